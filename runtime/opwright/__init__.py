@@ -1,0 +1,5 @@
+"""Opwright's runtime: what generated ops run on, and the transforms over them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""Differentiation and batching: the transforms, their tracers, variables and the tape."""

@@ -1,0 +1,179 @@
+"""`vmap`: run a function written for one example on a whole batch."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import numpy as np
+
+from opwright.autodiff.operators import ArrayTracer
+from opwright.core import shapes, trees
+from opwright.core.conversion import as_operand
+from opwright.core.dispatch import failure
+from opwright.core.dtypes import DType
+from opwright.core.errors import KERNEL_ERRORS, OpValueError, TracerError
+from opwright.core.inference import Spec, infer
+from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.values import Handle, Trace, Tracer, flatten, unflatten
+from opwright.rules import formulas
+from opwright_ops import raw
+
+
+class BatchTracer(ArrayTracer):
+    """One example. `value` holds all of them along its first axis; for handles, in a tuple."""
+
+    __slots__ = ("trace", "value")
+
+    def __init__(self, trace: Trace, value: Any) -> None:
+        self.trace, self.value = trace, value
+
+    @property
+    def dtype(self) -> DType:
+        dtype: DType = (self.value[0] if type(self.value) is tuple else self.value).dtype
+        return dtype
+
+    @property
+    def shape(self) -> Any:
+        return () if type(self.value) is tuple else None if self.value.shape is None else self.value.shape[1:]
+
+    def __bool__(self) -> NoReturn:
+        raise TracerError("under vmap a condition differs between examples; use np.where or opwright.cond")
+
+    def __repr__(self) -> str:
+        return f"Batched({self.value!r})"
+
+
+class BatchTrace(Trace):
+    def __init__(self, size: Any) -> None:
+        super().__init__()
+        self.size = size
+
+    def owns(self, value: Any) -> bool:
+        return isinstance(value, BatchTracer) and value.trace is self
+
+    def batch_of(self, value: Any) -> Any:
+        """`value` for every example, whether or not it differs between them."""
+        return value.value if self.owns(value) else raw.BroadcastTo(value, [self.size, *formulas.shape(value)])
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        def call(*batches: Any) -> Any:
+            return op.function(*batches, **attrs, name=name, device=device)
+
+        statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
+        is_regular = not (op.is_stateful or any(map(self.owns, statics)) or any(v.dtype.names for v in flatten(inputs)))
+        is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
+        has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
+        if op.requires or (is_regular and has_rule and not op.is_elementwise):
+            self._infer(op, inputs, attrs, name)  # a batch may pass conditions that its examples fail
+        if not (is_regular and has_rule):
+            if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
+                return op.join(op.split(op.decomposition(*inputs, **attrs)))
+            return self._looped(op, inputs, call) if self.size != 0 else self._empty(op, inputs, attrs, name)
+        if op.is_elementwise:
+            result = call(*unflatten(self._aligned(flatten(inputs), fully=bool(op.requires)), inputs))
+        else:
+            batches = [
+                value if argument.static else unflatten(map(self.batch_of, flatten([value])), [value])[0]
+                for value, argument in zip(inputs, op.inputs, strict=True)
+            ]
+            result = op.batching(*batches, **attrs) if op.batching and is_generated else call(*batches)
+        outputs = op.split(result)
+        return op.join(unflatten((BatchTracer(self, value) for value in flatten(outputs)), outputs))
+
+    def _infer(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> tuple[Any, ...]:
+        specs = (Spec(v.dtype, v.shape, v.constant) if isinstance(v, Tracer) else Spec.of(v) for v in flatten(inputs))
+        try:
+            return infer(op, unflatten(specs, inputs), attrs)
+        except KERNEL_ERRORS as error:
+            raise failure(op, name, error) from None
+
+    def _aligned(self, values: list[Any], fully: bool) -> list[Any]:
+        """Operands of an elementwise op, such that broadcasting lines up their batch axes."""
+        rank = max(len(value.shape) for value in values)
+        aligned = []
+        for value in values:
+            if self.owns(value):
+                missing, value = rank - len(value.shape), value.value
+                for _ in range(missing):
+                    value = raw.ExpandDims(value, 1)
+            aligned.append(value)
+        if fully:  # the op may require equal shapes
+            common = formulas.broadcast(*map(formulas.shape, aligned))
+            return [raw.BroadcastTo(value, common) for value in aligned]
+        return aligned
+
+    def _looped(self, op: Op, inputs: Inputs, call: Callable[..., Any]) -> Any:
+        if not isinstance(self.size, int):
+            raise TracerError(f"{op.name} has no batching rule, and cannot be looped over a batch of unknown size")
+        columns = [
+            [value] * self.size
+            if not self.owns(value)
+            else value.value
+            if type(value.value) is tuple
+            else raw.Unpack(value.value, self.size)
+            for value in flatten(inputs)
+        ]
+        results = [op.split(call(*unflatten(row, inputs))) for row in zip(*columns, strict=True)]
+        batches = []
+        for column in zip(*map(flatten, results), strict=True):
+            if len({value.shape for value in column}) > 1:
+                raise OpValueError(f"{op.name}: under vmap, the result must have the same shape for every example")
+            batches.append(BatchTracer(self, column if column[0].dtype.names else raw.Pack(column)))
+        return op.join(unflatten(batches, results[0]))
+
+    def _empty(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> Any:
+        specs = self._infer(op, inputs, attrs, name)
+        if not all(shapes.is_known(spec.shape) for spec in flatten(specs)):
+            raise OpValueError(f"{op.name}: the result's shape is unknown for an empty batch")
+        return op.join(unflatten((BatchTracer(self, np.zeros((0, *s.shape), s.dtype)) for s in flatten(specs)), specs))
+
+
+def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
+    """`function` mapped over an axis of its arguments.
+
+    `in_axes` is an axis, `None` for an argument that is not mapped, or these nested like the arguments;
+    `out_axes` likewise for the result. Keyword arguments are mapped over their first axis.
+    """
+
+    @functools.wraps(function, updated=())
+    def mapped(*args: Any, **kwargs: Any) -> Any:
+        leaves, structure = trees.flatten((args, kwargs))
+        axes = trees.leaves_like(trees.flatten(args)[1], in_axes, "in_axes", spread=True)
+        axes += [0] * (len(leaves) - len(axes))
+        batches = {i: _moved(as_operand(leaves[i]), axis, 0) for i, axis in enumerate(axes) if axis is not None}
+        sizes = {batch.shape[0] for batch in batches.values()} - {None}
+        if not batches or len(sizes) > 1:
+            raise OpValueError(f"vmap needs mapped arguments that agree in size, got sizes {sorted(sizes)}")
+        with BatchTrace(sizes.pop() if sizes else formulas.shape(next(iter(batches.values())))[0]) as trace:
+            traced = (BatchTracer(trace, batches[i]) if i in batches else leaf for i, leaf in enumerate(leaves))
+            traced_args, traced_kwargs = trees.unflatten(structure, traced)
+            outputs, output_structure = trees.flatten(function(*traced_args, **traced_kwargs))
+            places = trees.leaves_like(output_structure, out_axes, "out_axes", spread=True)
+            results = [_unbatched(trace, as_operand(o), axis) for o, axis in zip(outputs, places, strict=True)]
+        return trees.unflatten(output_structure, results)
+
+    return mapped
+
+
+def _unbatched(trace: BatchTrace, output: Any, axis: int | None) -> Any:
+    if axis is None:
+        if trace.owns(output):
+            raise OpValueError("out_axes is None for a result that differs between examples")
+        return output
+    if isinstance(output, Handle) or output.dtype.names:
+        raise OpValueError("vmap cannot return a batch of handles")
+    batch = _moved(trace.batch_of(output), 0, axis)
+    return batch.copy() if isinstance(batch, np.ndarray) and not batch.flags.writeable else batch
+
+
+def _moved(value: Any, source: int, destination: int) -> Any:
+    if value.shape is None:
+        raise TracerError("vmap needs to know the rank of what it maps over")
+    order = list(range(len(value.shape)))
+    for axis in (source, destination):
+        if not isinstance(axis, (int, np.integer)) or not -len(order) <= axis < len(order):
+            raise OpValueError(f"vmap cannot use axis {axis!r} of an array of shape {value.shape}")
+    order.insert(destination % len(order), order.pop(source))
+    return value if order == sorted(order) else raw.Transpose(value, order)

@@ -1,0 +1,60 @@
+"""What forward and reverse mode share: a tracer around a concrete value, and calling an op one level down."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.autodiff.derivatives import Call, owners, rules_of
+from opwright.autodiff.operators import ArrayTracer
+from opwright.core.dtypes import DType
+from opwright.core.inference import Spec
+from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.values import Trace, flatten, unflatten
+
+
+class ValueTracer(ArrayTracer):
+    """A value whose derivative is being followed. `value` is an array, or a tracer of an earlier trace."""
+
+    __slots__ = ("trace", "value")
+    value: Any
+
+    @property
+    def dtype(self) -> DType:
+        dtype: DType = self.value.dtype
+        return dtype
+
+    @property
+    def shape(self) -> Any:
+        return self.value.shape
+
+    @property
+    def contents(self) -> Spec | None:
+        contents: Spec | None = self.value.contents
+        return contents
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __repr__(self) -> str:
+        return f"Traced({self.value!r})"
+
+
+def call_beneath(
+    trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None
+) -> tuple[Call, dict[int, Any]]:
+    """Call `op` on what the tracers of `trace` wrap. Also returns, by place, those that have a derivative."""
+    values = flatten(inputs)
+    tracers = {
+        place: value for place, value in enumerate(values) if isinstance(value, ValueTracer) and value.trace is trace
+    }
+    for place, tracer in tracers.items():
+        values[place] = tracer.value
+    unwrapped = unflatten(values, inputs)
+    if op.is_stateful:
+        with trace.beneath():
+            result = op.function(*unwrapped, **attrs, name=name, device=device)
+    else:
+        result = op.function(*unwrapped, **attrs, name=name, device=device)
+    rules, owner = rules_of(op).by_input, owners(inputs)
+    active = {place: tracer for place, tracer in tracers.items() if rules[owner[place]] is not None}
+    return Call(op, unwrapped, attrs, op.split(result)), active

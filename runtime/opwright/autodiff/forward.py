@@ -1,0 +1,55 @@
+"""Forward mode: carry a tangent beside each value."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from opwright.autodiff.derivatives import Call, owners, rules_of
+from opwright.autodiff.differentiating import ValueTracer, call_beneath
+from opwright.autodiff.reverse import pull_back_through
+from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
+from opwright.core.op import Attrs, Inputs, Op, Rule
+from opwright.core.values import Trace, flatten, unflatten
+from opwright.rules.formulas import add_cotangents, broadcast_like
+from opwright_ops import raw
+
+
+class ForwardTracer(ValueTracer):
+    __slots__ = ("tangent",)
+
+    def __init__(self, trace: Trace, value: Any, tangent: Any) -> None:
+        self.trace, self.value, self.tangent = trace, value, tangent
+
+
+class ForwardTrace(Trace):
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        call, active = call_beneath(self, op, inputs, attrs, name, device)
+        outputs = flatten(call.outputs)
+        if active and any(is_differentiable(output.dtype) for output in outputs):
+            tangents = _push_forward(call, {place: tracer.tangent for place, tracer in active.items()})
+            outputs = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
+        return op.join(unflatten(outputs, call.outputs))
+
+
+def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
+    rules, owner = rules_of(call.op).by_input, owners(call.inputs)
+    formulas = [rule.jvp for place in tangents if isinstance(rule := rules[owner[place]], Rule) and rule.jvp]
+    if len(formulas) == len(tangents):
+        pairs = zip(formulas, tangents.values(), strict=True)
+        terms = [jvp(tangent, *call.inputs, *call.outputs, **call.attrs) for jvp, tangent in pairs]
+        return [broadcast_like(functools.reduce(add_cotangents, terms), call.outputs[0])]
+
+    # A pullback is linear in its cotangents, so its own pullback, at any point, is the push-forward.
+    outputs = flatten(call.outputs)
+    places = [
+        place for place, output in enumerate(outputs) if is_differentiable(output.dtype) and output.dtype != RESOURCE
+    ]
+
+    def pullback(*cotangents: Any) -> list[Any]:
+        given = dict(zip(places, cotangents, strict=True))
+        return call.pull_back([given.get(place) for place in range(len(outputs))], list(tangents))
+
+    point = [raw.ZerosLike(outputs[p]) if outputs[p].dtype == VARIANT else raw.OnesLike(outputs[p]) for p in places]
+    found = dict(zip(places, pull_back_through(pullback, point, list(tangents.values())), strict=True))
+    return [found.get(place) for place in range(len(outputs))]

@@ -1,0 +1,149 @@
+"""Reverse mode: record each call on a list, then walk the list backwards."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.autodiff.derivatives import Call, check_cotangent, owners, rules_of
+from opwright.autodiff.differentiating import ValueTracer, call_beneath
+from opwright.autodiff.snapshots import Snapshots
+from opwright.core.dtypes import is_differentiable
+from opwright.core.op import Attrs, Inputs, Op, Rule
+from opwright.core.values import Trace, flatten, unflatten
+from opwright.rules.formulas import add_cotangents
+
+
+class ReverseTracer(ValueTracer):
+    __slots__ = ("slot",)
+
+    def __init__(self, trace: Trace, value: Any, slot: int) -> None:
+        self.trace, self.value, self.slot = trace, value, slot
+
+
+class ReverseTrace(Trace):
+    """Each traced value has a numbered slot, in which the backward pass gathers its cotangent.
+
+    A step is `(op, inputs, attrs, outputs, parents, slots)`, where `parents` pairs the place of each traced
+    input with its slot. For the common op, with one output and formulas for rules, `outputs` and `slots` are
+    that output and its slot, unwrapped.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.steps: list[tuple[Any, ...]] = []
+        self.snapshots = Snapshots()
+        self._slots = itertools.count()
+
+    def watch(self, value: Any) -> ReverseTracer:
+        return ReverseTracer(self, value, next(self._slots))
+
+    def owns(self, value: Any) -> bool:
+        return isinstance(value, ReverseTracer) and value.trace is self
+
+    def unwrap(self, value: Any) -> Any:
+        return value.value if self.owns(value) else value
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        rules, are_formulas = op.bindings.rules or rules_of(op)
+        if not are_formulas or name is not None or device is not None:
+            return self._apply_in_general(op, inputs, attrs, name, device)
+        values = list(inputs)
+        parents = []
+        has_constants = False
+        for index, value in enumerate(inputs):
+            if type(value) is ReverseTracer and value.trace is self:
+                values[index] = value.value
+                if rules[index] is not None:
+                    parents.append((index, value.slot))
+            elif type(value) is np.ndarray:
+                has_constants = True
+        result = op.bindings.function(*values, **attrs)
+        if not parents or not (result.dtype.kind == "f" or is_differentiable(result.dtype)):
+            return result
+        if has_constants:
+            for index, _ in parents:
+                for read in rules[index].reads:
+                    if values[read] is inputs[read]:
+                        values[read] = self.snapshots.of(inputs[read])
+        slot = next(self._slots)
+        self.steps.append((op, values, attrs, result, parents, slot))
+        return ReverseTracer(self, result, slot)
+
+    def _apply_in_general(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        call, active = call_beneath(self, op, inputs, attrs, name, device)
+        outputs = flatten(call.outputs)
+        traced = [self.watch(value) if active and is_differentiable(value.dtype) else value for value in outputs]
+        slots = [tracer.slot if tracer is not value else None for tracer, value in zip(traced, outputs, strict=True)]
+        if any(slot is not None for slot in slots):
+            rules, owner = rules_of(op).by_input, owners(inputs)
+            needed = [rules[owner[place]] for place in active]
+            reads = {i for rule in needed for i in (rule.reads if isinstance(rule, Rule) else range(len(inputs)))}
+            kept = [
+                self.snapshots.of(value) if value is given and index in reads else value
+                for value, given, index in zip(flatten(call.inputs), flatten(inputs), owner, strict=True)
+            ]
+            parents = [(place, tracer.slot) for place, tracer in active.items()]
+            self.steps.append((op, unflatten(kept, inputs), attrs, call.outputs, parents, slots))
+        return op.join(unflatten(traced, call.outputs))
+
+    def backward(self, seeds: Iterable[tuple[Any, Any]], sources: Sequence[Any], keep_steps: bool = False) -> list[Any]:
+        """The cotangent of each source, `None` where it is unconnected, given pairs of an output and its cotangent."""
+        cotangents: dict[int, Any] = {}
+        for output, seed in seeds:
+            if seed is not None and self.owns(output):
+                accumulate(cotangents, output.slot, seed)
+        steps = list(self.steps) if keep_steps else self.steps
+        wanted = [source.slot if self.owns(source) else None for source in sources]
+        found = propagate(steps, cotangents, set(wanted))
+        return [found.get(slot) for slot in wanted]
+
+
+def accumulate(cotangents: dict[Any, Any], slot: Any, cotangent: Any) -> None:
+    earlier = cotangents.get(slot)
+    cotangents[slot] = cotangent if earlier is None else add_cotangents(earlier, cotangent)
+
+
+def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: set[Any]) -> dict[Any, Any]:
+    """Run the backward pass. It empties `steps` as it goes, which frees the values that they hold."""
+    take = cotangents.pop
+    while steps:
+        op, inputs, attrs, outputs, parents, slots = steps.pop()
+        if type(slots) is list:
+            grads = [cotangents.get(slot) if slot in wanted else take(slot, None) for slot in slots]
+        else:
+            grad = cotangents.get(slots) if slots in wanted else take(slots, None)
+            if grad is None:
+                continue
+            rules, are_formulas = op.bindings.rules or rules_of(op)
+            if are_formulas:
+                for index, slot in parents:
+                    cotangent = rules[index].vjp(grad, *inputs, outputs, **attrs)
+                    if cotangent is None:
+                        continue
+                    primal = inputs[index]
+                    if getattr(cotangent, "dtype", None) is not primal.dtype or cotangent.shape != primal.shape:
+                        check_cotangent(op, index, cotangent, primal)
+                    earlier = cotangents.get(slot)
+                    cotangents[slot] = cotangent if earlier is None else add_cotangents(earlier, cotangent)
+                continue
+            inputs, outputs, grads = tuple(inputs), (outputs,), [grad]  # a gradient was registered since the call
+        if any(grad is not None for grad in grads):
+            found = Call(op, inputs, attrs, outputs).pull_back(grads, [place for place, _ in parents])
+            for (_, slot), cotangent in zip(parents, found, strict=True):
+                if cotangent is not None:
+                    accumulate(cotangents, slot, cotangent)
+    return cotangents
+
+
+def pull_back_through(
+    function: Callable[..., Sequence[Any]], primals: Sequence[Any], seeds: Sequence[Any]
+) -> list[Any]:
+    """The vector-Jacobian product of a function from values to a list of values. On both sides `None` is zero."""
+    with ReverseTrace() as trace:
+        tracers = [trace.watch(primal) if is_differentiable(primal.dtype) else primal for primal in primals]
+        outputs = function(*tracers)
+    return trace.backward(zip(outputs, seeds, strict=True), tracers)

@@ -1,0 +1,51 @@
+"""Private copies of the caller's arrays, so that a later write to one cannot change a gradient."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+
+_CHEAPER_TO_COPY_BYTES = 1024
+
+
+class Snapshots:
+    def __init__(self) -> None:
+        self._latest: dict[int, Array] = {}
+
+    def of(self, value: Any) -> Any:
+        """A copy of `value` if anyone could write to it. An array used at every step of a loop is kept once."""
+        if type(value) is not np.ndarray:
+            return value
+        if value.nbytes <= _CHEAPER_TO_COPY_BYTES:
+            return value.copy()
+        if not _can_change(value):
+            return value
+        if any(size > 1 and not step for size, step in zip(value.shape, value.strides, strict=True)):
+            # Copy only what a broadcast view repeats.
+            return np.broadcast_to(
+                self.of(value[tuple(slice(None if step else 1) for step in value.strides)]), value.shape
+            )
+        copy = self._latest.get(id(value))
+        if copy is None or not _same_bits(copy, value):
+            copy = self._latest[id(value)] = value.copy(order="K")
+        return copy
+
+
+def _can_change(array: Any) -> bool:
+    while isinstance(array, np.ndarray):
+        if array.flags.writeable:
+            return True
+        array = array.base
+    return array is not None and not isinstance(array, bytes)
+
+
+def _same_bits(first: Array, second: Array) -> bool:
+    if first.dtype != second.dtype or first.shape != second.shape or first.dtype.hasobject:
+        return False
+    if first.dtype.kind == "c":
+        return _same_bits(first.real, second.real) and _same_bits(first.imag, second.imag)
+    bits = f"u{first.itemsize}"
+    return bool((first.view(bits) == second.view(bits)).all())

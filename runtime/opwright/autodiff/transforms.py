@@ -1,0 +1,200 @@
+"""`grad`, `value_and_grad`, `vjp` and `jvp`, called as in JAX."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.autodiff.forward import ForwardTrace, ForwardTracer
+from opwright.autodiff.reverse import ReverseTrace
+from opwright.core import shapes, trees
+from opwright.core.conversion import as_operand, from_literal
+from opwright.core.dtypes import is_differentiable, kind_of, name_of
+from opwright.core.errors import OpTypeError, OpValueError
+from opwright.core.inference import Spec
+from opwright.rules.formulas import zero_cotangent
+
+
+def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:
+    """The function that gives the gradient of a real scalar `function` for the arguments at `argnums`.
+
+    With `has_aux`, `function` returns `(value, aux)` and the result is `(gradient, aux)`.
+    """
+    both = value_and_grad(function, argnums, has_aux)
+
+    @functools.wraps(function, updated=())
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        value, result = both(*args, **kwargs)
+        return (result, value[1]) if has_aux else result
+
+    return gradient
+
+
+def value_and_grad(
+    function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Callable[..., tuple[Any, Any]]:
+    """Like `grad`, but the function returns `(value, gradient)`; with `has_aux`, `((value, aux), gradient)`."""
+
+    @functools.wraps(function, updated=())
+    def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        chosen, of_chosen = select_arguments(function, argnums, args, kwargs)
+        leaves, structure = trees.flatten(chosen)
+        with ReverseTrace() as trace:
+            tracers = [trace.watch(as_primal(leaf)) for leaf in leaves]
+            output, aux = _split_aux(of_chosen(trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
+            output = _real_scalar(output)
+        cotangents = trace.backward([(output, output.dtype.type(1))], tracers)
+        gradient = trees.unflatten(structure, finished(cotangents, [tracer.value for tracer in tracers]))
+        return (trace.unwrap(output), aux) if has_aux else trace.unwrap(output), gradient
+
+    return value_and_gradient
+
+
+def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    """Run `function`, and return its output and a pullback; with `has_aux`, also its second result.
+
+    The pullback maps a cotangent nested like the output to a tuple with one cotangent per primal.
+    """
+    leaves, structure = trees.flatten(primals)
+    with ReverseTrace() as trace:
+        tracers = [trace.watch(trace.snapshots.of(as_primal(leaf))) for leaf in leaves]
+        output, aux = _split_aux(function(*trees.unflatten(structure, tracers)), has_aux, lambda v: _released(trace, v))
+        outputs, output_structure = trees.flatten(output)
+        outputs = list(map(as_operand, outputs))
+
+    def pullback(cotangent: Any) -> tuple[Any, ...]:
+        given = trees.leaves_like(output_structure, cotangent, "the cotangent")
+        seeds = [
+            as_tangent(seed, o, "cotangent") if trace.owns(o) else None for seed, o in zip(given, outputs, strict=True)
+        ]
+        cotangents = trace.backward(zip(outputs, seeds, strict=True), tracers, keep_steps=True)
+        result: tuple[Any, ...] = trees.unflatten(structure, finished(cotangents, [t.value for t in tracers], seeds))
+        return result
+
+    value = trees.unflatten(output_structure, (_released(trace, output) for output in outputs))
+    return (value, pullback, aux) if has_aux else (value, pullback)
+
+
+def jvp(
+    function: Callable[..., Any], primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
+) -> tuple[Any, ...]:
+    """Run `function`, and return its output and that output's derivative along `tangents`."""
+    if not isinstance(primals, (tuple, list)):
+        raise OpTypeError("jvp takes its primals and tangents as tuples, as in jvp(f, (x,), (dx,))")
+    leaves, structure = trees.flatten(tuple(primals))
+    values = list(map(as_primal, leaves))
+    given = trees.leaves_like(structure, tangents, "the tangents")
+    seeds = [as_tangent(tangent, value, "tangent") for tangent, value in zip(given, values, strict=True)]
+    with ForwardTrace() as trace:
+
+        def parts(value: Any) -> tuple[Any, Any]:
+            return (
+                (value.value, value.tangent)
+                if isinstance(value, ForwardTracer) and value.trace is trace
+                else (value, None)
+            )
+
+        tracers = [ForwardTracer(trace, value, seed) for value, seed in zip(values, seeds, strict=True)]
+        output, aux = _split_aux(function(*trees.unflatten(structure, tracers)), has_aux, lambda v: parts(v)[0])
+        outputs, output_structure = trees.flatten(output)
+        pairs = [parts(as_operand(output)) for output in outputs]
+    results = [value for value, _ in pairs]
+    derivatives = finished([tangent for _, tangent in pairs], results, seeds)
+    answer = trees.unflatten(output_structure, results), trees.unflatten(output_structure, derivatives)
+    return (*answer, aux) if has_aux else answer
+
+
+def select_arguments(
+    function: Callable[..., Any], argnums: int | Sequence[int], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[Any, Callable[[Any], Any]]:
+    """The argument at `argnums`, or a tuple of those, and `function` as a function of that alone."""
+    is_one = not isinstance(argnums, (tuple, list, range))
+    positions: Any = (argnums,) if is_one else argnums
+    try:
+        chosen = tuple([args[position] for position in positions])
+    except (IndexError, TypeError):
+        raise OpValueError(f"argnums is {argnums!r}, but the call has {len(args)} positional arguments") from None
+    if not is_one and len({position % len(args) for position in positions}) < len(positions):
+        raise OpValueError(f"argnums names an argument twice: {argnums!r}")
+
+    def of_chosen(values: Any) -> Any:
+        arguments = list(args)
+        for position, value in zip(positions, (values,) if is_one else values, strict=True):
+            arguments[position] = value
+        return function(*arguments, **kwargs)
+
+    return chosen[0] if is_one else chosen, of_chosen
+
+
+def as_primal(leaf: Any) -> Any:
+    try:
+        value = as_operand(leaf)
+    except TypeError as error:
+        raise OpTypeError(f"cannot differentiate with respect to this argument: {error}") from None
+    if not is_differentiable(value.dtype):
+        raise OpTypeError(
+            f"cannot differentiate with respect to {name_of(value.dtype)}; pass a float, such as 2.0 for 2"
+        )
+    return value
+
+
+def as_tangent(given: Any, primal: Any, what: str) -> Any:
+    """A tangent or cotangent that the caller gave, held to the dtype and shape of its primal."""
+    if given is None:
+        return zero_cotangent(primal)
+    try:
+        value = from_literal(given, primal.dtype) if type(given) in (int, float, complex, list) else as_operand(given)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise OpTypeError(f"invalid {what}: {error}") from None
+    if value.dtype != primal.dtype or not shapes.compatible(value.shape, primal.shape):
+        error_type = OpValueError if value.dtype == primal.dtype else OpTypeError
+        raise error_type(
+            f"the {what} is {Spec(value.dtype, value.shape)}, but its value is {Spec(primal.dtype, primal.shape)}"
+        )
+    return value
+
+
+def finished(derivatives: list[Any], primals: list[Any], seeds: Sequence[Any] = ()) -> list[Any]:
+    """Derivatives as callers expect them: zeros for `None`, and arrays that are writable and share no memory."""
+    results = []
+    owners = {id(seed if seed.base is None else seed.base) for seed in seeds if type(seed) is np.ndarray}
+    for derivative, primal in zip(derivatives, primals, strict=True):
+        if derivative is None:
+            derivative = zero_cotangent(primal)
+        elif type(derivative) is np.ndarray:
+            owner = id(derivative if derivative.base is None else derivative.base)
+            if owner in owners or not derivative.flags.writeable:
+                derivative = derivative.copy()
+            owners.add(owner)
+        results.append(derivative)
+    return results
+
+
+def _released(trace: ReverseTrace, value: Any) -> Any:
+    """A result for the caller to keep and perhaps overwrite, while the pullback still reads the original."""
+    if not trace.owns(value):
+        return value
+    return value.value.copy() if type(value.value) is np.ndarray else value.value
+
+
+def _split_aux(result: Any, has_aux: bool, unwrap: Callable[[Any], Any]) -> tuple[Any, Any]:
+    if not has_aux:
+        return result, None
+    if not isinstance(result, (tuple, list)) or len(result) != 2:
+        raise OpTypeError("with has_aux=True, the function must return a pair, (value, aux)")
+    return result[0], trees.map_leaves(unwrap, result[1])
+
+
+def _real_scalar(output: Any) -> Any:
+    if output is None or isinstance(output, (tuple, list, dict)):
+        raise OpTypeError(f"grad needs a function that returns one scalar, got {type(output).__name__}; see has_aux")
+    output = as_operand(output)
+    if output.shape not in ((), None) or kind_of(output.dtype) != "floating":
+        found = Spec(output.dtype, output.shape)
+        raise OpTypeError(
+            f"grad needs a function that returns a real scalar, got {found}; sum it, or use vjp or jacobian"
+        )
+    return output

@@ -1,0 +1,1 @@
+"""Dtypes, shapes, errors, the Op record and dispatch: what every other layer stands on."""

@@ -1,0 +1,200 @@
+"""Turning what callers pass as inputs into arrays, without ever promoting one."""
+
+from __future__ import annotations
+
+import functools
+import reprlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from opwright.core import dtype_names
+from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype, kind_of, limits, name_of
+from opwright.core.errors import TracerError, in_context
+from opwright.core.op import Argument, Inputs, Op
+from opwright.core.values import Handle, Readable, Tracer
+
+PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefdFD")})
+"""The types that kernels take as they are."""
+
+_LITERALS = frozenset({bool, int, float, complex, str, bytes, list, tuple, range})
+_NUMBER_DTYPES: dict[type, DType] = {kind: np.dtype(kind) for kind in (bool, int, float, complex)}
+# A Python value of each kind may become these kinds, in order of preference.
+_MAY_BECOME = {
+    "bool": ("bool",),
+    "integer": ("integer", "floating", "complex"),
+    "floating": ("floating", "complex"),
+    "complex": ("complex",),
+    "string": ("string",),
+}
+_WIDEST_FIRST = ("int64", "int32", "int16", "int8", "float64", "float32", "complex128")
+_FITS_EVERY_NUMPY_FLOAT = 65504
+
+
+def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
+    """Make every input an array, a handle or a tracer. Python values take the dtype that the other inputs fix."""
+    converted = list(inputs)
+    fixed: dict[str, DType] = {}
+    literals: list[tuple[Argument, list[Any], int]] = []
+    argument = None
+    try:
+        for position, argument in enumerate(op.inputs):
+            values, places = converted, (position,)
+            if converted[position] is None and argument.optional:
+                continue
+            if argument.length:
+                values = converted[position] = _as_list(converted[position])
+                places = range(len(values))  # type: ignore[assignment]
+            for place in places:
+                if type(values[place]) in _LITERALS:
+                    literals.append((argument, values, place))
+                else:
+                    values[place] = value = as_operand(values[place], argument.type == "resource")
+                    fixed.setdefault(argument.type, value.dtype)
+        for argument, values, place in literals:
+            if argument.length == argument.type:  # each item of such a list has a dtype of its own
+                dtype = _nearest_dtype(op, argument.type, natural_dtype(values[place]))
+            elif argument.type in dtype_names.NAMES:
+                dtype = as_dtype(argument.type)
+            elif argument.type in fixed:
+                dtype = fixed[argument.type]
+            else:
+                peers = [holder[at] for other, holder, at in literals if other.type == argument.type]
+                dtype = fixed[argument.type] = _nearest_dtype(op, argument.type, natural_dtype(*peers))
+            values[place] = from_literal(values[place], dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        assert argument is not None
+        raise in_context(error, f"`{argument.keyword}`") from None
+    return tuple(converted)
+
+
+def _as_list(value: Any) -> list[Any]:
+    if not isinstance(value, (list, tuple)):
+        raise TypeError(f"expected a list of arrays, got {type(value).__name__}")
+    return list(value)
+
+
+def as_operand(value: Any, wants_handle: bool = False) -> Any:
+    """`value` as an array, a handle or a live tracer, in the dtype that it has of itself."""
+    if type(value) in PLAIN and value.dtype.kind in "biufc" and value.dtype.isnative:
+        return value
+    if isinstance(value, Tracer):
+        return value if value.trace.active else as_operand(value.trace.outlived_by(value), wants_handle)
+    if isinstance(value, Handle):
+        return value
+    if isinstance(value, Readable):
+        return value.as_operand(wants_handle)
+    if type(value) in _LITERALS:
+        return from_literal(value, natural_dtype(value) or np.dtype(np.float64))
+    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
+        raise TypeError("a masked array would lose its mask; pass its .filled(...) value")
+    array = np.asarray(value)
+    dtype = as_dtype(array.dtype)
+    return (
+        _strings(array if array.ndim or isinstance(value, np.ndarray) else value)
+        if dtype == STRING
+        else array.astype(dtype, copy=False)
+    )
+
+
+def natural_dtype(*literals: Any) -> DType | None:
+    """The dtype that `np.asarray` gives these Python values together; `None` if they hold nothing."""
+    found = [dtype for literal in literals if (dtype := _natural_dtype(literal)) is not None]
+    return found[0] if len(found) == 1 else np.result_type(*found) if found else None
+
+
+def _natural_dtype(literal: Any) -> DType | None:
+    if type(literal) in _NUMBER_DTYPES:
+        return _NUMBER_DTYPES[type(literal)]
+    try:
+        array = np.asarray(literal)
+    except TracerError:
+        return next(leaf for leaf in _leaves(literal) if isinstance(leaf, (Tracer, Readable))).dtype  # type: ignore[union-attr]
+    if array.dtype == object and all(isinstance(item, (int, float)) for item in array.flat):  # beyond 64 bits
+        return natural_dtype(*array.flat)
+    return as_dtype(array.dtype) if array.size else None
+
+
+def _leaves(literal: Any) -> Iterator[Any]:
+    if isinstance(literal, (list, tuple)):
+        for item in literal:
+            yield from _leaves(item)
+    else:
+        yield literal
+
+
+@functools.lru_cache(maxsize=4096)
+def _nearest_dtype(op: Op, attr_name: str, natural: DType | None) -> DType:
+    attr = next(attr for attr in op.attrs if attr.name == attr_name)
+    if natural is None:
+        has_default = isinstance(attr.default, str) and attr.default in dtype_names.NAMES
+        natural = as_dtype(attr.default) if has_default else np.dtype(np.float64)
+        kinds = (*_MAY_BECOME["floating"], "integer", "bool", "string")
+    else:
+        kinds = _MAY_BECOME.get(kind_of(natural), ())
+    if not attr.allowed or among(natural, attr.allowed):
+        return natural
+    allowed = dtype_names.expand(attr.allowed)
+    for kind in kinds:
+        for name in (*(name for name in _WIDEST_FIRST if name in allowed), *reversed(allowed)):
+            if kind_of(as_dtype(name)) == kind:
+                return as_dtype(name)
+    return natural
+
+
+def from_literal(literal: Any, dtype: DType) -> Any:
+    """A Python number, string or nested list as `dtype`, unless that would change its kind or overflow."""
+    if type(literal) in (int, float) and dtype.char in "efdFD" and abs(literal) <= _FITS_EVERY_NUMPY_FLOAT:
+        return dtype.type(literal)
+    natural = _natural_dtype(literal)
+    if natural is not None and kind_of(dtype) not in _MAY_BECOME.get(kind_of(natural), ()):
+        wanted = "a variable's handle" if dtype == RESOURCE else name_of(dtype)
+        raise TypeError(f"{reprlib.repr(literal)} is {kind_of(natural)}, and cannot become {wanted}")
+    try:
+        return _strings(literal) if dtype == STRING else _numbers(literal, dtype)
+    except TracerError:
+        traced = next(as_operand(leaf) for leaf in _leaves(literal) if isinstance(leaf, (Tracer, Readable)))
+        return traced.stack(literal, dtype)
+
+
+def _numbers(literal: Any, dtype: DType) -> Array:
+    exact = np.asarray(literal)
+    if exact.dtype == dtype:
+        return exact
+    if kind_of(dtype) == "integer":
+        bounds = _bounds(dtype)
+        fits = not exact.size or (bounds[0] <= exact.min() and exact.max() <= bounds[1])
+        array = exact.astype(dtype) if fits else exact
+    else:
+        exact = exact.astype(np.float64) if exact.dtype == object else exact
+        with np.errstate(over="ignore"):
+            array = exact.astype(dtype)
+        fits = np.array_equal(np.isfinite(array), np.isfinite(exact))
+    if not fits:
+        raise OverflowError(f"{reprlib.repr(literal)} does not fit in {name_of(dtype)}")
+    return array
+
+
+@functools.cache
+def _bounds(dtype: DType) -> tuple[int, int]:
+    return int(limits(dtype).min), int(limits(dtype).max)
+
+
+def _strings(value: Any) -> Array:
+    items = np.array(value, dtype=object)
+    for index, item in np.ndenumerate(items):
+        if not isinstance(item, (str, bytes)):
+            raise TypeError(f"expected an array, numbers or strings, got {type(item).__name__}")
+        items[index] = item.encode() if isinstance(item, str) else bytes(item)
+    return items
+
+
+def as_indices(value: Any, dtype: type[np.integer[Any]]) -> Any:
+    """Python ints as an array, so that an axis or a shape typed as a literal keeps to the fast path."""
+    if type(value) is int or (type(value) in (tuple, list) and all([type(item) is int for item in value])):  # noqa: C419
+        try:
+            return np.array(value, dtype)
+        except OverflowError:
+            pass  # `convert_inputs` says what does not fit
+    return value

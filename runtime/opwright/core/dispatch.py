@@ -1,0 +1,57 @@
+"""The slow path that all generated functions share: convert, check, then trace or run."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.core.attrs import check_attrs
+from opwright.core.conversion import PLAIN, convert_inputs
+from opwright.core.errors import KERNEL_ERRORS, OpError, OpTypeError, in_context
+from opwright.core.execution import run
+from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.values import Trace, Tracer, ambient_traces, flatten
+
+
+def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
+    """Call `op`. `attrs` is a fresh dict with every attr that is a parameter; it is checked in place."""
+    try:
+        trace: Trace | None = None
+        for value in inputs:
+            if type(value) in PLAIN and not op.takes_lists:
+                continue
+            if not isinstance(value, Tracer) or not value.trace.active or op.takes_lists:
+                inputs = convert_inputs(op, inputs)
+                trace = innermost_trace(flatten(inputs))
+                break
+            if trace is None or value.trace.level > trace.level:
+                trace = value.trace
+        if attrs:
+            check_attrs(op, attrs, inputs)
+        if name is not None or device is not None:
+            _check_labels(name=name, device=device)
+        if op.is_stateful and (ambient := ambient_traces()) and (trace is None or ambient[-1].level > trace.level):
+            trace = ambient[-1]
+        if trace is None:
+            return run(op, inputs, attrs, device)
+    except KERNEL_ERRORS as error:
+        raise failure(op, name, error) from (error.__cause__ if isinstance(error, OpError) else error)
+    return trace.apply(op, inputs, attrs, name, device)
+
+
+def innermost_trace(values: list[Any]) -> Trace | None:
+    trace = None
+    for value in values:
+        if isinstance(value, Tracer) and (trace is None or value.trace.level > trace.level):
+            trace = value.trace
+    return trace
+
+
+def failure(op: Op, name: str | None, error: Exception) -> OpError:
+    """`error` as an `OpError` that names the op and the call."""
+    return in_context(error, op.name if name is None else f"{op.name} {name!r}")
+
+
+def _check_labels(**labels: Any) -> None:
+    for keyword, value in labels.items():
+        if value is not None and not isinstance(value, str):
+            raise OpTypeError(f"`{keyword}`: expected a string, got {type(value).__name__}")

@@ -1,0 +1,149 @@
+"""Running a kernel on arrays: choosing it, and holding its result to the declaration."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.conversion import PLAIN, as_operand, convert_inputs
+from opwright.core.dtypes import STRING, Array, DType, name_of, widened
+from opwright.core.errors import KERNEL_ERRORS, MissingKernelError, OpTypeError
+from opwright.core.inference import check_requirements
+from opwright.core.op import Attrs, Formula, Inputs, Op
+from opwright.core.signature import output_dtypes
+from opwright.core.values import Handle, Tracer, flatten, unflatten
+
+LARGE = 2**17
+"""From this many elements on, an elementwise call leaves the fast path, so that it can be split among threads."""
+
+_MOST_SIGNATURES = 256
+
+
+class Signature(NamedTuple):
+    """What follows from a call's dtypes alone, worked out once."""
+
+    kernel: Formula
+    outputs: tuple[Any, ...]
+
+
+def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
+    """Check and compute a call whose inputs are all arrays or handles."""
+    key = _signature_key(op, inputs, attrs, device)
+    signature = op.bindings.signatures.get(key)
+    is_new = signature is None
+    if signature is None:
+        inputs = convert_inputs(op, inputs)
+        dtypes = [value.dtype for value in flatten(inputs)]
+        outputs = output_dtypes(op, inputs, attrs)
+        signature = Signature(kernel_for(op, dtypes, device), outputs)
+    inputs = tuple([value if type(value) is np.ndarray else _without_scalars(value) for value in inputs])
+    if op.requires:
+        check_requirements(op, inputs, attrs)
+    try:
+        result = signature.kernel(*inputs, **attrs)
+    except KERNEL_ERRORS:
+        if op.is_elementwise:  # say it in our words if the cause is this one
+            shapes.broadcast(*(value.shape for value in flatten(inputs)))
+        raise
+    declared = as_declared(op, result, signature.outputs)
+    # Strings are looked at element by element, and other byte orders converted, on every call.
+    if is_new and STRING not in dtypes and key == _signature_key(op, inputs, attrs, device):
+        _remember(op, key, signature, inputs, attrs, needed_cast=declared is not result)
+    return declared
+
+
+def _signature_key(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> tuple[Any, ...]:
+    key: list[Any] = [
+        tuple([item.dtype for item in value]) if type(value) is list else None if value is None else value.dtype
+        for value in inputs
+    ]
+    for attr in op.parameters:
+        if "dtype" in attr.type or (attr.type == "int" and not op.returns_one_value):
+            key.append(attrs[attr.keyword])
+    key.append(device)
+    return tuple(key)
+
+
+def _remember(op: Op, key: Any, signature: Signature, inputs: Inputs, attrs: Attrs, needed_cast: bool) -> None:
+    if len(op.bindings.signatures) >= _MOST_SIGNATURES:
+        op.bindings.signatures.clear()
+    op.bindings.signatures[key] = signature
+    is_generated = signature.kernel is (op.kernel or op.decomposition)
+    # The function of a one-ufunc op returns the kernel's result unseen, so that must have needed no cast.
+    if is_generated and not op.takes_lists and not (needed_cast and op.is_elementwise):
+        # The generated function tests one dtype per distinct input type, then its dtype attrs.
+        by_type = {a.type: value.dtype for a, value in zip(op.inputs, inputs, strict=True) if value is not None}
+        if len(by_type) == len({argument.type for argument in op.inputs}):
+            dtypes = (*by_type.values(), *(attrs[attr.keyword] for attr in op.parameters if attr.type == "dtype"))
+            op.direct.add(dtypes[0] if len(dtypes) == 1 else dtypes)
+
+
+def _without_scalars(value: Any) -> Any:
+    if type(value) is list:
+        return list(map(_without_scalars, value))
+    return np.asarray(value) if isinstance(value, np.generic) else value
+
+
+def is_default_device(device: str | None) -> bool:
+    return (
+        not device
+        or re.fullmatch(r"(/job:\w+)?(/replica:\d+)?(/task:\d+)?/?(device:)?cpu(:\d+)?", device.lower()) is not None
+    )
+
+
+def kernel_for(op: Op, dtypes: list[DType], device: str | None = None) -> Formula:
+    """The function that computes `op` on inputs of these dtypes."""
+    registered = op.bindings.kernels
+    kernel = registered.get(device)
+    if kernel is None and is_default_device(device):
+        kernel = registered.get(None) or op.kernel or op.decomposition
+    if kernel is None:
+        function = f"{op.function.__module__.rpartition('.')[0]}.{op.function.__name__}"
+        where, option = ("", "") if is_default_device(device) else (f" for device {device!r}", f", device={device!r}")
+        raise MissingKernelError(
+            f"no kernel{where}; give its definition ({op.location}) one, "
+            f"or register one with @opwright.register_kernel({function}{option})"
+        )
+    if kernel is op.kernel and "widen" in op.traits and any(widened(dtype) != dtype for dtype in dtypes):
+        return _widening(kernel)
+    return kernel
+
+
+def _widening(kernel: Formula) -> Formula:
+    def in_float32(*inputs: Any, **attrs: Any) -> Any:
+        wide = (v if isinstance(v, Handle) else v.astype(widened(v.dtype), copy=False) for v in flatten(inputs))
+        return kernel(*unflatten(wide, inputs), **attrs)
+
+    return in_float32
+
+
+def cast(value: Any, dtype: DType) -> Array:
+    """One result of a kernel, in its declared dtype."""
+    if (type(value) in PLAIN or isinstance(value, (Handle, Tracer, np.generic))) and value.dtype == dtype:
+        return value  # type: ignore[no-any-return]
+    if value is None or dtype.names:
+        raise OpTypeError(f"the kernel returned {type(value).__name__} where the definition declares {name_of(dtype)}")
+    if dtype == STRING:
+        return np.asarray(as_operand(value))
+    if isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind == "i" == dtype.kind:
+        return np.asarray(value).astype(dtype)  # wraps, as integer arithmetic in `dtype` would have
+    return np.asarray(value, dtype)
+
+
+def as_declared(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
+    """What a kernel returned, as the op's function returns it."""
+    if op.returns_one_value:
+        return cast(result, dtypes[0])
+    outputs = op.split(result)
+    if len(outputs) != len(dtypes):
+        raise OpTypeError(f"the kernel returned {len(outputs)} outputs where the definition declares {len(dtypes)}")
+    return op.join([_cast_list(v, t) if type(t) is list else cast(v, t) for v, t in zip(outputs, dtypes, strict=True)])
+
+
+def _cast_list(values: Any, dtypes: list[DType]) -> list[Any]:
+    if len(values) != len(dtypes):
+        raise OpTypeError(f"the kernel returned a list of {len(values)} where the definition declares {len(dtypes)}")
+    return list(map(cast, values, dtypes))

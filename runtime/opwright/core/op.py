@@ -1,0 +1,182 @@
+"""The Op record: all that the runtime knows about an op. The generator writes one per definition."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from opwright.core.errors import OpTypeError
+
+Inputs: TypeAlias = tuple[Any, ...]
+"""One entry per declared input: a value, a list of values, or `None` for an absent optional input."""
+
+Attrs: TypeAlias = dict[str, Any]
+"""The attrs that the inputs do not determine, by parameter name."""
+
+Formula: TypeAlias = Callable[..., Any]
+"""A compiled formula. It is called as `formula(*inputs, **attrs)`."""
+
+
+class Argument(NamedTuple):
+    """An input or an output."""
+
+    name: str
+    type: str
+    """A dtype, a dtype attr, `real(T)`, `complex(T)` or a list-of-dtypes attr."""
+    length: str | None = None
+    """For a list, the attr that gives its length: an int attr, or the list-of-dtypes attr itself."""
+    parameter: str | None = None
+    """Its name in Python, where that differs."""
+    static: bool = False
+    optional: bool = False
+
+    @property
+    def keyword(self) -> str:
+        return self.parameter or self.name
+
+
+class _Required:
+    def __repr__(self) -> str:
+        return "REQUIRED"
+
+
+REQUIRED: Any = _Required()
+
+
+class Attr(NamedTuple):
+    name: str
+    type: str
+    default: Any = REQUIRED
+    allowed: tuple[Any, ...] = ()
+    """The values that it may take; for a dtype, names of dtypes and of groups. Empty means any."""
+    minimum: int | float | None = None
+    """The least value, or for a list the least length."""
+    parameter: str | None = None
+    inferred: bool = False
+
+    @property
+    def keyword(self) -> str:
+        return self.parameter or self.name
+
+
+class Requirement(NamedTuple):
+    message: str
+    holds: Formula
+
+
+class Example(NamedTuple):
+    """A call by keyword with the result of each output, or else a doctest."""
+
+    arguments: Mapping[str, Any] | None = None
+    returns: Mapping[str, Any] | None = None
+    doctest: str | None = None
+
+
+class Rule(NamedTuple):
+    """How to differentiate with respect to one input. Both functions take `(grad, *inputs, *outputs, **attrs)`."""
+
+    vjp: Formula
+    jvp: Formula | None = None
+    """Absent where forward mode is derived by transposing `vjp`."""
+    reads: tuple[int, ...] = ()
+    """The inputs whose values, not just shapes, the rule needs."""
+    stub: bool = False
+
+
+class HandWritten(NamedTuple):
+    """A function that takes `grad`, and by keyword the values it names, and returns `{input: cotangent}`."""
+
+    load: Callable[[], Callable[..., Mapping[str, Any]]]
+
+
+class ByDecomposition(NamedTuple):
+    """The derivative is that of the op's decomposition."""
+
+
+Gradient: TypeAlias = tuple[Rule | HandWritten | ByDecomposition | None, ...]
+"""Per input, its rule; `None` where the derivative is zero or the input is discrete."""
+
+
+class Bindings:
+    """The part of an op that changes after generation: what users register, and what dispatch has learnt."""
+
+    __slots__ = ("function", "gradient", "kernels", "rules", "signatures")
+    function: Callable[..., Any]
+
+    def __init__(self) -> None:
+        self.kernels: dict[str | None, Formula] = {}
+        self.gradient: HandWritten | None = None
+        self.rules: Any = None
+        self.signatures: dict[Any, Any] = {}
+
+
+@dataclasses.dataclass(frozen=True, slots=True, eq=False, repr=False)
+class Op:
+    """An op. It is compared by identity, so two libraries may each have a `Mul`."""
+
+    name: str
+    category: str
+    location: str
+    """The definition's `file:line`, within its source directory."""
+    inputs: tuple[Argument, ...] = ()
+    outputs: tuple[Argument, ...] = ()
+    attrs: tuple[Attr, ...] = ()
+    traits: tuple[str, ...] = ()
+    kernel: Formula | None = None
+    decomposition: Formula | None = None
+    requires: tuple[Requirement, ...] = ()
+    shape: Formula | tuple[Formula | None, ...] | None = None
+    """One rule for all outputs, or one for each."""
+    gradient: Callable[[], Gradient] | None = None
+    batching: Formula | None = None
+    examples: Callable[[], Sequence[Example]] = tuple
+    samples: Callable[[], Any] = tuple
+    """Returns the `samples` of the definition: a list of cases, or the function that yields calls."""
+    result_type: Callable[..., Any] | None = None
+    """The named tuple of an op with several outputs."""
+
+    bindings: Bindings = dataclasses.field(default_factory=Bindings, init=False)
+    direct: set[Any] = dataclasses.field(default_factory=set, init=False)
+    """The dtypes for which the generated function may call the kernel itself. Dispatch adds those it has checked."""
+    parameters: tuple[Attr, ...] = dataclasses.field(init=False)
+    """The attrs that callers give."""
+    is_stateful: bool = dataclasses.field(init=False)
+    is_elementwise: bool = dataclasses.field(init=False)
+    takes_lists: bool = dataclasses.field(init=False)
+    returns_one_value: bool = dataclasses.field(init=False)
+
+    def __post_init__(self) -> None:
+        derive = object.__setattr__
+        derive(self, "parameters", tuple([attr for attr in self.attrs if not attr.inferred]))
+        derive(self, "is_stateful", "stateful" in self.traits)
+        derive(self, "is_elementwise", "elementwise" in self.traits)
+        derive(self, "takes_lists", any([argument.length for argument in self.inputs]))  # noqa: C419
+        derive(self, "returns_one_value", len(self.outputs) == 1 and not self.outputs[0].length)
+
+    def __repr__(self) -> str:
+        return f"<op {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return op_of, (self.function,)
+
+    @property
+    def function(self) -> Callable[..., Any]:
+        """The generated function."""
+        return self.bindings.function
+
+    def split(self, result: Any) -> tuple[Any, ...]:
+        """What the function returned, as one entry per declared output."""
+        return (result,) if len(self.outputs) == 1 else tuple(result) if self.outputs else ()
+
+    def join(self, outputs: Sequence[Any]) -> Any:
+        """The inverse of `split`."""
+        return self.result_type(*outputs) if self.result_type else outputs[0] if outputs else None
+
+
+def op_of(function: Callable[..., Any] | Op) -> Op:
+    """The record behind a generated function."""
+    op = function if isinstance(function, Op) else getattr(function, "op", None)
+    if not isinstance(op, Op):
+        raise OpTypeError(f"expected a generated op function such as opwright_ops.mul, got {function!r}")
+    return op

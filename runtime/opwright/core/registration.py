@@ -1,0 +1,50 @@
+"""Kernels and gradients that users supply from their own modules."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+from opwright.core.op import HandWritten, op_of
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+GradientFunction = TypeVar("GradientFunction", bound=Callable[..., Mapping[str, Any]])
+
+
+def identifier(name: str) -> str:
+    """A definition's name as a hand-written function spells it."""
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def register_kernel(op_function: Callable[..., Any], device: str | None = None) -> Callable[[Kernel], Kernel]:
+    """Make the decorated function the op's kernel for `device`, or with no device its default kernel.
+
+    It is called with the inputs by position, and by keyword with the attrs that the inputs do not determine.
+    """
+    op = op_of(op_function)
+    names = {attr.keyword: identifier(attr.name) for attr in op.parameters}
+
+    def register(kernel: Kernel) -> Kernel:
+        op.bindings.kernels[device] = lambda *inputs, **attrs: kernel(*inputs, **{names[k]: attrs[k] for k in attrs})
+        op.bindings.signatures.clear()
+        op.direct.clear()
+        return kernel
+
+    return register
+
+
+def register_gradient(op_function: Callable[..., Any]) -> Callable[[GradientFunction], GradientFunction]:
+    """Make the decorated function the op's gradient.
+
+    It takes `grad`, then by keyword whichever inputs, outputs and attrs it names, and returns
+    `{input: cotangent}`, with `None` for zero. An input that it leaves out keeps its definition's rule.
+    """
+    op = op_of(op_function)
+
+    def register(function: GradientFunction) -> GradientFunction:
+        op.bindings.gradient = HandWritten(lambda: function)
+        op.bindings.rules = None
+        return function
+
+    return register

@@ -1,0 +1,144 @@
+"""What can stand where an array does: handles, tracers, and objects such as variables that are read on use."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from opwright.core.dtypes import Array, DType
+from opwright.core.errors import TracerError
+
+if TYPE_CHECKING:
+    from opwright.core.op import Attrs, Inputs, Op
+
+
+class Handle:
+    """An opaque resource or variant: to ops, a scalar of that dtype."""
+
+    __slots__ = ()
+    dtype: ClassVar[DType]
+    shape: ClassVar[tuple[()]] = ()
+    ndim: ClassVar[int] = 0
+    size: ClassVar[int] = 1
+
+    @property
+    def contents(self) -> Any:
+        """A `Spec` of the array, or of each of the arrays, that it holds."""
+        raise NotImplementedError
+
+
+class Readable:
+    """An object that gives its current value when it is passed to an op."""
+
+    __slots__ = ()
+
+    def as_operand(self, wants_handle: bool) -> Any:
+        raise NotImplementedError
+
+
+class Tracer:
+    """Stands for an array inside a transform or a graph. An op that is given one hands the call to its trace."""
+
+    __slots__ = ()
+    trace: Trace
+
+    @property
+    def dtype(self) -> DType:
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> Any:
+        raise NotImplementedError
+
+    @property
+    def constant(self) -> Array | None:
+        """Its value, if that is fixed whatever the trace's inputs are."""
+        return None
+
+    @staticmethod
+    def stack(items: Sequence[Any], dtype: DType) -> Any:
+        """One value of `dtype` from nested lists that hold tracers."""
+        raise NotImplementedError
+
+
+class _Ambient(threading.local):
+    traces: tuple[Trace, ...] = ()
+
+
+_ambient = _Ambient()
+_levels = itertools.count()
+
+
+class Trace:
+    """One run of a transform, or one graph being built: the hook through which both see op calls.
+
+    A later trace has a higher level and sees a call first. Its tracers wrap those of earlier traces,
+    which is what keeps an inner and an outer perturbation apart.
+    """
+
+    # Stateful ops may have no traced input, so a trace that must see them asks for them.
+    sees_stateful_ops: ClassVar[bool] = False
+
+    def __init__(self) -> None:
+        self.level = next(_levels)
+        self.active = True
+
+    def __enter__(self) -> Self:
+        self.active = True
+        if self.sees_stateful_ops:
+            _ambient.traces += (self,)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.active = False
+        if self.sees_stateful_ops:
+            _ambient.traces = tuple(trace for trace in _ambient.traces if trace is not self)
+
+    @contextlib.contextmanager
+    def beneath(self) -> Iterator[None]:
+        """Let stateful ops pass this trace by, so that it can hand one on to the traces below."""
+        traces = _ambient.traces
+        _ambient.traces = tuple(trace for trace in traces if trace.level < self.level)
+        try:
+            yield
+        finally:
+            _ambient.traces = traces
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        """Handle a call whose attrs are checked, and whose inputs are arrays, handles or tracers."""
+        raise NotImplementedError
+
+    def outlived_by(self, tracer: Any) -> Any:
+        """What to use in place of a tracer of this trace, now that the trace has ended."""
+        raise TracerError(
+            "a traced value was used after its transform had ended; return it from the transformed function "
+            "(with has_aux=True, say) instead of storing it outside"
+        )
+
+
+def ambient_traces() -> tuple[Trace, ...]:
+    """This thread's open traces that see stateful ops, outermost first."""
+    return _ambient.traces
+
+
+def flatten(arguments: Iterable[Any]) -> list[Any]:
+    """The values among an op's inputs or outputs: lists spread out, and absent optional inputs left out."""
+    values: list[Any] = []
+    for argument in arguments:
+        if type(argument) is list:
+            values += argument
+        elif argument is not None:
+            values.append(argument)
+    return values
+
+
+def unflatten(values: Iterable[Any], like: Iterable[Any]) -> tuple[Any, ...]:
+    """The inverse of `flatten`."""
+    remaining = iter(values)
+    return tuple(
+        [next(remaining) for _ in model] if type(model) is list else None if model is None else next(remaining)
+        for model in like
+    )

@@ -1,0 +1,144 @@
+"""The built-in functions of gradient, decomposition and batching formulas, for hand-written rules too.
+
+Each costs next to nothing on arrays, and falls back on ops for what a graph does not know yet.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.dtypes import RESOURCE, VARIANT
+from opwright.core.errors import TracerError
+from opwright.core.op import Op
+from opwright.core.values import Tracer
+from opwright_ops import raw
+
+
+def shape(x: Any) -> Any:
+    """A tuple, with a traced scalar for each unknown size; if even the rank is unknown, a traced vector."""
+    sizes = x.shape
+    if sizes is None:
+        return raw.Shape(x, np.int64)
+    if None not in sizes:
+        return sizes
+    traced = raw.Unpack(raw.Shape(x, np.int64), len(sizes))
+    return tuple(traced[axis] if size is None else size for axis, size in enumerate(sizes))
+
+
+def rank(x: Any) -> Any:
+    return raw.Rank(x) if x.shape is None else len(x.shape)
+
+
+def size(x: Any) -> Any:
+    return math.prod(x.shape) if shapes.is_known(x.shape) else raw.Size(x, np.int64)
+
+
+def broadcast(first: Any, *others: Any) -> Any:
+    """The shape that these shapes broadcast to."""
+    for other in others:
+        is_traced = any(isinstance(s, Tracer) or any(isinstance(n, Tracer) for n in s) for s in (first, other))
+        first = raw.BroadcastArgs(first, other) if is_traced else shapes.broadcast(first, other)
+    return first
+
+
+def value(static: Any) -> Any:
+    """A static input as a Python number or nested tuples. For axes and the like, which graphs hold as constants."""
+    if isinstance(static, Tracer):
+        static = static.constant
+        if static is None:
+            raise TracerError("this gradient or batching rule needs an axis or size that is a constant")
+    return shapes.value_of(static)
+
+
+def shifted(axis: Any) -> Any:
+    """An axis, or axes, as they are numbered once a batch axis stands in front."""
+    axes = np.asarray(value(axis) if isinstance(axis, Tracer) else axis, np.int64)
+    return (axes + (axes >= 0)).tolist()
+
+
+def conj(x: Any) -> Any:
+    if isinstance(x, (int, float, complex)):
+        return x.conjugate()
+    return raw.Conj(x) if x.dtype.kind == "c" else x
+
+
+def real(x: Any) -> Any:
+    return raw.Real(x) if x.dtype.kind == "c" else x
+
+
+def unbroadcast(grad: Any, like: Any) -> Any:
+    """Sum `grad` over the axes along which `like` was broadcast."""
+    target, source = like.shape, grad.shape
+    if target is None or source is None or None in target:
+        wanted = raw.Shape(like, np.int64)
+        return raw.Reshape(raw.Sum(grad, raw.BroadcastGradientArgs(raw.Shape(grad, np.int64), wanted).r1), wanted)
+    if source == target:
+        return grad
+    added = len(source) - len(target)
+    stretched = [added + axis for axis, n in enumerate(target) if n == 1 and source[added + axis] != 1]
+    total = raw.Sum(grad, [*range(added), *stretched], bool(stretched))
+    return raw.Reshape(total, target) if added and stretched else total
+
+
+def broadcast_like(x: Any, like: Any) -> Any:
+    return x if x.shape == like.shape and shapes.is_known(x.shape) else raw.BroadcastTo(x, shape(like))
+
+
+def with_axes_kept(reduced: Any, axes: Any, original: Any) -> Any:
+    """The result of a reduction over `axes` of `original`, as `keep_dims` would have given it."""
+    axes = shapes.flat(value(axes))
+    if original.shape is not None:
+        axes = {axis % len(original.shape) for axis in axes}
+        if max(axes, default=-1) < len(axes):  # leading axes only, which broadcasting restores by itself
+            return reduced
+    elif min(axes, default=0) < 0 <= max(axes):
+        raise TracerError("this gradient needs the input's rank, since the axes count from both ends")
+    for axis in sorted(set(axes), key=abs):
+        reduced = raw.ExpandDims(reduced, axis)
+    return reduced
+
+
+def zero_cotangent(primal: Any) -> Any:
+    """The zero of the kind of value that `primal` is. A variable has none of its own."""
+    if type(primal) is list:
+        return list(map(zero_cotangent, primal))
+    return None if primal.dtype == RESOURCE else raw.ZerosLike(primal)
+
+
+def add_cotangents(first: Any, second: Any) -> Any:
+    return raw.AddN([first, second]) if first.dtype == VARIANT else raw.AddV2(first, second)
+
+
+class Cotangents:
+    """`grad` for an op with several outputs: like their named tuple, with zeros made on demand for unused ones."""
+
+    def __init__(self, op: Op, outputs: Sequence[Any], cotangents: Sequence[Any]) -> None:
+        self._names, self._outputs, self._cotangents = [output.keyword for output in op.outputs], outputs, cotangents
+
+    def __getitem__(self, index: int) -> Any:
+        return filled(self._cotangents[index], self._outputs[index])
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._names:
+            raise AttributeError(f"the op has no output `{name}`")
+        return self[self._names.index(name)]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(filled, self._cotangents, self._outputs)
+
+
+def filled(cotangent: Any, output: Any) -> Any:
+    if type(cotangent) is list:
+        return list(map(filled, cotangent, output))
+    return zero_cotangent(output) if cotangent is None else cotangent
+
+
+def used(grad: Cotangents, output: str) -> bool:
+    """Whether anything depends on this output, so that a rule can skip the work of a zero term."""
+    cotangent = grad._cotangents[grad._names.index(output)]
+    return any(item is not None for item in cotangent) if type(cotangent) is list else cotangent is not None

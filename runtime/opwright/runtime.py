@@ -1,0 +1,156 @@
+"""The one module that generated code imports. Its names are stable for as long as `FORMAT` is."""
+
+from __future__ import annotations
+
+import functools
+import warnings
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
+
+import numpy as np
+from numpy import inexact, inf, nan, ndarray
+
+from opwright.core import dispatch, shapes
+from opwright.core.conversion import as_indices, from_literal
+from opwright.core.dtypes import Array, among, as_dtype, complex_dtype, real_dtype
+from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
+from opwright.core.execution import LARGE, cast
+from opwright.core.generated_format import FORMAT
+from opwright.core.inference import contents
+from opwright.core.lazy import LazyModule, lazy_exports
+from opwright.core.op import (
+    Argument,
+    Attr,
+    ByDecomposition,
+    Example,
+    Formula,
+    Gradient,
+    HandWritten,
+    Op,
+    Requirement,
+    Rule,
+)
+from opwright.core.values import Handle
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from numpy.typing import ArrayLike, DTypeLike
+
+    from opwright.core.values import Readable, Tracer
+    from opwright.rules import formulas
+
+    Operand: TypeAlias = ArrayLike | Tracer | Readable | Handle | Sequence[Any]
+    ShapeLike: TypeAlias = Sequence[int | None] | None
+else:
+    formulas = LazyModule("opwright.rules.formulas")
+    Operand = ShapeLike = DTypeLike = Any  # numpy.typing is slow to import
+
+__all__ = [
+    "KERNEL_ERRORS",
+    "LARGE",
+    "Argument",
+    "Array",
+    "Attr",
+    "ByDecomposition",
+    "DTypeLike",
+    "Example",
+    "Formula",
+    "Gradient",
+    "HandWritten",
+    "Handle",
+    "LazyModule",
+    "Op",
+    "Operand",
+    "Requirement",
+    "Rule",
+    "ShapeLike",
+    "among",
+    "array",
+    "as_dtype",
+    "as_indices",
+    "call",
+    "cast",
+    "complex_dtype",
+    "complex_number",
+    "contents",
+    "declare_numpy",
+    "deprecated",
+    "formulas",
+    "implements",
+    "inexact",
+    "inf",
+    "lazy_exports",
+    "missing_gradient",
+    "nan",
+    "ndarray",
+    "quiet",
+    "real_dtype",
+    "require_format",
+    "shapes",
+]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+if TYPE_CHECKING:
+    # The result has whatever type the calling function declares.
+    Result = TypeVar("Result")
+
+    def call(op: Op, inputs: Any, attrs: Any, name: str | None, device: str | None) -> Result: ...  # type: ignore[type-var]
+
+else:
+    call = dispatch.call
+
+complex_number = complex  # for literals, in modules where an op may have taken the built-in's name
+
+numpy_equivalents: dict[str, tuple[str, str]] = {}
+"""The NumPy functions that definitions claim, each with the package and the name of its op."""
+
+
+def require_format(package: str, version: int) -> None:
+    if version != FORMAT:
+        raise ImportError(
+            f"{package} was generated in format {version}, but this Opwright runs format {FORMAT}; "
+            "run `generate` again to regenerate it"
+        )
+
+
+def implements(function: Callable[..., Any], op: Op) -> None:
+    """Tie a generated function and its record to each other.
+
+    It is no decorator, because type checkers cannot see through those in a package whose modules import each other.
+    """
+    op.bindings.function = function
+    vars(function)["op"] = op
+
+
+def quiet(kernel: Function) -> Function:
+    return np.errstate(all="ignore")(kernel)
+
+
+def array(literal: Any, dtype: str) -> Any:
+    """A literal of a stated dtype."""
+    return np.asarray(from_literal(literal, as_dtype(dtype)))
+
+
+def deprecated(function: Function, old_name: str) -> Function:
+    @functools.wraps(function)
+    def warn_and_call(*arguments: Any, **keywords: Any) -> Any:
+        warnings.warn(f"{old_name} is deprecated; use {function.__name__}", DeprecationWarning, stacklevel=2)
+        return function(*arguments, **keywords)
+
+    warn_and_call.__name__ = warn_and_call.__qualname__ = old_name
+    return warn_and_call  # type: ignore[return-value]
+
+
+def declare_numpy(package: str, ops: Mapping[str, str]) -> None:
+    for function, op in ops.items():
+        numpy_equivalents.setdefault(function, (package, op))
+
+
+def missing_gradient(op: str, input: str, location: str, function: str) -> NoReturn:
+    raise MissingGradientError(
+        f"{op} has no gradient for its input `{input}`. Add a formula under `gradient:` or `derivative:` in its "
+        f"definition ({location}), or decorate a function in your own module with "
+        f"@opwright.register_gradient({function})"
+    )
