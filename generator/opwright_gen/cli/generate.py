@@ -1,0 +1,49 @@
+"""`opwright generate`, also installed as `generate`."""
+
+from __future__ import annotations
+
+import click
+
+from opwright_gen.cli._reporting import reported
+from opwright_gen.generation import plan_generation
+from opwright_gen.output import Plan
+from opwright_gen.settings import resolve_settings
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("ops", nargs=-1)
+@click.option("--category", metavar="NAME", help="Generate only this category, or only OPS from it.")
+@click.option("--source_dir", "--source-dir", metavar="DIR", help="The definitions.  [default: the standard library]")
+@click.option("--output_dir", "--output-dir", metavar="DIR", help="The package's own directory.  [default: generated]")
+@click.option("--namespace", metavar="NAME", help="The package's import name, if that is not the directory's.")
+@click.option("--api_dirs", "--api-dirs", metavar="DIR,...", help="Overrides of `summary`, `description` and `python`.")
+@click.option("--replace", is_flag=True, help="Make the category exactly OPS, instead of adding them to it.")
+@click.option(
+    "--check", is_flag=True, help="Write nothing; exit 1 with a diff if a file is stale, missing or orphaned."
+)
+def generate(ops: tuple[str, ...], category: str | None, replace: bool, check: bool, **flags: str | None) -> None:
+    """Generate a Python package from op definitions.
+
+    With no OPS, the package mirrors the definitions. Named OPS are added to what it already holds.
+    Defaults come from [tool.opwright] in the nearest pyproject.toml.
+    """
+    if replace and not ops:
+        raise click.UsageError("--replace needs the ops that the category is to hold")
+    with reported():
+        keep_selection = check and not ops and category is None
+        plan = plan_generation(resolve_settings(**flags), category, ops, replace, keep_selection)
+        if check:
+            _check(plan)
+        else:
+            changed = len(plan.write())
+            click.echo(f"{plan.directory}: {f'{changed} files changed' if changed else 'up to date'}")
+
+
+def _check(plan: Plan) -> None:
+    changes = plan.changes()
+    for change in changes:
+        click.echo("\n".join(plan.diff(change)))
+    if changes:
+        click.echo(f"{plan.directory} is out of date; run `generate`", err=True)
+        raise click.exceptions.Exit(1)
+    click.echo(f"{plan.directory}: up to date")

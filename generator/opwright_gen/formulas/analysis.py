@@ -1,0 +1,409 @@
+"""Checking a formula, and working out what each part of it means."""
+
+from __future__ import annotations
+
+import ast
+import enum
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Protocol, TypeAlias
+
+from opwright.core import dtype_names
+from opwright_gen import naming
+from opwright_gen.diagnostics import Faults, fault, suggestion
+from opwright_gen.formulas.vocabulary import BUILTINS, CONSTANTS, OPERATORS, REAL_PART, Builtin, Context
+from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op
+
+DEEPEST_FORMULA = 100
+
+
+class Kind(enum.Enum):
+    PLAIN = enum.auto()
+    """A number, shape, dtype or any other Python value."""
+    ARRAY = enum.auto()
+    ARRAYS = enum.auto()
+    """A list of arrays."""
+    MODULE = enum.auto()
+    """An imported module, or something reached through one."""
+
+
+Type: TypeAlias = "Kind | Op | tuple[Type, ...]"
+"""An `Op` is the named tuple of its outputs. A tuple is a sequence whose items are such tuples, as from `zip`."""
+
+
+@dataclass(frozen=True)
+class Output:
+    argument: Argument
+
+
+@dataclass(frozen=True)
+class StaticValue:
+    """A static input read as Python numbers."""
+
+    argument: Argument
+
+
+@dataclass(frozen=True)
+class Module:
+    alias: str
+    path: str
+
+
+class Word(enum.Enum):
+    LOCAL = enum.auto()
+    COTANGENT = enum.auto()
+    CONSTANT = enum.auto()
+    DTYPE = enum.auto()
+    DTYPE_GROUP = enum.auto()
+
+
+Meaning: TypeAlias = Argument | Attr | Output | StaticValue | Module | Word | Builtin | Op
+
+
+class OpLookup(Protocol):
+    def find(self, name: str) -> Op | None: ...
+
+    def is_broken(self, name: str) -> bool: ...
+
+    def names(self) -> Iterable[str]: ...
+
+
+@dataclass
+class Analysis:
+    context: Context
+    types: dict[ast.AST, Type] = field(default_factory=dict)
+    meanings: dict[ast.AST, Meaning] = field(default_factory=dict)
+    """For each name."""
+    callees: dict[str, Op] = field(default_factory=dict)
+    """The ops that it calls by name."""
+    reads: set[str] = field(default_factory=set)
+    """The inputs whose values it needs."""
+
+
+def names_in_formulas(op: Op, in_gradient: bool) -> dict[str, Meaning]:
+    """An op's own names. One that Python or a formula needs for itself takes a trailing underscore."""
+    names: dict[str, Meaning] = {alias: Module(alias, path) for alias, path in op.imports.items()}
+    declared: list[tuple[str, Meaning]] = [(argument.name, argument) for argument in op.inputs]
+    declared += [(attr.name, attr) for attr in op.attrs]
+    if in_gradient:
+        taken = {name for name, _ in declared}
+        declared += [(f"output_{o.name}" if o.name in taken else o.name, Output(o)) for o in op.outputs]
+    for name, meaning in declared:
+        names[name] = meaning
+        if name == "grad" or naming.parameter_name(name) != name:
+            names.setdefault(f"{name}_", meaning)
+    return names
+
+
+class Analyser:
+    """Walks one formula. Faults go to `faults`, and the walk carries on where it can."""
+
+    def __init__(self, op: Op, context: Context, names: dict[str, Meaning], ops: OpLookup, faults: Faults) -> None:
+        self._op, self._context, self._names, self._ops, self._faults = op, context, names, ops, faults
+        self._locals: dict[str, Type] = {}
+        self._depth = 0
+        self._analysis = Analysis(context)
+
+    def analyse(self, formula: Formula) -> Analysis:
+        self._formula = formula
+        with self._faults:
+            for assignment in formula.assignments:
+                self._bind(assignment.targets[0], self._visit(assignment.value))
+            self._visit(formula.result)
+        return self._analysis
+
+    def _complain(self, node: ast.AST, message: str) -> None:
+        self._faults.add(self._formula.locate(node), message)
+
+    def _visit(self, node: ast.expr) -> Type:
+        visit = getattr(self, f"_{type(node).__name__.lower()}", None)
+        if visit is None:
+            raise fault(self._formula.locate(node), "a formula cannot hold this kind of expression")
+        self._depth += 1
+        if self._depth > DEEPEST_FORMULA:
+            raise fault(self._formula.locate(node), f"nested more than {DEEPEST_FORMULA} levels deep")
+        found: Type = visit(node)
+        self._depth -= 1
+        self._analysis.types[node] = found
+        return found
+
+    def _plain(self, node: ast.expr | None) -> None:
+        """Visit a part that is worked out in Python, before any array has a value."""
+        if node is None or self._visit(node) is not Kind.ARRAY or self._context is Context.KERNEL:
+            return
+        if self._context is Context.SHAPE:
+            self._complain(node, "an input's value is not known here; use its `shape(...)`, or mark it `static: true`")
+        else:
+            self._complain(node, "this cannot depend on an array's value; use attrs and shapes, or call an op")
+
+    def _bind(self, target: ast.expr, value: Type) -> None:
+        if isinstance(target, ast.Name):
+            if target.id in self._names or target.id == "np" or (target.id.startswith("_") and target.id != "_"):
+                self._complain(target, f"`{target.id}` is taken; choose another name")
+            self._locals[target.id] = value
+            self._analysis.meanings[target] = Word.LOCAL
+        elif isinstance(target, (ast.Tuple, ast.List)):
+            if isinstance(value, Op) and len(target.elts) != len(value.outputs):
+                self._complain(target, f"`{value.name}` has {len(value.outputs)} outputs")
+            for index, item in enumerate(target.elts):
+                self._bind(item, _item_type(value, index))
+        else:
+            raise fault(self._formula.locate(target), "only names can be assigned")
+
+    def _constant(self, node: ast.Constant) -> Type:
+        return Kind.PLAIN
+
+    def _name(self, node: ast.Name) -> Type:
+        name = node.id
+        meaning = Word.LOCAL if name in self._locals else self._names.get(name) or _global_meaning(name)
+        if meaning is None:
+            self._complain(node, f"unknown name `{name}`{suggestion(name, [*self._names, *self._locals, *CONSTANTS])}")
+            return Kind.MODULE  # which fits anywhere, so no further fault follows
+        if meaning is Word.DTYPE_GROUP or (
+            isinstance(meaning, Module) and meaning.alias == "np" and self._context is not Context.KERNEL
+        ):
+            self._complain(
+                node,
+                f"`{name}` cannot be used here"
+                + ("; only kernels call NumPy" if name == "np" else f"; write `T in {name}`"),
+            )
+        if isinstance(meaning, Argument) and meaning.static and self._context is Context.SHAPE:
+            meaning = StaticValue(meaning)
+        self._analysis.meanings[node] = meaning
+        if isinstance(meaning, Argument):
+            self._analysis.reads.add(meaning.name)
+            return _argument_type(meaning)
+        if isinstance(meaning, Output):
+            return _argument_type(meaning.argument)
+        if isinstance(meaning, Attr) and meaning.type == "tensor" and self._context is not Context.KERNEL:
+            return Kind.ARRAY
+        if meaning is Word.COTANGENT:
+            return _result_type(self._op)
+        return self._locals.get(name, Kind.MODULE if isinstance(meaning, Module) else Kind.PLAIN)
+
+    def _attribute(self, node: ast.Attribute) -> Type:
+        if node.attr.startswith("_"):
+            self._complain(node, f"a formula cannot use the private name `{node.attr}`")
+        if isinstance(node.value, ast.Name) and node.value.id == "np" and self._context is Context.KERNEL:
+            self._analysis.meanings[node.value] = _NUMPY  # even if an input has that name
+            return Kind.MODULE
+        owner = self._visit(node.value)
+        if self._analysis.meanings.get(node.value) is Word.COTANGENT:
+            owner = self._op
+        if isinstance(owner, Op):
+            outputs = {spelling: output for output in owner.outputs for spelling in (output.name, output.parameter)}
+            if node.attr in outputs:
+                self._analysis.meanings[node] = Output(outputs[node.attr])
+                return _argument_type(outputs[node.attr])
+            self._complain(node, f"`{owner.name}` has no output `{node.attr}`{suggestion(node.attr, outputs)}")
+        elif owner in (Kind.ARRAY, Kind.ARRAYS) and self._context is not Context.KERNEL:
+            self._complain(
+                node,
+                f"arrays have no attributes here; use `shape(x)`, `rank(x)`, `dtype(x)` or an op, not `.{node.attr}`",
+            )
+        return Kind.PLAIN if owner is Kind.PLAIN else Kind.MODULE
+
+    def _operation(self, node: ast.expr, operator: ast.AST, *operands: ast.expr) -> Type:
+        if self._context is not Context.OPS or OPERATORS[type(operator)].op is None:
+            for operand in operands:
+                self._plain(operand)
+            return Kind.PLAIN
+        types = [self._visit(operand) for operand in operands]
+        if any(isinstance(found, Op) for found in types):
+            self._complain(node, "this has several outputs; pick one by name, as in `grad.output`")
+        return Kind.ARRAYS if Kind.ARRAYS in types else Kind.ARRAY if Kind.ARRAY in types else Kind.PLAIN
+
+    def _binop(self, node: ast.BinOp) -> Type:
+        return self._operation(node, node.op, node.left, node.right)
+
+    def _unaryop(self, node: ast.UnaryOp) -> Type:
+        return self._operation(node, node.op, node.operand)
+
+    def _boolop(self, node: ast.BoolOp) -> Type:
+        return self._operation(node, node.op, *node.values)
+
+    def _compare(self, node: ast.Compare) -> Type:
+        operator, right = node.ops[0], node.comparators[0]
+        if len(node.ops) > 1:
+            return self._operation(node, ast.And(), node.left, *node.comparators)
+        if isinstance(operator, (ast.Is, ast.IsNot)):
+            self._inspected(node.left)
+            self._plain(right)
+            return Kind.PLAIN
+        is_group = isinstance(right, ast.Name) and right.id in dtype_names.GROUPS and right.id not in self._names
+        if isinstance(operator, (ast.In, ast.NotIn)) and is_group:
+            self._analysis.meanings[right] = Word.DTYPE_GROUP
+            self._plain(node.left)
+            return Kind.PLAIN
+        return self._operation(node, operator, node.left, right)
+
+    def _inspected(self, node: ast.expr) -> Type:
+        """Visit an array of which only the shape, dtype or presence is asked."""
+        meaning = self._names.get(node.id) if isinstance(node, ast.Name) else None
+        if not isinstance(meaning, Argument):
+            return self._visit(node)
+        self._analysis.meanings[node] = meaning
+        return _argument_type(meaning)
+
+    def _ifexp(self, node: ast.IfExp) -> Type:
+        self._plain(node.test)
+        first, second = self._visit(node.body), self._visit(node.orelse)
+        return second if first is Kind.PLAIN else first
+
+    def _sequence(self, node: ast.Tuple | ast.List) -> Type:
+        types = [self._visit(item) for item in node.elts]
+        return Kind.ARRAYS if Kind.ARRAY in types or Kind.ARRAYS in types else Kind.PLAIN
+
+    _tuple = _list = _sequence
+
+    def _starred(self, node: ast.Starred) -> Type:
+        return _item_type(self._visit(node.value))
+
+    def _subscript(self, node: ast.Subscript) -> Type:
+        owner = self._visit(node.value)
+        if owner is Kind.ARRAY and self._context is Context.SHAPE:
+            self._plain(node.value)
+        self._visit(node.slice)
+        if isinstance(node.slice, ast.Slice):
+            return Kind.ARRAYS if isinstance(owner, Op) else owner
+        index = node.slice.value if isinstance(node.slice, ast.Constant) else None
+        if isinstance(owner, Op) and isinstance(index, int) and index >= len(owner.outputs):
+            self._complain(node.slice, f"`{owner.name}` has {len(owner.outputs)} outputs")
+        return _item_type(owner, index if isinstance(owner, Op) and isinstance(index, int) else None)
+
+    def _slice(self, node: ast.Slice) -> Type:
+        for bound in filter(None, (node.lower, node.upper, node.step)):
+            self._visit(bound)
+        return Kind.PLAIN
+
+    def _comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> Type:
+        outer = dict(self._locals)
+        for loop in node.generators:
+            if loop.is_async:
+                self._complain(node, "a formula cannot be async")
+            self._plain(loop.iter)
+            items = self._analysis.types[loop.iter]
+            self._bind(loop.target, items if isinstance(items, tuple) else _item_type(items))
+            for condition in loop.ifs:
+                self._plain(condition)
+        item = self._visit(node.elt)
+        self._locals = outer
+        return Kind.ARRAYS if item is Kind.ARRAY else Kind.PLAIN
+
+    _listcomp = _generatorexp = _comprehension
+
+    def _call(self, node: ast.Call) -> Type:
+        keywords = [keyword.arg for keyword in node.keywords]
+        if None in keywords or len(set(keywords)) < len(keywords) or "__debug__" in keywords:
+            raise fault(self._formula.locate(node), "give each keyword argument once, by name")
+        if isinstance(node.func, ast.Name):
+            name = node.func.id
+            meaning = self._names.get(name)
+            if name in BUILTINS[self._context]:
+                return self._builtin(node, name)
+            if not (isinstance(meaning, Attr) and meaning.item_type == "function"):
+                return self._op_call(node, name)
+        self._visit(node.func)
+        self._arguments(node)
+        # What a hand-written function returns is taken for an array, unless it is part of a shape rule.
+        return Kind.ARRAY if self._context is Context.OPS else Kind.PLAIN
+
+    def _arguments(self, node: ast.Call) -> list[Type]:
+        return [self._visit(value) for value in (*node.args, *(keyword.value for keyword in node.keywords))]
+
+    def _builtin(self, node: ast.Call, name: str) -> Type:
+        builtin = self._analysis.meanings[node.func] = BUILTINS[self._context][name]
+        is_spread = node.keywords or any(isinstance(argument, ast.Starred) for argument in node.args)
+        if builtin.arity is not None and (len(node.args) != builtin.arity or is_spread):
+            raise fault(
+                self._formula.locate(node), f"`{name}` takes {builtin.arity} argument{'s' * (builtin.arity > 1)}"
+            )
+        if name in ("shape", "rank", "size", "dtype", "contents", "len") and len(node.args) == 1:
+            types = [self._inspected(node.args[0]) if name != "len" else self._visit(node.args[0])]
+        elif name == "unbroadcast":
+            types = [self._visit(node.args[0]), self._inspected(node.args[1])]
+        else:
+            types = self._arguments(node)
+        if name == "used" and not isinstance(self._analysis.meanings.get(node.args[0]), Output):
+            raise fault(
+                self._formula.locate(node), "`used` takes the cotangent of one output, as in `used(grad.output)`"
+            )
+        if name == "real" and types == [Kind.ARRAY] and self._context is Context.OPS:
+            builtin = self._analysis.meanings[node.func] = REAL_PART
+        if Kind.ARRAY in types and not builtin.takes_arrays and self._context is not Context.KERNEL:
+            self._plain((*node.args, *(keyword.value for keyword in node.keywords))[types.index(Kind.ARRAY)])
+        if name in ("zip", "enumerate"):
+            return (Kind.PLAIN,) * (name == "enumerate") + tuple(
+                t if isinstance(t, tuple) else _item_type(t) for t in types
+            )
+        if name in ("list", "tuple", "reversed") and types:
+            return Kind.ARRAYS if isinstance(types[0], Op) else types[0]
+        if name == "sum" and Kind.ARRAYS in types and self._context is Context.OPS:
+            self._complain(node, "`sum` adds numbers; add arrays with an op")
+        return Kind.ARRAY if builtin.gives_array else Kind.PLAIN
+
+    def _op_call(self, node: ast.Call, name: str) -> Type:
+        self._arguments(node)
+        callee = self._ops.find(name) if self._context is Context.OPS else None
+        if callee is not None:
+            self._analysis.meanings[node.func] = self._analysis.callees[name] = callee
+            self._check_arity(node, callee)
+            return _result_type(callee)
+        if self._context is Context.OPS:
+            if not self._ops.is_broken(name):
+                candidates = [*BUILTINS[self._context], *self._ops.names()]
+                self._complain(node, f"unknown op or function `{name}`{suggestion(name, candidates)}")
+        elif self._ops.find(name):
+            self._complain(node, f"only gradients, decompositions and batching rules can call an op such as `{name}`")
+        else:
+            self._complain(node, f"unknown function `{name}`{suggestion(name, BUILTINS[self._context])}")
+        return Kind.MODULE
+
+    def _check_arity(self, node: ast.Call, callee: Op) -> None:
+        known = {item.name: item for item in callee.parameters} | {item.parameter: item for item in callee.parameters}
+        given = list(callee.parameters[: len(node.args)])
+        is_spread = any(isinstance(argument, ast.Starred) for argument in node.args)
+        if len(node.args) > callee.keyword_only_from and not is_spread:
+            signature = ", ".join(item.parameter for item in callee.parameters[: callee.keyword_only_from])
+            self._complain(node, f"too many arguments for `{callee.name}({signature})`: got {len(node.args)}")
+        for keyword in node.keywords:
+            name = keyword.arg or ""
+            if name not in known:
+                self._complain(keyword, f"`{callee.name}` has no parameter `{name}`{suggestion(name, known)}")
+                return
+            if known[name] in given and not is_spread:
+                self._complain(keyword, f"`{name}` is given twice")
+            given.append(known[name])
+            self._analysis.meanings[keyword] = known[name]
+        missing = [
+            f"`{item.parameter}`" for item in callee.parameters if item.default is NO_DEFAULT and item not in given
+        ]
+        if missing and not is_spread:
+            self._complain(node, f"this call of `{callee.name}` lacks {', '.join(missing)}")
+
+
+_NUMPY = Module("np", "numpy")
+
+
+def _global_meaning(name: str) -> Meaning | None:
+    if name in CONSTANTS:
+        return Word.CONSTANT
+    if name in dtype_names.NAMES:
+        return Word.DTYPE
+    return Word.DTYPE_GROUP if name in dtype_names.GROUPS else _NUMPY if name == "np" else None
+
+
+def _argument_type(argument: Argument) -> Kind:
+    return Kind.ARRAYS if argument.length else Kind.ARRAY
+
+
+def _result_type(op: Op) -> Type:
+    return op if len(op.outputs) > 1 else _argument_type(op.outputs[0]) if op.outputs else Kind.PLAIN
+
+
+def _item_type(container: Type, index: int | None = None) -> Type:
+    if isinstance(container, tuple):
+        return container[index] if index is not None and index < len(container) else Kind.PLAIN
+    if isinstance(container, Op):
+        return _argument_type(container.outputs[index]) if index in range(len(container.outputs)) else Kind.ARRAY  # type: ignore[index]
+    return Kind.ARRAY if container is Kind.ARRAYS else container

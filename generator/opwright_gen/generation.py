@@ -1,0 +1,33 @@
+"""One run of the generator, from settings to a plan of files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from opwright_gen import selection
+from opwright_gen.library import load_library
+from opwright_gen.manifest import Manifest, read_manifest
+from opwright_gen.output import Plan
+from opwright_gen.rendering import render_package
+from opwright_gen.settings import Settings
+from opwright_gen.views.package import PackageView
+
+
+def plan_generation(
+    settings: Settings,
+    category: str | None = None,
+    names: Sequence[str] = (),
+    replace: bool = False,
+    keep_selection: bool = False,
+) -> Plan:
+    """Work out every file without writing any. With `keep_selection`, the package keeps the ops that it has."""
+    library = load_library(settings.source_dir, settings.api_dirs)
+    previous = read_manifest(settings.output_dir)
+    if not library.ops and previous is None:
+        raise selection.SelectionError(f"{settings.source_dir} holds no definitions")
+    if keep_selection and previous:
+        chosen = selection.pruned(previous.selection, library)
+    else:
+        chosen = selection.updated(previous or Manifest({}, ()), library, category, names, replace)
+    files = render_package(PackageView(library, selection.selected_ops(chosen, library), settings.namespace))
+    return Plan(settings.output_dir, files, Manifest(chosen, tuple(files)), previous.files if previous else ())

@@ -1,0 +1,201 @@
+"""What a definition says, checked and frozen. Nothing here knows how Python spells it."""
+
+from __future__ import annotations
+
+import ast
+import enum
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from opwright.core import dtype_names
+from opwright_gen import naming
+from opwright_gen.diagnostics import Position
+
+TRAITS = {
+    "elementwise": "Each output element depends only on the matching input elements, after broadcasting.",
+    "batchwise": "Leading axes are batch axes: given one more on every non-static input, it returns one more.",
+    "commutative": "Swapping its two inputs leaves the result unchanged.",
+    "stateful": "It reads or changes state, so calls are never merged, dropped or reordered.",
+    "quiet": "NumPy's floating-point warnings are off in its kernel.",
+    "widen": "Its kernel is given float32 in place of narrower floats, and the result is rounded once.",
+    "surrogate_gradient": "Its gradient is deliberately not the true one.",
+}
+SCALAR_ATTR_TYPES = ("int", "float", "bool", "string", "dtype", "shape", "tensor", "function")
+ATTR_TYPES = (*SCALAR_ATTR_TYPES, *(f"list[{name}]" for name in SCALAR_ATTR_TYPES))
+DERIVED_DTYPE = re.compile(r"(real|complex)\((\w+)\)")
+
+
+class Missing(enum.Enum):
+    NO_DEFAULT = enum.auto()
+
+
+NO_DEFAULT = Missing.NO_DEFAULT
+
+
+class TypedLiteral(NamedTuple):
+    """An array written with its dtype."""
+
+    value: Any
+    dtype: str
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    text: str
+    assignments: tuple[ast.Assign, ...]
+    result: ast.expr
+    locate: Callable[[ast.AST], Position] = field(repr=False)
+
+
+class Reference(NamedTuple):
+    """A hand-written `package.module:function`. The generator never imports it."""
+
+    module: str
+    function: str
+
+    def __str__(self) -> str:
+        return f"{self.module}:{self.function}"
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """An input, an output or an attr."""
+
+    name: str
+    position: Position
+    type: str
+    parameter: str
+    """Its name in Python."""
+    description: str = ""
+    default: Any = NO_DEFAULT
+
+
+@dataclass(frozen=True)
+class Argument(Declaration):
+    """An input or an output. Its type is a dtype, a dtype attr, `real(T)`, `complex(T)` or a list-of-dtypes attr."""
+
+    length: str | None = None
+    """For a list, the attr that gives its length: an int attr, or the list-of-dtypes attr itself."""
+    static: bool = False
+
+    @property
+    def optional(self) -> bool:
+        return self.default is None
+
+
+@dataclass(frozen=True)
+class Attr(Declaration):
+    allowed: tuple[Any, ...] = ()
+    minimum: int | float | None = None
+    inferred: bool = False
+
+    @property
+    def is_list(self) -> bool:
+        return self.type.startswith("list[")
+
+    @property
+    def item_type(self) -> str:
+        return self.type[5:-1] if self.is_list else self.type
+
+
+class Requirement(NamedTuple):
+    condition: Formula
+    message: str
+
+
+class Example(NamedTuple):
+    """A call, by the names in the definition, with the result of each output; or else a doctest."""
+
+    position: Position
+    arguments: Mapping[str, Any]
+    returns: Mapping[str, Any]
+    doctest: str = ""
+
+
+class PythonOptions(NamedTuple):
+    name: str
+    hidden: bool = False
+    deprecated_names: tuple[str, ...] = ()
+
+
+class InputGradient(NamedTuple):
+    """The rule for one input: a derivative, a vector-Jacobian product or, with no formula, zero."""
+
+    formula: Formula | None
+    is_derivative: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Op:
+    name: str
+    position: Position
+    category: str
+    imports: Mapping[str, str]
+    summary: str
+    description: str
+    inputs: tuple[Argument, ...]
+    outputs: tuple[Argument, ...]
+    attrs: tuple[Attr, ...]
+    python: PythonOptions
+    traits: tuple[str, ...] = ()
+    kernel: Formula | Reference | None = None
+    decomposition: Formula | None = None
+    requires: tuple[Requirement, ...] = ()
+    shape: Formula | Reference | Mapping[str, Formula] | None = None
+    gradient: Mapping[str, InputGradient] | Reference = field(default_factory=dict)
+    batching: Formula | Reference | None = None
+    examples: tuple[Example, ...] = ()
+    samples: tuple[Mapping[str, Any], ...] | Reference = ()
+    numpy: tuple[str, ...] = ()
+
+    @property
+    def location(self) -> str:
+        return f"{self.position.source.name}:{self.position.line}"
+
+    @cached_property
+    def snake_name(self) -> str:
+        return naming.snake_case(self.name)
+
+    @cached_property
+    def attr_named(self) -> Mapping[str, Attr]:
+        return {attr.name: attr for attr in self.attrs}
+
+    @cached_property
+    def given_attrs(self) -> tuple[Attr, ...]:
+        """The attrs that callers give, as opposed to those that the inputs determine."""
+        return tuple(attr for attr in self.attrs if not attr.inferred)
+
+    @cached_property
+    def parameters(self) -> tuple[Argument | Attr, ...]:
+        """Inputs, then required attrs, then the rest."""
+        return (*self.inputs, *sorted(self.given_attrs, key=lambda attr: attr.default is not NO_DEFAULT))
+
+    @cached_property
+    def keyword_only_from(self) -> int:
+        """The first parameter that cannot go by position: a required one after one that has a default."""
+        has_default = [parameter.default is not NO_DEFAULT for parameter in self.parameters]
+        return next((i for i in range(1, len(has_default)) if has_default[i - 1] > has_default[i]), len(has_default))
+
+    def dtypes_of(self, argument: Argument) -> tuple[str, ...]:
+        """Every dtype that an input or output can have."""
+        if DERIVED_DTYPE.fullmatch(argument.type):
+            return dtype_names.COMPLEX if argument.type.startswith("complex") else dtype_names.FLOATING
+        attr = self.attr_named.get(argument.type)
+        return (argument.type,) if attr is None else dtype_names.expand(attr.allowed or dtype_names.NAMES)
+
+    @cached_property
+    def differentiable_inputs(self) -> tuple[Argument, ...]:
+        def is_continuous(argument: Argument) -> bool:
+            return not dtype_names.DIFFERENTIABLE.isdisjoint(self.dtypes_of(argument))
+
+        return tuple(filter(is_continuous, self.inputs)) if any(map(is_continuous, self.outputs)) else ()
+
+    @cached_property
+    def gradient_stubs(self) -> tuple[Argument, ...]:
+        """The differentiable inputs that have no rule."""
+        if self.decomposition or isinstance(self.gradient, Reference):
+            return ()
+        return tuple(argument for argument in self.differentiable_inputs if argument.name not in self.gradient)

@@ -1,0 +1,205 @@
+"""Reading an op's inputs, outputs and attrs."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from typing import Any, NamedTuple
+
+from opwright.core import dtype_names
+from opwright_gen import naming
+from opwright_gen.diagnostics import Faults, Position, fault, suggestion
+from opwright_gen.model import ATTR_TYPES, DERIVED_DTYPE, NO_DEFAULT, Argument, Attr
+from opwright_gen.reading import values
+from opwright_gen.reading.nodes import Mapping, Node, Scalar
+
+OUTPUT_FIELDS = {
+    "type": "A dtype, a dtype attr, `real(T)`, `complex(T)`, `N * T` for a list, or a list-of-dtypes attr.",
+    "description": "What it is, in Markdown.",
+}
+INPUT_FIELDS = OUTPUT_FIELDS | {
+    "default": "The value used when the caller gives none; `null` makes the input optional.",
+    "parameter": "Its name in Python.",
+    "static": "Whether its value decides shapes, so that `shape` and `requires` may read it.",
+}
+ATTR_FIELDS = {
+    "type": "int, float, bool, string, dtype, shape, tensor, function, or list[...] of one of them.",
+    "default": "The value used when the caller gives none. A dtype may be `real(T)` or `complex(T)`.",
+    "allowed": "The values that it may take; for a dtype, groups such as `floating` too.",
+    "minimum": "The least value, or for a list the least length.",
+    "description": "What it is, in Markdown.",
+    "parameter": "Its name in Python.",
+}
+
+
+class Signature(NamedTuple):
+    inputs: tuple[Argument, ...]
+    outputs: tuple[Argument, ...]
+    attrs: tuple[Attr, ...]
+
+    @property
+    def parameters(self) -> list[Argument | Attr]:
+        return [*self.inputs, *(attr for attr in self.attrs if not attr.inferred)]
+
+
+def read_signature(op_fields: dict[str, Node], faults: Faults) -> Signature:
+    """Read what can be read; the caller sees from `faults` whether that was everything."""
+    attr_fields = [(key, _long_form(node, ATTR_FIELDS, faults)) for key, node in values.entries(op_fields.get("attrs"))]
+    # Taken as typed, so that a fault in an attr is not repeated at each use of it.
+    attr_types = {key.text: getattr(fields.get("type"), "text", "").replace(" ", "") for key, fields in attr_fields}
+    attrs, inputs, outputs = [], [], []
+    for key, fields in attr_fields:
+        with faults:
+            attrs.append(_attr(key, fields, attr_types, faults))
+    for key, node in values.entries(op_fields.get("inputs")):
+        with faults:
+            inputs.append(_input(key, _long_form(node, INPUT_FIELDS, faults), attr_types))
+    for key, node in values.entries(op_fields.get("outputs")):
+        with faults:
+            outputs.append(_argument(key, _long_form(node, OUTPUT_FIELDS, faults), attr_types))
+
+    inferred = {name for argument in inputs for name in (argument.type, argument.length)}
+    attrs = [dataclasses.replace(attr, inferred=True) if attr.name in inferred else attr for attr in attrs]
+    _check_distinct([(item.name, item.position) for item in (*inputs, *attrs)], "name", faults)
+    parameters = [*inputs, *(attr for attr in attrs if not attr.inferred)]
+    _check_distinct([(item.parameter, item.position) for item in parameters], "Python name", faults)
+    _check_distinct([(output.parameter, output.position) for output in outputs], "Python name", faults)
+    _check_dependent_defaults(attrs, faults)
+    return Signature(tuple(inputs), tuple(outputs), tuple(attrs))
+
+
+def _long_form(node: Node, known: dict[str, str], faults: Faults) -> dict[str, Node]:
+    return values.fields(node, known, faults) if isinstance(node, Mapping) else {"type": node}
+
+
+def _type_node(key: Scalar, fields: dict[str, Node]) -> Scalar:
+    if "type" not in fields:
+        raise fault(key.position, f"`{key.text}` needs a `type`")
+    return values.scalar(fields["type"], "a type")
+
+
+def _description(fields: dict[str, Node]) -> str:
+    return values.text(fields["description"]).strip() if "description" in fields else ""
+
+
+def _attrs_of_type(attr_types: dict[str, str], *wanted: str) -> list[str]:
+    return [name for name, attr_type in attr_types.items() if attr_type in wanted or attr_type not in ATTR_TYPES]
+
+
+def _argument(key: Scalar, fields: dict[str, Node], attr_types: dict[str, str], **more: Any) -> Argument:
+    node = _type_node(key, fields)
+    length: str | None = None
+    if attr_types.get(node.text) == "list[dtype]":
+        dtype = length = node.text
+    else:
+        if counted := re.fullmatch(r"(\w+) *\* *(.+)", node.text):
+            length, counters = counted[1], _attrs_of_type(attr_types, "int")
+            if length not in counters:
+                raise fault(node.position, f"`{length}` is not an int attr{suggestion(length, counters)}")
+            node = node.part(counted.start(2))
+        dtype = values.dtype_expression(node, _attrs_of_type(attr_types, "dtype"))
+    name = values.name(key)
+    parameter = naming.parameter_name(values.name(fields.get("parameter", key)))
+    return Argument(name, key.position, dtype, parameter, _description(fields), length=length, **more)
+
+
+def _input(key: Scalar, fields: dict[str, Node], attr_types: dict[str, str]) -> Argument:
+    default: Any = NO_DEFAULT
+    if node := fields.get("default"):
+        default = None if values.is_null(node) else values.array(node, _type_node(key, fields).text == "string")
+    static = "static" in fields and values.boolean(fields["static"])
+    argument = _argument(key, fields, attr_types, default=default, static=static)
+    if DERIVED_DTYPE.fullmatch(argument.type):
+        raise fault(fields["type"].position, f"give the input a dtype attr of its own, with `default: {argument.type}`")
+    return argument
+
+
+def _attr(key: Scalar, fields: dict[str, Node], attr_types: dict[str, str], faults: Faults) -> Attr:
+    name = values.name(key)
+    if name in dtype_names.NAMES:
+        raise fault(key.position, f"`{name}` is a dtype, so it cannot name an attr")
+    attr_type = attr_types[name]
+    if attr_type not in ATTR_TYPES:
+        values.choice(_type_node(key, fields), ATTR_TYPES, "attr type")
+    item_type = attr_type.removeprefix("list[").removesuffix("]")
+
+    allowed: list[Any] = []
+    if (node := fields.get("allowed")) and item_type not in ("int", "float", "string", "dtype"):
+        raise fault(node.position, f"a {attr_type} attr takes no `allowed`")
+    count = len(faults.found)
+    for item in values.items(node) if node else ():
+        with faults:
+            is_dtype = item_type == "dtype"
+            allowed.append(values.dtype(item, dtype_names.GROUPS) if is_dtype else values.attr_value(item, item_type))
+    if len(faults.found) > count:
+        allowed.clear()  # the default may well be the misspelt one
+
+    minimum = None
+    if node := fields.get("minimum"):
+        if item_type == attr_type and attr_type not in ("int", "float"):
+            raise fault(node.position, f"a {attr_type} attr takes no `minimum`")
+        minimum = values.real(node) if attr_type == "float" else values.integer(node)
+
+    parameter = naming.parameter_name(values.name(fields.get("parameter", key)))
+    parameter += "_" * (parameter == "grad")  # gradient rules take attrs by keyword, beside the cotangent
+    attr = Attr(
+        name,
+        key.position,
+        attr_type,
+        parameter,
+        _description(fields),
+        NO_DEFAULT,
+        tuple(dict.fromkeys(allowed)),
+        minimum,
+    )
+    if node := fields.get("default"):
+        return dataclasses.replace(attr, default=_default(attr, node, attr_types))
+    return attr
+
+
+def _default(attr: Attr, node: Node, attr_types: dict[str, str]) -> Any:
+    if attr.type == "dtype":
+        default = values.dtype_expression(node, _attrs_of_type(attr_types, "dtype"))
+        if default not in dtype_names.NAMES:
+            return default
+    elif (
+        values.is_null(node)
+        and attr.type != "shape"
+        and not (attr.type == "string" and values.text(node) in attr.allowed)
+    ):
+        return None
+    return checked_attr_value(attr, node)
+
+
+def checked_attr_value(attr: Attr, node: Node) -> Any:
+    value = values.attr_value(node, attr.type)
+    allowed = dtype_names.expand(attr.allowed) if attr.item_type == "dtype" else attr.allowed
+    for item in value if attr.is_list else (value,):
+        if allowed and item not in allowed:
+            raise fault(
+                node.position, f"`{attr.name}` does not allow `{item}`{suggestion(str(item), map(str, allowed))}"
+            )
+    if attr.minimum is not None and (len(value) if attr.is_list else value) < attr.minimum:
+        raise fault(node.position, f"this is below the minimum of `{attr.name}`, {attr.minimum}")
+    return value
+
+
+def _check_distinct(names: list[tuple[str, Position]], what: str, faults: Faults) -> None:
+    seen: dict[str, Position] = {}
+    for name, position in names:
+        if seen.setdefault(name, position) is not position:
+            faults.add(position, f"the {what} `{name}` is used twice; also at {seen[name]}")
+
+
+def _check_dependent_defaults(attrs: list[Attr], faults: Faults) -> None:
+    defaults = {
+        a.name: a.default.rstrip(")").rpartition("(")[2]
+        for a in attrs
+        if a.type == "dtype" and isinstance(a.default, str)
+    }
+    for attr in attrs:
+        current = attr.name
+        for _ in defaults:
+            current = defaults.get(current, "")
+        if current in defaults:
+            faults.add(attr.position, f"the default of `{attr.name}` depends on itself")

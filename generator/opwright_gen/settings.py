@@ -1,0 +1,74 @@
+"""Where definitions are read and code is written: flags first, then `[tool.opwright]`, then the defaults."""
+
+from __future__ import annotations
+
+import keyword
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from opwright_gen.diagnostics import suggestion
+from opwright_gen.resources import STANDARD_DEFINITIONS
+
+_KEYS = ("source_dir", "output_dir", "namespace", "api_dirs")
+
+
+class SettingsError(Exception):
+    """The flags or the project's settings make no sense."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    source_dir: Path
+    output_dir: Path
+    namespace: str
+    api_dirs: tuple[Path, ...]
+
+
+def resolve_settings(**flags: str | None) -> Settings:
+    given = {key: value for key, value in flags.items() if value is not None}
+    root, configured = _project_settings()
+    if (
+        "output_dir" in given
+        and Path(given["output_dir"]).resolve() != (root / configured.get("output_dir", "generated")).resolve()
+    ):
+        configured.pop("namespace", None)  # it names the configured package, not this one
+
+    def paths(key: str) -> tuple[Path, ...]:
+        base, value = (Path(), given[key]) if key in given else (root, configured.get(key, []))
+        names = value if isinstance(value, list) else value.split(",") if key.endswith("dirs") else [value]
+        return tuple(base / name.strip() for name in names if name.strip())
+
+    source_dir = (*paths("source_dir"), STANDARD_DEFINITIONS)[0]
+    output_dir = (*paths("output_dir"), Path("generated"))[0]
+    for directory in (source_dir, *paths("api_dirs")):
+        if not directory.is_dir():
+            raise SettingsError(f"{directory} is not a directory")
+    namespace = given.get("namespace") or configured.get("namespace") or output_dir.resolve().name
+    if not all(part.isidentifier() and not keyword.iskeyword(part) for part in namespace.split(".")):
+        raise SettingsError(f"`{namespace}` cannot be imported; rename the output directory, or pass --namespace")
+    return Settings(source_dir, output_dir, namespace, paths("api_dirs"))
+
+
+def _project_settings() -> tuple[Path, dict[str, Any]]:
+    """The folder of the nearest pyproject.toml, relative to the current one, and its `[tool.opwright]`."""
+    for depth in range(len(Path.cwd().parents) + 1):
+        path = Path(*[".."] * depth, "pyproject.toml")
+        if path.is_file():
+            break
+    else:
+        return Path(), {}
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {}).get("opwright", {})
+        settings = {key.replace("-", "_"): value for key, value in table.items()}
+    except (ValueError, AttributeError) as error:
+        raise SettingsError(f"cannot read {path}: {error}") from None
+    for key, value in settings.items():
+        if key not in _KEYS:
+            raise SettingsError(f"{path}: unknown setting `{key}` in [tool.opwright]{suggestion(key, _KEYS)}")
+        if not all(
+            isinstance(item, str) for item in (value if key.endswith("dirs") and isinstance(value, list) else [value])
+        ):
+            raise SettingsError(f"{path}: `{key}` in [tool.opwright] must be text")
+    return path.parent, settings

@@ -1,0 +1,1 @@
+"""How Python and Markdown spell the model. Templates see only these."""

@@ -1,0 +1,263 @@
+"""An analysed formula as Python source."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from opwright_gen import naming
+from opwright_gen.formulas import vocabulary
+from opwright_gen.formulas.analysis import Analysis, Kind, Module, Output, StaticValue, Word
+from opwright_gen.formulas.vocabulary import ATOM, CONDITIONAL, CONSTANTS, OPERATORS, OR, Builtin, Context
+from opwright_gen.model import DERIVED_DTYPE, Argument, Attr, Formula, Op
+from opwright_gen.views.imports import Imports
+from opwright_gen.views.literals import literal, tuple_of
+
+
+class Code(NamedTuple):
+    text: str
+    precedence: int = ATOM
+
+    def at_least(self, precedence: int) -> str:
+        return self.text if self.precedence >= precedence else f"({self.text})"
+
+
+class Variables:
+    """The names that an op's inputs, outputs and attrs have inside a generated function."""
+
+    def __init__(self, op: Op, imports: Imports, in_gradient: bool = False) -> None:
+        self.op, self.imports = op, imports
+        self.taken = {item.parameter for item in op.parameters}
+        self.inputs = {argument.name: argument.parameter for argument in op.inputs}
+        self.outputs: dict[str, str] = {}
+        if in_gradient:
+            self.taken.add("grad")
+            self.inputs = {name: self.fresh(local) if local == "grad" else local for name, local in self.inputs.items()}
+            self.outputs = {output.name: self.fresh(output.parameter) for output in op.outputs}
+
+    def fresh(self, name: str) -> str:
+        while name in self.taken:
+            name += "_"
+        self.taken.add(name)
+        return name
+
+    @property
+    def parameters(self) -> list[str]:
+        """Those of a compiled formula: inputs, outputs if it is a gradient, then attrs."""
+        return [*self.inputs.values(), *self.outputs.values(), *(attr.parameter for attr in self.op.given_attrs)]
+
+    def attr(self, attr: Attr) -> str:
+        """An attr's value. One that the inputs determine is read from them."""
+        if not attr.inferred:
+            return attr.parameter
+        source = min(
+            (a for a in self.op.inputs if attr.name in (a.type, a.length)), key=lambda a: (a.optional, bool(a.length))
+        )
+        value = self.inputs[source.name]
+        if attr.type == "int":
+            return f"{self.imports.builtin('len', self.taken)}({value}{' or ()' * source.optional})"
+        if attr.is_list:
+            return f"[item.dtype for item in {value}{' or ()' * source.optional}]"
+        found = f"{value}[0].dtype" if source.length else f"{value}.dtype"
+        if source.optional and isinstance(attr.default, str):
+            return f"({self.dtype(attr.default)} if {value} is None else {found})"
+        return found
+
+    def dtype(self, expression: str) -> str:
+        """The dtype that `float32`, `T` or `real(T)` stands for."""
+        if derived := DERIVED_DTYPE.fullmatch(expression):
+            return f"rt.{derived[1]}_dtype({self.dtype(derived[2])})"
+        attr = self.op.attr_named.get(expression)
+        return self.attr(attr) if attr else f"rt.as_dtype({literal(expression)})"
+
+
+class Speller:
+    """Spells the parts of one formula."""
+
+    def __init__(self, formula: Formula, analysis: Analysis, variables: Variables) -> None:
+        self._formula, self._analysis, self._variables = formula, analysis, variables
+        self._imports = variables.imports
+        self._locals: dict[str, str] = {}
+        for node, meaning in analysis.meanings.items():
+            if meaning is Word.LOCAL and isinstance(node, ast.Name) and node.id not in self._locals:
+                name = naming.parameter_name(node.id)
+                while name in variables.taken or name in self._locals.values():
+                    name += "_"
+                self._locals[node.id] = name
+        self._in_scope = variables.taken.union(self._locals.values())
+
+    def assignments(self) -> list[str]:
+        return [f"{self._target(line.targets[0])} = {self.text(line.value)}" for line in self._formula.assignments]
+
+    def body(self) -> list[str]:
+        return [*self.assignments(), f"return {self.text(self._formula.result)}"]
+
+    def text(self, node: ast.expr) -> str:
+        return self.code(node).text
+
+    def code(self, node: ast.expr) -> Code:
+        spelt: Code = getattr(self, f"_{type(node).__name__.lower()}")(node)
+        return spelt
+
+    def standard_call(self, operator: type[ast.AST], *operands: str) -> Code:
+        return Code(f"{self._imports.standard_op(OPERATORS[operator].op or '')}({', '.join(operands)})")
+
+    def _target(self, node: ast.expr) -> str:
+        text = self.text(node)
+        return text[1:-1] if isinstance(node, ast.Tuple) and len(node.elts) > 1 else text
+
+    def _is_op(self, node: ast.expr) -> bool:
+        return self._analysis.context is Context.OPS and self._analysis.types[node] is Kind.ARRAY
+
+    def _constant(self, node: ast.Constant) -> Code:
+        is_number = isinstance(node.value, (int, float, complex))
+        return Code(literal(node.value), vocabulary.POWER if is_number else ATOM)  # `1.real` needs brackets
+
+    def _name(self, node: ast.Name) -> Code:
+        meaning = self._analysis.meanings[node]
+        match meaning:
+            case Argument():
+                return Code(self._variables.inputs[meaning.name])
+            case StaticValue():
+                return Code(f"rt.shapes.value_of({self._variables.inputs[meaning.argument.name]})")
+            case Output():
+                return Code(self._variables.outputs[meaning.argument.name])
+            case Attr():
+                return Code(self._variables.attr(meaning))
+            case Module():
+                is_numpy = meaning.path == "numpy"
+                return Code(self._imports.use("np") if is_numpy else self._imports.module(meaning.path, meaning.alias))
+            case Word.CONSTANT:
+                return Code(self._imports.use(CONSTANTS[node.id]))
+            case Word.DTYPE:
+                return Code(f"rt.as_dtype({literal(node.id)})")
+        return Code(self._locals.get(node.id, node.id))
+
+    def _attribute(self, node: ast.Attribute) -> Code:
+        output = self._analysis.meanings.get(node)
+        owner = self.code(node.value)
+        if not isinstance(output, Output):
+            return Code(f"{owner.at_least(ATOM)}.{node.attr}")
+        if self._analysis.meanings.get(node.value) is Word.COTANGENT and len(self._variables.op.outputs) == 1:
+            return owner
+        return Code(f"{owner.at_least(ATOM)}.{output.argument.parameter}")
+
+    def _binop(self, node: ast.BinOp) -> Code:
+        if self._is_op(node):
+            return self.standard_call(type(node.op), self.text(node.left), self.text(node.right))
+        left, right = self.code(node.left), self.code(node.right)
+        if isinstance(node.op, ast.Add) and self._analysis.context is not Context.KERNEL:
+            # Shapes are tuples, so `shape(x) + [1]` would fail as Python.
+            if isinstance(node.right, ast.List) and isinstance(node.left, (ast.Call, ast.Subscript)):
+                return Code(f"[*{left.text}, {right.text[1:]}")
+            if isinstance(node.left, ast.List) and node.left.elts and isinstance(node.right, (ast.Call, ast.Subscript)):
+                return Code(f"{left.text[:-1]}, *{right.text}]")
+        symbol, precedence, *_ = OPERATORS[type(node.op)]
+        to_the_right = isinstance(node.op, ast.Pow)
+        is_number = isinstance(node.left, ast.Constant)
+        first = left.at_least(precedence + (to_the_right and not is_number))
+        return Code(f"{first} {symbol} {right.at_least(precedence + (not to_the_right))}", precedence)
+
+    def _unaryop(self, node: ast.UnaryOp) -> Code:
+        if self._is_op(node):
+            return self.standard_call(type(node.op), self.text(node.operand))
+        symbol, precedence, *_ = OPERATORS[type(node.op)]
+        return Code(f"{symbol}{self.code(node.operand).at_least(precedence + 1)}", precedence)
+
+    def _boolop(self, node: ast.BoolOp) -> Code:
+        symbol, precedence, *_ = OPERATORS[type(node.op)]
+        return Code(f" {symbol} ".join(self.code(value).at_least(vocabulary.NOT) for value in node.values), precedence)
+
+    def _compare(self, node: ast.Compare) -> Code:
+        right = node.comparators[0]
+        if self._is_op(node):
+            return self.standard_call(type(node.ops[0]), self.text(node.left), self.text(right))
+        if isinstance(right, ast.Name) and self._analysis.meanings[right] is Word.DTYPE_GROUP:
+            test = f"rt.among({self.text(node.left)}, {literal((right.id,))})"
+            return Code(f"not {test}", vocabulary.NOT) if isinstance(node.ops[0], ast.NotIn) else Code(test)
+        parts = [self.code(node.left).at_least(vocabulary.BIT_OR)]
+        for operator, operand in zip(node.ops, node.comparators, strict=True):
+            parts += [OPERATORS[type(operator)].symbol, self.code(operand).at_least(vocabulary.BIT_OR)]
+        return Code(" ".join(parts), vocabulary.COMPARISON)
+
+    def _ifexp(self, node: ast.IfExp) -> Code:
+        return self.conditional(node.test, self.code(node.body), self.code(node.orelse))
+
+    def conditional(self, test: ast.expr, then: Code, otherwise: Code) -> Code:
+        return Code(f"{then.at_least(OR)} if {self.code(test).at_least(OR)} else {otherwise.text}", CONDITIONAL)
+
+    def _tuple(self, node: ast.Tuple) -> Code:
+        return Code(tuple_of([self.text(item) for item in node.elts]))
+
+    def _list(self, node: ast.List) -> Code:
+        return Code(f"[{', '.join(map(self.text, node.elts))}]")
+
+    def _starred(self, node: ast.Starred) -> Code:
+        return Code(f"*{self.code(node.value).at_least(vocabulary.BIT_OR)}")
+
+    def _subscript(self, node: ast.Subscript) -> Code:
+        index = self._target(node.slice)
+        if isinstance(node.slice, ast.Tuple) and len(node.slice.elts) == 1:
+            index = index[1:-1]
+        return Code(f"{self.code(node.value).at_least(ATOM)}[{index}]")
+
+    def _slice(self, node: ast.Slice) -> Code:
+        bounds = (node.lower, node.upper, node.step) if node.step else (node.lower, node.upper)
+        return Code(":".join(self.text(bound) if bound else "" for bound in bounds))
+
+    def _loops(self, node: ast.ListComp | ast.GeneratorExp) -> str:
+        parts = [self.text(node.elt)]
+        for loop in node.generators:
+            parts.append(f"for {self._target(loop.target)} in {self.code(loop.iter).at_least(OR)}")
+            parts += [f"if {self.code(condition).at_least(OR)}" for condition in loop.ifs]
+        return " ".join(parts)
+
+    def _listcomp(self, node: ast.ListComp) -> Code:
+        return Code(f"[{self._loops(node)}]")
+
+    def _generatorexp(self, node: ast.GeneratorExp) -> Code:
+        return Code(f"({self._loops(node)})")
+
+    def _call(self, node: ast.Call) -> Code:
+        callee = self._analysis.meanings.get(node.func)
+        if isinstance(callee, Op):
+            return Code(f"{self._imports.op(callee)}({self._arguments(node)})")
+        if not isinstance(callee, Builtin):
+            return Code(f"{self.code(node.func).at_least(ATOM)}({self._arguments(node)})")
+        if callee.spelling.startswith("."):
+            return Code(self.code(node.args[0]).at_least(ATOM) + callee.spelling)
+        if callee.spelling == "_fx.used":
+            return self._used(node.args[0])
+        if "." in callee.spelling:
+            return Code(f"{self._imports.use(callee.spelling)}({self._arguments(node)})")
+        strict = ["strict=True"] * (callee.spelling == "zip" and not node.keywords)
+        return Code(f"{self._imports.builtin(callee.spelling, self._in_scope)}({self._arguments(node, strict)})")
+
+    def _used(self, cotangent: ast.expr) -> Code:
+        output = self._analysis.meanings[cotangent]
+        assert isinstance(output, Output)
+        if len(self._variables.op.outputs) == 1:
+            return Code("True")
+        return Code(f"{self._imports.use('_fx.used')}(grad, {literal(output.argument.parameter)})")
+
+    def _arguments(self, node: ast.Call, more: Sequence[str] = ()) -> str:
+        parts = [self.text(argument) for argument in node.args]
+        for keyword in node.keywords:
+            parameter = self._analysis.meanings.get(keyword)
+            name = parameter.parameter if isinstance(parameter, (Argument, Attr)) else keyword.arg
+            parts.append(f"{name}={self.text(keyword.value)}")
+        parts += more
+        is_lone_generator = len(parts) == 1 and node.args and isinstance(node.args[0], ast.GeneratorExp)
+        return parts[0][1:-1] if is_lone_generator else ", ".join(parts)
+
+
+class Definition(NamedTuple):
+    """A generated helper function."""
+
+    name: str
+    parameters: list[str]
+    body: list[str]
+    docstring: str = ""
+    decorator: str = ""
+    returns: str = "Any"

@@ -1,0 +1,145 @@
+"""An op's public function: its typed signature, its docstring and its fast path."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from opwright.core import dtype_names
+from opwright_gen.formulas.analysis import Analysis
+from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, TypedLiteral
+from opwright_gen.views.expressions import Variables
+from opwright_gen.views.imports import Imports
+from opwright_gen.views.literals import docstring, literal, tuple_of
+from opwright_gen.views.prose import ProseView
+from opwright_gen.views.records import (
+    has_fast_path,
+    is_one_numpy_call,
+    record_name,
+    result_annotation,
+    result_type_name,
+)
+
+_PYTHON_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str"}
+_RUNTIME_TYPES = {"dtype": "rt.DTypeLike", "shape": "rt.ShapeLike", "tensor": "rt.Operand"}
+_WIDEST_LINE = 120
+
+
+class FunctionView:
+    def __init__(self, op: Op, prose: ProseView, analyses: Mapping[Formula, Analysis], imports: Imports) -> None:
+        self._op, self._imports = op, imports
+        self._variables = Variables(op, imports)
+        self.name, self.deprecated_names = op.python.name, op.python.deprecated_names
+        self.record = f"_defs.{record_name(op)}"
+        self.docstring = docstring(prose.docstring)
+        self.parameters = [self._parameter(item) for item in op.parameters]
+        self.parameters.insert(op.keyword_only_from, "*")
+        self.parameters += [f"{label}: {imports.builtin('str')} | None = None" for label in ("name", "device")]
+        self.returns = self._returns()
+        self.fits_one_line = len(f"def {self.name}({', '.join(self.parameters)}) -> {self.returns}:") <= _WIDEST_LINE
+        self.conversions = [line for argument in op.inputs if (line := self._index_conversion(argument))]
+        self.guards = self._guards() if has_fast_path(op) else []
+        self.fast_path = self._fast_path(is_one_numpy_call(op, analyses)) if self.guards else []
+        inputs = tuple_of([argument.parameter for argument in op.inputs])
+        attrs = ", ".join(f'"{attr.parameter}": {attr.parameter}' for attr in op.given_attrs)
+        self.slow_path = f"{'return ' * bool(op.outputs)}rt.call({self.record}, {inputs}, {{{attrs}}}, name, device)"
+
+    def _builtin(self, name: str) -> str:
+        return self._imports.builtin(name, self._variables.taken)
+
+    def _parameter(self, item: Argument | Attr) -> str:
+        default = item.default
+        if isinstance(item, Attr):
+            annotation, is_list = self._attr_annotation(item), item.is_list
+            if item.type == "dtype" and default not in (NO_DEFAULT, *dtype_names.NAMES):
+                default = None  # it depends on another dtype, so dispatch fills it in
+        else:
+            annotation, is_list = "rt.Operand", bool(item.length)
+        if is_list:
+            annotation = f"{self._imports.use('Sequence')}[{annotation}]"
+        if default is None and item.type != "shape":
+            annotation += " | None"
+        return f"{item.parameter}: {annotation}{'' if default is NO_DEFAULT else f' = {literal(_frozen(default))}'}"
+
+    def _attr_annotation(self, attr: Attr) -> str:
+        if attr.allowed and attr.item_type in ("string", "int"):
+            return f"{self._imports.use('Literal')}[{', '.join(map(literal, attr.allowed))}]"
+        if attr.item_type == "function":
+            return f"{self._imports.use('Callable')}[..., {self._imports.use('Any')}]"
+        return _RUNTIME_TYPES.get(attr.item_type) or self._imports.builtin(_PYTHON_TYPES[attr.item_type])
+
+    def _returns(self) -> str:
+        outputs = self._op.outputs
+        if len(outputs) > 1:
+            return f"_defs.{result_type_name(self._op)}"
+        return result_annotation(outputs[0], self._imports) if outputs else "None"
+
+    def _index_conversion(self, argument: Argument) -> str:
+        """Axes and shapes are mostly typed as Python ints. Convert those here, where no other input has a say."""
+        if (
+            not argument.static
+            or argument.length
+            or (
+                sum(other.type == argument.type for other in self._op.inputs) > 1
+                and argument.type in self._op.attr_named
+            )
+        ):
+            return ""
+        allowed = self._op.dtypes_of(argument)
+        dtype = "int64" if "int64" in allowed else "int32" if allowed == ("int32",) else ""
+        return (
+            dtype and f"{argument.parameter} = rt.as_indices({argument.parameter}, {self._imports.use(f'np.{dtype}')})"
+        )
+
+    def _guards(self) -> list[str]:
+        op, type_of = self._op, self._builtin("type")
+        # Hand-written kernels are promised arrays. Integer scalars warn on overflow, as arrays do not.
+        takes_scalars = "elementwise" in op.traits and (isinstance(op.kernel, Formula) or op.kernel is None)
+        guards = []
+        by_type: dict[str, list[str]] = {}
+        for argument in op.inputs:
+            name = argument.parameter
+            by_type.setdefault(argument.type, []).append(f"{name}.dtype")
+            guards.append(f"{type_of}({name}) is rt.ndarray")
+            if takes_scalars:
+                guards[-1] = f"({guards[-1]} or {self._builtin('isinstance')}({name}, rt.inexact))"
+        guards += [guard for attr in op.given_attrs for guard in self._attr_guards(attr)]
+        # The key that `Op.direct` holds: one dtype per distinct input type, then the dtype attrs.
+        key = [dtypes[0] for dtypes in by_type.values()] + [a.parameter for a in op.given_attrs if a.type == "dtype"]
+        same = [" is ".join(dtypes) for dtypes in by_type.values()]
+        if len(key) == 1:
+            guards.append(f"{same[0]} in {self.record}.direct")
+        else:
+            guards += [*(test for test in same if test not in key), f"{tuple_of(key)} in {self.record}.direct"]
+        if "elementwise" in op.traits:
+            guards += [f"{argument.parameter}.size < rt.LARGE" for argument in op.inputs]
+        return [*guards, "name is device is None"]
+
+    def _attr_guards(self, attr: Attr) -> list[str]:
+        name = attr.parameter
+        if attr.type == "dtype":
+            return [f"{self._builtin('isinstance')}({name}, {self._imports.use('np.dtype')})"]
+        guards = [f"{self._builtin('type')}({name}) is {self._builtin(_PYTHON_TYPES[attr.type])}"]
+        guards += [f"{name} in {literal(attr.allowed)}"] * bool(attr.allowed)
+        return guards + [f"{name} >= {literal(attr.minimum)}"] * (attr.minimum is not None)
+
+    def _fast_path(self, needs_no_cast: bool) -> list[str]:
+        op, arguments = self._op, ", ".join(self._variables.parameters)
+        call = f"_defs.{op.snake_name}_{'kernel' if op.kernel else 'decomposition'}({arguments})"
+        dtypes = [self._variables.dtype(output.type) for output in op.outputs]
+        results = [self._variables.fresh(output.parameter) for output in op.outputs]
+        if len(results) > 1:
+            casts = ", ".join(f"rt.cast({result}, {dtype})" for result, dtype in zip(results, dtypes, strict=True))
+            lines = [f"{', '.join(results)} = {call}", f"return {self.returns}({casts})"]
+        elif needs_no_cast:
+            lines = [f"{results[0]}: rt.Array = {call}", f"return {results[0]}"]
+        else:
+            lines = [f"return rt.cast({call}, {dtypes[0]})"]
+        if op.requires:
+            return [f"if _defs.{op.snake_name}_accepts({arguments}):", *(f"    {line}" for line in lines)]
+        return lines
+
+
+def _frozen(default: object) -> object:
+    if isinstance(default, TypedLiteral):
+        return default
+    return tuple(map(_frozen, default)) if isinstance(default, (list, tuple)) else default

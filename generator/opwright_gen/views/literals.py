@@ -1,0 +1,47 @@
+"""Values and text from definitions as Python source, in which text can only ever be text."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from opwright_gen.model import TypedLiteral
+
+
+def literal(value: Any) -> str:
+    if isinstance(value, str):
+        text = repr(value)
+        return f'"{text[1:-1]}"' if '"' not in value else text
+    if isinstance(value, TypedLiteral):
+        return f"rt.array({literal(value.value)}, {literal(value.dtype)})"
+    if isinstance(value, tuple):
+        return tuple_of([literal(item) for item in value])
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{literal(key)}: {literal(item)}' for key, item in value.items())}}}"
+    if isinstance(value, float) and not math.isfinite(value):
+        return "rt.nan" if math.isnan(value) else "rt.inf" if value > 0 else "-rt.inf"
+    if isinstance(value, complex) and not (math.isfinite(value.real) and math.isfinite(value.imag)):
+        return f"rt.complex_number({literal(value.real)}, {literal(value.imag)})"
+    return "..." if value is ... else repr(value)
+
+
+def tuple_of(items: list[str]) -> str:
+    return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
+
+
+def printable(text: str) -> str:
+    """`text` with escapes for the characters that could end a line or hide in it."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def docstring(text: str) -> str:
+    """A docstring for a function's body, whose value is `text` indented."""
+    escaped = re.sub(r'"(?=""|"?\Z)', r'\\"', text.replace("\\", "\\\\"))
+    lines = [printable(line.rstrip(" ")) for line in escaped.split("\n")]
+    if len(lines) == 1:
+        return f'"""{lines[0]}"""'
+    return "\n".join([f'"""{lines[0]}', *(line and f"    {line}" for line in lines[1:]), '    """'])

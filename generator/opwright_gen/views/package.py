@@ -1,0 +1,91 @@
+"""A whole generated package: its categories, and what its top level and `raw` export."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from opwright.core.generated_format import FORMAT
+from opwright_gen.library import Library
+from opwright_gen.model import Op
+from opwright_gen.resources import STANDARD_PACKAGE
+from opwright_gen.views.functions import FunctionView
+from opwright_gen.views.gradients import GradientView
+from opwright_gen.views.imports import Imports
+from opwright_gen.views.prose import ProseView
+from opwright_gen.views.records import RecordView
+
+
+class ModuleView(NamedTuple):
+    imports: Imports
+    ops: Sequence[FunctionView | RecordView | GradientView]
+
+
+class Export(NamedTuple):
+    name: str
+    module: str
+    function: str
+
+
+class CategoryView:
+    def __init__(self, name: str, ops: Sequence[Op], package: PackageView) -> None:
+        self.name, self.definitions, self._package = name, ops, package
+        self._analyses = package.library.analyses
+        self.has_gradients = any(op.differentiable_inputs for op in ops)
+
+    @cached_property
+    def _prose(self) -> list[ProseView]:
+        return [ProseView(op) for op in self.definitions]
+
+    @property
+    def public_ops(self) -> list[ProseView]:
+        return [prose for op, prose in zip(self.definitions, self._prose, strict=True) if not op.python.hidden]
+
+    @property
+    def functions(self) -> ModuleView:
+        names = {name for op in self.definitions for name in (op.python.name, *op.python.deprecated_names)}
+        imports = Imports(self._package.own_ops, shadowed=names)
+        pairs = zip(self.definitions, self._prose, strict=True)
+        return ModuleView(imports, [FunctionView(op, prose, self._analyses, imports) for op, prose in pairs])
+
+    @property
+    def records(self) -> ModuleView:
+        imports = Imports(self._package.own_ops)
+        return ModuleView(imports, [RecordView(op, self._analyses, imports) for op in self.definitions])
+
+    @property
+    def gradients(self) -> ModuleView:
+        imports, namespace = Imports(self._package.own_ops), self._package.namespace
+        ops = (op for op in self.definitions if op.differentiable_inputs)
+        return ModuleView(imports, [GradientView(op, self._analyses, imports, namespace) for op in ops])
+
+
+class PackageView:
+    format = FORMAT
+
+    def __init__(self, library: Library, ops: Sequence[Op], namespace: str) -> None:
+        self.library, self.namespace = library, namespace
+        self.own_ops: Collection[str] | None = None if namespace == STANDARD_PACKAGE else {op.name for op in ops}
+        self._ops = sorted(ops, key=lambda op: (op.category, op.snake_name))
+        by_category: dict[str, list[Op]] = {}
+        for op in self._ops:
+            by_category.setdefault(op.category, []).append(op)
+        self.categories = [CategoryView(name, members, self) for name, members in by_category.items()]
+
+    @cached_property
+    def exports(self) -> list[Export]:
+        return [
+            Export(name, f"{op.category}_ops", name)
+            for op in self._ops
+            if not op.python.hidden
+            for name in (op.python.name, *op.python.deprecated_names)
+        ]
+
+    @cached_property
+    def raw_exports(self) -> list[Export]:
+        return [Export(op.name, f"{op.category}_ops", op.python.name) for op in self._ops]
+
+    @cached_property
+    def numpy_equivalents(self) -> list[tuple[str, str]]:
+        return sorted({function: op.name for op in self._ops for function in op.numpy}.items())

@@ -1,0 +1,204 @@
+"""An op's record, and the compiled formulas that it holds."""
+
+from __future__ import annotations
+
+import ast
+import keyword
+from collections.abc import Mapping
+from typing import Any
+
+from opwright_gen.formulas.analysis import Analysis, Module
+from opwright_gen.formulas.vocabulary import NOT, OPERATORS
+from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, Reference
+from opwright_gen.views.expressions import Definition, Speller, Variables
+from opwright_gen.views.imports import Imports
+from opwright_gen.views.literals import literal, printable, tuple_of
+
+
+def record_name(op: Op) -> str:
+    return op.snake_name.upper()
+
+
+def result_type_name(op: Op) -> str:
+    return f"{op.name}Output"
+
+
+def is_one_numpy_call(op: Op, analyses: Mapping[Formula, Analysis]) -> bool:
+    """Whether the kernel is one operator or NumPy call on the inputs, whose dtypes alone then fix the result's."""
+    if not isinstance(op.kernel, Formula) or op.kernel.assignments or "elementwise" not in op.traits:
+        return False
+    node = op.kernel.result
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not node.keywords:
+        module = analyses[op.kernel].meanings.get(node.func.value)
+        return isinstance(module, Module) and module.path == "numpy" and _are_the_inputs(op, node.args)
+    return _operator_function(op) is not None
+
+
+def _are_the_inputs(op: Op, nodes: list[ast.expr]) -> bool:
+    return [getattr(node, "id", None) for node in nodes] == [argument.name for argument in op.inputs]
+
+
+def _operator_function(op: Op) -> str | None:
+    node = op.kernel.result if isinstance(op.kernel, Formula) and not op.kernel.assignments else None
+    if not isinstance(node, (ast.BinOp, ast.UnaryOp)) or op.given_attrs or "quiet" in op.traits:
+        return None
+    operands = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.operand]
+    return OPERATORS[type(node.op)].function if _are_the_inputs(op, operands) else None
+
+
+class RecordView:
+    def __init__(self, op: Op, analyses: Mapping[Formula, Analysis], imports: Imports) -> None:
+        self._op, self._analyses, self._imports = op, analyses, imports
+        self._variables = Variables(op, imports)
+        self.name = record_name(op)
+        self.heading = printable(f"{op.name}, defined at {op.location}")
+        self.result_type = result_type_name(op) if len(op.outputs) > 1 else ""
+        self.result_fields = [_result_field(output, imports) for output in op.outputs if self.result_type]
+        self.aliases: list[str] = []
+        self.definitions: list[Definition] = []
+        self.fields: dict[str, str | list[str]] = {key: value for key, value in self._fields().items() if value}
+        """Keyword arguments of `rt.Op`; a list is a tuple with one item to a line."""
+        if self.result_type:
+            imports.use("NamedTuple")
+
+    def _fields(self) -> dict[str, Any]:
+        op = self._op
+        has_gradient = op.differentiable_inputs and self._imports.module(f".{op.category}_grad", "gradients")
+        return {
+            "name": literal(op.name),
+            "category": literal(op.category),
+            "location": literal(op.location),
+            "inputs": _inline_if_short([_argument(argument) for argument in op.inputs]),
+            "outputs": _inline_if_short([_argument(output) for output in op.outputs]),
+            "attrs": _inline_if_short([_attr(attr) for attr in op.attrs]),
+            "traits": op.traits and literal(op.traits),
+            "kernel": self._kernel(),
+            "decomposition": self._define("decomposition", op.decomposition),
+            "requires": self._requirements(),
+            "shape": self._shape(),
+            "gradient": has_gradient and f"lambda: {has_gradient}.{self.name}",
+            "batching": self._define("batching", op.batching),
+            "examples": op.examples and f"lambda: {tuple_of(self._examples())}",
+            "samples": self._samples(),
+            "result_type": self.result_type,
+        }
+
+    def _speller(self, formula: Formula) -> Speller:
+        return Speller(formula, self._analyses[formula], self._variables)
+
+    def _add(self, role: str, body: list[str], decorator: str = "") -> str:
+        name = f"{self._op.snake_name}_{role}"
+        self._imports.use("Any")
+        self.definitions.append(Definition(name, self._variables.parameters, body, decorator=decorator))
+        return name
+
+    def _define(self, role: str, rule: Formula | Reference | None, decorator: str = "") -> str:
+        if rule is None:
+            return ""
+        if isinstance(rule, Formula):
+            return self._add(role, self._speller(rule).body(), decorator)
+        is_shape = role == "shape"
+        inputs = [
+            f"rt.shapes.value_of({a.parameter})" if a.static and is_shape else a.parameter for a in self._op.inputs
+        ]
+        attrs = [f"{a.name}{'_' * keyword.iskeyword(a.name)}={a.parameter}" for a in self._op.given_attrs]
+        return self._add(role, [f"return {self._imports.function(rule)}({', '.join(inputs + attrs)})"], decorator)
+
+    def _kernel(self) -> str:
+        if function := _operator_function(self._op):
+            name = f"{self._op.snake_name}_kernel"
+            self.aliases.append(f"{name}: rt.Formula = {self._imports.use(f'operator.{function}')}")
+            return name
+        return self._define("kernel", self._op.kernel, "@rt.quiet" * ("quiet" in self._op.traits))
+
+    def _requirements(self) -> list[str]:
+        """One per conjunct, so that a part which is still unknown does not hide another that fails."""
+        requirements, conditions = [], []
+        parameters = ", ".join(self._variables.parameters)
+        for formula, message in self._op.requires:
+            whole, speller = formula.result, self._speller(formula)
+            for part in whole.values if isinstance(whole, ast.BoolOp) and isinstance(whole.op, ast.And) else [whole]:
+                code = speller.code(part)
+                conditions.append(code.at_least(NOT))
+                requirements.append(
+                    f"rt.Requirement({literal(message)}, {f'lambda {parameters}'.strip()}: {code.text})"
+                )
+        if conditions and has_fast_path(self._op):
+            lines = [f"    {'and ' * bool(index)}{condition}" for index, condition in enumerate(conditions)]
+            self._add("accepts", ["return (", *lines, ")"] if len(lines) > 1 else [f"return {code.text}"])
+        return requirements
+
+    def _shape(self) -> str:
+        rule = self._op.shape
+        if isinstance(rule, (Formula, Reference)) or rule is None:
+            return self._define("shape", rule)
+        return tuple_of([self._define(f"shape_of_{o.name}", rule.get(o.name)) or "None" for o in self._op.outputs])
+
+    def _by_keyword(self, call: Mapping[str, Any]) -> dict[str, Any]:
+        return {item.parameter: call[item.name] for item in self._op.parameters if item.name in call}
+
+    def _examples(self) -> list[str]:
+        return [
+            f"rt.Example(doctest={literal(example.doctest)})"
+            if example.doctest
+            else f"rt.Example({literal(self._by_keyword(example.arguments))}, {literal(example.returns)})"
+            for example in self._op.examples
+        ]
+
+    def _samples(self) -> str:
+        samples = self._op.samples
+        if isinstance(samples, Reference):
+            return f"lambda: {self._imports.function(samples)}"
+        return f"lambda: {literal([self._by_keyword(case) for case in samples])}" if samples else ""
+
+
+def has_fast_path(op: Op) -> bool:
+    """Whether a few cheap tests can clear a call. Other ops have work to do in the slow path on every call."""
+    return bool(
+        op.inputs
+        and op.outputs
+        and (op.kernel or op.decomposition)
+        and "stateful" not in op.traits
+        and not any(a.length or a.optional or a.type in ("string", "resource", "variant") for a in op.inputs)
+        and not any(output.length for output in op.outputs)
+        and all(attr.type in ("bool", "int", "float", "string", "dtype") for attr in op.given_attrs)
+    )
+
+
+def result_annotation(output: Argument, imports: Imports) -> str:
+    item = "rt.Handle" if output.type in ("resource", "variant") else "rt.Array"
+    return f"{imports.builtin('list')}[{item}]" if output.length else item
+
+
+def _result_field(output: Argument, imports: Imports) -> str:
+    hides_tuple_method = output.parameter in ("count", "index")
+    return (
+        f"{output.parameter}: {result_annotation(output, imports)}{'  # type: ignore[assignment]' * hides_tuple_method}"
+    )
+
+
+def _inline_if_short(items: list[str]) -> str | list[str]:
+    return tuple_of(items) if items and sum(map(len, items)) < 96 else items
+
+
+def _constructor(name: str, item: Argument | Attr, **options: Any) -> str:
+    if item.parameter != item.name:
+        options["parameter"] = item.parameter
+    given = "".join(f", {key}={literal(value)}" for key, value in options.items() if value is not NO_DEFAULT)
+    return f'rt.{name}("{item.name}", "{item.type}"{given})'
+
+
+def _argument(argument: Argument) -> str:
+    options = {"length": argument.length, "static": argument.static, "optional": argument.optional}
+    return _constructor("Argument", argument, **{key: value for key, value in options.items() if value})
+
+
+def _attr(attr: Attr) -> str:
+    return _constructor(
+        "Attr",
+        attr,
+        default=attr.default,
+        allowed=attr.allowed or NO_DEFAULT,
+        minimum=NO_DEFAULT if attr.minimum is None else attr.minimum,
+        inferred=attr.inferred or NO_DEFAULT,
+    )

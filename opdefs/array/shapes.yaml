@@ -1,0 +1,169 @@
+category: array
+imports:
+  shaping: opwright.kernels.shaping
+  rules: opwright.rules.shaping
+shared:
+  - &index {type: dtype, allowed: [int32, int64], default: int32}
+ops:
+  Shape:
+    summary: Gives the size of `input` along each axis, as a vector.
+    description: A size that does not fit in `out_type` is an error.
+    inputs: {input: T}
+    outputs: {output: out_type}
+    attrs:
+      T: {type: dtype}
+      out_type: *index
+    shape: (rank(input),)
+    kernel: np.array(shape(input), out_type)
+    examples:
+      - {args: {input: [[1, 2, 3], [4, 5, 6]]}, returns: [2, 3]}
+
+  ExpandDims:
+    summary: Inserts an axis of size one.
+    description: A negative `axis` counts from the end of the result, so `-1` appends the new axis.
+    inputs:
+      input: T
+      dim: {type: Tdim, parameter: axis, static: true, description: Where the new axis goes.}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      Tdim: *index
+    requires:
+      size(dim) == 1: the axis must be a single number
+      -rank(input) - 1 <= flat(dim)[0] <= rank(input): the axis is out of range
+    shape: |
+      at = flat(dim)[0] % (rank(input) + 1)
+      shape(input)[:at] + (1,) + shape(input)[at:]
+    kernel: |
+      at = dim.item() % (rank(input) + 1)
+      input.reshape(shape(input)[:at] + (1,) + shape(input)[at:])
+    gradient:
+      input: Reshape(grad, shape(input))
+    batching: ExpandDims(input, shifted(dim))
+    examples:
+      - {args: {input: [1, 2], axis: -1}, returns: [[1], [2]]}
+    samples:
+      - {input: {shape: [2, 3]}, axis: {choices: [-3, -1, 0, 1, 2]}}
+
+  Reshape:
+    summary: Gives the same elements, in row-major order, a new shape.
+    description: One size may be `-1`, which stands for whatever keeps the number of elements.
+    inputs:
+      tensor: T
+      shape: {type: Tshape, static: true}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      Tshape: *index
+    requires:
+      rank(shape) <= 1: the shape must be a vector
+    shape: shaping.reshaped(size(tensor), flat(shape))
+    kernel: tensor.reshape(shaping.reshaped(size(tensor), shape.ravel().tolist()))
+    gradient:
+      tensor: Reshape(grad, shape(tensor))
+    batching: rules.batched_reshape(tensor, shape)
+    examples:
+      - {args: {tensor: [1, 2, 3, 4], shape: [2, -1]}, returns: [[1, 2], [3, 4]]}
+    samples:
+      - {tensor: {shape: [2, 3]}, shape: {choices: [[6], [-1, 2], [3, 1, 2]]}}
+
+  BroadcastTo:
+    summary: Repeats `input` along new and size-one axes until it has the given shape.
+    description: A large result is a read-only view that takes no memory of its own.
+    inputs:
+      input: T
+      shape: {type: Tidx, static: true}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      Tidx: *index
+    requires:
+      rank(shape) == 1: the shape must be a vector
+      broadcast(shape(input), shape) == shape: the input must broadcast to the shape
+    shape: shape
+    kernel: shaping.broadcast_to(input, value(shape))
+    gradient:
+      input: unbroadcast(grad, input)
+    batching: rules.batched_broadcast(input, shape)
+    examples:
+      - {args: {input: [1, 2], shape: [2, 2]}, returns: [[1, 2], [1, 2]]}
+    samples:
+      - {input: {shape: [2, 1]}, shape: {choices: [[2, 3], [3, 2, 1]]}}
+
+  Transpose:
+    summary: Reorders the axes of `x`.
+    description: Axis `i` of the result is axis `perm[i]` of `x`.
+    inputs:
+      x: T
+      perm: {type: Tperm, static: true}
+    outputs: {y: T}
+    attrs:
+      T: {type: dtype}
+      Tperm: *index
+    requires:
+      shape(perm) == (rank(x),): perm must have one entry per axis
+      sorted(axis + rank(x) * (axis < 0) for axis in perm) == list(range(rank(x))): perm must name each axis once
+    shape: tuple(shape(x)[axis] for axis in perm)
+    kernel: x.transpose(perm.tolist())
+    gradient:
+      x: Transpose(grad, rules.inverse_permutation(perm))
+    batching: Transpose(x, [0, *shifted(perm)])
+    examples:
+      - {args: {x: [[1, 2, 3]], perm: [1, 0]}, returns: [[1], [2], [3]]}
+    samples:
+      - {x: {shape: [2, 3, 4]}, perm: {choices: [[1, 2, 0], [0, 2, 1]]}}
+
+  Rank:
+    summary: Counts the axes of `input`.
+    description: A scalar has rank zero.
+    inputs: {input: T}
+    outputs: {output: int32}
+    attrs:
+      T: {type: dtype}
+    shape: ()
+    kernel: rank(input)
+    examples:
+      - {args: {input: [[1, 2, 3]]}, returns: 2}
+
+  Size:
+    summary: Counts the elements of `input`.
+    description: A count that does not fit in `out_type` is an error.
+    inputs: {input: T}
+    outputs: {output: out_type}
+    attrs:
+      T: {type: dtype}
+      out_type: *index
+    shape: ()
+    kernel: size(input)
+    examples:
+      - {args: {input: [[1, 2, 3], [4, 5, 6]]}, returns: 6}
+
+  BroadcastArgs:
+    summary: Gives the shape that two shapes broadcast to.
+    description: Shapes that do not broadcast are an error.
+    inputs: {s0: T, s1: T}
+    outputs: {r0: T}
+    attrs:
+      T: *index
+    requires: &two_shapes
+      rank(s0) == 1 and rank(s1) == 1: both shapes must be vectors
+    shape: (max(size(s0), size(s1)),)
+    kernel: broadcast(value(s0), value(s1))
+    examples:
+      - {args: {s0: [2, 1], s1: [3]}, returns: [2, 3]}
+    samples: &shape_pairs
+      - {s0: [2, 1], s1: {choices: [[3], [4, 1, 1], []]}}
+
+  BroadcastGradientArgs:
+    summary: Gives, for each of two shapes, the axes to sum over to undo their broadcast.
+    description: Axes are those of the broadcast shape. Unless the shapes are equal, every axis of size one is listed.
+    inputs: {s0: T, s1: T}
+    outputs: {r0: T, r1: T}
+    attrs:
+      T: *index
+    requires: *two_shapes
+    shape: ((None,), (None,))
+    kernel: shaping.broadcast_axes(value(s0), value(s1))
+    examples:
+      - {args: {s0: [2, 3], s1: [3]}, returns: [[], [0]]}
+    samples: *shape_pairs

@@ -1,0 +1,44 @@
+category: nn
+imports:
+  reductions: opwright.kernels.reductions
+shared:
+  - &attrs
+    T: {type: dtype, allowed: [number]}
+    data_format: {type: string, allowed: [NHWC, NCHW], default: NHWC, description: Whether channels come last or second.}
+ops:
+  BiasAdd:
+    summary: Adds a vector to `value` along its channel axis.
+    description: "`value` may have any rank from two up."
+    inputs: {value: T, bias: T}
+    outputs: {output: T}
+    attrs: *attrs
+    requires:
+      rank(value) >= 2 and rank(bias) == 1: the value needs at least two axes, and the bias exactly one
+      shape(value)[1 if data_format == "NCHW" else -1] == shape(bias)[0]: the bias needs one element per channel
+    shape: shape(value)
+    kernel: value + (bias if data_format == "NHWC" else bias.reshape(shape(bias) + (1,) * (rank(value) - 2)))
+    gradient:
+      value: grad
+      bias: BiasAddGrad(grad, data_format)
+    examples:
+      - {args: {value: [[1, 2], [3, 4]], bias: [10, 20]}, returns: [[11, 22], [13, 24]]}
+    samples:
+      - {value: {shape: [2, 3, 3]}, bias: {shape: [3]}}
+
+  BiasAddGrad:
+    summary: Carries a cotangent back to the bias of `BiasAdd`.
+    description: It sums over every axis but the channel axis.
+    inputs: {out_backprop: T}
+    outputs: {output: T}
+    attrs: *attrs
+    traits: [widen]
+    requires:
+      rank(out_backprop) >= 2: the input needs at least two axes
+    shape: (shape(out_backprop)[1 if data_format == "NCHW" else -1],)
+    kernel: |
+      last = rank(out_backprop) - 1
+      reductions.sum_over(out_backprop, (0, *range(2, last + 1)) if data_format == "NCHW" else tuple(range(last)))
+    gradient:
+      out_backprop: BiasAdd(ZerosLike(out_backprop), grad, data_format)
+    examples:
+      - {args: {out_backprop: [[1, 2], [3, 4]]}, returns: [4, 6]}
