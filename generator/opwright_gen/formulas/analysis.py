@@ -3,96 +3,30 @@
 from __future__ import annotations
 
 import ast
-import enum
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Protocol, TypeAlias
 
 from opwright.core import dtype_names
-from opwright_gen import naming
 from opwright_gen.diagnostics import Faults, fault, suggestion
-from opwright_gen.formulas.vocabulary import BUILTINS, CONSTANTS, OPERATORS, REAL_PART, Builtin, Context
-from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op
+from opwright_gen.formulas.calls import bind_arguments
+from opwright_gen.formulas.meanings import (
+    NUMPY,
+    Analysis,
+    Kind,
+    Meaning,
+    Module,
+    OpLookup,
+    Output,
+    StaticValue,
+    Type,
+    Word,
+    argument_type,
+    global_meaning,
+    item_type,
+    result_type,
+)
+from opwright_gen.formulas.vocabulary import BUILTINS, CONSTANTS, OPERATORS, REAL_PART, Context
+from opwright_gen.model import Argument, Attr, Formula, Op
 
 DEEPEST_FORMULA = 100
-
-
-class Kind(enum.Enum):
-    PLAIN = enum.auto()
-    """A number, shape, dtype or any other Python value."""
-    ARRAY = enum.auto()
-    ARRAYS = enum.auto()
-    """A list of arrays."""
-    MODULE = enum.auto()
-    """An imported module, or something reached through one."""
-
-
-Type: TypeAlias = "Kind | Op | tuple[Type, ...]"
-"""An `Op` is the named tuple of its outputs. A tuple is a sequence whose items are such tuples, as from `zip`."""
-
-
-@dataclass(frozen=True)
-class Output:
-    argument: Argument
-
-
-@dataclass(frozen=True)
-class StaticValue:
-    """A static input read as Python numbers."""
-
-    argument: Argument
-
-
-@dataclass(frozen=True)
-class Module:
-    alias: str
-    path: str
-
-
-class Word(enum.Enum):
-    LOCAL = enum.auto()
-    COTANGENT = enum.auto()
-    CONSTANT = enum.auto()
-    DTYPE = enum.auto()
-    DTYPE_GROUP = enum.auto()
-
-
-Meaning: TypeAlias = Argument | Attr | Output | StaticValue | Module | Word | Builtin | Op
-
-
-class OpLookup(Protocol):
-    def find(self, name: str) -> Op | None: ...
-
-    def is_broken(self, name: str) -> bool: ...
-
-    def names(self) -> Iterable[str]: ...
-
-
-@dataclass
-class Analysis:
-    context: Context
-    types: dict[ast.AST, Type] = field(default_factory=dict)
-    meanings: dict[ast.AST, Meaning] = field(default_factory=dict)
-    """For each name."""
-    callees: dict[str, Op] = field(default_factory=dict)
-    """The ops that it calls by name."""
-    reads: set[str] = field(default_factory=set)
-    """The inputs whose values it needs."""
-
-
-def names_in_formulas(op: Op, in_gradient: bool) -> dict[str, Meaning]:
-    """An op's own names. One that Python or a formula needs for itself takes a trailing underscore."""
-    names: dict[str, Meaning] = {alias: Module(alias, path) for alias, path in op.imports.items()}
-    declared: list[tuple[str, Meaning]] = [(argument.name, argument) for argument in op.inputs]
-    declared += [(attr.name, attr) for attr in op.attrs]
-    if in_gradient:
-        taken = {name for name, _ in declared}
-        declared += [(f"output_{o.name}" if o.name in taken else o.name, Output(o)) for o in op.outputs]
-    for name, meaning in declared:
-        names[name] = meaning
-        if name == "grad" or naming.parameter_name(name) != name:
-            names.setdefault(f"{name}_", meaning)
-    return names
 
 
 class Analyser:
@@ -146,16 +80,18 @@ class Analyser:
             if isinstance(value, Op) and len(target.elts) != len(value.outputs):
                 self._complain(target, f"`{value.name}` has {len(value.outputs)} outputs")
             for index, item in enumerate(target.elts):
-                self._bind(item, _item_type(value, index))
+                self._bind(item, item_type(value, index))
         else:
             raise fault(self._formula.locate(target), "only names can be assigned")
 
     def _constant(self, node: ast.Constant) -> Type:
+        if isinstance(node.value, int) and node.value.bit_length() > 1024:
+            self._complain(node, "this number is too large for any dtype")
         return Kind.PLAIN
 
     def _name(self, node: ast.Name) -> Type:
         name = node.id
-        meaning = Word.LOCAL if name in self._locals else self._names.get(name) or _global_meaning(name)
+        meaning = Word.LOCAL if name in self._locals else self._names.get(name) or global_meaning(name)
         if meaning is None:
             self._complain(node, f"unknown name `{name}`{suggestion(name, [*self._names, *self._locals, *CONSTANTS])}")
             return Kind.MODULE  # which fits anywhere, so no further fault follows
@@ -172,20 +108,20 @@ class Analyser:
         self._analysis.meanings[node] = meaning
         if isinstance(meaning, Argument):
             self._analysis.reads.add(meaning.name)
-            return _argument_type(meaning)
+            return argument_type(meaning)
         if isinstance(meaning, Output):
-            return _argument_type(meaning.argument)
+            return argument_type(meaning.argument)
         if isinstance(meaning, Attr) and meaning.type == "tensor" and self._context is not Context.KERNEL:
             return Kind.ARRAY
         if meaning is Word.COTANGENT:
-            return _result_type(self._op)
+            return result_type(self._op)
         return self._locals.get(name, Kind.MODULE if isinstance(meaning, Module) else Kind.PLAIN)
 
     def _attribute(self, node: ast.Attribute) -> Type:
         if node.attr.startswith("_"):
             self._complain(node, f"a formula cannot use the private name `{node.attr}`")
         if isinstance(node.value, ast.Name) and node.value.id == "np" and self._context is Context.KERNEL:
-            self._analysis.meanings[node.value] = _NUMPY  # even if an input has that name
+            self._analysis.meanings[node.value] = NUMPY  # even if an input has that name
             return Kind.MODULE
         owner = self._visit(node.value)
         if self._analysis.meanings.get(node.value) is Word.COTANGENT:
@@ -194,7 +130,7 @@ class Analyser:
             outputs = {spelling: output for output in owner.outputs for spelling in (output.name, output.parameter)}
             if node.attr in outputs:
                 self._analysis.meanings[node] = Output(outputs[node.attr])
-                return _argument_type(outputs[node.attr])
+                return argument_type(outputs[node.attr])
             self._complain(node, f"`{owner.name}` has no output `{node.attr}`{suggestion(node.attr, outputs)}")
         elif owner in (Kind.ARRAY, Kind.ARRAYS) and self._context is not Context.KERNEL:
             self._complain(
@@ -243,7 +179,7 @@ class Analyser:
         if not isinstance(meaning, Argument):
             return self._visit(node)
         self._analysis.meanings[node] = meaning
-        return _argument_type(meaning)
+        return argument_type(meaning)
 
     def _ifexp(self, node: ast.IfExp) -> Type:
         self._plain(node.test)
@@ -257,7 +193,7 @@ class Analyser:
     _tuple = _list = _sequence
 
     def _starred(self, node: ast.Starred) -> Type:
-        return _item_type(self._visit(node.value))
+        return item_type(self._visit(node.value))
 
     def _subscript(self, node: ast.Subscript) -> Type:
         owner = self._visit(node.value)
@@ -269,7 +205,7 @@ class Analyser:
         index = node.slice.value if isinstance(node.slice, ast.Constant) else None
         if isinstance(owner, Op) and isinstance(index, int) and index >= len(owner.outputs):
             self._complain(node.slice, f"`{owner.name}` has {len(owner.outputs)} outputs")
-        return _item_type(owner, index if isinstance(owner, Op) and isinstance(index, int) else None)
+        return item_type(owner, index if isinstance(owner, Op) and isinstance(index, int) else None)
 
     def _slice(self, node: ast.Slice) -> Type:
         for bound in filter(None, (node.lower, node.upper, node.step)):
@@ -283,7 +219,7 @@ class Analyser:
                 self._complain(node, "a formula cannot be async")
             self._plain(loop.iter)
             items = self._analysis.types[loop.iter]
-            self._bind(loop.target, items if isinstance(items, tuple) else _item_type(items))
+            self._bind(loop.target, items if isinstance(items, tuple) else item_type(items))
             for condition in loop.ifs:
                 self._plain(condition)
         item = self._visit(node.elt)
@@ -334,7 +270,7 @@ class Analyser:
             self._plain((*node.args, *(keyword.value for keyword in node.keywords))[types.index(Kind.ARRAY)])
         if name in ("zip", "enumerate"):
             return (Kind.PLAIN,) * (name == "enumerate") + tuple(
-                t if isinstance(t, tuple) else _item_type(t) for t in types
+                t if isinstance(t, tuple) else item_type(t) for t in types
             )
         if name in ("list", "tuple", "reversed") and types:
             return Kind.ARRAYS if isinstance(types[0], Op) else types[0]
@@ -347,8 +283,8 @@ class Analyser:
         callee = self._ops.find(name) if self._context is Context.OPS else None
         if callee is not None:
             self._analysis.meanings[node.func] = self._analysis.callees[name] = callee
-            self._check_arity(node, callee)
-            return _result_type(callee)
+            self._analysis.meanings.update(bind_arguments(node, callee, self._complain))
+            return result_type(callee)
         if self._context is Context.OPS:
             if not self._ops.is_broken(name):
                 candidates = [*BUILTINS[self._context], *self._ops.names()]
@@ -358,52 +294,3 @@ class Analyser:
         else:
             self._complain(node, f"unknown function `{name}`{suggestion(name, BUILTINS[self._context])}")
         return Kind.MODULE
-
-    def _check_arity(self, node: ast.Call, callee: Op) -> None:
-        known = {item.name: item for item in callee.parameters} | {item.parameter: item for item in callee.parameters}
-        given = list(callee.parameters[: len(node.args)])
-        is_spread = any(isinstance(argument, ast.Starred) for argument in node.args)
-        if len(node.args) > callee.keyword_only_from and not is_spread:
-            signature = ", ".join(item.parameter for item in callee.parameters[: callee.keyword_only_from])
-            self._complain(node, f"too many arguments for `{callee.name}({signature})`: got {len(node.args)}")
-        for keyword in node.keywords:
-            name = keyword.arg or ""
-            if name not in known:
-                self._complain(keyword, f"`{callee.name}` has no parameter `{name}`{suggestion(name, known)}")
-                return
-            if known[name] in given and not is_spread:
-                self._complain(keyword, f"`{name}` is given twice")
-            given.append(known[name])
-            self._analysis.meanings[keyword] = known[name]
-        missing = [
-            f"`{item.parameter}`" for item in callee.parameters if item.default is NO_DEFAULT and item not in given
-        ]
-        if missing and not is_spread:
-            self._complain(node, f"this call of `{callee.name}` lacks {', '.join(missing)}")
-
-
-_NUMPY = Module("np", "numpy")
-
-
-def _global_meaning(name: str) -> Meaning | None:
-    if name in CONSTANTS:
-        return Word.CONSTANT
-    if name in dtype_names.NAMES:
-        return Word.DTYPE
-    return Word.DTYPE_GROUP if name in dtype_names.GROUPS else _NUMPY if name == "np" else None
-
-
-def _argument_type(argument: Argument) -> Kind:
-    return Kind.ARRAYS if argument.length else Kind.ARRAY
-
-
-def _result_type(op: Op) -> Type:
-    return op if len(op.outputs) > 1 else _argument_type(op.outputs[0]) if op.outputs else Kind.PLAIN
-
-
-def _item_type(container: Type, index: int | None = None) -> Type:
-    if isinstance(container, tuple):
-        return container[index] if index is not None and index < len(container) else Kind.PLAIN
-    if isinstance(container, Op):
-        return _argument_type(container.outputs[index]) if index in range(len(container.outputs)) else Kind.ARRAY  # type: ignore[index]
-    return Kind.ARRAY if container is Kind.ARRAYS else container

@@ -3,57 +3,66 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
+import keyword
+import re
 import warnings
+from collections.abc import Callable
 
 from opwright_gen.diagnostics import Position, fault
 from opwright_gen.model import Formula
 from opwright_gen.reading import values
-from opwright_gen.reading.nodes import Node, Scalar, Sequence
+from opwright_gen.reading.nodes import Node, Sequence
 
 LONGEST_FORMULA = 5000
 
 
 @functools.lru_cache(maxsize=4096)
 def _statements(text: str) -> tuple[ast.stmt, ...]:
-    if "\\" not in text:
-        return tuple(ast.parse(text).body)
-    with warnings.catch_warnings(action="error"):  # makes a bad escape a syntax error
-        return tuple(ast.parse(text).body)
-
-
-def _position(node: Scalar, text: str, line: int, column: int) -> Position:
-    return node.position_at(
-        sum(len(earlier) + 1 for earlier in text.split("\n")[: line - 1]) + column + node.text.find(text)
-    )
+    with warnings.catch_warnings(action="error"):  # what Python would warn of on import is a fault now
+        module = ast.parse(text)
+        compile(module, "<formula>", "exec")  # the parser alone lets a stray `*x` through; nothing is run
+    return tuple(module.body)
 
 
 def parse_formula(node: Node, single: bool = False) -> Formula:
     """Assignments and a final expression; if `single`, the expression alone."""
     scalar = values.scalar(node, "a formula (quote one that starts with a bracket)")
-    return _parse(scalar, scalar.text.strip(), single)
+    indent = len(scalar.text) - len(scalar.text.lstrip())
+    return _parse(node, scalar.text.strip(), lambda offset: scalar.position_at(indent + offset), single)
 
 
 def parse_list(node: Sequence) -> Formula:
     """A shape typed as `[n, 3]`, which YAML has already taken apart."""
-    items = ["None" if values.is_null(item) else parse_formula(item, single=True).text for item in node.items]
-    text = f"[{', '.join(items)}]"
-    return _parse(node.as_scalar(text), text, single=True)
+    texts = ["None" if values.is_null(item) else parse_formula(item, single=True).text for item in node.items]
+
+    def position_at(offset: int) -> Position:
+        for item, text in zip(node.items, texts, strict=True):
+            if 0 < offset <= len(text):
+                return values.scalar(item).position_at(offset - 1)
+            offset -= len(f"{text}, ")
+        return node.position
+
+    return _parse(node, f"[{', '.join(texts)}]", position_at, single=True)
 
 
-def _parse(node: Scalar, text: str, single: bool) -> Formula:
+def _parse(node: Node, text: str, position_at: Callable[[int], Position], single: bool) -> Formula:
+    def position(line: int, column: int) -> Position:
+        return position_at(sum(len(earlier) + 1 for earlier in text.split("\n")[: line - 1]) + column)
+
     def locate(part: ast.AST) -> Position:
         line, byte_offset = getattr(part, "lineno", 1), getattr(part, "col_offset", 0)
-        before = (*text.split("\n"), "")[min(line - 1, text.count("\n"))].encode()[:byte_offset]
-        return _position(node, text, line, len(before.decode(errors="ignore")))
+        before = "".join(text.split("\n")[line - 1 : line]).encode()[:byte_offset]
+        return position(line, len(before.decode(errors="ignore")))
 
     if len(text) > LONGEST_FORMULA:
         raise fault(node.position, f"a formula holds at most {LONGEST_FORMULA} characters; move this one to a function")
     try:
         statements = _statements(text)
     except SyntaxError as error:
-        position = _position(node, text, error.lineno or 1, (error.offset or 1) - 1)
-        raise fault(position, f"invalid formula: {error.msg}") from None
+        column = error.offset - 1 if error.offset else len(text)  # no offset means that it ends too soon
+        raise fault(position(error.lineno or 1, column), f"invalid formula: {error.msg}{_hint(text)}") from None
     except (ValueError, RecursionError, MemoryError):
         raise fault(node.position, "invalid formula: it is nested too deeply, or is not text") from None
     if not statements or not isinstance(statements[-1], ast.Expr):
@@ -65,3 +74,12 @@ def _parse(node: Scalar, text: str, single: bool) -> Formula:
             raise fault(locate(statement), f"expected {expected}")
         assignments.append(statement)
     return Formula(text, tuple(assignments), statements[-1].value, locate)
+
+
+def _hint(text: str) -> str:
+    """Why `text` may not parse, if a word in it would as a name."""
+    for word in sorted(set(re.findall(r"\w+", text)).intersection(keyword.kwlist)):
+        with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            _statements(re.sub(rf"\b{word}\b", f"{word}_", text))
+            return f"; an input or attr named `{word}` is `{word}_` in formulas"
+    return ""

@@ -8,21 +8,9 @@ from typing import Any
 from opwright_gen.diagnostics import Faults, fault
 from opwright_gen.model import NO_DEFAULT, Argument, Attr, Example, Reference
 from opwright_gen.reading import values
+from opwright_gen.reading.fields import EXAMPLE_FIELDS, SAMPLE_FIELDS
 from opwright_gen.reading.nodes import Mapping, Node, Sequence
 from opwright_gen.reading.signature import Signature, checked_attr_value
-
-EXAMPLE_FIELDS = {
-    "args": "The call's inputs and attrs, by name.",
-    "returns": "The result; with several outputs, a list of results or a mapping by output.",
-    "doctest": "In place of `args` and `returns`, a Python session, with `np`, `ow` and the package's ops in scope.",
-}
-SAMPLE_FIELDS = {
-    "shape": "The input's shape.",
-    "range": "The least and the greatest value of its elements.",
-    "value": "Its exact value.",
-    "choices": "Exact values to draw from.",
-    "dtype": "Its dtype.",
-}
 
 
 def _parameters(node: Node, signature: Signature, faults: Faults) -> list[tuple[Argument | Attr, Node]]:

@@ -6,7 +6,7 @@ import keyword
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from opwright_gen import naming
 from opwright_gen.diagnostics import Faults, fault
@@ -14,58 +14,36 @@ from opwright_gen.formulas.syntax import parse_formula, parse_list
 from opwright_gen.model import TRAITS, Example, Formula, InputGradient, Op, PythonOptions, Reference, Requirement
 from opwright_gen.reading import values
 from opwright_gen.reading.calls import read_example, read_samples
-from opwright_gen.reading.nodes import Mapping, Node, Scalar, Sequence, read_documents
-from opwright_gen.reading.signature import Signature, read_signature
+from opwright_gen.reading.documents import read_documents, read_source
+from opwright_gen.reading.fields import FILE_FIELDS, OP_FIELDS, OP_NAME, PYTHON_FIELDS
+from opwright_gen.reading.nodes import Mapping, Node, Scalar, Sequence
+from opwright_gen.reading.signature import Signature, read_signature, with_stand_ins
 
-FILE_FIELDS = {
-    "category": "The module that these ops go in. By default, the name of the file's folder or else of the file.",
-    "imports": "Modules that formulas may use, by alias. Each is imported on first use.",
-    "shared": "A place for YAML anchors that several ops merge in. It defines nothing itself.",
-    "ops": "The definitions, by op name.",
-}
-OP_FIELDS = {
-    "summary": "One sentence that says what the op computes.",
-    "description": "More about it, in Markdown.",
-    "inputs": "The inputs in order, each with its type.",
-    "outputs": "The outputs in order, each with its type.",
-    "attrs": "Values that are fixed for a call: dtypes, flags, sizes.",
-    "traits": "Facts that generic code relies on.",
-    "kernel": "A NumPy expression, `package.module:function`, or `none` until one is registered.",
-    "decomposition": "The op in terms of other ops. It stands in for a missing kernel, shape rule or gradient.",
-    "requires": "Conditions on shapes, attrs and static inputs, each with its message.",
-    "shape": "The output's shape, as a formula or `package.module:function`; for several outputs, one for each.",
-    "derivative": "For an elementwise op, the derivative by each input.",
-    "gradient": "The vector-Jacobian product for each input, `none`, or one `package.module:function`.",
-    "batching": "The op over a leading batch axis, for `vmap`.",
-    "examples": "Calls and their results, shown in the docs and run as tests.",
-    "samples": "The shapes, ranges and attr values that `opwright verify` should try.",
-    "numpy": "The NumPy function, or functions, that this op is.",
-    "python": "How Python exposes the op.",
-}
-PYTHON_FIELDS = {
-    "name": "The function's name, in place of the op's name in snake case.",
-    "hidden": "Leave it out of the package's top level and its docs.",
-    "deprecated_names": "Former names that still work, with a warning.",
-}
+
+class Sketch(NamedTuple):
+    """An op whose signature or traits have faults."""
+
+    name: str
+    op: Op | None = None
+    """With stand-ins for what could not be read; `None` if even its names are in doubt."""
 
 
 def op_entries(path: Path, name: str, faults: Faults) -> Iterator[tuple[dict[str, Node], Scalar, Node]]:
     """Each op in the file, with the fields at the top of its document."""
     with faults:
-        for document in read_documents(path, name, faults):
+        for document in read_documents(read_source(path, name), faults):
             with faults:
                 file_fields = values.fields(document, FILE_FIELDS, faults)
                 for key, node in values.entries(file_fields.get("ops")):
                     yield file_fields, key, node
 
 
-def read_file(path: Path, name: str, faults: Faults) -> Iterator[Op | str]:
-    """Each op in the file; for one too broken to model, just its name."""
+def read_file(path: Path, name: str, faults: Faults) -> Iterator[Op | Sketch]:
     for file_fields, key, node in op_entries(path, name, faults):
-        op = None
+        op: Op | Sketch = Sketch(key.text)
         with faults:
             op = _op(key, node, file_fields, faults)
-        yield op or key.text
+        yield op
 
 
 def _category(file_fields: dict[str, Node], key: Scalar) -> str:
@@ -78,13 +56,13 @@ def _category(file_fields: dict[str, Node], key: Scalar) -> str:
     return category
 
 
-def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -> Op | None:
-    if not re.fullmatch(r"_?[A-Z][A-Za-z0-9_]*", key.text) or keyword.iskeyword(key.text):
+def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -> Op | Sketch:
+    if not re.fullmatch(OP_NAME, key.text) or keyword.iskeyword(key.text):
         raise fault(key.position, f"`{key.text}` is not a valid op name; use CamelCase in ASCII, as in `MatMul`")
-    count = len(faults.found)
     fields = values.fields(node, OP_FIELDS, faults)
-    # A misspelt field is probably the one that is missing, so it is reported once.
-    if len(faults.found) == count:
+    # An unknown field is probably the one that is missing, so it is reported once.
+    has_all_fields = not isinstance(node, Mapping) or len(fields) == len(node.entries)
+    if has_all_fields:
         if "summary" not in fields:
             faults.add(key.position, f"`{key.text}` needs a `summary`")
         if "kernel" not in fields and "decomposition" not in fields:
@@ -92,8 +70,9 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
     signature = read_signature(fields, faults)
     declared = [len(values.entries(fields.get(part))) for part in signature._fields]
     is_whole = declared == list(map(len, signature))
-    if isinstance(node, Mapping) and len(fields) < len(node.entries) and not all(declared):
-        is_whole = False
+    has_all_names = has_all_fields or all(declared[:2])
+    if not is_whole:
+        signature = with_stand_ins(signature, fields)
 
     readers: dict[str, Callable[[Node], Any]] = {
         "summary": read_summary,
@@ -106,8 +85,9 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
         "numpy": lambda names: tuple(map(_numpy_name, values.items(names))),
         "python": lambda python: read_python(python, PythonOptions(naming.function_name(key.text)), faults),
     }
-    if is_whole:
+    if has_all_names:
         readers["shape"] = lambda shape: _shape(shape, signature, faults)
+    if has_all_names and is_whole:
         readers["examples"] = lambda examples: _examples(examples, signature, faults)
         readers["samples"] = lambda samples: read_samples(samples, signature, faults)
     read: dict[str, Any] = {"summary": "", "description": "", "python": PythonOptions(naming.function_name(key.text))}
@@ -115,16 +95,15 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
         if field in readers:
             with faults:
                 read[field] = readers[field](value)
-    if not is_whole:
-        return None
+    if not has_all_names:
+        return Sketch(key.text)
     with faults:
         read["gradient"] = _gradient(fields, signature, faults)
     imports = {
         values.name(alias): values.dotted_name(module) for alias, module in values.entries(file_fields.get("imports"))
     }
-    if "traits" in fields and "traits" not in read:
-        return None
-    return Op(key.text, key.position, _category(file_fields, key), imports, **signature._asdict(), **read)
+    op = Op(key.text, key.position, _category(file_fields, key), imports, **signature._asdict(), **read)
+    return op if is_whole and has_all_fields and ("traits" in read) == ("traits" in fields) else Sketch(op.name, op)
 
 
 def read_summary(node: Node) -> str:
@@ -135,7 +114,7 @@ def read_summary(node: Node) -> str:
 
 
 def read_description(node: Node) -> str:
-    return values.text(node).strip()
+    return "" if values.is_null(node) else values.text(node).strip()
 
 
 def read_python(node: Node, base: PythonOptions, faults: Faults) -> PythonOptions:

@@ -4,32 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from opwright.core import dtype_names
 from opwright_gen import naming
-from opwright_gen.diagnostics import Faults, Position, fault, suggestion
+from opwright_gen.diagnostics import Faults, Position, fault, nearest, suggestion
 from opwright_gen.model import ATTR_TYPES, DERIVED_DTYPE, NO_DEFAULT, Argument, Attr
 from opwright_gen.reading import values
+from opwright_gen.reading.fields import ATTR_FIELDS, INPUT_FIELDS, OUTPUT_FIELDS
 from opwright_gen.reading.nodes import Mapping, Node, Scalar
-
-OUTPUT_FIELDS = {
-    "type": "A dtype, a dtype attr, `real(T)`, `complex(T)`, `N * T` for a list, or a list-of-dtypes attr.",
-    "description": "What it is, in Markdown.",
-}
-INPUT_FIELDS = OUTPUT_FIELDS | {
-    "default": "The value used when the caller gives none; `null` makes the input optional.",
-    "parameter": "Its name in Python.",
-    "static": "Whether its value decides shapes, so that `shape` and `requires` may read it.",
-}
-ATTR_FIELDS = {
-    "type": "int, float, bool, string, dtype, shape, tensor, function, or list[...] of one of them.",
-    "default": "The value used when the caller gives none. A dtype may be `real(T)` or `complex(T)`.",
-    "allowed": "The values that it may take; for a dtype, groups such as `floating` too.",
-    "minimum": "The least value, or for a list the least length.",
-    "description": "What it is, in Markdown.",
-    "parameter": "Its name in Python.",
-}
 
 
 class Signature(NamedTuple):
@@ -43,7 +27,7 @@ class Signature(NamedTuple):
 
 
 def read_signature(op_fields: dict[str, Node], faults: Faults) -> Signature:
-    """Read what can be read; the caller sees from `faults` whether that was everything."""
+    """Read what can be read; what cannot is left out."""
     attr_fields = [(key, _long_form(node, ATTR_FIELDS, faults)) for key, node in values.entries(op_fields.get("attrs"))]
     # Taken as typed, so that a fault in an attr is not repeated at each use of it.
     attr_types = {key.text: getattr(fields.get("type"), "text", "").replace(" ", "") for key, fields in attr_fields}
@@ -68,7 +52,27 @@ def read_signature(op_fields: dict[str, Node], faults: Faults) -> Signature:
     return Signature(tuple(inputs), tuple(outputs), tuple(attrs))
 
 
-def _long_form(node: Node, known: dict[str, str], faults: Faults) -> dict[str, Node]:
+def with_stand_ins(signature: Signature, op_fields: dict[str, Node]) -> Signature:
+    """`signature`, with a guess at each input, output and attr that could not be read."""
+
+    def completed(part: str, stand_in: Callable[[Scalar, str], Any]) -> tuple[Any, ...]:
+        read = {item.name: item for item in getattr(signature, part)}
+        typed = [
+            (key, node.entries.get("type", (key, key))[1] if isinstance(node, Mapping) else node)
+            for key, node in values.entries(op_fields.get(part))
+        ]
+        return tuple(read.get(key.text) or stand_in(key, getattr(node, "text", "")) for key, node in typed)
+
+    def argument(key: Scalar, typed: str) -> Argument:
+        return Argument(key.text, key.position, "float32", key.text, length="N" if "*" in typed else None, static=True)
+
+    def attr(key: Scalar, typed: str) -> Attr:
+        return Attr(key.text, key.position, nearest(typed, ATTR_TYPES) or "int", key.text)
+
+    return Signature(completed("inputs", argument), completed("outputs", argument), completed("attrs", attr))
+
+
+def _long_form(node: Node, known: Collection[str], faults: Faults) -> dict[str, Node]:
     return values.fields(node, known, faults) if isinstance(node, Mapping) else {"type": node}
 
 
@@ -197,7 +201,7 @@ def _check_dependent_defaults(attrs: list[Attr], faults: Faults) -> None:
         for a in attrs
         if a.type == "dtype" and isinstance(a.default, str)
     }
-    for attr in attrs:
+    for attr in attrs if defaults else ():
         current = attr.name
         for _ in defaults:
             current = defaults.get(current, "")

@@ -8,12 +8,13 @@ from collections.abc import Collection
 from typing import Any
 
 from opwright.core import dtype_names
-from opwright_gen.diagnostics import Faults, fault, suggestion
+from opwright_gen.diagnostics import Faults, fault, nearest, suggestion
 from opwright_gen.model import DERIVED_DTYPE, Reference, TypedLiteral
+from opwright_gen.reading.fields import NAME
 from opwright_gen.reading.nodes import Mapping, Node, Scalar, Sequence
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
+_NAME = re.compile(NAME)
 _DOTTED = r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*"
 _REFERENCE = re.compile(rf"({_DOTTED}):({_DOTTED})", re.ASCII)
 
@@ -69,13 +70,15 @@ def _refuse_split_text(node: Mapping) -> None:
 
 
 def fields(node: Node, known: Collection[str], faults: Faults, what: str = "field") -> dict[str, Node]:
-    """A mapping's values by key, with a fault for each key that is not `known`."""
+    """A mapping's values by key. An unknown key is a fault; a mere slip is also read as meant, to check its value."""
     found = {}
     for key, value in entries(node):
         if key.text in known:
             found[key.text] = value
         else:
             faults.add(key.position, f"unknown {what} `{key.text}`{suggestion(key.text, known)}")
+            if meant := nearest(key.text, known, likeness=0.8):
+                found.setdefault(meant, value)
     return found
 
 
@@ -90,7 +93,7 @@ def name(node: Node) -> str:
     word = text(node)
     if not _NAME.fullmatch(word):
         raise fault(
-            node.position, f"`{word}` is not a valid name; use ASCII letters, digits and `_`, starting with a letter"
+            node.position, f"`{word}` is not a valid name; use up to 100 ASCII letters, digits and `_`, a letter first"
         )
     return word
 

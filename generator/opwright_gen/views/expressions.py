@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from opwright_gen import naming
 from opwright_gen.formulas import vocabulary
-from opwright_gen.formulas.analysis import Analysis, Kind, Module, Output, StaticValue, Word
+from opwright_gen.formulas.meanings import Analysis, Kind, Module, Output, StaticValue, Word
 from opwright_gen.formulas.vocabulary import ATOM, CONDITIONAL, CONSTANTS, OPERATORS, OR, Builtin, Context
 from opwright_gen.model import DERIVED_DTYPE, Argument, Attr, Formula, Op
 from opwright_gen.views.imports import Imports

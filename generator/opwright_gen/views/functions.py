@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from opwright.core import dtype_names
-from opwright_gen.formulas.analysis import Analysis
+from opwright_gen.formulas.meanings import Analysis
 from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, TypedLiteral
 from opwright_gen.views.expressions import Variables
 from opwright_gen.views.imports import Imports

@@ -6,11 +6,12 @@ import ast
 from collections.abc import Callable, Mapping
 
 from opwright.core import dtype_names
-from opwright_gen.formulas.analysis import Analysis
+from opwright_gen.diagnostics import printable
+from opwright_gen.formulas.meanings import Analysis
 from opwright_gen.model import Argument, Formula, Op, Reference
 from opwright_gen.views.expressions import Code, Definition, Speller, Variables
 from opwright_gen.views.imports import Imports
-from opwright_gen.views.literals import docstring, literal, printable
+from opwright_gen.views.literals import docstring, literal
 from opwright_gen.views.records import record_name
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from opwright_gen.diagnostics import printable
 from opwright_gen.model import TypedLiteral
 
 
@@ -31,11 +32,6 @@ def literal(value: Any) -> str:
 
 def tuple_of(items: list[str]) -> str:
     return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
-
-
-def printable(text: str) -> str:
-    """`text` with escapes for the characters that could end a line or hide in it."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def docstring(text: str) -> str:

@@ -1,32 +1,74 @@
-"""Text from definitions inside a Markdown page, where it must not become HTML."""
+"""Text from definitions inside a Markdown page, where it must not become HTML or script.
+
+Renderers disagree about where code starts and ends, so nothing here rests on their agreeing: a block is fenced afresh,
+every other backtick is ours, and what goes between backticks would be harmless outside them too.
+"""
 
 import re
 
-_CODE = re.compile(r"^(`{3,})[\w+-]*\n.*?^\1$|(?<![`\\])(`+)[^`\n]+\2(?!`)", re.MULTILINE | re.DOTALL)
+from opwright_gen.diagnostics import printable
+
+_BLOCK = re.compile(
+    r"^(?P<indent> *)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*+\n"
+    r"(?P<text>.*?)(?:^ *(?P=fence)[`~]* *$|\Z)",
+    re.MULTILINE | re.DOTALL,
+)
+_SPAN_OR_ESCAPE = re.compile(r"\\[\\`<{]|(?<!`)(`{1,2})(?!`)((?:[^\n]|\n(?!\s*\n)){1,500}?)(?<!`)\1(?!`)")
+_SAFE_ADDRESS = r"(?:(?:https?://|mailto:)[^\s<>()\\`]{1,2000}+|[\w./#?=%~-]{1,2000}+)"
+_HAZARD = re.compile(
+    rf"""
+      <(?![ =])                                 # a tag, a comment or an automatic link
+    | (?<=\])\((?!{_SAFE_ADDRESS}(?:\)|[ ]"))   # a link whose address could be script
+    | (?<=\]):(?![ ]*{_SAFE_ADDRESS}(?:$|[ ]))  # the same, by reference
+    | \{{(?![^=`}}\n]{{0,200}}\}})              # an attribute list, as in {{onclick=...}}
+    | ` | (?<=~)~(?=~)                          # the start of code that is not ours
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 def prose(text: str) -> str:
-    """Markdown as written, but with any HTML outside code shown as text."""
+    """Markdown as written, but with HTML, and links that are neither web, mail nor relative ones, shown as text."""
     parts, end = [], 0
-    for code_span in _CODE.finditer(text):
-        parts += [text[end : code_span.start()].replace("<", "&lt;"), code_span[0]]
-        end = code_span.end()
-    return "".join([*parts, text[end:].replace("<", "&lt;")])
+    for fenced in _BLOCK.finditer(text):
+        lines = [line.removeprefix(fenced["indent"]) for line in fenced["text"].removesuffix("\n").split("\n")]
+        parts += [_paragraphs(text[end : fenced.start()]), block("\n".join(lines), fenced["language"])]
+        end = fenced.end()
+    return "\n\n".join(filter(None, [*parts, _paragraphs(text[end:])]))
 
 
-def _fence(text: str, least: int) -> str:
-    return "`" * max(least, *(len(run) + 1 for run in re.findall("`*", text)))
+def _paragraphs(text: str) -> str:
+    text, parts, end = _visible(text.strip("\n")), [], 0
+    for found in _SPAN_OR_ESCAPE.finditer(text):
+        spelt = code(found[2]) if found[1] else found[0] if found[0] == "\\\\" else _entity(found[0][1])
+        parts += [_defused(text[end : found.start()]), spelt]
+        end = found.end()
+    return "".join([*parts, _defused(text[end:])])
+
+
+def _defused(text: str) -> str:
+    return _HAZARD.sub(lambda hazard: _entity(hazard[0]), text)
+
+
+def _entity(character: str) -> str:
+    return "&lt;" if character == "<" else f"&#{ord(character)};"
+
+
+def _visible(text: str) -> str:
+    return "\n".join(printable(line.expandtabs(4).replace("\xa0", " ")) for line in text.split("\n"))
 
 
 def code(text: str) -> str:
-    text = " ".join(text.split())
-    fence, padding = _fence(text, 1), " " * ("`" in text)
-    return text and f"{fence}{padding}{text}{padding}{fence}"
+    text = printable(" ".join(text.split()))
+    if not _HAZARD.search(text):
+        return text and f"`{text}`"
+    spelt = re.sub(r"[^\w ,.=+/-]|(?<![^\W_])_|_(?![^\W_])", lambda symbol: _entity(symbol[0]), text)
+    return f"<code>{spelt}</code>"
 
 
-def block(text: str) -> str:
-    fence = _fence(text, 3)
-    return f"{fence}python\n{text}\n{fence}"
+def block(text: str, language: str = "python") -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{_visible(text)}\n{fence}"
 
 
 def cell(markdown: str) -> str:

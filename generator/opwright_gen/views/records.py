@@ -7,12 +7,13 @@ import keyword
 from collections.abc import Mapping
 from typing import Any
 
-from opwright_gen.formulas.analysis import Analysis, Module
+from opwright_gen.diagnostics import printable
+from opwright_gen.formulas.meanings import Analysis, Module
 from opwright_gen.formulas.vocabulary import NOT, OPERATORS
 from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, Reference
 from opwright_gen.views.expressions import Definition, Speller, Variables
 from opwright_gen.views.imports import Imports
-from opwright_gen.views.literals import literal, printable, tuple_of
+from opwright_gen.views.literals import literal, tuple_of
 
 
 def record_name(op: Op) -> str:

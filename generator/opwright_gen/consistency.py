@@ -1,0 +1,79 @@
+"""What must hold between the fields of an op, and between the ops of a library."""
+
+from __future__ import annotations
+
+import ast
+import graphlib
+from collections.abc import Mapping
+
+from opwright_gen.diagnostics import Faults
+from opwright_gen.formulas.meanings import Analysis, Kind, formulas_of
+from opwright_gen.model import Formula, Op, Reference
+
+
+def check_traits(op: Op, faults: Faults) -> None:
+    if "elementwise" in op.traits and (not op.inputs or any(output.length for output in op.outputs)):
+        faults.add(op.position, "an elementwise op needs an input, and cannot have a list output")
+    if "commutative" in op.traits and (len(op.inputs) != 2 or op.inputs[0].type != op.inputs[1].type):
+        faults.add(op.position, "a commutative op has two inputs of one type")
+
+
+def check_rules(op: Op, analyses: Mapping[Formula, Analysis], faults: Faults) -> None:
+    for formula, _, role in formulas_of(op):
+        analysis, result = analyses[formula], formula.result
+        found = analysis.types.get(result)
+        if role == "gradient" and found is Kind.PLAIN and not isinstance(result, (ast.List, ast.ListComp)):
+            faults.add(
+                formula.locate(result), "a gradient is an array computed from `grad`; write `none` where it is zero"
+            )
+        if role in ("shape", "requires") and found is Kind.ARRAY:
+            faults.add(formula.locate(result), "this is an array; use its `shape(...)`, or mark it `static: true`")
+        if role == "decomposition" and "stateful" not in op.traits:
+            for callee in (callee for callee in analysis.callees.values() if "stateful" in callee.traits):
+                faults.add(formula.locate(result), f"`{callee.name}` is stateful, so `{op.name}` needs that trait too")
+        if role == "decomposition" and isinstance(result, ast.Tuple) and len(op.outputs) not in (1, len(result.elts)):
+            faults.add(formula.locate(result), f"expected {len(op.outputs)} results, one per output")
+    if isinstance(op.gradient, Reference):
+        return
+    for argument in op.inputs:
+        rule = op.gradient.get(argument.name)
+        if rule is None or rule.formula is None:
+            continue
+        problem = None
+        if argument not in op.differentiable_inputs:
+            problem = f"`{argument.name}` cannot be differentiated: it, or every output, is discrete"
+        elif rule.is_derivative and "elementwise" not in op.traits:
+            problem = "`derivative` is for ops with the trait `elementwise`; add that, or write a `gradient`"
+        elif rule.is_derivative and (argument.length or [output.type for output in op.outputs] != [argument.type]):
+            problem = f"`derivative` needs a single output of the same type as `{argument.name}`; write a `gradient`"
+        if problem:
+            faults.add(rule.formula.locate(rule.formula.result), problem)
+
+
+def check_python_names(ops: Mapping[str, Op], faults: Faults) -> None:
+    modules = {f"{op.category}_{part}" for op in ops.values() for part in ("ops", "defs", "grad")}
+    owners: dict[str, Op] = {}
+    for op in ops.values():
+        exported = [op.python.name, *op.python.deprecated_names]
+        if len(set(exported)) < len(exported):
+            faults.add(op.position, f"`{op.name}` lists one of its Python names twice")
+        for name in exported:
+            if name in modules:
+                faults.add(op.position, f"`{name}` is the name of a generated module; set `python: {{name: ...}}`")
+        # An op's snake-case name also names its record, whatever its function is called.
+        for name in (*exported, f"{op.snake_name} "):
+            if (first := owners.setdefault(name, op)) is not op:
+                message = f"`{op.name}` and `{first.name}` ({first.position}) have one Python name, `{name.strip()}`"
+                faults.add(op.position, message)
+
+
+def check_cycles(ops: Mapping[str, Op], analyses: Mapping[Formula, Analysis], faults: Faults) -> None:
+    calls = {op.name: list(analyses[op.decomposition].callees) for op in ops.values() if op.decomposition}
+    while True:
+        try:
+            return graphlib.TopologicalSorter(calls).prepare()
+        except graphlib.CycleError as error:
+            cycle = error.args[1][::-1]
+            faults.add(ops[cycle[0]].position, f"these decompositions form a cycle: {' -> '.join(cycle)}")
+            for name in cycle[1:]:
+                del calls[name]
