@@ -32,20 +32,47 @@ if TYPE_CHECKING:
     from .array_ops import zeros_like as zeros_like
     from .math_ops import add_n as add_n
     from .math_ops import add_v2 as add_v2
+    from .math_ops import all as all
+    from .math_ops import any as any
+    from .math_ops import arg_max as arg_max
+    from .math_ops import arg_min as arg_min
+    from .math_ops import batch_mat_mul as batch_mat_mul
+    from .math_ops import batch_mat_mul_v2 as batch_mat_mul_v2
+    from .math_ops import batch_mat_mul_v3 as batch_mat_mul_v3
     from .math_ops import cast as cast
     from .math_ops import conj as conj
+    from .math_ops import cross as cross
+    from .math_ops import cumprod as cumprod
+    from .math_ops import cumsum as cumsum
+    from .math_ops import cumulative_logsumexp as cumulative_logsumexp
     from .math_ops import div as div
     from .math_ops import div_no_nan as div_no_nan
+    from .math_ops import euclidean_norm as euclidean_norm
     from .math_ops import exp as exp
+    from .math_ops import lin_space as lin_space
     from .math_ops import log1p as log1p
     from .math_ops import mat_mul as mat_mul
+    from .math_ops import max as max
+    from .math_ops import mean as mean
+    from .math_ops import min as min
     from .math_ops import mul as mul
     from .math_ops import neg as neg
+    from .math_ops import prod as prod
+    from .math_ops import range as range
     from .math_ops import real as real
+    from .math_ops import segment_max as segment_max
+    from .math_ops import segment_mean as segment_mean
+    from .math_ops import segment_min as segment_min
+    from .math_ops import segment_prod as segment_prod
+    from .math_ops import segment_sum as segment_sum
     from .math_ops import sqrt as sqrt
     from .math_ops import sqrt_grad as sqrt_grad
     from .math_ops import sub as sub
     from .math_ops import sum as sum
+    from .math_ops import unsorted_segment_max as unsorted_segment_max
+    from .math_ops import unsorted_segment_min as unsorted_segment_min
+    from .math_ops import unsorted_segment_prod as unsorted_segment_prod
+    from .math_ops import unsorted_segment_sum as unsorted_segment_sum
     from .nn_ops import bias_add as bias_add
     from .nn_ops import bias_add_grad as bias_add_grad
     from .nn_ops import relu as relu
@@ -83,20 +110,47 @@ else:
             "zeros_like": "array_ops:zeros_like",
             "add_n": "math_ops:add_n",
             "add_v2": "math_ops:add_v2",
+            "all": "math_ops:all",
+            "any": "math_ops:any",
+            "arg_max": "math_ops:arg_max",
+            "arg_min": "math_ops:arg_min",
+            "batch_mat_mul": "math_ops:batch_mat_mul",
+            "batch_mat_mul_v2": "math_ops:batch_mat_mul_v2",
+            "batch_mat_mul_v3": "math_ops:batch_mat_mul_v3",
             "cast": "math_ops:cast",
             "conj": "math_ops:conj",
+            "cross": "math_ops:cross",
+            "cumprod": "math_ops:cumprod",
+            "cumsum": "math_ops:cumsum",
+            "cumulative_logsumexp": "math_ops:cumulative_logsumexp",
             "div": "math_ops:div",
             "div_no_nan": "math_ops:div_no_nan",
+            "euclidean_norm": "math_ops:euclidean_norm",
             "exp": "math_ops:exp",
+            "lin_space": "math_ops:lin_space",
             "log1p": "math_ops:log1p",
             "mat_mul": "math_ops:mat_mul",
+            "max": "math_ops:max",
+            "mean": "math_ops:mean",
+            "min": "math_ops:min",
             "mul": "math_ops:mul",
             "neg": "math_ops:neg",
+            "prod": "math_ops:prod",
+            "range": "math_ops:range",
             "real": "math_ops:real",
+            "segment_max": "math_ops:segment_max",
+            "segment_mean": "math_ops:segment_mean",
+            "segment_min": "math_ops:segment_min",
+            "segment_prod": "math_ops:segment_prod",
+            "segment_sum": "math_ops:segment_sum",
             "sqrt": "math_ops:sqrt",
             "sqrt_grad": "math_ops:sqrt_grad",
             "sub": "math_ops:sub",
             "sum": "math_ops:sum",
+            "unsorted_segment_max": "math_ops:unsorted_segment_max",
+            "unsorted_segment_min": "math_ops:unsorted_segment_min",
+            "unsorted_segment_prod": "math_ops:unsorted_segment_prod",
+            "unsorted_segment_sum": "math_ops:unsorted_segment_sum",
             "bias_add": "nn_ops:bias_add",
             "bias_add_grad": "nn_ops:bias_add_grad",
             "relu": "nn_ops:relu",

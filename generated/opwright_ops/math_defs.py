@@ -14,8 +14,14 @@ from opwright.runtime import formulas as _fx
 _arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
 _exponentials = rt.LazyModule("opwright.kernels.exponentials")
 _gradients = rt.LazyModule(".math_grad", __package__)
+_matmul = rt.LazyModule("opwright.kernels.matmul")
 _raw = rt.LazyModule(".raw", __package__)
 _reductions = rt.LazyModule("opwright.kernels.reductions")
+_rules = rt.LazyModule("opwright.rules.matmul")
+_rules_module = rt.LazyModule("opwright.rules.segments")
+_scans = rt.LazyModule("opwright.kernels.scans")
+_segments = rt.LazyModule("opwright.kernels.segments")
+_sequences = rt.LazyModule("opwright.kernels.sequences")
 
 
 # AddN, defined at math/arithmetic.yaml:86
@@ -66,6 +72,338 @@ ADD_V2 = rt.Op(
 )
 
 
+# All, defined at math/reductions.yaml:127
+def all_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return np.logical_and.reduce(input, _reductions.listed(axis), None, None, keep_dims)
+
+
+def all_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+
+
+def all_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+
+
+def all_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _raw.All(input, _fx.shifted(axis), keep_dims)
+
+
+ALL = rt.Op(
+    name="All",
+    category="math",
+    location="math/reductions.yaml:127",
+    inputs=(
+        rt.Argument("input", "bool"),
+        rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
+    ),
+    outputs=(rt.Argument("output", "bool"),),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=all_kernel,
+    requires=(
+        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+    ),
+    shape=all_shape,
+    batching=all_batching,
+    examples=lambda: (rt.Example({"input": [[True, True], [True, False]], "axis": 1}, {"output": [True, False]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# Any, defined at math/reductions.yaml:136
+def any_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return np.logical_or.reduce(input, _reductions.listed(axis), None, None, keep_dims)
+
+
+def any_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+
+
+def any_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+
+
+def any_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _raw.Any(input, _fx.shifted(axis), keep_dims)
+
+
+ANY = rt.Op(
+    name="Any",
+    category="math",
+    location="math/reductions.yaml:136",
+    inputs=(
+        rt.Argument("input", "bool"),
+        rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
+    ),
+    outputs=(rt.Argument("output", "bool"),),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=any_kernel,
+    requires=(
+        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+    ),
+    shape=any_shape,
+    batching=any_batching,
+    examples=lambda: (rt.Example({"input": [[False, False], [True, False]], "axis": 1}, {"output": [False, True]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# ArgMax, defined at math/reductions.yaml:145
+def arg_max_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
+    return input.argmax(rt.shapes.value_of(dimension))
+
+
+def arg_max_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
+    return (
+        dimension.ndim == 0
+        and -input.ndim <= rt.shapes.value_of(dimension) < input.ndim
+        and input.shape[rt.shapes.value_of(dimension)] > 0
+        and input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)
+    )
+
+
+def arg_max_shape(input: Any, dimension: Any, output_type: Any) -> Any:
+    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(dimension), False)
+
+
+def arg_max_batching(input: Any, dimension: Any, output_type: Any) -> Any:
+    return _raw.ArgMax(input, _fx.shifted(dimension), output_type)
+
+
+ARG_MAX = rt.Op(
+    name="ArgMax",
+    category="math",
+    location="math/reductions.yaml:145",
+    inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
+    outputs=(rt.Argument("output", "output_type"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool"), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int16", "int32", "int64"), inferred=True),
+        rt.Attr("output_type", "dtype", default="int64", allowed=("int16", "uint16", "int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=arg_max_kernel,
+    requires=(
+        rt.Requirement("the axis must be a scalar", lambda input, dimension, output_type: dimension.ndim == 0),
+        rt.Requirement("the axis is out of range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
+        rt.Requirement("the axis is empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
+        rt.Requirement("the axis is too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)),
+    ),
+    shape=arg_max_shape,
+    batching=arg_max_batching,
+    examples=lambda: (rt.Example({"input": [[1, 9, 9], [7, 2, 3]], "dimension": 1}, {"output": [1, 0]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "dimension": {"choices": [0, 1, -1]}}],
+)
+
+
+# ArgMin, defined at math/reductions.yaml:157
+def arg_min_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
+    return input.argmin(rt.shapes.value_of(dimension))
+
+
+def arg_min_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
+    return (
+        dimension.ndim == 0
+        and -input.ndim <= rt.shapes.value_of(dimension) < input.ndim
+        and input.shape[rt.shapes.value_of(dimension)] > 0
+        and input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)
+    )
+
+
+def arg_min_shape(input: Any, dimension: Any, output_type: Any) -> Any:
+    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(dimension), False)
+
+
+def arg_min_batching(input: Any, dimension: Any, output_type: Any) -> Any:
+    return _raw.ArgMin(input, _fx.shifted(dimension), output_type)
+
+
+ARG_MIN = rt.Op(
+    name="ArgMin",
+    category="math",
+    location="math/reductions.yaml:157",
+    inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
+    outputs=(rt.Argument("output", "output_type"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool"), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("output_type", "dtype", default="int64", allowed=("int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=arg_min_kernel,
+    requires=(
+        rt.Requirement("the axis must be a scalar", lambda input, dimension, output_type: dimension.ndim == 0),
+        rt.Requirement("the axis is out of range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
+        rt.Requirement("the axis is empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
+        rt.Requirement("the axis is too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)),
+    ),
+    shape=arg_min_shape,
+    batching=arg_min_batching,
+    examples=lambda: (rt.Example({"input": [[1, 9, 1], [7, 2, 3]], "dimension": 1}, {"output": [0, 1]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "dimension": {"choices": [0, 1, -1]}}],
+)
+
+
+# BatchMatMul, defined at math/matmul.yaml:69
+def batch_mat_mul_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _matmul.batch_product(x, y, adj_x, adj_y)
+
+
+def batch_mat_mul_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return (
+        x.ndim >= 2
+        and y.ndim >= 2
+        and x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]
+        and x.shape[:-2] == y.shape[:-2]
+    )
+
+
+def batch_mat_mul_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
+
+
+def batch_mat_mul_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _raw.BatchMatMulV2(_rules.aligned(x, y), _rules.aligned(y, x), adj_x, adj_y)
+
+
+BATCH_MAT_MUL = rt.Op(
+    name="BatchMatMul",
+    category="math",
+    location="math/matmul.yaml:69",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("adj_x", "bool", default=False),
+        rt.Attr("adj_y", "bool", default=False),
+        rt.Attr("grad_x", "bool", default=False),
+        rt.Attr("grad_y", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=batch_mat_mul_kernel,
+    requires=(
+        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.ndim >= 2),
+        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: y.ndim >= 2),
+        rt.Requirement("the inner sizes must match", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]),
+        rt.Requirement("the batch axes must be equal", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.shape[:-2] == y.shape[:-2]),
+    ),
+    shape=batch_mat_mul_shape,
+    gradient=lambda: _gradients.BATCH_MAT_MUL,
+    batching=batch_mat_mul_batching,
+    examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[[1], [10]], [[1], [0]]]}, {"output": [[[21]], [[3]]]}),),
+    samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
+)
+
+
+# BatchMatMulV2, defined at math/matmul.yaml:85
+def batch_mat_mul_v2_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _matmul.batch_product(x, y, adj_x, adj_y)
+
+
+def batch_mat_mul_v2_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return (
+        x.ndim >= 2
+        and y.ndim >= 2
+        and x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]
+        and _matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])
+    )
+
+
+def batch_mat_mul_v2_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
+
+
+def batch_mat_mul_v2_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _raw.BatchMatMulV2(_rules.aligned(x, y), _rules.aligned(y, x), adj_x, adj_y)
+
+
+BATCH_MAT_MUL_V2 = rt.Op(
+    name="BatchMatMulV2",
+    category="math",
+    location="math/matmul.yaml:85",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("adj_x", "bool", default=False),
+        rt.Attr("adj_y", "bool", default=False),
+        rt.Attr("grad_x", "bool", default=False),
+        rt.Attr("grad_y", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "complex", "int16", "int32", "int64", "unsigned"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=batch_mat_mul_v2_kernel,
+    requires=(
+        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.ndim >= 2),
+        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: y.ndim >= 2),
+        rt.Requirement("the inner sizes must match", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]),
+        rt.Requirement("the batch axes must broadcast together", lambda x, y, adj_x, adj_y, grad_x, grad_y: _matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])),
+    ),
+    shape=batch_mat_mul_v2_shape,
+    gradient=lambda: _gradients.BATCH_MAT_MUL_V2,
+    batching=batch_mat_mul_v2_batching,
+    examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[1], [10]]}, {"output": [[[21]], [[43]]]}),),
+    samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
+)
+
+
+# BatchMatMulV3, defined at math/matmul.yaml:90
+def batch_mat_mul_v3_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+    return _matmul.mixed_product(x, y, Tout, adj_x, adj_y)
+
+
+def batch_mat_mul_v3_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+    return (
+        x.ndim >= 2
+        and y.ndim >= 2
+        and x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]
+        and _matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])
+    )
+
+
+def batch_mat_mul_v3_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+    return _matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
+
+
+def batch_mat_mul_v3_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+    return _raw.BatchMatMulV3(_rules.aligned(x, y), _rules.aligned(y, x), Tout, adj_x, adj_y)
+
+
+BATCH_MAT_MUL_V3 = rt.Op(
+    name="BatchMatMulV3",
+    category="math",
+    location="math/matmul.yaml:90",
+    inputs=(rt.Argument("x", "Ta"), rt.Argument("y", "Tb")),
+    outputs=(rt.Argument("output", "Tout"),),
+    attrs=(
+        rt.Attr("adj_x", "bool", default=False),
+        rt.Attr("adj_y", "bool", default=False),
+        rt.Attr("grad_x", "bool", default=False),
+        rt.Attr("grad_y", "bool", default=False),
+        rt.Attr("Ta", "dtype", allowed=("floating", "complex", "signed", "uint8"), inferred=True),
+        rt.Attr("Tb", "dtype", allowed=("floating", "complex", "signed", "uint8"), inferred=True),
+        rt.Attr("Tout", "dtype", allowed=("floating", "complex", "int16", "int32", "int64")),
+    ),
+    kernel=batch_mat_mul_v3_kernel,
+    requires=(
+        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: x.ndim >= 2),
+        rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: y.ndim >= 2),
+        rt.Requirement("the inner sizes must match", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: x.shape[-2 if adj_x else -1] == y.shape[-1 if adj_y else -2]),
+        rt.Requirement("the batch axes must broadcast together", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: _matmul.batches_broadcast(x.shape[:-2], y.shape[:-2])),
+    ),
+    shape=batch_mat_mul_v3_shape,
+    gradient=lambda: _gradients.BATCH_MAT_MUL_V3,
+    batching=batch_mat_mul_v3_batching,
+    examples=lambda: (rt.Example({"x": rt.array([[100, 100]], "int8"), "y": rt.array([[2], [3]], "int8"), "Tout": "int32"}, {"output": [[500]]}),),
+    samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
+)
+
+
 # Cast, defined at math/casting.yaml:3
 def cast_kernel(x: Any, DstT: Any, Truncate: Any) -> Any:
     return (x.real if rt.among(x.dtype, ("complex",)) and not rt.among(DstT, ("complex",)) and DstT != rt.as_dtype("bool") else x).astype(DstT, copy=False)
@@ -105,6 +443,183 @@ CONJ = rt.Op(
     kernel=conj_kernel,
     gradient=lambda: _gradients.CONJ,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [(1-2j)]}),),
+)
+
+
+# Cross, defined at math/matmul.yaml:113
+def cross_kernel(a: Any, b: Any) -> Any:
+    return _matmul.cross(a, b)
+
+
+def cross_accepts(a: Any, b: Any) -> Any:
+    return (
+        a.shape == b.shape
+        and a.ndim >= 1
+        and a.shape[-1] == 3
+    )
+
+
+def cross_shape(a: Any, b: Any) -> Any:
+    return rt.shapes.merge(a.shape, b.shape)
+
+
+CROSS = rt.Op(
+    name="Cross",
+    category="math",
+    location="math/matmul.yaml:113",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
+    outputs=(rt.Argument("product", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("widen", "batchwise"),
+    kernel=cross_kernel,
+    requires=(
+        rt.Requirement("the inputs must have the same shape", lambda a, b: a.shape == b.shape),
+        rt.Requirement("the last axis must have size 3", lambda a, b: a.ndim >= 1),
+        rt.Requirement("the last axis must have size 3", lambda a, b: a.shape[-1] == 3),
+    ),
+    shape=cross_shape,
+    gradient=lambda: _gradients.CROSS,
+    examples=lambda: (rt.Example({"a": [1, 0, 0], "b": [0, 1, 0]}, {"product": [0, 0, 1]}),),
+    samples=lambda: [{"a": {"shape": (2, 3)}, "b": {"shape": (2, 3)}}],
+)
+
+
+# Cumprod, defined at math/scans.yaml:40
+def cumprod_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return _scans.accumulate(np.multiply, x, rt.shapes.value_of(axis), exclusive, reverse)
+
+
+def cumprod_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return (
+        axis.ndim == 0
+        and -x.ndim <= rt.shapes.value_of(axis) < x.ndim
+    )
+
+
+def cumprod_shape(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return x.shape
+
+
+def cumprod_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return _raw.Cumprod(x, _fx.shifted(axis), exclusive, reverse)
+
+
+CUMPROD = rt.Op(
+    name="Cumprod",
+    category="math",
+    location="math/scans.yaml:40",
+    inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
+    outputs=(rt.Argument("out", "T"),),
+    attrs=(
+        rt.Attr("exclusive", "bool", default=False),
+        rt.Attr("reverse", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=cumprod_kernel,
+    requires=(
+        rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
+        rt.Requirement("the axis is out of range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+    ),
+    shape=cumprod_shape,
+    gradient=lambda: _gradients.CUMPROD,
+    batching=cumprod_batching,
+    examples=lambda: (rt.Example({"x": [2, 3, 4], "axis": 0}, {"out": [2, 6, 24]}),),
+    samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
+)
+
+
+# Cumsum, defined at math/scans.yaml:28
+def cumsum_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return _scans.accumulate(np.add, x, rt.shapes.value_of(axis), exclusive, reverse)
+
+
+def cumsum_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return (
+        axis.ndim == 0
+        and -x.ndim <= rt.shapes.value_of(axis) < x.ndim
+    )
+
+
+def cumsum_shape(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return x.shape
+
+
+def cumsum_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return _raw.Cumsum(x, _fx.shifted(axis), exclusive, reverse)
+
+
+CUMSUM = rt.Op(
+    name="Cumsum",
+    category="math",
+    location="math/scans.yaml:28",
+    inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
+    outputs=(rt.Argument("out", "T"),),
+    attrs=(
+        rt.Attr("exclusive", "bool", default=False),
+        rt.Attr("reverse", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=cumsum_kernel,
+    requires=(
+        rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
+        rt.Requirement("the axis is out of range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+    ),
+    shape=cumsum_shape,
+    gradient=lambda: _gradients.CUMSUM,
+    batching=cumsum_batching,
+    examples=lambda: (rt.Example({"x": [1, 2, 3], "axis": 0}, {"out": [1, 3, 6]}), rt.Example({"x": [1, 2, 3], "axis": 0, "exclusive": True, "reverse": True}, {"out": [5, 3, 0]})),
+    samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
+)
+
+
+# CumulativeLogsumexp, defined at math/scans.yaml:53
+@rt.quiet
+def cumulative_logsumexp_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return _scans.accumulate(np.logaddexp, x, rt.shapes.value_of(axis), exclusive, reverse)
+
+
+def cumulative_logsumexp_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return (
+        axis.ndim == 0
+        and -x.ndim <= rt.shapes.value_of(axis) < x.ndim
+    )
+
+
+def cumulative_logsumexp_shape(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return x.shape
+
+
+def cumulative_logsumexp_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return _raw.CumulativeLogsumexp(x, _fx.shifted(axis), exclusive, reverse)
+
+
+CUMULATIVE_LOGSUMEXP = rt.Op(
+    name="CumulativeLogsumexp",
+    category="math",
+    location="math/scans.yaml:53",
+    inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
+    outputs=(rt.Argument("out", "T"),),
+    attrs=(
+        rt.Attr("exclusive", "bool", default=False),
+        rt.Attr("reverse", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=cumulative_logsumexp_kernel,
+    requires=(
+        rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
+        rt.Requirement("the axis is out of range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+    ),
+    shape=cumulative_logsumexp_shape,
+    gradient=lambda: _gradients.CUMULATIVE_LOGSUMEXP,
+    batching=cumulative_logsumexp_batching,
+    examples=lambda: (rt.Example({"x": [1000.0, 1000.0], "axis": 0}, {"out": [1000.0, 1000.6931471805599]}),),
+    samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
 )
 
 
@@ -148,6 +663,51 @@ DIV_NO_NAN = rt.Op(
 )
 
 
+# EuclideanNorm, defined at math/reductions.yaml:113
+@rt.quiet
+def euclidean_norm_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.euclidean_norm(input, _reductions.listed(axis), keep_dims)
+
+
+def euclidean_norm_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+
+
+def euclidean_norm_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+
+
+def euclidean_norm_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _raw.EuclideanNorm(input, _fx.shifted(axis), keep_dims)
+
+
+EUCLIDEAN_NORM = rt.Op(
+    name="EuclideanNorm",
+    category="math",
+    location="math/reductions.yaml:113",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=euclidean_norm_kernel,
+    requires=(
+        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+    ),
+    shape=euclidean_norm_shape,
+    gradient=lambda: _gradients.EUCLIDEAN_NORM,
+    batching=euclidean_norm_batching,
+    examples=lambda: (rt.Example({"input": [[3.0, 4.0], [5.0, 12.0]], "axis": 1}, {"output": [5.0, 13.0]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
 # Exp, defined at math/exponentials.yaml:12
 def exp_kernel(x: Any) -> Any:
     return np.exp(x)
@@ -164,6 +724,98 @@ EXP = rt.Op(
     kernel=exp_kernel,
     gradient=lambda: _gradients.EXP,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 2.718281828]}),),
+)
+
+
+# LinSpace, defined at math/sequences.yaml:29
+@rt.quiet
+def lin_space_kernel(start: Any, stop: Any, num: Any) -> Any:
+    return _sequences.linspace(start, stop, rt.shapes.value_of(num))
+
+
+def lin_space_accepts(start: Any, stop: Any, num: Any) -> Any:
+    return (
+        start.ndim == 0
+        and stop.ndim == 0
+        and num.ndim == 0
+        and rt.shapes.value_of(num) > 0
+    )
+
+
+def lin_space_shape(start: Any, stop: Any, num: Any) -> Any:
+    return (rt.shapes.value_of(num),)
+
+
+LIN_SPACE = rt.Op(
+    name="LinSpace",
+    category="math",
+    location="math/sequences.yaml:29",
+    inputs=(rt.Argument("start", "T"), rt.Argument("stop", "T"), rt.Argument("num", "Tidx", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=lin_space_kernel,
+    requires=(
+        rt.Requirement("all three inputs must be scalars", lambda start, stop, num: start.ndim == 0),
+        rt.Requirement("all three inputs must be scalars", lambda start, stop, num: stop.ndim == 0),
+        rt.Requirement("all three inputs must be scalars", lambda start, stop, num: num.ndim == 0),
+        rt.Requirement("`num` must be positive", lambda start, stop, num: rt.shapes.value_of(num) > 0),
+    ),
+    shape=lin_space_shape,
+    gradient=lambda: _gradients.LIN_SPACE,
+    examples=lambda: (rt.Example({"start": 0.0, "stop": 1.0, "num": 5}, {"output": [0.0, 0.25, 0.5, 0.75, 1.0]}),),
+    samples=lambda: [{"start": {"shape": ()}, "stop": {"shape": ()}, "num": {"choices": [1, 2, 5]}}],
+)
+
+
+# LinearRecurrence, defined at math/scans.yaml:69
+@rt.quiet
+def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+    return _scans.linear_recurrence(factors, x, rt.shapes.value_of(axis), reverse)
+
+
+def linear_recurrence_accepts(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+    return (
+        axis.ndim == 0
+        and -x.ndim <= rt.shapes.value_of(axis) < x.ndim
+        and factors.shape == x.shape
+    )
+
+
+def linear_recurrence_shape(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+    return x.shape
+
+
+def linear_recurrence_batching(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+    return _raw.LinearRecurrence(factors, x, _fx.shifted(axis), reverse)
+
+
+LINEAR_RECURRENCE = rt.Op(
+    name="LinearRecurrence",
+    category="math",
+    location="math/scans.yaml:69",
+    inputs=(rt.Argument("factors", "T"), rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
+    outputs=(rt.Argument("out", "T"),),
+    attrs=(
+        rt.Attr("reverse", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=linear_recurrence_kernel,
+    requires=(
+        rt.Requirement("the axis must be a scalar", lambda factors, x, axis, reverse: axis.ndim == 0),
+        rt.Requirement("the axis is out of range", lambda factors, x, axis, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+        rt.Requirement("the factors must have the shape of `x`", lambda factors, x, axis, reverse: factors.shape == x.shape),
+    ),
+    shape=linear_recurrence_shape,
+    gradient=lambda: _gradients.LINEAR_RECURRENCE,
+    batching=linear_recurrence_batching,
+    examples=lambda: (rt.Example({"factors": [10.0, 10.0, 10.0], "x": [1.0, 2.0, 3.0], "axis": 0}, {"out": [0.0, 1.0, 12.0]}),),
+    samples=lambda: [{"factors": {"shape": (2, 6)}, "x": {"shape": (2, 6)}, "axis": {"choices": [0, 1, -1]}}],
 )
 
 
@@ -187,7 +839,7 @@ LOG1P = rt.Op(
 )
 
 
-# MatMul, defined at math/matmul.yaml:3
+# MatMul, defined at math/matmul.yaml:38
 def mat_mul_kernel(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
     return (a.T if transpose_a else a) @ (b.T if transpose_b else b)
 
@@ -204,10 +856,14 @@ def mat_mul_shape(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: An
     return (a.shape[transpose_a], b.shape[not transpose_b])
 
 
+def mat_mul_batching(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
+    return _raw.BatchMatMulV2(_fx.conj(a) if transpose_a else a, _fx.conj(b) if transpose_b else b, transpose_a, transpose_b)
+
+
 MAT_MUL = rt.Op(
     name="MatMul",
     category="math",
-    location="math/matmul.yaml:3",
+    location="math/matmul.yaml:38",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("product", "T"),),
     attrs=(
@@ -226,8 +882,142 @@ MAT_MUL = rt.Op(
     ),
     shape=mat_mul_shape,
     gradient=lambda: _gradients.MAT_MUL,
+    batching=mat_mul_batching,
     examples=lambda: (rt.Example({"a": [[1, 2]], "b": [[3], [4]]}, {"product": [[11]]}),),
     samples=lambda: [{"a": {"shape": (2, 3)}, "b": {"shape": (3, 4)}, "transpose_a": {"value": False}, "transpose_b": {"value": False}}, {"a": {"shape": (3, 3)}, "b": {"shape": (3, 3)}}],
+)
+
+
+# Max, defined at math/reductions.yaml:87
+def max_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return np.maximum.reduce(input, _reductions.listed(axis), None, None, keep_dims, _reductions.extremes(input.dtype)[0])
+
+
+def max_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+
+
+def max_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+
+
+def max_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _raw.Max(input, _fx.shifted(axis), keep_dims)
+
+
+MAX = rt.Op(
+    name="Max",
+    category="math",
+    location="math/reductions.yaml:87",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=max_kernel,
+    requires=(
+        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+    ),
+    shape=max_shape,
+    gradient=lambda: _gradients.MAX,
+    batching=max_batching,
+    examples=lambda: (rt.Example({"input": [[1, 5], [3, 4]], "axis": 0}, {"output": [3, 5]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# Mean, defined at math/reductions.yaml:64
+@rt.quiet
+def mean_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.mean(input, _reductions.listed(axis), keep_dims)
+
+
+def mean_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+
+
+def mean_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+
+
+def mean_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _raw.Mean(input, _fx.shifted(axis), keep_dims)
+
+
+MEAN = rt.Op(
+    name="Mean",
+    category="math",
+    location="math/reductions.yaml:64",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=mean_kernel,
+    requires=(
+        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+    ),
+    shape=mean_shape,
+    gradient=lambda: _gradients.MEAN,
+    batching=mean_batching,
+    examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]], "axis": 1}, {"output": [1.5, 3.5]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# Min, defined at math/reductions.yaml:100
+def min_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return np.minimum.reduce(input, _reductions.listed(axis), None, None, keep_dims, _reductions.extremes(input.dtype)[1])
+
+
+def min_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+
+
+def min_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+
+
+def min_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _raw.Min(input, _fx.shifted(axis), keep_dims)
+
+
+MIN = rt.Op(
+    name="Min",
+    category="math",
+    location="math/reductions.yaml:100",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=min_kernel,
+    requires=(
+        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+    ),
+    shape=min_shape,
+    gradient=lambda: _gradients.MIN,
+    batching=min_batching,
+    examples=lambda: (rt.Example({"input": [[1, 5], [3, 4]], "axis": 0}, {"output": [1, 4]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
 )
 
 
@@ -267,6 +1057,93 @@ NEG = rt.Op(
 )
 
 
+# Prod, defined at math/reductions.yaml:76
+def prod_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return np.multiply.reduce(input, _reductions.listed(axis), input.dtype, None, keep_dims)
+
+
+def prod_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+
+
+def prod_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+
+
+def prod_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return _raw.Prod(input, _fx.shifted(axis), keep_dims)
+
+
+PROD = rt.Op(
+    name="Prod",
+    category="math",
+    location="math/reductions.yaml:76",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("keep_dims", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=prod_kernel,
+    requires=(
+        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+    ),
+    shape=prod_shape,
+    gradient=lambda: _gradients.PROD,
+    batching=prod_batching,
+    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "axis": 0}, {"output": [3, 8]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# Range, defined at math/sequences.yaml:6
+def range_kernel(start: Any, limit: Any, delta: Any) -> Any:
+    return _sequences.arange(start, limit, delta)
+
+
+def range_accepts(start: Any, limit: Any, delta: Any) -> Any:
+    return (
+        start.ndim == 0
+        and limit.ndim == 0
+        and delta.ndim == 0
+    )
+
+
+def range_shape(start: Any, limit: Any, delta: Any) -> Any:
+    return (_sequences.range_length(rt.shapes.value_of(start), rt.shapes.value_of(limit), rt.shapes.value_of(delta), start.dtype),)
+
+
+RANGE = rt.Op(
+    name="Range",
+    category="math",
+    location="math/sequences.yaml:6",
+    inputs=(
+        rt.Argument("start", "Tidx", static=True),
+        rt.Argument("limit", "Tidx", static=True),
+        rt.Argument("delta", "Tidx", static=True),
+    ),
+    outputs=(rt.Argument("output", "Tidx"),),
+    attrs=(
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("floating", "signed", "uint16", "uint32", "uint64"), inferred=True),
+    ),
+    kernel=range_kernel,
+    requires=(
+        rt.Requirement("all three inputs must be scalars", lambda start, limit, delta: start.ndim == 0),
+        rt.Requirement("all three inputs must be scalars", lambda start, limit, delta: limit.ndim == 0),
+        rt.Requirement("all three inputs must be scalars", lambda start, limit, delta: delta.ndim == 0),
+    ),
+    shape=range_shape,
+    gradient=lambda: _gradients.RANGE,
+    examples=lambda: (rt.Example({"start": 3, "limit": 12, "delta": 4}, {"output": [3, 7, 11]}),),
+    samples=lambda: [{"start": {"value": 1}, "limit": {"value": 8}, "delta": {"choices": [2, 3]}}],
+)
+
+
 # Real, defined at math/complex.yaml:27
 def real_kernel(input: Any, Tout: Any) -> Any:
     return input.real
@@ -293,6 +1170,213 @@ REAL = rt.Op(
     ),
     gradient=lambda: _gradients.REAL,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [1.0]}),),
+)
+
+
+# SegmentMax, defined at math/segments.yaml:83
+@rt.quiet
+def segment_max_kernel(data: Any, segment_ids: Any) -> Any:
+    return _segments.in_order(_segments.maximum_or_zero, data, segment_ids)
+
+
+def segment_max_accepts(data: Any, segment_ids: Any) -> Any:
+    return (
+        data.ndim >= 1
+        and segment_ids.ndim == 1
+        and data.shape[0] == segment_ids.shape[0]
+    )
+
+
+def segment_max_shape(data: Any, segment_ids: Any) -> Any:
+    return (None,) + data.shape[1:]
+
+
+SEGMENT_MAX = rt.Op(
+    name="SegmentMax",
+    category="math",
+    location="math/segments.yaml:83",
+    inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=segment_max_kernel,
+    requires=(
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
+        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+    ),
+    shape=segment_max_shape,
+    gradient=lambda: _gradients.SEGMENT_MAX,
+    examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [2, 0, 4]}),),
+    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
+)
+
+
+# SegmentMean, defined at math/segments.yaml:63
+def segment_mean_kernel(data: Any, segment_ids: Any) -> Any:
+    return _segments.in_order(_segments.mean, data, segment_ids)
+
+
+def segment_mean_accepts(data: Any, segment_ids: Any) -> Any:
+    return (
+        data.ndim >= 1
+        and segment_ids.ndim == 1
+        and data.shape[0] == segment_ids.shape[0]
+    )
+
+
+def segment_mean_shape(data: Any, segment_ids: Any) -> Any:
+    return (None,) + data.shape[1:]
+
+
+SEGMENT_MEAN = rt.Op(
+    name="SegmentMean",
+    category="math",
+    location="math/segments.yaml:63",
+    inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=segment_mean_kernel,
+    requires=(
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
+        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+    ),
+    shape=segment_mean_shape,
+    gradient=lambda: _gradients.SEGMENT_MEAN,
+    examples=lambda: (rt.Example({"data": [1.0, 2.0, 3.0, 4.0], "segment_ids": [0, 0, 2, 2]}, {"output": [1.5, 0.0, 3.5]}),),
+    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
+)
+
+
+# SegmentMin, defined at math/segments.yaml:90
+@rt.quiet
+def segment_min_kernel(data: Any, segment_ids: Any) -> Any:
+    return _segments.in_order(_segments.minimum_or_zero, data, segment_ids)
+
+
+def segment_min_accepts(data: Any, segment_ids: Any) -> Any:
+    return (
+        data.ndim >= 1
+        and segment_ids.ndim == 1
+        and data.shape[0] == segment_ids.shape[0]
+    )
+
+
+def segment_min_shape(data: Any, segment_ids: Any) -> Any:
+    return (None,) + data.shape[1:]
+
+
+SEGMENT_MIN = rt.Op(
+    name="SegmentMin",
+    category="math",
+    location="math/segments.yaml:90",
+    inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=segment_min_kernel,
+    requires=(
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
+        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+    ),
+    shape=segment_min_shape,
+    gradient=lambda: _gradients.SEGMENT_MIN,
+    examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [1, 0, 3]}),),
+    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
+)
+
+
+# SegmentProd, defined at math/segments.yaml:73
+def segment_prod_kernel(data: Any, segment_ids: Any) -> Any:
+    return _segments.in_order(_segments.product, data, segment_ids)
+
+
+def segment_prod_accepts(data: Any, segment_ids: Any) -> Any:
+    return (
+        data.ndim >= 1
+        and segment_ids.ndim == 1
+        and data.shape[0] == segment_ids.shape[0]
+    )
+
+
+def segment_prod_shape(data: Any, segment_ids: Any) -> Any:
+    return (None,) + data.shape[1:]
+
+
+SEGMENT_PROD = rt.Op(
+    name="SegmentProd",
+    category="math",
+    location="math/segments.yaml:73",
+    inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=segment_prod_kernel,
+    requires=(
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
+        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+    ),
+    shape=segment_prod_shape,
+    gradient=lambda: _gradients.SEGMENT_PROD,
+    examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [2, 1, 12]}),),
+    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
+)
+
+
+# SegmentSum, defined at math/segments.yaml:53
+def segment_sum_kernel(data: Any, segment_ids: Any) -> Any:
+    return _segments.in_order(_segments.total, data, segment_ids)
+
+
+def segment_sum_accepts(data: Any, segment_ids: Any) -> Any:
+    return (
+        data.ndim >= 1
+        and segment_ids.ndim == 1
+        and data.shape[0] == segment_ids.shape[0]
+    )
+
+
+def segment_sum_shape(data: Any, segment_ids: Any) -> Any:
+    return (None,) + data.shape[1:]
+
+
+SEGMENT_SUM = rt.Op(
+    name="SegmentSum",
+    category="math",
+    location="math/segments.yaml:53",
+    inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=segment_sum_kernel,
+    requires=(
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
+        rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
+        rt.Requirement("there must be one id for each row", lambda data, segment_ids: data.shape[0] == segment_ids.shape[0]),
+    ),
+    shape=segment_sum_shape,
+    gradient=lambda: _gradients.SEGMENT_SUM,
+    examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [3, 0, 7]}),),
+    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
 )
 
 
@@ -360,13 +1444,13 @@ SUB = rt.Op(
 )
 
 
-# Sum, defined at math/reductions.yaml:21
+# Sum, defined at math/reductions.yaml:53
 def sum_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.total(input, axis, keep_dims)
+    return _reductions.sum_over(input, _reductions.listed(axis), keep_dims)
 
 
 def sum_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return all(-input.ndim <= axis_ < input.ndim for axis_ in rt.shapes.flat(rt.shapes.value_of(axis)))
+    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
 
 
 def sum_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -380,7 +1464,7 @@ def sum_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 SUM = rt.Op(
     name="Sum",
     category="math",
-    location="math/reductions.yaml:21",
+    location="math/reductions.yaml:53",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -394,11 +1478,221 @@ SUM = rt.Op(
     traits=("widen",),
     kernel=sum_kernel,
     requires=(
-        rt.Requirement("an axis is out of range", lambda input, axis, keep_dims: all(-input.ndim <= axis_ < input.ndim for axis_ in rt.shapes.flat(rt.shapes.value_of(axis)))),
+        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=sum_shape,
     gradient=lambda: _gradients.SUM,
     batching=sum_batching,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "axis": 0}, {"output": [4, 6]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# UnsortedSegmentMax, defined at math/segments.yaml:124
+@rt.quiet
+def unsorted_segment_max_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return _segments.unsorted(_segments.maximum, data, segment_ids, num_segments)
+
+
+def unsorted_segment_max_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return (
+        num_segments.ndim == 0
+        and rt.shapes.value_of(num_segments) >= 0
+        and data.shape[:int(segment_ids.ndim)] == segment_ids.shape
+    )
+
+
+def unsorted_segment_max_shape(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return (rt.shapes.value_of(num_segments),) + data.shape[int(segment_ids.ndim):]
+
+
+def unsorted_segment_max_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    ids, count = _rules_module.batch_ids(segment_ids, num_segments)
+    return _rules_module.by_example(_raw.UnsortedSegmentMax(data, ids, count), segment_ids, num_segments)
+
+
+UNSORTED_SEGMENT_MAX = rt.Op(
+    name="UnsortedSegmentMax",
+    category="math",
+    location="math/segments.yaml:124",
+    inputs=(
+        rt.Argument("data", "T"),
+        rt.Argument("segment_ids", "Tindices"),
+        rt.Argument("num_segments", "Tnumsegments", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=unsorted_segment_max_kernel,
+    requires=(
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
+        rt.Requirement("the shape of the data must start with that of the ids", lambda data, segment_ids, num_segments: data.shape[:int(segment_ids.ndim)] == segment_ids.shape),
+    ),
+    shape=unsorted_segment_max_shape,
+    gradient=lambda: _gradients.UNSORTED_SEGMENT_MAX,
+    batching=unsorted_segment_max_batching,
+    examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 5]}),),
+    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+)
+
+
+# UnsortedSegmentMin, defined at math/segments.yaml:135
+@rt.quiet
+def unsorted_segment_min_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return _segments.unsorted(_segments.minimum, data, segment_ids, num_segments)
+
+
+def unsorted_segment_min_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return (
+        num_segments.ndim == 0
+        and rt.shapes.value_of(num_segments) >= 0
+        and data.shape[:int(segment_ids.ndim)] == segment_ids.shape
+    )
+
+
+def unsorted_segment_min_shape(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return (rt.shapes.value_of(num_segments),) + data.shape[int(segment_ids.ndim):]
+
+
+def unsorted_segment_min_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    ids, count = _rules_module.batch_ids(segment_ids, num_segments)
+    return _rules_module.by_example(_raw.UnsortedSegmentMin(data, ids, count), segment_ids, num_segments)
+
+
+UNSORTED_SEGMENT_MIN = rt.Op(
+    name="UnsortedSegmentMin",
+    category="math",
+    location="math/segments.yaml:135",
+    inputs=(
+        rt.Argument("data", "T"),
+        rt.Argument("segment_ids", "Tindices"),
+        rt.Argument("num_segments", "Tnumsegments", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("quiet",),
+    kernel=unsorted_segment_min_kernel,
+    requires=(
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
+        rt.Requirement("the shape of the data must start with that of the ids", lambda data, segment_ids, num_segments: data.shape[:int(segment_ids.ndim)] == segment_ids.shape),
+    ),
+    shape=unsorted_segment_min_shape,
+    gradient=lambda: _gradients.UNSORTED_SEGMENT_MIN,
+    batching=unsorted_segment_min_batching,
+    examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 3]}),),
+    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+)
+
+
+# UnsortedSegmentProd, defined at math/segments.yaml:111
+def unsorted_segment_prod_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return _segments.unsorted(_segments.product, data, segment_ids, num_segments)
+
+
+def unsorted_segment_prod_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return (
+        num_segments.ndim == 0
+        and rt.shapes.value_of(num_segments) >= 0
+        and data.shape[:int(segment_ids.ndim)] == segment_ids.shape
+    )
+
+
+def unsorted_segment_prod_shape(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return (rt.shapes.value_of(num_segments),) + data.shape[int(segment_ids.ndim):]
+
+
+def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    ids, count = _rules_module.batch_ids(segment_ids, num_segments)
+    return _rules_module.by_example(_raw.UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
+
+
+UNSORTED_SEGMENT_PROD = rt.Op(
+    name="UnsortedSegmentProd",
+    category="math",
+    location="math/segments.yaml:111",
+    inputs=(
+        rt.Argument("data", "T"),
+        rt.Argument("segment_ids", "Tindices"),
+        rt.Argument("num_segments", "Tnumsegments", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=unsorted_segment_prod_kernel,
+    requires=(
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
+        rt.Requirement("the shape of the data must start with that of the ids", lambda data, segment_ids, num_segments: data.shape[:int(segment_ids.ndim)] == segment_ids.shape),
+    ),
+    shape=unsorted_segment_prod_shape,
+    gradient=lambda: _gradients.UNSORTED_SEGMENT_PROD,
+    batching=unsorted_segment_prod_batching,
+    examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 15]}),),
+    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+)
+
+
+# UnsortedSegmentSum, defined at math/segments.yaml:97
+def unsorted_segment_sum_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return _segments.unsorted(_segments.total, data, segment_ids, num_segments)
+
+
+def unsorted_segment_sum_accepts(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return (
+        num_segments.ndim == 0
+        and rt.shapes.value_of(num_segments) >= 0
+        and data.shape[:int(segment_ids.ndim)] == segment_ids.shape
+    )
+
+
+def unsorted_segment_sum_shape(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return (rt.shapes.value_of(num_segments),) + data.shape[int(segment_ids.ndim):]
+
+
+def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    ids, count = _rules_module.batch_ids(segment_ids, num_segments)
+    return _rules_module.by_example(_raw.UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
+
+
+UNSORTED_SEGMENT_SUM = rt.Op(
+    name="UnsortedSegmentSum",
+    category="math",
+    location="math/segments.yaml:97",
+    inputs=(
+        rt.Argument("data", "T"),
+        rt.Argument("segment_ids", "Tindices"),
+        rt.Argument("num_segments", "Tnumsegments", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
+        rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=unsorted_segment_sum_kernel,
+    requires=(
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
+        rt.Requirement("the shape of the data must start with that of the ids", lambda data, segment_ids, num_segments: data.shape[:int(segment_ids.ndim)] == segment_ids.shape),
+    ),
+    shape=unsorted_segment_sum_shape,
+    gradient=lambda: _gradients.UNSORTED_SEGMENT_SUM,
+    batching=unsorted_segment_sum_batching,
+    examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 8]}),),
+    samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
 )

@@ -10,6 +10,9 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _raw = rt.LazyModule(".raw", __package__)
+_rules = rt.LazyModule("opwright.rules.matmul")
+_rules_module = rt.LazyModule("opwright.rules.reductions")
+_rules_module_module = rt.LazyModule("opwright.rules.segments")
 
 
 # AddN, defined at math/arithmetic.yaml:86
@@ -45,6 +48,51 @@ ADD_V2: rt.Gradient = (
 )
 
 
+# BatchMatMul, defined at math/matmul.yaml:69
+def batch_mat_mul_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _rules.left_gradient(grad, x, y, adj_x, adj_y)
+
+
+def batch_mat_mul_vjp_y(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _rules.right_gradient(grad, x, y, adj_x, adj_y)
+
+
+BATCH_MAT_MUL: rt.Gradient = (
+    rt.Rule(batch_mat_mul_vjp_x, reads=(0, 1)),
+    rt.Rule(batch_mat_mul_vjp_y, reads=(0, 1)),
+)
+
+
+# BatchMatMulV2, defined at math/matmul.yaml:85
+def batch_mat_mul_v2_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _rules.left_gradient(grad, x, y, adj_x, adj_y)
+
+
+def batch_mat_mul_v2_vjp_y(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return _rules.right_gradient(grad, x, y, adj_x, adj_y)
+
+
+BATCH_MAT_MUL_V2: rt.Gradient = (
+    rt.Rule(batch_mat_mul_v2_vjp_x, reads=(0, 1)),
+    rt.Rule(batch_mat_mul_v2_vjp_y, reads=(0, 1)),
+)
+
+
+# BatchMatMulV3, defined at math/matmul.yaml:90
+def batch_mat_mul_v3_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+    return _raw.Cast(_rules.left_gradient(grad, x, _raw.Cast(y, Tout), adj_x, adj_y), x.dtype)
+
+
+def batch_mat_mul_v3_vjp_y(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+    return _raw.Cast(_rules.right_gradient(grad, _raw.Cast(x, Tout), y, adj_x, adj_y), y.dtype)
+
+
+BATCH_MAT_MUL_V3: rt.Gradient = (
+    rt.Rule(batch_mat_mul_v3_vjp_x, reads=(0, 1)),
+    rt.Rule(batch_mat_mul_v3_vjp_y, reads=(0, 1)),
+)
+
+
 # Cast, defined at math/casting.yaml:3
 def cast_vjp_x(grad: Any, x: Any, y: Any, DstT: Any, Truncate: Any) -> Any:
     return _raw.Cast(grad, x.dtype)
@@ -62,6 +110,55 @@ def conj_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 CONJ: rt.Gradient = (
     rt.Rule(conj_vjp_input),
+)
+
+
+# Cross, defined at math/matmul.yaml:113
+def cross_vjp_a(grad: Any, a: Any, b: Any, product: Any) -> Any:
+    return _raw.Cross(b, grad)
+
+
+def cross_vjp_b(grad: Any, a: Any, b: Any, product: Any) -> Any:
+    return _raw.Cross(grad, a)
+
+
+CROSS: rt.Gradient = (
+    rt.Rule(cross_vjp_a, reads=(1,)),
+    rt.Rule(cross_vjp_b, reads=(0,)),
+)
+
+
+# Cumprod, defined at math/scans.yaml:40
+def cumprod_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
+    before = out if exclusive else _raw.Cumprod(x, axis, True, reverse)
+    return _raw.Mul(_fx.conj(before), _rules_module.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
+
+
+CUMPROD: rt.Gradient = (
+    rt.Rule(cumprod_vjp_x, reads=(0, 1)),
+    None,
+)
+
+
+# Cumsum, defined at math/scans.yaml:28
+def cumsum_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
+    return _raw.Cumsum(grad, axis, exclusive, not reverse)
+
+
+CUMSUM: rt.Gradient = (
+    rt.Rule(cumsum_vjp_x, reads=(1,)),
+    None,
+)
+
+
+# CumulativeLogsumexp, defined at math/scans.yaml:53
+def cumulative_logsumexp_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
+    return _rules_module.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
+
+
+CUMULATIVE_LOGSUMEXP: rt.Gradient = (
+    rt.Rule(cumulative_logsumexp_vjp_x, reads=(0, 1)),
+    None,
 )
 
 
@@ -103,6 +200,17 @@ DIV_NO_NAN: rt.Gradient = (
 )
 
 
+# EuclideanNorm, defined at math/reductions.yaml:113
+def euclidean_norm_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
+    return _rules_module.norm_gradient(grad, input, output, axis, keep_dims)
+
+
+EUCLIDEAN_NORM: rt.Gradient = (
+    rt.Rule(euclidean_norm_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
 # Exp, defined at math/exponentials.yaml:12
 def exp_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(y))
@@ -114,6 +222,38 @@ def exp_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 EXP: rt.Gradient = (
     rt.Rule(exp_vjp_x, exp_jvp_x),
+)
+
+
+# LinSpace, defined at math/sequences.yaml:29
+def lin_space_vjp_start(grad: Any, start: Any, stop: Any, num: Any, output: Any) -> Any:
+    return _raw.Sum(_raw.Mul(grad, _raw.LinSpace(_raw.OnesLike(start), _raw.ZerosLike(start), num)), 0)
+
+
+def lin_space_vjp_stop(grad: Any, start: Any, stop: Any, num: Any, output: Any) -> Any:
+    return _raw.Sum(_raw.Mul(grad, _raw.LinSpace(_raw.ZerosLike(stop), _raw.OnesLike(stop), num)), 0)
+
+
+LIN_SPACE: rt.Gradient = (
+    rt.Rule(lin_space_vjp_start, reads=(0, 2)),
+    rt.Rule(lin_space_vjp_stop, reads=(1, 2)),
+    None,
+)
+
+
+# LinearRecurrence, defined at math/scans.yaml:69
+def linear_recurrence_vjp_factors(grad: Any, factors: Any, x: Any, axis: Any, out: Any, reverse: Any) -> Any:
+    return _raw.Mul(_fx.conj(out), _raw.LinearRecurrence(_fx.conj(factors), grad, axis, not reverse))
+
+
+def linear_recurrence_vjp_x(grad: Any, factors: Any, x: Any, axis: Any, out: Any, reverse: Any) -> Any:
+    return _raw.LinearRecurrence(_fx.conj(factors), grad, axis, not reverse)
+
+
+LINEAR_RECURRENCE: rt.Gradient = (
+    rt.Rule(linear_recurrence_vjp_factors, reads=(0, 2)),
+    rt.Rule(linear_recurrence_vjp_x, reads=(0, 2)),
+    None,
 )
 
 
@@ -131,7 +271,7 @@ LOG1P: rt.Gradient = (
 )
 
 
-# MatMul, defined at math/matmul.yaml:3
+# MatMul, defined at math/matmul.yaml:38
 def mat_mul_vjp_a(grad: Any, a: Any, b: Any, product: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
     return _raw.MatMul(_fx.conj(b), grad, transpose_b, True) if transpose_a else _raw.MatMul(grad, _fx.conj(b), False, not transpose_b)
 
@@ -143,6 +283,39 @@ def mat_mul_vjp_b(grad: Any, a: Any, b: Any, product: Any, transpose_a: Any, tra
 MAT_MUL: rt.Gradient = (
     rt.Rule(mat_mul_vjp_a, reads=(1,)),
     rt.Rule(mat_mul_vjp_b, reads=(0,)),
+)
+
+
+# Max, defined at math/reductions.yaml:87
+def max_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
+    return _rules_module.extreme_gradient(grad, input, output, axis, keep_dims)
+
+
+MAX: rt.Gradient = (
+    rt.Rule(max_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
+# Mean, defined at math/reductions.yaml:64
+def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
+    return _rules_module.mean_gradient(grad, input, axis, keep_dims)
+
+
+MEAN: rt.Gradient = (
+    rt.Rule(mean_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
+# Min, defined at math/reductions.yaml:100
+def min_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
+    return _rules_module.extreme_gradient(grad, input, output, axis, keep_dims)
+
+
+MIN: rt.Gradient = (
+    rt.Rule(min_vjp_input, reads=(0, 1)),
+    None,
 )
 
 
@@ -179,6 +352,33 @@ NEG: rt.Gradient = (
 )
 
 
+# Prod, defined at math/reductions.yaml:76
+def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
+    return _rules_module.product_gradient(grad, input, axis, keep_dims)
+
+
+PROD: rt.Gradient = (
+    rt.Rule(prod_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
+# Range, defined at math/sequences.yaml:6
+def range_vjp_start(grad: Any, start: Any, limit: Any, delta: Any, output: Any) -> Any:
+    return _raw.Sum(grad, 0)
+
+
+def range_vjp_delta(grad: Any, start: Any, limit: Any, delta: Any, output: Any) -> Any:
+    return _raw.Sum(_raw.Mul(grad, _rules_module.positions(output)), 0)
+
+
+RANGE: rt.Gradient = (
+    rt.Rule(range_vjp_start),
+    None,
+    rt.Rule(range_vjp_delta),
+)
+
+
 # Real, defined at math/complex.yaml:27
 def real_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
     return _raw.Cast(grad, input.dtype)
@@ -186,6 +386,61 @@ def real_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
 
 REAL: rt.Gradient = (
     rt.Rule(real_vjp_input),
+)
+
+
+# SegmentMax, defined at math/segments.yaml:83
+def segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
+    return _rules_module_module.extreme_gradient(grad, data, segment_ids, output)
+
+
+SEGMENT_MAX: rt.Gradient = (
+    rt.Rule(segment_max_vjp_data, reads=(0, 1)),
+    None,
+)
+
+
+# SegmentMean, defined at math/segments.yaml:63
+def segment_mean_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
+    return _rules_module_module.per_row(_rules_module_module.over_size(grad, segment_ids, 1), segment_ids)
+
+
+SEGMENT_MEAN: rt.Gradient = (
+    rt.Rule(segment_mean_vjp_data, reads=(1,)),
+    None,
+)
+
+
+# SegmentMin, defined at math/segments.yaml:90
+def segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
+    return _rules_module_module.extreme_gradient(grad, data, segment_ids, output)
+
+
+SEGMENT_MIN: rt.Gradient = (
+    rt.Rule(segment_min_vjp_data, reads=(0, 1)),
+    None,
+)
+
+
+# SegmentProd, defined at math/segments.yaml:73
+def segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
+    return _rules_module_module.product_gradient(grad, data, segment_ids)
+
+
+SEGMENT_PROD: rt.Gradient = (
+    rt.Rule(segment_prod_vjp_data, reads=(0, 1)),
+    None,
+)
+
+
+# SegmentSum, defined at math/segments.yaml:53
+def segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
+    return _rules_module_module.per_row(grad, segment_ids)
+
+
+SEGMENT_SUM: rt.Gradient = (
+    rt.Rule(segment_sum_vjp_data, reads=(1,)),
+    None,
 )
 
 
@@ -229,12 +484,60 @@ SUB: rt.Gradient = (
 )
 
 
-# Sum, defined at math/reductions.yaml:21
+# Sum, defined at math/reductions.yaml:53
 def sum_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _fx.broadcast_like(grad if keep_dims else _fx.with_axes_kept(grad, axis, input), input)
 
 
 SUM: rt.Gradient = (
     rt.Rule(sum_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
+# UnsortedSegmentMax, defined at math/segments.yaml:124
+def unsorted_segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
+    return _rules_module_module.extreme_gradient(grad, data, segment_ids, output)
+
+
+UNSORTED_SEGMENT_MAX: rt.Gradient = (
+    rt.Rule(unsorted_segment_max_vjp_data, reads=(0, 1)),
+    None,
+    None,
+)
+
+
+# UnsortedSegmentMin, defined at math/segments.yaml:135
+def unsorted_segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
+    return _rules_module_module.extreme_gradient(grad, data, segment_ids, output)
+
+
+UNSORTED_SEGMENT_MIN: rt.Gradient = (
+    rt.Rule(unsorted_segment_min_vjp_data, reads=(0, 1)),
+    None,
+    None,
+)
+
+
+# UnsortedSegmentProd, defined at math/segments.yaml:111
+def unsorted_segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
+    return _rules_module_module.product_gradient(grad, data, segment_ids)
+
+
+UNSORTED_SEGMENT_PROD: rt.Gradient = (
+    rt.Rule(unsorted_segment_prod_vjp_data, reads=(0, 1)),
+    None,
+    None,
+)
+
+
+# UnsortedSegmentSum, defined at math/segments.yaml:97
+def unsorted_segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
+    return _rules_module_module.per_row(grad, segment_ids)
+
+
+UNSORTED_SEGMENT_SUM: rt.Gradient = (
+    rt.Rule(unsorted_segment_sum_vjp_data, reads=(1,)),
+    None,
     None,
 )

@@ -79,6 +79,399 @@ def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str
 rt.implements(add_v2, _defs.ADD_V2)
 
 
+def all(
+    input: rt.Operand,
+    axis: rt.Operand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Tells whether every element along the given axes is true.
+
+    With no elements the answer is true.
+
+    Args:
+        input (bool)
+        axis (Tidx): The axis, or axes, to reduce.
+        keep_dims (bool): Whether reduced axes stay with size one.
+
+    Returns:
+        output (bool)
+
+    Dtypes:
+        Tidx: int32, int64
+
+    Requires:
+        an axis is out of range or repeated
+
+    Examples:
+        all([[True, True], [True, False]], 1)  # [True, False]
+
+    Op `All`, defined at math/reductions.yaml:127.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(keep_dims) is bool
+        and (input.dtype, axis.dtype) in _defs.ALL.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.all_accepts(input, axis, keep_dims):
+                return rt.cast(_defs.all_kernel(input, axis, keep_dims), rt.as_dtype("bool"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ALL, (input, axis), {"keep_dims": keep_dims}, name, device)
+
+
+rt.implements(all, _defs.ALL)
+
+
+def any(
+    input: rt.Operand,
+    axis: rt.Operand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Tells whether at least one element along the given axes is true.
+
+    With no elements the answer is false.
+
+    Args:
+        input (bool)
+        axis (Tidx): The axis, or axes, to reduce.
+        keep_dims (bool): Whether reduced axes stay with size one.
+
+    Returns:
+        output (bool)
+
+    Dtypes:
+        Tidx: int32, int64
+
+    Requires:
+        an axis is out of range or repeated
+
+    Examples:
+        any([[False, False], [True, False]], 1)  # [False, True]
+
+    Op `Any`, defined at math/reductions.yaml:136.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(keep_dims) is bool
+        and (input.dtype, axis.dtype) in _defs.ANY.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.any_accepts(input, axis, keep_dims):
+                return rt.cast(_defs.any_kernel(input, axis, keep_dims), rt.as_dtype("bool"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ANY, (input, axis), {"keep_dims": keep_dims}, name, device)
+
+
+rt.implements(any, _defs.ANY)
+
+
+def arg_max(
+    input: rt.Operand,
+    dimension: rt.Operand,
+    output_type: rt.DTypeLike = "int64",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the index of the greatest element along an axis.
+
+    Of equal elements the first is chosen. A NaN wins over every number.
+
+    Args:
+        input (T)
+        dimension (Tidx): The axis to search along.
+        output_type (dtype: int16, uint16, int32, int64)
+
+    Returns:
+        output (output_type)
+
+    Dtypes:
+        T: floating, integer, bool
+        Tidx: int16, int32, int64
+
+    Requires:
+        the axis must be a scalar
+        the axis is out of range
+        the axis is empty
+        the axis is too long for `output_type`
+
+    Examples:
+        arg_max([[1, 9, 9], [7, 2, 3]], 1)  # [1, 0]
+
+    Op `ArgMax`, defined at math/reductions.yaml:145.
+    """
+    dimension = rt.as_indices(dimension, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(dimension) is rt.ndarray
+        and isinstance(output_type, np.dtype)
+        and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MAX.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.arg_max_accepts(input, dimension, output_type):
+                return rt.cast(_defs.arg_max_kernel(input, dimension, output_type), output_type)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ARG_MAX, (input, dimension), {"output_type": output_type}, name, device)
+
+
+rt.implements(arg_max, _defs.ARG_MAX)
+
+
+def arg_min(
+    input: rt.Operand,
+    dimension: rt.Operand,
+    output_type: rt.DTypeLike = "int64",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the index of the least element along an axis.
+
+    Of equal elements the first is chosen. A NaN wins over every number.
+
+    Args:
+        input (T)
+        dimension (Tidx): The axis to search along.
+        output_type (dtype: int32, int64)
+
+    Returns:
+        output (output_type)
+
+    Dtypes:
+        T: floating, integer, bool
+        Tidx: int32, int64
+
+    Requires:
+        the axis must be a scalar
+        the axis is out of range
+        the axis is empty
+        the axis is too long for `output_type`
+
+    Examples:
+        arg_min([[1, 9, 1], [7, 2, 3]], 1)  # [0, 1]
+
+    Op `ArgMin`, defined at math/reductions.yaml:157.
+    """
+    dimension = rt.as_indices(dimension, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(dimension) is rt.ndarray
+        and isinstance(output_type, np.dtype)
+        and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MIN.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.arg_min_accepts(input, dimension, output_type):
+                return rt.cast(_defs.arg_min_kernel(input, dimension, output_type), output_type)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ARG_MIN, (input, dimension), {"output_type": output_type}, name, device)
+
+
+rt.implements(arg_min, _defs.ARG_MIN)
+
+
+def batch_mat_mul(
+    x: rt.Operand,
+    y: rt.Operand,
+    adj_x: bool = False,
+    adj_y: bool = False,
+    grad_x: bool = False,
+    grad_y: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Multiplies two equally shaped stacks of matrices, pair by pair.
+
+    The last two axes hold the matrices. The axes before them must be the same in both inputs.
+
+    Args:
+        x (T)
+        y (T)
+        adj_x (bool): Whether to take the conjugate transpose of each matrix of `x`.
+        adj_y (bool): Whether to take the conjugate transpose of each matrix of `y`.
+        grad_x (bool): A hint for other back ends; it has no effect.
+        grad_y (bool): A hint for other back ends; it has no effect.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, complex, int32, int64
+
+    Requires:
+        both inputs must have at least two axes
+        the inner sizes must match
+        the batch axes must be equal
+
+    Examples:
+        batch_mat_mul([[[1, 2]], [[3, 4]]], [[[1], [10]], [[1], [0]]])  # [[[21]], [[3]]]
+
+    Op `BatchMatMul`, defined at math/matmul.yaml:69.
+    """
+    if (
+        type(x) is rt.ndarray
+        and type(y) is rt.ndarray
+        and type(adj_x) is bool
+        and type(adj_y) is bool
+        and type(grad_x) is bool
+        and type(grad_y) is bool
+        and x.dtype is y.dtype in _defs.BATCH_MAT_MUL.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.batch_mat_mul_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
+                return rt.cast(_defs.batch_mat_mul_kernel(x, y, adj_x, adj_y, grad_x, grad_y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BATCH_MAT_MUL, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y}, name, device)
+
+
+rt.implements(batch_mat_mul, _defs.BATCH_MAT_MUL)
+
+
+def batch_mat_mul_v2(
+    x: rt.Operand,
+    y: rt.Operand,
+    adj_x: bool = False,
+    adj_y: bool = False,
+    grad_x: bool = False,
+    grad_y: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Multiplies two stacks of matrices, broadcasting one stack against the other.
+
+    The last two axes hold the matrices, so a plain matrix multiplies every matrix of a stack.
+
+    Args:
+        x (T)
+        y (T)
+        adj_x (bool): Whether to take the conjugate transpose of each matrix of `x`.
+        adj_y (bool): Whether to take the conjugate transpose of each matrix of `y`.
+        grad_x (bool): A hint for other back ends; it has no effect.
+        grad_y (bool): A hint for other back ends; it has no effect.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, complex, int16, int32, int64, unsigned
+
+    Requires:
+        both inputs must have at least two axes
+        the inner sizes must match
+        the batch axes must broadcast together
+
+    Examples:
+        batch_mat_mul_v2([[[1, 2]], [[3, 4]]], [[1], [10]])  # [[[21]], [[43]]]
+
+    Op `BatchMatMulV2`, defined at math/matmul.yaml:85.
+    """
+    if (
+        type(x) is rt.ndarray
+        and type(y) is rt.ndarray
+        and type(adj_x) is bool
+        and type(adj_y) is bool
+        and type(grad_x) is bool
+        and type(grad_y) is bool
+        and x.dtype is y.dtype in _defs.BATCH_MAT_MUL_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.batch_mat_mul_v2_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
+                return rt.cast(_defs.batch_mat_mul_v2_kernel(x, y, adj_x, adj_y, grad_x, grad_y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BATCH_MAT_MUL_V2, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y}, name, device)
+
+
+rt.implements(batch_mat_mul_v2, _defs.BATCH_MAT_MUL_V2)
+
+
+def batch_mat_mul_v3(
+    x: rt.Operand,
+    y: rt.Operand,
+    Tout: rt.DTypeLike,
+    adj_x: bool = False,
+    adj_y: bool = False,
+    grad_x: bool = False,
+    grad_y: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Multiplies two stacks of matrices in a dtype of your choice.
+
+    Both inputs are converted to `Tout` first, so that products of int8 can add up in int32, say.
+    The stacks broadcast against each other.
+
+    Args:
+        x (Ta)
+        y (Tb)
+        Tout (dtype: floating, complex, int16, int32, int64)
+        adj_x (bool): Whether to take the conjugate transpose of each matrix of `x`.
+        adj_y (bool): Whether to take the conjugate transpose of each matrix of `y`.
+        grad_x (bool): A hint for other back ends; it has no effect.
+        grad_y (bool): A hint for other back ends; it has no effect.
+
+    Returns:
+        output (Tout)
+
+    Dtypes:
+        Ta: floating, complex, signed, uint8
+        Tb: floating, complex, signed, uint8
+
+    Requires:
+        both inputs must have at least two axes
+        the inner sizes must match
+        the batch axes must broadcast together
+
+    Examples:
+        batch_mat_mul_v3(np.array([[100, 100]], "int8"), np.array([[2], [3]], "int8"), Tout="int32")  # [[500]]
+
+    Op `BatchMatMulV3`, defined at math/matmul.yaml:90.
+    """
+    if (
+        type(x) is rt.ndarray
+        and type(y) is rt.ndarray
+        and type(adj_x) is bool
+        and type(adj_y) is bool
+        and type(grad_x) is bool
+        and type(grad_y) is bool
+        and isinstance(Tout, np.dtype)
+        and (x.dtype, y.dtype, Tout) in _defs.BATCH_MAT_MUL_V3.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.batch_mat_mul_v3_accepts(x, y, adj_x, adj_y, grad_x, grad_y, Tout):
+                return rt.cast(_defs.batch_mat_mul_v3_kernel(x, y, adj_x, adj_y, grad_x, grad_y, Tout), Tout)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BATCH_MAT_MUL_V3, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y, "Tout": Tout}, name, device)
+
+
+rt.implements(batch_mat_mul_v3, _defs.BATCH_MAT_MUL_V3)
+
+
 def cast(
     x: rt.Operand,
     DstT: rt.DTypeLike,
@@ -161,6 +554,213 @@ def conj(input: rt.Operand, *, name: str | None = None, device: str | None = Non
 rt.implements(conj, _defs.CONJ)
 
 
+def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the cross products of vectors in three dimensions.
+
+    The last axis holds the vectors. The result follows the right-hand rule.
+
+    Args:
+        a (T)
+        b (T)
+
+    Returns:
+        product (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the inputs must have the same shape
+        the last axis must have size 3
+
+    Examples:
+        cross([1, 0, 0], [0, 1, 0])  # [0, 0, 1]
+
+    Op `Cross`, defined at math/matmul.yaml:113.
+    """
+    if (
+        type(a) is rt.ndarray
+        and type(b) is rt.ndarray
+        and a.dtype is b.dtype in _defs.CROSS.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.cross_accepts(a, b):
+                return rt.cast(_defs.cross_kernel(a, b), a.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CROSS, (a, b), {}, name, device)
+
+
+rt.implements(cross, _defs.CROSS)
+
+
+def cumprod(
+    x: rt.Operand,
+    axis: rt.Operand,
+    exclusive: bool = False,
+    reverse: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Keeps a running product along an axis.
+
+    An exclusive product starts with one. Derivatives of every order are exact where elements are zero.
+
+    Args:
+        x (T)
+        axis (Tidx): The axis to run along.
+        exclusive (bool): Whether each result leaves out the element at its own place.
+        reverse (bool): Whether to start from the last element.
+
+    Returns:
+        out (T)
+
+    Dtypes:
+        T: number
+        Tidx: int32, int64
+
+    Requires:
+        the axis must be a scalar
+        the axis is out of range
+
+    Examples:
+        cumprod([2, 3, 4], 0)  # [2, 6, 24]
+
+    Op `Cumprod`, defined at math/scans.yaml:40.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(x) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(exclusive) is bool
+        and type(reverse) is bool
+        and (x.dtype, axis.dtype) in _defs.CUMPROD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.cumprod_accepts(x, axis, exclusive, reverse):
+                return rt.cast(_defs.cumprod_kernel(x, axis, exclusive, reverse), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CUMPROD, (x, axis), {"exclusive": exclusive, "reverse": reverse}, name, device)
+
+
+rt.implements(cumprod, _defs.CUMPROD)
+
+
+def cumsum(
+    x: rt.Operand,
+    axis: rt.Operand,
+    exclusive: bool = False,
+    reverse: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Keeps a running sum along an axis.
+
+    An exclusive sum starts with zero. Long sums of floats are taken in blocks, which keeps them accurate.
+
+    Args:
+        x (T)
+        axis (Tidx): The axis to run along.
+        exclusive (bool): Whether each result leaves out the element at its own place.
+        reverse (bool): Whether to start from the last element.
+
+    Returns:
+        out (T)
+
+    Dtypes:
+        T: number
+        Tidx: int32, int64
+
+    Requires:
+        the axis must be a scalar
+        the axis is out of range
+
+    Examples:
+        cumsum([1, 2, 3], 0)  # [1, 3, 6]
+        cumsum([1, 2, 3], 0, exclusive=True, reverse=True)  # [5, 3, 0]
+
+    Op `Cumsum`, defined at math/scans.yaml:28.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(x) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(exclusive) is bool
+        and type(reverse) is bool
+        and (x.dtype, axis.dtype) in _defs.CUMSUM.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.cumsum_accepts(x, axis, exclusive, reverse):
+                return rt.cast(_defs.cumsum_kernel(x, axis, exclusive, reverse), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CUMSUM, (x, axis), {"exclusive": exclusive, "reverse": reverse}, name, device)
+
+
+rt.implements(cumsum, _defs.CUMSUM)
+
+
+def cumulative_logsumexp(
+    x: rt.Operand,
+    axis: rt.Operand,
+    exclusive: bool = False,
+    reverse: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Keeps the logarithm of a running sum of exponentials along an axis.
+
+    No exponential overflows on the way. An exclusive result starts with minus infinity.
+
+    Args:
+        x (T)
+        axis (Tidx): The axis to run along.
+        exclusive (bool): Whether each result leaves out the element at its own place.
+        reverse (bool): Whether to start from the last element.
+
+    Returns:
+        out (T)
+
+    Dtypes:
+        T: floating
+        Tidx: int32, int64
+
+    Requires:
+        the axis must be a scalar
+        the axis is out of range
+
+    Examples:
+        cumulative_logsumexp([1000.0, 1000.0], 0)  # [1000.0, 1000.6931471805599]
+
+    Op `CumulativeLogsumexp`, defined at math/scans.yaml:53.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(x) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(exclusive) is bool
+        and type(reverse) is bool
+        and (x.dtype, axis.dtype) in _defs.CUMULATIVE_LOGSUMEXP.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.cumulative_logsumexp_accepts(x, axis, exclusive, reverse):
+                return rt.cast(_defs.cumulative_logsumexp_kernel(x, axis, exclusive, reverse), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CUMULATIVE_LOGSUMEXP, (x, axis), {"exclusive": exclusive, "reverse": reverse}, name, device)
+
+
+rt.implements(cumulative_logsumexp, _defs.CUMULATIVE_LOGSUMEXP)
+
+
 def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Divides `x` by `y`, element by element.
 
@@ -238,6 +838,58 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 rt.implements(div_no_nan, _defs.DIV_NO_NAN)
 
 
+def euclidean_norm(
+    input: rt.Operand,
+    axis: rt.Operand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the square root of the sum of squared magnitudes along the given axes.
+
+    The result is right even where the squares themselves would overflow or vanish. For integers it is rounded down.
+    Where the norm is zero, so is the gradient.
+
+    Args:
+        input (T)
+        axis (Tidx): The axis, or axes, to reduce.
+        keep_dims (bool): Whether reduced axes stay with size one.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tidx: int32, int64
+
+    Requires:
+        an axis is out of range or repeated
+
+    Examples:
+        euclidean_norm([[3.0, 4.0], [5.0, 12.0]], 1)  # [5.0, 13.0]
+
+    Op `EuclideanNorm`, defined at math/reductions.yaml:113.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(keep_dims) is bool
+        and (input.dtype, axis.dtype) in _defs.EUCLIDEAN_NORM.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.euclidean_norm_accepts(input, axis, keep_dims):
+                return rt.cast(_defs.euclidean_norm_kernel(input, axis, keep_dims), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.EUCLIDEAN_NORM, (input, axis), {"keep_dims": keep_dims}, name, device)
+
+
+rt.implements(euclidean_norm, _defs.EUCLIDEAN_NORM)
+
+
 def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Raises e to the power of each element.
 
@@ -272,6 +924,117 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
 
 rt.implements(exp, _defs.EXP)
+
+
+def lin_space(
+    start: rt.Operand,
+    stop: rt.Operand,
+    num: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Spaces `num` numbers evenly from `start` to `stop`.
+
+    Both ends are included exactly. A single number is `start`.
+
+    Args:
+        start (T)
+        stop (T)
+        num (Tidx)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+        Tidx: int32, int64
+
+    Requires:
+        all three inputs must be scalars
+        `num` must be positive
+
+    Examples:
+        lin_space(0.0, 1.0, 5)  # [0.0, 0.25, 0.5, 0.75, 1.0]
+
+    Op `LinSpace`, defined at math/sequences.yaml:29.
+    """
+    num = rt.as_indices(num, np.int64)
+    if (
+        type(start) is rt.ndarray
+        and type(stop) is rt.ndarray
+        and type(num) is rt.ndarray
+        and start.dtype is stop.dtype
+        and (start.dtype, num.dtype) in _defs.LIN_SPACE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.lin_space_accepts(start, stop, num):
+                return rt.cast(_defs.lin_space_kernel(start, stop, num), start.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LIN_SPACE, (start, stop, num), {}, name, device)
+
+
+rt.implements(lin_space, _defs.LIN_SPACE)
+
+
+def linear_recurrence(
+    factors: rt.Operand,
+    x: rt.Operand,
+    axis: rt.Operand,
+    reverse: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Runs the recurrence `out[i + 1] = factors[i] * out[i] + x[i]` along an axis, starting from zero.
+
+    The gradients of `Cumprod` and `CumulativeLogsumexp` are written with it, which spares them any division.
+    TensorFlow has no such op.
+
+    Args:
+        factors (T)
+        x (T)
+        axis (Tidx): The axis to run along.
+        reverse (bool): Whether to start from the last element.
+
+    Returns:
+        out (T)
+
+    Dtypes:
+        T: floating, complex
+        Tidx: int32, int64
+
+    Requires:
+        the axis must be a scalar
+        the axis is out of range
+        the factors must have the shape of `x`
+
+    Examples:
+        linear_recurrence([10.0, 10.0, 10.0], [1.0, 2.0, 3.0], 0)  # [0.0, 1.0, 12.0]
+
+    Op `LinearRecurrence`, defined at math/scans.yaml:69.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(factors) is rt.ndarray
+        and type(x) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(reverse) is bool
+        and factors.dtype is x.dtype
+        and (factors.dtype, axis.dtype) in _defs.LINEAR_RECURRENCE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.linear_recurrence_accepts(factors, x, axis, reverse):
+                return rt.cast(_defs.linear_recurrence_kernel(factors, x, axis, reverse), factors.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LINEAR_RECURRENCE, (factors, x, axis), {"reverse": reverse}, name, device)
+
+
+rt.implements(linear_recurrence, _defs.LINEAR_RECURRENCE)
 
 
 def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -345,7 +1108,7 @@ def mat_mul(
     Examples:
         mat_mul([[1, 2]], [[3], [4]])  # [[11]]
 
-    Op `MatMul`, defined at math/matmul.yaml:3.
+    Op `MatMul`, defined at math/matmul.yaml:38.
     """
     if (
         type(a) is rt.ndarray
@@ -366,6 +1129,161 @@ def mat_mul(
 
 
 rt.implements(mat_mul, _defs.MAT_MUL)
+
+
+def max(
+    input: rt.Operand,
+    axis: rt.Operand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the greatest element along the given axes.
+
+    Any NaN makes the result NaN. With no elements the result is minus infinity, or the least integer.
+    Elements that tie share the gradient equally.
+
+    Args:
+        input (T)
+        axis (Tidx): The axis, or axes, to reduce.
+        keep_dims (bool): Whether reduced axes stay with size one.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+        Tidx: int32, int64
+
+    Requires:
+        an axis is out of range or repeated
+
+    Examples:
+        max([[1, 5], [3, 4]], 0)  # [3, 5]
+
+    Op `Max`, defined at math/reductions.yaml:87.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(keep_dims) is bool
+        and (input.dtype, axis.dtype) in _defs.MAX.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.max_accepts(input, axis, keep_dims):
+                return rt.cast(_defs.max_kernel(input, axis, keep_dims), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX, (input, axis), {"keep_dims": keep_dims}, name, device)
+
+
+rt.implements(max, _defs.MAX)
+
+
+def mean(
+    input: rt.Operand,
+    axis: rt.Operand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Averages the elements along the given axes.
+
+    A mean of integers is rounded towards zero. The mean of no elements is NaN, or zero for integers.
+
+    Args:
+        input (T)
+        axis (Tidx): The axis, or axes, to reduce.
+        keep_dims (bool): Whether reduced axes stay with size one.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tidx: int32, int64
+
+    Requires:
+        an axis is out of range or repeated
+
+    Examples:
+        mean([[1.0, 2.0], [3.0, 4.0]], 1)  # [1.5, 3.5]
+
+    Op `Mean`, defined at math/reductions.yaml:64.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(keep_dims) is bool
+        and (input.dtype, axis.dtype) in _defs.MEAN.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.mean_accepts(input, axis, keep_dims):
+                return rt.cast(_defs.mean_kernel(input, axis, keep_dims), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MEAN, (input, axis), {"keep_dims": keep_dims}, name, device)
+
+
+rt.implements(mean, _defs.MEAN)
+
+
+def min(
+    input: rt.Operand,
+    axis: rt.Operand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the least element along the given axes.
+
+    Any NaN makes the result NaN. With no elements the result is infinity, or the greatest integer.
+    Elements that tie share the gradient equally.
+
+    Args:
+        input (T)
+        axis (Tidx): The axis, or axes, to reduce.
+        keep_dims (bool): Whether reduced axes stay with size one.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+        Tidx: int32, int64
+
+    Requires:
+        an axis is out of range or repeated
+
+    Examples:
+        min([[1, 5], [3, 4]], 0)  # [1, 4]
+
+    Op `Min`, defined at math/reductions.yaml:100.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(keep_dims) is bool
+        and (input.dtype, axis.dtype) in _defs.MIN.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.min_accepts(input, axis, keep_dims):
+                return rt.cast(_defs.min_kernel(input, axis, keep_dims), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MIN, (input, axis), {"keep_dims": keep_dims}, name, device)
+
+
+rt.implements(min, _defs.MIN)
 
 
 def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -443,6 +1361,106 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 rt.implements(neg, _defs.NEG)
 
 
+def prod(
+    input: rt.Operand,
+    axis: rt.Operand,
+    keep_dims: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Multiplies the elements along the given axes.
+
+    The product of no elements is one. Derivatives of every order are exact where elements are zero.
+
+    Args:
+        input (T)
+        axis (Tidx): The axis, or axes, to reduce.
+        keep_dims (bool): Whether reduced axes stay with size one.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tidx: int32, int64
+
+    Requires:
+        an axis is out of range or repeated
+
+    Examples:
+        prod([[1, 2], [3, 4]], 0)  # [3, 8]
+
+    Op `Prod`, defined at math/reductions.yaml:76.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(keep_dims) is bool
+        and (input.dtype, axis.dtype) in _defs.PROD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.prod_accepts(input, axis, keep_dims):
+                return rt.cast(_defs.prod_kernel(input, axis, keep_dims), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.PROD, (input, axis), {"keep_dims": keep_dims}, name, device)
+
+
+rt.implements(prod, _defs.PROD)
+
+
+def range(
+    start: rt.Operand,
+    limit: rt.Operand,
+    delta: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Counts from `start` towards `limit` in steps of `delta`.
+
+    The limit itself is left out. A step that is zero, or leads away from the limit, is an error.
+
+    Args:
+        start (Tidx)
+        limit (Tidx)
+        delta (Tidx)
+
+    Returns:
+        output (Tidx)
+
+    Dtypes:
+        Tidx: floating, signed, uint16, uint32, uint64
+
+    Requires:
+        all three inputs must be scalars
+
+    Examples:
+        range(3, 12, 4)  # [3, 7, 11]
+
+    Op `Range`, defined at math/sequences.yaml:6.
+    """
+    if (
+        type(start) is rt.ndarray
+        and type(limit) is rt.ndarray
+        and type(delta) is rt.ndarray
+        and start.dtype is limit.dtype is delta.dtype in _defs.RANGE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.range_accepts(start, limit, delta):
+                return rt.cast(_defs.range_kernel(start, limit, delta), start.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RANGE, (start, limit, delta), {}, name, device)
+
+
+rt.implements(range, _defs.RANGE)
+
+
 def real(
     input: rt.Operand,
     Tout: rt.DTypeLike | None = None,
@@ -488,6 +1506,246 @@ def real(
 
 
 rt.implements(real, _defs.REAL)
+
+
+def segment_max(
+    data: rt.Operand,
+    segment_ids: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the elementwise maximum of each run of rows that share an id.
+
+    A segment without rows is zero, and one with a NaN is NaN. Rows that tie share the gradient equally.
+
+    Args:
+        data (T)
+        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+        Tindices: int32, int64
+
+    Requires:
+        the data must have rows, and the ids must be a vector
+        there must be one id for each row
+
+    Examples:
+        segment_max([1, 2, 3, 4], [0, 0, 2, 2])  # [2, 0, 4]
+
+    Op `SegmentMax`, defined at math/segments.yaml:83.
+    """
+    if (
+        type(data) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MAX.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.segment_max_accepts(data, segment_ids):
+                return rt.cast(_defs.segment_max_kernel(data, segment_ids), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SEGMENT_MAX, (data, segment_ids), {}, name, device)
+
+
+rt.implements(segment_max, _defs.SEGMENT_MAX)
+
+
+def segment_mean(
+    data: rt.Operand,
+    segment_ids: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Averages each run of rows that share an id.
+
+    A segment without rows is zero. A mean of integers is rounded towards zero.
+
+    Args:
+        data (T)
+        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tindices: int32, int64
+
+    Requires:
+        the data must have rows, and the ids must be a vector
+        there must be one id for each row
+
+    Examples:
+        segment_mean([1.0, 2.0, 3.0, 4.0], [0, 0, 2, 2])  # [1.5, 0.0, 3.5]
+
+    Op `SegmentMean`, defined at math/segments.yaml:63.
+    """
+    if (
+        type(data) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MEAN.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.segment_mean_accepts(data, segment_ids):
+                return rt.cast(_defs.segment_mean_kernel(data, segment_ids), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SEGMENT_MEAN, (data, segment_ids), {}, name, device)
+
+
+rt.implements(segment_mean, _defs.SEGMENT_MEAN)
+
+
+def segment_min(
+    data: rt.Operand,
+    segment_ids: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the elementwise minimum of each run of rows that share an id.
+
+    A segment without rows is zero, and one with a NaN is NaN. Rows that tie share the gradient equally.
+
+    Args:
+        data (T)
+        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+        Tindices: int32, int64
+
+    Requires:
+        the data must have rows, and the ids must be a vector
+        there must be one id for each row
+
+    Examples:
+        segment_min([1, 2, 3, 4], [0, 0, 2, 2])  # [1, 0, 3]
+
+    Op `SegmentMin`, defined at math/segments.yaml:90.
+    """
+    if (
+        type(data) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MIN.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.segment_min_accepts(data, segment_ids):
+                return rt.cast(_defs.segment_min_kernel(data, segment_ids), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SEGMENT_MIN, (data, segment_ids), {}, name, device)
+
+
+rt.implements(segment_min, _defs.SEGMENT_MIN)
+
+
+def segment_prod(
+    data: rt.Operand,
+    segment_ids: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Multiplies each run of rows that share an id.
+
+    The result has a row for every id up to the last. A segment without rows is one.
+
+    Args:
+        data (T)
+        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tindices: int32, int64
+
+    Requires:
+        the data must have rows, and the ids must be a vector
+        there must be one id for each row
+
+    Examples:
+        segment_prod([1, 2, 3, 4], [0, 0, 2, 2])  # [2, 1, 12]
+
+    Op `SegmentProd`, defined at math/segments.yaml:73.
+    """
+    if (
+        type(data) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_PROD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.segment_prod_accepts(data, segment_ids):
+                return rt.cast(_defs.segment_prod_kernel(data, segment_ids), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SEGMENT_PROD, (data, segment_ids), {}, name, device)
+
+
+rt.implements(segment_prod, _defs.SEGMENT_PROD)
+
+
+def segment_sum(
+    data: rt.Operand,
+    segment_ids: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Adds up each run of rows that share an id.
+
+    The result has a row for every id up to the last. A segment without rows is zero.
+
+    Args:
+        data (T)
+        segment_ids (Tindices): The segment of each row of `data`: sorted, and none negative.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tindices: int32, int64
+
+    Requires:
+        the data must have rows, and the ids must be a vector
+        there must be one id for each row
+
+    Examples:
+        segment_sum([1, 2, 3, 4], [0, 0, 2, 2])  # [3, 0, 7]
+
+    Op `SegmentSum`, defined at math/segments.yaml:53.
+    """
+    if (
+        type(data) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_SUM.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.segment_sum_accepts(data, segment_ids):
+                return rt.cast(_defs.segment_sum_kernel(data, segment_ids), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SEGMENT_SUM, (data, segment_ids), {}, name, device)
+
+
+rt.implements(segment_sum, _defs.SEGMENT_SUM)
 
 
 def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -617,7 +1875,7 @@ def sum(
 ) -> rt.Array:
     """Adds up the elements along the given axes.
 
-    The sum of no elements is zero. Floats are added in enough precision to keep long sums accurate.
+    The sum of no elements is zero. Long sums of floats are taken in blocks, which keeps them accurate.
 
     Args:
         input (T)
@@ -632,12 +1890,12 @@ def sum(
         Tidx: int32, int64
 
     Requires:
-        an axis is out of range
+        an axis is out of range or repeated
 
     Examples:
         sum([[1, 2], [3, 4]], 0)  # [4, 6]
 
-    Op `Sum`, defined at math/reductions.yaml:21.
+    Op `Sum`, defined at math/reductions.yaml:53.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -656,3 +1914,215 @@ def sum(
 
 
 rt.implements(sum, _defs.SUM)
+
+
+def unsorted_segment_max(
+    data: rt.Operand,
+    segment_ids: rt.Operand,
+    num_segments: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the elementwise maximum of the slices that share an id, wherever they stand.
+
+    A segment without slices holds the dtype's least finite value. Slices that tie share the gradient equally.
+
+    Args:
+        data (T)
+        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
+        num_segments (Tnumsegments): How many rows the result has.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+        Tindices: int32, int64
+        Tnumsegments: int32, int64
+
+    Requires:
+        `num_segments` must be a scalar, and not negative
+        the shape of the data must start with that of the ids
+
+    Examples:
+        unsorted_segment_max([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 5]
+
+    Op `UnsortedSegmentMax`, defined at math/segments.yaml:124.
+    """
+    num_segments = rt.as_indices(num_segments, np.int64)
+    if (
+        type(data) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(num_segments) is rt.ndarray
+        and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_MAX.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unsorted_segment_max_accepts(data, segment_ids, num_segments):
+                return rt.cast(_defs.unsorted_segment_max_kernel(data, segment_ids, num_segments), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UNSORTED_SEGMENT_MAX, (data, segment_ids, num_segments), {}, name, device)
+
+
+rt.implements(unsorted_segment_max, _defs.UNSORTED_SEGMENT_MAX)
+
+
+def unsorted_segment_min(
+    data: rt.Operand,
+    segment_ids: rt.Operand,
+    num_segments: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the elementwise minimum of the slices that share an id, wherever they stand.
+
+    A segment without slices holds the dtype's greatest finite value. Slices that tie share the gradient equally.
+
+    Args:
+        data (T)
+        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
+        num_segments (Tnumsegments): How many rows the result has.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+        Tindices: int32, int64
+        Tnumsegments: int32, int64
+
+    Requires:
+        `num_segments` must be a scalar, and not negative
+        the shape of the data must start with that of the ids
+
+    Examples:
+        unsorted_segment_min([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 3]
+
+    Op `UnsortedSegmentMin`, defined at math/segments.yaml:135.
+    """
+    num_segments = rt.as_indices(num_segments, np.int64)
+    if (
+        type(data) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(num_segments) is rt.ndarray
+        and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_MIN.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unsorted_segment_min_accepts(data, segment_ids, num_segments):
+                return rt.cast(_defs.unsorted_segment_min_kernel(data, segment_ids, num_segments), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UNSORTED_SEGMENT_MIN, (data, segment_ids, num_segments), {}, name, device)
+
+
+rt.implements(unsorted_segment_min, _defs.UNSORTED_SEGMENT_MIN)
+
+
+def unsorted_segment_prod(
+    data: rt.Operand,
+    segment_ids: rt.Operand,
+    num_segments: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Multiplies the slices that share an id, wherever they stand.
+
+    A segment without slices is one.
+
+    Args:
+        data (T)
+        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
+        num_segments (Tnumsegments): How many rows the result has.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tindices: int32, int64
+        Tnumsegments: int32, int64
+
+    Requires:
+        `num_segments` must be a scalar, and not negative
+        the shape of the data must start with that of the ids
+
+    Examples:
+        unsorted_segment_prod([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 15]
+
+    Op `UnsortedSegmentProd`, defined at math/segments.yaml:111.
+    """
+    num_segments = rt.as_indices(num_segments, np.int64)
+    if (
+        type(data) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(num_segments) is rt.ndarray
+        and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_PROD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unsorted_segment_prod_accepts(data, segment_ids, num_segments):
+                return rt.cast(_defs.unsorted_segment_prod_kernel(data, segment_ids, num_segments), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UNSORTED_SEGMENT_PROD, (data, segment_ids, num_segments), {}, name, device)
+
+
+rt.implements(unsorted_segment_prod, _defs.UNSORTED_SEGMENT_PROD)
+
+
+def unsorted_segment_sum(
+    data: rt.Operand,
+    segment_ids: rt.Operand,
+    num_segments: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Adds up the slices that share an id, wherever they stand.
+
+    A segment without slices is zero. This is the transpose of gathering rows.
+
+    Args:
+        data (T)
+        segment_ids (Tindices): The segment of each slice of `data`, whose shape starts with this one's. A negative id drops its slice.
+        num_segments (Tnumsegments): How many rows the result has.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tindices: int16, int32, int64
+        Tnumsegments: int32, int64
+
+    Requires:
+        `num_segments` must be a scalar, and not negative
+        the shape of the data must start with that of the ids
+
+    Examples:
+        unsorted_segment_sum([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 8]
+
+    Op `UnsortedSegmentSum`, defined at math/segments.yaml:97.
+    """
+    num_segments = rt.as_indices(num_segments, np.int64)
+    if (
+        type(data) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(num_segments) is rt.ndarray
+        and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_SUM.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unsorted_segment_sum_accepts(data, segment_ids, num_segments):
+                return rt.cast(_defs.unsorted_segment_sum_kernel(data, segment_ids, num_segments), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UNSORTED_SEGMENT_SUM, (data, segment_ids, num_segments), {}, name, device)
+
+
+rt.implements(unsorted_segment_sum, _defs.UNSORTED_SEGMENT_SUM)

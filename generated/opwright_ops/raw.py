@@ -31,20 +31,48 @@ if typing.TYPE_CHECKING:
     ZerosLike = array_ops.zeros_like
     AddN = math_ops.add_n
     AddV2 = math_ops.add_v2
+    All = math_ops.all
+    Any = math_ops.any
+    ArgMax = math_ops.arg_max
+    ArgMin = math_ops.arg_min
+    BatchMatMul = math_ops.batch_mat_mul
+    BatchMatMulV2 = math_ops.batch_mat_mul_v2
+    BatchMatMulV3 = math_ops.batch_mat_mul_v3
     Cast = math_ops.cast
     Conj = math_ops.conj
+    Cross = math_ops.cross
+    Cumprod = math_ops.cumprod
+    Cumsum = math_ops.cumsum
+    CumulativeLogsumexp = math_ops.cumulative_logsumexp
     Div = math_ops.div
     DivNoNan = math_ops.div_no_nan
+    EuclideanNorm = math_ops.euclidean_norm
     Exp = math_ops.exp
+    LinSpace = math_ops.lin_space
+    LinearRecurrence = math_ops.linear_recurrence
     Log1p = math_ops.log1p
     MatMul = math_ops.mat_mul
+    Max = math_ops.max
+    Mean = math_ops.mean
+    Min = math_ops.min
     Mul = math_ops.mul
     Neg = math_ops.neg
+    Prod = math_ops.prod
+    Range = math_ops.range
     Real = math_ops.real
+    SegmentMax = math_ops.segment_max
+    SegmentMean = math_ops.segment_mean
+    SegmentMin = math_ops.segment_min
+    SegmentProd = math_ops.segment_prod
+    SegmentSum = math_ops.segment_sum
     Sqrt = math_ops.sqrt
     SqrtGrad = math_ops.sqrt_grad
     Sub = math_ops.sub
     Sum = math_ops.sum
+    UnsortedSegmentMax = math_ops.unsorted_segment_max
+    UnsortedSegmentMin = math_ops.unsorted_segment_min
+    UnsortedSegmentProd = math_ops.unsorted_segment_prod
+    UnsortedSegmentSum = math_ops.unsorted_segment_sum
     BiasAdd = nn_ops.bias_add
     BiasAddGrad = nn_ops.bias_add_grad
     Relu = nn_ops.relu
@@ -78,20 +106,48 @@ else:
             "ZerosLike": "array_ops:zeros_like",
             "AddN": "math_ops:add_n",
             "AddV2": "math_ops:add_v2",
+            "All": "math_ops:all",
+            "Any": "math_ops:any",
+            "ArgMax": "math_ops:arg_max",
+            "ArgMin": "math_ops:arg_min",
+            "BatchMatMul": "math_ops:batch_mat_mul",
+            "BatchMatMulV2": "math_ops:batch_mat_mul_v2",
+            "BatchMatMulV3": "math_ops:batch_mat_mul_v3",
             "Cast": "math_ops:cast",
             "Conj": "math_ops:conj",
+            "Cross": "math_ops:cross",
+            "Cumprod": "math_ops:cumprod",
+            "Cumsum": "math_ops:cumsum",
+            "CumulativeLogsumexp": "math_ops:cumulative_logsumexp",
             "Div": "math_ops:div",
             "DivNoNan": "math_ops:div_no_nan",
+            "EuclideanNorm": "math_ops:euclidean_norm",
             "Exp": "math_ops:exp",
+            "LinSpace": "math_ops:lin_space",
+            "LinearRecurrence": "math_ops:linear_recurrence",
             "Log1p": "math_ops:log1p",
             "MatMul": "math_ops:mat_mul",
+            "Max": "math_ops:max",
+            "Mean": "math_ops:mean",
+            "Min": "math_ops:min",
             "Mul": "math_ops:mul",
             "Neg": "math_ops:neg",
+            "Prod": "math_ops:prod",
+            "Range": "math_ops:range",
             "Real": "math_ops:real",
+            "SegmentMax": "math_ops:segment_max",
+            "SegmentMean": "math_ops:segment_mean",
+            "SegmentMin": "math_ops:segment_min",
+            "SegmentProd": "math_ops:segment_prod",
+            "SegmentSum": "math_ops:segment_sum",
             "Sqrt": "math_ops:sqrt",
             "SqrtGrad": "math_ops:sqrt_grad",
             "Sub": "math_ops:sub",
             "Sum": "math_ops:sum",
+            "UnsortedSegmentMax": "math_ops:unsorted_segment_max",
+            "UnsortedSegmentMin": "math_ops:unsorted_segment_min",
+            "UnsortedSegmentProd": "math_ops:unsorted_segment_prod",
+            "UnsortedSegmentSum": "math_ops:unsorted_segment_sum",
             "BiasAdd": "nn_ops:bias_add",
             "BiasAddGrad": "nn_ops:bias_add_grad",
             "Relu": "nn_ops:relu",

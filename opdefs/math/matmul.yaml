@@ -1,4 +1,39 @@
 category: math
+imports:
+  matmul: opwright.kernels.matmul
+  rules: opwright.rules.matmul
+shared:
+  - &stack_attrs
+    adj_x: {type: bool, default: false, description: Whether to take the conjugate transpose of each matrix of `x`.}
+    adj_y: {type: bool, default: false, description: Whether to take the conjugate transpose of each matrix of `y`.}
+    grad_x: &hint {type: bool, default: false, description: A hint for other back ends; it has no effect.}
+    grad_y: *hint
+  - &stack_conditions
+    rank(x) >= 2 and rank(y) >= 2: both inputs must have at least two axes
+    shape(x)[-2 if adj_x else -1] == shape(y)[-1 if adj_y else -2]: the inner sizes must match
+  - &stack_product
+    inputs: {x: T, y: T}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype, allowed: [floating, complex, int16, int32, int64, unsigned]}
+      <<: *stack_attrs
+    traits: [widen]
+    requires:
+      <<: *stack_conditions
+      matmul.batches_broadcast(shape(x)[:-2], shape(y)[:-2]): the batch axes must broadcast together
+    shape: matmul.product_shape(shape(x), shape(y), adj_x, adj_y)
+    kernel: matmul.batch_product(x, y, adj_x, adj_y)
+    gradient:
+      x: rules.left_gradient(grad, x, y, adj_x, adj_y)
+      y: rules.right_gradient(grad, x, y, adj_x, adj_y)
+    batching: BatchMatMulV2(rules.aligned(x, y), rules.aligned(y, x), adj_x, adj_y)
+    examples:
+      - {args: {x: [[[1, 2]], [[3, 4]]], y: [[1], [10]]}, returns: [[[21]], [[43]]]}
+    samples:
+      - {x: {shape: [2, 2, 3]}, y: {shape: [2, 3, 1]}, adj_x: false, adj_y: false}
+      - {x: {shape: [2, 1, 2, 2]}, y: {shape: [3, 2, 2]}}
+      - {x: {shape: [3, 2, 2]}, y: {shape: [2, 2]}}
+      - {x: {shape: [1, 2, 2]}, y: {shape: [3, 2, 2]}}
 ops:
   MatMul:
     summary: Multiplies two matrices.
@@ -9,8 +44,8 @@ ops:
       transpose_a: {type: bool, default: false}
       transpose_b: {type: bool, default: false}
       T: {type: dtype, allowed: [floating, complex, int32, int64, unsigned]}
-      grad_a: {type: bool, default: false, description: A hint for other back ends; it has no effect.}
-      grad_b: {type: bool, default: false, description: A hint for other back ends; it has no effect.}
+      grad_a: *hint
+      grad_b: *hint
     traits: [widen]
     requires:
       rank(a) == 2 and rank(b) == 2: both inputs must be matrices
@@ -24,8 +59,74 @@ ops:
       b: >
         MatMul(grad, conj(a), True, transpose_a) if transpose_b
         else MatMul(conj(a), grad, not transpose_a, False)
+    batching: BatchMatMulV2(conj(a) if transpose_a else a, conj(b) if transpose_b else b, transpose_a, transpose_b)
     examples:
       - {args: {a: [[1, 2]], b: [[3], [4]]}, returns: [[11]]}
     samples:
       - {a: {shape: [2, 3]}, b: {shape: [3, 4]}, transpose_a: false, transpose_b: false}
       - {a: {shape: [3, 3]}, b: {shape: [3, 3]}}
+
+  BatchMatMul:
+    <<: *stack_product
+    summary: Multiplies two equally shaped stacks of matrices, pair by pair.
+    description: The last two axes hold the matrices. The axes before them must be the same in both inputs.
+    attrs:
+      T: {type: dtype, allowed: [floating, complex, int32, int64]}
+      <<: *stack_attrs
+    requires:
+      <<: *stack_conditions
+      shape(x)[:-2] == shape(y)[:-2]: the batch axes must be equal
+    examples:
+      - {args: {x: [[[1, 2]], [[3, 4]]], y: [[[1], [10]], [[1], [0]]]}, returns: [[[21]], [[3]]]}
+    samples:
+      - {x: {shape: [2, 2, 3]}, y: {shape: [2, 3, 1]}, adj_x: false, adj_y: false}
+      - {x: {shape: [3, 2, 2]}, y: {shape: [3, 2, 2]}}
+
+  BatchMatMulV2:
+    <<: *stack_product
+    summary: Multiplies two stacks of matrices, broadcasting one stack against the other.
+    description: The last two axes hold the matrices, so a plain matrix multiplies every matrix of a stack.
+
+  BatchMatMulV3:
+    <<: *stack_product
+    summary: Multiplies two stacks of matrices in a dtype of your choice.
+    description: |
+      Both inputs are converted to `Tout` first, so that products of int8 can add up in int32, say.
+      The stacks broadcast against each other.
+    inputs: {x: Ta, y: Tb}
+    outputs: {output: Tout}
+    attrs:
+      Ta: &factor_type {type: dtype, allowed: [floating, complex, signed, uint8]}
+      Tb: *factor_type
+      Tout: {type: dtype, allowed: [floating, complex, int16, int32, int64]}
+      <<: *stack_attrs
+    traits: []
+    kernel: matmul.mixed_product(x, y, Tout, adj_x, adj_y)
+    gradient:
+      x: Cast(rules.left_gradient(grad, x, Cast(y, Tout), adj_x, adj_y), Ta)
+      y: Cast(rules.right_gradient(grad, Cast(x, Tout), y, adj_x, adj_y), Tb)
+    batching: BatchMatMulV3(rules.aligned(x, y), rules.aligned(y, x), Tout, adj_x, adj_y)
+    examples:
+      - args: {x: {value: [[100, 100]], dtype: int8}, y: {value: [[2], [3]], dtype: int8}, Tout: int32}
+        returns: [[500]]
+
+  Cross:
+    summary: Takes the cross products of vectors in three dimensions.
+    description: The last axis holds the vectors. The result follows the right-hand rule.
+    inputs: {a: T, b: T}
+    outputs: {product: T}
+    attrs:
+      T: {type: dtype, allowed: [floating, integer]}
+    traits: [widen, batchwise]
+    requires:
+      shape(a) == shape(b): the inputs must have the same shape
+      rank(a) >= 1 and shape(a)[-1] == 3: the last axis must have size 3
+    shape: merge(shape(a), shape(b))
+    kernel: matmul.cross(a, b)
+    gradient:
+      a: Cross(b, grad)
+      b: Cross(grad, a)
+    examples:
+      - {args: {a: [1, 0, 0], b: [0, 1, 0]}, returns: [0, 0, 1]}
+    samples:
+      - {a: {shape: [2, 3]}, b: {shape: [2, 3]}}

@@ -1,0 +1,52 @@
+category: math
+imports:
+  sequences: opwright.kernels.sequences
+  rules: opwright.rules.reductions
+ops:
+  Range:
+    summary: Counts from `start` towards `limit` in steps of `delta`.
+    description: The limit itself is left out. A step that is zero, or leads away from the limit, is an error.
+    inputs:
+      start: &bound {type: Tidx, static: true}
+      limit: *bound
+      delta: *bound
+    outputs: {output: Tidx}
+    attrs:
+      Tidx: {type: dtype, allowed: [floating, signed, uint16, uint32, uint64], default: int32}
+    requires:
+      rank(start) == 0 and rank(limit) == 0 and rank(delta) == 0: all three inputs must be scalars
+    shape: (sequences.range_length(start, limit, delta, Tidx),)
+    kernel: sequences.arange(start, limit, delta)
+    gradient:
+      start: Sum(grad, 0)
+      limit: none
+      delta: Sum(grad * rules.positions(output), 0)
+    examples:
+      - {args: {start: 3, limit: 12, delta: 4}, returns: [3, 7, 11]}
+    samples:
+      - {start: 1, limit: 8, delta: {choices: [2, 3]}}
+
+  LinSpace:
+    summary: Spaces `num` numbers evenly from `start` to `stop`.
+    description: Both ends are included exactly. A single number is `start`.
+    inputs:
+      start: T
+      stop: T
+      num: {type: Tidx, static: true}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype, allowed: [floating]}
+      Tidx: {type: dtype, allowed: [int32, int64], default: int32}
+    traits: [quiet]
+    requires:
+      rank(start) == 0 and rank(stop) == 0 and rank(num) == 0: all three inputs must be scalars
+      num > 0: "`num` must be positive"
+    shape: (num,)
+    kernel: sequences.linspace(start, stop, value(num))
+    gradient:
+      start: Sum(grad * LinSpace(OnesLike(start), ZerosLike(start), num), 0)
+      stop: Sum(grad * LinSpace(ZerosLike(stop), OnesLike(stop), num), 0)
+    examples:
+      - {args: {start: 0.0, stop: 1.0, num: 5}, returns: [0.0, 0.25, 0.5, 0.75, 1.0]}
+    samples:
+      - {start: {shape: []}, stop: {shape: []}, num: {choices: [1, 2, 5]}}

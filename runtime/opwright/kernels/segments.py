@@ -1,0 +1,142 @@
+"""Reductions of the rows that share a segment id: sorted, unsorted, or picked out by index."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from opwright.core.dtypes import Array, limits, widened
+from opwright.core.shapes import check_size
+from opwright.kernels.reductions import SHORT_SUM, extremes, integer_accumulator, truncated_mean
+
+Reduction: TypeAlias = Callable[[Array, Array, int], Array]
+"""Takes rows, a valid id for each, and the number of segments."""
+
+_FEW = 64
+_WORTH_FLATTENING = 128
+_WORTH_SCIPY = 2**17
+
+
+def bounds(ids: Array) -> tuple[int, int]:
+    """The least and greatest in a vector of integers; if it is empty, 0 and -1."""
+    if ids.size > _FEW:
+        return int(ids.min()), int(ids.max())
+    listed = ids.tolist()
+    return (min(listed), max(listed)) if listed else (0, -1)
+
+
+def _check_range(ids: Array, size: int, what: str) -> None:
+    least, greatest = bounds(ids)
+    if least < 0 or greatest >= size:
+        raise IndexError(f"{what} must lie in [0, {size}), got {least if least < 0 else greatest}")
+
+
+def _combined(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, count: int) -> Array:
+    result = np.empty((count, *rows.shape[1:]), rows.dtype)
+    result[...] = start
+    if rows.ndim == 1 or rows.size < _WORTH_FLATTENING:
+        ufunc.at(result, ids, rows)
+    else:  # `at` is many times faster on vectors
+        width = rows[0].size
+        ufunc.at(result.ravel(), (ids.astype(np.intp)[:, None] * width + np.arange(width)).ravel(), rows.ravel())
+    return result
+
+
+def total(rows: Array, ids: Array, count: int) -> Array:
+    if len(ids) > SHORT_SUM and rows.dtype.char in "fF":
+        if rows.ndim == 1 and rows.dtype.kind == "f":
+            return np.bincount(ids, rows, count)
+        if np.bincount(ids).max() > SHORT_SUM:
+            rows = rows.astype(np.promote_types(rows.dtype, np.float64))
+    if rows.size < _WORTH_SCIPY or rows.ndim == 1 or rows.dtype.kind != "f":
+        return _combined(np.add, 0, rows, ids, count)
+    from scipy import sparse
+
+    membership = sparse.csc_array((np.ones(len(ids), rows.dtype), ids, np.arange(len(ids) + 1)), (count, len(ids)))
+    return np.reshape(membership @ rows.reshape(len(ids), -1), (count, *rows.shape[1:]))
+
+
+def product(rows: Array, ids: Array, count: int) -> Array:
+    return _combined(np.multiply, 1, rows, ids, count)
+
+
+def _sizes(ids: Array, like: Array) -> Any:
+    """How many rows each segment has, but at least one, ready to divide `like`."""
+    return np.maximum(np.bincount(ids, None, len(like)), 1).astype(like.dtype).reshape(-1, *[1] * (like.ndim - 1))
+
+
+def mean(rows: Array, ids: Array, count: int) -> Any:
+    if rows.dtype.kind in "iu":
+        totals = total(rows.astype(integer_accumulator(rows.dtype)), ids, count)
+        return truncated_mean(totals, _sizes(ids, totals)).astype(rows.dtype)
+    totals = total(rows, ids, count)
+    return totals / _sizes(ids, totals)
+
+
+def root_scaled_total(rows: Array, ids: Array, count: int) -> Any:
+    totals = total(rows, ids, count)
+    return totals / np.sqrt(_sizes(ids, totals))
+
+
+def _extreme(ufunc: np.ufunc, empty: Callable[[Any], Any]) -> Reduction:
+    def reduction(rows: Array, ids: Array, count: int) -> Array:
+        wide = rows.astype(widened(rows.dtype), copy=False)
+        result = _combined(ufunc, extremes(rows.dtype)[ufunc is np.minimum], wide, ids, count)
+        result[np.bincount(ids, None, count) == 0] = empty(rows.dtype)
+        return result
+
+    return reduction
+
+
+maximum_or_zero = _extreme(np.maximum, lambda _: 0)
+minimum_or_zero = _extreme(np.minimum, lambda _: 0)
+maximum = _extreme(np.maximum, lambda dtype: limits(dtype).min)
+minimum = _extreme(np.minimum, lambda dtype: limits(dtype).max)
+
+
+def unsorted(reduction: Reduction, data: Array, segment_ids: Array, num_segments: Array) -> Array:
+    count, ids, row_shape = num_segments.item(), segment_ids.ravel(), data.shape[segment_ids.ndim :]
+    check_size((count, *row_shape), data.dtype)
+    rows = data.reshape(ids.size, *row_shape)
+    least, greatest = bounds(ids)
+    if greatest >= count:
+        raise IndexError(f"segment ids must be less than {count}, got {greatest}")
+    if least < 0:
+        rows, ids = rows[ids >= 0], ids[ids >= 0]
+    return _reduced(reduction, rows, ids, count)
+
+
+def in_order(reduction: Reduction, rows: Array, ids: Array, num_segments: Array | None = None) -> Array:
+    if np.count_nonzero(ids[1:] < ids[:-1]):
+        raise ValueError("segment ids must be sorted")
+    first, last = (ids.item(0), ids.item(-1)) if ids.size else (0, -1)
+    count = last + 1 if num_segments is None else num_segments.item()
+    if first < 0:
+        raise IndexError(f"segment ids must not be negative, got {first}")
+    if last >= count:
+        raise IndexError(f"segment ids must be less than {count}, got {last}")
+    check_size((count, *rows.shape[1:]), rows.dtype)
+    return _reduced(reduction, rows, ids, count)
+
+
+def _reduced(reduction: Reduction, rows: Array, ids: Array, count: int) -> Array:
+    if 0 in rows.shape[1:]:  # the count alone may be too large to tally
+        return np.empty((count, *rows.shape[1:]), rows.dtype)
+    return reduction(rows, ids, count)
+
+
+def picked(reduction: Reduction, data: Array, indices: Array, ids: Array, num_segments: Array | None = None) -> Array:
+    _check_range(indices, len(data), "indices")
+    return in_order(reduction, data.take(indices, 0), ids, num_segments)
+
+
+def spread(grad: Array, indices: Array, ids: Array, rows: Array, power: float) -> Array:
+    """The transpose of `picked`, for a total that was divided by the segment's size to this power."""
+    count = rows.item()
+    check_size((count, *grad.shape[1:]), grad.dtype)
+    _check_range(indices, count, "indices")
+    _check_range(ids, len(grad), "segment ids")
+    shares = grad / _sizes(ids, grad) ** power if power else grad
+    return _reduced(total, shares.take(ids, 0), indices, count)

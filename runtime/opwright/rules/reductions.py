@@ -1,0 +1,83 @@
+"""Gradients of reductions and scans. None divides by an input, so zeros are no special case."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import widened
+from opwright.core.shapes import flat
+from opwright.core.values import Tracer
+from opwright.rules import formulas
+from opwright.rules.formulas import conj
+from opwright_ops import raw
+
+
+def as_dtype(x: Any, dtype: Any) -> Any:
+    return x if x.dtype == dtype else raw.Cast(x, dtype)
+
+
+def divided(x: Any, count: Any) -> Any:
+    """`x / count`, for a count that a narrow float could not hold."""
+    wide = widened(x.dtype)
+    return as_dtype(raw.Div(as_dtype(x, wide), raw.Cast(count, wide) if type(count) is not int else count), x.dtype)
+
+
+def kept(reduced: Any, axes: Any, original: Any, keep_dims: bool) -> Any:
+    """A reduction's result, or its cotangent, ready to broadcast against the input."""
+    return reduced if keep_dims else formulas.with_axes_kept(reduced, axes, original)
+
+
+def mean_gradient(grad: Any, x: Any, axes: Any, keep_dims: bool) -> Any:
+    sizes = formulas.shape(x)
+    if isinstance(sizes, Tracer):
+        count = raw.FloorDiv(raw.Size(x, np.int64), raw.Maximum(raw.Size(grad, np.int64), 1))
+    else:
+        count = math.prod([sizes[axis] for axis in flat(formulas.value(axes))])
+    count = count or 1 if type(count) is int else raw.Maximum(count, 1)
+    return formulas.broadcast_like(kept(divided(grad, count), axes, x, keep_dims), x)
+
+
+def extreme_gradient(grad: Any, x: Any, extreme: Any, axes: Any, keep_dims: bool) -> Any:
+    chosen = raw.Cast(raw.Equal(x, kept(extreme, axes, x, keep_dims)), widened(x.dtype))
+    shares = as_dtype(raw.Div(chosen, raw.Sum(chosen, axes, True)), x.dtype)
+    return raw.Mul(shares, kept(grad, axes, x, keep_dims))
+
+
+def product_gradient(grad: Any, x: Any, axes: Any, keep_dims: bool) -> Any:
+    """`grad` times the product of all the other elements, gathered one axis at a time."""
+    result, x = kept(grad, axes, x, keep_dims), conj(x)
+    remaining = list(flat(formulas.value(axes)))
+    while remaining:
+        axis = remaining.pop()
+        result = raw.Mul(result, raw.Mul(raw.Cumprod(x, axis, True), raw.Cumprod(x, axis, True, True)))
+        if remaining:
+            x = raw.Prod(x, axis, True)
+    return result
+
+
+def norm_gradient(grad: Any, x: Any, norm: Any, axes: Any, keep_dims: bool) -> Any:
+    if grad.dtype.kind == "c":  # the norm is real, whatever its dtype
+        grad = raw.Cast(formulas.real(grad), grad.dtype)
+    return raw.Mul(raw.DivNoNan(x, kept(norm, axes, x, keep_dims)), kept(grad, axes, x, keep_dims))
+
+
+def through_scan(grad: Any, factors: Any, axis: Any, exclusive: bool, reverse: bool) -> Any:
+    """The cotangent of each step's result, where a step scales the running total's derivative by its factor."""
+    if exclusive:
+        return raw.LinearRecurrence(factors, grad, axis, not reverse)
+    return raw.AddV2(grad, raw.LinearRecurrence(factors, raw.Mul(grad, factors), axis, not reverse))
+
+
+def logsumexp_gradient(grad: Any, x: Any, out: Any, axis: Any, exclusive: bool, reverse: bool) -> Any:
+    before = out if exclusive else raw.CumulativeLogsumexp(x, axis, True, reverse)
+    is_undefined = raw.LogicalAnd(raw.IsInf(x), raw.Equal(x, before))
+    lead = raw.Sub(raw.SelectV2(is_undefined, raw.ZerosLike(x), x), before)
+    return raw.Mul(raw.Sigmoid(lead), through_scan(grad, raw.Sigmoid(raw.Neg(lead)), axis, exclusive, reverse))
+
+
+def positions(vector: Any) -> Any:
+    """0, 1, 2 and so on, as many as `vector` has and in its dtype."""
+    return raw.Cumsum(raw.OnesLike(vector), 0, True)
