@@ -28,6 +28,7 @@ def plan_generation(
     if keep_selection and previous:
         chosen = selection.pruned(previous.selection, library)
     else:
-        chosen = selection.updated(previous or Manifest({}, ()), library, category, names, replace)
-    files = render_package(PackageView(library, selection.selected_ops(chosen, library), settings.namespace))
-    return Plan(settings.output_dir, files, Manifest(chosen, tuple(files)), previous.files if previous else ())
+        previous = previous or Manifest({}, ())
+        chosen = selection.updated(previous, library, category, names, replace)
+    package = PackageView(library, selection.selected_ops(chosen, library), settings.namespace)
+    return Plan(settings.output_dir, render_package(package, settings.template_dirs), chosen, previous)

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import difflib
+import glob
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from opwright.core.files import PARTIAL_SUFFIX, replacing
 from opwright_gen.diagnostics import Faults, Position, Source
-from opwright_gen.manifest import MANIFEST, Manifest
-from opwright_gen.rendering import MARKER
+from opwright_gen.manifest import MANIFEST, Manifest, Selection, is_marked
+
+_MODULES_AND_PAGES = ("*_ops.py", "*_defs.py", "*_grad.py", "docs/*.md")
 
 
 class Change(NamedTuple):
@@ -29,14 +32,27 @@ class Change(NamedTuple):
 class Plan:
     directory: Path
     files: Mapping[str, str]
-    manifest: Manifest
-    previous_files: tuple[str, ...]
+    selection: Selection
+    previous: Manifest
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        unmarked = tuple(name for name, text in self.files.items() if not is_marked(text))
+        return Manifest(self.selection, tuple(self.files), unmarked)
 
     def changes(self) -> list[Change]:
         """What differs. The manifest comes last, after the files that it vouches for."""
-        wanted = {**self.files, **dict.fromkeys(set(self.previous_files) - set(self.files))}
+        wanted = {**self.files, **dict.fromkeys(self._orphans())}
         pairs = [*sorted(wanted.items()), (MANIFEST, self.manifest.text())]
         return [change for name, new in pairs if (change := Change(name, self._read(name), new)).old != new]
+
+    def _orphans(self) -> list[str]:
+        """What the generator wrote and no longer would. A file that has lost its marker is the user's now."""
+        # A manifest can miss some: it may have been deleted, or merged badly.
+        strays = (path for pattern in _MODULES_AND_PAGES for path in self.directory.glob(pattern) if path.is_file())
+        candidates = {*self.previous.files, *(path.relative_to(self.directory).as_posix() for path in strays)}
+        unwanted = candidates.difference(self.files)
+        return [name for name in unwanted if name in self.previous.unmarked or is_marked(self._read(name) or "")]
 
     def _read(self, name: str) -> str | None:
         try:  # in text mode, so that a checkout with CRLF line ends is not stale
@@ -55,8 +71,8 @@ class Plan:
         self._refuse_foreign_files(changes)
         if any(change.old is None for change in changes):
             # Claim the new files first, so that a run killed midway leaves none that the next cannot account for.
-            claimed = tuple({*self.files, *self.previous_files})
-            self._write(MANIFEST, Manifest(self.manifest.selection, claimed).text())
+            files, unmarked = {*self.files, *self.previous.files}, {*self.manifest.unmarked, *self.previous.unmarked}
+            self._write(MANIFEST, Manifest(self.selection, tuple(files), tuple(unmarked)).text())
         for name, _, new in changes:
             path = self.directory / name
             if new is None:
@@ -64,9 +80,9 @@ class Plan:
             else:
                 self._write(name, new)
             # Python would take old bytecode for current after a change of equal size within a second.
-            for bytecode in path.parent.glob(f"__pycache__/{path.stem}.*.pyc"):
+            for bytecode in path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc"):
                 bytecode.unlink(missing_ok=True)
-        for folder in {(self.directory / name).parent for name in (*self.files, *self.previous_files)}:
+        for folder in {(self.directory / name).parent for name in (*self.files, *self.previous.files)}:
             for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
                 leftover.unlink(missing_ok=True)
             with contextlib.suppress(OSError):  # only an empty folder goes
@@ -76,7 +92,7 @@ class Plan:
     def _refuse_foreign_files(self, changes: list[Change]) -> None:
         faults = Faults()
         for name, old, _ in changes:
-            if old and name not in (MANIFEST, *self.previous_files) and MARKER not in old.partition("\n")[0]:
+            if old and name not in (MANIFEST, *self.previous.files) and not is_marked(old):
                 position = Position(Source(str(self.directory / name), name), 1, 1)
                 faults.add(position, "the generator did not write this file, so it will not replace it; move it away")
         faults.raise_if_any()

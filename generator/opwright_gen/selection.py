@@ -25,7 +25,8 @@ def updated(
     # A category whose definitions are all gone can still be named, to remove its code.
     if category is not None and category not in categories and f"{category}_ops.py" not in manifest.files:
         raise SelectionError(f"unknown category `{category}`{suggestion(category, sorted(categories))}")
-    selection = dict.fromkeys(categories) if manifest.selection is None else dict(manifest.selection)
+    present = dict.fromkeys(name for name in categories if f"{name}_ops.py" in manifest.files)
+    selection = dict(present if manifest.selection is None else manifest.selection)
     asked: dict[str, set[str]] = {}
     for name in names:
         if name not in library.ops:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import keyword
+import os
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 from opwright_gen.diagnostics import suggestion
 from opwright_gen.resources import STANDARD_DEFINITIONS
 
-_KEYS = ("source_dir", "output_dir", "namespace", "api_dirs")
+_KEYS = ("source_dir", "output_dir", "namespace", "api_dirs", "template_dirs")
 
 
 class SettingsError(Exception):
@@ -24,10 +25,18 @@ class Settings:
     output_dir: Path
     namespace: str
     api_dirs: tuple[Path, ...]
+    template_dirs: tuple[Path, ...] = ()
+
+    @property
+    def input_dirs(self) -> tuple[Path, ...]:
+        return (self.source_dir, *self.api_dirs, *self.template_dirs)
 
 
 def resolve_settings(**flags: str | None) -> Settings:
     given = {key: value for key, value in flags.items() if value is not None}
+    for key, value in given.items():
+        if not value.strip() and not key.endswith("dirs"):  # most likely an unset shell variable
+            raise SettingsError(f"--{key} is empty")
     root, configured = _project_settings()
     if (
         "output_dir" in given
@@ -38,17 +47,18 @@ def resolve_settings(**flags: str | None) -> Settings:
     def paths(key: str) -> tuple[Path, ...]:
         base, value = (Path(), given[key]) if key in given else (root, configured.get(key, []))
         names = value if isinstance(value, list) else value.split(",") if key.endswith("dirs") else [value]
-        return tuple(base / name.strip() for name in names if name.strip())
+        return tuple(base / os.path.expanduser(name.strip()) for name in names if name.strip())
 
     source_dir = (*paths("source_dir"), STANDARD_DEFINITIONS)[0]
     output_dir = (*paths("output_dir"), Path("generated"))[0]
-    for directory in (source_dir, *paths("api_dirs")):
-        if not directory.is_dir():
-            raise SettingsError(f"{directory} is not a directory")
     namespace = given.get("namespace") or configured.get("namespace") or output_dir.resolve().name
     if not all(part.isidentifier() and not keyword.iskeyword(part) for part in namespace.split(".")):
         raise SettingsError(f"`{namespace}` cannot be imported; rename the output directory, or pass --namespace")
-    return Settings(source_dir, output_dir, namespace, paths("api_dirs"))
+    settings = Settings(source_dir, output_dir, namespace, paths("api_dirs"), paths("template_dirs"))
+    for directory in (*settings.input_dirs, *[output_dir] * output_dir.exists()):
+        if not directory.is_dir():
+            raise SettingsError(f"{directory} is not a directory")
+    return settings
 
 
 def _project_settings() -> tuple[Path, dict[str, Any]]:

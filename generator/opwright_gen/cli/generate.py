@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
+
 import click
 
 from opwright_gen.cli._reporting import reported
 from opwright_gen.generation import plan_generation
 from opwright_gen.output import Plan
 from opwright_gen.settings import resolve_settings
+from opwright_gen.watching import saves
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -17,11 +20,15 @@ from opwright_gen.settings import resolve_settings
 @click.option("--output_dir", "--output-dir", metavar="DIR", help="The package's own directory.  [default: generated]")
 @click.option("--namespace", metavar="NAME", help="The package's import name, if that is not the directory's.")
 @click.option("--api_dirs", "--api-dirs", metavar="DIR,...", help="Overrides of `summary`, `description` and `python`.")
+@click.option("--template_dirs", "--template-dirs", metavar="DIR,...", help="Your own Jinja templates.")
 @click.option("--replace", is_flag=True, help="Make the category exactly OPS, instead of adding them to it.")
 @click.option(
     "--check", is_flag=True, help="Write nothing; exit 1 with a diff if a file is stale, missing or orphaned."
 )
-def generate(ops: tuple[str, ...], category: str | None, replace: bool, check: bool, **flags: str | None) -> None:
+@click.option("--watch", is_flag=True, help="Generate again whenever a definition or a template is saved.")
+def generate(
+    ops: tuple[str, ...], category: str | None, replace: bool, check: bool, watch: bool, **flags: str | None
+) -> None:
     """Generate a Python package from op definitions.
 
     With no OPS, the package mirrors the definitions. Named OPS are added to what it already holds.
@@ -29,14 +36,34 @@ def generate(ops: tuple[str, ...], category: str | None, replace: bool, check: b
     """
     if replace and not ops:
         raise click.UsageError("--replace needs the ops that the category is to hold")
+    if check and watch:
+        raise click.UsageError("--check and --watch do not go together")
     with reported():
+        settings = resolve_settings(**flags)
+
+    def run() -> None:
         keep_selection = check and not ops and category is None
-        plan = plan_generation(resolve_settings(**flags), category, ops, replace, keep_selection)
-        if check:
-            _check(plan)
-        else:
-            changed = len(plan.write())
-            click.echo(f"{plan.directory}: {f'{changed} files changed' if changed else 'up to date'}")
+        with reported():
+            plan = plan_generation(settings, category, ops, replace, keep_selection)
+            (_check if check else _write)(plan)
+
+    if not watch:
+        return run()
+    click.echo(f"watching {', '.join(map(str, settings.input_dirs))}; press Ctrl+C to stop")
+    with reported(), contextlib.suppress(KeyboardInterrupt):
+        for _ in saves(settings.input_dirs):
+            try:
+                run()
+            except click.ClickException as error:
+                click.echo(error.format_message(), err=True)
+            except click.exceptions.Exit:
+                continue  # the faults have been shown
+
+
+def _write(plan: Plan) -> None:
+    count = len(plan.write())
+    outcome = f"{count} file{'s' * (count > 1)} changed" if count else "up to date"
+    click.echo(f"{plan.directory}: {outcome}")
 
 
 def _check(plan: Plan) -> None:

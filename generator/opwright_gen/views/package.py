@@ -67,9 +67,9 @@ class PackageView:
     def __init__(self, library: Library, ops: Sequence[Op], namespace: str) -> None:
         self.library, self.namespace = library, namespace
         self.own_ops: Collection[str] | None = None if namespace == STANDARD_PACKAGE else {op.name for op in ops}
-        self._ops = sorted(ops, key=lambda op: (op.category, op.snake_name))
+        self.ops = sorted(ops, key=lambda op: (op.category, op.snake_name))
         by_category: dict[str, list[Op]] = {}
-        for op in self._ops:
+        for op in self.ops:
             by_category.setdefault(op.category, []).append(op)
         self.categories = [CategoryView(name, members, self) for name, members in by_category.items()]
 
@@ -77,15 +77,15 @@ class PackageView:
     def exports(self) -> list[Export]:
         return [
             Export(name, f"{op.category}_ops", name)
-            for op in self._ops
+            for op in self.ops
             if not op.python.hidden
             for name in (op.python.name, *op.python.deprecated_names)
         ]
 
     @cached_property
     def raw_exports(self) -> list[Export]:
-        return [Export(op.name, f"{op.category}_ops", op.python.name) for op in self._ops]
+        return [Export(op.name, f"{op.category}_ops", op.python.name) for op in self.ops]
 
     @cached_property
     def numpy_equivalents(self) -> list[tuple[str, str]]:
-        return sorted({function: op.name for op in self._ops for function in op.numpy}.items())
+        return sorted({function: op.name for op in self.ops for function in op.numpy}.items())

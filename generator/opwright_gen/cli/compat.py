@@ -1,0 +1,31 @@
+"""`opwright compat`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from opwright_gen.cli._reporting import reported
+from opwright_gen.compatibility import breaking_changes
+from opwright_gen.library import load_library
+
+_DIRECTORY = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("old_dir", type=_DIRECTORY)
+@click.argument("new_dir", type=_DIRECTORY)
+def compat(old_dir: Path, new_dir: Path) -> None:
+    """Exit 1, and say why, if a caller of the definitions in OLD_DIR could break on those in NEW_DIR."""
+    with reported():
+        old, new = load_library(old_dir).ops, load_library(new_dir).ops
+        if not old:
+            raise click.UsageError(f"{old_dir} holds no definitions")
+    changes = list(dict.fromkeys(breaking_changes(old, new)))
+    for change in changes:
+        click.echo(change)
+    if changes:
+        click.echo(f"{len(changes)} breaking change{'s' * (len(changes) > 1)}")
+        raise click.exceptions.Exit(1)
+    click.echo(f"compatible; ops kept: {len(old)}, added: {len(new) - len(old)}")
