@@ -30,49 +30,117 @@ if TYPE_CHECKING:
     from .array_ops import transpose as transpose
     from .array_ops import unpack as unpack
     from .array_ops import zeros_like as zeros_like
+    from .math_ops import abs as abs
+    from .math_ops import acos as acos
+    from .math_ops import acosh as acosh
+    from .math_ops import add as add
     from .math_ops import add_n as add_n
     from .math_ops import add_v2 as add_v2
     from .math_ops import all as all
+    from .math_ops import angle as angle
     from .math_ops import any as any
+    from .math_ops import approximate_equal as approximate_equal
     from .math_ops import arg_max as arg_max
     from .math_ops import arg_min as arg_min
+    from .math_ops import asin as asin
+    from .math_ops import asinh as asinh
+    from .math_ops import atan as atan
+    from .math_ops import atan2 as atan2
+    from .math_ops import atanh as atanh
     from .math_ops import batch_mat_mul as batch_mat_mul
     from .math_ops import batch_mat_mul_v2 as batch_mat_mul_v2
     from .math_ops import batch_mat_mul_v3 as batch_mat_mul_v3
+    from .math_ops import bucketize as bucketize
     from .math_ops import cast as cast
+    from .math_ops import ceil as ceil
+    from .math_ops import clip_by_value as clip_by_value
+    from .math_ops import complex as complex
+    from .math_ops import complex_abs as complex_abs
     from .math_ops import conj as conj
+    from .math_ops import cos as cos
+    from .math_ops import cosh as cosh
     from .math_ops import cross as cross
     from .math_ops import cumprod as cumprod
     from .math_ops import cumsum as cumsum
     from .math_ops import cumulative_logsumexp as cumulative_logsumexp
     from .math_ops import div as div
     from .math_ops import div_no_nan as div_no_nan
+    from .math_ops import equal as equal
     from .math_ops import euclidean_norm as euclidean_norm
     from .math_ops import exp as exp
+    from .math_ops import expm1 as expm1
+    from .math_ops import floor as floor
+    from .math_ops import floor_div as floor_div
+    from .math_ops import floor_mod as floor_mod
+    from .math_ops import greater as greater
+    from .math_ops import greater_equal as greater_equal
+    from .math_ops import imag as imag
+    from .math_ops import inv as inv
+    from .math_ops import inv_grad as inv_grad
+    from .math_ops import is_finite as is_finite
+    from .math_ops import is_inf as is_inf
+    from .math_ops import is_nan as is_nan
+    from .math_ops import less as less
+    from .math_ops import less_equal as less_equal
     from .math_ops import lin_space as lin_space
+    from .math_ops import log as log
     from .math_ops import log1p as log1p
+    from .math_ops import logical_and as logical_and
+    from .math_ops import logical_not as logical_not
+    from .math_ops import logical_or as logical_or
     from .math_ops import mat_mul as mat_mul
     from .math_ops import max as max
+    from .math_ops import maximum as maximum
     from .math_ops import mean as mean
     from .math_ops import min as min
+    from .math_ops import minimum as minimum
+    from .math_ops import mod as mod
     from .math_ops import mul as mul
+    from .math_ops import mul_no_nan as mul_no_nan
     from .math_ops import neg as neg
+    from .math_ops import next_after as next_after
+    from .math_ops import not_equal as not_equal
+    from .math_ops import pow as pow
     from .math_ops import prod as prod
     from .math_ops import range as range
     from .math_ops import real as real
+    from .math_ops import real_div as real_div
+    from .math_ops import reciprocal as reciprocal
+    from .math_ops import reciprocal_grad as reciprocal_grad
+    from .math_ops import rint as rint
+    from .math_ops import round as round
+    from .math_ops import rsqrt as rsqrt
+    from .math_ops import rsqrt_grad as rsqrt_grad
     from .math_ops import segment_max as segment_max
     from .math_ops import segment_mean as segment_mean
     from .math_ops import segment_min as segment_min
     from .math_ops import segment_prod as segment_prod
     from .math_ops import segment_sum as segment_sum
+    from .math_ops import select as select
+    from .math_ops import select_v2 as select_v2
+    from .math_ops import sigmoid as sigmoid
+    from .math_ops import sigmoid_grad as sigmoid_grad
+    from .math_ops import sign as sign
+    from .math_ops import sin as sin
+    from .math_ops import sinh as sinh
     from .math_ops import sqrt as sqrt
     from .math_ops import sqrt_grad as sqrt_grad
+    from .math_ops import square as square
+    from .math_ops import squared_difference as squared_difference
     from .math_ops import sub as sub
     from .math_ops import sum as sum
+    from .math_ops import tan as tan
+    from .math_ops import tanh as tanh
+    from .math_ops import tanh_grad as tanh_grad
+    from .math_ops import truncate_div as truncate_div
+    from .math_ops import truncate_mod as truncate_mod
     from .math_ops import unsorted_segment_max as unsorted_segment_max
     from .math_ops import unsorted_segment_min as unsorted_segment_min
     from .math_ops import unsorted_segment_prod as unsorted_segment_prod
     from .math_ops import unsorted_segment_sum as unsorted_segment_sum
+    from .math_ops import xdivy as xdivy
+    from .math_ops import xlog1py as xlog1py
+    from .math_ops import xlogy as xlogy
     from .nn_ops import bias_add as bias_add
     from .nn_ops import bias_add_grad as bias_add_grad
     from .nn_ops import relu as relu
@@ -108,49 +176,117 @@ else:
             "transpose": "array_ops:transpose",
             "unpack": "array_ops:unpack",
             "zeros_like": "array_ops:zeros_like",
+            "abs": "math_ops:abs",
+            "acos": "math_ops:acos",
+            "acosh": "math_ops:acosh",
+            "add": "math_ops:add",
             "add_n": "math_ops:add_n",
             "add_v2": "math_ops:add_v2",
             "all": "math_ops:all",
+            "angle": "math_ops:angle",
             "any": "math_ops:any",
+            "approximate_equal": "math_ops:approximate_equal",
             "arg_max": "math_ops:arg_max",
             "arg_min": "math_ops:arg_min",
+            "asin": "math_ops:asin",
+            "asinh": "math_ops:asinh",
+            "atan": "math_ops:atan",
+            "atan2": "math_ops:atan2",
+            "atanh": "math_ops:atanh",
             "batch_mat_mul": "math_ops:batch_mat_mul",
             "batch_mat_mul_v2": "math_ops:batch_mat_mul_v2",
             "batch_mat_mul_v3": "math_ops:batch_mat_mul_v3",
+            "bucketize": "math_ops:bucketize",
             "cast": "math_ops:cast",
+            "ceil": "math_ops:ceil",
+            "clip_by_value": "math_ops:clip_by_value",
+            "complex": "math_ops:complex",
+            "complex_abs": "math_ops:complex_abs",
             "conj": "math_ops:conj",
+            "cos": "math_ops:cos",
+            "cosh": "math_ops:cosh",
             "cross": "math_ops:cross",
             "cumprod": "math_ops:cumprod",
             "cumsum": "math_ops:cumsum",
             "cumulative_logsumexp": "math_ops:cumulative_logsumexp",
             "div": "math_ops:div",
             "div_no_nan": "math_ops:div_no_nan",
+            "equal": "math_ops:equal",
             "euclidean_norm": "math_ops:euclidean_norm",
             "exp": "math_ops:exp",
+            "expm1": "math_ops:expm1",
+            "floor": "math_ops:floor",
+            "floor_div": "math_ops:floor_div",
+            "floor_mod": "math_ops:floor_mod",
+            "greater": "math_ops:greater",
+            "greater_equal": "math_ops:greater_equal",
+            "imag": "math_ops:imag",
+            "inv": "math_ops:inv",
+            "inv_grad": "math_ops:inv_grad",
+            "is_finite": "math_ops:is_finite",
+            "is_inf": "math_ops:is_inf",
+            "is_nan": "math_ops:is_nan",
+            "less": "math_ops:less",
+            "less_equal": "math_ops:less_equal",
             "lin_space": "math_ops:lin_space",
+            "log": "math_ops:log",
             "log1p": "math_ops:log1p",
+            "logical_and": "math_ops:logical_and",
+            "logical_not": "math_ops:logical_not",
+            "logical_or": "math_ops:logical_or",
             "mat_mul": "math_ops:mat_mul",
             "max": "math_ops:max",
+            "maximum": "math_ops:maximum",
             "mean": "math_ops:mean",
             "min": "math_ops:min",
+            "minimum": "math_ops:minimum",
+            "mod": "math_ops:mod",
             "mul": "math_ops:mul",
+            "mul_no_nan": "math_ops:mul_no_nan",
             "neg": "math_ops:neg",
+            "next_after": "math_ops:next_after",
+            "not_equal": "math_ops:not_equal",
+            "pow": "math_ops:pow",
             "prod": "math_ops:prod",
             "range": "math_ops:range",
             "real": "math_ops:real",
+            "real_div": "math_ops:real_div",
+            "reciprocal": "math_ops:reciprocal",
+            "reciprocal_grad": "math_ops:reciprocal_grad",
+            "rint": "math_ops:rint",
+            "round": "math_ops:round",
+            "rsqrt": "math_ops:rsqrt",
+            "rsqrt_grad": "math_ops:rsqrt_grad",
             "segment_max": "math_ops:segment_max",
             "segment_mean": "math_ops:segment_mean",
             "segment_min": "math_ops:segment_min",
             "segment_prod": "math_ops:segment_prod",
             "segment_sum": "math_ops:segment_sum",
+            "select": "math_ops:select",
+            "select_v2": "math_ops:select_v2",
+            "sigmoid": "math_ops:sigmoid",
+            "sigmoid_grad": "math_ops:sigmoid_grad",
+            "sign": "math_ops:sign",
+            "sin": "math_ops:sin",
+            "sinh": "math_ops:sinh",
             "sqrt": "math_ops:sqrt",
             "sqrt_grad": "math_ops:sqrt_grad",
+            "square": "math_ops:square",
+            "squared_difference": "math_ops:squared_difference",
             "sub": "math_ops:sub",
             "sum": "math_ops:sum",
+            "tan": "math_ops:tan",
+            "tanh": "math_ops:tanh",
+            "tanh_grad": "math_ops:tanh_grad",
+            "truncate_div": "math_ops:truncate_div",
+            "truncate_mod": "math_ops:truncate_mod",
             "unsorted_segment_max": "math_ops:unsorted_segment_max",
             "unsorted_segment_min": "math_ops:unsorted_segment_min",
             "unsorted_segment_prod": "math_ops:unsorted_segment_prod",
             "unsorted_segment_sum": "math_ops:unsorted_segment_sum",
+            "xdivy": "math_ops:xdivy",
+            "xlog1py": "math_ops:xlog1py",
+            "xlogy": "math_ops:xlogy",
             "bias_add": "nn_ops:bias_add",
             "bias_add_grad": "nn_ops:bias_add_grad",
             "relu": "nn_ops:relu",
@@ -168,11 +304,50 @@ rt.declare_numpy(
     __name__,
     {
         "numpy.add": "AddV2",
+        "numpy.arccos": "Acos",
+        "numpy.arccosh": "Acosh",
+        "numpy.arcsin": "Asin",
+        "numpy.arcsinh": "Asinh",
+        "numpy.arctan": "Atan",
+        "numpy.arctan2": "Atan2",
+        "numpy.arctanh": "Atanh",
+        "numpy.ceil": "Ceil",
+        "numpy.cos": "Cos",
+        "numpy.cosh": "Cosh",
+        "numpy.divide": "RealDiv",
+        "numpy.equal": "Equal",
         "numpy.exp": "Exp",
+        "numpy.expm1": "Expm1",
+        "numpy.floor": "Floor",
+        "numpy.fmod": "Mod",
+        "numpy.greater": "Greater",
+        "numpy.greater_equal": "GreaterEqual",
+        "numpy.isfinite": "IsFinite",
+        "numpy.isinf": "IsInf",
+        "numpy.isnan": "IsNan",
+        "numpy.less": "Less",
+        "numpy.less_equal": "LessEqual",
+        "numpy.log": "Log",
         "numpy.log1p": "Log1p",
+        "numpy.logical_and": "LogicalAnd",
+        "numpy.logical_not": "LogicalNot",
+        "numpy.logical_or": "LogicalOr",
+        "numpy.maximum": "Maximum",
+        "numpy.minimum": "Minimum",
         "numpy.multiply": "Mul",
         "numpy.negative": "Neg",
+        "numpy.nextafter": "NextAfter",
+        "numpy.not_equal": "NotEqual",
+        "numpy.power": "Pow",
+        "numpy.remainder": "FloorMod",
+        "numpy.rint": "Rint",
+        "numpy.sign": "Sign",
+        "numpy.sin": "Sin",
+        "numpy.sinh": "Sinh",
         "numpy.sqrt": "Sqrt",
+        "numpy.square": "Square",
         "numpy.subtract": "Sub",
+        "numpy.tan": "Tan",
+        "numpy.tanh": "Tanh",
     },
 )

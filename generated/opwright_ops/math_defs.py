@@ -12,6 +12,7 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
+_comparisons = rt.LazyModule("opwright.kernels.comparisons")
 _exponentials = rt.LazyModule("opwright.kernels.exponentials")
 _gradients = rt.LazyModule(".math_grad", __package__)
 _matmul = rt.LazyModule("opwright.kernels.matmul")
@@ -24,7 +25,84 @@ _segments = rt.LazyModule("opwright.kernels.segments")
 _sequences = rt.LazyModule("opwright.kernels.sequences")
 
 
-# AddN, defined at math/arithmetic.yaml:86
+# Abs, defined at math/arithmetic.yaml:116
+def abs_kernel(x: Any) -> Any:
+    return np.absolute(x)
+
+
+ABS = rt.Op(
+    name="Abs",
+    category="math",
+    location="math/arithmetic.yaml:116",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "signed"), inferred=True),),
+    traits=("elementwise",),
+    kernel=abs_kernel,
+    gradient=lambda: _gradients.ABS,
+    examples=lambda: (rt.Example({"x": [-2, 3]}, {"y": [2, 3]}),),
+)
+
+
+# Acos, defined at math/trigonometry.yaml:60
+def acos_kernel(x: Any) -> Any:
+    return np.arccos(x)
+
+
+ACOS = rt.Op(
+    name="Acos",
+    category="math",
+    location="math/trigonometry.yaml:60",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=acos_kernel,
+    gradient=lambda: _gradients.ACOS,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.570796327, 0.0]}),),
+    samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
+)
+
+
+# Acosh, defined at math/trigonometry.yaml:146
+def acosh_kernel(x: Any) -> Any:
+    return np.arccosh(x)
+
+
+ACOSH = rt.Op(
+    name="Acosh",
+    category="math",
+    location="math/trigonometry.yaml:146",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=acosh_kernel,
+    gradient=lambda: _gradients.ACOSH,
+    examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.0, 1.316957897]}),),
+    samples=lambda: [{"x": {"range": (1.2, 3.0)}}],
+)
+
+
+# Add, defined at math/arithmetic.yaml:28
+add_kernel: rt.Formula = operator.add
+
+
+ADD = rt.Op(
+    name="Add",
+    category="math",
+    location="math/arithmetic.yaml:28",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number", "string"), inferred=True),),
+    traits=("elementwise",),
+    kernel=add_kernel,
+    gradient=lambda: _gradients.ADD,
+    examples=lambda: (rt.Example({"x": [1, 2], "y": 10}, {"z": [11, 12]}),),
+)
+
+
+# AddN, defined at math/arithmetic.yaml:152
 def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
 
@@ -36,7 +114,7 @@ def add_n_shape(inputs: Any) -> Any:
 ADD_N = rt.Op(
     name="AddN",
     category="math",
-    location="math/arithmetic.yaml:86",
+    location="math/arithmetic.yaml:152",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -54,14 +132,14 @@ ADD_N = rt.Op(
 )
 
 
-# AddV2, defined at math/arithmetic.yaml:12
+# AddV2, defined at math/arithmetic.yaml:17
 add_v2_kernel: rt.Formula = operator.add
 
 
 ADD_V2 = rt.Op(
     name="AddV2",
     category="math",
-    location="math/arithmetic.yaml:12",
+    location="math/arithmetic.yaml:17",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -113,6 +191,35 @@ ALL = rt.Op(
 )
 
 
+# Angle, defined at math/complex.yaml:67
+def angle_kernel(input: Any, Tout: Any) -> Any:
+    return np.arctan2(input.imag, input.real)
+
+
+def angle_accepts(input: Any, Tout: Any) -> Any:
+    return Tout == rt.real_dtype(input.dtype)
+
+
+ANGLE = rt.Op(
+    name="Angle",
+    category="math",
+    location="math/complex.yaml:67",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "Tout"),),
+    attrs=(
+        rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),
+        rt.Attr("Tout", "dtype", default="real(T)", allowed=("float32", "float64")),
+    ),
+    traits=("elementwise",),
+    kernel=angle_kernel,
+    requires=(
+        rt.Requirement("Tout must be as precise as the input", lambda input, Tout: Tout == rt.real_dtype(input.dtype)),
+    ),
+    gradient=lambda: _gradients.ANGLE,
+    examples=lambda: (rt.Example({"input": [(1+0j), 1j]}, {"output": [0.0, 1.570796327]}),),
+)
+
+
 # Any, defined at math/reductions.yaml:136
 def any_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return np.logical_or.reduce(input, _reductions.listed(axis), None, None, keep_dims)
@@ -151,6 +258,35 @@ ANY = rt.Op(
     batching=any_batching,
     examples=lambda: (rt.Example({"input": [[False, False], [True, False]], "axis": 1}, {"output": [False, True]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# ApproximateEqual, defined at math/comparisons.yaml:86
+@rt.quiet
+def approximate_equal_kernel(x: Any, y: Any, tolerance: Any) -> Any:
+    return np.absolute(x - y) < tolerance
+
+
+def approximate_equal_accepts(x: Any, y: Any, tolerance: Any) -> Any:
+    return x.shape == y.shape
+
+
+APPROXIMATE_EQUAL = rt.Op(
+    name="ApproximateEqual",
+    category="math",
+    location="math/comparisons.yaml:86",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "bool"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("tolerance", "float", default=1e-05),
+    ),
+    traits=("elementwise", "commutative", "quiet", "widen"),
+    kernel=approximate_equal_kernel,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda x, y, tolerance: x.shape == y.shape),
+    ),
+    examples=lambda: (rt.Example({"x": [1.0, 2.0], "y": [1.05, 2.5], "tolerance": 0.1}, {"z": [True, False]}),),
 )
 
 
@@ -247,6 +383,103 @@ ARG_MIN = rt.Op(
     batching=arg_min_batching,
     examples=lambda: (rt.Example({"input": [[1, 9, 1], [7, 2, 3]], "dimension": 1}, {"output": [0, 1]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "dimension": {"choices": [0, 1, -1]}}],
+)
+
+
+# Asin, defined at math/trigonometry.yaml:47
+def asin_kernel(x: Any) -> Any:
+    return np.arcsin(x)
+
+
+ASIN = rt.Op(
+    name="Asin",
+    category="math",
+    location="math/trigonometry.yaml:47",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=asin_kernel,
+    gradient=lambda: _gradients.ASIN,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.570796327]}),),
+    samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
+)
+
+
+# Asinh, defined at math/trigonometry.yaml:135
+def asinh_kernel(x: Any) -> Any:
+    return np.arcsinh(x)
+
+
+ASINH = rt.Op(
+    name="Asinh",
+    category="math",
+    location="math/trigonometry.yaml:135",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=asinh_kernel,
+    gradient=lambda: _gradients.ASINH,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.881373587]}),),
+)
+
+
+# Atan, defined at math/trigonometry.yaml:73
+def atan_kernel(x: Any) -> Any:
+    return np.arctan(x)
+
+
+ATAN = rt.Op(
+    name="Atan",
+    category="math",
+    location="math/trigonometry.yaml:73",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=atan_kernel,
+    gradient=lambda: _gradients.ATAN,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.785398163]}),),
+)
+
+
+# Atan2, defined at math/trigonometry.yaml:84
+def atan2_kernel(y: Any, x: Any) -> Any:
+    return np.arctan2(y, x)
+
+
+ATAN2 = rt.Op(
+    name="Atan2",
+    category="math",
+    location="math/trigonometry.yaml:84",
+    inputs=(rt.Argument("y", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise",),
+    kernel=atan2_kernel,
+    gradient=lambda: _gradients.ATAN2,
+    examples=lambda: (rt.Example({"y": [1.0, 1.0], "x": [1.0, -1.0]}, {"z": [0.785398163, 2.35619449]}),),
+)
+
+
+# Atanh, defined at math/trigonometry.yaml:159
+def atanh_kernel(x: Any) -> Any:
+    return np.arctanh(x)
+
+
+ATANH = rt.Op(
+    name="Atanh",
+    category="math",
+    location="math/trigonometry.yaml:159",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=atanh_kernel,
+    gradient=lambda: _gradients.ATANH,
+    examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.549306144]}),),
+    samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
 )
 
 
@@ -404,6 +637,31 @@ BATCH_MAT_MUL_V3 = rt.Op(
 )
 
 
+# Bucketize, defined at math/comparisons.yaml:155
+def bucketize_kernel(input: Any, boundaries: Any) -> Any:
+    return np.array(boundaries, rt.as_dtype("float32")).searchsorted(input, "right")
+
+
+BUCKETIZE = rt.Op(
+    name="Bucketize",
+    category="math",
+    location="math/comparisons.yaml:155",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "int32"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
+        rt.Attr("boundaries", "list[float]"),
+    ),
+    traits=("elementwise",),
+    kernel=bucketize_kernel,
+    requires=(
+        rt.Requirement("the boundaries must be in ascending order", lambda input, boundaries: list(boundaries) == sorted(boundaries)),
+    ),
+    examples=lambda: (rt.Example({"input": [-5, 0, 50, 500], "boundaries": (0.0, 10.0, 100.0)}, {"output": [0, 1, 2, 3]}),),
+    samples=lambda: [{"boundaries": {"value": (-1.0, 0.0, 0.5)}}, {"boundaries": {"value": ()}}],
+)
+
+
 # Cast, defined at math/casting.yaml:3
 def cast_kernel(x: Any, DstT: Any, Truncate: Any) -> Any:
     return (x.real if rt.among(x.dtype, ("complex",)) and not rt.among(DstT, ("complex",)) and DstT != rt.as_dtype("bool") else x).astype(DstT, copy=False)
@@ -427,7 +685,115 @@ CAST = rt.Op(
 )
 
 
-# Conj, defined at math/complex.yaml:13
+# Ceil, defined at math/rounding.yaml:20
+def ceil_kernel(x: Any) -> Any:
+    return np.ceil(x)
+
+
+CEIL = rt.Op(
+    name="Ceil",
+    category="math",
+    location="math/rounding.yaml:20",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise",),
+    kernel=ceil_kernel,
+    gradient=lambda: _gradients.CEIL,
+    examples=lambda: (rt.Example({"x": [1.5, -1.5]}, {"y": [2.0, -1.0]}),),
+)
+
+
+# ClipByValue, defined at math/selection.yaml:75
+def clip_by_value_kernel(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
+    return np.maximum(np.minimum(t, clip_value_max), clip_value_min)
+
+
+def clip_by_value_accepts(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
+    return (
+        (clip_value_min.ndim == 0 or clip_value_min.shape == t.shape)
+        and (clip_value_max.ndim == 0 or clip_value_max.shape == t.shape)
+    )
+
+
+CLIP_BY_VALUE = rt.Op(
+    name="ClipByValue",
+    category="math",
+    location="math/selection.yaml:75",
+    inputs=(rt.Argument("t", "T"), rt.Argument("clip_value_min", "T"), rt.Argument("clip_value_max", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=clip_by_value_kernel,
+    requires=(
+        rt.Requirement("the lower bound must be a scalar or have the shape of `t`", lambda t, clip_value_min, clip_value_max: clip_value_min.ndim == 0 or clip_value_min.shape == t.shape),
+        rt.Requirement("the upper bound must be a scalar or have the shape of `t`", lambda t, clip_value_min, clip_value_max: clip_value_max.ndim == 0 or clip_value_max.shape == t.shape),
+    ),
+    gradient=lambda: _gradients.CLIP_BY_VALUE,
+    examples=lambda: (rt.Example({"t": [-5, 1, 5], "clip_value_min": 0, "clip_value_max": 2}, {"output": [0, 1, 2]}),),
+    samples=lambda: [{"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (), "range": (0.0, 0.5)}, "clip_value_max": {"shape": (), "range": (1.0, 2.0)}}, {"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (2, 3)}, "clip_value_max": {"shape": (2, 3)}}],
+)
+
+
+# Complex, defined at math/complex.yaml:15
+def complex_kernel(real: Any, imag: Any, Tout: Any) -> Any:
+    return _arithmetic.from_parts(real, imag)
+
+
+def complex_accepts(real: Any, imag: Any, Tout: Any) -> Any:
+    return Tout == rt.complex_dtype(real.dtype)
+
+
+COMPLEX = rt.Op(
+    name="Complex",
+    category="math",
+    location="math/complex.yaml:15",
+    inputs=(rt.Argument("real", "T"), rt.Argument("imag", "T")),
+    outputs=(rt.Argument("out", "Tout"),),
+    attrs=(
+        rt.Attr("T", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),
+        rt.Attr("Tout", "dtype", default="complex(T)", allowed=("complex",)),
+    ),
+    traits=("elementwise",),
+    kernel=complex_kernel,
+    requires=(
+        rt.Requirement("Tout must be as precise as the inputs", lambda real, imag, Tout: Tout == rt.complex_dtype(real.dtype)),
+    ),
+    gradient=lambda: _gradients.COMPLEX,
+    examples=lambda: (rt.Example({"real": [1.0, 2.0], "imag": 3.0}, {"out": [(1+3j), (2+3j)]}),),
+)
+
+
+# ComplexAbs, defined at math/complex.yaml:77
+def complex_abs_kernel(x: Any, Tout: Any) -> Any:
+    return np.absolute(x)
+
+
+def complex_abs_accepts(x: Any, Tout: Any) -> Any:
+    return Tout == rt.real_dtype(x.dtype)
+
+
+COMPLEX_ABS = rt.Op(
+    name="ComplexAbs",
+    category="math",
+    location="math/complex.yaml:77",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "Tout"),),
+    attrs=(
+        rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),
+        rt.Attr("Tout", "dtype", default="real(T)", allowed=("float32", "float64")),
+    ),
+    traits=("elementwise",),
+    kernel=complex_abs_kernel,
+    requires=(
+        rt.Requirement("Tout must be as precise as the input", lambda x, Tout: Tout == rt.real_dtype(x.dtype)),
+    ),
+    gradient=lambda: _gradients.COMPLEX_ABS,
+    examples=lambda: (rt.Example({"x": [(3+4j)]}, {"y": [5.0]}),),
+)
+
+
+# Conj, defined at math/complex.yaml:33
 def conj_kernel(input: Any) -> Any:
     return np.conjugate(input)
 
@@ -435,7 +801,7 @@ def conj_kernel(input: Any) -> Any:
 CONJ = rt.Op(
     name="Conj",
     category="math",
-    location="math/complex.yaml:13",
+    location="math/complex.yaml:33",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -443,6 +809,44 @@ CONJ = rt.Op(
     kernel=conj_kernel,
     gradient=lambda: _gradients.CONJ,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [(1-2j)]}),),
+)
+
+
+# Cos, defined at math/trigonometry.yaml:23
+def cos_kernel(x: Any) -> Any:
+    return np.cos(x)
+
+
+COS = rt.Op(
+    name="Cos",
+    category="math",
+    location="math/trigonometry.yaml:23",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=cos_kernel,
+    gradient=lambda: _gradients.COS,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.540302306]}),),
+)
+
+
+# Cosh, defined at math/trigonometry.yaml:111
+def cosh_kernel(x: Any) -> Any:
+    return np.cosh(x)
+
+
+COSH = rt.Op(
+    name="Cosh",
+    category="math",
+    location="math/trigonometry.yaml:111",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=cosh_kernel,
+    gradient=lambda: _gradients.COSH,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 1.543080635]}),),
 )
 
 
@@ -623,7 +1027,7 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
 )
 
 
-# Div, defined at math/arithmetic.yaml:44
+# Div, defined at math/division.yaml:23
 def div_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.divide(x, y)
 
@@ -631,7 +1035,7 @@ def div_kernel(x: Any, y: Any) -> Any:
 DIV = rt.Op(
     name="Div",
     category="math",
-    location="math/arithmetic.yaml:44",
+    location="math/division.yaml:23",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -639,20 +1043,20 @@ DIV = rt.Op(
     kernel=div_kernel,
     gradient=lambda: _gradients.DIV,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}), rt.Example({"x": [7, -7], "y": 2}, {"z": [3, -3]})),
-    samples=lambda: [{"y": {"range": (1.0, 3.0)}}],
+    samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
 )
 
 
-# DivNoNan, defined at math/arithmetic.yaml:58
+# DivNoNan, defined at math/division.yaml:42
 @rt.quiet
 def div_no_nan_kernel(x: Any, y: Any) -> Any:
-    return np.where(y == 0, x.dtype.type(0), x / y)
+    return np.where(y == 0, x.dtype.type(0), _arithmetic.divide(x, y))
 
 
 DIV_NO_NAN = rt.Op(
     name="DivNoNan",
     category="math",
-    location="math/arithmetic.yaml:58",
+    location="math/division.yaml:42",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -660,6 +1064,30 @@ DIV_NO_NAN = rt.Op(
     kernel=div_no_nan_kernel,
     gradient=lambda: _gradients.DIV_NO_NAN,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
+    samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+)
+
+
+# Equal, defined at math/comparisons.yaml:67
+def equal_kernel(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
+    return np.equal(x, y) if incompatible_shape_error or _comparisons.line_up(x.shape, y.shape) else False
+
+
+def equal_shape(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
+    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _comparisons.line_up(x.shape, y.shape) else ()
+
+
+EQUAL = rt.Op(
+    name="Equal",
+    category="math",
+    location="math/comparisons.yaml:67",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "bool"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("incompatible_shape_error", "bool", default=True)),
+    traits=("elementwise", "commutative"),
+    kernel=equal_kernel,
+    shape=equal_shape,
+    examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [False, True]}), rt.Example({"x": [1, 2], "y": [1, 2, 3], "incompatible_shape_error": False}, {"z": False})),
 )
 
 
@@ -708,7 +1136,7 @@ EUCLIDEAN_NORM = rt.Op(
 )
 
 
-# Exp, defined at math/exponentials.yaml:12
+# Exp, defined at math/exponentials.yaml:19
 def exp_kernel(x: Any) -> Any:
     return np.exp(x)
 
@@ -716,7 +1144,7 @@ def exp_kernel(x: Any) -> Any:
 EXP = rt.Op(
     name="Exp",
     category="math",
-    location="math/exponentials.yaml:12",
+    location="math/exponentials.yaml:19",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -724,6 +1152,286 @@ EXP = rt.Op(
     kernel=exp_kernel,
     gradient=lambda: _gradients.EXP,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 2.718281828]}),),
+)
+
+
+# Expm1, defined at math/exponentials.yaml:29
+def expm1_kernel(x: Any) -> Any:
+    return _exponentials.expm1(x)
+
+
+EXPM1 = rt.Op(
+    name="Expm1",
+    category="math",
+    location="math/exponentials.yaml:29",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=expm1_kernel,
+    gradient=lambda: _gradients.EXPM1,
+    examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
+)
+
+
+# Floor, defined at math/rounding.yaml:11
+def floor_kernel(x: Any) -> Any:
+    return np.floor(x)
+
+
+FLOOR = rt.Op(
+    name="Floor",
+    category="math",
+    location="math/rounding.yaml:11",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise",),
+    kernel=floor_kernel,
+    gradient=lambda: _gradients.FLOOR,
+    examples=lambda: (rt.Example({"x": [1.5, -1.5]}, {"y": [1.0, -2.0]}),),
+)
+
+
+# FloorDiv, defined at math/division.yaml:68
+def floor_div_kernel(x: Any, y: Any) -> Any:
+    return _arithmetic.floor_divide(x, y)
+
+
+FLOOR_DIV = rt.Op(
+    name="FloorDiv",
+    category="math",
+    location="math/division.yaml:68",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=floor_div_kernel,
+    gradient=lambda: _gradients.FLOOR_DIV,
+    examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -2]}),),
+    samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+)
+
+
+# FloorMod, defined at math/division.yaml:88
+def floor_mod_kernel(x: Any, y: Any) -> Any:
+    return np.remainder(x, _arithmetic.divisor(x, y))
+
+
+FLOOR_MOD = rt.Op(
+    name="FloorMod",
+    category="math",
+    location="math/division.yaml:88",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=floor_mod_kernel,
+    gradient=lambda: _gradients.FLOOR_MOD,
+    examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, 2]}),),
+    samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+)
+
+
+# Greater, defined at math/comparisons.yaml:51
+def greater_kernel(x: Any, y: Any) -> Any:
+    return np.greater(x, y)
+
+
+GREATER = rt.Op(
+    name="Greater",
+    category="math",
+    location="math/comparisons.yaml:51",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "bool"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=greater_kernel,
+    examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [False, False, True]}),),
+)
+
+
+# GreaterEqual, defined at math/comparisons.yaml:59
+def greater_equal_kernel(x: Any, y: Any) -> Any:
+    return np.greater_equal(x, y)
+
+
+GREATER_EQUAL = rt.Op(
+    name="GreaterEqual",
+    category="math",
+    location="math/comparisons.yaml:59",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "bool"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=greater_equal_kernel,
+    examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [False, True, True]}),),
+)
+
+
+# Imag, defined at math/complex.yaml:57
+def imag_kernel(input: Any, Tout: Any) -> Any:
+    return input.imag
+
+
+def imag_accepts(input: Any, Tout: Any) -> Any:
+    return Tout == rt.real_dtype(input.dtype)
+
+
+IMAG = rt.Op(
+    name="Imag",
+    category="math",
+    location="math/complex.yaml:57",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "Tout"),),
+    attrs=(
+        rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),
+        rt.Attr("Tout", "dtype", default="real(T)", allowed=("float32", "float64")),
+    ),
+    traits=("elementwise",),
+    kernel=imag_kernel,
+    requires=(
+        rt.Requirement("Tout must be as precise as the input", lambda input, Tout: Tout == rt.real_dtype(input.dtype)),
+    ),
+    gradient=lambda: _gradients.IMAG,
+    examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [2.0]}),),
+)
+
+
+# Inv, defined at math/division.yaml:131
+def inv_kernel(x: Any) -> Any:
+    return np.reciprocal(x)
+
+
+INV = rt.Op(
+    name="Inv",
+    category="math",
+    location="math/division.yaml:131",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=inv_kernel,
+    gradient=lambda: _gradients.INV,
+    examples=lambda: (rt.Example({"x": [2.0, -4.0]}, {"y": [0.5, -0.25]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+)
+
+
+# InvGrad, defined at math/backpropagation.yaml:26
+def inv_grad_decomposition(y: Any, dy: Any) -> Any:
+    return _raw.Mul(_raw.Mul(_raw.Neg(dy), _fx.conj(y)), _fx.conj(y))
+
+
+def inv_grad_accepts(y: Any, dy: Any) -> Any:
+    return y.shape == dy.shape
+
+
+INV_GRAD = rt.Op(
+    name="InvGrad",
+    category="math",
+    location="math/backpropagation.yaml:26",
+    inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    decomposition=inv_grad_decomposition,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
+    ),
+    gradient=lambda: _gradients.INV_GRAD,
+    examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
+    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+)
+
+
+# IsFinite, defined at math/comparisons.yaml:101
+def is_finite_kernel(x: Any) -> Any:
+    return np.isfinite(x)
+
+
+IS_FINITE = rt.Op(
+    name="IsFinite",
+    category="math",
+    location="math/comparisons.yaml:101",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "bool"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise",),
+    kernel=is_finite_kernel,
+    examples=lambda: (rt.Example({"x": [1.0, rt.inf, rt.nan]}, {"y": [True, False, False]}),),
+)
+
+
+# IsInf, defined at math/comparisons.yaml:110
+def is_inf_kernel(x: Any) -> Any:
+    return np.isinf(x)
+
+
+IS_INF = rt.Op(
+    name="IsInf",
+    category="math",
+    location="math/comparisons.yaml:110",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "bool"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise",),
+    kernel=is_inf_kernel,
+    examples=lambda: (rt.Example({"x": [1.0, -rt.inf, rt.nan]}, {"y": [False, True, False]}),),
+)
+
+
+# IsNan, defined at math/comparisons.yaml:119
+def is_nan_kernel(x: Any) -> Any:
+    return np.isnan(x)
+
+
+IS_NAN = rt.Op(
+    name="IsNan",
+    category="math",
+    location="math/comparisons.yaml:119",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "bool"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise",),
+    kernel=is_nan_kernel,
+    examples=lambda: (rt.Example({"x": [1.0, rt.inf, rt.nan]}, {"y": [False, False, True]}),),
+)
+
+
+# Less, defined at math/comparisons.yaml:35
+def less_kernel(x: Any, y: Any) -> Any:
+    return np.less(x, y)
+
+
+LESS = rt.Op(
+    name="Less",
+    category="math",
+    location="math/comparisons.yaml:35",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "bool"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=less_kernel,
+    examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [True, False, False]}),),
+)
+
+
+# LessEqual, defined at math/comparisons.yaml:43
+def less_equal_kernel(x: Any, y: Any) -> Any:
+    return np.less_equal(x, y)
+
+
+LESS_EQUAL = rt.Op(
+    name="LessEqual",
+    category="math",
+    location="math/comparisons.yaml:43",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "bool"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=less_equal_kernel,
+    examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [True, True, False]}),),
 )
 
 
@@ -819,7 +1527,27 @@ LINEAR_RECURRENCE = rt.Op(
 )
 
 
-# Log1p, defined at math/exponentials.yaml:22
+# Log, defined at math/exponentials.yaml:39
+def log_kernel(x: Any) -> Any:
+    return np.log(x)
+
+
+LOG = rt.Op(
+    name="Log",
+    category="math",
+    location="math/exponentials.yaml:39",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=log_kernel,
+    gradient=lambda: _gradients.LOG,
+    examples=lambda: (rt.Example({"x": [1.0, 10.0]}, {"y": [0.0, 2.302585093]}),),
+    samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
+)
+
+
+# Log1p, defined at math/exponentials.yaml:52
 def log1p_kernel(x: Any) -> Any:
     return _exponentials.log1p(x)
 
@@ -827,7 +1555,7 @@ def log1p_kernel(x: Any) -> Any:
 LOG1P = rt.Op(
     name="Log1p",
     category="math",
-    location="math/exponentials.yaml:22",
+    location="math/exponentials.yaml:52",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -836,6 +1564,57 @@ LOG1P = rt.Op(
     gradient=lambda: _gradients.LOG1P,
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
     samples=lambda: [{"x": {"range": (-0.5, 2.0)}}],
+)
+
+
+# LogicalAnd, defined at math/comparisons.yaml:128
+def logical_and_kernel(x: Any, y: Any) -> Any:
+    return np.logical_and(x, y)
+
+
+LOGICAL_AND = rt.Op(
+    name="LogicalAnd",
+    category="math",
+    location="math/comparisons.yaml:128",
+    inputs=(rt.Argument("x", "bool"), rt.Argument("y", "bool")),
+    outputs=(rt.Argument("z", "bool"),),
+    traits=("elementwise", "commutative"),
+    kernel=logical_and_kernel,
+    examples=lambda: (rt.Example({"x": [True, True], "y": [True, False]}, {"z": [True, False]}),),
+)
+
+
+# LogicalNot, defined at math/comparisons.yaml:144
+def logical_not_kernel(x: Any) -> Any:
+    return np.logical_not(x)
+
+
+LOGICAL_NOT = rt.Op(
+    name="LogicalNot",
+    category="math",
+    location="math/comparisons.yaml:144",
+    inputs=(rt.Argument("x", "bool"),),
+    outputs=(rt.Argument("y", "bool"),),
+    traits=("elementwise",),
+    kernel=logical_not_kernel,
+    examples=lambda: (rt.Example({"x": [True, False]}, {"y": [False, True]}),),
+)
+
+
+# LogicalOr, defined at math/comparisons.yaml:136
+def logical_or_kernel(x: Any, y: Any) -> Any:
+    return np.logical_or(x, y)
+
+
+LOGICAL_OR = rt.Op(
+    name="LogicalOr",
+    category="math",
+    location="math/comparisons.yaml:136",
+    inputs=(rt.Argument("x", "bool"), rt.Argument("y", "bool")),
+    outputs=(rt.Argument("z", "bool"),),
+    traits=("elementwise", "commutative"),
+    kernel=logical_or_kernel,
+    examples=lambda: (rt.Example({"x": [False, False], "y": [True, False]}, {"z": [True, False]}),),
 )
 
 
@@ -932,6 +1711,25 @@ MAX = rt.Op(
 )
 
 
+# Maximum, defined at math/selection.yaml:53
+def maximum_kernel(x: Any, y: Any) -> Any:
+    return np.maximum(x, y)
+
+
+MAXIMUM = rt.Op(
+    name="Maximum",
+    category="math",
+    location="math/selection.yaml:53",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=maximum_kernel,
+    gradient=lambda: _gradients.MAXIMUM,
+    examples=lambda: (rt.Example({"x": [1, 5], "y": 3}, {"z": [3, 5]}),),
+)
+
+
 # Mean, defined at math/reductions.yaml:64
 @rt.quiet
 def mean_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -1021,14 +1819,53 @@ MIN = rt.Op(
 )
 
 
-# Mul, defined at math/arithmetic.yaml:33
+# Minimum, defined at math/selection.yaml:64
+def minimum_kernel(x: Any, y: Any) -> Any:
+    return np.minimum(x, y)
+
+
+MINIMUM = rt.Op(
+    name="Minimum",
+    category="math",
+    location="math/selection.yaml:64",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=minimum_kernel,
+    gradient=lambda: _gradients.MINIMUM,
+    examples=lambda: (rt.Example({"x": [1, 5], "y": 3}, {"z": [1, 3]}),),
+)
+
+
+# Mod, defined at math/division.yaml:111
+def mod_kernel(x: Any, y: Any) -> Any:
+    return np.fmod(x, _arithmetic.divisor(x, y))
+
+
+MOD = rt.Op(
+    name="Mod",
+    category="math",
+    location="math/division.yaml:111",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=mod_kernel,
+    gradient=lambda: _gradients.MOD,
+    examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
+    samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+)
+
+
+# Mul, defined at math/arithmetic.yaml:49
 mul_kernel: rt.Formula = operator.mul
 
 
 MUL = rt.Op(
     name="Mul",
     category="math",
-    location="math/arithmetic.yaml:33",
+    location="math/arithmetic.yaml:49",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -1039,14 +1876,34 @@ MUL = rt.Op(
 )
 
 
-# Neg, defined at math/arithmetic.yaml:72
+# MulNoNan, defined at math/arithmetic.yaml:60
+@rt.quiet
+def mul_no_nan_kernel(x: Any, y: Any) -> Any:
+    return np.where(y == 0, x.dtype.type(0), x * y)
+
+
+MUL_NO_NAN = rt.Op(
+    name="MulNoNan",
+    category="math",
+    location="math/arithmetic.yaml:60",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise", "quiet"),
+    kernel=mul_no_nan_kernel,
+    gradient=lambda: _gradients.MUL_NO_NAN,
+    examples=lambda: (rt.Example({"x": [rt.inf, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 6.0]}),),
+)
+
+
+# Neg, defined at math/arithmetic.yaml:140
 neg_kernel: rt.Formula = operator.neg
 
 
 NEG = rt.Op(
     name="Neg",
     category="math",
-    location="math/arithmetic.yaml:72",
+    location="math/arithmetic.yaml:140",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -1054,6 +1911,68 @@ NEG = rt.Op(
     kernel=neg_kernel,
     gradient=lambda: _gradients.NEG,
     examples=lambda: (rt.Example({"x": [1, -2]}, {"y": [-1, 2]}),),
+)
+
+
+# NextAfter, defined at math/rounding.yaml:48
+def next_after_kernel(x1: Any, x2: Any) -> Any:
+    return np.nextafter(x1, x2)
+
+
+NEXT_AFTER = rt.Op(
+    name="NextAfter",
+    category="math",
+    location="math/rounding.yaml:48",
+    inputs=(rt.Argument("x1", "T"), rt.Argument("x2", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise",),
+    kernel=next_after_kernel,
+    gradient=lambda: _gradients.NEXT_AFTER,
+    examples=lambda: (rt.Example({"x1": rt.array([16777216.0], "float32"), "x2": rt.inf}, {"output": [16777218.0]}),),
+)
+
+
+# NotEqual, defined at math/comparisons.yaml:77
+def not_equal_kernel(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
+    return np.not_equal(x, y) if incompatible_shape_error or _comparisons.line_up(x.shape, y.shape) else True
+
+
+def not_equal_shape(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
+    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _comparisons.line_up(x.shape, y.shape) else ()
+
+
+NOT_EQUAL = rt.Op(
+    name="NotEqual",
+    category="math",
+    location="math/comparisons.yaml:77",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "bool"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("incompatible_shape_error", "bool", default=True)),
+    traits=("elementwise", "commutative"),
+    kernel=not_equal_kernel,
+    shape=not_equal_shape,
+    examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [True, False]}),),
+)
+
+
+# Pow, defined at math/arithmetic.yaml:100
+def pow_kernel(x: Any, y: Any) -> Any:
+    return np.power(x, y)
+
+
+POW = rt.Op(
+    name="Pow",
+    category="math",
+    location="math/arithmetic.yaml:100",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    traits=("elementwise",),
+    kernel=pow_kernel,
+    gradient=lambda: _gradients.POW,
+    examples=lambda: (rt.Example({"x": [2, 3], "y": [3, 2]}, {"z": [8, 9]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}, "y": {"range": (0.0, 3.0)}}],
 )
 
 
@@ -1144,7 +2063,7 @@ RANGE = rt.Op(
 )
 
 
-# Real, defined at math/complex.yaml:27
+# Real, defined at math/complex.yaml:47
 def real_kernel(input: Any, Tout: Any) -> Any:
     return input.real
 
@@ -1156,7 +2075,7 @@ def real_accepts(input: Any, Tout: Any) -> Any:
 REAL = rt.Op(
     name="Real",
     category="math",
-    location="math/complex.yaml:27",
+    location="math/complex.yaml:47",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "Tout"),),
     attrs=(
@@ -1170,6 +2089,158 @@ REAL = rt.Op(
     ),
     gradient=lambda: _gradients.REAL,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [1.0]}),),
+)
+
+
+# RealDiv, defined at math/division.yaml:33
+def real_div_kernel(x: Any, y: Any) -> Any:
+    return _arithmetic.divide(x, y)
+
+
+REAL_DIV = rt.Op(
+    name="RealDiv",
+    category="math",
+    location="math/division.yaml:33",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=real_div_kernel,
+    gradient=lambda: _gradients.REAL_DIV,
+    examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}),),
+    samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+)
+
+
+# Reciprocal, defined at math/division.yaml:116
+def reciprocal_kernel(x: Any) -> Any:
+    return np.reciprocal(x)
+
+
+RECIPROCAL = rt.Op(
+    name="Reciprocal",
+    category="math",
+    location="math/division.yaml:116",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=reciprocal_kernel,
+    gradient=lambda: _gradients.RECIPROCAL,
+    examples=lambda: (rt.Example({"x": [2.0, -4.0]}, {"y": [0.5, -0.25]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+)
+
+
+# ReciprocalGrad, defined at math/backpropagation.yaml:18
+def reciprocal_grad_decomposition(y: Any, dy: Any) -> Any:
+    return _raw.Mul(_raw.Mul(_raw.Neg(dy), _fx.conj(y)), _fx.conj(y))
+
+
+def reciprocal_grad_accepts(y: Any, dy: Any) -> Any:
+    return y.shape == dy.shape
+
+
+RECIPROCAL_GRAD = rt.Op(
+    name="ReciprocalGrad",
+    category="math",
+    location="math/backpropagation.yaml:18",
+    inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    decomposition=reciprocal_grad_decomposition,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
+    ),
+    gradient=lambda: _gradients.RECIPROCAL_GRAD,
+    examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
+    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+)
+
+
+# Rint, defined at math/rounding.yaml:29
+def rint_kernel(x: Any) -> Any:
+    return np.rint(x)
+
+
+RINT = rt.Op(
+    name="Rint",
+    category="math",
+    location="math/rounding.yaml:29",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise",),
+    kernel=rint_kernel,
+    gradient=lambda: _gradients.RINT,
+    examples=lambda: (rt.Example({"x": [0.5, 1.5, -2.6]}, {"y": [0.0, 2.0, -3.0]}),),
+)
+
+
+# Round, defined at math/rounding.yaml:38
+def round_kernel(x: Any) -> Any:
+    return x if x.dtype.kind == "i" else np.rint(x)
+
+
+ROUND = rt.Op(
+    name="Round",
+    category="math",
+    location="math/rounding.yaml:38",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "signed"), inferred=True),),
+    traits=("elementwise",),
+    kernel=round_kernel,
+    gradient=lambda: _gradients.ROUND,
+    examples=lambda: (rt.Example({"x": [0.5, 1.5, -2.6]}, {"y": [0.0, 2.0, -3.0]}),),
+)
+
+
+# Rsqrt, defined at math/exponentials.yaml:111
+def rsqrt_kernel(x: Any) -> Any:
+    return np.reciprocal(np.sqrt(x))
+
+
+RSQRT = rt.Op(
+    name="Rsqrt",
+    category="math",
+    location="math/exponentials.yaml:111",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=rsqrt_kernel,
+    gradient=lambda: _gradients.RSQRT,
+    examples=lambda: (rt.Example({"x": [4.0, 0.25]}, {"y": [0.5, 2.0]}),),
+    samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+)
+
+
+# RsqrtGrad, defined at math/backpropagation.yaml:38
+def rsqrt_grad_decomposition(y: Any, dy: Any) -> Any:
+    return _raw.Mul(_raw.Mul(_raw.Mul(_raw.Mul(dy, -0.5), _fx.conj(y)), _fx.conj(y)), _fx.conj(y))
+
+
+def rsqrt_grad_accepts(y: Any, dy: Any) -> Any:
+    return y.shape == dy.shape
+
+
+RSQRT_GRAD = rt.Op(
+    name="RsqrtGrad",
+    category="math",
+    location="math/backpropagation.yaml:38",
+    inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    decomposition=rsqrt_grad_decomposition,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
+    ),
+    gradient=lambda: _gradients.RSQRT_GRAD,
+    examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
+    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
 )
 
 
@@ -1380,7 +2451,174 @@ SEGMENT_SUM = rt.Op(
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:35
+# Select, defined at math/selection.yaml:26
+def select_kernel(condition: Any, x: Any, y: Any) -> Any:
+    return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
+
+
+def select_accepts(condition: Any, x: Any, y: Any) -> Any:
+    return (
+        x.shape == y.shape
+        and (condition.ndim == 0 or condition.shape == (x.shape[:1] if condition.ndim == 1 else x.shape))
+    )
+
+
+def select_shape(condition: Any, x: Any, y: Any) -> Any:
+    return rt.shapes.merge(x.shape, y.shape)
+
+
+def select_batching(condition: Any, x: Any, y: Any) -> Any:
+    return _raw.SelectV2(_raw.Reshape(condition, _fx.shape(condition) + (1,) * (_fx.rank(x) - _fx.rank(condition))), x, y)
+
+
+SELECT = rt.Op(
+    name="Select",
+    category="math",
+    location="math/selection.yaml:26",
+    inputs=(
+        rt.Argument("condition", "bool"),
+        rt.Argument("t", "T", parameter="x"),
+        rt.Argument("e", "T", parameter="y"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    kernel=select_kernel,
+    requires=(
+        rt.Requirement("the two choices must have one shape", lambda condition, x, y: x.shape == y.shape),
+        rt.Requirement("the condition must be a scalar, a vector as long as the first axis of the choices, or of their shape", lambda condition, x, y: condition.ndim == 0 or condition.shape == (x.shape[:1] if condition.ndim == 1 else x.shape)),
+    ),
+    shape=select_shape,
+    gradient=lambda: _gradients.SELECT,
+    batching=select_batching,
+    examples=lambda: (rt.Example({"condition": [True, False], "x": [[1, 2], [3, 4]], "y": [[5, 6], [7, 8]]}, {"output": [[1, 2], [7, 8]]}),),
+    samples=lambda: [{"condition": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": (2,)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": ()}, "x": {"shape": (3,)}, "y": {"shape": (3,)}}],
+)
+
+
+# SelectV2, defined at math/selection.yaml:11
+def select_v2_kernel(condition: Any, t: Any, e: Any) -> Any:
+    return np.where(condition, t, e)
+
+
+SELECT_V2 = rt.Op(
+    name="SelectV2",
+    category="math",
+    location="math/selection.yaml:11",
+    inputs=(rt.Argument("condition", "bool"), rt.Argument("t", "T"), rt.Argument("e", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    traits=("elementwise",),
+    kernel=select_v2_kernel,
+    gradient=lambda: _gradients.SELECT_V2,
+    examples=lambda: (rt.Example({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}),),
+)
+
+
+# Sigmoid, defined at math/exponentials.yaml:87
+@rt.quiet
+def sigmoid_kernel(x: Any) -> Any:
+    return _exponentials.sigmoid(x)
+
+
+SIGMOID = rt.Op(
+    name="Sigmoid",
+    category="math",
+    location="math/exponentials.yaml:87",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=sigmoid_kernel,
+    gradient=lambda: _gradients.SIGMOID,
+    examples=lambda: (rt.Example({"x": [-1000.0, 0.0, 1000.0]}, {"y": [0.0, 0.5, 1.0]}),),
+)
+
+
+# SigmoidGrad, defined at math/backpropagation.yaml:46
+def sigmoid_grad_decomposition(y: Any, dy: Any) -> Any:
+    return _raw.Mul(_raw.Mul(dy, y), _raw.Sub(1, y))
+
+
+def sigmoid_grad_accepts(y: Any, dy: Any) -> Any:
+    return y.shape == dy.shape
+
+
+SIGMOID_GRAD = rt.Op(
+    name="SigmoidGrad",
+    category="math",
+    location="math/backpropagation.yaml:46",
+    inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    decomposition=sigmoid_grad_decomposition,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
+    ),
+    gradient=lambda: _gradients.SIGMOID_GRAD,
+    examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.25]}),),
+    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+)
+
+
+# Sign, defined at math/arithmetic.yaml:127
+def sign_kernel(x: Any) -> Any:
+    return _arithmetic.sign(x)
+
+
+SIGN = rt.Op(
+    name="Sign",
+    category="math",
+    location="math/arithmetic.yaml:127",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
+    traits=("elementwise",),
+    kernel=sign_kernel,
+    gradient=lambda: _gradients.SIGN,
+    examples=lambda: (rt.Example({"x": [-2.5, 0.0, 3.0]}, {"y": [-1.0, 0.0, 1.0]}),),
+)
+
+
+# Sin, defined at math/trigonometry.yaml:12
+def sin_kernel(x: Any) -> Any:
+    return np.sin(x)
+
+
+SIN = rt.Op(
+    name="Sin",
+    category="math",
+    location="math/trigonometry.yaml:12",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=sin_kernel,
+    gradient=lambda: _gradients.SIN,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.841470985]}),),
+)
+
+
+# Sinh, defined at math/trigonometry.yaml:100
+def sinh_kernel(x: Any) -> Any:
+    return np.sinh(x)
+
+
+SINH = rt.Op(
+    name="Sinh",
+    category="math",
+    location="math/trigonometry.yaml:100",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=sinh_kernel,
+    gradient=lambda: _gradients.SINH,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.175201194]}),),
+)
+
+
+# Sqrt, defined at math/exponentials.yaml:98
 def sqrt_kernel(x: Any) -> Any:
     return np.sqrt(x)
 
@@ -1388,7 +2626,7 @@ def sqrt_kernel(x: Any) -> Any:
 SQRT = rt.Op(
     name="Sqrt",
     category="math",
-    location="math/exponentials.yaml:35",
+    location="math/exponentials.yaml:98",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1400,7 +2638,7 @@ SQRT = rt.Op(
 )
 
 
-# SqrtGrad, defined at math/exponentials.yaml:48
+# SqrtGrad, defined at math/backpropagation.yaml:30
 def sqrt_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Div(_raw.Mul(dy, 0.5), _fx.conj(y))
 
@@ -1412,7 +2650,7 @@ def sqrt_grad_accepts(y: Any, dy: Any) -> Any:
 SQRT_GRAD = rt.Op(
     name="SqrtGrad",
     category="math",
-    location="math/exponentials.yaml:48",
+    location="math/backpropagation.yaml:30",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1423,17 +2661,56 @@ SQRT_GRAD = rt.Op(
     ),
     gradient=lambda: _gradients.SQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [0.25]}),),
+    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
 )
 
 
-# Sub, defined at math/arithmetic.yaml:23
+# Square, defined at math/arithmetic.yaml:74
+def square_kernel(x: Any) -> Any:
+    return np.square(x)
+
+
+SQUARE = rt.Op(
+    name="Square",
+    category="math",
+    location="math/arithmetic.yaml:74",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    traits=("elementwise",),
+    kernel=square_kernel,
+    gradient=lambda: _gradients.SQUARE,
+    examples=lambda: (rt.Example({"x": [-2, 3]}, {"y": [4, 9]}),),
+)
+
+
+# SquaredDifference, defined at math/arithmetic.yaml:86
+def squared_difference_kernel(x: Any, y: Any) -> Any:
+    return _arithmetic.squared_magnitude(x - y)
+
+
+SQUARED_DIFFERENCE = rt.Op(
+    name="SquaredDifference",
+    category="math",
+    location="math/arithmetic.yaml:86",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),
+    traits=("elementwise", "commutative"),
+    kernel=squared_difference_kernel,
+    gradient=lambda: _gradients.SQUARED_DIFFERENCE,
+    examples=lambda: (rt.Example({"x": [1.0, 5.0], "y": 2.0}, {"z": [1.0, 9.0]}),),
+)
+
+
+# Sub, defined at math/arithmetic.yaml:39
 sub_kernel: rt.Formula = operator.sub
 
 
 SUB = rt.Op(
     name="Sub",
     category="math",
-    location="math/arithmetic.yaml:23",
+    location="math/arithmetic.yaml:39",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -1485,6 +2762,113 @@ SUM = rt.Op(
     batching=sum_batching,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "axis": 0}, {"output": [4, 6]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# Tan, defined at math/trigonometry.yaml:34
+def tan_kernel(x: Any) -> Any:
+    return np.tan(x)
+
+
+TAN = rt.Op(
+    name="Tan",
+    category="math",
+    location="math/trigonometry.yaml:34",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=tan_kernel,
+    gradient=lambda: _gradients.TAN,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.557407725]}),),
+    samples=lambda: [{"x": {"range": (-1.0, 1.0)}}],
+)
+
+
+# Tanh, defined at math/trigonometry.yaml:122
+def tanh_kernel(x: Any) -> Any:
+    return np.tanh(x)
+
+
+TANH = rt.Op(
+    name="Tanh",
+    category="math",
+    location="math/trigonometry.yaml:122",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    kernel=tanh_kernel,
+    gradient=lambda: _gradients.TANH,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.761594156]}),),
+    samples=lambda: [{"x": {"range": (-1.0, 1.0)}}],
+)
+
+
+# TanhGrad, defined at math/backpropagation.yaml:56
+def tanh_grad_decomposition(y: Any, dy: Any) -> Any:
+    return _raw.Mul(_raw.Mul(dy, _raw.Sub(1, y)), _raw.AddV2(1, y))
+
+
+def tanh_grad_accepts(y: Any, dy: Any) -> Any:
+    return y.shape == dy.shape
+
+
+TANH_GRAD = rt.Op(
+    name="TanhGrad",
+    category="math",
+    location="math/backpropagation.yaml:56",
+    inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise",),
+    decomposition=tanh_grad_decomposition,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
+    ),
+    gradient=lambda: _gradients.TANH_GRAD,
+    examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.75]}),),
+    samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+)
+
+
+# TruncateDiv, defined at math/division.yaml:79
+def truncate_div_kernel(x: Any, y: Any) -> Any:
+    return _arithmetic.divide(x, y) if x.dtype.kind in "iu" else np.trunc(x / y)
+
+
+TRUNCATE_DIV = rt.Op(
+    name="TruncateDiv",
+    category="math",
+    location="math/division.yaml:79",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=truncate_div_kernel,
+    gradient=lambda: _gradients.TRUNCATE_DIV,
+    examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -1]}),),
+    samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+)
+
+
+# TruncateMod, defined at math/division.yaml:100
+def truncate_mod_kernel(x: Any, y: Any) -> Any:
+    return np.fmod(x, _arithmetic.divisor(x, y))
+
+
+TRUNCATE_MOD = rt.Op(
+    name="TruncateMod",
+    category="math",
+    location="math/division.yaml:100",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise",),
+    kernel=truncate_mod_kernel,
+    gradient=lambda: _gradients.TRUNCATE_MOD,
+    examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
+    samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
 )
 
 
@@ -1695,4 +3079,67 @@ UNSORTED_SEGMENT_SUM = rt.Op(
     batching=unsorted_segment_sum_batching,
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 8]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+)
+
+
+# Xdivy, defined at math/division.yaml:55
+@rt.quiet
+def xdivy_kernel(x: Any, y: Any) -> Any:
+    return np.where(x == 0, x.dtype.type(0), _arithmetic.divide(x, y))
+
+
+XDIVY = rt.Op(
+    name="Xdivy",
+    category="math",
+    location="math/division.yaml:55",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise", "quiet"),
+    kernel=xdivy_kernel,
+    gradient=lambda: _gradients.XDIVY,
+    examples=lambda: (rt.Example({"x": [0.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
+    samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+)
+
+
+# Xlog1py, defined at math/exponentials.yaml:76
+@rt.quiet
+def xlog1py_kernel(x: Any, y: Any) -> Any:
+    return np.where(x == 0, x.dtype.type(0), x * _exponentials.log1p(y))
+
+
+XLOG1PY = rt.Op(
+    name="Xlog1py",
+    category="math",
+    location="math/exponentials.yaml:76",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=xlog1py_kernel,
+    gradient=lambda: _gradients.XLOG1PY,
+    examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [-1.0, 9.0]}, {"z": [0.0, 4.605170186]}),),
+    samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
+)
+
+
+# Xlogy, defined at math/exponentials.yaml:65
+@rt.quiet
+def xlogy_kernel(x: Any, y: Any) -> Any:
+    return np.where(x == 0, x.dtype.type(0), x * np.log(y))
+
+
+XLOGY = rt.Op(
+    name="Xlogy",
+    category="math",
+    location="math/exponentials.yaml:65",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=xlogy_kernel,
+    gradient=lambda: _gradients.XLOGY,
+    examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [0.0, 10.0]}, {"z": [0.0, 4.605170186]}),),
+    samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
 )

@@ -13,9 +13,71 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.matmul")
 _rules_module = rt.LazyModule("opwright.rules.reductions")
 _rules_module_module = rt.LazyModule("opwright.rules.segments")
+_slopes = rt.LazyModule("opwright.rules.elementary")
 
 
-# AddN, defined at math/arithmetic.yaml:86
+# Abs, defined at math/arithmetic.yaml:116
+def abs_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sign(x))
+
+
+ABS: rt.Gradient = (
+    rt.Rule(abs_vjp_x, abs_vjp_x, reads=(0,)),
+)
+
+
+# Acos, defined at math/trigonometry.yaml:60
+def acos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Neg(_raw.Div(grad, _fx.conj(_slopes.cosine_from_sine(x))))
+
+
+def acos_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Neg(_raw.Div(grad, _slopes.cosine_from_sine(x)))
+
+
+ACOS: rt.Gradient = (
+    rt.Rule(acos_vjp_x, acos_jvp_x, reads=(0,)),
+)
+
+
+# Acosh, defined at math/trigonometry.yaml:146
+def acosh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _fx.conj(_raw.Mul(_raw.Sqrt(_raw.Sub(x, 1)), _raw.Sqrt(_slopes.plus_one(x)))))
+
+
+def acosh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _raw.Mul(_raw.Sqrt(_raw.Sub(x, 1)), _raw.Sqrt(_slopes.plus_one(x))))
+
+
+ACOSH: rt.Gradient = (
+    rt.Rule(acosh_vjp_x, acosh_jvp_x, reads=(0,)),
+)
+
+
+# Add, defined at math/arithmetic.yaml:28
+def add_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(grad, x)
+
+
+def add_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return grad
+
+
+def add_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(grad, y)
+
+
+def add_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return grad
+
+
+ADD: rt.Gradient = (
+    rt.Rule(add_vjp_x, add_jvp_x),
+    rt.Rule(add_vjp_y, add_jvp_y),
+)
+
+
+# AddN, defined at math/arithmetic.yaml:152
 def add_n_vjp_inputs(grad: Any, inputs: Any, sum: Any) -> Any:
     return [grad] * len(inputs)
 
@@ -25,7 +87,7 @@ ADD_N: rt.Gradient = (
 )
 
 
-# AddV2, defined at math/arithmetic.yaml:12
+# AddV2, defined at math/arithmetic.yaml:17
 def add_v2_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -45,6 +107,95 @@ def add_v2_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 ADD_V2: rt.Gradient = (
     rt.Rule(add_v2_vjp_x, add_v2_jvp_x),
     rt.Rule(add_v2_vjp_y, add_v2_jvp_y),
+)
+
+
+# Angle, defined at math/complex.yaml:67
+def angle_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
+    return _raw.DivNoNan(_raw.Complex(0, grad), _raw.Conj(input))
+
+
+ANGLE: rt.Gradient = (
+    rt.Rule(angle_vjp_input, reads=(0,)),
+)
+
+
+# Asin, defined at math/trigonometry.yaml:47
+def asin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _fx.conj(_slopes.cosine_from_sine(x)))
+
+
+def asin_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _slopes.cosine_from_sine(x))
+
+
+ASIN: rt.Gradient = (
+    rt.Rule(asin_vjp_x, asin_jvp_x, reads=(0,)),
+)
+
+
+# Asinh, defined at math/trigonometry.yaml:135
+def asinh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _fx.conj(_slopes.cosh_from_sinh(x)))
+
+
+def asinh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _slopes.cosh_from_sinh(x))
+
+
+ASINH: rt.Gradient = (
+    rt.Rule(asinh_vjp_x, asinh_jvp_x, reads=(0,)),
+)
+
+
+# Atan, defined at math/trigonometry.yaml:73
+def atan_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_slopes.atanh(_slopes.times_i(x)))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.Square(_raw.Reciprocal(_slopes.cosh_from_sinh(x)))))
+
+
+def atan_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _slopes.atanh(_slopes.times_i(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.Square(_raw.Reciprocal(_slopes.cosh_from_sinh(x))))
+
+
+ATAN: rt.Gradient = (
+    rt.Rule(atan_vjp_x, atan_jvp_x, reads=(0,)),
+)
+
+
+# Atan2, defined at math/trigonometry.yaml:84
+def atan2_vjp_y(grad: Any, y: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _slopes.over_squared_radius(x, y)), y)
+
+
+def atan2_jvp_y(grad: Any, y: Any, x: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _slopes.over_squared_radius(x, y))
+
+
+def atan2_vjp_x(grad: Any, y: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _slopes.over_squared_radius(y, x))), x)
+
+
+def atan2_jvp_x(grad: Any, y: Any, x: Any, z: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _slopes.over_squared_radius(y, x)))
+
+
+ATAN2: rt.Gradient = (
+    rt.Rule(atan2_vjp_y, atan2_jvp_y, reads=(0, 1)),
+    rt.Rule(atan2_vjp_x, atan2_jvp_x, reads=(0, 1)),
+)
+
+
+# Atanh, defined at math/trigonometry.yaml:159
+def atanh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_slopes.atanh(x)))
+
+
+def atanh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _slopes.atanh(x))
+
+
+ATANH: rt.Gradient = (
+    rt.Rule(atanh_vjp_x, atanh_jvp_x, reads=(0,)),
 )
 
 
@@ -103,13 +254,92 @@ CAST: rt.Gradient = (
 )
 
 
-# Conj, defined at math/complex.yaml:13
+# Ceil, defined at math/rounding.yaml:20
+CEIL: rt.Gradient = (
+    None,
+)
+
+
+# ClipByValue, defined at math/selection.yaml:75
+def clip_by_value_vjp_t(grad: Any, t: Any, clip_value_min: Any, clip_value_max: Any, output: Any) -> Any:
+    return _raw.SelectV2(_raw.LogicalOr(_raw.Less(t, clip_value_min), _raw.Greater(t, clip_value_max)), 0, grad)
+
+
+def clip_by_value_vjp_clip_value_min(grad: Any, t: Any, clip_value_min: Any, clip_value_max: Any, output: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.Less(_raw.Minimum(t, clip_value_max), clip_value_min), grad, 0), clip_value_min)
+
+
+def clip_by_value_vjp_clip_value_max(grad: Any, t: Any, clip_value_min: Any, clip_value_max: Any, output: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.LogicalAnd(_raw.Greater(t, clip_value_max), _raw.GreaterEqual(clip_value_max, clip_value_min)), grad, 0), clip_value_max)
+
+
+CLIP_BY_VALUE: rt.Gradient = (
+    rt.Rule(clip_by_value_vjp_t, reads=(0, 1, 2)),
+    rt.Rule(clip_by_value_vjp_clip_value_min, reads=(0, 1, 2)),
+    rt.Rule(clip_by_value_vjp_clip_value_max, reads=(0, 1, 2)),
+)
+
+
+# Complex, defined at math/complex.yaml:15
+def complex_vjp_real(grad: Any, real: Any, imag: Any, out: Any, Tout: Any) -> Any:
+    return _fx.unbroadcast(_raw.Real(grad), real)
+
+
+def complex_vjp_imag(grad: Any, real: Any, imag: Any, out: Any, Tout: Any) -> Any:
+    return _fx.unbroadcast(_raw.Imag(grad), imag)
+
+
+COMPLEX: rt.Gradient = (
+    rt.Rule(complex_vjp_real),
+    rt.Rule(complex_vjp_imag),
+)
+
+
+# ComplexAbs, defined at math/complex.yaml:77
+def complex_abs_vjp_x(grad: Any, x: Any, y: Any, Tout: Any) -> Any:
+    return _raw.Mul(_raw.Cast(grad, x.dtype), _raw.Sign(x))
+
+
+COMPLEX_ABS: rt.Gradient = (
+    rt.Rule(complex_abs_vjp_x, reads=(0,)),
+)
+
+
+# Conj, defined at math/complex.yaml:33
 def conj_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _raw.Conj(grad)
 
 
 CONJ: rt.Gradient = (
     rt.Rule(conj_vjp_input),
+)
+
+
+# Cos, defined at math/trigonometry.yaml:23
+def cos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _fx.conj(_raw.Sin(x))))
+
+
+def cos_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.Sin(x)))
+
+
+COS: rt.Gradient = (
+    rt.Rule(cos_vjp_x, cos_jvp_x, reads=(0,)),
+)
+
+
+# Cosh, defined at math/trigonometry.yaml:111
+def cosh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_raw.Sinh(x)))
+
+
+def cosh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sinh(x))
+
+
+COSH: rt.Gradient = (
+    rt.Rule(cosh_vjp_x, cosh_jvp_x, reads=(0,)),
 )
 
 
@@ -162,7 +392,7 @@ CUMULATIVE_LOGSUMEXP: rt.Gradient = (
 )
 
 
-# Div, defined at math/arithmetic.yaml:44
+# Div, defined at math/division.yaml:23
 def div_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Div(grad, _fx.conj(y)), x)
 
@@ -185,7 +415,7 @@ DIV: rt.Gradient = (
 )
 
 
-# DivNoNan, defined at math/arithmetic.yaml:58
+# DivNoNan, defined at math/division.yaml:42
 def div_no_nan_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.DivNoNan(grad, _fx.conj(y)), x)
 
@@ -211,7 +441,7 @@ EUCLIDEAN_NORM: rt.Gradient = (
 )
 
 
-# Exp, defined at math/exponentials.yaml:12
+# Exp, defined at math/exponentials.yaml:19
 def exp_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(y))
 
@@ -222,6 +452,83 @@ def exp_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 EXP: rt.Gradient = (
     rt.Rule(exp_vjp_x, exp_jvp_x),
+)
+
+
+# Expm1, defined at math/exponentials.yaml:29
+def expm1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_raw.Exp(x)))
+
+
+def expm1_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Exp(x))
+
+
+EXPM1: rt.Gradient = (
+    rt.Rule(expm1_vjp_x, expm1_jvp_x, reads=(0,)),
+)
+
+
+# Floor, defined at math/rounding.yaml:11
+FLOOR: rt.Gradient = (
+    None,
+)
+
+
+# FloorDiv, defined at math/division.yaml:68
+FLOOR_DIV: rt.Gradient = (
+    None,
+    None,
+)
+
+
+# FloorMod, defined at math/division.yaml:88
+def floor_mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(grad, x)
+
+
+def floor_mod_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return grad
+
+
+def floor_mod_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _raw.FloorDiv(x, y))), y)
+
+
+def floor_mod_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.FloorDiv(x, y)))
+
+
+FLOOR_MOD: rt.Gradient = (
+    rt.Rule(floor_mod_vjp_x, floor_mod_jvp_x),
+    rt.Rule(floor_mod_vjp_y, floor_mod_jvp_y, reads=(0, 1)),
+)
+
+
+# Imag, defined at math/complex.yaml:57
+def imag_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
+    return _raw.Complex(0, grad)
+
+
+IMAG: rt.Gradient = (
+    rt.Rule(imag_vjp_input),
+)
+
+
+# Inv, defined at math/division.yaml:131
+def inv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.ReciprocalGrad(y, grad)
+
+
+INV: rt.Gradient = (
+    rt.Rule(inv_vjp_x),
+)
+
+
+# InvGrad, defined at math/backpropagation.yaml:26
+INV_GRAD: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
 )
 
 
@@ -257,7 +564,21 @@ LINEAR_RECURRENCE: rt.Gradient = (
 )
 
 
-# Log1p, defined at math/exponentials.yaml:22
+# Log, defined at math/exponentials.yaml:39
+def log_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _fx.conj(x))
+
+
+def log_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, x)
+
+
+LOG: rt.Gradient = (
+    rt.Rule(log_vjp_x, log_jvp_x, reads=(0,)),
+)
+
+
+# Log1p, defined at math/exponentials.yaml:52
 def log1p_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.AddV2(1, x)))
 
@@ -297,6 +618,21 @@ MAX: rt.Gradient = (
 )
 
 
+# Maximum, defined at math/selection.yaml:53
+def maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.GreaterEqual(x, y), grad, 0), x)
+
+
+def maximum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.GreaterEqual(x, y), 0, grad), y)
+
+
+MAXIMUM: rt.Gradient = (
+    rt.Rule(maximum_vjp_x, reads=(0, 1)),
+    rt.Rule(maximum_vjp_y, reads=(0, 1)),
+)
+
+
 # Mean, defined at math/reductions.yaml:64
 def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_module.mean_gradient(grad, input, axis, keep_dims)
@@ -319,7 +655,45 @@ MIN: rt.Gradient = (
 )
 
 
-# Mul, defined at math/arithmetic.yaml:33
+# Minimum, defined at math/selection.yaml:64
+def minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.LessEqual(x, y), grad, 0), x)
+
+
+def minimum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.LessEqual(x, y), 0, grad), y)
+
+
+MINIMUM: rt.Gradient = (
+    rt.Rule(minimum_vjp_x, reads=(0, 1)),
+    rt.Rule(minimum_vjp_y, reads=(0, 1)),
+)
+
+
+# Mod, defined at math/division.yaml:111
+def mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(grad, x)
+
+
+def mod_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return grad
+
+
+def mod_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _raw.TruncateDiv(x, y))), y)
+
+
+def mod_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.TruncateDiv(x, y)))
+
+
+MOD: rt.Gradient = (
+    rt.Rule(mod_vjp_x, mod_jvp_x),
+    rt.Rule(mod_vjp_y, mod_jvp_y, reads=(0, 1)),
+)
+
+
+# Mul, defined at math/arithmetic.yaml:49
 def mul_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(y)), x)
 
@@ -342,13 +716,66 @@ MUL: rt.Gradient = (
 )
 
 
-# Neg, defined at math/arithmetic.yaml:72
+# MulNoNan, defined at math/arithmetic.yaml:60
+def mul_no_nan_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.MulNoNan(grad, _fx.conj(y)), x)
+
+
+def mul_no_nan_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.MulNoNan(_fx.conj(x), grad), y)
+
+
+MUL_NO_NAN: rt.Gradient = (
+    rt.Rule(mul_no_nan_vjp_x, reads=(1,)),
+    rt.Rule(mul_no_nan_vjp_y, reads=(0,)),
+)
+
+
+# Neg, defined at math/arithmetic.yaml:140
 def neg_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(grad)
 
 
 NEG: rt.Gradient = (
     rt.Rule(neg_vjp_x, neg_vjp_x),
+)
+
+
+# NextAfter, defined at math/rounding.yaml:48
+def next_after_vjp_x1(grad: Any, x1: Any, x2: Any, output: Any) -> Any:
+    return _fx.unbroadcast(grad, x1)
+
+
+def next_after_jvp_x1(grad: Any, x1: Any, x2: Any, output: Any) -> Any:
+    return grad
+
+
+NEXT_AFTER: rt.Gradient = (
+    rt.Rule(next_after_vjp_x1, next_after_jvp_x1),
+    None,
+)
+
+
+# Pow, defined at math/arithmetic.yaml:100
+def pow_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_slopes.power_by_base(x, y))), x)
+
+
+def pow_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _slopes.power_by_base(x, y))
+
+
+def pow_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.MulNoNan(_raw.Xlogy(_raw.Cast(_raw.NotEqual(x, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(x, 0), x.dtype), x), z))), y)
+
+
+def pow_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.MulNoNan(_raw.Xlogy(_raw.Cast(_raw.NotEqual(x, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(x, 0), x.dtype), x), z))
+
+
+POW: rt.Gradient = (
+    rt.Rule(pow_vjp_x, pow_jvp_x, reads=(0, 1)),
+    rt.Rule(pow_vjp_y, pow_jvp_y, reads=(0,)),
 )
 
 
@@ -379,13 +806,82 @@ RANGE: rt.Gradient = (
 )
 
 
-# Real, defined at math/complex.yaml:27
+# Real, defined at math/complex.yaml:47
 def real_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
     return _raw.Cast(grad, input.dtype)
 
 
 REAL: rt.Gradient = (
     rt.Rule(real_vjp_input),
+)
+
+
+# RealDiv, defined at math/division.yaml:33
+def real_div_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Div(grad, _fx.conj(y)), x)
+
+
+def real_div_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Div(grad, y)
+
+
+def real_div_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _fx.conj(_raw.Div(z, y)))), y)
+
+
+def real_div_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.Div(z, y)))
+
+
+REAL_DIV: rt.Gradient = (
+    rt.Rule(real_div_vjp_x, real_div_jvp_x, reads=(1,)),
+    rt.Rule(real_div_vjp_y, real_div_jvp_y, reads=(1,)),
+)
+
+
+# Reciprocal, defined at math/division.yaml:116
+def reciprocal_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.ReciprocalGrad(y, grad)
+
+
+RECIPROCAL: rt.Gradient = (
+    rt.Rule(reciprocal_vjp_x),
+)
+
+
+# ReciprocalGrad, defined at math/backpropagation.yaml:18
+RECIPROCAL_GRAD: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# Rint, defined at math/rounding.yaml:29
+RINT: rt.Gradient = (
+    None,
+)
+
+
+# Round, defined at math/rounding.yaml:38
+ROUND: rt.Gradient = (
+    None,
+)
+
+
+# Rsqrt, defined at math/exponentials.yaml:111
+def rsqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.RsqrtGrad(y, grad)
+
+
+RSQRT: rt.Gradient = (
+    rt.Rule(rsqrt_vjp_x),
+)
+
+
+# RsqrtGrad, defined at math/backpropagation.yaml:38
+RSQRT_GRAD: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
 )
 
 
@@ -444,7 +940,98 @@ SEGMENT_SUM: rt.Gradient = (
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:35
+# Select, defined at math/selection.yaml:26
+def select_vjp_t(grad: Any, condition: Any, x: Any, y: Any, output: Any) -> Any:
+    return _raw.Select(condition, grad, _raw.ZerosLike(grad))
+
+
+def select_vjp_e(grad: Any, condition: Any, x: Any, y: Any, output: Any) -> Any:
+    return _raw.Select(condition, _raw.ZerosLike(grad), grad)
+
+
+SELECT: rt.Gradient = (
+    None,
+    rt.Rule(select_vjp_t, reads=(0,)),
+    rt.Rule(select_vjp_e, reads=(0,)),
+)
+
+
+# SelectV2, defined at math/selection.yaml:11
+def select_v2_vjp_t(grad: Any, condition: Any, t: Any, e: Any, output: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(condition, grad, 0), t)
+
+
+def select_v2_vjp_e(grad: Any, condition: Any, t: Any, e: Any, output: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(condition, 0, grad), e)
+
+
+SELECT_V2: rt.Gradient = (
+    None,
+    rt.Rule(select_v2_vjp_t, reads=(0,)),
+    rt.Rule(select_v2_vjp_e, reads=(0,)),
+)
+
+
+# Sigmoid, defined at math/exponentials.yaml:87
+def sigmoid_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_raw.Mul(y, _raw.Sigmoid(_raw.Neg(x)))))
+
+
+def sigmoid_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(y, _raw.Sigmoid(_raw.Neg(x))))
+
+
+SIGMOID: rt.Gradient = (
+    rt.Rule(sigmoid_vjp_x, sigmoid_jvp_x, reads=(0,)),
+)
+
+
+# SigmoidGrad, defined at math/backpropagation.yaml:46
+SIGMOID_GRAD: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# Sign, defined at math/arithmetic.yaml:127
+def sign_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.DivNoNan(_raw.Mul(_raw.Cast(_raw.Imag(_raw.Mul(grad, _fx.conj(y))), x.dtype), 1j), _fx.conj(x)) if rt.among(x.dtype, ("complex",)) else _raw.ZerosLike(grad)
+
+
+SIGN: rt.Gradient = (
+    rt.Rule(sign_vjp_x, reads=(0,)),
+)
+
+
+# Sin, defined at math/trigonometry.yaml:12
+def sin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_raw.Cos(x)))
+
+
+def sin_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Cos(x))
+
+
+SIN: rt.Gradient = (
+    rt.Rule(sin_vjp_x, sin_jvp_x, reads=(0,)),
+)
+
+
+# Sinh, defined at math/trigonometry.yaml:100
+def sinh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_raw.Cosh(x)))
+
+
+def sinh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Cosh(x))
+
+
+SINH: rt.Gradient = (
+    rt.Rule(sinh_vjp_x, sinh_jvp_x, reads=(0,)),
+)
+
+
+# Sqrt, defined at math/exponentials.yaml:98
 def sqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.SqrtGrad(y, grad)
 
@@ -454,14 +1041,43 @@ SQRT: rt.Gradient = (
 )
 
 
-# SqrtGrad, defined at math/exponentials.yaml:48
+# SqrtGrad, defined at math/backpropagation.yaml:30
 SQRT_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
 
 
-# Sub, defined at math/arithmetic.yaml:23
+# Square, defined at math/arithmetic.yaml:74
+def square_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_raw.AddV2(x, x)))
+
+
+def square_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.AddV2(x, x))
+
+
+SQUARE: rt.Gradient = (
+    rt.Rule(square_vjp_x, square_jvp_x, reads=(0,)),
+)
+
+
+# SquaredDifference, defined at math/arithmetic.yaml:86
+def squared_difference_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(_raw.AddV2(grad, _fx.conj(grad)), _raw.Sub(x, y)), x)
+
+
+def squared_difference_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(_raw.AddV2(grad, _fx.conj(grad)), _raw.Sub(y, x)), y)
+
+
+SQUARED_DIFFERENCE: rt.Gradient = (
+    rt.Rule(squared_difference_vjp_x, reads=(0, 1)),
+    rt.Rule(squared_difference_vjp_y, reads=(0, 1)),
+)
+
+
+# Sub, defined at math/arithmetic.yaml:39
 def sub_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -492,6 +1108,71 @@ def sum_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any)
 SUM: rt.Gradient = (
     rt.Rule(sum_vjp_input, reads=(0, 1)),
     None,
+)
+
+
+# Tan, defined at math/trigonometry.yaml:34
+def tan_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_slopes.tanh(_slopes.times_i(x)))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.AddV2(1, _raw.Square(y))))
+
+
+def tan_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _slopes.tanh(_slopes.times_i(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.AddV2(1, _raw.Square(y)))
+
+
+TAN: rt.Gradient = (
+    rt.Rule(tan_vjp_x, tan_jvp_x, reads=(0,)),
+)
+
+
+# Tanh, defined at math/trigonometry.yaml:122
+def tanh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _fx.conj(_slopes.tanh(x)))
+
+
+def tanh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _slopes.tanh(x))
+
+
+TANH: rt.Gradient = (
+    rt.Rule(tanh_vjp_x, tanh_jvp_x, reads=(0,)),
+)
+
+
+# TanhGrad, defined at math/backpropagation.yaml:56
+TANH_GRAD: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# TruncateDiv, defined at math/division.yaml:79
+TRUNCATE_DIV: rt.Gradient = (
+    None,
+    None,
+)
+
+
+# TruncateMod, defined at math/division.yaml:100
+def truncate_mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(grad, x)
+
+
+def truncate_mod_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return grad
+
+
+def truncate_mod_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _raw.TruncateDiv(x, y))), y)
+
+
+def truncate_mod_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.TruncateDiv(x, y)))
+
+
+TRUNCATE_MOD: rt.Gradient = (
+    rt.Rule(truncate_mod_vjp_x, truncate_mod_jvp_x),
+    rt.Rule(truncate_mod_vjp_y, truncate_mod_jvp_y, reads=(0, 1)),
 )
 
 
@@ -540,4 +1221,73 @@ UNSORTED_SEGMENT_SUM: rt.Gradient = (
     rt.Rule(unsorted_segment_sum_vjp_data, reads=(1,)),
     None,
     None,
+)
+
+
+# Xdivy, defined at math/division.yaml:55
+def xdivy_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xdivy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.LogicalAnd(_raw.NotEqual(y, 0), _raw.Equal(y, y))), x.dtype), y))), x)
+
+
+def xdivy_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.Xdivy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.LogicalAnd(_raw.NotEqual(y, 0), _raw.Equal(y, y))), x.dtype), y))
+
+
+def xdivy_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _fx.conj(_raw.Xdivy(z, y)))), y)
+
+
+def xdivy_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.Xdivy(z, y)))
+
+
+XDIVY: rt.Gradient = (
+    rt.Rule(xdivy_vjp_x, xdivy_jvp_x, reads=(0, 1)),
+    rt.Rule(xdivy_vjp_y, xdivy_jvp_y, reads=(1,)),
+)
+
+
+# Xlog1py, defined at math/exponentials.yaml:76
+def xlog1py_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlog1py(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, -1) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, -1)), x.dtype), y))), x)
+
+
+def xlog1py_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.Xlog1py(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, -1) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, -1)), x.dtype), y))
+
+
+def xlog1py_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xdivy(x, _raw.AddV2(1, y)))), y)
+
+
+def xlog1py_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.Xdivy(x, _raw.AddV2(1, y)))
+
+
+XLOG1PY: rt.Gradient = (
+    rt.Rule(xlog1py_vjp_x, xlog1py_jvp_x, reads=(0, 1)),
+    rt.Rule(xlog1py_vjp_y, xlog1py_jvp_y, reads=(0, 1)),
+)
+
+
+# Xlogy, defined at math/exponentials.yaml:65
+def xlogy_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlogy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, 0)), x.dtype), y))), x)
+
+
+def xlogy_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.Xlogy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, 0)), x.dtype), y))
+
+
+def xlogy_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xdivy(x, y))), y)
+
+
+def xlogy_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.Xdivy(x, y))
+
+
+XLOGY: rt.Gradient = (
+    rt.Rule(xlogy_vjp_x, xlogy_jvp_x, reads=(0, 1)),
+    rt.Rule(xlogy_vjp_y, xlogy_jvp_y, reads=(0, 1)),
 )

@@ -12,6 +12,153 @@ from opwright import runtime as rt
 from . import math_defs as _defs
 
 
+def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the absolute value of each real number.
+
+    The gradient at zero is zero. For complex numbers, use `ComplexAbs`.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, signed
+
+    Examples:
+        abs([-2, 3])  # [2, 3]
+
+    Op `Abs`, defined at math/arithmetic.yaml:116.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ABS.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.abs_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ABS, (x,), {}, name, device)
+
+
+rt.implements(abs, _defs.ABS)
+
+
+def acos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the inverse cosine of each element.
+
+    Real results lie from 0 to π, and are NaN for `|x| > 1`, where the complex function has its cuts.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        acos([0.0, 1.0])  # [1.570796327, 0.0]
+
+    Op `Acos`, defined at math/trigonometry.yaml:60.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ACOS.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.acos_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ACOS, (x,), {}, name, device)
+
+
+rt.implements(acos, _defs.ACOS)
+
+
+def acosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the inverse hyperbolic cosine of each element.
+
+    A real number below one gives NaN, and the complex function has its cut there.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        acosh([1.0, 2.0])  # [0.0, 1.316957897]
+
+    Op `Acosh`, defined at math/trigonometry.yaml:146.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ACOSH.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.acosh_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ACOSH, (x,), {}, name, device)
+
+
+rt.implements(acosh, _defs.ACOSH)
+
+
+def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Adds numbers or joins strings, element by element.
+
+    The inputs broadcast. On numbers it is the same as `AddV2`.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: number, string
+
+    Examples:
+        add([1, 2], 10)  # [11, 12]
+
+    Op `Add`, defined at math/arithmetic.yaml:28.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.ADD.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.add_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ADD, (x, y), {}, name, device)
+
+
+rt.implements(add, _defs.ADD)
+
+
 def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Adds up a list of arrays of one shape.
 
@@ -32,7 +179,7 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
     Examples:
         add_n([[1, 2], [3, 4], [5, 6]])  # [9, 12]
 
-    Op `AddN`, defined at math/arithmetic.yaml:86.
+    Op `AddN`, defined at math/arithmetic.yaml:152.
     """
     return rt.call(_defs.ADD_N, (inputs,), {}, name, device)
 
@@ -58,7 +205,7 @@ def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str
     Examples:
         add_v2([1, 2], 10)  # [11, 12]
 
-    Op `AddV2`, defined at math/arithmetic.yaml:12.
+    Op `AddV2`, defined at math/arithmetic.yaml:17.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -129,6 +276,53 @@ def all(
 rt.implements(all, _defs.ALL)
 
 
+def angle(
+    input: rt.Operand,
+    Tout: rt.DTypeLike | None = None,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the phase of each complex number, in radians from -π to π.
+
+    On the negative real axis the sign of the imaginary zero picks the end. The gradient at zero is zero.
+
+    Args:
+        input (T)
+        Tout (dtype: float32, float64)
+
+    Returns:
+        output (Tout)
+
+    Dtypes:
+        T: complex
+
+    Requires:
+        Tout must be as precise as the input
+
+    Examples:
+        angle([(1+0j), 1j])  # [0.0, 1.570796327]
+
+    Op `Angle`, defined at math/complex.yaml:67.
+    """
+    if (
+        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        and isinstance(Tout, np.dtype)
+        and (input.dtype, Tout) in _defs.ANGLE.direct
+        and input.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.angle_accepts(input, Tout):
+                return rt.cast(_defs.angle_kernel(input, Tout), Tout)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ANGLE, (input,), {"Tout": Tout}, name, device)
+
+
+rt.implements(angle, _defs.ANGLE)
+
+
 def any(
     input: rt.Operand,
     axis: rt.Operand,
@@ -177,6 +371,57 @@ def any(
 
 
 rt.implements(any, _defs.ANY)
+
+
+def approximate_equal(
+    x: rt.Operand,
+    y: rt.Operand,
+    tolerance: float = 1e-05,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Tests whether `x` and `y` are less than `tolerance` apart, element by element.
+
+    The inputs do not broadcast. The tolerance is absolute, and an infinity is near nothing.
+
+    Args:
+        x (T)
+        y (T)
+        tolerance (float)
+
+    Returns:
+        z (bool)
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        approximate_equal([1.0, 2.0], [1.05, 2.5], tolerance=0.1)  # [True, False]
+
+    Op `ApproximateEqual`, defined at math/comparisons.yaml:86.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and type(tolerance) is float
+        and x.dtype is y.dtype in _defs.APPROXIMATE_EQUAL.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.approximate_equal_accepts(x, y, tolerance):
+                return rt.cast(_defs.approximate_equal_kernel(x, y, tolerance), rt.as_dtype("bool"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.APPROXIMATE_EQUAL, (x, y), {"tolerance": tolerance}, name, device)
+
+
+rt.implements(approximate_equal, _defs.APPROXIMATE_EQUAL)
 
 
 def arg_max(
@@ -285,6 +530,189 @@ def arg_min(
 
 
 rt.implements(arg_min, _defs.ARG_MIN)
+
+
+def asin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the inverse sine of each element.
+
+    Real results lie from -π/2 to π/2, and are NaN for `|x| > 1`, where the complex function has its cuts.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        asin([0.0, 1.0])  # [0.0, 1.570796327]
+
+    Op `Asin`, defined at math/trigonometry.yaml:47.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ASIN.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.asin_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ASIN, (x,), {}, name, device)
+
+
+rt.implements(asin, _defs.ASIN)
+
+
+def asinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the inverse hyperbolic sine of each element.
+
+    Every real number has one. The complex function is cut along the imaginary axis, beyond ±i.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        asinh([0.0, 1.0])  # [0.0, 0.881373587]
+
+    Op `Asinh`, defined at math/trigonometry.yaml:135.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ASINH.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.asinh_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ASINH, (x,), {}, name, device)
+
+
+rt.implements(asinh, _defs.ASINH)
+
+
+def atan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the inverse tangent of each element.
+
+    Real results lie from -π/2 to π/2. The complex function is cut along the imaginary axis, beyond ±i.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        atan([0.0, 1.0])  # [0.0, 0.785398163]
+
+    Op `Atan`, defined at math/trigonometry.yaml:73.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ATAN.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.atan_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ATAN, (x,), {}, name, device)
+
+
+rt.implements(atan, _defs.ATAN)
+
+
+def atan2(y: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Finds the angle of the point (`x`, `y`), in radians from -π to π.
+
+    The inputs broadcast, and `y` comes first. The signs of both, zeros included, pick the quadrant.
+
+    Args:
+        y (T)
+        x (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        atan2([1.0, 1.0], [1.0, -1.0])  # [0.785398163, 2.35619449]
+
+    Op `Atan2`, defined at math/trigonometry.yaml:84.
+    """
+    if (
+        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and y.dtype is x.dtype in _defs.ATAN2.direct
+        and y.size < rt.LARGE
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.atan2_kernel(y, x)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ATAN2, (y, x), {}, name, device)
+
+
+rt.implements(atan2, _defs.ATAN2)
+
+
+def atanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the inverse hyperbolic tangent of each element.
+
+    Real results are infinite at ±1, and NaN beyond, where the complex function has its cuts.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        atanh([0.0, 0.5])  # [0.0, 0.549306144]
+
+    Op `Atanh`, defined at math/trigonometry.yaml:159.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ATANH.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.atanh_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ATANH, (x,), {}, name, device)
+
+
+rt.implements(atanh, _defs.ATANH)
 
 
 def batch_mat_mul(
@@ -472,6 +900,41 @@ def batch_mat_mul_v3(
 rt.implements(batch_mat_mul_v3, _defs.BATCH_MAT_MUL_V3)
 
 
+def bucketize(
+    input: rt.Operand,
+    boundaries: Sequence[float],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Counts, for each element, the boundaries that it has reached.
+
+    A value on a boundary falls in the bucket above it, and NaN in the last bucket.
+
+    Args:
+        input (T)
+        boundaries (list[float]): In ascending order. They are rounded to float32, as a saved model holds them.
+
+    Returns:
+        output (int32)
+
+    Dtypes:
+        T: int32, int64, float32, float64
+
+    Requires:
+        the boundaries must be in ascending order
+
+    Examples:
+        bucketize([-5, 0, 50, 500], boundaries=[0.0, 10.0, 100.0])  # [0, 1, 2, 3]
+
+    Op `Bucketize`, defined at math/comparisons.yaml:155.
+    """
+    return rt.call(_defs.BUCKETIZE, (input,), {"boundaries": boundaries}, name, device)
+
+
+rt.implements(bucketize, _defs.BUCKETIZE)
+
+
 def cast(
     x: rt.Operand,
     DstT: rt.DTypeLike,
@@ -518,6 +981,195 @@ def cast(
 rt.implements(cast, _defs.CAST)
 
 
+def ceil(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Rounds each element up to a whole number.
+
+    The result keeps the input's dtype.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        ceil([1.5, -1.5])  # [2.0, -1.0]
+
+    Op `Ceil`, defined at math/rounding.yaml:20.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.CEIL.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.ceil_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CEIL, (x,), {}, name, device)
+
+
+rt.implements(ceil, _defs.CEIL)
+
+
+def clip_by_value(
+    t: rt.Operand,
+    clip_value_min: rt.Operand,
+    clip_value_max: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Moves each element of `t` into the range between two bounds.
+
+    NaN stays NaN. If the bounds cross, the lower one wins. An element on a bound keeps its gradient.
+
+    Args:
+        t (T)
+        clip_value_min (T)
+        clip_value_max (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the lower bound must be a scalar or have the shape of `t`
+        the upper bound must be a scalar or have the shape of `t`
+
+    Examples:
+        clip_by_value([-5, 1, 5], 0, 2)  # [0, 1, 2]
+
+    Op `ClipByValue`, defined at math/selection.yaml:75.
+    """
+    if (
+        (type(t) is rt.ndarray or isinstance(t, rt.inexact))
+        and (type(clip_value_min) is rt.ndarray or isinstance(clip_value_min, rt.inexact))
+        and (type(clip_value_max) is rt.ndarray or isinstance(clip_value_max, rt.inexact))
+        and t.dtype is clip_value_min.dtype is clip_value_max.dtype in _defs.CLIP_BY_VALUE.direct
+        and t.size < rt.LARGE
+        and clip_value_min.size < rt.LARGE
+        and clip_value_max.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.clip_by_value_accepts(t, clip_value_min, clip_value_max):
+                return rt.cast(_defs.clip_by_value_kernel(t, clip_value_min, clip_value_max), t.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CLIP_BY_VALUE, (t, clip_value_min, clip_value_max), {}, name, device)
+
+
+rt.implements(clip_by_value, _defs.CLIP_BY_VALUE)
+
+
+def complex(
+    real: rt.Operand,
+    imag: rt.Operand,
+    Tout: rt.DTypeLike | None = None,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Makes complex numbers from their real and imaginary parts.
+
+    The inputs broadcast. Unlike `real + 1j * imag`, it keeps infinities and the signs of zeros.
+
+    Args:
+        real (T)
+        imag (T)
+        Tout (dtype: complex)
+
+    Returns:
+        out (Tout)
+
+    Dtypes:
+        T: float32, float64
+
+    Requires:
+        Tout must be as precise as the inputs
+
+    Examples:
+        complex([1.0, 2.0], 3.0)  # [(1+3j), (2+3j)]
+
+    Op `Complex`, defined at math/complex.yaml:15.
+    """
+    if (
+        (type(real) is rt.ndarray or isinstance(real, rt.inexact))
+        and (type(imag) is rt.ndarray or isinstance(imag, rt.inexact))
+        and isinstance(Tout, np.dtype)
+        and real.dtype is imag.dtype
+        and (real.dtype, Tout) in _defs.COMPLEX.direct
+        and real.size < rt.LARGE
+        and imag.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.complex_accepts(real, imag, Tout):
+                return rt.cast(_defs.complex_kernel(real, imag, Tout), Tout)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.COMPLEX, (real, imag), {"Tout": Tout}, name, device)
+
+
+rt.implements(complex, _defs.COMPLEX)
+
+
+def complex_abs(
+    x: rt.Operand,
+    Tout: rt.DTypeLike | None = None,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the magnitude of each complex number.
+
+    The parts are never squared, so huge and tiny numbers are safe. The gradient at zero is zero.
+
+    Args:
+        x (T)
+        Tout (dtype: float32, float64)
+
+    Returns:
+        y (Tout)
+
+    Dtypes:
+        T: complex
+
+    Requires:
+        Tout must be as precise as the input
+
+    Examples:
+        complex_abs([(3+4j)])  # [5.0]
+
+    Op `ComplexAbs`, defined at math/complex.yaml:77.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and isinstance(Tout, np.dtype)
+        and (x.dtype, Tout) in _defs.COMPLEX_ABS.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.complex_abs_accepts(x, Tout):
+                y: rt.Array = _defs.complex_abs_kernel(x, Tout)
+                return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.COMPLEX_ABS, (x,), {"Tout": Tout}, name, device)
+
+
+rt.implements(complex_abs, _defs.COMPLEX_ABS)
+
+
 def conj(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Negates the imaginary part of each complex number.
 
@@ -535,7 +1187,7 @@ def conj(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         conj([(1+2j)])  # [(1-2j)]
 
-    Op `Conj`, defined at math/complex.yaml:13.
+    Op `Conj`, defined at math/complex.yaml:33.
     """
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
@@ -552,6 +1204,78 @@ def conj(input: rt.Operand, *, name: str | None = None, device: str | None = Non
 
 
 rt.implements(conj, _defs.CONJ)
+
+
+def cos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the cosine of each element.
+
+    Angles are in radians. An infinite one gives NaN.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        cos([0.0, 1.0])  # [1.0, 0.540302306]
+
+    Op `Cos`, defined at math/trigonometry.yaml:23.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.COS.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.cos_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.COS, (x,), {}, name, device)
+
+
+rt.implements(cos, _defs.COS)
+
+
+def cosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the hyperbolic cosine of each element.
+
+    It is `(exp(x) + exp(-x)) / 2`, and overflows only if that does.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        cosh([0.0, 1.0])  # [1.0, 1.543080635]
+
+    Op `Cosh`, defined at math/trigonometry.yaml:111.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.COSH.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.cosh_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.COSH, (x,), {}, name, device)
+
+
+rt.implements(cosh, _defs.COSH)
 
 
 def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -780,7 +1504,7 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         div([1.0, 3.0], 2.0)  # [0.5, 1.5]
         div([7, -7], 2)  # [3, -3]
 
-    Op `Div`, defined at math/arithmetic.yaml:44.
+    Op `Div`, defined at math/division.yaml:23.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -818,7 +1542,7 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Examples:
         div_no_nan([1.0, 3.0], [0.0, 2.0])  # [0.0, 1.5]
 
-    Op `DivNoNan`, defined at math/arithmetic.yaml:58.
+    Op `DivNoNan`, defined at math/division.yaml:42.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -836,6 +1560,54 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 
 
 rt.implements(div_no_nan, _defs.DIV_NO_NAN)
+
+
+def equal(
+    x: rt.Operand,
+    y: rt.Operand,
+    incompatible_shape_error: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Tests whether `x` equals `y`, element by element.
+
+    The inputs broadcast, and may be strings. NaN equals nothing, not even itself.
+
+    Args:
+        x (T)
+        y (T)
+        incompatible_shape_error (bool): If false, arrays whose shapes do not broadcast count as unequal, and the result is one scalar.
+
+    Returns:
+        z (bool)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        equal([1, 2], 2)  # [False, True]
+        equal([1, 2], [1, 2, 3], incompatible_shape_error=False)  # False
+
+    Op `Equal`, defined at math/comparisons.yaml:67.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and type(incompatible_shape_error) is bool
+        and x.dtype is y.dtype in _defs.EQUAL.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.equal_kernel(x, y, incompatible_shape_error), rt.as_dtype("bool"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.EQUAL, (x, y), {"incompatible_shape_error": incompatible_shape_error}, name, device)
+
+
+rt.implements(equal, _defs.EQUAL)
 
 
 def euclidean_norm(
@@ -907,7 +1679,7 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         exp([0.0, 1.0])  # [1.0, 2.718281828]
 
-    Op `Exp`, defined at math/exponentials.yaml:12.
+    Op `Exp`, defined at math/exponentials.yaml:19.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -924,6 +1696,543 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
 
 rt.implements(exp, _defs.EXP)
+
+
+def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Raises e to the power of each element, and subtracts one.
+
+    It stays accurate for tiny `x`, where `exp(x)` would round to one.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        expm1([0.0, 1e-20])  # [0.0, 1e-20]
+
+    Op `Expm1`, defined at math/exponentials.yaml:29.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.EXPM1.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.expm1_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.EXPM1, (x,), {}, name, device)
+
+
+rt.implements(expm1, _defs.EXPM1)
+
+
+def floor(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Rounds each element down to a whole number.
+
+    The result keeps the input's dtype.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        floor([1.5, -1.5])  # [1.0, -2.0]
+
+    Op `Floor`, defined at math/rounding.yaml:11.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.FLOOR.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.floor_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FLOOR, (x,), {}, name, device)
+
+
+rt.implements(floor, _defs.FLOOR)
+
+
+def floor_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Divides `x` by `y` and rounds down, element by element.
+
+    The inputs broadcast. Dividing an integer by zero is an error. A floating-point quotient is rounded to the dtype
+    first, so 1.0 over 0.1 is 10, where Python's `//` gives 9.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        floor_div([3, -3], 2)  # [1, -2]
+
+    Op `FloorDiv`, defined at math/division.yaml:68.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.FLOOR_DIV.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.floor_div_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FLOOR_DIV, (x, y), {}, name, device)
+
+
+rt.implements(floor_div, _defs.FLOOR_DIV)
+
+
+def floor_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the remainder of dividing `x` by `y`, with the sign of `y`.
+
+    The inputs broadcast. It is Python's `%`, and pairs with `FloorDiv`. An integer divisor of zero is an error.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        floor_mod([7, -7], 3)  # [1, 2]
+
+    Op `FloorMod`, defined at math/division.yaml:88.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.FLOOR_MOD.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.floor_mod_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FLOOR_MOD, (x, y), {}, name, device)
+
+
+rt.implements(floor_mod, _defs.FLOOR_MOD)
+
+
+def greater(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tests whether `x` is greater than `y`, element by element.
+
+    The inputs broadcast. Any comparison with NaN is false.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (bool)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        greater([1, 2, 3], 2)  # [False, False, True]
+
+    Op `Greater`, defined at math/comparisons.yaml:51.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.GREATER.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.greater_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.GREATER, (x, y), {}, name, device)
+
+
+rt.implements(greater, _defs.GREATER)
+
+
+def greater_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tests whether `x` is at least `y`, element by element.
+
+    The inputs broadcast. Any comparison with NaN is false.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (bool)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        greater_equal([1, 2, 3], 2)  # [False, True, True]
+
+    Op `GreaterEqual`, defined at math/comparisons.yaml:59.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.GREATER_EQUAL.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.greater_equal_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.GREATER_EQUAL, (x, y), {}, name, device)
+
+
+rt.implements(greater_equal, _defs.GREATER_EQUAL)
+
+
+def imag(
+    input: rt.Operand,
+    Tout: rt.DTypeLike | None = None,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the imaginary part of each complex number.
+
+    The result is real, and a view of the input.
+
+    Args:
+        input (T)
+        Tout (dtype: float32, float64)
+
+    Returns:
+        output (Tout)
+
+    Dtypes:
+        T: complex
+
+    Requires:
+        Tout must be as precise as the input
+
+    Examples:
+        imag([(1+2j)])  # [2.0]
+
+    Op `Imag`, defined at math/complex.yaml:57.
+    """
+    if (
+        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        and isinstance(Tout, np.dtype)
+        and (input.dtype, Tout) in _defs.IMAG.direct
+        and input.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.imag_accepts(input, Tout):
+                return rt.cast(_defs.imag_kernel(input, Tout), Tout)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IMAG, (input,), {"Tout": Tout}, name, device)
+
+
+rt.implements(imag, _defs.IMAG)
+
+
+def inv(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Divides one by each element.
+
+    An older name for `Reciprocal`.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        inv([2.0, -4.0])  # [0.5, -0.25]
+
+    Op `Inv`, defined at math/division.yaml:131.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.INV.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.inv_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.INV, (x,), {}, name, device)
+
+
+rt.implements(inv, _defs.INV)
+
+
+def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Carries a cotangent back through `Reciprocal`, given that op's result.
+
+    An older name for `ReciprocalGrad`.
+
+    Args:
+        y (T): The forward op's result.
+        dy (T): Its cotangent.
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        inv_grad([2.0], [1.0])  # [-4.0]
+
+    Op `InvGrad`, defined at math/backpropagation.yaml:26.
+    """
+    if (
+        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        and y.dtype is dy.dtype in _defs.INV_GRAD.direct
+        and y.size < rt.LARGE
+        and dy.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.inv_grad_accepts(y, dy):
+                return rt.cast(_defs.inv_grad_decomposition(y, dy), y.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.INV_GRAD, (y, dy), {}, name, device)
+
+
+rt.implements(inv_grad, _defs.INV_GRAD)
+
+
+def is_finite(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tests whether each element is an ordinary number.
+
+    Infinities and NaN are not.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (bool)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        is_finite([1.0, np.inf, np.nan])  # [True, False, False]
+
+    Op `IsFinite`, defined at math/comparisons.yaml:101.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.IS_FINITE.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.is_finite_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IS_FINITE, (x,), {}, name, device)
+
+
+rt.implements(is_finite, _defs.IS_FINITE)
+
+
+def is_inf(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tests whether each element is infinite.
+
+    Either sign counts; NaN does not.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (bool)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        is_inf([1.0, -np.inf, np.nan])  # [False, True, False]
+
+    Op `IsInf`, defined at math/comparisons.yaml:110.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.IS_INF.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.is_inf_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IS_INF, (x,), {}, name, device)
+
+
+rt.implements(is_inf, _defs.IS_INF)
+
+
+def is_nan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tests whether each element is NaN.
+
+    NaN equals nothing, so `Equal` cannot find it.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (bool)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        is_nan([1.0, np.inf, np.nan])  # [False, False, True]
+
+    Op `IsNan`, defined at math/comparisons.yaml:119.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.IS_NAN.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.is_nan_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IS_NAN, (x,), {}, name, device)
+
+
+rt.implements(is_nan, _defs.IS_NAN)
+
+
+def less(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tests whether `x` is less than `y`, element by element.
+
+    The inputs broadcast. Any comparison with NaN is false.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (bool)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        less([1, 2, 3], 2)  # [True, False, False]
+
+    Op `Less`, defined at math/comparisons.yaml:35.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.LESS.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.less_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LESS, (x, y), {}, name, device)
+
+
+rt.implements(less, _defs.LESS)
+
+
+def less_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tests whether `x` is at most `y`, element by element.
+
+    The inputs broadcast. Any comparison with NaN is false.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (bool)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        less_equal([1, 2, 3], 2)  # [True, True, False]
+
+    Op `LessEqual`, defined at math/comparisons.yaml:43.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.LESS_EQUAL.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.less_equal_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LESS_EQUAL, (x, y), {}, name, device)
+
+
+rt.implements(less_equal, _defs.LESS_EQUAL)
 
 
 def lin_space(
@@ -1037,6 +2346,42 @@ def linear_recurrence(
 rt.implements(linear_recurrence, _defs.LINEAR_RECURRENCE)
 
 
+def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the natural logarithm of each element.
+
+    Zero gives minus infinity, and a negative real number NaN. A complex result has an imaginary part from -π to π.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        log([1.0, 10.0])  # [0.0, 2.302585093]
+
+    Op `Log`, defined at math/exponentials.yaml:39.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.LOG.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.log_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LOG, (x,), {}, name, device)
+
+
+rt.implements(log, _defs.LOG)
+
+
 def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the natural logarithm of one plus each element.
 
@@ -1054,7 +2399,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         log1p([0.0, 1e-20])  # [0.0, 1e-20]
 
-    Op `Log1p`, defined at math/exponentials.yaml:22.
+    Op `Log1p`, defined at math/exponentials.yaml:52.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1070,6 +2415,111 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
 
 rt.implements(log1p, _defs.LOG1P)
+
+
+def logical_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tests whether both `x` and `y` are true, element by element.
+
+    The inputs broadcast, and must be booleans.
+
+    Args:
+        x (bool)
+        y (bool)
+
+    Returns:
+        z (bool)
+
+    Examples:
+        logical_and([True, True], [True, False])  # [True, False]
+
+    Op `LogicalAnd`, defined at math/comparisons.yaml:128.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.LOGICAL_AND.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.logical_and_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LOGICAL_AND, (x, y), {}, name, device)
+
+
+rt.implements(logical_and, _defs.LOGICAL_AND)
+
+
+def logical_not(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Swaps true and false.
+
+    The input must be boolean. To flip the bits of integers, use `Invert`.
+
+    Args:
+        x (bool)
+
+    Returns:
+        y (bool)
+
+    Examples:
+        logical_not([True, False])  # [False, True]
+
+    Op `LogicalNot`, defined at math/comparisons.yaml:144.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.LOGICAL_NOT.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.logical_not_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LOGICAL_NOT, (x,), {}, name, device)
+
+
+rt.implements(logical_not, _defs.LOGICAL_NOT)
+
+
+def logical_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tests whether at least one of `x` and `y` is true, element by element.
+
+    The inputs broadcast, and must be booleans.
+
+    Args:
+        x (bool)
+        y (bool)
+
+    Returns:
+        z (bool)
+
+    Examples:
+        logical_or([False, False], [True, False])  # [True, False]
+
+    Op `LogicalOr`, defined at math/comparisons.yaml:136.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.LOGICAL_OR.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.logical_or_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LOGICAL_OR, (x, y), {}, name, device)
+
+
+rt.implements(logical_or, _defs.LOGICAL_OR)
 
 
 def mat_mul(
@@ -1183,6 +2633,45 @@ def max(
 rt.implements(max, _defs.MAX)
 
 
+def maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the larger of `x` and `y`, element by element.
+
+    The inputs broadcast. NaN in either gives NaN. At a tie, the gradient goes to `x`.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        maximum([1, 5], 3)  # [3, 5]
+
+    Op `Maximum`, defined at math/selection.yaml:53.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.MAXIMUM.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.maximum_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAXIMUM, (x, y), {}, name, device)
+
+
+rt.implements(maximum, _defs.MAXIMUM)
+
+
 def mean(
     input: rt.Operand,
     axis: rt.Operand,
@@ -1286,6 +2775,83 @@ def min(
 rt.implements(min, _defs.MIN)
 
 
+def minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the smaller of `x` and `y`, element by element.
+
+    The inputs broadcast. NaN in either gives NaN. At a tie, the gradient goes to `x`.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        minimum([1, 5], 3)  # [1, 3]
+
+    Op `Minimum`, defined at math/selection.yaml:64.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.MINIMUM.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.minimum_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MINIMUM, (x, y), {}, name, device)
+
+
+rt.implements(minimum, _defs.MINIMUM)
+
+
+def mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the remainder of dividing `x` by `y`, with the sign of `x`.
+
+    Another name for `TruncateMod`. For Python's `%`, use `FloorMod`.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        mod([7, -7], 3)  # [1, -1]
+
+    Op `Mod`, defined at math/division.yaml:111.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.MOD.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.mod_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MOD, (x, y), {}, name, device)
+
+
+rt.implements(mod, _defs.MOD)
+
+
 def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Multiplies `x` by `y`, element by element.
 
@@ -1304,7 +2870,7 @@ def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         mul([1, 2, 3], 2)  # [2, 4, 6]
 
-    Op `Mul`, defined at math/arithmetic.yaml:33.
+    Op `Mul`, defined at math/arithmetic.yaml:49.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1325,6 +2891,44 @@ def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
 rt.implements(mul, _defs.MUL)
 
 
+def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Multiplies `x` by `y`, giving zero wherever `y` is zero.
+
+    The inputs broadcast. A zero in `y` masks even an infinity or NaN in `x`, but not the other way round.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        mul_no_nan([np.inf, 3.0], [0.0, 2.0])  # [0.0, 6.0]
+
+    Op `MulNoNan`, defined at math/arithmetic.yaml:60.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.MUL_NO_NAN.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.mul_no_nan_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MUL_NO_NAN, (x, y), {}, name, device)
+
+
+rt.implements(mul_no_nan, _defs.MUL_NO_NAN)
+
+
 def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Changes the sign of each element.
 
@@ -1342,7 +2946,7 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         neg([1, -2])  # [-1, 2]
 
-    Op `Neg`, defined at math/arithmetic.yaml:72.
+    Op `Neg`, defined at math/arithmetic.yaml:140.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1359,6 +2963,132 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 
 
 rt.implements(neg, _defs.NEG)
+
+
+def next_after(x1: rt.Operand, x2: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Steps from `x1` to the next representable number in the direction of `x2`.
+
+    The inputs broadcast. Where they are equal, the result is `x2`. The gradient treats the step as a constant.
+
+    Args:
+        x1 (T)
+        x2 (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        next_after(np.array([16777216.0], "float32"), np.inf)  # [16777218.0]
+
+    Op `NextAfter`, defined at math/rounding.yaml:48.
+    """
+    if (
+        (type(x1) is rt.ndarray or isinstance(x1, rt.inexact))
+        and (type(x2) is rt.ndarray or isinstance(x2, rt.inexact))
+        and x1.dtype is x2.dtype in _defs.NEXT_AFTER.direct
+        and x1.size < rt.LARGE
+        and x2.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            output: rt.Array = _defs.next_after_kernel(x1, x2)
+            return output
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.NEXT_AFTER, (x1, x2), {}, name, device)
+
+
+rt.implements(next_after, _defs.NEXT_AFTER)
+
+
+def not_equal(
+    x: rt.Operand,
+    y: rt.Operand,
+    incompatible_shape_error: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Tests whether `x` differs from `y`, element by element.
+
+    The inputs broadcast, and may be strings. NaN differs from everything, even itself.
+
+    Args:
+        x (T)
+        y (T)
+        incompatible_shape_error (bool): If false, arrays whose shapes do not broadcast count as unequal, and the result is one scalar.
+
+    Returns:
+        z (bool)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        not_equal([1, 2], 2)  # [True, False]
+
+    Op `NotEqual`, defined at math/comparisons.yaml:77.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and type(incompatible_shape_error) is bool
+        and x.dtype is y.dtype in _defs.NOT_EQUAL.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.not_equal_kernel(x, y, incompatible_shape_error), rt.as_dtype("bool"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.NOT_EQUAL, (x, y), {"incompatible_shape_error": incompatible_shape_error}, name, device)
+
+
+rt.implements(not_equal, _defs.NOT_EQUAL)
+
+
+def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Raises `x` to the power `y`, element by element.
+
+    The inputs broadcast. Anything to the power zero is one. A negative real number to a fractional power is NaN, and an
+    integer to a negative power is an error. The gradient for `y` is zero where `x` has no logarithm.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: number
+
+    Examples:
+        pow([2, 3], [3, 2])  # [8, 9]
+
+    Op `Pow`, defined at math/arithmetic.yaml:100.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.POW.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            z: rt.Array = _defs.pow_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.POW, (x, y), {}, name, device)
+
+
+rt.implements(pow, _defs.POW)
 
 
 def prod(
@@ -1488,7 +3218,7 @@ def real(
     Examples:
         real([(1+2j)])  # [1.0]
 
-    Op `Real`, defined at math/complex.yaml:27.
+    Op `Real`, defined at math/complex.yaml:47.
     """
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
@@ -1506,6 +3236,270 @@ def real(
 
 
 rt.implements(real, _defs.REAL)
+
+
+def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Divides floating-point or complex `x` by `y`, element by element.
+
+    The inputs broadcast. Dividing by zero gives an infinity, or NaN if `x` is zero too.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        real_div([1.0, 3.0], 2.0)  # [0.5, 1.5]
+
+    Op `RealDiv`, defined at math/division.yaml:33.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.REAL_DIV.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.real_div_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.REAL_DIV, (x, y), {}, name, device)
+
+
+rt.implements(real_div, _defs.REAL_DIV)
+
+
+def reciprocal(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Divides one by each element.
+
+    A real zero gives the infinity of its sign.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        reciprocal([2.0, -4.0])  # [0.5, -0.25]
+
+    Op `Reciprocal`, defined at math/division.yaml:116.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.RECIPROCAL.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.reciprocal_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RECIPROCAL, (x,), {}, name, device)
+
+
+rt.implements(reciprocal, _defs.RECIPROCAL)
+
+
+def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Carries a cotangent back through `Reciprocal`, given that op's result.
+
+    It computes `-dy * conj(y)**2`.
+
+    Args:
+        y (T): The forward op's result.
+        dy (T): Its cotangent.
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        reciprocal_grad([2.0], [1.0])  # [-4.0]
+
+    Op `ReciprocalGrad`, defined at math/backpropagation.yaml:18.
+    """
+    if (
+        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        and y.dtype is dy.dtype in _defs.RECIPROCAL_GRAD.direct
+        and y.size < rt.LARGE
+        and dy.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.reciprocal_grad_accepts(y, dy):
+                return rt.cast(_defs.reciprocal_grad_decomposition(y, dy), y.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RECIPROCAL_GRAD, (y, dy), {}, name, device)
+
+
+rt.implements(reciprocal_grad, _defs.RECIPROCAL_GRAD)
+
+
+def rint(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Rounds each floating-point number to the nearest whole number.
+
+    Halves go to the even neighbour.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        rint([0.5, 1.5, -2.6])  # [0.0, 2.0, -3.0]
+
+    Op `Rint`, defined at math/rounding.yaml:29.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.RINT.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.rint_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RINT, (x,), {}, name, device)
+
+
+rt.implements(rint, _defs.RINT)
+
+
+def round(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Rounds each element to the nearest whole number.
+
+    Halves go to the even neighbour. Integers are returned unchanged, however large.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, signed
+
+    Examples:
+        round([0.5, 1.5, -2.6])  # [0.0, 2.0, -3.0]
+
+    Op `Round`, defined at math/rounding.yaml:38.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ROUND.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.round_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ROUND, (x,), {}, name, device)
+
+
+rt.implements(round, _defs.ROUND)
+
+
+def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Divides one by the square root of each element.
+
+    Zero gives infinity, and a negative real number NaN.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        rsqrt([4.0, 0.25])  # [0.5, 2.0]
+
+    Op `Rsqrt`, defined at math/exponentials.yaml:111.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.RSQRT.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.rsqrt_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RSQRT, (x,), {}, name, device)
+
+
+rt.implements(rsqrt, _defs.RSQRT)
+
+
+def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Carries a cotangent back through `Rsqrt`, given that op's result.
+
+    It computes `dy * -0.5 * conj(y)**3`.
+
+    Args:
+        y (T): The forward op's result.
+        dy (T): Its cotangent.
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        rsqrt_grad([2.0], [1.0])  # [-4.0]
+
+    Op `RsqrtGrad`, defined at math/backpropagation.yaml:38.
+    """
+    if (
+        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        and y.dtype is dy.dtype in _defs.RSQRT_GRAD.direct
+        and y.size < rt.LARGE
+        and dy.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.rsqrt_grad_accepts(y, dy):
+                return rt.cast(_defs.rsqrt_grad_decomposition(y, dy), y.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RSQRT_GRAD, (y, dy), {}, name, device)
+
+
+rt.implements(rsqrt_grad, _defs.RSQRT_GRAD)
 
 
 def segment_max(
@@ -1748,6 +3742,292 @@ def segment_sum(
 rt.implements(segment_sum, _defs.SEGMENT_SUM)
 
 
+def select(
+    condition: rt.Operand,
+    x: rt.Operand,
+    y: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes each element, or each row, from `x` where `condition` is true, and otherwise from `y`.
+
+    Unlike `SelectV2` it does not broadcast, and a vector condition runs along the first axis.
+
+    Args:
+        condition (bool)
+        x (T)
+        y (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the two choices must have one shape
+        the condition must be a scalar, a vector as long as the first axis of the choices, or of their shape
+
+    Examples:
+        select([True, False], [[1, 2], [3, 4]], [[5, 6], [7, 8]])  # [[1, 2], [7, 8]]
+
+    Op `Select`, defined at math/selection.yaml:26.
+    """
+    if (
+        type(condition) is rt.ndarray
+        and type(x) is rt.ndarray
+        and type(y) is rt.ndarray
+        and x.dtype is y.dtype
+        and (condition.dtype, x.dtype) in _defs.SELECT.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.select_accepts(condition, x, y):
+                return rt.cast(_defs.select_kernel(condition, x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SELECT, (condition, x, y), {}, name, device)
+
+
+rt.implements(select, _defs.SELECT)
+
+
+def select_v2(
+    condition: rt.Operand,
+    t: rt.Operand,
+    e: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes each element from `t` where `condition` is true, and otherwise from `e`.
+
+    All three inputs broadcast. The element that is passed over gets a gradient of zero, even if it is NaN.
+
+    Args:
+        condition (bool)
+        t (T)
+        e (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        select_v2([True, False], [1, 2], 0)  # [1, 0]
+
+    Op `SelectV2`, defined at math/selection.yaml:11.
+    """
+    if (
+        (type(condition) is rt.ndarray or isinstance(condition, rt.inexact))
+        and (type(t) is rt.ndarray or isinstance(t, rt.inexact))
+        and (type(e) is rt.ndarray or isinstance(e, rt.inexact))
+        and t.dtype is e.dtype
+        and (condition.dtype, t.dtype) in _defs.SELECT_V2.direct
+        and condition.size < rt.LARGE
+        and t.size < rt.LARGE
+        and e.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            output: rt.Array = _defs.select_v2_kernel(condition, t, e)
+            return output
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SELECT_V2, (condition, t, e), {}, name, device)
+
+
+rt.implements(select_v2, _defs.SELECT_V2)
+
+
+def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the logistic function, `1 / (1 + exp(-x))`, of each element.
+
+    Real results lie from 0 to 1. Values and gradients keep their relative accuracy in both tails.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        sigmoid([-1000.0, 0.0, 1000.0])  # [0.0, 0.5, 1.0]
+
+    Op `Sigmoid`, defined at math/exponentials.yaml:87.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.SIGMOID.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.sigmoid_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SIGMOID, (x,), {}, name, device)
+
+
+rt.implements(sigmoid, _defs.SIGMOID)
+
+
+def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Carries a cotangent back through `Sigmoid`, given that op's result.
+
+    It computes `dy * y * (1 - y)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Sigmoid` itself
+    works from the input, and stays accurate there.
+
+    Args:
+        y (T): The forward op's result.
+        dy (T): Its cotangent.
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        sigmoid_grad([0.5], [1.0])  # [0.25]
+
+    Op `SigmoidGrad`, defined at math/backpropagation.yaml:46.
+    """
+    if (
+        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        and y.dtype is dy.dtype in _defs.SIGMOID_GRAD.direct
+        and y.size < rt.LARGE
+        and dy.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.sigmoid_grad_accepts(y, dy):
+                return rt.cast(_defs.sigmoid_grad_decomposition(y, dy), y.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SIGMOID_GRAD, (y, dy), {}, name, device)
+
+
+rt.implements(sigmoid_grad, _defs.SIGMOID_GRAD)
+
+
+def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Gives -1, 0 or 1 for each negative, zero or positive element.
+
+    NaN stays NaN. A complex number other than zero gives `x / |x|`, whose gradient is not zero.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex, signed
+
+    Examples:
+        sign([-2.5, 0.0, 3.0])  # [-1.0, 0.0, 1.0]
+
+    Op `Sign`, defined at math/arithmetic.yaml:127.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.SIGN.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.sign_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SIGN, (x,), {}, name, device)
+
+
+rt.implements(sign, _defs.SIGN)
+
+
+def sin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the sine of each element.
+
+    Angles are in radians. An infinite one gives NaN.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        sin([0.0, 1.0])  # [0.0, 0.841470985]
+
+    Op `Sin`, defined at math/trigonometry.yaml:12.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.SIN.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.sin_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SIN, (x,), {}, name, device)
+
+
+rt.implements(sin, _defs.SIN)
+
+
+def sinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the hyperbolic sine of each element.
+
+    It is `(exp(x) - exp(-x)) / 2`, computed without cancellation near zero.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        sinh([0.0, 1.0])  # [0.0, 1.175201194]
+
+    Op `Sinh`, defined at math/trigonometry.yaml:100.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.SINH.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.sinh_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SINH, (x,), {}, name, device)
+
+
+rt.implements(sinh, _defs.SINH)
+
+
 def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the square root of each element.
 
@@ -1765,7 +4045,7 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sqrt([4.0, 9.0])  # [2.0, 3.0]
 
-    Op `Sqrt`, defined at math/exponentials.yaml:35.
+    Op `Sqrt`, defined at math/exponentials.yaml:98.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1790,7 +4070,7 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     It computes `dy * 0.5 / conj(y)`.
 
     Args:
-        y (T): The square root.
+        y (T): The forward op's result.
         dy (T): Its cotangent.
 
     Returns:
@@ -1805,7 +4085,7 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     Examples:
         sqrt_grad([2.0], [1.0])  # [0.25]
 
-    Op `SqrtGrad`, defined at math/exponentials.yaml:48.
+    Op `SqrtGrad`, defined at math/backpropagation.yaml:30.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -1826,6 +4106,80 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
 rt.implements(sqrt_grad, _defs.SQRT_GRAD)
 
 
+def square(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Multiplies each element by itself.
+
+    A complex number is not conjugated, so its square is complex. Integers wrap around on overflow.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: number
+
+    Examples:
+        square([-2, 3])  # [4, 9]
+
+    Op `Square`, defined at math/arithmetic.yaml:74.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.SQUARE.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.square_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SQUARE, (x,), {}, name, device)
+
+
+rt.implements(square, _defs.SQUARE)
+
+
+def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Squares the distance between `x` and `y`, element by element.
+
+    The inputs broadcast. For complex inputs it is `|x - y|**2`, held in a complex dtype.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex, int32, int64
+
+    Examples:
+        squared_difference([1.0, 5.0], 2.0)  # [1.0, 9.0]
+
+    Op `SquaredDifference`, defined at math/arithmetic.yaml:86.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.SQUARED_DIFFERENCE.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.squared_difference_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SQUARED_DIFFERENCE, (x, y), {}, name, device)
+
+
+rt.implements(squared_difference, _defs.SQUARED_DIFFERENCE)
+
+
 def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Subtracts `y` from `x`, element by element.
 
@@ -1844,7 +4198,7 @@ def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         sub([5, 7], 2)  # [3, 5]
 
-    Op `Sub`, defined at math/arithmetic.yaml:23.
+    Op `Sub`, defined at math/arithmetic.yaml:39.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1914,6 +4268,197 @@ def sum(
 
 
 rt.implements(sum, _defs.SUM)
+
+
+def tan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the tangent of each element.
+
+    Angles are in radians. An infinite one gives NaN.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        tan([0.0, 1.0])  # [0.0, 1.557407725]
+
+    Op `Tan`, defined at math/trigonometry.yaml:34.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.TAN.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.tan_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TAN, (x,), {}, name, device)
+
+
+rt.implements(tan, _defs.TAN)
+
+
+def tanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the hyperbolic tangent of each element.
+
+    Real results lie from -1 to 1. The gradient stays accurate after the result has rounded to either end.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        tanh([0.0, 1.0])  # [0.0, 0.761594156]
+
+    Op `Tanh`, defined at math/trigonometry.yaml:122.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.TANH.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            y: rt.Array = _defs.tanh_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TANH, (x,), {}, name, device)
+
+
+rt.implements(tanh, _defs.TANH)
+
+
+def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Carries a cotangent back through `Tanh`, given that op's result.
+
+    It computes `dy * (1 - y**2)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Tanh` itself works
+    from the input, and stays accurate there.
+
+    Args:
+        y (T): The forward op's result.
+        dy (T): Its cotangent.
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        tanh_grad([0.5], [1.0])  # [0.75]
+
+    Op `TanhGrad`, defined at math/backpropagation.yaml:56.
+    """
+    if (
+        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        and y.dtype is dy.dtype in _defs.TANH_GRAD.direct
+        and y.size < rt.LARGE
+        and dy.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.tanh_grad_accepts(y, dy):
+                return rt.cast(_defs.tanh_grad_decomposition(y, dy), y.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TANH_GRAD, (y, dy), {}, name, device)
+
+
+rt.implements(tanh_grad, _defs.TANH_GRAD)
+
+
+def truncate_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Divides `x` by `y` and rounds toward zero, element by element.
+
+    The inputs broadcast. Integers are divided exactly, as in C, and dividing one by zero is an error.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        truncate_div([3, -3], 2)  # [1, -1]
+
+    Op `TruncateDiv`, defined at math/division.yaml:79.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.TRUNCATE_DIV.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.truncate_div_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TRUNCATE_DIV, (x, y), {}, name, device)
+
+
+rt.implements(truncate_div, _defs.TRUNCATE_DIV)
+
+
+def truncate_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the remainder of dividing `x` by `y`, with the sign of `x`.
+
+    The inputs broadcast. It is C's `%`, and pairs with `TruncateDiv`. An integer divisor of zero is an error.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        truncate_mod([7, -7], 3)  # [1, -1]
+
+    Op `TruncateMod`, defined at math/division.yaml:100.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.TRUNCATE_MOD.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.truncate_mod_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TRUNCATE_MOD, (x, y), {}, name, device)
+
+
+rt.implements(truncate_mod, _defs.TRUNCATE_MOD)
 
 
 def unsorted_segment_max(
@@ -2126,3 +4671,117 @@ def unsorted_segment_sum(
 
 
 rt.implements(unsorted_segment_sum, _defs.UNSORTED_SEGMENT_SUM)
+
+
+def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Divides `x` by `y`, giving zero wherever `x` is zero.
+
+    The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`, and the gradients are then zero.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        xdivy([0.0, 3.0], [0.0, 2.0])  # [0.0, 1.5]
+
+    Op `Xdivy`, defined at math/division.yaml:55.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.XDIVY.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.xdivy_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.XDIVY, (x, y), {}, name, device)
+
+
+rt.implements(xdivy, _defs.XDIVY)
+
+
+def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes `x * log(1 + y)`, giving zero wherever `x` is zero.
+
+    The inputs broadcast. It stays accurate for tiny `y`, and masks as `Xlogy` does.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        xlog1py([0.0, 2.0], [-1.0, 9.0])  # [0.0, 4.605170186]
+
+    Op `Xlog1py`, defined at math/exponentials.yaml:76.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.XLOG1PY.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.xlog1py_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.XLOG1PY, (x, y), {}, name, device)
+
+
+rt.implements(xlog1py, _defs.XLOG1PY)
+
+
+def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes `x * log(y)`, giving zero wherever `x` is zero.
+
+    The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm; the gradients are then zero.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        xlogy([0.0, 2.0], [0.0, 10.0])  # [0.0, 4.605170186]
+
+    Op `Xlogy`, defined at math/exponentials.yaml:65.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.XLOGY.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.xlogy_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.XLOGY, (x, y), {}, name, device)
+
+
+rt.implements(xlogy, _defs.XLOGY)

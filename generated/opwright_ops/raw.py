@@ -29,50 +29,118 @@ if typing.TYPE_CHECKING:
     Transpose = array_ops.transpose
     Unpack = array_ops.unpack
     ZerosLike = array_ops.zeros_like
+    Abs = math_ops.abs
+    Acos = math_ops.acos
+    Acosh = math_ops.acosh
+    Add = math_ops.add
     AddN = math_ops.add_n
     AddV2 = math_ops.add_v2
     All = math_ops.all
+    Angle = math_ops.angle
     Any = math_ops.any
+    ApproximateEqual = math_ops.approximate_equal
     ArgMax = math_ops.arg_max
     ArgMin = math_ops.arg_min
+    Asin = math_ops.asin
+    Asinh = math_ops.asinh
+    Atan = math_ops.atan
+    Atan2 = math_ops.atan2
+    Atanh = math_ops.atanh
     BatchMatMul = math_ops.batch_mat_mul
     BatchMatMulV2 = math_ops.batch_mat_mul_v2
     BatchMatMulV3 = math_ops.batch_mat_mul_v3
+    Bucketize = math_ops.bucketize
     Cast = math_ops.cast
+    Ceil = math_ops.ceil
+    ClipByValue = math_ops.clip_by_value
+    Complex = math_ops.complex
+    ComplexAbs = math_ops.complex_abs
     Conj = math_ops.conj
+    Cos = math_ops.cos
+    Cosh = math_ops.cosh
     Cross = math_ops.cross
     Cumprod = math_ops.cumprod
     Cumsum = math_ops.cumsum
     CumulativeLogsumexp = math_ops.cumulative_logsumexp
     Div = math_ops.div
     DivNoNan = math_ops.div_no_nan
+    Equal = math_ops.equal
     EuclideanNorm = math_ops.euclidean_norm
     Exp = math_ops.exp
+    Expm1 = math_ops.expm1
+    Floor = math_ops.floor
+    FloorDiv = math_ops.floor_div
+    FloorMod = math_ops.floor_mod
+    Greater = math_ops.greater
+    GreaterEqual = math_ops.greater_equal
+    Imag = math_ops.imag
+    Inv = math_ops.inv
+    InvGrad = math_ops.inv_grad
+    IsFinite = math_ops.is_finite
+    IsInf = math_ops.is_inf
+    IsNan = math_ops.is_nan
+    Less = math_ops.less
+    LessEqual = math_ops.less_equal
     LinSpace = math_ops.lin_space
     LinearRecurrence = math_ops.linear_recurrence
+    Log = math_ops.log
     Log1p = math_ops.log1p
+    LogicalAnd = math_ops.logical_and
+    LogicalNot = math_ops.logical_not
+    LogicalOr = math_ops.logical_or
     MatMul = math_ops.mat_mul
     Max = math_ops.max
+    Maximum = math_ops.maximum
     Mean = math_ops.mean
     Min = math_ops.min
+    Minimum = math_ops.minimum
+    Mod = math_ops.mod
     Mul = math_ops.mul
+    MulNoNan = math_ops.mul_no_nan
     Neg = math_ops.neg
+    NextAfter = math_ops.next_after
+    NotEqual = math_ops.not_equal
+    Pow = math_ops.pow
     Prod = math_ops.prod
     Range = math_ops.range
     Real = math_ops.real
+    RealDiv = math_ops.real_div
+    Reciprocal = math_ops.reciprocal
+    ReciprocalGrad = math_ops.reciprocal_grad
+    Rint = math_ops.rint
+    Round = math_ops.round
+    Rsqrt = math_ops.rsqrt
+    RsqrtGrad = math_ops.rsqrt_grad
     SegmentMax = math_ops.segment_max
     SegmentMean = math_ops.segment_mean
     SegmentMin = math_ops.segment_min
     SegmentProd = math_ops.segment_prod
     SegmentSum = math_ops.segment_sum
+    Select = math_ops.select
+    SelectV2 = math_ops.select_v2
+    Sigmoid = math_ops.sigmoid
+    SigmoidGrad = math_ops.sigmoid_grad
+    Sign = math_ops.sign
+    Sin = math_ops.sin
+    Sinh = math_ops.sinh
     Sqrt = math_ops.sqrt
     SqrtGrad = math_ops.sqrt_grad
+    Square = math_ops.square
+    SquaredDifference = math_ops.squared_difference
     Sub = math_ops.sub
     Sum = math_ops.sum
+    Tan = math_ops.tan
+    Tanh = math_ops.tanh
+    TanhGrad = math_ops.tanh_grad
+    TruncateDiv = math_ops.truncate_div
+    TruncateMod = math_ops.truncate_mod
     UnsortedSegmentMax = math_ops.unsorted_segment_max
     UnsortedSegmentMin = math_ops.unsorted_segment_min
     UnsortedSegmentProd = math_ops.unsorted_segment_prod
     UnsortedSegmentSum = math_ops.unsorted_segment_sum
+    Xdivy = math_ops.xdivy
+    Xlog1py = math_ops.xlog1py
+    Xlogy = math_ops.xlogy
     BiasAdd = nn_ops.bias_add
     BiasAddGrad = nn_ops.bias_add_grad
     Relu = nn_ops.relu
@@ -104,50 +172,118 @@ else:
             "Transpose": "array_ops:transpose",
             "Unpack": "array_ops:unpack",
             "ZerosLike": "array_ops:zeros_like",
+            "Abs": "math_ops:abs",
+            "Acos": "math_ops:acos",
+            "Acosh": "math_ops:acosh",
+            "Add": "math_ops:add",
             "AddN": "math_ops:add_n",
             "AddV2": "math_ops:add_v2",
             "All": "math_ops:all",
+            "Angle": "math_ops:angle",
             "Any": "math_ops:any",
+            "ApproximateEqual": "math_ops:approximate_equal",
             "ArgMax": "math_ops:arg_max",
             "ArgMin": "math_ops:arg_min",
+            "Asin": "math_ops:asin",
+            "Asinh": "math_ops:asinh",
+            "Atan": "math_ops:atan",
+            "Atan2": "math_ops:atan2",
+            "Atanh": "math_ops:atanh",
             "BatchMatMul": "math_ops:batch_mat_mul",
             "BatchMatMulV2": "math_ops:batch_mat_mul_v2",
             "BatchMatMulV3": "math_ops:batch_mat_mul_v3",
+            "Bucketize": "math_ops:bucketize",
             "Cast": "math_ops:cast",
+            "Ceil": "math_ops:ceil",
+            "ClipByValue": "math_ops:clip_by_value",
+            "Complex": "math_ops:complex",
+            "ComplexAbs": "math_ops:complex_abs",
             "Conj": "math_ops:conj",
+            "Cos": "math_ops:cos",
+            "Cosh": "math_ops:cosh",
             "Cross": "math_ops:cross",
             "Cumprod": "math_ops:cumprod",
             "Cumsum": "math_ops:cumsum",
             "CumulativeLogsumexp": "math_ops:cumulative_logsumexp",
             "Div": "math_ops:div",
             "DivNoNan": "math_ops:div_no_nan",
+            "Equal": "math_ops:equal",
             "EuclideanNorm": "math_ops:euclidean_norm",
             "Exp": "math_ops:exp",
+            "Expm1": "math_ops:expm1",
+            "Floor": "math_ops:floor",
+            "FloorDiv": "math_ops:floor_div",
+            "FloorMod": "math_ops:floor_mod",
+            "Greater": "math_ops:greater",
+            "GreaterEqual": "math_ops:greater_equal",
+            "Imag": "math_ops:imag",
+            "Inv": "math_ops:inv",
+            "InvGrad": "math_ops:inv_grad",
+            "IsFinite": "math_ops:is_finite",
+            "IsInf": "math_ops:is_inf",
+            "IsNan": "math_ops:is_nan",
+            "Less": "math_ops:less",
+            "LessEqual": "math_ops:less_equal",
             "LinSpace": "math_ops:lin_space",
             "LinearRecurrence": "math_ops:linear_recurrence",
+            "Log": "math_ops:log",
             "Log1p": "math_ops:log1p",
+            "LogicalAnd": "math_ops:logical_and",
+            "LogicalNot": "math_ops:logical_not",
+            "LogicalOr": "math_ops:logical_or",
             "MatMul": "math_ops:mat_mul",
             "Max": "math_ops:max",
+            "Maximum": "math_ops:maximum",
             "Mean": "math_ops:mean",
             "Min": "math_ops:min",
+            "Minimum": "math_ops:minimum",
+            "Mod": "math_ops:mod",
             "Mul": "math_ops:mul",
+            "MulNoNan": "math_ops:mul_no_nan",
             "Neg": "math_ops:neg",
+            "NextAfter": "math_ops:next_after",
+            "NotEqual": "math_ops:not_equal",
+            "Pow": "math_ops:pow",
             "Prod": "math_ops:prod",
             "Range": "math_ops:range",
             "Real": "math_ops:real",
+            "RealDiv": "math_ops:real_div",
+            "Reciprocal": "math_ops:reciprocal",
+            "ReciprocalGrad": "math_ops:reciprocal_grad",
+            "Rint": "math_ops:rint",
+            "Round": "math_ops:round",
+            "Rsqrt": "math_ops:rsqrt",
+            "RsqrtGrad": "math_ops:rsqrt_grad",
             "SegmentMax": "math_ops:segment_max",
             "SegmentMean": "math_ops:segment_mean",
             "SegmentMin": "math_ops:segment_min",
             "SegmentProd": "math_ops:segment_prod",
             "SegmentSum": "math_ops:segment_sum",
+            "Select": "math_ops:select",
+            "SelectV2": "math_ops:select_v2",
+            "Sigmoid": "math_ops:sigmoid",
+            "SigmoidGrad": "math_ops:sigmoid_grad",
+            "Sign": "math_ops:sign",
+            "Sin": "math_ops:sin",
+            "Sinh": "math_ops:sinh",
             "Sqrt": "math_ops:sqrt",
             "SqrtGrad": "math_ops:sqrt_grad",
+            "Square": "math_ops:square",
+            "SquaredDifference": "math_ops:squared_difference",
             "Sub": "math_ops:sub",
             "Sum": "math_ops:sum",
+            "Tan": "math_ops:tan",
+            "Tanh": "math_ops:tanh",
+            "TanhGrad": "math_ops:tanh_grad",
+            "TruncateDiv": "math_ops:truncate_div",
+            "TruncateMod": "math_ops:truncate_mod",
             "UnsortedSegmentMax": "math_ops:unsorted_segment_max",
             "UnsortedSegmentMin": "math_ops:unsorted_segment_min",
             "UnsortedSegmentProd": "math_ops:unsorted_segment_prod",
             "UnsortedSegmentSum": "math_ops:unsorted_segment_sum",
+            "Xdivy": "math_ops:xdivy",
+            "Xlog1py": "math_ops:xlog1py",
+            "Xlogy": "math_ops:xlogy",
             "BiasAdd": "nn_ops:bias_add",
             "BiasAddGrad": "nn_ops:bias_add_grad",
             "Relu": "nn_ops:relu",

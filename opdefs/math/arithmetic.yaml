@@ -1,12 +1,17 @@
 category: math
 imports:
   arithmetic: opwright.kernels.arithmetic
+  slopes: opwright.rules.elementary
 shared:
   - &binary
     inputs: {x: T, y: T}
     outputs: {z: T}
     attrs:
       T: {type: dtype, allowed: [number]}
+    traits: [elementwise]
+  - &unary
+    inputs: {x: T}
+    outputs: {y: T}
     traits: [elementwise]
 ops:
   AddV2:
@@ -17,6 +22,17 @@ ops:
     kernel: x + y
     derivative: {x: 1, y: 1}
     numpy: add
+    examples:
+      - {args: {x: [1, 2], y: 10}, returns: [11, 12]}
+
+  Add:
+    <<: *binary
+    summary: Adds numbers or joins strings, element by element.
+    description: The inputs broadcast. On numbers it is the same as `AddV2`.
+    attrs:
+      T: {type: dtype, allowed: [number, string]}
+    kernel: x + y
+    derivative: {x: 1, y: 1}
     examples:
       - {args: {x: [1, 2], y: 10}, returns: [11, 12]}
 
@@ -41,42 +57,92 @@ ops:
     examples:
       - {args: {x: [1, 2, 3], y: 2}, returns: [2, 4, 6]}
 
-  Div:
+  MulNoNan:
     <<: *binary
-    summary: Divides `x` by `y`, element by element.
-    description: The inputs broadcast. Integer quotients are rounded toward zero, and dividing an integer by zero is an error.
-    kernel: arithmetic.divide(x, y)
-    derivative:
-      x: 1 / y
-      y: -(z / y)
-    examples:
-      - {args: {x: [1.0, 3.0], y: 2.0}, returns: [0.5, 1.5]}
-      - {args: {x: [7, -7], y: 2}, returns: [3, -3]}
-    samples:
-      - {y: {range: [1, 3]}}
-
-  DivNoNan:
-    <<: *binary
-    summary: Divides `x` by `y`, giving zero wherever `y` is zero.
-    description: The inputs broadcast. Where `y` is zero the gradients are zero too.
+    summary: Multiplies `x` by `y`, giving zero wherever `y` is zero.
+    description: The inputs broadcast. A zero in `y` masks even an infinity or NaN in `x`, but not the other way round.
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
     traits: [elementwise, quiet]
-    kernel: np.where(y == 0, T.type(0), x / y)
+    kernel: np.where(y == 0, T.type(0), x * y)
     gradient:
-      x: unbroadcast(DivNoNan(grad, conj(y)), x)
-      y: unbroadcast(-grad * conj(DivNoNan(z, y)), y)
+      x: unbroadcast(MulNoNan(grad, conj(y)), x)
+      y: unbroadcast(MulNoNan(conj(x), grad), y)
     examples:
-      - {args: {x: [1.0, 3.0], y: [0.0, 2.0]}, returns: [0.0, 1.5]}
+      - {args: {x: [.inf, 3.0], y: [0.0, 2.0]}, returns: [0.0, 6.0]}
 
-  Neg:
-    summary: Changes the sign of each element.
-    description: The most negative value of an integer dtype has no opposite, and stays as it is.
-    inputs: {x: T}
-    outputs: {y: T}
+  Square:
+    <<: *unary
+    summary: Multiplies each element by itself.
+    description: A complex number is not conjugated, so its square is complex. Integers wrap around on overflow.
+    attrs:
+      T: {type: dtype, allowed: [number]}
+    kernel: np.square(x)
+    derivative: {x: x + x}
+    numpy: square
+    examples:
+      - {args: {x: [-2, 3]}, returns: [4, 9]}
+
+  SquaredDifference:
+    <<: *binary
+    summary: Squares the distance between `x` and `y`, element by element.
+    description: The inputs broadcast. For complex inputs it is `|x - y|**2`, held in a complex dtype.
+    attrs:
+      T: {type: dtype, allowed: [floating, complex, int32, int64]}
+    traits: [elementwise, commutative]
+    kernel: arithmetic.squared_magnitude(x - y)
+    gradient:
+      x: unbroadcast((grad + conj(grad)) * (x - y), x)
+      y: unbroadcast((grad + conj(grad)) * (y - x), y)
+    examples:
+      - {args: {x: [1.0, 5.0], y: 2.0}, returns: [1.0, 9.0]}
+
+  Pow:
+    <<: *binary
+    summary: Raises `x` to the power `y`, element by element.
+    description: |
+      The inputs broadcast. Anything to the power zero is one. A negative real number to a fractional power is NaN, and an
+      integer to a negative power is an error. The gradient for `y` is zero where `x` has no logarithm.
+    kernel: np.power(x, y)
+    derivative:
+      x: slopes.power_by_base(x, y)
+      y: MulNoNan(Xlogy(Cast(x != 0 if T in complex else x > 0, T), x), z)
+    numpy: power
+    examples:
+      - {args: {x: [2, 3], y: [3, 2]}, returns: [8, 9]}
+    samples:
+      - {x: {range: [0.5, 3]}, y: {range: [0, 3]}}
+
+  Abs:
+    <<: *unary
+    summary: Takes the absolute value of each real number.
+    description: The gradient at zero is zero. For complex numbers, use `ComplexAbs`.
+    attrs:
+      T: {type: dtype, allowed: [floating, signed]}
+    kernel: np.absolute(x)
+    derivative: {x: Sign(x)}
+    examples:
+      - {args: {x: [-2, 3]}, returns: [2, 3]}
+
+  Sign:
+    <<: *unary
+    summary: Gives -1, 0 or 1 for each negative, zero or positive element.
+    description: NaN stays NaN. A complex number other than zero gives `x / |x|`, whose gradient is not zero.
     attrs:
       T: {type: dtype, allowed: [floating, complex, signed]}
-    traits: [elementwise]
+    kernel: arithmetic.sign(x)
+    gradient:
+      x: DivNoNan(Cast(Imag(grad * conj(y)), T) * 1j, conj(x)) if T in complex else ZerosLike(grad)
+    numpy: sign
+    examples:
+      - {args: {x: [-2.5, 0.0, 3.0]}, returns: [-1.0, 0.0, 1.0]}
+
+  Neg:
+    <<: *unary
+    summary: Changes the sign of each element.
+    description: The most negative value of an integer dtype has no opposite, and stays as it is.
+    attrs:
+      T: {type: dtype, allowed: [floating, complex, signed]}
     kernel: -x
     derivative: {x: -1}
     numpy: negative

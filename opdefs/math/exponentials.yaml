@@ -8,6 +8,13 @@ shared:
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
     traits: [elementwise]
+  - &scaled_logarithm
+    <<: *unary
+    inputs: {x: T, y: T}
+    outputs: {z: T}
+    traits: [elementwise, quiet, widen]
+    samples:
+      - {y: {range: [0.5, 3]}}
 ops:
   Exp:
     <<: *unary
@@ -18,6 +25,29 @@ ops:
     numpy: exp
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [1.0, 2.718281828]}
+
+  Expm1:
+    <<: *unary
+    summary: Raises e to the power of each element, and subtracts one.
+    description: It stays accurate for tiny `x`, where `exp(x)` would round to one.
+    kernel: exponentials.expm1(x)
+    derivative: {x: Exp(x)}
+    numpy: expm1
+    examples:
+      - {args: {x: [0.0, 1e-20]}, returns: [0.0, 1e-20]}
+
+  Log:
+    <<: *unary
+    summary: Takes the natural logarithm of each element.
+    description: Zero gives minus infinity, and a negative real number NaN. A complex result has an imaginary part from -π to π.
+    kernel: np.log(x)
+    derivative:
+      x: 1 / x
+    numpy: log
+    examples:
+      - {args: {x: [1.0, 10.0]}, returns: [0.0, 2.302585093]}
+    samples:
+      - {x: {range: [0.2, 3]}}
 
   Log1p:
     <<: *unary
@@ -32,6 +62,39 @@ ops:
     samples:
       - {x: {range: [-0.5, 2]}}
 
+  Xlogy:
+    <<: *scaled_logarithm
+    summary: Computes `x * log(y)`, giving zero wherever `x` is zero.
+    description: The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm; the gradients are then zero.
+    kernel: np.where(x == 0, T.type(0), x * np.log(y))
+    derivative:
+      x: Xlogy(Cast((x != 0) | (y != 0 if T in complex else y > 0), T), y)
+      y: Xdivy(x, y)
+    examples:
+      - {args: {x: [0.0, 2.0], y: [0.0, 10.0]}, returns: [0.0, 4.605170186]}
+
+  Xlog1py:
+    <<: *scaled_logarithm
+    summary: Computes `x * log(1 + y)`, giving zero wherever `x` is zero.
+    description: The inputs broadcast. It stays accurate for tiny `y`, and masks as `Xlogy` does.
+    kernel: np.where(x == 0, T.type(0), x * exponentials.log1p(y))
+    derivative:
+      x: Xlog1py(Cast((x != 0) | (y != -1 if T in complex else y > -1), T), y)
+      y: Xdivy(x, 1 + y)
+    examples:
+      - {args: {x: [0.0, 2.0], y: [-1.0, 9.0]}, returns: [0.0, 4.605170186]}
+
+  Sigmoid:
+    <<: *unary
+    summary: Computes the logistic function, `1 / (1 + exp(-x))`, of each element.
+    description: Real results lie from 0 to 1. Values and gradients keep their relative accuracy in both tails.
+    traits: [elementwise, quiet, widen]
+    kernel: exponentials.sigmoid(x)
+    derivative:
+      x: y * Sigmoid(-x)
+    examples:
+      - {args: {x: [-1000.0, 0.0, 1000.0]}, returns: [0.0, 0.5, 1.0]}
+
   Sqrt:
     <<: *unary
     summary: Takes the square root of each element.
@@ -45,16 +108,15 @@ ops:
     samples:
       - {x: {range: [0.2, 3]}}
 
-  SqrtGrad:
+  Rsqrt:
     <<: *unary
-    summary: Carries a cotangent back through `Sqrt`, given that op's result.
-    description: It computes `dy * 0.5 / conj(y)`.
-    inputs:
-      y: {type: T, description: The square root.}
-      dy: {type: T, description: Its cotangent.}
-    outputs: {z: T}
-    requires:
-      shape(y) == shape(dy): the inputs must have one shape
-    decomposition: dy * 0.5 / conj(y)
+    summary: Divides one by the square root of each element.
+    description: Zero gives infinity, and a negative real number NaN.
+    traits: [elementwise, widen]
+    kernel: np.reciprocal(np.sqrt(x))
+    gradient:
+      x: RsqrtGrad(y, grad)
     examples:
-      - {args: {y: [2.0], dy: [1.0]}, returns: [0.25]}
+      - {args: {x: [4.0, 0.25]}, returns: [0.5, 2.0]}
+    samples:
+      - {x: {range: [0.5, 3]}}

@@ -1,4 +1,4 @@
-"""Division, where NumPy's differs from TensorFlow's."""
+"""Arithmetic where NumPy's differs from TensorFlow's, or overflows on the way to a complex result."""
 
 from __future__ import annotations
 
@@ -7,10 +7,56 @@ from typing import Any
 import numpy as np
 
 
-def divide(x: Any, y: Any) -> Any:
-    if x.dtype.kind not in "iu":
-        return x / y
-    if not y.all() and x.size:
+def divisor(x: Any, y: Any) -> Any:
+    """`y`, once it is known that no integer is divided by zero."""
+    if y.dtype.kind in "iu" and np.count_nonzero(y) < y.size and x.size:
         raise ZeroDivisionError("integer division by zero")
-    with np.errstate(over="ignore"):
-        return (x - np.fmod(x, y)) // y
+    return y
+
+
+def divide(x: Any, y: Any) -> Any:
+    """The quotient, which for integers is rounded toward zero."""
+    kind = x.dtype.kind
+    if kind not in "iuc":
+        return x / y
+    if kind == "c":
+        return _divide_complex(x, y)
+    return (x - np.fmod(x, divisor(x, y))) // y
+
+
+def floor_divide(x: Any, y: Any) -> Any:
+    return x // divisor(x, y) if x.dtype.kind in "iu" else np.floor(x / y)
+
+
+def _divide_complex(x: Any, y: Any) -> Any:
+    try:
+        with np.errstate(over="raise"):
+            return np.divide(x, y)
+    except FloatingPointError:  # NumPy sums the parts and inverts the divisor, and either can overflow alone
+        (x, x_exponent), (y, y_exponent) = _normalized(x), _normalized(y)
+        return _scaled(x / y, x_exponent - y_exponent)
+
+
+def _normalized(z: Any) -> tuple[Any, Any]:
+    """`frexp` for complex numbers."""
+    exponent = np.frexp(np.maximum(abs(z.real), abs(z.imag)))[1]
+    return _scaled(z, -exponent), exponent
+
+
+def _scaled(z: Any, exponent: Any) -> Any:
+    return from_parts(np.ldexp(z.real, exponent), np.ldexp(z.imag, exponent))
+
+
+def from_parts(real: Any, imag: Any) -> Any:
+    result = np.empty(np.broadcast(real, imag).shape, np.promote_types(real.dtype, np.complex64))
+    result.real, result.imag = real, imag
+    return result
+
+
+def sign(x: Any) -> Any:
+    # The magnitude of a complex number can overflow, or lose its digits among the subnormal numbers.
+    return np.sign(_normalized(x)[0] if x.dtype.kind == "c" else x)
+
+
+def squared_magnitude(x: Any) -> Any:
+    return np.square(x.real) + np.square(x.imag) if x.dtype.kind == "c" else np.square(x)

@@ -1,0 +1,73 @@
+"""Derivatives of powers and trigonometric functions, arranged so that nothing overflows or cancels on the way."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import DType, limits, widened
+from opwright.core.values import Tracer
+from opwright_ops import raw
+
+
+def power_by_base(x: Any, y: Any) -> Any:
+    """`y * x**(y - 1)`, but zero for `x**0` even where `1 / x` is infinite."""
+    is_constant = raw.Equal(y, 0)
+    if isinstance(y, Tracer):  # the derivative of this by `y` needs the true exponent wherever it is harmless
+        magnitude = raw.ComplexAbs(x) if x.dtype.kind == "c" else raw.Abs(x)
+        is_constant = raw.LogicalAnd(is_constant, raw.Less(magnitude, float(limits(x.dtype).tiny)))
+    return raw.Mul(y, raw.Pow(x, raw.SelectV2(is_constant, y, raw.Sub(y, 1))))
+
+
+def plus_one(x: Any) -> Any:
+    """Adding 1 + 0j would turn an imaginary -0 into +0, and so cross a branch cut. Subtracting does not."""
+    return raw.Sub(x, -1)
+
+
+def times_i(x: Any) -> Any:
+    """A quarter turn that keeps infinities and the signs of zeros."""
+    return raw.Complex(raw.Neg(raw.Imag(x)), raw.Real(x))
+
+
+def cosine_from_sine(x: Any) -> Any:
+    """`sqrt(1 - x**2)`."""
+    one_minus = raw.Neg(raw.Sub(x, 1)) if x.dtype.kind == "c" else raw.Sub(1, x)
+    return raw.Mul(raw.Sqrt(one_minus), raw.Sqrt(plus_one(x)))
+
+
+def cosh_from_sinh(x: Any) -> Any:
+    """`sqrt(1 + x**2)`."""
+    if x.dtype.kind == "c":
+        return cosine_from_sine(times_i(x))
+    return raw.Cast(raw.ComplexAbs(raw.Complex(raw.Cast(x, widened(x.dtype)), 1)), x.dtype)
+
+
+def atanh(x: Any) -> Any:
+    return raw.Div(raw.Reciprocal(raw.Sub(1, x)), raw.AddV2(1, x))
+
+
+def tanh(x: Any) -> Any:
+    """`1 / cosh(x)**2`. The usual `1 - tanh(x)**2` has no correct digit in the tails."""
+    low, high = _range_of_cosh(x.dtype)
+    if x.dtype.kind == "c":
+        x = raw.Complex(raw.ClipByValue(raw.Real(x), low, high), raw.Imag(x))
+    else:
+        x = raw.ClipByValue(x, low, high)
+    return raw.Square(raw.Reciprocal(raw.Cosh(x)))
+
+
+@functools.cache
+def _range_of_cosh(dtype: DType) -> tuple[Any, Any]:
+    """Bounds within which cosh is finite, and beyond which its inverse square is zero anyway."""
+    floats = limits(dtype)
+    bound = 0.9 * math.log(floats.max)
+    return np.asarray(-bound, floats.dtype), np.asarray(bound, floats.dtype)
+
+
+def over_squared_radius(x: Any, y: Any) -> Any:
+    """`x / (x**2 + y**2)`, the real part of `1 / (x + iy)`."""
+    wide = widened(x.dtype)
+    return raw.Cast(raw.Real(raw.Div(1, raw.Complex(raw.Cast(x, wide), raw.Cast(y, wide)))), x.dtype)
