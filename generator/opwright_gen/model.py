@@ -19,6 +19,7 @@ TRAITS = {
     "batchwise": "Leading axes are batch axes: given one more on every non-static input, it returns one more.",
     "commutative": "Swapping its two inputs leaves the result unchanged.",
     "stateful": "It reads or changes state, so calls are never merged, dropped or reordered.",
+    "reads_state": "Beside `stateful`: it changes nothing, so a call may be dropped, or moved past other reads.",
     "quiet": "NumPy's floating-point warnings are off in its kernel.",
     "widen": "Its kernel is given float32 in place of narrower floats, and the result is rounded once.",
     "surrogate_gradient": "Its gradient is deliberately not the true one.",
@@ -26,6 +27,7 @@ TRAITS = {
 SCALAR_ATTR_TYPES = ("int", "float", "bool", "string", "dtype", "shape", "tensor", "function")
 ATTR_TYPES = (*SCALAR_ATTR_TYPES, *(f"list[{name}]" for name in SCALAR_ATTR_TYPES))
 DERIVED_DTYPE = re.compile(r"(real|complex)\((\w+)\)")
+HELD_DTYPE = re.compile(r"contents\((\w+)\)")
 
 
 class Missing(enum.Enum):

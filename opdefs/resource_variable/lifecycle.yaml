@@ -30,7 +30,7 @@ ops:
     outputs: {value: dtype}
     attrs:
       dtype: {type: dtype}
-    traits: [stateful]
+    traits: [stateful, reads_state]
     shape: shape(contents(resource))
     kernel: resource.read(dtype)
     gradient:
@@ -43,7 +43,7 @@ ops:
     description: The variable keeps a copy, so later writes to `value` do not reach it.
     inputs: {resource: resource, value: dtype}
     attrs:
-      dtype: {type: dtype}
+      dtype: {type: dtype, default: contents(resource)}
       validate_shape: {type: bool, default: false, description: Whether to refuse a change of shape.}
     traits: [stateful]
     kernel: resource.assign(value, validate_shape)

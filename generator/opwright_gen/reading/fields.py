@@ -69,7 +69,9 @@ INPUT_FIELDS = OUTPUT_FIELDS | {
 }
 ATTR_FIELDS = {
     "type": Field("int, float, bool, string, dtype, shape, tensor, function, or list[...] of one of them.", _ATTR_TYPE),
-    "default": Field("The value used when the caller gives none. A dtype may be `real(T)` or `complex(T)`.", _ANY),
+    "default": Field(
+        "The value used when the caller gives none. A dtype may be `real(T)`, `complex(T)` or `contents(handle)`.", _ANY
+    ),
     "allowed": Field(
         "The values that it may take; for a dtype, groups such as `floating` too.",
         _several(_suggesting([*dtype_names.GROUPS, *dtype_names.NAMES], _TEXT)),

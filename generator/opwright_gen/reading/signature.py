@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from opwright.core import dtype_names
 from opwright_gen import naming
 from opwright_gen.diagnostics import Faults, Position, fault, nearest, suggestion
-from opwright_gen.model import ATTR_TYPES, DERIVED_DTYPE, NO_DEFAULT, Argument, Attr
+from opwright_gen.model import ATTR_TYPES, DERIVED_DTYPE, HELD_DTYPE, NO_DEFAULT, Argument, Attr
 from opwright_gen.reading import values
 from opwright_gen.reading.fields import ATTR_FIELDS, INPUT_FIELDS, OUTPUT_FIELDS
 from opwright_gen.reading.nodes import Mapping, Node, Scalar
@@ -49,6 +49,7 @@ def read_signature(op_fields: dict[str, Node], faults: Faults) -> Signature:
     _check_distinct([(item.parameter, item.position) for item in parameters], "Python name", faults)
     _check_distinct([(output.parameter, output.position) for output in outputs], "Python name", faults)
     _check_dependent_defaults(attrs, faults)
+    _check_held_defaults(attrs, inputs, faults)
     return Signature(tuple(inputs), tuple(outputs), tuple(attrs))
 
 
@@ -163,6 +164,8 @@ def _attr(key: Scalar, fields: dict[str, Node], attr_types: dict[str, str], faul
 
 def _default(attr: Attr, node: Node, attr_types: dict[str, str]) -> Any:
     if attr.type == "dtype":
+        if held := HELD_DTYPE.fullmatch(values.text(node).replace(" ", "")):
+            return held[0]
         default = values.dtype_expression(node, _attrs_of_type(attr_types, "dtype"))
         if default not in dtype_names.NAMES:
             return default
@@ -195,11 +198,19 @@ def _check_distinct(names: list[tuple[str, Position]], what: str, faults: Faults
             faults.add(position, f"the {what} `{name}` is used twice; also at {seen[name]}")
 
 
+def _check_held_defaults(attrs: list[Attr], inputs: list[Argument], faults: Faults) -> None:
+    handles = [a.name for a in inputs if a.type in dtype_names.HANDLES and not a.length and not a.optional]
+    for attr in attrs:
+        held = HELD_DTYPE.fullmatch(str(attr.default)) if attr.type == "dtype" else None
+        if held and held[1] not in handles:
+            faults.add(attr.position, f"`{held[1]}` is not a resource or variant input{suggestion(held[1], handles)}")
+
+
 def _check_dependent_defaults(attrs: list[Attr], faults: Faults) -> None:
     defaults = {
         a.name: a.default.rstrip(")").rpartition("(")[2]
         for a in attrs
-        if a.type == "dtype" and isinstance(a.default, str)
+        if a.type == "dtype" and isinstance(a.default, str) and not HELD_DTYPE.fullmatch(a.default)
     }
     for attr in attrs if defaults else ():
         current = attr.name

@@ -10,7 +10,7 @@ from opwright_gen import naming
 from opwright_gen.formulas import vocabulary
 from opwright_gen.formulas.meanings import Analysis, Kind, Module, Output, StaticValue, Word
 from opwright_gen.formulas.vocabulary import ATOM, CONDITIONAL, CONSTANTS, OPERATORS, OR, Builtin, Context
-from opwright_gen.model import DERIVED_DTYPE, Argument, Attr, Formula, Op
+from opwright_gen.model import DERIVED_DTYPE, HELD_DTYPE, Argument, Attr, Formula, Op
 from opwright_gen.views.imports import Imports
 from opwright_gen.views.literals import literal, tuple_of
 
@@ -68,6 +68,8 @@ class Variables:
         """The dtype that `float32`, `T` or `real(T)` stands for."""
         if derived := DERIVED_DTYPE.fullmatch(expression):
             return f"rt.{derived[1]}_dtype({self.dtype(derived[2])})"
+        if held := HELD_DTYPE.fullmatch(expression):
+            return f"rt.contents({self.inputs[held[1]]}).dtype"
         attr = self.op.attr_named.get(expression)
         return self.attr(attr) if attr else f"rt.as_dtype({literal(expression)})"
 

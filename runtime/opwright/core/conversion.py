@@ -13,6 +13,7 @@ from opwright.core import dtype_names
 from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype, kind_of, limits, name_of
 from opwright.core.errors import TracerError, in_context
 from opwright.core.op import Argument, Inputs, Op
+from opwright.core.signature import held_dtype
 from opwright.core.values import Handle, Readable, Tracer
 
 PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefdFD")})
@@ -59,6 +60,8 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
                 dtype = as_dtype(argument.type)
             elif argument.type in fixed:
                 dtype = fixed[argument.type]
+            elif (held := held_dtype(op, _default_of(op, argument.type), converted)) is not None:
+                dtype = fixed[argument.type] = held
             else:
                 peers = [holder[at] for other, holder, at in literals if other.type == argument.type]
                 dtype = fixed[argument.type] = _nearest_dtype(op, argument.type, natural_dtype(*peers))
@@ -67,6 +70,11 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
         assert argument is not None
         raise in_context(error, f"`{argument.keyword}`") from None
     return tuple(converted)
+
+
+@functools.lru_cache(maxsize=4096)
+def _default_of(op: Op, attr_name: str) -> Any:
+    return next(attr.default for attr in op.attrs if attr.name == attr_name)
 
 
 def _as_list(value: Any) -> list[Any]:

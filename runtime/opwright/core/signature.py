@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from opwright.core import dtype_names
@@ -56,6 +57,10 @@ def _spelt(value: DType | tuple[DType, ...]) -> str:
 def dtype_named(op: Op, text: str, inputs: Inputs, attrs: Attrs) -> DType:
     """The dtype that `float32`, `T` or `real(T)` stands for in this call."""
     function, _, operand = text.rstrip(")").partition("(")
+    if function == "contents" and operand:
+        if (held := held_dtype(op, text, inputs)) is None:
+            raise OpTypeError(f"the dtype that `{operand}` holds is not known here, so it must be given")
+        return held
     if operand:
         return _DERIVED[function](dtype_named(op, operand, inputs, attrs))
     attr = next((attr for attr in op.attrs if attr.name == text), None)
@@ -70,6 +75,16 @@ def dtype_named(op: Op, text: str, inputs: Inputs, attrs: Attrs) -> DType:
     if not isinstance(attr.default, str):
         raise OpTypeError(f"no input was given that determines `{attr.name}`")
     return dtype_named(op, attr.default, inputs, attrs)
+
+
+def held_dtype(op: Op, default: Any, inputs: Sequence[Any]) -> DType | None:
+    """If a dtype attr's default is `contents(handle)`, the dtype that this input is known to hold."""
+    if isinstance(default, str) and default.startswith("contents("):
+        for argument, value in zip(op.inputs, inputs, strict=True):
+            if argument.name == default[9:-1] and (contents := getattr(value, "contents", None)) is not None:
+                dtype: DType = contents.dtype
+                return dtype
+    return None
 
 
 def output_dtypes(op: Op, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
