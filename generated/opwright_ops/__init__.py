@@ -11,6 +11,7 @@ rt.require_format(__name__, 1)
 if TYPE_CHECKING:
     from . import raw as raw
     from . import array_ops as array_ops
+    from . import list_ops as list_ops
     from . import math_ops as math_ops
     from . import nn_ops as nn_ops
     from . import resource_variable_ops as resource_variable_ops
@@ -30,6 +31,24 @@ if TYPE_CHECKING:
     from .array_ops import transpose as transpose
     from .array_ops import unpack as unpack
     from .array_ops import zeros_like as zeros_like
+    from .list_ops import empty_tensor_list as empty_tensor_list
+    from .list_ops import tensor_list_concat as tensor_list_concat
+    from .list_ops import tensor_list_concat_v2 as tensor_list_concat_v2
+    from .list_ops import tensor_list_element_shape as tensor_list_element_shape
+    from .list_ops import tensor_list_from_tensor as tensor_list_from_tensor
+    from .list_ops import tensor_list_gather as tensor_list_gather
+    from .list_ops import tensor_list_get_item as tensor_list_get_item
+    from .list_ops import tensor_list_length as tensor_list_length
+    from .list_ops import tensor_list_pop_back as tensor_list_pop_back
+    from .list_ops import tensor_list_push_back as tensor_list_push_back
+    from .list_ops import tensor_list_reserve as tensor_list_reserve
+    from .list_ops import tensor_list_resize as tensor_list_resize
+    from .list_ops import tensor_list_scatter as tensor_list_scatter
+    from .list_ops import tensor_list_scatter_into_existing_list as tensor_list_scatter_into_existing_list
+    from .list_ops import tensor_list_scatter_v2 as tensor_list_scatter_v2
+    from .list_ops import tensor_list_set_item as tensor_list_set_item
+    from .list_ops import tensor_list_split as tensor_list_split
+    from .list_ops import tensor_list_stack as tensor_list_stack
     from .math_ops import abs as abs
     from .math_ops import acos as acos
     from .math_ops import acosh as acosh
@@ -157,6 +176,7 @@ else:
         {
             "raw": "raw",
             "array_ops": "array_ops",
+            "list_ops": "list_ops",
             "math_ops": "math_ops",
             "nn_ops": "nn_ops",
             "resource_variable_ops": "resource_variable_ops",
@@ -176,6 +196,24 @@ else:
             "transpose": "array_ops:transpose",
             "unpack": "array_ops:unpack",
             "zeros_like": "array_ops:zeros_like",
+            "empty_tensor_list": "list_ops:empty_tensor_list",
+            "tensor_list_concat": "list_ops:tensor_list_concat",
+            "tensor_list_concat_v2": "list_ops:tensor_list_concat_v2",
+            "tensor_list_element_shape": "list_ops:tensor_list_element_shape",
+            "tensor_list_from_tensor": "list_ops:tensor_list_from_tensor",
+            "tensor_list_gather": "list_ops:tensor_list_gather",
+            "tensor_list_get_item": "list_ops:tensor_list_get_item",
+            "tensor_list_length": "list_ops:tensor_list_length",
+            "tensor_list_pop_back": "list_ops:tensor_list_pop_back",
+            "tensor_list_push_back": "list_ops:tensor_list_push_back",
+            "tensor_list_reserve": "list_ops:tensor_list_reserve",
+            "tensor_list_resize": "list_ops:tensor_list_resize",
+            "tensor_list_scatter": "list_ops:tensor_list_scatter",
+            "tensor_list_scatter_into_existing_list": "list_ops:tensor_list_scatter_into_existing_list",
+            "tensor_list_scatter_v2": "list_ops:tensor_list_scatter_v2",
+            "tensor_list_set_item": "list_ops:tensor_list_set_item",
+            "tensor_list_split": "list_ops:tensor_list_split",
+            "tensor_list_stack": "list_ops:tensor_list_stack",
             "abs": "math_ops:abs",
             "acos": "math_ops:acos",
             "acosh": "math_ops:acosh",

@@ -536,7 +536,7 @@ def zeros_like_kernel(x: Any) -> Any:
 
 
 def zeros_like_shape(x: Any) -> Any:
-    return x.shape
+    return rt.shapes.Holding(rt.contents(x).dtype, rt.contents(x).shape) if x.dtype == rt.as_dtype("variant") else x.shape
 
 
 ZEROS_LIKE = rt.Op(

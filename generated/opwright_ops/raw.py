@@ -8,6 +8,7 @@ from opwright import runtime as rt
 
 if typing.TYPE_CHECKING:
     from . import array_ops
+    from . import list_ops
     from . import math_ops
     from . import nn_ops
     from . import resource_variable_ops
@@ -29,6 +30,24 @@ if typing.TYPE_CHECKING:
     Transpose = array_ops.transpose
     Unpack = array_ops.unpack
     ZerosLike = array_ops.zeros_like
+    EmptyTensorList = list_ops.empty_tensor_list
+    TensorListConcat = list_ops.tensor_list_concat
+    TensorListConcatV2 = list_ops.tensor_list_concat_v2
+    TensorListElementShape = list_ops.tensor_list_element_shape
+    TensorListFromTensor = list_ops.tensor_list_from_tensor
+    TensorListGather = list_ops.tensor_list_gather
+    TensorListGetItem = list_ops.tensor_list_get_item
+    TensorListLength = list_ops.tensor_list_length
+    TensorListPopBack = list_ops.tensor_list_pop_back
+    TensorListPushBack = list_ops.tensor_list_push_back
+    TensorListReserve = list_ops.tensor_list_reserve
+    TensorListResize = list_ops.tensor_list_resize
+    TensorListScatter = list_ops.tensor_list_scatter
+    TensorListScatterIntoExistingList = list_ops.tensor_list_scatter_into_existing_list
+    TensorListScatterV2 = list_ops.tensor_list_scatter_v2
+    TensorListSetItem = list_ops.tensor_list_set_item
+    TensorListSplit = list_ops.tensor_list_split
+    TensorListStack = list_ops.tensor_list_stack
     Abs = math_ops.abs
     Acos = math_ops.acos
     Acosh = math_ops.acosh
@@ -172,6 +191,24 @@ else:
             "Transpose": "array_ops:transpose",
             "Unpack": "array_ops:unpack",
             "ZerosLike": "array_ops:zeros_like",
+            "EmptyTensorList": "list_ops:empty_tensor_list",
+            "TensorListConcat": "list_ops:tensor_list_concat",
+            "TensorListConcatV2": "list_ops:tensor_list_concat_v2",
+            "TensorListElementShape": "list_ops:tensor_list_element_shape",
+            "TensorListFromTensor": "list_ops:tensor_list_from_tensor",
+            "TensorListGather": "list_ops:tensor_list_gather",
+            "TensorListGetItem": "list_ops:tensor_list_get_item",
+            "TensorListLength": "list_ops:tensor_list_length",
+            "TensorListPopBack": "list_ops:tensor_list_pop_back",
+            "TensorListPushBack": "list_ops:tensor_list_push_back",
+            "TensorListReserve": "list_ops:tensor_list_reserve",
+            "TensorListResize": "list_ops:tensor_list_resize",
+            "TensorListScatter": "list_ops:tensor_list_scatter",
+            "TensorListScatterIntoExistingList": "list_ops:tensor_list_scatter_into_existing_list",
+            "TensorListScatterV2": "list_ops:tensor_list_scatter_v2",
+            "TensorListSetItem": "list_ops:tensor_list_set_item",
+            "TensorListSplit": "list_ops:tensor_list_split",
+            "TensorListStack": "list_ops:tensor_list_stack",
             "Abs": "math_ops:abs",
             "Acos": "math_ops:acos",
             "Acosh": "math_ops:acosh",

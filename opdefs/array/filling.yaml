@@ -10,7 +10,7 @@ ops:
     attrs:
       T: {type: dtype}
     traits: [batchwise]
-    shape: shape(x)
+    shape: holding(dtype(contents(x)), shape(contents(x))) if T == variant else shape(x)
     kernel: filling.zeros_like(x)
     gradient: none
     examples:

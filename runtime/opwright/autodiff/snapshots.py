@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.core.freezing import can_change
 
 _CHEAPER_TO_COPY_BYTES = 1024
 
@@ -21,7 +22,7 @@ class Snapshots:
             return value
         if value.nbytes <= _CHEAPER_TO_COPY_BYTES:
             return value.copy()
-        if not _can_change(value):
+        if not can_change(value):
             return value
         if any(size > 1 and not step for size, step in zip(value.shape, value.strides, strict=True)):
             # Copy only what a broadcast view repeats.
@@ -32,14 +33,6 @@ class Snapshots:
         if copy is None or not _same_bits(copy, value):
             copy = self._latest[id(value)] = value.copy(order="K")
         return copy
-
-
-def _can_change(array: Any) -> bool:
-    while isinstance(array, np.ndarray):
-        if array.flags.writeable:
-            return True
-        array = array.base
-    return array is not None and not isinstance(array, bytes)
 
 
 def _same_bits(first: Array, second: Array) -> bool:

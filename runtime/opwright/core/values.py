@@ -29,6 +29,10 @@ class Handle:
         """A `Spec` of the array, or of each of the arrays, that it holds."""
         raise NotImplementedError
 
+    def zeros_like(self) -> Handle:
+        """The zero of its kind. A handle that has one also has `+`."""
+        raise TypeError("this kind of handle has no zero")
+
 
 class Readable:
     """An object that gives its current value when it is passed to an op."""
@@ -89,7 +93,7 @@ class Trace:
     def __enter__(self) -> Self:
         self.active = True
         if self.sees_stateful_ops:
-            _ambient.traces += (self,)
+            _ambient.traces = tuple(sorted((*_ambient.traces, self), key=lambda trace: trace.level))
         return self
 
     def __exit__(self, *exception: object) -> None:

@@ -1,0 +1,81 @@
+"""The parts of tensor lists' gradients that a formula cannot say.
+
+A list's cotangent is a list of the same length whose items have the same shapes. Rules start from `ZerosLike` of the
+list, which keeps those shapes at no cost.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.dtypes import VARIANT
+from opwright_ops import raw
+
+
+def row_shape(tensor: Any) -> Any:
+    """The shape of `tensor[0]`, as an `element_shape`."""
+    if tensor.shape is not None and shapes.is_known(tensor.shape[1:]):
+        return tensor.shape[1:]
+    return raw.Slice(raw.Shape(tensor), [1], [-1])
+
+
+def piece_shape(tensor: Any) -> Any:
+    """The shape of `tensor[i:j]`, as an `element_shape`."""
+    rest = row_shape(tensor)
+    return (-1, *rest) if isinstance(rest, tuple) else raw.ConcatV2([[-1], rest], 0)
+
+
+def row_count(tensor: Any) -> int:
+    """The size of the first axis, or -1 if it is not known yet."""
+    return -1 if tensor.shape is None or tensor.shape[0] is None else int(tensor.shape[0])
+
+
+def resized_like(cotangent: Any, handle: Any) -> Any:
+    return raw.AddN([raw.ZerosLike(handle), raw.TensorListResize(cotangent, raw.TensorListLength(handle))])
+
+
+def without_item(grad: Any, handle: Any, index: Any, item: Any, may_grow: bool) -> Any:
+    """The cotangent of a list whose item was overwritten. The old item may have had a shape other than the new one."""
+    contents = getattr(handle, "contents", None)
+    if item.dtype != VARIANT and contents is not None and shapes.is_known(contents.shape):
+        zero = raw.ZerosLike(item)
+    else:
+        zeros = raw.ZerosLike(handle)
+        zeros = raw.TensorListResize(zeros, raw.TensorListLength(grad)) if may_grow else zeros
+        zero = raw.TensorListGetItem(zeros, index, raw.Shape(item), item.dtype)
+    cleared = raw.TensorListSetItem(grad, index, zero)
+    return raw.TensorListResize(cleared, raw.TensorListLength(handle)) if may_grow else cleared
+
+
+def _are_distinct(indices: Any) -> bool:
+    return isinstance(indices, np.ndarray) and len(set(indices.ravel().tolist())) == indices.size
+
+
+def gathered(grad: Any, handle: Any, indices: Any) -> Any:
+    """The cotangent of a list that rows were gathered from. An item that was taken twice gets the sum."""
+    indices = raw.Reshape(indices, [-1])
+    if not _are_distinct(indices):
+        # Every repeat of an index gets the whole sum, so it does not matter which of them is written last.
+        last = _last_repeats(indices)
+        grad = raw.GatherV2(raw.UnsortedSegmentSum(grad, last, raw.Size(indices)), last, 0)
+    return raw.TensorListScatterIntoExistingList(raw.ZerosLike(handle), grad, indices)
+
+
+def scattered(grad: Any, tensor: Any, indices: Any) -> Any:
+    """The cotangent of rows that were scattered. A row that a later one overwrote gets zero."""
+    rows = raw.TensorListGather(grad, indices, row_shape(tensor), tensor.dtype)
+    if _are_distinct(indices):
+        return rows
+    return raw.Select(raw.Equal(_last_repeats(indices), _places(indices)), rows, raw.ZerosLike(rows))
+
+
+def _places(indices: Any) -> Any:
+    return raw.Range(0, raw.Size(indices), 1)
+
+
+def _last_repeats(indices: Any) -> Any:
+    """For each index, the place of the last one that equals it."""
+    return raw.TensorListGather(raw.TensorListScatter(_places(indices), indices, ()), indices, (), np.int32)
