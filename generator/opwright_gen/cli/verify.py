@@ -1,0 +1,72 @@
+"""`opwright verify`."""
+
+from __future__ import annotations
+
+import difflib
+import importlib
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import click
+
+from opwright.core.op import Op
+
+
+@click.command()
+@click.argument("package")
+@click.argument("ops", nargs=-1)
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Draw other inputs.")
+@click.option("--strict", is_flag=True, help="Also exit 1 for a gradient stub, or anything that was not checked.")
+@click.option(
+    "--import", "modules", metavar="MODULE", multiple=True, help="First import this, which registers kernels or rules."
+)
+@click.option("--verbose", "-v", is_flag=True, help="Print a line for every op.")
+def verify(
+    package: str, ops: tuple[str, ...], seed: int, strict: bool, modules: tuple[str, ...], verbose: bool
+) -> None:
+    """Test a generated package's ops against their definitions.
+
+    PACKAGE is an import name, also looked up in the current directory. OPS are ops, functions or categories;
+    the default is all. Exits 1 if an op fails, or if no valid call of it is found.
+    """
+    from opwright import testing  # NumPy is too slow to import for `opwright --help`
+
+    reports = []
+    for op in _selected(_load(package, modules), ops):
+        reports.append(report := testing.verify_op(op, seed))
+        if verbose:
+            click.echo(f"{op.name}: {report.status.value} ({report.calls} calls)")
+        if text := str(report):
+            click.echo(text)
+    click.echo(testing.summary(reports))
+    if not all(report.is_acceptable(strict) for report in reports):
+        raise click.exceptions.Exit(1)
+
+
+def _load(package: str, modules: tuple[str, ...]) -> Mapping[str, Op]:
+    from opwright import testing
+
+    package = package.rstrip("/\\")  # as a shell completes it
+    for name in (package, *modules):
+        if not all(part.isidentifier() for part in name.split(".")):
+            raise click.UsageError(f"{name!r} is not an import name, such as my_ops")
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        for module in modules:
+            importlib.import_module(module)
+        return testing.ops_in(package)
+    except ImportError as error:
+        if error.name == f"{package}.raw":
+            raise click.UsageError(f"{package} is not a package that `generate` wrote") from None
+        raise click.UsageError(f"cannot import {package}: {error}") from None
+
+
+def _selected(ops: Mapping[str, Op], names: tuple[str, ...]) -> list[Op]:
+    spellings = {op: {op.name, op.function.__name__, op.category} for op in ops.values()}
+    known = sorted(set().union(*spellings.values()))
+    for name in names:
+        if name not in known:
+            nearest = "".join(f"; did you mean {match}?" for match in difflib.get_close_matches(name, known, 1))
+            raise click.UsageError(f"the package has no op or category named {name}{nearest}")
+    return [op for op in spellings if not names or spellings[op].intersection(names)]

@@ -1,0 +1,7 @@
+"""Testing every op of a generated package from its definition alone."""
+
+from opwright.testing.reports import Failure, Report, Status, summary
+from opwright.testing.suites import op_tests, ops_in
+from opwright.testing.verification import verify_op
+
+__all__ = ["Failure", "Report", "Status", "op_tests", "ops_in", "summary", "verify_op"]

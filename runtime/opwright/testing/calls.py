@@ -1,0 +1,120 @@
+"""One call of an op with concrete arguments: making it, varying it, and spelling it as Python."""
+
+from __future__ import annotations
+
+import cmath
+import dataclasses
+import inspect
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from opwright.core import dtype_names
+from opwright.core.attrs import check_attrs, with_defaults
+from opwright.core.conversion import convert_inputs
+from opwright.core.dtypes import kind_of, name_of
+from opwright.core.op import Argument, Attrs, Inputs, Op
+from opwright.core.values import flatten, unflatten
+
+
+def package_of(op: Op) -> str:
+    return op.function.__module__.rpartition(".")[0]
+
+
+def is_array(value: Any) -> bool:
+    return isinstance(value, (np.ndarray, np.generic))
+
+
+def is_continuous(value: Any) -> bool:
+    return kind_of(value.dtype) in ("floating", "complex")
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Call:
+    op: Op
+    inputs: Inputs
+    attrs: Attrs
+
+    @staticmethod
+    def by_keyword(op: Op, arguments: Mapping[str, Any]) -> Call:
+        """The call `op.function(**arguments)`, with its defaults filled in and its arguments converted."""
+        bound = inspect.signature(op.function).bind(**arguments)
+        bound.apply_defaults()
+        return Call.converted(
+            op,
+            tuple(bound.arguments[argument.keyword] for argument in op.inputs),
+            {attr.keyword: bound.arguments[attr.keyword] for attr in op.parameters},
+        )
+
+    @staticmethod
+    def converted(op: Op, inputs: Inputs, attrs: Attrs) -> Call:
+        inputs, attrs = convert_inputs(op, inputs), with_defaults(op, attrs)
+        check_attrs(op, attrs, inputs)
+        return Call(op, unflatten((np.asarray(v) if is_array(v) else v for v in flatten(inputs)), inputs), attrs)
+
+    @property
+    def values(self) -> list[Any]:
+        """The inputs with lists spread out. An index into this is a place."""
+        return flatten(self.inputs)
+
+    @property
+    def owners(self) -> list[Argument]:
+        """The input that each place belongs to."""
+        return [owner for owner, value in zip(self.op.inputs, self.inputs, strict=True) for _ in flatten([value])]
+
+    def with_values(self, values: Iterable[Any]) -> Call:
+        return Call(self.op, unflatten(values, self.inputs), self.attrs)
+
+    def replacing(self, places: Iterable[int], values: Iterable[Any]) -> Call:
+        return self.with_values((dict(enumerate(self.values)) | dict(zip(places, values, strict=True))).values())
+
+    def copy(self) -> Call:
+        return self.with_values(value.copy() if is_array(value) else value for value in self.values)
+
+    def run(self) -> list[Any]:
+        """The outputs, with lists spread out."""
+        return flatten(self.op.split(self.op.function(*self.inputs, **self.attrs)))
+
+    def __str__(self) -> str:
+        return self.script(self.expression())
+
+    def expression(self) -> str:
+        arguments = [
+            *(f"{owner.keyword}={source(value)}" for owner, value in zip(self.op.inputs, self.inputs, strict=True)),
+            *(f"{keyword}={source(value)}" for keyword, value in self.attrs.items()),
+        ]
+        return f"{package_of(self.op)}.raw.{self.op.name}({', '.join(arguments)})"
+
+    def transformed(self, template: str, places: list[int], values: Iterable[Any]) -> str:
+        """A script of `template`, whose `{function}` is this call as a function of `places`, to be given `{values}`."""
+        names = [Code(f"x{place}") for place in places]
+        function = f"lambda {', '.join(names)}: {self.replacing(places, names).expression()}"
+        return self.script(template.format(function=function, values=", ".join(map(source, values))))
+
+    def script(self, code: str) -> str:
+        modules = ["ml_dtypes"] * ("ml_dtypes." in code) + ["numpy as np", "opwright as ow", package_of(self.op)]
+        return f"import {', '.join(modules)}\n{code}"
+
+
+class Code(str):
+    """Text that is Python source already."""
+
+
+def source(value: Any) -> str:
+    """Python that evaluates to `value`. Handles and functions have none, and show as their `repr`."""
+    if isinstance(value, Code):
+        return value
+    if isinstance(value, np.dtype):
+        return repr(name_of(value))
+    if is_array(value):
+        name = name_of(value.dtype)
+        dtype = f"ml_dtypes.{name}" if name in dtype_names.FROM_ML_DTYPES else repr(str(value.dtype))
+        if not value.size:
+            return f"np.empty({value.shape}, {dtype})"
+        return f"np.array({source(value.tolist())}, {dtype})"
+    if isinstance(value, (list, tuple)):
+        return f"[{', '.join(map(source, value))}]"
+    if isinstance(value, (float, complex)) and not cmath.isfinite(value):
+        return f"{type(value).__name__}({str(value)!r})"
+    return repr(value)

@@ -1,0 +1,147 @@
+"""Checking an op's derivatives on its samples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.autodiff.checking import check_gradients
+from opwright.autodiff.transforms import vjp
+from opwright.core.errors import GradientMismatchError, MissingGradientError, OpError
+from opwright.core.op import Op, Rule
+from opwright.testing.calls import Call, is_array, is_continuous
+from opwright.testing.comparing import are_finite, precision_of
+from opwright.testing.reports import Mismatch, Report, Status, described
+from opwright.testing.sampling import Sample
+
+_COARSEST_PRECISION = float(np.finfo(np.float32).eps)
+# How far, relative to its values, a failing call is moved to tell a kink or a pole from a wrong rule.
+_NUDGES = (0.002, 0.01, 0.03)
+_NUDGES_IN_FLOAT32 = (0.02, 0.03, 0.05, 0.05, 0.08, 0.08, 0.1, 0.1)
+
+
+def stubs_of(op: Op) -> list[str]:
+    if op.gradient is None or op.bindings.gradient is not None:
+        return []
+    return [a.name for a, rule in zip(op.inputs, op.gradient(), strict=True) if isinstance(rule, Rule) and rule.stub]
+
+
+def check_derivatives(report: Report, samples: Sequence[Sample], random: np.random.Generator) -> None:
+    op = report.op
+    if op.gradient is None:
+        return
+    rules = {argument.name: rule for argument, rule in zip(op.inputs, op.gradient(), strict=True)}
+    has_rules = op.bindings.gradient is not None or any(rules[name] is not None for name in rules.keys() - report.stubs)
+    usable = [s for s in samples if _places(s.call, report) and any(map(is_continuous, s.outputs))]
+    if op.is_stateful or not usable:
+        if has_rules and samples:
+            why = "the op is stateful" if op.is_stateful else "no sample has both real or complex inputs and results"
+            report.gap(f"derivatives: {why}")
+        return
+    for sample in usable:
+        with report.checking("gradient", sample.call):
+            _check_rules_run(sample, report)
+    if "surrogate_gradient" in op.traits:
+        return
+    for is_complex in (False, True):
+        group = [s for s in usable if is_complex == any(v.dtype.kind == "c" for v in [*s.call.values, *s.outputs])]
+        finite = [sample for sample in group if sample.is_finite and are_finite(sample.call.values)]
+        best = min(map(_precision, finite), default=1.0)
+        chosen = [sample for sample in finite if _precision(sample) == best <= _COARSEST_PRECISION]
+        chosen = [sample for sample in chosen if sample.is_thorough] or chosen
+        checked = False
+        for sample in chosen:
+            if not report.has_failed("gradient"):
+                with report.checking("gradient", sample.call):
+                    checked |= _check_numerically(sample, report, random)
+        if group and not checked and not report.has_failed("gradient"):
+            kind = "complex" if is_complex else "real"
+            why = "no sample of float32 or better is inside the op's domain; give `samples` a `range`"
+            report.gap(f"{kind} derivatives: {why}", Status.UNCHECKED)
+
+
+def _places(call: Call, report: Report) -> list[int]:
+    """Where the inputs are that have a rule, even if it is `none`."""
+    pairs = enumerate(zip(call.owners, call.values, strict=True))
+    return [p for p, (owner, value) in pairs if is_continuous(value) and owner.name not in report.stubs]
+
+
+def _precision(sample: Sample) -> float:
+    return precision_of([*sample.call.values, *sample.outputs])
+
+
+def _function_of(call: Call, places: list[int]) -> Callable[..., list[Any]]:
+    def function(*values: Any) -> list[Any]:
+        given = call.replacing(places, values)
+        return [output for output in given.run() if is_continuous(output)]
+
+    return function
+
+
+def _check_rules_run(sample: Sample, report: Report) -> None:
+    """In every dtype, however coarse, the rules give cotangents of the inputs' shapes and dtypes."""
+    call, places = sample.call.copy(), _places(sample.call, report)
+    point = [call.values[place] for place in places]
+    try:
+        outputs, pullback = vjp(_function_of(call, places), *point)
+        pullback([np.ones_like(output) for output in outputs])
+    except MissingGradientError:
+        return  # `_check_numerically` lists it
+    except Exception as error:
+        code = call.transformed("out, pullback = ow.vjp({function}, {values})\npullback(out)", places, point)
+        raise Mismatch(described(error), code) from error
+
+
+def _check_numerically(sample: Sample, report: Report, random: np.random.Generator) -> bool:
+    """Compare with finite differences. Returns whether that could be done at or near this sample."""
+    call, places = sample.call, _places(sample.call, report)
+    seed = int(random.integers(1000))
+
+    def error_at(point: Call) -> Exception | None:
+        function, values = _function_of(point.copy(), places), [point.values[place] for place in places]
+        try:
+            try:
+                check_gradients(function, *values, seed=seed)
+            except MissingGradientError as error:
+                report.gap(f"derivatives that pass through a stub: {str(error).partition('. ')[0]}")
+                check_gradients(function, *values, order=1, modes=["reverse"], seed=seed)
+        except MissingGradientError:
+            pass
+        except (GradientMismatchError, OpError, ValueError) as error:
+            return error
+        return None
+
+    error = error_at(call)
+    if error is None:
+        return True
+    # A wrong rule is wrong nearby too. A kink, a tie or the edge of the domain is left behind by a small move.
+    is_wrong_nearby = False
+    for size in _NUDGES if _precision(sample) < _COARSEST_PRECISION else _NUDGES_IN_FLOAT32:
+        nudged = call.replacing(places, [_nudged(call.values[place], size, random) for place in places])
+        if _is_valid(nudged):
+            if error_at(nudged) is None:
+                return True
+            is_wrong_nearby = True
+    if not is_wrong_nearby:
+        return False
+    names = ", ".join(f"input {index} is `{call.owners[place].keyword}`" for index, place in enumerate(places))
+    template = f"ow.check_gradients({{function}}, {{values}}, seed={seed})"
+    code = call.transformed(template, places, [call.values[place] for place in places])
+    raise Mismatch(f"{described(error)} ({names})", code)
+
+
+def _nudged(value: Any, size: float, random: np.random.Generator) -> Any:
+    def noise() -> Any:
+        return random.uniform(0.3, 1, value.shape) * random.choice([-1, 1], value.shape)
+
+    scale = size * (float(np.abs(value).max(initial=0)) or 1)
+    return np.asarray(value + scale * (noise() + 1j * noise() if value.dtype.kind == "c" else noise()), value.dtype)
+
+
+def _is_valid(call: Call) -> bool:
+    try:
+        return are_finite(filter(is_array, call.copy().run()))
+    except OpError:
+        return False

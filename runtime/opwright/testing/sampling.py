@@ -1,0 +1,282 @@
+"""Finding valid calls of an op: for each of its `samples`, each allowed dtype, and each value of its attrs."""
+
+from __future__ import annotations
+
+import itertools
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opwright.core.dtypes import DType, kind_of, name_of
+from opwright.core.errors import KERNEL_ERRORS, MissingKernelError, OpError
+from opwright.core.inference import check_requirements
+from opwright.core.op import REQUIRED, Attr, Op
+from opwright.core.signature import all_attrs
+from opwright.testing.calls import Call, is_array, is_continuous
+from opwright.testing.comparing import are_finite
+from opwright.testing.drawing import Case, Draw, dtype_attrs, dtypes_allowed
+from opwright.testing.reports import Report, described
+
+_ATTEMPTS = 160
+_ATTEMPTS_FOR_A_VARIATION = 40
+_STYLES = 5
+_MOST_CALLS_FROM_A_FUNCTION = 64
+
+
+class Sample(NamedTuple):
+    """A call that the op accepted."""
+
+    call: Call
+    outputs: list[Any]
+    case: Case
+    is_thorough: bool
+    """Whether it merits the slower checks. One that only varies a dtype does not."""
+
+    @property
+    def is_finite(self) -> bool:
+        return are_finite(self.outputs)
+
+
+class Refusal(NamedTuple):
+    reason: str
+    call: Call | None = None
+    """The call, if it met `requires` and it was the kernel that raised."""
+
+
+def is_opaque(op: Op) -> bool:
+    """Whether the op takes handles or functions, which cannot be drawn at random."""
+    return any(argument.type in ("resource", "variant") for argument in op.inputs) or any(
+        "function" in attr.type and attr.default is REQUIRED for attr in op.attrs
+    )
+
+
+class Sampler:
+    def __init__(self, op: Op, report: Report, random: np.random.Generator) -> None:
+        self._op, self._report, self._random = op, report, random
+        self.samples: list[Sample] = []
+        self.refusal = Refusal("it takes handles or functions, so it needs a `samples` function")
+        """Why the last search found nothing."""
+        self._cases: list[Case] = []
+
+    def run(self, call: Call) -> list[Any]:
+        """Call the op on copies, and see that it leaves them alone and that it warns of nothing but arithmetic."""
+        given = call.copy()
+        with warnings.catch_warnings(record=True) as caught, np.errstate(all="warn", under="ignore"):
+            warnings.simplefilter("always")
+            outputs = given.run()
+        for owner, before, after in zip(call.owners, call.values, given.values, strict=True):
+            if is_array(before) and (before.shape != after.shape or before.tobytes() != after.tobytes()):
+                self._report.fail("inputs unmodified", f"the op wrote to its input `{owner.keyword}`", str(call))
+        for warning in caught:
+            if warning.category is not RuntimeWarning or "quiet" in self._op.traits:
+                self._report.fail("warnings", f"{warning.category.__name__}: {warning.message}", str(call))
+        return outputs
+
+    def collect(self, examples: Sequence[Call]) -> None:
+        declared = self._op.samples()
+        exact = [_exactly(call) for call in examples]
+        if callable(declared):
+            self._collect_from(declared)
+            exact = [_exactly(sample.call) for sample in self.samples if sample.is_thorough] + exact
+        elif is_opaque(self._op):
+            return
+        elif declared:
+            for number, case in enumerate(declared, 1):
+                if not self._cover(case):
+                    message = f"sample {number} gives no valid call: {self.refusal.reason}"
+                    self._report.fail("samples", message, str(self.refusal.call or ""))
+        else:
+            self._cover({})
+            for call in examples[:4]:
+                self._cover(_resembling(call), draws=1)
+        if not any(sample.is_finite for sample in self.samples):
+            for case in exact:
+                self._cover(case, draws=1)
+        if self.samples:
+            self._cover_attrs()
+            self._cover_dtypes([] if is_opaque(self._op) else exact, must_work=not callable(declared))
+
+    def _collect_from(self, function: Callable[..., Iterable[Mapping[str, Any]]]) -> None:
+        attrs = dtype_attrs(self._op)
+        dtypes = (dtypes_allowed(attrs[0]) if attrs else []) or [np.dtype(np.float64)]
+        for dtype in dtypes:
+            is_thorough = not self.samples or dtype in (np.float64, np.complex128)
+            # Where any dtype is allowed, one that does not work is only listed, by `_cover_dtypes`.
+            report = self._report if dtype == dtypes[0] or attrs[0].allowed else Report(self._op)
+            with report.checking("samples", f"# in the samples function, for {name_of(dtype)}"):
+                count = _MOST_CALLS_FROM_A_FUNCTION if is_thorough else 4
+                for arguments in itertools.islice(function(self._random, dtype), count):
+                    call = Call.by_keyword(self._op, arguments)
+                    with report.checking("samples", call):
+                        self.samples.append(Sample(call, self.run(call), _exactly(call), is_thorough))
+
+    def _cover(self, case: Case, draws: int = _STYLES) -> bool:
+        """Draw calls of `case`, real and complex, that between them take each of its `choices`."""
+        first = self._find([case], {})
+        if first is None:
+            return False
+        self._cases.append(case)
+        choices = {k: spec["choices"] for k, spec in case.items() if isinstance(spec, dict) and "choices" in spec}
+        orders = {keyword: self._random.permutation(len(values)) for keyword, values in choices.items()}
+        for turn in range(max(map(len, choices.values()), default=0)):
+            chosen = {k: {**case[k], "value": choices[k][order[turn % len(order)]]} for k, order in orders.items()}
+            self._find([{**case, **chosen}] * 3 + [case], {}, turn, _ATTEMPTS_FOR_A_VARIATION)
+        has_open_shapes = any(_is_open(case.get(a.keyword, {})) for a in self._op.inputs)
+        styles = range(1, draws if has_open_shapes else min(draws, 2 - bool(choices)))
+        for style in styles:
+            self._find([case], {}, style, _ATTEMPTS_FOR_A_VARIATION)
+        for attr in dtype_attrs(self._op):
+            complex_dtypes = [dtype for dtype in dtypes_allowed(attr) if dtype.kind == "c"]
+            if complex_dtypes and complex_dtypes[0] not in self._seen_dtypes(attr, [first]):
+                for style in range(1 + (has_open_shapes and draws > 1)):
+                    self._find([case, _refitted(first)], {attr.name: complex_dtypes[0]}, style, 12)
+        return True
+
+    def _cover_attrs(self) -> None:
+        """Try each value of a flag or an enum, a value other than the default of a number, and each optional input."""
+        thorough = [sample for sample in self.samples if sample.is_thorough]
+
+        def vary(keyword: str, specs: Sequence[Any], what: str) -> None:
+            # What a case fixes may be tied to the rest of it, so only the cases that leave it open are varied.
+            cases = [_refitted(sample) for sample in thorough if keyword not in sample.case][:2] + [
+                case for case in self._cases if keyword not in case
+            ]
+            options = [{**case, keyword: spec} for spec in specs for case in cases]
+            if not (options and self._find(options, {}, 0, _ATTEMPTS_FOR_A_VARIATION)) and what:
+                self._report.gap(f"{what}: {self.refusal.reason if options else 'no sample has it'}")
+
+        for attr in self._op.parameters:
+            seen = [sample.call.attrs[attr.keyword] for sample in self.samples]
+            if attr.type == "bool" or (attr.allowed and attr.type in ("int", "float", "string")):
+                for value in attr.allowed or (False, True):
+                    if value not in seen:
+                        vary(attr.keyword, [{"value": value}], f"{attr.keyword}={value!r}")
+            elif attr.type in ("int", "float", "list[int]", "list[float]") and set(seen) == {attr.default}:
+                draw = Draw(self._op, {}, {}, self._random, 0, 0)
+                values = [value for _ in range(8) if not np.array_equal(value := draw.attr_value(attr), attr.default)]
+                vary(attr.keyword, [{"value": value} for value in values], "")
+        for index, argument in enumerate(self._op.inputs):
+            absent = {sample.call.inputs[index] is None for sample in self.samples}
+            if argument.optional and len(absent) == 1:
+                spec, what = ({}, "with") if True in absent else ({"value": None}, "without")
+                vary(argument.keyword, [spec], f"calls {what} `{argument.keyword}`")
+
+    def _cover_dtypes(self, exact: Sequence[Case], must_work: bool) -> None:
+        models = [] if is_opaque(self._op) else [_refitted(sample) for sample in self.samples[:3]]
+        cases = [*models, *self._cases, *exact]
+        for attr in dtype_attrs(self._op):
+            seen, missing = self._seen_dtypes(attr, self.samples), []
+            for dtype in dtypes_allowed(attr):
+                attempts = max(_ATTEMPTS_FOR_A_VARIATION, 4 * len(cases))
+                if dtype in seen or (cases and self._find(cases, {attr.name: dtype}, 0, attempts, is_thorough=False)):
+                    continue
+                if cases and attr.allowed and must_work and self.refusal.call:
+                    message = f"{attr.name} allows {name_of(dtype)}, but no call works: {self.refusal.reason}"
+                    self._report.fail("dtypes", message, str(self.refusal.call))
+                else:
+                    missing.append(name_of(dtype))
+            if missing:
+                reason = self.refusal.reason if cases else "the samples function gives no such call"
+                self._report.gap(f"{attr.name} = {', '.join(missing)}: {reason}")
+
+    def _seen_dtypes(self, attr: Attr, samples: Iterable[Sample]) -> set[Any]:
+        values = (all_attrs(self._op, sample.call.inputs, sample.call.attrs).get(attr.name) for sample in samples)
+        return {dtype for value in values for dtype in (value if isinstance(value, tuple) else [value])}
+
+    def _find(
+        self,
+        cases: Sequence[Case],
+        dtypes: Mapping[str, DType],
+        style: int = 0,
+        attempts: int = _ATTEMPTS,
+        is_thorough: bool = True,
+    ) -> Sample | None:
+        """Add one sample, trying `cases` in turn. One whose results are not all finite is a last resort."""
+        found, self.refusal = None, Refusal("no call was drawn")
+        for attempt in range(attempts):
+            turn, index = divmod(attempt, len(cases))
+            call = self._drawn(cases[index], dtypes, style, turn)
+            if call is None:
+                continue
+            try:
+                sample = Sample(call, self.run(call), cases[index], is_thorough)
+            except MissingKernelError:
+                raise
+            except Exception as error:  # noqa: BLE001 (the code under test may raise anything)
+                self.refusal = Refusal(described(error), call)
+                if not isinstance(error, OpError):  # no refusal of the arguments, but a bug
+                    self._report.fail("kernel", described(error), str(call))
+                    break
+                continue
+            found = sample if sample.is_finite else found or sample
+            if sample.is_finite or not is_thorough:
+                break
+        if found:
+            self.samples.append(found)
+        return found
+
+    def _drawn(self, case: Case, dtypes: Mapping[str, DType], style: int, attempt: int) -> Call | None:
+        """A call that meets `requires`, if this attempt gives one."""
+        try:
+            call = Draw(self._op, case, dtypes, self._random, style, attempt).call()
+            all_attrs(self._op, call.inputs, call.attrs)
+            check_requirements(self._op, call.inputs, call.attrs)
+        except KERNEL_ERRORS as error:
+            self.refusal = self.refusal if self.refusal.call else Refusal(str(error))
+            return None
+        return call
+
+
+def _is_open(spec: Any) -> bool:
+    """Whether an input's shape is left to be drawn."""
+    return any(map(_is_open, spec)) if isinstance(spec, list) else not spec.keys() & {"shape", "value", "choices"}
+
+
+def _case_of(call: Call, spec_of: Callable[[int, Any], Any], keep_dtype_attrs: bool) -> Case:
+    specs = call.with_values(spec_of(place, value) for place, value in enumerate(call.values)).inputs
+    case = {a.keyword: {"value": None} if s is None else s for a, s in zip(call.op.inputs, specs, strict=True)}
+    attrs = (attr for attr in call.op.parameters if keep_dtype_attrs or attr.type != "dtype")
+    return case | {attr.keyword: {"value": call.attrs[attr.keyword]} for attr in attrs}
+
+
+def _exactly(call: Call) -> Case:
+    return _case_of(call, lambda _, value: {"value": value}, keep_dtype_attrs=True)
+
+
+def _resembling(call: Call) -> Case:
+    """A case with the shapes, indices and attrs of an example, whose other numbers are drawn near the example's."""
+    allowed = {attr.name: dtypes_allowed(attr) for attr in dtype_attrs(call.op)}
+
+    def spec_of(place: int, value: Any) -> Any:
+        owner = call.owners[place]
+        may_be_continuous = any(kind_of(dtype) == "floating" for dtype in allowed.get(owner.type, ()))
+        is_numeric = is_continuous(value) or (may_be_continuous and kind_of(value.dtype) == "integer")
+        if not (is_numeric and value.size and are_finite([value])):
+            return {"value": value}
+        if owner.static:
+            return {"value": value.tolist()}
+        numbers = value.real.astype(float)
+        low, high = float(numbers.min()), float(numbers.max())
+        margin = 0.0 if low < high else abs(low) / 4 or 0.5
+        return {"shape": value.shape, "range": (low - margin, high + margin)}
+
+    return _case_of(call, spec_of, keep_dtype_attrs=False)
+
+
+def _refitted(sample: Sample) -> Case:
+    """A case with the shapes, indices and attrs of a valid call, so that one thing about it can be varied."""
+    call = sample.call
+
+    def spec_of(place: int, value: Any) -> Any:
+        owner = call.owners[place]
+        spec = sample.case.get(owner.keyword, {})
+        spec = spec[place - call.owners.index(owner)] if isinstance(spec, list) else spec
+        if not is_array(value):
+            return {"value": value}
+        if owner.static or not is_continuous(value) or spec.keys() & {"value", "choices"}:
+            return {"value": value if not value.size or not is_continuous(value) else value.tolist()}
+        return {**spec, "shape": value.shape}
+
+    return _case_of(call, spec_of, keep_dtype_attrs=False)

@@ -1,0 +1,39 @@
+"""A package's ops, and the pytest test that verifies each."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Mapping
+from types import ModuleType
+from typing import Any
+
+from opwright.core.lazy import LazyModule
+from opwright.core.op import Op, op_of
+from opwright.testing.reports import Status
+from opwright.testing.verification import verify_op
+
+pytest: Any = LazyModule("pytest")  # `opwright verify` works without it
+
+
+def ops_in(package: str | ModuleType) -> Mapping[str, Op]:
+    """Every op of a generated package, hidden ones too, by the name in its definition."""
+    raw = importlib.import_module(f"{package if isinstance(package, str) else package.__name__}.raw")
+    return {name: op_of(getattr(raw, name)) for name in raw.__all__}
+
+
+def op_tests(package: str | ModuleType, *, seed: int = 0, strict: bool = False) -> Callable[..., None]:
+    """A pytest test with one case per op. In a test module, write `test_op = op_tests("my_ops")`.
+
+    With `strict`, an op also fails if anything about it could not be checked, or if it has a gradient stub.
+    """
+    ops = ops_in(package)
+
+    def test_op(op: Op) -> None:
+        report = verify_op(op, seed)
+        if not report.is_acceptable(strict):
+            pytest.fail(str(report), pytrace=False)
+        if report.status is Status.NO_KERNEL:
+            pytest.skip(str(report))
+
+    test: Callable[..., None] = pytest.mark.parametrize("op", list(ops.values()), ids=list(ops))(test_op)
+    return test

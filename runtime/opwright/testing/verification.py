@@ -1,0 +1,86 @@
+"""All the checks of one op, in order."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import tempfile
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from opwright.core.op import Op, op_of
+from opwright.testing.calls import Call
+from opwright.testing.examples import check_doctest, check_results
+from opwright.testing.gradients import check_derivatives, stubs_of
+from opwright.testing.properties import checks_for
+from opwright.testing.reports import Report, Status
+from opwright.testing.sampling import Sample, Sampler, is_opaque
+
+
+def verify_op(function: Callable[..., Any] | Op, seed: int = 0) -> Report:
+    """Test an op against its definition. The draws depend only on `seed` and on the op's name.
+
+    It runs in a temporary working directory, so it must not be called from two threads at once.
+    """
+    op = op_of(function)
+    report = Report(op)
+    with _isolated(), report.checking("definition"):
+        report.stubs = stubs_of(op)
+        _verify(op, report, np.random.default_rng([seed, zlib.crc32(op.name.encode())]))
+    return report
+
+
+@contextlib.contextmanager
+def _isolated() -> Iterator[None]:
+    """Random calls leave no file and print nothing. Their warnings are judged where each is first made."""
+    with (
+        tempfile.TemporaryDirectory() as directory,
+        contextlib.chdir(directory),
+        contextlib.redirect_stdout(io.StringIO()),
+        contextlib.redirect_stderr(io.StringIO()),
+        warnings.catch_warnings(action="ignore"),
+        np.errstate(all="ignore"),
+    ):
+        yield
+
+
+def _verify(op: Op, report: Report, random: np.random.Generator) -> None:
+    doctests = [example.doctest for example in op.examples() if example.doctest]
+    for text in doctests:
+        with _isolated(), report.checking("doctest", text):
+            check_doctest(op, text)
+    if not (op.kernel or op.decomposition or None in op.bindings.kernels):
+        report.gap("it has no kernel", Status.NO_KERNEL)
+        return
+
+    sampler = Sampler(op, report, random)
+    examples = _run_examples(op, report, sampler)
+    sampler.collect([sample.call for sample in examples])
+    samples = [*sampler.samples, *examples]
+    report.calls = len(samples)
+    if not sampler.samples and not report.failures:
+        needs_a_session = is_opaque(op) or op.is_stateful or not op.inputs
+        status = Status.EXAMPLES_ONLY if doctests and needs_a_session else Status.UNCHECKED
+        report.gap(f"no valid call was found: {sampler.refusal.reason}", status)
+    for name, check in checks_for(op).items():
+        for sample in samples:
+            if not report.has_failed(name):
+                with report.checking(name, sample.call):
+                    check(sample, random)
+    check_derivatives(report, sampler.samples, random)
+
+
+def _run_examples(op: Op, report: Report, sampler: Sampler) -> list[Sample]:
+    samples = []
+    for example in op.examples():
+        if example.arguments is not None:
+            with report.checking("example", f"# {op.function.__name__}(**{example.arguments})"):
+                call = Call.by_keyword(op, example.arguments)
+                with report.checking("example", call):
+                    samples.append(Sample(call, sampler.run(call), {}, is_thorough=True))
+                    check_results(call, example)
+    return samples

@@ -1,0 +1,3 @@
+from opwright.testing import op_tests
+
+test_op = op_tests("opwright_ops")
