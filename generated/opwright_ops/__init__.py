@@ -15,21 +15,92 @@ if TYPE_CHECKING:
     from . import math_ops as math_ops
     from . import nn_ops as nn_ops
     from . import resource_variable_ops as resource_variable_ops
+    from .array_ops import batch_to_space as batch_to_space
+    from .array_ops import batch_to_space_nd as batch_to_space_nd
+    from .array_ops import bitcast as bitcast
     from .array_ops import broadcast_args as broadcast_args
     from .array_ops import broadcast_gradient_args as broadcast_gradient_args
     from .array_ops import broadcast_to as broadcast_to
+    from .array_ops import check_numerics as check_numerics
+    from .array_ops import check_numerics_v2 as check_numerics_v2
+    from .array_ops import concat as concat
+    from .array_ops import concat_offset as concat_offset
+    from .array_ops import concat_v2 as concat_v2
+    from .array_ops import conjugate_transpose as conjugate_transpose
+    from .array_ops import deep_copy as deep_copy
+    from .array_ops import depth_to_space as depth_to_space
+    from .array_ops import diag as diag
+    from .array_ops import diag_part as diag_part
+    from .array_ops import dynamic_partition as dynamic_partition
+    from .array_ops import dynamic_stitch as dynamic_stitch
+    from .array_ops import empty as empty
+    from .array_ops import ensure_shape as ensure_shape
     from .array_ops import expand_dims as expand_dims
+    from .array_ops import fill as fill
+    from .array_ops import gather as gather
+    from .array_ops import gather_nd as gather_nd
+    from .array_ops import gather_v2 as gather_v2
+    from .array_ops import guarantee_const as guarantee_const
     from .array_ops import identity as identity
     from .array_ops import identity_n as identity_n
+    from .array_ops import invert_permutation as invert_permutation
+    from .array_ops import list_diff as list_diff
+    from .array_ops import lower_bound as lower_bound
+    from .array_ops import matrix_band_part as matrix_band_part
+    from .array_ops import matrix_diag as matrix_diag
+    from .array_ops import matrix_diag_part as matrix_diag_part
+    from .array_ops import matrix_diag_part_v2 as matrix_diag_part_v2
+    from .array_ops import matrix_diag_part_v3 as matrix_diag_part_v3
+    from .array_ops import matrix_diag_v2 as matrix_diag_v2
+    from .array_ops import matrix_diag_v3 as matrix_diag_v3
+    from .array_ops import matrix_set_diag as matrix_set_diag
+    from .array_ops import matrix_set_diag_v2 as matrix_set_diag_v2
+    from .array_ops import matrix_set_diag_v3 as matrix_set_diag_v3
+    from .array_ops import mirror_pad as mirror_pad
+    from .array_ops import mirror_pad_grad as mirror_pad_grad
+    from .array_ops import one_hot as one_hot
     from .array_ops import ones_like as ones_like
     from .array_ops import pack as pack
+    from .array_ops import pad as pad
+    from .array_ops import pad_v2 as pad_v2
+    from .array_ops import prevent_gradient as prevent_gradient
     from .array_ops import rank as rank
     from .array_ops import reshape as reshape
+    from .array_ops import reverse as reverse
+    from .array_ops import reverse_sequence as reverse_sequence
+    from .array_ops import reverse_v2 as reverse_v2
+    from .array_ops import roll as roll
+    from .array_ops import scatter_nd as scatter_nd
     from .array_ops import shape as shape
+    from .array_ops import shape_n as shape_n
     from .array_ops import size as size
+    from .array_ops import slice as slice
+    from .array_ops import snapshot as snapshot
+    from .array_ops import space_to_batch as space_to_batch
+    from .array_ops import space_to_batch_nd as space_to_batch_nd
+    from .array_ops import space_to_depth as space_to_depth
+    from .array_ops import split as split
+    from .array_ops import split_v as split_v
+    from .array_ops import squeeze as squeeze
     from .array_ops import stop_gradient as stop_gradient
+    from .array_ops import strided_slice as strided_slice
+    from .array_ops import strided_slice_grad as strided_slice_grad
+    from .array_ops import tensor_scatter_add as tensor_scatter_add
+    from .array_ops import tensor_scatter_max as tensor_scatter_max
+    from .array_ops import tensor_scatter_min as tensor_scatter_min
+    from .array_ops import tensor_scatter_sub as tensor_scatter_sub
+    from .array_ops import tensor_scatter_update as tensor_scatter_update
+    from .array_ops import tensor_strided_slice_update as tensor_strided_slice_update
+    from .array_ops import tile as tile
     from .array_ops import transpose as transpose
+    from .array_ops import unique as unique
+    from .array_ops import unique_v2 as unique_v2
+    from .array_ops import unique_with_counts as unique_with_counts
+    from .array_ops import unique_with_counts_v2 as unique_with_counts_v2
     from .array_ops import unpack as unpack
+    from .array_ops import unravel_index as unravel_index
+    from .array_ops import upper_bound as upper_bound
+    from .array_ops import where as where
     from .array_ops import zeros_like as zeros_like
     from .list_ops import empty_tensor_list as empty_tensor_list
     from .list_ops import tensor_list_concat as tensor_list_concat
@@ -180,21 +251,92 @@ else:
             "math_ops": "math_ops",
             "nn_ops": "nn_ops",
             "resource_variable_ops": "resource_variable_ops",
+            "batch_to_space": "array_ops:batch_to_space",
+            "batch_to_space_nd": "array_ops:batch_to_space_nd",
+            "bitcast": "array_ops:bitcast",
             "broadcast_args": "array_ops:broadcast_args",
             "broadcast_gradient_args": "array_ops:broadcast_gradient_args",
             "broadcast_to": "array_ops:broadcast_to",
+            "check_numerics": "array_ops:check_numerics",
+            "check_numerics_v2": "array_ops:check_numerics_v2",
+            "concat": "array_ops:concat",
+            "concat_offset": "array_ops:concat_offset",
+            "concat_v2": "array_ops:concat_v2",
+            "conjugate_transpose": "array_ops:conjugate_transpose",
+            "deep_copy": "array_ops:deep_copy",
+            "depth_to_space": "array_ops:depth_to_space",
+            "diag": "array_ops:diag",
+            "diag_part": "array_ops:diag_part",
+            "dynamic_partition": "array_ops:dynamic_partition",
+            "dynamic_stitch": "array_ops:dynamic_stitch",
+            "empty": "array_ops:empty",
+            "ensure_shape": "array_ops:ensure_shape",
             "expand_dims": "array_ops:expand_dims",
+            "fill": "array_ops:fill",
+            "gather": "array_ops:gather",
+            "gather_nd": "array_ops:gather_nd",
+            "gather_v2": "array_ops:gather_v2",
+            "guarantee_const": "array_ops:guarantee_const",
             "identity": "array_ops:identity",
             "identity_n": "array_ops:identity_n",
+            "invert_permutation": "array_ops:invert_permutation",
+            "list_diff": "array_ops:list_diff",
+            "lower_bound": "array_ops:lower_bound",
+            "matrix_band_part": "array_ops:matrix_band_part",
+            "matrix_diag": "array_ops:matrix_diag",
+            "matrix_diag_part": "array_ops:matrix_diag_part",
+            "matrix_diag_part_v2": "array_ops:matrix_diag_part_v2",
+            "matrix_diag_part_v3": "array_ops:matrix_diag_part_v3",
+            "matrix_diag_v2": "array_ops:matrix_diag_v2",
+            "matrix_diag_v3": "array_ops:matrix_diag_v3",
+            "matrix_set_diag": "array_ops:matrix_set_diag",
+            "matrix_set_diag_v2": "array_ops:matrix_set_diag_v2",
+            "matrix_set_diag_v3": "array_ops:matrix_set_diag_v3",
+            "mirror_pad": "array_ops:mirror_pad",
+            "mirror_pad_grad": "array_ops:mirror_pad_grad",
+            "one_hot": "array_ops:one_hot",
             "ones_like": "array_ops:ones_like",
             "pack": "array_ops:pack",
+            "pad": "array_ops:pad",
+            "pad_v2": "array_ops:pad_v2",
+            "prevent_gradient": "array_ops:prevent_gradient",
             "rank": "array_ops:rank",
             "reshape": "array_ops:reshape",
+            "reverse": "array_ops:reverse",
+            "reverse_sequence": "array_ops:reverse_sequence",
+            "reverse_v2": "array_ops:reverse_v2",
+            "roll": "array_ops:roll",
+            "scatter_nd": "array_ops:scatter_nd",
             "shape": "array_ops:shape",
+            "shape_n": "array_ops:shape_n",
             "size": "array_ops:size",
+            "slice": "array_ops:slice",
+            "snapshot": "array_ops:snapshot",
+            "space_to_batch": "array_ops:space_to_batch",
+            "space_to_batch_nd": "array_ops:space_to_batch_nd",
+            "space_to_depth": "array_ops:space_to_depth",
+            "split": "array_ops:split",
+            "split_v": "array_ops:split_v",
+            "squeeze": "array_ops:squeeze",
             "stop_gradient": "array_ops:stop_gradient",
+            "strided_slice": "array_ops:strided_slice",
+            "strided_slice_grad": "array_ops:strided_slice_grad",
+            "tensor_scatter_add": "array_ops:tensor_scatter_add",
+            "tensor_scatter_max": "array_ops:tensor_scatter_max",
+            "tensor_scatter_min": "array_ops:tensor_scatter_min",
+            "tensor_scatter_sub": "array_ops:tensor_scatter_sub",
+            "tensor_scatter_update": "array_ops:tensor_scatter_update",
+            "tensor_strided_slice_update": "array_ops:tensor_strided_slice_update",
+            "tile": "array_ops:tile",
             "transpose": "array_ops:transpose",
+            "unique": "array_ops:unique",
+            "unique_v2": "array_ops:unique_v2",
+            "unique_with_counts": "array_ops:unique_with_counts",
+            "unique_with_counts_v2": "array_ops:unique_with_counts_v2",
             "unpack": "array_ops:unpack",
+            "unravel_index": "array_ops:unravel_index",
+            "upper_bound": "array_ops:upper_bound",
+            "where": "array_ops:where",
             "zeros_like": "array_ops:zeros_like",
             "empty_tensor_list": "list_ops:empty_tensor_list",
             "tensor_list_concat": "list_ops:tensor_list_concat",

@@ -10,15 +10,137 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_blocks = rt.LazyModule("opwright.kernels.blocks")
 _custom = rt.LazyModule("opwright.autodiff.custom")
+_diagonals = rt.LazyModule("opwright.kernels.diagonals")
 _filling = rt.LazyModule("opwright.kernels.filling")
+_gathering = rt.LazyModule("opwright.kernels.gathering")
 _gradients = rt.LazyModule(".array_grad", __package__)
+_index_arrays = rt.LazyModule("opwright.rules.index_arrays")
+_joining = rt.LazyModule("opwright.kernels.joining")
+_padding = rt.LazyModule("opwright.kernels.padding")
+_partitioning = rt.LazyModule("opwright.kernels.partitioning")
+_passing = rt.LazyModule("opwright.kernels.passing")
+_positions = rt.LazyModule("opwright.kernels.indices")
 _raw = rt.LazyModule(".raw", __package__)
+_reordering = rt.LazyModule("opwright.kernels.reordering")
 _rules = rt.LazyModule("opwright.rules.shaping")
+_rules_module = rt.LazyModule("opwright.rules.indexing")
+_rules_module_module = rt.LazyModule("opwright.rules.slicing")
+_scattering = rt.LazyModule("opwright.kernels.scattering")
+_searching = rt.LazyModule("opwright.kernels.searching")
 _shaping = rt.LazyModule("opwright.kernels.shaping")
+_slicing = rt.LazyModule("opwright.kernels.slicing")
 
 
-# BroadcastArgs, defined at array/shapes.yaml:141
+# BatchToSpace, defined at array/blocks.yaml:116
+def batch_to_space_decomposition(input: Any, crops: Any, block_size: Any) -> Any:
+    return _raw.BatchToSpaceND(input, [block_size, block_size], crops)
+
+
+def batch_to_space_accepts(input: Any, crops: Any, block_size: Any) -> Any:
+    return input.ndim == 4
+
+
+BATCH_TO_SPACE = rt.Op(
+    name="BatchToSpace",
+    category="array",
+    location="array/blocks.yaml:116",
+    inputs=(rt.Argument("input", "T"), rt.Argument("crops", "Tidx", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("block_size", "int", minimum=2),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    decomposition=batch_to_space_decomposition,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda input, crops, block_size: input.ndim == 4),
+    ),
+    gradient=lambda: _gradients.BATCH_TO_SPACE,
+    examples=lambda: (rt.Example({"input": [[[[1]]], [[[2]]], [[[3]]], [[[4]]]], "crops": [[0, 1], [0, 0]], "block_size": 2}, {"output": [[[[1], [2]]]]}),),
+    samples=lambda: [{"input": {"shape": (4, 2, 2, 1)}, "crops": {"value": [[1, 0], [1, 1]]}, "block_size": {"value": 2}}],
+)
+
+
+# BatchToSpaceND, defined at array/blocks.yaml:78
+def batch_to_space_nd_kernel(input: Any, block_shape: Any, crops: Any) -> Any:
+    return _blocks.batch_to_space(input, rt.shapes.value_of(block_shape), rt.shapes.value_of(crops))
+
+
+def batch_to_space_nd_accepts(input: Any, block_shape: Any, crops: Any) -> Any:
+    return (
+        block_shape.ndim == 1
+        and block_shape.size < input.ndim
+        and crops.shape == (block_shape.size, 2)
+    )
+
+
+def batch_to_space_nd_shape(input: Any, block_shape: Any, crops: Any) -> Any:
+    return _blocks.unbatched_blocks(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(crops))
+
+
+BATCH_TO_SPACE_ND = rt.Op(
+    name="BatchToSpaceND",
+    category="array",
+    location="array/blocks.yaml:78",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("block_shape", "Tblock_shape", static=True),
+        rt.Argument("crops", "Tcrops", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tblock_shape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tcrops", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=batch_to_space_nd_kernel,
+    requires=(
+        rt.Requirement("block_shape must be a vector shorter than the input's rank", lambda input, block_shape, crops: block_shape.ndim == 1),
+        rt.Requirement("block_shape must be a vector shorter than the input's rank", lambda input, block_shape, crops: block_shape.size < input.ndim),
+        rt.Requirement("crops must have one pair per spatial axis", lambda input, block_shape, crops: crops.shape == (block_shape.size, 2)),
+    ),
+    shape=batch_to_space_nd_shape,
+    gradient=lambda: _gradients.BATCH_TO_SPACE_ND,
+    examples=lambda: (rt.Example({"input": [[1, 3], [2, 0]], "block_shape": [2], "crops": [[0, 1]]}, {"output": [[1, 2, 3]]}),),
+    samples=lambda: [{"input": {"shape": (6, 2, 1, 2)}, "block_shape": {"value": [2, 3]}, "crops": {"value": [[1, 0], [0, 1]]}}],
+)
+
+
+# Bitcast, defined at array/identity.yaml:141
+def bitcast_kernel(input: Any, type: Any) -> Any:
+    return _passing.bitcast(input, type)
+
+
+def bitcast_shape(input: Any, type: Any) -> Any:
+    return _passing.bitcast_shape(input.shape, input.dtype, type)
+
+
+def bitcast_batching(input: Any, type: Any) -> Any:
+    return _raw.Bitcast(input, type)
+
+
+BITCAST = rt.Op(
+    name="Bitcast",
+    category="array",
+    location="array/identity.yaml:141",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "type"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("type", "dtype", allowed=("number",)),
+    ),
+    kernel=bitcast_kernel,
+    shape=bitcast_shape,
+    gradient=lambda: _gradients.BITCAST,
+    batching=bitcast_batching,
+    examples=lambda: (rt.Example({"input": rt.array([1.0], "float32"), "type": "int32"}, {"output": [1065353216]}),),
+    samples=lambda: [{"input": {"shape": (3, 2), "dtype": "int32"}, "type": {"choices": ["uint8", "uint32", "int64"]}}],
+)
+
+
+# BroadcastArgs, defined at array/shapes.yaml:207
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
     return rt.shapes.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1))
 
@@ -37,7 +159,7 @@ def broadcast_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_ARGS = rt.Op(
     name="BroadcastArgs",
     category="array",
-    location="array/shapes.yaml:141",
+    location="array/shapes.yaml:207",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -52,7 +174,7 @@ BROADCAST_ARGS = rt.Op(
 )
 
 
-# BroadcastGradientArgs, defined at array/shapes.yaml:157
+# BroadcastGradientArgs, defined at array/shapes.yaml:223
 class BroadcastGradientArgsOutput(NamedTuple):
     r0: rt.Array
     r1: rt.Array
@@ -76,7 +198,7 @@ def broadcast_gradient_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_GRADIENT_ARGS = rt.Op(
     name="BroadcastGradientArgs",
     category="array",
-    location="array/shapes.yaml:157",
+    location="array/shapes.yaml:223",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"), rt.Argument("r1", "T")),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -92,7 +214,7 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:70
+# BroadcastTo, defined at array/shapes.yaml:89
 def broadcast_to_kernel(input: Any, shape: Any) -> Any:
     return _shaping.broadcast_to(input, rt.shapes.value_of(shape))
 
@@ -115,7 +237,7 @@ def broadcast_to_batching(input: Any, shape: Any) -> Any:
 BROADCAST_TO = rt.Op(
     name="BroadcastTo",
     category="array",
-    location="array/shapes.yaml:70",
+    location="array/shapes.yaml:89",
     inputs=(rt.Argument("input", "T"), rt.Argument("shape", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -135,7 +257,181 @@ BROADCAST_TO = rt.Op(
 )
 
 
-# CustomGradient, defined at array/identity.yaml:45
+# CheckNumerics, defined at array/identity.yaml:119
+def check_numerics_kernel(tensor: Any, message: Any) -> Any:
+    return _passing.checked_finite(tensor, message)
+
+
+def check_numerics_shape(tensor: Any, message: Any) -> Any:
+    return tensor.shape
+
+
+CHECK_NUMERICS = rt.Op(
+    name="CheckNumerics",
+    category="array",
+    location="array/identity.yaml:119",
+    inputs=(rt.Argument("tensor", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
+    traits=("stateful",),
+    kernel=check_numerics_kernel,
+    shape=check_numerics_shape,
+    gradient=lambda: _gradients.CHECK_NUMERICS,
+    examples=lambda: (rt.Example({"tensor": [1.5], "message": "loss"}, {"output": [1.5]}),),
+    samples=lambda: [{"tensor": {"shape": (2, 3)}, "message": {"value": "loss"}}],
+)
+
+
+# CheckNumericsV2, defined at array/identity.yaml:137
+def check_numerics_v2_kernel(tensor: Any, message: Any) -> Any:
+    return _passing.checked_finite(tensor, message)
+
+
+def check_numerics_v2_shape(tensor: Any, message: Any) -> Any:
+    return tensor.shape
+
+
+CHECK_NUMERICS_V2 = rt.Op(
+    name="CheckNumericsV2",
+    category="array",
+    location="array/identity.yaml:137",
+    inputs=(rt.Argument("tensor", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
+    traits=("stateful",),
+    kernel=check_numerics_v2_kernel,
+    shape=check_numerics_v2_shape,
+    gradient=lambda: _gradients.CHECK_NUMERICS_V2,
+    examples=lambda: (rt.Example({"tensor": [1.5], "message": "loss"}, {"output": [1.5]}),),
+    samples=lambda: [{"tensor": {"shape": (2, 3)}, "message": {"value": "loss"}}],
+)
+
+
+# Concat, defined at array/joining.yaml:75
+def concat_decomposition(concat_dim: Any, values: Any) -> Any:
+    return _raw.ConcatV2(values, concat_dim)
+
+
+CONCAT = rt.Op(
+    name="Concat",
+    category="array",
+    location="array/joining.yaml:75",
+    inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("values", "T", length="N")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("N", "int", minimum=2, inferred=True), rt.Attr("T", "dtype", inferred=True)),
+    decomposition=concat_decomposition,
+    gradient=lambda: _gradients.CONCAT,
+    examples=lambda: (rt.Example({"concat_dim": 0, "values": [[1], [2, 3]]}, {"output": [1, 2, 3]}),),
+    samples=lambda: [{"concat_dim": {"choices": [1, -1]}, "values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}]}],
+)
+
+
+# ConcatOffset, defined at array/joining.yaml:91
+def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
+    return _joining.concat_offsets(shape, concat_dim.item())
+
+
+def concat_offset_shape(concat_dim: Any, shape: Any) -> Any:
+    return rt.shapes.merge(*[item.shape for item in shape])
+
+
+CONCAT_OFFSET = rt.Op(
+    name="ConcatOffset",
+    category="array",
+    location="array/joining.yaml:91",
+    inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("shape", "shape_type", length="N")),
+    outputs=(rt.Argument("offset", "shape_type", length="N"),),
+    attrs=(
+        rt.Attr("N", "int", minimum=2, inferred=True),
+        rt.Attr("shape_type", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=concat_offset_kernel,
+    requires=(
+        rt.Requirement("the axis must be a scalar", lambda concat_dim, shape: concat_dim.ndim == 0),
+        rt.Requirement("each shape must be a vector", lambda concat_dim, shape: all(item.ndim == 1 for item in shape)),
+    ),
+    shape=concat_offset_shape,
+    examples=lambda: (rt.Example({"concat_dim": 1, "shape": [[2, 3], [2, 5], [2, 1]]}, {"offset": [[0, 0], [0, 3], [0, 8]]}),),
+    samples=lambda: [{"concat_dim": {"choices": [1, -1]}, "shape": [{"value": [2, 3]}, {"value": [2, 5]}]}],
+)
+
+
+# ConcatV2, defined at array/joining.yaml:49
+def concat_v2_kernel(values: Any, axis: Any) -> Any:
+    return np.concatenate(values, axis.item())
+
+
+def concat_v2_shape(values: Any, axis: Any) -> Any:
+    return _joining.concatenated([item.shape for item in values], rt.shapes.flat(rt.shapes.value_of(axis))[0])
+
+
+def concat_v2_batching(values: Any, axis: Any) -> Any:
+    return _raw.ConcatV2(values, _fx.shifted(axis))
+
+
+CONCAT_V2 = rt.Op(
+    name="ConcatV2",
+    category="array",
+    location="array/joining.yaml:49",
+    inputs=(rt.Argument("values", "T", length="N"), rt.Argument("axis", "Tidx", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("N", "int", minimum=2, inferred=True),
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=concat_v2_kernel,
+    requires=(
+        rt.Requirement("the axis must be a single number", lambda values, axis: axis.size == 1),
+    ),
+    shape=concat_v2_shape,
+    gradient=lambda: _gradients.CONCAT_V2,
+    batching=concat_v2_batching,
+    examples=lambda: (rt.Example({"values": [[[1], [2]], [[3, 4], [5, 6]]], "axis": 1}, {"output": [[1, 3, 4], [2, 5, 6]]}),),
+    samples=lambda: [{"values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}], "axis": {"choices": [1, -1]}}, {"values": [{"shape": (2,)}, {"shape": (3,)}], "axis": {"value": 0}}],
+)
+
+
+# ConjugateTranspose, defined at array/shapes.yaml:157
+def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
+    return np.conj(x).transpose(perm.tolist()) if rt.among(x.dtype, ("complex",)) else x.transpose(perm.tolist())
+
+
+def conjugate_transpose_accepts(x: Any, perm: Any) -> Any:
+    return perm.shape == (x.ndim,)
+
+
+def conjugate_transpose_shape(x: Any, perm: Any) -> Any:
+    return _shaping.transposed(x.shape, rt.shapes.value_of(perm))
+
+
+def conjugate_transpose_batching(x: Any, perm: Any) -> Any:
+    return _raw.ConjugateTranspose(x, [0, *_fx.shifted(perm)])
+
+
+CONJUGATE_TRANSPOSE = rt.Op(
+    name="ConjugateTranspose",
+    category="array",
+    location="array/shapes.yaml:157",
+    inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tperm", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=conjugate_transpose_kernel,
+    requires=(
+        rt.Requirement("perm must have one entry per axis", lambda x, perm: perm.shape == (x.ndim,)),
+    ),
+    shape=conjugate_transpose_shape,
+    gradient=lambda: _gradients.CONJUGATE_TRANSPOSE,
+    batching=conjugate_transpose_batching,
+    examples=lambda: (rt.Example({"x": [[1, 2, 3]], "perm": [1, 0]}, {"y": [[1], [2], [3]]}),),
+    samples=lambda: [{"x": {"shape": (2, 3, 4)}, "perm": {"choices": [[1, 2, 0], [0, 2, 1]]}}],
+)
+
+
+# CustomGradient, defined at array/identity.yaml:159
 def custom_gradient_kernel(outputs: Any, inputs: Any, backward: Any) -> Any:
     return outputs
 
@@ -151,7 +447,7 @@ def custom_gradient_batching(outputs: Any, inputs: Any, backward: Any) -> Any:
 CUSTOM_GRADIENT = rt.Op(
     name="CustomGradient",
     category="array",
-    location="array/identity.yaml:45",
+    location="array/identity.yaml:159",
     inputs=(rt.Argument("outputs", "Tout", length="Tout"), rt.Argument("inputs", "Tin", length="Tin")),
     outputs=(rt.Argument("results", "Tout", length="Tout"),),
     attrs=(
@@ -168,22 +464,254 @@ CUSTOM_GRADIENT = rt.Op(
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:21
-def expand_dims_kernel(input: Any, axis: Any) -> Any:
-    at = axis.item() % (input.ndim + 1)
-    return input.reshape(input.shape[:at] + (1,) + input.shape[at:])
+# DeepCopy, defined at array/identity.yaml:78
+def deep_copy_kernel(x: Any) -> Any:
+    return _passing.copied(x)
 
 
-def expand_dims_accepts(input: Any, axis: Any) -> Any:
+def deep_copy_shape(x: Any) -> Any:
+    return x.shape
+
+
+DEEP_COPY = rt.Op(
+    name="DeepCopy",
+    category="array",
+    location="array/identity.yaml:78",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    traits=("stateful",),
+    kernel=deep_copy_kernel,
+    shape=deep_copy_shape,
+    gradient=lambda: _gradients.DEEP_COPY,
+    examples=lambda: (rt.Example({"x": [1, 2]}, {"y": [1, 2]}),),
+)
+
+
+# DepthToSpace, defined at array/blocks.yaml:43
+def depth_to_space_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
+    return _blocks.depth_to_space(input, block_size, data_format)
+
+
+def depth_to_space_accepts(input: Any, block_size: Any, data_format: Any) -> Any:
     return (
-        axis.size == 1
-        and -input.ndim - 1 <= rt.shapes.flat(rt.shapes.value_of(axis))[0] <= input.ndim
+        input.ndim == 4 + (data_format == "NCHW_VECT_C")
+        and (input.ndim == 4 or input.shape[4] == 4)
     )
 
 
+def depth_to_space_shape(input: Any, block_size: Any, data_format: Any) -> Any:
+    return _blocks.widened(input.shape, block_size, data_format)
+
+
+DEPTH_TO_SPACE = rt.Op(
+    name="DepthToSpace",
+    category="array",
+    location="array/blocks.yaml:43",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("block_size", "int", minimum=2),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW", "NCHW_VECT_C")),
+    ),
+    kernel=depth_to_space_kernel,
+    requires=(
+        rt.Requirement("the input must have the axes that data_format names", lambda input, block_size, data_format: input.ndim == 4 + (data_format == "NCHW_VECT_C")),
+        rt.Requirement("a fifth axis must have size 4", lambda input, block_size, data_format: input.ndim == 4 or input.shape[4] == 4),
+    ),
+    shape=depth_to_space_shape,
+    gradient=lambda: _gradients.DEPTH_TO_SPACE,
+    examples=lambda: (rt.Example({"input": [[[[1, 2, 3, 4]]]], "block_size": 2}, {"output": [[[[1], [2]], [[3], [4]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
+)
+
+
+# Diag, defined at array/diagonals.yaml:211
+def diag_kernel(diagonal: Any) -> Any:
+    return _diagonals.build(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(diagonal.shape * 2)
+
+
+def diag_accepts(diagonal: Any) -> Any:
+    return diagonal.ndim >= 1
+
+
+def diag_shape(diagonal: Any) -> Any:
+    return diagonal.shape + diagonal.shape
+
+
+DIAG = rt.Op(
+    name="Diag",
+    category="array",
+    location="array/diagonals.yaml:211",
+    inputs=(rt.Argument("diagonal", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    kernel=diag_kernel,
+    requires=(
+        rt.Requirement("the diagonal must have at least one axis", lambda diagonal: diagonal.ndim >= 1),
+    ),
+    shape=diag_shape,
+    gradient=lambda: _gradients.DIAG,
+    examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
+    samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
+)
+
+
+# DiagPart, defined at array/diagonals.yaml:226
+def diag_part_kernel(input: Any) -> Any:
+    half = input.shape[:input.ndim // 2]
+    return input.reshape(rt.shapes.product(half), rt.shapes.product(half)).diagonal().copy().reshape(half)
+
+
+def diag_part_accepts(input: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and input.shape[:input.ndim // 2] == input.shape[input.ndim // 2:]
+    )
+
+
+def diag_part_shape(input: Any) -> Any:
+    return rt.shapes.merge(input.shape[:input.ndim // 2], input.shape[input.ndim // 2:])
+
+
+DIAG_PART = rt.Op(
+    name="DiagPart",
+    category="array",
+    location="array/diagonals.yaml:226",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("diagonal", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    kernel=diag_part_kernel,
+    requires=(
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
+        rt.Requirement("the two halves of the shape must be equal", lambda input: input.shape[:input.ndim // 2] == input.shape[input.ndim // 2:]),
+    ),
+    shape=diag_part_shape,
+    gradient=lambda: _gradients.DIAG_PART,
+    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]]}, {"diagonal": [1, 4]}),),
+    samples=lambda: [{"input": {"shape": (3, 3)}}, {"input": {"shape": (2, 3, 2, 3)}}],
+)
+
+
+# DynamicPartition, defined at array/partitioning.yaml:6
+def dynamic_partition_kernel(data: Any, partitions: Any, num_partitions: Any) -> Any:
+    return _partitioning.partition(data, partitions, num_partitions)
+
+
+def dynamic_partition_shape(data: Any, partitions: Any, num_partitions: Any) -> Any:
+    return (None, *data.shape[partitions.ndim:])
+
+
+DYNAMIC_PARTITION = rt.Op(
+    name="DynamicPartition",
+    category="array",
+    location="array/partitioning.yaml:6",
+    inputs=(rt.Argument("data", "T"), rt.Argument("partitions", "int32")),
+    outputs=(rt.Argument("outputs", "T", length="num_partitions"),),
+    attrs=(rt.Attr("num_partitions", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
+    kernel=dynamic_partition_kernel,
+    requires=(
+        rt.Requirement("the shape of data must start with that of partitions", lambda data, partitions, num_partitions: data.shape[:partitions.ndim] == partitions.shape),
+    ),
+    shape=dynamic_partition_shape,
+    gradient=lambda: _gradients.DYNAMIC_PARTITION,
+    examples=lambda: (rt.Example({"data": [10, 20, 30], "partitions": [1, 0, 1], "num_partitions": 2}, {"outputs": [[20], [10, 30]]}),),
+    samples=lambda: [{"data": {"shape": (3, 2)}, "partitions": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2], [0, 0]]]}, "num_partitions": {"choices": [3, 6]}}],
+)
+
+
+# DynamicStitch, defined at array/partitioning.yaml:27
+def dynamic_stitch_kernel(indices: Any, data: Any) -> Any:
+    return _partitioning.stitch(indices, data)
+
+
+def dynamic_stitch_shape(indices: Any, data: Any) -> Any:
+    return (None, *_partitioning.slice_shape(indices, data))
+
+
+DYNAMIC_STITCH = rt.Op(
+    name="DynamicStitch",
+    category="array",
+    location="array/partitioning.yaml:27",
+    inputs=(rt.Argument("indices", "int32", length="N"), rt.Argument("data", "T", length="N")),
+    outputs=(rt.Argument("merged", "T"),),
+    attrs=(rt.Attr("N", "int", minimum=1, inferred=True), rt.Attr("T", "dtype", inferred=True)),
+    kernel=dynamic_stitch_kernel,
+    shape=dynamic_stitch_shape,
+    gradient=lambda: _gradients.DYNAMIC_STITCH,
+    examples=lambda: (rt.Example({"indices": [[1], [0, 2]], "data": [[20], [10, 30]]}, {"merged": [10, 20, 30]}),),
+    samples=lambda: [{"indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}], "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}]}],
+)
+
+
+# Empty, defined at array/filling.yaml:58
+def empty_kernel(shape: Any, dtype: Any, init: Any) -> Any:
+    return _filling.checked_zeros(rt.shapes.value_of(shape), dtype)
+
+
+def empty_shape(shape: Any, dtype: Any, init: Any) -> Any:
+    return rt.shapes.value_of(shape)
+
+
+EMPTY = rt.Op(
+    name="Empty",
+    category="array",
+    location="array/filling.yaml:58",
+    inputs=(rt.Argument("shape", "int32", static=True),),
+    outputs=(rt.Argument("output", "dtype"),),
+    attrs=(rt.Attr("dtype", "dtype"), rt.Attr("init", "bool", default=False)),
+    traits=("stateful",),
+    kernel=empty_kernel,
+    requires=(
+        rt.Requirement("the shape must be a vector", lambda shape, dtype, init: shape.ndim == 1),
+    ),
+    shape=empty_shape,
+    examples=lambda: (rt.Example({"shape": [2], "dtype": "float64", "init": True}, {"output": [0.0, 0.0]}),),
+    samples=lambda: [{"shape": {"value": [2, 3]}, "dtype": {"choices": ["float32", "int64"]}}],
+)
+
+
+# EnsureShape, defined at array/identity.yaml:101
+def ensure_shape_kernel(input: Any, shape: Any) -> Any:
+    return _passing.ensure_shape(input, shape)
+
+
+def ensure_shape_shape(input: Any, shape: Any) -> Any:
+    return _passing.ensured(input.shape, shape)
+
+
+def ensure_shape_batching(input: Any, shape: Any) -> Any:
+    return input if shape is None else _raw.EnsureShape(input, (None, *shape))
+
+
+ENSURE_SHAPE = rt.Op(
+    name="EnsureShape",
+    category="array",
+    location="array/identity.yaml:101",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("shape", "shape"), rt.Attr("T", "dtype", inferred=True)),
+    kernel=ensure_shape_kernel,
+    shape=ensure_shape_shape,
+    gradient=lambda: _gradients.ENSURE_SHAPE,
+    batching=ensure_shape_batching,
+    examples=lambda: (rt.Example({"input": [[1, 2]], "shape": (None, 2)}, {"output": [[1, 2]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "shape": {"choices": [(2, 3), (None, 3)]}}],
+)
+
+
+# ExpandDims, defined at array/shapes.yaml:22
+def expand_dims_kernel(input: Any, axis: Any) -> Any:
+    return input.reshape(_shaping.inserted(input.shape, axis.item(), 1))
+
+
+def expand_dims_accepts(input: Any, axis: Any) -> Any:
+    return axis.size == 1
+
+
 def expand_dims_shape(input: Any, axis: Any) -> Any:
-    at = rt.shapes.flat(rt.shapes.value_of(axis))[0] % (input.ndim + 1)
-    return input.shape[:at] + (1,) + input.shape[at:]
+    return _shaping.inserted(input.shape, rt.shapes.flat(rt.shapes.value_of(axis))[0], 1)
 
 
 def expand_dims_batching(input: Any, axis: Any) -> Any:
@@ -193,7 +721,7 @@ def expand_dims_batching(input: Any, axis: Any) -> Any:
 EXPAND_DIMS = rt.Op(
     name="ExpandDims",
     category="array",
-    location="array/shapes.yaml:21",
+    location="array/shapes.yaml:22",
     inputs=(rt.Argument("input", "T"), rt.Argument("dim", "Tdim", static=True, parameter="axis")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -203,7 +731,6 @@ EXPAND_DIMS = rt.Op(
     kernel=expand_dims_kernel,
     requires=(
         rt.Requirement("the axis must be a single number", lambda input, axis: axis.size == 1),
-        rt.Requirement("the axis is out of range", lambda input, axis: -input.ndim - 1 <= rt.shapes.flat(rt.shapes.value_of(axis))[0] <= input.ndim),
     ),
     shape=expand_dims_shape,
     gradient=lambda: _gradients.EXPAND_DIMS,
@@ -213,7 +740,208 @@ EXPAND_DIMS = rt.Op(
 )
 
 
-# Identity, defined at array/identity.yaml:3
+# Fill, defined at array/filling.yaml:35
+def fill_kernel(dims: Any, value: Any) -> Any:
+    return _filling.fill(tuple(dims.ravel().tolist()), value.reshape(()))
+
+
+def fill_accepts(dims: Any, value: Any) -> Any:
+    return (
+        dims.ndim <= 1
+        and (value.ndim == 0 or value.shape == (1,))
+    )
+
+
+def fill_shape(dims: Any, value: Any) -> Any:
+    return rt.shapes.flat(rt.shapes.value_of(dims))
+
+
+def fill_batching(dims: Any, value: Any) -> Any:
+    return _rules.batched_broadcast(_raw.Reshape(value, _fx.shape(value)[:1]), dims)
+
+
+FILL = rt.Op(
+    name="Fill",
+    category="array",
+    location="array/filling.yaml:35",
+    inputs=(rt.Argument("dims", "index_type", static=True), rt.Argument("value", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("index_type", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=fill_kernel,
+    requires=(
+        rt.Requirement("dims must be a vector", lambda dims, value: dims.ndim <= 1),
+        rt.Requirement("the value must be a scalar", lambda dims, value: value.ndim == 0 or value.shape == (1,)),
+    ),
+    shape=fill_shape,
+    gradient=lambda: _gradients.FILL,
+    batching=fill_batching,
+    examples=lambda: (rt.Example({"dims": [2, 3], "value": 7}, {"output": [[7, 7, 7], [7, 7, 7]]}),),
+    samples=lambda: [{"dims": {"choices": [[2, 3], [0], [4]]}, "value": {"shape": ()}}],
+)
+
+
+# Gather, defined at array/gathering.yaml:39
+def gather_kernel(params: Any, indices: Any, validate_indices: Any) -> Any:
+    return _gathering.gather(params, indices)
+
+
+def gather_accepts(params: Any, indices: Any, validate_indices: Any) -> Any:
+    return params.ndim >= 1
+
+
+def gather_shape(params: Any, indices: Any, validate_indices: Any) -> Any:
+    return indices.shape + params.shape[1:]
+
+
+def gather_batching(params: Any, indices: Any, validate_indices: Any) -> Any:
+    return _raw.GatherV2(params, indices, 1, 1)
+
+
+GATHER = rt.Op(
+    name="Gather",
+    category="array",
+    location="array/gathering.yaml:39",
+    inputs=(rt.Argument("params", "Tparams"), rt.Argument("indices", "Tindices")),
+    outputs=(rt.Argument("output", "Tparams"),),
+    attrs=(
+        rt.Attr("validate_indices", "bool", default=True),
+        rt.Attr("Tparams", "dtype", inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
+    ),
+    kernel=gather_kernel,
+    requires=(
+        rt.Requirement("params must have at least one axis", lambda params, indices, validate_indices: params.ndim >= 1),
+    ),
+    shape=gather_shape,
+    gradient=lambda: _gradients.GATHER,
+    batching=gather_batching,
+    examples=lambda: (rt.Example({"params": [10, 20, 30], "indices": [2, 2, 0]}, {"output": [30, 30, 10]}),),
+    samples=lambda: [{"params": {"shape": (3, 2)}, "indices": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2]]]}}],
+)
+
+
+# GatherNd, defined at array/gathering.yaml:60
+def gather_nd_kernel(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
+    return _gathering.gather_nd(params, indices, bad_indices_policy)
+
+
+def gather_nd_accepts(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
+    return (
+        params.ndim >= 1
+        and indices.ndim >= 1
+        and indices.shape[-1] <= params.ndim
+    )
+
+
+def gather_nd_shape(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
+    return indices.shape[:-1] + params.shape[indices.shape[-1]:]
+
+
+def gather_nd_batching(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
+    return _raw.GatherNd(params, _rules_module.within_examples(indices), bad_indices_policy)
+
+
+GATHER_ND = rt.Op(
+    name="GatherNd",
+    category="array",
+    location="array/gathering.yaml:60",
+    inputs=(rt.Argument("params", "Tparams"), rt.Argument("indices", "Tindices")),
+    outputs=(rt.Argument("output", "Tparams"),),
+    attrs=(
+        rt.Attr("Tparams", "dtype", inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    kernel=gather_nd_kernel,
+    requires=(
+        rt.Requirement("params and indices must have at least one axis", lambda params, indices, bad_indices_policy: params.ndim >= 1),
+        rt.Requirement("params and indices must have at least one axis", lambda params, indices, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("an index can have at most one coordinate per axis of params", lambda params, indices, bad_indices_policy: indices.shape[-1] <= params.ndim),
+    ),
+    shape=gather_nd_shape,
+    gradient=lambda: _gradients.GATHER_ND,
+    batching=gather_nd_batching,
+    examples=lambda: (rt.Example({"params": [[1, 2], [3, 4]], "indices": [[1, 0], [0, 1]]}, {"output": [3, 2]}),),
+    samples=lambda: [{"params": {"shape": (3, 4)}, "indices": {"choices": [[2, 1], [[2], [0], [2]], [[[0, 3]], [[1, 1]]]]}}, {"params": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "bad_indices_policy": {"value": "IGNORE"}}],
+)
+
+
+# GatherV2, defined at array/gathering.yaml:8
+def gather_v2_kernel(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
+    return _gathering.gather(params, indices, axis.item(), batch_dims)
+
+
+def gather_v2_accepts(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
+    return axis.ndim == 0
+
+
+def gather_v2_shape(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
+    return _gathering.gathered(params.shape, indices.shape, rt.shapes.value_of(axis), batch_dims)
+
+
+def gather_v2_batching(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
+    return _raw.GatherV2(params, indices, _fx.shifted(axis), _fx.shifted(batch_dims))
+
+
+GATHER_V2 = rt.Op(
+    name="GatherV2",
+    category="array",
+    location="array/gathering.yaml:8",
+    inputs=(
+        rt.Argument("params", "Tparams"),
+        rt.Argument("indices", "Tindices"),
+        rt.Argument("axis", "Taxis", static=True),
+    ),
+    outputs=(rt.Argument("output", "Tparams"),),
+    attrs=(
+        rt.Attr("batch_dims", "int", default=0),
+        rt.Attr("Tparams", "dtype", inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
+        rt.Attr("Taxis", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=gather_v2_kernel,
+    requires=(
+        rt.Requirement("the axis must be a scalar", lambda params, indices, axis, batch_dims: axis.ndim == 0),
+    ),
+    shape=gather_v2_shape,
+    gradient=lambda: _gradients.GATHER_V2,
+    batching=gather_v2_batching,
+    examples=lambda: (rt.Example({"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1}, {"output": [[3, 1], [6, 4]]}), rt.Example({"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1, "batch_dims": 1}, {"output": [3, 4]})),
+    samples=lambda: [{"params": {"shape": (3, 4, 3)}, "indices": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2]]]}, "axis": {"choices": [0, 1, -1]}}, {"params": {"shape": (2, 3, 4)}, "indices": {"value": [[0, 2], [1, 1]]}, "axis": {"choices": [1, 2]}, "batch_dims": {"choices": [1, -1]}}],
+)
+
+
+# GuaranteeConst, defined at array/identity.yaml:92
+def guarantee_const_kernel(input: Any) -> Any:
+    return input
+
+
+def guarantee_const_shape(input: Any) -> Any:
+    return input.shape
+
+
+GUARANTEE_CONST = rt.Op(
+    name="GuaranteeConst",
+    category="array",
+    location="array/identity.yaml:92",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    traits=("stateful",),
+    kernel=guarantee_const_kernel,
+    requires=(
+        rt.Requirement("a variable's handle cannot be a constant", lambda input: input.dtype != rt.as_dtype("resource")),
+    ),
+    shape=guarantee_const_shape,
+    gradient=lambda: _gradients.GUARANTEE_CONST,
+    examples=lambda: (rt.Example({"input": [1, 2]}, {"output": [1, 2]}),),
+)
+
+
+# Identity, defined at array/identity.yaml:5
 def identity_kernel(input: Any) -> Any:
     return input
 
@@ -221,7 +949,7 @@ def identity_kernel(input: Any) -> Any:
 IDENTITY = rt.Op(
     name="Identity",
     category="array",
-    location="array/identity.yaml:3",
+    location="array/identity.yaml:5",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -232,7 +960,7 @@ IDENTITY = rt.Op(
 )
 
 
-# IdentityN, defined at array/identity.yaml:17
+# IdentityN, defined at array/identity.yaml:19
 def identity_n_kernel(input: Any) -> Any:
     return input
 
@@ -244,7 +972,7 @@ def identity_n_shape(input: Any) -> Any:
 IDENTITY_N = rt.Op(
     name="IdentityN",
     category="array",
-    location="array/identity.yaml:17",
+    location="array/identity.yaml:19",
     inputs=(rt.Argument("input", "T", length="T"),),
     outputs=(rt.Argument("output", "T", length="T"),),
     attrs=(rt.Attr("T", "list[dtype]", minimum=1, inferred=True),),
@@ -256,7 +984,607 @@ IDENTITY_N = rt.Op(
 )
 
 
-# OnesLike, defined at array/filling.yaml:19
+# InvertPermutation, defined at array/reordering.yaml:100
+def invert_permutation_kernel(x: Any) -> Any:
+    return _reordering.invert_permutation(x)
+
+
+def invert_permutation_accepts(x: Any) -> Any:
+    return x.ndim == 1
+
+
+def invert_permutation_shape(x: Any) -> Any:
+    return (x.size,)
+
+
+INVERT_PERMUTATION = rt.Op(
+    name="InvertPermutation",
+    category="array",
+    location="array/reordering.yaml:100",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
+    kernel=invert_permutation_kernel,
+    requires=(
+        rt.Requirement("x must be a vector", lambda x: x.ndim == 1),
+    ),
+    shape=invert_permutation_shape,
+    examples=lambda: (rt.Example({"x": [2, 0, 1]}, {"y": [1, 2, 0]}),),
+    samples=lambda: [{"x": {"choices": [[0], [3, 0, 2, 1]]}}],
+)
+
+
+# ListDiff, defined at array/searching.yaml:90
+class ListDiffOutput(NamedTuple):
+    out: rt.Array
+    idx: rt.Array
+
+
+def list_diff_kernel(x: Any, y: Any, out_idx: Any) -> Any:
+    return _searching.absent(x, y)
+
+
+def list_diff_accepts(x: Any, y: Any, out_idx: Any) -> Any:
+    return (
+        x.ndim == 1
+        and y.ndim == 1
+    )
+
+
+def list_diff_shape(x: Any, y: Any, out_idx: Any) -> Any:
+    return ((None,), (None,))
+
+
+LIST_DIFF = rt.Op(
+    name="ListDiff",
+    category="array",
+    location="array/searching.yaml:90",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("out", "T"), rt.Argument("idx", "out_idx")),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool", "string"), inferred=True),
+        rt.Attr("out_idx", "dtype", default="int32", allowed=("int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=list_diff_kernel,
+    requires=(
+        rt.Requirement("both inputs must be vectors", lambda x, y, out_idx: x.ndim == 1),
+        rt.Requirement("both inputs must be vectors", lambda x, y, out_idx: y.ndim == 1),
+    ),
+    shape=list_diff_shape,
+    gradient=lambda: _gradients.LIST_DIFF,
+    examples=lambda: (rt.Example({"x": [5, 6, 7, 5], "y": [6]}, {"out": [5, 7, 5], "idx": [0, 2, 3]}),),
+    samples=lambda: [{"x": {"shape": (5,), "range": (0.0, 4.0)}, "y": {"shape": (2,), "range": (0.0, 4.0)}}],
+    result_type=ListDiffOutput,
+)
+
+
+# LowerBound, defined at array/searching.yaml:109
+def lower_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
+    return _searching.insertion_points(sorted_inputs, values, "left")
+
+
+def lower_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
+    return (
+        sorted_inputs.ndim == 2
+        and values.ndim == 2
+        and sorted_inputs.shape[0] == values.shape[0]
+    )
+
+
+def lower_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
+    return (*rt.shapes.merge((sorted_inputs.shape[0],), (values.shape[0],)), values.shape[1])
+
+
+LOWER_BOUND = rt.Op(
+    name="LowerBound",
+    category="array",
+    location="array/searching.yaml:109",
+    inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
+    outputs=(rt.Argument("output", "out_type"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool", "string"), inferred=True),
+        rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=lower_bound_kernel,
+    requires=(
+        rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
+        rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
+        rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
+    ),
+    shape=lower_bound_shape,
+    examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 9]]}, {"output": [[1, 4]]}),),
+    samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}],
+)
+
+
+# MatrixBandPart, defined at array/diagonals.yaml:25
+def matrix_band_part_kernel(input: Any, num_lower: Any, num_upper: Any) -> Any:
+    return _diagonals.band_part(input, num_lower.item(), num_upper.item())
+
+
+def matrix_band_part_accepts(input: Any, num_lower: Any, num_upper: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and num_lower.ndim == 0
+        and num_upper.ndim == 0
+        and rt.shapes.value_of(num_lower) <= input.shape[-2]
+        and rt.shapes.value_of(num_upper) <= input.shape[-1]
+    )
+
+
+def matrix_band_part_shape(input: Any, num_lower: Any, num_upper: Any) -> Any:
+    return input.shape
+
+
+MATRIX_BAND_PART = rt.Op(
+    name="MatrixBandPart",
+    category="array",
+    location="array/diagonals.yaml:25",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("num_lower", "Tindex", static=True),
+        rt.Argument("num_upper", "Tindex", static=True),
+    ),
+    outputs=(rt.Argument("band", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tindex", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("batchwise",),
+    kernel=matrix_band_part_kernel,
+    requires=(
+        rt.Requirement("the input must have at least two axes", lambda input, num_lower, num_upper: input.ndim >= 2),
+        rt.Requirement("num_lower and num_upper must be scalars", lambda input, num_lower, num_upper: num_lower.ndim == 0),
+        rt.Requirement("num_lower and num_upper must be scalars", lambda input, num_lower, num_upper: num_upper.ndim == 0),
+        rt.Requirement("the counts must not exceed those of rows and columns", lambda input, num_lower, num_upper: rt.shapes.value_of(num_lower) <= input.shape[-2]),
+        rt.Requirement("the counts must not exceed those of rows and columns", lambda input, num_lower, num_upper: rt.shapes.value_of(num_upper) <= input.shape[-1]),
+    ),
+    shape=matrix_band_part_shape,
+    gradient=lambda: _gradients.MATRIX_BAND_PART,
+    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "num_lower": -1, "num_upper": 0}, {"band": [[1, 0], [3, 4]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "num_lower": {"choices": [-1, 0, 1]}, "num_upper": {"choices": [-1, 0, 2]}}],
+)
+
+
+# MatrixDiag, defined at array/diagonals.yaml:50
+def matrix_diag_kernel(diagonal: Any) -> Any:
+    return _diagonals.build(diagonal, 0, -1, -1, None, "LEFT_LEFT")
+
+
+def matrix_diag_accepts(diagonal: Any) -> Any:
+    return diagonal.ndim >= 1
+
+
+def matrix_diag_shape(diagonal: Any) -> Any:
+    return diagonal.shape + diagonal.shape[-1:]
+
+
+MATRIX_DIAG = rt.Op(
+    name="MatrixDiag",
+    category="array",
+    location="array/diagonals.yaml:50",
+    inputs=(rt.Argument("diagonal", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    traits=("batchwise",),
+    kernel=matrix_diag_kernel,
+    requires=(
+        rt.Requirement("the diagonal must have at least one axis", lambda diagonal: diagonal.ndim >= 1),
+    ),
+    shape=matrix_diag_shape,
+    gradient=lambda: _gradients.MATRIX_DIAG,
+    examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
+    samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
+)
+
+
+# MatrixDiagPart, defined at array/diagonals.yaml:112
+def matrix_diag_part_kernel(input: Any) -> Any:
+    return input.diagonal(0, -2, -1).copy()
+
+
+def matrix_diag_part_accepts(input: Any) -> Any:
+    return input.ndim >= 2
+
+
+def matrix_diag_part_shape(input: Any) -> Any:
+    return _diagonals.packed_shape(input.shape, 0)
+
+
+MATRIX_DIAG_PART = rt.Op(
+    name="MatrixDiagPart",
+    category="array",
+    location="array/diagonals.yaml:112",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("diagonal", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    traits=("batchwise",),
+    kernel=matrix_diag_part_kernel,
+    requires=(
+        rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
+    ),
+    shape=matrix_diag_part_shape,
+    gradient=lambda: _gradients.MATRIX_DIAG_PART,
+    examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]]}, {"diagonal": [1, 5]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}}],
+)
+
+
+# MatrixDiagPartV2, defined at array/diagonals.yaml:150
+def matrix_diag_part_v2_decomposition(input: Any, k: Any, padding_value: Any) -> Any:
+    return _raw.MatrixDiagPartV3(input, k, padding_value, "LEFT_LEFT")
+
+
+MATRIX_DIAG_PART_V2 = rt.Op(
+    name="MatrixDiagPartV2",
+    category="array",
+    location="array/diagonals.yaml:150",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("k", "int32", static=True),
+        rt.Argument("padding_value", "T"),
+    ),
+    outputs=(rt.Argument("diagonal", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    decomposition=matrix_diag_part_v2_decomposition,
+    gradient=lambda: _gradients.MATRIX_DIAG_PART_V2,
+    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[2, 0], [1, 4], [3, 0]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}}],
+)
+
+
+# MatrixDiagPartV3, defined at array/diagonals.yaml:129
+def matrix_diag_part_v3_kernel(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
+    return _diagonals.extract(input, rt.shapes.value_of(k), padding_value, align)
+
+
+def matrix_diag_part_v3_accepts(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and k.shape in ((), (1,), (2,))
+        and padding_value.ndim == 0
+    )
+
+
+def matrix_diag_part_v3_shape(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
+    return _diagonals.packed_shape(input.shape, rt.shapes.value_of(k))
+
+
+def matrix_diag_part_v3_batching(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
+    return _rules.batched_matrix_diag_part(input, k, padding_value, align)
+
+
+MATRIX_DIAG_PART_V3 = rt.Op(
+    name="MatrixDiagPartV3",
+    category="array",
+    location="array/diagonals.yaml:129",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("k", "int32", static=True),
+        rt.Argument("padding_value", "T"),
+    ),
+    outputs=(rt.Argument("diagonal", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("align", "string", default="RIGHT_LEFT", allowed=("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")),
+    ),
+    kernel=matrix_diag_part_v3_kernel,
+    requires=(
+        rt.Requirement("the input must have at least two axes", lambda input, k, padding_value, align: input.ndim >= 2),
+        rt.Requirement("k must hold one number or two", lambda input, k, padding_value, align: k.shape in ((), (1,), (2,))),
+        rt.Requirement("the padding value must be a scalar", lambda input, k, padding_value, align: padding_value.ndim == 0),
+    ),
+    shape=matrix_diag_part_v3_shape,
+    gradient=lambda: _gradients.MATRIX_DIAG_PART_V3,
+    batching=matrix_diag_part_v3_batching,
+    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[0, 2], [1, 4], [3, 0]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
+)
+
+
+# MatrixDiagV2, defined at array/diagonals.yaml:98
+def matrix_diag_v2_decomposition(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
+    return _raw.MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, "LEFT_LEFT")
+
+
+MATRIX_DIAG_V2 = rt.Op(
+    name="MatrixDiagV2",
+    category="array",
+    location="array/diagonals.yaml:98",
+    inputs=(
+        rt.Argument("diagonal", "T"),
+        rt.Argument("k", "int32", static=True),
+        rt.Argument("num_rows", "int32", static=True),
+        rt.Argument("num_cols", "int32", static=True),
+        rt.Argument("padding_value", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    decomposition=matrix_diag_v2_decomposition,
+    gradient=lambda: _gradients.MATRIX_DIAG_V2,
+    examples=lambda: (rt.Example({"diagonal": [[5, 0], [1, 2]], "k": [0, 1], "num_rows": -1, "num_cols": -1, "padding_value": 0}, {"output": [[1, 5], [0, 2]]}),),
+    samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"value": [-1, 0]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}],
+)
+
+
+# MatrixDiagV3, defined at array/diagonals.yaml:70
+def matrix_diag_v3_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
+    return _diagonals.build(diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, align)
+
+
+def matrix_diag_v3_accepts(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
+    return (
+        diagonal.ndim >= 1
+        and k.shape in ((), (1,), (2,))
+        and num_rows.ndim == num_cols.ndim == padding_value.ndim == 0
+    )
+
+
+def matrix_diag_v3_shape(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
+    return _diagonals.matrix_shape(diagonal.shape, rt.shapes.value_of(k), rt.shapes.value_of(num_rows), rt.shapes.value_of(num_cols))
+
+
+def matrix_diag_v3_batching(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
+    return _rules.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
+
+
+MATRIX_DIAG_V3 = rt.Op(
+    name="MatrixDiagV3",
+    category="array",
+    location="array/diagonals.yaml:70",
+    inputs=(
+        rt.Argument("diagonal", "T"),
+        rt.Argument("k", "int32", static=True),
+        rt.Argument("num_rows", "int32", static=True),
+        rt.Argument("num_cols", "int32", static=True),
+        rt.Argument("padding_value", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("align", "string", default="RIGHT_LEFT", allowed=("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")),
+    ),
+    kernel=matrix_diag_v3_kernel,
+    requires=(
+        rt.Requirement("the diagonal must have at least one axis", lambda diagonal, k, num_rows, num_cols, padding_value, align: diagonal.ndim >= 1),
+        rt.Requirement("k must hold one number or two", lambda diagonal, k, num_rows, num_cols, padding_value, align: k.shape in ((), (1,), (2,))),
+        rt.Requirement("the sizes and the padding value must be scalars", lambda diagonal, k, num_rows, num_cols, padding_value, align: num_rows.ndim == num_cols.ndim == padding_value.ndim == 0),
+    ),
+    shape=matrix_diag_v3_shape,
+    gradient=lambda: _gradients.MATRIX_DIAG_V3,
+    batching=matrix_diag_v3_batching,
+    examples=lambda: (rt.Example({"diagonal": [1, 2], "k": 1, "num_rows": 2, "num_cols": -1, "padding_value": 9}, {"output": [[9, 1, 9], [9, 9, 2]]}),),
+    samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"choices": [[-1, 0], [0, 1]]}, "num_rows": {"value": 3}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
+)
+
+
+# MatrixSetDiag, defined at array/diagonals.yaml:161
+def matrix_set_diag_kernel(input: Any, diagonal: Any) -> Any:
+    return _diagonals.replace(input, diagonal, 0, "LEFT_LEFT")
+
+
+def matrix_set_diag_accepts(input: Any, diagonal: Any) -> Any:
+    return input.ndim >= 2
+
+
+def matrix_set_diag_shape(input: Any, diagonal: Any) -> Any:
+    return _diagonals.with_diagonals(input.shape, diagonal.shape, 0)
+
+
+MATRIX_SET_DIAG = rt.Op(
+    name="MatrixSetDiag",
+    category="array",
+    location="array/diagonals.yaml:161",
+    inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    traits=("batchwise",),
+    kernel=matrix_set_diag_kernel,
+    requires=(
+        rt.Requirement("the input must have at least two axes", lambda input, diagonal: input.ndim >= 2),
+    ),
+    shape=matrix_set_diag_shape,
+    gradient=lambda: _gradients.MATRIX_SET_DIAG,
+    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [0, 9]}, {"output": [[0, 2], [3, 9]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 3)}}],
+)
+
+
+# MatrixSetDiagV2, defined at array/diagonals.yaml:200
+def matrix_set_diag_v2_decomposition(input: Any, diagonal: Any, k: Any) -> Any:
+    return _raw.MatrixSetDiagV3(input, diagonal, k, "LEFT_LEFT")
+
+
+MATRIX_SET_DIAG_V2 = rt.Op(
+    name="MatrixSetDiagV2",
+    category="array",
+    location="array/diagonals.yaml:200",
+    inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    decomposition=matrix_set_diag_v2_decomposition,
+    gradient=lambda: _gradients.MATRIX_SET_DIAG_V2,
+    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [[7, 0], [8, 9]], "k": [0, 1]}, {"output": [[8, 7], [3, 9]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}}],
+)
+
+
+# MatrixSetDiagV3, defined at array/diagonals.yaml:179
+def matrix_set_diag_v3_kernel(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
+    return _diagonals.replace(input, diagonal, rt.shapes.value_of(k), align)
+
+
+def matrix_set_diag_v3_accepts(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and k.shape in ((), (1,), (2,))
+    )
+
+
+def matrix_set_diag_v3_shape(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
+    return _diagonals.with_diagonals(input.shape, diagonal.shape, rt.shapes.value_of(k))
+
+
+MATRIX_SET_DIAG_V3 = rt.Op(
+    name="MatrixSetDiagV3",
+    category="array",
+    location="array/diagonals.yaml:179",
+    inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("align", "string", default="RIGHT_LEFT", allowed=("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")),
+    ),
+    traits=("batchwise",),
+    kernel=matrix_set_diag_v3_kernel,
+    requires=(
+        rt.Requirement("the input must have at least two axes", lambda input, diagonal, k, align: input.ndim >= 2),
+        rt.Requirement("k must hold one number or two", lambda input, diagonal, k, align: k.shape in ((), (1,), (2,))),
+    ),
+    shape=matrix_set_diag_v3_shape,
+    gradient=lambda: _gradients.MATRIX_SET_DIAG_V3,
+    examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [9], "k": -1}, {"output": [[1, 2], [9, 4]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
+)
+
+
+# MirrorPad, defined at array/padding.yaml:54
+def mirror_pad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
+    return _padding.mirror_pad(input, paddings, mode)
+
+
+def mirror_pad_accepts(input: Any, paddings: Any, mode: Any) -> Any:
+    return paddings.shape == (input.ndim, 2)
+
+
+def mirror_pad_shape(input: Any, paddings: Any, mode: Any) -> Any:
+    return _padding.padded(input.shape, rt.shapes.value_of(paddings), mode)
+
+
+def mirror_pad_batching(input: Any, paddings: Any, mode: Any) -> Any:
+    return _raw.MirrorPad(input, _index_arrays.prefixed((0, 0), paddings), mode)
+
+
+MIRROR_PAD = rt.Op(
+    name="MirrorPad",
+    category="array",
+    location="array/padding.yaml:54",
+    inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tpaddings", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("mode", "string", allowed=("REFLECT", "SYMMETRIC")),
+    ),
+    kernel=mirror_pad_kernel,
+    requires=(
+        rt.Requirement("paddings must have one pair per axis", lambda input, paddings, mode: paddings.shape == (input.ndim, 2)),
+    ),
+    shape=mirror_pad_shape,
+    gradient=lambda: _gradients.MIRROR_PAD,
+    batching=mirror_pad_batching,
+    examples=lambda: (rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "REFLECT"}, {"output": [3, 2, 1, 2, 3, 2]}), rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "SYMMETRIC"}, {"output": [2, 1, 1, 2, 3, 3]})),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
+)
+
+
+# MirrorPadGrad, defined at array/padding.yaml:73
+def mirror_pad_grad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
+    return _padding.fold_borders(input, paddings, mode)
+
+
+def mirror_pad_grad_accepts(input: Any, paddings: Any, mode: Any) -> Any:
+    return paddings.shape == (input.ndim, 2)
+
+
+def mirror_pad_grad_shape(input: Any, paddings: Any, mode: Any) -> Any:
+    return _padding.unpadded(input.shape, rt.shapes.value_of(paddings), mode)
+
+
+def mirror_pad_grad_batching(input: Any, paddings: Any, mode: Any) -> Any:
+    return _raw.MirrorPadGrad(input, _index_arrays.prefixed((0, 0), paddings), mode)
+
+
+MIRROR_PAD_GRAD = rt.Op(
+    name="MirrorPadGrad",
+    category="array",
+    location="array/padding.yaml:73",
+    inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tpaddings", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("mode", "string", allowed=("REFLECT", "SYMMETRIC")),
+    ),
+    traits=("widen",),
+    kernel=mirror_pad_grad_kernel,
+    requires=(
+        rt.Requirement("paddings must have one pair per axis", lambda input, paddings, mode: paddings.shape == (input.ndim, 2)),
+    ),
+    shape=mirror_pad_grad_shape,
+    gradient=lambda: _gradients.MIRROR_PAD_GRAD,
+    batching=mirror_pad_grad_batching,
+    examples=lambda: (rt.Example({"input": [10, 1, 2, 3], "paddings": [[1, 0]], "mode": "REFLECT"}, {"output": [1, 12, 3]}),),
+    samples=lambda: [{"input": {"shape": (3, 6)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
+)
+
+
+# OneHot, defined at array/filling.yaml:77
+def one_hot_kernel(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
+    return _filling.one_hot(indices, depth.item(), on_value, off_value, axis)
+
+
+def one_hot_accepts(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
+    return (
+        depth.ndim == 0
+        and on_value.ndim == 0
+        and off_value.ndim == 0
+        and -1 <= axis <= indices.ndim
+    )
+
+
+def one_hot_shape(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
+    return _shaping.inserted(indices.shape, axis, rt.shapes.value_of(depth))
+
+
+def one_hot_batching(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
+    return _rules.batched_one_hot(indices, depth, on_value, off_value, axis)
+
+
+ONE_HOT = rt.Op(
+    name="OneHot",
+    category="array",
+    location="array/filling.yaml:77",
+    inputs=(
+        rt.Argument("indices", "TI"),
+        rt.Argument("depth", "int32", static=True),
+        rt.Argument("on_value", "T"),
+        rt.Argument("off_value", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("axis", "int", default=-1),
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("TI", "dtype", default="int64", allowed=("uint8", "int8", "int32", "int64"), inferred=True),
+    ),
+    kernel=one_hot_kernel,
+    requires=(
+        rt.Requirement("depth and both values must be scalars", lambda indices, depth, on_value, off_value, axis: depth.ndim == 0),
+        rt.Requirement("depth and both values must be scalars", lambda indices, depth, on_value, off_value, axis: on_value.ndim == 0),
+        rt.Requirement("depth and both values must be scalars", lambda indices, depth, on_value, off_value, axis: off_value.ndim == 0),
+        rt.Requirement("the axis must be -1 or an axis of the result", lambda indices, depth, on_value, off_value, axis: -1 <= axis <= indices.ndim),
+    ),
+    shape=one_hot_shape,
+    gradient=lambda: _gradients.ONE_HOT,
+    batching=one_hot_batching,
+    examples=lambda: (rt.Example({"indices": [2, -1], "depth": 3, "on_value": 1, "off_value": 0}, {"output": [[0, 0, 1], [0, 0, 0]]}),),
+    samples=lambda: [{"indices": {"shape": (2, 3), "range": (0.0, 5.0)}, "depth": {"value": 4}, "on_value": {"shape": ()}, "off_value": {"shape": ()}, "axis": {"choices": [-1, 0, 1]}}],
+)
+
+
+# OnesLike, defined at array/filling.yaml:21
 def ones_like_kernel(x: Any) -> Any:
     return np.ones(x.shape, x.dtype)
 
@@ -268,7 +1596,7 @@ def ones_like_shape(x: Any) -> Any:
 ONES_LIKE = rt.Op(
     name="OnesLike",
     category="array",
-    location="array/filling.yaml:19",
+    location="array/filling.yaml:21",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "bool"), inferred=True),),
@@ -280,15 +1608,13 @@ ONES_LIKE = rt.Op(
 )
 
 
-# Pack, defined at array/joining.yaml:3
+# Pack, defined at array/joining.yaml:7
 def pack_kernel(values: Any, axis: Any) -> Any:
-    return np.array(values) if axis == 0 and values[0].dtype != rt.as_dtype("string") else np.stack(values, axis)
+    return _joining.pack(values, axis)
 
 
 def pack_shape(values: Any, axis: Any) -> Any:
-    each = rt.shapes.merge(*[item.shape for item in values])
-    at = axis % (len(each) + 1)
-    return each[:at] + (len(values),) + each[at:]
+    return _shaping.inserted(rt.shapes.merge(*[item.shape for item in values]), axis, len(values))
 
 
 def pack_batching(values: Any, axis: Any) -> Any:
@@ -298,7 +1624,7 @@ def pack_batching(values: Any, axis: Any) -> Any:
 PACK = rt.Op(
     name="Pack",
     category="array",
-    location="array/joining.yaml:3",
+    location="array/joining.yaml:7",
     inputs=(rt.Argument("values", "T", length="N"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -307,18 +1633,125 @@ PACK = rt.Op(
         rt.Attr("axis", "int", default=0),
     ),
     kernel=pack_kernel,
-    requires=(
-        rt.Requirement("the arrays must have one shape", lambda values, axis: all(item.shape == values[0].shape for item in values)),
-        rt.Requirement("the axis is out of range", lambda values, axis: -values[0].ndim - 1 <= axis <= values[0].ndim),
-    ),
     shape=pack_shape,
     gradient=lambda: _gradients.PACK,
     batching=pack_batching,
     examples=lambda: (rt.Example({"values": [[1, 2], [3, 4]], "axis": 1}, {"output": [[1, 3], [2, 4]]}),),
+    samples=lambda: [{"values": [{"shape": (2, 3)}, {"shape": (2, 3)}], "axis": {"choices": [0, 1, -1]}}, {"values": [{"shape": ()}]}],
 )
 
 
-# Rank, defined at array/shapes.yaml:116
+# Pad, defined at array/padding.yaml:16
+def pad_kernel(input: Any, paddings: Any) -> Any:
+    return _padding.pad(input, paddings)
+
+
+def pad_accepts(input: Any, paddings: Any) -> Any:
+    return paddings.shape == (input.ndim, 2)
+
+
+def pad_shape(input: Any, paddings: Any) -> Any:
+    return _padding.padded(input.shape, rt.shapes.value_of(paddings))
+
+
+def pad_batching(input: Any, paddings: Any) -> Any:
+    return _raw.Pad(input, _index_arrays.prefixed((0, 0), paddings))
+
+
+PAD = rt.Op(
+    name="Pad",
+    category="array",
+    location="array/padding.yaml:16",
+    inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tpaddings", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=pad_kernel,
+    requires=(
+        rt.Requirement("paddings must have one pair per axis", lambda input, paddings: paddings.shape == (input.ndim, 2)),
+    ),
+    shape=pad_shape,
+    gradient=lambda: _gradients.PAD,
+    batching=pad_batching,
+    examples=lambda: (rt.Example({"input": [1, 2], "paddings": [[1, 2]]}, {"output": [0, 1, 2, 0, 0]}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}}],
+)
+
+
+# PadV2, defined at array/padding.yaml:36
+def pad_v2_kernel(input: Any, paddings: Any, constant_values: Any) -> Any:
+    return _padding.pad(input, paddings, constant_values)
+
+
+def pad_v2_accepts(input: Any, paddings: Any, constant_values: Any) -> Any:
+    return (
+        paddings.shape == (input.ndim, 2)
+        and constant_values.ndim == 0
+    )
+
+
+def pad_v2_shape(input: Any, paddings: Any, constant_values: Any) -> Any:
+    return _padding.padded(input.shape, rt.shapes.value_of(paddings))
+
+
+def pad_v2_batching(input: Any, paddings: Any, constant_values: Any) -> Any:
+    return _rules_module_module.batched_pad(input, paddings, constant_values)
+
+
+PAD_V2 = rt.Op(
+    name="PadV2",
+    category="array",
+    location="array/padding.yaml:36",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("paddings", "Tpaddings", static=True),
+        rt.Argument("constant_values", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tpaddings", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=pad_v2_kernel,
+    requires=(
+        rt.Requirement("paddings must have one pair per axis", lambda input, paddings, constant_values: paddings.shape == (input.ndim, 2)),
+        rt.Requirement("the constant must be a scalar", lambda input, paddings, constant_values: constant_values.ndim == 0),
+    ),
+    shape=pad_v2_shape,
+    gradient=lambda: _gradients.PAD_V2,
+    batching=pad_v2_batching,
+    examples=lambda: (rt.Example({"input": [1, 2], "paddings": [[1, 2]], "constant_values": 9}, {"output": [9, 1, 2, 9, 9]}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "constant_values": {"shape": ()}}],
+)
+
+
+# PreventGradient, defined at array/identity.yaml:47
+def prevent_gradient_kernel(input: Any, message: Any) -> Any:
+    return input
+
+
+def prevent_gradient_shape(input: Any, message: Any) -> Any:
+    return input.shape
+
+
+PREVENT_GRADIENT = rt.Op(
+    name="PreventGradient",
+    category="array",
+    location="array/identity.yaml:47",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("message", "string", default="")),
+    traits=("batchwise", "surrogate_gradient"),
+    kernel=prevent_gradient_kernel,
+    shape=prevent_gradient_shape,
+    gradient=lambda: _gradients.PREVENT_GRADIENT,
+    examples=lambda: (rt.Example({"input": [1.5]}, {"output": [1.5]}),),
+)
+
+
+# Rank, defined at array/shapes.yaml:182
 def rank_kernel(input: Any) -> Any:
     return input.ndim
 
@@ -330,7 +1763,7 @@ def rank_shape(input: Any) -> Any:
 RANK = rt.Op(
     name="Rank",
     category="array",
-    location="array/shapes.yaml:116",
+    location="array/shapes.yaml:182",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -340,9 +1773,9 @@ RANK = rt.Op(
 )
 
 
-# Reshape, defined at array/shapes.yaml:48
+# Reshape, defined at array/shapes.yaml:67
 def reshape_kernel(tensor: Any, shape: Any) -> Any:
-    return tensor.reshape(_shaping.reshaped(tensor.size, shape.ravel().tolist()))
+    return _shaping.reshape(tensor, shape)
 
 
 def reshape_accepts(tensor: Any, shape: Any) -> Any:
@@ -350,7 +1783,7 @@ def reshape_accepts(tensor: Any, shape: Any) -> Any:
 
 
 def reshape_shape(tensor: Any, shape: Any) -> Any:
-    return _shaping.reshaped(tensor.size, rt.shapes.flat(rt.shapes.value_of(shape)))
+    return _shaping.reshaped(tensor.shape, rt.shapes.flat(rt.shapes.value_of(shape)))
 
 
 def reshape_batching(tensor: Any, shape: Any) -> Any:
@@ -360,7 +1793,7 @@ def reshape_batching(tensor: Any, shape: Any) -> Any:
 RESHAPE = rt.Op(
     name="Reshape",
     category="array",
-    location="array/shapes.yaml:48",
+    location="array/shapes.yaml:67",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("shape", "Tshape", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -379,7 +1812,236 @@ RESHAPE = rt.Op(
 )
 
 
-# Shape, defined at array/shapes.yaml:8
+# Reverse, defined at array/reordering.yaml:31
+def reverse_kernel(tensor: Any, dims: Any) -> Any:
+    return tensor[_reordering.reversing_index(tensor.ndim, tuple(dims.nonzero()[0].tolist()))]
+
+
+def reverse_accepts(tensor: Any, dims: Any) -> Any:
+    return dims.shape == (tensor.ndim,)
+
+
+def reverse_shape(tensor: Any, dims: Any) -> Any:
+    return tensor.shape
+
+
+def reverse_batching(tensor: Any, dims: Any) -> Any:
+    return _raw.Reverse(tensor, _raw.ConcatV2([[False], dims], 0))
+
+
+REVERSE = rt.Op(
+    name="Reverse",
+    category="array",
+    location="array/reordering.yaml:31",
+    inputs=(rt.Argument("tensor", "T"), rt.Argument("dims", "bool", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    kernel=reverse_kernel,
+    requires=(
+        rt.Requirement("dims must have one entry per axis", lambda tensor, dims: dims.shape == (tensor.ndim,)),
+    ),
+    shape=reverse_shape,
+    gradient=lambda: _gradients.REVERSE,
+    batching=reverse_batching,
+    examples=lambda: (rt.Example({"tensor": [[1, 2], [3, 4]], "dims": [True, False]}, {"output": [[3, 4], [1, 2]]}),),
+    samples=lambda: [{"tensor": {"shape": (2, 3)}, "dims": {"choices": [[True, False], [True, True]]}}],
+)
+
+
+# ReverseSequence, defined at array/reordering.yaml:52
+def reverse_sequence_kernel(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
+    return _reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
+
+
+def reverse_sequence_accepts(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
+    return (
+        seq_dim != batch_dim
+        and seq_dim < input.ndim
+        and batch_dim < input.ndim
+        and seq_lengths.shape == (input.shape[batch_dim],)
+    )
+
+
+def reverse_sequence_shape(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
+    return input.shape
+
+
+REVERSE_SEQUENCE = rt.Op(
+    name="ReverseSequence",
+    category="array",
+    location="array/reordering.yaml:52",
+    inputs=(rt.Argument("input", "T"), rt.Argument("seq_lengths", "Tlen")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("seq_dim", "int", minimum=0),
+        rt.Attr("batch_dim", "int", default=0, minimum=0),
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tlen", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=reverse_sequence_kernel,
+    requires=(
+        rt.Requirement("seq_dim and batch_dim must be two axes of the input", lambda input, seq_lengths, seq_dim, batch_dim: seq_dim != batch_dim),
+        rt.Requirement("seq_dim and batch_dim must be two axes of the input", lambda input, seq_lengths, seq_dim, batch_dim: seq_dim < input.ndim),
+        rt.Requirement("seq_dim and batch_dim must be two axes of the input", lambda input, seq_lengths, seq_dim, batch_dim: batch_dim < input.ndim),
+        rt.Requirement("seq_lengths must have one entry per example", lambda input, seq_lengths, seq_dim, batch_dim: seq_lengths.shape == (input.shape[batch_dim],)),
+    ),
+    shape=reverse_sequence_shape,
+    gradient=lambda: _gradients.REVERSE_SEQUENCE,
+    examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 0]], "seq_lengths": [3, 2], "seq_dim": 1}, {"output": [[3, 2, 1], [5, 4, 0]]}),),
+    samples=lambda: [{"input": {"shape": (3, 4)}, "seq_lengths": {"value": [4, 0, 2]}, "seq_dim": {"value": 1}}, {"input": {"shape": (3, 2, 2)}, "seq_lengths": {"value": [3, 2]}, "seq_dim": {"value": 0}, "batch_dim": {"value": 2}}],
+)
+
+
+# ReverseV2, defined at array/reordering.yaml:8
+def reverse_v2_kernel(tensor: Any, axis: Any) -> Any:
+    return tensor[_reordering.reversing_index(tensor.ndim, tuple(axis.tolist()))]
+
+
+def reverse_v2_accepts(tensor: Any, axis: Any) -> Any:
+    return (
+        axis.ndim == 1
+        and all(-tensor.ndim <= at < tensor.ndim for at in rt.shapes.value_of(axis))
+    )
+
+
+def reverse_v2_shape(tensor: Any, axis: Any) -> Any:
+    return tensor.shape
+
+
+def reverse_v2_batching(tensor: Any, axis: Any) -> Any:
+    return _raw.ReverseV2(tensor, _fx.shifted(axis))
+
+
+REVERSE_V2 = rt.Op(
+    name="ReverseV2",
+    category="array",
+    location="array/reordering.yaml:8",
+    inputs=(rt.Argument("tensor", "T"), rt.Argument("axis", "Tidx", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("T", "dtype", inferred=True),
+    ),
+    kernel=reverse_v2_kernel,
+    requires=(
+        rt.Requirement("the axes must be a vector", lambda tensor, axis: axis.ndim == 1),
+        rt.Requirement("every axis must be in range", lambda tensor, axis: all(-tensor.ndim <= at < tensor.ndim for at in rt.shapes.value_of(axis))),
+    ),
+    shape=reverse_v2_shape,
+    gradient=lambda: _gradients.REVERSE_V2,
+    batching=reverse_v2_batching,
+    examples=lambda: (rt.Example({"tensor": [[1, 2], [3, 4]], "axis": [-1]}, {"output": [[2, 1], [4, 3]]}),),
+    samples=lambda: [{"tensor": {"shape": (2, 3)}, "axis": {"choices": [[0], [-1], [1, 0]]}}],
+)
+
+
+# Roll, defined at array/reordering.yaml:75
+def roll_kernel(input: Any, shift: Any, axis: Any) -> Any:
+    return _reordering.roll(input, rt.shapes.value_of(shift), rt.shapes.value_of(axis))
+
+
+def roll_accepts(input: Any, shift: Any, axis: Any) -> Any:
+    return (
+        input.ndim >= 1
+        and shift.ndim <= 1
+        and shift.shape == axis.shape
+    )
+
+
+def roll_shape(input: Any, shift: Any, axis: Any) -> Any:
+    return input.shape
+
+
+def roll_batching(input: Any, shift: Any, axis: Any) -> Any:
+    return _raw.Roll(input, shift, _fx.shifted(axis))
+
+
+ROLL = rt.Op(
+    name="Roll",
+    category="array",
+    location="array/reordering.yaml:75",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("shift", "Tshift", static=True),
+        rt.Argument("axis", "Taxis", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tshift", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Taxis", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=roll_kernel,
+    requires=(
+        rt.Requirement("the input must have at least one axis", lambda input, shift, axis: input.ndim >= 1),
+        rt.Requirement("shift and axis must be scalars, or vectors of one length", lambda input, shift, axis: shift.ndim <= 1),
+        rt.Requirement("shift and axis must be scalars, or vectors of one length", lambda input, shift, axis: shift.shape == axis.shape),
+    ),
+    shape=roll_shape,
+    gradient=lambda: _gradients.ROLL,
+    batching=roll_batching,
+    examples=lambda: (rt.Example({"input": [1, 2, 3, 4], "shift": 1, "axis": 0}, {"output": [4, 1, 2, 3]}),),
+    samples=lambda: [{"input": {"shape": (3, 4)}, "shift": {"value": [1, -6]}, "axis": {"choices": [[0, 1], [-1, 1]]}}],
+)
+
+
+# ScatterNd, defined at array/scattering.yaml:43
+def scatter_nd_kernel(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
+    return _scattering.scatter_nd(_filling.checked_zeros(rt.shapes.value_of(shape), updates.dtype), indices, updates, np.add, bad_indices_policy)
+
+
+def scatter_nd_accepts(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
+    return (
+        shape.ndim == 1
+        and shape.size >= 1
+        and indices.ndim >= 1
+        and indices.shape[-1] <= shape.size
+        and updates.shape == indices.shape[:-1] + rt.shapes.value_of(shape)[indices.shape[-1]:]
+    )
+
+
+def scatter_nd_shape(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
+    return rt.shapes.value_of(shape)
+
+
+def scatter_nd_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
+    sizes = _index_arrays.prefixed(_fx.shape(updates)[0], shape)
+    return _raw.ScatterNd(_rules_module.within_examples(indices), updates, sizes, bad_indices_policy)
+
+
+SCATTER_ND = rt.Op(
+    name="ScatterNd",
+    category="array",
+    location="array/scattering.yaml:43",
+    inputs=(
+        rt.Argument("indices", "Tindices"),
+        rt.Argument("updates", "T"),
+        rt.Argument("shape", "Tindices", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number", "bool", "string"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64", "uint16"), inferred=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    traits=("widen",),
+    kernel=scatter_nd_kernel,
+    requires=(
+        rt.Requirement("the result and indices must have at least one axis", lambda indices, updates, shape, bad_indices_policy: shape.ndim == 1),
+        rt.Requirement("the result and indices must have at least one axis", lambda indices, updates, shape, bad_indices_policy: shape.size >= 1),
+        rt.Requirement("the result and indices must have at least one axis", lambda indices, updates, shape, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("an index can have at most one coordinate per axis of the result", lambda indices, updates, shape, bad_indices_policy: indices.shape[-1] <= shape.size),
+        rt.Requirement("updates must hold one slice per index", lambda indices, updates, shape, bad_indices_policy: updates.shape == indices.shape[:-1] + rt.shapes.value_of(shape)[indices.shape[-1]:]),
+    ),
+    shape=scatter_nd_shape,
+    gradient=lambda: _gradients.SCATTER_ND,
+    batching=scatter_nd_batching,
+    examples=lambda: (rt.Example({"indices": [[3], [1], [3]], "updates": [1, 2, 4], "shape": [5]}, {"output": [0, 2, 0, 5, 0]}),),
+    samples=lambda: [{"indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}, "bad_indices_policy": {"value": "IGNORE"}}],
+)
+
+
+# Shape, defined at array/shapes.yaml:9
 def shape_kernel(input: Any, out_type: Any) -> Any:
     return np.array(input.shape, out_type)
 
@@ -391,7 +2053,7 @@ def shape_shape(input: Any, out_type: Any) -> Any:
 SHAPE = rt.Op(
     name="Shape",
     category="array",
-    location="array/shapes.yaml:8",
+    location="array/shapes.yaml:9",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -404,7 +2066,33 @@ SHAPE = rt.Op(
 )
 
 
-# Size, defined at array/shapes.yaml:128
+# ShapeN, defined at array/shapes.yaml:168
+def shape_n_kernel(input: Any, out_type: Any) -> Any:
+    return [np.array(item.shape, out_type) for item in input]
+
+
+def shape_n_shape(input: Any, out_type: Any) -> Any:
+    return [(item.ndim,) for item in input]
+
+
+SHAPE_N = rt.Op(
+    name="ShapeN",
+    category="array",
+    location="array/shapes.yaml:168",
+    inputs=(rt.Argument("input", "T", length="N"),),
+    outputs=(rt.Argument("output", "out_type", length="N"),),
+    attrs=(
+        rt.Attr("N", "int", minimum=1, inferred=True),
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),
+    ),
+    kernel=shape_n_kernel,
+    shape=shape_n_shape,
+    examples=lambda: (rt.Example({"input": [[1, 2, 3], [[4], [5]]]}, {"output": [[3], [2, 1]]}),),
+)
+
+
+# Size, defined at array/shapes.yaml:194
 def size_kernel(input: Any, out_type: Any) -> Any:
     return input.size
 
@@ -416,7 +2104,7 @@ def size_shape(input: Any, out_type: Any) -> Any:
 SIZE = rt.Op(
     name="Size",
     category="array",
-    location="array/shapes.yaml:128",
+    location="array/shapes.yaml:194",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -429,7 +2117,293 @@ SIZE = rt.Op(
 )
 
 
-# StopGradient, defined at array/identity.yaml:32
+# Slice, defined at array/slicing.yaml:22
+def slice_kernel(input: Any, begin: Any, size: Any) -> Any:
+    return _slicing.block(input, begin, size)
+
+
+def slice_accepts(input: Any, begin: Any, size: Any) -> Any:
+    return begin.shape == size.shape == (input.ndim,)
+
+
+def slice_shape(input: Any, begin: Any, size: Any) -> Any:
+    return _slicing.block_shape(input.shape, rt.shapes.value_of(begin), rt.shapes.value_of(size))
+
+
+def slice_batching(input: Any, begin: Any, size: Any) -> Any:
+    return _raw.Slice(input, _index_arrays.prefixed(0, begin), _index_arrays.prefixed(-1, size))
+
+
+SLICE = rt.Op(
+    name="Slice",
+    category="array",
+    location="array/slicing.yaml:22",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("begin", "Index", static=True),
+        rt.Argument("size", "Index", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Index", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=slice_kernel,
+    requires=(
+        rt.Requirement("begin and size must have one entry per axis", lambda input, begin, size: begin.shape == size.shape == (input.ndim,)),
+    ),
+    shape=slice_shape,
+    gradient=lambda: _gradients.SLICE,
+    batching=slice_batching,
+    examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]], "begin": [0, 1], "size": [-1, 2]}, {"output": [[2, 3], [5, 6]]}),),
+    samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [1, 1]}, "size": {"choices": [[2, 2], [-1, 1], [0, -1]]}}],
+)
+
+
+# Snapshot, defined at array/identity.yaml:63
+def snapshot_kernel(input: Any) -> Any:
+    return _passing.copied(input)
+
+
+def snapshot_shape(input: Any) -> Any:
+    return input.shape
+
+
+SNAPSHOT = rt.Op(
+    name="Snapshot",
+    category="array",
+    location="array/identity.yaml:63",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", inferred=True),),
+    traits=("batchwise",),
+    kernel=snapshot_kernel,
+    shape=snapshot_shape,
+    gradient=lambda: _gradients.SNAPSHOT,
+    examples=lambda: (rt.Example({"input": [1, 2]}, {"output": [1, 2]}),),
+)
+
+
+# SpaceToBatch, defined at array/blocks.yaml:99
+def space_to_batch_decomposition(input: Any, paddings: Any, block_size: Any) -> Any:
+    return _raw.SpaceToBatchND(input, [block_size, block_size], paddings)
+
+
+def space_to_batch_accepts(input: Any, paddings: Any, block_size: Any) -> Any:
+    return input.ndim == 4
+
+
+SPACE_TO_BATCH = rt.Op(
+    name="SpaceToBatch",
+    category="array",
+    location="array/blocks.yaml:99",
+    inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tpaddings", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("block_size", "int", minimum=2),
+    ),
+    decomposition=space_to_batch_decomposition,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda input, paddings, block_size: input.ndim == 4),
+    ),
+    gradient=lambda: _gradients.SPACE_TO_BATCH,
+    examples=lambda: (rt.Example({"input": [[[[1], [2]]]], "paddings": [[0, 1], [0, 0]], "block_size": 2}, {"output": [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 2, 1)}, "paddings": {"value": [[1, 0], [1, 1]]}, "block_size": {"value": 2}}],
+)
+
+
+# SpaceToBatchND, defined at array/blocks.yaml:55
+def space_to_batch_nd_kernel(input: Any, block_shape: Any, paddings: Any) -> Any:
+    return _blocks.space_to_batch(input, rt.shapes.value_of(block_shape), rt.shapes.value_of(paddings))
+
+
+def space_to_batch_nd_accepts(input: Any, block_shape: Any, paddings: Any) -> Any:
+    return (
+        block_shape.ndim == 1
+        and block_shape.size < input.ndim
+        and paddings.shape == (block_shape.size, 2)
+    )
+
+
+def space_to_batch_nd_shape(input: Any, block_shape: Any, paddings: Any) -> Any:
+    return _blocks.batched_blocks(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(paddings))
+
+
+SPACE_TO_BATCH_ND = rt.Op(
+    name="SpaceToBatchND",
+    category="array",
+    location="array/blocks.yaml:55",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("block_shape", "Tblock_shape", static=True),
+        rt.Argument("paddings", "Tpaddings", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tblock_shape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tpaddings", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=space_to_batch_nd_kernel,
+    requires=(
+        rt.Requirement("block_shape must be a vector shorter than the input's rank", lambda input, block_shape, paddings: block_shape.ndim == 1),
+        rt.Requirement("block_shape must be a vector shorter than the input's rank", lambda input, block_shape, paddings: block_shape.size < input.ndim),
+        rt.Requirement("paddings must have one pair per spatial axis", lambda input, block_shape, paddings: paddings.shape == (block_shape.size, 2)),
+    ),
+    shape=space_to_batch_nd_shape,
+    gradient=lambda: _gradients.SPACE_TO_BATCH_ND,
+    examples=lambda: (rt.Example({"input": [[1, 2, 3]], "block_shape": [2], "paddings": [[0, 1]]}, {"output": [[1, 3], [2, 0]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 2, 2)}, "block_shape": {"value": [2, 3]}, "paddings": {"value": [[1, 0], [0, 1]]}}],
+)
+
+
+# SpaceToDepth, defined at array/blocks.yaml:29
+def space_to_depth_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
+    return _blocks.space_to_depth(input, block_size, data_format)
+
+
+def space_to_depth_accepts(input: Any, block_size: Any, data_format: Any) -> Any:
+    return (
+        input.ndim == 4 + (data_format == "NCHW_VECT_C")
+        and (input.ndim == 4 or input.shape[4] == 4)
+    )
+
+
+def space_to_depth_shape(input: Any, block_size: Any, data_format: Any) -> Any:
+    return _blocks.deepened(input.shape, block_size, data_format)
+
+
+SPACE_TO_DEPTH = rt.Op(
+    name="SpaceToDepth",
+    category="array",
+    location="array/blocks.yaml:29",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("block_size", "int", minimum=2),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW", "NCHW_VECT_C")),
+    ),
+    kernel=space_to_depth_kernel,
+    requires=(
+        rt.Requirement("the input must have the axes that data_format names", lambda input, block_size, data_format: input.ndim == 4 + (data_format == "NCHW_VECT_C")),
+        rt.Requirement("a fifth axis must have size 4", lambda input, block_size, data_format: input.ndim == 4 or input.shape[4] == 4),
+    ),
+    shape=space_to_depth_shape,
+    gradient=lambda: _gradients.SPACE_TO_DEPTH,
+    examples=lambda: (rt.Example({"input": [[[[1], [2]], [[3], [4]]]], "block_size": 2}, {"output": [[[[1, 2, 3, 4]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
+)
+
+
+# Split, defined at array/joining.yaml:111
+def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
+    return _joining.split(value, axis.item(), None, num_split)
+
+
+def split_shape(axis: Any, value: Any, num_split: Any) -> Any:
+    return _joining.piece_shapes(value.shape, rt.shapes.flat(rt.shapes.value_of(axis))[0], None, num_split)
+
+
+def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
+    return _raw.Split(_fx.shifted(axis), value, num_split)
+
+
+SPLIT = rt.Op(
+    name="Split",
+    category="array",
+    location="array/joining.yaml:111",
+    inputs=(rt.Argument("split_dim", "int32", static=True, parameter="axis"), rt.Argument("value", "T")),
+    outputs=(rt.Argument("output", "T", length="num_split"),),
+    attrs=(rt.Attr("num_split", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
+    kernel=split_kernel,
+    requires=(
+        rt.Requirement("the axis must be a single number", lambda axis, value, num_split: axis.size == 1),
+    ),
+    shape=split_shape,
+    gradient=lambda: _gradients.SPLIT,
+    batching=split_batching,
+    examples=lambda: (rt.Example({"axis": 0, "value": [1, 2, 3, 4], "num_split": 2}, {"output": [[1, 2], [3, 4]]}),),
+    samples=lambda: [{"axis": {"choices": [0, 1, -1]}, "value": {"shape": (2, 4)}, "num_split": {"choices": [1, 2]}}],
+)
+
+
+# SplitV, defined at array/joining.yaml:133
+def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
+    return _joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
+
+
+def split_v_shape(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
+    return _joining.piece_shapes(value.shape, rt.shapes.flat(rt.shapes.value_of(axis))[0], rt.shapes.value_of(size_splits), num_split)
+
+
+def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
+    return _raw.SplitV(value, size_splits, _fx.shifted(axis), num_split)
+
+
+SPLIT_V = rt.Op(
+    name="SplitV",
+    category="array",
+    location="array/joining.yaml:133",
+    inputs=(
+        rt.Argument("value", "T"),
+        rt.Argument("size_splits", "Tlen", static=True),
+        rt.Argument("split_dim", "int32", static=True, parameter="axis"),
+    ),
+    outputs=(rt.Argument("output", "T", length="num_split"),),
+    attrs=(
+        rt.Attr("num_split", "int", minimum=1),
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tlen", "dtype", default="int64", allowed=("int8", "int32", "int64"), inferred=True),
+    ),
+    kernel=split_v_kernel,
+    requires=(
+        rt.Requirement("the axis must be a single number", lambda value, size_splits, axis, num_split: axis.size == 1),
+        rt.Requirement("size_splits must have num_split entries", lambda value, size_splits, axis, num_split: size_splits.shape == (num_split,)),
+    ),
+    shape=split_v_shape,
+    gradient=lambda: _gradients.SPLIT_V,
+    batching=split_v_batching,
+    examples=lambda: (rt.Example({"value": [1, 2, 3, 4], "size_splits": [1, -1], "axis": 0, "num_split": 2}, {"output": [[1], [2, 3, 4]]}),),
+    samples=lambda: [{"value": {"shape": (2, 5)}, "size_splits": {"choices": [[1, 0, 4], [2, -1, 1]]}, "axis": {"choices": [1, -1]}, "num_split": {"value": 3}}],
+)
+
+
+# Squeeze, defined at array/shapes.yaml:44
+def squeeze_kernel(input: Any, axis: Any) -> Any:
+    return _shaping.squeeze(input, axis)
+
+
+def squeeze_shape(input: Any, axis: Any) -> Any:
+    return _shaping.squeezed(input.shape, axis)
+
+
+def squeeze_batching(input: Any, axis: Any) -> Any:
+    return _rules.batched_squeeze(input, axis)
+
+
+SQUEEZE = rt.Op(
+    name="Squeeze",
+    category="array",
+    location="array/shapes.yaml:44",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("squeeze_dims", "list[int]", default=(), minimum=0, parameter="axis"),
+    ),
+    kernel=squeeze_kernel,
+    shape=squeeze_shape,
+    gradient=lambda: _gradients.SQUEEZE,
+    batching=squeeze_batching,
+    examples=lambda: (rt.Example({"input": [[[1], [2]]], "axis": (0,)}, {"output": [[1], [2]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 1)}, "axis": {"choices": [(), (0,), (-1,), (0, 2)]}}],
+)
+
+
+# StopGradient, defined at array/identity.yaml:34
 def stop_gradient_kernel(input: Any) -> Any:
     return input
 
@@ -437,7 +2411,7 @@ def stop_gradient_kernel(input: Any) -> Any:
 STOP_GRADIENT = rt.Op(
     name="StopGradient",
     category="array",
-    location="array/identity.yaml:32",
+    location="array/identity.yaml:34",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -448,20 +2422,469 @@ STOP_GRADIENT = rt.Op(
 )
 
 
-# Transpose, defined at array/shapes.yaml:93
+# StridedSlice, defined at array/slicing.yaml:45
+def strided_slice_kernel(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return input[_slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)]
+
+
+def strided_slice_accepts(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return (
+        begin.ndim == 1
+        and begin.shape == end.shape == strides.shape
+    )
+
+
+def strided_slice_shape(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return _slicing.strided_shape(input.shape, rt.shapes.value_of(begin), rt.shapes.value_of(end), rt.shapes.value_of(strides), begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+
+
+def strided_slice_batching(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return _rules_module_module.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+
+
+STRIDED_SLICE = rt.Op(
+    name="StridedSlice",
+    category="array",
+    location="array/slicing.yaml:45",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("begin", "Index", static=True),
+        rt.Argument("end", "Index", static=True),
+        rt.Argument("strides", "Index", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Index", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
+        rt.Attr("begin_mask", "int", default=0),
+        rt.Attr("end_mask", "int", default=0),
+        rt.Attr("ellipsis_mask", "int", default=0),
+        rt.Attr("new_axis_mask", "int", default=0),
+        rt.Attr("shrink_axis_mask", "int", default=0),
+    ),
+    kernel=strided_slice_kernel,
+    requires=(
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
+    ),
+    shape=strided_slice_shape,
+    gradient=lambda: _gradients.STRIDED_SLICE,
+    batching=strided_slice_batching,
+    examples=lambda: (rt.Example({"input": [1, 2, 3, 4, 5], "begin": [-1], "end": [0], "strides": [-2]}, {"output": [5, 3]}), rt.Example({"input": [[1, 2], [3, 4]], "begin": [0, 1], "end": [0, 2], "strides": [1, 1], "end_mask": 1, "shrink_axis_mask": 2}, {"output": [2, 4]})),
+    samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
+)
+
+
+# StridedSliceGrad, defined at array/slicing.yaml:69
+def strided_slice_grad_kernel(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return _slicing.embedded(shape, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy)
+
+
+def strided_slice_grad_accepts(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return (
+        begin.ndim == 1
+        and begin.shape == end.shape == strides.shape
+        and shape.ndim == 1
+    )
+
+
+def strided_slice_grad_shape(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return rt.shapes.value_of(shape)
+
+
+def strided_slice_grad_batching(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return _rules_module_module.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+
+
+STRIDED_SLICE_GRAD = rt.Op(
+    name="StridedSliceGrad",
+    category="array",
+    location="array/slicing.yaml:69",
+    inputs=(
+        rt.Argument("shape", "Index", static=True),
+        rt.Argument("begin", "Index", static=True),
+        rt.Argument("end", "Index", static=True),
+        rt.Argument("strides", "Index", static=True),
+        rt.Argument("dy", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Index", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
+        rt.Attr("begin_mask", "int", default=0),
+        rt.Attr("end_mask", "int", default=0),
+        rt.Attr("ellipsis_mask", "int", default=0),
+        rt.Attr("new_axis_mask", "int", default=0),
+        rt.Attr("shrink_axis_mask", "int", default=0),
+    ),
+    kernel=strided_slice_grad_kernel,
+    requires=(
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
+        rt.Requirement("the shape must be a vector", lambda shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: shape.ndim == 1),
+    ),
+    shape=strided_slice_grad_shape,
+    gradient=lambda: _gradients.STRIDED_SLICE_GRAD,
+    batching=strided_slice_grad_batching,
+    examples=lambda: (rt.Example({"shape": [5], "begin": [1], "end": [5], "strides": [2], "dy": [7, 8]}, {"output": [0, 7, 0, 8, 0]}),),
+    samples=lambda: [{"shape": {"value": [3, 4]}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "dy": {"shape": (2, 2)}}, {"shape": {"value": [3, 4]}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "dy": {"shape": (1, 3)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"shape": {"value": [3, 4]}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "dy": {"shape": (2, 2)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
+)
+
+
+# TensorScatterAdd, defined at array/scattering.yaml:88
+def tensor_scatter_add_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _scattering.scatter_nd(tensor.copy(), indices, updates, np.add, bad_indices_policy)
+
+
+def tensor_scatter_add_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return (
+        tensor.ndim >= 1
+        and indices.ndim >= 1
+        and indices.shape[-1] <= tensor.ndim
+        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
+    )
+
+
+def tensor_scatter_add_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return tensor.shape
+
+
+def tensor_scatter_add_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _raw.TensorScatterAdd(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+
+
+TENSOR_SCATTER_ADD = rt.Op(
+    name="TensorScatterAdd",
+    category="array",
+    location="array/scattering.yaml:88",
+    inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number", "bool", "string"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64", "uint16"), inferred=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    traits=("widen",),
+    kernel=tensor_scatter_add_kernel,
+    requires=(
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
+        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+    ),
+    shape=tensor_scatter_add_shape,
+    gradient=lambda: _gradients.TENSOR_SCATTER_ADD,
+    batching=tensor_scatter_add_batching,
+    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [2]], "updates": [10, 20]}, {"output": [1, 2, 33]}),),
+    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+)
+
+
+# TensorScatterMax, defined at array/scattering.yaml:117
+@rt.quiet
+def tensor_scatter_max_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _scattering.scatter_nd(tensor.copy(), indices, updates, np.maximum, bad_indices_policy)
+
+
+def tensor_scatter_max_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return (
+        tensor.ndim >= 1
+        and indices.ndim >= 1
+        and indices.shape[-1] <= tensor.ndim
+        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
+    )
+
+
+def tensor_scatter_max_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return tensor.shape
+
+
+def tensor_scatter_max_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _raw.TensorScatterMax(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+
+
+TENSOR_SCATTER_MAX = rt.Op(
+    name="TensorScatterMax",
+    category="array",
+    location="array/scattering.yaml:117",
+    inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64", "uint16"), inferred=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    traits=("quiet",),
+    kernel=tensor_scatter_max_kernel,
+    requires=(
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
+        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+    ),
+    shape=tensor_scatter_max_shape,
+    gradient=lambda: _gradients.TENSOR_SCATTER_MAX,
+    batching=tensor_scatter_max_batching,
+    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[0], [2]], "updates": [2, 2]}, {"output": [2, 2, 3]}),),
+    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+)
+
+
+# TensorScatterMin, defined at array/scattering.yaml:125
+@rt.quiet
+def tensor_scatter_min_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _scattering.scatter_nd(tensor.copy(), indices, updates, np.minimum, bad_indices_policy)
+
+
+def tensor_scatter_min_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return (
+        tensor.ndim >= 1
+        and indices.ndim >= 1
+        and indices.shape[-1] <= tensor.ndim
+        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
+    )
+
+
+def tensor_scatter_min_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return tensor.shape
+
+
+def tensor_scatter_min_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _raw.TensorScatterMin(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+
+
+TENSOR_SCATTER_MIN = rt.Op(
+    name="TensorScatterMin",
+    category="array",
+    location="array/scattering.yaml:125",
+    inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64", "uint16"), inferred=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    traits=("quiet",),
+    kernel=tensor_scatter_min_kernel,
+    requires=(
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
+        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+    ),
+    shape=tensor_scatter_min_shape,
+    gradient=lambda: _gradients.TENSOR_SCATTER_MIN,
+    batching=tensor_scatter_min_batching,
+    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[0], [2]], "updates": [2, 2]}, {"output": [1, 2, 2]}),),
+    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+)
+
+
+# TensorScatterSub, defined at array/scattering.yaml:104
+def tensor_scatter_sub_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _scattering.scatter_nd(tensor.copy(), indices, updates, np.subtract, bad_indices_policy)
+
+
+def tensor_scatter_sub_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return (
+        tensor.ndim >= 1
+        and indices.ndim >= 1
+        and indices.shape[-1] <= tensor.ndim
+        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
+    )
+
+
+def tensor_scatter_sub_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return tensor.shape
+
+
+def tensor_scatter_sub_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _raw.TensorScatterSub(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+
+
+TENSOR_SCATTER_SUB = rt.Op(
+    name="TensorScatterSub",
+    category="array",
+    location="array/scattering.yaml:104",
+    inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64", "uint16"), inferred=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    traits=("widen",),
+    kernel=tensor_scatter_sub_kernel,
+    requires=(
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
+        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+    ),
+    shape=tensor_scatter_sub_shape,
+    gradient=lambda: _gradients.TENSOR_SCATTER_SUB,
+    batching=tensor_scatter_sub_batching,
+    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [2]], "updates": [10, 20]}, {"output": [1, 2, -27]}),),
+    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+)
+
+
+# TensorScatterUpdate, defined at array/scattering.yaml:73
+def tensor_scatter_update_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _scattering.scatter_nd(tensor.copy(), indices, updates, None, bad_indices_policy)
+
+
+def tensor_scatter_update_accepts(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return (
+        tensor.ndim >= 1
+        and indices.ndim >= 1
+        and indices.shape[-1] <= tensor.ndim
+        and updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]
+    )
+
+
+def tensor_scatter_update_shape(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return tensor.shape
+
+
+def tensor_scatter_update_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return _raw.TensorScatterUpdate(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+
+
+TENSOR_SCATTER_UPDATE = rt.Op(
+    name="TensorScatterUpdate",
+    category="array",
+    location="array/scattering.yaml:73",
+    inputs=(rt.Argument("tensor", "T"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64", "uint16"), inferred=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    kernel=tensor_scatter_update_kernel,
+    requires=(
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
+        rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
+        rt.Requirement("an index can have at most one coordinate per axis of the tensor", lambda tensor, indices, updates, bad_indices_policy: indices.shape[-1] <= tensor.ndim),
+        rt.Requirement("updates must hold one slice per index", lambda tensor, indices, updates, bad_indices_policy: updates.shape == indices.shape[:-1] + tensor.shape[indices.shape[-1]:]),
+    ),
+    shape=tensor_scatter_update_shape,
+    gradient=lambda: _gradients.TENSOR_SCATTER_UPDATE,
+    batching=tensor_scatter_update_batching,
+    examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [0]], "updates": [30, 10]}, {"output": [10, 2, 30]}),),
+    samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+)
+
+
+# TensorStridedSliceUpdate, defined at array/slicing.yaml:95
+def tensor_strided_slice_update_kernel(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return _slicing.updated(input, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value)
+
+
+def tensor_strided_slice_update_accepts(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return (
+        begin.ndim == 1
+        and begin.shape == end.shape == strides.shape
+    )
+
+
+def tensor_strided_slice_update_shape(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return input.shape
+
+
+def tensor_strided_slice_update_batching(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return _rules_module_module.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+
+
+TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
+    name="TensorStridedSliceUpdate",
+    category="array",
+    location="array/slicing.yaml:95",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("begin", "Index", static=True),
+        rt.Argument("end", "Index", static=True),
+        rt.Argument("strides", "Index", static=True),
+        rt.Argument("value", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Index", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
+        rt.Attr("begin_mask", "int", default=0),
+        rt.Attr("end_mask", "int", default=0),
+        rt.Attr("ellipsis_mask", "int", default=0),
+        rt.Attr("new_axis_mask", "int", default=0),
+        rt.Attr("shrink_axis_mask", "int", default=0),
+    ),
+    kernel=tensor_strided_slice_update_kernel,
+    requires=(
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
+    ),
+    shape=tensor_strided_slice_update_shape,
+    gradient=lambda: _gradients.TENSOR_STRIDED_SLICE_UPDATE,
+    batching=tensor_strided_slice_update_batching,
+    examples=lambda: (rt.Example({"input": [1, 2, 3, 4], "begin": [0], "end": [4], "strides": [2], "value": 0}, {"output": [0, 2, 0, 4]}),),
+    samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "value": {"shape": (2, 2)}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "value": {"shape": (3,)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "value": {"shape": (1, 2, 1)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
+)
+
+
+# Tile, defined at array/shapes.yaml:112
+def tile_kernel(input: Any, multiples: Any) -> Any:
+    return _shaping.tile(input, multiples.tolist())
+
+
+def tile_accepts(input: Any, multiples: Any) -> Any:
+    return (
+        multiples.shape == (input.ndim,)
+        and all(times >= 0 for times in rt.shapes.value_of(multiples))
+    )
+
+
+def tile_shape(input: Any, multiples: Any) -> Any:
+    return tuple(input.shape[axis] * rt.shapes.value_of(multiples)[axis] for axis in range(rt.shapes.merge(multiples.shape, (input.ndim,))[0]))
+
+
+def tile_batching(input: Any, multiples: Any) -> Any:
+    return _raw.Tile(input, _index_arrays.prefixed(1, multiples))
+
+
+TILE = rt.Op(
+    name="Tile",
+    category="array",
+    location="array/shapes.yaml:112",
+    inputs=(rt.Argument("input", "T"), rt.Argument("multiples", "Tmultiples", static=True)),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("Tmultiples", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=tile_kernel,
+    requires=(
+        rt.Requirement("multiples must have one entry per axis", lambda input, multiples: multiples.shape == (input.ndim,)),
+        rt.Requirement("multiples must not be negative", lambda input, multiples: all(times >= 0 for times in rt.shapes.value_of(multiples))),
+    ),
+    shape=tile_shape,
+    gradient=lambda: _gradients.TILE,
+    batching=tile_batching,
+    examples=lambda: (rt.Example({"input": [[1, 2]], "multiples": [2, 2]}, {"output": [[1, 2, 1, 2], [1, 2, 1, 2]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "multiples": {"choices": [[2, 1], [1, 3], [2, 2], [0, 2]]}}],
+)
+
+
+# Transpose, defined at array/shapes.yaml:135
 def transpose_kernel(x: Any, perm: Any) -> Any:
     return x.transpose(perm.tolist())
 
 
 def transpose_accepts(x: Any, perm: Any) -> Any:
-    return (
-        perm.shape == (x.ndim,)
-        and sorted(axis + x.ndim * (axis < 0) for axis in rt.shapes.value_of(perm)) == list(range(x.ndim))
-    )
+    return perm.shape == (x.ndim,)
 
 
 def transpose_shape(x: Any, perm: Any) -> Any:
-    return tuple(x.shape[axis] for axis in rt.shapes.value_of(perm))
+    return _shaping.transposed(x.shape, rt.shapes.value_of(perm))
 
 
 def transpose_batching(x: Any, perm: Any) -> Any:
@@ -471,7 +2894,7 @@ def transpose_batching(x: Any, perm: Any) -> Any:
 TRANSPOSE = rt.Op(
     name="Transpose",
     category="array",
-    location="array/shapes.yaml:93",
+    location="array/shapes.yaml:135",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -481,7 +2904,6 @@ TRANSPOSE = rt.Op(
     kernel=transpose_kernel,
     requires=(
         rt.Requirement("perm must have one entry per axis", lambda x, perm: perm.shape == (x.ndim,)),
-        rt.Requirement("perm must name each axis once", lambda x, perm: sorted(axis + x.ndim * (axis < 0) for axis in rt.shapes.value_of(perm)) == list(range(x.ndim))),
     ),
     shape=transpose_shape,
     gradient=lambda: _gradients.TRANSPOSE,
@@ -491,15 +2913,205 @@ TRANSPOSE = rt.Op(
 )
 
 
-# Unpack, defined at array/joining.yaml:26
+# Unique, defined at array/searching.yaml:46
+class UniqueOutput(NamedTuple):
+    y: rt.Array
+    idx: rt.Array
+
+
+def unique_kernel(x: Any, out_idx: Any) -> Any:
+    return _searching.unique(x)
+
+
+def unique_accepts(x: Any, out_idx: Any) -> Any:
+    return x.ndim == 1
+
+
+def unique_shape_of_y(x: Any, out_idx: Any) -> Any:
+    return (None,)
+
+
+def unique_shape_of_idx(x: Any, out_idx: Any) -> Any:
+    return (x.size,)
+
+
+UNIQUE = rt.Op(
+    name="Unique",
+    category="array",
+    location="array/searching.yaml:46",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx")),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool", "string"), inferred=True),
+        rt.Attr("out_idx", "dtype", default="int32", allowed=("int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=unique_kernel,
+    requires=(
+        rt.Requirement("x must be a vector", lambda x, out_idx: x.ndim == 1),
+    ),
+    shape=(unique_shape_of_y, unique_shape_of_idx),
+    gradient=lambda: _gradients.UNIQUE,
+    examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0]}),),
+    samples=lambda: [{"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
+    result_type=UniqueOutput,
+)
+
+
+# UniqueV2, defined at array/searching.yaml:66
+class UniqueV2Output(NamedTuple):
+    y: rt.Array
+    idx: rt.Array
+
+
+def unique_v2_kernel(x: Any, axis: Any, out_idx: Any) -> Any:
+    return _searching.unique(x, sum(axis.tolist()))
+
+
+def unique_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
+    return axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)
+
+
+def unique_v2_shape_of_y(x: Any, axis: Any, out_idx: Any) -> Any:
+    return _shaping.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
+
+
+def unique_v2_shape_of_idx(x: Any, axis: Any, out_idx: Any) -> Any:
+    return (x.shape[sum(rt.shapes.value_of(axis))],)
+
+
+UNIQUE_V2 = rt.Op(
+    name="UniqueV2",
+    category="array",
+    location="array/searching.yaml:66",
+    inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
+    outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx")),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool", "string"), inferred=True),
+        rt.Attr("Taxis", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("out_idx", "dtype", default="int32", allowed=("int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=unique_v2_kernel,
+    requires=(
+        rt.Requirement("axis must hold one axis, or none if x is a vector", lambda x, axis, out_idx: axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)),
+    ),
+    shape=(unique_v2_shape_of_y, unique_v2_shape_of_idx),
+    gradient=lambda: _gradients.UNIQUE_V2,
+    examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0]}),),
+    samples=lambda: [{"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
+    result_type=UniqueV2Output,
+)
+
+
+# UniqueWithCounts, defined at array/searching.yaml:56
+class UniqueWithCountsOutput(NamedTuple):
+    y: rt.Array
+    idx: rt.Array
+    count: rt.Array  # type: ignore[assignment]
+
+
+def unique_with_counts_kernel(x: Any, out_idx: Any) -> Any:
+    return _searching.unique_with_counts(x)
+
+
+def unique_with_counts_accepts(x: Any, out_idx: Any) -> Any:
+    return x.ndim == 1
+
+
+def unique_with_counts_shape_of_y(x: Any, out_idx: Any) -> Any:
+    return (None,)
+
+
+def unique_with_counts_shape_of_idx(x: Any, out_idx: Any) -> Any:
+    return (x.size,)
+
+
+def unique_with_counts_shape_of_count(x: Any, out_idx: Any) -> Any:
+    return (None,)
+
+
+UNIQUE_WITH_COUNTS = rt.Op(
+    name="UniqueWithCounts",
+    category="array",
+    location="array/searching.yaml:56",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool", "string"), inferred=True),
+        rt.Attr("out_idx", "dtype", default="int32", allowed=("int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=unique_with_counts_kernel,
+    requires=(
+        rt.Requirement("x must be a vector", lambda x, out_idx: x.ndim == 1),
+    ),
+    shape=(unique_with_counts_shape_of_y, unique_with_counts_shape_of_idx, unique_with_counts_shape_of_count),
+    gradient=lambda: _gradients.UNIQUE_WITH_COUNTS,
+    examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0], "count": [2, 1]}),),
+    samples=lambda: [{"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
+    result_type=UniqueWithCountsOutput,
+)
+
+
+# UniqueWithCountsV2, defined at array/searching.yaml:78
+class UniqueWithCountsV2Output(NamedTuple):
+    y: rt.Array
+    idx: rt.Array
+    count: rt.Array  # type: ignore[assignment]
+
+
+def unique_with_counts_v2_kernel(x: Any, axis: Any, out_idx: Any) -> Any:
+    return _searching.unique_with_counts(x, sum(axis.tolist()))
+
+
+def unique_with_counts_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
+    return axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)
+
+
+def unique_with_counts_v2_shape_of_y(x: Any, axis: Any, out_idx: Any) -> Any:
+    return _shaping.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
+
+
+def unique_with_counts_v2_shape_of_idx(x: Any, axis: Any, out_idx: Any) -> Any:
+    return (x.shape[sum(rt.shapes.value_of(axis))],)
+
+
+def unique_with_counts_v2_shape_of_count(x: Any, axis: Any, out_idx: Any) -> Any:
+    return (None,)
+
+
+UNIQUE_WITH_COUNTS_V2 = rt.Op(
+    name="UniqueWithCountsV2",
+    category="array",
+    location="array/searching.yaml:78",
+    inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
+    outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool", "string"), inferred=True),
+        rt.Attr("Taxis", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("out_idx", "dtype", default="int32", allowed=("int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=unique_with_counts_v2_kernel,
+    requires=(
+        rt.Requirement("axis must hold one axis, or none if x is a vector", lambda x, axis, out_idx: axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)),
+    ),
+    shape=(unique_with_counts_v2_shape_of_y, unique_with_counts_v2_shape_of_idx, unique_with_counts_v2_shape_of_count),
+    gradient=lambda: _gradients.UNIQUE_WITH_COUNTS_V2,
+    examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0], "count": [2, 1]}),),
+    samples=lambda: [{"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
+    result_type=UniqueWithCountsV2Output,
+)
+
+
+# Unpack, defined at array/joining.yaml:27
 def unpack_kernel(value: Any, num: Any, axis: Any) -> Any:
-    before = (slice(None),) * (axis % value.ndim)
-    return [value[*before, index, ...] for index in range(num)]
+    return _joining.unpack(value, axis)
 
 
 def unpack_shape(value: Any, num: Any, axis: Any) -> Any:
-    at = axis % value.ndim
-    return value.shape[:at] + value.shape[at + 1:]
+    return _shaping.resized(value.shape, axis)
 
 
 def unpack_batching(value: Any, num: Any, axis: Any) -> Any:
@@ -509,7 +3121,7 @@ def unpack_batching(value: Any, num: Any, axis: Any) -> Any:
 UNPACK = rt.Op(
     name="Unpack",
     category="array",
-    location="array/joining.yaml:26",
+    location="array/joining.yaml:27",
     inputs=(rt.Argument("value", "T"),),
     outputs=(rt.Argument("output", "T", length="num"),),
     attrs=(
@@ -519,7 +3131,7 @@ UNPACK = rt.Op(
     ),
     kernel=unpack_kernel,
     requires=(
-        rt.Requirement("the axis is out of range", lambda value, num, axis: -value.ndim <= axis < value.ndim),
+        rt.Requirement("the axis must be in range", lambda value, num, axis: -value.ndim <= axis < value.ndim),
         rt.Requirement("num must be the size of the axis", lambda value, num, axis: value.shape[axis] == num),
     ),
     shape=unpack_shape,
@@ -530,7 +3142,105 @@ UNPACK = rt.Op(
 )
 
 
-# ZerosLike, defined at array/filling.yaml:5
+# UnravelIndex, defined at array/searching.yaml:125
+def unravel_index_kernel(indices: Any, dims: Any) -> Any:
+    return _positions.unravel(indices, dims.tolist())
+
+
+def unravel_index_accepts(indices: Any, dims: Any) -> Any:
+    return (
+        indices.ndim <= 1
+        and dims.ndim == 1
+        and all(length > 0 for length in rt.shapes.value_of(dims))
+    )
+
+
+def unravel_index_shape(indices: Any, dims: Any) -> Any:
+    return (dims.size, *indices.shape)
+
+
+UNRAVEL_INDEX = rt.Op(
+    name="UnravelIndex",
+    category="array",
+    location="array/searching.yaml:125",
+    inputs=(rt.Argument("indices", "Tidx"), rt.Argument("dims", "Tidx", static=True)),
+    outputs=(rt.Argument("output", "Tidx"),),
+    attrs=(rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
+    kernel=unravel_index_kernel,
+    requires=(
+        rt.Requirement("indices must be a scalar or a vector", lambda indices, dims: indices.ndim <= 1),
+        rt.Requirement("dims must be a vector of positive sizes", lambda indices, dims: dims.ndim == 1),
+        rt.Requirement("dims must be a vector of positive sizes", lambda indices, dims: all(length > 0 for length in rt.shapes.value_of(dims))),
+    ),
+    shape=unravel_index_shape,
+    examples=lambda: (rt.Example({"indices": [5, 1], "dims": [2, 3]}, {"output": [[1, 0], [2, 1]]}),),
+    samples=lambda: [{"indices": {"choices": [7, [0, 23, 10]]}, "dims": {"value": [2, 3, 4]}}],
+)
+
+
+# UpperBound, defined at array/searching.yaml:117
+def upper_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
+    return _searching.insertion_points(sorted_inputs, values, "right")
+
+
+def upper_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
+    return (
+        sorted_inputs.ndim == 2
+        and values.ndim == 2
+        and sorted_inputs.shape[0] == values.shape[0]
+    )
+
+
+def upper_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
+    return (*rt.shapes.merge((sorted_inputs.shape[0],), (values.shape[0],)), values.shape[1])
+
+
+UPPER_BOUND = rt.Op(
+    name="UpperBound",
+    category="array",
+    location="array/searching.yaml:117",
+    inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
+    outputs=(rt.Argument("output", "out_type"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer", "bool", "string"), inferred=True),
+        rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=upper_bound_kernel,
+    requires=(
+        rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
+        rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
+        rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
+    ),
+    shape=upper_bound_shape,
+    examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 0]]}, {"output": [[3, 0]]}),),
+    samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}],
+)
+
+
+# Where, defined at array/gathering.yaml:89
+def where_kernel(condition: Any) -> Any:
+    return _gathering.where(condition)
+
+
+def where_shape(condition: Any) -> Any:
+    return (None, condition.ndim)
+
+
+WHERE = rt.Op(
+    name="Where",
+    category="array",
+    location="array/gathering.yaml:89",
+    inputs=(rt.Argument("input", "T", parameter="condition"),),
+    outputs=(rt.Argument("index", "int64"),),
+    attrs=(rt.Attr("T", "dtype", default="bool", allowed=("number", "bool"), inferred=True),),
+    kernel=where_kernel,
+    shape=where_shape,
+    examples=lambda: (rt.Example({"condition": [[True, False], [False, True]]}, {"index": [[0, 0], [1, 1]]}),),
+)
+
+
+# ZerosLike, defined at array/filling.yaml:7
 def zeros_like_kernel(x: Any) -> Any:
     return _filling.zeros_like(x)
 
@@ -542,7 +3252,7 @@ def zeros_like_shape(x: Any) -> Any:
 ZEROS_LIKE = rt.Op(
     name="ZerosLike",
     category="array",
-    location="array/filling.yaml:5",
+    location="array/filling.yaml:7",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),

@@ -4,16 +4,50 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NoReturn
 
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_index_arrays = rt.LazyModule("opwright.rules.index_arrays")
+_passing = rt.LazyModule("opwright.kernels.passing")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.shaping")
+_rules_module = rt.LazyModule("opwright.rules.indexing")
+_rules_module_module = rt.LazyModule("opwright.rules.slicing")
 
 
-# BroadcastTo, defined at array/shapes.yaml:70
+# BatchToSpace, defined at array/blocks.yaml:116
+BATCH_TO_SPACE: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+)
+
+
+# BatchToSpaceND, defined at array/blocks.yaml:78
+def batch_to_space_nd_vjp_input(grad: Any, input: Any, block_shape: Any, crops: Any, output: Any) -> Any:
+    return _raw.SpaceToBatchND(grad, block_shape, crops)
+
+
+BATCH_TO_SPACE_ND: rt.Gradient = (
+    rt.Rule(batch_to_space_nd_vjp_input, reads=(1, 2)),
+    None,
+    None,
+)
+
+
+# Bitcast, defined at array/identity.yaml:141
+def bitcast_vjp_input(grad: Any, input: Any, output: Any, type: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `input`."""
+    rt.missing_gradient("Bitcast", "input", "array/identity.yaml:141", "opwright_ops.bitcast")
+
+
+BITCAST: rt.Gradient = (
+    rt.Rule(bitcast_vjp_input, stub=True),
+)
+
+
+# BroadcastTo, defined at array/shapes.yaml:89
 def broadcast_to_vjp_input(grad: Any, input: Any, shape: Any, output: Any) -> Any:
     return _fx.unbroadcast(grad, input)
 
@@ -24,7 +58,57 @@ BROADCAST_TO: rt.Gradient = (
 )
 
 
-# CustomGradient, defined at array/identity.yaml:45
+# CheckNumerics, defined at array/identity.yaml:119
+def check_numerics_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
+    return _raw.CheckNumerics(grad, "the gradient of " + message)
+
+
+CHECK_NUMERICS: rt.Gradient = (
+    rt.Rule(check_numerics_vjp_tensor),
+)
+
+
+# CheckNumericsV2, defined at array/identity.yaml:137
+def check_numerics_v2_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
+    return _raw.CheckNumerics(grad, "the gradient of " + message)
+
+
+CHECK_NUMERICS_V2: rt.Gradient = (
+    rt.Rule(check_numerics_v2_vjp_tensor),
+)
+
+
+# Concat, defined at array/joining.yaml:75
+CONCAT: rt.Gradient = (
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# ConcatV2, defined at array/joining.yaml:49
+def concat_v2_vjp_values(grad: Any, values: Any, axis: Any, output: Any) -> Any:
+    sizes = [_index_arrays.size_along(item, axis) for item in values]
+    return _raw.SplitV(grad, _index_arrays.of(sizes), _index_arrays.narrowed(axis), len(values))
+
+
+CONCAT_V2: rt.Gradient = (
+    rt.Rule(concat_v2_vjp_values, reads=(0, 1)),
+    None,
+)
+
+
+# ConjugateTranspose, defined at array/shapes.yaml:157
+def conjugate_transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
+    return _raw.ConjugateTranspose(grad, _rules.inverse_permutation(perm))
+
+
+CONJUGATE_TRANSPOSE: rt.Gradient = (
+    rt.Rule(conjugate_transpose_vjp_x, reads=(1,)),
+    None,
+)
+
+
+# CustomGradient, defined at array/identity.yaml:159
 def custom_gradient_vjp_outputs(grad: Any, outputs: Any, inputs: Any, results: Any, backward: Any) -> Any:
     return grad
 
@@ -39,7 +123,79 @@ CUSTOM_GRADIENT: rt.Gradient = (
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:21
+# DeepCopy, defined at array/identity.yaml:78
+def deep_copy_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return grad
+
+
+DEEP_COPY: rt.Gradient = (
+    rt.Rule(deep_copy_vjp_x),
+)
+
+
+# DepthToSpace, defined at array/blocks.yaml:43
+def depth_to_space_vjp_input(grad: Any, input: Any, output: Any, block_size: Any, data_format: Any) -> Any:
+    return _raw.SpaceToDepth(grad, block_size, data_format)
+
+
+DEPTH_TO_SPACE: rt.Gradient = (
+    rt.Rule(depth_to_space_vjp_input),
+)
+
+
+# Diag, defined at array/diagonals.yaml:211
+def diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
+    return _raw.DiagPart(grad)
+
+
+DIAG: rt.Gradient = (
+    rt.Rule(diag_vjp_diagonal),
+)
+
+
+# DiagPart, defined at array/diagonals.yaml:226
+def diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
+    return _raw.Diag(grad)
+
+
+DIAG_PART: rt.Gradient = (
+    rt.Rule(diag_part_vjp_input),
+)
+
+
+# DynamicPartition, defined at array/partitioning.yaml:6
+def dynamic_partition_vjp_data(grad: Any, data: Any, partitions: Any, outputs: Any, num_partitions: Any) -> Any:
+    return _rules_module.partition_gradient(grad, data, partitions)
+
+
+DYNAMIC_PARTITION: rt.Gradient = (
+    rt.Rule(dynamic_partition_vjp_data, reads=(0, 1)),
+    None,
+)
+
+
+# DynamicStitch, defined at array/partitioning.yaml:27
+def dynamic_stitch_vjp_data(grad: Any, indices: Any, data: Any, merged: Any) -> Any:
+    return _rules_module.stitch_gradient(grad, indices)
+
+
+DYNAMIC_STITCH: rt.Gradient = (
+    None,
+    rt.Rule(dynamic_stitch_vjp_data, reads=(0,)),
+)
+
+
+# EnsureShape, defined at array/identity.yaml:101
+def ensure_shape_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> Any:
+    return grad
+
+
+ENSURE_SHAPE: rt.Gradient = (
+    rt.Rule(ensure_shape_vjp_input),
+)
+
+
+# ExpandDims, defined at array/shapes.yaml:22
 def expand_dims_vjp_input(grad: Any, input: Any, axis: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -50,7 +206,62 @@ EXPAND_DIMS: rt.Gradient = (
 )
 
 
-# Identity, defined at array/identity.yaml:3
+# Fill, defined at array/filling.yaml:35
+def fill_vjp_value(grad: Any, dims: Any, value: Any, output: Any) -> Any:
+    return _fx.unbroadcast(grad if _fx.rank(value) == 0 else _raw.ExpandDims(grad, 0), value)
+
+
+FILL: rt.Gradient = (
+    None,
+    rt.Rule(fill_vjp_value),
+)
+
+
+# Gather, defined at array/gathering.yaml:39
+def gather_vjp_params(grad: Any, params: Any, indices: Any, output: Any, validate_indices: Any) -> Any:
+    return _rules_module.scattered_like(params, _raw.ExpandDims(indices, -1), grad)
+
+
+GATHER: rt.Gradient = (
+    rt.Rule(gather_vjp_params, reads=(0, 1)),
+    None,
+)
+
+
+# GatherNd, defined at array/gathering.yaml:60
+def gather_nd_vjp_params(grad: Any, params: Any, indices: Any, output: Any, bad_indices_policy: Any) -> Any:
+    return _rules_module.scattered_like(params, indices, grad, bad_indices_policy)
+
+
+GATHER_ND: rt.Gradient = (
+    rt.Rule(gather_nd_vjp_params, reads=(0, 1)),
+    None,
+)
+
+
+# GatherV2, defined at array/gathering.yaml:8
+def gather_v2_vjp_params(grad: Any, params: Any, indices: Any, axis: Any, output: Any, batch_dims: Any) -> Any:
+    return _rules_module.gather_gradient(grad, params, indices, axis, batch_dims)
+
+
+GATHER_V2: rt.Gradient = (
+    rt.Rule(gather_v2_vjp_params, reads=(0, 1, 2)),
+    None,
+    None,
+)
+
+
+# GuaranteeConst, defined at array/identity.yaml:92
+def guarantee_const_vjp_input(grad: Any, input: Any, output: Any) -> Any:
+    return grad
+
+
+GUARANTEE_CONST: rt.Gradient = (
+    rt.Rule(guarantee_const_vjp_input),
+)
+
+
+# Identity, defined at array/identity.yaml:5
 def identity_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -60,7 +271,7 @@ IDENTITY: rt.Gradient = (
 )
 
 
-# IdentityN, defined at array/identity.yaml:17
+# IdentityN, defined at array/identity.yaml:19
 def identity_n_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -70,13 +281,186 @@ IDENTITY_N: rt.Gradient = (
 )
 
 
-# OnesLike, defined at array/filling.yaml:19
+# ListDiff, defined at array/searching.yaml:90
+def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any) -> Any:
+    return _rules_module.scattered_like(x, _raw.ExpandDims(idx, -1), grad.out)
+
+
+LIST_DIFF: rt.Gradient = (
+    rt.Rule(list_diff_vjp_x, reads=(0,)),
+    None,
+)
+
+
+# MatrixBandPart, defined at array/diagonals.yaml:25
+def matrix_band_part_vjp_input(grad: Any, input: Any, num_lower: Any, num_upper: Any, band: Any) -> Any:
+    return _raw.MatrixBandPart(grad, num_lower, num_upper)
+
+
+MATRIX_BAND_PART: rt.Gradient = (
+    rt.Rule(matrix_band_part_vjp_input, reads=(1, 2)),
+    None,
+    None,
+)
+
+
+# MatrixDiag, defined at array/diagonals.yaml:50
+def matrix_diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
+    return _raw.MatrixDiagPart(grad)
+
+
+MATRIX_DIAG: rt.Gradient = (
+    rt.Rule(matrix_diag_vjp_diagonal),
+)
+
+
+# MatrixDiagPart, defined at array/diagonals.yaml:112
+def matrix_diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
+    return _raw.MatrixSetDiag(_raw.ZerosLike(input), grad)
+
+
+MATRIX_DIAG_PART: rt.Gradient = (
+    rt.Rule(matrix_diag_part_vjp_input, reads=(0,)),
+)
+
+
+# MatrixDiagPartV2, defined at array/diagonals.yaml:150
+MATRIX_DIAG_PART_V2: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# MatrixDiagPartV3, defined at array/diagonals.yaml:129
+def matrix_diag_part_v3_vjp_input(grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any) -> Any:
+    return _raw.MatrixSetDiagV3(_raw.ZerosLike(input), grad, k, align)
+
+
+def matrix_diag_part_v3_vjp_padding_value(grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.MatrixDiagPartV3(_raw.ZerosLike(input), k, 1, align)), padding_value)
+
+
+MATRIX_DIAG_PART_V3: rt.Gradient = (
+    rt.Rule(matrix_diag_part_v3_vjp_input, reads=(0, 1)),
+    None,
+    rt.Rule(matrix_diag_part_v3_vjp_padding_value, reads=(0, 1)),
+)
+
+
+# MatrixDiagV2, defined at array/diagonals.yaml:98
+MATRIX_DIAG_V2: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+    None,
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# MatrixDiagV3, defined at array/diagonals.yaml:70
+def matrix_diag_v3_vjp_diagonal(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
+    return _raw.MatrixDiagPartV3(grad, k, 0, align)
+
+
+def matrix_diag_v3_vjp_padding_value(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.MatrixDiagV3(_raw.ZerosLike(diagonal), k, num_rows, num_cols, 1)), padding_value)
+
+
+MATRIX_DIAG_V3: rt.Gradient = (
+    rt.Rule(matrix_diag_v3_vjp_diagonal, reads=(1,)),
+    None,
+    None,
+    None,
+    rt.Rule(matrix_diag_v3_vjp_padding_value, reads=(0, 1, 2, 3)),
+)
+
+
+# MatrixSetDiag, defined at array/diagonals.yaml:161
+def matrix_set_diag_vjp_input(grad: Any, input: Any, diagonal: Any, output: Any) -> Any:
+    return _raw.MatrixSetDiag(grad, _raw.ZerosLike(diagonal))
+
+
+def matrix_set_diag_vjp_diagonal(grad: Any, input: Any, diagonal: Any, output: Any) -> Any:
+    return _raw.MatrixDiagPart(grad)
+
+
+MATRIX_SET_DIAG: rt.Gradient = (
+    rt.Rule(matrix_set_diag_vjp_input, reads=(1,)),
+    rt.Rule(matrix_set_diag_vjp_diagonal),
+)
+
+
+# MatrixSetDiagV2, defined at array/diagonals.yaml:200
+MATRIX_SET_DIAG_V2: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    None,
+)
+
+
+# MatrixSetDiagV3, defined at array/diagonals.yaml:179
+def matrix_set_diag_v3_vjp_input(grad: Any, input: Any, diagonal: Any, k: Any, output: Any, align: Any) -> Any:
+    return _raw.MatrixSetDiagV3(grad, _raw.ZerosLike(diagonal), k, align)
+
+
+def matrix_set_diag_v3_vjp_diagonal(grad: Any, input: Any, diagonal: Any, k: Any, output: Any, align: Any) -> Any:
+    return _raw.MatrixDiagPartV3(grad, k, 0, align)
+
+
+MATRIX_SET_DIAG_V3: rt.Gradient = (
+    rt.Rule(matrix_set_diag_v3_vjp_input, reads=(1, 2)),
+    rt.Rule(matrix_set_diag_v3_vjp_diagonal, reads=(2,)),
+    None,
+)
+
+
+# MirrorPad, defined at array/padding.yaml:54
+def mirror_pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any, mode: Any) -> Any:
+    return _raw.MirrorPadGrad(grad, paddings, mode)
+
+
+MIRROR_PAD: rt.Gradient = (
+    rt.Rule(mirror_pad_vjp_input, reads=(1,)),
+    None,
+)
+
+
+# MirrorPadGrad, defined at array/padding.yaml:73
+def mirror_pad_grad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any, mode: Any) -> Any:
+    return _raw.MirrorPad(grad, paddings, mode)
+
+
+MIRROR_PAD_GRAD: rt.Gradient = (
+    rt.Rule(mirror_pad_grad_vjp_input, reads=(1,)),
+    None,
+)
+
+
+# OneHot, defined at array/filling.yaml:77
+def one_hot_vjp_on_value(grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.OneHot(indices, depth, _raw.OnesLike(on_value), 0, axis)), on_value)
+
+
+def one_hot_vjp_off_value(grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.OneHot(indices, depth, 0, _raw.OnesLike(off_value), axis)), off_value)
+
+
+ONE_HOT: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(one_hot_vjp_on_value, reads=(0, 1, 2)),
+    rt.Rule(one_hot_vjp_off_value, reads=(0, 1, 3)),
+)
+
+
+# OnesLike, defined at array/filling.yaml:21
 ONES_LIKE: rt.Gradient = (
     None,
 )
 
 
-# Pack, defined at array/joining.yaml:3
+# Pack, defined at array/joining.yaml:7
 def pack_vjp_values(grad: Any, values: Any, output: Any, axis: Any) -> Any:
     return _raw.Unpack(grad, len(values), axis)
 
@@ -86,7 +470,44 @@ PACK: rt.Gradient = (
 )
 
 
-# Reshape, defined at array/shapes.yaml:48
+# Pad, defined at array/padding.yaml:16
+def pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any) -> Any:
+    return _rules_module_module.interior(grad, input, paddings)
+
+
+PAD: rt.Gradient = (
+    rt.Rule(pad_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
+# PadV2, defined at array/padding.yaml:36
+def pad_v2_vjp_input(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
+    return _rules_module_module.interior(grad, input, paddings)
+
+
+def pad_v2_vjp_constant_values(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.PadV2(_raw.ZerosLike(input), paddings, 1)), constant_values)
+
+
+PAD_V2: rt.Gradient = (
+    rt.Rule(pad_v2_vjp_input, reads=(0, 1)),
+    None,
+    rt.Rule(pad_v2_vjp_constant_values, reads=(0, 1)),
+)
+
+
+# PreventGradient, defined at array/identity.yaml:47
+def prevent_gradient_vjp_input(grad: Any, input: Any, output: Any, message: Any) -> Any:
+    return _passing.refuse_gradient(message)
+
+
+PREVENT_GRADIENT: rt.Gradient = (
+    rt.Rule(prevent_gradient_vjp_input),
+)
+
+
+# Reshape, defined at array/shapes.yaml:67
 def reshape_vjp_tensor(grad: Any, tensor: Any, shape: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(tensor))
 
@@ -97,13 +518,275 @@ RESHAPE: rt.Gradient = (
 )
 
 
-# StopGradient, defined at array/identity.yaml:32
+# Reverse, defined at array/reordering.yaml:31
+def reverse_vjp_tensor(grad: Any, tensor: Any, dims: Any, output: Any) -> Any:
+    return _raw.Reverse(grad, dims)
+
+
+REVERSE: rt.Gradient = (
+    rt.Rule(reverse_vjp_tensor, reads=(1,)),
+    None,
+)
+
+
+# ReverseSequence, defined at array/reordering.yaml:52
+def reverse_sequence_vjp_input(grad: Any, input: Any, seq_lengths: Any, output: Any, seq_dim: Any, batch_dim: Any) -> Any:
+    return _raw.ReverseSequence(grad, seq_lengths, seq_dim, batch_dim)
+
+
+REVERSE_SEQUENCE: rt.Gradient = (
+    rt.Rule(reverse_sequence_vjp_input, reads=(1,)),
+    None,
+)
+
+
+# ReverseV2, defined at array/reordering.yaml:8
+def reverse_v2_vjp_tensor(grad: Any, tensor: Any, axis: Any, output: Any) -> Any:
+    return _raw.ReverseV2(grad, axis)
+
+
+REVERSE_V2: rt.Gradient = (
+    rt.Rule(reverse_v2_vjp_tensor, reads=(1,)),
+    None,
+)
+
+
+# Roll, defined at array/reordering.yaml:75
+def roll_vjp_input(grad: Any, input: Any, shift: Any, axis: Any, output: Any) -> Any:
+    return _raw.Roll(grad, _raw.Neg(_index_arrays.of(shift)), axis)
+
+
+ROLL: rt.Gradient = (
+    rt.Rule(roll_vjp_input, reads=(1, 2)),
+    None,
+    None,
+)
+
+
+# ScatterNd, defined at array/scattering.yaml:43
+def scatter_nd_vjp_updates(grad: Any, indices: Any, updates: Any, shape: Any, output: Any, bad_indices_policy: Any) -> Any:
+    return _raw.GatherNd(grad, _index_arrays.of(indices), bad_indices_policy)
+
+
+SCATTER_ND: rt.Gradient = (
+    None,
+    rt.Rule(scatter_nd_vjp_updates, reads=(0,)),
+    None,
+)
+
+
+# Slice, defined at array/slicing.yaml:22
+def slice_vjp_input(grad: Any, input: Any, begin: Any, size: Any, output: Any) -> Any:
+    return _rules_module_module.slice_gradient(grad, input, begin)
+
+
+SLICE: rt.Gradient = (
+    rt.Rule(slice_vjp_input, reads=(0, 1)),
+    None,
+    None,
+)
+
+
+# Snapshot, defined at array/identity.yaml:63
+def snapshot_vjp_input(grad: Any, input: Any, output: Any) -> Any:
+    return grad
+
+
+SNAPSHOT: rt.Gradient = (
+    rt.Rule(snapshot_vjp_input),
+)
+
+
+# SpaceToBatch, defined at array/blocks.yaml:99
+SPACE_TO_BATCH: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+)
+
+
+# SpaceToBatchND, defined at array/blocks.yaml:55
+def space_to_batch_nd_vjp_input(grad: Any, input: Any, block_shape: Any, paddings: Any, output: Any) -> Any:
+    return _raw.BatchToSpaceND(grad, block_shape, paddings)
+
+
+SPACE_TO_BATCH_ND: rt.Gradient = (
+    rt.Rule(space_to_batch_nd_vjp_input, reads=(1, 2)),
+    None,
+    None,
+)
+
+
+# SpaceToDepth, defined at array/blocks.yaml:29
+def space_to_depth_vjp_input(grad: Any, input: Any, output: Any, block_size: Any, data_format: Any) -> Any:
+    return _raw.DepthToSpace(grad, block_size, data_format)
+
+
+SPACE_TO_DEPTH: rt.Gradient = (
+    rt.Rule(space_to_depth_vjp_input),
+)
+
+
+# Split, defined at array/joining.yaml:111
+def split_vjp_value(grad: Any, axis: Any, value: Any, output: Any, num_split: Any) -> Any:
+    return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
+
+
+SPLIT: rt.Gradient = (
+    None,
+    rt.Rule(split_vjp_value, reads=(0,)),
+)
+
+
+# SplitV, defined at array/joining.yaml:133
+def split_v_vjp_value(grad: Any, value: Any, size_splits: Any, axis: Any, output: Any, num_split: Any) -> Any:
+    return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
+
+
+SPLIT_V: rt.Gradient = (
+    rt.Rule(split_v_vjp_value, reads=(2,)),
+    None,
+    None,
+)
+
+
+# Squeeze, defined at array/shapes.yaml:44
+def squeeze_vjp_input(grad: Any, input: Any, output: Any, axis: Any) -> Any:
+    return _raw.Reshape(grad, _fx.shape(input))
+
+
+SQUEEZE: rt.Gradient = (
+    rt.Rule(squeeze_vjp_input),
+)
+
+
+# StopGradient, defined at array/identity.yaml:34
 STOP_GRADIENT: rt.Gradient = (
     None,
 )
 
 
-# Transpose, defined at array/shapes.yaml:93
+# StridedSlice, defined at array/slicing.yaml:45
+def strided_slice_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return _rules_module_module.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+
+
+STRIDED_SLICE: rt.Gradient = (
+    rt.Rule(strided_slice_vjp_input, reads=(0, 1, 2, 3)),
+    None,
+    None,
+    None,
+)
+
+
+# StridedSliceGrad, defined at array/slicing.yaml:69
+def strided_slice_grad_vjp_dy(grad: Any, shape: Any, begin: Any, end: Any, strides: Any, dy: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+
+
+STRIDED_SLICE_GRAD: rt.Gradient = (
+    None,
+    None,
+    None,
+    None,
+    rt.Rule(strided_slice_grad_vjp_dy, reads=(1, 2, 3)),
+)
+
+
+# TensorScatterAdd, defined at array/scattering.yaml:88
+def tensor_scatter_add_vjp_tensor(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+    return grad
+
+
+def tensor_scatter_add_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+    return _raw.GatherNd(grad, _index_arrays.of(indices), bad_indices_policy)
+
+
+TENSOR_SCATTER_ADD: rt.Gradient = (
+    rt.Rule(tensor_scatter_add_vjp_tensor),
+    None,
+    rt.Rule(tensor_scatter_add_vjp_updates, reads=(1,)),
+)
+
+
+# TensorScatterMax, defined at array/scattering.yaml:117
+TENSOR_SCATTER_MAX: rt.Gradient = (
+    rt.HandWritten(lambda: _rules_module.extremum_gradient),
+    None,
+    rt.HandWritten(lambda: _rules_module.extremum_gradient),
+)
+
+
+# TensorScatterMin, defined at array/scattering.yaml:125
+TENSOR_SCATTER_MIN: rt.Gradient = (
+    rt.HandWritten(lambda: _rules_module.extremum_gradient),
+    None,
+    rt.HandWritten(lambda: _rules_module.extremum_gradient),
+)
+
+
+# TensorScatterSub, defined at array/scattering.yaml:104
+def tensor_scatter_sub_vjp_tensor(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+    return grad
+
+
+def tensor_scatter_sub_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+    return _raw.Neg(_raw.GatherNd(grad, _index_arrays.of(indices), bad_indices_policy))
+
+
+TENSOR_SCATTER_SUB: rt.Gradient = (
+    rt.Rule(tensor_scatter_sub_vjp_tensor),
+    None,
+    rt.Rule(tensor_scatter_sub_vjp_updates, reads=(1,)),
+)
+
+
+# TensorScatterUpdate, defined at array/scattering.yaml:73
+def tensor_scatter_update_vjp_tensor(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+    return _raw.TensorScatterUpdate(grad, indices, _raw.ZerosLike(updates), bad_indices_policy)
+
+
+def tensor_scatter_update_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
+    return _rules_module.overwriting_gradient(grad, indices, bad_indices_policy)
+
+
+TENSOR_SCATTER_UPDATE: rt.Gradient = (
+    rt.Rule(tensor_scatter_update_vjp_tensor, reads=(1, 2)),
+    None,
+    rt.Rule(tensor_scatter_update_vjp_updates, reads=(1,)),
+)
+
+
+# TensorStridedSliceUpdate, defined at array/slicing.yaml:95
+def tensor_strided_slice_update_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return _raw.TensorStridedSliceUpdate(grad, begin, end, strides, 0, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+
+
+def tensor_strided_slice_update_vjp_value(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    part = _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_module_module.assigned_value_gradient(part, value)
+
+
+TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
+    rt.Rule(tensor_strided_slice_update_vjp_input, reads=(1, 2, 3)),
+    None,
+    None,
+    None,
+    rt.Rule(tensor_strided_slice_update_vjp_value, reads=(1, 2, 3, 4)),
+)
+
+
+# Tile, defined at array/shapes.yaml:112
+def tile_vjp_input(grad: Any, input: Any, multiples: Any, output: Any) -> Any:
+    return _rules.tile_gradient(grad, input, multiples)
+
+
+TILE: rt.Gradient = (
+    rt.Rule(tile_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
+# Transpose, defined at array/shapes.yaml:135
 def transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.Transpose(grad, _rules.inverse_permutation(perm))
 
@@ -114,7 +797,53 @@ TRANSPOSE: rt.Gradient = (
 )
 
 
-# Unpack, defined at array/joining.yaml:26
+# Unique, defined at array/searching.yaml:46
+def unique_vjp_x(grad: Any, x: Any, y: Any, idx: Any, out_idx: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `x`."""
+    rt.missing_gradient("Unique", "x", "array/searching.yaml:46", "opwright_ops.unique")
+
+
+UNIQUE: rt.Gradient = (
+    rt.Rule(unique_vjp_x, stub=True),
+)
+
+
+# UniqueV2, defined at array/searching.yaml:66
+def unique_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, out_idx: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `x`."""
+    rt.missing_gradient("UniqueV2", "x", "array/searching.yaml:66", "opwright_ops.unique_v2")
+
+
+UNIQUE_V2: rt.Gradient = (
+    rt.Rule(unique_v2_vjp_x, stub=True),
+    None,
+)
+
+
+# UniqueWithCounts, defined at array/searching.yaml:56
+def unique_with_counts_vjp_x(grad: Any, x: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `x`."""
+    rt.missing_gradient("UniqueWithCounts", "x", "array/searching.yaml:56", "opwright_ops.unique_with_counts")
+
+
+UNIQUE_WITH_COUNTS: rt.Gradient = (
+    rt.Rule(unique_with_counts_vjp_x, stub=True),
+)
+
+
+# UniqueWithCountsV2, defined at array/searching.yaml:78
+def unique_with_counts_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `x`."""
+    rt.missing_gradient("UniqueWithCountsV2", "x", "array/searching.yaml:78", "opwright_ops.unique_with_counts_v2")
+
+
+UNIQUE_WITH_COUNTS_V2: rt.Gradient = (
+    rt.Rule(unique_with_counts_v2_vjp_x, stub=True),
+    None,
+)
+
+
+# Unpack, defined at array/joining.yaml:27
 def unpack_vjp_value(grad: Any, value: Any, output: Any, num: Any, axis: Any) -> Any:
     return _raw.Pack(grad, axis) if num else _raw.ZerosLike(value)
 
@@ -124,7 +853,7 @@ UNPACK: rt.Gradient = (
 )
 
 
-# ZerosLike, defined at array/filling.yaml:5
+# ZerosLike, defined at array/filling.yaml:7
 ZEROS_LIKE: rt.Gradient = (
     None,
 )

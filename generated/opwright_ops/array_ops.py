@@ -4,13 +4,157 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from opwright import runtime as rt
 
 from . import array_defs as _defs
+
+
+def batch_to_space(
+    input: rt.Operand,
+    crops: rt.Operand,
+    block_size: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Interleaves groups of images into larger ones, then crops those.
+
+    It is `BatchToSpaceND` for `NHWC` images and square blocks.
+
+    Args:
+        input (T)
+        crops (Tidx): Per spatial axis, how much to cut from its start and its end.
+        block_size (int): The height and width of a block.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tidx: int32, int64
+
+    Requires:
+        the input must have four axes
+
+    Examples:
+        batch_to_space([[[[1]]], [[[2]]], [[[3]]], [[[4]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1], [2]]]]
+
+    Op `BatchToSpace`, defined at array/blocks.yaml:116.
+    """
+    crops = rt.as_indices(crops, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(crops) is rt.ndarray
+        and type(block_size) is int
+        and block_size >= 2
+        and (input.dtype, crops.dtype) in _defs.BATCH_TO_SPACE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.batch_to_space_accepts(input, crops, block_size):
+                return rt.cast(_defs.batch_to_space_decomposition(input, crops, block_size), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BATCH_TO_SPACE, (input, crops), {"block_size": block_size}, name, device)
+
+
+rt.implements(batch_to_space, _defs.BATCH_TO_SPACE)
+
+
+def batch_to_space_nd(
+    input: rt.Operand,
+    block_shape: rt.Operand,
+    crops: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Interleaves groups of examples along the spatial axes, then crops those.
+
+    It undoes `SpaceToBatchND`, with that op's paddings as its crops.
+
+    Args:
+        input (T)
+        block_shape (Tblock_shape): The size of a block along each spatial axis.
+        crops (Tcrops): Per spatial axis, how much to cut from its start and its end.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tblock_shape: int32, int64
+        Tcrops: int32, int64
+
+    Requires:
+        block_shape must be a vector shorter than the input's rank
+        crops must have one pair per spatial axis
+
+    Examples:
+        batch_to_space_nd([[1, 3], [2, 0]], [2], [[0, 1]])  # [[1, 2, 3]]
+
+    Op `BatchToSpaceND`, defined at array/blocks.yaml:78.
+    """
+    block_shape = rt.as_indices(block_shape, np.int64)
+    crops = rt.as_indices(crops, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(block_shape) is rt.ndarray
+        and type(crops) is rt.ndarray
+        and (input.dtype, block_shape.dtype, crops.dtype) in _defs.BATCH_TO_SPACE_ND.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.batch_to_space_nd_accepts(input, block_shape, crops):
+                return rt.cast(_defs.batch_to_space_nd_kernel(input, block_shape, crops), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BATCH_TO_SPACE_ND, (input, block_shape, crops), {}, name, device)
+
+
+rt.implements(batch_to_space_nd, _defs.BATCH_TO_SPACE_ND)
+
+
+def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Reads the bytes of `input` as another dtype, without converting the values.
+
+    A narrower dtype adds a last axis for the parts of each element, and a wider one uses up such an axis.
+    The order of the parts is that of the machine.
+
+    Args:
+        input (T)
+        type (dtype: number)
+
+    Returns:
+        output (type)
+
+    Dtypes:
+        T: number
+
+    Examples:
+        bitcast(np.array([1.0], "float32"), type="int32")  # [1065353216]
+
+    Op `Bitcast`, defined at array/identity.yaml:141.
+    """
+    if (
+        builtins.type(input) is rt.ndarray
+        and isinstance(type, np.dtype)
+        and (input.dtype, type) in _defs.BITCAST.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.bitcast_kernel(input, type), type)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BITCAST, (input,), {"type": type}, name, device)
+
+
+rt.implements(bitcast, _defs.BITCAST)
 
 
 def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -34,7 +178,7 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
     Examples:
         broadcast_args([2, 1], [3])  # [2, 3]
 
-    Op `BroadcastArgs`, defined at array/shapes.yaml:141.
+    Op `BroadcastArgs`, defined at array/shapes.yaml:207.
     """
     if (
         type(s0) is rt.ndarray
@@ -81,7 +225,7 @@ def broadcast_gradient_args(
     Examples:
         broadcast_gradient_args([2, 3], [3])  # r0=[], r1=[0]
 
-    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:157.
+    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:223.
     """
     if (
         type(s0) is rt.ndarray
@@ -130,7 +274,7 @@ def broadcast_to(
     Examples:
         broadcast_to([1, 2], [2, 2])  # [[1, 2], [1, 2]]
 
-    Op `BroadcastTo`, defined at array/shapes.yaml:70.
+    Op `BroadcastTo`, defined at array/shapes.yaml:89.
     """
     shape = rt.as_indices(shape, np.int64)
     if (
@@ -148,6 +292,219 @@ def broadcast_to(
 
 
 rt.implements(broadcast_to, _defs.BROADCAST_TO)
+
+
+def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Returns its input if every element is finite, and is an error otherwise.
+
+    The error says which of NaN, -Inf and +Inf it found. The gradient is checked as well.
+
+    Args:
+        tensor (T)
+        message (string): What the error starts with.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        check_numerics([1.5], message="loss")  # [1.5]
+
+    Op `CheckNumerics`, defined at array/identity.yaml:119.
+    """
+    return rt.call(_defs.CHECK_NUMERICS, (tensor,), {"message": message}, name, device)
+
+
+rt.implements(check_numerics, _defs.CHECK_NUMERICS)
+
+
+def check_numerics_v2(
+    tensor: rt.Operand,
+    message: str,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Returns its input if every element is finite, and is an error otherwise.
+
+    It is `CheckNumerics` under the name that newer graphs use.
+
+    Args:
+        tensor (T)
+        message (string): What the error starts with.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        check_numerics_v2([1.5], message="loss")  # [1.5]
+
+    Op `CheckNumericsV2`, defined at array/identity.yaml:137.
+    """
+    return rt.call(_defs.CHECK_NUMERICS_V2, (tensor,), {"message": message}, name, device)
+
+
+rt.implements(check_numerics_v2, _defs.CHECK_NUMERICS_V2)
+
+
+def concat(
+    concat_dim: rt.Operand,
+    values: Sequence[rt.Operand],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Joins arrays end to end along an axis, which is given first.
+
+    It is `ConcatV2` with its inputs the other way round, as older graphs have them.
+
+    Args:
+        concat_dim (int32)
+        values (list of T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        concat(0, [[1], [2, 3]])  # [1, 2, 3]
+
+    Op `Concat`, defined at array/joining.yaml:75.
+    """
+    concat_dim = rt.as_indices(concat_dim, np.int32)
+    return rt.call(_defs.CONCAT, (concat_dim, values), {}, name, device)
+
+
+rt.implements(concat, _defs.CONCAT)
+
+
+def concat_offset(
+    concat_dim: rt.Operand,
+    shape: Sequence[rt.Operand],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> list[rt.Array]:
+    """Gives the coordinates at which each of several arrays starts, once they are concatenated.
+
+    With its shape, each is what `Slice` needs to take that array out again.
+
+    Args:
+        concat_dim (int32)
+        shape (list of shape_type): The shape of each array.
+
+    Returns:
+        offset (list of shape_type)
+
+    Dtypes:
+        shape_type: int32, int64
+
+    Requires:
+        the axis must be a scalar
+        each shape must be a vector
+
+    Examples:
+        concat_offset(1, [[2, 3], [2, 5], [2, 1]])  # [[0, 0], [0, 3], [0, 8]]
+
+    Op `ConcatOffset`, defined at array/joining.yaml:91.
+    """
+    concat_dim = rt.as_indices(concat_dim, np.int32)
+    return rt.call(_defs.CONCAT_OFFSET, (concat_dim, shape), {}, name, device)
+
+
+rt.implements(concat_offset, _defs.CONCAT_OFFSET)
+
+
+def concat_v2(
+    values: Sequence[rt.Operand],
+    axis: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Joins arrays end to end along an axis that they already have.
+
+    They must agree in size along every other axis. `SplitV` undoes it.
+
+    Args:
+        values (list of T)
+        axis (Tidx)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tidx: int32, int64
+
+    Requires:
+        the axis must be a single number
+
+    Examples:
+        concat_v2([[[1], [2]], [[3, 4], [5, 6]]], 1)  # [[1, 3, 4], [2, 5, 6]]
+
+    Op `ConcatV2`, defined at array/joining.yaml:49.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    return rt.call(_defs.CONCAT_V2, (values, axis), {}, name, device)
+
+
+rt.implements(concat_v2, _defs.CONCAT_V2)
+
+
+def conjugate_transpose(
+    x: rt.Operand,
+    perm: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Reorders the axes of `x` and conjugates its elements.
+
+    For real dtypes it is `Transpose`.
+
+    Args:
+        x (T)
+        perm (Tperm)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: any dtype
+        Tperm: int32, int64
+
+    Requires:
+        perm must have one entry per axis
+
+    Examples:
+        conjugate_transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
+
+    Op `ConjugateTranspose`, defined at array/shapes.yaml:157.
+    """
+    perm = rt.as_indices(perm, np.int64)
+    if (
+        type(x) is rt.ndarray
+        and type(perm) is rt.ndarray
+        and (x.dtype, perm.dtype) in _defs.CONJUGATE_TRANSPOSE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.conjugate_transpose_accepts(x, perm):
+                return rt.cast(_defs.conjugate_transpose_kernel(x, perm), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CONJUGATE_TRANSPOSE, (x, perm), {}, name, device)
+
+
+rt.implements(conjugate_transpose, _defs.CONJUGATE_TRANSPOSE)
 
 
 def custom_gradient(
@@ -178,12 +535,303 @@ def custom_gradient(
         >>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()
         3.0
 
-    Op `CustomGradient`, defined at array/identity.yaml:45.
+    Op `CustomGradient`, defined at array/identity.yaml:159.
     """
     return rt.call(_defs.CUSTOM_GRADIENT, (outputs, inputs), {"backward": backward}, name, device)
 
 
 rt.implements(custom_gradient, _defs.CUSTOM_GRADIENT)
+
+
+def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Returns a new copy of `x` on every call.
+
+    Unlike `Snapshot`, it is never merged with another call or folded into a constant.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        deep_copy([1, 2])  # [1, 2]
+
+    Op `DeepCopy`, defined at array/identity.yaml:78.
+    """
+    return rt.call(_defs.DEEP_COPY, (x,), {}, name, device)
+
+
+rt.implements(deep_copy, _defs.DEEP_COPY)
+
+
+def depth_to_space(
+    input: rt.Operand,
+    block_size: int,
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] = "NHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Spreads the channels of each pixel over a square block of pixels.
+
+    It undoes `SpaceToDepth`, and is the usual last step of upscaling by convolution.
+
+    Args:
+        input (T)
+        block_size (int): The height and width of a block.
+        data_format (string: "NHWC", "NCHW", "NCHW_VECT_C"): `NCHW_VECT_C` is `NCHW` with the channels in fours, along a fifth axis.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the input must have the axes that data_format names
+        a fifth axis must have size 4
+
+    Examples:
+        depth_to_space([[[[1, 2, 3, 4]]]], block_size=2)  # [[[[1], [2]], [[3], [4]]]]
+
+    Op `DepthToSpace`, defined at array/blocks.yaml:43.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(block_size) is int
+        and block_size >= 2
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW", "NCHW_VECT_C")
+        and input.dtype in _defs.DEPTH_TO_SPACE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.depth_to_space_accepts(input, block_size, data_format):
+                return rt.cast(_defs.depth_to_space_kernel(input, block_size, data_format), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DEPTH_TO_SPACE, (input,), {"block_size": block_size, "data_format": data_format}, name, device)
+
+
+rt.implements(depth_to_space, _defs.DEPTH_TO_SPACE)
+
+
+def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Makes an array of twice the rank, which holds `diagonal` where both halves of the index agree.
+
+    Every other element is zero. For a batch of diagonal matrices, use `MatrixDiag`.
+
+    Args:
+        diagonal (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+
+    Requires:
+        the diagonal must have at least one axis
+
+    Examples:
+        diag([1, 2])  # [[1, 0], [0, 2]]
+
+    Op `Diag`, defined at array/diagonals.yaml:211.
+    """
+    if (
+        type(diagonal) is rt.ndarray
+        and diagonal.dtype in _defs.DIAG.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.diag_accepts(diagonal):
+                return rt.cast(_defs.diag_kernel(diagonal), diagonal.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DIAG, (diagonal,), {}, name, device)
+
+
+rt.implements(diag, _defs.DIAG)
+
+
+def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the elements at which both halves of the index agree.
+
+    It undoes `Diag`. For the diagonals of a batch of matrices, use `MatrixDiagPart`.
+
+    Args:
+        input (T)
+
+    Returns:
+        diagonal (T)
+
+    Dtypes:
+        T: number
+
+    Requires:
+        the input must have at least two axes
+        the two halves of the shape must be equal
+
+    Examples:
+        diag_part([[1, 2], [3, 4]])  # [1, 4]
+
+    Op `DiagPart`, defined at array/diagonals.yaml:226.
+    """
+    if (
+        type(input) is rt.ndarray
+        and input.dtype in _defs.DIAG_PART.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.diag_part_accepts(input):
+                return rt.cast(_defs.diag_part_kernel(input), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DIAG_PART, (input,), {}, name, device)
+
+
+rt.implements(diag_part, _defs.DIAG_PART)
+
+
+def dynamic_partition(
+    data: rt.Operand,
+    partitions: rt.Operand,
+    num_partitions: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> list[rt.Array]:
+    """Deals the slices of `data` out to `num_partitions` arrays, by a label on each.
+
+    Each array keeps its slices in their original order, along one leading axis.
+
+    Args:
+        data (T)
+        partitions (int32): For each slice the number of its array. It has the leading axes of `data`.
+        num_partitions (int)
+
+    Returns:
+        outputs (list of T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the shape of data must start with that of partitions
+
+    Examples:
+        dynamic_partition([10, 20, 30], [1, 0, 1], num_partitions=2)  # [[20], [10, 30]]
+
+    Op `DynamicPartition`, defined at array/partitioning.yaml:6.
+    """
+    return rt.call(_defs.DYNAMIC_PARTITION, (data, partitions), {"num_partitions": num_partitions}, name, device)
+
+
+rt.implements(dynamic_partition, _defs.DYNAMIC_PARTITION)
+
+
+def dynamic_stitch(
+    indices: Sequence[rt.Operand],
+    data: Sequence[rt.Operand],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Merges the slices of several arrays into one, each at its own index.
+
+    The result reaches to the largest index, and is zero where no slice goes. Of several slices with one index the
+    last stays, and it alone has a gradient. It can undo `DynamicPartition`.
+
+    Args:
+        indices (list of int32): Each has the leading axes of the matching array in `data`.
+        data (list of T)
+
+    Returns:
+        merged (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        dynamic_stitch([[1], [0, 2]], [[20], [10, 30]])  # [10, 20, 30]
+
+    Op `DynamicStitch`, defined at array/partitioning.yaml:27.
+    """
+    return rt.call(_defs.DYNAMIC_STITCH, (indices, data), {}, name, device)
+
+
+rt.implements(dynamic_stitch, _defs.DYNAMIC_STITCH)
+
+
+def empty(
+    shape: rt.Operand,
+    dtype: rt.DTypeLike,
+    init: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Makes an array of a given shape and dtype, to be written into later.
+
+    It holds zeros whatever `init` says, so that no result depends on what was in memory before.
+
+    Args:
+        shape (int32)
+        dtype (dtype)
+        init (bool): Whether the caller relies on the zeros.
+
+    Returns:
+        output (dtype)
+
+    Requires:
+        the shape must be a vector
+
+    Examples:
+        empty([2], dtype="float64", init=True)  # [0.0, 0.0]
+
+    Op `Empty`, defined at array/filling.yaml:58.
+    """
+    shape = rt.as_indices(shape, np.int32)
+    return rt.call(_defs.EMPTY, (shape,), {"dtype": dtype, "init": init}, name, device)
+
+
+rt.implements(empty, _defs.EMPTY)
+
+
+def ensure_shape(
+    input: rt.Operand,
+    shape: rt.ShapeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Returns its input if that has the given shape, and is an error otherwise.
+
+    In a graph, whatever `shape` says becomes known of the result.
+
+    Args:
+        input (T)
+        shape (shape): `None` for a size, or for the whole shape, lets any pass.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        ensure_shape([[1, 2]], shape=[None, 2])  # [[1, 2]]
+
+    Op `EnsureShape`, defined at array/identity.yaml:101.
+    """
+    return rt.call(_defs.ENSURE_SHAPE, (input,), {"shape": shape}, name, device)
+
+
+rt.implements(ensure_shape, _defs.ENSURE_SHAPE)
 
 
 def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -204,12 +852,11 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
     Requires:
         the axis must be a single number
-        the axis is out of range
 
     Examples:
         expand_dims([1, 2], -1)  # [[1], [2]]
 
-    Op `ExpandDims`, defined at array/shapes.yaml:21.
+    Op `ExpandDims`, defined at array/shapes.yaml:22.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -229,6 +876,236 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 rt.implements(expand_dims, _defs.EXPAND_DIMS)
 
 
+def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Makes an array of a given shape with one value in every element.
+
+    Unlike `BroadcastTo`, it always gives an array with memory of its own.
+
+    Args:
+        dims (index_type): The shape.
+        value (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        index_type: int32, int64
+
+    Requires:
+        dims must be a vector
+        the value must be a scalar
+
+    Examples:
+        fill([2, 3], 7)  # [[7, 7, 7], [7, 7, 7]]
+
+    Op `Fill`, defined at array/filling.yaml:35.
+    """
+    dims = rt.as_indices(dims, np.int64)
+    if (
+        type(dims) is rt.ndarray
+        and type(value) is rt.ndarray
+        and (dims.dtype, value.dtype) in _defs.FILL.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fill_accepts(dims, value):
+                return rt.cast(_defs.fill_kernel(dims, value), value.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FILL, (dims, value), {}, name, device)
+
+
+rt.implements(fill, _defs.FILL)
+
+
+def gather(
+    params: rt.Operand,
+    indices: rt.Operand,
+    validate_indices: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Picks slices of `params` along its first axis, by index.
+
+    It is `GatherV2` with an `axis` of zero.
+
+    Args:
+        params (Tparams)
+        indices (Tindices)
+        validate_indices (bool): It has no effect: indices are always checked.
+
+    Returns:
+        output (Tparams)
+
+    Dtypes:
+        Tparams: any dtype
+        Tindices: int16, int32, int64
+
+    Requires:
+        params must have at least one axis
+
+    Examples:
+        gather([10, 20, 30], [2, 2, 0])  # [30, 30, 10]
+
+    Op `Gather`, defined at array/gathering.yaml:39.
+    """
+    if (
+        type(params) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(validate_indices) is bool
+        and (params.dtype, indices.dtype) in _defs.GATHER.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.gather_accepts(params, indices, validate_indices):
+                return rt.cast(_defs.gather_kernel(params, indices, validate_indices), params.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.GATHER, (params, indices), {"validate_indices": validate_indices}, name, device)
+
+
+rt.implements(gather, _defs.GATHER)
+
+
+def gather_nd(
+    params: rt.Operand,
+    indices: rt.Operand,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Picks elements or slices of `params` by their coordinates.
+
+    Each vector along the last axis of `indices` holds coordinates in the leading axes of `params`, and is replaced
+    by what lies there.
+
+    Args:
+        params (Tparams)
+        indices (Tindices)
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates out of range give zeros. Otherwise they are an error.
+
+    Returns:
+        output (Tparams)
+
+    Dtypes:
+        Tparams: any dtype
+        Tindices: int16, int32, int64
+
+    Requires:
+        params and indices must have at least one axis
+        an index can have at most one coordinate per axis of params
+
+    Examples:
+        gather_nd([[1, 2], [3, 4]], [[1, 0], [0, 1]])  # [3, 2]
+
+    Op `GatherNd`, defined at array/gathering.yaml:60.
+    """
+    if (
+        type(params) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and (params.dtype, indices.dtype) in _defs.GATHER_ND.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.gather_nd_accepts(params, indices, bad_indices_policy):
+                return rt.cast(_defs.gather_nd_kernel(params, indices, bad_indices_policy), params.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.GATHER_ND, (params, indices), {"bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(gather_nd, _defs.GATHER_ND)
+
+
+def gather_v2(
+    params: rt.Operand,
+    indices: rt.Operand,
+    axis: rt.Operand,
+    batch_dims: int = 0,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Picks slices of `params` along one axis, by index.
+
+    In the result, the axes of `indices` take the place of `axis`. An index that is negative or past the end is an error.
+
+    Args:
+        params (Tparams)
+        indices (Tindices)
+        axis (Taxis)
+        batch_dims (int): How many leading axes `params` and `indices` share. Each example is indexed by its own indices.
+
+    Returns:
+        output (Tparams)
+
+    Dtypes:
+        Tparams: any dtype
+        Tindices: int16, int32, int64
+        Taxis: int32, int64
+
+    Requires:
+        the axis must be a scalar
+
+    Examples:
+        gather_v2([[1, 2, 3], [4, 5, 6]], [2, 0], 1)  # [[3, 1], [6, 4]]
+        gather_v2([[1, 2, 3], [4, 5, 6]], [2, 0], 1, batch_dims=1)  # [3, 4]
+
+    Op `GatherV2`, defined at array/gathering.yaml:8.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(params) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(batch_dims) is int
+        and (params.dtype, indices.dtype, axis.dtype) in _defs.GATHER_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.gather_v2_accepts(params, indices, axis, batch_dims):
+                return rt.cast(_defs.gather_v2_kernel(params, indices, axis, batch_dims), params.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.GATHER_V2, (params, indices, axis), {"batch_dims": batch_dims}, name, device)
+
+
+rt.implements(gather_v2, _defs.GATHER_V2)
+
+
+def guarantee_const(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Returns its input, with the promise that it is the same on every run.
+
+    Nothing relies on the promise here; the op exists for the graphs that hold it.
+
+    Args:
+        input (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        a variable's handle cannot be a constant
+
+    Examples:
+        guarantee_const([1, 2])  # [1, 2]
+
+    Op `GuaranteeConst`, defined at array/identity.yaml:92.
+    """
+    return rt.call(_defs.GUARANTEE_CONST, (input,), {}, name, device)
+
+
+rt.implements(guarantee_const, _defs.GUARANTEE_CONST)
+
+
 def identity(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Returns its input unchanged.
 
@@ -246,7 +1123,7 @@ def identity(input: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         identity([1, 2])  # [1, 2]
 
-    Op `Identity`, defined at array/identity.yaml:3.
+    Op `Identity`, defined at array/identity.yaml:5.
     """
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
@@ -281,12 +1158,822 @@ def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: 
     Examples:
         identity_n([[1, 2], 0.5])  # [[1, 2], 0.5]
 
-    Op `IdentityN`, defined at array/identity.yaml:17.
+    Op `IdentityN`, defined at array/identity.yaml:19.
     """
     return rt.call(_defs.IDENTITY_N, (input,), {}, name, device)
 
 
 rt.implements(identity_n, _defs.IDENTITY_N)
+
+
+def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Gives the permutation that undoes `x`.
+
+    `y[x[i]]` is `i`. Each number from zero to one less than the length must occur in `x` once.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: int32, int64
+
+    Requires:
+        x must be a vector
+
+    Examples:
+        invert_permutation([2, 0, 1])  # [1, 2, 0]
+
+    Op `InvertPermutation`, defined at array/reordering.yaml:100.
+    """
+    if (
+        type(x) is rt.ndarray
+        and x.dtype in _defs.INVERT_PERMUTATION.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.invert_permutation_accepts(x):
+                return rt.cast(_defs.invert_permutation_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.INVERT_PERMUTATION, (x,), {}, name, device)
+
+
+rt.implements(invert_permutation, _defs.INVERT_PERMUTATION)
+
+
+def list_diff(
+    x: rt.Operand,
+    y: rt.Operand,
+    out_idx: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.ListDiffOutput:
+    """Finds the elements of `x` that are not in `y`, and their positions.
+
+    They keep their order, and their repeats. NaN is in no vector.
+
+    Args:
+        x (T)
+        y (T)
+        out_idx (dtype: int32, int64)
+
+    Returns:
+        out (T)
+        idx (out_idx)
+
+    Dtypes:
+        T: floating, integer, bool, string
+
+    Requires:
+        both inputs must be vectors
+
+    Examples:
+        list_diff([5, 6, 7, 5], [6])  # out=[5, 7, 5], idx=[0, 2, 3]
+
+    Op `ListDiff`, defined at array/searching.yaml:90.
+    """
+    if (
+        type(x) is rt.ndarray
+        and type(y) is rt.ndarray
+        and isinstance(out_idx, np.dtype)
+        and x.dtype is y.dtype
+        and (x.dtype, out_idx) in _defs.LIST_DIFF.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.list_diff_accepts(x, y, out_idx):
+                out, idx = _defs.list_diff_kernel(x, y, out_idx)
+                return _defs.ListDiffOutput(rt.cast(out, x.dtype), rt.cast(idx, out_idx))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LIST_DIFF, (x, y), {"out_idx": out_idx}, name, device)
+
+
+rt.implements(list_diff, _defs.LIST_DIFF)
+
+
+def lower_bound(
+    sorted_inputs: rt.Operand,
+    values: rt.Operand,
+    out_type: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the first place at which each value could be inserted into a sorted row.
+
+    That is the number of elements of the row that are less than the value.
+
+    Args:
+        sorted_inputs (T): A matrix whose rows are in ascending order. That is not checked.
+        values (T): For each of those rows the values to look up in it.
+        out_type (dtype: int32, int64)
+
+    Returns:
+        output (out_type)
+
+    Dtypes:
+        T: floating, integer, bool, string
+
+    Requires:
+        both inputs must be matrices
+        both inputs must have the same number of rows
+
+    Examples:
+        lower_bound([[1, 3, 3, 5]], [[3, 9]])  # [[1, 4]]
+
+    Op `LowerBound`, defined at array/searching.yaml:109.
+    """
+    if (
+        type(sorted_inputs) is rt.ndarray
+        and type(values) is rt.ndarray
+        and isinstance(out_type, np.dtype)
+        and sorted_inputs.dtype is values.dtype
+        and (sorted_inputs.dtype, out_type) in _defs.LOWER_BOUND.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.lower_bound_accepts(sorted_inputs, values, out_type):
+                return rt.cast(_defs.lower_bound_kernel(sorted_inputs, values, out_type), out_type)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LOWER_BOUND, (sorted_inputs, values), {"out_type": out_type}, name, device)
+
+
+rt.implements(lower_bound, _defs.LOWER_BOUND)
+
+
+def matrix_band_part(
+    input: rt.Operand,
+    num_lower: rt.Operand,
+    num_upper: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Keeps a band around the main diagonal of each matrix, and zeroes the rest.
+
+    A negative count keeps that whole side, so `(-1, 0)` gives the lower triangle and `(0, -1)` the upper.
+
+    Args:
+        input (T)
+        num_lower (Tindex): How many diagonals to keep below the main one.
+        num_upper (Tindex): How many to keep above it.
+
+    Returns:
+        band (T)
+
+    Dtypes:
+        T: any dtype
+        Tindex: int32, int64
+
+    Requires:
+        the input must have at least two axes
+        num_lower and num_upper must be scalars
+        the counts must not exceed those of rows and columns
+
+    Examples:
+        matrix_band_part([[1, 2], [3, 4]], -1, 0)  # [[1, 0], [3, 4]]
+
+    Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(num_lower) is rt.ndarray
+        and type(num_upper) is rt.ndarray
+        and num_lower.dtype is num_upper.dtype
+        and (input.dtype, num_lower.dtype) in _defs.MATRIX_BAND_PART.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.matrix_band_part_accepts(input, num_lower, num_upper):
+                return rt.cast(_defs.matrix_band_part_kernel(input, num_lower, num_upper), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_BAND_PART, (input, num_lower, num_upper), {}, name, device)
+
+
+rt.implements(matrix_band_part, _defs.MATRIX_BAND_PART)
+
+
+def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Makes square matrices with the given main diagonals, and zeros elsewhere.
+
+    Each vector along the last axis becomes a matrix.
+
+    Args:
+        diagonal (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the diagonal must have at least one axis
+
+    Examples:
+        matrix_diag([1, 2])  # [[1, 0], [0, 2]]
+
+    Op `MatrixDiag`, defined at array/diagonals.yaml:50.
+    """
+    if (
+        type(diagonal) is rt.ndarray
+        and diagonal.dtype in _defs.MATRIX_DIAG.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.matrix_diag_accepts(diagonal):
+                return rt.cast(_defs.matrix_diag_kernel(diagonal), diagonal.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_DIAG, (diagonal,), {}, name, device)
+
+
+rt.implements(matrix_diag, _defs.MATRIX_DIAG)
+
+
+def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the main diagonal of each matrix.
+
+    The matrices lie in the last two axes, and need not be square.
+
+    Args:
+        input (T)
+
+    Returns:
+        diagonal (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the input must have at least two axes
+
+    Examples:
+        matrix_diag_part([[1, 2, 3], [4, 5, 6]])  # [1, 5]
+
+    Op `MatrixDiagPart`, defined at array/diagonals.yaml:112.
+    """
+    if (
+        type(input) is rt.ndarray
+        and input.dtype in _defs.MATRIX_DIAG_PART.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.matrix_diag_part_accepts(input):
+                return rt.cast(_defs.matrix_diag_part_kernel(input), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_DIAG_PART, (input,), {}, name, device)
+
+
+rt.implements(matrix_diag_part, _defs.MATRIX_DIAG_PART)
+
+
+def matrix_diag_part_v2(
+    input: rt.Operand,
+    k: rt.Operand,
+    padding_value: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes one diagonal, or a band of them, from each matrix, and pads short ones at the end.
+
+    It is the V3 form with `align` fixed at `LEFT_LEFT`.
+
+    Args:
+        input (T)
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        padding_value (T)
+
+    Returns:
+        diagonal (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        matrix_diag_part_v2([[1, 2], [3, 4]], [-1, 1], 0)  # [[2, 0], [1, 4], [3, 0]]
+
+    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:150.
+    """
+    k = rt.as_indices(k, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(k) is rt.ndarray
+        and type(padding_value) is rt.ndarray
+        and input.dtype is padding_value.dtype
+        and (input.dtype, k.dtype) in _defs.MATRIX_DIAG_PART_V2.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.matrix_diag_part_v2_decomposition(input, k, padding_value), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_DIAG_PART_V2, (input, k, padding_value), {}, name, device)
+
+
+rt.implements(matrix_diag_part_v2, _defs.MATRIX_DIAG_PART_V2)
+
+
+def matrix_diag_part_v3(
+    input: rt.Operand,
+    k: rt.Operand,
+    padding_value: rt.Operand,
+    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] = "RIGHT_LEFT",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes one diagonal, or a band of them, from each matrix.
+
+    A band has a row per diagonal, highest first. Short ones are filled out with `padding_value`.
+
+    Args:
+        input (T)
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        padding_value (T)
+        align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
+
+    Returns:
+        diagonal (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the input must have at least two axes
+        k must hold one number or two
+        the padding value must be a scalar
+
+    Examples:
+        matrix_diag_part_v3([[1, 2], [3, 4]], [-1, 1], 0)  # [[0, 2], [1, 4], [3, 0]]
+
+    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:129.
+    """
+    k = rt.as_indices(k, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(k) is rt.ndarray
+        and type(padding_value) is rt.ndarray
+        and type(align) is str
+        and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
+        and input.dtype is padding_value.dtype
+        and (input.dtype, k.dtype) in _defs.MATRIX_DIAG_PART_V3.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.matrix_diag_part_v3_accepts(input, k, padding_value, align):
+                return rt.cast(_defs.matrix_diag_part_v3_kernel(input, k, padding_value, align), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_DIAG_PART_V3, (input, k, padding_value), {"align": align}, name, device)
+
+
+rt.implements(matrix_diag_part_v3, _defs.MATRIX_DIAG_PART_V3)
+
+
+def matrix_diag_v2(
+    diagonal: rt.Operand,
+    k: rt.Operand,
+    num_rows: rt.Operand,
+    num_cols: rt.Operand,
+    padding_value: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Makes matrices with the given diagonals, of which short ones are padded at the end.
+
+    It is the V3 form with `align` fixed at `LEFT_LEFT`.
+
+    Args:
+        diagonal (T)
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        num_rows (int32): Or -1 for as few as will do.
+        num_cols (int32): Or -1 for as few as will do.
+        padding_value (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        matrix_diag_v2([[5, 0], [1, 2]], [0, 1], -1, -1, 0)  # [[1, 5], [0, 2]]
+
+    Op `MatrixDiagV2`, defined at array/diagonals.yaml:98.
+    """
+    k = rt.as_indices(k, np.int32)
+    num_rows = rt.as_indices(num_rows, np.int32)
+    num_cols = rt.as_indices(num_cols, np.int32)
+    if (
+        type(diagonal) is rt.ndarray
+        and type(k) is rt.ndarray
+        and type(num_rows) is rt.ndarray
+        and type(num_cols) is rt.ndarray
+        and type(padding_value) is rt.ndarray
+        and diagonal.dtype is padding_value.dtype
+        and k.dtype is num_rows.dtype is num_cols.dtype
+        and (diagonal.dtype, k.dtype) in _defs.MATRIX_DIAG_V2.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.matrix_diag_v2_decomposition(diagonal, k, num_rows, num_cols, padding_value), diagonal.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_DIAG_V2, (diagonal, k, num_rows, num_cols, padding_value), {}, name, device)
+
+
+rt.implements(matrix_diag_v2, _defs.MATRIX_DIAG_V2)
+
+
+def matrix_diag_v3(
+    diagonal: rt.Operand,
+    k: rt.Operand,
+    num_rows: rt.Operand,
+    num_cols: rt.Operand,
+    padding_value: rt.Operand,
+    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] = "RIGHT_LEFT",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Makes matrices with the given diagonals, and `padding_value` elsewhere.
+
+    For one diagonal, each vector along the last axis becomes a matrix. For a band, the last two axes hold a row
+    per diagonal, highest first, each as long as the longest. With neither size given, the matrices are square.
+
+    Args:
+        diagonal (T)
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        num_rows (int32): Or -1 for as few as will do.
+        num_cols (int32): Or -1 for as few as will do.
+        padding_value (T)
+        align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the diagonal must have at least one axis
+        k must hold one number or two
+        the sizes and the padding value must be scalars
+
+    Examples:
+        matrix_diag_v3([1, 2], 1, 2, -1, 9)  # [[9, 1, 9], [9, 9, 2]]
+
+    Op `MatrixDiagV3`, defined at array/diagonals.yaml:70.
+    """
+    k = rt.as_indices(k, np.int32)
+    num_rows = rt.as_indices(num_rows, np.int32)
+    num_cols = rt.as_indices(num_cols, np.int32)
+    if (
+        type(diagonal) is rt.ndarray
+        and type(k) is rt.ndarray
+        and type(num_rows) is rt.ndarray
+        and type(num_cols) is rt.ndarray
+        and type(padding_value) is rt.ndarray
+        and type(align) is str
+        and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
+        and diagonal.dtype is padding_value.dtype
+        and k.dtype is num_rows.dtype is num_cols.dtype
+        and (diagonal.dtype, k.dtype) in _defs.MATRIX_DIAG_V3.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.matrix_diag_v3_accepts(diagonal, k, num_rows, num_cols, padding_value, align):
+                return rt.cast(_defs.matrix_diag_v3_kernel(diagonal, k, num_rows, num_cols, padding_value, align), diagonal.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_DIAG_V3, (diagonal, k, num_rows, num_cols, padding_value), {"align": align}, name, device)
+
+
+rt.implements(matrix_diag_v3, _defs.MATRIX_DIAG_V3)
+
+
+def matrix_set_diag(
+    input: rt.Operand,
+    diagonal: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives a copy of each matrix with its main diagonal replaced.
+
+    `diagonal` has the shape that `MatrixDiagPart` would give.
+
+    Args:
+        input (T)
+        diagonal (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the input must have at least two axes
+
+    Examples:
+        matrix_set_diag([[1, 2], [3, 4]], [0, 9])  # [[0, 2], [3, 9]]
+
+    Op `MatrixSetDiag`, defined at array/diagonals.yaml:161.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(diagonal) is rt.ndarray
+        and input.dtype is diagonal.dtype in _defs.MATRIX_SET_DIAG.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.matrix_set_diag_accepts(input, diagonal):
+                return rt.cast(_defs.matrix_set_diag_kernel(input, diagonal), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_SET_DIAG, (input, diagonal), {}, name, device)
+
+
+rt.implements(matrix_set_diag, _defs.MATRIX_SET_DIAG)
+
+
+def matrix_set_diag_v2(
+    input: rt.Operand,
+    diagonal: rt.Operand,
+    k: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives a copy of each matrix with diagonals replaced, of which short ones are padded at the end.
+
+    It is the V3 form with `align` fixed at `LEFT_LEFT`.
+
+    Args:
+        input (T)
+        diagonal (T)
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        matrix_set_diag_v2([[1, 2], [3, 4]], [[7, 0], [8, 9]], [0, 1])  # [[8, 7], [3, 9]]
+
+    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:200.
+    """
+    k = rt.as_indices(k, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(diagonal) is rt.ndarray
+        and type(k) is rt.ndarray
+        and input.dtype is diagonal.dtype
+        and (input.dtype, k.dtype) in _defs.MATRIX_SET_DIAG_V2.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.matrix_set_diag_v2_decomposition(input, diagonal, k), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_SET_DIAG_V2, (input, diagonal, k), {}, name, device)
+
+
+rt.implements(matrix_set_diag_v2, _defs.MATRIX_SET_DIAG_V2)
+
+
+def matrix_set_diag_v3(
+    input: rt.Operand,
+    diagonal: rt.Operand,
+    k: rt.Operand,
+    align: Literal["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"] = "RIGHT_LEFT",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives a copy of each matrix with one diagonal, or a band of them, replaced.
+
+    `diagonal` is laid out as `MatrixDiagPartV3` would give it. Its padding is not read.
+
+    Args:
+        input (T)
+        diagonal (T)
+        k (int32): One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+        align (string: "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"): The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the input must have at least two axes
+        k must hold one number or two
+
+    Examples:
+        matrix_set_diag_v3([[1, 2], [3, 4]], [9], -1)  # [[1, 2], [9, 4]]
+
+    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:179.
+    """
+    k = rt.as_indices(k, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(diagonal) is rt.ndarray
+        and type(k) is rt.ndarray
+        and type(align) is str
+        and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
+        and input.dtype is diagonal.dtype
+        and (input.dtype, k.dtype) in _defs.MATRIX_SET_DIAG_V3.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.matrix_set_diag_v3_accepts(input, diagonal, k, align):
+                return rt.cast(_defs.matrix_set_diag_v3_kernel(input, diagonal, k, align), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_SET_DIAG_V3, (input, diagonal, k), {"align": align}, name, device)
+
+
+rt.implements(matrix_set_diag_v3, _defs.MATRIX_SET_DIAG_V3)
+
+
+def mirror_pad(
+    input: rt.Operand,
+    paddings: rt.Operand,
+    mode: Literal["REFLECT", "SYMMETRIC"],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Surrounds an array with its own mirror image.
+
+    A border can be as wide as its axis in `SYMMETRIC` mode, and one less in `REFLECT` mode.
+
+    Args:
+        input (T)
+        paddings (Tpaddings): Per axis, the width of the border before it and after it.
+        mode (string: "REFLECT", "SYMMETRIC"): `SYMMETRIC` repeats the element at the edge; `REFLECT` does not.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tpaddings: int32, int64
+
+    Requires:
+        paddings must have one pair per axis
+
+    Examples:
+        mirror_pad([1, 2, 3], [[2, 1]], mode="REFLECT")  # [3, 2, 1, 2, 3, 2]
+        mirror_pad([1, 2, 3], [[2, 1]], mode="SYMMETRIC")  # [2, 1, 1, 2, 3, 3]
+
+    Op `MirrorPad`, defined at array/padding.yaml:54.
+    """
+    paddings = rt.as_indices(paddings, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(paddings) is rt.ndarray
+        and type(mode) is str
+        and mode in ("REFLECT", "SYMMETRIC")
+        and (input.dtype, paddings.dtype) in _defs.MIRROR_PAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.mirror_pad_accepts(input, paddings, mode):
+                return rt.cast(_defs.mirror_pad_kernel(input, paddings, mode), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MIRROR_PAD, (input, paddings), {"mode": mode}, name, device)
+
+
+rt.implements(mirror_pad, _defs.MIRROR_PAD)
+
+
+def mirror_pad_grad(
+    input: rt.Operand,
+    paddings: rt.Operand,
+    mode: Literal["REFLECT", "SYMMETRIC"],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Removes an array's borders, adding each element of them to the one that it mirrors.
+
+    It is the gradient of `MirrorPad`.
+
+    Args:
+        input (T)
+        paddings (Tpaddings): Per axis, the width of the border before it and after it.
+        mode (string: "REFLECT", "SYMMETRIC"): `SYMMETRIC` repeats the element at the edge; `REFLECT` does not.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tpaddings: int32, int64
+
+    Requires:
+        paddings must have one pair per axis
+
+    Examples:
+        mirror_pad_grad([10, 1, 2, 3], [[1, 0]], mode="REFLECT")  # [1, 12, 3]
+
+    Op `MirrorPadGrad`, defined at array/padding.yaml:73.
+    """
+    paddings = rt.as_indices(paddings, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(paddings) is rt.ndarray
+        and type(mode) is str
+        and mode in ("REFLECT", "SYMMETRIC")
+        and (input.dtype, paddings.dtype) in _defs.MIRROR_PAD_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.mirror_pad_grad_accepts(input, paddings, mode):
+                return rt.cast(_defs.mirror_pad_grad_kernel(input, paddings, mode), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MIRROR_PAD_GRAD, (input, paddings), {"mode": mode}, name, device)
+
+
+rt.implements(mirror_pad_grad, _defs.MIRROR_PAD_GRAD)
+
+
+def one_hot(
+    indices: rt.Operand,
+    depth: rt.Operand,
+    on_value: rt.Operand,
+    off_value: rt.Operand,
+    axis: int = -1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Turns each index into a vector of `depth` elements, with `on_value` at that index and `off_value` elsewhere.
+
+    An index outside `[0, depth)` gives a vector of `off_value` alone, so -1 can mark a missing label.
+
+    Args:
+        indices (TI)
+        depth (int32)
+        on_value (T)
+        off_value (T)
+        axis (int): Where the new axis goes; -1 puts it last.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        TI: uint8, int8, int32, int64
+
+    Requires:
+        depth and both values must be scalars
+        the axis must be -1 or an axis of the result
+
+    Examples:
+        one_hot([2, -1], 3, 1, 0)  # [[0, 0, 1], [0, 0, 0]]
+
+    Op `OneHot`, defined at array/filling.yaml:77.
+    """
+    depth = rt.as_indices(depth, np.int32)
+    if (
+        type(indices) is rt.ndarray
+        and type(depth) is rt.ndarray
+        and type(on_value) is rt.ndarray
+        and type(off_value) is rt.ndarray
+        and type(axis) is int
+        and on_value.dtype is off_value.dtype
+        and (indices.dtype, depth.dtype, on_value.dtype) in _defs.ONE_HOT.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.one_hot_accepts(indices, depth, on_value, off_value, axis):
+                return rt.cast(_defs.one_hot_kernel(indices, depth, on_value, off_value, axis), on_value.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ONE_HOT, (indices, depth, on_value, off_value), {"axis": axis}, name, device)
+
+
+rt.implements(one_hot, _defs.ONE_HOT)
 
 
 def ones_like(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -306,7 +1993,7 @@ def ones_like(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         ones_like([3, 4])  # [1, 1]
 
-    Op `OnesLike`, defined at array/filling.yaml:19.
+    Op `OnesLike`, defined at array/filling.yaml:21.
     """
     if (
         type(x) is rt.ndarray
@@ -344,19 +2031,152 @@ def pack(
     Dtypes:
         T: any dtype
 
-    Requires:
-        the arrays must have one shape
-        the axis is out of range
-
     Examples:
         pack([[1, 2], [3, 4]], axis=1)  # [[1, 3], [2, 4]]
 
-    Op `Pack`, defined at array/joining.yaml:3.
+    Op `Pack`, defined at array/joining.yaml:7.
     """
     return rt.call(_defs.PACK, (values,), {"axis": axis}, name, device)
 
 
 rt.implements(pack, _defs.PACK)
+
+
+def pad(input: rt.Operand, paddings: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Surrounds an array with zeros.
+
+    Strings are padded with the empty string. `PadV2` takes another value.
+
+    Args:
+        input (T)
+        paddings (Tpaddings): Per axis, the width of the border before it and after it.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tpaddings: int32, int64
+
+    Requires:
+        paddings must have one pair per axis
+
+    Examples:
+        pad([1, 2], [[1, 2]])  # [0, 1, 2, 0, 0]
+
+    Op `Pad`, defined at array/padding.yaml:16.
+    """
+    paddings = rt.as_indices(paddings, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(paddings) is rt.ndarray
+        and (input.dtype, paddings.dtype) in _defs.PAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.pad_accepts(input, paddings):
+                return rt.cast(_defs.pad_kernel(input, paddings), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.PAD, (input, paddings), {}, name, device)
+
+
+rt.implements(pad, _defs.PAD)
+
+
+def pad_v2(
+    input: rt.Operand,
+    paddings: rt.Operand,
+    constant_values: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Surrounds an array with a constant.
+
+    The same scalar fills every border.
+
+    Args:
+        input (T)
+        paddings (Tpaddings): Per axis, the width of the border before it and after it.
+        constant_values (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tpaddings: int32, int64
+
+    Requires:
+        paddings must have one pair per axis
+        the constant must be a scalar
+
+    Examples:
+        pad_v2([1, 2], [[1, 2]], 9)  # [9, 1, 2, 9, 9]
+
+    Op `PadV2`, defined at array/padding.yaml:36.
+    """
+    paddings = rt.as_indices(paddings, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(paddings) is rt.ndarray
+        and type(constant_values) is rt.ndarray
+        and input.dtype is constant_values.dtype
+        and (input.dtype, paddings.dtype) in _defs.PAD_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.pad_v2_accepts(input, paddings, constant_values):
+                return rt.cast(_defs.pad_v2_kernel(input, paddings, constant_values), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.PAD_V2, (input, paddings, constant_values), {}, name, device)
+
+
+rt.implements(pad_v2, _defs.PAD_V2)
+
+
+def prevent_gradient(
+    input: rt.Operand,
+    message: str = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Returns its input, and makes it an error to differentiate through it.
+
+    Use it where a gradient would be wrong, and the zero that `StopGradient` gives would hide that.
+
+    Args:
+        input (T)
+        message (string): The reason that the error gives.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        prevent_gradient([1.5])  # [1.5]
+
+    Op `PreventGradient`, defined at array/identity.yaml:47.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(message) is str
+        and input.dtype in _defs.PREVENT_GRADIENT.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.prevent_gradient_kernel(input, message), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.PREVENT_GRADIENT, (input,), {"message": message}, name, device)
+
+
+rt.implements(prevent_gradient, _defs.PREVENT_GRADIENT)
 
 
 def rank(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -376,7 +2196,7 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         rank([[1, 2, 3]])  # 2
 
-    Op `Rank`, defined at array/shapes.yaml:116.
+    Op `Rank`, defined at array/shapes.yaml:182.
     """
     if (
         type(input) is rt.ndarray
@@ -415,7 +2235,7 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
     Examples:
         reshape([1, 2, 3, 4], [2, -1])  # [[1, 2], [3, 4]]
 
-    Op `Reshape`, defined at array/shapes.yaml:48.
+    Op `Reshape`, defined at array/shapes.yaml:67.
     """
     shape = rt.as_indices(shape, np.int64)
     if (
@@ -433,6 +2253,256 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
 
 
 rt.implements(reshape, _defs.RESHAPE)
+
+
+def reverse(tensor: rt.Operand, dims: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Reverses the order of the elements along the axes that a mask selects.
+
+    `ReverseV2` takes the axes by number.
+
+    Args:
+        tensor (T)
+        dims (bool): Per axis, whether to reverse it.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        dims must have one entry per axis
+
+    Examples:
+        reverse([[1, 2], [3, 4]], [True, False])  # [[3, 4], [1, 2]]
+
+    Op `Reverse`, defined at array/reordering.yaml:31.
+    """
+    if (
+        type(tensor) is rt.ndarray
+        and type(dims) is rt.ndarray
+        and (tensor.dtype, dims.dtype) in _defs.REVERSE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.reverse_accepts(tensor, dims):
+                return rt.cast(_defs.reverse_kernel(tensor, dims), tensor.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.REVERSE, (tensor, dims), {}, name, device)
+
+
+rt.implements(reverse, _defs.REVERSE)
+
+
+def reverse_sequence(
+    input: rt.Operand,
+    seq_lengths: rt.Operand,
+    seq_dim: int,
+    batch_dim: int = 0,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Reverses the start of each sequence in a batch, and leaves its padding in place.
+
+    Example `i` has its first `seq_lengths[i]` steps reversed, as the backward half of a recurrent layer needs.
+
+    Args:
+        input (T)
+        seq_lengths (Tlen)
+        seq_dim (int): The axis of steps.
+        batch_dim (int): The axis of examples.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tlen: int32, int64
+
+    Requires:
+        seq_dim and batch_dim must be two axes of the input
+        seq_lengths must have one entry per example
+
+    Examples:
+        reverse_sequence([[1, 2, 3], [4, 5, 0]], [3, 2], seq_dim=1)  # [[3, 2, 1], [5, 4, 0]]
+
+    Op `ReverseSequence`, defined at array/reordering.yaml:52.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(seq_lengths) is rt.ndarray
+        and type(seq_dim) is int
+        and seq_dim >= 0
+        and type(batch_dim) is int
+        and batch_dim >= 0
+        and (input.dtype, seq_lengths.dtype) in _defs.REVERSE_SEQUENCE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.reverse_sequence_accepts(input, seq_lengths, seq_dim, batch_dim):
+                return rt.cast(_defs.reverse_sequence_kernel(input, seq_lengths, seq_dim, batch_dim), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.REVERSE_SEQUENCE, (input, seq_lengths), {"seq_dim": seq_dim, "batch_dim": batch_dim}, name, device)
+
+
+rt.implements(reverse_sequence, _defs.REVERSE_SEQUENCE)
+
+
+def reverse_v2(tensor: rt.Operand, axis: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Reverses the order of the elements along some axes.
+
+    No axis may be named twice. The result is a view.
+
+    Args:
+        tensor (T)
+        axis (Tidx)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        Tidx: int32, int64
+        T: any dtype
+
+    Requires:
+        the axes must be a vector
+        every axis must be in range
+
+    Examples:
+        reverse_v2([[1, 2], [3, 4]], [-1])  # [[2, 1], [4, 3]]
+
+    Op `ReverseV2`, defined at array/reordering.yaml:8.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(tensor) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and (tensor.dtype, axis.dtype) in _defs.REVERSE_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.reverse_v2_accepts(tensor, axis):
+                return rt.cast(_defs.reverse_v2_kernel(tensor, axis), tensor.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.REVERSE_V2, (tensor, axis), {}, name, device)
+
+
+rt.implements(reverse_v2, _defs.REVERSE_V2)
+
+
+def roll(
+    input: rt.Operand,
+    shift: rt.Operand,
+    axis: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Moves the elements along some axes, with those that pass one end coming back at the other.
+
+    A positive shift moves towards higher indices. Shifts along the same axis add up.
+
+    Args:
+        input (T)
+        shift (Tshift)
+        axis (Taxis)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tshift: int32, int64
+        Taxis: int32, int64
+
+    Requires:
+        the input must have at least one axis
+        shift and axis must be scalars, or vectors of one length
+
+    Examples:
+        roll([1, 2, 3, 4], 1, 0)  # [4, 1, 2, 3]
+
+    Op `Roll`, defined at array/reordering.yaml:75.
+    """
+    shift = rt.as_indices(shift, np.int64)
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(shift) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and (input.dtype, shift.dtype, axis.dtype) in _defs.ROLL.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.roll_accepts(input, shift, axis):
+                return rt.cast(_defs.roll_kernel(input, shift, axis), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ROLL, (input, shift, axis), {}, name, device)
+
+
+rt.implements(roll, _defs.ROLL)
+
+
+def scatter_nd(
+    indices: rt.Operand,
+    updates: rt.Operand,
+    shape: rt.Operand,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Adds `updates` into an array of zeros, at given coordinates.
+
+    Updates with the same coordinates add up. It is the gradient of `GatherNd`.
+
+    Args:
+        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
+        updates (T): An element or slice for each of those vectors.
+        shape (Tindices): The shape of the result.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number, bool, string
+        Tindices: int16, int32, int64, uint16
+
+    Requires:
+        the result and indices must have at least one axis
+        an index can have at most one coordinate per axis of the result
+        updates must hold one slice per index
+
+    Examples:
+        scatter_nd([[3], [1], [3]], [1, 2, 4], [5])  # [0, 2, 0, 5, 0]
+
+    Op `ScatterNd`, defined at array/scattering.yaml:43.
+    """
+    if (
+        type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and type(shape) is rt.ndarray
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and indices.dtype is shape.dtype
+        and (indices.dtype, updates.dtype) in _defs.SCATTER_ND.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.scatter_nd_accepts(indices, updates, shape, bad_indices_policy):
+                return rt.cast(_defs.scatter_nd_kernel(indices, updates, shape, bad_indices_policy), updates.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SCATTER_ND, (indices, updates, shape), {"bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(scatter_nd, _defs.SCATTER_ND)
 
 
 def shape(
@@ -459,7 +2529,7 @@ def shape(
     Examples:
         shape([[1, 2, 3], [4, 5, 6]])  # [2, 3]
 
-    Op `Shape`, defined at array/shapes.yaml:8.
+    Op `Shape`, defined at array/shapes.yaml:9.
     """
     if (
         type(input) is rt.ndarray
@@ -475,6 +2545,38 @@ def shape(
 
 
 rt.implements(shape, _defs.SHAPE)
+
+
+def shape_n(
+    input: Sequence[rt.Operand],
+    out_type: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> list[rt.Array]:
+    """Gives the shape of each of several arrays.
+
+    The arrays share a dtype, but may differ in rank.
+
+    Args:
+        input (list of T)
+        out_type (dtype: int32, int64)
+
+    Returns:
+        output (list of out_type)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        shape_n([[1, 2, 3], [[4], [5]]])  # [[3], [2, 1]]
+
+    Op `ShapeN`, defined at array/shapes.yaml:168.
+    """
+    return rt.call(_defs.SHAPE_N, (input,), {"out_type": out_type}, name, device)
+
+
+rt.implements(shape_n, _defs.SHAPE_N)
 
 
 def size(
@@ -501,7 +2603,7 @@ def size(
     Examples:
         size([[1, 2, 3], [4, 5, 6]])  # 6
 
-    Op `Size`, defined at array/shapes.yaml:128.
+    Op `Size`, defined at array/shapes.yaml:194.
     """
     if (
         type(input) is rt.ndarray
@@ -517,6 +2619,363 @@ def size(
 
 
 rt.implements(size, _defs.SIZE)
+
+
+def slice(
+    input: rt.Operand,
+    begin: rt.Operand,
+    size: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the block of shape `size` that starts at `begin`.
+
+    The block must lie within the input; nothing is clipped. The result is a view.
+
+    Args:
+        input (T)
+        begin (Index)
+        size (Index): A size of -1 reaches to the end of its axis.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Index: int32, int64
+
+    Requires:
+        begin and size must have one entry per axis
+
+    Examples:
+        slice([[1, 2, 3], [4, 5, 6]], [0, 1], [-1, 2])  # [[2, 3], [5, 6]]
+
+    Op `Slice`, defined at array/slicing.yaml:22.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(begin) is rt.ndarray
+        and type(size) is rt.ndarray
+        and begin.dtype is size.dtype
+        and (input.dtype, begin.dtype) in _defs.SLICE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.slice_accepts(input, begin, size):
+                return rt.cast(_defs.slice_kernel(input, begin, size), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SLICE, (input, begin, size), {}, name, device)
+
+
+rt.implements(slice, _defs.SLICE)
+
+
+def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Returns a copy of its input.
+
+    Unlike that of `Identity`, the result shares no memory with the input.
+
+    Args:
+        input (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        snapshot([1, 2])  # [1, 2]
+
+    Op `Snapshot`, defined at array/identity.yaml:63.
+    """
+    if (
+        type(input) is rt.ndarray
+        and input.dtype in _defs.SNAPSHOT.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.snapshot_kernel(input), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SNAPSHOT, (input,), {}, name, device)
+
+
+rt.implements(snapshot, _defs.SNAPSHOT)
+
+
+def space_to_batch(
+    input: rt.Operand,
+    paddings: rt.Operand,
+    block_size: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Pads images, then makes a separate example of each position within a square block.
+
+    It is `SpaceToBatchND` for `NHWC` images.
+
+    Args:
+        input (T)
+        paddings (Tpaddings): Per spatial axis, how many zeros to add before and after.
+        block_size (int): The height and width of a block.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tpaddings: int32, int64
+
+    Requires:
+        the input must have four axes
+
+    Examples:
+        space_to_batch([[[[1], [2]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]
+
+    Op `SpaceToBatch`, defined at array/blocks.yaml:99.
+    """
+    paddings = rt.as_indices(paddings, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(paddings) is rt.ndarray
+        and type(block_size) is int
+        and block_size >= 2
+        and (input.dtype, paddings.dtype) in _defs.SPACE_TO_BATCH.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.space_to_batch_accepts(input, paddings, block_size):
+                return rt.cast(_defs.space_to_batch_decomposition(input, paddings, block_size), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPACE_TO_BATCH, (input, paddings), {"block_size": block_size}, name, device)
+
+
+rt.implements(space_to_batch, _defs.SPACE_TO_BATCH)
+
+
+def space_to_batch_nd(
+    input: rt.Operand,
+    block_shape: rt.Operand,
+    paddings: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Pads the spatial axes, then makes a separate example of each position within a block.
+
+    The spatial axes follow the batch axis. The new batch is ordered by position in the block, then by the old
+    example. A convolution between this and `BatchToSpaceND` is a dilated one.
+
+    Args:
+        input (T)
+        block_shape (Tblock_shape): The size of a block along each spatial axis.
+        paddings (Tpaddings): Per spatial axis, how many zeros to add before and after.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tblock_shape: int32, int64
+        Tpaddings: int32, int64
+
+    Requires:
+        block_shape must be a vector shorter than the input's rank
+        paddings must have one pair per spatial axis
+
+    Examples:
+        space_to_batch_nd([[1, 2, 3]], [2], [[0, 1]])  # [[1, 3], [2, 0]]
+
+    Op `SpaceToBatchND`, defined at array/blocks.yaml:55.
+    """
+    block_shape = rt.as_indices(block_shape, np.int64)
+    paddings = rt.as_indices(paddings, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(block_shape) is rt.ndarray
+        and type(paddings) is rt.ndarray
+        and (input.dtype, block_shape.dtype, paddings.dtype) in _defs.SPACE_TO_BATCH_ND.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.space_to_batch_nd_accepts(input, block_shape, paddings):
+                return rt.cast(_defs.space_to_batch_nd_kernel(input, block_shape, paddings), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPACE_TO_BATCH_ND, (input, block_shape, paddings), {}, name, device)
+
+
+rt.implements(space_to_batch_nd, _defs.SPACE_TO_BATCH_ND)
+
+
+def space_to_depth(
+    input: rt.Operand,
+    block_size: int,
+    data_format: Literal["NHWC", "NCHW", "NCHW_VECT_C"] = "NHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Moves each square block of pixels into the channels of one pixel.
+
+    The new channels are ordered by row within the block, then by column, then by the old channel.
+
+    Args:
+        input (T)
+        block_size (int): The height and width of a block.
+        data_format (string: "NHWC", "NCHW", "NCHW_VECT_C"): `NCHW_VECT_C` is `NCHW` with the channels in fours, along a fifth axis.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the input must have the axes that data_format names
+        a fifth axis must have size 4
+
+    Examples:
+        space_to_depth([[[[1], [2]], [[3], [4]]]], block_size=2)  # [[[[1, 2, 3, 4]]]]
+
+    Op `SpaceToDepth`, defined at array/blocks.yaml:29.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(block_size) is int
+        and block_size >= 2
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW", "NCHW_VECT_C")
+        and input.dtype in _defs.SPACE_TO_DEPTH.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.space_to_depth_accepts(input, block_size, data_format):
+                return rt.cast(_defs.space_to_depth_kernel(input, block_size, data_format), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPACE_TO_DEPTH, (input,), {"block_size": block_size, "data_format": data_format}, name, device)
+
+
+rt.implements(space_to_depth, _defs.SPACE_TO_DEPTH)
+
+
+def split(
+    axis: rt.Operand,
+    value: rt.Operand,
+    num_split: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> list[rt.Array]:
+    """Cuts an array into `num_split` equal pieces along an axis.
+
+    The size of the axis must be a multiple of `num_split`. The pieces are views.
+
+    Args:
+        axis (int32)
+        value (T)
+        num_split (int)
+
+    Returns:
+        output (list of T)
+
+    Dtypes:
+        T: any dtype
+
+    Requires:
+        the axis must be a single number
+
+    Examples:
+        split(0, [1, 2, 3, 4], num_split=2)  # [[1, 2], [3, 4]]
+
+    Op `Split`, defined at array/joining.yaml:111.
+    """
+    axis = rt.as_indices(axis, np.int32)
+    return rt.call(_defs.SPLIT, (axis, value), {"num_split": num_split}, name, device)
+
+
+rt.implements(split, _defs.SPLIT)
+
+
+def split_v(
+    value: rt.Operand,
+    size_splits: rt.Operand,
+    axis: rt.Operand,
+    num_split: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> list[rt.Array]:
+    """Cuts an array into pieces of given sizes along an axis.
+
+    The sizes must add up to that of the axis. The pieces are views.
+
+    Args:
+        value (T)
+        size_splits (Tlen): The size of each piece. One may be -1 and takes the rest.
+        axis (int32)
+        num_split (int)
+
+    Returns:
+        output (list of T)
+
+    Dtypes:
+        T: any dtype
+        Tlen: int8, int32, int64
+
+    Requires:
+        the axis must be a single number
+        size_splits must have num_split entries
+
+    Examples:
+        split_v([1, 2, 3, 4], [1, -1], 0, num_split=2)  # [[1], [2, 3, 4]]
+
+    Op `SplitV`, defined at array/joining.yaml:133.
+    """
+    size_splits = rt.as_indices(size_splits, np.int64)
+    axis = rt.as_indices(axis, np.int32)
+    return rt.call(_defs.SPLIT_V, (value, size_splits, axis), {"num_split": num_split}, name, device)
+
+
+rt.implements(split_v, _defs.SPLIT_V)
+
+
+def squeeze(
+    input: rt.Operand,
+    axis: Sequence[int] = (),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Removes axes of size one.
+
+    Naming an axis of any other size is an error.
+
+    Args:
+        input (T)
+        axis (list[int]): The axes to remove. If there are none, every axis of size one goes.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        squeeze([[[1], [2]]], axis=[0])  # [[1], [2]]
+
+    Op `Squeeze`, defined at array/shapes.yaml:44.
+    """
+    return rt.call(_defs.SQUEEZE, (input,), {"axis": axis}, name, device)
+
+
+rt.implements(squeeze, _defs.SQUEEZE)
 
 
 def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -536,7 +2995,7 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
     Examples:
         stop_gradient([1.5])  # [1.5]
 
-    Op `StopGradient`, defined at array/identity.yaml:32.
+    Op `StopGradient`, defined at array/identity.yaml:34.
     """
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
@@ -552,6 +3011,552 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
 
 
 rt.implements(stop_gradient, _defs.STOP_GRADIENT)
+
+
+def strided_slice(
+    input: rt.Operand,
+    begin: rt.Operand,
+    end: rt.Operand,
+    strides: rt.Operand,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Indexes an array as Python's brackets do, with ranges, single indices, new axes and an ellipsis.
+
+    Entry `i` of the index is the range `begin[i]:end[i]:strides[i]`, unless bit `i` of a mask says otherwise.
+    Negative positions count from the end, ranges are clipped to their axis, and axes that are left over are
+    taken whole. The result is a view.
+
+    Args:
+        input (T)
+        begin (Index)
+        end (Index)
+        strides (Index)
+        begin_mask (int): Bit `i` leaves out `begin[i]`, as in `x[:n]`.
+        end_mask (int): Bit `i` leaves out `end[i]`, as in `x[n:]`.
+        ellipsis_mask (int): Bit `i` makes entry `i` a `...`. At most one may be set.
+        new_axis_mask (int): Bit `i` makes entry `i` a new axis of size one.
+        shrink_axis_mask (int): Bit `i` makes entry `i` the single index `begin[i]`.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Index: int16, int32, int64
+
+    Requires:
+        begin, end and strides must be vectors of one length
+
+    Examples:
+        strided_slice([1, 2, 3, 4, 5], [-1], [0], [-2])  # [5, 3]
+        strided_slice([[1, 2], [3, 4]], [0, 1], [0, 2], [1, 1], end_mask=1, shrink_axis_mask=2)  # [2, 4]
+
+    Op `StridedSlice`, defined at array/slicing.yaml:45.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(begin) is rt.ndarray
+        and type(end) is rt.ndarray
+        and type(strides) is rt.ndarray
+        and type(begin_mask) is int
+        and type(end_mask) is int
+        and type(ellipsis_mask) is int
+        and type(new_axis_mask) is int
+        and type(shrink_axis_mask) is int
+        and begin.dtype is end.dtype is strides.dtype
+        and (input.dtype, begin.dtype) in _defs.STRIDED_SLICE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.strided_slice_accepts(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
+                return rt.cast(_defs.strided_slice_kernel(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.STRIDED_SLICE, (input, begin, end, strides), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
+
+
+rt.implements(strided_slice, _defs.STRIDED_SLICE)
+
+
+def strided_slice_grad(
+    shape: rt.Operand,
+    begin: rt.Operand,
+    end: rt.Operand,
+    strides: rt.Operand,
+    dy: rt.Operand,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Places `dy` in a strided slice of an array of zeros.
+
+    It is the gradient of `StridedSlice`, and reads the slice in the same way.
+
+    Args:
+        shape (Index): The shape of the result.
+        begin (Index)
+        end (Index)
+        strides (Index)
+        dy (T): It must have the shape of the slice.
+        begin_mask (int): Bit `i` leaves out `begin[i]`, as in `x[:n]`.
+        end_mask (int): Bit `i` leaves out `end[i]`, as in `x[n:]`.
+        ellipsis_mask (int): Bit `i` makes entry `i` a `...`. At most one may be set.
+        new_axis_mask (int): Bit `i` makes entry `i` a new axis of size one.
+        shrink_axis_mask (int): Bit `i` makes entry `i` the single index `begin[i]`.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Index: int16, int32, int64
+
+    Requires:
+        begin, end and strides must be vectors of one length
+        the shape must be a vector
+
+    Examples:
+        strided_slice_grad([5], [1], [5], [2], [7, 8])  # [0, 7, 0, 8, 0]
+
+    Op `StridedSliceGrad`, defined at array/slicing.yaml:69.
+    """
+    if (
+        type(shape) is rt.ndarray
+        and type(begin) is rt.ndarray
+        and type(end) is rt.ndarray
+        and type(strides) is rt.ndarray
+        and type(dy) is rt.ndarray
+        and type(begin_mask) is int
+        and type(end_mask) is int
+        and type(ellipsis_mask) is int
+        and type(new_axis_mask) is int
+        and type(shrink_axis_mask) is int
+        and shape.dtype is begin.dtype is end.dtype is strides.dtype
+        and (shape.dtype, dy.dtype) in _defs.STRIDED_SLICE_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.strided_slice_grad_accepts(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
+                return rt.cast(_defs.strided_slice_grad_kernel(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.STRIDED_SLICE_GRAD, (shape, begin, end, strides, dy), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
+
+
+rt.implements(strided_slice_grad, _defs.STRIDED_SLICE_GRAD)
+
+
+def tensor_scatter_add(
+    tensor: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives a copy of `tensor` with `updates` added at given coordinates.
+
+    Updates with the same coordinates all count.
+
+    Args:
+        tensor (T)
+        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
+        updates (T): An element or slice for each of those vectors.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number, bool, string
+        Tindices: int16, int32, int64, uint16
+
+    Requires:
+        tensor and indices must have at least one axis
+        an index can have at most one coordinate per axis of the tensor
+        updates must hold one slice per index
+
+    Examples:
+        tensor_scatter_add([1, 2, 3], [[2], [2]], [10, 20])  # [1, 2, 33]
+
+    Op `TensorScatterAdd`, defined at array/scattering.yaml:88.
+    """
+    if (
+        type(tensor) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and tensor.dtype is updates.dtype
+        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_ADD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.tensor_scatter_add_accepts(tensor, indices, updates, bad_indices_policy):
+                return rt.cast(_defs.tensor_scatter_add_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TENSOR_SCATTER_ADD, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(tensor_scatter_add, _defs.TENSOR_SCATTER_ADD)
+
+
+def tensor_scatter_max(
+    tensor: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives a copy of `tensor` in which the elements at given coordinates are raised to at least `updates`.
+
+    NaN wins over every number. Values that tie share the gradient equally.
+
+    Args:
+        tensor (T)
+        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
+        updates (T): An element or slice for each of those vectors.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer, bool
+        Tindices: int16, int32, int64, uint16
+
+    Requires:
+        tensor and indices must have at least one axis
+        an index can have at most one coordinate per axis of the tensor
+        updates must hold one slice per index
+
+    Examples:
+        tensor_scatter_max([1, 2, 3], [[0], [2]], [2, 2])  # [2, 2, 3]
+
+    Op `TensorScatterMax`, defined at array/scattering.yaml:117.
+    """
+    if (
+        type(tensor) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and tensor.dtype is updates.dtype
+        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_MAX.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.tensor_scatter_max_accepts(tensor, indices, updates, bad_indices_policy):
+                return rt.cast(_defs.tensor_scatter_max_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TENSOR_SCATTER_MAX, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(tensor_scatter_max, _defs.TENSOR_SCATTER_MAX)
+
+
+def tensor_scatter_min(
+    tensor: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives a copy of `tensor` in which the elements at given coordinates are lowered to at most `updates`.
+
+    NaN wins over every number. Values that tie share the gradient equally.
+
+    Args:
+        tensor (T)
+        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
+        updates (T): An element or slice for each of those vectors.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer, bool
+        Tindices: int16, int32, int64, uint16
+
+    Requires:
+        tensor and indices must have at least one axis
+        an index can have at most one coordinate per axis of the tensor
+        updates must hold one slice per index
+
+    Examples:
+        tensor_scatter_min([1, 2, 3], [[0], [2]], [2, 2])  # [1, 2, 2]
+
+    Op `TensorScatterMin`, defined at array/scattering.yaml:125.
+    """
+    if (
+        type(tensor) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and tensor.dtype is updates.dtype
+        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_MIN.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.tensor_scatter_min_accepts(tensor, indices, updates, bad_indices_policy):
+                return rt.cast(_defs.tensor_scatter_min_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TENSOR_SCATTER_MIN, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(tensor_scatter_min, _defs.TENSOR_SCATTER_MIN)
+
+
+def tensor_scatter_sub(
+    tensor: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives a copy of `tensor` with `updates` subtracted at given coordinates.
+
+    Updates with the same coordinates all count.
+
+    Args:
+        tensor (T)
+        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
+        updates (T): An element or slice for each of those vectors.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+        Tindices: int16, int32, int64, uint16
+
+    Requires:
+        tensor and indices must have at least one axis
+        an index can have at most one coordinate per axis of the tensor
+        updates must hold one slice per index
+
+    Examples:
+        tensor_scatter_sub([1, 2, 3], [[2], [2]], [10, 20])  # [1, 2, -27]
+
+    Op `TensorScatterSub`, defined at array/scattering.yaml:104.
+    """
+    if (
+        type(tensor) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and tensor.dtype is updates.dtype
+        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_SUB.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.tensor_scatter_sub_accepts(tensor, indices, updates, bad_indices_policy):
+                return rt.cast(_defs.tensor_scatter_sub_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TENSOR_SCATTER_SUB, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(tensor_scatter_sub, _defs.TENSOR_SCATTER_SUB)
+
+
+def tensor_scatter_update(
+    tensor: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives a copy of `tensor` with `updates` written at given coordinates.
+
+    Of several updates with the same coordinates the last one stays, and it alone has a gradient.
+
+    Args:
+        tensor (T)
+        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
+        updates (T): An element or slice for each of those vectors.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, updates at coordinates out of range are skipped. Otherwise they are an error.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tindices: int16, int32, int64, uint16
+
+    Requires:
+        tensor and indices must have at least one axis
+        an index can have at most one coordinate per axis of the tensor
+        updates must hold one slice per index
+
+    Examples:
+        tensor_scatter_update([1, 2, 3], [[2], [0]], [30, 10])  # [10, 2, 30]
+
+    Op `TensorScatterUpdate`, defined at array/scattering.yaml:73.
+    """
+    if (
+        type(tensor) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and tensor.dtype is updates.dtype
+        and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_UPDATE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.tensor_scatter_update_accepts(tensor, indices, updates, bad_indices_policy):
+                return rt.cast(_defs.tensor_scatter_update_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TENSOR_SCATTER_UPDATE, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(tensor_scatter_update, _defs.TENSOR_SCATTER_UPDATE)
+
+
+def tensor_strided_slice_update(
+    input: rt.Operand,
+    begin: rt.Operand,
+    end: rt.Operand,
+    strides: rt.Operand,
+    value: rt.Operand,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives a copy of `input` with `value` written into a strided slice.
+
+    The slice is read as in `StridedSlice`, and `value` is broadcast to its shape.
+
+    Args:
+        input (T)
+        begin (Index)
+        end (Index)
+        strides (Index)
+        value (T)
+        begin_mask (int): Bit `i` leaves out `begin[i]`, as in `x[:n]`.
+        end_mask (int): Bit `i` leaves out `end[i]`, as in `x[n:]`.
+        ellipsis_mask (int): Bit `i` makes entry `i` a `...`. At most one may be set.
+        new_axis_mask (int): Bit `i` makes entry `i` a new axis of size one.
+        shrink_axis_mask (int): Bit `i` makes entry `i` the single index `begin[i]`.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Index: int16, int32, int64
+
+    Requires:
+        begin, end and strides must be vectors of one length
+
+    Examples:
+        tensor_strided_slice_update([1, 2, 3, 4], [0], [4], [2], 0)  # [0, 2, 0, 4]
+
+    Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:95.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(begin) is rt.ndarray
+        and type(end) is rt.ndarray
+        and type(strides) is rt.ndarray
+        and type(value) is rt.ndarray
+        and type(begin_mask) is int
+        and type(end_mask) is int
+        and type(ellipsis_mask) is int
+        and type(new_axis_mask) is int
+        and type(shrink_axis_mask) is int
+        and input.dtype is value.dtype
+        and begin.dtype is end.dtype is strides.dtype
+        and (input.dtype, begin.dtype) in _defs.TENSOR_STRIDED_SLICE_UPDATE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.tensor_strided_slice_update_accepts(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
+                return rt.cast(_defs.tensor_strided_slice_update_kernel(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TENSOR_STRIDED_SLICE_UPDATE, (input, begin, end, strides, value), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
+
+
+rt.implements(tensor_strided_slice_update, _defs.TENSOR_STRIDED_SLICE_UPDATE)
+
+
+def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Repeats the whole of `input` a number of times along each axis.
+
+    The size of axis `i` is multiplied by `multiples[i]`, which may be zero.
+
+    Args:
+        input (T)
+        multiples (Tmultiples)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        Tmultiples: int32, int64
+
+    Requires:
+        multiples must have one entry per axis
+        multiples must not be negative
+
+    Examples:
+        tile([[1, 2]], [2, 2])  # [[1, 2, 1, 2], [1, 2, 1, 2]]
+
+    Op `Tile`, defined at array/shapes.yaml:112.
+    """
+    multiples = rt.as_indices(multiples, np.int64)
+    if (
+        type(input) is rt.ndarray
+        and type(multiples) is rt.ndarray
+        and (input.dtype, multiples.dtype) in _defs.TILE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.tile_accepts(input, multiples):
+                return rt.cast(_defs.tile_kernel(input, multiples), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TILE, (input, multiples), {}, name, device)
+
+
+rt.implements(tile, _defs.TILE)
 
 
 def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -572,12 +3577,11 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
 
     Requires:
         perm must have one entry per axis
-        perm must name each axis once
 
     Examples:
         transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `Transpose`, defined at array/shapes.yaml:93.
+    Op `Transpose`, defined at array/shapes.yaml:135.
     """
     perm = rt.as_indices(perm, np.int64)
     if (
@@ -595,6 +3599,210 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
 
 
 rt.implements(transpose, _defs.TRANSPOSE)
+
+
+def unique(
+    x: rt.Operand,
+    out_idx: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.UniqueOutput:
+    """Finds the distinct elements of a vector, in order of first appearance.
+
+    `y[idx]` is `x` again. Each NaN is distinct, and the two zeros are one.
+
+    Args:
+        x (T)
+        out_idx (dtype: int32, int64)
+
+    Returns:
+        y (T)
+        idx (out_idx)
+
+    Dtypes:
+        T: floating, integer, bool, string
+
+    Requires:
+        x must be a vector
+
+    Examples:
+        unique([7, 3, 7])  # y=[7, 3], idx=[0, 1, 0]
+
+    Op `Unique`, defined at array/searching.yaml:46.
+    """
+    if (
+        type(x) is rt.ndarray
+        and isinstance(out_idx, np.dtype)
+        and (x.dtype, out_idx) in _defs.UNIQUE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unique_accepts(x, out_idx):
+                y, idx = _defs.unique_kernel(x, out_idx)
+                return _defs.UniqueOutput(rt.cast(y, x.dtype), rt.cast(idx, out_idx))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UNIQUE, (x,), {"out_idx": out_idx}, name, device)
+
+
+rt.implements(unique, _defs.UNIQUE)
+
+
+def unique_v2(
+    x: rt.Operand,
+    axis: rt.Operand,
+    out_idx: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.UniqueV2Output:
+    """Finds the distinct slices along an axis, in order of first appearance.
+
+    Gathering `idx` from `y` along that axis gives `x` again.
+
+    Args:
+        x (T)
+        axis (Taxis): A vector of one axis, which may be empty if `x` is a vector.
+        out_idx (dtype: int32, int64)
+
+    Returns:
+        y (T)
+        idx (out_idx)
+
+    Dtypes:
+        T: floating, integer, bool, string
+        Taxis: int32, int64
+
+    Requires:
+        axis must hold one axis, or none if x is a vector
+
+    Examples:
+        unique_v2([[1, 2], [0, 5], [1, 2]], [0])  # y=[[1, 2], [0, 5]], idx=[0, 1, 0]
+
+    Op `UniqueV2`, defined at array/searching.yaml:66.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(x) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and isinstance(out_idx, np.dtype)
+        and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unique_v2_accepts(x, axis, out_idx):
+                y, idx = _defs.unique_v2_kernel(x, axis, out_idx)
+                return _defs.UniqueV2Output(rt.cast(y, x.dtype), rt.cast(idx, out_idx))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UNIQUE_V2, (x, axis), {"out_idx": out_idx}, name, device)
+
+
+rt.implements(unique_v2, _defs.UNIQUE_V2)
+
+
+def unique_with_counts(
+    x: rt.Operand,
+    out_idx: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.UniqueWithCountsOutput:
+    """Finds the distinct elements of a vector, and how often each occurs.
+
+    `y` and `idx` are those of `Unique`.
+
+    Args:
+        x (T)
+        out_idx (dtype: int32, int64)
+
+    Returns:
+        y (T)
+        idx (out_idx)
+        count (out_idx)
+
+    Dtypes:
+        T: floating, integer, bool, string
+
+    Requires:
+        x must be a vector
+
+    Examples:
+        unique_with_counts([7, 3, 7])  # y=[7, 3], idx=[0, 1, 0], count=[2, 1]
+
+    Op `UniqueWithCounts`, defined at array/searching.yaml:56.
+    """
+    if (
+        type(x) is rt.ndarray
+        and isinstance(out_idx, np.dtype)
+        and (x.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unique_with_counts_accepts(x, out_idx):
+                y, idx, count = _defs.unique_with_counts_kernel(x, out_idx)
+                return _defs.UniqueWithCountsOutput(rt.cast(y, x.dtype), rt.cast(idx, out_idx), rt.cast(count, out_idx))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UNIQUE_WITH_COUNTS, (x,), {"out_idx": out_idx}, name, device)
+
+
+rt.implements(unique_with_counts, _defs.UNIQUE_WITH_COUNTS)
+
+
+def unique_with_counts_v2(
+    x: rt.Operand,
+    axis: rt.Operand,
+    out_idx: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.UniqueWithCountsV2Output:
+    """Finds the distinct slices along an axis, and how often each occurs.
+
+    `y` and `idx` are those of `UniqueV2`.
+
+    Args:
+        x (T)
+        axis (Taxis): A vector of one axis, which may be empty if `x` is a vector.
+        out_idx (dtype: int32, int64)
+
+    Returns:
+        y (T)
+        idx (out_idx)
+        count (out_idx)
+
+    Dtypes:
+        T: floating, integer, bool, string
+        Taxis: int32, int64
+
+    Requires:
+        axis must hold one axis, or none if x is a vector
+
+    Examples:
+        unique_with_counts_v2([[1, 2], [0, 5], [1, 2]], [0])  # y=[[1, 2], [0, 5]], idx=[0, 1, 0], count=[2, 1]
+
+    Op `UniqueWithCountsV2`, defined at array/searching.yaml:78.
+    """
+    axis = rt.as_indices(axis, np.int64)
+    if (
+        type(x) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and isinstance(out_idx, np.dtype)
+        and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unique_with_counts_v2_accepts(x, axis, out_idx):
+                y, idx, count = _defs.unique_with_counts_v2_kernel(x, axis, out_idx)
+                return _defs.UniqueWithCountsV2Output(rt.cast(y, x.dtype), rt.cast(idx, out_idx), rt.cast(count, out_idx))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UNIQUE_WITH_COUNTS_V2, (x, axis), {"out_idx": out_idx}, name, device)
+
+
+rt.implements(unique_with_counts_v2, _defs.UNIQUE_WITH_COUNTS_V2)
 
 
 def unpack(
@@ -621,18 +3829,150 @@ def unpack(
         T: any dtype
 
     Requires:
-        the axis is out of range
+        the axis must be in range
         num must be the size of the axis
 
     Examples:
         unpack([[1, 2], [3, 4]], num=2, axis=1)  # [[1, 3], [2, 4]]
 
-    Op `Unpack`, defined at array/joining.yaml:26.
+    Op `Unpack`, defined at array/joining.yaml:27.
     """
     return rt.call(_defs.UNPACK, (value,), {"num": num, "axis": axis}, name, device)
 
 
 rt.implements(unpack, _defs.UNPACK)
+
+
+def unravel_index(
+    indices: rt.Operand,
+    dims: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Turns positions in a flattened array into coordinates.
+
+    The result has a row per axis. Positions count in row-major order, and must lie within the array.
+
+    Args:
+        indices (Tidx)
+        dims (Tidx): The shape of the array.
+
+    Returns:
+        output (Tidx)
+
+    Dtypes:
+        Tidx: int32, int64
+
+    Requires:
+        indices must be a scalar or a vector
+        dims must be a vector of positive sizes
+
+    Examples:
+        unravel_index([5, 1], [2, 3])  # [[1, 0], [2, 1]]
+
+    Op `UnravelIndex`, defined at array/searching.yaml:125.
+    """
+    if (
+        type(indices) is rt.ndarray
+        and type(dims) is rt.ndarray
+        and indices.dtype is dims.dtype in _defs.UNRAVEL_INDEX.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unravel_index_accepts(indices, dims):
+                return rt.cast(_defs.unravel_index_kernel(indices, dims), indices.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UNRAVEL_INDEX, (indices, dims), {}, name, device)
+
+
+rt.implements(unravel_index, _defs.UNRAVEL_INDEX)
+
+
+def upper_bound(
+    sorted_inputs: rt.Operand,
+    values: rt.Operand,
+    out_type: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the last place at which each value could be inserted into a sorted row.
+
+    That is the number of elements of the row that are not greater than the value.
+
+    Args:
+        sorted_inputs (T): A matrix whose rows are in ascending order. That is not checked.
+        values (T): For each of those rows the values to look up in it.
+        out_type (dtype: int32, int64)
+
+    Returns:
+        output (out_type)
+
+    Dtypes:
+        T: floating, integer, bool, string
+
+    Requires:
+        both inputs must be matrices
+        both inputs must have the same number of rows
+
+    Examples:
+        upper_bound([[1, 3, 3, 5]], [[3, 0]])  # [[3, 0]]
+
+    Op `UpperBound`, defined at array/searching.yaml:117.
+    """
+    if (
+        type(sorted_inputs) is rt.ndarray
+        and type(values) is rt.ndarray
+        and isinstance(out_type, np.dtype)
+        and sorted_inputs.dtype is values.dtype
+        and (sorted_inputs.dtype, out_type) in _defs.UPPER_BOUND.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.upper_bound_accepts(sorted_inputs, values, out_type):
+                return rt.cast(_defs.upper_bound_kernel(sorted_inputs, values, out_type), out_type)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.UPPER_BOUND, (sorted_inputs, values), {"out_type": out_type}, name, device)
+
+
+rt.implements(upper_bound, _defs.UPPER_BOUND)
+
+
+def where(condition: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Lists the coordinates of the elements that are true, or not zero.
+
+    The result has a row per such element, in row-major order, and a column per axis. NaN is not zero.
+
+    Args:
+        condition (T)
+
+    Returns:
+        index (int64)
+
+    Dtypes:
+        T: number, bool
+
+    Examples:
+        where([[True, False], [False, True]])  # [[0, 0], [1, 1]]
+
+    Op `Where`, defined at array/gathering.yaml:89.
+    """
+    if (
+        type(condition) is rt.ndarray
+        and condition.dtype in _defs.WHERE.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.where_kernel(condition), rt.as_dtype("int64"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.WHERE, (condition,), {}, name, device)
+
+
+rt.implements(where, _defs.WHERE)
 
 
 def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -652,7 +3992,7 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         zeros_like([3, 4])  # [0, 0]
 
-    Op `ZerosLike`, defined at array/filling.yaml:5.
+    Op `ZerosLike`, defined at array/filling.yaml:7.
     """
     if (
         type(x) is rt.ndarray

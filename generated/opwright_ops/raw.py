@@ -13,22 +13,93 @@ if typing.TYPE_CHECKING:
     from . import nn_ops
     from . import resource_variable_ops
 
+    BatchToSpace = array_ops.batch_to_space
+    BatchToSpaceND = array_ops.batch_to_space_nd
+    Bitcast = array_ops.bitcast
     BroadcastArgs = array_ops.broadcast_args
     BroadcastGradientArgs = array_ops.broadcast_gradient_args
     BroadcastTo = array_ops.broadcast_to
+    CheckNumerics = array_ops.check_numerics
+    CheckNumericsV2 = array_ops.check_numerics_v2
+    Concat = array_ops.concat
+    ConcatOffset = array_ops.concat_offset
+    ConcatV2 = array_ops.concat_v2
+    ConjugateTranspose = array_ops.conjugate_transpose
     CustomGradient = array_ops.custom_gradient
+    DeepCopy = array_ops.deep_copy
+    DepthToSpace = array_ops.depth_to_space
+    Diag = array_ops.diag
+    DiagPart = array_ops.diag_part
+    DynamicPartition = array_ops.dynamic_partition
+    DynamicStitch = array_ops.dynamic_stitch
+    Empty = array_ops.empty
+    EnsureShape = array_ops.ensure_shape
     ExpandDims = array_ops.expand_dims
+    Fill = array_ops.fill
+    Gather = array_ops.gather
+    GatherNd = array_ops.gather_nd
+    GatherV2 = array_ops.gather_v2
+    GuaranteeConst = array_ops.guarantee_const
     Identity = array_ops.identity
     IdentityN = array_ops.identity_n
+    InvertPermutation = array_ops.invert_permutation
+    ListDiff = array_ops.list_diff
+    LowerBound = array_ops.lower_bound
+    MatrixBandPart = array_ops.matrix_band_part
+    MatrixDiag = array_ops.matrix_diag
+    MatrixDiagPart = array_ops.matrix_diag_part
+    MatrixDiagPartV2 = array_ops.matrix_diag_part_v2
+    MatrixDiagPartV3 = array_ops.matrix_diag_part_v3
+    MatrixDiagV2 = array_ops.matrix_diag_v2
+    MatrixDiagV3 = array_ops.matrix_diag_v3
+    MatrixSetDiag = array_ops.matrix_set_diag
+    MatrixSetDiagV2 = array_ops.matrix_set_diag_v2
+    MatrixSetDiagV3 = array_ops.matrix_set_diag_v3
+    MirrorPad = array_ops.mirror_pad
+    MirrorPadGrad = array_ops.mirror_pad_grad
+    OneHot = array_ops.one_hot
     OnesLike = array_ops.ones_like
     Pack = array_ops.pack
+    Pad = array_ops.pad
+    PadV2 = array_ops.pad_v2
+    PreventGradient = array_ops.prevent_gradient
     Rank = array_ops.rank
     Reshape = array_ops.reshape
+    Reverse = array_ops.reverse
+    ReverseSequence = array_ops.reverse_sequence
+    ReverseV2 = array_ops.reverse_v2
+    Roll = array_ops.roll
+    ScatterNd = array_ops.scatter_nd
     Shape = array_ops.shape
+    ShapeN = array_ops.shape_n
     Size = array_ops.size
+    Slice = array_ops.slice
+    Snapshot = array_ops.snapshot
+    SpaceToBatch = array_ops.space_to_batch
+    SpaceToBatchND = array_ops.space_to_batch_nd
+    SpaceToDepth = array_ops.space_to_depth
+    Split = array_ops.split
+    SplitV = array_ops.split_v
+    Squeeze = array_ops.squeeze
     StopGradient = array_ops.stop_gradient
+    StridedSlice = array_ops.strided_slice
+    StridedSliceGrad = array_ops.strided_slice_grad
+    TensorScatterAdd = array_ops.tensor_scatter_add
+    TensorScatterMax = array_ops.tensor_scatter_max
+    TensorScatterMin = array_ops.tensor_scatter_min
+    TensorScatterSub = array_ops.tensor_scatter_sub
+    TensorScatterUpdate = array_ops.tensor_scatter_update
+    TensorStridedSliceUpdate = array_ops.tensor_strided_slice_update
+    Tile = array_ops.tile
     Transpose = array_ops.transpose
+    Unique = array_ops.unique
+    UniqueV2 = array_ops.unique_v2
+    UniqueWithCounts = array_ops.unique_with_counts
+    UniqueWithCountsV2 = array_ops.unique_with_counts_v2
     Unpack = array_ops.unpack
+    UnravelIndex = array_ops.unravel_index
+    UpperBound = array_ops.upper_bound
+    Where = array_ops.where
     ZerosLike = array_ops.zeros_like
     EmptyTensorList = list_ops.empty_tensor_list
     TensorListConcat = list_ops.tensor_list_concat
@@ -174,22 +245,93 @@ else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
         {
+            "BatchToSpace": "array_ops:batch_to_space",
+            "BatchToSpaceND": "array_ops:batch_to_space_nd",
+            "Bitcast": "array_ops:bitcast",
             "BroadcastArgs": "array_ops:broadcast_args",
             "BroadcastGradientArgs": "array_ops:broadcast_gradient_args",
             "BroadcastTo": "array_ops:broadcast_to",
+            "CheckNumerics": "array_ops:check_numerics",
+            "CheckNumericsV2": "array_ops:check_numerics_v2",
+            "Concat": "array_ops:concat",
+            "ConcatOffset": "array_ops:concat_offset",
+            "ConcatV2": "array_ops:concat_v2",
+            "ConjugateTranspose": "array_ops:conjugate_transpose",
             "CustomGradient": "array_ops:custom_gradient",
+            "DeepCopy": "array_ops:deep_copy",
+            "DepthToSpace": "array_ops:depth_to_space",
+            "Diag": "array_ops:diag",
+            "DiagPart": "array_ops:diag_part",
+            "DynamicPartition": "array_ops:dynamic_partition",
+            "DynamicStitch": "array_ops:dynamic_stitch",
+            "Empty": "array_ops:empty",
+            "EnsureShape": "array_ops:ensure_shape",
             "ExpandDims": "array_ops:expand_dims",
+            "Fill": "array_ops:fill",
+            "Gather": "array_ops:gather",
+            "GatherNd": "array_ops:gather_nd",
+            "GatherV2": "array_ops:gather_v2",
+            "GuaranteeConst": "array_ops:guarantee_const",
             "Identity": "array_ops:identity",
             "IdentityN": "array_ops:identity_n",
+            "InvertPermutation": "array_ops:invert_permutation",
+            "ListDiff": "array_ops:list_diff",
+            "LowerBound": "array_ops:lower_bound",
+            "MatrixBandPart": "array_ops:matrix_band_part",
+            "MatrixDiag": "array_ops:matrix_diag",
+            "MatrixDiagPart": "array_ops:matrix_diag_part",
+            "MatrixDiagPartV2": "array_ops:matrix_diag_part_v2",
+            "MatrixDiagPartV3": "array_ops:matrix_diag_part_v3",
+            "MatrixDiagV2": "array_ops:matrix_diag_v2",
+            "MatrixDiagV3": "array_ops:matrix_diag_v3",
+            "MatrixSetDiag": "array_ops:matrix_set_diag",
+            "MatrixSetDiagV2": "array_ops:matrix_set_diag_v2",
+            "MatrixSetDiagV3": "array_ops:matrix_set_diag_v3",
+            "MirrorPad": "array_ops:mirror_pad",
+            "MirrorPadGrad": "array_ops:mirror_pad_grad",
+            "OneHot": "array_ops:one_hot",
             "OnesLike": "array_ops:ones_like",
             "Pack": "array_ops:pack",
+            "Pad": "array_ops:pad",
+            "PadV2": "array_ops:pad_v2",
+            "PreventGradient": "array_ops:prevent_gradient",
             "Rank": "array_ops:rank",
             "Reshape": "array_ops:reshape",
+            "Reverse": "array_ops:reverse",
+            "ReverseSequence": "array_ops:reverse_sequence",
+            "ReverseV2": "array_ops:reverse_v2",
+            "Roll": "array_ops:roll",
+            "ScatterNd": "array_ops:scatter_nd",
             "Shape": "array_ops:shape",
+            "ShapeN": "array_ops:shape_n",
             "Size": "array_ops:size",
+            "Slice": "array_ops:slice",
+            "Snapshot": "array_ops:snapshot",
+            "SpaceToBatch": "array_ops:space_to_batch",
+            "SpaceToBatchND": "array_ops:space_to_batch_nd",
+            "SpaceToDepth": "array_ops:space_to_depth",
+            "Split": "array_ops:split",
+            "SplitV": "array_ops:split_v",
+            "Squeeze": "array_ops:squeeze",
             "StopGradient": "array_ops:stop_gradient",
+            "StridedSlice": "array_ops:strided_slice",
+            "StridedSliceGrad": "array_ops:strided_slice_grad",
+            "TensorScatterAdd": "array_ops:tensor_scatter_add",
+            "TensorScatterMax": "array_ops:tensor_scatter_max",
+            "TensorScatterMin": "array_ops:tensor_scatter_min",
+            "TensorScatterSub": "array_ops:tensor_scatter_sub",
+            "TensorScatterUpdate": "array_ops:tensor_scatter_update",
+            "TensorStridedSliceUpdate": "array_ops:tensor_strided_slice_update",
+            "Tile": "array_ops:tile",
             "Transpose": "array_ops:transpose",
+            "Unique": "array_ops:unique",
+            "UniqueV2": "array_ops:unique_v2",
+            "UniqueWithCounts": "array_ops:unique_with_counts",
+            "UniqueWithCountsV2": "array_ops:unique_with_counts_v2",
             "Unpack": "array_ops:unpack",
+            "UnravelIndex": "array_ops:unravel_index",
+            "UpperBound": "array_ops:upper_bound",
+            "Where": "array_ops:where",
             "ZerosLike": "array_ops:zeros_like",
             "EmptyTensorList": "list_ops:empty_tensor_list",
             "TensorListConcat": "list_ops:tensor_list_concat",

@@ -1,6 +1,8 @@
 category: array
 imports:
   filling: opwright.kernels.filling
+  shaping: opwright.kernels.shaping
+  rules: opwright.rules.shaping
 ops:
   ZerosLike:
     summary: Makes an array of zeros with the shape and dtype of `x`.
@@ -29,3 +31,76 @@ ops:
     gradient: none
     examples:
       - {args: {x: [3, 4]}, returns: [1, 1]}
+
+  Fill:
+    summary: Makes an array of a given shape with one value in every element.
+    description: Unlike `BroadcastTo`, it always gives an array with memory of its own.
+    inputs:
+      dims: {type: index_type, static: true, description: The shape.}
+      value: T
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      index_type: {type: dtype, allowed: [int32, int64], default: int32}
+    requires:
+      rank(dims) <= 1: dims must be a vector
+      rank(value) == 0 or shape(value) == (1,): the value must be a scalar
+    shape: flat(dims)
+    kernel: filling.fill(tuple(dims.ravel().tolist()), value.reshape(()))
+    gradient:
+      value: unbroadcast(grad if rank(value) == 0 else ExpandDims(grad, 0), value)
+    batching: rules.batched_broadcast(Reshape(value, shape(value)[:1]), dims)
+    examples:
+      - {args: {dims: [2, 3], value: 7}, returns: [[7, 7, 7], [7, 7, 7]]}
+    samples:
+      - {dims: {choices: [[2, 3], [0], [4]]}, value: {shape: []}}
+
+  Empty:
+    summary: Makes an array of a given shape and dtype, to be written into later.
+    description: It holds zeros whatever `init` says, so that no result depends on what was in memory before.
+    inputs:
+      shape: {type: int32, static: true}
+    outputs: {output: dtype}
+    attrs:
+      dtype: {type: dtype}
+      init: {type: bool, default: false, description: Whether the caller relies on the zeros.}
+    traits: [stateful]
+    requires:
+      rank(shape) == 1: the shape must be a vector
+    shape: shape
+    kernel: filling.checked_zeros(value(shape), dtype)
+    examples:
+      - {args: {shape: [2], dtype: float64, init: true}, returns: [0.0, 0.0]}
+    samples:
+      - {shape: [2, 3], dtype: {choices: [float32, int64]}}
+
+  OneHot:
+    summary: Turns each index into a vector of `depth` elements, with `on_value` at that index and `off_value` elsewhere.
+    description: An index outside `[0, depth)` gives a vector of `off_value` alone, so -1 can mark a missing label.
+    inputs:
+      indices: TI
+      depth: {type: int32, static: true}
+      on_value: T
+      off_value: T
+    outputs: {output: T}
+    attrs:
+      axis: {type: int, default: -1, description: Where the new axis goes; -1 puts it last.}
+      T: {type: dtype}
+      TI: {type: dtype, allowed: [uint8, int8, int32, int64], default: int64}
+    requires:
+      rank(depth) == 0 and rank(on_value) == 0 and rank(off_value) == 0: depth and both values must be scalars
+      -1 <= axis <= rank(indices): the axis must be -1 or an axis of the result
+    shape: shaping.inserted(shape(indices), axis, depth)
+    kernel: filling.one_hot(indices, depth.item(), on_value, off_value, axis)
+    gradient:
+      on_value: unbroadcast(grad * OneHot(indices, depth, OnesLike(on_value), 0, axis), on_value)
+      off_value: unbroadcast(grad * OneHot(indices, depth, 0, OnesLike(off_value), axis), off_value)
+    batching: rules.batched_one_hot(indices, depth, on_value, off_value, axis)
+    examples:
+      - {args: {indices: [2, -1], depth: 3, on_value: 1, off_value: 0}, returns: [[0, 0, 1], [0, 0, 0]]}
+    samples:
+      - indices: {shape: [2, 3], range: [0, 5]}
+        depth: 4
+        on_value: {shape: []}
+        off_value: {shape: []}
+        axis: {choices: [-1, 0, 1]}

@@ -1,4 +1,6 @@
 category: array
+imports:
+  passing: opwright.kernels.passing
 ops:
   Identity:
     summary: Returns its input unchanged.
@@ -41,6 +43,118 @@ ops:
     gradient: none
     examples:
       - {args: {input: [1.5]}, returns: [1.5]}
+
+  PreventGradient:
+    summary: Returns its input, and makes it an error to differentiate through it.
+    description: Use it where a gradient would be wrong, and the zero that `StopGradient` gives would hide that.
+    inputs: {input: T}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      message: {type: string, default: "", description: The reason that the error gives.}
+    traits: [batchwise, surrogate_gradient]
+    shape: shape(input)
+    kernel: input
+    gradient:
+      input: passing.refuse_gradient(message)
+    examples:
+      - {args: {input: [1.5]}, returns: [1.5]}
+
+  Snapshot: &copy
+    summary: Returns a copy of its input.
+    description: Unlike that of `Identity`, the result shares no memory with the input.
+    inputs: {input: T}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+    traits: [batchwise]
+    shape: shape(input)
+    kernel: passing.copied(input)
+    gradient:
+      input: grad
+    examples:
+      - {args: {input: [1, 2]}, returns: [1, 2]}
+
+  DeepCopy:
+    <<: *copy
+    summary: Returns a new copy of `x` on every call.
+    description: Unlike `Snapshot`, it is never merged with another call or folded into a constant.
+    inputs: {x: T}
+    outputs: {y: T}
+    traits: [stateful]
+    shape: shape(x)
+    kernel: passing.copied(x)
+    gradient:
+      x: grad
+    examples:
+      - {args: {x: [1, 2]}, returns: [1, 2]}
+
+  GuaranteeConst:
+    <<: *copy
+    summary: Returns its input, with the promise that it is the same on every run.
+    description: Nothing relies on the promise here; the op exists for the graphs that hold it.
+    traits: [stateful]
+    requires:
+      T != resource: a variable's handle cannot be a constant
+    kernel: input
+
+  EnsureShape:
+    summary: Returns its input if that has the given shape, and is an error otherwise.
+    description: In a graph, whatever `shape` says becomes known of the result.
+    inputs: {input: T}
+    outputs: {output: T}
+    attrs:
+      shape: {type: shape, description: "`None` for a size, or for the whole shape, lets any pass."}
+      T: {type: dtype}
+    shape: passing.ensured(shape(input), shape)
+    kernel: passing.ensure_shape(input, shape)
+    gradient:
+      input: grad
+    batching: input if shape is None else EnsureShape(input, (None, *shape))
+    examples:
+      - {args: {input: [[1, 2]], shape: [null, 2]}, returns: [[1, 2]]}
+    samples:
+      - {input: {shape: [2, 3]}, shape: {choices: [[2, 3], [null, 3]]}}
+
+  CheckNumerics: &check_numerics
+    summary: Returns its input if every element is finite, and is an error otherwise.
+    description: The error says which of NaN, -Inf and +Inf it found. The gradient is checked as well.
+    inputs: {tensor: T}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype, allowed: [floating]}
+      message: {type: string, description: What the error starts with.}
+    traits: [stateful]
+    shape: shape(tensor)
+    kernel: passing.checked_finite(tensor, message)
+    gradient:
+      tensor: CheckNumerics(grad, "the gradient of " + message)
+    examples:
+      - {args: {tensor: [1.5], message: loss}, returns: [1.5]}
+    samples:
+      - {tensor: {shape: [2, 3]}, message: loss}
+
+  CheckNumericsV2:
+    <<: *check_numerics
+    description: It is `CheckNumerics` under the name that newer graphs use.
+
+  Bitcast:
+    summary: Reads the bytes of `input` as another dtype, without converting the values.
+    description: |
+      A narrower dtype adds a last axis for the parts of each element, and a wider one uses up such an axis.
+      The order of the parts is that of the machine.
+    inputs: {input: T}
+    outputs: {output: type}
+    attrs:
+      T: {type: dtype, allowed: [number]}
+      type: {type: dtype, allowed: [number]}
+    shape: passing.bitcast_shape(shape(input), T, type)
+    kernel: passing.bitcast(input, type)
+    batching: Bitcast(input, type)
+    examples:
+      - {args: {input: {value: [1.0], dtype: float32}, type: int32}, returns: [1065353216]}
+    samples:
+      - {input: {shape: [3, 2], dtype: int32}, type: {choices: [uint8, uint32, int64]}}
 
   CustomGradient:
     summary: Returns `outputs`, and sends their cotangents to `inputs` through `backward`.

@@ -2,6 +2,7 @@ category: array
 imports:
   shaping: opwright.kernels.shaping
   rules: opwright.rules.shaping
+  index_arrays: opwright.rules.index_arrays
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
 ops:
@@ -30,13 +31,8 @@ ops:
       Tdim: *index
     requires:
       size(dim) == 1: the axis must be a single number
-      -rank(input) - 1 <= flat(dim)[0] <= rank(input): the axis is out of range
-    shape: |
-      at = flat(dim)[0] % (rank(input) + 1)
-      shape(input)[:at] + (1,) + shape(input)[at:]
-    kernel: |
-      at = dim.item() % (rank(input) + 1)
-      input.reshape(shape(input)[:at] + (1,) + shape(input)[at:])
+    shape: shaping.inserted(shape(input), flat(dim)[0], 1)
+    kernel: input.reshape(shaping.inserted(shape(input), dim.item(), 1))
     gradient:
       input: Reshape(grad, shape(input))
     batching: ExpandDims(input, shifted(dim))
@@ -44,6 +40,29 @@ ops:
       - {args: {input: [1, 2], axis: -1}, returns: [[1], [2]]}
     samples:
       - {input: {shape: [2, 3]}, axis: {choices: [-3, -1, 0, 1, 2]}}
+
+  Squeeze:
+    summary: Removes axes of size one.
+    description: Naming an axis of any other size is an error.
+    inputs: {input: T}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      squeeze_dims:
+        type: list[int]
+        default: []
+        minimum: 0
+        parameter: axis
+        description: The axes to remove. If there are none, every axis of size one goes.
+    shape: shaping.squeezed(shape(input), squeeze_dims)
+    kernel: shaping.squeeze(input, squeeze_dims)
+    gradient:
+      input: Reshape(grad, shape(input))
+    batching: rules.batched_squeeze(input, squeeze_dims)
+    examples:
+      - {args: {input: [[[1], [2]]], axis: [0]}, returns: [[1], [2]]}
+    samples:
+      - {input: {shape: [1, 3, 1]}, axis: {choices: [[], [0], [-1], [0, 2]]}}
 
   Reshape:
     summary: Gives the same elements, in row-major order, a new shape.
@@ -57,8 +76,8 @@ ops:
       Tshape: *index
     requires:
       rank(shape) <= 1: the shape must be a vector
-    shape: shaping.reshaped(size(tensor), flat(shape))
-    kernel: tensor.reshape(shaping.reshaped(size(tensor), shape.ravel().tolist()))
+    shape: shaping.reshaped(shape(tensor), flat(shape))
+    kernel: shaping.reshape(tensor, shape)
     gradient:
       tensor: Reshape(grad, shape(tensor))
     batching: rules.batched_reshape(tensor, shape)
@@ -90,7 +109,30 @@ ops:
     samples:
       - {input: {shape: [2, 1]}, shape: {choices: [[2, 3], [3, 2, 1]]}}
 
-  Transpose:
+  Tile:
+    summary: Repeats the whole of `input` a number of times along each axis.
+    description: The size of axis `i` is multiplied by `multiples[i]`, which may be zero.
+    inputs:
+      input: T
+      multiples: {type: Tmultiples, static: true}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      Tmultiples: *index
+    requires:
+      shape(multiples) == (rank(input),): multiples must have one entry per axis
+      all(times >= 0 for times in multiples): multiples must not be negative
+    shape: tuple(shape(input)[axis] * multiples[axis] for axis in range(merge(shape(multiples), (rank(input),))[0]))
+    kernel: shaping.tile(input, multiples.tolist())
+    gradient:
+      input: rules.tile_gradient(grad, input, multiples)
+    batching: Tile(input, index_arrays.prefixed(1, multiples))
+    examples:
+      - {args: {input: [[1, 2]], multiples: [2, 2]}, returns: [[1, 2, 1, 2], [1, 2, 1, 2]]}
+    samples:
+      - {input: {shape: [2, 3]}, multiples: {choices: [[2, 1], [1, 3], [2, 2], [0, 2]]}}
+
+  Transpose: &transpose
     summary: Reorders the axes of `x`.
     description: Axis `i` of the result is axis `perm[i]` of `x`.
     inputs:
@@ -102,8 +144,7 @@ ops:
       Tperm: *index
     requires:
       shape(perm) == (rank(x),): perm must have one entry per axis
-      sorted(axis + rank(x) * (axis < 0) for axis in perm) == list(range(rank(x))): perm must name each axis once
-    shape: tuple(shape(x)[axis] for axis in perm)
+    shape: shaping.transposed(shape(x), perm)
     kernel: x.transpose(perm.tolist())
     gradient:
       x: Transpose(grad, rules.inverse_permutation(perm))
@@ -112,6 +153,31 @@ ops:
       - {args: {x: [[1, 2, 3]], perm: [1, 0]}, returns: [[1], [2], [3]]}
     samples:
       - {x: {shape: [2, 3, 4]}, perm: {choices: [[1, 2, 0], [0, 2, 1]]}}
+
+  ConjugateTranspose:
+    <<: *transpose
+    summary: Reorders the axes of `x` and conjugates its elements.
+    description: For real dtypes it is `Transpose`.
+    kernel: np.conj(x).transpose(perm.tolist()) if T in complex else x.transpose(perm.tolist())
+    gradient:
+      x: ConjugateTranspose(grad, rules.inverse_permutation(perm))
+    batching: ConjugateTranspose(x, [0, *shifted(perm)])
+    examples:
+      - {args: {x: [[1, 2, 3]], perm: [1, 0]}, returns: [[1], [2], [3]]}
+
+  ShapeN:
+    summary: Gives the shape of each of several arrays.
+    description: The arrays share a dtype, but may differ in rank.
+    inputs: {input: N * T}
+    outputs: {output: N * out_type}
+    attrs:
+      N: {type: int, minimum: 1}
+      T: {type: dtype}
+      out_type: *index
+    shape: "[(rank(item),) for item in input]"
+    kernel: "[np.array(shape(item), out_type) for item in input]"
+    examples:
+      - {args: {input: [[1, 2, 3], [[4], [5]]]}, returns: [[3], [2, 1]]}
 
   Rank:
     summary: Counts the axes of `input`.

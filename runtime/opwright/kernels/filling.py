@@ -1,16 +1,51 @@
-"""Arrays of one repeated value."""
+"""Arrays of one repeated value, or of two."""
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import STRING
+from opwright.core.dtypes import STRING, Array, DType
+from opwright.core.shapes import check_size
 from opwright.core.values import Handle
+
+_QUICKER_TO_COMPARE = 2048
+
+
+def zeros(shape: tuple[int, ...], dtype: DType) -> Array:
+    return np.full(shape, b"", STRING) if dtype == STRING else np.zeros(shape, dtype)
 
 
 def zeros_like(x: Any) -> Any:
-    if isinstance(x, Handle):
-        return x.zeros_like()
-    return np.full(x.shape, b"", STRING) if x.dtype == STRING else np.zeros(x.shape, x.dtype)
+    return x.zeros_like() if isinstance(x, Handle) else zeros(x.shape, x.dtype)
+
+
+def checked_zeros(shape: tuple[int, ...], dtype: DType) -> Array:
+    """Zeros of a shape that a caller chose."""
+    check_size(shape, dtype)
+    return zeros(shape, dtype)
+
+
+def fill(shape: tuple[int, ...], value: Array) -> Array:
+    check_size(shape, value.dtype)
+    result = np.empty(shape, value.dtype)
+    result[...] = value
+    return result
+
+
+def one_hot(indices: Array, depth: int, on_value: Array, off_value: Array, axis: int) -> Array:
+    at = axis % (indices.ndim + 1)
+    before, after = indices.shape[:at], indices.shape[at:]
+    result = fill((*before, depth, *after), off_value)
+    if not result.size:
+        return result
+    if result.size <= _QUICKER_TO_COMPARE:
+        result[indices.reshape((*before, 1, *after)) == np.arange(depth).reshape((-1,) + (1,) * len(after))] = on_value
+        return result
+    classes = indices.ravel().astype(np.intp, copy=False)
+    (hot,) = ((classes >= 0) & (classes < depth)).nonzero()
+    inner = math.prod(after)
+    result.reshape(-1, depth, inner)[hot // inner, classes[hot], hot % inner] = on_value
+    return result

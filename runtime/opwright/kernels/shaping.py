@@ -1,7 +1,8 @@
-"""Giving an array another shape."""
+"""Giving an array another shape. The functions on shapes serve shape rules too, where sizes may be unknown."""
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -9,23 +10,92 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, broadcast
+from opwright.core.shapes import Unknown, broadcast, check_size
 
 _QUICKER_TO_COPY = 4096
 
+remembered = functools.lru_cache(maxsize=1024)
+"""For what a kernel works out from shapes and static inputs alone, since a program repeats the same few."""
 
-def reshaped(size: Any, wanted: Sequence[Any]) -> tuple[Any, ...]:
-    """`wanted`, with its `-1` worked out for an array of `size` elements."""
-    free = [axis for axis, n in enumerate(wanted) if not isinstance(n, Unknown) and n < 0]
+
+def from_front(axis: int, rank: int) -> int:
+    """`axis`, which may count from the end, as counted from the front."""
+    if not -rank <= axis < rank:
+        raise ValueError(f"axis {axis} is out of range for an array of rank {rank}")
+    return axis % rank
+
+
+def resized(shape: Any, axis: Any, *sizes: Any) -> tuple[Any, ...]:
+    """`shape` with `sizes` in place of its size along `axis`."""
+    if isinstance(axis, Unknown):
+        return tuple(Unknown() for _ in range(len(shape) - 1 + len(sizes)))
+    at = from_front(axis, len(shape))
+    return (*shape[:at], *sizes, *shape[at + 1 :])
+
+
+def inserted(shape: Any, axis: Any, size: Any) -> tuple[Any, ...]:
+    """`shape` with a new axis, which is `axis` of the result."""
+    if isinstance(axis, Unknown):
+        return tuple(Unknown() for _ in range(len(shape) + 1))
+    at = from_front(axis, len(shape) + 1)
+    return (*shape[:at], size, *shape[at:])
+
+
+def reshaped(shape: Any, wanted: Sequence[Any]) -> tuple[Any, ...]:
+    """`wanted`, with its `-1` worked out for an array of shape `shape`."""
+    free = [axis for axis, n in enumerate(wanted) if (n < 0) is True]
     if len(free) > 1 or (free and wanted[free[0]] != -1):
         raise ValueError(f"a shape may hold one -1 and no other negative size, got {list(wanted)}")
+    if isinstance(shape, Unknown):
+        return resized(wanted, free[0], Unknown()) if free else tuple(wanted)
     sizes = list(wanted)
     if free:
-        rest = -math.prod(wanted)
-        sizes[free[0]] = size // rest if isinstance(rest, Unknown) or rest else 0
-    if (math.prod(sizes) == size) is False:
-        raise ValueError(f"cannot give {size} elements the shape {list(wanted)}")
+        given = [n for axis, n in enumerate(wanted) if axis != free[0]]
+        # Any size would fit beside a zero, so the axes that are not empty decide.
+        if any((n == 0) is True for n in given):
+            sizes[free[0]] = _product_without_zeros(shape) // _product_without_zeros(given)
+        else:
+            sizes[free[0]] = math.prod(shape) // math.prod(given)
+    if (math.prod(sizes) == math.prod(shape)) is False:
+        raise ValueError(f"cannot give {math.prod(shape)} elements the shape {list(wanted)}")
     return tuple(sizes)
+
+
+def _product_without_zeros(sizes: Sequence[Any]) -> Any:
+    return math.prod(n for n in sizes if (n == 0) is not True)
+
+
+_reshaped = remembered(reshaped)
+
+
+def reshape(x: Array, shape: Array) -> Array:
+    return x.reshape(_reshaped(x.shape, tuple(shape.tolist()) if shape.ndim else (shape.item(),)))
+
+
+def squeezed(shape: Any, axes: tuple[int, ...]) -> tuple[Any, ...]:
+    if not axes:
+        return tuple(size for size in shape if size != 1)
+    dropped = {from_front(axis, len(shape)) for axis in axes}
+    for axis in dropped:
+        if (shape[axis] == 1) is False:
+            raise ValueError(f"only an axis of size 1 can be removed, but axis {axis} has size {shape[axis]}")
+    return tuple(size for axis, size in enumerate(shape) if axis not in dropped)
+
+
+_squeezed = remembered(squeezed)
+
+
+def squeeze(x: Array, axes: tuple[int, ...]) -> Array:
+    return x.reshape(_squeezed(x.shape, tuple(axes)))
+
+
+def transposed(shape: Any, perm: Any) -> tuple[Any, ...]:
+    if isinstance(perm, Unknown):
+        return tuple(Unknown() for _ in shape)
+    axes = [from_front(axis, len(perm)) for axis in perm if not isinstance(axis, Unknown)]
+    if len(set(axes)) < len(axes):
+        raise ValueError(f"perm must name each axis once, got {list(perm)}")
+    return tuple(Unknown() if isinstance(axis, Unknown) else shape[axis] for axis in perm)
 
 
 def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:
@@ -40,3 +110,16 @@ def broadcast_axes(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[lis
     rank = len(broadcast(first, second))
     padded = ((1,) * (rank - len(shape)) + shape for shape in (first, second))
     return tuple([axis for axis, size in enumerate(shape) if size == 1 and first != second] for shape in padded)
+
+
+def tile(x: Array, multiples: list[int]) -> Array:
+    shape = tuple([size * times for size, times in zip(x.shape, multiples, strict=True)])
+    check_size(shape, x.dtype)
+    if 0 in shape:
+        return np.empty(shape, x.dtype)
+    result, outer = x, 1
+    for axis, times in enumerate(multiples):
+        if times != 1:
+            result = result.reshape(outer, 1, -1).repeat(times, 1)
+        outer *= shape[axis]
+    return result.reshape(shape)

@@ -1,29 +1,80 @@
-"""Rules of the ops that reshape and reorder."""
+"""Rules of the ops that reshape, repeat and reorder."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from opwright.core import shapes
-from opwright.kernels.shaping import reshaped
-from opwright.rules import formulas
+from opwright.core.values import Tracer
+from opwright.kernels.filling import zeros
+from opwright.kernels.shaping import reshaped, squeezed
+from opwright.rules import formulas, index_arrays
 from opwright_ops import raw
 
 
 def inverse_permutation(perm: Any) -> Any:
-    axes = np.array(formulas.value(perm), np.int64)
-    return np.argsort(axes % max(len(axes), 1))
+    perm = index_arrays.of(perm)
+    if isinstance(perm, Tracer):
+        return raw.InvertPermutation(raw.FloorMod(perm, raw.Size(perm, np.int64)))
+    axes = [axis % perm.size for axis in perm.tolist()]
+    return sorted(range(perm.size), key=axes.__getitem__)
+
+
+def tile_gradient(grad: Any, input: Any, multiples: Any) -> Any:
+    copies_apart = raw.Reshape(raw.Pack([index_arrays.of(multiples), index_arrays.shape_of(input)], 1), [-1])
+    rank = formulas.rank(input)
+    axes = list(range(0, 2 * rank, 2)) if isinstance(rank, int) else raw.Range(0, 2 * rank, 2)
+    return raw.Sum(raw.Reshape(grad, copies_apart), axes)
+
+
+def aligned(batch: Any, rank: int) -> Any:
+    """`batch` with axes of size one after the batch axis, so that its examples broadcast as arrays of rank `rank`."""
+    for _ in range(rank + 1 - len(batch.shape)):
+        batch = raw.ExpandDims(batch, 1)
+    return batch
 
 
 def batched_reshape(tensor: Any, shape: Any) -> Any:
     size, *example = formulas.shape(tensor)
-    wanted = shapes.flat(formulas.value(shape))
-    return raw.Reshape(tensor, [size, *(reshaped(shapes.product(example), wanted) if size == 0 else wanted)])
+    wanted = raw.Reshape(index_arrays.of(shape), [-1])
+    if not isinstance(wanted, Tracer) and shapes.is_known(tensor.shape[1:]):  # an empty batch would leave a -1 open
+        wanted = reshaped(example, wanted.tolist())
+    return raw.Reshape(tensor, index_arrays.prefixed(size, wanted))
+
+
+def batched_squeeze(input: Any, axes: tuple[int, ...]) -> Any:
+    if axes:
+        return raw.Squeeze(input, formulas.shifted(axes))
+    size, *example = formulas.shape(input)
+    return raw.Reshape(input, index_arrays.of([size, *squeezed(example, ())]))
 
 
 def batched_broadcast(batch: Any, shape: Any) -> Any:
-    size, *example = formulas.shape(batch)
-    wanted = formulas.value(shape)
-    return raw.BroadcastTo(raw.Reshape(batch, [size, *[1] * (len(wanted) - len(example)), *example]), [size, *wanted])
+    wanted = raw.Reshape(index_arrays.of(shape), [-1])
+    return raw.BroadcastTo(aligned(batch, wanted.shape[0]), index_arrays.prefixed(formulas.shape(batch)[0], wanted))
+
+
+def batched_with_filler(place: Callable[[Any, Any], Any], batch: Any, fillers: Any) -> Any:
+    """`place(array, filler)` for a batch in which each example has a scalar filler of its own."""
+    is_placed = place(raw.Fill(index_arrays.of([1, *formulas.shape(batch)[1:]]), True), False)
+    placed = place(batch, zeros((), batch.dtype))
+    return raw.SelectV2(is_placed, placed, aligned(fillers, len(placed.shape) - 1))
+
+
+def batched_one_hot(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: int) -> Any:
+    rank = len(indices.shape)
+    is_hot = raw.OneHot(indices, depth, True, False, formulas.shifted(axis))
+    return raw.SelectV2(is_hot, aligned(on_value, rank), aligned(off_value, rank))
+
+
+def batched_matrix_diag(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: str) -> Any:
+    return batched_with_filler(
+        lambda x, filler: raw.MatrixDiagV3(x, k, num_rows, num_cols, filler, align), diagonal, padding_value
+    )
+
+
+def batched_matrix_diag_part(input: Any, k: Any, padding_value: Any, align: str) -> Any:
+    return batched_with_filler(lambda x, filler: raw.MatrixDiagPartV3(x, k, filler, align), input, padding_value)

@@ -1,0 +1,245 @@
+category: array
+imports:
+  diagonals: opwright.kernels.diagonals
+  rules: opwright.rules.shaping
+shared:
+  - &k
+    type: int32
+    static: true
+    description: One diagonal, or the lowest and highest of a band. The main one is 0, and those above it are positive.
+  - &aligned
+    T: {type: dtype}
+    align:
+      type: string
+      default: RIGHT_LEFT
+      allowed: [LEFT_RIGHT, RIGHT_LEFT, LEFT_LEFT, RIGHT_RIGHT]
+      description: The end of its row at which a short diagonal lies, first for those above the main one, then for those below.
+  - &alignments {choices: [LEFT_RIGHT, RIGHT_LEFT, LEFT_LEFT, RIGHT_RIGHT]}
+  - &matrices
+    rank(input) >= 2: the input must have at least two axes
+  - &one_or_two
+    shape(k) in ((), (1,), (2,)): k must hold one number or two
+  - &numeric
+    T: {type: dtype, allowed: [number]}
+ops:
+  MatrixBandPart:
+    summary: Keeps a band around the main diagonal of each matrix, and zeroes the rest.
+    description: A negative count keeps that whole side, so `(-1, 0)` gives the lower triangle and `(0, -1)` the upper.
+    inputs:
+      input: T
+      num_lower: {type: Tindex, static: true, description: How many diagonals to keep below the main one.}
+      num_upper: {type: Tindex, static: true, description: How many to keep above it.}
+    outputs: {band: T}
+    attrs:
+      T: {type: dtype}
+      Tindex: {type: dtype, allowed: [int32, int64], default: int64}
+    traits: [batchwise]
+    requires:
+      <<: *matrices
+      rank(num_lower) == 0 and rank(num_upper) == 0: num_lower and num_upper must be scalars
+      num_lower <= shape(input)[-2] and num_upper <= shape(input)[-1]: the counts must not exceed those of rows and columns
+    shape: shape(input)
+    kernel: diagonals.band_part(input, num_lower.item(), num_upper.item())
+    gradient:
+      input: MatrixBandPart(grad, num_lower, num_upper)
+    examples:
+      - {args: {input: [[1, 2], [3, 4]], num_lower: -1, num_upper: 0}, returns: [[1, 0], [3, 4]]}
+    samples:
+      - {input: {shape: [2, 3, 4]}, num_lower: {choices: [-1, 0, 1]}, num_upper: {choices: [-1, 0, 2]}}
+
+  MatrixDiag:
+    summary: Makes square matrices with the given main diagonals, and zeros elsewhere.
+    description: Each vector along the last axis becomes a matrix.
+    inputs: {diagonal: T}
+    outputs: {output: T}
+    attrs: &any
+      T: {type: dtype}
+    traits: [batchwise]
+    requires: &vectors
+      rank(diagonal) >= 1: the diagonal must have at least one axis
+    shape: shape(diagonal) + shape(diagonal)[-1:]
+    kernel: diagonals.build(diagonal, 0, -1, -1, None, "LEFT_LEFT")
+    gradient:
+      diagonal: MatrixDiagPart(grad)
+    examples:
+      - {args: {diagonal: [1, 2]}, returns: [[1, 0], [0, 2]]}
+    samples: &some_vectors
+      - {diagonal: {shape: [3]}}
+      - {diagonal: {shape: [2, 3]}}
+
+  MatrixDiagV3:
+    summary: Makes matrices with the given diagonals, and `padding_value` elsewhere.
+    description: |
+      For one diagonal, each vector along the last axis becomes a matrix. For a band, the last two axes hold a row
+      per diagonal, highest first, each as long as the longest. With neither size given, the matrices are square.
+    inputs: &diag_inputs
+      diagonal: T
+      k: *k
+      num_rows: &size {type: int32, static: true, description: Or -1 for as few as will do.}
+      num_cols: *size
+      padding_value: T
+    outputs: {output: T}
+    attrs: *aligned
+    requires:
+      <<: [*vectors, *one_or_two]
+      rank(num_rows) == rank(num_cols) == rank(padding_value) == 0: the sizes and the padding value must be scalars
+    shape: diagonals.matrix_shape(shape(diagonal), k, num_rows, num_cols)
+    kernel: diagonals.build(diagonal, value(k), num_rows.item(), num_cols.item(), padding_value, align)
+    gradient:
+      diagonal: MatrixDiagPartV3(grad, k, 0, align)
+      padding_value: unbroadcast(grad * MatrixDiagV3(ZerosLike(diagonal), k, num_rows, num_cols, 1), padding_value)
+    batching: rules.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
+    examples:
+      - {args: {diagonal: [1, 2], k: 1, num_rows: 2, num_cols: -1, padding_value: 9}, returns: [[9, 1, 9], [9, 9, 2]]}
+    samples:
+      - &one {diagonal: {shape: [2, 3]}, k: {choices: [0, -1, 2]}, num_rows: -1, num_cols: -1, padding_value: {shape: []}}
+      - {<<: *one, k: {choices: [[-1, 0], [0, 1]]}, num_rows: 3, align: *alignments}
+
+  MatrixDiagV2:
+    summary: Makes matrices with the given diagonals, of which short ones are padded at the end.
+    description: &left_aligned It is the V3 form with `align` fixed at `LEFT_LEFT`.
+    inputs: *diag_inputs
+    outputs: {output: T}
+    attrs: *any
+    decomposition: MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, "LEFT_LEFT")
+    examples:
+      - args: {diagonal: [[5, 0], [1, 2]], k: [0, 1], num_rows: -1, num_cols: -1, padding_value: 0}
+        returns: [[1, 5], [0, 2]]
+    samples:
+      - *one
+      - {<<: *one, k: [-1, 0]}
+
+  MatrixDiagPart:
+    summary: Takes the main diagonal of each matrix.
+    description: The matrices lie in the last two axes, and need not be square.
+    inputs: {input: T}
+    outputs: {diagonal: T}
+    attrs: *any
+    traits: [batchwise]
+    requires: *matrices
+    shape: diagonals.packed_shape(shape(input), 0)
+    kernel: input.diagonal(0, -2, -1).copy()
+    gradient:
+      input: MatrixSetDiag(ZerosLike(input), grad)
+    examples:
+      - {args: {input: [[1, 2, 3], [4, 5, 6]]}, returns: [1, 5]}
+    samples:
+      - {input: {shape: [2, 3, 4]}}
+
+  MatrixDiagPartV3:
+    summary: Takes one diagonal, or a band of them, from each matrix.
+    description: A band has a row per diagonal, highest first. Short ones are filled out with `padding_value`.
+    inputs: &part_inputs {input: T, k: *k, padding_value: T}
+    outputs: {diagonal: T}
+    attrs: *aligned
+    requires:
+      <<: [*matrices, *one_or_two]
+      rank(padding_value) == 0: the padding value must be a scalar
+    shape: diagonals.packed_shape(shape(input), k)
+    kernel: diagonals.extract(input, value(k), padding_value, align)
+    gradient:
+      input: MatrixSetDiagV3(ZerosLike(input), grad, k, align)
+      padding_value: unbroadcast(grad * MatrixDiagPartV3(ZerosLike(input), k, 1, align), padding_value)
+    batching: rules.batched_matrix_diag_part(input, k, padding_value, align)
+    examples:
+      - {args: {input: [[1, 2], [3, 4]], k: [-1, 1], padding_value: 0}, returns: [[0, 2], [1, 4], [3, 0]]}
+    samples:
+      - <<: &parts {input: {shape: [2, 3, 4]}, k: {choices: [0, -2, [-1, 2], [1, 3]]}, padding_value: {shape: []}}
+        align: *alignments
+
+  MatrixDiagPartV2:
+    summary: Takes one diagonal, or a band of them, from each matrix, and pads short ones at the end.
+    description: *left_aligned
+    inputs: *part_inputs
+    outputs: {diagonal: T}
+    attrs: *any
+    decomposition: MatrixDiagPartV3(input, k, padding_value, "LEFT_LEFT")
+    examples:
+      - {args: {input: [[1, 2], [3, 4]], k: [-1, 1], padding_value: 0}, returns: [[2, 0], [1, 4], [3, 0]]}
+    samples: [*parts]
+
+  MatrixSetDiag:
+    summary: Gives a copy of each matrix with its main diagonal replaced.
+    description: "`diagonal` has the shape that `MatrixDiagPart` would give."
+    inputs: {input: T, diagonal: T}
+    outputs: {output: T}
+    attrs: *any
+    traits: [batchwise]
+    requires: *matrices
+    shape: diagonals.with_diagonals(shape(input), shape(diagonal), 0)
+    kernel: diagonals.replace(input, diagonal, 0, "LEFT_LEFT")
+    gradient:
+      input: MatrixSetDiag(grad, ZerosLike(diagonal))
+      diagonal: MatrixDiagPart(grad)
+    examples:
+      - {args: {input: [[1, 2], [3, 4]], diagonal: [0, 9]}, returns: [[0, 2], [3, 9]]}
+    samples:
+      - {input: {shape: [2, 3, 4]}, diagonal: {shape: [2, 3]}}
+
+  MatrixSetDiagV3:
+    summary: Gives a copy of each matrix with one diagonal, or a band of them, replaced.
+    description: "`diagonal` is laid out as `MatrixDiagPartV3` would give it. Its padding is not read."
+    inputs: &set_inputs {input: T, diagonal: T, k: *k}
+    outputs: {output: T}
+    attrs: *aligned
+    traits: [batchwise]
+    requires:
+      <<: [*matrices, *one_or_two]
+    shape: diagonals.with_diagonals(shape(input), shape(diagonal), k)
+    kernel: diagonals.replace(input, diagonal, value(k), align)
+    gradient:
+      input: MatrixSetDiagV3(grad, ZerosLike(diagonal), k, align)
+      diagonal: MatrixDiagPartV3(grad, k, 0, align)
+    examples:
+      - {args: {input: [[1, 2], [3, 4]], diagonal: [9], k: -1}, returns: [[1, 2], [9, 4]]}
+    samples:
+      - &set_one {input: {shape: [2, 3, 4]}, diagonal: {shape: [2, 2]}, k: {choices: [-1, 2]}}
+      - <<: &set_band {input: {shape: [3, 4]}, diagonal: {shape: [4, 3]}, k: [-1, 2]}
+        align: *alignments
+
+  MatrixSetDiagV2:
+    summary: Gives a copy of each matrix with diagonals replaced, of which short ones are padded at the end.
+    description: *left_aligned
+    inputs: *set_inputs
+    outputs: {output: T}
+    attrs: *any
+    decomposition: MatrixSetDiagV3(input, diagonal, k, "LEFT_LEFT")
+    examples:
+      - {args: {input: [[1, 2], [3, 4]], diagonal: [[7, 0], [8, 9]], k: [0, 1]}, returns: [[8, 7], [3, 9]]}
+    samples: [*set_one, *set_band]
+
+  Diag:
+    summary: Makes an array of twice the rank, which holds `diagonal` where both halves of the index agree.
+    description: Every other element is zero. For a batch of diagonal matrices, use `MatrixDiag`.
+    inputs: {diagonal: T}
+    outputs: {output: T}
+    attrs: *numeric
+    requires: *vectors
+    shape: shape(diagonal) + shape(diagonal)
+    kernel: diagonals.build(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(shape(diagonal) * 2)
+    gradient:
+      diagonal: DiagPart(grad)
+    examples:
+      - {args: {diagonal: [1, 2]}, returns: [[1, 0], [0, 2]]}
+    samples: *some_vectors
+
+  DiagPart:
+    summary: Takes the elements at which both halves of the index agree.
+    description: It undoes `Diag`. For the diagonals of a batch of matrices, use `MatrixDiagPart`.
+    inputs: {input: T}
+    outputs: {diagonal: T}
+    attrs: *numeric
+    requires:
+      <<: *matrices
+      shape(input)[:rank(input) // 2] == shape(input)[rank(input) // 2:]: the two halves of the shape must be equal
+    shape: merge(shape(input)[:rank(input) // 2], shape(input)[rank(input) // 2:])
+    kernel: |
+      half = shape(input)[:rank(input) // 2]
+      input.reshape(prod(half), prod(half)).diagonal().copy().reshape(half)
+    gradient:
+      input: Diag(grad)
+    examples:
+      - {args: {input: [[1, 2], [3, 4]]}, returns: [1, 4]}
+    samples:
+      - {input: {shape: [3, 3]}}
+      - {input: {shape: [2, 3, 2, 3]}}

@@ -1,0 +1,90 @@
+category: array
+imports:
+  padding: opwright.kernels.padding
+  rules: opwright.rules.slicing
+  index_arrays: opwright.rules.index_arrays
+shared:
+  - &paddings {type: Tpaddings, static: true, description: "Per axis, the width of the border before it and after it."}
+  - &index {type: dtype, allowed: [int32, int64], default: int32}
+  - &mode
+    type: string
+    allowed: [REFLECT, SYMMETRIC]
+    description: "`SYMMETRIC` repeats the element at the edge; `REFLECT` does not."
+  - &widths {choices: [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}
+  - &modes {choices: [REFLECT, SYMMETRIC]}
+ops:
+  Pad: &pad
+    summary: Surrounds an array with zeros.
+    description: Strings are padded with the empty string. `PadV2` takes another value.
+    inputs: {input: T, paddings: *paddings}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      Tpaddings: *index
+    requires: &pair_per_axis
+      shape(paddings) == (rank(input), 2): paddings must have one pair per axis
+    shape: padding.padded(shape(input), paddings)
+    kernel: padding.pad(input, paddings)
+    gradient:
+      input: rules.interior(grad, input, paddings)
+    batching: Pad(input, index_arrays.prefixed((0, 0), paddings))
+    examples:
+      - {args: {input: [1, 2], paddings: [[1, 2]]}, returns: [0, 1, 2, 0, 0]}
+    samples:
+      - {input: {shape: [2, 3]}, paddings: *widths}
+
+  PadV2:
+    <<: *pad
+    summary: Surrounds an array with a constant.
+    description: The same scalar fills every border.
+    inputs: {input: T, paddings: *paddings, constant_values: T}
+    requires:
+      <<: *pair_per_axis
+      rank(constant_values) == 0: the constant must be a scalar
+    kernel: padding.pad(input, paddings, constant_values)
+    gradient:
+      input: rules.interior(grad, input, paddings)
+      constant_values: unbroadcast(grad * PadV2(ZerosLike(input), paddings, 1), constant_values)
+    batching: rules.batched_pad(input, paddings, constant_values)
+    examples:
+      - {args: {input: [1, 2], paddings: [[1, 2]], constant_values: 9}, returns: [9, 1, 2, 9, 9]}
+    samples:
+      - {input: {shape: [2, 3]}, paddings: *widths, constant_values: {shape: []}}
+
+  MirrorPad:
+    <<: *pad
+    summary: Surrounds an array with its own mirror image.
+    description: A border can be as wide as its axis in `SYMMETRIC` mode, and one less in `REFLECT` mode.
+    attrs:
+      T: {type: dtype}
+      Tpaddings: *index
+      mode: *mode
+    shape: padding.padded(shape(input), paddings, mode)
+    kernel: padding.mirror_pad(input, paddings, mode)
+    gradient:
+      input: MirrorPadGrad(grad, paddings, mode)
+    batching: MirrorPad(input, index_arrays.prefixed((0, 0), paddings), mode)
+    examples:
+      - {args: {input: [1, 2, 3], paddings: [[2, 1]], mode: REFLECT}, returns: [3, 2, 1, 2, 3, 2]}
+      - {args: {input: [1, 2, 3], paddings: [[2, 1]], mode: SYMMETRIC}, returns: [2, 1, 1, 2, 3, 3]}
+    samples:
+      - {input: {shape: [2, 3]}, paddings: *widths, mode: *modes}
+
+  MirrorPadGrad:
+    <<: *pad
+    summary: Removes an array's borders, adding each element of them to the one that it mirrors.
+    description: It is the gradient of `MirrorPad`.
+    attrs:
+      T: {type: dtype, allowed: [number]}
+      Tpaddings: *index
+      mode: *mode
+    traits: [widen]
+    shape: padding.unpadded(shape(input), paddings, mode)
+    kernel: padding.fold_borders(input, paddings, mode)
+    gradient:
+      input: MirrorPad(grad, paddings, mode)
+    batching: MirrorPadGrad(input, index_arrays.prefixed((0, 0), paddings), mode)
+    examples:
+      - {args: {input: [10, 1, 2, 3], paddings: [[1, 0]], mode: REFLECT}, returns: [1, 12, 3]}
+    samples:
+      - {input: {shape: [3, 6]}, paddings: *widths, mode: *modes}

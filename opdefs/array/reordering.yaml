@@ -1,0 +1,114 @@
+category: array
+imports:
+  reordering: opwright.kernels.reordering
+  index_arrays: opwright.rules.index_arrays
+shared:
+  - &index {type: dtype, allowed: [int32, int64], default: int32}
+ops:
+  ReverseV2:
+    summary: Reverses the order of the elements along some axes.
+    description: No axis may be named twice. The result is a view.
+    inputs:
+      tensor: T
+      axis: {type: Tidx, static: true}
+    outputs: {output: T}
+    attrs:
+      Tidx: *index
+      T: {type: dtype}
+    requires:
+      rank(axis) == 1: the axes must be a vector
+      all(-rank(tensor) <= at < rank(tensor) for at in axis): every axis must be in range
+    shape: shape(tensor)
+    kernel: tensor[reordering.reversing_index(rank(tensor), tuple(axis.tolist()))]
+    gradient:
+      tensor: ReverseV2(grad, axis)
+    batching: ReverseV2(tensor, shifted(axis))
+    examples:
+      - {args: {tensor: [[1, 2], [3, 4]], axis: [-1]}, returns: [[2, 1], [4, 3]]}
+    samples:
+      - {tensor: {shape: [2, 3]}, axis: {choices: [[0], [-1], [1, 0]]}}
+
+  Reverse:
+    summary: Reverses the order of the elements along the axes that a mask selects.
+    description: "`ReverseV2` takes the axes by number."
+    inputs:
+      tensor: T
+      dims: {type: bool, static: true, description: "Per axis, whether to reverse it."}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+    requires:
+      shape(dims) == (rank(tensor),): dims must have one entry per axis
+    shape: shape(tensor)
+    kernel: tensor[reordering.reversing_index(rank(tensor), tuple(dims.nonzero()[0].tolist()))]
+    gradient:
+      tensor: Reverse(grad, dims)
+    batching: Reverse(tensor, ConcatV2([[False], dims], 0))
+    examples:
+      - {args: {tensor: [[1, 2], [3, 4]], dims: [true, false]}, returns: [[3, 4], [1, 2]]}
+    samples:
+      - {tensor: {shape: [2, 3]}, dims: {choices: [[true, false], [true, true]]}}
+
+  ReverseSequence:
+    summary: Reverses the start of each sequence in a batch, and leaves its padding in place.
+    description: Example `i` has its first `seq_lengths[i]` steps reversed, as the backward half of a recurrent layer needs.
+    inputs: {input: T, seq_lengths: Tlen}
+    outputs: {output: T}
+    attrs:
+      seq_dim: {type: int, minimum: 0, description: The axis of steps.}
+      batch_dim: {type: int, default: 0, minimum: 0, description: The axis of examples.}
+      T: {type: dtype}
+      Tlen: {type: dtype, allowed: [int32, int64], default: int64}
+    requires:
+      seq_dim != batch_dim and seq_dim < rank(input) and batch_dim < rank(input): seq_dim and batch_dim must be two axes of the input
+      shape(seq_lengths) == (shape(input)[batch_dim],): seq_lengths must have one entry per example
+    shape: shape(input)
+    kernel: reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
+    gradient:
+      input: ReverseSequence(grad, seq_lengths, seq_dim, batch_dim)
+    examples:
+      - {args: {input: [[1, 2, 3], [4, 5, 0]], seq_lengths: [3, 2], seq_dim: 1}, returns: [[3, 2, 1], [5, 4, 0]]}
+    samples:
+      - {input: {shape: [3, 4]}, seq_lengths: [4, 0, 2], seq_dim: 1}
+      - {input: {shape: [3, 2, 2]}, seq_lengths: [3, 2], seq_dim: 0, batch_dim: 2}
+
+  Roll:
+    summary: Moves the elements along some axes, with those that pass one end coming back at the other.
+    description: A positive shift moves towards higher indices. Shifts along the same axis add up.
+    inputs:
+      input: T
+      shift: {type: Tshift, static: true}
+      axis: {type: Taxis, static: true}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      Tshift: {type: dtype, allowed: [int32, int64]}
+      Taxis: {type: dtype, allowed: [int32, int64]}
+    requires:
+      rank(input) >= 1: the input must have at least one axis
+      rank(shift) <= 1 and shape(shift) == shape(axis): shift and axis must be scalars, or vectors of one length
+    shape: shape(input)
+    kernel: reordering.roll(input, value(shift), value(axis))
+    gradient:
+      input: Roll(grad, -index_arrays.of(shift), axis)
+    batching: Roll(input, shift, shifted(axis))
+    examples:
+      - {args: {input: [1, 2, 3, 4], shift: 1, axis: 0}, returns: [4, 1, 2, 3]}
+    samples:
+      - {input: {shape: [3, 4]}, shift: [1, -6], axis: {choices: [[0, 1], [-1, 1]]}}
+
+  InvertPermutation:
+    summary: Gives the permutation that undoes `x`.
+    description: "`y[x[i]]` is `i`. Each number from zero to one less than the length must occur in `x` once."
+    inputs: {x: T}
+    outputs: {y: T}
+    attrs:
+      T: *index
+    requires:
+      rank(x) == 1: x must be a vector
+    shape: (size(x),)
+    kernel: reordering.invert_permutation(x)
+    examples:
+      - {args: {x: [2, 0, 1]}, returns: [1, 2, 0]}
+    samples:
+      - {x: {choices: [[0], [3, 0, 2, 1]]}}

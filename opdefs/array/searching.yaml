@@ -1,0 +1,141 @@
+category: array
+imports:
+  searching: opwright.kernels.searching
+  shaping: opwright.kernels.shaping
+  positions: opwright.kernels.indices
+  rules: opwright.rules.indexing
+shared:
+  - &index {type: dtype, allowed: [int32, int64], default: int32}
+  - &comparable {type: dtype, allowed: [floating, integer, bool, string]}
+  - &of_vector
+    inputs: {x: T}
+    attrs: {T: *comparable, out_idx: *index}
+    traits: [widen]
+    requires:
+      rank(x) == 1: x must be a vector
+    samples:
+      - {x: {shape: [8], range: [0, 4], dtype: int32}}
+      - {x: {shape: [200], range: [0, 20], dtype: int64}, out_idx: int64}
+  - &along_axis
+    inputs:
+      x: T
+      axis: {type: Taxis, static: true, description: "A vector of one axis, which may be empty if `x` is a vector."}
+    attrs:
+      T: *comparable
+      Taxis: {<<: *index, default: int64}
+      out_idx: *index
+    traits: [widen]
+    requires:
+      shape(axis) == (1,) or (shape(axis) == (0,) and rank(x) == 1): axis must hold one axis, or none if x is a vector
+    samples:
+      - {x: {shape: [5, 2], range: [0, 2], dtype: int32}, axis: {choices: [[0], [-1]]}}
+  - &bound
+    inputs:
+      sorted_inputs: {type: T, description: A matrix whose rows are in ascending order. That is not checked.}
+      values: {type: T, description: For each of those rows the values to look up in it.}
+    outputs: {output: out_type}
+    attrs: {T: *comparable, out_type: *index}
+    traits: [widen]
+    requires:
+      rank(sorted_inputs) == 2 and rank(values) == 2: both inputs must be matrices
+      shape(sorted_inputs)[0] == shape(values)[0]: both inputs must have the same number of rows
+    shape: (*merge((shape(sorted_inputs)[0],), (shape(values)[0],)), shape(values)[1])
+    samples:
+      - {sorted_inputs: [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]], values: {shape: [2, 3], dtype: float64}}
+ops:
+  Unique:
+    <<: *of_vector
+    summary: Finds the distinct elements of a vector, in order of first appearance.
+    description: "`y[idx]` is `x` again. Each NaN is distinct, and the two zeros are one."
+    outputs: {y: T, idx: out_idx}
+    shape: {y: "(None,)", idx: "(size(x),)"}
+    kernel: searching.unique(x)
+    examples:
+      - {args: {x: [7, 3, 7]}, returns: [[7, 3], [0, 1, 0]]}
+
+  UniqueWithCounts:
+    <<: *of_vector
+    summary: Finds the distinct elements of a vector, and how often each occurs.
+    description: "`y` and `idx` are those of `Unique`."
+    outputs: {y: T, idx: out_idx, count: out_idx}
+    shape: {y: "(None,)", idx: "(size(x),)", count: "(None,)"}
+    kernel: searching.unique_with_counts(x)
+    examples:
+      - {args: {x: [7, 3, 7]}, returns: [[7, 3], [0, 1, 0], [2, 1]]}
+
+  UniqueV2:
+    <<: *along_axis
+    summary: Finds the distinct slices along an axis, in order of first appearance.
+    description: Gathering `idx` from `y` along that axis gives `x` again.
+    outputs: {y: T, idx: out_idx}
+    shape: &sliced
+      y: shaping.resized(shape(x), sum(axis), None)
+      idx: (shape(x)[sum(axis)],)
+    kernel: searching.unique(x, sum(axis.tolist()))
+    examples:
+      - {args: {x: [[1, 2], [0, 5], [1, 2]], axis: [0]}, returns: [[[1, 2], [0, 5]], [0, 1, 0]]}
+
+  UniqueWithCountsV2:
+    <<: *along_axis
+    summary: Finds the distinct slices along an axis, and how often each occurs.
+    description: "`y` and `idx` are those of `UniqueV2`."
+    outputs: {y: T, idx: out_idx, count: out_idx}
+    shape:
+      <<: *sliced
+      count: (None,)
+    kernel: searching.unique_with_counts(x, sum(axis.tolist()))
+    examples:
+      - {args: {x: [[1, 2], [0, 5], [1, 2]], axis: [0]}, returns: [[[1, 2], [0, 5]], [0, 1, 0], [2, 1]]}
+
+  ListDiff:
+    summary: Finds the elements of `x` that are not in `y`, and their positions.
+    description: They keep their order, and their repeats. NaN is in no vector.
+    inputs: {x: T, y: T}
+    outputs: {out: T, idx: out_idx}
+    attrs: {T: *comparable, out_idx: *index}
+    traits: [widen]
+    requires:
+      rank(x) == 1 and rank(y) == 1: both inputs must be vectors
+    shape: ((None,), (None,))
+    kernel: searching.absent(x, y)
+    gradient:
+      x: rules.scattered_like(x, ExpandDims(idx, -1), grad.out)
+      y: none
+    examples:
+      - {args: {x: [5, 6, 7, 5], y: [6]}, returns: [[5, 7, 5], [0, 2, 3]]}
+    samples:
+      - {x: {shape: [5], range: [0, 4]}, y: {shape: [2], range: [0, 4]}}
+
+  LowerBound:
+    <<: *bound
+    summary: Finds the first place at which each value could be inserted into a sorted row.
+    description: That is the number of elements of the row that are less than the value.
+    kernel: searching.insertion_points(sorted_inputs, values, "left")
+    examples:
+      - {args: {sorted_inputs: [[1, 3, 3, 5]], values: [[3, 9]]}, returns: [[1, 4]]}
+
+  UpperBound:
+    <<: *bound
+    summary: Finds the last place at which each value could be inserted into a sorted row.
+    description: That is the number of elements of the row that are not greater than the value.
+    kernel: searching.insertion_points(sorted_inputs, values, "right")
+    examples:
+      - {args: {sorted_inputs: [[1, 3, 3, 5]], values: [[3, 0]]}, returns: [[3, 0]]}
+
+  UnravelIndex:
+    summary: Turns positions in a flattened array into coordinates.
+    description: The result has a row per axis. Positions count in row-major order, and must lie within the array.
+    inputs:
+      indices: Tidx
+      dims: {type: Tidx, static: true, description: The shape of the array.}
+    outputs: {output: Tidx}
+    attrs: {Tidx: *index}
+    requires:
+      rank(indices) <= 1: indices must be a scalar or a vector
+      rank(dims) == 1 and all(length > 0 for length in dims): dims must be a vector of positive sizes
+    shape: (size(dims), *shape(indices))
+    kernel: positions.unravel(indices, dims.tolist())
+    examples:
+      - {args: {indices: [5, 1], dims: [2, 3]}, returns: [[1, 0], [2, 1]]}
+    samples:
+      - {indices: {choices: [7, [0, 23, 10]]}, dims: [2, 3, 4]}

@@ -1,0 +1,71 @@
+"""Picking slices of an array by index."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.core.shapes import Unknown, check_size, merge
+from opwright.kernels.filling import zeros
+from opwright.kernels.indices import check_indices, coordinates, in_bounds, row_numbers
+from opwright.kernels.shaping import from_front, remembered
+
+
+def gather_axes(params_rank: int, indices_rank: int, axis: int, batch_dims: int) -> tuple[int, int]:
+    """`axis` and `batch_dims`, checked and counted from the front."""
+    at = from_front(axis, params_rank)
+    if not -indices_rank <= batch_dims <= indices_rank:
+        raise ValueError(f"batch_dims {batch_dims} is out of range for indices of rank {indices_rank}")
+    batch = batch_dims + indices_rank * (batch_dims < 0)
+    if batch > at:
+        raise ValueError(f"axis {axis} is among the {batch} batch axes")
+    return at, batch
+
+
+def gathered(params: Any, indices: Any, axis: Any, batch_dims: int) -> tuple[Any, ...]:
+    if isinstance(axis, Unknown):
+        _, batch = gather_axes(len(params), len(indices), -1, batch_dims)
+        return tuple(Unknown() for _ in range(len(params) - 1 + len(indices) - batch))
+    at, batch = gather_axes(len(params), len(indices), axis, batch_dims)
+    return (*merge(params[:batch], indices[:batch]), *params[batch:at], *indices[batch:], *params[at + 1 :])
+
+
+@remembered
+def _plan(params: tuple[int, ...], indices: tuple[int, ...], axis: int, batch_dims: int, dtype: Any) -> tuple[int, int]:
+    check_size(gathered(params, indices, axis, batch_dims), dtype)
+    return gather_axes(len(params), len(indices), axis, batch_dims)
+
+
+def gather(params: Array, indices: Array, axis: int = 0, batch_dims: int = 0) -> Array:
+    axis, batch = _plan(params.shape, indices.shape, axis, batch_dims, params.dtype)
+    check_indices(indices, params.shape[axis])
+    if not batch:
+        # `take` is the quicker, but would first copy the whole of an array that is not contiguous.
+        return params.take(indices, axis) if params.flags.c_contiguous else params[(slice(None),) * axis + (indices,)]
+    picks = indices.ndim - batch
+    grid = [
+        np.arange(size).reshape((-1,) + (1,) * (axis + picks - 1 - at)) for at, size in enumerate(params.shape[:axis])
+    ]
+    spread = indices.reshape(indices.shape[:batch] + (1,) * (axis - batch) + indices.shape[batch:])
+    return params[(*grid, spread)]
+
+
+def gather_nd(params: Array, indices: Array, bad_indices_policy: str = "") -> Array:
+    depth = indices.shape[-1]
+    leading, each = params.shape[:depth], params.shape[depth:]
+    check_size(indices.shape[:-1] + each, params.dtype)
+    if bad_indices_policy == "IGNORE":
+        result, good = zeros(indices.shape[:-1] + each, params.dtype), in_bounds(indices, leading)
+        result[good] = gather_nd(params, indices[good])
+        return result
+    rows = row_numbers(indices, params.shape)
+    if depth and not params.flags.c_contiguous:
+        return params[tuple(indices[..., axis] for axis in range(depth))]
+    return params.reshape((math.prod(leading), *each)).take(rows, 0)
+
+
+def where(condition: Array) -> Array:
+    return coordinates(condition.astype(bool, copy=False).ravel().nonzero()[0], condition.shape).T

@@ -1,0 +1,55 @@
+"""Checking indices that come as data. None wraps around: a negative index is out of range."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NoReturn
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+
+
+def check_indices(indices: Array, limit: int, name: str = "indices") -> None:
+    """Refuse any index outside `[0, limit)`."""
+    # On a few elements, argmin is several times as quick as min.
+    if indices.size and (indices.item(indices.argmin()) < 0 or indices.item(indices.argmax()) >= limit):
+        _refuse(name, indices, (indices < 0) | (indices >= limit), f"is not in [0, {limit})")
+
+
+def in_bounds(indices: Array, shape: tuple[int, ...]) -> Array:
+    """Which of the coordinate vectors along the last axis of `indices` lie within the leading axes of `shape`."""
+    limits = np.array(shape[: indices.shape[-1]], np.int64)
+    return np.asarray(((indices >= 0) & (indices < limits)).all(-1))
+
+
+def row_numbers(indices: Array, shape: tuple[int, ...]) -> Array:
+    """Each coordinate vector as one number, counting through the leading axes of `shape` in row-major order."""
+    depth = indices.shape[-1]
+    if depth == 0 or indices.size == 0:
+        return np.zeros(indices.shape[:-1], np.intp)
+    try:
+        return np.asarray(np.ravel_multi_index([indices[..., axis] for axis in range(depth)], shape[:depth]))
+    except ValueError:
+        _refuse("indices", indices, ~in_bounds(indices, shape), f"is outside an array of shape {shape}")
+
+
+def coordinates(positions: Array, shape: Sequence[int]) -> Array:
+    """The inverse of `row_numbers`, with the coordinates along a new first axis. Quicker than `np.unravel_index`."""
+    result = np.empty((len(shape), *positions.shape), positions.dtype)
+    for axis in range(len(shape) - 1, 0, -1):
+        outer = positions // (shape[axis] or 1)
+        result[axis], positions = positions - outer * shape[axis], outer
+    result[:1] = positions
+    return result
+
+
+def unravel(indices: Array, dims: list[int]) -> Array:
+    check_indices(indices, math.prod(dims))
+    return coordinates(indices, dims)
+
+
+def _refuse(name: str, indices: Array, bad: Array, complaint: str) -> NoReturn:
+    place = np.argwhere(bad)[0].tolist()
+    raise IndexError(f"{name}{place or ''} = {indices[tuple(place)].tolist()} {complaint}") from None

@@ -1,0 +1,47 @@
+"""Dealing slices out to several arrays, and merging them again."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.core.shapes import Unknown, merge
+from opwright.kernels.filling import checked_zeros
+from opwright.kernels.indices import check_indices
+
+_QUICKER_BY_MASKS = 4
+
+
+def partition(data: Array, partitions: Array, count: int) -> list[Array]:
+    check_indices(partitions, count, "partitions")
+    labels = partitions.ravel()
+    slices = data.reshape(labels.shape + data.shape[partitions.ndim :])
+    if count <= _QUICKER_BY_MASKS:
+        return [slices.compress(labels == label, 0) for label in range(count)]
+    grouped = slices.take(labels.astype(np.min_scalar_type(count)).argsort(kind="stable"), 0)  # a radix sort
+    ends = np.bincount(labels, minlength=count).cumsum().tolist()
+    return [grouped[start:stop] for start, stop in itertools.pairwise([0, *ends])]
+
+
+def slice_shape(indices: list[Any], data: list[Any]) -> Any:
+    """The shape of each slice that is stitched."""
+    trailing = []
+    for positions, values in zip(indices, data, strict=True):
+        if not isinstance(positions.ndim, Unknown):
+            if (positions.shape == values.shape[: positions.ndim]) is False:
+                raise ValueError(f"data of shape {values.shape} must start with its indices' shape, {positions.shape}")
+            trailing.append(values.shape[positions.ndim :])
+    return trailing[0] if trailing and all((each == trailing[0]) is True for each in trailing) else merge(*trailing)
+
+
+def stitch(indices: list[Array], data: list[Array]) -> Array:
+    length = max([item.item(item.argmax()) + 1 for item in indices if item.size] + [0])
+    result = checked_zeros((length, *slice_shape(indices, data)), data[0].dtype)
+    for positions, values in zip(indices, data, strict=True):
+        check_indices(positions, length)
+        # NumPy assigns in the order of memory, which is that of the elements only once they are raveled.
+        result[np.ravel(positions)] = values.reshape((positions.size, *result.shape[1:]))
+    return result

@@ -1,0 +1,54 @@
+"""Passing a value on, once it has been checked, copied or read as other bytes."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+from opwright.core.dtypes import Array, DType, name_of
+from opwright.core.errors import MissingGradientError
+from opwright.core.shapes import Unknown, compatible, merge, with_unknowns
+from opwright.core.values import Handle
+
+
+def copied(x: Any) -> Any:
+    return x if isinstance(x, Handle) else x.copy()
+
+
+def checked_finite(x: Array, message: str) -> Array:
+    finite = np.isfinite(x)
+    if finite.size and not finite.item(finite.argmin()):
+        kinds = {"NaN": np.isnan(x), "-Inf": x == -np.inf, "+Inf": x == np.inf}
+        raise ValueError(f"{message}: the array holds {' and '.join(k for k, found in kinds.items() if found.any())}")
+    return x
+
+
+def ensured(shape: Any, wanted: Any) -> Any:
+    try:
+        return merge(shape, with_unknowns(wanted))
+    except ValueError:
+        raise ValueError(f"expected shape {wanted}, got {shape}") from None
+
+
+def ensure_shape(x: Any, wanted: Any) -> Any:
+    if not compatible(x.shape, wanted):
+        ensured(x.shape, wanted)
+    return x
+
+
+def refuse_gradient(message: str) -> NoReturn:
+    raise MissingGradientError(f"PreventGradient: this value must not be differentiated{': ' * bool(message)}{message}")
+
+
+def bitcast_shape(shape: Any, source: DType, target: DType) -> Any:
+    if source.itemsize >= target.itemsize:
+        return shape if source.itemsize == target.itemsize else (*shape, source.itemsize // target.itemsize)
+    ratio = target.itemsize // source.itemsize
+    if not isinstance(shape, Unknown) and (not shape or (shape[-1] == ratio) is False):
+        raise ValueError(f"{name_of(source)} becomes {name_of(target)} from a last axis of size {ratio}, got {shape}")
+    return shape[:-1]
+
+
+def bitcast(x: Array, target: DType) -> Array:
+    return x.ravel().view(target).reshape(bitcast_shape(x.shape, x.dtype, target))

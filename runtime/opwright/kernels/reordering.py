@@ -1,0 +1,61 @@
+"""Reversing and rotating the elements along axes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.core.shapes import flat
+from opwright.kernels.indices import check_indices
+from opwright.kernels.shaping import from_front, remembered
+
+
+@remembered
+def reversing_index(rank: int, axes: tuple[int, ...]) -> tuple[Any, ...]:
+    flipped = {from_front(axis, rank) for axis in axes}
+    if len(flipped) < len(axes):
+        raise ValueError(f"an axis may be named only once, got {list(axes)}")
+    return (*(slice(None, None, -1 if axis in flipped else 1) for axis in range(rank)), ...)
+
+
+def reverse_sequences(x: Array, lengths: Array, seq_dim: int, batch_dim: int) -> Array:
+    check_indices(lengths, x.shape[seq_dim] + 1, "seq_lengths")
+    steps, ends = np.arange(x.shape[seq_dim]), lengths[:, None]
+    sources = np.where(steps < ends, ends - 1 - steps, steps)
+    order = [batch_dim % x.ndim, seq_dim % x.ndim]
+    order += [axis for axis in range(x.ndim) if axis not in order]
+    result: Array = x.transpose(order)[np.arange(len(lengths))[:, None], sources]
+    return result.transpose([order.index(axis) for axis in range(x.ndim)])
+
+
+@remembered
+def _roll_moves(shape: tuple[int, ...], shifts: Any, axes: Any) -> list[tuple[tuple[slice, ...], tuple[slice, ...]]]:
+    """The blocks that a roll copies, as pairs of destination and source."""
+    totals = [0] * len(shape)
+    for shift, axis in zip(flat(shifts), flat(axes), strict=True):
+        totals[from_front(axis, len(shape))] += shift
+    moves: list[tuple[tuple[slice, ...], tuple[slice, ...]]] = [((), ())]
+    for size, total in zip(shape, totals, strict=True):
+        by = 0 if 0 in shape else total % size
+        parts = [(slice(by, None), slice(size - by)), *[(slice(by), slice(size - by, None))] * bool(by)]
+        moves = [((*to, into), (*origin, out_of)) for to, origin in moves for into, out_of in parts]
+    return moves
+
+
+def roll(x: Array, shifts: Any, axes: Any) -> Array:
+    result = np.empty(x.shape, x.dtype)
+    for destination, source in _roll_moves(x.shape, shifts, axes):
+        result[destination] = x[source]
+    return result
+
+
+def invert_permutation(x: Array) -> Array:
+    check_indices(x, x.size, "x")
+    result = np.empty_like(x)
+    result.fill(-1)
+    result[x] = np.arange(x.size, dtype=x.dtype)
+    if x.size and result[missing := result.argmin()] < 0:
+        raise ValueError(f"`x` is no permutation: it repeats a number and lacks {missing}")
+    return result

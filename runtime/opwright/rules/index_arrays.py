@@ -1,0 +1,55 @@
+"""Shapes, offsets and coordinates as `int64` arrays, for rules that must also work where a graph does not know them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core.values import Tracer
+from opwright.rules import formulas
+from opwright_ops import raw
+
+
+def of(numbers: Any) -> Any:
+    """An integer array, or a sequence of numbers and traced scalars. The result is traced only if it has to be."""
+    if isinstance(numbers, Tracer):
+        if numbers.constant is None:
+            return numbers if numbers.dtype == np.int64 else raw.Cast(numbers, np.int64)
+        numbers = numbers.constant
+    elif isinstance(numbers, (tuple, list)) and any(isinstance(number, Tracer) for number in numbers):
+        return raw.Pack([of(number) for number in numbers])
+    return np.asarray(numbers, np.int64)
+
+
+def shape_of(x: Any) -> Any:
+    return of(formulas.shape(x))
+
+
+def size_along(x: Any, axis: Any) -> Any:
+    axis = of(axis)
+    if x.shape is None or isinstance(axis, Tracer):
+        return raw.Gather(shape_of(x), raw.FloorMod(raw.Reshape(axis, []), of(formulas.rank(x))))
+    return formulas.shape(x)[axis.item()]
+
+
+def prefixed(first: Any, numbers: Any) -> Any:
+    """`numbers` with one more entry in front: that of the batch axis."""
+    return raw.ConcatV2([of([first]), of(numbers)], 0)
+
+
+def coordinates(sizes: Any) -> Any:
+    """For each element of an array of shape `sizes` its coordinates, along a new last axis."""
+    return raw.Reshape(raw.Where(raw.Fill(of(sizes), True)), of([*sizes, len(sizes)]))
+
+
+def numbered(sizes: Any) -> Any:
+    """An array of shape `sizes` that counts up from zero."""
+    sizes = of(sizes)
+    return raw.Reshape(raw.Range(np.int64(0), raw.Prod(sizes, 0), np.int64(1)), sizes)
+
+
+def narrowed(numbers: Any) -> Any:
+    """`numbers` for an input that takes only `int32`."""
+    numbers = of(numbers)
+    return raw.Cast(numbers, np.int32) if isinstance(numbers, Tracer) else numbers.astype(np.int32)

@@ -1,0 +1,104 @@
+"""Rules of the ops that gather and scatter, each of which is the transpose of the other."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.errors import TracerError
+from opwright.kernels.gathering import gather_axes
+from opwright.rules import formulas, index_arrays
+from opwright.rules.shaping import inverse_permutation
+from opwright_ops import raw
+
+
+def within_examples(indices: Any, batch_dims: int = 1) -> Any:
+    """Coordinate vectors, each led by its own position along the first `batch_dims` axes."""
+    indices = index_arrays.of(indices)
+    if not batch_dims:
+        return indices
+    *sizes, _ = formulas.shape(indices)
+    positions = index_arrays.coordinates(sizes[:batch_dims])
+    for _ in sizes[batch_dims:]:
+        positions = raw.ExpandDims(positions, -2)
+    return raw.ConcatV2([raw.BroadcastTo(positions, index_arrays.of([*sizes, batch_dims])), indices], -1)
+
+
+def scattered_like(params: Any, indices: Any, updates: Any, bad_indices_policy: str = "") -> Any:
+    return raw.ScatterNd(index_arrays.of(indices), updates, index_arrays.shape_of(params), bad_indices_policy)
+
+
+def gather_gradient(grad: Any, params: Any, indices: Any, axis: Any, batch_dims: int) -> Any:
+    (axis,) = shapes.flat(formulas.value(axis))
+    vectors = raw.ExpandDims(indices, -1)
+    if axis == batch_dims == 0:
+        return scattered_like(params, vectors, grad)
+    if params.shape is None or indices.shape is None:
+        raise TracerError("the gradient of a gather along an axis other than the first needs its inputs' ranks")
+    axis, batch = gather_axes(len(params.shape), len(indices.shape), axis, batch_dims)
+    if axis == batch:
+        return scattered_like(params, within_examples(vectors, batch), grad)
+
+    def order(count: int) -> list[int]:
+        """Brings `count` axes forward from `axis`, to follow the batch axes."""
+        rank = len(params.shape) - 1 + count
+        return [*range(batch), *range(axis, axis + count), *range(batch, axis), *range(axis + count, rank)]
+
+    sizes = formulas.shape(params)
+    updates = raw.Transpose(grad, order(len(indices.shape) - batch))
+    total = raw.ScatterNd(within_examples(vectors, batch), updates, index_arrays.of([sizes[at] for at in order(1)]))
+    return raw.Transpose(total, inverse_permutation(order(1)))
+
+
+def _zeroed_unless(marks: Any, slices: Any) -> Any:
+    """`marks` has the leading axes of `slices`."""
+    added = index_arrays.of([formulas.rank(slices) - formulas.rank(marks)])
+    sizes = raw.ConcatV2([index_arrays.shape_of(marks), raw.Fill(added, np.int64(1))], 0)
+    return raw.SelectV2(raw.Reshape(marks, sizes), slices, 0)
+
+
+def overwriting_gradient(grad: Any, indices: Any, bad_indices_policy: str) -> Any:
+    """An update that a later one overwrites has no effect, which scattering each update's number brings to light."""
+    indices = index_arrays.of(indices)
+    *counts, depth = formulas.shape(indices)
+    turns = index_arrays.numbered(counts)
+    indexed = raw.Slice(index_arrays.shape_of(grad), index_arrays.of([0]), index_arrays.of([depth]))
+    # The extra axis is there because a scalar cannot be scattered into, which a depth of zero would ask for.
+    places = raw.Fill(raw.ConcatV2([indexed, index_arrays.of([1])], 0), np.int64(0))
+    latest = raw.TensorScatterUpdate(places, indices, raw.ExpandDims(turns, -1), bad_indices_policy)
+    is_last = raw.Equal(raw.Squeeze(raw.GatherNd(latest, indices, bad_indices_policy), [-1]), turns)
+    return _zeroed_unless(is_last, raw.GatherNd(grad, indices, bad_indices_policy))
+
+
+def stitch_gradient(grad: Any, indices: list[Any]) -> list[Any]:
+    turns, start = [], np.int64(0)
+    for item in indices:
+        turns.append(raw.AddV2(index_arrays.numbered(formulas.shape(item)), start))
+        start = raw.AddV2(start, formulas.size(item))
+    latest = raw.DynamicStitch(indices, turns)
+    return [
+        _zeroed_unless(raw.Equal(raw.Gather(latest, item), turn), raw.Gather(grad, item))
+        for item, turn in zip(indices, turns, strict=True)
+    ]
+
+
+def partition_gradient(grad: list[Any], data: Any, partitions: Any) -> Any:
+    origins = index_arrays.narrowed(index_arrays.numbered(formulas.shape(partitions)))
+    merged = raw.DynamicStitch(raw.DynamicPartition(origins, partitions, len(grad)), grad)
+    return raw.Reshape(merged, index_arrays.shape_of(data))
+
+
+def extremum_gradient(
+    grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: str
+) -> dict[str, Any]:
+    """Values that tie for an element of the result share its cotangent equally."""
+    kept = raw.Equal(tensor, output)
+    taken = raw.Equal(updates, raw.GatherNd(output, indices, bad_indices_policy))
+    ties = raw.TensorScatterAdd(raw.Cast(kept, grad.dtype), indices, raw.Cast(taken, grad.dtype), bad_indices_policy)
+    share = raw.DivNoNan(grad, ties)
+    return {
+        "tensor": raw.SelectV2(kept, share, 0),
+        "updates": raw.SelectV2(taken, raw.GatherNd(share, indices, bad_indices_policy), 0),
+    }
