@@ -149,6 +149,7 @@ class Op:
     shape: Formula | Reference | Mapping[str, Formula] | None = None
     gradient: Mapping[str, InputGradient] | Reference = field(default_factory=dict)
     batching: Formula | Reference | None = None
+    tracing: Reference | None = None
     examples: tuple[Example, ...] = ()
     samples: tuple[Mapping[str, Any], ...] | Reference = ()
     numpy: tuple[str, ...] = ()
@@ -198,6 +199,6 @@ class Op:
     @cached_property
     def gradient_stubs(self) -> tuple[Argument, ...]:
         """The differentiable inputs that have no rule."""
-        if self.decomposition or isinstance(self.gradient, Reference):
+        if self.decomposition or self.tracing or isinstance(self.gradient, Reference):
             return ()
         return tuple(argument for argument in self.differentiable_inputs if argument.name not in self.gradient)
