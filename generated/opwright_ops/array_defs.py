@@ -2927,11 +2927,11 @@ def unique_accepts(x: Any, out_idx: Any) -> Any:
     return x.ndim == 1
 
 
-def unique_shape_of_y(x: Any, out_idx: Any) -> Any:
+def unique_y_shape(x: Any, out_idx: Any) -> Any:
     return (None,)
 
 
-def unique_shape_of_idx(x: Any, out_idx: Any) -> Any:
+def unique_idx_shape(x: Any, out_idx: Any) -> Any:
     return (x.size,)
 
 
@@ -2950,7 +2950,7 @@ UNIQUE = rt.Op(
     requires=(
         rt.Requirement("x must be a vector", lambda x, out_idx: x.ndim == 1),
     ),
-    shape=(unique_shape_of_y, unique_shape_of_idx),
+    shape=(unique_y_shape, unique_idx_shape),
     gradient=lambda: _gradients.UNIQUE,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0]}),),
     samples=lambda: [{"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
@@ -2972,11 +2972,11 @@ def unique_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
     return axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)
 
 
-def unique_v2_shape_of_y(x: Any, axis: Any, out_idx: Any) -> Any:
+def unique_v2_y_shape(x: Any, axis: Any, out_idx: Any) -> Any:
     return _shaping.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
 
 
-def unique_v2_shape_of_idx(x: Any, axis: Any, out_idx: Any) -> Any:
+def unique_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
     return (x.shape[sum(rt.shapes.value_of(axis))],)
 
 
@@ -2996,7 +2996,7 @@ UNIQUE_V2 = rt.Op(
     requires=(
         rt.Requirement("axis must hold one axis, or none if x is a vector", lambda x, axis, out_idx: axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)),
     ),
-    shape=(unique_v2_shape_of_y, unique_v2_shape_of_idx),
+    shape=(unique_v2_y_shape, unique_v2_idx_shape),
     gradient=lambda: _gradients.UNIQUE_V2,
     examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0]}),),
     samples=lambda: [{"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
@@ -3019,15 +3019,15 @@ def unique_with_counts_accepts(x: Any, out_idx: Any) -> Any:
     return x.ndim == 1
 
 
-def unique_with_counts_shape_of_y(x: Any, out_idx: Any) -> Any:
+def unique_with_counts_y_shape(x: Any, out_idx: Any) -> Any:
     return (None,)
 
 
-def unique_with_counts_shape_of_idx(x: Any, out_idx: Any) -> Any:
+def unique_with_counts_idx_shape(x: Any, out_idx: Any) -> Any:
     return (x.size,)
 
 
-def unique_with_counts_shape_of_count(x: Any, out_idx: Any) -> Any:
+def unique_with_counts_count_shape(x: Any, out_idx: Any) -> Any:
     return (None,)
 
 
@@ -3046,7 +3046,7 @@ UNIQUE_WITH_COUNTS = rt.Op(
     requires=(
         rt.Requirement("x must be a vector", lambda x, out_idx: x.ndim == 1),
     ),
-    shape=(unique_with_counts_shape_of_y, unique_with_counts_shape_of_idx, unique_with_counts_shape_of_count),
+    shape=(unique_with_counts_y_shape, unique_with_counts_idx_shape, unique_with_counts_count_shape),
     gradient=lambda: _gradients.UNIQUE_WITH_COUNTS,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0], "count": [2, 1]}),),
     samples=lambda: [{"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
@@ -3069,15 +3069,15 @@ def unique_with_counts_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
     return axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)
 
 
-def unique_with_counts_v2_shape_of_y(x: Any, axis: Any, out_idx: Any) -> Any:
+def unique_with_counts_v2_y_shape(x: Any, axis: Any, out_idx: Any) -> Any:
     return _shaping.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
 
 
-def unique_with_counts_v2_shape_of_idx(x: Any, axis: Any, out_idx: Any) -> Any:
+def unique_with_counts_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
     return (x.shape[sum(rt.shapes.value_of(axis))],)
 
 
-def unique_with_counts_v2_shape_of_count(x: Any, axis: Any, out_idx: Any) -> Any:
+def unique_with_counts_v2_count_shape(x: Any, axis: Any, out_idx: Any) -> Any:
     return (None,)
 
 
@@ -3097,7 +3097,7 @@ UNIQUE_WITH_COUNTS_V2 = rt.Op(
     requires=(
         rt.Requirement("axis must hold one axis, or none if x is a vector", lambda x, axis, out_idx: axis.shape == (1,) or (axis.shape == (0,) and x.ndim == 1)),
     ),
-    shape=(unique_with_counts_v2_shape_of_y, unique_with_counts_v2_shape_of_idx, unique_with_counts_v2_shape_of_count),
+    shape=(unique_with_counts_v2_y_shape, unique_with_counts_v2_idx_shape, unique_with_counts_v2_count_shape),
     gradient=lambda: _gradients.UNIQUE_WITH_COUNTS_V2,
     examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0], "count": [2, 1]}),),
     samples=lambda: [{"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],

@@ -55,11 +55,11 @@ def tensor_list_concat_kernel(input_handle: Any, element_dtype: Any, element_sha
     return input_handle.joined(element_shape, [], element_dtype)
 
 
-def tensor_list_concat_shape_of_tensor(input_handle: Any, element_dtype: Any, element_shape: Any) -> Any:
+def tensor_list_concat_tensor_shape(input_handle: Any, element_dtype: Any, element_shape: Any) -> Any:
     return (None,) + _lists.item_shape(input_handle, element_shape)[1:]
 
 
-def tensor_list_concat_shape_of_lengths(input_handle: Any, element_dtype: Any, element_shape: Any) -> Any:
+def tensor_list_concat_lengths_shape(input_handle: Any, element_dtype: Any, element_shape: Any) -> Any:
     return (None,)
 
 
@@ -71,7 +71,7 @@ TENSOR_LIST_CONCAT = rt.Op(
     outputs=(rt.Argument("tensor", "element_dtype"), rt.Argument("lengths", "int64")),
     attrs=(rt.Attr("element_dtype", "dtype"), rt.Attr("element_shape", "shape", default=None)),
     kernel=tensor_list_concat_kernel,
-    shape=(tensor_list_concat_shape_of_tensor, tensor_list_concat_shape_of_lengths),
+    shape=(tensor_list_concat_tensor_shape, tensor_list_concat_lengths_shape),
     gradient=lambda: _gradients.TENSOR_LIST_CONCAT,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor\narray([1, 2, 3, 4])'),),
     result_type=TensorListConcatOutput,
@@ -88,11 +88,11 @@ def tensor_list_concat_v2_kernel(input_handle: Any, element_shape: Any, leading_
     return input_handle.joined(_lists.declared_shape(element_shape), leading_dims.ravel().tolist(), element_dtype)
 
 
-def tensor_list_concat_v2_shape_of_tensor(input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any) -> Any:
+def tensor_list_concat_v2_tensor_shape(input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any) -> Any:
     return (None,) + _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))[1:]
 
 
-def tensor_list_concat_v2_shape_of_lengths(input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any) -> Any:
+def tensor_list_concat_v2_lengths_shape(input_handle: Any, element_shape: Any, leading_dims: Any, element_dtype: Any) -> Any:
     return (None,)
 
 
@@ -111,7 +111,7 @@ TENSOR_LIST_CONCAT_V2 = rt.Op(
         rt.Attr("shape_type", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     kernel=tensor_list_concat_v2_kernel,
-    shape=(tensor_list_concat_v2_shape_of_tensor, tensor_list_concat_v2_shape_of_lengths),
+    shape=(tensor_list_concat_v2_tensor_shape, tensor_list_concat_v2_lengths_shape),
     gradient=lambda: _gradients.TENSOR_LIST_CONCAT_V2,
     examples=lambda: (rt.Example(doctest='>>> pieces = tensor_list_set_item(tensor_list_reserve([-1], 2, "int64"), 1, [7])\n>>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor\narray([0, 0, 7])'),),
     result_type=TensorListConcatV2Output,
@@ -264,11 +264,11 @@ def tensor_list_pop_back_kernel(input_handle: Any, element_shape: Any, element_d
     return input_handle.popped(element_shape, element_dtype)
 
 
-def tensor_list_pop_back_shape_of_output_handle(input_handle: Any, element_shape: Any, element_dtype: Any) -> Any:
+def tensor_list_pop_back_output_handle_shape(input_handle: Any, element_shape: Any, element_dtype: Any) -> Any:
     return rt.shapes.Holding(rt.contents(input_handle).dtype, rt.contents(input_handle).shape)
 
 
-def tensor_list_pop_back_shape_of_tensor(input_handle: Any, element_shape: Any, element_dtype: Any) -> Any:
+def tensor_list_pop_back_tensor_shape(input_handle: Any, element_shape: Any, element_dtype: Any) -> Any:
     return _lists.item_shape(input_handle, _lists.partial_shape(rt.shapes.value_of(element_shape)))
 
 
@@ -280,7 +280,7 @@ TENSOR_LIST_POP_BACK = rt.Op(
     outputs=(rt.Argument("output_handle", "variant"), rt.Argument("tensor", "element_dtype")),
     attrs=(rt.Attr("element_dtype", "dtype"),),
     kernel=tensor_list_pop_back_kernel,
-    shape=(tensor_list_pop_back_shape_of_output_handle, tensor_list_pop_back_shape_of_tensor),
+    shape=(tensor_list_pop_back_output_handle_shape, tensor_list_pop_back_tensor_shape),
     gradient=lambda: _gradients.TENSOR_LIST_POP_BACK,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
     result_type=TensorListPopBackOutput,

@@ -186,11 +186,11 @@ def sparse_softmax_cross_entropy_with_logits_accepts(features: Any, labels: Any)
     )
 
 
-def sparse_softmax_cross_entropy_with_logits_shape_of_loss(features: Any, labels: Any) -> Any:
+def sparse_softmax_cross_entropy_with_logits_loss_shape(features: Any, labels: Any) -> Any:
     return labels.shape
 
 
-def sparse_softmax_cross_entropy_with_logits_shape_of_backprop(features: Any, labels: Any) -> Any:
+def sparse_softmax_cross_entropy_with_logits_backprop_shape(features: Any, labels: Any) -> Any:
     return features.shape
 
 
@@ -212,7 +212,7 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
         rt.Requirement("there must be one label per row", lambda features, labels: features.shape[0] == labels.shape[0]),
         rt.Requirement("there must be at least one class", lambda features, labels: features.shape[1] > 0),
     ),
-    shape=(sparse_softmax_cross_entropy_with_logits_shape_of_loss, sparse_softmax_cross_entropy_with_logits_shape_of_backprop),
+    shape=(sparse_softmax_cross_entropy_with_logits_loss_shape, sparse_softmax_cross_entropy_with_logits_backprop_shape),
     gradient=lambda: _gradients.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
     examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [1]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
     samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"value": [2, 0]}}],

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+import gc
+from collections.abc import Iterator, Sequence
 
 from opwright_gen import selection
 from opwright_gen.library import load_library
@@ -13,6 +15,19 @@ from opwright_gen.settings import Settings
 from opwright_gen.views.package import PackageView
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The model lives for the whole run, so searching it for garbage would cost a third of the time and find none."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def plan_generation(
     settings: Settings,
     category: str | None = None,

@@ -83,6 +83,8 @@ class Speller:
         self._locals: dict[str, str] = {}
         for node, meaning in analysis.meanings.items():
             if meaning is Word.LOCAL and isinstance(node, ast.Name) and node.id not in self._locals:
+                if isinstance(node.ctx, ast.Store):
+                    continue  # one that is never read is spelt `_`
                 name = naming.parameter_name(node.id)
                 while name in variables.taken or name in self._locals.values():
                     name += "_"
@@ -134,7 +136,9 @@ class Speller:
                 return Code(self._imports.use(CONSTANTS[node.id]))
             case Word.DTYPE:
                 return Code(f"rt.as_dtype({literal(node.id)})")
-        return Code(self._locals.get(node.id, node.id))
+            case Word.LOCAL:
+                return Code(self._locals.get(node.id, "_"))
+        return Code(node.id)
 
     def _attribute(self, node: ast.Attribute) -> Code:
         output = self._analysis.meanings.get(node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
 from opwright.core import dtype_names
@@ -21,6 +22,7 @@ from opwright_gen.views.records import (
 
 _PYTHON_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str"}
 _RUNTIME_TYPES = {"dtype": "rt.DTypeLike", "shape": "rt.ShapeLike", "tensor": "rt.Operand"}
+_RUNTIME_CALL = re.compile(r"\brt\.\w+\(")
 _WIDEST_LINE = 120
 
 
@@ -31,6 +33,9 @@ class FunctionView:
         self.name, self.deprecated_names = op.python.name, op.python.deprecated_names
         self.record = f"_defs.{record_name(op)}"
         self.docstring = docstring(prose.docstring)
+        self.constants: list[str] = []
+        """Defaults that are arrays, built once before the function."""
+        self._results = [self._variables.fresh(output.parameter) for output in op.outputs]
         self.parameters = [self._parameter(item) for item in op.parameters]
         self.parameters.insert(op.keyword_only_from, "*")
         self.parameters += [f"{label}: {imports.builtin('str')} | None = None" for label in ("name", "device")]
@@ -58,7 +63,14 @@ class FunctionView:
             annotation = f"{self._imports.use('Sequence')}[{annotation}]"
         if default is None and item.type != "shape":
             annotation += " | None"
-        return f"{item.parameter}: {annotation}{'' if default is NO_DEFAULT else f' = {literal(_frozen(default))}'}"
+        if default is NO_DEFAULT:
+            return f"{item.parameter}: {annotation}"
+        value = literal(_frozen(default))
+        if _RUNTIME_CALL.search(value):
+            constant = self._imports.unique(f"_{record_name(self._op)}_{item.name.upper()}")
+            self.constants.append(f"{constant} = {value}")
+            value = constant
+        return f"{item.parameter}: {annotation} = {value}"
 
     def _attr_annotation(self, attr: Attr) -> str:
         if attr.allowed and attr.item_type in ("string", "int"):
@@ -126,7 +138,7 @@ class FunctionView:
         op, arguments = self._op, ", ".join(self._variables.parameters)
         call = f"_defs.{op.snake_name}_{'kernel' if op.kernel else 'decomposition'}({arguments})"
         dtypes = [self._variables.dtype(output.type) for output in op.outputs]
-        results = [self._variables.fresh(output.parameter) for output in op.outputs]
+        results = self._results
         if len(results) > 1:
             casts = ", ".join(f"rt.cast({result}, {dtype})" for result, dtype in zip(results, dtypes, strict=True))
             lines = [f"{', '.join(results)} = {call}", f"return {self.returns}({casts})"]

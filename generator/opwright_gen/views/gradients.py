@@ -44,7 +44,7 @@ class GradientView:
         return f"rt.Rule({', '.join(functions + [f'reads={literal(reads)}'] * bool(reads))})"
 
     def _define(self, mode: str, argument: Argument, body: list[str], **more: str) -> str:
-        name = f"{self._op.snake_name}_{mode}_{argument.name}"
+        name = self._imports.unique(f"{self._op.snake_name}_{mode}_{argument.name}")
         self._imports.use("Any")
         self.definitions.append(Definition(name, ["grad", *self._variables.parameters], body, **more))
         return name

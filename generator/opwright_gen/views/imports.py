@@ -31,12 +31,20 @@ class Imports:
         """`own_ops` are the ops in this package; `None` if it is the standard package itself."""
         self._own_ops, self._shadowed = own_ops, shadowed
         self._used = {"rt"}
+        self._defined: set[str] = set()
         self._lazy: dict[str, str] = {}
 
     def use(self, dotted: str) -> str:
         """Note that code says `dotted`, such as `np.pi` or `Any`, and return it."""
         self._used.add(dotted.partition(".")[0])
         return dotted
+
+    def unique(self, name: str) -> str:
+        """A name for a new definition. Those made by joining an op's name and a parameter's could coincide."""
+        while name in self._defined:
+            name += "_"
+        self._defined.add(name)
+        return name
 
     def builtin(self, name: str, local_names: Collection[str] = ()) -> str:
         return self.use(f"builtins.{name}") if name in self._shadowed or name in local_names else name

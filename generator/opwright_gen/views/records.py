@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import keyword
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from opwright_gen.diagnostics import printable
@@ -54,7 +54,7 @@ class RecordView:
         self.name = record_name(op)
         self.heading = printable(f"{op.name}, defined at {op.location}")
         self.result_type = result_type_name(op) if len(op.outputs) > 1 else ""
-        self.result_fields = [_result_field(output, imports) for output in op.outputs if self.result_type]
+        self.result_fields = [_result_field(op, output, imports) for output in op.outputs if self.result_type]
         self.aliases: list[str] = []
         self.definitions: list[Definition] = []
         self.fields: dict[str, str | list[str]] = {key: value for key, value in self._fields().items() if value}
@@ -88,7 +88,7 @@ class RecordView:
         return Speller(formula, self._analyses[formula], self._variables)
 
     def _add(self, role: str, body: list[str], decorator: str = "") -> str:
-        name = f"{self._op.snake_name}_{role}"
+        name = self._imports.unique(f"{self._op.snake_name}_{role}")
         self._imports.use("Any")
         self.definitions.append(Definition(name, self._variables.parameters, body, decorator=decorator))
         return name
@@ -133,7 +133,7 @@ class RecordView:
         rule = self._op.shape
         if isinstance(rule, (Formula, Reference)) or rule is None:
             return self._define("shape", rule)
-        return tuple_of([self._define(f"shape_of_{o.name}", rule.get(o.name)) or "None" for o in self._op.outputs])
+        return tuple_of([self._define(f"{o.name}_shape", rule.get(o.name)) or "None" for o in self._op.outputs])
 
     def _by_keyword(self, call: Mapping[str, Any]) -> dict[str, Any]:
         return {item.parameter: call[item.name] for item in self._op.parameters if item.name in call}
@@ -166,16 +166,15 @@ def has_fast_path(op: Op) -> bool:
     )
 
 
-def result_annotation(output: Argument, imports: Imports) -> str:
+def result_annotation(output: Argument, imports: Imports, shadowed: Collection[str] = ()) -> str:
     item = "rt.Handle" if output.type in ("resource", "variant") else "rt.Array"
-    return f"{imports.builtin('list')}[{item}]" if output.length else item
+    return f"{imports.builtin('list', shadowed)}[{item}]" if output.length else item
 
 
-def _result_field(output: Argument, imports: Imports) -> str:
+def _result_field(op: Op, output: Argument, imports: Imports) -> str:
+    field = f"{output.parameter}: {result_annotation(output, imports, [other.parameter for other in op.outputs])}"
     hides_tuple_method = output.parameter in ("count", "index")
-    return (
-        f"{output.parameter}: {result_annotation(output, imports)}{'  # type: ignore[assignment]' * hides_tuple_method}"
-    )
+    return f"{field}  # type: ignore[assignment]" if hides_tuple_method else field
 
 
 def _inline_if_short(items: list[str]) -> str | list[str]:
