@@ -11,6 +11,8 @@ rt.require_format(__name__, 1)
 if TYPE_CHECKING:
     from . import raw as raw
     from . import array_ops as array_ops
+    from . import image_ops as image_ops
+    from . import linalg_ops as linalg_ops
     from . import list_ops as list_ops
     from . import math_ops as math_ops
     from . import nn_ops as nn_ops
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from .array_ops import conjugate_transpose as conjugate_transpose
     from .array_ops import deep_copy as deep_copy
     from .array_ops import depth_to_space as depth_to_space
+    from .array_ops import dequantize as dequantize
     from .array_ops import diag as diag
     from .array_ops import diag_part as diag_part
     from .array_ops import dynamic_partition as dynamic_partition
@@ -36,6 +39,12 @@ if TYPE_CHECKING:
     from .array_ops import empty as empty
     from .array_ops import ensure_shape as ensure_shape
     from .array_ops import expand_dims as expand_dims
+    from .array_ops import fake_quant_with_min_max_args as fake_quant_with_min_max_args
+    from .array_ops import fake_quant_with_min_max_args_gradient as fake_quant_with_min_max_args_gradient
+    from .array_ops import fake_quant_with_min_max_vars as fake_quant_with_min_max_vars
+    from .array_ops import fake_quant_with_min_max_vars_gradient as fake_quant_with_min_max_vars_gradient
+    from .array_ops import fake_quant_with_min_max_vars_per_channel as fake_quant_with_min_max_vars_per_channel
+    from .array_ops import fake_quant_with_min_max_vars_per_channel_gradient as fake_quant_with_min_max_vars_per_channel_gradient
     from .array_ops import fill as fill
     from .array_ops import gather as gather
     from .array_ops import gather_nd as gather_nd
@@ -64,6 +73,10 @@ if TYPE_CHECKING:
     from .array_ops import pad as pad
     from .array_ops import pad_v2 as pad_v2
     from .array_ops import prevent_gradient as prevent_gradient
+    from .array_ops import quantize_and_dequantize_v2 as quantize_and_dequantize_v2
+    from .array_ops import quantize_and_dequantize_v4 as quantize_and_dequantize_v4
+    from .array_ops import quantize_and_dequantize_v4_grad as quantize_and_dequantize_v4_grad
+    from .array_ops import quantize_v2 as quantize_v2
     from .array_ops import rank as rank
     from .array_ops import reshape as reshape
     from .array_ops import reverse as reverse
@@ -102,6 +115,43 @@ if TYPE_CHECKING:
     from .array_ops import upper_bound as upper_bound
     from .array_ops import where as where
     from .array_ops import zeros_like as zeros_like
+    from .image_ops import adjust_contrastv2 as adjust_contrastv2
+    from .image_ops import adjust_hue as adjust_hue
+    from .image_ops import adjust_saturation as adjust_saturation
+    from .image_ops import crop_and_resize as crop_and_resize
+    from .image_ops import crop_and_resize_grad_boxes as crop_and_resize_grad_boxes
+    from .image_ops import crop_and_resize_grad_image as crop_and_resize_grad_image
+    from .image_ops import hsv_to_rgb as hsv_to_rgb
+    from .image_ops import non_max_suppression as non_max_suppression
+    from .image_ops import non_max_suppression_v2 as non_max_suppression_v2
+    from .image_ops import non_max_suppression_v3 as non_max_suppression_v3
+    from .image_ops import non_max_suppression_v4 as non_max_suppression_v4
+    from .image_ops import non_max_suppression_v5 as non_max_suppression_v5
+    from .image_ops import resize_area as resize_area
+    from .image_ops import resize_bicubic as resize_bicubic
+    from .image_ops import resize_bicubic_grad as resize_bicubic_grad
+    from .image_ops import resize_bilinear as resize_bilinear
+    from .image_ops import resize_bilinear_grad as resize_bilinear_grad
+    from .image_ops import resize_nearest_neighbor as resize_nearest_neighbor
+    from .image_ops import resize_nearest_neighbor_grad as resize_nearest_neighbor_grad
+    from .image_ops import rgb_to_hsv as rgb_to_hsv
+    from .linalg_ops import cholesky as cholesky
+    from .linalg_ops import eig as eig
+    from .linalg_ops import einsum as einsum
+    from .linalg_ops import log_matrix_determinant as log_matrix_determinant
+    from .linalg_ops import lu as lu
+    from .linalg_ops import matrix_adjugate as matrix_adjugate
+    from .linalg_ops import matrix_determinant as matrix_determinant
+    from .linalg_ops import matrix_inverse as matrix_inverse
+    from .linalg_ops import matrix_solve as matrix_solve
+    from .linalg_ops import matrix_solve_ls as matrix_solve_ls
+    from .linalg_ops import matrix_square_root as matrix_square_root
+    from .linalg_ops import matrix_triangular_solve as matrix_triangular_solve
+    from .linalg_ops import qr as qr
+    from .linalg_ops import self_adjoint_eig_v2 as self_adjoint_eig_v2
+    from .linalg_ops import svd as svd
+    from .linalg_ops import tridiagonal_mat_mul as tridiagonal_mat_mul
+    from .linalg_ops import tridiagonal_solve as tridiagonal_solve
     from .list_ops import empty_tensor_list as empty_tensor_list
     from .list_ops import tensor_list_concat as tensor_list_concat
     from .list_ops import tensor_list_concat_v2 as tensor_list_concat_v2
@@ -247,6 +297,8 @@ else:
         {
             "raw": "raw",
             "array_ops": "array_ops",
+            "image_ops": "image_ops",
+            "linalg_ops": "linalg_ops",
             "list_ops": "list_ops",
             "math_ops": "math_ops",
             "nn_ops": "nn_ops",
@@ -265,6 +317,7 @@ else:
             "conjugate_transpose": "array_ops:conjugate_transpose",
             "deep_copy": "array_ops:deep_copy",
             "depth_to_space": "array_ops:depth_to_space",
+            "dequantize": "array_ops:dequantize",
             "diag": "array_ops:diag",
             "diag_part": "array_ops:diag_part",
             "dynamic_partition": "array_ops:dynamic_partition",
@@ -272,6 +325,12 @@ else:
             "empty": "array_ops:empty",
             "ensure_shape": "array_ops:ensure_shape",
             "expand_dims": "array_ops:expand_dims",
+            "fake_quant_with_min_max_args": "array_ops:fake_quant_with_min_max_args",
+            "fake_quant_with_min_max_args_gradient": "array_ops:fake_quant_with_min_max_args_gradient",
+            "fake_quant_with_min_max_vars": "array_ops:fake_quant_with_min_max_vars",
+            "fake_quant_with_min_max_vars_gradient": "array_ops:fake_quant_with_min_max_vars_gradient",
+            "fake_quant_with_min_max_vars_per_channel": "array_ops:fake_quant_with_min_max_vars_per_channel",
+            "fake_quant_with_min_max_vars_per_channel_gradient": "array_ops:fake_quant_with_min_max_vars_per_channel_gradient",
             "fill": "array_ops:fill",
             "gather": "array_ops:gather",
             "gather_nd": "array_ops:gather_nd",
@@ -300,6 +359,10 @@ else:
             "pad": "array_ops:pad",
             "pad_v2": "array_ops:pad_v2",
             "prevent_gradient": "array_ops:prevent_gradient",
+            "quantize_and_dequantize_v2": "array_ops:quantize_and_dequantize_v2",
+            "quantize_and_dequantize_v4": "array_ops:quantize_and_dequantize_v4",
+            "quantize_and_dequantize_v4_grad": "array_ops:quantize_and_dequantize_v4_grad",
+            "quantize_v2": "array_ops:quantize_v2",
             "rank": "array_ops:rank",
             "reshape": "array_ops:reshape",
             "reverse": "array_ops:reverse",
@@ -338,6 +401,43 @@ else:
             "upper_bound": "array_ops:upper_bound",
             "where": "array_ops:where",
             "zeros_like": "array_ops:zeros_like",
+            "adjust_contrastv2": "image_ops:adjust_contrastv2",
+            "adjust_hue": "image_ops:adjust_hue",
+            "adjust_saturation": "image_ops:adjust_saturation",
+            "crop_and_resize": "image_ops:crop_and_resize",
+            "crop_and_resize_grad_boxes": "image_ops:crop_and_resize_grad_boxes",
+            "crop_and_resize_grad_image": "image_ops:crop_and_resize_grad_image",
+            "hsv_to_rgb": "image_ops:hsv_to_rgb",
+            "non_max_suppression": "image_ops:non_max_suppression",
+            "non_max_suppression_v2": "image_ops:non_max_suppression_v2",
+            "non_max_suppression_v3": "image_ops:non_max_suppression_v3",
+            "non_max_suppression_v4": "image_ops:non_max_suppression_v4",
+            "non_max_suppression_v5": "image_ops:non_max_suppression_v5",
+            "resize_area": "image_ops:resize_area",
+            "resize_bicubic": "image_ops:resize_bicubic",
+            "resize_bicubic_grad": "image_ops:resize_bicubic_grad",
+            "resize_bilinear": "image_ops:resize_bilinear",
+            "resize_bilinear_grad": "image_ops:resize_bilinear_grad",
+            "resize_nearest_neighbor": "image_ops:resize_nearest_neighbor",
+            "resize_nearest_neighbor_grad": "image_ops:resize_nearest_neighbor_grad",
+            "rgb_to_hsv": "image_ops:rgb_to_hsv",
+            "cholesky": "linalg_ops:cholesky",
+            "eig": "linalg_ops:eig",
+            "einsum": "linalg_ops:einsum",
+            "log_matrix_determinant": "linalg_ops:log_matrix_determinant",
+            "lu": "linalg_ops:lu",
+            "matrix_adjugate": "linalg_ops:matrix_adjugate",
+            "matrix_determinant": "linalg_ops:matrix_determinant",
+            "matrix_inverse": "linalg_ops:matrix_inverse",
+            "matrix_solve": "linalg_ops:matrix_solve",
+            "matrix_solve_ls": "linalg_ops:matrix_solve_ls",
+            "matrix_square_root": "linalg_ops:matrix_square_root",
+            "matrix_triangular_solve": "linalg_ops:matrix_triangular_solve",
+            "qr": "linalg_ops:qr",
+            "self_adjoint_eig_v2": "linalg_ops:self_adjoint_eig_v2",
+            "svd": "linalg_ops:svd",
+            "tridiagonal_mat_mul": "linalg_ops:tridiagonal_mat_mul",
+            "tridiagonal_solve": "linalg_ops:tridiagonal_solve",
             "empty_tensor_list": "list_ops:empty_tensor_list",
             "tensor_list_concat": "list_ops:tensor_list_concat",
             "tensor_list_concat_v2": "list_ops:tensor_list_concat_v2",

@@ -22,6 +22,7 @@ _padding = rt.LazyModule("opwright.kernels.padding")
 _partitioning = rt.LazyModule("opwright.kernels.partitioning")
 _passing = rt.LazyModule("opwright.kernels.passing")
 _positions = rt.LazyModule("opwright.kernels.indices")
+_quantization = rt.LazyModule("opwright.kernels.quantization")
 _raw = rt.LazyModule(".raw", __package__)
 _reordering = rt.LazyModule("opwright.kernels.reordering")
 _rules = rt.LazyModule("opwright.rules.shaping")
@@ -527,6 +528,49 @@ DEPTH_TO_SPACE = rt.Op(
 )
 
 
+# Dequantize, defined at array/quantization.yaml:257
+@rt.quiet
+def dequantize_kernel(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
+    return _quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
+
+
+def dequantize_accepts(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
+    return (
+        (axis == -1 or 0 <= axis < input.ndim)
+        and all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))
+    )
+
+
+def dequantize_shape(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
+    return input.shape
+
+
+DEQUANTIZE = rt.Op(
+    name="Dequantize",
+    category="array",
+    location="array/quantization.yaml:257",
+    inputs=(rt.Argument("input", "T"), rt.Argument("min_range", "float32"), rt.Argument("max_range", "float32")),
+    outputs=(rt.Argument("output", "dtype"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("quantized",), inferred=True),
+        rt.Attr("mode", "string", default="MIN_COMBINED", allowed=("MIN_COMBINED", "MIN_FIRST", "SCALED")),
+        rt.Attr("narrow_range", "bool", default=False),
+        rt.Attr("axis", "int", default=-1),
+        rt.Attr("dtype", "dtype", default="float32", allowed=("bfloat16", "float32")),
+    ),
+    traits=("quiet",),
+    kernel=dequantize_kernel,
+    requires=(
+        rt.Requirement("axis must be -1 or an axis of the input", lambda input, min_range, max_range, mode, narrow_range, axis, dtype: axis == -1 or 0 <= axis < input.ndim),
+        rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, mode, narrow_range, axis, dtype: all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))),
+    ),
+    shape=dequantize_shape,
+    gradient=lambda: _gradients.DEQUANTIZE,
+    examples=lambda: (rt.Example({"input": rt.array([0, 51, 255], "uint8"), "min_range": 0.0, "max_range": 5.0}, {"output": [0.0, 1.0, 5.0]}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "min_range": {"value": -1.0}, "max_range": {"value": 0.5}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "min_range": {"value": [-1.0, -0.2]}, "max_range": {"value": [0.5, 2.0]}, "axis": {"value": 0}}],
+)
+
+
 # Diag, defined at array/diagonals.yaml:211
 def diag_kernel(diagonal: Any) -> Any:
     return _diagonals.build(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(diagonal.shape * 2)
@@ -737,6 +781,304 @@ EXPAND_DIMS = rt.Op(
     batching=expand_dims_batching,
     examples=lambda: (rt.Example({"input": [1, 2], "axis": -1}, {"output": [[1], [2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "axis": {"choices": [-3, -1, 0, 1, 2]}}],
+)
+
+
+# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:86
+@rt.quiet
+def fake_quant_with_min_max_args_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _quantization.fake_quantize(inputs, min, max, num_bits, narrow_range)
+
+
+def fake_quant_with_min_max_args_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return (
+        2 <= num_bits <= 16
+        and min < max
+    )
+
+
+def fake_quant_with_min_max_args_shape(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return inputs.shape
+
+
+FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
+    name="FakeQuantWithMinMaxArgs",
+    category="array",
+    location="array/quantization.yaml:86",
+    inputs=(rt.Argument("inputs", "float32"),),
+    outputs=(rt.Argument("outputs", "float32"),),
+    attrs=(
+        rt.Attr("min", "float", default=-6.0),
+        rt.Attr("max", "float", default=6.0),
+        rt.Attr("num_bits", "int", default=8),
+        rt.Attr("narrow_range", "bool", default=False),
+    ),
+    traits=("batchwise", "quiet", "surrogate_gradient"),
+    kernel=fake_quant_with_min_max_args_kernel,
+    requires=(
+        rt.Requirement("num_bits must lie between 2 and 16", lambda inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
+        rt.Requirement("min must be less than max", lambda inputs, min, max, num_bits, narrow_range: min < max),
+    ),
+    shape=fake_quant_with_min_max_args_shape,
+    gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_ARGS,
+    examples=lambda: (rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),),
+    samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+)
+
+
+# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:130
+@rt.quiet
+def fake_quant_with_min_max_args_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _quantization.passed(gradients, inputs, min, max, num_bits, narrow_range)
+
+
+def fake_quant_with_min_max_args_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return (
+        2 <= num_bits <= 16
+        and min < max
+        and gradients.shape == inputs.shape
+    )
+
+
+def fake_quant_with_min_max_args_gradient_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return inputs.shape
+
+
+FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
+    name="FakeQuantWithMinMaxArgsGradient",
+    category="array",
+    location="array/quantization.yaml:130",
+    inputs=(rt.Argument("gradients", "float32"), rt.Argument("inputs", "float32")),
+    outputs=(rt.Argument("backprops", "float32"),),
+    attrs=(
+        rt.Attr("min", "float", default=-6.0),
+        rt.Attr("max", "float", default=6.0),
+        rt.Attr("num_bits", "int", default=8),
+        rt.Attr("narrow_range", "bool", default=False),
+    ),
+    traits=("batchwise", "quiet"),
+    kernel=fake_quant_with_min_max_args_gradient_kernel,
+    requires=(
+        rt.Requirement("num_bits must lie between 2 and 16", lambda gradients, inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
+        rt.Requirement("min must be less than max", lambda gradients, inputs, min, max, num_bits, narrow_range: min < max),
+        rt.Requirement("the gradients must have the shape of the inputs", lambda gradients, inputs, min, max, num_bits, narrow_range: gradients.shape == inputs.shape),
+    ),
+    shape=fake_quant_with_min_max_args_gradient_shape,
+    gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT,
+    examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops": [0.0, 2.0, 0.0]}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+)
+
+
+# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:104
+@rt.quiet
+def fake_quant_with_min_max_vars_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _quantization.fake_quantize(inputs, min, max, num_bits, narrow_range, divide=True)
+
+
+def fake_quant_with_min_max_vars_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return (
+        2 <= num_bits <= 16
+        and min.ndim == 0
+        and max.ndim == 0
+    )
+
+
+def fake_quant_with_min_max_vars_shape(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return inputs.shape
+
+
+FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
+    name="FakeQuantWithMinMaxVars",
+    category="array",
+    location="array/quantization.yaml:104",
+    inputs=(rt.Argument("inputs", "float32"), rt.Argument("min", "float32"), rt.Argument("max", "float32")),
+    outputs=(rt.Argument("outputs", "float32"),),
+    attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
+    traits=("quiet", "surrogate_gradient"),
+    kernel=fake_quant_with_min_max_vars_kernel,
+    requires=(
+        rt.Requirement("num_bits must lie between 2 and 16", lambda inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
+        rt.Requirement("min and max must be scalars", lambda inputs, min, max, num_bits, narrow_range: min.ndim == 0),
+        rt.Requirement("min and max must be scalars", lambda inputs, min, max, num_bits, narrow_range: max.ndim == 0),
+    ),
+    shape=fake_quant_with_min_max_vars_shape,
+    gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS,
+    examples=lambda: (rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),),
+    samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+)
+
+
+# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:149
+class FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
+    backprops_wrt_input: rt.Array
+    backprop_wrt_min: rt.Array
+    backprop_wrt_max: rt.Array
+
+
+@rt.quiet
+def fake_quant_with_min_max_vars_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _quantization.fake_gradients(gradients, inputs, min, max, num_bits, narrow_range)
+
+
+def fake_quant_with_min_max_vars_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return (
+        2 <= num_bits <= 16
+        and min.ndim == 0
+        and max.ndim == 0
+        and gradients.shape == inputs.shape
+    )
+
+
+def fake_quant_with_min_max_vars_gradient_backprops_wrt_input_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return inputs.shape
+
+
+def fake_quant_with_min_max_vars_gradient_backprop_wrt_min_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return min.shape
+
+
+def fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return max.shape
+
+
+FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
+    name="FakeQuantWithMinMaxVarsGradient",
+    category="array",
+    location="array/quantization.yaml:149",
+    inputs=(
+        rt.Argument("gradients", "float32"),
+        rt.Argument("inputs", "float32"),
+        rt.Argument("min", "float32"),
+        rt.Argument("max", "float32"),
+    ),
+    outputs=(
+        rt.Argument("backprops_wrt_input", "float32"),
+        rt.Argument("backprop_wrt_min", "float32"),
+        rt.Argument("backprop_wrt_max", "float32"),
+    ),
+    attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
+    traits=("quiet",),
+    kernel=fake_quant_with_min_max_vars_gradient_kernel,
+    requires=(
+        rt.Requirement("num_bits must lie between 2 and 16", lambda gradients, inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
+        rt.Requirement("min and max must be scalars", lambda gradients, inputs, min, max, num_bits, narrow_range: min.ndim == 0),
+        rt.Requirement("min and max must be scalars", lambda gradients, inputs, min, max, num_bits, narrow_range: max.ndim == 0),
+        rt.Requirement("the gradients must have the shape of the inputs", lambda gradients, inputs, min, max, num_bits, narrow_range: gradients.shape == inputs.shape),
+    ),
+    shape=(fake_quant_with_min_max_vars_gradient_backprops_wrt_input_shape, fake_quant_with_min_max_vars_gradient_backprop_wrt_min_shape, fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape),
+    gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT,
+    examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops_wrt_input": [0.0, 2.0, 0.0], "backprop_wrt_min": 1.0, "backprop_wrt_max": 3.0}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+    result_type=FakeQuantWithMinMaxVarsGradientOutput,
+)
+
+
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:118
+@rt.quiet
+def fake_quant_with_min_max_vars_per_channel_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _quantization.fake_quantize(inputs, min, max, num_bits, narrow_range)
+
+
+def fake_quant_with_min_max_vars_per_channel_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return (
+        2 <= num_bits <= 16
+        and inputs.ndim >= 1
+        and min.shape == inputs.shape[-1:]
+        and max.shape == inputs.shape[-1:]
+    )
+
+
+def fake_quant_with_min_max_vars_per_channel_shape(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return inputs.shape
+
+
+FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
+    name="FakeQuantWithMinMaxVarsPerChannel",
+    category="array",
+    location="array/quantization.yaml:118",
+    inputs=(rt.Argument("inputs", "float32"), rt.Argument("min", "float32"), rt.Argument("max", "float32")),
+    outputs=(rt.Argument("outputs", "float32"),),
+    attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
+    traits=("quiet", "surrogate_gradient"),
+    kernel=fake_quant_with_min_max_vars_per_channel_kernel,
+    requires=(
+        rt.Requirement("num_bits must lie between 2 and 16", lambda inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
+        rt.Requirement("the inputs need at least one axis", lambda inputs, min, max, num_bits, narrow_range: inputs.ndim >= 1),
+        rt.Requirement("min and max must have one element for each channel", lambda inputs, min, max, num_bits, narrow_range: min.shape == inputs.shape[-1:]),
+        rt.Requirement("min and max must have one element for each channel", lambda inputs, min, max, num_bits, narrow_range: max.shape == inputs.shape[-1:]),
+    ),
+    shape=fake_quant_with_min_max_vars_per_channel_shape,
+    gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL,
+    examples=lambda: (rt.Example({"inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"outputs": [[1.0, 2.0], [3.0, 0.0]]}),),
+    samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
+)
+
+
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:162
+class FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
+    backprops_wrt_input: rt.Array
+    backprop_wrt_min: rt.Array
+    backprop_wrt_max: rt.Array
+
+
+@rt.quiet
+def fake_quant_with_min_max_vars_per_channel_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _quantization.fake_gradients(gradients, inputs, min, max, num_bits, narrow_range)
+
+
+def fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return (
+        2 <= num_bits <= 16
+        and inputs.ndim >= 1
+        and min.shape == inputs.shape[-1:]
+        and max.shape == inputs.shape[-1:]
+        and gradients.shape == inputs.shape
+    )
+
+
+def fake_quant_with_min_max_vars_per_channel_gradient_backprops_wrt_input_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return inputs.shape
+
+
+def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_min_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return min.shape
+
+
+def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return max.shape
+
+
+FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
+    name="FakeQuantWithMinMaxVarsPerChannelGradient",
+    category="array",
+    location="array/quantization.yaml:162",
+    inputs=(
+        rt.Argument("gradients", "float32"),
+        rt.Argument("inputs", "float32"),
+        rt.Argument("min", "float32"),
+        rt.Argument("max", "float32"),
+    ),
+    outputs=(
+        rt.Argument("backprops_wrt_input", "float32"),
+        rt.Argument("backprop_wrt_min", "float32"),
+        rt.Argument("backprop_wrt_max", "float32"),
+    ),
+    attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
+    traits=("quiet",),
+    kernel=fake_quant_with_min_max_vars_per_channel_gradient_kernel,
+    requires=(
+        rt.Requirement("num_bits must lie between 2 and 16", lambda gradients, inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
+        rt.Requirement("the inputs need at least one axis", lambda gradients, inputs, min, max, num_bits, narrow_range: inputs.ndim >= 1),
+        rt.Requirement("min and max must have one element for each channel", lambda gradients, inputs, min, max, num_bits, narrow_range: min.shape == inputs.shape[-1:]),
+        rt.Requirement("min and max must have one element for each channel", lambda gradients, inputs, min, max, num_bits, narrow_range: max.shape == inputs.shape[-1:]),
+        rt.Requirement("the gradients must have the shape of the inputs", lambda gradients, inputs, min, max, num_bits, narrow_range: gradients.shape == inputs.shape),
+    ),
+    shape=(fake_quant_with_min_max_vars_per_channel_gradient_backprops_wrt_input_shape, fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_min_shape, fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape),
+    gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT,
+    examples=lambda: (rt.Example({"gradients": [[1.0, 2.0], [3.0, 4.0]], "inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"backprops_wrt_input": [[1.0, 2.0], [0.0, 0.0]], "backprop_wrt_min": [0.0, 4.0], "backprop_wrt_max": [3.0, 0.0]}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
+    result_type=FakeQuantWithMinMaxVarsPerChannelGradientOutput,
 )
 
 
@@ -1748,6 +2090,232 @@ PREVENT_GRADIENT = rt.Op(
     shape=prevent_gradient_shape,
     gradient=lambda: _gradients.PREVENT_GRADIENT,
     examples=lambda: (rt.Example({"input": [1.5]}, {"output": [1.5]}),),
+)
+
+
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:175
+@rt.quiet
+def quantize_and_dequantize_v2_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+    return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
+
+
+def quantize_and_dequantize_v2_accepts(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+    return (
+        (axis == -1 or 0 <= axis < input.ndim)
+        and 0 < num_bits < 63 - signed_input
+        and (not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max)))
+    )
+
+
+def quantize_and_dequantize_v2_shape(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+    return input.shape
+
+
+QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
+    name="QuantizeAndDequantizeV2",
+    category="array",
+    location="array/quantization.yaml:175",
+    inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("signed_input", "bool", default=True),
+        rt.Attr("num_bits", "int", default=8),
+        rt.Attr("range_given", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("round_mode", "string", default="HALF_TO_EVEN", allowed=("HALF_TO_EVEN", "HALF_UP")),
+        rt.Attr("narrow_range", "bool", default=False),
+        rt.Attr("axis", "int", default=-1),
+    ),
+    traits=("widen", "quiet", "surrogate_gradient"),
+    kernel=quantize_and_dequantize_v2_kernel,
+    requires=(
+        rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
+        rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
+        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))),
+    ),
+    shape=quantize_and_dequantize_v2_shape,
+    gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V2,
+    examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
+)
+
+
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:183
+@rt.quiet
+def quantize_and_dequantize_v4_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+    return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
+
+
+def quantize_and_dequantize_v4_accepts(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+    return (
+        (axis == -1 or 0 <= axis < input.ndim)
+        and 0 < num_bits < 63 - signed_input
+        and (not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max)))
+    )
+
+
+def quantize_and_dequantize_v4_shape(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+    return input.shape
+
+
+QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
+    name="QuantizeAndDequantizeV4",
+    category="array",
+    location="array/quantization.yaml:183",
+    inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("signed_input", "bool", default=True),
+        rt.Attr("num_bits", "int", default=8),
+        rt.Attr("range_given", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("round_mode", "string", default="HALF_TO_EVEN", allowed=("HALF_TO_EVEN", "HALF_UP")),
+        rt.Attr("narrow_range", "bool", default=False),
+        rt.Attr("axis", "int", default=-1),
+    ),
+    traits=("widen", "quiet", "surrogate_gradient"),
+    kernel=quantize_and_dequantize_v4_kernel,
+    requires=(
+        rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
+        rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
+        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))),
+    ),
+    shape=quantize_and_dequantize_v4_shape,
+    gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4,
+    examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
+)
+
+
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:192
+class QuantizeAndDequantizeV4GradOutput(NamedTuple):
+    input_backprop: rt.Array
+    input_min_backprop: rt.Array
+    input_max_backprop: rt.Array
+
+
+@rt.quiet
+def quantize_and_dequantize_v4_grad_kernel(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
+    return (_quantization.within_range(gradients, input, input_min, input_max, axis), np.zeros(input_min.shape, gradients.dtype), np.zeros(input_max.shape, gradients.dtype))
+
+
+def quantize_and_dequantize_v4_grad_accepts(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
+    return (
+        (axis == -1 or 0 <= axis < input.ndim)
+        and gradients.shape == input.shape
+        and all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))
+    )
+
+
+def quantize_and_dequantize_v4_grad_input_backprop_shape(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
+    return input.shape
+
+
+def quantize_and_dequantize_v4_grad_input_min_backprop_shape(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
+    return input_min.shape
+
+
+def quantize_and_dequantize_v4_grad_input_max_backprop_shape(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
+    return input_max.shape
+
+
+QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
+    name="QuantizeAndDequantizeV4Grad",
+    category="array",
+    location="array/quantization.yaml:192",
+    inputs=(
+        rt.Argument("gradients", "T"),
+        rt.Argument("input", "T"),
+        rt.Argument("input_min", "T"),
+        rt.Argument("input_max", "T"),
+    ),
+    outputs=(
+        rt.Argument("input_backprop", "T"),
+        rt.Argument("input_min_backprop", "T"),
+        rt.Argument("input_max_backprop", "T"),
+    ),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("axis", "int", default=-1)),
+    traits=("quiet",),
+    kernel=quantize_and_dequantize_v4_grad_kernel,
+    requires=(
+        rt.Requirement("axis must be -1 or an axis of the input", lambda gradients, input, input_min, input_max, axis: axis == -1 or 0 <= axis < input.ndim),
+        rt.Requirement("the gradients must have the shape of the input", lambda gradients, input, input_min, input_max, axis: gradients.shape == input.shape),
+        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda gradients, input, input_min, input_max, axis: all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))),
+    ),
+    shape=(quantize_and_dequantize_v4_grad_input_backprop_shape, quantize_and_dequantize_v4_grad_input_min_backprop_shape, quantize_and_dequantize_v4_grad_input_max_backprop_shape),
+    gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4_GRAD,
+    examples=lambda: (rt.Example({"gradients": [1.0, 2.0], "input": [0.5, 3.0], "input_min": 0.0, "input_max": 1.0}, {"input_backprop": [1.0, 0.0], "input_min_backprop": 0.0, "input_max_backprop": 0.0}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "axis": {"value": -1}}, {"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "axis": {"value": 0}}],
+    result_type=QuantizeAndDequantizeV4GradOutput,
+)
+
+
+# QuantizeV2, defined at array/quantization.yaml:223
+class QuantizeV2Output(NamedTuple):
+    output: rt.Array
+    output_min: rt.Array
+    output_max: rt.Array
+
+
+@rt.quiet
+def quantize_v2_kernel(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
+    return _quantization.quantize(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
+
+
+def quantize_v2_accepts(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
+    return (
+        (axis == -1 or 0 <= axis < input.ndim)
+        and all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))
+        and (round_mode == "HALF_AWAY_FROM_ZERO" or mode == "SCALED")
+    )
+
+
+def quantize_v2_output_shape(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
+    return input.shape
+
+
+def quantize_v2_output_min_shape(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
+    return () if axis == -1 else (input.shape[axis],)
+
+
+def quantize_v2_output_max_shape(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
+    return () if axis == -1 else (input.shape[axis],)
+
+
+QUANTIZE_V2 = rt.Op(
+    name="QuantizeV2",
+    category="array",
+    location="array/quantization.yaml:223",
+    inputs=(
+        rt.Argument("input", "float32"),
+        rt.Argument("min_range", "float32"),
+        rt.Argument("max_range", "float32"),
+    ),
+    outputs=(
+        rt.Argument("output", "T"),
+        rt.Argument("output_min", "float32"),
+        rt.Argument("output_max", "float32"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("quantized",)),
+        rt.Attr("mode", "string", default="MIN_COMBINED", allowed=("MIN_COMBINED", "MIN_FIRST", "SCALED")),
+        rt.Attr("round_mode", "string", default="HALF_AWAY_FROM_ZERO", allowed=("HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN")),
+        rt.Attr("narrow_range", "bool", default=False),
+        rt.Attr("axis", "int", default=-1),
+        rt.Attr("ensure_minimum_range", "float", default=0.01),
+    ),
+    traits=("quiet",),
+    kernel=quantize_v2_kernel,
+    requires=(
+        rt.Requirement("axis must be -1 or an axis of the input", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: axis == -1 or 0 <= axis < input.ndim),
+        rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))),
+        rt.Requirement("only the SCALED mode can round HALF_TO_EVEN", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: round_mode == "HALF_AWAY_FROM_ZERO" or mode == "SCALED"),
+    ),
+    shape=(quantize_v2_output_shape, quantize_v2_output_min_shape, quantize_v2_output_max_shape),
+    gradient=lambda: _gradients.QUANTIZE_V2,
+    examples=lambda: (rt.Example({"input": [0.0, 1.0, 6.0], "min_range": 0.0, "max_range": 5.0, "T": "quint8"}, {"output": [0, 51, 255], "output_min": 0.0, "output_max": 5.0}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "min_range": {"value": -1.0}, "max_range": {"value": 0.5}, "round_mode": {"value": "HALF_AWAY_FROM_ZERO"}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "min_range": {"value": [-1.0, -0.2]}, "max_range": {"value": [0.5, 2.0]}, "mode": {"value": "SCALED"}, "axis": {"value": 0}}],
+    result_type=QuantizeV2Output,
 )
 
 

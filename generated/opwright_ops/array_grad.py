@@ -11,6 +11,7 @@ from opwright.runtime import formulas as _fx
 
 _index_arrays = rt.LazyModule("opwright.rules.index_arrays")
 _passing = rt.LazyModule("opwright.kernels.passing")
+_quantization = rt.LazyModule("opwright.rules.quantization")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.shaping")
 _rules_module = rt.LazyModule("opwright.rules.indexing")
@@ -143,6 +144,24 @@ DEPTH_TO_SPACE: rt.Gradient = (
 )
 
 
+# Dequantize, defined at array/quantization.yaml:257
+def dequantize_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `min_range`."""
+    rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:257", "opwright_ops.dequantize")
+
+
+def dequantize_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `max_range`."""
+    rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:257", "opwright_ops.dequantize")
+
+
+DEQUANTIZE: rt.Gradient = (
+    None,
+    rt.Rule(dequantize_vjp_min_range, stub=True),
+    rt.Rule(dequantize_vjp_max_range, stub=True),
+)
+
+
 # Diag, defined at array/diagonals.yaml:211
 def diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
     return _raw.DiagPart(grad)
@@ -203,6 +222,61 @@ def expand_dims_vjp_input(grad: Any, input: Any, axis: Any, output: Any) -> Any:
 EXPAND_DIMS: rt.Gradient = (
     rt.Rule(expand_dims_vjp_input),
     None,
+)
+
+
+# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:86
+def fake_quant_with_min_max_args_vjp_inputs(grad: Any, inputs: Any, outputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
+
+
+FAKE_QUANT_WITH_MIN_MAX_ARGS: rt.Gradient = (
+    rt.Rule(fake_quant_with_min_max_args_vjp_inputs, reads=(0,)),
+)
+
+
+# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:130
+def fake_quant_with_min_max_args_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, backprops: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
+
+
+FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT: rt.Gradient = (
+    rt.Rule(fake_quant_with_min_max_args_gradient_vjp_gradients, reads=(1,)),
+    None,
+)
+
+
+# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:104
+FAKE_QUANT_WITH_MIN_MAX_VARS: rt.Gradient = (
+    rt.HandWritten(lambda: _quantization.fake_quantize),
+    rt.HandWritten(lambda: _quantization.fake_quantize),
+    rt.HandWritten(lambda: _quantization.fake_quantize),
+)
+
+
+# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:149
+FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT: rt.Gradient = (
+    rt.HandWritten(lambda: _quantization.fake_gradients),
+    rt.HandWritten(lambda: _quantization.fake_gradients),
+    rt.HandWritten(lambda: _quantization.fake_gradients),
+    rt.HandWritten(lambda: _quantization.fake_gradients),
+)
+
+
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:118
+FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL: rt.Gradient = (
+    rt.HandWritten(lambda: _quantization.fake_quantize_channels),
+    rt.HandWritten(lambda: _quantization.fake_quantize_channels),
+    rt.HandWritten(lambda: _quantization.fake_quantize_channels),
+)
+
+
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:162
+FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT: rt.Gradient = (
+    rt.HandWritten(lambda: _quantization.fake_channel_gradients),
+    rt.HandWritten(lambda: _quantization.fake_channel_gradients),
+    rt.HandWritten(lambda: _quantization.fake_channel_gradients),
+    rt.HandWritten(lambda: _quantization.fake_channel_gradients),
 )
 
 
@@ -504,6 +578,66 @@ def prevent_gradient_vjp_input(grad: Any, input: Any, output: Any, message: Any)
 
 PREVENT_GRADIENT: rt.Gradient = (
     rt.Rule(prevent_gradient_vjp_input),
+)
+
+
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:175
+def quantize_and_dequantize_v2_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+    return grad
+
+
+QUANTIZE_AND_DEQUANTIZE_V2: rt.Gradient = (
+    rt.Rule(quantize_and_dequantize_v2_vjp_input),
+    None,
+    None,
+)
+
+
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:183
+def quantize_and_dequantize_v4_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
+    return _raw.QuantizeAndDequantizeV4Grad(grad, input, input_min, input_max, axis).input_backprop if range_given else grad
+
+
+QUANTIZE_AND_DEQUANTIZE_V4: rt.Gradient = (
+    rt.Rule(quantize_and_dequantize_v4_vjp_input, reads=(0, 1, 2)),
+    None,
+    None,
+)
+
+
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:192
+def quantize_and_dequantize_v4_grad_vjp_gradients(grad: Any, gradients: Any, input: Any, input_min: Any, input_max: Any, input_backprop: Any, input_min_backprop: Any, input_max_backprop: Any, axis: Any) -> Any:
+    return _raw.QuantizeAndDequantizeV4Grad(grad.input_backprop, input, input_min, input_max, axis).input_backprop
+
+
+QUANTIZE_AND_DEQUANTIZE_V4_GRAD: rt.Gradient = (
+    rt.Rule(quantize_and_dequantize_v4_grad_vjp_gradients, reads=(1, 2, 3)),
+    None,
+    None,
+    None,
+)
+
+
+# QuantizeV2, defined at array/quantization.yaml:223
+def quantize_v2_vjp_input(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `input`."""
+    rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:223", "opwright_ops.quantize_v2")
+
+
+def quantize_v2_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `min_range`."""
+    rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:223", "opwright_ops.quantize_v2")
+
+
+def quantize_v2_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `max_range`."""
+    rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:223", "opwright_ops.quantize_v2")
+
+
+QUANTIZE_V2: rt.Gradient = (
+    rt.Rule(quantize_v2_vjp_input, stub=True),
+    rt.Rule(quantize_v2_vjp_min_range, stub=True),
+    rt.Rule(quantize_v2_vjp_max_range, stub=True),
 )
 
 

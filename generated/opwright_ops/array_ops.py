@@ -620,6 +620,70 @@ def depth_to_space(
 rt.implements(depth_to_space, _defs.DEPTH_TO_SPACE)
 
 
+def dequantize(
+    input: rt.Operand,
+    min_range: rt.Operand,
+    max_range: rt.Operand,
+    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] = "MIN_COMBINED",
+    narrow_range: bool = False,
+    axis: int = -1,
+    dtype: rt.DTypeLike = "float32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Converts the integer levels of a quantized dtype back to floats.
+
+    Give it the range that `QuantizeV2` returned, and the same attrs.
+
+    Args:
+        input (T)
+        min_range (float32)
+        max_range (float32)
+        mode (string: "MIN_COMBINED", "MIN_FIRST", "SCALED"): `MIN_COMBINED` maps the ends of the range to the lowest and highest levels. `MIN_FIRST` shifts that by up to half a level, so that zero is exact. `SCALED` only multiplies, so that zero is level zero.
+        narrow_range (bool): Whether `SCALED` leaves out the lowest level.
+        axis (int): The axis whose slices each have their own range, or -1 for a single range.
+        dtype (dtype: bfloat16, float32)
+
+    Returns:
+        output (dtype)
+
+    Dtypes:
+        T: quantized
+
+    Requires:
+        axis must be -1 or an axis of the input
+        min_range and max_range must be scalars, or have one element for each slice along `axis`
+
+    Examples:
+        dequantize(np.array([0, 51, 255], "uint8"), 0.0, 5.0)  # [0.0, 1.0, 5.0]
+
+    Op `Dequantize`, defined at array/quantization.yaml:257.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(min_range) is rt.ndarray
+        and type(max_range) is rt.ndarray
+        and type(mode) is str
+        and mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
+        and type(narrow_range) is bool
+        and type(axis) is int
+        and isinstance(dtype, np.dtype)
+        and min_range.dtype is max_range.dtype
+        and (input.dtype, min_range.dtype, dtype) in _defs.DEQUANTIZE.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.dequantize_accepts(input, min_range, max_range, mode, narrow_range, axis, dtype):
+                return rt.cast(_defs.dequantize_kernel(input, min_range, max_range, mode, narrow_range, axis, dtype), dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DEQUANTIZE, (input, min_range, max_range), {"mode": mode, "narrow_range": narrow_range, "axis": axis, "dtype": dtype}, name, device)
+
+
+rt.implements(dequantize, _defs.DEQUANTIZE)
+
+
 def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Makes an array of twice the rank, which holds `diagonal` where both halves of the index agree.
 
@@ -874,6 +938,346 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
 
 rt.implements(expand_dims, _defs.EXPAND_DIMS)
+
+
+def fake_quant_with_min_max_args(
+    inputs: rt.Operand,
+    min: float = -6.0,
+    max: float = 6.0,
+    num_bits: int = 8,
+    narrow_range: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Rounds floats to the levels that a quantized model would have between `min` and `max`.
+
+    The range is first moved so that zero is one of its levels. For training, the gradient ignores the rounding:
+    it passes unchanged inside the range, and is zero outside.
+
+    Args:
+        inputs (float32)
+        min (float)
+        max (float)
+        num_bits (int): There are `2**num_bits` levels.
+        narrow_range (bool): Whether to leave out the lowest level.
+
+    Returns:
+        outputs (float32)
+
+    Requires:
+        num_bits must lie between 2 and 16
+        min must be less than max
+
+    Examples:
+        fake_quant_with_min_max_args([-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 1.0, 3.0]
+
+    Op `FakeQuantWithMinMaxArgs`, defined at array/quantization.yaml:86.
+    """
+    if (
+        type(inputs) is rt.ndarray
+        and type(min) is float
+        and type(max) is float
+        and type(num_bits) is int
+        and type(narrow_range) is bool
+        and inputs.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fake_quant_with_min_max_args_accepts(inputs, min, max, num_bits, narrow_range):
+                return rt.cast(_defs.fake_quant_with_min_max_args_kernel(inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS, (inputs,), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+
+
+rt.implements(fake_quant_with_min_max_args, _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS)
+
+
+def fake_quant_with_min_max_args_gradient(
+    gradients: rt.Operand,
+    inputs: rt.Operand,
+    min: float = -6.0,
+    max: float = 6.0,
+    num_bits: int = 8,
+    narrow_range: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Computes the gradient of `FakeQuantWithMinMaxArgs`.
+
+    It keeps `gradients` where `inputs` lies inside the moved range, ends included, and is zero elsewhere.
+
+    Args:
+        gradients (float32)
+        inputs (float32)
+        min (float)
+        max (float)
+        num_bits (int): There are `2**num_bits` levels.
+        narrow_range (bool): Whether to leave out the lowest level.
+
+    Returns:
+        backprops (float32)
+
+    Requires:
+        num_bits must lie between 2 and 16
+        min must be less than max
+        the gradients must have the shape of the inputs
+
+    Examples:
+        fake_quant_with_min_max_args_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 2.0, 0.0]
+
+    Op `FakeQuantWithMinMaxArgsGradient`, defined at array/quantization.yaml:130.
+    """
+    if (
+        type(gradients) is rt.ndarray
+        and type(inputs) is rt.ndarray
+        and type(min) is float
+        and type(max) is float
+        and type(num_bits) is int
+        and type(narrow_range) is bool
+        and gradients.dtype is inputs.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fake_quant_with_min_max_args_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
+                return rt.cast(_defs.fake_quant_with_min_max_args_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT, (gradients, inputs), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+
+
+rt.implements(fake_quant_with_min_max_args_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT)
+
+
+def fake_quant_with_min_max_vars(
+    inputs: rt.Operand,
+    min: rt.Operand,
+    max: rt.Operand,
+    num_bits: int = 8,
+    narrow_range: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Rounds floats to the levels of a quantized range that can itself be trained.
+
+    It is `FakeQuantWithMinMaxArgs` with the range as inputs. Each end gets the gradient of the elements that were
+    clipped to it. If both ends are zero, so is the result, and the gradient passes unchanged.
+
+    Args:
+        inputs (float32)
+        min (float32)
+        max (float32)
+        num_bits (int): There are `2**num_bits` levels.
+        narrow_range (bool): Whether to leave out the lowest level.
+
+    Returns:
+        outputs (float32)
+
+    Requires:
+        num_bits must lie between 2 and 16
+        min and max must be scalars
+
+    Examples:
+        fake_quant_with_min_max_vars([-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # [0.0, 1.0, 3.0]
+
+    Op `FakeQuantWithMinMaxVars`, defined at array/quantization.yaml:104.
+    """
+    if (
+        type(inputs) is rt.ndarray
+        and type(min) is rt.ndarray
+        and type(max) is rt.ndarray
+        and type(num_bits) is int
+        and type(narrow_range) is bool
+        and inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fake_quant_with_min_max_vars_accepts(inputs, min, max, num_bits, narrow_range):
+                return rt.cast(_defs.fake_quant_with_min_max_vars_kernel(inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+
+
+rt.implements(fake_quant_with_min_max_vars, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS)
+
+
+def fake_quant_with_min_max_vars_gradient(
+    gradients: rt.Operand,
+    inputs: rt.Operand,
+    min: rt.Operand,
+    max: rt.Operand,
+    num_bits: int = 8,
+    narrow_range: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.FakeQuantWithMinMaxVarsGradientOutput:
+    """Computes the gradients of `FakeQuantWithMinMaxVars`.
+
+    Each element of `gradients` goes to the input, to `min` or to `max`, as its input lies inside, below or above the range.
+
+    Args:
+        gradients (float32)
+        inputs (float32)
+        min (float32)
+        max (float32)
+        num_bits (int): There are `2**num_bits` levels.
+        narrow_range (bool): Whether to leave out the lowest level.
+
+    Returns:
+        backprops_wrt_input (float32)
+        backprop_wrt_min (float32)
+        backprop_wrt_max (float32)
+
+    Requires:
+        num_bits must lie between 2 and 16
+        min and max must be scalars
+        the gradients must have the shape of the inputs
+
+    Examples:
+        fake_quant_with_min_max_vars_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # backprops_wrt_input=[0.0, 2.0, 0.0], backprop_wrt_min=1.0, backprop_wrt_max=3.0
+
+    Op `FakeQuantWithMinMaxVarsGradient`, defined at array/quantization.yaml:149.
+    """
+    if (
+        type(gradients) is rt.ndarray
+        and type(inputs) is rt.ndarray
+        and type(min) is rt.ndarray
+        and type(max) is rt.ndarray
+        and type(num_bits) is int
+        and type(narrow_range) is bool
+        and gradients.dtype is inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fake_quant_with_min_max_vars_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
+                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _defs.fake_quant_with_min_max_vars_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                return _defs.FakeQuantWithMinMaxVarsGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT, (gradients, inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+
+
+rt.implements(fake_quant_with_min_max_vars_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT)
+
+
+def fake_quant_with_min_max_vars_per_channel(
+    inputs: rt.Operand,
+    min: rt.Operand,
+    max: rt.Operand,
+    num_bits: int = 8,
+    narrow_range: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Rounds floats to quantized levels, with a trainable range for each channel.
+
+    Channels lie along the last axis. Each is treated as by `FakeQuantWithMinMaxVars`.
+
+    Args:
+        inputs (float32)
+        min (float32)
+        max (float32)
+        num_bits (int): There are `2**num_bits` levels.
+        narrow_range (bool): Whether to leave out the lowest level.
+
+    Returns:
+        outputs (float32)
+
+    Requires:
+        num_bits must lie between 2 and 16
+        the inputs need at least one axis
+        min and max must have one element for each channel
+
+    Examples:
+        fake_quant_with_min_max_vars_per_channel([[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # [[1.0, 2.0], [3.0, 0.0]]
+
+    Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/quantization.yaml:118.
+    """
+    if (
+        type(inputs) is rt.ndarray
+        and type(min) is rt.ndarray
+        and type(max) is rt.ndarray
+        and type(num_bits) is int
+        and type(narrow_range) is bool
+        and inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fake_quant_with_min_max_vars_per_channel_accepts(inputs, min, max, num_bits, narrow_range):
+                return rt.cast(_defs.fake_quant_with_min_max_vars_per_channel_kernel(inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+
+
+rt.implements(fake_quant_with_min_max_vars_per_channel, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL)
+
+
+def fake_quant_with_min_max_vars_per_channel_gradient(
+    gradients: rt.Operand,
+    inputs: rt.Operand,
+    min: rt.Operand,
+    max: rt.Operand,
+    num_bits: int = 8,
+    narrow_range: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.FakeQuantWithMinMaxVarsPerChannelGradientOutput:
+    """Computes the gradients of `FakeQuantWithMinMaxVarsPerChannel`.
+
+    Each channel is treated as by `FakeQuantWithMinMaxVarsGradient`.
+
+    Args:
+        gradients (float32)
+        inputs (float32)
+        min (float32)
+        max (float32)
+        num_bits (int): There are `2**num_bits` levels.
+        narrow_range (bool): Whether to leave out the lowest level.
+
+    Returns:
+        backprops_wrt_input (float32)
+        backprop_wrt_min (float32)
+        backprop_wrt_max (float32)
+
+    Requires:
+        num_bits must lie between 2 and 16
+        the inputs need at least one axis
+        min and max must have one element for each channel
+        the gradients must have the shape of the inputs
+
+    Examples:
+        fake_quant_with_min_max_vars_per_channel_gradient([[1.0, 2.0], [3.0, 4.0]], [[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # backprops_wrt_input=[[1.0, 2.0], [0.0, 0.0]], backprop_wrt_min=[0.0, 4.0], backprop_wrt_max=[3.0, 0.0]
+
+    Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/quantization.yaml:162.
+    """
+    if (
+        type(gradients) is rt.ndarray
+        and type(inputs) is rt.ndarray
+        and type(min) is rt.ndarray
+        and type(max) is rt.ndarray
+        and type(num_bits) is int
+        and type(narrow_range) is bool
+        and gradients.dtype is inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
+                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _defs.fake_quant_with_min_max_vars_per_channel_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                return _defs.FakeQuantWithMinMaxVarsPerChannelGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT, (gradients, inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
+
+
+rt.implements(fake_quant_with_min_max_vars_per_channel_gradient, _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT)
 
 
 def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -2177,6 +2581,280 @@ def prevent_gradient(
 
 
 rt.implements(prevent_gradient, _defs.PREVENT_GRADIENT)
+
+
+def quantize_and_dequantize_v2(
+    input: rt.Operand,
+    input_min: rt.Operand,
+    input_max: rt.Operand,
+    signed_input: bool = True,
+    num_bits: int = 8,
+    range_given: bool = False,
+    round_mode: Literal["HALF_TO_EVEN", "HALF_UP"] = "HALF_TO_EVEN",
+    narrow_range: bool = False,
+    axis: int = -1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Rounds floats to whole multiples of a step, as quantizing them and converting back would.
+
+    The step is the smallest for which the levels cover the range. For training, the gradient passes unchanged,
+    even to elements that were clipped.
+
+    Args:
+        input (T)
+        input_min (T)
+        input_max (T)
+        signed_input (bool): Whether there are levels below zero.
+        num_bits (int): There are `2**num_bits` levels.
+        range_given (bool): Whether to clip to the given range. Otherwise the input's own is used.
+        round_mode (string: "HALF_TO_EVEN", "HALF_UP")
+        narrow_range (bool): Whether to leave out the lowest signed level, for symmetry.
+        axis (int): The axis whose slices each have their own range, or -1 for a single range.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        axis must be -1 or an axis of the input
+        num_bits must lie between 1 and 61, or 62 if unsigned
+        input_min and input_max must be scalars, or have one element for each slice along `axis`
+
+    Examples:
+        quantize_and_dequantize_v2([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
+
+    Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:175.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(input_min) is rt.ndarray
+        and type(input_max) is rt.ndarray
+        and type(signed_input) is bool
+        and type(num_bits) is int
+        and type(range_given) is bool
+        and type(round_mode) is str
+        and round_mode in ("HALF_TO_EVEN", "HALF_UP")
+        and type(narrow_range) is bool
+        and type(axis) is int
+        and input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.quantize_and_dequantize_v2_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
+                return rt.cast(_defs.quantize_and_dequantize_v2_kernel(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V2, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
+
+
+rt.implements(quantize_and_dequantize_v2, _defs.QUANTIZE_AND_DEQUANTIZE_V2)
+
+
+def quantize_and_dequantize_v4(
+    input: rt.Operand,
+    input_min: rt.Operand,
+    input_max: rt.Operand,
+    signed_input: bool = True,
+    num_bits: int = 8,
+    range_given: bool = False,
+    round_mode: Literal["HALF_TO_EVEN", "HALF_UP"] = "HALF_TO_EVEN",
+    narrow_range: bool = False,
+    axis: int = -1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Rounds floats to whole multiples of a step, passing no gradient to those outside the given range.
+
+    The result is that of `QuantizeAndDequantizeV2`. Without `range_given` nothing is clipped, and all of the gradient passes.
+
+    Args:
+        input (T)
+        input_min (T)
+        input_max (T)
+        signed_input (bool): Whether there are levels below zero.
+        num_bits (int): There are `2**num_bits` levels.
+        range_given (bool): Whether to clip to the given range. Otherwise the input's own is used.
+        round_mode (string: "HALF_TO_EVEN", "HALF_UP")
+        narrow_range (bool): Whether to leave out the lowest signed level, for symmetry.
+        axis (int): The axis whose slices each have their own range, or -1 for a single range.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        axis must be -1 or an axis of the input
+        num_bits must lie between 1 and 61, or 62 if unsigned
+        input_min and input_max must be scalars, or have one element for each slice along `axis`
+
+    Examples:
+        quantize_and_dequantize_v4([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
+
+    Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:183.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(input_min) is rt.ndarray
+        and type(input_max) is rt.ndarray
+        and type(signed_input) is bool
+        and type(num_bits) is int
+        and type(range_given) is bool
+        and type(round_mode) is str
+        and round_mode in ("HALF_TO_EVEN", "HALF_UP")
+        and type(narrow_range) is bool
+        and type(axis) is int
+        and input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V4.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.quantize_and_dequantize_v4_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
+                return rt.cast(_defs.quantize_and_dequantize_v4_kernel(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V4, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
+
+
+rt.implements(quantize_and_dequantize_v4, _defs.QUANTIZE_AND_DEQUANTIZE_V4)
+
+
+def quantize_and_dequantize_v4_grad(
+    gradients: rt.Operand,
+    input: rt.Operand,
+    input_min: rt.Operand,
+    input_max: rt.Operand,
+    axis: int = -1,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.QuantizeAndDequantizeV4GradOutput:
+    """Computes the gradients of `QuantizeAndDequantizeV4`.
+
+    It keeps `gradients` where `input` lies inside the range, ends included. The gradients of the ends are zero.
+
+    Args:
+        gradients (T)
+        input (T)
+        input_min (T)
+        input_max (T)
+        axis (int): The axis whose slices each have their own range, or -1 for a single range.
+
+    Returns:
+        input_backprop (T)
+        input_min_backprop (T)
+        input_max_backprop (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        axis must be -1 or an axis of the input
+        the gradients must have the shape of the input
+        input_min and input_max must be scalars, or have one element for each slice along `axis`
+
+    Examples:
+        quantize_and_dequantize_v4_grad([1.0, 2.0], [0.5, 3.0], 0.0, 1.0)  # input_backprop=[1.0, 0.0], input_min_backprop=0.0, input_max_backprop=0.0
+
+    Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:192.
+    """
+    if (
+        type(gradients) is rt.ndarray
+        and type(input) is rt.ndarray
+        and type(input_min) is rt.ndarray
+        and type(input_max) is rt.ndarray
+        and type(axis) is int
+        and gradients.dtype is input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.quantize_and_dequantize_v4_grad_accepts(gradients, input, input_min, input_max, axis):
+                input_backprop, input_min_backprop, input_max_backprop = _defs.quantize_and_dequantize_v4_grad_kernel(gradients, input, input_min, input_max, axis)
+                return _defs.QuantizeAndDequantizeV4GradOutput(rt.cast(input_backprop, gradients.dtype), rt.cast(input_min_backprop, gradients.dtype), rt.cast(input_max_backprop, gradients.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD, (gradients, input, input_min, input_max), {"axis": axis}, name, device)
+
+
+rt.implements(quantize_and_dequantize_v4_grad, _defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD)
+
+
+def quantize_v2(
+    input: rt.Operand,
+    min_range: rt.Operand,
+    max_range: rt.Operand,
+    T: rt.DTypeLike,
+    mode: Literal["MIN_COMBINED", "MIN_FIRST", "SCALED"] = "MIN_COMBINED",
+    round_mode: Literal["HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN"] = "HALF_AWAY_FROM_ZERO",
+    narrow_range: bool = False,
+    axis: int = -1,
+    ensure_minimum_range: float = 0.01,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.QuantizeV2Output:
+    """Converts floats to the integer levels of a quantized dtype.
+
+    The range is first widened to hold zero and to have a least width. The range that was used is returned, to be
+    given to `Dequantize`. Values beyond it get the nearest level, and NaN the lowest.
+
+    Args:
+        input (float32)
+        min_range (float32)
+        max_range (float32)
+        T (dtype: quantized)
+        mode (string: "MIN_COMBINED", "MIN_FIRST", "SCALED"): `MIN_COMBINED` maps the ends of the range to the lowest and highest levels. `MIN_FIRST` shifts that by up to half a level, so that zero is exact. `SCALED` only multiplies, so that zero is level zero.
+        round_mode (string: "HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN")
+        narrow_range (bool): Whether `SCALED` leaves out the lowest level.
+        axis (int): The axis whose slices each have their own range, or -1 for a single range.
+        ensure_minimum_range (float): The least width of the range, as a fraction of its larger end or of 1, whichever is more.
+
+    Returns:
+        output (T)
+        output_min (float32)
+        output_max (float32)
+
+    Requires:
+        axis must be -1 or an axis of the input
+        min_range and max_range must be scalars, or have one element for each slice along `axis`
+        only the SCALED mode can round HALF_TO_EVEN
+
+    Examples:
+        quantize_v2([0.0, 1.0, 6.0], 0.0, 5.0, T="quint8")  # output=[0, 51, 255], output_min=0.0, output_max=5.0
+
+    Op `QuantizeV2`, defined at array/quantization.yaml:223.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(min_range) is rt.ndarray
+        and type(max_range) is rt.ndarray
+        and isinstance(T, np.dtype)
+        and type(mode) is str
+        and mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
+        and type(round_mode) is str
+        and round_mode in ("HALF_AWAY_FROM_ZERO", "HALF_TO_EVEN")
+        and type(narrow_range) is bool
+        and type(axis) is int
+        and type(ensure_minimum_range) is float
+        and input.dtype is min_range.dtype is max_range.dtype
+        and (input.dtype, T) in _defs.QUANTIZE_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.quantize_v2_accepts(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range):
+                output, output_min, output_max = _defs.quantize_v2_kernel(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
+                return _defs.QuantizeV2Output(rt.cast(output, T), rt.cast(output_min, rt.as_dtype("float32")), rt.cast(output_max, rt.as_dtype("float32")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.QUANTIZE_V2, (input, min_range, max_range), {"T": T, "mode": mode, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis, "ensure_minimum_range": ensure_minimum_range}, name, device)
+
+
+rt.implements(quantize_v2, _defs.QUANTIZE_V2)
 
 
 def rank(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:

@@ -8,6 +8,8 @@ from opwright import runtime as rt
 
 if typing.TYPE_CHECKING:
     from . import array_ops
+    from . import image_ops
+    from . import linalg_ops
     from . import list_ops
     from . import math_ops
     from . import nn_ops
@@ -28,6 +30,7 @@ if typing.TYPE_CHECKING:
     CustomGradient = array_ops.custom_gradient
     DeepCopy = array_ops.deep_copy
     DepthToSpace = array_ops.depth_to_space
+    Dequantize = array_ops.dequantize
     Diag = array_ops.diag
     DiagPart = array_ops.diag_part
     DynamicPartition = array_ops.dynamic_partition
@@ -35,6 +38,12 @@ if typing.TYPE_CHECKING:
     Empty = array_ops.empty
     EnsureShape = array_ops.ensure_shape
     ExpandDims = array_ops.expand_dims
+    FakeQuantWithMinMaxArgs = array_ops.fake_quant_with_min_max_args
+    FakeQuantWithMinMaxArgsGradient = array_ops.fake_quant_with_min_max_args_gradient
+    FakeQuantWithMinMaxVars = array_ops.fake_quant_with_min_max_vars
+    FakeQuantWithMinMaxVarsGradient = array_ops.fake_quant_with_min_max_vars_gradient
+    FakeQuantWithMinMaxVarsPerChannel = array_ops.fake_quant_with_min_max_vars_per_channel
+    FakeQuantWithMinMaxVarsPerChannelGradient = array_ops.fake_quant_with_min_max_vars_per_channel_gradient
     Fill = array_ops.fill
     Gather = array_ops.gather
     GatherNd = array_ops.gather_nd
@@ -63,6 +72,10 @@ if typing.TYPE_CHECKING:
     Pad = array_ops.pad
     PadV2 = array_ops.pad_v2
     PreventGradient = array_ops.prevent_gradient
+    QuantizeAndDequantizeV2 = array_ops.quantize_and_dequantize_v2
+    QuantizeAndDequantizeV4 = array_ops.quantize_and_dequantize_v4
+    QuantizeAndDequantizeV4Grad = array_ops.quantize_and_dequantize_v4_grad
+    QuantizeV2 = array_ops.quantize_v2
     Rank = array_ops.rank
     Reshape = array_ops.reshape
     Reverse = array_ops.reverse
@@ -101,6 +114,43 @@ if typing.TYPE_CHECKING:
     UpperBound = array_ops.upper_bound
     Where = array_ops.where
     ZerosLike = array_ops.zeros_like
+    AdjustContrastv2 = image_ops.adjust_contrastv2
+    AdjustHue = image_ops.adjust_hue
+    AdjustSaturation = image_ops.adjust_saturation
+    CropAndResize = image_ops.crop_and_resize
+    CropAndResizeGradBoxes = image_ops.crop_and_resize_grad_boxes
+    CropAndResizeGradImage = image_ops.crop_and_resize_grad_image
+    HSVToRGB = image_ops.hsv_to_rgb
+    NonMaxSuppression = image_ops.non_max_suppression
+    NonMaxSuppressionV2 = image_ops.non_max_suppression_v2
+    NonMaxSuppressionV3 = image_ops.non_max_suppression_v3
+    NonMaxSuppressionV4 = image_ops.non_max_suppression_v4
+    NonMaxSuppressionV5 = image_ops.non_max_suppression_v5
+    ResizeArea = image_ops.resize_area
+    ResizeBicubic = image_ops.resize_bicubic
+    ResizeBicubicGrad = image_ops.resize_bicubic_grad
+    ResizeBilinear = image_ops.resize_bilinear
+    ResizeBilinearGrad = image_ops.resize_bilinear_grad
+    ResizeNearestNeighbor = image_ops.resize_nearest_neighbor
+    ResizeNearestNeighborGrad = image_ops.resize_nearest_neighbor_grad
+    RGBToHSV = image_ops.rgb_to_hsv
+    Cholesky = linalg_ops.cholesky
+    Eig = linalg_ops.eig
+    Einsum = linalg_ops.einsum
+    LogMatrixDeterminant = linalg_ops.log_matrix_determinant
+    Lu = linalg_ops.lu
+    MatrixAdjugate = linalg_ops.matrix_adjugate
+    MatrixDeterminant = linalg_ops.matrix_determinant
+    MatrixInverse = linalg_ops.matrix_inverse
+    MatrixSolve = linalg_ops.matrix_solve
+    MatrixSolveLs = linalg_ops.matrix_solve_ls
+    MatrixSquareRoot = linalg_ops.matrix_square_root
+    MatrixTriangularSolve = linalg_ops.matrix_triangular_solve
+    Qr = linalg_ops.qr
+    SelfAdjointEigV2 = linalg_ops.self_adjoint_eig_v2
+    Svd = linalg_ops.svd
+    TridiagonalMatMul = linalg_ops.tridiagonal_mat_mul
+    TridiagonalSolve = linalg_ops.tridiagonal_solve
     EmptyTensorList = list_ops.empty_tensor_list
     TensorListConcat = list_ops.tensor_list_concat
     TensorListConcatV2 = list_ops.tensor_list_concat_v2
@@ -260,6 +310,7 @@ else:
             "CustomGradient": "array_ops:custom_gradient",
             "DeepCopy": "array_ops:deep_copy",
             "DepthToSpace": "array_ops:depth_to_space",
+            "Dequantize": "array_ops:dequantize",
             "Diag": "array_ops:diag",
             "DiagPart": "array_ops:diag_part",
             "DynamicPartition": "array_ops:dynamic_partition",
@@ -267,6 +318,12 @@ else:
             "Empty": "array_ops:empty",
             "EnsureShape": "array_ops:ensure_shape",
             "ExpandDims": "array_ops:expand_dims",
+            "FakeQuantWithMinMaxArgs": "array_ops:fake_quant_with_min_max_args",
+            "FakeQuantWithMinMaxArgsGradient": "array_ops:fake_quant_with_min_max_args_gradient",
+            "FakeQuantWithMinMaxVars": "array_ops:fake_quant_with_min_max_vars",
+            "FakeQuantWithMinMaxVarsGradient": "array_ops:fake_quant_with_min_max_vars_gradient",
+            "FakeQuantWithMinMaxVarsPerChannel": "array_ops:fake_quant_with_min_max_vars_per_channel",
+            "FakeQuantWithMinMaxVarsPerChannelGradient": "array_ops:fake_quant_with_min_max_vars_per_channel_gradient",
             "Fill": "array_ops:fill",
             "Gather": "array_ops:gather",
             "GatherNd": "array_ops:gather_nd",
@@ -295,6 +352,10 @@ else:
             "Pad": "array_ops:pad",
             "PadV2": "array_ops:pad_v2",
             "PreventGradient": "array_ops:prevent_gradient",
+            "QuantizeAndDequantizeV2": "array_ops:quantize_and_dequantize_v2",
+            "QuantizeAndDequantizeV4": "array_ops:quantize_and_dequantize_v4",
+            "QuantizeAndDequantizeV4Grad": "array_ops:quantize_and_dequantize_v4_grad",
+            "QuantizeV2": "array_ops:quantize_v2",
             "Rank": "array_ops:rank",
             "Reshape": "array_ops:reshape",
             "Reverse": "array_ops:reverse",
@@ -333,6 +394,43 @@ else:
             "UpperBound": "array_ops:upper_bound",
             "Where": "array_ops:where",
             "ZerosLike": "array_ops:zeros_like",
+            "AdjustContrastv2": "image_ops:adjust_contrastv2",
+            "AdjustHue": "image_ops:adjust_hue",
+            "AdjustSaturation": "image_ops:adjust_saturation",
+            "CropAndResize": "image_ops:crop_and_resize",
+            "CropAndResizeGradBoxes": "image_ops:crop_and_resize_grad_boxes",
+            "CropAndResizeGradImage": "image_ops:crop_and_resize_grad_image",
+            "HSVToRGB": "image_ops:hsv_to_rgb",
+            "NonMaxSuppression": "image_ops:non_max_suppression",
+            "NonMaxSuppressionV2": "image_ops:non_max_suppression_v2",
+            "NonMaxSuppressionV3": "image_ops:non_max_suppression_v3",
+            "NonMaxSuppressionV4": "image_ops:non_max_suppression_v4",
+            "NonMaxSuppressionV5": "image_ops:non_max_suppression_v5",
+            "ResizeArea": "image_ops:resize_area",
+            "ResizeBicubic": "image_ops:resize_bicubic",
+            "ResizeBicubicGrad": "image_ops:resize_bicubic_grad",
+            "ResizeBilinear": "image_ops:resize_bilinear",
+            "ResizeBilinearGrad": "image_ops:resize_bilinear_grad",
+            "ResizeNearestNeighbor": "image_ops:resize_nearest_neighbor",
+            "ResizeNearestNeighborGrad": "image_ops:resize_nearest_neighbor_grad",
+            "RGBToHSV": "image_ops:rgb_to_hsv",
+            "Cholesky": "linalg_ops:cholesky",
+            "Eig": "linalg_ops:eig",
+            "Einsum": "linalg_ops:einsum",
+            "LogMatrixDeterminant": "linalg_ops:log_matrix_determinant",
+            "Lu": "linalg_ops:lu",
+            "MatrixAdjugate": "linalg_ops:matrix_adjugate",
+            "MatrixDeterminant": "linalg_ops:matrix_determinant",
+            "MatrixInverse": "linalg_ops:matrix_inverse",
+            "MatrixSolve": "linalg_ops:matrix_solve",
+            "MatrixSolveLs": "linalg_ops:matrix_solve_ls",
+            "MatrixSquareRoot": "linalg_ops:matrix_square_root",
+            "MatrixTriangularSolve": "linalg_ops:matrix_triangular_solve",
+            "Qr": "linalg_ops:qr",
+            "SelfAdjointEigV2": "linalg_ops:self_adjoint_eig_v2",
+            "Svd": "linalg_ops:svd",
+            "TridiagonalMatMul": "linalg_ops:tridiagonal_mat_mul",
+            "TridiagonalSolve": "linalg_ops:tridiagonal_solve",
             "EmptyTensorList": "list_ops:empty_tensor_list",
             "TensorListConcat": "list_ops:tensor_list_concat",
             "TensorListConcatV2": "list_ops:tensor_list_concat_v2",

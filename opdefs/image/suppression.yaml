@@ -1,0 +1,116 @@
+category: image
+imports:
+  suppression: opwright.kernels.suppression
+shared:
+  - &boxes {type: T, description: "A row `[y1, x1, y2, x2]` for each box: any two opposite corners."}
+  - &most {type: int32, static: true, description: The most boxes to choose.}
+  - &iou_threshold {type: T_threshold, description: "The most that two chosen boxes may overlap, as intersection over union."}
+  - &score_threshold {type: T_threshold, description: Only boxes that score above this are chosen.}
+  - &T {type: dtype, allowed: [float16, float32], default: float32}
+  - &padded {type: bool, default: false, description: Whether to pad the results with zeros to `max_output_size`.}
+  - &valid
+    rank(boxes) == 2 and shape(boxes)[1] == 4: each box must be a row of four coordinates
+    shape(scores) == (shape(boxes)[0],): there must be one score for each box
+    rank(max_output_size) == 0 and max_output_size >= 0: max_output_size must be a scalar, and not negative
+  - &suppression
+    inputs: {boxes: *boxes, scores: T, max_output_size: *most, iou_threshold: *iou_threshold, score_threshold: *score_threshold}
+    outputs: {selected_indices: int32}
+    attrs: {T: *T, T_threshold: *T}
+    traits: [widen, quiet]
+    requires:
+      <<: *valid
+      rank(iou_threshold) == 0 and rank(score_threshold) == 0: the thresholds must be scalars
+    shape: (None,)
+  - &three
+    boxes: [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]]
+    scores: [0.5, 0.75, 0.25]
+    max_output_size: 3
+    iou_threshold: 0.5
+  - &some {boxes: {shape: [6, 4]}, scores: {shape: [6]}, max_output_size: 4, iou_threshold: 0.25}
+ops:
+  NonMaxSuppression:
+    <<: *suppression
+    summary: Chooses boxes from the best score down, skipping any that overlaps a chosen one too much.
+    description: Among equal scores the earlier box comes first. A box with no area overlaps nothing.
+    inputs:
+      boxes: {<<: *boxes, type: float32}
+      scores: float32
+      max_output_size: *most
+    attrs:
+      iou_threshold: {<<: *iou_threshold, type: float, default: 0.5}
+    requires: *valid
+    kernel: suppression.select(boxes, scores, max_output_size, iou_threshold)[0]
+    examples:
+      - {args: *three, returns: [1, 2]}
+    samples: [*some]
+
+  NonMaxSuppressionV2:
+    <<: *suppression
+    summary: Chooses the best boxes that do not overlap too much, with the threshold as an input.
+    description: In all else it is `NonMaxSuppression`.
+    inputs: {boxes: *boxes, scores: T, max_output_size: *most, iou_threshold: *iou_threshold}
+    requires:
+      <<: *valid
+      rank(iou_threshold) == 0: iou_threshold must be a scalar
+    kernel: suppression.select(boxes, scores, max_output_size, iou_threshold)[0]
+    examples:
+      - {args: *three, returns: [1, 2]}
+    samples: [*some]
+
+  NonMaxSuppressionV3:
+    <<: *suppression
+    summary: Chooses the best boxes that score high enough and do not overlap too much.
+    description: It is `NonMaxSuppressionV2` on the boxes that score above `score_threshold`.
+    kernel: suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold)[0]
+    examples:
+      - {args: {<<: *three, score_threshold: 0.3}, returns: [1]}
+    samples:
+      - {<<: *some, score_threshold: -0.5}
+
+  NonMaxSuppressionV4:
+    <<: *suppression
+    summary: Chooses the best boxes that do not overlap too much, and counts them.
+    description: It is `NonMaxSuppressionV3` with a result that can be padded to a fixed size.
+    outputs:
+      selected_indices: int32
+      valid_outputs: &count {type: int32, description: How many boxes were chosen.}
+    attrs: {T: *T, T_threshold: *T, pad_to_max_output_size: *padded}
+    shape:
+      selected_indices: &chosen (max_output_size if pad_to_max_output_size else None,)
+      valid_outputs: ()
+    kernel: suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold, 0.0, pad_to_max_output_size)[::2]
+    examples:
+      - args: {<<: *three, score_threshold: 0.0, pad_to_max_output_size: true}
+        returns: {selected_indices: [1, 2, 0], valid_outputs: 2}
+    samples:
+      - {<<: *some, score_threshold: -0.5}
+
+  NonMaxSuppressionV5:
+    <<: *suppression
+    summary: Chooses the best boxes, either dropping those that overlap them or lowering their scores.
+    description: |
+      With `soft_nms_sigma` zero it is `NonMaxSuppressionV4`. Otherwise `iou_threshold` has no effect, and each chosen
+      box multiplies every remaining score by `exp(-overlap**2 / (2 * soft_nms_sigma))`.
+    inputs:
+      boxes: *boxes
+      scores: T
+      max_output_size: *most
+      iou_threshold: {<<: *iou_threshold, type: T}
+      score_threshold: {<<: *score_threshold, type: T}
+      soft_nms_sigma: T
+    outputs:
+      selected_indices: int32
+      selected_scores: {type: T, description: The score of each box when it was chosen.}
+      valid_outputs: *count
+    attrs: {T: *T, pad_to_max_output_size: *padded}
+    requires:
+      <<: *valid
+      rank(iou_threshold) == 0 and rank(score_threshold) == 0: the thresholds must be scalars
+      rank(soft_nms_sigma) == 0: soft_nms_sigma must be a scalar
+    shape: {selected_indices: *chosen, selected_scores: *chosen, valid_outputs: ()}
+    kernel: suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
+    examples:
+      - args: {<<: *three, score_threshold: 0.0, soft_nms_sigma: 0.28125}
+        returns: {selected_indices: [1, 2, 0], selected_scores: [0.75, 0.25, 0.18393972], valid_outputs: 3}
+    samples:
+      - {<<: *some, score_threshold: -0.5, soft_nms_sigma: {choices: [0.0, 0.5]}}

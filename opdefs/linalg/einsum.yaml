@@ -1,0 +1,31 @@
+category: linalg
+imports:
+  einsums: opwright.kernels.einsum
+  rules: opwright.rules.einsum
+ops:
+  Einsum:
+    summary: Multiplies, sums and rearranges one or two arrays as an equation over their axes says.
+    description: |
+      The equation gives each axis a letter, as in `ij,jk->ik`. Axes with the same letter must have the same size.
+      A letter missing from the output is summed over; one repeated in an input takes the diagonal; one repeated in the
+      output puts the result on a diagonal, among zeros. `...` stands for any other axes, which broadcast.
+    inputs: {inputs: N * T}
+    outputs: {output: T}
+    attrs:
+      equation: {type: string, description: "A term for each input, then `->` and the output's term."}
+      N: {type: int, minimum: 1}
+      T: {type: dtype, allowed: [number]}
+    traits: [widen]
+    requires:
+      len(inputs) <= 2: there must be one or two inputs
+    shape: einsums.output_shape(equation, [shape(x) for x in inputs])
+    kernel: einsums.einsum(inputs, equation)
+    gradient:
+      inputs: rules.cotangents(grad, inputs, equation)
+    batching: rules.batched(inputs, equation)
+    examples:
+      - {args: {inputs: [[[1, 2], [3, 4]], [1, 10]], equation: "ij,j->i"}, returns: [21, 43]}
+    samples:
+      - {inputs: [{shape: [2, 3]}, {shape: [3, 2]}], equation: {choices: ["ij,jk->ki", "ij,kl->i", "...i,ij->j..."]}}
+      - {inputs: [{shape: [2, 1, 3]}, {shape: [2, 3]}], equation: {choices: ["...i,...i->...", "i...,ij->...jj"]}}
+      - {inputs: [{shape: [2, 3, 2]}], equation: {choices: ["iji->j", "i...i->...i", "ijk->kk"]}}

@@ -1,0 +1,94 @@
+category: linalg
+imports:
+  factorizations: opwright.kernels.factorizations
+  functions: opwright.kernels.matrix_functions
+  matrices: opwright.rules.matrices
+  rules: opwright.rules.factorizations
+shared:
+  - &T {type: dtype, allowed: [floating, complex]}
+  - &function
+    inputs:
+      input: {type: T, description: "A square matrix, or a stack of them along the leading axes."}
+    outputs: {output: T}
+    attrs: {T: *T}
+    traits: [batchwise, widen, quiet]
+    requires:
+      rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
+    shape: shape(input)
+    samples:
+      - {input: [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}
+      - {input: [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}
+ops:
+  MatrixInverse:
+    <<: *function
+    summary: Inverts a square matrix.
+    description: An exactly singular matrix is an error. To multiply by an inverse, `MatrixSolve` is faster and more accurate.
+    attrs:
+      adjoint: {type: bool, default: false, description: Whether to invert the conjugate transpose instead.}
+      T: *T
+    kernel: np.linalg.inv(factorizations.adjoint(input) if adjoint else input)
+    gradient:
+      input: -BatchMatMulV2(output, BatchMatMulV2(grad, output, adjoint, not adjoint), not adjoint)
+    examples:
+      - {args: {input: [[1.0, 2.0], [0.0, 4.0]]}, returns: [[1.0, -0.5], [0.0, 0.25]]}
+
+  MatrixDeterminant:
+    <<: *function
+    summary: Computes the determinant of a square matrix.
+    description: That of a matrix with no rows is one. The gradient is right for singular matrices too.
+    shape: shape(input)[:-2]
+    kernel: np.linalg.det(input)
+    gradient:
+      input: matrices.scaled(matrices.adjoint(MatrixAdjugate(input)), grad)
+    examples:
+      - {args: {input: [[1.0, 2.0], [3.0, 4.0]]}, returns: -2.0}
+
+  MatrixAdjugate:
+    <<: *function
+    summary: Computes the transposed matrix of cofactors, which is the derivative of the determinant.
+    description: |
+      It is the inverse times the determinant, but exists for singular matrices too. Its own gradient needs an
+      invertible matrix. TensorFlow has no such op.
+    kernel: functions.adjugate(input)
+    decomposition: |
+      s, u, v = Svd(input)
+      others = ExpandDims(Cumprod(s, -1, True) * Cumprod(s, -1, True, True), -2)
+      matrices.scaled(BatchMatMulV2(v * others, u, adj_y=True), MatrixDeterminant(u) * conj(MatrixDeterminant(v)))
+    gradient:
+      input: |
+        inverse = MatrixInverse(input, True)
+        inverse * Sum(grad * conj(output), [-2, -1], True) - inverse @ BatchMatMulV2(grad, output, adj_y=True)
+    examples:
+      - {args: {input: [[1.0, 2.0], [3.0, 6.0]]}, returns: [[6.0, -2.0], [-3.0, 1.0]]}
+
+  LogMatrixDeterminant:
+    <<: *function
+    summary: Computes the sign of a determinant and the logarithm of its magnitude.
+    description: Both stay finite where the determinant itself would overflow or vanish. A singular matrix gives 0 and -inf.
+    outputs:
+      sign: {type: T, description: "The determinant over its magnitude."}
+      log_abs_determinant: T
+    shape:
+      sign: shape(input)[:-2]
+      log_abs_determinant: shape(input)[:-2]
+    kernel: np.linalg.slogdet(input)
+    gradient:
+      input: |
+        of_size = matrices.real_part(grad.log_abs_determinant)
+        of_log = of_size + matrices.imaginary_part(conj(sign) * grad.sign) if T in complex else of_size
+        matrices.scaled(MatrixInverse(input, True), of_log)
+    examples:
+      - args: {input: [[0.0, 1.0], [1.0, 0.0]]}
+        returns: {sign: -1.0, log_abs_determinant: 0.0}
+
+  MatrixSquareRoot:
+    <<: *function
+    summary: Finds the matrix whose product with itself is the input.
+    description: |
+      This is the principal root, whose eigenvalues have no negative real part. A real matrix with a negative
+      eigenvalue has no such real root, and gives NaN.
+    kernel: functions.square_root(input)
+    gradient:
+      input: rules.square_root(grad, input)
+    examples:
+      - {args: {input: [[4.0, 5.0], [0.0, 9.0]]}, returns: [[2.0, 1.0], [0.0, 3.0]]}

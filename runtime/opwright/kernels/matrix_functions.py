@@ -1,0 +1,44 @@
+"""Functions from square matrices to square matrices."""
+
+from __future__ import annotations
+
+import warnings
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.core.lazy import LazyModule
+from opwright.kernels.factorizations import adjoint, svd
+
+_scipy = LazyModule("scipy.linalg")
+
+
+def adjugate(matrices: Array) -> Array:
+    determinants = np.asarray(np.linalg.det(matrices))
+    is_regular = np.isfinite(determinants) & (np.abs(determinants) >= np.finfo(matrices.dtype).tiny)
+    if is_regular.all():
+        scaled: Array = determinants[..., None, None] * np.linalg.inv(matrices)
+        return scaled
+    result = np.empty_like(matrices)
+    result[is_regular] = adjugate(matrices[is_regular])
+    result[~is_regular] = _adjugate_without_division(matrices[~is_regular])
+    return result
+
+
+def _adjugate_without_division(stack: Array) -> Array:
+    values, left, right = svd(stack.astype(np.result_type(stack, np.float64)), compute_uv=True, full_matrices=False)
+    others = np.where(np.eye(stack.shape[-1], dtype=bool), 1, values[:, None, :]).prod(-1)
+    sign = np.linalg.det(left) * np.linalg.det(right).conj()
+    result: Array = (right * (sign[:, None] * others)[:, None, :]) @ adjoint(left)
+    return result.astype(stack.dtype)
+
+
+def square_root(matrices: Array) -> Array:
+    if not matrices.size:
+        return matrices
+    is_finite = np.isfinite(matrices).all((-2, -1), keepdims=True)
+    with warnings.catch_warnings(action="ignore", category=_scipy.LinAlgWarning):
+        roots: Array = _scipy.sqrtm(np.where(is_finite, matrices, 0))
+    if roots.dtype.kind == "c" != matrices.dtype.kind:
+        return np.where(is_finite & ~roots.imag.any((-2, -1), keepdims=True), roots.real, np.nan)
+    return np.where(is_finite, roots, np.nan)

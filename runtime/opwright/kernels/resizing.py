@@ -1,0 +1,219 @@
+"""Resizing NHWC images, one axis at a time.
+
+Positions are worked out in float32, as TensorFlow does, since their rounding decides which pixels are read.
+"""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from opwright.core.dtypes import Array, DType
+from opwright.core.shapes import check_size
+
+_FLOAT32 = np.dtype(np.float32)
+
+_CUBIC_STEPS = 1024
+"""TensorFlow tabulates the cubic at this many fractions of a pixel."""
+
+_BLOCK = 2**16
+"""Elements worked on at once, so that temporaries stay in the cache."""
+
+
+class Axis(NamedTuple):
+    """How one axis is resized."""
+
+    old: int
+    new: int
+    align_corners: bool
+    half_pixel_centers: bool
+
+    @property
+    def scale(self) -> np.float32:
+        ends = int(self.align_corners and self.new > 1)
+        return np.float32(self.old - ends) / np.float32(self.new - ends)
+
+    @property
+    def centers(self) -> Array:
+        """Where each new pixel lies, counted from the old image's edge."""
+        return (np.arange(self.new, dtype=np.float32) + np.float32(0.5 * self.half_pixel_centers)) * self.scale
+
+    @property
+    def positions(self) -> Array:
+        """Where each new pixel lies, in units of old indices."""
+        return self.centers - np.float32(0.5 * self.half_pixel_centers)
+
+    def clipped(self, indices: Array) -> Array:
+        clipped: Array = np.clip(indices.astype(np.intp), 0, self.old - 1)
+        return clipped
+
+
+Method: TypeAlias = Callable[[Axis], tuple[Array, Array]]
+"""Gives the old pixels that each new one mixes, and their weights; both have a column for each new pixel."""
+
+
+def nearest(axis: Axis) -> tuple[Array, Array]:
+    indices = axis.clipped(axis.centers.astype(np.float64) + 0.5 * axis.align_corners)
+    return indices[None], np.ones((1, axis.new), np.float32)
+
+
+def linear(axis: Axis) -> tuple[Array, Array]:
+    positions = axis.positions
+    fractions = positions - np.floor(positions)
+    return axis.clipped(np.stack([np.floor(positions), np.ceil(positions)])), np.stack([1 - fractions, fractions])
+
+
+def cubic(axis: Axis) -> tuple[Array, Array]:
+    positions, offsets = axis.positions, np.arange(-1, 3)[:, None]
+    starts = np.floor(positions)
+    distance = np.abs(np.rint((positions - starts) * _CUBIC_STEPS) / _CUBIC_STEPS - offsets)
+    slope = -0.5 if axis.half_pixel_centers else -0.75
+    near = ((slope + 2) * distance - (slope + 3)) * distance**2 + 1
+    weights = np.where(distance <= 1, near, slope * (distance - 1) * (distance - 2) ** 2)
+    indices = axis.clipped(starts + offsets)
+    if axis.half_pixel_centers:  # pixels beyond the edge are left out, instead of repeating the edge
+        weights[indices != starts + offsets] = 0
+        weights /= weights.sum(0)
+    return indices, weights
+
+
+def area(axis: Axis) -> tuple[Array, Array]:
+    if axis.scale == 0:  # every new pixel lies on the only old one
+        return nearest(axis)
+    edges = np.arange(axis.new + 1, dtype=np.float32) * axis.scale
+    starts, stops = edges[:-1], edges[1:]
+    cells = np.floor(starts) + np.arange(int((np.ceil(stops) - np.floor(starts)).max()))[:, None]
+    covered = np.maximum(np.minimum(cells + 1, stops) - np.maximum(cells, starts), 0)
+    return axis.clipped(cells), covered / covered.sum(0)
+
+
+def _transposed(indices: Array, weights: Array, old: int) -> tuple[Array, Array]:
+    """The same linear map from the other side: the new pixels that each old one went into."""
+    taps, targets = np.nonzero(weights)
+    order = indices[taps, targets].argsort(kind="stable")
+    taps, targets = taps[order], targets[order]
+    sources = indices[taps, targets]
+    places = np.arange(len(sources)) - np.searchsorted(sources, sources)
+    shape = places.max() + 1, old
+    new_indices, new_weights = np.zeros(shape, np.intp), np.zeros(shape, weights.dtype)
+    new_indices[places, sources], new_weights[places, sources] = targets, weights[taps, targets]
+    return new_indices, new_weights
+
+
+class _Taps(NamedTuple):
+    indices: Array
+    weights: Array
+    """With a third axis for channels, so that NumPy's inner loops can run along whole rows."""
+    is_sparse: bool
+    """Whether a weight is zero."""
+
+
+def _taps(method: Method, axis: Axis, channels: int, dtype: DType, transposed: bool) -> _Taps:
+    indices, weights = _transposed(*method(axis), axis.old) if transposed else method(axis)
+    return _Taps(indices, weights.astype(dtype)[..., None].repeat(channels, 2), not weights.all())
+
+
+def _weighted_sum(pixels: Array, weights: Array, out: Array) -> None:
+    np.einsum("ltnd,tnd->lnd", pixels, weights, out=out)
+
+
+def _weighted_sum_of_any(pixels: Array, weights: Array, out: Array) -> None:
+    """For pixels that may not be finite, which must not spread through a weight of zero."""
+    _weighted_sum(np.where(weights == 0, 0, pixels), weights, out)
+
+
+def _interpolate(pixels: Array, weights: Array, out: Array) -> None:
+    """Unlike a weighted sum, this keeps a flat area exactly flat, so that 255 does not truncate to 254."""
+    start = pixels[:, 0]
+    np.subtract(pixels[:, 1], start, out)
+    out *= weights[1]
+    out += start
+
+
+def _mix(lines: Array, taps: _Taps, combine: Callable[[Array, Array, Array], None]) -> Array:
+    """Resize the middle axis of three."""
+    indices, weights, _ = taps
+    (count, _, depth), (mixed, size), dtype = lines.shape, indices.shape, weights.dtype
+    result = np.empty((count, size, depth), dtype)
+    if mixed * result.size <= _BLOCK:
+        combine(lines.take(indices, 1).astype(dtype, copy=False), weights, result)
+        return result
+    line_step, step = max(_BLOCK // (mixed * size * depth), 1), max(_BLOCK // (mixed * depth), 1)
+    for first, start in itertools.product(range(0, count, line_step), range(0, size, step)):
+        chosen, part = slice(first, first + line_step), slice(start, start + step)
+        pixels = lines[chosen].take(indices[:, part], 1).astype(dtype, copy=False)
+        combine(pixels, weights[:, part], result[chosen, part])
+    return result
+
+
+class _Plan(NamedTuple):
+    rows: Array | None
+    """The only rows that are read, if they are few."""
+    across: _Taps
+    down: _Taps
+    shape: tuple[int, ...]
+
+
+@functools.lru_cache(maxsize=64)
+def _plan(
+    method: Method, shape: tuple[int, ...], size: tuple[int, int], grid: tuple[bool, bool], dtype: DType, back: bool
+) -> _Plan:
+    count, height, width, channels = shape
+    check_size((max(count, 1), max(height, size[0]), size[1], max(channels, 1)), dtype)
+    vertical, horizontal = (
+        Axis(wanted, given, *grid) if back else Axis(given, wanted, *grid)
+        for given, wanted in zip((height, width), size, strict=True)
+    )
+    down, across = _taps(method, vertical, 1, dtype, back), _taps(method, horizontal, channels, dtype, back)
+    rows, renumbered = np.unique(down.indices, return_inverse=True)
+    if len(rows) > 0.75 * height:
+        return _Plan(None, across, down, (count, *size, channels))
+    return _Plan(rows, across, down._replace(indices=renumbered), (count, *size, channels))
+
+
+def _apply(images: Array, plan: _Plan, combine: Callable[[Array, Array, Array], None]) -> Array:
+    if not images.size:
+        return np.zeros(plan.shape, plan.down.weights.dtype)
+    images = np.ascontiguousarray(images) if plan.rows is None else images.take(plan.rows, 1)
+    count, height, width, channels = images.shape
+    stretched = _mix(images.reshape(count * height, width, channels), plan.across, combine)
+    return _mix(stretched.reshape(count, height, -1), plan.down, combine).reshape(plan.shape)
+
+
+def _summed(images: Array, plan: _Plan) -> Array:
+    is_safe = not (plan.across.is_sparse or plan.down.is_sparse) or np.isfinite(images).all()
+    return _apply(images, plan, _weighted_sum if is_safe else _weighted_sum_of_any)
+
+
+def resize(method: Method, images: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Array:
+    plan = _plan(method, images.shape, tuple(size.tolist()), (align_corners, half_pixel_centers), _FLOAT32, False)
+    return _apply(images, plan, _interpolate) if method is linear else _summed(images, plan)
+
+
+def resize_back(
+    method: Method, grads: Array, size: tuple[int, int], align_corners: bool, half_pixel_centers: bool
+) -> Array:
+    """The transpose of resizing an image of this size."""
+    if not grads.size or 0 in size:
+        shape = grads.shape[0], *size, grads.shape[3]
+        check_size(shape, grads.dtype)
+        return np.zeros(shape, grads.dtype)
+    return _summed(grads, _plan(method, grads.shape, size, (align_corners, half_pixel_centers), grads.dtype, True))
+
+
+@functools.lru_cache(maxsize=64)
+def _nearest_pixels(shape: tuple[int, ...], size: tuple[int, int], grid: tuple[bool, bool]) -> list[Array]:
+    check_size((max(shape[0], 1), *size, max(shape[3], 1)), _FLOAT32)
+    return [nearest(Axis(old, new, *grid))[0][0] for old, new in zip(shape[1:3], size, strict=True)]
+
+
+def resize_nearest(images: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Array:
+    rows, columns = _nearest_pixels(images.shape, tuple(size.tolist()), (align_corners, half_pixel_centers))
+    # Whole rows are quick to copy, so columns are picked while there are fewest of those.
+    if len(rows) < images.shape[1]:
+        return images.take(rows, 1).take(columns, 2)
+    return images.take(columns, 2).take(rows, 1)

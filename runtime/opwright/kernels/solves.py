@@ -1,0 +1,109 @@
+"""Linear systems: triangular, tridiagonal and least squares."""
+
+from __future__ import annotations
+
+import functools
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.core.lazy import LazyModule
+from opwright.kernels.factorizations import adjoint, as_stack, svd
+
+_blas = LazyModule("scipy.linalg.blas")
+_lapack = LazyModule("scipy.linalg.lapack")
+
+_MOST_BATCHED_WORK = 2**14
+"""Multiplications per system up to which NumPy's batched solver beats a BLAS call for each."""
+
+
+@functools.lru_cache(maxsize=32)
+def _upper_triangle(size: int) -> Array:
+    return ~np.tri(size, k=-1, dtype=bool)
+
+
+def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Array:
+    if is_adjoint:
+        matrix, lower = adjoint(matrix), not lower
+    size, columns = rhs.shape[-2:]
+    if size * size * (size + columns) <= _MOST_BATCHED_WORK:
+        # Elimination leaves an upper triangle as it is, so the general solver only substitutes.
+        order = slice(None, None, -1 if lower else 1)
+        try:
+            upper = np.where(_upper_triangle(size), matrix[..., order, order], 0)
+            return np.linalg.solve(upper, rhs[..., order, :])[..., order, :]
+        except np.linalg.LinAlgError:
+            pass  # a zero on the diagonal, which BLAS divides by
+    batch = np.broadcast_shapes(matrix.shape[:-2], rhs.shape[:-2])
+    matrix, rhs = (np.broadcast_to(x, batch + x.shape[-2:]) for x in (matrix, rhs))
+    solution = np.empty(rhs.shape, rhs.dtype)
+    substitute = _blas.get_blas_funcs("trsm", dtype=rhs.dtype)
+    for index in np.ndindex(batch) if solution.size else ():
+        # The transposed system has BLAS's column-major layout.
+        solution[index] = substitute(1, matrix[index].T, rhs[index].T, side=1, lower=not lower).T
+    return solution
+
+
+def regularized_least_squares(matrix: Array, rhs: Array, regularizer: float) -> Array:
+    if not regularizer >= 0:
+        raise ValueError(f"l2_regularizer must not be negative, got {regularizer}")
+    is_tall, transposed = matrix.shape[-2] >= matrix.shape[-1], adjoint(matrix)
+    gram = transposed @ matrix if is_tall else matrix @ transposed
+    if regularizer:
+        gram += regularizer * np.eye(gram.shape[-1], dtype=gram.dtype)
+    try:
+        np.linalg.cholesky(gram)
+        solution: Array = np.linalg.solve(gram, transposed @ rhs if is_tall else rhs)
+    except np.linalg.LinAlgError:
+        raise ValueError("the matrix is rank deficient; give a positive l2_regularizer, or fast=False") from None
+    return solution if is_tall else transposed @ solution
+
+
+def least_norm(matrix: Array, rhs: Array) -> Array:
+    values, left, right = svd(matrix, compute_uv=True, full_matrices=False)
+    negligible = values[..., :1] * (np.finfo(matrix.dtype).eps * values.shape[-1])
+    solution: Array = right @ (adjoint(left) @ rhs / np.where(values <= negligible, np.inf, values)[..., None])
+    return solution
+
+
+def tridiagonal_product(superdiag: Array, maindiag: Array, subdiag: Array, rhs: Array) -> Array:
+    product: Array = maindiag.mT * rhs
+    product[..., :-1, :] += superdiag.mT[..., :-1, :] * rhs[..., 1:, :]
+    product[..., 1:, :] += subdiag.mT[..., 1:, :] * rhs[..., :-1, :]
+    return product
+
+
+def tridiagonal(diagonals: Array, rhs: Array, perturb_singular: bool) -> Array:
+    if not rhs.size:
+        return rhs
+    systems, sides = as_stack(diagonals), as_stack(rhs)
+    solutions = _solve_joined(systems, sides, perturb_singular)
+    if len(systems) > 1 and not np.isfinite(solutions).all():  # NaN crosses from one system to the next
+        for index in np.flatnonzero(~np.isfinite(solutions).all((1, 2))):
+            solutions[index] = _solve_joined(systems[index, None], sides[index, None], perturb_singular)[0]
+    return solutions.reshape(rhs.shape)
+
+
+def _solve_joined(systems: Array, sides: Array, perturb_singular: bool) -> Array:
+    """Solve all the systems as one, which has them along its diagonal."""
+    count, size, columns = sides.shape
+    rows = count * size
+    # SciPy wants at least three equations, so two of the form x = 0 follow.
+    bands, joined = np.zeros((3, rows + 2), sides.dtype), np.zeros((rows + 2, columns), sides.dtype, order="F")
+    each = bands[:, :rows].reshape(3, count, size)
+    each[:], joined[:rows] = systems.swapaxes(0, 1), sides.reshape(rows, columns)
+    each[0, :, -1] = each[2, :, 0] = 0
+    bands[1, rows:] = 1
+    factorize, substitute = _lapack.get_lapack_funcs(("gttrf", "gttrs"), dtype=sides.dtype)
+    *factors, zero_pivot = factorize(bands[2, 1:], bands[1], bands[0, :-1])
+    pivots = factors[1][:rows].reshape(count, size)
+    if perturb_singular:
+        largest = np.abs(each).max((0, 2))[:, None]
+        least = np.finfo(sides.dtype).eps * np.where(largest == 0, 1, largest)
+        np.copyto(pivots, least * np.where(pivots == 0, 1, np.sign(pivots)), where=np.abs(pivots) < least)
+    elif zero_pivot:
+        pivots[pivots == 0] = np.nan
+    solutions: Array = substitute(*factors, joined, overwrite_b=True)[0][:rows].reshape(sides.shape)
+    if zero_pivot:
+        solutions[np.isnan(pivots).any(1)] = np.nan
+    return solutions

@@ -1,0 +1,159 @@
+"""Gradients of matrix factorizations, and of the square root."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.core.errors import MissingGradientError, TracerError
+from opwright.rules.formulas import Cotangents, conj, real, shape, used
+from opwright.rules.matrices import (
+    adjoint,
+    as_column,
+    as_row,
+    halved_diagonal,
+    imaginary_part,
+    lower,
+    minus_adjoint,
+    ones_at,
+    over_adjoint,
+    plus_adjoint,
+    product,
+    real_part,
+    split,
+    upper,
+)
+from opwright_ops import raw
+
+
+def cholesky(grad: Any, factor: Any) -> Any:
+    middle = halved_diagonal(lower(product(factor, grad, adj_x=True)))
+    half = raw.MatrixTriangularSolve(factor, raw.Mul(plus_adjoint(middle), 0.5), adjoint=True)
+    return raw.MatrixTriangularSolve(factor, adjoint(half), adjoint=True)
+
+
+def lu(grad: Any, factors: Any, rows: Any) -> Any:
+    unit_lower = raw.MatrixSetDiag(lower(factors), raw.OnesLike(raw.MatrixDiagPart(factors)))
+    of_lower = product(unit_lower, grad - upper(grad), adj_x=True)
+    middle = of_lower - upper(of_lower) + upper(product(upper(grad), upper(factors), adj_y=True))
+    permuted = over_adjoint(raw.MatrixTriangularSolve(unit_lower, middle, adjoint=True), factors, is_lower=False)
+    return product(ones_at(rows, shape(rows)[-1], factors.dtype), permuted, adj_x=True)
+
+
+def _check_unique(op: str, basis: Any, paired: Any, most_spare: int) -> None:
+    """Refuse a full basis whose spare columns could be rotated among themselves."""
+    if basis.shape is None or basis.shape[-1] is None or not isinstance(paired, int):
+        raise TracerError(f"the gradient of {op} with full_matrices=True needs the matrix's size to be known")
+    if basis.shape[-1] - paired > most_spare:
+        raise MissingGradientError(
+            f"the columns that full_matrices=True adds to {op} are not unique here, so they have no gradient; "
+            "use full_matrices=False"
+        )
+
+
+def _without_spare_columns(basis: Any, cotangent: Any, paired: Any) -> tuple[Any, Any]:
+    """The leading columns and their cotangent. A spare column moves only to stay orthogonal to them."""
+    (leading, spare), (of_leading, of_spare) = split(basis, paired, -1), split(cotangent, paired, -1)
+    return leading, of_leading - product(spare, product(of_spare, leading, adj_x=True))
+
+
+def qr(grad: Cotangents, matrix: Any, q: Any, r: Any, full_matrices: bool) -> Any:
+    of_q, of_r = grad.q, grad.r
+    rows, columns = (None, None) if matrix.shape is None else matrix.shape[-2:]
+    is_known = rows is not None and columns is not None
+    if full_matrices:
+        paired = min(rows, columns) if is_known else raw.Minimum(shape(matrix)[-2], shape(matrix)[-1])
+        if used(grad, "q"):
+            _check_unique("Qr", q, paired, most_spare=int(q.dtype.kind != "c"))
+        q, of_q = _without_spare_columns(q, of_q, paired)
+        r, of_r = split(r, paired, -2)[0], split(of_r, paired, -2)[0]
+    if is_known and rows >= columns:
+        return _tall_qr(q, r, of_q, of_r)
+    # The leading square decides q, and the columns after it are only rotated.
+    (square, _), (of_square, of_rest), (_, rest) = (split(x, shape(q)[-1], -1) for x in (r, of_r, matrix))
+    leading = _tall_qr(q, square, of_q + product(rest, of_rest, adj_y=True), of_square)
+    return raw.ConcatV2([leading, product(q, of_rest)], -1)
+
+
+def _tall_qr(q: Any, r: Any, of_q: Any, of_r: Any) -> Any:
+    middle = upper(product(of_r, r, adj_y=True) - product(q, of_q, adj_x=True))
+    return over_adjoint(of_q + product(q, halved_diagonal(plus_adjoint(middle))), r, is_lower=False)
+
+
+def _overlaps(vectors: Any, cotangent: Any) -> Any:
+    return raw.Sum(conj(vectors) * cotangent, -2, True)
+
+
+def _phase_correction(vectors: Any, overlaps: Any) -> Any:
+    """What to take from the cotangent of complex columns, since the kernel keeps the largest element of each real."""
+    anchors = ones_at(raw.ArgMax(real(vectors), -2), shape(vectors)[-2], vectors.dtype, axis=-2)
+    return anchors * (imaginary_part(overlaps) / raw.Sum(anchors * vectors, -2, True))
+
+
+def _over_gaps(x: Any, values: Any) -> Any:
+    """Element (i, j) over `values[j] - values[i]`, or zero where the two are equal."""
+    return raw.DivNoNan(x, as_row(values) - as_column(values))
+
+
+def hermitian_eig(grad: Cotangents, matrix: Any, e: Any, v: Any, compute_v: bool) -> Any:
+    if not compute_v:
+        v = raw.SelfAdjointEigV2(matrix).v
+    left = v * as_row(real_part(grad.e))
+    if compute_v and used(grad, "v"):
+        of_v = grad.v - _phase_correction(v, _overlaps(v, grad.v)) if v.dtype.kind == "c" else grad.v
+        left = left + product(v, _over_gaps(product(v, of_v, adj_x=True), e))
+    return halved_diagonal(lower(plus_adjoint(product(left, v, adj_y=True))))
+
+
+def eig(grad: Cotangents, matrix: Any, e: Any, v: Any, compute_v: bool) -> Any:
+    if not compute_v:
+        v = raw.Eig(matrix, e.dtype).v
+    middle = raw.MatrixDiag(grad.e)
+    if compute_v and used(grad, "v"):
+        overlaps = _overlaps(v, grad.v)
+        tangential = grad.v - _phase_correction(v, overlaps) - v * real_part(overlaps)  # the length is fixed too
+        middle = middle + _over_gaps(product(v, tangential, adj_x=True), conj(e))
+    return raw.Cast(raw.MatrixSolve(v, product(middle, v, adj_y=True), adjoint=True), matrix.dtype)
+
+
+def svd(grad: Cotangents, matrix: Any, s: Any, u: Any, v: Any, compute_uv: bool, full_matrices: bool) -> Any:
+    if not compute_uv or not (used(grad, "u") or used(grad, "v")):
+        if not compute_uv or full_matrices:
+            _, u, v = raw.Svd(matrix)
+        return product(u * as_row(real_part(grad.s)), v, adj_y=True)
+    of_u, of_v = grad.u, grad.v
+    if full_matrices:
+        u, of_u = _paired_vectors(u, of_u, shape(s)[-1], used(grad, "u"))
+        v, of_v = _paired_vectors(v, of_v, shape(s)[-1], used(grad, "v"))
+    if v.dtype.kind == "c":
+        of_v = of_v - _phase_correction(v, _overlaps(u, of_u) + _overlaps(v, of_v))
+    within_u, within_v = product(u, of_u, adj_x=True), product(v, of_v, adj_x=True)
+    # Turning u against v is kept apart from turning them together, as it is well defined at repeated values too.
+    together = _over_gaps(minus_adjoint(within_u + within_v), s)
+    against = raw.DivNoNan(minus_adjoint(within_u - within_v), as_row(s) + as_column(s))
+    left = product(u, raw.MatrixDiag(real_part(grad.s)) + raw.Mul(together + against, 0.5))
+    if _may_be_tall(u):
+        left = left + raw.DivNoNan(of_u - product(u, within_u), as_row(s))
+    result = product(left, v, adj_y=True)
+    if _may_be_tall(v):
+        result = result + product(u, raw.DivNoNan(of_v - product(v, within_v), as_row(s)), adj_y=True)
+    return result
+
+
+def _may_be_tall(vectors: Any) -> bool:
+    return vectors.shape is None or vectors.shape[-1] is None or vectors.shape[-2] != vectors.shape[-1]
+
+
+def _paired_vectors(basis: Any, cotangent: Any, paired: Any, is_used: bool) -> tuple[Any, Any]:
+    if is_used:
+        _check_unique("Svd", basis, paired, most_spare=1)
+    if is_used and basis.dtype.kind == "c" and basis.shape[-1] > paired:
+        (_, spare), (of_leading, of_spare) = split(basis, paired, -1), split(cotangent, paired, -1)
+        cotangent = raw.ConcatV2([of_leading, of_spare - _phase_correction(spare, _overlaps(spare, of_spare))], -1)
+    return _without_spare_columns(basis, cotangent, paired)
+
+
+def square_root(grad: Any, matrix: Any) -> Any:
+    """The root of `[[A, E], [0, A]]` has the derivative along `E` in its corner, which takes only cubic time."""
+    top, bottom = raw.ConcatV2([matrix, adjoint(grad)], -1), raw.ConcatV2([raw.ZerosLike(matrix), matrix], -1)
+    root = raw.MatrixSquareRoot(raw.ConcatV2([top, bottom], -2))
+    return adjoint(raw.Split(-1, raw.Split(-2, root, 2)[0], 2)[1])
