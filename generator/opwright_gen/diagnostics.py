@@ -91,8 +91,8 @@ class Faults:
 
     def raise_if_any(self) -> None:
         if self.found:
-            in_order = sorted(set(self.found), key=lambda f: (f.position.source.path, *f.position[1:], f.message))
-            raise DefinitionError(*in_order)
+            distinct = {(f.position.source.path, *f.position[1:], f.message): f for f in self.found}
+            raise DefinitionError(*(distinct[key] for key in sorted(distinct)))
 
 
 def fault(position: Position, message: str) -> DefinitionError:

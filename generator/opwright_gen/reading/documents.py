@@ -16,6 +16,7 @@ LARGEST_FILE_BYTES = 16 * 2**20
 DEEPEST_NESTING = 40
 MOST_NODES_FROM_ALIASES = 2_000_000
 
+_TOO_DEEP = f"nested more than {DEEPEST_NESTING} levels deep"
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map", "merge")}
 
 
@@ -61,7 +62,9 @@ def _explained(error: yaml.MarkedYAMLError, position: Position) -> str:
     line = (*position.source.lines, "", "")[position.line - 1]
     if re.match(r"[ -]*\t", line):
         return "YAML does not allow tabs for indentation; use spaces"
-    if re.match(r"<{7} |={7}$|>{7} ", line) or re.search(r"^<{7} ", position.source.text, re.MULTILINE):
+    if "nesting depth" in (error.problem or ""):  # the scanner, which looks ahead, may be the first to notice
+        return _TOO_DEEP
+    if re.search(r"^<{7} ", position.source.text, re.MULTILINE):
         return "the file holds the markers of a merge conflict; resolve it"
     if "flow" in (error.context or "") and (typed := re.search(r"(?<![\"'])\b\w+(\(\w+\))?\[[^]]*\]", line[:1000])):
         return f'inside {{...}}, YAML reads `[` as the start of a list; quote it: "{typed[0]}"'
@@ -122,7 +125,7 @@ def _compose(source: Source, faults: Faults) -> Iterator[Node]:
 
 def _check_depth(depth: int, source: Source, event: Any) -> None:
     if depth > DEEPEST_NESTING:
-        raise fault(Node(source, event.start_mark).position, f"nested more than {DEEPEST_NESTING} levels deep")
+        raise fault(Node(source, event.start_mark).position, _TOO_DEEP)
 
 
 def _entries(items: list[Node], faults: Faults) -> dict[str, tuple[Scalar, Node]]:

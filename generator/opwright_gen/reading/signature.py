@@ -45,8 +45,8 @@ def read_signature(op_fields: dict[str, Node], faults: Faults) -> Signature:
     inferred = {name for argument in inputs for name in (argument.type, argument.length)}
     attrs = [dataclasses.replace(attr, inferred=True) if attr.name in inferred else attr for attr in attrs]
     _check_distinct([(item.name, item.position) for item in (*inputs, *attrs)], "name", faults)
-    parameters = [*inputs, *(attr for attr in attrs if not attr.inferred)]
-    _check_distinct([(item.parameter, item.position) for item in parameters], "Python name", faults)
+    parameters = {item.name: item for item in (*inputs, *(attr for attr in attrs if not attr.inferred))}
+    _check_distinct([(item.parameter, item.position) for item in parameters.values()], "Python name", faults)
     _check_distinct([(output.parameter, output.position) for output in outputs], "Python name", faults)
     _check_dependent_defaults(attrs, faults)
     _check_held_defaults(attrs, inputs, faults)

@@ -77,7 +77,7 @@ def fields(node: Node, known: Collection[str], faults: Faults, what: str = "fiel
             found[key.text] = value
         else:
             faults.add(key.position, f"unknown {what} `{key.text}`{suggestion(key.text, known)}")
-            if meant := nearest(key.text, known, likeness=0.8):
+            if meant := nearest(key.text, known, likeness=0.75):
                 found.setdefault(meant, value)
     return found
 

@@ -36,7 +36,7 @@ def tuple_of(items: list[str]) -> str:
 
 def docstring(text: str) -> str:
     """A docstring for a function's body, whose value is `text` indented."""
-    escaped = re.sub(r'"(?=""|"?\Z)', r'\\"', text.replace("\\", "\\\\"))
+    escaped = re.sub(r'"(?=""|"?\Z)', r'\\"', text.rstrip(" ").replace("\\", "\\\\"))
     lines = [printable(line.rstrip(" ")) for line in escaped.split("\n")]
     if len(lines) == 1:
         return f'"""{lines[0]}"""'

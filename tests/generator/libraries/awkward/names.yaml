@@ -104,7 +104,7 @@ ops:
   Nothing:
     summary: Takes an input and gives nothing.
     inputs: {x: float32}
-    kernel: None
+    kernel: ()
 
   Constant:
     summary: Takes nothing.

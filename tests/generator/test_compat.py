@@ -1,0 +1,80 @@
+import pytest
+
+OLD = """\
+ops:
+  Pool:
+    summary: Pools.
+    inputs: {x: T, y: U, rest: N * int32}
+    outputs: {out: T, where: int64}
+    attrs:
+      T: {type: dtype, allowed: [float32, float64]}
+      U: {type: dtype, allowed: [float32, float64]}
+      N: {type: int, minimum: 1}
+      mode: {type: string, allowed: [max, mean], default: max}
+      size: {type: int, default: 2}
+      limit: {type: float, default: .nan}
+    kernel: a:b
+    gradient: none
+"""
+LAST_ATTR = "      limit: {type: float, default: .nan}\n"
+
+
+def compat(project, old, new, status):
+    assert old in OLD
+    project.write("old/a.yaml", OLD)
+    project.write("new/a.yaml", OLD.replace(old, new))
+    return project.run("compat", "old", "new", status=status).output
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("Pool:", "Pull:", "old/a.yaml:2:3: Pool: the op was removed"),
+        (", rest: N * int32", "", "the list input `rest` was removed"),
+        (LAST_ATTR, "", "the attr `limit` was removed"),
+        (", where: int64", "", "the output `where` was removed"),
+        ("where: int64", "where: int64, more: T", "it returns 3 outputs"),
+        ("out: T, where: int64", "where: int64, out: T", "the output `out` was reordered"),
+        ("where: int64", "where: int32", "the type of the output `where` changed"),
+        ("out: T", "out: U", "the type of the output `out` changed"),
+        ("[max, mean]", "[max]", 'new/a.yaml:10:7: Pool: `mode` no longer allows "mean"'),
+        ("[float32, float64]", "[float32]", "`x` no longer allows float64"),
+        ("y: U", "y: T", "`y` must now have the dtype of `x`"),
+        ("size:", "width:", "`size` was renamed to `width`"),
+        ("y: U", "y: {type: U, parameter: z}", "`y` was renamed to `z`"),
+        ("x: T, y: U", "y: U, x: T", "`x` was reordered, from position 1 to position 2"),
+        ("      mode:", "      new: {type: int, default: 0}\n      mode:", "`mode` was reordered"),
+        ("default: 2", "default: 3", "the default of `size` changed from 2 to 3"),
+        (", default: 2", "", "`size` lost its default"),
+        ("type: int, default: 2", "type: bool, default: true", "changed from int to bool"),
+        ("default: 2", "default: 2, allowed: [2]", "`size` took any value"),
+        ("minimum: 1", "minimum: 2", "the minimum of `N` rose to 2"),
+        ("N * int32", "int32", "changed from list input to input"),
+        (LAST_ATTR, LAST_ATTR + "      more: int\n", "the new parameter `more` is required"),
+        ("kernel: a:b", "kernel: a:b\n    python: {name: swim}", "the function `pool` was removed"),
+        ("kernel: a:b", "kernel: a:b\n    python: {hidden: true}", "it is now hidden"),
+        ("ops:", "category: b\nops:", "from the module `a_ops` to `b_ops`"),
+        ("kernel: a:b", "kernel: none", "its kernel was removed"),
+        ("    gradient: none\n", "", "the gradient of `x` was removed"),
+        ("summary:", "sumary:", "new/a.yaml:3:5: unknown field"),
+    ],
+)
+def test_a_breaking_change_is_explained(project, old, new, expected):
+    assert expected in compat(project, old, new, status=1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Pools.", "Pools well."),
+        ("ops:", "ops:\n  New: {summary: New., kernel: none}"),
+        ("[max, mean]", "[min, mean, max]"),
+        ("[float32, float64]", "[floating, complex]"),
+        (LAST_ATTR, LAST_ATTR + "      more: {type: int, default: 0}\n"),
+        ("minimum: 1", "minimum: 0"),
+        ("T", "V"),
+        ("kernel: a:b", "kernel: c:d\n    python: {name: swim, deprecated_names: [pool]}"),
+    ],
+)
+def test_additions_pass(project, old, new):
+    assert "compatible" in compat(project, old, new, status=0)
