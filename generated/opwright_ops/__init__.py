@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from . import list_ops as list_ops
     from . import math_ops as math_ops
     from . import nn_ops as nn_ops
+    from . import random_ops as random_ops
     from . import resource_variable_ops as resource_variable_ops
+    from . import spectral_ops as spectral_ops
     from .array_ops import batch_to_space as batch_to_space
     from .array_ops import batch_to_space_nd as batch_to_space_nd
     from .array_ops import bitcast as bitcast
@@ -190,6 +192,7 @@ if TYPE_CHECKING:
     from .math_ops import batch_mat_mul as batch_mat_mul
     from .math_ops import batch_mat_mul_v2 as batch_mat_mul_v2
     from .math_ops import batch_mat_mul_v3 as batch_mat_mul_v3
+    from .math_ops import bincount as bincount
     from .math_ops import bucketize as bucketize
     from .math_ops import cast as cast
     from .math_ops import ceil as ceil
@@ -203,6 +206,7 @@ if TYPE_CHECKING:
     from .math_ops import cumprod as cumprod
     from .math_ops import cumsum as cumsum
     from .math_ops import cumulative_logsumexp as cumulative_logsumexp
+    from .math_ops import dense_bincount as dense_bincount
     from .math_ops import div as div
     from .math_ops import div_no_nan as div_no_nan
     from .math_ops import equal as equal
@@ -214,6 +218,7 @@ if TYPE_CHECKING:
     from .math_ops import floor_mod as floor_mod
     from .math_ops import greater as greater
     from .math_ops import greater_equal as greater_equal
+    from .math_ops import histogram_fixed_width as histogram_fixed_width
     from .math_ops import imag as imag
     from .math_ops import inv as inv
     from .math_ops import inv_grad as inv_grad
@@ -263,6 +268,15 @@ if TYPE_CHECKING:
     from .math_ops import sign as sign
     from .math_ops import sin as sin
     from .math_ops import sinh as sinh
+    from .math_ops import sparse_segment_mean as sparse_segment_mean
+    from .math_ops import sparse_segment_mean_grad as sparse_segment_mean_grad
+    from .math_ops import sparse_segment_mean_with_num_segments as sparse_segment_mean_with_num_segments
+    from .math_ops import sparse_segment_sqrt_n as sparse_segment_sqrt_n
+    from .math_ops import sparse_segment_sqrt_n_grad as sparse_segment_sqrt_n_grad
+    from .math_ops import sparse_segment_sqrt_n_with_num_segments as sparse_segment_sqrt_n_with_num_segments
+    from .math_ops import sparse_segment_sum as sparse_segment_sum
+    from .math_ops import sparse_segment_sum_grad as sparse_segment_sum_grad
+    from .math_ops import sparse_segment_sum_with_num_segments as sparse_segment_sum_with_num_segments
     from .math_ops import sqrt as sqrt
     from .math_ops import sqrt_grad as sqrt_grad
     from .math_ops import square as square
@@ -287,10 +301,33 @@ if TYPE_CHECKING:
     from .nn_ops import relu_grad as relu_grad
     from .nn_ops import softmax as softmax
     from .nn_ops import sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits
+    from .random_ops import multinomial as multinomial
+    from .random_ops import random_shuffle as random_shuffle
+    from .random_ops import random_standard_normal as random_standard_normal
+    from .random_ops import random_uniform as random_uniform
+    from .random_ops import random_uniform_int as random_uniform_int
+    from .random_ops import stateless_random_get_key_counter as stateless_random_get_key_counter
+    from .random_ops import stateless_random_normal as stateless_random_normal
+    from .random_ops import stateless_random_normal_v2 as stateless_random_normal_v2
+    from .random_ops import stateless_random_uniform as stateless_random_uniform
+    from .random_ops import stateless_random_uniform_int as stateless_random_uniform_int
+    from .random_ops import stateless_random_uniform_int_v2 as stateless_random_uniform_int_v2
+    from .random_ops import stateless_random_uniform_v2 as stateless_random_uniform_v2
+    from .random_ops import truncated_normal as truncated_normal
     from .resource_variable_ops import assign_variable_op as assign_variable_op
     from .resource_variable_ops import destroy_resource_op as destroy_resource_op
     from .resource_variable_ops import read_variable_op as read_variable_op
     from .resource_variable_ops import var_handle_op as var_handle_op
+    from .spectral_ops import fft as fft
+    from .spectral_ops import fft2d as fft2d
+    from .spectral_ops import fft3d as fft3d
+    from .spectral_ops import ifft as ifft
+    from .spectral_ops import ifft2d as ifft2d
+    from .spectral_ops import ifft3d as ifft3d
+    from .spectral_ops import irfft as irfft
+    from .spectral_ops import irfft2d as irfft2d
+    from .spectral_ops import rfft as rfft
+    from .spectral_ops import rfft2d as rfft2d
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
@@ -302,7 +339,9 @@ else:
             "list_ops": "list_ops",
             "math_ops": "math_ops",
             "nn_ops": "nn_ops",
+            "random_ops": "random_ops",
             "resource_variable_ops": "resource_variable_ops",
+            "spectral_ops": "spectral_ops",
             "batch_to_space": "array_ops:batch_to_space",
             "batch_to_space_nd": "array_ops:batch_to_space_nd",
             "bitcast": "array_ops:bitcast",
@@ -476,6 +515,7 @@ else:
             "batch_mat_mul": "math_ops:batch_mat_mul",
             "batch_mat_mul_v2": "math_ops:batch_mat_mul_v2",
             "batch_mat_mul_v3": "math_ops:batch_mat_mul_v3",
+            "bincount": "math_ops:bincount",
             "bucketize": "math_ops:bucketize",
             "cast": "math_ops:cast",
             "ceil": "math_ops:ceil",
@@ -489,6 +529,7 @@ else:
             "cumprod": "math_ops:cumprod",
             "cumsum": "math_ops:cumsum",
             "cumulative_logsumexp": "math_ops:cumulative_logsumexp",
+            "dense_bincount": "math_ops:dense_bincount",
             "div": "math_ops:div",
             "div_no_nan": "math_ops:div_no_nan",
             "equal": "math_ops:equal",
@@ -500,6 +541,7 @@ else:
             "floor_mod": "math_ops:floor_mod",
             "greater": "math_ops:greater",
             "greater_equal": "math_ops:greater_equal",
+            "histogram_fixed_width": "math_ops:histogram_fixed_width",
             "imag": "math_ops:imag",
             "inv": "math_ops:inv",
             "inv_grad": "math_ops:inv_grad",
@@ -549,6 +591,15 @@ else:
             "sign": "math_ops:sign",
             "sin": "math_ops:sin",
             "sinh": "math_ops:sinh",
+            "sparse_segment_mean": "math_ops:sparse_segment_mean",
+            "sparse_segment_mean_grad": "math_ops:sparse_segment_mean_grad",
+            "sparse_segment_mean_with_num_segments": "math_ops:sparse_segment_mean_with_num_segments",
+            "sparse_segment_sqrt_n": "math_ops:sparse_segment_sqrt_n",
+            "sparse_segment_sqrt_n_grad": "math_ops:sparse_segment_sqrt_n_grad",
+            "sparse_segment_sqrt_n_with_num_segments": "math_ops:sparse_segment_sqrt_n_with_num_segments",
+            "sparse_segment_sum": "math_ops:sparse_segment_sum",
+            "sparse_segment_sum_grad": "math_ops:sparse_segment_sum_grad",
+            "sparse_segment_sum_with_num_segments": "math_ops:sparse_segment_sum_with_num_segments",
             "sqrt": "math_ops:sqrt",
             "sqrt_grad": "math_ops:sqrt_grad",
             "square": "math_ops:square",
@@ -573,10 +624,33 @@ else:
             "relu_grad": "nn_ops:relu_grad",
             "softmax": "nn_ops:softmax",
             "sparse_softmax_cross_entropy_with_logits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
+            "multinomial": "random_ops:multinomial",
+            "random_shuffle": "random_ops:random_shuffle",
+            "random_standard_normal": "random_ops:random_standard_normal",
+            "random_uniform": "random_ops:random_uniform",
+            "random_uniform_int": "random_ops:random_uniform_int",
+            "stateless_random_get_key_counter": "random_ops:stateless_random_get_key_counter",
+            "stateless_random_normal": "random_ops:stateless_random_normal",
+            "stateless_random_normal_v2": "random_ops:stateless_random_normal_v2",
+            "stateless_random_uniform": "random_ops:stateless_random_uniform",
+            "stateless_random_uniform_int": "random_ops:stateless_random_uniform_int",
+            "stateless_random_uniform_int_v2": "random_ops:stateless_random_uniform_int_v2",
+            "stateless_random_uniform_v2": "random_ops:stateless_random_uniform_v2",
+            "truncated_normal": "random_ops:truncated_normal",
             "assign_variable_op": "resource_variable_ops:assign_variable_op",
             "destroy_resource_op": "resource_variable_ops:destroy_resource_op",
             "read_variable_op": "resource_variable_ops:read_variable_op",
             "var_handle_op": "resource_variable_ops:var_handle_op",
+            "fft": "spectral_ops:fft",
+            "fft2d": "spectral_ops:fft2d",
+            "fft3d": "spectral_ops:fft3d",
+            "ifft": "spectral_ops:ifft",
+            "ifft2d": "spectral_ops:ifft2d",
+            "ifft3d": "spectral_ops:ifft3d",
+            "irfft": "spectral_ops:irfft",
+            "irfft2d": "spectral_ops:irfft2d",
+            "rfft": "spectral_ops:rfft",
+            "rfft2d": "spectral_ops:rfft2d",
         },
     )
 

@@ -13,6 +13,7 @@ from opwright.runtime import formulas as _fx
 
 _arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
 _comparisons = rt.LazyModule("opwright.kernels.comparisons")
+_counting = rt.LazyModule("opwright.kernels.counting")
 _exponentials = rt.LazyModule("opwright.kernels.exponentials")
 _gradients = rt.LazyModule(".math_grad", __package__)
 _matmul = rt.LazyModule("opwright.kernels.matmul")
@@ -637,6 +638,43 @@ BATCH_MAT_MUL_V3 = rt.Op(
 )
 
 
+# Bincount, defined at math/counting.yaml:11
+def bincount_kernel(arr: Any, size: Any, weights: Any) -> Any:
+    return _counting.bincount(arr.ravel(), rt.shapes.value_of(size), weights)
+
+
+def bincount_accepts(arr: Any, size: Any, weights: Any) -> Any:
+    return (
+        size.ndim == 0
+        and rt.shapes.value_of(size) >= 0
+        and (weights.size == 0 or weights.shape == arr.shape)
+    )
+
+
+def bincount_shape(arr: Any, size: Any, weights: Any) -> Any:
+    return (rt.shapes.value_of(size),)
+
+
+BINCOUNT = rt.Op(
+    name="Bincount",
+    category="math",
+    location="math/counting.yaml:11",
+    inputs=(rt.Argument("arr", "int32"), rt.Argument("size", "int32", static=True), rt.Argument("weights", "T")),
+    outputs=(rt.Argument("bins", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),),
+    kernel=bincount_kernel,
+    requires=(
+        rt.Requirement("`size` must be a scalar, and not negative", lambda arr, size, weights: size.ndim == 0),
+        rt.Requirement("`size` must be a scalar, and not negative", lambda arr, size, weights: rt.shapes.value_of(size) >= 0),
+        rt.Requirement("the weights must be empty, or shaped like the values", lambda arr, size, weights: weights.size == 0 or weights.shape == arr.shape),
+    ),
+    shape=bincount_shape,
+    gradient=lambda: _gradients.BINCOUNT,
+    examples=lambda: (rt.Example({"arr": [1, 1, 3], "size": 4, "weights": []}, {"bins": [0.0, 2.0, 0.0, 1.0]}), rt.Example({"arr": [1, 1, 3], "size": 3, "weights": [0.5, 2.0, 9.0]}, {"bins": [0.0, 2.5, 0.0]})),
+    samples=lambda: [{"arr": {"value": [[0, 2], [2, 5]]}, "size": {"value": 4}, "weights": {"shape": (2, 2)}}, {"arr": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}}],
+)
+
+
 # Bucketize, defined at math/comparisons.yaml:155
 def bucketize_kernel(input: Any, boundaries: Any) -> Any:
     return np.array(boundaries, rt.as_dtype("float32")).searchsorted(input, "right")
@@ -1027,6 +1065,49 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
 )
 
 
+# DenseBincount, defined at math/counting.yaml:34
+def dense_bincount_kernel(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
+    return _counting.bincount(input, rt.shapes.value_of(size), weights, binary_output)
+
+
+def dense_bincount_accepts(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
+    return (
+        size.ndim == 0
+        and rt.shapes.value_of(size) >= 0
+        and input.ndim <= 2
+        and (weights.size == 0 or weights.shape == input.shape)
+    )
+
+
+def dense_bincount_shape(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
+    return input.shape[:-1] + (rt.shapes.value_of(size),)
+
+
+DENSE_BINCOUNT = rt.Op(
+    name="DenseBincount",
+    category="math",
+    location="math/counting.yaml:34",
+    inputs=(rt.Argument("input", "Tidx"), rt.Argument("size", "Tidx", static=True), rt.Argument("weights", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("Tidx", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
+        rt.Attr("binary_output", "bool", default=False),
+    ),
+    kernel=dense_bincount_kernel,
+    requires=(
+        rt.Requirement("`size` must be a scalar, and not negative", lambda input, size, weights, binary_output: size.ndim == 0),
+        rt.Requirement("`size` must be a scalar, and not negative", lambda input, size, weights, binary_output: rt.shapes.value_of(size) >= 0),
+        rt.Requirement("the values may have two axes at most", lambda input, size, weights, binary_output: input.ndim <= 2),
+        rt.Requirement("the weights must be empty, or shaped like the values", lambda input, size, weights, binary_output: weights.size == 0 or weights.shape == input.shape),
+    ),
+    shape=dense_bincount_shape,
+    gradient=lambda: _gradients.DENSE_BINCOUNT,
+    examples=lambda: (rt.Example({"input": [[0, 0], [1, 2]], "size": 3, "weights": []}, {"output": [[2.0, 0.0, 0.0], [0.0, 1.0, 1.0]]}),),
+    samples=lambda: [{"input": {"value": [[0, 2, 2], [1, 5, 0]]}, "size": {"value": 3}, "weights": {"shape": (2, 3)}}, {"input": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}}],
+)
+
+
 # Div, defined at math/division.yaml:23
 def div_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.divide(x, y)
@@ -1266,6 +1347,51 @@ GREATER_EQUAL = rt.Op(
     traits=("elementwise",),
     kernel=greater_equal_kernel,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [False, True, True]}),),
+)
+
+
+# HistogramFixedWidth, defined at math/counting.yaml:63
+@rt.quiet
+def histogram_fixed_width_kernel(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
+    return _counting.histogram(values, value_range, rt.shapes.value_of(nbins))
+
+
+def histogram_fixed_width_accepts(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
+    return (
+        value_range.shape == (2,)
+        and nbins.ndim == 0
+        and rt.shapes.value_of(nbins) > 0
+    )
+
+
+def histogram_fixed_width_shape(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
+    return (rt.shapes.value_of(nbins),)
+
+
+HISTOGRAM_FIXED_WIDTH = rt.Op(
+    name="HistogramFixedWidth",
+    category="math",
+    location="math/counting.yaml:63",
+    inputs=(
+        rt.Argument("values", "T"),
+        rt.Argument("value_range", "T"),
+        rt.Argument("nbins", "int32", static=True),
+    ),
+    outputs=(rt.Argument("out", "dtype"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
+        rt.Attr("dtype", "dtype", default="int32", allowed=("int32", "int64")),
+    ),
+    traits=("quiet",),
+    kernel=histogram_fixed_width_kernel,
+    requires=(
+        rt.Requirement("the range must be two numbers", lambda values, value_range, nbins, dtype: value_range.shape == (2,)),
+        rt.Requirement("`nbins` must be a positive scalar", lambda values, value_range, nbins, dtype: nbins.ndim == 0),
+        rt.Requirement("`nbins` must be a positive scalar", lambda values, value_range, nbins, dtype: rt.shapes.value_of(nbins) > 0),
+    ),
+    shape=histogram_fixed_width_shape,
+    examples=lambda: (rt.Example({"values": [-1.0, 0.5, 1.0, 9.0], "value_range": [0.0, 3.0], "nbins": 3}, {"out": [2, 1, 1]}),),
+    samples=lambda: [{"values": {"shape": (3, 4)}, "value_range": {"value": [-1, 2]}, "nbins": {"choices": [1, 4]}}],
 )
 
 
@@ -2615,6 +2741,447 @@ SINH = rt.Op(
     kernel=sinh_kernel,
     gradient=lambda: _gradients.SINH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.175201194]}),),
+)
+
+
+# SparseSegmentMean, defined at math/sparse_segments.yaml:97
+def sparse_segment_mean_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
+    return _segments.picked(_segments.mean, data, indices, segment_ids)
+
+
+def sparse_segment_mean_accepts(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
+    return (
+        indices.ndim == 1
+        and indices.shape == segment_ids.shape
+        and data.ndim >= 1
+    )
+
+
+def sparse_segment_mean_shape(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
+    return (None,) + data.shape[1:]
+
+
+SPARSE_SEGMENT_MEAN = rt.Op(
+    name="SparseSegmentMean",
+    category="math",
+    location="math/sparse_segments.yaml:97",
+    inputs=(rt.Argument("data", "T"), rt.Argument("indices", "Tidx"), rt.Argument("segment_ids", "Tsegmentids")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("sparse_gradient", "bool", default=False),
+    ),
+    traits=("widen",),
+    kernel=sparse_segment_mean_kernel,
+    requires=(
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.shape == segment_ids.shape),
+        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, sparse_gradient: data.ndim >= 1),
+    ),
+    shape=sparse_segment_mean_shape,
+    gradient=lambda: _gradients.SPARSE_SEGMENT_MEAN,
+    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [1.75]}),),
+    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
+)
+
+
+# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
+def sparse_segment_mean_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
+    return _segments.spread(grad, indices, segment_ids, output_dim0, 1)
+
+
+def sparse_segment_mean_grad_accepts(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
+    return (
+        indices.ndim == 1
+        and indices.shape == segment_ids.shape
+        and grad.ndim >= 1
+        and output_dim0.ndim == 0
+        and rt.shapes.value_of(output_dim0) >= 0
+    )
+
+
+def sparse_segment_mean_grad_shape(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
+    return (rt.shapes.value_of(output_dim0),) + grad.shape[1:]
+
+
+SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
+    name="SparseSegmentMeanGrad",
+    category="math",
+    location="math/sparse_segments.yaml:115",
+    inputs=(
+        rt.Argument("grad", "T"),
+        rt.Argument("indices", "Tidx"),
+        rt.Argument("segment_ids", "Tsegmentids"),
+        rt.Argument("output_dim0", "int32", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=sparse_segment_mean_grad_kernel,
+    requires=(
+        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.shape == segment_ids.shape),
+        rt.Requirement("the cotangent must have rows", lambda grad, indices, segment_ids, output_dim0: grad.ndim >= 1),
+        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: output_dim0.ndim == 0),
+        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: rt.shapes.value_of(output_dim0) >= 0),
+    ),
+    shape=sparse_segment_mean_grad_shape,
+    gradient=lambda: _gradients.SPARSE_SEGMENT_MEAN_GRAD,
+    examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [1.0, 1.0, 0.0]}),),
+    samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
+)
+
+
+# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
+def sparse_segment_mean_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+    return _segments.picked(_segments.mean, data, indices, segment_ids, num_segments)
+
+
+def sparse_segment_mean_with_num_segments_accepts(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+    return (
+        indices.ndim == 1
+        and indices.shape == segment_ids.shape
+        and data.ndim >= 1
+        and num_segments.ndim == 0
+        and rt.shapes.value_of(num_segments) >= 0
+    )
+
+
+def sparse_segment_mean_with_num_segments_shape(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+    return (rt.shapes.value_of(num_segments),) + data.shape[1:]
+
+
+SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
+    name="SparseSegmentMeanWithNumSegments",
+    category="math",
+    location="math/sparse_segments.yaml:106",
+    inputs=(
+        rt.Argument("data", "T"),
+        rt.Argument("indices", "Tidx"),
+        rt.Argument("segment_ids", "Tsegmentids"),
+        rt.Argument("num_segments", "Tnumsegments", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("sparse_gradient", "bool", default=False),
+        rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=sparse_segment_mean_with_num_segments_kernel,
+    requires=(
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.shape == segment_ids.shape),
+        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, num_segments, sparse_gradient: data.ndim >= 1),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: num_segments.ndim == 0),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: rt.shapes.value_of(num_segments) >= 0),
+    ),
+    shape=sparse_segment_mean_with_num_segments_shape,
+    gradient=lambda: _gradients.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS,
+    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [1.75, 0.0]}),),
+    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
+)
+
+
+# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
+def sparse_segment_sqrt_n_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
+    return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids)
+
+
+def sparse_segment_sqrt_n_accepts(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
+    return (
+        indices.ndim == 1
+        and indices.shape == segment_ids.shape
+        and data.ndim >= 1
+    )
+
+
+def sparse_segment_sqrt_n_shape(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
+    return (None,) + data.shape[1:]
+
+
+SPARSE_SEGMENT_SQRT_N = rt.Op(
+    name="SparseSegmentSqrtN",
+    category="math",
+    location="math/sparse_segments.yaml:125",
+    inputs=(rt.Argument("data", "T"), rt.Argument("indices", "Tidx"), rt.Argument("segment_ids", "Tsegmentids")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("sparse_gradient", "bool", default=False),
+    ),
+    traits=("widen",),
+    kernel=sparse_segment_sqrt_n_kernel,
+    requires=(
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.shape == segment_ids.shape),
+        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, sparse_gradient: data.ndim >= 1),
+    ),
+    shape=sparse_segment_sqrt_n_shape,
+    gradient=lambda: _gradients.SPARSE_SEGMENT_SQRT_N,
+    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [3.5]}),),
+    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
+)
+
+
+# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
+def sparse_segment_sqrt_n_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
+    return _segments.spread(grad, indices, segment_ids, output_dim0, 0.5)
+
+
+def sparse_segment_sqrt_n_grad_accepts(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
+    return (
+        indices.ndim == 1
+        and indices.shape == segment_ids.shape
+        and grad.ndim >= 1
+        and output_dim0.ndim == 0
+        and rt.shapes.value_of(output_dim0) >= 0
+    )
+
+
+def sparse_segment_sqrt_n_grad_shape(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
+    return (rt.shapes.value_of(output_dim0),) + grad.shape[1:]
+
+
+SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
+    name="SparseSegmentSqrtNGrad",
+    category="math",
+    location="math/sparse_segments.yaml:143",
+    inputs=(
+        rt.Argument("grad", "T"),
+        rt.Argument("indices", "Tidx"),
+        rt.Argument("segment_ids", "Tsegmentids"),
+        rt.Argument("output_dim0", "int32", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=sparse_segment_sqrt_n_grad_kernel,
+    requires=(
+        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.shape == segment_ids.shape),
+        rt.Requirement("the cotangent must have rows", lambda grad, indices, segment_ids, output_dim0: grad.ndim >= 1),
+        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: output_dim0.ndim == 0),
+        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: rt.shapes.value_of(output_dim0) >= 0),
+    ),
+    shape=sparse_segment_sqrt_n_grad_shape,
+    gradient=lambda: _gradients.SPARSE_SEGMENT_SQRT_N_GRAD,
+    examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [2.0, 2.0, 0.0]}),),
+    samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
+)
+
+
+# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
+def sparse_segment_sqrt_n_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+    return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids, num_segments)
+
+
+def sparse_segment_sqrt_n_with_num_segments_accepts(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+    return (
+        indices.ndim == 1
+        and indices.shape == segment_ids.shape
+        and data.ndim >= 1
+        and num_segments.ndim == 0
+        and rt.shapes.value_of(num_segments) >= 0
+    )
+
+
+def sparse_segment_sqrt_n_with_num_segments_shape(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+    return (rt.shapes.value_of(num_segments),) + data.shape[1:]
+
+
+SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
+    name="SparseSegmentSqrtNWithNumSegments",
+    category="math",
+    location="math/sparse_segments.yaml:134",
+    inputs=(
+        rt.Argument("data", "T"),
+        rt.Argument("indices", "Tidx"),
+        rt.Argument("segment_ids", "Tsegmentids"),
+        rt.Argument("num_segments", "Tnumsegments", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("sparse_gradient", "bool", default=False),
+        rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=sparse_segment_sqrt_n_with_num_segments_kernel,
+    requires=(
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.shape == segment_ids.shape),
+        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, num_segments, sparse_gradient: data.ndim >= 1),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: num_segments.ndim == 0),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: rt.shapes.value_of(num_segments) >= 0),
+    ),
+    shape=sparse_segment_sqrt_n_with_num_segments_shape,
+    gradient=lambda: _gradients.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS,
+    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [3.5, 0.0]}),),
+    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
+)
+
+
+# SparseSegmentSum, defined at math/sparse_segments.yaml:67
+def sparse_segment_sum_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
+    return _segments.picked(_segments.total, data, indices, segment_ids)
+
+
+def sparse_segment_sum_accepts(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
+    return (
+        indices.ndim == 1
+        and indices.shape == segment_ids.shape
+        and data.ndim >= 1
+    )
+
+
+def sparse_segment_sum_shape(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
+    return (None,) + data.shape[1:]
+
+
+SPARSE_SEGMENT_SUM = rt.Op(
+    name="SparseSegmentSum",
+    category="math",
+    location="math/sparse_segments.yaml:67",
+    inputs=(rt.Argument("data", "T"), rt.Argument("indices", "Tidx"), rt.Argument("segment_ids", "Tsegmentids")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("sparse_gradient", "bool", default=False),
+    ),
+    traits=("widen",),
+    kernel=sparse_segment_sum_kernel,
+    requires=(
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.shape == segment_ids.shape),
+        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, sparse_gradient: data.ndim >= 1),
+    ),
+    shape=sparse_segment_sum_shape,
+    gradient=lambda: _gradients.SPARSE_SEGMENT_SUM,
+    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [7.0]}),),
+    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
+)
+
+
+# SparseSegmentSumGrad, defined at math/sparse_segments.yaml:87
+def sparse_segment_sum_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
+    return _segments.spread(grad, indices, segment_ids, output_dim0, 0)
+
+
+def sparse_segment_sum_grad_accepts(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
+    return (
+        indices.ndim == 1
+        and indices.shape == segment_ids.shape
+        and grad.ndim >= 1
+        and output_dim0.ndim == 0
+        and rt.shapes.value_of(output_dim0) >= 0
+    )
+
+
+def sparse_segment_sum_grad_shape(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
+    return (rt.shapes.value_of(output_dim0),) + grad.shape[1:]
+
+
+SPARSE_SEGMENT_SUM_GRAD = rt.Op(
+    name="SparseSegmentSumGrad",
+    category="math",
+    location="math/sparse_segments.yaml:87",
+    inputs=(
+        rt.Argument("grad", "T"),
+        rt.Argument("indices", "Tidx"),
+        rt.Argument("segment_ids", "Tsegmentids"),
+        rt.Argument("output_dim0", "int32", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=sparse_segment_sum_grad_kernel,
+    requires=(
+        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.shape == segment_ids.shape),
+        rt.Requirement("the cotangent must have rows", lambda grad, indices, segment_ids, output_dim0: grad.ndim >= 1),
+        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: output_dim0.ndim == 0),
+        rt.Requirement("`output_dim0` must be a scalar, and not negative", lambda grad, indices, segment_ids, output_dim0: rt.shapes.value_of(output_dim0) >= 0),
+    ),
+    shape=sparse_segment_sum_grad_shape,
+    gradient=lambda: _gradients.SPARSE_SEGMENT_SUM_GRAD,
+    examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [4.0, 4.0, 0.0]}),),
+    samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
+)
+
+
+# SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:77
+def sparse_segment_sum_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+    return _segments.picked(_segments.total, data, indices, segment_ids, num_segments)
+
+
+def sparse_segment_sum_with_num_segments_accepts(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+    return (
+        indices.ndim == 1
+        and indices.shape == segment_ids.shape
+        and data.ndim >= 1
+        and num_segments.ndim == 0
+        and rt.shapes.value_of(num_segments) >= 0
+    )
+
+
+def sparse_segment_sum_with_num_segments_shape(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
+    return (rt.shapes.value_of(num_segments),) + data.shape[1:]
+
+
+SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
+    name="SparseSegmentSumWithNumSegments",
+    category="math",
+    location="math/sparse_segments.yaml:77",
+    inputs=(
+        rt.Argument("data", "T"),
+        rt.Argument("indices", "Tidx"),
+        rt.Argument("segment_ids", "Tsegmentids"),
+        rt.Argument("num_segments", "Tnumsegments", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("sparse_gradient", "bool", default=False),
+        rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=sparse_segment_sum_with_num_segments_kernel,
+    requires=(
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
+        rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.shape == segment_ids.shape),
+        rt.Requirement("the data must have rows", lambda data, indices, segment_ids, num_segments, sparse_gradient: data.ndim >= 1),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: num_segments.ndim == 0),
+        rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, indices, segment_ids, num_segments, sparse_gradient: rt.shapes.value_of(num_segments) >= 0),
+    ),
+    shape=sparse_segment_sum_with_num_segments_shape,
+    gradient=lambda: _gradients.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS,
+    examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [7.0, 0.0]}),),
+    samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
 )
 
 

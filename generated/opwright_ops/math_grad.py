@@ -11,8 +11,8 @@ from opwright.runtime import formulas as _fx
 
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.matmul")
-_rules_module = rt.LazyModule("opwright.rules.reductions")
-_rules_module_module = rt.LazyModule("opwright.rules.segments")
+_rules_module = rt.LazyModule("opwright.rules.segments")
+_rules_module_module = rt.LazyModule("opwright.rules.reductions")
 _slopes = rt.LazyModule("opwright.rules.elementary")
 
 
@@ -244,6 +244,18 @@ BATCH_MAT_MUL_V3: rt.Gradient = (
 )
 
 
+# Bincount, defined at math/counting.yaml:11
+def bincount_vjp_weights(grad: Any, arr: Any, size: Any, weights: Any, bins: Any) -> Any:
+    return _rules_module.weights_gradient(grad, _raw.Reshape(arr, [-1]), size, weights)
+
+
+BINCOUNT: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(bincount_vjp_weights, reads=(0, 1, 2)),
+)
+
+
 # Cast, defined at math/casting.yaml:3
 def cast_vjp_x(grad: Any, x: Any, y: Any, DstT: Any, Truncate: Any) -> Any:
     return _raw.Cast(grad, x.dtype)
@@ -361,7 +373,7 @@ CROSS: rt.Gradient = (
 # Cumprod, defined at math/scans.yaml:40
 def cumprod_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     before = out if exclusive else _raw.Cumprod(x, axis, True, reverse)
-    return _raw.Mul(_fx.conj(before), _rules_module.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
+    return _raw.Mul(_fx.conj(before), _rules_module_module.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
 
 
 CUMPROD: rt.Gradient = (
@@ -383,12 +395,24 @@ CUMSUM: rt.Gradient = (
 
 # CumulativeLogsumexp, defined at math/scans.yaml:53
 def cumulative_logsumexp_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
-    return _rules_module.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
+    return _rules_module_module.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
 
 
 CUMULATIVE_LOGSUMEXP: rt.Gradient = (
     rt.Rule(cumulative_logsumexp_vjp_x, reads=(0, 1)),
     None,
+)
+
+
+# DenseBincount, defined at math/counting.yaml:34
+def dense_bincount_vjp_weights(grad: Any, input: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> Any:
+    return _raw.ZerosLike(weights) if binary_output else _rules_module.weights_gradient(grad, input, size, weights)
+
+
+DENSE_BINCOUNT: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(dense_bincount_vjp_weights, reads=(0, 1, 2)),
 )
 
 
@@ -432,7 +456,7 @@ DIV_NO_NAN: rt.Gradient = (
 
 # EuclideanNorm, defined at math/reductions.yaml:113
 def euclidean_norm_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module.norm_gradient(grad, input, output, axis, keep_dims)
+    return _rules_module_module.norm_gradient(grad, input, output, axis, keep_dims)
 
 
 EUCLIDEAN_NORM: rt.Gradient = (
@@ -609,7 +633,7 @@ MAT_MUL: rt.Gradient = (
 
 # Max, defined at math/reductions.yaml:87
 def max_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module.extreme_gradient(grad, input, output, axis, keep_dims)
+    return _rules_module_module.extreme_gradient(grad, input, output, axis, keep_dims)
 
 
 MAX: rt.Gradient = (
@@ -635,7 +659,7 @@ MAXIMUM: rt.Gradient = (
 
 # Mean, defined at math/reductions.yaml:64
 def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module.mean_gradient(grad, input, axis, keep_dims)
+    return _rules_module_module.mean_gradient(grad, input, axis, keep_dims)
 
 
 MEAN: rt.Gradient = (
@@ -646,7 +670,7 @@ MEAN: rt.Gradient = (
 
 # Min, defined at math/reductions.yaml:100
 def min_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module.extreme_gradient(grad, input, output, axis, keep_dims)
+    return _rules_module_module.extreme_gradient(grad, input, output, axis, keep_dims)
 
 
 MIN: rt.Gradient = (
@@ -781,7 +805,7 @@ POW: rt.Gradient = (
 
 # Prod, defined at math/reductions.yaml:76
 def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module.product_gradient(grad, input, axis, keep_dims)
+    return _rules_module_module.product_gradient(grad, input, axis, keep_dims)
 
 
 PROD: rt.Gradient = (
@@ -796,7 +820,7 @@ def range_vjp_start(grad: Any, start: Any, limit: Any, delta: Any, output: Any) 
 
 
 def range_vjp_delta(grad: Any, start: Any, limit: Any, delta: Any, output: Any) -> Any:
-    return _raw.Sum(_raw.Mul(grad, _rules_module.positions(output)), 0)
+    return _raw.Sum(_raw.Mul(grad, _rules_module_module.positions(output)), 0)
 
 
 RANGE: rt.Gradient = (
@@ -887,7 +911,7 @@ RSQRT_GRAD: rt.Gradient = (
 
 # SegmentMax, defined at math/segments.yaml:83
 def segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module_module.extreme_gradient(grad, data, segment_ids, output)
+    return _rules_module.extreme_gradient(grad, data, segment_ids, output)
 
 
 SEGMENT_MAX: rt.Gradient = (
@@ -898,7 +922,7 @@ SEGMENT_MAX: rt.Gradient = (
 
 # SegmentMean, defined at math/segments.yaml:63
 def segment_mean_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module_module.per_row(_rules_module_module.over_size(grad, segment_ids, 1), segment_ids)
+    return _rules_module.per_row(_rules_module.over_size(grad, segment_ids, 1), segment_ids)
 
 
 SEGMENT_MEAN: rt.Gradient = (
@@ -909,7 +933,7 @@ SEGMENT_MEAN: rt.Gradient = (
 
 # SegmentMin, defined at math/segments.yaml:90
 def segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module_module.extreme_gradient(grad, data, segment_ids, output)
+    return _rules_module.extreme_gradient(grad, data, segment_ids, output)
 
 
 SEGMENT_MIN: rt.Gradient = (
@@ -920,7 +944,7 @@ SEGMENT_MIN: rt.Gradient = (
 
 # SegmentProd, defined at math/segments.yaml:73
 def segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module_module.product_gradient(grad, data, segment_ids)
+    return _rules_module.product_gradient(grad, data, segment_ids)
 
 
 SEGMENT_PROD: rt.Gradient = (
@@ -931,7 +955,7 @@ SEGMENT_PROD: rt.Gradient = (
 
 # SegmentSum, defined at math/segments.yaml:53
 def segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module_module.per_row(grad, segment_ids)
+    return _rules_module.per_row(grad, segment_ids)
 
 
 SEGMENT_SUM: rt.Gradient = (
@@ -1028,6 +1052,120 @@ def sinh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 SINH: rt.Gradient = (
     rt.Rule(sinh_vjp_x, sinh_jvp_x, reads=(0,)),
+)
+
+
+# SparseSegmentMean, defined at math/sparse_segments.yaml:97
+def sparse_segment_mean_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
+    return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 1), segment_ids, indices, data)
+
+
+SPARSE_SEGMENT_MEAN: rt.Gradient = (
+    rt.Rule(sparse_segment_mean_vjp_data, reads=(0, 1, 2)),
+    None,
+    None,
+)
+
+
+# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
+def sparse_segment_mean_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
+    return _rules_module.over_size(_rules_module.regrouped(grad, indices, segment_ids, grad_), segment_ids, 1)
+
+
+SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
+    rt.Rule(sparse_segment_mean_grad_vjp_grad, reads=(0, 1, 2)),
+    None,
+    None,
+    None,
+)
+
+
+# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
+def sparse_segment_mean_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
+    return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 1), segment_ids, indices, data)
+
+
+SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
+    rt.Rule(sparse_segment_mean_with_num_segments_vjp_data, reads=(0, 1, 2)),
+    None,
+    None,
+    None,
+)
+
+
+# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
+def sparse_segment_sqrt_n_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
+    return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
+
+
+SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
+    rt.Rule(sparse_segment_sqrt_n_vjp_data, reads=(0, 1, 2)),
+    None,
+    None,
+)
+
+
+# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
+def sparse_segment_sqrt_n_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
+    return _rules_module.over_size(_rules_module.regrouped(grad, indices, segment_ids, grad_), segment_ids, 0.5)
+
+
+SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
+    rt.Rule(sparse_segment_sqrt_n_grad_vjp_grad, reads=(0, 1, 2)),
+    None,
+    None,
+    None,
+)
+
+
+# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
+def sparse_segment_sqrt_n_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
+    return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
+
+
+SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS: rt.Gradient = (
+    rt.Rule(sparse_segment_sqrt_n_with_num_segments_vjp_data, reads=(0, 1, 2)),
+    None,
+    None,
+    None,
+)
+
+
+# SparseSegmentSum, defined at math/sparse_segments.yaml:67
+def sparse_segment_sum_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
+    return _rules_module.regrouped(grad, segment_ids, indices, data)
+
+
+SPARSE_SEGMENT_SUM: rt.Gradient = (
+    rt.Rule(sparse_segment_sum_vjp_data, reads=(0, 1, 2)),
+    None,
+    None,
+)
+
+
+# SparseSegmentSumGrad, defined at math/sparse_segments.yaml:87
+def sparse_segment_sum_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
+    return _rules_module.regrouped(grad, indices, segment_ids, grad_)
+
+
+SPARSE_SEGMENT_SUM_GRAD: rt.Gradient = (
+    rt.Rule(sparse_segment_sum_grad_vjp_grad, reads=(0, 1, 2)),
+    None,
+    None,
+    None,
+)
+
+
+# SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:77
+def sparse_segment_sum_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
+    return _rules_module.regrouped(grad, segment_ids, indices, data)
+
+
+SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
+    rt.Rule(sparse_segment_sum_with_num_segments_vjp_data, reads=(0, 1, 2)),
+    None,
+    None,
+    None,
 )
 
 
@@ -1178,7 +1316,7 @@ TRUNCATE_MOD: rt.Gradient = (
 
 # UnsortedSegmentMax, defined at math/segments.yaml:124
 def unsorted_segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_module_module.extreme_gradient(grad, data, segment_ids, output)
+    return _rules_module.extreme_gradient(grad, data, segment_ids, output)
 
 
 UNSORTED_SEGMENT_MAX: rt.Gradient = (
@@ -1190,7 +1328,7 @@ UNSORTED_SEGMENT_MAX: rt.Gradient = (
 
 # UnsortedSegmentMin, defined at math/segments.yaml:135
 def unsorted_segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_module_module.extreme_gradient(grad, data, segment_ids, output)
+    return _rules_module.extreme_gradient(grad, data, segment_ids, output)
 
 
 UNSORTED_SEGMENT_MIN: rt.Gradient = (
@@ -1202,7 +1340,7 @@ UNSORTED_SEGMENT_MIN: rt.Gradient = (
 
 # UnsortedSegmentProd, defined at math/segments.yaml:111
 def unsorted_segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_module_module.product_gradient(grad, data, segment_ids)
+    return _rules_module.product_gradient(grad, data, segment_ids)
 
 
 UNSORTED_SEGMENT_PROD: rt.Gradient = (
@@ -1214,7 +1352,7 @@ UNSORTED_SEGMENT_PROD: rt.Gradient = (
 
 # UnsortedSegmentSum, defined at math/segments.yaml:97
 def unsorted_segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_module_module.per_row(grad, segment_ids)
+    return _rules_module.per_row(grad, segment_ids)
 
 
 UNSORTED_SEGMENT_SUM: rt.Gradient = (

@@ -900,6 +900,59 @@ def batch_mat_mul_v3(
 rt.implements(batch_mat_mul_v3, _defs.BATCH_MAT_MUL_V3)
 
 
+def bincount(
+    arr: rt.Operand,
+    size: rt.Operand,
+    weights: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Counts how often each integer from 0 to `size - 1` occurs.
+
+    Greater values are left out, and a negative one is an error. The result has the dtype of the weights.
+
+    Args:
+        arr (int32)
+        size (int32): The number of bins.
+        weights (T): What each value adds to its bin. If this is empty, each adds one.
+
+    Returns:
+        bins (T)
+
+    Dtypes:
+        T: int32, int64, float32, float64
+
+    Requires:
+        `size` must be a scalar, and not negative
+        the weights must be empty, or shaped like the values
+
+    Examples:
+        bincount([1, 1, 3], 4, [])  # [0.0, 2.0, 0.0, 1.0]
+        bincount([1, 1, 3], 3, [0.5, 2.0, 9.0])  # [0.0, 2.5, 0.0]
+
+    Op `Bincount`, defined at math/counting.yaml:11.
+    """
+    size = rt.as_indices(size, np.int32)
+    if (
+        type(arr) is rt.ndarray
+        and type(size) is rt.ndarray
+        and type(weights) is rt.ndarray
+        and arr.dtype is size.dtype
+        and (arr.dtype, weights.dtype) in _defs.BINCOUNT.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.bincount_accepts(arr, size, weights):
+                return rt.cast(_defs.bincount_kernel(arr, size, weights), weights.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BINCOUNT, (arr, size, weights), {}, name, device)
+
+
+rt.implements(bincount, _defs.BINCOUNT)
+
+
 def bucketize(
     input: rt.Operand,
     boundaries: Sequence[float],
@@ -1485,6 +1538,62 @@ def cumulative_logsumexp(
 rt.implements(cumulative_logsumexp, _defs.CUMULATIVE_LOGSUMEXP)
 
 
+def dense_bincount(
+    input: rt.Operand,
+    size: rt.Operand,
+    weights: rt.Operand,
+    binary_output: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Counts how often each integer from 0 to `size - 1` occurs in a vector, or in each row of a matrix.
+
+    Greater values are left out, and a negative one is an error. The result has the dtype of the weights.
+
+    Args:
+        input (Tidx)
+        size (Tidx): The number of bins.
+        weights (T): What each value adds to its bin. If this is empty, each adds one.
+        binary_output (bool): Whether a bin holds one if any value falls in it, whatever their number and weights.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        Tidx: int32, int64
+        T: int32, int64, float32, float64
+
+    Requires:
+        `size` must be a scalar, and not negative
+        the values may have two axes at most
+        the weights must be empty, or shaped like the values
+
+    Examples:
+        dense_bincount([[0, 0], [1, 2]], 3, [])  # [[2.0, 0.0, 0.0], [0.0, 1.0, 1.0]]
+
+    Op `DenseBincount`, defined at math/counting.yaml:34.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(size) is rt.ndarray
+        and type(weights) is rt.ndarray
+        and type(binary_output) is bool
+        and input.dtype is size.dtype
+        and (input.dtype, weights.dtype) in _defs.DENSE_BINCOUNT.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.dense_bincount_accepts(input, size, weights, binary_output):
+                return rt.cast(_defs.dense_bincount_kernel(input, size, weights, binary_output), weights.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DENSE_BINCOUNT, (input, size, weights), {"binary_output": binary_output}, name, device)
+
+
+rt.implements(dense_bincount, _defs.DENSE_BINCOUNT)
+
+
 def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Divides `x` by `y`, element by element.
 
@@ -1922,6 +2031,61 @@ def greater_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devi
 
 
 rt.implements(greater_equal, _defs.GREATER_EQUAL)
+
+
+def histogram_fixed_width(
+    values: rt.Operand,
+    value_range: rt.Operand,
+    nbins: rt.Operand,
+    dtype: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Counts values into bins of equal width.
+
+    A bin includes its lower edge. Values outside the range count in the nearest bin; NaN is an error.
+
+    Args:
+        values (T)
+        value_range (T): The lower edge of the first bin, and the upper edge of the last.
+        nbins (int32)
+        dtype (dtype: int32, int64)
+
+    Returns:
+        out (dtype)
+
+    Dtypes:
+        T: int32, int64, float32, float64
+
+    Requires:
+        the range must be two numbers
+        `nbins` must be a positive scalar
+
+    Examples:
+        histogram_fixed_width([-1.0, 0.5, 1.0, 9.0], [0.0, 3.0], 3)  # [2, 1, 1]
+
+    Op `HistogramFixedWidth`, defined at math/counting.yaml:63.
+    """
+    nbins = rt.as_indices(nbins, np.int32)
+    if (
+        type(values) is rt.ndarray
+        and type(value_range) is rt.ndarray
+        and type(nbins) is rt.ndarray
+        and isinstance(dtype, np.dtype)
+        and values.dtype is value_range.dtype
+        and (values.dtype, nbins.dtype, dtype) in _defs.HISTOGRAM_FIXED_WIDTH.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.histogram_fixed_width_accepts(values, value_range, nbins, dtype):
+                return rt.cast(_defs.histogram_fixed_width_kernel(values, value_range, nbins, dtype), dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.HISTOGRAM_FIXED_WIDTH, (values, value_range, nbins), {"dtype": dtype}, name, device)
+
+
+rt.implements(histogram_fixed_width, _defs.HISTOGRAM_FIXED_WIDTH)
 
 
 def imag(
@@ -4026,6 +4190,525 @@ def sinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
 
 
 rt.implements(sinh, _defs.SINH)
+
+
+def sparse_segment_mean(
+    data: rt.Operand,
+    indices: rt.Operand,
+    segment_ids: rt.Operand,
+    sparse_gradient: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes rows by index and averages those that share an id.
+
+    The result has a row for every id up to the last. A segment without rows is zero.
+
+    Args:
+        data (T)
+        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        sparse_gradient (bool): A hint for other back ends; it has no effect.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+        Tidx: int32, int64
+        Tsegmentids: int32, int64
+
+    Requires:
+        the indices and ids must be vectors of one length
+        the data must have rows
+
+    Examples:
+        sparse_segment_mean([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0])  # [1.75]
+
+    Op `SparseSegmentMean`, defined at math/sparse_segments.yaml:97.
+    """
+    if (
+        type(data) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(sparse_gradient) is bool
+        and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_MEAN.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.sparse_segment_mean_accepts(data, indices, segment_ids, sparse_gradient):
+                return rt.cast(_defs.sparse_segment_mean_kernel(data, indices, segment_ids, sparse_gradient), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPARSE_SEGMENT_MEAN, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
+
+
+rt.implements(sparse_segment_mean, _defs.SPARSE_SEGMENT_MEAN)
+
+
+def sparse_segment_mean_grad(
+    grad: rt.Operand,
+    indices: rt.Operand,
+    segment_ids: rt.Operand,
+    output_dim0: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Computes the gradient of `SparseSegmentMean` for its data.
+
+    Each time a row was taken, it receives its segment's cotangent divided by the segment's size.
+
+    Args:
+        grad (T): The cotangent of each segment.
+        indices (Tidx)
+        segment_ids (Tsegmentids)
+        output_dim0 (int32): How many rows the data had.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+        Tidx: int32, int64
+        Tsegmentids: int32, int64
+
+    Requires:
+        the indices and ids must be vectors of one length
+        the cotangent must have rows
+        `output_dim0` must be a scalar, and not negative
+
+    Examples:
+        sparse_segment_mean_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [1.0, 1.0, 0.0]
+
+    Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:115.
+    """
+    output_dim0 = rt.as_indices(output_dim0, np.int32)
+    if (
+        type(grad) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(output_dim0) is rt.ndarray
+        and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_MEAN_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.sparse_segment_mean_grad_accepts(grad, indices, segment_ids, output_dim0):
+                return rt.cast(_defs.sparse_segment_mean_grad_kernel(grad, indices, segment_ids, output_dim0), grad.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPARSE_SEGMENT_MEAN_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
+
+
+rt.implements(sparse_segment_mean_grad, _defs.SPARSE_SEGMENT_MEAN_GRAD)
+
+
+def sparse_segment_mean_with_num_segments(
+    data: rt.Operand,
+    indices: rt.Operand,
+    segment_ids: rt.Operand,
+    num_segments: rt.Operand,
+    sparse_gradient: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Does what `SparseSegmentMean` does, for a given number of segments.
+
+    A segment without rows is zero, also after the last id.
+
+    Args:
+        data (T)
+        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        num_segments (Tnumsegments): How many rows the result has.
+        sparse_gradient (bool): A hint for other back ends; it has no effect.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+        Tidx: int32, int64
+        Tsegmentids: int32, int64
+        Tnumsegments: int32, int64
+
+    Requires:
+        the indices and ids must be vectors of one length
+        the data must have rows
+        `num_segments` must be a scalar, and not negative
+
+    Examples:
+        sparse_segment_mean_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [1.75, 0.0]
+
+    Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:106.
+    """
+    num_segments = rt.as_indices(num_segments, np.int64)
+    if (
+        type(data) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(num_segments) is rt.ndarray
+        and type(sparse_gradient) is bool
+        and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.sparse_segment_mean_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
+                return rt.cast(_defs.sparse_segment_mean_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
+
+
+rt.implements(sparse_segment_mean_with_num_segments, _defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS)
+
+
+def sparse_segment_sqrt_n(
+    data: rt.Operand,
+    indices: rt.Operand,
+    segment_ids: rt.Operand,
+    sparse_gradient: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes rows by index and sums those that share an id, over the square root of their number.
+
+    The result has a row for every id up to the last. A segment without rows is zero.
+
+    Args:
+        data (T)
+        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        sparse_gradient (bool): A hint for other back ends; it has no effect.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+        Tidx: int32, int64
+        Tsegmentids: int32, int64
+
+    Requires:
+        the indices and ids must be vectors of one length
+        the data must have rows
+
+    Examples:
+        sparse_segment_sqrt_n([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0])  # [3.5]
+
+    Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:125.
+    """
+    if (
+        type(data) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(sparse_gradient) is bool
+        and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_SQRT_N.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.sparse_segment_sqrt_n_accepts(data, indices, segment_ids, sparse_gradient):
+                return rt.cast(_defs.sparse_segment_sqrt_n_kernel(data, indices, segment_ids, sparse_gradient), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPARSE_SEGMENT_SQRT_N, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
+
+
+rt.implements(sparse_segment_sqrt_n, _defs.SPARSE_SEGMENT_SQRT_N)
+
+
+def sparse_segment_sqrt_n_grad(
+    grad: rt.Operand,
+    indices: rt.Operand,
+    segment_ids: rt.Operand,
+    output_dim0: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Computes the gradient of `SparseSegmentSqrtN` for its data.
+
+    Each time a row was taken, it receives its segment's cotangent divided by the root of the segment's size.
+
+    Args:
+        grad (T): The cotangent of each segment.
+        indices (Tidx)
+        segment_ids (Tsegmentids)
+        output_dim0 (int32): How many rows the data had.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+        Tidx: int32, int64
+        Tsegmentids: int32, int64
+
+    Requires:
+        the indices and ids must be vectors of one length
+        the cotangent must have rows
+        `output_dim0` must be a scalar, and not negative
+
+    Examples:
+        sparse_segment_sqrt_n_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [2.0, 2.0, 0.0]
+
+    Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:143.
+    """
+    output_dim0 = rt.as_indices(output_dim0, np.int32)
+    if (
+        type(grad) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(output_dim0) is rt.ndarray
+        and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_SQRT_N_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.sparse_segment_sqrt_n_grad_accepts(grad, indices, segment_ids, output_dim0):
+                return rt.cast(_defs.sparse_segment_sqrt_n_grad_kernel(grad, indices, segment_ids, output_dim0), grad.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
+
+
+rt.implements(sparse_segment_sqrt_n_grad, _defs.SPARSE_SEGMENT_SQRT_N_GRAD)
+
+
+def sparse_segment_sqrt_n_with_num_segments(
+    data: rt.Operand,
+    indices: rt.Operand,
+    segment_ids: rt.Operand,
+    num_segments: rt.Operand,
+    sparse_gradient: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Does what `SparseSegmentSqrtN` does, for a given number of segments.
+
+    A segment without rows is zero, also after the last id.
+
+    Args:
+        data (T)
+        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        num_segments (Tnumsegments): How many rows the result has.
+        sparse_gradient (bool): A hint for other back ends; it has no effect.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+        Tidx: int32, int64
+        Tsegmentids: int32, int64
+        Tnumsegments: int32, int64
+
+    Requires:
+        the indices and ids must be vectors of one length
+        the data must have rows
+        `num_segments` must be a scalar, and not negative
+
+    Examples:
+        sparse_segment_sqrt_n_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [3.5, 0.0]
+
+    Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:134.
+    """
+    num_segments = rt.as_indices(num_segments, np.int64)
+    if (
+        type(data) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(num_segments) is rt.ndarray
+        and type(sparse_gradient) is bool
+        and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.sparse_segment_sqrt_n_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
+                return rt.cast(_defs.sparse_segment_sqrt_n_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
+
+
+rt.implements(sparse_segment_sqrt_n_with_num_segments, _defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS)
+
+
+def sparse_segment_sum(
+    data: rt.Operand,
+    indices: rt.Operand,
+    segment_ids: rt.Operand,
+    sparse_gradient: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes rows by index and adds up those that share an id.
+
+    The result has a row for every id up to the last. A segment without rows is zero.
+
+    Args:
+        data (T)
+        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        sparse_gradient (bool): A hint for other back ends; it has no effect.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+        Tidx: int32, int64
+        Tsegmentids: int32, int64
+
+    Requires:
+        the indices and ids must be vectors of one length
+        the data must have rows
+
+    Examples:
+        sparse_segment_sum([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0])  # [7.0]
+
+    Op `SparseSegmentSum`, defined at math/sparse_segments.yaml:67.
+    """
+    if (
+        type(data) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(sparse_gradient) is bool
+        and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_SUM.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.sparse_segment_sum_accepts(data, indices, segment_ids, sparse_gradient):
+                return rt.cast(_defs.sparse_segment_sum_kernel(data, indices, segment_ids, sparse_gradient), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPARSE_SEGMENT_SUM, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
+
+
+rt.implements(sparse_segment_sum, _defs.SPARSE_SEGMENT_SUM)
+
+
+def sparse_segment_sum_grad(
+    grad: rt.Operand,
+    indices: rt.Operand,
+    segment_ids: rt.Operand,
+    output_dim0: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Computes the gradient of `SparseSegmentSum` for its data.
+
+    Each time a row was taken, it receives its segment's cotangent.
+
+    Args:
+        grad (T): The cotangent of each segment.
+        indices (Tidx)
+        segment_ids (Tsegmentids)
+        output_dim0 (int32): How many rows the data had.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+        Tidx: int32, int64
+        Tsegmentids: int32, int64
+
+    Requires:
+        the indices and ids must be vectors of one length
+        the cotangent must have rows
+        `output_dim0` must be a scalar, and not negative
+
+    Examples:
+        sparse_segment_sum_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [4.0, 4.0, 0.0]
+
+    Op `SparseSegmentSumGrad`, defined at math/sparse_segments.yaml:87.
+    """
+    output_dim0 = rt.as_indices(output_dim0, np.int32)
+    if (
+        type(grad) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(output_dim0) is rt.ndarray
+        and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_SUM_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.sparse_segment_sum_grad_accepts(grad, indices, segment_ids, output_dim0):
+                return rt.cast(_defs.sparse_segment_sum_grad_kernel(grad, indices, segment_ids, output_dim0), grad.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPARSE_SEGMENT_SUM_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
+
+
+rt.implements(sparse_segment_sum_grad, _defs.SPARSE_SEGMENT_SUM_GRAD)
+
+
+def sparse_segment_sum_with_num_segments(
+    data: rt.Operand,
+    indices: rt.Operand,
+    segment_ids: rt.Operand,
+    num_segments: rt.Operand,
+    sparse_gradient: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Does what `SparseSegmentSum` does, for a given number of segments.
+
+    A segment without rows is zero, also after the last id.
+
+    Args:
+        data (T)
+        indices (Tidx): The rows of `data` to take. A row may be taken more than once.
+        segment_ids (Tsegmentids): The segment of each row taken: sorted, and none negative.
+        num_segments (Tnumsegments): How many rows the result has.
+        sparse_gradient (bool): A hint for other back ends; it has no effect.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+        Tidx: int32, int64
+        Tsegmentids: int32, int64
+        Tnumsegments: int32, int64
+
+    Requires:
+        the indices and ids must be vectors of one length
+        the data must have rows
+        `num_segments` must be a scalar, and not negative
+
+    Examples:
+        sparse_segment_sum_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [7.0, 0.0]
+
+    Op `SparseSegmentSumWithNumSegments`, defined at math/sparse_segments.yaml:77.
+    """
+    num_segments = rt.as_indices(num_segments, np.int64)
+    if (
+        type(data) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(segment_ids) is rt.ndarray
+        and type(num_segments) is rt.ndarray
+        and type(sparse_gradient) is bool
+        and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.sparse_segment_sum_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
+                return rt.cast(_defs.sparse_segment_sum_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient), data.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
+
+
+rt.implements(sparse_segment_sum_with_num_segments, _defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS)
 
 
 def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:

@@ -13,7 +13,9 @@ if typing.TYPE_CHECKING:
     from . import list_ops
     from . import math_ops
     from . import nn_ops
+    from . import random_ops
     from . import resource_variable_ops
+    from . import spectral_ops
 
     BatchToSpace = array_ops.batch_to_space
     BatchToSpaceND = array_ops.batch_to_space_nd
@@ -189,6 +191,7 @@ if typing.TYPE_CHECKING:
     BatchMatMul = math_ops.batch_mat_mul
     BatchMatMulV2 = math_ops.batch_mat_mul_v2
     BatchMatMulV3 = math_ops.batch_mat_mul_v3
+    Bincount = math_ops.bincount
     Bucketize = math_ops.bucketize
     Cast = math_ops.cast
     Ceil = math_ops.ceil
@@ -202,6 +205,7 @@ if typing.TYPE_CHECKING:
     Cumprod = math_ops.cumprod
     Cumsum = math_ops.cumsum
     CumulativeLogsumexp = math_ops.cumulative_logsumexp
+    DenseBincount = math_ops.dense_bincount
     Div = math_ops.div
     DivNoNan = math_ops.div_no_nan
     Equal = math_ops.equal
@@ -213,6 +217,7 @@ if typing.TYPE_CHECKING:
     FloorMod = math_ops.floor_mod
     Greater = math_ops.greater
     GreaterEqual = math_ops.greater_equal
+    HistogramFixedWidth = math_ops.histogram_fixed_width
     Imag = math_ops.imag
     Inv = math_ops.inv
     InvGrad = math_ops.inv_grad
@@ -263,6 +268,15 @@ if typing.TYPE_CHECKING:
     Sign = math_ops.sign
     Sin = math_ops.sin
     Sinh = math_ops.sinh
+    SparseSegmentMean = math_ops.sparse_segment_mean
+    SparseSegmentMeanGrad = math_ops.sparse_segment_mean_grad
+    SparseSegmentMeanWithNumSegments = math_ops.sparse_segment_mean_with_num_segments
+    SparseSegmentSqrtN = math_ops.sparse_segment_sqrt_n
+    SparseSegmentSqrtNGrad = math_ops.sparse_segment_sqrt_n_grad
+    SparseSegmentSqrtNWithNumSegments = math_ops.sparse_segment_sqrt_n_with_num_segments
+    SparseSegmentSum = math_ops.sparse_segment_sum
+    SparseSegmentSumGrad = math_ops.sparse_segment_sum_grad
+    SparseSegmentSumWithNumSegments = math_ops.sparse_segment_sum_with_num_segments
     Sqrt = math_ops.sqrt
     SqrtGrad = math_ops.sqrt_grad
     Square = math_ops.square
@@ -287,10 +301,33 @@ if typing.TYPE_CHECKING:
     ReluGrad = nn_ops.relu_grad
     Softmax = nn_ops.softmax
     SparseSoftmaxCrossEntropyWithLogits = nn_ops.sparse_softmax_cross_entropy_with_logits
+    Multinomial = random_ops.multinomial
+    RandomShuffle = random_ops.random_shuffle
+    RandomStandardNormal = random_ops.random_standard_normal
+    RandomUniform = random_ops.random_uniform
+    RandomUniformInt = random_ops.random_uniform_int
+    StatelessRandomGetKeyCounter = random_ops.stateless_random_get_key_counter
+    StatelessRandomNormal = random_ops.stateless_random_normal
+    StatelessRandomNormalV2 = random_ops.stateless_random_normal_v2
+    StatelessRandomUniform = random_ops.stateless_random_uniform
+    StatelessRandomUniformInt = random_ops.stateless_random_uniform_int
+    StatelessRandomUniformIntV2 = random_ops.stateless_random_uniform_int_v2
+    StatelessRandomUniformV2 = random_ops.stateless_random_uniform_v2
+    TruncatedNormal = random_ops.truncated_normal
     AssignVariableOp = resource_variable_ops.assign_variable_op
     DestroyResourceOp = resource_variable_ops.destroy_resource_op
     ReadVariableOp = resource_variable_ops.read_variable_op
     VarHandleOp = resource_variable_ops.var_handle_op
+    FFT = spectral_ops.fft
+    FFT2D = spectral_ops.fft2d
+    FFT3D = spectral_ops.fft3d
+    IFFT = spectral_ops.ifft
+    IFFT2D = spectral_ops.ifft2d
+    IFFT3D = spectral_ops.ifft3d
+    IRFFT = spectral_ops.irfft
+    IRFFT2D = spectral_ops.irfft2d
+    RFFT = spectral_ops.rfft
+    RFFT2D = spectral_ops.rfft2d
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
@@ -469,6 +506,7 @@ else:
             "BatchMatMul": "math_ops:batch_mat_mul",
             "BatchMatMulV2": "math_ops:batch_mat_mul_v2",
             "BatchMatMulV3": "math_ops:batch_mat_mul_v3",
+            "Bincount": "math_ops:bincount",
             "Bucketize": "math_ops:bucketize",
             "Cast": "math_ops:cast",
             "Ceil": "math_ops:ceil",
@@ -482,6 +520,7 @@ else:
             "Cumprod": "math_ops:cumprod",
             "Cumsum": "math_ops:cumsum",
             "CumulativeLogsumexp": "math_ops:cumulative_logsumexp",
+            "DenseBincount": "math_ops:dense_bincount",
             "Div": "math_ops:div",
             "DivNoNan": "math_ops:div_no_nan",
             "Equal": "math_ops:equal",
@@ -493,6 +532,7 @@ else:
             "FloorMod": "math_ops:floor_mod",
             "Greater": "math_ops:greater",
             "GreaterEqual": "math_ops:greater_equal",
+            "HistogramFixedWidth": "math_ops:histogram_fixed_width",
             "Imag": "math_ops:imag",
             "Inv": "math_ops:inv",
             "InvGrad": "math_ops:inv_grad",
@@ -543,6 +583,15 @@ else:
             "Sign": "math_ops:sign",
             "Sin": "math_ops:sin",
             "Sinh": "math_ops:sinh",
+            "SparseSegmentMean": "math_ops:sparse_segment_mean",
+            "SparseSegmentMeanGrad": "math_ops:sparse_segment_mean_grad",
+            "SparseSegmentMeanWithNumSegments": "math_ops:sparse_segment_mean_with_num_segments",
+            "SparseSegmentSqrtN": "math_ops:sparse_segment_sqrt_n",
+            "SparseSegmentSqrtNGrad": "math_ops:sparse_segment_sqrt_n_grad",
+            "SparseSegmentSqrtNWithNumSegments": "math_ops:sparse_segment_sqrt_n_with_num_segments",
+            "SparseSegmentSum": "math_ops:sparse_segment_sum",
+            "SparseSegmentSumGrad": "math_ops:sparse_segment_sum_grad",
+            "SparseSegmentSumWithNumSegments": "math_ops:sparse_segment_sum_with_num_segments",
             "Sqrt": "math_ops:sqrt",
             "SqrtGrad": "math_ops:sqrt_grad",
             "Square": "math_ops:square",
@@ -567,9 +616,32 @@ else:
             "ReluGrad": "nn_ops:relu_grad",
             "Softmax": "nn_ops:softmax",
             "SparseSoftmaxCrossEntropyWithLogits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
+            "Multinomial": "random_ops:multinomial",
+            "RandomShuffle": "random_ops:random_shuffle",
+            "RandomStandardNormal": "random_ops:random_standard_normal",
+            "RandomUniform": "random_ops:random_uniform",
+            "RandomUniformInt": "random_ops:random_uniform_int",
+            "StatelessRandomGetKeyCounter": "random_ops:stateless_random_get_key_counter",
+            "StatelessRandomNormal": "random_ops:stateless_random_normal",
+            "StatelessRandomNormalV2": "random_ops:stateless_random_normal_v2",
+            "StatelessRandomUniform": "random_ops:stateless_random_uniform",
+            "StatelessRandomUniformInt": "random_ops:stateless_random_uniform_int",
+            "StatelessRandomUniformIntV2": "random_ops:stateless_random_uniform_int_v2",
+            "StatelessRandomUniformV2": "random_ops:stateless_random_uniform_v2",
+            "TruncatedNormal": "random_ops:truncated_normal",
             "AssignVariableOp": "resource_variable_ops:assign_variable_op",
             "DestroyResourceOp": "resource_variable_ops:destroy_resource_op",
             "ReadVariableOp": "resource_variable_ops:read_variable_op",
             "VarHandleOp": "resource_variable_ops:var_handle_op",
+            "FFT": "spectral_ops:fft",
+            "FFT2D": "spectral_ops:fft2d",
+            "FFT3D": "spectral_ops:fft3d",
+            "IFFT": "spectral_ops:ifft",
+            "IFFT2D": "spectral_ops:ifft2d",
+            "IFFT3D": "spectral_ops:ifft3d",
+            "IRFFT": "spectral_ops:irfft",
+            "IRFFT2D": "spectral_ops:irfft2d",
+            "RFFT": "spectral_ops:rfft",
+            "RFFT2D": "spectral_ops:rfft2d",
         },
     )

@@ -23,3 +23,4 @@ from .core.op import Op as Op
 from .core.op import op_of as op_of
 from .core.registration import register_gradient as register_gradient
 from .core.registration import register_kernel as register_kernel
+from .kernels.streams import restart_random_streams as restart_random_streams

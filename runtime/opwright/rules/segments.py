@@ -67,6 +67,17 @@ def product_gradient(grad: Any, data: Any, ids: Any) -> Any:
     return raw.Mul(per_row(grad, ids), as_dtype(others, data.dtype))
 
 
+def weights_gradient(grad: Any, values: Any, size: Any, weights: Any) -> Any:
+    """For each weight, if there are any, the cotangent of the bin that its value fell in."""
+    values, size = raw.Reshape(as_dtype(values, np.int64), [-1]), as_dtype(size, np.int64)
+    places = raw.Range(np.int64(0), formulas.size(weights), 1)
+    rows = raw.Maximum(raw.FloorDiv(raw.Size(grad, np.int64), raw.Maximum(size, 1)), 1)
+    row_starts = raw.Mul(raw.FloorDiv(raw.Mul(places, rows), raw.Maximum(raw.Size(values, np.int64), 1)), size)
+    weighted = raw.GatherV2(values, places, 0)
+    bins = raw.SelectV2(raw.Less(weighted, size), raw.AddV2(weighted, row_starts), -1)
+    return raw.Reshape(per_row(raw.Reshape(grad, [-1]), bins), formulas.shape(weights))
+
+
 def batch_ids(ids: Any, num_segments: Any) -> tuple[Any, Any]:
     """Ids, and their number, that give each example of a batch a span of its own."""
     (size, *id_shape), count = formulas.shape(ids), formulas.value(num_segments)

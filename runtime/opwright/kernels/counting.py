@@ -1,0 +1,43 @@
+"""Counting values into bins."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.core.shapes import check_size
+from opwright.kernels.segments import bounds, total
+
+
+def bincount(values: Array, size: int, weights: Array, binary: bool = False) -> Any:
+    """A row of bins for each row of a matrix, and otherwise one for all the values."""
+    shape = (*values.shape[:-1], size)
+    check_size(shape, weights.dtype)
+    least, greatest = bounds(values.ravel())
+    if least < 0:
+        raise IndexError(f"values must not be negative, got {least}")
+    bins = (values + size * np.arange(len(values))[:, None] if values.ndim == 2 else values).ravel()
+    kept = values.ravel() < size if greatest >= size else slice(None)
+    if weights.size and not binary:
+        return total(weights.ravel()[kept], bins[kept], math.prod(shape)).reshape(shape)
+    counts = np.bincount(bins[kept], None, math.prod(shape)).reshape(shape)
+    return counts > 0 if binary else counts
+
+
+def histogram(values: Array, value_range: Array, nbins: int) -> Any:
+    low, high = value_range.tolist()
+    if not -math.inf < low < high < math.inf:
+        raise ValueError(f"the range must be finite and rise, got {low} to {high}")
+    check_size((nbins,), np.dtype(np.intp))
+    if values.dtype.kind == "i" and max(-low, high) > 2**53:  # as floats, close neighbours would be one number
+        values = np.maximum(values, low).astype(np.uint64) - np.uint64(low % 2**64)
+        low, high = 0, high - low
+    places = np.subtract(values.ravel(), low, dtype=np.float64)
+    places /= high / nbins - low / nbins
+    if np.count_nonzero(np.isnan(places)):
+        raise ValueError("NaN belongs in no bin")
+    np.minimum(np.maximum(places, 0, out=places), nbins - 1, out=places)
+    return np.bincount(places.astype(np.intp), None, nbins)

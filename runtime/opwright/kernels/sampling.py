@@ -1,0 +1,105 @@
+"""Turning random words into draws from a distribution. Uniform and normal draws use the bits as TensorFlow does."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array, DType, limits, widened
+from opwright.core.shapes import check_size
+from opwright.kernels.streams import Source
+
+_FLOAT64 = np.dtype(np.float64)
+_LEAST_UNIFORM = 1e-7
+_TRUNCATION = 2
+_QUICKER_TO_SORT = 1024
+
+
+def _count(shape: tuple[int, ...], dtype: DType) -> int:
+    check_size(shape, dtype)
+    return math.prod(shape)
+
+
+@functools.cache
+def _mantissa(dtype: DType) -> tuple[Any, Any]:
+    """A mask for the bits of the mantissa, and what the last of them is worth between 1 and 2."""
+    bits = limits(dtype).nmant
+    return np.array(2**bits - 1, np.uint64 if bits > 32 else np.uint32), np.array(2.0**-bits, widened(dtype))
+
+
+def _fractions(source: Source, count: int, dtype: DType) -> Any:
+    """Numbers in [0, 1) that `dtype` holds exactly, so that narrowing cannot round one up to 1."""
+    mask, unit = _mantissa(dtype)
+    if dtype == _FLOAT64:
+        pairs = source(2 * count).view("<u8")
+        bits = pairs << 32 | pairs >> 32
+    else:
+        bits = source(count)
+    bits &= mask
+    fractions = bits.view(f"i{bits.itemsize}").astype(unit.dtype)  # signed integers convert faster
+    fractions *= unit
+    return fractions
+
+
+def uniform(source: Source, shape: tuple[int, ...], dtype: DType) -> Any:
+    return _fractions(source, _count(shape, dtype), dtype).reshape(shape)
+
+
+def integers(source: Source, shape: tuple[int, ...], minval: Array, maxval: Array) -> Any:
+    dtype, low, high = minval.dtype, minval.item(), maxval.item()
+    count = _count(shape, dtype)
+    if not count:
+        return np.empty(shape, dtype)
+    if low >= high:
+        raise ValueError(f"`minval` must be less than `maxval`, got {low} and {high}")
+    bits = source(count * dtype.itemsize // 4).view(f"<u{dtype.itemsize}")
+    bits -= bits // (high - low) * (high - low)  # NumPy divides by a constant far faster than it takes a remainder
+    return (bits.view(dtype) + minval).reshape(shape)
+
+
+def _box_muller(source: Source, count: int, dtype: DType) -> Any:
+    values = _fractions(source, count + count % 2, widened(dtype))
+    radii = np.sqrt(-2 * np.log(np.maximum(values[::2], _LEAST_UNIFORM)))
+    angles = 2 * math.pi * values[1::2]
+    np.multiply(np.sin(angles), radii, values[::2])
+    np.multiply(np.cos(angles), radii, values[1::2])
+    return values[:count]
+
+
+def normal(source: Source, shape: tuple[int, ...], dtype: DType) -> Any:
+    return _box_muller(source, _count(shape, dtype), dtype).reshape(shape)
+
+
+def truncated_normal(source: Source, shape: tuple[int, ...], dtype: DType) -> Any:
+    """`source` must move on between calls."""
+    count = _count(shape, dtype)
+    while True:  # 4.6% are rejected, so this many spares nearly always suffice
+        draws = _box_muller(source, count + count // 16 + 16, dtype)
+        draws = draws[np.abs(draws) < _TRUNCATION]
+        if len(draws) >= count:
+            return draws[:count].reshape(shape)
+
+
+def categorical(source: Source, logits: Array, samples: int) -> Any:
+    rows, classes = logits.shape
+    draws = uniform(source, (rows, samples), _FLOAT64)
+    wide = logits.astype(np.float64)
+    largest = np.maximum.reduce(wide, 1, keepdims=True)
+    if np.count_nonzero(largest > -np.inf) < rows:
+        raise ValueError("each row of logits needs a class above minus infinity, and no NaN")
+    cumulative = np.exp(np.where(wide == largest, 0, wide - largest)).cumsum(1)
+    # Complex numbers sort by real part first, so with the row as that part one search serves all rows.
+    row = np.arange(rows)[:, None]
+    found = (row + 1j * cumulative).ravel().searchsorted(row + 1j * (draws * cumulative[:, -1:]), "right")
+    return found - row * classes
+
+
+def shuffled(source: Source, x: Array) -> Array:
+    if not x.ndim:
+        return x
+    if len(x) <= _QUICKER_TO_SORT:
+        return x.take(source(2 * len(x)).view("<u8").argsort(), 0)
+    return x.take(np.random.default_rng(source(4)).permutation(len(x)), 0)
