@@ -155,6 +155,7 @@ ops:
       - {args: {input: {value: [1.0], dtype: float32}, type: int32}, returns: [1065353216]}
     samples:
       - {input: {shape: [3, 2], dtype: int32}, type: {choices: [uint8, uint32, int64]}}
+      - {input: {shape: [2], dtype: int64}, type: complex128}
 
   CustomGradient:
     summary: Returns `outputs`, and sends their cotangents to `inputs` through `backward`.

@@ -42,6 +42,7 @@ shared:
     shape: (*merge((shape(sorted_inputs)[0],), (shape(values)[0],)), shape(values)[1])
     samples:
       - {sorted_inputs: [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]], values: {shape: [2, 3], dtype: float64}}
+      - {sorted_inputs: [[ash, elm, oak]], values: [[elm, yew]]}
 ops:
   Unique:
     <<: *of_vector

@@ -62,7 +62,9 @@ def with_diagonals(shape: Any, diagonals: Any, k: Any) -> Any:
         raise ValueError(f"`diagonal` must have shape {wanted}, got {diagonals}") from None
 
 
-_packed_shape, _matrix_shape, _with_diagonals = map(remembered, (packed_shape, matrix_shape, with_diagonals))
+_packed_shape = remembered(packed_shape)
+_matrix_shape = remembered(matrix_shape)
+_with_diagonals = remembered(with_diagonals)
 
 
 def _locate(rows: int, columns: int, low: int, high: int, longest: int, align: str) -> tuple[Any, Any]:

@@ -50,7 +50,7 @@ def gather(params: Array, indices: Array, axis: int = 0, batch_dims: int = 0) ->
         np.arange(size).reshape((-1,) + (1,) * (axis + picks - 1 - at)) for at, size in enumerate(params.shape[:axis])
     ]
     spread = indices.reshape(indices.shape[:batch] + (1,) * (axis - batch) + indices.shape[batch:])
-    return params[(*grid, spread)]
+    return np.asarray(params[(*grid, spread)])
 
 
 def gather_nd(params: Array, indices: Array, bad_indices_policy: str = "") -> Array:

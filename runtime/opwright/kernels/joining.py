@@ -27,7 +27,7 @@ def pack(values: list[Array], axis: int) -> Array:
 def unpack(value: Array, axis: int) -> list[Array]:
     if axis == 0 and value.ndim > 1:
         return list(value)
-    before = (slice(None),) * (axis % value.ndim)
+    before: Any = (slice(None),) * (axis % value.ndim)
     return [value[(*before, index, ...)] for index in range(value.shape[axis])]
 
 

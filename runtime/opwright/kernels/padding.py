@@ -90,4 +90,4 @@ def fold_borders(x: Array, paddings: Array, mode: str) -> Array:
     result = x.copy()
     for border, image in reversed(borders):
         result[image] += result[border]
-    return result[interior]
+    return np.asarray(result[interior])

@@ -51,4 +51,5 @@ def bitcast_shape(shape: Any, source: DType, target: DType) -> Any:
 
 
 def bitcast(x: Array, target: DType) -> Array:
-    return x.ravel().view(target).reshape(bitcast_shape(x.shape, x.dtype, target))
+    shape = bitcast_shape(x.shape, x.dtype, target)
+    return x.ravel().view(target).reshape(shape)

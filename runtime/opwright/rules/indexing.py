@@ -26,7 +26,7 @@ def within_examples(indices: Any, batch_dims: int = 1) -> Any:
     return raw.ConcatV2([raw.BroadcastTo(positions, index_arrays.of([*sizes, batch_dims])), indices], -1)
 
 
-def scattered_like(params: Any, indices: Any, updates: Any, bad_indices_policy: str = "") -> Any:
+def scattered_like(params: Any, indices: Any, updates: Any, bad_indices_policy: Any = "") -> Any:
     return raw.ScatterNd(index_arrays.of(indices), updates, index_arrays.shape_of(params), bad_indices_policy)
 
 
@@ -59,7 +59,7 @@ def _zeroed_unless(marks: Any, slices: Any) -> Any:
     return raw.SelectV2(raw.Reshape(marks, sizes), slices, 0)
 
 
-def overwriting_gradient(grad: Any, indices: Any, bad_indices_policy: str) -> Any:
+def overwriting_gradient(grad: Any, indices: Any, bad_indices_policy: Any) -> Any:
     """An update that a later one overwrites has no effect, which scattering each update's number brings to light."""
     indices = index_arrays.of(indices)
     *counts, depth = formulas.shape(indices)
@@ -91,9 +91,10 @@ def partition_gradient(grad: list[Any], data: Any, partitions: Any) -> Any:
 
 
 def extremum_gradient(
-    grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: str
+    grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any
 ) -> dict[str, Any]:
     """Values that tie for an element of the result share its cotangent equally."""
+    indices = index_arrays.of(indices)
     kept = raw.Equal(tensor, output)
     taken = raw.Equal(updates, raw.GatherNd(output, indices, bad_indices_policy))
     ties = raw.TensorScatterAdd(raw.Cast(kept, grad.dtype), indices, raw.Cast(taken, grad.dtype), bad_indices_policy)

@@ -39,7 +39,7 @@ def aligned(batch: Any, rank: int) -> Any:
 
 def batched_reshape(tensor: Any, shape: Any) -> Any:
     size, *example = formulas.shape(tensor)
-    wanted = raw.Reshape(index_arrays.of(shape), [-1])
+    wanted: Any = raw.Reshape(index_arrays.of(shape), [-1])
     if not isinstance(wanted, Tracer) and shapes.is_known(tensor.shape[1:]):  # an empty batch would leave a -1 open
         wanted = reshaped(example, wanted.tolist())
     return raw.Reshape(tensor, index_arrays.prefixed(size, wanted))
@@ -70,11 +70,11 @@ def batched_one_hot(indices: Any, depth: Any, on_value: Any, off_value: Any, axi
     return raw.SelectV2(is_hot, aligned(on_value, rank), aligned(off_value, rank))
 
 
-def batched_matrix_diag(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: str) -> Any:
+def batched_matrix_diag(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
     return batched_with_filler(
         lambda x, filler: raw.MatrixDiagV3(x, k, num_rows, num_cols, filler, align), diagonal, padding_value
     )
 
 
-def batched_matrix_diag_part(input: Any, k: Any, padding_value: Any, align: str) -> Any:
+def batched_matrix_diag_part(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
     return batched_with_filler(lambda x, filler: raw.MatrixDiagPartV3(x, k, filler, align), input, padding_value)
