@@ -27,7 +27,8 @@ _raw = rt.LazyModule(".raw", __package__)
 _reordering = rt.LazyModule("opwright.kernels.reordering")
 _rules = rt.LazyModule("opwright.rules.shaping")
 _rules_module = rt.LazyModule("opwright.rules.indexing")
-_rules_module_module = rt.LazyModule("opwright.rules.slicing")
+_rules_module_module = rt.LazyModule("opwright.rules.diagonals")
+_rules_module_module_module = rt.LazyModule("opwright.rules.slicing")
 _scattering = rt.LazyModule("opwright.kernels.scattering")
 _searching = rt.LazyModule("opwright.kernels.searching")
 _shaping = rt.LazyModule("opwright.kernels.shaping")
@@ -137,7 +138,7 @@ BITCAST = rt.Op(
     gradient=lambda: _gradients.BITCAST,
     batching=bitcast_batching,
     examples=lambda: (rt.Example({"input": rt.array([1.0], "float32"), "type": "int32"}, {"output": [1065353216]}),),
-    samples=lambda: [{"input": {"shape": (3, 2), "dtype": "int32"}, "type": {"choices": ["uint8", "uint32", "int64"]}}],
+    samples=lambda: [{"input": {"shape": (3, 2), "dtype": "int32"}, "type": {"choices": ["uint8", "uint32", "int64"]}}, {"input": {"shape": (2,), "dtype": "int64"}, "type": {"value": "complex128"}}],
 )
 
 
@@ -363,7 +364,7 @@ def concat_v2_kernel(values: Any, axis: Any) -> Any:
 
 
 def concat_v2_shape(values: Any, axis: Any) -> Any:
-    return _joining.concatenated([item.shape for item in values], rt.shapes.flat(rt.shapes.value_of(axis))[0])
+    return _joining.concatenated([item.shape for item in values], _shaping.single(rt.shapes.value_of(axis)))
 
 
 def concat_v2_batching(values: Any, axis: Any) -> Any:
@@ -432,7 +433,7 @@ CONJUGATE_TRANSPOSE = rt.Op(
 )
 
 
-# CustomGradient, defined at array/identity.yaml:159
+# CustomGradient, defined at array/identity.yaml:160
 def custom_gradient_kernel(outputs: Any, inputs: Any, backward: Any) -> Any:
     return outputs
 
@@ -448,7 +449,7 @@ def custom_gradient_batching(outputs: Any, inputs: Any, backward: Any) -> Any:
 CUSTOM_GRADIENT = rt.Op(
     name="CustomGradient",
     category="array",
-    location="array/identity.yaml:159",
+    location="array/identity.yaml:160",
     inputs=(rt.Argument("outputs", "Tout", length="Tout"), rt.Argument("inputs", "Tin", length="Tin")),
     outputs=(rt.Argument("results", "Tout", length="Tout"),),
     attrs=(
@@ -571,7 +572,7 @@ DEQUANTIZE = rt.Op(
 )
 
 
-# Diag, defined at array/diagonals.yaml:211
+# Diag, defined at array/diagonals.yaml:215
 def diag_kernel(diagonal: Any) -> Any:
     return _diagonals.build(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(diagonal.shape * 2)
 
@@ -587,7 +588,7 @@ def diag_shape(diagonal: Any) -> Any:
 DIAG = rt.Op(
     name="Diag",
     category="array",
-    location="array/diagonals.yaml:211",
+    location="array/diagonals.yaml:215",
     inputs=(rt.Argument("diagonal", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -602,7 +603,7 @@ DIAG = rt.Op(
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:226
+# DiagPart, defined at array/diagonals.yaml:230
 def diag_part_kernel(input: Any) -> Any:
     half = input.shape[:input.ndim // 2]
     return input.reshape(rt.shapes.product(half), rt.shapes.product(half)).diagonal().copy().reshape(half)
@@ -622,7 +623,7 @@ def diag_part_shape(input: Any) -> Any:
 DIAG_PART = rt.Op(
     name="DiagPart",
     category="array",
-    location="array/diagonals.yaml:226",
+    location="array/diagonals.yaml:230",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -755,7 +756,7 @@ def expand_dims_accepts(input: Any, axis: Any) -> Any:
 
 
 def expand_dims_shape(input: Any, axis: Any) -> Any:
-    return _shaping.inserted(input.shape, rt.shapes.flat(rt.shapes.value_of(axis))[0], 1)
+    return _shaping.inserted(input.shape, _shaping.single(rt.shapes.value_of(axis)), 1)
 
 
 def expand_dims_batching(input: Any, axis: Any) -> Any:
@@ -1356,7 +1357,7 @@ INVERT_PERMUTATION = rt.Op(
 )
 
 
-# ListDiff, defined at array/searching.yaml:90
+# ListDiff, defined at array/searching.yaml:91
 class ListDiffOutput(NamedTuple):
     out: rt.Array
     idx: rt.Array
@@ -1380,7 +1381,7 @@ def list_diff_shape(x: Any, y: Any, out_idx: Any) -> Any:
 LIST_DIFF = rt.Op(
     name="ListDiff",
     category="array",
-    location="array/searching.yaml:90",
+    location="array/searching.yaml:91",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("out", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -1401,7 +1402,7 @@ LIST_DIFF = rt.Op(
 )
 
 
-# LowerBound, defined at array/searching.yaml:109
+# LowerBound, defined at array/searching.yaml:110
 def lower_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
     return _searching.insertion_points(sorted_inputs, values, "left")
 
@@ -1421,7 +1422,7 @@ def lower_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
 LOWER_BOUND = rt.Op(
     name="LowerBound",
     category="array",
-    location="array/searching.yaml:109",
+    location="array/searching.yaml:110",
     inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -1437,7 +1438,7 @@ LOWER_BOUND = rt.Op(
     ),
     shape=lower_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 9]]}, {"output": [[1, 4]]}),),
-    samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}],
+    samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
 )
 
 
@@ -1522,7 +1523,7 @@ MATRIX_DIAG = rt.Op(
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:112
+# MatrixDiagPart, defined at array/diagonals.yaml:114
 def matrix_diag_part_kernel(input: Any) -> Any:
     return input.diagonal(0, -2, -1).copy()
 
@@ -1538,7 +1539,7 @@ def matrix_diag_part_shape(input: Any) -> Any:
 MATRIX_DIAG_PART = rt.Op(
     name="MatrixDiagPart",
     category="array",
-    location="array/diagonals.yaml:112",
+    location="array/diagonals.yaml:114",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1554,7 +1555,7 @@ MATRIX_DIAG_PART = rt.Op(
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:150
+# MatrixDiagPartV2, defined at array/diagonals.yaml:154
 def matrix_diag_part_v2_decomposition(input: Any, k: Any, padding_value: Any) -> Any:
     return _raw.MatrixDiagPartV3(input, k, padding_value, "LEFT_LEFT")
 
@@ -1562,7 +1563,7 @@ def matrix_diag_part_v2_decomposition(input: Any, k: Any, padding_value: Any) ->
 MATRIX_DIAG_PART_V2 = rt.Op(
     name="MatrixDiagPartV2",
     category="array",
-    location="array/diagonals.yaml:150",
+    location="array/diagonals.yaml:154",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -1577,7 +1578,7 @@ MATRIX_DIAG_PART_V2 = rt.Op(
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:129
+# MatrixDiagPartV3, defined at array/diagonals.yaml:131
 def matrix_diag_part_v3_kernel(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
     return _diagonals.extract(input, rt.shapes.value_of(k), padding_value, align)
 
@@ -1595,13 +1596,13 @@ def matrix_diag_part_v3_shape(input: Any, k: Any, padding_value: Any, align: Any
 
 
 def matrix_diag_part_v3_batching(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
-    return _rules.batched_matrix_diag_part(input, k, padding_value, align)
+    return _rules_module_module.batched_matrix_diag_part(input, k, padding_value, align)
 
 
 MATRIX_DIAG_PART_V3 = rt.Op(
     name="MatrixDiagPartV3",
     category="array",
-    location="array/diagonals.yaml:129",
+    location="array/diagonals.yaml:131",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -1626,7 +1627,7 @@ MATRIX_DIAG_PART_V3 = rt.Op(
 )
 
 
-# MatrixDiagV2, defined at array/diagonals.yaml:98
+# MatrixDiagV2, defined at array/diagonals.yaml:100
 def matrix_diag_v2_decomposition(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
     return _raw.MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, "LEFT_LEFT")
 
@@ -1634,7 +1635,7 @@ def matrix_diag_v2_decomposition(diagonal: Any, k: Any, num_rows: Any, num_cols:
 MATRIX_DIAG_V2 = rt.Op(
     name="MatrixDiagV2",
     category="array",
-    location="array/diagonals.yaml:98",
+    location="array/diagonals.yaml:100",
     inputs=(
         rt.Argument("diagonal", "T"),
         rt.Argument("k", "int32", static=True),
@@ -1669,7 +1670,7 @@ def matrix_diag_v3_shape(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, pa
 
 
 def matrix_diag_v3_batching(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return _rules.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
+    return _rules_module_module.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
 
 
 MATRIX_DIAG_V3 = rt.Op(
@@ -1702,7 +1703,7 @@ MATRIX_DIAG_V3 = rt.Op(
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:161
+# MatrixSetDiag, defined at array/diagonals.yaml:165
 def matrix_set_diag_kernel(input: Any, diagonal: Any) -> Any:
     return _diagonals.replace(input, diagonal, 0, "LEFT_LEFT")
 
@@ -1718,7 +1719,7 @@ def matrix_set_diag_shape(input: Any, diagonal: Any) -> Any:
 MATRIX_SET_DIAG = rt.Op(
     name="MatrixSetDiag",
     category="array",
-    location="array/diagonals.yaml:161",
+    location="array/diagonals.yaml:165",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1734,7 +1735,7 @@ MATRIX_SET_DIAG = rt.Op(
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:200
+# MatrixSetDiagV2, defined at array/diagonals.yaml:204
 def matrix_set_diag_v2_decomposition(input: Any, diagonal: Any, k: Any) -> Any:
     return _raw.MatrixSetDiagV3(input, diagonal, k, "LEFT_LEFT")
 
@@ -1742,7 +1743,7 @@ def matrix_set_diag_v2_decomposition(input: Any, diagonal: Any, k: Any) -> Any:
 MATRIX_SET_DIAG_V2 = rt.Op(
     name="MatrixSetDiagV2",
     category="array",
-    location="array/diagonals.yaml:200",
+    location="array/diagonals.yaml:204",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1753,7 +1754,7 @@ MATRIX_SET_DIAG_V2 = rt.Op(
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:179
+# MatrixSetDiagV3, defined at array/diagonals.yaml:183
 def matrix_set_diag_v3_kernel(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
     return _diagonals.replace(input, diagonal, rt.shapes.value_of(k), align)
 
@@ -1772,7 +1773,7 @@ def matrix_set_diag_v3_shape(input: Any, diagonal: Any, k: Any, align: Any) -> A
 MATRIX_SET_DIAG_V3 = rt.Op(
     name="MatrixSetDiagV3",
     category="array",
-    location="array/diagonals.yaml:179",
+    location="array/diagonals.yaml:183",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2039,7 +2040,7 @@ def pad_v2_shape(input: Any, paddings: Any, constant_values: Any) -> Any:
 
 
 def pad_v2_batching(input: Any, paddings: Any, constant_values: Any) -> Any:
-    return _rules_module_module.batched_pad(input, paddings, constant_values)
+    return _rules_module_module_module.batched_pad(input, paddings, constant_values)
 
 
 PAD_V2 = rt.Op(
@@ -2872,7 +2873,7 @@ def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
 
 
 def split_shape(axis: Any, value: Any, num_split: Any) -> Any:
-    return _joining.piece_shapes(value.shape, rt.shapes.flat(rt.shapes.value_of(axis))[0], None, num_split)
+    return _joining.piece_shapes(value.shape, _shaping.single(rt.shapes.value_of(axis)), None, num_split)
 
 
 def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
@@ -2904,7 +2905,7 @@ def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> A
 
 
 def split_v_shape(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
-    return _joining.piece_shapes(value.shape, rt.shapes.flat(rt.shapes.value_of(axis))[0], rt.shapes.value_of(size_splits), num_split)
+    return _joining.piece_shapes(value.shape, _shaping.single(rt.shapes.value_of(axis)), rt.shapes.value_of(size_splits), num_split)
 
 
 def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
@@ -3007,7 +3008,7 @@ def strided_slice_shape(input: Any, begin: Any, end: Any, strides: Any, begin_ma
 
 
 def strided_slice_batching(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_module_module.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_module_module_module.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE = rt.Op(
@@ -3061,7 +3062,7 @@ def strided_slice_grad_shape(shape: Any, begin: Any, end: Any, strides: Any, dy:
 
 
 def strided_slice_grad_batching(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_module_module.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_module_module_module.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE_GRAD = rt.Op(
@@ -3362,7 +3363,7 @@ def tensor_strided_slice_update_shape(input: Any, begin: Any, end: Any, strides:
 
 
 def tensor_strided_slice_update_batching(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_module_module.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_module_module_module.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
@@ -3481,7 +3482,7 @@ TRANSPOSE = rt.Op(
 )
 
 
-# Unique, defined at array/searching.yaml:46
+# Unique, defined at array/searching.yaml:47
 class UniqueOutput(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3506,7 +3507,7 @@ def unique_idx_shape(x: Any, out_idx: Any) -> Any:
 UNIQUE = rt.Op(
     name="Unique",
     category="array",
-    location="array/searching.yaml:46",
+    location="array/searching.yaml:47",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -3526,7 +3527,7 @@ UNIQUE = rt.Op(
 )
 
 
-# UniqueV2, defined at array/searching.yaml:66
+# UniqueV2, defined at array/searching.yaml:67
 class UniqueV2Output(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3551,7 +3552,7 @@ def unique_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
 UNIQUE_V2 = rt.Op(
     name="UniqueV2",
     category="array",
-    location="array/searching.yaml:66",
+    location="array/searching.yaml:67",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -3572,7 +3573,7 @@ UNIQUE_V2 = rt.Op(
 )
 
 
-# UniqueWithCounts, defined at array/searching.yaml:56
+# UniqueWithCounts, defined at array/searching.yaml:57
 class UniqueWithCountsOutput(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3602,7 +3603,7 @@ def unique_with_counts_count_shape(x: Any, out_idx: Any) -> Any:
 UNIQUE_WITH_COUNTS = rt.Op(
     name="UniqueWithCounts",
     category="array",
-    location="array/searching.yaml:56",
+    location="array/searching.yaml:57",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
     attrs=(
@@ -3622,7 +3623,7 @@ UNIQUE_WITH_COUNTS = rt.Op(
 )
 
 
-# UniqueWithCountsV2, defined at array/searching.yaml:78
+# UniqueWithCountsV2, defined at array/searching.yaml:79
 class UniqueWithCountsV2Output(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3652,7 +3653,7 @@ def unique_with_counts_v2_count_shape(x: Any, axis: Any, out_idx: Any) -> Any:
 UNIQUE_WITH_COUNTS_V2 = rt.Op(
     name="UniqueWithCountsV2",
     category="array",
-    location="array/searching.yaml:78",
+    location="array/searching.yaml:79",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
     attrs=(
@@ -3710,7 +3711,7 @@ UNPACK = rt.Op(
 )
 
 
-# UnravelIndex, defined at array/searching.yaml:125
+# UnravelIndex, defined at array/searching.yaml:126
 def unravel_index_kernel(indices: Any, dims: Any) -> Any:
     return _positions.unravel(indices, dims.tolist())
 
@@ -3730,7 +3731,7 @@ def unravel_index_shape(indices: Any, dims: Any) -> Any:
 UNRAVEL_INDEX = rt.Op(
     name="UnravelIndex",
     category="array",
-    location="array/searching.yaml:125",
+    location="array/searching.yaml:126",
     inputs=(rt.Argument("indices", "Tidx"), rt.Argument("dims", "Tidx", static=True)),
     outputs=(rt.Argument("output", "Tidx"),),
     attrs=(rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -3746,7 +3747,7 @@ UNRAVEL_INDEX = rt.Op(
 )
 
 
-# UpperBound, defined at array/searching.yaml:117
+# UpperBound, defined at array/searching.yaml:118
 def upper_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
     return _searching.insertion_points(sorted_inputs, values, "right")
 
@@ -3766,7 +3767,7 @@ def upper_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
 UPPER_BOUND = rt.Op(
     name="UpperBound",
     category="array",
-    location="array/searching.yaml:117",
+    location="array/searching.yaml:118",
     inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -3782,7 +3783,7 @@ UPPER_BOUND = rt.Op(
     ),
     shape=upper_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 0]]}, {"output": [[3, 0]]}),),
-    samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}],
+    samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
 )
 
 

@@ -15,7 +15,8 @@ _quantization = rt.LazyModule("opwright.rules.quantization")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.shaping")
 _rules_module = rt.LazyModule("opwright.rules.indexing")
-_rules_module_module = rt.LazyModule("opwright.rules.slicing")
+_rules_module_module = rt.LazyModule("opwright.rules.diagonals")
+_rules_module_module_module = rt.LazyModule("opwright.rules.slicing")
 
 
 # BatchToSpace, defined at array/blocks.yaml:116
@@ -109,7 +110,7 @@ CONJUGATE_TRANSPOSE: rt.Gradient = (
 )
 
 
-# CustomGradient, defined at array/identity.yaml:159
+# CustomGradient, defined at array/identity.yaml:160
 def custom_gradient_vjp_outputs(grad: Any, outputs: Any, inputs: Any, results: Any, backward: Any) -> Any:
     return grad
 
@@ -162,7 +163,7 @@ DEQUANTIZE: rt.Gradient = (
 )
 
 
-# Diag, defined at array/diagonals.yaml:211
+# Diag, defined at array/diagonals.yaml:215
 def diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
     return _raw.DiagPart(grad)
 
@@ -172,7 +173,7 @@ DIAG: rt.Gradient = (
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:226
+# DiagPart, defined at array/diagonals.yaml:230
 def diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.Diag(grad)
 
@@ -355,7 +356,7 @@ IDENTITY_N: rt.Gradient = (
 )
 
 
-# ListDiff, defined at array/searching.yaml:90
+# ListDiff, defined at array/searching.yaml:91
 def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any) -> Any:
     return _rules_module.scattered_like(x, _raw.ExpandDims(idx, -1), grad.out)
 
@@ -388,7 +389,7 @@ MATRIX_DIAG: rt.Gradient = (
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:112
+# MatrixDiagPart, defined at array/diagonals.yaml:114
 def matrix_diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.MatrixSetDiag(_raw.ZerosLike(input), grad)
 
@@ -398,7 +399,7 @@ MATRIX_DIAG_PART: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:150
+# MatrixDiagPartV2, defined at array/diagonals.yaml:154
 MATRIX_DIAG_PART_V2: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -406,23 +407,24 @@ MATRIX_DIAG_PART_V2: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:129
+# MatrixDiagPartV3, defined at array/diagonals.yaml:131
 def matrix_diag_part_v3_vjp_input(grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(_raw.ZerosLike(input), grad, k, align)
 
 
 def matrix_diag_part_v3_vjp_padding_value(grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.MatrixDiagPartV3(_raw.ZerosLike(input), k, 1, align)), padding_value)
+    is_padding = _raw.MatrixDiagPartV3(_raw.Fill(_fx.shape(input), False), k, True, align)
+    return _fx.unbroadcast(_raw.SelectV2(is_padding, grad, 0), padding_value)
 
 
 MATRIX_DIAG_PART_V3: rt.Gradient = (
     rt.Rule(matrix_diag_part_v3_vjp_input, reads=(0, 1)),
     None,
-    rt.Rule(matrix_diag_part_v3_vjp_padding_value, reads=(0, 1)),
+    rt.Rule(matrix_diag_part_v3_vjp_padding_value, reads=(1,)),
 )
 
 
-# MatrixDiagV2, defined at array/diagonals.yaml:98
+# MatrixDiagV2, defined at array/diagonals.yaml:100
 MATRIX_DIAG_V2: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -434,23 +436,24 @@ MATRIX_DIAG_V2: rt.Gradient = (
 
 # MatrixDiagV3, defined at array/diagonals.yaml:70
 def matrix_diag_v3_vjp_diagonal(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
-    return _raw.MatrixDiagPartV3(grad, k, 0, align)
+    return _rules_module_module.matrix_diag_gradient(grad, diagonal, k, align)
 
 
 def matrix_diag_v3_vjp_padding_value(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.MatrixDiagV3(_raw.ZerosLike(diagonal), k, num_rows, num_cols, 1)), padding_value)
+    is_padding = _raw.MatrixDiagV3(_raw.Fill(_fx.shape(diagonal), False), k, num_rows, num_cols, True)
+    return _fx.unbroadcast(_raw.SelectV2(is_padding, grad, 0), padding_value)
 
 
 MATRIX_DIAG_V3: rt.Gradient = (
-    rt.Rule(matrix_diag_v3_vjp_diagonal, reads=(1,)),
+    rt.Rule(matrix_diag_v3_vjp_diagonal, reads=(0, 1)),
     None,
     None,
     None,
-    rt.Rule(matrix_diag_v3_vjp_padding_value, reads=(0, 1, 2, 3)),
+    rt.Rule(matrix_diag_v3_vjp_padding_value, reads=(1, 2, 3)),
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:161
+# MatrixSetDiag, defined at array/diagonals.yaml:165
 def matrix_set_diag_vjp_input(grad: Any, input: Any, diagonal: Any, output: Any) -> Any:
     return _raw.MatrixSetDiag(grad, _raw.ZerosLike(diagonal))
 
@@ -465,7 +468,7 @@ MATRIX_SET_DIAG: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:200
+# MatrixSetDiagV2, defined at array/diagonals.yaml:204
 MATRIX_SET_DIAG_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -473,7 +476,7 @@ MATRIX_SET_DIAG_V2: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:179
+# MatrixSetDiagV3, defined at array/diagonals.yaml:183
 def matrix_set_diag_v3_vjp_input(grad: Any, input: Any, diagonal: Any, k: Any, output: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(grad, _raw.ZerosLike(diagonal), k, align)
 
@@ -513,18 +516,18 @@ MIRROR_PAD_GRAD: rt.Gradient = (
 
 # OneHot, defined at array/filling.yaml:77
 def one_hot_vjp_on_value(grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.OneHot(indices, depth, _raw.OnesLike(on_value), 0, axis)), on_value)
+    return _fx.unbroadcast(_raw.SelectV2(_raw.OneHot(indices, depth, True, False, axis), grad, 0), on_value)
 
 
 def one_hot_vjp_off_value(grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.OneHot(indices, depth, 0, _raw.OnesLike(off_value), axis)), off_value)
+    return _fx.unbroadcast(_raw.SelectV2(_raw.OneHot(indices, depth, True, False, axis), 0, grad), off_value)
 
 
 ONE_HOT: rt.Gradient = (
     None,
     None,
-    rt.Rule(one_hot_vjp_on_value, reads=(0, 1, 2)),
-    rt.Rule(one_hot_vjp_off_value, reads=(0, 1, 3)),
+    rt.Rule(one_hot_vjp_on_value, reads=(0, 1)),
+    rt.Rule(one_hot_vjp_off_value, reads=(0, 1)),
 )
 
 
@@ -546,7 +549,7 @@ PACK: rt.Gradient = (
 
 # Pad, defined at array/padding.yaml:16
 def pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any) -> Any:
-    return _rules_module_module.interior(grad, input, paddings)
+    return _rules_module_module_module.interior(grad, input, paddings)
 
 
 PAD: rt.Gradient = (
@@ -557,17 +560,17 @@ PAD: rt.Gradient = (
 
 # PadV2, defined at array/padding.yaml:36
 def pad_v2_vjp_input(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
-    return _rules_module_module.interior(grad, input, paddings)
+    return _rules_module_module_module.interior(grad, input, paddings)
 
 
 def pad_v2_vjp_constant_values(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.PadV2(_raw.ZerosLike(input), paddings, 1)), constant_values)
+    return _fx.unbroadcast(_raw.SelectV2(_raw.Pad(_raw.Fill(_fx.shape(input), True), paddings), 0, grad), constant_values)
 
 
 PAD_V2: rt.Gradient = (
     rt.Rule(pad_v2_vjp_input, reads=(0, 1)),
     None,
-    rt.Rule(pad_v2_vjp_constant_values, reads=(0, 1)),
+    rt.Rule(pad_v2_vjp_constant_values, reads=(1,)),
 )
 
 
@@ -711,7 +714,7 @@ SCATTER_ND: rt.Gradient = (
 
 # Slice, defined at array/slicing.yaml:22
 def slice_vjp_input(grad: Any, input: Any, begin: Any, size: Any, output: Any) -> Any:
-    return _rules_module_module.slice_gradient(grad, input, begin)
+    return _rules_module_module_module.slice_gradient(grad, input, begin)
 
 
 SLICE: rt.Gradient = (
@@ -801,7 +804,7 @@ STOP_GRADIENT: rt.Gradient = (
 
 # StridedSlice, defined at array/slicing.yaml:45
 def strided_slice_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_module_module.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_module_module_module.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE: rt.Gradient = (
@@ -897,7 +900,7 @@ def tensor_strided_slice_update_vjp_input(grad: Any, input: Any, begin: Any, end
 
 def tensor_strided_slice_update_vjp_value(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     part = _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-    return _rules_module_module.assigned_value_gradient(part, value)
+    return _rules_module_module_module.assigned_value_gradient(part, value)
 
 
 TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
@@ -931,10 +934,10 @@ TRANSPOSE: rt.Gradient = (
 )
 
 
-# Unique, defined at array/searching.yaml:46
+# Unique, defined at array/searching.yaml:47
 def unique_vjp_x(grad: Any, x: Any, y: Any, idx: Any, out_idx: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Unique", "x", "array/searching.yaml:46", "opwright_ops.unique")
+    rt.missing_gradient("Unique", "x", "array/searching.yaml:47", "opwright_ops.unique")
 
 
 UNIQUE: rt.Gradient = (
@@ -942,10 +945,10 @@ UNIQUE: rt.Gradient = (
 )
 
 
-# UniqueV2, defined at array/searching.yaml:66
+# UniqueV2, defined at array/searching.yaml:67
 def unique_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, out_idx: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("UniqueV2", "x", "array/searching.yaml:66", "opwright_ops.unique_v2")
+    rt.missing_gradient("UniqueV2", "x", "array/searching.yaml:67", "opwright_ops.unique_v2")
 
 
 UNIQUE_V2: rt.Gradient = (
@@ -954,10 +957,10 @@ UNIQUE_V2: rt.Gradient = (
 )
 
 
-# UniqueWithCounts, defined at array/searching.yaml:56
+# UniqueWithCounts, defined at array/searching.yaml:57
 def unique_with_counts_vjp_x(grad: Any, x: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("UniqueWithCounts", "x", "array/searching.yaml:56", "opwright_ops.unique_with_counts")
+    rt.missing_gradient("UniqueWithCounts", "x", "array/searching.yaml:57", "opwright_ops.unique_with_counts")
 
 
 UNIQUE_WITH_COUNTS: rt.Gradient = (
@@ -965,10 +968,10 @@ UNIQUE_WITH_COUNTS: rt.Gradient = (
 )
 
 
-# UniqueWithCountsV2, defined at array/searching.yaml:78
+# UniqueWithCountsV2, defined at array/searching.yaml:79
 def unique_with_counts_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("UniqueWithCountsV2", "x", "array/searching.yaml:78", "opwright_ops.unique_with_counts_v2")
+    rt.missing_gradient("UniqueWithCountsV2", "x", "array/searching.yaml:79", "opwright_ops.unique_with_counts_v2")
 
 
 UNIQUE_WITH_COUNTS_V2: rt.Gradient = (

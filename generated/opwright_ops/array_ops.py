@@ -535,7 +535,7 @@ def custom_gradient(
         >>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()
         3.0
 
-    Op `CustomGradient`, defined at array/identity.yaml:159.
+    Op `CustomGradient`, defined at array/identity.yaml:160.
     """
     return rt.call(_defs.CUSTOM_GRADIENT, (outputs, inputs), {"backward": backward}, name, device)
 
@@ -704,7 +704,7 @@ def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `Diag`, defined at array/diagonals.yaml:211.
+    Op `Diag`, defined at array/diagonals.yaml:215.
     """
     if (
         type(diagonal) is rt.ndarray
@@ -743,7 +743,7 @@ def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None 
     Examples:
         diag_part([[1, 2], [3, 4]])  # [1, 4]
 
-    Op `DiagPart`, defined at array/diagonals.yaml:226.
+    Op `DiagPart`, defined at array/diagonals.yaml:230.
     """
     if (
         type(input) is rt.ndarray
@@ -1638,7 +1638,7 @@ def list_diff(
     Examples:
         list_diff([5, 6, 7, 5], [6])  # out=[5, 7, 5], idx=[0, 2, 3]
 
-    Op `ListDiff`, defined at array/searching.yaml:90.
+    Op `ListDiff`, defined at array/searching.yaml:91.
     """
     if (
         type(x) is rt.ndarray
@@ -1690,7 +1690,7 @@ def lower_bound(
     Examples:
         lower_bound([[1, 3, 3, 5]], [[3, 9]])  # [[1, 4]]
 
-    Op `LowerBound`, defined at array/searching.yaml:109.
+    Op `LowerBound`, defined at array/searching.yaml:110.
     """
     if (
         type(sorted_inputs) is rt.ndarray
@@ -1822,7 +1822,7 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         matrix_diag_part([[1, 2, 3], [4, 5, 6]])  # [1, 5]
 
-    Op `MatrixDiagPart`, defined at array/diagonals.yaml:112.
+    Op `MatrixDiagPart`, defined at array/diagonals.yaml:114.
     """
     if (
         type(input) is rt.ndarray
@@ -1866,7 +1866,7 @@ def matrix_diag_part_v2(
     Examples:
         matrix_diag_part_v2([[1, 2], [3, 4]], [-1, 1], 0)  # [[2, 0], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:150.
+    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:154.
     """
     k = rt.as_indices(k, np.int32)
     if (
@@ -1920,7 +1920,7 @@ def matrix_diag_part_v3(
     Examples:
         matrix_diag_part_v3([[1, 2], [3, 4]], [-1, 1], 0)  # [[0, 2], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:129.
+    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:131.
     """
     k = rt.as_indices(k, np.int32)
     if (
@@ -1974,7 +1974,7 @@ def matrix_diag_v2(
     Examples:
         matrix_diag_v2([[5, 0], [1, 2]], [0, 1], -1, -1, 0)  # [[1, 5], [0, 2]]
 
-    Op `MatrixDiagV2`, defined at array/diagonals.yaml:98.
+    Op `MatrixDiagV2`, defined at array/diagonals.yaml:100.
     """
     k = rt.as_indices(k, np.int32)
     num_rows = rt.as_indices(num_rows, np.int32)
@@ -2094,7 +2094,7 @@ def matrix_set_diag(
     Examples:
         matrix_set_diag([[1, 2], [3, 4]], [0, 9])  # [[0, 2], [3, 9]]
 
-    Op `MatrixSetDiag`, defined at array/diagonals.yaml:161.
+    Op `MatrixSetDiag`, defined at array/diagonals.yaml:165.
     """
     if (
         type(input) is rt.ndarray
@@ -2139,7 +2139,7 @@ def matrix_set_diag_v2(
     Examples:
         matrix_set_diag_v2([[1, 2], [3, 4]], [[7, 0], [8, 9]], [0, 1])  # [[8, 7], [3, 9]]
 
-    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:200.
+    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:204.
     """
     k = rt.as_indices(k, np.int32)
     if (
@@ -2192,7 +2192,7 @@ def matrix_set_diag_v3(
     Examples:
         matrix_set_diag_v3([[1, 2], [3, 4]], [9], -1)  # [[1, 2], [9, 4]]
 
-    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:179.
+    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:183.
     """
     k = rt.as_indices(k, np.int32)
     if (
@@ -4307,7 +4307,7 @@ def unique(
     Examples:
         unique([7, 3, 7])  # y=[7, 3], idx=[0, 1, 0]
 
-    Op `Unique`, defined at array/searching.yaml:46.
+    Op `Unique`, defined at array/searching.yaml:47.
     """
     if (
         type(x) is rt.ndarray
@@ -4358,7 +4358,7 @@ def unique_v2(
     Examples:
         unique_v2([[1, 2], [0, 5], [1, 2]], [0])  # y=[[1, 2], [0, 5]], idx=[0, 1, 0]
 
-    Op `UniqueV2`, defined at array/searching.yaml:66.
+    Op `UniqueV2`, defined at array/searching.yaml:67.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -4409,7 +4409,7 @@ def unique_with_counts(
     Examples:
         unique_with_counts([7, 3, 7])  # y=[7, 3], idx=[0, 1, 0], count=[2, 1]
 
-    Op `UniqueWithCounts`, defined at array/searching.yaml:56.
+    Op `UniqueWithCounts`, defined at array/searching.yaml:57.
     """
     if (
         type(x) is rt.ndarray
@@ -4461,7 +4461,7 @@ def unique_with_counts_v2(
     Examples:
         unique_with_counts_v2([[1, 2], [0, 5], [1, 2]], [0])  # y=[[1, 2], [0, 5]], idx=[0, 1, 0], count=[2, 1]
 
-    Op `UniqueWithCountsV2`, defined at array/searching.yaml:78.
+    Op `UniqueWithCountsV2`, defined at array/searching.yaml:79.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -4549,7 +4549,7 @@ def unravel_index(
     Examples:
         unravel_index([5, 1], [2, 3])  # [[1, 0], [2, 1]]
 
-    Op `UnravelIndex`, defined at array/searching.yaml:125.
+    Op `UnravelIndex`, defined at array/searching.yaml:126.
     """
     if (
         type(indices) is rt.ndarray
@@ -4598,7 +4598,7 @@ def upper_bound(
     Examples:
         upper_bound([[1, 3, 3, 5]], [[3, 0]])  # [[3, 0]]
 
-    Op `UpperBound`, defined at array/searching.yaml:117.
+    Op `UpperBound`, defined at array/searching.yaml:118.
     """
     if (
         type(sorted_inputs) is rt.ndarray

@@ -1,7 +1,7 @@
 category: array
 imports:
   diagonals: opwright.kernels.diagonals
-  rules: opwright.rules.shaping
+  rules: opwright.rules.diagonals
 shared:
   - &k
     type: int32
@@ -86,8 +86,10 @@ ops:
     shape: diagonals.matrix_shape(shape(diagonal), k, num_rows, num_cols)
     kernel: diagonals.build(diagonal, value(k), num_rows.item(), num_cols.item(), padding_value, align)
     gradient:
-      diagonal: MatrixDiagPartV3(grad, k, 0, align)
-      padding_value: unbroadcast(grad * MatrixDiagV3(ZerosLike(diagonal), k, num_rows, num_cols, 1), padding_value)
+      diagonal: rules.matrix_diag_gradient(grad, diagonal, k, align)
+      padding_value: |
+        is_padding = MatrixDiagV3(Fill(shape(diagonal), False), k, num_rows, num_cols, True)
+        unbroadcast(SelectV2(is_padding, grad, 0), padding_value)
     batching: rules.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
     examples:
       - {args: {diagonal: [1, 2], k: 1, num_rows: 2, num_cols: -1, padding_value: 9}, returns: [[9, 1, 9], [9, 9, 2]]}
@@ -139,7 +141,9 @@ ops:
     kernel: diagonals.extract(input, value(k), padding_value, align)
     gradient:
       input: MatrixSetDiagV3(ZerosLike(input), grad, k, align)
-      padding_value: unbroadcast(grad * MatrixDiagPartV3(ZerosLike(input), k, 1, align), padding_value)
+      padding_value: |
+        is_padding = MatrixDiagPartV3(Fill(shape(input), False), k, True, align)
+        unbroadcast(SelectV2(is_padding, grad, 0), padding_value)
     batching: rules.batched_matrix_diag_part(input, k, padding_value, align)
     examples:
       - {args: {input: [[1, 2], [3, 4]], k: [-1, 1], padding_value: 0}, returns: [[0, 2], [1, 4], [3, 0]]}

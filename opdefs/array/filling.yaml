@@ -93,8 +93,8 @@ ops:
     shape: shaping.inserted(shape(indices), axis, depth)
     kernel: filling.one_hot(indices, depth.item(), on_value, off_value, axis)
     gradient:
-      on_value: unbroadcast(grad * OneHot(indices, depth, OnesLike(on_value), 0, axis), on_value)
-      off_value: unbroadcast(grad * OneHot(indices, depth, 0, OnesLike(off_value), axis), off_value)
+      on_value: unbroadcast(SelectV2(OneHot(indices, depth, True, False, axis), grad, 0), on_value)
+      off_value: unbroadcast(SelectV2(OneHot(indices, depth, True, False, axis), 0, grad), off_value)
     batching: rules.batched_one_hot(indices, depth, on_value, off_value, axis)
     examples:
       - {args: {indices: [2, -1], depth: 3, on_value: 1, off_value: 0}, returns: [[0, 0, 1], [0, 0, 0]]}

@@ -59,7 +59,7 @@ ops:
       Tidx: &index {type: dtype, allowed: [int32, int64], default: int32}
     requires:
       size(axis) == 1: the axis must be a single number
-    shape: joining.concatenated([shape(item) for item in values], flat(axis)[0])
+    shape: joining.concatenated([shape(item) for item in values], shaping.single(axis))
     kernel: np.concatenate(values, axis.item())
     gradient:
       values: |
@@ -120,7 +120,7 @@ ops:
       T: {type: dtype}
     requires:
       size(split_dim) == 1: the axis must be a single number
-    shape: joining.piece_shapes(shape(value), flat(split_dim)[0], None, num_split)
+    shape: joining.piece_shapes(shape(value), shaping.single(split_dim), None, num_split)
     kernel: joining.split(value, split_dim.item(), None, num_split)
     gradient: &rejoined
       value: ConcatV2(grad, split_dim) if num_split > 1 else grad[0]
@@ -145,7 +145,7 @@ ops:
     requires:
       size(split_dim) == 1: the axis must be a single number
       shape(size_splits) == (num_split,): size_splits must have num_split entries
-    shape: joining.piece_shapes(shape(value), flat(split_dim)[0], size_splits, num_split)
+    shape: joining.piece_shapes(shape(value), shaping.single(split_dim), size_splits, num_split)
     kernel: joining.split(value, split_dim.item(), tuple(size_splits.tolist()), num_split)
     gradient: *rejoined
     batching: SplitV(value, size_splits, shifted(split_dim), num_split)

@@ -44,7 +44,7 @@ ops:
     kernel: padding.pad(input, paddings, constant_values)
     gradient:
       input: rules.interior(grad, input, paddings)
-      constant_values: unbroadcast(grad * PadV2(ZerosLike(input), paddings, 1), constant_values)
+      constant_values: unbroadcast(SelectV2(Pad(Fill(shape(input), True), paddings), 0, grad), constant_values)
     batching: rules.batched_pad(input, paddings, constant_values)
     examples:
       - {args: {input: [1, 2], paddings: [[1, 2]], constant_values: 9}, returns: [9, 1, 2, 9, 9]}

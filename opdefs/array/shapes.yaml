@@ -31,7 +31,7 @@ ops:
       Tdim: *index
     requires:
       size(dim) == 1: the axis must be a single number
-    shape: shaping.inserted(shape(input), flat(dim)[0], 1)
+    shape: shaping.inserted(shape(input), shaping.single(dim), 1)
     kernel: input.reshape(shaping.inserted(shape(input), dim.item(), 1))
     gradient:
       input: Reshape(grad, shape(input))

@@ -185,7 +185,7 @@ def test_copies_share_no_memory_and_identity_makes_none():
 
 
 def test_prevent_gradient_gives_its_reason():
-    with pytest.raises(ow.OpError, match="PreventGradient.*it is an estimate"):
+    with pytest.raises(ow.OpError, match=r"PreventGradient.*it is an estimate"):
         ow.grad(lambda x: ops.prevent_gradient(x, "it is an estimate"))(1.0)
 
 

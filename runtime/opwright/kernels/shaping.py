@@ -25,6 +25,11 @@ def from_front(axis: int, rank: int) -> int:
     return axis % rank
 
 
+def single(static: Any) -> Any:
+    """The one number, perhaps unknown, in a static input that may be wrapped in axes of size one."""
+    return single(static[0]) if isinstance(static, tuple) else static
+
+
 def resized(shape: Any, axis: Any, *sizes: Any) -> tuple[Any, ...]:
     """`shape` with `sizes` in place of its size along `axis`."""
     if isinstance(axis, Unknown):
@@ -49,6 +54,9 @@ def reshaped(shape: Any, wanted: Sequence[Any]) -> tuple[Any, ...]:
     if isinstance(shape, Unknown):
         return resized(wanted, free[0], Unknown()) if free else tuple(wanted)
     sizes = list(wanted)
+    unknown = [axis for axis, n in enumerate(wanted) if isinstance(n, Unknown)]
+    if not free and len(unknown) == 1 and not any((n == 0) is True for n in wanted):
+        free = unknown
     if free:
         given = [n for axis, n in enumerate(wanted) if axis != free[0]]
         # Any size would fit beside a zero, so the axes that are not empty decide.

@@ -68,13 +68,3 @@ def batched_one_hot(indices: Any, depth: Any, on_value: Any, off_value: Any, axi
     rank = len(indices.shape)
     is_hot = raw.OneHot(indices, depth, True, False, formulas.shifted(axis))
     return raw.SelectV2(is_hot, aligned(on_value, rank), aligned(off_value, rank))
-
-
-def batched_matrix_diag(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return batched_with_filler(
-        lambda x, filler: raw.MatrixDiagV3(x, k, num_rows, num_cols, filler, align), diagonal, padding_value
-    )
-
-
-def batched_matrix_diag_part(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
-    return batched_with_filler(lambda x, filler: raw.MatrixDiagPartV3(x, k, filler, align), input, padding_value)
