@@ -11,6 +11,7 @@ rt.require_format(__name__, 1)
 if TYPE_CHECKING:
     from . import raw as raw
     from . import array_ops as array_ops
+    from . import bitwise_ops as bitwise_ops
     from . import image_ops as image_ops
     from . import linalg_ops as linalg_ops
     from . import list_ops as list_ops
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from . import nn_ops as nn_ops
     from . import random_ops as random_ops
     from . import resource_variable_ops as resource_variable_ops
+    from . import special_ops as special_ops
     from . import spectral_ops as spectral_ops
     from .array_ops import batch_to_space as batch_to_space
     from .array_ops import batch_to_space_nd as batch_to_space_nd
@@ -117,6 +119,13 @@ if TYPE_CHECKING:
     from .array_ops import upper_bound as upper_bound
     from .array_ops import where as where
     from .array_ops import zeros_like as zeros_like
+    from .bitwise_ops import bitwise_and as bitwise_and
+    from .bitwise_ops import bitwise_or as bitwise_or
+    from .bitwise_ops import bitwise_xor as bitwise_xor
+    from .bitwise_ops import invert as invert
+    from .bitwise_ops import left_shift as left_shift
+    from .bitwise_ops import population_count as population_count
+    from .bitwise_ops import right_shift as right_shift
     from .image_ops import adjust_contrastv2 as adjust_contrastv2
     from .image_ops import adjust_hue as adjust_hue
     from .image_ops import adjust_saturation as adjust_saturation
@@ -192,6 +201,7 @@ if TYPE_CHECKING:
     from .math_ops import batch_mat_mul as batch_mat_mul
     from .math_ops import batch_mat_mul_v2 as batch_mat_mul_v2
     from .math_ops import batch_mat_mul_v3 as batch_mat_mul_v3
+    from .math_ops import betainc as betainc
     from .math_ops import bincount as bincount
     from .math_ops import bucketize as bucketize
     from .math_ops import cast as cast
@@ -207,9 +217,13 @@ if TYPE_CHECKING:
     from .math_ops import cumsum as cumsum
     from .math_ops import cumulative_logsumexp as cumulative_logsumexp
     from .math_ops import dense_bincount as dense_bincount
+    from .math_ops import digamma as digamma
     from .math_ops import div as div
     from .math_ops import div_no_nan as div_no_nan
     from .math_ops import equal as equal
+    from .math_ops import erf as erf
+    from .math_ops import erfc as erfc
+    from .math_ops import erfinv as erfinv
     from .math_ops import euclidean_norm as euclidean_norm
     from .math_ops import exp as exp
     from .math_ops import expm1 as expm1
@@ -219,6 +233,9 @@ if TYPE_CHECKING:
     from .math_ops import greater as greater
     from .math_ops import greater_equal as greater_equal
     from .math_ops import histogram_fixed_width as histogram_fixed_width
+    from .math_ops import igamma as igamma
+    from .math_ops import igamma_grad_a as igamma_grad_a
+    from .math_ops import igammac as igammac
     from .math_ops import imag as imag
     from .math_ops import inv as inv
     from .math_ops import inv_grad as inv_grad
@@ -227,6 +244,7 @@ if TYPE_CHECKING:
     from .math_ops import is_nan as is_nan
     from .math_ops import less as less
     from .math_ops import less_equal as less_equal
+    from .math_ops import lgamma as lgamma
     from .math_ops import lin_space as lin_space
     from .math_ops import log as log
     from .math_ops import log1p as log1p
@@ -242,9 +260,11 @@ if TYPE_CHECKING:
     from .math_ops import mod as mod
     from .math_ops import mul as mul
     from .math_ops import mul_no_nan as mul_no_nan
+    from .math_ops import ndtri as ndtri
     from .math_ops import neg as neg
     from .math_ops import next_after as next_after
     from .math_ops import not_equal as not_equal
+    from .math_ops import polygamma as polygamma
     from .math_ops import pow as pow
     from .math_ops import prod as prod
     from .math_ops import range as range
@@ -295,6 +315,7 @@ if TYPE_CHECKING:
     from .math_ops import xdivy as xdivy
     from .math_ops import xlog1py as xlog1py
     from .math_ops import xlogy as xlogy
+    from .math_ops import zeta as zeta
     from .nn_ops import bias_add as bias_add
     from .nn_ops import bias_add_grad as bias_add_grad
     from .nn_ops import relu as relu
@@ -318,6 +339,23 @@ if TYPE_CHECKING:
     from .resource_variable_ops import destroy_resource_op as destroy_resource_op
     from .resource_variable_ops import read_variable_op as read_variable_op
     from .resource_variable_ops import var_handle_op as var_handle_op
+    from .special_ops import bessel_i0 as bessel_i0
+    from .special_ops import bessel_i0e as bessel_i0e
+    from .special_ops import bessel_i1 as bessel_i1
+    from .special_ops import bessel_i1e as bessel_i1e
+    from .special_ops import bessel_j0 as bessel_j0
+    from .special_ops import bessel_j1 as bessel_j1
+    from .special_ops import bessel_k0 as bessel_k0
+    from .special_ops import bessel_k0e as bessel_k0e
+    from .special_ops import bessel_k1 as bessel_k1
+    from .special_ops import bessel_k1e as bessel_k1e
+    from .special_ops import bessel_y0 as bessel_y0
+    from .special_ops import bessel_y1 as bessel_y1
+    from .special_ops import dawsn as dawsn
+    from .special_ops import expint as expint
+    from .special_ops import fresnel_cos as fresnel_cos
+    from .special_ops import fresnel_sin as fresnel_sin
+    from .special_ops import spence as spence
     from .spectral_ops import fft as fft
     from .spectral_ops import fft2d as fft2d
     from .spectral_ops import fft3d as fft3d
@@ -334,6 +372,7 @@ else:
         {
             "raw": "raw",
             "array_ops": "array_ops",
+            "bitwise_ops": "bitwise_ops",
             "image_ops": "image_ops",
             "linalg_ops": "linalg_ops",
             "list_ops": "list_ops",
@@ -341,6 +380,7 @@ else:
             "nn_ops": "nn_ops",
             "random_ops": "random_ops",
             "resource_variable_ops": "resource_variable_ops",
+            "special_ops": "special_ops",
             "spectral_ops": "spectral_ops",
             "batch_to_space": "array_ops:batch_to_space",
             "batch_to_space_nd": "array_ops:batch_to_space_nd",
@@ -440,6 +480,13 @@ else:
             "upper_bound": "array_ops:upper_bound",
             "where": "array_ops:where",
             "zeros_like": "array_ops:zeros_like",
+            "bitwise_and": "bitwise_ops:bitwise_and",
+            "bitwise_or": "bitwise_ops:bitwise_or",
+            "bitwise_xor": "bitwise_ops:bitwise_xor",
+            "invert": "bitwise_ops:invert",
+            "left_shift": "bitwise_ops:left_shift",
+            "population_count": "bitwise_ops:population_count",
+            "right_shift": "bitwise_ops:right_shift",
             "adjust_contrastv2": "image_ops:adjust_contrastv2",
             "adjust_hue": "image_ops:adjust_hue",
             "adjust_saturation": "image_ops:adjust_saturation",
@@ -515,6 +562,7 @@ else:
             "batch_mat_mul": "math_ops:batch_mat_mul",
             "batch_mat_mul_v2": "math_ops:batch_mat_mul_v2",
             "batch_mat_mul_v3": "math_ops:batch_mat_mul_v3",
+            "betainc": "math_ops:betainc",
             "bincount": "math_ops:bincount",
             "bucketize": "math_ops:bucketize",
             "cast": "math_ops:cast",
@@ -530,9 +578,13 @@ else:
             "cumsum": "math_ops:cumsum",
             "cumulative_logsumexp": "math_ops:cumulative_logsumexp",
             "dense_bincount": "math_ops:dense_bincount",
+            "digamma": "math_ops:digamma",
             "div": "math_ops:div",
             "div_no_nan": "math_ops:div_no_nan",
             "equal": "math_ops:equal",
+            "erf": "math_ops:erf",
+            "erfc": "math_ops:erfc",
+            "erfinv": "math_ops:erfinv",
             "euclidean_norm": "math_ops:euclidean_norm",
             "exp": "math_ops:exp",
             "expm1": "math_ops:expm1",
@@ -542,6 +594,9 @@ else:
             "greater": "math_ops:greater",
             "greater_equal": "math_ops:greater_equal",
             "histogram_fixed_width": "math_ops:histogram_fixed_width",
+            "igamma": "math_ops:igamma",
+            "igamma_grad_a": "math_ops:igamma_grad_a",
+            "igammac": "math_ops:igammac",
             "imag": "math_ops:imag",
             "inv": "math_ops:inv",
             "inv_grad": "math_ops:inv_grad",
@@ -550,6 +605,7 @@ else:
             "is_nan": "math_ops:is_nan",
             "less": "math_ops:less",
             "less_equal": "math_ops:less_equal",
+            "lgamma": "math_ops:lgamma",
             "lin_space": "math_ops:lin_space",
             "log": "math_ops:log",
             "log1p": "math_ops:log1p",
@@ -565,9 +621,11 @@ else:
             "mod": "math_ops:mod",
             "mul": "math_ops:mul",
             "mul_no_nan": "math_ops:mul_no_nan",
+            "ndtri": "math_ops:ndtri",
             "neg": "math_ops:neg",
             "next_after": "math_ops:next_after",
             "not_equal": "math_ops:not_equal",
+            "polygamma": "math_ops:polygamma",
             "pow": "math_ops:pow",
             "prod": "math_ops:prod",
             "range": "math_ops:range",
@@ -618,6 +676,7 @@ else:
             "xdivy": "math_ops:xdivy",
             "xlog1py": "math_ops:xlog1py",
             "xlogy": "math_ops:xlogy",
+            "zeta": "math_ops:zeta",
             "bias_add": "nn_ops:bias_add",
             "bias_add_grad": "nn_ops:bias_add_grad",
             "relu": "nn_ops:relu",
@@ -641,6 +700,23 @@ else:
             "destroy_resource_op": "resource_variable_ops:destroy_resource_op",
             "read_variable_op": "resource_variable_ops:read_variable_op",
             "var_handle_op": "resource_variable_ops:var_handle_op",
+            "bessel_i0": "special_ops:bessel_i0",
+            "bessel_i0e": "special_ops:bessel_i0e",
+            "bessel_i1": "special_ops:bessel_i1",
+            "bessel_i1e": "special_ops:bessel_i1e",
+            "bessel_j0": "special_ops:bessel_j0",
+            "bessel_j1": "special_ops:bessel_j1",
+            "bessel_k0": "special_ops:bessel_k0",
+            "bessel_k0e": "special_ops:bessel_k0e",
+            "bessel_k1": "special_ops:bessel_k1",
+            "bessel_k1e": "special_ops:bessel_k1e",
+            "bessel_y0": "special_ops:bessel_y0",
+            "bessel_y1": "special_ops:bessel_y1",
+            "dawsn": "special_ops:dawsn",
+            "expint": "special_ops:expint",
+            "fresnel_cos": "special_ops:fresnel_cos",
+            "fresnel_sin": "special_ops:fresnel_sin",
+            "spence": "special_ops:spence",
             "fft": "spectral_ops:fft",
             "fft2d": "spectral_ops:fft2d",
             "fft3d": "spectral_ops:fft3d",

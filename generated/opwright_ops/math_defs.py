@@ -12,9 +12,11 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
+_casting = rt.LazyModule("opwright.kernels.casting")
 _comparisons = rt.LazyModule("opwright.kernels.comparisons")
 _counting = rt.LazyModule("opwright.kernels.counting")
 _exponentials = rt.LazyModule("opwright.kernels.exponentials")
+_gamma = rt.LazyModule("opwright.kernels.gamma")
 _gradients = rt.LazyModule(".math_grad", __package__)
 _matmul = rt.LazyModule("opwright.kernels.matmul")
 _raw = rt.LazyModule(".raw", __package__)
@@ -23,7 +25,9 @@ _rules = rt.LazyModule("opwright.rules.matmul")
 _rules_module = rt.LazyModule("opwright.rules.segments")
 _scans = rt.LazyModule("opwright.kernels.scans")
 _segments = rt.LazyModule("opwright.kernels.segments")
+_selection = rt.LazyModule("opwright.kernels.selection")
 _sequences = rt.LazyModule("opwright.kernels.sequences")
+_special = rt.LazyModule("scipy.special")
 
 
 # Abs, defined at math/arithmetic.yaml:116
@@ -638,6 +642,34 @@ BATCH_MAT_MUL_V3 = rt.Op(
 )
 
 
+# Betainc, defined at math/gamma.yaml:113
+@rt.quiet
+def betainc_kernel(a: Any, b: Any, x: Any) -> Any:
+    return _special.betainc(_gamma.positive(a), _gamma.positive(b), x)
+
+
+def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
+    return all(u.ndim == 0 or v.ndim == 0 or u.shape == v.shape for u, v in [(a, b), (a, x), (b, x)])
+
+
+BETAINC = rt.Op(
+    name="Betainc",
+    category="math",
+    location="math/gamma.yaml:113",
+    inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "quiet"),
+    kernel=betainc_kernel,
+    requires=(
+        rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: all(u.ndim == 0 or v.ndim == 0 or u.shape == v.shape for u, v in [(a, b), (a, x), (b, x)])),
+    ),
+    gradient=lambda: _gradients.BETAINC,
+    examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "x": [0.5, 1.0]}, {"z": [0.25, 1.0]}),),
+    samples=lambda: [{"a": {"shape": (3,), "range": (0.5, 4.0)}, "b": {"shape": (3,), "range": (0.5, 4.0)}, "x": {"shape": (3,), "range": (0.1, 0.9)}}, {"a": {"shape": (), "range": (0.5, 4.0)}, "b": {"shape": (2, 3), "range": (0.5, 4.0)}, "x": {"shape": (), "range": (0.1, 0.9)}}],
+)
+
+
 # Bincount, defined at math/counting.yaml:11
 def bincount_kernel(arr: Any, size: Any, weights: Any) -> Any:
     return _counting.bincount(arr.ravel(), rt.shapes.value_of(size), weights)
@@ -700,15 +732,15 @@ BUCKETIZE = rt.Op(
 )
 
 
-# Cast, defined at math/casting.yaml:3
+# Cast, defined at math/casting.yaml:5
 def cast_kernel(x: Any, DstT: Any, Truncate: Any) -> Any:
-    return (x.real if rt.among(x.dtype, ("complex",)) and not rt.among(DstT, ("complex",)) and DstT != rt.as_dtype("bool") else x).astype(DstT, copy=False)
+    return _casting.cast(x, DstT, Truncate)
 
 
 CAST = rt.Op(
     name="Cast",
     category="math",
-    location="math/casting.yaml:3",
+    location="math/casting.yaml:5",
     inputs=(rt.Argument("x", "SrcT"),),
     outputs=(rt.Argument("y", "DstT"),),
     attrs=(
@@ -719,7 +751,7 @@ CAST = rt.Op(
     traits=("elementwise",),
     kernel=cast_kernel,
     gradient=lambda: _gradients.CAST,
-    examples=lambda: (rt.Example({"x": [1.7, -1.7], "DstT": "int32"}, {"y": [1, -1]}),),
+    examples=lambda: (rt.Example({"x": [1.7, -1.7], "DstT": "int32"}, {"y": [1, -1]}), rt.Example({"x": [2047.9], "DstT": "float16", "Truncate": True}, {"y": [2047.0]})),
 )
 
 
@@ -742,9 +774,9 @@ CEIL = rt.Op(
 )
 
 
-# ClipByValue, defined at math/selection.yaml:75
+# ClipByValue, defined at math/selection.yaml:77
 def clip_by_value_kernel(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
-    return np.maximum(np.minimum(t, clip_value_max), clip_value_min)
+    return _selection.clip(t, clip_value_min, clip_value_max)
 
 
 def clip_by_value_accepts(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
@@ -757,10 +789,10 @@ def clip_by_value_accepts(t: Any, clip_value_min: Any, clip_value_max: Any) -> A
 CLIP_BY_VALUE = rt.Op(
     name="ClipByValue",
     category="math",
-    location="math/selection.yaml:75",
+    location="math/selection.yaml:77",
     inputs=(rt.Argument("t", "T"), rt.Argument("clip_value_min", "T"), rt.Argument("clip_value_max", "T")),
     outputs=(rt.Argument("output", "T"),),
-    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
     traits=("elementwise",),
     kernel=clip_by_value_kernel,
     requires=(
@@ -1108,6 +1140,27 @@ DENSE_BINCOUNT = rt.Op(
 )
 
 
+# Digamma, defined at math/gamma.yaml:39
+@rt.quiet
+def digamma_kernel(x: Any) -> Any:
+    return _gamma.digamma(x)
+
+
+DIGAMMA = rt.Op(
+    name="Digamma",
+    category="math",
+    location="math/gamma.yaml:39",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=digamma_kernel,
+    gradient=lambda: _gradients.DIGAMMA,
+    examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.577215665, 0.422784335]}),),
+    samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+)
+
+
 # Div, defined at math/division.yaml:23
 def div_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.divide(x, y)
@@ -1169,6 +1222,67 @@ EQUAL = rt.Op(
     kernel=equal_kernel,
     shape=equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [False, True]}), rt.Example({"x": [1, 2], "y": [1, 2, 3], "incompatible_shape_error": False}, {"z": False})),
+)
+
+
+# Erf, defined at math/error_functions.yaml:13
+@rt.quiet
+def erf_kernel(x: Any) -> Any:
+    return _special.erf(x)
+
+
+ERF = rt.Op(
+    name="Erf",
+    category="math",
+    location="math/error_functions.yaml:13",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=erf_kernel,
+    gradient=lambda: _gradients.ERF,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.842700793]}),),
+)
+
+
+# Erfc, defined at math/error_functions.yaml:23
+@rt.quiet
+def erfc_kernel(x: Any) -> Any:
+    return _special.erfc(x)
+
+
+ERFC = rt.Op(
+    name="Erfc",
+    category="math",
+    location="math/error_functions.yaml:23",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=erfc_kernel,
+    gradient=lambda: _gradients.ERFC,
+    examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.157299207]}),),
+)
+
+
+# Erfinv, defined at math/error_functions.yaml:33
+@rt.quiet
+def erfinv_kernel(x: Any) -> Any:
+    return _special.erfinv(x)
+
+
+ERFINV = rt.Op(
+    name="Erfinv",
+    category="math",
+    location="math/error_functions.yaml:33",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=erfinv_kernel,
+    gradient=lambda: _gradients.ERFINV,
+    examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.476936276]}),),
+    samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
 )
 
 
@@ -1395,6 +1509,69 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
 )
 
 
+# Igamma, defined at math/gamma.yaml:79
+@rt.quiet
+def igamma_kernel(a: Any, x: Any) -> Any:
+    return _special.gammainc(_gamma.positive(a), x)
+
+
+IGAMMA = rt.Op(
+    name="Igamma",
+    category="math",
+    location="math/gamma.yaml:79",
+    inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=igamma_kernel,
+    gradient=lambda: _gradients.IGAMMA,
+    examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, 0.632120559]}),),
+    samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
+)
+
+
+# IgammaGradA, defined at math/gamma.yaml:103
+@rt.quiet
+def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
+    return _gamma.igamma_by_shape(a, x)
+
+
+IGAMMA_GRAD_A = rt.Op(
+    name="IgammaGradA",
+    category="math",
+    location="math/gamma.yaml:103",
+    inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "quiet"),
+    kernel=igamma_grad_a_kernel,
+    gradient=lambda: _gradients.IGAMMA_GRAD_A,
+    examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, -0.431729711]}),),
+    samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
+)
+
+
+# Igammac, defined at math/gamma.yaml:92
+@rt.quiet
+def igammac_kernel(a: Any, x: Any) -> Any:
+    return _special.gammaincc(_gamma.positive(a), x)
+
+
+IGAMMAC = rt.Op(
+    name="Igammac",
+    category="math",
+    location="math/gamma.yaml:92",
+    inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=igammac_kernel,
+    gradient=lambda: _gradients.IGAMMAC,
+    examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [1.0, 0.367879441]}),),
+    samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
+)
+
+
 # Imag, defined at math/complex.yaml:57
 def imag_kernel(input: Any, Tout: Any) -> Any:
     return input.imag
@@ -1558,6 +1735,27 @@ LESS_EQUAL = rt.Op(
     traits=("elementwise",),
     kernel=less_equal_kernel,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [True, True, False]}),),
+)
+
+
+# Lgamma, defined at math/gamma.yaml:27
+@rt.quiet
+def lgamma_kernel(x: Any) -> Any:
+    return _gamma.log_gamma(x)
+
+
+LGAMMA = rt.Op(
+    name="Lgamma",
+    category="math",
+    location="math/gamma.yaml:27",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=lgamma_kernel,
+    gradient=lambda: _gradients.LGAMMA,
+    examples=lambda: (rt.Example({"x": [1.0, 5.0]}, {"y": [0.0, 3.17805383]}),),
+    samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
 )
 
 
@@ -1837,7 +2035,7 @@ MAX = rt.Op(
 )
 
 
-# Maximum, defined at math/selection.yaml:53
+# Maximum, defined at math/selection.yaml:55
 def maximum_kernel(x: Any, y: Any) -> Any:
     return np.maximum(x, y)
 
@@ -1845,7 +2043,7 @@ def maximum_kernel(x: Any, y: Any) -> Any:
 MAXIMUM = rt.Op(
     name="Maximum",
     category="math",
-    location="math/selection.yaml:53",
+    location="math/selection.yaml:55",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -1945,7 +2143,7 @@ MIN = rt.Op(
 )
 
 
-# Minimum, defined at math/selection.yaml:64
+# Minimum, defined at math/selection.yaml:66
 def minimum_kernel(x: Any, y: Any) -> Any:
     return np.minimum(x, y)
 
@@ -1953,7 +2151,7 @@ def minimum_kernel(x: Any, y: Any) -> Any:
 MINIMUM = rt.Op(
     name="Minimum",
     category="math",
-    location="math/selection.yaml:64",
+    location="math/selection.yaml:66",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2022,6 +2220,27 @@ MUL_NO_NAN = rt.Op(
 )
 
 
+# Ndtri, defined at math/error_functions.yaml:45
+@rt.quiet
+def ndtri_kernel(x: Any) -> Any:
+    return _special.ndtri(x)
+
+
+NDTRI = rt.Op(
+    name="Ndtri",
+    category="math",
+    location="math/error_functions.yaml:45",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=ndtri_kernel,
+    gradient=lambda: _gradients.NDTRI,
+    examples=lambda: (rt.Example({"x": [0.5, 0.975]}, {"y": [0.0, 1.959963985]}),),
+    samples=lambda: [{"x": {"range": (0.1, 0.9)}}],
+)
+
+
 # Neg, defined at math/arithmetic.yaml:140
 neg_kernel: rt.Formula = operator.neg
 
@@ -2079,6 +2298,27 @@ NOT_EQUAL = rt.Op(
     kernel=not_equal_kernel,
     shape=not_equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [True, False]}),),
+)
+
+
+# Polygamma, defined at math/gamma.yaml:51
+@rt.quiet
+def polygamma_kernel(a: Any, x: Any) -> Any:
+    return _gamma.polygamma(a, x)
+
+
+POLYGAMMA = rt.Op(
+    name="Polygamma",
+    category="math",
+    location="math/gamma.yaml:51",
+    inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "quiet"),
+    kernel=polygamma_kernel,
+    gradient=lambda: _gradients.POLYGAMMA,
+    examples=lambda: (rt.Example({"a": [0.0, 1.0], "x": 1.0}, {"z": [-0.577215665, 1.644934067]}),),
+    samples=lambda: [{"a": {"value": [0.0, 1.0, 2.0]}, "x": {"shape": (2, 3), "range": (1.0, 4.0)}}],
 )
 
 
@@ -2577,7 +2817,7 @@ SEGMENT_SUM = rt.Op(
 )
 
 
-# Select, defined at math/selection.yaml:26
+# Select, defined at math/selection.yaml:28
 def select_kernel(condition: Any, x: Any, y: Any) -> Any:
     return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
 
@@ -2600,7 +2840,7 @@ def select_batching(condition: Any, x: Any, y: Any) -> Any:
 SELECT = rt.Op(
     name="Select",
     category="math",
-    location="math/selection.yaml:26",
+    location="math/selection.yaml:28",
     inputs=(
         rt.Argument("condition", "bool"),
         rt.Argument("t", "T", parameter="x"),
@@ -2621,7 +2861,7 @@ SELECT = rt.Op(
 )
 
 
-# SelectV2, defined at math/selection.yaml:11
+# SelectV2, defined at math/selection.yaml:13
 def select_v2_kernel(condition: Any, t: Any, e: Any) -> Any:
     return np.where(condition, t, e)
 
@@ -2629,7 +2869,7 @@ def select_v2_kernel(condition: Any, t: Any, e: Any) -> Any:
 SELECT_V2 = rt.Op(
     name="SelectV2",
     category="math",
-    location="math/selection.yaml:11",
+    location="math/selection.yaml:13",
     inputs=(rt.Argument("condition", "bool"), rt.Argument("t", "T"), rt.Argument("e", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -3709,4 +3949,25 @@ XLOGY = rt.Op(
     gradient=lambda: _gradients.XLOGY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [0.0, 10.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
+)
+
+
+# Zeta, defined at math/gamma.yaml:64
+@rt.quiet
+def zeta_kernel(x: Any, q: Any) -> Any:
+    return _gamma.zeta(x, q)
+
+
+ZETA = rt.Op(
+    name="Zeta",
+    category="math",
+    location="math/gamma.yaml:64",
+    inputs=(rt.Argument("x", "T"), rt.Argument("q", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
+    traits=("elementwise", "quiet"),
+    kernel=zeta_kernel,
+    gradient=lambda: _gradients.ZETA,
+    examples=lambda: (rt.Example({"x": [2.0, 4.0], "q": 1.0}, {"z": [1.644934067, 1.082323234]}),),
+    samples=lambda: [{"x": {"range": (1.5, 4.0)}, "q": {"range": (1.0, 3.0)}}],
 )

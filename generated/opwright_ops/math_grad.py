@@ -4,8 +4,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NoReturn
 
+import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
@@ -13,7 +14,9 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.matmul")
 _rules_module = rt.LazyModule("opwright.rules.segments")
 _rules_module_module = rt.LazyModule("opwright.rules.reductions")
+_selection = rt.LazyModule("opwright.rules.selection")
 _slopes = rt.LazyModule("opwright.rules.elementary")
+_slopes_module = rt.LazyModule("opwright.rules.special")
 
 
 # Abs, defined at math/arithmetic.yaml:116
@@ -244,6 +247,32 @@ BATCH_MAT_MUL_V3: rt.Gradient = (
 )
 
 
+# Betainc, defined at math/gamma.yaml:113
+def betainc_vjp_a(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `a`."""
+    rt.missing_gradient("Betainc", "a", "math/gamma.yaml:113", "opwright_ops.betainc")
+
+
+def betainc_vjp_b(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `b`."""
+    rt.missing_gradient("Betainc", "b", "math/gamma.yaml:113", "opwright_ops.betainc")
+
+
+def betainc_vjp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.beta_density(a, b, x)), x)
+
+
+def betainc_jvp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _slopes_module.beta_density(a, b, x))
+
+
+BETAINC: rt.Gradient = (
+    rt.Rule(betainc_vjp_a, stub=True),
+    rt.Rule(betainc_vjp_b, stub=True),
+    rt.Rule(betainc_vjp_x, betainc_jvp_x, reads=(0, 1, 2)),
+)
+
+
 # Bincount, defined at math/counting.yaml:11
 def bincount_vjp_weights(grad: Any, arr: Any, size: Any, weights: Any, bins: Any) -> Any:
     return _rules_module.weights_gradient(grad, _raw.Reshape(arr, [-1]), size, weights)
@@ -256,7 +285,7 @@ BINCOUNT: rt.Gradient = (
 )
 
 
-# Cast, defined at math/casting.yaml:3
+# Cast, defined at math/casting.yaml:5
 def cast_vjp_x(grad: Any, x: Any, y: Any, DstT: Any, Truncate: Any) -> Any:
     return _raw.Cast(grad, x.dtype)
 
@@ -272,23 +301,11 @@ CEIL: rt.Gradient = (
 )
 
 
-# ClipByValue, defined at math/selection.yaml:75
-def clip_by_value_vjp_t(grad: Any, t: Any, clip_value_min: Any, clip_value_max: Any, output: Any) -> Any:
-    return _raw.SelectV2(_raw.LogicalOr(_raw.Less(t, clip_value_min), _raw.Greater(t, clip_value_max)), 0, grad)
-
-
-def clip_by_value_vjp_clip_value_min(grad: Any, t: Any, clip_value_min: Any, clip_value_max: Any, output: Any) -> Any:
-    return _fx.unbroadcast(_raw.SelectV2(_raw.Less(_raw.Minimum(t, clip_value_max), clip_value_min), grad, 0), clip_value_min)
-
-
-def clip_by_value_vjp_clip_value_max(grad: Any, t: Any, clip_value_min: Any, clip_value_max: Any, output: Any) -> Any:
-    return _fx.unbroadcast(_raw.SelectV2(_raw.LogicalAnd(_raw.Greater(t, clip_value_max), _raw.GreaterEqual(clip_value_max, clip_value_min)), grad, 0), clip_value_max)
-
-
+# ClipByValue, defined at math/selection.yaml:77
 CLIP_BY_VALUE: rt.Gradient = (
-    rt.Rule(clip_by_value_vjp_t, reads=(0, 1, 2)),
-    rt.Rule(clip_by_value_vjp_clip_value_min, reads=(0, 1, 2)),
-    rt.Rule(clip_by_value_vjp_clip_value_max, reads=(0, 1, 2)),
+    rt.HandWritten(lambda: _selection.clip_by_value),
+    rt.HandWritten(lambda: _selection.clip_by_value),
+    rt.HandWritten(lambda: _selection.clip_by_value),
 )
 
 
@@ -416,6 +433,16 @@ DENSE_BINCOUNT: rt.Gradient = (
 )
 
 
+# Digamma, defined at math/gamma.yaml:39
+def digamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _slopes_module.digamma(x))
+
+
+DIGAMMA: rt.Gradient = (
+    rt.Rule(digamma_vjp_x, digamma_vjp_x, reads=(0,)),
+)
+
+
 # Div, defined at math/division.yaml:23
 def div_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Div(grad, _fx.conj(y)), x)
@@ -451,6 +478,36 @@ def div_no_nan_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 DIV_NO_NAN: rt.Gradient = (
     rt.Rule(div_no_nan_vjp_x, reads=(1,)),
     rt.Rule(div_no_nan_vjp_y, reads=(1,)),
+)
+
+
+# Erf, defined at math/error_functions.yaml:13
+def erf_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _slopes_module.erf(x))
+
+
+ERF: rt.Gradient = (
+    rt.Rule(erf_vjp_x, erf_vjp_x, reads=(0,)),
+)
+
+
+# Erfc, defined at math/error_functions.yaml:23
+def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _slopes_module.erf(x)))
+
+
+ERFC: rt.Gradient = (
+    rt.Rule(erfc_vjp_x, erfc_vjp_x, reads=(0,)),
+)
+
+
+# Erfinv, defined at math/error_functions.yaml:33
+def erfinv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(np.pi ** 0.5 / 2, _raw.Exp(_raw.Square(y))))
+
+
+ERFINV: rt.Gradient = (
+    rt.Rule(erfinv_vjp_x, erfinv_vjp_x),
 )
 
 
@@ -529,6 +586,72 @@ FLOOR_MOD: rt.Gradient = (
 )
 
 
+# Igamma, defined at math/gamma.yaml:79
+def igamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x)), a)
+
+
+def igamma_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _slopes_module.igamma_by_shape(a, x))
+
+
+def igamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.gamma_density(a, x)), x)
+
+
+def igamma_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _slopes_module.gamma_density(a, x))
+
+
+IGAMMA: rt.Gradient = (
+    rt.Rule(igamma_vjp_a, igamma_jvp_a, reads=(0, 1)),
+    rt.Rule(igamma_vjp_x, igamma_jvp_x, reads=(0, 1)),
+)
+
+
+# IgammaGradA, defined at math/gamma.yaml:103
+def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `a`."""
+    rt.missing_gradient("IgammaGradA", "a", "math/gamma.yaml:103", "opwright_ops.igamma_grad_a")
+
+
+def igamma_grad_a_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(_slopes_module.gamma_density(a, x), _raw.Sub(_raw.Log(x), _raw.Digamma(a)))), x)
+
+
+def igamma_grad_a_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul(_slopes_module.gamma_density(a, x), _raw.Sub(_raw.Log(x), _raw.Digamma(a))))
+
+
+IGAMMA_GRAD_A: rt.Gradient = (
+    rt.Rule(igamma_grad_a_vjp_a, stub=True),
+    rt.Rule(igamma_grad_a_vjp_x, igamma_grad_a_jvp_x, reads=(0, 1)),
+)
+
+
+# Igammac, defined at math/gamma.yaml:92
+def igammac_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x))), a)
+
+
+def igammac_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x)))
+
+
+def igammac_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _slopes_module.gamma_density(a, x))), x)
+
+
+def igammac_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _slopes_module.gamma_density(a, x)))
+
+
+IGAMMAC: rt.Gradient = (
+    rt.Rule(igammac_vjp_a, igammac_jvp_a, reads=(0, 1)),
+    rt.Rule(igammac_vjp_x, igammac_jvp_x, reads=(0, 1)),
+)
+
+
 # Imag, defined at math/complex.yaml:57
 def imag_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
     return _raw.Complex(0, grad)
@@ -553,6 +676,16 @@ INV: rt.Gradient = (
 INV_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
+)
+
+
+# Lgamma, defined at math/gamma.yaml:27
+def lgamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Digamma(x))
+
+
+LGAMMA: rt.Gradient = (
+    rt.Rule(lgamma_vjp_x, lgamma_vjp_x, reads=(0,)),
 )
 
 
@@ -642,7 +775,7 @@ MAX: rt.Gradient = (
 )
 
 
-# Maximum, defined at math/selection.yaml:53
+# Maximum, defined at math/selection.yaml:55
 def maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.GreaterEqual(x, y), grad, 0), x)
 
@@ -679,7 +812,7 @@ MIN: rt.Gradient = (
 )
 
 
-# Minimum, defined at math/selection.yaml:64
+# Minimum, defined at math/selection.yaml:66
 def minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.LessEqual(x, y), grad, 0), x)
 
@@ -755,6 +888,16 @@ MUL_NO_NAN: rt.Gradient = (
 )
 
 
+# Ndtri, defined at math/error_functions.yaml:45
+def ndtri_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Mul(grad, _raw.Mul((2 * np.pi) ** 0.5, _raw.Exp(_raw.Mul(0.5, _raw.Square(y)))))
+
+
+NDTRI: rt.Gradient = (
+    rt.Rule(ndtri_vjp_x, ndtri_vjp_x),
+)
+
+
 # Neg, defined at math/arithmetic.yaml:140
 def neg_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(grad)
@@ -777,6 +920,21 @@ def next_after_jvp_x1(grad: Any, x1: Any, x2: Any, output: Any) -> Any:
 NEXT_AFTER: rt.Gradient = (
     rt.Rule(next_after_vjp_x1, next_after_jvp_x1),
     None,
+)
+
+
+# Polygamma, defined at math/gamma.yaml:51
+def polygamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Polygamma(_raw.AddV2(a, 1), x)), x)
+
+
+def polygamma_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.Polygamma(_raw.AddV2(a, 1), x))
+
+
+POLYGAMMA: rt.Gradient = (
+    None,
+    rt.Rule(polygamma_vjp_x, polygamma_jvp_x, reads=(0, 1)),
 )
 
 
@@ -964,7 +1122,7 @@ SEGMENT_SUM: rt.Gradient = (
 )
 
 
-# Select, defined at math/selection.yaml:26
+# Select, defined at math/selection.yaml:28
 def select_vjp_t(grad: Any, condition: Any, x: Any, y: Any, output: Any) -> Any:
     return _raw.Select(condition, grad, _raw.ZerosLike(grad))
 
@@ -980,7 +1138,7 @@ SELECT: rt.Gradient = (
 )
 
 
-# SelectV2, defined at math/selection.yaml:11
+# SelectV2, defined at math/selection.yaml:13
 def select_v2_vjp_t(grad: Any, condition: Any, t: Any, e: Any, output: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(condition, grad, 0), t)
 
@@ -1428,4 +1586,24 @@ def xlogy_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 XLOGY: rt.Gradient = (
     rt.Rule(xlogy_vjp_x, xlogy_jvp_x, reads=(0, 1)),
     rt.Rule(xlogy_vjp_y, xlogy_jvp_y, reads=(0, 1)),
+)
+
+
+# Zeta, defined at math/gamma.yaml:64
+def zeta_vjp_x(grad: Any, x: Any, q: Any, z: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `x`."""
+    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:64", "opwright_ops.zeta")
+
+
+def zeta_vjp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _raw.Mul(x, _raw.Zeta(_raw.AddV2(x, 1), q)))), q)
+
+
+def zeta_jvp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.Mul(x, _raw.Zeta(_raw.AddV2(x, 1), q))))
+
+
+ZETA: rt.Gradient = (
+    rt.Rule(zeta_vjp_x, stub=True),
+    rt.Rule(zeta_vjp_q, zeta_jvp_q, reads=(0, 1)),
 )

@@ -900,6 +900,59 @@ def batch_mat_mul_v3(
 rt.implements(batch_mat_mul_v3, _defs.BATCH_MAT_MUL_V3)
 
 
+def betainc(
+    a: rt.Operand,
+    b: rt.Operand,
+    x: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Computes the regularized incomplete beta function, `I(x; a, b)`.
+
+    It is the chance that a beta variable of shapes `a` and `b` is below `x`. The result is NaN unless both shapes are
+    positive and `x` is from 0 to 1. Only `x` has a gradient.
+
+    Args:
+        a (T)
+        b (T)
+        x (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Requires:
+        the inputs that are not scalars must have one shape
+
+    Examples:
+        betainc(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
+
+    Op `Betainc`, defined at math/gamma.yaml:113.
+    """
+    if (
+        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
+        and (type(b) is rt.ndarray or isinstance(b, rt.inexact))
+        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and a.dtype is b.dtype is x.dtype in _defs.BETAINC.direct
+        and a.size < rt.LARGE
+        and b.size < rt.LARGE
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.betainc_accepts(a, b, x):
+                return rt.cast(_defs.betainc_kernel(a, b, x), a.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BETAINC, (a, b, x), {}, name, device)
+
+
+rt.implements(betainc, _defs.BETAINC)
+
+
 def bincount(
     arr: rt.Operand,
     size: rt.Operand,
@@ -998,12 +1051,14 @@ def cast(
 ) -> rt.Array:
     """Converts each element to another dtype.
 
-    Floats become integers by rounding toward zero, and complex numbers become real by losing their imaginary part.
+    Floats become integers by rounding toward zero, which has no defined result for NaN or outside the integer's range.
+    Integers wrap around in a narrower integer dtype. Complex numbers become real by losing their imaginary part. Only
+    zero becomes false.
 
     Args:
         x (SrcT)
         DstT (dtype)
-        Truncate (bool)
+        Truncate (bool): Between floating-point dtypes, drop the digits that do not fit instead of rounding.
 
     Returns:
         y (DstT)
@@ -1013,8 +1068,9 @@ def cast(
 
     Examples:
         cast([1.7, -1.7], DstT="int32")  # [1, -1]
+        cast([2047.9], DstT="float16", Truncate=True)  # [2047.0]
 
-    Op `Cast`, defined at math/casting.yaml:3.
+    Op `Cast`, defined at math/casting.yaml:5.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1080,7 +1136,8 @@ def clip_by_value(
 ) -> rt.Array:
     """Moves each element of `t` into the range between two bounds.
 
-    NaN stays NaN. If the bounds cross, the lower one wins. An element on a bound keeps its gradient.
+    NaN stays NaN. If the bounds cross, the lower one wins. An element on a bound keeps its gradient. The real and
+    imaginary parts of complex numbers are clipped separately.
 
     Args:
         t (T)
@@ -1091,7 +1148,7 @@ def clip_by_value(
         output (T)
 
     Dtypes:
-        T: floating, integer
+        T: number
 
     Requires:
         the lower bound must be a scalar or have the shape of `t`
@@ -1100,7 +1157,7 @@ def clip_by_value(
     Examples:
         clip_by_value([-5, 1, 5], 0, 2)  # [0, 1, 2]
 
-    Op `ClipByValue`, defined at math/selection.yaml:75.
+    Op `ClipByValue`, defined at math/selection.yaml:77.
     """
     if (
         (type(t) is rt.ndarray or isinstance(t, rt.inexact))
@@ -1594,6 +1651,41 @@ def dense_bincount(
 rt.implements(dense_bincount, _defs.DENSE_BINCOUNT)
 
 
+def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the derivative of `Lgamma` at each element.
+
+    It is NaN at zero and the negative integers, where its two sides go to opposite infinities.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        digamma([1.0, 2.0])  # [-0.577215665, 0.422784335]
+
+    Op `Digamma`, defined at math/gamma.yaml:39.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.DIGAMMA.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.digamma_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DIGAMMA, (x,), {}, name, device)
+
+
+rt.implements(digamma, _defs.DIGAMMA)
+
+
 def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Divides `x` by `y`, element by element.
 
@@ -1717,6 +1809,111 @@ def equal(
 
 
 rt.implements(equal, _defs.EQUAL)
+
+
+def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the error function of each element.
+
+    It is the integral of `2 / sqrt(π) * exp(-t**2)` from 0 to `x`.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        erf([0.0, 1.0])  # [0.0, 0.842700793]
+
+    Op `Erf`, defined at math/error_functions.yaml:13.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ERF.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.erf_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ERF, (x,), {}, name, device)
+
+
+rt.implements(erf, _defs.ERF)
+
+
+def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the complementary error function of each element.
+
+    It is `1 - erf(x)`, and stays accurate for large `x`, where that difference is lost.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        erfc([0.0, 1.0])  # [1.0, 0.157299207]
+
+    Op `Erfc`, defined at math/error_functions.yaml:23.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ERFC.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.erfc_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ERFC, (x,), {}, name, device)
+
+
+rt.implements(erfc, _defs.ERFC)
+
+
+def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Inverts the error function for each element.
+
+    The result is infinite at ±1, and NaN beyond.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        erfinv([0.0, 0.5])  # [0.0, 0.476936276]
+
+    Op `Erfinv`, defined at math/error_functions.yaml:33.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.ERFINV.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.erfinv_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ERFINV, (x,), {}, name, device)
+
+
+rt.implements(erfinv, _defs.ERFINV)
 
 
 def euclidean_norm(
@@ -2088,6 +2285,121 @@ def histogram_fixed_width(
 rt.implements(histogram_fixed_width, _defs.HISTOGRAM_FIXED_WIDTH)
 
 
+def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the regularized lower incomplete gamma function, `P(a, x)`.
+
+    It is the chance that a gamma variable of shape `a` and unit scale is below `x`. The inputs broadcast. The result is
+    NaN unless `a > 0` and `x >= 0`.
+
+    Args:
+        a (T)
+        x (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        igamma(1.0, [0.0, 1.0])  # [0.0, 0.632120559]
+
+    Op `Igamma`, defined at math/gamma.yaml:79.
+    """
+    if (
+        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
+        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and a.dtype is x.dtype in _defs.IGAMMA.direct
+        and a.size < rt.LARGE
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.igamma_kernel(a, x), a.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IGAMMA, (a, x), {}, name, device)
+
+
+rt.implements(igamma, _defs.IGAMMA)
+
+
+def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the derivative of `Igamma(a, x)` by `a`.
+
+    The inputs broadcast. Only `x` has a gradient.
+
+    Args:
+        a (T)
+        x (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        igamma_grad_a(1.0, [0.0, 1.0])  # [0.0, -0.431729711]
+
+    Op `IgammaGradA`, defined at math/gamma.yaml:103.
+    """
+    if (
+        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
+        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and a.dtype is x.dtype in _defs.IGAMMA_GRAD_A.direct
+        and a.size < rt.LARGE
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.igamma_grad_a_kernel(a, x), a.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IGAMMA_GRAD_A, (a, x), {}, name, device)
+
+
+rt.implements(igamma_grad_a, _defs.IGAMMA_GRAD_A)
+
+
+def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the regularized upper incomplete gamma function, `Q(a, x)`.
+
+    It is `1 - Igamma(a, x)`, and stays accurate far into the upper tail. The inputs broadcast.
+
+    Args:
+        a (T)
+        x (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        igammac(1.0, [0.0, 1.0])  # [1.0, 0.367879441]
+
+    Op `Igammac`, defined at math/gamma.yaml:92.
+    """
+    if (
+        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
+        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and a.dtype is x.dtype in _defs.IGAMMAC.direct
+        and a.size < rt.LARGE
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.igammac_kernel(a, x), a.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IGAMMAC, (a, x), {}, name, device)
+
+
+rt.implements(igammac, _defs.IGAMMAC)
+
+
 def imag(
     input: rt.Operand,
     Tout: rt.DTypeLike | None = None,
@@ -2397,6 +2709,41 @@ def less_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 
 
 rt.implements(less_equal, _defs.LESS_EQUAL)
+
+
+def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the logarithm of the absolute value of the gamma function of each element.
+
+    For a positive integer it is `log((x - 1)!)`. It is infinite at zero and the negative integers.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        lgamma([1.0, 5.0])  # [0.0, 3.17805383]
+
+    Op `Lgamma`, defined at math/gamma.yaml:27.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.LGAMMA.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.lgamma_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LGAMMA, (x,), {}, name, device)
+
+
+rt.implements(lgamma, _defs.LGAMMA)
 
 
 def lin_space(
@@ -2815,7 +3162,7 @@ def maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         maximum([1, 5], 3)  # [3, 5]
 
-    Op `Maximum`, defined at math/selection.yaml:53.
+    Op `Maximum`, defined at math/selection.yaml:55.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2957,7 +3304,7 @@ def minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         minimum([1, 5], 3)  # [1, 3]
 
-    Op `Minimum`, defined at math/selection.yaml:64.
+    Op `Minimum`, defined at math/selection.yaml:66.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3093,6 +3440,41 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
 rt.implements(mul_no_nan, _defs.MUL_NO_NAN)
 
 
+def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Finds the standard normal quantile of each probability.
+
+    The result is infinite at 0 and 1, and NaN outside them.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        ndtri([0.5, 0.975])  # [0.0, 1.959963985]
+
+    Op `Ndtri`, defined at math/error_functions.yaml:45.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.NDTRI.direct
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.ndtri_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.NDTRI, (x,), {}, name, device)
+
+
+rt.implements(ndtri, _defs.NDTRI)
+
+
 def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Changes the sign of each element.
 
@@ -3213,6 +3595,44 @@ def not_equal(
 
 
 rt.implements(not_equal, _defs.NOT_EQUAL)
+
+
+def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the derivative of order `a` of `Digamma` at `x`, element by element.
+
+    The inputs broadcast. An order that is negative or fractional gives NaN, so the order has a gradient of zero.
+
+    Args:
+        a (T)
+        x (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        polygamma([0.0, 1.0], 1.0)  # [-0.577215665, 1.644934067]
+
+    Op `Polygamma`, defined at math/gamma.yaml:51.
+    """
+    if (
+        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
+        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and a.dtype is x.dtype in _defs.POLYGAMMA.direct
+        and a.size < rt.LARGE
+        and x.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.polygamma_kernel(a, x), a.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.POLYGAMMA, (a, x), {}, name, device)
+
+
+rt.implements(polygamma, _defs.POLYGAMMA)
 
 
 def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3936,7 +4356,7 @@ def select(
     Examples:
         select([True, False], [[1, 2], [3, 4]], [[5, 6], [7, 8]])  # [[1, 2], [7, 8]]
 
-    Op `Select`, defined at math/selection.yaml:26.
+    Op `Select`, defined at math/selection.yaml:28.
     """
     if (
         type(condition) is rt.ndarray
@@ -3983,7 +4403,7 @@ def select_v2(
     Examples:
         select_v2([True, False], [1, 2], 0)  # [1, 0]
 
-    Op `SelectV2`, defined at math/selection.yaml:11.
+    Op `SelectV2`, defined at math/selection.yaml:13.
     """
     if (
         (type(condition) is rt.ndarray or isinstance(condition, rt.inexact))
@@ -5468,3 +5888,42 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
 
 
 rt.implements(xlogy, _defs.XLOGY)
+
+
+def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes the Hurwitz zeta function, the sum of `(q + k)**-x` over all whole `k` from zero.
+
+    The inputs broadcast. The result is infinite for `x = 1`, and NaN for smaller `x`. A negative `q` needs a whole `x`.
+    Only `q` has a gradient.
+
+    Args:
+        x (T)
+        q (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Examples:
+        zeta([2.0, 4.0], 1.0)  # [1.644934067, 1.082323234]
+
+    Op `Zeta`, defined at math/gamma.yaml:64.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(q) is rt.ndarray or isinstance(q, rt.inexact))
+        and x.dtype is q.dtype in _defs.ZETA.direct
+        and x.size < rt.LARGE
+        and q.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.zeta_kernel(x, q), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ZETA, (x, q), {}, name, device)
+
+
+rt.implements(zeta, _defs.ZETA)

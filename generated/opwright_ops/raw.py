@@ -8,6 +8,7 @@ from opwright import runtime as rt
 
 if typing.TYPE_CHECKING:
     from . import array_ops
+    from . import bitwise_ops
     from . import image_ops
     from . import linalg_ops
     from . import list_ops
@@ -15,6 +16,7 @@ if typing.TYPE_CHECKING:
     from . import nn_ops
     from . import random_ops
     from . import resource_variable_ops
+    from . import special_ops
     from . import spectral_ops
 
     BatchToSpace = array_ops.batch_to_space
@@ -116,6 +118,13 @@ if typing.TYPE_CHECKING:
     UpperBound = array_ops.upper_bound
     Where = array_ops.where
     ZerosLike = array_ops.zeros_like
+    BitwiseAnd = bitwise_ops.bitwise_and
+    BitwiseOr = bitwise_ops.bitwise_or
+    BitwiseXor = bitwise_ops.bitwise_xor
+    Invert = bitwise_ops.invert
+    LeftShift = bitwise_ops.left_shift
+    PopulationCount = bitwise_ops.population_count
+    RightShift = bitwise_ops.right_shift
     AdjustContrastv2 = image_ops.adjust_contrastv2
     AdjustHue = image_ops.adjust_hue
     AdjustSaturation = image_ops.adjust_saturation
@@ -191,6 +200,7 @@ if typing.TYPE_CHECKING:
     BatchMatMul = math_ops.batch_mat_mul
     BatchMatMulV2 = math_ops.batch_mat_mul_v2
     BatchMatMulV3 = math_ops.batch_mat_mul_v3
+    Betainc = math_ops.betainc
     Bincount = math_ops.bincount
     Bucketize = math_ops.bucketize
     Cast = math_ops.cast
@@ -206,9 +216,13 @@ if typing.TYPE_CHECKING:
     Cumsum = math_ops.cumsum
     CumulativeLogsumexp = math_ops.cumulative_logsumexp
     DenseBincount = math_ops.dense_bincount
+    Digamma = math_ops.digamma
     Div = math_ops.div
     DivNoNan = math_ops.div_no_nan
     Equal = math_ops.equal
+    Erf = math_ops.erf
+    Erfc = math_ops.erfc
+    Erfinv = math_ops.erfinv
     EuclideanNorm = math_ops.euclidean_norm
     Exp = math_ops.exp
     Expm1 = math_ops.expm1
@@ -218,6 +232,9 @@ if typing.TYPE_CHECKING:
     Greater = math_ops.greater
     GreaterEqual = math_ops.greater_equal
     HistogramFixedWidth = math_ops.histogram_fixed_width
+    Igamma = math_ops.igamma
+    IgammaGradA = math_ops.igamma_grad_a
+    Igammac = math_ops.igammac
     Imag = math_ops.imag
     Inv = math_ops.inv
     InvGrad = math_ops.inv_grad
@@ -226,6 +243,7 @@ if typing.TYPE_CHECKING:
     IsNan = math_ops.is_nan
     Less = math_ops.less
     LessEqual = math_ops.less_equal
+    Lgamma = math_ops.lgamma
     LinSpace = math_ops.lin_space
     LinearRecurrence = math_ops.linear_recurrence
     Log = math_ops.log
@@ -242,9 +260,11 @@ if typing.TYPE_CHECKING:
     Mod = math_ops.mod
     Mul = math_ops.mul
     MulNoNan = math_ops.mul_no_nan
+    Ndtri = math_ops.ndtri
     Neg = math_ops.neg
     NextAfter = math_ops.next_after
     NotEqual = math_ops.not_equal
+    Polygamma = math_ops.polygamma
     Pow = math_ops.pow
     Prod = math_ops.prod
     Range = math_ops.range
@@ -295,6 +315,7 @@ if typing.TYPE_CHECKING:
     Xdivy = math_ops.xdivy
     Xlog1py = math_ops.xlog1py
     Xlogy = math_ops.xlogy
+    Zeta = math_ops.zeta
     BiasAdd = nn_ops.bias_add
     BiasAddGrad = nn_ops.bias_add_grad
     Relu = nn_ops.relu
@@ -318,6 +339,23 @@ if typing.TYPE_CHECKING:
     DestroyResourceOp = resource_variable_ops.destroy_resource_op
     ReadVariableOp = resource_variable_ops.read_variable_op
     VarHandleOp = resource_variable_ops.var_handle_op
+    BesselI0 = special_ops.bessel_i0
+    BesselI0e = special_ops.bessel_i0e
+    BesselI1 = special_ops.bessel_i1
+    BesselI1e = special_ops.bessel_i1e
+    BesselJ0 = special_ops.bessel_j0
+    BesselJ1 = special_ops.bessel_j1
+    BesselK0 = special_ops.bessel_k0
+    BesselK0e = special_ops.bessel_k0e
+    BesselK1 = special_ops.bessel_k1
+    BesselK1e = special_ops.bessel_k1e
+    BesselY0 = special_ops.bessel_y0
+    BesselY1 = special_ops.bessel_y1
+    Dawsn = special_ops.dawsn
+    Expint = special_ops.expint
+    FresnelCos = special_ops.fresnel_cos
+    FresnelSin = special_ops.fresnel_sin
+    Spence = special_ops.spence
     FFT = spectral_ops.fft
     FFT2D = spectral_ops.fft2d
     FFT3D = spectral_ops.fft3d
@@ -431,6 +469,13 @@ else:
             "UpperBound": "array_ops:upper_bound",
             "Where": "array_ops:where",
             "ZerosLike": "array_ops:zeros_like",
+            "BitwiseAnd": "bitwise_ops:bitwise_and",
+            "BitwiseOr": "bitwise_ops:bitwise_or",
+            "BitwiseXor": "bitwise_ops:bitwise_xor",
+            "Invert": "bitwise_ops:invert",
+            "LeftShift": "bitwise_ops:left_shift",
+            "PopulationCount": "bitwise_ops:population_count",
+            "RightShift": "bitwise_ops:right_shift",
             "AdjustContrastv2": "image_ops:adjust_contrastv2",
             "AdjustHue": "image_ops:adjust_hue",
             "AdjustSaturation": "image_ops:adjust_saturation",
@@ -506,6 +551,7 @@ else:
             "BatchMatMul": "math_ops:batch_mat_mul",
             "BatchMatMulV2": "math_ops:batch_mat_mul_v2",
             "BatchMatMulV3": "math_ops:batch_mat_mul_v3",
+            "Betainc": "math_ops:betainc",
             "Bincount": "math_ops:bincount",
             "Bucketize": "math_ops:bucketize",
             "Cast": "math_ops:cast",
@@ -521,9 +567,13 @@ else:
             "Cumsum": "math_ops:cumsum",
             "CumulativeLogsumexp": "math_ops:cumulative_logsumexp",
             "DenseBincount": "math_ops:dense_bincount",
+            "Digamma": "math_ops:digamma",
             "Div": "math_ops:div",
             "DivNoNan": "math_ops:div_no_nan",
             "Equal": "math_ops:equal",
+            "Erf": "math_ops:erf",
+            "Erfc": "math_ops:erfc",
+            "Erfinv": "math_ops:erfinv",
             "EuclideanNorm": "math_ops:euclidean_norm",
             "Exp": "math_ops:exp",
             "Expm1": "math_ops:expm1",
@@ -533,6 +583,9 @@ else:
             "Greater": "math_ops:greater",
             "GreaterEqual": "math_ops:greater_equal",
             "HistogramFixedWidth": "math_ops:histogram_fixed_width",
+            "Igamma": "math_ops:igamma",
+            "IgammaGradA": "math_ops:igamma_grad_a",
+            "Igammac": "math_ops:igammac",
             "Imag": "math_ops:imag",
             "Inv": "math_ops:inv",
             "InvGrad": "math_ops:inv_grad",
@@ -541,6 +594,7 @@ else:
             "IsNan": "math_ops:is_nan",
             "Less": "math_ops:less",
             "LessEqual": "math_ops:less_equal",
+            "Lgamma": "math_ops:lgamma",
             "LinSpace": "math_ops:lin_space",
             "LinearRecurrence": "math_ops:linear_recurrence",
             "Log": "math_ops:log",
@@ -557,9 +611,11 @@ else:
             "Mod": "math_ops:mod",
             "Mul": "math_ops:mul",
             "MulNoNan": "math_ops:mul_no_nan",
+            "Ndtri": "math_ops:ndtri",
             "Neg": "math_ops:neg",
             "NextAfter": "math_ops:next_after",
             "NotEqual": "math_ops:not_equal",
+            "Polygamma": "math_ops:polygamma",
             "Pow": "math_ops:pow",
             "Prod": "math_ops:prod",
             "Range": "math_ops:range",
@@ -610,6 +666,7 @@ else:
             "Xdivy": "math_ops:xdivy",
             "Xlog1py": "math_ops:xlog1py",
             "Xlogy": "math_ops:xlogy",
+            "Zeta": "math_ops:zeta",
             "BiasAdd": "nn_ops:bias_add",
             "BiasAddGrad": "nn_ops:bias_add_grad",
             "Relu": "nn_ops:relu",
@@ -633,6 +690,23 @@ else:
             "DestroyResourceOp": "resource_variable_ops:destroy_resource_op",
             "ReadVariableOp": "resource_variable_ops:read_variable_op",
             "VarHandleOp": "resource_variable_ops:var_handle_op",
+            "BesselI0": "special_ops:bessel_i0",
+            "BesselI0e": "special_ops:bessel_i0e",
+            "BesselI1": "special_ops:bessel_i1",
+            "BesselI1e": "special_ops:bessel_i1e",
+            "BesselJ0": "special_ops:bessel_j0",
+            "BesselJ1": "special_ops:bessel_j1",
+            "BesselK0": "special_ops:bessel_k0",
+            "BesselK0e": "special_ops:bessel_k0e",
+            "BesselK1": "special_ops:bessel_k1",
+            "BesselK1e": "special_ops:bessel_k1e",
+            "BesselY0": "special_ops:bessel_y0",
+            "BesselY1": "special_ops:bessel_y1",
+            "Dawsn": "special_ops:dawsn",
+            "Expint": "special_ops:expint",
+            "FresnelCos": "special_ops:fresnel_cos",
+            "FresnelSin": "special_ops:fresnel_sin",
+            "Spence": "special_ops:spence",
             "FFT": "spectral_ops:fft",
             "FFT2D": "spectral_ops:fft2d",
             "FFT3D": "spectral_ops:fft3d",

@@ -1,4 +1,6 @@
 category: math
+imports:
+  selection: opwright.kernels.selection
 shared:
   - &extremum
     description: The inputs broadcast. NaN in either gives NaN. At a tie, the gradient goes to `x`.
@@ -74,20 +76,19 @@ ops:
 
   ClipByValue:
     summary: Moves each element of `t` into the range between two bounds.
-    description: NaN stays NaN. If the bounds cross, the lower one wins. An element on a bound keeps its gradient.
+    description: |
+      NaN stays NaN. If the bounds cross, the lower one wins. An element on a bound keeps its gradient. The real and
+      imaginary parts of complex numbers are clipped separately.
     inputs: {t: T, clip_value_min: T, clip_value_max: T}
     outputs: {output: T}
     attrs:
-      T: {type: dtype, allowed: [floating, integer]}
+      T: {type: dtype, allowed: [number]}
     traits: [elementwise]
     requires:
       rank(clip_value_min) == 0 or shape(clip_value_min) == shape(t): the lower bound must be a scalar or have the shape of `t`
       rank(clip_value_max) == 0 or shape(clip_value_max) == shape(t): the upper bound must be a scalar or have the shape of `t`
-    kernel: np.maximum(np.minimum(t, clip_value_max), clip_value_min)
-    gradient:
-      t: SelectV2((t < clip_value_min) | (t > clip_value_max), 0, grad)
-      clip_value_min: unbroadcast(SelectV2(Minimum(t, clip_value_max) < clip_value_min, grad, 0), clip_value_min)
-      clip_value_max: unbroadcast(SelectV2((t > clip_value_max) & (clip_value_max >= clip_value_min), grad, 0), clip_value_max)
+    kernel: selection.clip(t, clip_value_min, clip_value_max)
+    gradient: opwright.rules.selection:clip_by_value
     examples:
       - {args: {t: [-5, 1, 5], clip_value_min: 0, clip_value_max: 2}, returns: [0, 1, 2]}
     samples:

@@ -1,0 +1,55 @@
+category: math
+imports:
+  special: scipy.special
+  slopes: opwright.rules.special
+shared:
+  - &unary
+    inputs: {x: T}
+    outputs: {y: T}
+    attrs:
+      T: {type: dtype, allowed: [floating]}
+    traits: [elementwise, quiet, widen]
+ops:
+  Erf:
+    <<: *unary
+    summary: Computes the error function of each element.
+    description: It is the integral of `2 / sqrt(π) * exp(-t**2)` from 0 to `x`.
+    kernel: special.erf(x)
+    derivative:
+      x: slopes.erf(x)
+    examples:
+      - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.842700793]}
+
+  Erfc:
+    <<: *unary
+    summary: Computes the complementary error function of each element.
+    description: It is `1 - erf(x)`, and stays accurate for large `x`, where that difference is lost.
+    kernel: special.erfc(x)
+    derivative:
+      x: -slopes.erf(x)
+    examples:
+      - {args: {x: [0.0, 1.0]}, returns: [1.0, 0.157299207]}
+
+  Erfinv:
+    <<: *unary
+    summary: Inverts the error function for each element.
+    description: The result is infinite at ±1, and NaN beyond.
+    kernel: special.erfinv(x)
+    derivative:
+      x: pi ** 0.5 / 2 * Exp(Square(y))
+    examples:
+      - {args: {x: [0.0, 0.5]}, returns: [0.0, 0.476936276]}
+    samples:
+      - {x: {range: [-0.8, 0.8]}}
+
+  Ndtri:
+    <<: *unary
+    summary: Finds the standard normal quantile of each probability.
+    description: The result is infinite at 0 and 1, and NaN outside them.
+    kernel: special.ndtri(x)
+    derivative:
+      x: (2 * pi) ** 0.5 * Exp(0.5 * Square(y))
+    examples:
+      - {args: {x: [0.5, 0.975]}, returns: [0.0, 1.959963985]}
+    samples:
+      - {x: {range: [0.1, 0.9]}}

@@ -1,0 +1,130 @@
+category: math
+imports:
+  gamma: opwright.kernels.gamma
+  special: scipy.special
+  slopes: opwright.rules.special
+shared:
+  - &unary
+    inputs: {x: T}
+    outputs: {y: T}
+    attrs:
+      T: {type: dtype, allowed: [floating]}
+    traits: [elementwise, quiet, widen]
+  - &binary
+    inputs: {a: T, x: T}
+    outputs: {z: T}
+    attrs:
+      T: {type: dtype, allowed: [float32, float64]}
+    traits: [elementwise, quiet]
+    samples:
+      - {a: {range: [0.5, 4]}, x: {range: [0.5, 4]}}
+  - &incomplete
+    <<: *binary
+    attrs:
+      T: {type: dtype, allowed: [floating]}
+    traits: [elementwise, quiet, widen]
+ops:
+  Lgamma:
+    <<: *unary
+    summary: Takes the logarithm of the absolute value of the gamma function of each element.
+    description: For a positive integer it is `log((x - 1)!)`. It is infinite at zero and the negative integers.
+    kernel: gamma.log_gamma(x)
+    derivative:
+      x: Digamma(x)
+    examples:
+      - {args: {x: [1.0, 5.0]}, returns: [0.0, 3.17805383]}
+    samples:
+      - {x: {range: [0.5, 4]}}
+
+  Digamma:
+    <<: *unary
+    summary: Computes the derivative of `Lgamma` at each element.
+    description: It is NaN at zero and the negative integers, where its two sides go to opposite infinities.
+    kernel: gamma.digamma(x)
+    derivative:
+      x: slopes.digamma(x)
+    examples:
+      - {args: {x: [1.0, 2.0]}, returns: [-0.577215665, 0.422784335]}
+    samples:
+      - {x: {range: [0.5, 4]}}
+
+  Polygamma:
+    <<: *binary
+    summary: Computes the derivative of order `a` of `Digamma` at `x`, element by element.
+    description: The inputs broadcast. An order that is negative or fractional gives NaN, so the order has a gradient of zero.
+    kernel: gamma.polygamma(a, x)
+    derivative:
+      a: none
+      x: Polygamma(a + 1, x)
+    examples:
+      - {args: {a: [0.0, 1.0], x: 1.0}, returns: [-0.577215665, 1.644934067]}
+    samples:
+      - {a: [0.0, 1.0, 2.0], x: {shape: [2, 3], range: [1, 4]}}
+
+  Zeta:
+    <<: *binary
+    summary: Computes the Hurwitz zeta function, the sum of `(q + k)**-x` over all whole `k` from zero.
+    description: |
+      The inputs broadcast. The result is infinite for `x = 1`, and NaN for smaller `x`. A negative `q` needs a whole `x`.
+      Only `q` has a gradient.
+    inputs: {x: T, q: T}
+    kernel: gamma.zeta(x, q)
+    derivative:
+      q: -(x * Zeta(x + 1, q))
+    examples:
+      - {args: {x: [2.0, 4.0], q: 1.0}, returns: [1.644934067, 1.082323234]}
+    samples:
+      - {x: {range: [1.5, 4]}, q: {range: [1, 3]}}
+
+  Igamma:
+    <<: *incomplete
+    summary: Computes the regularized lower incomplete gamma function, `P(a, x)`.
+    description: |
+      It is the chance that a gamma variable of shape `a` and unit scale is below `x`. The inputs broadcast. The result is
+      NaN unless `a > 0` and `x >= 0`.
+    kernel: special.gammainc(gamma.positive(a), x)
+    derivative:
+      a: slopes.igamma_by_shape(a, x)
+      x: slopes.gamma_density(a, x)
+    examples:
+      - {args: {a: 1.0, x: [0.0, 1.0]}, returns: [0.0, 0.632120559]}
+
+  Igammac:
+    <<: *incomplete
+    summary: Computes the regularized upper incomplete gamma function, `Q(a, x)`.
+    description: It is `1 - Igamma(a, x)`, and stays accurate far into the upper tail. The inputs broadcast.
+    kernel: special.gammaincc(gamma.positive(a), x)
+    derivative:
+      a: -slopes.igamma_by_shape(a, x)
+      x: -slopes.gamma_density(a, x)
+    examples:
+      - {args: {a: 1.0, x: [0.0, 1.0]}, returns: [1.0, 0.367879441]}
+
+  IgammaGradA:
+    <<: *binary
+    summary: Computes the derivative of `Igamma(a, x)` by `a`.
+    description: The inputs broadcast. Only `x` has a gradient.
+    kernel: gamma.igamma_by_shape(a, x)
+    derivative:
+      x: slopes.gamma_density(a, x) * (Log(x) - Digamma(a))
+    examples:
+      - {args: {a: 1.0, x: [0.0, 1.0]}, returns: [0.0, -0.431729711]}
+
+  Betainc:
+    <<: *binary
+    summary: Computes the regularized incomplete beta function, `I(x; a, b)`.
+    description: |
+      It is the chance that a beta variable of shapes `a` and `b` is below `x`. The result is NaN unless both shapes are
+      positive and `x` is from 0 to 1. Only `x` has a gradient.
+    inputs: {a: T, b: T, x: T}
+    requires:
+      all(rank(u) == 0 or rank(v) == 0 or shape(u) == shape(v) for u, v in [(a, b), (a, x), (b, x)]):
+        the inputs that are not scalars must have one shape
+    kernel: special.betainc(gamma.positive(a), gamma.positive(b), x)
+    derivative:
+      x: slopes.beta_density(a, b, x)
+    examples:
+      - {args: {a: 2.0, b: 1.0, x: [0.5, 1.0]}, returns: [0.25, 1.0]}
+    samples:
+      - {a: {shape: [3], range: [0.5, 4]}, b: {shape: [3], range: [0.5, 4]}, x: {shape: [3], range: [0.1, 0.9]}}
+      - {a: {shape: [], range: [0.5, 4]}, b: {shape: [2, 3], range: [0.5, 4]}, x: {shape: [], range: [0.1, 0.9]}}

@@ -1,0 +1,38 @@
+"""Conversion between dtypes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import DType, kind_of, limits, name_of, real_dtype
+from opwright.kernels.arithmetic import from_parts
+from opwright.kernels.bits import unsigned
+
+_USER_DEFINED = 2
+"""The `isbuiltin` of ml_dtypes' dtypes."""
+
+
+def cast(x: Any, dtype: DType, truncate: bool) -> Any:
+    source = x.dtype
+    if source == dtype:
+        return x
+    if source.hasobject or dtype.hasobject:
+        raise TypeError(f"cannot cast {name_of(source)} to {name_of(dtype)}")
+    if source.kind == "c" and dtype.kind not in "cb":
+        x = x.real
+    if truncate and {kind_of(source), kind_of(dtype)} <= {"floating", "complex"}:
+        x = _truncated(x, limits(real_dtype(dtype)).nmant)
+    if source.isbuiltin == dtype.isbuiltin == _USER_DEFINED:
+        x = x.astype(np.float32)  # which holds them all exactly; ml_dtypes cannot convert between some pairs
+    return x.astype(dtype, copy=False)
+
+
+def _truncated(x: Any, digits: int) -> Any:
+    """`x` with only so many binary digits after the leading one."""
+    if x.dtype.kind == "c":
+        return from_parts(_truncated(x.real, digits), _truncated(x.imag, digits))
+    dropped = max(limits(x.dtype).nmant - digits, 0)
+    kept = (unsigned(x) >> dropped << dropped).view(x.dtype)
+    return np.where(np.isnan(x), x, kept)  # a NaN that lost its digits would be an infinity

@@ -1,0 +1,132 @@
+"""The gamma and zeta functions, at the arguments that SciPy treats differently, slowly or not at all."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+_SMALLEST = float(np.finfo(np.float64).tiny)
+_NEGLIGIBLE = 40.0
+"""`exp(-_NEGLIGIBLE)` is below float64's precision."""
+_TERMS = 80
+
+
+def positive(x: Any) -> Any:
+    return np.where(x > 0, x, np.nan)
+
+
+def log_gamma(x: Any) -> Any:
+    # SciPy inverts a small argument, which overflows for subnormal ones.
+    return np.where(abs(x) < 1e-20, -np.log(abs(x)), special.gammaln(np.where(x == -np.inf, np.inf, x)))
+
+
+def digamma(x: Any) -> Any:
+    return special.psi(np.where(x == 0, np.nan, x))
+
+
+def _doubles(*arrays: Any) -> tuple[Any, ...]:
+    return np.broadcast_arrays(*(np.asarray(array, np.float64) for array in arrays))
+
+
+def zeta(s: Any, q: Any) -> Any:
+    if ((q > 0) & (s < np.inf)).all():
+        return special.zeta(s, q)
+    s, q = _doubles(s, q)
+    result = np.where((s == np.inf) & (q > 0), q**-s, special.zeta(s, abs(q)))
+    # SciPy walks up from a negative `q` one term at a time. The negative terms are a difference of two sums instead.
+    left = q <= 0
+    s, q = s[left], q[left]
+    below, above = np.ceil(q) - q, q - np.floor(q)
+    is_even = s % 2 == 0
+    reflected = special.zeta(s, above) + np.where(is_even, 1, -1) * special.zeta(s, below)
+    reflected -= np.where(is_even, 1, -1) * special.zeta(s, 1 - q)
+    conditions = [s == 1, ~(s > 1) | (s % 1 != 0), above == 0]
+    result[left] = np.select(conditions, [np.inf, np.nan, np.where(is_even, np.inf, np.nan)], reflected)
+    return result
+
+
+def polygamma(order: Any, x: Any) -> Any:
+    s, x = np.add(order, 1, dtype=np.float64), np.asarray(x, np.float64)
+    total = zeta(s, x)
+    magnitude = np.asarray(special.gamma(s) * total)
+    out_of_range = ((total < _SMALLEST) | (s > 171)) & (x > 0) & (x < np.inf)
+    if out_of_range.any():
+        magnitude[out_of_range] = _gamma_times_zeta(*(array[out_of_range] for array in _doubles(s, x)))
+    parity = order % 2
+    result = magnitude * np.where((order >= 0) & (parity % 1 == 0), 2 * parity - 1, np.nan)
+    return np.where(order == 0, digamma(x), result) if (order == 0).any() else result
+
+
+def _gamma_times_zeta(s: Any, x: Any) -> Any:
+    """By logarithms, for when either factor is out of range. `x**s * zeta(s, x)` never is."""
+    summed = sum((1 + k / x) ** -s for k in range(_TERMS))
+    euler_maclaurin, term = x / (s - 1) + 0.5, s / x
+    for k, bernoulli in enumerate(special.bernoulli(14)[2::2], 1):
+        euler_maclaurin += bernoulli / math.factorial(2 * k) * term
+        term = term * ((s + 2 * k - 1) / x) * ((s + 2 * k) / x)
+    return np.exp(special.gammaln(s) - s * np.log(x) + np.log(np.where(x < 2 * s, summed, euler_maclaurin)))
+
+
+def igamma_by_shape(a: Any, x: Any) -> Any:
+    """The derivative of `P(a, x)` by `a`, at a cost that does not grow with either."""
+    a, x = _doubles(a, x)
+    result = np.where((a > 0) & (x >= 0), 0.0, np.nan)
+    inside = (a > 0) & (x > 0) & (a < np.inf) & (x < np.inf)
+    is_small = x <= np.clip(a, 1, _NEGLIGIBLE)
+    for chosen, method in ((inside & is_small, _by_series), (inside & ~is_small, _by_quadrature)):
+        if chosen.any():
+            result[chosen] = method(a[chosen], x[chosen])
+    return result
+
+
+def _by_series(a: Any, x: Any) -> Any:
+    """`P` is the sum of `x**(a + k) * exp(-x) / gamma(a + k + 1)`, which is differentiated term by term."""
+    log_x = np.log(x)
+    term, slope = np.exp(a * log_x - x - special.gammaln(a + 1)), log_x - special.psi(a + 1)
+    total = term * slope
+    for k in range(1, _TERMS):
+        inverse = 1 / (a + k)
+        term *= x * inverse
+        slope -= inverse
+        total += term * slope
+        if k % 8 == 0 and (term <= 1e-18 * abs(total)).all():
+            break
+    return total
+
+
+def _by_quadrature(a: Any, x: Any) -> Any:
+    """Integrates the density's derivative over the tail in which it keeps its sign, in terms of `u = log(t / x)`."""
+    offset = np.log(x) - special.psi(a)
+    side = np.where(offset > 0, 1, -1)
+    # The integrand falls like exp(a*u - x*expm1(u)). Newton's method finds where that becomes negligible.
+    rate = abs(a - x)
+    end = side * 2 * _NEGLIGIBLE / (rate + np.hypot(rate, math.sqrt(2 * _NEGLIGIBLE) * np.sqrt(x)))
+    for _ in range(6):
+        end -= (_log_decay(a, x, end) + _NEGLIGIBLE) / (a - x - x * np.expm1(end))
+    total = np.zeros_like(x)
+    for node, weight in _gauss_legendre():
+        u = node * end
+        total += weight * (u + offset) * np.exp(_log_decay(a, x, u))
+    return -total * end * _density_of_log(a, x)
+
+
+def _log_decay(a: Any, x: Any, u: Any) -> Any:
+    return (a - x) * u - x * (np.expm1(u) - u)
+
+
+@functools.cache
+def _gauss_legendre() -> list[tuple[float, float]]:
+    nodes, weights = np.polynomial.legendre.leggauss(32)
+    return list(zip((nodes + 1) / 2, weights / 2, strict=True))
+
+
+def _density_of_log(a: Any, x: Any) -> Any:
+    """`x**a * exp(-x) / gamma(a)`. For large `a`, Stirling's series cancels the large logarithms beforehand."""
+    excess, inverse = (x - a) / a, 1 / a
+    correction = inverse * (1 / 12 - inverse**2 * (1 / 360 - inverse**2 / 1260))
+    stirling = a * (np.log1p(excess) - excess) + np.log(a / (2 * np.pi)) / 2 - correction
+    return np.exp(np.where(a > 100, stirling, a * np.log(x) - x - special.gammaln(a)))

@@ -1,0 +1,42 @@
+"""Building blocks for derivatives whose closed forms lose digits."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright_ops import raw
+
+Function = Callable[..., Any]
+
+DOUBLE = np.dtype(np.float64)
+
+
+def in_float64(function: Function) -> Function:
+    @functools.wraps(function)
+    def widened(*arguments: Any) -> Any:
+        dtype = arguments[0].dtype
+        if dtype == DOUBLE:
+            return function(*arguments)
+        return raw.Cast(function(*(raw.Cast(argument, DOUBLE) for argument in arguments)), dtype)
+
+    return widened
+
+
+def piecewise(x: Any, is_special: Any, special: Function, usual: Function, harmless: float) -> Any:
+    """One of two functions for each element.
+
+    Each sees `harmless` in place of the other's elements, since an infinity there would make derivatives NaN.
+    """
+    if isinstance(is_special, (np.ndarray, np.generic)) and not is_special.any():
+        return usual(x)
+    chosen, others = raw.SelectV2(is_special, x, harmless), raw.SelectV2(is_special, harmless, x)
+    return raw.SelectV2(is_special, special(chosen), usual(others))
+
+
+def polynomial(coefficients: Sequence[float], x: Any) -> Any:
+    """With the constant term first."""
+    return functools.reduce(lambda total, next_: raw.AddV2(raw.Mul(total, x), next_), reversed(coefficients))
