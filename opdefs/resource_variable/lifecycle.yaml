@@ -66,3 +66,53 @@ ops:
           >>> read_variable_op(handle, "float64")
           Traceback (most recent call last):
           opwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed
+
+  AssignAddVariableOp:
+    <<: &accumulation
+      description: The shapes must be equal. Updates from several threads take effect one after another, and none is lost.
+      inputs: {resource: resource, value: dtype}
+      attrs:
+        dtype: {type: dtype, allowed: [number], default: contents(resource)}
+      traits: [stateful]
+      examples:
+        - doctest: |
+            >>> total = ow.Variable(1.0)
+            >>> assign_add_variable_op(total, 5)
+            >>> assign_sub_variable_op(total, 2)
+            >>> float(total)
+            4.0
+    summary: Adds `value` to a variable.
+    kernel: resource.accumulate(np.add, value)
+
+  AssignSubVariableOp:
+    <<: *accumulation
+    summary: Subtracts `value` from a variable.
+    kernel: resource.accumulate(np.subtract, value)
+
+  VarIsInitializedOp:
+    summary: Tells whether a variable has a value.
+    description: It has none before its first assignment, or after it is destroyed.
+    inputs: {resource: resource}
+    outputs: {is_initialized: bool}
+    traits: [stateful, reads_state]
+    shape: ()
+    kernel: np.array(resource.is_initialized)
+    examples:
+      - doctest: |
+          >>> bool(var_is_initialized_op(var_handle_op("float32", [])))
+          False
+
+  VariableShape:
+    summary: Gives the shape of a variable's current value, as a vector.
+    description: Unlike the shape that the handle declares, it has no unknown parts.
+    inputs: {input: resource}
+    outputs: {output: out_type}
+    attrs:
+      out_type: {type: dtype, allowed: [int32, int64], default: int32}
+    traits: [stateful, reads_state]
+    shape: (rank(contents(input)),)
+    kernel: np.array(input.read(input.contents.dtype).shape, out_type)
+    examples:
+      - doctest: |
+          >>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()
+          [1, 2]

@@ -1,8 +1,10 @@
-"""The storage behind a variable's handle."""
+"""The storage behind a variable's handle, and the updates that change part of it."""
 
 from __future__ import annotations
 
+import sys
 import threading
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,17 +13,19 @@ from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, Array, DType, name_of
 from opwright.core.inference import Spec
 from opwright.core.values import Handle
+from opwright.kernels import arithmetic, scattering
+from opwright.kernels.indices import check_indices
 
 
 class VariableHandle(Handle):
-    """Holds a read-only array, which an assignment replaces. So a value that was read never changes."""
+    """Holds a read-only array, which reads share. It is written to only while none of them is alive."""
 
-    __slots__ = ("__weakref__", "_destroyed", "_label", "_spec", "_value", "lock")
+    __slots__ = ("_destroyed", "_spec", "_value", "label", "lock")
     dtype = RESOURCE
 
     def __init__(self, spec: Spec, name: str) -> None:
-        self._spec, self._label = spec, f"variable {name!r}" if name else "the variable"
-        self._value: Array | None = None
+        self._spec, self.label = spec, f"variable {name!r}" if name else "the variable"
+        self._value: Any = None
         self._destroyed = False
         self.lock = threading.RLock()
 
@@ -29,24 +33,54 @@ class VariableHandle(Handle):
     def contents(self) -> Spec:
         return self._spec
 
+    @property
+    def is_initialized(self) -> bool:
+        return self._value is not None
+
+    def __repr__(self) -> str:
+        return f"<handle of {self.label}: {self._spec}>"
+
     def read(self, dtype: DType) -> Array:
-        value = self._value
+        with self.lock:
+            value: Array | None = self._value
         if value is None:
             raise ValueError(
-                f"{self._label} {'has been destroyed' if self._destroyed else 'has no value yet; assign one first'}"
+                f"{self.label} {'has been destroyed' if self._destroyed else 'has no value yet; assign one first'}"
             )
         self._check_dtype(dtype)
         return value
 
-    def assign(self, value: Any, validate_shape: bool = False) -> None:
+    def assign(self, value: Array, validate_shape: bool = False) -> None:
         self._check_dtype(value.dtype)
         with self.lock:
-            wanted = self._value.shape if validate_shape and self._value is not None else self._spec.shape
-            if not shapes.compatible(value.shape, wanted):
-                raise ValueError(f"{self._label} has shape {wanted}, but the value has {value.shape}")
-            copy = np.array(value)
-            copy.flags.writeable = False
-            self._value = copy
+            self.check_shape(value, self._value.shape if validate_shape and self.is_initialized else self._spec.shape)
+            self.adopt(value.copy())
+
+    def adopt(self, value: Array) -> None:
+        """Hold a new C-contiguous array that owns its memory, and that the caller gives up."""
+        value.setflags(write=False)
+        with self.lock:
+            self._value = value
+
+    def update(self, dtype: DType, write: Callable[..., object], *arguments: Any) -> None:
+        """Call `write(array, *arguments)` to change the value in place. It must do its checks before it writes."""
+        with self.lock:
+            self.read(dtype)
+            # A view refers to its base, so any value that was read counts, beside the attribute and the argument.
+            target = self._value.copy() if sys.getrefcount(self._value) > 2 else self._value
+            target.setflags(write=True)
+            try:
+                write(target, *arguments)
+            finally:
+                target.setflags(write=False)
+            self._value = target
+
+    def accumulate(self, combine: np.ufunc, value: Array) -> None:
+        def write(target: Array) -> None:
+            self.check_shape(value, target.shape)
+            combine(target, value, out=target)
+
+        self.update(value.dtype, write)
 
     def destroy(self, ignore_missing: bool) -> None:
         with self.lock:
@@ -54,14 +88,63 @@ class VariableHandle(Handle):
                 self.read(self._spec.dtype)
             self._value, self._destroyed = None, True
 
+    def check_shape(self, value: Array, wanted: shapes.Shape) -> None:
+        if value.shape != wanted and not shapes.compatible(value.shape, wanted):
+            raise ValueError(f"{self.label} has shape {wanted}, but the value has {value.shape}")
+
     def _check_dtype(self, dtype: DType) -> None:
         if dtype != self._spec.dtype:
-            raise TypeError(f"{self._label} holds {name_of(self._spec.dtype)}, not {name_of(dtype)}")
+            raise TypeError(f"{self.label} holds {name_of(self._spec.dtype)}, not {name_of(dtype)}")
 
 
 _shared: dict[tuple[str, str], VariableHandle] = {}
+# The name that TensorFlow gives to every variable that is not shared.
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
 
 def open_handle(dtype: DType, shape: shapes.Shape, container: str, shared_name: str, debug_name: str) -> VariableHandle:
-    handle = VariableHandle(Spec(dtype, shape), debug_name or shared_name)
-    return _shared.setdefault((container, shared_name), handle) if shared_name else handle
+    if dtype.names:
+        raise TypeError("a variable holds an array, not a handle")
+    if shared_name in ("", _ANONYMOUS):
+        return VariableHandle(Spec(dtype, shape), debug_name)
+    return _shared.setdefault((container, shared_name), VariableHandle(Spec(dtype, shape), debug_name or shared_name))
+
+
+def scatter(target: Array, indices: Array, updates: Array, combine: np.ufunc | None = None) -> None:
+    if not target.ndim:
+        raise ValueError("the variable is a scalar, so it has no rows")
+    if updates.ndim:
+        _check_updates(updates, indices.shape + target.shape[1:])
+    check_indices(indices, len(target))
+    if combine is np.divide and target.dtype.kind in "iu":
+        _divide_integer_rows(target, indices, arithmetic.divisor(indices, updates))
+    else:
+        scattering.scatter_rows(target, indices, updates, combine)
+
+
+def _divide_integer_rows(target: Array, indices: Array, divisors: Array) -> None:
+    """NumPy has no ufunc that rounds toward zero, so magnitudes and signs are divided apart."""
+    rows, places = np.unique(indices, return_inverse=True)
+    places, unsigned = places.reshape(indices.shape), f"u{target.itemsize}"
+    magnitudes, signs = np.abs(target[rows]).view(unsigned), np.sign(target[rows])
+    scattering.scatter_rows(magnitudes, places, np.abs(divisors).view(unsigned), np.floor_divide)
+    scattering.scatter_rows(signs, places, np.sign(divisors), np.multiply)
+    target[rows] = magnitudes.view(target.dtype) * signs
+
+
+def scatter_nd(target: Array, indices: Array, updates: Array, combine: np.ufunc | None, policy: str) -> None:
+    if indices.ndim == 1 and updates.shape != target.shape[len(indices) :]:  # positions along the first axis
+        indices = indices[:, None]
+    if not target.ndim or indices.shape[-1] > target.ndim:
+        raise ValueError(f"indices of shape {indices.shape} do not fit a variable of shape {target.shape}")
+    _check_updates(updates, indices.shape[:-1] + target.shape[indices.shape[-1] :])
+    scattering.scatter_nd(target, indices, updates, combine, policy)
+
+
+def assign_slice(target: Array, index: tuple[Any, ...], value: Array) -> None:
+    target[index] = value
+
+
+def _check_updates(updates: Array, wanted: tuple[int, ...]) -> None:
+    if updates.shape != wanted:
+        raise ValueError(f"`updates` must hold one slice per index, so have shape {wanted}; got {updates.shape}")

@@ -1,0 +1,62 @@
+"""Optimiser steps. Each rule maps the values of a variable and its slots, and a gradient, to their new values."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array, widened
+from opwright.kernels.variables import VariableHandle
+
+
+def step(rule: Callable[..., Sequence[Any]], handles: Sequence[VariableHandle], grad: Array, *settings: Any) -> None:
+    """Apply `rule` to all of the variables at once, or if it fails to none."""
+    dtype, wide = grad.dtype, widened(grad.dtype)
+    settings = tuple([wide.type(s) if isinstance(s, np.ndarray) else s for s in settings])
+    with contextlib.ExitStack() as locks:
+        for handle in sorted(handles, key=id):  # in one order, so that two steps cannot wait for each other
+            locks.enter_context(handle.lock)
+        values = [handle.read(dtype) for handle in handles]
+        for handle, value in zip(handles, values, strict=True):
+            handle.check_shape(grad, value.shape)
+        results = rule(*[value.astype(wide, copy=False) for value in (*values, grad)], *settings)
+        for handle, result in zip(handles, results, strict=True):
+            handle.adopt(np.asarray(result, dtype, order="C"))
+
+
+def gradient_descent(var: Array, grad: Array, rate: Any) -> Sequence[Any]:
+    return (grad * -rate + var,)
+
+
+def momentum(var: Array, accum: Array, grad: Array, rate: Any, decay: Any, nesterov: bool) -> Sequence[Any]:
+    accum = accum * decay + grad
+    return (accum * decay + grad if nesterov else accum) * -rate + var, accum
+
+
+def keras_momentum(var: Array, accum: Array, grad: Array, rate: Any, decay: Any, nesterov: bool) -> Sequence[Any]:
+    descent = grad * rate
+    accum = accum * decay - descent
+    return (accum * decay - descent if nesterov else accum) + var, accum
+
+
+def adagrad(var: Array, accum: Array, grad: Array, rate: Any, epsilon: Any, update_slots: bool) -> Sequence[Any]:
+    accum = grad * grad + accum if update_slots else accum
+    return grad * -rate / (np.sqrt(accum) + epsilon) + var, accum
+
+
+def rms_prop(var: Array, ms: Array, mom: Array, grad: Array, *settings: Any) -> Sequence[Any]:
+    rate, rho, decay, epsilon = settings
+    ms = (grad * grad - ms) * (1 - rho) + ms
+    mom = grad * rate / np.sqrt(ms + epsilon) + mom * decay
+    return var - mom, ms, mom
+
+
+def adam(var: Array, m: Array, v: Array, grad: Array, *settings: Any) -> Sequence[Any]:
+    beta1_power, beta2_power, rate, beta1, beta2, epsilon, nesterov = settings
+    rate = rate * np.sqrt(1 - beta2_power) / (1 - beta1_power)
+    m = (grad - m) * (1 - beta1) + m
+    v = (grad * grad - v) * (1 - beta2) + v
+    return (grad * (1 - beta1) + m * beta1 if nesterov else m) * -rate / (np.sqrt(v) + epsilon) + var, m, v
