@@ -83,6 +83,7 @@ if TYPE_CHECKING:
     from .array_ops import quantize_v2 as quantize_v2
     from .array_ops import rank as rank
     from .array_ops import reshape as reshape
+    from .array_ops import resource_strided_slice_assign as resource_strided_slice_assign
     from .array_ops import reverse as reverse
     from .array_ops import reverse_sequence as reverse_sequence
     from .array_ops import reverse_v2 as reverse_v2
@@ -335,10 +336,32 @@ if TYPE_CHECKING:
     from .random_ops import stateless_random_uniform_int_v2 as stateless_random_uniform_int_v2
     from .random_ops import stateless_random_uniform_v2 as stateless_random_uniform_v2
     from .random_ops import truncated_normal as truncated_normal
+    from .resource_variable_ops import assign_add_variable_op as assign_add_variable_op
+    from .resource_variable_ops import assign_sub_variable_op as assign_sub_variable_op
     from .resource_variable_ops import assign_variable_op as assign_variable_op
     from .resource_variable_ops import destroy_resource_op as destroy_resource_op
     from .resource_variable_ops import read_variable_op as read_variable_op
+    from .resource_variable_ops import resource_apply_adagrad_v2 as resource_apply_adagrad_v2
+    from .resource_variable_ops import resource_apply_adam as resource_apply_adam
+    from .resource_variable_ops import resource_apply_gradient_descent as resource_apply_gradient_descent
+    from .resource_variable_ops import resource_apply_keras_momentum as resource_apply_keras_momentum
+    from .resource_variable_ops import resource_apply_momentum as resource_apply_momentum
+    from .resource_variable_ops import resource_apply_rms_prop as resource_apply_rms_prop
+    from .resource_variable_ops import resource_gather as resource_gather
+    from .resource_variable_ops import resource_gather_nd as resource_gather_nd
+    from .resource_variable_ops import resource_scatter_add as resource_scatter_add
+    from .resource_variable_ops import resource_scatter_div as resource_scatter_div
+    from .resource_variable_ops import resource_scatter_max as resource_scatter_max
+    from .resource_variable_ops import resource_scatter_min as resource_scatter_min
+    from .resource_variable_ops import resource_scatter_mul as resource_scatter_mul
+    from .resource_variable_ops import resource_scatter_nd_add as resource_scatter_nd_add
+    from .resource_variable_ops import resource_scatter_nd_sub as resource_scatter_nd_sub
+    from .resource_variable_ops import resource_scatter_nd_update as resource_scatter_nd_update
+    from .resource_variable_ops import resource_scatter_sub as resource_scatter_sub
+    from .resource_variable_ops import resource_scatter_update as resource_scatter_update
     from .resource_variable_ops import var_handle_op as var_handle_op
+    from .resource_variable_ops import var_is_initialized_op as var_is_initialized_op
+    from .resource_variable_ops import variable_shape as variable_shape
     from .special_ops import bessel_i0 as bessel_i0
     from .special_ops import bessel_i0e as bessel_i0e
     from .special_ops import bessel_i1 as bessel_i1
@@ -444,6 +467,7 @@ else:
             "quantize_v2": "array_ops:quantize_v2",
             "rank": "array_ops:rank",
             "reshape": "array_ops:reshape",
+            "resource_strided_slice_assign": "array_ops:resource_strided_slice_assign",
             "reverse": "array_ops:reverse",
             "reverse_sequence": "array_ops:reverse_sequence",
             "reverse_v2": "array_ops:reverse_v2",
@@ -696,10 +720,32 @@ else:
             "stateless_random_uniform_int_v2": "random_ops:stateless_random_uniform_int_v2",
             "stateless_random_uniform_v2": "random_ops:stateless_random_uniform_v2",
             "truncated_normal": "random_ops:truncated_normal",
+            "assign_add_variable_op": "resource_variable_ops:assign_add_variable_op",
+            "assign_sub_variable_op": "resource_variable_ops:assign_sub_variable_op",
             "assign_variable_op": "resource_variable_ops:assign_variable_op",
             "destroy_resource_op": "resource_variable_ops:destroy_resource_op",
             "read_variable_op": "resource_variable_ops:read_variable_op",
+            "resource_apply_adagrad_v2": "resource_variable_ops:resource_apply_adagrad_v2",
+            "resource_apply_adam": "resource_variable_ops:resource_apply_adam",
+            "resource_apply_gradient_descent": "resource_variable_ops:resource_apply_gradient_descent",
+            "resource_apply_keras_momentum": "resource_variable_ops:resource_apply_keras_momentum",
+            "resource_apply_momentum": "resource_variable_ops:resource_apply_momentum",
+            "resource_apply_rms_prop": "resource_variable_ops:resource_apply_rms_prop",
+            "resource_gather": "resource_variable_ops:resource_gather",
+            "resource_gather_nd": "resource_variable_ops:resource_gather_nd",
+            "resource_scatter_add": "resource_variable_ops:resource_scatter_add",
+            "resource_scatter_div": "resource_variable_ops:resource_scatter_div",
+            "resource_scatter_max": "resource_variable_ops:resource_scatter_max",
+            "resource_scatter_min": "resource_variable_ops:resource_scatter_min",
+            "resource_scatter_mul": "resource_variable_ops:resource_scatter_mul",
+            "resource_scatter_nd_add": "resource_variable_ops:resource_scatter_nd_add",
+            "resource_scatter_nd_sub": "resource_variable_ops:resource_scatter_nd_sub",
+            "resource_scatter_nd_update": "resource_variable_ops:resource_scatter_nd_update",
+            "resource_scatter_sub": "resource_variable_ops:resource_scatter_sub",
+            "resource_scatter_update": "resource_variable_ops:resource_scatter_update",
             "var_handle_op": "resource_variable_ops:var_handle_op",
+            "var_is_initialized_op": "resource_variable_ops:var_is_initialized_op",
+            "variable_shape": "resource_variable_ops:variable_shape",
             "bessel_i0": "special_ops:bessel_i0",
             "bessel_i0e": "special_ops:bessel_i0e",
             "bessel_i1": "special_ops:bessel_i1",

@@ -33,6 +33,7 @@ _scattering = rt.LazyModule("opwright.kernels.scattering")
 _searching = rt.LazyModule("opwright.kernels.searching")
 _shaping = rt.LazyModule("opwright.kernels.shaping")
 _slicing = rt.LazyModule("opwright.kernels.slicing")
+_variables = rt.LazyModule("opwright.kernels.variables")
 
 
 # BatchToSpace, defined at array/blocks.yaml:116
@@ -2378,6 +2379,42 @@ RESHAPE = rt.Op(
     batching=reshape_batching,
     examples=lambda: (rt.Example({"tensor": [1, 2, 3, 4], "shape": [2, -1]}, {"output": [[1, 2], [3, 4]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "shape": {"choices": [[6], [-1, 2], [3, 1, 2]]}}],
+)
+
+
+# ResourceStridedSliceAssign, defined at array/variable_slices.yaml:9
+def resource_strided_slice_assign_kernel(ref: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    index = _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return ref.update(value.dtype, _variables.assign_slice, index, value)
+
+
+RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
+    name="ResourceStridedSliceAssign",
+    category="array",
+    location="array/variable_slices.yaml:9",
+    inputs=(
+        rt.Argument("ref", "resource"),
+        rt.Argument("begin", "Index", static=True),
+        rt.Argument("end", "Index", static=True),
+        rt.Argument("strides", "Index", static=True),
+        rt.Argument("value", "T"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(ref)", inferred=True),
+        rt.Attr("Index", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("begin_mask", "int", default=0),
+        rt.Attr("end_mask", "int", default=0),
+        rt.Attr("ellipsis_mask", "int", default=0),
+        rt.Attr("new_axis_mask", "int", default=0),
+        rt.Attr("shrink_axis_mask", "int", default=0),
+    ),
+    traits=("stateful",),
+    kernel=resource_strided_slice_assign_kernel,
+    requires=(
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
+        rt.Requirement("begin, end and strides must be vectors of one length", lambda ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> row = ow.Variable([1, 2, 3, 4])\n>>> resource_strided_slice_assign(row, [0], [4], [2], 0)\n>>> row.numpy().tolist()\n[0, 2, 0, 4]"),),
 )
 
 

@@ -2933,6 +2933,58 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
 rt.implements(reshape, _defs.RESHAPE)
 
 
+def resource_strided_slice_assign(
+    ref: rt.Operand,
+    begin: rt.Operand,
+    end: rt.Operand,
+    strides: rt.Operand,
+    value: rt.Operand,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Writes `value` into a strided slice of a variable.
+
+    The slice and its masks are read as in `StridedSlice`, and `value` is broadcast to its shape.
+
+    Args:
+        ref (resource)
+        begin (Index)
+        end (Index)
+        strides (Index)
+        value (T)
+        begin_mask (int)
+        end_mask (int)
+        ellipsis_mask (int)
+        new_axis_mask (int)
+        shrink_axis_mask (int)
+
+    Dtypes:
+        T: any dtype
+        Index: int32, int64
+
+    Requires:
+        begin, end and strides must be vectors of one length
+
+    Examples:
+        >>> row = ow.Variable([1, 2, 3, 4])
+        >>> resource_strided_slice_assign(row, [0], [4], [2], 0)
+        >>> row.numpy().tolist()
+        [0, 2, 0, 4]
+
+    Op `ResourceStridedSliceAssign`, defined at array/variable_slices.yaml:9.
+    """
+    rt.call(_defs.RESOURCE_STRIDED_SLICE_ASSIGN, (ref, begin, end, strides, value), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
+
+
+rt.implements(resource_strided_slice_assign, _defs.RESOURCE_STRIDED_SLICE_ASSIGN)
+
+
 def reverse(tensor: rt.Operand, dims: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Reverses the order of the elements along the axes that a mask selects.
 

@@ -82,6 +82,7 @@ if typing.TYPE_CHECKING:
     QuantizeV2 = array_ops.quantize_v2
     Rank = array_ops.rank
     Reshape = array_ops.reshape
+    ResourceStridedSliceAssign = array_ops.resource_strided_slice_assign
     Reverse = array_ops.reverse
     ReverseSequence = array_ops.reverse_sequence
     ReverseV2 = array_ops.reverse_v2
@@ -335,10 +336,32 @@ if typing.TYPE_CHECKING:
     StatelessRandomUniformIntV2 = random_ops.stateless_random_uniform_int_v2
     StatelessRandomUniformV2 = random_ops.stateless_random_uniform_v2
     TruncatedNormal = random_ops.truncated_normal
+    AssignAddVariableOp = resource_variable_ops.assign_add_variable_op
+    AssignSubVariableOp = resource_variable_ops.assign_sub_variable_op
     AssignVariableOp = resource_variable_ops.assign_variable_op
     DestroyResourceOp = resource_variable_ops.destroy_resource_op
     ReadVariableOp = resource_variable_ops.read_variable_op
+    ResourceApplyAdagradV2 = resource_variable_ops.resource_apply_adagrad_v2
+    ResourceApplyAdam = resource_variable_ops.resource_apply_adam
+    ResourceApplyGradientDescent = resource_variable_ops.resource_apply_gradient_descent
+    ResourceApplyKerasMomentum = resource_variable_ops.resource_apply_keras_momentum
+    ResourceApplyMomentum = resource_variable_ops.resource_apply_momentum
+    ResourceApplyRMSProp = resource_variable_ops.resource_apply_rms_prop
+    ResourceGather = resource_variable_ops.resource_gather
+    ResourceGatherNd = resource_variable_ops.resource_gather_nd
+    ResourceScatterAdd = resource_variable_ops.resource_scatter_add
+    ResourceScatterDiv = resource_variable_ops.resource_scatter_div
+    ResourceScatterMax = resource_variable_ops.resource_scatter_max
+    ResourceScatterMin = resource_variable_ops.resource_scatter_min
+    ResourceScatterMul = resource_variable_ops.resource_scatter_mul
+    ResourceScatterNdAdd = resource_variable_ops.resource_scatter_nd_add
+    ResourceScatterNdSub = resource_variable_ops.resource_scatter_nd_sub
+    ResourceScatterNdUpdate = resource_variable_ops.resource_scatter_nd_update
+    ResourceScatterSub = resource_variable_ops.resource_scatter_sub
+    ResourceScatterUpdate = resource_variable_ops.resource_scatter_update
     VarHandleOp = resource_variable_ops.var_handle_op
+    VarIsInitializedOp = resource_variable_ops.var_is_initialized_op
+    VariableShape = resource_variable_ops.variable_shape
     BesselI0 = special_ops.bessel_i0
     BesselI0e = special_ops.bessel_i0e
     BesselI1 = special_ops.bessel_i1
@@ -433,6 +456,7 @@ else:
             "QuantizeV2": "array_ops:quantize_v2",
             "Rank": "array_ops:rank",
             "Reshape": "array_ops:reshape",
+            "ResourceStridedSliceAssign": "array_ops:resource_strided_slice_assign",
             "Reverse": "array_ops:reverse",
             "ReverseSequence": "array_ops:reverse_sequence",
             "ReverseV2": "array_ops:reverse_v2",
@@ -686,10 +710,32 @@ else:
             "StatelessRandomUniformIntV2": "random_ops:stateless_random_uniform_int_v2",
             "StatelessRandomUniformV2": "random_ops:stateless_random_uniform_v2",
             "TruncatedNormal": "random_ops:truncated_normal",
+            "AssignAddVariableOp": "resource_variable_ops:assign_add_variable_op",
+            "AssignSubVariableOp": "resource_variable_ops:assign_sub_variable_op",
             "AssignVariableOp": "resource_variable_ops:assign_variable_op",
             "DestroyResourceOp": "resource_variable_ops:destroy_resource_op",
             "ReadVariableOp": "resource_variable_ops:read_variable_op",
+            "ResourceApplyAdagradV2": "resource_variable_ops:resource_apply_adagrad_v2",
+            "ResourceApplyAdam": "resource_variable_ops:resource_apply_adam",
+            "ResourceApplyGradientDescent": "resource_variable_ops:resource_apply_gradient_descent",
+            "ResourceApplyKerasMomentum": "resource_variable_ops:resource_apply_keras_momentum",
+            "ResourceApplyMomentum": "resource_variable_ops:resource_apply_momentum",
+            "ResourceApplyRMSProp": "resource_variable_ops:resource_apply_rms_prop",
+            "ResourceGather": "resource_variable_ops:resource_gather",
+            "ResourceGatherNd": "resource_variable_ops:resource_gather_nd",
+            "ResourceScatterAdd": "resource_variable_ops:resource_scatter_add",
+            "ResourceScatterDiv": "resource_variable_ops:resource_scatter_div",
+            "ResourceScatterMax": "resource_variable_ops:resource_scatter_max",
+            "ResourceScatterMin": "resource_variable_ops:resource_scatter_min",
+            "ResourceScatterMul": "resource_variable_ops:resource_scatter_mul",
+            "ResourceScatterNdAdd": "resource_variable_ops:resource_scatter_nd_add",
+            "ResourceScatterNdSub": "resource_variable_ops:resource_scatter_nd_sub",
+            "ResourceScatterNdUpdate": "resource_variable_ops:resource_scatter_nd_update",
+            "ResourceScatterSub": "resource_variable_ops:resource_scatter_sub",
+            "ResourceScatterUpdate": "resource_variable_ops:resource_scatter_update",
             "VarHandleOp": "resource_variable_ops:var_handle_op",
+            "VarIsInitializedOp": "resource_variable_ops:var_is_initialized_op",
+            "VariableShape": "resource_variable_ops:variable_shape",
             "BesselI0": "special_ops:bessel_i0",
             "BesselI0e": "special_ops:bessel_i0e",
             "BesselI1": "special_ops:bessel_i1",

@@ -6,10 +6,48 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from opwright import runtime as rt
 
+_gathering = rt.LazyModule("opwright.kernels.gathering")
 _gradients = rt.LazyModule(".resource_variable_grad", __package__)
+_optimizers = rt.LazyModule("opwright.kernels.optimizers")
+_raw = rt.LazyModule(".raw", __package__)
 _variables = rt.LazyModule("opwright.kernels.variables")
+
+
+# AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:70
+def assign_add_variable_op_kernel(resource: Any, value: Any) -> Any:
+    return resource.accumulate(np.add, value)
+
+
+ASSIGN_ADD_VARIABLE_OP = rt.Op(
+    name="AssignAddVariableOp",
+    category="resource_variable",
+    location="resource_variable/lifecycle.yaml:70",
+    inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
+    attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
+    traits=("stateful",),
+    kernel=assign_add_variable_op_kernel,
+    examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
+)
+
+
+# AssignSubVariableOp, defined at resource_variable/lifecycle.yaml:87
+def assign_sub_variable_op_kernel(resource: Any, value: Any) -> Any:
+    return resource.accumulate(np.subtract, value)
+
+
+ASSIGN_SUB_VARIABLE_OP = rt.Op(
+    name="AssignSubVariableOp",
+    category="resource_variable",
+    location="resource_variable/lifecycle.yaml:87",
+    inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
+    attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
+    traits=("stateful",),
+    kernel=assign_sub_variable_op_kernel,
+    examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
+)
 
 
 # AssignVariableOp, defined at resource_variable/lifecycle.yaml:41
@@ -73,6 +111,506 @@ READ_VARIABLE_OP = rt.Op(
 )
 
 
+# ResourceApplyAdagradV2, defined at resource_variable/optimizers.yaml:58
+@rt.quiet
+def resource_apply_adagrad_v2_kernel(var: Any, accum: Any, lr: Any, epsilon: Any, grad: Any, use_locking: Any, update_slots: Any) -> Any:
+    return _optimizers.step(_optimizers.adagrad, [var, accum], grad, lr, epsilon, update_slots)
+
+
+RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
+    name="ResourceApplyAdagradV2",
+    category="resource_variable",
+    location="resource_variable/optimizers.yaml:58",
+    inputs=(
+        rt.Argument("var", "resource"),
+        rt.Argument("accum", "resource"),
+        rt.Argument("lr", "T"),
+        rt.Argument("epsilon", "T"),
+        rt.Argument("grad", "T"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(var)", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("use_locking", "bool", default=False),
+        rt.Attr("update_slots", "bool", default=True),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_apply_adagrad_v2_kernel,
+    requires=(
+        rt.Requirement("lr and epsilon must be scalars", lambda var, accum, lr, epsilon, grad, use_locking, update_slots: lr.ndim == epsilon.ndim == 0),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(12.0)\n>>> resource_apply_adagrad_v2(weight, accum, lr=1, epsilon=0, grad=2)\n>>> float(weight), float(accum)\n(0.5, 16.0)"),),
+)
+
+
+# ResourceApplyAdam, defined at resource_variable/optimizers.yaml:94
+@rt.quiet
+def resource_apply_adam_kernel(var: Any, m: Any, v: Any, beta1_power: Any, beta2_power: Any, lr: Any, beta1: Any, beta2: Any, epsilon: Any, grad: Any, use_locking: Any, use_nesterov: Any) -> Any:
+    return _optimizers.step(_optimizers.adam, [var, m, v], grad, beta1_power, beta2_power, lr, beta1, beta2, epsilon, use_nesterov)
+
+
+RESOURCE_APPLY_ADAM = rt.Op(
+    name="ResourceApplyAdam",
+    category="resource_variable",
+    location="resource_variable/optimizers.yaml:94",
+    inputs=(
+        rt.Argument("var", "resource"),
+        rt.Argument("m", "resource"),
+        rt.Argument("v", "resource"),
+        rt.Argument("beta1_power", "T"),
+        rt.Argument("beta2_power", "T"),
+        rt.Argument("lr", "T"),
+        rt.Argument("beta1", "T"),
+        rt.Argument("beta2", "T"),
+        rt.Argument("epsilon", "T"),
+        rt.Argument("grad", "T"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(var)", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("use_locking", "bool", default=False),
+        rt.Attr("use_nesterov", "bool", default=False),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_apply_adam_kernel,
+    requires=(
+        rt.Requirement("the powers, lr, the betas and epsilon must be scalars", lambda var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov: beta1_power.ndim == beta2_power.ndim == lr.ndim == beta1.ndim == beta2.ndim == epsilon.ndim == 0),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> weight, m, v = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)\n>>> float(weight)\n0.75"),),
+)
+
+
+# ResourceApplyGradientDescent, defined at resource_variable/optimizers.yaml:18
+@rt.quiet
+def resource_apply_gradient_descent_kernel(var: Any, alpha: Any, delta: Any, use_locking: Any) -> Any:
+    return _optimizers.step(_optimizers.gradient_descent, [var], delta, alpha)
+
+
+RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
+    name="ResourceApplyGradientDescent",
+    category="resource_variable",
+    location="resource_variable/optimizers.yaml:18",
+    inputs=(rt.Argument("var", "resource"), rt.Argument("alpha", "T"), rt.Argument("delta", "T")),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(var)", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("use_locking", "bool", default=False),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_apply_gradient_descent_kernel,
+    requires=(
+        rt.Requirement("alpha must be a scalar", lambda var, alpha, delta, use_locking: alpha.ndim == 0),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> weight = ow.Variable(1.0)\n>>> resource_apply_gradient_descent(weight, 0.25, 2)\n>>> float(weight)\n0.5"),),
+)
+
+
+# ResourceApplyKerasMomentum, defined at resource_variable/optimizers.yaml:46
+@rt.quiet
+def resource_apply_keras_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
+    return _optimizers.step(_optimizers.keras_momentum, [var, accum], grad, lr, momentum, use_nesterov)
+
+
+RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
+    name="ResourceApplyKerasMomentum",
+    category="resource_variable",
+    location="resource_variable/optimizers.yaml:46",
+    inputs=(
+        rt.Argument("var", "resource"),
+        rt.Argument("accum", "resource"),
+        rt.Argument("lr", "T"),
+        rt.Argument("grad", "T"),
+        rt.Argument("momentum", "T"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(var)", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("use_locking", "bool", default=False),
+        rt.Attr("use_nesterov", "bool", default=False),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_apply_keras_momentum_kernel,
+    requires=(
+        rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(-1.0)\n>>> resource_apply_keras_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, -0.75)"),),
+)
+
+
+# ResourceApplyMomentum, defined at resource_variable/optimizers.yaml:34
+@rt.quiet
+def resource_apply_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
+    return _optimizers.step(_optimizers.momentum, [var, accum], grad, lr, momentum, use_nesterov)
+
+
+RESOURCE_APPLY_MOMENTUM = rt.Op(
+    name="ResourceApplyMomentum",
+    category="resource_variable",
+    location="resource_variable/optimizers.yaml:34",
+    inputs=(
+        rt.Argument("var", "resource"),
+        rt.Argument("accum", "resource"),
+        rt.Argument("lr", "T"),
+        rt.Argument("grad", "T"),
+        rt.Argument("momentum", "T"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(var)", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("use_locking", "bool", default=False),
+        rt.Attr("use_nesterov", "bool", default=False),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_apply_momentum_kernel,
+    requires=(
+        rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(4.0)\n>>> resource_apply_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, 3.0)"),),
+)
+
+
+# ResourceApplyRMSProp, defined at resource_variable/optimizers.yaml:76
+@rt.quiet
+def resource_apply_rms_prop_kernel(var: Any, ms: Any, mom: Any, lr: Any, rho: Any, momentum: Any, epsilon: Any, grad: Any, use_locking: Any) -> Any:
+    return _optimizers.step(_optimizers.rms_prop, [var, ms, mom], grad, lr, rho, momentum, epsilon)
+
+
+RESOURCE_APPLY_RMS_PROP = rt.Op(
+    name="ResourceApplyRMSProp",
+    category="resource_variable",
+    location="resource_variable/optimizers.yaml:76",
+    inputs=(
+        rt.Argument("var", "resource"),
+        rt.Argument("ms", "resource"),
+        rt.Argument("mom", "resource"),
+        rt.Argument("lr", "T"),
+        rt.Argument("rho", "T"),
+        rt.Argument("momentum", "T"),
+        rt.Argument("epsilon", "T"),
+        rt.Argument("grad", "T"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(var)", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("use_locking", "bool", default=False),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_apply_rms_prop_kernel,
+    requires=(
+        rt.Requirement("lr, rho, momentum and epsilon must be scalars", lambda var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking: lr.ndim == rho.ndim == momentum.ndim == epsilon.ndim == 0),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> weight, ms, mom = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)\n>>> float(weight), float(ms)\n(0.5, 1.0)"),),
+)
+
+
+# ResourceGather, defined at resource_variable/parts.yaml:40
+def resource_gather_kernel(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
+    return _gathering.gather(resource.read(dtype), indices, batch_dims, batch_dims)
+
+
+def resource_gather_decomposition(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
+    return _raw.GatherV2(_raw.ReadVariableOp(resource, dtype), indices, batch_dims, batch_dims)
+
+
+def resource_gather_shape(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
+    return _gathering.gathered(rt.contents(resource).shape, indices.shape, batch_dims, batch_dims)
+
+
+RESOURCE_GATHER = rt.Op(
+    name="ResourceGather",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:40",
+    inputs=(rt.Argument("resource", "resource"), rt.Argument("indices", "Tindices")),
+    outputs=(rt.Argument("output", "dtype"),),
+    attrs=(
+        rt.Attr("batch_dims", "int", default=0, minimum=0),
+        rt.Attr("validate_indices", "bool", default=True),
+        rt.Attr("dtype", "dtype"),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("stateful", "reads_state"),
+    kernel=resource_gather_kernel,
+    decomposition=resource_gather_decomposition,
+    shape=resource_gather_shape,
+    gradient=lambda: _gradients.RESOURCE_GATHER,
+    examples=lambda: (rt.Example(doctest='>>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()\n[30, 10]'),),
+)
+
+
+# ResourceGatherNd, defined at resource_variable/parts.yaml:59
+def resource_gather_nd_decomposition(resource: Any, indices: Any, dtype: Any) -> Any:
+    return _raw.GatherNd(_raw.ReadVariableOp(resource, dtype), indices)
+
+
+def resource_gather_nd_shape(resource: Any, indices: Any, dtype: Any) -> Any:
+    return indices.shape[:-1] + rt.contents(resource).shape[indices.shape[-1]:]
+
+
+RESOURCE_GATHER_ND = rt.Op(
+    name="ResourceGatherNd",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:59",
+    inputs=(rt.Argument("resource", "resource"), rt.Argument("indices", "Tindices")),
+    outputs=(rt.Argument("output", "dtype"),),
+    attrs=(
+        rt.Attr("dtype", "dtype"),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("stateful", "reads_state"),
+    decomposition=resource_gather_nd_decomposition,
+    shape=resource_gather_nd_shape,
+    gradient=lambda: _gradients.RESOURCE_GATHER_ND,
+    examples=lambda: (rt.Example(doctest='>>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()\n[3, 2]'),),
+)
+
+
+# ResourceScatterAdd, defined at resource_variable/parts.yaml:89
+@rt.quiet
+def resource_scatter_add_kernel(resource: Any, indices: Any, updates: Any) -> Any:
+    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.add)
+
+
+RESOURCE_SCATTER_ADD = rt.Op(
+    name="ResourceScatterAdd",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:89",
+    inputs=(
+        rt.Argument("resource", "resource"),
+        rt.Argument("indices", "Tindices"),
+        rt.Argument("updates", "dtype"),
+    ),
+    attrs=(
+        rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_add_kernel,
+    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_add(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[10, 8, 12]"),),
+)
+
+
+# ResourceScatterDiv, defined at resource_variable/parts.yaml:122
+@rt.quiet
+def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> Any:
+    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.divide)
+
+
+RESOURCE_SCATTER_DIV = rt.Op(
+    name="ResourceScatterDiv",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:122",
+    inputs=(
+        rt.Argument("resource", "resource"),
+        rt.Argument("indices", "Tindices"),
+        rt.Argument("updates", "dtype"),
+    ),
+    attrs=(
+        rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_div_kernel,
+    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_div(table, [2, 0, 2], [2, -3, 2])\n>>> table.numpy().tolist()\n[-2, 8, 2]"),),
+)
+
+
+# ResourceScatterMax, defined at resource_variable/parts.yaml:147
+@rt.quiet
+def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> Any:
+    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.maximum)
+
+
+RESOURCE_SCATTER_MAX = rt.Op(
+    name="ResourceScatterMax",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:147",
+    inputs=(
+        rt.Argument("resource", "resource"),
+        rt.Argument("indices", "Tindices"),
+        rt.Argument("updates", "dtype"),
+    ),
+    attrs=(
+        rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_max_kernel,
+    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_max(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[9, 8, 8]"),),
+)
+
+
+# ResourceScatterMin, defined at resource_variable/parts.yaml:133
+@rt.quiet
+def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> Any:
+    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.minimum)
+
+
+RESOURCE_SCATTER_MIN = rt.Op(
+    name="ResourceScatterMin",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:133",
+    inputs=(
+        rt.Argument("resource", "resource"),
+        rt.Argument("indices", "Tindices"),
+        rt.Argument("updates", "dtype"),
+    ),
+    attrs=(
+        rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_min_kernel,
+    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_min(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[8, 8, 1]"),),
+)
+
+
+# ResourceScatterMul, defined at resource_variable/parts.yaml:111
+@rt.quiet
+def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> Any:
+    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.multiply)
+
+
+RESOURCE_SCATTER_MUL = rt.Op(
+    name="ResourceScatterMul",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:111",
+    inputs=(
+        rt.Argument("resource", "resource"),
+        rt.Argument("indices", "Tindices"),
+        rt.Argument("updates", "dtype"),
+    ),
+    attrs=(
+        rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_mul_kernel,
+    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_mul(table, [2, 0, 2], 2)\n>>> table.numpy().tolist()\n[16, 8, 32]"),),
+)
+
+
+# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:175
+@rt.quiet
+def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
+    return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, np.add, bad_indices_policy)
+
+
+RESOURCE_SCATTER_ND_ADD = rt.Op(
+    name="ResourceScatterNdAdd",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:175",
+    inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("use_locking", "bool", default=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_nd_add_kernel,
+    requires=(
+        rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_add(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 6], [7, 1]]"),),
+)
+
+
+# ResourceScatterNdSub, defined at resource_variable/parts.yaml:186
+@rt.quiet
+def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
+    return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
+
+
+RESOURCE_SCATTER_ND_SUB = rt.Op(
+    name="ResourceScatterNdSub",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:186",
+    inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("use_locking", "bool", default=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_nd_sub_kernel,
+    requires=(
+        rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_sub(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, -4], [-5, 1]]"),),
+)
+
+
+# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:161
+@rt.quiet
+def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
+    return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, None, bad_indices_policy)
+
+
+RESOURCE_SCATTER_ND_UPDATE = rt.Op(
+    name="ResourceScatterNdUpdate",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:161",
+    inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
+    attrs=(
+        rt.Attr("T", "dtype", default="contents(ref)", inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("use_locking", "bool", default=True),
+        rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_nd_update_kernel,
+    requires=(
+        rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
+    ),
+    examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_update(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 5], [6, 1]]"),),
+)
+
+
+# ResourceScatterSub, defined at resource_variable/parts.yaml:100
+@rt.quiet
+def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> Any:
+    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.subtract)
+
+
+RESOURCE_SCATTER_SUB = rt.Op(
+    name="ResourceScatterSub",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:100",
+    inputs=(
+        rt.Argument("resource", "resource"),
+        rt.Argument("indices", "Tindices"),
+        rt.Argument("updates", "dtype"),
+    ),
+    attrs=(
+        rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_sub_kernel,
+    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_sub(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[6, 8, 4]"),),
+)
+
+
+# ResourceScatterUpdate, defined at resource_variable/parts.yaml:75
+@rt.quiet
+def resource_scatter_update_kernel(resource: Any, indices: Any, updates: Any) -> Any:
+    return resource.update(updates.dtype, _variables.scatter, indices, updates)
+
+
+RESOURCE_SCATTER_UPDATE = rt.Op(
+    name="ResourceScatterUpdate",
+    category="resource_variable",
+    location="resource_variable/parts.yaml:75",
+    inputs=(
+        rt.Argument("resource", "resource"),
+        rt.Argument("indices", "Tindices"),
+        rt.Argument("updates", "dtype"),
+    ),
+    attrs=(
+        rt.Attr("dtype", "dtype", default="contents(resource)", inferred=True),
+        rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("stateful", "quiet"),
+    kernel=resource_scatter_update_kernel,
+    examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[2, 8, 3]"),),
+)
+
+
 # VarHandleOp, defined at resource_variable/lifecycle.yaml:5
 def var_handle_op_kernel(container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any) -> Any:
     return _variables.open_handle(dtype, shape, container, shared_name, debug_name)
@@ -99,4 +637,49 @@ VAR_HANDLE_OP = rt.Op(
     kernel=var_handle_op_kernel,
     shape=var_handle_op_shape,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
+)
+
+
+# VarIsInitializedOp, defined at resource_variable/lifecycle.yaml:92
+def var_is_initialized_op_kernel(resource: Any) -> Any:
+    return np.array(resource.is_initialized)
+
+
+def var_is_initialized_op_shape(resource: Any) -> Any:
+    return ()
+
+
+VAR_IS_INITIALIZED_OP = rt.Op(
+    name="VarIsInitializedOp",
+    category="resource_variable",
+    location="resource_variable/lifecycle.yaml:92",
+    inputs=(rt.Argument("resource", "resource"),),
+    outputs=(rt.Argument("is_initialized", "bool"),),
+    traits=("stateful", "reads_state"),
+    kernel=var_is_initialized_op_kernel,
+    shape=var_is_initialized_op_shape,
+    examples=lambda: (rt.Example(doctest='>>> bool(var_is_initialized_op(var_handle_op("float32", [])))\nFalse'),),
+)
+
+
+# VariableShape, defined at resource_variable/lifecycle.yaml:105
+def variable_shape_kernel(input: Any, out_type: Any) -> Any:
+    return np.array(input.read(input.contents.dtype).shape, out_type)
+
+
+def variable_shape_shape(input: Any, out_type: Any) -> Any:
+    return (rt.contents(input).ndim,)
+
+
+VARIABLE_SHAPE = rt.Op(
+    name="VariableShape",
+    category="resource_variable",
+    location="resource_variable/lifecycle.yaml:105",
+    inputs=(rt.Argument("input", "resource"),),
+    outputs=(rt.Argument("output", "out_type"),),
+    attrs=(rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),),
+    traits=("stateful", "reads_state"),
+    kernel=variable_shape_kernel,
+    shape=variable_shape_shape,
+    examples=lambda: (rt.Example(doctest=">>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()\n[1, 2]"),),
 )

@@ -17,3 +17,17 @@ def read_variable_op_vjp_resource(grad: Any, resource: Any, value: Any, dtype: A
 READ_VARIABLE_OP: rt.Gradient = (
     rt.Rule(read_variable_op_vjp_resource),
 )
+
+
+# ResourceGather, defined at resource_variable/parts.yaml:40
+RESOURCE_GATHER: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+)
+
+
+# ResourceGatherNd, defined at resource_variable/parts.yaml:59
+RESOURCE_GATHER_ND: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+)

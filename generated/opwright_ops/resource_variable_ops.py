@@ -5,10 +5,77 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 from opwright import runtime as rt
 
 from . import resource_variable_defs as _defs
+
+
+def assign_add_variable_op(
+    resource: rt.Operand,
+    value: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Adds `value` to a variable.
+
+    The shapes must be equal. Updates from several threads take effect one after another, and none is lost.
+
+    Args:
+        resource (resource)
+        value (dtype)
+
+    Dtypes:
+        dtype: number
+
+    Examples:
+        >>> total = ow.Variable(1.0)
+        >>> assign_add_variable_op(total, 5)
+        >>> assign_sub_variable_op(total, 2)
+        >>> float(total)
+        4.0
+
+    Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:70.
+    """
+    rt.call(_defs.ASSIGN_ADD_VARIABLE_OP, (resource, value), {}, name, device)
+
+
+rt.implements(assign_add_variable_op, _defs.ASSIGN_ADD_VARIABLE_OP)
+
+
+def assign_sub_variable_op(
+    resource: rt.Operand,
+    value: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Subtracts `value` from a variable.
+
+    The shapes must be equal. Updates from several threads take effect one after another, and none is lost.
+
+    Args:
+        resource (resource)
+        value (dtype)
+
+    Dtypes:
+        dtype: number
+
+    Examples:
+        >>> total = ow.Variable(1.0)
+        >>> assign_add_variable_op(total, 5)
+        >>> assign_sub_variable_op(total, 2)
+        >>> float(total)
+        4.0
+
+    Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:87.
+    """
+    rt.call(_defs.ASSIGN_SUB_VARIABLE_OP, (resource, value), {}, name, device)
+
+
+rt.implements(assign_sub_variable_op, _defs.ASSIGN_SUB_VARIABLE_OP)
 
 
 def assign_variable_op(
@@ -108,6 +175,741 @@ def read_variable_op(
 rt.implements(read_variable_op, _defs.READ_VARIABLE_OP)
 
 
+def resource_apply_adagrad_v2(
+    var: rt.Operand,
+    accum: rt.Operand,
+    lr: rt.Operand,
+    epsilon: rt.Operand,
+    grad: rt.Operand,
+    use_locking: bool = False,
+    update_slots: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Takes an Adagrad step, which is smaller where past gradients were large.
+
+    It sets `accum += grad**2`, then `var -= lr * grad / (sqrt(accum) + epsilon)`.
+
+    Args:
+        var (resource)
+        accum (resource)
+        lr (T)
+        epsilon (T)
+        grad (T)
+        use_locking (bool): It has no effect: the variables are always locked.
+        update_slots (bool): Whether `accum` changes.
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        lr and epsilon must be scalars
+
+    Examples:
+        >>> weight, accum = ow.Variable(1.0), ow.Variable(12.0)
+        >>> resource_apply_adagrad_v2(weight, accum, lr=1, epsilon=0, grad=2)
+        >>> float(weight), float(accum)
+        (0.5, 16.0)
+
+    Op `ResourceApplyAdagradV2`, defined at resource_variable/optimizers.yaml:58.
+    """
+    rt.call(_defs.RESOURCE_APPLY_ADAGRAD_V2, (var, accum, lr, epsilon, grad), {"use_locking": use_locking, "update_slots": update_slots}, name, device)
+
+
+rt.implements(resource_apply_adagrad_v2, _defs.RESOURCE_APPLY_ADAGRAD_V2)
+
+
+def resource_apply_adam(
+    var: rt.Operand,
+    m: rt.Operand,
+    v: rt.Operand,
+    beta1_power: rt.Operand,
+    beta2_power: rt.Operand,
+    lr: rt.Operand,
+    beta1: rt.Operand,
+    beta2: rt.Operand,
+    epsilon: rt.Operand,
+    grad: rt.Operand,
+    use_locking: bool = False,
+    use_nesterov: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Takes an Adam step, from running means of the gradient and of its square.
+
+    It sets `m = beta1 * m + (1 - beta1) * grad` and `v = beta2 * v + (1 - beta2) * grad**2`, then
+    `var -= lr * sqrt(1 - beta2_power) / (1 - beta1_power) * m / (sqrt(v) + epsilon)`.
+
+    Args:
+        var (resource)
+        m (resource)
+        v (resource)
+        beta1_power (T): `beta1` to the power of the step's number, counted from 1.
+        beta2_power (T): The same for `beta2`.
+        lr (T)
+        beta1 (T)
+        beta2 (T)
+        epsilon (T)
+        grad (T)
+        use_locking (bool): It has no effect: the variables are always locked.
+        use_nesterov (bool): Whether to step as if the momentum had been updated once more.
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        the powers, lr, the betas and epsilon must be scalars
+
+    Examples:
+        >>> weight, m, v = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)
+        >>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)
+        >>> float(weight)
+        0.75
+
+    Op `ResourceApplyAdam`, defined at resource_variable/optimizers.yaml:94.
+    """
+    rt.call(_defs.RESOURCE_APPLY_ADAM, (var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
+
+
+rt.implements(resource_apply_adam, _defs.RESOURCE_APPLY_ADAM)
+
+
+def resource_apply_gradient_descent(
+    var: rt.Operand,
+    alpha: rt.Operand,
+    delta: rt.Operand,
+    use_locking: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Takes a step of gradient descent.
+
+    It sets `var -= alpha * delta`.
+
+    Args:
+        var (resource)
+        alpha (T)
+        delta (T)
+        use_locking (bool): It has no effect: the variables are always locked.
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        alpha must be a scalar
+
+    Examples:
+        >>> weight = ow.Variable(1.0)
+        >>> resource_apply_gradient_descent(weight, 0.25, 2)
+        >>> float(weight)
+        0.5
+
+    Op `ResourceApplyGradientDescent`, defined at resource_variable/optimizers.yaml:18.
+    """
+    rt.call(_defs.RESOURCE_APPLY_GRADIENT_DESCENT, (var, alpha, delta), {"use_locking": use_locking}, name, device)
+
+
+rt.implements(resource_apply_gradient_descent, _defs.RESOURCE_APPLY_GRADIENT_DESCENT)
+
+
+def resource_apply_keras_momentum(
+    var: rt.Operand,
+    accum: rt.Operand,
+    lr: rt.Operand,
+    grad: rt.Operand,
+    momentum: rt.Operand,
+    use_locking: bool = False,
+    use_nesterov: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Takes a step of gradient descent with momentum, which is kept in the variable's units.
+
+    It sets `accum = momentum * accum - lr * grad`, then `var += accum`.
+
+    Args:
+        var (resource)
+        accum (resource)
+        lr (T)
+        grad (T)
+        momentum (T)
+        use_locking (bool): It has no effect: the variables are always locked.
+        use_nesterov (bool): Whether to step as if the momentum had been updated once more.
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        lr and momentum must be scalars
+
+    Examples:
+        >>> weight, accum = ow.Variable(1.0), ow.Variable(-1.0)
+        >>> resource_apply_keras_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)
+        >>> float(weight), float(accum)
+        (0.25, -0.75)
+
+    Op `ResourceApplyKerasMomentum`, defined at resource_variable/optimizers.yaml:46.
+    """
+    rt.call(_defs.RESOURCE_APPLY_KERAS_MOMENTUM, (var, accum, lr, grad, momentum), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
+
+
+rt.implements(resource_apply_keras_momentum, _defs.RESOURCE_APPLY_KERAS_MOMENTUM)
+
+
+def resource_apply_momentum(
+    var: rt.Operand,
+    accum: rt.Operand,
+    lr: rt.Operand,
+    grad: rt.Operand,
+    momentum: rt.Operand,
+    use_locking: bool = False,
+    use_nesterov: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Takes a step of gradient descent with momentum, which is kept in the gradient's units.
+
+    It sets `accum = momentum * accum + grad`, then `var -= lr * accum`.
+
+    Args:
+        var (resource)
+        accum (resource)
+        lr (T)
+        grad (T)
+        momentum (T)
+        use_locking (bool): It has no effect: the variables are always locked.
+        use_nesterov (bool): Whether to step as if the momentum had been updated once more.
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        lr and momentum must be scalars
+
+    Examples:
+        >>> weight, accum = ow.Variable(1.0), ow.Variable(4.0)
+        >>> resource_apply_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)
+        >>> float(weight), float(accum)
+        (0.25, 3.0)
+
+    Op `ResourceApplyMomentum`, defined at resource_variable/optimizers.yaml:34.
+    """
+    rt.call(_defs.RESOURCE_APPLY_MOMENTUM, (var, accum, lr, grad, momentum), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
+
+
+rt.implements(resource_apply_momentum, _defs.RESOURCE_APPLY_MOMENTUM)
+
+
+def resource_apply_rms_prop(
+    var: rt.Operand,
+    ms: rt.Operand,
+    mom: rt.Operand,
+    lr: rt.Operand,
+    rho: rt.Operand,
+    momentum: rt.Operand,
+    epsilon: rt.Operand,
+    grad: rt.Operand,
+    use_locking: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Takes an RMSProp step, scaled by the recent size of the gradient.
+
+    It sets `ms = rho * ms + (1 - rho) * grad**2` and `mom = momentum * mom + lr * grad / sqrt(ms + epsilon)`,
+    then `var -= mom`.
+
+    Args:
+        var (resource)
+        ms (resource)
+        mom (resource)
+        lr (T)
+        rho (T)
+        momentum (T)
+        epsilon (T)
+        grad (T)
+        use_locking (bool): It has no effect: the variables are always locked.
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        lr, rho, momentum and epsilon must be scalars
+
+    Examples:
+        >>> weight, ms, mom = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)
+        >>> resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)
+        >>> float(weight), float(ms)
+        (0.5, 1.0)
+
+    Op `ResourceApplyRMSProp`, defined at resource_variable/optimizers.yaml:76.
+    """
+    rt.call(_defs.RESOURCE_APPLY_RMS_PROP, (var, ms, mom, lr, rho, momentum, epsilon, grad), {"use_locking": use_locking}, name, device)
+
+
+rt.implements(resource_apply_rms_prop, _defs.RESOURCE_APPLY_RMS_PROP)
+
+
+def resource_gather(
+    resource: rt.Operand,
+    indices: rt.Operand,
+    dtype: rt.DTypeLike,
+    batch_dims: int = 0,
+    validate_indices: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Picks rows of a variable by index.
+
+    It is `GatherV2` of the variable's value, along the first axis after the batch axes.
+
+    Args:
+        resource (resource)
+        indices (Tindices)
+        dtype (dtype)
+        batch_dims (int): How many leading axes the variable and `indices` share.
+        validate_indices (bool): It has no effect: indices are always checked.
+
+    Returns:
+        output (dtype)
+
+    Dtypes:
+        Tindices: int32, int64
+
+    Examples:
+        >>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()
+        [30, 10]
+
+    Op `ResourceGather`, defined at resource_variable/parts.yaml:40.
+    """
+    return rt.call(_defs.RESOURCE_GATHER, (resource, indices), {"batch_dims": batch_dims, "validate_indices": validate_indices, "dtype": dtype}, name, device)
+
+
+rt.implements(resource_gather, _defs.RESOURCE_GATHER)
+
+
+def resource_gather_nd(
+    resource: rt.Operand,
+    indices: rt.Operand,
+    dtype: rt.DTypeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Picks elements or slices of a variable by their coordinates.
+
+    It is `GatherNd` of the variable's value.
+
+    Args:
+        resource (resource)
+        indices (Tindices)
+        dtype (dtype)
+
+    Returns:
+        output (dtype)
+
+    Dtypes:
+        Tindices: int32, int64
+
+    Examples:
+        >>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()
+        [3, 2]
+
+    Op `ResourceGatherNd`, defined at resource_variable/parts.yaml:59.
+    """
+    return rt.call(_defs.RESOURCE_GATHER_ND, (resource, indices), {"dtype": dtype}, name, device)
+
+
+rt.implements(resource_gather_nd, _defs.RESOURCE_GATHER_ND)
+
+
+def resource_scatter_add(
+    resource: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Adds to rows of a variable.
+
+    Where an index repeats, its updates take effect in order. If one is out of range, nothing changes.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        resource (resource)
+        indices (Tindices)
+        updates (dtype): A row for each index, or one scalar for all.
+
+    Dtypes:
+        dtype: number
+        Tindices: int32, int64
+
+    Examples:
+        >>> table = ow.Variable([8, 8, 8])
+        >>> resource_scatter_add(table, [2, 0, 2], [1, 2, 3])
+        >>> table.numpy().tolist()
+        [10, 8, 12]
+
+    Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:89.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_ADD, (resource, indices, updates), {}, name, device)
+
+
+rt.implements(resource_scatter_add, _defs.RESOURCE_SCATTER_ADD)
+
+
+def resource_scatter_div(
+    resource: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Divides rows of a variable, rounding integers toward zero.
+
+    Where an index repeats, its updates take effect in order. If one is out of range, nothing changes.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        resource (resource)
+        indices (Tindices)
+        updates (dtype): A row for each index, or one scalar for all.
+
+    Dtypes:
+        dtype: number
+        Tindices: int32, int64
+
+    Examples:
+        >>> table = ow.Variable([8, 8, 8])
+        >>> resource_scatter_div(table, [2, 0, 2], [2, -3, 2])
+        >>> table.numpy().tolist()
+        [-2, 8, 2]
+
+    Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:122.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_DIV, (resource, indices, updates), {}, name, device)
+
+
+rt.implements(resource_scatter_div, _defs.RESOURCE_SCATTER_DIV)
+
+
+def resource_scatter_max(
+    resource: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Raises the elements in rows of a variable to at least their updates.
+
+    Where an index repeats, its updates take effect in order. If one is out of range, nothing changes.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        resource (resource)
+        indices (Tindices)
+        updates (dtype): A row for each index, or one scalar for all.
+
+    Dtypes:
+        dtype: floating, integer
+        Tindices: int32, int64
+
+    Examples:
+        >>> table = ow.Variable([8, 8, 8])
+        >>> resource_scatter_max(table, [2, 0, 2], [1, 9, 3])
+        >>> table.numpy().tolist()
+        [9, 8, 8]
+
+    Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:147.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_MAX, (resource, indices, updates), {}, name, device)
+
+
+rt.implements(resource_scatter_max, _defs.RESOURCE_SCATTER_MAX)
+
+
+def resource_scatter_min(
+    resource: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Lowers the elements in rows of a variable to at most their updates.
+
+    Where an index repeats, its updates take effect in order. If one is out of range, nothing changes.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        resource (resource)
+        indices (Tindices)
+        updates (dtype): A row for each index, or one scalar for all.
+
+    Dtypes:
+        dtype: floating, integer
+        Tindices: int32, int64
+
+    Examples:
+        >>> table = ow.Variable([8, 8, 8])
+        >>> resource_scatter_min(table, [2, 0, 2], [1, 9, 3])
+        >>> table.numpy().tolist()
+        [8, 8, 1]
+
+    Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:133.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_MIN, (resource, indices, updates), {}, name, device)
+
+
+rt.implements(resource_scatter_min, _defs.RESOURCE_SCATTER_MIN)
+
+
+def resource_scatter_mul(
+    resource: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Multiplies rows of a variable.
+
+    Where an index repeats, its updates take effect in order. If one is out of range, nothing changes.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        resource (resource)
+        indices (Tindices)
+        updates (dtype): A row for each index, or one scalar for all.
+
+    Dtypes:
+        dtype: number
+        Tindices: int32, int64
+
+    Examples:
+        >>> table = ow.Variable([8, 8, 8])
+        >>> resource_scatter_mul(table, [2, 0, 2], 2)
+        >>> table.numpy().tolist()
+        [16, 8, 32]
+
+    Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:111.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_MUL, (resource, indices, updates), {}, name, device)
+
+
+rt.implements(resource_scatter_mul, _defs.RESOURCE_SCATTER_MUL)
+
+
+def resource_scatter_nd_add(
+    ref: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    use_locking: bool = True,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Adds to elements or slices of a variable.
+
+    Where coordinates repeat, their updates take effect in order.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        ref (resource)
+        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
+        updates (T): An element or slice for each of those vectors.
+        use_locking (bool): It has no effect: the variable is always locked.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of range are skipped instead of refused.
+
+    Dtypes:
+        T: number
+        Tindices: int32, int64
+
+    Requires:
+        the indices must have at least one axis
+
+    Examples:
+        >>> grid = ow.Variable([[1, 1], [1, 1]])
+        >>> resource_scatter_nd_add(grid, [[0, 1], [1, 0]], [5, 6])
+        >>> grid.numpy().tolist()
+        [[1, 6], [7, 1]]
+
+    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:175.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_ND_ADD, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(resource_scatter_nd_add, _defs.RESOURCE_SCATTER_ND_ADD)
+
+
+def resource_scatter_nd_sub(
+    ref: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    use_locking: bool = True,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Subtracts from elements or slices of a variable.
+
+    Where coordinates repeat, their updates take effect in order.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        ref (resource)
+        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
+        updates (T): An element or slice for each of those vectors.
+        use_locking (bool): It has no effect: the variable is always locked.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of range are skipped instead of refused.
+
+    Dtypes:
+        T: number
+        Tindices: int32, int64
+
+    Requires:
+        the indices must have at least one axis
+
+    Examples:
+        >>> grid = ow.Variable([[1, 1], [1, 1]])
+        >>> resource_scatter_nd_sub(grid, [[0, 1], [1, 0]], [5, 6])
+        >>> grid.numpy().tolist()
+        [[1, -4], [-5, 1]]
+
+    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:186.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_ND_SUB, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(resource_scatter_nd_sub, _defs.RESOURCE_SCATTER_ND_SUB)
+
+
+def resource_scatter_nd_update(
+    ref: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    use_locking: bool = True,
+    bad_indices_policy: Literal["", "DEFAULT", "ERROR", "IGNORE"] = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Replaces elements or slices of a variable.
+
+    Where coordinates repeat, their updates take effect in order.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        ref (resource)
+        indices (Tindices): Each vector along the last axis holds coordinates in the leading axes.
+        updates (T): An element or slice for each of those vectors.
+        use_locking (bool): It has no effect: the variable is always locked.
+        bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of range are skipped instead of refused.
+
+    Dtypes:
+        T: any dtype
+        Tindices: int32, int64
+
+    Requires:
+        the indices must have at least one axis
+
+    Examples:
+        >>> grid = ow.Variable([[1, 1], [1, 1]])
+        >>> resource_scatter_nd_update(grid, [[0, 1], [1, 0]], [5, 6])
+        >>> grid.numpy().tolist()
+        [[1, 5], [6, 1]]
+
+    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:161.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_ND_UPDATE, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
+
+
+rt.implements(resource_scatter_nd_update, _defs.RESOURCE_SCATTER_ND_UPDATE)
+
+
+def resource_scatter_sub(
+    resource: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Subtracts from rows of a variable.
+
+    Where an index repeats, its updates take effect in order. If one is out of range, nothing changes.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        resource (resource)
+        indices (Tindices)
+        updates (dtype): A row for each index, or one scalar for all.
+
+    Dtypes:
+        dtype: number
+        Tindices: int32, int64
+
+    Examples:
+        >>> table = ow.Variable([8, 8, 8])
+        >>> resource_scatter_sub(table, [2, 0, 2], [1, 2, 3])
+        >>> table.numpy().tolist()
+        [6, 8, 4]
+
+    Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:100.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_SUB, (resource, indices, updates), {}, name, device)
+
+
+rt.implements(resource_scatter_sub, _defs.RESOURCE_SCATTER_SUB)
+
+
+def resource_scatter_update(
+    resource: rt.Operand,
+    indices: rt.Operand,
+    updates: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Replaces rows of a variable.
+
+    Where an index repeats, its updates take effect in order. If one is out of range, nothing changes.
+    The variable is not copied, unless a value that was read from it is still alive.
+
+    Args:
+        resource (resource)
+        indices (Tindices)
+        updates (dtype): A row for each index, or one scalar for all.
+
+    Dtypes:
+        dtype: any dtype
+        Tindices: int32, int64
+
+    Examples:
+        >>> table = ow.Variable([8, 8, 8])
+        >>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])
+        >>> table.numpy().tolist()
+        [2, 8, 3]
+
+    Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:75.
+    """
+    rt.call(_defs.RESOURCE_SCATTER_UPDATE, (resource, indices, updates), {}, name, device)
+
+
+rt.implements(resource_scatter_update, _defs.RESOURCE_SCATTER_UPDATE)
+
+
 def var_handle_op(
     dtype: rt.DTypeLike,
     shape: rt.ShapeLike,
@@ -146,3 +948,56 @@ def var_handle_op(
 
 
 rt.implements(var_handle_op, _defs.VAR_HANDLE_OP)
+
+
+def var_is_initialized_op(resource: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Tells whether a variable has a value.
+
+    It has none before its first assignment, or after it is destroyed.
+
+    Args:
+        resource (resource)
+
+    Returns:
+        is_initialized (bool)
+
+    Examples:
+        >>> bool(var_is_initialized_op(var_handle_op("float32", [])))
+        False
+
+    Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:92.
+    """
+    return rt.call(_defs.VAR_IS_INITIALIZED_OP, (resource,), {}, name, device)
+
+
+rt.implements(var_is_initialized_op, _defs.VAR_IS_INITIALIZED_OP)
+
+
+def variable_shape(
+    input: rt.Operand,
+    out_type: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives the shape of a variable's current value, as a vector.
+
+    Unlike the shape that the handle declares, it has no unknown parts.
+
+    Args:
+        input (resource)
+        out_type (dtype: int32, int64)
+
+    Returns:
+        output (out_type)
+
+    Examples:
+        >>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()
+        [1, 2]
+
+    Op `VariableShape`, defined at resource_variable/lifecycle.yaml:105.
+    """
+    return rt.call(_defs.VARIABLE_SHAPE, (input,), {"out_type": out_type}, name, device)
+
+
+rt.implements(variable_shape, _defs.VARIABLE_SHAPE)

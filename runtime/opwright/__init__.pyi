@@ -5,10 +5,12 @@ from .autodiff.custom import custom_gradient as custom_gradient
 from .autodiff.custom import stop_gradient as stop_gradient
 from .autodiff.jacobians import hessian as hessian
 from .autodiff.jacobians import jacobian as jacobian
+from .autodiff.tape import GradientTape as GradientTape
 from .autodiff.transforms import grad as grad
 from .autodiff.transforms import jvp as jvp
 from .autodiff.transforms import value_and_grad as value_and_grad
 from .autodiff.transforms import vjp as vjp
+from .autodiff.variable import Variable as Variable
 from .core.errors import GradientMismatchError as GradientMismatchError
 from .core.errors import MissingGradientError as MissingGradientError
 from .core.errors import MissingKernelError as MissingKernelError

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 from opwright.core.conversion import as_operand, from_literal
-from opwright.core.dtypes import DType
+from opwright.core.dtypes import Array, DType
 from opwright.core.errors import TracerError
 from opwright.core.values import Tracer
 from opwright_ops import raw
@@ -48,6 +48,22 @@ class ArrayOperators:
     def __neg__(self: Any) -> Any:
         return raw.Neg(self)
 
+    # Each of these is refused where `__array__` is.
+    def __float__(self) -> float:
+        return float(np.asarray(self))
+
+    def __int__(self) -> int:
+        return int(np.asarray(self))
+
+    def __complex__(self) -> complex:
+        return complex(np.asarray(self))
+
+    def __format__(self, spec: str) -> str:
+        return format(np.asarray(self), spec) if spec else str(self)
+
+    def item(self) -> Any:
+        return np.asarray(self).item()
+
     @property
     def ndim(self: Any) -> Any:
         return None if self.shape is None else len(self.shape)
@@ -62,8 +78,14 @@ class ArrayTracer(ArrayOperators, Tracer):
 
     __slots__ = ()
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
-        raise TracerError("a traced value cannot become a plain array, as that would lose its trace")
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        if self.trace.active:
+            raise TracerError("a traced value cannot become a plain array, as that would lose its trace")
+        return np.array(as_operand(self), dtype, copy=copy)  # a tape's values outlive it
+
+    def numpy(self) -> Array:
+        """A copy of a value that was computed under a tape, once the tape has closed."""
+        return np.array(self)
 
     @staticmethod
     def stack(items: Sequence[Any], dtype: DType) -> Any:

@@ -97,9 +97,23 @@ class ReverseTrace(Trace):
             if seed is not None and self.owns(output):
                 accumulate(cotangents, output.slot, seed)
         steps = list(self.steps) if keep_steps else self.steps
+        if self.active:  # so that this pass is recorded in its turn
+            steps = list(map(self._traced_again, steps))
         wanted = [source.slot if self.owns(source) else None for source in sources]
         found = propagate(steps, cotangents, set(wanted))
         return [found.get(slot) for slot in wanted]
+
+    def _traced_again(self, step: tuple[Any, ...]) -> tuple[Any, ...]:
+        """`step` with tracers in place of the values that they stood for."""
+        op, inputs, attrs, outputs, parents, slots = step
+        is_common = type(slots) is not list
+        values = list(inputs) if is_common else flatten(inputs)
+        for place, slot in parents:
+            values[place] = ReverseTracer(self, values[place], slot)
+        if is_common:
+            return op, values, attrs, ReverseTracer(self, outputs, slots), parents, slots
+        results = (v if s is None else ReverseTracer(self, v, s) for v, s in zip(flatten(outputs), slots, strict=True))
+        return op, unflatten(values, inputs), attrs, unflatten(results, outputs), parents, slots
 
 
 def accumulate(cotangents: dict[Any, Any], slot: Any, cotangent: Any) -> None:

@@ -1,0 +1,235 @@
+"""`GradientTape`: reverse mode over a block of code, instead of over a function."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from opwright.autodiff.batching import vmap
+from opwright.autodiff.differentiating import ValueTracer
+from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
+from opwright.autodiff.snapshots import Snapshots
+from opwright.autodiff.transforms import as_primal, as_tangent, finished
+from opwright.autodiff.variable import Variable, variable_of
+from opwright.core import shapes, trees
+from opwright.core.conversion import as_operand
+from opwright.core.errors import OpTypeError, OpValueError, TracerError
+from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.values import Tracer, flatten, unflatten
+from opwright_ops import raw
+
+
+class _Recording(ReverseTrace):
+    """A variable has one slot, that of its handle, in which the cotangents of all its reads gather."""
+
+    sees_stateful_ops = True
+
+    def __init__(self, watches_trainable: bool) -> None:
+        super().__init__()
+        self._watches_trainable = watches_trainable
+        self.handles: dict[int, ReverseTracer] = {}
+        self.variables: list[Variable] = []
+
+    def watch_variable(self, variable: Variable) -> None:
+        if id(variable.handle) not in self.handles:
+            self.handles[id(variable.handle)] = self.watch(variable.handle)
+            self.variables.append(variable)
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        if op.is_stateful:
+            inputs = unflatten(map(self._followed, flatten(inputs)), inputs)
+        return super().apply(op, inputs, attrs, name, device)
+
+    def _followed(self, value: Any) -> Any:
+        tracer = self.handles.get(id(value))
+        if tracer is None and self._watches_trainable and (variable := variable_of(value)) is not None:
+            if variable.trainable:
+                self.watch_variable(variable)
+            tracer = self.handles.get(id(value))
+        return value if tracer is None else tracer
+
+    def outlived_by(self, tracer: Any) -> Any:
+        value = tracer.value
+        if self.steps and type(value) is np.ndarray:  # a backward pass may still read it
+            value = value.view()
+            value.setflags(write=False)
+        return value
+
+    def own_layer(self, value: Any) -> Any:
+        """`value` as this trace knows it: without the tracers of tapes that were opened later."""
+        if isinstance(value, Variable):
+            return self.handles.get(id(value.handle), value)
+        while isinstance(value, ValueTracer) and value.trace.level > self.level:
+            value = value.value
+        return value
+
+    def release(self) -> None:
+        """Free what was recorded, although traced values that the caller keeps still refer to this trace."""
+        self.steps, self.handles, self.snapshots = [], {}, Snapshots()
+
+
+class GradientTape:
+    """Records the ops that run in its `with` block, so that their results can be differentiated afterwards.
+
+    Trainable variables are watched as they are read. An array is watched with `x = tape.watch(x)`. Once the block
+    has ended, the values computed in it act as plain arrays.
+
+    Args:
+        persistent: Whether it may give more than one gradient. Otherwise the first frees the record.
+        watch_accessed_variables: Whether to watch trainable variables without being asked to.
+    """
+
+    def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
+        self._persistent, self._watches_trainable = persistent, watch_accessed_variables
+        self._trace: _Recording | None = None  # made on entry, since its place among other traces depends on when
+        self._originals: dict[int, Any] = {}
+        self._is_spent = False
+
+    def __enter__(self) -> Self:
+        if self._trace is None:
+            self._trace = _Recording(self._watches_trainable)
+        elif self._trace.active:
+            raise OpValueError("this tape is already recording; nest another one instead")
+        self._recorded().__enter__()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._trace is not None:
+            self._trace.__exit__()
+
+    def __del__(self) -> None:
+        if trace := getattr(self, "_trace", None):
+            trace.release()
+
+    def watch(self, value: Any) -> Any:
+        """Follow `value`, which may be nested, and return what to compute with in its place."""
+        trace = self._recorded()
+        if not trace.active:
+            raise OpValueError("a tape can watch a value only inside its `with` block")
+        return trees.map_leaves(lambda leaf: self._watched(trace, leaf), value)
+
+    def _watched(self, trace: _Recording, value: Any) -> Any:
+        if isinstance(value, Variable):
+            trace.watch_variable(value)
+            return value
+        primal = as_primal(value)
+        if not isinstance(primal, Tracer) or primal.trace.level < trace.level:
+            self._originals[id(value)] = value
+            return trace.watch(trace.snapshots.of(primal))
+        if trace.owns(primal):
+            return primal
+        if not isinstance(primal, ReverseTracer):
+            raise TracerError("a tape cannot watch a value of a transform that began inside it; open the tape there")
+        return ReverseTracer(primal.trace, self._watched(trace, primal.value), primal.slot)
+
+    def watched_variables(self) -> tuple[Variable, ...]:
+        """The variables that it has watched, in the order in which it met them."""
+        return tuple(self._trace.variables) if self._trace else ()
+
+    @contextlib.contextmanager
+    def stop_recording(self) -> Iterator[None]:
+        """A block whose results are constants to this tape."""
+        if not self._recorded().active:
+            raise OpValueError("this tape is not recording")
+        self.__exit__()
+        try:
+            yield
+        finally:
+            self.__enter__()
+
+    def gradient(
+        self,
+        target: Any,
+        sources: Any,
+        output_gradients: Any = None,
+        unconnected_gradients: Literal["none", "zero"] = "none",
+    ) -> Any:
+        """The gradient of the sum of `target` for each of `sources`, nested as they are.
+
+        Args:
+            target: A value computed under the tape, or several, nested in any way.
+            sources: Variables, results of `watch`, or values computed from those.
+            output_gradients: What to weight each target by, nested like `target`. By default, ones.
+            unconnected_gradients: Whether a source that no target depends on gets `None` or zeros.
+        """
+        if target is None:
+            raise OpTypeError("the target of a gradient cannot be None")
+        targets, structure = trees.flatten(target)
+        weights = trees.leaves_like(structure, output_gradients, "output_gradients", spread=output_gradients is None)
+        leaves, source_structure = self._sources(sources, unconnected_gradients)
+        trace = self._recorded()
+        seeds = [_seed(value, weight) for value, weight in zip(targets, weights, strict=True)]
+        with self._backward_pass():
+            outputs = zip(map(trace.own_layer, targets), seeds, strict=True)
+            found = trace.backward(outputs, list(map(trace.own_layer, leaves)), keep_steps=self._persistent)
+        if unconnected_gradients == "zero":
+            found = [raw.ZerosLike(leaf) if g is None else g for g, leaf in zip(found, leaves, strict=True)]
+        connected = [gradient for gradient in found if gradient is not None]
+        results = iter(finished(connected, connected, seeds))
+        return trees.unflatten(source_structure, (None if g is None else next(results) for g in found))
+
+    def jacobian(self, target: Any, sources: Any, unconnected_gradients: Literal["none", "zero"] = "none") -> Any:
+        """The derivative of each element of `target`: per source, an array of shape `target.shape + source.shape`."""
+        leaves, structure = self._sources(sources, unconnected_gradients)
+        trace, like = self._recorded(), as_operand(target)
+        if not shapes.is_known(like.shape):
+            raise OpValueError(f"a Jacobian needs a target of known shape, got {like.shape}")
+
+        def row(seed: Any) -> list[Any]:
+            return trace.backward([(trace.own_layer(target), seed)], list(map(trace.own_layer, leaves)), True)
+
+        count = math.prod(like.shape)
+        with self._backward_pass():
+            rows = vmap(row)(np.eye(count, dtype=like.dtype).reshape(count, *like.shape))
+
+        def block(found: Any, source: Any) -> Any:
+            if found is not None:
+                return raw.Reshape(found, like.shape + source.shape)
+            return np.zeros(like.shape + source.shape, source.dtype) if unconnected_gradients == "zero" else None
+
+        return trees.unflatten(structure, map(block, rows, leaves))
+
+    def _sources(self, sources: Any, unconnected_gradients: str) -> tuple[list[Any], trees.Structure]:
+        if unconnected_gradients not in ("none", "zero"):
+            raise OpValueError(f"unconnected_gradients is 'none' or 'zero', got {unconnected_gradients!r}")
+        leaves, structure = trees.flatten(sources)
+        trace = self._recorded()
+        for leaf in leaves:
+            if id(leaf) in self._originals and not trace.owns(trace.own_layer(leaf)):
+                raise OpTypeError(
+                    "this source was passed to `watch`, but the tape follows only what `watch` returns; "
+                    "write `x = tape.watch(x)`"
+                )
+        return leaves, structure
+
+    def _recorded(self) -> _Recording:
+        if self._trace is None:
+            raise OpValueError("this tape has not been opened; use it as `with GradientTape() as tape:`")
+        if self._is_spent:
+            raise OpValueError("this tape has already given its gradient; for several, make it with persistent=True")
+        return self._trace
+
+    @contextlib.contextmanager
+    def _backward_pass(self) -> Iterator[None]:
+        trace = self._recorded()
+        if self._persistent:
+            yield
+            return
+        trace.__exit__()
+        self._is_spent = True
+        try:
+            yield
+        finally:
+            trace.release()
+            self._originals.clear()
+
+
+def _seed(target: Any, weight: Any) -> Any:
+    value = as_operand(target)
+    if weight is not None:
+        return as_tangent(weight, value, "output gradient")
+    return value.dtype.type(1) if value.shape == () and value.dtype.kind == "f" else raw.OnesLike(value)
