@@ -334,6 +334,13 @@ def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
     return _joining.concat_offsets(shape, concat_dim.item())
 
 
+def concat_offset_accepts(concat_dim: Any, shape: Any) -> Any:
+    return (
+        concat_dim.ndim == 0
+        and all(item.ndim == 1 for item in shape)
+    )
+
+
 def concat_offset_shape(concat_dim: Any, shape: Any) -> Any:
     return rt.shapes.merge(*[item.shape for item in shape])
 
@@ -362,6 +369,10 @@ CONCAT_OFFSET = rt.Op(
 # ConcatV2, defined at array/joining.yaml:49
 def concat_v2_kernel(values: Any, axis: Any) -> Any:
     return np.concatenate(values, axis.item())
+
+
+def concat_v2_accepts(values: Any, axis: Any) -> Any:
+    return axis.size == 1
 
 
 def concat_v2_shape(values: Any, axis: Any) -> Any:
@@ -643,6 +654,10 @@ DIAG_PART = rt.Op(
 # DynamicPartition, defined at array/partitioning.yaml:6
 def dynamic_partition_kernel(data: Any, partitions: Any, num_partitions: Any) -> Any:
     return _partitioning.partition(data, partitions, num_partitions)
+
+
+def dynamic_partition_accepts(data: Any, partitions: Any, num_partitions: Any) -> Any:
+    return data.shape[:partitions.ndim] == partitions.shape
 
 
 def dynamic_partition_shape(data: Any, partitions: Any, num_partitions: Any) -> Any:
@@ -2909,6 +2924,10 @@ def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), None, num_split)
 
 
+def split_accepts(axis: Any, value: Any, num_split: Any) -> Any:
+    return axis.size == 1
+
+
 def split_shape(axis: Any, value: Any, num_split: Any) -> Any:
     return _joining.piece_shapes(value.shape, _shaping.single(rt.shapes.value_of(axis)), None, num_split)
 
@@ -2939,6 +2958,13 @@ SPLIT = rt.Op(
 # SplitV, defined at array/joining.yaml:133
 def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
+
+
+def split_v_accepts(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
+    return (
+        axis.size == 1
+        and size_splits.shape == (num_split,)
+    )
 
 
 def split_v_shape(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
@@ -3714,6 +3740,13 @@ UNIQUE_WITH_COUNTS_V2 = rt.Op(
 # Unpack, defined at array/joining.yaml:27
 def unpack_kernel(value: Any, num: Any, axis: Any) -> Any:
     return _joining.unpack(value, axis)
+
+
+def unpack_accepts(value: Any, num: Any, axis: Any) -> Any:
+    return (
+        -value.ndim <= axis < value.ndim
+        and value.shape[axis] == num
+    )
 
 
 def unpack_shape(value: Any, num: Any, axis: Any) -> Any:

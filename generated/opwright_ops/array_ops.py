@@ -379,6 +379,17 @@ def concat(
     Op `Concat`, defined at array/joining.yaml:75.
     """
     concat_dim = rt.as_indices(concat_dim, np.int32)
+    if (
+        type(concat_dim) is rt.ndarray
+        and rt.are_alike(values)
+        and len(values) >= 2
+        and (concat_dim.dtype, values[0].dtype) in _defs.CONCAT.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.concat_decomposition(concat_dim, values), values[0].dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.CONCAT, (concat_dim, values), {}, name, device)
 
 
@@ -416,6 +427,18 @@ def concat_offset(
     Op `ConcatOffset`, defined at array/joining.yaml:91.
     """
     concat_dim = rt.as_indices(concat_dim, np.int32)
+    if (
+        type(concat_dim) is rt.ndarray
+        and rt.are_alike(shape)
+        and len(shape) >= 2
+        and (concat_dim.dtype, shape[0].dtype) in _defs.CONCAT_OFFSET.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.concat_offset_accepts(concat_dim, shape):
+                return rt.cast_list(_defs.concat_offset_kernel(concat_dim, shape), [shape[0].dtype] * len(shape))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.CONCAT_OFFSET, (concat_dim, shape), {}, name, device)
 
 
@@ -453,6 +476,18 @@ def concat_v2(
     Op `ConcatV2`, defined at array/joining.yaml:49.
     """
     axis = rt.as_indices(axis, np.int64)
+    if (
+        rt.are_alike(values)
+        and len(values) >= 2
+        and type(axis) is rt.ndarray
+        and (values[0].dtype, axis.dtype) in _defs.CONCAT_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.concat_v2_accepts(values, axis):
+                return rt.cast(_defs.concat_v2_kernel(values, axis), values[0].dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.CONCAT_V2, (values, axis), {}, name, device)
 
 
@@ -792,6 +827,20 @@ def dynamic_partition(
 
     Op `DynamicPartition`, defined at array/partitioning.yaml:6.
     """
+    if (
+        type(data) is rt.ndarray
+        and type(partitions) is rt.ndarray
+        and type(num_partitions) is int
+        and num_partitions < rt.LARGE
+        and num_partitions >= 1
+        and (data.dtype, partitions.dtype) in _defs.DYNAMIC_PARTITION.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.dynamic_partition_accepts(data, partitions, num_partitions):
+                return rt.cast_list(_defs.dynamic_partition_kernel(data, partitions, num_partitions), [data.dtype] * num_partitions)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.DYNAMIC_PARTITION, (data, partitions), {"num_partitions": num_partitions}, name, device)
 
 
@@ -825,6 +874,17 @@ def dynamic_stitch(
 
     Op `DynamicStitch`, defined at array/partitioning.yaml:27.
     """
+    if (
+        rt.are_alike(indices)
+        and rt.are_alike(data)
+        and len(data) == len(indices)
+        and (indices[0].dtype, data[0].dtype) in _defs.DYNAMIC_STITCH.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.dynamic_stitch_kernel(indices, data), data[0].dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.DYNAMIC_STITCH, (indices, data), {}, name, device)
 
 
@@ -1745,6 +1805,7 @@ def matrix_band_part(
 
     Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
     """
+    num_lower, num_upper = rt.all_as_indices((num_lower, num_upper), np.int64)
     if (
         type(input) is rt.ndarray
         and type(num_lower) is rt.ndarray
@@ -2440,6 +2501,16 @@ def pack(
 
     Op `Pack`, defined at array/joining.yaml:7.
     """
+    if (
+        rt.are_alike(values)
+        and type(axis) is int
+        and values[0].dtype in _defs.PACK.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.pack_kernel(values, axis), values[0].dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.PACK, (values,), {"axis": axis}, name, device)
 
 
@@ -2979,6 +3050,7 @@ def resource_strided_slice_assign(
 
     Op `ResourceStridedSliceAssign`, defined at array/variable_slices.yaml:9.
     """
+    begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     rt.call(_defs.RESOURCE_STRIDED_SLICE_ASSIGN, (ref, begin, end, strides, value), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
 
 
@@ -3303,6 +3375,16 @@ def shape_n(
 
     Op `ShapeN`, defined at array/shapes.yaml:168.
     """
+    if (
+        rt.are_alike(input)
+        and isinstance(out_type, np.dtype)
+        and (input[0].dtype, out_type) in _defs.SHAPE_N.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast_list(_defs.shape_n_kernel(input, out_type), [out_type] * len(input))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.SHAPE_N, (input,), {"out_type": out_type}, name, device)
 
 
@@ -3383,6 +3465,7 @@ def slice(
 
     Op `Slice`, defined at array/slicing.yaml:22.
     """
+    begin, size = rt.all_as_indices((begin, size), np.int64)
     if (
         type(input) is rt.ndarray
         and type(begin) is rt.ndarray
@@ -3627,6 +3710,20 @@ def split(
     Op `Split`, defined at array/joining.yaml:111.
     """
     axis = rt.as_indices(axis, np.int32)
+    if (
+        type(axis) is rt.ndarray
+        and type(value) is rt.ndarray
+        and type(num_split) is int
+        and num_split < rt.LARGE
+        and num_split >= 1
+        and (axis.dtype, value.dtype) in _defs.SPLIT.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.split_accepts(axis, value, num_split):
+                return rt.cast_list(_defs.split_kernel(axis, value, num_split), [value.dtype] * num_split)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.SPLIT, (axis, value), {"num_split": num_split}, name, device)
 
 
@@ -3670,6 +3767,21 @@ def split_v(
     """
     size_splits = rt.as_indices(size_splits, np.int64)
     axis = rt.as_indices(axis, np.int32)
+    if (
+        type(value) is rt.ndarray
+        and type(size_splits) is rt.ndarray
+        and type(axis) is rt.ndarray
+        and type(num_split) is int
+        and num_split < rt.LARGE
+        and num_split >= 1
+        and (value.dtype, size_splits.dtype, axis.dtype) in _defs.SPLIT_V.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.split_v_accepts(value, size_splits, axis, num_split):
+                return rt.cast_list(_defs.split_v_kernel(value, size_splits, axis, num_split), [value.dtype] * num_split)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.SPLIT_V, (value, size_splits, axis), {"num_split": num_split}, name, device)
 
 
@@ -3702,6 +3814,17 @@ def squeeze(
 
     Op `Squeeze`, defined at array/shapes.yaml:44.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_ints(axis)
+        and input.dtype in _defs.SQUEEZE.direct
+        and name is device is None
+    ):
+        try:
+            axis = tuple(axis)
+            return rt.cast(_defs.squeeze_kernel(input, axis), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.SQUEEZE, (input,), {"axis": axis}, name, device)
 
 
@@ -3790,6 +3913,7 @@ def strided_slice(
 
     Op `StridedSlice`, defined at array/slicing.yaml:45.
     """
+    begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
         type(input) is rt.ndarray
         and type(begin) is rt.ndarray
@@ -3862,6 +3986,7 @@ def strided_slice_grad(
 
     Op `StridedSliceGrad`, defined at array/slicing.yaml:69.
     """
+    shape, begin, end, strides = rt.all_as_indices((shape, begin, end, strides), np.int64)
     if (
         type(shape) is rt.ndarray
         and type(begin) is rt.ndarray
@@ -4219,6 +4344,7 @@ def tensor_strided_slice_update(
 
     Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:95.
     """
+    begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
         type(input) is rt.ndarray
         and type(begin) is rt.ndarray
@@ -4567,6 +4693,20 @@ def unpack(
 
     Op `Unpack`, defined at array/joining.yaml:27.
     """
+    if (
+        type(value) is rt.ndarray
+        and type(num) is int
+        and num < rt.LARGE
+        and num >= 0
+        and type(axis) is int
+        and value.dtype in _defs.UNPACK.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.unpack_accepts(value, num, axis):
+                return rt.cast_list(_defs.unpack_kernel(value, num, axis), [value.dtype] * num)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.UNPACK, (value,), {"num": num, "axis": axis}, name, device)
 
 

@@ -121,6 +121,10 @@ def einsum_kernel(inputs: Any, equation: Any) -> Any:
     return _einsums.einsum(inputs, equation)
 
 
+def einsum_accepts(inputs: Any, equation: Any) -> Any:
+    return len(inputs) <= 2
+
+
 def einsum_shape(inputs: Any, equation: Any) -> Any:
     return _einsums.output_shape(equation, [x.shape for x in inputs])
 

@@ -135,6 +135,17 @@ def einsum(
 
     Op `Einsum`, defined at linalg/einsum.yaml:6.
     """
+    if (
+        rt.are_alike(inputs)
+        and type(equation) is str
+        and inputs[0].dtype in _defs.EINSUM.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.einsum_accepts(inputs, equation):
+                return rt.cast(_defs.einsum_kernel(inputs, equation), inputs[0].dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.EINSUM, (inputs,), {"equation": equation}, name, device)
 
 

@@ -112,6 +112,10 @@ def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
 
 
+def add_n_accepts(inputs: Any) -> Any:
+    return all(item.shape == inputs[0].shape for item in inputs)
+
+
 def add_n_shape(inputs: Any) -> Any:
     return rt.shapes.merge(*[item.shape for item in inputs])
 

@@ -181,6 +181,16 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
 
     Op `AddN`, defined at math/arithmetic.yaml:152.
     """
+    if (
+        rt.are_alike(inputs)
+        and inputs[0].dtype in _defs.ADD_N.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.add_n_accepts(inputs):
+                return rt.cast(_defs.add_n_kernel(inputs), inputs[0].dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.ADD_N, (inputs,), {}, name, device)
 
 
@@ -3757,6 +3767,7 @@ def range(
 
     Op `Range`, defined at math/sequences.yaml:6.
     """
+    start, limit, delta = rt.all_as_indices((start, limit, delta), np.int64)
     if (
         type(start) is rt.ndarray
         and type(limit) is rt.ndarray

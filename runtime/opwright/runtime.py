@@ -11,10 +11,10 @@ import numpy as np
 from numpy import inexact, inf, nan, ndarray
 
 from opwright.core import dispatch, shapes
-from opwright.core.conversion import as_indices, from_literal
+from opwright.core.conversion import all_as_indices, are_alike, are_ints, as_indices, from_literal
 from opwright.core.dtypes import Array, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
-from opwright.core.execution import LARGE, cast
+from opwright.core.execution import LARGE, cast, cast_list
 from opwright.core.generated_format import FORMAT
 from opwright.core.inference import contents
 from opwright.core.lazy import LazyModule, lazy_exports
@@ -65,12 +65,16 @@ __all__ = [
     "Requirement",
     "Rule",
     "ShapeLike",
+    "all_as_indices",
     "among",
+    "are_alike",
+    "are_ints",
     "array",
     "as_dtype",
     "as_indices",
     "call",
     "cast",
+    "cast_list",
     "complex_dtype",
     "complex_number",
     "contents",

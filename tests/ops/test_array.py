@@ -208,3 +208,20 @@ def test_depth_layouts_agree(move):
     expected = move(nhwc, 2)
     np.testing.assert_array_equal(move(nhwc.transpose(0, 3, 1, 2), 2, "NCHW"), expected.transpose(0, 3, 1, 2))
     np.testing.assert_array_equal(move(vectorised(nhwc), 2, "NCHW_VECT_C"), vectorised(expected))
+
+
+@pytest.mark.parametrize(
+    ("call", "good", "bad", "cause"),
+    [
+        (lambda x: ops.concat_v2([MATRIX, x], 0), MATRIX, MATRIX.astype("float32"), "never promoted"),
+        (lambda count: ops.concat_v2([MATRIX] * count, 0), 2, 1, "at least 2"),
+        (lambda count: ops.dynamic_stitch([np.array([0], "int32")] * count, [MATRIX[0, :1]]), 1, 2, "has 2 items"),
+        (lambda axis: ops.squeeze(MATRIX[None, None], [axis]), 1, True, "expected list"),
+        (lambda count: ops.split(0, MATRIX[:0], count), 2, 2**40, "a list holds at most"),
+        (lambda end: ops.strided_slice(MATRIX, np.array([0]), end, [1]), [1], np.array([1], "int32"), "never promoted"),
+    ],
+)
+def test_a_good_call_does_not_clear_the_way_for_a_bad_one(call, good, bad, cause):
+    np.testing.assert_array_equal(call(good), call(good))
+    with pytest.raises(ow.OpError, match=cause):
+        call(bad)

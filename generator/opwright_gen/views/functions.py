@@ -41,7 +41,7 @@ class FunctionView:
         self.parameters += [f"{label}: {imports.builtin('str')} | None = None" for label in ("name", "device")]
         self.returns = self._returns()
         self.fits_one_line = len(f"def {self.name}({', '.join(self.parameters)}) -> {self.returns}:") <= _WIDEST_LINE
-        self.conversions = [line for argument in op.inputs if (line := self._index_conversion(argument))]
+        self.conversions = self._index_conversions()
         self.guards = self._guards() if has_fast_path(op) else []
         self.fast_path = self._fast_path(is_one_numpy_call(op, analyses)) if self.guards else []
         inputs = tuple_of([argument.parameter for argument in op.inputs])
@@ -85,22 +85,22 @@ class FunctionView:
             return f"_defs.{result_type_name(self._op)}"
         return result_annotation(outputs[0], self._imports) if outputs else "None"
 
-    def _index_conversion(self, argument: Argument) -> str:
+    def _index_conversions(self) -> list[str]:
         """Axes and shapes are mostly typed as Python ints. Convert those here, where no other input has a say."""
-        if (
-            not argument.static
-            or argument.length
-            or (
-                sum(other.type == argument.type for other in self._op.inputs) > 1
-                and argument.type in self._op.attr_named
+        groups: dict[str, list[Argument]] = {}
+        for argument in self._op.inputs:
+            groups.setdefault(argument.type if argument.type in self._op.attr_named else argument.name, []).append(
+                argument
             )
-        ):
-            return ""
-        allowed = self._op.dtypes_of(argument)
-        dtype = "int64" if "int64" in allowed else "int32" if allowed == ("int32",) else ""
-        return (
-            dtype and f"{argument.parameter} = rt.as_indices({argument.parameter}, {self._imports.use(f'np.{dtype}')})"
-        )
+        lines = []
+        for group in groups.values():
+            allowed = self._op.dtypes_of(group[0])
+            dtype = "int64" if "int64" in allowed else "int32" if allowed == ("int32",) else ""
+            if dtype and all(argument.static and not argument.length for argument in group):
+                names, target = ", ".join(argument.parameter for argument in group), self._imports.use(f"np.{dtype}")
+                call = f"as_indices({names}, {target})" if len(group) == 1 else f"all_as_indices(({names}), {target})"
+                lines.append(f"{names} = rt.{call}")
+        return lines
 
     def _guards(self) -> list[str]:
         op, type_of = self._op, self._builtin("type")
@@ -110,8 +110,8 @@ class FunctionView:
         by_type: dict[str, list[str]] = {}
         for argument in op.inputs:
             name = argument.parameter
-            by_type.setdefault(argument.type, []).append(f"{name}.dtype")
-            guards.append(f"{type_of}({name}) is rt.ndarray")
+            by_type.setdefault(argument.type, []).append(f"{name}{'[0]' * bool(argument.length)}.dtype")
+            guards += self._list_guards(argument) if argument.length else [f"{type_of}({name}) is rt.ndarray"]
             if takes_scalars:
                 guards[-1] = f"({guards[-1]} or {self._builtin('isinstance')}({name}, rt.inexact))"
         guards += [guard for attr in op.given_attrs for guard in self._attr_guards(attr)]
@@ -126,29 +126,46 @@ class FunctionView:
             guards += [f"{argument.parameter}.size < rt.LARGE" for argument in op.inputs]
         return [*guards, "name is device is None"]
 
+    def _list_guards(self, argument: Argument) -> list[str]:
+        counter, length = self._op.attr_named[argument.length or ""], f"{self._builtin('len')}({argument.parameter})"
+        guards = [f"rt.are_alike({argument.parameter})"]
+        guards += [f"{length} >= {literal(counter.minimum)}"] * ((counter.minimum or 0) > 1)
+        count = self._variables.attr(counter)
+        return guards + [f"{length} == {count}"] * (count != length)
+
     def _attr_guards(self, attr: Attr) -> list[str]:
         name = attr.parameter
+        if attr.is_list:
+            long_enough = f"{self._builtin('len')}({name}) >= {literal(attr.minimum)}"
+            return [f"rt.are_ints({name})", *[long_enough] * bool(attr.minimum)]
         if attr.type == "dtype":
             return [f"{self._builtin('isinstance')}({name}, {self._imports.use('np.dtype')})"]
         guards = [f"{self._builtin('type')}({name}) is {self._builtin(_PYTHON_TYPES[attr.type])}"]
         guards += [f"{name} in {literal(attr.allowed)}"] * bool(attr.allowed)
+        guards += [f"{name} < rt.LARGE"] * any(output.length == attr.name for output in self._op.outputs)
         return guards + [f"{name} >= {literal(attr.minimum)}"] * (attr.minimum is not None)
 
     def _fast_path(self, needs_no_cast: bool) -> list[str]:
         op, arguments = self._op, ", ".join(self._variables.parameters)
         call = f"_defs.{op.snake_name}_{'kernel' if op.kernel else 'decomposition'}({arguments})"
-        dtypes = [self._variables.dtype(output.type) for output in op.outputs]
         results = self._results
         if len(results) > 1:
-            casts = ", ".join(f"rt.cast({result}, {dtype})" for result, dtype in zip(results, dtypes, strict=True))
+            casts = ", ".join(map(self._cast, results, op.outputs))
             lines = [f"{', '.join(results)} = {call}", f"return {self.returns}({casts})"]
         elif needs_no_cast:
             lines = [f"{results[0]}: rt.Array = {call}", f"return {results[0]}"]
         else:
-            lines = [f"return rt.cast({call}, {dtypes[0]})"]
+            lines = [f"return {self._cast(call, op.outputs[0])}"]
         if op.requires:
-            return [f"if _defs.{op.snake_name}_accepts({arguments}):", *(f"    {line}" for line in lines)]
-        return lines
+            lines = [f"if _defs.{op.snake_name}_accepts({arguments}):", *(f"    {line}" for line in lines)]
+        lists = [attr.parameter for attr in op.given_attrs if attr.is_list]
+        return [f"{name} = {self._builtin('tuple')}({name})" for name in lists] + lines
+
+    def _cast(self, result: str, output: Argument) -> str:
+        dtype = self._variables.dtype(output.type)
+        if not output.length:
+            return f"rt.cast({result}, {dtype})"
+        return f"rt.cast_list({result}, [{dtype}] * {self._variables.attr(self._op.attr_named[output.length])})"
 
 
 def _frozen(default: object) -> object:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import reprlib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -200,9 +200,46 @@ def _strings(value: Any) -> Array:
 
 def as_indices(value: Any, dtype: type[np.integer[Any]]) -> Any:
     """Python ints as an array, so that an axis or a shape typed as a literal keeps to the fast path."""
-    if type(value) is int or (type(value) in (tuple, list) and all([type(item) is int for item in value])):  # noqa: C419
+    if type(value) is np.ndarray:
+        return value
+    if isinstance(value, np.integer):
+        return np.asarray(value)
+    if type(value) is int or are_ints(value) or (type(value) in (tuple, list) and _are_int_pairs(value)):
         try:
             return np.array(value, dtype)
         except OverflowError:
             pass  # `convert_inputs` says what does not fit
     return value
+
+
+def all_as_indices(values: tuple[Any, ...], dtype: type[np.integer[Any]]) -> Any:
+    """`as_indices` for inputs that share a dtype, unless one of them has a dtype of its own to give the others."""
+    for value in values:
+        if type(value) not in _LITERALS:
+            return values
+    converted = [as_indices(value, dtype) for value in values]
+    return converted if are_alike(converted) else values
+
+
+def _are_int_pairs(rows: Sequence[Any]) -> bool:
+    return all(are_ints(row) and len(row) == 2 for row in rows)
+
+
+# These two guard fast paths, where a loop takes half the time of `all`.
+def are_ints(items: Any) -> TypeGuard[Sequence[int]]:
+    if type(items) is not tuple and type(items) is not list:
+        return False
+    for item in items:  # noqa: SIM110
+        if type(item) is not int:
+            return False
+    return True
+
+
+def are_alike(items: Any) -> TypeGuard[list[Array]]:
+    """Whether `items` is a list of one or more plain arrays of one dtype."""
+    if type(items) is not list or not items:
+        return False
+    for item in items:  # noqa: SIM110
+        if type(item) is not np.ndarray or item.dtype is not items[0].dtype:
+            return False
+    return True

@@ -73,9 +73,9 @@ def _remember(op: Op, key: Any, signature: Signature, inputs: Inputs, attrs: Att
     op.bindings.signatures[key] = signature
     is_generated = signature.kernel is (op.kernel or op.decomposition)
     # The function of a one-ufunc op returns the kernel's result unseen, so that must have needed no cast.
-    if is_generated and not op.takes_lists and not (needed_cast and op.is_elementwise):
+    if is_generated and not (needed_cast and op.is_elementwise):
         # The generated function tests one dtype per distinct input type, then its dtype attrs.
-        by_type = {a.type: value.dtype for a, value in zip(op.inputs, inputs, strict=True) if value is not None}
+        by_type = {a.type: item.dtype for a, value in zip(op.inputs, inputs, strict=True) for item in flatten([value])}
         if len(by_type) == len({argument.type for argument in op.inputs}):
             dtypes = (*by_type.values(), *(attrs[attr.keyword] for attr in op.parameters if attr.type == "dtype"))
             op.direct.add(dtypes[0] if len(dtypes) == 1 else dtypes)
@@ -140,10 +140,10 @@ def as_declared(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
     outputs = op.split(result)
     if len(outputs) != len(dtypes):
         raise OpTypeError(f"the kernel returned {len(outputs)} outputs where the definition declares {len(dtypes)}")
-    return op.join([_cast_list(v, t) if type(t) is list else cast(v, t) for v, t in zip(outputs, dtypes, strict=True)])
+    return op.join([cast_list(v, t) if type(t) is list else cast(v, t) for v, t in zip(outputs, dtypes, strict=True)])
 
 
-def _cast_list(values: Any, dtypes: list[DType]) -> list[Any]:
+def cast_list(values: Any, dtypes: list[DType]) -> list[Any]:
     if len(values) != len(dtypes):
         raise OpTypeError(f"the kernel returned a list of {len(values)} where the definition declares {len(dtypes)}")
     return list(map(cast, values, dtypes))

@@ -73,7 +73,7 @@ def overwriting_gradient(grad: Any, indices: Any, bad_indices_policy: Any) -> An
 
 
 def stitch_gradient(grad: Any, indices: list[Any]) -> list[Any]:
-    turns, start = [], np.int64(0)
+    turns, start = [], index_arrays.of(0)
     for item in indices:
         turns.append(raw.AddV2(index_arrays.numbered(formulas.shape(item)), start))
         start = raw.AddV2(start, formulas.size(item))

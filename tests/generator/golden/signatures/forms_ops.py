@@ -28,6 +28,18 @@ def copies(x: rt.Operand, count: int = 2, *, name: str | None = None, device: st
 
     Op `Copies`, defined at forms.yaml:14.
     """
+    if (
+        type(x) is rt.ndarray
+        and type(count) is int
+        and count < rt.LARGE
+        and count >= 0
+        and x.dtype in _defs.COPIES.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast_list(_defs.copies_decomposition(x, count), [x.dtype] * count)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.COPIES, (x,), {"count": count}, name, device)
 
 
@@ -245,6 +257,15 @@ def total(terms: Sequence[rt.Operand], *, name: str | None = None, device: str |
 
     Op `Total`, defined at forms.yaml:4.
     """
+    if (
+        rt.are_alike(terms)
+        and terms[0].dtype in _defs.TOTAL.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.total_kernel(terms), terms[0].dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TOTAL, (terms,), {}, name, device)
 
 
