@@ -683,7 +683,7 @@ def bincount_accepts(arr: Any, size: Any, weights: Any) -> Any:
     return (
         size.ndim == 0
         and rt.shapes.value_of(size) >= 0
-        and (weights.size == 0 or weights.shape == arr.shape)
+        and (weights.size == 0 or weights.size == arr.size)
     )
 
 
@@ -702,7 +702,7 @@ BINCOUNT = rt.Op(
     requires=(
         rt.Requirement("`size` must be a scalar, and not negative", lambda arr, size, weights: size.ndim == 0),
         rt.Requirement("`size` must be a scalar, and not negative", lambda arr, size, weights: rt.shapes.value_of(size) >= 0),
-        rt.Requirement("the weights must be empty, or shaped like the values", lambda arr, size, weights: weights.size == 0 or weights.shape == arr.shape),
+        rt.Requirement("there must be a weight for each value, or none", lambda arr, size, weights: weights.size == 0 or weights.size == arr.size),
     ),
     shape=bincount_shape,
     gradient=lambda: _gradients.BINCOUNT,

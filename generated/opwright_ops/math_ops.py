@@ -988,7 +988,7 @@ def bincount(
 
     Requires:
         `size` must be a scalar, and not negative
-        the weights must be empty, or shaped like the values
+        there must be a weight for each value, or none
 
     Examples:
         bincount([1, 1, 3], 4, [])  # [0.0, 2.0, 0.0, 1.0]

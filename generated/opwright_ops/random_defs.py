@@ -104,7 +104,7 @@ RANDOM_STANDARD_NORMAL = rt.Op(
         rt.Requirement("the shape must be a vector", lambda shape, seed, seed2, dtype: shape.ndim == 1),
     ),
     shape=random_standard_normal_shape,
-    examples=lambda: (rt.Example(doctest='>>> round(float(random_standard_normal([10000], "float64").std()))\n1'),),
+    examples=lambda: (rt.Example(doctest='>>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)\nTrue'),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}}],
 )
 

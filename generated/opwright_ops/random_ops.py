@@ -117,8 +117,8 @@ def random_standard_normal(
         the shape must be a vector
 
     Examples:
-        >>> round(float(random_standard_normal([10000], "float64").std()))
-        1
+        >>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)
+        True
 
     Op `RandomStandardNormal`, defined at random/stateful.yaml:41.
     """

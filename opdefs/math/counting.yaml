@@ -19,7 +19,7 @@ ops:
     attrs: {T: *counted}
     requires:
       <<: *size_condition
-      size(weights) == 0 or shape(weights) == shape(arr): the weights must be empty, or shaped like the values
+      size(weights) == 0 or size(weights) == size(arr): there must be a weight for each value, or none
     shape: (size,)
     kernel: counting.bincount(arr.ravel(), value(size), weights)
     gradient:

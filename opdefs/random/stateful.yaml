@@ -45,8 +45,8 @@ ops:
     kernel: sampling.normal(streams.stateful(seed, seed2, "normal", dtype), value(shape), dtype)
     examples:
       - doctest: |
-          >>> round(float(random_standard_normal([10000], "float64").std()))
-          1
+          >>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)
+          True
 
   TruncatedNormal:
     <<: *draw
