@@ -91,9 +91,10 @@ def test_linked_folders_are_followed_once(project):
         (CLEAN.encode("utf-16-le"), "save the file as UTF-8"),
         (CLEAN.encode("utf-32"), "save the file as UTF-8"),
         (CLEAN.replace("One", "\x1bOne").encode(), "6:7: YAML does not allow the control character U+001B"),
+        (CLEAN.replace("category: ", "category:\xa0").encode(), "no-break space"),
         (f"<<<<<<< HEAD\n{CLEAN}=======\n>>>>>>> other\n".encode(), "merge conflict"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_cannot_be_read_names_the_cause(project, content, expected):
     [fault] = project.faults(content)

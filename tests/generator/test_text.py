@@ -57,6 +57,7 @@ def test_no_text_becomes_html_or_script(first, second):
     "text",
     [
         "If `x < y` or a <= b, see [this](https://a.org/b?c=1&d#e), [that](nn.md#relu) and {1, 2}.",
+        "An artist, \U0001f469\u200d\U0001f3a8, and 5\xa0km.",
         "A list:\n\n- **one**\n- `two[0]`\n\n```c\nif (a<b) { c = d[0](e); }\n```\n\n[a]: https://a.org",
     ],
 )

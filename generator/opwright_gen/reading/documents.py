@@ -62,6 +62,8 @@ def _explained(error: yaml.MarkedYAMLError, position: Position) -> str:
     line = (*position.source.lines, "", "")[position.line - 1]
     if re.match(r"[ -]*\t", line):
         return "YAML does not allow tabs for indentation; use spaces"
+    if "\xa0" in "".join(position.source.lines[max(0, position.line - 2) : position.line]):
+        return "this line or the one before holds a no-break space (U+00A0), which is no space to YAML; retype it"
     if "nesting depth" in (error.problem or ""):  # the scanner, which looks ahead, may be the first to notice
         return _TOO_DEEP
     if re.search(r"^<{7} ", position.source.text, re.MULTILINE):

@@ -9,11 +9,12 @@ import re
 from opwright_gen.diagnostics import printable
 
 _BLOCK = re.compile(
-    r"^(?P<indent> *)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*+\n"
-    r"(?P<text>.*?)(?:^ *(?P=fence)[`~]* *$|\Z)",
+    r"^(?P<indent>[ \t]*+)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*+\n"
+    r"(?P<text>.*?)(?:^[ \t]*+(?P=fence)[`~]*+[ \t]*+$|\Z)",
     re.MULTILINE | re.DOTALL,
 )
 _SPAN_OR_ESCAPE = re.compile(r"\\[\\`<{]|(?<!`)(`{1,2})(?!`)((?:[^\n]|\n(?!\s*\n)){1,500}?)(?<!`)\1(?!`)")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _SAFE_ADDRESS = r"(?:(?:https?://|mailto:)[^\s<>()\\`]{1,2000}+|[\w./#?=%~-]{1,2000}+)"
 _HAZARD = re.compile(
     rf"""
@@ -55,11 +56,11 @@ def _entity(character: str) -> str:
 
 
 def _visible(text: str) -> str:
-    return "\n".join(printable(line.expandtabs(4).replace("\xa0", " ")) for line in text.split("\n"))
+    return _CONTROL.sub(lambda control: printable(control[0]), text)
 
 
 def code(text: str) -> str:
-    text = printable(" ".join(text.split()))
+    text = _visible(" ".join(text.split()))
     if not _HAZARD.search(text):
         return text and f"`{text}`"
     spelt = re.sub(r"[^\w ,.=+/-]|(?<![^\W_])_|_(?![^\W_])", lambda symbol: _entity(symbol[0]), text)
