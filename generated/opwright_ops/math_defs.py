@@ -527,7 +527,7 @@ BATCH_MAT_MUL = rt.Op(
         rt.Attr("grad_y", "bool", default=False),
         rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "broadcasts_batch"),
     kernel=batch_mat_mul_kernel,
     requires=(
         rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.ndim >= 2),
@@ -578,7 +578,7 @@ BATCH_MAT_MUL_V2 = rt.Op(
         rt.Attr("grad_y", "bool", default=False),
         rt.Attr("T", "dtype", allowed=("floating", "complex", "int16", "int32", "int64", "unsigned"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "broadcasts_batch"),
     kernel=batch_mat_mul_v2_kernel,
     requires=(
         rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y: x.ndim >= 2),
@@ -631,6 +631,7 @@ BATCH_MAT_MUL_V3 = rt.Op(
         rt.Attr("Tb", "dtype", allowed=("floating", "complex", "signed", "uint8"), inferred=True),
         rt.Attr("Tout", "dtype", allowed=("floating", "complex", "int16", "int32", "int64")),
     ),
+    traits=("broadcasts_batch",),
     kernel=batch_mat_mul_v3_kernel,
     requires=(
         rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: x.ndim >= 2),
@@ -1980,7 +1981,7 @@ MAT_MUL = rt.Op(
         rt.Attr("grad_a", "bool", default=False),
         rt.Attr("grad_b", "bool", default=False),
     ),
-    traits=("widen",),
+    traits=("widen", "broadcasts_batch"),
     kernel=mat_mul_kernel,
     requires=(
         rt.Requirement("both inputs must be matrices", lambda a, b, transpose_a, transpose_b, grad_a, grad_b: a.ndim == 2),

@@ -17,6 +17,7 @@ from opwright_gen.diagnostics import Position
 TRAITS = {
     "elementwise": "Each output element depends only on the matching input elements, after broadcasting.",
     "batchwise": "Leading axes are batch axes: given one more on every non-static input, it returns one more.",
+    "broadcasts_batch": "Its batching rule takes an input that all examples share as a batch of one, not repeated.",
     "commutative": "Swapping its two inputs leaves the result unchanged.",
     "stateful": "It reads or changes state, so calls are never merged, dropped or reordered.",
     "reads_state": "Beside `stateful`: it changes nothing, so a call may be dropped, or moved past other reads.",

@@ -17,7 +17,7 @@ shared:
     attrs:
       T: {type: dtype, allowed: [floating, complex, int16, int32, int64, unsigned]}
       <<: *stack_attrs
-    traits: [widen]
+    traits: [widen, broadcasts_batch]
     requires:
       <<: *stack_conditions
       matmul.batches_broadcast(shape(x)[:-2], shape(y)[:-2]): the batch axes must broadcast together
@@ -46,7 +46,7 @@ ops:
       T: {type: dtype, allowed: [floating, complex, int32, int64, unsigned]}
       grad_a: *hint
       grad_b: *hint
-    traits: [widen]
+    traits: [widen, broadcasts_batch]
     requires:
       rank(a) == 2 and rank(b) == 2: both inputs must be matrices
       shape(a)[not transpose_a] == shape(b)[transpose_b]: the inner sizes must match
@@ -100,7 +100,7 @@ ops:
       Tb: *factor_type
       Tout: {type: dtype, allowed: [floating, complex, int16, int32, int64]}
       <<: *stack_attrs
-    traits: []
+    traits: [broadcasts_batch]
     kernel: matmul.mixed_product(x, y, Tout, adj_x, adj_y)
     gradient:
       x: Cast(rules.left_gradient(grad, x, Cast(y, Tout), adj_x, adj_y), Ta)

@@ -57,6 +57,9 @@ class BatchTrace(Trace):
         """`value` for every example, whether or not it differs between them."""
         return value.value if self.owns(value) else raw.BroadcastTo(value, [self.size, *formulas.shape(value)])
 
+    def _batch_or_one(self, value: Any) -> Any:
+        return value.value if self.owns(value) else raw.ExpandDims(value, 0)
+
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         def call(*batches: Any) -> Any:
             return op.function(*batches, **attrs, name=name, device=device)
@@ -74,8 +77,9 @@ class BatchTrace(Trace):
         if op.is_elementwise:
             result = call(*unflatten(self._aligned(flatten(inputs), fully=bool(op.requires)), inputs))
         else:
+            batch_of = self._batch_or_one if "broadcasts_batch" in op.traits else self.batch_of
             batches = [
-                value if argument.static else unflatten(map(self.batch_of, flatten([value])), [value])[0]
+                value if argument.static else unflatten(map(batch_of, flatten([value])), [value])[0]
                 for value, argument in zip(inputs, op.inputs, strict=True)
             ]
             result = op.batching(*batches, **attrs) if op.batching and is_generated else call(*batches)
