@@ -65,6 +65,7 @@ shared:
     requires:
       <<: *valid_axis
       0 < num_bits < 63 - signed_input: num_bits must lie between 1 and 61, or 62 if unsigned
+      num_bits > 1 or not (signed_input and narrow_range): one signed bit with narrow_range leaves only the level zero
       ? >-
         not range_given or all(shape(end) == (() if axis == -1 else (shape(input)[axis],)) for end in (input_min, input_max))
       : input_min and input_max must be scalars, or have one element for each slice along `axis`

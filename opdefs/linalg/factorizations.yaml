@@ -117,7 +117,7 @@ ops:
       Each eigenvector has length one, and its largest element is real and positive.
       The gradient needs the eigenvectors to be independent.
     outputs:
-      e: {type: Tout, description: "The eigenvalues, in ascending order of magnitude."}
+      e: {type: Tout, description: "The eigenvalues: by ascending magnitude for a complex input, and in no set order for a real one."}
       v: {type: Tout, description: "The eigenvectors, as columns."}
     attrs:
       compute_v: *compute_v
@@ -136,7 +136,7 @@ ops:
       (both.e, both.v if compute_v else Reshape(both.v, [shape(input)[0], 0]))
     examples:
       - args: {input: [[3.0, 1.0], [0.0, 2.0]], Tout: complex128, compute_v: false}
-        returns: {e: [2+0j, 3+0j], v: []}
+        returns: {e: [3+0j, 2+0j], v: []}
     samples:
       - {input: *spread}
       - {input: [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, -1.0]]]}

@@ -71,7 +71,7 @@ ops:
     shape:
       sign: shape(input)[:-2]
       log_abs_determinant: shape(input)[:-2]
-    kernel: np.linalg.slogdet(input)
+    kernel: functions.log_determinant(input)
     gradient:
       input: |
         of_size = matrices.real_part(grad.log_abs_determinant)

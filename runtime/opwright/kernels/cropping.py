@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.core.lazy import LazyModule
 from opwright.core.shapes import check_size
+
+_sparse = LazyModule("scipy.sparse")
 
 _BLOCK = 2**15
 """Elements of the crops that are worked on at once, so that temporaries stay in the cache."""
@@ -49,7 +54,7 @@ class _Grid(NamedTuple):
 
 
 def _grids(
-    boxes: Array, box_ind: Array, image_shape: Sequence[int], size: Sequence[int], method: str
+    boxes: Array, box_ind: Array, image_shape: Sequence[int], size: Sequence[int], method: str, block: int = _BLOCK
 ) -> Iterator[_Grid]:
     count, height, width, channels = image_shape
     if not np.isfinite(boxes).all():
@@ -59,7 +64,7 @@ def _grids(
     rows = _line(boxes[:, 0:1], boxes[:, 2:3], size[0], height, method)
     columns = _line(boxes[:, 1:2], boxes[:, 3:4], size[1], width, method)
     row_starts = (box_ind.astype(np.intp)[:, None] * height + rows.pixels) * width
-    step = max(_BLOCK // max(size[0] * size[1] * channels, 1), 1)
+    step = max(block // max(size[0] * size[1] * channels, 1), 1)
     for start in range(0, len(boxes), step):
         part = slice(start, start + step)
         yield _Grid(
@@ -99,15 +104,21 @@ def crop(image: Array, boxes: Array, box_ind: Array, size: tuple[int, int], meth
 
 def image_gradient(grads: Array, boxes: Array, box_ind: Array, image_shape: tuple[int, ...], method: str) -> Array:
     check_size(image_shape, grads.dtype)
-    image, channels = np.zeros(image_shape, grads.dtype), image_shape[3]
-    for grid in _grids(boxes, box_ind, image_shape, grads.shape[1:3], method):
-        shares = np.where(grid.outside[..., None], 0, grads[grid.boxes])
-        if method != "nearest":
-            shares = np.array([shares * (1 - grid.across), shares * grid.across])
-            shares = np.array([shares * (1 - grid.down), shares * grid.down])
-        elements = grid.corners[..., None] * channels + np.arange(channels)
-        np.add.at(image.reshape(-1), elements.ravel(), shares.ravel())  # it is quick only in one dimension
-    return image
+    *pixels, channels = image_shape
+    whole = next(_grids(boxes, box_ind, (*pixels, 1), grads.shape[1:3], method, block=sys.maxsize), None)
+    if whole is None:
+        return np.zeros(image_shape, grads.dtype)
+    inside = np.flatnonzero(~whole.outside)
+    weights = np.ones((), grads.dtype)
+    if method != "nearest":
+        weights = np.array([1 - whole.down, whole.down])[:, None] * np.array([1 - whole.across, whole.across])
+        weights = weights[..., 0]
+    taps, samples = len(whole.corners) ** 2, whole.outside.size
+    weights, corners = (x.reshape(taps, samples).T[inside].ravel() for x in np.broadcast_arrays(weights, whole.corners))
+    column_ends = np.concatenate([[0], np.cumsum(~whole.outside) * taps])
+    spread = _sparse.csc_array((weights, corners, column_ends), (math.prod(pixels), samples))
+    image: Array = spread @ grads.reshape(samples, channels)
+    return image.reshape(image_shape)
 
 
 def box_gradient(grads: Array, image: Array, boxes: Array, box_ind: Array) -> Array:

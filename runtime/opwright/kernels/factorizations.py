@@ -88,8 +88,9 @@ def _phases(vectors: Array) -> Array:
     """For each column, the factor that makes its largest element real and positive."""
     if not vectors.size:
         return np.ones((*vectors.shape[:-2], 1, vectors.shape[-1]), vectors.dtype)
-    largest = np.take_along_axis(vectors, np.abs(vectors).argmax(-2, keepdims=True), -2)
-    phases: Array = np.sign(largest).conj()
+    stack = as_stack(vectors)
+    largest = stack[np.arange(len(stack))[:, None], np.abs(stack).argmax(1), np.arange(stack.shape[2])]
+    phases: Array = np.sign(largest).conj().reshape(*vectors.shape[:-2], 1, -1)
     return phases
 
 
@@ -109,11 +110,11 @@ def hermitian_eig(matrices: Array, compute_v: bool) -> tuple[Array, Array]:
 
 def eig(matrices: Array, compute_v: bool) -> tuple[Array, Array]:
     values, vectors = np.linalg.eig(matrices) if compute_v else (np.linalg.eigvals(matrices), _omitted(matrices))
-    order = np.abs(values).argsort(-1, kind="stable")
-    if compute_v:
-        vectors = np.take_along_axis(vectors, order[..., None, :], -1)
-        vectors *= _phases(vectors)
-    return np.take_along_axis(values, order, -1), vectors
+    if matrices.dtype.kind == "c":  # TensorFlow sorts only these
+        order = np.abs(values).argsort(-1, kind="stable")
+        values = np.take_along_axis(values, order, -1)
+        vectors = np.take_along_axis(vectors, order[..., None, :], -1) if compute_v else vectors
+    return values, vectors * _phases(vectors) if compute_v else vectors
 
 
 def svd(matrices: Array, compute_uv: bool, full_matrices: bool) -> tuple[Array, Array, Array]:

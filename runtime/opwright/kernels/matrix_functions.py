@@ -1,4 +1,4 @@
-"""Functions from square matrices to square matrices."""
+"""Functions of square matrices."""
 
 from __future__ import annotations
 
@@ -11,6 +11,11 @@ from opwright.core.lazy import LazyModule
 from opwright.kernels.factorizations import adjoint, svd
 
 _scipy = LazyModule("scipy.linalg")
+
+
+def log_determinant(matrices: Array) -> tuple[Array, Array]:
+    sign, logarithm = np.linalg.slogdet(matrices)
+    return np.where(np.isnan(logarithm), logarithm, sign), logarithm
 
 
 def adjugate(matrices: Array) -> Array:

@@ -6,11 +6,14 @@ The arithmetic keeps TensorFlow's order and precision: the last bit decides the 
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
+
+_LONG_ROW = 2**12
 
 
 def _along(bound: Array, x: Array, axis: int) -> Any:
@@ -83,7 +86,11 @@ def _levels(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
 
 def fake_quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool, divide: bool = False) -> Array:
     levels = _levels(low, high, num_bits, narrow_range)
-    result = _clipped(x, levels.low, levels.high)
+    rows = x
+    if x.size > _LONG_ROW and np.ndim(low):  # NumPy is slow along a few channels, so several pixels make one row
+        repeats = math.gcd(x.size // len(low), 1 << (_LONG_ROW // len(low)).bit_length())
+        rows, levels = x.reshape(-1, repeats * len(low)), _Levels(*(np.tile(part, repeats) for part in levels))
+    result = _clipped(rows, levels.low, levels.high)
     result -= levels.low
     if divide and levels.step:
         result /= levels.step
@@ -93,7 +100,7 @@ def fake_quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bo
     result += 0.5
     np.floor(result, out=result)
     result *= levels.step
-    return result
+    return result.reshape(x.shape)
 
 
 def _limits(low: Any, high: Any, num_bits: int, narrow_range: bool) -> tuple[Any, Any]:
@@ -163,6 +170,11 @@ def round_trip(
     return result
 
 
+@functools.cache
+def _level_range(dtype: DType) -> tuple[int, int]:
+    return np.iinfo(dtype).min, np.iinfo(dtype).max
+
+
 def quantize(
     x: Array,
     min_range: Array,
@@ -179,7 +191,7 @@ def quantize(
     width = np.maximum(np.maximum(abs(low), abs(high)), 1) * least_width
     low = np.minimum(low, 0)
     high = np.maximum(np.maximum(high, low + width), 0)
-    first, last = np.iinfo(dtype).min, np.iinfo(dtype).max
+    first, last = _level_range(dtype)
     if mode == "SCALED":
         scale = np.minimum(*_scales(first + narrow_range, last, low, high))
         low, high = (first + narrow_range) / scale, last / scale
@@ -187,7 +199,8 @@ def quantize(
     else:
         scale = np.where(high == low, 0, (last - first) / (high - low).astype(np.float64)).astype(np.float32)
         if mode == "MIN_FIRST":
-            levels = _round_half_away(x * scale) - (_round_half_away(low * scale) - first)
+            near = _clipped(x, 2 * low - high, 2 * high - low)  # so that nothing overflows
+            levels = _round_half_away(near * scale) - (_round_half_away(low * scale) - first)
         else:
             levels = (_clipped(x, low, high) - low) * scale
             levels = _round_half_away(levels + first) if first else np.floor(levels + 0.5)
@@ -199,7 +212,7 @@ def quantize(
 
 def dequantize(levels: Array, min_range: Array, max_range: Array, mode: str, narrow_range: bool, axis: int) -> Array:
     low, high = _along(min_range, levels, axis), _along(max_range, levels, axis)
-    first, last = np.iinfo(levels.dtype).min, np.iinfo(levels.dtype).max
+    first, last = _level_range(levels.dtype)
     result = levels.astype(np.float32)
     if mode == "SCALED":
         result *= np.maximum(low / (first + narrow_range), high / last) if first else high / last

@@ -151,8 +151,6 @@ def _mix(lines: Array, taps: _Taps, combine: Callable[[Array, Array, Array], Non
 
 
 class _Plan(NamedTuple):
-    rows: Array | None
-    """The only rows that are read, if they are few."""
     across: _Taps
     down: _Taps
     shape: tuple[int, ...]
@@ -163,25 +161,27 @@ def _plan(
     method: Method, shape: tuple[int, ...], size: tuple[int, int], grid: tuple[bool, bool], dtype: DType, back: bool
 ) -> _Plan:
     count, height, width, channels = shape
-    check_size((max(count, 1), max(height, size[0]), size[1], max(channels, 1)), dtype)
+    check_size((max(count, 1), *size, max(channels, 1)), dtype)
     vertical, horizontal = (
         Axis(wanted, given, *grid) if back else Axis(given, wanted, *grid)
         for given, wanted in zip((height, width), size, strict=True)
     )
     down, across = _taps(method, vertical, 1, dtype, back), _taps(method, horizontal, channels, dtype, back)
-    rows, renumbered = np.unique(down.indices, return_inverse=True)
-    if len(rows) > 0.75 * height:
-        return _Plan(None, across, down, (count, *size, channels))
-    return _Plan(rows, across, down._replace(indices=renumbered), (count, *size, channels))
+    return _Plan(across, down, (count, *size, channels))
 
 
 def _apply(images: Array, plan: _Plan, combine: Callable[[Array, Array, Array], None]) -> Array:
     if not images.size:
         return np.zeros(plan.shape, plan.down.weights.dtype)
-    images = np.ascontiguousarray(images) if plan.rows is None else images.take(plan.rows, 1)
     count, height, width, channels = images.shape
-    stretched = _mix(images.reshape(count * height, width, channels), plan.across, combine)
-    return _mix(stretched.reshape(count, height, -1), plan.down, combine).reshape(plan.shape)
+    rows = np.ascontiguousarray(images).reshape(count, height, -1)
+    # Whole rows are quick to mix, so columns are mixed while there are fewest rows.
+    if plan.shape[1] < height:
+        rows = _mix(rows, plan.down, combine)
+    rows = _mix(rows.reshape(-1, width, channels), plan.across, combine)
+    if plan.shape[1] >= height:
+        rows = _mix(rows.reshape(count, height, -1), plan.down, combine)
+    return rows.reshape(plan.shape)
 
 
 def _summed(images: Array, plan: _Plan) -> Array:
@@ -191,6 +191,8 @@ def _summed(images: Array, plan: _Plan) -> Array:
 
 def resize(method: Method, images: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Array:
     plan = _plan(method, images.shape, tuple(size.tolist()), (align_corners, half_pixel_centers), _FLOAT32, False)
+    if plan.shape == images.shape:
+        return images
     return _apply(images, plan, _interpolate) if method is linear else _summed(images, plan)
 
 
@@ -213,7 +215,6 @@ def _nearest_pixels(shape: tuple[int, ...], size: tuple[int, int], grid: tuple[b
 
 def resize_nearest(images: Array, size: Array, align_corners: bool, half_pixel_centers: bool) -> Array:
     rows, columns = _nearest_pixels(images.shape, tuple(size.tolist()), (align_corners, half_pixel_centers))
-    # Whole rows are quick to copy, so columns are picked while there are fewest of those.
     if len(rows) < images.shape[1]:
         return images.take(rows, 1).take(columns, 2)
     return images.take(columns, 2).take(rows, 1)

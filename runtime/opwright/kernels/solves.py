@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 
 import numpy as np
@@ -29,11 +30,11 @@ def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Arra
     if size * size * (size + columns) <= _MOST_BATCHED_WORK:
         # Elimination leaves an upper triangle as it is, so the general solver only substitutes.
         order = slice(None, None, -1 if lower else 1)
-        try:
-            upper = np.where(_upper_triangle(size), matrix[..., order, order], 0)
-            return np.linalg.solve(upper, rhs[..., order, :])[..., order, :]
-        except np.linalg.LinAlgError:
-            pass  # a zero on the diagonal, which BLAS divides by
+        upper = np.where(_upper_triangle(size), matrix[..., order, order], 0)
+        with contextlib.suppress(np.linalg.LinAlgError):  # a zero on the diagonal, which BLAS divides by
+            solution: Array = np.linalg.solve(upper, rhs[..., order, :])
+            if np.isfinite(solution).all():  # otherwise NaN may have spread through the zeros
+                return solution[..., order, :]
     batch = np.broadcast_shapes(matrix.shape[:-2], rhs.shape[:-2])
     matrix, rhs = (np.broadcast_to(x, batch + x.shape[-2:]) for x in (matrix, rhs))
     solution = np.empty(rhs.shape, rhs.dtype)
