@@ -541,7 +541,7 @@ DEPTH_TO_SPACE = rt.Op(
 )
 
 
-# Dequantize, defined at array/quantization.yaml:257
+# Dequantize, defined at array/quantization.yaml:258
 @rt.quiet
 def dequantize_kernel(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
     return _quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
@@ -561,7 +561,7 @@ def dequantize_shape(input: Any, min_range: Any, max_range: Any, mode: Any, narr
 DEQUANTIZE = rt.Op(
     name="Dequantize",
     category="array",
-    location="array/quantization.yaml:257",
+    location="array/quantization.yaml:258",
     inputs=(rt.Argument("input", "T"), rt.Argument("min_range", "float32"), rt.Argument("max_range", "float32")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -801,7 +801,7 @@ EXPAND_DIMS = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:86
+# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:87
 @rt.quiet
 def fake_quant_with_min_max_args_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _quantization.fake_quantize(inputs, min, max, num_bits, narrow_range)
@@ -821,7 +821,7 @@ def fake_quant_with_min_max_args_shape(inputs: Any, min: Any, max: Any, num_bits
 FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
     name="FakeQuantWithMinMaxArgs",
     category="array",
-    location="array/quantization.yaml:86",
+    location="array/quantization.yaml:87",
     inputs=(rt.Argument("inputs", "float32"),),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(
@@ -843,7 +843,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:130
+# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:131
 @rt.quiet
 def fake_quant_with_min_max_args_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _quantization.passed(gradients, inputs, min, max, num_bits, narrow_range)
@@ -864,7 +864,7 @@ def fake_quant_with_min_max_args_gradient_shape(gradients: Any, inputs: Any, min
 FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxArgsGradient",
     category="array",
-    location="array/quantization.yaml:130",
+    location="array/quantization.yaml:131",
     inputs=(rt.Argument("gradients", "float32"), rt.Argument("inputs", "float32")),
     outputs=(rt.Argument("backprops", "float32"),),
     attrs=(
@@ -887,7 +887,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:104
+# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:105
 @rt.quiet
 def fake_quant_with_min_max_vars_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _quantization.fake_quantize(inputs, min, max, num_bits, narrow_range, divide=True)
@@ -908,7 +908,7 @@ def fake_quant_with_min_max_vars_shape(inputs: Any, min: Any, max: Any, num_bits
 FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
     name="FakeQuantWithMinMaxVars",
     category="array",
-    location="array/quantization.yaml:104",
+    location="array/quantization.yaml:105",
     inputs=(rt.Argument("inputs", "float32"), rt.Argument("min", "float32"), rt.Argument("max", "float32")),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
@@ -926,7 +926,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:149
+# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:150
 class FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
     backprops_wrt_input: rt.Array
     backprop_wrt_min: rt.Array
@@ -962,7 +962,7 @@ def fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape(gradients: Any,
 FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxVarsGradient",
     category="array",
-    location="array/quantization.yaml:149",
+    location="array/quantization.yaml:150",
     inputs=(
         rt.Argument("gradients", "float32"),
         rt.Argument("inputs", "float32"),
@@ -991,7 +991,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:118
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:119
 @rt.quiet
 def fake_quant_with_min_max_vars_per_channel_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _quantization.fake_quantize(inputs, min, max, num_bits, narrow_range)
@@ -1013,7 +1013,7 @@ def fake_quant_with_min_max_vars_per_channel_shape(inputs: Any, min: Any, max: A
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
     name="FakeQuantWithMinMaxVarsPerChannel",
     category="array",
-    location="array/quantization.yaml:118",
+    location="array/quantization.yaml:119",
     inputs=(rt.Argument("inputs", "float32"), rt.Argument("min", "float32"), rt.Argument("max", "float32")),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
@@ -1032,7 +1032,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:162
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:163
 class FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
     backprops_wrt_input: rt.Array
     backprop_wrt_min: rt.Array
@@ -1069,7 +1069,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape(gra
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxVarsPerChannelGradient",
     category="array",
-    location="array/quantization.yaml:162",
+    location="array/quantization.yaml:163",
     inputs=(
         rt.Argument("gradients", "float32"),
         rt.Argument("inputs", "float32"),
@@ -2110,7 +2110,7 @@ PREVENT_GRADIENT = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV2, defined at array/quantization.yaml:175
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:176
 @rt.quiet
 def quantize_and_dequantize_v2_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
@@ -2120,6 +2120,7 @@ def quantize_and_dequantize_v2_accepts(input: Any, input_min: Any, input_max: An
     return (
         (axis == -1 or 0 <= axis < input.ndim)
         and 0 < num_bits < 63 - signed_input
+        and (num_bits > 1 or not (signed_input and narrow_range))
         and (not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max)))
     )
 
@@ -2131,7 +2132,7 @@ def quantize_and_dequantize_v2_shape(input: Any, input_min: Any, input_max: Any,
 QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
     name="QuantizeAndDequantizeV2",
     category="array",
-    location="array/quantization.yaml:175",
+    location="array/quantization.yaml:176",
     inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2148,6 +2149,7 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
+        rt.Requirement("one signed bit with narrow_range leaves only the level zero", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: num_bits > 1 or not (signed_input and narrow_range)),
         rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))),
     ),
     shape=quantize_and_dequantize_v2_shape,
@@ -2157,7 +2159,7 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV4, defined at array/quantization.yaml:183
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:184
 @rt.quiet
 def quantize_and_dequantize_v4_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
@@ -2167,6 +2169,7 @@ def quantize_and_dequantize_v4_accepts(input: Any, input_min: Any, input_max: An
     return (
         (axis == -1 or 0 <= axis < input.ndim)
         and 0 < num_bits < 63 - signed_input
+        and (num_bits > 1 or not (signed_input and narrow_range))
         and (not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max)))
     )
 
@@ -2178,7 +2181,7 @@ def quantize_and_dequantize_v4_shape(input: Any, input_min: Any, input_max: Any,
 QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
     name="QuantizeAndDequantizeV4",
     category="array",
-    location="array/quantization.yaml:183",
+    location="array/quantization.yaml:184",
     inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2195,6 +2198,7 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
+        rt.Requirement("one signed bit with narrow_range leaves only the level zero", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: num_bits > 1 or not (signed_input and narrow_range)),
         rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))),
     ),
     shape=quantize_and_dequantize_v4_shape,
@@ -2204,7 +2208,7 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:192
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:193
 class QuantizeAndDequantizeV4GradOutput(NamedTuple):
     input_backprop: rt.Array
     input_min_backprop: rt.Array
@@ -2239,7 +2243,7 @@ def quantize_and_dequantize_v4_grad_input_max_backprop_shape(gradients: Any, inp
 QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     name="QuantizeAndDequantizeV4Grad",
     category="array",
-    location="array/quantization.yaml:192",
+    location="array/quantization.yaml:193",
     inputs=(
         rt.Argument("gradients", "T"),
         rt.Argument("input", "T"),
@@ -2267,7 +2271,7 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
 )
 
 
-# QuantizeV2, defined at array/quantization.yaml:223
+# QuantizeV2, defined at array/quantization.yaml:224
 class QuantizeV2Output(NamedTuple):
     output: rt.Array
     output_min: rt.Array
@@ -2302,7 +2306,7 @@ def quantize_v2_output_max_shape(input: Any, min_range: Any, max_range: Any, T: 
 QUANTIZE_V2 = rt.Op(
     name="QuantizeV2",
     category="array",
-    location="array/quantization.yaml:223",
+    location="array/quantization.yaml:224",
     inputs=(
         rt.Argument("input", "float32"),
         rt.Argument("min_range", "float32"),

@@ -145,15 +145,15 @@ DEPTH_TO_SPACE: rt.Gradient = (
 )
 
 
-# Dequantize, defined at array/quantization.yaml:257
+# Dequantize, defined at array/quantization.yaml:258
 def dequantize_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
-    rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:257", "opwright_ops.dequantize")
+    rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:258", "opwright_ops.dequantize")
 
 
 def dequantize_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
-    rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:257", "opwright_ops.dequantize")
+    rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:258", "opwright_ops.dequantize")
 
 
 DEQUANTIZE: rt.Gradient = (
@@ -226,7 +226,7 @@ EXPAND_DIMS: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:86
+# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:87
 def fake_quant_with_min_max_args_vjp_inputs(grad: Any, inputs: Any, outputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
@@ -236,7 +236,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:130
+# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:131
 def fake_quant_with_min_max_args_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, backprops: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
@@ -247,7 +247,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:104
+# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:105
 FAKE_QUANT_WITH_MIN_MAX_VARS: rt.Gradient = (
     rt.HandWritten(lambda: _quantization.fake_quantize),
     rt.HandWritten(lambda: _quantization.fake_quantize),
@@ -255,7 +255,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:149
+# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:150
 FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT: rt.Gradient = (
     rt.HandWritten(lambda: _quantization.fake_gradients),
     rt.HandWritten(lambda: _quantization.fake_gradients),
@@ -264,7 +264,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:118
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:119
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL: rt.Gradient = (
     rt.HandWritten(lambda: _quantization.fake_quantize_channels),
     rt.HandWritten(lambda: _quantization.fake_quantize_channels),
@@ -272,7 +272,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:162
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:163
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT: rt.Gradient = (
     rt.HandWritten(lambda: _quantization.fake_channel_gradients),
     rt.HandWritten(lambda: _quantization.fake_channel_gradients),
@@ -584,7 +584,7 @@ PREVENT_GRADIENT: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV2, defined at array/quantization.yaml:175
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:176
 def quantize_and_dequantize_v2_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return grad
 
@@ -596,7 +596,7 @@ QUANTIZE_AND_DEQUANTIZE_V2: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV4, defined at array/quantization.yaml:183
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:184
 def quantize_and_dequantize_v4_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _raw.QuantizeAndDequantizeV4Grad(grad, input, input_min, input_max, axis).input_backprop if range_given else grad
 
@@ -608,7 +608,7 @@ QUANTIZE_AND_DEQUANTIZE_V4: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:192
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:193
 def quantize_and_dequantize_v4_grad_vjp_gradients(grad: Any, gradients: Any, input: Any, input_min: Any, input_max: Any, input_backprop: Any, input_min_backprop: Any, input_max_backprop: Any, axis: Any) -> Any:
     return _raw.QuantizeAndDequantizeV4Grad(grad.input_backprop, input, input_min, input_max, axis).input_backprop
 
@@ -621,20 +621,20 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD: rt.Gradient = (
 )
 
 
-# QuantizeV2, defined at array/quantization.yaml:223
+# QuantizeV2, defined at array/quantization.yaml:224
 def quantize_v2_vjp_input(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `input`."""
-    rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:223", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:224", "opwright_ops.quantize_v2")
 
 
 def quantize_v2_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
-    rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:223", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:224", "opwright_ops.quantize_v2")
 
 
 def quantize_v2_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
-    rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:223", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:224", "opwright_ops.quantize_v2")
 
 
 QUANTIZE_V2: rt.Gradient = (

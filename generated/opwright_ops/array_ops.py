@@ -693,7 +693,7 @@ def dequantize(
     Examples:
         dequantize(np.array([0, 51, 255], "uint8"), 0.0, 5.0)  # [0.0, 1.0, 5.0]
 
-    Op `Dequantize`, defined at array/quantization.yaml:257.
+    Op `Dequantize`, defined at array/quantization.yaml:258.
     """
     if (
         type(input) is rt.ndarray
@@ -1032,7 +1032,7 @@ def fake_quant_with_min_max_args(
     Examples:
         fake_quant_with_min_max_args([-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 1.0, 3.0]
 
-    Op `FakeQuantWithMinMaxArgs`, defined at array/quantization.yaml:86.
+    Op `FakeQuantWithMinMaxArgs`, defined at array/quantization.yaml:87.
     """
     if (
         type(inputs) is rt.ndarray
@@ -1088,7 +1088,7 @@ def fake_quant_with_min_max_args_gradient(
     Examples:
         fake_quant_with_min_max_args_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 2.0, 0.0]
 
-    Op `FakeQuantWithMinMaxArgsGradient`, defined at array/quantization.yaml:130.
+    Op `FakeQuantWithMinMaxArgsGradient`, defined at array/quantization.yaml:131.
     """
     if (
         type(gradients) is rt.ndarray
@@ -1143,7 +1143,7 @@ def fake_quant_with_min_max_vars(
     Examples:
         fake_quant_with_min_max_vars([-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # [0.0, 1.0, 3.0]
 
-    Op `FakeQuantWithMinMaxVars`, defined at array/quantization.yaml:104.
+    Op `FakeQuantWithMinMaxVars`, defined at array/quantization.yaml:105.
     """
     if (
         type(inputs) is rt.ndarray
@@ -1201,7 +1201,7 @@ def fake_quant_with_min_max_vars_gradient(
     Examples:
         fake_quant_with_min_max_vars_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # backprops_wrt_input=[0.0, 2.0, 0.0], backprop_wrt_min=1.0, backprop_wrt_max=3.0
 
-    Op `FakeQuantWithMinMaxVarsGradient`, defined at array/quantization.yaml:149.
+    Op `FakeQuantWithMinMaxVarsGradient`, defined at array/quantization.yaml:150.
     """
     if (
         type(gradients) is rt.ndarray
@@ -1257,7 +1257,7 @@ def fake_quant_with_min_max_vars_per_channel(
     Examples:
         fake_quant_with_min_max_vars_per_channel([[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # [[1.0, 2.0], [3.0, 0.0]]
 
-    Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/quantization.yaml:118.
+    Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/quantization.yaml:119.
     """
     if (
         type(inputs) is rt.ndarray
@@ -1316,7 +1316,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     Examples:
         fake_quant_with_min_max_vars_per_channel_gradient([[1.0, 2.0], [3.0, 4.0]], [[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # backprops_wrt_input=[[1.0, 2.0], [0.0, 0.0]], backprop_wrt_min=[0.0, 4.0], backprop_wrt_max=[3.0, 0.0]
 
-    Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/quantization.yaml:162.
+    Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/quantization.yaml:163.
     """
     if (
         type(gradients) is rt.ndarray
@@ -2693,12 +2693,13 @@ def quantize_and_dequantize_v2(
     Requires:
         axis must be -1 or an axis of the input
         num_bits must lie between 1 and 61, or 62 if unsigned
+        one signed bit with narrow_range leaves only the level zero
         input_min and input_max must be scalars, or have one element for each slice along `axis`
 
     Examples:
         quantize_and_dequantize_v2([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
 
-    Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:175.
+    Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:176.
     """
     if (
         type(input) is rt.ndarray
@@ -2763,12 +2764,13 @@ def quantize_and_dequantize_v4(
     Requires:
         axis must be -1 or an axis of the input
         num_bits must lie between 1 and 61, or 62 if unsigned
+        one signed bit with narrow_range leaves only the level zero
         input_min and input_max must be scalars, or have one element for each slice along `axis`
 
     Examples:
         quantize_and_dequantize_v4([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
 
-    Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:183.
+    Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:184.
     """
     if (
         type(input) is rt.ndarray
@@ -2832,7 +2834,7 @@ def quantize_and_dequantize_v4_grad(
     Examples:
         quantize_and_dequantize_v4_grad([1.0, 2.0], [0.5, 3.0], 0.0, 1.0)  # input_backprop=[1.0, 0.0], input_min_backprop=0.0, input_max_backprop=0.0
 
-    Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:192.
+    Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:193.
     """
     if (
         type(gradients) is rt.ndarray
@@ -2898,7 +2900,7 @@ def quantize_v2(
     Examples:
         quantize_v2([0.0, 1.0, 6.0], 0.0, 5.0, T="quint8")  # output=[0, 51, 255], output_min=0.0, output_max=5.0
 
-    Op `QuantizeV2`, defined at array/quantization.yaml:223.
+    Op `QuantizeV2`, defined at array/quantization.yaml:224.
     """
     if (
         type(input) is rt.ndarray

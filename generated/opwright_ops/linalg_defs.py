@@ -110,7 +110,7 @@ EIG = rt.Op(
     shape=(eig_e_shape, eig_v_shape),
     gradient=lambda: _gradients.EIG,
     batching=eig_batching,
-    examples=lambda: (rt.Example({"input": [[3.0, 1.0], [0.0, 2.0]], "Tout": "complex128", "compute_v": False}, {"e": [(2+0j), (3+0j)], "v": []}),),
+    examples=lambda: (rt.Example({"input": [[3.0, 1.0], [0.0, 2.0]], "Tout": "complex128", "compute_v": False}, {"e": [(3+0j), (2+0j)], "v": []}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, -1.0]]]}}],
     result_type=EigOutput,
 )
@@ -165,7 +165,7 @@ class LogMatrixDeterminantOutput(NamedTuple):
 
 @rt.quiet
 def log_matrix_determinant_kernel(input: Any) -> Any:
-    return np.linalg.slogdet(input)
+    return _functions.log_determinant(input)
 
 
 def log_matrix_determinant_accepts(input: Any) -> Any:

@@ -70,7 +70,7 @@ def eig(
         compute_v (bool): If false, `v` is left empty, which is faster.
 
     Returns:
-        e (Tout): The eigenvalues, in ascending order of magnitude.
+        e (Tout): The eigenvalues: by ascending magnitude for a complex input, and in no set order for a real one.
         v (Tout): The eigenvectors, as columns.
 
     Dtypes:
@@ -81,7 +81,7 @@ def eig(
         Tout must be the complex dtype as precise as the input
 
     Examples:
-        eig([[3.0, 1.0], [0.0, 2.0]], Tout="complex128", compute_v=False)  # e=[(2+0j), (3+0j)], v=[]
+        eig([[3.0, 1.0], [0.0, 2.0]], Tout="complex128", compute_v=False)  # e=[(3+0j), (2+0j)], v=[]
 
     Op `Eig`, defined at linalg/factorizations.yaml:113.
     """

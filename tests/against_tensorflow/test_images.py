@@ -45,9 +45,13 @@ def test_crops(size, draw):
     where = {"boxes": boxes, "box_ind": np.arange(40, dtype=np.int32) % 3}
     for method in ("bilinear", "nearest"):
         assert_agrees("CropAndResize", image=image, crop_size=size, method=method, extrapolation_value=-1.0, **where)
-        assert_agrees(
-            "CropAndResizeGradImage", 1e-4, grads=grads, image_size=image.shape, T="float32", method=method, **where
-        )
+        # TensorFlow's threads lose updates where boxes share pixels, so it gets one box at a time.
+        call = {"image_size": image.shape, "T": "float32", "method": method}
+        each = [
+            tf.raw_ops.CropAndResizeGradImage(grads=grads[[i]], boxes=boxes[[i]], box_ind=[i % 3], **call)
+            for i in range(len(boxes))
+        ]
+        np.testing.assert_allclose(raw.CropAndResizeGradImage(grads, **where, **call), np.sum(each, 0), 1e-4, 1e-5)
     assert_agrees("CropAndResizeGradBoxes", 1e-3, grads=grads, image=image, **where)
 
 

@@ -75,5 +75,9 @@ def test_quantize_and_dequantize(dtype):
         call = {"input": VALUES.astype(dtype), "input_min": low.astype(dtype), "input_max": high.astype(dtype)}
         call |= {"signed_input": signed, "num_bits": bits, "range_given": given, "round_mode": rounding}
         call |= {"narrow_range": narrow, "axis": axis}
-        ours, theirs = raw.QuantizeAndDequantizeV2(**call), tf.raw_ops.QuantizeAndDequantizeV2(**call)
-        np.testing.assert_allclose(ours, theirs, 1e-6)
+        ours = raw.QuantizeAndDequantizeV2(**call)
+        if given and axis == 1:  # TensorFlow refuses a given range for each slice, so it gets one slice
+            call |= {"input": call["input"][:, 2], "axis": -1}
+            call |= {end: call[end][2] for end in ("input_min", "input_max")}
+            ours = ours[:, 2]
+        np.testing.assert_allclose(ours, tf.raw_ops.QuantizeAndDequantizeV2(**call), 1e-6)

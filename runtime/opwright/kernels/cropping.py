@@ -109,7 +109,7 @@ def image_gradient(grads: Array, boxes: Array, box_ind: Array, image_shape: tupl
     if whole is None:
         return np.zeros(image_shape, grads.dtype)
     inside = np.flatnonzero(~whole.outside)
-    weights = np.ones((), grads.dtype)
+    weights: Array = np.ones((), grads.dtype)
     if method != "nearest":
         weights = np.array([1 - whole.down, whole.down])[:, None] * np.array([1 - whole.across, whole.across])
         weights = weights[..., 0]

@@ -119,7 +119,7 @@ def eig(matrices: Array, compute_v: bool) -> tuple[Array, Array]:
 
 def svd(matrices: Array, compute_uv: bool, full_matrices: bool) -> tuple[Array, Array, Array]:
     if not np.isfinite(matrices).all():  # on which LAPACK fails, or never returns
-        is_finite = np.isfinite(matrices).all((-2, -1))
+        is_finite = np.asarray(np.isfinite(matrices).all((-2, -1)))
         results = svd(np.where(is_finite[..., None, None], matrices, 0), compute_uv, full_matrices)
         for result in results if compute_uv else results[:1]:
             result[~is_finite] = np.nan

@@ -58,10 +58,10 @@ def _without_spare_columns(basis: Any, cotangent: Any, paired: Any) -> tuple[Any
 
 def qr(grad: Cotangents, matrix: Any, q: Any, r: Any, full_matrices: bool) -> Any:
     of_q, of_r = grad.q, grad.r
-    rows, columns = (None, None) if matrix.shape is None else matrix.shape[-2:]
-    is_known = rows is not None and columns is not None
+    rows, columns = shape(matrix)[-2], shape(matrix)[-1]
+    is_known = isinstance(rows, int) and isinstance(columns, int)
     if full_matrices:
-        paired = min(rows, columns) if is_known else raw.Minimum(shape(matrix)[-2], shape(matrix)[-1])
+        paired = min(rows, columns) if is_known else raw.Minimum(rows, columns)
         if used(grad, "q"):
             _check_unique("Qr", q, paired, most_spare=int(q.dtype.kind != "c"))
         q, of_q = _without_spare_columns(q, of_q, paired)
