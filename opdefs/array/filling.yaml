@@ -46,7 +46,7 @@ ops:
       rank(dims) <= 1: dims must be a vector
       rank(value) == 0 or shape(value) == (1,): the value must be a scalar
     shape: flat(dims)
-    kernel: filling.fill(tuple(dims.ravel().tolist()), value.reshape(()))
+    kernel: filling.fill(tuple(dims.ravel().tolist()), value if rank(value) == 0 else value.reshape(()))
     gradient:
       value: unbroadcast(grad if rank(value) == 0 else ExpandDims(grad, 0), value)
     batching: rules.batched_broadcast(Reshape(value, shape(value)[:1]), dims)

@@ -102,7 +102,7 @@ ops:
       rank(concat_dim) == 0: the axis must be a scalar
       all(rank(item) == 1 for item in shape): each shape must be a vector
     shape: merge(*[shape(item) for item in shape])
-    kernel: joining.concat_offsets(shape, concat_dim.item())
+    kernel: joining.concat_offsets(tuple(value(shape)), concat_dim.item())
     examples:
       - {args: {concat_dim: 1, shape: [[2, 3], [2, 5], [2, 1]]}, returns: [[0, 0], [0, 3], [0, 8]]}
     samples:

@@ -17,7 +17,6 @@ ops:
       T: {type: dtype}
     requires:
       rank(axis) == 1: the axes must be a vector
-      all(-rank(tensor) <= at < rank(tensor) for at in axis): every axis must be in range
     shape: shape(tensor)
     kernel: tensor[reordering.reversing_index(rank(tensor), tuple(axis.tolist()))]
     gradient:

@@ -98,9 +98,9 @@ ops:
       Tidx: *index
     requires:
       rank(shape) == 1: the shape must be a vector
-      broadcast(shape(input), shape) == shape: the input must broadcast to the shape
-    shape: shape
-    kernel: shaping.broadcast_to(input, value(shape))
+      rank(input) <= size(shape): the shape must have at least as many axes as the input
+    shape: shaping.stretched(shape(input), shape)
+    kernel: shaping.broadcast_to(input, tuple(shape.tolist()))
     gradient:
       input: unbroadcast(grad, input)
     batching: rules.batched_broadcast(input, shape)
@@ -121,9 +121,8 @@ ops:
       Tmultiples: *index
     requires:
       shape(multiples) == (rank(input),): multiples must have one entry per axis
-      all(times >= 0 for times in multiples): multiples must not be negative
-    shape: tuple(shape(input)[axis] * multiples[axis] for axis in range(merge(shape(multiples), (rank(input),))[0]))
-    kernel: shaping.tile(input, multiples.tolist())
+    shape: shaping.tiled(shape(input), multiples)
+    kernel: shaping.tile(input, multiples)
     gradient:
       input: rules.tile_gradient(grad, input, multiples)
     batching: Tile(input, index_arrays.prefixed(1, multiples))
@@ -214,7 +213,7 @@ ops:
     requires: &two_shapes
       rank(s0) == 1 and rank(s1) == 1: both shapes must be vectors
     shape: (max(size(s0), size(s1)),)
-    kernel: broadcast(value(s0), value(s1))
+    kernel: np.array(shaping.broadcast(value(s0), value(s1)), T)
     examples:
       - {args: {s0: [2, 1], s1: [3]}, returns: [2, 3]}
     samples: &shape_pairs
@@ -229,7 +228,9 @@ ops:
       T: *index
     requires: *two_shapes
     shape: ((None,), (None,))
-    kernel: shaping.broadcast_axes(value(s0), value(s1))
+    kernel: |
+      first, second = shaping.broadcast_axes(value(s0), value(s1))
+      np.array(first, T), np.array(second, T)
     examples:
       - {args: {s0: [2, 3], s1: [3]}, returns: [[], [0]]}
     samples: *shape_pairs

@@ -14,6 +14,7 @@ from opwright.kernels.shaping import remembered
 # The axes of each layout, with the block's position (`yx`) first in space and then in depth.
 _AXES = {"NHWC": ("nhywxc", "nhwyxc"), "NCHW": ("nchywx", "nyxchw"), "NCHW_VECT_C": ("nchywxv", "nyxchwv")}
 _VECTOR = 4
+_QUICKER_AS_IT_IS = 1024
 
 
 def _divided(size: Any, divisor: Any, what: str) -> Any:
@@ -59,7 +60,12 @@ def depth_to_space(x: Array, block: int, layout: str) -> Array:
 
 
 def _rearranged(x: Array, split: list[int], order: list[int], shape: tuple[int, ...]) -> Array:
-    return x.reshape(split).transpose(order).reshape(shape)
+    parts = x.reshape(split)
+    if x.size > _QUICKER_AS_IT_IS and order[-1] == len(order) - 1 and x.flags.c_contiguous and not x.dtype.hasobject:
+        # NumPy is slow to copy many short runs, unless it takes each for one element.
+        runs = parts.view(f"V{split[-1] * x.itemsize}").transpose(order)
+        return runs.ravel().view(x.dtype).reshape(shape)
+    return parts.transpose(order).reshape(shape)
 
 
 def _check_blocks(blocks: Any) -> None:
@@ -101,7 +107,8 @@ def _batch_plan(shape: tuple[int, ...], blocks: tuple[int, ...], margins: Any, t
 
 def space_to_batch(x: Array, blocks: tuple[int, ...], paddings: Any) -> Array:
     plan = _batch_plan(x.shape, blocks, paddings, True)
-    return _rearranged(pad(x, np.array([(0, 0), *paddings] + [(0, 0)] * (x.ndim - 1 - len(blocks)))), *plan)
+    widths = sum(paddings, (0, 0)) + (0, 0) * (x.ndim - 1 - len(blocks))
+    return _rearranged(pad(x, np.array(widths)), *plan)
 
 
 def batch_to_space(x: Array, blocks: tuple[int, ...], crops: Any) -> Array:

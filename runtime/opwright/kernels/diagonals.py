@@ -8,7 +8,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, flat, maximum, merge, minimum
-from opwright.kernels.filling import fill, zeros
+from opwright.kernels.filling import checked_zeros, fill, zeros
 from opwright.kernels.shaping import remembered
 
 _LARGEST_REMEMBERED_BAND = 256
@@ -98,7 +98,8 @@ def _write(matrices: Array, diagonals: Array, k: Any, align: str) -> Array:
 
 def build(diagonals: Array, k: Any, rows: int, columns: int, padding: Array | None, align: str) -> Array:
     shape = _matrix_shape(diagonals.shape, k, rows, columns)
-    return _write(fill(shape, zeros((), diagonals.dtype) if padding is None else padding), diagonals, k, align)
+    matrices = checked_zeros(shape, diagonals.dtype) if padding is None else fill(shape, padding)
+    return _write(matrices, diagonals, k, align)
 
 
 def replace(matrices: Array, diagonals: Array, k: Any, align: str) -> Array:
@@ -116,6 +117,7 @@ def extract(matrices: Array, k: Any, padding: Array, align: str) -> Array:
     return result
 
 
+@remembered
 def _band_mask(rows: int, columns: int, below: int, above: int) -> Array:
     # Each row is the one above it moved along by one, so all are views of one line.
     line = np.zeros(rows + columns, bool)
@@ -127,4 +129,6 @@ def band_part(matrices: Array, below: int, above: int) -> Array:
     if not matrices.size:
         return matrices
     rows, columns = matrices.shape[-2:]
-    return np.where(_band_mask(rows, columns, below, above), matrices, zeros((), matrices.dtype))
+    result = zeros(matrices.shape, matrices.dtype)
+    np.copyto(result, matrices, where=_band_mask(rows, columns, below, above))
+    return result

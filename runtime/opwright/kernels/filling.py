@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import STRING, Array, DType
-from opwright.core.shapes import check_size
 from opwright.core.values import Handle
+from opwright.kernels.shaping import check_size
 
 _QUICKER_TO_COMPARE = 2048
 
 
 def zeros(shape: tuple[int, ...], dtype: DType) -> Array:
-    return np.full(shape, b"", STRING) if dtype == STRING else np.zeros(shape, dtype)
+    return np.full(shape, b"", STRING) if dtype.kind == "O" else np.zeros(shape, dtype)
 
 
 def zeros_like(x: Any) -> Any:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, check_size, merge
+from opwright.core.shapes import Unknown, merge
 from opwright.kernels.filling import zeros
 from opwright.kernels.indices import check_indices, coordinates, in_bounds, row_numbers
-from opwright.kernels.shaping import from_front, remembered
+from opwright.kernels.shaping import check_size, from_front, remembered
 
 
 def gather_axes(params_rank: int, indices_rank: int, axis: int, batch_dims: int) -> tuple[int, int]:
@@ -45,6 +45,10 @@ def gather(params: Array, indices: Array, axis: int = 0, batch_dims: int = 0) ->
     if not batch:
         # `take` is the quicker, but would first copy the whole of an array that is not contiguous.
         return params.take(indices, axis) if params.flags.c_contiguous else params[(slice(None),) * axis + (indices,)]
+    if axis == batch and params.flags.c_contiguous and indices.size:  # one index is far quicker than a grid of them
+        starts = np.arange(0, total := math.prod(params.shape[: axis + 1]), params.shape[axis])
+        rows = indices + starts.reshape(indices.shape[:batch] + (1,) * (indices.ndim - batch))
+        return params.reshape((total, *params.shape[axis + 1 :])).take(rows, 0)
     picks = indices.ndim - batch
     grid = [
         np.arange(size).reshape((-1,) + (1,) * (axis + picks - 1 - at)) for at, size in enumerate(params.shape[:axis])

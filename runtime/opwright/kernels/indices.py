@@ -11,10 +11,14 @@ import numpy as np
 from opwright.core.dtypes import Array
 
 
+def _all_below(indices: Array, limit: int) -> bool:
+    # On a few elements, argmin is several times as quick as min.
+    return indices.item(indices.argmin()) >= 0 and indices.item(indices.argmax()) < limit  # type: ignore[no-any-return]
+
+
 def check_indices(indices: Array, limit: int, name: str = "indices") -> None:
     """Refuse any index outside `[0, limit)`."""
-    # On a few elements, argmin is several times as quick as min.
-    if indices.size and (indices.item(indices.argmin()) < 0 or indices.item(indices.argmax()) >= limit):
+    if indices.size and not _all_below(indices, limit):
         _refuse(name, indices, (indices < 0) | (indices >= limit), f"is not in [0, {limit})")
 
 
@@ -29,6 +33,8 @@ def row_numbers(indices: Array, shape: tuple[int, ...]) -> Array:
     depth = indices.shape[-1]
     if depth == 0 or indices.size == 0:
         return np.zeros(indices.shape[:-1], np.intp)
+    if depth == 1 and _all_below(indices, shape[0]):
+        return indices[..., 0]
     try:
         return np.asarray(np.ravel_multi_index([indices[..., axis] for axis in range(depth)], shape[:depth]))
     except ValueError:

@@ -43,8 +43,8 @@ def concatenated(shapes: Sequence[Any], axis: Any) -> Any:
     return common if isinstance(axis, Unknown) else resized(common, axis, sum(shape[axis] for shape in shapes))
 
 
-def concat_offsets(shapes: list[Array], axis: int) -> list[tuple[int, ...]]:
-    sizes = [tuple(shape.tolist()) for shape in shapes]
+@remembered
+def concat_offsets(sizes: tuple[tuple[int, ...], ...], axis: int) -> list[tuple[int, ...]]:
     origin = (0,) * len(concatenated(sizes, axis))
     starts = itertools.accumulate((shape[axis] for shape in sizes[:-1]), initial=0)
     return [resized(origin, axis, start) for start in starts]

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
-from opwright.core.shapes import Unknown, check_size
-from opwright.kernels.filling import zeros
-from opwright.kernels.shaping import remembered
+from opwright.core.shapes import Unknown, value_of
+from opwright.kernels.filling import fill, zeros
+from opwright.kernels.shaping import check_size, remembered
 
 _QUICKER_TO_FILL_ALL = 2**14
 
@@ -34,6 +34,9 @@ def unpadded(shape: Any, paddings: Any, mode: str) -> tuple[Any, ...]:
         raise ValueError(f"paddings {paddings} are wider than an array of shape {shape}")
     padded(inner, paddings, mode)
     return inner
+
+
+_unpadded = remembered(unpadded)
 
 
 @remembered
@@ -63,13 +66,12 @@ def pad(x: Array, paddings: Array, value: Array | None = None) -> Array:
     shape, interior, borders = _layout(x.shape, x.dtype, tuple(paddings.ravel().tolist()), None)
     if not borders:
         return x
-    result = np.empty(shape, x.dtype)
-    value = zeros((), x.dtype) if value is None else value
-    if result.size <= _QUICKER_TO_FILL_ALL:
-        result[...] = value
+    if x.size <= _QUICKER_TO_FILL_ALL:
+        result = zeros(shape, x.dtype) if value is None else fill(shape, value)
     else:
+        result = np.empty(shape, x.dtype)
         for border, _ in borders:
-            result[border] = value
+            result[border] = zeros((), x.dtype) if value is None else value
     result[interior] = x
     return result
 
@@ -85,7 +87,7 @@ def mirror_pad(x: Array, paddings: Array, mode: str) -> Array:
 
 def fold_borders(x: Array, paddings: Array, mode: str) -> Array:
     """The transpose of `mirror_pad`."""
-    inner = unpadded(x.shape, paddings.tolist(), mode)
+    inner = _unpadded(x.shape, value_of(paddings), mode)
     _, interior, borders = _layout(inner, x.dtype, tuple(paddings.ravel().tolist()), mode)
     result = x.copy()
     for border, image in reversed(borders):

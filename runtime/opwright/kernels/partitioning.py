@@ -34,14 +34,19 @@ def slice_shape(indices: list[Any], data: list[Any]) -> Any:
             if (positions.shape == values.shape[: positions.ndim]) is False:
                 raise ValueError(f"data of shape {values.shape} must start with its indices' shape, {positions.shape}")
             trailing.append(values.shape[positions.ndim :])
-    return trailing[0] if trailing and all((each == trailing[0]) is True for each in trailing) else merge(*trailing)
+    return merge(*trailing)
 
 
 def stitch(indices: list[Array], data: list[Array]) -> Array:
     length = max([item.item(item.argmax()) + 1 for item in indices if item.size] + [0])
-    result = checked_zeros((length, *slice_shape(indices, data)), data[0].dtype)
+    each = data[0].shape[indices[0].ndim :]
+    result = checked_zeros((length, *each), data[0].dtype)
     for positions, values in zip(indices, data, strict=True):
+        if values.shape != positions.shape + each:
+            raise ValueError(
+                f"data for indices of shape {positions.shape} must have shape {positions.shape + each}, got {values.shape}"
+            )
         check_indices(positions, length)
         # NumPy assigns in the order of memory, which is that of the elements only once they are raveled.
-        result[np.ravel(positions)] = values.reshape((positions.size, *result.shape[1:]))
+        result[positions.ravel()] = values.reshape((positions.size, *each))
     return result

@@ -8,8 +8,9 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, name_of
 from opwright.core.errors import MissingGradientError
-from opwright.core.shapes import Unknown, compatible, merge, with_unknowns
+from opwright.core.shapes import Unknown, merge, with_unknowns
 from opwright.core.values import Handle
+from opwright.kernels.shaping import remembered
 
 
 def copied(x: Any) -> Any:
@@ -31,9 +32,11 @@ def ensured(shape: Any, wanted: Any) -> Any:
         raise ValueError(f"expected shape {wanted}, got {shape}") from None
 
 
+_ensured = remembered(ensured)
+
+
 def ensure_shape(x: Any, wanted: Any) -> Any:
-    if not compatible(x.shape, wanted):
-        ensured(x.shape, wanted)
+    _ensured(x.shape, wanted)
     return x
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import flat
+from opwright.kernels.gathering import gather
 from opwright.kernels.indices import check_indices
 from opwright.kernels.shaping import from_front, remembered
 
@@ -24,10 +25,10 @@ def reverse_sequences(x: Array, lengths: Array, seq_dim: int, batch_dim: int) ->
     check_indices(lengths, x.shape[seq_dim] + 1, "seq_lengths")
     steps, ends = np.arange(x.shape[seq_dim]), lengths[:, None]
     sources = np.where(steps < ends, ends - 1 - steps, steps)
-    order = [batch_dim % x.ndim, seq_dim % x.ndim]
-    order += [axis for axis in range(x.ndim) if axis not in order]
-    result: Array = x.transpose(order)[np.arange(len(lengths))[:, None], sources]
-    return result.transpose([order.index(axis) for axis in range(x.ndim)])
+    if (batch_dim, seq_dim) == (0, 1):
+        return gather(x, sources, 1, 1)
+    axes = (batch_dim, seq_dim)
+    return np.moveaxis(gather(np.moveaxis(x, axes, (0, 1)), sources, 1, 1), (0, 1), axes)
 
 
 @remembered

@@ -17,7 +17,7 @@ def _groups_by_hashing(rows: Array) -> tuple[Any, Array]:
     numbers: dict[Any, int] = {}
     keys = rows.tolist() if rows.ndim == 1 else map(tuple, rows.tolist())
     groups = [numbers.setdefault(key, position) for position, key in enumerate(keys)]
-    firsts = np.array(list(numbers.values()), np.intp)
+    firsts = np.fromiter(numbers.values(), np.intp, len(numbers))
     return firsts, firsts.searchsorted(groups)
 
 

@@ -9,13 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, broadcast, check_size
+from opwright.core import shapes
+from opwright.core.dtypes import Array, DType
+from opwright.core.shapes import Unknown
 
 _QUICKER_TO_COPY = 4096
 
 remembered = functools.lru_cache(maxsize=1024)
 """For what a kernel works out from shapes and static inputs alone, since a program repeats the same few."""
+
+check_size = remembered(shapes.check_size)
+broadcast = remembered(shapes.broadcast)
 
 
 def from_front(axis: int, rank: int) -> int:
@@ -106,28 +110,52 @@ def transposed(shape: Any, perm: Any) -> tuple[Any, ...]:
     return tuple(Unknown() if isinstance(axis, Unknown) else shape[axis] for axis in perm)
 
 
+def stretched(shape: Any, wanted: Any) -> Any:
+    """`wanted`, with whatever more the shape that is broadcast to it tells."""
+    if isinstance(shape, Unknown) or isinstance(wanted, Unknown):
+        return wanted
+    firm = [size if (size != 1) is True else Unknown() for size in shape]
+    try:
+        return shapes.merge(wanted, (*wanted[: len(wanted) - len(shape)], *firm))
+    except ValueError:
+        raise ValueError(f"cannot broadcast shape {shape} to {wanted}") from None
+
+
 def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:
     if math.prod(shape) > _QUICKER_TO_COPY:
+        check_size(shape, x.dtype)
         return np.broadcast_to(x, shape)
     result = np.empty(shape, x.dtype)
     result[...] = x
     return result
 
 
+@remembered
 def broadcast_axes(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[list[int], ...]:
     rank = len(broadcast(first, second))
     padded = ((1,) * (rank - len(shape)) + shape for shape in (first, second))
     return tuple([axis for axis, size in enumerate(shape) if size == 1 and first != second] for shape in padded)
 
 
-def tile(x: Array, multiples: list[int]) -> Array:
-    shape = tuple([size * times for size, times in zip(x.shape, multiples, strict=True)])
-    check_size(shape, x.dtype)
+def tiled(shape: Any, multiples: Any) -> tuple[Any, ...]:
+    axes = range(len(shape if isinstance(multiples, Unknown) else multiples))
+    if any((multiples[axis] < 0) is True for axis in axes):
+        raise ValueError(f"multiples must not be negative, got {list(multiples)}")
+    return tuple(shape[axis] * multiples[axis] for axis in axes)
+
+
+@remembered
+def _tiling(shape: tuple[int, ...], multiples: tuple[int, ...], dtype: DType) -> tuple[Any, list[tuple[int, int]]]:
+    """The result's shape; and per axis to repeat, the number of slices so far and of copies of each."""
+    result = tiled(shape, multiples)
+    check_size(result, dtype)
+    return result, [(math.prod(result[:axis]), times) for axis, times in enumerate(multiples) if times != 1]
+
+
+def tile(x: Array, multiples: Array) -> Array:
+    shape, steps = _tiling(x.shape, tuple(multiples.tolist()), x.dtype)
     if 0 in shape:
         return np.empty(shape, x.dtype)
-    result, outer = x, 1
-    for axis, times in enumerate(multiples):
-        if times != 1:
-            result = result.reshape(outer, 1, -1).repeat(times, 1)
-        outer *= shape[axis]
-    return result.reshape(shape)
+    for slices, times in steps:
+        x = x.reshape(slices, -1).repeat(times, 0)
+    return x.reshape(shape)
