@@ -143,9 +143,9 @@ BITCAST = rt.Op(
 )
 
 
-# BroadcastArgs, defined at array/shapes.yaml:207
+# BroadcastArgs, defined at array/shapes.yaml:206
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
-    return rt.shapes.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1))
+    return np.array(_shaping.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
 
 def broadcast_args_accepts(s0: Any, s1: Any) -> Any:
@@ -162,7 +162,7 @@ def broadcast_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_ARGS = rt.Op(
     name="BroadcastArgs",
     category="array",
-    location="array/shapes.yaml:207",
+    location="array/shapes.yaml:206",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -177,14 +177,15 @@ BROADCAST_ARGS = rt.Op(
 )
 
 
-# BroadcastGradientArgs, defined at array/shapes.yaml:223
+# BroadcastGradientArgs, defined at array/shapes.yaml:222
 class BroadcastGradientArgsOutput(NamedTuple):
     r0: rt.Array
     r1: rt.Array
 
 
 def broadcast_gradient_args_kernel(s0: Any, s1: Any) -> Any:
-    return _shaping.broadcast_axes(rt.shapes.value_of(s0), rt.shapes.value_of(s1))
+    first, second = _shaping.broadcast_axes(rt.shapes.value_of(s0), rt.shapes.value_of(s1))
+    return (np.array(first, s0.dtype), np.array(second, s0.dtype))
 
 
 def broadcast_gradient_args_accepts(s0: Any, s1: Any) -> Any:
@@ -201,7 +202,7 @@ def broadcast_gradient_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_GRADIENT_ARGS = rt.Op(
     name="BroadcastGradientArgs",
     category="array",
-    location="array/shapes.yaml:223",
+    location="array/shapes.yaml:222",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"), rt.Argument("r1", "T")),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -219,18 +220,18 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
 
 # BroadcastTo, defined at array/shapes.yaml:89
 def broadcast_to_kernel(input: Any, shape: Any) -> Any:
-    return _shaping.broadcast_to(input, rt.shapes.value_of(shape))
+    return _shaping.broadcast_to(input, tuple(shape.tolist()))
 
 
 def broadcast_to_accepts(input: Any, shape: Any) -> Any:
     return (
         shape.ndim == 1
-        and rt.shapes.broadcast(input.shape, rt.shapes.value_of(shape)) == rt.shapes.value_of(shape)
+        and input.ndim <= shape.size
     )
 
 
 def broadcast_to_shape(input: Any, shape: Any) -> Any:
-    return rt.shapes.value_of(shape)
+    return _shaping.stretched(input.shape, rt.shapes.value_of(shape))
 
 
 def broadcast_to_batching(input: Any, shape: Any) -> Any:
@@ -250,7 +251,7 @@ BROADCAST_TO = rt.Op(
     kernel=broadcast_to_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda input, shape: shape.ndim == 1),
-        rt.Requirement("the input must broadcast to the shape", lambda input, shape: rt.shapes.broadcast(input.shape, rt.shapes.value_of(shape)) == rt.shapes.value_of(shape)),
+        rt.Requirement("the shape must have at least as many axes as the input", lambda input, shape: input.ndim <= shape.size),
     ),
     shape=broadcast_to_shape,
     gradient=lambda: _gradients.BROADCAST_TO,
@@ -331,7 +332,7 @@ CONCAT = rt.Op(
 
 # ConcatOffset, defined at array/joining.yaml:91
 def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
-    return _joining.concat_offsets(shape, concat_dim.item())
+    return _joining.concat_offsets(tuple(rt.shapes.value_of(shape)), concat_dim.item())
 
 
 def concat_offset_accepts(concat_dim: Any, shape: Any) -> Any:
@@ -406,7 +407,7 @@ CONCAT_V2 = rt.Op(
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:157
+# ConjugateTranspose, defined at array/shapes.yaml:156
 def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
     return np.conj(x).transpose(perm.tolist()) if rt.among(x.dtype, ("complex",)) else x.transpose(perm.tolist())
 
@@ -426,7 +427,7 @@ def conjugate_transpose_batching(x: Any, perm: Any) -> Any:
 CONJUGATE_TRANSPOSE = rt.Op(
     name="ConjugateTranspose",
     category="array",
-    location="array/shapes.yaml:157",
+    location="array/shapes.yaml:156",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -1101,7 +1102,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
 
 # Fill, defined at array/filling.yaml:35
 def fill_kernel(dims: Any, value: Any) -> Any:
-    return _filling.fill(tuple(dims.ravel().tolist()), value.reshape(()))
+    return _filling.fill(tuple(dims.ravel().tolist()), value if value.ndim == 0 else value.reshape(()))
 
 
 def fill_accepts(dims: Any, value: Any) -> Any:
@@ -1142,7 +1143,7 @@ FILL = rt.Op(
 )
 
 
-# Gather, defined at array/gathering.yaml:39
+# Gather, defined at array/gathering.yaml:40
 def gather_kernel(params: Any, indices: Any, validate_indices: Any) -> Any:
     return _gathering.gather(params, indices)
 
@@ -1156,13 +1157,13 @@ def gather_shape(params: Any, indices: Any, validate_indices: Any) -> Any:
 
 
 def gather_batching(params: Any, indices: Any, validate_indices: Any) -> Any:
-    return _raw.GatherV2(params, indices, 1, 1)
+    return _rules_module.batched_gather(params, indices, 0, 0)
 
 
 GATHER = rt.Op(
     name="Gather",
     category="array",
-    location="array/gathering.yaml:39",
+    location="array/gathering.yaml:40",
     inputs=(rt.Argument("params", "Tparams"), rt.Argument("indices", "Tindices")),
     outputs=(rt.Argument("output", "Tparams"),),
     attrs=(
@@ -1170,6 +1171,7 @@ GATHER = rt.Op(
         rt.Attr("Tparams", "dtype", inferred=True),
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
     ),
+    traits=("broadcasts_batch",),
     kernel=gather_kernel,
     requires=(
         rt.Requirement("params must have at least one axis", lambda params, indices, validate_indices: params.ndim >= 1),
@@ -1182,7 +1184,7 @@ GATHER = rt.Op(
 )
 
 
-# GatherNd, defined at array/gathering.yaml:60
+# GatherNd, defined at array/gathering.yaml:62
 def gather_nd_kernel(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
     return _gathering.gather_nd(params, indices, bad_indices_policy)
 
@@ -1200,13 +1202,13 @@ def gather_nd_shape(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
 
 
 def gather_nd_batching(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
-    return _raw.GatherNd(params, _rules_module.within_examples(indices), bad_indices_policy)
+    return _rules_module.batched_gather_nd(params, indices, bad_indices_policy)
 
 
 GATHER_ND = rt.Op(
     name="GatherNd",
     category="array",
-    location="array/gathering.yaml:60",
+    location="array/gathering.yaml:62",
     inputs=(rt.Argument("params", "Tparams"), rt.Argument("indices", "Tindices")),
     outputs=(rt.Argument("output", "Tparams"),),
     attrs=(
@@ -1214,6 +1216,7 @@ GATHER_ND = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
+    traits=("broadcasts_batch",),
     kernel=gather_nd_kernel,
     requires=(
         rt.Requirement("params and indices must have at least one axis", lambda params, indices, bad_indices_policy: params.ndim >= 1),
@@ -1242,7 +1245,7 @@ def gather_v2_shape(params: Any, indices: Any, axis: Any, batch_dims: Any) -> An
 
 
 def gather_v2_batching(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
-    return _raw.GatherV2(params, indices, _fx.shifted(axis), _fx.shifted(batch_dims))
+    return _rules_module.batched_gather(params, indices, axis, batch_dims)
 
 
 GATHER_V2 = rt.Op(
@@ -1261,6 +1264,7 @@ GATHER_V2 = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
         rt.Attr("Taxis", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("broadcasts_batch",),
     kernel=gather_v2_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda params, indices, axis, batch_dims: axis.ndim == 0),
@@ -1343,7 +1347,7 @@ IDENTITY_N = rt.Op(
 )
 
 
-# InvertPermutation, defined at array/reordering.yaml:100
+# InvertPermutation, defined at array/reordering.yaml:99
 def invert_permutation_kernel(x: Any) -> Any:
     return _reordering.invert_permutation(x)
 
@@ -1359,7 +1363,7 @@ def invert_permutation_shape(x: Any) -> Any:
 INVERT_PERMUTATION = rt.Op(
     name="InvertPermutation",
     category="array",
-    location="array/reordering.yaml:100",
+    location="array/reordering.yaml:99",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -2340,7 +2344,7 @@ QUANTIZE_V2 = rt.Op(
 )
 
 
-# Rank, defined at array/shapes.yaml:182
+# Rank, defined at array/shapes.yaml:181
 def rank_kernel(input: Any) -> Any:
     return input.ndim
 
@@ -2352,7 +2356,7 @@ def rank_shape(input: Any) -> Any:
 RANK = rt.Op(
     name="Rank",
     category="array",
-    location="array/shapes.yaml:182",
+    location="array/shapes.yaml:181",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2437,7 +2441,7 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
 )
 
 
-# Reverse, defined at array/reordering.yaml:31
+# Reverse, defined at array/reordering.yaml:30
 def reverse_kernel(tensor: Any, dims: Any) -> Any:
     return tensor[_reordering.reversing_index(tensor.ndim, tuple(dims.nonzero()[0].tolist()))]
 
@@ -2457,7 +2461,7 @@ def reverse_batching(tensor: Any, dims: Any) -> Any:
 REVERSE = rt.Op(
     name="Reverse",
     category="array",
-    location="array/reordering.yaml:31",
+    location="array/reordering.yaml:30",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("dims", "bool", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2473,7 +2477,7 @@ REVERSE = rt.Op(
 )
 
 
-# ReverseSequence, defined at array/reordering.yaml:52
+# ReverseSequence, defined at array/reordering.yaml:51
 def reverse_sequence_kernel(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
     return _reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
 
@@ -2494,7 +2498,7 @@ def reverse_sequence_shape(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim
 REVERSE_SEQUENCE = rt.Op(
     name="ReverseSequence",
     category="array",
-    location="array/reordering.yaml:52",
+    location="array/reordering.yaml:51",
     inputs=(rt.Argument("input", "T"), rt.Argument("seq_lengths", "Tlen")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2523,10 +2527,7 @@ def reverse_v2_kernel(tensor: Any, axis: Any) -> Any:
 
 
 def reverse_v2_accepts(tensor: Any, axis: Any) -> Any:
-    return (
-        axis.ndim == 1
-        and all(-tensor.ndim <= at < tensor.ndim for at in rt.shapes.value_of(axis))
-    )
+    return axis.ndim == 1
 
 
 def reverse_v2_shape(tensor: Any, axis: Any) -> Any:
@@ -2550,7 +2551,6 @@ REVERSE_V2 = rt.Op(
     kernel=reverse_v2_kernel,
     requires=(
         rt.Requirement("the axes must be a vector", lambda tensor, axis: axis.ndim == 1),
-        rt.Requirement("every axis must be in range", lambda tensor, axis: all(-tensor.ndim <= at < tensor.ndim for at in rt.shapes.value_of(axis))),
     ),
     shape=reverse_v2_shape,
     gradient=lambda: _gradients.REVERSE_V2,
@@ -2560,7 +2560,7 @@ REVERSE_V2 = rt.Op(
 )
 
 
-# Roll, defined at array/reordering.yaml:75
+# Roll, defined at array/reordering.yaml:74
 def roll_kernel(input: Any, shift: Any, axis: Any) -> Any:
     return _reordering.roll(input, rt.shapes.value_of(shift), rt.shapes.value_of(axis))
 
@@ -2584,7 +2584,7 @@ def roll_batching(input: Any, shift: Any, axis: Any) -> Any:
 ROLL = rt.Op(
     name="Roll",
     category="array",
-    location="array/reordering.yaml:75",
+    location="array/reordering.yaml:74",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("shift", "Tshift", static=True),
@@ -2691,7 +2691,7 @@ SHAPE = rt.Op(
 )
 
 
-# ShapeN, defined at array/shapes.yaml:168
+# ShapeN, defined at array/shapes.yaml:167
 def shape_n_kernel(input: Any, out_type: Any) -> Any:
     return [np.array(item.shape, out_type) for item in input]
 
@@ -2703,7 +2703,7 @@ def shape_n_shape(input: Any, out_type: Any) -> Any:
 SHAPE_N = rt.Op(
     name="ShapeN",
     category="array",
-    location="array/shapes.yaml:168",
+    location="array/shapes.yaml:167",
     inputs=(rt.Argument("input", "T", length="N"),),
     outputs=(rt.Argument("output", "out_type", length="N"),),
     attrs=(
@@ -2717,7 +2717,7 @@ SHAPE_N = rt.Op(
 )
 
 
-# Size, defined at array/shapes.yaml:194
+# Size, defined at array/shapes.yaml:193
 def size_kernel(input: Any, out_type: Any) -> Any:
     return input.size
 
@@ -2729,7 +2729,7 @@ def size_shape(input: Any, out_type: Any) -> Any:
 SIZE = rt.Op(
     name="Size",
     category="array",
-    location="array/shapes.yaml:194",
+    location="array/shapes.yaml:193",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -3469,18 +3469,15 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
 
 # Tile, defined at array/shapes.yaml:112
 def tile_kernel(input: Any, multiples: Any) -> Any:
-    return _shaping.tile(input, multiples.tolist())
+    return _shaping.tile(input, multiples)
 
 
 def tile_accepts(input: Any, multiples: Any) -> Any:
-    return (
-        multiples.shape == (input.ndim,)
-        and all(times >= 0 for times in rt.shapes.value_of(multiples))
-    )
+    return multiples.shape == (input.ndim,)
 
 
 def tile_shape(input: Any, multiples: Any) -> Any:
-    return tuple(input.shape[axis] * rt.shapes.value_of(multiples)[axis] for axis in range(rt.shapes.merge(multiples.shape, (input.ndim,))[0]))
+    return _shaping.tiled(input.shape, rt.shapes.value_of(multiples))
 
 
 def tile_batching(input: Any, multiples: Any) -> Any:
@@ -3500,7 +3497,6 @@ TILE = rt.Op(
     kernel=tile_kernel,
     requires=(
         rt.Requirement("multiples must have one entry per axis", lambda input, multiples: multiples.shape == (input.ndim,)),
-        rt.Requirement("multiples must not be negative", lambda input, multiples: all(times >= 0 for times in rt.shapes.value_of(multiples))),
     ),
     shape=tile_shape,
     gradient=lambda: _gradients.TILE,
@@ -3510,7 +3506,7 @@ TILE = rt.Op(
 )
 
 
-# Transpose, defined at array/shapes.yaml:135
+# Transpose, defined at array/shapes.yaml:134
 def transpose_kernel(x: Any, perm: Any) -> Any:
     return x.transpose(perm.tolist())
 
@@ -3530,7 +3526,7 @@ def transpose_batching(x: Any, perm: Any) -> Any:
 TRANSPOSE = rt.Op(
     name="Transpose",
     category="array",
-    location="array/shapes.yaml:135",
+    location="array/shapes.yaml:134",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -3861,7 +3857,7 @@ UPPER_BOUND = rt.Op(
 )
 
 
-# Where, defined at array/gathering.yaml:89
+# Where, defined at array/gathering.yaml:92
 def where_kernel(condition: Any) -> Any:
     return _gathering.where(condition)
 
@@ -3873,7 +3869,7 @@ def where_shape(condition: Any) -> Any:
 WHERE = rt.Op(
     name="Where",
     category="array",
-    location="array/gathering.yaml:89",
+    location="array/gathering.yaml:92",
     inputs=(rt.Argument("input", "T", parameter="condition"),),
     outputs=(rt.Argument("index", "int64"),),
     attrs=(rt.Attr("T", "dtype", default="bool", allowed=("number", "bool"), inferred=True),),

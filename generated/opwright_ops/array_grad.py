@@ -99,7 +99,7 @@ CONCAT_V2: rt.Gradient = (
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:157
+# ConjugateTranspose, defined at array/shapes.yaml:156
 def conjugate_transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.ConjugateTranspose(grad, _rules.inverse_permutation(perm))
 
@@ -292,7 +292,7 @@ FILL: rt.Gradient = (
 )
 
 
-# Gather, defined at array/gathering.yaml:39
+# Gather, defined at array/gathering.yaml:40
 def gather_vjp_params(grad: Any, params: Any, indices: Any, output: Any, validate_indices: Any) -> Any:
     return _rules_module.scattered_like(params, _raw.ExpandDims(indices, -1), grad)
 
@@ -303,7 +303,7 @@ GATHER: rt.Gradient = (
 )
 
 
-# GatherNd, defined at array/gathering.yaml:60
+# GatherNd, defined at array/gathering.yaml:62
 def gather_nd_vjp_params(grad: Any, params: Any, indices: Any, output: Any, bad_indices_policy: Any) -> Any:
     return _rules_module.scattered_like(params, indices, grad, bad_indices_policy)
 
@@ -655,7 +655,7 @@ RESHAPE: rt.Gradient = (
 )
 
 
-# Reverse, defined at array/reordering.yaml:31
+# Reverse, defined at array/reordering.yaml:30
 def reverse_vjp_tensor(grad: Any, tensor: Any, dims: Any, output: Any) -> Any:
     return _raw.Reverse(grad, dims)
 
@@ -666,7 +666,7 @@ REVERSE: rt.Gradient = (
 )
 
 
-# ReverseSequence, defined at array/reordering.yaml:52
+# ReverseSequence, defined at array/reordering.yaml:51
 def reverse_sequence_vjp_input(grad: Any, input: Any, seq_lengths: Any, output: Any, seq_dim: Any, batch_dim: Any) -> Any:
     return _raw.ReverseSequence(grad, seq_lengths, seq_dim, batch_dim)
 
@@ -688,7 +688,7 @@ REVERSE_V2: rt.Gradient = (
 )
 
 
-# Roll, defined at array/reordering.yaml:75
+# Roll, defined at array/reordering.yaml:74
 def roll_vjp_input(grad: Any, input: Any, shift: Any, axis: Any, output: Any) -> Any:
     return _raw.Roll(grad, _raw.Neg(_index_arrays.of(shift)), axis)
 
@@ -923,7 +923,7 @@ TILE: rt.Gradient = (
 )
 
 
-# Transpose, defined at array/shapes.yaml:135
+# Transpose, defined at array/shapes.yaml:134
 def transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.Transpose(grad, _rules.inverse_permutation(perm))
 

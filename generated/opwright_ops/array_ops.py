@@ -141,6 +141,7 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
 
     Op `Bitcast`, defined at array/identity.yaml:141.
     """
+    type = rt.as_dtype_if_valid(type)
     if (
         builtins.type(input) is rt.ndarray
         and isinstance(type, np.dtype)
@@ -178,7 +179,7 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
     Examples:
         broadcast_args([2, 1], [3])  # [2, 3]
 
-    Op `BroadcastArgs`, defined at array/shapes.yaml:207.
+    Op `BroadcastArgs`, defined at array/shapes.yaml:206.
     """
     if (
         type(s0) is rt.ndarray
@@ -225,7 +226,7 @@ def broadcast_gradient_args(
     Examples:
         broadcast_gradient_args([2, 3], [3])  # r0=[], r1=[0]
 
-    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:223.
+    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:222.
     """
     if (
         type(s0) is rt.ndarray
@@ -269,7 +270,7 @@ def broadcast_to(
 
     Requires:
         the shape must be a vector
-        the input must broadcast to the shape
+        the shape must have at least as many axes as the input
 
     Examples:
         broadcast_to([1, 2], [2, 2])  # [[1, 2], [1, 2]]
@@ -522,7 +523,7 @@ def conjugate_transpose(
     Examples:
         conjugate_transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `ConjugateTranspose`, defined at array/shapes.yaml:157.
+    Op `ConjugateTranspose`, defined at array/shapes.yaml:156.
     """
     perm = rt.as_indices(perm, np.int64)
     if (
@@ -695,6 +696,7 @@ def dequantize(
 
     Op `Dequantize`, defined at array/quantization.yaml:258.
     """
+    dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(input) is rt.ndarray
         and type(min_range) is rt.ndarray
@@ -1413,7 +1415,7 @@ def gather(
     Examples:
         gather([10, 20, 30], [2, 2, 0])  # [30, 30, 10]
 
-    Op `Gather`, defined at array/gathering.yaml:39.
+    Op `Gather`, defined at array/gathering.yaml:40.
     """
     if (
         type(params) is rt.ndarray
@@ -1465,7 +1467,7 @@ def gather_nd(
     Examples:
         gather_nd([[1, 2], [3, 4]], [[1, 0], [0, 1]])  # [3, 2]
 
-    Op `GatherNd`, defined at array/gathering.yaml:60.
+    Op `GatherNd`, defined at array/gathering.yaml:62.
     """
     if (
         type(params) is rt.ndarray
@@ -1650,7 +1652,7 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         invert_permutation([2, 0, 1])  # [1, 2, 0]
 
-    Op `InvertPermutation`, defined at array/reordering.yaml:100.
+    Op `InvertPermutation`, defined at array/reordering.yaml:99.
     """
     if (
         type(x) is rt.ndarray
@@ -1700,6 +1702,7 @@ def list_diff(
 
     Op `ListDiff`, defined at array/searching.yaml:91.
     """
+    out_idx = rt.as_dtype_if_valid(out_idx)
     if (
         type(x) is rt.ndarray
         and type(y) is rt.ndarray
@@ -1752,6 +1755,7 @@ def lower_bound(
 
     Op `LowerBound`, defined at array/searching.yaml:110.
     """
+    out_type = rt.as_dtype_if_valid(out_type)
     if (
         type(sorted_inputs) is rt.ndarray
         and type(values) is rt.ndarray
@@ -2902,6 +2906,7 @@ def quantize_v2(
 
     Op `QuantizeV2`, defined at array/quantization.yaml:224.
     """
+    T = rt.as_dtype_if_valid(T)
     if (
         type(input) is rt.ndarray
         and type(min_range) is rt.ndarray
@@ -2947,7 +2952,7 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         rank([[1, 2, 3]])  # 2
 
-    Op `Rank`, defined at array/shapes.yaml:182.
+    Op `Rank`, defined at array/shapes.yaml:181.
     """
     if (
         type(input) is rt.ndarray
@@ -3080,7 +3085,7 @@ def reverse(tensor: rt.Operand, dims: rt.Operand, *, name: str | None = None, de
     Examples:
         reverse([[1, 2], [3, 4]], [True, False])  # [[3, 4], [1, 2]]
 
-    Op `Reverse`, defined at array/reordering.yaml:31.
+    Op `Reverse`, defined at array/reordering.yaml:30.
     """
     if (
         type(tensor) is rt.ndarray
@@ -3132,7 +3137,7 @@ def reverse_sequence(
     Examples:
         reverse_sequence([[1, 2, 3], [4, 5, 0]], [3, 2], seq_dim=1)  # [[3, 2, 1], [5, 4, 0]]
 
-    Op `ReverseSequence`, defined at array/reordering.yaml:52.
+    Op `ReverseSequence`, defined at array/reordering.yaml:51.
     """
     if (
         type(input) is rt.ndarray
@@ -3173,7 +3178,6 @@ def reverse_v2(tensor: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
     Requires:
         the axes must be a vector
-        every axis must be in range
 
     Examples:
         reverse_v2([[1, 2], [3, 4]], [-1])  # [[2, 1], [4, 3]]
@@ -3230,7 +3234,7 @@ def roll(
     Examples:
         roll([1, 2, 3, 4], 1, 0)  # [4, 1, 2, 3]
 
-    Op `Roll`, defined at array/reordering.yaml:75.
+    Op `Roll`, defined at array/reordering.yaml:74.
     """
     shift = rt.as_indices(shift, np.int64)
     axis = rt.as_indices(axis, np.int64)
@@ -3335,6 +3339,7 @@ def shape(
 
     Op `Shape`, defined at array/shapes.yaml:9.
     """
+    out_type = rt.as_dtype_if_valid(out_type)
     if (
         type(input) is rt.ndarray
         and isinstance(out_type, np.dtype)
@@ -3375,8 +3380,9 @@ def shape_n(
     Examples:
         shape_n([[1, 2, 3], [[4], [5]]])  # [[3], [2, 1]]
 
-    Op `ShapeN`, defined at array/shapes.yaml:168.
+    Op `ShapeN`, defined at array/shapes.yaml:167.
     """
+    out_type = rt.as_dtype_if_valid(out_type)
     if (
         rt.are_alike(input)
         and isinstance(out_type, np.dtype)
@@ -3417,8 +3423,9 @@ def size(
     Examples:
         size([[1, 2, 3], [4, 5, 6]])  # 6
 
-    Op `Size`, defined at array/shapes.yaml:194.
+    Op `Size`, defined at array/shapes.yaml:193.
     """
+    out_type = rt.as_dtype_if_valid(out_type)
     if (
         type(input) is rt.ndarray
         and isinstance(out_type, np.dtype)
@@ -4392,7 +4399,6 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
 
     Requires:
         multiples must have one entry per axis
-        multiples must not be negative
 
     Examples:
         tile([[1, 2]], [2, 2])  # [[1, 2, 1, 2], [1, 2, 1, 2]]
@@ -4439,7 +4445,7 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
     Examples:
         transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `Transpose`, defined at array/shapes.yaml:135.
+    Op `Transpose`, defined at array/shapes.yaml:134.
     """
     perm = rt.as_indices(perm, np.int64)
     if (
@@ -4489,6 +4495,7 @@ def unique(
 
     Op `Unique`, defined at array/searching.yaml:47.
     """
+    out_idx = rt.as_dtype_if_valid(out_idx)
     if (
         type(x) is rt.ndarray
         and isinstance(out_idx, np.dtype)
@@ -4541,6 +4548,7 @@ def unique_v2(
     Op `UniqueV2`, defined at array/searching.yaml:67.
     """
     axis = rt.as_indices(axis, np.int64)
+    out_idx = rt.as_dtype_if_valid(out_idx)
     if (
         type(x) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -4591,6 +4599,7 @@ def unique_with_counts(
 
     Op `UniqueWithCounts`, defined at array/searching.yaml:57.
     """
+    out_idx = rt.as_dtype_if_valid(out_idx)
     if (
         type(x) is rt.ndarray
         and isinstance(out_idx, np.dtype)
@@ -4644,6 +4653,7 @@ def unique_with_counts_v2(
     Op `UniqueWithCountsV2`, defined at array/searching.yaml:79.
     """
     axis = rt.as_indices(axis, np.int64)
+    out_idx = rt.as_dtype_if_valid(out_idx)
     if (
         type(x) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -4794,6 +4804,7 @@ def upper_bound(
 
     Op `UpperBound`, defined at array/searching.yaml:118.
     """
+    out_type = rt.as_dtype_if_valid(out_type)
     if (
         type(sorted_inputs) is rt.ndarray
         and type(values) is rt.ndarray
@@ -4830,7 +4841,7 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
     Examples:
         where([[True, False], [False, True]])  # [[0, 0], [1, 1]]
 
-    Op `Where`, defined at array/gathering.yaml:89.
+    Op `Where`, defined at array/gathering.yaml:92.
     """
     if (
         type(condition) is rt.ndarray

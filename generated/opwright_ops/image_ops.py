@@ -320,6 +320,7 @@ def crop_and_resize_grad_image(
     Op `CropAndResizeGradImage`, defined at image/cropping.yaml:54.
     """
     image_size = rt.as_indices(image_size, np.int32)
+    T = rt.as_dtype_if_valid(T)
     if (
         type(grads) is rt.ndarray
         and type(boxes) is rt.ndarray

@@ -85,6 +85,7 @@ def eig(
 
     Op `Eig`, defined at linalg/factorizations.yaml:113.
     """
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         type(input) is rt.ndarray
         and type(compute_v) is bool
@@ -227,6 +228,7 @@ def lu(
 
     Op `Lu`, defined at linalg/factorizations.yaml:43.
     """
+    output_idx_type = rt.as_dtype_if_valid(output_idx_type)
     if (
         type(input) is rt.ndarray
         and isinstance(output_idx_type, np.dtype)

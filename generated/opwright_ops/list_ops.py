@@ -49,6 +49,7 @@ def empty_tensor_list(
     Op `EmptyTensorList`, defined at list/items.yaml:32.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         type(element_shape) is rt.ndarray
         and type(max_num_elements) is rt.ndarray
@@ -445,6 +446,7 @@ def tensor_list_reserve(
     Op `TensorListReserve`, defined at list/items.yaml:51.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         type(element_shape) is rt.ndarray
         and type(num_elements) is rt.ndarray

@@ -315,6 +315,7 @@ def angle(
 
     Op `Angle`, defined at math/complex.yaml:67.
     """
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and isinstance(Tout, np.dtype)
@@ -470,6 +471,7 @@ def arg_max(
     Op `ArgMax`, defined at math/reductions.yaml:145.
     """
     dimension = rt.as_indices(dimension, np.int64)
+    output_type = rt.as_dtype_if_valid(output_type)
     if (
         type(input) is rt.ndarray
         and type(dimension) is rt.ndarray
@@ -524,6 +526,7 @@ def arg_min(
     Op `ArgMin`, defined at math/reductions.yaml:157.
     """
     dimension = rt.as_indices(dimension, np.int64)
+    output_type = rt.as_dtype_if_valid(output_type)
     if (
         type(input) is rt.ndarray
         and type(dimension) is rt.ndarray
@@ -888,6 +891,7 @@ def batch_mat_mul_v3(
 
     Op `BatchMatMulV3`, defined at math/matmul.yaml:90.
     """
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         type(x) is rt.ndarray
         and type(y) is rt.ndarray
@@ -1082,6 +1086,7 @@ def cast(
 
     Op `Cast`, defined at math/casting.yaml:5.
     """
+    DstT = rt.as_dtype_if_valid(DstT)
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and isinstance(DstT, np.dtype)
@@ -1221,6 +1226,7 @@ def complex(
 
     Op `Complex`, defined at math/complex.yaml:15.
     """
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(real) is rt.ndarray or isinstance(real, rt.inexact))
         and (type(imag) is rt.ndarray or isinstance(imag, rt.inexact))
@@ -1271,6 +1277,7 @@ def complex_abs(
 
     Op `ComplexAbs`, defined at math/complex.yaml:77.
     """
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and isinstance(Tout, np.dtype)
@@ -2275,6 +2282,7 @@ def histogram_fixed_width(
     Op `HistogramFixedWidth`, defined at math/counting.yaml:63.
     """
     nbins = rt.as_indices(nbins, np.int32)
+    dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(values) is rt.ndarray
         and type(value_range) is rt.ndarray
@@ -2439,6 +2447,7 @@ def imag(
 
     Op `Imag`, defined at math/complex.yaml:57.
     """
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and isinstance(Tout, np.dtype)
@@ -3815,6 +3824,7 @@ def real(
 
     Op `Real`, defined at math/complex.yaml:47.
     """
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and isinstance(Tout, np.dtype)

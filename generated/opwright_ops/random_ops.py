@@ -295,6 +295,7 @@ def stateless_random_normal(
     Op `StatelessRandomNormal`, defined at random/stateless.yaml:57.
     """
     shape = rt.as_indices(shape, np.int64)
+    dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
         and type(seed) is rt.ndarray
@@ -352,6 +353,7 @@ def stateless_random_normal_v2(
     Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:102.
     """
     shape = rt.as_indices(shape, np.int64)
+    dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
         and type(key) is rt.ndarray
@@ -407,6 +409,7 @@ def stateless_random_uniform(
     Op `StatelessRandomUniform`, defined at random/stateless.yaml:50.
     """
     shape = rt.as_indices(shape, np.int64)
+    dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
         and type(seed) is rt.ndarray
@@ -588,6 +591,7 @@ def stateless_random_uniform_v2(
     Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:95.
     """
     shape = rt.as_indices(shape, np.int64)
+    dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
         and type(key) is rt.ndarray

@@ -272,6 +272,7 @@ def irfft(
     Op `IRFFT`, defined at spectral/fourier.yaml:89.
     """
     fft_length = rt.as_indices(fft_length, np.int32)
+    Treal = rt.as_dtype_if_valid(Treal)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
@@ -324,6 +325,7 @@ def irfft2d(
     Op `IRFFT2D`, defined at spectral/fourier.yaml:131.
     """
     fft_length = rt.as_indices(fft_length, np.int32)
+    Treal = rt.as_dtype_if_valid(Treal)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
@@ -377,6 +379,7 @@ def rfft(
     Op `RFFT`, defined at spectral/fourier.yaml:79.
     """
     fft_length = rt.as_indices(fft_length, np.int32)
+    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
@@ -430,6 +433,7 @@ def rfft2d(
     Op `RFFT2D`, defined at spectral/fourier.yaml:121.
     """
     fft_length = rt.as_indices(fft_length, np.int32)
+    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray

@@ -22,13 +22,14 @@ ops:
       Tparams: {type: dtype}
       Tindices: *index
       Taxis: {type: dtype, allowed: [int32, int64]}
+    traits: [broadcasts_batch]
     requires:
       rank(axis) == 0: the axis must be a scalar
     shape: gathering.gathered(shape(params), shape(indices), axis, batch_dims)
     kernel: gathering.gather(params, indices, axis.item(), batch_dims)
     gradient:
       params: rules.gather_gradient(grad, params, indices, axis, batch_dims)
-    batching: GatherV2(params, indices, shifted(axis), shifted(batch_dims))
+    batching: rules.batched_gather(params, indices, axis, batch_dims)
     examples:
       - {args: {params: [[1, 2, 3], [4, 5, 6]], indices: [2, 0], axis: 1}, returns: [[3, 1], [6, 4]]}
       - {args: {params: [[1, 2, 3], [4, 5, 6]], indices: [2, 0], axis: 1, batch_dims: 1}, returns: [3, 4]}
@@ -45,13 +46,14 @@ ops:
       validate_indices: {type: bool, default: true, description: "It has no effect: indices are always checked."}
       Tparams: {type: dtype}
       Tindices: *index
+    traits: [broadcasts_batch]
     requires:
       rank(params) >= 1: params must have at least one axis
     shape: shape(indices) + shape(params)[1:]
     kernel: gathering.gather(params, indices)
     gradient:
       params: rules.scattered_like(params, ExpandDims(indices, -1), grad)
-    batching: GatherV2(params, indices, 1, 1)
+    batching: rules.batched_gather(params, indices, 0, 0)
     examples:
       - {args: {params: [10, 20, 30], indices: [2, 2, 0]}, returns: [30, 30, 10]}
     samples:
@@ -72,6 +74,7 @@ ops:
         default: ""
         allowed: ["", DEFAULT, ERROR, IGNORE]
         description: With `IGNORE`, coordinates out of range give zeros. Otherwise they are an error.
+    traits: [broadcasts_batch]
     requires:
       rank(params) >= 1 and rank(indices) >= 1: params and indices must have at least one axis
       shape(indices)[-1] <= rank(params): an index can have at most one coordinate per axis of params
@@ -79,7 +82,7 @@ ops:
     kernel: gathering.gather_nd(params, indices, bad_indices_policy)
     gradient:
       params: rules.scattered_like(params, indices, grad, bad_indices_policy)
-    batching: GatherNd(params, rules.within_examples(indices), bad_indices_policy)
+    batching: rules.batched_gather_nd(params, indices, bad_indices_policy)
     examples:
       - {args: {params: [[1, 2], [3, 4]], indices: [[1, 0], [0, 1]]}, returns: [3, 2]}
     samples:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import inexact, inf, nan, ndarray
 
 from opwright.core import dispatch, shapes
-from opwright.core.conversion import all_as_indices, are_alike, are_ints, as_indices, from_literal
+from opwright.core.conversion import all_as_indices, are_alike, are_ints, as_dtype_if_valid, as_indices, from_literal
 from opwright.core.dtypes import Array, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
 from opwright.core.execution import LARGE, cast, cast_list
@@ -71,6 +71,7 @@ __all__ = [
     "are_ints",
     "array",
     "as_dtype",
+    "as_dtype_if_valid",
     "as_indices",
     "call",
     "cast",

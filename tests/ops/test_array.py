@@ -143,15 +143,15 @@ def test_large_borders_bands_and_one_hots_agree_with_numpy():
     np.testing.assert_array_equal(ops.one_hot(labels, 90, True, False, 1), labels[:, None] == np.arange(90)[:, None])
 
 
-def test_looking_up_a_shared_table_under_vmap_does_not_copy_it():
+def test_looking_up_a_shared_table_under_vmap_does_not_repeat_it():
     table, rows = np.ones((10_000, 16)), np.zeros((500, 3), np.int32)
-    lookup = ow.vmap(lambda example: ops.gather_v2(table, example, 0))
-    lookup(rows[:1])
+    gradient = ow.grad(lambda table: ops.sum(ow.vmap(lambda row: ops.gather_v2(table, row, 0))(rows), [0, 1, 2]))
+    assert gradient(table)[0, 0] == rows.size
     tracemalloc.start()
-    lookup(rows)
+    gradient(table)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < table.nbytes
+    assert peak < 4 * table.nbytes
 
 
 def test_strings_are_filled_with_the_empty_string():

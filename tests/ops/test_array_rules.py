@@ -128,3 +128,13 @@ UNRANKED = Spec(np.dtype("float32"))
 def test_shape_rule_keeps_what_is_known(name, inputs, attrs, expected):
     op = getattr(raw, name).op
     assert flatten(infer(op, tuple(inputs), with_defaults(op, attrs)))[-1].shape == expected
+
+
+@pytest.mark.parametrize("name", ["Gather", "GatherV2", "GatherNd"])
+@pytest.mark.parametrize("mapped", [["indices"], ["params", "indices"]])
+def test_vmap_over_indices_matches_a_loop(name, mapped):
+    for function, call, _ in valid_calls(name):
+        batches = [np.stack([call[key], call[key] // 2]) for key in mapped]
+        one = as_function_of(function, call, mapped)
+        expected = np.stack([one(*example)[0] for example in zip(*batches, strict=True)])
+        np.testing.assert_array_equal(ow.vmap(one)(*batches)[0], expected, strict=True)

@@ -43,6 +43,8 @@ class FunctionView:
         self.fits_one_line = len(f"def {self.name}({', '.join(self.parameters)}) -> {self.returns}:") <= _WIDEST_LINE
         self.conversions = self._index_conversions()
         self.guards = self._guards() if has_fast_path(op) else []
+        dtypes = [attr.parameter for attr in op.given_attrs if attr.type == "dtype" and self.guards]
+        self.conversions += [f"{name} = rt.as_dtype_if_valid({name})" for name in dtypes]
         self.fast_path = self._fast_path(is_one_numpy_call(op, analyses)) if self.guards else []
         inputs = tuple_of([argument.parameter for argument in op.inputs])
         attrs = ", ".join(f'"{attr.parameter}": {attr.parameter}' for attr in op.given_attrs)

@@ -221,6 +221,14 @@ def all_as_indices(values: tuple[Any, ...], dtype: type[np.integer[Any]]) -> Any
     return converted if are_alike(converted) else values
 
 
+def as_dtype_if_valid(value: Any) -> Any:
+    """So that a dtype given by its name or its class keeps to the fast path."""
+    try:
+        return value if value is None else as_dtype(value)
+    except (TypeError, ValueError):
+        return value  # `check_attrs` says what is wrong
+
+
 def _are_int_pairs(rows: Sequence[Any]) -> bool:
     return all(are_ints(row) and len(row) == 2 for row in rows)
 

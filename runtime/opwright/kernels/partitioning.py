@@ -43,9 +43,7 @@ def stitch(indices: list[Array], data: list[Array]) -> Array:
     result = checked_zeros((length, *each), data[0].dtype)
     for positions, values in zip(indices, data, strict=True):
         if values.shape != positions.shape + each:
-            raise ValueError(
-                f"data for indices of shape {positions.shape} must have shape {positions.shape + each}, got {values.shape}"
-            )
+            raise ValueError(f"expected data of shape {positions.shape + each} for its indices, got {values.shape}")
         check_indices(positions, length)
         # NumPy assigns in the order of memory, which is that of the elements only once they are raveled.
         result[positions.ravel()] = values.reshape((positions.size, *each))

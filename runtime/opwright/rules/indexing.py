@@ -52,6 +52,30 @@ def gather_gradient(grad: Any, params: Any, indices: Any, axis: Any, batch_dims:
     return raw.Transpose(total, inverse_permutation(order(1)))
 
 
+def _for_each_example(batch: Any, other: Any) -> Any:
+    """`batch`, repeated for the examples of `other` if it is a batch of one."""
+    if batch.shape[0] != 1:
+        return batch
+    return raw.BroadcastTo(batch, index_arrays.of([formulas.shape(other)[0], *formulas.shape(batch)[1:]]))
+
+
+def batched_gather(params: Any, indices: Any, axis: Any, batch_dims: int) -> Any:
+    """A table that the examples share is not repeated, or its gradient would hold a copy for each of them."""
+    axis, batch = gather_axes(len(params.shape) - 1, len(indices.shape) - 1, formulas.value(axis), batch_dims)
+    if not batch and indices.shape[0] == 1:
+        return raw.GatherV2(params, raw.Squeeze(indices, [0]), axis + 1)
+    if not batch and params.shape[0] == 1:
+        picked = raw.GatherV2(raw.Squeeze(params, [0]), indices, axis)
+        return raw.Transpose(picked, [axis, *range(axis), *range(axis + 1, len(picked.shape))]) if axis else picked
+    return raw.GatherV2(_for_each_example(params, indices), _for_each_example(indices, params), axis + 1, batch + 1)
+
+
+def batched_gather_nd(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
+    if params.shape[0] == 1:
+        return raw.GatherNd(raw.Squeeze(params, [0]), indices, bad_indices_policy)
+    return raw.GatherNd(params, within_examples(_for_each_example(indices, params)), bad_indices_policy)
+
+
 def _zeroed_unless(marks: Any, slices: Any) -> Any:
     """`marks` has the leading axes of `slices`."""
     added = index_arrays.of([formulas.rank(slices) - formulas.rank(marks)])

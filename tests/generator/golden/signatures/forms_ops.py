@@ -67,6 +67,7 @@ def magnitude(
 
     Op `Magnitude`, defined at forms.yaml:56.
     """
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         type(x) is rt.ndarray
         and isinstance(Tout, np.dtype)
