@@ -35,7 +35,7 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
     rules = {argument.name: rule for argument, rule in zip(op.inputs, op.gradient(), strict=True)}
     has_rules = op.bindings.gradient is not None or any(rules[name] is not None for name in rules.keys() - report.stubs)
     usable = [s for s in samples if _places(s.call, report) and any(map(is_continuous, s.outputs))]
-    if op.is_stateful or not usable:
+    if not usable or (op.is_stateful and not all(map(_is_repeatable, usable))):
         if has_rules and samples:
             why = "the op is stateful" if op.is_stateful else "no sample has both real or complex inputs and results"
             report.gap(f"derivatives: {why}")
@@ -78,6 +78,13 @@ def _function_of(call: Call, places: list[int]) -> Callable[..., list[Any]]:
         return [output for output in given.run() if is_continuous(output)]
 
     return function
+
+
+def _is_repeatable(sample: Sample) -> bool:
+    """Whether a stateful op acts as a function of its arrays here, as one that only checks or logs them does."""
+    if not all(map(is_array, [*sample.call.values, *sample.outputs])):
+        return False
+    return all(map(np.array_equal, sample.call.copy().run(), sample.outputs))
 
 
 def _check_rules_run(sample: Sample, report: Report) -> None:
