@@ -1245,7 +1245,7 @@ def gather_v2_shape(params: Any, indices: Any, axis: Any, batch_dims: Any) -> An
 
 
 def gather_v2_batching(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
-    return _rules_module.batched_gather(params, indices, axis, batch_dims)
+    return _rules_module.batched_gather(params, indices, _fx.value(axis), batch_dims)
 
 
 GATHER_V2 = rt.Op(

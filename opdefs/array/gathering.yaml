@@ -29,7 +29,7 @@ ops:
     kernel: gathering.gather(params, indices, axis.item(), batch_dims)
     gradient:
       params: rules.gather_gradient(grad, params, indices, axis, batch_dims)
-    batching: rules.batched_gather(params, indices, axis, batch_dims)
+    batching: rules.batched_gather(params, indices, value(axis), batch_dims)
     examples:
       - {args: {params: [[1, 2, 3], [4, 5, 6]], indices: [2, 0], axis: 1}, returns: [[3, 1], [6, 4]]}
       - {args: {params: [[1, 2, 3], [4, 5, 6]], indices: [2, 0], axis: 1, batch_dims: 1}, returns: [3, 4]}

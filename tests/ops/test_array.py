@@ -225,3 +225,13 @@ def test_a_good_call_does_not_clear_the_way_for_a_bad_one(call, good, bad, cause
     np.testing.assert_array_equal(call(good), call(good))
     with pytest.raises(ow.OpError, match=cause):
         call(bad)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "complex128"])
+def test_large_images_are_rearranged_as_their_examples_are(dtype):
+    images = np.random.default_rng(0).integers(99, size=(8, 4, 6, 12)).astype(dtype)
+    for move in (ops.space_to_depth, ops.depth_to_space):
+        np.testing.assert_array_equal(move(images, 2), np.concatenate([move(one[None], 2) for one in images]))
+    blocks = ops.space_to_batch(images, [[0, 0], [0, 0]], 2)
+    np.testing.assert_array_equal(blocks[8:16], images[:, ::2, 1::2])
+    np.testing.assert_array_equal(ops.batch_to_space(blocks, [[0, 0], [0, 0]], 2), images)

@@ -60,12 +60,12 @@ def depth_to_space(x: Array, block: int, layout: str) -> Array:
 
 
 def _rearranged(x: Array, split: list[int], order: list[int], shape: tuple[int, ...]) -> Array:
-    parts = x.reshape(split)
-    if x.size > _QUICKER_AS_IT_IS and order[-1] == len(order) - 1 and x.flags.c_contiguous and not x.dtype.hasobject:
+    if x.size > _QUICKER_AS_IT_IS and x.flags.c_contiguous and not x.dtype.hasobject:
         # NumPy is slow to copy many short runs, unless it takes each for one element.
-        runs = parts.view(f"V{split[-1] * x.itemsize}").transpose(order)
-        return runs.ravel().view(x.dtype).reshape(shape)
-    return parts.transpose(order).reshape(shape)
+        moved = max([place + 1 for place, axis in enumerate(order) if place != axis], default=0)
+        runs = x.ravel().view(f"V{math.prod(split[moved:]) * x.itemsize}").reshape(split[:moved])
+        return runs.transpose(order[:moved]).ravel().view(x.dtype).reshape(shape)
+    return x.reshape(split).transpose(order).reshape(shape)
 
 
 def _check_blocks(blocks: Any) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import flat
-from opwright.kernels.gathering import gather
 from opwright.kernels.indices import check_indices
 from opwright.kernels.shaping import from_front, remembered
 
@@ -22,13 +21,14 @@ def reversing_index(rank: int, axes: tuple[int, ...]) -> tuple[Any, ...]:
 
 
 def reverse_sequences(x: Array, lengths: Array, seq_dim: int, batch_dim: int) -> Array:
-    check_indices(lengths, x.shape[seq_dim] + 1, "seq_lengths")
-    steps, ends = np.arange(x.shape[seq_dim]), lengths[:, None]
-    sources = np.where(steps < ends, ends - 1 - steps, steps)
-    if (batch_dim, seq_dim) == (0, 1):
-        return gather(x, sources, 1, 1)
-    axes = (batch_dim, seq_dim)
-    return np.moveaxis(gather(np.moveaxis(x, axes, (0, 1)), sources, 1, 1), (0, 1), axes)
+    if (axes := (batch_dim, seq_dim)) != (0, 1):
+        return np.moveaxis(reverse_sequences(np.moveaxis(x, axes, (0, 1)), lengths, 1, 0), (0, 1), axes)
+    count, steps, *each = x.shape
+    check_indices(lengths, steps + 1, "seq_lengths")
+    places = np.arange(count * steps).reshape(count, steps)
+    starts = places[:, :1]
+    mirrored = (starts + starts + lengths[:, None] - 1) - places
+    return x.reshape((places.size, *each)).take(np.where(mirrored < starts, places, mirrored), 0)
 
 
 @remembered

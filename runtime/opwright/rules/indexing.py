@@ -59,9 +59,9 @@ def _for_each_example(batch: Any, other: Any) -> Any:
     return raw.BroadcastTo(batch, index_arrays.of([formulas.shape(other)[0], *formulas.shape(batch)[1:]]))
 
 
-def batched_gather(params: Any, indices: Any, axis: Any, batch_dims: int) -> Any:
+def batched_gather(params: Any, indices: Any, axis: int, batch_dims: int) -> Any:
     """A table that the examples share is not repeated, or its gradient would hold a copy for each of them."""
-    axis, batch = gather_axes(len(params.shape) - 1, len(indices.shape) - 1, formulas.value(axis), batch_dims)
+    axis, batch = gather_axes(len(params.shape) - 1, len(indices.shape) - 1, axis, batch_dims)
     if not batch and indices.shape[0] == 1:
         return raw.GatherV2(params, raw.Squeeze(indices, [0]), axis + 1)
     if not batch and params.shape[0] == 1:
