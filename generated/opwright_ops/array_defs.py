@@ -311,7 +311,7 @@ CHECK_NUMERICS_V2 = rt.Op(
 )
 
 
-# Concat, defined at array/joining.yaml:75
+# Concat, defined at array/joining.yaml:73
 def concat_decomposition(concat_dim: Any, values: Any) -> Any:
     return _raw.ConcatV2(values, concat_dim)
 
@@ -319,7 +319,7 @@ def concat_decomposition(concat_dim: Any, values: Any) -> Any:
 CONCAT = rt.Op(
     name="Concat",
     category="array",
-    location="array/joining.yaml:75",
+    location="array/joining.yaml:73",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("values", "T", length="N")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("N", "int", minimum=2, inferred=True), rt.Attr("T", "dtype", inferred=True)),
@@ -330,7 +330,7 @@ CONCAT = rt.Op(
 )
 
 
-# ConcatOffset, defined at array/joining.yaml:91
+# ConcatOffset, defined at array/joining.yaml:89
 def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
     return _joining.concat_offsets(tuple(rt.shapes.value_of(shape)), concat_dim.item())
 
@@ -349,7 +349,7 @@ def concat_offset_shape(concat_dim: Any, shape: Any) -> Any:
 CONCAT_OFFSET = rt.Op(
     name="ConcatOffset",
     category="array",
-    location="array/joining.yaml:91",
+    location="array/joining.yaml:89",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("shape", "shape_type", length="N")),
     outputs=(rt.Argument("offset", "shape_type", length="N"),),
     attrs=(
@@ -2923,7 +2923,7 @@ SPACE_TO_DEPTH = rt.Op(
 )
 
 
-# Split, defined at array/joining.yaml:111
+# Split, defined at array/joining.yaml:109
 def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), None, num_split)
 
@@ -2943,7 +2943,7 @@ def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
 SPLIT = rt.Op(
     name="Split",
     category="array",
-    location="array/joining.yaml:111",
+    location="array/joining.yaml:109",
     inputs=(rt.Argument("split_dim", "int32", static=True, parameter="axis"), rt.Argument("value", "T")),
     outputs=(rt.Argument("output", "T", length="num_split"),),
     attrs=(rt.Attr("num_split", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
@@ -2959,7 +2959,7 @@ SPLIT = rt.Op(
 )
 
 
-# SplitV, defined at array/joining.yaml:133
+# SplitV, defined at array/joining.yaml:131
 def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
 
@@ -2982,7 +2982,7 @@ def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) ->
 SPLIT_V = rt.Op(
     name="SplitV",
     category="array",
-    location="array/joining.yaml:133",
+    location="array/joining.yaml:131",
     inputs=(
         rt.Argument("value", "T"),
         rt.Argument("size_splits", "Tlen", static=True),

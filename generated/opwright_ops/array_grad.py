@@ -80,7 +80,7 @@ CHECK_NUMERICS_V2: rt.Gradient = (
 )
 
 
-# Concat, defined at array/joining.yaml:75
+# Concat, defined at array/joining.yaml:73
 CONCAT: rt.Gradient = (
     None,
     rt.ByDecomposition(),
@@ -89,8 +89,7 @@ CONCAT: rt.Gradient = (
 
 # ConcatV2, defined at array/joining.yaml:49
 def concat_v2_vjp_values(grad: Any, values: Any, axis: Any, output: Any) -> Any:
-    sizes = [_index_arrays.size_along(item, axis) for item in values]
-    return _raw.SplitV(grad, _index_arrays.of(sizes), _index_arrays.narrowed(axis), len(values))
+    return _raw.SplitV(grad, _index_arrays.sizes_along(values, axis), _index_arrays.narrowed(axis), len(values))
 
 
 CONCAT_V2: rt.Gradient = (
@@ -763,7 +762,7 @@ SPACE_TO_DEPTH: rt.Gradient = (
 )
 
 
-# Split, defined at array/joining.yaml:111
+# Split, defined at array/joining.yaml:109
 def split_vjp_value(grad: Any, axis: Any, value: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 
@@ -774,7 +773,7 @@ SPLIT: rt.Gradient = (
 )
 
 
-# SplitV, defined at array/joining.yaml:133
+# SplitV, defined at array/joining.yaml:131
 def split_v_vjp_value(grad: Any, value: Any, size_splits: Any, axis: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 

@@ -377,7 +377,7 @@ def concat(
     Examples:
         concat(0, [[1], [2, 3]])  # [1, 2, 3]
 
-    Op `Concat`, defined at array/joining.yaml:75.
+    Op `Concat`, defined at array/joining.yaml:73.
     """
     concat_dim = rt.as_indices(concat_dim, np.int32)
     if (
@@ -425,7 +425,7 @@ def concat_offset(
     Examples:
         concat_offset(1, [[2, 3], [2, 5], [2, 1]])  # [[0, 0], [0, 3], [0, 8]]
 
-    Op `ConcatOffset`, defined at array/joining.yaml:91.
+    Op `ConcatOffset`, defined at array/joining.yaml:89.
     """
     concat_dim = rt.as_indices(concat_dim, np.int32)
     if (
@@ -3716,7 +3716,7 @@ def split(
     Examples:
         split(0, [1, 2, 3, 4], num_split=2)  # [[1, 2], [3, 4]]
 
-    Op `Split`, defined at array/joining.yaml:111.
+    Op `Split`, defined at array/joining.yaml:109.
     """
     axis = rt.as_indices(axis, np.int32)
     if (
@@ -3772,7 +3772,7 @@ def split_v(
     Examples:
         split_v([1, 2, 3, 4], [1, -1], 0, num_split=2)  # [[1], [2, 3, 4]]
 
-    Op `SplitV`, defined at array/joining.yaml:133.
+    Op `SplitV`, defined at array/joining.yaml:131.
     """
     size_splits = rt.as_indices(size_splits, np.int64)
     axis = rt.as_indices(axis, np.int32)

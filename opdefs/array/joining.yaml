@@ -62,9 +62,7 @@ ops:
     shape: joining.concatenated([shape(item) for item in values], shaping.single(axis))
     kernel: np.concatenate(values, axis.item())
     gradient:
-      values: |
-        sizes = [index_arrays.size_along(item, axis) for item in values]
-        SplitV(grad, index_arrays.of(sizes), index_arrays.narrowed(axis), N)
+      values: SplitV(grad, index_arrays.sizes_along(values, axis), index_arrays.narrowed(axis), N)
     batching: ConcatV2(values, shifted(axis))
     examples:
       - {args: {values: [[[1], [2]], [[3, 4], [5, 6]]], axis: 1}, returns: [[1, 3, 4], [2, 5, 6]]}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core.conversion import are_ints
 from opwright.core.values import Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
@@ -13,6 +14,8 @@ from opwright_ops import raw
 
 def of(numbers: Any) -> Any:
     """An integer array, or a sequence of numbers and traced scalars. The result is traced only if it has to be."""
+    if type(numbers) is np.ndarray or are_ints(numbers):
+        return np.asarray(numbers, np.int64)
     if isinstance(numbers, Tracer):
         if numbers.constant is None:
             return numbers if numbers.dtype == np.int64 else raw.Cast(numbers, np.int64)
@@ -26,11 +29,12 @@ def shape_of(x: Any) -> Any:
     return of(formulas.shape(x))
 
 
-def size_along(x: Any, axis: Any) -> Any:
+def sizes_along(arrays: list[Any], axis: Any) -> Any:
     axis = of(axis)
-    if x.shape is None or isinstance(axis, Tracer):
-        return raw.Gather(shape_of(x), raw.FloorMod(raw.Reshape(axis, []), of(formulas.rank(x))))
-    return formulas.shape(x)[axis.item()]
+    if isinstance(axis, Tracer) or any(x.shape is None for x in arrays):
+        axis = raw.FloorMod(raw.Reshape(axis, []), of(formulas.rank(arrays[0])))
+        return of([raw.Gather(shape_of(x), axis) for x in arrays])
+    return of([formulas.shape(x)[axis.item()] for x in arrays])
 
 
 def prefixed(first: Any, numbers: Any) -> Any:
@@ -46,7 +50,7 @@ def coordinates(sizes: Any) -> Any:
 def numbered(sizes: Any) -> Any:
     """An array of shape `sizes` that counts up from zero."""
     sizes = of(sizes)
-    return raw.Reshape(raw.Range(np.int64(0), raw.Prod(sizes, 0), np.int64(1)), sizes)
+    return raw.Reshape(raw.Range(of(0), raw.Prod(sizes, 0), of(1)), sizes)
 
 
 def narrowed(numbers: Any) -> Any:
