@@ -49,19 +49,6 @@ def empty_tensor_list(
     Op `EmptyTensorList`, defined at list/items.yaml:32.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        type(element_shape) is rt.ndarray
-        and type(max_num_elements) is rt.ndarray
-        and isinstance(element_dtype, np.dtype)
-        and (element_shape.dtype, max_num_elements.dtype, element_dtype) in _defs.EMPTY_TENSOR_LIST.direct
-        and name is device is None
-    ):
-        try:
-            if _defs.empty_tensor_list_accepts(element_shape, max_num_elements, element_dtype):
-                return rt.cast(_defs.empty_tensor_list_kernel(element_shape, max_num_elements, element_dtype), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
     return rt.call(_defs.EMPTY_TENSOR_LIST, (element_shape, max_num_elements), {"element_dtype": element_dtype}, name, device)
 
 
@@ -206,17 +193,6 @@ def tensor_list_from_tensor(
     Op `TensorListFromTensor`, defined at list/arrays.yaml:33.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
-    if (
-        type(tensor) is rt.ndarray
-        and type(element_shape) is rt.ndarray
-        and (tensor.dtype, element_shape.dtype) in _defs.TENSOR_LIST_FROM_TENSOR.direct
-        and name is device is None
-    ):
-        try:
-            if _defs.tensor_list_from_tensor_accepts(tensor, element_shape):
-                return rt.cast(_defs.tensor_list_from_tensor_kernel(tensor, element_shape), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_FROM_TENSOR, (tensor, element_shape), {}, name, device)
 
 
@@ -446,19 +422,6 @@ def tensor_list_reserve(
     Op `TensorListReserve`, defined at list/items.yaml:51.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
-    element_dtype = rt.as_dtype_if_valid(element_dtype)
-    if (
-        type(element_shape) is rt.ndarray
-        and type(num_elements) is rt.ndarray
-        and isinstance(element_dtype, np.dtype)
-        and (element_shape.dtype, num_elements.dtype, element_dtype) in _defs.TENSOR_LIST_RESERVE.direct
-        and name is device is None
-    ):
-        try:
-            if _defs.tensor_list_reserve_accepts(element_shape, num_elements, element_dtype):
-                return rt.cast(_defs.tensor_list_reserve_kernel(element_shape, num_elements, element_dtype), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_RESERVE, (element_shape, num_elements), {"element_dtype": element_dtype}, name, device)
 
 
@@ -536,18 +499,6 @@ def tensor_list_scatter(
     Op `TensorListScatter`, defined at list/arrays.yaml:75.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
-    if (
-        type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(element_shape) is rt.ndarray
-        and (tensor.dtype, indices.dtype, element_shape.dtype) in _defs.TENSOR_LIST_SCATTER.direct
-        and name is device is None
-    ):
-        try:
-            if _defs.tensor_list_scatter_accepts(tensor, indices, element_shape):
-                return rt.cast(_defs.tensor_list_scatter_kernel(tensor, indices, element_shape), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SCATTER, (tensor, indices, element_shape), {}, name, device)
 
 
@@ -632,20 +583,6 @@ def tensor_list_scatter_v2(
     Op `TensorListScatterV2`, defined at list/arrays.yaml:89.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
-    if (
-        type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(element_shape) is rt.ndarray
-        and type(num_elements) is rt.ndarray
-        and indices.dtype is num_elements.dtype
-        and (tensor.dtype, indices.dtype, element_shape.dtype) in _defs.TENSOR_LIST_SCATTER_V2.direct
-        and name is device is None
-    ):
-        try:
-            if _defs.tensor_list_scatter_v2_accepts(tensor, indices, element_shape, num_elements):
-                return rt.cast(_defs.tensor_list_scatter_v2_kernel(tensor, indices, element_shape, num_elements), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SCATTER_V2, (tensor, indices, element_shape, num_elements), {}, name, device)
 
 
@@ -729,18 +666,6 @@ def tensor_list_split(
     Op `TensorListSplit`, defined at list/arrays.yaml:129.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
-    if (
-        type(tensor) is rt.ndarray
-        and type(element_shape) is rt.ndarray
-        and type(lengths) is rt.ndarray
-        and (tensor.dtype, element_shape.dtype, lengths.dtype) in _defs.TENSOR_LIST_SPLIT.direct
-        and name is device is None
-    ):
-        try:
-            if _defs.tensor_list_split_accepts(tensor, element_shape, lengths):
-                return rt.cast(_defs.tensor_list_split_kernel(tensor, element_shape, lengths), rt.as_dtype("variant"))
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SPLIT, (tensor, element_shape, lengths), {}, name, device)
 
 

@@ -47,6 +47,7 @@ def op(name="Scale", **fields):
         ({"kernel": "|\n      a = x\n      a + §* 2"}, "invalid formula"),
         ({"kernel": "x §+"}, "invalid formula"),
         ({"kernel": '"§*x"'}, "invalid formula"),
+        ({"kernel": "§len(x, y=np.e)"}, "`len` takes 1 argument"),
         ({"kernel": "§x is 1"}, "invalid formula"),
         ({"kernel": "§x.__class__"}, "private name"),
         ({"kernel": '§__import__("os")'}, "unknown function"),

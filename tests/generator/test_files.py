@@ -114,6 +114,7 @@ def aliases(first, levels):
         (lambda: "shared:\n  - &a0 1\n" + "".join(f"  - &a{n + 1} [*a{n}]\n" for n in range(999)), "nested more"),
         (lambda: aliases("1", 12), "aliases expand"),
         (lambda: aliases("a" * 1_000_000, 4), "aliases expand"),
+        (lambda: CLEAN.replace("x: float64", ", ".join(f"x{n}: int8" for n in range(9999))), "at most 256 inputs"),
         (lambda: "shared: &a [*a]", "no anchor"),
         (lambda: CLEAN.replace("2 * x", "x + " * 500_000 + "x"), "at most 5000 characters"),
         (lambda: CLEAN.replace("2 * x", "x+" * 2000 + "x"), "nested"),

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import opwright
-
 CALLER = """\
 import numpy as np
 import signatures as ops
@@ -30,7 +28,7 @@ WRONG = [("caller.py", number) for number, line in enumerate(CALLER.splitlines()
 REVEALED = ["ndarray", "ndarray", "list", "ndarray"]
 PACKAGES = ["signatures", "awkward"]
 # Checkers cannot follow every kind of editable install.
-SEARCH_PATH = [str(Path(opwright.__file__).parents[1]), str(Path(opwright.__file__).parents[2] / "generated")]
+SEARCH_PATH = [str(Path(__file__).parents[2] / folder) for folder in ("runtime", "generated")]
 
 
 @pytest.fixture(autouse=True)

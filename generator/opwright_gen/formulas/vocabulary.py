@@ -76,11 +76,12 @@ class Builtin(NamedTuple):
 _PYTHON = {
     name: Builtin(name, None)
     for name in (
-        *("abs", "all", "any", "bool", "divmod", "enumerate", "float", "int", "len", "list", "max", "min", "range"),
+        *("abs", "all", "any", "bool", "divmod", "enumerate", "float", "int", "list", "max", "min", "range"),
         *("reversed", "round", "set", "slice", "sorted", "sum", "tuple", "zip"),
     )
 }
 _EVERYWHERE = _PYTHON | {
+    "len": Builtin("len"),
     "shape": Builtin(".shape", takes_arrays=True),
     "rank": Builtin(".ndim", takes_arrays=True),
     "size": Builtin(".size", takes_arrays=True),

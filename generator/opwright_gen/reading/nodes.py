@@ -12,7 +12,7 @@ from opwright_gen.diagnostics import Position, Source
 CHARACTERS_PER_VALUE = 32
 """For the limit on aliases, a long text counts as several values."""
 
-_MOST_LINES = 5000  # that a formula can span
+_MOST_LINES, _MOST_COLUMNS = 5000, 50_000  # that a formula can span
 _ANCHORS_AND_TAGS = re.compile(r"(?:[&!]\S*\s+(?:#.*\s+)*)*")
 # What stands for one character of a scalar's text. Group 1 holds those that are not white space.
 _CHARACTER = {
@@ -59,7 +59,7 @@ class Scalar(Node):
     def position_at(self, offset: int) -> Position:
         """Where the character at `offset` of the text stands in the file, however the scalar is quoted or folded."""
         lines, line, column = self._source.lines, self._mark.line, self._mark.column
-        source = "\n".join([lines[line][column:], *lines[line + 1 : line + _MOST_LINES]])
+        source = "\n".join([lines[line][column : column + _MOST_COLUMNS], *lines[line + 1 : line + _MOST_LINES]])
         start = len(_ANCHORS_AND_TAGS.findall(source, endpos=1000)[0])
         start = source.find("\n", start) + 1 if self.style in ("|", ">") else start + bool(self.style)
         # Folding and indentation change only white space, so count the other characters off.

@@ -15,6 +15,8 @@ from opwright_gen.reading import values
 from opwright_gen.reading.fields import ATTR_FIELDS, INPUT_FIELDS, OUTPUT_FIELDS
 from opwright_gen.reading.nodes import Mapping, Node, Scalar
 
+MOST_DECLARATIONS = 256
+
 
 class Signature(NamedTuple):
     inputs: tuple[Argument, ...]
@@ -28,6 +30,9 @@ class Signature(NamedTuple):
 
 def read_signature(op_fields: dict[str, Node], faults: Faults) -> Signature:
     """Read what can be read; what cannot is left out."""
+    for part in Signature._fields:
+        if len(values.entries(op_fields.get(part))) > MOST_DECLARATIONS:
+            raise fault(op_fields[part].position, f"an op has at most {MOST_DECLARATIONS} {part}; use a list")
     attr_fields = [(key, _long_form(node, ATTR_FIELDS, faults)) for key, node in values.entries(op_fields.get("attrs"))]
     # Taken as typed, so that a fault in an attr is not repeated at each use of it.
     attr_types = {key.text: getattr(fields.get("type"), "text", "").replace(" ", "") for key, fields in attr_fields}

@@ -55,18 +55,19 @@ def entries(node: Node | None) -> Collection[tuple[Scalar, Node]]:
 
 def _refuse_split_text(node: Mapping) -> None:
     """In `{x: Mul(grad, y)}` YAML ends the value at the comma, and reads `y)` as a key with no value."""
-    pairs = list(node.entries.values())
-    for index, (key, value) in enumerate(pairs[:-1]):
-        rest = []
-        for later, empty in pairs[index + 1 :]:
-            if not isinstance(empty, Scalar) or empty.text or empty.style:
-                break
-            rest.append(later.text)
-        if rest and isinstance(value, Scalar) and value.text and not value.style:
-            whole = ", ".join([value.text, *rest])
-            raise fault(
-                value.position, f'inside {{...}}, YAML ends a value at a comma; quote it: {key.text}: "{whole}"'
-            )
+    start, pieces = None, []
+    for key, value in node.entries.values():
+        is_plain = isinstance(value, Scalar) and not value.style
+        if is_plain and not text(value):
+            pieces.append(key.text)
+        elif start and pieces:
+            break
+        else:
+            start, pieces = (key, value) if is_plain else None, []
+    if start and pieces:
+        key, value = start
+        whole = ", ".join([text(value), *pieces])
+        raise fault(value.position, f'inside {{...}}, YAML ends a value at a comma; quote it: {key.text}: "{whole}"')
 
 
 def fields(node: Node, known: Collection[str], faults: Faults, what: str = "field") -> dict[str, Node]:

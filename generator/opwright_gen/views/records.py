@@ -161,6 +161,7 @@ def has_fast_path(op: Op) -> bool:
         and (op.kernel or op.decomposition)
         and "stateful" not in op.traits
         and not any(a.optional or a.type in ("string", "resource", "variant") for a in op.inputs)
+        and not any(output.type in ("resource", "variant") for output in op.outputs)
         and not any(a.length and (a.length == a.type or "elementwise" in op.traits) for a in (*op.inputs, *op.outputs))
         and all(
             attr.type in ("bool", "int", "float", "string", "dtype") or (attr.type == "list[int]" and not attr.allowed)

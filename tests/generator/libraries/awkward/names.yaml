@@ -106,6 +106,12 @@ ops:
     inputs: {x: float32}
     kernel: ()
 
+  Handle:
+    summary: Gives a handle, by way of a call that NumPy's stubs refuse.
+    inputs: {x: float32}
+    outputs: {y: variant}
+    kernel: np.add.reduce(x, 0, None, None, True)
+
   Constant:
     summary: Takes nothing.
     outputs: {y: float32}
