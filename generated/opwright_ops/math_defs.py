@@ -163,7 +163,7 @@ ADD_V2 = rt.Op(
 
 # All, defined at math/reductions.yaml:127
 def all_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.logical_and.reduce(input, _reductions.listed(axis), None, None, keep_dims)
+    return np.logical_and.reduce(input, _reductions.listed(axis), keepdims=keep_dims)
 
 
 def all_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -233,7 +233,7 @@ ANGLE = rt.Op(
 
 # Any, defined at math/reductions.yaml:136
 def any_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.logical_or.reduce(input, _reductions.listed(axis), None, None, keep_dims)
+    return np.logical_or.reduce(input, _reductions.listed(axis), keepdims=keep_dims)
 
 
 def any_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2000,7 +2000,7 @@ MAT_MUL = rt.Op(
 
 # Max, defined at math/reductions.yaml:87
 def max_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.maximum.reduce(input, _reductions.listed(axis), None, None, keep_dims, _reductions.extremes(input.dtype)[0])
+    return np.maximum.reduce(input, _reductions.listed(axis), keepdims=keep_dims, initial=_reductions.extremes(input.dtype)[0])
 
 
 def max_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2108,7 +2108,7 @@ MEAN = rt.Op(
 
 # Min, defined at math/reductions.yaml:100
 def min_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.minimum.reduce(input, _reductions.listed(axis), None, None, keep_dims, _reductions.extremes(input.dtype)[1])
+    return np.minimum.reduce(input, _reductions.listed(axis), keepdims=keep_dims, initial=_reductions.extremes(input.dtype)[1])
 
 
 def min_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2351,7 +2351,7 @@ POW = rt.Op(
 
 # Prod, defined at math/reductions.yaml:76
 def prod_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.multiply.reduce(input, _reductions.listed(axis), input.dtype, None, keep_dims)
+    return np.multiply.reduce(input, _reductions.listed(axis), input.dtype, keepdims=keep_dims)
 
 
 def prod_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2617,7 +2617,7 @@ RSQRT_GRAD = rt.Op(
 )
 
 
-# SegmentMax, defined at math/segments.yaml:83
+# SegmentMax, defined at math/segments.yaml:84
 @rt.quiet
 def segment_max_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.maximum_or_zero, data, segment_ids)
@@ -2638,7 +2638,7 @@ def segment_max_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_MAX = rt.Op(
     name="SegmentMax",
     category="math",
-    location="math/segments.yaml:83",
+    location="math/segments.yaml:84",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2660,6 +2660,7 @@ SEGMENT_MAX = rt.Op(
 
 
 # SegmentMean, defined at math/segments.yaml:63
+@rt.quiet
 def segment_mean_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.mean, data, segment_ids)
 
@@ -2686,7 +2687,7 @@ SEGMENT_MEAN = rt.Op(
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=segment_mean_kernel,
     requires=(
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
@@ -2700,7 +2701,7 @@ SEGMENT_MEAN = rt.Op(
 )
 
 
-# SegmentMin, defined at math/segments.yaml:90
+# SegmentMin, defined at math/segments.yaml:91
 @rt.quiet
 def segment_min_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.minimum_or_zero, data, segment_ids)
@@ -2721,7 +2722,7 @@ def segment_min_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_MIN = rt.Op(
     name="SegmentMin",
     category="math",
-    location="math/segments.yaml:90",
+    location="math/segments.yaml:91",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2742,7 +2743,7 @@ SEGMENT_MIN = rt.Op(
 )
 
 
-# SegmentProd, defined at math/segments.yaml:73
+# SegmentProd, defined at math/segments.yaml:74
 def segment_prod_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.product, data, segment_ids)
 
@@ -2762,7 +2763,7 @@ def segment_prod_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_PROD = rt.Op(
     name="SegmentProd",
     category="math",
-    location="math/segments.yaml:73",
+    location="math/segments.yaml:74",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2992,6 +2993,7 @@ SINH = rt.Op(
 
 
 # SparseSegmentMean, defined at math/sparse_segments.yaml:97
+@rt.quiet
 def sparse_segment_mean_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.mean, data, indices, segment_ids)
 
@@ -3020,7 +3022,7 @@ SPARSE_SEGMENT_MEAN = rt.Op(
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("sparse_gradient", "bool", default=False),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=sparse_segment_mean_kernel,
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
@@ -3034,7 +3036,7 @@ SPARSE_SEGMENT_MEAN = rt.Op(
 )
 
 
-# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
+# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:117
 def sparse_segment_mean_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _segments.spread(grad, indices, segment_ids, output_dim0, 1)
 
@@ -3056,7 +3058,7 @@ def sparse_segment_mean_grad_shape(grad: Any, indices: Any, segment_ids: Any, ou
 SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
     name="SparseSegmentMeanGrad",
     category="math",
-    location="math/sparse_segments.yaml:115",
+    location="math/sparse_segments.yaml:117",
     inputs=(
         rt.Argument("grad", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3085,7 +3087,8 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
 )
 
 
-# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
+# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:107
+@rt.quiet
 def sparse_segment_mean_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.mean, data, indices, segment_ids, num_segments)
 
@@ -3107,7 +3110,7 @@ def sparse_segment_mean_with_num_segments_shape(data: Any, indices: Any, segment
 SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
     name="SparseSegmentMeanWithNumSegments",
     category="math",
-    location="math/sparse_segments.yaml:106",
+    location="math/sparse_segments.yaml:107",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3122,7 +3125,7 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
         rt.Attr("sparse_gradient", "bool", default=False),
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=sparse_segment_mean_with_num_segments_kernel,
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
@@ -3138,7 +3141,7 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
 )
 
 
-# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
+# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:127
 def sparse_segment_sqrt_n_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids)
 
@@ -3158,7 +3161,7 @@ def sparse_segment_sqrt_n_shape(data: Any, indices: Any, segment_ids: Any, spars
 SPARSE_SEGMENT_SQRT_N = rt.Op(
     name="SparseSegmentSqrtN",
     category="math",
-    location="math/sparse_segments.yaml:125",
+    location="math/sparse_segments.yaml:127",
     inputs=(rt.Argument("data", "T"), rt.Argument("indices", "Tidx"), rt.Argument("segment_ids", "Tsegmentids")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3181,7 +3184,7 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
 )
 
 
-# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
+# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:145
 def sparse_segment_sqrt_n_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _segments.spread(grad, indices, segment_ids, output_dim0, 0.5)
 
@@ -3203,7 +3206,7 @@ def sparse_segment_sqrt_n_grad_shape(grad: Any, indices: Any, segment_ids: Any, 
 SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
     name="SparseSegmentSqrtNGrad",
     category="math",
-    location="math/sparse_segments.yaml:143",
+    location="math/sparse_segments.yaml:145",
     inputs=(
         rt.Argument("grad", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3232,7 +3235,7 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
 )
 
 
-# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
+# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:136
 def sparse_segment_sqrt_n_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids, num_segments)
 
@@ -3254,7 +3257,7 @@ def sparse_segment_sqrt_n_with_num_segments_shape(data: Any, indices: Any, segme
 SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
     name="SparseSegmentSqrtNWithNumSegments",
     category="math",
-    location="math/sparse_segments.yaml:134",
+    location="math/sparse_segments.yaml:136",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3686,7 +3689,7 @@ TRUNCATE_MOD = rt.Op(
 )
 
 
-# UnsortedSegmentMax, defined at math/segments.yaml:124
+# UnsortedSegmentMax, defined at math/segments.yaml:125
 @rt.quiet
 def unsorted_segment_max_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.maximum, data, segment_ids, num_segments)
@@ -3712,7 +3715,7 @@ def unsorted_segment_max_batching(data: Any, segment_ids: Any, num_segments: Any
 UNSORTED_SEGMENT_MAX = rt.Op(
     name="UnsortedSegmentMax",
     category="math",
-    location="math/segments.yaml:124",
+    location="math/segments.yaml:125",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -3739,7 +3742,7 @@ UNSORTED_SEGMENT_MAX = rt.Op(
 )
 
 
-# UnsortedSegmentMin, defined at math/segments.yaml:135
+# UnsortedSegmentMin, defined at math/segments.yaml:136
 @rt.quiet
 def unsorted_segment_min_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.minimum, data, segment_ids, num_segments)
@@ -3765,7 +3768,7 @@ def unsorted_segment_min_batching(data: Any, segment_ids: Any, num_segments: Any
 UNSORTED_SEGMENT_MIN = rt.Op(
     name="UnsortedSegmentMin",
     category="math",
-    location="math/segments.yaml:135",
+    location="math/segments.yaml:136",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -3792,7 +3795,7 @@ UNSORTED_SEGMENT_MIN = rt.Op(
 )
 
 
-# UnsortedSegmentProd, defined at math/segments.yaml:111
+# UnsortedSegmentProd, defined at math/segments.yaml:112
 def unsorted_segment_prod_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.product, data, segment_ids, num_segments)
 
@@ -3817,7 +3820,7 @@ def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: An
 UNSORTED_SEGMENT_PROD = rt.Op(
     name="UnsortedSegmentProd",
     category="math",
-    location="math/segments.yaml:111",
+    location="math/segments.yaml:112",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -3844,7 +3847,7 @@ UNSORTED_SEGMENT_PROD = rt.Op(
 )
 
 
-# UnsortedSegmentSum, defined at math/segments.yaml:97
+# UnsortedSegmentSum, defined at math/segments.yaml:98
 def unsorted_segment_sum_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.total, data, segment_ids, num_segments)
 
@@ -3869,7 +3872,7 @@ def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any
 UNSORTED_SEGMENT_SUM = rt.Op(
     name="UnsortedSegmentSum",
     category="math",
-    location="math/segments.yaml:97",
+    location="math/segments.yaml:98",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),

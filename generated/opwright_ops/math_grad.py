@@ -1067,7 +1067,7 @@ RSQRT_GRAD: rt.Gradient = (
 )
 
 
-# SegmentMax, defined at math/segments.yaml:83
+# SegmentMax, defined at math/segments.yaml:84
 def segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
     return _rules_module.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1089,7 +1089,7 @@ SEGMENT_MEAN: rt.Gradient = (
 )
 
 
-# SegmentMin, defined at math/segments.yaml:90
+# SegmentMin, defined at math/segments.yaml:91
 def segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
     return _rules_module.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1100,7 +1100,7 @@ SEGMENT_MIN: rt.Gradient = (
 )
 
 
-# SegmentProd, defined at math/segments.yaml:73
+# SegmentProd, defined at math/segments.yaml:74
 def segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
     return _rules_module.product_gradient(grad, data, segment_ids)
 
@@ -1225,7 +1225,7 @@ SPARSE_SEGMENT_MEAN: rt.Gradient = (
 )
 
 
-# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
+# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:117
 def sparse_segment_mean_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
     return _rules_module.over_size(_rules_module.regrouped(grad, indices, segment_ids, grad_), segment_ids, 1)
 
@@ -1238,7 +1238,7 @@ SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
 )
 
 
-# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
+# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:107
 def sparse_segment_mean_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
     return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 1), segment_ids, indices, data)
 
@@ -1251,7 +1251,7 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
+# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:127
 def sparse_segment_sqrt_n_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
     return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
 
@@ -1263,7 +1263,7 @@ SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
 )
 
 
-# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
+# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:145
 def sparse_segment_sqrt_n_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
     return _rules_module.over_size(_rules_module.regrouped(grad, indices, segment_ids, grad_), segment_ids, 0.5)
 
@@ -1276,7 +1276,7 @@ SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
 )
 
 
-# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
+# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:136
 def sparse_segment_sqrt_n_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
     return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
 
@@ -1472,7 +1472,7 @@ TRUNCATE_MOD: rt.Gradient = (
 )
 
 
-# UnsortedSegmentMax, defined at math/segments.yaml:124
+# UnsortedSegmentMax, defined at math/segments.yaml:125
 def unsorted_segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _rules_module.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1484,7 +1484,7 @@ UNSORTED_SEGMENT_MAX: rt.Gradient = (
 )
 
 
-# UnsortedSegmentMin, defined at math/segments.yaml:135
+# UnsortedSegmentMin, defined at math/segments.yaml:136
 def unsorted_segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _rules_module.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1496,7 +1496,7 @@ UNSORTED_SEGMENT_MIN: rt.Gradient = (
 )
 
 
-# UnsortedSegmentProd, defined at math/segments.yaml:111
+# UnsortedSegmentProd, defined at math/segments.yaml:112
 def unsorted_segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _rules_module.product_gradient(grad, data, segment_ids)
 
@@ -1508,7 +1508,7 @@ UNSORTED_SEGMENT_PROD: rt.Gradient = (
 )
 
 
-# UnsortedSegmentSum, defined at math/segments.yaml:97
+# UnsortedSegmentSum, defined at math/segments.yaml:98
 def unsorted_segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _rules_module.per_row(grad, segment_ids)
 

@@ -4136,7 +4136,7 @@ def segment_max(
     Examples:
         segment_max([1, 2, 3, 4], [0, 0, 2, 2])  # [2, 0, 4]
 
-    Op `SegmentMax`, defined at math/segments.yaml:83.
+    Op `SegmentMax`, defined at math/segments.yaml:84.
     """
     if (
         type(data) is rt.ndarray
@@ -4232,7 +4232,7 @@ def segment_min(
     Examples:
         segment_min([1, 2, 3, 4], [0, 0, 2, 2])  # [1, 0, 3]
 
-    Op `SegmentMin`, defined at math/segments.yaml:90.
+    Op `SegmentMin`, defined at math/segments.yaml:91.
     """
     if (
         type(data) is rt.ndarray
@@ -4280,7 +4280,7 @@ def segment_prod(
     Examples:
         segment_prod([1, 2, 3, 4], [0, 0, 2, 2])  # [2, 1, 12]
 
-    Op `SegmentProd`, defined at math/segments.yaml:73.
+    Op `SegmentProd`, defined at math/segments.yaml:74.
     """
     if (
         type(data) is rt.ndarray
@@ -4723,7 +4723,7 @@ def sparse_segment_mean_grad(
     Examples:
         sparse_segment_mean_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [1.0, 1.0, 0.0]
 
-    Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:115.
+    Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:117.
     """
     output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
@@ -4783,7 +4783,7 @@ def sparse_segment_mean_with_num_segments(
     Examples:
         sparse_segment_mean_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [1.75, 0.0]
 
-    Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:106.
+    Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:107.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -4840,7 +4840,7 @@ def sparse_segment_sqrt_n(
     Examples:
         sparse_segment_sqrt_n([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0])  # [3.5]
 
-    Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:125.
+    Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:127.
     """
     if (
         type(data) is rt.ndarray
@@ -4896,7 +4896,7 @@ def sparse_segment_sqrt_n_grad(
     Examples:
         sparse_segment_sqrt_n_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [2.0, 2.0, 0.0]
 
-    Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:143.
+    Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:145.
     """
     output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
@@ -4956,7 +4956,7 @@ def sparse_segment_sqrt_n_with_num_segments(
     Examples:
         sparse_segment_sqrt_n_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [3.5, 0.0]
 
-    Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:134.
+    Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:136.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -5617,7 +5617,7 @@ def unsorted_segment_max(
     Examples:
         unsorted_segment_max([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 5]
 
-    Op `UnsortedSegmentMax`, defined at math/segments.yaml:124.
+    Op `UnsortedSegmentMax`, defined at math/segments.yaml:125.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -5670,7 +5670,7 @@ def unsorted_segment_min(
     Examples:
         unsorted_segment_min([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 3]
 
-    Op `UnsortedSegmentMin`, defined at math/segments.yaml:135.
+    Op `UnsortedSegmentMin`, defined at math/segments.yaml:136.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -5723,7 +5723,7 @@ def unsorted_segment_prod(
     Examples:
         unsorted_segment_prod([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 15]
 
-    Op `UnsortedSegmentProd`, defined at math/segments.yaml:111.
+    Op `UnsortedSegmentProd`, defined at math/segments.yaml:112.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -5776,7 +5776,7 @@ def unsorted_segment_sum(
     Examples:
         unsorted_segment_sum([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 8]
 
-    Op `UnsortedSegmentSum`, defined at math/segments.yaml:97.
+    Op `UnsortedSegmentSum`, defined at math/segments.yaml:98.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (

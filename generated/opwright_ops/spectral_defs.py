@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 from opwright import runtime as rt
 
 _fourier = rt.LazyModule("opwright.kernels.fourier")
@@ -18,7 +17,7 @@ _gradients = rt.LazyModule(".spectral_grad", __package__)
 # FFT, defined at spectral/fourier.yaml:59
 @rt.quiet
 def fft_kernel(input: Any) -> Any:
-    return _fourier.transform(np.fft.fft, input, 1)
+    return _fourier.transform(input, 1, inverse=False)
 
 
 def fft_accepts(input: Any) -> Any:
@@ -51,7 +50,7 @@ FFT = rt.Op(
 # FFT2D, defined at spectral/fourier.yaml:101
 @rt.quiet
 def fft2d_kernel(input: Any) -> Any:
-    return _fourier.transform(np.fft.fft, input, 2)
+    return _fourier.transform(input, 2, inverse=False)
 
 
 def fft2d_accepts(input: Any) -> Any:
@@ -84,7 +83,7 @@ FFT2D = rt.Op(
 # FFT3D, defined at spectral/fourier.yaml:143
 @rt.quiet
 def fft3d_kernel(input: Any) -> Any:
-    return _fourier.transform(np.fft.fft, input, 3)
+    return _fourier.transform(input, 3, inverse=False)
 
 
 def fft3d_accepts(input: Any) -> Any:
@@ -117,7 +116,7 @@ FFT3D = rt.Op(
 # IFFT, defined at spectral/fourier.yaml:69
 @rt.quiet
 def ifft_kernel(input: Any) -> Any:
-    return _fourier.transform(np.fft.ifft, input, 1)
+    return _fourier.transform(input, 1, inverse=True)
 
 
 def ifft_accepts(input: Any) -> Any:
@@ -150,7 +149,7 @@ IFFT = rt.Op(
 # IFFT2D, defined at spectral/fourier.yaml:111
 @rt.quiet
 def ifft2d_kernel(input: Any) -> Any:
-    return _fourier.transform(np.fft.ifft, input, 2)
+    return _fourier.transform(input, 2, inverse=True)
 
 
 def ifft2d_accepts(input: Any) -> Any:
@@ -183,7 +182,7 @@ IFFT2D = rt.Op(
 # IFFT3D, defined at spectral/fourier.yaml:153
 @rt.quiet
 def ifft3d_kernel(input: Any) -> Any:
-    return _fourier.transform(np.fft.ifft, input, 3)
+    return _fourier.transform(input, 3, inverse=True)
 
 
 def ifft3d_accepts(input: Any) -> Any:

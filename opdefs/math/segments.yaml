@@ -64,6 +64,7 @@ ops:
     <<: *sorted
     summary: Averages each run of rows that share an id.
     description: A segment without rows is zero. A mean of integers is rounded towards zero.
+    traits: [widen, quiet]
     kernel: segments.in_order(segments.mean, data, segment_ids)
     gradient:
       data: rules.per_row(rules.over_size(grad, segment_ids, 1), segment_ids)

@@ -97,6 +97,7 @@ ops:
   SparseSegmentMean:
     <<: *picked
     summary: Takes rows by index and averages those that share an id.
+    traits: [widen, quiet]
     kernel: segments.picked(segments.mean, data, indices, segment_ids)
     gradient: &mean_gradient
       data: rules.regrouped(rules.over_size(grad, segment_ids, 1), segment_ids, indices, data)
@@ -106,6 +107,7 @@ ops:
   SparseSegmentMeanWithNumSegments:
     <<: *counted
     summary: Does what `SparseSegmentMean` does, for a given number of segments.
+    traits: [widen, quiet]
     kernel: segments.picked(segments.mean, data, indices, segment_ids, num_segments)
     gradient: *mean_gradient
     examples:

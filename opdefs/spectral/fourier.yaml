@@ -60,7 +60,7 @@ ops:
     <<: *forward
     summary: Takes the discrete Fourier transform over the last axis.
     requires: *one_axis
-    kernel: fourier.transform(np.fft.fft, input, 1)
+    kernel: fourier.transform(input, 1, inverse=False)
     gradient:
       input: IFFT(grad) * rules.points(grad, 1)
     examples:
@@ -70,7 +70,7 @@ ops:
     <<: *inverse
     summary: Undoes the discrete Fourier transform over the last axis.
     requires: *one_axis
-    kernel: fourier.transform(np.fft.ifft, input, 1)
+    kernel: fourier.transform(input, 1, inverse=True)
     gradient:
       input: FFT(grad) / rules.points(grad, 1)
     examples:
@@ -102,7 +102,7 @@ ops:
     <<: *forward
     summary: Takes the discrete Fourier transform over the last two axes.
     requires: *two_axes
-    kernel: fourier.transform(np.fft.fft, input, 2)
+    kernel: fourier.transform(input, 2, inverse=False)
     gradient:
       input: IFFT2D(grad) * rules.points(grad, 2)
     examples:
@@ -112,7 +112,7 @@ ops:
     <<: *inverse
     summary: Undoes the discrete Fourier transform over the last two axes.
     requires: *two_axes
-    kernel: fourier.transform(np.fft.ifft, input, 2)
+    kernel: fourier.transform(input, 2, inverse=True)
     gradient:
       input: FFT2D(grad) / rules.points(grad, 2)
     examples:
@@ -144,7 +144,7 @@ ops:
     <<: *forward
     summary: Takes the discrete Fourier transform over the last three axes.
     requires: *three_axes
-    kernel: fourier.transform(np.fft.fft, input, 3)
+    kernel: fourier.transform(input, 3, inverse=False)
     gradient:
       input: IFFT3D(grad) * rules.points(grad, 3)
     examples:
@@ -154,7 +154,7 @@ ops:
     <<: *inverse
     summary: Undoes the discrete Fourier transform over the last three axes.
     requires: *three_axes
-    kernel: fourier.transform(np.fft.ifft, input, 3)
+    kernel: fourier.transform(input, 3, inverse=True)
     gradient:
       input: FFT3D(grad) / rules.points(grad, 3)
     examples:

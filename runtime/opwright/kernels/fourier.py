@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,20 @@ import numpy as np
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, check_size
 
+_WORTH_SCIPY = 2**17
 
-def transform(along_one_axis: Callable[..., Any], x: Array, rank: int) -> Any:
+
+def _library(x: Array) -> Any:
+    """SciPy transforms many rows at once and so is quicker, but it is slow to import."""
+    if x.size < _WORTH_SCIPY:
+        return np.fft
+    from scipy import fft
+
+    return fft
+
+
+def transform(x: Array, rank: int, inverse: bool) -> Any:
+    along_one_axis = _library(x).ifft if inverse else _library(x).fft
     for axis in range(-1, -1 - rank, -1) if x.size else ():
         x = along_one_axis(x, None, axis)
     return x
@@ -40,9 +51,9 @@ def from_real(x: Array, lengths: tuple[int, ...], dtype: DType) -> Any:
     shape = real_transform_shape(x.shape, lengths, False)
     if not x.size or 0 in shape:
         return _zeros(shape, dtype)
-    spectrum = np.fft.rfft(x, lengths[-1])
+    spectrum = _library(x).rfft(x, lengths[-1])
     for axis in range(-len(lengths), -1):
-        spectrum = np.fft.fft(spectrum, lengths[axis], axis)
+        spectrum = _library(x).fft(spectrum, lengths[axis], axis)
     return spectrum
 
 
@@ -51,5 +62,5 @@ def to_real(spectrum: Array, lengths: tuple[int, ...], dtype: DType) -> Any:
     if not spectrum.size or 0 in shape:
         return _zeros(shape, dtype)
     for axis in range(-len(lengths), -1):
-        spectrum = np.fft.ifft(spectrum, lengths[axis], axis)
-    return np.fft.irfft(spectrum, lengths[-1])
+        spectrum = _library(spectrum).ifft(spectrum, lengths[axis], axis)
+    return _library(spectrum).irfft(spectrum, lengths[-1])

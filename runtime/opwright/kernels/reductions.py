@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import cmath
 import functools
-import itertools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +15,8 @@ from opwright.core.shapes import flat
 SHORT_SUM = 4096
 """Up to this many float32 terms can be added one after another with little loss."""
 _BLOCK = 128
-_SHORT_ROW = 64
+_SHORT_ROW = 1024
+_SHORT_COLUMN = 512
 
 
 @functools.lru_cache(maxsize=1024)
@@ -34,43 +34,78 @@ def listed(axes: Array) -> tuple[int, ...]:
     return tuple(axes.tolist()) if axes.ndim == 1 else tuple(axes.ravel().tolist()) if axes.ndim else (axes.item(),)
 
 
+class _Plan(NamedTuple):
+    """How to sum an array one axis at a time, in the order of its memory."""
+
+    order: list[int]
+    merged_shape: list[int]
+    steps: list[int]
+    kept_shape: list[int]
+    restored_order: list[int]
+
+
 def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
     """A sum that is accurate along any axis. NumPy's own is so only along the one that is contiguous."""
-    if x.size <= SHORT_SUM or x.dtype.char not in "fdFD":
-        return np.add.reduce(x, axes, x.dtype, None, keep_dims)
-    reduced = {axis % x.ndim for axis in axes}
-    in_memory = sorted(range(x.ndim), key=lambda axis: -abs(x.strides[axis]))
-    partial, flags = x.transpose(in_memory), [axis in reduced for axis in in_memory]
-    sizes = [1 if flag else size for flag, size in zip(flags, partial.shape, strict=True)]
-    if partial.flags.c_contiguous:  # neighbours that share a fate become one long axis
-        runs = [list(run) for _, run in itertools.groupby(range(x.ndim), flags.__getitem__)]
-        partial = partial.reshape([math.prod(partial.shape[run[0] : run[-1] + 1]) for run in runs])
-        flags = [flags[run[0]] for run in runs]
-    for axis in sorted(itertools.compress(range(partial.ndim), flags), key=partial.shape.__getitem__, reverse=True):
+    if x.size <= SHORT_SUM or x.dtype.char not in "fdFD" or not (plan := _plan(x.shape, x.strides, axes)):
+        return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
+    partial = x.transpose(plan.order).reshape(plan.merged_shape)
+    for axis in plan.steps:
         partial = _sum_along(partial, axis)
-    total = partial.reshape(sizes).transpose([in_memory.index(axis) for axis in range(x.ndim)])
+    total = partial.reshape(plan.kept_shape).transpose(plan.restored_order)
     return total if keep_dims else total.squeeze(axes)
 
 
+@functools.lru_cache(maxsize=256)
+def _plan(shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...]) -> _Plan | None:
+    """None where NumPy's own sum is accurate, and as quick."""
+    reduced = {axis % len(shape) for axis in axes}
+    order = sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]))
+    merged: list[int] = []
+    steps: list[int] = []
+    outer = None
+    for axis in (axis for axis in order if shape[axis] > 1):
+        if (
+            outer is not None
+            and (outer in reduced) == (axis in reduced)
+            and strides[outer] == strides[axis] * shape[axis]
+        ):
+            merged[-1] *= shape[axis]
+        else:
+            steps += [len(merged)] * (axis in reduced)
+            merged.append(shape[axis])
+        outer = axis
+    terms = math.prod(merged[step] for step in steps)
+    is_pairwise = steps == [len(merged) - 1] and _is_innermost(shape, strides, outer)
+    if (len(merged) == 1 or terms > _SHORT_ROW) if is_pairwise else terms <= _SHORT_COLUMN:
+        return None
+    steps.sort(key=merged.__getitem__, reverse=True)
+    kept = [1 if axis in reduced else shape[axis] for axis in order]
+    return _Plan(order, merged, steps, kept, [order.index(axis) for axis in range(len(shape))])
+
+
+def _is_innermost(shape: tuple[int, ...], strides: tuple[int, ...], axis: Any) -> bool:
+    """Whether NumPy's inner loop is sure to run along `axis`. Broadcasting and overlap leave that open."""
+    others = (abs(stride) for other, stride in enumerate(strides) if other != axis and shape[other] > 1)
+    return 0 < abs(strides[axis]) < min(others, default=math.inf)
+
+
 def _sum_along(x: Array, axis: int) -> Any:
-    length = x.shape[axis]
-    is_last, suits_blas = axis == x.ndim - 1, x.dtype.kind == "f" and x.flags.c_contiguous
-    if suits_blas and is_last and length <= _SHORT_ROW:
-        return (x.reshape(-1, length) @ np.ones(length, x.dtype)).reshape(*x.shape[:-1], 1)
-    if suits_blas and axis == x.ndim - 2 and length <= 2 * _BLOCK:
-        return np.ones((1, length), x.dtype) @ x
-    if is_last or length <= 2 * _BLOCK:
+    length, is_innermost = x.shape[axis], _is_innermost(x.shape, x.strides, axis)
+    if (
+        is_innermost and axis == x.ndim - 1 and length <= _SHORT_ROW
+    ):  # `reduce` spends longer starting a short row than adding it up
+        return np.einsum("...i->...", x)[..., None]
+    if is_innermost or length <= _SHORT_COLUMN:
         return np.add.reduce(x, axis, keepdims=True)
-    before, after, whole = x.shape[:axis], x.shape[axis + 1 :], length - length % _BLOCK
-    lead = (slice(None),) * axis
-    blocks = np.add.reduce(x[*lead, :whole].reshape(*before, _BLOCK, -1, *after), axis)
-    total = _sum_along(blocks, axis)
+    lead, whole = (slice(None),) * axis, length - length % _BLOCK
+    blocks = x[*lead, :whole].reshape(*x.shape[:axis], _BLOCK, -1, *x.shape[axis + 1 :])
+    total = _sum_along(np.add.reduce(blocks, axis), axis)
     if whole < length:
         total += np.add.reduce(x[*lead, whole:], axis, keepdims=True)
     return total
 
 
-def _is_finite(x: Any) -> Any:
+def is_finite(x: Any) -> Any:
     return np.count_nonzero(np.isfinite(x)) == x.size if x.ndim else cmath.isfinite(x)
 
 
@@ -82,13 +117,13 @@ def integer_accumulator(dtype: DType) -> DType:
     return np.dtype(f"{dtype.kind}8")
 
 
-def mean(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
+def mean(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
     if x.dtype.kind in "iu":
-        total = np.add.reduce(x, axes, integer_accumulator(x.dtype), None, keep_dims)
+        total = np.add.reduce(x, axes, integer_accumulator(x.dtype), keepdims=keep_dims)
         return truncated_mean(total, x.size // total.size if x.size else 1).astype(x.dtype)
     total = sum_over(x, axes, keep_dims)
     count = x.size // (total.size or 1)
-    if _is_finite(total):
+    if is_finite(total):
         return total / count
     # The sum may have overflowed where the mean does not.
     return np.where(np.isfinite(total), total / count, sum_over(x / count, axes, keep_dims))
@@ -101,6 +136,10 @@ def extremes(dtype: DType) -> tuple[Any, Any]:
 
 
 def _sum_of_squares(x: Array, axes: tuple[int, ...]) -> Any:
+    if x.size > SHORT_SUM and x.flags.c_contiguous and len(axes) == x.ndim:
+        elements, whole = x.ravel(), x.size - x.size % SHORT_SUM
+        blocks, rest = elements[:whole].reshape(-1, SHORT_SUM), elements[whole:]
+        return np.reshape((np.vecdot(blocks, blocks).sum() + np.vecdot(rest, rest)).real, (1,) * x.ndim)
     return sum_over(np.square(x.real) + np.square(x.imag) if x.dtype.kind == "c" else np.square(x), axes, True)
 
 
@@ -115,7 +154,7 @@ def euclidean_norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
             euclidean_norm(x.astype(np.float64), axes, keep_dims).astype(integer_accumulator(x.dtype)).astype(x.dtype)
         )
     squares = _sum_of_squares(x, axes)
-    if _is_finite(squares) and not np.count_nonzero(squares < _least_exact_square(squares.dtype)):
+    if is_finite(squares) and not np.count_nonzero(squares < _least_exact_square(squares.dtype)):
         norm = np.sqrt(squares)
     else:  # squaring may have overflowed or underflowed
         magnitudes = np.abs(x)

@@ -9,7 +9,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, limits, widened
 from opwright.core.shapes import check_size
-from opwright.kernels.reductions import SHORT_SUM, extremes, integer_accumulator, truncated_mean
+from opwright.kernels.reductions import SHORT_SUM, extremes, integer_accumulator, is_finite, truncated_mean
 
 Reduction: TypeAlias = Callable[[Array, Array, int], Array]
 """Takes rows, a valid id for each, and the number of segments."""
@@ -17,6 +17,8 @@ Reduction: TypeAlias = Callable[[Array, Array, int], Array]
 _FEW = 64
 _WORTH_FLATTENING = 128
 _WORTH_SCIPY = 2**17
+_LONG_RUN = 8
+_NARROW_ROW = 16
 
 
 def bounds(ids: Array) -> tuple[int, int]:
@@ -33,6 +35,21 @@ def _check_range(ids: Array, size: int, what: str) -> None:
         raise IndexError(f"{what} must lie in [0, {size}), got {least if least < 0 else greatest}")
 
 
+def _is_sorted(ids: Array) -> bool:
+    return not np.count_nonzero(ids[1:] < ids[:-1])
+
+
+def _has_long_runs(rows: Array, ids: Array, count: int) -> bool:
+    return rows.size > SHORT_SUM and len(ids) >= _LONG_RUN * count and _is_sorted(ids)
+
+
+def _by_runs(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) -> Array:
+    result = np.full((count, *rows.shape[1:]), empty, rows.dtype)
+    starts = np.flatnonzero(np.concatenate(([True], ids[1:] != ids[:-1])))
+    result[ids[starts]] = ufunc.reduceat(rows, starts, 0, rows.dtype)
+    return result
+
+
 def _combined(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, count: int) -> Array:
     result = np.empty((count, *rows.shape[1:]), rows.dtype)
     result[...] = start
@@ -45,6 +62,8 @@ def _combined(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, count: int) 
 
 
 def total(rows: Array, ids: Array, count: int) -> Array:
+    if rows.size < _NARROW_ROW * len(ids) and _has_long_runs(rows, ids, count):
+        return _by_runs(np.add, 0, rows, ids, count)
     if len(ids) > SHORT_SUM and rows.dtype.char in "fF":
         if rows.ndim == 1 and rows.dtype.kind == "f":
             return np.bincount(ids, rows, count)
@@ -59,7 +78,7 @@ def total(rows: Array, ids: Array, count: int) -> Array:
 
 
 def product(rows: Array, ids: Array, count: int) -> Array:
-    return _combined(np.multiply, 1, rows, ids, count)
+    return (_by_runs if _has_long_runs(rows, ids, count) else _combined)(np.multiply, 1, rows, ids, count)
 
 
 def _sizes(ids: Array, like: Array) -> Any:
@@ -72,7 +91,11 @@ def mean(rows: Array, ids: Array, count: int) -> Any:
         totals = total(rows.astype(integer_accumulator(rows.dtype)), ids, count)
         return truncated_mean(totals, _sizes(ids, totals)).astype(rows.dtype)
     totals = total(rows, ids, count)
-    return totals / _sizes(ids, totals)
+    sizes = _sizes(ids, totals)
+    if is_finite(totals):
+        return totals / sizes
+    # The sum may have overflowed where the mean does not.
+    return np.where(np.isfinite(totals), totals / sizes, total(rows / sizes[ids], ids, count))
 
 
 def root_scaled_total(rows: Array, ids: Array, count: int) -> Any:
@@ -83,6 +106,8 @@ def root_scaled_total(rows: Array, ids: Array, count: int) -> Any:
 def _extreme(ufunc: np.ufunc, empty: Callable[[Any], Any]) -> Reduction:
     def reduction(rows: Array, ids: Array, count: int) -> Array:
         wide = rows.astype(widened(rows.dtype), copy=False)
+        if _has_long_runs(rows, ids, count):
+            return _by_runs(ufunc, empty(rows.dtype), wide, ids, count)
         result = _combined(ufunc, extremes(rows.dtype)[ufunc is np.minimum], wide, ids, count)
         result[np.bincount(ids, None, count) == 0] = empty(rows.dtype)
         return result
@@ -109,7 +134,7 @@ def unsorted(reduction: Reduction, data: Array, segment_ids: Array, num_segments
 
 
 def in_order(reduction: Reduction, rows: Array, ids: Array, num_segments: Array | None = None) -> Array:
-    if np.count_nonzero(ids[1:] < ids[:-1]):
+    if not _is_sorted(ids):
         raise ValueError("segment ids must be sorted")
     first, last = (ids.item(0), ids.item(-1)) if ids.size else (0, -1)
     count = last + 1 if num_segments is None else num_segments.item()

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import Array, DType, widened
+from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, check_size
 
 
@@ -21,9 +21,9 @@ def range_length(start: Any, limit: Any, delta: Any, dtype: DType) -> Any:
     if dtype.kind in "iu":
         return -((start - limit) // delta)
     # Rounded as `dtype` rounds, or float32 steps of 0.1 from 0 to 0.3 would take in 0.3 itself.
-    number = widened(dtype).type
+    number = dtype.type
     with np.errstate(all="ignore"):
-        steps = (number(limit) - number(start)) / number(delta)
+        steps = float((number(limit) - number(start)) / number(delta))
     if not math.isfinite(steps):
         steps = limit / delta - start / delta
     if not math.isfinite(steps):
@@ -37,7 +37,8 @@ def arange(start: Array, limit: Array, delta: Array) -> Any:
     check_size((length,), dtype)
     if dtype.kind in "iu" and abs(first) + abs(length * step) < 2**53:  # NumPy counts the steps in floats
         return np.arange(first, first + length * step, step, dtype)
-    values = np.arange(length, dtype=dtype if dtype.kind in "iu" else np.float64)
+    counts_exactly = dtype.kind in "iu" or (dtype.char == "f" and length <= 2**24 and abs(length * step) < 1e38)
+    values = np.arange(length, dtype=dtype if counts_exactly else np.float64)
     values *= step
     values += first
     return values

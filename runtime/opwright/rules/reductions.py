@@ -33,7 +33,7 @@ def kept(reduced: Any, axes: Any, original: Any, keep_dims: bool) -> Any:
 def mean_gradient(grad: Any, x: Any, axes: Any, keep_dims: bool) -> Any:
     sizes = formulas.shape(x)
     if isinstance(sizes, Tracer):
-        count = raw.FloorDiv(raw.Size(x, np.int64), raw.Maximum(raw.Size(grad, np.int64), 1))
+        count: Any = raw.FloorDiv(raw.Size(x, np.int64), raw.Maximum(raw.Size(grad, np.int64), 1))
     else:
         count = math.prod([sizes[axis] for axis in flat(formulas.value(axes))])
     count = count or 1 if type(count) is int else raw.Maximum(count, 1)

@@ -31,7 +31,7 @@ def over_size(per_segment: Any, ids: Any, power: float) -> Any:
     sizes = raw.Cast(raw.Maximum(raw.UnsortedSegmentSum(raw.OnesLike(ids), ids, count), 1), wide)
     if per_segment.shape is None:
         is_first = raw.Equal(raw.Range(0, raw.Rank(per_segment), 1), 0)
-        column = raw.SelectV2(is_first, count, 1)
+        column: Any = raw.SelectV2(is_first, count, 1)
     else:
         column = [count, *[1] * (len(per_segment.shape) - 1)]
     divisor = raw.Reshape(sizes if power == 1 else raw.Sqrt(sizes), column)
