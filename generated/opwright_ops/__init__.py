@@ -43,6 +43,8 @@ if TYPE_CHECKING:
     from .array_ops import empty as empty
     from .array_ops import ensure_shape as ensure_shape
     from .array_ops import expand_dims as expand_dims
+    from .array_ops import extract_image_patches as extract_image_patches
+    from .array_ops import extract_volume_patches as extract_volume_patches
     from .array_ops import fake_quant_with_min_max_args as fake_quant_with_min_max_args
     from .array_ops import fake_quant_with_min_max_args_gradient as fake_quant_with_min_max_args_gradient
     from .array_ops import fake_quant_with_min_max_vars as fake_quant_with_min_max_vars
@@ -317,12 +319,65 @@ if TYPE_CHECKING:
     from .math_ops import xlog1py as xlog1py
     from .math_ops import xlogy as xlogy
     from .math_ops import zeta as zeta
+    from .nn_ops import avg_pool as avg_pool
+    from .nn_ops import avg_pool3d as avg_pool3d
+    from .nn_ops import avg_pool3d_grad as avg_pool3d_grad
+    from .nn_ops import avg_pool_grad as avg_pool_grad
     from .nn_ops import bias_add as bias_add
     from .nn_ops import bias_add_grad as bias_add_grad
+    from .nn_ops import bias_add_v1 as bias_add_v1
+    from .nn_ops import conv2d as conv2d
+    from .nn_ops import conv2d_backprop_filter as conv2d_backprop_filter
+    from .nn_ops import conv2d_backprop_input as conv2d_backprop_input
+    from .nn_ops import conv3d as conv3d
+    from .nn_ops import conv3d_backprop_filter_v2 as conv3d_backprop_filter_v2
+    from .nn_ops import conv3d_backprop_input_v2 as conv3d_backprop_input_v2
+    from .nn_ops import depthwise_conv2d_native as depthwise_conv2d_native
+    from .nn_ops import depthwise_conv2d_native_backprop_filter as depthwise_conv2d_native_backprop_filter
+    from .nn_ops import depthwise_conv2d_native_backprop_input as depthwise_conv2d_native_backprop_input
+    from .nn_ops import dilation2d as dilation2d
+    from .nn_ops import dilation2d_backprop_filter as dilation2d_backprop_filter
+    from .nn_ops import dilation2d_backprop_input as dilation2d_backprop_input
+    from .nn_ops import elu as elu
+    from .nn_ops import elu_grad as elu_grad
+    from .nn_ops import fused_batch_norm as fused_batch_norm
+    from .nn_ops import fused_batch_norm_grad as fused_batch_norm_grad
+    from .nn_ops import fused_batch_norm_grad_v2 as fused_batch_norm_grad_v2
+    from .nn_ops import fused_batch_norm_grad_v3 as fused_batch_norm_grad_v3
+    from .nn_ops import fused_batch_norm_v2 as fused_batch_norm_v2
+    from .nn_ops import fused_batch_norm_v3 as fused_batch_norm_v3
+    from .nn_ops import in_top_k as in_top_k
+    from .nn_ops import in_top_kv2 as in_top_kv2
+    from .nn_ops import l2_loss as l2_loss
+    from .nn_ops import leaky_relu as leaky_relu
+    from .nn_ops import leaky_relu_grad as leaky_relu_grad
+    from .nn_ops import log_softmax as log_softmax
+    from .nn_ops import lrn as lrn
+    from .nn_ops import lrn_grad as lrn_grad
+    from .nn_ops import max_pool as max_pool
+    from .nn_ops import max_pool3d as max_pool3d
+    from .nn_ops import max_pool3d_grad as max_pool3d_grad
+    from .nn_ops import max_pool_grad as max_pool_grad
+    from .nn_ops import max_pool_grad_grad as max_pool_grad_grad
+    from .nn_ops import max_pool_grad_v2 as max_pool_grad_v2
+    from .nn_ops import max_pool_grad_with_argmax as max_pool_grad_with_argmax
+    from .nn_ops import max_pool_v2 as max_pool_v2
+    from .nn_ops import max_pool_with_argmax as max_pool_with_argmax
+    from .nn_ops import nth_element as nth_element
     from .nn_ops import relu as relu
+    from .nn_ops import relu6 as relu6
+    from .nn_ops import relu6_grad as relu6_grad
     from .nn_ops import relu_grad as relu_grad
+    from .nn_ops import selu as selu
+    from .nn_ops import selu_grad as selu_grad
     from .nn_ops import softmax as softmax
+    from .nn_ops import softmax_cross_entropy_with_logits as softmax_cross_entropy_with_logits
+    from .nn_ops import softplus as softplus
+    from .nn_ops import softplus_grad as softplus_grad
+    from .nn_ops import softsign as softsign
+    from .nn_ops import softsign_grad as softsign_grad
     from .nn_ops import sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits
+    from .nn_ops import top_kv2 as top_kv2
     from .random_ops import multinomial as multinomial
     from .random_ops import random_shuffle as random_shuffle
     from .random_ops import random_standard_normal as random_standard_normal
@@ -427,6 +482,8 @@ else:
             "empty": "array_ops:empty",
             "ensure_shape": "array_ops:ensure_shape",
             "expand_dims": "array_ops:expand_dims",
+            "extract_image_patches": "array_ops:extract_image_patches",
+            "extract_volume_patches": "array_ops:extract_volume_patches",
             "fake_quant_with_min_max_args": "array_ops:fake_quant_with_min_max_args",
             "fake_quant_with_min_max_args_gradient": "array_ops:fake_quant_with_min_max_args_gradient",
             "fake_quant_with_min_max_vars": "array_ops:fake_quant_with_min_max_vars",
@@ -701,12 +758,65 @@ else:
             "xlog1py": "math_ops:xlog1py",
             "xlogy": "math_ops:xlogy",
             "zeta": "math_ops:zeta",
+            "avg_pool": "nn_ops:avg_pool",
+            "avg_pool3d": "nn_ops:avg_pool3d",
+            "avg_pool3d_grad": "nn_ops:avg_pool3d_grad",
+            "avg_pool_grad": "nn_ops:avg_pool_grad",
             "bias_add": "nn_ops:bias_add",
             "bias_add_grad": "nn_ops:bias_add_grad",
+            "bias_add_v1": "nn_ops:bias_add_v1",
+            "conv2d": "nn_ops:conv2d",
+            "conv2d_backprop_filter": "nn_ops:conv2d_backprop_filter",
+            "conv2d_backprop_input": "nn_ops:conv2d_backprop_input",
+            "conv3d": "nn_ops:conv3d",
+            "conv3d_backprop_filter_v2": "nn_ops:conv3d_backprop_filter_v2",
+            "conv3d_backprop_input_v2": "nn_ops:conv3d_backprop_input_v2",
+            "depthwise_conv2d_native": "nn_ops:depthwise_conv2d_native",
+            "depthwise_conv2d_native_backprop_filter": "nn_ops:depthwise_conv2d_native_backprop_filter",
+            "depthwise_conv2d_native_backprop_input": "nn_ops:depthwise_conv2d_native_backprop_input",
+            "dilation2d": "nn_ops:dilation2d",
+            "dilation2d_backprop_filter": "nn_ops:dilation2d_backprop_filter",
+            "dilation2d_backprop_input": "nn_ops:dilation2d_backprop_input",
+            "elu": "nn_ops:elu",
+            "elu_grad": "nn_ops:elu_grad",
+            "fused_batch_norm": "nn_ops:fused_batch_norm",
+            "fused_batch_norm_grad": "nn_ops:fused_batch_norm_grad",
+            "fused_batch_norm_grad_v2": "nn_ops:fused_batch_norm_grad_v2",
+            "fused_batch_norm_grad_v3": "nn_ops:fused_batch_norm_grad_v3",
+            "fused_batch_norm_v2": "nn_ops:fused_batch_norm_v2",
+            "fused_batch_norm_v3": "nn_ops:fused_batch_norm_v3",
+            "in_top_k": "nn_ops:in_top_k",
+            "in_top_kv2": "nn_ops:in_top_kv2",
+            "l2_loss": "nn_ops:l2_loss",
+            "leaky_relu": "nn_ops:leaky_relu",
+            "leaky_relu_grad": "nn_ops:leaky_relu_grad",
+            "log_softmax": "nn_ops:log_softmax",
+            "lrn": "nn_ops:lrn",
+            "lrn_grad": "nn_ops:lrn_grad",
+            "max_pool": "nn_ops:max_pool",
+            "max_pool3d": "nn_ops:max_pool3d",
+            "max_pool3d_grad": "nn_ops:max_pool3d_grad",
+            "max_pool_grad": "nn_ops:max_pool_grad",
+            "max_pool_grad_grad": "nn_ops:max_pool_grad_grad",
+            "max_pool_grad_v2": "nn_ops:max_pool_grad_v2",
+            "max_pool_grad_with_argmax": "nn_ops:max_pool_grad_with_argmax",
+            "max_pool_v2": "nn_ops:max_pool_v2",
+            "max_pool_with_argmax": "nn_ops:max_pool_with_argmax",
+            "nth_element": "nn_ops:nth_element",
             "relu": "nn_ops:relu",
+            "relu6": "nn_ops:relu6",
+            "relu6_grad": "nn_ops:relu6_grad",
             "relu_grad": "nn_ops:relu_grad",
+            "selu": "nn_ops:selu",
+            "selu_grad": "nn_ops:selu_grad",
             "softmax": "nn_ops:softmax",
+            "softmax_cross_entropy_with_logits": "nn_ops:softmax_cross_entropy_with_logits",
+            "softplus": "nn_ops:softplus",
+            "softplus_grad": "nn_ops:softplus_grad",
+            "softsign": "nn_ops:softsign",
+            "softsign_grad": "nn_ops:softsign_grad",
             "sparse_softmax_cross_entropy_with_logits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
+            "top_kv2": "nn_ops:top_kv2",
             "multinomial": "random_ops:multinomial",
             "random_shuffle": "random_ops:random_shuffle",
             "random_standard_normal": "random_ops:random_standard_normal",

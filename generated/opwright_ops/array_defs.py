@@ -36,6 +36,7 @@ _searching = rt.LazyModule("opwright.kernels.searching")
 _shaping = rt.LazyModule("opwright.kernels.shaping")
 _slicing = rt.LazyModule("opwright.kernels.slicing")
 _variables = rt.LazyModule("opwright.kernels.variables")
+_windows = rt.LazyModule("opwright.kernels.patches")
 
 
 # BatchToSpace, defined at array/blocks.yaml:116
@@ -801,6 +802,79 @@ EXPAND_DIMS = rt.Op(
     batching=expand_dims_batching,
     examples=lambda: (rt.Example({"input": [1, 2], "axis": -1}, {"output": [[1], [2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "axis": {"choices": [-3, -1, 0, 1, 2]}}],
+)
+
+
+# ExtractImagePatches, defined at array/patches.yaml:13
+def extract_image_patches_kernel(images: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _windows.extract(images, ksizes, strides, padding, "NHWC", rates)
+
+
+def extract_image_patches_accepts(images: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return images.ndim == 4
+
+
+def extract_image_patches_shape(images: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _windows.patches_shape(images.shape, ksizes, strides, padding, "NHWC", rates)
+
+
+EXTRACT_IMAGE_PATCHES = rt.Op(
+    name="ExtractImagePatches",
+    category="array",
+    location="array/patches.yaml:13",
+    inputs=(rt.Argument("images", "T"),),
+    outputs=(rt.Argument("patches", "T"),),
+    attrs=(
+        rt.Attr("ksizes", "list[int]", minimum=4),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("rates", "list[int]", minimum=4),
+        rt.Attr("T", "dtype", allowed=("number", "bool"), inferred=True),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+    ),
+    kernel=extract_image_patches_kernel,
+    requires=(
+        rt.Requirement("the images must have four axes", lambda images, ksizes, strides, rates, padding: images.ndim == 4),
+    ),
+    shape=extract_image_patches_shape,
+    gradient=lambda: _gradients.EXTRACT_IMAGE_PATCHES,
+    examples=lambda: (rt.Example({"images": [[[[1], [2], [3]]]], "ksizes": (1, 1, 2, 1), "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "SAME"}, {"patches": [[[[1, 2], [2, 3], [3, 0]]]]}),),
+    samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "ksizes": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}}],
+)
+
+
+# ExtractVolumePatches, defined at array/patches.yaml:38
+def extract_volume_patches_kernel(input: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
+    return _windows.extract(input, ksizes, strides, padding, "NDHWC")
+
+
+def extract_volume_patches_accepts(input: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
+    return input.ndim == 5
+
+
+def extract_volume_patches_shape(input: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
+    return _windows.patches_shape(input.shape, ksizes, strides, padding, "NDHWC")
+
+
+EXTRACT_VOLUME_PATCHES = rt.Op(
+    name="ExtractVolumePatches",
+    category="array",
+    location="array/patches.yaml:38",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("patches", "T"),),
+    attrs=(
+        rt.Attr("ksizes", "list[int]", minimum=5),
+        rt.Attr("strides", "list[int]", minimum=5),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+    ),
+    kernel=extract_volume_patches_kernel,
+    requires=(
+        rt.Requirement("the input must have five axes", lambda input, ksizes, strides, padding: input.ndim == 5),
+    ),
+    shape=extract_volume_patches_shape,
+    gradient=lambda: _gradients.EXTRACT_VOLUME_PATCHES,
+    examples=lambda: (rt.Example({"input": [[[[[1], [2], [3]]]]], "ksizes": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"patches": [[[[[1, 2], [2, 3]]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "ksizes": {"value": (1, 2, 1, 2, 1)}, "strides": {"value": (1, 2, 1, 1, 1)}}],
 )
 
 

@@ -15,8 +15,9 @@ _quantization = rt.LazyModule("opwright.rules.quantization")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.shaping")
 _rules_module = rt.LazyModule("opwright.rules.indexing")
-_rules_module_module = rt.LazyModule("opwright.rules.diagonals")
-_rules_module_module_module = rt.LazyModule("opwright.rules.slicing")
+_rules_module_module = rt.LazyModule("opwright.rules.windows")
+_rules_module_module_module = rt.LazyModule("opwright.rules.diagonals")
+_rules_module_module_module_module = rt.LazyModule("opwright.rules.slicing")
 
 
 # BatchToSpace, defined at array/blocks.yaml:116
@@ -222,6 +223,26 @@ def expand_dims_vjp_input(grad: Any, input: Any, axis: Any, output: Any) -> Any:
 EXPAND_DIMS: rt.Gradient = (
     rt.Rule(expand_dims_vjp_input),
     None,
+)
+
+
+# ExtractImagePatches, defined at array/patches.yaml:13
+def extract_image_patches_vjp_images(grad: Any, images: Any, patches: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _rules_module_module.folded(grad, images, _raw.ExtractImagePatches(_rules_module_module.numbered(images, 2), ksizes, strides, rates, padding))
+
+
+EXTRACT_IMAGE_PATCHES: rt.Gradient = (
+    rt.Rule(extract_image_patches_vjp_images, reads=(0,)),
+)
+
+
+# ExtractVolumePatches, defined at array/patches.yaml:38
+def extract_volume_patches_vjp_input(grad: Any, input: Any, patches: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
+    return _rules_module_module.folded(grad, input, _raw.ExtractVolumePatches(_rules_module_module.numbered(input, 3), ksizes, strides, padding))
+
+
+EXTRACT_VOLUME_PATCHES: rt.Gradient = (
+    rt.Rule(extract_volume_patches_vjp_input, reads=(0,)),
 )
 
 
@@ -435,7 +456,7 @@ MATRIX_DIAG_V2: rt.Gradient = (
 
 # MatrixDiagV3, defined at array/diagonals.yaml:70
 def matrix_diag_v3_vjp_diagonal(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
-    return _rules_module_module.matrix_diag_gradient(grad, diagonal, k, align)
+    return _rules_module_module_module.matrix_diag_gradient(grad, diagonal, k, align)
 
 
 def matrix_diag_v3_vjp_padding_value(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
@@ -548,7 +569,7 @@ PACK: rt.Gradient = (
 
 # Pad, defined at array/padding.yaml:16
 def pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any) -> Any:
-    return _rules_module_module_module.interior(grad, input, paddings)
+    return _rules_module_module_module_module.interior(grad, input, paddings)
 
 
 PAD: rt.Gradient = (
@@ -559,7 +580,7 @@ PAD: rt.Gradient = (
 
 # PadV2, defined at array/padding.yaml:36
 def pad_v2_vjp_input(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
-    return _rules_module_module_module.interior(grad, input, paddings)
+    return _rules_module_module_module_module.interior(grad, input, paddings)
 
 
 def pad_v2_vjp_constant_values(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
@@ -713,7 +734,7 @@ SCATTER_ND: rt.Gradient = (
 
 # Slice, defined at array/slicing.yaml:22
 def slice_vjp_input(grad: Any, input: Any, begin: Any, size: Any, output: Any) -> Any:
-    return _rules_module_module_module.slice_gradient(grad, input, begin)
+    return _rules_module_module_module_module.slice_gradient(grad, input, begin)
 
 
 SLICE: rt.Gradient = (
@@ -803,7 +824,7 @@ STOP_GRADIENT: rt.Gradient = (
 
 # StridedSlice, defined at array/slicing.yaml:45
 def strided_slice_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_module_module_module.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_module_module_module_module.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE: rt.Gradient = (
@@ -899,7 +920,7 @@ def tensor_strided_slice_update_vjp_input(grad: Any, input: Any, begin: Any, end
 
 def tensor_strided_slice_update_vjp_value(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     part = _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-    return _rules_module_module_module.assigned_value_gradient(part, value)
+    return _rules_module_module_module_module.assigned_value_gradient(part, value)
 
 
 TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (

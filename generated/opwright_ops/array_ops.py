@@ -1002,6 +1002,126 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 rt.implements(expand_dims, _defs.EXPAND_DIMS)
 
 
+def extract_image_patches(
+    images: rt.Operand,
+    ksizes: Sequence[int],
+    strides: Sequence[int],
+    rates: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Copies each window of a batch of images into the channel axis.
+
+    The channels come last. The result is `[batch, rows, columns, patch height * patch width * channels]`,
+    with each patch in row-major order.
+
+    Args:
+        images (T)
+        ksizes (list[int]): The size of a patch along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between patches along each axis; 1 for the batch and channels.
+        rates (list[int]): The step between a patch's pixels along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` patches, any odd one at the end.
+
+    Returns:
+        patches (T)
+
+    Dtypes:
+        T: number, bool
+
+    Requires:
+        the images must have four axes
+
+    Examples:
+        extract_image_patches([[[[1], [2], [3]]]], ksizes=[1, 1, 2, 1], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="SAME")  # [[[[1, 2], [2, 3], [3, 0]]]]
+
+    Op `ExtractImagePatches`, defined at array/patches.yaml:13.
+    """
+    if (
+        type(images) is rt.ndarray
+        and rt.are_ints(ksizes)
+        and len(ksizes) >= 4
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and rt.are_ints(rates)
+        and len(rates) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and images.dtype in _defs.EXTRACT_IMAGE_PATCHES.direct
+        and name is device is None
+    ):
+        try:
+            ksizes = tuple(ksizes)
+            strides = tuple(strides)
+            rates = tuple(rates)
+            if _defs.extract_image_patches_accepts(images, ksizes, strides, rates, padding):
+                return rt.cast(_defs.extract_image_patches_kernel(images, ksizes, strides, rates, padding), images.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.EXTRACT_IMAGE_PATCHES, (images,), {"ksizes": ksizes, "strides": strides, "rates": rates, "padding": padding}, name, device)
+
+
+rt.implements(extract_image_patches, _defs.EXTRACT_IMAGE_PATCHES)
+
+
+def extract_volume_patches(
+    input: rt.Operand,
+    ksizes: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Copies each window of a batch of volumes into the channel axis.
+
+    It is `ExtractImagePatches` with a third spatial axis, and without rates.
+
+    Args:
+        input (T)
+        ksizes (list[int]): The size of a patch along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between patches along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` patches, any odd one at the end.
+
+    Returns:
+        patches (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the input must have five axes
+
+    Examples:
+        extract_volume_patches([[[[[1], [2], [3]]]]], ksizes=[1, 1, 1, 2, 1], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[1, 2], [2, 3]]]]]
+
+    Op `ExtractVolumePatches`, defined at array/patches.yaml:38.
+    """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_ints(ksizes)
+        and len(ksizes) >= 5
+        and rt.are_ints(strides)
+        and len(strides) >= 5
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and input.dtype in _defs.EXTRACT_VOLUME_PATCHES.direct
+        and name is device is None
+    ):
+        try:
+            ksizes = tuple(ksizes)
+            strides = tuple(strides)
+            if _defs.extract_volume_patches_accepts(input, ksizes, strides, padding):
+                return rt.cast(_defs.extract_volume_patches_kernel(input, ksizes, strides, padding), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.EXTRACT_VOLUME_PATCHES, (input,), {"ksizes": ksizes, "strides": strides, "padding": padding}, name, device)
+
+
+rt.implements(extract_volume_patches, _defs.EXTRACT_VOLUME_PATCHES)
+
+
 def fake_quant_with_min_max_args(
     inputs: rt.Operand,
     min: float = -6.0,

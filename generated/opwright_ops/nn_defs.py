@@ -10,15 +10,185 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from opwright import runtime as rt
+from opwright.runtime import formulas as _fx
 
+_channels = rt.LazyModule("opwright.kernels.channels")
+_convolution = rt.LazyModule("opwright.kernels.convolution")
 _gradients = rt.LazyModule(".nn_grad", __package__)
-_reductions = rt.LazyModule("opwright.kernels.reductions")
+_morphology = rt.LazyModule("opwright.kernels.morphology")
+_normalization = rt.LazyModule("opwright.kernels.normalization")
+_pieces = rt.LazyModule("opwright.kernels.activations")
+_pooling = rt.LazyModule("opwright.kernels.pooling")
+_ranking = rt.LazyModule("opwright.kernels.ranking")
+_raw = rt.LazyModule(".raw", __package__)
+_rules = rt.LazyModule("opwright.rules.windows")
+_rules_module = rt.LazyModule("opwright.rules.normalization")
+_rules_module_module = rt.LazyModule("opwright.rules.softmax")
 _softmaxes = rt.LazyModule("opwright.kernels.softmax")
 
 
-# BiasAdd, defined at nn/bias.yaml:9
+# AvgPool, defined at nn/pooling.yaml:75
+def avg_pool_kernel(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.average_pool(value, ksize, strides, padding, data_format)
+
+
+def avg_pool_accepts(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return value.ndim == 4
+
+
+def avg_pool_shape(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.pooled_shape(value.shape, ksize, strides, padding, data_format)
+
+
+def avg_pool_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _rules.split_batch(_raw.AvgPool(_rules.joined_batch(value), ksize, strides, padding, data_format), value)
+
+
+AVG_POOL = rt.Op(
+    name="AvgPool",
+    category="nn",
+    location="nn/pooling.yaml:75",
+    inputs=(rt.Argument("value", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=4),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=avg_pool_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda value, ksize, strides, padding, data_format: value.ndim == 4),
+    ),
+    shape=avg_pool_shape,
+    gradient=lambda: _gradients.AVG_POOL,
+    batching=avg_pool_batching,
+    examples=lambda: (rt.Example({"value": [[[[1.0], [3.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[2.0], [5.0]]]]}),),
+    samples=lambda: [{"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+)
+
+
+# AvgPool3D, defined at nn/pooling.yaml:106
+def avg_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.average_pool(input, ksize, strides, padding, data_format)
+
+
+def avg_pool3d_accepts(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return input.ndim == 5
+
+
+def avg_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.pooled_shape(input.shape, ksize, strides, padding, data_format)
+
+
+AVG_POOL3D = rt.Op(
+    name="AvgPool3D",
+    category="nn",
+    location="nn/pooling.yaml:106",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=5),
+        rt.Attr("strides", "list[int]", minimum=5),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NDHWC", allowed=("NDHWC", "NCDHW")),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=avg_pool3d_kernel,
+    requires=(
+        rt.Requirement("the input must have five axes", lambda input, ksize, strides, padding, data_format: input.ndim == 5),
+    ),
+    shape=avg_pool3d_shape,
+    gradient=lambda: _gradients.AVG_POOL3D,
+    examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[2.0], [5.0]]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+)
+
+
+# AvgPool3DGrad, defined at nn/pooling.yaml:123
+@rt.quiet
+def avg_pool3d_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
+
+
+def avg_pool3d_grad_accepts(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return orig_input_shape.ndim == 1
+
+
+def avg_pool3d_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
+
+
+AVG_POOL3D_GRAD = rt.Op(
+    name="AvgPool3DGrad",
+    category="nn",
+    location="nn/pooling.yaml:123",
+    inputs=(rt.Argument("orig_input_shape", "int32", static=True), rt.Argument("grad", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=5),
+        rt.Attr("strides", "list[int]", minimum=5),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NDHWC", allowed=("NDHWC", "NCDHW")),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=avg_pool3d_grad_kernel,
+    requires=(
+        rt.Requirement("the shape must be a vector", lambda orig_input_shape, grad, ksize, strides, padding, data_format: orig_input_shape.ndim == 1),
+    ),
+    shape=avg_pool3d_grad_shape,
+    gradient=lambda: _gradients.AVG_POOL3D_GRAD,
+    examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 1, 3, 1], "grad": [[[[[2.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[1.0], [1.0], [5.0]]]]]}),),
+    samples=lambda: [{"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+)
+
+
+# AvgPoolGrad, defined at nn/pooling.yaml:94
+@rt.quiet
+def avg_pool_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
+
+
+def avg_pool_grad_accepts(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return orig_input_shape.ndim == 1
+
+
+def avg_pool_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
+
+
+AVG_POOL_GRAD = rt.Op(
+    name="AvgPoolGrad",
+    category="nn",
+    location="nn/pooling.yaml:94",
+    inputs=(rt.Argument("orig_input_shape", "int32", static=True), rt.Argument("grad", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=4),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=avg_pool_grad_kernel,
+    requires=(
+        rt.Requirement("the shape must be a vector", lambda orig_input_shape, grad, ksize, strides, padding, data_format: orig_input_shape.ndim == 1),
+    ),
+    shape=avg_pool_grad_shape,
+    gradient=lambda: _gradients.AVG_POOL_GRAD,
+    examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 3, 1], "grad": [[[[2.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[1.0], [1.0], [5.0]]]]}),),
+    samples=lambda: [{"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+)
+
+
+# BiasAdd, defined at nn/bias.yaml:10
 def bias_add_kernel(value: Any, bias: Any, data_format: Any) -> Any:
-    return value + (bias if data_format == "NHWC" else bias.reshape(bias.shape + (1,) * (value.ndim - 2)))
+    return value + (bias if value.ndim == 2 else _channels.along_channels(bias, value, data_format))
 
 
 def bias_add_accepts(value: Any, bias: Any, data_format: Any) -> Any:
@@ -33,10 +203,16 @@ def bias_add_shape(value: Any, bias: Any, data_format: Any) -> Any:
     return value.shape
 
 
+def bias_add_batching(value: Any, bias: Any, data_format: Any) -> Any:
+    ones = (1,) * (_fx.rank(value) - 3)
+    size, depth = _fx.shape(bias)
+    return _raw.AddV2(value, _raw.Reshape(bias, (size, 1, depth, *ones) if data_format == "NCHW" else (size, 1, *ones, depth)))
+
+
 BIAS_ADD = rt.Op(
     name="BiasAdd",
     category="nn",
-    location="nn/bias.yaml:9",
+    location="nn/bias.yaml:10",
     inputs=(rt.Argument("value", "T"), rt.Argument("bias", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -51,15 +227,15 @@ BIAS_ADD = rt.Op(
     ),
     shape=bias_add_shape,
     gradient=lambda: _gradients.BIAS_ADD,
+    batching=bias_add_batching,
     examples=lambda: (rt.Example({"value": [[1, 2], [3, 4]], "bias": [10, 20]}, {"output": [[11, 22], [13, 24]]}),),
     samples=lambda: [{"value": {"shape": (2, 3, 3)}, "bias": {"shape": (3,)}}],
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:28
+# BiasAddGrad, defined at nn/bias.yaml:48
 def bias_add_grad_kernel(out_backprop: Any, data_format: Any) -> Any:
-    last = out_backprop.ndim - 1
-    return _reductions.sum_over(out_backprop, (0, *range(2, last + 1)) if data_format == "NCHW" else tuple(range(last)))
+    return _channels.channel_sums(out_backprop, data_format)
 
 
 def bias_add_grad_accepts(out_backprop: Any, data_format: Any) -> Any:
@@ -70,10 +246,14 @@ def bias_add_grad_shape(out_backprop: Any, data_format: Any) -> Any:
     return (out_backprop.shape[1 if data_format == "NCHW" else -1],)
 
 
+def bias_add_grad_batching(out_backprop: Any, data_format: Any) -> Any:
+    return _raw.Sum(out_backprop, _fx.shifted(_channels.other_axes(_fx.rank(out_backprop) - 1, data_format)))
+
+
 BIAS_ADD_GRAD = rt.Op(
     name="BiasAddGrad",
     category="nn",
-    location="nn/bias.yaml:28",
+    location="nn/bias.yaml:48",
     inputs=(rt.Argument("out_backprop", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -87,32 +267,1874 @@ BIAS_ADD_GRAD = rt.Op(
     ),
     shape=bias_add_grad_shape,
     gradient=lambda: _gradients.BIAS_ADD_GRAD,
+    batching=bias_add_grad_batching,
     examples=lambda: (rt.Example({"out_backprop": [[1, 2], [3, 4]]}, {"output": [4, 6]}),),
+    samples=lambda: [{"out_backprop": {"shape": (2, 3, 4)}}],
 )
 
 
-# Relu, defined at nn/activations.yaml:3
+# BiasAddV1, defined at nn/bias.yaml:33
+def bias_add_v1_decomposition(value: Any, bias: Any) -> Any:
+    return _raw.BiasAdd(value, bias)
+
+
+def bias_add_v1_accepts(value: Any, bias: Any) -> Any:
+    return (
+        value.ndim >= 2
+        and bias.ndim == 1
+        and value.shape[-1] == bias.shape[0]
+    )
+
+
+BIAS_ADD_V1 = rt.Op(
+    name="BiasAddV1",
+    category="nn",
+    location="nn/bias.yaml:33",
+    inputs=(rt.Argument("value", "T"), rt.Argument("bias", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    decomposition=bias_add_v1_decomposition,
+    requires=(
+        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value, bias: value.ndim >= 2),
+        rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value, bias: bias.ndim == 1),
+        rt.Requirement("the bias needs one element per channel", lambda value, bias: value.shape[-1] == bias.shape[0]),
+    ),
+    gradient=lambda: _gradients.BIAS_ADD_V1,
+    examples=lambda: (rt.Example({"value": [[1, 2], [3, 4]], "bias": [10, 20]}, {"output": [[11, 22], [13, 24]]}),),
+    samples=lambda: [{"value": {"shape": (2, 2, 3)}, "bias": {"shape": (3,)}}],
+)
+
+
+# Conv2D, defined at nn/convolution.yaml:69
+@rt.quiet
+def conv2d_kernel(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.convolve(input, filter, strides, padding, data_format, dilations, explicit_paddings)
+
+
+def conv2d_accepts(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return (
+        input.ndim == 4
+        and filter.ndim == 4
+    )
+
+
+def conv2d_shape(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.output_shape(input.shape, filter.shape, strides, padding, data_format, dilations, explicit_paddings)
+
+
+CONV2D = rt.Op(
+    name="Conv2D",
+    category="nn",
+    location="nn/convolution.yaml:69",
+    inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "int32"), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("use_cudnn_on_gpu", "bool", default=True),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
+    ),
+    traits=("widen", "quiet"),
+    kernel=conv2d_kernel,
+    requires=(
+        rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
+        rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
+    ),
+    shape=conv2d_shape,
+    gradient=lambda: _gradients.CONV2D,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter": [[[[-1.0]], [[1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0], [2.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+)
+
+
+# Conv2DBackpropFilter, defined at nn/convolution.yaml:120
+@rt.quiet
+def conv2d_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings)
+
+
+def conv2d_backprop_filter_accepts(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return (
+        filter_sizes.ndim == 1
+        and input.ndim == 4
+        and out_backprop.ndim == 4
+    )
+
+
+def conv2d_backprop_filter_shape(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
+
+
+CONV2D_BACKPROP_FILTER = rt.Op(
+    name="Conv2DBackpropFilter",
+    category="nn",
+    location="nn/convolution.yaml:120",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("filter_sizes", "int32", static=True),
+        rt.Argument("out_backprop", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("use_cudnn_on_gpu", "bool", default=True),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
+    ),
+    traits=("widen", "quiet"),
+    kernel=conv2d_backprop_filter_kernel,
+    requires=(
+        rt.Requirement("the sizes must be a vector", lambda input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: filter_sizes.ndim == 1),
+        rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
+        rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: out_backprop.ndim == 4),
+    ),
+    shape=conv2d_backprop_filter_shape,
+    gradient=lambda: _gradients.CONV2D_BACKPROP_FILTER,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter_sizes": [1, 2, 1, 1], "out_backprop": [[[[1.0], [1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0]], [[6.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter_sizes": {"value": [2, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+)
+
+
+# Conv2DBackpropInput, defined at nn/convolution.yaml:92
+@rt.quiet
+def conv2d_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
+
+
+def conv2d_backprop_input_accepts(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return (
+        input_sizes.ndim == 1
+        and filter.ndim == 4
+        and out_backprop.ndim == 4
+    )
+
+
+def conv2d_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
+
+
+CONV2D_BACKPROP_INPUT = rt.Op(
+    name="Conv2DBackpropInput",
+    category="nn",
+    location="nn/convolution.yaml:92",
+    inputs=(
+        rt.Argument("input_sizes", "int32", static=True),
+        rt.Argument("filter", "T"),
+        rt.Argument("out_backprop", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "int32"), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("use_cudnn_on_gpu", "bool", default=True),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
+    ),
+    traits=("widen", "quiet"),
+    kernel=conv2d_backprop_input_kernel,
+    requires=(
+        rt.Requirement("the sizes must be a vector", lambda input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input_sizes.ndim == 1),
+        rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
+        rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: out_backprop.ndim == 4),
+    ),
+    shape=conv2d_backprop_input_shape,
+    gradient=lambda: _gradients.CONV2D_BACKPROP_INPUT,
+    examples=lambda: (rt.Example({"input_sizes": [1, 1, 3, 1], "filter": [[[[-1.0]], [[1.0]]]], "out_backprop": [[[[1.0], [3.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[-1.0], [-2.0], [3.0]]]]}),),
+    samples=lambda: [{"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 4, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+)
+
+
+# Conv3D, defined at nn/convolution.yaml:146
+@rt.quiet
+def conv3d_kernel(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.convolve(input, filter, strides, padding, data_format, dilations)
+
+
+def conv3d_accepts(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return (
+        input.ndim == 5
+        and filter.ndim == 5
+    )
+
+
+def conv3d_shape(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.output_shape(input.shape, filter.shape, strides, padding, data_format, dilations)
+
+
+CONV3D = rt.Op(
+    name="Conv3D",
+    category="nn",
+    location="nn/convolution.yaml:146",
+    inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("strides", "list[int]", minimum=5),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NDHWC", allowed=("NDHWC", "NCDHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1, 1)),
+    ),
+    traits=("widen", "quiet"),
+    kernel=conv3d_kernel,
+    requires=(
+        rt.Requirement("the input and the filter must have five axes", lambda input, filter, strides, padding, data_format, dilations: input.ndim == 5),
+        rt.Requirement("the input and the filter must have five axes", lambda input, filter, strides, padding, data_format, dilations: filter.ndim == 5),
+    ),
+    shape=conv3d_shape,
+    gradient=lambda: _gradients.CONV3D,
+    examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter": [[[[[-1.0]], [[1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[1.0], [2.0]]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter": {"shape": (2, 1, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter": {"shape": (2, 1, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
+)
+
+
+# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:196
+@rt.quiet
+def conv3d_backprop_filter_v2_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations)
+
+
+def conv3d_backprop_filter_v2_accepts(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return (
+        filter_sizes.ndim == 1
+        and input.ndim == 5
+        and out_backprop.ndim == 5
+    )
+
+
+def conv3d_backprop_filter_v2_shape(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations)
+
+
+CONV3D_BACKPROP_FILTER_V2 = rt.Op(
+    name="Conv3DBackpropFilterV2",
+    category="nn",
+    location="nn/convolution.yaml:196",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("filter_sizes", "int32", static=True),
+        rt.Argument("out_backprop", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("strides", "list[int]", minimum=5),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NDHWC", allowed=("NDHWC", "NCDHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1, 1)),
+    ),
+    traits=("widen", "quiet"),
+    kernel=conv3d_backprop_filter_v2_kernel,
+    requires=(
+        rt.Requirement("the sizes must be a vector", lambda input, filter_sizes, out_backprop, strides, padding, data_format, dilations: filter_sizes.ndim == 1),
+        rt.Requirement("the input and the cotangent must have five axes", lambda input, filter_sizes, out_backprop, strides, padding, data_format, dilations: input.ndim == 5),
+        rt.Requirement("the input and the cotangent must have five axes", lambda input, filter_sizes, out_backprop, strides, padding, data_format, dilations: out_backprop.ndim == 5),
+    ),
+    shape=conv3d_backprop_filter_v2_shape,
+    gradient=lambda: _gradients.CONV3D_BACKPROP_FILTER_V2,
+    examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter_sizes": [1, 1, 2, 1, 1], "out_backprop": [[[[[1.0], [1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[3.0]], [[6.0]]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter_sizes": {"value": [2, 1, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter_sizes": {"value": [2, 1, 2, 2, 1]}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
+)
+
+
+# Conv3DBackpropInputV2, defined at nn/convolution.yaml:165
+@rt.quiet
+def conv3d_backprop_input_v2_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations)
+
+
+def conv3d_backprop_input_v2_accepts(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return (
+        input_sizes.ndim == 1
+        and filter.ndim == 5
+        and out_backprop.ndim == 5
+    )
+
+
+def conv3d_backprop_input_v2_shape(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations)
+
+
+CONV3D_BACKPROP_INPUT_V2 = rt.Op(
+    name="Conv3DBackpropInputV2",
+    category="nn",
+    location="nn/convolution.yaml:165",
+    inputs=(
+        rt.Argument("input_sizes", "Tshape", static=True),
+        rt.Argument("filter", "T"),
+        rt.Argument("out_backprop", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("strides", "list[int]", minimum=5),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NDHWC", allowed=("NDHWC", "NCDHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1, 1)),
+        rt.Attr("Tshape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=conv3d_backprop_input_v2_kernel,
+    requires=(
+        rt.Requirement("the sizes must be a vector", lambda input_sizes, filter, out_backprop, strides, padding, data_format, dilations: input_sizes.ndim == 1),
+        rt.Requirement("the filter and the cotangent must have five axes", lambda input_sizes, filter, out_backprop, strides, padding, data_format, dilations: filter.ndim == 5),
+        rt.Requirement("the filter and the cotangent must have five axes", lambda input_sizes, filter, out_backprop, strides, padding, data_format, dilations: out_backprop.ndim == 5),
+    ),
+    shape=conv3d_backprop_input_v2_shape,
+    gradient=lambda: _gradients.CONV3D_BACKPROP_INPUT_V2,
+    examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 3, 1], "filter": [[[[[-1.0]], [[1.0]]]]], "out_backprop": [[[[[1.0], [3.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[-1.0], [-2.0], [3.0]]]]]}),),
+    samples=lambda: [{"input_sizes": {"value": [1, 3, 2, 3, 2]}, "filter": {"shape": (2, 1, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 3, 2, 3]}, "filter": {"shape": (2, 1, 2, 2, 1)}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
+)
+
+
+# DepthwiseConv2dNative, defined at nn/convolution.yaml:221
+@rt.quiet
+def depthwise_conv2d_native_kernel(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    grouped = filter.reshape(_convolution.as_grouped(filter.shape))
+    return _convolution.convolve(input, grouped, strides, padding, data_format, dilations, explicit_paddings)
+
+
+def depthwise_conv2d_native_accepts(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return (
+        input.ndim == 4
+        and filter.ndim == 4
+        and input.shape[1 if data_format == "NCHW" else 3] == filter.shape[2]
+    )
+
+
+def depthwise_conv2d_native_shape(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.output_shape(input.shape, _convolution.as_grouped(filter.shape), strides, padding, data_format, dilations, explicit_paddings)
+
+
+DEPTHWISE_CONV2D_NATIVE = rt.Op(
+    name="DepthwiseConv2dNative",
+    category="nn",
+    location="nn/convolution.yaml:221",
+    inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
+    ),
+    traits=("widen", "quiet"),
+    kernel=depthwise_conv2d_native_kernel,
+    requires=(
+        rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
+        rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
+        rt.Requirement("the filter must have the input's channels", lambda input, filter, strides, padding, explicit_paddings, data_format, dilations: input.shape[1 if data_format == "NCHW" else 3] == filter.shape[2]),
+    ),
+    shape=depthwise_conv2d_native_shape,
+    gradient=lambda: _gradients.DEPTHWISE_CONV2D_NATIVE,
+    examples=lambda: (rt.Example({"input": [[[[1.0, 2.0]]]], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0, 2.0, 6.0, 8.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+)
+
+
+# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:275
+@rt.quiet
+def depthwise_conv2d_native_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    sizes = rt.shapes.value_of(filter_sizes)
+    return _convolution.backprop_filter(input, _convolution.as_grouped(sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings).reshape(sizes)
+
+
+def depthwise_conv2d_native_backprop_filter_accepts(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return (
+        filter_sizes.shape == (4,)
+        and input.ndim == 4
+        and out_backprop.ndim == 4
+        and input.shape[1 if data_format == "NCHW" else 3] == rt.shapes.value_of(filter_sizes)[2]
+    )
+
+
+def depthwise_conv2d_native_backprop_filter_shape(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.filter_shape(input.shape, rt.shapes.value_of(filter_sizes), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings, depthwise=True)
+
+
+DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
+    name="DepthwiseConv2dNativeBackpropFilter",
+    category="nn",
+    location="nn/convolution.yaml:275",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("filter_sizes", "int32", static=True),
+        rt.Argument("out_backprop", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
+    ),
+    traits=("widen", "quiet"),
+    kernel=depthwise_conv2d_native_backprop_filter_kernel,
+    requires=(
+        rt.Requirement("the sizes must be a vector of four", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: filter_sizes.shape == (4,)),
+        rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
+        rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: out_backprop.ndim == 4),
+        rt.Requirement("the filter must have the input's channels", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: input.shape[1 if data_format == "NCHW" else 3] == rt.shapes.value_of(filter_sizes)[2]),
+    ),
+    shape=depthwise_conv2d_native_backprop_filter_shape,
+    gradient=lambda: _gradients.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER,
+    examples=lambda: (rt.Example({"input": [[[[1.0, 2.0]]]], "filter_sizes": [1, 1, 2, 2], "out_backprop": [[[[1.0, 2.0, 3.0, 4.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0, 2.0], [6.0, 8.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 1]}, "out_backprop": {"shape": (2, 3, 3, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 1]}, "out_backprop": {"shape": (2, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 4, 3)}, "filter_sizes": {"value": [2, 2, 2, 2]}, "out_backprop": {"shape": (1, 4, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+)
+
+
+# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:246
+@rt.quiet
+def depthwise_conv2d_native_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    grouped = filter.reshape(_convolution.as_grouped(filter.shape))
+    return _convolution.backprop_input(rt.shapes.value_of(input_sizes), grouped, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
+
+
+def depthwise_conv2d_native_backprop_input_accepts(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return (
+        input_sizes.shape == (4,)
+        and filter.ndim == 4
+        and out_backprop.ndim == 4
+        and rt.shapes.value_of(input_sizes)[1 if data_format == "NCHW" else 3] == filter.shape[2]
+    )
+
+
+def depthwise_conv2d_native_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _convolution.input_shape(rt.shapes.value_of(input_sizes), _convolution.as_grouped(filter.shape), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
+
+
+DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
+    name="DepthwiseConv2dNativeBackpropInput",
+    category="nn",
+    location="nn/convolution.yaml:246",
+    inputs=(
+        rt.Argument("input_sizes", "int32", static=True),
+        rt.Argument("filter", "T"),
+        rt.Argument("out_backprop", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
+    ),
+    traits=("widen", "quiet"),
+    kernel=depthwise_conv2d_native_backprop_input_kernel,
+    requires=(
+        rt.Requirement("the sizes must be a vector of four", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: input_sizes.shape == (4,)),
+        rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
+        rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: out_backprop.ndim == 4),
+        rt.Requirement("the filter must have the input's channels", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: rt.shapes.value_of(input_sizes)[1 if data_format == "NCHW" else 3] == filter.shape[2]),
+    ),
+    shape=depthwise_conv2d_native_backprop_input_shape,
+    gradient=lambda: _gradients.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT,
+    examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 2], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "out_backprop": [[[[1.0, 1.0, 1.0, 1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0, 7.0]]]]}),),
+    samples=lambda: [{"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 3, 3, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 4, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+)
+
+
+# Dilation2D, defined at nn/morphology.yaml:25
+@rt.quiet
+def dilation2d_kernel(input: Any, filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _morphology.dilate(input, filter, strides, rates, padding)
+
+
+def dilation2d_accepts(input: Any, filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return (
+        input.ndim == 4
+        and filter.ndim == 3
+        and input.shape[3] == filter.shape[2]
+    )
+
+
+def dilation2d_shape(input: Any, filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _morphology.dilated_shape(input.shape, filter.shape, strides, rates, padding)
+
+
+DILATION2D = rt.Op(
+    name="Dilation2D",
+    category="nn",
+    location="nn/morphology.yaml:25",
+    inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("rates", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+    ),
+    traits=("widen", "quiet"),
+    kernel=dilation2d_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, strides, rates, padding: input.ndim == 4),
+        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, strides, rates, padding: filter.ndim == 3),
+        rt.Requirement("the filter must have the input's channels", lambda input, filter, strides, rates, padding: input.shape[3] == filter.shape[2]),
+    ),
+    shape=dilation2d_shape,
+    gradient=lambda: _gradients.DILATION2D,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[6.0], [5.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+)
+
+
+# Dilation2DBackpropFilter, defined at nn/morphology.yaml:56
+@rt.quiet
+def dilation2d_backprop_filter_kernel(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _morphology.backprop_filter(input, filter, out_backprop, strides, rates, padding)
+
+
+def dilation2d_backprop_filter_accepts(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return (
+        input.ndim == 4
+        and filter.ndim == 3
+        and input.shape[3] == filter.shape[2]
+    )
+
+
+def dilation2d_backprop_filter_shape(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return filter.shape
+
+
+DILATION2D_BACKPROP_FILTER = rt.Op(
+    name="Dilation2DBackpropFilter",
+    category="nn",
+    location="nn/morphology.yaml:56",
+    inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T"), rt.Argument("out_backprop", "T")),
+    outputs=(rt.Argument("filter_backprop", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("rates", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+    ),
+    traits=("widen", "quiet"),
+    kernel=dilation2d_backprop_filter_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: input.ndim == 4),
+        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: filter.ndim == 3),
+        rt.Requirement("the filter must have the input's channels", lambda input, filter, out_backprop, strides, rates, padding: input.shape[3] == filter.shape[2]),
+    ),
+    shape=dilation2d_backprop_filter_shape,
+    gradient=lambda: _gradients.DILATION2D_BACKPROP_FILTER,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"filter_backprop": [[[2.0], [1.0]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+)
+
+
+# Dilation2DBackpropInput, defined at nn/morphology.yaml:42
+@rt.quiet
+def dilation2d_backprop_input_kernel(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _morphology.backprop_input(input, filter, out_backprop, strides, rates, padding)
+
+
+def dilation2d_backprop_input_accepts(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return (
+        input.ndim == 4
+        and filter.ndim == 3
+        and input.shape[3] == filter.shape[2]
+    )
+
+
+def dilation2d_backprop_input_shape(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return input.shape
+
+
+DILATION2D_BACKPROP_INPUT = rt.Op(
+    name="Dilation2DBackpropInput",
+    category="nn",
+    location="nn/morphology.yaml:42",
+    inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T"), rt.Argument("out_backprop", "T")),
+    outputs=(rt.Argument("in_backprop", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("rates", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+    ),
+    traits=("widen", "quiet"),
+    kernel=dilation2d_backprop_input_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: input.ndim == 4),
+        rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: filter.ndim == 3),
+        rt.Requirement("the filter must have the input's channels", lambda input, filter, out_backprop, strides, rates, padding: input.shape[3] == filter.shape[2]),
+    ),
+    shape=dilation2d_backprop_input_shape,
+    gradient=lambda: _gradients.DILATION2D_BACKPROP_INPUT,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"in_backprop": [[[[0.0], [3.0], [0.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+)
+
+
+# Elu, defined at nn/activations.yaml:108
+def elu_kernel(features: Any) -> Any:
+    return np.maximum(features, np.expm1(_pieces.negative_part(features)))
+
+
+ELU = rt.Op(
+    name="Elu",
+    category="nn",
+    location="nn/activations.yaml:108",
+    inputs=(rt.Argument("features", "T"),),
+    outputs=(rt.Argument("activations", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=elu_kernel,
+    gradient=lambda: _gradients.ELU,
+    examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-0.632120559, 2.0]}),),
+)
+
+
+# EluGrad, defined at nn/activations.yaml:119
+def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
+    return gradients * (_pieces.negative_part(outputs) + 1)
+
+
+def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
+    return gradients.shape == outputs.shape
+
+
+ELU_GRAD = rt.Op(
+    name="EluGrad",
+    category="nn",
+    location="nn/activations.yaml:119",
+    inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
+    outputs=(rt.Argument("backprops", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=elu_grad_kernel,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda gradients, outputs: gradients.shape == outputs.shape),
+    ),
+    gradient=lambda: _gradients.ELU_GRAD,
+    examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "outputs": [-0.75, 2.0]}, {"backprops": [1.0, 4.0]}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
+)
+
+
+# FusedBatchNorm, defined at nn/normalization.yaml:84
+class FusedBatchNormOutput(NamedTuple):
+    y: rt.Array
+    batch_mean: rt.Array
+    batch_variance: rt.Array
+    reserve_space_1: rt.Array
+    reserve_space_2: rt.Array
+
+
+@rt.quiet
+def fused_batch_norm_kernel(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+    return _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+
+
+def fused_batch_norm_accepts(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+    return (
+        4 <= x.ndim <= 5
+        and scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)
+        and ((is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape)
+        and mean.ndim == variance.ndim == 1
+    )
+
+
+def fused_batch_norm_shape(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+    return (x.shape, *[(scale.shape[0],)] * 4)
+
+
+FUSED_BATCH_NORM = rt.Op(
+    name="FusedBatchNorm",
+    category="nn",
+    location="nn/normalization.yaml:84",
+    inputs=(
+        rt.Argument("x", "T"),
+        rt.Argument("scale", "T"),
+        rt.Argument("offset", "T"),
+        rt.Argument("mean", "T"),
+        rt.Argument("variance", "T"),
+    ),
+    outputs=(
+        rt.Argument("y", "T"),
+        rt.Argument("batch_mean", "T"),
+        rt.Argument("batch_variance", "T"),
+        rt.Argument("reserve_space_1", "T"),
+        rt.Argument("reserve_space_2", "T"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("float32",), inferred=True),
+        rt.Attr("epsilon", "float", default=0.0001),
+        rt.Attr("exponential_avg_factor", "float", default=1.0),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("is_training", "bool", default=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=fused_batch_norm_kernel,
+    requires=(
+        rt.Requirement("x must have four or five axes", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: 4 <= x.ndim <= 5),
+        rt.Requirement("the scale and the offset need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
+        rt.Requirement("the mean and the variance need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: (is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape),
+        rt.Requirement("the mean and the variance must be vectors", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: mean.ndim == variance.ndim == 1),
+    ),
+    shape=fused_batch_norm_shape,
+    gradient=lambda: _gradients.FUSED_BATCH_NORM,
+    examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0]}),),
+    samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
+    result_type=FusedBatchNormOutput,
+)
+
+
+# FusedBatchNormGrad, defined at nn/normalization.yaml:119
+class FusedBatchNormGradOutput(NamedTuple):
+    x_backprop: rt.Array
+    scale_backprop: rt.Array
+    offset_backprop: rt.Array
+    reserve_space_3: rt.Array
+    reserve_space_4: rt.Array
+
+
+@rt.quiet
+def fused_batch_norm_grad_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return _rules_module.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return (
+        4 <= x.ndim <= 5
+        and y_backprop.shape == x.shape
+        and scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)
+        and reserve_space_1.shape == reserve_space_2.shape == scale.shape
+    )
+
+
+def fused_batch_norm_grad_shape(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return (x.shape, scale.shape, scale.shape, (0,), (0,))
+
+
+FUSED_BATCH_NORM_GRAD = rt.Op(
+    name="FusedBatchNormGrad",
+    category="nn",
+    location="nn/normalization.yaml:119",
+    inputs=(
+        rt.Argument("y_backprop", "T"),
+        rt.Argument("x", "T"),
+        rt.Argument("scale", "T"),
+        rt.Argument("reserve_space_1", "T"),
+        rt.Argument("reserve_space_2", "T"),
+    ),
+    outputs=(
+        rt.Argument("x_backprop", "T"),
+        rt.Argument("scale_backprop", "T"),
+        rt.Argument("offset_backprop", "T"),
+        rt.Argument("reserve_space_3", "T"),
+        rt.Argument("reserve_space_4", "T"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("float32",), inferred=True),
+        rt.Attr("epsilon", "float", default=0.0001),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("is_training", "bool", default=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=fused_batch_norm_grad_kernel,
+    decomposition=fused_batch_norm_grad_decomposition,
+    requires=(
+        rt.Requirement("x must have four or five axes", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: 4 <= x.ndim <= 5),
+        rt.Requirement("the cotangent must have the shape of x", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: y_backprop.shape == x.shape),
+        rt.Requirement("the scale needs one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
+        rt.Requirement("the mean and the variance need one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: reserve_space_1.shape == reserve_space_2.shape == scale.shape),
+    ),
+    shape=fused_batch_norm_grad_shape,
+    gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD,
+    examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_3": [], "reserve_space_4": []}),),
+    samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}}],
+    result_type=FusedBatchNormGradOutput,
+)
+
+
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:127
+class FusedBatchNormGradV2Output(NamedTuple):
+    x_backprop: rt.Array
+    scale_backprop: rt.Array
+    offset_backprop: rt.Array
+    reserve_space_3: rt.Array
+    reserve_space_4: rt.Array
+
+
+@rt.quiet
+def fused_batch_norm_grad_v2_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_v2_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return _rules_module.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_v2_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return (
+        4 <= x.ndim <= 5
+        and y_backprop.shape == x.shape
+        and scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)
+        and reserve_space_1.shape == reserve_space_2.shape == scale.shape
+    )
+
+
+def fused_batch_norm_grad_v2_shape(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return (x.shape, scale.shape, scale.shape, (0,), (0,))
+
+
+FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
+    name="FusedBatchNormGradV2",
+    category="nn",
+    location="nn/normalization.yaml:127",
+    inputs=(
+        rt.Argument("y_backprop", "T"),
+        rt.Argument("x", "T"),
+        rt.Argument("scale", "float32"),
+        rt.Argument("reserve_space_1", "U"),
+        rt.Argument("reserve_space_2", "U"),
+    ),
+    outputs=(
+        rt.Argument("x_backprop", "T"),
+        rt.Argument("scale_backprop", "U"),
+        rt.Argument("offset_backprop", "U"),
+        rt.Argument("reserve_space_3", "U"),
+        rt.Argument("reserve_space_4", "U"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("float16", "bfloat16", "float32"), inferred=True),
+        rt.Attr("U", "dtype", allowed=("float32",), inferred=True),
+        rt.Attr("epsilon", "float", default=0.0001),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("is_training", "bool", default=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=fused_batch_norm_grad_v2_kernel,
+    decomposition=fused_batch_norm_grad_v2_decomposition,
+    requires=(
+        rt.Requirement("x must have four or five axes", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: 4 <= x.ndim <= 5),
+        rt.Requirement("the cotangent must have the shape of x", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: y_backprop.shape == x.shape),
+        rt.Requirement("the scale needs one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
+        rt.Requirement("the mean and the variance need one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: reserve_space_1.shape == reserve_space_2.shape == scale.shape),
+    ),
+    shape=fused_batch_norm_grad_v2_shape,
+    gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD_V2,
+    examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_3": [], "reserve_space_4": []}),),
+    samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}}],
+    result_type=FusedBatchNormGradV2Output,
+)
+
+
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:135
+class FusedBatchNormGradV3Output(NamedTuple):
+    x_backprop: rt.Array
+    scale_backprop: rt.Array
+    offset_backprop: rt.Array
+    reserve_space_4: rt.Array
+    reserve_space_5: rt.Array
+
+
+@rt.quiet
+def fused_batch_norm_grad_v3_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_v3_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return _rules_module.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_v3_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return (
+        4 <= x.ndim <= 5
+        and y_backprop.shape == x.shape
+        and scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)
+        and reserve_space_1.shape == reserve_space_2.shape == scale.shape
+    )
+
+
+def fused_batch_norm_grad_v3_shape(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return (x.shape, scale.shape, scale.shape, (0,), (0,))
+
+
+FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
+    name="FusedBatchNormGradV3",
+    category="nn",
+    location="nn/normalization.yaml:135",
+    inputs=(
+        rt.Argument("y_backprop", "T"),
+        rt.Argument("x", "T"),
+        rt.Argument("scale", "float32"),
+        rt.Argument("reserve_space_1", "U"),
+        rt.Argument("reserve_space_2", "U"),
+        rt.Argument("reserve_space_3", "U"),
+    ),
+    outputs=(
+        rt.Argument("x_backprop", "T"),
+        rt.Argument("scale_backprop", "U"),
+        rt.Argument("offset_backprop", "U"),
+        rt.Argument("reserve_space_4", "U"),
+        rt.Argument("reserve_space_5", "U"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("float16", "bfloat16", "float32"), inferred=True),
+        rt.Attr("U", "dtype", allowed=("float32",), inferred=True),
+        rt.Attr("epsilon", "float", default=0.0001),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW", "NDHWC", "NCDHW")),
+        rt.Attr("is_training", "bool", default=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=fused_batch_norm_grad_v3_kernel,
+    decomposition=fused_batch_norm_grad_v3_decomposition,
+    requires=(
+        rt.Requirement("x must have four or five axes", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training: 4 <= x.ndim <= 5),
+        rt.Requirement("the cotangent must have the shape of x", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training: y_backprop.shape == x.shape),
+        rt.Requirement("the scale needs one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training: scale.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
+        rt.Requirement("the mean and the variance need one element per channel", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training: reserve_space_1.shape == reserve_space_2.shape == scale.shape),
+    ),
+    shape=fused_batch_norm_grad_v3_shape,
+    gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD_V3,
+    examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "reserve_space_3": 0.0, "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_4": [], "reserve_space_5": []}),),
+    samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}, "reserve_space_3": {"shape": ()}}],
+    result_type=FusedBatchNormGradV3Output,
+)
+
+
+# FusedBatchNormV2, defined at nn/normalization.yaml:103
+class FusedBatchNormV2Output(NamedTuple):
+    y: rt.Array
+    batch_mean: rt.Array
+    batch_variance: rt.Array
+    reserve_space_1: rt.Array
+    reserve_space_2: rt.Array
+
+
+@rt.quiet
+def fused_batch_norm_v2_kernel(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+    return _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+
+
+def fused_batch_norm_v2_accepts(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+    return (
+        4 <= x.ndim <= 5
+        and scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)
+        and ((is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape)
+        and mean.ndim == variance.ndim == 1
+    )
+
+
+def fused_batch_norm_v2_shape(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+    return (x.shape, *[(scale.shape[0],)] * 4)
+
+
+FUSED_BATCH_NORM_V2 = rt.Op(
+    name="FusedBatchNormV2",
+    category="nn",
+    location="nn/normalization.yaml:103",
+    inputs=(
+        rt.Argument("x", "T"),
+        rt.Argument("scale", "U"),
+        rt.Argument("offset", "U"),
+        rt.Argument("mean", "U"),
+        rt.Argument("variance", "U"),
+    ),
+    outputs=(
+        rt.Argument("y", "T"),
+        rt.Argument("batch_mean", "U"),
+        rt.Argument("batch_variance", "U"),
+        rt.Argument("reserve_space_1", "U"),
+        rt.Argument("reserve_space_2", "U"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("float16", "bfloat16", "float32"), inferred=True),
+        rt.Attr("U", "dtype", allowed=("float32",), inferred=True),
+        rt.Attr("epsilon", "float", default=0.0001),
+        rt.Attr("exponential_avg_factor", "float", default=1.0),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("is_training", "bool", default=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=fused_batch_norm_v2_kernel,
+    requires=(
+        rt.Requirement("x must have four or five axes", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: 4 <= x.ndim <= 5),
+        rt.Requirement("the scale and the offset need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
+        rt.Requirement("the mean and the variance need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: (is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape),
+        rt.Requirement("the mean and the variance must be vectors", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: mean.ndim == variance.ndim == 1),
+    ),
+    shape=fused_batch_norm_v2_shape,
+    gradient=lambda: _gradients.FUSED_BATCH_NORM_V2,
+    examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0]}),),
+    samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
+    result_type=FusedBatchNormV2Output,
+)
+
+
+# FusedBatchNormV3, defined at nn/normalization.yaml:109
+class FusedBatchNormV3Output(NamedTuple):
+    y: rt.Array
+    batch_mean: rt.Array
+    batch_variance: rt.Array
+    reserve_space_1: rt.Array
+    reserve_space_2: rt.Array
+    reserve_space_3: rt.Array
+
+
+@rt.quiet
+def fused_batch_norm_v3_kernel(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+    return (*_normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training), np.zeros((), scale.dtype))
+
+
+def fused_batch_norm_v3_accepts(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+    return (
+        4 <= x.ndim <= 5
+        and scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)
+        and ((is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape)
+        and mean.ndim == variance.ndim == 1
+    )
+
+
+def fused_batch_norm_v3_shape(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
+    return (x.shape, *[(scale.shape[0],)] * 4, ())
+
+
+FUSED_BATCH_NORM_V3 = rt.Op(
+    name="FusedBatchNormV3",
+    category="nn",
+    location="nn/normalization.yaml:109",
+    inputs=(
+        rt.Argument("x", "T"),
+        rt.Argument("scale", "U"),
+        rt.Argument("offset", "U"),
+        rt.Argument("mean", "U"),
+        rt.Argument("variance", "U"),
+    ),
+    outputs=(
+        rt.Argument("y", "T"),
+        rt.Argument("batch_mean", "U"),
+        rt.Argument("batch_variance", "U"),
+        rt.Argument("reserve_space_1", "U"),
+        rt.Argument("reserve_space_2", "U"),
+        rt.Argument("reserve_space_3", "U"),
+    ),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("float16", "bfloat16", "float32"), inferred=True),
+        rt.Attr("U", "dtype", allowed=("float32",), inferred=True),
+        rt.Attr("epsilon", "float", default=0.0001),
+        rt.Attr("exponential_avg_factor", "float", default=1.0),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW", "NDHWC", "NCDHW")),
+        rt.Attr("is_training", "bool", default=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=fused_batch_norm_v3_kernel,
+    requires=(
+        rt.Requirement("x must have four or five axes", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: 4 <= x.ndim <= 5),
+        rt.Requirement("the scale and the offset need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
+        rt.Requirement("the mean and the variance need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: (is_training and exponential_avg_factor == 1) or mean.shape == variance.shape == scale.shape),
+        rt.Requirement("the mean and the variance must be vectors", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: mean.ndim == variance.ndim == 1),
+    ),
+    shape=fused_batch_norm_v3_shape,
+    gradient=lambda: _gradients.FUSED_BATCH_NORM_V3,
+    examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "reserve_space_3": 0.0}),),
+    samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
+    result_type=FusedBatchNormV3Output,
+)
+
+
+# InTopK, defined at nn/ranking.yaml:71
+def in_top_k_kernel(predictions: Any, targets: Any, k: Any) -> Any:
+    return _ranking.in_top_k(predictions, targets, k)
+
+
+def in_top_k_accepts(predictions: Any, targets: Any, k: Any) -> Any:
+    return (
+        predictions.ndim == 2
+        and targets.ndim == 1
+        and predictions.shape[0] == targets.shape[0]
+    )
+
+
+def in_top_k_shape(predictions: Any, targets: Any, k: Any) -> Any:
+    return (targets.shape[0],)
+
+
+IN_TOP_K = rt.Op(
+    name="InTopK",
+    category="nn",
+    location="nn/ranking.yaml:71",
+    inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T")),
+    outputs=(rt.Argument("precision", "bool"),),
+    attrs=(
+        rt.Attr("k", "int"),
+        rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=in_top_k_kernel,
+    requires=(
+        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda predictions, targets, k: predictions.ndim == 2),
+        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda predictions, targets, k: targets.ndim == 1),
+        rt.Requirement("there must be one target per row", lambda predictions, targets, k: predictions.shape[0] == targets.shape[0]),
+    ),
+    shape=in_top_k_shape,
+    examples=lambda: (rt.Example({"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}),),
+    samples=lambda: [{"predictions": {"shape": (3, 4)}, "targets": {"value": [0, 3, 1]}, "k": {"choices": [1, 2]}}],
+)
+
+
+# InTopKV2, defined at nn/ranking.yaml:83
+def in_top_kv2_kernel(predictions: Any, targets: Any, k: Any) -> Any:
+    return _ranking.in_top_k(predictions, targets, int(k))
+
+
+def in_top_kv2_accepts(predictions: Any, targets: Any, k: Any) -> Any:
+    return (
+        predictions.ndim == 2
+        and targets.ndim == 1
+        and predictions.shape[0] == targets.shape[0]
+        and k.ndim == 0
+    )
+
+
+def in_top_kv2_shape(predictions: Any, targets: Any, k: Any) -> Any:
+    return (targets.shape[0],)
+
+
+IN_TOP_KV2 = rt.Op(
+    name="InTopKV2",
+    category="nn",
+    location="nn/ranking.yaml:83",
+    inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T"), rt.Argument("k", "T")),
+    outputs=(rt.Argument("precision", "bool"),),
+    attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
+    kernel=in_top_kv2_kernel,
+    requires=(
+        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda predictions, targets, k: predictions.ndim == 2),
+        rt.Requirement("the predictions must be a matrix and the targets a vector", lambda predictions, targets, k: targets.ndim == 1),
+        rt.Requirement("there must be one target per row", lambda predictions, targets, k: predictions.shape[0] == targets.shape[0]),
+        rt.Requirement("k must be a scalar", lambda predictions, targets, k: k.ndim == 0),
+    ),
+    shape=in_top_kv2_shape,
+    examples=lambda: (rt.Example({"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}),),
+    samples=lambda: [{"predictions": {"shape": (3, 4)}, "targets": {"value": [0, 3, 1]}, "k": {"choices": [1, 2]}}],
+)
+
+
+# L2Loss, defined at nn/normalization.yaml:188
+def l2_loss_kernel(t: Any) -> Any:
+    return np.add.reduce(0.5 * t * t, None)
+
+
+def l2_loss_shape(t: Any) -> Any:
+    return ()
+
+
+L2_LOSS = rt.Op(
+    name="L2Loss",
+    category="nn",
+    location="nn/normalization.yaml:188",
+    inputs=(rt.Argument("t", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("widen",),
+    kernel=l2_loss_kernel,
+    shape=l2_loss_shape,
+    gradient=lambda: _gradients.L2_LOSS,
+    examples=lambda: (rt.Example({"t": [3.0, 4.0]}, {"output": 12.5}),),
+)
+
+
+# LeakyRelu, defined at nn/activations.yaml:81
+@rt.quiet
+def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
+    return _pieces.leaky_relu(features, alpha)
+
+
+LEAKY_RELU = rt.Op(
+    name="LeakyRelu",
+    category="nn",
+    location="nn/activations.yaml:81",
+    inputs=(rt.Argument("features", "T"),),
+    outputs=(rt.Argument("activations", "T"),),
+    attrs=(
+        rt.Attr("alpha", "float", default=0.2),
+        rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),
+    ),
+    traits=("elementwise", "widen", "quiet"),
+    kernel=leaky_relu_kernel,
+    gradient=lambda: _gradients.LEAKY_RELU,
+    examples=lambda: (rt.Example({"features": [-4.0, 2.0], "alpha": 0.25}, {"activations": [-1.0, 2.0]}),),
+    samples=lambda: [{"alpha": {"choices": [0.2, 0.0, 2.5, -0.5]}}],
+)
+
+
+# LeakyReluGrad, defined at nn/activations.yaml:95
+@rt.quiet
+def leaky_relu_grad_kernel(gradients: Any, features: Any, alpha: Any) -> Any:
+    return _pieces.chosen(features > 0, gradients, gradients * np.float32(alpha))
+
+
+def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
+    return gradients.shape == features.shape
+
+
+LEAKY_RELU_GRAD = rt.Op(
+    name="LeakyReluGrad",
+    category="nn",
+    location="nn/activations.yaml:95",
+    inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
+    outputs=(rt.Argument("backprops", "T"),),
+    attrs=(
+        rt.Attr("alpha", "float", default=0.2),
+        rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),
+    ),
+    traits=("elementwise", "widen", "quiet"),
+    kernel=leaky_relu_grad_kernel,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda gradients, features, alpha: gradients.shape == features.shape),
+    ),
+    gradient=lambda: _gradients.LEAKY_RELU_GRAD,
+    examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "features": [-1.0, 2.0], "alpha": 0.25}, {"backprops": [1.0, 4.0]}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+)
+
+
+# LogSoftmax, defined at nn/softmax.yaml:29
+@rt.quiet
+def log_softmax_kernel(logits: Any) -> Any:
+    return _softmaxes.log_softmax(logits)
+
+
+def log_softmax_accepts(logits: Any) -> Any:
+    return logits.ndim >= 1
+
+
+def log_softmax_shape(logits: Any) -> Any:
+    return logits.shape
+
+
+LOG_SOFTMAX = rt.Op(
+    name="LogSoftmax",
+    category="nn",
+    location="nn/softmax.yaml:29",
+    inputs=(rt.Argument("logits", "T"),),
+    outputs=(rt.Argument("logsoftmax", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("batchwise", "widen", "quiet"),
+    kernel=log_softmax_kernel,
+    requires=(
+        rt.Requirement("the logits need at least one axis", lambda logits: logits.ndim >= 1),
+    ),
+    shape=log_softmax_shape,
+    gradient=lambda: _gradients.LOG_SOFTMAX,
+    examples=lambda: (rt.Example({"logits": [0.0, -1000.0]}, {"logsoftmax": [0.0, -1000.0]}),),
+    samples=lambda: [{"logits": {"shape": (4,)}}, {"logits": {"shape": (2, 2, 3)}}],
+)
+
+
+# LRN, defined at nn/normalization.yaml:148
+@rt.quiet
+def lrn_kernel(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return _normalization.local_response(input, depth_radius, bias, alpha, beta)
+
+
+def lrn_accepts(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return (
+        input.ndim == 4
+        and depth_radius >= 0
+    )
+
+
+def lrn_shape(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return input.shape
+
+
+LRN = rt.Op(
+    name="LRN",
+    category="nn",
+    location="nn/normalization.yaml:148",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("depth_radius", "int", default=5),
+        rt.Attr("bias", "float", default=1.0),
+        rt.Attr("alpha", "float", default=1.0),
+        rt.Attr("beta", "float", default=0.5),
+        rt.Attr("T", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=lrn_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda input, depth_radius, bias, alpha, beta: input.ndim == 4),
+        rt.Requirement("the radius cannot be negative", lambda input, depth_radius, bias, alpha, beta: depth_radius >= 0),
+    ),
+    shape=lrn_shape,
+    gradient=lambda: _gradients.LRN,
+    examples=lambda: (rt.Example({"input": [[[[3.0, 4.0]]]], "bias": 0.0}, {"output": [[[[0.6, 0.8]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [0, 1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
+)
+
+
+# LRNGrad, defined at nn/normalization.yaml:167
+@rt.quiet
+def lrn_grad_kernel(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return _normalization.local_response_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
+
+
+def lrn_grad_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    response = _raw.AddV2(bias, _raw.Mul(alpha, _rules_module.neighbourhood_sums(_raw.Mul(input_image, input_image), depth_radius)))
+    shared = _rules_module.neighbourhood_sums(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
+    return _raw.Sub(_raw.Div(input_grads, _raw.Pow(response, beta)), _raw.Mul(_raw.Mul(2 * alpha * beta, input_image), shared))
+
+
+def lrn_grad_accepts(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return (
+        input_image.ndim == 4
+        and input_grads.shape == input_image.shape == output_image.shape
+        and depth_radius >= 0
+    )
+
+
+def lrn_grad_shape(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return input_image.shape
+
+
+LRN_GRAD = rt.Op(
+    name="LRNGrad",
+    category="nn",
+    location="nn/normalization.yaml:167",
+    inputs=(rt.Argument("input_grads", "T"), rt.Argument("input_image", "T"), rt.Argument("output_image", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("depth_radius", "int", default=5),
+        rt.Attr("bias", "float", default=1.0),
+        rt.Attr("alpha", "float", default=1.0),
+        rt.Attr("beta", "float", default=0.5),
+        rt.Attr("T", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=lrn_grad_kernel,
+    decomposition=lrn_grad_decomposition,
+    requires=(
+        rt.Requirement("the inputs must have four axes", lambda input_grads, input_image, output_image, depth_radius, bias, alpha, beta: input_image.ndim == 4),
+        rt.Requirement("the inputs must have one shape", lambda input_grads, input_image, output_image, depth_radius, bias, alpha, beta: input_grads.shape == input_image.shape == output_image.shape),
+        rt.Requirement("the radius cannot be negative", lambda input_grads, input_image, output_image, depth_radius, bias, alpha, beta: depth_radius >= 0),
+    ),
+    shape=lrn_grad_shape,
+    gradient=lambda: _gradients.LRN_GRAD,
+    examples=lambda: (rt.Example({"input_grads": [[[[1.0, 0.0]]]], "input_image": [[[[3.0, 4.0]]]], "output_image": [[[[0.6, 0.8]]]], "bias": 0.0}, {"output": [[[[0.128, -0.096]]]]}),),
+    samples=lambda: [{"input_grads": {"shape": (1, 2, 1, 5)}, "input_image": {"shape": (1, 2, 1, 5)}, "output_image": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
+)
+
+
+# MaxPool, defined at nn/pooling.yaml:136
+def max_pool_kernel(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return _pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings)
+
+
+def max_pool_accepts(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return input.ndim == 4
+
+
+def max_pool_shape(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return _pooling.max_pooled_shape(input.shape, ksize, strides, padding, data_format, explicit_paddings)
+
+
+def max_pool_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return _rules.split_batch(_raw.MaxPool(_rules.joined_batch(input), ksize, strides, padding, explicit_paddings, data_format), input)
+
+
+MAX_POOL = rt.Op(
+    name="MaxPool",
+    category="nn",
+    location="nn/pooling.yaml:136",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=4),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("T", "dtype", default="float32", allowed=("floating", "signed", "uint8", "uint16"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=max_pool_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda input, ksize, strides, padding, explicit_paddings, data_format: input.ndim == 4),
+    ),
+    shape=max_pool_shape,
+    gradient=lambda: _gradients.MAX_POOL,
+    batching=max_pool_batching,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 1, 2)}, "strides": {"value": (1, 1, 1, 2)}, "padding": {"value": "VALID"}, "data_format": {"value": "NHWC"}}],
+)
+
+
+# MaxPool3D, defined at nn/pooling.yaml:232
+def max_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.max_pool(input, ksize, strides, padding, data_format)
+
+
+def max_pool3d_accepts(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return input.ndim == 5
+
+
+def max_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.pooled_shape(input.shape, ksize, strides, padding, data_format)
+
+
+MAX_POOL3D = rt.Op(
+    name="MaxPool3D",
+    category="nn",
+    location="nn/pooling.yaml:232",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=5),
+        rt.Attr("strides", "list[int]", minimum=5),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NDHWC", allowed=("NDHWC", "NCDHW")),
+        rt.Attr("T", "dtype", allowed=("float16", "bfloat16", "float32"), inferred=True),
+    ),
+    traits=("widen",),
+    kernel=max_pool3d_kernel,
+    requires=(
+        rt.Requirement("the input must have five axes", lambda input, ksize, strides, padding, data_format: input.ndim == 5),
+    ),
+    shape=max_pool3d_shape,
+    gradient=lambda: _gradients.MAX_POOL3D,
+    examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [-5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[3.0], [-5.0]]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+)
+
+
+# MaxPool3DGrad, defined at nn/pooling.yaml:247
+@rt.quiet
+def max_pool3d_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
+
+
+def max_pool3d_grad_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return orig_input.ndim == len(data_format)
+
+
+def max_pool3d_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format)
+
+
+MAX_POOL3D_GRAD = rt.Op(
+    name="MaxPool3DGrad",
+    category="nn",
+    location="nn/pooling.yaml:247",
+    inputs=(rt.Argument("orig_input", "TInput"), rt.Argument("orig_output", "TInput"), rt.Argument("grad", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=5),
+        rt.Attr("strides", "list[int]", minimum=5),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NDHWC", allowed=("NDHWC", "NCDHW")),
+        rt.Attr("T", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
+        rt.Attr("TInput", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=max_pool3d_grad_kernel,
+    requires=(
+        rt.Requirement("the input must have the axes that data_format names", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: orig_input.ndim == len(data_format)),
+    ),
+    shape=max_pool3d_grad_shape,
+    gradient=lambda: _gradients.MAX_POOL3D_GRAD,
+    examples=lambda: (rt.Example({"orig_input": [[[[[1.0], [3.0]]]]], "orig_output": [[[[[3.0]]]]], "grad": [[[[[7.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[0.0], [7.0]]]]]}),),
+    samples=lambda: [{"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 1, 2)}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 2, 1)}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+)
+
+
+# MaxPoolGrad, defined at nn/pooling.yaml:177
+@rt.quiet
+def max_pool_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
+
+
+def max_pool_grad_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return orig_input.ndim == len(data_format)
+
+
+def max_pool_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format, explicit_paddings)
+
+
+MAX_POOL_GRAD = rt.Op(
+    name="MaxPoolGrad",
+    category="nn",
+    location="nn/pooling.yaml:177",
+    inputs=(rt.Argument("orig_input", "T"), rt.Argument("orig_output", "T"), rt.Argument("grad", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=4),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("T", "dtype", default="float32", allowed=("floating", "integer"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=max_pool_grad_kernel,
+    requires=(
+        rt.Requirement("the input must have the axes that data_format names", lambda orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format: orig_input.ndim == len(data_format)),
+    ),
+    shape=max_pool_grad_shape,
+    gradient=lambda: _gradients.MAX_POOL_GRAD,
+    examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
+    samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 2, 3, 2)}, "grad": {"shape": (1, 2, 3, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}],
+)
+
+
+# MaxPoolGradGrad, defined at nn/pooling.yaml:211
+@rt.quiet
+def max_pool_grad_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.max_pool_grad_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
+
+
+def max_pool_grad_grad_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return (
+        orig_input.ndim == 4
+        and grad.shape == orig_input.shape
+    )
+
+
+def max_pool_grad_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.shapes.merge(_pooling.max_pooled_shape(orig_input.shape, ksize, strides, padding, data_format), orig_output.shape)
+
+
+MAX_POOL_GRAD_GRAD = rt.Op(
+    name="MaxPoolGradGrad",
+    category="nn",
+    location="nn/pooling.yaml:211",
+    inputs=(rt.Argument("orig_input", "T"), rt.Argument("orig_output", "T"), rt.Argument("grad", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=4),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=max_pool_grad_grad_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: orig_input.ndim == 4),
+        rt.Requirement("`grad` must have the input's shape", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: grad.shape == orig_input.shape),
+    ),
+    shape=max_pool_grad_grad_shape,
+    gradient=lambda: _gradients.MAX_POOL_GRAD_GRAD,
+    examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[6.0], [7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[7.0]]]]}),),
+    samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+)
+
+
+# MaxPoolGradV2, defined at nn/pooling.yaml:195
+@rt.quiet
+def max_pool_grad_v2_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.max_pool_grad(orig_input, orig_output, grad, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
+
+
+def max_pool_grad_v2_accepts(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return (
+        orig_input.ndim == 4
+        and ksize.ndim == 1
+        and strides.ndim == 1
+    )
+
+
+def max_pool_grad_v2_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
+
+
+MAX_POOL_GRAD_V2 = rt.Op(
+    name="MaxPoolGradV2",
+    category="nn",
+    location="nn/pooling.yaml:195",
+    inputs=(
+        rt.Argument("orig_input", "T"),
+        rt.Argument("orig_output", "T"),
+        rt.Argument("grad", "T"),
+        rt.Argument("ksize", "int32", static=True),
+        rt.Argument("strides", "int32", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+        rt.Attr("T", "dtype", default="float32", allowed=("floating", "integer"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=max_pool_grad_v2_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: orig_input.ndim == 4),
+        rt.Requirement("the window and the strides must be vectors", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: ksize.ndim == 1),
+        rt.Requirement("the window and the strides must be vectors", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: strides.ndim == 1),
+    ),
+    shape=max_pool_grad_v2_shape,
+    gradient=lambda: _gradients.MAX_POOL_GRAD_V2,
+    examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
+    samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+)
+
+
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:290
+@rt.quiet
+def max_pool_grad_with_argmax_kernel(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
+    return _pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
+
+
+def max_pool_grad_with_argmax_accepts(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
+    return input.ndim == 4
+
+
+def max_pool_grad_with_argmax_shape(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
+    return _pooling.unpooled_shape(input.shape, [grad.shape, argmax.shape], ksize, strides, padding, "NHWC")
+
+
+MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
+    name="MaxPoolGradWithArgmax",
+    category="nn",
+    location="nn/pooling.yaml:290",
+    inputs=(rt.Argument("input", "T"), rt.Argument("grad", "T"), rt.Argument("argmax", "Targmax")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=4),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("include_batch_in_index", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Targmax", "dtype", allowed=("int32", "int64"), inferred=True),
+    ),
+    traits=("widen", "quiet"),
+    kernel=max_pool_grad_with_argmax_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda input, grad, argmax, ksize, strides, padding, include_batch_in_index: input.ndim == 4),
+    ),
+    shape=max_pool_grad_with_argmax_shape,
+    gradient=lambda: _gradients.MAX_POOL_GRAD_WITH_ARGMAX,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0]]]], "grad": [[[[7.0]]]], "argmax": [[[[1]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (2, 1, 3, 1)}, "grad": {"shape": (2, 1, 2, 1)}, "argmax": {"value": [[[[1], [2]]], [[[0], [2]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 1, 3, 1)}, "grad": {"shape": (1, 1, 1, 1)}, "argmax": {"value": [[[[1]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+)
+
+
+# MaxPoolV2, defined at nn/pooling.yaml:158
+def max_pool_v2_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.max_pool(input, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
+
+
+def max_pool_v2_accepts(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return (
+        input.ndim == 4
+        and ksize.ndim == 1
+        and strides.ndim == 1
+    )
+
+
+def max_pool_v2_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _pooling.max_pooled_shape(input.shape, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
+
+
+MAX_POOL_V2 = rt.Op(
+    name="MaxPoolV2",
+    category="nn",
+    location="nn/pooling.yaml:158",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("ksize", "int32", static=True),
+        rt.Argument("strides", "int32", static=True),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", default="float32", allowed=("floating", "signed", "uint8", "uint16"), inferred=True),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
+    ),
+    traits=("widen",),
+    kernel=max_pool_v2_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda input, ksize, strides, padding, data_format: input.ndim == 4),
+        rt.Requirement("the window and the strides must be vectors", lambda input, ksize, strides, padding, data_format: ksize.ndim == 1),
+        rt.Requirement("the window and the strides must be vectors", lambda input, ksize, strides, padding, data_format: strides.ndim == 1),
+    ),
+    shape=max_pool_v2_shape,
+    gradient=lambda: _gradients.MAX_POOL_V2,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+)
+
+
+# MaxPoolWithArgmax, defined at nn/pooling.yaml:266
+class MaxPoolWithArgmaxOutput(NamedTuple):
+    output: rt.Array
+    argmax: rt.Array
+
+
+def max_pool_with_argmax_kernel(input: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+    return _pooling.max_pool_with_argmax(input, Targmax, include_batch_in_index, ksize, strides, padding, "NHWC")
+
+
+def max_pool_with_argmax_accepts(input: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+    return input.ndim == 4
+
+
+def max_pool_with_argmax_output_shape(input: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+    return _pooling.pooled_shape(input.shape, ksize, strides, padding, "NHWC")
+
+
+def max_pool_with_argmax_argmax_shape(input: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+    return _pooling.pooled_shape(input.shape, ksize, strides, padding, "NHWC")
+
+
+MAX_POOL_WITH_ARGMAX = rt.Op(
+    name="MaxPoolWithArgmax",
+    category="nn",
+    location="nn/pooling.yaml:266",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"), rt.Argument("argmax", "Targmax")),
+    attrs=(
+        rt.Attr("ksize", "list[int]", minimum=4),
+        rt.Attr("strides", "list[int]", minimum=4),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("include_batch_in_index", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Targmax", "dtype", default="int64", allowed=("int32", "int64")),
+    ),
+    traits=("widen",),
+    kernel=max_pool_with_argmax_kernel,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda input, ksize, strides, padding, include_batch_in_index, Targmax: input.ndim == 4),
+    ),
+    shape=(max_pool_with_argmax_output_shape, max_pool_with_argmax_argmax_shape),
+    gradient=lambda: _gradients.MAX_POOL_WITH_ARGMAX,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]], "argmax": [[[[1], [2]]]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"choices": ["SAME", "VALID"]}}],
+    result_type=MaxPoolWithArgmaxOutput,
+)
+
+
+# NthElement, defined at nn/ranking.yaml:46
+def nth_element_kernel(input: Any, n: Any, reverse: Any) -> Any:
+    at = -1 - int(n) if reverse else int(n)
+    return np.partition(input, at).take(at, -1)
+
+
+def nth_element_accepts(input: Any, n: Any, reverse: Any) -> Any:
+    return (
+        input.ndim >= 1
+        and n.ndim == 0
+        and 0 <= rt.shapes.value_of(n) < input.shape[-1]
+    )
+
+
+def nth_element_shape(input: Any, n: Any, reverse: Any) -> Any:
+    return input.shape[:-1]
+
+
+NTH_ELEMENT = rt.Op(
+    name="NthElement",
+    category="nn",
+    location="nn/ranking.yaml:46",
+    inputs=(rt.Argument("input", "T"), rt.Argument("n", "int32", static=True)),
+    outputs=(rt.Argument("values", "T"),),
+    attrs=(
+        rt.Attr("reverse", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+    ),
+    traits=("batchwise", "widen"),
+    kernel=nth_element_kernel,
+    requires=(
+        rt.Requirement("the input needs at least one axis, and n must be a scalar", lambda input, n, reverse: input.ndim >= 1),
+        rt.Requirement("the input needs at least one axis, and n must be a scalar", lambda input, n, reverse: n.ndim == 0),
+        rt.Requirement("n must be an index into a row", lambda input, n, reverse: 0 <= rt.shapes.value_of(n) < input.shape[-1]),
+    ),
+    shape=nth_element_shape,
+    gradient=lambda: _gradients.NTH_ELEMENT,
+    examples=lambda: (rt.Example({"input": [3, 9, 1, 7], "n": 1}, {"values": 3}),),
+    samples=lambda: [{"input": {"shape": (2, 4)}, "n": {"choices": [0, 2]}}],
+)
+
+
+# Relu, defined at nn/activations.yaml:35
 def relu_kernel(features: Any) -> Any:
-    return np.maximum(features, features.dtype.type(0))
+    return _pieces.positive_part(features)
 
 
 RELU = rt.Op(
     name="Relu",
     category="nn",
-    location="nn/activations.yaml:3",
+    location="nn/activations.yaml:35",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "widen"),
     kernel=relu_kernel,
     gradient=lambda: _gradients.RELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [0.0, 2.0]}),),
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:17
+# Relu6, defined at nn/activations.yaml:58
+def relu6_kernel(features: Any) -> Any:
+    return features.clip(0, 6)
+
+
+RELU6 = rt.Op(
+    name="Relu6",
+    category="nn",
+    location="nn/activations.yaml:58",
+    inputs=(rt.Argument("features", "T"),),
+    outputs=(rt.Argument("activations", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=relu6_kernel,
+    gradient=lambda: _gradients.RELU6,
+    examples=lambda: (rt.Example({"features": [-1.0, 2.0, 9.0]}, {"activations": [0.0, 2.0, 6.0]}),),
+)
+
+
+# Relu6Grad, defined at nn/activations.yaml:69
+def relu6_grad_kernel(gradients: Any, features: Any) -> Any:
+    return _pieces.kept((features > 0) & (features < 6), gradients)
+
+
+def relu6_grad_accepts(gradients: Any, features: Any) -> Any:
+    return gradients.shape == features.shape
+
+
+RELU6_GRAD = rt.Op(
+    name="Relu6Grad",
+    category="nn",
+    location="nn/activations.yaml:69",
+    inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
+    outputs=(rt.Argument("backprops", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=relu6_grad_kernel,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
+    ),
+    gradient=lambda: _gradients.RELU6_GRAD,
+    examples=lambda: (rt.Example({"gradients": [5.0, 5.0, 5.0], "features": [-1.0, 2.0, 6.0]}, {"backprops": [0.0, 5.0, 0.0]}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+)
+
+
+# ReluGrad, defined at nn/activations.yaml:46
 def relu_grad_kernel(gradients: Any, features: Any) -> Any:
-    return np.where(features > 0, gradients, gradients.dtype.type(0))
+    return _pieces.kept(features > 0, gradients)
 
 
 def relu_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -122,21 +2144,70 @@ def relu_grad_accepts(gradients: Any, features: Any) -> Any:
 RELU_GRAD = rt.Op(
     name="ReluGrad",
     category="nn",
-    location="nn/activations.yaml:17",
+    location="nn/activations.yaml:46",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "widen"),
     kernel=relu_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
     ),
     gradient=lambda: _gradients.RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0], "features": [-1.0, 2.0]}, {"backprops": [0.0, 5.0]}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
 )
 
 
-# Softmax, defined at nn/softmax.yaml:5
+# Selu, defined at nn/activations.yaml:130
+def selu_kernel(features: Any) -> Any:
+    below = _pieces.SELU_FLOOR * np.expm1(_pieces.negative_part(features))
+    return below + _pieces.SELU_SCALE * _pieces.positive_part(features)
+
+
+SELU = rt.Op(
+    name="Selu",
+    category="nn",
+    location="nn/activations.yaml:130",
+    inputs=(rt.Argument("features", "T"),),
+    outputs=(rt.Argument("activations", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=selu_kernel,
+    gradient=lambda: _gradients.SELU,
+    examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-1.111330738, 2.101401975]}),),
+)
+
+
+# SeluGrad, defined at nn/activations.yaml:144
+def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
+    below = _pieces.kept(outputs < 0, outputs + _pieces.SELU_FLOOR)
+    return gradients * (below + (outputs >= 0) * outputs.dtype.type(_pieces.SELU_SCALE))
+
+
+def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
+    return gradients.shape == outputs.shape
+
+
+SELU_GRAD = rt.Op(
+    name="SeluGrad",
+    category="nn",
+    location="nn/activations.yaml:144",
+    inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
+    outputs=(rt.Argument("backprops", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=selu_grad_kernel,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda gradients, outputs: gradients.shape == outputs.shape),
+    ),
+    gradient=lambda: _gradients.SELU_GRAD,
+    examples=lambda: (rt.Example({"gradients": [1.0, 1.0], "outputs": [-1.0, 2.0]}, {"backprops": [0.758099341, 1.050700987]}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
+)
+
+
+# Softmax, defined at nn/softmax.yaml:18
 @rt.quiet
 def softmax_kernel(logits: Any) -> Any:
     return _softmaxes.softmax(logits)
@@ -153,7 +2224,7 @@ def softmax_shape(logits: Any) -> Any:
 SOFTMAX = rt.Op(
     name="Softmax",
     category="nn",
-    location="nn/softmax.yaml:5",
+    location="nn/softmax.yaml:18",
     inputs=(rt.Argument("logits", "T"),),
     outputs=(rt.Argument("softmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -165,10 +2236,148 @@ SOFTMAX = rt.Op(
     shape=softmax_shape,
     gradient=lambda: _gradients.SOFTMAX,
     examples=lambda: (rt.Example({"logits": [0.0, 0.0]}, {"softmax": [0.5, 0.5]}),),
+    samples=lambda: [{"logits": {"shape": (4,)}}, {"logits": {"shape": (2, 2, 3)}}],
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:22
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:40
+class SoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
+    loss: rt.Array
+    backprop: rt.Array
+
+
+@rt.quiet
+def softmax_cross_entropy_with_logits_kernel(features: Any, labels: Any) -> Any:
+    return _softmaxes.cross_entropy(features, labels)
+
+
+def softmax_cross_entropy_with_logits_accepts(features: Any, labels: Any) -> Any:
+    return len(rt.shapes.broadcast(features.shape, labels.shape)) == 2
+
+
+def softmax_cross_entropy_with_logits_loss_shape(features: Any, labels: Any) -> Any:
+    return (rt.shapes.broadcast(features.shape, labels.shape)[0],)
+
+
+def softmax_cross_entropy_with_logits_backprop_shape(features: Any, labels: Any) -> Any:
+    return rt.shapes.broadcast(features.shape, labels.shape)
+
+
+SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
+    name="SoftmaxCrossEntropyWithLogits",
+    category="nn",
+    location="nn/softmax.yaml:40",
+    inputs=(rt.Argument("features", "T"), rt.Argument("labels", "T")),
+    outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("widen", "quiet"),
+    kernel=softmax_cross_entropy_with_logits_kernel,
+    requires=(
+        rt.Requirement("the inputs must broadcast to a matrix", lambda features, labels: len(rt.shapes.broadcast(features.shape, labels.shape)) == 2),
+    ),
+    shape=(softmax_cross_entropy_with_logits_loss_shape, softmax_cross_entropy_with_logits_backprop_shape),
+    gradient=lambda: _gradients.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
+    examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [[0.0, 1.0]]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
+    samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}}, {"features": {"shape": (2, 3)}, "labels": {"shape": (2, 1), "range": (0.0, 1.0)}}, {"features": {"shape": (3,)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}}],
+    result_type=SoftmaxCrossEntropyWithLogitsOutput,
+)
+
+
+# Softplus, defined at nn/activations.yaml:157
+def softplus_kernel(features: Any) -> Any:
+    return _pieces.positive_part(features) + np.log1p(np.exp(-np.abs(features)))
+
+
+SOFTPLUS = rt.Op(
+    name="Softplus",
+    category="nn",
+    location="nn/activations.yaml:157",
+    inputs=(rt.Argument("features", "T"),),
+    outputs=(rt.Argument("activations", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=softplus_kernel,
+    gradient=lambda: _gradients.SOFTPLUS,
+    examples=lambda: (rt.Example({"features": [0.0, 1000.0]}, {"activations": [0.693147181, 1000.0]}),),
+)
+
+
+# SoftplusGrad, defined at nn/activations.yaml:167
+def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
+    return gradients * np.exp(_pieces.negative_part(features)) / (1 + np.exp(-np.abs(features)))
+
+
+def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
+    return gradients.shape == features.shape
+
+
+SOFTPLUS_GRAD = rt.Op(
+    name="SoftplusGrad",
+    category="nn",
+    location="nn/activations.yaml:167",
+    inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
+    outputs=(rt.Argument("backprops", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=softplus_grad_kernel,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
+    ),
+    gradient=lambda: _gradients.SOFTPLUS_GRAD,
+    examples=lambda: (rt.Example({"gradients": [4.0], "features": [0.0]}, {"backprops": [2.0]}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+)
+
+
+# Softsign, defined at nn/activations.yaml:178
+@rt.quiet
+def softsign_kernel(features: Any) -> Any:
+    return features / (1 + np.abs(features))
+
+
+SOFTSIGN = rt.Op(
+    name="Softsign",
+    category="nn",
+    location="nn/activations.yaml:178",
+    inputs=(rt.Argument("features", "T"),),
+    outputs=(rt.Argument("activations", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "widen", "quiet"),
+    kernel=softsign_kernel,
+    gradient=lambda: _gradients.SOFTSIGN,
+    examples=lambda: (rt.Example({"features": [-1.0, 3.0]}, {"activations": [-0.5, 0.75]}),),
+)
+
+
+# SoftsignGrad, defined at nn/activations.yaml:189
+def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
+    divisor = 1 + np.abs(features)
+    return gradients / divisor / divisor
+
+
+def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
+    return gradients.shape == features.shape
+
+
+SOFTSIGN_GRAD = rt.Op(
+    name="SoftsignGrad",
+    category="nn",
+    location="nn/activations.yaml:189",
+    inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
+    outputs=(rt.Argument("backprops", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "widen"),
+    kernel=softsign_grad_kernel,
+    requires=(
+        rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
+    ),
+    gradient=lambda: _gradients.SOFTSIGN_GRAD,
+    examples=lambda: (rt.Example({"gradients": [8.0], "features": [-1.0]}, {"backprops": [2.0]}),),
+    samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+)
+
+
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:70
 class SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: rt.Array
     backprop: rt.Array
@@ -189,17 +2398,21 @@ def sparse_softmax_cross_entropy_with_logits_accepts(features: Any, labels: Any)
 
 
 def sparse_softmax_cross_entropy_with_logits_loss_shape(features: Any, labels: Any) -> Any:
-    return labels.shape
+    return (labels.shape[0],)
 
 
 def sparse_softmax_cross_entropy_with_logits_backprop_shape(features: Any, labels: Any) -> Any:
-    return features.shape
+    return (features.shape[0], features.shape[1])
+
+
+def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any) -> Any:
+    return _rules_module_module.batched_sparse_cross_entropy(features, labels)
 
 
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     name="SparseSoftmaxCrossEntropyWithLogits",
     category="nn",
-    location="nn/softmax.yaml:22",
+    location="nn/softmax.yaml:70",
     inputs=(rt.Argument("features", "T"), rt.Argument("labels", "Tlabels")),
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(
@@ -216,7 +2429,61 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     ),
     shape=(sparse_softmax_cross_entropy_with_logits_loss_shape, sparse_softmax_cross_entropy_with_logits_backprop_shape),
     gradient=lambda: _gradients.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
+    batching=sparse_softmax_cross_entropy_with_logits_batching,
     examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [1]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
     samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"value": [2, 0]}}],
     result_type=SparseSoftmaxCrossEntropyWithLogitsOutput,
+)
+
+
+# TopKV2, defined at nn/ranking.yaml:20
+class TopKV2Output(NamedTuple):
+    values: rt.Array
+    indices: rt.Array
+
+
+def top_kv2_kernel(input: Any, k: Any, sorted: Any, index_type: Any) -> Any:
+    return _ranking.top_k(input, int(k), index_type)
+
+
+def top_kv2_accepts(input: Any, k: Any, sorted: Any, index_type: Any) -> Any:
+    return (
+        input.ndim >= 1
+        and k.ndim == 0
+        and 0 <= rt.shapes.value_of(k) <= input.shape[-1]
+    )
+
+
+def top_kv2_values_shape(input: Any, k: Any, sorted: Any, index_type: Any) -> Any:
+    return (*input.shape[:-1], rt.shapes.value_of(k))
+
+
+def top_kv2_indices_shape(input: Any, k: Any, sorted: Any, index_type: Any) -> Any:
+    return (*input.shape[:-1], rt.shapes.value_of(k))
+
+
+TOP_KV2 = rt.Op(
+    name="TopKV2",
+    category="nn",
+    location="nn/ranking.yaml:20",
+    inputs=(rt.Argument("input", "T"), rt.Argument("k", "Tk", static=True)),
+    outputs=(rt.Argument("values", "T"), rt.Argument("indices", "index_type")),
+    attrs=(
+        rt.Attr("sorted", "bool", default=True),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+        rt.Attr("Tk", "dtype", default="int32", allowed=("int16", "int32", "int64"), inferred=True),
+        rt.Attr("index_type", "dtype", default="int32", allowed=("int16", "int32", "int64")),
+    ),
+    traits=("batchwise", "widen"),
+    kernel=top_kv2_kernel,
+    requires=(
+        rt.Requirement("the input needs at least one axis, and k must be a scalar", lambda input, k, sorted, index_type: input.ndim >= 1),
+        rt.Requirement("the input needs at least one axis, and k must be a scalar", lambda input, k, sorted, index_type: k.ndim == 0),
+        rt.Requirement("k must lie between zero and the length of a row", lambda input, k, sorted, index_type: 0 <= rt.shapes.value_of(k) <= input.shape[-1]),
+    ),
+    shape=(top_kv2_values_shape, top_kv2_indices_shape),
+    gradient=lambda: _gradients.TOP_KV2,
+    examples=lambda: (rt.Example({"input": [3, 9, 1, 9], "k": 3}, {"values": [9, 9, 3], "indices": [1, 3, 0]}),),
+    samples=lambda: [{"input": {"shape": (2, 2, 4)}, "k": {"choices": [1, 3]}}, {"input": {"shape": (4,)}, "k": {"value": 2}}],
+    result_type=TopKV2Output,
 )

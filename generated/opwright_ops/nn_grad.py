@@ -9,10 +9,57 @@ from typing import Any
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_normalization = rt.LazyModule("opwright.rules.normalization")
+_pieces = rt.LazyModule("opwright.kernels.activations")
 _raw = rt.LazyModule(".raw", __package__)
+_rules = rt.LazyModule("opwright.rules.windows")
+_rules_module = rt.LazyModule("opwright.rules.softmax")
+_rules_module_module = rt.LazyModule("opwright.rules.ranking")
 
 
-# BiasAdd, defined at nn/bias.yaml:9
+# AvgPool, defined at nn/pooling.yaml:75
+def avg_pool_vjp_value(grad: Any, value: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _raw.AvgPoolGrad(_raw.Shape(value), grad, ksize, strides, padding, data_format)
+
+
+AVG_POOL: rt.Gradient = (
+    rt.Rule(avg_pool_vjp_value, reads=(0,)),
+)
+
+
+# AvgPool3D, defined at nn/pooling.yaml:106
+def avg_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _raw.AvgPool3DGrad(_raw.Shape(input), grad, ksize, strides, padding, data_format)
+
+
+AVG_POOL3D: rt.Gradient = (
+    rt.Rule(avg_pool3d_vjp_input, reads=(0,)),
+)
+
+
+# AvgPool3DGrad, defined at nn/pooling.yaml:123
+def avg_pool3d_grad_vjp_grad(grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _raw.AvgPool3D(grad, ksize, strides, padding, data_format)
+
+
+AVG_POOL3D_GRAD: rt.Gradient = (
+    None,
+    rt.Rule(avg_pool3d_grad_vjp_grad),
+)
+
+
+# AvgPoolGrad, defined at nn/pooling.yaml:94
+def avg_pool_grad_vjp_grad(grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _raw.AvgPool(grad, ksize, strides, padding, data_format)
+
+
+AVG_POOL_GRAD: rt.Gradient = (
+    None,
+    rt.Rule(avg_pool_grad_vjp_grad),
+)
+
+
+# BiasAdd, defined at nn/bias.yaml:10
 def bias_add_vjp_value(grad: Any, value: Any, bias: Any, output: Any, data_format: Any) -> Any:
     return grad
 
@@ -27,7 +74,7 @@ BIAS_ADD: rt.Gradient = (
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:28
+# BiasAddGrad, defined at nn/bias.yaml:48
 def bias_add_grad_vjp_out_backprop(grad: Any, out_backprop: Any, output: Any, data_format: Any) -> Any:
     return _raw.BiasAdd(_raw.ZerosLike(out_backprop), grad, data_format)
 
@@ -37,7 +84,457 @@ BIAS_ADD_GRAD: rt.Gradient = (
 )
 
 
-# Relu, defined at nn/activations.yaml:3
+# BiasAddV1, defined at nn/bias.yaml:33
+BIAS_ADD_V1: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# Conv2D, defined at nn/convolution.yaml:69
+def conv2d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv2DBackpropInput(_raw.Shape(input), filter, grad, strides, padding, True, explicit_paddings, data_format, dilations)
+
+
+def conv2d_vjp_filter(grad: Any, input: Any, filter: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv2DBackpropFilter(input, _raw.Shape(filter), grad, strides, padding, True, explicit_paddings, data_format, dilations)
+
+
+CONV2D: rt.Gradient = (
+    rt.Rule(conv2d_vjp_input, reads=(0, 1)),
+    rt.Rule(conv2d_vjp_filter, reads=(0, 1)),
+)
+
+
+# Conv2DBackpropFilter, defined at nn/convolution.yaml:120
+def conv2d_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv2DBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
+
+
+def conv2d_backprop_filter_vjp_out_backprop(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv2D(input, grad, strides, padding, True, explicit_paddings, data_format, dilations)
+
+
+CONV2D_BACKPROP_FILTER: rt.Gradient = (
+    rt.Rule(conv2d_backprop_filter_vjp_input, reads=(0, 2)),
+    None,
+    rt.Rule(conv2d_backprop_filter_vjp_out_backprop, reads=(0,)),
+)
+
+
+# Conv2DBackpropInput, defined at nn/convolution.yaml:92
+def conv2d_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv2DBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
+
+
+def conv2d_backprop_input_vjp_out_backprop(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv2D(grad, filter, strides, padding, True, explicit_paddings, data_format, dilations)
+
+
+CONV2D_BACKPROP_INPUT: rt.Gradient = (
+    None,
+    rt.Rule(conv2d_backprop_input_vjp_filter, reads=(1, 2)),
+    rt.Rule(conv2d_backprop_input_vjp_out_backprop, reads=(1,)),
+)
+
+
+# Conv3D, defined at nn/convolution.yaml:146
+def conv3d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv3DBackpropInputV2(_raw.Shape(input), filter, grad, strides, padding, data_format, dilations)
+
+
+def conv3d_vjp_filter(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv3DBackpropFilterV2(input, _raw.Shape(filter), grad, strides, padding, data_format, dilations)
+
+
+CONV3D: rt.Gradient = (
+    rt.Rule(conv3d_vjp_input, reads=(0, 1)),
+    rt.Rule(conv3d_vjp_filter, reads=(0, 1)),
+)
+
+
+# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:196
+def conv3d_backprop_filter_v2_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv3DBackpropInputV2(_raw.Shape(input), grad, out_backprop, strides, padding, data_format, dilations)
+
+
+def conv3d_backprop_filter_v2_vjp_out_backprop(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv3D(input, grad, strides, padding, data_format, dilations)
+
+
+CONV3D_BACKPROP_FILTER_V2: rt.Gradient = (
+    rt.Rule(conv3d_backprop_filter_v2_vjp_input, reads=(0, 2)),
+    None,
+    rt.Rule(conv3d_backprop_filter_v2_vjp_out_backprop, reads=(0,)),
+)
+
+
+# Conv3DBackpropInputV2, defined at nn/convolution.yaml:165
+def conv3d_backprop_input_v2_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv3DBackpropFilterV2(grad, _raw.Shape(filter), out_backprop, strides, padding, data_format, dilations)
+
+
+def conv3d_backprop_input_v2_vjp_out_backprop(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.Conv3D(grad, filter, strides, padding, data_format, dilations)
+
+
+CONV3D_BACKPROP_INPUT_V2: rt.Gradient = (
+    None,
+    rt.Rule(conv3d_backprop_input_v2_vjp_filter, reads=(1, 2)),
+    rt.Rule(conv3d_backprop_input_v2_vjp_out_backprop, reads=(1,)),
+)
+
+
+# DepthwiseConv2dNative, defined at nn/convolution.yaml:221
+def depthwise_conv2d_native_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), filter, grad, strides, padding, explicit_paddings, data_format, dilations)
+
+
+def depthwise_conv2d_native_vjp_filter(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.DepthwiseConv2dNativeBackpropFilter(input, _raw.Shape(filter), grad, strides, padding, explicit_paddings, data_format, dilations)
+
+
+DEPTHWISE_CONV2D_NATIVE: rt.Gradient = (
+    rt.Rule(depthwise_conv2d_native_vjp_input, reads=(0, 1)),
+    rt.Rule(depthwise_conv2d_native_vjp_filter, reads=(0, 1)),
+)
+
+
+# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:275
+def depthwise_conv2d_native_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, explicit_paddings, data_format, dilations)
+
+
+def depthwise_conv2d_native_backprop_filter_vjp_out_backprop(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.DepthwiseConv2dNative(input, grad, strides, padding, explicit_paddings, data_format, dilations)
+
+
+DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER: rt.Gradient = (
+    rt.Rule(depthwise_conv2d_native_backprop_filter_vjp_input, reads=(0, 2)),
+    None,
+    rt.Rule(depthwise_conv2d_native_backprop_filter_vjp_out_backprop, reads=(0,)),
+)
+
+
+# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:246
+def depthwise_conv2d_native_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.DepthwiseConv2dNativeBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, explicit_paddings, data_format, dilations)
+
+
+def depthwise_conv2d_native_backprop_input_vjp_out_backprop(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _raw.DepthwiseConv2dNative(grad, filter, strides, padding, explicit_paddings, data_format, dilations)
+
+
+DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT: rt.Gradient = (
+    None,
+    rt.Rule(depthwise_conv2d_native_backprop_input_vjp_filter, reads=(1, 2)),
+    rt.Rule(depthwise_conv2d_native_backprop_input_vjp_out_backprop, reads=(1,)),
+)
+
+
+# Dilation2D, defined at nn/morphology.yaml:25
+def dilation2d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _raw.Dilation2DBackpropInput(input, filter, grad, strides, rates, padding)
+
+
+def dilation2d_vjp_filter(grad: Any, input: Any, filter: Any, output: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _raw.Dilation2DBackpropFilter(input, filter, grad, strides, rates, padding)
+
+
+DILATION2D: rt.Gradient = (
+    rt.Rule(dilation2d_vjp_input, reads=(0, 1)),
+    rt.Rule(dilation2d_vjp_filter, reads=(0, 1)),
+)
+
+
+# Dilation2DBackpropFilter, defined at nn/morphology.yaml:56
+def dilation2d_backprop_filter_vjp_out_backprop(grad: Any, input: Any, filter: Any, out_backprop: Any, filter_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _rules.at_winning_taps(input, filter, _raw.ZerosLike(input), grad, strides, rates, padding)
+
+
+DILATION2D_BACKPROP_FILTER: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(dilation2d_backprop_filter_vjp_out_backprop, reads=(0, 1)),
+)
+
+
+# Dilation2DBackpropInput, defined at nn/morphology.yaml:42
+def dilation2d_backprop_input_vjp_out_backprop(grad: Any, input: Any, filter: Any, out_backprop: Any, in_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
+    return _rules.at_winning_taps(input, filter, grad, _raw.ZerosLike(filter), strides, rates, padding)
+
+
+DILATION2D_BACKPROP_INPUT: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(dilation2d_backprop_input_vjp_out_backprop, reads=(0, 1)),
+)
+
+
+# Elu, defined at nn/activations.yaml:108
+def elu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
+    return _raw.Mul(grad, _raw.Exp(_raw.Minimum(0, features)))
+
+
+ELU: rt.Gradient = (
+    rt.Rule(elu_vjp_features, elu_vjp_features, reads=(0,)),
+)
+
+
+# EluGrad, defined at nn/activations.yaml:119
+def elu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
+    return _raw.EluGrad(grad, outputs)
+
+
+def elu_grad_vjp_outputs(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
+    return _raw.ReluGrad(_raw.Mul(grad, gradients), _raw.Neg(outputs))
+
+
+ELU_GRAD: rt.Gradient = (
+    rt.Rule(elu_grad_vjp_gradients, reads=(1,)),
+    rt.Rule(elu_grad_vjp_outputs, reads=(0, 1)),
+)
+
+
+# FusedBatchNorm, defined at nn/normalization.yaml:84
+FUSED_BATCH_NORM: rt.Gradient = (
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+)
+
+
+# FusedBatchNormGrad, defined at nn/normalization.yaml:119
+FUSED_BATCH_NORM_GRAD: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:127
+FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:135
+FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# FusedBatchNormV2, defined at nn/normalization.yaml:103
+FUSED_BATCH_NORM_V2: rt.Gradient = (
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+)
+
+
+# FusedBatchNormV3, defined at nn/normalization.yaml:109
+FUSED_BATCH_NORM_V3: rt.Gradient = (
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+    rt.HandWritten(lambda: _normalization.batch_norm_gradient),
+)
+
+
+# L2Loss, defined at nn/normalization.yaml:188
+def l2_loss_vjp_t(grad: Any, t: Any, output: Any) -> Any:
+    return _raw.Mul(grad, t)
+
+
+L2_LOSS: rt.Gradient = (
+    rt.Rule(l2_loss_vjp_t, reads=(0,)),
+)
+
+
+# LeakyRelu, defined at nn/activations.yaml:81
+def leaky_relu_vjp_features(grad: Any, features: Any, activations: Any, alpha: Any) -> Any:
+    return _raw.LeakyReluGrad(grad, features, alpha)
+
+
+LEAKY_RELU: rt.Gradient = (
+    rt.Rule(leaky_relu_vjp_features, reads=(0,)),
+)
+
+
+# LeakyReluGrad, defined at nn/activations.yaml:95
+def leaky_relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any, alpha: Any) -> Any:
+    return _raw.LeakyReluGrad(grad, features, alpha)
+
+
+LEAKY_RELU_GRAD: rt.Gradient = (
+    rt.Rule(leaky_relu_grad_vjp_gradients, reads=(1,)),
+    None,
+)
+
+
+# LogSoftmax, defined at nn/softmax.yaml:29
+def log_softmax_vjp_logits(grad: Any, logits: Any, logsoftmax: Any) -> Any:
+    return _raw.Sub(grad, _raw.Mul(_raw.Sum(grad, -1, True), _raw.Exp(logsoftmax)))
+
+
+LOG_SOFTMAX: rt.Gradient = (
+    rt.Rule(log_softmax_vjp_logits),
+)
+
+
+# LRN, defined at nn/normalization.yaml:148
+def lrn_vjp_input(grad: Any, input: Any, output: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return _raw.LRNGrad(grad, input, output, depth_radius, bias, alpha, beta)
+
+
+LRN: rt.Gradient = (
+    rt.Rule(lrn_vjp_input, reads=(0,)),
+)
+
+
+# LRNGrad, defined at nn/normalization.yaml:167
+LRN_GRAD: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
+# MaxPool, defined at nn/pooling.yaml:136
+def max_pool_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return _raw.MaxPoolGrad(input, output, grad, ksize, strides, padding, explicit_paddings, data_format)
+
+
+MAX_POOL: rt.Gradient = (
+    rt.Rule(max_pool_vjp_input, reads=(0,)),
+)
+
+
+# MaxPool3D, defined at nn/pooling.yaml:232
+def max_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _raw.MaxPool3DGrad(input, output, grad, ksize, strides, padding, data_format)
+
+
+MAX_POOL3D: rt.Gradient = (
+    rt.Rule(max_pool3d_vjp_input, reads=(0,)),
+)
+
+
+# MaxPool3DGrad, defined at nn/pooling.yaml:247
+def max_pool3d_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _rules.at_maxima_of_volumes(orig_input, grad, ksize, strides, padding, data_format)
+
+
+MAX_POOL3D_GRAD: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(max_pool3d_grad_vjp_grad, reads=(0,)),
+)
+
+
+# MaxPoolGrad, defined at nn/pooling.yaml:177
+def max_pool_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return _rules.at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
+
+
+MAX_POOL_GRAD: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(max_pool_grad_vjp_grad, reads=(0, 1)),
+)
+
+
+# MaxPoolGradGrad, defined at nn/pooling.yaml:211
+def max_pool_grad_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _raw.MaxPoolGrad(orig_input, orig_output, grad, ksize, strides, padding, (), data_format)
+
+
+MAX_POOL_GRAD_GRAD: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(max_pool_grad_grad_vjp_grad, reads=(0, 1)),
+)
+
+
+# MaxPoolGradV2, defined at nn/pooling.yaml:195
+def max_pool_grad_v2_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
+    return _raw.MaxPoolGradGrad(orig_input, orig_output, grad, _fx.value(ksize), _fx.value(strides), padding, data_format)
+
+
+MAX_POOL_GRAD_V2: rt.Gradient = (
+    None,
+    None,
+    rt.Rule(max_pool_grad_v2_vjp_grad, reads=(0, 1, 3, 4)),
+    None,
+    None,
+)
+
+
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:290
+def max_pool_grad_with_argmax_vjp_grad(grad: Any, input: Any, grad_: Any, argmax: Any, output: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
+    batch, height, width, depth = _fx.shape(grad)
+    rows = (batch * height * width * depth,) if include_batch_in_index else (batch, height * width * depth)
+    return _raw.GatherV2(_raw.Reshape(grad, rows), argmax, len(rows) - 1, len(rows) - 1)
+
+
+MAX_POOL_GRAD_WITH_ARGMAX: rt.Gradient = (
+    None,
+    rt.Rule(max_pool_grad_with_argmax_vjp_grad, reads=(2,)),
+    None,
+)
+
+
+# MaxPoolV2, defined at nn/pooling.yaml:158
+def max_pool_v2_vjp_input(grad: Any, input: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
+    return _raw.MaxPoolGradV2(input, output, grad, ksize, strides, padding, data_format)
+
+
+MAX_POOL_V2: rt.Gradient = (
+    rt.Rule(max_pool_v2_vjp_input, reads=(0, 1, 2)),
+    None,
+    None,
+)
+
+
+# MaxPoolWithArgmax, defined at nn/pooling.yaml:266
+def max_pool_with_argmax_vjp_input(grad: Any, input: Any, output: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+    return _raw.MaxPoolGradWithArgmax(input, grad.output, argmax, ksize, strides, padding, include_batch_in_index)
+
+
+MAX_POOL_WITH_ARGMAX: rt.Gradient = (
+    rt.Rule(max_pool_with_argmax_vjp_input, reads=(0,)),
+)
+
+
+# NthElement, defined at nn/ranking.yaml:46
+def nth_element_vjp_input(grad: Any, input: Any, n: Any, values: Any, reverse: Any) -> Any:
+    ties = _raw.Cast(_raw.Equal(input, _raw.ExpandDims(values, -1)), input.dtype)
+    return _raw.Mul(ties, _raw.ExpandDims(_raw.Div(grad, _raw.Sum(ties, -1)), -1))
+
+
+NTH_ELEMENT: rt.Gradient = (
+    rt.Rule(nth_element_vjp_input, reads=(0,)),
+    None,
+)
+
+
+# Relu, defined at nn/activations.yaml:35
 def relu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.ReluGrad(grad, activations)
 
@@ -47,7 +544,28 @@ RELU: rt.Gradient = (
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:17
+# Relu6, defined at nn/activations.yaml:58
+def relu6_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
+    return _raw.Relu6Grad(grad, activations)
+
+
+RELU6: rt.Gradient = (
+    rt.Rule(relu6_vjp_features),
+)
+
+
+# Relu6Grad, defined at nn/activations.yaml:69
+def relu6_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
+    return _raw.Relu6Grad(grad, features)
+
+
+RELU6_GRAD: rt.Gradient = (
+    rt.Rule(relu6_grad_vjp_gradients, reads=(1,)),
+    None,
+)
+
+
+# ReluGrad, defined at nn/activations.yaml:46
 def relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.ReluGrad(grad, features)
 
@@ -58,9 +576,35 @@ RELU_GRAD: rt.Gradient = (
 )
 
 
-# Softmax, defined at nn/softmax.yaml:5
+# Selu, defined at nn/activations.yaml:130
+def selu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
+    step = _raw.Mul(_pieces.SELU_FLOOR - _pieces.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype))
+    return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Minimum(0, features)), _raw.AddV2(step, _pieces.SELU_SCALE)))
+
+
+SELU: rt.Gradient = (
+    rt.Rule(selu_vjp_features, selu_vjp_features, reads=(0,)),
+)
+
+
+# SeluGrad, defined at nn/activations.yaml:144
+def selu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
+    return _raw.SeluGrad(grad, outputs)
+
+
+def selu_grad_vjp_outputs(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
+    return _raw.ReluGrad(_raw.Mul(grad, gradients), _raw.Neg(outputs))
+
+
+SELU_GRAD: rt.Gradient = (
+    rt.Rule(selu_grad_vjp_gradients, reads=(1,)),
+    rt.Rule(selu_grad_vjp_outputs, reads=(0, 1)),
+)
+
+
+# Softmax, defined at nn/softmax.yaml:18
 def softmax_vjp_logits(grad: Any, logits: Any, softmax: Any) -> Any:
-    return _raw.Mul(_raw.Sub(grad, _raw.Sum(_raw.Mul(grad, softmax), -1, True)), softmax)
+    return _rules_module.through_softmax(grad, softmax)
 
 
 SOFTMAX: rt.Gradient = (
@@ -68,14 +612,81 @@ SOFTMAX: rt.Gradient = (
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:22
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:40
+SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
+    rt.HandWritten(lambda: _rules_module.cross_entropy_gradient),
+    rt.HandWritten(lambda: _rules_module.cross_entropy_gradient),
+)
+
+
+# Softplus, defined at nn/activations.yaml:157
+def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
+    return _raw.SoftplusGrad(grad, features)
+
+
+SOFTPLUS: rt.Gradient = (
+    rt.Rule(softplus_vjp_features, reads=(0,)),
+)
+
+
+# SoftplusGrad, defined at nn/activations.yaml:167
+def softplus_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
+    return _raw.SoftplusGrad(grad, features)
+
+
+def softplus_grad_vjp_features(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
+    return _raw.Mul(grad, _raw.SoftplusGrad(backprops, _raw.Neg(features)))
+
+
+SOFTPLUS_GRAD: rt.Gradient = (
+    rt.Rule(softplus_grad_vjp_gradients, reads=(1,)),
+    rt.Rule(softplus_grad_vjp_features, reads=(1,)),
+)
+
+
+# Softsign, defined at nn/activations.yaml:178
+def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
+    return _raw.SoftsignGrad(grad, features)
+
+
+SOFTSIGN: rt.Gradient = (
+    rt.Rule(softsign_vjp_features, reads=(0,)),
+)
+
+
+# SoftsignGrad, defined at nn/activations.yaml:189
+def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
+    return _raw.SoftsignGrad(grad, features)
+
+
+def softsign_grad_vjp_features(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
+    return _raw.Mul(_raw.Mul(_raw.Mul(-2, _raw.Sign(features)), grad), _raw.Div(backprops, _raw.AddV2(1, _raw.Abs(features))))
+
+
+SOFTSIGN_GRAD: rt.Gradient = (
+    rt.Rule(softsign_grad_vjp_gradients, reads=(1,)),
+    rt.Rule(softsign_grad_vjp_features, reads=(1,)),
+)
+
+
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:70
 def sparse_softmax_cross_entropy_with_logits_vjp_features(grad: Any, features: Any, labels: Any, loss: Any, backprop: Any) -> Any:
     of_loss = _raw.Mul(_raw.ExpandDims(grad.loss, 1), backprop)
-    p = _raw.Softmax(features) if _fx.used(grad, "backprop") else backprop
-    return _raw.AddV2(of_loss, _raw.Mul(_raw.Sub(grad.backprop, _raw.Sum(_raw.Mul(grad.backprop, p), 1, True)), p)) if _fx.used(grad, "backprop") else of_loss
+    return _raw.AddV2(of_loss, _rules_module.through_softmax(grad.backprop, _raw.Softmax(features))) if _fx.used(grad, "backprop") else of_loss
 
 
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
     rt.Rule(sparse_softmax_cross_entropy_with_logits_vjp_features, reads=(0,)),
+    None,
+)
+
+
+# TopKV2, defined at nn/ranking.yaml:20
+def top_kv2_vjp_input(grad: Any, input: Any, k: Any, values: Any, indices: Any, sorted: Any, index_type: Any) -> Any:
+    return _rules_module_module.placed_in_rows(grad.values, indices, input)
+
+
+TOP_KV2: rt.Gradient = (
+    rt.Rule(top_kv2_vjp_input, reads=(0,)),
     None,
 )

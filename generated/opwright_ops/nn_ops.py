@@ -4,11 +4,265 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 from opwright import runtime as rt
 
 from . import nn_defs as _defs
+
+
+def avg_pool(
+    value: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Averages each window of a batch of images.
+
+    Padding is not counted, so a window at the edge is the mean of fewer elements.
+
+    Args:
+        value (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the input must have four axes
+
+    Examples:
+        avg_pool([[[[1.0], [3.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[2.0], [5.0]]]]
+
+    Op `AvgPool`, defined at nn/pooling.yaml:75.
+    """
+    if (
+        type(value) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 4
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and value.dtype in _defs.AVG_POOL.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            if _defs.avg_pool_accepts(value, ksize, strides, padding, data_format):
+                return rt.cast(_defs.avg_pool_kernel(value, ksize, strides, padding, data_format), value.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.AVG_POOL, (value,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+
+
+rt.implements(avg_pool, _defs.AVG_POOL)
+
+
+def avg_pool3d(
+    input: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Averages each window of a batch of volumes.
+
+    Padding is not counted, so a window at the edge is the mean of fewer elements.
+
+    Args:
+        input (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the input must have five axes
+
+    Examples:
+        avg_pool3d([[[[[1.0], [3.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[2.0], [5.0]]]]]
+
+    Op `AvgPool3D`, defined at nn/pooling.yaml:106.
+    """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 5
+        and rt.are_ints(strides)
+        and len(strides) >= 5
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NDHWC", "NCDHW")
+        and input.dtype in _defs.AVG_POOL3D.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            if _defs.avg_pool3d_accepts(input, ksize, strides, padding, data_format):
+                return rt.cast(_defs.avg_pool3d_kernel(input, ksize, strides, padding, data_format), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.AVG_POOL3D, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+
+
+rt.implements(avg_pool3d, _defs.AVG_POOL3D)
+
+
+def avg_pool3d_grad(
+    orig_input_shape: rt.Operand,
+    grad: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `AvgPool3D`.
+
+    Each window's cotangent is shared equally among its elements, padding aside.
+
+    Args:
+        orig_input_shape (int32): The shape of the pool's input.
+        grad (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the shape must be a vector
+
+    Examples:
+        avg_pool3d_grad([1, 1, 1, 3, 1], [[[[[2.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[1.0], [1.0], [5.0]]]]]
+
+    Op `AvgPool3DGrad`, defined at nn/pooling.yaml:123.
+    """
+    orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
+    if (
+        type(orig_input_shape) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 5
+        and rt.are_ints(strides)
+        and len(strides) >= 5
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NDHWC", "NCDHW")
+        and (orig_input_shape.dtype, grad.dtype) in _defs.AVG_POOL3D_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            if _defs.avg_pool3d_grad_accepts(orig_input_shape, grad, ksize, strides, padding, data_format):
+                return rt.cast(_defs.avg_pool3d_grad_kernel(orig_input_shape, grad, ksize, strides, padding, data_format), grad.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.AVG_POOL3D_GRAD, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+
+
+rt.implements(avg_pool3d_grad, _defs.AVG_POOL3D_GRAD)
+
+
+def avg_pool_grad(
+    orig_input_shape: rt.Operand,
+    grad: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `AvgPool`.
+
+    Each window's cotangent is shared equally among its elements, padding aside.
+
+    Args:
+        orig_input_shape (int32): The shape of the pool's input.
+        grad (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the shape must be a vector
+
+    Examples:
+        avg_pool_grad([1, 1, 3, 1], [[[[2.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[1.0], [1.0], [5.0]]]]
+
+    Op `AvgPoolGrad`, defined at nn/pooling.yaml:94.
+    """
+    orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
+    if (
+        type(orig_input_shape) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 4
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and (orig_input_shape.dtype, grad.dtype) in _defs.AVG_POOL_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            if _defs.avg_pool_grad_accepts(orig_input_shape, grad, ksize, strides, padding, data_format):
+                return rt.cast(_defs.avg_pool_grad_kernel(orig_input_shape, grad, ksize, strides, padding, data_format), grad.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.AVG_POOL_GRAD, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+
+
+rt.implements(avg_pool_grad, _defs.AVG_POOL_GRAD)
 
 
 def bias_add(
@@ -41,7 +295,7 @@ def bias_add(
     Examples:
         bias_add([[1, 2], [3, 4]], [10, 20])  # [[11, 22], [13, 24]]
 
-    Op `BiasAdd`, defined at nn/bias.yaml:9.
+    Op `BiasAdd`, defined at nn/bias.yaml:10.
     """
     if (
         type(value) is rt.ndarray
@@ -89,7 +343,7 @@ def bias_add_grad(
     Examples:
         bias_add_grad([[1, 2], [3, 4]])  # [4, 6]
 
-    Op `BiasAddGrad`, defined at nn/bias.yaml:28.
+    Op `BiasAddGrad`, defined at nn/bias.yaml:48.
     """
     if (
         type(out_backprop) is rt.ndarray
@@ -109,6 +363,2458 @@ def bias_add_grad(
 rt.implements(bias_add_grad, _defs.BIAS_ADD_GRAD)
 
 
+def bias_add_v1(value: rt.Operand, bias: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Adds a vector to `value` along its last axis.
+
+    Old graphs use it for `BiasAdd` with the channels last.
+
+    Args:
+        value (T)
+        bias (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: number
+
+    Requires:
+        the value needs at least two axes, and the bias exactly one
+        the bias needs one element per channel
+
+    Examples:
+        bias_add_v1([[1, 2], [3, 4]], [10, 20])  # [[11, 22], [13, 24]]
+
+    Op `BiasAddV1`, defined at nn/bias.yaml:33.
+    """
+    if (
+        type(value) is rt.ndarray
+        and type(bias) is rt.ndarray
+        and value.dtype is bias.dtype in _defs.BIAS_ADD_V1.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.bias_add_v1_accepts(value, bias):
+                return rt.cast(_defs.bias_add_v1_decomposition(value, bias), value.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BIAS_ADD_V1, (value, bias), {}, name, device)
+
+
+rt.implements(bias_add_v1, _defs.BIAS_ADD_V1)
+
+
+def conv2d(
+    input: rt.Operand,
+    filter: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    use_cudnn_on_gpu: bool = True,
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Slides a bank of filters over a batch of images.
+
+    `filter` is `[height, width, input channels, output channels]`. Each output element is the sum of one window
+    of `input` times one filter, which is not flipped. If the filter has a fraction of the input's channels,
+    both input and output channels are split into that many groups, which are convolved separately.
+
+    Args:
+        input (T)
+        filter (T)
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        use_cudnn_on_gpu (bool): A hint for other back ends; it has no effect.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, int32
+
+    Requires:
+        the input and the filter must have four axes
+
+    Examples:
+        conv2d([[[[1.0], [2.0], [4.0]]]], [[[[-1.0]], [[1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0], [2.0]]]]
+
+    Op `Conv2D`, defined at nn/convolution.yaml:69.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and rt.are_ints(strides)
+        and type(use_cudnn_on_gpu) is bool
+        and type(padding) is str
+        and padding in ("SAME", "VALID", "EXPLICIT")
+        and rt.are_ints(explicit_paddings)
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and rt.are_ints(dilations)
+        and input.dtype is filter.dtype in _defs.CONV2D.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            explicit_paddings = tuple(explicit_paddings)
+            dilations = tuple(dilations)
+            if _defs.conv2d_accepts(input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
+                return rt.cast(_defs.conv2d_kernel(input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CONV2D, (input, filter), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+
+
+rt.implements(conv2d, _defs.CONV2D)
+
+
+def conv2d_backprop_filter(
+    input: rt.Operand,
+    filter_sizes: rt.Operand,
+    out_backprop: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    use_cudnn_on_gpu: bool = True,
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back to the filter of `Conv2D`.
+
+    Each weight collects the input that it met times the cotangent, over all windows of all images.
+
+    Args:
+        input (T)
+        filter_sizes (int32): The shape of the convolution's filter.
+        out_backprop (T): The cotangent of the convolution's result.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        use_cudnn_on_gpu (bool): A hint for other back ends; it has no effect.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the sizes must be a vector
+        the input and the cotangent must have four axes
+
+    Examples:
+        conv2d_backprop_filter([[[[1.0], [2.0], [4.0]]]], [1, 2, 1, 1], [[[[1.0], [1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0]], [[6.0]]]]
+
+    Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:120.
+    """
+    filter_sizes = rt.as_indices(filter_sizes, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(filter_sizes) is rt.ndarray
+        and type(out_backprop) is rt.ndarray
+        and rt.are_ints(strides)
+        and type(use_cudnn_on_gpu) is bool
+        and type(padding) is str
+        and padding in ("SAME", "VALID", "EXPLICIT")
+        and rt.are_ints(explicit_paddings)
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and rt.are_ints(dilations)
+        and input.dtype is out_backprop.dtype
+        and (input.dtype, filter_sizes.dtype) in _defs.CONV2D_BACKPROP_FILTER.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            explicit_paddings = tuple(explicit_paddings)
+            dilations = tuple(dilations)
+            if _defs.conv2d_backprop_filter_accepts(input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
+                return rt.cast(_defs.conv2d_backprop_filter_kernel(input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CONV2D_BACKPROP_FILTER, (input, filter_sizes, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+
+
+rt.implements(conv2d_backprop_filter, _defs.CONV2D_BACKPROP_FILTER)
+
+
+def conv2d_backprop_input(
+    input_sizes: rt.Operand,
+    filter: rt.Operand,
+    out_backprop: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    use_cudnn_on_gpu: bool = True,
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back to the input of `Conv2D`.
+
+    This is the transposed convolution, which enlarges images by the strides. `input_sizes` may give the height
+    and width alone.
+
+    Args:
+        input_sizes (int32): The shape of the convolution's input.
+        filter (T)
+        out_backprop (T): The cotangent of the convolution's result.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        use_cudnn_on_gpu (bool): A hint for other back ends; it has no effect.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, int32
+
+    Requires:
+        the sizes must be a vector
+        the filter and the cotangent must have four axes
+
+    Examples:
+        conv2d_backprop_input([1, 1, 3, 1], [[[[-1.0]], [[1.0]]]], [[[[1.0], [3.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[-1.0], [-2.0], [3.0]]]]
+
+    Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:92.
+    """
+    input_sizes = rt.as_indices(input_sizes, np.int32)
+    if (
+        type(input_sizes) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and type(out_backprop) is rt.ndarray
+        and rt.are_ints(strides)
+        and type(use_cudnn_on_gpu) is bool
+        and type(padding) is str
+        and padding in ("SAME", "VALID", "EXPLICIT")
+        and rt.are_ints(explicit_paddings)
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and rt.are_ints(dilations)
+        and filter.dtype is out_backprop.dtype
+        and (input_sizes.dtype, filter.dtype) in _defs.CONV2D_BACKPROP_INPUT.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            explicit_paddings = tuple(explicit_paddings)
+            dilations = tuple(dilations)
+            if _defs.conv2d_backprop_input_accepts(input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
+                return rt.cast(_defs.conv2d_backprop_input_kernel(input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), filter.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CONV2D_BACKPROP_INPUT, (input_sizes, filter, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+
+
+rt.implements(conv2d_backprop_input, _defs.CONV2D_BACKPROP_INPUT)
+
+
+def conv3d(
+    input: rt.Operand,
+    filter: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Slides a bank of filters over a batch of volumes.
+
+    It is `Conv2D` with a third spatial axis, so `filter` is `[depth, height, width, input channels, output channels]`.
+
+    Args:
+        input (T)
+        filter (T)
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
+        dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the input and the filter must have five axes
+
+    Examples:
+        conv3d([[[[[1.0], [2.0], [4.0]]]]], [[[[[-1.0]], [[1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[1.0], [2.0]]]]]
+
+    Op `Conv3D`, defined at nn/convolution.yaml:146.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and rt.are_ints(strides)
+        and len(strides) >= 5
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NDHWC", "NCDHW")
+        and rt.are_ints(dilations)
+        and input.dtype is filter.dtype in _defs.CONV3D.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            dilations = tuple(dilations)
+            if _defs.conv3d_accepts(input, filter, strides, padding, data_format, dilations):
+                return rt.cast(_defs.conv3d_kernel(input, filter, strides, padding, data_format, dilations), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CONV3D, (input, filter), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
+
+
+rt.implements(conv3d, _defs.CONV3D)
+
+
+def conv3d_backprop_filter_v2(
+    input: rt.Operand,
+    filter_sizes: rt.Operand,
+    out_backprop: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back to the filter of `Conv3D`.
+
+    Each weight collects the input that it met times the cotangent, over all windows of all volumes.
+
+    Args:
+        input (T)
+        filter_sizes (int32): The shape of the convolution's filter.
+        out_backprop (T): The cotangent of the convolution's result.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
+        dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the sizes must be a vector
+        the input and the cotangent must have five axes
+
+    Examples:
+        conv3d_backprop_filter_v2([[[[[1.0], [2.0], [4.0]]]]], [1, 1, 2, 1, 1], [[[[[1.0], [1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[3.0]], [[6.0]]]]]
+
+    Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:196.
+    """
+    filter_sizes = rt.as_indices(filter_sizes, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(filter_sizes) is rt.ndarray
+        and type(out_backprop) is rt.ndarray
+        and rt.are_ints(strides)
+        and len(strides) >= 5
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NDHWC", "NCDHW")
+        and rt.are_ints(dilations)
+        and input.dtype is out_backprop.dtype
+        and (input.dtype, filter_sizes.dtype) in _defs.CONV3D_BACKPROP_FILTER_V2.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            dilations = tuple(dilations)
+            if _defs.conv3d_backprop_filter_v2_accepts(input, filter_sizes, out_backprop, strides, padding, data_format, dilations):
+                return rt.cast(_defs.conv3d_backprop_filter_v2_kernel(input, filter_sizes, out_backprop, strides, padding, data_format, dilations), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CONV3D_BACKPROP_FILTER_V2, (input, filter_sizes, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
+
+
+rt.implements(conv3d_backprop_filter_v2, _defs.CONV3D_BACKPROP_FILTER_V2)
+
+
+def conv3d_backprop_input_v2(
+    input_sizes: rt.Operand,
+    filter: rt.Operand,
+    out_backprop: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back to the input of `Conv3D`.
+
+    This is the transposed convolution, which enlarges volumes by the strides.
+
+    Args:
+        input_sizes (Tshape): The shape of the convolution's input.
+        filter (T)
+        out_backprop (T): The cotangent of the convolution's result.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
+        dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+        Tshape: int32, int64
+
+    Requires:
+        the sizes must be a vector
+        the filter and the cotangent must have five axes
+
+    Examples:
+        conv3d_backprop_input_v2([1, 1, 1, 3, 1], [[[[[-1.0]], [[1.0]]]]], [[[[[1.0], [3.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[-1.0], [-2.0], [3.0]]]]]
+
+    Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:165.
+    """
+    input_sizes = rt.as_indices(input_sizes, np.int64)
+    if (
+        type(input_sizes) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and type(out_backprop) is rt.ndarray
+        and rt.are_ints(strides)
+        and len(strides) >= 5
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NDHWC", "NCDHW")
+        and rt.are_ints(dilations)
+        and filter.dtype is out_backprop.dtype
+        and (input_sizes.dtype, filter.dtype) in _defs.CONV3D_BACKPROP_INPUT_V2.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            dilations = tuple(dilations)
+            if _defs.conv3d_backprop_input_v2_accepts(input_sizes, filter, out_backprop, strides, padding, data_format, dilations):
+                return rt.cast(_defs.conv3d_backprop_input_v2_kernel(input_sizes, filter, out_backprop, strides, padding, data_format, dilations), filter.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CONV3D_BACKPROP_INPUT_V2, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
+
+
+rt.implements(conv3d_backprop_input_v2, _defs.CONV3D_BACKPROP_INPUT_V2)
+
+
+def depthwise_conv2d_native(
+    input: rt.Operand,
+    filter: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Slides filters over each channel of a batch of images separately.
+
+    `filter` is `[height, width, channels, multiplier]`. Filter `m` of input channel `c` gives output channel
+    `c * multiplier + m`.
+
+    Args:
+        input (T)
+        filter (T)
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the input and the filter must have four axes
+        the filter must have the input's channels
+
+    Examples:
+        depthwise_conv2d_native([[[[1.0, 2.0]]]], [[[[1.0, 2.0], [3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0, 6.0, 8.0]]]]
+
+    Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:221.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and rt.are_ints(strides)
+        and type(padding) is str
+        and padding in ("SAME", "VALID", "EXPLICIT")
+        and rt.are_ints(explicit_paddings)
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and rt.are_ints(dilations)
+        and input.dtype is filter.dtype in _defs.DEPTHWISE_CONV2D_NATIVE.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            explicit_paddings = tuple(explicit_paddings)
+            dilations = tuple(dilations)
+            if _defs.depthwise_conv2d_native_accepts(input, filter, strides, padding, explicit_paddings, data_format, dilations):
+                return rt.cast(_defs.depthwise_conv2d_native_kernel(input, filter, strides, padding, explicit_paddings, data_format, dilations), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE, (input, filter), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+
+
+rt.implements(depthwise_conv2d_native, _defs.DEPTHWISE_CONV2D_NATIVE)
+
+
+def depthwise_conv2d_native_backprop_filter(
+    input: rt.Operand,
+    filter_sizes: rt.Operand,
+    out_backprop: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back to the filter of `DepthwiseConv2dNative`.
+
+    Each weight collects its own channel of the input times the cotangent, over all windows of all images.
+
+    Args:
+        input (T)
+        filter_sizes (int32): The shape of the convolution's filter.
+        out_backprop (T): The cotangent of the convolution's result.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the sizes must be a vector of four
+        the input and the cotangent must have four axes
+        the filter must have the input's channels
+
+    Examples:
+        depthwise_conv2d_native_backprop_filter([[[[1.0, 2.0]]]], [1, 1, 2, 2], [[[[1.0, 2.0, 3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0], [6.0, 8.0]]]]
+
+    Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:275.
+    """
+    filter_sizes = rt.as_indices(filter_sizes, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(filter_sizes) is rt.ndarray
+        and type(out_backprop) is rt.ndarray
+        and rt.are_ints(strides)
+        and type(padding) is str
+        and padding in ("SAME", "VALID", "EXPLICIT")
+        and rt.are_ints(explicit_paddings)
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and rt.are_ints(dilations)
+        and input.dtype is out_backprop.dtype
+        and (input.dtype, filter_sizes.dtype) in _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            explicit_paddings = tuple(explicit_paddings)
+            dilations = tuple(dilations)
+            if _defs.depthwise_conv2d_native_backprop_filter_accepts(input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations):
+                return rt.cast(_defs.depthwise_conv2d_native_backprop_filter_kernel(input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER, (input, filter_sizes, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+
+
+rt.implements(depthwise_conv2d_native_backprop_filter, _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER)
+
+
+def depthwise_conv2d_native_backprop_input(
+    input_sizes: rt.Operand,
+    filter: rt.Operand,
+    out_backprop: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back to the input of `DepthwiseConv2dNative`.
+
+    Each input channel collects from the `multiplier` output channels that it fed.
+
+    Args:
+        input_sizes (int32): The shape of the convolution's input.
+        filter (T)
+        out_backprop (T): The cotangent of the convolution's result.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` windows, any odd one at the end.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the number of zeros before and after each axis, in turn.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        dilations (list[int]): The step between a window's taps along each axis; 1 for the batch and channels.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the sizes must be a vector of four
+        the filter and the cotangent must have four axes
+        the filter must have the input's channels
+
+    Examples:
+        depthwise_conv2d_native_backprop_input([1, 1, 1, 2], [[[[1.0, 2.0], [3.0, 4.0]]]], [[[[1.0, 1.0, 1.0, 1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0, 7.0]]]]
+
+    Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:246.
+    """
+    input_sizes = rt.as_indices(input_sizes, np.int32)
+    if (
+        type(input_sizes) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and type(out_backprop) is rt.ndarray
+        and rt.are_ints(strides)
+        and type(padding) is str
+        and padding in ("SAME", "VALID", "EXPLICIT")
+        and rt.are_ints(explicit_paddings)
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and rt.are_ints(dilations)
+        and filter.dtype is out_backprop.dtype
+        and (input_sizes.dtype, filter.dtype) in _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            explicit_paddings = tuple(explicit_paddings)
+            dilations = tuple(dilations)
+            if _defs.depthwise_conv2d_native_backprop_input_accepts(input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations):
+                return rt.cast(_defs.depthwise_conv2d_native_backprop_input_kernel(input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations), filter.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
+
+
+rt.implements(depthwise_conv2d_native_backprop_input, _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT)
+
+
+def dilation2d(
+    input: rt.Operand,
+    filter: rt.Operand,
+    strides: Sequence[int],
+    rates: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the maximum of each window of a batch of images after adding a filter to it.
+
+    This is greyscale dilation. `filter` is `[height, width, channels]`, and each channel is treated separately.
+    Padding never wins, and a window that holds NaN gives NaN.
+
+    Args:
+        input (T)
+        filter (T)
+        strides (list[int]): The step between windows, as `[1, down, across, 1]`.
+        rates (list[int]): The step between a window's taps, as `[1, down, across, 1]`.
+        padding (string: "SAME", "VALID"): Whether windows may overhang the edges, as in `MaxPool`.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the input must have four axes and the filter three
+        the filter must have the input's channels
+
+    Examples:
+        dilation2d([[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID")  # [[[[6.0], [5.0]]]]
+
+    Op `Dilation2D`, defined at nn/morphology.yaml:25.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and rt.are_ints(rates)
+        and len(rates) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and input.dtype is filter.dtype in _defs.DILATION2D.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            rates = tuple(rates)
+            if _defs.dilation2d_accepts(input, filter, strides, rates, padding):
+                return rt.cast(_defs.dilation2d_kernel(input, filter, strides, rates, padding), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DILATION2D, (input, filter), {"strides": strides, "rates": rates, "padding": padding}, name, device)
+
+
+rt.implements(dilation2d, _defs.DILATION2D)
+
+
+def dilation2d_backprop_filter(
+    input: rt.Operand,
+    filter: rt.Operand,
+    out_backprop: rt.Operand,
+    strides: Sequence[int],
+    rates: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back to the filter of `Dilation2D`.
+
+    Each window's cotangent goes to the first weight that attains its maximum.
+
+    Args:
+        input (T)
+        filter (T)
+        out_backprop (T)
+        strides (list[int]): The step between windows, as `[1, down, across, 1]`.
+        rates (list[int]): The step between a window's taps, as `[1, down, across, 1]`.
+        padding (string: "SAME", "VALID"): Whether windows may overhang the edges, as in `MaxPool`.
+
+    Returns:
+        filter_backprop (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the input must have four axes and the filter three
+        the filter must have the input's channels
+
+    Examples:
+        dilation2d_backprop_filter([[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], [[[[1.0], [2.0]]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID")  # [[[2.0], [1.0]]]
+
+    Op `Dilation2DBackpropFilter`, defined at nn/morphology.yaml:56.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and type(out_backprop) is rt.ndarray
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and rt.are_ints(rates)
+        and len(rates) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and input.dtype is filter.dtype is out_backprop.dtype in _defs.DILATION2D_BACKPROP_FILTER.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            rates = tuple(rates)
+            if _defs.dilation2d_backprop_filter_accepts(input, filter, out_backprop, strides, rates, padding):
+                return rt.cast(_defs.dilation2d_backprop_filter_kernel(input, filter, out_backprop, strides, rates, padding), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DILATION2D_BACKPROP_FILTER, (input, filter, out_backprop), {"strides": strides, "rates": rates, "padding": padding}, name, device)
+
+
+rt.implements(dilation2d_backprop_filter, _defs.DILATION2D_BACKPROP_FILTER)
+
+
+def dilation2d_backprop_input(
+    input: rt.Operand,
+    filter: rt.Operand,
+    out_backprop: rt.Operand,
+    strides: Sequence[int],
+    rates: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back to the input of `Dilation2D`.
+
+    Each window's cotangent goes to the first element that attains its maximum.
+
+    Args:
+        input (T)
+        filter (T)
+        out_backprop (T)
+        strides (list[int]): The step between windows, as `[1, down, across, 1]`.
+        rates (list[int]): The step between a window's taps, as `[1, down, across, 1]`.
+        padding (string: "SAME", "VALID"): Whether windows may overhang the edges, as in `MaxPool`.
+
+    Returns:
+        in_backprop (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the input must have four axes and the filter three
+        the filter must have the input's channels
+
+    Examples:
+        dilation2d_backprop_input([[[[1.0], [5.0], [2.0]]]], [[[0.0], [1.0]]], [[[[1.0], [2.0]]]], strides=[1, 1, 1, 1], rates=[1, 1, 1, 1], padding="VALID")  # [[[[0.0], [3.0], [0.0]]]]
+
+    Op `Dilation2DBackpropInput`, defined at nn/morphology.yaml:42.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and type(out_backprop) is rt.ndarray
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and rt.are_ints(rates)
+        and len(rates) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and input.dtype is filter.dtype is out_backprop.dtype in _defs.DILATION2D_BACKPROP_INPUT.direct
+        and name is device is None
+    ):
+        try:
+            strides = tuple(strides)
+            rates = tuple(rates)
+            if _defs.dilation2d_backprop_input_accepts(input, filter, out_backprop, strides, rates, padding):
+                return rt.cast(_defs.dilation2d_backprop_input_kernel(input, filter, out_backprop, strides, rates, padding), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.DILATION2D_BACKPROP_INPUT, (input, filter, out_backprop), {"strides": strides, "rates": rates, "padding": padding}, name, device)
+
+
+rt.implements(dilation2d_backprop_input, _defs.DILATION2D_BACKPROP_INPUT)
+
+
+def elu(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Replaces each negative element `x` by `exp(x) - 1`.
+
+    The result is accurate just below zero, and so is the derivative far below it.
+
+    Args:
+        features (T)
+
+    Returns:
+        activations (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        elu([-1.0, 2.0])  # [-0.632120559, 2.0]
+
+    Op `Elu`, defined at nn/activations.yaml:108.
+    """
+    if (
+        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and features.dtype in _defs.ELU.direct
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.elu_kernel(features), features.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ELU, (features,), {}, name, device)
+
+
+rt.implements(elu, _defs.ELU)
+
+
+def elu_grad(
+    gradients: rt.Operand,
+    outputs: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `Elu`, given its result.
+
+    It scales `gradients` by `outputs + 1` where `outputs` is negative, and keeps it elsewhere.
+
+    Args:
+        gradients (T)
+        outputs (T): What the activation returned.
+
+    Returns:
+        backprops (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        elu_grad([4.0, 4.0], [-0.75, 2.0])  # [1.0, 4.0]
+
+    Op `EluGrad`, defined at nn/activations.yaml:119.
+    """
+    if (
+        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
+        and (type(outputs) is rt.ndarray or isinstance(outputs, rt.inexact))
+        and gradients.dtype is outputs.dtype in _defs.ELU_GRAD.direct
+        and gradients.size < rt.LARGE
+        and outputs.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.elu_grad_accepts(gradients, outputs):
+                return rt.cast(_defs.elu_grad_kernel(gradients, outputs), gradients.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ELU_GRAD, (gradients, outputs), {}, name, device)
+
+
+rt.implements(elu_grad, _defs.ELU_GRAD)
+
+
+def fused_batch_norm(
+    x: rt.Operand,
+    scale: rt.Operand,
+    offset: rt.Operand,
+    mean: rt.Operand,
+    variance: rt.Operand,
+    epsilon: float = 0.0001,
+    exponential_avg_factor: float = 1.0,
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    is_training: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.FusedBatchNormOutput:
+    """Gives each channel of `x` a mean of `offset` and a standard deviation of `scale`.
+
+    It computes `(x - mean) / sqrt(variance + epsilon) * scale + offset`. In training, the batch's own mean and
+    variance are used, and `mean` and `variance` are the running values; with `exponential_avg_factor` 1 they may be empty.
+
+    Args:
+        x (T)
+        scale (T)
+        offset (T)
+        mean (T)
+        variance (T)
+        epsilon (float): What is added to the variance before its root is taken.
+        exponential_avg_factor (float): The weight of this batch in the running mean and variance.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        is_training (bool): Whether the batch's own mean and variance are used.
+
+    Returns:
+        y (T)
+        batch_mean (T): The new running mean.
+        batch_variance (T): The new running variance, to which the batch adds its unbiased estimate.
+        reserve_space_1 (T): The mean that was used.
+        reserve_space_2 (T): The variance that was used.
+
+    Dtypes:
+        T: float32
+
+    Requires:
+        x must have four or five axes
+        the scale and the offset need one element per channel
+        the mean and the variance need one element per channel
+        the mean and the variance must be vectors
+
+    Examples:
+        fused_batch_norm([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
+
+    Op `FusedBatchNorm`, defined at nn/normalization.yaml:84.
+    """
+    if (
+        type(x) is rt.ndarray
+        and type(scale) is rt.ndarray
+        and type(offset) is rt.ndarray
+        and type(mean) is rt.ndarray
+        and type(variance) is rt.ndarray
+        and type(epsilon) is float
+        and type(exponential_avg_factor) is float
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and type(is_training) is bool
+        and x.dtype is scale.dtype is offset.dtype is mean.dtype is variance.dtype in _defs.FUSED_BATCH_NORM.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fused_batch_norm_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
+                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _defs.fused_batch_norm_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                return _defs.FusedBatchNormOutput(rt.cast(y, x.dtype), rt.cast(batch_mean, x.dtype), rt.cast(batch_variance, x.dtype), rt.cast(reserve_space_1, x.dtype), rt.cast(reserve_space_2, x.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FUSED_BATCH_NORM, (x, scale, offset, mean, variance), {"epsilon": epsilon, "exponential_avg_factor": exponential_avg_factor, "data_format": data_format, "is_training": is_training}, name, device)
+
+
+rt.implements(fused_batch_norm, _defs.FUSED_BATCH_NORM)
+
+
+def fused_batch_norm_grad(
+    y_backprop: rt.Operand,
+    x: rt.Operand,
+    scale: rt.Operand,
+    reserve_space_1: rt.Operand,
+    reserve_space_2: rt.Operand,
+    epsilon: float = 0.0001,
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    is_training: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.FusedBatchNormGradOutput:
+    """Carries a cotangent back through `FusedBatchNorm`, to `x`, the scale and the offset.
+
+    `reserve_space_1` and `reserve_space_2` are the mean and variance that were used. The last two outputs are empty.
+
+    Args:
+        y_backprop (T)
+        x (T)
+        scale (T)
+        reserve_space_1 (T)
+        reserve_space_2 (T)
+        epsilon (float): What is added to the variance before its root is taken.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        is_training (bool): Whether the batch's own mean and variance are used.
+
+    Returns:
+        x_backprop (T)
+        scale_backprop (T)
+        offset_backprop (T)
+        reserve_space_3 (T)
+        reserve_space_4 (T)
+
+    Dtypes:
+        T: float32
+
+    Requires:
+        x must have four or five axes
+        the cotangent must have the shape of x
+        the scale needs one element per channel
+        the mean and the variance need one element per channel
+
+    Examples:
+        fused_batch_norm_grad([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
+
+    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:119.
+    """
+    if (
+        type(y_backprop) is rt.ndarray
+        and type(x) is rt.ndarray
+        and type(scale) is rt.ndarray
+        and type(reserve_space_1) is rt.ndarray
+        and type(reserve_space_2) is rt.ndarray
+        and type(epsilon) is float
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and type(is_training) is bool
+        and y_backprop.dtype is x.dtype is scale.dtype is reserve_space_1.dtype is reserve_space_2.dtype in _defs.FUSED_BATCH_NORM_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fused_batch_norm_grad_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
+                x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _defs.fused_batch_norm_grad_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+                return _defs.FusedBatchNormGradOutput(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, y_backprop.dtype), rt.cast(offset_backprop, y_backprop.dtype), rt.cast(reserve_space_3, y_backprop.dtype), rt.cast(reserve_space_4, y_backprop.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FUSED_BATCH_NORM_GRAD, (y_backprop, x, scale, reserve_space_1, reserve_space_2), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}, name, device)
+
+
+rt.implements(fused_batch_norm_grad, _defs.FUSED_BATCH_NORM_GRAD)
+
+
+def fused_batch_norm_grad_v2(
+    y_backprop: rt.Operand,
+    x: rt.Operand,
+    scale: rt.Operand,
+    reserve_space_1: rt.Operand,
+    reserve_space_2: rt.Operand,
+    epsilon: float = 0.0001,
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    is_training: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.FusedBatchNormGradV2Output:
+    """Carries a cotangent back through `FusedBatchNormV2`, to `x`, the scale and the offset.
+
+    It is `FusedBatchNormGrad` for an `x` that may be narrower than its float32 statistics.
+
+    Args:
+        y_backprop (T)
+        x (T)
+        scale (float32)
+        reserve_space_1 (U)
+        reserve_space_2 (U)
+        epsilon (float): What is added to the variance before its root is taken.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        is_training (bool): Whether the batch's own mean and variance are used.
+
+    Returns:
+        x_backprop (T)
+        scale_backprop (U)
+        offset_backprop (U)
+        reserve_space_3 (U)
+        reserve_space_4 (U)
+
+    Dtypes:
+        T: float16, bfloat16, float32
+        U: float32
+
+    Requires:
+        x must have four or five axes
+        the cotangent must have the shape of x
+        the scale needs one element per channel
+        the mean and the variance need one element per channel
+
+    Examples:
+        fused_batch_norm_grad_v2([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
+
+    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:127.
+    """
+    if (
+        type(y_backprop) is rt.ndarray
+        and type(x) is rt.ndarray
+        and type(scale) is rt.ndarray
+        and type(reserve_space_1) is rt.ndarray
+        and type(reserve_space_2) is rt.ndarray
+        and type(epsilon) is float
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and type(is_training) is bool
+        and y_backprop.dtype is x.dtype
+        and reserve_space_1.dtype is reserve_space_2.dtype
+        and (y_backprop.dtype, scale.dtype, reserve_space_1.dtype) in _defs.FUSED_BATCH_NORM_GRAD_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fused_batch_norm_grad_v2_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
+                x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _defs.fused_batch_norm_grad_v2_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+                return _defs.FusedBatchNormGradV2Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_3, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FUSED_BATCH_NORM_GRAD_V2, (y_backprop, x, scale, reserve_space_1, reserve_space_2), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}, name, device)
+
+
+rt.implements(fused_batch_norm_grad_v2, _defs.FUSED_BATCH_NORM_GRAD_V2)
+
+
+def fused_batch_norm_grad_v3(
+    y_backprop: rt.Operand,
+    x: rt.Operand,
+    scale: rt.Operand,
+    reserve_space_1: rt.Operand,
+    reserve_space_2: rt.Operand,
+    reserve_space_3: rt.Operand,
+    epsilon: float = 0.0001,
+    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] = "NHWC",
+    is_training: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.FusedBatchNormGradV3Output:
+    """Carries a cotangent back through `FusedBatchNormV3`, to `x`, the scale and the offset.
+
+    It is `FusedBatchNormGradV2` with layouts for volumes. `reserve_space_3` is not read.
+
+    Args:
+        y_backprop (T)
+        x (T)
+        scale (float32)
+        reserve_space_1 (U)
+        reserve_space_2 (U)
+        reserve_space_3 (U)
+        epsilon (float): What is added to the variance before its root is taken.
+        data_format (string: "NHWC", "NCHW", "NDHWC", "NCDHW"): Whether channels come last or second.
+        is_training (bool): Whether the batch's own mean and variance are used.
+
+    Returns:
+        x_backprop (T)
+        scale_backprop (U)
+        offset_backprop (U)
+        reserve_space_4 (U)
+        reserve_space_5 (U)
+
+    Dtypes:
+        T: float16, bfloat16, float32
+        U: float32
+
+    Requires:
+        x must have four or five axes
+        the cotangent must have the shape of x
+        the scale needs one element per channel
+        the mean and the variance need one element per channel
+
+    Examples:
+        fused_batch_norm_grad_v3([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], 0.0, epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_4=[], reserve_space_5=[]
+
+    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:135.
+    """
+    if (
+        type(y_backprop) is rt.ndarray
+        and type(x) is rt.ndarray
+        and type(scale) is rt.ndarray
+        and type(reserve_space_1) is rt.ndarray
+        and type(reserve_space_2) is rt.ndarray
+        and type(reserve_space_3) is rt.ndarray
+        and type(epsilon) is float
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW", "NDHWC", "NCDHW")
+        and type(is_training) is bool
+        and y_backprop.dtype is x.dtype
+        and reserve_space_1.dtype is reserve_space_2.dtype is reserve_space_3.dtype
+        and (y_backprop.dtype, scale.dtype, reserve_space_1.dtype) in _defs.FUSED_BATCH_NORM_GRAD_V3.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fused_batch_norm_grad_v3_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training):
+                x_backprop, scale_backprop, offset_backprop, reserve_space_4, reserve_space_5 = _defs.fused_batch_norm_grad_v3_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training)
+                return _defs.FusedBatchNormGradV3Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype), rt.cast(reserve_space_5, reserve_space_1.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FUSED_BATCH_NORM_GRAD_V3, (y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}, name, device)
+
+
+rt.implements(fused_batch_norm_grad_v3, _defs.FUSED_BATCH_NORM_GRAD_V3)
+
+
+def fused_batch_norm_v2(
+    x: rt.Operand,
+    scale: rt.Operand,
+    offset: rt.Operand,
+    mean: rt.Operand,
+    variance: rt.Operand,
+    epsilon: float = 0.0001,
+    exponential_avg_factor: float = 1.0,
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    is_training: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.FusedBatchNormV2Output:
+    """Gives each channel of `x` a mean of `offset` and a standard deviation of `scale`.
+
+    It is `FusedBatchNorm` for an `x` that may be narrower than its float32 statistics.
+
+    Args:
+        x (T)
+        scale (U)
+        offset (U)
+        mean (U)
+        variance (U)
+        epsilon (float): What is added to the variance before its root is taken.
+        exponential_avg_factor (float): The weight of this batch in the running mean and variance.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+        is_training (bool): Whether the batch's own mean and variance are used.
+
+    Returns:
+        y (T)
+        batch_mean (U)
+        batch_variance (U)
+        reserve_space_1 (U)
+        reserve_space_2 (U)
+
+    Dtypes:
+        T: float16, bfloat16, float32
+        U: float32
+
+    Requires:
+        x must have four or five axes
+        the scale and the offset need one element per channel
+        the mean and the variance need one element per channel
+        the mean and the variance must be vectors
+
+    Examples:
+        fused_batch_norm_v2([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
+
+    Op `FusedBatchNormV2`, defined at nn/normalization.yaml:103.
+    """
+    if (
+        type(x) is rt.ndarray
+        and type(scale) is rt.ndarray
+        and type(offset) is rt.ndarray
+        and type(mean) is rt.ndarray
+        and type(variance) is rt.ndarray
+        and type(epsilon) is float
+        and type(exponential_avg_factor) is float
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and type(is_training) is bool
+        and scale.dtype is offset.dtype is mean.dtype is variance.dtype
+        and (x.dtype, scale.dtype) in _defs.FUSED_BATCH_NORM_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fused_batch_norm_v2_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
+                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _defs.fused_batch_norm_v2_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                return _defs.FusedBatchNormV2Output(rt.cast(y, x.dtype), rt.cast(batch_mean, scale.dtype), rt.cast(batch_variance, scale.dtype), rt.cast(reserve_space_1, scale.dtype), rt.cast(reserve_space_2, scale.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FUSED_BATCH_NORM_V2, (x, scale, offset, mean, variance), {"epsilon": epsilon, "exponential_avg_factor": exponential_avg_factor, "data_format": data_format, "is_training": is_training}, name, device)
+
+
+rt.implements(fused_batch_norm_v2, _defs.FUSED_BATCH_NORM_V2)
+
+
+def fused_batch_norm_v3(
+    x: rt.Operand,
+    scale: rt.Operand,
+    offset: rt.Operand,
+    mean: rt.Operand,
+    variance: rt.Operand,
+    epsilon: float = 0.0001,
+    exponential_avg_factor: float = 1.0,
+    data_format: Literal["NHWC", "NCHW", "NDHWC", "NCDHW"] = "NHWC",
+    is_training: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.FusedBatchNormV3Output:
+    """Gives each channel of `x` a mean of `offset` and a standard deviation of `scale`.
+
+    It is `FusedBatchNormV2` with layouts for volumes, and one more output that only other back ends use.
+
+    Args:
+        x (T)
+        scale (U)
+        offset (U)
+        mean (U)
+        variance (U)
+        epsilon (float): What is added to the variance before its root is taken.
+        exponential_avg_factor (float): The weight of this batch in the running mean and variance.
+        data_format (string: "NHWC", "NCHW", "NDHWC", "NCDHW"): Whether channels come last or second.
+        is_training (bool): Whether the batch's own mean and variance are used.
+
+    Returns:
+        y (T)
+        batch_mean (U)
+        batch_variance (U)
+        reserve_space_1 (U)
+        reserve_space_2 (U)
+        reserve_space_3 (U)
+
+    Dtypes:
+        T: float16, bfloat16, float32
+        U: float32
+
+    Requires:
+        x must have four or five axes
+        the scale and the offset need one element per channel
+        the mean and the variance need one element per channel
+        the mean and the variance must be vectors
+
+    Examples:
+        fused_batch_norm_v3([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0], reserve_space_3=0.0
+
+    Op `FusedBatchNormV3`, defined at nn/normalization.yaml:109.
+    """
+    if (
+        type(x) is rt.ndarray
+        and type(scale) is rt.ndarray
+        and type(offset) is rt.ndarray
+        and type(mean) is rt.ndarray
+        and type(variance) is rt.ndarray
+        and type(epsilon) is float
+        and type(exponential_avg_factor) is float
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW", "NDHWC", "NCDHW")
+        and type(is_training) is bool
+        and scale.dtype is offset.dtype is mean.dtype is variance.dtype
+        and (x.dtype, scale.dtype) in _defs.FUSED_BATCH_NORM_V3.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.fused_batch_norm_v3_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
+                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2, reserve_space_3 = _defs.fused_batch_norm_v3_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                return _defs.FusedBatchNormV3Output(rt.cast(y, x.dtype), rt.cast(batch_mean, scale.dtype), rt.cast(batch_variance, scale.dtype), rt.cast(reserve_space_1, scale.dtype), rt.cast(reserve_space_2, scale.dtype), rt.cast(reserve_space_3, scale.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FUSED_BATCH_NORM_V3, (x, scale, offset, mean, variance), {"epsilon": epsilon, "exponential_avg_factor": exponential_avg_factor, "data_format": data_format, "is_training": is_training}, name, device)
+
+
+rt.implements(fused_batch_norm_v3, _defs.FUSED_BATCH_NORM_V3)
+
+
+def in_top_k(
+    predictions: rt.Operand,
+    targets: rt.Operand,
+    k: int,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Tells for each row whether its target is among the `k` highest scores.
+
+    All classes that tie for last place count. The answer is false for a target that is no column,
+    and for a row with a score that is not finite.
+
+    Args:
+        predictions (float32): The score of each class, one row per example.
+        targets (T): The true class of each example.
+        k (int)
+
+    Returns:
+        precision (bool)
+
+    Dtypes:
+        T: int32, int64
+
+    Requires:
+        the predictions must be a matrix and the targets a vector
+        there must be one target per row
+
+    Examples:
+        in_top_k([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], k=2)  # [True, False]
+
+    Op `InTopK`, defined at nn/ranking.yaml:71.
+    """
+    if (
+        type(predictions) is rt.ndarray
+        and type(targets) is rt.ndarray
+        and type(k) is int
+        and (predictions.dtype, targets.dtype) in _defs.IN_TOP_K.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.in_top_k_accepts(predictions, targets, k):
+                return rt.cast(_defs.in_top_k_kernel(predictions, targets, k), rt.as_dtype("bool"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IN_TOP_K, (predictions, targets), {"k": k}, name, device)
+
+
+rt.implements(in_top_k, _defs.IN_TOP_K)
+
+
+def in_top_kv2(
+    predictions: rt.Operand,
+    targets: rt.Operand,
+    k: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Tells for each row whether its target is among the `k` highest scores.
+
+    It is `InTopK` with `k` as an input, so that a graph can compute it.
+
+    Args:
+        predictions (float32): The score of each class, one row per example.
+        targets (T): The true class of each example.
+        k (T)
+
+    Returns:
+        precision (bool)
+
+    Dtypes:
+        T: int32, int64
+
+    Requires:
+        the predictions must be a matrix and the targets a vector
+        there must be one target per row
+        k must be a scalar
+
+    Examples:
+        in_top_kv2([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], 2)  # [True, False]
+
+    Op `InTopKV2`, defined at nn/ranking.yaml:83.
+    """
+    if (
+        type(predictions) is rt.ndarray
+        and type(targets) is rt.ndarray
+        and type(k) is rt.ndarray
+        and targets.dtype is k.dtype
+        and (predictions.dtype, targets.dtype) in _defs.IN_TOP_KV2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.in_top_kv2_accepts(predictions, targets, k):
+                return rt.cast(_defs.in_top_kv2_kernel(predictions, targets, k), rt.as_dtype("bool"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IN_TOP_KV2, (predictions, targets, k), {}, name, device)
+
+
+rt.implements(in_top_kv2, _defs.IN_TOP_KV2)
+
+
+def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Adds up the squares of all elements, and halves the sum.
+
+    The halving makes its gradient `t` itself, as weight decay wants it.
+
+    Args:
+        t (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        l2_loss([3.0, 4.0])  # 12.5
+
+    Op `L2Loss`, defined at nn/normalization.yaml:188.
+    """
+    if (
+        type(t) is rt.ndarray
+        and t.dtype in _defs.L2_LOSS.direct
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.l2_loss_kernel(t), t.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.L2_LOSS, (t,), {}, name, device)
+
+
+rt.implements(l2_loss, _defs.L2_LOSS)
+
+
+def leaky_relu(
+    features: rt.Operand,
+    alpha: float = 0.2,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Scales each negative element by `alpha`.
+
+    Any slope is allowed, including negative ones and those above one. The derivative at zero is `alpha`.
+
+    Args:
+        features (T)
+        alpha (float): The slope below zero. It is rounded to float32, in which TensorFlow's graphs hold it.
+
+    Returns:
+        activations (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        leaky_relu([-4.0, 2.0], alpha=0.25)  # [-1.0, 2.0]
+
+    Op `LeakyRelu`, defined at nn/activations.yaml:81.
+    """
+    if (
+        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and type(alpha) is float
+        and features.dtype in _defs.LEAKY_RELU.direct
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.leaky_relu_kernel(features, alpha), features.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LEAKY_RELU, (features,), {"alpha": alpha}, name, device)
+
+
+rt.implements(leaky_relu, _defs.LEAKY_RELU)
+
+
+def leaky_relu_grad(
+    gradients: rt.Operand,
+    features: rt.Operand,
+    alpha: float = 0.2,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `LeakyRelu`.
+
+    It keeps `gradients` where `features` is positive, and scales it by `alpha` elsewhere.
+
+    Args:
+        gradients (T)
+        features (T)
+        alpha (float): The slope below zero. It is rounded to float32, in which TensorFlow's graphs hold it.
+
+    Returns:
+        backprops (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        leaky_relu_grad([4.0, 4.0], [-1.0, 2.0], alpha=0.25)  # [1.0, 4.0]
+
+    Op `LeakyReluGrad`, defined at nn/activations.yaml:95.
+    """
+    if (
+        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
+        and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and type(alpha) is float
+        and gradients.dtype is features.dtype in _defs.LEAKY_RELU_GRAD.direct
+        and gradients.size < rt.LARGE
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.leaky_relu_grad_accepts(gradients, features, alpha):
+                return rt.cast(_defs.leaky_relu_grad_kernel(gradients, features, alpha), gradients.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LEAKY_RELU_GRAD, (gradients, features), {"alpha": alpha}, name, device)
+
+
+rt.implements(leaky_relu_grad, _defs.LEAKY_RELU_GRAD)
+
+
+def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Turns each row of `logits` into the logarithms of probabilities.
+
+    Rows lie along the last axis. The result stays finite where `Softmax` would round to zero.
+
+    Args:
+        logits (T)
+
+    Returns:
+        logsoftmax (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the logits need at least one axis
+
+    Examples:
+        log_softmax([0.0, -1000.0])  # [0.0, -1000.0]
+
+    Op `LogSoftmax`, defined at nn/softmax.yaml:29.
+    """
+    if (
+        type(logits) is rt.ndarray
+        and logits.dtype in _defs.LOG_SOFTMAX.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.log_softmax_accepts(logits):
+                return rt.cast(_defs.log_softmax_kernel(logits), logits.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LOG_SOFTMAX, (logits,), {}, name, device)
+
+
+rt.implements(log_softmax, _defs.LOG_SOFTMAX)
+
+
+def lrn(
+    input: rt.Operand,
+    depth_radius: int = 5,
+    bias: float = 1.0,
+    alpha: float = 1.0,
+    beta: float = 0.5,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Damps each element by the activity of the neighbouring channels.
+
+    This is local response normalization: `input / (bias + alpha * total) ** beta`, where `total` is the sum of
+    squares over the channels within `depth_radius`. The channels come last.
+
+    Args:
+        input (T)
+        depth_radius (int): How many channels on each side count as neighbours.
+        bias (float)
+        alpha (float)
+        beta (float)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float16, bfloat16, float32
+
+    Requires:
+        the input must have four axes
+        the radius cannot be negative
+
+    Examples:
+        lrn([[[[3.0, 4.0]]]], bias=0.0)  # [[[[0.6, 0.8]]]]
+
+    Op `LRN`, defined at nn/normalization.yaml:148.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(depth_radius) is int
+        and type(bias) is float
+        and type(alpha) is float
+        and type(beta) is float
+        and input.dtype in _defs.LRN.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.lrn_accepts(input, depth_radius, bias, alpha, beta):
+                return rt.cast(_defs.lrn_kernel(input, depth_radius, bias, alpha, beta), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LRN, (input,), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
+
+
+rt.implements(lrn, _defs.LRN)
+
+
+def lrn_grad(
+    input_grads: rt.Operand,
+    input_image: rt.Operand,
+    output_image: rt.Operand,
+    depth_radius: int = 5,
+    bias: float = 1.0,
+    alpha: float = 1.0,
+    beta: float = 0.5,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `LRN`.
+
+    `input_image` and `output_image` are what `LRN` took and returned.
+
+    Args:
+        input_grads (T)
+        input_image (T)
+        output_image (T)
+        depth_radius (int): How many channels on each side count as neighbours.
+        bias (float)
+        alpha (float)
+        beta (float)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float16, bfloat16, float32
+
+    Requires:
+        the inputs must have four axes
+        the inputs must have one shape
+        the radius cannot be negative
+
+    Examples:
+        lrn_grad([[[[1.0, 0.0]]]], [[[[3.0, 4.0]]]], [[[[0.6, 0.8]]]], bias=0.0)  # [[[[0.128, -0.096]]]]
+
+    Op `LRNGrad`, defined at nn/normalization.yaml:167.
+    """
+    if (
+        type(input_grads) is rt.ndarray
+        and type(input_image) is rt.ndarray
+        and type(output_image) is rt.ndarray
+        and type(depth_radius) is int
+        and type(bias) is float
+        and type(alpha) is float
+        and type(beta) is float
+        and input_grads.dtype is input_image.dtype is output_image.dtype in _defs.LRN_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.lrn_grad_accepts(input_grads, input_image, output_image, depth_radius, bias, alpha, beta):
+                return rt.cast(_defs.lrn_grad_kernel(input_grads, input_image, output_image, depth_radius, bias, alpha, beta), input_grads.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LRN_GRAD, (input_grads, input_image, output_image), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
+
+
+rt.implements(lrn_grad, _defs.LRN_GRAD)
+
+
+def max_pool(
+    input: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the maximum of each window of a batch of images.
+
+    Padding never wins, and a window that holds NaN gives NaN. With the channels last, a window may span channels
+    instead of pixels, if it divides them evenly and `strides` equals `ksize`.
+
+    Args:
+        input (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the overhang before and after each axis, in turn; less than a window.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, signed, uint8, uint16
+
+    Requires:
+        the input must have four axes
+
+    Examples:
+        max_pool([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[3.0], [-5.0]]]]
+
+    Op `MaxPool`, defined at nn/pooling.yaml:136.
+    """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 4
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID", "EXPLICIT")
+        and rt.are_ints(explicit_paddings)
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and input.dtype in _defs.MAX_POOL.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            explicit_paddings = tuple(explicit_paddings)
+            if _defs.max_pool_accepts(input, ksize, strides, padding, explicit_paddings, data_format):
+                return rt.cast(_defs.max_pool_kernel(input, ksize, strides, padding, explicit_paddings, data_format), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX_POOL, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name, device)
+
+
+rt.implements(max_pool, _defs.MAX_POOL)
+
+
+def max_pool3d(
+    input: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the maximum of each window of a batch of volumes.
+
+    Padding never wins, and a window that holds NaN gives NaN.
+
+    Args:
+        input (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float16, bfloat16, float32
+
+    Requires:
+        the input must have five axes
+
+    Examples:
+        max_pool3d([[[[[1.0], [3.0], [-5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[3.0], [-5.0]]]]]
+
+    Op `MaxPool3D`, defined at nn/pooling.yaml:232.
+    """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 5
+        and rt.are_ints(strides)
+        and len(strides) >= 5
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NDHWC", "NCDHW")
+        and input.dtype in _defs.MAX_POOL3D.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            if _defs.max_pool3d_accepts(input, ksize, strides, padding, data_format):
+                return rt.cast(_defs.max_pool3d_kernel(input, ksize, strides, padding, data_format), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX_POOL3D, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+
+
+rt.implements(max_pool3d, _defs.MAX_POOL3D)
+
+
+def max_pool3d_grad(
+    orig_input: rt.Operand,
+    orig_output: rt.Operand,
+    grad: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NDHWC", "NCDHW"] = "NDHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `MaxPool3D`.
+
+    Each window's cotangent goes to its first maximum, in row-major order. Only the shape of `orig_output` is read.
+
+    Args:
+        orig_input (TInput)
+        orig_output (TInput)
+        grad (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        data_format (string: "NDHWC", "NCDHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float16, bfloat16, float32
+        TInput: float16, bfloat16, float32
+
+    Requires:
+        the input must have the axes that data_format names
+
+    Examples:
+        max_pool3d_grad([[[[[1.0], [3.0]]]]], [[[[[3.0]]]]], [[[[[7.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[0.0], [7.0]]]]]
+
+    Op `MaxPool3DGrad`, defined at nn/pooling.yaml:247.
+    """
+    if (
+        type(orig_input) is rt.ndarray
+        and type(orig_output) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 5
+        and rt.are_ints(strides)
+        and len(strides) >= 5
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NDHWC", "NCDHW")
+        and orig_input.dtype is orig_output.dtype
+        and (orig_input.dtype, grad.dtype) in _defs.MAX_POOL3D_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            if _defs.max_pool3d_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
+                return rt.cast(_defs.max_pool3d_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format), grad.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX_POOL3D_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+
+
+rt.implements(max_pool3d_grad, _defs.MAX_POOL3D_GRAD)
+
+
+def max_pool_grad(
+    orig_input: rt.Operand,
+    orig_output: rt.Operand,
+    grad: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    explicit_paddings: Sequence[int] = (),
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `MaxPool`.
+
+    Each window's cotangent goes to its first maximum, in row-major order. Only the shape of `orig_output` is read.
+
+    Args:
+        orig_input (T)
+        orig_output (T)
+        grad (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID", "EXPLICIT"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        explicit_paddings (list[int]): With `EXPLICIT` padding, the overhang before and after each axis, in turn; less than a window.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the input must have the axes that data_format names
+
+    Examples:
+        max_pool_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
+
+    Op `MaxPoolGrad`, defined at nn/pooling.yaml:177.
+    """
+    if (
+        type(orig_input) is rt.ndarray
+        and type(orig_output) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 4
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID", "EXPLICIT")
+        and rt.are_ints(explicit_paddings)
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and orig_input.dtype is orig_output.dtype is grad.dtype in _defs.MAX_POOL_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            explicit_paddings = tuple(explicit_paddings)
+            if _defs.max_pool_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format):
+                return rt.cast(_defs.max_pool_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format), orig_input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX_POOL_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name, device)
+
+
+rt.implements(max_pool_grad, _defs.MAX_POOL_GRAD)
+
+
+def max_pool_grad_grad(
+    orig_input: rt.Operand,
+    orig_output: rt.Operand,
+    grad: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a tangent forward through `MaxPool`, or a cotangent back through `MaxPoolGrad`.
+
+    For each window, it reads `grad` at the first maximum of `orig_input`. Only the shape of `orig_output` is read.
+
+    Args:
+        orig_input (T)
+        orig_output (T)
+        grad (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the input must have four axes
+        `grad` must have the input's shape
+
+    Examples:
+        max_pool_grad_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[6.0], [7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[7.0]]]]
+
+    Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:211.
+    """
+    if (
+        type(orig_input) is rt.ndarray
+        and type(orig_output) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 4
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and orig_input.dtype is orig_output.dtype is grad.dtype in _defs.MAX_POOL_GRAD_GRAD.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            if _defs.max_pool_grad_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
+                return rt.cast(_defs.max_pool_grad_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format), orig_input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX_POOL_GRAD_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
+
+
+rt.implements(max_pool_grad_grad, _defs.MAX_POOL_GRAD_GRAD)
+
+
+def max_pool_grad_v2(
+    orig_input: rt.Operand,
+    orig_output: rt.Operand,
+    grad: rt.Operand,
+    ksize: rt.Operand,
+    strides: rt.Operand,
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `MaxPoolV2`.
+
+    Each window's cotangent goes to its first maximum, in row-major order. Only the shape of `orig_output` is read.
+
+    Args:
+        orig_input (T)
+        orig_output (T)
+        grad (T)
+        ksize (int32): The size of a window along each axis.
+        strides (int32): The step between windows along each axis.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the input must have four axes
+        the window and the strides must be vectors
+
+    Examples:
+        max_pool_grad_v2([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
+
+    Op `MaxPoolGradV2`, defined at nn/pooling.yaml:195.
+    """
+    ksize = rt.as_indices(ksize, np.int32)
+    strides = rt.as_indices(strides, np.int32)
+    if (
+        type(orig_input) is rt.ndarray
+        and type(orig_output) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and type(ksize) is rt.ndarray
+        and type(strides) is rt.ndarray
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and orig_input.dtype is orig_output.dtype is grad.dtype
+        and ksize.dtype is strides.dtype
+        and (orig_input.dtype, ksize.dtype) in _defs.MAX_POOL_GRAD_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.max_pool_grad_v2_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
+                return rt.cast(_defs.max_pool_grad_v2_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format), orig_input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX_POOL_GRAD_V2, (orig_input, orig_output, grad, ksize, strides), {"padding": padding, "data_format": data_format}, name, device)
+
+
+rt.implements(max_pool_grad_v2, _defs.MAX_POOL_GRAD_V2)
+
+
+def max_pool_grad_with_argmax(
+    input: rt.Operand,
+    grad: rt.Operand,
+    argmax: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    include_batch_in_index: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `MaxPoolWithArgmax`.
+
+    Each element of `grad` is added where `argmax` points. Only the shape of `input` is read.
+
+    Args:
+        input (T)
+        grad (T)
+        argmax (Targmax)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        include_batch_in_index (bool): Whether indices count from the start of the batch or of each image.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, integer
+        Targmax: int32, int64
+
+    Requires:
+        the input must have four axes
+
+    Examples:
+        max_pool_grad_with_argmax([[[[1.0], [3.0]]]], [[[[7.0]]]], [[[[1]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
+
+    Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:290.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and type(argmax) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 4
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(include_batch_in_index) is bool
+        and input.dtype is grad.dtype
+        and (input.dtype, argmax.dtype) in _defs.MAX_POOL_GRAD_WITH_ARGMAX.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            if _defs.max_pool_grad_with_argmax_accepts(input, grad, argmax, ksize, strides, padding, include_batch_in_index):
+                return rt.cast(_defs.max_pool_grad_with_argmax_kernel(input, grad, argmax, ksize, strides, padding, include_batch_in_index), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX_POOL_GRAD_WITH_ARGMAX, (input, grad, argmax), {"ksize": ksize, "strides": strides, "padding": padding, "include_batch_in_index": include_batch_in_index}, name, device)
+
+
+rt.implements(max_pool_grad_with_argmax, _defs.MAX_POOL_GRAD_WITH_ARGMAX)
+
+
+def max_pool_v2(
+    input: rt.Operand,
+    ksize: rt.Operand,
+    strides: rt.Operand,
+    padding: Literal["SAME", "VALID"],
+    data_format: Literal["NHWC", "NCHW"] = "NHWC",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the maximum of each window of a batch of images.
+
+    It is `MaxPool` with the window and strides as inputs, so that a graph can compute them.
+
+    Args:
+        input (T)
+        ksize (int32): The size of a window along each axis.
+        strides (int32): The step between windows along each axis.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        data_format (string: "NHWC", "NCHW"): Whether channels come last or second.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, signed, uint8, uint16
+
+    Requires:
+        the input must have four axes
+        the window and the strides must be vectors
+
+    Examples:
+        max_pool_v2([[[[1.0], [3.0], [-5.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")  # [[[[3.0], [-5.0]]]]
+
+    Op `MaxPoolV2`, defined at nn/pooling.yaml:158.
+    """
+    ksize = rt.as_indices(ksize, np.int32)
+    strides = rt.as_indices(strides, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(ksize) is rt.ndarray
+        and type(strides) is rt.ndarray
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(data_format) is str
+        and data_format in ("NHWC", "NCHW")
+        and ksize.dtype is strides.dtype
+        and (input.dtype, ksize.dtype) in _defs.MAX_POOL_V2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.max_pool_v2_accepts(input, ksize, strides, padding, data_format):
+                return rt.cast(_defs.max_pool_v2_kernel(input, ksize, strides, padding, data_format), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX_POOL_V2, (input, ksize, strides), {"padding": padding, "data_format": data_format}, name, device)
+
+
+rt.implements(max_pool_v2, _defs.MAX_POOL_V2)
+
+
+def max_pool_with_argmax(
+    input: rt.Operand,
+    ksize: Sequence[int],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    include_batch_in_index: bool = False,
+    Targmax: rt.DTypeLike = "int64",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.MaxPoolWithArgmaxOutput:
+    """Takes the maximum of each window of a batch of images, and says where it was.
+
+    The channels come last. Of equal elements the first wins, and NaN beats any number.
+
+    Args:
+        input (T)
+        ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
+        strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
+        padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
+        include_batch_in_index (bool): Whether indices count from the start of the batch or of each image.
+        Targmax (dtype: int32, int64)
+
+    Returns:
+        output (T)
+        argmax (Targmax): The flat index of each maximum, `(y * width + x) * channels + c` within its image.
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the input must have four axes
+
+    Examples:
+        max_pool_with_argmax([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # output=[[[[3.0], [-5.0]]]], argmax=[[[[1], [2]]]]
+
+    Op `MaxPoolWithArgmax`, defined at nn/pooling.yaml:266.
+    """
+    Targmax = rt.as_dtype_if_valid(Targmax)
+    if (
+        type(input) is rt.ndarray
+        and rt.are_ints(ksize)
+        and len(ksize) >= 4
+        and rt.are_ints(strides)
+        and len(strides) >= 4
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and type(include_batch_in_index) is bool
+        and isinstance(Targmax, np.dtype)
+        and (input.dtype, Targmax) in _defs.MAX_POOL_WITH_ARGMAX.direct
+        and name is device is None
+    ):
+        try:
+            ksize = tuple(ksize)
+            strides = tuple(strides)
+            if _defs.max_pool_with_argmax_accepts(input, ksize, strides, padding, include_batch_in_index, Targmax):
+                output, argmax = _defs.max_pool_with_argmax_kernel(input, ksize, strides, padding, include_batch_in_index, Targmax)
+                return _defs.MaxPoolWithArgmaxOutput(rt.cast(output, input.dtype), rt.cast(argmax, Targmax))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MAX_POOL_WITH_ARGMAX, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "include_batch_in_index": include_batch_in_index, "Targmax": Targmax}, name, device)
+
+
+rt.implements(max_pool_with_argmax, _defs.MAX_POOL_WITH_ARGMAX)
+
+
+def nth_element(
+    input: rt.Operand,
+    n: rt.Operand,
+    reverse: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the element that would be at index `n` if each row were sorted.
+
+    Rows lie along the last axis, and NaN beats any number. Elements that tie share the gradient equally.
+
+    Args:
+        input (T)
+        n (int32)
+        reverse (bool): Whether to count from the greatest.
+
+    Returns:
+        values (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the input needs at least one axis, and n must be a scalar
+        n must be an index into a row
+
+    Examples:
+        nth_element([3, 9, 1, 7], 1)  # 3
+
+    Op `NthElement`, defined at nn/ranking.yaml:46.
+    """
+    n = rt.as_indices(n, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(n) is rt.ndarray
+        and type(reverse) is bool
+        and (input.dtype, n.dtype) in _defs.NTH_ELEMENT.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.nth_element_accepts(input, n, reverse):
+                return rt.cast(_defs.nth_element_kernel(input, n, reverse), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.NTH_ELEMENT, (input, n), {"reverse": reverse}, name, device)
+
+
+rt.implements(nth_element, _defs.NTH_ELEMENT)
+
+
 def relu(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Replaces each negative element by zero.
 
@@ -126,7 +2832,7 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         relu([-1.0, 2.0])  # [0.0, 2.0]
 
-    Op `Relu`, defined at nn/activations.yaml:3.
+    Op `Relu`, defined at nn/activations.yaml:35.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -144,6 +2850,89 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
 rt.implements(relu, _defs.RELU)
 
 
+def relu6(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Clips each element to the range from 0 to 6.
+
+    NaN stays NaN. The derivative at both corners is zero.
+
+    Args:
+        features (T)
+
+    Returns:
+        activations (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        relu6([-1.0, 2.0, 9.0])  # [0.0, 2.0, 6.0]
+
+    Op `Relu6`, defined at nn/activations.yaml:58.
+    """
+    if (
+        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and features.dtype in _defs.RELU6.direct
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.relu6_kernel(features), features.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RELU6, (features,), {}, name, device)
+
+
+rt.implements(relu6, _defs.RELU6)
+
+
+def relu6_grad(
+    gradients: rt.Operand,
+    features: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `Relu6`.
+
+    It keeps `gradients` where `features` lies strictly between 0 and 6, and gives zero elsewhere.
+
+    Args:
+        gradients (T)
+        features (T)
+
+    Returns:
+        backprops (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        relu6_grad([5.0, 5.0, 5.0], [-1.0, 2.0, 6.0])  # [0.0, 5.0, 0.0]
+
+    Op `Relu6Grad`, defined at nn/activations.yaml:69.
+    """
+    if (
+        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
+        and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and gradients.dtype is features.dtype in _defs.RELU6_GRAD.direct
+        and gradients.size < rt.LARGE
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.relu6_grad_accepts(gradients, features):
+                return rt.cast(_defs.relu6_grad_kernel(gradients, features), gradients.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RELU6_GRAD, (gradients, features), {}, name, device)
+
+
+rt.implements(relu6_grad, _defs.RELU6_GRAD)
+
+
 def relu_grad(
     gradients: rt.Operand,
     features: rt.Operand,
@@ -153,7 +2942,7 @@ def relu_grad(
 ) -> rt.Array:
     """Carries a cotangent back through `Relu`.
 
-    It keeps `gradients` where `features` is positive, and gives zero elsewhere.
+    It keeps `gradients` where `features` is positive. Elsewhere it gives zero, even for an infinite cotangent.
 
     Args:
         gradients (T)
@@ -171,7 +2960,7 @@ def relu_grad(
     Examples:
         relu_grad([5.0, 5.0], [-1.0, 2.0])  # [0.0, 5.0]
 
-    Op `ReluGrad`, defined at nn/activations.yaml:17.
+    Op `ReluGrad`, defined at nn/activations.yaml:46.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -190,6 +2979,89 @@ def relu_grad(
 
 
 rt.implements(relu_grad, _defs.RELU_GRAD)
+
+
+def selu(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Applies the self-normalizing variant of `Elu`.
+
+    A positive `x` gives `1.0507 * x` and a negative one `1.7581 * (exp(x) - 1)`, to four decimals.
+
+    Args:
+        features (T)
+
+    Returns:
+        activations (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        selu([-1.0, 2.0])  # [-1.111330738, 2.101401975]
+
+    Op `Selu`, defined at nn/activations.yaml:130.
+    """
+    if (
+        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and features.dtype in _defs.SELU.direct
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.selu_kernel(features), features.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SELU, (features,), {}, name, device)
+
+
+rt.implements(selu, _defs.SELU)
+
+
+def selu_grad(
+    gradients: rt.Operand,
+    outputs: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `Selu`, given its result.
+
+    It scales `gradients` by `outputs + 1.7581` where `outputs` is negative, and by `1.0507` elsewhere.
+
+    Args:
+        gradients (T)
+        outputs (T): What the activation returned.
+
+    Returns:
+        backprops (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        selu_grad([1.0, 1.0], [-1.0, 2.0])  # [0.758099341, 1.050700987]
+
+    Op `SeluGrad`, defined at nn/activations.yaml:144.
+    """
+    if (
+        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
+        and (type(outputs) is rt.ndarray or isinstance(outputs, rt.inexact))
+        and gradients.dtype is outputs.dtype in _defs.SELU_GRAD.direct
+        and gradients.size < rt.LARGE
+        and outputs.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.selu_grad_accepts(gradients, outputs):
+                return rt.cast(_defs.selu_grad_kernel(gradients, outputs), gradients.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SELU_GRAD, (gradients, outputs), {}, name, device)
+
+
+rt.implements(selu_grad, _defs.SELU_GRAD)
 
 
 def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -212,7 +3084,7 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         softmax([0.0, 0.0])  # [0.5, 0.5]
 
-    Op `Softmax`, defined at nn/softmax.yaml:5.
+    Op `Softmax`, defined at nn/softmax.yaml:18.
     """
     if (
         type(logits) is rt.ndarray
@@ -228,6 +3100,221 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
 
 
 rt.implements(softmax, _defs.SOFTMAX)
+
+
+def softmax_cross_entropy_with_logits(
+    features: rt.Operand,
+    labels: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.SoftmaxCrossEntropyWithLogitsOutput:
+    """Measures how badly each row of logits predicts its distribution over classes.
+
+    The loss of row `i` is `-sum(labels[i] * log(softmax(features[i])))`, computed without overflow.
+    A class whose label is zero adds nothing, even if its logit is `-inf`. The inputs broadcast.
+
+    Args:
+        features (T): Logits, one row per example.
+        labels (T): The weight of each class in each example.
+
+    Returns:
+        loss (T)
+        backprop (T): `softmax(features) - labels`: the derivative of each loss by its logits, if its labels sum to one.
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the inputs must broadcast to a matrix
+
+    Examples:
+        softmax_cross_entropy_with_logits([[0.0, 0.0]], [[0.0, 1.0]])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
+
+    Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:40.
+    """
+    if (
+        type(features) is rt.ndarray
+        and type(labels) is rt.ndarray
+        and features.dtype is labels.dtype in _defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.softmax_cross_entropy_with_logits_accepts(features, labels):
+                loss, backprop = _defs.softmax_cross_entropy_with_logits_kernel(features, labels)
+                return _defs.SoftmaxCrossEntropyWithLogitsOutput(rt.cast(loss, features.dtype), rt.cast(backprop, features.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS, (features, labels), {}, name, device)
+
+
+rt.implements(softmax_cross_entropy_with_logits, _defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS)
+
+
+def softplus(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes `log(1 + exp(x))`, a smooth `Relu`.
+
+    It neither overflows for large `x` nor rounds to zero early for very negative `x`.
+
+    Args:
+        features (T)
+
+    Returns:
+        activations (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
+
+    Op `Softplus`, defined at nn/activations.yaml:157.
+    """
+    if (
+        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and features.dtype in _defs.SOFTPLUS.direct
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.softplus_kernel(features), features.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SOFTPLUS, (features,), {}, name, device)
+
+
+rt.implements(softplus, _defs.SOFTPLUS)
+
+
+def softplus_grad(
+    gradients: rt.Operand,
+    features: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `Softplus`.
+
+    It scales `gradients` by the sigmoid of `features`.
+
+    Args:
+        gradients (T)
+        features (T)
+
+    Returns:
+        backprops (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        softplus_grad([4.0], [0.0])  # [2.0]
+
+    Op `SoftplusGrad`, defined at nn/activations.yaml:167.
+    """
+    if (
+        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
+        and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and gradients.dtype is features.dtype in _defs.SOFTPLUS_GRAD.direct
+        and gradients.size < rt.LARGE
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.softplus_grad_accepts(gradients, features):
+                return rt.cast(_defs.softplus_grad_kernel(gradients, features), gradients.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SOFTPLUS_GRAD, (gradients, features), {}, name, device)
+
+
+rt.implements(softplus_grad, _defs.SOFTPLUS_GRAD)
+
+
+def softsign(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Computes `x / (1 + abs(x))`, which lies between -1 and 1.
+
+    It nears its limits more slowly than `Tanh`. An infinite element gives NaN, as the formula does.
+
+    Args:
+        features (T)
+
+    Returns:
+        activations (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        softsign([-1.0, 3.0])  # [-0.5, 0.75]
+
+    Op `Softsign`, defined at nn/activations.yaml:178.
+    """
+    if (
+        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and features.dtype in _defs.SOFTSIGN.direct
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            return rt.cast(_defs.softsign_kernel(features), features.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SOFTSIGN, (features,), {}, name, device)
+
+
+rt.implements(softsign, _defs.SOFTSIGN)
+
+
+def softsign_grad(
+    gradients: rt.Operand,
+    features: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Carries a cotangent back through `Softsign`.
+
+    It divides `gradients` by the square of `1 + abs(features)`, which need not be representable itself.
+
+    Args:
+        gradients (T)
+        features (T)
+
+    Returns:
+        backprops (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the inputs must have one shape
+
+    Examples:
+        softsign_grad([8.0], [-1.0])  # [2.0]
+
+    Op `SoftsignGrad`, defined at nn/activations.yaml:189.
+    """
+    if (
+        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
+        and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        and gradients.dtype is features.dtype in _defs.SOFTSIGN_GRAD.direct
+        and gradients.size < rt.LARGE
+        and features.size < rt.LARGE
+        and name is device is None
+    ):
+        try:
+            if _defs.softsign_grad_accepts(gradients, features):
+                return rt.cast(_defs.softsign_grad_kernel(gradients, features), gradients.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SOFTSIGN_GRAD, (gradients, features), {}, name, device)
+
+
+rt.implements(softsign_grad, _defs.SOFTSIGN_GRAD)
 
 
 def sparse_softmax_cross_entropy_with_logits(
@@ -262,7 +3349,7 @@ def sparse_softmax_cross_entropy_with_logits(
     Examples:
         sparse_softmax_cross_entropy_with_logits([[0.0, 0.0]], [1])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
 
-    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:22.
+    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:70.
     """
     if (
         type(features) is rt.ndarray
@@ -280,3 +3367,61 @@ def sparse_softmax_cross_entropy_with_logits(
 
 
 rt.implements(sparse_softmax_cross_entropy_with_logits, _defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS)
+
+
+def top_kv2(
+    input: rt.Operand,
+    k: rt.Operand,
+    sorted: bool = True,
+    index_type: rt.DTypeLike = "int32",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.TopKV2Output:
+    """Finds the `k` greatest elements of each row, and their indices.
+
+    Rows lie along the last axis. The greatest comes first, equal elements keep their order, and NaN beats any number.
+
+    Args:
+        input (T)
+        k (Tk)
+        sorted (bool): Whether the caller needs the results in order. They are sorted either way.
+        index_type (dtype: int16, int32, int64)
+
+    Returns:
+        values (T)
+        indices (index_type)
+
+    Dtypes:
+        T: floating, integer
+        Tk: int16, int32, int64
+
+    Requires:
+        the input needs at least one axis, and k must be a scalar
+        k must lie between zero and the length of a row
+
+    Examples:
+        top_kv2([3, 9, 1, 9], 3)  # values=[9, 9, 3], indices=[1, 3, 0]
+
+    Op `TopKV2`, defined at nn/ranking.yaml:20.
+    """
+    k = rt.as_indices(k, np.int64)
+    index_type = rt.as_dtype_if_valid(index_type)
+    if (
+        type(input) is rt.ndarray
+        and type(k) is rt.ndarray
+        and type(sorted) is bool
+        and isinstance(index_type, np.dtype)
+        and (input.dtype, k.dtype, index_type) in _defs.TOP_KV2.direct
+        and name is device is None
+    ):
+        try:
+            if _defs.top_kv2_accepts(input, k, sorted, index_type):
+                values, indices = _defs.top_kv2_kernel(input, k, sorted, index_type)
+                return _defs.TopKV2Output(rt.cast(values, input.dtype), rt.cast(indices, index_type))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TOP_KV2, (input, k), {"sorted": sorted, "index_type": index_type}, name, device)
+
+
+rt.implements(top_kv2, _defs.TOP_KV2)

@@ -42,6 +42,8 @@ if typing.TYPE_CHECKING:
     Empty = array_ops.empty
     EnsureShape = array_ops.ensure_shape
     ExpandDims = array_ops.expand_dims
+    ExtractImagePatches = array_ops.extract_image_patches
+    ExtractVolumePatches = array_ops.extract_volume_patches
     FakeQuantWithMinMaxArgs = array_ops.fake_quant_with_min_max_args
     FakeQuantWithMinMaxArgsGradient = array_ops.fake_quant_with_min_max_args_gradient
     FakeQuantWithMinMaxVars = array_ops.fake_quant_with_min_max_vars
@@ -317,12 +319,65 @@ if typing.TYPE_CHECKING:
     Xlog1py = math_ops.xlog1py
     Xlogy = math_ops.xlogy
     Zeta = math_ops.zeta
+    AvgPool = nn_ops.avg_pool
+    AvgPool3D = nn_ops.avg_pool3d
+    AvgPool3DGrad = nn_ops.avg_pool3d_grad
+    AvgPoolGrad = nn_ops.avg_pool_grad
     BiasAdd = nn_ops.bias_add
     BiasAddGrad = nn_ops.bias_add_grad
+    BiasAddV1 = nn_ops.bias_add_v1
+    Conv2D = nn_ops.conv2d
+    Conv2DBackpropFilter = nn_ops.conv2d_backprop_filter
+    Conv2DBackpropInput = nn_ops.conv2d_backprop_input
+    Conv3D = nn_ops.conv3d
+    Conv3DBackpropFilterV2 = nn_ops.conv3d_backprop_filter_v2
+    Conv3DBackpropInputV2 = nn_ops.conv3d_backprop_input_v2
+    DepthwiseConv2dNative = nn_ops.depthwise_conv2d_native
+    DepthwiseConv2dNativeBackpropFilter = nn_ops.depthwise_conv2d_native_backprop_filter
+    DepthwiseConv2dNativeBackpropInput = nn_ops.depthwise_conv2d_native_backprop_input
+    Dilation2D = nn_ops.dilation2d
+    Dilation2DBackpropFilter = nn_ops.dilation2d_backprop_filter
+    Dilation2DBackpropInput = nn_ops.dilation2d_backprop_input
+    Elu = nn_ops.elu
+    EluGrad = nn_ops.elu_grad
+    FusedBatchNorm = nn_ops.fused_batch_norm
+    FusedBatchNormGrad = nn_ops.fused_batch_norm_grad
+    FusedBatchNormGradV2 = nn_ops.fused_batch_norm_grad_v2
+    FusedBatchNormGradV3 = nn_ops.fused_batch_norm_grad_v3
+    FusedBatchNormV2 = nn_ops.fused_batch_norm_v2
+    FusedBatchNormV3 = nn_ops.fused_batch_norm_v3
+    InTopK = nn_ops.in_top_k
+    InTopKV2 = nn_ops.in_top_kv2
+    L2Loss = nn_ops.l2_loss
+    LeakyRelu = nn_ops.leaky_relu
+    LeakyReluGrad = nn_ops.leaky_relu_grad
+    LogSoftmax = nn_ops.log_softmax
+    LRN = nn_ops.lrn
+    LRNGrad = nn_ops.lrn_grad
+    MaxPool = nn_ops.max_pool
+    MaxPool3D = nn_ops.max_pool3d
+    MaxPool3DGrad = nn_ops.max_pool3d_grad
+    MaxPoolGrad = nn_ops.max_pool_grad
+    MaxPoolGradGrad = nn_ops.max_pool_grad_grad
+    MaxPoolGradV2 = nn_ops.max_pool_grad_v2
+    MaxPoolGradWithArgmax = nn_ops.max_pool_grad_with_argmax
+    MaxPoolV2 = nn_ops.max_pool_v2
+    MaxPoolWithArgmax = nn_ops.max_pool_with_argmax
+    NthElement = nn_ops.nth_element
     Relu = nn_ops.relu
+    Relu6 = nn_ops.relu6
+    Relu6Grad = nn_ops.relu6_grad
     ReluGrad = nn_ops.relu_grad
+    Selu = nn_ops.selu
+    SeluGrad = nn_ops.selu_grad
     Softmax = nn_ops.softmax
+    SoftmaxCrossEntropyWithLogits = nn_ops.softmax_cross_entropy_with_logits
+    Softplus = nn_ops.softplus
+    SoftplusGrad = nn_ops.softplus_grad
+    Softsign = nn_ops.softsign
+    SoftsignGrad = nn_ops.softsign_grad
     SparseSoftmaxCrossEntropyWithLogits = nn_ops.sparse_softmax_cross_entropy_with_logits
+    TopKV2 = nn_ops.top_kv2
     Multinomial = random_ops.multinomial
     RandomShuffle = random_ops.random_shuffle
     RandomStandardNormal = random_ops.random_standard_normal
@@ -416,6 +471,8 @@ else:
             "Empty": "array_ops:empty",
             "EnsureShape": "array_ops:ensure_shape",
             "ExpandDims": "array_ops:expand_dims",
+            "ExtractImagePatches": "array_ops:extract_image_patches",
+            "ExtractVolumePatches": "array_ops:extract_volume_patches",
             "FakeQuantWithMinMaxArgs": "array_ops:fake_quant_with_min_max_args",
             "FakeQuantWithMinMaxArgsGradient": "array_ops:fake_quant_with_min_max_args_gradient",
             "FakeQuantWithMinMaxVars": "array_ops:fake_quant_with_min_max_vars",
@@ -691,12 +748,65 @@ else:
             "Xlog1py": "math_ops:xlog1py",
             "Xlogy": "math_ops:xlogy",
             "Zeta": "math_ops:zeta",
+            "AvgPool": "nn_ops:avg_pool",
+            "AvgPool3D": "nn_ops:avg_pool3d",
+            "AvgPool3DGrad": "nn_ops:avg_pool3d_grad",
+            "AvgPoolGrad": "nn_ops:avg_pool_grad",
             "BiasAdd": "nn_ops:bias_add",
             "BiasAddGrad": "nn_ops:bias_add_grad",
+            "BiasAddV1": "nn_ops:bias_add_v1",
+            "Conv2D": "nn_ops:conv2d",
+            "Conv2DBackpropFilter": "nn_ops:conv2d_backprop_filter",
+            "Conv2DBackpropInput": "nn_ops:conv2d_backprop_input",
+            "Conv3D": "nn_ops:conv3d",
+            "Conv3DBackpropFilterV2": "nn_ops:conv3d_backprop_filter_v2",
+            "Conv3DBackpropInputV2": "nn_ops:conv3d_backprop_input_v2",
+            "DepthwiseConv2dNative": "nn_ops:depthwise_conv2d_native",
+            "DepthwiseConv2dNativeBackpropFilter": "nn_ops:depthwise_conv2d_native_backprop_filter",
+            "DepthwiseConv2dNativeBackpropInput": "nn_ops:depthwise_conv2d_native_backprop_input",
+            "Dilation2D": "nn_ops:dilation2d",
+            "Dilation2DBackpropFilter": "nn_ops:dilation2d_backprop_filter",
+            "Dilation2DBackpropInput": "nn_ops:dilation2d_backprop_input",
+            "Elu": "nn_ops:elu",
+            "EluGrad": "nn_ops:elu_grad",
+            "FusedBatchNorm": "nn_ops:fused_batch_norm",
+            "FusedBatchNormGrad": "nn_ops:fused_batch_norm_grad",
+            "FusedBatchNormGradV2": "nn_ops:fused_batch_norm_grad_v2",
+            "FusedBatchNormGradV3": "nn_ops:fused_batch_norm_grad_v3",
+            "FusedBatchNormV2": "nn_ops:fused_batch_norm_v2",
+            "FusedBatchNormV3": "nn_ops:fused_batch_norm_v3",
+            "InTopK": "nn_ops:in_top_k",
+            "InTopKV2": "nn_ops:in_top_kv2",
+            "L2Loss": "nn_ops:l2_loss",
+            "LeakyRelu": "nn_ops:leaky_relu",
+            "LeakyReluGrad": "nn_ops:leaky_relu_grad",
+            "LogSoftmax": "nn_ops:log_softmax",
+            "LRN": "nn_ops:lrn",
+            "LRNGrad": "nn_ops:lrn_grad",
+            "MaxPool": "nn_ops:max_pool",
+            "MaxPool3D": "nn_ops:max_pool3d",
+            "MaxPool3DGrad": "nn_ops:max_pool3d_grad",
+            "MaxPoolGrad": "nn_ops:max_pool_grad",
+            "MaxPoolGradGrad": "nn_ops:max_pool_grad_grad",
+            "MaxPoolGradV2": "nn_ops:max_pool_grad_v2",
+            "MaxPoolGradWithArgmax": "nn_ops:max_pool_grad_with_argmax",
+            "MaxPoolV2": "nn_ops:max_pool_v2",
+            "MaxPoolWithArgmax": "nn_ops:max_pool_with_argmax",
+            "NthElement": "nn_ops:nth_element",
             "Relu": "nn_ops:relu",
+            "Relu6": "nn_ops:relu6",
+            "Relu6Grad": "nn_ops:relu6_grad",
             "ReluGrad": "nn_ops:relu_grad",
+            "Selu": "nn_ops:selu",
+            "SeluGrad": "nn_ops:selu_grad",
             "Softmax": "nn_ops:softmax",
+            "SoftmaxCrossEntropyWithLogits": "nn_ops:softmax_cross_entropy_with_logits",
+            "Softplus": "nn_ops:softplus",
+            "SoftplusGrad": "nn_ops:softplus_grad",
+            "Softsign": "nn_ops:softsign",
+            "SoftsignGrad": "nn_ops:softsign_grad",
             "SparseSoftmaxCrossEntropyWithLogits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
+            "TopKV2": "nn_ops:top_kv2",
             "Multinomial": "random_ops:multinomial",
             "RandomShuffle": "random_ops:random_shuffle",
             "RandomStandardNormal": "random_ops:random_standard_normal",

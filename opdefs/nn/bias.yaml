@@ -1,9 +1,10 @@
 category: nn
 imports:
-  reductions: opwright.kernels.reductions
+  channels: opwright.kernels.channels
 shared:
+  - &numbers {type: dtype, allowed: [number]}
   - &attrs
-    T: {type: dtype, allowed: [number]}
+    T: *numbers
     data_format: {type: string, allowed: [NHWC, NCHW], default: NHWC, description: Whether channels come last or second.}
 ops:
   BiasAdd:
@@ -16,14 +17,33 @@ ops:
       rank(value) >= 2 and rank(bias) == 1: the value needs at least two axes, and the bias exactly one
       shape(value)[1 if data_format == "NCHW" else -1] == shape(bias)[0]: the bias needs one element per channel
     shape: shape(value)
-    kernel: value + (bias if data_format == "NHWC" else bias.reshape(shape(bias) + (1,) * (rank(value) - 2)))
+    kernel: value + (bias if rank(value) == 2 else channels.along_channels(bias, value, data_format))
     gradient:
       value: grad
       bias: BiasAddGrad(grad, data_format)
+    batching: |
+      ones = (1,) * (rank(value) - 3)
+      size, depth = shape(bias)
+      value + Reshape(bias, (size, 1, depth, *ones) if data_format == "NCHW" else (size, 1, *ones, depth))
     examples:
       - {args: {value: [[1, 2], [3, 4]], bias: [10, 20]}, returns: [[11, 22], [13, 24]]}
     samples:
       - {value: {shape: [2, 3, 3]}, bias: {shape: [3]}}
+
+  BiasAddV1:
+    summary: Adds a vector to `value` along its last axis.
+    description: Old graphs use it for `BiasAdd` with the channels last.
+    inputs: {value: T, bias: T}
+    outputs: {output: T}
+    attrs: {T: *numbers}
+    requires:
+      rank(value) >= 2 and rank(bias) == 1: the value needs at least two axes, and the bias exactly one
+      shape(value)[-1] == shape(bias)[0]: the bias needs one element per channel
+    decomposition: BiasAdd(value, bias)
+    examples:
+      - {args: {value: [[1, 2], [3, 4]], bias: [10, 20]}, returns: [[11, 22], [13, 24]]}
+    samples:
+      - {value: {shape: [2, 2, 3]}, bias: {shape: [3]}}
 
   BiasAddGrad:
     summary: Carries a cotangent back to the bias of `BiasAdd`.
@@ -35,10 +55,11 @@ ops:
     requires:
       rank(out_backprop) >= 2: the input needs at least two axes
     shape: (shape(out_backprop)[1 if data_format == "NCHW" else -1],)
-    kernel: |
-      last = rank(out_backprop) - 1
-      reductions.sum_over(out_backprop, (0, *range(2, last + 1)) if data_format == "NCHW" else tuple(range(last)))
+    kernel: channels.channel_sums(out_backprop, data_format)
     gradient:
       out_backprop: BiasAdd(ZerosLike(out_backprop), grad, data_format)
+    batching: Sum(out_backprop, shifted(channels.other_axes(rank(out_backprop) - 1, data_format)))
     examples:
       - {args: {out_backprop: [[1, 2], [3, 4]]}, returns: [4, 6]}
+    samples:
+      - {out_backprop: {shape: [2, 3, 4]}}

@@ -1,23 +1,71 @@
 category: nn
 imports:
   softmaxes: opwright.kernels.softmax
-ops:
-  Softmax:
-    summary: Turns each row of `logits` into probabilities that sum to one.
-    description: Rows lie along the last axis. Large logits do not overflow.
+  rules: opwright.rules.softmax
+shared:
+  - &floats {type: dtype, allowed: [floating]}
+  - &by_row
     inputs: {logits: T}
-    outputs: {softmax: T}
-    attrs:
-      T: {type: dtype, allowed: [floating]}
+    attrs: {T: *floats}
     traits: [batchwise, widen, quiet]
     requires:
       rank(logits) >= 1: the logits need at least one axis
     shape: shape(logits)
+    samples:
+      - {logits: {shape: [4]}}
+      - {logits: {shape: [2, 2, 3]}}
+ops:
+  Softmax:
+    <<: *by_row
+    summary: Turns each row of `logits` into probabilities that sum to one.
+    description: Rows lie along the last axis. Large logits do not overflow.
+    outputs: {softmax: T}
     kernel: softmaxes.softmax(logits)
     gradient:
-      logits: (grad - Sum(grad * softmax, -1, True)) * softmax
+      logits: rules.through_softmax(grad, softmax)
     examples:
       - {args: {logits: [0.0, 0.0]}, returns: [0.5, 0.5]}
+
+  LogSoftmax:
+    <<: *by_row
+    summary: Turns each row of `logits` into the logarithms of probabilities.
+    description: Rows lie along the last axis. The result stays finite where `Softmax` would round to zero.
+    outputs: {logsoftmax: T}
+    kernel: softmaxes.log_softmax(logits)
+    gradient:
+      logits: grad - Sum(grad, -1, True) * Exp(logsoftmax)
+    examples:
+      - {args: {logits: [0.0, -1000.0]}, returns: [0.0, -1000.0]}
+
+  SoftmaxCrossEntropyWithLogits:
+    summary: Measures how badly each row of logits predicts its distribution over classes.
+    description: |
+      The loss of row `i` is `-sum(labels[i] * log(softmax(features[i])))`, computed without overflow.
+      A class whose label is zero adds nothing, even if its logit is `-inf`. The inputs broadcast.
+    inputs:
+      features: {type: T, description: "Logits, one row per example."}
+      labels: {type: T, description: The weight of each class in each example.}
+    outputs:
+      loss: T
+      backprop:
+        type: T
+        description: "`softmax(features) - labels`: the derivative of each loss by its logits, if its labels sum to one."
+    attrs: {T: *floats}
+    traits: [widen, quiet]
+    requires:
+      len(broadcast(shape(features), shape(labels))) == 2: the inputs must broadcast to a matrix
+    shape:
+      loss: (broadcast(shape(features), shape(labels))[0],)
+      backprop: broadcast(shape(features), shape(labels))
+    kernel: softmaxes.cross_entropy(features, labels)
+    gradient: opwright.rules.softmax:cross_entropy_gradient
+    examples:
+      - args: {features: [[0.0, 0.0]], labels: [[0.0, 1.0]]}
+        returns: {loss: [0.693147181], backprop: [[0.5, -0.5]]}
+    samples:
+      - {features: {shape: [2, 3]}, labels: {shape: [2, 3], range: [0, 1]}}
+      - {features: {shape: [2, 3]}, labels: {shape: [2, 1], range: [0, 1]}}
+      - {features: {shape: [3]}, labels: {shape: [2, 3], range: [0, 1]}}
 
   SparseSoftmaxCrossEntropyWithLogits:
     summary: Measures how badly each row of logits predicts its class.
@@ -31,7 +79,7 @@ ops:
       loss: T
       backprop: {type: T, description: The derivative of each loss by its row of logits.}
     attrs:
-      T: {type: dtype, allowed: [floating]}
+      T: *floats
       Tlabels: {type: dtype, allowed: [int32, int64], default: int64}
     traits: [widen, quiet]
     requires:
@@ -39,14 +87,14 @@ ops:
       shape(features)[0] == shape(labels)[0]: there must be one label per row
       shape(features)[1] > 0: there must be at least one class
     shape:
-      loss: shape(labels)
-      backprop: shape(features)
+      loss: (shape(labels)[0],)
+      backprop: (shape(features)[0], shape(features)[1])
     kernel: softmaxes.sparse_cross_entropy(features, labels)
     gradient:
       features: |
         of_loss = ExpandDims(grad.loss, 1) * backprop
-        p = Softmax(features) if used(grad.backprop) else backprop
-        of_loss + (grad.backprop - Sum(grad.backprop * p, 1, True)) * p if used(grad.backprop) else of_loss
+        of_loss + rules.through_softmax(grad.backprop, Softmax(features)) if used(grad.backprop) else of_loss
+    batching: rules.batched_sparse_cross_entropy(features, labels)
     examples:
       - args: {features: [[0.0, 0.0]], labels: [1]}
         returns: {loss: [0.693147181], backprop: [[0.5, -0.5]]}

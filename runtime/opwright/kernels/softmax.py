@@ -2,30 +2,67 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.activations import kept
+
+_SHORT_ROW = 32
+_MANY_ROWS = 16
 
 
 def _shifted(logits: Array) -> Array:
-    shifted: Array = logits - np.maximum.reduce(logits, -1, keepdims=True, initial=-np.inf)
+    """A copy of `logits`, less the maximum of each row."""
+    classes = logits.shape[-1]
+    if classes <= _SHORT_ROW and logits.size >= _MANY_ROWS * classes > 0:
+        # NumPy pays for each run of adjacent elements, so many short rows are quicker stored by column.
+        shifted = logits.reshape(-1, classes).copy("F").reshape(logits.shape) if logits.ndim > 2 else logits.copy("F")
+        shifted -= np.maximum.reduce(shifted, -1, keepdims=True)
+        return shifted
+    shifted = np.subtract(logits, np.maximum.reduce(logits, -1, keepdims=True, initial=-np.inf), order="C")
     return shifted
 
 
 def softmax(logits: Array) -> Array:
-    weights: Array = np.exp(_shifted(logits))
+    weights = _shifted(logits)
+    np.exp(weights, weights)
     weights /= np.add.reduce(weights, -1, keepdims=True)
-    return weights
+    return np.ascontiguousarray(weights)
+
+
+def log_softmax(logits: Array) -> Array:
+    shifted = _shifted(logits)
+    shifted -= np.log(np.add.reduce(np.exp(shifted), -1, keepdims=True))
+    return np.ascontiguousarray(shifted)
+
+
+def cross_entropy(logits: Array, labels: Array) -> tuple[Any, Array]:
+    if logits.shape != labels.shape:
+        logits, labels = np.broadcast_arrays(logits, labels)
+    shifted = _shifted(logits)
+    weights = np.exp(shifted)
+    totals = np.add.reduce(weights, 1, keepdims=True)
+    weights /= totals
+    surprise = np.subtract(np.log(totals), shifted, shifted)
+    loss = np.vecdot(labels, surprise)
+    if np.isnan(loss).any():  # a class that is masked with -inf and has no weight adds nothing
+        loss = np.vecdot(labels, kept((labels != 0) | (surprise != np.inf), surprise))
+    return loss, np.subtract(weights, labels, order="C")
 
 
 def sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
     rows, classes = logits.shape
-    if rows and (labels.min() < 0 or labels.max() >= classes):
-        raise IndexError(f"labels must lie in [0, {classes}), got {labels.min()} to {labels.max()}")
     shifted = _shifted(logits)
-    backprop = np.exp(shifted)
-    totals = np.add.reduce(backprop, 1)
-    chosen = np.arange(rows), labels
-    backprop /= totals[:, None]
-    backprop[chosen] -= 1
-    return np.log(totals) - shifted[chosen], backprop
+    try:
+        chosen = np.ravel_multi_index((np.arange(rows), labels), (rows, classes), order="CF"[shifted.flags.fnc])  # type: ignore[call-overload]
+    except ValueError:
+        raise IndexError(f"labels must lie in [0, {classes}), got {labels.min()} to {labels.max()}") from None
+    stored = shifted.ravel("K")
+    scores = stored[chosen]
+    weights = np.exp(shifted, shifted)
+    totals = np.add.reduce(weights, 1)
+    weights /= totals[:, None]
+    stored[chosen] -= 1
+    return np.log(totals) - scores, weights

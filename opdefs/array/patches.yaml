@@ -1,0 +1,58 @@
+category: array
+imports:
+  windows: opwright.kernels.patches
+  rules: opwright.rules.windows
+shared:
+  - &ksizes {type: "list[int]", minimum: 4, description: The size of a patch along each axis; 1 for the batch and channels.}
+  - &strides {type: "list[int]", minimum: 4, description: The step between patches along each axis; 1 for the batch and channels.}
+  - &padding
+    type: string
+    allowed: [SAME, VALID]
+    description: "`VALID` adds no zeros. `SAME` adds enough for `ceil(size / stride)` patches, any odd one at the end."
+ops:
+  ExtractImagePatches:
+    summary: Copies each window of a batch of images into the channel axis.
+    description: |
+      The channels come last. The result is `[batch, rows, columns, patch height * patch width * channels]`,
+      with each patch in row-major order.
+    inputs: {images: T}
+    outputs: {patches: T}
+    attrs:
+      ksizes: *ksizes
+      strides: *strides
+      rates: {type: "list[int]", minimum: 4, description: The step between a patch's pixels along each axis; 1 for the batch and channels.}
+      T: {type: dtype, allowed: [number, bool]}
+      padding: *padding
+    requires:
+      rank(images) == 4: the images must have four axes
+    shape: windows.patches_shape(shape(images), ksizes, strides, padding, "NHWC", rates)
+    kernel: windows.extract(images, ksizes, strides, padding, "NHWC", rates)
+    gradient:
+      images: rules.folded(grad, images, ExtractImagePatches(rules.numbered(images, 2), ksizes, strides, rates, padding))
+    examples:
+      - args: {images: [[[[1], [2], [3]]]], ksizes: [1, 1, 2, 1], strides: [1, 1, 1, 1], rates: [1, 1, 1, 1], padding: SAME}
+        returns: [[[[1, 2], [2, 3], [3, 0]]]]
+    samples:
+      - {images: {shape: [2, 3, 4, 2]}, ksizes: [1, 2, 2, 1], strides: [1, 2, 1, 1], rates: [1, 1, 2, 1]}
+
+  ExtractVolumePatches:
+    summary: Copies each window of a batch of volumes into the channel axis.
+    description: It is `ExtractImagePatches` with a third spatial axis, and without rates.
+    inputs: {input: T}
+    outputs: {patches: T}
+    attrs:
+      ksizes: {<<: *ksizes, minimum: 5}
+      strides: {<<: *strides, minimum: 5}
+      T: {type: dtype, allowed: [floating, integer]}
+      padding: *padding
+    requires:
+      rank(input) == 5: the input must have five axes
+    shape: windows.patches_shape(shape(input), ksizes, strides, padding, "NDHWC")
+    kernel: windows.extract(input, ksizes, strides, padding, "NDHWC")
+    gradient:
+      input: rules.folded(grad, input, ExtractVolumePatches(rules.numbered(input, 3), ksizes, strides, padding))
+    examples:
+      - args: {input: [[[[[1], [2], [3]]]]], ksizes: [1, 1, 1, 2, 1], strides: [1, 1, 1, 1, 1], padding: VALID}
+        returns: [[[[[1, 2], [2, 3]]]]]
+    samples:
+      - {input: {shape: [1, 3, 2, 3, 2]}, ksizes: [1, 2, 1, 2, 1], strides: [1, 2, 1, 1, 1]}

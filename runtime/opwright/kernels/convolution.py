@@ -1,0 +1,254 @@
+"""Convolutions of any rank, dense, grouped or depthwise, and their two transposes.
+
+A filter is `[*taps, inputs per group, outputs]`; a depthwise one has a group per input channel.
+`settings` are the strides, padding, data format, dilations and explicit paddings, as `lay_out` takes them.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.core.shapes import Unknown, check_size
+from opwright.kernels.windows import Patch, Span, Windows, fill_by_parts, lay_out, parts, patch_of, ranked
+
+_UNFOLDED = 2**18
+"""How many elements are unfolded at a time: enough to keep BLAS busy, few enough to stay in cache."""
+_SHORT_RUN = 16
+"""NumPy copies runs of fewer elements than this at a fraction of its full speed."""
+_LONG_RUN = 256
+"""From this many channels on, a loop over them alone is as quick as one over a whole row."""
+_FEW_POSITIONS = 128
+"""Below this many windows, the method with the fewest NumPy calls wins."""
+
+
+@functools.lru_cache(maxsize=512)
+def _windows(input_shape: Any, filter_shape: Any, settings: tuple[Any, ...], output_shape: Any = None) -> Windows:
+    *taps, depth, outputs = ranked(filter_shape, len(settings[2]), "the filter")
+    windows = lay_out(input_shape, tuple(taps), *settings)
+    channels = windows.channels
+    if (depth == 0) is True or (channels == 0) is True or (channels % depth != 0) is True:
+        raise ValueError(f"the input's {channels} channels must be a positive multiple of the filter's depth, {depth}")
+    if (outputs % (channels // depth) != 0) is True:
+        raise ValueError(f"the filter's {outputs} outputs must divide evenly among {channels // depth} groups")
+    if output_shape is not None:
+        windows.check_output(output_shape, outputs, "out_backprop")
+    return windows
+
+
+def output_shape(input_shape: Any, filter_shape: Any, *settings: Any) -> tuple[Any, ...]:
+    return _windows(input_shape, filter_shape, settings).output_shape(filter_shape[-1])
+
+
+def input_shape(sizes: Any, filter_shape: Any, output_shape: Any, *settings: Any) -> tuple[Any, ...]:
+    """The shape that `input_sizes` stands for, checked against the other inputs."""
+    data_format = settings[2]
+    if not isinstance(sizes, Unknown) and len(sizes) == 2 == len(data_format) - 2:
+        batch, depth = output_shape[0], filter_shape[-2]
+        sizes = (batch, depth, *sizes) if data_format[1] == "C" else (batch, *sizes, depth)
+    _windows(sizes, filter_shape, settings, output_shape)
+    return ranked(sizes, len(data_format), "the input") if isinstance(sizes, Unknown) else sizes
+
+
+def filter_shape(input_shape: Any, sizes: Any, output_shape: Any, *settings: Any, depthwise: bool = False) -> Any:
+    """`filter_sizes`, checked against the other inputs."""
+    _windows(input_shape, as_grouped(sizes) if depthwise else sizes, settings, output_shape)
+    return ranked(sizes, len(settings[2]), "the filter")
+
+
+def as_grouped(depthwise_shape: Any) -> tuple[Any, ...]:
+    """The shape of a depthwise filter as the filter of a grouped convolution."""
+    return depthwise_shape[0], depthwise_shape[1], 1, depthwise_shape[2] * depthwise_shape[3]
+
+
+def convolve(x: Array, filter: Array, *settings: Any) -> Array:
+    windows = _windows(x.shape, filter.shape, settings)
+    return windows.restored(_convolve(windows.channels_last(x), filter, windows))
+
+
+def _convolve(x: Array, filter: Array, windows: Windows) -> Array:
+    depth, outputs = filter.shape[-2:]
+    out = windows.new_output(outputs, x.dtype)
+    if not out.size:
+        return out
+    if depth == 1 < x.shape[-1]:
+        return _convolve_depthwise(x, filter, windows, out)
+    method, most = _dense_method(windows, x.shape[-1], depth, outputs)
+    return fill_by_parts(out, x, windows, most, functools.partial(method, np.ascontiguousarray(filter)))
+
+
+@functools.lru_cache(maxsize=512)
+def _dense_method(windows: Windows, channels: int, depth: int, outputs: int) -> tuple[Any, int]:
+    """The quickest way to multiply, and how many positions to give it at a time."""
+    first, last = windows.spans[0], windows.spans[-1]
+    width = windows.area * channels
+    if depth != channels:
+        return _by_groups, _most_positions(width, outputs)
+    if all(span.taps == span.stride == 1 and span.windows == span.size and not span.before for span in windows.spans):
+        return _by_windows, windows.positions  # nothing is copied
+    if windows.positions >= _FEW_POSITIONS:
+        run = channels * (last.taps if last.dilation == 1 else 1)
+        if run < min(_SHORT_RUN, last.windows):
+            return _by_planes, _most_positions(2 * width, outputs)
+        most = _most_positions(width // first.taps, outputs)
+        row = math.prod(windows.counts[1:])
+        is_tall = (
+            min(first.windows, most // row) >= first.taps > 1
+            and first.windows * row >= min(most, windows.positions) // 2
+        )
+        if is_tall and first.stride == first.dilation == 1 and width // first.taps >= outputs:
+            return _by_rows, min(most, first.windows * row)
+    return _by_windows, _most_positions(width, outputs)
+
+
+def _most_positions(width: int, outputs: int) -> int:
+    # BLAS repacks the filter in each call, which takes as many rows as it has columns to pay off.
+    return max(_UNFOLDED // width, 2 * outputs)
+
+
+def _by_windows(filter: Array, x: Array, patch: Patch, out: Array) -> None:
+    """One product, with a row for each window."""
+    weights = filter.reshape(-1, out.shape[-1])
+    rows = np.ascontiguousarray(patch.unfold(x)).reshape(-1, len(weights))
+    np.matmul(rows, weights, out.reshape(len(rows), -1))
+
+
+def _by_planes(filter: Array, x: Array, patch: Patch, out: Array) -> None:
+    """The same product, with a column for each window. With few channels, those are copied in longer runs."""
+    rank = len(patch.spans)
+    planes = patch.unfold(x.transpose(-1, *range(rank + 1)).reshape(x.shape[-1] * len(x), *x.shape[1:-1], 1))
+    planes = planes.reshape(x.shape[-1], len(x), *planes.shape[1:-1])
+    weights = filter.reshape(-1, out.shape[-1])
+    columns = np.ascontiguousarray(planes.transpose(*range(-rank, 0), *range(rank + 2))).reshape(len(weights), -1)
+    np.matmul(columns.T, weights, out.reshape(-1, out.shape[-1]))
+
+
+def _by_rows(filter: Array, x: Array, patch: Patch, out: Array) -> None:
+    """A product per tap of the first axis, all over one unfolding of the other axes. `x` is a single image."""
+    first, *others = patch.spans
+    weights = filter.reshape(first.taps, -1, out.shape[-1])
+    lines = patch_of((first._replace(taps=1, windows=first.reach), *others)).unfold(x)
+    rows = np.ascontiguousarray(lines).reshape(-1, weights.shape[1])
+    total = out.reshape(-1, out.shape[-1])
+    line = len(total) // first.windows
+    np.matmul(rows[: len(total)], weights[0], total)
+    term = np.empty_like(total)
+    for tap in range(1, first.taps):
+        total += np.matmul(rows[tap * line :][: len(total)], weights[tap], term)
+
+
+def _by_groups(filter: Array, x: Array, patch: Patch, out: Array) -> None:
+    groups = x.shape[-1] // filter.shape[-2]
+    np.matmul(_grouped_windows(x, patch, groups), _grouped(filter, groups), _grouped(out, groups))
+
+
+def _grouped(x: Array, groups: int) -> Array:
+    """A matrix per group, whose columns are its share of the last axis."""
+    return x.reshape(-1, groups, x.shape[-1] // groups).transpose(1, 0, 2)
+
+
+def _grouped_windows(x: Array, patch: Patch, groups: int) -> Array:
+    """A matrix per group, with a row for each window."""
+    unfolded = patch.unfold(x)
+    split = unfolded.reshape(*unfolded.shape[:-1], groups, -1)
+    rows = np.ascontiguousarray(split.transpose(-2, *range(split.ndim - 2), -1))
+    return rows.reshape(groups, math.prod(unfolded.shape[: x.ndim - 1]), -1)
+
+
+def _multiplied(x: Array, outputs: int) -> Array:
+    """`x` with each channel repeated, so that a depthwise filter maps channels one to one."""
+    return x if x.shape[-1] == outputs else x.repeat(outputs // x.shape[-1], -1)
+
+
+def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array) -> Array:
+    rank, outputs = len(windows.spans), out.shape[-1]
+    taps = "ijk"[:rank]
+    products = f"...{taps}c,{taps}c->...c"
+    most = 2 * _UNFOLDED // (windows.area * outputs)
+    if outputs >= _LONG_RUN or windows.positions < _FEW_POSITIONS:
+        weights = filter[..., 0, :]
+
+        def fill(x: Array, patch: Patch, out: Array) -> None:
+            np.einsum(products, patch.unfold(_multiplied(x, outputs)), weights, out=out)
+
+    else:
+        # With the filter repeated along a row, the innermost loop runs over that whole row.
+        longest = parts(windows, most)[0].patch.spans[-1].windows
+        weights = filter.repeat(longest, -2).reshape(*windows.taps, -1)
+        taps_before_row = (*range(rank), *range(rank + 1, 2 * rank + 1), rank, -1)
+
+        def fill(x: Array, patch: Patch, out: Array) -> None:
+            unfolded = patch.unfold(_multiplied(x, outputs)).transpose(taps_before_row)
+            rows = unfolded.reshape(*unfolded.shape[:-2], -1)
+            np.einsum(products, rows, weights[..., : rows.shape[-1]], out=out.reshape(*out.shape[:-2], -1))
+
+    return fill_by_parts(out, x, windows, most, fill)
+
+
+def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings: Any) -> Array:
+    sizes = input_shape(sizes, filter.shape, grad.shape, *settings)
+    windows = _windows(sizes, filter.shape, settings, grad.shape)
+    grad = windows.channels_last(grad)
+    channels, (depth, outputs) = windows.channels, filter.shape[-2:]
+    if not grad.size:
+        return windows.restored(windows.new_input(channels, grad.dtype))
+    is_depthwise = depth == 1 < channels
+    groups = outputs if is_depthwise else channels // depth
+    if all(span.stride == 1 for span in windows.spans):
+        result = _convolve(grad, _mirrored(filter, groups), _mirrored_windows(windows, outputs))
+    else:
+        result = windows.new_input(groups * depth, grad.dtype)
+        for source, target, patch in parts(windows, _most_positions(windows.area * groups * depth, outputs)):
+            patch.fold(_shares(grad[target], filter, groups), result[source])
+    if groups * depth != channels:
+        result = np.einsum("...m->...", result.reshape(*result.shape[:-1], channels, outputs // channels))
+    return windows.restored(result)
+
+
+def _mirrored(filter: Array, groups: int) -> Array:
+    """The filter that carries a cotangent back: its taps reversed, each group's inputs and outputs exchanged."""
+    depth, outputs = filter.shape[-2:]
+    exchanged = filter.reshape(-1, depth, groups, outputs // groups)[::-1].transpose(0, 3, 2, 1)
+    return exchanged.reshape(*filter.shape[:-2], outputs // groups, groups * depth)
+
+
+@functools.lru_cache(maxsize=512)
+def _mirrored_windows(windows: Windows, channels: int) -> Windows:
+    spans = (Span(s.windows, s.taps, 1, s.dilation, s.extent - 1 - s.before, s.size) for s in windows.spans)
+    return Windows(windows.batch, tuple(spans), channels)
+
+
+def _shares(grad: Array, filter: Array, groups: int) -> Array:
+    """The cotangent of each tap of each window."""
+    *taps, depth, outputs = filter.shape
+    if groups == outputs and depth == 1:
+        shares: Array = grad.reshape(*grad.shape[:-1], *[1] * len(taps), outputs) * filter[..., 0, :]
+        return shares
+    by_group = _grouped(grad, groups) @ _grouped(filter, groups).transpose(0, 2, 1)
+    shares = by_group.reshape(groups, -1, depth).transpose(1, 0, 2)
+    return shares.reshape(*grad.shape[:-1], *taps, groups * depth)
+
+
+def backprop_filter(x: Array, sizes: tuple[int, ...], grad: Array, *settings: Any) -> Array:
+    windows = _windows(x.shape, sizes, settings, grad.shape)
+    x, grad = windows.channels_last(x), windows.channels_last(grad)
+    depth, outputs = sizes[-2:]
+    check_size(sizes, x.dtype)
+    total = np.zeros(sizes, x.dtype)
+    if not grad.size:
+        return total
+    groups = windows.channels // depth
+    if depth == 1 < groups:
+        positions, taps = "nxyz"[: x.ndim - 1], "ijk"[: x.ndim - 2]
+        for source, target, patch in parts(windows, 2 * _UNFOLDED // (windows.area * outputs)):
+            unfolded = patch.unfold(_multiplied(x[source], outputs))
+            total[..., 0, :] += np.einsum(f"{positions}{taps}c,{positions}c->{taps}c", unfolded, grad[target])
+    else:
+        by_group = _grouped(total, groups)
+        for source, target, patch in parts(windows, _most_positions(windows.area * windows.channels, outputs)):
+            by_group += _grouped_windows(x[source], patch, groups).transpose(0, 2, 1) @ _grouped(grad[target], groups)
+    return total

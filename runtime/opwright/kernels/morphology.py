@@ -1,0 +1,61 @@
+"""Greyscale dilation: a depthwise convolution with maximum in place of sum, and sum in place of product."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.kernels import pooling
+from opwright.kernels.windows import Patch, Windows, fill_by_parts, lay_out
+
+_UNFOLDED = 2**18
+
+
+def _windows(shape: Any, filter_shape: Any, strides: Any, rates: Any, padding: str) -> Windows:
+    return lay_out(shape, (filter_shape[0], filter_shape[1]), strides, padding, "NHWC", rates)
+
+
+def dilated_shape(shape: Any, filter_shape: Any, *settings: Any) -> tuple[Any, ...]:
+    return _windows(shape, filter_shape, *settings).output_shape(filter_shape[2])
+
+
+def _over_taps(reduce: Callable[[Array, Any], Array], x: Array, filter: Array, windows: Windows, dtype: Any) -> Array:
+    def fill(x: Array, patch: Patch, out: Array) -> None:
+        sums = pooling.by_tap(x, patch, 0) + filter.reshape(windows.area, 1, 1, -1)
+        eligible = pooling.eligible_taps(patch)
+        if eligible is not None:
+            taps, _, positions, _ = np.nonzero(~eligible)
+            sums[taps, :, positions] = pooling.lowest(x.dtype)
+        out[...] = reduce(sums, eligible).reshape(out.shape)
+
+    return fill_by_parts(
+        windows.new_output(windows.channels, dtype), x, windows, _UNFOLDED // max(1, filter.size), fill
+    )
+
+
+def dilate(x: Array, filter: Array, *settings: Any) -> Array:
+    windows = _windows(x.shape, filter.shape, *settings)
+    return _over_taps(lambda sums, _: np.maximum.reduce(sums, 0), x, filter, windows, x.dtype)
+
+
+def _winning_taps(x: Array, filter: Array, grad: Array, *settings: Any) -> tuple[Windows, Array, Array]:
+    """The windows, the tap that gives each output, and whether any does: a window may hold only padding."""
+    windows = _windows(x.shape, filter.shape, *settings)
+    windows.check_output(grad.shape, windows.channels, "out_backprop")
+    taps = _over_taps(pooling.first_greatest, x, filter, windows, np.intp)
+    return windows, taps, taps < windows.area
+
+
+def backprop_input(x: Array, filter: Array, grad: Array, *settings: Any) -> Array:
+    windows, taps, found = _winning_taps(x, filter, grad, *settings)
+    return pooling.scattered(grad[found], pooling.elements_at(taps, windows)[found], x.shape)
+
+
+def backprop_filter(x: Array, filter: Array, grad: Array, *settings: Any) -> Array:
+    windows, taps, found = _winning_taps(x, filter, grad, *settings)
+    # One weight may collect a term from every window.
+    terms = grad[found].astype(np.float64 if grad.dtype.kind == "f" else grad.dtype)
+    return pooling.scattered(terms, (taps * windows.channels + np.arange(windows.channels))[found], filter.shape)

@@ -1,0 +1,82 @@
+"""Batch normalization and local response normalization."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.kernels.channels import along_channels, channel_sums
+from opwright.kernels.pooling import reduce_along
+from opwright.kernels.windows import Span
+
+
+def batch_norm(
+    x: Array,
+    scale: Array,
+    offset: Array,
+    mean: Array,
+    variance: Array,
+    epsilon: float,
+    factor: float,
+    data_format: str,
+    is_training: bool,
+) -> tuple[Array, ...]:
+    """The result, the updated running mean and variance, and the mean and variance that were used."""
+    count = x.size // max(len(scale), 1)
+    used_mean = channel_sums(x, data_format) / count if is_training else mean
+    y = x - along_channels(used_mean, x, data_format)
+    used_variance = channel_sums(y * y, data_format) / count if is_training else variance
+    y *= along_channels(scale / np.sqrt(used_variance + epsilon), x, data_format)
+    y += along_channels(offset, x, data_format)
+    if is_training:
+        unbiased = used_variance * (count / max(count - 1, 1))
+        mean = used_mean if factor == 1 else (1 - factor) * mean + factor * used_mean
+        variance = unbiased if factor == 1 else (1 - factor) * variance + factor * unbiased
+    return y, mean, variance, used_mean, used_variance
+
+
+def batch_norm_grad(
+    grad: Array,
+    x: Array,
+    scale: Array,
+    mean: Array,
+    variance: Array,
+    epsilon: float,
+    data_format: str,
+    is_training: bool,
+) -> tuple[Array, ...]:
+    inverse_deviation = 1 / np.sqrt(variance + epsilon)
+    centred = x - along_channels(mean, x, data_format)
+    of_offset = channel_sums(grad, data_format)
+    of_scale = channel_sums(grad * centred, data_format) * inverse_deviation
+    if is_training:
+        count = x.size // max(len(scale), 1)
+        centred *= along_channels(of_scale * inverse_deviation / count, x, data_format)
+        centred += along_channels(of_offset / count, x, data_format)
+        grad = np.subtract(grad, centred, out=centred)
+    of_x = np.multiply(grad, along_channels(scale * inverse_deviation, x, data_format), out=centred)
+    return of_x, of_scale, of_offset, np.zeros(0, np.float32), np.zeros(0, np.float32)
+
+
+def _neighbourhood_sums(x: Array, radius: int) -> Array:
+    depth = x.shape[-1]
+    radius = min(radius, depth)
+    return reduce_along(np.add, 0, x, x.ndim - 1, Span(depth, 2 * radius + 1, 1, 1, radius, depth))
+
+
+def _response(x: Array, radius: int, bias: float, alpha: float) -> Array:
+    response = _neighbourhood_sums(x * x, radius)
+    response *= alpha
+    response += bias
+    return response
+
+
+def local_response(x: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
+    return x / _response(x, radius, bias, alpha) ** beta
+
+
+def local_response_grad(grad: Array, x: Array, y: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
+    response = _response(x, radius, bias, alpha)
+    return grad / response**beta - 2 * alpha * beta * x * _neighbourhood_sums(grad * y / response, radius)

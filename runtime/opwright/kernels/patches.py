@@ -1,0 +1,29 @@
+"""Sliding windows, copied out side by side."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.core.dtypes import Array
+from opwright.kernels.windows import Patch, Windows, fill_by_parts, lay_out, spatial
+
+_COPIED = 2**18
+
+
+def _windows(shape: Any, ksizes: Any, strides: Any, padding: str, data_format: str, rates: Any = None) -> Windows:
+    return lay_out(shape, spatial(ksizes, data_format, "ksizes"), strides, padding, data_format, rates)
+
+
+def patches_shape(shape: Any, *settings: Any) -> tuple[Any, ...]:
+    windows = _windows(shape, *settings)
+    return windows.output_shape(windows.area * windows.channels)
+
+
+def extract(x: Array, *settings: Any) -> Array:
+    def fill(x: Array, patch: Patch, out: Array) -> None:
+        unfolded = patch.unfold(x)
+        out.reshape(unfolded.shape)[...] = unfolded
+
+    windows = _windows(x.shape, *settings)
+    depth = windows.area * windows.channels
+    return fill_by_parts(windows.new_output(depth, x.dtype), x, windows, _COPIED // max(1, depth), fill)

@@ -1,0 +1,58 @@
+"""The greatest elements of each row, in order. NaN ranks above every number."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+
+_SMALL = 512
+"""Up to this many elements, sorting them all takes less time than selecting first."""
+
+
+def _descending(rows: Array) -> Array:
+    """The order of each row from greatest to least, with ties by index. Negating would wrap integers."""
+    order: Array = rows.shape[1] - 1 - rows[:, ::-1].argsort(kind="stable")[:, ::-1]
+    return order
+
+
+def _selected(rows: Array, k: int) -> Array:
+    """A mask of the `k` greatest in each row, the earliest of any that tie for last place."""
+    least = np.partition(rows, -k)[:, -k, None]
+    selected: Array = ~(rows < least)
+    if np.count_nonzero(selected) == len(rows) * k:
+        return selected
+    is_nan = np.isnan(rows)
+    tied = (rows == least) | (is_nan & np.isnan(least))
+    above = (rows > least) | (is_nan & ~tied)
+    selected = above | (tied & (tied.cumsum(1) <= k - above.sum(1, keepdims=True)))
+    return selected
+
+
+def top_k(x: Array, k: int, index_type: Any) -> tuple[Array, Array]:
+    length, shape = x.shape[-1], (*x.shape[:-1], k)
+    if length > 2 ** (8 * index_type.itemsize - 1):
+        raise ValueError(f"indices into a row of {length} elements do not fit in {index_type}")
+    if not (x.size and k):
+        return np.empty(shape, x.dtype), np.empty(shape, index_type)
+    rows = x.reshape(-1, length)
+    each_row = np.arange(len(rows))[:, None]
+    if k == 1:
+        indices = rows.argmax(1, keepdims=True)
+    elif x.size <= _SMALL or 2 * k > length:
+        indices = _descending(rows)[:, :k]
+    else:
+        columns = np.flatnonzero(_selected(rows, k)).reshape(-1, k) - each_row * length
+        indices = columns[each_row, _descending(rows[each_row, columns])]
+    return rows[each_row, indices].reshape(shape), indices.astype(index_type).reshape(shape)
+
+
+def in_top_k(predictions: Array, targets: Array, k: int) -> Any:
+    rows, classes = predictions.shape
+    if not classes:
+        return np.zeros(rows, bool)
+    clipped = np.minimum(np.maximum(targets, 0), classes - 1)
+    better = np.add.reduce(predictions > predictions[np.arange(rows), clipped][:, None], 1)
+    return (better < k) & (clipped == targets) & np.isfinite(predictions).all(1)

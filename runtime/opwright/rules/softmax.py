@@ -1,0 +1,36 @@
+"""Rules of softmax and the losses built on it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.rules import formulas
+from opwright_ops import raw
+
+
+def through_softmax(grad: Any, softmax: Any) -> Any:
+    return raw.Mul(raw.Sub(grad, raw.Sum(raw.Mul(grad, softmax), -1, True)), softmax)
+
+
+def cross_entropy_gradient(grad: Any, features: Any, labels: Any, backprop: Any, needs: set[str]) -> dict[str, Any]:
+    of_loss, has_backprop = raw.ExpandDims(grad.loss, 1), formulas.used(grad, "backprop")
+    logits = formulas.broadcast_like(features, backprop)
+    cotangents = {}
+    if "features" in needs:
+        # `backprop` is the whole derivative only for labels that sum to one.
+        softmax, weight = raw.Softmax(logits), raw.Sum(formulas.broadcast_like(labels, backprop), 1, True)
+        total = of_loss * (softmax * weight - labels)
+        total = total + through_softmax(grad.backprop, softmax) if has_backprop else total
+        cotangents["features"] = formulas.unbroadcast(total, features)
+    if "labels" in needs:
+        total = -of_loss * raw.LogSoftmax(logits)
+        cotangents["labels"] = formulas.unbroadcast(total - grad.backprop if has_backprop else total, labels)
+    return cotangents
+
+
+def batched_sparse_cross_entropy(features: Any, labels: Any) -> tuple[Any, Any]:
+    size, rows, classes = formulas.shape(features)
+    loss, backprop = raw.SparseSoftmaxCrossEntropyWithLogits(
+        raw.Reshape(features, [-1, classes]), raw.Reshape(labels, [-1])
+    )
+    return raw.Reshape(loss, [size, rows]), raw.Reshape(backprop, [size, rows, classes])

@@ -1,0 +1,83 @@
+"""Rules of the ops that slide a window: pools, dilation and patches."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.rules import formulas
+from opwright_ops import raw
+
+
+def _sizes(x: Any, rank: int) -> Any:
+    """The shape of `x` as a sequence, even in a graph that does not know its rank."""
+    return raw.Unpack(raw.Shape(x, np.int64), rank) if x.shape is None else formulas.shape(x)
+
+
+def joined_batch(batches: Any) -> Any:
+    size, batch, *image = _sizes(batches, 5)
+    return raw.Reshape(batches, [size * batch, *image])
+
+
+def split_batch(images: Any, like: Any) -> Any:
+    """The inverse of `joined_batch(like)`."""
+    return raw.Reshape(images, [*_sizes(like, 5)[:2], *_sizes(images, 4)[1:]])
+
+
+def at_maxima(x: Any, pooled: Any, tangent: Any, ksize: Any, strides: Any, padding: str, layout: str, pads: Any) -> Any:
+    """`MaxPoolGradGrad`, with the explicit padding that it lacks."""
+    if padding == "EXPLICIT":
+        pairs = np.reshape(pads, (4, 2))
+        x, tangent, padding = raw.PadV2(x, pairs, -math.inf), raw.Pad(tangent, pairs), "VALID"
+    return raw.MaxPoolGradGrad(x, pooled, tangent, ksize, strides, padding, layout)
+
+
+def at_maxima_of_volumes(x: Any, tangent: Any, ksize: Any, strides: Any, padding: str, layout: str) -> Any:
+    """`MaxPoolGradGrad` for volumes. The first maximum of a window is that of the first plane that holds one."""
+    if layout == "NCDHW":
+        order = (0, 2, 3, 4, 1)
+        x, tangent = raw.Transpose(x, order), raw.Transpose(tangent, order)
+        ksize, strides = ([values[axis] for axis in order] for values in (ksize, strides))
+        return raw.Transpose(at_maxima_of_volumes(x, tangent, ksize, strides, padding, "NDHWC"), (0, 4, 1, 2, 3))
+    dtype = tangent.dtype
+    batch, depth, *plane = _sizes(x, 5)
+    x, tangent = (raw.Reshape(raw.Cast(volume, np.float32), [batch * depth, *plane]) for volume in (x, tangent))
+    within = (1, *ksize[2:]), (1, *strides[2:]), padding
+    pooled = raw.MaxPool(x, *within)
+    tangent = raw.MaxPoolGradGrad(x, pooled, tangent, *within)
+    _, height, width, channels = _sizes(pooled, 4)
+    x, tangent = (raw.Reshape(planes, [batch, depth, height * width, channels]) for planes in (pooled, tangent))
+    across = (1, ksize[1], 1, 1), (1, strides[1], 1, 1), padding
+    tangent = raw.MaxPoolGradGrad(x, raw.MaxPool(x, *across), tangent, *across)
+    return raw.Cast(raw.Reshape(tangent, [batch, _sizes(tangent, 4)[1], height, width, channels]), dtype)
+
+
+def at_winning_taps(x: Any, filter: Any, of_x: Any, of_filter: Any, strides: Any, rates: Any, padding: str) -> Any:
+    """The tangent of `Dilation2D`, given those of its inputs."""
+    height, width, channels = filter.shape
+
+    def by_tap(images: Any, weights: Any) -> Any:
+        patches = raw.ExtractImagePatches(images, (1, height, width, 1), strides, rates, padding)
+        taps = raw.Reshape(patches, [*_sizes(patches, 4)[:3], height * width, channels])
+        return taps + raw.Reshape(weights, [height * width, channels])
+
+    inside = raw.Cast(by_tap(raw.OnesLike(x), raw.ZerosLike(filter)), np.bool_)
+    winners = raw.ArgMax(raw.SelectV2(inside, by_tap(x, filter), -math.inf), 3)
+    wins = raw.Equal(raw.ExpandDims(winners, 3), np.arange(height * width)[:, None])
+    return raw.Sum(raw.SelectV2(raw.LogicalAnd(wins, inside), by_tap(of_x, of_filter), 0), 3)
+
+
+def numbered(x: Any, spatial_rank: int) -> Any:
+    """One image of one channel with the pixels of `x`, numbered from one so that padding stands out."""
+    sizes = _sizes(x, spatial_rank + 2)[1:-1]
+    return raw.Reshape(raw.Range(np.int64(1), math.prod(sizes) + 1, 1), [1, *sizes, 1])
+
+
+def folded(patches: Any, like: Any, numbers: Any) -> Any:
+    """Add each pixel of each patch to the pixel that it was copied from, which `numbers` tells."""
+    batch, *sizes, channels = shape = _sizes(like, len(numbers.shape))
+    by_pixel = raw.Transpose(raw.Reshape(patches, [batch, formulas.size(numbers), channels]), (1, 0, 2))
+    sums = raw.UnsortedSegmentSum(by_pixel, raw.Reshape(numbers, [-1]) - 1, math.prod(sizes))
+    return raw.Reshape(raw.Transpose(sums, (1, 0, 2)), shape)
