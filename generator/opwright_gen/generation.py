@@ -23,6 +23,8 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # these two move it all to the oldest generation, unsearched
+        gc.unfreeze()
         if was_enabled:
             gc.enable()
 

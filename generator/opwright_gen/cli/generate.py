@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
+import gc
 
 import click
 
@@ -40,6 +42,8 @@ def generate(
         raise click.UsageError("--check and --watch do not go together")
     with reported():
         settings = resolve_settings(**flags)
+
+    atexit.register(gc.freeze)  # spares a last search for garbage through the whole model
 
     def run() -> None:
         keep_selection = check and not ops and category is None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import keyword
 import re
 from collections.abc import Collection
@@ -118,6 +119,7 @@ def boolean(node: Node) -> bool:
     return _BOOLEANS[word.lower()]
 
 
+@functools.lru_cache(maxsize=4096)
 def _number(word: str) -> int | float | complex | None:
     if len(word) > 400:  # longer than any number that a dtype can hold
         return None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from opwright_gen.diagnostics import printable
@@ -15,15 +14,17 @@ def literal(value: Any) -> str:
     if isinstance(value, str):
         text = repr(value)
         return f'"{text[1:-1]}"' if '"' not in value else text
+    if isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
+        return repr(value)
     if isinstance(value, TypedLiteral):
         return f"rt.array({literal(value.value)}, {literal(value.dtype)})"
     if isinstance(value, tuple):
         return tuple_of([literal(item) for item in value])
     if isinstance(value, list):
         return f"[{', '.join(map(literal, value))}]"
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return f"{{{', '.join(f'{literal(key)}: {literal(item)}' for key, item in value.items())}}}"
-    if isinstance(value, float) and not math.isfinite(value):
+    if isinstance(value, float):
         return "rt.nan" if math.isnan(value) else "rt.inf" if value > 0 else "-rt.inf"
     if isinstance(value, complex) and not (math.isfinite(value.real) and math.isfinite(value.imag)):
         return f"rt.complex_number({literal(value.real)}, {literal(value.imag)})"

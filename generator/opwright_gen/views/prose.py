@@ -112,10 +112,6 @@ def _shown(value: Any) -> str:
         return f"np.array({_shown(value.value)}, {literal('object' if value.dtype == 'string' else value.dtype)})"
     if isinstance(value, (list, tuple)):
         return f"[{', '.join(map(_shown, value))}]"
-    return (
-        literal(value).replace("rt.", "np.")
-        if isinstance(value, float)
-        else repr(value)
-        if isinstance(value, complex)
-        else literal(value)
-    )
+    if isinstance(value, float):
+        return literal(value).replace("rt.", "np.")
+    return repr(value) if isinstance(value, complex) else literal(value)
