@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import importlib
 import sys
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from pathlib import Path
 import click
 
 from opwright.core.op import Op
+from opwright_gen.diagnostics import suggestion
 
 
 @click.command()
@@ -67,6 +67,5 @@ def _selected(ops: Mapping[str, Op], names: tuple[str, ...]) -> list[Op]:
     known = sorted(set().union(*spellings.values()))
     for name in names:
         if name not in known:
-            nearest = "".join(f"; did you mean {match}?" for match in difflib.get_close_matches(name, known, 1))
-            raise click.UsageError(f"the package has no op or category named {name}{nearest}")
+            raise click.UsageError(f"unknown op or category `{name}`{suggestion(name, known)}")
     return [op for op in spellings if not names or spellings[op].intersection(names)]

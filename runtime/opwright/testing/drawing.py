@@ -23,9 +23,12 @@ Option = TypeVar("Option")
 COMMON_DTYPES = ("bool", *dtype_names.GROUPS["number"], "string")
 """What is tried for a dtype attr that allows anything."""
 
+PLAIN_STYLES = 5
+"""Styles below this differ in rank and in range. Style `PLAIN_STYLES + k` broadcasts the k-th input."""
+
 _MOST_TELLING_FIRST = ("float64", "float32", "complex128", "complex64", "int32", "int64")
 # A draw that is refused, or gives NaN, may lie outside the op's domain; so later attempts try these others.
-_FLOAT_RANGES = ((-2.0, 2.0), (0.2, 2.5), (0.1, 0.9), (1.2, 3.0))
+FLOAT_RANGES = ((-2.0, 2.0), (0.2, 2.5), (0.1, 0.9), (1.2, 3.0))
 _INTEGER_RANGES = ((-3, 3), (1, 4), (0, 1), (0, 2))
 _WIDE_RANGE = (-8.0, 8.0)
 
@@ -46,7 +49,7 @@ def dtypes_allowed(attr: Attr) -> list[DType]:
 class Draw:
     """One attempt at a call. The first attempts are the most telling; later ones vary more, to find any valid call.
 
-    `dtypes` fixes dtype attrs by name. `style` picks among the first attempts: see `_shapes`.
+    `dtypes` fixes dtype attrs by name. `style` sets draws of one case apart: see `PLAIN_STYLES`.
     """
 
     def __init__(
@@ -113,11 +116,17 @@ class Draw:
         return None if not allowed or (is_derived and not attr.inferred) else allowed[0]
 
     def _shapes(self, arrays: list[tuple[Argument, Any]]) -> list[Shape]:
-        """Style 0 gives all inputs one shape, and style k has the k-th broadcast against the others."""
+        """At first all inputs get one shape; then come square shapes, and unrelated ones made of a few sizes."""
         stated: list[Shape] = [spec["shape"] for _, spec in arrays if "shape" in spec]
-        way = self._attempt % 8 if self._attempt >= len(_FLOAT_RANGES) * 2 else 0
+        is_broadcast, is_early = self._style >= PLAIN_STYLES, self._attempt < len(FLOAT_RANGES)
+        way = self._attempt % 8 if self._attempt >= 2 * len(FLOAT_RANGES) else 0
         sizes = [self._pick((2, 3, 4, 5)) for _ in range(1 + way % 2)]
-        rank = self._pick((1, 2, 2, 3, 0, 4)) if self._attempt >= len(_FLOAT_RANGES) else (2, 2, 3, 1)[self._style % 4]
+        if is_broadcast:
+            rank = 3
+        elif is_early:
+            rank = (2, 1, 2, 3, 0 if self._op.is_elementwise else 1)[self._style]
+        else:
+            rank = self._pick((1, 2, 2, 3, 4, 0 if self._attempt > 16 else 1))
         common = self._pick(stated) if stated else tuple(map(int, self._random.permutation([2, 3, 4, 2])[:rank]))
         if way == 1:
             common = (sizes[0],) * min(rank, 3)
@@ -129,9 +138,12 @@ class Draw:
                 return self._pick(((), (), (1,), (2,), (len(common),)))
             if way > 1:
                 return tuple(self._pick(sizes) for _ in range(self._pick((0, 1, 1, 2, 2, 3))))
-            if len(arrays) > 1 and place == self._style - 1 and self._attempt < len(_FLOAT_RANGES) + 2:
-                return self._pick((common[1:], (*common[1:-1], 1), (*common[:-1], 1), ()))
-            return common
+            if place != self._style - PLAIN_STYLES:
+                return common
+            # Best is a shape that both lacks an axis and stretches one.
+            return (
+                (*common[1:-1], 1) if is_early else (common[1:], (*common[:-1], 1), common[-1:], ())[self._attempt % 4]
+            )
 
         return [spec["shape"] if "shape" in spec else shape(p, argument) for p, (argument, spec) in enumerate(arrays)]
 
@@ -148,7 +160,7 @@ class Draw:
         if dtype is None or dtype.names:
             raise TypeError(f"`{argument.keyword}` is a handle, which only a `samples` function can make")
         is_float = kind_of(dtype) in ("floating", "complex")
-        ranges = _FLOAT_RANGES if is_float else _INTEGER_RANGES
+        ranges = FLOAT_RANGES if is_float else _INTEGER_RANGES
         usual = ranges[self._attempt % len(ranges)] if self._attempt < 16 else self._pick(ranges)
         if name_of(dtype) == "float64" and self._style == 3 and not self._attempt:
             usual = _WIDE_RANGE  # past the thresholds of clipped and piecewise functions
@@ -193,7 +205,7 @@ class Draw:
         shape = tuple(self._pick((1, 2, 3)) for _ in range(self._pick((0, 1, 2))))
         if kind == "tensor":
             dtype = next((dtype for dtype in self._dtypes.values() if dtype is not None), np.dtype(float))
-            return random_array(self._random, shape, dtype, *_FLOAT_RANGES[0])
+            return random_array(self._random, shape, dtype, *FLOAT_RANGES[0])
         return shape if kind == "shape" else default
 
 

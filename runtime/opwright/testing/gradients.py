@@ -42,7 +42,9 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
         return
     for sample in usable:
         with report.checking("gradient", sample.call):
-            _check_rules_run(sample, report)
+            if places := _places(sample.call, report):
+                _check_rules_run(sample.call, places, report)
+    usable = [sample for sample in usable if _places(sample.call, report)]
     if "surrogate_gradient" in op.traits:
         return
     for is_complex in (False, True):
@@ -87,15 +89,22 @@ def _is_repeatable(sample: Sample) -> bool:
     return all(map(np.array_equal, sample.call.copy().run(), sample.outputs))
 
 
-def _check_rules_run(sample: Sample, report: Report) -> None:
-    """In every dtype, however coarse, the rules give cotangents of the inputs' shapes and dtypes."""
-    call, places = sample.call.copy(), _places(sample.call, report)
-    point = [call.values[place] for place in places]
+def _check_rules_run(call: Call, places: list[int], report: Report) -> None:
+    """In every dtype, however coarse, the rules give cotangents of the inputs' shapes and dtypes.
+
+    This also finds the stubs that a record does not show: inputs that a gradient function leaves out, or that a
+    decomposition hands to another op's stub.
+    """
+    point = [call.values[place].copy() for place in places]
     try:
-        outputs, pullback = vjp(_function_of(call, places), *point)
+        outputs, pullback = vjp(_function_of(call.copy(), places), *point)
         pullback([np.ones_like(output) for output in outputs])
     except MissingGradientError:
-        return  # `_check_numerically` lists it
+        if len(places) > 1:
+            for place in places:
+                _check_rules_run(call, [place], report)
+        elif (name := call.owners[places[0]].name) not in report.stubs:
+            report.stubs.append(name)
     except Exception as error:
         code = call.transformed("out, pullback = ow.vjp({function}, {values})\npullback(out)", places, point)
         raise Mismatch(described(error), code) from error
@@ -112,10 +121,10 @@ def _check_numerically(sample: Sample, report: Report, random: np.random.Generat
             try:
                 check_gradients(function, *values, seed=seed)
             except MissingGradientError as error:
-                report.gap(f"derivatives that pass through a stub: {str(error).partition('. ')[0]}")
+                report.gap(
+                    f"forward mode and second derivatives, which pass through a stub: {str(error).partition('. ')[0]}"
+                )
                 check_gradients(function, *values, order=1, modes=["reverse"], seed=seed)
-        except MissingGradientError:
-            pass
         except (GradientMismatchError, OpError, ValueError) as error:
             return error
         return None
@@ -143,7 +152,7 @@ def _nudged(value: Any, size: float, random: np.random.Generator) -> Any:
     def noise() -> Any:
         return random.uniform(0.3, 1, value.shape) * random.choice([-1, 1], value.shape)
 
-    scale = size * (float(np.abs(value).max(initial=0)) or 1)
+    scale = size * (np.abs(value) + (np.abs(value).max(initial=0) / 10 or 1))
     return np.asarray(value + scale * (noise() + 1j * noise() if value.dtype.kind == "c" else noise()), value.dtype)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
@@ -30,6 +31,7 @@ def checks_for(op: Op) -> dict[str, Check]:
         "decomposition": (check_decomposition, is_pure and op.kernel and op.decomposition),
         "trait elementwise": (check_elementwise, is_pure and op.is_elementwise),
         "trait commutative": (check_commutative, is_pure and "commutative" in op.traits),
+        "trait quiet": (check_quiet, is_pure and "quiet" in op.traits and (op.is_elementwise or not op.kernel)),
         "trait batchwise" if "batchwise" in op.traits else "vmap": (check_vmap, is_pure and is_batched),
     }
     return {name: check for name, (check, applicable) in applies.items() if applicable}
@@ -104,6 +106,21 @@ def check_decomposition(sample: Sample, random: np.random.Generator) -> None:
 def check_commutative(sample: Sample, random: np.random.Generator) -> None:
     swapped = sample.call.copy().with_values(reversed(sample.call.copy().values))
     require_same(swapped.run(), sample.outputs, ("the call with its inputs swapped", "this call"), swapped.values)
+
+
+def check_quiet(sample: Sample, random: np.random.Generator) -> None:
+    """No warning escapes at the values where arithmetic divides by zero, overflows or has no answer."""
+    call = sample.call
+    places = [p for p, value in enumerate(call.values) if is_continuous(value) and not call.owners[p].static]
+    for number in (0, -1000, 1000) if sample.is_thorough else ():
+        extreme = call.copy().replacing(places, [np.full_like(call.values[place], number) for place in places])
+        try:
+            with warnings.catch_warnings(action="error"), np.errstate(all="warn", under="ignore"):
+                extreme.run()
+        except OpError:
+            continue
+        except Warning as warning:
+            raise Mismatch(described(warning), str(extreme)) from None
 
 
 def check_elementwise(sample: Sample, random: np.random.Generator) -> None:

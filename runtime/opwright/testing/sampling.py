@@ -16,12 +16,13 @@ from opwright.core.op import REQUIRED, Attr, Op
 from opwright.core.signature import all_attrs
 from opwright.testing.calls import Call, is_array, is_continuous
 from opwright.testing.comparing import are_finite
-from opwright.testing.drawing import Case, Draw, dtype_attrs, dtypes_allowed
+from opwright.testing.drawing import FLOAT_RANGES, PLAIN_STYLES, Case, Draw, dtype_attrs, dtypes_allowed
 from opwright.testing.reports import Report, described
 
 _ATTEMPTS = 160
 _ATTEMPTS_FOR_A_VARIATION = 40
-_STYLES = 5
+_ATTEMPTS_TO_BROADCAST = 8
+_SIZES = range(2, 8)
 _MOST_CALLS_FROM_A_FUNCTION = 64
 
 
@@ -112,7 +113,7 @@ class Sampler:
                     with report.checking("samples", call):
                         self.samples.append(Sample(call, self.run(call), _exactly(call), is_thorough))
 
-    def _cover(self, case: Case, draws: int = _STYLES) -> bool:
+    def _cover(self, case: Case, draws: int = PLAIN_STYLES) -> bool:
         """Draw calls of `case`, real and complex, that between them take each of its `choices`."""
         first = self._find([case], {})
         if first is None:
@@ -122,17 +123,56 @@ class Sampler:
         orders = {keyword: self._random.permutation(len(values)) for keyword, values in choices.items()}
         for turn in range(max(map(len, choices.values()), default=0)):
             chosen = {k: {**case[k], "value": choices[k][order[turn % len(order)]]} for k, order in orders.items()}
-            self._find([{**case, **chosen}] * 3 + [case], {}, turn, _ATTEMPTS_FOR_A_VARIATION)
+            self._find([{**case, **chosen}] * 3 + [case], {}, turn % PLAIN_STYLES, _ATTEMPTS_FOR_A_VARIATION)
         has_open_shapes = any(_is_open(case.get(a.keyword, {})) for a in self._op.inputs)
-        styles = range(1, draws if has_open_shapes else min(draws, 2 - bool(choices)))
-        for style in styles:
+        for style in range(1, draws if has_open_shapes else min(draws, 2 - bool(choices))):
             self._find([case], {}, style, _ATTEMPTS_FOR_A_VARIATION)
         for attr in dtype_attrs(self._op):
             complex_dtypes = [dtype for dtype in dtypes_allowed(attr) if dtype.kind == "c"]
             if complex_dtypes and complex_dtypes[0] not in self._seen_dtypes(attr, [first]):
-                for style in range(1 + (has_open_shapes and draws > 1)):
+                for style in range(1 + (draws > 1)):
                     self._find([case, _refitted(first)], {attr.name: complex_dtypes[0]}, style, 12)
+        if draws > 1:
+            self._cover_broadcasting(case, first.call)
+            if not self._op.is_elementwise:
+                self._cover_distinct_sizes(first)
         return True
+
+    def _cover_broadcasting(self, case: Case, model: Call) -> None:
+        """Broadcast each input in turn against the others, if the op takes that."""
+        if self._op.is_elementwise:  # it must take any shapes, whichever the case suggests
+            case = {keyword: _without_shape(spec) for keyword, spec in case.items()}
+        places = [place for place, owner in enumerate(model.owners) if not owner.static]
+        for place in places if len(places) > 1 else ():
+            if _is_open(case.get(model.owners[place].keyword, {})):
+                self._find([case], {}, PLAIN_STYLES + place, _ATTEMPTS_TO_BROADCAST)
+
+    def _cover_distinct_sizes(self, sample: Sample) -> None:
+        """Pull apart the sizes that are equal by chance, since a rule that mixes up two axes is right on those."""
+        call, count = sample.call, len(self.samples)
+        axes = [
+            (place, axis)
+            for place, (owner, value) in enumerate(zip(call.owners, call.values, strict=True))
+            if not owner.static and _is_open(sample.case.get(owner.keyword, {}))
+            for axis in range(value.ndim)
+        ]
+        for leader in axes:
+            shapes = [value.shape for value in sample.call.values]
+            sizes = {(place, axis): shapes[place][axis] for place, axis in axes}
+            equals = [other for other in axes if other != leader and sizes[other] == sizes[leader]]
+            unused = set(_SIZES).difference(sizes.values())
+            # An axis may be free to change alone, or only together with the one that it must match.
+            for moved in [{leader}, *({leader, other} for other in equals if len(equals) > 1)] * bool(
+                equals and unused
+            ):
+                resized = [
+                    tuple(min(unused) if (place, axis) in moved else size for axis, size in enumerate(shape))
+                    for place, shape in enumerate(shapes)
+                ]
+                if found := self._find([_refitted(sample, resized)], {}, attempts=len(FLOAT_RANGES)):
+                    sample = found
+                    break
+        del self.samples[count:-1]  # the steps on the way add nothing
 
     def _cover_attrs(self) -> None:
         """Try each value of a flag or an enum, a value other than the default of a number, and each optional input."""
@@ -234,6 +274,10 @@ def _is_open(spec: Any) -> bool:
     return any(map(_is_open, spec)) if isinstance(spec, list) else not spec.keys() & {"shape", "value", "choices"}
 
 
+def _without_shape(spec: Any) -> Any:
+    return list(map(_without_shape, spec)) if isinstance(spec, list) else {k: spec[k] for k in spec if k != "shape"}
+
+
 def _case_of(call: Call, spec_of: Callable[[int, Any], Any], keep_dtype_attrs: bool) -> Case:
     specs = call.with_values(spec_of(place, value) for place, value in enumerate(call.values)).inputs
     case = {a.keyword: {"value": None} if s is None else s for a, s in zip(call.op.inputs, specs, strict=True)}
@@ -265,7 +309,7 @@ def _resembling(call: Call) -> Case:
     return _case_of(call, spec_of, keep_dtype_attrs=False)
 
 
-def _refitted(sample: Sample) -> Case:
+def _refitted(sample: Sample, shapes: Sequence[tuple[int, ...]] = ()) -> Case:
     """A case with the shapes, indices and attrs of a valid call, so that one thing about it can be varied."""
     call = sample.call
 
@@ -275,6 +319,8 @@ def _refitted(sample: Sample) -> Case:
         spec = spec[place - call.owners.index(owner)] if isinstance(spec, list) else spec
         if not is_array(value):
             return {"value": value}
+        if shapes and shapes[place] != value.shape:
+            return {key: spec[key] for key in spec if key != "value"} | {"shape": shapes[place]}
         if owner.static or not is_continuous(value) or spec.keys() & {"value", "choices"}:
             return {"value": value if not value.size or not is_continuous(value) else value.tolist()}
         return {**spec, "shape": value.shape}

@@ -32,7 +32,7 @@ def op_tests(package: str | ModuleType, *, seed: int = 0, strict: bool = False) 
         report = verify_op(op, seed)
         if not report.is_acceptable(strict):
             pytest.fail(str(report), pytrace=False)
-        if report.status is Status.NO_KERNEL:
+        if report.status is not Status.PASSED:
             pytest.skip(str(report))
 
     test: Callable[..., None] = pytest.mark.parametrize("op", list(ops.values()), ids=list(ops))(test_op)
