@@ -1,0 +1,1 @@
+"""The reference site that `opwright docs` builds."""
