@@ -5,3 +5,4 @@ cd "$(dirname "$0")/.."
 for folder in opdefs/*/; do
   generate --category="$(basename "$folder")" "$@"
 done
+(cd examples/dsp && generate "$@")
