@@ -89,6 +89,13 @@ RIGHT = {
     "a sample on the kink": RECTIFIER | {"samples": [{"x": [0.0, 1.0]}]},
     "a surrogate": SQUARE | {"traits": ["elementwise", "surrogate_gradient"], "kernel": "np.round(x)"},
     "a step function": without(SQUARE, "derivative") | {"kernel": "np.floor(x)", "gradient": "none"},
+    "a count held in a float": without(PRODUCT, "traits")
+    | {
+        "attrs": {"T": REAL},
+        "kernel": "np.where(b == np.round(b), a * b, nan)",
+        "gradient": {"a": "grad * b", "b": "none"},
+        "samples": [{"a": {"shape": [2]}, "b": [1.0, 3.0]}],
+    },
     "a samples function": SQUARE | {"samples": "by_hand:one_sample"},
     "a rounded example": SQUARE | {"examples": [{"args": {"x": 1.111}, "returns": 1.234}]},
     "shapes that only an example shows": RUNNING_SUM
@@ -240,6 +247,14 @@ def test_stubs_and_missing_kernels_are_listed_and_fail_only_when_strict(build, p
     assert "Later: not checked: it has no kernel" in output
     assert output.endswith("1 passed, 0 failed, 1 without a kernel; 1 gradient stub\n")
     project.run("verify", "my_ops", "demo", "--strict", status=1)
+
+
+def test_a_rule_that_calls_a_stub_is_still_checked_to_first_order(build):
+    twice = without(SQUARE, "derivative") | {"kernel": "2 * x"}
+    report = verify_op(build(SQUARE | {"derivative": {"x": "Twice(x)"}}, Twice=twice))
+    assert report.status is Status.PASSED
+    assert report.gaps == ["second derivatives for `x`: Twice has no gradient for its input `x`"]
+    assert verify_op(build(SQUARE | {"derivative": {"x": "-Twice(x)"}}, Twice=twice)).status is Status.FAILED
 
 
 def test_a_registered_gradient_is_checked_once_its_module_is_imported(build, project):

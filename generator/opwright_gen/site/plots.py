@@ -52,7 +52,7 @@ class Plot(NamedTuple):
 def draw_plots(library: Library, settings: Settings, warn: Callable[[str], None]) -> dict[str, Plot]:
     """By op name. This runs kernels and gradient rules, so it imports the modules that definitions name."""
     dtypes = {op: dtype for op in library.ops.values() if (dtype := _dtype_to_plot(op))}
-    plots = {}
+    plots: dict[str, Plot] = {}
     with _raw_ops(library, settings) as raw, warnings.catch_warnings(action="ignore"):
         for op, dtype in dtypes.items():
             try:

@@ -57,8 +57,11 @@ class Draw:
     ) -> None:
         self._op, self._random, self._style, self._attempt = op, random, style, attempt
         self._case = {keyword: self._chosen(spec) for keyword, spec in case.items()}
-        self._dtypes = {attr.name: dtypes.get(attr.name, self._dtype(attr)) for attr in dtype_attrs(op)}
-        self._forced = dtypes
+        self._forced = dict(dtypes)
+        if attempt % 3 == 2:  # the other dtypes may have to be the same as the fixed one
+            for dtype in dtypes.values():
+                self._forced |= {attr.name: dtype for attr in dtype_attrs(op) if dtype in dtypes_allowed(attr)}
+        self._dtypes = {attr.name: self._forced.get(attr.name, self._dtype(attr)) for attr in dtype_attrs(op)}
         self._lengths: dict[str, int] = {}
         for argument in op.inputs:
             if argument.length and (items := self._listed(argument)) is not None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.checking import check_gradients
+from opwright.autodiff.derivatives import rules_of
 from opwright.autodiff.transforms import vjp
 from opwright.core.errors import GradientMismatchError, MissingGradientError, OpError
 from opwright.core.op import Op, Rule
@@ -112,19 +113,14 @@ def _check_rules_run(call: Call, places: list[int], report: Report) -> None:
 
 def _check_numerically(sample: Sample, report: Report, random: np.random.Generator) -> bool:
     """Compare with finite differences. Returns whether that could be done at or near this sample."""
-    call, places = sample.call, _places(sample.call, report)
-    seed = int(random.integers(1000))
+    call, seed = sample.call, int(random.integers(1000))
+    places = [place for place in _places(call, report) if not _is_discrete(call, place, random)]
+    if not places:
+        return True
 
     def error_at(point: Call) -> Exception | None:
-        function, values = _function_of(point.copy(), places), [point.values[place] for place in places]
         try:
-            try:
-                check_gradients(function, *values, seed=seed)
-            except MissingGradientError as error:
-                report.gap(
-                    f"forward mode and second derivatives, which pass through a stub: {str(error).partition('. ')[0]}"
-                )
-                check_gradients(function, *values, order=1, modes=["reverse"], seed=seed)
+            _compare(point, places, seed, report)
         except (GradientMismatchError, OpError, ValueError) as error:
             return error
         return None
@@ -146,6 +142,28 @@ def _check_numerically(sample: Sample, report: Report, random: np.random.Generat
     template = f"ow.check_gradients({{function}}, {{values}}, seed={seed})"
     code = call.transformed(template, places, [call.values[place] for place in places])
     raise Mismatch(f"{described(error)} ({names})", code)
+
+
+def _compare(call: Call, places: list[int], seed: int, report: Report) -> None:
+    """Check both modes to second order, or as much of that as other ops' stubs leave possible."""
+    function, values = _function_of(call.copy(), places), [call.values[place] for place in places]
+    try:
+        check_gradients(function, *values, seed=seed)
+    except MissingGradientError as error:
+        check_gradients(function, *values, order=1, modes=["reverse"], seed=seed)
+        if len(places) == 1:
+            report.gap(f"second derivatives for `{call.owners[places[0]].name}`: {str(error).partition('. ')[0]}")
+        for place in places if len(places) > 1 else ():
+            _compare(call, [place], seed, report)
+
+
+def _is_discrete(call: Call, place: int, random: np.random.Generator) -> bool:
+    """Whether an input with `gradient: none` has no valid value nearby, as a count that is held in a float has not."""
+    op, value = call.op, call.values[place]
+    if rules_of(op).by_input[op.inputs.index(call.owners[place])] is not None:
+        return False
+    moves = (_nudged(value, _NUDGES[0], random), *(np.asarray(value + step, value.dtype) for step in (1e-4, -1e-4)))
+    return not any(_is_valid(call.replacing([place], [moved])) for moved in moves)
 
 
 def _nudged(value: Any, size: float, random: np.random.Generator) -> Any:
