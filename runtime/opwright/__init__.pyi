@@ -26,3 +26,9 @@ from .core.op import op_of as op_of
 from .core.registration import register_gradient as register_gradient
 from .core.registration import register_kernel as register_kernel
 from .kernels.streams import restart_random_streams as restart_random_streams
+from .graph.control_flow import cond as cond
+from .graph.control_flow import scan as scan
+from .graph.control_flow import while_loop as while_loop
+from .graph.gradients import gradients as gradients
+from .graph.jit import jit as jit
+from .graph.scope import Scope as Scope

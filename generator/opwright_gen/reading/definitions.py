@@ -81,6 +81,7 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
         "kernel": lambda kernel: None if values.is_none(kernel) else values.reference(kernel) or parse_formula(kernel),
         "decomposition": parse_formula,
         "batching": lambda batching: values.reference(batching) or parse_formula(batching),
+        "tracing": _tracing,
         "requires": lambda requires: _requirements(requires, faults),
         "numpy": lambda names: tuple(map(_numpy_name, values.items(names))),
         "python": lambda python: read_python(python, PythonOptions(naming.function_name(key.text)), faults),
@@ -131,6 +132,13 @@ def read_python(node: Node, base: PythonOptions, faults: Faults) -> PythonOption
         values.boolean(fields["hidden"]) if "hidden" in fields else base.hidden,
         tuple(map(function_name, values.items(former))) if former else base.deprecated_names,
     )
+
+
+def _tracing(node: Node) -> Reference:
+    function = values.reference(node)
+    if function is None:
+        raise fault(node.position, "expected `package.module:function`")
+    return function
 
 
 def _numpy_name(node: Node) -> str:

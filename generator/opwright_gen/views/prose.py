@@ -77,8 +77,8 @@ class ProseView:
         found = []
         for argument in op.differentiable_inputs:
             label = f"gradient of {argument.name}"
-            if isinstance(rules, Reference):
-                found.append((label, str(rules)))
+            if isinstance(rules, Reference) or op.tracing:
+                found.append((label, str(op.tracing or rules)))
             elif rule := rules.get(argument.name):
                 label = f"d{op.outputs[0].name}/d{argument.name}" if rule.is_derivative else label
                 found.append((label, rule.formula.text if rule.formula else "0"))

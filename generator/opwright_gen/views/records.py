@@ -79,6 +79,7 @@ class RecordView:
             "shape": self._shape(),
             "gradient": has_gradient and f"lambda: {has_gradient}.{self.name}",
             "batching": self._define("batching", op.batching),
+            "tracing": op.tracing and f"lambda: {self._imports.function(op.tracing)}",
             "examples": op.examples and f"lambda: {tuple_of(self._examples())}",
             "samples": self._samples(),
             "result_type": self.result_type,

@@ -50,9 +50,6 @@ class BatchTrace(Trace):
         super().__init__()
         self.size = size
 
-    def owns(self, value: Any) -> bool:
-        return isinstance(value, BatchTracer) and value.trace is self
-
     def batch_of(self, value: Any) -> Any:
         """`value` for every example, whether or not it differs between them."""
         return value.value if self.owns(value) else raw.BroadcastTo(value, [self.size, *formulas.shape(value)])
@@ -73,7 +70,7 @@ class BatchTrace(Trace):
         if not (is_regular and has_rule):
             if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
                 return op.join(op.split(op.decomposition(*inputs, **attrs)))
-            return self._looped(op, inputs, call) if self.size != 0 else self._empty(op, inputs, attrs, name)
+            return self.looped(op, inputs, call) if self.size != 0 else self._empty(op, inputs, attrs, name)
         if op.is_elementwise:
             result = call(*unflatten(self._aligned(flatten(inputs), fully=bool(op.requires)), inputs))
         else:
@@ -108,7 +105,7 @@ class BatchTrace(Trace):
             return [raw.BroadcastTo(value, common) for value in aligned]
         return aligned
 
-    def _looped(self, op: Op, inputs: Inputs, call: Callable[..., Any]) -> Any:
+    def looped(self, op: Op, inputs: Inputs, call: Callable[..., Any]) -> Any:
         if not isinstance(self.size, int):
             raise TracerError(f"{op.name} has no batching rule, and cannot be looped over a batch of unknown size")
         columns = [

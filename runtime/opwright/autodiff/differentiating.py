@@ -39,6 +39,11 @@ class ValueTracer(ArrayTracer):
         return f"Traced({self.value!r})"
 
 
+class ValueTrace(Trace):
+    def unwrap(self, value: Any) -> Any:
+        return value.value if self.owns(value) else value
+
+
 def call_beneath(
     trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None
 ) -> tuple[Call, dict[int, Any]]:

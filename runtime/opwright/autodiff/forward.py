@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 from opwright.autodiff.derivatives import Call, owners, rules_of
-from opwright.autodiff.differentiating import ValueTracer, call_beneath
-from opwright.autodiff.reverse import pull_back_through
+from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath
+from opwright.autodiff.reverse import Pullback, pull_back_through
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.values import Trace, flatten, unflatten
@@ -22,7 +23,7 @@ class ForwardTracer(ValueTracer):
         self.trace, self.value, self.tangent = trace, value, tangent
 
 
-class ForwardTrace(Trace):
+class ForwardTrace(ValueTrace):
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         call, active = call_beneath(self, op, inputs, attrs, name, device)
         outputs = flatten(call.outputs)
@@ -40,16 +41,20 @@ def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
         terms = [jvp(tangent, *call.inputs, *call.outputs, **call.attrs) for jvp, tangent in pairs]
         return [broadcast_like(functools.reduce(add_cotangents, terms), call.outputs[0])]
 
-    # A pullback is linear in its cotangents, so its own pullback, at any point, is the push-forward.
     outputs = flatten(call.outputs)
-    places = [
-        place for place, output in enumerate(outputs) if is_differentiable(output.dtype) and output.dtype != RESOURCE
-    ]
+    places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]
+    return transposed(
+        lambda cotangents: call.pull_back(cotangents, list(tangents)), outputs, places, list(tangents.values())
+    )
 
-    def pullback(*cotangents: Any) -> list[Any]:
-        given = dict(zip(places, cotangents, strict=True))
-        return call.pull_back([given.get(place) for place in range(len(outputs))], list(tangents))
+
+def transposed(pullback: Pullback, outputs: list[Any], places: list[int], tangents: list[Any]) -> list[Any]:
+    """The outputs' tangents. A pullback is linear, so its own pullback, at any point, is the push-forward."""
+    places = [place for place in places if outputs[place].dtype != RESOURCE]
+
+    def spread(values: Sequence[Any]) -> list[Any]:
+        given = dict(zip(places, values, strict=True))
+        return [given.get(place) for place in range(len(outputs))]
 
     point = [raw.ZerosLike(outputs[p]) if outputs[p].dtype == VARIANT else raw.OnesLike(outputs[p]) for p in places]
-    found = dict(zip(places, pull_back_through(pullback, point, list(tangents.values())), strict=True))
-    return [found.get(place) for place in range(len(outputs))]
+    return spread(pull_back_through(lambda *cotangents: pullback(spread(cotangents)), point, tangents))

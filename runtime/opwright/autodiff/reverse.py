@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from opwright.autodiff.derivatives import Call, check_cotangent, owners, rules_of
-from opwright.autodiff.differentiating import ValueTracer, call_beneath
+from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath
 from opwright.autodiff.snapshots import Snapshots
 from opwright.core.dtypes import is_differentiable
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.values import Trace, flatten, unflatten
 from opwright.rules.formulas import add_cotangents
+
+Pullback: TypeAlias = Callable[[Sequence[Any]], list[Any]]
+"""From the cotangents of some results to those of some inputs. On both sides `None` is zero."""
 
 
 class ReverseTracer(ValueTracer):
@@ -24,12 +27,12 @@ class ReverseTracer(ValueTracer):
         self.trace, self.value, self.slot = trace, value, slot
 
 
-class ReverseTrace(Trace):
+class ReverseTrace(ValueTrace):
     """Each traced value has a numbered slot, in which the backward pass gathers its cotangent.
 
     A step is `(op, inputs, attrs, outputs, parents, slots)`, where `parents` pairs the place of each traced
     input with its slot. For the common op, with one output and formulas for rules, `outputs` and `slots` are
-    that output and its slot, unwrapped.
+    that output and its slot, unwrapped. A `Pullback` may stand in place of the op.
     """
 
     def __init__(self) -> None:
@@ -41,11 +44,16 @@ class ReverseTrace(Trace):
     def watch(self, value: Any) -> ReverseTracer:
         return ReverseTracer(self, value, next(self._slots))
 
-    def owns(self, value: Any) -> bool:
-        return isinstance(value, ReverseTracer) and value.trace is self
+    def watched(self, value: Any) -> Any:
+        """`value` as an input of a stateful op. A tape starts to watch a variable here."""
+        return value
 
-    def unwrap(self, value: Any) -> Any:
-        return value.value if self.owns(value) else value
+    def record(self, pullback: Pullback, inputs: Sequence[Any], results: list[Any], depends: list[bool]) -> list[Any]:
+        """Add a step that has a pullback of its own, and trace those of its results that depend on `inputs`."""
+        traced = [self.watch(result) if flag else result for result, flag in zip(results, depends, strict=True)]
+        slots = [tracer.slot if flag else None for tracer, flag in zip(traced, depends, strict=True)]
+        self.steps.append((pullback, None, None, None, [(None, tracer.slot) for tracer in inputs], slots))
+        return traced
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         rules, are_formulas = op.bindings.rules or rules_of(op)
@@ -146,7 +154,8 @@ def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: 
                 continue
             inputs, outputs, grads = tuple(inputs), (outputs,), [grad]  # a gradient was registered since the call
         if any(grad is not None for grad in grads):
-            found = Call(op, inputs, attrs, outputs).pull_back(grads, [place for place, _ in parents])
+            places = [place for place, _ in parents]
+            found = Call(op, inputs, attrs, outputs).pull_back(grads, places) if isinstance(op, Op) else op(grads)
             for (_, slot), cotangent in zip(parents, found, strict=True):
                 if cotangent is not None:
                     accumulate(cotangents, slot, cotangent)

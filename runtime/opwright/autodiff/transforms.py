@@ -14,6 +14,7 @@ from opwright.core import shapes, trees
 from opwright.core.conversion import as_operand, from_literal
 from opwright.core.dtypes import is_differentiable, kind_of, name_of
 from opwright.core.errors import OpTypeError, OpValueError
+from opwright.core.freezing import unshared
 from opwright.core.inference import Spec
 from opwright.rules.formulas import zero_cotangent
 
@@ -159,18 +160,8 @@ def as_tangent(given: Any, primal: Any, what: str) -> Any:
 
 def finished(derivatives: list[Any], primals: list[Any], seeds: Sequence[Any] = ()) -> list[Any]:
     """Derivatives as callers expect them: zeros for `None`, and arrays that are writable and share no memory."""
-    results = []
-    owners = {id(seed if seed.base is None else seed.base) for seed in seeds if type(seed) is np.ndarray}
-    for derivative, primal in zip(derivatives, primals, strict=True):
-        if derivative is None:
-            derivative = zero_cotangent(primal)
-        elif type(derivative) is np.ndarray:
-            owner = id(derivative if derivative.base is None else derivative.base)
-            if owner in owners or not derivative.flags.writeable:
-                derivative = derivative.copy()
-            owners.add(owner)
-        results.append(derivative)
-    return results
+    pairs = zip(derivatives, primals, strict=True)
+    return unshared([zero_cotangent(primal) if found is None else found for found, primal in pairs], seeds)
 
 
 def _released(trace: ReverseTrace, value: Any) -> Any:

@@ -14,7 +14,7 @@ from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype
 from opwright.core.errors import TracerError, in_context
 from opwright.core.op import Argument, Inputs, Op
 from opwright.core.signature import held_dtype
-from opwright.core.values import Handle, Readable, Tracer
+from opwright.core.values import Handle, Readable, TracedNumber, Tracer
 
 PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefdFD")})
 """The types that kernels take as they are."""
@@ -48,7 +48,7 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
                 values = converted[position] = _as_list(converted[position])
                 places = range(len(values))  # type: ignore[assignment]
             for place in places:
-                if type(values[place]) in _LITERALS:
+                if is_literal(values[place]):
                     literals.append((argument, values, place))
                 else:
                     values[place] = value = as_operand(values[place], argument.type == "resource")
@@ -75,6 +75,11 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
 @functools.lru_cache(maxsize=4096)
 def _default_of(op: Op, attr_name: str) -> Any:
     return next(attr.default for attr in op.attrs if attr.name == attr_name)
+
+
+def is_literal(value: Any) -> bool:
+    """Whether `value` has no dtype of its own, and so takes that of what it meets."""
+    return type(value) in _LITERALS or isinstance(value, TracedNumber)
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -115,6 +120,8 @@ def natural_dtype(*literals: Any) -> DType | None:
 def _natural_dtype(literal: Any) -> DType | None:
     if type(literal) in _NUMBER_DTYPES:
         return _NUMBER_DTYPES[type(literal)]
+    if isinstance(literal, TracedNumber):
+        return literal.dtype
     try:
         array = np.asarray(literal)
     except TracerError:
@@ -159,6 +166,8 @@ def from_literal(literal: Any, dtype: DType) -> Any:
     if natural is not None and kind_of(dtype) not in _MAY_BECOME.get(kind_of(natural), ()):
         wanted = "a variable's handle" if dtype == RESOURCE else name_of(dtype)
         raise TypeError(f"{reprlib.repr(literal)} is {kind_of(natural)}, and cannot become {wanted}")
+    if isinstance(literal, TracedNumber):
+        return literal.as_dtype(dtype)
     try:
         return _strings(literal) if dtype == STRING else _numbers(literal, dtype)
     except TracerError:

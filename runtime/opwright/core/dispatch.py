@@ -9,7 +9,7 @@ from opwright.core.conversion import PLAIN, convert_inputs
 from opwright.core.errors import KERNEL_ERRORS, OpError, OpTypeError, in_context
 from opwright.core.execution import run
 from opwright.core.op import Attrs, Inputs, Op
-from opwright.core.values import Trace, Tracer, ambient_traces, flatten
+from opwright.core.values import Trace, Tracer, ambient_traces, flatten, staging, staging_trace
 
 
 def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
@@ -33,8 +33,12 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: 
             trace = ambient[-1]
         if trace is None:
             return run(op, inputs, attrs, device)
+        if staging and (stager := staging_trace()) and stager.level > trace.level:
+            trace = stager
     except KERNEL_ERRORS as error:
         raise failure(op, name, error) from (error.__cause__ if isinstance(error, OpError) else error)
+    if op.tracing:
+        return op.tracing()(trace, op, inputs, attrs, name, device)
     return trace.apply(op, inputs, attrs, name, device)
 
 

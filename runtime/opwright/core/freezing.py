@@ -1,7 +1,8 @@
-"""Arrays that nobody can write to."""
+"""Who may write to an array: nobody, or only the caller who is given it."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,3 +23,15 @@ def frozen(value: Any) -> Any:
         value = value.copy()
         value.setflags(write=False)
     return value
+
+
+def unshared(results: list[Any], others: Sequence[Any]) -> list[Any]:
+    """`results`, copied where need be so that each is writable and shares no memory with another, or with `others`."""
+    owners = {id(value if value.base is None else value.base) for value in others if type(value) is np.ndarray}
+    for place, value in enumerate(results):
+        if type(value) is np.ndarray:
+            owner = id(value if value.base is None else value.base)
+            if owner in owners or not value.flags.writeable:
+                results[place] = value.copy()
+            owners.add(owner)
+    return results

@@ -130,6 +130,8 @@ class Op:
     """One rule for all outputs, or one for each."""
     gradient: Callable[[], Gradient] | None = None
     batching: Formula | None = None
+    tracing: Callable[[], Callable[..., Any]] | None = None
+    """Returns the function that takes over traced calls, as `function(trace, op, inputs, attrs, name, device)`."""
     examples: Callable[[], Sequence[Example]] = tuple
     samples: Callable[[], Any] = tuple
     """Returns the `samples` of the definition: a list of cases, or the function that yields calls."""
@@ -174,7 +176,7 @@ class Op:
         return self.result_type(*outputs) if self.result_type else outputs[0] if outputs else None
 
 
-def op_of(function: Callable[..., Any] | Op) -> Op:
+def op_of(function: object) -> Op:
     """The record behind a generated function."""
     op = function if isinstance(function, Op) else getattr(function, "op", None)
     if not isinstance(op, Op):

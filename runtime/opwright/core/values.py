@@ -43,6 +43,19 @@ class Readable:
         raise NotImplementedError
 
 
+class TracedNumber(Readable):
+    """A traced Python number. As the number would, it takes the dtype of the array that it meets."""
+
+    __slots__ = ()
+
+    @property
+    def dtype(self) -> DType:
+        raise NotImplementedError
+
+    def as_dtype(self, dtype: DType) -> Any:
+        raise NotImplementedError
+
+
 class Tracer:
     """Stands for an array inside a transform or a graph. An op that is given one hands the call to its trace."""
 
@@ -73,7 +86,7 @@ class _Ambient(threading.local):
 
 
 _ambient = _Ambient()
-_levels = itertools.count()
+new_level = itertools.count().__next__
 
 
 class Trace:
@@ -85,9 +98,11 @@ class Trace:
 
     # Stateful ops may have no traced input, so a trace that must see them asks for them.
     sees_stateful_ops: ClassVar[bool] = False
+    # A function's graph also takes the calls on outer tracers, so that a branch's ops run only if it does.
+    stages: ClassVar[bool] = False
 
     def __init__(self) -> None:
-        self.level = next(_levels)
+        self.level = new_level()
         self.active = True
 
     def __enter__(self) -> Self:
@@ -99,7 +114,9 @@ class Trace:
     def __exit__(self, *exception: object) -> None:
         self.active = False
         if self.sees_stateful_ops:
-            _ambient.traces = tuple(trace for trace in _ambient.traces if trace is not self)
+            traces = list(_ambient.traces)
+            traces.remove(self)
+            _ambient.traces = tuple(traces)
 
     @contextlib.contextmanager
     def beneath(self) -> Iterator[None]:
@@ -115,6 +132,9 @@ class Trace:
         """Handle a call whose attrs are checked, and whose inputs are arrays, handles or tracers."""
         raise NotImplementedError
 
+    def owns(self, value: Any) -> bool:
+        return isinstance(value, Tracer) and value.trace is self
+
     def outlived_by(self, tracer: Any) -> Any:
         """What to use in place of a tracer of this trace, now that the trace has ended."""
         raise TracerError(
@@ -126,6 +146,15 @@ class Trace:
 def ambient_traces() -> tuple[Trace, ...]:
     """This thread's open traces that see stateful ops, outermost first."""
     return _ambient.traces
+
+
+staging: set[Trace] = set()
+"""The open traces that stage, in any thread. While there are none, dispatch need not ask its own thread."""
+
+
+def staging_trace() -> Trace | None:
+    """This thread's innermost open trace that stages."""
+    return next((trace for trace in reversed(_ambient.traces) if trace.stages), None)
 
 
 def flatten(arguments: Iterable[Any]) -> list[Any]:

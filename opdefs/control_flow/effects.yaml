@@ -1,0 +1,31 @@
+category: control_flow
+imports:
+  control: opwright.kernels.control
+ops:
+  Assert:
+    summary: Raises an error that shows `data`, unless `condition` holds.
+    description: It is stateful, so a compiled function keeps it though nothing uses a result.
+    inputs: {condition: bool, data: T}
+    attrs:
+      T: {type: "list[dtype]", minimum: 1}
+      summarize: {type: int, default: 3, description: How many elements of each array to show; negative for all.}
+    traits: [stateful]
+    requires:
+      size(condition) == 1: the condition must be a single value
+    kernel: control.check(condition, data, summarize)
+    examples:
+      - doctest: |
+          >>> assert_(False, ["too large:", [7, 8]])
+          Traceback (most recent call last):
+          opwright.core.errors.OpValueError: Assert: assertion failed: [too large:] [7 8]
+    samples:
+      - {condition: true}
+
+  NoOp:
+    summary: Does nothing.
+    description: In a graph it gathers control dependencies, so that fetching one node runs several.
+    kernel: (None)
+    examples:
+      - doctest: |
+          >>> no_op() is None
+          True

@@ -1,0 +1,1 @@
+"""One graph representation and one compiler, for `jit`, hand-built graphs and loaded models."""

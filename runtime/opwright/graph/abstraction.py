@@ -1,0 +1,26 @@
+"""Telling values that Python can branch on from those that only a graph can."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from opwright.autodiff.batching import BatchTracer
+from opwright.core.values import TracedNumber, Tracer, staging_trace
+from opwright.graph.ir import Tensor
+
+
+def _layers(value: Any) -> Iterator[Any]:
+    while isinstance(value, (Tracer, TracedNumber)):
+        yield value
+        value = getattr(value, "value", None)
+
+
+def is_concrete(value: Any) -> bool:
+    """Whether it has one value now, perhaps beneath the tracers of derivatives."""
+    return not any(isinstance(layer, (Tensor, TracedNumber, BatchTracer)) for layer in _layers(value))
+
+
+def is_building(values: Iterable[Any]) -> bool:
+    """Whether ops on these values end up in a graph."""
+    return staging_trace() is not None or any(isinstance(layer, Tensor) for v in values for layer in _layers(v))

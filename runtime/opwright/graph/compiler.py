@@ -1,0 +1,36 @@
+"""From a graph function to a program: the passes, in order, then emission."""
+
+from __future__ import annotations
+
+from opwright.graph import passes
+from opwright.graph.emitting import Program, emit
+from opwright.graph.ir import Function, every_function
+
+
+def optimised(function: Function) -> Function:
+    """A copy that computes the same values, faster. It is for running, not for differentiating."""
+    function = function.copy()
+    passes.inline_calls(function)
+    has_callees = len(every_function([function])) > 1
+    if has_callees:
+        passes.clone_functions(function)
+    passes.infer_shapes(function)
+    passes.lower(function)
+    passes.forget_gradients(function)
+    passes.fold_constants(function)
+    if has_callees:  # each of these can uncover more for the others
+        passes.inline_calls(function)
+        passes.simplify(function)
+        passes.prune_signatures(function)
+        passes.hoist_invariants(function)
+        passes.infer_shapes(function)
+        passes.fold_constants(function)
+        passes.inline_calls(function)
+    passes.simplify(function)
+    passes.merge_duplicates(function)
+    passes.remove_dead_code(function)
+    return function
+
+
+def compile_function(function: Function) -> Program:
+    return emit(optimised(function))

@@ -1,0 +1,174 @@
+"""Reverse mode through staged branches and loops.
+
+A function is split into a forward part, which also returns the values that the backward part reads, and that
+backward part. Nothing runs twice, so stateful ops are safe, and both parts are ordinary control flow that can
+be differentiated again.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opwright.autodiff.reverse import Pullback, ReverseTrace
+from opwright.core.dtypes import RESOURCE, VARIANT
+from opwright.core.errors import MissingGradientError
+from opwright.core.inference import Spec
+from opwright.graph.control import LOOPS, Control, is_invariant
+from opwright.graph.ir import Function, Tensor, spec_of
+from opwright.graph.running import interpret
+from opwright.graph.specs import without_value
+from opwright_ops import raw
+
+
+class _Split(NamedTuple):
+    forward: Function
+    """Returns the function's results, then `saved`."""
+    backward: Function
+    """Takes the cotangents of the results that depend on a chosen parameter, then `reads`."""
+    depends: list[bool]
+    reads: list[Tensor]
+    saved: list[Tensor]
+    """Those of `reads` that the caller does not have already."""
+
+    def pull_back(self, cotangents: Sequence[Any], arguments: Sequence[Any], saved: Sequence[Any]) -> list[Any]:
+        values = dict(zip(self.forward.inputs, arguments, strict=True)) | dict(zip(self.saved, saved, strict=True))
+        seeds = [cotangent for cotangent, flag in zip(cotangents, self.depends, strict=True) if flag]
+        return interpret(self.backward, [*seeds, *(values[tensor] for tensor in self.reads)])
+
+
+def _split(function: Function, places: Collection[int], is_loop: bool) -> _Split:
+    with Function(f"{function.name}_forward") as forward:
+        parameters = [forward.parameter(without_value(tensor.spec)) for tensor in function.inputs]
+        with ReverseTrace() as tape:
+            traced = [tape.watch(tensor) if place in places else tensor for place, tensor in enumerate(parameters)]
+            outputs = interpret(function, traced)
+        forward.outputs = [forward.tensor(tape.unwrap(output)) for output in outputs]
+        with Function(f"{function.name}_backward") as backward:
+            seeds = [(output, backward.parameter(_cotangent_spec(output))) for output in outputs if tape.owns(output)]
+            found = tape.backward(seeds, [traced[place] for place in places])
+            backward.outputs = [backward.tensor(_or_zero(c, parameters[p])) for c, p in zip(found, places, strict=True)]
+    reads = backward.captured
+    backward.share_captures(reads)
+    at_hand = {tensor for place, tensor in enumerate(parameters) if not is_loop or is_invariant(forward, place)}
+    saved = [tensor for tensor in reads if tensor not in at_hand]
+    forward.outputs += saved
+    return _Split(forward, backward, list(map(tape.owns, outputs)), reads, saved)
+
+
+def _cotangent_spec(value: Any) -> Spec:
+    spec = spec_of(value)
+    if spec.dtype != RESOURCE:
+        return spec
+    if spec.contents is None:
+        raise MissingGradientError("cannot differentiate control flow over a variable whose dtype is unknown")
+    return spec.contents
+
+
+def _or_zero(cotangent: Any, primal: Any) -> Any:
+    if cotangent is not None:
+        return cotangent
+    return raw.ZerosLike(
+        raw.ReadVariableOp(primal, _cotangent_spec(primal).dtype) if primal.dtype == RESOURCE else primal
+    )
+
+
+def linearize(call: Control, places: Sequence[int]) -> tuple[list[Any], list[bool], Pullback]:
+    """Run a staged choice or loop, keeping what its gradient needs.
+
+    Returns its results, which of them depend on the arguments at `places`, and the function from the results'
+    cotangents to those arguments'.
+    """
+    if not places:
+        results = call.run()
+        return results, [False] * len(results), lambda _: []
+    return _linearize_loop(call, places) if call.family is LOOPS else _linearize_choice(call, places)
+
+
+def _linearize_choice(call: Control, places: Sequence[int]) -> tuple[list[Any], list[bool], Pullback]:
+    splits = [_split(branch, places, is_loop=False) for branch in call.functions]
+    count = len(splits[0].depends)
+    depends = [any(flags) for flags in zip(*(split.depends for split in splits), strict=True)]
+
+    def forward(taken: _Split) -> Callable[..., list[Any]]:
+        def branch(*arguments: Any) -> list[Any]:
+            outputs = interpret(taken.forward, arguments)
+            # Branches must return alike, so each fills the others' saved values with blanks.
+            saved = (outputs[count:] if split is taken else map(_blank, split.saved) for split in splits)
+            return [*outputs[:count], *(value for values in saved for value in values)]
+
+        return branch
+
+    outputs = call._replace(functions=tuple(map(forward, splits))).staged().run()
+    results, remaining = outputs[:count], iter(outputs[count:])
+    saved = [[next(remaining) for _ in split.saved] for split in splits]
+
+    def pullback(cotangents: Sequence[Any]) -> list[Any]:
+        seeds = [
+            _or_zero(c, result) if flag else None for c, result, flag in zip(cotangents, results, depends, strict=True)
+        ]
+
+        def backward(split: _Split, values: list[Any]) -> Callable[[], list[Any]]:
+            return lambda: split.pull_back(seeds, call.arguments, list(map(_shaped_like, values, split.saved)))
+
+        return call._replace(arguments=[], functions=tuple(map(backward, splits, saved))).staged().run()
+
+    return results, depends, pullback
+
+
+def _blank(like: Tensor) -> Any:
+    return _empty_list(Spec(np.dtype(np.float32))) if like.dtype == VARIANT else np.zeros((), like.dtype)
+
+
+def _shaped_like(value: Any, like: Tensor) -> Any:
+    return value if value.shape == like.shape or like.shape is None else raw.EnsureShape(value, like.shape)
+
+
+def element_shape(spec: Spec) -> Any:
+    """A shape as the tensor-list ops take it."""
+    return np.array(-1 if spec.shape is None else [-1 if size is None else size for size in spec.shape], np.int32)
+
+
+def _empty_list(spec: Spec) -> Any:
+    return raw.EmptyTensorList(element_shape(spec), -1, spec.dtype)
+
+
+def _linearize_loop(call: Control, places: Sequence[int]) -> tuple[list[Any], list[bool], Pullback]:
+    condition, body = call.functions
+    count = len(call.arguments)
+    carried = list(places)
+    while True:  # dependence spreads from one loop variable to another
+        split = _split(body, carried, is_loop=True)
+        spread = sorted({*carried, *(place for place, flag in enumerate(split.depends) if flag)})
+        if spread == carried:
+            break
+        carried = spread
+
+    def forward(*state: Any) -> list[Any]:
+        outputs = interpret(split.forward, state[:count])
+        return [*outputs[:count], state[count] + 1, *map(raw.TensorListPushBack, state[count + 1 :], outputs[count:])]
+
+    start = [*call.arguments, np.int64(0), *(_empty_list(tensor.spec) for tensor in split.saved)]
+    outputs = Control(LOOPS, None, start, (lambda *state: interpret(condition, state[:count]), forward)).staged().run()
+    results = outputs[:count]
+
+    def backward(steps: Any, *state: Any) -> list[Any]:
+        cotangents = dict(zip(carried, state, strict=False))
+        lists = zip(state[len(carried) :], split.saved, strict=True)
+        popped = [raw.TensorListPopBack(stack, element_shape(like.spec), like.dtype) for stack, like in lists]
+        saved = [_shaped_like(item, like) for (_, item), like in zip(popped, split.saved, strict=True)]
+        earlier = split.pull_back([cotangents.get(place) for place in range(count)], call.arguments, saved)
+        return [steps - 1, *earlier, *(stack for stack, _ in popped)]
+
+    def pullback(cotangents: Sequence[Any]) -> list[Any]:
+        end = [
+            outputs[count],
+            *(_or_zero(cotangents[place], results[place]) for place in carried),
+            *outputs[count + 1 :],
+        ]
+        found = Control(LOOPS, None, end, (lambda steps, *_: raw.Greater(steps, 0), backward)).staged().run()
+        return [found[1 + carried.index(place)] for place in places]
+
+    return results, [place in carried for place in range(count)], pullback

@@ -1,0 +1,71 @@
+"""What each trace does with a control-flow op."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.autodiff.batching import BatchTrace
+from opwright.autodiff.forward import ForwardTrace, ForwardTracer, transposed
+from opwright.autodiff.reverse import ReverseTrace
+from opwright.core.dispatch import failure
+from opwright.core.errors import KERNEL_ERRORS
+from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.values import Trace, flatten
+from opwright.graph.abstraction import is_building, is_concrete
+from opwright.graph.control import CALLS, LOOPS, Control, check_dtypes
+from opwright.graph.control_gradients import linearize
+from opwright.graph.ir import Graph
+from opwright.kernels import control as kernels
+
+
+def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+    call = Control.of(op, inputs, attrs)
+    if not isinstance(trace, Graph):
+        # Where Python can steer, the ops inside are traced like any others.
+        if call.family is CALLS or (call.selector is not None and is_concrete(call.selector)):
+            assert op.kernel is not None
+            return op.kernel(*inputs, **attrs)
+        if call.family is LOOPS and not is_building(flatten(inputs)):
+            condition, body = call.functions
+            state = call.arguments
+            while is_concrete(holds := kernels.predicate(condition, state)):
+                if not kernels.truth(holds):
+                    return state
+                state = kernels.next_state(body, state)
+            call = call._replace(arguments=state)
+    try:
+        staged = call.staged()
+        for function in staged.functions if "Tout" in attrs else ():
+            check_dtypes(function, attrs["Tout"], f"function {function.name!r}")
+    except KERNEL_ERRORS as error:
+        raise failure(op, name, error) from error
+    if len(staged.arguments) > len(call.arguments):  # what was captured may belong to a later trace
+        return staged.run(name, device)
+    if isinstance(trace, ReverseTrace):
+        return _reverse(trace, staged)
+    if isinstance(trace, ForwardTrace):
+        return _forward(trace, staged)
+    _, inputs, changed = staged.spelt()
+    if isinstance(trace, BatchTrace):
+        return trace.looped(op, inputs, lambda *example: op.function(*example, **attrs | changed))
+    return trace.apply(op, inputs, attrs | changed, name, device)
+
+
+def _reverse(trace: ReverseTrace, call: Control) -> list[Any]:
+    arguments = [trace.watched(argument) for argument in call.arguments]
+    values = [trace.unwrap(value) if trace.owns(value) else trace.snapshots.of(value) for value in arguments]
+    places = [place for place, argument in enumerate(arguments) if trace.owns(argument)]
+    with trace.beneath():
+        results, depends, pullback = linearize(
+            call._replace(selector=trace.unwrap(call.selector), arguments=values), places
+        )
+    return trace.record(pullback, [arguments[place] for place in places], results, depends)
+
+
+def _forward(trace: ForwardTrace, call: Control) -> list[Any]:
+    tracers = {place: argument for place, argument in enumerate(call.arguments) if trace.owns(argument)}
+    beneath = call._replace(selector=trace.unwrap(call.selector), arguments=list(map(trace.unwrap, call.arguments)))
+    results, depends, pullback = linearize(beneath, list(tracers))
+    places = [place for place, flag in enumerate(depends) if flag]
+    tangents = transposed(pullback, results, places, [tracer.tangent for tracer in tracers.values()])
+    return [v if t is None else ForwardTracer(trace, v, t) for v, t in zip(results, tangents, strict=True)]

@@ -1,0 +1,85 @@
+"""`gradients`: reverse mode over a graph that is already built."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from opwright.autodiff.derivatives import owners, rules_of
+from opwright.autodiff.reverse import accumulate, propagate
+from opwright.autodiff.transforms import as_tangent
+from opwright.core.dtypes import is_differentiable, name_of
+from opwright.core.errors import OpTypeError, OpValueError
+from opwright.core.op import op_of
+from opwright.graph.control import CALLS, IFS, Control
+from opwright.graph.control_gradients import linearize
+from opwright.graph.ir import Context, Node, Tensor
+from opwright.graph.named import NamedGraph
+from opwright_ops import raw
+
+
+def gradients(ys: Tensor | Sequence[Tensor], xs: Tensor | Sequence[Tensor], grad_ys: Any = None) -> list[Any]:
+    """Add nodes for the gradient of the sum of `ys` by each of `xs`; `None` for one that `ys` do not depend on.
+
+    `grad_ys` weights the elements of each `y`, and is ones by default.
+    """
+    targets, sources = ([t] if isinstance(t, Tensor) else list(t) for t in (ys, xs))
+    seeds = [None] * len(targets) if grad_ys is None else [grad_ys] if isinstance(ys, Tensor) else list(grad_ys)
+    tensors = [*targets, *sources]
+    if not targets or not all(isinstance(t, Tensor) and t.trace is tensors[0].trace for t in tensors):
+        raise OpTypeError("gradients takes tensors of one graph")
+    if len(seeds) != len(targets):
+        raise OpValueError(f"gradients got {len(seeds)} grad_ys for {len(targets)} ys")
+    for tensor in (tensor for tensor in tensors if not is_differentiable(tensor.dtype)):
+        raise OpTypeError(f"cannot differentiate {tensor.name!r}, which is {name_of(tensor.dtype)}")
+    graph = targets[0].trace
+    if not isinstance(graph, NamedGraph):
+        raise OpTypeError("gradients is for the tensors of a Scope; inside jit, use opwright.grad")
+    with graph, graph.in_context(graph.context._replace(prefix=f"{graph.context.prefix}gradients/")):
+        steps = _steps(graph, targets, sources)
+        cotangents: dict[Tensor, Any] = {}
+        for target, seed in zip(targets, seeds, strict=True):
+            accumulate(cotangents, target, raw.OnesLike(target) if seed is None else as_tangent(seed, target, "grad_y"))
+        found = propagate(steps, cotangents, set(sources))
+        return [graph.tensor(found[source]) if source in found else None for source in sources]
+
+
+def _steps(graph: NamedGraph, targets: list[Tensor], sources: list[Tensor]) -> list[tuple[Any, ...]]:
+    """The nodes between sources and targets, as the steps of a tape whose slots are tensors."""
+    upstream = {target.node for target in targets}
+    for node in reversed(graph.nodes):
+        if node in upstream:
+            upstream.update(tensor.node for tensor in node.operands)
+    reached = set(sources)
+    steps: list[tuple[Any, ...]] = []
+    nodes, graph.nodes = graph.nodes, []
+    try:
+        for node in nodes:
+            parents = [(place, t) for place, t in enumerate(node.operands) if t in reached] if node in upstream else []
+            if parents and (call := Control.at(node)):
+                parents = [
+                    (place - (call.selector is not None), t) for place, t in parents if place or call.selector is None
+                ]
+                steps.append((_keep_for_gradient(graph, node, call, parents), None, None, None, parents, node.results))
+            elif parents:
+                rules, owner = rules_of(node.op).by_input, owners(node.inputs)
+                parents = [(place, tensor) for place, tensor in parents if rules[owner[place]] is not None]
+                steps.append((node.op, node.inputs, node.attrs, node.outputs, parents, node.results))
+            graph.nodes.append(node)
+            if parents:
+                reached.update(tensor for tensor in node.results if is_differentiable(tensor.dtype))
+    finally:
+        placed = set(graph.nodes)
+        graph.nodes += [node for node in nodes if node not in placed]
+    return steps
+
+
+def _keep_for_gradient(graph: NamedGraph, node: Node, call: Control, parents: list[tuple[int, Tensor]]) -> Any:
+    """Put a version that saves what its gradient needs in the node's place, so that it still runs only once."""
+    if call.family is CALLS:
+        call = Control(IFS, graph.constant(True), call.arguments, call.functions * 2)
+    with graph.in_context(Context(graph.context.prefix, node.device, node.control, node.origin)):
+        results, _, pullback = linearize(call, [place for place, _ in parents])
+        node.op, node.inputs, node.attrs = op_of(raw.IdentityN), (list(map(graph.tensor, results)),), {}
+    graph.forget_plans()
+    return pullback

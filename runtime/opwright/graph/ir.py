@@ -1,0 +1,333 @@
+"""The graph representation: tensors, nodes, graphs and functions.
+
+A graph is a trace: an op that is given one of its tensors adds a node. Nodes stand in an order in which they
+can run, and that order is also the one that stateful nodes keep.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
+
+import numpy as np
+
+from opwright.autodiff.operators import ArrayTracer
+from opwright.autodiff.snapshots import Snapshots
+from opwright.core import shapes
+from opwright.core.conversion import as_operand, convert_inputs
+from opwright.core.dispatch import failure
+from opwright.core.dtypes import RESOURCE, Array, DType
+from opwright.core.errors import KERNEL_ERRORS, OpError, TracerError, in_context
+from opwright.core.inference import Spec
+from opwright.core.lazy import LazyModule
+from opwright.core.op import Attrs, Inputs, Op, op_of
+from opwright.core.origins import users_line
+from opwright.core.trees import Structure
+from opwright.core.values import Handle, Trace, Tracer, flatten, new_level, staging, unflatten
+from opwright_ops import raw
+
+if TYPE_CHECKING:
+    from opwright.graph import inference, running, text
+else:  # each of these is built on this module
+    inference, running, text = (LazyModule(f"opwright.graph.{name}") for name in ("inference", "running", "text"))
+
+CONST = op_of(raw.Const)
+PLACEHOLDER = op_of(raw.Placeholder)
+
+
+class Tensor(ArrayTracer):
+    """One output of a node. In its shape, `None` is an unknown size, or in place of the tuple an unknown rank."""
+
+    __slots__ = ("index", "node", "spec", "trace")
+    trace: Graph
+
+    def __init__(self, graph: Graph, node: Node, index: int, spec: Spec) -> None:
+        self.trace, self.node, self.index, self.spec = graph, node, index, spec
+
+    @property
+    def name(self) -> str:
+        return f"{self.node.name}:{self.index}" if self.index else self.node.name
+
+    @property
+    def dtype(self) -> DType:
+        return self.spec.dtype
+
+    @property
+    def shape(self) -> Any:
+        return self.spec.shape
+
+    @property
+    def contents(self) -> Spec | None:
+        return self.spec.contents
+
+    @property
+    def constant(self) -> Array | None:
+        value = self.spec.value
+        return value if value is not None and value.dtype == self.spec.dtype else None
+
+    def __bool__(self) -> NoReturn:
+        raise TracerError(
+            f"Python cannot branch on {self!r}, which has no value until the graph runs; "
+            "use opwright.cond or opwright.while_loop, or make the argument static"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Tensor {self.name!r} {self.spec}>"
+
+
+class Node:
+    """One call of an op. `inputs` and `outputs` are nested as it declares them; `operands` and `results` are flat."""
+
+    __slots__ = ("attrs", "control", "device", "inputs", "is_checked", "name", "op", "origin", "outputs", "results")
+    outputs: tuple[Any, ...]
+    results: list[Tensor]
+
+    def __init__(self, op: Op, inputs: Inputs, attrs: Attrs, name: str, context: Context) -> None:
+        self.op, self.inputs, self.attrs, self.name = op, inputs, attrs, name
+        self.device, self.control, self.origin = context.device, context.control, context.origin
+        self.is_checked = False
+        """Whether the op's `requires` are known to hold, so that its kernel can be called directly."""
+
+    @property
+    def operands(self) -> list[Tensor]:
+        return flatten(self.inputs)
+
+    @property
+    def functions(self) -> list[Function]:
+        values = self.attrs.values() if self.op.tracing else ()
+        return [f for value in values for f in (value if type(value) is tuple else (value,)) if isinstance(f, Function)]
+
+    @property
+    def is_stateful(self) -> bool:
+        return any(function.is_stateful for function in self.functions) if self.op.tracing else self.op.is_stateful
+
+    def map_functions(self, change: Any) -> None:
+        def changed(value: Any) -> Any:
+            return (
+                tuple(map(changed, value))
+                if type(value) is tuple
+                else change(value)
+                if isinstance(value, Function)
+                else value
+            )
+
+        if self.op.tracing:
+            self.attrs = {keyword: changed(value) for keyword, value in self.attrs.items()}
+
+    def explain(self, error: Exception) -> OpError:
+        """`error` as one that names this node and the line that made it."""
+        message = error.args[0] if isinstance(error, OpError) and error.args else ""
+        if message.startswith(f"{self.op.name}: "):
+            error = type(error)(message.removeprefix(f"{self.op.name}: "))
+        return in_context(error, f"{self.op.name} {self.name!r}{f' (made at {self.origin})' if self.origin else ''}")
+
+    def __repr__(self) -> str:
+        return f"<Node {self.name!r} {self.op.name}>"
+
+
+class Context(NamedTuple):
+    """What new nodes get from where they are made."""
+
+    prefix: str = ""
+    device: str | None = None
+    control: tuple[Node, ...] = ()
+    origin: str | None = None
+    """`None` means the user's current line."""
+
+
+class Graph(Trace):
+    sees_stateful_ops = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.nodes: list[Node] = []
+        self.context = Context()
+        self._names: dict[str, int] = {}
+        self._snapshots = Snapshots()
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        try:
+            inputs = unflatten(map(self.tensor, flatten(convert_inputs(op, inputs))), inputs)
+            attrs = {key: self._frozen(value) if type(value) is np.ndarray else value for key, value in attrs.items()}
+            specs, is_checked = inference.infer_call(op, inputs, attrs)
+        except KERNEL_ERRORS as error:
+            raise failure(op, name, error) from None
+        node = self.add(op, inputs, attrs, specs, name, device)
+        node.is_checked = is_checked
+        return op.join(unflatten(node.results, node.outputs))
+
+    def add(
+        self,
+        op: Op,
+        inputs: Inputs,
+        attrs: Attrs,
+        specs: Sequence[Any],
+        name: str | None = None,
+        device: str | None = None,
+    ) -> Node:
+        """Append a node whose outputs have these specs, checking nothing."""
+        node = Node(op, inputs, attrs, self.unique_name(self.context.prefix + (name or op.name)), self.context)
+        node.device = device or node.device
+        node.origin = users_line() if node.origin is None else node.origin
+        node.results = [Tensor(self, node, index, spec) for index, spec in enumerate(flatten(specs))]
+        node.outputs = unflatten(node.results, specs)
+        self.nodes.append(node)
+        return node
+
+    def adopt(self, node: Node, tensors: dict[Tensor, Tensor]) -> Node:
+        """Append a copy of another graph's node. `tensors` maps its operands to ours, and gains its results."""
+        context, self.context = self.context, Context(self.context.prefix, node.device, (), node.origin)
+        inputs = unflatten([tensors[operand] for operand in node.operands], node.inputs)
+        copy = self.add(node.op, inputs, node.attrs, unflatten([t.spec for t in node.results], node.outputs), node.name)
+        self.context, copy.is_checked = context, node.is_checked
+        tensors.update(zip(node.results, copy.results, strict=True))
+        return copy
+
+    def unique_name(self, wanted: str) -> str:
+        name = wanted
+        while name in self._names:
+            self._names[wanted] += 1
+            name = f"{wanted}_{self._names[wanted]}"
+        self._names[name] = 0
+        return name
+
+    def tensor(self, value: Any) -> Tensor:
+        """`value` as a tensor of this graph."""
+        if isinstance(value, Tensor) and value.trace is self:
+            return value
+        if isinstance(value, Tracer):
+            raise TracerError(f"{value!r} belongs to another graph or transform")
+        return self.constant(value)
+
+    def constant(self, value: Any, name: str | None = None) -> Tensor:
+        value = value if isinstance(value, Handle) else self._frozen(np.asarray(value))
+        return self.add(CONST, (), {"value": value, "dtype": value.dtype}, [Spec.of(value)], name).results[0]
+
+    def _frozen(self, array: Array) -> Array:
+        kept: Array = self._snapshots.of(array)
+        kept.setflags(write=False)
+        return kept
+
+    @contextlib.contextmanager
+    def in_context(self, context: Context) -> Iterator[None]:
+        outer, self.context = self.context, context
+        try:
+            yield
+        finally:
+            self.context = outer
+
+    def __str__(self) -> str:
+        return text.as_text(self)
+
+    def to_dot(self) -> str:
+        """The graph in Graphviz's language."""
+        return text.as_dot(self)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return text.as_notebook_output(self)
+
+
+class Function(Graph):
+    """A graph with parameters and results. All its stateful nodes run, in order. It can be called like any function.
+
+    What it uses from outside (tracers and variables) becomes further parameters, whose values are `captured`.
+    """
+
+    stages = True
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name = name
+        self.inputs: list[Tensor] = []
+        self.outputs: list[Tensor] = []
+        self.captured: list[Any] = []
+        self.structure: Structure = (list, (), ())
+        """How the outputs were nested, if a Python function returned them."""
+        self.compiled: Any = None
+        self._captures: dict[int, Tensor] = {}
+        self._is_stateful: bool | None = None
+
+    def __enter__(self) -> Self:
+        """Open it for new nodes, above every trace that is open now."""
+        self.level, self.compiled, self._is_stateful = new_level(), None, None
+        staging.add(self)
+        return super().__enter__()
+
+    def __exit__(self, *exception: object) -> None:
+        super().__exit__()
+        staging.discard(self)
+        self._is_stateful, self._snapshots = None, Snapshots()
+
+    def parameter(self, spec: Spec, name: str | None = None) -> Tensor:
+        with self.in_context(Context(origin="")):
+            self.add(PLACEHOLDER, (), {"dtype": spec.dtype, "shape": spec.shape}, [spec], name or "arg")
+        self.inputs.append(self.nodes.pop().results[0])
+        return self.inputs[-1]
+
+    def tensor(self, value: Any) -> Tensor:
+        if isinstance(value, Tensor) and value.trace is self:
+            return value
+        if isinstance(value, Tracer) and value.constant is not None:
+            value = value.constant
+        # A variable stays an argument, so that a tape outside can tell that the function uses it.
+        if not isinstance(value, Tracer) and value.dtype != RESOURCE:
+            return self.constant(value)
+        if id(value) not in self._captures:
+            self._captures[id(value)] = self.parameter(spec_of(value), "captured")
+            self.captured.append(value)
+        return self._captures[id(value)]
+
+    def share_captures(self, values: Sequence[Any]) -> None:
+        """Make `values`, which include all that it captured, its last parameters, for its caller to pass."""
+        own = self.inputs[: len(self.inputs) - len(self.captured)]
+        shared = [
+            self._captures[id(v)] if id(v) in self._captures else self.parameter(spec_of(v), "captured") for v in values
+        ]
+        self.inputs, self.captured, self._captures = own + shared, [], {}
+
+    @property
+    def is_stateful(self) -> bool:
+        if self._is_stateful is None:
+            self._is_stateful = any(node.is_stateful for node in self.nodes)
+        return self._is_stateful
+
+    def copy(self, copies: dict[Function, Function] | None = None) -> Function:
+        """A copy that passes can change. Functions that it calls are copied too, and stay shared where they were."""
+        copies = {} if copies is None else copies
+        if self not in copies:
+            copy = copies[self] = Function(self.name)
+            tensors = {tensor: copy.parameter(tensor.spec, tensor.name) for tensor in self.inputs}
+            for node in self.nodes:
+                copy.adopt(node, tensors).map_functions(lambda function: function.copy(copies))
+            copy.outputs = [tensors[tensor] for tensor in self.outputs]
+            copy.captured, copy.structure, copy.active = list(self.captured), self.structure, False
+        return copies[self]
+
+    def __call__(self, *arguments: Any) -> list[Any]:
+        return running.call(self, [*map(as_operand, arguments), *self.captured])
+
+    def __repr__(self) -> str:
+        return f"<Function {self.name!r}>"
+
+
+def spec_of(value: Any) -> Spec:
+    """What a parameter may assume of this argument: its dtype and shape, not its value."""
+    contents = getattr(value, "contents", None) if value.dtype.names else None
+    return Spec(value.dtype, shapes.with_nones(value.shape), contents=contents)
+
+
+def every_function(roots: Iterable[Function]) -> list[Function]:
+    """`roots` and all that they call, once each, callers before callees."""
+    found: dict[Function, None] = {}
+
+    def visit(function: Function) -> None:
+        if function not in found:
+            for node in function.nodes:
+                for callee in node.functions if node.op.tracing else ():
+                    visit(callee)
+            found[function] = None
+
+    for root in roots:
+        visit(root)
+    return list(reversed(found))

@@ -1,0 +1,171 @@
+"""`jit`: trace a function once per kind of input, and run the compiled graph from then on."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from opwright.core import trees
+from opwright.core.conversion import as_operand
+from opwright.core.errors import OpTypeError
+from opwright.core.values import Readable, TracedNumber, Tracer
+from opwright.graph import running
+from opwright.graph.ir import Function, spec_of
+from opwright.graph.numbers import NUMBERS
+from opwright.graph.tracing import name_of, trace
+
+
+class Jitted:
+    """A function that is traced and compiled on its first call with each signature."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        static_argnums: Iterable[int],
+        static_argnames: Iterable[str],
+        cache_size: int,
+    ) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._function, self._cache_size = function, cache_size
+        self._static = _static_parameters(function, set(static_argnums), set(static_argnames))
+        self._cache: dict[Any, Function] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        function, arguments, is_plain = self._prepare(args, kwargs)
+        if is_plain and not function.captured and not function.is_stateful:
+            results = (function.compiled or running.program_of(function))(*arguments)
+        else:
+            arguments += function.captured
+            is_traced = running.is_traced(function, arguments)
+            results = running.interpret(function, arguments) if is_traced else running.program_of(function)(*arguments)
+        return trees.unflatten(function.structure, results)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else functools.partial(self, instance)
+
+    def graph(self, *args: Any, **kwargs: Any) -> Function:
+        """The graph for these arguments, before any pass."""
+        return self._prepare(args, kwargs)[0]
+
+    def source(self, *args: Any, **kwargs: Any) -> str:
+        """The Python that runs for these arguments."""
+        source: str = running.program_of(self.graph(*args, **kwargs)).source
+        return source
+
+    def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Function, list[Any], bool]:
+        if self._static:
+            args = tuple(
+                [_Static(a) if i in self._static or i - len(args) in self._static else a for i, a in enumerate(args)]
+            )
+            kwargs = {name: _Static(value) if name in self._static else value for name, value in kwargs.items()}
+        leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
+        key: list[Any] = [structure, bool(kwargs)]
+        arguments = []
+        is_plain = True
+        for leaf in leaves:
+            if type(leaf) is np.ndarray and leaf.dtype.num < _FIRST_NON_NUMERIC and leaf.dtype.isnative:
+                key += leaf.dtype, leaf.shape
+                arguments.append(leaf)
+            elif _is_traceable(leaf):
+                arguments.append(as_operand(leaf))
+                key.append((spec_of(arguments[-1]), _is_number(leaf)))
+                is_plain &= not isinstance(arguments[-1], Tracer)
+            else:
+                key.append(leaf if type(leaf) is _Static else _Static(leaf))
+        signature = tuple(key)
+        function = self._cache.get(signature)
+        if function is None:
+            function = self._trace(leaves, structure, bool(kwargs), arguments)
+            self._remember(signature, function)
+        return function, arguments, is_plain
+
+    def _trace(self, leaves: list[Any], structure: trees.Structure, has_kwargs: bool, arguments: list[Any]) -> Function:
+        places = [place for place, leaf in enumerate(leaves) if _is_traceable(leaf)]
+
+        def on_tensors(*tensors: Any) -> Any:
+            given = dict(zip(places, tensors, strict=True))
+            values = (given.get(p, leaf.value if type(leaf) is _Static else leaf) for p, leaf in enumerate(leaves))
+            tree = trees.unflatten(structure, values)
+            return self._function(*tree[0], **tree[1]) if has_kwargs else self._function(*tree)
+
+        numbers = [index for index, place in enumerate(places) if _is_number(leaves[place])]
+        return trace(on_tensors, list(map(spec_of, arguments)), name_of(self._function), numbers)
+
+    def _remember(self, signature: Any, function: Function) -> None:
+        if any(isinstance(value, Tracer) for value in function.captured):  # they end with their transform
+            return
+        with self._lock:
+            self._cache[signature] = function
+            while len(self._cache) > self._cache_size:
+                del self._cache[next(iter(self._cache))]
+
+
+_FIRST_NON_NUMERIC = np.dtype(object).num
+
+
+def _is_number(leaf: Any) -> bool:
+    return type(leaf) in NUMBERS or isinstance(leaf, TracedNumber)
+
+
+def _is_traceable(leaf: Any) -> bool:
+    """Arrays, numbers and handles are. Strings, variables and other objects are part of the signature instead."""
+    if isinstance(leaf, Readable):
+        return isinstance(leaf, TracedNumber)
+    return type(leaf) in NUMBERS or (hasattr(leaf, "dtype") and hasattr(leaf, "shape") and not isinstance(leaf, type))
+
+
+class _Static:
+    """An argument that is baked into the trace. `1`, `1.0` and `True` differ, and variables compare by identity."""
+
+    __slots__ = ("_key", "value")
+
+    def __init__(self, value: Any) -> None:
+        leaves, structure = trees.flatten(value)
+        self.value = value
+        self._key = (
+            structure,
+            *((type(v), id(v) if isinstance(v, Readable) else repr(v) if type(v) is float else v) for v in leaves),
+        )
+
+    def __hash__(self) -> int:
+        try:
+            return hash(self._key)
+        except TypeError:
+            raise OpTypeError(f"jit needs arrays or hashable values, got a {type(self.value).__name__}") from None
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Static) and self._key == other._key
+
+
+def _static_parameters(function: Callable[..., Any], numbers: set[int], names: set[str]) -> set[int | str]:
+    """Each static parameter by position and by name, since a call may pass it either way."""
+    if not numbers and not names:
+        return set()
+    parameters = enumerate(inspect.signature(function).parameters.values())
+    pairs = [
+        (i, p.name) for i, p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD and (i in numbers or p.name in names)
+    ]
+    return {*numbers, *names, *(key for pair in pairs for key in pair)}
+
+
+def jit(
+    function: Callable[..., Any],
+    static_argnums: int | Iterable[int] = (),
+    static_argnames: str | Iterable[str] = (),
+    cache_size: int = 64,
+) -> Jitted:
+    """`function`, compiled. It is traced once for each combination of dtypes, shapes and static arguments.
+
+    Arrays that it uses without being passed them are frozen at tracing; variables are not. The most recent
+    `cache_size` traces are kept.
+    """
+    numbers = (static_argnums,) if isinstance(static_argnums, int) else static_argnums
+    return Jitted(
+        function, numbers, (static_argnames,) if isinstance(static_argnames, str) else static_argnames, cache_size
+    )

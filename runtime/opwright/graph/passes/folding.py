@@ -1,0 +1,44 @@
+"""Constant folding."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.errors import KERNEL_ERRORS
+from opwright.core.execution import run
+from opwright.core.values import flatten, unflatten
+from opwright.graph.ir import CONST, Function, Node
+from opwright.graph.passes.rewriting import rewrite
+from opwright.graph.passes.shapes import reinfer
+
+_ALWAYS_FOLDED_ELEMENTS = 2**16
+
+
+def fold_constants(function: Function) -> None:
+    """Compute now what depends only on constants and known shapes, unless the result is much larger than they are."""
+    rewrite(function, _folded)
+
+
+def _folded(node: Node) -> list[Any] | None:
+    if node.op is CONST or node.op.is_stateful or node.op.tracing or not node.results:
+        return None
+    operands = [tensor.constant for tensor in node.operands]
+    if not all(shapes.is_known(tensor.shape) for tensor in node.results) or not node.is_checked:
+        reinfer(node)  # folding upstream may have made more known
+    known = [tensor.constant for tensor in node.results]
+    if node.is_checked and all(value is not None for value in known):
+        return known
+    if not operands or any(value is None for value in operands) or any(tensor.dtype.names for tensor in node.results):
+        return None
+    size = sum(math.prod(tensor.shape) for tensor in node.results if shapes.is_known(tensor.shape))
+    if size > max(_ALWAYS_FOLDED_ELEMENTS, 2 * sum(tensor.size for tensor in node.operands)):
+        return None
+    try:
+        with np.errstate(all="ignore"):
+            return flatten(node.op.split(run(node.op, unflatten(operands, node.inputs), node.attrs, node.device)))
+    except KERNEL_ERRORS:  # for the run to raise, if it gets here
+        return None

@@ -1,0 +1,102 @@
+"""Gathering neighbouring nodes of one kind into a function, so that a back end can take them whole."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeAlias
+
+from opwright.graph.control import CALLS, Control
+from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
+from opwright.graph.passes.rewriting import rewrite_one, splice
+
+Key: TypeAlias = Callable[[Node], Hashable | None]
+"""The kind of a node, or `None` to leave it where it is."""
+
+
+def by_device(node: Node) -> str | None:
+    return node.device
+
+
+def by_library(node: Node) -> str | None:
+    """The package that defines the op, for all but the standard one."""
+    package = node.op.function.__module__.rpartition(".")[0]
+    return None if package == CONST.function.__module__.rpartition(".")[0] else package
+
+
+def group(function: Function, key: Key = by_device) -> None:
+    """Replace each connected run of nodes with one key by a call of a new function."""
+
+    def call(callee: Function, arguments: list[Tensor]) -> list[Any]:
+        return Control(CALLS, None, arguments, (callee,)).run(callee.name)
+
+    for each in every_function([function]):
+        replace_groups(each, key, call)
+
+
+def replace_groups(
+    function: Function, key: Key, replace: Callable[[Function, list[Tensor]], Sequence[Any]], smallest: int = 1
+) -> None:
+    """Take each group of at least `smallest` nodes out as a function, and put `replace(function, arguments)` in."""
+    keys = {node: None if node.op is CONST or node.op.tracing else key(node) for node in function.nodes}
+    if all(kind is None for kind in keys.values()):
+        return
+    units = [unit if len(unit) >= smallest and keys[unit[0]] is not None else tuple(unit) for unit in _units(keys)]
+    unit_of = {node: index for index, unit in enumerate(units) for node in unit}
+    exported = {t for node in function.nodes for t in node.operands if unit_of.get(t.node) != unit_of[node]}
+    exported.update(function.outputs)
+    stand_ins: dict[Node, Function] = {}
+    function.nodes = []
+    for unit in units:
+        if isinstance(unit, tuple):
+            function.nodes += unit
+            continue
+        callee, arguments, results = _outlined(unit, exported, f"group_{len(stand_ins)}")
+        # A node that only holds the group's place until the rewrite below.
+        stand_in = Node(unit[0].op, (arguments,), {}, callee.name, function.context._replace(origin=unit[0].origin))
+        stand_in.results, stand_ins[stand_in] = results, callee
+        function.nodes.append(stand_in)
+    rewrite_one(function, lambda node: replace(stand_ins[node], node.operands) if node in stand_ins else None)
+
+
+def _units(keys: dict[Node, Hashable | None]) -> list[list[Node]]:
+    """The nodes in groups, in an order in which the groups can run.
+
+    A node's stage is the number of changes of key on the way to it. Edges within a stage join equal keys only,
+    so no path can leave a group and come back to it.
+    """
+    stages: dict[Node, int] = {}
+    leaders: dict[Node, Node] = {}
+
+    def leader(node: Node) -> Node:
+        while leaders[node] is not node:
+            leaders[node] = leaders[leaders[node]]
+            node = leaders[node]
+        return node
+
+    last_stateful: list[Node] = []
+    for node, kind in keys.items():
+        before = [tensor.node for tensor in node.operands if tensor.node in keys and tensor.node.op is not CONST]
+        if node.is_stateful:
+            before, last_stateful = before + last_stateful, [node]
+        stages[node] = -1 if node.op is CONST else max((stages[b] + (keys[b] != kind) for b in before), default=0)
+        leaders[node] = node
+        for earlier in before if kind is not None else ():
+            if stages[earlier] == stages[node]:
+                leaders[leader(earlier)] = leader(node)
+    members = collections.defaultdict(list)
+    for node in keys:
+        members[leader(node)].append(node)
+    return sorted(members.values(), key=lambda unit: stages[unit[0]])
+
+
+def _outlined(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Function, list[Tensor], list[Tensor]]:
+    inside = set(nodes)
+    outer = dict.fromkeys(tensor for node in nodes for tensor in node.operands if tensor.node not in inside)
+    arguments = [tensor for tensor in outer if tensor.node.op is not CONST]
+    results = [tensor for node in nodes for tensor in node.results if tensor in exported]
+    with Function(name) as callee:
+        tensors = {tensor: callee.parameter(tensor.spec, tensor.node.name) for tensor in arguments}
+        constants = [tensor.node for tensor in outer if tensor.node.op is CONST]
+        callee.outputs = splice(callee, constants + nodes, tensors, results)
+    return callee, arguments, results

@@ -1,0 +1,46 @@
+"""Replacing ops by their decompositions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from opwright.core.errors import OpError, OpValueError
+from opwright.core.op import Op, op_of
+from opwright.core.values import flatten
+from opwright.graph.ir import CONST, Function, Node, every_function
+from opwright.graph.passes.rewriting import rewrite
+
+
+def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = None) -> None:
+    """Decompose until only the ops in `to`, constants and control flow are left; raises if that cannot be done.
+
+    Without `to`, decompose just the ops that have no kernel.
+    """
+    kept = None if to is None else {CONST, *map(op_of, to)}
+    changed = True
+
+    def decomposed(node: Node) -> list[Any] | None:
+        nonlocal changed
+        op = node.op
+        stays = op.kernel or op.bindings.kernels or node.device if kept is None else op in kept
+        if stays or op.decomposition is None:
+            return None
+        if kept is None and not node.is_checked:  # its own `requires` still have to be tested at run time
+            return None
+        try:
+            results = flatten(op.split(op.decomposition(*node.inputs, **node.attrs)))
+        except OpError as error:
+            if kept is None:
+                return None
+            raise node.explain(error) from error
+        changed = True
+        return results
+
+    while changed:
+        changed = False
+        rewrite(function, decomposed)
+    if kept is not None:
+        left = {node.op for each in every_function([function]) for node in each.nodes if not node.op.tracing} - kept
+        if left:
+            raise OpValueError(f"these ops have no decomposition: {', '.join(sorted(op.name for op in left))}")

@@ -1,0 +1,51 @@
+"""The walk that most passes are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from opwright.core.conversion import as_operand
+from opwright.core.values import staging_trace, unflatten
+from opwright.graph.ir import Context, Function, Node, Tensor, every_function
+
+Visitor: TypeAlias = Callable[[Node], Sequence[Any] | None]
+"""Returns `None` to keep a node, or else a value for each of its results. It may call ops to make them."""
+
+
+def rewrite(function: Function, visit: Visitor) -> None:
+    """Visit each node of `function`, and of those that it calls, callees first."""
+    for each in reversed(every_function([function])):
+        rewrite_one(each, visit)
+
+
+def rewrite_one(function: Function, visit: Visitor) -> None:
+    nodes, function.nodes = function.nodes, []
+    replaced: dict[Tensor, Tensor] = {}
+    with function, function.in_context(function.context):
+        for node in nodes:
+            if replaced and not replaced.keys().isdisjoint(operands := node.operands):
+                node.inputs = unflatten([replaced.get(tensor, tensor) for tensor in operands], node.inputs)
+            function.context = Context(f"{node.name}/", node.device, (), node.origin)
+            values = visit(node)
+            if values is None:
+                function.nodes.append(node)
+            else:
+                replaced.update(zip(node.results, (function.tensor(as_operand(v)) for v in values), strict=True))
+    function.outputs = [replaced.get(tensor, tensor) for tensor in function.outputs]
+
+
+def splice(
+    into: Function, nodes: Sequence[Node], tensors: dict[Tensor, Tensor], outputs: Sequence[Tensor]
+) -> list[Tensor]:
+    """Copy `nodes` in, given our tensor for each that they use, and return ours for `outputs`."""
+    for node in nodes:
+        into.adopt(node, tensors)
+    return [tensors[tensor] for tensor in outputs]
+
+
+def open_function() -> Function:
+    """The function that is being rewritten."""
+    function = staging_trace()
+    assert isinstance(function, Function)
+    return function

@@ -1,0 +1,63 @@
+"""Calling a graph function: compiled on arrays, and node by node on tracers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from opwright.core import shapes
+from opwright.core.errors import OpError, OpTypeError
+from opwright.core.values import Tracer, ambient_traces, flatten, unflatten
+from opwright.graph.ir import CONST, Function, Tensor, spec_of
+
+
+def call(function: Function, arguments: Sequence[Any]) -> list[Any]:
+    """`arguments` has a value for every parameter, the captured ones too."""
+    if len(arguments) != len(function.inputs):
+        raise OpTypeError(f"function {function.name!r} takes {len(function.inputs)} arguments, got {len(arguments)}")
+    for tensor, argument in zip(function.inputs, arguments, strict=True):
+        if argument.dtype != tensor.dtype or not shapes.compatible(argument.shape, tensor.shape):
+            raise OpTypeError(
+                f"function {function.name!r} takes {tensor.spec} as {tensor.name!r}, got {spec_of(argument)}"
+            )
+    if is_traced(function, arguments):
+        return interpret(function, arguments)
+    results: list[Any] = program_of(function)(*arguments)
+    return results
+
+
+def is_traced(function: Function, arguments: Sequence[Any]) -> bool:
+    """Whether some trace has to see the ops inside this call."""
+    return any(isinstance(argument, Tracer) for argument in arguments) or bool(
+        ambient_traces() and function.is_stateful
+    )
+
+
+def program_of(function: Function) -> Any:
+    if function.compiled is None:
+        from opwright.graph.compiler import compile_function  # whose passes call back into this module
+
+        function.compiled = compile_function(function)
+    return function.compiled
+
+
+def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:
+    """Call each node's op in turn, so that whatever traces the arguments sees every one."""
+    values: dict[Tensor, Any] = dict(zip(function.inputs, arguments, strict=True))
+    last_use = {tensor: node for node in function.nodes for tensor in node.operands} | dict.fromkeys(function.outputs)
+    for node in function.nodes:
+        if node.op is CONST:
+            values[node.results[0]] = node.attrs["value"]
+            continue
+        operands = node.operands
+        try:
+            result = node.op.function(
+                *unflatten([values[t] for t in operands], node.inputs), **node.attrs, device=node.device
+            )
+        except OpError as error:
+            raise node.explain(error) from error.__cause__
+        values.update(zip(node.results, flatten(node.op.split(result)), strict=True))
+        for tensor in operands:
+            if last_use[tensor] is node:
+                values.pop(tensor, None)
+    return [values[tensor] for tensor in function.outputs]

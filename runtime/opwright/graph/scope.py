@@ -1,0 +1,67 @@
+"""Building a graph by hand."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+from collections.abc import Sequence
+from typing import Any, Self
+
+from opwright.core.conversion import as_operand, from_literal, is_literal
+from opwright.core.dtypes import as_dtype
+from opwright.core.errors import OpValueError
+from opwright.core.op import op_of
+from opwright.graph.ir import PLACEHOLDER, Context, Node, Tensor
+from opwright.graph.named import NamedGraph
+from opwright_ops import raw
+
+
+class Scope:
+    """A graph, with the name prefix, device and control dependencies that new nodes get.
+
+    An op that is given a tensor adds a node at the top level. Inside `with scope:` it adds it in that scope, and
+    so do stateful ops that have no tensor among their inputs, such as `var_handle_op`.
+    """
+
+    def __init__(self, graph: NamedGraph | None = None, context: Context = Context()) -> None:  # noqa: B008
+        self.graph = NamedGraph() if graph is None else graph
+        self._context = context
+        self._exits: list[contextlib.ExitStack] = []
+
+    def sub_scope(self, name: str) -> Scope:
+        """A scope whose nodes' names start with `name/`."""
+        if not re.fullmatch(r"[\w.][\w./>-]*", name):
+            raise OpValueError(f"{name!r} cannot name a scope; use letters, digits and `_./-`")
+        return Scope(self.graph, self._context._replace(prefix=f"{self._context.prefix}{name}/"))
+
+    def with_device(self, device: str | None) -> Scope:
+        return Scope(self.graph, self._context._replace(device=device))
+
+    def with_control_dependencies(self, *earlier: str | Node | Tensor | Sequence[str | Node | Tensor]) -> Scope:
+        """A scope whose nodes run only after these: nodes, their names or their tensors."""
+        items: Any = (item for each in earlier for item in (each if isinstance(each, (list, tuple)) else [each]))
+        control = (*self._context.control, *map(self.graph.node, items))
+        return Scope(self.graph, self._context._replace(control=control))
+
+    def placeholder(self, dtype: Any, shape: Sequence[int | None] | None = None, name: str | None = None) -> Tensor:
+        """A tensor that has to be fed. In `shape`, `None` is an unknown size; no shape means an unknown rank."""
+        return self._source(PLACEHOLDER.function, name, dtype=dtype, shape=shape)
+
+    def constant(self, value: Any, dtype: Any = None, name: str | None = None) -> Tensor:
+        array = from_literal(value, as_dtype(dtype)) if dtype is not None and is_literal(value) else as_operand(value)
+        return self._source(raw.Const, name, value=array, dtype=array.dtype if dtype is None else dtype)
+
+    def _source(self, function: Any, name: str | None, **attrs: Any) -> Tensor:
+        with self.graph.in_context(self._context):
+            tensor: Tensor = self.graph.source(op_of(function), attrs, name)
+        return tensor
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(self.graph.in_context(self._context))
+            stack.enter_context(self.graph)
+            self._exits.append(stack.pop_all())
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._exits.pop().close()

@@ -1,0 +1,26 @@
+"""Comparing and combining what is known of values, as branches and loops need to."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from opwright.core.inference import Spec
+
+
+def joined(first: Spec, second: Spec) -> Spec:
+    """What is known of a value that may be either."""
+    shape = None
+    if first.shape is not None and second.shape is not None and len(first.shape) == len(second.shape):
+        shape = tuple(a if a == b else None for a, b in zip(first.shape, second.shape, strict=True))
+    contents = first.contents and second.contents and joined(first.contents, second.contents)
+    return Spec(first.dtype, shape, first.value if first.value is second.value else None, contents)
+
+
+def covers(general: Spec, special: Spec) -> bool:
+    """Whether all that `general` says also holds of `special`."""
+    both = joined(general, special)
+    return general.dtype == special.dtype and both == general and both.value is general.value
+
+
+def without_value(spec: Spec) -> Spec:
+    return dataclasses.replace(spec, value=None)

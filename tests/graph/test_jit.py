@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+
+import opwright as ow
+import opwright_ops as ops
+
+X = np.linspace(-1, 1, 6).reshape(2, 3)
+
+
+def loss(x):
+    return ops.sum(ops.tanh(x) * x, [0, 1])
+
+
+def test_traces_once_per_signature_in_a_bounded_cache():
+    traces = []
+    jitted = ow.jit(lambda x: traces.append(x.shape) or -x, cache_size=2)
+    for size in (1, 1, 2, 2, 3, 1):
+        np.testing.assert_array_equal(jitted(np.ones(size)), -np.ones(size))
+    assert traces == [(1,), (2,), (3,), (1,)]
+
+
+def test_source_calls_kernels_and_holds_no_names():
+    source = ow.jit(lambda x: ops.exp(ops.mul(x, x, name="import os"))).source(X)
+    assert "mul_kernel(v0, v0)" in source
+    assert "import os" not in source
+
+
+def test_composes_with_grad_and_vmap_in_either_order():
+    for transform, argument in ((ow.grad, X), (ow.vmap, np.stack([X, 2 * X])), (ow.hessian, X)):
+        expected = transform(loss)(argument)
+        np.testing.assert_allclose(ow.jit(transform(loss))(argument), expected)
+        np.testing.assert_allclose(transform(ow.jit(loss))(argument), expected)
+
+
+def test_closure_over_a_tracer_is_differentiated_and_not_cached():
+    def outer(w):
+        return ow.jit(lambda x: x * w)(3.0)
+
+    assert [ow.grad(outer)(2.0), ow.grad(outer)(5.0)] == [3, 3]
+
+
+def test_custom_and_stopped_gradients_survive():
+    clipped = ow.custom_gradient(lambda x: (x * x, lambda grad: grad * 7))
+    jitted = ow.jit(lambda x: clipped(x) + ow.stop_gradient(x))
+    assert jitted(np.float64(2)) == 6
+    assert ow.grad(jitted)(2.0) == ow.jit(ow.grad(jitted))(2.0) == 7
+
+
+def test_static_and_nested_arguments():
+    def scaled(tree, times, mode="sum"):
+        return {"y": tree["a"] * len(range(times)) if mode == "sum" else tree["b"][0], "none": None}
+
+    jitted, tree = ow.jit(scaled, static_argnums=1), {"a": X, "b": [-X]}
+    np.testing.assert_array_equal(jitted(tree, 2)["y"], 2 * X)
+    np.testing.assert_array_equal(jitted(tree, times=3)["y"], 3 * X)
+    np.testing.assert_array_equal(jitted(tree, 3, mode="other")["y"], -X)
+
+
+def test_python_numbers_take_the_dtype_of_arrays_without_retracing():
+    traces = []
+    jitted = ow.jit(lambda x, rate: traces.append(1) or ops.mul(x, rate * 2) - rate * x)
+    x = np.ones(2, np.float32)
+    np.testing.assert_array_equal(jitted(x, 0.5), x / 2, strict=True)
+    np.testing.assert_array_equal(jitted(x, 3.0), x * 3, strict=True)
+    assert len(traces) == 1
+
+
+def test_variables_are_read_and_updated_on_every_call():
+    handle = ops.var_handle_op("float64", [])
+    ops.assign_variable_op(handle, 1.0)
+
+    @ow.jit
+    def step():
+        before = ops.read_variable_op(handle, "float64")
+        ops.assign_variable_op(handle, before * 2)
+        return before, ops.read_variable_op(handle, "float64")
+
+    assert [step(), step()] == [(1, 2), (2, 4)]
+
+
+def test_results_alias_nothing():
+    constant = np.ones(3)
+    jitted = ow.jit(lambda x: (constant, x * 1, ops.exp(x), ops.exp(x)))
+    x = np.zeros(3)
+    for result in jitted(x):
+        result += 5
+        assert result[0] in (5, 6)
+    constant += 1
+    assert [result[0] for result in jitted(x)] == [1, 0, 1, 1]
+
+
+def test_an_error_names_the_node_and_the_line():
+    jitted = ow.jit(lambda i: ops.gather_v2(X, i, 0, name="lookup"))
+    with pytest.raises(ow.OpIndexError, match=r"GatherV2 'lookup' \(made at .*test_jit.py:\d+\)"):
+        jitted(np.array([7]))
+
+
+@pytest.mark.parametrize("argument", [1.0, np.float64(1)])
+def test_branching_on_a_traced_value_points_to_cond(argument):
+    with pytest.raises(ow.TracerError, match=r"opwright\.cond"):
+        ow.jit(lambda x: x if x else -x)(argument)
+
+
+def test_an_escaped_tensor_is_refused():
+    kept = []
+    ow.jit(lambda x: kept.append(x))(X)
+    with pytest.raises(ow.TracerError, match="after its transform"):
+        ops.neg(kept[0])
