@@ -3,6 +3,8 @@ from .autodiff.checking import check_gradients as check_gradients
 from .autodiff.custom import checkpoint as checkpoint
 from .autodiff.custom import custom_gradient as custom_gradient
 from .autodiff.custom import stop_gradient as stop_gradient
+from .autodiff.debugging import debug_nans as debug_nans
+from .core.errors import NonFiniteError as NonFiniteError
 from .autodiff.jacobians import hessian as hessian
 from .autodiff.jacobians import jacobian as jacobian
 from .autodiff.tape import GradientTape as GradientTape

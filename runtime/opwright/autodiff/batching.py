@@ -22,7 +22,7 @@ from opwright_ops import raw
 
 
 class BatchTracer(ArrayTracer):
-    """One example. `value` holds all of them along its first axis; for handles, in a tuple."""
+    """One example. `value` holds all of them along its first axis, or in a tuple if they cannot be stacked."""
 
     __slots__ = ("trace", "value")
 
@@ -36,7 +36,13 @@ class BatchTracer(ArrayTracer):
 
     @property
     def shape(self) -> Any:
-        return () if type(self.value) is tuple else None if self.value.shape is None else self.value.shape[1:]
+        if type(self.value) is tuple:
+            return functools.reduce(shapes.common, (example.shape for example in self.value))
+        return None if self.value.shape is None else self.value.shape[1:]
+
+    @property
+    def contents(self) -> Spec | None:
+        return None
 
     def __bool__(self) -> NoReturn:
         raise TracerError("under vmap a condition differs between examples; use np.where or opwright.cond")
@@ -62,7 +68,7 @@ class BatchTrace(Trace):
             return op.function(*batches, **attrs, name=name, device=device)
 
         statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
-        is_regular = not (op.is_stateful or any(map(self.owns, statics)) or any(v.dtype.names for v in flatten(inputs)))
+        is_regular = not (op.is_stateful or any(map(self.owns, statics)) or any(map(self._is_loose, flatten(inputs))))
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
         if op.requires or (is_regular and has_rule and not op.is_elementwise):
@@ -82,6 +88,9 @@ class BatchTrace(Trace):
             result = op.batching(*batches, **attrs) if op.batching and is_generated else call(*batches)
         outputs = op.split(result)
         return op.join(unflatten((BatchTracer(self, value) for value in flatten(outputs)), outputs))
+
+    def _is_loose(self, value: Any) -> bool:
+        return bool(value.dtype.names) or (self.owns(value) and type(value.value) is tuple)
 
     def _infer(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> tuple[Any, ...]:
         specs = (Spec(v.dtype, v.shape, v.constant) if isinstance(v, Tracer) else Spec.of(v) for v in flatten(inputs))
@@ -119,9 +128,8 @@ class BatchTrace(Trace):
         results = [op.split(call(*unflatten(row, inputs))) for row in zip(*columns, strict=True)]
         batches = []
         for column in zip(*map(flatten, results), strict=True):
-            if len({value.shape for value in column}) > 1:
-                raise OpValueError(f"{op.name}: under vmap, the result must have the same shape for every example")
-            batches.append(BatchTracer(self, column if column[0].dtype.names else raw.Pack(column)))
+            stacks = not column[0].dtype.names and all(shapes.is_known(v.shape) and v.shape == column[0].shape for v in column)
+            batches.append(BatchTracer(self, raw.Pack(column) if stacks else column))
         return op.join(unflatten(batches, results[0]))
 
     def _empty(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> Any:
@@ -165,7 +173,10 @@ def _unbatched(trace: BatchTrace, output: Any, axis: int | None) -> Any:
         return output
     if isinstance(output, Handle) or output.dtype.names:
         raise OpValueError("vmap cannot return a batch of handles")
-    batch = _moved(trace.batch_of(output), 0, axis)
+    batch = trace.batch_of(output)
+    if type(batch) is tuple and not all(shapes.compatible(example.shape, batch[0].shape) for example in batch):
+        raise OpValueError("under vmap, a result must have the same shape for every example")
+    batch = _moved(raw.Pack(batch) if type(batch) is tuple else batch, 0, axis)
     return batch.copy() if isinstance(batch, np.ndarray) and not batch.flags.writeable else batch
 
 

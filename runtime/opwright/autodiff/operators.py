@@ -11,18 +11,20 @@ import numpy as np
 from opwright.core.conversion import as_operand, from_literal
 from opwright.core.dtypes import Array, DType
 from opwright.core.errors import TracerError
-from opwright.core.values import Tracer
+from opwright.core.values import TracedNumber, Tracer
 from opwright_ops import raw
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float, complex) or isinstance(value, TracedNumber)
 
 
 def _promoted(x: Any, y: Any) -> tuple[Any, Any]:
     """Both operands in the dtype that NumPy would compute in."""
-    operands = [value if type(value) in (int, float, complex) else as_operand(value) for value in (x, y)]
-    dtype = np.result_type(*(getattr(value, "dtype", value) for value in operands))
-    first, second = (
-        from_literal(v, dtype) if type(v) in (int, float, complex) else v if v.dtype == dtype else raw.Cast(v, dtype)
-        for v in operands
-    )
+    operands = [value if _is_number(value) else as_operand(value) for value in (x, y)]
+    # NumPy lets a Python number, whatever its value, adapt to the other operand.
+    dtype = np.result_type(*(np.zeros((), v.dtype).item() if isinstance(v, TracedNumber) else getattr(v, "dtype", v) for v in operands))
+    first, second = (from_literal(v, dtype) if _is_number(v) else v if v.dtype == dtype else raw.Cast(v, dtype) for v in operands)
     return first, second
 
 

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from opwright.autodiff.debugging import ForwardNonFiniteError
 from opwright.autodiff.derivatives import Call, check_cotangent, owners, rules_of
 from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath
 from opwright.autodiff.snapshots import Snapshots
@@ -132,33 +133,36 @@ def accumulate(cotangents: dict[Any, Any], slot: Any, cotangent: Any) -> None:
 def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: set[Any]) -> dict[Any, Any]:
     """Run the backward pass. It empties `steps` as it goes, which frees the values that they hold."""
     take = cotangents.pop
-    while steps:
-        op, inputs, attrs, outputs, parents, slots = steps.pop()
-        if type(slots) is list:
-            grads = [cotangents.get(slot) if slot in wanted else take(slot, None) for slot in slots]
-        else:
-            grad = cotangents.get(slots) if slots in wanted else take(slots, None)
-            if grad is None:
-                continue
-            rules, are_formulas = op.bindings.rules or rules_of(op)
-            if are_formulas:
-                for index, slot in parents:
-                    cotangent = rules[index].vjp(grad, *inputs, outputs, **attrs)
-                    if cotangent is None:
-                        continue
-                    primal = inputs[index]
-                    if getattr(cotangent, "dtype", None) is not primal.dtype or cotangent.shape != primal.shape:
-                        check_cotangent(op, index, cotangent, primal)
-                    earlier = cotangents.get(slot)
-                    cotangents[slot] = cotangent if earlier is None else add_cotangents(earlier, cotangent)
-                continue
-            inputs, outputs, grads = tuple(inputs), (outputs,), [grad]  # a gradient was registered since the call
-        if any(grad is not None for grad in grads):
-            places = [place for place, _ in parents]
-            found = Call(op, inputs, attrs, outputs).pull_back(grads, places) if isinstance(op, Op) else op(grads)
-            for (_, slot), cotangent in zip(parents, found, strict=True):
-                if cotangent is not None:
-                    accumulate(cotangents, slot, cotangent)
+    try:
+        while steps:
+            op, inputs, attrs, outputs, parents, slots = steps.pop()
+            if type(slots) is list:
+                grads = [cotangents.get(slot) if slot in wanted else take(slot, None) for slot in slots]
+            else:
+                grad = cotangents.get(slots) if slots in wanted else take(slots, None)
+                if grad is None:
+                    continue
+                rules, are_formulas = op.bindings.rules or rules_of(op)
+                if are_formulas:
+                    for index, slot in parents:
+                        cotangent = rules[index].vjp(grad, *inputs, outputs, **attrs)
+                        if cotangent is None:
+                            continue
+                        primal = inputs[index]
+                        if getattr(cotangent, "dtype", None) is not primal.dtype or cotangent.shape != primal.shape:
+                            check_cotangent(op, index, cotangent, primal)
+                        earlier = cotangents.get(slot)
+                        cotangents[slot] = cotangent if earlier is None else add_cotangents(earlier, cotangent)
+                    continue
+                inputs, outputs, grads = tuple(inputs), (outputs,), [grad]  # a gradient was registered since the call
+            if any(grad is not None for grad in grads):
+                places = [place for place, _ in parents]
+                found = Call(op, inputs, attrs, outputs).pull_back(grads, places) if isinstance(op, Op) else op(grads)
+                for (_, slot), cotangent in zip(parents, found, strict=True):
+                    if cotangent is not None:
+                        accumulate(cotangents, slot, cotangent)
+    except ForwardNonFiniteError as error:
+        raise error.in_backward_pass(op, outputs) from None
     return cotangents
 
 

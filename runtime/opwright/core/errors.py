@@ -37,6 +37,10 @@ class TracerError(OpTypeError):
     """A traced value was used in a way that would lose its trace."""
 
 
+class NonFiniteError(FloatingPointError):
+    """Under `debug_nans`, an op produced a NaN or an infinity."""
+
+
 class GradientMismatchError(AssertionError):
     """A derivative disagrees with finite differences."""
 

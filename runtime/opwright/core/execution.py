@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from typing import Any, NamedTuple
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,6 +23,39 @@ LARGE = 2**17
 """From this many elements on, an elementwise call leaves the fast path, so that it can be split among threads."""
 
 _MOST_SIGNATURES = 256
+
+
+Watcher: TypeAlias = Callable[[Op, Inputs, Any], None]
+
+watchers: dict[int, tuple[Watcher, ...]] = {}
+"""By thread, the functions that are shown each call's inputs and result."""
+
+_remembered: set[Op] = set()
+
+
+@contextlib.contextmanager
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Show `watcher` every call that this thread computes. Fast paths stay closed for as long as any thread watches."""
+    thread = threading.get_ident()
+    earlier = watchers.get(thread, ())
+    watchers[thread] = (*earlier, watcher)
+    for op in list(_remembered):
+        forget_signatures(op)
+    try:
+        yield
+    finally:
+        watchers[thread] = earlier
+        if not earlier:
+            del watchers[thread]
+
+
+def is_watched() -> bool:
+    return bool(watchers) and threading.get_ident() in watchers
+
+
+def forget_signatures(op: Op) -> None:
+    op.bindings.signatures.clear()
+    op.direct.clear()
 
 
 class Signature(NamedTuple):
@@ -49,6 +85,10 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
             shapes.broadcast(*(value.shape for value in flatten(inputs)))
         raise
     declared = as_declared(op, result, signature.outputs)
+    if watchers:
+        for watch in watchers.get(threading.get_ident(), ()):
+            watch(op, inputs, declared)
+        return declared
     # Strings are looked at element by element, and other byte orders converted, on every call.
     if is_new and STRING not in dtypes and key == _signature_key(op, inputs, attrs, device):
         _remember(op, key, signature, inputs, attrs, needed_cast=declared is not result)
@@ -71,6 +111,7 @@ def _remember(op: Op, key: Any, signature: Signature, inputs: Inputs, attrs: Att
     if len(op.bindings.signatures) >= _MOST_SIGNATURES:
         op.bindings.signatures.clear()
     op.bindings.signatures[key] = signature
+    _remembered.add(op)
     is_generated = signature.kernel is (op.kernel or op.decomposition)
     # The function of a one-ufunc op returns the kernel's result unseen, so that must have needed no cast.
     if is_generated and not (needed_cast and op.is_elementwise):

@@ -6,6 +6,7 @@ import keyword
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from opwright.core.execution import forget_signatures
 from opwright.core.op import HandWritten, op_of
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
@@ -27,8 +28,7 @@ def register_kernel(op_function: Callable[..., Any], device: str | None = None) 
 
     def register(kernel: Kernel) -> Kernel:
         op.bindings.kernels[device] = lambda *inputs, **attrs: kernel(*inputs, **{names[k]: attrs[k] for k in attrs})
-        op.bindings.signatures.clear()
-        op.direct.clear()
+        forget_signatures(op)
         return kernel
 
     return register

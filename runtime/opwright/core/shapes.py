@@ -117,6 +117,13 @@ def compatible(first: Shape, second: Shape) -> bool:
     )
 
 
+def common(first: Shape, second: Shape) -> Shape:
+    """What is known of an array that may have either shape."""
+    if first is None or second is None or len(first) != len(second):
+        return None
+    return tuple(a if a == b else None for a, b in zip(first, second, strict=True))
+
+
 def value_of(static: Any) -> Any:
     """A static input as a Python number, or as nested tuples of them."""
     if static is None:

@@ -13,6 +13,7 @@ import numpy as np
 from opwright.core import trees
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpTypeError
+from opwright.core.execution import watchers
 from opwright.core.values import Readable, TracedNumber, Tracer
 from opwright.graph import running
 from opwright.graph.ir import Function, spec_of
@@ -38,7 +39,7 @@ class Jitted:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         function, arguments, is_plain = self._prepare(args, kwargs)
-        if is_plain and not function.captured and not function.is_stateful:
+        if is_plain and not function.captured and not function.is_stateful and not watchers:
             results = (function.compiled or running.program_of(function))(*arguments)
         else:
             arguments += function.captured

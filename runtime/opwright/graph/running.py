@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwright.core import shapes
-from opwright.core.errors import OpError, OpTypeError
+from opwright.core.errors import NonFiniteError, OpError, OpTypeError
+from opwright.core.execution import is_watched
 from opwright.core.values import Tracer, ambient_traces, flatten, unflatten
 from opwright.graph.ir import CONST, Function, Tensor, spec_of
 
@@ -27,7 +28,9 @@ def call(function: Function, arguments: Sequence[Any]) -> list[Any]:
 
 
 def is_traced(function: Function, arguments: Sequence[Any]) -> bool:
-    """Whether some trace has to see the ops inside this call."""
+    """Whether some trace, or `debug_nans`, has to see the ops inside this call."""
+    if is_watched():
+        return True
     return any(isinstance(argument, Tracer) for argument in arguments) or bool(
         ambient_traces() and function.is_stateful
     )
@@ -56,6 +59,9 @@ def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:
             )
         except OpError as error:
             raise node.explain(error) from error.__cause__
+        except NonFiniteError as error:
+            error.add_note(f"The op is node {node.name!r}{f', made at {node.origin}' if node.origin else ''}.")
+            raise
         values.update(zip(node.results, flatten(node.op.split(result)), strict=True))
         for tensor in operands:
             if last_use[tensor] is node:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 
+from opwright.core import shapes
 from opwright.core.inference import Spec
 
 
 def joined(first: Spec, second: Spec) -> Spec:
     """What is known of a value that may be either."""
-    shape = None
-    if first.shape is not None and second.shape is not None and len(first.shape) == len(second.shape):
-        shape = tuple(a if a == b else None for a, b in zip(first.shape, second.shape, strict=True))
+    shape = shapes.common(first.shape, second.shape)
     contents = first.contents and second.contents and joined(first.contents, second.contents)
     return Spec(first.dtype, shape, first.value if first.value is second.value else None, contents)
 

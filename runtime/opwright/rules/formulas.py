@@ -91,16 +91,25 @@ def broadcast_like(x: Any, like: Any) -> Any:
 
 def with_axes_kept(reduced: Any, axes: Any, original: Any) -> Any:
     """The result of a reduction over `axes` of `original`, as `keep_dims` would have given it."""
+    if isinstance(axes, Tracer) and axes.constant is None:
+        return _with_traced_axes_kept(reduced, axes, original)
     axes = shapes.flat(value(axes))
     if original.shape is not None:
         axes = {axis % len(original.shape) for axis in axes}
         if max(axes, default=-1) < len(axes):  # leading axes only, which broadcasting restores by itself
             return reduced
     elif min(axes, default=0) < 0 <= max(axes):
-        raise TracerError("this gradient needs the input's rank, since the axes count from both ends")
+        return _with_traced_axes_kept(reduced, axes, original)
     for axis in sorted(set(axes), key=abs):
         reduced = raw.ExpandDims(reduced, axis)
     return reduced
+
+
+def _with_traced_axes_kept(reduced: Any, axes: Any, original: Any) -> Any:
+    places = raw.FloorMod(raw.Reshape(raw.Cast(axes, np.int32), [-1]), raw.Rank(original))
+    sizes = raw.Shape(original, np.int64)
+    ones = raw.OnesLike(raw.Cast(places, np.int64))
+    return raw.Reshape(reduced, raw.TensorScatterUpdate(sizes, raw.ExpandDims(places, 1), ones))
 
 
 def zero_cotangent(primal: Any) -> Any:

@@ -1,0 +1,61 @@
+"""Finding where a NaN or an infinity comes from."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import kind_of
+from opwright.core.errors import NonFiniteError
+from opwright.core.execution import watching
+from opwright.core.op import Inputs, Op
+from opwright.core.origins import users_line
+from opwright.core.values import Tracer, flatten
+
+
+class ForwardNonFiniteError(NonFiniteError):
+    """What an op raises. If a gradient rule called that op, the backward pass then says whose rule it was."""
+
+    def __init__(self, op: Op, found: str, lines: dict[int, tuple[Any, str]]) -> None:
+        super().__init__(f"{op.name} produced {found} in the forward pass, at {users_line()}")
+        self._op, self._found, self._lines = op, found, lines
+
+    def in_backward_pass(self, op: Any, outputs: Any) -> NonFiniteError:
+        output = flatten(outputs)[0] if type(outputs) is tuple else outputs
+        while isinstance(output, Tracer):
+            output = getattr(output, "value", None)
+        _, line = self._lines.get(id(output), (None, users_line()))
+        return NonFiniteError(
+            f"the gradient of {getattr(op, 'name', 'a branch or loop')} produced {self._found} in the backward pass "
+            f"(in {self._op.name}); its forward call was at {line}"
+        )
+
+
+def _holds(test: np.ufunc, values: list[Any]) -> bool:
+    return any(kind_of(value.dtype) in ("floating", "complex") and test(value).any() for value in values)
+
+
+@contextlib.contextmanager
+def debug_nans() -> Iterator[None]:
+    """Raise `NonFiniteError` at the first op in this thread that makes a NaN or an infinity of its own.
+
+    It is slow, and keeps every result alive until the block ends.
+    """
+    lines: dict[int, tuple[Any, str]] = {}
+
+    def check(op: Op, inputs: Inputs, result: Any) -> None:
+        operands, results = flatten(inputs), flatten(op.split(result))
+        for value in results:
+            lines.setdefault(id(value), (value, users_line()))
+        if op.is_stateful or _holds(np.isnan, operands):  # what a variable holds was made earlier
+            return
+        if _holds(np.isnan, results):
+            raise ForwardNonFiniteError(op, "a NaN", lines)
+        if _holds(np.isinf, results) and not _holds(np.isinf, operands):
+            raise ForwardNonFiniteError(op, "an infinity", lines)
+
+    with watching(check), np.errstate(all="ignore"):
+        yield
