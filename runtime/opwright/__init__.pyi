@@ -4,7 +4,6 @@ from .autodiff.custom import checkpoint as checkpoint
 from .autodiff.custom import custom_gradient as custom_gradient
 from .autodiff.custom import stop_gradient as stop_gradient
 from .autodiff.debugging import debug_nans as debug_nans
-from .core.errors import NonFiniteError as NonFiniteError
 from .autodiff.jacobians import hessian as hessian
 from .autodiff.jacobians import jacobian as jacobian
 from .autodiff.tape import GradientTape as GradientTape
@@ -16,6 +15,7 @@ from .autodiff.variable import Variable as Variable
 from .core.errors import GradientMismatchError as GradientMismatchError
 from .core.errors import MissingGradientError as MissingGradientError
 from .core.errors import MissingKernelError as MissingKernelError
+from .core.errors import NonFiniteError as NonFiniteError
 from .core.errors import OpError as OpError
 from .core.errors import OpFileError as OpFileError
 from .core.errors import OpIndexError as OpIndexError
@@ -27,10 +27,10 @@ from .core.op import Op as Op
 from .core.op import op_of as op_of
 from .core.registration import register_gradient as register_gradient
 from .core.registration import register_kernel as register_kernel
-from .kernels.streams import restart_random_streams as restart_random_streams
 from .graph.control_flow import cond as cond
 from .graph.control_flow import scan as scan
 from .graph.control_flow import while_loop as while_loop
 from .graph.gradients import gradients as gradients
 from .graph.jit import jit as jit
 from .graph.scope import Scope as Scope
+from .kernels.streams import restart_random_streams as restart_random_streams

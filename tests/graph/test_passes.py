@@ -49,7 +49,16 @@ def test_dead_code_goes_but_stateful_nodes_stay():
 
     function = graph(f, VECTOR)
     assert op_names(function) == ["Exp", "Assert", "Neg"]
-    reads(after(passes.remove_dead_code, function), """@@""")
+    reads(
+        after(passes.remove_dead_code, function),
+        """
+        f(arg: float64[2]):
+          Const: bool[] = Const(True)
+          Assert = Assert(Const, [arg])
+          Neg: float64[2] = Neg(arg)
+          return Neg
+        """,
+    )
 
 
 def test_duplicates_merge_unless_stateful():
@@ -57,7 +66,23 @@ def test_duplicates_merge_unless_stateful():
         draws = ops.random_uniform([2], "float64"), ops.random_uniform([2], "float64")
         return x * y, y * x, x - y, y - x, x * 0.0, x * -0.0, *draws
 
-    reads(after(passes.merge_duplicates, graph(f, VECTOR, VECTOR)), """@@""")
+    reads(
+        after(passes.merge_duplicates, graph(f, VECTOR, VECTOR)),
+        """
+        f(arg: float64[2], arg_1: float64[2]):
+          Const: int64[1] = Const([2])
+          RandomUniform: float64[2] = RandomUniform(Const, dtype=float64)
+          RandomUniform_1: float64[2] = RandomUniform(Const, dtype=float64)
+          Mul: float64[2] = Mul(arg, arg_1)
+          Sub: float64[2] = Sub(arg, arg_1)
+          Sub_1: float64[2] = Sub(arg_1, arg)
+          Const_2: float64[] = Const(0.0)
+          Mul_2: float64[2] = Mul(arg, Const_2)
+          Const_3: float64[] = Const(-0.0)
+          Mul_3: float64[2] = Mul(arg, Const_3)
+          return Mul, Mul, Sub, Sub_1, Mul_2, Mul_3, RandomUniform, RandomUniform_1
+        """,
+    )
 
 
 def test_constants_and_known_shapes_fold():
@@ -65,7 +90,18 @@ def test_constants_and_known_shapes_fold():
         return x * ops.exp(ops.cast(ops.size(x) - 2, float)), ops.fill(ops.shape(x) * 10**6, 0.0)
 
     function = after(passes.fold_constants, graph(f, VECTOR))
-    reads(after(passes.remove_dead_code, function), """@@""")
+    reads(
+        after(passes.remove_dead_code, function),
+        """
+        f(arg: float64[2]):
+          Exp/Const: float64[] = Const(1.0)
+          Mul: float64[2] = Mul(arg, Exp/Const)
+          Mul_1/Const: int32[1] = Const([2000000])
+          Const_2: float64[] = Const(0.0)
+          Fill: float64[2000000] = Fill(Mul_1/Const, Const_2)
+          return Mul, Fill
+        """,
+    )
 
 
 def test_folding_leaves_a_failure_for_the_run():
@@ -79,17 +115,28 @@ def test_simplification_keeps_nans_infinities_and_signed_zeros():
         return ops.neg(-(x * 1 - 0.0)) / 1, x * 0, x - x, x + 0.0, ops.reshape(ops.expand_dims(x, 0), [2])
 
     function = after(passes.simplify, graph(f, VECTOR))
-    reads(after(passes.remove_dead_code, function), """@@""")
+    reads(
+        after(passes.remove_dead_code, function),
+        """
+        f(arg: float64[2]):
+          Const_3: float64[] = Const(0.0)
+          Mul_1: float64[2] = Mul(arg, Const_3)
+          Sub_1: float64[2] = Sub(arg, arg)
+          Const_4: float64[] = Const(0.0)
+          AddV2: float64[2] = AddV2(arg, Const_4)
+          return arg, Mul_1, Sub_1, AddV2, arg
+        """,
+    )
 
 
 def test_users_can_register_a_rewrite():
-    @passes.simplifies(ops.dawsn)
+    @passes.simplifies(ops.asinh)
     def odd(node):
         negation = node.inputs[0].node
-        return [-ops.dawsn(negation.inputs[0])] if negation.op is ow.op_of(ops.neg) else None
+        return [-ops.asinh(negation.inputs[0])] if negation.op is ow.op_of(ops.neg) else None
 
-    function = after(passes.simplify, graph(lambda x: ops.dawsn(-x), VECTOR))
-    assert op_names(after(passes.remove_dead_code, function)) == ["Dawsn", "Neg"]
+    function = after(passes.simplify, graph(lambda x: ops.asinh(-x), VECTOR))
+    assert op_names(after(passes.remove_dead_code, function)) == ["Asinh", "Neg"]
 
 
 def test_lowering_to_chosen_ops():
@@ -98,13 +145,42 @@ def test_lowering_to_chosen_ops():
         passes.lower(function.copy(), to=[ops.mul])
     assert op_names(after(lambda f: passes.lower(f, to=[ops.sqrt_grad]), function.copy())) == ["SqrtGrad"]
     passes.lower(function, to=[ops.mul, ops.div])
-    reads(function, """@@""")
+    reads(
+        function,
+        """
+        f(arg: float64[2], arg_1: float64[2]):
+          SqrtGrad/Const: float64[] = Const(0.5)
+          SqrtGrad/Mul: float64[2] = Mul(arg_1, SqrtGrad/Const)
+          SqrtGrad/Div: float64[2] = Div(SqrtGrad/Mul, arg)
+          return SqrtGrad/Div
+        """,
+    )
 
 
 def test_inlining():
     function = graph(lambda x: -ops.partitioned_call([x], [float], ops.exp, name="call")[0], VECTOR)
-    reads(function, """@@""")
-    reads(after(passes.inline_calls, function), """@@""")
+    reads(
+        function,
+        """
+        f(arg: float64[2]):
+          call: float64[2] = PartitionedCall([arg], f=exp)
+          Neg: float64[2] = Neg(call)
+          return Neg
+
+        exp(arg: float64[2]):
+          Exp: float64[2] = Exp(arg)
+          return Exp
+        """,
+    )
+    reads(
+        after(passes.inline_calls, function),
+        """
+        f(arg: float64[2]):
+          call/Exp: float64[2] = Exp(arg)
+          Neg: float64[2] = Neg(call/Exp)
+          return Neg
+        """,
+    )
 
 
 def test_cloning_lets_shape_inference_specialise_each_use():
@@ -116,7 +192,25 @@ def test_cloning_lets_shape_inference_specialise_each_use():
     function = after(passes.infer_shapes, graph(f, VECTOR).copy())
     assert [tensor.shape for tensor in function.outputs] == [None, None]
     passes.clone_functions(function)
-    reads(after(passes.infer_shapes, function), """@@""")
+    reads(
+        after(passes.infer_shapes, function),
+        """
+        f(arg: float64[2]):
+          Const: int64[] = Const(0)
+          Sum: float64[] = Sum(arg, Const)
+          PartitionedCall: float64[2] = PartitionedCall([arg], f=exp_1)
+          PartitionedCall_1: float64[] = PartitionedCall([Sum], f=exp)
+          return PartitionedCall, PartitionedCall_1
+
+        exp(arg: float64[]):
+          Exp: float64[] = Exp(arg)
+          return Exp
+
+        exp_1(arg: float64[2]):
+          Exp: float64[2] = Exp(arg)
+          return Exp
+        """,
+    )
 
 
 def test_shapes_pass_through_branches_and_loops():
@@ -132,14 +226,44 @@ def test_shapes_pass_through_branches_and_loops():
 
 def test_unused_loop_variables_go():
     function = graph(lambda x, n: counted(n, lambda a, b, c: (a * b, -b, ops.exp(c)), x, x, x)[0], VECTOR, COUNT)
-    reads(after(passes.prune_signatures, function), """@@""")
+    reads(
+        after(passes.prune_signatures, function),
+        """
+        f(arg: float64[2], arg_1: int64[]):
+          Const: int64[] = Const(0)
+          StatelessWhile: int64[], float64[2], float64[2], int64[] = StatelessWhile([Const, arg, arg, arg_1], cond=while_cond, body=while_body)
+          return StatelessWhile:1
+
+        while_body(arg: int64[], arg_1: float64[2], arg_2: float64[2], captured: int64[]):
+          Const: int64[] = Const(1)
+          AddV2: int64[] = AddV2(arg, Const)
+          Mul: float64[2] = Mul(arg_1, arg_2)
+          Neg: float64[2] = Neg(arg_2)
+          return AddV2, Mul, Neg, captured
+
+        while_cond(arg: int64[], arg_1: float64[2], arg_2: float64[2], captured: int64[]):
+          Less: bool[] = Less(arg, captured)
+          return Less
+        """,
+    )
 
 
 def test_unused_arguments_and_results_of_a_call_go():
     def f(x):
         return ops.partitioned_call([ops.sin(x), x], [float, float], lambda a, b: (ops.exp(a), -b))[1]
 
-    reads(after(passes.prune_signatures, graph(f, VECTOR)), """@@""")
+    reads(
+        after(passes.prune_signatures, graph(f, VECTOR)),
+        """
+        f(arg: float64[2]):
+          PartitionedCall: float64[2] = PartitionedCall([arg], f=function)
+          return PartitionedCall
+
+        function(arg_1: float64[2]):
+          Neg: float64[2] = Neg(arg_1)
+          return Neg
+        """,
+    )
 
 
 def test_invariants_are_hoisted_but_not_out_of_a_loop_that_never_runs():
@@ -172,4 +296,22 @@ def test_grouping_by_device_makes_no_cycle():
         first = ops.sin(ops.exp(x, device="a"), device="a")
         return ops.mul(first, ops.cos(first), device="a")
 
-    reads(after(passes.group, graph(f, VECTOR)), """@@""")
+    reads(
+        after(passes.group, graph(f, VECTOR)),
+        """
+        f(arg: float64[2]):
+          group_0/call: float64[2] = PartitionedCall([arg], f=group_0)
+          Cos: float64[2] = Cos(group_0/call)
+          group_1/call: float64[2] = PartitionedCall([group_0/call, Cos], f=group_1)
+          return group_1/call
+
+        group_1(Sin: float64[2], Cos: float64[2]):
+          Mul: float64[2] = Mul(Sin, Cos) on 'a'
+          return Mul
+
+        group_0(arg: float64[2]):
+          Exp: float64[2] = Exp(arg) on 'a'
+          Sin: float64[2] = Sin(Exp) on 'a'
+          return Sin
+        """,
+    )

@@ -75,9 +75,7 @@ def run(block, values, handle):
 
 X = np.array([0.4, -0.9])
 PASSES = {
-    name: getattr(passes, name)
-    for name in passes.__all__
-    if not name.startswith(("by_", "rewrite", "simplifies"))
+    name: getattr(passes, name) for name in passes.__all__ if not name.startswith(("by_", "rewrite", "simplifies"))
 }
 PASSES["group"] = lambda function: passes.group(function, lambda node: len(node.op.name) % 3 or None)
 

@@ -128,7 +128,9 @@ class BatchTrace(Trace):
         results = [op.split(call(*unflatten(row, inputs))) for row in zip(*columns, strict=True)]
         batches = []
         for column in zip(*map(flatten, results), strict=True):
-            stacks = not column[0].dtype.names and all(shapes.is_known(v.shape) and v.shape == column[0].shape for v in column)
+            stacks = not column[0].dtype.names and all(
+                shapes.is_known(v.shape) and v.shape == column[0].shape for v in column
+            )
             batches.append(BatchTracer(self, raw.Pack(column) if stacks else column))
         return op.join(unflatten(batches, results[0]))
 

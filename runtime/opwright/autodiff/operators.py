@@ -23,8 +23,12 @@ def _promoted(x: Any, y: Any) -> tuple[Any, Any]:
     """Both operands in the dtype that NumPy would compute in."""
     operands = [value if _is_number(value) else as_operand(value) for value in (x, y)]
     # NumPy lets a Python number, whatever its value, adapt to the other operand.
-    dtype = np.result_type(*(np.zeros((), v.dtype).item() if isinstance(v, TracedNumber) else getattr(v, "dtype", v) for v in operands))
-    first, second = (from_literal(v, dtype) if _is_number(v) else v if v.dtype == dtype else raw.Cast(v, dtype) for v in operands)
+    dtype = np.result_type(
+        *(np.zeros((), v.dtype).item() if isinstance(v, TracedNumber) else getattr(v, "dtype", v) for v in operands)
+    )
+    first, second = (
+        from_literal(v, dtype) if _is_number(v) else v if v.dtype == dtype else raw.Cast(v, dtype) for v in operands
+    )
     return first, second
 
 

@@ -69,7 +69,8 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
     def pullback(cotangent: Any) -> tuple[Any, ...]:
         given = trees.leaves_like(output_structure, cotangent, "the cotangent")
         seeds = [
-            as_tangent(seed, o, "cotangent") if trace.owns(o) else None for seed, o in zip(given, outputs, strict=True)
+            as_tangent(seed, o.value, "cotangent") if seed is not None and trace.owns(o) else None
+            for seed, o in zip(given, outputs, strict=True)
         ]
         cotangents = trace.backward(zip(outputs, seeds, strict=True), tracers, keep_steps=True)
         result: tuple[Any, ...] = trees.unflatten(structure, finished(cotangents, [t.value for t in tracers], seeds))

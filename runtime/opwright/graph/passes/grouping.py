@@ -28,7 +28,7 @@ def group(function: Function, key: Key = by_device) -> None:
     """Replace each connected run of nodes with one key by a call of a new function."""
 
     def call(callee: Function, arguments: list[Tensor]) -> list[Any]:
-        return Control(CALLS, None, arguments, (callee,)).run(callee.name)
+        return Control(CALLS, None, arguments, (callee,)).run("call")
 
     for each in every_function([function]):
         replace_groups(each, key, call)

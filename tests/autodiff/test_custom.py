@@ -1,0 +1,92 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import opwright as ow
+import opwright_ops as ops
+
+X = np.array([0.3, -0.7, 1.1])
+
+
+def test_stop_gradient_in_both_modes():
+    def f(x):
+        return x * ow.stop_gradient({"x": x})["x"]
+
+    assert ow.grad(f)(3.0) == ow.jvp(f, (3.0,), (1.0,))[1] == 3
+
+
+def test_a_custom_gradient_serves_every_transform():
+    @ow.custom_gradient
+    def product(x, y):
+        sine = ops.sin(x)
+        return (sine * y, y), lambda first, second: (first * y * ops.cos(x), first * sine + second)
+
+    ow.check_gradients(product, X, X * 2, order=3)
+    batch = np.stack([X, -X])
+    gradient = ow.grad(lambda b: ops.sum(ow.vmap(product, (0, None))(b, X)[0], [0, 1]))(batch)
+    np.testing.assert_allclose(gradient, np.cos(batch) * X)
+
+
+def test_a_custom_gradient_may_wrap_code_that_cannot_be_traced():
+    @ow.custom_gradient
+    def opaque(x):
+        return np.asarray(x) ** 2, lambda grad: grad * 2 * x
+
+    assert ow.grad(opaque)(3.0) == 6
+
+
+def test_what_a_custom_function_closes_over_keeps_its_true_gradient():
+    def f(x, w):
+        return ow.custom_gradient(lambda x: (x * w, lambda grad: grad * 100))(x)
+
+    assert ow.grad(f, (0, 1))(2.0, 3.0) == (100, 2)
+
+
+def test_a_custom_gradient_of_the_wrong_shape_is_refused():
+    with pytest.raises(ow.OpValueError, match="custom gradient"):
+        ow.vjp(ow.custom_gradient(lambda x: (x, lambda grad: grad[:1])), X)[1](X)
+
+
+def block(x):
+    for _ in range(10):
+        x = ops.sin(x)
+    return x
+
+
+def test_checkpoint_gives_the_same_derivatives_in_less_memory():
+    ow.check_gradients(ow.checkpoint(block), X)
+
+    def peak(step):
+        tracemalloc.start()
+        try:
+            ow.grad(lambda x: ops.sum(step(step(step(step(step(step(x)))))), 0))(np.ones(20_000))
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(ow.checkpoint(block)) < peak(block) / 2
+
+
+def test_checkpoint_sees_the_same_random_draw_twice():
+    value, gradient = ow.value_and_grad(ow.checkpoint(lambda x: x * ops.random_uniform([], "float64")))(1.0)
+    assert value == gradient
+
+
+def test_debug_nans_names_the_op_the_pass_and_the_line():
+    def f(x):
+        root = ops.sqrt(x)
+        return ops.log(root + 1)
+
+    line = f.__code__.co_firstlineno + 1
+    f(np.float64(1))
+    for wrap in (lambda function: function, ow.jit):
+        with ow.debug_nans(), pytest.raises(ow.NonFiniteError, match="Sqrt produced a NaN in the forward") as raised:
+            wrap(f)(np.float64(-1))
+        assert f"test_custom.py:{line}" in str([raised.value, getattr(raised.value, "__notes__", "")])
+    with ow.debug_nans():
+        with pytest.raises(
+            ow.NonFiniteError, match=rf"gradient of Sqrt produced an infinity in the backward.*:{line}$"
+        ):
+            ow.grad(f)(0.0)
+        assert ops.add_v2(np.inf, 1.0) == np.inf

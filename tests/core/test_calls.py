@@ -1,0 +1,128 @@
+"""Conversion, errors and registration: what every generated function shares."""
+
+import pickle
+import subprocess
+import sys
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import opwright as ow
+import opwright_ops as ops
+
+X = np.ones((2, 3), np.float32)
+
+
+@pytest.mark.parametrize(
+    ("call", "dtype"),
+    [
+        (lambda: ops.mul(X, 2), np.float32),
+        (lambda: ops.mul([1, 2, 3], X), np.float32),
+        (lambda: ops.mul(2, 0.5), np.float64),
+        (lambda: ops.mul(2, 3), np.int64),
+        (lambda: ops.exp(1), np.float64),
+        (lambda: ops.conj(1.0), np.complex128),
+        (lambda: ops.mul(np.ones(1, ml_dtypes.bfloat16), 0.5), ml_dtypes.bfloat16),
+        (lambda: ops.mul(np.ones(1, np.uint64), 2**63), np.uint64),
+        (lambda: ops.mul(X, 10**30), np.float32),
+        (lambda: ops.mul(X.astype(">f4"), X), np.float32),
+        (lambda: ops.add_v2(np.zeros(0, np.int8), []), np.int8),
+        (lambda: ops.cast(X, "float8_e4m3fn"), ml_dtypes.float8_e4m3fn),
+        (lambda: ops.cast(X, "int4"), ml_dtypes.int4),
+    ],
+)
+def test_python_values_take_the_dtype_that_is_fixed_or_else_the_nearest(call, dtype):
+    assert call().dtype == call().dtype == dtype  # the second call takes the fast path
+
+
+def test_a_literal_is_not_rounded_early():
+    assert ops.cast(0.2, np.float64) == 0.2
+
+
+@pytest.mark.parametrize("text", ["é", "é".encode(), np.array("é"), np.array("é", object)])
+def test_strings_are_object_arrays_of_bytes(text):
+    for _ in range(2):
+        result = ops.identity(text)
+        assert (result.dtype, result.item()) == (object, "é".encode())
+
+
+def test_trailing_zero_bytes_survive():
+    assert ops.identity([b"a\0"]).tolist() == [b"a\0"]
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: ops.mul(X, np.ones(3)), TypeError, "Mul: `x` is float32 but `y` is float64.*`cast`"),
+        (lambda: ops.mul(X, np.float64(2)), TypeError, "never promoted"),
+        (lambda: ops.mul(np.int8(1), 0.5), TypeError, "`y`: 0.5 is floating, and cannot become int8"),
+        (lambda: ops.mul(np.int8(1), 300), ValueError, "300 does not fit in int8"),
+        (lambda: ops.mul(np.uint8(1), [-1]), ValueError, "does not fit in uint8"),
+        (lambda: ops.mul(X, 1e300), ValueError, "does not fit in float32"),
+        (lambda: ops.mul(X, 1j), TypeError, "cannot become float32"),
+        (lambda: ops.mul(X, X[:, :2], name="scale"), ValueError, r"Mul 'scale': shapes \(2, 3\) and \(2, 2\)"),
+        (lambda: ops.exp(np.arange(2)), TypeError, "`x` is int64; it accepts floating, complex"),
+        (lambda: ops.exp(None), TypeError, "got NoneType"),
+        (lambda: ops.exp([[1.0], [1.0, 2.0]]), ValueError, "inhomogeneous"),
+        (lambda: ops.exp(np.ma.masked_array([1.0])), TypeError, "mask"),
+        (lambda: ops.mat_mul(X, X), ValueError, r"inner sizes must match; got a=float32\[2, 3\]"),
+        (lambda: ops.mat_mul(X, X, transpose_b=1), TypeError, "`transpose_b`: expected bool, got 1"),
+        (lambda: ops.bias_add(X, X[0], "nhwc"), ValueError, "got 'nhwc'; it accepts 'NHWC', 'NCHW'"),
+        (lambda: ops.cast(X, "flaot32"), TypeError, "expected dtype"),
+        (lambda: ops.pack(X), TypeError, "expected a list of arrays"),
+        (lambda: ops.pack([]), ValueError, "at least 1"),
+        (lambda: ops.sparse_softmax_cross_entropy_with_logits(X, [0, -1]), IndexError, "label"),
+        (lambda: ops.exp(X, device="tpu"), NotImplementedError, r"register_kernel\(opwright_ops.exp, device='tpu'\)"),
+    ],
+)
+def test_a_bad_call_names_the_cause(call, error, message):
+    ops.mul(X, X), ops.mat_mul(X, X.T), ops.exp(X)  # opens the fast paths, which must refuse alike
+    with pytest.raises(error, match=message) as raised:
+        call()
+    assert isinstance(raised.value, ow.OpError)
+
+
+def test_integer_scalars_wrap_silently_as_arrays_do():
+    assert [ops.mul(np.int8(100), np.int8(2)) for _ in range(2)] == [-56, -56]
+
+
+def test_array_subclasses_do_not_bring_their_own_operators():
+    class Matrix(np.ndarray):
+        def __mul__(self, other):
+            raise AssertionError
+
+    ops.mul(X, X)
+    assert type(ops.mul(X.view(Matrix), X)) is np.ndarray
+
+
+def test_a_device_kernel_gets_attrs_by_keyword_and_is_cast():
+    @ow.register_kernel(ops.mat_mul, device="calls-test")
+    def simulated(a, b, *, transpose_a, transpose_b, grad_a, grad_b):
+        return np.full((2, 2), 7.0 if transpose_b else 0.0)
+
+    result = ops.mat_mul(X, X, transpose_b=True, device="calls-test")
+    np.testing.assert_array_equal(result, np.full((2, 2), 7, np.float32), strict=True)
+    assert ops.mat_mul(X, X, transpose_b=True, device="/device:CPU:0")[0, 0] == 3
+
+
+def test_functions_and_records_pickle():
+    assert pickle.loads(pickle.dumps(ops.raw.Mul)) is ops.mul
+    assert pickle.loads(pickle.dumps(ow.op_of(ops.mul))) is ow.op_of(ops.mul)
+
+
+@pytest.mark.parametrize("imports", ["opwright, opwright_ops as ops", "opwright_ops as ops, opwright"])
+def test_a_first_call_imports_nothing_that_it_does_not_need(imports):
+    code = f"import sys, {imports}; ops.mul(2.0, 3.0); print(*sys.modules)"
+    loaded = set(
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    )
+    assert "opwright_ops.math_ops" in loaded
+    assert not loaded & {"scipy", "ml_dtypes", "yaml", "jinja2", "click", "google.protobuf", "opwright_ops.nn_ops"}
+
+
+def test_output_of_another_generator_is_refused():
+    from opwright import runtime
+
+    with pytest.raises(ImportError, match="regenerate"):
+        runtime.require_format("my_ops", 0)
