@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from . import raw as raw
     from . import array_ops as array_ops
     from . import bitwise_ops as bitwise_ops
+    from . import control_flow_ops as control_flow_ops
     from . import image_ops as image_ops
     from . import linalg_ops as linalg_ops
     from . import list_ops as list_ops
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from .array_ops import concat_offset as concat_offset
     from .array_ops import concat_v2 as concat_v2
     from .array_ops import conjugate_transpose as conjugate_transpose
+    from .array_ops import const as const
     from .array_ops import deep_copy as deep_copy
     from .array_ops import depth_to_space as depth_to_space
     from .array_ops import dequantize as dequantize
@@ -78,6 +80,8 @@ if TYPE_CHECKING:
     from .array_ops import pack as pack
     from .array_ops import pad as pad
     from .array_ops import pad_v2 as pad_v2
+    from .array_ops import placeholder as placeholder
+    from .array_ops import placeholder_with_default as placeholder_with_default
     from .array_ops import prevent_gradient as prevent_gradient
     from .array_ops import quantize_and_dequantize_v2 as quantize_and_dequantize_v2
     from .array_ops import quantize_and_dequantize_v4 as quantize_and_dequantize_v4
@@ -129,6 +133,16 @@ if TYPE_CHECKING:
     from .bitwise_ops import left_shift as left_shift
     from .bitwise_ops import population_count as population_count
     from .bitwise_ops import right_shift as right_shift
+    from .control_flow_ops import assert_ as assert_
+    from .control_flow_ops import case as case
+    from .control_flow_ops import if_ as if_
+    from .control_flow_ops import no_op as no_op
+    from .control_flow_ops import partitioned_call as partitioned_call
+    from .control_flow_ops import stateful_partitioned_call as stateful_partitioned_call
+    from .control_flow_ops import stateless_case as stateless_case
+    from .control_flow_ops import stateless_if as stateless_if
+    from .control_flow_ops import stateless_while as stateless_while
+    from .control_flow_ops import while_ as while_
     from .image_ops import adjust_contrastv2 as adjust_contrastv2
     from .image_ops import adjust_hue as adjust_hue
     from .image_ops import adjust_saturation as adjust_saturation
@@ -451,6 +465,7 @@ else:
             "raw": "raw",
             "array_ops": "array_ops",
             "bitwise_ops": "bitwise_ops",
+            "control_flow_ops": "control_flow_ops",
             "image_ops": "image_ops",
             "linalg_ops": "linalg_ops",
             "list_ops": "list_ops",
@@ -472,6 +487,7 @@ else:
             "concat_offset": "array_ops:concat_offset",
             "concat_v2": "array_ops:concat_v2",
             "conjugate_transpose": "array_ops:conjugate_transpose",
+            "const": "array_ops:const",
             "deep_copy": "array_ops:deep_copy",
             "depth_to_space": "array_ops:depth_to_space",
             "dequantize": "array_ops:dequantize",
@@ -517,6 +533,8 @@ else:
             "pack": "array_ops:pack",
             "pad": "array_ops:pad",
             "pad_v2": "array_ops:pad_v2",
+            "placeholder": "array_ops:placeholder",
+            "placeholder_with_default": "array_ops:placeholder_with_default",
             "prevent_gradient": "array_ops:prevent_gradient",
             "quantize_and_dequantize_v2": "array_ops:quantize_and_dequantize_v2",
             "quantize_and_dequantize_v4": "array_ops:quantize_and_dequantize_v4",
@@ -568,6 +586,16 @@ else:
             "left_shift": "bitwise_ops:left_shift",
             "population_count": "bitwise_ops:population_count",
             "right_shift": "bitwise_ops:right_shift",
+            "assert_": "control_flow_ops:assert_",
+            "case": "control_flow_ops:case",
+            "if_": "control_flow_ops:if_",
+            "no_op": "control_flow_ops:no_op",
+            "partitioned_call": "control_flow_ops:partitioned_call",
+            "stateful_partitioned_call": "control_flow_ops:stateful_partitioned_call",
+            "stateless_case": "control_flow_ops:stateless_case",
+            "stateless_if": "control_flow_ops:stateless_if",
+            "stateless_while": "control_flow_ops:stateless_while",
+            "while_": "control_flow_ops:while_",
             "adjust_contrastv2": "image_ops:adjust_contrastv2",
             "adjust_hue": "image_ops:adjust_hue",
             "adjust_saturation": "image_ops:adjust_saturation",
@@ -935,5 +963,19 @@ rt.declare_numpy(
         "numpy.subtract": "Sub",
         "numpy.tan": "Tan",
         "numpy.tanh": "Tanh",
+        "scipy.special.dawsn": "Dawsn",
+        "scipy.special.digamma": "Digamma",
+        "scipy.special.erf": "Erf",
+        "scipy.special.erfc": "Erfc",
+        "scipy.special.erfinv": "Erfinv",
+        "scipy.special.expit": "Sigmoid",
+        "scipy.special.gammaln": "Lgamma",
+        "scipy.special.i0": "BesselI0",
+        "scipy.special.i0e": "BesselI0e",
+        "scipy.special.i1": "BesselI1",
+        "scipy.special.i1e": "BesselI1e",
+        "scipy.special.j0": "BesselJ0",
+        "scipy.special.j1": "BesselJ1",
+        "scipy.special.ndtri": "Ndtri",
     },
 )

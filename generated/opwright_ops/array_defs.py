@@ -13,6 +13,7 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _blocks = rt.LazyModule("opwright.kernels.blocks")
+_control = rt.LazyModule("opwright.kernels.control")
 _custom = rt.LazyModule("opwright.autodiff.custom")
 _diagonals = rt.LazyModule("opwright.kernels.diagonals")
 _filling = rt.LazyModule("opwright.kernels.filling")
@@ -446,6 +447,30 @@ CONJUGATE_TRANSPOSE = rt.Op(
     batching=conjugate_transpose_batching,
     examples=lambda: (rt.Example({"x": [[1, 2, 3]], "perm": [1, 0]}, {"y": [[1], [2], [3]]}),),
     samples=lambda: [{"x": {"shape": (2, 3, 4)}, "perm": {"choices": [[1, 2, 0], [0, 2, 1]]}}],
+)
+
+
+# Const, defined at array/sources.yaml:5
+def const_kernel(value: Any, dtype: Any) -> Any:
+    return value
+
+
+def const_shape(value: Any, dtype: Any) -> Any:
+    return value.shape
+
+
+CONST = rt.Op(
+    name="Const",
+    category="array",
+    location="array/sources.yaml:5",
+    outputs=(rt.Argument("output", "dtype"),),
+    attrs=(rt.Attr("value", "tensor"), rt.Attr("dtype", "dtype")),
+    kernel=const_kernel,
+    requires=(
+        rt.Requirement("the value must have the given dtype", lambda value, dtype: value.dtype == dtype),
+    ),
+    shape=const_shape,
+    examples=lambda: (rt.Example({"value": [1.0, 2.0], "dtype": "float64"}, {"output": [1.0, 2.0]}),),
 )
 
 
@@ -2163,6 +2188,55 @@ PAD_V2 = rt.Op(
     batching=pad_v2_batching,
     examples=lambda: (rt.Example({"input": [1, 2], "paddings": [[1, 2]], "constant_values": 9}, {"output": [9, 1, 2, 9, 9]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "constant_values": {"shape": ()}}],
+)
+
+
+# Placeholder, defined at array/sources.yaml:19
+def placeholder_kernel(dtype: Any, shape: Any) -> Any:
+    return _control.unfed()
+
+
+def placeholder_shape(dtype: Any, shape: Any) -> Any:
+    return shape
+
+
+PLACEHOLDER = rt.Op(
+    name="Placeholder",
+    category="array",
+    location="array/sources.yaml:19",
+    outputs=(rt.Argument("output", "dtype"),),
+    attrs=(rt.Attr("dtype", "dtype"), rt.Attr("shape", "shape", default=None)),
+    kernel=placeholder_kernel,
+    shape=placeholder_shape,
+    examples=lambda: (rt.Example(doctest='>>> root = ow.Scope()\n>>> x = root.placeholder("float64", [None], name="x")\n>>> root.graph.run([neg(x)], {"x": [1.0, 2.0]})\n[array([-1., -2.])]'),),
+)
+
+
+# PlaceholderWithDefault, defined at array/sources.yaml:35
+def placeholder_with_default_kernel(input: Any, shape: Any) -> Any:
+    return input
+
+
+def placeholder_with_default_shape(input: Any, shape: Any) -> Any:
+    return shape
+
+
+PLACEHOLDER_WITH_DEFAULT = rt.Op(
+    name="PlaceholderWithDefault",
+    category="array",
+    location="array/sources.yaml:35",
+    inputs=(rt.Argument("input", "dtype"),),
+    outputs=(rt.Argument("output", "dtype"),),
+    attrs=(rt.Attr("dtype", "dtype", inferred=True), rt.Attr("shape", "shape")),
+    kernel=placeholder_with_default_kernel,
+    requires=(
+        rt.Requirement("the default must have the given rank", lambda input, shape: shape is None or len(shape) == input.ndim),
+        rt.Requirement("the default must have the given sizes", lambda input, shape: shape is None or all(n is None or n == m for n, m in zip(shape, input.shape, strict=True))),
+    ),
+    shape=placeholder_with_default_shape,
+    gradient=lambda: _gradients.PLACEHOLDER_WITH_DEFAULT,
+    examples=lambda: (rt.Example({"input": [1.0, 2.0], "shape": (None,)}, {"output": [1.0, 2.0]}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "shape": {"choices": [(2, None), None]}}],
 )
 
 

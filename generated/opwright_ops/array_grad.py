@@ -594,6 +594,16 @@ PAD_V2: rt.Gradient = (
 )
 
 
+# PlaceholderWithDefault, defined at array/sources.yaml:35
+def placeholder_with_default_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> Any:
+    return grad
+
+
+PLACEHOLDER_WITH_DEFAULT: rt.Gradient = (
+    rt.Rule(placeholder_with_default_vjp_input),
+)
+
+
 # PreventGradient, defined at array/identity.yaml:47
 def prevent_gradient_vjp_input(grad: Any, input: Any, output: Any, message: Any) -> Any:
     return _passing.refuse_gradient(message)

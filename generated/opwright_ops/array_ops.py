@@ -543,6 +543,32 @@ def conjugate_transpose(
 rt.implements(conjugate_transpose, _defs.CONJUGATE_TRANSPOSE)
 
 
+def const(value: rt.Operand, dtype: rt.DTypeLike, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Gives a fixed array.
+
+    In a graph, `Scope.constant` makes one, and so does passing an array to an op beside a tensor.
+
+    Args:
+        value (tensor)
+        dtype (dtype)
+
+    Returns:
+        output (dtype)
+
+    Requires:
+        the value must have the given dtype
+
+    Examples:
+        const(value=[1.0, 2.0], dtype="float64")  # [1.0, 2.0]
+
+    Op `Const`, defined at array/sources.yaml:5.
+    """
+    return rt.call(_defs.CONST, (), {"value": value, "dtype": dtype}, name, device)
+
+
+rt.implements(const, _defs.CONST)
+
+
 def custom_gradient(
     outputs: Sequence[rt.Operand],
     inputs: Sequence[rt.Operand],
@@ -2734,6 +2760,74 @@ def pad_v2(
 
 
 rt.implements(pad_v2, _defs.PAD_V2)
+
+
+def placeholder(
+    dtype: rt.DTypeLike,
+    shape: rt.ShapeLike = None,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Stands for a value that is fed when a graph runs.
+
+    Make one with `Scope.placeholder`. Running a graph that needs it without feeding it is an error.
+
+    Args:
+        dtype (dtype)
+        shape (shape): What the shape of a feed must fit.
+
+    Returns:
+        output (dtype)
+
+    Examples:
+        >>> root = ow.Scope()
+        >>> x = root.placeholder("float64", [None], name="x")
+        >>> root.graph.run([neg(x)], {"x": [1.0, 2.0]})
+        [array([-1., -2.])]
+
+    Op `Placeholder`, defined at array/sources.yaml:19.
+    """
+    return rt.call(_defs.PLACEHOLDER, (), {"dtype": dtype, "shape": shape}, name, device)
+
+
+rt.implements(placeholder, _defs.PLACEHOLDER)
+
+
+def placeholder_with_default(
+    input: rt.Operand,
+    shape: rt.ShapeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Stands for a value that may be fed, and gives `input` when it is not.
+
+    A feed has to fit `shape`, which may say less than the shape of `input` does.
+
+    Args:
+        input (dtype)
+        shape (shape)
+
+    Returns:
+        output (dtype)
+
+    Dtypes:
+        dtype: any dtype
+
+    Requires:
+        the default must have the given rank
+        the default must have the given sizes
+
+    Examples:
+        placeholder_with_default([1.0, 2.0], shape=[None])  # [1.0, 2.0]
+
+    Op `PlaceholderWithDefault`, defined at array/sources.yaml:35.
+    """
+    return rt.call(_defs.PLACEHOLDER_WITH_DEFAULT, (input,), {"shape": shape}, name, device)
+
+
+rt.implements(placeholder_with_default, _defs.PLACEHOLDER_WITH_DEFAULT)
 
 
 def prevent_gradient(

@@ -649,7 +649,7 @@ BATCH_MAT_MUL_V3 = rt.Op(
 )
 
 
-# Betainc, defined at math/gamma.yaml:113
+# Betainc, defined at math/gamma.yaml:115
 @rt.quiet
 def betainc_kernel(a: Any, b: Any, x: Any) -> Any:
     return _special.betainc(_gamma.positive(a), _gamma.positive(b), x)
@@ -662,7 +662,7 @@ def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
 BETAINC = rt.Op(
     name="Betainc",
     category="math",
-    location="math/gamma.yaml:113",
+    location="math/gamma.yaml:115",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1147,7 +1147,7 @@ DENSE_BINCOUNT = rt.Op(
 )
 
 
-# Digamma, defined at math/gamma.yaml:39
+# Digamma, defined at math/gamma.yaml:40
 @rt.quiet
 def digamma_kernel(x: Any) -> Any:
     return _gamma.digamma(x)
@@ -1156,7 +1156,7 @@ def digamma_kernel(x: Any) -> Any:
 DIGAMMA = rt.Op(
     name="Digamma",
     category="math",
-    location="math/gamma.yaml:39",
+    location="math/gamma.yaml:40",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1252,7 +1252,7 @@ ERF = rt.Op(
 )
 
 
-# Erfc, defined at math/error_functions.yaml:23
+# Erfc, defined at math/error_functions.yaml:24
 @rt.quiet
 def erfc_kernel(x: Any) -> Any:
     return _special.erfc(x)
@@ -1261,7 +1261,7 @@ def erfc_kernel(x: Any) -> Any:
 ERFC = rt.Op(
     name="Erfc",
     category="math",
-    location="math/error_functions.yaml:23",
+    location="math/error_functions.yaml:24",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1272,7 +1272,7 @@ ERFC = rt.Op(
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:33
+# Erfinv, defined at math/error_functions.yaml:35
 @rt.quiet
 def erfinv_kernel(x: Any) -> Any:
     return _special.erfinv(x)
@@ -1281,7 +1281,7 @@ def erfinv_kernel(x: Any) -> Any:
 ERFINV = rt.Op(
     name="Erfinv",
     category="math",
-    location="math/error_functions.yaml:33",
+    location="math/error_functions.yaml:35",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1516,7 +1516,7 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
 )
 
 
-# Igamma, defined at math/gamma.yaml:79
+# Igamma, defined at math/gamma.yaml:81
 @rt.quiet
 def igamma_kernel(a: Any, x: Any) -> Any:
     return _special.gammainc(_gamma.positive(a), x)
@@ -1525,7 +1525,7 @@ def igamma_kernel(a: Any, x: Any) -> Any:
 IGAMMA = rt.Op(
     name="Igamma",
     category="math",
-    location="math/gamma.yaml:79",
+    location="math/gamma.yaml:81",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1537,7 +1537,7 @@ IGAMMA = rt.Op(
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:103
+# IgammaGradA, defined at math/gamma.yaml:105
 @rt.quiet
 def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
     return _gamma.igamma_by_shape(a, x)
@@ -1546,7 +1546,7 @@ def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
 IGAMMA_GRAD_A = rt.Op(
     name="IgammaGradA",
     category="math",
-    location="math/gamma.yaml:103",
+    location="math/gamma.yaml:105",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1558,7 +1558,7 @@ IGAMMA_GRAD_A = rt.Op(
 )
 
 
-# Igammac, defined at math/gamma.yaml:92
+# Igammac, defined at math/gamma.yaml:94
 @rt.quiet
 def igammac_kernel(a: Any, x: Any) -> Any:
     return _special.gammaincc(_gamma.positive(a), x)
@@ -1567,7 +1567,7 @@ def igammac_kernel(a: Any, x: Any) -> Any:
 IGAMMAC = rt.Op(
     name="Igammac",
     category="math",
-    location="math/gamma.yaml:92",
+    location="math/gamma.yaml:94",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2227,7 +2227,7 @@ MUL_NO_NAN = rt.Op(
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:45
+# Ndtri, defined at math/error_functions.yaml:48
 @rt.quiet
 def ndtri_kernel(x: Any) -> Any:
     return _special.ndtri(x)
@@ -2236,7 +2236,7 @@ def ndtri_kernel(x: Any) -> Any:
 NDTRI = rt.Op(
     name="Ndtri",
     category="math",
-    location="math/error_functions.yaml:45",
+    location="math/error_functions.yaml:48",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2308,7 +2308,7 @@ NOT_EQUAL = rt.Op(
 )
 
 
-# Polygamma, defined at math/gamma.yaml:51
+# Polygamma, defined at math/gamma.yaml:53
 @rt.quiet
 def polygamma_kernel(a: Any, x: Any) -> Any:
     return _gamma.polygamma(a, x)
@@ -2317,7 +2317,7 @@ def polygamma_kernel(a: Any, x: Any) -> Any:
 POLYGAMMA = rt.Op(
     name="Polygamma",
     category="math",
-    location="math/gamma.yaml:51",
+    location="math/gamma.yaml:53",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -2570,7 +2570,7 @@ ROUND = rt.Op(
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:111
+# Rsqrt, defined at math/exponentials.yaml:112
 def rsqrt_kernel(x: Any) -> Any:
     return np.reciprocal(np.sqrt(x))
 
@@ -2578,7 +2578,7 @@ def rsqrt_kernel(x: Any) -> Any:
 RSQRT = rt.Op(
     name="Rsqrt",
     category="math",
-    location="math/exponentials.yaml:111",
+    location="math/exponentials.yaml:112",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3435,7 +3435,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:98
+# Sqrt, defined at math/exponentials.yaml:99
 def sqrt_kernel(x: Any) -> Any:
     return np.sqrt(x)
 
@@ -3443,7 +3443,7 @@ def sqrt_kernel(x: Any) -> Any:
 SQRT = rt.Op(
     name="Sqrt",
     category="math",
-    location="math/exponentials.yaml:98",
+    location="math/exponentials.yaml:99",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3962,7 +3962,7 @@ XLOGY = rt.Op(
 )
 
 
-# Zeta, defined at math/gamma.yaml:64
+# Zeta, defined at math/gamma.yaml:66
 @rt.quiet
 def zeta_kernel(x: Any, q: Any) -> Any:
     return _gamma.zeta(x, q)
@@ -3971,7 +3971,7 @@ def zeta_kernel(x: Any, q: Any) -> Any:
 ZETA = rt.Op(
     name="Zeta",
     category="math",
-    location="math/gamma.yaml:64",
+    location="math/gamma.yaml:66",
     inputs=(rt.Argument("x", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),

@@ -247,15 +247,15 @@ BATCH_MAT_MUL_V3: rt.Gradient = (
 )
 
 
-# Betainc, defined at math/gamma.yaml:113
+# Betainc, defined at math/gamma.yaml:115
 def betainc_vjp_a(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Betainc", "a", "math/gamma.yaml:113", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "a", "math/gamma.yaml:115", "opwright_ops.betainc")
 
 
 def betainc_vjp_b(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `b`."""
-    rt.missing_gradient("Betainc", "b", "math/gamma.yaml:113", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "b", "math/gamma.yaml:115", "opwright_ops.betainc")
 
 
 def betainc_vjp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
@@ -433,7 +433,7 @@ DENSE_BINCOUNT: rt.Gradient = (
 )
 
 
-# Digamma, defined at math/gamma.yaml:39
+# Digamma, defined at math/gamma.yaml:40
 def digamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _slopes_module.digamma(x))
 
@@ -491,7 +491,7 @@ ERF: rt.Gradient = (
 )
 
 
-# Erfc, defined at math/error_functions.yaml:23
+# Erfc, defined at math/error_functions.yaml:24
 def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _slopes_module.erf(x)))
 
@@ -501,7 +501,7 @@ ERFC: rt.Gradient = (
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:33
+# Erfinv, defined at math/error_functions.yaml:35
 def erfinv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul(np.pi ** 0.5 / 2, _raw.Exp(_raw.Square(y))))
 
@@ -586,7 +586,7 @@ FLOOR_MOD: rt.Gradient = (
 )
 
 
-# Igamma, defined at math/gamma.yaml:79
+# Igamma, defined at math/gamma.yaml:81
 def igamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x)), a)
 
@@ -609,10 +609,10 @@ IGAMMA: rt.Gradient = (
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:103
+# IgammaGradA, defined at math/gamma.yaml:105
 def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("IgammaGradA", "a", "math/gamma.yaml:103", "opwright_ops.igamma_grad_a")
+    rt.missing_gradient("IgammaGradA", "a", "math/gamma.yaml:105", "opwright_ops.igamma_grad_a")
 
 
 def igamma_grad_a_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
@@ -629,7 +629,7 @@ IGAMMA_GRAD_A: rt.Gradient = (
 )
 
 
-# Igammac, defined at math/gamma.yaml:92
+# Igammac, defined at math/gamma.yaml:94
 def igammac_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x))), a)
 
@@ -888,7 +888,7 @@ MUL_NO_NAN: rt.Gradient = (
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:45
+# Ndtri, defined at math/error_functions.yaml:48
 def ndtri_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul((2 * np.pi) ** 0.5, _raw.Exp(_raw.Mul(0.5, _raw.Square(y)))))
 
@@ -923,7 +923,7 @@ NEXT_AFTER: rt.Gradient = (
 )
 
 
-# Polygamma, defined at math/gamma.yaml:51
+# Polygamma, defined at math/gamma.yaml:53
 def polygamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Polygamma(_raw.AddV2(a, 1), x)), x)
 
@@ -1050,7 +1050,7 @@ ROUND: rt.Gradient = (
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:111
+# Rsqrt, defined at math/exponentials.yaml:112
 def rsqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.RsqrtGrad(y, grad)
 
@@ -1327,7 +1327,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:98
+# Sqrt, defined at math/exponentials.yaml:99
 def sqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.SqrtGrad(y, grad)
 
@@ -1589,10 +1589,10 @@ XLOGY: rt.Gradient = (
 )
 
 
-# Zeta, defined at math/gamma.yaml:64
+# Zeta, defined at math/gamma.yaml:66
 def zeta_vjp_x(grad: Any, x: Any, q: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:64", "opwright_ops.zeta")
+    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:66", "opwright_ops.zeta")
 
 
 def zeta_vjp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:

@@ -944,7 +944,7 @@ def betainc(
     Examples:
         betainc(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
 
-    Op `Betainc`, defined at math/gamma.yaml:113.
+    Op `Betainc`, defined at math/gamma.yaml:115.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -1685,7 +1685,7 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         digamma([1.0, 2.0])  # [-0.577215665, 0.422784335]
 
-    Op `Digamma`, defined at math/gamma.yaml:39.
+    Op `Digamma`, defined at math/gamma.yaml:40.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1880,7 +1880,7 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         erfc([0.0, 1.0])  # [1.0, 0.157299207]
 
-    Op `Erfc`, defined at math/error_functions.yaml:23.
+    Op `Erfc`, defined at math/error_functions.yaml:24.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1915,7 +1915,7 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         erfinv([0.0, 0.5])  # [0.0, 0.476936276]
 
-    Op `Erfinv`, defined at math/error_functions.yaml:33.
+    Op `Erfinv`, defined at math/error_functions.yaml:35.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2322,7 +2322,7 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
     Examples:
         igamma(1.0, [0.0, 1.0])  # [0.0, 0.632120559]
 
-    Op `Igamma`, defined at math/gamma.yaml:79.
+    Op `Igamma`, defined at math/gamma.yaml:81.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2360,7 +2360,7 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
     Examples:
         igamma_grad_a(1.0, [0.0, 1.0])  # [0.0, -0.431729711]
 
-    Op `IgammaGradA`, defined at math/gamma.yaml:103.
+    Op `IgammaGradA`, defined at math/gamma.yaml:105.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2398,7 +2398,7 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
     Examples:
         igammac(1.0, [0.0, 1.0])  # [1.0, 0.367879441]
 
-    Op `Igammac`, defined at math/gamma.yaml:92.
+    Op `Igammac`, defined at math/gamma.yaml:94.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -3476,7 +3476,7 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         ndtri([0.5, 0.975])  # [0.0, 1.959963985]
 
-    Op `Ndtri`, defined at math/error_functions.yaml:45.
+    Op `Ndtri`, defined at math/error_functions.yaml:48.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3634,7 +3634,7 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
     Examples:
         polygamma([0.0, 1.0], 1.0)  # [-0.577215665, 1.644934067]
 
-    Op `Polygamma`, defined at math/gamma.yaml:51.
+    Op `Polygamma`, defined at math/gamma.yaml:53.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -4047,7 +4047,7 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         rsqrt([4.0, 0.25])  # [0.5, 2.0]
 
-    Op `Rsqrt`, defined at math/exponentials.yaml:111.
+    Op `Rsqrt`, defined at math/exponentials.yaml:112.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5169,7 +5169,7 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sqrt([4.0, 9.0])  # [2.0, 3.0]
 
-    Op `Sqrt`, defined at math/exponentials.yaml:98.
+    Op `Sqrt`, defined at math/exponentials.yaml:99.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5930,7 +5930,7 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         zeta([2.0, 4.0], 1.0)  # [1.644934067, 1.082323234]
 
-    Op `Zeta`, defined at math/gamma.yaml:64.
+    Op `Zeta`, defined at math/gamma.yaml:66.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

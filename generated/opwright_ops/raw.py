@@ -9,6 +9,7 @@ from opwright import runtime as rt
 if typing.TYPE_CHECKING:
     from . import array_ops
     from . import bitwise_ops
+    from . import control_flow_ops
     from . import image_ops
     from . import linalg_ops
     from . import list_ops
@@ -31,6 +32,7 @@ if typing.TYPE_CHECKING:
     ConcatOffset = array_ops.concat_offset
     ConcatV2 = array_ops.concat_v2
     ConjugateTranspose = array_ops.conjugate_transpose
+    Const = array_ops.const
     CustomGradient = array_ops.custom_gradient
     DeepCopy = array_ops.deep_copy
     DepthToSpace = array_ops.depth_to_space
@@ -77,6 +79,8 @@ if typing.TYPE_CHECKING:
     Pack = array_ops.pack
     Pad = array_ops.pad
     PadV2 = array_ops.pad_v2
+    Placeholder = array_ops.placeholder
+    PlaceholderWithDefault = array_ops.placeholder_with_default
     PreventGradient = array_ops.prevent_gradient
     QuantizeAndDequantizeV2 = array_ops.quantize_and_dequantize_v2
     QuantizeAndDequantizeV4 = array_ops.quantize_and_dequantize_v4
@@ -128,6 +132,16 @@ if typing.TYPE_CHECKING:
     LeftShift = bitwise_ops.left_shift
     PopulationCount = bitwise_ops.population_count
     RightShift = bitwise_ops.right_shift
+    Assert = control_flow_ops.assert_
+    Case = control_flow_ops.case
+    If = control_flow_ops.if_
+    NoOp = control_flow_ops.no_op
+    PartitionedCall = control_flow_ops.partitioned_call
+    StatefulPartitionedCall = control_flow_ops.stateful_partitioned_call
+    StatelessCase = control_flow_ops.stateless_case
+    StatelessIf = control_flow_ops.stateless_if
+    StatelessWhile = control_flow_ops.stateless_while
+    While = control_flow_ops.while_
     AdjustContrastv2 = image_ops.adjust_contrastv2
     AdjustHue = image_ops.adjust_hue
     AdjustSaturation = image_ops.adjust_saturation
@@ -460,6 +474,7 @@ else:
             "ConcatOffset": "array_ops:concat_offset",
             "ConcatV2": "array_ops:concat_v2",
             "ConjugateTranspose": "array_ops:conjugate_transpose",
+            "Const": "array_ops:const",
             "CustomGradient": "array_ops:custom_gradient",
             "DeepCopy": "array_ops:deep_copy",
             "DepthToSpace": "array_ops:depth_to_space",
@@ -506,6 +521,8 @@ else:
             "Pack": "array_ops:pack",
             "Pad": "array_ops:pad",
             "PadV2": "array_ops:pad_v2",
+            "Placeholder": "array_ops:placeholder",
+            "PlaceholderWithDefault": "array_ops:placeholder_with_default",
             "PreventGradient": "array_ops:prevent_gradient",
             "QuantizeAndDequantizeV2": "array_ops:quantize_and_dequantize_v2",
             "QuantizeAndDequantizeV4": "array_ops:quantize_and_dequantize_v4",
@@ -557,6 +574,16 @@ else:
             "LeftShift": "bitwise_ops:left_shift",
             "PopulationCount": "bitwise_ops:population_count",
             "RightShift": "bitwise_ops:right_shift",
+            "Assert": "control_flow_ops:assert_",
+            "Case": "control_flow_ops:case",
+            "If": "control_flow_ops:if_",
+            "NoOp": "control_flow_ops:no_op",
+            "PartitionedCall": "control_flow_ops:partitioned_call",
+            "StatefulPartitionedCall": "control_flow_ops:stateful_partitioned_call",
+            "StatelessCase": "control_flow_ops:stateless_case",
+            "StatelessIf": "control_flow_ops:stateless_if",
+            "StatelessWhile": "control_flow_ops:stateless_while",
+            "While": "control_flow_ops:while_",
             "AdjustContrastv2": "image_ops:adjust_contrastv2",
             "AdjustHue": "image_ops:adjust_hue",
             "AdjustSaturation": "image_ops:adjust_saturation",

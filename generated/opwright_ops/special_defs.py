@@ -36,7 +36,7 @@ BESSEL_I0 = rt.Op(
 )
 
 
-# BesselI0e, defined at special/bessel.yaml:38
+# BesselI0e, defined at special/bessel.yaml:40
 @rt.quiet
 def bessel_i0e_kernel(x: Any) -> Any:
     return _special.i0e(x)
@@ -45,7 +45,7 @@ def bessel_i0e_kernel(x: Any) -> Any:
 BESSEL_I0E = rt.Op(
     name="BesselI0e",
     category="special",
-    location="special/bessel.yaml:38",
+    location="special/bessel.yaml:40",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -56,7 +56,7 @@ BESSEL_I0E = rt.Op(
 )
 
 
-# BesselI1, defined at special/bessel.yaml:28
+# BesselI1, defined at special/bessel.yaml:29
 @rt.quiet
 def bessel_i1_kernel(x: Any) -> Any:
     return _bessel.unscaled(_special.i1e(x), x)
@@ -65,7 +65,7 @@ def bessel_i1_kernel(x: Any) -> Any:
 BESSEL_I1 = rt.Op(
     name="BesselI1",
     category="special",
-    location="special/bessel.yaml:28",
+    location="special/bessel.yaml:29",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -76,7 +76,7 @@ BESSEL_I1 = rt.Op(
 )
 
 
-# BesselI1e, defined at special/bessel.yaml:48
+# BesselI1e, defined at special/bessel.yaml:51
 @rt.quiet
 def bessel_i1e_kernel(x: Any) -> Any:
     return _special.i1e(x)
@@ -85,7 +85,7 @@ def bessel_i1e_kernel(x: Any) -> Any:
 BESSEL_I1E = rt.Op(
     name="BesselI1e",
     category="special",
-    location="special/bessel.yaml:48",
+    location="special/bessel.yaml:51",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -96,7 +96,7 @@ BESSEL_I1E = rt.Op(
 )
 
 
-# BesselJ0, defined at special/bessel.yaml:58
+# BesselJ0, defined at special/bessel.yaml:62
 @rt.quiet
 def bessel_j0_kernel(x: Any) -> Any:
     return _bessel.damped(_special.j0(x), x)
@@ -105,7 +105,7 @@ def bessel_j0_kernel(x: Any) -> Any:
 BESSEL_J0 = rt.Op(
     name="BesselJ0",
     category="special",
-    location="special/bessel.yaml:58",
+    location="special/bessel.yaml:62",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -116,7 +116,7 @@ BESSEL_J0 = rt.Op(
 )
 
 
-# BesselJ1, defined at special/bessel.yaml:68
+# BesselJ1, defined at special/bessel.yaml:73
 @rt.quiet
 def bessel_j1_kernel(x: Any) -> Any:
     return _bessel.damped(_special.j1(x), x)
@@ -125,7 +125,7 @@ def bessel_j1_kernel(x: Any) -> Any:
 BESSEL_J1 = rt.Op(
     name="BesselJ1",
     category="special",
-    location="special/bessel.yaml:68",
+    location="special/bessel.yaml:73",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -136,7 +136,7 @@ BESSEL_J1 = rt.Op(
 )
 
 
-# BesselK0, defined at special/bessel.yaml:78
+# BesselK0, defined at special/bessel.yaml:84
 @rt.quiet
 def bessel_k0_kernel(x: Any) -> Any:
     return _special.k0(x)
@@ -145,7 +145,7 @@ def bessel_k0_kernel(x: Any) -> Any:
 BESSEL_K0 = rt.Op(
     name="BesselK0",
     category="special",
-    location="special/bessel.yaml:78",
+    location="special/bessel.yaml:84",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -157,7 +157,7 @@ BESSEL_K0 = rt.Op(
 )
 
 
-# BesselK0e, defined at special/bessel.yaml:98
+# BesselK0e, defined at special/bessel.yaml:104
 @rt.quiet
 def bessel_k0e_kernel(x: Any) -> Any:
     return _special.k0e(x)
@@ -166,7 +166,7 @@ def bessel_k0e_kernel(x: Any) -> Any:
 BESSEL_K0E = rt.Op(
     name="BesselK0e",
     category="special",
-    location="special/bessel.yaml:98",
+    location="special/bessel.yaml:104",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -178,7 +178,7 @@ BESSEL_K0E = rt.Op(
 )
 
 
-# BesselK1, defined at special/bessel.yaml:88
+# BesselK1, defined at special/bessel.yaml:94
 @rt.quiet
 def bessel_k1_kernel(x: Any) -> Any:
     return _special.k1(x)
@@ -187,7 +187,7 @@ def bessel_k1_kernel(x: Any) -> Any:
 BESSEL_K1 = rt.Op(
     name="BesselK1",
     category="special",
-    location="special/bessel.yaml:88",
+    location="special/bessel.yaml:94",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -199,7 +199,7 @@ BESSEL_K1 = rt.Op(
 )
 
 
-# BesselK1e, defined at special/bessel.yaml:108
+# BesselK1e, defined at special/bessel.yaml:114
 @rt.quiet
 def bessel_k1e_kernel(x: Any) -> Any:
     return _special.k1e(x)
@@ -208,7 +208,7 @@ def bessel_k1e_kernel(x: Any) -> Any:
 BESSEL_K1E = rt.Op(
     name="BesselK1e",
     category="special",
-    location="special/bessel.yaml:108",
+    location="special/bessel.yaml:114",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -220,7 +220,7 @@ BESSEL_K1E = rt.Op(
 )
 
 
-# BesselY0, defined at special/bessel.yaml:118
+# BesselY0, defined at special/bessel.yaml:124
 @rt.quiet
 def bessel_y0_kernel(x: Any) -> Any:
     return _bessel.damped(_special.y0(x), np.maximum(x, 0))
@@ -229,7 +229,7 @@ def bessel_y0_kernel(x: Any) -> Any:
 BESSEL_Y0 = rt.Op(
     name="BesselY0",
     category="special",
-    location="special/bessel.yaml:118",
+    location="special/bessel.yaml:124",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -241,7 +241,7 @@ BESSEL_Y0 = rt.Op(
 )
 
 
-# BesselY1, defined at special/bessel.yaml:128
+# BesselY1, defined at special/bessel.yaml:134
 @rt.quiet
 def bessel_y1_kernel(x: Any) -> Any:
     return _bessel.damped(_special.y1(x), np.maximum(x, 0))
@@ -250,7 +250,7 @@ def bessel_y1_kernel(x: Any) -> Any:
 BESSEL_Y1 = rt.Op(
     name="BesselY1",
     category="special",
-    location="special/bessel.yaml:128",
+    location="special/bessel.yaml:134",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -282,7 +282,7 @@ DAWSN = rt.Op(
 )
 
 
-# Expint, defined at special/integrals.yaml:23
+# Expint, defined at special/integrals.yaml:24
 @rt.quiet
 def expint_kernel(x: Any) -> Any:
     return _special.expi(x)
@@ -291,7 +291,7 @@ def expint_kernel(x: Any) -> Any:
 EXPINT = rt.Op(
     name="Expint",
     category="special",
-    location="special/integrals.yaml:23",
+    location="special/integrals.yaml:24",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -303,7 +303,7 @@ EXPINT = rt.Op(
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:35
+# FresnelCos, defined at special/integrals.yaml:36
 @rt.quiet
 def fresnel_cos_kernel(x: Any) -> Any:
     return _special.fresnel(np.clip(x, -1e+17, 1e+17))[1]
@@ -312,7 +312,7 @@ def fresnel_cos_kernel(x: Any) -> Any:
 FRESNEL_COS = rt.Op(
     name="FresnelCos",
     category="special",
-    location="special/integrals.yaml:35",
+    location="special/integrals.yaml:36",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -323,7 +323,7 @@ FRESNEL_COS = rt.Op(
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:45
+# FresnelSin, defined at special/integrals.yaml:46
 @rt.quiet
 def fresnel_sin_kernel(x: Any) -> Any:
     return _special.fresnel(np.clip(x, -1e+17, 1e+17))[0]
@@ -332,7 +332,7 @@ def fresnel_sin_kernel(x: Any) -> Any:
 FRESNEL_SIN = rt.Op(
     name="FresnelSin",
     category="special",
-    location="special/integrals.yaml:45",
+    location="special/integrals.yaml:46",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -343,7 +343,7 @@ FRESNEL_SIN = rt.Op(
 )
 
 
-# Spence, defined at special/integrals.yaml:55
+# Spence, defined at special/integrals.yaml:56
 @rt.quiet
 def spence_kernel(x: Any) -> Any:
     return np.where(x == np.inf, -x, _special.spence(x))
@@ -352,7 +352,7 @@ def spence_kernel(x: Any) -> Any:
 SPENCE = rt.Op(
     name="Spence",
     category="special",
-    location="special/integrals.yaml:55",
+    location="special/integrals.yaml:56",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

@@ -61,7 +61,7 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i0e([0.0, 1.0])  # [1.0, 0.465759608]
 
-    Op `BesselI0e`, defined at special/bessel.yaml:38.
+    Op `BesselI0e`, defined at special/bessel.yaml:40.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -96,7 +96,7 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_i1([0.0, 1.0])  # [0.0, 0.565159104]
 
-    Op `BesselI1`, defined at special/bessel.yaml:28.
+    Op `BesselI1`, defined at special/bessel.yaml:29.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -131,7 +131,7 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i1e([0.0, 1.0])  # [0.0, 0.207910415]
 
-    Op `BesselI1e`, defined at special/bessel.yaml:48.
+    Op `BesselI1e`, defined at special/bessel.yaml:51.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -166,7 +166,7 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j0([0.0, 1.0])  # [1.0, 0.765197687]
 
-    Op `BesselJ0`, defined at special/bessel.yaml:58.
+    Op `BesselJ0`, defined at special/bessel.yaml:62.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -201,7 +201,7 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j1([0.0, 1.0])  # [0.0, 0.440050586]
 
-    Op `BesselJ1`, defined at special/bessel.yaml:68.
+    Op `BesselJ1`, defined at special/bessel.yaml:73.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -236,7 +236,7 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k0([1.0, 2.0])  # [0.421024438, 0.113893873]
 
-    Op `BesselK0`, defined at special/bessel.yaml:78.
+    Op `BesselK0`, defined at special/bessel.yaml:84.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -271,7 +271,7 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k0e([1.0, 2.0])  # [1.14446308, 0.841568215]
 
-    Op `BesselK0e`, defined at special/bessel.yaml:98.
+    Op `BesselK0e`, defined at special/bessel.yaml:104.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -306,7 +306,7 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k1([1.0, 2.0])  # [0.60190723, 0.139865882]
 
-    Op `BesselK1`, defined at special/bessel.yaml:88.
+    Op `BesselK1`, defined at special/bessel.yaml:94.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -341,7 +341,7 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k1e([1.0, 2.0])  # [1.636153486, 1.033476847]
 
-    Op `BesselK1e`, defined at special/bessel.yaml:108.
+    Op `BesselK1e`, defined at special/bessel.yaml:114.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -376,7 +376,7 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y0([1.0, 2.0])  # [0.088256964, 0.510375673]
 
-    Op `BesselY0`, defined at special/bessel.yaml:118.
+    Op `BesselY0`, defined at special/bessel.yaml:124.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -411,7 +411,7 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y1([1.0, 2.0])  # [-0.781212821, -0.107032432]
 
-    Op `BesselY1`, defined at special/bessel.yaml:128.
+    Op `BesselY1`, defined at special/bessel.yaml:134.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -481,7 +481,7 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         expint([1.0, 2.0])  # [1.895117816, 4.954234356]
 
-    Op `Expint`, defined at special/integrals.yaml:23.
+    Op `Expint`, defined at special/integrals.yaml:24.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -516,7 +516,7 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         fresnel_cos([0.0, 1.0])  # [0.0, 0.7798934]
 
-    Op `FresnelCos`, defined at special/integrals.yaml:35.
+    Op `FresnelCos`, defined at special/integrals.yaml:36.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -551,7 +551,7 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         fresnel_sin([0.0, 1.0])  # [0.0, 0.438259147]
 
-    Op `FresnelSin`, defined at special/integrals.yaml:45.
+    Op `FresnelSin`, defined at special/integrals.yaml:46.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -586,7 +586,7 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         spence([0.0, 1.0])  # [1.644934067, 0.0]
 
-    Op `Spence`, defined at special/integrals.yaml:55.
+    Op `Spence`, defined at special/integrals.yaml:56.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

@@ -17,6 +17,7 @@ ops:
     kernel: special.erf(x)
     derivative:
       x: slopes.erf(x)
+    numpy: scipy.special.erf
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.842700793]}
 
@@ -27,6 +28,7 @@ ops:
     kernel: special.erfc(x)
     derivative:
       x: -slopes.erf(x)
+    numpy: scipy.special.erfc
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [1.0, 0.157299207]}
 
@@ -37,6 +39,7 @@ ops:
     kernel: special.erfinv(x)
     derivative:
       x: pi ** 0.5 / 2 * Exp(Square(y))
+    numpy: scipy.special.erfinv
     examples:
       - {args: {x: [0.0, 0.5]}, returns: [0.0, 0.476936276]}
     samples:
@@ -49,6 +52,7 @@ ops:
     kernel: special.ndtri(x)
     derivative:
       x: (2 * pi) ** 0.5 * Exp(0.5 * Square(y))
+    numpy: scipy.special.ndtri
     examples:
       - {args: {x: [0.5, 0.975]}, returns: [0.0, 1.959963985]}
     samples:

@@ -92,6 +92,7 @@ ops:
     kernel: exponentials.sigmoid(x)
     derivative:
       x: y * Sigmoid(-x)
+    numpy: scipy.special.expit
     examples:
       - {args: {x: [-1000.0, 0.0, 1000.0]}, returns: [0.0, 0.5, 1.0]}
 

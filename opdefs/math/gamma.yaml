@@ -31,6 +31,7 @@ ops:
     kernel: gamma.log_gamma(x)
     derivative:
       x: Digamma(x)
+    numpy: scipy.special.gammaln
     examples:
       - {args: {x: [1.0, 5.0]}, returns: [0.0, 3.17805383]}
     samples:
@@ -43,6 +44,7 @@ ops:
     kernel: gamma.digamma(x)
     derivative:
       x: slopes.digamma(x)
+    numpy: scipy.special.digamma
     examples:
       - {args: {x: [1.0, 2.0]}, returns: [-0.577215665, 0.422784335]}
     samples:

@@ -22,6 +22,7 @@ ops:
     kernel: bessel.unscaled(special.i0e(x), x)
     derivative:
       x: BesselI1(x)
+    numpy: scipy.special.i0
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [1.0, 1.266065878]}
 
@@ -32,6 +33,7 @@ ops:
     kernel: bessel.unscaled(special.i1e(x), x)
     derivative:
       x: slopes.i1(x)
+    numpy: scipy.special.i1
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.565159104]}
 
@@ -42,6 +44,7 @@ ops:
     kernel: special.i0e(x)
     derivative:
       x: slopes.i0e(x)
+    numpy: scipy.special.i0e
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [1.0, 0.465759608]}
 
@@ -52,6 +55,7 @@ ops:
     kernel: special.i1e(x)
     derivative:
       x: slopes.i1e(x)
+    numpy: scipy.special.i1e
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.207910415]}
 
@@ -62,6 +66,7 @@ ops:
     kernel: bessel.damped(special.j0(x), x)
     derivative:
       x: -BesselJ1(x)
+    numpy: scipy.special.j0
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [1.0, 0.765197687]}
 
@@ -72,6 +77,7 @@ ops:
     kernel: bessel.damped(special.j1(x), x)
     derivative:
       x: slopes.j1(x)
+    numpy: scipy.special.j1
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.440050586]}
 

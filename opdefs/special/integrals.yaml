@@ -17,6 +17,7 @@ ops:
     kernel: special.dawsn(x)
     derivative:
       x: slopes.dawson(x)
+    numpy: scipy.special.dawsn
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.538079507]}
 

@@ -6,6 +6,7 @@ from .autodiff.custom import stop_gradient as stop_gradient
 from .autodiff.debugging import debug_nans as debug_nans
 from .autodiff.jacobians import hessian as hessian
 from .autodiff.jacobians import jacobian as jacobian
+from .autodiff.numpy.protocols import traceable_numpy_functions as traceable_numpy_functions
 from .autodiff.tape import GradientTape as GradientTape
 from .autodiff.transforms import grad as grad
 from .autodiff.transforms import jvp as jvp

@@ -13,7 +13,7 @@ def partial(*sizes):
 
 def test_known_sizes_decide_a_comparison_despite_unknown_ones():
     assert (partial(None, 3) == (2, 4)) is False
-    assert ((2, 4) != partial(None, 3)[:]) is True
+    assert ((2, 4) != partial(None, 3)[:]) is True  # noqa: SIM300
     with pytest.raises(shapes.Undecided):
         bool(partial(None, 3) == partial(None, 3))
 

@@ -3,40 +3,47 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from opwright.core.conversion import as_operand, from_literal
 from opwright.core.dtypes import Array, DType
 from opwright.core.errors import TracerError
-from opwright.core.values import TracedNumber, Tracer
+from opwright.core.lazy import LazyModule
+from opwright.core.values import Tracer
 from opwright_ops import raw
 
+if TYPE_CHECKING:
+    from opwright.autodiff.numpy import indexing, protocols
+else:
+    indexing, protocols = (LazyModule(f"opwright.autodiff.numpy.{name}") for name in ("indexing", "protocols"))
 
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float, complex) or isinstance(value, TracedNumber)
+
+def _unary(ufunc: np.ufunc) -> Callable[[Any], Any]:
+    return lambda self: protocols.apply_ufunc(ufunc, self)
 
 
-def _promoted(x: Any, y: Any) -> tuple[Any, Any]:
-    """Both operands in the dtype that NumPy would compute in."""
-    operands = [value if _is_number(value) else as_operand(value) for value in (x, y)]
-    # NumPy lets a Python number, whatever its value, adapt to the other operand.
-    dtype = np.result_type(
-        *(np.zeros((), v.dtype).item() if isinstance(v, TracedNumber) else getattr(v, "dtype", v) for v in operands)
+def _binary(ufunc: np.ufunc) -> tuple[Callable[[Any, Any], Any], ...]:
+    """An operator and its reflection."""
+    return (
+        lambda self, other: protocols.apply_ufunc(ufunc, self, other),
+        lambda self, other: protocols.apply_ufunc(ufunc, other, self),
     )
-    first, second = (
-        from_literal(v, dtype) if _is_number(v) else v if v.dtype == dtype else raw.Cast(v, dtype) for v in operands
-    )
-    return first, second
 
 
-def _binary(op: str, reflected: bool = False) -> Callable[[Any, Any], Any]:
-    def method(self: Any, other: Any) -> Any:
-        return getattr(raw, op)(*(_promoted(other, self) if reflected else _promoted(self, other)))
+def _comparison(ufunc: np.ufunc) -> Any:
+    def compare(self: Any, other: Any) -> Any:
+        is_comparable = other is not None and not isinstance(other, (str, slice, type, EllipsisType))
+        return protocols.apply_ufunc(ufunc, self, other) if is_comparable else NotImplemented
 
-    return method
+    return compare
+
+
+def _method(function: Any) -> Callable[..., Any]:
+    return lambda self, *args, **kwargs: protocols.array_function(function, (self, *args), kwargs)
 
 
 class ArrayOperators:
@@ -46,13 +53,62 @@ class ArrayOperators:
     __array_priority__ = 100
     __hash__ = object.__hash__
 
-    __add__, __radd__ = _binary("AddV2"), _binary("AddV2", reflected=True)
-    __sub__, __rsub__ = _binary("Sub"), _binary("Sub", reflected=True)
-    __mul__, __rmul__ = _binary("Mul"), _binary("Mul", reflected=True)
-    __truediv__, __rtruediv__ = _binary("Div"), _binary("Div", reflected=True)
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        return protocols.array_ufunc(ufunc, method, inputs, kwargs)
 
-    def __neg__(self: Any) -> Any:
-        return raw.Neg(self)
+    def __array_function__(self, function: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return protocols.array_function(function, args, kwargs)
+
+    __add__, __radd__ = _binary(np.add)
+    __sub__, __rsub__ = _binary(np.subtract)
+    __mul__, __rmul__ = _binary(np.multiply)
+    __truediv__, __rtruediv__ = _binary(np.divide)
+    __floordiv__, __rfloordiv__ = _binary(np.floor_divide)
+    __mod__, __rmod__ = _binary(np.remainder)
+    __pow__, __rpow__ = _binary(np.power)
+    __matmul__, __rmatmul__ = _binary(np.matmul)
+    __and__, __rand__ = _binary(np.bitwise_and)
+    __or__, __ror__ = _binary(np.bitwise_or)
+    __xor__, __rxor__ = _binary(np.bitwise_xor)
+    __lshift__, __rlshift__ = _binary(np.left_shift)
+    __rshift__, __rrshift__ = _binary(np.right_shift)
+    __neg__, __pos__, __abs__, __invert__ = map(_unary, (np.negative, np.positive, np.absolute, np.invert))
+    __eq__, __ne__ = _comparison(np.equal), _comparison(np.not_equal)
+    __lt__, __le__, __gt__, __ge__ = map(_comparison, (np.less, np.less_equal, np.greater, np.greater_equal))
+
+    sum, prod, mean, var, std = map(_method, (np.sum, np.prod, np.mean, np.var, np.std))
+    max, min, argmax, argmin, any, all = map(_method, (np.max, np.min, np.argmax, np.argmin, np.any, np.all))
+    cumsum, cumprod, dot, clip, round = map(_method, (np.cumsum, np.cumprod, np.dot, np.clip, np.round))
+    ravel, flatten, squeeze, swapaxes, copy = map(_method, (np.ravel, np.ravel, np.squeeze, np.swapaxes, np.copy))
+    take, repeat, diagonal, argsort = map(_method, (np.take, np.repeat, np.diagonal, np.argsort))
+    conj = conjugate = _unary(np.conjugate)
+    T, mT, real, imag = map(property, map(_method, (np.transpose, np.matrix_transpose, np.real, np.imag)))
+
+    def astype(self: Any, dtype: Any, copy: bool = True) -> Any:
+        return raw.Cast(self, dtype)
+
+    def reshape(self, *shape: Any, order: str = "C") -> Any:
+        return protocols.array_function(np.reshape, (self, shape[0] if len(shape) == 1 else shape, order), {})
+
+    def transpose(self, *axes: Any) -> Any:
+        return protocols.array_function(np.transpose, (self, axes[0] if len(axes) == 1 else axes or None), {})
+
+    def __getitem__(self, key: Any) -> Any:
+        return indexing.getitem(self, key)
+
+    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+        raise TracerError(
+            "a traced array or a variable cannot be assigned into; build a new array with np.where, np.concatenate, "
+            "np.stack or opwright_ops.tensor_scatter_update"
+        )
+
+    def __len__(self: Any) -> int:
+        if not self.shape or self.shape[0] is None:
+            raise TracerError(f"an array of shape {self.shape} has no known length")
+        return int(self.shape[0])
+
+    def __iter__(self: Any) -> Iterator[Any]:
+        return iter(raw.Unpack(self, len(self)))
 
     # Each of these is refused where `__array__` is.
     def __float__(self) -> float:
@@ -86,7 +142,11 @@ class ArrayTracer(ArrayOperators, Tracer):
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
         if self.trace.active:
-            raise TracerError("a traced value cannot become a plain array, as that would lose its trace")
+            raise TracerError(
+                "a traced value cannot become a plain array or number, as that would lose its trace. Use it as it is; "
+                "write np.stack([...]) for np.array([...]) and np.exp for math.exp; build arrays instead of "
+                "assigning into them; or, for a constant, use opwright.stop_gradient"
+            )
         return np.array(as_operand(self), dtype, copy=copy)  # a tape's values outlive it
 
     def numpy(self) -> Array:

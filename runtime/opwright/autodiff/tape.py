@@ -41,10 +41,10 @@ class _Recording(ReverseTrace):
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         if op.is_stateful:
-            inputs = unflatten(map(self._followed, flatten(inputs)), inputs)
+            inputs = unflatten(map(self.watched, flatten(inputs)), inputs)
         return super().apply(op, inputs, attrs, name, device)
 
-    def _followed(self, value: Any) -> Any:
+    def watched(self, value: Any) -> Any:
         tracer = self.handles.get(id(value))
         if tracer is None and self._watches_trainable and (variable := variable_of(value)) is not None:
             if variable.trainable:

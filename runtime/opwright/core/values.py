@@ -113,10 +113,13 @@ class Trace:
 
     def __exit__(self, *exception: object) -> None:
         self.active = False
-        if self.sees_stateful_ops:
+        if self.sees_stateful_ops and self in _ambient.traces:
             traces = list(_ambient.traces)
             traces.remove(self)
             _ambient.traces = tuple(traces)
+        # On `array[i] = tracer`, NumPy puts an error of its own in front of ours, which says what to do.
+        if exception and type(error := exception[1]) is ValueError and isinstance(error.__cause__, TracerError):
+            raise error.__cause__.with_traceback(error.__traceback__) from None
 
     @contextlib.contextmanager
     def beneath(self) -> Iterator[None]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core import shapes
-from opwright.core.dtypes import STRING, Array, kind_of
+from opwright.core.dtypes import Array, kind_of
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.execution import run
 from opwright.core.inference import Spec, infer

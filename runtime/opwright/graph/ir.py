@@ -255,9 +255,9 @@ class Function(Graph):
         return super().__enter__()
 
     def __exit__(self, *exception: object) -> None:
-        super().__exit__()
         staging.discard(self)
         self._is_stateful, self._snapshots = None, Snapshots()
+        super().__exit__(*exception)
 
     def parameter(self, spec: Spec, name: str | None = None) -> Tensor:
         with self.in_context(Context(origin="")):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from opwright.autodiff.operators import ArrayOperators
 from opwright.core.dtypes import DType
@@ -39,8 +39,8 @@ class Number(ArrayOperators, TracedNumber):
     def as_dtype(self, dtype: DType) -> Any:
         return self.as_operand(False) if dtype == self.dtype else raw.Cast(self.tensor, dtype)
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
-        self.tensor.__array__()
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return self.tensor.__array__()
 
     def __bool__(self) -> bool:
         return bool(self.tensor)

@@ -1,0 +1,1 @@
+"""NumPy's functions on traced values, with NumPy's own meaning, written in ops."""

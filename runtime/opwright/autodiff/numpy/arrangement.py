@@ -1,0 +1,239 @@
+"""Functions that reshape, join, split and pick elements, without arithmetic."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from opwright.autodiff.numpy.indexing import getitem
+from opwright.autodiff.numpy.promotion import as_type, promoted, rank_of
+from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
+from opwright.core import shapes
+from opwright.core.conversion import as_operand
+from opwright.core.errors import OpValueError, TracerError
+from opwright.rules import formulas
+from opwright_ops import raw
+
+
+def _sizes(shape: Any) -> list[Any]:
+    return list(shape) if isinstance(shape, (tuple, list)) or np.ndim(shape) else [shape]
+
+
+def _triangle(matrix: Any, mask: Any) -> Any:
+    return raw.SelectV2(mask, matrix, np.zeros((), matrix.dtype))
+
+
+@implements(np.full_like)
+def full_like(a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> Any:
+    value = as_type(fill_value, a.dtype if dtype is None else dtype)
+    filled = raw.BroadcastTo(value, formulas.shape(a) if shape is None else _sizes(shape))
+    return filled.copy() if isinstance(filled, np.ndarray) else filled
+
+
+@implements(np.reshape)
+def reshape(a: Any, shape: Any, order: str = "C") -> Any:
+    if order == "F":
+        return transpose(raw.Reshape(transpose(a), _sizes(shape)[::-1]))
+    if order != "C":
+        raise TracerError(f"a traced array has no layout in memory, so order={order!r} means nothing; use 'C' or 'F'")
+    return raw.Reshape(a, _sizes(shape))
+
+
+@implements(np.transpose)
+def transpose(a: Any, axes: Any = None) -> Any:
+    return raw.Transpose(a, list(range(rank_of(a)))[::-1] if axes is None else normalize_axis_tuple(axes, rank_of(a)))
+
+
+@implements(np.swapaxes)
+def swapaxes(a: Any, axis1: int, axis2: int) -> Any:
+    order = list(range(rank_of(a)))
+    first, second = normalize_axis_tuple((axis1, axis2), len(order), allow_duplicate=True)
+    order[first], order[second] = second, first
+    return raw.Transpose(a, order)
+
+
+@implements(np.moveaxis)
+def moveaxis(a: Any, source: Any, destination: Any) -> Any:
+    # An array whose axis `i` has size `i` shows where NumPy would put each, and holds no elements.
+    return raw.Transpose(a, np.moveaxis(np.empty(range(rank_of(a))), source, destination).shape)
+
+
+@implements(np.expand_dims)
+def expand_dims(a: Any, axis: Any) -> Any:
+    for each in sorted(normalize_axis_tuple(axis, rank_of(a) + np.size(axis))):
+        a = raw.ExpandDims(a, each)
+    return a
+
+
+@implements(np.squeeze)
+def squeeze(a: Any, axis: Any = None) -> Any:
+    return a if axis == () else raw.Squeeze(a, () if axis is None else normalize_axis_tuple(axis, rank_of(a)))
+
+
+def _at_least(*axes_to_add: tuple[int, ...]) -> Callable[..., Any]:
+    def at_least(*arys: Any) -> Any:
+        arrays = [
+            expand_dims(a, axes_to_add[a.ndim]) if a.ndim < len(axes_to_add) else a for a in map(as_operand, arys)
+        ]
+        return arrays[0] if len(arrays) == 1 else tuple(arrays)
+
+    return at_least
+
+
+implements(np.atleast_1d)(_at_least((0,)))
+implements(np.atleast_2d)(_at_least((0, 1), (0,)))
+implements(np.atleast_3d)(_at_least((0, 1, 2), (0, 2), (2,)))
+
+
+@implements(np.broadcast_arrays)
+def broadcast_arrays(*args: Any) -> tuple[Any, ...]:
+    arrays = list(map(as_operand, args))
+    shape = formulas.broadcast(*map(formulas.shape, arrays))
+    return tuple(raw.BroadcastTo(array, shape) for array in arrays)
+
+
+@implements(np.meshgrid)
+def meshgrid(*xi: Any, indexing: str = "xy") -> tuple[Any, ...]:
+    axes = [1, 0, *range(2, len(xi))] if indexing == "xy" and len(xi) > 1 else range(len(xi))
+    shaped = (
+        raw.Reshape(x, [-1 if each == axis else 1 for each in range(len(xi))]) for x, axis in zip(xi, axes, strict=True)
+    )
+    return broadcast_arrays(*shaped)
+
+
+@implements(np.concatenate)
+def concatenate(arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Any:
+    parts = promoted(*(as_type(array, dtype) for array in arrays))
+    if axis is None:
+        parts, axis = [raw.Reshape(part, [-1]) for part in parts], 0
+    return parts[0] if len(parts) == 1 else raw.ConcatV2(parts, axis)
+
+
+@implements(np.stack)
+def stack(arrays: Any, axis: int = 0, *, dtype: Any = None) -> Any:
+    return raw.Pack(promoted(*(as_type(array, dtype) for array in arrays)), axis)
+
+
+@implements(np.hstack)
+def hstack(tup: Any) -> Any:
+    arrays = [np.atleast_1d(as_operand(item)) for item in tup]
+    return concatenate(arrays, int(arrays[0].ndim > 1))
+
+
+@implements(np.block)
+def block(arrays: Any) -> Any:
+    def depth(part: Any) -> int:
+        return 1 + depth(part[0]) if isinstance(part, list) else 0
+
+    def rank(part: Any) -> int:
+        return max(map(rank, part)) if isinstance(part, list) else int(np.ndim(part))
+
+    def joined(part: Any) -> Any:
+        if isinstance(part, list):
+            return concatenate(list(map(joined, part)), -depth(part))
+        return expand_dims(as_operand(part), tuple(range(full_rank - np.ndim(part))))
+
+    full_rank = max(depth(arrays), rank(arrays))
+    return joined(arrays)
+
+
+@implements(np.array_split)
+def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
+    axis = normalize_axis_index(axis, rank_of(ary))
+    cuts = indices_or_sections
+    if np.ndim(cuts) == 0:
+        cuts = np.cumsum([len(part) for part in np.array_split(np.empty((ary.shape[axis], 0)), cuts)])[:-1]
+    return [getitem(ary, (*[slice(None)] * axis, slice(*ends))) for ends in itertools.pairwise([0, *cuts, None])]
+
+
+@implements(np.split)
+def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
+    if np.ndim(indices_or_sections) == 0 and ary.shape[axis] % indices_or_sections:
+        raise OpValueError(f"an axis of size {ary.shape[axis]} does not split into {indices_or_sections} equal parts")
+    return array_split(ary, indices_or_sections, axis)
+
+
+@implements(np.flip)
+def flip(m: Any, axis: Any = None) -> Any:
+    return raw.ReverseV2(m, list(range(rank_of(m))) if axis is None else normalize_axis_tuple(axis, rank_of(m)))
+
+
+@implements(np.tile)
+def tile(A: Any, reps: Any) -> Any:
+    counts = _sizes(reps)
+    return raw.Tile(expand_dims(A, tuple(range(len(counts) - A.ndim))), [1] * (A.ndim - len(counts)) + counts)
+
+
+@implements(np.take)
+def take(a: Any, indices: Any, axis: int | None = None) -> Any:
+    if axis is None:
+        a, axis = raw.Reshape(a, [-1]), 0
+    return getitem(a, (*[slice(None)] * normalize_axis_index(axis, rank_of(a)), as_type(indices, np.int64)))
+
+
+@implements(np.take_along_axis)
+def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
+    if axis is None:
+        return take(arr, indices)
+    key = list(np.indices(arr.shape, sparse=True))
+    key[axis] = indices
+    return getitem(arr, tuple(key))
+
+
+def _rearranged(function: Callable[..., Any], array: Any, *args: Any, **kwargs: Any) -> Any:
+    """What `function` does to `array`, found by letting it rearrange the elements' numbers."""
+    if not shapes.is_known(array.shape):
+        raise TracerError(f"NumPy's {function.__name__} needs an array of known shape")
+    places = function(np.arange(math.prod(array.shape)).reshape(array.shape), *args, **kwargs)
+    return raw.GatherV2(raw.Reshape(array, [-1]), places, 0)
+
+
+for _function in (np.roll, np.repeat, np.rot90, np.diagonal, np.delete, np.resize, np.fft.fftshift, np.fft.ifftshift):
+    IMPLEMENTATIONS[_function] = lambda array, *args, _f=_function, **kwargs: _rearranged(_f, array, *args, **kwargs)
+
+
+@implements(np.diag)
+def diag(v: Any, k: int = 0) -> Any:
+    return raw.MatrixDiagV3(v, k, -1, -1, np.zeros((), v.dtype)) if v.ndim == 1 else _rearranged(np.diag, v, k)
+
+
+@implements(np.pad)
+def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
+    if mode in ("edge", "reflect", "symmetric", "wrap"):
+        return _rearranged(np.pad, array, pad_width, mode)
+    if mode != "constant" or np.ndim(constant_values):
+        raise TracerError("np.pad can be traced with one constant value, or in mode edge, reflect, symmetric or wrap")
+    return raw.PadV2(array, np.broadcast_to(pad_width, (rank_of(array), 2)), as_type(constant_values, array.dtype))
+
+
+IMPLEMENTATIONS.update(
+    {
+        np.shape: lambda a: a.shape,
+        np.ndim: lambda a: a.ndim,
+        np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
+        np.ravel: lambda a, order="C": reshape(a, -1, order),
+        np.matrix_transpose: lambda x: swapaxes(x, -1, -2),
+        np.broadcast_to: lambda array, shape: raw.BroadcastTo(array, _sizes(shape)),
+        np.flipud: lambda m: flip(m, 0),
+        np.fliplr: lambda m: flip(m, 1),
+        np.unstack: lambda x, *, axis=0: tuple(raw.Unpack(x, x.shape[axis], axis)),
+        np.zeros_like: lambda a, dtype=None, *, shape=None: full_like(a, 0, dtype, shape=shape),
+        np.empty_like: lambda prototype, dtype=None, *, shape=None: full_like(prototype, 0, dtype, shape=shape),
+        np.ones_like: lambda a, dtype=None, *, shape=None: full_like(a, 1, dtype, shape=shape),
+        np.tril: lambda m, k=0: _triangle(m, np.tri(m.shape[-2], m.shape[-1], k, bool)),
+        np.triu: lambda m, k=0: _triangle(m, ~np.tri(m.shape[-2], m.shape[-1], k - 1, bool)),
+        np.vstack: lambda tup: concatenate([np.atleast_2d(as_operand(item)) for item in tup]),
+        np.dstack: lambda tup: concatenate([np.atleast_3d(as_operand(item)) for item in tup], 2),
+        np.column_stack: lambda tup: concatenate(
+            [a if a.ndim > 1 else reshape(a, (-1, 1)) for a in map(as_operand, tup)], 1
+        ),
+        np.append: lambda arr, values, axis=None: concatenate([arr, values], axis),
+        np.hsplit: lambda ary, indices_or_sections: split(ary, indices_or_sections, int(ary.ndim > 1)),
+        np.vsplit: lambda ary, indices_or_sections: split(ary, indices_or_sections),
+    }
+)

@@ -1,0 +1,143 @@
+"""Elementwise functions that are more than one op. Ufuncs get their operands already promoted."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, promoted
+from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
+from opwright.core.conversion import as_operand
+from opwright.core.dtypes import limits
+from opwright.rules import formulas
+from opwright_ops import raw
+
+IMPLEMENTATIONS.update(
+    {
+        np.positive: raw.Identity,
+        np.reciprocal: raw.Reciprocal,
+        np.floor_divide: raw.FloorDiv,
+        np.float_power: raw.Pow,
+        np.logical_xor: raw.NotEqual,
+        np.conjugate: formulas.conj,
+        np.log2: lambda x: raw.Div(raw.Log(x), math.log(2)),
+        np.log10: lambda x: raw.Div(raw.Log(x), math.log(10)),
+        np.exp2: lambda x: raw.Pow(2, x),
+        np.cbrt: lambda x: raw.Mul(raw.Sign(x), raw.Pow(raw.Abs(x), 1 / 3)),
+        np.trunc: lambda x: raw.SelectV2(raw.Less(x, 0), raw.Ceil(x), raw.Floor(x)),
+        np.fmax: lambda x, y: raw.SelectV2(raw.LogicalOr(raw.GreaterEqual(x, y), raw.NotEqual(y, y)), x, y),
+        np.fmin: lambda x, y: raw.SelectV2(raw.LogicalOr(raw.LessEqual(x, y), raw.NotEqual(y, y)), x, y),
+        np.heaviside: lambda x, at_zero: raw.SelectV2(raw.Equal(x, 0), at_zero, raw.Maximum(raw.Sign(x), 0)),
+        np.left_shift: raw.LeftShift,
+        np.right_shift: raw.RightShift,
+        np.bitwise_and: lambda x, y: (raw.LogicalAnd if x.dtype == bool else raw.BitwiseAnd)(x, y),
+        np.bitwise_or: lambda x, y: (raw.LogicalOr if x.dtype == bool else raw.BitwiseOr)(x, y),
+        np.bitwise_xor: lambda x, y: (raw.NotEqual if x.dtype == bool else raw.BitwiseXor)(x, y),
+        np.invert: lambda x: (raw.LogicalNot if x.dtype == bool else raw.Invert)(x),
+        np.real: lambda val: formulas.real(as_operand(val)),
+        np.imag: lambda val: (raw.Imag if val.dtype.kind == "c" else raw.ZerosLike)(val),
+        np.copy: lambda a: raw.Snapshot(a),
+        np.astype: lambda x, dtype, copy=True: as_type(x, dtype),
+        np.iscomplexobj: lambda x: x.dtype.kind == "c",
+        np.isrealobj: lambda x: x.dtype.kind != "c",
+        np.result_type: lambda *values: np.result_type(*(getattr(value, "dtype", value) for value in values)),
+    }
+)
+IMPLEMENTATIONS.update(dict.fromkeys((np.deg2rad, np.radians), lambda x: raw.Mul(x, math.pi / 180)))
+IMPLEMENTATIONS.update(dict.fromkeys((np.rad2deg, np.degrees), lambda x: raw.Mul(x, 180 / math.pi)))
+
+
+@implements(np.absolute, np.fabs)
+def absolute(x: Any) -> Any:
+    return raw.ComplexAbs(x) if x.dtype.kind == "c" else x if x.dtype.kind in "bu" else raw.Abs(x)
+
+
+@implements(np.hypot)
+def hypot(x: Any, y: Any) -> Any:
+    wide = np.promote_types(x.dtype, np.float32)
+    return as_type(raw.ComplexAbs(raw.Complex(as_type(x, wide), as_type(y, wide))), x.dtype)
+
+
+@implements(np.logaddexp)
+def logaddexp(x: Any, y: Any) -> Any:
+    # The shift cancels exactly, so it is a constant; the gradient is then right at ties too.
+    larger = concrete(raw.Maximum(x, y))
+    is_first, is_finite = raw.GreaterEqual(x, y), raw.IsFinite(larger)
+    high, low = (raw.SelectV2(is_finite, raw.SelectV2(is_first, a, b), 0) for a, b in ((x, y), (y, x)))
+    return raw.SelectV2(is_finite, raw.AddV2(high, raw.Log1p(raw.Exp(raw.Sub(low, high)))), larger)
+
+
+@implements(np.logaddexp2)
+def logaddexp2(x: Any, y: Any) -> Any:
+    return raw.Div(logaddexp(raw.Mul(x, math.log(2)), raw.Mul(y, math.log(2))), math.log(2))
+
+
+@implements(np.copysign)
+def copysign(x: Any, y: Any) -> Any:
+    is_negative = raw.Less(raw.Atan2(concrete(y), -1), 0)  # true of -0.0 too
+    return raw.SelectV2(is_negative, raw.Neg(raw.Abs(x)), raw.Abs(x))
+
+
+@implements(np.angle)
+def angle(z: Any, deg: bool = False) -> Any:
+    z = inexact(z)
+    radians = raw.Angle(z) if z.dtype.kind == "c" else raw.Atan2(0, z)
+    return raw.Mul(radians, 180 / math.pi) if deg else radians
+
+
+@implements(np.sinc)
+def sinc(x: Any) -> Any:
+    turns = raw.Mul(inexact(x), math.pi)
+    # Near zero the quotient's derivatives cancel, so the series takes over.
+    is_small = raw.Less(absolute(turns), 0.01)
+    safe, square = raw.SelectV2(is_small, 1, turns), raw.Square(raw.SelectV2(is_small, turns, 0))
+    return raw.SelectV2(is_small, 1 - square / 6 * (1 - square / 20 * (1 - square / 42)), raw.Sin(safe) / safe)
+
+
+@implements(np.where)
+def where(condition: Any, *choices: Any) -> Any:
+    if not choices:
+        return np.nonzero(concrete(condition))
+    return raw.SelectV2(as_type(condition, bool), *promoted(*choices))
+
+
+@implements(np.select)
+def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
+    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
+        default = where(condition, choice, default)
+    return default
+
+
+@implements(np.clip)
+def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
+    for bound, limit in ((a_min, np.maximum), (min, np.maximum), (a_max, np.minimum), (max, np.minimum)):
+        a = a if bound is None else limit(a, bound)
+    return a
+
+
+@implements(np.round, np.around)
+def rounded(a: Any, decimals: int = 0) -> Any:
+    if a.dtype.kind in "iu" and decimals >= 0:
+        return a
+    scale = 10.0 ** abs(decimals)
+    return as_type(np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale, a.dtype)
+
+
+@implements(np.nan_to_num)
+def nan_to_num(x: Any, copy: bool = True, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    if x.dtype.kind in "biu":
+        return x
+    largest = float(limits(x.dtype).max)
+    x = raw.SelectV2(raw.Equal(x, np.inf), largest if posinf is None else posinf, raw.SelectV2(raw.IsNan(x), nan, x))
+    return raw.SelectV2(raw.Equal(x, -np.inf), -largest if neginf is None else neginf, x)
+
+
+@implements(np.polyval)
+def polyval(p: Any, x: Any) -> Any:
+    x = as_operand(x)
+    total = np.zeros_like(x)
+    for coefficient in as_operand(p):
+        total = total * x + coefficient
+    return total

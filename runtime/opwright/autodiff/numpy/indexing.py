@@ -1,0 +1,116 @@
+"""`x[key]`, with everything that NumPy allows in a key."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from opwright.autodiff.numpy.promotion import rank_of
+from opwright.core.conversion import as_operand
+from opwright.core.errors import OpIndexError
+from opwright.core.values import Readable, Tracer
+from opwright.rules import formulas
+from opwright_ops import raw
+
+
+def getitem(x: Any, key: Any) -> Any:
+    x = as_operand(x)
+    items = [_item(item) for item in (key if isinstance(key, tuple) else (key,))]
+    if not isinstance(x, Tracer) and not any(map(_is_traced, items)):
+        return x[tuple(items)]
+    # A traced scalar selects as an integer does, but is batched better as an array.
+    is_basic = all(item is None or item is ... or type(item) in (int, slice) for item in items)
+    return _sliced(x, items) if is_basic else _gathered(x, items)
+
+
+def _is_traced(item: Any) -> bool:
+    parts = (item.start, item.stop, item.step) if type(item) is slice else (item,)
+    return any(isinstance(part, (Tracer, Readable)) for part in parts)
+
+
+def _item(item: Any) -> Any:
+    if item is None or item is ... or type(item) in (int, slice):
+        return item
+    if isinstance(item, np.integer):
+        return int(item)
+    array = np.zeros(0, np.int64) if isinstance(item, list) and not item else as_operand(item)
+    if array.dtype.kind not in "biu":
+        raise OpIndexError(f"an index must hold integers or booleans, got {array.dtype}")
+    return array
+
+
+def _sliced(x: Any, items: list[Any]) -> Any:
+    def bound(value: Any, default: int) -> Any:
+        if isinstance(value, (Tracer, Readable)):
+            return raw.Cast(value, np.int64)
+        return default if value is None else max(-(2**62), min(operator.index(value), 2**62))
+
+    def mask(flags: Any) -> int:
+        return sum(1 << place for place, flag in enumerate(flags) if flag)
+
+    parts = [i if type(i) is slice else slice(i, i + 1) if type(i) is int else slice(0, 0) for i in items]
+    return raw.StridedSlice(
+        x,
+        [bound(part.start, 0) for part in parts],
+        [bound(part.stop, 0) for part in parts],
+        [bound(part.step, 1) for part in parts],
+        mask(part.start is None for part in parts),
+        mask(part.stop is None for part in parts),
+        mask(item is ... for item in items),
+        mask(item is None for item in items),
+        mask(type(item) is int for item in items),
+    )
+
+
+def _is_mask(item: Any) -> bool:
+    return hasattr(item, "dtype") and item.dtype.kind == "b"
+
+
+def _gathered(x: Any, items: list[Any]) -> Any:
+    """Slice first, leaving whole the axes that arrays index. Then bring those to the front, and gather."""
+    consumed = sum(rank_of(item) if _is_mask(item) else item is not None and item is not ... for item in items)
+    if consumed > rank_of(x) or sum(item is ... for item in items) > 1:
+        raise OpIndexError(f"too many indices for an array of shape {x.shape}")
+    basic: list[Any] = []
+    arrays: dict[int, Any] = {}
+    mask_sizes: dict[int, Any] = {}
+    for item in items:
+        if item is ...:
+            basic += [slice(None)] * (rank_of(x) - consumed)
+        elif item is None or type(item) is slice:
+            basic.append(item)
+        elif _is_mask(item):
+            mask = item if item.shape else raw.Reshape(item, [1])
+            for size, column in zip(mask.shape, raw.Unpack(raw.Where(mask), rank_of(mask), 1), strict=True):
+                arrays[len(basic)], mask_sizes[len(basic)] = column, size
+                basic.append(slice(None) if item.shape else None)
+        else:
+            arrays[len(basic)] = item
+            basic.append(slice(None))
+    if any(_is_traced(item) or item != slice(None) for item in basic):
+        x = _sliced(x, basic)
+    if any(None not in (size, x.shape[axis]) and size != x.shape[axis] for axis, size in mask_sizes.items()):
+        raise OpIndexError(f"a boolean index does not match the shape of the array, {x.shape}")
+    indices = [wrapped(index, formulas.shape(x)[axis]) for axis, index in arrays.items()]
+    axes = list(arrays)
+    places = [place for place, item in enumerate(items) if not (item is None or item is ... or type(item) is slice)]
+    stay_in_place = places[-1] - places[0] == len(places) - 1
+    if len(axes) == 1:
+        return raw.GatherV2(x, indices[0], axes[0])
+    try:
+        shape = formulas.broadcast(*map(formulas.shape, indices))
+    except ValueError as error:
+        raise OpIndexError(f"index arrays: {error}") from None
+    x = raw.Transpose(x, axes + [axis for axis in range(rank_of(x)) if axis not in arrays])
+    result = raw.GatherNd(x, raw.Pack([raw.BroadcastTo(index, shape) for index in indices], -1))
+    count = max(map(rank_of, indices))
+    order = [*range(count, count + axes[0]), *range(count), *range(count + axes[0], rank_of(result))]
+    return raw.Transpose(result, order) if stay_in_place and axes[0] else result
+
+
+def wrapped(index: Any, size: Any) -> Any:
+    """Indices as int64, with negative ones counted from the end."""
+    index = raw.Cast(index, np.int64)
+    return raw.SelectV2(raw.Less(index, 0), raw.AddV2(index, size), index)

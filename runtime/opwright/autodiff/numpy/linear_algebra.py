@@ -1,0 +1,226 @@
+"""Products of arrays, and `np.linalg`."""
+
+from __future__ import annotations
+
+import functools
+import math
+import string
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from opwright.autodiff.numpy.arrangement import expand_dims, swapaxes
+from opwright.autodiff.numpy.promotion import inexact, promoted, rank_of
+from opwright.autodiff.numpy.reductions import axes_of
+from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
+from opwright.core.conversion import as_operand
+from opwright.core.errors import OpValueError, TracerError
+from opwright.rules import formulas
+from opwright_ops import raw
+
+
+def _arrays(*values: Any) -> list[Any]:
+    return promoted(*map(as_operand, values))
+
+
+def _adjoint(matrix: Any) -> Any:
+    return formulas.conj(swapaxes(matrix, -1, -2))
+
+
+@implements(np.matmul)
+def matmul(a: Any, b: Any) -> Any:
+    ranks = rank_of(a), rank_of(b)
+    if ranks == (2, 2):
+        return raw.MatMul(a, b)
+    if 0 in ranks:
+        raise OpValueError("matmul cannot take a scalar; use `*`")
+    left, right = raw.ExpandDims(a, 0) if ranks[0] == 1 else a, raw.ExpandDims(b, 1) if ranks[1] == 1 else b
+    product = (raw.MatMul if max(ranks) <= 2 else raw.BatchMatMulV2)(left, right)
+    added = [axis for axis, rank in zip((-2, -1), ranks, strict=True) if rank == 1]
+    return raw.Squeeze(product, added) if added else product
+
+
+@implements(np.tensordot)
+def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
+    a, b = _arrays(a, b)
+    first, second = (range(-axes, 0), range(axes)) if isinstance(axes, (int, np.integer)) else axes
+    first, second = normalize_axis_tuple(first, a.ndim), normalize_axis_tuple(second, b.ndim)
+    if [a.shape[axis] for axis in first] != [b.shape[axis] for axis in second]:
+        raise OpValueError(f"the summed axes of shapes {a.shape} and {b.shape} differ in size")
+    rows, columns = ([axis for axis in range(x.ndim) if axis not in summed] for x, summed in ((a, first), (b, second)))
+
+    def matrix(x: Any, *groups: Any) -> Any:
+        sizes = [math.prod(formulas.shape(x)[axis] for axis in group) for group in groups]
+        return raw.Reshape(raw.Transpose(x, [axis for group in groups for axis in group]), sizes)
+
+    shape = [*(formulas.shape(a)[axis] for axis in rows), *(formulas.shape(b)[axis] for axis in columns)]
+    return raw.Reshape(raw.MatMul(matrix(a, rows, first), matrix(b, second, columns)), shape)
+
+
+@implements(np.dot)
+def dot(a: Any, b: Any) -> Any:
+    a, b = _arrays(a, b)
+    if 0 in (a.ndim, b.ndim):
+        return raw.Mul(a, b)
+    return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+
+
+@implements(np.inner)
+def inner(a: Any, b: Any) -> Any:
+    a, b = _arrays(a, b)
+    return raw.Mul(a, b) if 0 in (a.ndim, b.ndim) else tensordot(a, b, (-1, -1))
+
+
+@implements(np.kron)
+def kron(a: Any, b: Any) -> Any:
+    a, b = (expand_dims(x, tuple(range(max(np.ndim(a), np.ndim(b)) - x.ndim))) for x in _arrays(a, b))
+    blocks = expand_dims(a, tuple(range(1, 2 * a.ndim, 2))) * expand_dims(b, tuple(range(0, 2 * b.ndim, 2)))
+    return raw.Reshape(blocks, [m * n for m, n in zip(a.shape, b.shape, strict=True)])
+
+
+@implements(np.einsum)
+def einsum(subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
+    if not isinstance(subscripts, str):
+        raise TracerError("np.einsum can be traced only with its subscripts as a string")
+    inputs, arrow, output = subscripts.replace(" ", "").partition("->")
+    if not arrow:
+        output = "..." * ("..." in inputs) + "".join(sorted(c for c in inputs if c.isalpha() and inputs.count(c) == 1))
+    terms, arrays = inputs.split(","), _arrays(*operands)
+    while len(terms) > 2:  # the op takes two operands at most
+        pair, later = terms[0] + terms[1], "".join(terms[2:]) + output
+        kept = "..." * ("..." in pair) + "".join(c for c in string.ascii_letters if c in pair and c in later)
+        arrays[:2], terms[:2] = [raw.Einsum(arrays[:2], f"{terms[0]},{terms[1]}->{kept}")], [kept]
+    return raw.Einsum(arrays, f"{','.join(terms)}->{output}")
+
+
+@implements(np.linalg.norm)
+def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
+    x = inexact(x)
+    axes = axes_of(x, axis)
+    if ord is None or (ord, len(axes)) in ((2, 1), ("fro", 2)):
+        return formulas.real(raw.EuclideanNorm(x, axes, bool(keepdims)))
+    sizes = np.abs(x)
+    if len(axes) == 1 and not isinstance(ord, str):
+        if ord in (np.inf, -np.inf):
+            return (np.max if ord > 0 else np.min)(sizes, axes, keepdims=keepdims)
+        powers = (sizes != 0).astype(sizes.dtype) if ord == 0 else sizes**ord
+        return np.sum(powers, axes, keepdims=keepdims) ** (1 / (ord or 1))
+    if len(axes) != 2 or ord not in (1, -1, 2, -2, np.inf, -np.inf, "nuc"):
+        raise OpValueError(f"there is no norm of order {ord!r} over {len(axes)} axes")
+    matrices = np.moveaxis(x, axes, (-2, -1))
+    if ord in (2, -2, "nuc"):
+        values = svd(matrices, compute_uv=False)
+    else:
+        values = np.sum(np.abs(matrices), -2 if ord in (1, -1) else -1)
+    result = (np.sum if ord == "nuc" else np.max if ord > 0 else np.min)(values, -1)
+    return expand_dims(result, axes) if keepdims else result
+
+
+@implements(np.linalg.solve)
+def solve(a: Any, b: Any) -> Any:
+    a, b = map(inexact, _arrays(a, b))
+    columns = b[:, None] if b.ndim == 1 else b
+    batch = formulas.broadcast(formulas.shape(a)[:-2], formulas.shape(columns)[:-2])
+    if a.shape[:-2] != columns.shape[:-2]:
+        a, columns = (raw.BroadcastTo(x, [*batch, *formulas.shape(x)[-2:]]) for x in (a, columns))
+    solution = raw.MatrixSolve(a, columns)
+    return solution[..., 0] if b.ndim == 1 else solution
+
+
+def _hermitian(a: Any, from_upper: bool) -> Any:
+    """The matrix that NumPy takes one triangle to stand for. The other triangle gets no gradient."""
+    a = _adjoint(inexact(a)) if from_upper else inexact(a)
+    below = np.tril(a, -1)
+    return below + _adjoint(below) + raw.MatrixBandPart(formulas.real(a), 0, 0)
+
+
+@implements(np.linalg.cholesky)
+def cholesky(a: Any, *, upper: bool = False) -> Any:
+    factor = raw.Cholesky(_hermitian(a, upper))
+    return _adjoint(factor) if upper else factor
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Any
+    eigenvectors: Any
+
+
+class QRResult(NamedTuple):
+    Q: Any
+    R: Any
+
+
+class SlogdetResult(NamedTuple):
+    sign: Any
+    logabsdet: Any
+
+
+class SVDResult(NamedTuple):
+    U: Any
+    S: Any
+    Vh: Any
+
+
+@implements(np.linalg.eigh)
+def eigh(a: Any, UPLO: str = "L") -> EighResult:
+    values, vectors = raw.SelfAdjointEigV2(_hermitian(a, UPLO.upper() == "U"))
+    return EighResult(formulas.real(values), vectors)
+
+
+@implements(np.linalg.svd)
+def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
+    values, left, right = raw.Svd(inexact(a), compute_uv, full_matrices and compute_uv)
+    return SVDResult(left, formulas.real(values), _adjoint(right)) if compute_uv else formulas.real(values)
+
+
+@implements(np.linalg.slogdet)
+def slogdet(a: Any) -> SlogdetResult:
+    sign, logarithm = raw.LogMatrixDeterminant(inexact(a))
+    return SlogdetResult(sign, formulas.real(logarithm))
+
+
+@implements(np.linalg.qr)
+def qr(a: Any, mode: str = "reduced") -> Any:
+    result = QRResult(*raw.Qr(inexact(a), {"reduced": False, "r": False, "complete": True}[mode]))
+    return result.R if mode == "r" else result
+
+
+@implements(np.linalg.pinv)
+def pinv(a: Any, rcond: float = 1e-15) -> Any:
+    left, values, right = svd(a, full_matrices=False)
+    counts = values > rcond * np.max(values, -1, keepdims=True)
+    return _adjoint(right) @ (raw.DivNoNan(1, values * counts)[..., None] * _adjoint(left))
+
+
+@implements(np.linalg.matrix_power)
+def matrix_power(a: Any, n: int) -> Any:
+    if n <= 0:
+        return matrix_power(np.linalg.inv(a), -n) if n else np.zeros_like(a) + np.eye(a.shape[-1], dtype=a.dtype)
+    half = matrix_power(a @ a, n // 2) if n > 1 else None
+    return a if half is None else half @ a if n % 2 else half
+
+
+@implements(np.cov)
+def cov(m: Any, *, rowvar: bool = True, bias: bool = False, ddof: int | None = None) -> Any:
+    rows = np.atleast_2d(promoted(m, np.float64(0))[0])
+    rows = rows if rowvar or m.ndim == 1 else rows.T
+    centred = rows - np.mean(rows, 1, keepdims=True)
+    return np.squeeze(centred @ _adjoint(centred) / (rows.shape[1] - (int(not bias) if ddof is None else ddof)))
+
+
+IMPLEMENTATIONS.update(
+    {
+        np.vdot: lambda a, b: dot(np.conj(np.ravel(a)), np.ravel(b)),
+        np.vecdot: lambda a, b: raw.Sum(raw.Mul(formulas.conj(a), b), -1),
+        np.outer: lambda a, b: np.ravel(a)[:, None] * np.ravel(b),
+        np.cross: lambda a, b: raw.Cross(*np.broadcast_arrays(*_arrays(a, b))),
+        np.trace: lambda a, offset=0, axis1=0, axis2=1: np.sum(np.diagonal(a, offset, axis1, axis2), -1),
+        np.linalg.inv: lambda a: raw.MatrixInverse(inexact(a)),
+        np.linalg.det: lambda a: raw.MatrixDeterminant(inexact(a)),
+        np.linalg.eigvalsh: lambda a, UPLO="L": formulas.real(
+            raw.SelfAdjointEigV2(_hermitian(a, UPLO == "U"), False).e
+        ),
+        np.linalg.multi_dot: lambda arrays: functools.reduce(dot, arrays),
+    }
+)

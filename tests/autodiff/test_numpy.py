@@ -1,0 +1,178 @@
+"""Plain NumPy code on traced values: NumPy's own results, and the right derivatives."""
+
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+from scipy import special
+
+import opwright as ow
+
+RANDOM = np.random.default_rng(1)
+X = RANDOM.uniform(0.2, 0.9, (3, 4)) * RANDOM.choice([-1, 1], (3, 4))
+NAMES = {"np": np, "special": special, "c": RANDOM.normal(size=(3, 4)), "eye": np.eye(3)}
+UNARY = """
+abs angle arccos arcsin arcsinh arctan arctanh cbrt ceil conj copy cos cosh deg2rad degrees exp exp2 expm1 fabs flip
+fliplr flipud floor imag log1p matrix_transpose nan_to_num negative positive rad2deg radians ravel real reciprocal
+rint rot90 sign sin sinc sinh square squeeze tan tanh transpose tril triu trunc zeros_like ones_like atleast_3d sum
+prod mean var std max min amax amin ptp median cumsum cumprod nansum nanmean sort diff trace diag diagonal cov average
+trapezoid linalg.norm linalg.pinv fft.fft fft.ifft fft.rfft fft.irfft fft.fft2 fft.ifft2 fft.fftn fft.ifftn
+fft.fftshift fft.ifftshift isfinite isinf isnan any all argmax argmin argsort logical_not
+"""
+BINARY = """
+add subtract multiply divide arctan2 hypot maximum minimum fmax fmin logaddexp logaddexp2 copysign heaviside remainder
+fmod floor_divide less less_equal greater greater_equal equal not_equal logical_and logical_or logical_xor inner outer
+vdot vecdot kron append tensordot
+"""
+EXPRESSIONS = [
+    *(f"np.{name}(x)" for name in UNARY.split()),
+    *(f"np.{name}(x, c * x[0])" for name in BINARY.split()),
+    *(f"np.{name}(abs(x))" for name in ("log", "log2", "log10", "sqrt")),
+    *(f"special.{name}(x)" for name in ("erf", "erfc", "expit", "gammaln")),
+    *(f"np.{name}([x, c])" for name in ("stack", "vstack", "hstack", "dstack", "column_stack", "concatenate", "block")),
+    *(f"np.linalg.{name}(x[:, :3] + 3 * eye)" for name in ("inv", "det", "slogdet", "cholesky", "eigvalsh")),
+    *(f"np.linalg.norm(x, {o}, {axis})" for o in (1, 2, "np.inf", -1) for axis in (None, 0)),
+    *(f"np.pad(x, ((1, 2), (0, 1)), '{mode}')" for mode in ("constant", "edge", "reflect", "wrap")),
+    *(f"np.{f}(x[0], x[1, :{n}], '{m}')" for f in ("convolve", "correlate") for n in (2, 3) for m in ("full", "same")),
+    *"""
+    np.correlate(x[0, :2], x[1], 'same'); np.convolve(x[0] * 1j, x[1], 'valid'); np.arccosh(x + 2)
+    np.sum(np.tanh(x @ c.T) ** 2); 2**x - 1 / x + abs(x) ** x; -x.T @ +x % 7 // 1; np.float_power(x, 2); x[0] @ x[1]
+    x @ x[0]; x[:, 0] @ x; x[None] @ x.mT; np.dot(x, 2); x.dot(np.stack([x.T, c.T])); np.tensordot(x, c, (0, 0))
+    np.einsum('ij,kj,kl', x, c, x); np.einsum('...j,j->...', x, x[0]); np.cross(x[:, :3], eye[0])
+    x.sum(-1, keepdims=True); x.mean((0, 1)); x.var(0, ddof=1); x.max(1); np.add.reduce(x); np.multiply.accumulate(x)
+    np.subtract.outer(x[0], x); np.average(x, 1, x[0] ** 2); np.sum(x, where=c > 0); np.median(x, 0)
+    x.argmax(1, keepdims=True); x.reshape(2, -1); x.reshape((4, 3), order='F'); x.flatten(); x.transpose(1, 0)
+    np.moveaxis(x[None], 0, -1); x.swapaxes(0, -1); np.expand_dims(x, (0, -1)); np.broadcast_to(x, (2, 3, 4))
+    np.broadcast_arrays(x, x[0]); np.meshgrid(x[0], x[:, 0]); np.atleast_2d(x[0]); np.atleast_1d(x[0, 0])
+    np.split(x, 2, 1); np.array_split(x, 3, -1); np.hsplit(x, [1]); np.vsplit(x, 3); np.unstack(x); list(x)
+    np.tile(x, (2, 1, 2)); np.repeat(x, [1, 0, 2], 0); np.roll(x, -1, 1); np.delete(x, 1, 1); np.resize(x, (2, 7))
+    np.diag(x[0], -1); np.take(x, [-1, 0, 0], 1); np.take_along_axis(x, np.argsort(c), 1); np.block([[x, c], [c, x]])
+    np.full_like(x, x[0, 0]); np.stack([x[0, 0], 2.0]); np.where(x > 0, x, 0); np.select([x > 0.5, x < 0], [x, -x])
+    np.clip(x, -0.5, None); x.clip(-0.3, 0.4); x.round(1); np.polyval(x[0], x)
+    np.interp(x, [-0.5, 0, 0.6], x[:, 0] ** 2); np.gradient(x); np.gradient(x[0], 0.5); np.trapezoid(x, x[0])
+    np.linspace(x[0, 0], x[1], 5); np.diff(x, 2, 0); np.sort(x, None); np.sinc(x * 1e-3)
+    np.linalg.solve(x[:, :3] + 3 * eye, x[:, 3]); np.linalg.solve(eye * 2, np.stack([x, c])); np.linalg.svd(x, False).S
+    np.linalg.eigh(x[:, :3], 'U').eigenvectors ** 2; np.linalg.qr(x.T).R ** 2
+    np.linalg.matrix_power(x[:, :3] + eye * 2, -3); np.linalg.multi_dot([x, c.T, x]); np.linalg.norm(x, 'nuc')
+    np.linalg.norm(x, 3, 1, True); np.fft.fft(x, 6, 0, 'ortho'); np.fft.irfft(np.fft.rfft(x, 5), 5); np.abs(x + 1j * c)
+    np.angle(x * 1j + c); (x * 1j).conj().imag; np.var(x * 1j + c); x * np.arange(4); x * np.float32(2)
+    x + [1, 2, 3, 4]; x * (x > 0); ((x > 0) & ~(x > 0.5)).sum() * x; x[-1, ::-2]; x[..., None, 1:]; x[[0, 0, -1]]
+    x[:, [1, 1]]; x[[0, 2], [1, -1]]; x[c > 0]; x[c[:, 0] > 0, 1:]; x[1, [0, 3]]; x[None, [0, 1], None, [2, 3]]
+    x[[[0], [1]], [0, 1]]; x[np.argmax(x[:, 0])]; x[[]]; x[True]; x[()]; x[x > 0].sum()
+    """.strip()
+    .replace("\n", ";")
+    .split(";"),
+]
+
+
+def flat(result):
+    return list(result) if isinstance(result, (list, tuple)) else [result]
+
+
+def assert_same(actual, expected):
+    for got, wanted in zip(flat(actual), flat(expected), strict=True):
+        np.testing.assert_allclose(got, wanted, rtol=1e-9, atol=1e-12, strict=True)
+
+
+@pytest.mark.parametrize("expression", [expression.strip() for expression in EXPRESSIONS])
+def test_matches_numpy_under_every_transform(expression):
+    function = eval(f"lambda x: {expression}", NAMES)
+    expected = function(X)
+    assert_same(ow.vjp(function, X)[0], expected)
+    assert_same(ow.jit(function)(X), expected)
+    assert_same([batch[1] for batch in flat(ow.vmap(function)(np.stack([X * 0.9, X])))], expected)
+    if flat(expected)[-1].dtype.kind in "fc":
+        ow.check_gradients(function, X, order=1)
+
+
+def test_over_a_hundred_functions_are_listed():
+    names = ow.traceable_numpy_functions()
+    assert {"numpy.tanh", "numpy.sum", "numpy.linalg.solve", "numpy.fft.fft"} <= set(names)
+    assert len(names) > 150
+
+
+DTYPES = st.sampled_from(["bool", "int8", "uint8", "int32", "int64", "float32", "float64", "complex64"])
+OPERANDS = st.sampled_from([2, 0.5, 1j, [1, 2]]) | DTYPES.map(lambda dtype: np.array([1, 2]).astype(dtype))
+OPERATORS = st.sampled_from(
+    [np.add, np.multiply, np.divide, np.equal, lambda a, b: np.multiply(b, a.sum()), lambda a, b: a * a.mean() + b]
+)
+
+
+@given(DTYPES, st.lists(st.tuples(OPERATORS, OPERANDS), min_size=1, max_size=3))
+def test_random_expressions_promote_as_numpy_does(dtype, steps):
+    def function(x):
+        for operator, other in steps:
+            x = operator(x, other)
+        return x
+
+    x = np.array([3, 1]).astype(dtype)
+    np.testing.assert_allclose(ow.jit(function)(x), function(x), rtol=1e-5, strict=True)
+
+
+SHAPE = (3, 4, 2)
+ITEMS = st.sampled_from([None, 1, -1, slice(None), slice(None, None, -2), [0, -1], [[1], [0]], np.array([True, False])])
+
+
+@given(arrays.basic_indices(SHAPE, allow_newaxis=True) | st.lists(ITEMS, max_size=4).map(tuple))
+def test_random_keys_index_as_numpy_does(key):
+    x = np.arange(24.0).reshape(SHAPE)
+    try:
+        expected = x[key]
+    except IndexError:
+        with pytest.raises(ow.OpError):
+            ow.vjp(lambda x: x[key], x)
+        return
+    value, pullback = ow.vjp(lambda x: x[key], x)
+    np.testing.assert_array_equal(value, expected, strict=True)
+    counts = np.zeros(SHAPE)
+    np.add.at(counts, key, 1)
+    np.testing.assert_array_equal(pullback(np.ones_like(expected))[0], counts)
+
+
+def assign_into_plain(x):
+    np.zeros(3)[0] = x[0, 0]
+
+
+def accumulate_in_place(x):
+    total = np.zeros(4)
+    total += x[0]
+
+
+def assign_into_traced(x):
+    x[0] = 1
+
+
+@pytest.mark.parametrize(
+    ("function", "advice"),
+    [
+        (np.asarray, "np.stack"),
+        (lambda x: np.array([x[0, 0], 1.0]), "np.stack"),
+        (lambda x: float(x[0, 0]), "stop_gradient"),
+        (lambda x: math.exp(x[0, 0]), "np.exp"),
+        (lambda x: np.percentile(x, 10), "percentile cannot be traced.*custom_gradient"),
+        (lambda x: np.max(x, initial=0), "with these arguments"),
+        (special.airy, "airy cannot be traced"),
+        (assign_into_plain, "assigning into"),
+        (accumulate_in_place, r"total = total \+ x"),
+        (assign_into_traced, "np.where"),
+    ],
+)
+def test_what_would_lose_the_trace_says_what_to_write(function, advice):
+    with pytest.raises(ow.TracerError, match=advice):
+        ow.grad(function)(X)
+
+
+def test_discrete_functions_run_on_the_values():
+    assert ow.grad(lambda x: x[np.nonzero(x > 0)].sum() * np.count_nonzero(x) * np.allclose(x, x))(X).max() == 12
+
+
+def test_variables_and_results_of_closed_tapes_are_arrays_to_numpy():
+    variable = ow.Variable(X)
+    with ow.GradientTape() as tape:
+        loss = np.sum(variable[0] ** 2)
+    np.testing.assert_allclose(tape.gradient(loss, variable)[0], 2 * X[0])
+    assert np.percentile(variable, 50) == np.percentile(X, 50)
+    assert np.isclose(loss, X[0] @ X[0])
