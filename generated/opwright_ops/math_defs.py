@@ -1766,7 +1766,7 @@ LGAMMA = rt.Op(
 )
 
 
-# LinSpace, defined at math/sequences.yaml:29
+# LinSpace, defined at math/sequences.yaml:31
 @rt.quiet
 def lin_space_kernel(start: Any, stop: Any, num: Any) -> Any:
     return _sequences.linspace(start, stop, rt.shapes.value_of(num))
@@ -1788,7 +1788,7 @@ def lin_space_shape(start: Any, stop: Any, num: Any) -> Any:
 LIN_SPACE = rt.Op(
     name="LinSpace",
     category="math",
-    location="math/sequences.yaml:29",
+    location="math/sequences.yaml:31",
     inputs=(rt.Argument("start", "T"), rt.Argument("stop", "T"), rt.Argument("num", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2400,9 +2400,9 @@ def range_kernel(start: Any, limit: Any, delta: Any) -> Any:
 
 def range_accepts(start: Any, limit: Any, delta: Any) -> Any:
     return (
-        start.ndim == 0
-        and limit.ndim == 0
-        and delta.ndim == 0
+        start.shape in ((), (1,))
+        and limit.shape in ((), (1,))
+        and delta.shape in ((), (1,))
     )
 
 
@@ -2425,14 +2425,14 @@ RANGE = rt.Op(
     ),
     kernel=range_kernel,
     requires=(
-        rt.Requirement("all three inputs must be scalars", lambda start, limit, delta: start.ndim == 0),
-        rt.Requirement("all three inputs must be scalars", lambda start, limit, delta: limit.ndim == 0),
-        rt.Requirement("all three inputs must be scalars", lambda start, limit, delta: delta.ndim == 0),
+        rt.Requirement("each input must be a single number", lambda start, limit, delta: start.shape in ((), (1,))),
+        rt.Requirement("each input must be a single number", lambda start, limit, delta: limit.shape in ((), (1,))),
+        rt.Requirement("each input must be a single number", lambda start, limit, delta: delta.shape in ((), (1,))),
     ),
     shape=range_shape,
     gradient=lambda: _gradients.RANGE,
     examples=lambda: (rt.Example({"start": 3, "limit": 12, "delta": 4}, {"output": [3, 7, 11]}),),
-    samples=lambda: [{"start": {"value": 1}, "limit": {"value": 8}, "delta": {"choices": [2, 3]}}],
+    samples=lambda: [{"start": {"value": 1}, "limit": {"value": 8}, "delta": {"choices": [2, 3]}}, {"start": {"value": [1]}, "limit": {"value": [8]}, "delta": {"value": [2]}}],
 )
 
 

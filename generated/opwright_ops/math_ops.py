@@ -2796,7 +2796,7 @@ def lin_space(
     Examples:
         lin_space(0.0, 1.0, 5)  # [0.0, 0.25, 0.5, 0.75, 1.0]
 
-    Op `LinSpace`, defined at math/sequences.yaml:29.
+    Op `LinSpace`, defined at math/sequences.yaml:31.
     """
     num = rt.as_indices(num, np.int64)
     if (
@@ -3769,7 +3769,7 @@ def range(
         Tidx: floating, signed, uint16, uint32, uint64
 
     Requires:
-        all three inputs must be scalars
+        each input must be a single number
 
     Examples:
         range(3, 12, 4)  # [3, 7, 11]

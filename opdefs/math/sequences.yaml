@@ -14,17 +14,19 @@ ops:
     attrs:
       Tidx: {type: dtype, allowed: [floating, signed, uint16, uint32, uint64], default: int32}
     requires:
-      rank(start) == 0 and rank(limit) == 0 and rank(delta) == 0: all three inputs must be scalars
+      shape(start) in ((), (1,)) and shape(limit) in ((), (1,)) and shape(delta) in ((), (1,)):
+        each input must be a single number
     shape: (sequences.range_length(start, limit, delta, Tidx),)
     kernel: sequences.arange(start, limit, delta)
     gradient:
-      start: Sum(grad, 0)
+      start: Reshape(Sum(grad, 0), shape(start))
       limit: none
-      delta: Sum(grad * rules.positions(output), 0)
+      delta: Reshape(Sum(grad * rules.positions(output), 0), shape(delta))
     examples:
       - {args: {start: 3, limit: 12, delta: 4}, returns: [3, 7, 11]}
     samples:
       - {start: 1, limit: 8, delta: {choices: [2, 3]}}
+      - {start: [1], limit: [8], delta: [2]}
 
   LinSpace:
     summary: Spaces `num` numbers evenly from `start` to `stop`.

@@ -62,13 +62,9 @@ def _plan(shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...
     order = sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]))
     merged: list[int] = []
     steps: list[int] = []
-    outer = None
+    outer = -1
     for axis in (axis for axis in order if shape[axis] > 1):
-        if (
-            outer is not None
-            and (outer in reduced) == (axis in reduced)
-            and strides[outer] == strides[axis] * shape[axis]
-        ):
+        if merged and (outer in reduced) == (axis in reduced) and strides[outer] == strides[axis] * shape[axis]:
             merged[-1] *= shape[axis]
         else:
             steps += [len(merged)] * (axis in reduced)
@@ -83,7 +79,7 @@ def _plan(shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...
     return _Plan(order, merged, steps, kept, [order.index(axis) for axis in range(len(shape))])
 
 
-def _is_innermost(shape: tuple[int, ...], strides: tuple[int, ...], axis: Any) -> bool:
+def _is_innermost(shape: tuple[int, ...], strides: tuple[int, ...], axis: int) -> bool:
     """Whether NumPy's inner loop is sure to run along `axis`. Broadcasting and overlap leave that open."""
     others = (abs(stride) for other, stride in enumerate(strides) if other != axis and shape[other] > 1)
     return 0 < abs(strides[axis]) < min(others, default=math.inf)

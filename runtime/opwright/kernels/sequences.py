@@ -12,6 +12,7 @@ from opwright.core.shapes import Unknown, check_size
 
 
 def range_length(start: Any, limit: Any, delta: Any, dtype: DType) -> Any:
+    start, limit, delta = (number[0] if type(number) is tuple else number for number in (start, limit, delta))
     if Unknown in (type(start), type(limit), type(delta)):
         return Unknown()
     if delta == 0:
@@ -21,9 +22,9 @@ def range_length(start: Any, limit: Any, delta: Any, dtype: DType) -> Any:
     if dtype.kind in "iu":
         return -((start - limit) // delta)
     # Rounded as `dtype` rounds, or float32 steps of 0.1 from 0 to 0.3 would take in 0.3 itself.
-    number = dtype.type
+    rounded = dtype.type
     with np.errstate(all="ignore"):
-        steps = float((number(limit) - number(start)) / number(delta))
+        steps = float((rounded(limit) - rounded(start)) / rounded(delta))
     if not math.isfinite(steps):
         steps = limit / delta - start / delta
     if not math.isfinite(steps):
@@ -36,7 +37,7 @@ def arange(start: Array, limit: Array, delta: Array) -> Any:
     length = range_length(first, limit.item(), step, dtype)
     check_size((length,), dtype)
     if dtype.kind in "iu" and abs(first) + abs(length * step) < 2**53:  # NumPy counts the steps in floats
-        return np.arange(first, first + length * step, step, dtype)
+        return np.arange(first, first + length * step, step, dtype=dtype)
     counts_exactly = dtype.kind in "iu" or (dtype.char == "f" and length <= 2**24 and abs(length * step) < 1e38)
     values = np.arange(length, dtype=dtype if counts_exactly else np.float64)
     values *= step
