@@ -1430,8 +1430,9 @@ IN_TOP_KV2 = rt.Op(
 
 
 # L2Loss, defined at nn/normalization.yaml:188
+@rt.quiet
 def l2_loss_kernel(t: Any) -> Any:
-    return np.add.reduce(0.5 * t * t, None)
+    return _normalization.half_sum_of_squares(t)
 
 
 def l2_loss_shape(t: Any) -> Any:
@@ -1445,7 +1446,7 @@ L2_LOSS = rt.Op(
     inputs=(rt.Argument("t", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=l2_loss_kernel,
     shape=l2_loss_shape,
     gradient=lambda: _gradients.L2_LOSS,

@@ -178,9 +178,10 @@ ops:
   Softsign:
     <<: *activation
     summary: Computes `x / (1 + abs(x))`, which lies between -1 and 1.
-    description: It nears its limits more slowly than `Tanh`. An infinite element gives NaN, as the formula does.
-    traits: [elementwise, widen, quiet]
-    kernel: features / (1 + np.abs(features))
+    description: It nears its limits more slowly than `Tanh`. The infinities give the limits themselves.
+    kernel: |
+      finite = features.clip(-1e30, 1e30)
+      finite / (1 + np.abs(finite))
     gradient:
       features: SoftsignGrad(grad, features)
     examples:

@@ -192,9 +192,9 @@ ops:
     outputs: {output: T}
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [widen]
+    traits: [widen, quiet]
     shape: ()
-    kernel: np.add.reduce(0.5 * t * t, None)
+    kernel: normalization.half_sum_of_squares(t)
     gradient:
       t: grad * t
     examples:

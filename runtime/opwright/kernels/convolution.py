@@ -169,7 +169,7 @@ def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array) -
     taps = "ijk"[:rank]
     products = f"...{taps}c,{taps}c->...c"
     most = 2 * _UNFOLDED // (windows.area * outputs)
-    if outputs >= _LONG_RUN or windows.positions < _FEW_POSITIONS:
+    if outputs >= _LONG_RUN or windows.positions < _SHORT_RUN:
         weights = filter[..., 0, :]
 
         def fill(x: Array, patch: Patch, out: Array) -> None:
@@ -198,7 +198,9 @@ def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings
         return windows.restored(windows.new_input(channels, grad.dtype))
     is_depthwise = depth == 1 < channels
     groups = outputs if is_depthwise else channels // depth
-    if all(span.stride == 1 for span in windows.spans):
+    if depth == channels and _folds_by_planes(windows):
+        result = _backprop_by_planes(filter, grad, windows)
+    elif all(span.stride == 1 for span in windows.spans):
         result = _convolve(grad, _mirrored(filter, groups), _mirrored_windows(windows, outputs))
     else:
         result = windows.new_input(groups * depth, grad.dtype)
@@ -207,6 +209,27 @@ def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings
     if groups * depth != channels:
         result = np.einsum("...m->...", result.reshape(*result.shape[:-1], channels, outputs // channels))
     return windows.restored(result)
+
+
+def _folds_by_planes(windows: Windows) -> bool:
+    """Whether there are so few channels that it pays to handle each as an image of its own."""
+    last = windows.spans[-1]
+    has_short_runs = windows.channels * last.stride < _SHORT_RUN <= last.windows
+    return has_short_runs and windows.area * windows.channels <= _LONG_RUN and windows.positions >= _FEW_POSITIONS
+
+
+def _backprop_by_planes(filter: Array, grad: Array, windows: Windows) -> Array:
+    rank, outputs = len(windows.spans), grad.shape[-1]
+    weights = filter.reshape(-1, outputs)
+    result = windows.new_input(windows.channels, grad.dtype)
+    planes = np.moveaxis(np.zeros((windows.channels, *result.shape[:-1]), grad.dtype), 0, -1)
+    for source, target, patch in parts(windows, _most_positions(len(weights), outputs)):
+        slab = grad[target]
+        shares = (weights @ slab.reshape(-1, outputs).T).reshape(*filter.shape[:-1], *slab.shape[:-1])
+        patch.fold_by_tap(shares.transpose(*range(-rank - 1, 0), *range(rank + 1)), planes[source])
+    for channel in range(windows.channels):
+        result[..., channel] = planes[..., channel]
+    return result
 
 
 def _mirrored(filter: Array, groups: int) -> Array:

@@ -1,4 +1,4 @@
-"""Batch normalization and local response normalization."""
+"""Batch normalization, local response normalization and the L2 loss."""
 
 from __future__ import annotations
 
@@ -10,6 +10,9 @@ from opwright.core.dtypes import Array
 from opwright.kernels.channels import along_channels, channel_sums
 from opwright.kernels.pooling import reduce_along
 from opwright.kernels.windows import Span
+
+_DOT = 2048
+"""BLAS adds this many squares accurately."""
 
 
 def batch_norm(
@@ -61,14 +64,17 @@ def batch_norm_grad(
 
 
 def _neighbourhood_sums(x: Array, radius: int) -> Array:
+    """With `radius` zeros after each pixel's channels, the whole array can be summed as one long row."""
     depth = x.shape[-1]
     radius = min(radius, depth)
-    return reduce_along(np.add, 0, x, x.ndim - 1, Span(depth, 2 * radius + 1, 1, 1, radius, depth))
+    spaced = np.zeros((*x.shape[:-1], depth + radius), x.dtype)
+    spaced[..., :depth] = x
+    span = Span(spaced.size, 2 * radius + 1, 1, 1, radius, spaced.size)
+    return reduce_along(np.add, 0, spaced.ravel(), 0, span).reshape(spaced.shape)[..., :depth]
 
 
 def _response(x: Array, radius: int, bias: float, alpha: float) -> Array:
-    response = _neighbourhood_sums(x * x, radius)
-    response *= alpha
+    response = _neighbourhood_sums(x * x, radius) * alpha
     response += bias
     return response
 
@@ -80,3 +86,13 @@ def local_response(x: Array, radius: int, bias: float, alpha: float, beta: float
 def local_response_grad(grad: Array, x: Array, y: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
     response = _response(x, radius, bias, alpha)
     return grad / response**beta - 2 * alpha * beta * x * _neighbourhood_sums(grad * y / response, radius)
+
+
+def half_sum_of_squares(x: Array) -> Any:
+    if x.size > _DOT:
+        flat = x.ravel("K")
+        rows, rest = flat[: x.size - x.size % _DOT].reshape(-1, _DOT), flat[x.size - x.size % _DOT :]
+        total = np.add.reduce(np.vecdot(rows, rows)) + np.vdot(rest, rest)
+        if total != np.inf:
+            return 0.5 * total
+    return np.vdot(0.5 * x, x)  # halved first, since half of an overflowing sum may be finite

@@ -128,11 +128,16 @@ class Patch:
             filled[tap] = x[read]
         return filled
 
+    def fold_by_tap(self, unfolded: Array, onto: Array) -> None:
+        """The transpose of `unfold`: add each tap to the element that it reads."""
+        for tap, read in self._overlaps:
+            elements = onto[read]
+            elements += unfolded[tap]
+
     def fold(self, unfolded: Array, onto: Array) -> None:
-        """The transpose of `unfold`: add each tap to the element that it reads. Tap axes must have their full size."""
+        """As `fold_by_tap`, but taking together the taps that never meet."""
         if self._is_sparse:
-            for tap, read in self._overlaps:
-                onto[read] += unfolded[tap]
+            self.fold_by_tap(unfolded, onto)
             return
         padded = np.zeros((len(onto), *self._reaches, onto.shape[-1]), onto.dtype)
         view = self._view(padded)
