@@ -2331,9 +2331,9 @@ SOFTPLUS_GRAD = rt.Op(
 
 
 # Softsign, defined at nn/activations.yaml:178
-@rt.quiet
 def softsign_kernel(features: Any) -> Any:
-    return features / (1 + np.abs(features))
+    finite = features.clip(-1e+30, 1e+30)
+    return finite / (1 + np.abs(finite))
 
 
 SOFTSIGN = rt.Op(
@@ -2343,14 +2343,14 @@ SOFTSIGN = rt.Op(
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen", "quiet"),
+    traits=("elementwise", "widen"),
     kernel=softsign_kernel,
     gradient=lambda: _gradients.SOFTSIGN,
     examples=lambda: (rt.Example({"features": [-1.0, 3.0]}, {"activations": [-0.5, 0.75]}),),
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:189
+# SoftsignGrad, defined at nn/activations.yaml:190
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = 1 + np.abs(features)
     return gradients / divisor / divisor
@@ -2363,7 +2363,7 @@ def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:189",
+    location="nn/activations.yaml:190",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

@@ -654,7 +654,7 @@ SOFTSIGN: rt.Gradient = (
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:189
+# SoftsignGrad, defined at nn/activations.yaml:190
 def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 

@@ -3237,7 +3237,7 @@ rt.implements(softplus_grad, _defs.SOFTPLUS_GRAD)
 def softsign(features: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes `x / (1 + abs(x))`, which lies between -1 and 1.
 
-    It nears its limits more slowly than `Tanh`. An infinite element gives NaN, as the formula does.
+    It nears its limits more slowly than `Tanh`. The infinities give the limits themselves.
 
     Args:
         features (T)
@@ -3296,7 +3296,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:189.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:190.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))

@@ -84,7 +84,7 @@ def reduce_along(ufunc: np.ufunc, identity: Any, x: Array, axis: int, span: Span
         for window in range(span.windows):
             start = window * span.stride - span.before
             elements = x[(*lead, slice(max(start, 0), start + span.taps))]
-            ufunc.reduce(elements, axis, None, out[(*lead, window)], initial=identity)
+            ufunc.reduce(elements, axis, None, out[(*lead, slice(window, window + 1))], keepdims=True, initial=identity)
         return out
     steps = _steps(span, axis)
     if len(steps) > 1 and steps[1][0]:
@@ -125,7 +125,7 @@ def max_pool(x: Array, *settings: Any) -> Array:
     return windows.restored(_pool(np.maximum, lowest(x.dtype), windows.channels_last(x), windows))
 
 
-@functools.lru_cache(maxsize=64)
+@functools.lru_cache(maxsize=16)
 def _populations(windows: Windows, dtype: np.dtype[Any]) -> Array:
     """How many elements each window holds, padding aside; it broadcasts against the output."""
     populations = np.ones((), np.int64)
@@ -206,32 +206,35 @@ def first_greatest(candidates: Array, eligible: Array | None) -> Array:
     if eligible is not None:
         wins &= eligible
     count = len(candidates)
-    countdown = np.arange(count, 0, -1, np.min_scalar_type(count)).reshape(count, 1, 1, 1)
+    countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count)).reshape(count, 1, 1, 1)
     first: Array = count - np.maximum.reduce(wins.view(np.uint8) * countdown, 0)
     return first
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=32)
 def eligible_taps(patch: Patch) -> Array | None:
     """Which taps are not padding, laid out as `by_tap` does it. `None` if all."""
     return by_tap(np.ones((1, *(span.size for span in patch.spans), 1), bool), patch, 0) if patch.is_padded else None
 
 
-@functools.lru_cache(maxsize=16)
-def _offsets(windows: Windows) -> tuple[Array, Array]:
-    """The flat input index of each window's first tap at channel 0, and from there to each tap."""
-    starts, taps = np.arange(windows.batch), np.zeros((), np.intp)
+@functools.lru_cache(maxsize=32)
+def _offsets(windows: Windows) -> tuple[list[Array], Array]:
+    """In flat input indices: what each axis adds to where a window starts, and how far from there each tap lies."""
+    starts, taps = [np.arange(windows.batch)], np.zeros((), np.intp)
     for span in windows.spans:
-        starts = starts[..., None] * span.size + (np.arange(span.windows) * span.stride - span.before)
+        starts = [
+            *(start[..., None] * span.size for start in starts),
+            np.arange(span.windows) * span.stride - span.before,
+        ]
         taps = taps[..., None] * span.size + np.arange(span.taps) * span.dilation
-    return starts[..., None] * windows.channels, taps.ravel() * windows.channels
+    return [start[..., None] * windows.channels for start in starts], taps.ravel() * windows.channels
 
 
 def elements_at(taps: Array, windows: Windows) -> Array:
     """The flat index into the input of one chosen tap per output element."""
     starts, offsets = _offsets(windows)
     elements: Array = offsets.take(taps, mode="clip")
-    elements += starts
+    elements += functools.reduce(np.add, starts)
     elements += np.arange(windows.channels)
     return elements
 

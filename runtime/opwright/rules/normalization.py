@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,7 +14,8 @@ class _Channels:
     """Moves between an array and vectors with one element per channel of it."""
 
     def __init__(self, x: Any, data_format: str) -> None:
-        self._x, self._layout = x, "NCHW" if data_format[1] == "C" else "NHWC"
+        self._x = x
+        self._layout: Literal["NHWC", "NCHW"] = "NCHW" if data_format[1] == "C" else "NHWC"
 
     def sums(self, x: Any) -> Any:
         return raw.BiasAddGrad(x, self._layout)
@@ -52,7 +53,7 @@ def batch_norm_gradient(
     reserve_space_2: Any,
     epsilon: float,
     exponential_avg_factor: float,
-    data_format: str,
+    data_format: Any,
     is_training: bool,
     needs: set[str],
 ) -> dict[str, Any]:

@@ -26,7 +26,7 @@ def split_batch(images: Any, like: Any) -> Any:
     return raw.Reshape(images, [*_sizes(like, 5)[:2], *_sizes(images, 4)[1:]])
 
 
-def at_maxima(x: Any, pooled: Any, tangent: Any, ksize: Any, strides: Any, padding: str, layout: str, pads: Any) -> Any:
+def at_maxima(x: Any, pooled: Any, tangent: Any, ksize: Any, strides: Any, padding: Any, layout: Any, pads: Any) -> Any:
     """`MaxPoolGradGrad`, with the explicit padding that it lacks."""
     if padding == "EXPLICIT":
         pairs = np.reshape(pads, (4, 2))
@@ -34,7 +34,7 @@ def at_maxima(x: Any, pooled: Any, tangent: Any, ksize: Any, strides: Any, paddi
     return raw.MaxPoolGradGrad(x, pooled, tangent, ksize, strides, padding, layout)
 
 
-def at_maxima_of_volumes(x: Any, tangent: Any, ksize: Any, strides: Any, padding: str, layout: str) -> Any:
+def at_maxima_of_volumes(x: Any, tangent: Any, ksize: Any, strides: Any, padding: Any, layout: Any) -> Any:
     """`MaxPoolGradGrad` for volumes. The first maximum of a window is that of the first plane that holds one."""
     if layout == "NCDHW":
         order = (0, 2, 3, 4, 1)
@@ -54,7 +54,7 @@ def at_maxima_of_volumes(x: Any, tangent: Any, ksize: Any, strides: Any, padding
     return raw.Cast(raw.Reshape(tangent, [batch, _sizes(tangent, 4)[1], height, width, channels]), dtype)
 
 
-def at_winning_taps(x: Any, filter: Any, of_x: Any, of_filter: Any, strides: Any, rates: Any, padding: str) -> Any:
+def at_winning_taps(x: Any, filter: Any, of_x: Any, of_filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
     """The tangent of `Dilation2D`, given those of its inputs."""
     height, width, channels = filter.shape
 
