@@ -7,6 +7,8 @@ from .autodiff.debugging import debug_nans as debug_nans
 from .autodiff.jacobians import hessian as hessian
 from .autodiff.jacobians import jacobian as jacobian
 from .autodiff.numpy.protocols import traceable_numpy_functions as traceable_numpy_functions
+from .autodiff.saving import restore_checkpoint as restore_checkpoint
+from .autodiff.saving import save_checkpoint as save_checkpoint
 from .autodiff.tape import GradientTape as GradientTape
 from .autodiff.transforms import grad as grad
 from .autodiff.transforms import jvp as jvp

@@ -1,0 +1,60 @@
+"""Saving nested variables to a checkpoint, and restoring them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from opwright.autodiff.variable import Variable
+from opwright.core import shapes, trees
+from opwright.core.conversion import as_operand
+from opwright.core.errors import OpValueError, in_context
+from opwright_ops import raw
+
+
+def save_checkpoint(prefix: str | os.PathLike[str], nested: Any) -> None:
+    """Write the variables and arrays in nested dicts, lists and tuples to `prefix.index` and `prefix.data-*`.
+
+    Each is named by its path, as in `layers/0/bias`. A save that fails or is killed leaves either the earlier
+    checkpoint or the new one, whole.
+    """
+    names, leaves, _ = _named(nested)
+    raw.SaveV2(os.fsencode(prefix), names, [""] * len(names), leaves)
+
+
+def restore_checkpoint(prefix: str | os.PathLike[str], nested: Any) -> Any:
+    """Assign each variable in `nested` its saved value; if any is missing or does not fit, assign none.
+
+    Returns `nested` with the same variables, and with the saved value in place of each array or number.
+    """
+    names, leaves, structure = _named(nested)
+    values = raw.RestoreV2(os.fsencode(prefix), names, [""] * len(names), [leaf.dtype for leaf in leaves])
+    for name, leaf, value in zip(names, leaves, values, strict=True):
+        if not shapes.compatible(value.shape, leaf.shape):
+            raise OpValueError(f"{name!r} has shape {value.shape} in the checkpoint, but {leaf.shape} here")
+    pairs = zip(leaves, values, strict=True)
+    return trees.unflatten(structure, [leaf.assign(v) if isinstance(leaf, Variable) else v for leaf, v in pairs])
+
+
+def _named(nested: Any) -> tuple[list[str], list[Any], trees.Structure]:
+    leaves, structure = trees.flatten(nested)
+    if structure is None or not leaves:
+        raise OpValueError("a checkpoint needs a dict or list with variables or arrays in it, such as {'w': w}")
+    names = ["/".join(path) for path in _paths(structure)]
+    for place, leaf in enumerate(leaves):
+        try:
+            leaves[place] = leaf if isinstance(leaf, Variable) else as_operand(leaf)
+        except (TypeError, ValueError) as error:
+            raise in_context(error, repr(names[place])) from None
+    return names, leaves, structure
+
+
+def _paths(structure: trees.Structure) -> Iterator[tuple[str, ...]]:
+    if structure is None:
+        yield ()
+        return
+    kind, keys, children = structure
+    for key, child in zip(keys or getattr(kind, "_fields", range(len(children))), children, strict=True):
+        for path in _paths(child):
+            yield (str(key), *path)

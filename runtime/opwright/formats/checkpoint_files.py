@@ -1,0 +1,148 @@
+"""A checkpoint's files, and replacing several of them as if in one step.
+
+A save first writes every file under a staged name, the index last. Once the staged index exists the new checkpoint is
+the current one, whichever of its files have been renamed into place so far: a reader looks for it, and the next save
+finishes the renames. Its name holds a checksum of the index that it replaces, so it is ignored if another program has
+saved since.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from opwright.core.errors import OpFileError
+from opwright.core.files import PARTIAL_SUFFIX, replacing
+
+Prefix = str | bytes | os.PathLike[str]
+
+_STAGED = ".staged"
+_DATA_SUFFIX = r"\.data-\d{5,}-of-\d{5,}"
+
+
+class CheckpointFiles:
+    def __init__(self, prefix: Prefix) -> None:
+        self.prefix = os.fsdecode(prefix)
+        if not self.prefix or "://" in self.prefix:
+            raise OpFileError(f"a checkpoint's prefix is a local path, such as 'run/model'; got {self.prefix!r}")
+        self.index = Path(f"{self.prefix}.index")
+        self.directory = self.index.parent
+
+    def shard(self, number: int, count: int) -> Path:
+        return Path(f"{self.prefix}.data-{number:05}-of-{count:05}")
+
+    def exists(self) -> bool:
+        return self.index.is_file() or self._staged_index().is_file()
+
+    def current(self) -> tuple[Path, Callable[[int, int], Path]]:
+        """Where the index is, and a function like `shard` for where its data is."""
+        if not self.exists():
+            raise OpFileError(f"there is no checkpoint at {self.prefix!r}: {self._why_missing()}")
+        staged = self._staged_index()
+        if not staged.is_file():
+            return self.index, self.shard
+
+        def shard(number: int, count: int) -> Path:
+            path = self.shard(number, count)
+            return _staged(path) if _staged(path).is_file() else path
+
+        return staged, shard
+
+    def _why_missing(self) -> str:
+        if found := re.fullmatch(rf"(.*)(\.index|\.meta|{_DATA_SUFFIX})", self.prefix):
+            return f"give the prefix that its files share, {found[1]!r}"
+        if os.path.isdir(self.prefix):
+            inside = sorted([*Path(self.prefix).glob("*.index"), *Path(self.prefix).glob("variables/*.index")])
+            if inside:
+                return f"that is a folder; give a prefix in it, such as {str(inside[-1].with_suffix(''))!r}"
+        return f"{self.index} does not exist"
+
+    @contextlib.contextmanager
+    def locked(self, for_writing: bool = False) -> Iterator[None]:
+        """Keep out other threads and processes that save in this folder, where the file system has locks."""
+        with contextlib.ExitStack() as stack:
+            if sys.platform != "win32":
+                import fcntl
+
+                with contextlib.suppress(OSError):
+                    folder = os.open(self.directory, os.O_RDONLY)
+                    stack.callback(os.close, folder)
+                    fcntl.flock(folder, fcntl.LOCK_EX if for_writing else fcntl.LOCK_SH)
+            yield
+
+    @contextlib.contextmanager
+    def saving(self) -> Iterator[None]:
+        """The block in which to stage shards and then `commit`. If it fails, the old checkpoint stays."""
+        self.directory.mkdir(parents=True, exist_ok=True)
+        with self.locked(for_writing=True):
+            self._finish()
+            try:
+                yield
+            finally:
+                if not self._staged_index().exists():
+                    self._remove_leftovers()
+
+    @contextlib.contextmanager
+    def staging(self, path: Path) -> Iterator[BinaryIO]:
+        with replacing(_staged(path)) as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+
+    def stage_link(self, source: Path, path: Path) -> None:
+        try:
+            os.link(source, _staged(path))
+        except OSError:  # on another device, or one without links
+            import shutil
+
+            with source.open("rb") as original, self.staging(path) as file:
+                shutil.copyfileobj(original, file)
+
+    def commit(self, index: bytes, shards: Sequence[Path]) -> None:
+        staged = self._staged_index()
+        with self.staging(staged.with_suffix("")) as file:
+            file.write(index)
+        try:
+            self._finish()
+        except OSError:
+            if all(_staged(path).exists() for path in shards):  # nothing of the old checkpoint is lost yet
+                staged.unlink()
+            raise
+        for path in set(self._matching(_DATA_SUFFIX)).difference(shards):
+            path.unlink()
+
+    def remove(self) -> None:
+        self._finish()
+        for path in [self.index, *self._matching(_DATA_SUFFIX)]:
+            path.unlink(missing_ok=True)
+
+    def _staged_index(self) -> Path:
+        replaced = self.index.read_bytes() if self.index.is_file() else b""
+        return _staged(Path(f"{self.index}.{zlib.crc32(replaced):08x}"))
+
+    def _finish(self) -> None:
+        index = self._staged_index()
+        if index.is_file():
+            for path in self._matching(_DATA_SUFFIX + re.escape(_STAGED)):
+                path.replace(path.with_suffix(""))
+            index.replace(self.index)
+        self._remove_leftovers()
+
+    def _remove_leftovers(self) -> None:
+        staged = rf"({_DATA_SUFFIX}|\.index\.\w{{8}}){re.escape(_STAGED)}"
+        for path in self._matching(staged) + self._matching(rf"{staged}\.\w+{re.escape(PARTIAL_SUFFIX)}", "."):
+            path.unlink(missing_ok=True)
+
+    def _matching(self, suffix: str, start: str = "") -> list[Path]:
+        pattern = re.compile(re.escape(start + self.index.name.removesuffix(".index")) + suffix)
+        return [self.directory / name for name in os.listdir(self.directory) if pattern.fullmatch(name)]
+
+
+def _staged(path: Path) -> Path:
+    return path.with_name(path.name + _STAGED)

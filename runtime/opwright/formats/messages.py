@@ -1,0 +1,103 @@
+"""TensorFlow's protobuf messages, with just the fields that we use: `messages.TensorProto` is a message class.
+
+To add one, add it to `_MESSAGES`. Field names and numbers are TensorFlow's. Names of types reach neither the binary
+nor the text format, so nested types are declared at the top level.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.formats.schema import compile_schema
+
+DATA_TYPES = {
+    1: ("DT_FLOAT", "float32"),
+    2: ("DT_DOUBLE", "float64"),
+    3: ("DT_INT32", "int32"),
+    4: ("DT_UINT8", "uint8"),
+    5: ("DT_INT16", "int16"),
+    6: ("DT_INT8", "int8"),
+    7: ("DT_STRING", "string"),
+    8: ("DT_COMPLEX64", "complex64"),
+    9: ("DT_INT64", "int64"),
+    10: ("DT_BOOL", "bool"),
+    11: ("DT_QINT8", "qint8"),
+    12: ("DT_QUINT8", "quint8"),
+    13: ("DT_QINT32", "qint32"),
+    14: ("DT_BFLOAT16", "bfloat16"),
+    15: ("DT_QINT16", "qint16"),
+    16: ("DT_QUINT16", "quint16"),
+    17: ("DT_UINT16", "uint16"),
+    18: ("DT_COMPLEX128", "complex128"),
+    19: ("DT_HALF", "float16"),
+    20: ("DT_RESOURCE", "resource"),
+    21: ("DT_VARIANT", "variant"),
+    22: ("DT_UINT32", "uint32"),
+    23: ("DT_UINT64", "uint64"),
+    24: ("DT_FLOAT8_E5M2", "float8_e5m2"),
+    25: ("DT_FLOAT8_E4M3FN", "float8_e4m3fn"),
+    26: ("DT_FLOAT8_E4M3FNUZ", "float8_e4m3fnuz"),
+    27: ("DT_FLOAT8_E4M3B11FNUZ", "float8_e4m3b11fnuz"),
+    28: ("DT_FLOAT8_E5M2FNUZ", "float8_e5m2fnuz"),
+    29: ("DT_INT4", "int4"),
+    30: ("DT_UINT4", "uint4"),
+    31: ("DT_INT2", "int2"),
+    32: ("DT_UINT2", "uint2"),
+    33: ("DT_FLOAT4_E2M1FN", "float4_e2m1fn"),
+}
+"""By number, each `DataType`'s name in text files and our name for it."""
+
+REFERENCE_OFFSET = 100
+"""What TensorFlow 1 adds to a dtype's number to mean a reference to such a tensor."""
+
+_ENUMS = {
+    "DataType": {"DT_INVALID": 0}
+    | {label: number for number, (label, _) in DATA_TYPES.items()}
+    | {f"{label}_REF": number + REFERENCE_OFFSET for number, (label, _) in DATA_TYPES.items()},
+    "Endianness": {"LITTLE": 0, "BIG": 1},
+}
+
+_MESSAGES = {
+    "VersionDef": {1: "int32 producer", 2: "int32 min_consumer", 3: "repeated int32 bad_consumers"},
+    "Dim": {1: "int64 size", 2: "string name"},
+    "TensorShapeProto": {2: "repeated Dim dim", 3: "bool unknown_rank"},
+    "TensorProto": {
+        1: "DataType dtype",
+        2: "TensorShapeProto tensor_shape",
+        3: "int32 version_number",
+        4: "bytes tensor_content",
+        5: "repeated float float_val",
+        6: "repeated double double_val",
+        7: "repeated int32 int_val",
+        8: "repeated bytes string_val",
+        9: "repeated float scomplex_val",
+        10: "repeated int64 int64_val",
+        11: "repeated bool bool_val",
+        12: "repeated double dcomplex_val",
+        13: "repeated int32 half_val",
+        16: "repeated uint32 uint32_val",
+        17: "repeated uint64 uint64_val",
+        18: "bytes float8_val",
+    },
+    # Checkpoints
+    "Extent": {1: "int64 start", 2: "oneof has_length int64 length"},
+    "TensorSliceProto": {1: "repeated Extent extent"},
+    "BundleHeaderProto": {1: "int32 num_shards", 2: "Endianness endianness", 3: "VersionDef version"},
+    "BundleEntryProto": {
+        1: "DataType dtype",
+        2: "TensorShapeProto shape",
+        3: "int32 shard_id",
+        4: "int64 offset",
+        5: "int64 size",
+        6: "fixed32 crc32c",
+        7: "repeated TensorSliceProto slices",
+    },
+}
+
+_class_named = compile_schema(_MESSAGES, _ENUMS)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MESSAGES:
+        raise AttributeError(f"the schema has no message {name!r}")
+    return globals().setdefault(name, _class_named(name))

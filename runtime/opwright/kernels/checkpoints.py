@@ -1,0 +1,44 @@
+"""The checkpoint ops' string arguments, as the checkpoint format takes them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from opwright.core.dtypes import Array, DType, name_of
+from opwright.core.shapes import Unknown
+from opwright.formats.checkpoint_files import CheckpointFiles
+from opwright.formats.checkpoint_reading import CheckpointReader
+from opwright.formats.checkpoint_writing import merge_checkpoints, write_checkpoint
+from opwright.formats.slices import Part
+
+
+def _names(names: Array) -> list[str]:
+    return [name.decode(errors="surrogateescape") for name in names.ravel().tolist()]
+
+
+def _part(specification: bytes) -> Part | None:
+    return Part.parse(specification.decode(errors="replace")) if specification else None
+
+
+def save(prefix: Array, tensor_names: Array, shape_and_slices: Array, tensors: Sequence[Array]) -> None:
+    write_checkpoint(prefix.item(), zip(_names(tensor_names), tensors, map(_part, shape_and_slices), strict=True))
+
+
+def restore(prefix: Array, tensor_names: Array, shape_and_slices: Array, dtypes: Sequence[DType]) -> list[Array]:
+    names = _names(tensor_names)
+    with CheckpointFiles(prefix.item()).locked():
+        reader = CheckpointReader(prefix.item())
+        for name, dtype in zip(names, dtypes, strict=True):
+            if (stored := reader.spec(name).dtype) != dtype:
+                raise TypeError(f"{name!r} is {name_of(stored)} in the checkpoint, not {name_of(dtype)}")
+        return list(map(reader.read, names, map(_part, shape_and_slices)))
+
+
+def restored_shapes(shape_and_slices: Any) -> list[Any]:
+    parts = [None if isinstance(text, Unknown) else _part(text) for text in shape_and_slices]
+    return [None if part is None else part.shape for part in parts]
+
+
+def merge(prefixes: Array, destination: Array, delete_old_dirs: bool, allow_missing_files: bool) -> None:
+    merge_checkpoints(prefixes.tolist(), destination.item(), delete_old_dirs, allow_missing_files)
