@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from . import bitwise_ops as bitwise_ops
     from . import control_flow_ops as control_flow_ops
     from . import image_ops as image_ops
+    from . import io_ops as io_ops
     from . import linalg_ops as linalg_ops
     from . import list_ops as list_ops
     from . import math_ops as math_ops
@@ -163,6 +164,9 @@ if TYPE_CHECKING:
     from .image_ops import resize_nearest_neighbor as resize_nearest_neighbor
     from .image_ops import resize_nearest_neighbor_grad as resize_nearest_neighbor_grad
     from .image_ops import rgb_to_hsv as rgb_to_hsv
+    from .io_ops import merge_v2_checkpoints as merge_v2_checkpoints
+    from .io_ops import restore_v2 as restore_v2
+    from .io_ops import save_v2 as save_v2
     from .linalg_ops import cholesky as cholesky
     from .linalg_ops import eig as eig
     from .linalg_ops import einsum as einsum
@@ -467,6 +471,7 @@ else:
             "bitwise_ops": "bitwise_ops",
             "control_flow_ops": "control_flow_ops",
             "image_ops": "image_ops",
+            "io_ops": "io_ops",
             "linalg_ops": "linalg_ops",
             "list_ops": "list_ops",
             "math_ops": "math_ops",
@@ -616,6 +621,9 @@ else:
             "resize_nearest_neighbor": "image_ops:resize_nearest_neighbor",
             "resize_nearest_neighbor_grad": "image_ops:resize_nearest_neighbor_grad",
             "rgb_to_hsv": "image_ops:rgb_to_hsv",
+            "merge_v2_checkpoints": "io_ops:merge_v2_checkpoints",
+            "restore_v2": "io_ops:restore_v2",
+            "save_v2": "io_ops:save_v2",
             "cholesky": "linalg_ops:cholesky",
             "eig": "linalg_ops:eig",
             "einsum": "linalg_ops:einsum",

@@ -43,7 +43,7 @@ EMPTY_TENSOR_LIST = rt.Op(
 )
 
 
-# TensorListConcat, defined at list/arrays.yaml:147
+# TensorListConcat, defined at list/arrays.yaml:150
 class TensorListConcatOutput(NamedTuple):
     tensor: rt.Array
     lengths: rt.Array
@@ -64,7 +64,7 @@ def tensor_list_concat_lengths_shape(input_handle: Any, element_dtype: Any, elem
 TENSOR_LIST_CONCAT = rt.Op(
     name="TensorListConcat",
     category="list",
-    location="list/arrays.yaml:147",
+    location="list/arrays.yaml:150",
     inputs=(rt.Argument("input_handle", "variant"),),
     outputs=(rt.Argument("tensor", "element_dtype"), rt.Argument("lengths", "int64")),
     attrs=(rt.Attr("element_dtype", "dtype"), rt.Attr("element_shape", "shape", default=None)),
@@ -76,7 +76,7 @@ TENSOR_LIST_CONCAT = rt.Op(
 )
 
 
-# TensorListConcatV2, defined at list/arrays.yaml:164
+# TensorListConcatV2, defined at list/arrays.yaml:167
 class TensorListConcatV2Output(NamedTuple):
     tensor: rt.Array
     lengths: rt.Array
@@ -97,7 +97,7 @@ def tensor_list_concat_v2_lengths_shape(input_handle: Any, element_shape: Any, l
 TENSOR_LIST_CONCAT_V2 = rt.Op(
     name="TensorListConcatV2",
     category="list",
-    location="list/arrays.yaml:164",
+    location="list/arrays.yaml:167",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("element_shape", "shape_type", static=True),
@@ -500,7 +500,8 @@ def tensor_list_split_kernel(tensor: Any, element_shape: Any, lengths: Any) -> A
 
 
 def tensor_list_split_shape(tensor: Any, element_shape: Any, lengths: Any) -> Any:
-    return rt.shapes.Holding(tensor.dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
+    declared = _lists.partial_shape(rt.shapes.value_of(element_shape))
+    return rt.shapes.Holding(tensor.dtype, (None,) + declared[1:] if declared else declared)
 
 
 TENSOR_LIST_SPLIT = rt.Op(

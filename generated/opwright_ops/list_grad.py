@@ -12,7 +12,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.tensor_lists")
 
 
-# TensorListConcat, defined at list/arrays.yaml:147
+# TensorListConcat, defined at list/arrays.yaml:150
 def tensor_list_concat_vjp_input_handle(grad: Any, input_handle: Any, tensor: Any, lengths: Any, element_dtype: Any, element_shape: Any) -> Any:
     return _raw.TensorListSplit(grad.tensor, _raw.TensorListElementShape(input_handle, rt.as_dtype("int64")), lengths)
 
@@ -22,7 +22,7 @@ TENSOR_LIST_CONCAT: rt.Gradient = (
 )
 
 
-# TensorListConcatV2, defined at list/arrays.yaml:164
+# TensorListConcatV2, defined at list/arrays.yaml:167
 def tensor_list_concat_v2_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, leading_dims: Any, tensor: Any, lengths: Any, element_dtype: Any) -> Any:
     return _raw.TensorListSplit(grad.tensor, _raw.TensorListElementShape(input_handle, rt.as_dtype("int64")), lengths)
 

@@ -80,7 +80,7 @@ def tensor_list_concat(
         >>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor
         array([1, 2, 3, 4])
 
-    Op `TensorListConcat`, defined at list/arrays.yaml:147.
+    Op `TensorListConcat`, defined at list/arrays.yaml:150.
     """
     return rt.call(_defs.TENSOR_LIST_CONCAT, (input_handle,), {"element_dtype": element_dtype, "element_shape": element_shape}, name, device)
 
@@ -119,7 +119,7 @@ def tensor_list_concat_v2(
         >>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor
         array([0, 0, 7])
 
-    Op `TensorListConcatV2`, defined at list/arrays.yaml:164.
+    Op `TensorListConcatV2`, defined at list/arrays.yaml:167.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
     return rt.call(_defs.TENSOR_LIST_CONCAT_V2, (input_handle, element_shape, leading_dims), {"element_dtype": element_dtype}, name, device)

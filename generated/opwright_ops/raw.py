@@ -11,6 +11,7 @@ if typing.TYPE_CHECKING:
     from . import bitwise_ops
     from . import control_flow_ops
     from . import image_ops
+    from . import io_ops
     from . import linalg_ops
     from . import list_ops
     from . import math_ops
@@ -162,6 +163,9 @@ if typing.TYPE_CHECKING:
     ResizeNearestNeighbor = image_ops.resize_nearest_neighbor
     ResizeNearestNeighborGrad = image_ops.resize_nearest_neighbor_grad
     RGBToHSV = image_ops.rgb_to_hsv
+    MergeV2Checkpoints = io_ops.merge_v2_checkpoints
+    RestoreV2 = io_ops.restore_v2
+    SaveV2 = io_ops.save_v2
     Cholesky = linalg_ops.cholesky
     Eig = linalg_ops.eig
     Einsum = linalg_ops.einsum
@@ -604,6 +608,9 @@ else:
             "ResizeNearestNeighbor": "image_ops:resize_nearest_neighbor",
             "ResizeNearestNeighborGrad": "image_ops:resize_nearest_neighbor_grad",
             "RGBToHSV": "image_ops:rgb_to_hsv",
+            "MergeV2Checkpoints": "io_ops:merge_v2_checkpoints",
+            "RestoreV2": "io_ops:restore_v2",
+            "SaveV2": "io_ops:save_v2",
             "Cholesky": "linalg_ops:cholesky",
             "Eig": "linalg_ops:eig",
             "Einsum": "linalg_ops:einsum",

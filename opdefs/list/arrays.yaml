@@ -136,6 +136,9 @@ ops:
       lengths: {type: int64, description: How many rows each item gets.}
     requires:
       rank(tensor) >= 1 and rank(lengths) == 1: the array must have rows, and the lengths must be a vector
+    shape: |
+      declared = lists.partial_shape(element_shape)
+      holding(element_dtype, (None,) + declared[1:] if declared else declared)
     kernel: lists.split(tensor, element_shape, lengths)
     gradient:
       tensor: TensorListConcatV2(grad, rules.piece_shape(tensor), lengths, element_dtype).tensor

@@ -65,7 +65,7 @@ def test_a_restore_that_does_not_fit_assigns_nothing(prefix, name, value, messag
 def test_a_wrong_prefix_is_put_right(prefix):
     save(prefix, 1)
     for wrong in (prefix.parent, f"{prefix}.index", prefix.parent / FILES[0]):
-        with pytest.raises(ow.OpFileError, match="model'$"):
+        with pytest.raises(ow.OpFileError, match=r"model'$"):
             saved_value(wrong)
 
 

@@ -9,7 +9,7 @@ from opwright.core.conversion import PLAIN, convert_inputs
 from opwright.core.errors import KERNEL_ERRORS, OpError, OpTypeError, in_context
 from opwright.core.execution import run
 from opwright.core.op import Attrs, Inputs, Op
-from opwright.core.values import Trace, Tracer, ambient_traces, flatten, staging, staging_trace
+from opwright.core.values import Handle, Trace, Tracer, ambient_traces, flatten, staging, staging_trace
 
 
 def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
@@ -18,6 +18,8 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: 
         trace: Trace | None = None
         for value in inputs:
             if type(value) in PLAIN and not op.takes_lists:
+                continue
+            if isinstance(value, Handle) and not op.takes_lists:
                 continue
             if not isinstance(value, Tracer) or not value.trace.active or op.takes_lists:
                 inputs = convert_inputs(op, inputs)

@@ -10,7 +10,8 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 _Field = descriptor_pb2.FieldDescriptorProto
 _DECLARATION = re.compile(
-    r"(?:(?P<repeated>repeated )|oneof (?P<oneof>\w+) )?(?:map<(?P<key>\w+), (?P<value>\w+)>|(?P<type>\w+)) (?P<name>\w+)"
+    r"(?:(?P<repeated>repeated )|oneof (?P<oneof>\w+) )?"
+    r"(?:map<(?P<key>\w+), (?P<value>\w+)>|(?P<type>\w+)) (?P<name>\w+)"
 )
 _PACKAGE = "tensorflow"
 
@@ -20,7 +21,8 @@ def compile_schema(
 ) -> Callable[[str], Any]:
     """A function from a message's name to its class.
 
-    A message maps field numbers to `type name`, `repeated type name`, `map<key, value> name` or `oneof group type name`.
+    A message maps each field's number to one of `type name`, `repeated type name`, `map<key, value> name` and
+    `oneof group type name`.
     The classes have a pool of their own, so they do not clash with TensorFlow's in the same process.
     """
     file = descriptor_pb2.FileDescriptorProto(name="opwright.proto", package=_PACKAGE, syntax="proto3")

@@ -11,20 +11,28 @@ import numpy as np
 from opwright.core.dtypes import Array, widened
 from opwright.kernels.variables import VariableHandle
 
+_BLOCK = 2**14  # elements at a time, so that a rule's temporaries stay in cache
+
 
 def step(rule: Callable[..., Sequence[Any]], handles: Sequence[VariableHandle], grad: Array, *settings: Any) -> None:
-    """Apply `rule` to all of the variables at once, or if it fails to none."""
+    """Apply `rule` to all of the variables at once, or if one does not fit to none."""
     dtype, wide = grad.dtype, widened(grad.dtype)
     settings = tuple([wide.type(s) if isinstance(s, np.ndarray) else s for s in settings])
-    with contextlib.ExitStack() as locks:
+    with contextlib.ExitStack() as stack:
         for handle in sorted(handles, key=id):  # in one order, so that two steps cannot wait for each other
-            locks.enter_context(handle.lock)
-        values = [handle.read(dtype) for handle in handles]
-        for handle, value in zip(handles, values, strict=True):
-            handle.check_shape(grad, value.shape)
-        results = rule(*[value.astype(wide, copy=False) for value in (*values, grad)], *settings)
-        for handle, result in zip(handles, results, strict=True):
-            handle.adopt(np.asarray(result, dtype, order="C"))
+            stack.enter_context(handle.lock)
+            handle.check_shape(grad, handle.read(dtype).shape)
+        targets = [handle.writable(dtype) for handle in handles]
+        try:
+            flat = [array.ravel() for array in (*targets, grad)]
+            for start in range(0, grad.size, _BLOCK):
+                blocks = [array[start : start + _BLOCK] for array in flat]
+                results = rule(*(blocks if wide == dtype else [block.astype(wide) for block in blocks]), *settings)
+                for block, result in zip(blocks, results, strict=False):  # the last block is the gradient's
+                    block[:] = result
+        finally:
+            for handle, target in zip(handles, targets, strict=True):
+                handle.adopt(target)
 
 
 def gradient_descent(var: Array, grad: Array, rate: Any) -> Sequence[Any]:

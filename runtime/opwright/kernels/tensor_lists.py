@@ -144,7 +144,7 @@ class TensorList(Handle):
         shapes.check_size((len(items), *shape), dtype)
         if not found:
             return _zeros((len(items), *shape), dtype)
-        zero = zeros_like(Spec(dtype, shape))
+        zero = _zeros(shape, dtype)
         items = [zero if item is None else item for item in items]
         return np.stack(items) if dtype.hasobject else np.array(items, dtype)
 
@@ -255,9 +255,10 @@ def split(tensor: Array, element_shape: Array, lengths: Array) -> TensorList:
     sizes, shape = lengths.tolist(), declared_shape(element_shape)
     if min(sizes, default=0) < 0 or sum(sizes) != len(tensor):
         raise ValueError(f"`lengths` must be sizes that add up to {len(tensor)}, got {lengths}")
+    if shape and set(sizes) - {shape[0]}:
+        shape = (None, *shape[1:])
     empty = TensorList(Spec(tensor.dtype, shape))
-    for size in set(sizes) or [shape[0] if shape else None]:
-        empty._check_item(tensor.dtype, (size, *tensor.shape[1:]))
+    empty._check_item(tensor.dtype, (None, *tensor.shape[1:]))
     tensor, bounds = frozen(tensor), itertools.pairwise(itertools.accumulate(sizes, initial=0))
     return TensorList(empty.spec, len(sizes), PersistentArray.of([tensor[start:stop] for start, stop in bounds]))
 

@@ -56,24 +56,27 @@ class VariableHandle(Handle):
             self.check_shape(value, self._value.shape if validate_shape and self.is_initialized else self._spec.shape)
             self.adopt(value.copy())
 
+    def writable(self, dtype: DType) -> Array:
+        """The value, or a copy if anyone can still see it. Hold the lock until it has been given back to `adopt`."""
+        self.read(dtype)
+        # A view refers to its base, so any value that was read counts, beside the attribute and the argument.
+        target: Array = self._value.copy() if sys.getrefcount(self._value) > 2 else self._value
+        target.setflags(write=True)
+        return target
+
     def adopt(self, value: Array) -> None:
-        """Hold a new C-contiguous array that owns its memory, and that the caller gives up."""
+        """Hold a C-contiguous array that owns its memory, and that the caller gives up."""
         value.setflags(write=False)
-        with self.lock:
-            self._value = value
+        self._value = value
 
     def update(self, dtype: DType, write: Callable[..., object], *arguments: Any) -> None:
         """Call `write(array, *arguments)` to change the value in place. It must do its checks before it writes."""
         with self.lock:
-            self.read(dtype)
-            # A view refers to its base, so any value that was read counts, beside the attribute and the argument.
-            target = self._value.copy() if sys.getrefcount(self._value) > 2 else self._value
-            target.setflags(write=True)
+            target = self.writable(dtype)
             try:
                 write(target, *arguments)
             finally:
-                target.setflags(write=False)
-            self._value = target
+                self.adopt(target)
 
     def accumulate(self, combine: np.ufunc, value: Array) -> None:
         def write(target: Array) -> None:
