@@ -114,6 +114,7 @@ def test_empty_batches_and_filter_banks():
     assert raw.Conv2DBackpropInput(x.shape, filter, y, ONES, "VALID").shape == x.shape
     np.testing.assert_array_equal(raw.Conv2DBackpropFilter(x, filter.shape, y, ONES, "VALID"), 0 * filter)
     assert raw.Conv2D(np.ones((1, 3, 3, 2)), filter[..., :0], ONES, "VALID").shape == (1, 2, 2, 0)
+    assert raw.DepthwiseConv2dNative(np.ones((1, 3, 3, 0)), filter[:, :, :0], ONES, "VALID").shape == (1, 2, 2, 0)
 
 
 @pytest.mark.parametrize(

@@ -31,10 +31,11 @@ def _windows(input_shape: Any, filter_shape: Any, settings: tuple[Any, ...], out
     *taps, depth, outputs = ranked(filter_shape, len(settings[2]), "the filter")
     windows = lay_out(input_shape, tuple(taps), *settings)
     channels = windows.channels
-    if (depth == 0) is True or (channels == 0) is True or (channels % depth != 0) is True:
-        raise ValueError(f"the input's {channels} channels must be a positive multiple of the filter's depth, {depth}")
-    if (outputs % (channels // depth) != 0) is True:
-        raise ValueError(f"the filter's {outputs} outputs must divide evenly among {channels // depth} groups")
+    if (depth == 0) is True or (channels % depth != 0) is True:
+        raise ValueError(f"the input's {channels} channels must be a multiple of the filter's depth, {depth}")
+    groups = channels // depth
+    if ((outputs if (groups == 0) is True else outputs % groups) != 0) is True:
+        raise ValueError(f"the filter's {outputs} outputs must divide evenly among {groups} groups")
     if output_shape is not None:
         windows.check_output(output_shape, outputs, "out_backprop")
     return windows

@@ -18,17 +18,16 @@ def _descending(rows: Array) -> Array:
     return order
 
 
-def _selected(rows: Array, k: int) -> Array:
+def _selected(rows: Array, k: int) -> Any:
     """A mask of the `k` greatest in each row, the earliest of any that tie for last place."""
     least = np.partition(rows, -k)[:, -k, None]
-    selected: Array = ~(rows < least)
+    selected = ~(rows < least)
     if np.count_nonzero(selected) == len(rows) * k:
         return selected
     is_nan = np.isnan(rows)
     tied = (rows == least) | (is_nan & np.isnan(least))
     above = (rows > least) | (is_nan & ~tied)
-    selected = above | (tied & (tied.cumsum(1) <= k - above.sum(1, keepdims=True)))
-    return selected
+    return above | (tied & (tied.cumsum(1) <= k - above.sum(1, keepdims=True)))
 
 
 def top_k(x: Array, k: int, index_type: Any) -> tuple[Array, Array]:
