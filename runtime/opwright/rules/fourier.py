@@ -24,7 +24,7 @@ def bin_weights(spectrum: Any, lengths: Any) -> Any:
     """What each bin of a real signal's spectrum counts for in the inverse: double if it stands for its mirror too."""
     lengths = raw.Maximum(raw.Cast(lengths, np.int64), 1)
     doubled_bins = raw.Range(np.int64(0), 2 * formulas.shape(spectrum)[-1], 2)
-    is_own_mirror = raw.Equal(raw.FloorMod(doubled_bins, raw.Unpack(lengths, lengths.shape[0])[-1]), 0)
+    is_own_mirror = raw.Equal(raw.FloorMod(doubled_bins, raw.GatherV2(lengths, formulas.size(lengths) - 1, 0)), 0)
     real = real_dtype(spectrum.dtype)
     counts = raw.SelectV2(is_own_mirror, real.type(1), real.type(2))
     return raw.Cast(raw.Div(counts, raw.Cast(raw.Prod(lengths, 0), real)), spectrum.dtype)
