@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ def transform(x: Array, rank: int, inverse: bool) -> Any:
     return x
 
 
+@functools.lru_cache(maxsize=256)
 def real_transform_shape(shape: Any, lengths: Any, inverse: bool) -> tuple[Any, ...]:
     *outer, last = lengths
     bins = (*outer, 0 if (last == 0) is True else last // 2 + 1)

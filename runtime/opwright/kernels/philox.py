@@ -28,11 +28,11 @@ def _encrypted(key: int, counter: int, offsets: Any, ones: int) -> tuple[Any, An
     (first, second), (step0, step1), mask = _MULTIPLIERS, _KEY_STEPS, _WORD * ones
     a, b = offsets + (counter & _WORD) * ones, (counter >> 32 & _WORD) * ones
     c, d = (offsets & 0) + (counter >> 64 & _WORD) * ones, (counter >> 96 & _WORD) * ones
-    key0, key1 = key, key >> 32
+    key0, key1, step0, step1 = (key & _WORD) * ones, (key >> 32) * ones, step0 * ones, step1 * ones
     for _ in range(_ROUNDS):
         a *= first
         c *= second
-        a, b, c, d = (c >> 32 ^ b ^ (key0 & _WORD) * ones) & mask, c, (a >> 32 ^ d ^ (key1 & _WORD) * ones) & mask, a
+        a, b, c, d = (c >> 32 ^ b ^ key0) & mask, c, (a >> 32 ^ d ^ key1) & mask, a
         key0 += step0
         key1 += step1
     return a | (b & mask) << 32, c | (d & mask) << 32

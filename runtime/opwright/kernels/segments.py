@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwright.core.dtypes import Array, limits, widened
+from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
 from opwright.kernels.reductions import SHORT_SUM, extremes, integer_accumulator, is_finite, truncated_mean
 
@@ -36,7 +37,10 @@ def _check_range(ids: Array, size: int, what: str) -> None:
 
 
 def _is_sorted(ids: Array) -> bool:
-    return not np.count_nonzero(ids[1:] < ids[:-1])
+    if ids.size > _FEW:
+        return not np.count_nonzero(ids[1:] < ids[:-1])
+    listed: list[int] = ids.tolist()
+    return listed == sorted(listed)
 
 
 def _has_long_runs(rows: Array, ids: Array, count: int) -> bool:
@@ -104,12 +108,17 @@ def root_scaled_total(rows: Array, ids: Array, count: int) -> Any:
 
 
 def _extreme(ufunc: np.ufunc, empty: Callable[[Any], Any]) -> Reduction:
+    @functools.cache
+    def constants(dtype: DType) -> tuple[Any, Any, DType]:
+        return extremes(dtype)[ufunc is np.minimum], empty(dtype), widened(dtype)
+
     def reduction(rows: Array, ids: Array, count: int) -> Array:
-        wide = rows.astype(widened(rows.dtype), copy=False)
+        start, filler, dtype = constants(rows.dtype)
+        wide = rows.astype(dtype, copy=False)
         if _has_long_runs(rows, ids, count):
-            return _by_runs(ufunc, empty(rows.dtype), wide, ids, count)
-        result = _combined(ufunc, extremes(rows.dtype)[ufunc is np.minimum], wide, ids, count)
-        result[np.bincount(ids, None, count) == 0] = empty(rows.dtype)
+            return _by_runs(ufunc, filler, wide, ids, count)
+        result = _combined(ufunc, start, wide, ids, count)
+        result[np.logical_not(np.bincount(ids, None, count))] = filler
         return result
 
     return reduction
