@@ -93,7 +93,7 @@ def test_volumes():
 
 @pytest.mark.parametrize("dilation", [1, 10**6])
 def test_memory_stays_near_the_input_and_output(dilation):
-    x, filter = np.ones((1, 256, 256, 8), np.float32), np.ones((7, 7, 8, 8), np.float32)
+    x, filter = np.ones((1, 256, 128, 8), np.float32), np.ones((5, 5, 8, 8), np.float32)
     tracemalloc.start()
     y, pullback = ow.vjp(lambda *both: raw.Conv2D(*both, ONES, "SAME", dilations=[1, dilation, dilation, 1]), x, filter)
     pullback(y)
