@@ -303,7 +303,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT: rt.Gradient = (
 
 # Fill, defined at array/filling.yaml:35
 def fill_vjp_value(grad: Any, dims: Any, value: Any, output: Any) -> Any:
-    return _fx.unbroadcast(grad if _fx.rank(value) == 0 else _raw.ExpandDims(grad, 0), value)
+    return _raw.Reshape(_raw.Sum(_raw.Reshape(grad, [-1]), 0), _fx.shape(value))
 
 
 FILL: rt.Gradient = (

@@ -1,6 +1,7 @@
 category: array
 imports:
   blocks: opwright.kernels.blocks
+  rules: opwright.rules.shaping
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
   - &block_size {type: int, minimum: 2, description: The height and width of a block.}
@@ -34,6 +35,7 @@ ops:
     kernel: blocks.space_to_depth(input, block_size, data_format)
     gradient:
       input: DepthToSpace(grad, block_size, data_format)
+    batching: rules.batched_space_to_depth(input, block_size, data_format)
     examples:
       - {args: {input: [[[[1], [2]], [[3], [4]]]], block_size: 2}, returns: [[[[1, 2, 3, 4]]]]}
     samples:
@@ -48,6 +50,7 @@ ops:
     kernel: blocks.depth_to_space(input, block_size, data_format)
     gradient:
       input: SpaceToDepth(grad, block_size, data_format)
+    batching: rules.batched_depth_to_space(input, block_size, data_format)
     examples:
       - {args: {input: [[[[1, 2, 3, 4]]]], block_size: 2}, returns: [[[[1], [2]], [[3], [4]]]]}
     samples: [*image, *vectorised]
@@ -70,6 +73,9 @@ ops:
     kernel: blocks.space_to_batch(input, value(block_shape), value(paddings))
     gradient:
       input: BatchToSpaceND(grad, block_shape, paddings)
+    batching: |
+      last = rank(input) - 1
+      Transpose(SpaceToBatchND(Transpose(input, [*range(1, last + 1), 0]), block_shape, paddings), [last, *range(last)])
     examples:
       - {args: {input: [[1, 2, 3]], block_shape: [2], paddings: [[0, 1]]}, returns: [[1, 3], [2, 0]]}
     samples:
@@ -91,6 +97,9 @@ ops:
     kernel: blocks.batch_to_space(input, value(block_shape), value(crops))
     gradient:
       input: SpaceToBatchND(grad, block_shape, crops)
+    batching: |
+      last = rank(input) - 1
+      Transpose(BatchToSpaceND(Transpose(input, [*range(1, last + 1), 0]), block_shape, crops), [last, *range(last)])
     examples:
       - {args: {input: [[1, 3], [2, 0]], block_shape: [2], crops: [[0, 1]]}, returns: [[1, 2, 3]]}
     samples:

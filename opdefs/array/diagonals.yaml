@@ -223,6 +223,9 @@ ops:
     kernel: diagonals.build(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(shape(diagonal) * 2)
     gradient:
       diagonal: DiagPart(grad)
+    batching: |
+      sizes = shape(diagonal)
+      Reshape(MatrixDiag(Reshape(diagonal, (sizes[0], prod(sizes[1:])))), sizes + sizes[1:])
     examples:
       - {args: {diagonal: [1, 2]}, returns: [[1, 0], [0, 2]]}
     samples: *some_vectors
@@ -242,6 +245,9 @@ ops:
       input.reshape(prod(half), prod(half)).diagonal().copy().reshape(half)
     gradient:
       input: Diag(grad)
+    batching: |
+      sizes = shape(input)[:rank(input) // 2 + 1]
+      Reshape(MatrixDiagPart(Reshape(input, (sizes[0], prod(sizes[1:]), prod(sizes[1:])))), sizes)
     examples:
       - {args: {input: [[1, 2], [3, 4]]}, returns: [1, 4]}
     samples:

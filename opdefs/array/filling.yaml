@@ -48,7 +48,7 @@ ops:
     shape: flat(dims)
     kernel: filling.fill(tuple(dims.ravel().tolist()), value if rank(value) == 0 else value.reshape(()))
     gradient:
-      value: unbroadcast(grad if rank(value) == 0 else ExpandDims(grad, 0), value)
+      value: Reshape(Sum(Reshape(grad, [-1]), 0), shape(value))
     batching: rules.batched_broadcast(Reshape(value, shape(value)[:1]), dims)
     examples:
       - {args: {dims: [2, 3], value: 7}, returns: [[7, 7, 7], [7, 7, 7]]}

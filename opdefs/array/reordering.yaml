@@ -1,6 +1,7 @@
 category: array
 imports:
   reordering: opwright.kernels.reordering
+  rules: opwright.rules.shaping
   index_arrays: opwright.rules.index_arrays
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
@@ -65,6 +66,7 @@ ops:
     kernel: reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
     gradient:
       input: ReverseSequence(grad, seq_lengths, seq_dim, batch_dim)
+    batching: rules.batched_reverse_sequence(input, seq_lengths, seq_dim, batch_dim)
     examples:
       - {args: {input: [[1, 2, 3], [4, 5, 0]], seq_lengths: [3, 2], seq_dim: 1}, returns: [[3, 2, 1], [5, 4, 0]]}
     samples:

@@ -154,6 +154,15 @@ def test_looking_up_a_shared_table_under_vmap_does_not_repeat_it():
     assert peak < 4 * table.nbytes
 
 
+def test_each_example_of_a_vmap_has_its_own_sequence_lengths():
+    sequences, lengths = np.arange(12).reshape(2, 3, 2), np.array([[3, 1], [0, 2]])
+
+    def reverse(x, lengths):
+        return ops.reverse_sequence(x, lengths, seq_dim=0, batch_dim=1)
+
+    np.testing.assert_array_equal(ow.vmap(reverse)(sequences, lengths), list(map(reverse, sequences, lengths)))
+
+
 def test_strings_are_filled_with_the_empty_string():
     assert ops.pad(["a"], [[1, 0]]).tolist() == [b"", b"a"]
     assert ops.matrix_diag(["a", "b"]).tolist() == [[b"a", b""], [b"", b"b"]]

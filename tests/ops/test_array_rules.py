@@ -1,5 +1,7 @@
 """Gradients, batching and shape rules of the array ops, on more kinds of call than their samples hold."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -138,3 +140,51 @@ def test_vmap_over_indices_matches_a_loop(name, mapped):
         one = as_function_of(function, call, mapped)
         expected = np.stack([one(*example)[0] for example in zip(*batches, strict=True)])
         np.testing.assert_array_equal(ow.vmap(one)(*batches)[0], expected, strict=True)
+
+
+class Fed:
+    """A graph with a placeholder for each array, of which it knows only what `shape_of` lets it."""
+
+    def __init__(self, shape_of):
+        self.root, self.feeds, self.shape_of = ow.Scope(), {}, shape_of
+
+    def input(self, value):
+        if type(value) is list:
+            return list(map(self.input, value))
+        tensor = self.root.placeholder(value.dtype, self.shape_of(value))
+        self.feeds[tensor.name] = value
+        return tensor
+
+    def run(self, tensors):
+        return self.root.graph.run([tensor.name for tensor in flatten(tensors)], self.feeds)
+
+
+# Without ranks, these cannot tell which axes to move.
+NEED_RANKS = {"GatherV2", "TensorScatterUpdate"}
+# This axis decides how the gradient is laid out.
+NEED_CONSTANTS = {("GatherV2", "axis")}
+
+
+@pytest.mark.parametrize("ranked", [True, False])
+@pytest.mark.parametrize("name", sorted({*OPS} - WITHOUT_GRADIENT - {"ListDiff"}))
+def test_gradient_in_a_graph_that_knows_no_sizes(name, ranked):
+    for function, call, outputs in itertools.islice(valid_calls(name), 4):
+        keys, graph = real_inputs(call), Fed(lambda x: [None] * x.ndim if ranked or name in NEED_RANKS else None)
+        inputs = [a.keyword for a in function.op.inputs if (name, a.keyword) not in NEED_CONSTANTS]
+        symbolic = call | {key: graph.input(call[key]) for key in inputs}
+        _, pullback = ow.vjp(as_function_of(function, symbolic, keys), *(symbolic[key] for key in keys))
+        actual = graph.run(pullback(graph.input(outputs)))
+        expected = ow.vjp(as_function_of(function, call, keys), *(call[key] for key in keys))[1](outputs)
+        for found, wanted in zip(actual, flatten(expected), strict=True):
+            np.testing.assert_allclose(found, wanted, strict=True)
+
+
+@pytest.mark.parametrize("name", sorted({*OPS} - SHAPED_BY_VALUES - {"UnravelIndex", "LowerBound", "UpperBound"}))
+def test_vmap_over_a_batch_of_unknown_size(name):
+    for function, call, outputs in itertools.islice(valid_calls(name), 4):
+        keys, graph = real_inputs(call), Fed(lambda x: [None, *x.shape[1:]])
+        values = [call[key] for key in keys]
+        batches = unflatten((graph.input(np.stack([x] * 3)) for x in flatten(values)), values)
+        results = graph.run(ow.vmap(as_function_of(function, call, keys))(*batches))
+        for batch, output in zip(results, outputs, strict=True):
+            np.testing.assert_array_equal(batch, np.stack([output] * 3), strict=True)

@@ -68,3 +68,26 @@ def batched_one_hot(indices: Any, depth: Any, on_value: Any, off_value: Any, axi
     rank = len(indices.shape)
     is_hot = raw.OneHot(indices, depth, True, False, formulas.shifted(axis))
     return raw.SelectV2(is_hot, aligned(on_value, rank), aligned(off_value, rank))
+
+
+def in_one_batch(function: Callable[[Any], Any], batches: Any) -> Any:
+    """`function`, which keeps its own batch axis in front, applied to a batch of such batches."""
+    outer, inner, *example = formulas.shape(batches)
+    result = function(raw.Reshape(batches, index_arrays.of([outer * inner, *example])))
+    return raw.Reshape(result, index_arrays.of([outer, inner, *formulas.shape(result)[1:]]))
+
+
+def batched_space_to_depth(input: Any, block_size: int, data_format: Any) -> Any:
+    return in_one_batch(lambda images: raw.SpaceToDepth(images, block_size, data_format), input)
+
+
+def batched_depth_to_space(input: Any, block_size: int, data_format: Any) -> Any:
+    return in_one_batch(lambda images: raw.DepthToSpace(images, block_size, data_format), input)
+
+
+def batched_reverse_sequence(input: Any, seq_lengths: Any, seq_dim: int, batch_dim: int) -> Any:
+    order = [0, batch_dim + 1, seq_dim + 1]
+    order += [axis for axis in range(len(input.shape)) if axis not in order]
+    lengths = raw.Reshape(seq_lengths, [-1])
+    result = in_one_batch(lambda x: raw.ReverseSequence(x, lengths, 1), raw.Transpose(input, order))
+    return raw.Transpose(result, inverse_permutation(order))
