@@ -40,7 +40,7 @@ _variables = rt.LazyModule("opwright.kernels.variables")
 _windows = rt.LazyModule("opwright.kernels.patches")
 
 
-# BatchToSpace, defined at array/blocks.yaml:116
+# BatchToSpace, defined at array/blocks.yaml:125
 def batch_to_space_decomposition(input: Any, crops: Any, block_size: Any) -> Any:
     return _raw.BatchToSpaceND(input, [block_size, block_size], crops)
 
@@ -52,7 +52,7 @@ def batch_to_space_accepts(input: Any, crops: Any, block_size: Any) -> Any:
 BATCH_TO_SPACE = rt.Op(
     name="BatchToSpace",
     category="array",
-    location="array/blocks.yaml:116",
+    location="array/blocks.yaml:125",
     inputs=(rt.Argument("input", "T"), rt.Argument("crops", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -70,7 +70,7 @@ BATCH_TO_SPACE = rt.Op(
 )
 
 
-# BatchToSpaceND, defined at array/blocks.yaml:78
+# BatchToSpaceND, defined at array/blocks.yaml:84
 def batch_to_space_nd_kernel(input: Any, block_shape: Any, crops: Any) -> Any:
     return _blocks.batch_to_space(input, rt.shapes.value_of(block_shape), rt.shapes.value_of(crops))
 
@@ -87,10 +87,15 @@ def batch_to_space_nd_shape(input: Any, block_shape: Any, crops: Any) -> Any:
     return _blocks.unbatched_blocks(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(crops))
 
 
+def batch_to_space_nd_batching(input: Any, block_shape: Any, crops: Any) -> Any:
+    last = _fx.rank(input) - 1
+    return _raw.Transpose(_raw.BatchToSpaceND(_raw.Transpose(input, [*range(1, last + 1), 0]), block_shape, crops), [last, *range(last)])
+
+
 BATCH_TO_SPACE_ND = rt.Op(
     name="BatchToSpaceND",
     category="array",
-    location="array/blocks.yaml:78",
+    location="array/blocks.yaml:84",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("block_shape", "Tblock_shape", static=True),
@@ -110,6 +115,7 @@ BATCH_TO_SPACE_ND = rt.Op(
     ),
     shape=batch_to_space_nd_shape,
     gradient=lambda: _gradients.BATCH_TO_SPACE_ND,
+    batching=batch_to_space_nd_batching,
     examples=lambda: (rt.Example({"input": [[1, 3], [2, 0]], "block_shape": [2], "crops": [[0, 1]]}, {"output": [[1, 2, 3]]}),),
     samples=lambda: [{"input": {"shape": (6, 2, 1, 2)}, "block_shape": {"value": [2, 3]}, "crops": {"value": [[1, 0], [0, 1]]}}],
 )
@@ -531,7 +537,7 @@ DEEP_COPY = rt.Op(
 )
 
 
-# DepthToSpace, defined at array/blocks.yaml:43
+# DepthToSpace, defined at array/blocks.yaml:45
 def depth_to_space_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
     return _blocks.depth_to_space(input, block_size, data_format)
 
@@ -547,10 +553,14 @@ def depth_to_space_shape(input: Any, block_size: Any, data_format: Any) -> Any:
     return _blocks.widened(input.shape, block_size, data_format)
 
 
+def depth_to_space_batching(input: Any, block_size: Any, data_format: Any) -> Any:
+    return _rules.batched_depth_to_space(input, block_size, data_format)
+
+
 DEPTH_TO_SPACE = rt.Op(
     name="DepthToSpace",
     category="array",
-    location="array/blocks.yaml:43",
+    location="array/blocks.yaml:45",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -565,6 +575,7 @@ DEPTH_TO_SPACE = rt.Op(
     ),
     shape=depth_to_space_shape,
     gradient=lambda: _gradients.DEPTH_TO_SPACE,
+    batching=depth_to_space_batching,
     examples=lambda: (rt.Example({"input": [[[[1, 2, 3, 4]]]], "block_size": 2}, {"output": [[[[1], [2]], [[3], [4]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
 )
@@ -626,6 +637,11 @@ def diag_shape(diagonal: Any) -> Any:
     return diagonal.shape + diagonal.shape
 
 
+def diag_batching(diagonal: Any) -> Any:
+    sizes = _fx.shape(diagonal)
+    return _raw.Reshape(_raw.MatrixDiag(_raw.Reshape(diagonal, (sizes[0], rt.shapes.product(sizes[1:])))), sizes + sizes[1:])
+
+
 DIAG = rt.Op(
     name="Diag",
     category="array",
@@ -639,12 +655,13 @@ DIAG = rt.Op(
     ),
     shape=diag_shape,
     gradient=lambda: _gradients.DIAG,
+    batching=diag_batching,
     examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:230
+# DiagPart, defined at array/diagonals.yaml:233
 def diag_part_kernel(input: Any) -> Any:
     half = input.shape[:input.ndim // 2]
     return input.reshape(rt.shapes.product(half), rt.shapes.product(half)).diagonal().copy().reshape(half)
@@ -661,10 +678,15 @@ def diag_part_shape(input: Any) -> Any:
     return rt.shapes.merge(input.shape[:input.ndim // 2], input.shape[input.ndim // 2:])
 
 
+def diag_part_batching(input: Any) -> Any:
+    sizes = _fx.shape(input)[:_fx.rank(input) // 2 + 1]
+    return _raw.Reshape(_raw.MatrixDiagPart(_raw.Reshape(input, (sizes[0], rt.shapes.product(sizes[1:]), rt.shapes.product(sizes[1:])))), sizes)
+
+
 DIAG_PART = rt.Op(
     name="DiagPart",
     category="array",
-    location="array/diagonals.yaml:230",
+    location="array/diagonals.yaml:233",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -675,6 +697,7 @@ DIAG_PART = rt.Op(
     ),
     shape=diag_part_shape,
     gradient=lambda: _gradients.DIAG_PART,
+    batching=diag_part_batching,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]]}, {"diagonal": [1, 4]}),),
     samples=lambda: [{"input": {"shape": (3, 3)}}, {"input": {"shape": (2, 3, 2, 3)}}],
 )
@@ -1448,7 +1471,7 @@ IDENTITY_N = rt.Op(
 )
 
 
-# InvertPermutation, defined at array/reordering.yaml:99
+# InvertPermutation, defined at array/reordering.yaml:101
 def invert_permutation_kernel(x: Any) -> Any:
     return _reordering.invert_permutation(x)
 
@@ -1464,7 +1487,7 @@ def invert_permutation_shape(x: Any) -> Any:
 INVERT_PERMUTATION = rt.Op(
     name="InvertPermutation",
     category="array",
-    location="array/reordering.yaml:99",
+    location="array/reordering.yaml:101",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -2591,7 +2614,7 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
 )
 
 
-# Reverse, defined at array/reordering.yaml:30
+# Reverse, defined at array/reordering.yaml:31
 def reverse_kernel(tensor: Any, dims: Any) -> Any:
     return tensor[_reordering.reversing_index(tensor.ndim, tuple(dims.nonzero()[0].tolist()))]
 
@@ -2611,7 +2634,7 @@ def reverse_batching(tensor: Any, dims: Any) -> Any:
 REVERSE = rt.Op(
     name="Reverse",
     category="array",
-    location="array/reordering.yaml:30",
+    location="array/reordering.yaml:31",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("dims", "bool", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2627,7 +2650,7 @@ REVERSE = rt.Op(
 )
 
 
-# ReverseSequence, defined at array/reordering.yaml:51
+# ReverseSequence, defined at array/reordering.yaml:52
 def reverse_sequence_kernel(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
     return _reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
 
@@ -2645,10 +2668,14 @@ def reverse_sequence_shape(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim
     return input.shape
 
 
+def reverse_sequence_batching(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
+    return _rules.batched_reverse_sequence(input, seq_lengths, seq_dim, batch_dim)
+
+
 REVERSE_SEQUENCE = rt.Op(
     name="ReverseSequence",
     category="array",
-    location="array/reordering.yaml:51",
+    location="array/reordering.yaml:52",
     inputs=(rt.Argument("input", "T"), rt.Argument("seq_lengths", "Tlen")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2666,12 +2693,13 @@ REVERSE_SEQUENCE = rt.Op(
     ),
     shape=reverse_sequence_shape,
     gradient=lambda: _gradients.REVERSE_SEQUENCE,
+    batching=reverse_sequence_batching,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 0]], "seq_lengths": [3, 2], "seq_dim": 1}, {"output": [[3, 2, 1], [5, 4, 0]]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "seq_lengths": {"value": [4, 0, 2]}, "seq_dim": {"value": 1}}, {"input": {"shape": (3, 2, 2)}, "seq_lengths": {"value": [3, 2]}, "seq_dim": {"value": 0}, "batch_dim": {"value": 2}}],
 )
 
 
-# ReverseV2, defined at array/reordering.yaml:8
+# ReverseV2, defined at array/reordering.yaml:9
 def reverse_v2_kernel(tensor: Any, axis: Any) -> Any:
     return tensor[_reordering.reversing_index(tensor.ndim, tuple(axis.tolist()))]
 
@@ -2691,7 +2719,7 @@ def reverse_v2_batching(tensor: Any, axis: Any) -> Any:
 REVERSE_V2 = rt.Op(
     name="ReverseV2",
     category="array",
-    location="array/reordering.yaml:8",
+    location="array/reordering.yaml:9",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2710,7 +2738,7 @@ REVERSE_V2 = rt.Op(
 )
 
 
-# Roll, defined at array/reordering.yaml:74
+# Roll, defined at array/reordering.yaml:76
 def roll_kernel(input: Any, shift: Any, axis: Any) -> Any:
     return _reordering.roll(input, rt.shapes.value_of(shift), rt.shapes.value_of(axis))
 
@@ -2734,7 +2762,7 @@ def roll_batching(input: Any, shift: Any, axis: Any) -> Any:
 ROLL = rt.Op(
     name="Roll",
     category="array",
-    location="array/reordering.yaml:74",
+    location="array/reordering.yaml:76",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("shift", "Tshift", static=True),
@@ -2959,7 +2987,7 @@ SNAPSHOT = rt.Op(
 )
 
 
-# SpaceToBatch, defined at array/blocks.yaml:99
+# SpaceToBatch, defined at array/blocks.yaml:108
 def space_to_batch_decomposition(input: Any, paddings: Any, block_size: Any) -> Any:
     return _raw.SpaceToBatchND(input, [block_size, block_size], paddings)
 
@@ -2971,7 +2999,7 @@ def space_to_batch_accepts(input: Any, paddings: Any, block_size: Any) -> Any:
 SPACE_TO_BATCH = rt.Op(
     name="SpaceToBatch",
     category="array",
-    location="array/blocks.yaml:99",
+    location="array/blocks.yaml:108",
     inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2989,7 +3017,7 @@ SPACE_TO_BATCH = rt.Op(
 )
 
 
-# SpaceToBatchND, defined at array/blocks.yaml:55
+# SpaceToBatchND, defined at array/blocks.yaml:58
 def space_to_batch_nd_kernel(input: Any, block_shape: Any, paddings: Any) -> Any:
     return _blocks.space_to_batch(input, rt.shapes.value_of(block_shape), rt.shapes.value_of(paddings))
 
@@ -3006,10 +3034,15 @@ def space_to_batch_nd_shape(input: Any, block_shape: Any, paddings: Any) -> Any:
     return _blocks.batched_blocks(input.shape, rt.shapes.value_of(block_shape), rt.shapes.value_of(paddings))
 
 
+def space_to_batch_nd_batching(input: Any, block_shape: Any, paddings: Any) -> Any:
+    last = _fx.rank(input) - 1
+    return _raw.Transpose(_raw.SpaceToBatchND(_raw.Transpose(input, [*range(1, last + 1), 0]), block_shape, paddings), [last, *range(last)])
+
+
 SPACE_TO_BATCH_ND = rt.Op(
     name="SpaceToBatchND",
     category="array",
-    location="array/blocks.yaml:55",
+    location="array/blocks.yaml:58",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("block_shape", "Tblock_shape", static=True),
@@ -3029,12 +3062,13 @@ SPACE_TO_BATCH_ND = rt.Op(
     ),
     shape=space_to_batch_nd_shape,
     gradient=lambda: _gradients.SPACE_TO_BATCH_ND,
+    batching=space_to_batch_nd_batching,
     examples=lambda: (rt.Example({"input": [[1, 2, 3]], "block_shape": [2], "paddings": [[0, 1]]}, {"output": [[1, 3], [2, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2, 2)}, "block_shape": {"value": [2, 3]}, "paddings": {"value": [[1, 0], [0, 1]]}}],
 )
 
 
-# SpaceToDepth, defined at array/blocks.yaml:29
+# SpaceToDepth, defined at array/blocks.yaml:30
 def space_to_depth_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
     return _blocks.space_to_depth(input, block_size, data_format)
 
@@ -3050,10 +3084,14 @@ def space_to_depth_shape(input: Any, block_size: Any, data_format: Any) -> Any:
     return _blocks.deepened(input.shape, block_size, data_format)
 
 
+def space_to_depth_batching(input: Any, block_size: Any, data_format: Any) -> Any:
+    return _rules.batched_space_to_depth(input, block_size, data_format)
+
+
 SPACE_TO_DEPTH = rt.Op(
     name="SpaceToDepth",
     category="array",
-    location="array/blocks.yaml:29",
+    location="array/blocks.yaml:30",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3068,6 +3106,7 @@ SPACE_TO_DEPTH = rt.Op(
     ),
     shape=space_to_depth_shape,
     gradient=lambda: _gradients.SPACE_TO_DEPTH,
+    batching=space_to_depth_batching,
     examples=lambda: (rt.Example({"input": [[[[1], [2]], [[3], [4]]]], "block_size": 2}, {"output": [[[[1, 2, 3, 4]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
 )

@@ -20,14 +20,14 @@ _rules_module_module_module = rt.LazyModule("opwright.rules.diagonals")
 _rules_module_module_module_module = rt.LazyModule("opwright.rules.slicing")
 
 
-# BatchToSpace, defined at array/blocks.yaml:116
+# BatchToSpace, defined at array/blocks.yaml:125
 BATCH_TO_SPACE: rt.Gradient = (
     rt.ByDecomposition(),
     None,
 )
 
 
-# BatchToSpaceND, defined at array/blocks.yaml:78
+# BatchToSpaceND, defined at array/blocks.yaml:84
 def batch_to_space_nd_vjp_input(grad: Any, input: Any, block_shape: Any, crops: Any, output: Any) -> Any:
     return _raw.SpaceToBatchND(grad, block_shape, crops)
 
@@ -135,7 +135,7 @@ DEEP_COPY: rt.Gradient = (
 )
 
 
-# DepthToSpace, defined at array/blocks.yaml:43
+# DepthToSpace, defined at array/blocks.yaml:45
 def depth_to_space_vjp_input(grad: Any, input: Any, output: Any, block_size: Any, data_format: Any) -> Any:
     return _raw.SpaceToDepth(grad, block_size, data_format)
 
@@ -173,7 +173,7 @@ DIAG: rt.Gradient = (
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:230
+# DiagPart, defined at array/diagonals.yaml:233
 def diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.Diag(grad)
 
@@ -685,7 +685,7 @@ RESHAPE: rt.Gradient = (
 )
 
 
-# Reverse, defined at array/reordering.yaml:30
+# Reverse, defined at array/reordering.yaml:31
 def reverse_vjp_tensor(grad: Any, tensor: Any, dims: Any, output: Any) -> Any:
     return _raw.Reverse(grad, dims)
 
@@ -696,7 +696,7 @@ REVERSE: rt.Gradient = (
 )
 
 
-# ReverseSequence, defined at array/reordering.yaml:51
+# ReverseSequence, defined at array/reordering.yaml:52
 def reverse_sequence_vjp_input(grad: Any, input: Any, seq_lengths: Any, output: Any, seq_dim: Any, batch_dim: Any) -> Any:
     return _raw.ReverseSequence(grad, seq_lengths, seq_dim, batch_dim)
 
@@ -707,7 +707,7 @@ REVERSE_SEQUENCE: rt.Gradient = (
 )
 
 
-# ReverseV2, defined at array/reordering.yaml:8
+# ReverseV2, defined at array/reordering.yaml:9
 def reverse_v2_vjp_tensor(grad: Any, tensor: Any, axis: Any, output: Any) -> Any:
     return _raw.ReverseV2(grad, axis)
 
@@ -718,7 +718,7 @@ REVERSE_V2: rt.Gradient = (
 )
 
 
-# Roll, defined at array/reordering.yaml:74
+# Roll, defined at array/reordering.yaml:76
 def roll_vjp_input(grad: Any, input: Any, shift: Any, axis: Any, output: Any) -> Any:
     return _raw.Roll(grad, _raw.Neg(_index_arrays.of(shift)), axis)
 
@@ -764,14 +764,14 @@ SNAPSHOT: rt.Gradient = (
 )
 
 
-# SpaceToBatch, defined at array/blocks.yaml:99
+# SpaceToBatch, defined at array/blocks.yaml:108
 SPACE_TO_BATCH: rt.Gradient = (
     rt.ByDecomposition(),
     None,
 )
 
 
-# SpaceToBatchND, defined at array/blocks.yaml:55
+# SpaceToBatchND, defined at array/blocks.yaml:58
 def space_to_batch_nd_vjp_input(grad: Any, input: Any, block_shape: Any, paddings: Any, output: Any) -> Any:
     return _raw.BatchToSpaceND(grad, block_shape, paddings)
 
@@ -783,7 +783,7 @@ SPACE_TO_BATCH_ND: rt.Gradient = (
 )
 
 
-# SpaceToDepth, defined at array/blocks.yaml:29
+# SpaceToDepth, defined at array/blocks.yaml:30
 def space_to_depth_vjp_input(grad: Any, input: Any, output: Any, block_size: Any, data_format: Any) -> Any:
     return _raw.DepthToSpace(grad, block_size, data_format)
 

@@ -44,7 +44,7 @@ def batch_to_space(
     Examples:
         batch_to_space([[[[1]]], [[[2]]], [[[3]]], [[[4]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1], [2]]]]
 
-    Op `BatchToSpace`, defined at array/blocks.yaml:116.
+    Op `BatchToSpace`, defined at array/blocks.yaml:125.
     """
     crops = rt.as_indices(crops, np.int64)
     if (
@@ -98,7 +98,7 @@ def batch_to_space_nd(
     Examples:
         batch_to_space_nd([[1, 3], [2, 0]], [2], [[0, 1]])  # [[1, 2, 3]]
 
-    Op `BatchToSpaceND`, defined at array/blocks.yaml:78.
+    Op `BatchToSpaceND`, defined at array/blocks.yaml:84.
     """
     block_shape = rt.as_indices(block_shape, np.int64)
     crops = rt.as_indices(crops, np.int64)
@@ -660,7 +660,7 @@ def depth_to_space(
     Examples:
         depth_to_space([[[[1, 2, 3, 4]]]], block_size=2)  # [[[[1], [2]], [[3], [4]]]]
 
-    Op `DepthToSpace`, defined at array/blocks.yaml:43.
+    Op `DepthToSpace`, defined at array/blocks.yaml:45.
     """
     if (
         type(input) is rt.ndarray
@@ -806,7 +806,7 @@ def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None 
     Examples:
         diag_part([[1, 2], [3, 4]])  # [1, 4]
 
-    Op `DiagPart`, defined at array/diagonals.yaml:230.
+    Op `DiagPart`, defined at array/diagonals.yaml:233.
     """
     if (
         type(input) is rt.ndarray
@@ -1798,7 +1798,7 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         invert_permutation([2, 0, 1])  # [1, 2, 0]
 
-    Op `InvertPermutation`, defined at array/reordering.yaml:99.
+    Op `InvertPermutation`, defined at array/reordering.yaml:101.
     """
     if (
         type(x) is rt.ndarray
@@ -3299,7 +3299,7 @@ def reverse(tensor: rt.Operand, dims: rt.Operand, *, name: str | None = None, de
     Examples:
         reverse([[1, 2], [3, 4]], [True, False])  # [[3, 4], [1, 2]]
 
-    Op `Reverse`, defined at array/reordering.yaml:30.
+    Op `Reverse`, defined at array/reordering.yaml:31.
     """
     if (
         type(tensor) is rt.ndarray
@@ -3351,7 +3351,7 @@ def reverse_sequence(
     Examples:
         reverse_sequence([[1, 2, 3], [4, 5, 0]], [3, 2], seq_dim=1)  # [[3, 2, 1], [5, 4, 0]]
 
-    Op `ReverseSequence`, defined at array/reordering.yaml:51.
+    Op `ReverseSequence`, defined at array/reordering.yaml:52.
     """
     if (
         type(input) is rt.ndarray
@@ -3396,7 +3396,7 @@ def reverse_v2(tensor: rt.Operand, axis: rt.Operand, *, name: str | None = None,
     Examples:
         reverse_v2([[1, 2], [3, 4]], [-1])  # [[2, 1], [4, 3]]
 
-    Op `ReverseV2`, defined at array/reordering.yaml:8.
+    Op `ReverseV2`, defined at array/reordering.yaml:9.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3448,7 +3448,7 @@ def roll(
     Examples:
         roll([1, 2, 3, 4], 1, 0)  # [4, 1, 2, 3]
 
-    Op `Roll`, defined at array/reordering.yaml:74.
+    Op `Roll`, defined at array/reordering.yaml:76.
     """
     shift = rt.as_indices(shift, np.int64)
     axis = rt.as_indices(axis, np.int64)
@@ -3772,7 +3772,7 @@ def space_to_batch(
     Examples:
         space_to_batch([[[[1], [2]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]
 
-    Op `SpaceToBatch`, defined at array/blocks.yaml:99.
+    Op `SpaceToBatch`, defined at array/blocks.yaml:108.
     """
     paddings = rt.as_indices(paddings, np.int64)
     if (
@@ -3827,7 +3827,7 @@ def space_to_batch_nd(
     Examples:
         space_to_batch_nd([[1, 2, 3]], [2], [[0, 1]])  # [[1, 3], [2, 0]]
 
-    Op `SpaceToBatchND`, defined at array/blocks.yaml:55.
+    Op `SpaceToBatchND`, defined at array/blocks.yaml:58.
     """
     block_shape = rt.as_indices(block_shape, np.int64)
     paddings = rt.as_indices(paddings, np.int64)
@@ -3879,7 +3879,7 @@ def space_to_depth(
     Examples:
         space_to_depth([[[[1], [2]], [[3], [4]]]], block_size=2)  # [[[[1, 2, 3, 4]]]]
 
-    Op `SpaceToDepth`, defined at array/blocks.yaml:29.
+    Op `SpaceToDepth`, defined at array/blocks.yaml:30.
     """
     if (
         type(input) is rt.ndarray

@@ -188,3 +188,8 @@ def test_vmap_over_a_batch_of_unknown_size(name):
         results = graph.run(ow.vmap(as_function_of(function, call, keys))(*batches))
         for batch, output in zip(results, outputs, strict=True):
             np.testing.assert_array_equal(batch, np.stack([output] * 3), strict=True)
+
+
+def test_an_op_that_must_be_looped_says_so_when_the_batch_size_is_unknown():
+    with pytest.raises(ow.TracerError, match="InvertPermutation has no batching rule"):
+        ow.vmap(raw.InvertPermutation)(ow.Scope().placeholder("int32", [None, 3]))

@@ -76,7 +76,8 @@ class BatchTrace(Trace):
         if not (is_regular and has_rule):
             if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
                 return op.join(op.split(op.decomposition(*inputs, **attrs)))
-            return self.looped(op, inputs, call) if self.size != 0 else self._empty(op, inputs, attrs, name)
+            is_empty = isinstance(self.size, int) and self.size == 0
+            return self._empty(op, inputs, attrs, name) if is_empty else self.looped(op, inputs, call)
         if op.is_elementwise:
             result = call(*unflatten(self._aligned(flatten(inputs), fully=bool(op.requires)), inputs))
         else:

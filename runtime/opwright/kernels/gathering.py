@@ -47,7 +47,7 @@ def gather(params: Array, indices: Array, axis: int = 0, batch_dims: int = 0) ->
         return params.take(indices, axis) if params.flags.c_contiguous else params[(slice(None),) * axis + (indices,)]
     if axis == batch and params.flags.c_contiguous and indices.size:  # one index is far quicker than a grid of them
         starts = np.arange(0, total := math.prod(params.shape[: axis + 1]), params.shape[axis])
-        rows = indices + starts.reshape(indices.shape[:batch] + (1,) * (indices.ndim - batch))
+        rows: Array = indices + starts.reshape(indices.shape[:batch] + (1,) * (indices.ndim - batch))
         return params.reshape((total, *params.shape[axis + 1 :])).take(rows, 0)
     picks = indices.ndim - batch
     grid = [
