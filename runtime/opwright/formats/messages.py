@@ -1,6 +1,6 @@
 """TensorFlow's protobuf messages, with just the fields that we use: `messages.TensorProto` is a message class.
 
-To add one, add it to `_MESSAGES`. Field names and numbers are TensorFlow's. Names of types reach neither the binary
+To add one, add it to `MESSAGES`. Field names and numbers are TensorFlow's. Names of types reach neither the binary
 nor the text format, so nested types are declared at the top level.
 """
 
@@ -50,14 +50,14 @@ DATA_TYPES = {
 REFERENCE_OFFSET = 100
 """What TensorFlow 1 adds to a dtype's number to mean a reference to such a tensor."""
 
-_ENUMS = {
+ENUMS = {
     "DataType": {"DT_INVALID": 0}
     | {label: number for number, (label, _) in DATA_TYPES.items()}
     | {f"{label}_REF": number + REFERENCE_OFFSET for number, (label, _) in DATA_TYPES.items()},
     "Endianness": {"LITTLE": 0, "BIG": 1},
 }
 
-_MESSAGES = {
+MESSAGES = {
     "VersionDef": {1: "int32 producer", 2: "int32 min_consumer", 3: "repeated int32 bad_consumers"},
     "Dim": {1: "int64 size", 2: "string name"},
     "TensorShapeProto": {2: "repeated Dim dim", 3: "bool unknown_rank"},
@@ -79,6 +79,30 @@ _MESSAGES = {
         17: "repeated uint64 uint64_val",
         18: "bytes float8_val",
     },
+    # Attrs
+    "AttrValue": {
+        1: "oneof value ListValue list",
+        2: "oneof value bytes s",
+        3: "oneof value int64 i",
+        4: "oneof value float f",
+        5: "oneof value bool b",
+        6: "oneof value DataType type",
+        7: "oneof value TensorShapeProto shape",
+        8: "oneof value TensorProto tensor",
+        9: "oneof value string placeholder",
+        10: "oneof value NameAttrList func",
+    },
+    "ListValue": {
+        2: "repeated bytes s",
+        3: "repeated int64 i",
+        4: "repeated float f",
+        5: "repeated bool b",
+        6: "repeated DataType type",
+        7: "repeated TensorShapeProto shape",
+        8: "repeated TensorProto tensor",
+        9: "repeated NameAttrList func",
+    },
+    "NameAttrList": {1: "string name", 2: "map<string, AttrValue> attr"},
     # Checkpoints
     "Extent": {1: "int64 start", 2: "oneof has_length int64 length"},
     "TensorSliceProto": {1: "repeated Extent extent"},
@@ -94,10 +118,10 @@ _MESSAGES = {
     },
 }
 
-_class_named = compile_schema(_MESSAGES, _ENUMS)
+_class_named = compile_schema(MESSAGES, ENUMS)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MESSAGES:
+    if name not in MESSAGES:
         raise AttributeError(f"the schema has no message {name!r}")
     return globals().setdefault(name, _class_named(name))

@@ -1,0 +1,1 @@
+"""Turning TensorFlow's op lists into definitions."""

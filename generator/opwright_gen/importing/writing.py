@@ -1,0 +1,26 @@
+"""Definitions as YAML, laid out as a person would type them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import yaml
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _text(dumper: Any, text: str) -> Any:
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _text)
+_Dumper.add_representer(bytes, lambda dumper, data: _text(dumper, data.decode(errors="replace")))
+_Dumper.add_representer(complex, lambda dumper, number: _text(dumper, repr(number)))
+
+
+def as_yaml(category: str, ops: dict[str, Any]) -> str:
+    document = {"category": category, "ops": ops}
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
