@@ -1,5 +1,6 @@
 category: special
 imports:
+  far: opwright.kernels.special
   special: scipy.special
   slopes: opwright.rules.special
 shared:
@@ -25,7 +26,7 @@ ops:
     <<: *unary
     summary: Computes the exponential integral, `Ei(x)`, of each element.
     description: It is the principal value of the integral of `exp(t) / t` up to `x`, and is minus infinity at zero.
-    kernel: special.expi(x)
+    kernel: far.exponential_integral(x)
     derivative:
       x: slopes.exponential_integral(x)
     examples:
@@ -37,7 +38,7 @@ ops:
     <<: *unary
     summary: Computes the Fresnel cosine integral of each element.
     description: It is the integral of `cos(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
-    kernel: special.fresnel(np.clip(x, -1e17, 1e17))[1]
+    kernel: special.fresnel(x)[1]
     derivative:
       x: slopes.fresnel_cos(x)
     examples:
@@ -47,7 +48,7 @@ ops:
     <<: *unary
     summary: Computes the Fresnel sine integral of each element.
     description: It is the integral of `sin(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
-    kernel: special.fresnel(np.clip(x, -1e17, 1e17))[0]
+    kernel: special.fresnel(x)[0]
     derivative:
       x: slopes.fresnel_sin(x)
     examples:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from opwright.kernels.amending import amended
+
 _SMALLEST = float(np.finfo(np.float64).tiny)
 _NEGLIGIBLE = 40.0
 """`exp(-_NEGLIGIBLE)` is below float64's precision."""
@@ -20,12 +22,21 @@ def positive(x: Any) -> Any:
 
 
 def log_gamma(x: Any) -> Any:
-    # SciPy inverts a small argument, which overflows for subnormal ones.
-    return np.where(abs(x) < 1e-20, -np.log(abs(x)), special.gammaln(np.where(x == -np.inf, np.inf, x)))
+    # SciPy's real function overflows on subnormal numbers, and cancels near its zeros. Its complex one does neither.
+    is_awkward = (abs(x) < _SMALLEST) & (x != 0) | (abs(abs(x - 1.5) - 0.5) < 1e-3) if x.itemsize == 8 else False
+    result = amended(special.gammaln(x), is_awkward, lambda x: special.loggamma(x + 0j).real, x)
+    return amended(result, x == -np.inf, abs, x)
 
 
 def digamma(x: Any) -> Any:
-    return special.psi(np.where(x == 0, np.nan, x))
+    return amended(special.psi(x), x <= 0, _digamma_by_reflection, x)
+
+
+def _digamma_by_reflection(x: Any) -> Any:
+    """From the distance to the nearest pole, which SciPy rounds away on one side."""
+    x = x.astype(np.float64)
+    offset = x - np.rint(x)
+    return np.where(offset == 0, np.nan, special.psi(1 - x) - np.pi / np.tan(np.pi * offset))
 
 
 def _doubles(*arrays: Any) -> tuple[Any, ...]:
@@ -33,32 +44,27 @@ def _doubles(*arrays: Any) -> tuple[Any, ...]:
 
 
 def zeta(s: Any, q: Any) -> Any:
-    if ((q > 0) & (s < np.inf)).all():
-        return special.zeta(s, q)
+    result = amended(special.zeta(s, abs(q)), s == np.inf, lambda s, q: q**-s, s, q)
+    return amended(result, q <= 0, _zeta_by_reflection, s, q)
+
+
+def _zeta_by_reflection(s: Any, q: Any) -> Any:
+    """SciPy walks up from a negative `q` one term at a time. Here the negative terms are a difference of two sums."""
     s, q = _doubles(s, q)
-    result = np.where((s == np.inf) & (q > 0), q**-s, special.zeta(s, abs(q)))
-    # SciPy walks up from a negative `q` one term at a time. The negative terms are a difference of two sums instead.
-    left = q <= 0
-    s, q = s[left], q[left]
-    below, above = np.ceil(q) - q, q - np.floor(q)
-    is_even = s % 2 == 0
-    reflected = special.zeta(s, above) + np.where(is_even, 1, -1) * special.zeta(s, below)
-    reflected -= np.where(is_even, 1, -1) * special.zeta(s, 1 - q)
+    below, above, sign = np.ceil(q) - q, q - np.floor(q), np.where(s % 2 == 0, 1, -1)
+    total = special.zeta(s, above) + sign * special.zeta(s, below) - sign * special.zeta(s, 1 - q)
     conditions = [s == 1, ~(s > 1) | (s % 1 != 0), above == 0]
-    result[left] = np.select(conditions, [np.inf, np.nan, np.where(is_even, np.inf, np.nan)], reflected)
-    return result
+    return np.select(conditions, [np.inf, np.nan, np.where(sign > 0, np.inf, np.nan)], total)
 
 
 def polygamma(order: Any, x: Any) -> Any:
     s, x = np.add(order, 1, dtype=np.float64), np.asarray(x, np.float64)
     total = zeta(s, x)
-    magnitude = np.asarray(special.gamma(s) * total)
     out_of_range = ((total < _SMALLEST) | (s > 171)) & (x > 0) & (x < np.inf)
-    if out_of_range.any():
-        magnitude[out_of_range] = _gamma_times_zeta(*(array[out_of_range] for array in _doubles(s, x)))
+    magnitude = amended(special.gamma(s) * total, out_of_range, _gamma_times_zeta, s, x)
     parity = order % 2
-    result = magnitude * np.where((order >= 0) & (parity % 1 == 0), 2 * parity - 1, np.nan)
-    return np.where(order == 0, digamma(x), result) if (order == 0).any() else result
+    sign = np.where((order >= 0) & (parity % 1 == 0), 2 * parity - 1, np.nan)
+    return amended(sign * magnitude, order == 0, digamma, x)
 
 
 def _gamma_times_zeta(s: Any, x: Any) -> Any:
@@ -77,10 +83,8 @@ def igamma_by_shape(a: Any, x: Any) -> Any:
     result = np.where((a > 0) & (x >= 0), 0.0, np.nan)
     inside = (a > 0) & (x > 0) & (a < np.inf) & (x < np.inf)
     is_small = x <= np.clip(a, 1, _NEGLIGIBLE)
-    for chosen, method in ((inside & is_small, _by_series), (inside & ~is_small, _by_quadrature)):
-        if chosen.any():
-            result[chosen] = method(a[chosen], x[chosen])
-    return result
+    result = amended(result, inside & is_small, _by_series, a, x)
+    return amended(result, inside & ~is_small, _by_quadrature, a, x)
 
 
 def _by_series(a: Any, x: Any) -> Any:

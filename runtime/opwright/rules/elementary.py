@@ -14,12 +14,21 @@ from opwright_ops import raw
 
 
 def power_by_base(x: Any, y: Any) -> Any:
-    """`y * x**(y - 1)`, but zero for `x**0` even where `1 / x` is infinite."""
-    is_constant = raw.Equal(y, 0)
-    if isinstance(y, Tracer):  # the derivative of this by `y` needs the true exponent wherever it is harmless
-        magnitude = raw.ComplexAbs(x) if x.dtype.kind == "c" else raw.Abs(x)
-        is_constant = raw.LogicalAnd(is_constant, raw.Less(magnitude, float(limits(x.dtype).tiny)))
-    return raw.Mul(y, raw.Pow(x, raw.SelectV2(is_constant, y, raw.Sub(y, 1))))
+    """`y * x**(y - 1)`."""
+    exponent, is_small = raw.Sub(y, 1), raw.Less(_magnitude(y), 1)
+    if not isinstance(is_small, Tracer) and not np.count_nonzero(is_small):
+        return raw.Mul(y, raw.Pow(x, exponent))
+    # `x**0` is flat even where `1 / x` is infinite. Elsewhere the exponent stays, for the sake of mixed derivatives.
+    is_zero = raw.Equal(y, 0)
+    is_flat = raw.LogicalAnd(is_zero, raw.Less(_magnitude(x), float(limits(x.dtype).tiny)))
+    # A small `y` can bring an overflowing power back into range, so that power is taken as two equal factors.
+    is_split = raw.LogicalAnd(is_small, raw.LogicalNot(is_zero))
+    factor = raw.Pow(x, raw.SelectV2(is_flat, y, raw.SelectV2(is_split, raw.Mul(exponent, 0.5), exponent)))
+    return raw.Mul(raw.Mul(y, factor), raw.SelectV2(is_split, factor, 1))
+
+
+def _magnitude(x: Any) -> Any:
+    return raw.ComplexAbs(x) if x.dtype.kind == "c" else raw.Abs(x)
 
 
 def plus_one(x: Any) -> Any:

@@ -59,20 +59,20 @@ def exponential_integral(x: Any) -> Any:
     return raw.Mul(raw.Div(half, x), half)
 
 
-def _fresnel_phase(x: Any) -> Any:
-    """`pi / 2 * x**2`, less the whole turns that the even part of `x` makes."""
+def _half_turns(x: Any) -> Any:
+    """`x**2 / 2`, less the whole turns that the even part of `x` makes."""
     rest = raw.TruncateMod(x, 2)
-    return raw.Mul(raw.Mul(rest, math.pi), raw.Sub(x, raw.Mul(rest, 0.5)))
+    return raw.Mul(rest, raw.Sub(x, raw.Mul(rest, 0.5)))
 
 
 @in_float64
 def fresnel_cos(x: Any) -> Any:
-    return raw.Cos(_fresnel_phase(x))
+    return raw.Sin(raw.Mul(raw.Sub(0.5, _half_turns(x)), math.pi))
 
 
 @in_float64
 def fresnel_sin(x: Any) -> Any:
-    return raw.Sin(_fresnel_phase(x))
+    return raw.Sin(raw.Mul(_half_turns(x), math.pi))
 
 
 @in_float64

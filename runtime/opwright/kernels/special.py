@@ -1,0 +1,29 @@
+"""Special functions of large arguments, where SciPy's overflow early or miss their limits."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from opwright.kernels.amending import amended
+
+
+def unscaled(scaled: Any, x: Any) -> Any:
+    """`scaled * exp(|x|)`, in two steps, since the exponential overflows before the product does."""
+    half = np.exp(abs(x) / 2)
+    return amended(scaled * half * half, half == np.inf, np.copysign, half, scaled)
+
+
+def damped(wave: Any, x: Any) -> Any:
+    """A wave that dies away, with its limit of zero where `x` is infinity."""
+    return amended(wave, x == np.inf, np.zeros_like, x)
+
+
+def exponential_integral(x: Any) -> Any:
+    def asymptotic(x: Any) -> Any:
+        return unscaled(sum(math.factorial(k) * x ** -(k + 1) for k in range(8)), x)
+
+    return amended(special.expi(x), x > 700, asymptotic, x)
