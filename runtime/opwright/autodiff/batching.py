@@ -69,6 +69,8 @@ class BatchTrace(Trace):
 
         statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
         is_regular = not (op.is_stateful or any(map(self.owns, statics)) or any(map(self._is_loose, flatten(inputs))))
+        if op.is_elementwise and op.shape:  # its own shape rule may give a meaning to operands that do not broadcast
+            is_regular = is_regular and shapes.broadcasts(*(shapes.with_unknowns(v.shape) for v in flatten(inputs)))
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
         if op.requires or (is_regular and has_rule and not op.is_elementwise):

@@ -128,6 +128,8 @@ def check_elementwise(sample: Sample, random: np.random.Generator) -> None:
     call = sample.call.copy()
     if not all(map(is_array, call.values)):
         return
+    if call.op.shape and not shapes.broadcasts(*(value.shape for value in call.values)):
+        return  # no elements match, and the op's own shape rule says what it returns
     shape = np.broadcast_shapes(*(value.shape for value in call.values))
     if any(output.shape != shape for output in sample.outputs):
         raise Mismatch(f"the inputs broadcast to {shape}, but the result's shape is {sample.outputs[0].shape}")
