@@ -759,6 +759,7 @@ CAST = rt.Op(
     kernel=cast_kernel,
     gradient=lambda: _gradients.CAST,
     examples=lambda: (rt.Example({"x": [1.7, -1.7], "DstT": "int32"}, {"y": [1, -1]}), rt.Example({"x": [2047.9], "DstT": "float16", "Truncate": True}, {"y": [2047.0]})),
+    samples=lambda: [{"DstT": {"choices": ["float64", "float32", "complex128", "int32", "bool"]}}, {"x": {"dtype": "string"}, "DstT": {"value": "string"}}],
 )
 
 
@@ -1516,7 +1517,7 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
 )
 
 
-# Igamma, defined at math/gamma.yaml:81
+# Igamma, defined at math/gamma.yaml:80
 @rt.quiet
 def igamma_kernel(a: Any, x: Any) -> Any:
     return _special.gammainc(_gamma.positive(a), x)
@@ -1525,7 +1526,7 @@ def igamma_kernel(a: Any, x: Any) -> Any:
 IGAMMA = rt.Op(
     name="Igamma",
     category="math",
-    location="math/gamma.yaml:81",
+    location="math/gamma.yaml:80",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1537,7 +1538,7 @@ IGAMMA = rt.Op(
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:105
+# IgammaGradA, defined at math/gamma.yaml:104
 @rt.quiet
 def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
     return _gamma.igamma_by_shape(a, x)
@@ -1546,7 +1547,7 @@ def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
 IGAMMA_GRAD_A = rt.Op(
     name="IgammaGradA",
     category="math",
-    location="math/gamma.yaml:105",
+    location="math/gamma.yaml:104",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1558,16 +1559,16 @@ IGAMMA_GRAD_A = rt.Op(
 )
 
 
-# Igammac, defined at math/gamma.yaml:94
+# Igammac, defined at math/gamma.yaml:93
 @rt.quiet
 def igammac_kernel(a: Any, x: Any) -> Any:
-    return _special.gammaincc(_gamma.positive(a), x)
+    return _gamma.upper_tail(_gamma.positive(a), x)
 
 
 IGAMMAC = rt.Op(
     name="Igammac",
     category="math",
-    location="math/gamma.yaml:94",
+    location="math/gamma.yaml:93",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1628,7 +1629,11 @@ INV = rt.Op(
 )
 
 
-# InvGrad, defined at math/backpropagation.yaml:26
+# InvGrad, defined at math/backpropagation.yaml:29
+def inv_grad_kernel(y: Any, dy: Any) -> Any:
+    return -dy * y.conjugate() * y.conjugate()
+
+
 def inv_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(_raw.Neg(dy), _fx.conj(y)), _fx.conj(y))
 
@@ -1640,11 +1645,12 @@ def inv_grad_accepts(y: Any, dy: Any) -> Any:
 INV_GRAD = rt.Op(
     name="InvGrad",
     category="math",
-    location="math/backpropagation.yaml:26",
+    location="math/backpropagation.yaml:29",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
+    kernel=inv_grad_kernel,
     decomposition=inv_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -2505,7 +2511,11 @@ RECIPROCAL = rt.Op(
 )
 
 
-# ReciprocalGrad, defined at math/backpropagation.yaml:18
+# ReciprocalGrad, defined at math/backpropagation.yaml:20
+def reciprocal_grad_kernel(y: Any, dy: Any) -> Any:
+    return -dy * y.conjugate() * y.conjugate()
+
+
 def reciprocal_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(_raw.Neg(dy), _fx.conj(y)), _fx.conj(y))
 
@@ -2517,11 +2527,12 @@ def reciprocal_grad_accepts(y: Any, dy: Any) -> Any:
 RECIPROCAL_GRAD = rt.Op(
     name="ReciprocalGrad",
     category="math",
-    location="math/backpropagation.yaml:18",
+    location="math/backpropagation.yaml:20",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
+    kernel=reciprocal_grad_kernel,
     decomposition=reciprocal_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -2590,7 +2601,11 @@ RSQRT = rt.Op(
 )
 
 
-# RsqrtGrad, defined at math/backpropagation.yaml:38
+# RsqrtGrad, defined at math/backpropagation.yaml:42
+def rsqrt_grad_kernel(y: Any, dy: Any) -> Any:
+    return dy * -0.5 * y.conjugate() * y.conjugate() * y.conjugate()
+
+
 def rsqrt_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(_raw.Mul(_raw.Mul(dy, -0.5), _fx.conj(y)), _fx.conj(y)), _fx.conj(y))
 
@@ -2602,11 +2617,12 @@ def rsqrt_grad_accepts(y: Any, dy: Any) -> Any:
 RSQRT_GRAD = rt.Op(
     name="RsqrtGrad",
     category="math",
-    location="math/backpropagation.yaml:38",
+    location="math/backpropagation.yaml:42",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
+    kernel=rsqrt_grad_kernel,
     decomposition=rsqrt_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -2827,7 +2843,7 @@ SEGMENT_SUM = rt.Op(
 
 # Select, defined at math/selection.yaml:28
 def select_kernel(condition: Any, x: Any, y: Any) -> Any:
-    return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
+    return _selection.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
 
 
 def select_accepts(condition: Any, x: Any, y: Any) -> Any:
@@ -2871,7 +2887,7 @@ SELECT = rt.Op(
 
 # SelectV2, defined at math/selection.yaml:13
 def select_v2_kernel(condition: Any, t: Any, e: Any) -> Any:
-    return np.where(condition, t, e)
+    return _selection.where(condition, t, e)
 
 
 SELECT_V2 = rt.Op(
@@ -2908,7 +2924,11 @@ SIGMOID = rt.Op(
 )
 
 
-# SigmoidGrad, defined at math/backpropagation.yaml:46
+# SigmoidGrad, defined at math/backpropagation.yaml:51
+def sigmoid_grad_kernel(y: Any, dy: Any) -> Any:
+    return dy * y * (1 - y)
+
+
 def sigmoid_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(dy, y), _raw.Sub(1, y))
 
@@ -2920,11 +2940,12 @@ def sigmoid_grad_accepts(y: Any, dy: Any) -> Any:
 SIGMOID_GRAD = rt.Op(
     name="SigmoidGrad",
     category="math",
-    location="math/backpropagation.yaml:46",
+    location="math/backpropagation.yaml:51",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
+    kernel=sigmoid_grad_kernel,
     decomposition=sigmoid_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -3455,9 +3476,13 @@ SQRT = rt.Op(
 )
 
 
-# SqrtGrad, defined at math/backpropagation.yaml:30
+# SqrtGrad, defined at math/backpropagation.yaml:33
+def sqrt_grad_kernel(y: Any, dy: Any) -> Any:
+    return _arithmetic.divide(dy, (y + y).conjugate())
+
+
 def sqrt_grad_decomposition(y: Any, dy: Any) -> Any:
-    return _raw.Div(_raw.Mul(dy, 0.5), _fx.conj(y))
+    return _raw.Div(dy, _fx.conj(_raw.AddV2(y, y)))
 
 
 def sqrt_grad_accepts(y: Any, dy: Any) -> Any:
@@ -3467,11 +3492,12 @@ def sqrt_grad_accepts(y: Any, dy: Any) -> Any:
 SQRT_GRAD = rt.Op(
     name="SqrtGrad",
     category="math",
-    location="math/backpropagation.yaml:30",
+    location="math/backpropagation.yaml:33",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
+    kernel=sqrt_grad_kernel,
     decomposition=sqrt_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -3622,7 +3648,11 @@ TANH = rt.Op(
 )
 
 
-# TanhGrad, defined at math/backpropagation.yaml:56
+# TanhGrad, defined at math/backpropagation.yaml:62
+def tanh_grad_kernel(y: Any, dy: Any) -> Any:
+    return dy * (1 - y) * (1 + y)
+
+
 def tanh_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(dy, _raw.Sub(1, y)), _raw.AddV2(1, y))
 
@@ -3634,11 +3664,12 @@ def tanh_grad_accepts(y: Any, dy: Any) -> Any:
 TANH_GRAD = rt.Op(
     name="TanhGrad",
     category="math",
-    location="math/backpropagation.yaml:56",
+    location="math/backpropagation.yaml:62",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise",),
+    kernel=tanh_grad_kernel,
     decomposition=tanh_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -3962,7 +3993,7 @@ XLOGY = rt.Op(
 )
 
 
-# Zeta, defined at math/gamma.yaml:66
+# Zeta, defined at math/gamma.yaml:65
 @rt.quiet
 def zeta_kernel(x: Any, q: Any) -> Any:
     return _gamma.zeta(x, q)
@@ -3971,7 +4002,7 @@ def zeta_kernel(x: Any, q: Any) -> Any:
 ZETA = rt.Op(
     name="Zeta",
     category="math",
-    location="math/gamma.yaml:66",
+    location="math/gamma.yaml:65",
     inputs=(rt.Argument("x", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),

@@ -586,7 +586,7 @@ FLOOR_MOD: rt.Gradient = (
 )
 
 
-# Igamma, defined at math/gamma.yaml:81
+# Igamma, defined at math/gamma.yaml:80
 def igamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x)), a)
 
@@ -609,27 +609,30 @@ IGAMMA: rt.Gradient = (
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:105
-def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> NoReturn:
-    """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("IgammaGradA", "a", "math/gamma.yaml:105", "opwright_ops.igamma_grad_a")
+# IgammaGradA, defined at math/gamma.yaml:104
+def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.igamma_by_shape_twice(a, x)), a)
+
+
+def igamma_grad_a_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _slopes_module.igamma_by_shape_twice(a, x))
 
 
 def igamma_grad_a_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.Mul(_slopes_module.gamma_density(a, x), _raw.Sub(_raw.Log(x), _raw.Digamma(a)))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _slopes_module.gamma_density(a, x))), x)
 
 
 def igamma_grad_a_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.Mul(_slopes_module.gamma_density(a, x), _raw.Sub(_raw.Log(x), _raw.Digamma(a))))
+    return _raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _slopes_module.gamma_density(a, x)))
 
 
 IGAMMA_GRAD_A: rt.Gradient = (
-    rt.Rule(igamma_grad_a_vjp_a, stub=True),
+    rt.Rule(igamma_grad_a_vjp_a, igamma_grad_a_jvp_a, reads=(0, 1)),
     rt.Rule(igamma_grad_a_vjp_x, igamma_grad_a_jvp_x, reads=(0, 1)),
 )
 
 
-# Igammac, defined at math/gamma.yaml:94
+# Igammac, defined at math/gamma.yaml:93
 def igammac_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x))), a)
 
@@ -672,7 +675,7 @@ INV: rt.Gradient = (
 )
 
 
-# InvGrad, defined at math/backpropagation.yaml:26
+# InvGrad, defined at math/backpropagation.yaml:29
 INV_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -924,6 +927,11 @@ NEXT_AFTER: rt.Gradient = (
 
 
 # Polygamma, defined at math/gamma.yaml:53
+def polygamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `a`."""
+    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:53", "opwright_ops.polygamma")
+
+
 def polygamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Polygamma(_raw.AddV2(a, 1), x)), x)
 
@@ -933,7 +941,7 @@ def polygamma_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
 
 
 POLYGAMMA: rt.Gradient = (
-    None,
+    rt.Rule(polygamma_vjp_a, stub=True),
     rt.Rule(polygamma_vjp_x, polygamma_jvp_x, reads=(0, 1)),
 )
 
@@ -1031,7 +1039,7 @@ RECIPROCAL: rt.Gradient = (
 )
 
 
-# ReciprocalGrad, defined at math/backpropagation.yaml:18
+# ReciprocalGrad, defined at math/backpropagation.yaml:20
 RECIPROCAL_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -1060,7 +1068,7 @@ RSQRT: rt.Gradient = (
 )
 
 
-# RsqrtGrad, defined at math/backpropagation.yaml:38
+# RsqrtGrad, defined at math/backpropagation.yaml:42
 RSQRT_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -1168,7 +1176,7 @@ SIGMOID: rt.Gradient = (
 )
 
 
-# SigmoidGrad, defined at math/backpropagation.yaml:46
+# SigmoidGrad, defined at math/backpropagation.yaml:51
 SIGMOID_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -1337,7 +1345,7 @@ SQRT: rt.Gradient = (
 )
 
 
-# SqrtGrad, defined at math/backpropagation.yaml:30
+# SqrtGrad, defined at math/backpropagation.yaml:33
 SQRT_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -1435,7 +1443,7 @@ TANH: rt.Gradient = (
 )
 
 
-# TanhGrad, defined at math/backpropagation.yaml:56
+# TanhGrad, defined at math/backpropagation.yaml:62
 TANH_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -1589,10 +1597,10 @@ XLOGY: rt.Gradient = (
 )
 
 
-# Zeta, defined at math/gamma.yaml:66
+# Zeta, defined at math/gamma.yaml:65
 def zeta_vjp_x(grad: Any, x: Any, q: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:66", "opwright_ops.zeta")
+    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:65", "opwright_ops.zeta")
 
 
 def zeta_vjp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:

@@ -2322,7 +2322,7 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
     Examples:
         igamma(1.0, [0.0, 1.0])  # [0.0, 0.632120559]
 
-    Op `Igamma`, defined at math/gamma.yaml:81.
+    Op `Igamma`, defined at math/gamma.yaml:80.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2345,7 +2345,7 @@ rt.implements(igamma, _defs.IGAMMA)
 def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the derivative of `Igamma(a, x)` by `a`.
 
-    The inputs broadcast. Only `x` has a gradient.
+    The inputs broadcast. Its own derivative by `a` has no closed form, and comes from differences, to about eight digits.
 
     Args:
         a (T)
@@ -2360,7 +2360,7 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
     Examples:
         igamma_grad_a(1.0, [0.0, 1.0])  # [0.0, -0.431729711]
 
-    Op `IgammaGradA`, defined at math/gamma.yaml:105.
+    Op `IgammaGradA`, defined at math/gamma.yaml:104.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2398,7 +2398,7 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
     Examples:
         igammac(1.0, [0.0, 1.0])  # [1.0, 0.367879441]
 
-    Op `Igammac`, defined at math/gamma.yaml:94.
+    Op `Igammac`, defined at math/gamma.yaml:93.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2523,7 +2523,7 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
     Examples:
         inv_grad([2.0], [1.0])  # [-4.0]
 
-    Op `InvGrad`, defined at math/backpropagation.yaml:26.
+    Op `InvGrad`, defined at math/backpropagation.yaml:29.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -2535,7 +2535,7 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
     ):
         try:
             if _defs.inv_grad_accepts(y, dy):
-                return rt.cast(_defs.inv_grad_decomposition(y, dy), y.dtype)
+                return rt.cast(_defs.inv_grad_kernel(y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.INV_GRAD, (y, dy), {}, name, device)
@@ -3619,7 +3619,7 @@ rt.implements(not_equal, _defs.NOT_EQUAL)
 def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the derivative of order `a` of `Digamma` at `x`, element by element.
 
-    The inputs broadcast. An order that is negative or fractional gives NaN, so the order has a gradient of zero.
+    The inputs broadcast. An order that is negative or fractional gives NaN, so only `x` has a gradient.
 
     Args:
         a (T)
@@ -3938,7 +3938,7 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
     Examples:
         reciprocal_grad([2.0], [1.0])  # [-4.0]
 
-    Op `ReciprocalGrad`, defined at math/backpropagation.yaml:18.
+    Op `ReciprocalGrad`, defined at math/backpropagation.yaml:20.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -3950,7 +3950,7 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
     ):
         try:
             if _defs.reciprocal_grad_accepts(y, dy):
-                return rt.cast(_defs.reciprocal_grad_decomposition(y, dy), y.dtype)
+                return rt.cast(_defs.reciprocal_grad_kernel(y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RECIPROCAL_GRAD, (y, dy), {}, name, device)
@@ -4086,7 +4086,7 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
     Examples:
         rsqrt_grad([2.0], [1.0])  # [-4.0]
 
-    Op `RsqrtGrad`, defined at math/backpropagation.yaml:38.
+    Op `RsqrtGrad`, defined at math/backpropagation.yaml:42.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -4098,7 +4098,7 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
     ):
         try:
             if _defs.rsqrt_grad_accepts(y, dy):
-                return rt.cast(_defs.rsqrt_grad_decomposition(y, dy), y.dtype)
+                return rt.cast(_defs.rsqrt_grad_kernel(y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RSQRT_GRAD, (y, dy), {}, name, device)
@@ -4438,8 +4438,7 @@ def select_v2(
         and name is device is None
     ):
         try:
-            output: rt.Array = _defs.select_v2_kernel(condition, t, e)
-            return output
+            return rt.cast(_defs.select_v2_kernel(condition, t, e), t.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SELECT_V2, (condition, t, e), {}, name, device)
@@ -4505,7 +4504,7 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
     Examples:
         sigmoid_grad([0.5], [1.0])  # [0.25]
 
-    Op `SigmoidGrad`, defined at math/backpropagation.yaml:46.
+    Op `SigmoidGrad`, defined at math/backpropagation.yaml:51.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -4517,7 +4516,7 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
     ):
         try:
             if _defs.sigmoid_grad_accepts(y, dy):
-                return rt.cast(_defs.sigmoid_grad_decomposition(y, dy), y.dtype)
+                return rt.cast(_defs.sigmoid_grad_kernel(y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SIGMOID_GRAD, (y, dy), {}, name, device)
@@ -5209,7 +5208,7 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     Examples:
         sqrt_grad([2.0], [1.0])  # [0.25]
 
-    Op `SqrtGrad`, defined at math/backpropagation.yaml:30.
+    Op `SqrtGrad`, defined at math/backpropagation.yaml:33.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -5221,7 +5220,7 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     ):
         try:
             if _defs.sqrt_grad_accepts(y, dy):
-                return rt.cast(_defs.sqrt_grad_decomposition(y, dy), y.dtype)
+                return rt.cast(_defs.sqrt_grad_kernel(y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SQRT_GRAD, (y, dy), {}, name, device)
@@ -5488,7 +5487,7 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     Examples:
         tanh_grad([0.5], [1.0])  # [0.75]
 
-    Op `TanhGrad`, defined at math/backpropagation.yaml:56.
+    Op `TanhGrad`, defined at math/backpropagation.yaml:62.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -5500,7 +5499,7 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     ):
         try:
             if _defs.tanh_grad_accepts(y, dy):
-                return rt.cast(_defs.tanh_grad_decomposition(y, dy), y.dtype)
+                return rt.cast(_defs.tanh_grad_kernel(y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TANH_GRAD, (y, dy), {}, name, device)
@@ -5930,7 +5929,7 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         zeta([2.0, 4.0], 1.0)  # [1.644934067, 1.082323234]
 
-    Op `Zeta`, defined at math/gamma.yaml:66.
+    Op `Zeta`, defined at math/gamma.yaml:65.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

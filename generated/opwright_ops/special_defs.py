@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from opwright import runtime as rt
 
-_bessel = rt.LazyModule("opwright.kernels.bessel")
+_far = rt.LazyModule("opwright.kernels.special")
 _gradients = rt.LazyModule(".special_grad", __package__)
 _special = rt.LazyModule("scipy.special")
 
@@ -19,7 +19,7 @@ _special = rt.LazyModule("scipy.special")
 # BesselI0, defined at special/bessel.yaml:18
 @rt.quiet
 def bessel_i0_kernel(x: Any) -> Any:
-    return _bessel.unscaled(_special.i0e(x), x)
+    return _far.unscaled(_special.i0e(x), x)
 
 
 BESSEL_I0 = rt.Op(
@@ -59,7 +59,7 @@ BESSEL_I0E = rt.Op(
 # BesselI1, defined at special/bessel.yaml:29
 @rt.quiet
 def bessel_i1_kernel(x: Any) -> Any:
-    return _bessel.unscaled(_special.i1e(x), x)
+    return _far.unscaled(_special.i1e(x), x)
 
 
 BESSEL_I1 = rt.Op(
@@ -99,7 +99,7 @@ BESSEL_I1E = rt.Op(
 # BesselJ0, defined at special/bessel.yaml:62
 @rt.quiet
 def bessel_j0_kernel(x: Any) -> Any:
-    return _bessel.damped(_special.j0(x), x)
+    return _far.damped(_special.j0(x), abs(x))
 
 
 BESSEL_J0 = rt.Op(
@@ -119,7 +119,7 @@ BESSEL_J0 = rt.Op(
 # BesselJ1, defined at special/bessel.yaml:73
 @rt.quiet
 def bessel_j1_kernel(x: Any) -> Any:
-    return _bessel.damped(_special.j1(x), x)
+    return _far.damped(_special.j1(x), abs(x))
 
 
 BESSEL_J1 = rt.Op(
@@ -223,7 +223,7 @@ BESSEL_K1E = rt.Op(
 # BesselY0, defined at special/bessel.yaml:124
 @rt.quiet
 def bessel_y0_kernel(x: Any) -> Any:
-    return _bessel.damped(_special.y0(x), np.maximum(x, 0))
+    return _far.damped(_special.y0(x), x)
 
 
 BESSEL_Y0 = rt.Op(
@@ -244,7 +244,7 @@ BESSEL_Y0 = rt.Op(
 # BesselY1, defined at special/bessel.yaml:134
 @rt.quiet
 def bessel_y1_kernel(x: Any) -> Any:
-    return _bessel.damped(_special.y1(x), np.maximum(x, 0))
+    return _far.damped(_special.y1(x), x)
 
 
 BESSEL_Y1 = rt.Op(
@@ -262,7 +262,7 @@ BESSEL_Y1 = rt.Op(
 )
 
 
-# Dawsn, defined at special/integrals.yaml:13
+# Dawsn, defined at special/integrals.yaml:14
 @rt.quiet
 def dawsn_kernel(x: Any) -> Any:
     return _special.dawsn(x)
@@ -271,7 +271,7 @@ def dawsn_kernel(x: Any) -> Any:
 DAWSN = rt.Op(
     name="Dawsn",
     category="special",
-    location="special/integrals.yaml:13",
+    location="special/integrals.yaml:14",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -282,16 +282,16 @@ DAWSN = rt.Op(
 )
 
 
-# Expint, defined at special/integrals.yaml:24
+# Expint, defined at special/integrals.yaml:25
 @rt.quiet
 def expint_kernel(x: Any) -> Any:
-    return _special.expi(x)
+    return _far.exponential_integral(x)
 
 
 EXPINT = rt.Op(
     name="Expint",
     category="special",
-    location="special/integrals.yaml:24",
+    location="special/integrals.yaml:25",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -303,16 +303,16 @@ EXPINT = rt.Op(
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:36
+# FresnelCos, defined at special/integrals.yaml:37
 @rt.quiet
 def fresnel_cos_kernel(x: Any) -> Any:
-    return _special.fresnel(np.clip(x, -1e+17, 1e+17))[1]
+    return _far.fresnel(x)[1]
 
 
 FRESNEL_COS = rt.Op(
     name="FresnelCos",
     category="special",
-    location="special/integrals.yaml:36",
+    location="special/integrals.yaml:37",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -323,16 +323,16 @@ FRESNEL_COS = rt.Op(
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:46
+# FresnelSin, defined at special/integrals.yaml:47
 @rt.quiet
 def fresnel_sin_kernel(x: Any) -> Any:
-    return _special.fresnel(np.clip(x, -1e+17, 1e+17))[0]
+    return _far.fresnel(x)[0]
 
 
 FRESNEL_SIN = rt.Op(
     name="FresnelSin",
     category="special",
-    location="special/integrals.yaml:46",
+    location="special/integrals.yaml:47",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -343,7 +343,7 @@ FRESNEL_SIN = rt.Op(
 )
 
 
-# Spence, defined at special/integrals.yaml:56
+# Spence, defined at special/integrals.yaml:57
 @rt.quiet
 def spence_kernel(x: Any) -> Any:
     return np.where(x == np.inf, -x, _special.spence(x))
@@ -352,7 +352,7 @@ def spence_kernel(x: Any) -> Any:
 SPENCE = rt.Op(
     name="Spence",
     category="special",
-    location="special/integrals.yaml:56",
+    location="special/integrals.yaml:57",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

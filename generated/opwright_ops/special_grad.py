@@ -133,7 +133,7 @@ BESSEL_Y1: rt.Gradient = (
 )
 
 
-# Dawsn, defined at special/integrals.yaml:13
+# Dawsn, defined at special/integrals.yaml:14
 def dawsn_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _slopes_module.dawson(x))
 
@@ -143,7 +143,7 @@ DAWSN: rt.Gradient = (
 )
 
 
-# Expint, defined at special/integrals.yaml:24
+# Expint, defined at special/integrals.yaml:25
 def expint_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _slopes_module.exponential_integral(x))
 
@@ -153,7 +153,7 @@ EXPINT: rt.Gradient = (
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:36
+# FresnelCos, defined at special/integrals.yaml:37
 def fresnel_cos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _slopes_module.fresnel_cos(x))
 
@@ -163,7 +163,7 @@ FRESNEL_COS: rt.Gradient = (
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:46
+# FresnelSin, defined at special/integrals.yaml:47
 def fresnel_sin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _slopes_module.fresnel_sin(x))
 
@@ -173,7 +173,7 @@ FRESNEL_SIN: rt.Gradient = (
 )
 
 
-# Spence, defined at special/integrals.yaml:56
+# Spence, defined at special/integrals.yaml:57
 def spence_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _slopes_module.spence(x))
 

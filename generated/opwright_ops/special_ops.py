@@ -446,7 +446,7 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         dawsn([0.0, 1.0])  # [0.0, 0.538079507]
 
-    Op `Dawsn`, defined at special/integrals.yaml:13.
+    Op `Dawsn`, defined at special/integrals.yaml:14.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -481,7 +481,7 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         expint([1.0, 2.0])  # [1.895117816, 4.954234356]
 
-    Op `Expint`, defined at special/integrals.yaml:24.
+    Op `Expint`, defined at special/integrals.yaml:25.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -516,7 +516,7 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         fresnel_cos([0.0, 1.0])  # [0.0, 0.7798934]
 
-    Op `FresnelCos`, defined at special/integrals.yaml:36.
+    Op `FresnelCos`, defined at special/integrals.yaml:37.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -551,7 +551,7 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         fresnel_sin([0.0, 1.0])  # [0.0, 0.438259147]
 
-    Op `FresnelSin`, defined at special/integrals.yaml:46.
+    Op `FresnelSin`, defined at special/integrals.yaml:47.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -586,7 +586,7 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         spence([0.0, 1.0])  # [1.644934067, 0.0]
 
-    Op `Spence`, defined at special/integrals.yaml:56.
+    Op `Spence`, defined at special/integrals.yaml:57.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

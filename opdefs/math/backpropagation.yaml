@@ -1,4 +1,6 @@
 category: math
+imports:
+  arithmetic: opwright.kernels.arithmetic
 shared:
   - &from_result
     inputs:
@@ -19,6 +21,7 @@ ops:
     <<: *from_result
     summary: Carries a cotangent back through `Reciprocal`, given that op's result.
     description: It computes `-dy * conj(y)**2`.
+    kernel: -dy * y.conjugate() * y.conjugate()
     decomposition: -dy * conj(y) * conj(y)
     examples:
       - {args: {y: [2.0], dy: [1.0]}, returns: [-4.0]}
@@ -31,7 +34,8 @@ ops:
     <<: *from_result
     summary: Carries a cotangent back through `Sqrt`, given that op's result.
     description: It computes `dy * 0.5 / conj(y)`.
-    decomposition: dy * 0.5 / conj(y)
+    kernel: arithmetic.divide(dy, (y + y).conjugate())
+    decomposition: dy / conj(y + y)
     examples:
       - {args: {y: [2.0], dy: [1.0]}, returns: [0.25]}
 
@@ -39,6 +43,7 @@ ops:
     <<: *from_result
     summary: Carries a cotangent back through `Rsqrt`, given that op's result.
     description: It computes `dy * -0.5 * conj(y)**3`.
+    kernel: dy * -0.5 * y.conjugate() * y.conjugate() * y.conjugate()
     decomposition: dy * -0.5 * conj(y) * conj(y) * conj(y)
     examples:
       - {args: {y: [2.0], dy: [1.0]}, returns: [-4.0]}
@@ -49,6 +54,7 @@ ops:
     description: |
       It computes `dy * y * (1 - y)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Sigmoid` itself
       works from the input, and stays accurate there.
+    kernel: dy * y * (1 - y)
     decomposition: dy * y * (1 - y)
     examples:
       - {args: {y: [0.5], dy: [1.0]}, returns: [0.25]}
@@ -59,6 +65,7 @@ ops:
     description: |
       It computes `dy * (1 - y**2)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Tanh` itself works
       from the input, and stays accurate there.
+    kernel: dy * (1 - y) * (1 + y)
     decomposition: dy * (1 - y) * (1 + y)
     examples:
       - {args: {y: [0.5], dy: [1.0]}, returns: [0.75]}

@@ -21,3 +21,6 @@ ops:
     examples:
       - {args: {x: [1.7, -1.7], DstT: int32}, returns: [1, -1]}
       - {args: {x: [2047.9], DstT: float16, Truncate: true}, returns: [2047.0]}
+    samples:
+      - {DstT: {choices: [float64, float32, complex128, int32, bool]}}
+      - {x: {dtype: string}, DstT: string}

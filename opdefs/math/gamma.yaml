@@ -53,10 +53,9 @@ ops:
   Polygamma:
     <<: *binary
     summary: Computes the derivative of order `a` of `Digamma` at `x`, element by element.
-    description: The inputs broadcast. An order that is negative or fractional gives NaN, so the order has a gradient of zero.
+    description: The inputs broadcast. An order that is negative or fractional gives NaN, so only `x` has a gradient.
     kernel: gamma.polygamma(a, x)
     derivative:
-      a: none
       x: Polygamma(a + 1, x)
     examples:
       - {args: {a: [0.0, 1.0], x: 1.0}, returns: [-0.577215665, 1.644934067]}
@@ -95,7 +94,7 @@ ops:
     <<: *incomplete
     summary: Computes the regularized upper incomplete gamma function, `Q(a, x)`.
     description: It is `1 - Igamma(a, x)`, and stays accurate far into the upper tail. The inputs broadcast.
-    kernel: special.gammaincc(gamma.positive(a), x)
+    kernel: gamma.upper_tail(gamma.positive(a), x)
     derivative:
       a: -slopes.igamma_by_shape(a, x)
       x: -slopes.gamma_density(a, x)
@@ -105,10 +104,11 @@ ops:
   IgammaGradA:
     <<: *binary
     summary: Computes the derivative of `Igamma(a, x)` by `a`.
-    description: The inputs broadcast. Only `x` has a gradient.
+    description: The inputs broadcast. Its own derivative by `a` has no closed form, and comes from differences, to about eight digits.
     kernel: gamma.igamma_by_shape(a, x)
     derivative:
-      x: slopes.gamma_density(a, x) * (Log(x) - Digamma(a))
+      a: slopes.igamma_by_shape_twice(a, x)
+      x: MulNoNan(Xlogy(1, x) - Digamma(a), slopes.gamma_density(a, x))
     examples:
       - {args: {a: 1.0, x: [0.0, 1.0]}, returns: [0.0, -0.431729711]}
 

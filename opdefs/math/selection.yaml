@@ -18,7 +18,7 @@ ops:
     attrs:
       T: {type: dtype}
     traits: [elementwise]
-    kernel: np.where(condition, t, e)
+    kernel: selection.where(condition, t, e)
     gradient:
       t: unbroadcast(SelectV2(condition, grad, 0), t)
       e: unbroadcast(SelectV2(condition, 0, grad), e)
@@ -40,7 +40,7 @@ ops:
       rank(condition) == 0 or shape(condition) == (shape(t)[:1] if rank(condition) == 1 else shape(t)):
         the condition must be a scalar, a vector as long as the first axis of the choices, or of their shape
     shape: merge(shape(t), shape(e))
-    kernel: np.where(condition.reshape(shape(condition) + (1,) * (rank(t) - rank(condition))), t, e)
+    kernel: selection.where(condition.reshape(shape(condition) + (1,) * (rank(t) - rank(condition))), t, e)
     gradient:
       t: Select(condition, grad, ZerosLike(grad))
       e: Select(condition, ZerosLike(grad), grad)

@@ -38,7 +38,7 @@ ops:
     <<: *unary
     summary: Computes the Fresnel cosine integral of each element.
     description: It is the integral of `cos(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
-    kernel: special.fresnel(x)[1]
+    kernel: far.fresnel(x)[1]
     derivative:
       x: slopes.fresnel_cos(x)
     examples:
@@ -48,7 +48,7 @@ ops:
     <<: *unary
     summary: Computes the Fresnel sine integral of each element.
     description: It is the integral of `sin(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
-    kernel: special.fresnel(x)[0]
+    kernel: far.fresnel(x)[0]
     derivative:
       x: slopes.fresnel_sin(x)
     examples:

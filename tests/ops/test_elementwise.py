@@ -1,5 +1,6 @@
 """What elementwise ops do at ties, masks and the ends of their dtypes."""
 
+import itertools
 import subprocess
 import sys
 
@@ -121,6 +122,16 @@ def test_lenient_equality_of_shapes_that_do_not_broadcast(size):
     assert ow.vmap(lambda x, y: ops.equal(x, y, incompatible_shape_error=False))(x, y).tolist() == [False, False]
     with pytest.raises(ow.OpError, match="broadcast"):
         ops.equal(x, y)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "bfloat16", "float32", "float64", "complex64", "complex128"])
+def test_large_selections_keep_every_bit(dtype):
+    random = np.random.default_rng(0)
+    condition = random.random(5000) < 0.5
+    values = random.choice([0.0, -0.0, 1.0, -3.0] + [nan, inf] * ("float" in dtype), (2, 10000)).astype(as_dtype(dtype))
+    choices = [values[:, ::2], values[0, 5000:], *(np.array(zero).astype(values.dtype) for zero in (0.0, -0.0))]
+    for t, e in itertools.product(choices, repeat=2):
+        assert ops.select_v2(condition, t, e).tobytes() == np.where(condition, t, e).tobytes()
 
 
 def test_strings_are_joined_compared_and_selected():

@@ -230,11 +230,13 @@ def test_polar_parts(dtype):
     check("Angle", [z for z in complexes(dtype) if z.imag], dtype, mp.arg, lambda x: -1j / x)
 
 
-def tail_by_shape(a, x):
+def tail_by_shape(a, x, order=1):
     """Of the smaller tail, as that has the digits."""
     if x < a:
-        return mp.diff(lambda a: x**a * mp.exp(-x) * mp.rgamma(a + 1) * mp.hyp1f1(1, a + 1, x, maxterms=10**6), a)
-    return -mp.diff(lambda a: mp.gammainc(a, x, regularized=True), a)
+        return mp.diff(
+            lambda a: x**a * mp.exp(-x) * mp.rgamma(a + 1) * mp.hyp1f1(1, a + 1, x, maxterms=10**6), a, order
+        )
+    return -mp.diff(lambda a: mp.gammainc(a, x, regularized=True), a, order)
 
 
 @real_dtypes
@@ -247,6 +249,13 @@ def test_incomplete_gamma(dtype):
     check("Igamma", points, dtype, lambda a, x: mp.gammainc(a, 0, x, regularized=True), tail_by_shape, density)
     check("Igammac", points, dtype, lambda a, x: mp.gammainc(a, x, regularized=True), None, lambda a, x: -density(a, x))
     check("IgammaGradA", [(1e6 + 0.5, 1e6 - 500), (3000.5, 3100)], dtype, tail_by_shape)
+
+
+@pytest.mark.parametrize(("a", "x"), [(1e-8, 2.0), (0.5, 1e-30), (3.5, 5.0), (39.5, 41.0), (99.5, 400.0), (1e4, 9.8e3)])
+def test_the_second_derivative_of_incomplete_gamma_by_its_shape(a, x):
+    with mp.workdps(30):
+        expected = float(tail_by_shape(mp.mpf(a), mp.mpf(x), order=2))
+    np.testing.assert_allclose(ow.grad(ow.grad(raw.Igamma))(a, x), expected, rtol=1e-8)
 
 
 @real_dtypes
@@ -271,17 +280,17 @@ LIMITS = [
     ("Exp", -inf, 0, 0), ("Expm1", -inf, -1, 0), ("Expm1", 0, 0, 1), ("Log", 0, -inf, inf), ("Log", inf, inf, 0),
     ("Log1p", -1, -inf, inf), ("Sqrt", 0, 0, inf), ("Sqrt", inf, inf, 0), ("Rsqrt", 0, inf, -inf), ("Rsqrt", inf, 0, 0),
     ("Reciprocal", 0, inf, -inf), ("Reciprocal", inf, 0, 0), ("Abs", 0, 0, 0), ("Abs", -inf, inf, -1),
-    ("Sigmoid", -inf, 0, 0), ("Sigmoid", inf, 1, 0), ("Sigmoid", 0, 0.5, 0.25), ("Tanh", -inf, -1, 0), ("Tanh", 0, 0, 1),
+    ("Sigmoid", -inf, 0, 0), ("Sigmoid", inf, 1, 0), ("Sigmoid", 0, 0.5, 0.25), ("Tanh", -inf, -1, 0),
     ("Asin", 1, np.pi / 2, inf), ("Acos", -1, np.pi, -inf), ("Atan", inf, np.pi / 2, 0), ("Asinh", -inf, -inf, 0),
     ("Acosh", 1, 0, inf), ("Acosh", inf, inf, 0), ("Atanh", 1, inf, inf), ("Atanh", -1, -inf, inf),
     ("Erf", -inf, -1, 0), ("Erfc", inf, 0, 0), ("Erfinv", 1, inf, inf), ("Ndtri", 0, -inf, inf),
-    ("Lgamma", inf, inf, inf), ("Digamma", inf, inf, 0),
+    ("Expint", -inf, 0, 0), ("Lgamma", inf, inf, inf), ("Digamma", inf, inf, 0), ("Tanh", 0, 0, 1),
     ("BesselI0", 0, 1, 0), ("BesselI0", -inf, inf, -inf), ("BesselI1", 0, 0, 0.5), ("BesselI1", -inf, -inf, inf),
     ("BesselI0e", 0, 1, 0), ("BesselI0e", inf, 0, 0), ("BesselI1e", 0, 0, 0.5), ("BesselI1e", -inf, 0, 0),
     ("BesselJ0", 0, 1, 0), ("BesselJ0", inf, 0, 0), ("BesselJ1", 0, 0, 0.5), ("BesselJ1", inf, 0, 0),
     *((f"BesselK{kind}", *limit) for kind in ("0", "1", "0e", "1e") for limit in [(0, inf, -inf), (inf, 0, 0)]),
     *((f"BesselY{kind}", *limit) for kind in "01" for limit in [(0, -inf, inf), (inf, 0, 0)]),
-    ("Dawsn", 0, 0, 1), ("Dawsn", inf, 0, 0), ("Expint", 0, -inf, inf), ("Expint", inf, inf, inf), ("Expint", -inf, 0, 0),
+    ("Dawsn", 0, 0, 1), ("Dawsn", inf, 0, 0), ("Expint", 0, -inf, inf), ("Expint", inf, inf, inf),
     ("FresnelCos", 0, 0, 1), ("FresnelSin", 0, 0, 0), ("Spence", 0, np.pi**2 / 6, -inf), ("Spence", inf, -inf, 0),
 ]  # fmt: skip
 

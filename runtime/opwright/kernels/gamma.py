@@ -77,6 +77,12 @@ def _gamma_times_zeta(s: Any, x: Any) -> Any:
     return np.exp(special.gammaln(s) - s * np.log(x) + np.log(np.where(x < 2 * s, summed, euler_maclaurin)))
 
 
+def upper_tail(a: Any, x: Any) -> Any:
+    """SciPy's own is up to thirty times as slow as the lower tail, so it is kept for where subtracting loses digits."""
+    tail = 1 - special.gammainc(a, x)
+    return amended(tail, tail < 0.1, special.gammaincc, a, x)
+
+
 def igamma_by_shape(a: Any, x: Any) -> Any:
     """The derivative of `P(a, x)` by `a`, at a cost that does not grow with either."""
     a, x = _doubles(a, x)

@@ -1,4 +1,4 @@
-"""Clipping."""
+"""Choosing between elements."""
 
 from __future__ import annotations
 
@@ -7,6 +7,21 @@ from typing import Any
 import numpy as np
 
 from opwright.kernels.arithmetic import from_parts
+from opwright.kernels.bits import unsigned
+
+_WORTH_MASKING = 4096
+
+
+def where(condition: Any, chosen: Any, other: Any) -> Any:
+    """`np.where` branches on each element, which takes several times as long as masking their bits."""
+    if condition.size < _WORTH_MASKING or chosen.itemsize > 8 or chosen.dtype.hasobject:
+        return np.where(condition, chosen, other)
+    bits, other_bits = unsigned(chosen), unsigned(other)
+    if other.ndim == 0 and other_bits == 0:
+        return (bits * condition).view(chosen.dtype)
+    selected = (bits ^ other_bits) * condition
+    selected ^= other_bits
+    return selected.view(chosen.dtype)
 
 
 def clip(x: Any, low: Any, high: Any) -> Any:

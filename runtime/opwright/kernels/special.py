@@ -22,6 +22,10 @@ def damped(wave: Any, x: Any) -> Any:
     return amended(wave, x == np.inf, np.zeros_like, x)
 
 
+def fresnel(x: Any) -> Any:
+    return special.fresnel(np.minimum(np.maximum(x, -1e17), 1e17))  # the ripple is gone long before x**2 overflows
+
+
 def exponential_integral(x: Any) -> Any:
     def asymptotic(x: Any) -> Any:
         return unscaled(sum(math.factorial(k) * x ** -(k + 1) for k in range(8)), x)

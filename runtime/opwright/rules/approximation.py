@@ -39,4 +39,7 @@ def piecewise(x: Any, is_special: Any, special: Function, usual: Function, harml
 
 def polynomial(coefficients: Sequence[float], x: Any) -> Any:
     """With the constant term first."""
-    return functools.reduce(lambda total, next_: raw.AddV2(raw.Mul(total, x), next_), reversed(coefficients))
+    total: Any = coefficients[-1]
+    for coefficient in reversed(coefficients[:-1]):
+        total = raw.AddV2(raw.Mul(total, x), coefficient)
+    return total

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
+import sys
 from typing import Any
-
-import numpy as np
 
 from opwright.rules.approximation import in_float64, piecewise, polynomial
 from opwright_ops import raw
 
-_LARGEST = float(np.finfo(np.float64).max)
+_SMALLEST, _LARGEST = sys.float_info.min, sys.float_info.max
 
 
 def erf(x: Any) -> Any:
@@ -26,6 +25,22 @@ def digamma(x: Any) -> Any:
 @in_float64
 def igamma_by_shape(a: Any, x: Any) -> Any:
     return raw.IgammaGradA(a, x)
+
+
+@in_float64
+def igamma_by_shape_twice(a: Any, x: Any) -> Any:
+    """By central differences. They are taken at `a + 1`, clear of the domain's edge, and a recurrence leads back."""
+    above, x = raw.AddV2(a, 1), raw.Minimum(x, _LARGEST)
+    slope = raw.Sub(raw.Log(raw.Maximum(x, _SMALLEST)), raw.Digamma(above))
+    step = raw.StopGradient(raw.Div(0.04, raw.AddV2(raw.Abs(slope), raw.Rsqrt(above))))
+    terms = [
+        raw.Mul(raw.IgammaGradA(raw.AddV2(above, raw.Mul(step, side * k)), x), side * weight)
+        for k, weight in enumerate([4 / 5, -1 / 5, 4 / 105, -1 / 280], 1)
+        for side in (1, -1)
+    ]
+    # P(a, x) - P(a + 1, x) is the density for shape a + 1.
+    gap = raw.Mul(gamma_density(above, x), raw.Sub(raw.Square(slope), digamma(above)))
+    return raw.AddV2(raw.Div(raw.AddN(terms), step), gap)
 
 
 @in_float64
