@@ -316,6 +316,8 @@ def angle(
     Op `Angle`, defined at math/complex.yaml:67.
     """
     Tout = rt.as_dtype_if_valid(Tout)
+    if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+        Tout = rt.real_dtype(input.dtype)
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and isinstance(Tout, np.dtype)
@@ -1227,6 +1229,8 @@ def complex(
     Op `Complex`, defined at math/complex.yaml:15.
     """
     Tout = rt.as_dtype_if_valid(Tout)
+    if Tout is None and type(imag) is rt.ndarray and imag.dtype.kind in "fc":
+        Tout = rt.complex_dtype(imag.dtype)
     if (
         (type(real) is rt.ndarray or isinstance(real, rt.inexact))
         and (type(imag) is rt.ndarray or isinstance(imag, rt.inexact))
@@ -1278,6 +1282,8 @@ def complex_abs(
     Op `ComplexAbs`, defined at math/complex.yaml:77.
     """
     Tout = rt.as_dtype_if_valid(Tout)
+    if Tout is None and type(x) is rt.ndarray and x.dtype.kind in "fc":
+        Tout = rt.real_dtype(x.dtype)
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and isinstance(Tout, np.dtype)
@@ -2448,6 +2454,8 @@ def imag(
     Op `Imag`, defined at math/complex.yaml:57.
     """
     Tout = rt.as_dtype_if_valid(Tout)
+    if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+        Tout = rt.real_dtype(input.dtype)
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and isinstance(Tout, np.dtype)
@@ -3825,6 +3833,8 @@ def real(
     Op `Real`, defined at math/complex.yaml:47.
     """
     Tout = rt.as_dtype_if_valid(Tout)
+    if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+        Tout = rt.real_dtype(input.dtype)
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and isinstance(Tout, np.dtype)

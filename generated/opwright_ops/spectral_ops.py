@@ -273,6 +273,8 @@ def irfft(
     """
     fft_length = rt.as_indices(fft_length, np.int32)
     Treal = rt.as_dtype_if_valid(Treal)
+    if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+        Treal = rt.real_dtype(input.dtype)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
@@ -326,6 +328,8 @@ def irfft2d(
     """
     fft_length = rt.as_indices(fft_length, np.int32)
     Treal = rt.as_dtype_if_valid(Treal)
+    if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+        Treal = rt.real_dtype(input.dtype)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
@@ -380,6 +384,8 @@ def rfft(
     """
     fft_length = rt.as_indices(fft_length, np.int32)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
+    if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+        Tcomplex = rt.complex_dtype(input.dtype)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
@@ -434,6 +440,8 @@ def rfft2d(
     """
     fft_length = rt.as_indices(fft_length, np.int32)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
+    if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+        Tcomplex = rt.complex_dtype(input.dtype)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from opwright.core import dtype_names
 from opwright_gen.formulas.meanings import Analysis
-from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, TypedLiteral
+from opwright_gen.model import DERIVED_DTYPE, NO_DEFAULT, Argument, Attr, Formula, Op, TypedLiteral
 from opwright_gen.views.expressions import Variables
 from opwright_gen.views.imports import Imports
 from opwright_gen.views.literals import docstring, literal, tuple_of
@@ -45,6 +45,7 @@ class FunctionView:
         self.guards = self._guards() if has_fast_path(op) else []
         dtypes = [attr.parameter for attr in op.given_attrs if attr.type == "dtype" and self.guards]
         self.conversions += [f"{name} = rt.as_dtype_if_valid({name})" for name in dtypes]
+        self.conversions += self._derived_defaults() if self.guards else []
         self.fast_path = self._fast_path(is_one_numpy_call(op, analyses)) if self.guards else []
         inputs = tuple_of([argument.parameter for argument in op.inputs])
         attrs = ", ".join(f'"{attr.parameter}": {attr.parameter}' for attr in op.given_attrs)
@@ -102,6 +103,18 @@ class FunctionView:
                 names, target = ", ".join(argument.parameter for argument in group), self._imports.use(f"np.{dtype}")
                 call = f"as_indices({names}, {target})" if len(group) == 1 else f"all_as_indices(({names}), {target})"
                 lines.append(f"{names} = rt.{call}")
+        return lines
+
+    def _derived_defaults(self) -> list[str]:
+        """Fill in a default such as `real(T)` from an array of dtype `T`, or the call would miss the fast path."""
+        sources = {argument.type: argument.parameter for argument in self._op.inputs if not argument.length}
+        lines = []
+        for attr in self._op.given_attrs:
+            derived = DERIVED_DTYPE.fullmatch(str(attr.default)) if attr.type == "dtype" else None
+            if derived and (source := sources.get(derived[2])):
+                is_inexact = f'{self._builtin("type")}({source}) is rt.ndarray and {source}.dtype.kind in "fc"'
+                lines.append(f"if {attr.parameter} is None and {is_inexact}:")
+                lines.append(f"    {attr.parameter} = rt.{derived[1]}_dtype({source}.dtype)")
         return lines
 
     def _guards(self) -> list[str]:

@@ -79,10 +79,12 @@ def widened(dtype: DType) -> DType:
     return np.dtype(np.float32) if kind_of(dtype) == "floating" and dtype.itemsize < 4 else dtype
 
 
+@functools.lru_cache(maxsize=256)
 def real_dtype(dtype: DType) -> DType:
     return np.dtype(f"f{dtype.itemsize // 2}") if dtype.kind == "c" else dtype
 
 
+@functools.lru_cache(maxsize=256)
 def complex_dtype(dtype: DType) -> DType:
     return np.result_type(widened(dtype), np.complex64)
 

@@ -68,6 +68,8 @@ def magnitude(
     Op `Magnitude`, defined at forms.yaml:56.
     """
     Tout = rt.as_dtype_if_valid(Tout)
+    if Tout is None and type(x) is rt.ndarray and x.dtype.kind in "fc":
+        Tout = rt.real_dtype(x.dtype)
     if (
         type(x) is rt.ndarray
         and isinstance(Tout, np.dtype)
