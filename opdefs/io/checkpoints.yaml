@@ -29,6 +29,7 @@ ops:
     kernel: checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
     examples:
       - doctest: *round_trip
+    samples: opwright.testing.state_samples:save
 
   RestoreV2:
     summary: Reads named tensors from a checkpoint in TensorFlow's format.
@@ -45,6 +46,7 @@ ops:
     kernel: checkpoints.restore(prefix, tensor_names, shape_and_slices, dtypes)
     examples:
       - doctest: *round_trip
+    samples: opwright.testing.state_samples:restore
 
   MergeV2Checkpoints:
     summary: Joins checkpoints into one, of which their data files become the shards.
@@ -66,3 +68,4 @@ ops:
           ...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")
           ...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])
           [array([1., 2.])]
+    samples: opwright.testing.state_samples:merge

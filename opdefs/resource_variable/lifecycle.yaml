@@ -37,6 +37,7 @@ ops:
       resource: grad
     examples:
       - doctest: *round_trip
+    samples: opwright.testing.state_samples:read
 
   AssignVariableOp:
     summary: Gives a variable a new value.
@@ -49,6 +50,7 @@ ops:
     kernel: resource.assign(value, validate_shape)
     examples:
       - doctest: *round_trip
+    samples: opwright.testing.state_samples:assign
 
   DestroyResourceOp:
     summary: Frees a variable's value.
@@ -66,6 +68,7 @@ ops:
           >>> read_variable_op(handle, "float64")
           Traceback (most recent call last):
           opwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed
+    samples: opwright.testing.state_samples:destroy
 
   AssignAddVariableOp:
     <<: &accumulation
@@ -83,11 +86,13 @@ ops:
             4.0
     summary: Adds `value` to a variable.
     kernel: resource.accumulate(np.add, value)
+    samples: opwright.testing.state_samples:accumulate
 
   AssignSubVariableOp:
     <<: *accumulation
     summary: Subtracts `value` from a variable.
     kernel: resource.accumulate(np.subtract, value)
+    samples: opwright.testing.state_samples:accumulate
 
   VarIsInitializedOp:
     summary: Tells whether a variable has a value.
@@ -101,6 +106,7 @@ ops:
       - doctest: |
           >>> bool(var_is_initialized_op(var_handle_op("float32", [])))
           False
+    samples: opwright.testing.state_samples:handle
 
   VariableShape:
     summary: Gives the shape of a variable's current value, as a vector.
@@ -116,3 +122,4 @@ ops:
       - doctest: |
           >>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()
           [1, 2]
+    samples: opwright.testing.state_samples:variable_shape

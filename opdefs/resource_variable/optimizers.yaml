@@ -30,6 +30,7 @@ ops:
           >>> resource_apply_gradient_descent(weight, 0.25, 2)
           >>> float(weight)
           0.5
+    samples: opwright.testing.state_samples:gradient_descent
 
   ResourceApplyMomentum:
     <<: *momentum_step
@@ -42,6 +43,7 @@ ops:
           >>> resource_apply_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)
           >>> float(weight), float(accum)
           (0.25, 3.0)
+    samples: opwright.testing.state_samples:momentum
 
   ResourceApplyKerasMomentum:
     <<: *momentum_step
@@ -54,6 +56,7 @@ ops:
           >>> resource_apply_keras_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)
           >>> float(weight), float(accum)
           (0.25, -0.75)
+    samples: opwright.testing.state_samples:momentum
 
   ResourceApplyAdagradV2:
     summary: Takes an Adagrad step, which is smaller where past gradients were large.
@@ -72,6 +75,7 @@ ops:
           >>> resource_apply_adagrad_v2(weight, accum, lr=1, epsilon=0, grad=2)
           >>> float(weight), float(accum)
           (0.5, 16.0)
+    samples: opwright.testing.state_samples:adagrad
 
   ResourceApplyRMSProp:
     summary: Takes an RMSProp step, scaled by the recent size of the gradient.
@@ -90,6 +94,7 @@ ops:
           >>> resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)
           >>> float(weight), float(ms)
           (0.5, 1.0)
+    samples: opwright.testing.state_samples:rms_prop
 
   ResourceApplyAdam:
     summary: Takes an Adam step, from running means of the gradient and of its square.
@@ -118,3 +123,4 @@ ops:
           >>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)
           >>> float(weight)
           0.75
+    samples: opwright.testing.state_samples:adam

@@ -16,6 +16,7 @@ shared:
       dtype: {type: dtype, allowed: [number], default: contents(resource)}
       Tindices: *index
     traits: [stateful, quiet]
+    samples: opwright.testing.state_samples:scatter
   - &by_coordinates
     description: |
       Where coordinates repeat, their updates take effect in order.
@@ -36,6 +37,7 @@ shared:
     traits: [stateful, quiet]
     requires:
       rank(indices) >= 1: the indices must have at least one axis
+    samples: opwright.testing.state_samples:scatter_nd
 ops:
   ResourceGather:
     summary: Picks rows of a variable by index.
@@ -55,6 +57,7 @@ ops:
       - doctest: |
           >>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()
           [30, 10]
+    samples: opwright.testing.state_samples:gather
 
   ResourceGatherNd:
     summary: Picks elements or slices of a variable by their coordinates.
@@ -71,6 +74,7 @@ ops:
       - doctest: |
           >>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()
           [3, 2]
+    samples: opwright.testing.state_samples:gather_nd
 
   ResourceScatterUpdate:
     <<: *by_rows

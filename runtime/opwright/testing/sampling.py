@@ -100,7 +100,7 @@ class Sampler:
             self._cover_dtypes([] if is_opaque(self._op) else exact, must_work=not callable(declared))
 
     def _collect_from(self, function: Callable[..., Iterable[Mapping[str, Any]]]) -> None:
-        attrs = dtype_attrs(self._op)
+        attrs = sorted(dtype_attrs(self._op), key=lambda attr: -len(dtypes_allowed(attr)))  # data before indices
         dtypes = (dtypes_allowed(attrs[0]) if attrs else []) or [np.dtype(np.float64)]
         for dtype in dtypes:
             is_thorough = not self.samples or dtype in (np.float64, np.complex128)
