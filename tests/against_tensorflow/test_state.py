@@ -71,7 +71,8 @@ def lists_to_read(raw, shape):
         return raw.TensorListFromTensor(tensor=cube, element_shape=shape)
 
     def ragged():
-        return raw.TensorListSplit(tensor=matrix, element_shape=shape, lengths=[1, 3, 2])
+        # TensorFlow would take pieces that contradict the declared shape, and later read past their ends.
+        return raw.TensorListSplit(tensor=matrix, element_shape=shape if shape == -1 else [-1, 2], lengths=[1, 3, 2])
 
     def one_set():
         return raw.TensorListSetItem(input_handle=unset(3), index=1, item=cube[1])

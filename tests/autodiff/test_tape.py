@@ -1,5 +1,6 @@
 import concurrent.futures
 import gc
+import pickle
 import weakref
 
 import numpy as np
@@ -71,6 +72,37 @@ def test_a_persistent_tape_records_its_own_backward_pass():
     assert tape.gradient(slope, w).tolist() == [13]
 
 
+def test_a_tape_refuses_to_differentiate_its_own_gradient_of_a_branch():
+    w = ow.Variable(3.0)
+
+    def derivative(order):
+        with ow.GradientTape(persistent=True) as tape:
+            y = ow.cond(w > 0, lambda: w * w, lambda: -w)
+            for _ in range(order):
+                y = tape.gradient(y, w)
+        return y
+
+    assert ow.jit(lambda: derivative(1))() == 6
+    with pytest.raises(ow.MissingGradientError, match="nest two tapes"):
+        ow.jit(lambda: derivative(2))()
+
+
+def test_a_compiled_step_reads_and_assigns_on_every_call():
+    w = ow.Variable([1.0, 2.0])
+
+    @ow.jit
+    def step(rate):
+        with ow.GradientTape() as tape:
+            loss = np.sum(w * w)
+        w.assign_sub(rate * tape.gradient(loss, w))
+        return loss
+
+    assert [step(np.float64(0.25)) for _ in range(3)] == [5, 1.25, 0.3125]
+    for frozen in (w.numpy, lambda: np.asarray(w)):
+        with pytest.raises(ow.TracerError):
+            ow.jit(frozen)()
+
+
 def test_tapes_and_transforms_nest_either_way():
     w = ow.Variable(3.0)
     with ow.GradientTape() as tape:
@@ -115,6 +147,7 @@ def test_values_are_plain_only_once_the_tape_has_closed():
                     convert(value)
         assert w.numpy() == 1.5
     assert (float(y), f"{y:.1f}", y.numpy(), np.asarray(w)) == (3, "3.0", 3, 1.5)
+    assert (str(y), pickle.loads(pickle.dumps(y)), np.median([y, y])) == ("3.0", 3, 3)
     assert isinstance(y * 2, (np.ndarray, np.generic))
 
 

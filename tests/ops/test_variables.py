@@ -85,6 +85,16 @@ def test_integer_rows_are_divided_toward_zero():
     assert variable.numpy().tolist() == [8, -3, -3]
 
 
+def test_slices_are_assigned_as_in_numpy():
+    array = np.zeros((3, 4), np.float32)
+    variable = ow.Variable(array)
+    for value, key in enumerate([..., -1, np.s_[::-2, None, 1:], (0, 0), ()][::-1]):
+        array[key] = variable[key] = value
+        assert variable.numpy().tolist() == array.tolist()
+    with pytest.raises(ow.OpIndexError, match="resource_scatter_update"):
+        variable[[0, 1]] = 1
+
+
 def test_a_declared_shape_lets_sizes_change():
     variable = ow.Variable([[1.0]], shape=[None, 1]).assign([[1.0], [2.0]])
     assert (variable.shape, ops.variable_shape(variable).tolist()) == ((None, 1), [2, 1])

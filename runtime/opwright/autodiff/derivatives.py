@@ -27,7 +27,7 @@ def rules_of(op: Op) -> Rules:
     rules: Rules | None = op.bindings.rules
     if rules is None:
         by_input = _declared(op) if op.bindings.gradient is None else (op.bindings.gradient,) * len(op.inputs)
-        is_plain = op.returns_one_value and not op.takes_lists and not op.is_stateful
+        is_plain = op.returns_one_value and not op.takes_lists
         rules = Rules(by_input, is_plain and all(rule is None or isinstance(rule, Rule) for rule in by_input))
         op.bindings.rules = rules
     return rules

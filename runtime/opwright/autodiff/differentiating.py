@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Self
+
+import numpy as np
 
 from opwright.autodiff.derivatives import Call, owners, rules_of
 from opwright.autodiff.operators import ArrayTracer
@@ -34,6 +36,17 @@ class ValueTracer(ArrayTracer):
 
     def __bool__(self) -> bool:
         return bool(self.value)
+
+    def __str__(self) -> str:
+        return repr(self) if self.trace.active else str(self.value)
+
+    def __copy__(self, memo: object = None) -> Self:
+        return self
+
+    __deepcopy__ = __copy__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.array, (np.asarray(self),)  # refused, except for a value that has outlived its tape
 
     def __repr__(self) -> str:
         return f"Traced({self.value!r})"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -96,9 +96,9 @@ class ArrayOperators:
     def __getitem__(self, key: Any) -> Any:
         return indexing.getitem(self, key)
 
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+    def __setitem__(self, key: Any, value: Any) -> None:
         raise TracerError(
-            "a traced array or a variable cannot be assigned into; build a new array with np.where, np.concatenate, "
+            "a traced array cannot be assigned into; build a new array with np.where, np.concatenate, "
             "np.stack or opwright_ops.tensor_scatter_update"
         )
 

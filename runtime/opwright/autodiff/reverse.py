@@ -13,6 +13,7 @@ from opwright.autodiff.derivatives import Call, check_cotangent, owners, rules_o
 from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath
 from opwright.autodiff.snapshots import Snapshots
 from opwright.core.dtypes import is_differentiable
+from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.values import Trace, flatten, unflatten
 from opwright.rules.formulas import add_cotangents
@@ -115,6 +116,8 @@ class ReverseTrace(ValueTrace):
     def _traced_again(self, step: tuple[Any, ...]) -> tuple[Any, ...]:
         """`step` with tracers in place of the values that they stood for."""
         op, inputs, attrs, outputs, parents, slots = step
+        if inputs is None:
+            return self._once_differentiable(op, [slot for _, slot in parents]), *step[1:]
         is_common = type(slots) is not list
         values = list(inputs) if is_common else flatten(inputs)
         for place, slot in parents:
@@ -123,6 +126,21 @@ class ReverseTrace(ValueTrace):
             return op, values, attrs, ReverseTracer(self, outputs, slots), parents, slots
         results = (v if s is None else ReverseTracer(self, v, s) for v, s in zip(flatten(outputs), slots, strict=True))
         return op, unflatten(values, inputs), attrs, unflatten(results, outputs), parents, slots
+
+    def _once_differentiable(self, pullback: Pullback, slots: list[int]) -> Pullback:
+        """A pullback keeps its inputs untraced, so a derivative of its results would lack terms."""
+
+        def refuse(cotangents: Sequence[Any]) -> list[Any]:
+            raise MissingGradientError(
+                "a tape cannot differentiate its own gradient of traced control flow; nest two tapes"
+            )
+
+        def guarded(cotangents: Sequence[Any]) -> list[Any]:
+            found = list(map(self.unwrap, pullback(cotangents)))
+            inputs = [ReverseTracer(self, None, slot) for slot in slots]
+            return self.record(refuse, inputs, found, [cotangent is not None for cotangent in found])
+
+        return guarded
 
 
 def accumulate(cotangents: dict[Any, Any], slot: Any, cotangent: Any) -> None:

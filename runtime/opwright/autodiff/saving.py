@@ -55,6 +55,7 @@ def _paths(structure: trees.Structure) -> Iterator[tuple[str, ...]]:
         yield ()
         return
     kind, keys, children = structure
-    for key, child in zip(keys or getattr(kind, "_fields", range(len(children))), children, strict=True):
+    labels = keys or getattr(kind, "_fields", ()) or range(len(children))
+    for key, child in zip(labels, children, strict=True):
         for path in _paths(child):
             yield (str(key), *path)

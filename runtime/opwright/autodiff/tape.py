@@ -19,7 +19,7 @@ from opwright.core import shapes, trees
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.op import Attrs, Inputs, Op
-from opwright.core.values import Tracer, flatten, unflatten
+from opwright.core.values import Tracer
 from opwright_ops import raw
 
 
@@ -40,9 +40,11 @@ class _Recording(ReverseTrace):
             self.variables.append(variable)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-        if op.is_stateful:
-            inputs = unflatten(map(self.watched, flatten(inputs)), inputs)
-        return super().apply(op, inputs, attrs, name, device)
+        if not op.is_stateful:
+            return super().apply(op, inputs, attrs, name, device)
+        inputs = tuple([list(map(self.watched, v)) if type(v) is list else self.watched(v) for v in inputs])
+        with self.beneath():
+            return super().apply(op, inputs, attrs, name, device)
 
     def watched(self, value: Any) -> Any:
         tracer = self.handles.get(id(value))

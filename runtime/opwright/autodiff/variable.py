@@ -8,6 +8,7 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
+from opwright.autodiff.numpy.indexing import assign_item
 from opwright.autodiff.operators import ArrayOperators
 from opwright.core.conversion import as_operand, from_literal
 from opwright.core.dtypes import Array, DType, as_dtype
@@ -85,6 +86,9 @@ class Variable(ArrayOperators, Readable):
     def assign_sub(self, delta: Any) -> Self:
         raw.AssignSubVariableOp(self._handle, delta)
         return self
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        assign_item(self._handle, key, value)
 
     def _refuse_rebinding(self, other: Any) -> NoReturn:
         raise OpTypeError(

@@ -74,6 +74,7 @@ class CheckpointFiles:
                     folder = os.open(self.directory, os.O_RDONLY)
                     stack.callback(os.close, folder)
                     fcntl.flock(folder, fcntl.LOCK_EX if for_writing else fcntl.LOCK_SH)
+                    stack.callback(fcntl.flock, folder, fcntl.LOCK_UN)  # a forked child may keep the folder open
             yield
 
     @contextlib.contextmanager

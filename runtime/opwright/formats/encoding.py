@@ -50,5 +50,5 @@ def checksum(*parts: Any) -> int:
     """The CRC32C of these buffers together, masked so that it may be stored among data that is checksummed again."""
     crc = 0
     for part in parts:
-        crc = google_crc32c.extend(crc, part)  # type: ignore[no-untyped-call]
+        crc = google_crc32c.extend(crc, part)
     return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF

@@ -43,7 +43,7 @@ def without_item(grad: Any, handle: Any, index: Any, item: Any, may_grow: bool) 
     if item.dtype != VARIANT and contents is not None and shapes.is_known(contents.shape):
         zero = raw.ZerosLike(item)
     else:
-        zeros = raw.ZerosLike(handle)
+        zeros: Any = raw.ZerosLike(handle)
         zeros = raw.TensorListResize(zeros, raw.TensorListLength(grad)) if may_grow else zeros
         zero = raw.TensorListGetItem(zeros, index, raw.Shape(item), item.dtype)
     cleared = raw.TensorListSetItem(grad, index, zero)

@@ -17,12 +17,31 @@ from opwright_ops import raw
 
 def getitem(x: Any, key: Any) -> Any:
     x = as_operand(x)
-    items = [_item(item) for item in (key if isinstance(key, tuple) else (key,))]
+    items = _items(key)
     if not isinstance(x, Tracer) and not any(map(_is_traced, items)):
         return x[tuple(items)]
     # A traced scalar selects as an integer does, but is batched better as an array.
-    is_basic = all(item is None or item is ... or type(item) in (int, slice) for item in items)
-    return _sliced(x, items) if is_basic else _gathered(x, items)
+    return _sliced(x, items) if _are_basic(items) else _gathered(x, items)
+
+
+def assign_item(handle: Any, key: Any, value: Any) -> None:
+    """`variable[key] = value`."""
+    items = _items(key)
+    if not _are_basic(items):
+        raise OpIndexError(
+            "a variable is assigned into by integers and slices; for index arrays, use "
+            "opwright_ops.resource_scatter_update or resource_scatter_nd_update"
+        )
+    (begin, end, strides), masks = _strided(items)
+    raw.ResourceStridedSliceAssign(handle, begin, end, strides, value, *masks)
+
+
+def _items(key: Any) -> list[Any]:
+    return [_item(item) for item in (key if isinstance(key, tuple) else (key,))]
+
+
+def _are_basic(items: list[Any]) -> bool:
+    return all(item is None or item is ... or type(item) in (int, slice) for item in items)
 
 
 def _is_traced(item: Any) -> bool:
@@ -42,6 +61,13 @@ def _item(item: Any) -> Any:
 
 
 def _sliced(x: Any, items: list[Any]) -> Any:
+    (begin, end, strides), masks = _strided(items)
+    return raw.StridedSlice(x, begin, end, strides, *masks)
+
+
+def _strided(items: list[Any]) -> tuple[list[Any], list[int]]:
+    """The three vectors and five masks with which `StridedSlice` spells these items."""
+
     def bound(value: Any, default: int) -> Any:
         if isinstance(value, (Tracer, Readable)):
             return raw.Cast(value, np.int64)
@@ -51,17 +77,18 @@ def _sliced(x: Any, items: list[Any]) -> Any:
         return sum(1 << place for place, flag in enumerate(flags) if flag)
 
     parts = [i if type(i) is slice else slice(i, i + 1) if type(i) is int else slice(0, 0) for i in items]
-    return raw.StridedSlice(
-        x,
+    vectors = [
         [bound(part.start, 0) for part in parts],
         [bound(part.stop, 0) for part in parts],
         [bound(part.step, 1) for part in parts],
+    ]
+    return vectors, [
         mask(part.start is None for part in parts),
         mask(part.stop is None for part in parts),
         mask(item is ... for item in items),
         mask(item is None for item in items),
         mask(type(item) is int for item in items),
-    )
+    ]
 
 
 def _is_mask(item: Any) -> bool:
