@@ -36,6 +36,7 @@ _scattering = rt.LazyModule("opwright.kernels.scattering")
 _searching = rt.LazyModule("opwright.kernels.searching")
 _shaping = rt.LazyModule("opwright.kernels.shaping")
 _slicing = rt.LazyModule("opwright.kernels.slicing")
+_state_samples = rt.LazyModule("opwright.testing.state_samples")
 _variables = rt.LazyModule("opwright.kernels.variables")
 _windows = rt.LazyModule("opwright.kernels.patches")
 
@@ -2611,6 +2612,7 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
         rt.Requirement("begin, end and strides must be vectors of one length", lambda ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
     ),
     examples=lambda: (rt.Example(doctest=">>> row = ow.Variable([1, 2, 3, 4])\n>>> resource_strided_slice_assign(row, [0], [4], [2], 0)\n>>> row.numpy().tolist()\n[0, 2, 0, 4]"),),
+    samples=lambda: _state_samples.slice_assign,
 )
 
 

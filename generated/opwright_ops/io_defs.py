@@ -11,9 +11,10 @@ from typing import Any
 from opwright import runtime as rt
 
 _checkpoints = rt.LazyModule("opwright.kernels.checkpoints")
+_state_samples = rt.LazyModule("opwright.testing.state_samples")
 
 
-# MergeV2Checkpoints, defined at io/checkpoints.yaml:49
+# MergeV2Checkpoints, defined at io/checkpoints.yaml:51
 def merge_v2_checkpoints_kernel(checkpoint_prefixes: Any, destination_prefix: Any, delete_old_dirs: Any, allow_missing_files: Any) -> Any:
     return _checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
 
@@ -21,7 +22,7 @@ def merge_v2_checkpoints_kernel(checkpoint_prefixes: Any, destination_prefix: An
 MERGE_V2_CHECKPOINTS = rt.Op(
     name="MergeV2Checkpoints",
     category="io",
-    location="io/checkpoints.yaml:49",
+    location="io/checkpoints.yaml:51",
     inputs=(rt.Argument("checkpoint_prefixes", "string"), rt.Argument("destination_prefix", "string")),
     attrs=(
         rt.Attr("delete_old_dirs", "bool", default=True),
@@ -34,10 +35,11 @@ MERGE_V2_CHECKPOINTS = rt.Op(
         rt.Requirement("there must be a vector of prefixes, and one destination", lambda checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files: destination_prefix.size == 1),
     ),
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/a", ["w"], ["2 0,1"], [[1.0]])\n...     save_v2(f"{folder}/b", ["w"], ["2 1,1"], [[2.0]])\n...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")\n...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])\n[array([1., 2.])]'),),
+    samples=lambda: _state_samples.merge,
 )
 
 
-# RestoreV2, defined at io/checkpoints.yaml:33
+# RestoreV2, defined at io/checkpoints.yaml:34
 def restore_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, dtypes: Any) -> Any:
     return _checkpoints.restore(prefix, tensor_names, shape_and_slices, dtypes)
 
@@ -49,7 +51,7 @@ def restore_v2_shape(prefix: Any, tensor_names: Any, shape_and_slices: Any, dtyp
 RESTORE_V2 = rt.Op(
     name="RestoreV2",
     category="io",
-    location="io/checkpoints.yaml:33",
+    location="io/checkpoints.yaml:34",
     inputs=(
         rt.Argument("prefix", "string"),
         rt.Argument("tensor_names", "string"),
@@ -65,6 +67,7 @@ RESTORE_V2 = rt.Op(
     ),
     shape=restore_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
+    samples=lambda: _state_samples.restore,
 )
 
 
@@ -91,4 +94,5 @@ SAVE_V2 = rt.Op(
         rt.Requirement("there must be one name and one slice per tensor", lambda prefix, tensor_names, shape_and_slices, tensors: tensor_names.shape == shape_and_slices.shape == (len([item.dtype for item in tensors]),)),
     ),
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
+    samples=lambda: _state_samples.save,
 )

@@ -42,7 +42,7 @@ def merge_v2_checkpoints(
         ...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])
         [array([1., 2.])]
 
-    Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:49.
+    Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:51.
     """
     rt.call(_defs.MERGE_V2_CHECKPOINTS, (checkpoint_prefixes, destination_prefix), {"delete_old_dirs": delete_old_dirs, "allow_missing_files": allow_missing_files}, name, device)
 
@@ -83,7 +83,7 @@ def restore_v2(
         ...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])
         [array([2., 3.])]
 
-    Op `RestoreV2`, defined at io/checkpoints.yaml:33.
+    Op `RestoreV2`, defined at io/checkpoints.yaml:34.
     """
     return rt.call(_defs.RESTORE_V2, (prefix, tensor_names, shape_and_slices), {"dtypes": dtypes}, name, device)
 

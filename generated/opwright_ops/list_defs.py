@@ -13,6 +13,7 @@ from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".list_grad", __package__)
 _lists = rt.LazyModule("opwright.kernels.tensor_lists")
+_state_samples = rt.LazyModule("opwright.testing.state_samples")
 
 
 # EmptyTensorList, defined at list/items.yaml:32
@@ -40,10 +41,11 @@ EMPTY_TENSOR_LIST = rt.Op(
     ),
     shape=empty_tensor_list_shape,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
+    samples=lambda: _state_samples.empty_list,
 )
 
 
-# TensorListConcat, defined at list/arrays.yaml:150
+# TensorListConcat, defined at list/arrays.yaml:157
 class TensorListConcatOutput(NamedTuple):
     tensor: rt.Array
     lengths: rt.Array
@@ -64,7 +66,7 @@ def tensor_list_concat_lengths_shape(input_handle: Any, element_dtype: Any, elem
 TENSOR_LIST_CONCAT = rt.Op(
     name="TensorListConcat",
     category="list",
-    location="list/arrays.yaml:150",
+    location="list/arrays.yaml:157",
     inputs=(rt.Argument("input_handle", "variant"),),
     outputs=(rt.Argument("tensor", "element_dtype"), rt.Argument("lengths", "int64")),
     attrs=(rt.Attr("element_dtype", "dtype"), rt.Attr("element_shape", "shape", default=None)),
@@ -72,11 +74,12 @@ TENSOR_LIST_CONCAT = rt.Op(
     shape=(tensor_list_concat_tensor_shape, tensor_list_concat_lengths_shape),
     gradient=lambda: _gradients.TENSOR_LIST_CONCAT,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor\narray([1, 2, 3, 4])'),),
+    samples=lambda: _state_samples.concat,
     result_type=TensorListConcatOutput,
 )
 
 
-# TensorListConcatV2, defined at list/arrays.yaml:167
+# TensorListConcatV2, defined at list/arrays.yaml:175
 class TensorListConcatV2Output(NamedTuple):
     tensor: rt.Array
     lengths: rt.Array
@@ -97,7 +100,7 @@ def tensor_list_concat_v2_lengths_shape(input_handle: Any, element_shape: Any, l
 TENSOR_LIST_CONCAT_V2 = rt.Op(
     name="TensorListConcatV2",
     category="list",
-    location="list/arrays.yaml:167",
+    location="list/arrays.yaml:175",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("element_shape", "shape_type", static=True),
@@ -112,11 +115,12 @@ TENSOR_LIST_CONCAT_V2 = rt.Op(
     shape=(tensor_list_concat_v2_tensor_shape, tensor_list_concat_v2_lengths_shape),
     gradient=lambda: _gradients.TENSOR_LIST_CONCAT_V2,
     examples=lambda: (rt.Example(doctest='>>> pieces = tensor_list_set_item(tensor_list_reserve([-1], 2, "int64"), 1, [7])\n>>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor\narray([0, 0, 7])'),),
+    samples=lambda: _state_samples.concat_v2,
     result_type=TensorListConcatV2Output,
 )
 
 
-# TensorListElementShape, defined at list/items.yaml:76
+# TensorListElementShape, defined at list/items.yaml:79
 def tensor_list_element_shape_kernel(input_handle: Any, shape_type: Any) -> Any:
     return _lists.element_shape_of(input_handle, shape_type)
 
@@ -128,13 +132,14 @@ def tensor_list_element_shape_shape(input_handle: Any, shape_type: Any) -> Any:
 TENSOR_LIST_ELEMENT_SHAPE = rt.Op(
     name="TensorListElementShape",
     category="list",
-    location="list/items.yaml:76",
+    location="list/items.yaml:79",
     inputs=(rt.Argument("input_handle", "variant"),),
     outputs=(rt.Argument("element_shape", "shape_type"),),
     attrs=(rt.Attr("shape_type", "dtype", allowed=("int32", "int64")),),
     kernel=tensor_list_element_shape_kernel,
     shape=tensor_list_element_shape_shape,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")\narray([-1,  3])'),),
+    samples=lambda: _state_samples.element_shape,
 )
 
 
@@ -164,10 +169,11 @@ TENSOR_LIST_FROM_TENSOR = rt.Op(
     shape=tensor_list_from_tensor_shape,
     gradient=lambda: _gradients.TENSOR_LIST_FROM_TENSOR,
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
+    samples=lambda: _state_samples.from_tensor,
 )
 
 
-# TensorListGather, defined at list/arrays.yaml:61
+# TensorListGather, defined at list/arrays.yaml:63
 def tensor_list_gather_kernel(input_handle: Any, indices: Any, element_shape: Any, element_dtype: Any) -> Any:
     return input_handle.gathered(indices, element_shape, element_dtype)
 
@@ -179,7 +185,7 @@ def tensor_list_gather_shape(input_handle: Any, indices: Any, element_shape: Any
 TENSOR_LIST_GATHER = rt.Op(
     name="TensorListGather",
     category="list",
-    location="list/arrays.yaml:61",
+    location="list/arrays.yaml:63",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("indices", "int32"),
@@ -191,10 +197,11 @@ TENSOR_LIST_GATHER = rt.Op(
     shape=tensor_list_gather_shape,
     gradient=lambda: _gradients.TENSOR_LIST_GATHER,
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
+    samples=lambda: _state_samples.list_gather,
 )
 
 
-# TensorListGetItem, defined at list/items.yaml:121
+# TensorListGetItem, defined at list/items.yaml:127
 def tensor_list_get_item_kernel(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
     return input_handle.item(index.item(), element_shape, element_dtype)
 
@@ -206,7 +213,7 @@ def tensor_list_get_item_shape(input_handle: Any, index: Any, element_shape: Any
 TENSOR_LIST_GET_ITEM = rt.Op(
     name="TensorListGetItem",
     category="list",
-    location="list/items.yaml:121",
+    location="list/items.yaml:127",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("index", "int32"),
@@ -224,10 +231,11 @@ TENSOR_LIST_GET_ITEM = rt.Op(
     shape=tensor_list_get_item_shape,
     gradient=lambda: _gradients.TENSOR_LIST_GET_ITEM,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
+    samples=lambda: _state_samples.get_item,
 )
 
 
-# TensorListLength, defined at list/items.yaml:66
+# TensorListLength, defined at list/items.yaml:68
 def tensor_list_length_kernel(input_handle: Any) -> Any:
     return np.array(input_handle.length, rt.as_dtype("int32"))
 
@@ -239,16 +247,17 @@ def tensor_list_length_shape(input_handle: Any) -> Any:
 TENSOR_LIST_LENGTH = rt.Op(
     name="TensorListLength",
     category="list",
-    location="list/items.yaml:66",
+    location="list/items.yaml:68",
     inputs=(rt.Argument("input_handle", "variant"),),
     outputs=(rt.Argument("length", "int32"),),
     kernel=tensor_list_length_kernel,
     shape=tensor_list_length_shape,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
+    samples=lambda: _state_samples.length,
 )
 
 
-# TensorListPopBack, defined at list/items.yaml:105
+# TensorListPopBack, defined at list/items.yaml:110
 class TensorListPopBackOutput(NamedTuple):
     output_handle: rt.Handle
     tensor: rt.Array
@@ -269,7 +278,7 @@ def tensor_list_pop_back_tensor_shape(input_handle: Any, element_shape: Any, ele
 TENSOR_LIST_POP_BACK = rt.Op(
     name="TensorListPopBack",
     category="list",
-    location="list/items.yaml:105",
+    location="list/items.yaml:110",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("element_shape", "int32", static=True)),
     outputs=(rt.Argument("output_handle", "variant"), rt.Argument("tensor", "element_dtype")),
     attrs=(rt.Attr("element_dtype", "dtype"),),
@@ -277,11 +286,12 @@ TENSOR_LIST_POP_BACK = rt.Op(
     shape=(tensor_list_pop_back_output_handle_shape, tensor_list_pop_back_tensor_shape),
     gradient=lambda: _gradients.TENSOR_LIST_POP_BACK,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
+    samples=lambda: _state_samples.whole_list,
     result_type=TensorListPopBackOutput,
 )
 
 
-# TensorListPushBack, defined at list/items.yaml:90
+# TensorListPushBack, defined at list/items.yaml:94
 def tensor_list_push_back_kernel(input_handle: Any, tensor: Any) -> Any:
     return input_handle.with_item(input_handle.length, tensor, True)
 
@@ -293,7 +303,7 @@ def tensor_list_push_back_shape(input_handle: Any, tensor: Any) -> Any:
 TENSOR_LIST_PUSH_BACK = rt.Op(
     name="TensorListPushBack",
     category="list",
-    location="list/items.yaml:90",
+    location="list/items.yaml:94",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("tensor", "element_dtype")),
     outputs=(rt.Argument("output_handle", "variant"),),
     attrs=(rt.Attr("element_dtype", "dtype", default="contents(input_handle)", inferred=True),),
@@ -301,10 +311,11 @@ TENSOR_LIST_PUSH_BACK = rt.Op(
     shape=tensor_list_push_back_shape,
     gradient=lambda: _gradients.TENSOR_LIST_PUSH_BACK,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
+    samples=lambda: _state_samples.push_back,
 )
 
 
-# TensorListReserve, defined at list/items.yaml:51
+# TensorListReserve, defined at list/items.yaml:52
 def tensor_list_reserve_kernel(element_shape: Any, num_elements: Any, element_dtype: Any) -> Any:
     return _lists.reserved(element_shape, element_dtype, num_elements.item())
 
@@ -316,7 +327,7 @@ def tensor_list_reserve_shape(element_shape: Any, num_elements: Any, element_dty
 TENSOR_LIST_RESERVE = rt.Op(
     name="TensorListReserve",
     category="list",
-    location="list/items.yaml:51",
+    location="list/items.yaml:52",
     inputs=(rt.Argument("element_shape", "shape_type", static=True), rt.Argument("num_elements", "int32")),
     outputs=(rt.Argument("handle", "variant"),),
     attrs=(
@@ -329,10 +340,11 @@ TENSOR_LIST_RESERVE = rt.Op(
     ),
     shape=tensor_list_reserve_shape,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
+    samples=lambda: _state_samples.reserve,
 )
 
 
-# TensorListResize, defined at list/items.yaml:162
+# TensorListResize, defined at list/items.yaml:170
 def tensor_list_resize_kernel(input_handle: Any, size: Any) -> Any:
     return input_handle.resized(size.item())
 
@@ -344,7 +356,7 @@ def tensor_list_resize_shape(input_handle: Any, size: Any) -> Any:
 TENSOR_LIST_RESIZE = rt.Op(
     name="TensorListResize",
     category="list",
-    location="list/items.yaml:162",
+    location="list/items.yaml:170",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("size", "int32")),
     outputs=(rt.Argument("output_handle", "variant"),),
     kernel=tensor_list_resize_kernel,
@@ -354,10 +366,11 @@ TENSOR_LIST_RESIZE = rt.Op(
     shape=tensor_list_resize_shape,
     gradient=lambda: _gradients.TENSOR_LIST_RESIZE,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
+    samples=lambda: _state_samples.resize,
 )
 
 
-# TensorListScatter, defined at list/arrays.yaml:75
+# TensorListScatter, defined at list/arrays.yaml:78
 def tensor_list_scatter_kernel(tensor: Any, indices: Any, element_shape: Any) -> Any:
     return _lists.from_rows(tensor, element_shape, indices)
 
@@ -369,7 +382,7 @@ def tensor_list_scatter_shape(tensor: Any, indices: Any, element_shape: Any) -> 
 TENSOR_LIST_SCATTER = rt.Op(
     name="TensorListScatter",
     category="list",
-    location="list/arrays.yaml:75",
+    location="list/arrays.yaml:78",
     inputs=(
         rt.Argument("tensor", "element_dtype"),
         rt.Argument("indices", "int32"),
@@ -389,10 +402,11 @@ TENSOR_LIST_SCATTER = rt.Op(
     shape=tensor_list_scatter_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")\narray([6, 0, 5])'),),
+    samples=lambda: _state_samples.list_scatter,
 )
 
 
-# TensorListScatterIntoExistingList, defined at list/arrays.yaml:108
+# TensorListScatterIntoExistingList, defined at list/arrays.yaml:113
 def tensor_list_scatter_into_existing_list_kernel(input_handle: Any, tensor: Any, indices: Any) -> Any:
     return input_handle.scattered(tensor, indices)
 
@@ -404,7 +418,7 @@ def tensor_list_scatter_into_existing_list_shape(input_handle: Any, tensor: Any,
 TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
     name="TensorListScatterIntoExistingList",
     category="list",
-    location="list/arrays.yaml:108",
+    location="list/arrays.yaml:113",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("tensor", "element_dtype"),
@@ -421,10 +435,11 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
     shape=tensor_list_scatter_into_existing_list_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST,
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([1, 2, 3], -1)\n>>> tensor_list_stack(tensor_list_scatter_into_existing_list(rows, [9], [1]), -1, "int64")\narray([1, 9, 3])'),),
+    samples=lambda: _state_samples.scatter_into_list,
 )
 
 
-# TensorListScatterV2, defined at list/arrays.yaml:89
+# TensorListScatterV2, defined at list/arrays.yaml:93
 def tensor_list_scatter_v2_kernel(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
     return _lists.from_rows(tensor, element_shape, indices, num_elements.item())
 
@@ -436,7 +451,7 @@ def tensor_list_scatter_v2_shape(tensor: Any, indices: Any, element_shape: Any, 
 TENSOR_LIST_SCATTER_V2 = rt.Op(
     name="TensorListScatterV2",
     category="list",
-    location="list/arrays.yaml:89",
+    location="list/arrays.yaml:93",
     inputs=(
         rt.Argument("tensor", "element_dtype"),
         rt.Argument("indices", "int32"),
@@ -458,10 +473,11 @@ TENSOR_LIST_SCATTER_V2 = rt.Op(
     shape=tensor_list_scatter_v2_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER_V2,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_stack(tensor_list_scatter_v2([5, 6], [2, 0], -1, 4), -1, "int64")\narray([6, 0, 5, 0])'),),
+    samples=lambda: _state_samples.list_scatter_v2,
 )
 
 
-# TensorListSetItem, defined at list/items.yaml:141
+# TensorListSetItem, defined at list/items.yaml:148
 def tensor_list_set_item_kernel(input_handle: Any, index: Any, item: Any, resize_if_index_out_of_bounds: Any) -> Any:
     return input_handle.with_item(index.item(), item, resize_if_index_out_of_bounds)
 
@@ -473,7 +489,7 @@ def tensor_list_set_item_shape(input_handle: Any, index: Any, item: Any, resize_
 TENSOR_LIST_SET_ITEM = rt.Op(
     name="TensorListSetItem",
     category="list",
-    location="list/items.yaml:141",
+    location="list/items.yaml:148",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("index", "int32"),
@@ -491,10 +507,11 @@ TENSOR_LIST_SET_ITEM = rt.Op(
     shape=tensor_list_set_item_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SET_ITEM,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
+    samples=lambda: _state_samples.set_item,
 )
 
 
-# TensorListSplit, defined at list/arrays.yaml:129
+# TensorListSplit, defined at list/arrays.yaml:135
 def tensor_list_split_kernel(tensor: Any, element_shape: Any, lengths: Any) -> Any:
     return _lists.split(tensor, element_shape, lengths)
 
@@ -507,7 +524,7 @@ def tensor_list_split_shape(tensor: Any, element_shape: Any, lengths: Any) -> An
 TENSOR_LIST_SPLIT = rt.Op(
     name="TensorListSplit",
     category="list",
-    location="list/arrays.yaml:129",
+    location="list/arrays.yaml:135",
     inputs=(
         rt.Argument("tensor", "element_dtype"),
         rt.Argument("element_shape", "shape_type", static=True),
@@ -526,10 +543,11 @@ TENSOR_LIST_SPLIT = rt.Op(
     shape=tensor_list_split_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SPLIT,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")\narray([2, 3])'),),
+    samples=lambda: _state_samples.split,
 )
 
 
-# TensorListStack, defined at list/arrays.yaml:46
+# TensorListStack, defined at list/arrays.yaml:47
 def tensor_list_stack_kernel(input_handle: Any, element_shape: Any, element_dtype: Any, num_elements: Any) -> Any:
     return input_handle.stacked(element_shape, element_dtype, num_elements)
 
@@ -541,7 +559,7 @@ def tensor_list_stack_shape(input_handle: Any, element_shape: Any, element_dtype
 TENSOR_LIST_STACK = rt.Op(
     name="TensorListStack",
     category="list",
-    location="list/arrays.yaml:46",
+    location="list/arrays.yaml:47",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("element_shape", "int32", static=True)),
     outputs=(rt.Argument("tensor", "element_dtype"),),
     attrs=(rt.Attr("element_dtype", "dtype"), rt.Attr("num_elements", "int", default=-1)),
@@ -549,4 +567,5 @@ TENSOR_LIST_STACK = rt.Op(
     shape=tensor_list_stack_shape,
     gradient=lambda: _gradients.TENSOR_LIST_STACK,
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
+    samples=lambda: _state_samples.whole_list,
 )

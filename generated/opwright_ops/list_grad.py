@@ -12,7 +12,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.tensor_lists")
 
 
-# TensorListConcat, defined at list/arrays.yaml:150
+# TensorListConcat, defined at list/arrays.yaml:157
 def tensor_list_concat_vjp_input_handle(grad: Any, input_handle: Any, tensor: Any, lengths: Any, element_dtype: Any, element_shape: Any) -> Any:
     return _raw.TensorListSplit(grad.tensor, _raw.TensorListElementShape(input_handle, rt.as_dtype("int64")), lengths)
 
@@ -22,7 +22,7 @@ TENSOR_LIST_CONCAT: rt.Gradient = (
 )
 
 
-# TensorListConcatV2, defined at list/arrays.yaml:167
+# TensorListConcatV2, defined at list/arrays.yaml:175
 def tensor_list_concat_v2_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, leading_dims: Any, tensor: Any, lengths: Any, element_dtype: Any) -> Any:
     return _raw.TensorListSplit(grad.tensor, _raw.TensorListElementShape(input_handle, rt.as_dtype("int64")), lengths)
 
@@ -45,7 +45,7 @@ TENSOR_LIST_FROM_TENSOR: rt.Gradient = (
 )
 
 
-# TensorListGather, defined at list/arrays.yaml:61
+# TensorListGather, defined at list/arrays.yaml:63
 def tensor_list_gather_vjp_input_handle(grad: Any, input_handle: Any, indices: Any, element_shape: Any, values: Any, element_dtype: Any) -> Any:
     return _rules.gathered(grad, input_handle, indices)
 
@@ -57,7 +57,7 @@ TENSOR_LIST_GATHER: rt.Gradient = (
 )
 
 
-# TensorListGetItem, defined at list/items.yaml:121
+# TensorListGetItem, defined at list/items.yaml:127
 def tensor_list_get_item_vjp_input_handle(grad: Any, input_handle: Any, index: Any, element_shape: Any, item: Any, element_dtype: Any) -> Any:
     return _raw.TensorListSetItem(_raw.ZerosLike(input_handle), index, grad)
 
@@ -69,7 +69,7 @@ TENSOR_LIST_GET_ITEM: rt.Gradient = (
 )
 
 
-# TensorListPopBack, defined at list/items.yaml:105
+# TensorListPopBack, defined at list/items.yaml:110
 def tensor_list_pop_back_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, output_handle: Any, tensor: Any, element_dtype: Any) -> Any:
     return _raw.TensorListPushBack(grad.output_handle, grad.tensor)
 
@@ -80,7 +80,7 @@ TENSOR_LIST_POP_BACK: rt.Gradient = (
 )
 
 
-# TensorListPushBack, defined at list/items.yaml:90
+# TensorListPushBack, defined at list/items.yaml:94
 def tensor_list_push_back_vjp_input_handle(grad: Any, input_handle: Any, tensor: Any, output_handle: Any) -> Any:
     return _raw.TensorListResize(grad, _raw.TensorListLength(input_handle))
 
@@ -95,7 +95,7 @@ TENSOR_LIST_PUSH_BACK: rt.Gradient = (
 )
 
 
-# TensorListResize, defined at list/items.yaml:162
+# TensorListResize, defined at list/items.yaml:170
 def tensor_list_resize_vjp_input_handle(grad: Any, input_handle: Any, size: Any, output_handle: Any) -> Any:
     return _rules.resized_like(grad, input_handle)
 
@@ -106,7 +106,7 @@ TENSOR_LIST_RESIZE: rt.Gradient = (
 )
 
 
-# TensorListScatter, defined at list/arrays.yaml:75
+# TensorListScatter, defined at list/arrays.yaml:78
 def tensor_list_scatter_vjp_tensor(grad: Any, tensor: Any, indices: Any, element_shape: Any, output_handle: Any) -> Any:
     return _rules.scattered(grad, tensor, indices)
 
@@ -118,7 +118,7 @@ TENSOR_LIST_SCATTER: rt.Gradient = (
 )
 
 
-# TensorListScatterIntoExistingList, defined at list/arrays.yaml:108
+# TensorListScatterIntoExistingList, defined at list/arrays.yaml:113
 def tensor_list_scatter_into_existing_list_vjp_input_handle(grad: Any, input_handle: Any, tensor: Any, indices: Any, output_handle: Any) -> Any:
     cleared = _raw.TensorListScatterIntoExistingList(grad, _raw.ZerosLike(tensor), indices)
     return _raw.TensorListResize(cleared, _raw.TensorListLength(input_handle))
@@ -135,7 +135,7 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST: rt.Gradient = (
 )
 
 
-# TensorListScatterV2, defined at list/arrays.yaml:89
+# TensorListScatterV2, defined at list/arrays.yaml:93
 def tensor_list_scatter_v2_vjp_tensor(grad: Any, tensor: Any, indices: Any, element_shape: Any, num_elements: Any, output_handle: Any) -> Any:
     return _rules.scattered(grad, tensor, indices)
 
@@ -148,7 +148,7 @@ TENSOR_LIST_SCATTER_V2: rt.Gradient = (
 )
 
 
-# TensorListSetItem, defined at list/items.yaml:141
+# TensorListSetItem, defined at list/items.yaml:148
 def tensor_list_set_item_vjp_input_handle(grad: Any, input_handle: Any, index: Any, item: Any, output_handle: Any, resize_if_index_out_of_bounds: Any) -> Any:
     return _rules.without_item(grad, input_handle, index, item, resize_if_index_out_of_bounds)
 
@@ -164,7 +164,7 @@ TENSOR_LIST_SET_ITEM: rt.Gradient = (
 )
 
 
-# TensorListSplit, defined at list/arrays.yaml:129
+# TensorListSplit, defined at list/arrays.yaml:135
 def tensor_list_split_vjp_tensor(grad: Any, tensor: Any, element_shape: Any, lengths: Any, output_handle: Any) -> Any:
     return _raw.TensorListConcatV2(grad, _rules.piece_shape(tensor), lengths, tensor.dtype).tensor
 
@@ -176,7 +176,7 @@ TENSOR_LIST_SPLIT: rt.Gradient = (
 )
 
 
-# TensorListStack, defined at list/arrays.yaml:46
+# TensorListStack, defined at list/arrays.yaml:47
 def tensor_list_stack_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, tensor: Any, element_dtype: Any, num_elements: Any) -> Any:
     return _raw.TensorListFromTensor(grad, _raw.TensorListElementShape(input_handle, rt.as_dtype("int64")))
 

@@ -80,7 +80,7 @@ def tensor_list_concat(
         >>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor
         array([1, 2, 3, 4])
 
-    Op `TensorListConcat`, defined at list/arrays.yaml:150.
+    Op `TensorListConcat`, defined at list/arrays.yaml:157.
     """
     return rt.call(_defs.TENSOR_LIST_CONCAT, (input_handle,), {"element_dtype": element_dtype, "element_shape": element_shape}, name, device)
 
@@ -119,7 +119,7 @@ def tensor_list_concat_v2(
         >>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor
         array([0, 0, 7])
 
-    Op `TensorListConcatV2`, defined at list/arrays.yaml:167.
+    Op `TensorListConcatV2`, defined at list/arrays.yaml:175.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
     return rt.call(_defs.TENSOR_LIST_CONCAT_V2, (input_handle, element_shape, leading_dims), {"element_dtype": element_dtype}, name, device)
@@ -150,7 +150,7 @@ def tensor_list_element_shape(
         >>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")
         array([-1,  3])
 
-    Op `TensorListElementShape`, defined at list/items.yaml:76.
+    Op `TensorListElementShape`, defined at list/items.yaml:79.
     """
     return rt.call(_defs.TENSOR_LIST_ELEMENT_SHAPE, (input_handle,), {"shape_type": shape_type}, name, device)
 
@@ -228,7 +228,7 @@ def tensor_list_gather(
         >>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()
         [[3, 4], [3, 4]]
 
-    Op `TensorListGather`, defined at list/arrays.yaml:61.
+    Op `TensorListGather`, defined at list/arrays.yaml:63.
     """
     element_shape = rt.as_indices(element_shape, np.int32)
     return rt.call(_defs.TENSOR_LIST_GATHER, (input_handle, indices, element_shape), {"element_dtype": element_dtype}, name, device)
@@ -272,7 +272,7 @@ def tensor_list_get_item(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListGetItem`, defined at list/items.yaml:121.
+    Op `TensorListGetItem`, defined at list/items.yaml:127.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
     return rt.call(_defs.TENSOR_LIST_GET_ITEM, (input_handle, index, element_shape), {"element_dtype": element_dtype}, name, device)
@@ -301,7 +301,7 @@ def tensor_list_length(input_handle: rt.Operand, *, name: str | None = None, dev
         >>> [int(tensor_list_length(each)) for each in (empty, one, rest)]
         [0, 1, 0]
 
-    Op `TensorListLength`, defined at list/items.yaml:66.
+    Op `TensorListLength`, defined at list/items.yaml:68.
     """
     return rt.call(_defs.TENSOR_LIST_LENGTH, (input_handle,), {}, name, device)
 
@@ -339,7 +339,7 @@ def tensor_list_pop_back(
         >>> [int(tensor_list_length(each)) for each in (empty, one, rest)]
         [0, 1, 0]
 
-    Op `TensorListPopBack`, defined at list/items.yaml:105.
+    Op `TensorListPopBack`, defined at list/items.yaml:110.
     """
     element_shape = rt.as_indices(element_shape, np.int32)
     return rt.call(_defs.TENSOR_LIST_POP_BACK, (input_handle, element_shape), {"element_dtype": element_dtype}, name, device)
@@ -378,7 +378,7 @@ def tensor_list_push_back(
         >>> [int(tensor_list_length(each)) for each in (empty, one, rest)]
         [0, 1, 0]
 
-    Op `TensorListPushBack`, defined at list/items.yaml:90.
+    Op `TensorListPushBack`, defined at list/items.yaml:94.
     """
     return rt.call(_defs.TENSOR_LIST_PUSH_BACK, (input_handle, tensor), {}, name, device)
 
@@ -419,7 +419,7 @@ def tensor_list_reserve(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListReserve`, defined at list/items.yaml:51.
+    Op `TensorListReserve`, defined at list/items.yaml:52.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
     return rt.call(_defs.TENSOR_LIST_RESERVE, (element_shape, num_elements), {"element_dtype": element_dtype}, name, device)
@@ -456,7 +456,7 @@ def tensor_list_resize(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListResize`, defined at list/items.yaml:162.
+    Op `TensorListResize`, defined at list/items.yaml:170.
     """
     return rt.call(_defs.TENSOR_LIST_RESIZE, (input_handle, size), {}, name, device)
 
@@ -496,7 +496,7 @@ def tensor_list_scatter(
         >>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")
         array([6, 0, 5])
 
-    Op `TensorListScatter`, defined at list/arrays.yaml:75.
+    Op `TensorListScatter`, defined at list/arrays.yaml:78.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
     return rt.call(_defs.TENSOR_LIST_SCATTER, (tensor, indices, element_shape), {}, name, device)
@@ -537,7 +537,7 @@ def tensor_list_scatter_into_existing_list(
         >>> tensor_list_stack(tensor_list_scatter_into_existing_list(rows, [9], [1]), -1, "int64")
         array([1, 9, 3])
 
-    Op `TensorListScatterIntoExistingList`, defined at list/arrays.yaml:108.
+    Op `TensorListScatterIntoExistingList`, defined at list/arrays.yaml:113.
     """
     return rt.call(_defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST, (input_handle, tensor, indices), {}, name, device)
 
@@ -580,7 +580,7 @@ def tensor_list_scatter_v2(
         >>> tensor_list_stack(tensor_list_scatter_v2([5, 6], [2, 0], -1, 4), -1, "int64")
         array([6, 0, 5, 0])
 
-    Op `TensorListScatterV2`, defined at list/arrays.yaml:89.
+    Op `TensorListScatterV2`, defined at list/arrays.yaml:93.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
     return rt.call(_defs.TENSOR_LIST_SCATTER_V2, (tensor, indices, element_shape, num_elements), {}, name, device)
@@ -624,7 +624,7 @@ def tensor_list_set_item(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListSetItem`, defined at list/items.yaml:141.
+    Op `TensorListSetItem`, defined at list/items.yaml:148.
     """
     return rt.call(_defs.TENSOR_LIST_SET_ITEM, (input_handle, index, item), {"resize_if_index_out_of_bounds": resize_if_index_out_of_bounds}, name, device)
 
@@ -663,7 +663,7 @@ def tensor_list_split(
         >>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")
         array([2, 3])
 
-    Op `TensorListSplit`, defined at list/arrays.yaml:129.
+    Op `TensorListSplit`, defined at list/arrays.yaml:135.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
     return rt.call(_defs.TENSOR_LIST_SPLIT, (tensor, element_shape, lengths), {}, name, device)
@@ -701,7 +701,7 @@ def tensor_list_stack(
         >>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()
         [[3, 4], [3, 4]]
 
-    Op `TensorListStack`, defined at list/arrays.yaml:46.
+    Op `TensorListStack`, defined at list/arrays.yaml:47.
     """
     element_shape = rt.as_indices(element_shape, np.int32)
     return rt.call(_defs.TENSOR_LIST_STACK, (input_handle, element_shape), {"element_dtype": element_dtype, "num_elements": num_elements}, name, device)

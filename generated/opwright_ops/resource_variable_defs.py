@@ -15,10 +15,11 @@ _gathering = rt.LazyModule("opwright.kernels.gathering")
 _gradients = rt.LazyModule(".resource_variable_grad", __package__)
 _optimizers = rt.LazyModule("opwright.kernels.optimizers")
 _raw = rt.LazyModule(".raw", __package__)
+_state_samples = rt.LazyModule("opwright.testing.state_samples")
 _variables = rt.LazyModule("opwright.kernels.variables")
 
 
-# AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:70
+# AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:73
 def assign_add_variable_op_kernel(resource: Any, value: Any) -> Any:
     return resource.accumulate(np.add, value)
 
@@ -26,16 +27,17 @@ def assign_add_variable_op_kernel(resource: Any, value: Any) -> Any:
 ASSIGN_ADD_VARIABLE_OP = rt.Op(
     name="AssignAddVariableOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:70",
+    location="resource_variable/lifecycle.yaml:73",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
     traits=("stateful",),
     kernel=assign_add_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
+    samples=lambda: _state_samples.accumulate,
 )
 
 
-# AssignSubVariableOp, defined at resource_variable/lifecycle.yaml:87
+# AssignSubVariableOp, defined at resource_variable/lifecycle.yaml:91
 def assign_sub_variable_op_kernel(resource: Any, value: Any) -> Any:
     return resource.accumulate(np.subtract, value)
 
@@ -43,16 +45,17 @@ def assign_sub_variable_op_kernel(resource: Any, value: Any) -> Any:
 ASSIGN_SUB_VARIABLE_OP = rt.Op(
     name="AssignSubVariableOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:87",
+    location="resource_variable/lifecycle.yaml:91",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
     traits=("stateful",),
     kernel=assign_sub_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
+    samples=lambda: _state_samples.accumulate,
 )
 
 
-# AssignVariableOp, defined at resource_variable/lifecycle.yaml:41
+# AssignVariableOp, defined at resource_variable/lifecycle.yaml:42
 def assign_variable_op_kernel(resource: Any, value: Any, validate_shape: Any) -> Any:
     return resource.assign(value, validate_shape)
 
@@ -60,7 +63,7 @@ def assign_variable_op_kernel(resource: Any, value: Any, validate_shape: Any) ->
 ASSIGN_VARIABLE_OP = rt.Op(
     name="AssignVariableOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:41",
+    location="resource_variable/lifecycle.yaml:42",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(
         rt.Attr("dtype", "dtype", default="contents(resource)", inferred=True),
@@ -69,10 +72,11 @@ ASSIGN_VARIABLE_OP = rt.Op(
     traits=("stateful",),
     kernel=assign_variable_op_kernel,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
+    samples=lambda: _state_samples.assign,
 )
 
 
-# DestroyResourceOp, defined at resource_variable/lifecycle.yaml:53
+# DestroyResourceOp, defined at resource_variable/lifecycle.yaml:55
 def destroy_resource_op_kernel(resource: Any, ignore_lookup_error: Any) -> Any:
     return resource.destroy(ignore_lookup_error)
 
@@ -80,12 +84,13 @@ def destroy_resource_op_kernel(resource: Any, ignore_lookup_error: Any) -> Any:
 DESTROY_RESOURCE_OP = rt.Op(
     name="DestroyResourceOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:53",
+    location="resource_variable/lifecycle.yaml:55",
     inputs=(rt.Argument("resource", "resource"),),
     attrs=(rt.Attr("ignore_lookup_error", "bool", default=True),),
     traits=("stateful",),
     kernel=destroy_resource_op_kernel,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [])\n>>> assign_variable_op(handle, 1.0)\n>>> destroy_resource_op(handle)\n>>> read_variable_op(handle, "float64")\nTraceback (most recent call last):\nopwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed'),),
+    samples=lambda: _state_samples.destroy,
 )
 
 
@@ -110,10 +115,11 @@ READ_VARIABLE_OP = rt.Op(
     shape=read_variable_op_shape,
     gradient=lambda: _gradients.READ_VARIABLE_OP,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
+    samples=lambda: _state_samples.read,
 )
 
 
-# ResourceApplyAdagradV2, defined at resource_variable/optimizers.yaml:58
+# ResourceApplyAdagradV2, defined at resource_variable/optimizers.yaml:61
 @rt.quiet
 def resource_apply_adagrad_v2_kernel(var: Any, accum: Any, lr: Any, epsilon: Any, grad: Any, use_locking: Any, update_slots: Any) -> Any:
     return _optimizers.step(_optimizers.adagrad, [var, accum], grad, lr, epsilon, update_slots)
@@ -122,7 +128,7 @@ def resource_apply_adagrad_v2_kernel(var: Any, accum: Any, lr: Any, epsilon: Any
 RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
     name="ResourceApplyAdagradV2",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:58",
+    location="resource_variable/optimizers.yaml:61",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("accum", "resource"),
@@ -141,10 +147,11 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
         rt.Requirement("lr and epsilon must be scalars", lambda var, accum, lr, epsilon, grad, use_locking, update_slots: lr.ndim == epsilon.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(12.0)\n>>> resource_apply_adagrad_v2(weight, accum, lr=1, epsilon=0, grad=2)\n>>> float(weight), float(accum)\n(0.5, 16.0)"),),
+    samples=lambda: _state_samples.adagrad,
 )
 
 
-# ResourceApplyAdam, defined at resource_variable/optimizers.yaml:94
+# ResourceApplyAdam, defined at resource_variable/optimizers.yaml:99
 @rt.quiet
 def resource_apply_adam_kernel(var: Any, m: Any, v: Any, beta1_power: Any, beta2_power: Any, lr: Any, beta1: Any, beta2: Any, epsilon: Any, grad: Any, use_locking: Any, use_nesterov: Any) -> Any:
     return _optimizers.step(_optimizers.adam, [var, m, v], grad, beta1_power, beta2_power, lr, beta1, beta2, epsilon, use_nesterov)
@@ -153,7 +160,7 @@ def resource_apply_adam_kernel(var: Any, m: Any, v: Any, beta1_power: Any, beta2
 RESOURCE_APPLY_ADAM = rt.Op(
     name="ResourceApplyAdam",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:94",
+    location="resource_variable/optimizers.yaml:99",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("m", "resource"),
@@ -177,6 +184,7 @@ RESOURCE_APPLY_ADAM = rt.Op(
         rt.Requirement("the powers, lr, the betas and epsilon must be scalars", lambda var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov: beta1_power.ndim == beta2_power.ndim == lr.ndim == beta1.ndim == beta2.ndim == epsilon.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, m, v = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)\n>>> float(weight)\n0.75"),),
+    samples=lambda: _state_samples.adam,
 )
 
 
@@ -201,10 +209,11 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
         rt.Requirement("alpha must be a scalar", lambda var, alpha, delta, use_locking: alpha.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight = ow.Variable(1.0)\n>>> resource_apply_gradient_descent(weight, 0.25, 2)\n>>> float(weight)\n0.5"),),
+    samples=lambda: _state_samples.gradient_descent,
 )
 
 
-# ResourceApplyKerasMomentum, defined at resource_variable/optimizers.yaml:46
+# ResourceApplyKerasMomentum, defined at resource_variable/optimizers.yaml:48
 @rt.quiet
 def resource_apply_keras_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
     return _optimizers.step(_optimizers.keras_momentum, [var, accum], grad, lr, momentum, use_nesterov)
@@ -213,7 +222,7 @@ def resource_apply_keras_momentum_kernel(var: Any, accum: Any, lr: Any, grad: An
 RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
     name="ResourceApplyKerasMomentum",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:46",
+    location="resource_variable/optimizers.yaml:48",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("accum", "resource"),
@@ -232,10 +241,11 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
         rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(-1.0)\n>>> resource_apply_keras_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, -0.75)"),),
+    samples=lambda: _state_samples.momentum,
 )
 
 
-# ResourceApplyMomentum, defined at resource_variable/optimizers.yaml:34
+# ResourceApplyMomentum, defined at resource_variable/optimizers.yaml:35
 @rt.quiet
 def resource_apply_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
     return _optimizers.step(_optimizers.momentum, [var, accum], grad, lr, momentum, use_nesterov)
@@ -244,7 +254,7 @@ def resource_apply_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, mom
 RESOURCE_APPLY_MOMENTUM = rt.Op(
     name="ResourceApplyMomentum",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:34",
+    location="resource_variable/optimizers.yaml:35",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("accum", "resource"),
@@ -263,10 +273,11 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
         rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(4.0)\n>>> resource_apply_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, 3.0)"),),
+    samples=lambda: _state_samples.momentum,
 )
 
 
-# ResourceApplyRMSProp, defined at resource_variable/optimizers.yaml:76
+# ResourceApplyRMSProp, defined at resource_variable/optimizers.yaml:80
 @rt.quiet
 def resource_apply_rms_prop_kernel(var: Any, ms: Any, mom: Any, lr: Any, rho: Any, momentum: Any, epsilon: Any, grad: Any, use_locking: Any) -> Any:
     return _optimizers.step(_optimizers.rms_prop, [var, ms, mom], grad, lr, rho, momentum, epsilon)
@@ -275,7 +286,7 @@ def resource_apply_rms_prop_kernel(var: Any, ms: Any, mom: Any, lr: Any, rho: An
 RESOURCE_APPLY_RMS_PROP = rt.Op(
     name="ResourceApplyRMSProp",
     category="resource_variable",
-    location="resource_variable/optimizers.yaml:76",
+    location="resource_variable/optimizers.yaml:80",
     inputs=(
         rt.Argument("var", "resource"),
         rt.Argument("ms", "resource"),
@@ -296,10 +307,11 @@ RESOURCE_APPLY_RMS_PROP = rt.Op(
         rt.Requirement("lr, rho, momentum and epsilon must be scalars", lambda var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking: lr.ndim == rho.ndim == momentum.ndim == epsilon.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, ms, mom = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)\n>>> float(weight), float(ms)\n(0.5, 1.0)"),),
+    samples=lambda: _state_samples.rms_prop,
 )
 
 
-# ResourceGather, defined at resource_variable/parts.yaml:40
+# ResourceGather, defined at resource_variable/parts.yaml:42
 def resource_gather_kernel(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
     return _gathering.gather(resource.read(dtype), indices, batch_dims, batch_dims)
 
@@ -315,7 +327,7 @@ def resource_gather_shape(resource: Any, indices: Any, batch_dims: Any, validate
 RESOURCE_GATHER = rt.Op(
     name="ResourceGather",
     category="resource_variable",
-    location="resource_variable/parts.yaml:40",
+    location="resource_variable/parts.yaml:42",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("indices", "Tindices")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -330,10 +342,11 @@ RESOURCE_GATHER = rt.Op(
     shape=resource_gather_shape,
     gradient=lambda: _gradients.RESOURCE_GATHER,
     examples=lambda: (rt.Example(doctest='>>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()\n[30, 10]'),),
+    samples=lambda: _state_samples.gather,
 )
 
 
-# ResourceGatherNd, defined at resource_variable/parts.yaml:59
+# ResourceGatherNd, defined at resource_variable/parts.yaml:62
 def resource_gather_nd_decomposition(resource: Any, indices: Any, dtype: Any) -> Any:
     return _raw.GatherNd(_raw.ReadVariableOp(resource, dtype), indices)
 
@@ -345,7 +358,7 @@ def resource_gather_nd_shape(resource: Any, indices: Any, dtype: Any) -> Any:
 RESOURCE_GATHER_ND = rt.Op(
     name="ResourceGatherNd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:59",
+    location="resource_variable/parts.yaml:62",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("indices", "Tindices")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -357,10 +370,11 @@ RESOURCE_GATHER_ND = rt.Op(
     shape=resource_gather_nd_shape,
     gradient=lambda: _gradients.RESOURCE_GATHER_ND,
     examples=lambda: (rt.Example(doctest='>>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()\n[3, 2]'),),
+    samples=lambda: _state_samples.gather_nd,
 )
 
 
-# ResourceScatterAdd, defined at resource_variable/parts.yaml:89
+# ResourceScatterAdd, defined at resource_variable/parts.yaml:93
 @rt.quiet
 def resource_scatter_add_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _variables.scatter, indices, updates, np.add)
@@ -369,7 +383,7 @@ def resource_scatter_add_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_ADD = rt.Op(
     name="ResourceScatterAdd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:89",
+    location="resource_variable/parts.yaml:93",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -382,10 +396,11 @@ RESOURCE_SCATTER_ADD = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_add_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_add(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[10, 8, 12]"),),
+    samples=lambda: _state_samples.scatter,
 )
 
 
-# ResourceScatterDiv, defined at resource_variable/parts.yaml:122
+# ResourceScatterDiv, defined at resource_variable/parts.yaml:126
 @rt.quiet
 def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _variables.scatter, indices, updates, np.divide)
@@ -394,7 +409,7 @@ def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_DIV = rt.Op(
     name="ResourceScatterDiv",
     category="resource_variable",
-    location="resource_variable/parts.yaml:122",
+    location="resource_variable/parts.yaml:126",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -407,10 +422,11 @@ RESOURCE_SCATTER_DIV = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_div_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_div(table, [2, 0, 2], [2, -3, 2])\n>>> table.numpy().tolist()\n[-2, 8, 2]"),),
+    samples=lambda: _state_samples.scatter,
 )
 
 
-# ResourceScatterMax, defined at resource_variable/parts.yaml:147
+# ResourceScatterMax, defined at resource_variable/parts.yaml:151
 @rt.quiet
 def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _variables.scatter, indices, updates, np.maximum)
@@ -419,7 +435,7 @@ def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MAX = rt.Op(
     name="ResourceScatterMax",
     category="resource_variable",
-    location="resource_variable/parts.yaml:147",
+    location="resource_variable/parts.yaml:151",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -432,10 +448,11 @@ RESOURCE_SCATTER_MAX = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_max_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_max(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[9, 8, 8]"),),
+    samples=lambda: _state_samples.scatter,
 )
 
 
-# ResourceScatterMin, defined at resource_variable/parts.yaml:133
+# ResourceScatterMin, defined at resource_variable/parts.yaml:137
 @rt.quiet
 def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _variables.scatter, indices, updates, np.minimum)
@@ -444,7 +461,7 @@ def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MIN = rt.Op(
     name="ResourceScatterMin",
     category="resource_variable",
-    location="resource_variable/parts.yaml:133",
+    location="resource_variable/parts.yaml:137",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -457,10 +474,11 @@ RESOURCE_SCATTER_MIN = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_min_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_min(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[8, 8, 1]"),),
+    samples=lambda: _state_samples.scatter,
 )
 
 
-# ResourceScatterMul, defined at resource_variable/parts.yaml:111
+# ResourceScatterMul, defined at resource_variable/parts.yaml:115
 @rt.quiet
 def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _variables.scatter, indices, updates, np.multiply)
@@ -469,7 +487,7 @@ def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MUL = rt.Op(
     name="ResourceScatterMul",
     category="resource_variable",
-    location="resource_variable/parts.yaml:111",
+    location="resource_variable/parts.yaml:115",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -482,10 +500,11 @@ RESOURCE_SCATTER_MUL = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_mul_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_mul(table, [2, 0, 2], 2)\n>>> table.numpy().tolist()\n[16, 8, 32]"),),
+    samples=lambda: _state_samples.scatter,
 )
 
 
-# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:175
+# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:179
 @rt.quiet
 def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, np.add, bad_indices_policy)
@@ -494,7 +513,7 @@ def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_loc
 RESOURCE_SCATTER_ND_ADD = rt.Op(
     name="ResourceScatterNdAdd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:175",
+    location="resource_variable/parts.yaml:179",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),
@@ -508,10 +527,11 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_add(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 6], [7, 1]]"),),
+    samples=lambda: _state_samples.scatter_nd,
 )
 
 
-# ResourceScatterNdSub, defined at resource_variable/parts.yaml:186
+# ResourceScatterNdSub, defined at resource_variable/parts.yaml:190
 @rt.quiet
 def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
@@ -520,7 +540,7 @@ def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_loc
 RESOURCE_SCATTER_ND_SUB = rt.Op(
     name="ResourceScatterNdSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:186",
+    location="resource_variable/parts.yaml:190",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),
@@ -534,10 +554,11 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_sub(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, -4], [-5, 1]]"),),
+    samples=lambda: _state_samples.scatter_nd,
 )
 
 
-# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:161
+# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:165
 @rt.quiet
 def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, None, bad_indices_policy)
@@ -546,7 +567,7 @@ def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_
 RESOURCE_SCATTER_ND_UPDATE = rt.Op(
     name="ResourceScatterNdUpdate",
     category="resource_variable",
-    location="resource_variable/parts.yaml:161",
+    location="resource_variable/parts.yaml:165",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", inferred=True),
@@ -560,10 +581,11 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_update(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 5], [6, 1]]"),),
+    samples=lambda: _state_samples.scatter_nd,
 )
 
 
-# ResourceScatterSub, defined at resource_variable/parts.yaml:100
+# ResourceScatterSub, defined at resource_variable/parts.yaml:104
 @rt.quiet
 def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _variables.scatter, indices, updates, np.subtract)
@@ -572,7 +594,7 @@ def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_SUB = rt.Op(
     name="ResourceScatterSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:100",
+    location="resource_variable/parts.yaml:104",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -585,10 +607,11 @@ RESOURCE_SCATTER_SUB = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_sub_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_sub(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[6, 8, 4]"),),
+    samples=lambda: _state_samples.scatter,
 )
 
 
-# ResourceScatterUpdate, defined at resource_variable/parts.yaml:75
+# ResourceScatterUpdate, defined at resource_variable/parts.yaml:79
 @rt.quiet
 def resource_scatter_update_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _variables.scatter, indices, updates)
@@ -597,7 +620,7 @@ def resource_scatter_update_kernel(resource: Any, indices: Any, updates: Any) ->
 RESOURCE_SCATTER_UPDATE = rt.Op(
     name="ResourceScatterUpdate",
     category="resource_variable",
-    location="resource_variable/parts.yaml:75",
+    location="resource_variable/parts.yaml:79",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -610,6 +633,7 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_update_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[2, 8, 3]"),),
+    samples=lambda: _state_samples.scatter,
 )
 
 
@@ -642,7 +666,7 @@ VAR_HANDLE_OP = rt.Op(
 )
 
 
-# VarIsInitializedOp, defined at resource_variable/lifecycle.yaml:92
+# VarIsInitializedOp, defined at resource_variable/lifecycle.yaml:97
 def var_is_initialized_op_kernel(resource: Any) -> Any:
     return np.array(resource.is_initialized)
 
@@ -654,17 +678,18 @@ def var_is_initialized_op_shape(resource: Any) -> Any:
 VAR_IS_INITIALIZED_OP = rt.Op(
     name="VarIsInitializedOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:92",
+    location="resource_variable/lifecycle.yaml:97",
     inputs=(rt.Argument("resource", "resource"),),
     outputs=(rt.Argument("is_initialized", "bool"),),
     traits=("stateful", "reads_state"),
     kernel=var_is_initialized_op_kernel,
     shape=var_is_initialized_op_shape,
     examples=lambda: (rt.Example(doctest='>>> bool(var_is_initialized_op(var_handle_op("float32", [])))\nFalse'),),
+    samples=lambda: _state_samples.handle,
 )
 
 
-# VariableShape, defined at resource_variable/lifecycle.yaml:105
+# VariableShape, defined at resource_variable/lifecycle.yaml:111
 def variable_shape_kernel(input: Any, out_type: Any) -> Any:
     return np.array(input.read(input.contents.dtype).shape, out_type)
 
@@ -676,7 +701,7 @@ def variable_shape_shape(input: Any, out_type: Any) -> Any:
 VARIABLE_SHAPE = rt.Op(
     name="VariableShape",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:105",
+    location="resource_variable/lifecycle.yaml:111",
     inputs=(rt.Argument("input", "resource"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),),
@@ -684,4 +709,5 @@ VARIABLE_SHAPE = rt.Op(
     kernel=variable_shape_kernel,
     shape=variable_shape_shape,
     examples=lambda: (rt.Example(doctest=">>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()\n[1, 2]"),),
+    samples=lambda: _state_samples.variable_shape,
 )

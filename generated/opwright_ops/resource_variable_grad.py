@@ -19,14 +19,14 @@ READ_VARIABLE_OP: rt.Gradient = (
 )
 
 
-# ResourceGather, defined at resource_variable/parts.yaml:40
+# ResourceGather, defined at resource_variable/parts.yaml:42
 RESOURCE_GATHER: rt.Gradient = (
     rt.ByDecomposition(),
     None,
 )
 
 
-# ResourceGatherNd, defined at resource_variable/parts.yaml:59
+# ResourceGatherNd, defined at resource_variable/parts.yaml:62
 RESOURCE_GATHER_ND: rt.Gradient = (
     rt.ByDecomposition(),
     None,

@@ -37,7 +37,7 @@ def assign_add_variable_op(
         >>> float(total)
         4.0
 
-    Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:70.
+    Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:73.
     """
     rt.call(_defs.ASSIGN_ADD_VARIABLE_OP, (resource, value), {}, name, device)
 
@@ -70,7 +70,7 @@ def assign_sub_variable_op(
         >>> float(total)
         4.0
 
-    Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:87.
+    Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:91.
     """
     rt.call(_defs.ASSIGN_SUB_VARIABLE_OP, (resource, value), {}, name, device)
 
@@ -104,7 +104,7 @@ def assign_variable_op(
         >>> read_variable_op(handle, "float64")
         array([1., 2.])
 
-    Op `AssignVariableOp`, defined at resource_variable/lifecycle.yaml:41.
+    Op `AssignVariableOp`, defined at resource_variable/lifecycle.yaml:42.
     """
     rt.call(_defs.ASSIGN_VARIABLE_OP, (resource, value), {"validate_shape": validate_shape}, name, device)
 
@@ -135,7 +135,7 @@ def destroy_resource_op(
         Traceback (most recent call last):
         opwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed
 
-    Op `DestroyResourceOp`, defined at resource_variable/lifecycle.yaml:53.
+    Op `DestroyResourceOp`, defined at resource_variable/lifecycle.yaml:55.
     """
     rt.call(_defs.DESTROY_RESOURCE_OP, (resource,), {"ignore_lookup_error": ignore_lookup_error}, name, device)
 
@@ -212,7 +212,7 @@ def resource_apply_adagrad_v2(
         >>> float(weight), float(accum)
         (0.5, 16.0)
 
-    Op `ResourceApplyAdagradV2`, defined at resource_variable/optimizers.yaml:58.
+    Op `ResourceApplyAdagradV2`, defined at resource_variable/optimizers.yaml:61.
     """
     rt.call(_defs.RESOURCE_APPLY_ADAGRAD_V2, (var, accum, lr, epsilon, grad), {"use_locking": use_locking, "update_slots": update_slots}, name, device)
 
@@ -268,7 +268,7 @@ def resource_apply_adam(
         >>> float(weight)
         0.75
 
-    Op `ResourceApplyAdam`, defined at resource_variable/optimizers.yaml:94.
+    Op `ResourceApplyAdam`, defined at resource_variable/optimizers.yaml:99.
     """
     rt.call(_defs.RESOURCE_APPLY_ADAM, (var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
 
@@ -352,7 +352,7 @@ def resource_apply_keras_momentum(
         >>> float(weight), float(accum)
         (0.25, -0.75)
 
-    Op `ResourceApplyKerasMomentum`, defined at resource_variable/optimizers.yaml:46.
+    Op `ResourceApplyKerasMomentum`, defined at resource_variable/optimizers.yaml:48.
     """
     rt.call(_defs.RESOURCE_APPLY_KERAS_MOMENTUM, (var, accum, lr, grad, momentum), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
 
@@ -397,7 +397,7 @@ def resource_apply_momentum(
         >>> float(weight), float(accum)
         (0.25, 3.0)
 
-    Op `ResourceApplyMomentum`, defined at resource_variable/optimizers.yaml:34.
+    Op `ResourceApplyMomentum`, defined at resource_variable/optimizers.yaml:35.
     """
     rt.call(_defs.RESOURCE_APPLY_MOMENTUM, (var, accum, lr, grad, momentum), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
 
@@ -447,7 +447,7 @@ def resource_apply_rms_prop(
         >>> float(weight), float(ms)
         (0.5, 1.0)
 
-    Op `ResourceApplyRMSProp`, defined at resource_variable/optimizers.yaml:76.
+    Op `ResourceApplyRMSProp`, defined at resource_variable/optimizers.yaml:80.
     """
     rt.call(_defs.RESOURCE_APPLY_RMS_PROP, (var, ms, mom, lr, rho, momentum, epsilon, grad), {"use_locking": use_locking}, name, device)
 
@@ -486,7 +486,7 @@ def resource_gather(
         >>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()
         [30, 10]
 
-    Op `ResourceGather`, defined at resource_variable/parts.yaml:40.
+    Op `ResourceGather`, defined at resource_variable/parts.yaml:42.
     """
     return rt.call(_defs.RESOURCE_GATHER, (resource, indices), {"batch_dims": batch_dims, "validate_indices": validate_indices, "dtype": dtype}, name, device)
 
@@ -521,7 +521,7 @@ def resource_gather_nd(
         >>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()
         [3, 2]
 
-    Op `ResourceGatherNd`, defined at resource_variable/parts.yaml:59.
+    Op `ResourceGatherNd`, defined at resource_variable/parts.yaml:62.
     """
     return rt.call(_defs.RESOURCE_GATHER_ND, (resource, indices), {"dtype": dtype}, name, device)
 
@@ -557,7 +557,7 @@ def resource_scatter_add(
         >>> table.numpy().tolist()
         [10, 8, 12]
 
-    Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:89.
+    Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:93.
     """
     rt.call(_defs.RESOURCE_SCATTER_ADD, (resource, indices, updates), {}, name, device)
 
@@ -593,7 +593,7 @@ def resource_scatter_div(
         >>> table.numpy().tolist()
         [-2, 8, 2]
 
-    Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:122.
+    Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:126.
     """
     rt.call(_defs.RESOURCE_SCATTER_DIV, (resource, indices, updates), {}, name, device)
 
@@ -629,7 +629,7 @@ def resource_scatter_max(
         >>> table.numpy().tolist()
         [9, 8, 8]
 
-    Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:147.
+    Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:151.
     """
     rt.call(_defs.RESOURCE_SCATTER_MAX, (resource, indices, updates), {}, name, device)
 
@@ -665,7 +665,7 @@ def resource_scatter_min(
         >>> table.numpy().tolist()
         [8, 8, 1]
 
-    Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:133.
+    Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:137.
     """
     rt.call(_defs.RESOURCE_SCATTER_MIN, (resource, indices, updates), {}, name, device)
 
@@ -701,7 +701,7 @@ def resource_scatter_mul(
         >>> table.numpy().tolist()
         [16, 8, 32]
 
-    Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:111.
+    Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:115.
     """
     rt.call(_defs.RESOURCE_SCATTER_MUL, (resource, indices, updates), {}, name, device)
 
@@ -744,7 +744,7 @@ def resource_scatter_nd_add(
         >>> grid.numpy().tolist()
         [[1, 6], [7, 1]]
 
-    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:175.
+    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:179.
     """
     rt.call(_defs.RESOURCE_SCATTER_ND_ADD, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
 
@@ -787,7 +787,7 @@ def resource_scatter_nd_sub(
         >>> grid.numpy().tolist()
         [[1, -4], [-5, 1]]
 
-    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:186.
+    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:190.
     """
     rt.call(_defs.RESOURCE_SCATTER_ND_SUB, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
 
@@ -830,7 +830,7 @@ def resource_scatter_nd_update(
         >>> grid.numpy().tolist()
         [[1, 5], [6, 1]]
 
-    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:161.
+    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:165.
     """
     rt.call(_defs.RESOURCE_SCATTER_ND_UPDATE, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
 
@@ -866,7 +866,7 @@ def resource_scatter_sub(
         >>> table.numpy().tolist()
         [6, 8, 4]
 
-    Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:100.
+    Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:104.
     """
     rt.call(_defs.RESOURCE_SCATTER_SUB, (resource, indices, updates), {}, name, device)
 
@@ -902,7 +902,7 @@ def resource_scatter_update(
         >>> table.numpy().tolist()
         [2, 8, 3]
 
-    Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:75.
+    Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:79.
     """
     rt.call(_defs.RESOURCE_SCATTER_UPDATE, (resource, indices, updates), {}, name, device)
 
@@ -965,7 +965,7 @@ def var_is_initialized_op(resource: rt.Operand, *, name: str | None = None, devi
         >>> bool(var_is_initialized_op(var_handle_op("float32", [])))
         False
 
-    Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:92.
+    Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:97.
     """
     return rt.call(_defs.VAR_IS_INITIALIZED_OP, (resource,), {}, name, device)
 
@@ -995,7 +995,7 @@ def variable_shape(
         >>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()
         [1, 2]
 
-    Op `VariableShape`, defined at resource_variable/lifecycle.yaml:105.
+    Op `VariableShape`, defined at resource_variable/lifecycle.yaml:111.
     """
     return rt.call(_defs.VARIABLE_SHAPE, (input,), {"out_type": out_type}, name, device)
 
