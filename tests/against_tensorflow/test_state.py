@@ -83,7 +83,8 @@ def lists_to_read(raw, shape):
         lambda: raw.AddN(inputs=[one_set(), unset(3), one_set()]),
         lambda: raw.TensorListResize(input_handle=rows(), size=4),
         lambda: raw.TensorListScatterV2(tensor=cube, indices=[3, 0, 3], element_shape=shape, num_elements=5),
-        lambda: raw.TensorListScatterIntoExistingList(input_handle=one_set(), tensor=cube, indices=[4, 0, 2]),
+        # With no gap after the old end: TensorFlow reads such items from uninitialised memory.
+        lambda: raw.TensorListScatterIntoExistingList(input_handle=one_set(), tensor=cube, indices=[3, 0, 2]),
     ]
 
 
