@@ -29,9 +29,9 @@ _quantization = rt.LazyModule("opwright.kernels.quantization")
 _raw = rt.LazyModule(".raw", __package__)
 _reordering = rt.LazyModule("opwright.kernels.reordering")
 _rules = rt.LazyModule("opwright.rules.shaping")
-_rules_module = rt.LazyModule("opwright.rules.indexing")
-_rules_module_module = rt.LazyModule("opwright.rules.diagonals")
-_rules_module_module_module = rt.LazyModule("opwright.rules.slicing")
+_rules_diagonals = rt.LazyModule("opwright.rules.diagonals")
+_rules_indexing = rt.LazyModule("opwright.rules.indexing")
+_rules_slicing = rt.LazyModule("opwright.rules.slicing")
 _scattering = rt.LazyModule("opwright.kernels.scattering")
 _searching = rt.LazyModule("opwright.kernels.searching")
 _shaping = rt.LazyModule("opwright.kernels.shaping")
@@ -1282,7 +1282,7 @@ def gather_shape(params: Any, indices: Any, validate_indices: Any) -> Any:
 
 
 def gather_batching(params: Any, indices: Any, validate_indices: Any) -> Any:
-    return _rules_module.batched_gather(params, indices, 0, 0)
+    return _rules_indexing.batched_gather(params, indices, 0, 0)
 
 
 GATHER = rt.Op(
@@ -1327,7 +1327,7 @@ def gather_nd_shape(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
 
 
 def gather_nd_batching(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
-    return _rules_module.batched_gather_nd(params, indices, bad_indices_policy)
+    return _rules_indexing.batched_gather_nd(params, indices, bad_indices_policy)
 
 
 GATHER_ND = rt.Op(
@@ -1370,7 +1370,7 @@ def gather_v2_shape(params: Any, indices: Any, axis: Any, batch_dims: Any) -> An
 
 
 def gather_v2_batching(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
-    return _rules_module.batched_gather(params, indices, _fx.value(axis), batch_dims)
+    return _rules_indexing.batched_gather(params, indices, _fx.value(axis), batch_dims)
 
 
 GATHER_V2 = rt.Op(
@@ -1741,7 +1741,7 @@ def matrix_diag_part_v3_shape(input: Any, k: Any, padding_value: Any, align: Any
 
 
 def matrix_diag_part_v3_batching(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
-    return _rules_module_module.batched_matrix_diag_part(input, k, padding_value, align)
+    return _rules_diagonals.batched_matrix_diag_part(input, k, padding_value, align)
 
 
 MATRIX_DIAG_PART_V3 = rt.Op(
@@ -1815,7 +1815,7 @@ def matrix_diag_v3_shape(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, pa
 
 
 def matrix_diag_v3_batching(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return _rules_module_module.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
+    return _rules_diagonals.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
 
 
 MATRIX_DIAG_V3 = rt.Op(
@@ -2185,7 +2185,7 @@ def pad_v2_shape(input: Any, paddings: Any, constant_values: Any) -> Any:
 
 
 def pad_v2_batching(input: Any, paddings: Any, constant_values: Any) -> Any:
-    return _rules_module_module_module.batched_pad(input, paddings, constant_values)
+    return _rules_slicing.batched_pad(input, paddings, constant_values)
 
 
 PAD_V2 = rt.Op(
@@ -2811,7 +2811,7 @@ def scatter_nd_shape(indices: Any, updates: Any, shape: Any, bad_indices_policy:
 
 def scatter_nd_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
     sizes = _index_arrays.prefixed(_fx.shape(updates)[0], shape)
-    return _raw.ScatterNd(_rules_module.within_examples(indices), updates, sizes, bad_indices_policy)
+    return _raw.ScatterNd(_rules_indexing.within_examples(indices), updates, sizes, bad_indices_policy)
 
 
 SCATTER_ND = rt.Op(
@@ -3266,7 +3266,7 @@ def strided_slice_shape(input: Any, begin: Any, end: Any, strides: Any, begin_ma
 
 
 def strided_slice_batching(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_module_module_module.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_slicing.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE = rt.Op(
@@ -3320,7 +3320,7 @@ def strided_slice_grad_shape(shape: Any, begin: Any, end: Any, strides: Any, dy:
 
 
 def strided_slice_grad_batching(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_module_module_module.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_slicing.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE_GRAD = rt.Op(
@@ -3377,7 +3377,7 @@ def tensor_scatter_add_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_add_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterAdd(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterAdd(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_ADD = rt.Op(
@@ -3427,7 +3427,7 @@ def tensor_scatter_max_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_max_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterMax(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterMax(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_MAX = rt.Op(
@@ -3477,7 +3477,7 @@ def tensor_scatter_min_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_min_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterMin(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterMin(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_MIN = rt.Op(
@@ -3526,7 +3526,7 @@ def tensor_scatter_sub_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_sub_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterSub(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterSub(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_SUB = rt.Op(
@@ -3575,7 +3575,7 @@ def tensor_scatter_update_shape(tensor: Any, indices: Any, updates: Any, bad_ind
 
 
 def tensor_scatter_update_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterUpdate(tensor, _rules_module.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterUpdate(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_UPDATE = rt.Op(
@@ -3621,7 +3621,7 @@ def tensor_strided_slice_update_shape(input: Any, begin: Any, end: Any, strides:
 
 
 def tensor_strided_slice_update_batching(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_module_module_module.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_slicing.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 TENSOR_STRIDED_SLICE_UPDATE = rt.Op(

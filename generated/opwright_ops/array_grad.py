@@ -14,10 +14,10 @@ _passing = rt.LazyModule("opwright.kernels.passing")
 _quantization = rt.LazyModule("opwright.rules.quantization")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.shaping")
-_rules_module = rt.LazyModule("opwright.rules.indexing")
-_rules_module_module = rt.LazyModule("opwright.rules.windows")
-_rules_module_module_module = rt.LazyModule("opwright.rules.diagonals")
-_rules_module_module_module_module = rt.LazyModule("opwright.rules.slicing")
+_rules_diagonals = rt.LazyModule("opwright.rules.diagonals")
+_rules_indexing = rt.LazyModule("opwright.rules.indexing")
+_rules_slicing = rt.LazyModule("opwright.rules.slicing")
+_rules_windows = rt.LazyModule("opwright.rules.windows")
 
 
 # BatchToSpace, defined at array/blocks.yaml:125
@@ -185,7 +185,7 @@ DIAG_PART: rt.Gradient = (
 
 # DynamicPartition, defined at array/partitioning.yaml:6
 def dynamic_partition_vjp_data(grad: Any, data: Any, partitions: Any, outputs: Any, num_partitions: Any) -> Any:
-    return _rules_module.partition_gradient(grad, data, partitions)
+    return _rules_indexing.partition_gradient(grad, data, partitions)
 
 
 DYNAMIC_PARTITION: rt.Gradient = (
@@ -196,7 +196,7 @@ DYNAMIC_PARTITION: rt.Gradient = (
 
 # DynamicStitch, defined at array/partitioning.yaml:27
 def dynamic_stitch_vjp_data(grad: Any, indices: Any, data: Any, merged: Any) -> Any:
-    return _rules_module.stitch_gradient(grad, indices)
+    return _rules_indexing.stitch_gradient(grad, indices)
 
 
 DYNAMIC_STITCH: rt.Gradient = (
@@ -228,7 +228,7 @@ EXPAND_DIMS: rt.Gradient = (
 
 # ExtractImagePatches, defined at array/patches.yaml:13
 def extract_image_patches_vjp_images(grad: Any, images: Any, patches: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return _rules_module_module.folded(grad, images, _raw.ExtractImagePatches(_rules_module_module.numbered(images, 2), ksizes, strides, rates, padding))
+    return _rules_windows.folded(grad, images, _raw.ExtractImagePatches(_rules_windows.numbered(images, 2), ksizes, strides, rates, padding))
 
 
 EXTRACT_IMAGE_PATCHES: rt.Gradient = (
@@ -238,7 +238,7 @@ EXTRACT_IMAGE_PATCHES: rt.Gradient = (
 
 # ExtractVolumePatches, defined at array/patches.yaml:38
 def extract_volume_patches_vjp_input(grad: Any, input: Any, patches: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
-    return _rules_module_module.folded(grad, input, _raw.ExtractVolumePatches(_rules_module_module.numbered(input, 3), ksizes, strides, padding))
+    return _rules_windows.folded(grad, input, _raw.ExtractVolumePatches(_rules_windows.numbered(input, 3), ksizes, strides, padding))
 
 
 EXTRACT_VOLUME_PATCHES: rt.Gradient = (
@@ -314,7 +314,7 @@ FILL: rt.Gradient = (
 
 # Gather, defined at array/gathering.yaml:40
 def gather_vjp_params(grad: Any, params: Any, indices: Any, output: Any, validate_indices: Any) -> Any:
-    return _rules_module.scattered_like(params, _raw.ExpandDims(indices, -1), grad)
+    return _rules_indexing.scattered_like(params, _raw.ExpandDims(indices, -1), grad)
 
 
 GATHER: rt.Gradient = (
@@ -325,7 +325,7 @@ GATHER: rt.Gradient = (
 
 # GatherNd, defined at array/gathering.yaml:62
 def gather_nd_vjp_params(grad: Any, params: Any, indices: Any, output: Any, bad_indices_policy: Any) -> Any:
-    return _rules_module.scattered_like(params, indices, grad, bad_indices_policy)
+    return _rules_indexing.scattered_like(params, indices, grad, bad_indices_policy)
 
 
 GATHER_ND: rt.Gradient = (
@@ -336,7 +336,7 @@ GATHER_ND: rt.Gradient = (
 
 # GatherV2, defined at array/gathering.yaml:8
 def gather_v2_vjp_params(grad: Any, params: Any, indices: Any, axis: Any, output: Any, batch_dims: Any) -> Any:
-    return _rules_module.gather_gradient(grad, params, indices, axis, batch_dims)
+    return _rules_indexing.gather_gradient(grad, params, indices, axis, batch_dims)
 
 
 GATHER_V2: rt.Gradient = (
@@ -378,7 +378,7 @@ IDENTITY_N: rt.Gradient = (
 
 # ListDiff, defined at array/searching.yaml:91
 def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any) -> Any:
-    return _rules_module.scattered_like(x, _raw.ExpandDims(idx, -1), grad.out)
+    return _rules_indexing.scattered_like(x, _raw.ExpandDims(idx, -1), grad.out)
 
 
 LIST_DIFF: rt.Gradient = (
@@ -456,7 +456,7 @@ MATRIX_DIAG_V2: rt.Gradient = (
 
 # MatrixDiagV3, defined at array/diagonals.yaml:70
 def matrix_diag_v3_vjp_diagonal(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
-    return _rules_module_module_module.matrix_diag_gradient(grad, diagonal, k, align)
+    return _rules_diagonals.matrix_diag_gradient(grad, diagonal, k, align)
 
 
 def matrix_diag_v3_vjp_padding_value(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
@@ -569,7 +569,7 @@ PACK: rt.Gradient = (
 
 # Pad, defined at array/padding.yaml:16
 def pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any) -> Any:
-    return _rules_module_module_module_module.interior(grad, input, paddings)
+    return _rules_slicing.interior(grad, input, paddings)
 
 
 PAD: rt.Gradient = (
@@ -580,7 +580,7 @@ PAD: rt.Gradient = (
 
 # PadV2, defined at array/padding.yaml:36
 def pad_v2_vjp_input(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
-    return _rules_module_module_module_module.interior(grad, input, paddings)
+    return _rules_slicing.interior(grad, input, paddings)
 
 
 def pad_v2_vjp_constant_values(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
@@ -744,7 +744,7 @@ SCATTER_ND: rt.Gradient = (
 
 # Slice, defined at array/slicing.yaml:22
 def slice_vjp_input(grad: Any, input: Any, begin: Any, size: Any, output: Any) -> Any:
-    return _rules_module_module_module_module.slice_gradient(grad, input, begin)
+    return _rules_slicing.slice_gradient(grad, input, begin)
 
 
 SLICE: rt.Gradient = (
@@ -834,7 +834,7 @@ STOP_GRADIENT: rt.Gradient = (
 
 # StridedSlice, defined at array/slicing.yaml:45
 def strided_slice_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_module_module_module_module.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_slicing.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE: rt.Gradient = (
@@ -877,17 +877,17 @@ TENSOR_SCATTER_ADD: rt.Gradient = (
 
 # TensorScatterMax, defined at array/scattering.yaml:117
 TENSOR_SCATTER_MAX: rt.Gradient = (
-    rt.HandWritten(lambda: _rules_module.extremum_gradient),
+    rt.HandWritten(lambda: _rules_indexing.extremum_gradient),
     None,
-    rt.HandWritten(lambda: _rules_module.extremum_gradient),
+    rt.HandWritten(lambda: _rules_indexing.extremum_gradient),
 )
 
 
 # TensorScatterMin, defined at array/scattering.yaml:125
 TENSOR_SCATTER_MIN: rt.Gradient = (
-    rt.HandWritten(lambda: _rules_module.extremum_gradient),
+    rt.HandWritten(lambda: _rules_indexing.extremum_gradient),
     None,
-    rt.HandWritten(lambda: _rules_module.extremum_gradient),
+    rt.HandWritten(lambda: _rules_indexing.extremum_gradient),
 )
 
 
@@ -913,7 +913,7 @@ def tensor_scatter_update_vjp_tensor(grad: Any, tensor: Any, indices: Any, updat
 
 
 def tensor_scatter_update_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
-    return _rules_module.overwriting_gradient(grad, indices, bad_indices_policy)
+    return _rules_indexing.overwriting_gradient(grad, indices, bad_indices_policy)
 
 
 TENSOR_SCATTER_UPDATE: rt.Gradient = (
@@ -930,7 +930,7 @@ def tensor_strided_slice_update_vjp_input(grad: Any, input: Any, begin: Any, end
 
 def tensor_strided_slice_update_vjp_value(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     part = _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-    return _rules_module_module_module_module.assigned_value_gradient(part, value)
+    return _rules_slicing.assigned_value_gradient(part, value)
 
 
 TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (

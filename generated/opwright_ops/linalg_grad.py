@@ -12,7 +12,7 @@ from opwright.runtime import formulas as _fx
 _matrices = rt.LazyModule("opwright.rules.matrices")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.factorizations")
-_rules_module = rt.LazyModule("opwright.rules.einsum")
+_rules_einsum = rt.LazyModule("opwright.rules.einsum")
 _solves = rt.LazyModule("opwright.rules.solves")
 
 
@@ -38,7 +38,7 @@ EIG: rt.Gradient = (
 
 # Einsum, defined at linalg/einsum.yaml:6
 def einsum_vjp_inputs(grad: Any, inputs: Any, output: Any, equation: Any) -> Any:
-    return _rules_module.cotangents(grad, inputs, equation)
+    return _rules_einsum.cotangents(grad, inputs, equation)
 
 
 EINSUM: rt.Gradient = (

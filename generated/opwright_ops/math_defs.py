@@ -24,7 +24,7 @@ _matmul = rt.LazyModule("opwright.kernels.matmul")
 _raw = rt.LazyModule(".raw", __package__)
 _reductions = rt.LazyModule("opwright.kernels.reductions")
 _rules = rt.LazyModule("opwright.rules.matmul")
-_rules_module = rt.LazyModule("opwright.rules.segments")
+_rules_segments = rt.LazyModule("opwright.rules.segments")
 _scans = rt.LazyModule("opwright.kernels.scans")
 _segments = rt.LazyModule("opwright.kernels.segments")
 _selection = rt.LazyModule("opwright.kernels.selection")
@@ -3739,8 +3739,8 @@ def unsorted_segment_max_shape(data: Any, segment_ids: Any, num_segments: Any) -
 
 
 def unsorted_segment_max_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _rules_module.batch_ids(segment_ids, num_segments)
-    return _rules_module.by_example(_raw.UnsortedSegmentMax(data, ids, count), segment_ids, num_segments)
+    ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
+    return _rules_segments.by_example(_raw.UnsortedSegmentMax(data, ids, count), segment_ids, num_segments)
 
 
 UNSORTED_SEGMENT_MAX = rt.Op(
@@ -3792,8 +3792,8 @@ def unsorted_segment_min_shape(data: Any, segment_ids: Any, num_segments: Any) -
 
 
 def unsorted_segment_min_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _rules_module.batch_ids(segment_ids, num_segments)
-    return _rules_module.by_example(_raw.UnsortedSegmentMin(data, ids, count), segment_ids, num_segments)
+    ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
+    return _rules_segments.by_example(_raw.UnsortedSegmentMin(data, ids, count), segment_ids, num_segments)
 
 
 UNSORTED_SEGMENT_MIN = rt.Op(
@@ -3844,8 +3844,8 @@ def unsorted_segment_prod_shape(data: Any, segment_ids: Any, num_segments: Any) 
 
 
 def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _rules_module.batch_ids(segment_ids, num_segments)
-    return _rules_module.by_example(_raw.UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
+    ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
+    return _rules_segments.by_example(_raw.UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
 
 
 UNSORTED_SEGMENT_PROD = rt.Op(
@@ -3896,8 +3896,8 @@ def unsorted_segment_sum_shape(data: Any, segment_ids: Any, num_segments: Any) -
 
 
 def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _rules_module.batch_ids(segment_ids, num_segments)
-    return _rules_module.by_example(_raw.UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
+    ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
+    return _rules_segments.by_example(_raw.UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
 
 
 UNSORTED_SEGMENT_SUM = rt.Op(

@@ -12,11 +12,11 @@ from opwright.runtime import formulas as _fx
 
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.matmul")
-_rules_module = rt.LazyModule("opwright.rules.segments")
-_rules_module_module = rt.LazyModule("opwright.rules.reductions")
+_rules_reductions = rt.LazyModule("opwright.rules.reductions")
+_rules_segments = rt.LazyModule("opwright.rules.segments")
+_rules_special = rt.LazyModule("opwright.rules.special")
 _selection = rt.LazyModule("opwright.rules.selection")
 _slopes = rt.LazyModule("opwright.rules.elementary")
-_slopes_module = rt.LazyModule("opwright.rules.special")
 
 
 # Abs, defined at math/arithmetic.yaml:116
@@ -259,11 +259,11 @@ def betainc_vjp_b(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
 
 
 def betainc_vjp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.beta_density(a, b, x)), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _rules_special.beta_density(a, b, x)), x)
 
 
 def betainc_jvp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.beta_density(a, b, x))
+    return _raw.Mul(grad, _rules_special.beta_density(a, b, x))
 
 
 BETAINC: rt.Gradient = (
@@ -275,7 +275,7 @@ BETAINC: rt.Gradient = (
 
 # Bincount, defined at math/counting.yaml:11
 def bincount_vjp_weights(grad: Any, arr: Any, size: Any, weights: Any, bins: Any) -> Any:
-    return _rules_module.weights_gradient(grad, _raw.Reshape(arr, [-1]), size, weights)
+    return _rules_segments.weights_gradient(grad, _raw.Reshape(arr, [-1]), size, weights)
 
 
 BINCOUNT: rt.Gradient = (
@@ -390,7 +390,7 @@ CROSS: rt.Gradient = (
 # Cumprod, defined at math/scans.yaml:40
 def cumprod_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     before = out if exclusive else _raw.Cumprod(x, axis, True, reverse)
-    return _raw.Mul(_fx.conj(before), _rules_module_module.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
+    return _raw.Mul(_fx.conj(before), _rules_reductions.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
 
 
 CUMPROD: rt.Gradient = (
@@ -412,7 +412,7 @@ CUMSUM: rt.Gradient = (
 
 # CumulativeLogsumexp, defined at math/scans.yaml:53
 def cumulative_logsumexp_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
-    return _rules_module_module.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
+    return _rules_reductions.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
 
 
 CUMULATIVE_LOGSUMEXP: rt.Gradient = (
@@ -423,7 +423,7 @@ CUMULATIVE_LOGSUMEXP: rt.Gradient = (
 
 # DenseBincount, defined at math/counting.yaml:34
 def dense_bincount_vjp_weights(grad: Any, input: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> Any:
-    return _raw.ZerosLike(weights) if binary_output else _rules_module.weights_gradient(grad, input, size, weights)
+    return _raw.ZerosLike(weights) if binary_output else _rules_segments.weights_gradient(grad, input, size, weights)
 
 
 DENSE_BINCOUNT: rt.Gradient = (
@@ -435,7 +435,7 @@ DENSE_BINCOUNT: rt.Gradient = (
 
 # Digamma, defined at math/gamma.yaml:40
 def digamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.digamma(x))
+    return _raw.Mul(grad, _rules_special.digamma(x))
 
 
 DIGAMMA: rt.Gradient = (
@@ -483,7 +483,7 @@ DIV_NO_NAN: rt.Gradient = (
 
 # Erf, defined at math/error_functions.yaml:13
 def erf_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.erf(x))
+    return _raw.Mul(grad, _rules_special.erf(x))
 
 
 ERF: rt.Gradient = (
@@ -493,7 +493,7 @@ ERF: rt.Gradient = (
 
 # Erfc, defined at math/error_functions.yaml:24
 def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _slopes_module.erf(x)))
+    return _raw.Neg(_raw.Mul(grad, _rules_special.erf(x)))
 
 
 ERFC: rt.Gradient = (
@@ -513,7 +513,7 @@ ERFINV: rt.Gradient = (
 
 # EuclideanNorm, defined at math/reductions.yaml:113
 def euclidean_norm_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module_module.norm_gradient(grad, input, output, axis, keep_dims)
+    return _rules_reductions.norm_gradient(grad, input, output, axis, keep_dims)
 
 
 EUCLIDEAN_NORM: rt.Gradient = (
@@ -588,19 +588,19 @@ FLOOR_MOD: rt.Gradient = (
 
 # Igamma, defined at math/gamma.yaml:80
 def igamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x)), a)
+    return _fx.unbroadcast(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x)), a)
 
 
 def igamma_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.igamma_by_shape(a, x))
+    return _raw.Mul(grad, _rules_special.igamma_by_shape(a, x))
 
 
 def igamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.gamma_density(a, x)), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _rules_special.gamma_density(a, x)), x)
 
 
 def igamma_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.gamma_density(a, x))
+    return _raw.Mul(grad, _rules_special.gamma_density(a, x))
 
 
 IGAMMA: rt.Gradient = (
@@ -611,19 +611,19 @@ IGAMMA: rt.Gradient = (
 
 # IgammaGradA, defined at math/gamma.yaml:104
 def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _slopes_module.igamma_by_shape_twice(a, x)), a)
+    return _fx.unbroadcast(_raw.Mul(grad, _rules_special.igamma_by_shape_twice(a, x)), a)
 
 
 def igamma_grad_a_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.igamma_by_shape_twice(a, x))
+    return _raw.Mul(grad, _rules_special.igamma_by_shape_twice(a, x))
 
 
 def igamma_grad_a_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _slopes_module.gamma_density(a, x))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _rules_special.gamma_density(a, x))), x)
 
 
 def igamma_grad_a_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _slopes_module.gamma_density(a, x)))
+    return _raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _rules_special.gamma_density(a, x)))
 
 
 IGAMMA_GRAD_A: rt.Gradient = (
@@ -634,19 +634,19 @@ IGAMMA_GRAD_A: rt.Gradient = (
 
 # Igammac, defined at math/gamma.yaml:93
 def igammac_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x))), a)
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x))), a)
 
 
 def igammac_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _slopes_module.igamma_by_shape(a, x)))
+    return _raw.Neg(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x)))
 
 
 def igammac_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _slopes_module.gamma_density(a, x))), x)
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _rules_special.gamma_density(a, x))), x)
 
 
 def igammac_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _slopes_module.gamma_density(a, x)))
+    return _raw.Neg(_raw.Mul(grad, _rules_special.gamma_density(a, x)))
 
 
 IGAMMAC: rt.Gradient = (
@@ -769,7 +769,7 @@ MAT_MUL: rt.Gradient = (
 
 # Max, defined at math/reductions.yaml:87
 def max_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module_module.extreme_gradient(grad, input, output, axis, keep_dims)
+    return _rules_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
 
 MAX: rt.Gradient = (
@@ -795,7 +795,7 @@ MAXIMUM: rt.Gradient = (
 
 # Mean, defined at math/reductions.yaml:64
 def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module_module.mean_gradient(grad, input, axis, keep_dims)
+    return _rules_reductions.mean_gradient(grad, input, axis, keep_dims)
 
 
 MEAN: rt.Gradient = (
@@ -806,7 +806,7 @@ MEAN: rt.Gradient = (
 
 # Min, defined at math/reductions.yaml:100
 def min_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module_module.extreme_gradient(grad, input, output, axis, keep_dims)
+    return _rules_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
 
 MIN: rt.Gradient = (
@@ -971,7 +971,7 @@ POW: rt.Gradient = (
 
 # Prod, defined at math/reductions.yaml:76
 def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_module_module.product_gradient(grad, input, axis, keep_dims)
+    return _rules_reductions.product_gradient(grad, input, axis, keep_dims)
 
 
 PROD: rt.Gradient = (
@@ -986,7 +986,7 @@ def range_vjp_start(grad: Any, start: Any, limit: Any, delta: Any, output: Any) 
 
 
 def range_vjp_delta(grad: Any, start: Any, limit: Any, delta: Any, output: Any) -> Any:
-    return _raw.Reshape(_raw.Sum(_raw.Mul(grad, _rules_module_module.positions(output)), 0), _fx.shape(delta))
+    return _raw.Reshape(_raw.Sum(_raw.Mul(grad, _rules_reductions.positions(output)), 0), _fx.shape(delta))
 
 
 RANGE: rt.Gradient = (
@@ -1077,7 +1077,7 @@ RSQRT_GRAD: rt.Gradient = (
 
 # SegmentMax, defined at math/segments.yaml:84
 def segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module.extreme_gradient(grad, data, segment_ids, output)
+    return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
 
 
 SEGMENT_MAX: rt.Gradient = (
@@ -1088,7 +1088,7 @@ SEGMENT_MAX: rt.Gradient = (
 
 # SegmentMean, defined at math/segments.yaml:63
 def segment_mean_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module.per_row(_rules_module.over_size(grad, segment_ids, 1), segment_ids)
+    return _rules_segments.per_row(_rules_segments.over_size(grad, segment_ids, 1), segment_ids)
 
 
 SEGMENT_MEAN: rt.Gradient = (
@@ -1099,7 +1099,7 @@ SEGMENT_MEAN: rt.Gradient = (
 
 # SegmentMin, defined at math/segments.yaml:91
 def segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module.extreme_gradient(grad, data, segment_ids, output)
+    return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
 
 
 SEGMENT_MIN: rt.Gradient = (
@@ -1110,7 +1110,7 @@ SEGMENT_MIN: rt.Gradient = (
 
 # SegmentProd, defined at math/segments.yaml:74
 def segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module.product_gradient(grad, data, segment_ids)
+    return _rules_segments.product_gradient(grad, data, segment_ids)
 
 
 SEGMENT_PROD: rt.Gradient = (
@@ -1121,7 +1121,7 @@ SEGMENT_PROD: rt.Gradient = (
 
 # SegmentSum, defined at math/segments.yaml:53
 def segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_module.per_row(grad, segment_ids)
+    return _rules_segments.per_row(grad, segment_ids)
 
 
 SEGMENT_SUM: rt.Gradient = (
@@ -1223,7 +1223,7 @@ SINH: rt.Gradient = (
 
 # SparseSegmentMean, defined at math/sparse_segments.yaml:97
 def sparse_segment_mean_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 1), segment_ids, indices, data)
+    return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 1), segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_MEAN: rt.Gradient = (
@@ -1235,7 +1235,7 @@ SPARSE_SEGMENT_MEAN: rt.Gradient = (
 
 # SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:117
 def sparse_segment_mean_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
-    return _rules_module.over_size(_rules_module.regrouped(grad, indices, segment_ids, grad_), segment_ids, 1)
+    return _rules_segments.over_size(_rules_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 1)
 
 
 SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
@@ -1248,7 +1248,7 @@ SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
 
 # SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:107
 def sparse_segment_mean_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 1), segment_ids, indices, data)
+    return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 1), segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
@@ -1261,7 +1261,7 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
 
 # SparseSegmentSqrtN, defined at math/sparse_segments.yaml:127
 def sparse_segment_sqrt_n_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
+    return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
@@ -1273,7 +1273,7 @@ SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
 
 # SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:145
 def sparse_segment_sqrt_n_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
-    return _rules_module.over_size(_rules_module.regrouped(grad, indices, segment_ids, grad_), segment_ids, 0.5)
+    return _rules_segments.over_size(_rules_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 0.5)
 
 
 SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
@@ -1286,7 +1286,7 @@ SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
 
 # SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:136
 def sparse_segment_sqrt_n_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_module.regrouped(_rules_module.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
+    return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS: rt.Gradient = (
@@ -1299,7 +1299,7 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS: rt.Gradient = (
 
 # SparseSegmentSum, defined at math/sparse_segments.yaml:67
 def sparse_segment_sum_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_module.regrouped(grad, segment_ids, indices, data)
+    return _rules_segments.regrouped(grad, segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_SUM: rt.Gradient = (
@@ -1311,7 +1311,7 @@ SPARSE_SEGMENT_SUM: rt.Gradient = (
 
 # SparseSegmentSumGrad, defined at math/sparse_segments.yaml:87
 def sparse_segment_sum_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
-    return _rules_module.regrouped(grad, indices, segment_ids, grad_)
+    return _rules_segments.regrouped(grad, indices, segment_ids, grad_)
 
 
 SPARSE_SEGMENT_SUM_GRAD: rt.Gradient = (
@@ -1324,7 +1324,7 @@ SPARSE_SEGMENT_SUM_GRAD: rt.Gradient = (
 
 # SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:77
 def sparse_segment_sum_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_module.regrouped(grad, segment_ids, indices, data)
+    return _rules_segments.regrouped(grad, segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
@@ -1482,7 +1482,7 @@ TRUNCATE_MOD: rt.Gradient = (
 
 # UnsortedSegmentMax, defined at math/segments.yaml:125
 def unsorted_segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_module.extreme_gradient(grad, data, segment_ids, output)
+    return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
 
 
 UNSORTED_SEGMENT_MAX: rt.Gradient = (
@@ -1494,7 +1494,7 @@ UNSORTED_SEGMENT_MAX: rt.Gradient = (
 
 # UnsortedSegmentMin, defined at math/segments.yaml:136
 def unsorted_segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_module.extreme_gradient(grad, data, segment_ids, output)
+    return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
 
 
 UNSORTED_SEGMENT_MIN: rt.Gradient = (
@@ -1506,7 +1506,7 @@ UNSORTED_SEGMENT_MIN: rt.Gradient = (
 
 # UnsortedSegmentProd, defined at math/segments.yaml:112
 def unsorted_segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_module.product_gradient(grad, data, segment_ids)
+    return _rules_segments.product_gradient(grad, data, segment_ids)
 
 
 UNSORTED_SEGMENT_PROD: rt.Gradient = (
@@ -1518,7 +1518,7 @@ UNSORTED_SEGMENT_PROD: rt.Gradient = (
 
 # UnsortedSegmentSum, defined at math/segments.yaml:98
 def unsorted_segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_module.per_row(grad, segment_ids)
+    return _rules_segments.per_row(grad, segment_ids)
 
 
 UNSORTED_SEGMENT_SUM: rt.Gradient = (

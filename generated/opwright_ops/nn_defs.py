@@ -22,8 +22,8 @@ _pooling = rt.LazyModule("opwright.kernels.pooling")
 _ranking = rt.LazyModule("opwright.kernels.ranking")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.windows")
-_rules_module = rt.LazyModule("opwright.rules.normalization")
-_rules_module_module = rt.LazyModule("opwright.rules.softmax")
+_rules_normalization = rt.LazyModule("opwright.rules.normalization")
+_rules_softmax = rt.LazyModule("opwright.rules.softmax")
 _softmaxes = rt.LazyModule("opwright.kernels.softmax")
 
 
@@ -1008,7 +1008,7 @@ def fused_batch_norm_grad_kernel(y_backprop: Any, x: Any, scale: Any, reserve_sp
 
 
 def fused_batch_norm_grad_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _rules_module.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+    return _rules_normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
 
 
 def fused_batch_norm_grad_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1080,7 +1080,7 @@ def fused_batch_norm_grad_v2_kernel(y_backprop: Any, x: Any, scale: Any, reserve
 
 
 def fused_batch_norm_grad_v2_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _rules_module.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+    return _rules_normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
 
 
 def fused_batch_norm_grad_v2_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1153,7 +1153,7 @@ def fused_batch_norm_grad_v3_kernel(y_backprop: Any, x: Any, scale: Any, reserve
 
 
 def fused_batch_norm_grad_v3_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _rules_module.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+    return _rules_normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
 
 
 def fused_batch_norm_grad_v3_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1592,8 +1592,8 @@ def lrn_grad_kernel(input_grads: Any, input_image: Any, output_image: Any, depth
 
 
 def lrn_grad_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    response = _raw.AddV2(bias, _raw.Mul(alpha, _rules_module.neighbourhood_sums(_raw.Mul(input_image, input_image), depth_radius)))
-    shared = _rules_module.neighbourhood_sums(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
+    response = _raw.AddV2(bias, _raw.Mul(alpha, _rules_normalization.neighbourhood_sums(_raw.Mul(input_image, input_image), depth_radius)))
+    shared = _rules_normalization.neighbourhood_sums(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
     return _raw.Sub(_raw.Div(input_grads, _raw.Pow(response, beta)), _raw.Mul(_raw.Mul(2 * alpha * beta, input_image), shared))
 
 
@@ -2407,7 +2407,7 @@ def sparse_softmax_cross_entropy_with_logits_backprop_shape(features: Any, label
 
 
 def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any) -> Any:
-    return _rules_module_module.batched_sparse_cross_entropy(features, labels)
+    return _rules_softmax.batched_sparse_cross_entropy(features, labels)
 
 
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(

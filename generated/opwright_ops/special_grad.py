@@ -9,8 +9,8 @@ from typing import Any
 from opwright import runtime as rt
 
 _raw = rt.LazyModule(".raw", __package__)
+_rules_special = rt.LazyModule("opwright.rules.special")
 _slopes = rt.LazyModule("opwright.rules.bessel")
-_slopes_module = rt.LazyModule("opwright.rules.special")
 
 
 # BesselI0, defined at special/bessel.yaml:18
@@ -135,7 +135,7 @@ BESSEL_Y1: rt.Gradient = (
 
 # Dawsn, defined at special/integrals.yaml:14
 def dawsn_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.dawson(x))
+    return _raw.Mul(grad, _rules_special.dawson(x))
 
 
 DAWSN: rt.Gradient = (
@@ -145,7 +145,7 @@ DAWSN: rt.Gradient = (
 
 # Expint, defined at special/integrals.yaml:25
 def expint_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.exponential_integral(x))
+    return _raw.Mul(grad, _rules_special.exponential_integral(x))
 
 
 EXPINT: rt.Gradient = (
@@ -155,7 +155,7 @@ EXPINT: rt.Gradient = (
 
 # FresnelCos, defined at special/integrals.yaml:37
 def fresnel_cos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.fresnel_cos(x))
+    return _raw.Mul(grad, _rules_special.fresnel_cos(x))
 
 
 FRESNEL_COS: rt.Gradient = (
@@ -165,7 +165,7 @@ FRESNEL_COS: rt.Gradient = (
 
 # FresnelSin, defined at special/integrals.yaml:47
 def fresnel_sin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.fresnel_sin(x))
+    return _raw.Mul(grad, _rules_special.fresnel_sin(x))
 
 
 FRESNEL_SIN: rt.Gradient = (
@@ -175,7 +175,7 @@ FRESNEL_SIN: rt.Gradient = (
 
 # Spence, defined at special/integrals.yaml:57
 def spence_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes_module.spence(x))
+    return _raw.Mul(grad, _rules_special.spence(x))
 
 
 SPENCE: rt.Gradient = (

@@ -63,6 +63,8 @@ class Imports:
             return self.use("_fx")
         if path not in self._lazy:
             name = f"_{alias or path.rpartition('.')[2].lstrip('_')}"
+            if name in self._lazy.values():  # two files use one alias for different modules
+                name = "_".join(["", *path.strip(".").split(".")[-2:]])
             while name in self._lazy.values() or name in ("_", "_fx"):
                 name += "_module"
             self._lazy[path] = name

@@ -24,7 +24,7 @@ class ForwardNonFiniteError(NonFiniteError):
         self._op, self._found, self._lines = op, found, lines
 
     def in_backward_pass(self, op: Any, outputs: Any) -> NonFiniteError:
-        output = flatten(outputs)[0] if type(outputs) is tuple else outputs
+        output = outputs and flatten(outputs)[0]
         while isinstance(output, Tracer):
             output = getattr(output, "value", None)
         _, line = self._lines.get(id(output), (None, users_line()))

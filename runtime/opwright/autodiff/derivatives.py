@@ -20,14 +20,14 @@ from opwright.rules.formulas import Cotangents, filled
 class Rules(NamedTuple):
     by_input: tuple[Any, ...]
     are_formulas: bool
-    """Whether the op has one output, no lists, and a formula or nothing for each input: the common, quick case."""
+    """Whether the op has no lists, and a formula or nothing for each input: the common, quick case."""
 
 
 def rules_of(op: Op) -> Rules:
     rules: Rules | None = op.bindings.rules
     if rules is None:
         by_input = _declared(op) if op.bindings.gradient is None else (op.bindings.gradient,) * len(op.inputs)
-        is_plain = op.returns_one_value and not op.takes_lists
+        is_plain = not any(a.length or a.optional for a in (*op.inputs, *op.outputs))
         rules = Rules(by_input, is_plain and all(rule is None or isinstance(rule, Rule) for rule in by_input))
         op.bindings.rules = rules
     return rules

@@ -17,13 +17,9 @@ from opwright.core.values import Trace, flatten, unflatten
 class ValueTracer(ArrayTracer):
     """A value whose derivative is being followed. `value` is an array, or a tracer of an earlier trace."""
 
-    __slots__ = ("trace", "value")
+    __slots__ = ("dtype", "trace", "value")
+    dtype: DType
     value: Any
-
-    @property
-    def dtype(self) -> DType:
-        dtype: DType = self.value.dtype
-        return dtype
 
     @property
     def shape(self) -> Any:

@@ -20,7 +20,7 @@ class ForwardTracer(ValueTracer):
     __slots__ = ("tangent",)
 
     def __init__(self, trace: Trace, value: Any, tangent: Any) -> None:
-        self.trace, self.value, self.tangent = trace, value, tangent
+        self.trace, self.value, self.dtype, self.tangent = trace, value, value.dtype, tangent
 
 
 class ForwardTrace(ValueTrace):

@@ -16,7 +16,7 @@ from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.values import Trace, flatten, unflatten
-from opwright.rules.formulas import add_cotangents
+from opwright.rules.formulas import Cotangents, add_cotangents
 
 Pullback: TypeAlias = Callable[[Sequence[Any]], list[Any]]
 """From the cotangents of some results to those of some inputs. On both sides `None` is zero."""
@@ -26,25 +26,28 @@ class ReverseTracer(ValueTracer):
     __slots__ = ("slot",)
 
     def __init__(self, trace: Trace, value: Any, slot: int) -> None:
-        self.trace, self.value, self.slot = trace, value, slot
+        self.trace = trace
+        self.value = value
+        self.dtype = value.dtype
+        self.slot = slot
 
 
 class ReverseTrace(ValueTrace):
     """Each traced value has a numbered slot, in which the backward pass gathers its cotangent.
 
     A step is `(op, inputs, attrs, outputs, parents, slots)`, where `parents` pairs the place of each traced
-    input with its slot. For the common op, with one output and formulas for rules, `outputs` and `slots` are
-    that output and its slot, unwrapped. A `Pullback` may stand in place of the op.
+    input with its slot. `slots` lists the outputs' slots; for the common op, with one output, it is
+    just that slot. A `Pullback` may stand in place of the op.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self.steps: list[tuple[Any, ...]] = []
         self.snapshots = Snapshots()
-        self._slots = itertools.count()
+        self._new_slot = itertools.count().__next__
 
     def watch(self, value: Any) -> ReverseTracer:
-        return ReverseTracer(self, value, next(self._slots))
+        return ReverseTracer(self, value, self._new_slot())
 
     def watched(self, value: Any) -> Any:
         """`value` as an input of a stateful op. A tape starts to watch a variable here."""
@@ -52,10 +55,9 @@ class ReverseTrace(ValueTrace):
 
     def record(self, pullback: Pullback, inputs: Sequence[Any], results: list[Any], depends: list[bool]) -> list[Any]:
         """Add a step that has a pullback of its own, and trace those of its results that depend on `inputs`."""
-        traced = [self.watch(result) if flag else result for result, flag in zip(results, depends, strict=True)]
-        slots = [tracer.slot if flag else None for tracer, flag in zip(traced, depends, strict=True)]
+        slots = [self._new_slot() if flag else None for flag in depends]
         self.steps.append((pullback, None, None, None, [(None, tracer.slot) for tracer in inputs], slots))
-        return traced
+        return self._traced(results, slots)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         rules, are_formulas = op.bindings.rules or rules_of(op)
@@ -71,23 +73,31 @@ class ReverseTrace(ValueTrace):
                     parents.append((index, value.slot))
             elif type(value) is np.ndarray:
                 has_constants = True
-        result = op.bindings.function(*values, **attrs)
-        if not parents or not (result.dtype.kind == "f" or is_differentiable(result.dtype)):
+        result = op.bindings.function(*values, **attrs) if attrs else op.bindings.function(*values)
+        if not parents:
             return result
         if has_constants:
             for index, _ in parents:
                 for read in rules[index].reads:
                     if values[read] is inputs[read]:
                         values[read] = self.snapshots.of(inputs[read])
-        slot = next(self._slots)
-        self.steps.append((op, values, attrs, result, parents, slot))
-        return ReverseTracer(self, result, slot)
+        if op.result_type is not None:
+            slots = [self._new_slot() if is_differentiable(value.dtype) else None for value in result]
+            self.steps.append((op, values, attrs, result, parents, slots))
+            return op.join(self._traced(result, slots))
+        tracer = ReverseTracer(self, result, self._new_slot())
+        if tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype):
+            return result
+        self.steps.append((op, values, attrs, (result,), parents, tracer.slot))
+        return tracer
+
+    def _traced(self, values: Sequence[Any], slots: list[int | None]) -> list[Any]:
+        return [v if slot is None else ReverseTracer(self, v, slot) for v, slot in zip(values, slots, strict=True)]
 
     def _apply_in_general(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         call, active = call_beneath(self, op, inputs, attrs, name, device)
         outputs = flatten(call.outputs)
-        traced = [self.watch(value) if active and is_differentiable(value.dtype) else value for value in outputs]
-        slots = [tracer.slot if tracer is not value else None for tracer, value in zip(traced, outputs, strict=True)]
+        slots = [self._new_slot() if active and is_differentiable(value.dtype) else None for value in outputs]
         if any(slot is not None for slot in slots):
             rules, owner = rules_of(op).by_input, owners(inputs)
             needed = [rules[owner[place]] for place in active]
@@ -98,7 +108,7 @@ class ReverseTrace(ValueTrace):
             ]
             parents = [(place, tracer.slot) for place, tracer in active.items()]
             self.steps.append((op, unflatten(kept, inputs), attrs, call.outputs, parents, slots))
-        return op.join(unflatten(traced, call.outputs))
+        return op.join(unflatten(self._traced(outputs, slots), call.outputs))
 
     def backward(self, seeds: Iterable[tuple[Any, Any]], sources: Sequence[Any], keep_steps: bool = False) -> list[Any]:
         """The cotangent of each source, `None` where it is unconnected, given pairs of an output and its cotangent."""
@@ -118,13 +128,10 @@ class ReverseTrace(ValueTrace):
         op, inputs, attrs, outputs, parents, slots = step
         if inputs is None:
             return self._once_differentiable(op, [slot for _, slot in parents]), *step[1:]
-        is_common = type(slots) is not list
-        values = list(inputs) if is_common else flatten(inputs)
+        values = flatten(inputs)
         for place, slot in parents:
             values[place] = ReverseTracer(self, values[place], slot)
-        if is_common:
-            return op, values, attrs, ReverseTracer(self, outputs, slots), parents, slots
-        results = (v if s is None else ReverseTracer(self, v, s) for v, s in zip(flatten(outputs), slots, strict=True))
+        results = self._traced(flatten(outputs), slots if type(slots) is list else [slots])
         return op, unflatten(values, inputs), attrs, unflatten(results, outputs), parents, slots
 
     def _once_differentiable(self, pullback: Pullback, slots: list[int]) -> Pullback:
@@ -137,7 +144,7 @@ class ReverseTrace(ValueTrace):
 
         def guarded(cotangents: Sequence[Any]) -> list[Any]:
             found = list(map(self.unwrap, pullback(cotangents)))
-            inputs = [ReverseTracer(self, None, slot) for slot in slots]
+            inputs = [ReverseTracer(self, np.zeros(()), slot) for slot in slots]
             return self.record(refuse, inputs, found, [cotangent is not None for cotangent in found])
 
         return guarded
@@ -156,29 +163,32 @@ def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: 
             op, inputs, attrs, outputs, parents, slots = steps.pop()
             if type(slots) is list:
                 grads = [cotangents.get(slot) if slot in wanted else take(slot, None) for slot in slots]
+                if not [grad for grad in grads if grad is not None]:
+                    continue
+                rules, are_formulas = rules_of(op) if type(op) is Op else ((), False)
+                grad = Cotangents(op, outputs, grads) if are_formulas and len(grads) > 1 else grads[0]
             else:
                 grad = cotangents.get(slots) if slots in wanted else take(slots, None)
                 if grad is None:
                     continue
+                grads = [grad]
                 rules, are_formulas = op.bindings.rules or rules_of(op)
-                if are_formulas:
-                    for index, slot in parents:
-                        cotangent = rules[index].vjp(grad, *inputs, outputs, **attrs)
-                        if cotangent is None:
-                            continue
-                        primal = inputs[index]
-                        if getattr(cotangent, "dtype", None) is not primal.dtype or cotangent.shape != primal.shape:
-                            check_cotangent(op, index, cotangent, primal)
-                        earlier = cotangents.get(slot)
-                        cotangents[slot] = cotangent if earlier is None else add_cotangents(earlier, cotangent)
-                    continue
-                inputs, outputs, grads = tuple(inputs), (outputs,), [grad]  # a gradient was registered since the call
-            if any(grad is not None for grad in grads):
-                places = [place for place, _ in parents]
-                found = Call(op, inputs, attrs, outputs).pull_back(grads, places) if isinstance(op, Op) else op(grads)
+            if not are_formulas:
+                call = Call(op, tuple(inputs or ()), attrs, outputs)
+                found = call.pull_back(grads, [place for place, _ in parents]) if type(op) is Op else op(grads)
                 for (_, slot), cotangent in zip(parents, found, strict=True):
                     if cotangent is not None:
                         accumulate(cotangents, slot, cotangent)
+                continue
+            arguments = (grad, *inputs, *outputs)
+            for index, slot in parents:
+                cotangent = rules[index].vjp(*arguments, **attrs) if attrs else rules[index].vjp(*arguments)
+                if cotangent is None:
+                    continue
+                primal = inputs[index]
+                if getattr(cotangent, "dtype", None) is not primal.dtype or cotangent.shape != primal.shape:
+                    check_cotangent(op, index, cotangent, primal)
+                cotangents[slot] = add_cotangents(cotangents[slot], cotangent) if slot in cotangents else cotangent
     except ForwardNonFiniteError as error:
         raise error.in_backward_pass(op, outputs) from None
     return cotangents

@@ -9,7 +9,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.freezing import can_change
 
-_CHEAPER_TO_COPY_BYTES = 1024
+_CHEAPER_TO_COPY_BYTES = 8192
 
 
 class Snapshots:

@@ -11,12 +11,14 @@ import numpy as np
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.core import shapes, trees
-from opwright.core.conversion import as_operand, from_literal
+from opwright.core.conversion import PLAIN, as_operand, from_literal
 from opwright.core.dtypes import is_differentiable, kind_of, name_of
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.freezing import unshared
 from opwright.core.inference import Spec
 from opwright.rules.formulas import zero_cotangent
+
+_COMMON_FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))
 
 
 def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:
@@ -132,6 +134,8 @@ def select_arguments(
 
 
 def as_primal(leaf: Any) -> Any:
+    if type(leaf) in PLAIN and leaf.dtype in _COMMON_FLOATS:
+        return leaf
     try:
         value = as_operand(leaf)
     except TypeError as error:

@@ -72,12 +72,17 @@ _PYTHON_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "str
 
 def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
     """Replace each value in `attrs` by its checked form: lists become tuples, dtypes `np.dtype`s, and so on."""
+    known = op.bindings.checked_attrs
+    if known and all(map(operator.is_, attrs.values(), known)):  # the very objects that passed last time
+        return
+    is_plain = True
     for attr in op.parameters:
         keyword = attr.parameter or attr.name
         value = attrs[keyword]
         plain = type(value) is _PYTHON_TYPES.get(attr.type) and attr.minimum is None
         if plain and (not attr.allowed or value in attr.allowed):
             continue
+        is_plain = False
         if value is None and attr.type != "shape" and attr.default is not REQUIRED:
             if attr.default is None:
                 continue
@@ -86,6 +91,8 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
             attrs[keyword] = checked(attr, value)
         except (TypeError, ValueError) as error:
             raise in_context(error, f"`{keyword}`") from None
+    if is_plain:
+        op.bindings.checked_attrs = tuple(attrs.values())
 
 
 def checked(attr: Attr, value: Any) -> Any:
@@ -108,5 +115,5 @@ def checked(attr: Attr, value: Any) -> Any:
 
 
 def with_defaults(op: Op, attrs: Attrs) -> Attrs:
-    """`attrs`, with the default of each that is left out."""
-    return {attr.keyword: attr.default for attr in op.parameters if attr.default is not REQUIRED} | attrs
+    """`attrs`, in declared order, with the default of each that is left out."""
+    return {attr.keyword: attrs.get(attr.keyword, attr.default) for attr in op.parameters}

@@ -19,6 +19,7 @@ from opwright.core.values import Handle, Readable, TracedNumber, Tracer
 PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefdFD")})
 """The types that kernels take as they are."""
 
+NUMBERS = frozenset({int, float})
 _LITERALS = frozenset({bool, int, float, complex, str, bytes, list, tuple, range})
 _NUMBER_DTYPES: dict[type, DType] = {kind: np.dtype(kind) for kind in (bool, int, float, complex)}
 # A Python value of each kind may become these kinds, in order of preference.
@@ -80,6 +81,19 @@ def _default_of(op: Op, attr_name: str) -> Any:
 def is_literal(value: Any) -> bool:
     """Whether `value` has no dtype of its own, and so takes that of what it meets."""
     return type(value) in _LITERALS or isinstance(value, TracedNumber)
+
+
+def with_number_converted(x: Any, y: Any) -> tuple[Any, Any] | None:
+    """The commonest conversion, quickly: a Python number beside floats. `None` if this is another case."""
+    number, array = (x, y) if type(x) in NUMBERS else (y, x)
+    is_array = type(array) in PLAIN or isinstance(array, Tracer)
+    if not is_array or not _surely_fits(number, array.dtype):
+        return None
+    return (array.dtype.type(x), y) if number is x else (x, array.dtype.type(y))
+
+
+def _surely_fits(number: Any, dtype: DType) -> bool:
+    return dtype.char in "efdFD" and bool(-_FITS_EVERY_NUMPY_FLOAT <= number <= _FITS_EVERY_NUMPY_FLOAT)
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -160,7 +174,7 @@ def _nearest_dtype(op: Op, attr_name: str, natural: DType | None) -> DType:
 
 def from_literal(literal: Any, dtype: DType) -> Any:
     """A Python number, string or nested list as `dtype`, unless that would change its kind or overflow."""
-    if type(literal) in (int, float) and dtype.char in "efdFD" and abs(literal) <= _FITS_EVERY_NUMPY_FLOAT:
+    if type(literal) in NUMBERS and _surely_fits(literal, dtype):
         return dtype.type(literal)
     natural = _natural_dtype(literal)
     if natural is not None and kind_of(dtype) not in _MAY_BECOME.get(kind_of(natural), ()):

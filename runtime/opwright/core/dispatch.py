@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from opwright.core.attrs import check_attrs
-from opwright.core.conversion import PLAIN, convert_inputs
+from opwright.core.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
 from opwright.core.errors import KERNEL_ERRORS, OpError, OpTypeError, in_context
 from opwright.core.execution import run
 from opwright.core.op import Attrs, Inputs, Op
@@ -14,19 +14,22 @@ from opwright.core.values import Handle, Trace, Tracer, ambient_traces, flatten,
 
 def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
     """Call `op`. `attrs` is a fresh dict with every attr that is a parameter; it is checked in place."""
+    if op.is_binary and (type(inputs[0]) in NUMBERS or type(inputs[1]) in NUMBERS):
+        pair = with_number_converted(*inputs)
+        if pair and name is device is None:  # the function can now take its fast path
+            return op.bindings.function(*pair, **attrs)
     try:
         trace: Trace | None = None
         for value in inputs:
             if type(value) in PLAIN and not op.takes_lists:
                 continue
-            if isinstance(value, Handle) and not op.takes_lists:
-                continue
-            if not isinstance(value, Tracer) or not value.trace.active or op.takes_lists:
+            if isinstance(value, Tracer) and value.trace.active and not op.takes_lists:
+                if trace is None or value.trace.level > trace.level:
+                    trace = value.trace
+            elif op.takes_lists or not isinstance(value, Handle):
                 inputs = convert_inputs(op, inputs)
                 trace = innermost_trace(flatten(inputs))
                 break
-            if trace is None or value.trace.level > trace.level:
-                trace = value.trace
         if attrs:
             check_attrs(op, attrs, inputs)
         if name is not None or device is not None:

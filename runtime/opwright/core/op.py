@@ -101,13 +101,14 @@ Gradient: TypeAlias = tuple[Rule | HandWritten | ByDecomposition | None, ...]
 class Bindings:
     """The part of an op that changes after generation: what users register, and what dispatch has learnt."""
 
-    __slots__ = ("function", "gradient", "kernels", "rules", "signatures")
+    __slots__ = ("checked_attrs", "function", "gradient", "kernels", "rules", "signatures")
     function: Callable[..., Any]
 
     def __init__(self) -> None:
         self.kernels: dict[str | None, Formula] = {}
         self.gradient: HandWritten | None = None
         self.rules: Any = None
+        self.checked_attrs: tuple[Any, ...] = ()
         self.signatures: dict[Any, Any] = {}
 
 
@@ -145,6 +146,8 @@ class Op:
     """The attrs that callers give."""
     is_stateful: bool = dataclasses.field(init=False)
     is_elementwise: bool = dataclasses.field(init=False)
+    is_binary: bool = dataclasses.field(init=False)
+    """Whether it has just two inputs, arrays of one dtype."""
     takes_lists: bool = dataclasses.field(init=False)
     returns_one_value: bool = dataclasses.field(init=False)
 
@@ -154,6 +157,8 @@ class Op:
         derive(self, "is_stateful", "stateful" in self.traits)
         derive(self, "is_elementwise", "elementwise" in self.traits)
         derive(self, "takes_lists", any([argument.length for argument in self.inputs]))  # noqa: C419
+        is_pair = len(self.inputs) == 2 and not self.takes_lists
+        derive(self, "is_binary", is_pair and self.inputs[0].type == self.inputs[1].type)
         derive(self, "returns_one_value", len(self.outputs) == 1 and not self.outputs[0].length)
 
     def __repr__(self) -> str:

@@ -5,6 +5,7 @@ Each costs next to nothing on arrays, and falls back on ops for what a graph doe
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -14,6 +15,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, VARIANT
 from opwright.core.errors import TracerError
+from opwright.core.freezing import frozen
 from opwright.core.op import Op
 from opwright.core.values import Tracer
 from opwright_ops import raw
@@ -62,9 +64,11 @@ def shifted(axis: Any) -> Any:
 
 
 def conj(x: Any) -> Any:
-    if isinstance(x, (int, float, complex)):
+    try:
+        is_complex = x.dtype.kind == "c"
+    except AttributeError:  # a Python number
         return x.conjugate()
-    return raw.Conj(x) if x.dtype.kind == "c" else x
+    return raw.Conj(x) if is_complex else x
 
 
 def real(x: Any) -> Any:
@@ -79,10 +83,16 @@ def unbroadcast(grad: Any, like: Any) -> Any:
         return raw.Reshape(raw.Sum(grad, raw.BroadcastGradientArgs(raw.Shape(grad, np.int64), wanted).r1), wanted)
     if source == target:
         return grad
+    axes, keep_dims, needs_reshape = _broadcast_axes(source, target)
+    total = raw.Sum(grad, axes, keep_dims)
+    return raw.Reshape(total, target) if needs_reshape else total
+
+
+@functools.lru_cache(maxsize=1024)
+def _broadcast_axes(source: tuple[Any, ...], target: tuple[int, ...]) -> tuple[Any, bool, bool]:
     added = len(source) - len(target)
     stretched = [added + axis for axis, n in enumerate(target) if n == 1 and source[added + axis] != 1]
-    total = raw.Sum(grad, [*range(added), *stretched], bool(stretched))
-    return raw.Reshape(total, target) if added and stretched else total
+    return frozen(np.array([*range(added), *stretched], np.int64)), bool(stretched), bool(added and stretched)
 
 
 def broadcast_like(x: Any, like: Any) -> Any:
@@ -120,14 +130,15 @@ def zero_cotangent(primal: Any) -> Any:
 
 
 def add_cotangents(first: Any, second: Any) -> Any:
-    return raw.AddN([first, second]) if first.dtype == VARIANT else raw.AddV2(first, second)
+    return raw.AddN([first, second]) if first.dtype is VARIANT else raw.AddV2(first, second)
 
 
 class Cotangents:
     """`grad` for an op with several outputs: like their named tuple, with zeros made on demand for unused ones."""
 
     def __init__(self, op: Op, outputs: Sequence[Any], cotangents: Sequence[Any]) -> None:
-        self._names, self._outputs, self._cotangents = [output.keyword for output in op.outputs], outputs, cotangents
+        self._names: tuple[str, ...] = getattr(op.result_type, "_fields", ())
+        self._outputs, self._cotangents = outputs, cotangents
 
     def __getitem__(self, index: int) -> Any:
         return filled(self._cotangents[index], self._outputs[index])

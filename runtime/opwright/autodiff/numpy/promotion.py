@@ -59,9 +59,10 @@ def summable(value: Any, dtype: DType | None) -> Any:
 
 
 def rank_of(value: Any) -> int:
-    if value.shape is None:
+    shape = value.shape
+    if shape is None:
         raise TracerError("this needs the array's rank; give its placeholder a shape")
-    return len(value.shape)
+    return len(shape)
 
 
 def concrete(value: Any) -> Any:

@@ -15,8 +15,10 @@ from opwright import runtime
 from opwright.autodiff.numpy.promotion import cast, concrete, operand, type_of
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS
 from opwright.core import trees
-from opwright.core.conversion import as_operand
+from opwright.core.conversion import NUMBERS, PLAIN, as_operand, with_number_converted
+from opwright.core.dispatch import call
 from opwright.core.errors import TracerError
+from opwright.core.op import Op
 from opwright.core.values import Readable, TracedNumber, Tracer
 
 # Their results are discrete or constant, so under a derivative they can simply run on the values.
@@ -35,6 +37,10 @@ _ON_BOOLEANS: dict[Any, Any] = {
 }
 _REDUCTIONS = {np.add: np.sum, np.multiply: np.prod, np.maximum: np.max, np.minimum: np.min}
 _ACCUMULATIONS = {np.add: np.cumsum, np.multiply: np.cumprod}
+
+
+_on_equal_dtypes: dict[tuple[Any, ...], Any] = {}
+"""By ufunc and dtypes, the op or function that takes the operands as they are."""
 
 
 @functools.cache
@@ -67,10 +73,23 @@ def _loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tupl
 
 
 def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
+    # Most calls are on floats of one dtype, perhaps with a Python number, and need no promotion.
+    x, y = inputs[0], inputs[-1]
+    if (type(y) in NUMBERS or type(x) in NUMBERS) and len(inputs) == 2:
+        x, y = with_number_converted(x, y) or inputs
+    if (type(x) in PLAIN or isinstance(x, Tracer)) and (type(y) in PLAIN or isinstance(y, Tracer)):
+        op = _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))
+        if op is not None:
+            pair = (x,) if len(inputs) == 1 else (x, y)
+            return call(op, pair, {}) if type(op) is Op else op(*pair)
     operands = list(map(operand, inputs))
-    function, dtypes = _loop(ufunc, *map(type_of, operands))
+    types = tuple(map(type_of, operands))
+    function, dtypes = _loop(ufunc, *types)
     if function is None and (function := implementation_of(ufunc)) is None:
         return _without_implementation(ufunc, operands, {})
+    if len(types) <= 2 and all(kind is dtypes[0] for kind in (*types, *dtypes)) and dtypes[0].kind in "fc":
+        op = getattr(function, "op", None)
+        _on_equal_dtypes[ufunc, types[0], types[-1]] = op if op and not op.parameters else function
     return function(*map(cast, operands, dtypes))
 
 
@@ -99,9 +118,10 @@ def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: d
 
 
 def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    args, kwargs, is_traced = _read(args, kwargs)
-    if not is_traced:
-        return function(*args, **kwargs)
+    if not (args and isinstance(args[0], Tracer) and args[0].trace.active):
+        args, kwargs, is_traced = _read(args, kwargs)
+        if not is_traced:
+            return function(*args, **kwargs)
     implementation = implementation_of(function)
     if implementation is None:
         return _without_implementation(function, args, kwargs)
