@@ -53,7 +53,8 @@ def batch_to_space(
         and type(block_size) is int
         and block_size >= 2
         and (input.dtype, crops.dtype) in _defs.BATCH_TO_SPACE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.batch_to_space_accepts(input, crops, block_size):
@@ -107,7 +108,8 @@ def batch_to_space_nd(
         and type(block_shape) is rt.ndarray
         and type(crops) is rt.ndarray
         and (input.dtype, block_shape.dtype, crops.dtype) in _defs.BATCH_TO_SPACE_ND.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.batch_to_space_nd_accepts(input, block_shape, crops):
@@ -146,7 +148,8 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
         builtins.type(input) is rt.ndarray
         and isinstance(type, np.dtype)
         and (input.dtype, type) in _defs.BITCAST.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bitcast_kernel(input, type), type)
@@ -185,7 +188,8 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
         type(s0) is rt.ndarray
         and type(s1) is rt.ndarray
         and s0.dtype is s1.dtype in _defs.BROADCAST_ARGS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.broadcast_args_accepts(s0, s1):
@@ -232,7 +236,8 @@ def broadcast_gradient_args(
         type(s0) is rt.ndarray
         and type(s1) is rt.ndarray
         and s0.dtype is s1.dtype in _defs.BROADCAST_GRADIENT_ARGS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.broadcast_gradient_args_accepts(s0, s1):
@@ -282,7 +287,8 @@ def broadcast_to(
         type(input) is rt.ndarray
         and type(shape) is rt.ndarray
         and (input.dtype, shape.dtype) in _defs.BROADCAST_TO.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.broadcast_to_accepts(input, shape):
@@ -385,7 +391,8 @@ def concat(
         and rt.are_alike(values)
         and len(values) >= 2
         and (concat_dim.dtype, values[0].dtype) in _defs.CONCAT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.concat_decomposition(concat_dim, values), values[0].dtype)
@@ -433,7 +440,8 @@ def concat_offset(
         and rt.are_alike(shape)
         and len(shape) >= 2
         and (concat_dim.dtype, shape[0].dtype) in _defs.CONCAT_OFFSET.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.concat_offset_accepts(concat_dim, shape):
@@ -482,7 +490,8 @@ def concat_v2(
         and len(values) >= 2
         and type(axis) is rt.ndarray
         and (values[0].dtype, axis.dtype) in _defs.CONCAT_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.concat_v2_accepts(values, axis):
@@ -530,7 +539,8 @@ def conjugate_transpose(
         type(x) is rt.ndarray
         and type(perm) is rt.ndarray
         and (x.dtype, perm.dtype) in _defs.CONJUGATE_TRANSPOSE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.conjugate_transpose_accepts(x, perm):
@@ -669,7 +679,8 @@ def depth_to_space(
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW", "NCHW_VECT_C")
         and input.dtype in _defs.DEPTH_TO_SPACE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.depth_to_space_accepts(input, block_size, data_format):
@@ -734,7 +745,8 @@ def dequantize(
         and isinstance(dtype, np.dtype)
         and min_range.dtype is max_range.dtype
         and (input.dtype, min_range.dtype, dtype) in _defs.DEQUANTIZE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.dequantize_accepts(input, min_range, max_range, mode, narrow_range, axis, dtype):
@@ -772,7 +784,8 @@ def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = 
     if (
         type(diagonal) is rt.ndarray
         and diagonal.dtype in _defs.DIAG.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.diag_accepts(diagonal):
@@ -811,7 +824,8 @@ def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None 
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.DIAG_PART.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.diag_part_accepts(input):
@@ -862,7 +876,8 @@ def dynamic_partition(
         and num_partitions < rt.LARGE
         and num_partitions >= 1
         and (data.dtype, partitions.dtype) in _defs.DYNAMIC_PARTITION.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.dynamic_partition_accepts(data, partitions, num_partitions):
@@ -907,7 +922,8 @@ def dynamic_stitch(
         and rt.are_alike(data)
         and len(data) == len(indices)
         and (indices[0].dtype, data[0].dtype) in _defs.DYNAMIC_STITCH.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.dynamic_stitch_kernel(indices, data), data[0].dtype)
@@ -1015,7 +1031,8 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
         and (input.dtype, axis.dtype) in _defs.EXPAND_DIMS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.expand_dims_accepts(input, axis):
@@ -1075,7 +1092,8 @@ def extract_image_patches(
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and images.dtype in _defs.EXTRACT_IMAGE_PATCHES.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksizes = tuple(ksizes)
@@ -1133,7 +1151,8 @@ def extract_volume_patches(
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and input.dtype in _defs.EXTRACT_VOLUME_PATCHES.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksizes = tuple(ksizes)
@@ -1189,7 +1208,8 @@ def fake_quant_with_min_max_args(
         and type(num_bits) is int
         and type(narrow_range) is bool
         and inputs.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fake_quant_with_min_max_args_accepts(inputs, min, max, num_bits, narrow_range):
@@ -1246,7 +1266,8 @@ def fake_quant_with_min_max_args_gradient(
         and type(num_bits) is int
         and type(narrow_range) is bool
         and gradients.dtype is inputs.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fake_quant_with_min_max_args_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
@@ -1300,7 +1321,8 @@ def fake_quant_with_min_max_vars(
         and type(num_bits) is int
         and type(narrow_range) is bool
         and inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_accepts(inputs, min, max, num_bits, narrow_range):
@@ -1359,7 +1381,8 @@ def fake_quant_with_min_max_vars_gradient(
         and type(num_bits) is int
         and type(narrow_range) is bool
         and gradients.dtype is inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
@@ -1414,7 +1437,8 @@ def fake_quant_with_min_max_vars_per_channel(
         and type(num_bits) is int
         and type(narrow_range) is bool
         and inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_per_channel_accepts(inputs, min, max, num_bits, narrow_range):
@@ -1474,7 +1498,8 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
         and type(num_bits) is int
         and type(narrow_range) is bool
         and gradients.dtype is inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
@@ -1518,7 +1543,8 @@ def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device
         type(dims) is rt.ndarray
         and type(value) is rt.ndarray
         and (dims.dtype, value.dtype) in _defs.FILL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fill_accepts(dims, value):
@@ -1568,7 +1594,8 @@ def gather(
         and type(indices) is rt.ndarray
         and type(validate_indices) is bool
         and (params.dtype, indices.dtype) in _defs.GATHER.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.gather_accepts(params, indices, validate_indices):
@@ -1621,7 +1648,8 @@ def gather_nd(
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and (params.dtype, indices.dtype) in _defs.GATHER_ND.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.gather_nd_accepts(params, indices, bad_indices_policy):
@@ -1677,7 +1705,8 @@ def gather_v2(
         and type(axis) is rt.ndarray
         and type(batch_dims) is int
         and (params.dtype, indices.dtype, axis.dtype) in _defs.GATHER_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.gather_v2_accepts(params, indices, axis, batch_dims):
@@ -1741,7 +1770,8 @@ def identity(input: rt.Operand, *, name: str | None = None, device: str | None =
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and input.dtype in _defs.IDENTITY.direct
         and input.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.identity_kernel(input), input.dtype)
@@ -1803,7 +1833,8 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
     if (
         type(x) is rt.ndarray
         and x.dtype in _defs.INVERT_PERMUTATION.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.invert_permutation_accepts(x):
@@ -1855,7 +1886,8 @@ def list_diff(
         and isinstance(out_idx, np.dtype)
         and x.dtype is y.dtype
         and (x.dtype, out_idx) in _defs.LIST_DIFF.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.list_diff_accepts(x, y, out_idx):
@@ -1908,7 +1940,8 @@ def lower_bound(
         and isinstance(out_type, np.dtype)
         and sorted_inputs.dtype is values.dtype
         and (sorted_inputs.dtype, out_type) in _defs.LOWER_BOUND.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.lower_bound_accepts(sorted_inputs, values, out_type):
@@ -1962,7 +1995,8 @@ def matrix_band_part(
         and type(num_upper) is rt.ndarray
         and num_lower.dtype is num_upper.dtype
         and (input.dtype, num_lower.dtype) in _defs.MATRIX_BAND_PART.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_band_part_accepts(input, num_lower, num_upper):
@@ -2000,7 +2034,8 @@ def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | 
     if (
         type(diagonal) is rt.ndarray
         and diagonal.dtype in _defs.MATRIX_DIAG.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_diag_accepts(diagonal):
@@ -2038,7 +2073,8 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.MATRIX_DIAG_PART.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_diag_part_accepts(input):
@@ -2086,7 +2122,8 @@ def matrix_diag_part_v2(
         and type(padding_value) is rt.ndarray
         and input.dtype is padding_value.dtype
         and (input.dtype, k.dtype) in _defs.MATRIX_DIAG_PART_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.matrix_diag_part_v2_decomposition(input, k, padding_value), input.dtype)
@@ -2142,7 +2179,8 @@ def matrix_diag_part_v3(
         and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
         and input.dtype is padding_value.dtype
         and (input.dtype, k.dtype) in _defs.MATRIX_DIAG_PART_V3.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_diag_part_v3_accepts(input, k, padding_value, align):
@@ -2199,7 +2237,8 @@ def matrix_diag_v2(
         and diagonal.dtype is padding_value.dtype
         and k.dtype is num_rows.dtype is num_cols.dtype
         and (diagonal.dtype, k.dtype) in _defs.MATRIX_DIAG_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.matrix_diag_v2_decomposition(diagonal, k, num_rows, num_cols, padding_value), diagonal.dtype)
@@ -2265,7 +2304,8 @@ def matrix_diag_v3(
         and diagonal.dtype is padding_value.dtype
         and k.dtype is num_rows.dtype is num_cols.dtype
         and (diagonal.dtype, k.dtype) in _defs.MATRIX_DIAG_V3.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_diag_v3_accepts(diagonal, k, num_rows, num_cols, padding_value, align):
@@ -2311,7 +2351,8 @@ def matrix_set_diag(
         type(input) is rt.ndarray
         and type(diagonal) is rt.ndarray
         and input.dtype is diagonal.dtype in _defs.MATRIX_SET_DIAG.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_set_diag_accepts(input, diagonal):
@@ -2359,7 +2400,8 @@ def matrix_set_diag_v2(
         and type(k) is rt.ndarray
         and input.dtype is diagonal.dtype
         and (input.dtype, k.dtype) in _defs.MATRIX_SET_DIAG_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.matrix_set_diag_v2_decomposition(input, diagonal, k), input.dtype)
@@ -2414,7 +2456,8 @@ def matrix_set_diag_v3(
         and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
         and input.dtype is diagonal.dtype
         and (input.dtype, k.dtype) in _defs.MATRIX_SET_DIAG_V3.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_set_diag_v3_accepts(input, diagonal, k, align):
@@ -2467,7 +2510,8 @@ def mirror_pad(
         and type(mode) is str
         and mode in ("REFLECT", "SYMMETRIC")
         and (input.dtype, paddings.dtype) in _defs.MIRROR_PAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.mirror_pad_accepts(input, paddings, mode):
@@ -2519,7 +2563,8 @@ def mirror_pad_grad(
         and type(mode) is str
         and mode in ("REFLECT", "SYMMETRIC")
         and (input.dtype, paddings.dtype) in _defs.MIRROR_PAD_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.mirror_pad_grad_accepts(input, paddings, mode):
@@ -2578,7 +2623,8 @@ def one_hot(
         and type(axis) is int
         and on_value.dtype is off_value.dtype
         and (indices.dtype, depth.dtype, on_value.dtype) in _defs.ONE_HOT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.one_hot_accepts(indices, depth, on_value, off_value, axis):
@@ -2613,7 +2659,8 @@ def ones_like(x: rt.Operand, *, name: str | None = None, device: str | None = No
     if (
         type(x) is rt.ndarray
         and x.dtype in _defs.ONES_LIKE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.ones_like_kernel(x), x.dtype)
@@ -2655,7 +2702,8 @@ def pack(
         rt.are_alike(values)
         and type(axis) is int
         and values[0].dtype in _defs.PACK.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.pack_kernel(values, axis), values[0].dtype)
@@ -2696,7 +2744,8 @@ def pad(input: rt.Operand, paddings: rt.Operand, *, name: str | None = None, dev
         type(input) is rt.ndarray
         and type(paddings) is rt.ndarray
         and (input.dtype, paddings.dtype) in _defs.PAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.pad_accepts(input, paddings):
@@ -2749,7 +2798,8 @@ def pad_v2(
         and type(constant_values) is rt.ndarray
         and input.dtype is constant_values.dtype
         and (input.dtype, paddings.dtype) in _defs.PAD_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.pad_v2_accepts(input, paddings, constant_values):
@@ -2860,7 +2910,8 @@ def prevent_gradient(
         type(input) is rt.ndarray
         and type(message) is str
         and input.dtype in _defs.PREVENT_GRADIENT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.prevent_gradient_kernel(input, message), input.dtype)
@@ -2931,7 +2982,8 @@ def quantize_and_dequantize_v2(
         and type(narrow_range) is bool
         and type(axis) is int
         and input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.quantize_and_dequantize_v2_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
@@ -3002,7 +3054,8 @@ def quantize_and_dequantize_v4(
         and type(narrow_range) is bool
         and type(axis) is int
         and input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V4.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.quantize_and_dequantize_v4_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
@@ -3061,7 +3114,8 @@ def quantize_and_dequantize_v4_grad(
         and type(input_max) is rt.ndarray
         and type(axis) is int
         and gradients.dtype is input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.quantize_and_dequantize_v4_grad_accepts(gradients, input, input_min, input_max, axis):
@@ -3135,7 +3189,8 @@ def quantize_v2(
         and type(ensure_minimum_range) is float
         and input.dtype is min_range.dtype is max_range.dtype
         and (input.dtype, T) in _defs.QUANTIZE_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.quantize_v2_accepts(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range):
@@ -3171,7 +3226,8 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.RANK.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.rank_kernel(input), rt.as_dtype("int32"))
@@ -3212,7 +3268,8 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
         type(tensor) is rt.ndarray
         and type(shape) is rt.ndarray
         and (tensor.dtype, shape.dtype) in _defs.RESHAPE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.reshape_accepts(tensor, shape):
@@ -3305,7 +3362,8 @@ def reverse(tensor: rt.Operand, dims: rt.Operand, *, name: str | None = None, de
         type(tensor) is rt.ndarray
         and type(dims) is rt.ndarray
         and (tensor.dtype, dims.dtype) in _defs.REVERSE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.reverse_accepts(tensor, dims):
@@ -3361,7 +3419,8 @@ def reverse_sequence(
         and type(batch_dim) is int
         and batch_dim >= 0
         and (input.dtype, seq_lengths.dtype) in _defs.REVERSE_SEQUENCE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.reverse_sequence_accepts(input, seq_lengths, seq_dim, batch_dim):
@@ -3403,7 +3462,8 @@ def reverse_v2(tensor: rt.Operand, axis: rt.Operand, *, name: str | None = None,
         type(tensor) is rt.ndarray
         and type(axis) is rt.ndarray
         and (tensor.dtype, axis.dtype) in _defs.REVERSE_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.reverse_v2_accepts(tensor, axis):
@@ -3457,7 +3517,8 @@ def roll(
         and type(shift) is rt.ndarray
         and type(axis) is rt.ndarray
         and (input.dtype, shift.dtype, axis.dtype) in _defs.ROLL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.roll_accepts(input, shift, axis):
@@ -3514,7 +3575,8 @@ def scatter_nd(
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and indices.dtype is shape.dtype
         and (indices.dtype, updates.dtype) in _defs.SCATTER_ND.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.scatter_nd_accepts(indices, updates, shape, bad_indices_policy):
@@ -3558,7 +3620,8 @@ def shape(
         type(input) is rt.ndarray
         and isinstance(out_type, np.dtype)
         and (input.dtype, out_type) in _defs.SHAPE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.shape_kernel(input, out_type), out_type)
@@ -3601,7 +3664,8 @@ def shape_n(
         rt.are_alike(input)
         and isinstance(out_type, np.dtype)
         and (input[0].dtype, out_type) in _defs.SHAPE_N.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast_list(_defs.shape_n_kernel(input, out_type), [out_type] * len(input))
@@ -3644,7 +3708,8 @@ def size(
         type(input) is rt.ndarray
         and isinstance(out_type, np.dtype)
         and (input.dtype, out_type) in _defs.SIZE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.size_kernel(input, out_type), out_type)
@@ -3695,7 +3760,8 @@ def slice(
         and type(size) is rt.ndarray
         and begin.dtype is size.dtype
         and (input.dtype, begin.dtype) in _defs.SLICE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.slice_accepts(input, begin, size):
@@ -3730,7 +3796,8 @@ def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None =
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.SNAPSHOT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.snapshot_kernel(input), input.dtype)
@@ -3781,7 +3848,8 @@ def space_to_batch(
         and type(block_size) is int
         and block_size >= 2
         and (input.dtype, paddings.dtype) in _defs.SPACE_TO_BATCH.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.space_to_batch_accepts(input, paddings, block_size):
@@ -3836,7 +3904,8 @@ def space_to_batch_nd(
         and type(block_shape) is rt.ndarray
         and type(paddings) is rt.ndarray
         and (input.dtype, block_shape.dtype, paddings.dtype) in _defs.SPACE_TO_BATCH_ND.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.space_to_batch_nd_accepts(input, block_shape, paddings):
@@ -3888,7 +3957,8 @@ def space_to_depth(
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW", "NCHW_VECT_C")
         and input.dtype in _defs.SPACE_TO_DEPTH.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.space_to_depth_accepts(input, block_size, data_format):
@@ -3940,7 +4010,8 @@ def split(
         and num_split < rt.LARGE
         and num_split >= 1
         and (axis.dtype, value.dtype) in _defs.SPLIT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.split_accepts(axis, value, num_split):
@@ -3998,7 +4069,8 @@ def split_v(
         and num_split < rt.LARGE
         and num_split >= 1
         and (value.dtype, size_splits.dtype, axis.dtype) in _defs.SPLIT_V.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.split_v_accepts(value, size_splits, axis, num_split):
@@ -4041,7 +4113,8 @@ def squeeze(
         type(input) is rt.ndarray
         and rt.are_ints(axis)
         and input.dtype in _defs.SQUEEZE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             axis = tuple(axis)
@@ -4077,7 +4150,8 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and input.dtype in _defs.STOP_GRADIENT.direct
         and input.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.stop_gradient_kernel(input), input.dtype)
@@ -4149,7 +4223,8 @@ def strided_slice(
         and type(shrink_axis_mask) is int
         and begin.dtype is end.dtype is strides.dtype
         and (input.dtype, begin.dtype) in _defs.STRIDED_SLICE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.strided_slice_accepts(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
@@ -4223,7 +4298,8 @@ def strided_slice_grad(
         and type(shrink_axis_mask) is int
         and shape.dtype is begin.dtype is end.dtype is strides.dtype
         and (shape.dtype, dy.dtype) in _defs.STRIDED_SLICE_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.strided_slice_grad_accepts(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
@@ -4280,7 +4356,8 @@ def tensor_scatter_add(
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
         and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_ADD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tensor_scatter_add_accepts(tensor, indices, updates, bad_indices_policy):
@@ -4337,7 +4414,8 @@ def tensor_scatter_max(
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
         and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_MAX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tensor_scatter_max_accepts(tensor, indices, updates, bad_indices_policy):
@@ -4394,7 +4472,8 @@ def tensor_scatter_min(
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
         and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_MIN.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tensor_scatter_min_accepts(tensor, indices, updates, bad_indices_policy):
@@ -4451,7 +4530,8 @@ def tensor_scatter_sub(
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
         and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_SUB.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tensor_scatter_sub_accepts(tensor, indices, updates, bad_indices_policy):
@@ -4508,7 +4588,8 @@ def tensor_scatter_update(
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
         and (tensor.dtype, indices.dtype) in _defs.TENSOR_SCATTER_UPDATE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tensor_scatter_update_accepts(tensor, indices, updates, bad_indices_policy):
@@ -4582,7 +4663,8 @@ def tensor_strided_slice_update(
         and input.dtype is value.dtype
         and begin.dtype is end.dtype is strides.dtype
         and (input.dtype, begin.dtype) in _defs.TENSOR_STRIDED_SLICE_UPDATE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tensor_strided_slice_update_accepts(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
@@ -4624,7 +4706,8 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
         type(input) is rt.ndarray
         and type(multiples) is rt.ndarray
         and (input.dtype, multiples.dtype) in _defs.TILE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tile_accepts(input, multiples):
@@ -4666,7 +4749,8 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
         type(x) is rt.ndarray
         and type(perm) is rt.ndarray
         and (x.dtype, perm.dtype) in _defs.TRANSPOSE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.transpose_accepts(x, perm):
@@ -4714,7 +4798,8 @@ def unique(
         type(x) is rt.ndarray
         and isinstance(out_idx, np.dtype)
         and (x.dtype, out_idx) in _defs.UNIQUE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unique_accepts(x, out_idx):
@@ -4768,7 +4853,8 @@ def unique_v2(
         and type(axis) is rt.ndarray
         and isinstance(out_idx, np.dtype)
         and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unique_v2_accepts(x, axis, out_idx):
@@ -4818,7 +4904,8 @@ def unique_with_counts(
         type(x) is rt.ndarray
         and isinstance(out_idx, np.dtype)
         and (x.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unique_with_counts_accepts(x, out_idx):
@@ -4873,7 +4960,8 @@ def unique_with_counts_v2(
         and type(axis) is rt.ndarray
         and isinstance(out_idx, np.dtype)
         and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unique_with_counts_v2_accepts(x, axis, out_idx):
@@ -4926,7 +5014,8 @@ def unpack(
         and num >= 0
         and type(axis) is int
         and value.dtype in _defs.UNPACK.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unpack_accepts(value, num, axis):
@@ -4973,7 +5062,8 @@ def unravel_index(
         type(indices) is rt.ndarray
         and type(dims) is rt.ndarray
         and indices.dtype is dims.dtype in _defs.UNRAVEL_INDEX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unravel_index_accepts(indices, dims):
@@ -5025,7 +5115,8 @@ def upper_bound(
         and isinstance(out_type, np.dtype)
         and sorted_inputs.dtype is values.dtype
         and (sorted_inputs.dtype, out_type) in _defs.UPPER_BOUND.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.upper_bound_accepts(sorted_inputs, values, out_type):
@@ -5060,7 +5151,8 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
     if (
         type(condition) is rt.ndarray
         and condition.dtype in _defs.WHERE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.where_kernel(condition), rt.as_dtype("int64"))
@@ -5094,7 +5186,8 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
     if (
         type(x) is rt.ndarray
         and x.dtype in _defs.ZEROS_LIKE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.zeros_like_kernel(x), x.dtype)

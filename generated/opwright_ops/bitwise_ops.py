@@ -35,7 +35,8 @@ def bitwise_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         and x.dtype is y.dtype in _defs.BITWISE_AND.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bitwise_and_kernel(x, y), x.dtype)
@@ -73,7 +74,8 @@ def bitwise_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and x.dtype is y.dtype in _defs.BITWISE_OR.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bitwise_or_kernel(x, y), x.dtype)
@@ -111,7 +113,8 @@ def bitwise_xor(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         and x.dtype is y.dtype in _defs.BITWISE_XOR.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bitwise_xor_kernel(x, y), x.dtype)
@@ -146,7 +149,8 @@ def invert(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.INVERT.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.invert_kernel(x)
@@ -185,7 +189,8 @@ def left_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and x.dtype is y.dtype in _defs.LEFT_SHIFT.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.left_shift_kernel(x, y), x.dtype)
@@ -220,7 +225,8 @@ def population_count(x: rt.Operand, *, name: str | None = None, device: str | No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.POPULATION_COUNT.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.population_count_kernel(x), rt.as_dtype("uint8"))
@@ -258,7 +264,8 @@ def right_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         and x.dtype is y.dtype in _defs.RIGHT_SHIFT.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.right_shift_kernel(x, y), x.dtype)

@@ -46,7 +46,8 @@ def adjust_contrastv2(
         type(images) is rt.ndarray
         and type(contrast_factor) is rt.ndarray
         and (images.dtype, contrast_factor.dtype) in _defs.ADJUST_CONTRASTV2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.adjust_contrastv2_accepts(images, contrast_factor):
@@ -93,7 +94,8 @@ def adjust_hue(
         type(images) is rt.ndarray
         and type(delta) is rt.ndarray
         and (images.dtype, delta.dtype) in _defs.ADJUST_HUE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.adjust_hue_accepts(images, delta):
@@ -140,7 +142,8 @@ def adjust_saturation(
         type(images) is rt.ndarray
         and type(scale) is rt.ndarray
         and (images.dtype, scale.dtype) in _defs.ADJUST_SATURATION.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.adjust_saturation_accepts(images, scale):
@@ -206,7 +209,8 @@ def crop_and_resize(
         and type(extrapolation_value) is float
         and box_ind.dtype is crop_size.dtype
         and (image.dtype, boxes.dtype, box_ind.dtype) in _defs.CROP_AND_RESIZE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.crop_and_resize_accepts(image, boxes, box_ind, crop_size, method, extrapolation_value):
@@ -268,7 +272,8 @@ def crop_and_resize_grad_boxes(
         and method in ("bilinear",)
         and grads.dtype is boxes.dtype
         and (grads.dtype, image.dtype, box_ind.dtype) in _defs.CROP_AND_RESIZE_GRAD_BOXES.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.crop_and_resize_grad_boxes_accepts(grads, image, boxes, box_ind, method):
@@ -332,7 +337,8 @@ def crop_and_resize_grad_image(
         and grads.dtype is boxes.dtype
         and box_ind.dtype is image_size.dtype
         and (grads.dtype, box_ind.dtype, T) in _defs.CROP_AND_RESIZE_GRAD_IMAGE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.crop_and_resize_grad_image_accepts(grads, boxes, box_ind, image_size, T, method):
@@ -370,7 +376,8 @@ def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | Non
     if (
         type(images) is rt.ndarray
         and images.dtype in _defs.HSV_TO_RGB.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.hsv_to_rgb_accepts(images):
@@ -423,7 +430,8 @@ def non_max_suppression(
         and type(iou_threshold) is float
         and boxes.dtype is scores.dtype
         and (boxes.dtype, max_output_size.dtype) in _defs.NON_MAX_SUPPRESSION.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.non_max_suppression_accepts(boxes, scores, max_output_size, iou_threshold):
@@ -481,7 +489,8 @@ def non_max_suppression_v2(
         and type(iou_threshold) is rt.ndarray
         and boxes.dtype is scores.dtype
         and (boxes.dtype, max_output_size.dtype, iou_threshold.dtype) in _defs.NON_MAX_SUPPRESSION_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.non_max_suppression_v2_accepts(boxes, scores, max_output_size, iou_threshold):
@@ -543,7 +552,8 @@ def non_max_suppression_v3(
         and boxes.dtype is scores.dtype
         and iou_threshold.dtype is score_threshold.dtype
         and (boxes.dtype, max_output_size.dtype, iou_threshold.dtype) in _defs.NON_MAX_SUPPRESSION_V3.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.non_max_suppression_v3_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold):
@@ -609,7 +619,8 @@ def non_max_suppression_v4(
         and boxes.dtype is scores.dtype
         and iou_threshold.dtype is score_threshold.dtype
         and (boxes.dtype, max_output_size.dtype, iou_threshold.dtype) in _defs.NON_MAX_SUPPRESSION_V4.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.non_max_suppression_v4_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size):
@@ -680,7 +691,8 @@ def non_max_suppression_v5(
         and type(pad_to_max_output_size) is bool
         and boxes.dtype is scores.dtype is iou_threshold.dtype is score_threshold.dtype is soft_nms_sigma.dtype
         and (boxes.dtype, max_output_size.dtype) in _defs.NON_MAX_SUPPRESSION_V5.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.non_max_suppression_v5_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size):
@@ -734,7 +746,8 @@ def resize_area(
         and type(size) is rt.ndarray
         and type(align_corners) is bool
         and (images.dtype, size.dtype) in _defs.RESIZE_AREA.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.resize_area_accepts(images, size, align_corners):
@@ -792,7 +805,8 @@ def resize_bicubic(
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (images.dtype, size.dtype) in _defs.RESIZE_BICUBIC.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.resize_bicubic_accepts(images, size, align_corners, half_pixel_centers):
@@ -846,7 +860,8 @@ def resize_bicubic_grad(
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (grads.dtype, original_image.dtype) in _defs.RESIZE_BICUBIC_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.resize_bicubic_grad_accepts(grads, original_image, align_corners, half_pixel_centers):
@@ -903,7 +918,8 @@ def resize_bilinear(
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (images.dtype, size.dtype) in _defs.RESIZE_BILINEAR.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.resize_bilinear_accepts(images, size, align_corners, half_pixel_centers):
@@ -957,7 +973,8 @@ def resize_bilinear_grad(
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (grads.dtype, original_image.dtype) in _defs.RESIZE_BILINEAR_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.resize_bilinear_grad_accepts(grads, original_image, align_corners, half_pixel_centers):
@@ -1014,7 +1031,8 @@ def resize_nearest_neighbor(
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (images.dtype, size.dtype) in _defs.RESIZE_NEAREST_NEIGHBOR.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.resize_nearest_neighbor_accepts(images, size, align_corners, half_pixel_centers):
@@ -1070,7 +1088,8 @@ def resize_nearest_neighbor_grad(
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (grads.dtype, size.dtype) in _defs.RESIZE_NEAREST_NEIGHBOR_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.resize_nearest_neighbor_grad_accepts(grads, size, align_corners, half_pixel_centers):
@@ -1108,7 +1127,8 @@ def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | Non
     if (
         type(images) is rt.ndarray
         and images.dtype in _defs.RGB_TO_HSV.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.rgb_to_hsv_accepts(images):

@@ -38,7 +38,8 @@ def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None =
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.CHOLESKY.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.cholesky_accepts(input):
@@ -91,7 +92,8 @@ def eig(
         and type(compute_v) is bool
         and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.EIG.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.eig_accepts(input, compute_v, Tout):
@@ -140,7 +142,8 @@ def einsum(
         rt.are_alike(inputs)
         and type(equation) is str
         and inputs[0].dtype in _defs.EINSUM.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.einsum_accepts(inputs, equation):
@@ -184,7 +187,8 @@ def log_matrix_determinant(
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.LOG_MATRIX_DETERMINANT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.log_matrix_determinant_accepts(input):
@@ -233,7 +237,8 @@ def lu(
         type(input) is rt.ndarray
         and isinstance(output_idx_type, np.dtype)
         and (input.dtype, output_idx_type) in _defs.LU.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.lu_accepts(input, output_idx_type):
@@ -273,7 +278,8 @@ def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str |
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.MATRIX_ADJUGATE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_adjugate_accepts(input):
@@ -311,7 +317,8 @@ def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: st
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.MATRIX_DETERMINANT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_determinant_accepts(input):
@@ -357,7 +364,8 @@ def matrix_inverse(
         type(input) is rt.ndarray
         and type(adjoint) is bool
         and input.dtype in _defs.MATRIX_INVERSE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_inverse_accepts(input, adjoint):
@@ -407,7 +415,8 @@ def matrix_solve(
         and type(rhs) is rt.ndarray
         and type(adjoint) is bool
         and matrix.dtype is rhs.dtype in _defs.MATRIX_SOLVE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_solve_accepts(matrix, rhs, adjoint):
@@ -463,7 +472,8 @@ def matrix_solve_ls(
         and type(fast) is bool
         and matrix.dtype is rhs.dtype
         and (matrix.dtype, l2_regularizer.dtype) in _defs.MATRIX_SOLVE_LS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_solve_ls_accepts(matrix, rhs, l2_regularizer, fast):
@@ -502,7 +512,8 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.MATRIX_SQUARE_ROOT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_square_root_accepts(input):
@@ -557,7 +568,8 @@ def matrix_triangular_solve(
         and type(lower) is bool
         and type(adjoint) is bool
         and matrix.dtype is rhs.dtype in _defs.MATRIX_TRIANGULAR_SOLVE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.matrix_triangular_solve_accepts(matrix, rhs, lower, adjoint):
@@ -605,7 +617,8 @@ def qr(
         type(input) is rt.ndarray
         and type(full_matrices) is bool
         and input.dtype in _defs.QR.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.qr_accepts(input, full_matrices):
@@ -654,7 +667,8 @@ def self_adjoint_eig_v2(
         type(input) is rt.ndarray
         and type(compute_v) is bool
         and input.dtype in _defs.SELF_ADJOINT_EIG_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.self_adjoint_eig_v2_accepts(input, compute_v):
@@ -708,7 +722,8 @@ def svd(
         and type(compute_uv) is bool
         and type(full_matrices) is bool
         and input.dtype in _defs.SVD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.svd_accepts(input, compute_uv, full_matrices):
@@ -763,7 +778,8 @@ def tridiagonal_mat_mul(
         and type(subdiag) is rt.ndarray
         and type(rhs) is rt.ndarray
         and superdiag.dtype is maindiag.dtype is subdiag.dtype is rhs.dtype in _defs.TRIDIAGONAL_MAT_MUL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tridiagonal_mat_mul_accepts(superdiag, maindiag, subdiag, rhs):
@@ -817,7 +833,8 @@ def tridiagonal_solve(
         and type(partial_pivoting) is bool
         and type(perturb_singular) is bool
         and diagonals.dtype is rhs.dtype in _defs.TRIDIAGONAL_SOLVE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tridiagonal_solve_accepts(diagonals, rhs, partial_pivoting, perturb_singular):

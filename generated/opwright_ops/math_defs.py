@@ -29,6 +29,7 @@ _scans = rt.LazyModule("opwright.kernels.scans")
 _segments = rt.LazyModule("opwright.kernels.segments")
 _selection = rt.LazyModule("opwright.kernels.selection")
 _sequences = rt.LazyModule("opwright.kernels.sequences")
+_slopes = rt.LazyModule("opwright.rules.elementary")
 _special = rt.LazyModule("scipy.special")
 
 
@@ -71,7 +72,7 @@ ACOS = rt.Op(
 )
 
 
-# Acosh, defined at math/trigonometry.yaml:146
+# Acosh, defined at math/trigonometry.yaml:161
 def acosh_kernel(x: Any) -> Any:
     return np.arccosh(x)
 
@@ -79,7 +80,7 @@ def acosh_kernel(x: Any) -> Any:
 ACOSH = rt.Op(
     name="Acosh",
     category="math",
-    location="math/trigonometry.yaml:146",
+    location="math/trigonometry.yaml:161",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -417,7 +418,7 @@ ASIN = rt.Op(
 )
 
 
-# Asinh, defined at math/trigonometry.yaml:135
+# Asinh, defined at math/trigonometry.yaml:150
 def asinh_kernel(x: Any) -> Any:
     return np.arcsinh(x)
 
@@ -425,7 +426,7 @@ def asinh_kernel(x: Any) -> Any:
 ASINH = rt.Op(
     name="Asinh",
     category="math",
-    location="math/trigonometry.yaml:135",
+    location="math/trigonometry.yaml:150",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -474,7 +475,7 @@ ATAN2 = rt.Op(
 )
 
 
-# Atanh, defined at math/trigonometry.yaml:159
+# Atanh, defined at math/trigonometry.yaml:174
 def atanh_kernel(x: Any) -> Any:
     return np.arctanh(x)
 
@@ -482,7 +483,7 @@ def atanh_kernel(x: Any) -> Any:
 ATANH = rt.Op(
     name="Atanh",
     category="math",
-    location="math/trigonometry.yaml:159",
+    location="math/trigonometry.yaml:174",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3482,7 +3483,7 @@ def sqrt_grad_kernel(y: Any, dy: Any) -> Any:
 
 
 def sqrt_grad_decomposition(y: Any, dy: Any) -> Any:
-    return _raw.Div(dy, _fx.conj(_raw.AddV2(y, y)))
+    return _raw.Div(_raw.Mul(dy, 0.5), _fx.conj(y))
 
 
 def sqrt_grad_accepts(y: Any, dy: Any) -> Any:
@@ -3677,6 +3678,31 @@ TANH_GRAD = rt.Op(
     gradient=lambda: _gradients.TANH_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.75]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+)
+
+
+# TanhSlope, defined at math/trigonometry.yaml:135
+@rt.quiet
+def tanh_slope_kernel(x: Any) -> Any:
+    return np.square(np.reciprocal(np.cosh(x)))
+
+
+def tanh_slope_decomposition(x: Any) -> Any:
+    return _slopes.tanh(x)
+
+
+TANH_SLOPE = rt.Op(
+    name="TanhSlope",
+    category="math",
+    location="math/trigonometry.yaml:135",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen"),
+    kernel=tanh_slope_kernel,
+    decomposition=tanh_slope_decomposition,
+    gradient=lambda: _gradients.TANH_SLOPE,
+    examples=lambda: (rt.Example({"x": [0.0]}, {"y": [1.0]}),),
 )
 
 

@@ -43,7 +43,7 @@ ACOS: rt.Gradient = (
 )
 
 
-# Acosh, defined at math/trigonometry.yaml:146
+# Acosh, defined at math/trigonometry.yaml:161
 def acosh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.Mul(_raw.Sqrt(_raw.Sub(x, 1)), _raw.Sqrt(_slopes.plus_one(x)))))
 
@@ -137,7 +137,7 @@ ASIN: rt.Gradient = (
 )
 
 
-# Asinh, defined at math/trigonometry.yaml:135
+# Asinh, defined at math/trigonometry.yaml:150
 def asinh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_slopes.cosh_from_sinh(x)))
 
@@ -188,7 +188,7 @@ ATAN2: rt.Gradient = (
 )
 
 
-# Atanh, defined at math/trigonometry.yaml:159
+# Atanh, defined at math/trigonometry.yaml:174
 def atanh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_slopes.atanh(x)))
 
@@ -1431,11 +1431,11 @@ TAN: rt.Gradient = (
 
 # Tanh, defined at math/trigonometry.yaml:122
 def tanh_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _fx.conj(_slopes.tanh(x)))
+    return _raw.Mul(grad, _fx.conj(_slopes.tanh(x))) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _fx.conj(_raw.TanhSlope(x)))
 
 
 def tanh_jvp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _slopes.tanh(x))
+    return _raw.Mul(grad, _slopes.tanh(x)) if rt.among(x.dtype, ("complex",)) else _raw.Mul(grad, _raw.TanhSlope(x))
 
 
 TANH: rt.Gradient = (
@@ -1447,6 +1447,16 @@ TANH: rt.Gradient = (
 TANH_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
+)
+
+
+# TanhSlope, defined at math/trigonometry.yaml:135
+def tanh_slope_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Neg(_raw.Mul(grad, _raw.Mul(_raw.Mul(2, y), _raw.Tanh(x))))
+
+
+TANH_SLOPE: rt.Gradient = (
+    rt.Rule(tanh_slope_vjp_x, tanh_slope_vjp_x, reads=(0,)),
 )
 
 

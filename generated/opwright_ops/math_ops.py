@@ -35,7 +35,8 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ABS.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.abs_kernel(x)
@@ -71,7 +72,8 @@ def acos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ACOS.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.acos_kernel(x)
@@ -101,13 +103,14 @@ def acosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         acosh([1.0, 2.0])  # [0.0, 1.316957897]
 
-    Op `Acosh`, defined at math/trigonometry.yaml:146.
+    Op `Acosh`, defined at math/trigonometry.yaml:161.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ACOSH.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.acosh_kernel(x)
@@ -146,11 +149,11 @@ def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and x.dtype is y.dtype in _defs.ADD.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
-            z: rt.Array = _defs.add_kernel(x, y)
-            return z
+            return x + y  # type: ignore[operator, return-value, no-any-return, unused-ignore]
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ADD, (x, y), {}, name, device)
@@ -184,7 +187,8 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
     if (
         rt.are_alike(inputs)
         and inputs[0].dtype in _defs.ADD_N.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.add_n_accepts(inputs):
@@ -223,11 +227,11 @@ def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str
         and x.dtype is y.dtype in _defs.ADD_V2.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
-            z: rt.Array = _defs.add_v2_kernel(x, y)
-            return z
+            return x + y  # type: ignore[operator, return-value, no-any-return, unused-ignore]
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ADD_V2, (x, y), {}, name, device)
@@ -273,7 +277,8 @@ def all(
         and type(axis) is rt.ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.ALL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.all_accepts(input, axis, keep_dims):
@@ -323,7 +328,8 @@ def angle(
         and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.ANGLE.direct
         and input.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.angle_accepts(input, Tout):
@@ -373,7 +379,8 @@ def any(
         and type(axis) is rt.ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.ANY.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.any_accepts(input, axis, keep_dims):
@@ -424,7 +431,8 @@ def approximate_equal(
         and x.dtype is y.dtype in _defs.APPROXIMATE_EQUAL.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.approximate_equal_accepts(x, y, tolerance):
@@ -479,7 +487,8 @@ def arg_max(
         and type(dimension) is rt.ndarray
         and isinstance(output_type, np.dtype)
         and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MAX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.arg_max_accepts(input, dimension, output_type):
@@ -534,7 +543,8 @@ def arg_min(
         and type(dimension) is rt.ndarray
         and isinstance(output_type, np.dtype)
         and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MIN.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.arg_min_accepts(input, dimension, output_type):
@@ -570,7 +580,8 @@ def asin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ASIN.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.asin_kernel(x)
@@ -600,13 +611,14 @@ def asinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         asinh([0.0, 1.0])  # [0.0, 0.881373587]
 
-    Op `Asinh`, defined at math/trigonometry.yaml:135.
+    Op `Asinh`, defined at math/trigonometry.yaml:150.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ASINH.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.asinh_kernel(x)
@@ -642,7 +654,8 @@ def atan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ATAN.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.atan_kernel(x)
@@ -681,7 +694,8 @@ def atan2(y: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str 
         and y.dtype is x.dtype in _defs.ATAN2.direct
         and y.size < rt.LARGE
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.atan2_kernel(y, x)
@@ -711,13 +725,14 @@ def atanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         atanh([0.0, 0.5])  # [0.0, 0.549306144]
 
-    Op `Atanh`, defined at math/trigonometry.yaml:159.
+    Op `Atanh`, defined at math/trigonometry.yaml:174.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ATANH.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.atanh_kernel(x)
@@ -777,7 +792,8 @@ def batch_mat_mul(
         and type(grad_x) is bool
         and type(grad_y) is bool
         and x.dtype is y.dtype in _defs.BATCH_MAT_MUL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.batch_mat_mul_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
@@ -837,7 +853,8 @@ def batch_mat_mul_v2(
         and type(grad_x) is bool
         and type(grad_y) is bool
         and x.dtype is y.dtype in _defs.BATCH_MAT_MUL_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.batch_mat_mul_v2_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
@@ -903,7 +920,8 @@ def batch_mat_mul_v3(
         and type(grad_y) is bool
         and isinstance(Tout, np.dtype)
         and (x.dtype, y.dtype, Tout) in _defs.BATCH_MAT_MUL_V3.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.batch_mat_mul_v3_accepts(x, y, adj_x, adj_y, grad_x, grad_y, Tout):
@@ -956,7 +974,8 @@ def betainc(
         and a.size < rt.LARGE
         and b.size < rt.LARGE
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.betainc_accepts(a, b, x):
@@ -1009,7 +1028,8 @@ def bincount(
         and type(weights) is rt.ndarray
         and arr.dtype is size.dtype
         and (arr.dtype, weights.dtype) in _defs.BINCOUNT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.bincount_accepts(arr, size, weights):
@@ -1095,7 +1115,8 @@ def cast(
         and type(Truncate) is bool
         and (x.dtype, DstT) in _defs.CAST.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.cast_kernel(x, DstT, Truncate), DstT)
@@ -1130,7 +1151,8 @@ def ceil(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.CEIL.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.ceil_kernel(x)
@@ -1184,7 +1206,8 @@ def clip_by_value(
         and t.size < rt.LARGE
         and clip_value_min.size < rt.LARGE
         and clip_value_max.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.clip_by_value_accepts(t, clip_value_min, clip_value_max):
@@ -1239,7 +1262,8 @@ def complex(
         and (real.dtype, Tout) in _defs.COMPLEX.direct
         and real.size < rt.LARGE
         and imag.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.complex_accepts(real, imag, Tout):
@@ -1289,7 +1313,8 @@ def complex_abs(
         and isinstance(Tout, np.dtype)
         and (x.dtype, Tout) in _defs.COMPLEX_ABS.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.complex_abs_accepts(x, Tout):
@@ -1326,7 +1351,8 @@ def conj(input: rt.Operand, *, name: str | None = None, device: str | None = Non
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and input.dtype in _defs.CONJ.direct
         and input.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             output: rt.Array = _defs.conj_kernel(input)
@@ -1362,7 +1388,8 @@ def cos(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.COS.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.cos_kernel(x)
@@ -1398,7 +1425,8 @@ def cosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.COSH.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.cosh_kernel(x)
@@ -1439,7 +1467,8 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
         type(a) is rt.ndarray
         and type(b) is rt.ndarray
         and a.dtype is b.dtype in _defs.CROSS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.cross_accepts(a, b):
@@ -1494,7 +1523,8 @@ def cumprod(
         and type(exclusive) is bool
         and type(reverse) is bool
         and (x.dtype, axis.dtype) in _defs.CUMPROD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.cumprod_accepts(x, axis, exclusive, reverse):
@@ -1550,7 +1580,8 @@ def cumsum(
         and type(exclusive) is bool
         and type(reverse) is bool
         and (x.dtype, axis.dtype) in _defs.CUMSUM.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.cumsum_accepts(x, axis, exclusive, reverse):
@@ -1605,7 +1636,8 @@ def cumulative_logsumexp(
         and type(exclusive) is bool
         and type(reverse) is bool
         and (x.dtype, axis.dtype) in _defs.CUMULATIVE_LOGSUMEXP.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.cumulative_logsumexp_accepts(x, axis, exclusive, reverse):
@@ -1661,7 +1693,8 @@ def dense_bincount(
         and type(binary_output) is bool
         and input.dtype is size.dtype
         and (input.dtype, weights.dtype) in _defs.DENSE_BINCOUNT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.dense_bincount_accepts(input, size, weights, binary_output):
@@ -1697,7 +1730,8 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.DIGAMMA.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.digamma_kernel(x), x.dtype)
@@ -1736,7 +1770,8 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and x.dtype is y.dtype in _defs.DIV.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.div_kernel(x, y), x.dtype)
@@ -1774,7 +1809,8 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and x.dtype is y.dtype in _defs.DIV_NO_NAN.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.div_no_nan_kernel(x, y), x.dtype)
@@ -1822,7 +1858,8 @@ def equal(
         and x.dtype is y.dtype in _defs.EQUAL.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.equal_kernel(x, y, incompatible_shape_error), rt.as_dtype("bool"))
@@ -1857,7 +1894,8 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ERF.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.erf_kernel(x), x.dtype)
@@ -1892,7 +1930,8 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ERFC.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.erfc_kernel(x), x.dtype)
@@ -1927,7 +1966,8 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ERFINV.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.erfinv_kernel(x), x.dtype)
@@ -1978,7 +2018,8 @@ def euclidean_norm(
         and type(axis) is rt.ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.EUCLIDEAN_NORM.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.euclidean_norm_accepts(input, axis, keep_dims):
@@ -2014,7 +2055,8 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.EXP.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.exp_kernel(x)
@@ -2050,7 +2092,8 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.EXPM1.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.expm1_kernel(x), x.dtype)
@@ -2085,7 +2128,8 @@ def floor(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.FLOOR.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.floor_kernel(x)
@@ -2125,7 +2169,8 @@ def floor_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
         and x.dtype is y.dtype in _defs.FLOOR_DIV.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.floor_div_kernel(x, y), x.dtype)
@@ -2163,7 +2208,8 @@ def floor_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
         and x.dtype is y.dtype in _defs.FLOOR_MOD.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.floor_mod_kernel(x, y), x.dtype)
@@ -2201,7 +2247,8 @@ def greater(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         and x.dtype is y.dtype in _defs.GREATER.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.greater_kernel(x, y)
@@ -2240,7 +2287,8 @@ def greater_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devi
         and x.dtype is y.dtype in _defs.GREATER_EQUAL.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.greater_equal_kernel(x, y)
@@ -2296,7 +2344,8 @@ def histogram_fixed_width(
         and isinstance(dtype, np.dtype)
         and values.dtype is value_range.dtype
         and (values.dtype, nbins.dtype, dtype) in _defs.HISTOGRAM_FIXED_WIDTH.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.histogram_fixed_width_accepts(values, value_range, nbins, dtype):
@@ -2336,7 +2385,8 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
         and a.dtype is x.dtype in _defs.IGAMMA.direct
         and a.size < rt.LARGE
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.igamma_kernel(a, x), a.dtype)
@@ -2374,7 +2424,8 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
         and a.dtype is x.dtype in _defs.IGAMMA_GRAD_A.direct
         and a.size < rt.LARGE
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.igamma_grad_a_kernel(a, x), a.dtype)
@@ -2412,7 +2463,8 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
         and a.dtype is x.dtype in _defs.IGAMMAC.direct
         and a.size < rt.LARGE
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.igammac_kernel(a, x), a.dtype)
@@ -2461,7 +2513,8 @@ def imag(
         and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.IMAG.direct
         and input.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.imag_accepts(input, Tout):
@@ -2497,7 +2550,8 @@ def inv(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.INV.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.inv_kernel(x)
@@ -2539,7 +2593,8 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
         and y.dtype is dy.dtype in _defs.INV_GRAD.direct
         and y.size < rt.LARGE
         and dy.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.inv_grad_accepts(y, dy):
@@ -2575,7 +2630,8 @@ def is_finite(x: rt.Operand, *, name: str | None = None, device: str | None = No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.IS_FINITE.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.is_finite_kernel(x)
@@ -2611,7 +2667,8 @@ def is_inf(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.IS_INF.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.is_inf_kernel(x)
@@ -2647,7 +2704,8 @@ def is_nan(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.IS_NAN.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.is_nan_kernel(x)
@@ -2686,7 +2744,8 @@ def less(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str |
         and x.dtype is y.dtype in _defs.LESS.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.less_kernel(x, y)
@@ -2725,7 +2784,8 @@ def less_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and x.dtype is y.dtype in _defs.LESS_EQUAL.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.less_equal_kernel(x, y)
@@ -2761,7 +2821,8 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.LGAMMA.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.lgamma_kernel(x), x.dtype)
@@ -2813,7 +2874,8 @@ def lin_space(
         and type(num) is rt.ndarray
         and start.dtype is stop.dtype
         and (start.dtype, num.dtype) in _defs.LIN_SPACE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.lin_space_accepts(start, stop, num):
@@ -2871,7 +2933,8 @@ def linear_recurrence(
         and type(reverse) is bool
         and factors.dtype is x.dtype
         and (factors.dtype, axis.dtype) in _defs.LINEAR_RECURRENCE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.linear_recurrence_accepts(factors, x, axis, reverse):
@@ -2907,7 +2970,8 @@ def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.LOG.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.log_kernel(x)
@@ -2943,7 +3007,8 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.LOG1P.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.log1p_kernel(x), x.dtype)
@@ -2978,7 +3043,8 @@ def logical_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         and x.dtype is y.dtype in _defs.LOGICAL_AND.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.logical_and_kernel(x, y)
@@ -3011,7 +3077,8 @@ def logical_not(x: rt.Operand, *, name: str | None = None, device: str | None = 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.LOGICAL_NOT.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.logical_not_kernel(x)
@@ -3047,7 +3114,8 @@ def logical_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and x.dtype is y.dtype in _defs.LOGICAL_OR.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.logical_or_kernel(x, y)
@@ -3106,7 +3174,8 @@ def mat_mul(
         and type(grad_a) is bool
         and type(grad_b) is bool
         and a.dtype is b.dtype in _defs.MAT_MUL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.mat_mul_accepts(a, b, transpose_a, transpose_b, grad_a, grad_b):
@@ -3158,7 +3227,8 @@ def max(
         and type(axis) is rt.ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.MAX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.max_accepts(input, axis, keep_dims):
@@ -3197,7 +3267,8 @@ def maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         and x.dtype is y.dtype in _defs.MAXIMUM.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.maximum_kernel(x, y)
@@ -3248,7 +3319,8 @@ def mean(
         and type(axis) is rt.ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.MEAN.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.mean_accepts(input, axis, keep_dims):
@@ -3300,7 +3372,8 @@ def min(
         and type(axis) is rt.ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.MIN.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.min_accepts(input, axis, keep_dims):
@@ -3339,7 +3412,8 @@ def minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         and x.dtype is y.dtype in _defs.MINIMUM.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.minimum_kernel(x, y)
@@ -3378,7 +3452,8 @@ def mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and x.dtype is y.dtype in _defs.MOD.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.mod_kernel(x, y), x.dtype)
@@ -3416,11 +3491,11 @@ def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and x.dtype is y.dtype in _defs.MUL.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
-            z: rt.Array = _defs.mul_kernel(x, y)
-            return z
+            return x * y  # type: ignore[operator, return-value, no-any-return, unused-ignore]
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MUL, (x, y), {}, name, device)
@@ -3455,7 +3530,8 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and x.dtype is y.dtype in _defs.MUL_NO_NAN.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.mul_no_nan_kernel(x, y), x.dtype)
@@ -3490,7 +3566,8 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.NDTRI.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.ndtri_kernel(x), x.dtype)
@@ -3525,11 +3602,11 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.NEG.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
-            y: rt.Array = _defs.neg_kernel(x)
-            return y
+            return -x  # type: ignore[operator, return-value, no-any-return, unused-ignore]
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.NEG, (x,), {}, name, device)
@@ -3564,7 +3641,8 @@ def next_after(x1: rt.Operand, x2: rt.Operand, *, name: str | None = None, devic
         and x1.dtype is x2.dtype in _defs.NEXT_AFTER.direct
         and x1.size < rt.LARGE
         and x2.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             output: rt.Array = _defs.next_after_kernel(x1, x2)
@@ -3612,7 +3690,8 @@ def not_equal(
         and x.dtype is y.dtype in _defs.NOT_EQUAL.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.not_equal_kernel(x, y, incompatible_shape_error), rt.as_dtype("bool"))
@@ -3650,7 +3729,8 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
         and a.dtype is x.dtype in _defs.POLYGAMMA.direct
         and a.size < rt.LARGE
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.polygamma_kernel(a, x), a.dtype)
@@ -3689,7 +3769,8 @@ def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and x.dtype is y.dtype in _defs.POW.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             z: rt.Array = _defs.pow_kernel(x, y)
@@ -3740,7 +3821,8 @@ def prod(
         and type(axis) is rt.ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.PROD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.prod_accepts(input, axis, keep_dims):
@@ -3790,7 +3872,8 @@ def range(
         and type(limit) is rt.ndarray
         and type(delta) is rt.ndarray
         and start.dtype is limit.dtype is delta.dtype in _defs.RANGE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.range_accepts(start, limit, delta):
@@ -3840,7 +3923,8 @@ def real(
         and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.REAL.direct
         and input.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.real_accepts(input, Tout):
@@ -3879,7 +3963,8 @@ def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: s
         and x.dtype is y.dtype in _defs.REAL_DIV.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.real_div_kernel(x, y), x.dtype)
@@ -3914,7 +3999,8 @@ def reciprocal(x: rt.Operand, *, name: str | None = None, device: str | None = N
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.RECIPROCAL.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.reciprocal_kernel(x)
@@ -3956,7 +4042,8 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
         and y.dtype is dy.dtype in _defs.RECIPROCAL_GRAD.direct
         and y.size < rt.LARGE
         and dy.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.reciprocal_grad_accepts(y, dy):
@@ -3992,7 +4079,8 @@ def rint(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.RINT.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.rint_kernel(x)
@@ -4028,7 +4116,8 @@ def round(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ROUND.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.round_kernel(x), x.dtype)
@@ -4063,7 +4152,8 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.RSQRT.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.rsqrt_kernel(x), x.dtype)
@@ -4104,7 +4194,8 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
         and y.dtype is dy.dtype in _defs.RSQRT_GRAD.direct
         and y.size < rt.LARGE
         and dy.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.rsqrt_grad_accepts(y, dy):
@@ -4152,7 +4243,8 @@ def segment_max(
         type(data) is rt.ndarray
         and type(segment_ids) is rt.ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MAX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.segment_max_accepts(data, segment_ids):
@@ -4200,7 +4292,8 @@ def segment_mean(
         type(data) is rt.ndarray
         and type(segment_ids) is rt.ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MEAN.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.segment_mean_accepts(data, segment_ids):
@@ -4248,7 +4341,8 @@ def segment_min(
         type(data) is rt.ndarray
         and type(segment_ids) is rt.ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MIN.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.segment_min_accepts(data, segment_ids):
@@ -4296,7 +4390,8 @@ def segment_prod(
         type(data) is rt.ndarray
         and type(segment_ids) is rt.ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_PROD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.segment_prod_accepts(data, segment_ids):
@@ -4344,7 +4439,8 @@ def segment_sum(
         type(data) is rt.ndarray
         and type(segment_ids) is rt.ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_SUM.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.segment_sum_accepts(data, segment_ids):
@@ -4395,7 +4491,8 @@ def select(
         and type(y) is rt.ndarray
         and x.dtype is y.dtype
         and (condition.dtype, x.dtype) in _defs.SELECT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.select_accepts(condition, x, y):
@@ -4445,7 +4542,8 @@ def select_v2(
         and condition.size < rt.LARGE
         and t.size < rt.LARGE
         and e.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.select_v2_kernel(condition, t, e), t.dtype)
@@ -4480,7 +4578,8 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SIGMOID.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.sigmoid_kernel(x), x.dtype)
@@ -4522,7 +4621,8 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
         and y.dtype is dy.dtype in _defs.SIGMOID_GRAD.direct
         and y.size < rt.LARGE
         and dy.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sigmoid_grad_accepts(y, dy):
@@ -4558,7 +4658,8 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SIGN.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.sign_kernel(x), x.dtype)
@@ -4593,7 +4694,8 @@ def sin(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SIN.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.sin_kernel(x)
@@ -4629,7 +4731,8 @@ def sinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SINH.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.sinh_kernel(x)
@@ -4684,7 +4787,8 @@ def sparse_segment_mean(
         and type(segment_ids) is rt.ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_MEAN.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_segment_mean_accepts(data, indices, segment_ids, sparse_gradient):
@@ -4741,7 +4845,8 @@ def sparse_segment_mean_grad(
         and type(segment_ids) is rt.ndarray
         and type(output_dim0) is rt.ndarray
         and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_MEAN_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_segment_mean_grad_accepts(grad, indices, segment_ids, output_dim0):
@@ -4802,7 +4907,8 @@ def sparse_segment_mean_with_num_segments(
         and type(num_segments) is rt.ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_segment_mean_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
@@ -4857,7 +4963,8 @@ def sparse_segment_sqrt_n(
         and type(segment_ids) is rt.ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_SQRT_N.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_segment_sqrt_n_accepts(data, indices, segment_ids, sparse_gradient):
@@ -4914,7 +5021,8 @@ def sparse_segment_sqrt_n_grad(
         and type(segment_ids) is rt.ndarray
         and type(output_dim0) is rt.ndarray
         and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_SQRT_N_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_segment_sqrt_n_grad_accepts(grad, indices, segment_ids, output_dim0):
@@ -4975,7 +5083,8 @@ def sparse_segment_sqrt_n_with_num_segments(
         and type(num_segments) is rt.ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_segment_sqrt_n_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
@@ -5030,7 +5139,8 @@ def sparse_segment_sum(
         and type(segment_ids) is rt.ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_SUM.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_segment_sum_accepts(data, indices, segment_ids, sparse_gradient):
@@ -5087,7 +5197,8 @@ def sparse_segment_sum_grad(
         and type(segment_ids) is rt.ndarray
         and type(output_dim0) is rt.ndarray
         and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_SUM_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_segment_sum_grad_accepts(grad, indices, segment_ids, output_dim0):
@@ -5148,7 +5259,8 @@ def sparse_segment_sum_with_num_segments(
         and type(num_segments) is rt.ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_segment_sum_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
@@ -5184,7 +5296,8 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SQRT.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.sqrt_kernel(x)
@@ -5226,7 +5339,8 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
         and y.dtype is dy.dtype in _defs.SQRT_GRAD.direct
         and y.size < rt.LARGE
         and dy.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sqrt_grad_accepts(y, dy):
@@ -5262,7 +5376,8 @@ def square(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SQUARE.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.square_kernel(x)
@@ -5301,7 +5416,8 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
         and x.dtype is y.dtype in _defs.SQUARED_DIFFERENCE.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.squared_difference_kernel(x, y), x.dtype)
@@ -5339,11 +5455,11 @@ def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and x.dtype is y.dtype in _defs.SUB.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
-            z: rt.Array = _defs.sub_kernel(x, y)
-            return z
+            return x - y  # type: ignore[operator, return-value, no-any-return, unused-ignore]
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SUB, (x, y), {}, name, device)
@@ -5390,7 +5506,8 @@ def sum(
         and type(axis) is rt.ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.SUM.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sum_accepts(input, axis, keep_dims):
@@ -5426,7 +5543,8 @@ def tan(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.TAN.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.tan_kernel(x)
@@ -5462,7 +5580,8 @@ def tanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.TANH.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             y: rt.Array = _defs.tanh_kernel(x)
@@ -5505,7 +5624,8 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
         and y.dtype is dy.dtype in _defs.TANH_GRAD.direct
         and y.size < rt.LARGE
         and dy.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.tanh_grad_accepts(y, dy):
@@ -5516,6 +5636,42 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
 
 
 rt.implements(tanh_grad, _defs.TANH_GRAD)
+
+
+def tanh_slope(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Gives the derivative of `Tanh` at each element, `1 / cosh(x)**2`.
+
+    It is the one step of that op's gradient, and stays accurate where `1 - tanh(x)**2` cancels.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        tanh_slope([0.0])  # [1.0]
+
+    Op `TanhSlope`, defined at math/trigonometry.yaml:135.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and x.dtype in _defs.TANH_SLOPE.direct
+        and x.size < rt.LARGE
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.tanh_slope_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TANH_SLOPE, (x,), {}, name, device)
+
+
+rt.implements(tanh_slope, _defs.TANH_SLOPE)
 
 
 def truncate_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -5544,7 +5700,8 @@ def truncate_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
         and x.dtype is y.dtype in _defs.TRUNCATE_DIV.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.truncate_div_kernel(x, y), x.dtype)
@@ -5582,7 +5739,8 @@ def truncate_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
         and x.dtype is y.dtype in _defs.TRUNCATE_MOD.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.truncate_mod_kernel(x, y), x.dtype)
@@ -5634,7 +5792,8 @@ def unsorted_segment_max(
         and type(segment_ids) is rt.ndarray
         and type(num_segments) is rt.ndarray
         and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_MAX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unsorted_segment_max_accepts(data, segment_ids, num_segments):
@@ -5687,7 +5846,8 @@ def unsorted_segment_min(
         and type(segment_ids) is rt.ndarray
         and type(num_segments) is rt.ndarray
         and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_MIN.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unsorted_segment_min_accepts(data, segment_ids, num_segments):
@@ -5740,7 +5900,8 @@ def unsorted_segment_prod(
         and type(segment_ids) is rt.ndarray
         and type(num_segments) is rt.ndarray
         and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_PROD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unsorted_segment_prod_accepts(data, segment_ids, num_segments):
@@ -5793,7 +5954,8 @@ def unsorted_segment_sum(
         and type(segment_ids) is rt.ndarray
         and type(num_segments) is rt.ndarray
         and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_SUM.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.unsorted_segment_sum_accepts(data, segment_ids, num_segments):
@@ -5832,7 +5994,8 @@ def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
         and x.dtype is y.dtype in _defs.XDIVY.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.xdivy_kernel(x, y), x.dtype)
@@ -5870,7 +6033,8 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         and x.dtype is y.dtype in _defs.XLOG1PY.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.xlog1py_kernel(x, y), x.dtype)
@@ -5908,7 +6072,8 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
         and x.dtype is y.dtype in _defs.XLOGY.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.xlogy_kernel(x, y), x.dtype)
@@ -5947,7 +6112,8 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
         and x.dtype is q.dtype in _defs.ZETA.direct
         and x.size < rt.LARGE
         and q.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.zeta_kernel(x, q), x.dtype)

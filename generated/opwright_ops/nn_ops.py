@@ -59,7 +59,8 @@ def avg_pool(
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and value.dtype in _defs.AVG_POOL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -120,7 +121,8 @@ def avg_pool3d(
         and type(data_format) is str
         and data_format in ("NDHWC", "NCDHW")
         and input.dtype in _defs.AVG_POOL3D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -185,7 +187,8 @@ def avg_pool3d_grad(
         and type(data_format) is str
         and data_format in ("NDHWC", "NCDHW")
         and (orig_input_shape.dtype, grad.dtype) in _defs.AVG_POOL3D_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -250,7 +253,8 @@ def avg_pool_grad(
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and (orig_input_shape.dtype, grad.dtype) in _defs.AVG_POOL_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -303,7 +307,8 @@ def bias_add(
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and value.dtype is bias.dtype in _defs.BIAS_ADD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.bias_add_accepts(value, bias, data_format):
@@ -350,7 +355,8 @@ def bias_add_grad(
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and out_backprop.dtype in _defs.BIAS_ADD_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.bias_add_grad_accepts(out_backprop, data_format):
@@ -391,7 +397,8 @@ def bias_add_v1(value: rt.Operand, bias: rt.Operand, *, name: str | None = None,
         type(value) is rt.ndarray
         and type(bias) is rt.ndarray
         and value.dtype is bias.dtype in _defs.BIAS_ADD_V1.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.bias_add_v1_accepts(value, bias):
@@ -459,7 +466,8 @@ def conv2d(
         and data_format in ("NHWC", "NCHW")
         and rt.are_ints(dilations)
         and input.dtype is filter.dtype in _defs.CONV2D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -534,7 +542,8 @@ def conv2d_backprop_filter(
         and rt.are_ints(dilations)
         and input.dtype is out_backprop.dtype
         and (input.dtype, filter_sizes.dtype) in _defs.CONV2D_BACKPROP_FILTER.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -610,7 +619,8 @@ def conv2d_backprop_input(
         and rt.are_ints(dilations)
         and filter.dtype is out_backprop.dtype
         and (input_sizes.dtype, filter.dtype) in _defs.CONV2D_BACKPROP_INPUT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -674,7 +684,8 @@ def conv3d(
         and data_format in ("NDHWC", "NCDHW")
         and rt.are_ints(dilations)
         and input.dtype is filter.dtype in _defs.CONV3D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -743,7 +754,8 @@ def conv3d_backprop_filter_v2(
         and rt.are_ints(dilations)
         and input.dtype is out_backprop.dtype
         and (input.dtype, filter_sizes.dtype) in _defs.CONV3D_BACKPROP_FILTER_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -813,7 +825,8 @@ def conv3d_backprop_input_v2(
         and rt.are_ints(dilations)
         and filter.dtype is out_backprop.dtype
         and (input_sizes.dtype, filter.dtype) in _defs.CONV3D_BACKPROP_INPUT_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -880,7 +893,8 @@ def depthwise_conv2d_native(
         and data_format in ("NHWC", "NCHW")
         and rt.are_ints(dilations)
         and input.dtype is filter.dtype in _defs.DEPTHWISE_CONV2D_NATIVE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -953,7 +967,8 @@ def depthwise_conv2d_native_backprop_filter(
         and rt.are_ints(dilations)
         and input.dtype is out_backprop.dtype
         and (input.dtype, filter_sizes.dtype) in _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -1026,7 +1041,8 @@ def depthwise_conv2d_native_backprop_input(
         and rt.are_ints(dilations)
         and filter.dtype is out_backprop.dtype
         and (input_sizes.dtype, filter.dtype) in _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -1089,7 +1105,8 @@ def dilation2d(
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and input.dtype is filter.dtype in _defs.DILATION2D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -1153,7 +1170,8 @@ def dilation2d_backprop_filter(
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and input.dtype is filter.dtype is out_backprop.dtype in _defs.DILATION2D_BACKPROP_FILTER.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -1217,7 +1235,8 @@ def dilation2d_backprop_input(
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and input.dtype is filter.dtype is out_backprop.dtype in _defs.DILATION2D_BACKPROP_INPUT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             strides = tuple(strides)
@@ -1255,7 +1274,8 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.ELU.direct
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.elu_kernel(features), features.dtype)
@@ -1302,7 +1322,8 @@ def elu_grad(
         and gradients.dtype is outputs.dtype in _defs.ELU_GRAD.direct
         and gradients.size < rt.LARGE
         and outputs.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.elu_grad_accepts(gradients, outputs):
@@ -1378,7 +1399,8 @@ def fused_batch_norm(
         and data_format in ("NHWC", "NCHW")
         and type(is_training) is bool
         and x.dtype is scale.dtype is offset.dtype is mean.dtype is variance.dtype in _defs.FUSED_BATCH_NORM.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fused_batch_norm_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
@@ -1451,7 +1473,8 @@ def fused_batch_norm_grad(
         and data_format in ("NHWC", "NCHW")
         and type(is_training) is bool
         and y_backprop.dtype is x.dtype is scale.dtype is reserve_space_1.dtype is reserve_space_2.dtype in _defs.FUSED_BATCH_NORM_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fused_batch_norm_grad_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
@@ -1527,7 +1550,8 @@ def fused_batch_norm_grad_v2(
         and y_backprop.dtype is x.dtype
         and reserve_space_1.dtype is reserve_space_2.dtype
         and (y_backprop.dtype, scale.dtype, reserve_space_1.dtype) in _defs.FUSED_BATCH_NORM_GRAD_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fused_batch_norm_grad_v2_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
@@ -1606,7 +1630,8 @@ def fused_batch_norm_grad_v3(
         and y_backprop.dtype is x.dtype
         and reserve_space_1.dtype is reserve_space_2.dtype is reserve_space_3.dtype
         and (y_backprop.dtype, scale.dtype, reserve_space_1.dtype) in _defs.FUSED_BATCH_NORM_GRAD_V3.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fused_batch_norm_grad_v3_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training):
@@ -1684,7 +1709,8 @@ def fused_batch_norm_v2(
         and type(is_training) is bool
         and scale.dtype is offset.dtype is mean.dtype is variance.dtype
         and (x.dtype, scale.dtype) in _defs.FUSED_BATCH_NORM_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fused_batch_norm_v2_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
@@ -1763,7 +1789,8 @@ def fused_batch_norm_v3(
         and type(is_training) is bool
         and scale.dtype is offset.dtype is mean.dtype is variance.dtype
         and (x.dtype, scale.dtype) in _defs.FUSED_BATCH_NORM_V3.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fused_batch_norm_v3_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
@@ -1815,7 +1842,8 @@ def in_top_k(
         and type(targets) is rt.ndarray
         and type(k) is int
         and (predictions.dtype, targets.dtype) in _defs.IN_TOP_K.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.in_top_k_accepts(predictions, targets, k):
@@ -1867,7 +1895,8 @@ def in_top_kv2(
         and type(k) is rt.ndarray
         and targets.dtype is k.dtype
         and (predictions.dtype, targets.dtype) in _defs.IN_TOP_KV2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.in_top_kv2_accepts(predictions, targets, k):
@@ -1902,7 +1931,8 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
     if (
         type(t) is rt.ndarray
         and t.dtype in _defs.L2_LOSS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.l2_loss_kernel(t), t.dtype)
@@ -1945,7 +1975,8 @@ def leaky_relu(
         and type(alpha) is float
         and features.dtype in _defs.LEAKY_RELU.direct
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.leaky_relu_kernel(features, alpha), features.dtype)
@@ -1995,7 +2026,8 @@ def leaky_relu_grad(
         and gradients.dtype is features.dtype in _defs.LEAKY_RELU_GRAD.direct
         and gradients.size < rt.LARGE
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.leaky_relu_grad_accepts(gradients, features, alpha):
@@ -2033,7 +2065,8 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
     if (
         type(logits) is rt.ndarray
         and logits.dtype in _defs.LOG_SOFTMAX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.log_softmax_accepts(logits):
@@ -2090,7 +2123,8 @@ def lrn(
         and type(alpha) is float
         and type(beta) is float
         and input.dtype in _defs.LRN.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.lrn_accepts(input, depth_radius, bias, alpha, beta):
@@ -2153,7 +2187,8 @@ def lrn_grad(
         and type(alpha) is float
         and type(beta) is float
         and input_grads.dtype is input_image.dtype is output_image.dtype in _defs.LRN_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.lrn_grad_accepts(input_grads, input_image, output_image, depth_radius, bias, alpha, beta):
@@ -2216,7 +2251,8 @@ def max_pool(
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and input.dtype in _defs.MAX_POOL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -2278,7 +2314,8 @@ def max_pool3d(
         and type(data_format) is str
         and data_format in ("NDHWC", "NCDHW")
         and input.dtype in _defs.MAX_POOL3D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -2347,7 +2384,8 @@ def max_pool3d_grad(
         and data_format in ("NDHWC", "NCDHW")
         and orig_input.dtype is orig_output.dtype
         and (orig_input.dtype, grad.dtype) in _defs.MAX_POOL3D_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -2417,7 +2455,8 @@ def max_pool_grad(
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and orig_input.dtype is orig_output.dtype is grad.dtype in _defs.MAX_POOL_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -2486,7 +2525,8 @@ def max_pool_grad_grad(
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and orig_input.dtype is orig_output.dtype is grad.dtype in _defs.MAX_POOL_GRAD_GRAD.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -2556,7 +2596,8 @@ def max_pool_grad_v2(
         and orig_input.dtype is orig_output.dtype is grad.dtype
         and ksize.dtype is strides.dtype
         and (orig_input.dtype, ksize.dtype) in _defs.MAX_POOL_GRAD_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.max_pool_grad_v2_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
@@ -2622,7 +2663,8 @@ def max_pool_grad_with_argmax(
         and type(include_batch_in_index) is bool
         and input.dtype is grad.dtype
         and (input.dtype, argmax.dtype) in _defs.MAX_POOL_GRAD_WITH_ARGMAX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -2685,7 +2727,8 @@ def max_pool_v2(
         and data_format in ("NHWC", "NCHW")
         and ksize.dtype is strides.dtype
         and (input.dtype, ksize.dtype) in _defs.MAX_POOL_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.max_pool_v2_accepts(input, ksize, strides, padding, data_format):
@@ -2748,7 +2791,8 @@ def max_pool_with_argmax(
         and type(include_batch_in_index) is bool
         and isinstance(Targmax, np.dtype)
         and (input.dtype, Targmax) in _defs.MAX_POOL_WITH_ARGMAX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             ksize = tuple(ksize)
@@ -2802,7 +2846,8 @@ def nth_element(
         and type(n) is rt.ndarray
         and type(reverse) is bool
         and (input.dtype, n.dtype) in _defs.NTH_ELEMENT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.nth_element_accepts(input, n, reverse):
@@ -2838,7 +2883,8 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.RELU.direct
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.relu_kernel(features), features.dtype)
@@ -2873,7 +2919,8 @@ def relu6(features: rt.Operand, *, name: str | None = None, device: str | None =
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.RELU6.direct
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.relu6_kernel(features), features.dtype)
@@ -2920,7 +2967,8 @@ def relu6_grad(
         and gradients.dtype is features.dtype in _defs.RELU6_GRAD.direct
         and gradients.size < rt.LARGE
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.relu6_grad_accepts(gradients, features):
@@ -2968,7 +3016,8 @@ def relu_grad(
         and gradients.dtype is features.dtype in _defs.RELU_GRAD.direct
         and gradients.size < rt.LARGE
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.relu_grad_accepts(gradients, features):
@@ -3004,7 +3053,8 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.SELU.direct
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.selu_kernel(features), features.dtype)
@@ -3051,7 +3101,8 @@ def selu_grad(
         and gradients.dtype is outputs.dtype in _defs.SELU_GRAD.direct
         and gradients.size < rt.LARGE
         and outputs.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.selu_grad_accepts(gradients, outputs):
@@ -3089,7 +3140,8 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
     if (
         type(logits) is rt.ndarray
         and logits.dtype in _defs.SOFTMAX.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.softmax_accepts(logits):
@@ -3137,7 +3189,8 @@ def softmax_cross_entropy_with_logits(
         type(features) is rt.ndarray
         and type(labels) is rt.ndarray
         and features.dtype is labels.dtype in _defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.softmax_cross_entropy_with_logits_accepts(features, labels):
@@ -3174,7 +3227,8 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.SOFTPLUS.direct
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.softplus_kernel(features), features.dtype)
@@ -3221,7 +3275,8 @@ def softplus_grad(
         and gradients.dtype is features.dtype in _defs.SOFTPLUS_GRAD.direct
         and gradients.size < rt.LARGE
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.softplus_grad_accepts(gradients, features):
@@ -3257,7 +3312,8 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.SOFTSIGN.direct
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.softsign_kernel(features), features.dtype)
@@ -3304,7 +3360,8 @@ def softsign_grad(
         and gradients.dtype is features.dtype in _defs.SOFTSIGN_GRAD.direct
         and gradients.size < rt.LARGE
         and features.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.softsign_grad_accepts(gradients, features):
@@ -3355,7 +3412,8 @@ def sparse_softmax_cross_entropy_with_logits(
         type(features) is rt.ndarray
         and type(labels) is rt.ndarray
         and (features.dtype, labels.dtype) in _defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.sparse_softmax_cross_entropy_with_logits_accepts(features, labels):
@@ -3413,7 +3471,8 @@ def top_kv2(
         and type(sorted) is bool
         and isinstance(index_type, np.dtype)
         and (input.dtype, k.dtype, index_type) in _defs.TOP_KV2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.top_kv2_accepts(input, k, sorted, index_type):

@@ -247,7 +247,8 @@ def stateless_random_get_key_counter(
     if (
         type(seed) is rt.ndarray
         and seed.dtype in _defs.STATELESS_RANDOM_GET_KEY_COUNTER.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.stateless_random_get_key_counter_accepts(seed):
@@ -301,7 +302,8 @@ def stateless_random_normal(
         and type(seed) is rt.ndarray
         and isinstance(dtype, np.dtype)
         and (shape.dtype, seed.dtype, dtype) in _defs.STATELESS_RANDOM_NORMAL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.stateless_random_normal_accepts(shape, seed, dtype):
@@ -362,7 +364,8 @@ def stateless_random_normal_v2(
         and isinstance(dtype, np.dtype)
         and key.dtype is counter.dtype
         and (shape.dtype, key.dtype, alg.dtype, dtype) in _defs.STATELESS_RANDOM_NORMAL_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.stateless_random_normal_v2_accepts(shape, key, counter, alg, dtype):
@@ -415,7 +418,8 @@ def stateless_random_uniform(
         and type(seed) is rt.ndarray
         and isinstance(dtype, np.dtype)
         and (shape.dtype, seed.dtype, dtype) in _defs.STATELESS_RANDOM_UNIFORM.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.stateless_random_uniform_accepts(shape, seed, dtype):
@@ -473,7 +477,8 @@ def stateless_random_uniform_int(
         and type(maxval) is rt.ndarray
         and minval.dtype is maxval.dtype
         and (shape.dtype, seed.dtype, minval.dtype) in _defs.STATELESS_RANDOM_UNIFORM_INT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.stateless_random_uniform_int_accepts(shape, seed, minval, maxval):
@@ -539,7 +544,8 @@ def stateless_random_uniform_int_v2(
         and key.dtype is counter.dtype
         and minval.dtype is maxval.dtype
         and (shape.dtype, key.dtype, alg.dtype, minval.dtype) in _defs.STATELESS_RANDOM_UNIFORM_INT_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.stateless_random_uniform_int_v2_accepts(shape, key, counter, alg, minval, maxval):
@@ -600,7 +606,8 @@ def stateless_random_uniform_v2(
         and isinstance(dtype, np.dtype)
         and key.dtype is counter.dtype
         and (shape.dtype, key.dtype, alg.dtype, dtype) in _defs.STATELESS_RANDOM_UNIFORM_V2.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.stateless_random_uniform_v2_accepts(shape, key, counter, alg, dtype):

@@ -327,6 +327,7 @@ if typing.TYPE_CHECKING:
     Tan = math_ops.tan
     Tanh = math_ops.tanh
     TanhGrad = math_ops.tanh_grad
+    TanhSlope = math_ops.tanh_slope
     TruncateDiv = math_ops.truncate_div
     TruncateMod = math_ops.truncate_mod
     UnsortedSegmentMax = math_ops.unsorted_segment_max
@@ -772,6 +773,7 @@ else:
             "Tan": "math_ops:tan",
             "Tanh": "math_ops:tanh",
             "TanhGrad": "math_ops:tanh_grad",
+            "TanhSlope": "math_ops:tanh_slope",
             "TruncateDiv": "math_ops:truncate_div",
             "TruncateMod": "math_ops:truncate_mod",
             "UnsortedSegmentMax": "math_ops:unsorted_segment_max",

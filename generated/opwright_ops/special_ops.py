@@ -32,7 +32,8 @@ def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_I0.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_i0_kernel(x), x.dtype)
@@ -67,7 +68,8 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_I0E.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_i0e_kernel(x), x.dtype)
@@ -102,7 +104,8 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_I1.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_i1_kernel(x), x.dtype)
@@ -137,7 +140,8 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_I1E.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_i1e_kernel(x), x.dtype)
@@ -172,7 +176,8 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_J0.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_j0_kernel(x), x.dtype)
@@ -207,7 +212,8 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_J1.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_j1_kernel(x), x.dtype)
@@ -242,7 +248,8 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_K0.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_k0_kernel(x), x.dtype)
@@ -277,7 +284,8 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_K0E.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_k0e_kernel(x), x.dtype)
@@ -312,7 +320,8 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_K1.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_k1_kernel(x), x.dtype)
@@ -347,7 +356,8 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_K1E.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_k1e_kernel(x), x.dtype)
@@ -382,7 +392,8 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_Y0.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_y0_kernel(x), x.dtype)
@@ -417,7 +428,8 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.BESSEL_Y1.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.bessel_y1_kernel(x), x.dtype)
@@ -452,7 +464,8 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.DAWSN.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.dawsn_kernel(x), x.dtype)
@@ -487,7 +500,8 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.EXPINT.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.expint_kernel(x), x.dtype)
@@ -522,7 +536,8 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.FRESNEL_COS.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.fresnel_cos_kernel(x), x.dtype)
@@ -557,7 +572,8 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.FRESNEL_SIN.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.fresnel_sin_kernel(x), x.dtype)
@@ -592,7 +608,8 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SPENCE.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.spence_kernel(x), x.dtype)

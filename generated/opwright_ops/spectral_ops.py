@@ -35,7 +35,8 @@ def fft(input: rt.Operand, *, name: str | None = None, device: str | None = None
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.FFT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fft_accepts(input):
@@ -73,7 +74,8 @@ def fft2d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.FFT2D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fft2d_accepts(input):
@@ -111,7 +113,8 @@ def fft3d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.FFT3D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fft3d_accepts(input):
@@ -149,7 +152,8 @@ def ifft(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.IFFT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.ifft_accepts(input):
@@ -187,7 +191,8 @@ def ifft2d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.IFFT2D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.ifft2d_accepts(input):
@@ -225,7 +230,8 @@ def ifft3d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     if (
         type(input) is rt.ndarray
         and input.dtype in _defs.IFFT3D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.ifft3d_accepts(input):
@@ -280,7 +286,8 @@ def irfft(
         and type(fft_length) is rt.ndarray
         and isinstance(Treal, np.dtype)
         and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.irfft_accepts(input, fft_length, Treal):
@@ -335,7 +342,8 @@ def irfft2d(
         and type(fft_length) is rt.ndarray
         and isinstance(Treal, np.dtype)
         and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT2D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.irfft2d_accepts(input, fft_length, Treal):
@@ -391,7 +399,8 @@ def rfft(
         and type(fft_length) is rt.ndarray
         and isinstance(Tcomplex, np.dtype)
         and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.rfft_accepts(input, fft_length, Tcomplex):
@@ -447,7 +456,8 @@ def rfft2d(
         and type(fft_length) is rt.ndarray
         and isinstance(Tcomplex, np.dtype)
         and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT2D.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.rfft2d_accepts(input, fft_length, Tcomplex):

@@ -35,7 +35,7 @@ ops:
     summary: Carries a cotangent back through `Sqrt`, given that op's result.
     description: It computes `dy * 0.5 / conj(y)`.
     kernel: arithmetic.divide(dy, (y + y).conjugate())
-    decomposition: dy / conj(y + y)
+    decomposition: dy * 0.5 / conj(y)
     examples:
       - {args: {y: [2.0], dy: [1.0]}, returns: [0.25]}
 

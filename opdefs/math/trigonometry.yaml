@@ -125,12 +125,27 @@ ops:
     description: Real results lie from -1 to 1. The gradient stays accurate after the result has rounded to either end.
     kernel: np.tanh(x)
     derivative:
-      x: slopes.tanh(x)
+      x: slopes.tanh(x) if T in complex else TanhSlope(x)
     numpy: tanh
     examples:
       - {args: {x: [0.0, 1.0]}, returns: [0.0, 0.761594156]}
     samples:
       - {x: {range: [-1, 1]}}
+
+  TanhSlope:
+    <<: *unary
+    summary: Gives the derivative of `Tanh` at each element, `1 / cosh(x)**2`.
+    description: It is the one step of that op's gradient, and stays accurate where `1 - tanh(x)**2` cancels.
+    attrs:
+      T: {type: dtype, allowed: [floating]}
+    traits: [elementwise, quiet, widen]
+    kernel: np.square(np.reciprocal(np.cosh(x)))
+    decomposition: slopes.tanh(x)
+    derivative:
+      x: -(2 * y * Tanh(x))
+    python: {hidden: true}
+    examples:
+      - {args: {x: [0.0]}, returns: [1.0]}
 
   Asinh:
     <<: *unary

@@ -44,7 +44,8 @@ def deinterleave(
         and channels < rt.LARGE
         and channels >= 1
         and stream.dtype in _defs.DEINTERLEAVE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.deinterleave_accepts(stream, channels):

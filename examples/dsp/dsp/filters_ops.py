@@ -52,7 +52,8 @@ def correlate(
         and type(lags) is rt.ndarray
         and a.dtype is b.dtype
         and (a.dtype, lags.dtype) in _defs.CORRELATE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.correlate_accepts(a, b, lags):
@@ -92,7 +93,8 @@ def fir(x: rt.Operand, taps: rt.Operand, *, name: str | None = None, device: str
         type(x) is rt.ndarray
         and type(taps) is rt.ndarray
         and x.dtype is taps.dtype in _defs.FIR.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.fir_accepts(x, taps):
@@ -177,7 +179,8 @@ def taper(
         and type(window) is str
         and window in ("hann", "hamming", "blackman")
         and x.dtype in _defs.TAPER.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.taper_accepts(x, window):
@@ -215,7 +218,8 @@ def zero_crossings(x: rt.Operand, *, name: str | None = None, device: str | None
     if (
         type(x) is rt.ndarray
         and x.dtype in _defs.ZERO_CROSSINGS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.zero_crossings_accepts(x):

@@ -30,7 +30,8 @@ def decibels(power: rt.Operand, *, name: str | None = None, device: str | None =
         (type(power) is rt.ndarray or isinstance(power, rt.inexact))
         and power.dtype in _defs.DECIBELS.direct
         and power.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.decibels_kernel(power), power.dtype)
@@ -68,7 +69,8 @@ def mu_law(x: rt.Operand, mu: float = 255.0, *, name: str | None = None, device:
         and mu >= 1.0
         and x.dtype in _defs.MU_LAW.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.mu_law_kernel(x, mu), x.dtype)
@@ -102,7 +104,8 @@ def polar(z: rt.Operand, *, name: str | None = None, device: str | None = None) 
         (type(z) is rt.ndarray or isinstance(z, rt.inexact))
         and z.dtype in _defs.POLAR.direct
         and z.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             magnitude, phase = _defs.polar_kernel(z)
@@ -138,7 +141,8 @@ def rms(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     if (
         type(x) is rt.ndarray
         and x.dtype in _defs.RMS.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.rms_accepts(x):
@@ -177,7 +181,8 @@ def soft_clip(x: rt.Operand, limit: float = 1.0, *, name: str | None = None, dev
         and type(limit) is float
         and x.dtype in _defs.SOFT_CLIP.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.soft_clip_accepts(x, limit):

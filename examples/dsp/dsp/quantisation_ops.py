@@ -48,7 +48,8 @@ def fixed_point(
         and rounding in ("nearest", "down")
         and x.dtype in _defs.FIXED_POINT.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.fixed_point_kernel(x, bits, rounding), x.dtype)

@@ -14,6 +14,7 @@ from opwright_gen.views.literals import docstring, literal, tuple_of
 from opwright_gen.views.prose import ProseView
 from opwright_gen.views.records import (
     has_fast_path,
+    inline_operator,
     is_one_numpy_call,
     record_name,
     result_annotation,
@@ -139,7 +140,7 @@ class FunctionView:
             guards += [*(test for test in same if test not in key), f"{tuple_of(key)} in {self.record}.direct"]
         if "elementwise" in op.traits:
             guards += [f"{argument.parameter}.size < rt.LARGE" for argument in op.inputs]
-        return [*guards, "name is device is None"]
+        return [*guards, "name is None", "device is None"]
 
     def _list_guards(self, argument: Argument) -> list[str]:
         counter, length = self._op.attr_named[argument.length or ""], f"{self._builtin('len')}({argument.parameter})"
@@ -167,6 +168,9 @@ class FunctionView:
         if len(results) > 1:
             casts = ", ".join(map(self._cast, results, op.outputs))
             lines = [f"{', '.join(results)} = {call}", f"return {self.returns}({casts})"]
+        elif operator := inline_operator(op):
+            # The guards leave a union of arrays and scalars, on which NumPy's stubs cannot follow an operator.
+            lines = [f"return {operator}  # type: ignore[operator, return-value, no-any-return, unused-ignore]"]
         elif needs_no_cast:
             lines = [f"{results[0]}: rt.Array = {call}", f"return {results[0]}"]
         else:

@@ -35,6 +35,14 @@ def is_one_numpy_call(op: Op, analyses: Mapping[Formula, Analysis]) -> bool:
     return _operator_function(op) is not None
 
 
+def inline_operator(op: Op) -> str | None:
+    """The kernel, if it is one operator on the inputs of an elementwise op: that is quicker in place than called."""
+    if not isinstance(op.kernel, Formula) or "elementwise" not in op.traits or _operator_function(op) is None:
+        return None
+    symbol, names = OPERATORS[type(op.kernel.result.op)].symbol, [a.parameter for a in op.inputs]  # type: ignore[attr-defined]
+    return f" {symbol} ".join(names) if len(names) > 1 else symbol + names[0]
+
+
 def _are_the_inputs(op: Op, nodes: list[ast.expr]) -> bool:
     return [getattr(node, "id", None) for node in nodes] == [argument.name for argument in op.inputs]
 

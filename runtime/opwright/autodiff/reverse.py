@@ -63,16 +63,15 @@ class ReverseTrace(ValueTrace):
         rules, are_formulas = op.bindings.rules or rules_of(op)
         if not are_formulas or name is not None or device is not None:
             return self._apply_in_general(op, inputs, attrs, name, device)
-        values = list(inputs)
-        parents = []
-        has_constants = False
-        for index, value in enumerate(inputs):
+        values, parents, has_constants = [], [], False
+        for value in inputs:
             if type(value) is ReverseTracer and value.trace is self:
-                values[index] = value.value
-                if rules[index] is not None:
-                    parents.append((index, value.slot))
+                if rules[len(values)]:
+                    parents.append((len(values), value.slot))
+                value = value.value
             elif type(value) is np.ndarray:
                 has_constants = True
+            values.append(value)
         result = op.bindings.function(*values, **attrs) if attrs else op.bindings.function(*values)
         if not parents:
             return result

@@ -70,10 +70,15 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 _PYTHON_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "string": str}
 
 
+def are_checked(op: Op, attrs: Attrs) -> bool:
+    """Whether these are the very objects that passed last time."""
+    known = op.bindings.checked_attrs
+    return bool(known) and all(map(operator.is_, attrs.values(), known))
+
+
 def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
     """Replace each value in `attrs` by its checked form: lists become tuples, dtypes `np.dtype`s, and so on."""
-    known = op.bindings.checked_attrs
-    if known and all(map(operator.is_, attrs.values(), known)):  # the very objects that passed last time
+    if are_checked(op, attrs):
         return
     is_plain = True
     for attr in op.parameters:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from opwright.core.attrs import check_attrs
+from opwright.core.attrs import are_checked, check_attrs
 from opwright.core.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
 from opwright.core.errors import KERNEL_ERRORS, OpError, OpTypeError, in_context
 from opwright.core.execution import run
@@ -14,12 +14,15 @@ from opwright.core.values import Handle, Trace, Tracer, ambient_traces, flatten,
 
 def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
     """Call `op`. `attrs` is a fresh dict with every attr that is a parameter; it is checked in place."""
-    if op.is_binary and (type(inputs[0]) in NUMBERS or type(inputs[1]) in NUMBERS):
-        pair = with_number_converted(*inputs)
-        if pair and name is device is None:  # the function can now take its fast path
-            return op.bindings.function(*pair, **attrs)
+    if op.is_simple and name is None and device is None:
+        x, y = inputs[0], inputs[-1]
+        if (type(y) in NUMBERS or type(x) in NUMBERS) and op.is_binary and (pair := with_number_converted(x, y)):
+            return op.bindings.function(*pair, **attrs)  # which can now take its fast path
+        trace = sole_trace(x, y)
+        if trace is not None and (not attrs or are_checked(op, attrs)):
+            return trace.apply(op, inputs, attrs, None, None)
     try:
-        trace: Trace | None = None
+        trace = None
         for value in inputs:
             if type(value) in PLAIN and not op.takes_lists:
                 continue
@@ -45,6 +48,19 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: 
     if op.tracing:
         return op.tracing()(trace, op, inputs, attrs, name, device)
     return trace.apply(op, inputs, attrs, name, device)
+
+
+def sole_trace(x: Any, y: Any) -> Trace | None:
+    """The trace that takes a call on two values, in the common case that there is no choice to make."""
+    if isinstance(x, Tracer):
+        trace = x.trace
+        if x is not y and type(y) not in PLAIN and not (isinstance(y, Tracer) and y.trace is trace):
+            return None
+    elif isinstance(y, Tracer) and type(x) in PLAIN:
+        trace = y.trace
+    else:
+        return None
+    return trace if trace.active and not staging else None
 
 
 def innermost_trace(values: list[Any]) -> Trace | None:

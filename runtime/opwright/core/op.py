@@ -146,6 +146,8 @@ class Op:
     """The attrs that callers give."""
     is_stateful: bool = dataclasses.field(init=False)
     is_elementwise: bool = dataclasses.field(init=False)
+    is_simple: bool = dataclasses.field(init=False)
+    """Whether it has one or two inputs, neither a list, and neither state nor tracing of its own."""
     is_binary: bool = dataclasses.field(init=False)
     """Whether it has just two inputs, arrays of one dtype."""
     takes_lists: bool = dataclasses.field(init=False)
@@ -159,6 +161,8 @@ class Op:
         derive(self, "takes_lists", any([argument.length for argument in self.inputs]))  # noqa: C419
         is_pair = len(self.inputs) == 2 and not self.takes_lists
         derive(self, "is_binary", is_pair and self.inputs[0].type == self.inputs[1].type)
+        is_small = is_pair or (len(self.inputs) == 1 and not self.takes_lists)
+        derive(self, "is_simple", is_small and not self.is_stateful and not self.tracing)
         derive(self, "returns_one_value", len(self.outputs) == 1 and not self.outputs[0].length)
 
     def __repr__(self) -> str:

@@ -15,8 +15,8 @@ from opwright import runtime
 from opwright.autodiff.numpy.promotion import cast, concrete, operand, type_of
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS
 from opwright.core import trees
-from opwright.core.conversion import NUMBERS, PLAIN, as_operand, with_number_converted
-from opwright.core.dispatch import call
+from opwright.core.conversion import NUMBERS, as_operand, with_number_converted
+from opwright.core.dispatch import sole_trace
 from opwright.core.errors import TracerError
 from opwright.core.op import Op
 from opwright.core.values import Readable, TracedNumber, Tracer
@@ -75,13 +75,11 @@ def _loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tupl
 def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
     # Most calls are on floats of one dtype, perhaps with a Python number, and need no promotion.
     x, y = inputs[0], inputs[-1]
-    if (type(y) in NUMBERS or type(x) in NUMBERS) and len(inputs) == 2:
-        x, y = with_number_converted(x, y) or inputs
-    if (type(x) in PLAIN or isinstance(x, Tracer)) and (type(y) in PLAIN or isinstance(y, Tracer)):
-        op = _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))
-        if op is not None:
-            pair = (x,) if len(inputs) == 1 else (x, y)
-            return call(op, pair, {}) if type(op) is Op else op(*pair)
+    if (type(y) in NUMBERS or type(x) in NUMBERS) and len(inputs) == 2 and (pair := with_number_converted(x, y)):
+        x, y = inputs = pair
+    trace = sole_trace(x, y)
+    if trace is not None and (op := _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))):
+        return trace.apply(op, inputs, {}, None, None) if type(op) is Op else op(*inputs)
     operands = list(map(operand, inputs))
     types = tuple(map(type_of, operands))
     function, dtypes = _loop(ufunc, *types)

@@ -34,7 +34,8 @@ def copies(x: rt.Operand, count: int = 2, *, name: str | None = None, device: st
         and count < rt.LARGE
         and count >= 0
         and x.dtype in _defs.COPIES.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast_list(_defs.copies_decomposition(x, count), [x.dtype] * count)
@@ -74,7 +75,8 @@ def magnitude(
         type(x) is rt.ndarray
         and isinstance(Tout, np.dtype)
         and (x.dtype, Tout) in _defs.MAGNITUDE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.magnitude_kernel(x, Tout), Tout)
@@ -163,7 +165,8 @@ def quantize(
         and rounding in ("down", "up")
         and type(step) is float
         and x.dtype in _defs.QUANTIZE.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.quantize_kernel(x, rounding, step), x.dtype)
@@ -233,7 +236,8 @@ def sum_and_difference(
         and x.dtype is y.dtype in _defs.SUM_AND_DIFFERENCE.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             sum, difference = _defs.sum_and_difference_kernel(x, y)
@@ -263,7 +267,8 @@ def total(terms: Sequence[rt.Operand], *, name: str | None = None, device: str |
     if (
         rt.are_alike(terms)
         and terms[0].dtype in _defs.TOTAL.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.total_kernel(terms), terms[0].dtype)

@@ -32,7 +32,8 @@ def logistic(x: rt.Operand, *, name: str | None = None, device: str | None = Non
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.LOGISTIC.direct
         and x.size < rt.LARGE
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.logistic_kernel(x), x.dtype)
@@ -66,7 +67,8 @@ def outer(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
         type(a) is rt.ndarray
         and type(b) is rt.ndarray
         and a.dtype is b.dtype in _defs.OUTER.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             if _defs.outer_accepts(a, b):
@@ -98,7 +100,8 @@ def swish(x: rt.Operand, beta: float = 1.0, *, name: str | None = None, device: 
         type(x) is rt.ndarray
         and type(beta) is float
         and x.dtype in _defs.SWISH.direct
-        and name is device is None
+        and name is None
+        and device is None
     ):
         try:
             return rt.cast(_defs.swish_decomposition(x, beta), x.dtype)
