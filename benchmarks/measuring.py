@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 import timeit
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -62,13 +63,16 @@ print(json.dumps([time.perf_counter() - start, resource.getrusage(resource.RUSAG
 """
 
 
-def process_costs(commands: Sequence[Sequence[str]], rounds: int) -> list[Cost]:
+def process_costs(commands: Sequence[Sequence[str]], rounds: int, in_empty_folder: bool = False) -> list[Cost]:
     """The least time and memory of whole Python processes, given their arguments. They take turns."""
 
     def cost(arguments: Sequence[str]) -> Cost:
         command = [sys.executable, "-S", "-c", _LAUNCHER, sys.executable, *arguments]
         environment = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"}
-        return Cost(*json.loads(subprocess.run(command, check=True, capture_output=True, env=environment).stdout))
+        with tempfile.TemporaryDirectory() as folder:
+            cwd = folder if in_empty_folder else None
+            finished = subprocess.run(command, check=True, capture_output=True, env=environment, cwd=cwd)
+        return Cost(*json.loads(finished.stdout))
 
     turns = [list(map(cost, commands)) for _ in range(rounds)]
     return [Cost(*map(min, zip(*costs, strict=True))) for costs in zip(*turns, strict=True)]

@@ -10,4 +10,6 @@ if [ ! -f .venv-benchmarks/ready ]; then
 fi
 # These two would hold NumPy's BLAS to an older processor's kernels.
 unset OPENBLAS_CORETYPE OPENBLAS_L2_SIZE
+# An editable install has no bytecode until Python may write it.
+unset PYTHONDONTWRITEBYTECODE
 TF_CPP_MIN_LOG_LEVEL=3 exec .venv-benchmarks/bin/python -m benchmarks "$@"

@@ -1,17 +1,16 @@
-"""Generation beside torchgen, and how its time and memory grow. Needs `torch`, whose wheel carries torchgen."""
+"""Generation.
 
-from __future__ import annotations
+A whole process that generates, into an empty folder, ops that each have a description, formulas, a gradient and an
+example. The peer is `python -m torchgen.gen` on the roughly 2,600 ATen ops that the torch wheel carries.
+"""
 
-import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
-from importlib.util import find_spec
+from collections.abc import Iterator
+from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import NamedTuple
+
+from benchmarks.measuring import Result, process_costs
 
 OPS_PER_FILE = 25
 CATEGORIES = 20
@@ -93,15 +92,6 @@ OPS = Template("""\
 KINDS = OPS.template.count("summary:")
 
 
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:6.2f} s, {self.cpu_seconds:6.2f} s of CPU, {self.megabytes:5.0f} MB"
-
-
 def write_library(directory: Path, count: int) -> None:
     for file in range(count // OPS_PER_FILE):
         numbers = range(file * OPS_PER_FILE // KINDS, (file + 1) * OPS_PER_FILE // KINDS)
@@ -110,48 +100,14 @@ def write_library(directory: Path, count: int) -> None:
         path.write_text("imports: {special: scipy.special}\nops:\n" + "".join(OPS.substitute(n=n) for n in numbers))
 
 
-def measure(arguments: list[str], repeats: int) -> Cost:
-    """The best of several runs of Python, each in an empty folder."""
-    costs = []
-    for _ in range(repeats):
-        with tempfile.TemporaryDirectory() as folder:
-            start = time.perf_counter()
-            with subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL) as process:
-                _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                raise SystemExit(f"failed: {arguments}")
-            megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-            costs.append(Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes))
-    return Cost(*map(min, zip(*costs, strict=True)))
-
-
-def opwright(count: int, repeats: int) -> Cost:
-    with tempfile.TemporaryDirectory() as source:
-        write_library(Path(source), count)
-        program = "from opwright_gen.cli.generate import generate; generate()"
-        return measure(["-c", program, f"--source_dir={source}"], repeats)
-
-
-def torchgen(repeats: int) -> Cost:
-    spec = find_spec("torchgen")
-    if spec is None or spec.origin is None:
-        raise SystemExit("install torch to compare with torchgen")
-    aten = Path(spec.origin).parent / "packaged" / "ATen"
-    return measure(["-m", "torchgen.gen", f"--source-path={aten}", "--install-dir=out"], repeats)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=3)
-    repeats = parser.parse_args().repeats
-    peer, small, large = torchgen(repeats), opwright(2_500, repeats), opwright(25_000, repeats)
-    print(f"torchgen, about 2,600 ops  {peer}")
-    print(f"Opwright,       2,500 ops  {small}")
-    print(f"Opwright,      25,000 ops  {large}")
-    for label, more, less in (("torchgen / Opwright", peer, small), ("25,000 / 2,500 ops", large, small)):
-        wall, cpu, memory = (a / b for a, b in zip(more, less, strict=True))
-        print(f"{label}: {wall:.1f}x the time, {cpu:.1f}x the CPU, {memory:.1f}x the memory")
-
-
-if __name__ == "__main__":
-    main()
+def run() -> Iterator[Result]:
+    commands = [["-m", "torchgen.gen", f"--source-path={files('torchgen') / 'packaged' / 'ATen'}", "--install-dir=out"]]
+    with tempfile.TemporaryDirectory() as folder:
+        for count in (2_500, 25_000):
+            write_library(Path(folder, str(count)), count)
+            commands.append(["-m", "opwright_gen", "generate", f"--source_dir={Path(folder, str(count))}"])
+        peer, small, large = process_costs(commands, rounds=2, in_empty_folder=True)
+    yield Result("Generating 2,500 ops", small.seconds, "torchgen", peer.seconds, 5)
+    yield Result("Its peak memory", small.peak_bytes, "torchgen", peer.peak_bytes, unit="B")
+    yield Result("Generating 25,000 ops", large.seconds, "10 runs of 2,500", 10 * small.seconds)
+    yield Result("Its peak memory", large.peak_bytes, "10 runs of 2,500", 10 * small.peak_bytes, unit="B")

@@ -1,0 +1,62 @@
+"""The README and the manual say what is true: their sessions run, their links lead somewhere."""
+
+import doctest
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+# The tutorial's sessions need the library that it builds, so it has a test of its own.
+SESSIONS = [page for page in PAGES if ">>> " in page.read_text("utf-8") and page.name != "tutorial.md"]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", SESSIONS, ids=lambda page: page.name)
+def test_sessions_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    session = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "python")), {}, page.name, str(page), 0)
+    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session)
+    assert result.attempted
+    assert not result.failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)", prose):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+        ]
+
+
+def test_the_readme_shows_a_real_definition_and_what_it_becomes(tmp_path):
+    source = ROOT / "examples" / "quickstart"
+    assert blocks(ROOT / "README.md", "yaml")[0] in (source / "ops.yaml").read_text("utf-8")
+    flags = [f"--source_dir={source}", f"--output_dir={tmp_path / 'my_ops'}"]
+    subprocess.run([sys.executable, "-m", "opwright_gen", "generate", *flags], check=True, cwd=tmp_path)
+    generated = "".join(path.read_text("utf-8") for path in tmp_path.glob("my_ops/*.py"))
+    for line in blocks(ROOT / "README.md", "python")[0].splitlines():
+        assert line.removesuffix("...") in generated
+
+
+def test_the_quickstart_takes_a_gradient(tmp_path):
+    script = ROOT / "examples" / "quickstart" / "run.py"
+    result = subprocess.run([sys.executable, script], check=True, cwd=tmp_path, capture_output=True, text=True)
+    assert result.stdout.endswith("logistic(0) = 0.5, and its derivative there is 0.25\n")
+
+
+def test_scipy_fits_with_our_derivatives():
+    example = runpy.run_path(str(ROOT / "examples" / "fit_with_scipy.py"))
+    np.testing.assert_allclose(example["fit"]().x, example["TRUTH"], atol=0.02)
