@@ -164,7 +164,7 @@ ADD_V2 = rt.Op(
 
 # All, defined at math/reductions.yaml:127
 def all_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.logical_and.reduce(input, _reductions.listed(axis), keepdims=keep_dims)
+    return _reductions.reduce_over(np.logical_and, input, _reductions.listed(axis), keep_dims, True)
 
 
 def all_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -234,7 +234,7 @@ ANGLE = rt.Op(
 
 # Any, defined at math/reductions.yaml:136
 def any_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.logical_or.reduce(input, _reductions.listed(axis), keepdims=keep_dims)
+    return _reductions.reduce_over(np.logical_or, input, _reductions.listed(axis), keep_dims, False)
 
 
 def any_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -304,7 +304,7 @@ APPROXIMATE_EQUAL = rt.Op(
 
 # ArgMax, defined at math/reductions.yaml:145
 def arg_max_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
-    return input.argmax(rt.shapes.value_of(dimension))
+    return _reductions.position(np.ndarray.argmax, input, rt.shapes.value_of(dimension))
 
 
 def arg_max_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -352,7 +352,7 @@ ARG_MAX = rt.Op(
 
 # ArgMin, defined at math/reductions.yaml:157
 def arg_min_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
-    return input.argmin(rt.shapes.value_of(dimension))
+    return _reductions.position(np.ndarray.argmin, input, rt.shapes.value_of(dimension))
 
 
 def arg_min_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -2007,7 +2007,7 @@ MAT_MUL = rt.Op(
 
 # Max, defined at math/reductions.yaml:87
 def max_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.maximum.reduce(input, _reductions.listed(axis), keepdims=keep_dims, initial=_reductions.extremes(input.dtype)[0])
+    return _reductions.reduce_over(np.maximum, input, _reductions.listed(axis), keep_dims, _reductions.extremes(input.dtype)[0])
 
 
 def max_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2115,7 +2115,7 @@ MEAN = rt.Op(
 
 # Min, defined at math/reductions.yaml:100
 def min_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.minimum.reduce(input, _reductions.listed(axis), keepdims=keep_dims, initial=_reductions.extremes(input.dtype)[1])
+    return _reductions.reduce_over(np.minimum, input, _reductions.listed(axis), keep_dims, _reductions.extremes(input.dtype)[1])
 
 
 def min_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2358,7 +2358,7 @@ POW = rt.Op(
 
 # Prod, defined at math/reductions.yaml:76
 def prod_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return np.multiply.reduce(input, _reductions.listed(axis), input.dtype, keepdims=keep_dims)
+    return _reductions.reduce_over(np.multiply, input, _reductions.listed(axis), keep_dims, 1, input.dtype)
 
 
 def prod_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:

@@ -77,7 +77,7 @@ ops:
     <<: *reduction
     summary: Multiplies the elements along the given axes.
     description: The product of no elements is one. Derivatives of every order are exact where elements are zero.
-    kernel: np.multiply.reduce(input, reductions.listed(reduction_indices), dtype(input), keepdims=keep_dims)
+    kernel: reductions.reduce_over(np.multiply, input, reductions.listed(reduction_indices), keep_dims, 1, dtype(input))
     gradient:
       input: rules.product_gradient(grad, input, reduction_indices, keep_dims)
     batching: Prod(input, shifted(reduction_indices), keep_dims)
@@ -91,8 +91,8 @@ ops:
       Any NaN makes the result NaN. With no elements the result is minus infinity, or the least integer.
       Elements that tie share the gradient equally.
     kernel: >
-      np.maximum.reduce(input, reductions.listed(reduction_indices), keepdims=keep_dims,
-      initial=reductions.extremes(dtype(input))[0])
+      reductions.reduce_over(np.maximum, input, reductions.listed(reduction_indices), keep_dims,
+      reductions.extremes(dtype(input))[0])
     batching: Max(input, shifted(reduction_indices), keep_dims)
     examples:
       - {args: {input: [[1, 5], [3, 4]], axis: 0}, returns: [3, 5]}
@@ -104,8 +104,8 @@ ops:
       Any NaN makes the result NaN. With no elements the result is infinity, or the greatest integer.
       Elements that tie share the gradient equally.
     kernel: >
-      np.minimum.reduce(input, reductions.listed(reduction_indices), keepdims=keep_dims,
-      initial=reductions.extremes(dtype(input))[1])
+      reductions.reduce_over(np.minimum, input, reductions.listed(reduction_indices), keep_dims,
+      reductions.extremes(dtype(input))[1])
     batching: Min(input, shifted(reduction_indices), keep_dims)
     examples:
       - {args: {input: [[1, 5], [3, 4]], axis: 0}, returns: [1, 4]}
@@ -128,7 +128,7 @@ ops:
     <<: *logical
     summary: Tells whether every element along the given axes is true.
     description: With no elements the answer is true.
-    kernel: np.logical_and.reduce(input, reductions.listed(reduction_indices), keepdims=keep_dims)
+    kernel: reductions.reduce_over(np.logical_and, input, reductions.listed(reduction_indices), keep_dims, True)
     batching: All(input, shifted(reduction_indices), keep_dims)
     examples:
       - {args: {input: [[true, true], [true, false]], axis: 1}, returns: [true, false]}
@@ -137,7 +137,7 @@ ops:
     <<: *logical
     summary: Tells whether at least one element along the given axes is true.
     description: With no elements the answer is false.
-    kernel: np.logical_or.reduce(input, reductions.listed(reduction_indices), keepdims=keep_dims)
+    kernel: reductions.reduce_over(np.logical_or, input, reductions.listed(reduction_indices), keep_dims, False)
     batching: Any(input, shifted(reduction_indices), keep_dims)
     examples:
       - {args: {input: [[false, false], [true, false]], axis: 1}, returns: [false, true]}
@@ -149,7 +149,7 @@ ops:
       T: &ordered {type: dtype, allowed: [floating, integer, bool]}
       Tidx: {type: dtype, allowed: [int16, int32, int64], default: int32}
       output_type: {type: dtype, allowed: [int16, uint16, int32, int64], default: int64}
-    kernel: input.argmax(value(dimension))
+    kernel: reductions.position(np.ndarray.argmax, input, value(dimension))
     batching: ArgMax(input, shifted(dimension), output_type)
     examples:
       - {args: {input: [[1, 9, 9], [7, 2, 3]], dimension: 1}, returns: [1, 0]}
@@ -161,7 +161,7 @@ ops:
       T: *ordered
       Tidx: *index_type
       output_type: {type: dtype, allowed: [int32, int64], default: int64}
-    kernel: input.argmin(value(dimension))
+    kernel: reductions.position(np.ndarray.argmin, input, value(dimension))
     batching: ArgMin(input, shifted(dimension), output_type)
     examples:
       - {args: {input: [[1, 9, 1], [7, 2, 3]], dimension: 1}, returns: [0, 1]}

@@ -30,6 +30,8 @@ from .core.op import Op as Op
 from .core.op import op_of as op_of
 from .core.registration import register_gradient as register_gradient
 from .core.registration import register_kernel as register_kernel
+from .core.threads import get_num_threads as get_num_threads
+from .core.threads import set_num_threads as set_num_threads
 from .graph.control_flow import cond as cond
 from .graph.control_flow import scan as scan
 from .graph.control_flow import while_loop as while_loop

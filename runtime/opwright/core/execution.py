@@ -6,7 +6,7 @@ import contextlib
 import re
 import threading
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,9 +15,15 @@ from opwright.core.conversion import PLAIN, as_operand, convert_inputs
 from opwright.core.dtypes import STRING, Array, DType, name_of, widened
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError, OpTypeError
 from opwright.core.inference import check_requirements
+from opwright.core.lazy import LazyModule
 from opwright.core.op import Attrs, Formula, Inputs, Op
 from opwright.core.signature import output_dtypes
 from opwright.core.values import Handle, Tracer, flatten, unflatten
+
+if TYPE_CHECKING:
+    from opwright.core import pointwise
+else:
+    pointwise = LazyModule("opwright.core.pointwise")
 
 LARGE = 2**17
 """From this many elements on, an elementwise call leaves the fast path, so that it can be split among threads."""
@@ -79,6 +85,8 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
     if op.requires:
         check_requirements(op, inputs, attrs)
     try:
+        if op.is_elementwise and _is_large(inputs) and (outputs := pointwise.shared(op, signature, inputs, attrs)):
+            return op.join(outputs)
         result = signature.kernel(*inputs, **attrs)
     except KERNEL_ERRORS:
         if op.is_elementwise:  # say it in our words if the cause is this one
@@ -93,6 +101,13 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
     if is_new and STRING not in dtypes and key == _signature_key(op, inputs, attrs, device):
         _remember(op, key, signature, inputs, attrs, needed_cast=declared is not result)
     return declared
+
+
+def _is_large(values: Any) -> bool:
+    for value in values:  # a loop takes half the time of `any`
+        if value.size >= LARGE if type(value) is np.ndarray else type(value) is list and _is_large(value):
+            return True
+    return False
 
 
 def _signature_key(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> tuple[Any, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -35,3 +36,15 @@ def unshared(results: list[Any], others: Sequence[Any]) -> list[Any]:
                 results[place] = value.copy()
             owners.add(owner)
     return results
+
+
+def is_spare(arrays: list[Any], place: int) -> bool:
+    """Whether this list is the only way to reach the memory of `arrays[place]`, so that its holder may write there."""
+    # Two references are the holder's and the argument's. A view refers to the array that owns its memory.
+    if sys.getrefcount(arrays[place]) > 2 or not arrays[place].flags.writeable:
+        return False
+    array = arrays[place]
+    if type(array.base) is not np.ndarray:
+        return bool(array.flags.owndata)
+    is_whole = array.flags.forc and array.nbytes == array.base.nbytes
+    return bool(is_whole and array.base.flags.owndata and sys.getrefcount(array.base) == 2)

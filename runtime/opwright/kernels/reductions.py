@@ -5,12 +5,14 @@ from __future__ import annotations
 import cmath
 import functools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opwright.core.dtypes import Array, DType, kind_of, limits
 from opwright.core.shapes import flat
+from opwright.kernels.sharing import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
 SHORT_SUM = 4096
 """Up to this many float32 terms can be added one after another with little loss."""
@@ -44,9 +46,31 @@ class _Plan(NamedTuple):
     restored_order: list[int]
 
 
+def reduce_over(
+    ufunc: np.ufunc, x: Array, axes: tuple[int, ...], keep_dims: Any, initial: Any, dtype: Any = None
+) -> Any:
+    """`ufunc.reduce`, starting from `initial`, which must be its identity."""
+    if x.nbytes < SHARED_BYTES:
+        return ufunc.reduce(x, axes, dtype, None, keep_dims, initial)
+    return reduce_in_pieces(lambda piece: ufunc.reduce(piece, axes, dtype, None, True, initial), x, axes, keep_dims)
+
+
+def position(find: Callable[..., Any], x: Array, axis: int) -> Any:
+    """Where `find`, an array's `argmax` or `argmin`, says that the extreme is."""
+    return find(x, axis) if x.nbytes < SHARED_BYTES else position_in_pieces(find, x, axis)
+
+
 def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
     """A sum that is accurate along any axis. NumPy's own is so only along the one that is contiguous."""
-    if x.size <= SHORT_SUM or x.dtype.char not in "fdFD" or not (plan := _plan(x.shape, x.strides, axes)):
+    if x.size <= SHORT_SUM:
+        return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
+    if x.nbytes < SHARED_BYTES:
+        return _long_sum(x, axes, keep_dims)
+    return reduce_in_pieces(lambda piece: _long_sum(piece, axes, True), x, axes, keep_dims)
+
+
+def _long_sum(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
+    if x.dtype.char not in "fdFD" or not (plan := _plan(x.shape, x.strides, axes)):
         return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
     partial = x.transpose(plan.order).reshape(plan.merged_shape)
     for axis in plan.steps:
@@ -115,7 +139,7 @@ def integer_accumulator(dtype: DType) -> DType:
 
 def mean(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
     if x.dtype.kind in "iu":
-        total = np.add.reduce(x, axes, integer_accumulator(x.dtype), keepdims=keep_dims)
+        total = reduce_over(np.add, x, axes, keep_dims, 0, integer_accumulator(x.dtype))
         return truncated_mean(total, x.size // total.size if x.size else 1).astype(x.dtype)
     total = sum_over(x, axes, keep_dims)
     count = x.size // (total.size or 1)
@@ -149,6 +173,12 @@ def euclidean_norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
         return (
             euclidean_norm(x.astype(np.float64), axes, keep_dims).astype(integer_accumulator(x.dtype)).astype(x.dtype)
         )
+    if x.nbytes < SHARED_BYTES:
+        return _norm(x, axes, keep_dims)
+    return reduce_in_pieces(lambda piece: _norm(piece, axes, True), x, axes, keep_dims)
+
+
+def _norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
     squares = _sum_of_squares(x, axes)
     if is_finite(squares) and not np.count_nonzero(squares < _least_exact_square(squares.dtype)):
         norm = np.sqrt(squares)

@@ -11,12 +11,18 @@ import functools
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.core.lazy import LazyModule
 from opwright.core.shapes import Unknown, check_size, maximum, minimum
+
+if TYPE_CHECKING:
+    from opwright.core import threads
+else:
+    threads = LazyModule("opwright.core.threads")
 
 ALL = slice(None)
 Index = tuple[slice, ...]
@@ -234,10 +240,13 @@ def parts(windows: Windows, most: int) -> tuple[Part, ...]:
 def fill_by_parts(
     out: Array, x: Array, windows: Windows, most: int, fill: Callable[[Array, Patch, Array], Any]
 ) -> Array:
-    """Have `fill(elements, patch, slab)` write each slab of `out`. The calls are independent of each other."""
-    if out.size:
-        for source, target, patch in parts(windows, most):
-            fill(x[source], patch, out[target])
+    """Have `fill(elements, patch, slab)` write each slab of `out`. Threads share the calls."""
+    slabs = parts(windows, most) if out.size else ()
+    if len(slabs) == 1:
+        fill(x[slabs[0].source], slabs[0].patch, out)
+    elif slabs:
+        with threads.serial_blas():
+            threads.share(lambda part: fill(x[part.source], part.patch, out[part.target]), slabs)
     return out
 
 

@@ -1,0 +1,219 @@
+"""The blocked executor: elementwise steps over large arrays, a cache-sized block at a time, on all threads."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import itertools
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.core import threads
+from opwright.core.dtypes import Array, DType
+from opwright.core.errors import KERNEL_ERRORS
+from opwright.core.expressions import Step, Value, store
+from opwright.core.freezing import is_spare
+
+MOST_ARRAYS = 64
+"""NumPy's iterator takes no more, inputs and outputs together."""
+
+_BLOCK_BYTES = 2**18
+"""Small enough that a few stay in a core's cache, large enough that threads seldom want the interpreter at once."""
+_RUN_BYTES = 2**22
+"""What a thread takes at a time. Two that first touch the same huge page would both clear it."""
+_WORTH_SHARING = 2**23
+"""In bytes written by all the steps. Less is done about as soon as a second thread has woken."""
+_SLOW_STEP = 4
+"""What a step counts for, unless it is one of these, which run at the speed of memory."""
+_QUICK_STEPS = frozenset(
+    "absolute add bitwise_and bitwise_or bitwise_xor ceil clip divide equal floor greater greater_equal invert "  # noqa: SIM905
+    "isfinite isinf isnan less less_equal logical_and logical_not logical_or maximum minimum multiply negative "
+    "not_equal rint square store subtract".split()
+)
+_LONG_ROW = 2**13
+
+
+def can_hold(dtype: DType) -> bool:
+    """Whether values of this dtype are numbers, not strings or handles."""
+    return not dtype.hasobject and not dtype.names
+
+
+class Plan:
+    """Steps, with a register for each value: first the inputs, then the outputs, then scratch space and numbers."""
+
+    def __init__(self, inputs: Sequence[Value], steps: Sequence[Step], outputs: Sequence[Value]) -> None:
+        steps, outputs = _storing_each(steps, outputs)
+        places, self._scratch = _allocate(inputs, steps, outputs)
+        self._dtypes = [value.dtype for value in outputs]
+        self._numbers: list[Any] = []
+        self._calls = []
+        for step in steps:
+            operands = []
+            for operand in step.operands:
+                if type(operand) is Value:
+                    operands.append(places[operand])
+                else:
+                    operands.append(len(inputs) + len(outputs) + len(self._scratch) + len(self._numbers))
+                    self._numbers.append(operand)
+            fetch = operator.itemgetter(*operands if len(operands) > 1 else [slice(operands[0], operands[0] + 1)])
+            self._calls.append((step.function, fetch, operator.itemgetter(*map(places.get, step.results)), step))
+        self._donors = _donors(inputs, steps, outputs, places)
+        self._itemsize = max(value.dtype.itemsize for value in places)
+        self._weight = self._itemsize * sum(1 if s.function.__name__ in _QUICK_STEPS else _SLOW_STEP for s in steps)
+        self._is_one_ufunc = len(steps) == 1 and not steps[0].is_whole_kernel
+
+    def is_worth_sharing(self, size: int) -> bool:
+        return size * self._weight >= _WORTH_SHARING
+
+    def run(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array]:
+        """The outputs, of the `shape` that `inputs` broadcast to. An input that only this list holds may become one."""
+        outputs, views = _lined_up(inputs, self._spare_inputs(inputs, shape), self._dtypes, shape)
+        size = math.prod(shape)
+        is_shared = self.is_worth_sharing(size)
+        most = _BLOCK_BYTES // self._itemsize
+        if self._is_one_ufunc:  # which has nothing to keep in cache
+            most = max(most, min(_RUN_BYTES // self._itemsize, size // 8)) if is_shared else size
+        blocks = _blocks(views[-1].shape, most)
+        length = len(blocks)
+        if is_shared:
+            length = min(-(-length // (2 * threads.get_num_threads())), _RUN_BYTES // self._itemsize // most or 1)
+        threads.share(lambda start: self._compute(views, blocks[start : start + length]), range(0, len(blocks), length))
+        return outputs
+
+    def _spare_inputs(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array | None]:
+        taken: list[int | None] = []
+        for donors in self._donors:
+            spare = (at for at in donors if at not in taken and inputs[at].shape == shape and is_spare(inputs, at))
+            taken.append(next(spare, None))
+        return [None if at is None else inputs[at] for at in taken]
+
+    def _compute(self, views: list[Array], blocks: Sequence[Any]) -> None:
+        registers = [*views, *self._scratch, *self._numbers]
+        cut = [(place, view) for place, view in enumerate(views) if view.ndim]
+        last, shape = len(views) - 1, None
+        try:
+            for block in blocks:
+                for place, view in cut:
+                    registers[place] = view[block]
+                if self._scratch and registers[last].shape != shape:
+                    shape = registers[last].shape
+                    for place, dtype in enumerate(self._scratch, len(views)):
+                        registers[place] = np.empty(shape, dtype)
+                for function, operands, results, step in self._calls:  # noqa: B007
+                    function(*operands(registers), out=results(registers))
+        except KERNEL_ERRORS as error:
+            if step.explain is None:
+                raise
+            raise step.explain(error) from error
+
+
+def _storing_each(steps: Sequence[Step], outputs: Sequence[Value]) -> tuple[list[Step], list[Value]]:
+    """The same computation, in which each output is a result of its own."""
+    unclaimed = {value for step in steps for value in step.results}
+    steps, distinct = list(steps), []
+    for value in outputs:
+        distinct.append(value if value in unclaimed else Value(value.dtype))
+        if value not in unclaimed:
+            steps.append(Step(store, (value,), (distinct[-1],)))
+        unclaimed.discard(value)
+    return steps, distinct
+
+
+def _allocate(
+    inputs: Sequence[Value], steps: Sequence[Step], outputs: Sequence[Value]
+) -> tuple[dict[Value, int], list[DType]]:
+    """Each value's register, and the dtypes of the scratch ones.
+
+    Going backwards, a register is free before the step that fills it. So a chain works in place, in its output.
+    """
+    places = {value: place for place, value in enumerate((*inputs, *outputs))}
+    free: dict[DType, list[int]] = collections.defaultdict(list)
+    scratch: list[DType] = []
+
+    def claim(values: Sequence[Any]) -> None:
+        for value in values:
+            if type(value) is Value and value not in places:
+                if not free[value.dtype]:
+                    free[value.dtype].append(len(inputs) + len(outputs) + len(scratch))
+                    scratch.append(value.dtype)
+                places[value] = free[value.dtype].pop()
+
+    for step in reversed(steps):
+        claim(step.results)
+        if len(step.results) > 1:  # one result may be written before another has been read from an operand
+            claim(step.operands)
+        for value in step.results:
+            free[value.dtype].append(places[value])
+        claim(step.operands)
+    return places, scratch
+
+
+def _donors(
+    inputs: Sequence[Value], steps: Sequence[Step], outputs: Sequence[Value], places: dict[Value, int]
+) -> list[list[int]]:
+    """For each output, the inputs that are last read no later than its register is first written."""
+    read, written = {}, dict[int, int]()
+    for time, step in enumerate(steps):
+        read.update({value: time + (len(step.results) > 1) for value in step.operands if type(value) is Value})
+        for value in step.results:
+            written.setdefault(places[value], time)
+    return [
+        [at for at, x in enumerate(inputs) if x.dtype == y.dtype and read.get(x, 0) <= written[places[y]]]
+        for y in outputs
+    ]
+
+
+def _lined_up(
+    inputs: Sequence[Array], outputs: Sequence[Any], dtypes: Sequence[DType], shape: tuple[int, ...]
+) -> tuple[list[Array], list[Array]]:
+    """The outputs, made where they are `None`; and views of inputs and outputs that have one shape, or none.
+
+    The views' axes are in the order of memory, and as few as can be.
+    """
+    arrays = [x for x in inputs if x.size > 1]
+    if all(x.shape == shape and x.flags.c_contiguous for x in arrays):
+        outputs = [np.empty(shape, dtype) if y is None else y for y, dtype in zip(outputs, dtypes, strict=True)]
+        views = [x.reshape(-1) for x in (*arrays, *outputs)]
+    else:
+        flags: Any = [["readonly"]] * len(arrays) + [["writeonly", "allocate"]] * len(outputs)
+        kinds: Any = [*(x.dtype for x in arrays), *dtypes]
+        sizes: Any = [(1,) * (len(shape) - x.ndim) + x.shape for x in arrays]
+        iterator = np.nditer([*map(np.ndarray.reshape, arrays, sizes), *outputs], op_flags=flags, op_dtypes=kinds)
+        outputs, views = iterator.operands[len(arrays) :], _with_long_rows(list(iterator.itviews))
+    remaining = iter(views)
+    return list(outputs), [*(next(remaining) if x.size > 1 else x.reshape(()) for x in inputs), *remaining]
+
+
+def _with_long_rows(views: list[Array]) -> list[Array]:
+    """NumPy pays for each row, so where a short one is broadcast, as a bias is, several are made into one."""
+    if views[0].ndim != 2 or not all(view.flags.c_contiguous or not view.strides[0] for view in views):
+        return views
+    rows, width = views[0].shape
+    joined = _rows_to_join(rows, width)
+    return (
+        [
+            view.reshape(-1, joined * width)
+            if view.strides[0]
+            else np.ndarray((rows // joined, joined * width), view.dtype, view[:joined].copy(), 0, (0, view.itemsize))
+            for view in views
+        ]
+        if joined > 1
+        else views
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _rows_to_join(rows: int, width: int) -> int:
+    enough = -(-_LONG_ROW // width)
+    return next(count for count in (*range(enough, 2 * enough), *range(enough - 1, 0, -1)) if rows % count == 0)
+
+
+def _blocks(shape: tuple[int, ...], most: int) -> list[Any]:
+    """Indices that cut an array into blocks of at most `most` elements."""
+    axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= most)
+    slices = threads.even_slices(shape[axis], -(-shape[axis] // (most // math.prod(shape[axis + 1 :]))))
+    return list(itertools.product(*map(range, shape[:axis]), slices)) if axis else slices

@@ -1,0 +1,82 @@
+"""Calls of elementwise ops as steps of the blocked executor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.core import threads
+from opwright.core.blocks import MOST_ARRAYS, Plan, can_hold
+from opwright.core.execution import Signature, as_declared, is_watched
+from opwright.core.expressions import Step, Value, steps_of
+from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.values import flatten, unflatten
+
+_MOST_PLANS = 256
+_UNSEEN: Any = object()
+_plans: dict[Any, Plan | None] = {}
+
+
+def steps_of_call(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[list[Step], list[Value]]:
+    """The steps and the results of a call whose inputs are `Value`s."""
+
+    def call(operands: Sequence[Any]) -> Any:
+        return signature.kernel(*unflatten(operands, inputs), **attrs)
+
+    return steps_of(
+        lambda *probes: flatten(op.split(call(probes))),
+        lambda *blocks: flatten(op.split(as_declared(op, call(blocks), signature.outputs))),
+        flatten(inputs),
+        flatten(signature.outputs),
+    )
+
+
+def shared(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
+    """The outputs of a large call, computed on all threads; or none, if the kernel is better called as it is."""
+    # A registered kernel may drive a device, or be unsafe in threads: it gets whole arrays.
+    if op.is_stateful or op.bindings.kernels or threads.is_sharing.get() or is_watched():
+        return ()
+    arrays = flatten(inputs)
+    try:
+        together = np.broadcast(*arrays)
+    except ValueError:  # what follows from that is for the kernel to say
+        return ()
+    key = (op, *[x.dtype if type(x) is np.ndarray else _form(x) for x in inputs], *map(_exactly, attrs.values()))
+    plan = _plans.get(key, _UNSEEN)
+    if plan is _UNSEEN:
+        plan = _plan(op, signature, inputs, attrs)
+        if not any(attr.type in ("tensor", "function") for attr in op.parameters):  # which may change, or be large
+            if len(_plans) >= _MOST_PLANS:
+                _plans.clear()
+            _plans[key] = plan
+    if plan is None or not plan.is_worth_sharing(together.size):
+        return ()
+    return unflatten(plan.run(arrays, together.shape), signature.outputs)
+
+
+def _form(value: Any) -> Any:
+    return tuple([item.dtype for item in value]) if type(value) is list else value and (value.dtype,)
+
+
+def _exactly(attr: Any) -> Any:
+    """0.0 and -0.0 are equal, but are different attrs."""
+    return attr if isinstance(attr, np.dtype) else repr(attr)
+
+
+def _plan(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> Plan | None:
+    """`None` for values that are no numbers, and for a kernel that only returns views, which costs nothing."""
+    arrays = flatten(inputs)
+    dtypes = [*(array.dtype for array in arrays), *flatten(signature.outputs)]
+    if not (len(arrays) < len(dtypes) <= MOST_ARRAYS and all(map(can_hold, dtypes))):
+        return None
+    values = [Value(array.dtype) for array in arrays]
+    steps, results = steps_of_call(op, signature, unflatten(values, inputs), dict(attrs))
+    if steps and steps[0].is_whole_kernel:
+        corners = [array[(slice(1),) * array.ndim + (...,)] for array in arrays]
+        with np.errstate(all="ignore"):
+            sample = flatten(op.split(signature.kernel(*unflatten(corners, inputs), **attrs)))
+        if all(any(np.may_share_memory(y, x) for x in corners) for y in sample):
+            return None
+    return Plan(values, steps, results) if steps else None

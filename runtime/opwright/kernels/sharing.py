@@ -1,0 +1,57 @@
+"""Reductions of large arrays, in pieces that threads share.
+
+The pieces follow from the array alone, so no result depends on the number of threads.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from opwright.core.dtypes import Array
+from opwright.core.lazy import LazyModule
+
+if TYPE_CHECKING:
+    from opwright.core import threads
+else:
+    threads = LazyModule("opwright.core.threads")
+
+SHARED_BYTES = 2**23
+"""From this size on, a reduction takes longer than waking a thread does."""
+_MOST_PIECES = 64
+_LEAST_GAIN = 16
+"""Cut along a reduced axis, each piece must shrink this many times, or combining them is as much work again."""
+
+
+def _cut(x: Array, reduced: set[int]) -> tuple[int, list[tuple[slice, ...]]]:
+    """The outermost axis in memory that is long enough to cut, and the index of each piece."""
+    count = min(2 ** (x.nbytes // SHARED_BYTES).bit_length(), _MOST_PIECES)
+    room = {axis: x.shape[axis] // (_LEAST_GAIN if axis in reduced else 1) for axis in range(x.ndim)}
+    axis = max(room, key=lambda axis: (min(room[axis], count, 8), abs(x.strides[axis])))
+    pieces = threads.even_slices(x.shape[axis], max(min(count, room[axis]), 1))
+    return axis, [(*[slice(None)] * axis, piece) for piece in pieces]
+
+
+def reduce_in_pieces(reduce: Callable[[Array], Any], x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
+    """`reduce(x)`, where `reduce` keeps the `axes` that it reduces, and can be applied to its own results."""
+    reduced = set(normalize_axis_tuple(axes, x.ndim))
+    axis, pieces = _cut(x, reduced)
+    with threads.faults_reported_once():
+        total = np.concatenate(threads.share(lambda piece: reduce(x[piece]), pieces), axis)
+        total = reduce(total) if axis in reduced else total
+    return total if keep_dims else total.squeeze(axes)
+
+
+def position_in_pieces(find: Callable[..., Any], x: Array, along: int) -> Any:
+    """`find(x, along)`, where `find` is `argmax` or `argmin`."""
+    along = normalize_axis_index(along, x.ndim)
+    axis, pieces = _cut(x, {along})
+    found = threads.share(lambda piece: find(x[piece], along, keepdims=True), pieces)
+    if axis != along:
+        return np.concatenate(found, axis).squeeze(along)
+    finalists = np.concatenate([piece[-1].start + at for piece, at in zip(pieces, found, strict=True)], axis)
+    winners = find(np.take_along_axis(x, finalists, axis), axis, keepdims=True)
+    return np.take_along_axis(finalists, winners, axis).squeeze(axis)
