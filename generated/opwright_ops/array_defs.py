@@ -482,27 +482,32 @@ CONST = rt.Op(
 
 
 # CustomGradient, defined at array/identity.yaml:160
-def custom_gradient_kernel(outputs: Any, inputs: Any, backward: Any) -> Any:
+def custom_gradient_kernel(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
     return outputs
 
 
-def custom_gradient_shape(outputs: Any, inputs: Any, backward: Any) -> Any:
+def custom_gradient_shape(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
     return [item.shape for item in outputs]
 
 
-def custom_gradient_batching(outputs: Any, inputs: Any, backward: Any) -> Any:
-    return _custom.batched(outputs, inputs, backward=backward)
+def custom_gradient_batching(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
+    return _custom.batched(outputs, inputs, context, backward=backward)
 
 
 CUSTOM_GRADIENT = rt.Op(
     name="CustomGradient",
     category="array",
     location="array/identity.yaml:160",
-    inputs=(rt.Argument("outputs", "Tout", length="Tout"), rt.Argument("inputs", "Tin", length="Tin")),
+    inputs=(
+        rt.Argument("outputs", "Tout", length="Tout"),
+        rt.Argument("inputs", "Tin", length="Tin"),
+        rt.Argument("context", "Tcontext", length="Tcontext", optional=True),
+    ),
     outputs=(rt.Argument("results", "Tout", length="Tout"),),
     attrs=(
         rt.Attr("Tout", "list[dtype]", inferred=True),
         rt.Attr("Tin", "list[dtype]", inferred=True),
+        rt.Attr("Tcontext", "list[dtype]", inferred=True),
         rt.Attr("backward", "function"),
     ),
     traits=("surrogate_gradient",),

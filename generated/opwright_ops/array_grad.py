@@ -111,17 +111,18 @@ CONJUGATE_TRANSPOSE: rt.Gradient = (
 
 
 # CustomGradient, defined at array/identity.yaml:160
-def custom_gradient_vjp_outputs(grad: Any, outputs: Any, inputs: Any, results: Any, backward: Any) -> Any:
+def custom_gradient_vjp_outputs(grad: Any, outputs: Any, inputs: Any, context: Any, results: Any, backward: Any) -> Any:
     return grad
 
 
-def custom_gradient_vjp_inputs(grad: Any, outputs: Any, inputs: Any, results: Any, backward: Any) -> Any:
-    return backward(inputs, grad)
+def custom_gradient_vjp_inputs(grad: Any, outputs: Any, inputs: Any, context: Any, results: Any, backward: Any) -> Any:
+    return backward([*inputs, *([] if context is None else context)], grad)
 
 
 CUSTOM_GRADIENT: rt.Gradient = (
     rt.Rule(custom_gradient_vjp_outputs),
-    rt.Rule(custom_gradient_vjp_inputs, reads=(1,)),
+    rt.Rule(custom_gradient_vjp_inputs, reads=(1, 2)),
+    None,
 )
 
 

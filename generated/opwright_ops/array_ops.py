@@ -582,8 +582,9 @@ rt.implements(const, _defs.CONST)
 def custom_gradient(
     outputs: Sequence[rt.Operand],
     inputs: Sequence[rt.Operand],
-    backward: Callable[..., Any],
+    context: Sequence[rt.Operand] | None = None,
     *,
+    backward: Callable[..., Any],
     name: str | None = None,
     device: str | None = None,
 ) -> list[rt.Array]:
@@ -594,7 +595,8 @@ def custom_gradient(
     Args:
         outputs (list, of dtypes Tout)
         inputs (list, of dtypes Tin)
-        backward (function): Maps the list of inputs and the list of cotangents to the inputs' cotangents.
+        context (list, of dtypes Tcontext): More values that `backward` reads, which get no gradient.
+        backward (function): Maps a list of inputs and context, and one of cotangents, to the inputs' cotangents.
 
     Returns:
         results (list, of dtypes Tout)
@@ -602,6 +604,7 @@ def custom_gradient(
     Dtypes:
         Tout: any dtype
         Tin: any dtype
+        Tcontext: any dtype
 
     Examples:
         >>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()
@@ -609,7 +612,7 @@ def custom_gradient(
 
     Op `CustomGradient`, defined at array/identity.yaml:160.
     """
-    return rt.call(_defs.CUSTOM_GRADIENT, (outputs, inputs), {"backward": backward}, name, device)
+    return rt.call(_defs.CUSTOM_GRADIENT, (outputs, inputs, context), {"backward": backward}, name, device)
 
 
 rt.implements(custom_gradient, _defs.CUSTOM_GRADIENT)

@@ -160,18 +160,23 @@ ops:
   CustomGradient:
     summary: Returns `outputs`, and sends their cotangents to `inputs` through `backward`.
     description: This is how `opwright.custom_gradient` and `opwright.checkpoint` show a rule to every transform.
-    inputs: {outputs: Tout, inputs: Tin}
+    inputs:
+      outputs: Tout
+      inputs: Tin
+      context: {type: Tcontext, default: null, description: "More values that `backward` reads, which get no gradient."}
     outputs: {results: Tout}
     attrs:
       Tout: {type: "list[dtype]"}
       Tin: {type: "list[dtype]"}
-      backward: {type: function, description: Maps the list of inputs and the list of cotangents to the inputs' cotangents.}
+      Tcontext: {type: "list[dtype]"}
+      backward: {type: function, description: "Maps a list of inputs and context, and one of cotangents, to the inputs' cotangents."}
     traits: [surrogate_gradient]
     shape: "[shape(item) for item in outputs]"
     kernel: outputs
     gradient:
       outputs: grad
-      inputs: backward(inputs, grad)
+      inputs: backward([*inputs, *([] if context is None else context)], grad)
+      context: none
     batching: opwright.autodiff.custom:batched
     python: {hidden: true}
     examples:

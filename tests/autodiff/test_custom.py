@@ -90,3 +90,50 @@ def test_debug_nans_names_the_op_the_pass_and_the_line():
         ):
             ow.grad(f)(0.0)
         assert ops.add_v2(np.inf, 1.0) == np.inf
+
+
+def layer(h, w):
+    return np.tanh(h * w + w)
+
+
+def with_custom_gradient(w):
+    @ow.custom_gradient
+    def step(h):
+        y = layer(h, w)
+        return y, lambda grad: grad * (1 - y * y) * w
+
+    return step
+
+
+STEPS = {
+    "checkpoint": lambda w: ow.checkpoint(lambda h: layer(h, w)),
+    "nested checkpoints": lambda w: ow.checkpoint(lambda h: ow.checkpoint(lambda: layer(h, w))()),
+    "custom_gradient": with_custom_gradient,
+}
+SETTINGS = {
+    "grad": ow.grad,
+    "jit of grad": lambda f: ow.jit(ow.grad(f)),
+    "grad of jit": lambda f: ow.grad(ow.jit(f)),
+    "grad of vmap": lambda f: ow.grad(lambda w: ow.vmap(f)(np.stack([w, -w])).sum()),
+    "hessian": ow.hessian,
+    "jvp": lambda f: lambda w: ow.jvp(f, (w,), (X,))[1],
+}
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+@pytest.mark.parametrize("kind", STEPS)
+def test_a_function_that_runs_again_may_close_over_tracers(kind, setting):
+    def scanned(make_step):
+        return lambda w: ow.scan(lambda h, _: (make_step(w * 2)(h), None), w, length=2)[0].sum()
+
+    expected = SETTINGS[setting](scanned(lambda w: lambda h: layer(h, w)))(X)
+    np.testing.assert_allclose(SETTINGS[setting](scanned(STEPS[kind]))(X), expected)
+
+
+def test_checkpoint_stores_nothing_for_variables_and_uses_the_value_that_it_read():
+    w = ow.Variable(X)
+    with ow.GradientTape() as tape:
+        loss = ow.checkpoint(lambda h: block(h * w))(X).sum()
+        assert len(tape._trace.steps) == 3  # the read, the checkpoint and the sum
+    w.assign(0 * X)
+    np.testing.assert_allclose(tape.gradient(loss, w), ow.grad(lambda w: block(X * w).sum())(X))

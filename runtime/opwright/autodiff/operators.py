@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any
@@ -116,6 +117,9 @@ class ArrayOperators:
 
     def __int__(self) -> int:
         return int(np.asarray(self))
+
+    def __index__(self) -> int:
+        return operator.index(np.asarray(self))
 
     def __complex__(self) -> complex:
         return complex(np.asarray(self))

@@ -14,7 +14,7 @@ from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype
 from opwright.core.errors import TracerError, in_context
 from opwright.core.op import Argument, Inputs, Op
 from opwright.core.signature import held_dtype
-from opwright.core.values import Handle, Readable, TracedNumber, Tracer
+from opwright.core.values import Handle, Readable, TracedNumber, Tracer, revived
 
 PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefdFD")})
 """The types that kernels take as they are."""
@@ -107,7 +107,7 @@ def as_operand(value: Any, wants_handle: bool = False) -> Any:
     if type(value) in PLAIN and value.dtype.kind in "biufc" and value.dtype.isnative:
         return value
     if isinstance(value, Tracer):
-        return value if value.trace.active else as_operand(value.trace.outlived_by(value), wants_handle)
+        return value if value.trace.active else as_operand(revived(value), wants_handle)
     if isinstance(value, Handle):
         return value
     if isinstance(value, Readable):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import contextlib
 import itertools
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from opwright.core.dtypes import Array, DType
@@ -98,8 +99,11 @@ class Trace:
 
     # Stateful ops may have no traced input, so a trace that must see them asks for them.
     sees_stateful_ops: ClassVar[bool] = False
-    # A function's graph also takes the calls on outer tracers, so that a branch's ops run only if it does.
+    # One that stages also takes the calls on outer tracers, so that a branch's ops, say, run only if it does.
     stages: ClassVar[bool] = False
+
+    stand_ins: Mapping[int, Any] = MappingProxyType({})
+    """While it is open, what to use in place of these tracers, by id, although their own traces have ended."""
 
     def __init__(self) -> None:
         self.level = new_level()
@@ -107,12 +111,15 @@ class Trace:
 
     def __enter__(self) -> Self:
         self.active = True
+        if self.stages:
+            staging.add(self)
         if self.sees_stateful_ops:
             _ambient.traces = tuple(sorted((*_ambient.traces, self), key=lambda trace: trace.level))
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.active = False
+        staging.discard(self)
         if self.sees_stateful_ops and self in _ambient.traces:
             traces = list(_ambient.traces)
             traces.remove(self)
@@ -144,6 +151,14 @@ class Trace:
             "a traced value was used after its transform had ended; return it from the transformed function "
             "(with has_aux=True, say) instead of storing it outside"
         )
+
+
+def revived(tracer: Tracer) -> Any:
+    """What to use for a tracer whose trace has ended."""
+    for trace in reversed(_ambient.traces):
+        if id(tracer) in trace.stand_ins:
+            return trace.stand_ins[id(tracer)]
+    return tracer.trace.outlived_by(tracer)
 
 
 def ambient_traces() -> tuple[Trace, ...]:

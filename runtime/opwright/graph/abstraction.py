@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from opwright.autodiff.batching import BatchTracer
-from opwright.core.values import TracedNumber, Tracer, staging_trace
-from opwright.graph.ir import Tensor
+from opwright.core.values import TracedNumber, Tracer, ambient_traces
+from opwright.graph.ir import Function, Tensor
 
 
 def _layers(value: Any) -> Iterator[Any]:
@@ -23,4 +23,5 @@ def is_concrete(value: Any) -> bool:
 
 def is_building(values: Iterable[Any]) -> bool:
     """Whether ops on these values end up in a graph."""
-    return staging_trace() is not None or any(isinstance(layer, Tensor) for v in values for layer in _layers(v))
+    is_staging = any(isinstance(trace, Function) for trace in ambient_traces())
+    return is_staging or any(isinstance(layer, Tensor) for v in values for layer in _layers(v))

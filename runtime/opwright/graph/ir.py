@@ -24,7 +24,7 @@ from opwright.core.lazy import LazyModule
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.origins import users_line
 from opwright.core.trees import Structure
-from opwright.core.values import Handle, Trace, Tracer, flatten, new_level, staging, unflatten
+from opwright.core.values import Handle, Trace, Tracer, flatten, new_level, unflatten
 from opwright_ops import raw
 
 if TYPE_CHECKING:
@@ -70,6 +70,12 @@ class Tensor(ArrayTracer):
         raise TracerError(
             f"Python cannot branch on {self!r}, which has no value until the graph runs; "
             "use opwright.cond or opwright.while_loop, or make the argument static"
+        )
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NoReturn:
+        raise TracerError(
+            f"{self!r} has no value until the graph runs, so it cannot become a plain array or number; "
+            "use it in ops and NumPy functions as it is, or make the argument static"
         )
 
     def __repr__(self) -> str:
@@ -251,11 +257,9 @@ class Function(Graph):
     def __enter__(self) -> Self:
         """Open it for new nodes, above every trace that is open now."""
         self.level, self.compiled, self._is_stateful = new_level(), None, None
-        staging.add(self)
         return super().__enter__()
 
     def __exit__(self, *exception: object) -> None:
-        staging.discard(self)
         self._is_stateful, self._snapshots = None, Snapshots()
         super().__exit__(*exception)
 

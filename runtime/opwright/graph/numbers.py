@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from opwright.autodiff.operators import ArrayOperators
+from opwright.core.conversion import as_operand
 from opwright.core.dtypes import DType
 from opwright.core.values import TracedNumber
 from opwright.graph.ir import Tensor
@@ -34,7 +35,7 @@ class Number(ArrayOperators, TracedNumber):
         return self.tensor.dtype
 
     def as_operand(self, wants_handle: bool) -> Any:
-        return self.tensor if self.tensor.trace.active else self.tensor.trace.outlived_by(self.tensor)
+        return as_operand(self.tensor)
 
     def as_dtype(self, dtype: DType) -> Any:
         return self.as_operand(False) if dtype == self.dtype else raw.Cast(self.tensor, dtype)
