@@ -40,7 +40,7 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
     except KERNEL_ERRORS as error:
         raise failure(op, name, error) from error
     if len(staged.arguments) > len(call.arguments):  # what was captured may belong to a later trace
-        return staged.run(name, device)
+        return staged.run(name, device)[: len(call.arguments) if call.family is LOOPS else None]
     if isinstance(trace, ReverseTrace):
         return _reverse(trace, staged)
     if isinstance(trace, ForwardTrace):
