@@ -11,18 +11,25 @@ rt.require_format(__name__, 1)
 if TYPE_CHECKING:
     from . import raw as raw
     from . import array_ops as array_ops
+    from . import audio_ops as audio_ops
     from . import bitwise_ops as bitwise_ops
     from . import control_flow_ops as control_flow_ops
+    from . import ctc_ops as ctc_ops
     from . import image_ops as image_ops
     from . import io_ops as io_ops
     from . import linalg_ops as linalg_ops
     from . import list_ops as list_ops
+    from . import logging_ops as logging_ops
+    from . import lookup_ops as lookup_ops
     from . import math_ops as math_ops
     from . import nn_ops as nn_ops
     from . import random_ops as random_ops
     from . import resource_variable_ops as resource_variable_ops
+    from . import rnn_ops as rnn_ops
+    from . import sparse_ops as sparse_ops
     from . import special_ops as special_ops
     from . import spectral_ops as spectral_ops
+    from . import string_ops as string_ops
     from .array_ops import batch_to_space as batch_to_space
     from .array_ops import batch_to_space_nd as batch_to_space_nd
     from .array_ops import bitcast as bitcast
@@ -81,6 +88,7 @@ if TYPE_CHECKING:
     from .array_ops import pack as pack
     from .array_ops import pad as pad
     from .array_ops import pad_v2 as pad_v2
+    from .array_ops import parallel_dynamic_stitch as parallel_dynamic_stitch
     from .array_ops import placeholder as placeholder
     from .array_ops import placeholder_with_default as placeholder_with_default
     from .array_ops import prevent_gradient as prevent_gradient
@@ -127,6 +135,10 @@ if TYPE_CHECKING:
     from .array_ops import upper_bound as upper_bound
     from .array_ops import where as where
     from .array_ops import zeros_like as zeros_like
+    from .audio_ops import audio_spectrogram as audio_spectrogram
+    from .audio_ops import decode_wav as decode_wav
+    from .audio_ops import encode_wav as encode_wav
+    from .audio_ops import mfcc as mfcc
     from .bitwise_ops import bitwise_and as bitwise_and
     from .bitwise_ops import bitwise_or as bitwise_or
     from .bitwise_ops import bitwise_xor as bitwise_xor
@@ -144,13 +156,17 @@ if TYPE_CHECKING:
     from .control_flow_ops import stateless_if as stateless_if
     from .control_flow_ops import stateless_while as stateless_while
     from .control_flow_ops import while_ as while_
+    from .ctc_ops import ctc_greedy_decoder as ctc_greedy_decoder
     from .image_ops import adjust_contrastv2 as adjust_contrastv2
     from .image_ops import adjust_hue as adjust_hue
     from .image_ops import adjust_saturation as adjust_saturation
+    from .image_ops import combined_non_max_suppression as combined_non_max_suppression
     from .image_ops import crop_and_resize as crop_and_resize
     from .image_ops import crop_and_resize_grad_boxes as crop_and_resize_grad_boxes
     from .image_ops import crop_and_resize_grad_image as crop_and_resize_grad_image
     from .image_ops import hsv_to_rgb as hsv_to_rgb
+    from .image_ops import image_projective_transform_v2 as image_projective_transform_v2
+    from .image_ops import image_projective_transform_v3 as image_projective_transform_v3
     from .image_ops import non_max_suppression as non_max_suppression
     from .image_ops import non_max_suppression_v2 as non_max_suppression_v2
     from .image_ops import non_max_suppression_v3 as non_max_suppression_v3
@@ -202,7 +218,20 @@ if TYPE_CHECKING:
     from .list_ops import tensor_list_set_item as tensor_list_set_item
     from .list_ops import tensor_list_split as tensor_list_split
     from .list_ops import tensor_list_stack as tensor_list_stack
+    from .logging_ops import print as print
+    from .logging_ops import print_v2 as print_v2
+    from .logging_ops import string_format as string_format
+    from .lookup_ops import hash_table_v2 as hash_table_v2
+    from .lookup_ops import initialize_table_v2 as initialize_table_v2
+    from .lookup_ops import lookup_table_export_v2 as lookup_table_export_v2
+    from .lookup_ops import lookup_table_find_v2 as lookup_table_find_v2
+    from .lookup_ops import lookup_table_import_v2 as lookup_table_import_v2
+    from .lookup_ops import lookup_table_insert_v2 as lookup_table_insert_v2
+    from .lookup_ops import lookup_table_remove_v2 as lookup_table_remove_v2
+    from .lookup_ops import lookup_table_size_v2 as lookup_table_size_v2
+    from .lookup_ops import mutable_hash_table_v2 as mutable_hash_table_v2
     from .math_ops import abs as abs
+    from .math_ops import accumulate_nv2 as accumulate_nv2
     from .math_ops import acos as acos
     from .math_ops import acosh as acosh
     from .math_ops import add as add
@@ -341,6 +370,7 @@ if TYPE_CHECKING:
     from .nn_ops import avg_pool3d as avg_pool3d
     from .nn_ops import avg_pool3d_grad as avg_pool3d_grad
     from .nn_ops import avg_pool_grad as avg_pool_grad
+    from .nn_ops import batch_norm_with_global_normalization as batch_norm_with_global_normalization
     from .nn_ops import bias_add as bias_add
     from .nn_ops import bias_add_grad as bias_add_grad
     from .nn_ops import bias_add_v1 as bias_add_v1
@@ -364,6 +394,8 @@ if TYPE_CHECKING:
     from .nn_ops import fused_batch_norm_grad_v3 as fused_batch_norm_grad_v3
     from .nn_ops import fused_batch_norm_v2 as fused_batch_norm_v2
     from .nn_ops import fused_batch_norm_v3 as fused_batch_norm_v3
+    from .nn_ops import fused_pad_conv2d as fused_pad_conv2d
+    from .nn_ops import fused_resize_and_pad_conv2d as fused_resize_and_pad_conv2d
     from .nn_ops import in_top_k as in_top_k
     from .nn_ops import in_top_kv2 as in_top_kv2
     from .nn_ops import l2_loss as l2_loss
@@ -395,12 +427,14 @@ if TYPE_CHECKING:
     from .nn_ops import softsign as softsign
     from .nn_ops import softsign_grad as softsign_grad
     from .nn_ops import sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits
+    from .nn_ops import top_k as top_k
     from .nn_ops import top_kv2 as top_kv2
     from .random_ops import multinomial as multinomial
     from .random_ops import random_shuffle as random_shuffle
     from .random_ops import random_standard_normal as random_standard_normal
     from .random_ops import random_uniform as random_uniform
     from .random_ops import random_uniform_int as random_uniform_int
+    from .random_ops import stateless_random_get_alg as stateless_random_get_alg
     from .random_ops import stateless_random_get_key_counter as stateless_random_get_key_counter
     from .random_ops import stateless_random_normal as stateless_random_normal
     from .random_ops import stateless_random_normal_v2 as stateless_random_normal_v2
@@ -435,6 +469,15 @@ if TYPE_CHECKING:
     from .resource_variable_ops import var_handle_op as var_handle_op
     from .resource_variable_ops import var_is_initialized_op as var_is_initialized_op
     from .resource_variable_ops import variable_shape as variable_shape
+    from .rnn_ops import block_lstm as block_lstm
+    from .rnn_ops import block_lstmv2 as block_lstmv2
+    from .rnn_ops import gru_block_cell as gru_block_cell
+    from .rnn_ops import lstm_block_cell as lstm_block_cell
+    from .sparse_ops import ragged_range as ragged_range
+    from .sparse_ops import ragged_tensor_to_tensor as ragged_tensor_to_tensor
+    from .sparse_ops import sparse_fill_empty_rows as sparse_fill_empty_rows
+    from .sparse_ops import sparse_reshape as sparse_reshape
+    from .sparse_ops import sparse_to_dense as sparse_to_dense
     from .special_ops import bessel_i0 as bessel_i0
     from .special_ops import bessel_i0e as bessel_i0e
     from .special_ops import bessel_i1 as bessel_i1
@@ -462,24 +505,44 @@ if TYPE_CHECKING:
     from .spectral_ops import irfft2d as irfft2d
     from .spectral_ops import rfft as rfft
     from .spectral_ops import rfft2d as rfft2d
+    from .string_ops import as_string as as_string
+    from .string_ops import reduce_join as reduce_join
+    from .string_ops import static_regex_full_match as static_regex_full_match
+    from .string_ops import static_regex_replace as static_regex_replace
+    from .string_ops import string_join as string_join
+    from .string_ops import string_length as string_length
+    from .string_ops import string_lower as string_lower
+    from .string_ops import string_split as string_split
+    from .string_ops import string_split_v2 as string_split_v2
+    from .string_ops import string_strip as string_strip
+    from .string_ops import string_to_hash_bucket_fast as string_to_hash_bucket_fast
+    from .string_ops import string_to_number as string_to_number
+    from .string_ops import string_upper as string_upper
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
         {
             "raw": "raw",
             "array_ops": "array_ops",
+            "audio_ops": "audio_ops",
             "bitwise_ops": "bitwise_ops",
             "control_flow_ops": "control_flow_ops",
+            "ctc_ops": "ctc_ops",
             "image_ops": "image_ops",
             "io_ops": "io_ops",
             "linalg_ops": "linalg_ops",
             "list_ops": "list_ops",
+            "logging_ops": "logging_ops",
+            "lookup_ops": "lookup_ops",
             "math_ops": "math_ops",
             "nn_ops": "nn_ops",
             "random_ops": "random_ops",
             "resource_variable_ops": "resource_variable_ops",
+            "rnn_ops": "rnn_ops",
+            "sparse_ops": "sparse_ops",
             "special_ops": "special_ops",
             "spectral_ops": "spectral_ops",
+            "string_ops": "string_ops",
             "batch_to_space": "array_ops:batch_to_space",
             "batch_to_space_nd": "array_ops:batch_to_space_nd",
             "bitcast": "array_ops:bitcast",
@@ -538,6 +601,7 @@ else:
             "pack": "array_ops:pack",
             "pad": "array_ops:pad",
             "pad_v2": "array_ops:pad_v2",
+            "parallel_dynamic_stitch": "array_ops:parallel_dynamic_stitch",
             "placeholder": "array_ops:placeholder",
             "placeholder_with_default": "array_ops:placeholder_with_default",
             "prevent_gradient": "array_ops:prevent_gradient",
@@ -584,6 +648,10 @@ else:
             "upper_bound": "array_ops:upper_bound",
             "where": "array_ops:where",
             "zeros_like": "array_ops:zeros_like",
+            "audio_spectrogram": "audio_ops:audio_spectrogram",
+            "decode_wav": "audio_ops:decode_wav",
+            "encode_wav": "audio_ops:encode_wav",
+            "mfcc": "audio_ops:mfcc",
             "bitwise_and": "bitwise_ops:bitwise_and",
             "bitwise_or": "bitwise_ops:bitwise_or",
             "bitwise_xor": "bitwise_ops:bitwise_xor",
@@ -601,13 +669,17 @@ else:
             "stateless_if": "control_flow_ops:stateless_if",
             "stateless_while": "control_flow_ops:stateless_while",
             "while_": "control_flow_ops:while_",
+            "ctc_greedy_decoder": "ctc_ops:ctc_greedy_decoder",
             "adjust_contrastv2": "image_ops:adjust_contrastv2",
             "adjust_hue": "image_ops:adjust_hue",
             "adjust_saturation": "image_ops:adjust_saturation",
+            "combined_non_max_suppression": "image_ops:combined_non_max_suppression",
             "crop_and_resize": "image_ops:crop_and_resize",
             "crop_and_resize_grad_boxes": "image_ops:crop_and_resize_grad_boxes",
             "crop_and_resize_grad_image": "image_ops:crop_and_resize_grad_image",
             "hsv_to_rgb": "image_ops:hsv_to_rgb",
+            "image_projective_transform_v2": "image_ops:image_projective_transform_v2",
+            "image_projective_transform_v3": "image_ops:image_projective_transform_v3",
             "non_max_suppression": "image_ops:non_max_suppression",
             "non_max_suppression_v2": "image_ops:non_max_suppression_v2",
             "non_max_suppression_v3": "image_ops:non_max_suppression_v3",
@@ -659,7 +731,20 @@ else:
             "tensor_list_set_item": "list_ops:tensor_list_set_item",
             "tensor_list_split": "list_ops:tensor_list_split",
             "tensor_list_stack": "list_ops:tensor_list_stack",
+            "print": "logging_ops:print",
+            "print_v2": "logging_ops:print_v2",
+            "string_format": "logging_ops:string_format",
+            "hash_table_v2": "lookup_ops:hash_table_v2",
+            "initialize_table_v2": "lookup_ops:initialize_table_v2",
+            "lookup_table_export_v2": "lookup_ops:lookup_table_export_v2",
+            "lookup_table_find_v2": "lookup_ops:lookup_table_find_v2",
+            "lookup_table_import_v2": "lookup_ops:lookup_table_import_v2",
+            "lookup_table_insert_v2": "lookup_ops:lookup_table_insert_v2",
+            "lookup_table_remove_v2": "lookup_ops:lookup_table_remove_v2",
+            "lookup_table_size_v2": "lookup_ops:lookup_table_size_v2",
+            "mutable_hash_table_v2": "lookup_ops:mutable_hash_table_v2",
             "abs": "math_ops:abs",
+            "accumulate_nv2": "math_ops:accumulate_nv2",
             "acos": "math_ops:acos",
             "acosh": "math_ops:acosh",
             "add": "math_ops:add",
@@ -798,6 +883,7 @@ else:
             "avg_pool3d": "nn_ops:avg_pool3d",
             "avg_pool3d_grad": "nn_ops:avg_pool3d_grad",
             "avg_pool_grad": "nn_ops:avg_pool_grad",
+            "batch_norm_with_global_normalization": "nn_ops:batch_norm_with_global_normalization",
             "bias_add": "nn_ops:bias_add",
             "bias_add_grad": "nn_ops:bias_add_grad",
             "bias_add_v1": "nn_ops:bias_add_v1",
@@ -821,6 +907,8 @@ else:
             "fused_batch_norm_grad_v3": "nn_ops:fused_batch_norm_grad_v3",
             "fused_batch_norm_v2": "nn_ops:fused_batch_norm_v2",
             "fused_batch_norm_v3": "nn_ops:fused_batch_norm_v3",
+            "fused_pad_conv2d": "nn_ops:fused_pad_conv2d",
+            "fused_resize_and_pad_conv2d": "nn_ops:fused_resize_and_pad_conv2d",
             "in_top_k": "nn_ops:in_top_k",
             "in_top_kv2": "nn_ops:in_top_kv2",
             "l2_loss": "nn_ops:l2_loss",
@@ -852,12 +940,14 @@ else:
             "softsign": "nn_ops:softsign",
             "softsign_grad": "nn_ops:softsign_grad",
             "sparse_softmax_cross_entropy_with_logits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
+            "top_k": "nn_ops:top_k",
             "top_kv2": "nn_ops:top_kv2",
             "multinomial": "random_ops:multinomial",
             "random_shuffle": "random_ops:random_shuffle",
             "random_standard_normal": "random_ops:random_standard_normal",
             "random_uniform": "random_ops:random_uniform",
             "random_uniform_int": "random_ops:random_uniform_int",
+            "stateless_random_get_alg": "random_ops:stateless_random_get_alg",
             "stateless_random_get_key_counter": "random_ops:stateless_random_get_key_counter",
             "stateless_random_normal": "random_ops:stateless_random_normal",
             "stateless_random_normal_v2": "random_ops:stateless_random_normal_v2",
@@ -892,6 +982,15 @@ else:
             "var_handle_op": "resource_variable_ops:var_handle_op",
             "var_is_initialized_op": "resource_variable_ops:var_is_initialized_op",
             "variable_shape": "resource_variable_ops:variable_shape",
+            "block_lstm": "rnn_ops:block_lstm",
+            "block_lstmv2": "rnn_ops:block_lstmv2",
+            "gru_block_cell": "rnn_ops:gru_block_cell",
+            "lstm_block_cell": "rnn_ops:lstm_block_cell",
+            "ragged_range": "sparse_ops:ragged_range",
+            "ragged_tensor_to_tensor": "sparse_ops:ragged_tensor_to_tensor",
+            "sparse_fill_empty_rows": "sparse_ops:sparse_fill_empty_rows",
+            "sparse_reshape": "sparse_ops:sparse_reshape",
+            "sparse_to_dense": "sparse_ops:sparse_to_dense",
             "bessel_i0": "special_ops:bessel_i0",
             "bessel_i0e": "special_ops:bessel_i0e",
             "bessel_i1": "special_ops:bessel_i1",
@@ -919,6 +1018,19 @@ else:
             "irfft2d": "spectral_ops:irfft2d",
             "rfft": "spectral_ops:rfft",
             "rfft2d": "spectral_ops:rfft2d",
+            "as_string": "string_ops:as_string",
+            "reduce_join": "string_ops:reduce_join",
+            "static_regex_full_match": "string_ops:static_regex_full_match",
+            "static_regex_replace": "string_ops:static_regex_replace",
+            "string_join": "string_ops:string_join",
+            "string_length": "string_ops:string_length",
+            "string_lower": "string_ops:string_lower",
+            "string_split": "string_ops:string_split",
+            "string_split_v2": "string_ops:string_split_v2",
+            "string_strip": "string_ops:string_strip",
+            "string_to_hash_bucket_fast": "string_ops:string_to_hash_bucket_fast",
+            "string_to_number": "string_ops:string_to_number",
+            "string_upper": "string_ops:string_upper",
         },
     )
 

@@ -2220,6 +2220,30 @@ PAD_V2 = rt.Op(
 )
 
 
+# ParallelDynamicStitch, defined at array/partitioning.yaml:48
+def parallel_dynamic_stitch_kernel(indices: Any, data: Any) -> Any:
+    return _partitioning.stitch(indices, data)
+
+
+def parallel_dynamic_stitch_shape(indices: Any, data: Any) -> Any:
+    return (None, *_partitioning.slice_shape(indices, data))
+
+
+PARALLEL_DYNAMIC_STITCH = rt.Op(
+    name="ParallelDynamicStitch",
+    category="array",
+    location="array/partitioning.yaml:48",
+    inputs=(rt.Argument("indices", "int32", length="N"), rt.Argument("data", "T", length="N")),
+    outputs=(rt.Argument("merged", "T"),),
+    attrs=(rt.Attr("N", "int", minimum=1, inferred=True), rt.Attr("T", "dtype", inferred=True)),
+    kernel=parallel_dynamic_stitch_kernel,
+    shape=parallel_dynamic_stitch_shape,
+    gradient=lambda: _gradients.PARALLEL_DYNAMIC_STITCH,
+    examples=lambda: (rt.Example({"indices": [[1], [0, 2]], "data": [[20], [10, 30]]}, {"merged": [10, 20, 30]}),),
+    samples=lambda: [{"indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}], "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}]}],
+)
+
+
 # Placeholder, defined at array/sources.yaml:19
 def placeholder_kernel(dtype: Any, shape: Any) -> Any:
     return _control.unfed()

@@ -595,6 +595,17 @@ PAD_V2: rt.Gradient = (
 )
 
 
+# ParallelDynamicStitch, defined at array/partitioning.yaml:48
+def parallel_dynamic_stitch_vjp_data(grad: Any, indices: Any, data: Any, merged: Any) -> Any:
+    return _rules_indexing.stitch_gradient(grad, indices)
+
+
+PARALLEL_DYNAMIC_STITCH: rt.Gradient = (
+    None,
+    rt.Rule(parallel_dynamic_stitch_vjp_data, reads=(0,)),
+)
+
+
 # PlaceholderWithDefault, defined at array/sources.yaml:35
 def placeholder_with_default_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> Any:
     return grad

@@ -2815,6 +2815,50 @@ def pad_v2(
 rt.implements(pad_v2, _defs.PAD_V2)
 
 
+def parallel_dynamic_stitch(
+    indices: Sequence[rt.Operand],
+    data: Sequence[rt.Operand],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Merges the slices of several arrays into one, each at its own index.
+
+    It is `DynamicStitch` under the name that graphs use when no index is repeated.
+
+    Args:
+        indices (list of int32): Each has the leading axes of the matching array in `data`.
+        data (list of T)
+
+    Returns:
+        merged (T)
+
+    Dtypes:
+        T: any dtype
+
+    Examples:
+        parallel_dynamic_stitch([[1], [0, 2]], [[20], [10, 30]])  # [10, 20, 30]
+
+    Op `ParallelDynamicStitch`, defined at array/partitioning.yaml:48.
+    """
+    if (
+        rt.are_alike(indices)
+        and rt.are_alike(data)
+        and len(data) == len(indices)
+        and (indices[0].dtype, data[0].dtype) in _defs.PARALLEL_DYNAMIC_STITCH.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.parallel_dynamic_stitch_kernel(indices, data), data[0].dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.PARALLEL_DYNAMIC_STITCH, (indices, data), {}, name, device)
+
+
+rt.implements(parallel_dynamic_stitch, _defs.PARALLEL_DYNAMIC_STITCH)
+
+
 def placeholder(
     dtype: rt.DTypeLike,
     shape: rt.ShapeLike = None,

@@ -17,6 +17,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _resizing = rt.LazyModule("opwright.kernels.resizing")
 _rules = rt.LazyModule("opwright.rules.images")
 _suppression = rt.LazyModule("opwright.kernels.suppression")
+_warping = rt.LazyModule("opwright.rules.warping")
 
 
 # AdjustContrastv2, defined at image/colors.yaml:89
@@ -147,6 +148,82 @@ ADJUST_SATURATION = rt.Op(
     gradient=lambda: _gradients.ADJUST_SATURATION,
     examples=lambda: (rt.Example({"images": [[[1.0, 0.5, 0.0]]], "scale": 0.5}, {"output": [[[1.0, 0.75, 0.5]]]}),),
     samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}, "scale": {"choices": [0.5, 1.45]}}],
+)
+
+
+# CombinedNonMaxSuppression, defined at image/suppression.yaml:118
+class CombinedNonMaxSuppressionOutput(NamedTuple):
+    nmsed_boxes: rt.Array
+    nmsed_scores: rt.Array
+    nmsed_classes: rt.Array
+    valid_detections: rt.Array
+
+
+@rt.quiet
+def combined_non_max_suppression_kernel(boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, pad_per_class: Any, clip_boxes: Any) -> Any:
+    return _suppression.select_by_class(boxes, scores, max_output_size_per_class, int(max_total_size), (iou_threshold, score_threshold), pad_per_class, clip_boxes)
+
+
+def combined_non_max_suppression_accepts(boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, pad_per_class: Any, clip_boxes: Any) -> Any:
+    return (
+        boxes.ndim == 4
+        and scores.ndim == 3
+        and boxes.shape[3] == 4
+        and boxes.shape[:2] == scores.shape[:2]
+        and boxes.shape[2] in (1, scores.shape[2])
+        and iou_threshold.ndim == 0
+        and score_threshold.ndim == 0
+        and max_output_size_per_class.ndim == 0
+        and max_total_size.ndim == 0
+        and rt.shapes.value_of(max_output_size_per_class) > 0
+        and rt.shapes.value_of(max_total_size) > 0
+    )
+
+
+def combined_non_max_suppression_shape(boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, pad_per_class: Any, clip_boxes: Any) -> Any:
+    kept = rt.shapes.minimum(rt.shapes.value_of(max_total_size), rt.shapes.value_of(max_output_size_per_class) * scores.shape[2]) if pad_per_class else rt.shapes.value_of(max_total_size)
+    return ((scores.shape[0], kept, 4), (scores.shape[0], kept), (scores.shape[0], kept), (scores.shape[0],))
+
+
+COMBINED_NON_MAX_SUPPRESSION = rt.Op(
+    name="CombinedNonMaxSuppression",
+    category="image",
+    location="image/suppression.yaml:118",
+    inputs=(
+        rt.Argument("boxes", "float32"),
+        rt.Argument("scores", "float32"),
+        rt.Argument("max_output_size_per_class", "int32", static=True),
+        rt.Argument("max_total_size", "int32", static=True),
+        rt.Argument("iou_threshold", "float32"),
+        rt.Argument("score_threshold", "float32"),
+    ),
+    outputs=(
+        rt.Argument("nmsed_boxes", "float32"),
+        rt.Argument("nmsed_scores", "float32"),
+        rt.Argument("nmsed_classes", "float32"),
+        rt.Argument("valid_detections", "int32"),
+    ),
+    attrs=(rt.Attr("pad_per_class", "bool", default=False), rt.Attr("clip_boxes", "bool", default=True)),
+    traits=("quiet",),
+    kernel=combined_non_max_suppression_kernel,
+    requires=(
+        rt.Requirement("the boxes must have four axes, the last of size 4, and the scores three", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: boxes.ndim == 4),
+        rt.Requirement("the boxes must have four axes, the last of size 4, and the scores three", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: scores.ndim == 3),
+        rt.Requirement("the boxes must have four axes, the last of size 4, and the scores three", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: boxes.shape[3] == 4),
+        rt.Requirement("the boxes must match the scores", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: boxes.shape[:2] == scores.shape[:2]),
+        rt.Requirement("the boxes must match the scores", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: boxes.shape[2] in (1, scores.shape[2])),
+        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: iou_threshold.ndim == 0),
+        rt.Requirement("the thresholds must be scalars", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: score_threshold.ndim == 0),
+        rt.Requirement("the sizes must be scalars", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: max_output_size_per_class.ndim == 0),
+        rt.Requirement("the sizes must be scalars", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: max_total_size.ndim == 0),
+        rt.Requirement("the sizes must be positive", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: rt.shapes.value_of(max_output_size_per_class) > 0),
+        rt.Requirement("the sizes must be positive", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: rt.shapes.value_of(max_total_size) > 0),
+    ),
+    shape=combined_non_max_suppression_shape,
+    gradient=lambda: _gradients.COMBINED_NON_MAX_SUPPRESSION,
+    examples=lambda: (rt.Example({"boxes": [[[[0.0, 0.0, 1.0, 2.0]]]], "scores": [[[0.25, 0.5]]], "max_output_size_per_class": 1, "max_total_size": 1, "iou_threshold": 0.5, "score_threshold": 0.0}, {"nmsed_boxes": [[[0.0, 0.0, 1.0, 1.0]]], "nmsed_scores": [[0.5]], "nmsed_classes": [[1.0]], "valid_detections": [1]}),),
+    samples=lambda: [{"boxes": {"shape": (2, 5, 1, 4)}, "scores": {"shape": (2, 5, 2)}, "max_output_size_per_class": {"value": 2}, "max_total_size": {"value": 5}, "iou_threshold": {"value": 0.25}, "score_threshold": {"value": 0.0}}],
+    result_type=CombinedNonMaxSuppressionOutput,
 )
 
 
@@ -374,6 +451,105 @@ HSV_TO_RGB = rt.Op(
     gradient=lambda: _gradients.HSV_TO_RGB,
     examples=lambda: (rt.Example({"images": [0.5, 1.0, 0.5]}, {"output": [0.0, 0.5, 0.5]}),),
     samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}}],
+)
+
+
+# ImageProjectiveTransformV2, defined at image/warping.yaml:40
+def image_projective_transform_v2_decomposition(images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any) -> Any:
+    return _raw.ImageProjectiveTransformV3(images, transforms, output_shape, 0.0, interpolation, fill_mode)
+
+
+def image_projective_transform_v2_accepts(images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any) -> Any:
+    return (
+        images.ndim == 4
+        and output_shape.shape == (2,)
+        and transforms.ndim == 2
+        and transforms.shape[1] == 8
+        and transforms.shape[0] in (1, images.shape[0])
+    )
+
+
+def image_projective_transform_v2_shape(images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any) -> Any:
+    return (images.shape[0], *rt.shapes.value_of(output_shape), images.shape[3])
+
+
+IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
+    name="ImageProjectiveTransformV2",
+    category="image",
+    location="image/warping.yaml:40",
+    inputs=(
+        rt.Argument("images", "dtype"),
+        rt.Argument("transforms", "float32"),
+        rt.Argument("output_shape", "int32", static=True),
+    ),
+    outputs=(rt.Argument("transformed_images", "dtype"),),
+    attrs=(
+        rt.Attr("dtype", "dtype", allowed=("floating", "uint8", "int32", "int64"), inferred=True),
+        rt.Attr("interpolation", "string", allowed=("NEAREST", "BILINEAR")),
+        rt.Attr("fill_mode", "string", default="CONSTANT", allowed=("CONSTANT", "REFLECT", "WRAP", "NEAREST")),
+    ),
+    decomposition=image_projective_transform_v2_decomposition,
+    requires=(
+        rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, interpolation, fill_mode: images.ndim == 4),
+        rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, interpolation, fill_mode: output_shape.shape == (2,)),
+        rt.Requirement("each transform must be a row of eight numbers", lambda images, transforms, output_shape, interpolation, fill_mode: transforms.ndim == 2),
+        rt.Requirement("each transform must be a row of eight numbers", lambda images, transforms, output_shape, interpolation, fill_mode: transforms.shape[1] == 8),
+        rt.Requirement("there must be one transform, or one for each image", lambda images, transforms, output_shape, interpolation, fill_mode: transforms.shape[0] in (1, images.shape[0])),
+    ),
+    shape=image_projective_transform_v2_shape,
+    gradient=lambda: _gradients.IMAGE_PROJECTIVE_TRANSFORM_V2,
+    examples=lambda: (rt.Example({"images": [[[[1.0], [3.0]]]], "transforms": [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], "output_shape": [1, 2], "interpolation": "BILINEAR"}, {"transformed_images": [[[[2.0], [1.5]]]]}),),
+    samples=lambda: [{"images": {"shape": (2, 3, 3, 2)}, "transforms": {"value": [[1.13, 0.21, -0.83, 0.17, 0.94, 0.29, 0.01, 0.02]]}, "output_shape": {"value": [2, 3]}}],
+)
+
+
+# ImageProjectiveTransformV3, defined at image/warping.yaml:27
+def image_projective_transform_v3_decomposition(images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any) -> Any:
+    return _warping.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
+
+
+def image_projective_transform_v3_accepts(images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any) -> Any:
+    return (
+        images.ndim == 4
+        and output_shape.shape == (2,)
+        and transforms.ndim == 2
+        and transforms.shape[1] == 8
+        and transforms.shape[0] in (1, images.shape[0])
+    )
+
+
+def image_projective_transform_v3_shape(images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any) -> Any:
+    return (images.shape[0], *rt.shapes.value_of(output_shape), images.shape[3])
+
+
+IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
+    name="ImageProjectiveTransformV3",
+    category="image",
+    location="image/warping.yaml:27",
+    inputs=(
+        rt.Argument("images", "dtype"),
+        rt.Argument("transforms", "float32"),
+        rt.Argument("output_shape", "int32", static=True),
+        rt.Argument("fill_value", "float32"),
+    ),
+    outputs=(rt.Argument("transformed_images", "dtype"),),
+    attrs=(
+        rt.Attr("dtype", "dtype", allowed=("floating", "uint8", "int32", "int64"), inferred=True),
+        rt.Attr("interpolation", "string", allowed=("NEAREST", "BILINEAR")),
+        rt.Attr("fill_mode", "string", default="CONSTANT", allowed=("CONSTANT", "REFLECT", "WRAP", "NEAREST")),
+    ),
+    decomposition=image_projective_transform_v3_decomposition,
+    requires=(
+        rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: images.ndim == 4),
+        rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: output_shape.shape == (2,)),
+        rt.Requirement("each transform must be a row of eight numbers", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: transforms.ndim == 2),
+        rt.Requirement("each transform must be a row of eight numbers", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: transforms.shape[1] == 8),
+        rt.Requirement("there must be one transform, or one for each image", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: transforms.shape[0] in (1, images.shape[0])),
+    ),
+    shape=image_projective_transform_v3_shape,
+    gradient=lambda: _gradients.IMAGE_PROJECTIVE_TRANSFORM_V3,
+    examples=lambda: (rt.Example({"images": [[[[1.0], [3.0]]]], "transforms": [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], "output_shape": [1, 2], "fill_value": 7.0, "interpolation": "BILINEAR"}, {"transformed_images": [[[[2.0], [5.0]]]]}),),
+    samples=lambda: [{"images": {"shape": (2, 3, 3, 2)}, "transforms": {"value": [[1.13, 0.21, -0.83, 0.17, 0.94, 0.29, 0.01, 0.02]]}, "output_shape": {"value": [2, 3]}, "fill_value": {"shape": ()}}],
 )
 
 

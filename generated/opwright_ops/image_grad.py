@@ -42,6 +42,37 @@ ADJUST_SATURATION: rt.Gradient = (
 )
 
 
+# CombinedNonMaxSuppression, defined at image/suppression.yaml:118
+def combined_non_max_suppression_vjp_boxes(grad: Any, boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, nmsed_boxes: Any, nmsed_scores: Any, nmsed_classes: Any, valid_detections: Any, pad_per_class: Any, clip_boxes: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `boxes`."""
+    rt.missing_gradient("CombinedNonMaxSuppression", "boxes", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression")
+
+
+def combined_non_max_suppression_vjp_scores(grad: Any, boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, nmsed_boxes: Any, nmsed_scores: Any, nmsed_classes: Any, valid_detections: Any, pad_per_class: Any, clip_boxes: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `scores`."""
+    rt.missing_gradient("CombinedNonMaxSuppression", "scores", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression")
+
+
+def combined_non_max_suppression_vjp_iou_threshold(grad: Any, boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, nmsed_boxes: Any, nmsed_scores: Any, nmsed_classes: Any, valid_detections: Any, pad_per_class: Any, clip_boxes: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `iou_threshold`."""
+    rt.missing_gradient("CombinedNonMaxSuppression", "iou_threshold", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression")
+
+
+def combined_non_max_suppression_vjp_score_threshold(grad: Any, boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, nmsed_boxes: Any, nmsed_scores: Any, nmsed_classes: Any, valid_detections: Any, pad_per_class: Any, clip_boxes: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `score_threshold`."""
+    rt.missing_gradient("CombinedNonMaxSuppression", "score_threshold", "image/suppression.yaml:118", "opwright_ops.combined_non_max_suppression")
+
+
+COMBINED_NON_MAX_SUPPRESSION: rt.Gradient = (
+    rt.Rule(combined_non_max_suppression_vjp_boxes, stub=True),
+    rt.Rule(combined_non_max_suppression_vjp_scores, stub=True),
+    None,
+    None,
+    rt.Rule(combined_non_max_suppression_vjp_iou_threshold, stub=True),
+    rt.Rule(combined_non_max_suppression_vjp_score_threshold, stub=True),
+)
+
+
 # CropAndResize, defined at image/cropping.yaml:24
 def crop_and_resize_vjp_image(grad: Any, image: Any, boxes: Any, box_ind: Any, crop_size: Any, crops: Any, method: Any, extrapolation_value: Any) -> Any:
     return _raw.CropAndResizeGradImage(grad, boxes, box_ind, _raw.Shape(image), image.dtype, method)
@@ -87,6 +118,23 @@ CROP_AND_RESIZE_GRAD_IMAGE: rt.Gradient = (
 
 # HSVToRGB, defined at image/colors.yaml:34
 HSV_TO_RGB: rt.Gradient = (
+    rt.ByDecomposition(),
+)
+
+
+# ImageProjectiveTransformV2, defined at image/warping.yaml:40
+IMAGE_PROJECTIVE_TRANSFORM_V2: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    None,
+)
+
+
+# ImageProjectiveTransformV3, defined at image/warping.yaml:27
+IMAGE_PROJECTIVE_TRANSFORM_V3: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    None,
     rt.ByDecomposition(),
 )
 

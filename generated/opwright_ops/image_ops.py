@@ -156,6 +156,80 @@ def adjust_saturation(
 rt.implements(adjust_saturation, _defs.ADJUST_SATURATION)
 
 
+def combined_non_max_suppression(
+    boxes: rt.Operand,
+    scores: rt.Operand,
+    max_output_size_per_class: rt.Operand,
+    max_total_size: rt.Operand,
+    iou_threshold: rt.Operand,
+    score_threshold: rt.Operand,
+    pad_per_class: bool = False,
+    clip_boxes: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.CombinedNonMaxSuppressionOutput:
+    """Chooses boxes for each class of each image, and keeps each image's best.
+
+    The results are ordered by score and padded with zeros. `valid_detections` says how many are real.
+
+    Args:
+        boxes (float32): `[batch, boxes, classes, 4]`, or `[batch, boxes, 1, 4]` if all classes share them.
+        scores (float32): `[batch, boxes, classes]`.
+        max_output_size_per_class (int32): The most boxes to choose.
+        max_total_size (int32): The most boxes to keep for one image.
+        iou_threshold (float32): The most that two chosen boxes may overlap, as intersection over union.
+        score_threshold (float32): Only boxes that score above this are chosen.
+        pad_per_class (bool): Whether to pad to no more than all classes together could give.
+        clip_boxes (bool): Whether to clip the chosen coordinates to [0, 1].
+
+    Returns:
+        nmsed_boxes (float32)
+        nmsed_scores (float32)
+        nmsed_classes (float32)
+        valid_detections (int32)
+
+    Requires:
+        the boxes must have four axes, the last of size 4, and the scores three
+        the boxes must match the scores
+        the thresholds must be scalars
+        the sizes must be scalars
+        the sizes must be positive
+
+    Examples:
+        combined_non_max_suppression([[[[0.0, 0.0, 1.0, 2.0]]]], [[[0.25, 0.5]]], 1, 1, 0.5, 0.0)  # nmsed_boxes=[[[0.0, 0.0, 1.0, 1.0]]], nmsed_scores=[[0.5]], nmsed_classes=[[1.0]], valid_detections=[1]
+
+    Op `CombinedNonMaxSuppression`, defined at image/suppression.yaml:118.
+    """
+    max_output_size_per_class = rt.as_indices(max_output_size_per_class, np.int32)
+    max_total_size = rt.as_indices(max_total_size, np.int32)
+    if (
+        type(boxes) is rt.ndarray
+        and type(scores) is rt.ndarray
+        and type(max_output_size_per_class) is rt.ndarray
+        and type(max_total_size) is rt.ndarray
+        and type(iou_threshold) is rt.ndarray
+        and type(score_threshold) is rt.ndarray
+        and type(pad_per_class) is bool
+        and type(clip_boxes) is bool
+        and boxes.dtype is scores.dtype is iou_threshold.dtype is score_threshold.dtype
+        and max_output_size_per_class.dtype is max_total_size.dtype
+        and (boxes.dtype, max_output_size_per_class.dtype) in _defs.COMBINED_NON_MAX_SUPPRESSION.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.combined_non_max_suppression_accepts(boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes):
+                nmsed_boxes, nmsed_scores, nmsed_classes, valid_detections = _defs.combined_non_max_suppression_kernel(boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes)
+                return _defs.CombinedNonMaxSuppressionOutput(rt.cast(nmsed_boxes, rt.as_dtype("float32")), rt.cast(nmsed_scores, rt.as_dtype("float32")), rt.cast(nmsed_classes, rt.as_dtype("float32")), rt.cast(valid_detections, rt.as_dtype("int32")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.COMBINED_NON_MAX_SUPPRESSION, (boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold), {"pad_per_class": pad_per_class, "clip_boxes": clip_boxes}, name, device)
+
+
+rt.implements(combined_non_max_suppression, _defs.COMBINED_NON_MAX_SUPPRESSION)
+
+
 def crop_and_resize(
     image: rt.Operand,
     boxes: rt.Operand,
@@ -388,6 +462,132 @@ def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | Non
 
 
 rt.implements(hsv_to_rgb, _defs.HSV_TO_RGB)
+
+
+def image_projective_transform_v2(
+    images: rt.Operand,
+    transforms: rt.Operand,
+    output_shape: rt.Operand,
+    interpolation: Literal["NEAREST", "BILINEAR"],
+    fill_mode: Literal["CONSTANT", "REFLECT", "WRAP", "NEAREST"] = "CONSTANT",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Turns, shifts, scales, shears or tilts each image, filling with zeros.
+
+    In all else it is `ImageProjectiveTransformV3`.
+
+    Args:
+        images (dtype)
+        transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
+        output_shape (int32): The height and width of the result.
+        interpolation (string: "NEAREST", "BILINEAR")
+        fill_mode (string: "CONSTANT", "REFLECT", "WRAP", "NEAREST"): What lies beyond the edges.
+
+    Returns:
+        transformed_images (dtype)
+
+    Dtypes:
+        dtype: floating, uint8, int32, int64
+
+    Requires:
+        the images must have four axes, and the output shape two sizes
+        each transform must be a row of eight numbers
+        there must be one transform, or one for each image
+
+    Examples:
+        image_projective_transform_v2([[[[1.0], [3.0]]]], [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], [1, 2], interpolation="BILINEAR")  # [[[[2.0], [1.5]]]]
+
+    Op `ImageProjectiveTransformV2`, defined at image/warping.yaml:40.
+    """
+    output_shape = rt.as_indices(output_shape, np.int32)
+    if (
+        type(images) is rt.ndarray
+        and type(transforms) is rt.ndarray
+        and type(output_shape) is rt.ndarray
+        and type(interpolation) is str
+        and interpolation in ("NEAREST", "BILINEAR")
+        and type(fill_mode) is str
+        and fill_mode in ("CONSTANT", "REFLECT", "WRAP", "NEAREST")
+        and (images.dtype, transforms.dtype, output_shape.dtype) in _defs.IMAGE_PROJECTIVE_TRANSFORM_V2.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.image_projective_transform_v2_accepts(images, transforms, output_shape, interpolation, fill_mode):
+                return rt.cast(_defs.image_projective_transform_v2_decomposition(images, transforms, output_shape, interpolation, fill_mode), images.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IMAGE_PROJECTIVE_TRANSFORM_V2, (images, transforms, output_shape), {"interpolation": interpolation, "fill_mode": fill_mode}, name, device)
+
+
+rt.implements(image_projective_transform_v2, _defs.IMAGE_PROJECTIVE_TRANSFORM_V2)
+
+
+def image_projective_transform_v3(
+    images: rt.Operand,
+    transforms: rt.Operand,
+    output_shape: rt.Operand,
+    fill_value: rt.Operand,
+    interpolation: Literal["NEAREST", "BILINEAR"],
+    fill_mode: Literal["CONSTANT", "REFLECT", "WRAP", "NEAREST"] = "CONSTANT",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Turns, shifts, scales, shears or tilts each image.
+
+    Images are `[batch, height, width, channels]`.
+
+    Args:
+        images (dtype)
+        transforms (float32): A row `[a, b, c, d, e, f, g, h]` for each image, or one for all. The result's pixel `(x, y)` is read at `(ax + by + c, dx + ey + f) / (gx + hy + 1)`.
+        output_shape (int32): The height and width of the result.
+        fill_value (float32): What lies beyond the edges, if `fill_mode` is `CONSTANT`.
+        interpolation (string: "NEAREST", "BILINEAR")
+        fill_mode (string: "CONSTANT", "REFLECT", "WRAP", "NEAREST"): What lies beyond the edges.
+
+    Returns:
+        transformed_images (dtype)
+
+    Dtypes:
+        dtype: floating, uint8, int32, int64
+
+    Requires:
+        the images must have four axes, and the output shape two sizes
+        each transform must be a row of eight numbers
+        there must be one transform, or one for each image
+
+    Examples:
+        image_projective_transform_v3([[[[1.0], [3.0]]]], [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], [1, 2], 7.0, interpolation="BILINEAR")  # [[[[2.0], [5.0]]]]
+
+    Op `ImageProjectiveTransformV3`, defined at image/warping.yaml:27.
+    """
+    output_shape = rt.as_indices(output_shape, np.int32)
+    if (
+        type(images) is rt.ndarray
+        and type(transforms) is rt.ndarray
+        and type(output_shape) is rt.ndarray
+        and type(fill_value) is rt.ndarray
+        and type(interpolation) is str
+        and interpolation in ("NEAREST", "BILINEAR")
+        and type(fill_mode) is str
+        and fill_mode in ("CONSTANT", "REFLECT", "WRAP", "NEAREST")
+        and transforms.dtype is fill_value.dtype
+        and (images.dtype, transforms.dtype, output_shape.dtype) in _defs.IMAGE_PROJECTIVE_TRANSFORM_V3.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.image_projective_transform_v3_accepts(images, transforms, output_shape, fill_value, interpolation, fill_mode):
+                return rt.cast(_defs.image_projective_transform_v3_decomposition(images, transforms, output_shape, fill_value, interpolation, fill_mode), images.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IMAGE_PROJECTIVE_TRANSFORM_V3, (images, transforms, output_shape, fill_value), {"interpolation": interpolation, "fill_mode": fill_mode}, name, device)
+
+
+rt.implements(image_projective_transform_v3, _defs.IMAGE_PROJECTIVE_TRANSFORM_V3)
 
 
 def non_max_suppression(

@@ -52,6 +52,28 @@ ABS = rt.Op(
 )
 
 
+# AccumulateNV2, defined at math/arithmetic.yaml:170
+def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
+    return _raw.EnsureShape(_raw.AddN(inputs), shape)
+
+
+ACCUMULATE_NV2 = rt.Op(
+    name="AccumulateNV2",
+    category="math",
+    location="math/arithmetic.yaml:170",
+    inputs=(rt.Argument("inputs", "T", length="N"),),
+    outputs=(rt.Argument("sum", "T"),),
+    attrs=(
+        rt.Attr("N", "int", minimum=1, inferred=True),
+        rt.Attr("T", "dtype", allowed=("number",), inferred=True),
+        rt.Attr("shape", "shape"),
+    ),
+    decomposition=accumulate_nv2_decomposition,
+    gradient=lambda: _gradients.ACCUMULATE_NV2,
+    examples=lambda: (rt.Example({"inputs": [[1, 2], [3, 4]], "shape": (2,)}, {"sum": [4, 6]}),),
+)
+
+
 # Acos, defined at math/trigonometry.yaml:60
 def acos_kernel(x: Any) -> Any:
     return np.arccos(x)

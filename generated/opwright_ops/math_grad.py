@@ -29,6 +29,12 @@ ABS: rt.Gradient = (
 )
 
 
+# AccumulateNV2, defined at math/arithmetic.yaml:170
+ACCUMULATE_NV2: rt.Gradient = (
+    rt.ByDecomposition(),
+)
+
+
 # Acos, defined at math/trigonometry.yaml:60
 def acos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Div(grad, _fx.conj(_slopes.cosine_from_sine(x))))

@@ -49,6 +49,38 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 rt.implements(abs, _defs.ABS)
 
 
+def accumulate_nv2(
+    inputs: Sequence[rt.Operand],
+    shape: rt.ShapeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Adds up a list of arrays of a stated shape.
+
+    It is `AddN` under the name that `tf.accumulate_n` gives it.
+
+    Args:
+        inputs (list of T)
+        shape (shape)
+
+    Returns:
+        sum (T)
+
+    Dtypes:
+        T: number
+
+    Examples:
+        accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
+
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:170.
+    """
+    return rt.call(_defs.ACCUMULATE_NV2, (inputs,), {"shape": shape}, name, device)
+
+
+rt.implements(accumulate_nv2, _defs.ACCUMULATE_NV2)
+
+
 def acos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the inverse cosine of each element.
 

@@ -186,6 +186,52 @@ AVG_POOL_GRAD = rt.Op(
 )
 
 
+# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:47
+def batch_norm_with_global_normalization_decomposition(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
+    scale = _raw.Mul(_raw.Rsqrt(_raw.AddV2(v, variance_epsilon)), gamma) if scale_after_normalization else _raw.Rsqrt(_raw.AddV2(v, variance_epsilon))
+    return _raw.AddV2(_raw.Mul(_raw.Sub(t, m), scale), beta)
+
+
+def batch_norm_with_global_normalization_accepts(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
+    return (
+        t.ndim == 4
+        and all(each.shape == (t.shape[3],) for each in (m, v, beta, gamma))
+    )
+
+
+def batch_norm_with_global_normalization_shape(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
+    return t.shape
+
+
+BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
+    name="BatchNormWithGlobalNormalization",
+    category="nn",
+    location="nn/fused.yaml:47",
+    inputs=(
+        rt.Argument("t", "T"),
+        rt.Argument("m", "T"),
+        rt.Argument("v", "T"),
+        rt.Argument("beta", "T"),
+        rt.Argument("gamma", "T"),
+    ),
+    outputs=(rt.Argument("result", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("variance_epsilon", "float"),
+        rt.Attr("scale_after_normalization", "bool"),
+    ),
+    decomposition=batch_norm_with_global_normalization_decomposition,
+    requires=(
+        rt.Requirement("the input must have four axes", lambda t, m, v, beta, gamma, variance_epsilon, scale_after_normalization: t.ndim == 4),
+        rt.Requirement("each statistic must have a value for each channel", lambda t, m, v, beta, gamma, variance_epsilon, scale_after_normalization: all(each.shape == (t.shape[3],) for each in (m, v, beta, gamma))),
+    ),
+    shape=batch_norm_with_global_normalization_shape,
+    gradient=lambda: _gradients.BATCH_NORM_WITH_GLOBAL_NORMALIZATION,
+    examples=lambda: (rt.Example({"t": [[[[5.0]]]], "m": [1.0], "v": [4.0], "beta": [1.0], "gamma": [3.0], "variance_epsilon": 0.0, "scale_after_normalization": True}, {"result": [[[[7.0]]]]}),),
+    samples=lambda: [{"t": {"shape": (1, 2, 2, 3)}, "m": {"shape": (3,)}, "v": {"shape": (3,), "range": (0.5, 2.0)}, "beta": {"shape": (3,)}, "gamma": {"shape": (3,)}}],
+)
+
+
 # BiasAdd, defined at nn/bias.yaml:10
 def bias_add_kernel(value: Any, bias: Any, data_format: Any) -> Any:
     return value + (bias if value.ndim == 2 else _channels.along_channels(bias, value, data_format))
@@ -1352,7 +1398,65 @@ FUSED_BATCH_NORM_V3 = rt.Op(
 )
 
 
-# InTopK, defined at nn/ranking.yaml:71
+# FusedPadConv2D, defined at nn/fused.yaml:15
+def fused_pad_conv2d_decomposition(input: Any, paddings: Any, filter: Any, mode: Any, strides: Any, padding: Any) -> Any:
+    return _raw.Conv2D(_raw.MirrorPad(input, paddings, mode), filter, strides, padding)
+
+
+FUSED_PAD_CONV2D = rt.Op(
+    name="FusedPadConv2D",
+    category="nn",
+    location="nn/fused.yaml:15",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("paddings", "int32", static=True),
+        rt.Argument("filter", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
+        rt.Attr("mode", "string", allowed=("REFLECT", "SYMMETRIC")),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+    ),
+    decomposition=fused_pad_conv2d_decomposition,
+    gradient=lambda: _gradients.FUSED_PAD_CONV2D,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0]]]], "paddings": [[0, 0], [0, 0], [1, 0], [0, 0]], "filter": [[[[2.0]]]], "mode": "REFLECT", "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[6.0], [2.0], [6.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 3, 2)}, "paddings": {"value": [[0, 0], [1, 0], [1, 1], [0, 0]]}, "filter": {"shape": (2, 2, 2, 1)}, "strides": {"value": (1, 2, 1, 1)}}],
+)
+
+
+# FusedResizeAndPadConv2D, defined at nn/fused.yaml:26
+def fused_resize_and_pad_conv2d_decomposition(input: Any, size: Any, paddings: Any, filter: Any, resize_align_corners: Any, mode: Any, strides: Any, padding: Any) -> Any:
+    return _raw.FusedPadConv2D(_raw.Cast(_raw.ResizeBilinear(input, size, resize_align_corners), input.dtype), paddings, filter, mode, strides, padding)
+
+
+FUSED_RESIZE_AND_PAD_CONV2D = rt.Op(
+    name="FusedResizeAndPadConv2D",
+    category="nn",
+    location="nn/fused.yaml:26",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("size", "int32", static=True),
+        rt.Argument("paddings", "int32", static=True),
+        rt.Argument("filter", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("float16", "float32"), inferred=True),
+        rt.Attr("resize_align_corners", "bool", default=False),
+        rt.Attr("mode", "string", allowed=("REFLECT", "SYMMETRIC")),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+    ),
+    decomposition=fused_resize_and_pad_conv2d_decomposition,
+    gradient=lambda: _gradients.FUSED_RESIZE_AND_PAD_CONV2D,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [3.0]]]], "size": [1, 3], "paddings": [[0, 0], [0, 0], [1, 0], [0, 0]], "filter": [[[[2.0]]]], "mode": "REFLECT", "strides": (1, 1, 1, 1), "padding": "VALID", "resize_align_corners": True}, {"output": [[[[4.0], [2.0], [4.0], [6.0]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 3, 2)}, "size": {"value": [4, 2]}, "paddings": {"value": [[0, 0], [1, 0], [1, 1], [0, 0]]}, "filter": {"shape": (2, 2, 2, 1)}, "strides": {"value": (1, 2, 1, 1)}}],
+)
+
+
+# InTopK, defined at nn/ranking.yaml:86
 def in_top_k_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, k)
 
@@ -1372,7 +1476,7 @@ def in_top_k_shape(predictions: Any, targets: Any, k: Any) -> Any:
 IN_TOP_K = rt.Op(
     name="InTopK",
     category="nn",
-    location="nn/ranking.yaml:71",
+    location="nn/ranking.yaml:86",
     inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T")),
     outputs=(rt.Argument("precision", "bool"),),
     attrs=(
@@ -1391,7 +1495,7 @@ IN_TOP_K = rt.Op(
 )
 
 
-# InTopKV2, defined at nn/ranking.yaml:83
+# InTopKV2, defined at nn/ranking.yaml:98
 def in_top_kv2_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, int(k))
 
@@ -1412,7 +1516,7 @@ def in_top_kv2_shape(predictions: Any, targets: Any, k: Any) -> Any:
 IN_TOP_KV2 = rt.Op(
     name="InTopKV2",
     category="nn",
-    location="nn/ranking.yaml:83",
+    location="nn/ranking.yaml:98",
     inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T"), rt.Argument("k", "T")),
     outputs=(rt.Argument("precision", "bool"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -2026,7 +2130,7 @@ MAX_POOL_WITH_ARGMAX = rt.Op(
 )
 
 
-# NthElement, defined at nn/ranking.yaml:46
+# NthElement, defined at nn/ranking.yaml:61
 def nth_element_kernel(input: Any, n: Any, reverse: Any) -> Any:
     at = -1 - int(n) if reverse else int(n)
     return np.partition(input, at).take(at, -1)
@@ -2047,7 +2151,7 @@ def nth_element_shape(input: Any, n: Any, reverse: Any) -> Any:
 NTH_ELEMENT = rt.Op(
     name="NthElement",
     category="nn",
-    location="nn/ranking.yaml:46",
+    location="nn/ranking.yaml:61",
     inputs=(rt.Argument("input", "T"), rt.Argument("n", "int32", static=True)),
     outputs=(rt.Argument("values", "T"),),
     attrs=(
@@ -2434,6 +2538,35 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [1]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
     samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"value": [2, 0]}}],
     result_type=SparseSoftmaxCrossEntropyWithLogitsOutput,
+)
+
+
+# TopK, defined at nn/ranking.yaml:46
+class TopKOutput(NamedTuple):
+    values: rt.Array
+    indices: rt.Array
+
+
+def top_k_decomposition(input: Any, k: Any, sorted: Any) -> Any:
+    return _raw.TopKV2(input, _raw.Cast(k, rt.as_dtype("int32")))
+
+
+TOP_K = rt.Op(
+    name="TopK",
+    category="nn",
+    location="nn/ranking.yaml:46",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("values", "T"), rt.Argument("indices", "int32")),
+    attrs=(
+        rt.Attr("k", "int", minimum=0),
+        rt.Attr("sorted", "bool", default=True),
+        rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
+    ),
+    decomposition=top_k_decomposition,
+    gradient=lambda: _gradients.TOP_K,
+    examples=lambda: (rt.Example({"input": [3, 9, 1], "k": 2}, {"values": [9, 3], "indices": [1, 0]}),),
+    samples=lambda: [{"input": {"shape": (2, 4)}, "k": {"value": 2}}],
+    result_type=TopKOutput,
 )
 
 

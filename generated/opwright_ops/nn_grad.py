@@ -59,6 +59,16 @@ AVG_POOL_GRAD: rt.Gradient = (
 )
 
 
+# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:47
+BATCH_NORM_WITH_GLOBAL_NORMALIZATION: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)
+
+
 # BiasAdd, defined at nn/bias.yaml:10
 def bias_add_vjp_value(grad: Any, value: Any, bias: Any, output: Any, data_format: Any) -> Any:
     return grad
@@ -357,6 +367,23 @@ FUSED_BATCH_NORM_V3: rt.Gradient = (
 )
 
 
+# FusedPadConv2D, defined at nn/fused.yaml:15
+FUSED_PAD_CONV2D: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+)
+
+
+# FusedResizeAndPadConv2D, defined at nn/fused.yaml:26
+FUSED_RESIZE_AND_PAD_CONV2D: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+    None,
+    rt.ByDecomposition(),
+)
+
+
 # L2Loss, defined at nn/normalization.yaml:188
 def l2_loss_vjp_t(grad: Any, t: Any, output: Any) -> Any:
     return _raw.Mul(grad, t)
@@ -522,7 +549,7 @@ MAX_POOL_WITH_ARGMAX: rt.Gradient = (
 )
 
 
-# NthElement, defined at nn/ranking.yaml:46
+# NthElement, defined at nn/ranking.yaml:61
 def nth_element_vjp_input(grad: Any, input: Any, n: Any, values: Any, reverse: Any) -> Any:
     ties = _raw.Cast(_raw.Equal(input, _raw.ExpandDims(values, -1)), input.dtype)
     return _raw.Mul(ties, _raw.ExpandDims(_raw.Div(grad, _raw.Sum(ties, -1)), -1))
@@ -678,6 +705,12 @@ def sparse_softmax_cross_entropy_with_logits_vjp_features(grad: Any, features: A
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
     rt.Rule(sparse_softmax_cross_entropy_with_logits_vjp_features, reads=(0,)),
     None,
+)
+
+
+# TopK, defined at nn/ranking.yaml:46
+TOP_K: rt.Gradient = (
+    rt.ByDecomposition(),
 )
 
 

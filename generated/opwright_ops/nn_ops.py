@@ -269,6 +269,69 @@ def avg_pool_grad(
 rt.implements(avg_pool_grad, _defs.AVG_POOL_GRAD)
 
 
+def batch_norm_with_global_normalization(
+    t: rt.Operand,
+    m: rt.Operand,
+    v: rt.Operand,
+    beta: rt.Operand,
+    gamma: rt.Operand,
+    variance_epsilon: float,
+    scale_after_normalization: bool,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Normalises the channels of `t` by a given mean and variance, then scales and shifts them.
+
+    It is the oldest form of batch normalisation, found in the first Inception graphs. Channels come last.
+
+    Args:
+        t (T)
+        m (T): The mean of each channel.
+        v (T): The variance of each channel.
+        beta (T): What is added to each channel.
+        gamma (T): What each channel is multiplied by.
+        variance_epsilon (float): What is added to the variance.
+        scale_after_normalization (bool): Whether `gamma` is used.
+
+    Returns:
+        result (T)
+
+    Dtypes:
+        T: floating
+
+    Requires:
+        the input must have four axes
+        each statistic must have a value for each channel
+
+    Examples:
+        batch_norm_with_global_normalization([[[[5.0]]]], [1.0], [4.0], [1.0], [3.0], variance_epsilon=0.0, scale_after_normalization=True)  # [[[[7.0]]]]
+
+    Op `BatchNormWithGlobalNormalization`, defined at nn/fused.yaml:47.
+    """
+    if (
+        type(t) is rt.ndarray
+        and type(m) is rt.ndarray
+        and type(v) is rt.ndarray
+        and type(beta) is rt.ndarray
+        and type(gamma) is rt.ndarray
+        and type(variance_epsilon) is float
+        and type(scale_after_normalization) is bool
+        and t.dtype is m.dtype is v.dtype is beta.dtype is gamma.dtype in _defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.batch_norm_with_global_normalization_accepts(t, m, v, beta, gamma, variance_epsilon, scale_after_normalization):
+                return rt.cast(_defs.batch_norm_with_global_normalization_decomposition(t, m, v, beta, gamma, variance_epsilon, scale_after_normalization), t.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION, (t, m, v, beta, gamma), {"variance_epsilon": variance_epsilon, "scale_after_normalization": scale_after_normalization}, name, device)
+
+
+rt.implements(batch_norm_with_global_normalization, _defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION)
+
+
 def bias_add(
     value: rt.Operand,
     bias: rt.Operand,
@@ -1804,6 +1867,134 @@ def fused_batch_norm_v3(
 rt.implements(fused_batch_norm_v3, _defs.FUSED_BATCH_NORM_V3)
 
 
+def fused_pad_conv2d(
+    input: rt.Operand,
+    paddings: rt.Operand,
+    filter: rt.Operand,
+    mode: Literal["REFLECT", "SYMMETRIC"],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Mirrors the edges of images, and convolves the result.
+
+    Tools that prepare a graph for inference put it in place of `MirrorPad` and `Conv2D`.
+
+    Args:
+        input (T)
+        paddings (int32): How many elements to mirror before and after each of the four axes.
+        filter (T)
+        mode (string: "REFLECT", "SYMMETRIC"): As for `MirrorPad`.
+        strides (list[int]): As for `Conv2D`.
+        padding (string: "SAME", "VALID"): As for `Conv2D`.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        fused_pad_conv2d([[[[1.0], [3.0]]]], [[0, 0], [0, 0], [1, 0], [0, 0]], [[[[2.0]]]], mode="REFLECT", strides=[1, 1, 1, 1], padding="VALID")  # [[[[6.0], [2.0], [6.0]]]]
+
+    Op `FusedPadConv2D`, defined at nn/fused.yaml:15.
+    """
+    paddings = rt.as_indices(paddings, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(paddings) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and type(mode) is str
+        and mode in ("REFLECT", "SYMMETRIC")
+        and rt.are_ints(strides)
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and input.dtype is filter.dtype
+        and (input.dtype, paddings.dtype) in _defs.FUSED_PAD_CONV2D.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            strides = tuple(strides)
+            return rt.cast(_defs.fused_pad_conv2d_decomposition(input, paddings, filter, mode, strides, padding), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FUSED_PAD_CONV2D, (input, paddings, filter), {"mode": mode, "strides": strides, "padding": padding}, name, device)
+
+
+rt.implements(fused_pad_conv2d, _defs.FUSED_PAD_CONV2D)
+
+
+def fused_resize_and_pad_conv2d(
+    input: rt.Operand,
+    size: rt.Operand,
+    paddings: rt.Operand,
+    filter: rt.Operand,
+    mode: Literal["REFLECT", "SYMMETRIC"],
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID"],
+    resize_align_corners: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Resizes images bilinearly, mirrors their edges, and convolves the result.
+
+    Tools that prepare a graph for inference put it in place of `ResizeBilinear`, `MirrorPad` and `Conv2D`.
+
+    Args:
+        input (T)
+        size (int32): The height and width to resize to.
+        paddings (int32): How many elements to mirror before and after each of the four axes.
+        filter (T)
+        mode (string: "REFLECT", "SYMMETRIC"): As for `MirrorPad`.
+        strides (list[int]): As for `Conv2D`.
+        padding (string: "SAME", "VALID"): As for `Conv2D`.
+        resize_align_corners (bool): The `align_corners` of `ResizeBilinear`.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float16, float32
+
+    Examples:
+        fused_resize_and_pad_conv2d([[[[1.0], [3.0]]]], [1, 3], [[0, 0], [0, 0], [1, 0], [0, 0]], [[[[2.0]]]], mode="REFLECT", strides=[1, 1, 1, 1], padding="VALID", resize_align_corners=True)  # [[[[4.0], [2.0], [4.0], [6.0]]]]
+
+    Op `FusedResizeAndPadConv2D`, defined at nn/fused.yaml:26.
+    """
+    size = rt.as_indices(size, np.int32)
+    paddings = rt.as_indices(paddings, np.int32)
+    if (
+        type(input) is rt.ndarray
+        and type(size) is rt.ndarray
+        and type(paddings) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and type(resize_align_corners) is bool
+        and type(mode) is str
+        and mode in ("REFLECT", "SYMMETRIC")
+        and rt.are_ints(strides)
+        and type(padding) is str
+        and padding in ("SAME", "VALID")
+        and input.dtype is filter.dtype
+        and size.dtype is paddings.dtype
+        and (input.dtype, size.dtype) in _defs.FUSED_RESIZE_AND_PAD_CONV2D.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            strides = tuple(strides)
+            return rt.cast(_defs.fused_resize_and_pad_conv2d_decomposition(input, size, paddings, filter, resize_align_corners, mode, strides, padding), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FUSED_RESIZE_AND_PAD_CONV2D, (input, size, paddings, filter), {"resize_align_corners": resize_align_corners, "mode": mode, "strides": strides, "padding": padding}, name, device)
+
+
+rt.implements(fused_resize_and_pad_conv2d, _defs.FUSED_RESIZE_AND_PAD_CONV2D)
+
+
 def in_top_k(
     predictions: rt.Operand,
     targets: rt.Operand,
@@ -1835,7 +2026,7 @@ def in_top_k(
     Examples:
         in_top_k([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], k=2)  # [True, False]
 
-    Op `InTopK`, defined at nn/ranking.yaml:71.
+    Op `InTopK`, defined at nn/ranking.yaml:86.
     """
     if (
         type(predictions) is rt.ndarray
@@ -1887,7 +2078,7 @@ def in_top_kv2(
     Examples:
         in_top_kv2([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], 2)  # [True, False]
 
-    Op `InTopKV2`, defined at nn/ranking.yaml:83.
+    Op `InTopKV2`, defined at nn/ranking.yaml:98.
     """
     if (
         type(predictions) is rt.ndarray
@@ -2838,7 +3029,7 @@ def nth_element(
     Examples:
         nth_element([3, 9, 1, 7], 1)  # 3
 
-    Op `NthElement`, defined at nn/ranking.yaml:46.
+    Op `NthElement`, defined at nn/ranking.yaml:61.
     """
     n = rt.as_indices(n, np.int32)
     if (
@@ -3425,6 +3616,55 @@ def sparse_softmax_cross_entropy_with_logits(
 
 
 rt.implements(sparse_softmax_cross_entropy_with_logits, _defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS)
+
+
+def top_k(
+    input: rt.Operand,
+    k: int,
+    sorted: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.TopKOutput:
+    """Finds the `k` greatest elements of each row, with `k` as an attr.
+
+    It is the older form of `TopKV2`.
+
+    Args:
+        input (T)
+        k (int)
+        sorted (bool): The results are sorted either way.
+
+    Returns:
+        values (T)
+        indices (int32)
+
+    Dtypes:
+        T: floating, integer
+
+    Examples:
+        top_k([3, 9, 1], k=2)  # values=[9, 3], indices=[1, 0]
+
+    Op `TopK`, defined at nn/ranking.yaml:46.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(k) is int
+        and k >= 0
+        and type(sorted) is bool
+        and input.dtype in _defs.TOP_K.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            values, indices = _defs.top_k_decomposition(input, k, sorted)
+            return _defs.TopKOutput(rt.cast(values, input.dtype), rt.cast(indices, rt.as_dtype("int32")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.TOP_K, (input,), {"k": k, "sorted": sorted}, name, device)
+
+
+rt.implements(top_k, _defs.TOP_K)
 
 
 def top_kv2(

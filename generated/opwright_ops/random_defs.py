@@ -181,6 +181,26 @@ RANDOM_UNIFORM_INT = rt.Op(
 )
 
 
+# StatelessRandomGetAlg, defined at random/stateless.yaml:95
+def stateless_random_get_alg_kernel() -> Any:
+    return 1
+
+
+def stateless_random_get_alg_shape() -> Any:
+    return ()
+
+
+STATELESS_RANDOM_GET_ALG = rt.Op(
+    name="StatelessRandomGetAlg",
+    category="random",
+    location="random/stateless.yaml:95",
+    outputs=(rt.Argument("alg", "int32"),),
+    kernel=stateless_random_get_alg_kernel,
+    shape=stateless_random_get_alg_shape,
+    examples=lambda: (rt.Example({}, {"alg": 1}),),
+)
+
+
 # StatelessRandomGetKeyCounter, defined at random/stateless.yaml:81
 class StatelessRandomGetKeyCounterOutput(NamedTuple):
     key: rt.Array
@@ -259,7 +279,7 @@ STATELESS_RANDOM_NORMAL = rt.Op(
 )
 
 
-# StatelessRandomNormalV2, defined at random/stateless.yaml:102
+# StatelessRandomNormalV2, defined at random/stateless.yaml:111
 def stateless_random_normal_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
     return _sampling.normal(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
 
@@ -281,7 +301,7 @@ def stateless_random_normal_v2_shape(shape: Any, key: Any, counter: Any, alg: An
 STATELESS_RANDOM_NORMAL_V2 = rt.Op(
     name="StatelessRandomNormalV2",
     category="random",
-    location="random/stateless.yaml:102",
+    location="random/stateless.yaml:111",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("key", "uint64"),
@@ -392,7 +412,7 @@ STATELESS_RANDOM_UNIFORM_INT = rt.Op(
 )
 
 
-# StatelessRandomUniformIntV2, defined at random/stateless.yaml:109
+# StatelessRandomUniformIntV2, defined at random/stateless.yaml:118
 def stateless_random_uniform_int_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any) -> Any:
     return _sampling.integers(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), minval, maxval)
 
@@ -416,7 +436,7 @@ def stateless_random_uniform_int_v2_shape(shape: Any, key: Any, counter: Any, al
 STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
     name="StatelessRandomUniformIntV2",
     category="random",
-    location="random/stateless.yaml:109",
+    location="random/stateless.yaml:118",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("key", "uint64"),
@@ -446,7 +466,7 @@ STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
 )
 
 
-# StatelessRandomUniformV2, defined at random/stateless.yaml:95
+# StatelessRandomUniformV2, defined at random/stateless.yaml:104
 def stateless_random_uniform_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
     return _sampling.uniform(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
 
@@ -468,7 +488,7 @@ def stateless_random_uniform_v2_shape(shape: Any, key: Any, counter: Any, alg: A
 STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
     name="StatelessRandomUniformV2",
     category="random",
-    location="random/stateless.yaml:95",
+    location="random/stateless.yaml:104",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("key", "uint64"),

@@ -216,6 +216,25 @@ def random_uniform_int(
 rt.implements(random_uniform_int, _defs.RANDOM_UNIFORM_INT)
 
 
+def stateless_random_get_alg(*, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Gives the number of the generator that the V2 stateless ops should use.
+
+    It is always 1, for Philox.
+
+    Returns:
+        alg (int32)
+
+    Examples:
+        stateless_random_get_alg()  # 1
+
+    Op `StatelessRandomGetAlg`, defined at random/stateless.yaml:95.
+    """
+    return rt.call(_defs.STATELESS_RANDOM_GET_ALG, (), {}, name, device)
+
+
+rt.implements(stateless_random_get_alg, _defs.STATELESS_RANDOM_GET_ALG)
+
+
 def stateless_random_get_key_counter(
     seed: rt.Operand,
     *,
@@ -352,7 +371,7 @@ def stateless_random_normal_v2(
     Examples:
         stateless_random_normal_v2([2], [7], [0, 0], 1)  # [0.3536911, 0.6635877]
 
-    Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:102.
+    Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:111.
     """
     shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
@@ -531,7 +550,7 @@ def stateless_random_uniform_int_v2(
     Examples:
         stateless_random_uniform_int_v2([4], [7], [0, 0], 1, 1, 7)  # [2, 3, 4, 2]
 
-    Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:109.
+    Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:118.
     """
     shape = rt.as_indices(shape, np.int64)
     if (
@@ -594,7 +613,7 @@ def stateless_random_uniform_v2(
     Examples:
         stateless_random_uniform_v2([2], [7], [0, 0], 1)  # [0.7537285, 0.0779376]
 
-    Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:95.
+    Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:104.
     """
     shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)

@@ -8,18 +8,25 @@ from opwright import runtime as rt
 
 if typing.TYPE_CHECKING:
     from . import array_ops
+    from . import audio_ops
     from . import bitwise_ops
     from . import control_flow_ops
+    from . import ctc_ops
     from . import image_ops
     from . import io_ops
     from . import linalg_ops
     from . import list_ops
+    from . import logging_ops
+    from . import lookup_ops
     from . import math_ops
     from . import nn_ops
     from . import random_ops
     from . import resource_variable_ops
+    from . import rnn_ops
+    from . import sparse_ops
     from . import special_ops
     from . import spectral_ops
+    from . import string_ops
 
     BatchToSpace = array_ops.batch_to_space
     BatchToSpaceND = array_ops.batch_to_space_nd
@@ -80,6 +87,7 @@ if typing.TYPE_CHECKING:
     Pack = array_ops.pack
     Pad = array_ops.pad
     PadV2 = array_ops.pad_v2
+    ParallelDynamicStitch = array_ops.parallel_dynamic_stitch
     Placeholder = array_ops.placeholder
     PlaceholderWithDefault = array_ops.placeholder_with_default
     PreventGradient = array_ops.prevent_gradient
@@ -126,6 +134,10 @@ if typing.TYPE_CHECKING:
     UpperBound = array_ops.upper_bound
     Where = array_ops.where
     ZerosLike = array_ops.zeros_like
+    AudioSpectrogram = audio_ops.audio_spectrogram
+    DecodeWav = audio_ops.decode_wav
+    EncodeWav = audio_ops.encode_wav
+    Mfcc = audio_ops.mfcc
     BitwiseAnd = bitwise_ops.bitwise_and
     BitwiseOr = bitwise_ops.bitwise_or
     BitwiseXor = bitwise_ops.bitwise_xor
@@ -143,13 +155,17 @@ if typing.TYPE_CHECKING:
     StatelessIf = control_flow_ops.stateless_if
     StatelessWhile = control_flow_ops.stateless_while
     While = control_flow_ops.while_
+    CTCGreedyDecoder = ctc_ops.ctc_greedy_decoder
     AdjustContrastv2 = image_ops.adjust_contrastv2
     AdjustHue = image_ops.adjust_hue
     AdjustSaturation = image_ops.adjust_saturation
+    CombinedNonMaxSuppression = image_ops.combined_non_max_suppression
     CropAndResize = image_ops.crop_and_resize
     CropAndResizeGradBoxes = image_ops.crop_and_resize_grad_boxes
     CropAndResizeGradImage = image_ops.crop_and_resize_grad_image
     HSVToRGB = image_ops.hsv_to_rgb
+    ImageProjectiveTransformV2 = image_ops.image_projective_transform_v2
+    ImageProjectiveTransformV3 = image_ops.image_projective_transform_v3
     NonMaxSuppression = image_ops.non_max_suppression
     NonMaxSuppressionV2 = image_ops.non_max_suppression_v2
     NonMaxSuppressionV3 = image_ops.non_max_suppression_v3
@@ -201,7 +217,20 @@ if typing.TYPE_CHECKING:
     TensorListSetItem = list_ops.tensor_list_set_item
     TensorListSplit = list_ops.tensor_list_split
     TensorListStack = list_ops.tensor_list_stack
+    Print = logging_ops.print
+    PrintV2 = logging_ops.print_v2
+    StringFormat = logging_ops.string_format
+    HashTableV2 = lookup_ops.hash_table_v2
+    InitializeTableV2 = lookup_ops.initialize_table_v2
+    LookupTableExportV2 = lookup_ops.lookup_table_export_v2
+    LookupTableFindV2 = lookup_ops.lookup_table_find_v2
+    LookupTableImportV2 = lookup_ops.lookup_table_import_v2
+    LookupTableInsertV2 = lookup_ops.lookup_table_insert_v2
+    LookupTableRemoveV2 = lookup_ops.lookup_table_remove_v2
+    LookupTableSizeV2 = lookup_ops.lookup_table_size_v2
+    MutableHashTableV2 = lookup_ops.mutable_hash_table_v2
     Abs = math_ops.abs
+    AccumulateNV2 = math_ops.accumulate_nv2
     Acos = math_ops.acos
     Acosh = math_ops.acosh
     Add = math_ops.add
@@ -342,6 +371,7 @@ if typing.TYPE_CHECKING:
     AvgPool3D = nn_ops.avg_pool3d
     AvgPool3DGrad = nn_ops.avg_pool3d_grad
     AvgPoolGrad = nn_ops.avg_pool_grad
+    BatchNormWithGlobalNormalization = nn_ops.batch_norm_with_global_normalization
     BiasAdd = nn_ops.bias_add
     BiasAddGrad = nn_ops.bias_add_grad
     BiasAddV1 = nn_ops.bias_add_v1
@@ -365,6 +395,8 @@ if typing.TYPE_CHECKING:
     FusedBatchNormGradV3 = nn_ops.fused_batch_norm_grad_v3
     FusedBatchNormV2 = nn_ops.fused_batch_norm_v2
     FusedBatchNormV3 = nn_ops.fused_batch_norm_v3
+    FusedPadConv2D = nn_ops.fused_pad_conv2d
+    FusedResizeAndPadConv2D = nn_ops.fused_resize_and_pad_conv2d
     InTopK = nn_ops.in_top_k
     InTopKV2 = nn_ops.in_top_kv2
     L2Loss = nn_ops.l2_loss
@@ -396,12 +428,14 @@ if typing.TYPE_CHECKING:
     Softsign = nn_ops.softsign
     SoftsignGrad = nn_ops.softsign_grad
     SparseSoftmaxCrossEntropyWithLogits = nn_ops.sparse_softmax_cross_entropy_with_logits
+    TopK = nn_ops.top_k
     TopKV2 = nn_ops.top_kv2
     Multinomial = random_ops.multinomial
     RandomShuffle = random_ops.random_shuffle
     RandomStandardNormal = random_ops.random_standard_normal
     RandomUniform = random_ops.random_uniform
     RandomUniformInt = random_ops.random_uniform_int
+    StatelessRandomGetAlg = random_ops.stateless_random_get_alg
     StatelessRandomGetKeyCounter = random_ops.stateless_random_get_key_counter
     StatelessRandomNormal = random_ops.stateless_random_normal
     StatelessRandomNormalV2 = random_ops.stateless_random_normal_v2
@@ -436,6 +470,15 @@ if typing.TYPE_CHECKING:
     VarHandleOp = resource_variable_ops.var_handle_op
     VarIsInitializedOp = resource_variable_ops.var_is_initialized_op
     VariableShape = resource_variable_ops.variable_shape
+    BlockLSTM = rnn_ops.block_lstm
+    BlockLSTMV2 = rnn_ops.block_lstmv2
+    GRUBlockCell = rnn_ops.gru_block_cell
+    LSTMBlockCell = rnn_ops.lstm_block_cell
+    RaggedRange = sparse_ops.ragged_range
+    RaggedTensorToTensor = sparse_ops.ragged_tensor_to_tensor
+    SparseFillEmptyRows = sparse_ops.sparse_fill_empty_rows
+    SparseReshape = sparse_ops.sparse_reshape
+    SparseToDense = sparse_ops.sparse_to_dense
     BesselI0 = special_ops.bessel_i0
     BesselI0e = special_ops.bessel_i0e
     BesselI1 = special_ops.bessel_i1
@@ -463,6 +506,19 @@ if typing.TYPE_CHECKING:
     IRFFT2D = spectral_ops.irfft2d
     RFFT = spectral_ops.rfft
     RFFT2D = spectral_ops.rfft2d
+    AsString = string_ops.as_string
+    ReduceJoin = string_ops.reduce_join
+    StaticRegexFullMatch = string_ops.static_regex_full_match
+    StaticRegexReplace = string_ops.static_regex_replace
+    StringJoin = string_ops.string_join
+    StringLength = string_ops.string_length
+    StringLower = string_ops.string_lower
+    StringSplit = string_ops.string_split
+    StringSplitV2 = string_ops.string_split_v2
+    StringStrip = string_ops.string_strip
+    StringToHashBucketFast = string_ops.string_to_hash_bucket_fast
+    StringToNumber = string_ops.string_to_number
+    StringUpper = string_ops.string_upper
 else:
     __getattr__, __dir__, __all__ = rt.lazy_exports(
         __name__,
@@ -526,6 +582,7 @@ else:
             "Pack": "array_ops:pack",
             "Pad": "array_ops:pad",
             "PadV2": "array_ops:pad_v2",
+            "ParallelDynamicStitch": "array_ops:parallel_dynamic_stitch",
             "Placeholder": "array_ops:placeholder",
             "PlaceholderWithDefault": "array_ops:placeholder_with_default",
             "PreventGradient": "array_ops:prevent_gradient",
@@ -572,6 +629,10 @@ else:
             "UpperBound": "array_ops:upper_bound",
             "Where": "array_ops:where",
             "ZerosLike": "array_ops:zeros_like",
+            "AudioSpectrogram": "audio_ops:audio_spectrogram",
+            "DecodeWav": "audio_ops:decode_wav",
+            "EncodeWav": "audio_ops:encode_wav",
+            "Mfcc": "audio_ops:mfcc",
             "BitwiseAnd": "bitwise_ops:bitwise_and",
             "BitwiseOr": "bitwise_ops:bitwise_or",
             "BitwiseXor": "bitwise_ops:bitwise_xor",
@@ -589,13 +650,17 @@ else:
             "StatelessIf": "control_flow_ops:stateless_if",
             "StatelessWhile": "control_flow_ops:stateless_while",
             "While": "control_flow_ops:while_",
+            "CTCGreedyDecoder": "ctc_ops:ctc_greedy_decoder",
             "AdjustContrastv2": "image_ops:adjust_contrastv2",
             "AdjustHue": "image_ops:adjust_hue",
             "AdjustSaturation": "image_ops:adjust_saturation",
+            "CombinedNonMaxSuppression": "image_ops:combined_non_max_suppression",
             "CropAndResize": "image_ops:crop_and_resize",
             "CropAndResizeGradBoxes": "image_ops:crop_and_resize_grad_boxes",
             "CropAndResizeGradImage": "image_ops:crop_and_resize_grad_image",
             "HSVToRGB": "image_ops:hsv_to_rgb",
+            "ImageProjectiveTransformV2": "image_ops:image_projective_transform_v2",
+            "ImageProjectiveTransformV3": "image_ops:image_projective_transform_v3",
             "NonMaxSuppression": "image_ops:non_max_suppression",
             "NonMaxSuppressionV2": "image_ops:non_max_suppression_v2",
             "NonMaxSuppressionV3": "image_ops:non_max_suppression_v3",
@@ -647,7 +712,20 @@ else:
             "TensorListSetItem": "list_ops:tensor_list_set_item",
             "TensorListSplit": "list_ops:tensor_list_split",
             "TensorListStack": "list_ops:tensor_list_stack",
+            "Print": "logging_ops:print",
+            "PrintV2": "logging_ops:print_v2",
+            "StringFormat": "logging_ops:string_format",
+            "HashTableV2": "lookup_ops:hash_table_v2",
+            "InitializeTableV2": "lookup_ops:initialize_table_v2",
+            "LookupTableExportV2": "lookup_ops:lookup_table_export_v2",
+            "LookupTableFindV2": "lookup_ops:lookup_table_find_v2",
+            "LookupTableImportV2": "lookup_ops:lookup_table_import_v2",
+            "LookupTableInsertV2": "lookup_ops:lookup_table_insert_v2",
+            "LookupTableRemoveV2": "lookup_ops:lookup_table_remove_v2",
+            "LookupTableSizeV2": "lookup_ops:lookup_table_size_v2",
+            "MutableHashTableV2": "lookup_ops:mutable_hash_table_v2",
             "Abs": "math_ops:abs",
+            "AccumulateNV2": "math_ops:accumulate_nv2",
             "Acos": "math_ops:acos",
             "Acosh": "math_ops:acosh",
             "Add": "math_ops:add",
@@ -788,6 +866,7 @@ else:
             "AvgPool3D": "nn_ops:avg_pool3d",
             "AvgPool3DGrad": "nn_ops:avg_pool3d_grad",
             "AvgPoolGrad": "nn_ops:avg_pool_grad",
+            "BatchNormWithGlobalNormalization": "nn_ops:batch_norm_with_global_normalization",
             "BiasAdd": "nn_ops:bias_add",
             "BiasAddGrad": "nn_ops:bias_add_grad",
             "BiasAddV1": "nn_ops:bias_add_v1",
@@ -811,6 +890,8 @@ else:
             "FusedBatchNormGradV3": "nn_ops:fused_batch_norm_grad_v3",
             "FusedBatchNormV2": "nn_ops:fused_batch_norm_v2",
             "FusedBatchNormV3": "nn_ops:fused_batch_norm_v3",
+            "FusedPadConv2D": "nn_ops:fused_pad_conv2d",
+            "FusedResizeAndPadConv2D": "nn_ops:fused_resize_and_pad_conv2d",
             "InTopK": "nn_ops:in_top_k",
             "InTopKV2": "nn_ops:in_top_kv2",
             "L2Loss": "nn_ops:l2_loss",
@@ -842,12 +923,14 @@ else:
             "Softsign": "nn_ops:softsign",
             "SoftsignGrad": "nn_ops:softsign_grad",
             "SparseSoftmaxCrossEntropyWithLogits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
+            "TopK": "nn_ops:top_k",
             "TopKV2": "nn_ops:top_kv2",
             "Multinomial": "random_ops:multinomial",
             "RandomShuffle": "random_ops:random_shuffle",
             "RandomStandardNormal": "random_ops:random_standard_normal",
             "RandomUniform": "random_ops:random_uniform",
             "RandomUniformInt": "random_ops:random_uniform_int",
+            "StatelessRandomGetAlg": "random_ops:stateless_random_get_alg",
             "StatelessRandomGetKeyCounter": "random_ops:stateless_random_get_key_counter",
             "StatelessRandomNormal": "random_ops:stateless_random_normal",
             "StatelessRandomNormalV2": "random_ops:stateless_random_normal_v2",
@@ -882,6 +965,15 @@ else:
             "VarHandleOp": "resource_variable_ops:var_handle_op",
             "VarIsInitializedOp": "resource_variable_ops:var_is_initialized_op",
             "VariableShape": "resource_variable_ops:variable_shape",
+            "BlockLSTM": "rnn_ops:block_lstm",
+            "BlockLSTMV2": "rnn_ops:block_lstmv2",
+            "GRUBlockCell": "rnn_ops:gru_block_cell",
+            "LSTMBlockCell": "rnn_ops:lstm_block_cell",
+            "RaggedRange": "sparse_ops:ragged_range",
+            "RaggedTensorToTensor": "sparse_ops:ragged_tensor_to_tensor",
+            "SparseFillEmptyRows": "sparse_ops:sparse_fill_empty_rows",
+            "SparseReshape": "sparse_ops:sparse_reshape",
+            "SparseToDense": "sparse_ops:sparse_to_dense",
             "BesselI0": "special_ops:bessel_i0",
             "BesselI0e": "special_ops:bessel_i0e",
             "BesselI1": "special_ops:bessel_i1",
@@ -909,5 +1001,18 @@ else:
             "IRFFT2D": "spectral_ops:irfft2d",
             "RFFT": "spectral_ops:rfft",
             "RFFT2D": "spectral_ops:rfft2d",
+            "AsString": "string_ops:as_string",
+            "ReduceJoin": "string_ops:reduce_join",
+            "StaticRegexFullMatch": "string_ops:static_regex_full_match",
+            "StaticRegexReplace": "string_ops:static_regex_replace",
+            "StringJoin": "string_ops:string_join",
+            "StringLength": "string_ops:string_length",
+            "StringLower": "string_ops:string_lower",
+            "StringSplit": "string_ops:string_split",
+            "StringSplitV2": "string_ops:string_split_v2",
+            "StringStrip": "string_ops:string_strip",
+            "StringToHashBucketFast": "string_ops:string_to_hash_bucket_fast",
+            "StringToNumber": "string_ops:string_to_number",
+            "StringUpper": "string_ops:string_upper",
         },
     )

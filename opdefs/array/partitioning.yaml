@@ -24,7 +24,7 @@ ops:
     samples:
       - {data: {shape: [3, 2]}, partitions: {choices: [1, [2, 0, 2], [[0, 1], [1, 2], [0, 0]]]}, num_partitions: {choices: [3, 6]}}
 
-  DynamicStitch:
+  DynamicStitch: &stitch
     summary: Merges the slices of several arrays into one, each at its own index.
     description: |
       The result reaches to the largest index, and is zero where no slice goes. Of several slices with one index the
@@ -44,3 +44,7 @@ ops:
       - {args: {indices: [[1], [0, 2]], data: [[20], [10, 30]]}, returns: [10, 20, 30]}
     samples:
       - {indices: [1, [0, 4], [[2, 0]]], data: [{shape: [2]}, {shape: [2, 2]}, {shape: [1, 2, 2]}]}
+
+  ParallelDynamicStitch:
+    <<: *stitch
+    description: It is `DynamicStitch` under the name that graphs use when no index is repeated.

@@ -114,3 +114,34 @@ ops:
         returns: {selected_indices: [1, 2, 0], selected_scores: [0.75, 0.25, 0.18393972], valid_outputs: 3}
     samples:
       - {<<: *some, score_threshold: -0.5, soft_nms_sigma: {choices: [0.0, 0.5]}}
+
+  CombinedNonMaxSuppression:
+    summary: Chooses boxes for each class of each image, and keeps each image's best.
+    description: The results are ordered by score and padded with zeros. `valid_detections` says how many are real.
+    inputs:
+      boxes: {type: float32, description: "`[batch, boxes, classes, 4]`, or `[batch, boxes, 1, 4]` if all classes share them."}
+      scores: {type: float32, description: "`[batch, boxes, classes]`."}
+      max_output_size_per_class: *most
+      max_total_size: {<<: *most, description: The most boxes to keep for one image.}
+      iou_threshold: {<<: *iou_threshold, type: float32}
+      score_threshold: {<<: *score_threshold, type: float32}
+    outputs: {nmsed_boxes: float32, nmsed_scores: float32, nmsed_classes: float32, valid_detections: int32}
+    attrs:
+      pad_per_class: {type: bool, default: false, description: Whether to pad to no more than all classes together could give.}
+      clip_boxes: {type: bool, default: true, description: "Whether to clip the chosen coordinates to [0, 1]."}
+    traits: [quiet]
+    requires:
+      rank(boxes) == 4 and rank(scores) == 3 and shape(boxes)[3] == 4: the boxes must have four axes, the last of size 4, and the scores three
+      shape(boxes)[:2] == shape(scores)[:2] and shape(boxes)[2] in (1, shape(scores)[2]): the boxes must match the scores
+      rank(iou_threshold) == 0 and rank(score_threshold) == 0: the thresholds must be scalars
+      rank(max_output_size_per_class) == 0 and rank(max_total_size) == 0: the sizes must be scalars
+      max_output_size_per_class > 0 and max_total_size > 0: the sizes must be positive
+    shape: |
+      kept = min(max_total_size, max_output_size_per_class * shape(scores)[2]) if pad_per_class else max_total_size
+      (shape(scores)[0], kept, 4), (shape(scores)[0], kept), (shape(scores)[0], kept), (shape(scores)[0],)
+    kernel: suppression.select_by_class(boxes, scores, max_output_size_per_class, int(max_total_size), (iou_threshold, score_threshold), pad_per_class, clip_boxes)
+    examples:
+      - args: {boxes: [[[[0.0, 0.0, 1.0, 2.0]]]], scores: [[[0.25, 0.5]]], max_output_size_per_class: 1, max_total_size: 1, iou_threshold: 0.5, score_threshold: 0.0}
+        returns: {nmsed_boxes: [[[0.0, 0.0, 1.0, 1.0]]], nmsed_scores: [[0.5]], nmsed_classes: [[1.0]], valid_detections: [1]}
+    samples:
+      - {boxes: {shape: [2, 5, 1, 4]}, scores: {shape: [2, 5, 2]}, max_output_size_per_class: 2, max_total_size: 5, iou_threshold: 0.25, score_threshold: 0.0}

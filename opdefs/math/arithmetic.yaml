@@ -166,3 +166,16 @@ ops:
       inputs: "[grad] * N"
     examples:
       - {args: {inputs: [[1, 2], [3, 4], [5, 6]]}, returns: [9, 12]}
+
+  AccumulateNV2:
+    summary: Adds up a list of arrays of a stated shape.
+    description: It is `AddN` under the name that `tf.accumulate_n` gives it.
+    inputs: {inputs: N * T}
+    outputs: {sum: T}
+    attrs:
+      N: {type: int, minimum: 1}
+      T: {type: dtype, allowed: [number]}
+      shape: {type: shape}
+    decomposition: EnsureShape(AddN(inputs), shape)
+    examples:
+      - {args: {inputs: [[1, 2], [3, 4]], shape: [2]}, returns: [4, 6]}

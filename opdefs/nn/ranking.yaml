@@ -43,6 +43,21 @@ ops:
       - {input: {shape: [2, 2, 4]}, k: {choices: [1, 3]}}
       - {input: {shape: [4]}, k: 2}
 
+  TopK:
+    summary: Finds the `k` greatest elements of each row, with `k` as an attr.
+    description: It is the older form of `TopKV2`.
+    inputs: {input: T}
+    outputs: {values: T, indices: int32}
+    attrs:
+      k: {type: int, minimum: 0}
+      sorted: {type: bool, default: true, description: The results are sorted either way.}
+      T: *reals
+    decomposition: TopKV2(input, Cast(k, int32))
+    examples:
+      - {args: {input: [3, 9, 1], k: 2}, returns: {values: [9, 3], indices: [1, 0]}}
+    samples:
+      - {input: {shape: [2, 4]}, k: 2}
+
   NthElement:
     summary: Finds the element that would be at index `n` if each row were sorted.
     description: Rows lie along the last axis, and NaN beats any number. Elements that tie share the gradient equally.

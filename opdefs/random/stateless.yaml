@@ -92,6 +92,15 @@ ops:
     samples:
       - {seed: {shape: [2]}}
 
+  StatelessRandomGetAlg:
+    summary: Gives the number of the generator that the V2 stateless ops should use.
+    description: It is always 1, for Philox.
+    outputs: {alg: int32}
+    shape: ()
+    kernel: "1"
+    examples:
+      - {args: {}, returns: 1}
+
   StatelessRandomUniformV2:
     <<: *keyed
     summary: Draws floats evenly from [0, 1), as a pure function of a key and a counter.

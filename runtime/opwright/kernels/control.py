@@ -60,13 +60,16 @@ def loop(state: list[Any], condition: Callable[..., Any], body: Callable[..., An
     return state
 
 
+def summary(data: Sequence[Any], most: int) -> str:
+    """The first elements of each array, in brackets."""
+    shown = (np.ravel(item)[: most if most >= 0 else None].tolist() for item in data)
+    texts = (" ".join(v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in item) for item in shown)
+    return " ".join(f"[{text}]" for text in texts)
+
+
 def check(condition: Any, data: Sequence[Any], summarize: int) -> None:
     if not condition:
-        shown = (np.ravel(item)[: summarize if summarize >= 0 else None].tolist() for item in data)
-        texts = (
-            " ".join(v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in item) for item in shown
-        )
-        raise ValueError(f"assertion failed: {' '.join(f'[{text}]' for text in texts)}")
+        raise ValueError(f"assertion failed: {summary(data, summarize)}")
 
 
 def unfed() -> None:

@@ -97,3 +97,21 @@ def select(
         check_size((int(most),), scores.dtype)
         indices, scores = (np.concatenate([x, np.zeros(int(most) - count, x.dtype)]) for x in (indices, scores))
     return indices, scores, count
+
+
+def select_by_class(
+    boxes: Array, scores: Array, most_each: Array, most: int, thresholds: tuple[Any, Any], trims: bool, clips: bool
+) -> tuple[Array, ...]:
+    """For each image its best boxes, their scores, their classes and their number."""
+    images, _, classes = scores.shape
+    most = min(most, int(most_each) * classes) if trims else most
+    check_size((images, most, 6), scores.dtype)
+    boxes = np.broadcast_to(boxes, (*scores.shape, 4))
+    table, counts = np.zeros((images, most, 6), scores.dtype), np.zeros(images, np.int32)
+    for image in range(images if classes else 0):
+        chosen = [select(boxes[image, :, c], scores[image, :, c], most_each, *thresholds)[0] for c in range(classes)]
+        rows, labels = np.concatenate(chosen), np.repeat(np.arange(classes), list(map(len, chosen)))
+        best = np.argsort(-scores[image, rows, labels], kind="stable")[:most]
+        places, counts[image] = (image, rows[best], labels[best]), len(best)
+        table[image, : len(best)] = np.column_stack([boxes[places], scores[places], labels[best]])
+    return table[..., :4].clip(0, 1) if clips else table[..., :4], table[..., 4], table[..., 5], counts

@@ -1,0 +1,132 @@
+category: lookup
+imports:
+  tables: opwright.kernels.tables
+shared:
+  - &key {type: dtype, allowed: [int32, int64, string]}
+  - &value {type: dtype, allowed: [bool, int32, int64, float32, float64, string]}
+  - &label {type: string, default: "", description: It has no effect; each call makes a new table.}
+  - &table
+    outputs: {table_handle: resource}
+    attrs:
+      container: *label
+      shared_name: *label
+      use_node_name_sharing: {<<: *label, type: bool, default: false}
+      key_dtype: *key
+      value_dtype: *value
+    traits: [stateful]
+    shape: holding(value_dtype, ())
+  - &write
+    inputs: {table_handle: resource, keys: Tin, values: Tout}
+    attrs: {Tin: *key, Tout: *value}
+    traits: [stateful]
+    requires:
+      shape(keys) == shape(values): there must be one value for each key
+  - &vocabulary
+    - doctest: |
+        >>> table = hash_table_v2("string", "int64")
+        >>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])
+        >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
+        array([ 2, -1])
+  - &counts
+    - doctest: |
+        >>> table = mutable_hash_table_v2("int64", "float64")
+        >>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])
+        >>> lookup_table_remove_v2(table, [7])
+        >>> int(lookup_table_size_v2(table))
+        1
+        >>> lookup_table_export_v2(table, "int64", "float64").values
+        array([1.5])
+ops:
+  HashTableV2:
+    <<: *table
+    summary: Makes a table from keys to values, which is filled once and then only read.
+    description: A lookup before it is filled is an error.
+    kernel: tables.Table(key_dtype, value_dtype, is_mutable=False)
+    examples: *vocabulary
+
+  MutableHashTableV2:
+    <<: *table
+    summary: Makes an empty table from keys to values, which can be changed.
+    kernel: tables.Table(key_dtype, value_dtype, is_mutable=True)
+    examples: *counts
+
+  LookupTableImportV2:
+    <<: *write
+    summary: Makes these keys and values the whole of a table.
+    description: A table from `HashTableV2` takes the same contents again, but no others.
+    kernel: tables.of(table_handle).fill(keys, values)
+    examples: *vocabulary
+    samples: opwright.testing.table_samples:fill
+
+  InitializeTableV2:
+    <<: *write
+    summary: Fills a table with these keys and values.
+    description: It is `LookupTableImportV2` under the name that older graphs use.
+    inputs: {table_handle: resource, keys: Tkey, values: Tval}
+    attrs: {Tkey: *key, Tval: *value}
+    kernel: tables.of(table_handle).fill(keys, values)
+    examples:
+      - doctest: |
+          >>> table = hash_table_v2("int64", "string")
+          >>> initialize_table_v2(table, [1], ["cat"])
+          >>> lookup_table_find_v2(table, [1], "?")
+          array([b'cat'], dtype=object)
+    samples: opwright.testing.table_samples:fill
+
+  LookupTableInsertV2:
+    <<: *write
+    summary: Sets the values of some keys in a mutable table.
+    kernel: tables.of(table_handle).insert(keys, values)
+    examples: *counts
+    samples: opwright.testing.table_samples:insert
+
+  LookupTableRemoveV2:
+    summary: Takes some keys out of a mutable table.
+    description: A key that it lacks is ignored.
+    inputs: {table_handle: resource, keys: Tin}
+    attrs: {Tin: *key}
+    traits: [stateful]
+    kernel: tables.of(table_handle).remove(keys)
+    examples: *counts
+    samples: opwright.testing.table_samples:remove
+
+  LookupTableFindV2:
+    summary: Looks up keys in a table.
+    inputs:
+      table_handle: resource
+      keys: Tin
+      default_value: {type: Tout, description: "The value of a key that the table lacks: one for all, or one for each."}
+    outputs: {values: Tout}
+    attrs: {Tin: *key, Tout: {<<: *value, default: contents(table_handle)}}
+    traits: [stateful, reads_state]
+    requires:
+      rank(default_value) == 0 or shape(default_value) == shape(keys): the default must be a scalar or have the shape of the keys
+    shape: shape(keys)
+    kernel: tables.of(table_handle).find(keys, default_value)
+    gradient:
+      table_handle: none
+    examples: *vocabulary
+    samples: opwright.testing.table_samples:find
+
+  LookupTableSizeV2:
+    summary: Counts the keys of a table.
+    inputs: {table_handle: resource}
+    outputs: {size: int64}
+    traits: [stateful, reads_state]
+    shape: ()
+    kernel: len(tables.of(table_handle))
+    examples: *counts
+    samples: opwright.testing.table_samples:size
+
+  LookupTableExportV2:
+    summary: Lists the keys and the values of a table.
+    description: They come in the order in which the keys were added.
+    inputs: {table_handle: resource}
+    outputs: {keys: Tkeys, values: Tvalues}
+    attrs: {Tkeys: *key, Tvalues: *value}
+    traits: [stateful, reads_state]
+    shape: {keys: "(None,)", values: "(None,)"}
+    kernel: tables.of(table_handle).export(Tkeys, Tvalues)
+    gradient: none
+    examples: *counts
+    samples: opwright.testing.table_samples:export

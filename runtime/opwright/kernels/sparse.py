@@ -1,0 +1,129 @@
+"""Sparse arrays, which are a matrix of indices, a vector of values and a shape; and ragged ones, which are rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.dtypes import Array
+from opwright.kernels.indices import check_indices, coordinates, row_numbers
+
+
+def _places(lengths: Array) -> tuple[Array, Array]:
+    """The row and the column of each item of rows of these lengths."""
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    return rows, np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]
+
+
+def left_aligned(lengths: Array) -> tuple[Array, Array]:
+    """The indices and the shape of a sparse matrix whose rows start with this many values."""
+    return np.stack(_places(lengths), 1), np.array([len(lengths), lengths.max(initial=0)])
+
+
+def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Array, must_be_sorted: bool) -> Array:
+    shapes.check_size(shape, values.dtype)
+    indices = indices if indices.ndim == 2 else indices.reshape(-1, 1)
+    if indices.shape[1] != len(shape) or values.shape not in ((), (len(indices),)):
+        raise ValueError(f"indices of shape {indices.shape} do not fit values {values.shape} and a result {shape}")
+    places = row_numbers(indices, shape)
+    if must_be_sorted and (places[1:] <= places[:-1]).any():
+        raise ValueError("the indices are repeated or out of order")
+    dense = np.full(shape, default, values.dtype)
+    dense.reshape(-1)[places] = values
+    return dense
+
+
+def reshape(indices: Array, old: Array, new: Array) -> tuple[Array, list[int]]:
+    count, sizes = math.prod(old.tolist()), new.tolist()
+    if sizes.count(-1) == 1 and (others := -math.prod(sizes)) > 0:
+        sizes[sizes.index(-1)] = count // others
+    if min(sizes, default=0) < 0 or math.prod(sizes) != count or count >= 2**63:
+        raise ValueError(f"a sparse array of shape {old.tolist()} cannot take the shape {new.tolist()}")
+    positions = row_numbers(indices, tuple(old.tolist()))
+    return coordinates(positions, sizes).T if count else np.empty((0, len(sizes))), sizes
+
+
+def fill_empty_rows(indices: Array, values: Array, shape: Array, default: Array) -> tuple[Array, ...]:
+    height = int(shape[0])
+    shapes.check_size((height, len(shape)), indices.dtype)
+    check_indices(indices[:, 0], height)
+    is_empty = np.bincount(indices[:, 0], minlength=height) == 0
+    added = np.zeros((np.count_nonzero(is_empty), len(shape)), indices.dtype)
+    added[:, 0] = np.flatnonzero(is_empty)
+    every_index = np.concatenate([indices, added])
+    every_value = np.concatenate([values, np.broadcast_to(default, len(added))])
+    order = np.argsort(every_index[:, 0], kind="stable")
+    return every_index[order], every_value[order], is_empty, np.argsort(order)[: len(values)]
+
+
+def ragged_range(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
+    starts, limits, deltas = np.broadcast_arrays(*np.atleast_1d(starts, limits, deltas))
+    if not deltas.all():
+        raise ValueError("a step is zero")
+    if starts.dtype.kind == "i":
+        lengths = np.maximum(-((starts.astype(object) - limits) // deltas), 0)  # Python's integers cannot overflow
+    else:
+        lengths = np.maximum(np.ceil((limits - starts) / deltas), 0)
+        if not np.isfinite(lengths).all():
+            raise ValueError("a range has no end")
+    shapes.check_size((int(lengths.sum()),), starts.dtype)
+    lengths = lengths.astype(np.int64)
+    rows, columns = _places(lengths)
+    return np.append(0, np.cumsum(lengths)), starts[rows] + columns * deltas[rows]
+
+
+def _row_lengths(kind: str, partition: Array, rows: int | None) -> Array:
+    if partition.ndim != 1:
+        raise ValueError(f"a partition must be a vector, got shape {partition.shape}")
+    if (np.diff(partition) < 0).any():
+        raise ValueError("a partition must not decrease")
+    if kind == "ROW_SPLITS" and partition[:1].tolist() == [0] and rows in (None, len(partition) - 1):
+        return np.diff(partition)
+    if kind == "VALUE_ROWIDS" and rows is not None:
+        check_indices(partition, rows, "the row numbers")
+        return np.bincount(partition, minlength=rows)
+    raise ValueError(f"a {kind} partition of {len(partition)} numbers does not fit the axis before it")
+
+
+def ragged_shape(wanted: Any, values: Any, kinds: Sequence[str]) -> tuple[Any, ...]:
+    """What is known of the dense shape before the partitions are read."""
+    outer = len(kinds) + (kinds[0] != "FIRST_DIM_SIZE")
+    sizes = wanted if isinstance(wanted, tuple) else (-1,) * (outer + len(values) - 1)
+    own = (*[None] * outer, *values[1:])
+    return tuple(
+        size if isinstance(size, shapes.Unknown) or size >= 0 else mine for size, mine in zip(sizes, own, strict=True)
+    )
+
+
+def ragged_to_dense(
+    wanted: Any, values: Array, default: Array, partitions: Sequence[Array], kinds: Sequence[str]
+) -> Array:
+    rows = partitions[0].item() if kinds[0] == "FIRST_DIM_SIZE" else None
+    shapes.check_size((rows or 0,), partitions[0].dtype)
+    sizes: list[int] = []
+    indices: list[Array] = []
+    for kind, partition in list(zip(kinds, partitions, strict=True))[rows is not None :]:
+        lengths = _row_lengths(kind, partition, rows)
+        rows = int(lengths.sum())
+        shapes.check_size((rows,), lengths.dtype)
+        parents, columns = _places(lengths)
+        indices = [*([index[parents] for index in indices] or [parents]), columns]
+        sizes = [*(sizes or [len(lengths)]), int(lengths.max(initial=0))]
+    if not indices or rows != len(values):
+        raise ValueError(f"the partitions must divide the {len(values)} values into rows")
+    sizes += values.shape[1:]
+    shape = tuple(
+        own if size is None else size
+        for size, own in zip(ragged_shape(wanted, values.shape, kinds), sizes, strict=True)
+    )
+    shapes.check_size(shape, values.dtype)
+    dense = np.empty(shape, values.dtype)
+    dense[...] = default
+    fits = np.logical_and.reduce([index < size for index, size in zip(indices, shape, strict=False)])
+    inner = [slice(min(pair)) for pair in zip(shape[len(indices) :], values.shape[1:], strict=True)]
+    dense[*(index[fits] for index in indices), *inner] = values[fits, *inner]
+    return dense

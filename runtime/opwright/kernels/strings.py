@@ -1,0 +1,79 @@
+"""Arrays of byte strings."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import farmhash
+import numpy as np
+
+from opwright.core.dtypes import STRING, Array
+from opwright.kernels.sparse import left_aligned
+
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+
+
+def encoded(text: str) -> bytes:
+    """An attr as the bytes that it was read from."""
+    return text.encode(errors="surrogateescape")
+
+
+def mapped(function: Callable[[Any], Any], items: Array, dtype: Any = STRING) -> Array:
+    return np.fromiter(map(function, items.ravel().tolist()), dtype, items.size).reshape(items.shape)
+
+
+def recased(texts: Array, method: str, encoding: str) -> Array:
+    if not encoding:
+        return mapped(getattr(bytes, method), texts)
+    return mapped(lambda text: getattr(text.decode(errors="replace"), method)().encode(), texts)
+
+
+def strip(texts: Array) -> Array:
+    return mapped(bytes.strip, texts)
+
+
+def lengths(texts: Array, unit: str) -> Array:
+    return mapped(len if unit == "BYTE" else lambda text: len(text.translate(None, _CONTINUATION_BYTES)), texts, int)
+
+
+def join(arrays: Sequence[Array], separator: str) -> Array:
+    return join_along(np.stack(np.broadcast_arrays(*arrays)), (0,), False, separator)
+
+
+def join_along(texts: Array, axes: tuple[int, ...], keep_dims: bool, separator: str) -> Array:
+    moved = np.moveaxis(texts, axes, range(-1, -1 - len(axes), -1))
+    kept = moved.shape[: texts.ndim - len(axes)]
+    rows = moved.reshape(math.prod(kept), math.prod(moved.shape[len(kept) :])).tolist()
+    joined = np.fromiter(map(encoded(separator).join, rows), STRING, len(rows)).reshape(kept)
+    return np.expand_dims(joined, axes) if keep_dims else joined
+
+
+def _as_sparse(rows: list[list[bytes]]) -> tuple[Array, Array, Array]:
+    indices, shape = left_aligned(np.fromiter(map(len, rows), np.int64, len(rows)))
+    return indices, np.array([piece for row in rows for piece in row], STRING), shape
+
+
+def split(texts: Array, separator: bytes, most: int) -> tuple[Array, Array, Array]:
+    def pieces(text: bytes) -> list[bytes]:
+        found = text.split(separator or None, most) if most else [text]
+        # At white space, TensorFlow counts the end of the text as a cut.
+        return [*found, b""] if not separator and len(found) == most else found
+
+    return _as_sparse(list(map(pieces, texts.tolist())))
+
+
+def split_at_any(texts: Array, delimiters: bytes, skips_empty: bool) -> tuple[Array, Array, Array]:
+    unified = bytes.maketrans(delimiters, delimiters[:1] * len(delimiters))
+
+    def pieces(text: bytes) -> list[bytes]:
+        if not delimiters or not text:
+            return [bytes([byte]) for byte in text]
+        return [piece for piece in text.translate(unified).split(delimiters[:1]) if piece or not skips_empty]
+
+    return _as_sparse(list(map(pieces, texts.tolist())))
+
+
+def buckets(texts: Array, count: int) -> Array:
+    return mapped(farmhash.fingerprint64, texts, np.uint64) % np.uint64(count)

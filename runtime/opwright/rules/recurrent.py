@@ -1,0 +1,42 @@
+"""Long short-term memory layers, written in ops."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright_ops import raw
+
+_RESULTS = 7
+
+
+def lstm_step(
+    x: Any, state: Any, output: Any, w: Any, peepholes: Any, b: Any, forget_bias: float, clip: float, order: str
+) -> tuple[Any, ...]:
+    """`order` has a letter for each gate, in the order of their columns."""
+    sums = raw.BiasAdd(raw.MatMul(raw.ConcatV2([x, output], 1), w), b)
+    columns = dict(zip(order, raw.Split(1, sums, 4), strict=True))
+
+    def gate(letter: str, seen: Any) -> Any:
+        total = raw.AddV2(columns[letter], forget_bias) if letter == "f" and forget_bias else columns[letter]
+        return raw.Sigmoid(raw.AddV2(total, raw.Mul(seen, peepholes["ifo".index(letter)])) if peepholes else total)
+
+    admitted, kept, candidate = gate("i", state), gate("f", state), raw.Tanh(columns["c"])
+    state = raw.AddV2(raw.Mul(admitted, candidate), raw.Mul(kept, state))
+    if clip > 0:
+        state = raw.ClipByValue(state, -clip, clip)
+    shown, squashed = gate("o", state), raw.Tanh(state)
+    return admitted, state, kept, shown, candidate, squashed, raw.Mul(shown, squashed)
+
+
+def lstm(steps: Any, x: Any, state: Any, output: Any, *layer: Any) -> tuple[Any, ...]:
+    def step(time: Any, state: Any, output: Any, *histories: Any) -> list[Any]:
+        results = lstm_step(raw.GatherV2(x, time, 0), state, output, *layer)
+        longer = [raw.TensorListSetItem(items, time, item) for items, item in zip(histories, results, strict=True)]
+        return [raw.AddV2(time, 1), results[1], results[-1], *longer]
+
+    sizes, end = raw.Shape(output), raw.Cast(steps, np.int32)
+    empty = raw.TensorListReserve(sizes, raw.GatherV2(raw.Shape(x), 0, 0), x.dtype)
+    last = raw.While([np.int32(0), state, output, *[empty] * _RESULTS], lambda time, *_: raw.Less(time, end), step)
+    return tuple(raw.TensorListStack(items, sizes, x.dtype) for items in last[-_RESULTS:])

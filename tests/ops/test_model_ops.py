@@ -1,0 +1,67 @@
+"""What `verify` cannot see of the speech, text and lookup ops."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import opwright as ow
+import opwright_ops as ops
+
+WAV = ops.encode_wav(np.zeros((4, 1), np.float32), 8000)
+WAV = np.asarray(WAV, object).item()
+
+
+@pytest.mark.parametrize(
+    ("contents", "cause"),
+    [
+        (b"", "cut short"),
+        (WAV[:-3], "promises 4 samples"),
+        (b"OggS" + WAV[4:], "RIFF"),
+        (WAV[:34] + b"\x08" + WAV[35:], "16 bits"),
+    ],
+)
+def test_a_bad_wav_file_is_refused_with_the_cause(contents, cause):
+    with pytest.raises(ow.OpError, match=cause):
+        ops.decode_wav(contents)
+
+
+def test_a_pattern_that_makes_backtracking_explode_is_harmless():
+    assert not ops.static_regex_full_match("a" * 5000, "(a+)+b")
+
+
+def test_bad_patterns_and_numerals_are_refused():
+    with pytest.raises(ow.OpError, match="not a regular expression"):
+        ops.static_regex_full_match("a", "(")
+    with pytest.raises(ow.OpError, match="group from 0 to 0"):
+        ops.static_regex_replace("a", "a", r"\1")
+    for text in ("1_0", "1.5", "2147483648", ""):
+        with pytest.raises(ow.OpError, match="not a number of dtype int32"):
+            ops.string_to_number(text, "int32")
+
+
+def test_a_table_is_filled_once():
+    table = ops.hash_table_v2("string", "int64")
+    with pytest.raises(ow.OpError, match="not been filled"):
+        ops.lookup_table_find_v2(table, "a", 0)
+    with pytest.raises(ow.OpError, match="two values"):
+        ops.lookup_table_import_v2(table, ["a", "a"], [1, 2])
+    for _ in range(2):
+        ops.lookup_table_import_v2(table, ["a"], [1])
+    with pytest.raises(ow.OpError, match="already been filled"):
+        ops.lookup_table_import_v2(table, ["a"], [2])
+    with pytest.raises(ow.OpError, match="cannot be changed"):
+        ops.lookup_table_insert_v2(table, ["b"], [2])
+
+
+def test_print_writes_on_every_compiled_call(capsys):
+    function = ow.jit(lambda x: ops.raw.Print(x, [x], "x is "))
+    for value in (1, 2):
+        assert_array_equal(function(np.int32([value])), [value])
+    assert capsys.readouterr().err == "x is [1]\nx is [2]\n"
+
+
+def test_a_loop_returns_its_state_and_not_what_it_captured():
+    def count(limit):
+        return ops.raw.While([np.int32(0)], lambda i: i < limit, lambda i: [i + 1])
+
+    assert ow.jit(count)(np.int32(3)) == [3]
