@@ -86,7 +86,7 @@ ops:
     shape: diagonals.matrix_shape(shape(diagonal), k, num_rows, num_cols)
     kernel: diagonals.build(diagonal, value(k), num_rows.item(), num_cols.item(), padding_value, align)
     gradient:
-      diagonal: rules.matrix_diag_gradient(grad, diagonal, k, align)
+      diagonal: rules.matrix_diag_gradient(grad, diagonal, k, num_rows, num_cols, align)
       padding_value: |
         is_padding = MatrixDiagV3(Fill(shape(diagonal), False), k, num_rows, num_cols, True)
         unbroadcast(SelectV2(is_padding, grad, 0), padding_value)

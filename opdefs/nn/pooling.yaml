@@ -204,7 +204,7 @@ ops:
     gradient:
       orig_input: none
       orig_output: none
-      grad: MaxPoolGradGrad(orig_input, orig_output, grad, value(ksize), value(strides), padding, data_format)
+      grad: rules.at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
     examples: *routed
     samples: [*grad_last, *grad_first]
 

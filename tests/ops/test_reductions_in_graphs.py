@@ -16,6 +16,23 @@ SORTED, UNSORTED = np.int32([0, 0, 2, 2]), np.int32([1, -1, 1, 0])
 CALLS = {
     "Mean": (lambda x: raw.Mean(x, [1, 2]), normal(2, 3, 4)),
     "Prod": (lambda x: raw.Prod(x, [1, 2]), normal(2, 3, 4)),
+    "Mean by traced axes": (raw.Mean, normal(2, 3, 4), np.int32([0, -1])),
+    "Prod by traced axes": (raw.Prod, normal(2, 3, 4).round(), np.int32([-1, 1])),
+    "Prod by a traced axis": (raw.Prod, normal(2, 3), np.int64(0)),
+    "GatherV2 by a traced axis": (raw.GatherV2, normal(2, 3), SORTED, np.int32(-1)),
+    "GatherV2 in batches": (lambda x, at: raw.GatherV2(x, at, 2, 1), normal(2, 2, 3), SORTED.reshape(2, 2)),
+    "TensorScatterUpdate": (
+        lambda new, x, at: raw.TensorScatterUpdate(x, at, new),
+        normal(4),
+        normal(3),
+        SORTED[:, None],
+    ),
+    "MatrixDiagV3 of nothing": (lambda x: raw.MatrixDiagV3(x, 0, -1, -1, 0), normal(0)),
+    "MatrixDiagV3 by a traced band": (lambda x, k: raw.MatrixDiagV3(x, k, -1, -1, 0), normal(2, 3), np.int32([0, 1])),
+    "MaxPoolGradV2 by a traced window": (
+        lambda grad, x, ksize: raw.MaxPoolGradV2(x, x, grad, ksize, [1, 1, 1, 1], "SAME"),
+        *(normal(1, 3, 3, 2), normal(1, 3, 3, 2).round(), np.int32([1, 2, 2, 1])),
+    ),
     "Max": (lambda x: raw.Max(x, 1), normal(2, 3)),
     "Cumprod": (lambda x: raw.Cumprod(x, 1), normal(2, 3)),
     "SegmentMean": (raw.SegmentMean, normal(4, 2), SORTED),

@@ -48,6 +48,11 @@ def broadcast(first: Any, *others: Any) -> Any:
     return first
 
 
+def is_constant(static: Any) -> bool:
+    """Whether `value` can read it."""
+    return not isinstance(static, Tracer) or static.constant is not None
+
+
 def value(static: Any) -> Any:
     """A static input as a Python number or nested tuples. For axes and the like, which graphs hold as constants."""
     if isinstance(static, Tracer):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -57,3 +58,12 @@ def narrowed(numbers: Any) -> Any:
     """`numbers` for an input that takes only `int32`."""
     numbers = of(numbers)
     return raw.Cast(numbers, np.int32) if isinstance(numbers, Tracer) else numbers.astype(np.int32)
+
+
+def moved_back(grad: Any, x: Any, move: Callable[[Any], Any]) -> Any:
+    """The cotangent of `x` under any op that only moves its elements about, even if nothing is known of the shapes.
+
+    `move` applies that op to the elements' numbers, with -1 for any that it fills in.
+    """
+    sizes = shape_of(x)
+    return raw.Reshape(raw.UnsortedSegmentSum(grad, move(numbered(sizes)), raw.Prod(sizes, 0)), sizes)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from opwright.core import shapes
-from opwright.core.errors import TracerError
 from opwright.kernels.gathering import gather_axes
 from opwright.rules import formulas, index_arrays
 from opwright.rules.shaping import inverse_permutation
@@ -31,13 +30,13 @@ def scattered_like(params: Any, indices: Any, updates: Any, bad_indices_policy: 
 
 
 def gather_gradient(grad: Any, params: Any, indices: Any, axis: Any, batch_dims: int) -> Any:
-    (axis,) = shapes.flat(formulas.value(axis))
+    known = shapes.flat(formulas.value(axis))[0] if formulas.is_constant(axis) else None
     vectors = raw.ExpandDims(indices, -1)
-    if axis == batch_dims == 0:
+    if known == batch_dims == 0:
         return scattered_like(params, vectors, grad)
-    if params.shape is None or indices.shape is None:
-        raise TracerError("the gradient of a gather along an axis other than the first needs its inputs' ranks")
-    axis, batch = gather_axes(len(params.shape), len(indices.shape), axis, batch_dims)
+    if known is None or params.shape is None or indices.shape is None:
+        return index_arrays.moved_back(grad, params, lambda numbers: raw.GatherV2(numbers, indices, axis, batch_dims))
+    axis, batch = gather_axes(len(params.shape), len(indices.shape), known, batch_dims)
     if axis == batch:
         return scattered_like(params, within_examples(vectors, batch), grad)
 
@@ -86,9 +85,9 @@ def _zeroed_unless(marks: Any, slices: Any) -> Any:
 def overwriting_gradient(grad: Any, indices: Any, bad_indices_policy: Any) -> Any:
     """An update that a later one overwrites has no effect, which scattering each update's number brings to light."""
     indices = index_arrays.of(indices)
-    *counts, depth = formulas.shape(indices)
+    counts, depth = raw.SplitV(index_arrays.shape_of(indices), [-1, 1], 0, 2)
     turns = index_arrays.numbered(counts)
-    indexed = raw.Slice(index_arrays.shape_of(grad), index_arrays.of([0]), index_arrays.of([depth]))
+    indexed = raw.Slice(index_arrays.shape_of(grad), index_arrays.of([0]), depth)
     # The extra axis is there because a scalar cannot be scattered into, which a depth of zero would ask for.
     places = raw.Fill(raw.ConcatV2([indexed, index_arrays.of([1])], 0), np.int64(0))
     latest = raw.TensorScatterUpdate(places, indices, raw.ExpandDims(turns, -1), bad_indices_policy)

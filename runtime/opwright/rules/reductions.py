@@ -10,7 +10,7 @@ import numpy as np
 from opwright.core.dtypes import widened
 from opwright.core.shapes import flat
 from opwright.core.values import Tracer
-from opwright.rules import formulas
+from opwright.rules import formulas, index_arrays
 from opwright.rules.formulas import conj
 from opwright_ops import raw
 
@@ -32,7 +32,7 @@ def kept(reduced: Any, axes: Any, original: Any, keep_dims: bool) -> Any:
 
 def mean_gradient(grad: Any, x: Any, axes: Any, keep_dims: bool) -> Any:
     sizes = formulas.shape(x)
-    if isinstance(sizes, Tracer):
+    if isinstance(sizes, Tracer) or not formulas.is_constant(axes):
         count: Any = raw.FloorDiv(raw.Size(x, np.int64), raw.Maximum(raw.Size(grad, np.int64), 1))
     else:
         count = math.prod([sizes[axis] for axis in flat(formulas.value(axes))])
@@ -49,13 +49,31 @@ def extreme_gradient(grad: Any, x: Any, extreme: Any, axes: Any, keep_dims: bool
 def product_gradient(grad: Any, x: Any, axes: Any, keep_dims: bool) -> Any:
     """`grad` times the product of all the other elements, gathered one axis at a time."""
     result, x = kept(grad, axes, x, keep_dims), conj(x)
+    if not formulas.is_constant(axes):
+        return raw.Mul(result, _others_along_traced_axes(x, axes))
     remaining = list(flat(formulas.value(axes)))
     while remaining:
         axis = remaining.pop()
-        result = raw.Mul(result, raw.Mul(raw.Cumprod(x, axis, True), raw.Cumprod(x, axis, True, True)))
+        result = raw.Mul(result, _others(x, axis))
         if remaining:
             x = raw.Prod(x, axis, True)
     return result
+
+
+def _others(x: Any, axis: int) -> Any:
+    return raw.Mul(raw.Cumprod(x, axis, True), raw.Cumprod(x, axis, True, True))
+
+
+def _others_along_traced_axes(x: Any, axes: Any) -> Any:
+    """The reduced axes are brought to the front and merged into one."""
+    sizes, rank = index_arrays.shape_of(x), index_arrays.of(formulas.rank(x))
+    reduced = raw.FloorMod(raw.Reshape(index_arrays.of(axes), [-1]), raw.Maximum(rank, 1))
+    rest = raw.ListDiff(index_arrays.numbered([rank]), reduced).out
+    order = raw.ConcatV2([reduced, rest], 0)
+    moved = raw.Transpose(x, order)
+    matrix = raw.Reshape(moved, raw.Pack([raw.Prod(raw.Gather(sizes, part), 0) for part in (reduced, rest)]))
+    others = raw.Reshape(_others(matrix, 0), raw.Gather(sizes, order))
+    return raw.Reshape(raw.Transpose(others, raw.InvertPermutation(order)), sizes)
 
 
 def norm_gradient(grad: Any, x: Any, norm: Any, axes: Any, keep_dims: bool) -> Any:

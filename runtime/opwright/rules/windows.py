@@ -81,3 +81,16 @@ def folded(patches: Any, like: Any, numbers: Any) -> Any:
     by_pixel = raw.Transpose(raw.Reshape(patches, [batch, formulas.size(numbers), channels]), (1, 0, 2))
     sums = raw.UnsortedSegmentSum(by_pixel, raw.Reshape(numbers, [-1]) - 1, math.prod(sizes))
     return raw.Reshape(raw.Transpose(sums, (1, 0, 2)), shape)
+
+
+def at_maxima_v2(grad: Any, x: Any, pooled: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    """For each window, `grad` at the first maximum of `x`, where the window and the strides are inputs."""
+    if formulas.is_constant(ksize) and formulas.is_constant(strides):
+        return raw.MaxPoolGradGrad(
+            x, pooled, grad, formulas.value(ksize), formulas.value(strides), padding, data_format
+        )
+    # Only `MaxPoolV2` takes a traced window. Pooling each element's place in sorted order tells which one won.
+    order = raw.TopKV2(raw.Reshape(x, [-1]), raw.Size(x)).indices
+    scores = raw.Reshape(raw.Neg(raw.InvertPermutation(order)), raw.Shape(x))
+    winners = raw.Gather(order, raw.Neg(raw.MaxPoolV2(scores, ksize, strides, padding, data_format)))
+    return raw.Gather(raw.Reshape(grad, [-1]), winners)
