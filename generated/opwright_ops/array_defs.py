@@ -14,6 +14,7 @@ from opwright.runtime import formulas as _fx
 
 _blocks = rt.LazyModule("opwright.kernels.blocks")
 _control = rt.LazyModule("opwright.kernels.control")
+_control_samples = rt.LazyModule("opwright.testing.control_samples")
 _custom = rt.LazyModule("opwright.autodiff.custom")
 _diagonals = rt.LazyModule("opwright.kernels.diagonals")
 _filling = rt.LazyModule("opwright.kernels.filling")
@@ -516,6 +517,7 @@ CUSTOM_GRADIENT = rt.Op(
     gradient=lambda: _gradients.CUSTOM_GRADIENT,
     batching=custom_gradient_batching,
     examples=lambda: (rt.Example(doctest=">>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()\n3.0"),),
+    samples=lambda: _control_samples.custom_gradient,
 )
 
 

@@ -457,7 +457,7 @@ MATRIX_DIAG_V2: rt.Gradient = (
 
 # MatrixDiagV3, defined at array/diagonals.yaml:70
 def matrix_diag_v3_vjp_diagonal(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
-    return _rules_diagonals.matrix_diag_gradient(grad, diagonal, k, align)
+    return _rules_diagonals.matrix_diag_gradient(grad, diagonal, k, num_rows, num_cols, align)
 
 
 def matrix_diag_v3_vjp_padding_value(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
@@ -466,7 +466,7 @@ def matrix_diag_v3_vjp_padding_value(grad: Any, diagonal: Any, k: Any, num_rows:
 
 
 MATRIX_DIAG_V3: rt.Gradient = (
-    rt.Rule(matrix_diag_v3_vjp_diagonal, reads=(0, 1)),
+    rt.Rule(matrix_diag_v3_vjp_diagonal, reads=(0, 1, 2, 3)),
     None,
     None,
     None,

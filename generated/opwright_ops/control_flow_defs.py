@@ -11,6 +11,7 @@ from typing import Any
 from opwright import runtime as rt
 
 _control = rt.LazyModule("opwright.kernels.control")
+_control_samples = rt.LazyModule("opwright.testing.control_samples")
 _control_tracing = rt.LazyModule("opwright.graph.control_tracing")
 _gradients = rt.LazyModule(".control_flow_grad", __package__)
 
@@ -36,7 +37,7 @@ ASSERT = rt.Op(
 )
 
 
-# Case, defined at control_flow/functional.yaml:109
+# Case, defined at control_flow/functional.yaml:113
 def case_kernel(branch_index: Any, input: Any, Tout: Any, branches: Any, output_shapes: Any) -> Any:
     return _control.results_of(_control.chosen_case(branch_index, branches), input, Tout)
 
@@ -44,7 +45,7 @@ def case_kernel(branch_index: Any, input: Any, Tout: Any, branches: Any, output_
 CASE = rt.Op(
     name="Case",
     category="control_flow",
-    location="control_flow/functional.yaml:109",
+    location="control_flow/functional.yaml:113",
     inputs=(rt.Argument("branch_index", "int32"), rt.Argument("input", "Tin", length="Tin")),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -61,10 +62,11 @@ CASE = rt.Op(
     gradient=lambda: _gradients.CASE,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> case(-1, [4.0], ["float64"], [neg, sqrt])[0].item()\n2.0'),),
+    samples=lambda: _control_samples.case,
 )
 
 
-# If, defined at control_flow/functional.yaml:90
+# If, defined at control_flow/functional.yaml:94
 def if_kernel(cond: Any, input: Any, Tout: Any, then_branch: Any, else_branch: Any, output_shapes: Any) -> Any:
     return _control.results_of(then_branch if _control.truth(cond) else else_branch, input, Tout)
 
@@ -72,7 +74,7 @@ def if_kernel(cond: Any, input: Any, Tout: Any, then_branch: Any, else_branch: A
 IF = rt.Op(
     name="If",
     category="control_flow",
-    location="control_flow/functional.yaml:90",
+    location="control_flow/functional.yaml:94",
     inputs=(rt.Argument("cond", "Tcond"), rt.Argument("input", "Tin", length="Tin")),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -88,6 +90,7 @@ IF = rt.Op(
     gradient=lambda: _gradients.IF,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> if_(False, [0.0], ["float64"], neg, exp)[0].item()\n1.0'),),
+    samples=lambda: _control_samples.if_,
 )
 
 
@@ -105,7 +108,7 @@ NO_OP = rt.Op(
 )
 
 
-# PartitionedCall, defined at control_flow/functional.yaml:62
+# PartitionedCall, defined at control_flow/functional.yaml:66
 def partitioned_call_kernel(args: Any, Tout: Any, f: Any, config: Any, config_proto: Any, executor_type: Any) -> Any:
     return _control.results_of(f, args, Tout)
 
@@ -113,7 +116,7 @@ def partitioned_call_kernel(args: Any, Tout: Any, f: Any, config: Any, config_pr
 PARTITIONED_CALL = rt.Op(
     name="PartitionedCall",
     category="control_flow",
-    location="control_flow/functional.yaml:62",
+    location="control_flow/functional.yaml:66",
     inputs=(rt.Argument("args", "Tin", length="Tin"),),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -128,10 +131,11 @@ PARTITIONED_CALL = rt.Op(
     gradient=lambda: _gradients.PARTITIONED_CALL,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
+    samples=lambda: _control_samples.call,
 )
 
 
-# StatefulPartitionedCall, defined at control_flow/functional.yaml:71
+# StatefulPartitionedCall, defined at control_flow/functional.yaml:75
 def stateful_partitioned_call_kernel(args: Any, Tout: Any, f: Any, config: Any, config_proto: Any, executor_type: Any) -> Any:
     return _control.results_of(f, args, Tout)
 
@@ -139,7 +143,7 @@ def stateful_partitioned_call_kernel(args: Any, Tout: Any, f: Any, config: Any, 
 STATEFUL_PARTITIONED_CALL = rt.Op(
     name="StatefulPartitionedCall",
     category="control_flow",
-    location="control_flow/functional.yaml:71",
+    location="control_flow/functional.yaml:75",
     inputs=(rt.Argument("args", "Tin", length="Tin"),),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -155,10 +159,11 @@ STATEFUL_PARTITIONED_CALL = rt.Op(
     gradient=lambda: _gradients.STATEFUL_PARTITIONED_CALL,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
+    samples=lambda: _control_samples.call,
 )
 
 
-# StatelessCase, defined at control_flow/functional.yaml:100
+# StatelessCase, defined at control_flow/functional.yaml:104
 def stateless_case_kernel(branch_index: Any, input: Any, Tout: Any, branches: Any, output_shapes: Any) -> Any:
     return _control.results_of(_control.chosen_case(branch_index, branches), input, Tout)
 
@@ -166,7 +171,7 @@ def stateless_case_kernel(branch_index: Any, input: Any, Tout: Any, branches: An
 STATELESS_CASE = rt.Op(
     name="StatelessCase",
     category="control_flow",
-    location="control_flow/functional.yaml:100",
+    location="control_flow/functional.yaml:104",
     inputs=(rt.Argument("branch_index", "int32"), rt.Argument("input", "Tin", length="Tin")),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -182,10 +187,11 @@ STATELESS_CASE = rt.Op(
     gradient=lambda: _gradients.STATELESS_CASE,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()\n2.0'),),
+    samples=lambda: _control_samples.case,
 )
 
 
-# StatelessIf, defined at control_flow/functional.yaml:81
+# StatelessIf, defined at control_flow/functional.yaml:85
 def stateless_if_kernel(cond: Any, input: Any, Tout: Any, then_branch: Any, else_branch: Any, output_shapes: Any) -> Any:
     return _control.results_of(then_branch if _control.truth(cond) else else_branch, input, Tout)
 
@@ -193,7 +199,7 @@ def stateless_if_kernel(cond: Any, input: Any, Tout: Any, then_branch: Any, else
 STATELESS_IF = rt.Op(
     name="StatelessIf",
     category="control_flow",
-    location="control_flow/functional.yaml:81",
+    location="control_flow/functional.yaml:85",
     inputs=(rt.Argument("cond", "Tcond"), rt.Argument("input", "Tin", length="Tin")),
     outputs=(rt.Argument("output", "Tout", length="Tout"),),
     attrs=(
@@ -208,10 +214,11 @@ STATELESS_IF = rt.Op(
     gradient=lambda: _gradients.STATELESS_IF,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> stateless_if(True, [2.0], ["float64"], neg, exp)[0].item()\n-2.0'),),
+    samples=lambda: _control_samples.if_,
 )
 
 
-# StatelessWhile, defined at control_flow/functional.yaml:119
+# StatelessWhile, defined at control_flow/functional.yaml:123
 def stateless_while_kernel(input: Any, cond: Any, body: Any, output_shapes: Any, parallel_iterations: Any) -> Any:
     return _control.loop(input, cond, body)
 
@@ -219,7 +226,7 @@ def stateless_while_kernel(input: Any, cond: Any, body: Any, output_shapes: Any,
 STATELESS_WHILE = rt.Op(
     name="StatelessWhile",
     category="control_flow",
-    location="control_flow/functional.yaml:119",
+    location="control_flow/functional.yaml:123",
     inputs=(rt.Argument("input", "T", length="T"),),
     outputs=(rt.Argument("output", "T", length="T"),),
     attrs=(
@@ -233,10 +240,11 @@ STATELESS_WHILE = rt.Op(
     gradient=lambda: _gradients.STATELESS_WHILE,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest=">>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
+    samples=lambda: _control_samples.while_,
 )
 
 
-# While, defined at control_flow/functional.yaml:128
+# While, defined at control_flow/functional.yaml:132
 def while_kernel(input: Any, cond: Any, body: Any, output_shapes: Any, parallel_iterations: Any) -> Any:
     return _control.loop(input, cond, body)
 
@@ -244,7 +252,7 @@ def while_kernel(input: Any, cond: Any, body: Any, output_shapes: Any, parallel_
 WHILE = rt.Op(
     name="While",
     category="control_flow",
-    location="control_flow/functional.yaml:128",
+    location="control_flow/functional.yaml:132",
     inputs=(rt.Argument("input", "T", length="T"),),
     outputs=(rt.Argument("output", "T", length="T"),),
     attrs=(
@@ -259,4 +267,5 @@ WHILE = rt.Op(
     gradient=lambda: _gradients.WHILE,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest=">>> while_([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
+    samples=lambda: _control_samples.while_,
 )

@@ -7,53 +7,53 @@ from __future__ import annotations
 from opwright import runtime as rt
 
 
-# Case, defined at control_flow/functional.yaml:109
+# Case, defined at control_flow/functional.yaml:113
 CASE: rt.Gradient = (
     None,
     None,
 )
 
 
-# If, defined at control_flow/functional.yaml:90
+# If, defined at control_flow/functional.yaml:94
 IF: rt.Gradient = (
     None,
     None,
 )
 
 
-# PartitionedCall, defined at control_flow/functional.yaml:62
+# PartitionedCall, defined at control_flow/functional.yaml:66
 PARTITIONED_CALL: rt.Gradient = (
     None,
 )
 
 
-# StatefulPartitionedCall, defined at control_flow/functional.yaml:71
+# StatefulPartitionedCall, defined at control_flow/functional.yaml:75
 STATEFUL_PARTITIONED_CALL: rt.Gradient = (
     None,
 )
 
 
-# StatelessCase, defined at control_flow/functional.yaml:100
+# StatelessCase, defined at control_flow/functional.yaml:104
 STATELESS_CASE: rt.Gradient = (
     None,
     None,
 )
 
 
-# StatelessIf, defined at control_flow/functional.yaml:81
+# StatelessIf, defined at control_flow/functional.yaml:85
 STATELESS_IF: rt.Gradient = (
     None,
     None,
 )
 
 
-# StatelessWhile, defined at control_flow/functional.yaml:119
+# StatelessWhile, defined at control_flow/functional.yaml:123
 STATELESS_WHILE: rt.Gradient = (
     None,
 )
 
 
-# While, defined at control_flow/functional.yaml:128
+# While, defined at control_flow/functional.yaml:132
 WHILE: rt.Gradient = (
     None,
 )

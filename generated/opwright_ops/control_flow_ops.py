@@ -82,7 +82,7 @@ def case(
         >>> case(-1, [4.0], ["float64"], [neg, sqrt])[0].item()
         2.0
 
-    Op `Case`, defined at control_flow/functional.yaml:109.
+    Op `Case`, defined at control_flow/functional.yaml:113.
     """
     return rt.call(_defs.CASE, (branch_index, input), {"Tout": Tout, "branches": branches, "output_shapes": output_shapes}, name, device)
 
@@ -124,7 +124,7 @@ def if_(
         >>> if_(False, [0.0], ["float64"], neg, exp)[0].item()
         1.0
 
-    Op `If`, defined at control_flow/functional.yaml:90.
+    Op `If`, defined at control_flow/functional.yaml:94.
     """
     return rt.call(_defs.IF, (cond, input), {"Tout": Tout, "then_branch": then_branch, "else_branch": else_branch, "output_shapes": output_shapes}, name, device)
 
@@ -182,7 +182,7 @@ def partitioned_call(
         >>> partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()
         4.0
 
-    Op `PartitionedCall`, defined at control_flow/functional.yaml:62.
+    Op `PartitionedCall`, defined at control_flow/functional.yaml:66.
     """
     return rt.call(_defs.PARTITIONED_CALL, (args,), {"Tout": Tout, "f": f, "config": config, "config_proto": config_proto, "executor_type": executor_type}, name, device)
 
@@ -223,7 +223,7 @@ def stateful_partitioned_call(
         >>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()
         4.0
 
-    Op `StatefulPartitionedCall`, defined at control_flow/functional.yaml:71.
+    Op `StatefulPartitionedCall`, defined at control_flow/functional.yaml:75.
     """
     return rt.call(_defs.STATEFUL_PARTITIONED_CALL, (args,), {"Tout": Tout, "f": f, "config": config, "config_proto": config_proto, "executor_type": executor_type}, name, device)
 
@@ -265,7 +265,7 @@ def stateless_case(
         >>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()
         2.0
 
-    Op `StatelessCase`, defined at control_flow/functional.yaml:100.
+    Op `StatelessCase`, defined at control_flow/functional.yaml:104.
     """
     return rt.call(_defs.STATELESS_CASE, (branch_index, input), {"Tout": Tout, "branches": branches, "output_shapes": output_shapes}, name, device)
 
@@ -307,7 +307,7 @@ def stateless_if(
         >>> stateless_if(True, [2.0], ["float64"], neg, exp)[0].item()
         -2.0
 
-    Op `StatelessIf`, defined at control_flow/functional.yaml:81.
+    Op `StatelessIf`, defined at control_flow/functional.yaml:85.
     """
     return rt.call(_defs.STATELESS_IF, (cond, input), {"Tout": Tout, "then_branch": then_branch, "else_branch": else_branch, "output_shapes": output_shapes}, name, device)
 
@@ -346,7 +346,7 @@ def stateless_while(
         >>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()
         243
 
-    Op `StatelessWhile`, defined at control_flow/functional.yaml:119.
+    Op `StatelessWhile`, defined at control_flow/functional.yaml:123.
     """
     return rt.call(_defs.STATELESS_WHILE, (input,), {"cond": cond, "body": body, "output_shapes": output_shapes, "parallel_iterations": parallel_iterations}, name, device)
 
@@ -385,7 +385,7 @@ def while_(
         >>> while_([1], lambda n: n < 100, lambda n: n * 3)[0].item()
         243
 
-    Op `While`, defined at control_flow/functional.yaml:128.
+    Op `While`, defined at control_flow/functional.yaml:132.
     """
     return rt.call(_defs.WHILE, (input,), {"cond": cond, "body": body, "output_shapes": output_shapes, "parallel_iterations": parallel_iterations}, name, device)
 

@@ -501,7 +501,7 @@ MAX_POOL_GRAD_GRAD: rt.Gradient = (
 
 # MaxPoolGradV2, defined at nn/pooling.yaml:195
 def max_pool_grad_v2_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
-    return _raw.MaxPoolGradGrad(orig_input, orig_output, grad, _fx.value(ksize), _fx.value(strides), padding, data_format)
+    return _rules.at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
 
 
 MAX_POOL_GRAD_V2: rt.Gradient = (

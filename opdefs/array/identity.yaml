@@ -178,6 +178,7 @@ ops:
       inputs: backward([*inputs, *([] if context is None else context)], grad)
       context: none
     batching: opwright.autodiff.custom:batched
+    samples: opwright.testing.control_samples:custom_gradient
     python: {hidden: true}
     examples:
       - doctest: |

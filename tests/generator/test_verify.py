@@ -35,10 +35,27 @@ SCALED = SQUARE | {"attrs": {"T": REAL, "k": {"type": "float", "default": 1.0}},
 MODES = {"T": REAL, "mode": {"type": "string", "allowed": ["a", "b", "c", "d"], "default": "a"}}
 RECTIFIER = SQUARE | {"kernel": "np.maximum(x, 0)", "derivative": {"x": "Cast(x > 0, T)"}}
 IN_FLOAT32 = {"attrs": {"T": {"type": "dtype", "allowed": ["float32"]}}}
+OF_A_LIST = {
+    "summary": "An op.",
+    "inputs": {"v": "variant"},
+    "outputs": {"y": "float64"},
+    "kernel": "3 * v.items.get(0)",
+    "gradient": {"v": "TensorListSetItem(ZerosLike(v), 0, 3 * grad)"},
+    "samples": "by_hand:one_list",
+}
+OF_A_VARIABLE = OF_A_LIST | {
+    "inputs": {"v": "resource"},
+    "traits": ["stateful"],
+    "kernel": "3 * v.read(v.contents.dtype)",
+    "gradient": {"v": "3 * grad"},
+    "samples": "by_hand:one_variable",
+}
 
 HAND_WRITTEN = """
 import itertools
 import numpy as np
+import opwright as ow
+from opwright_ops import raw
 
 calls = itertools.count()
 
@@ -55,6 +72,15 @@ def crashing(x):
 def only_a(grad, b):
     return {"a": -grad * b}
 
+def one_list(rng, dtype):
+    yield {"v": raw.TensorListFromTensor(rng.uniform(1, 2, (2, 3)), [3])}
+
+def one_variable(rng, dtype):
+    yield {"v": ow.Variable(rng.uniform(1, 2, 3)).handle}
+
+def twice_unless_traced(grad, x):
+    return {"x": raw.Mul(grad, x) * (3 if hasattr(x, "node") else 2)}
+
 def one_sample(rng, dtype):
     yield {"x": rng.uniform(1, 2, 3).astype(dtype)}
 
@@ -62,6 +88,24 @@ def writing(x):
     open("litter", "w").close()
     print("noise")
     return x * x
+"""
+
+BOXES = """
+import my_ops
+from opwright.core.dtypes import VARIANT
+from opwright.core.values import Handle
+from opwright.testing import Packing, packing_of
+
+class Box(Handle):
+    dtype, contents = VARIANT, None
+
+    def __init__(self, array):
+        self.array = array
+
+packing_of.register(Box, lambda _: Packing(lambda box: [my_ops.unbox(box)], lambda arrays: my_ops.box(arrays[0])))
+
+def samples(rng, dtype):
+    yield {"box": Box(rng.normal(size=3))}
 """
 
 
@@ -97,6 +141,8 @@ RIGHT = {
         "samples": [{"a": {"shape": [2]}, "b": [1.0, 3.0]}],
     },
     "a samples function": SQUARE | {"samples": "by_hand:one_sample"},
+    "a tensor list": OF_A_LIST,
+    "a variable": OF_A_VARIABLE,
     "a rounded example": SQUARE | {"examples": [{"args": {"x": 1.111}, "returns": 1.234}]},
     "shapes that only an example shows": RUNNING_SUM
     | {
@@ -151,6 +197,14 @@ PLANTED = {
         "gradient",
         "input 0 is `a`",
     ),
+    "a wrong rule for a list": (OF_A_LIST | {"kernel": "3 * v.items.get(1)"}, "gradient", "order 1"),
+    "a wrong rule for a variable": (OF_A_VARIABLE | {"gradient": {"v": "grad"}}, "gradient", "order 1"),
+    "a rule that is wrong in graphs": (
+        without(SQUARE, "derivative") | {"gradient": "by_hand:twice_unless_traced"},
+        "jit of gradient",
+        "by jit",
+    ),
+    "a result that changes under jit": (SQUARE | {"kernel": "by_hand:counting"}, "jit", "by jit"),
     "a wrong shape rule": (OUTER | {"shape": "shape(b) + shape(a)"}, "shape rule", "but the kernel returns"),
     "a shape rule that is right for square matrices": (
         without(OUTER, "gradient")
@@ -306,3 +360,13 @@ def test_the_pytest_test_has_one_case_per_op_and_fails_with_the_report(build):
 )
 def test_wrong_usage(project, arguments, words):
     assert words in project.run("verify", *arguments, status=2).stderr
+
+
+def test_a_handle_of_ones_own_is_differentiated_once_it_has_a_packing(build, project):
+    project.write("boxes.py", BOXES)
+    box = {"summary": "An op.", "inputs": {"x": "float64"}, "outputs": {"box": "variant"}, "kernel": "boxes:Box"}
+    unbox = {"summary": "An op.", "inputs": {"box": "variant"}, "outputs": {"x": "float64"}, "kernel": "box.array"}
+    others = {"Box": box | {"gradient": {"x": "Unbox(grad)"}}, "Unbox": unbox | {"gradient": {"box": "Box(grad)"}}}
+    tripled = unbox | {"kernel": "3 * box.array", "gradient": {"box": "Box(2 * grad)"}, "samples": "boxes:samples"}
+    report = verify_op(build(tripled, **others))
+    assert [(failure.check, "order 1" in failure.message) for failure in report.failures] == [("gradient", True)]

@@ -13,9 +13,10 @@ import numpy as np
 from opwright.core import dtype_names
 from opwright.core.attrs import check_attrs, with_defaults
 from opwright.core.conversion import convert_inputs
-from opwright.core.dtypes import kind_of, name_of
+from opwright.core.dtypes import RESOURCE, kind_of, name_of
 from opwright.core.op import Argument, Attrs, Inputs, Op
 from opwright.core.values import flatten, unflatten
+from opwright.testing.handles import repacked, unpacked
 
 
 def package_of(op: Op) -> str:
@@ -70,7 +71,9 @@ class Call:
         return self.with_values((dict(enumerate(self.values)) | dict(zip(places, values, strict=True))).values())
 
     def copy(self) -> Call:
-        return self.with_values(value.copy() if is_array(value) else value for value in self.values)
+        """The same call on arrays and variables of its own."""
+        variables = {id(v): repacked(unpacked([v]), [v])[0] for v in self.values if v.dtype == RESOURCE}
+        return self.with_values(v.copy() if is_array(v) else variables.get(id(v), v) for v in self.values)
 
     def run(self) -> list[Any]:
         """The outputs, with lists spread out."""
@@ -95,6 +98,42 @@ class Call:
     def script(self, code: str) -> str:
         modules = ["ml_dtypes"] * ("ml_dtypes." in code) + ["numpy as np", "opwright as ow", package_of(self.op)]
         return f"import {', '.join(modules)}\n{code}"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class UnpackedCall(Call):
+    """A call on handles, seen as one on the arrays that they hold. Each run makes its handles anew."""
+
+    arrays: list[Any]
+    results: list[Any]
+    """Those of the original call, which tell how to unpack any others."""
+
+    @staticmethod
+    def of(call: Call, results: list[Any]) -> UnpackedCall:
+        return UnpackedCall(call.op, call.inputs, call.attrs, unpacked(call.values), results)
+
+    @property
+    def _original(self) -> Call:
+        return Call(self.op, self.inputs, self.attrs)
+
+    @property
+    def values(self) -> list[Any]:
+        return self.arrays
+
+    @property
+    def owners(self) -> list[Argument]:
+        pairs = zip(self._original.owners, self._original.values, strict=True)
+        return [owner for owner, value in pairs for _ in unpacked([value])]
+
+    def with_values(self, values: Iterable[Any]) -> Call:
+        return dataclasses.replace(self, arrays=list(values))
+
+    def run(self) -> list[Any]:
+        original = self._original
+        return unpacked(original.with_values(repacked(self.arrays, original.values)).run(), self.results)
+
+    def transformed(self, template: str, places: list[int], values: Iterable[Any]) -> str:
+        return str(self)
 
 
 class Code(str):

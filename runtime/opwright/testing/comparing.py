@@ -10,6 +10,7 @@ import numpy as np
 from opwright.core.dtypes import STRING, Array, as_dtype, limits, name_of
 from opwright.core.inference import Spec
 from opwright.testing.calls import is_array, is_continuous
+from opwright.testing.handles import unpacked
 from opwright.testing.reports import Mismatch
 
 _LEAST_DIGITS_OF_A_ROUNDED_RESULT = 4
@@ -25,7 +26,8 @@ def are_finite(values: Iterable[Any]) -> bool:
 
 
 def require_same(found: Sequence[Any], expected: Sequence[Any], names: tuple[str, str], inputs: Sequence[Any]) -> None:
-    """Two ways to compute the same outputs from `inputs` must agree, up to rounding."""
+    """Two ways to compute the same outputs from `inputs` must agree, up to rounding. Handles do by what they hold."""
+    found, expected = unpacked(found), unpacked(expected)
     if len(found) != len(expected):
         raise Mismatch(f"{names[0]} gives {len(found)} outputs, but {names[1]} gives {len(expected)}")
     tolerance = precision_of([*inputs, *expected]) ** 0.5

@@ -10,10 +10,14 @@ import numpy as np
 from opwright.autodiff.checking import check_gradients
 from opwright.autodiff.derivatives import rules_of
 from opwright.autodiff.transforms import vjp
+from opwright.core.dtypes import RESOURCE
 from opwright.core.errors import GradientMismatchError, MissingGradientError, OpError
 from opwright.core.op import Op, Rule
-from opwright.testing.calls import Call, is_array, is_continuous
+from opwright.core.values import flatten
+from opwright.testing.calls import Call, UnpackedCall, is_array, is_continuous
 from opwright.testing.comparing import are_finite, precision_of
+from opwright.testing.compiled import check_compiled_gradient
+from opwright.testing.handles import unpacked
 from opwright.testing.reports import Mismatch, Report, Status, described
 from opwright.testing.sampling import Sample
 
@@ -21,6 +25,7 @@ _COARSEST_PRECISION = float(np.finfo(np.float32).eps)
 # How far, relative to its values, a failing call is moved to tell a kink or a pole from a wrong rule.
 _NUDGES = (0.002, 0.01, 0.03)
 _NUDGES_IN_FLOAT32 = (0.02, 0.03, 0.05, 0.05, 0.08, 0.08, 0.1, 0.1)
+_MOST_COMPILED = 4
 
 
 def stubs_of(op: Op) -> list[str]:
@@ -31,10 +36,11 @@ def stubs_of(op: Op) -> list[str]:
 
 def check_derivatives(report: Report, samples: Sequence[Sample], random: np.random.Generator) -> None:
     op = report.op
-    if op.gradient is None:
+    if op.gradient is None and op.tracing is None:
         return
-    rules = {argument.name: rule for argument, rule in zip(op.inputs, op.gradient(), strict=True)}
-    has_rules = op.bindings.gradient is not None or any(rules[name] is not None for name in rules.keys() - report.stubs)
+    rules = zip(op.inputs, rules_of(op).by_input, strict=True)
+    has_rules = op.tracing or any(rule is not None and argument.name not in report.stubs for argument, rule in rules)
+    samples = list(map(_on_arrays, samples))
     usable = [s for s in samples if _places(s.call, report) and any(map(is_continuous, s.outputs))]
     if not usable or (op.is_stateful and not all(map(_is_repeatable, usable))):
         if has_rules and samples:
@@ -46,6 +52,10 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
             if places := _places(sample.call, report):
                 _check_rules_run(sample.call, places, report)
     usable = [sample for sample in usable if _places(sample.call, report)]
+    for sample in [sample for sample in usable if sample.is_thorough and sample.is_finite][:_MOST_COMPILED]:
+        with report.checking("jit of gradient", sample.call):
+            places = _places(sample.call, report)
+            check_compiled_gradient(sample.call, places, _function_of(sample.call, places))
     if "surrogate_gradient" in op.traits:
         return
     for is_complex in (False, True):
@@ -63,6 +73,12 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
             kind = "complex" if is_complex else "real"
             why = "no sample of float32 or better is inside the op's domain; give `samples` a `range`"
             report.gap(f"{kind} derivatives: {why}", Status.UNCHECKED)
+
+
+def _on_arrays(sample: Sample) -> Sample:
+    if all(map(is_array, [*sample.call.values, *sample.outputs])):
+        return sample
+    return sample._replace(call=UnpackedCall.of(sample.call, sample.outputs), outputs=unpacked(sample.outputs))
 
 
 def _places(call: Call, report: Report) -> list[int]:
@@ -147,8 +163,9 @@ def _check_numerically(sample: Sample, report: Report, random: np.random.Generat
 def _compare(call: Call, places: list[int], seed: int, report: Report) -> None:
     """Check both modes to second order, or as much of that as other ops' stubs leave possible."""
     function, values = _function_of(call.copy(), places), [call.values[place] for place in places]
+    has_variables = any(value.dtype == RESOURCE for value in flatten(call.inputs))  # which have no tangents
     try:
-        check_gradients(function, *values, seed=seed)
+        check_gradients(function, *values, modes=["reverse"] if has_variables else ["reverse", "forward"], seed=seed)
     except MissingGradientError as error:
         check_gradients(function, *values, order=1, modes=["reverse"], seed=seed)
         if len(places) == 1:
@@ -160,7 +177,7 @@ def _compare(call: Call, places: list[int], seed: int, report: Report) -> None:
 def _is_discrete(call: Call, place: int, random: np.random.Generator) -> bool:
     """Whether an input with `gradient: none` has no valid value nearby, as a count that is held in a float has not."""
     op, value = call.op, call.values[place]
-    if rules_of(op).by_input[op.inputs.index(call.owners[place])] is not None:
+    if op.tracing or rules_of(op).by_input[op.inputs.index(call.owners[place])] is not None:
         return False
     moves = (_nudged(value, _NUDGES[0], random), *(np.asarray(value + step, value.dtype) for step in (1e-4, -1e-4)))
     return not any(_is_valid(call.replacing([place], [moved])) for moved in moves)

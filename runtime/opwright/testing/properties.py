@@ -16,6 +16,7 @@ from opwright.core.op import Op
 from opwright.core.values import flatten
 from opwright.testing.calls import Call, is_array, is_continuous
 from opwright.testing.comparing import are_finite, require_same
+from opwright.testing.compiled import check_compiled
 from opwright.testing.reports import Mismatch, described
 from opwright.testing.sampling import Sample
 
@@ -28,6 +29,7 @@ def checks_for(op: Op) -> dict[str, Check]:
     applies = {
         "shape rule": (check_shapes, True),
         "repeatability": (check_repeatable, is_pure),
+        "jit": (check_compiled, True),
         "decomposition": (check_decomposition, is_pure and op.kernel and op.decomposition),
         "trait elementwise": (check_elementwise, is_pure and op.is_elementwise),
         "trait commutative": (check_commutative, is_pure and "commutative" in op.traits),

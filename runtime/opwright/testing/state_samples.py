@@ -110,8 +110,9 @@ _NAMED = {"tensor_names": ["w"], "shape_and_slices": ([""], ["4 3 1,2:-"])}
 
 
 def _saved(random: np.random.Generator, dtype: DType) -> str:
-    raw.SaveV2("saved", ["w"], [""], [_array(4, 3)(random, dtype)])
-    return "saved"
+    prefix = f"saved{random.integers(2**32)}"
+    raw.SaveV2(prefix, ["w"], [""], [_array(4, 3)(random, dtype)])
+    return prefix
 
 
 save = _samples(**_NAMED, prefix="model", tensors=lambda *draw: [_array(2, 3)(*draw)])

@@ -1,0 +1,77 @@
+"""Getting at the arrays in a handle, so that ops on handles can be compared and differentiated like any others."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from opwright.autodiff.custom import stop_gradient
+from opwright.core.values import Handle
+from opwright.kernels.tensor_lists import TensorList
+from opwright.kernels.variables import VariableHandle
+from opwright_ops import raw
+
+
+class Packing(NamedTuple):
+    """How handles like a given one map to arrays and back. Both functions use ops, since they are given tracers too."""
+
+    unpack: Callable[[Any], list[Any]]
+    pack: Callable[[list[Any]], Any]
+    """Makes a new handle that holds these arrays."""
+
+
+@functools.singledispatch
+def packing_of(model: Any) -> Packing | None:
+    """The packing of handles like `model`. Add a kind of handle with `@packing_of.register`."""
+    return None
+
+
+@packing_of.register
+def _of_list(model: TensorList) -> Packing:
+    items = enumerate(model.items.first(model.length))
+    held = {index: item for index, item in items if item is not None and not isinstance(item, Handle)}
+
+    def unpack(handle: Any) -> list[Any]:
+        return [raw.TensorListGetItem(handle, index, item.shape, item.dtype) for index, item in held.items()]
+
+    def pack(arrays: list[Any]) -> Any:
+        handle: Any = model
+        for index, array in zip(held, arrays, strict=True):
+            handle = raw.TensorListSetItem(handle, index, array)
+        return handle
+
+    return Packing(unpack, pack)
+
+
+@packing_of.register
+def _of_variable(model: VariableHandle) -> Packing:
+    dtype, shape, is_initialized = model.contents.dtype, model.contents.shape, model.is_initialized
+
+    def pack(arrays: list[Any]) -> Any:
+        handle = raw.VarHandleOp(dtype, shape)
+        for array in arrays:
+            raw.AssignVariableOp(handle, stop_gradient(array))
+        # No derivative passes through an assignment, so the variable's cotangent is handed to its value here.
+        return raw.CustomGradient([handle], arrays, lambda _, cotangents: cotangents)[0] if arrays else handle
+
+    return Packing(lambda handle: [raw.ReadVariableOp(handle, dtype)] if is_initialized else [], pack)
+
+
+def unpacked(values: Iterable[Any], models: Iterable[Any] | None = None) -> list[Any]:
+    """`values`, with each handle replaced by what it holds. Traced ones need `models` to stand for them."""
+    values = list(values)
+    packings = map(packing_of, values if models is None else models)
+    pairs = zip(values, packings, strict=True)
+    return [array for value, packing in pairs for array in (packing.unpack(value) if packing else [value])]
+
+
+def repacked(arrays: Iterable[Any], models: Iterable[Any]) -> list[Any]:
+    """The inverse of `unpacked`."""
+    remaining = iter(arrays)
+    return [
+        packing.pack([next(remaining) for _ in packing.unpack(model)])
+        if (packing := packing_of(model))
+        else next(remaining)
+        for model in models
+    ]
