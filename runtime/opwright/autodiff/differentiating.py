@@ -26,6 +26,10 @@ class ValueTracer(ArrayTracer):
         return self.value.shape
 
     @property
+    def ndim(self) -> Any:
+        return self.value.ndim
+
+    @property
     def contents(self) -> Spec | None:
         contents: Spec | None = self.value.contents
         return contents

@@ -20,7 +20,7 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: 
             return op.bindings.function(*pair, **attrs)  # which can now take its fast path
         trace = sole_trace(x, y)
         if trace is not None and (not attrs or are_checked(op, attrs)):
-            return trace.apply(op, inputs, attrs, None, None)
+            return trace.apply_to_pair(op, x, y, attrs)
     try:
         trace = None
         for value in inputs:

@@ -18,7 +18,9 @@ from opwright.core import trees
 from opwright.core.conversion import NUMBERS, as_operand, with_number_converted
 from opwright.core.dispatch import sole_trace
 from opwright.core.errors import TracerError
-from opwright.core.op import Op
+from opwright.core.op import Op, op_of
+from opwright_ops import raw
+from opwright.core.attrs import with_defaults
 from opwright.core.values import Readable, TracedNumber, Tracer
 
 # Their results are discrete or constant, so under a derivative they can simply run on the values.
@@ -39,6 +41,8 @@ _REDUCTIONS = {np.add: np.sum, np.multiply: np.prod, np.maximum: np.max, np.mini
 _ACCUMULATIONS = {np.add: np.cumsum, np.multiply: np.cumprod}
 
 
+_MATMUL = op_of(raw.MatMul)
+_MATMUL_DEFAULTS = with_defaults(_MATMUL, {})
 _on_equal_dtypes: dict[tuple[Any, ...], Any] = {}
 """By ufunc and dtypes, the op or function that takes the operands as they are."""
 
@@ -79,7 +83,11 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
         x, y = inputs = pair
     trace = sole_trace(x, y)
     if trace is not None and (op := _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))):
-        return trace.apply(op, inputs, {}, None, None) if type(op) is Op else op(*inputs)
+        if type(op) is Op:
+            return trace.apply_to_pair(op, x, y, {})
+        if ufunc is np.matmul and x.ndim == 2 == y.ndim:
+            return trace.apply_to_pair(_MATMUL, x, y, _MATMUL_DEFAULTS)
+        return op(*inputs)
     operands = list(map(operand, inputs))
     types = tuple(map(type_of, operands))
     function, dtypes = _loop(ufunc, *types)
@@ -92,8 +100,7 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if method == "__call__" and not kwargs:
-        return apply_ufunc(ufunc, *inputs)
+    """Any use of a ufunc but a plain call."""
     if method == "reduce" and ufunc in _REDUCTIONS:
         return array_function(_REDUCTIONS[ufunc], inputs, {"axis": 0} | kwargs)
     if method == "accumulate" and ufunc in _ACCUMULATIONS:
