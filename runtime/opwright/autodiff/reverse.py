@@ -151,9 +151,9 @@ class ReverseTrace(ValueTrace):
         steps = list(self.steps) if keep_steps else self.steps
         if self.active:  # so that this pass is recorded in its turn
             steps = list(map(self._traced_again, steps))
-        wanted = [source.slot if self.owns(source) else None for source in sources]
+        wanted = [s.slot if type(s) is ReverseTracer and s.trace is self else None for s in sources]
         found = propagate(steps, cotangents, set(wanted))
-        return [found.get(slot) for slot in wanted]
+        return list(map(found.get, wanted))
 
     def _traced_again(self, step: tuple[Any, ...]) -> tuple[Any, ...]:
         """`step` with tracers in place of the values that they stood for."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer
-from opwright.autodiff.reverse import ReverseTrace
+from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
 from opwright.core import shapes, trees
 from opwright.core.conversion import PLAIN, as_operand, from_literal
 from opwright.core.dtypes import is_differentiable, kind_of, name_of
@@ -45,12 +45,13 @@ def value_and_grad(
     def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         chosen, of_chosen = select_arguments(function, argnums, args, kwargs)
         leaves, structure = trees.flatten(chosen)
+        primals = list(map(as_primal, leaves))
         with ReverseTrace() as trace:
-            tracers = [trace.watch(as_primal(leaf)) for leaf in leaves]
+            tracers = list(map(trace.watch, primals))
             output, aux = _split_aux(of_chosen(trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
             output = _real_scalar(output)
         cotangents = trace.backward([(output, output.dtype.type(1))], tracers)
-        gradient = trees.unflatten(structure, finished(cotangents, [tracer.value for tracer in tracers]))
+        gradient = trees.unflatten(structure, finished(cotangents, primals))
         return (trace.unwrap(output), aux) if has_aux else trace.unwrap(output), gradient
 
     return value_and_gradient
@@ -115,6 +116,8 @@ def select_arguments(
     function: Callable[..., Any], argnums: int | Sequence[int], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[Any, Callable[[Any], Any]]:
     """The argument at `argnums`, or a tuple of those, and `function` as a function of that alone."""
+    if argnums == 0 and args:
+        return args[0], lambda value: function(value, *args[1:], **kwargs)
     is_one = not isinstance(argnums, (tuple, list, range))
     positions: Any = (argnums,) if is_one else argnums
     try:
@@ -185,6 +188,8 @@ def _split_aux(result: Any, has_aux: bool, unwrap: Callable[[Any], Any]) -> tupl
 
 
 def _real_scalar(output: Any) -> Any:
+    if type(output) is ReverseTracer and output.dtype in _COMMON_FLOATS and output.shape == () and output.trace.active:
+        return output
     if output is None or isinstance(output, (tuple, list, dict)):
         raise OpTypeError(f"grad needs a function that returns one scalar, got {type(output).__name__}; see has_aux")
     output = as_operand(output)

@@ -28,10 +28,14 @@ def frozen(value: Any) -> Any:
 
 def unshared(results: list[Any], others: Sequence[Any]) -> list[Any]:
     """`results`, copied where need be so that each is writable and shares no memory with another, or with `others`."""
-    owners = {id(value if value.base is None else value.base) for value in others if type(value) is np.ndarray}
+    owners = set(map(id, others))
     for place, value in enumerate(results):
         if type(value) is np.ndarray:
-            owner = id(value if value.base is None else value.base)
+            owner = id(value)
+            if value.base is not None:
+                owner = id(value.base)
+                owners.update([id(other.base) for other in others if type(other) is np.ndarray])
+                others = ()
             if owner in owners or not value.flags.writeable:
                 results[place] = value.copy()
             owners.add(owner)

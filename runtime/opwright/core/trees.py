@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import Any, TypeAlias
+
+import numpy as np
 
 from opwright.core.errors import OpValueError
 
 Structure: TypeAlias = "tuple[type, tuple[Any, ...], tuple[Structure, ...]] | None"
 """Hashable. `None` is a leaf; otherwise a container's type, its keys if it is a dict, and its children."""
 
+_COMMON_LEAVES = frozenset({np.ndarray, np.float32, np.float64, float})
 _NOTHING: Structure = (type(None), (), ())
 
 
@@ -20,6 +24,9 @@ def flatten(tree: Any) -> tuple[list[Any], Structure]:
 
 def _take_apart(tree: Any, leaves: list[Any]) -> Structure:
     if isinstance(tree, (tuple, list)):
+        if _COMMON_LEAVES.issuperset(map(type, tree)):
+            leaves += tree
+            return type(tree), (), (None,) * len(tree)
         return type(tree), (), tuple([_take_apart(child, leaves) for child in tree])
     if isinstance(tree, dict):
         return dict, tuple(tree), tuple([_take_apart(child, leaves) for child in tree.values()])
@@ -37,6 +44,8 @@ def _put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
     if structure is None:
         return next(leaves)
     kind, keys, parts = structure
+    if (kind is list or kind is tuple) and not any(parts):
+        return kind(islice(leaves, len(parts)))
     children = [next(leaves) if part is None else _put_together(part, leaves) for part in parts]
     if kind is dict:
         return dict(zip(keys, children, strict=True))

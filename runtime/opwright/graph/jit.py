@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import operator
 import threading
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -66,20 +67,26 @@ class Jitted:
             )
             kwargs = {name: _Static(value) if name in self._static else value for name, value in kwargs.items()}
         leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
+        if _ONLY_ARRAYS.issuperset(map(type, leaves)):  # the common case, without a loop in Python
+            function = self._cache.get((structure, bool(kwargs), *map(_dtype_and_shape, leaves)))
+            if function is not None:
+                return function, leaves, True
         key: list[Any] = [structure, bool(kwargs)]
         arguments = []
-        is_plain = True
         for leaf in leaves:
-            if type(leaf) is np.ndarray and leaf.dtype.num < _FIRST_NON_NUMERIC and leaf.dtype.isnative:
-                key += leaf.dtype, leaf.shape
-                arguments.append(leaf)
-            elif _is_traceable(leaf):
-                arguments.append(as_operand(leaf))
-                key.append((spec_of(arguments[-1]), _is_number(leaf)))
-                is_plain &= not isinstance(arguments[-1], Tracer)
+            if _is_traceable(leaf):
+                arguments.append(value := as_operand(leaf))
+                # Strings, and whatever else has to be converted, must not match the quick look-up above.
+                is_as_given = value is leaf and type(leaf) is np.ndarray
+                key.append(
+                    _dtype_and_shape(value)
+                    if is_as_given
+                    else (_is_number(leaf), *_dtype_and_shape(value), value.dtype.names and spec_of(value))
+                )
             else:
                 key.append(leaf if type(leaf) is _Static else _Static(leaf))
         signature = tuple(key)
+        is_plain = not any([isinstance(argument, Tracer) for argument in arguments])  # noqa: C419
         function = self._cache.get(signature)
         if function is None:
             function = self._trace(leaves, structure, bool(kwargs), arguments)
@@ -107,7 +114,8 @@ class Jitted:
                 del self._cache[next(iter(self._cache))]
 
 
-_FIRST_NON_NUMERIC = np.dtype(object).num
+_ONLY_ARRAYS = frozenset({np.ndarray})
+_dtype_and_shape = operator.attrgetter("dtype", "shape")
 
 
 def _is_number(leaf: Any) -> bool:

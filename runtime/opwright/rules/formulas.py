@@ -97,15 +97,27 @@ def unbroadcast(grad: Any, like: Any) -> Any:
 def _broadcast_axes(source: tuple[Any, ...], target: tuple[int, ...]) -> tuple[Any, bool, bool]:
     added = len(source) - len(target)
     stretched = [added + axis for axis, n in enumerate(target) if n == 1 and source[added + axis] != 1]
-    return frozen(np.array([*range(added), *stretched], np.int64)), bool(stretched), bool(added and stretched)
+    return _as_array((*range(added), *stretched)), bool(stretched), bool(added and stretched)
 
 
 def broadcast_like(x: Any, like: Any) -> Any:
-    return x if x.shape == like.shape and shapes.is_known(x.shape) else raw.BroadcastTo(x, shape(like))
+    sizes = like.shape
+    if sizes is None or None in sizes:
+        return raw.BroadcastTo(x, shape(like))
+    return (
+        x if x.shape == sizes else raw.BroadcastTo(np.asarray(x) if isinstance(x, np.generic) else x, _as_array(sizes))
+    )
+
+
+@functools.lru_cache(maxsize=1024)
+def _as_array(sizes: tuple[int, ...]) -> Any:
+    return frozen(np.array(sizes, np.int64))
 
 
 def with_axes_kept(reduced: Any, axes: Any, original: Any) -> Any:
     """The result of a reduction over `axes` of `original`, as `keep_dims` would have given it."""
+    if reduced.shape == ():  # which broadcasts by itself
+        return reduced
     if isinstance(axes, Tracer) and axes.constant is None:
         return _with_traced_axes_kept(reduced, axes, original)
     axes = shapes.flat(value(axes))

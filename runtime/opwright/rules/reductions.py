@@ -22,6 +22,8 @@ def as_dtype(x: Any, dtype: Any) -> Any:
 def divided(x: Any, count: Any) -> Any:
     """`x / count`, for a count that a narrow float could not hold."""
     wide = widened(x.dtype)
+    if wide is x.dtype and type(count) is int:
+        return raw.Div(x, wide.type(count))
     return as_dtype(raw.Div(as_dtype(x, wide), raw.Cast(count, wide) if type(count) is not int else count), x.dtype)
 
 
@@ -31,6 +33,8 @@ def kept(reduced: Any, axes: Any, original: Any, keep_dims: bool) -> Any:
 
 
 def mean_gradient(grad: Any, x: Any, axes: Any, keep_dims: bool) -> Any:
+    if (total := x.size) and (results := grad.size):  # both known, and not zero
+        return formulas.broadcast_like(kept(divided(grad, total // results), axes, x, keep_dims), x)
     sizes = formulas.shape(x)
     if isinstance(sizes, Tracer) or not formulas.is_constant(axes):
         count: Any = raw.FloorDiv(raw.Size(x, np.int64), raw.Maximum(raw.Size(grad, np.int64), 1))

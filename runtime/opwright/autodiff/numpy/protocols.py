@@ -15,13 +15,13 @@ from opwright import runtime
 from opwright.autodiff.numpy.promotion import cast, concrete, operand, type_of
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS
 from opwright.core import trees
+from opwright.core.attrs import with_defaults
 from opwright.core.conversion import NUMBERS, as_operand, with_number_converted
 from opwright.core.dispatch import sole_trace
 from opwright.core.errors import TracerError
 from opwright.core.op import Op, op_of
-from opwright_ops import raw
-from opwright.core.attrs import with_defaults
 from opwright.core.values import Readable, TracedNumber, Tracer
+from opwright_ops import raw
 
 # Their results are discrete or constant, so under a derivative they can simply run on the values.
 _WITHOUT_DERIVATIVE = frozenset(
