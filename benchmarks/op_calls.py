@@ -39,8 +39,9 @@ def small_calls(op: Op) -> Iterator[Arguments]:
     if not is_opaque(op):
         usual = {a.name: dtype for a in dtype_attrs(op) for dtype in _USUAL_DTYPES[::-1] if dtype in dtypes_allowed(a)}
         random = np.random.default_rng(0)
-        for attempt in range(8):
-            for case in op.samples() or [{}]:
+        samples = op.samples()
+        for attempt in range(0 if callable(samples) else 8):
+            for case in samples or [{}]:
                 with contextlib.suppress(*KERNEL_ERRORS):
                     yield _by_keyword(Draw(op, case, usual, random, 0, attempt).call())
         for example in op.examples():
