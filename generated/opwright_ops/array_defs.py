@@ -771,6 +771,10 @@ def empty_kernel(shape: Any, dtype: Any, init: Any) -> Any:
     return _filling.checked_zeros(rt.shapes.value_of(shape), dtype)
 
 
+def empty_accepts(shape: Any, dtype: Any, init: Any) -> Any:
+    return shape.ndim == 1
+
+
 def empty_shape(shape: Any, dtype: Any, init: Any) -> Any:
     return rt.shapes.value_of(shape)
 
@@ -1412,6 +1416,10 @@ GATHER_V2 = rt.Op(
 # GuaranteeConst, defined at array/identity.yaml:92
 def guarantee_const_kernel(input: Any) -> Any:
     return input
+
+
+def guarantee_const_accepts(input: Any) -> Any:
+    return input.dtype != rt.as_dtype("resource")
 
 
 def guarantee_const_shape(input: Any) -> Any:
@@ -2614,6 +2622,13 @@ RESHAPE = rt.Op(
 def resource_strided_slice_assign_kernel(ref: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     index = _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     return ref.update(value.dtype, _variables.assign_slice, index, value)
+
+
+def resource_strided_slice_assign_accepts(ref: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
+    return (
+        begin.ndim == 1
+        and begin.shape == end.shape == strides.shape
+    )
 
 
 RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(

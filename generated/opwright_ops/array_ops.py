@@ -321,6 +321,18 @@ def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None,
 
     Op `CheckNumerics`, defined at array/identity.yaml:119.
     """
+    if (
+        type(tensor) is rt.ndarray
+        and type(message) is str
+        and tensor.dtype in _defs.CHECK_NUMERICS.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.check_numerics_kernel(tensor, message), tensor.dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.CHECK_NUMERICS, None, error) from error
     return rt.call(_defs.CHECK_NUMERICS, (tensor,), {"message": message}, name, device)
 
 
@@ -353,6 +365,18 @@ def check_numerics_v2(
 
     Op `CheckNumericsV2`, defined at array/identity.yaml:137.
     """
+    if (
+        type(tensor) is rt.ndarray
+        and type(message) is str
+        and tensor.dtype in _defs.CHECK_NUMERICS_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.check_numerics_v2_kernel(tensor, message), tensor.dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.CHECK_NUMERICS_V2, None, error) from error
     return rt.call(_defs.CHECK_NUMERICS_V2, (tensor,), {"message": message}, name, device)
 
 
@@ -637,6 +661,17 @@ def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = No
 
     Op `DeepCopy`, defined at array/identity.yaml:78.
     """
+    if (
+        type(x) is rt.ndarray
+        and x.dtype in _defs.DEEP_COPY.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.deep_copy_kernel(x), x.dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.DEEP_COPY, None, error) from error
     return rt.call(_defs.DEEP_COPY, (x,), {}, name, device)
 
 
@@ -967,6 +1002,21 @@ def empty(
     Op `Empty`, defined at array/filling.yaml:58.
     """
     shape = rt.as_indices(shape, np.int32)
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        type(shape) is rt.ndarray
+        and isinstance(dtype, np.dtype)
+        and type(init) is bool
+        and (shape.dtype, dtype) in _defs.EMPTY.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.empty_accepts(shape, dtype, init):
+                return rt.cast(_defs.empty_kernel(shape, dtype, init), dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.EMPTY, None, error) from error
     return rt.call(_defs.EMPTY, (shape,), {"dtype": dtype, "init": init}, name, device)
 
 
@@ -1744,6 +1794,18 @@ def guarantee_const(input: rt.Operand, *, name: str | None = None, device: str |
 
     Op `GuaranteeConst`, defined at array/identity.yaml:92.
     """
+    if (
+        type(input) is rt.ndarray
+        and input.dtype in _defs.GUARANTEE_CONST.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.guarantee_const_accepts(input):
+                return rt.cast(_defs.guarantee_const_kernel(input), input.dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.GUARANTEE_CONST, None, error) from error
     return rt.call(_defs.GUARANTEE_CONST, (input,), {}, name, device)
 
 
@@ -3376,6 +3438,29 @@ def resource_strided_slice_assign(
     Op `ResourceStridedSliceAssign`, defined at array/variable_slices.yaml:9.
     """
     begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
+    if (
+        isinstance(ref, rt.Handle)
+        and type(begin) is rt.ndarray
+        and type(end) is rt.ndarray
+        and type(strides) is rt.ndarray
+        and type(value) is rt.ndarray
+        and type(begin_mask) is int
+        and type(end_mask) is int
+        and type(ellipsis_mask) is int
+        and type(new_axis_mask) is int
+        and type(shrink_axis_mask) is int
+        and begin.dtype is end.dtype is strides.dtype
+        and (ref.dtype, begin.dtype, value.dtype) in _defs.RESOURCE_STRIDED_SLICE_ASSIGN.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_strided_slice_assign_accepts(ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
+                _defs.resource_strided_slice_assign_kernel(ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_STRIDED_SLICE_ASSIGN, None, error) from error
     rt.call(_defs.RESOURCE_STRIDED_SLICE_ASSIGN, (ref, begin, end, strides, value), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
 
 

@@ -69,8 +69,7 @@ BITWISE_XOR = rt.Op(
 
 
 # Invert, defined at bitwise/bits.yaml:41
-def invert_kernel(x: Any) -> Any:
-    return np.invert(x)
+invert_kernel: rt.Formula = np.invert
 
 
 INVERT = rt.Op(

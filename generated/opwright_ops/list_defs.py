@@ -21,6 +21,10 @@ def empty_tensor_list_kernel(element_shape: Any, max_num_elements: Any, element_
     return _lists.reserved(element_shape, element_dtype, 0, max_num_elements.item())
 
 
+def empty_tensor_list_accepts(element_shape: Any, max_num_elements: Any, element_dtype: Any) -> Any:
+    return max_num_elements.ndim == 0
+
+
 def empty_tensor_list_shape(element_shape: Any, max_num_elements: Any, element_dtype: Any) -> Any:
     return rt.shapes.Holding(element_dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
 
@@ -148,6 +152,10 @@ def tensor_list_from_tensor_kernel(tensor: Any, element_shape: Any) -> Any:
     return _lists.from_rows(tensor, element_shape)
 
 
+def tensor_list_from_tensor_accepts(tensor: Any, element_shape: Any) -> Any:
+    return tensor.ndim >= 1
+
+
 def tensor_list_from_tensor_shape(tensor: Any, element_shape: Any) -> Any:
     return rt.shapes.Holding(tensor.dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
 
@@ -204,6 +212,10 @@ TENSOR_LIST_GATHER = rt.Op(
 # TensorListGetItem, defined at list/items.yaml:127
 def tensor_list_get_item_kernel(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
     return input_handle.item(index.item(), element_shape, element_dtype)
+
+
+def tensor_list_get_item_accepts(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
+    return index.ndim == 0
 
 
 def tensor_list_get_item_shape(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
@@ -320,6 +332,10 @@ def tensor_list_reserve_kernel(element_shape: Any, num_elements: Any, element_dt
     return _lists.reserved(element_shape, element_dtype, num_elements.item())
 
 
+def tensor_list_reserve_accepts(element_shape: Any, num_elements: Any, element_dtype: Any) -> Any:
+    return num_elements.ndim == 0
+
+
 def tensor_list_reserve_shape(element_shape: Any, num_elements: Any, element_dtype: Any) -> Any:
     return rt.shapes.Holding(element_dtype, _lists.partial_shape(rt.shapes.value_of(element_shape)))
 
@@ -349,6 +365,10 @@ def tensor_list_resize_kernel(input_handle: Any, size: Any) -> Any:
     return input_handle.resized(size.item())
 
 
+def tensor_list_resize_accepts(input_handle: Any, size: Any) -> Any:
+    return size.ndim == 0
+
+
 def tensor_list_resize_shape(input_handle: Any, size: Any) -> Any:
     return rt.shapes.Holding(rt.contents(input_handle).dtype, rt.contents(input_handle).shape)
 
@@ -373,6 +393,14 @@ TENSOR_LIST_RESIZE = rt.Op(
 # TensorListScatter, defined at list/arrays.yaml:78
 def tensor_list_scatter_kernel(tensor: Any, indices: Any, element_shape: Any) -> Any:
     return _lists.from_rows(tensor, element_shape, indices)
+
+
+def tensor_list_scatter_accepts(tensor: Any, indices: Any, element_shape: Any) -> Any:
+    return (
+        tensor.ndim >= 1
+        and indices.ndim == 1
+        and indices.shape[0] == tensor.shape[0]
+    )
 
 
 def tensor_list_scatter_shape(tensor: Any, indices: Any, element_shape: Any) -> Any:
@@ -411,6 +439,14 @@ def tensor_list_scatter_into_existing_list_kernel(input_handle: Any, tensor: Any
     return input_handle.scattered(tensor, indices)
 
 
+def tensor_list_scatter_into_existing_list_accepts(input_handle: Any, tensor: Any, indices: Any) -> Any:
+    return (
+        tensor.ndim >= 1
+        and indices.ndim == 1
+        and indices.shape[0] == tensor.shape[0]
+    )
+
+
 def tensor_list_scatter_into_existing_list_shape(input_handle: Any, tensor: Any, indices: Any) -> Any:
     return rt.shapes.Holding(tensor.dtype, rt.contents(input_handle).shape)
 
@@ -442,6 +478,15 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
 # TensorListScatterV2, defined at list/arrays.yaml:93
 def tensor_list_scatter_v2_kernel(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
     return _lists.from_rows(tensor, element_shape, indices, num_elements.item())
+
+
+def tensor_list_scatter_v2_accepts(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
+    return (
+        tensor.ndim >= 1
+        and indices.ndim == 1
+        and indices.shape[0] == tensor.shape[0]
+        and num_elements.ndim == 0
+    )
 
 
 def tensor_list_scatter_v2_shape(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
@@ -482,6 +527,10 @@ def tensor_list_set_item_kernel(input_handle: Any, index: Any, item: Any, resize
     return input_handle.with_item(index.item(), item, resize_if_index_out_of_bounds)
 
 
+def tensor_list_set_item_accepts(input_handle: Any, index: Any, item: Any, resize_if_index_out_of_bounds: Any) -> Any:
+    return index.ndim == 0
+
+
 def tensor_list_set_item_shape(input_handle: Any, index: Any, item: Any, resize_if_index_out_of_bounds: Any) -> Any:
     return rt.shapes.Holding(rt.contents(input_handle).dtype, rt.contents(input_handle).shape)
 
@@ -514,6 +563,13 @@ TENSOR_LIST_SET_ITEM = rt.Op(
 # TensorListSplit, defined at list/arrays.yaml:135
 def tensor_list_split_kernel(tensor: Any, element_shape: Any, lengths: Any) -> Any:
     return _lists.split(tensor, element_shape, lengths)
+
+
+def tensor_list_split_accepts(tensor: Any, element_shape: Any, lengths: Any) -> Any:
+    return (
+        tensor.ndim >= 1
+        and lengths.ndim == 1
+    )
 
 
 def tensor_list_split_shape(tensor: Any, element_shape: Any, lengths: Any) -> Any:

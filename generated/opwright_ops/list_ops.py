@@ -49,6 +49,20 @@ def empty_tensor_list(
     Op `EmptyTensorList`, defined at list/items.yaml:32.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
+    if (
+        type(element_shape) is rt.ndarray
+        and type(max_num_elements) is rt.ndarray
+        and isinstance(element_dtype, np.dtype)
+        and (element_shape.dtype, max_num_elements.dtype, element_dtype) in _defs.EMPTY_TENSOR_LIST.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.empty_tensor_list_accepts(element_shape, max_num_elements, element_dtype):
+                return rt.cast_handle(_defs.empty_tensor_list_kernel(element_shape, max_num_elements, element_dtype), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.EMPTY_TENSOR_LIST, (element_shape, max_num_elements), {"element_dtype": element_dtype}, name, device)
 
 
@@ -122,6 +136,21 @@ def tensor_list_concat_v2(
     Op `TensorListConcatV2`, defined at list/arrays.yaml:175.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
+    if (
+        isinstance(input_handle, rt.Handle)
+        and type(element_shape) is rt.ndarray
+        and type(leading_dims) is rt.ndarray
+        and isinstance(element_dtype, np.dtype)
+        and (input_handle.dtype, element_shape.dtype, leading_dims.dtype, element_dtype) in _defs.TENSOR_LIST_CONCAT_V2.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            tensor, lengths = _defs.tensor_list_concat_v2_kernel(input_handle, element_shape, leading_dims, element_dtype)
+            return _defs.TensorListConcatV2Output(rt.cast(tensor, element_dtype), rt.cast(lengths, rt.as_dtype("int64")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_CONCAT_V2, (input_handle, element_shape, leading_dims), {"element_dtype": element_dtype}, name, device)
 
 
@@ -152,6 +181,18 @@ def tensor_list_element_shape(
 
     Op `TensorListElementShape`, defined at list/items.yaml:79.
     """
+    shape_type = rt.as_dtype_if_valid(shape_type)
+    if (
+        isinstance(input_handle, rt.Handle)
+        and isinstance(shape_type, np.dtype)
+        and (input_handle.dtype, shape_type) in _defs.TENSOR_LIST_ELEMENT_SHAPE.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.tensor_list_element_shape_kernel(input_handle, shape_type), shape_type)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_ELEMENT_SHAPE, (input_handle,), {"shape_type": shape_type}, name, device)
 
 
@@ -193,6 +234,18 @@ def tensor_list_from_tensor(
     Op `TensorListFromTensor`, defined at list/arrays.yaml:33.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    if (
+        type(tensor) is rt.ndarray
+        and type(element_shape) is rt.ndarray
+        and (tensor.dtype, element_shape.dtype) in _defs.TENSOR_LIST_FROM_TENSOR.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.tensor_list_from_tensor_accepts(tensor, element_shape):
+                return rt.cast_handle(_defs.tensor_list_from_tensor_kernel(tensor, element_shape), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_FROM_TENSOR, (tensor, element_shape), {}, name, device)
 
 
@@ -231,6 +284,21 @@ def tensor_list_gather(
     Op `TensorListGather`, defined at list/arrays.yaml:63.
     """
     element_shape = rt.as_indices(element_shape, np.int32)
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
+    if (
+        isinstance(input_handle, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(element_shape) is rt.ndarray
+        and isinstance(element_dtype, np.dtype)
+        and indices.dtype is element_shape.dtype
+        and (input_handle.dtype, indices.dtype, element_dtype) in _defs.TENSOR_LIST_GATHER.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.tensor_list_gather_kernel(input_handle, indices, element_shape, element_dtype), element_dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_GATHER, (input_handle, indices, element_shape), {"element_dtype": element_dtype}, name, device)
 
 
@@ -275,6 +343,21 @@ def tensor_list_get_item(
     Op `TensorListGetItem`, defined at list/items.yaml:127.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
+    if (
+        isinstance(input_handle, rt.Handle)
+        and type(index) is rt.ndarray
+        and type(element_shape) is rt.ndarray
+        and isinstance(element_dtype, np.dtype)
+        and (input_handle.dtype, index.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_GET_ITEM.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.tensor_list_get_item_accepts(input_handle, index, element_shape, element_dtype):
+                return rt.cast(_defs.tensor_list_get_item_kernel(input_handle, index, element_shape, element_dtype), element_dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_GET_ITEM, (input_handle, index, element_shape), {"element_dtype": element_dtype}, name, device)
 
 
@@ -303,6 +386,16 @@ def tensor_list_length(input_handle: rt.Operand, *, name: str | None = None, dev
 
     Op `TensorListLength`, defined at list/items.yaml:68.
     """
+    if (
+        isinstance(input_handle, rt.Handle)
+        and input_handle.dtype in _defs.TENSOR_LIST_LENGTH.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.tensor_list_length_kernel(input_handle), rt.as_dtype("int32"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_LENGTH, (input_handle,), {}, name, device)
 
 
@@ -342,6 +435,20 @@ def tensor_list_pop_back(
     Op `TensorListPopBack`, defined at list/items.yaml:110.
     """
     element_shape = rt.as_indices(element_shape, np.int32)
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
+    if (
+        isinstance(input_handle, rt.Handle)
+        and type(element_shape) is rt.ndarray
+        and isinstance(element_dtype, np.dtype)
+        and (input_handle.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_POP_BACK.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            output_handle, tensor = _defs.tensor_list_pop_back_kernel(input_handle, element_shape, element_dtype)
+            return _defs.TensorListPopBackOutput(rt.cast_handle(output_handle, rt.as_dtype("variant")), rt.cast(tensor, element_dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_POP_BACK, (input_handle, element_shape), {"element_dtype": element_dtype}, name, device)
 
 
@@ -380,6 +487,17 @@ def tensor_list_push_back(
 
     Op `TensorListPushBack`, defined at list/items.yaml:94.
     """
+    if (
+        isinstance(input_handle, rt.Handle)
+        and type(tensor) is rt.ndarray
+        and (input_handle.dtype, tensor.dtype) in _defs.TENSOR_LIST_PUSH_BACK.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast_handle(_defs.tensor_list_push_back_kernel(input_handle, tensor), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_PUSH_BACK, (input_handle, tensor), {}, name, device)
 
 
@@ -422,6 +540,20 @@ def tensor_list_reserve(
     Op `TensorListReserve`, defined at list/items.yaml:52.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
+    if (
+        type(element_shape) is rt.ndarray
+        and type(num_elements) is rt.ndarray
+        and isinstance(element_dtype, np.dtype)
+        and (element_shape.dtype, num_elements.dtype, element_dtype) in _defs.TENSOR_LIST_RESERVE.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.tensor_list_reserve_accepts(element_shape, num_elements, element_dtype):
+                return rt.cast_handle(_defs.tensor_list_reserve_kernel(element_shape, num_elements, element_dtype), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_RESERVE, (element_shape, num_elements), {"element_dtype": element_dtype}, name, device)
 
 
@@ -458,6 +590,18 @@ def tensor_list_resize(
 
     Op `TensorListResize`, defined at list/items.yaml:170.
     """
+    if (
+        isinstance(input_handle, rt.Handle)
+        and type(size) is rt.ndarray
+        and (input_handle.dtype, size.dtype) in _defs.TENSOR_LIST_RESIZE.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.tensor_list_resize_accepts(input_handle, size):
+                return rt.cast_handle(_defs.tensor_list_resize_kernel(input_handle, size), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_RESIZE, (input_handle, size), {}, name, device)
 
 
@@ -499,6 +643,19 @@ def tensor_list_scatter(
     Op `TensorListScatter`, defined at list/arrays.yaml:78.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    if (
+        type(tensor) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(element_shape) is rt.ndarray
+        and (tensor.dtype, indices.dtype, element_shape.dtype) in _defs.TENSOR_LIST_SCATTER.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.tensor_list_scatter_accepts(tensor, indices, element_shape):
+                return rt.cast_handle(_defs.tensor_list_scatter_kernel(tensor, indices, element_shape), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SCATTER, (tensor, indices, element_shape), {}, name, device)
 
 
@@ -539,6 +696,19 @@ def tensor_list_scatter_into_existing_list(
 
     Op `TensorListScatterIntoExistingList`, defined at list/arrays.yaml:113.
     """
+    if (
+        isinstance(input_handle, rt.Handle)
+        and type(tensor) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and (input_handle.dtype, tensor.dtype, indices.dtype) in _defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.tensor_list_scatter_into_existing_list_accepts(input_handle, tensor, indices):
+                return rt.cast_handle(_defs.tensor_list_scatter_into_existing_list_kernel(input_handle, tensor, indices), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST, (input_handle, tensor, indices), {}, name, device)
 
 
@@ -583,6 +753,21 @@ def tensor_list_scatter_v2(
     Op `TensorListScatterV2`, defined at list/arrays.yaml:93.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    if (
+        type(tensor) is rt.ndarray
+        and type(indices) is rt.ndarray
+        and type(element_shape) is rt.ndarray
+        and type(num_elements) is rt.ndarray
+        and indices.dtype is num_elements.dtype
+        and (tensor.dtype, indices.dtype, element_shape.dtype) in _defs.TENSOR_LIST_SCATTER_V2.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.tensor_list_scatter_v2_accepts(tensor, indices, element_shape, num_elements):
+                return rt.cast_handle(_defs.tensor_list_scatter_v2_kernel(tensor, indices, element_shape, num_elements), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SCATTER_V2, (tensor, indices, element_shape, num_elements), {}, name, device)
 
 
@@ -626,6 +811,20 @@ def tensor_list_set_item(
 
     Op `TensorListSetItem`, defined at list/items.yaml:148.
     """
+    if (
+        isinstance(input_handle, rt.Handle)
+        and type(index) is rt.ndarray
+        and type(item) is rt.ndarray
+        and type(resize_if_index_out_of_bounds) is bool
+        and (input_handle.dtype, index.dtype, item.dtype) in _defs.TENSOR_LIST_SET_ITEM.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.tensor_list_set_item_accepts(input_handle, index, item, resize_if_index_out_of_bounds):
+                return rt.cast_handle(_defs.tensor_list_set_item_kernel(input_handle, index, item, resize_if_index_out_of_bounds), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SET_ITEM, (input_handle, index, item), {"resize_if_index_out_of_bounds": resize_if_index_out_of_bounds}, name, device)
 
 
@@ -666,6 +865,19 @@ def tensor_list_split(
     Op `TensorListSplit`, defined at list/arrays.yaml:135.
     """
     element_shape = rt.as_indices(element_shape, np.int64)
+    if (
+        type(tensor) is rt.ndarray
+        and type(element_shape) is rt.ndarray
+        and type(lengths) is rt.ndarray
+        and (tensor.dtype, element_shape.dtype, lengths.dtype) in _defs.TENSOR_LIST_SPLIT.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.tensor_list_split_accepts(tensor, element_shape, lengths):
+                return rt.cast_handle(_defs.tensor_list_split_kernel(tensor, element_shape, lengths), rt.as_dtype("variant"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SPLIT, (tensor, element_shape, lengths), {}, name, device)
 
 
@@ -704,6 +916,20 @@ def tensor_list_stack(
     Op `TensorListStack`, defined at list/arrays.yaml:47.
     """
     element_shape = rt.as_indices(element_shape, np.int32)
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
+    if (
+        isinstance(input_handle, rt.Handle)
+        and type(element_shape) is rt.ndarray
+        and isinstance(element_dtype, np.dtype)
+        and type(num_elements) is int
+        and (input_handle.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_STACK.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.tensor_list_stack_kernel(input_handle, element_shape, element_dtype, num_elements), element_dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_STACK, (input_handle, element_shape), {"element_dtype": element_dtype, "num_elements": num_elements}, name, device)
 
 

@@ -48,6 +48,10 @@ def initialize_table_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any
     return _tables.of(table_handle).fill(keys, values)
 
 
+def initialize_table_v2_accepts(table_handle: Any, keys: Any, values: Any) -> Any:
+    return keys.shape == values.shape
+
+
 INITIALIZE_TABLE_V2 = rt.Op(
     name="InitializeTableV2",
     category="lookup",
@@ -110,6 +114,10 @@ def lookup_table_find_v2_kernel(table_handle: Any, keys: Any, default_value: Any
     return _tables.of(table_handle).find(keys, default_value)
 
 
+def lookup_table_find_v2_accepts(table_handle: Any, keys: Any, default_value: Any) -> Any:
+    return default_value.ndim == 0 or default_value.shape == keys.shape
+
+
 def lookup_table_find_v2_shape(table_handle: Any, keys: Any, default_value: Any) -> Any:
     return keys.shape
 
@@ -145,6 +153,10 @@ def lookup_table_import_v2_kernel(table_handle: Any, keys: Any, values: Any) -> 
     return _tables.of(table_handle).fill(keys, values)
 
 
+def lookup_table_import_v2_accepts(table_handle: Any, keys: Any, values: Any) -> Any:
+    return keys.shape == values.shape
+
+
 LOOKUP_TABLE_IMPORT_V2 = rt.Op(
     name="LookupTableImportV2",
     category="lookup",
@@ -167,6 +179,10 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
 # LookupTableInsertV2, defined at lookup/tables.yaml:76
 def lookup_table_insert_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.of(table_handle).insert(keys, values)
+
+
+def lookup_table_insert_v2_accepts(table_handle: Any, keys: Any, values: Any) -> Any:
+    return keys.shape == values.shape
 
 
 LOOKUP_TABLE_INSERT_V2 = rt.Op(

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 from opwright import runtime as rt
 
 from . import lookup_defs as _defs
@@ -79,6 +80,21 @@ def initialize_table_v2(
 
     Op `InitializeTableV2`, defined at lookup/tables.yaml:61.
     """
+    if (
+        isinstance(table_handle, rt.Handle)
+        and type(keys) is rt.ndarray
+        and type(values) is rt.ndarray
+        and (table_handle.dtype, keys.dtype, values.dtype) in _defs.INITIALIZE_TABLE_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.initialize_table_v2_accepts(table_handle, keys, values):
+                _defs.initialize_table_v2_kernel(table_handle, keys, values)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.INITIALIZE_TABLE_V2, None, error) from error
     rt.call(_defs.INITIALIZE_TABLE_V2, (table_handle, keys, values), {}, name, device)
 
 
@@ -117,6 +133,22 @@ def lookup_table_export_v2(
 
     Op `LookupTableExportV2`, defined at lookup/tables.yaml:121.
     """
+    Tkeys = rt.as_dtype_if_valid(Tkeys)
+    Tvalues = rt.as_dtype_if_valid(Tvalues)
+    if (
+        isinstance(table_handle, rt.Handle)
+        and isinstance(Tkeys, np.dtype)
+        and isinstance(Tvalues, np.dtype)
+        and (table_handle.dtype, Tkeys, Tvalues) in _defs.LOOKUP_TABLE_EXPORT_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            keys, values = _defs.lookup_table_export_v2_kernel(table_handle, Tkeys, Tvalues)
+            return _defs.LookupTableExportV2Output(rt.cast(keys, Tkeys), rt.cast(values, Tvalues))
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.LOOKUP_TABLE_EXPORT_V2, None, error) from error
     return rt.call(_defs.LOOKUP_TABLE_EXPORT_V2, (table_handle,), {"Tkeys": Tkeys, "Tvalues": Tvalues}, name, device)
 
 
@@ -156,6 +188,20 @@ def lookup_table_find_v2(
 
     Op `LookupTableFindV2`, defined at lookup/tables.yaml:93.
     """
+    if (
+        isinstance(table_handle, rt.Handle)
+        and type(keys) is rt.ndarray
+        and type(default_value) is rt.ndarray
+        and (table_handle.dtype, keys.dtype, default_value.dtype) in _defs.LOOKUP_TABLE_FIND_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.lookup_table_find_v2_accepts(table_handle, keys, default_value):
+                return rt.cast(_defs.lookup_table_find_v2_kernel(table_handle, keys, default_value), default_value.dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.LOOKUP_TABLE_FIND_V2, None, error) from error
     return rt.call(_defs.LOOKUP_TABLE_FIND_V2, (table_handle, keys, default_value), {}, name, device)
 
 
@@ -194,6 +240,21 @@ def lookup_table_import_v2(
 
     Op `LookupTableImportV2`, defined at lookup/tables.yaml:53.
     """
+    if (
+        isinstance(table_handle, rt.Handle)
+        and type(keys) is rt.ndarray
+        and type(values) is rt.ndarray
+        and (table_handle.dtype, keys.dtype, values.dtype) in _defs.LOOKUP_TABLE_IMPORT_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.lookup_table_import_v2_accepts(table_handle, keys, values):
+                _defs.lookup_table_import_v2_kernel(table_handle, keys, values)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.LOOKUP_TABLE_IMPORT_V2, None, error) from error
     rt.call(_defs.LOOKUP_TABLE_IMPORT_V2, (table_handle, keys, values), {}, name, device)
 
 
@@ -233,6 +294,21 @@ def lookup_table_insert_v2(
 
     Op `LookupTableInsertV2`, defined at lookup/tables.yaml:76.
     """
+    if (
+        isinstance(table_handle, rt.Handle)
+        and type(keys) is rt.ndarray
+        and type(values) is rt.ndarray
+        and (table_handle.dtype, keys.dtype, values.dtype) in _defs.LOOKUP_TABLE_INSERT_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.lookup_table_insert_v2_accepts(table_handle, keys, values):
+                _defs.lookup_table_insert_v2_kernel(table_handle, keys, values)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.LOOKUP_TABLE_INSERT_V2, None, error) from error
     rt.call(_defs.LOOKUP_TABLE_INSERT_V2, (table_handle, keys, values), {}, name, device)
 
 
@@ -268,6 +344,19 @@ def lookup_table_remove_v2(
 
     Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:83.
     """
+    if (
+        isinstance(table_handle, rt.Handle)
+        and type(keys) is rt.ndarray
+        and (table_handle.dtype, keys.dtype) in _defs.LOOKUP_TABLE_REMOVE_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.lookup_table_remove_v2_kernel(table_handle, keys)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.LOOKUP_TABLE_REMOVE_V2, None, error) from error
     rt.call(_defs.LOOKUP_TABLE_REMOVE_V2, (table_handle, keys), {}, name, device)
 
 
@@ -294,6 +383,17 @@ def lookup_table_size_v2(table_handle: rt.Operand, *, name: str | None = None, d
 
     Op `LookupTableSizeV2`, defined at lookup/tables.yaml:111.
     """
+    if (
+        isinstance(table_handle, rt.Handle)
+        and table_handle.dtype in _defs.LOOKUP_TABLE_SIZE_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.lookup_table_size_v2_kernel(table_handle), rt.as_dtype("int64"))
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.LOOKUP_TABLE_SIZE_V2, None, error) from error
     return rt.call(_defs.LOOKUP_TABLE_SIZE_V2, (table_handle,), {}, name, device)
 
 

@@ -34,8 +34,7 @@ _special = rt.LazyModule("scipy.special")
 
 
 # Abs, defined at math/arithmetic.yaml:116
-def abs_kernel(x: Any) -> Any:
-    return np.absolute(x)
+abs_kernel: rt.Formula = np.absolute
 
 
 ABS = rt.Op(
@@ -75,8 +74,7 @@ ACCUMULATE_NV2 = rt.Op(
 
 
 # Acos, defined at math/trigonometry.yaml:60
-def acos_kernel(x: Any) -> Any:
-    return np.arccos(x)
+acos_kernel: rt.Formula = np.arccos
 
 
 ACOS = rt.Op(
@@ -95,8 +93,7 @@ ACOS = rt.Op(
 
 
 # Acosh, defined at math/trigonometry.yaml:161
-def acosh_kernel(x: Any) -> Any:
-    return np.arccosh(x)
+acosh_kernel: rt.Formula = np.arccosh
 
 
 ACOSH = rt.Op(
@@ -421,8 +418,7 @@ ARG_MIN = rt.Op(
 
 
 # Asin, defined at math/trigonometry.yaml:47
-def asin_kernel(x: Any) -> Any:
-    return np.arcsin(x)
+asin_kernel: rt.Formula = np.arcsin
 
 
 ASIN = rt.Op(
@@ -441,8 +437,7 @@ ASIN = rt.Op(
 
 
 # Asinh, defined at math/trigonometry.yaml:150
-def asinh_kernel(x: Any) -> Any:
-    return np.arcsinh(x)
+asinh_kernel: rt.Formula = np.arcsinh
 
 
 ASINH = rt.Op(
@@ -460,8 +455,7 @@ ASINH = rt.Op(
 
 
 # Atan, defined at math/trigonometry.yaml:73
-def atan_kernel(x: Any) -> Any:
-    return np.arctan(x)
+atan_kernel: rt.Formula = np.arctan
 
 
 ATAN = rt.Op(
@@ -479,8 +473,7 @@ ATAN = rt.Op(
 
 
 # Atan2, defined at math/trigonometry.yaml:84
-def atan2_kernel(y: Any, x: Any) -> Any:
-    return np.arctan2(y, x)
+atan2_kernel: rt.Formula = np.arctan2
 
 
 ATAN2 = rt.Op(
@@ -498,8 +491,7 @@ ATAN2 = rt.Op(
 
 
 # Atanh, defined at math/trigonometry.yaml:174
-def atanh_kernel(x: Any) -> Any:
-    return np.arctanh(x)
+atanh_kernel: rt.Formula = np.arctanh
 
 
 ATANH = rt.Op(
@@ -787,8 +779,7 @@ CAST = rt.Op(
 
 
 # Ceil, defined at math/rounding.yaml:20
-def ceil_kernel(x: Any) -> Any:
-    return np.ceil(x)
+ceil_kernel: rt.Formula = np.ceil
 
 
 CEIL = rt.Op(
@@ -895,8 +886,7 @@ COMPLEX_ABS = rt.Op(
 
 
 # Conj, defined at math/complex.yaml:33
-def conj_kernel(input: Any) -> Any:
-    return np.conjugate(input)
+conj_kernel: rt.Formula = np.conjugate
 
 
 CONJ = rt.Op(
@@ -914,8 +904,7 @@ CONJ = rt.Op(
 
 
 # Cos, defined at math/trigonometry.yaml:23
-def cos_kernel(x: Any) -> Any:
-    return np.cos(x)
+cos_kernel: rt.Formula = np.cos
 
 
 COS = rt.Op(
@@ -933,8 +922,7 @@ COS = rt.Op(
 
 
 # Cosh, defined at math/trigonometry.yaml:111
-def cosh_kernel(x: Any) -> Any:
-    return np.cosh(x)
+cosh_kernel: rt.Formula = np.cosh
 
 
 COSH = rt.Op(
@@ -1363,8 +1351,7 @@ EUCLIDEAN_NORM = rt.Op(
 
 
 # Exp, defined at math/exponentials.yaml:19
-def exp_kernel(x: Any) -> Any:
-    return np.exp(x)
+exp_kernel: rt.Formula = np.exp
 
 
 EXP = rt.Op(
@@ -1401,8 +1388,7 @@ EXPM1 = rt.Op(
 
 
 # Floor, defined at math/rounding.yaml:11
-def floor_kernel(x: Any) -> Any:
-    return np.floor(x)
+floor_kernel: rt.Formula = np.floor
 
 
 FLOOR = rt.Op(
@@ -1460,8 +1446,7 @@ FLOOR_MOD = rt.Op(
 
 
 # Greater, defined at math/comparisons.yaml:51
-def greater_kernel(x: Any, y: Any) -> Any:
-    return np.greater(x, y)
+greater_kernel: rt.Formula = np.greater
 
 
 GREATER = rt.Op(
@@ -1478,8 +1463,7 @@ GREATER = rt.Op(
 
 
 # GreaterEqual, defined at math/comparisons.yaml:59
-def greater_equal_kernel(x: Any, y: Any) -> Any:
-    return np.greater_equal(x, y)
+greater_equal_kernel: rt.Formula = np.greater_equal
 
 
 GREATER_EQUAL = rt.Op(
@@ -1633,8 +1617,7 @@ IMAG = rt.Op(
 
 
 # Inv, defined at math/division.yaml:131
-def inv_kernel(x: Any) -> Any:
-    return np.reciprocal(x)
+inv_kernel: rt.Formula = np.reciprocal
 
 
 INV = rt.Op(
@@ -1685,8 +1668,7 @@ INV_GRAD = rt.Op(
 
 
 # IsFinite, defined at math/comparisons.yaml:101
-def is_finite_kernel(x: Any) -> Any:
-    return np.isfinite(x)
+is_finite_kernel: rt.Formula = np.isfinite
 
 
 IS_FINITE = rt.Op(
@@ -1703,8 +1685,7 @@ IS_FINITE = rt.Op(
 
 
 # IsInf, defined at math/comparisons.yaml:110
-def is_inf_kernel(x: Any) -> Any:
-    return np.isinf(x)
+is_inf_kernel: rt.Formula = np.isinf
 
 
 IS_INF = rt.Op(
@@ -1721,8 +1702,7 @@ IS_INF = rt.Op(
 
 
 # IsNan, defined at math/comparisons.yaml:119
-def is_nan_kernel(x: Any) -> Any:
-    return np.isnan(x)
+is_nan_kernel: rt.Formula = np.isnan
 
 
 IS_NAN = rt.Op(
@@ -1739,8 +1719,7 @@ IS_NAN = rt.Op(
 
 
 # Less, defined at math/comparisons.yaml:35
-def less_kernel(x: Any, y: Any) -> Any:
-    return np.less(x, y)
+less_kernel: rt.Formula = np.less
 
 
 LESS = rt.Op(
@@ -1757,8 +1736,7 @@ LESS = rt.Op(
 
 
 # LessEqual, defined at math/comparisons.yaml:43
-def less_equal_kernel(x: Any, y: Any) -> Any:
-    return np.less_equal(x, y)
+less_equal_kernel: rt.Formula = np.less_equal
 
 
 LESS_EQUAL = rt.Op(
@@ -1888,8 +1866,7 @@ LINEAR_RECURRENCE = rt.Op(
 
 
 # Log, defined at math/exponentials.yaml:39
-def log_kernel(x: Any) -> Any:
-    return np.log(x)
+log_kernel: rt.Formula = np.log
 
 
 LOG = rt.Op(
@@ -1928,8 +1905,7 @@ LOG1P = rt.Op(
 
 
 # LogicalAnd, defined at math/comparisons.yaml:128
-def logical_and_kernel(x: Any, y: Any) -> Any:
-    return np.logical_and(x, y)
+logical_and_kernel: rt.Formula = np.logical_and
 
 
 LOGICAL_AND = rt.Op(
@@ -1945,8 +1921,7 @@ LOGICAL_AND = rt.Op(
 
 
 # LogicalNot, defined at math/comparisons.yaml:144
-def logical_not_kernel(x: Any) -> Any:
-    return np.logical_not(x)
+logical_not_kernel: rt.Formula = np.logical_not
 
 
 LOGICAL_NOT = rt.Op(
@@ -1962,8 +1937,7 @@ LOGICAL_NOT = rt.Op(
 
 
 # LogicalOr, defined at math/comparisons.yaml:136
-def logical_or_kernel(x: Any, y: Any) -> Any:
-    return np.logical_or(x, y)
+logical_or_kernel: rt.Formula = np.logical_or
 
 
 LOGICAL_OR = rt.Op(
@@ -2072,8 +2046,7 @@ MAX = rt.Op(
 
 
 # Maximum, defined at math/selection.yaml:55
-def maximum_kernel(x: Any, y: Any) -> Any:
-    return np.maximum(x, y)
+maximum_kernel: rt.Formula = np.maximum
 
 
 MAXIMUM = rt.Op(
@@ -2180,8 +2153,7 @@ MIN = rt.Op(
 
 
 # Minimum, defined at math/selection.yaml:66
-def minimum_kernel(x: Any, y: Any) -> Any:
-    return np.minimum(x, y)
+minimum_kernel: rt.Formula = np.minimum
 
 
 MINIMUM = rt.Op(
@@ -2296,8 +2268,7 @@ NEG = rt.Op(
 
 
 # NextAfter, defined at math/rounding.yaml:48
-def next_after_kernel(x1: Any, x2: Any) -> Any:
-    return np.nextafter(x1, x2)
+next_after_kernel: rt.Formula = np.nextafter
 
 
 NEXT_AFTER = rt.Op(
@@ -2359,8 +2330,7 @@ POLYGAMMA = rt.Op(
 
 
 # Pow, defined at math/arithmetic.yaml:100
-def pow_kernel(x: Any, y: Any) -> Any:
-    return np.power(x, y)
+pow_kernel: rt.Formula = np.power
 
 
 POW = rt.Op(
@@ -2515,8 +2485,7 @@ REAL_DIV = rt.Op(
 
 
 # Reciprocal, defined at math/division.yaml:116
-def reciprocal_kernel(x: Any) -> Any:
-    return np.reciprocal(x)
+reciprocal_kernel: rt.Formula = np.reciprocal
 
 
 RECIPROCAL = rt.Op(
@@ -2567,8 +2536,7 @@ RECIPROCAL_GRAD = rt.Op(
 
 
 # Rint, defined at math/rounding.yaml:29
-def rint_kernel(x: Any) -> Any:
-    return np.rint(x)
+rint_kernel: rt.Formula = np.rint
 
 
 RINT = rt.Op(
@@ -2999,8 +2967,7 @@ SIGN = rt.Op(
 
 
 # Sin, defined at math/trigonometry.yaml:12
-def sin_kernel(x: Any) -> Any:
-    return np.sin(x)
+sin_kernel: rt.Formula = np.sin
 
 
 SIN = rt.Op(
@@ -3018,8 +2985,7 @@ SIN = rt.Op(
 
 
 # Sinh, defined at math/trigonometry.yaml:100
-def sinh_kernel(x: Any) -> Any:
-    return np.sinh(x)
+sinh_kernel: rt.Formula = np.sinh
 
 
 SINH = rt.Op(
@@ -3480,8 +3446,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
 
 
 # Sqrt, defined at math/exponentials.yaml:99
-def sqrt_kernel(x: Any) -> Any:
-    return np.sqrt(x)
+sqrt_kernel: rt.Formula = np.sqrt
 
 
 SQRT = rt.Op(
@@ -3532,8 +3497,7 @@ SQRT_GRAD = rt.Op(
 
 
 # Square, defined at math/arithmetic.yaml:74
-def square_kernel(x: Any) -> Any:
-    return np.square(x)
+square_kernel: rt.Formula = np.square
 
 
 SQUARE = rt.Op(
@@ -3632,8 +3596,7 @@ SUM = rt.Op(
 
 
 # Tan, defined at math/trigonometry.yaml:34
-def tan_kernel(x: Any) -> Any:
-    return np.tan(x)
+tan_kernel: rt.Formula = np.tan
 
 
 TAN = rt.Op(
@@ -3652,8 +3615,7 @@ TAN = rt.Op(
 
 
 # Tanh, defined at math/trigonometry.yaml:122
-def tanh_kernel(x: Any) -> Any:
-    return np.tanh(x)
+tanh_kernel: rt.Formula = np.tanh
 
 
 TANH = rt.Op(

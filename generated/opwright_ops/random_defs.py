@@ -21,6 +21,15 @@ def multinomial_kernel(logits: Any, num_samples: Any, seed: Any, seed2: Any, out
     return _sampling.categorical(_streams.stateful(seed, seed2, "categorical"), logits, rt.shapes.value_of(num_samples))
 
 
+def multinomial_accepts(logits: Any, num_samples: Any, seed: Any, seed2: Any, output_dtype: Any) -> Any:
+    return (
+        logits.ndim == 2
+        and logits.shape[1] > 0
+        and num_samples.ndim == 0
+        and rt.shapes.value_of(num_samples) >= 0
+    )
+
+
 def multinomial_shape(logits: Any, num_samples: Any, seed: Any, seed2: Any, output_dtype: Any) -> Any:
     return (logits.shape[0], rt.shapes.value_of(num_samples))
 
@@ -84,6 +93,10 @@ def random_standard_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any)
     return _sampling.normal(_streams.stateful(seed, seed2, "normal", dtype), rt.shapes.value_of(shape), dtype)
 
 
+def random_standard_normal_accepts(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
+    return shape.ndim == 1
+
+
 def random_standard_normal_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
     return rt.shapes.value_of(shape)
 
@@ -116,6 +129,10 @@ def random_uniform_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
     return _sampling.uniform(_streams.stateful(seed, seed2, "uniform", dtype), rt.shapes.value_of(shape), dtype)
 
 
+def random_uniform_accepts(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
+    return shape.ndim == 1
+
+
 def random_uniform_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
     return rt.shapes.value_of(shape)
 
@@ -146,6 +163,14 @@ RANDOM_UNIFORM = rt.Op(
 # RandomUniformInt, defined at random/stateful.yaml:61
 def random_uniform_int_kernel(shape: Any, minval: Any, maxval: Any, seed: Any, seed2: Any) -> Any:
     return _sampling.integers(_streams.stateful(seed, seed2, "uniform", minval.dtype), rt.shapes.value_of(shape), minval, maxval)
+
+
+def random_uniform_int_accepts(shape: Any, minval: Any, maxval: Any, seed: Any, seed2: Any) -> Any:
+    return (
+        shape.ndim == 1
+        and minval.ndim == 0
+        and maxval.ndim == 0
+    )
 
 
 def random_uniform_int_shape(shape: Any, minval: Any, maxval: Any, seed: Any, seed2: Any) -> Any:
@@ -517,6 +542,10 @@ STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
 # TruncatedNormal, defined at random/stateful.yaml:51
 def truncated_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
     return _sampling.truncated_normal(_streams.stateful(seed, seed2, "truncated", dtype), rt.shapes.value_of(shape), dtype)
+
+
+def truncated_normal_accepts(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
+    return shape.ndim == 1
 
 
 def truncated_normal_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:

@@ -47,6 +47,23 @@ def multinomial(
     Op `Multinomial`, defined at random/stateful.yaml:82.
     """
     num_samples = rt.as_indices(num_samples, np.int32)
+    output_dtype = rt.as_dtype_if_valid(output_dtype)
+    if (
+        type(logits) is rt.ndarray
+        and type(num_samples) is rt.ndarray
+        and type(seed) is int
+        and type(seed2) is int
+        and isinstance(output_dtype, np.dtype)
+        and (logits.dtype, num_samples.dtype, output_dtype) in _defs.MULTINOMIAL.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.multinomial_accepts(logits, num_samples, seed, seed2, output_dtype):
+                return rt.cast(_defs.multinomial_kernel(logits, num_samples, seed, seed2, output_dtype), output_dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.MULTINOMIAL, None, error) from error
     return rt.call(_defs.MULTINOMIAL, (logits, num_samples), {"seed": seed, "seed2": seed2, "output_dtype": output_dtype}, name, device)
 
 
@@ -82,6 +99,19 @@ def random_shuffle(
 
     Op `RandomShuffle`, defined at random/stateful.yaml:104.
     """
+    if (
+        type(value) is rt.ndarray
+        and type(seed) is int
+        and type(seed2) is int
+        and value.dtype in _defs.RANDOM_SHUFFLE.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.random_shuffle_kernel(value, seed, seed2), value.dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RANDOM_SHUFFLE, None, error) from error
     return rt.call(_defs.RANDOM_SHUFFLE, (value,), {"seed": seed, "seed2": seed2}, name, device)
 
 
@@ -123,6 +153,22 @@ def random_standard_normal(
     Op `RandomStandardNormal`, defined at random/stateful.yaml:41.
     """
     shape = rt.as_indices(shape, np.int64)
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        type(shape) is rt.ndarray
+        and type(seed) is int
+        and type(seed2) is int
+        and isinstance(dtype, np.dtype)
+        and (shape.dtype, dtype) in _defs.RANDOM_STANDARD_NORMAL.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.random_standard_normal_accepts(shape, seed, seed2, dtype):
+                return rt.cast(_defs.random_standard_normal_kernel(shape, seed, seed2, dtype), dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RANDOM_STANDARD_NORMAL, None, error) from error
     return rt.call(_defs.RANDOM_STANDARD_NORMAL, (shape,), {"seed": seed, "seed2": seed2, "dtype": dtype}, name, device)
 
 
@@ -165,6 +211,22 @@ def random_uniform(
     Op `RandomUniform`, defined at random/stateful.yaml:30.
     """
     shape = rt.as_indices(shape, np.int64)
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        type(shape) is rt.ndarray
+        and type(seed) is int
+        and type(seed2) is int
+        and isinstance(dtype, np.dtype)
+        and (shape.dtype, dtype) in _defs.RANDOM_UNIFORM.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.random_uniform_accepts(shape, seed, seed2, dtype):
+                return rt.cast(_defs.random_uniform_kernel(shape, seed, seed2, dtype), dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RANDOM_UNIFORM, None, error) from error
     return rt.call(_defs.RANDOM_UNIFORM, (shape,), {"seed": seed, "seed2": seed2, "dtype": dtype}, name, device)
 
 
@@ -210,6 +272,23 @@ def random_uniform_int(
     Op `RandomUniformInt`, defined at random/stateful.yaml:61.
     """
     shape = rt.as_indices(shape, np.int64)
+    if (
+        type(shape) is rt.ndarray
+        and type(minval) is rt.ndarray
+        and type(maxval) is rt.ndarray
+        and type(seed) is int
+        and type(seed2) is int
+        and minval.dtype is maxval.dtype
+        and (shape.dtype, minval.dtype) in _defs.RANDOM_UNIFORM_INT.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.random_uniform_int_accepts(shape, minval, maxval, seed, seed2):
+                return rt.cast(_defs.random_uniform_int_kernel(shape, minval, maxval, seed, seed2), minval.dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RANDOM_UNIFORM_INT, None, error) from error
     return rt.call(_defs.RANDOM_UNIFORM_INT, (shape, minval, maxval), {"seed": seed, "seed2": seed2}, name, device)
 
 
@@ -674,6 +753,22 @@ def truncated_normal(
     Op `TruncatedNormal`, defined at random/stateful.yaml:51.
     """
     shape = rt.as_indices(shape, np.int64)
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        type(shape) is rt.ndarray
+        and type(seed) is int
+        and type(seed2) is int
+        and isinstance(dtype, np.dtype)
+        and (shape.dtype, dtype) in _defs.TRUNCATED_NORMAL.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.truncated_normal_accepts(shape, seed, seed2, dtype):
+                return rt.cast(_defs.truncated_normal_kernel(shape, seed, seed2, dtype), dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.TRUNCATED_NORMAL, None, error) from error
     return rt.call(_defs.TRUNCATED_NORMAL, (shape,), {"seed": seed, "seed2": seed2, "dtype": dtype}, name, device)
 
 

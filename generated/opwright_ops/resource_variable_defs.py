@@ -125,6 +125,10 @@ def resource_apply_adagrad_v2_kernel(var: Any, accum: Any, lr: Any, epsilon: Any
     return _optimizers.step(_optimizers.adagrad, [var, accum], grad, lr, epsilon, update_slots)
 
 
+def resource_apply_adagrad_v2_accepts(var: Any, accum: Any, lr: Any, epsilon: Any, grad: Any, use_locking: Any, update_slots: Any) -> Any:
+    return lr.ndim == epsilon.ndim == 0
+
+
 RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
     name="ResourceApplyAdagradV2",
     category="resource_variable",
@@ -155,6 +159,10 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
 @rt.quiet
 def resource_apply_adam_kernel(var: Any, m: Any, v: Any, beta1_power: Any, beta2_power: Any, lr: Any, beta1: Any, beta2: Any, epsilon: Any, grad: Any, use_locking: Any, use_nesterov: Any) -> Any:
     return _optimizers.step(_optimizers.adam, [var, m, v], grad, beta1_power, beta2_power, lr, beta1, beta2, epsilon, use_nesterov)
+
+
+def resource_apply_adam_accepts(var: Any, m: Any, v: Any, beta1_power: Any, beta2_power: Any, lr: Any, beta1: Any, beta2: Any, epsilon: Any, grad: Any, use_locking: Any, use_nesterov: Any) -> Any:
+    return beta1_power.ndim == beta2_power.ndim == lr.ndim == beta1.ndim == beta2.ndim == epsilon.ndim == 0
 
 
 RESOURCE_APPLY_ADAM = rt.Op(
@@ -194,6 +202,10 @@ def resource_apply_gradient_descent_kernel(var: Any, alpha: Any, delta: Any, use
     return _optimizers.step(_optimizers.gradient_descent, [var], delta, alpha)
 
 
+def resource_apply_gradient_descent_accepts(var: Any, alpha: Any, delta: Any, use_locking: Any) -> Any:
+    return alpha.ndim == 0
+
+
 RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
     name="ResourceApplyGradientDescent",
     category="resource_variable",
@@ -217,6 +229,10 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
 @rt.quiet
 def resource_apply_keras_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
     return _optimizers.step(_optimizers.keras_momentum, [var, accum], grad, lr, momentum, use_nesterov)
+
+
+def resource_apply_keras_momentum_accepts(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
+    return lr.ndim == momentum.ndim == 0
 
 
 RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
@@ -251,6 +267,10 @@ def resource_apply_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, mom
     return _optimizers.step(_optimizers.momentum, [var, accum], grad, lr, momentum, use_nesterov)
 
 
+def resource_apply_momentum_accepts(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
+    return lr.ndim == momentum.ndim == 0
+
+
 RESOURCE_APPLY_MOMENTUM = rt.Op(
     name="ResourceApplyMomentum",
     category="resource_variable",
@@ -281,6 +301,10 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
 @rt.quiet
 def resource_apply_rms_prop_kernel(var: Any, ms: Any, mom: Any, lr: Any, rho: Any, momentum: Any, epsilon: Any, grad: Any, use_locking: Any) -> Any:
     return _optimizers.step(_optimizers.rms_prop, [var, ms, mom], grad, lr, rho, momentum, epsilon)
+
+
+def resource_apply_rms_prop_accepts(var: Any, ms: Any, mom: Any, lr: Any, rho: Any, momentum: Any, epsilon: Any, grad: Any, use_locking: Any) -> Any:
+    return lr.ndim == rho.ndim == momentum.ndim == epsilon.ndim == 0
 
 
 RESOURCE_APPLY_RMS_PROP = rt.Op(
@@ -510,6 +534,10 @@ def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_loc
     return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, np.add, bad_indices_policy)
 
 
+def resource_scatter_nd_add_accepts(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
+    return indices.ndim >= 1
+
+
 RESOURCE_SCATTER_ND_ADD = rt.Op(
     name="ResourceScatterNdAdd",
     category="resource_variable",
@@ -537,6 +565,10 @@ def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_loc
     return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
 
 
+def resource_scatter_nd_sub_accepts(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
+    return indices.ndim >= 1
+
+
 RESOURCE_SCATTER_ND_SUB = rt.Op(
     name="ResourceScatterNdSub",
     category="resource_variable",
@@ -562,6 +594,10 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
 @rt.quiet
 def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, None, bad_indices_policy)
+
+
+def resource_scatter_nd_update_accepts(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
+    return indices.ndim >= 1
 
 
 RESOURCE_SCATTER_ND_UPDATE = rt.Op(

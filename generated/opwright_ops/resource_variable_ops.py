@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
 from opwright import runtime as rt
 
 from . import resource_variable_defs as _defs
@@ -39,6 +40,19 @@ def assign_add_variable_op(
 
     Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:73.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(value) is rt.ndarray
+        and (resource.dtype, value.dtype) in _defs.ASSIGN_ADD_VARIABLE_OP.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.assign_add_variable_op_kernel(resource, value)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.ASSIGN_ADD_VARIABLE_OP, None, error) from error
     rt.call(_defs.ASSIGN_ADD_VARIABLE_OP, (resource, value), {}, name, device)
 
 
@@ -72,6 +86,19 @@ def assign_sub_variable_op(
 
     Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:91.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(value) is rt.ndarray
+        and (resource.dtype, value.dtype) in _defs.ASSIGN_SUB_VARIABLE_OP.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.assign_sub_variable_op_kernel(resource, value)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.ASSIGN_SUB_VARIABLE_OP, None, error) from error
     rt.call(_defs.ASSIGN_SUB_VARIABLE_OP, (resource, value), {}, name, device)
 
 
@@ -106,6 +133,20 @@ def assign_variable_op(
 
     Op `AssignVariableOp`, defined at resource_variable/lifecycle.yaml:42.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(value) is rt.ndarray
+        and type(validate_shape) is bool
+        and (resource.dtype, value.dtype) in _defs.ASSIGN_VARIABLE_OP.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.assign_variable_op_kernel(resource, value, validate_shape)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.ASSIGN_VARIABLE_OP, None, error) from error
     rt.call(_defs.ASSIGN_VARIABLE_OP, (resource, value), {"validate_shape": validate_shape}, name, device)
 
 
@@ -137,6 +178,19 @@ def destroy_resource_op(
 
     Op `DestroyResourceOp`, defined at resource_variable/lifecycle.yaml:55.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(ignore_lookup_error) is bool
+        and resource.dtype in _defs.DESTROY_RESOURCE_OP.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.destroy_resource_op_kernel(resource, ignore_lookup_error)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.DESTROY_RESOURCE_OP, None, error) from error
     rt.call(_defs.DESTROY_RESOURCE_OP, (resource,), {"ignore_lookup_error": ignore_lookup_error}, name, device)
 
 
@@ -169,6 +223,19 @@ def read_variable_op(
 
     Op `ReadVariableOp`, defined at resource_variable/lifecycle.yaml:26.
     """
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        isinstance(resource, rt.Handle)
+        and isinstance(dtype, np.dtype)
+        and (resource.dtype, dtype) in _defs.READ_VARIABLE_OP.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.read_variable_op_kernel(resource, dtype), dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.READ_VARIABLE_OP, None, error) from error
     return rt.call(_defs.READ_VARIABLE_OP, (resource,), {"dtype": dtype}, name, device)
 
 
@@ -214,6 +281,27 @@ def resource_apply_adagrad_v2(
 
     Op `ResourceApplyAdagradV2`, defined at resource_variable/optimizers.yaml:61.
     """
+    if (
+        isinstance(var, rt.Handle)
+        and isinstance(accum, rt.Handle)
+        and type(lr) is rt.ndarray
+        and type(epsilon) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and type(use_locking) is bool
+        and type(update_slots) is bool
+        and var.dtype is accum.dtype
+        and lr.dtype is epsilon.dtype is grad.dtype
+        and (var.dtype, lr.dtype) in _defs.RESOURCE_APPLY_ADAGRAD_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_apply_adagrad_v2_accepts(var, accum, lr, epsilon, grad, use_locking, update_slots):
+                _defs.resource_apply_adagrad_v2_kernel(var, accum, lr, epsilon, grad, use_locking, update_slots)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_APPLY_ADAGRAD_V2, None, error) from error
     rt.call(_defs.RESOURCE_APPLY_ADAGRAD_V2, (var, accum, lr, epsilon, grad), {"use_locking": use_locking, "update_slots": update_slots}, name, device)
 
 
@@ -270,6 +358,32 @@ def resource_apply_adam(
 
     Op `ResourceApplyAdam`, defined at resource_variable/optimizers.yaml:99.
     """
+    if (
+        isinstance(var, rt.Handle)
+        and isinstance(m, rt.Handle)
+        and isinstance(v, rt.Handle)
+        and type(beta1_power) is rt.ndarray
+        and type(beta2_power) is rt.ndarray
+        and type(lr) is rt.ndarray
+        and type(beta1) is rt.ndarray
+        and type(beta2) is rt.ndarray
+        and type(epsilon) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and type(use_locking) is bool
+        and type(use_nesterov) is bool
+        and var.dtype is m.dtype is v.dtype
+        and beta1_power.dtype is beta2_power.dtype is lr.dtype is beta1.dtype is beta2.dtype is epsilon.dtype is grad.dtype
+        and (var.dtype, beta1_power.dtype) in _defs.RESOURCE_APPLY_ADAM.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_apply_adam_accepts(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov):
+                _defs.resource_apply_adam_kernel(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_APPLY_ADAM, None, error) from error
     rt.call(_defs.RESOURCE_APPLY_ADAM, (var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
 
 
@@ -309,6 +423,23 @@ def resource_apply_gradient_descent(
 
     Op `ResourceApplyGradientDescent`, defined at resource_variable/optimizers.yaml:18.
     """
+    if (
+        isinstance(var, rt.Handle)
+        and type(alpha) is rt.ndarray
+        and type(delta) is rt.ndarray
+        and type(use_locking) is bool
+        and alpha.dtype is delta.dtype
+        and (var.dtype, alpha.dtype) in _defs.RESOURCE_APPLY_GRADIENT_DESCENT.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_apply_gradient_descent_accepts(var, alpha, delta, use_locking):
+                _defs.resource_apply_gradient_descent_kernel(var, alpha, delta, use_locking)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_APPLY_GRADIENT_DESCENT, None, error) from error
     rt.call(_defs.RESOURCE_APPLY_GRADIENT_DESCENT, (var, alpha, delta), {"use_locking": use_locking}, name, device)
 
 
@@ -354,6 +485,27 @@ def resource_apply_keras_momentum(
 
     Op `ResourceApplyKerasMomentum`, defined at resource_variable/optimizers.yaml:48.
     """
+    if (
+        isinstance(var, rt.Handle)
+        and isinstance(accum, rt.Handle)
+        and type(lr) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and type(momentum) is rt.ndarray
+        and type(use_locking) is bool
+        and type(use_nesterov) is bool
+        and var.dtype is accum.dtype
+        and lr.dtype is grad.dtype is momentum.dtype
+        and (var.dtype, lr.dtype) in _defs.RESOURCE_APPLY_KERAS_MOMENTUM.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_apply_keras_momentum_accepts(var, accum, lr, grad, momentum, use_locking, use_nesterov):
+                _defs.resource_apply_keras_momentum_kernel(var, accum, lr, grad, momentum, use_locking, use_nesterov)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_APPLY_KERAS_MOMENTUM, None, error) from error
     rt.call(_defs.RESOURCE_APPLY_KERAS_MOMENTUM, (var, accum, lr, grad, momentum), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
 
 
@@ -399,6 +551,27 @@ def resource_apply_momentum(
 
     Op `ResourceApplyMomentum`, defined at resource_variable/optimizers.yaml:35.
     """
+    if (
+        isinstance(var, rt.Handle)
+        and isinstance(accum, rt.Handle)
+        and type(lr) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and type(momentum) is rt.ndarray
+        and type(use_locking) is bool
+        and type(use_nesterov) is bool
+        and var.dtype is accum.dtype
+        and lr.dtype is grad.dtype is momentum.dtype
+        and (var.dtype, lr.dtype) in _defs.RESOURCE_APPLY_MOMENTUM.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_apply_momentum_accepts(var, accum, lr, grad, momentum, use_locking, use_nesterov):
+                _defs.resource_apply_momentum_kernel(var, accum, lr, grad, momentum, use_locking, use_nesterov)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_APPLY_MOMENTUM, None, error) from error
     rt.call(_defs.RESOURCE_APPLY_MOMENTUM, (var, accum, lr, grad, momentum), {"use_locking": use_locking, "use_nesterov": use_nesterov}, name, device)
 
 
@@ -449,6 +622,29 @@ def resource_apply_rms_prop(
 
     Op `ResourceApplyRMSProp`, defined at resource_variable/optimizers.yaml:80.
     """
+    if (
+        isinstance(var, rt.Handle)
+        and isinstance(ms, rt.Handle)
+        and isinstance(mom, rt.Handle)
+        and type(lr) is rt.ndarray
+        and type(rho) is rt.ndarray
+        and type(momentum) is rt.ndarray
+        and type(epsilon) is rt.ndarray
+        and type(grad) is rt.ndarray
+        and type(use_locking) is bool
+        and var.dtype is ms.dtype is mom.dtype
+        and lr.dtype is rho.dtype is momentum.dtype is epsilon.dtype is grad.dtype
+        and (var.dtype, lr.dtype) in _defs.RESOURCE_APPLY_RMS_PROP.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_apply_rms_prop_accepts(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking):
+                _defs.resource_apply_rms_prop_kernel(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_APPLY_RMS_PROP, None, error) from error
     rt.call(_defs.RESOURCE_APPLY_RMS_PROP, (var, ms, mom, lr, rho, momentum, epsilon, grad), {"use_locking": use_locking}, name, device)
 
 
@@ -488,6 +684,23 @@ def resource_gather(
 
     Op `ResourceGather`, defined at resource_variable/parts.yaml:42.
     """
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        isinstance(resource, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(batch_dims) is int
+        and batch_dims >= 0
+        and type(validate_indices) is bool
+        and isinstance(dtype, np.dtype)
+        and (resource.dtype, indices.dtype, dtype) in _defs.RESOURCE_GATHER.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.resource_gather_kernel(resource, indices, batch_dims, validate_indices, dtype), dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_GATHER, None, error) from error
     return rt.call(_defs.RESOURCE_GATHER, (resource, indices), {"batch_dims": batch_dims, "validate_indices": validate_indices, "dtype": dtype}, name, device)
 
 
@@ -523,6 +736,20 @@ def resource_gather_nd(
 
     Op `ResourceGatherNd`, defined at resource_variable/parts.yaml:62.
     """
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        isinstance(resource, rt.Handle)
+        and type(indices) is rt.ndarray
+        and isinstance(dtype, np.dtype)
+        and (resource.dtype, indices.dtype, dtype) in _defs.RESOURCE_GATHER_ND.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.resource_gather_nd_decomposition(resource, indices, dtype), dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_GATHER_ND, None, error) from error
     return rt.call(_defs.RESOURCE_GATHER_ND, (resource, indices), {"dtype": dtype}, name, device)
 
 
@@ -559,6 +786,20 @@ def resource_scatter_add(
 
     Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:93.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_ADD.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.resource_scatter_add_kernel(resource, indices, updates)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_ADD, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_ADD, (resource, indices, updates), {}, name, device)
 
 
@@ -595,6 +836,20 @@ def resource_scatter_div(
 
     Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:126.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_DIV.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.resource_scatter_div_kernel(resource, indices, updates)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_DIV, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_DIV, (resource, indices, updates), {}, name, device)
 
 
@@ -631,6 +886,20 @@ def resource_scatter_max(
 
     Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:151.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_MAX.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.resource_scatter_max_kernel(resource, indices, updates)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_MAX, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_MAX, (resource, indices, updates), {}, name, device)
 
 
@@ -667,6 +936,20 @@ def resource_scatter_min(
 
     Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:137.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_MIN.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.resource_scatter_min_kernel(resource, indices, updates)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_MIN, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_MIN, (resource, indices, updates), {}, name, device)
 
 
@@ -703,6 +986,20 @@ def resource_scatter_mul(
 
     Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:115.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_MUL.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.resource_scatter_mul_kernel(resource, indices, updates)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_MUL, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_MUL, (resource, indices, updates), {}, name, device)
 
 
@@ -746,6 +1043,24 @@ def resource_scatter_nd_add(
 
     Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:179.
     """
+    if (
+        isinstance(ref, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and type(use_locking) is bool
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and (ref.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_ND_ADD.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_scatter_nd_add_accepts(ref, indices, updates, use_locking, bad_indices_policy):
+                _defs.resource_scatter_nd_add_kernel(ref, indices, updates, use_locking, bad_indices_policy)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_ND_ADD, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_ND_ADD, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
 
 
@@ -789,6 +1104,24 @@ def resource_scatter_nd_sub(
 
     Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:190.
     """
+    if (
+        isinstance(ref, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and type(use_locking) is bool
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and (ref.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_ND_SUB.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_scatter_nd_sub_accepts(ref, indices, updates, use_locking, bad_indices_policy):
+                _defs.resource_scatter_nd_sub_kernel(ref, indices, updates, use_locking, bad_indices_policy)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_ND_SUB, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_ND_SUB, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
 
 
@@ -832,6 +1165,24 @@ def resource_scatter_nd_update(
 
     Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:165.
     """
+    if (
+        isinstance(ref, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and type(use_locking) is bool
+        and type(bad_indices_policy) is str
+        and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
+        and (ref.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_ND_UPDATE.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.resource_scatter_nd_update_accepts(ref, indices, updates, use_locking, bad_indices_policy):
+                _defs.resource_scatter_nd_update_kernel(ref, indices, updates, use_locking, bad_indices_policy)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_ND_UPDATE, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_ND_UPDATE, (ref, indices, updates), {"use_locking": use_locking, "bad_indices_policy": bad_indices_policy}, name, device)
 
 
@@ -868,6 +1219,20 @@ def resource_scatter_sub(
 
     Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:104.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_SUB.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.resource_scatter_sub_kernel(resource, indices, updates)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_SUB, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_SUB, (resource, indices, updates), {}, name, device)
 
 
@@ -904,6 +1269,20 @@ def resource_scatter_update(
 
     Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:79.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and type(indices) is rt.ndarray
+        and type(updates) is rt.ndarray
+        and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_UPDATE.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.resource_scatter_update_kernel(resource, indices, updates)
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.RESOURCE_SCATTER_UPDATE, None, error) from error
     rt.call(_defs.RESOURCE_SCATTER_UPDATE, (resource, indices, updates), {}, name, device)
 
 
@@ -967,6 +1346,17 @@ def var_is_initialized_op(resource: rt.Operand, *, name: str | None = None, devi
 
     Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:97.
     """
+    if (
+        isinstance(resource, rt.Handle)
+        and resource.dtype in _defs.VAR_IS_INITIALIZED_OP.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.var_is_initialized_op_kernel(resource), rt.as_dtype("bool"))
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.VAR_IS_INITIALIZED_OP, None, error) from error
     return rt.call(_defs.VAR_IS_INITIALIZED_OP, (resource,), {}, name, device)
 
 
@@ -997,6 +1387,19 @@ def variable_shape(
 
     Op `VariableShape`, defined at resource_variable/lifecycle.yaml:111.
     """
+    out_type = rt.as_dtype_if_valid(out_type)
+    if (
+        isinstance(input, rt.Handle)
+        and isinstance(out_type, np.dtype)
+        and (input.dtype, out_type) in _defs.VARIABLE_SHAPE.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.variable_shape_kernel(input, out_type), out_type)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.VARIABLE_SHAPE, None, error) from error
     return rt.call(_defs.VARIABLE_SHAPE, (input,), {"out_type": out_type}, name, device)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextvars
 import functools
 import warnings
 from collections.abc import Callable, Mapping
@@ -12,6 +13,7 @@ from numpy import inexact, inf, nan, ndarray
 
 from opwright.core import dispatch, shapes
 from opwright.core.conversion import all_as_indices, are_alike, are_ints, as_dtype_if_valid, as_indices, from_literal
+from opwright.core.dispatch import failure
 from opwright.core.dtypes import Array, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
 from opwright.core.execution import LARGE, cast, cast_list
@@ -30,7 +32,7 @@ from opwright.core.op import (
     Requirement,
     Rule,
 )
-from opwright.core.values import Handle
+from opwright.core.values import Handle, ambient_traces
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -66,6 +68,7 @@ __all__ = [
     "Rule",
     "ShapeLike",
     "all_as_indices",
+    "ambient_traces",
     "among",
     "are_alike",
     "are_ints",
@@ -75,12 +78,14 @@ __all__ = [
     "as_indices",
     "call",
     "cast",
+    "cast_handle",
     "cast_list",
     "complex_dtype",
     "complex_number",
     "contents",
     "declare_numpy",
     "deprecated",
+    "failure",
     "formulas",
     "implements",
     "inexact",
@@ -103,8 +108,10 @@ if TYPE_CHECKING:
 
     def call(op: Op, inputs: Any, attrs: Any, name: str | None, device: str | None) -> Result: ...  # type: ignore[type-var]
 
+    def cast_handle(value: Any, dtype: Any) -> Handle: ...
+
 else:
-    call = dispatch.call
+    call, cast_handle = dispatch.call, cast
 
 complex_number = complex  # for literals, in modules where an op may have taken the built-in's name
 
@@ -129,8 +136,23 @@ def implements(function: Callable[..., Any], op: Op) -> None:
     vars(function)["op"] = op
 
 
+_silence = contextvars.Context()
+_silence.run(np.seterr, all="ignore")
+((_error_state, _IGNORE_ALL),) = _silence.items()  # NumPy keeps its error state in one context variable
+
+
 def quiet(kernel: Function) -> Function:
-    return np.errstate(all="ignore")(kernel)
+    """As `np.errstate(all="ignore")`, which takes twice as long because it builds that state on every call."""
+
+    @functools.wraps(kernel)
+    def quietly(*inputs: Any, **attrs: Any) -> Any:
+        token = _error_state.set(_IGNORE_ALL)
+        try:
+            return kernel(*inputs, **attrs)
+        finally:
+            _error_state.reset(token)
+
+    return quietly  # type: ignore[return-value]
 
 
 def array(literal: Any, dtype: str) -> Any:

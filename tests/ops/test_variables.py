@@ -138,3 +138,28 @@ def test_threads_lose_no_update_and_see_none_half_done():
         sys.setswitchinterval(interval)
     assert set(total.numpy()) == {600}
     assert set(first.numpy()) == set(second.numpy()) == {100}
+
+
+def test_a_failing_update_runs_once(monkeypatch):
+    handle, one = ops.var_handle_op(dtype="float32", shape=()), np.ones((), np.float32)
+    ops.assign_variable_op(handle, one)  # which opens the fast path
+    attempts = []
+
+    def refuse(*arguments):
+        attempts.append(arguments)
+        raise ValueError("not now")
+
+    monkeypatch.setattr(type(handle), "assign", refuse)
+    with pytest.raises(ow.OpError, match="AssignVariableOp: not now"):
+        ops.assign_variable_op(handle, one)
+    assert len(attempts) == 1
+
+
+def test_a_read_that_has_run_eagerly_is_still_traced():
+    handle = ops.var_handle_op(dtype="float32", shape=())
+    ops.assign_variable_op(handle, np.ones((), np.float32))
+    ops.read_variable_op(handle, "float32")
+    read = ow.jit(lambda: ops.read_variable_op(handle, "float32"))
+    assert read() == 1
+    ops.assign_variable_op(handle, np.zeros((), np.float32))
+    assert read() == 0

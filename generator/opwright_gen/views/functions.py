@@ -48,6 +48,8 @@ class FunctionView:
         self.conversions += [f"{name} = rt.as_dtype_if_valid({name})" for name in dtypes]
         self.conversions += self._derived_defaults() if self.guards else []
         self.fast_path = self._fast_path(is_one_numpy_call(op, analyses)) if self.guards else []
+        self.error = self._variables.fresh("error") if "stateful" in op.traits else ""
+        """The name of what the fast path raised, if the kernel must not be run a second time."""
         inputs = tuple_of([argument.parameter for argument in op.inputs])
         attrs = ", ".join(f'"{attr.parameter}": {attr.parameter}' for attr in op.given_attrs)
         self.slow_path = f"{'return ' * bool(op.outputs)}rt.call({self.record}, {inputs}, {{{attrs}}}, name, device)"
@@ -127,6 +129,9 @@ class FunctionView:
         for argument in op.inputs:
             name = argument.parameter
             by_type.setdefault(argument.type, []).append(f"{name}{'[0]' * bool(argument.length)}.dtype")
+            if argument.type in dtype_names.HANDLES:
+                guards.append(f"{self._builtin('isinstance')}({name}, rt.Handle)")
+                continue
             guards += self._list_guards(argument) if argument.length else [f"{type_of}({name}) is rt.ndarray"]
             if takes_scalars:
                 guards[-1] = f"({guards[-1]} or {self._builtin('isinstance')}({name}, rt.inexact))"
@@ -138,6 +143,8 @@ class FunctionView:
             guards.append(f"{same[0]} in {self.record}.direct")
         else:
             guards += [*(test for test in same if test not in key), f"{tuple_of(key)} in {self.record}.direct"]
+        if "stateful" in op.traits:
+            guards.append("not rt.ambient_traces()")
         if "elementwise" in op.traits:
             guards += [f"{argument.parameter}.size < rt.LARGE" for argument in op.inputs]
         return [*guards, "name is None", "device is None"]
@@ -165,7 +172,9 @@ class FunctionView:
         op, arguments = self._op, ", ".join(self._variables.parameters)
         call = f"_defs.{op.snake_name}_{'kernel' if op.kernel else 'decomposition'}({arguments})"
         results = self._results
-        if len(results) > 1:
+        if not results:
+            lines = [call, "return"]
+        elif len(results) > 1:
             casts = ", ".join(map(self._cast, results, op.outputs))
             lines = [f"{', '.join(results)} = {call}", f"return {self.returns}({casts})"]
         elif operator := inline_operator(op):
@@ -182,6 +191,8 @@ class FunctionView:
 
     def _cast(self, result: str, output: Argument) -> str:
         dtype = self._variables.dtype(output.type)
+        if output.type in dtype_names.HANDLES:
+            return f"rt.cast_handle({result}, {dtype})"
         if not output.length:
             return f"rt.cast({result}, {dtype})"
         return f"rt.cast_list({result}, [{dtype}] * {self._variables.attr(self._op.attr_named[output.length])})"

@@ -7,6 +7,7 @@ import keyword
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from opwright.core.dtype_names import HANDLES
 from opwright_gen.diagnostics import printable
 from opwright_gen.formulas.meanings import Analysis, Module
 from opwright_gen.formulas.vocabulary import NOT, OPERATORS
@@ -115,11 +116,18 @@ class RecordView:
         return self._add(role, [f"return {self._imports.function(rule)}({', '.join(inputs + attrs)})"], decorator)
 
     def _kernel(self) -> str:
-        if function := _operator_function(self._op):
-            name = f"{self._op.snake_name}_kernel"
-            self.aliases.append(f"{name}: rt.Formula = {self._imports.use(f'operator.{function}')}")
-            return name
-        return self._define("kernel", self._op.kernel, "@rt.quiet" * ("quiet" in self._op.traits))
+        op, is_quiet = self._op, "quiet" in self._op.traits
+        if operator := _operator_function(op):
+            function = self._imports.use(f"operator.{operator}")
+        elif is_one_numpy_call(op, self._analyses) and not (is_quiet or op.given_attrs):
+            assert isinstance(op.kernel, Formula)
+            assert isinstance(op.kernel.result, ast.Call)
+            function = self._speller(op.kernel).text(op.kernel.result.func)
+        else:
+            return self._define("kernel", op.kernel, "@rt.quiet" * is_quiet)
+        name = f"{op.snake_name}_kernel"
+        self.aliases.append(f"{name}: rt.Formula = {function}")
+        return name
 
     def _requirements(self) -> list[str]:
         """One per conjunct, so that a part which is still unknown does not hide another that fails."""
@@ -166,12 +174,12 @@ def has_fast_path(op: Op) -> bool:
     """Whether a few cheap tests can clear a call. Other ops have work to do in the slow path on every call."""
     return bool(
         op.inputs
-        and op.outputs
         and (op.kernel or op.decomposition)
-        and "stateful" not in op.traits
-        and not any(a.optional or a.type in ("string", "resource", "variant") for a in op.inputs)
-        and not any(output.type in ("resource", "variant") for output in op.outputs)
-        and not any(a.length and (a.length == a.type or "elementwise" in op.traits) for a in (*op.inputs, *op.outputs))
+        and not any(argument.optional or argument.type == "string" for argument in op.inputs)
+        and not any(
+            a.length and (a.length == a.type or a.type in HANDLES or "elementwise" in op.traits)
+            for a in (*op.inputs, *op.outputs)
+        )
         and all(
             attr.type in ("bool", "int", "float", "string", "dtype") or (attr.type == "list[int]" and not attr.allowed)
             for attr in op.given_attrs
@@ -180,7 +188,7 @@ def has_fast_path(op: Op) -> bool:
 
 
 def result_annotation(output: Argument, imports: Imports, shadowed: Collection[str] = ()) -> str:
-    item = "rt.Handle" if output.type in ("resource", "variant") else "rt.Array"
+    item = "rt.Handle" if output.type in HANDLES else "rt.Array"
     return f"{imports.builtin('list', shadowed)}[{item}]" if output.length else item
 
 

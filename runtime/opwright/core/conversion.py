@@ -32,6 +32,7 @@ _MAY_BECOME = {
 }
 _WIDEST_FIRST = ("int64", "int32", "int16", "int8", "float64", "float32", "complex128")
 _FITS_EVERY_NUMPY_FLOAT = 65504
+_MOST_AXES = 8
 
 
 def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
@@ -225,14 +226,23 @@ def as_indices(value: Any, dtype: type[np.integer[Any]]) -> Any:
     """Python ints as an array, so that an axis or a shape typed as a literal keeps to the fast path."""
     if type(value) is np.ndarray:
         return value
-    if isinstance(value, np.integer):
-        return np.asarray(value)
-    if type(value) is int or are_ints(value) or (type(value) in (tuple, list) and _are_int_pairs(value)):
-        try:
+    try:
+        if type(value) is int:
+            return _shared_indices(value, dtype)
+        if are_ints(value):
+            return _shared_indices(tuple(value), dtype) if len(value) <= _MOST_AXES else np.array(value, dtype)
+        if type(value) in (tuple, list) and _are_int_pairs(value):
             return np.array(value, dtype)
-        except OverflowError:
-            pass  # `convert_inputs` says what does not fit
-    return value
+    except OverflowError:
+        pass  # `convert_inputs` says what does not fit
+    return np.asarray(value) if isinstance(value, np.integer) else value
+
+
+@functools.lru_cache(maxsize=1024)
+def _shared_indices(value: int | tuple[int, ...], dtype: type[np.integer[Any]]) -> Array:
+    indices = np.array(value, dtype)
+    indices.setflags(write=False)
+    return indices
 
 
 def all_as_indices(values: tuple[Any, ...], dtype: type[np.integer[Any]]) -> Any:

@@ -178,15 +178,14 @@ def _widening(kernel: Formula) -> Formula:
 
 def cast(value: Any, dtype: DType) -> Array:
     """One result of a kernel, in its declared dtype."""
-    if (type(value) in PLAIN or isinstance(value, (Handle, Tracer, np.generic))) and value.dtype == dtype:
-        return value  # type: ignore[no-any-return]
+    if type(value) in PLAIN or isinstance(value, (Handle, Tracer, np.generic)):
+        if value.dtype is dtype or value.dtype == dtype:
+            return value  # type: ignore[no-any-return]
+        if value.dtype.kind == "i" == dtype.kind:
+            return np.asarray(value).astype(dtype)  # wraps, as integer arithmetic in `dtype` would have
     if value is None or dtype.names:
         raise OpTypeError(f"the kernel returned {type(value).__name__} where the definition declares {name_of(dtype)}")
-    if dtype == STRING:
-        return np.asarray(as_operand(value))
-    if isinstance(value, (np.ndarray, np.generic)) and value.dtype.kind == "i" == dtype.kind:
-        return np.asarray(value).astype(dtype)  # wraps, as integer arithmetic in `dtype` would have
-    return np.asarray(value, dtype)
+    return np.asarray(as_operand(value)) if dtype.kind == "O" else np.asarray(value, dtype)
 
 
 def as_declared(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:

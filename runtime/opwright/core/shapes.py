@@ -7,6 +7,7 @@ serves eager calls at full speed, and graphs with whatever they know.
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn, TypeAlias
@@ -206,6 +207,7 @@ minimum = _passing_unknowns(min)
 LARGEST_ARRAY_BYTES = 2**44
 
 
+@functools.lru_cache(maxsize=1024)
 def check_size(shape: tuple[int, ...], dtype: DType) -> None:
     """Refuse a result that cannot exist, before a kernel allocates anything on the way to it."""
     if min(shape, default=0) < 0:

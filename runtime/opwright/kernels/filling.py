@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import STRING, Array, DType
+from opwright.core.shapes import check_size
 from opwright.core.values import Handle
-from opwright.kernels.shaping import check_size
 
 _QUICKER_TO_COMPARE = 2048
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
-from opwright.core.shapes import Unknown, value_of
+from opwright.core.shapes import Unknown, check_size, value_of
 from opwright.kernels.filling import fill, zeros
-from opwright.kernels.shaping import check_size, remembered
+from opwright.kernels.shaping import remembered
 
 _QUICKER_TO_FILL_ALL = 2**14
 

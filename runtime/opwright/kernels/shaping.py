@@ -11,14 +11,13 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.dtypes import Array, DType
-from opwright.core.shapes import Unknown
+from opwright.core.shapes import Unknown, check_size
 
 _QUICKER_TO_COPY = 4096
 
 remembered = functools.lru_cache(maxsize=1024)
 """For what a kernel works out from shapes and static inputs alone, since a program repeats the same few."""
 
-check_size = remembered(shapes.check_size)
 broadcast = remembered(shapes.broadcast)
 
 
