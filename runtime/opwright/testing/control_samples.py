@@ -59,4 +59,6 @@ def while_(random: np.random.Generator, dtype: DType) -> Calls:
 
 
 def custom_gradient(random: np.random.Generator, dtype: DType) -> Calls:
-    yield {"outputs": _pair(random, dtype), "inputs": _pair(random, dtype), "backward": lambda _, grads: grads[::-1]}
+    for context in (None, _pair(random, dtype)):
+        arrays = {"outputs": _pair(random, dtype), "inputs": _pair(random, dtype), "context": context}
+        yield {**arrays, "backward": lambda _, grads: grads[::-1]}

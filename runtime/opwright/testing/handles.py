@@ -53,7 +53,7 @@ def _of_variable(model: VariableHandle) -> Packing:
         for array in arrays:
             raw.AssignVariableOp(handle, stop_gradient(array))
         # No derivative passes through an assignment, so the variable's cotangent is handed to its value here.
-        return raw.CustomGradient([handle], arrays, lambda _, cotangents: cotangents)[0] if arrays else handle
+        return raw.CustomGradient([handle], arrays, backward=lambda _, cotangents: cotangents)[0] if arrays else handle
 
     return Packing(lambda handle: [raw.ReadVariableOp(handle, dtype)] if is_initialized else [], pack)
 
