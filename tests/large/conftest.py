@@ -1,6 +1,8 @@
 import pytest
 
 import opwright as ow
+import opwright.graph.emitting  # before a test changes the limits that it and the kernels copy
+import opwright.kernels.reductions
 
 
 @pytest.fixture(autouse=True)
@@ -24,6 +26,5 @@ def small_blocks(monkeypatch):
         "core.blocks._LONG_ROW": 16,
         "kernels.sharing.SHARED_BYTES": 256,
         "kernels.reductions.SHARED_BYTES": 256,
-        "kernels.reductions.SHORT_SUM": 16,
     }.items():
         monkeypatch.setattr(f"opwright.{name}", value)

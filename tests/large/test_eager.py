@@ -74,7 +74,10 @@ def test_any_layout_and_broadcast(small_blocks):
     check()
 
 
-def test_reductions_in_pieces(small_blocks):
+def test_reductions_in_pieces(small_blocks, monkeypatch):
+    ops.cumsum([0], 0)  # which copies the limit when it loads
+    monkeypatch.setattr("opwright.kernels.reductions.SHORT_SUM", 16)
+
     @given(st.data(), SHAPES, st.booleans())
     def check(data, shape, keep):
         x, axes = data.draw(laid_out(shape)), data.draw(arrays.valid_tuple_axes(len(shape)))

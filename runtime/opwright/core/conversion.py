@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import reprlib
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeGuard
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from opwright.core import dtype_names
 from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype, kind_of, limits, name_of
-from opwright.core.errors import TracerError, in_context
+from opwright.core.errors import LazyArrayError, TracerError, in_context
 from opwright.core.op import Argument, Inputs, Op
 from opwright.core.signature import held_dtype
 from opwright.core.values import Handle, Readable, TracedNumber, Tracer, revived
@@ -117,6 +118,7 @@ def as_operand(value: Any, wants_handle: bool = False) -> Any:
         return from_literal(value, natural_dtype(value) or np.dtype(np.float64))
     if isinstance(value, np.ndarray) and hasattr(value, "mask"):
         raise TypeError("a masked array would lose its mask; pass its .filled(...) value")
+    _refuse_lazy(value)
     array = np.asarray(value)
     dtype = as_dtype(array.dtype)
     return (
@@ -124,6 +126,14 @@ def as_operand(value: Any, wants_handle: bool = False) -> Any:
         if dtype == STRING
         else array.astype(dtype, copy=False)
     )
+
+
+def _refuse_lazy(value: Any) -> None:
+    if hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
+        raise LazyArrayError(
+            "only elementwise ops take a Dask array, and this would gather all of it into memory; "
+            "apply the function to each chunk with dask.array.map_blocks, or call .compute() first"
+        )
 
 
 def natural_dtype(*literals: Any) -> DType | None:
@@ -137,6 +147,8 @@ def _natural_dtype(literal: Any) -> DType | None:
         return _NUMBER_DTYPES[type(literal)]
     if isinstance(literal, TracedNumber):
         return literal.dtype
+    for leaf in _leaves(literal) if "dask" in sys.modules else ():
+        _refuse_lazy(leaf)
     try:
         array = np.asarray(literal)
     except TracerError:

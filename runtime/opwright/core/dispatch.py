@@ -6,7 +6,7 @@ from typing import Any
 
 from opwright.core.attrs import are_checked, check_attrs
 from opwright.core.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
-from opwright.core.errors import KERNEL_ERRORS, OpError, OpTypeError, in_context
+from opwright.core.errors import KERNEL_ERRORS, LazyArrayError, OpError, OpTypeError, in_context
 from opwright.core.execution import run
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.values import Handle, Trace, Tracer, ambient_traces, flatten, staging, staging_trace
@@ -30,7 +30,14 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: 
                 if trace is None or value.trace.level > trace.level:
                     trace = value.trace
             elif op.takes_lists or not isinstance(value, Handle):
-                inputs = convert_inputs(op, inputs)
+                try:
+                    inputs = convert_inputs(op, inputs)
+                except LazyArrayError:
+                    if not op.is_elementwise or op.is_stateful:
+                        raise
+                    from opwright.core import chunked
+
+                    return chunked.call(op, inputs, attrs, name, device)
                 trace = innermost_trace(flatten(inputs))
                 break
         if attrs:

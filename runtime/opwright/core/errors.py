@@ -37,6 +37,10 @@ class TracerError(OpTypeError):
     """A traced value was used in a way that would lose its trace."""
 
 
+class LazyArrayError(OpTypeError):
+    """A Dask array was given where all of it would have had to be gathered into memory."""
+
+
 class NonFiniteError(FloatingPointError):
     """Under `debug_nans`, an op produced a NaN or an infinity."""
 

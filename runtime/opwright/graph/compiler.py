@@ -27,8 +27,10 @@ def optimised(function: Function) -> Function:
         passes.fold_constants(function)
         passes.inline_calls(function)
     passes.simplify(function)
+    passes.broadcast_channels(function)
     passes.merge_duplicates(function)
     passes.remove_dead_code(function)
+    passes.fuse_pointwise(function)
     return function
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import STRING, name_of
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError
-from opwright.core.execution import as_declared, cast, kernel_for
+from opwright.core.execution import LARGE, as_declared, cast, kernel_for
 from opwright.core.freezing import unshared
 from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
@@ -34,7 +34,8 @@ class Program:
         try:
             return unshared(self._main(*arguments), arguments)
         except KERNEL_ERRORS as error:
-            raise self._explained(error) from error
+            explained = self._explained(error)
+            raise explained from (error.__cause__ if explained is error else error)
 
     def _explained(self, error: Exception) -> Exception:
         lines = [line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_globals is self._namespace]
@@ -45,7 +46,8 @@ def emit(function: Function, around: Callable[[Node, Callable[..., Any]], Callab
     """`around`, if given, wraps the function that each node calls: to time it, say."""
     emitter = _Emitter(around)
     for each in reversed(every_function([function])):
-        emitter.define(each, "main" if each is function else None)
+        if each is function or not each.is_pointwise:
+            emitter.define(each, "main" if each is function else None)
     return Program("\n".join(emitter.lines), emitter.namespace, emitter.nodes)
 
 
@@ -106,21 +108,37 @@ class _Emitter:
         for node in function.nodes:
             if node.op is CONST:
                 continue
-            call = self._call(node, list(map(spelt, node.inputs)))
+            fused = next((callee for callee in node.functions if callee.is_pointwise), None)
+            inputs = list(map(spelt, node.inputs))
+            unbounded = [spelt(tensor) for tensor in dict.fromkeys(node.operands) if _may_be_large(tensor)]
+            call = self._fused_call(node, fused) if fused else self._call(node, inputs, unbounded)
             ending = {
                 t: variables.release(t) for t in dict.fromkeys(node.operands) if t in variables and last_use[t] is node
             }
+            if fused:  # what only the list still refers to can be written over
+                self.lines.append(f"    operands = {inputs[0]}")
+                self.lines += [f"    del {', '.join(sorted(ending.values()))}"] * bool(ending)
+                ending = {}
             targets = list(map(spelt, node.results))
             ending |= {tensor: variables.release(tensor) for tensor in node.results if tensor not in last_use}
             target = targets[0] if node.op.returns_one_value else f"[{', '.join(targets)}]"
             self.lines.append(f"    {target} = {call}" if targets else f"    {call}")
-            self.nodes[len(self.lines)] = node
+            if not fused:  # which names the node at fault by itself
+                self.nodes[len(self.lines)] = node
             live = {name for tensor, name in zip(node.results, targets, strict=True) if tensor in last_use}
             if dead := {name for tensor, name in ending.items() if _is_worth_freeing(tensor)} - live:
                 self.lines.append(f"    del {', '.join(sorted(dead))}")
         self.lines += [f"    return {spelt(function.outputs)}", ""]
 
-    def _call(self, node: Node, inputs: list[str]) -> str:
+    def _fused_call(self, node: Node, function: Function) -> str:
+        from opwright.graph.fused import Fused  # which small programs need not load
+
+        run: Callable[..., Any] = Fused(function)
+        names = ", ".join(member.op.function.__name__ for member in function.nodes if member.op is not CONST)
+        return f"{self._bind(self._around(node, run) if self._around else run, 'fused')}(operands)  # {names}"
+
+    def _call(self, node: Node, inputs: list[str], unbounded: list[str]) -> str:
+        """`unbounded` names the operands that may turn out to be large."""
         op = node.op
         stem = f"{op.function.__name__}_kernel"
         try:
@@ -130,14 +148,20 @@ class _Emitter:
         except MissingKernelError:  # for the run to raise, if it gets here
             kernel = None
         attrs = {attr.keyword: self._attr(node.attrs[attr.keyword], attr.allowed) for attr in op.parameters}
-        if kernel is op.kernel is not None and not self._around and getattr(kernel, "__wrapped__", None) is None:
+        chooses = bool(kernel and op.is_elementwise and unbounded and not node.device and not self._around)
+        is_bare = kernel is op.kernel is not None and getattr(kernel, "__wrapped__", None) is None
+        if is_bare and not self._around and not chooses:
             arguments = [*inputs, *attrs.values()]
         else:
             arguments = [*inputs, *(f"{keyword}={value}" for keyword, value in attrs.items())]
         if kernel is None:
             kernel, stem = op.function, f"{op.function.__name__}_checked"
             arguments += [f"device={self._bind(node.device, 'device')}"] if node.device else []
-        call = f"{self._bind(self._around(node, kernel) if self._around else kernel, stem)}({', '.join(arguments)})"
+        callee = self._bind(self._around(node, kernel) if self._around else kernel, stem)
+        if chooses:  # the op's own function shares a large call among threads
+            is_small = " and ".join(f"{name}.size < {LARGE}" for name in unbounded)
+            callee = f"({callee} if {is_small} else {self._bind(op.function, f'{op.function.__name__}_checked')})"
+        call = f"{callee}({', '.join(arguments)})"
         if op.tracing or not node.results:  # the functions that it calls have held their results to their dtypes
             return call
         if not op.returns_one_value:
@@ -169,6 +193,10 @@ def _flattener(node: Node) -> Callable[[Any], list[Any]]:
 
 def _may_be_scalar(tensor: Tensor) -> bool:
     return not tensor.shape and not tensor.dtype.names
+
+
+def _may_be_large(tensor: Tensor) -> bool:
+    return not tensor.dtype.names and not shapes.is_known(tensor.shape)
 
 
 def _is_worth_freeing(tensor: Tensor) -> bool:

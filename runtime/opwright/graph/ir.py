@@ -78,6 +78,10 @@ class Tensor(ArrayTracer):
             "use it in ops and NumPy functions as it is, or make the argument static"
         )
 
+    def __getstate__(self) -> Any:
+        # With the graph first, pickle meets the nodes in their order, and never follows a chain of them.
+        return None, {name: getattr(self, name) for name in ("trace", "node", "index", "spec")}
+
     def __repr__(self) -> str:
         return f"<Tensor {self.name!r} {self.spec}>"
 
@@ -127,6 +131,16 @@ class Node:
         if message.startswith(f"{self.op.name}: "):
             error = type(error)(message.removeprefix(f"{self.op.name}: "))
         return in_context(error, f"{self.op.name} {self.name!r}{f' (made at {self.origin})' if self.origin else ''}")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("results", *self.__slots__)}  # the results lead to the graph
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():
+            setattr(self, name, value)
+        for value in self.attrs.values():
+            if type(value) is np.ndarray:
+                value.setflags(write=False)
 
     def __repr__(self) -> str:
         return f"<Node {self.name!r} {self.op.name}>"
@@ -223,6 +237,12 @@ class Graph(Trace):
         finally:
             self.context = outer
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_snapshots": Snapshots()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, level=new_level())
+
     def __str__(self) -> str:
         return text.as_text(self)
 
@@ -250,6 +270,8 @@ class Function(Graph):
         self.captured: list[Any] = []
         self.structure: Structure = (list, (), ())
         """How the outputs were nested, if a Python function returned them."""
+        self.is_pointwise = False
+        """Whether fusion made it, so that compiled callers run it block by block."""
         self.compiled: Any = None
         self._captures: dict[int, Tensor] = {}
         self._is_stateful: bool | None = None
@@ -306,10 +328,18 @@ class Function(Graph):
                 copy.adopt(node, tensors).map_functions(lambda function: function.copy(copies))
             copy.outputs = [tensors[tensor] for tensor in self.outputs]
             copy.captured, copy.structure, copy.active = list(self.captured), self.structure, False
+            copy.is_pointwise = self.is_pointwise
         return copies[self]
 
     def __call__(self, *arguments: Any) -> list[Any]:
         return running.call(self, [*map(as_operand, arguments), *self.captured])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"compiled": None, "_captures": list(self._captures.values())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        captures = dict(zip(map(id, state["captured"]), state["_captures"], strict=False))
+        super().__setstate__(state | {"_captures": captures})
 
     def __repr__(self) -> str:
         return f"<Function {self.name!r}>"

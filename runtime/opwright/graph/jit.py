@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import operator
+import sys
 import threading
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -50,6 +51,30 @@ class Jitted:
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else functools.partial(self, instance)
+
+    def __reduce__(self) -> tuple[Any, ...] | str:
+        """Traces stay behind. Whoever receives it compiles for the arguments that they have."""
+        function: Any = self._function
+        name = getattr(function, "__qualname__", "")
+        home = sys.modules.get(getattr(function, "__module__", ""))
+        if functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), home) is self:
+            if function.__module__ != "__main__":
+                return name
+            function = self._undecorated  # a worker may not have the main script
+        numbers = [key for key in self._static if isinstance(key, int)]
+        return Jitted, (function, numbers, self._static.difference(numbers), self._cache_size)
+
+    @functools.cached_property
+    def _undecorated(self) -> Callable[..., Any]:
+        """The function under a name that leads pickle to it, since the decorator has taken its own."""
+
+        @functools.wraps(self._function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return function(*args, **kwargs)
+
+        function = self._function
+        call.__qualname__ += "._undecorated"
+        return call
 
     def graph(self, *args: Any, **kwargs: Any) -> Function:
         """The graph for these arguments, before any pass."""

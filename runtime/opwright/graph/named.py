@@ -38,6 +38,12 @@ class NamedGraph(Graph):
         super().__exit__()
         self.active = True  # unlike a transform's, its tensors stay usable
 
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_plans": {}, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"_lock": threading.RLock()})
+
     def add(self, *arguments: Any, **keywords: Any) -> Node:
         node = super().add(*arguments, **keywords)
         self._by_name[node.name] = node

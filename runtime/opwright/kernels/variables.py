@@ -37,6 +37,15 @@ class VariableHandle(Handle):
     def is_initialized(self) -> bool:
         return self._value is not None
 
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._spec, self.label, self._destroyed, self._value
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._spec, self.label, self._destroyed, self._value = state
+        self.lock = threading.RLock()
+        if self._value is not None:
+            self.adopt(self._value.copy())
+
     def __repr__(self) -> str:
         return f"<handle of {self.label}: {self._spec}>"
 

@@ -1,9 +1,11 @@
 """Passes. Each changes a function, and those that it calls, in place; `function.copy()` keeps the original."""
 
+from opwright.graph.passes.channels import broadcast_channels
 from opwright.graph.passes.cloning import clone_functions
 from opwright.graph.passes.dead_code import remove_dead_code
 from opwright.graph.passes.duplicates import merge_duplicates
 from opwright.graph.passes.folding import fold_constants
+from opwright.graph.passes.fusion import fuse_pointwise
 from opwright.graph.passes.grouping import by_device, by_library, group
 from opwright.graph.passes.hoisting import hoist_invariants
 from opwright.graph.passes.inlining import inline_calls
@@ -14,11 +16,13 @@ from opwright.graph.passes.signatures import prune_signatures
 from opwright.graph.passes.simplifying import forget_gradients, simplifies, simplify
 
 __all__ = [
+    "broadcast_channels",
     "by_device",
     "by_library",
     "clone_functions",
     "fold_constants",
     "forget_gradients",
+    "fuse_pointwise",
     "group",
     "hoist_invariants",
     "infer_shapes",

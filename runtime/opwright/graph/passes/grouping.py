@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import collections
+import graphlib
+import heapq
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
@@ -62,11 +64,16 @@ def replace_groups(
 def _units(keys: dict[Node, Hashable | None]) -> list[list[Node]]:
     """The nodes in groups, in an order in which the groups can run.
 
-    A node's stage is the number of changes of key on the way to it. Edges within a stage join equal keys only,
-    so no path can leave a group and come back to it.
+    Edges within a stage join equal keys only, so no path can leave a group and come back to it.
     """
-    stages: dict[Node, int] = {}
-    leaders: dict[Node, Node] = {}
+    needs: dict[Node, list[Node]] = {}
+    last_stateful: list[Node] = []
+    for node in keys:
+        needs[node] = [tensor.node for tensor in node.operands if tensor.node in keys and tensor.node.op is not CONST]
+        if node.is_stateful:
+            needs[node], last_stateful = needs[node] + last_stateful, [node]
+    stages = _stages(keys, needs)
+    leaders = {node: node for node in keys}
 
     def leader(node: Node) -> Node:
         while leaders[node] is not node:
@@ -74,20 +81,49 @@ def _units(keys: dict[Node, Hashable | None]) -> list[list[Node]]:
             node = leaders[node]
         return node
 
-    last_stateful: list[Node] = []
     for node, kind in keys.items():
-        before = [tensor.node for tensor in node.operands if tensor.node in keys and tensor.node.op is not CONST]
-        if node.is_stateful:
-            before, last_stateful = before + last_stateful, [node]
-        stages[node] = -1 if node.op is CONST else max((stages[b] + (keys[b] != kind) for b in before), default=0)
-        leaders[node] = node
-        for earlier in before if kind is not None else ():
+        for earlier in needs[node] if kind is not None else ():
             if stages[earlier] == stages[node]:
                 leaders[leader(earlier)] = leader(node)
     members = collections.defaultdict(list)
     for node in keys:
         members[leader(node)].append(node)
-    return sorted(members.values(), key=lambda unit: stages[unit[0]])
+    return _in_order(list(members.values()), needs)
+
+
+def _stages(keys: dict[Node, Hashable | None], needs: dict[Node, list[Node]]) -> dict[Node, int]:
+    """A node's stage is the number of changes of key on the way to it, or more if it can then join a node it feeds."""
+    stages: dict[Node, int] = {}
+    for node, kind in keys.items():
+        stages[node] = max((stages[earlier] + (keys[earlier] != kind) for earlier in needs[node]), default=0)
+    latest: dict[Node, tuple[int, bool]] = {}
+    for node, kind in reversed(keys.items()):
+        stage, stays_apart = latest.get(node, (0, True))
+        stages[node] = stages[node] if stays_apart else stage
+        for earlier in needs[node]:
+            differs = keys[earlier] != kind
+            limit = stages[node] - differs, differs
+            latest[earlier] = min(latest.get(earlier, limit), limit)
+    return stages
+
+
+def _in_order(units: list[list[Node]], needs: dict[Node, list[Node]]) -> list[list[Node]]:
+    """Each unit as near as can be to where its last node stood, so that no result is made long before it is used."""
+    places = {node: -1 if node.op is CONST else place for place, node in enumerate(needs)}
+    units = sorted(units, key=lambda unit: places[unit[-1]])
+    ranks = {node: rank for rank, unit in enumerate(units) for node in unit}
+    sorter = graphlib.TopologicalSorter(
+        {rank: {ranks[earlier] for node in unit for earlier in needs[node]} - {rank} for rank, unit in enumerate(units)}
+    )
+    sorter.prepare()
+    ready: list[int] = []
+    ordered = []
+    while sorter.is_active():
+        for rank in sorter.get_ready():
+            heapq.heappush(ready, rank)
+        ordered.append(units[ready[0]])
+        sorter.done(heapq.heappop(ready))
+    return ordered
 
 
 def _outlined(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Function, list[Tensor], list[Tensor]]:

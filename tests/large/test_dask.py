@@ -1,0 +1,101 @@
+"""Dask arrays stay lazy, or are refused."""
+
+import dask.array as da
+import numpy as np
+import pytest
+
+import opwright as ow
+import opwright_ops as ops
+from opwright.core.op import Argument, Attr, Op
+from opwright.runtime import call, implements
+
+X = np.arange(24, dtype="f").reshape(4, 6) - 7
+
+
+def untouchable(*chunks):
+    pytest.fail("the array was computed")
+
+
+NEVER = da.map_blocks(untouchable, da.from_array(X, (2, 3)), meta=X[:0, :0])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        ops.sigmoid,
+        lambda x: ops.mul(2, x),
+        lambda x: ops.sub(x, [1, 2, 3, 4, 5, 6]),
+        lambda x: ops.add_v2(x[:, :1], X),
+        lambda x: ops.add_v2(x, x[0, 0]),
+        lambda x: ops.exp(x[0, 0]),
+        lambda x: ops.mul(x, ow.Variable(X[0])),
+        lambda x: ops.cast(x, "int8"),
+        lambda x: ops.leaky_relu(x, alpha=0.5),
+        lambda x: ops.select_v2(ops.less(x, 0), x, 1),
+        lambda x: ops.clip_by_value(x, 0, X / 2 + 4),
+        lambda x: ops.raw.TanhGrad(y=x, dy=X),
+    ],
+)
+def test_elementwise_ops_are_lazy(function):
+    expected, lazy = function(X), function(NEVER)
+    assert (type(lazy), lazy.shape, lazy.dtype) == (da.Array, expected.shape, expected.dtype)
+    np.testing.assert_array_equal(function(da.from_array(X, (3, 4))).compute(), expected, strict=True)
+
+
+def test_unlike_and_unknown_chunks():
+    x = da.from_array(X, (3, 4))
+    np.testing.assert_array_equal(ops.mul(x, x.rechunk((1, 5))).compute(), X * X)
+    np.testing.assert_array_equal(ops.sqrt(x[x > 0]).compute(), np.sqrt(X[X > 0]))
+
+
+def test_calls_that_differ_only_in_an_attr_stay_apart():
+    x = da.from_array(X)
+    np.testing.assert_array_equal((ops.leaky_relu(x, 0.5) - ops.leaky_relu(x, 0.25)).compute(), np.minimum(X, 0) / 4)
+
+
+def extremes(values, name=None, device=None):
+    return call(extremes.op, (values,), {}, name, device)
+
+
+implements(
+    extremes,
+    Op(
+        "Extremes",
+        "mine",
+        "mine.yaml:1",
+        (Argument("values", "T", "N"),),
+        (Argument("least", "T"), Argument("greatest", "T")),
+        (Attr("T", "dtype", inferred=True), Attr("N", "int", inferred=True)),
+        ("elementwise",),
+        lambda values: (np.minimum(*values), np.maximum(*values)),
+        result_type=lambda *results: results,
+    ),
+)
+
+
+def test_a_users_op_with_a_list_and_two_outputs():
+    np.testing.assert_array_equal(da.compute(*extremes((da.from_array(X, 2), 0))), extremes([X, 0]))
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda x: ops.add_v2(x, X.astype(float)), "AddV2.*cast"),
+        (lambda x: ops.add_v2(x, X.T), "AddV2.*broadcast"),
+        (lambda x: ops.relu_grad(x, X[0]), "ReluGrad.*one shape"),
+        (lambda x: ops.sum(x, 0), "Sum.*map_blocks"),
+        (lambda x: ops.mat_mul(X.T, x), "MatMul.*`b`.*map_blocks"),
+        (lambda x: ops.concat_v2([X, x], 0), "map_blocks"),
+        (lambda x: ops.sum([x, x], 0), "map_blocks"),
+        (lambda x: ops.exp([x, x]), "map_blocks"),
+        (ow.jit(ops.exp), "map_blocks"),
+        (ow.grad(lambda x: ops.sum(x, [0, 1])), "map_blocks"),
+        (ow.vmap(ops.exp), "map_blocks"),
+        (lambda x: ow.vjp(lambda w: ops.mul(w, x), X), "map_blocks"),
+        (lambda x: ow.vjp(lambda w: w * x, X), "map_blocks"),
+        (ow.Variable, "map_blocks"),
+    ],
+)
+def test_bad_calls_fail_at_once_and_compute_nothing(function, message):
+    with pytest.raises(ow.OpError, match=message):
+        function(NEVER)
