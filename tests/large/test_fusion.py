@@ -117,9 +117,9 @@ def test_an_error_names_the_node_and_the_line(small_blocks):
     def f(x):
         return ops.floor_div(x, x - 700, name="ratio") + 1
 
-    line = f.__code__.co_firstlineno + 1
-    for function, name in ((f, "ratio"), (lambda x: ow.cond(x[0] == 0, f, ops.neg, x), r"\w+")):
-        with pytest.raises(ow.OpValueError, match=rf"^FloorDiv '{name}' \(made at \S*fusion.py:{line}\): integer div"):
+    message = rf"^FloorDiv 'ratio' \(made at \S*fusion.py:{f.__code__.co_firstlineno + 1}\): integer division by zero$"
+    for function in (f, lambda x: ow.while_loop(lambda y: y[0] == 0, f, x)):
+        with pytest.raises(ow.OpValueError, match=message):
             ow.jit(function)(np.arange(1000))
 
 

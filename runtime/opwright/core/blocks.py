@@ -92,7 +92,7 @@ class Plan:
         return [None if at is None else inputs[at] for at in taken]
 
     def _compute(self, views: list[Array], blocks: Sequence[Any]) -> None:
-        registers = [*views, *self._scratch, *self._numbers]
+        registers: list[Any] = [*views, *self._scratch, *self._numbers]
         cut = [(place, view) for place, view in enumerate(views) if view.ndim]
         last, shape = len(views) - 1, None
         try:
@@ -208,8 +208,9 @@ def _with_long_rows(views: list[Array]) -> list[Array]:
 
 @functools.lru_cache(maxsize=256)
 def _rows_to_join(rows: int, width: int) -> int:
-    enough = -(-_LONG_ROW // width)
-    return next(count for count in (*range(enough, 2 * enough), *range(enough - 1, 0, -1)) if rows % count == 0)
+    enough = math.ceil(_LONG_ROW / width)
+    counts: list[int] = [*range(enough, 2 * enough), *range(enough - 1, 0, -1)]
+    return next(count for count in counts if rows % count == 0)
 
 
 def _blocks(shape: tuple[int, ...], most: int) -> list[Any]:

@@ -150,7 +150,7 @@ class faults_reported_once:
         self._modes: dict[str, Any] = dict(np.geterr())
         self._lines: set[str] = set()
         logged: dict[str, Any] = {key: "log" for key, mode in self._modes.items() if mode not in ("ignore", "raise")}
-        self._state = np.errstate(call=self, **logged)
+        self._state: Any = np.errstate(call=self, **logged)
         self._state.__enter__()
 
     def write(self, line: str, /) -> None:

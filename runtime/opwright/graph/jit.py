@@ -56,7 +56,7 @@ class Jitted:
         """Traces stay behind. Whoever receives it compiles for the arguments that they have."""
         function: Any = self._function
         name = getattr(function, "__qualname__", "")
-        home = sys.modules.get(getattr(function, "__module__", ""))
+        home: Any = sys.modules.get(getattr(function, "__module__", ""))
         if functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), home) is self:
             if function.__module__ != "__main__":
                 return name

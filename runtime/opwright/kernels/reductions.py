@@ -46,9 +46,7 @@ class _Plan(NamedTuple):
     restored_order: list[int]
 
 
-def reduce_over(
-    ufunc: np.ufunc, x: Array, axes: tuple[int, ...], keep_dims: Any, initial: Any, dtype: Any = None
-) -> Any:
+def reduce_over(ufunc: Any, x: Array, axes: tuple[int, ...], keep_dims: Any, initial: Any, dtype: Any = None) -> Any:
     """`ufunc.reduce`, starting from `initial`, which must be its identity."""
     if x.nbytes < SHARED_BYTES:
         return ufunc.reduce(x, axes, dtype, None, keep_dims, initial)

@@ -9,7 +9,7 @@ import numpy as np
 
 from opwright.core import execution
 from opwright.core.op import Op, op_of
-from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, every_function
 from opwright.graph.passes.folding import fold_constants
 from opwright.graph.passes.fusion import has_at_least, runs_its_definition
 from opwright.graph.passes.rewriting import rewrite
@@ -28,7 +28,7 @@ def _applies(node: Node) -> bool:
     return is_large and runs_its_definition(node) and not node.attrs.get("is_training")
 
 
-def _along_channels(vector: Tensor, node: Node) -> Any:
+def _along_channels(vector: Any, node: Node) -> Any:
     is_first = node.attrs.get("data_format", "NHWC")[1] == "C"
     return raw.Reshape(vector, (-1, *[1] * (node.inputs[0].ndim - 2))) if is_first else vector
 
