@@ -155,7 +155,7 @@ BITCAST = rt.Op(
 )
 
 
-# BroadcastArgs, defined at array/shapes.yaml:206
+# BroadcastArgs, defined at array/shapes.yaml:212
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
     return np.array(_shaping.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
@@ -174,7 +174,7 @@ def broadcast_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_ARGS = rt.Op(
     name="BroadcastArgs",
     category="array",
-    location="array/shapes.yaml:206",
+    location="array/shapes.yaml:212",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -189,7 +189,7 @@ BROADCAST_ARGS = rt.Op(
 )
 
 
-# BroadcastGradientArgs, defined at array/shapes.yaml:222
+# BroadcastGradientArgs, defined at array/shapes.yaml:228
 class BroadcastGradientArgsOutput(NamedTuple):
     r0: rt.Array
     r1: rt.Array
@@ -214,7 +214,7 @@ def broadcast_gradient_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_GRADIENT_ARGS = rt.Op(
     name="BroadcastGradientArgs",
     category="array",
-    location="array/shapes.yaml:222",
+    location="array/shapes.yaml:228",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"), rt.Argument("r1", "T")),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -230,7 +230,7 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:89
+# BroadcastTo, defined at array/shapes.yaml:92
 def broadcast_to_kernel(input: Any, shape: Any) -> Any:
     return _shaping.broadcast_to(input, tuple(shape.tolist()))
 
@@ -253,13 +253,14 @@ def broadcast_to_batching(input: Any, shape: Any) -> Any:
 BROADCAST_TO = rt.Op(
     name="BroadcastTo",
     category="array",
-    location="array/shapes.yaml:89",
+    location="array/shapes.yaml:92",
     inputs=(rt.Argument("input", "T"), rt.Argument("shape", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("linear",),
     kernel=broadcast_to_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda input, shape: shape.ndim == 1),
@@ -323,7 +324,7 @@ CHECK_NUMERICS_V2 = rt.Op(
 )
 
 
-# Concat, defined at array/joining.yaml:73
+# Concat, defined at array/joining.yaml:74
 def concat_decomposition(concat_dim: Any, values: Any) -> Any:
     return _raw.ConcatV2(values, concat_dim)
 
@@ -331,7 +332,7 @@ def concat_decomposition(concat_dim: Any, values: Any) -> Any:
 CONCAT = rt.Op(
     name="Concat",
     category="array",
-    location="array/joining.yaml:73",
+    location="array/joining.yaml:74",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("values", "T", length="N")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("N", "int", minimum=2, inferred=True), rt.Attr("T", "dtype", inferred=True)),
@@ -342,7 +343,7 @@ CONCAT = rt.Op(
 )
 
 
-# ConcatOffset, defined at array/joining.yaml:89
+# ConcatOffset, defined at array/joining.yaml:90
 def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
     return _joining.concat_offsets(tuple(rt.shapes.value_of(shape)), concat_dim.item())
 
@@ -361,7 +362,7 @@ def concat_offset_shape(concat_dim: Any, shape: Any) -> Any:
 CONCAT_OFFSET = rt.Op(
     name="ConcatOffset",
     category="array",
-    location="array/joining.yaml:89",
+    location="array/joining.yaml:90",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("shape", "shape_type", length="N")),
     outputs=(rt.Argument("offset", "shape_type", length="N"),),
     attrs=(
@@ -379,7 +380,7 @@ CONCAT_OFFSET = rt.Op(
 )
 
 
-# ConcatV2, defined at array/joining.yaml:49
+# ConcatV2, defined at array/joining.yaml:50
 def concat_v2_kernel(values: Any, axis: Any) -> Any:
     return np.concatenate(values, axis.item())
 
@@ -399,7 +400,7 @@ def concat_v2_batching(values: Any, axis: Any) -> Any:
 CONCAT_V2 = rt.Op(
     name="ConcatV2",
     category="array",
-    location="array/joining.yaml:49",
+    location="array/joining.yaml:50",
     inputs=(rt.Argument("values", "T", length="N"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -419,7 +420,7 @@ CONCAT_V2 = rt.Op(
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:156
+# ConjugateTranspose, defined at array/shapes.yaml:162
 def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
     return np.conj(x).transpose(perm.tolist()) if rt.among(x.dtype, ("complex",)) else x.transpose(perm.tolist())
 
@@ -439,13 +440,14 @@ def conjugate_transpose_batching(x: Any, perm: Any) -> Any:
 CONJUGATE_TRANSPOSE = rt.Op(
     name="ConjugateTranspose",
     category="array",
-    location="array/shapes.yaml:156",
+    location="array/shapes.yaml:162",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tperm", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("linear",),
     kernel=conjugate_transpose_kernel,
     requires=(
         rt.Requirement("perm must have one entry per axis", lambda x, perm: perm.shape == (x.ndim,)),
@@ -853,6 +855,7 @@ EXPAND_DIMS = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tdim", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("linear",),
     kernel=expand_dims_kernel,
     requires=(
         rt.Requirement("the axis must be a single number", lambda input, axis: axis.size == 1),
@@ -1352,7 +1355,7 @@ GATHER_ND = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
-    traits=("broadcasts_batch",),
+    traits=("broadcasts_batch", "linear"),
     kernel=gather_nd_kernel,
     requires=(
         rt.Requirement("params and indices must have at least one axis", lambda params, indices, bad_indices_policy: params.ndim >= 1),
@@ -1400,7 +1403,7 @@ GATHER_V2 = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
         rt.Attr("Taxis", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("broadcasts_batch",),
+    traits=("broadcasts_batch", "linear"),
     kernel=gather_v2_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda params, indices, axis, batch_dims: axis.ndim == 0),
@@ -1487,7 +1490,7 @@ IDENTITY_N = rt.Op(
 )
 
 
-# InvertPermutation, defined at array/reordering.yaml:101
+# InvertPermutation, defined at array/reordering.yaml:102
 def invert_permutation_kernel(x: Any) -> Any:
     return _reordering.invert_permutation(x)
 
@@ -1503,7 +1506,7 @@ def invert_permutation_shape(x: Any) -> Any:
 INVERT_PERMUTATION = rt.Op(
     name="InvertPermutation",
     category="array",
-    location="array/reordering.yaml:101",
+    location="array/reordering.yaml:102",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -2557,7 +2560,7 @@ QUANTIZE_V2 = rt.Op(
 )
 
 
-# Rank, defined at array/shapes.yaml:181
+# Rank, defined at array/shapes.yaml:187
 def rank_kernel(input: Any) -> Any:
     return input.ndim
 
@@ -2569,7 +2572,7 @@ def rank_shape(input: Any) -> Any:
 RANK = rt.Op(
     name="Rank",
     category="array",
-    location="array/shapes.yaml:181",
+    location="array/shapes.yaml:187",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2579,7 +2582,7 @@ RANK = rt.Op(
 )
 
 
-# Reshape, defined at array/shapes.yaml:67
+# Reshape, defined at array/shapes.yaml:69
 def reshape_kernel(tensor: Any, shape: Any) -> Any:
     return _shaping.reshape(tensor, shape)
 
@@ -2599,13 +2602,14 @@ def reshape_batching(tensor: Any, shape: Any) -> Any:
 RESHAPE = rt.Op(
     name="Reshape",
     category="array",
-    location="array/shapes.yaml:67",
+    location="array/shapes.yaml:69",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("shape", "Tshape", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tshape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("linear",),
     kernel=reshape_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda tensor, shape: shape.ndim <= 1),
@@ -2662,7 +2666,7 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
 )
 
 
-# Reverse, defined at array/reordering.yaml:31
+# Reverse, defined at array/reordering.yaml:32
 def reverse_kernel(tensor: Any, dims: Any) -> Any:
     return tensor[_reordering.reversing_index(tensor.ndim, tuple(dims.nonzero()[0].tolist()))]
 
@@ -2682,7 +2686,7 @@ def reverse_batching(tensor: Any, dims: Any) -> Any:
 REVERSE = rt.Op(
     name="Reverse",
     category="array",
-    location="array/reordering.yaml:31",
+    location="array/reordering.yaml:32",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("dims", "bool", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2698,7 +2702,7 @@ REVERSE = rt.Op(
 )
 
 
-# ReverseSequence, defined at array/reordering.yaml:52
+# ReverseSequence, defined at array/reordering.yaml:53
 def reverse_sequence_kernel(input: Any, seq_lengths: Any, seq_dim: Any, batch_dim: Any) -> Any:
     return _reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim)
 
@@ -2723,7 +2727,7 @@ def reverse_sequence_batching(input: Any, seq_lengths: Any, seq_dim: Any, batch_
 REVERSE_SEQUENCE = rt.Op(
     name="ReverseSequence",
     category="array",
-    location="array/reordering.yaml:52",
+    location="array/reordering.yaml:53",
     inputs=(rt.Argument("input", "T"), rt.Argument("seq_lengths", "Tlen")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2774,6 +2778,7 @@ REVERSE_V2 = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("T", "dtype", inferred=True),
     ),
+    traits=("linear",),
     kernel=reverse_v2_kernel,
     requires=(
         rt.Requirement("the axes must be a vector", lambda tensor, axis: axis.ndim == 1),
@@ -2786,7 +2791,7 @@ REVERSE_V2 = rt.Op(
 )
 
 
-# Roll, defined at array/reordering.yaml:76
+# Roll, defined at array/reordering.yaml:77
 def roll_kernel(input: Any, shift: Any, axis: Any) -> Any:
     return _reordering.roll(input, rt.shapes.value_of(shift), rt.shapes.value_of(axis))
 
@@ -2810,7 +2815,7 @@ def roll_batching(input: Any, shift: Any, axis: Any) -> Any:
 ROLL = rt.Op(
     name="Roll",
     category="array",
-    location="array/reordering.yaml:76",
+    location="array/reordering.yaml:77",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("shift", "Tshift", static=True),
@@ -2917,7 +2922,7 @@ SHAPE = rt.Op(
 )
 
 
-# ShapeN, defined at array/shapes.yaml:167
+# ShapeN, defined at array/shapes.yaml:173
 def shape_n_kernel(input: Any, out_type: Any) -> Any:
     return [np.array(item.shape, out_type) for item in input]
 
@@ -2929,7 +2934,7 @@ def shape_n_shape(input: Any, out_type: Any) -> Any:
 SHAPE_N = rt.Op(
     name="ShapeN",
     category="array",
-    location="array/shapes.yaml:167",
+    location="array/shapes.yaml:173",
     inputs=(rt.Argument("input", "T", length="N"),),
     outputs=(rt.Argument("output", "out_type", length="N"),),
     attrs=(
@@ -2943,7 +2948,7 @@ SHAPE_N = rt.Op(
 )
 
 
-# Size, defined at array/shapes.yaml:193
+# Size, defined at array/shapes.yaml:199
 def size_kernel(input: Any, out_type: Any) -> Any:
     return input.size
 
@@ -2955,7 +2960,7 @@ def size_shape(input: Any, out_type: Any) -> Any:
 SIZE = rt.Op(
     name="Size",
     category="array",
-    location="array/shapes.yaml:193",
+    location="array/shapes.yaml:199",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -2999,6 +3004,7 @@ SLICE = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Index", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("linear",),
     kernel=slice_kernel,
     requires=(
         rt.Requirement("begin and size must have one entry per axis", lambda input, begin, size: begin.shape == size.shape == (input.ndim,)),
@@ -3160,7 +3166,7 @@ SPACE_TO_DEPTH = rt.Op(
 )
 
 
-# Split, defined at array/joining.yaml:109
+# Split, defined at array/joining.yaml:110
 def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), None, num_split)
 
@@ -3180,7 +3186,7 @@ def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
 SPLIT = rt.Op(
     name="Split",
     category="array",
-    location="array/joining.yaml:109",
+    location="array/joining.yaml:110",
     inputs=(rt.Argument("split_dim", "int32", static=True, parameter="axis"), rt.Argument("value", "T")),
     outputs=(rt.Argument("output", "T", length="num_split"),),
     attrs=(rt.Attr("num_split", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
@@ -3196,7 +3202,7 @@ SPLIT = rt.Op(
 )
 
 
-# SplitV, defined at array/joining.yaml:131
+# SplitV, defined at array/joining.yaml:132
 def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
 
@@ -3219,7 +3225,7 @@ def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) ->
 SPLIT_V = rt.Op(
     name="SplitV",
     category="array",
-    location="array/joining.yaml:131",
+    location="array/joining.yaml:132",
     inputs=(
         rt.Argument("value", "T"),
         rt.Argument("size_splits", "Tlen", static=True),
@@ -3244,7 +3250,7 @@ SPLIT_V = rt.Op(
 )
 
 
-# Squeeze, defined at array/shapes.yaml:44
+# Squeeze, defined at array/shapes.yaml:45
 def squeeze_kernel(input: Any, axis: Any) -> Any:
     return _shaping.squeeze(input, axis)
 
@@ -3260,13 +3266,14 @@ def squeeze_batching(input: Any, axis: Any) -> Any:
 SQUEEZE = rt.Op(
     name="Squeeze",
     category="array",
-    location="array/shapes.yaml:44",
+    location="array/shapes.yaml:45",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("squeeze_dims", "list[int]", default=(), minimum=0, parameter="axis"),
     ),
+    traits=("linear",),
     kernel=squeeze_kernel,
     shape=squeeze_shape,
     gradient=lambda: _gradients.SQUEEZE,
@@ -3295,7 +3302,7 @@ STOP_GRADIENT = rt.Op(
 )
 
 
-# StridedSlice, defined at array/slicing.yaml:45
+# StridedSlice, defined at array/slicing.yaml:46
 def strided_slice_kernel(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     return input[_slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)]
 
@@ -3318,7 +3325,7 @@ def strided_slice_batching(input: Any, begin: Any, end: Any, strides: Any, begin
 STRIDED_SLICE = rt.Op(
     name="StridedSlice",
     category="array",
-    location="array/slicing.yaml:45",
+    location="array/slicing.yaml:46",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("begin", "Index", static=True),
@@ -3335,6 +3342,7 @@ STRIDED_SLICE = rt.Op(
         rt.Attr("new_axis_mask", "int", default=0),
         rt.Attr("shrink_axis_mask", "int", default=0),
     ),
+    traits=("linear",),
     kernel=strided_slice_kernel,
     requires=(
         rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
@@ -3348,7 +3356,7 @@ STRIDED_SLICE = rt.Op(
 )
 
 
-# StridedSliceGrad, defined at array/slicing.yaml:69
+# StridedSliceGrad, defined at array/slicing.yaml:71
 def strided_slice_grad_kernel(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     return _slicing.embedded(shape, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy)
 
@@ -3372,7 +3380,7 @@ def strided_slice_grad_batching(shape: Any, begin: Any, end: Any, strides: Any, 
 STRIDED_SLICE_GRAD = rt.Op(
     name="StridedSliceGrad",
     category="array",
-    location="array/slicing.yaml:69",
+    location="array/slicing.yaml:71",
     inputs=(
         rt.Argument("shape", "Index", static=True),
         rt.Argument("begin", "Index", static=True),
@@ -3390,6 +3398,7 @@ STRIDED_SLICE_GRAD = rt.Op(
         rt.Attr("new_axis_mask", "int", default=0),
         rt.Attr("shrink_axis_mask", "int", default=0),
     ),
+    traits=("linear",),
     kernel=strided_slice_grad_kernel,
     requires=(
         rt.Requirement("begin, end and strides must be vectors of one length", lambda shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
@@ -3650,7 +3659,7 @@ TENSOR_SCATTER_UPDATE = rt.Op(
 )
 
 
-# TensorStridedSliceUpdate, defined at array/slicing.yaml:95
+# TensorStridedSliceUpdate, defined at array/slicing.yaml:98
 def tensor_strided_slice_update_kernel(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     return _slicing.updated(input, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value)
 
@@ -3673,7 +3682,7 @@ def tensor_strided_slice_update_batching(input: Any, begin: Any, end: Any, strid
 TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
     name="TensorStridedSliceUpdate",
     category="array",
-    location="array/slicing.yaml:95",
+    location="array/slicing.yaml:98",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("begin", "Index", static=True),
@@ -3704,7 +3713,7 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
 )
 
 
-# Tile, defined at array/shapes.yaml:112
+# Tile, defined at array/shapes.yaml:116
 def tile_kernel(input: Any, multiples: Any) -> Any:
     return _shaping.tile(input, multiples)
 
@@ -3724,13 +3733,14 @@ def tile_batching(input: Any, multiples: Any) -> Any:
 TILE = rt.Op(
     name="Tile",
     category="array",
-    location="array/shapes.yaml:112",
+    location="array/shapes.yaml:116",
     inputs=(rt.Argument("input", "T"), rt.Argument("multiples", "Tmultiples", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tmultiples", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("linear",),
     kernel=tile_kernel,
     requires=(
         rt.Requirement("multiples must have one entry per axis", lambda input, multiples: multiples.shape == (input.ndim,)),
@@ -3743,7 +3753,7 @@ TILE = rt.Op(
 )
 
 
-# Transpose, defined at array/shapes.yaml:134
+# Transpose, defined at array/shapes.yaml:139
 def transpose_kernel(x: Any, perm: Any) -> Any:
     return x.transpose(perm.tolist())
 
@@ -3763,13 +3773,14 @@ def transpose_batching(x: Any, perm: Any) -> Any:
 TRANSPOSE = rt.Op(
     name="Transpose",
     category="array",
-    location="array/shapes.yaml:134",
+    location="array/shapes.yaml:139",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tperm", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("linear",),
     kernel=transpose_kernel,
     requires=(
         rt.Requirement("perm must have one entry per axis", lambda x, perm: perm.shape == (x.ndim,)),
@@ -4005,6 +4016,7 @@ UNPACK = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("axis", "int", default=0),
     ),
+    traits=("linear",),
     kernel=unpack_kernel,
     requires=(
         rt.Requirement("the axis must be in range", lambda value, num, axis: -value.ndim <= axis < value.ndim),

@@ -50,7 +50,7 @@ BITCAST: rt.Gradient = (
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:89
+# BroadcastTo, defined at array/shapes.yaml:92
 def broadcast_to_vjp_input(grad: Any, input: Any, shape: Any, output: Any) -> Any:
     return _fx.unbroadcast(grad, input)
 
@@ -81,14 +81,14 @@ CHECK_NUMERICS_V2: rt.Gradient = (
 )
 
 
-# Concat, defined at array/joining.yaml:73
+# Concat, defined at array/joining.yaml:74
 CONCAT: rt.Gradient = (
     None,
     rt.ByDecomposition(),
 )
 
 
-# ConcatV2, defined at array/joining.yaml:49
+# ConcatV2, defined at array/joining.yaml:50
 def concat_v2_vjp_values(grad: Any, values: Any, axis: Any, output: Any) -> Any:
     return _raw.SplitV(grad, _index_arrays.sizes_along(values, axis), _index_arrays.narrowed(axis), len(values))
 
@@ -99,7 +99,7 @@ CONCAT_V2: rt.Gradient = (
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:156
+# ConjugateTranspose, defined at array/shapes.yaml:162
 def conjugate_transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.ConjugateTranspose(grad, _rules.inverse_permutation(perm))
 
@@ -686,7 +686,7 @@ QUANTIZE_V2: rt.Gradient = (
 )
 
 
-# Reshape, defined at array/shapes.yaml:67
+# Reshape, defined at array/shapes.yaml:69
 def reshape_vjp_tensor(grad: Any, tensor: Any, shape: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(tensor))
 
@@ -697,7 +697,7 @@ RESHAPE: rt.Gradient = (
 )
 
 
-# Reverse, defined at array/reordering.yaml:31
+# Reverse, defined at array/reordering.yaml:32
 def reverse_vjp_tensor(grad: Any, tensor: Any, dims: Any, output: Any) -> Any:
     return _raw.Reverse(grad, dims)
 
@@ -708,7 +708,7 @@ REVERSE: rt.Gradient = (
 )
 
 
-# ReverseSequence, defined at array/reordering.yaml:52
+# ReverseSequence, defined at array/reordering.yaml:53
 def reverse_sequence_vjp_input(grad: Any, input: Any, seq_lengths: Any, output: Any, seq_dim: Any, batch_dim: Any) -> Any:
     return _raw.ReverseSequence(grad, seq_lengths, seq_dim, batch_dim)
 
@@ -730,7 +730,7 @@ REVERSE_V2: rt.Gradient = (
 )
 
 
-# Roll, defined at array/reordering.yaml:76
+# Roll, defined at array/reordering.yaml:77
 def roll_vjp_input(grad: Any, input: Any, shift: Any, axis: Any, output: Any) -> Any:
     return _raw.Roll(grad, _raw.Neg(_index_arrays.of(shift)), axis)
 
@@ -805,7 +805,7 @@ SPACE_TO_DEPTH: rt.Gradient = (
 )
 
 
-# Split, defined at array/joining.yaml:109
+# Split, defined at array/joining.yaml:110
 def split_vjp_value(grad: Any, axis: Any, value: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 
@@ -816,7 +816,7 @@ SPLIT: rt.Gradient = (
 )
 
 
-# SplitV, defined at array/joining.yaml:131
+# SplitV, defined at array/joining.yaml:132
 def split_v_vjp_value(grad: Any, value: Any, size_splits: Any, axis: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 
@@ -828,7 +828,7 @@ SPLIT_V: rt.Gradient = (
 )
 
 
-# Squeeze, defined at array/shapes.yaml:44
+# Squeeze, defined at array/shapes.yaml:45
 def squeeze_vjp_input(grad: Any, input: Any, output: Any, axis: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -844,7 +844,7 @@ STOP_GRADIENT: rt.Gradient = (
 )
 
 
-# StridedSlice, defined at array/slicing.yaml:45
+# StridedSlice, defined at array/slicing.yaml:46
 def strided_slice_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     return _rules_slicing.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
@@ -857,7 +857,7 @@ STRIDED_SLICE: rt.Gradient = (
 )
 
 
-# StridedSliceGrad, defined at array/slicing.yaml:69
+# StridedSliceGrad, defined at array/slicing.yaml:71
 def strided_slice_grad_vjp_dy(grad: Any, shape: Any, begin: Any, end: Any, strides: Any, dy: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     return _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
@@ -935,7 +935,7 @@ TENSOR_SCATTER_UPDATE: rt.Gradient = (
 )
 
 
-# TensorStridedSliceUpdate, defined at array/slicing.yaml:95
+# TensorStridedSliceUpdate, defined at array/slicing.yaml:98
 def tensor_strided_slice_update_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     return _raw.TensorStridedSliceUpdate(grad, begin, end, strides, 0, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
@@ -954,7 +954,7 @@ TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
 )
 
 
-# Tile, defined at array/shapes.yaml:112
+# Tile, defined at array/shapes.yaml:116
 def tile_vjp_input(grad: Any, input: Any, multiples: Any, output: Any) -> Any:
     return _rules.tile_gradient(grad, input, multiples)
 
@@ -965,7 +965,7 @@ TILE: rt.Gradient = (
 )
 
 
-# Transpose, defined at array/shapes.yaml:134
+# Transpose, defined at array/shapes.yaml:139
 def transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.Transpose(grad, _rules.inverse_permutation(perm))
 

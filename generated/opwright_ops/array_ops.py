@@ -182,7 +182,7 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
     Examples:
         broadcast_args([2, 1], [3])  # [2, 3]
 
-    Op `BroadcastArgs`, defined at array/shapes.yaml:206.
+    Op `BroadcastArgs`, defined at array/shapes.yaml:212.
     """
     if (
         type(s0) is rt.ndarray
@@ -230,7 +230,7 @@ def broadcast_gradient_args(
     Examples:
         broadcast_gradient_args([2, 3], [3])  # r0=[], r1=[0]
 
-    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:222.
+    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:228.
     """
     if (
         type(s0) is rt.ndarray
@@ -280,7 +280,7 @@ def broadcast_to(
     Examples:
         broadcast_to([1, 2], [2, 2])  # [[1, 2], [1, 2]]
 
-    Op `BroadcastTo`, defined at array/shapes.yaml:89.
+    Op `BroadcastTo`, defined at array/shapes.yaml:92.
     """
     shape = rt.as_indices(shape, np.int64)
     if (
@@ -407,7 +407,7 @@ def concat(
     Examples:
         concat(0, [[1], [2, 3]])  # [1, 2, 3]
 
-    Op `Concat`, defined at array/joining.yaml:73.
+    Op `Concat`, defined at array/joining.yaml:74.
     """
     concat_dim = rt.as_indices(concat_dim, np.int32)
     if (
@@ -456,7 +456,7 @@ def concat_offset(
     Examples:
         concat_offset(1, [[2, 3], [2, 5], [2, 1]])  # [[0, 0], [0, 3], [0, 8]]
 
-    Op `ConcatOffset`, defined at array/joining.yaml:89.
+    Op `ConcatOffset`, defined at array/joining.yaml:90.
     """
     concat_dim = rt.as_indices(concat_dim, np.int32)
     if (
@@ -506,7 +506,7 @@ def concat_v2(
     Examples:
         concat_v2([[[1], [2]], [[3, 4], [5, 6]]], 1)  # [[1, 3, 4], [2, 5, 6]]
 
-    Op `ConcatV2`, defined at array/joining.yaml:49.
+    Op `ConcatV2`, defined at array/joining.yaml:50.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -556,7 +556,7 @@ def conjugate_transpose(
     Examples:
         conjugate_transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `ConjugateTranspose`, defined at array/shapes.yaml:156.
+    Op `ConjugateTranspose`, defined at array/shapes.yaml:162.
     """
     perm = rt.as_indices(perm, np.int64)
     if (
@@ -1893,7 +1893,7 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         invert_permutation([2, 0, 1])  # [1, 2, 0]
 
-    Op `InvertPermutation`, defined at array/reordering.yaml:101.
+    Op `InvertPermutation`, defined at array/reordering.yaml:102.
     """
     if (
         type(x) is rt.ndarray
@@ -3330,7 +3330,7 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         rank([[1, 2, 3]])  # 2
 
-    Op `Rank`, defined at array/shapes.yaml:181.
+    Op `Rank`, defined at array/shapes.yaml:187.
     """
     if (
         type(input) is rt.ndarray
@@ -3370,7 +3370,7 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
     Examples:
         reshape([1, 2, 3, 4], [2, -1])  # [[1, 2], [3, 4]]
 
-    Op `Reshape`, defined at array/shapes.yaml:67.
+    Op `Reshape`, defined at array/shapes.yaml:69.
     """
     shape = rt.as_indices(shape, np.int64)
     if (
@@ -3488,7 +3488,7 @@ def reverse(tensor: rt.Operand, dims: rt.Operand, *, name: str | None = None, de
     Examples:
         reverse([[1, 2], [3, 4]], [True, False])  # [[3, 4], [1, 2]]
 
-    Op `Reverse`, defined at array/reordering.yaml:31.
+    Op `Reverse`, defined at array/reordering.yaml:32.
     """
     if (
         type(tensor) is rt.ndarray
@@ -3541,7 +3541,7 @@ def reverse_sequence(
     Examples:
         reverse_sequence([[1, 2, 3], [4, 5, 0]], [3, 2], seq_dim=1)  # [[3, 2, 1], [5, 4, 0]]
 
-    Op `ReverseSequence`, defined at array/reordering.yaml:52.
+    Op `ReverseSequence`, defined at array/reordering.yaml:53.
     """
     if (
         type(input) is rt.ndarray
@@ -3640,7 +3640,7 @@ def roll(
     Examples:
         roll([1, 2, 3, 4], 1, 0)  # [4, 1, 2, 3]
 
-    Op `Roll`, defined at array/reordering.yaml:76.
+    Op `Roll`, defined at array/reordering.yaml:77.
     """
     shift = rt.as_indices(shift, np.int64)
     axis = rt.as_indices(axis, np.int64)
@@ -3789,7 +3789,7 @@ def shape_n(
     Examples:
         shape_n([[1, 2, 3], [[4], [5]]])  # [[3], [2, 1]]
 
-    Op `ShapeN`, defined at array/shapes.yaml:167.
+    Op `ShapeN`, defined at array/shapes.yaml:173.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -3833,7 +3833,7 @@ def size(
     Examples:
         size([[1, 2, 3], [4, 5, 6]])  # 6
 
-    Op `Size`, defined at array/shapes.yaml:193.
+    Op `Size`, defined at array/shapes.yaml:199.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -4132,7 +4132,7 @@ def split(
     Examples:
         split(0, [1, 2, 3, 4], num_split=2)  # [[1, 2], [3, 4]]
 
-    Op `Split`, defined at array/joining.yaml:109.
+    Op `Split`, defined at array/joining.yaml:110.
     """
     axis = rt.as_indices(axis, np.int32)
     if (
@@ -4189,7 +4189,7 @@ def split_v(
     Examples:
         split_v([1, 2, 3, 4], [1, -1], 0, num_split=2)  # [[1], [2, 3, 4]]
 
-    Op `SplitV`, defined at array/joining.yaml:131.
+    Op `SplitV`, defined at array/joining.yaml:132.
     """
     size_splits = rt.as_indices(size_splits, np.int64)
     axis = rt.as_indices(axis, np.int32)
@@ -4239,7 +4239,7 @@ def squeeze(
     Examples:
         squeeze([[[1], [2]]], axis=[0])  # [[1], [2]]
 
-    Op `Squeeze`, defined at array/shapes.yaml:44.
+    Op `Squeeze`, defined at array/shapes.yaml:45.
     """
     if (
         type(input) is rt.ndarray
@@ -4340,7 +4340,7 @@ def strided_slice(
         strided_slice([1, 2, 3, 4, 5], [-1], [0], [-2])  # [5, 3]
         strided_slice([[1, 2], [3, 4]], [0, 1], [0, 2], [1, 1], end_mask=1, shrink_axis_mask=2)  # [2, 4]
 
-    Op `StridedSlice`, defined at array/slicing.yaml:45.
+    Op `StridedSlice`, defined at array/slicing.yaml:46.
     """
     begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
@@ -4414,7 +4414,7 @@ def strided_slice_grad(
     Examples:
         strided_slice_grad([5], [1], [5], [2], [7, 8])  # [0, 7, 0, 8, 0]
 
-    Op `StridedSliceGrad`, defined at array/slicing.yaml:69.
+    Op `StridedSliceGrad`, defined at array/slicing.yaml:71.
     """
     shape, begin, end, strides = rt.all_as_indices((shape, begin, end, strides), np.int64)
     if (
@@ -4778,7 +4778,7 @@ def tensor_strided_slice_update(
     Examples:
         tensor_strided_slice_update([1, 2, 3, 4], [0], [4], [2], 0)  # [0, 2, 0, 4]
 
-    Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:95.
+    Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:98.
     """
     begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
@@ -4831,7 +4831,7 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
     Examples:
         tile([[1, 2]], [2, 2])  # [[1, 2, 1, 2], [1, 2, 1, 2]]
 
-    Op `Tile`, defined at array/shapes.yaml:112.
+    Op `Tile`, defined at array/shapes.yaml:116.
     """
     multiples = rt.as_indices(multiples, np.int64)
     if (
@@ -4874,7 +4874,7 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
     Examples:
         transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `Transpose`, defined at array/shapes.yaml:134.
+    Op `Transpose`, defined at array/shapes.yaml:139.
     """
     perm = rt.as_indices(perm, np.int64)
     if (

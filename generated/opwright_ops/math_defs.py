@@ -181,7 +181,7 @@ ADD_V2 = rt.Op(
 )
 
 
-# All, defined at math/reductions.yaml:127
+# All, defined at math/reductions.yaml:128
 def all_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _reductions.reduce_over(np.logical_and, input, _reductions.listed(axis), keep_dims, True)
 
@@ -201,7 +201,7 @@ def all_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 ALL = rt.Op(
     name="All",
     category="math",
-    location="math/reductions.yaml:127",
+    location="math/reductions.yaml:128",
     inputs=(
         rt.Argument("input", "bool"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -251,7 +251,7 @@ ANGLE = rt.Op(
 )
 
 
-# Any, defined at math/reductions.yaml:136
+# Any, defined at math/reductions.yaml:137
 def any_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _reductions.reduce_over(np.logical_or, input, _reductions.listed(axis), keep_dims, False)
 
@@ -271,7 +271,7 @@ def any_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 ANY = rt.Op(
     name="Any",
     category="math",
-    location="math/reductions.yaml:136",
+    location="math/reductions.yaml:137",
     inputs=(
         rt.Argument("input", "bool"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -321,7 +321,7 @@ APPROXIMATE_EQUAL = rt.Op(
 )
 
 
-# ArgMax, defined at math/reductions.yaml:145
+# ArgMax, defined at math/reductions.yaml:146
 def arg_max_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
     return _reductions.position(np.ndarray.argmax, input, rt.shapes.value_of(dimension))
 
@@ -346,7 +346,7 @@ def arg_max_batching(input: Any, dimension: Any, output_type: Any) -> Any:
 ARG_MAX = rt.Op(
     name="ArgMax",
     category="math",
-    location="math/reductions.yaml:145",
+    location="math/reductions.yaml:146",
     inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
     outputs=(rt.Argument("output", "output_type"),),
     attrs=(
@@ -369,7 +369,7 @@ ARG_MAX = rt.Op(
 )
 
 
-# ArgMin, defined at math/reductions.yaml:157
+# ArgMin, defined at math/reductions.yaml:158
 def arg_min_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
     return _reductions.position(np.ndarray.argmin, input, rt.shapes.value_of(dimension))
 
@@ -394,7 +394,7 @@ def arg_min_batching(input: Any, dimension: Any, output_type: Any) -> Any:
 ARG_MIN = rt.Op(
     name="ArgMin",
     category="math",
-    location="math/reductions.yaml:157",
+    location="math/reductions.yaml:158",
     inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
     outputs=(rt.Argument("output", "output_type"),),
     attrs=(
@@ -977,7 +977,7 @@ CROSS = rt.Op(
 )
 
 
-# Cumprod, defined at math/scans.yaml:40
+# Cumprod, defined at math/scans.yaml:41
 def cumprod_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _scans.accumulate(np.multiply, x, rt.shapes.value_of(axis), exclusive, reverse)
 
@@ -1000,7 +1000,7 @@ def cumprod_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
 CUMPROD = rt.Op(
     name="Cumprod",
     category="math",
-    location="math/scans.yaml:40",
+    location="math/scans.yaml:41",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -1055,7 +1055,7 @@ CUMSUM = rt.Op(
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "linear"),
     kernel=cumsum_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
@@ -1069,7 +1069,7 @@ CUMSUM = rt.Op(
 )
 
 
-# CumulativeLogsumexp, defined at math/scans.yaml:53
+# CumulativeLogsumexp, defined at math/scans.yaml:54
 @rt.quiet
 def cumulative_logsumexp_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _scans.accumulate(np.logaddexp, x, rt.shapes.value_of(axis), exclusive, reverse)
@@ -1093,7 +1093,7 @@ def cumulative_logsumexp_batching(x: Any, axis: Any, exclusive: Any, reverse: An
 CUMULATIVE_LOGSUMEXP = rt.Op(
     name="CumulativeLogsumexp",
     category="math",
-    location="math/scans.yaml:53",
+    location="math/scans.yaml:54",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -1305,7 +1305,7 @@ ERFINV = rt.Op(
 )
 
 
-# EuclideanNorm, defined at math/reductions.yaml:113
+# EuclideanNorm, defined at math/reductions.yaml:114
 @rt.quiet
 def euclidean_norm_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _reductions.euclidean_norm(input, _reductions.listed(axis), keep_dims)
@@ -1326,7 +1326,7 @@ def euclidean_norm_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 EUCLIDEAN_NORM = rt.Op(
     name="EuclideanNorm",
     category="math",
-    location="math/reductions.yaml:113",
+    location="math/reductions.yaml:114",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -1817,7 +1817,7 @@ LIN_SPACE = rt.Op(
 )
 
 
-# LinearRecurrence, defined at math/scans.yaml:69
+# LinearRecurrence, defined at math/scans.yaml:70
 @rt.quiet
 def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
     return _scans.linear_recurrence(factors, x, rt.shapes.value_of(axis), reverse)
@@ -1842,7 +1842,7 @@ def linear_recurrence_batching(factors: Any, x: Any, axis: Any, reverse: Any) ->
 LINEAR_RECURRENCE = rt.Op(
     name="LinearRecurrence",
     category="math",
-    location="math/scans.yaml:69",
+    location="math/scans.yaml:70",
     inputs=(rt.Argument("factors", "T"), rt.Argument("x", "T"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("out", "T"),),
     attrs=(
@@ -1986,7 +1986,7 @@ MAT_MUL = rt.Op(
         rt.Attr("grad_a", "bool", default=False),
         rt.Attr("grad_b", "bool", default=False),
     ),
-    traits=("widen", "broadcasts_batch"),
+    traits=("widen", "broadcasts_batch", "linear"),
     kernel=mat_mul_kernel,
     requires=(
         rt.Requirement("both inputs must be matrices", lambda a, b, transpose_a, transpose_b, grad_a, grad_b: a.ndim == 2),
@@ -2001,7 +2001,7 @@ MAT_MUL = rt.Op(
 )
 
 
-# Max, defined at math/reductions.yaml:87
+# Max, defined at math/reductions.yaml:88
 def max_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _reductions.reduce_over(np.maximum, input, _reductions.listed(axis), keep_dims, _reductions.extremes(input.dtype)[0])
 
@@ -2021,7 +2021,7 @@ def max_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MAX = rt.Op(
     name="Max",
     category="math",
-    location="math/reductions.yaml:87",
+    location="math/reductions.yaml:88",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2063,7 +2063,7 @@ MAXIMUM = rt.Op(
 )
 
 
-# Mean, defined at math/reductions.yaml:64
+# Mean, defined at math/reductions.yaml:65
 @rt.quiet
 def mean_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _reductions.mean(input, _reductions.listed(axis), keep_dims)
@@ -2084,7 +2084,7 @@ def mean_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MEAN = rt.Op(
     name="Mean",
     category="math",
-    location="math/reductions.yaml:64",
+    location="math/reductions.yaml:65",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2095,7 +2095,7 @@ MEAN = rt.Op(
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "linear"),
     kernel=mean_kernel,
     requires=(
         rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
@@ -2108,7 +2108,7 @@ MEAN = rt.Op(
 )
 
 
-# Min, defined at math/reductions.yaml:100
+# Min, defined at math/reductions.yaml:101
 def min_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _reductions.reduce_over(np.minimum, input, _reductions.listed(axis), keep_dims, _reductions.extremes(input.dtype)[1])
 
@@ -2128,7 +2128,7 @@ def min_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MIN = rt.Op(
     name="Min",
     category="math",
-    location="math/reductions.yaml:100",
+    location="math/reductions.yaml:101",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2348,7 +2348,7 @@ POW = rt.Op(
 )
 
 
-# Prod, defined at math/reductions.yaml:76
+# Prod, defined at math/reductions.yaml:77
 def prod_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _reductions.reduce_over(np.multiply, input, _reductions.listed(axis), keep_dims, 1, input.dtype)
 
@@ -2368,7 +2368,7 @@ def prod_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 PROD = rt.Op(
     name="Prod",
     category="math",
-    location="math/reductions.yaml:76",
+    location="math/reductions.yaml:77",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -3582,7 +3582,7 @@ SUM = rt.Op(
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "linear"),
     kernel=sum_kernel,
     requires=(
         rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),

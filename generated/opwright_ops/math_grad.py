@@ -393,7 +393,7 @@ CROSS: rt.Gradient = (
 )
 
 
-# Cumprod, defined at math/scans.yaml:40
+# Cumprod, defined at math/scans.yaml:41
 def cumprod_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     before = out if exclusive else _raw.Cumprod(x, axis, True, reverse)
     return _raw.Mul(_fx.conj(before), _rules_reductions.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
@@ -416,7 +416,7 @@ CUMSUM: rt.Gradient = (
 )
 
 
-# CumulativeLogsumexp, defined at math/scans.yaml:53
+# CumulativeLogsumexp, defined at math/scans.yaml:54
 def cumulative_logsumexp_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     return _rules_reductions.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
 
@@ -517,7 +517,7 @@ ERFINV: rt.Gradient = (
 )
 
 
-# EuclideanNorm, defined at math/reductions.yaml:113
+# EuclideanNorm, defined at math/reductions.yaml:114
 def euclidean_norm_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.norm_gradient(grad, input, output, axis, keep_dims)
 
@@ -714,7 +714,7 @@ LIN_SPACE: rt.Gradient = (
 )
 
 
-# LinearRecurrence, defined at math/scans.yaml:69
+# LinearRecurrence, defined at math/scans.yaml:70
 def linear_recurrence_vjp_factors(grad: Any, factors: Any, x: Any, axis: Any, out: Any, reverse: Any) -> Any:
     return _raw.Mul(_fx.conj(out), _raw.LinearRecurrence(_fx.conj(factors), grad, axis, not reverse))
 
@@ -773,7 +773,7 @@ MAT_MUL: rt.Gradient = (
 )
 
 
-# Max, defined at math/reductions.yaml:87
+# Max, defined at math/reductions.yaml:88
 def max_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
@@ -799,7 +799,7 @@ MAXIMUM: rt.Gradient = (
 )
 
 
-# Mean, defined at math/reductions.yaml:64
+# Mean, defined at math/reductions.yaml:65
 def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.mean_gradient(grad, input, axis, keep_dims)
 
@@ -810,7 +810,7 @@ MEAN: rt.Gradient = (
 )
 
 
-# Min, defined at math/reductions.yaml:100
+# Min, defined at math/reductions.yaml:101
 def min_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
@@ -975,7 +975,7 @@ POW: rt.Gradient = (
 )
 
 
-# Prod, defined at math/reductions.yaml:76
+# Prod, defined at math/reductions.yaml:77
 def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.product_gradient(grad, input, axis, keep_dims)
 

@@ -301,7 +301,7 @@ def all(
     Examples:
         all([[True, True], [True, False]], 1)  # [True, False]
 
-    Op `All`, defined at math/reductions.yaml:127.
+    Op `All`, defined at math/reductions.yaml:128.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -403,7 +403,7 @@ def any(
     Examples:
         any([[False, False], [True, False]], 1)  # [False, True]
 
-    Op `Any`, defined at math/reductions.yaml:136.
+    Op `Any`, defined at math/reductions.yaml:137.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -510,7 +510,7 @@ def arg_max(
     Examples:
         arg_max([[1, 9, 9], [7, 2, 3]], 1)  # [1, 0]
 
-    Op `ArgMax`, defined at math/reductions.yaml:145.
+    Op `ArgMax`, defined at math/reductions.yaml:146.
     """
     dimension = rt.as_indices(dimension, np.int64)
     output_type = rt.as_dtype_if_valid(output_type)
@@ -566,7 +566,7 @@ def arg_min(
     Examples:
         arg_min([[1, 9, 1], [7, 2, 3]], 1)  # [0, 1]
 
-    Op `ArgMin`, defined at math/reductions.yaml:157.
+    Op `ArgMin`, defined at math/reductions.yaml:158.
     """
     dimension = rt.as_indices(dimension, np.int64)
     output_type = rt.as_dtype_if_valid(output_type)
@@ -1546,7 +1546,7 @@ def cumprod(
     Examples:
         cumprod([2, 3, 4], 0)  # [2, 6, 24]
 
-    Op `Cumprod`, defined at math/scans.yaml:40.
+    Op `Cumprod`, defined at math/scans.yaml:41.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -1659,7 +1659,7 @@ def cumulative_logsumexp(
     Examples:
         cumulative_logsumexp([1000.0, 1000.0], 0)  # [1000.0, 1000.6931471805599]
 
-    Op `CumulativeLogsumexp`, defined at math/scans.yaml:53.
+    Op `CumulativeLogsumexp`, defined at math/scans.yaml:54.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -2042,7 +2042,7 @@ def euclidean_norm(
     Examples:
         euclidean_norm([[3.0, 4.0], [5.0, 12.0]], 1)  # [5.0, 13.0]
 
-    Op `EuclideanNorm`, defined at math/reductions.yaml:113.
+    Op `EuclideanNorm`, defined at math/reductions.yaml:114.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -2955,7 +2955,7 @@ def linear_recurrence(
     Examples:
         linear_recurrence([10.0, 10.0, 10.0], [1.0, 2.0, 3.0], 0)  # [0.0, 1.0, 12.0]
 
-    Op `LinearRecurrence`, defined at math/scans.yaml:69.
+    Op `LinearRecurrence`, defined at math/scans.yaml:70.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3251,7 +3251,7 @@ def max(
     Examples:
         max([[1, 5], [3, 4]], 0)  # [3, 5]
 
-    Op `Max`, defined at math/reductions.yaml:87.
+    Op `Max`, defined at math/reductions.yaml:88.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3343,7 +3343,7 @@ def mean(
     Examples:
         mean([[1.0, 2.0], [3.0, 4.0]], 1)  # [1.5, 3.5]
 
-    Op `Mean`, defined at math/reductions.yaml:64.
+    Op `Mean`, defined at math/reductions.yaml:65.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3396,7 +3396,7 @@ def min(
     Examples:
         min([[1, 5], [3, 4]], 0)  # [1, 4]
 
-    Op `Min`, defined at math/reductions.yaml:100.
+    Op `Min`, defined at math/reductions.yaml:101.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3845,7 +3845,7 @@ def prod(
     Examples:
         prod([[1, 2], [3, 4]], 0)  # [3, 8]
 
-    Op `Prod`, defined at math/reductions.yaml:76.
+    Op `Prod`, defined at math/reductions.yaml:77.
     """
     axis = rt.as_indices(axis, np.int64)
     if (

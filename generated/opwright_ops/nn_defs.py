@@ -306,7 +306,7 @@ BIAS_ADD_GRAD = rt.Op(
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
         rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
     ),
-    traits=("widen",),
+    traits=("widen", "linear"),
     kernel=bias_add_grad_kernel,
     requires=(
         rt.Requirement("the input needs at least two axes", lambda out_backprop, data_format: out_backprop.ndim >= 2),
@@ -383,7 +383,7 @@ CONV2D = rt.Op(
         rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "linear"),
     kernel=conv2d_kernel,
     requires=(
         rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
@@ -396,7 +396,7 @@ CONV2D = rt.Op(
 )
 
 
-# Conv2DBackpropFilter, defined at nn/convolution.yaml:120
+# Conv2DBackpropFilter, defined at nn/convolution.yaml:121
 @rt.quiet
 def conv2d_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings)
@@ -417,7 +417,7 @@ def conv2d_backprop_filter_shape(input: Any, filter_sizes: Any, out_backprop: An
 CONV2D_BACKPROP_FILTER = rt.Op(
     name="Conv2DBackpropFilter",
     category="nn",
-    location="nn/convolution.yaml:120",
+    location="nn/convolution.yaml:121",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter_sizes", "int32", static=True),
@@ -447,7 +447,7 @@ CONV2D_BACKPROP_FILTER = rt.Op(
 )
 
 
-# Conv2DBackpropInput, defined at nn/convolution.yaml:92
+# Conv2DBackpropInput, defined at nn/convolution.yaml:93
 @rt.quiet
 def conv2d_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
@@ -468,7 +468,7 @@ def conv2d_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any
 CONV2D_BACKPROP_INPUT = rt.Op(
     name="Conv2DBackpropInput",
     category="nn",
-    location="nn/convolution.yaml:92",
+    location="nn/convolution.yaml:93",
     inputs=(
         rt.Argument("input_sizes", "int32", static=True),
         rt.Argument("filter", "T"),
@@ -498,7 +498,7 @@ CONV2D_BACKPROP_INPUT = rt.Op(
 )
 
 
-# Conv3D, defined at nn/convolution.yaml:146
+# Conv3D, defined at nn/convolution.yaml:147
 @rt.quiet
 def conv3d_kernel(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.convolve(input, filter, strides, padding, data_format, dilations)
@@ -518,7 +518,7 @@ def conv3d_shape(input: Any, filter: Any, strides: Any, padding: Any, data_forma
 CONV3D = rt.Op(
     name="Conv3D",
     category="nn",
-    location="nn/convolution.yaml:146",
+    location="nn/convolution.yaml:147",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -541,7 +541,7 @@ CONV3D = rt.Op(
 )
 
 
-# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:196
+# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:197
 @rt.quiet
 def conv3d_backprop_filter_v2_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations)
@@ -562,7 +562,7 @@ def conv3d_backprop_filter_v2_shape(input: Any, filter_sizes: Any, out_backprop:
 CONV3D_BACKPROP_FILTER_V2 = rt.Op(
     name="Conv3DBackpropFilterV2",
     category="nn",
-    location="nn/convolution.yaml:196",
+    location="nn/convolution.yaml:197",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter_sizes", "int32", static=True),
@@ -590,7 +590,7 @@ CONV3D_BACKPROP_FILTER_V2 = rt.Op(
 )
 
 
-# Conv3DBackpropInputV2, defined at nn/convolution.yaml:165
+# Conv3DBackpropInputV2, defined at nn/convolution.yaml:166
 @rt.quiet
 def conv3d_backprop_input_v2_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations)
@@ -611,7 +611,7 @@ def conv3d_backprop_input_v2_shape(input_sizes: Any, filter: Any, out_backprop: 
 CONV3D_BACKPROP_INPUT_V2 = rt.Op(
     name="Conv3DBackpropInputV2",
     category="nn",
-    location="nn/convolution.yaml:165",
+    location="nn/convolution.yaml:166",
     inputs=(
         rt.Argument("input_sizes", "Tshape", static=True),
         rt.Argument("filter", "T"),
@@ -640,7 +640,7 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
 )
 
 
-# DepthwiseConv2dNative, defined at nn/convolution.yaml:221
+# DepthwiseConv2dNative, defined at nn/convolution.yaml:222
 @rt.quiet
 def depthwise_conv2d_native_kernel(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
@@ -662,7 +662,7 @@ def depthwise_conv2d_native_shape(input: Any, filter: Any, strides: Any, padding
 DEPTHWISE_CONV2D_NATIVE = rt.Op(
     name="DepthwiseConv2dNative",
     category="nn",
-    location="nn/convolution.yaml:221",
+    location="nn/convolution.yaml:222",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -687,7 +687,7 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
 )
 
 
-# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:275
+# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:276
 @rt.quiet
 def depthwise_conv2d_native_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     sizes = rt.shapes.value_of(filter_sizes)
@@ -710,7 +710,7 @@ def depthwise_conv2d_native_backprop_filter_shape(input: Any, filter_sizes: Any,
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
     name="DepthwiseConv2dNativeBackpropFilter",
     category="nn",
-    location="nn/convolution.yaml:275",
+    location="nn/convolution.yaml:276",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter_sizes", "int32", static=True),
@@ -740,7 +740,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
 )
 
 
-# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:246
+# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:247
 @rt.quiet
 def depthwise_conv2d_native_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
@@ -763,7 +763,7 @@ def depthwise_conv2d_native_backprop_input_shape(input_sizes: Any, filter: Any, 
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
     name="DepthwiseConv2dNativeBackpropInput",
     category="nn",
-    location="nn/convolution.yaml:246",
+    location="nn/convolution.yaml:247",
     inputs=(
         rt.Argument("input_sizes", "int32", static=True),
         rt.Argument("filter", "T"),

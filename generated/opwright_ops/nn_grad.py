@@ -116,7 +116,7 @@ CONV2D: rt.Gradient = (
 )
 
 
-# Conv2DBackpropFilter, defined at nn/convolution.yaml:120
+# Conv2DBackpropFilter, defined at nn/convolution.yaml:121
 def conv2d_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv2DBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
 
@@ -132,7 +132,7 @@ CONV2D_BACKPROP_FILTER: rt.Gradient = (
 )
 
 
-# Conv2DBackpropInput, defined at nn/convolution.yaml:92
+# Conv2DBackpropInput, defined at nn/convolution.yaml:93
 def conv2d_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv2DBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
 
@@ -148,7 +148,7 @@ CONV2D_BACKPROP_INPUT: rt.Gradient = (
 )
 
 
-# Conv3D, defined at nn/convolution.yaml:146
+# Conv3D, defined at nn/convolution.yaml:147
 def conv3d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv3DBackpropInputV2(_raw.Shape(input), filter, grad, strides, padding, data_format, dilations)
 
@@ -163,7 +163,7 @@ CONV3D: rt.Gradient = (
 )
 
 
-# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:196
+# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:197
 def conv3d_backprop_filter_v2_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv3DBackpropInputV2(_raw.Shape(input), grad, out_backprop, strides, padding, data_format, dilations)
 
@@ -179,7 +179,7 @@ CONV3D_BACKPROP_FILTER_V2: rt.Gradient = (
 )
 
 
-# Conv3DBackpropInputV2, defined at nn/convolution.yaml:165
+# Conv3DBackpropInputV2, defined at nn/convolution.yaml:166
 def conv3d_backprop_input_v2_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv3DBackpropFilterV2(grad, _raw.Shape(filter), out_backprop, strides, padding, data_format, dilations)
 
@@ -195,7 +195,7 @@ CONV3D_BACKPROP_INPUT_V2: rt.Gradient = (
 )
 
 
-# DepthwiseConv2dNative, defined at nn/convolution.yaml:221
+# DepthwiseConv2dNative, defined at nn/convolution.yaml:222
 def depthwise_conv2d_native_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), filter, grad, strides, padding, explicit_paddings, data_format, dilations)
 
@@ -210,7 +210,7 @@ DEPTHWISE_CONV2D_NATIVE: rt.Gradient = (
 )
 
 
-# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:275
+# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:276
 def depthwise_conv2d_native_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, explicit_paddings, data_format, dilations)
 
@@ -226,7 +226,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER: rt.Gradient = (
 )
 
 
-# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:246
+# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:247
 def depthwise_conv2d_native_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.DepthwiseConv2dNativeBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, explicit_paddings, data_format, dilations)
 

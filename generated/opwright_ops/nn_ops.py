@@ -588,7 +588,7 @@ def conv2d_backprop_filter(
     Examples:
         conv2d_backprop_filter([[[[1.0], [2.0], [4.0]]]], [1, 2, 1, 1], [[[[1.0], [1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0]], [[6.0]]]]
 
-    Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:120.
+    Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:121.
     """
     filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
@@ -665,7 +665,7 @@ def conv2d_backprop_input(
     Examples:
         conv2d_backprop_input([1, 1, 3, 1], [[[[-1.0]], [[1.0]]]], [[[[1.0], [3.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[-1.0], [-2.0], [3.0]]]]
 
-    Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:92.
+    Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:93.
     """
     input_sizes = rt.as_indices(input_sizes, np.int32)
     if (
@@ -734,7 +734,7 @@ def conv3d(
     Examples:
         conv3d([[[[[1.0], [2.0], [4.0]]]]], [[[[[-1.0]], [[1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[1.0], [2.0]]]]]
 
-    Op `Conv3D`, defined at nn/convolution.yaml:146.
+    Op `Conv3D`, defined at nn/convolution.yaml:147.
     """
     if (
         type(input) is rt.ndarray
@@ -801,7 +801,7 @@ def conv3d_backprop_filter_v2(
     Examples:
         conv3d_backprop_filter_v2([[[[[1.0], [2.0], [4.0]]]]], [1, 1, 2, 1, 1], [[[[[1.0], [1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[3.0]], [[6.0]]]]]
 
-    Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:196.
+    Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:197.
     """
     filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
@@ -872,7 +872,7 @@ def conv3d_backprop_input_v2(
     Examples:
         conv3d_backprop_input_v2([1, 1, 1, 3, 1], [[[[[-1.0]], [[1.0]]]]], [[[[[1.0], [3.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[-1.0], [-2.0], [3.0]]]]]
 
-    Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:165.
+    Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:166.
     """
     input_sizes = rt.as_indices(input_sizes, np.int64)
     if (
@@ -943,7 +943,7 @@ def depthwise_conv2d_native(
     Examples:
         depthwise_conv2d_native([[[[1.0, 2.0]]]], [[[[1.0, 2.0], [3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0, 6.0, 8.0]]]]
 
-    Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:221.
+    Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:222.
     """
     if (
         type(input) is rt.ndarray
@@ -1014,7 +1014,7 @@ def depthwise_conv2d_native_backprop_filter(
     Examples:
         depthwise_conv2d_native_backprop_filter([[[[1.0, 2.0]]]], [1, 1, 2, 2], [[[[1.0, 2.0, 3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0], [6.0, 8.0]]]]
 
-    Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:275.
+    Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:276.
     """
     filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
@@ -1088,7 +1088,7 @@ def depthwise_conv2d_native_backprop_input(
     Examples:
         depthwise_conv2d_native_backprop_input([1, 1, 1, 2], [[[[1.0, 2.0], [3.0, 4.0]]]], [[[[1.0, 1.0, 1.0, 1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0, 7.0]]]]
 
-    Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:246.
+    Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:247.
     """
     input_sizes = rt.as_indices(input_sizes, np.int32)
     if (

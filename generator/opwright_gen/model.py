@@ -18,6 +18,7 @@ TRAITS = {
     "elementwise": "Each output element depends only on the matching input elements, after broadcasting.",
     "batchwise": "Leading axes are batch axes: given one more on every non-static input, it returns one more.",
     "broadcasts_batch": "Its batching rule takes an input that all examples share as a batch of one, not repeated.",
+    "linear": "It is linear in each differentiable input, so forward mode is the op itself.",
     "commutative": "Swapping its two inputs leaves the result unchanged.",
     "stateful": "It reads or changes state, so calls are never merged, dropped or reordered.",
     "reads_state": "Beside `stateful`: it changes nothing, so a call may be dropped, or moved past other reads.",

@@ -22,7 +22,7 @@ ops:
       Tparams: {type: dtype}
       Tindices: *index
       Taxis: {type: dtype, allowed: [int32, int64]}
-    traits: [broadcasts_batch]
+    traits: [broadcasts_batch, linear]
     requires:
       rank(axis) == 0: the axis must be a scalar
     shape: gathering.gathered(shape(params), shape(indices), axis, batch_dims)
@@ -74,7 +74,7 @@ ops:
         default: ""
         allowed: ["", DEFAULT, ERROR, IGNORE]
         description: With `IGNORE`, coordinates out of range give zeros. Otherwise they are an error.
-    traits: [broadcasts_batch]
+    traits: [broadcasts_batch, linear]
     requires:
       rank(params) >= 1 and rank(indices) >= 1: params and indices must have at least one axis
       shape(indices)[-1] <= rank(params): an index can have at most one coordinate per axis of params

@@ -33,6 +33,7 @@ ops:
       num: {type: int, minimum: 0, description: The size of that axis.}
       T: {type: dtype}
       axis: {type: int, default: 0}
+    traits: [linear]
     requires:
       -rank(value) <= axis < rank(value): the axis must be in range
       shape(value)[axis] == num: num must be the size of the axis

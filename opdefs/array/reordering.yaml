@@ -16,6 +16,7 @@ ops:
     attrs:
       Tidx: *index
       T: {type: dtype}
+    traits: [linear]
     requires:
       rank(axis) == 1: the axes must be a vector
     shape: shape(tensor)

@@ -29,6 +29,7 @@ ops:
     attrs:
       T: {type: dtype}
       Tdim: *index
+    traits: [linear]
     requires:
       size(dim) == 1: the axis must be a single number
     shape: shaping.inserted(shape(input), shaping.single(dim), 1)
@@ -54,6 +55,7 @@ ops:
         minimum: 0
         parameter: axis
         description: The axes to remove. If there are none, every axis of size one goes.
+    traits: [linear]
     shape: shaping.squeezed(shape(input), squeeze_dims)
     kernel: shaping.squeeze(input, squeeze_dims)
     gradient:
@@ -74,6 +76,7 @@ ops:
     attrs:
       T: {type: dtype}
       Tshape: *index
+    traits: [linear]
     requires:
       rank(shape) <= 1: the shape must be a vector
     shape: shaping.reshaped(shape(tensor), flat(shape))
@@ -96,6 +99,7 @@ ops:
     attrs:
       T: {type: dtype}
       Tidx: *index
+    traits: [linear]
     requires:
       rank(shape) == 1: the shape must be a vector
       rank(input) <= size(shape): the shape must have at least as many axes as the input
@@ -119,6 +123,7 @@ ops:
     attrs:
       T: {type: dtype}
       Tmultiples: *index
+    traits: [linear]
     requires:
       shape(multiples) == (rank(input),): multiples must have one entry per axis
     shape: shaping.tiled(shape(input), multiples)
@@ -141,6 +146,7 @@ ops:
     attrs:
       T: {type: dtype}
       Tperm: *index
+    traits: [linear]
     requires:
       shape(perm) == (rank(x),): perm must have one entry per axis
     shape: shaping.transposed(shape(x), perm)

@@ -46,7 +46,7 @@ ops:
       T: {type: dtype, allowed: [floating, complex, int32, int64, unsigned]}
       grad_a: *hint
       grad_b: *hint
-    traits: [widen, broadcasts_batch]
+    traits: [widen, broadcasts_batch, linear]
     requires:
       rank(a) == 2 and rank(b) == 2: both inputs must be matrices
       shape(a)[not transpose_a] == shape(b)[transpose_b]: the inner sizes must match

@@ -54,6 +54,7 @@ ops:
     <<: *reduction
     summary: Adds up the elements along the given axes.
     description: The sum of no elements is zero. Long sums of floats are taken in blocks, which keeps them accurate.
+    traits: [widen, linear]
     kernel: reductions.sum_over(input, reductions.listed(reduction_indices), keep_dims)
     gradient:
       input: fx.broadcast_like(grad if keep_dims else fx.with_axes_kept(grad, reduction_indices, input), input)
@@ -65,7 +66,7 @@ ops:
     <<: *reduction
     summary: Averages the elements along the given axes.
     description: A mean of integers is rounded towards zero. The mean of no elements is NaN, or zero for integers.
-    traits: [widen, quiet]
+    traits: [widen, quiet, linear]
     kernel: reductions.mean(input, reductions.listed(reduction_indices), keep_dims)
     gradient:
       input: rules.mean_gradient(grad, input, reduction_indices, keep_dims)

@@ -29,6 +29,7 @@ ops:
     <<: *scan
     summary: Keeps a running sum along an axis.
     description: An exclusive sum starts with zero. Long sums of floats are taken in blocks, which keeps them accurate.
+    traits: [widen, linear]
     kernel: scans.accumulate(np.add, x, value(axis), exclusive, reverse)
     gradient:
       x: Cumsum(grad, axis, exclusive, not reverse)

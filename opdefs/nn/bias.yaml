@@ -51,7 +51,7 @@ ops:
     inputs: {out_backprop: T}
     outputs: {output: T}
     attrs: *attrs
-    traits: [widen]
+    traits: [widen, linear]
     requires:
       rank(out_backprop) >= 2: the input needs at least two axes
     shape: (shape(out_backprop)[1 if data_format == "NCHW" else -1],)

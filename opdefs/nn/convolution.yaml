@@ -74,6 +74,7 @@ ops:
       of `input` times one filter, which is not flipped. If the filter has a fraction of the input's channels,
       both input and output channels are split into that many groups, which are convolved separately.
     attrs: *planar
+    traits: [widen, quiet, linear]
     requires:
       rank(input) == 4 and rank(filter) == 4: the input and the filter must have four axes
     shape: convolution.output_shape(shape(input), shape(filter), strides, padding, data_format, dilations, explicit_paddings)

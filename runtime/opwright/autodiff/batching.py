@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -20,25 +20,24 @@ from opwright.core.values import Handle, Trace, Tracer, flatten, unflatten
 from opwright.rules import formulas
 from opwright_ops import raw
 
+_valid_calls: set[tuple[Any, ...]] = set()
+_MOST_VALID_CALLS = 4096
+
 
 class BatchTracer(ArrayTracer):
     """One example. `value` holds all of them along its first axis, or in a tuple if they cannot be stacked."""
 
-    __slots__ = ("trace", "value")
+    __slots__ = ("dtype", "shape", "trace", "value")
+    dtype: DType
+    shape: Any
 
     def __init__(self, trace: Trace, value: Any) -> None:
         self.trace, self.value = trace, value
-
-    @property
-    def dtype(self) -> DType:
-        dtype: DType = (self.value[0] if type(self.value) is tuple else self.value).dtype
-        return dtype
-
-    @property
-    def shape(self) -> Any:
-        if type(self.value) is tuple:
-            return functools.reduce(shapes.common, (example.shape for example in self.value))
-        return None if self.value.shape is None else self.value.shape[1:]
+        if type(value) is tuple:
+            self.dtype = value[0].dtype
+            self.shape = functools.reduce(shapes.common, (example.shape for example in value))
+        else:
+            self.dtype, self.shape = value.dtype, value.shape and value.shape[1:]
 
     @property
     def contents(self) -> Spec | None:
@@ -74,7 +73,7 @@ class BatchTrace(Trace):
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
         if op.requires or (is_regular and has_rule and not op.is_elementwise):
-            self._infer(op, inputs, attrs, name)  # a batch may pass conditions that its examples fail
+            self._check(op, inputs, attrs, name)
         if not (is_regular and has_rule):
             if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
                 return op.join(op.split(op.decomposition(*inputs, **attrs)))
@@ -92,8 +91,34 @@ class BatchTrace(Trace):
         outputs = op.split(result)
         return op.join(unflatten((BatchTracer(self, value) for value in flatten(outputs)), outputs))
 
+    def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
+        """The quick case of an elementwise op that only broadcasts."""
+        inputs = (x, y)[: len(op.inputs)]
+        only_broadcasts = op.is_elementwise and op.returns_one_value and not op.requires and not op.shape
+        if not only_broadcasts or self._is_loose(x) or self._is_loose(y) or any([a.static for a in op.inputs]):  # noqa: C419
+            return self.apply(op, inputs, attrs, None, None)
+        return BatchTracer(self, op.function(*self._aligned(inputs, fully=False), **attrs))
+
     def _is_loose(self, value: Any) -> bool:
         return bool(value.dtype.names) or (self.owns(value) and type(value.value) is tuple)
+
+    def _check(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> None:
+        """A batch may pass conditions that its examples fail, so test one example, unless its like has passed."""
+        key: list[Any] = [op, repr(attrs)]
+        for argument, given in zip(op.inputs, inputs, strict=True):
+            for value in given if type(given) is list else () if given is None else (given,):
+                constant = value.constant if isinstance(value, Tracer) else value
+                key += (
+                    argument.name,
+                    value.dtype,
+                    value.shape,
+                    argument.static and constant is not None and constant.tobytes(),
+                )
+        if (signature := tuple(key)) not in _valid_calls:
+            self._infer(op, inputs, attrs, name)
+            if len(_valid_calls) >= _MOST_VALID_CALLS:
+                _valid_calls.clear()
+            _valid_calls.add(signature)
 
     def _infer(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> tuple[Any, ...]:
         specs = (Spec(v.dtype, v.shape, v.constant) if isinstance(v, Tracer) else Spec.of(v) for v in flatten(inputs))
@@ -102,7 +127,7 @@ class BatchTrace(Trace):
         except KERNEL_ERRORS as error:
             raise failure(op, name, error) from None
 
-    def _aligned(self, values: list[Any], fully: bool) -> list[Any]:
+    def _aligned(self, values: Sequence[Any], fully: bool) -> list[Any]:
         """Operands of an elementwise op, such that broadcasting lines up their batch axes."""
         rank = max(len(value.shape) for value in values)
         aligned = []

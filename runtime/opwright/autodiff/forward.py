@@ -32,14 +32,40 @@ class ForwardTrace(ValueTrace):
             outputs = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
         return op.join(unflatten(outputs, call.outputs))
 
+    def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
+        """The quick case of an elementwise op with a `derivative`."""
+        inputs = (x, y)[: len(op.inputs)]
+        rules, are_formulas = rules_of(op)
+        traced = [(rule, value) for rule, value in zip(rules, inputs, strict=True) if type(value) is ForwardTracer]
+        if not are_formulas or not all([rule and rule.jvp for rule, _ in traced]):  # noqa: C419
+            return self.apply(op, inputs, attrs, None, None)
+        values = [value.value if type(value) is ForwardTracer else value for value in inputs]
+        result = op.function(*values, **attrs)
+        terms = [rule.jvp(tracer.tangent, *values, result, **attrs) for rule, tracer in traced]
+        return ForwardTracer(self, result, _total(terms, result))
+
+
+def _total(terms: list[Any], like: Any) -> Any:
+    return broadcast_like(functools.reduce(add_cotangents, terms), like)
+
 
 def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
+    op, inputs, attrs, _ = call
+    if (
+        "linear" in op.traits
+        and not op.bindings.gradient
+        and len(flatten(inputs)) == len(inputs)
+        and not op.takes_lists
+    ):
+        varied = (op.function(*inputs[:place], t, *inputs[place + 1 :], **attrs) for place, t in tangents.items())
+        terms = [flatten(op.split(result)) for result in varied]
+        return [functools.reduce(add_cotangents, each) for each in zip(*terms, strict=True)]
     rules, owner = rules_of(call.op).by_input, owners(call.inputs)
     formulas = [rule.jvp for place in tangents if isinstance(rule := rules[owner[place]], Rule) and rule.jvp]
     if len(formulas) == len(tangents):
         pairs = zip(formulas, tangents.values(), strict=True)
         terms = [jvp(tangent, *call.inputs, *call.outputs, **call.attrs) for jvp, tangent in pairs]
-        return [broadcast_like(functools.reduce(add_cotangents, terms), call.outputs[0])]
+        return [_total(terms, call.outputs[0])]
 
     outputs = flatten(call.outputs)
     places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]

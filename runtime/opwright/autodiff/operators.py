@@ -68,7 +68,7 @@ class ArrayOperators:
     __truediv__, __rtruediv__ = _binary(np.divide)
     __floordiv__, __rfloordiv__ = _binary(np.floor_divide)
     __mod__, __rmod__ = _binary(np.remainder)
-    __pow__, __rpow__ = _binary(np.power)
+    __rpow__ = _binary(np.power)[1]
     __matmul__, __rmatmul__ = _binary(np.matmul)
     __and__, __rand__ = _binary(np.bitwise_and)
     __or__, __ror__ = _binary(np.bitwise_or)
@@ -86,6 +86,11 @@ class ArrayOperators:
     take, repeat, diagonal, argsort = map(_method, (np.take, np.repeat, np.diagonal, np.argsort))
     conj = conjugate = _unary(np.conjugate)
     T, mT, real, imag = map(property, map(_method, (np.transpose, np.matrix_transpose, np.real, np.imag)))
+
+    def __pow__(self: Any, exponent: Any) -> Any:
+        if type(exponent) is int and exponent == 2 and self.dtype.kind in "fc":  # the shortcut that arrays take too
+            return protocols.apply_ufunc(np.square, self)
+        return protocols.apply_ufunc(np.power, self, exponent)
 
     def astype(self: Any, dtype: Any, copy: bool = True) -> Any:
         return raw.Cast(self, dtype)

@@ -63,7 +63,8 @@ class ReverseTrace(ValueTrace):
         rules, are_formulas = op.bindings.rules or rules_of(op)
         if not are_formulas or name is not None or device is not None:
             return self._apply_in_general(op, inputs, attrs, name, device)
-        values, parents, has_constants = [], [], False
+        values: list[Any] = []
+        parents, has_constants = [], False
         for value in inputs:
             if type(value) is ReverseTracer and value.trace is self:
                 if rules[len(values)]:

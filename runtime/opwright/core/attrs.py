@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.conversion import as_operand
+from opwright.core.conversion import PLAIN, as_operand
 from opwright.core.dtypes import among, as_dtype, name_of
 from opwright.core.errors import in_context
 from opwright.core.op import REQUIRED, Attr, Attrs, Op
@@ -86,6 +86,14 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
         value = attrs[keyword]
         plain = type(value) is _PYTHON_TYPES.get(attr.type) and attr.minimum is None
         if plain and (not attr.allowed or value in attr.allowed):
+            continue
+        if (
+            attr.type == "dtype"
+            and not attr.allowed
+            and isinstance(value, np.dtype)
+            and value.type in PLAIN
+            and value.isnative
+        ):
             continue
         is_plain = False
         if value is None and attr.type != "shape" and attr.default is not REQUIRED:

@@ -189,6 +189,9 @@ def from_literal(literal: Any, dtype: DType) -> Any:
     """A Python number, string or nested list as `dtype`, unless that would change its kind or overflow."""
     if type(literal) in NUMBERS and _surely_fits(literal, dtype):
         return dtype.type(literal)
+    is_flat = type(literal) is list and literal and NUMBERS.issuperset(map(type, literal))
+    if is_flat and _surely_fits(max(map(abs, literal)), dtype):
+        return np.array(literal, dtype)
     natural = _natural_dtype(literal)
     if natural is not None and kind_of(dtype) not in _MAY_BECOME.get(kind_of(natural), ()):
         wanted = "a variable's handle" if dtype == RESOURCE else name_of(dtype)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from typing import Any
 
@@ -10,18 +11,40 @@ import numpy as np
 from opwright.autodiff.numpy.promotion import rank_of
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpIndexError
+from opwright.core.freezing import frozen
 from opwright.core.values import Readable, Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
 
+_FIXED_TYPES = frozenset({int, type(None), type(...)})
+
 
 def getitem(x: Any, key: Any) -> Any:
     x = as_operand(x)
+    if isinstance(x, Tracer) and (fixed := _as_fixed_key(key)) is not None:
+        return raw.StridedSlice(x, *_fixed_slicing(fixed))
     items = _items(key)
     if not isinstance(x, Tracer) and not any(map(_is_traced, items)):
         return x[tuple(items)]
     # A traced scalar selects as an integer does, but is batched better as an array.
     return _sliced(x, items) if _are_basic(items) else _gathered(x, items)
+
+
+def _as_fixed_key(key: Any) -> tuple[Any, ...] | None:
+    """A key of Python ints and slices in a form that can be hashed; `None` for any other."""
+    fixed = []
+    for item in key if type(key) is tuple else (key,):
+        parts = (item.start, item.stop, item.step) if type(item) is slice else (item,)
+        if not _FIXED_TYPES.issuperset(map(type, parts)):
+            return None
+        fixed.append(parts)
+    return tuple(fixed)
+
+
+@functools.lru_cache(maxsize=4096)
+def _fixed_slicing(fixed: tuple[Any, ...]) -> tuple[Any, ...]:
+    vectors, masks = _strided([slice(*parts) if len(parts) > 1 else parts[0] for parts in fixed])
+    return *(frozen(np.array(vector, np.int64)) for vector in vectors), *masks
 
 
 def assign_item(handle: Any, key: Any, value: Any) -> None:

@@ -19,6 +19,8 @@ from opwright.core.errors import OpValueError, TracerError
 from opwright.rules import formulas
 from opwright_ops import raw
 
+_SHORT_VECTOR = 4096
+
 
 def _arrays(*values: Any) -> list[Any]:
     return promoted(*map(as_operand, values))
@@ -33,6 +35,8 @@ def matmul(a: Any, b: Any) -> Any:
     ranks = rank_of(a), rank_of(b)
     if ranks == (2, 2):
         return raw.MatMul(a, b)
+    if ranks == (1, 1) and a.shape == b.shape and (a.size or _SHORT_VECTOR) < _SHORT_VECTOR:
+        return raw.Sum(raw.Mul(a, b), 0)  # two ops in place of four
     if 0 in ranks:
         raise OpValueError("matmul cannot take a scalar; use `*`")
     left, right = raw.ExpandDims(a, 0) if ranks[0] == 1 else a, raw.ExpandDims(b, 1) if ranks[1] == 1 else b
