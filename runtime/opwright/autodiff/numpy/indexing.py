@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.numpy.promotion import rank_of
+from opwright.autodiff.numpy.promotion import as_type, rank_of
+from opwright.core import shapes
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpIndexError
 from opwright.core.freezing import frozen
@@ -149,12 +150,15 @@ def _gathered(x: Any, items: list[Any]) -> Any:
     stay_in_place = places[-1] - places[0] == len(places) - 1
     if len(axes) == 1:
         return raw.GatherV2(x, indices[0], axes[0])
-    try:
-        shape = formulas.broadcast(*map(formulas.shape, indices))
-    except ValueError as error:
-        raise OpIndexError(f"index arrays: {error}") from None
-    x = raw.Transpose(x, axes + [axis for axis in range(rank_of(x)) if axis not in arrays])
-    result = raw.GatherNd(x, raw.Pack([raw.BroadcastTo(index, shape) for index in indices], -1))
+    if axes[-1] >= len(axes):
+        x = raw.Transpose(x, axes + [axis for axis in range(rank_of(x)) if axis not in arrays])
+    if not shapes.is_known(indices[0].shape) or any(index.shape != indices[0].shape for index in indices):
+        try:
+            shape = formulas.broadcast(*map(formulas.shape, indices))
+        except ValueError as error:
+            raise OpIndexError(f"index arrays: {error}") from None
+        indices = [raw.BroadcastTo(index, shape) for index in indices]
+    result = raw.GatherNd(x, raw.Pack(indices, -1))
     count = max(map(rank_of, indices))
     order = [*range(count, count + axes[0]), *range(count), *range(count + axes[0], rank_of(result))]
     return raw.Transpose(result, order) if stay_in_place and axes[0] else result
@@ -162,5 +166,5 @@ def _gathered(x: Any, items: list[Any]) -> Any:
 
 def wrapped(index: Any, size: Any) -> Any:
     """Indices as int64, with negative ones counted from the end."""
-    index = raw.Cast(index, np.int64)
-    return raw.SelectV2(raw.Less(index, 0), raw.AddV2(index, size), index)
+    index = as_type(index, np.int64)
+    return index + (index < 0) * size
