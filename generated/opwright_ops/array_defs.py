@@ -382,7 +382,7 @@ CONCAT_OFFSET = rt.Op(
 
 # ConcatV2, defined at array/joining.yaml:50
 def concat_v2_kernel(values: Any, axis: Any) -> Any:
-    return np.concatenate(values, axis.item())
+    return _joining.concatenate(values, axis.item())
 
 
 def concat_v2_accepts(values: Any, axis: Any) -> Any:
@@ -3172,11 +3172,11 @@ def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
 
 
 def split_accepts(axis: Any, value: Any, num_split: Any) -> Any:
-    return axis.size == 1
+    return axis.ndim == 0
 
 
 def split_shape(axis: Any, value: Any, num_split: Any) -> Any:
-    return _joining.piece_shapes(value.shape, _shaping.single(rt.shapes.value_of(axis)), None, num_split)
+    return _joining.piece_shapes(value.shape, rt.shapes.value_of(axis), None, num_split)
 
 
 def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
@@ -3192,7 +3192,7 @@ SPLIT = rt.Op(
     attrs=(rt.Attr("num_split", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
     kernel=split_kernel,
     requires=(
-        rt.Requirement("the axis must be a single number", lambda axis, value, num_split: axis.size == 1),
+        rt.Requirement("the axis must be a scalar", lambda axis, value, num_split: axis.ndim == 0),
     ),
     shape=split_shape,
     gradient=lambda: _gradients.SPLIT,
@@ -4111,6 +4111,10 @@ def where_kernel(condition: Any) -> Any:
     return _gathering.where(condition)
 
 
+def where_accepts(condition: Any) -> Any:
+    return condition.ndim >= 1
+
+
 def where_shape(condition: Any) -> Any:
     return (None, condition.ndim)
 
@@ -4123,6 +4127,9 @@ WHERE = rt.Op(
     outputs=(rt.Argument("index", "int64"),),
     attrs=(rt.Attr("T", "dtype", default="bool", allowed=("number", "bool"), inferred=True),),
     kernel=where_kernel,
+    requires=(
+        rt.Requirement("the condition must have at least one axis", lambda condition: condition.ndim >= 1),
+    ),
     shape=where_shape,
     examples=lambda: (rt.Example({"condition": [[True, False], [False, True]]}, {"index": [[0, 0], [1, 1]]}),),
 )

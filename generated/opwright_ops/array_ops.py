@@ -4127,7 +4127,7 @@ def split(
         T: any dtype
 
     Requires:
-        the axis must be a single number
+        the axis must be a scalar
 
     Examples:
         split(0, [1, 2, 3, 4], num_split=2)  # [[1, 2], [3, 4]]
@@ -5275,6 +5275,9 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
     Dtypes:
         T: number, bool
 
+    Requires:
+        the condition must have at least one axis
+
     Examples:
         where([[True, False], [False, True]])  # [[0, 0], [1, 1]]
 
@@ -5287,7 +5290,8 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
         and device is None
     ):
         try:
-            return rt.cast(_defs.where_kernel(condition), rt.as_dtype("int64"))
+            if _defs.where_accepts(condition):
+                return rt.cast(_defs.where_kernel(condition), rt.as_dtype("int64"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.WHERE, (condition,), {}, name, device)

@@ -227,7 +227,7 @@ COMBINED_NON_MAX_SUPPRESSION = rt.Op(
 )
 
 
-# CropAndResize, defined at image/cropping.yaml:24
+# CropAndResize, defined at image/cropping.yaml:25
 @rt.quiet
 def crop_and_resize_kernel(image: Any, boxes: Any, box_ind: Any, crop_size: Any, method: Any, extrapolation_value: Any) -> Any:
     return _cropping.crop(image, boxes, box_ind, rt.shapes.value_of(crop_size), method, extrapolation_value)
@@ -254,7 +254,7 @@ def crop_and_resize_shape(image: Any, boxes: Any, box_ind: Any, crop_size: Any, 
 CROP_AND_RESIZE = rt.Op(
     name="CropAndResize",
     category="image",
-    location="image/cropping.yaml:24",
+    location="image/cropping.yaml:25",
     inputs=(
         rt.Argument("image", "T"),
         rt.Argument("boxes", "float32"),
@@ -287,7 +287,7 @@ CROP_AND_RESIZE = rt.Op(
 )
 
 
-# CropAndResizeGradBoxes, defined at image/cropping.yaml:82
+# CropAndResizeGradBoxes, defined at image/cropping.yaml:83
 @rt.quiet
 def crop_and_resize_grad_boxes_kernel(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
     return _cropping.box_gradient(grads, image, boxes, box_ind)
@@ -307,6 +307,8 @@ def crop_and_resize_grad_boxes_accepts(grads: Any, image: Any, boxes: Any, box_i
         and box_ind.shape == (boxes.shape[0],)
         and grads.ndim == 4
         and grads.shape[0] == boxes.shape[0]
+        and grads.shape[1] > 0
+        and grads.shape[2] > 0
         and image.shape[3] == grads.shape[3]
     )
 
@@ -318,7 +320,7 @@ def crop_and_resize_grad_boxes_shape(grads: Any, image: Any, boxes: Any, box_ind
 CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
     name="CropAndResizeGradBoxes",
     category="image",
-    location="image/cropping.yaml:82",
+    location="image/cropping.yaml:83",
     inputs=(
         rt.Argument("grads", "float32"),
         rt.Argument("image", "T"),
@@ -342,6 +344,8 @@ CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
         rt.Requirement("box_ind must hold one index for each box", lambda grads, image, boxes, box_ind, method: box_ind.shape == (boxes.shape[0],)),
         rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads, image, boxes, box_ind, method: grads.ndim == 4),
         rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads, image, boxes, box_ind, method: grads.shape[0] == boxes.shape[0]),
+        rt.Requirement("the crops must not be empty", lambda grads, image, boxes, box_ind, method: grads.shape[1] > 0),
+        rt.Requirement("the crops must not be empty", lambda grads, image, boxes, box_ind, method: grads.shape[2] > 0),
         rt.Requirement("the image and grads must have the same channels", lambda grads, image, boxes, box_ind, method: image.shape[3] == grads.shape[3]),
     ),
     shape=crop_and_resize_grad_boxes_shape,
@@ -351,7 +355,7 @@ CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
 )
 
 
-# CropAndResizeGradImage, defined at image/cropping.yaml:54
+# CropAndResizeGradImage, defined at image/cropping.yaml:55
 @rt.quiet
 def crop_and_resize_grad_image_kernel(grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any) -> Any:
     return _cropping.image_gradient(grads, boxes, box_ind, rt.shapes.value_of(image_size), method)
@@ -364,6 +368,8 @@ def crop_and_resize_grad_image_accepts(grads: Any, boxes: Any, box_ind: Any, ima
         and box_ind.shape == (boxes.shape[0],)
         and grads.ndim == 4
         and grads.shape[0] == boxes.shape[0]
+        and grads.shape[1] > 0
+        and grads.shape[2] > 0
         and image_size.shape == (4,)
         and rt.shapes.value_of(image_size)[1] > 0
         and rt.shapes.value_of(image_size)[2] > 0
@@ -378,7 +384,7 @@ def crop_and_resize_grad_image_shape(grads: Any, boxes: Any, box_ind: Any, image
 CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
     name="CropAndResizeGradImage",
     category="image",
-    location="image/cropping.yaml:54",
+    location="image/cropping.yaml:55",
     inputs=(
         rt.Argument("grads", "float32"),
         rt.Argument("boxes", "float32"),
@@ -398,6 +404,8 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
         rt.Requirement("box_ind must hold one index for each box", lambda grads, boxes, box_ind, image_size, T, method: box_ind.shape == (boxes.shape[0],)),
         rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads, boxes, box_ind, image_size, T, method: grads.ndim == 4),
         rt.Requirement("grads must have shape [boxes, height, width, channels]", lambda grads, boxes, box_ind, image_size, T, method: grads.shape[0] == boxes.shape[0]),
+        rt.Requirement("the crops must not be empty", lambda grads, boxes, box_ind, image_size, T, method: grads.shape[1] > 0),
+        rt.Requirement("the crops must not be empty", lambda grads, boxes, box_ind, image_size, T, method: grads.shape[2] > 0),
         rt.Requirement("image_size must be the shape of a batch of images", lambda grads, boxes, box_ind, image_size, T, method: image_size.shape == (4,)),
         rt.Requirement("image_size must be the shape of a batch of images", lambda grads, boxes, box_ind, image_size, T, method: rt.shapes.value_of(image_size)[1] > 0),
         rt.Requirement("image_size must be the shape of a batch of images", lambda grads, boxes, box_ind, image_size, T, method: rt.shapes.value_of(image_size)[2] > 0),
@@ -850,7 +858,7 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
 )
 
 
-# ResizeArea, defined at image/resizing.yaml:77
+# ResizeArea, defined at image/resizing.yaml:78
 @rt.quiet
 def resize_area_kernel(images: Any, size: Any, align_corners: Any) -> Any:
     return _resizing.resize(_resizing.area, images, size, align_corners, False)
@@ -861,6 +869,7 @@ def resize_area_accepts(images: Any, size: Any, align_corners: Any) -> Any:
         images.ndim == 4
         and images.shape[1] > 0
         and images.shape[2] > 0
+        and images.shape[3] > 0
         and size.shape == (2,)
         and rt.shapes.value_of(size)[0] > 0
         and rt.shapes.value_of(size)[1] > 0
@@ -874,7 +883,7 @@ def resize_area_shape(images: Any, size: Any, align_corners: Any) -> Any:
 RESIZE_AREA = rt.Op(
     name="ResizeArea",
     category="image",
-    location="image/resizing.yaml:77",
+    location="image/resizing.yaml:78",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -887,6 +896,7 @@ RESIZE_AREA = rt.Op(
         rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners: images.ndim == 4),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners: images.shape[1] > 0),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners: images.shape[2] > 0),
+        rt.Requirement("the images must not be empty", lambda images, size, align_corners: images.shape[3] > 0),
         rt.Requirement("size must hold a height and a width", lambda images, size, align_corners: size.shape == (2,)),
         rt.Requirement("the new height and width must be positive", lambda images, size, align_corners: rt.shapes.value_of(size)[0] > 0),
         rt.Requirement("the new height and width must be positive", lambda images, size, align_corners: rt.shapes.value_of(size)[1] > 0),
@@ -898,7 +908,7 @@ RESIZE_AREA = rt.Op(
 )
 
 
-# ResizeBicubic, defined at image/resizing.yaml:65
+# ResizeBicubic, defined at image/resizing.yaml:66
 @rt.quiet
 def resize_bicubic_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.cubic, images, size, align_corners, half_pixel_centers)
@@ -909,6 +919,7 @@ def resize_bicubic_accepts(images: Any, size: Any, align_corners: Any, half_pixe
         images.ndim == 4
         and images.shape[1] > 0
         and images.shape[2] > 0
+        and images.shape[3] > 0
         and size.shape == (2,)
         and rt.shapes.value_of(size)[0] > 0
         and rt.shapes.value_of(size)[1] > 0
@@ -923,7 +934,7 @@ def resize_bicubic_shape(images: Any, size: Any, align_corners: Any, half_pixel_
 RESIZE_BICUBIC = rt.Op(
     name="ResizeBicubic",
     category="image",
-    location="image/resizing.yaml:65",
+    location="image/resizing.yaml:66",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -937,6 +948,7 @@ RESIZE_BICUBIC = rt.Op(
         rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[1] > 0),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[2] > 0),
+        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[3] > 0),
         rt.Requirement("size must hold a height and a width", lambda images, size, align_corners, half_pixel_centers: size.shape == (2,)),
         rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[0] > 0),
         rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[1] > 0),
@@ -949,7 +961,7 @@ RESIZE_BICUBIC = rt.Op(
 )
 
 
-# ResizeBicubicGrad, defined at image/resizing.yaml:116
+# ResizeBicubicGrad, defined at image/resizing.yaml:117
 @rt.quiet
 def resize_bicubic_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.cubic, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
@@ -961,6 +973,7 @@ def resize_bicubic_grad_accepts(grads: Any, original_image: Any, align_corners: 
         and grads.ndim == 4
         and original_image.ndim == 4
         and grads.shape[::3] == original_image.shape[::3]
+        and all(n > 0 for n in grads.shape[1:3] + original_image.shape[1:3])
     )
 
 
@@ -971,7 +984,7 @@ def resize_bicubic_grad_shape(grads: Any, original_image: Any, align_corners: An
 RESIZE_BICUBIC_GRAD = rt.Op(
     name="ResizeBicubicGrad",
     category="image",
-    location="image/resizing.yaml:116",
+    location="image/resizing.yaml:117",
     inputs=(rt.Argument("grads", "float32"), rt.Argument("original_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -986,6 +999,7 @@ RESIZE_BICUBIC_GRAD = rt.Op(
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: grads.ndim == 4),
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: original_image.ndim == 4),
         rt.Requirement("both inputs must have the same batch size and channels", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[::3] == original_image.shape[::3]),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: all(n > 0 for n in grads.shape[1:3] + original_image.shape[1:3])),
     ),
     shape=resize_bicubic_grad_shape,
     gradient=lambda: _gradients.RESIZE_BICUBIC_GRAD,
@@ -994,7 +1008,7 @@ RESIZE_BICUBIC_GRAD = rt.Op(
 )
 
 
-# ResizeBilinear, defined at image/resizing.yaml:54
+# ResizeBilinear, defined at image/resizing.yaml:55
 @rt.quiet
 def resize_bilinear_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.linear, images, size, align_corners, half_pixel_centers)
@@ -1005,6 +1019,7 @@ def resize_bilinear_accepts(images: Any, size: Any, align_corners: Any, half_pix
         images.ndim == 4
         and images.shape[1] > 0
         and images.shape[2] > 0
+        and images.shape[3] > 0
         and size.shape == (2,)
         and rt.shapes.value_of(size)[0] > 0
         and rt.shapes.value_of(size)[1] > 0
@@ -1023,7 +1038,7 @@ def resize_bilinear_batching(images: Any, size: Any, align_corners: Any, half_pi
 RESIZE_BILINEAR = rt.Op(
     name="ResizeBilinear",
     category="image",
-    location="image/resizing.yaml:54",
+    location="image/resizing.yaml:55",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -1037,6 +1052,7 @@ RESIZE_BILINEAR = rt.Op(
         rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[1] > 0),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[2] > 0),
+        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[3] > 0),
         rt.Requirement("size must hold a height and a width", lambda images, size, align_corners, half_pixel_centers: size.shape == (2,)),
         rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[0] > 0),
         rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[1] > 0),
@@ -1050,7 +1066,7 @@ RESIZE_BILINEAR = rt.Op(
 )
 
 
-# ResizeBilinearGrad, defined at image/resizing.yaml:104
+# ResizeBilinearGrad, defined at image/resizing.yaml:105
 @rt.quiet
 def resize_bilinear_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.linear, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
@@ -1062,6 +1078,7 @@ def resize_bilinear_grad_accepts(grads: Any, original_image: Any, align_corners:
         and grads.ndim == 4
         and original_image.ndim == 4
         and grads.shape[::3] == original_image.shape[::3]
+        and all(n > 0 for n in grads.shape[1:3] + original_image.shape[1:3])
     )
 
 
@@ -1072,7 +1089,7 @@ def resize_bilinear_grad_shape(grads: Any, original_image: Any, align_corners: A
 RESIZE_BILINEAR_GRAD = rt.Op(
     name="ResizeBilinearGrad",
     category="image",
-    location="image/resizing.yaml:104",
+    location="image/resizing.yaml:105",
     inputs=(rt.Argument("grads", "float32"), rt.Argument("original_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1087,6 +1104,7 @@ RESIZE_BILINEAR_GRAD = rt.Op(
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: grads.ndim == 4),
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: original_image.ndim == 4),
         rt.Requirement("both inputs must have the same batch size and channels", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[::3] == original_image.shape[::3]),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: all(n > 0 for n in grads.shape[1:3] + original_image.shape[1:3])),
     ),
     shape=resize_bilinear_grad_shape,
     gradient=lambda: _gradients.RESIZE_BILINEAR_GRAD,
@@ -1095,7 +1113,7 @@ RESIZE_BILINEAR_GRAD = rt.Op(
 )
 
 
-# ResizeNearestNeighbor, defined at image/resizing.yaml:91
+# ResizeNearestNeighbor, defined at image/resizing.yaml:92
 def resize_nearest_neighbor_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_nearest(images, size, align_corners, half_pixel_centers)
 
@@ -1105,6 +1123,7 @@ def resize_nearest_neighbor_accepts(images: Any, size: Any, align_corners: Any, 
         images.ndim == 4
         and images.shape[1] > 0
         and images.shape[2] > 0
+        and images.shape[3] > 0
         and size.shape == (2,)
         and rt.shapes.value_of(size)[0] > 0
         and rt.shapes.value_of(size)[1] > 0
@@ -1123,7 +1142,7 @@ def resize_nearest_neighbor_batching(images: Any, size: Any, align_corners: Any,
 RESIZE_NEAREST_NEIGHBOR = rt.Op(
     name="ResizeNearestNeighbor",
     category="image",
-    location="image/resizing.yaml:91",
+    location="image/resizing.yaml:92",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "T"),),
     attrs=(
@@ -1136,6 +1155,7 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
         rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[1] > 0),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[2] > 0),
+        rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[3] > 0),
         rt.Requirement("size must hold a height and a width", lambda images, size, align_corners, half_pixel_centers: size.shape == (2,)),
         rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[0] > 0),
         rt.Requirement("the new height and width must be positive", lambda images, size, align_corners, half_pixel_centers: rt.shapes.value_of(size)[1] > 0),
@@ -1149,7 +1169,7 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
 )
 
 
-# ResizeNearestNeighborGrad, defined at image/resizing.yaml:128
+# ResizeNearestNeighborGrad, defined at image/resizing.yaml:129
 @rt.quiet
 def resize_nearest_neighbor_grad_kernel(grads: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.nearest, grads, rt.shapes.value_of(size), align_corners, half_pixel_centers)
@@ -1172,7 +1192,7 @@ def resize_nearest_neighbor_grad_shape(grads: Any, size: Any, align_corners: Any
 RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
     name="ResizeNearestNeighborGrad",
     category="image",
-    location="image/resizing.yaml:128",
+    location="image/resizing.yaml:129",
     inputs=(rt.Argument("grads", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(

@@ -73,7 +73,7 @@ COMBINED_NON_MAX_SUPPRESSION: rt.Gradient = (
 )
 
 
-# CropAndResize, defined at image/cropping.yaml:24
+# CropAndResize, defined at image/cropping.yaml:25
 def crop_and_resize_vjp_image(grad: Any, image: Any, boxes: Any, box_ind: Any, crop_size: Any, crops: Any, method: Any, extrapolation_value: Any) -> Any:
     return _raw.CropAndResizeGradImage(grad, boxes, box_ind, _raw.Shape(image), image.dtype, method)
 
@@ -90,7 +90,7 @@ CROP_AND_RESIZE: rt.Gradient = (
 )
 
 
-# CropAndResizeGradBoxes, defined at image/cropping.yaml:82
+# CropAndResizeGradBoxes, defined at image/cropping.yaml:83
 CROP_AND_RESIZE_GRAD_BOXES: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -99,7 +99,7 @@ CROP_AND_RESIZE_GRAD_BOXES: rt.Gradient = (
 )
 
 
-# CropAndResizeGradImage, defined at image/cropping.yaml:54
+# CropAndResizeGradImage, defined at image/cropping.yaml:55
 def crop_and_resize_grad_image_vjp_grads(grad: Any, grads: Any, boxes: Any, box_ind: Any, image_size: Any, output: Any, T: Any, method: Any) -> Any:
     return _raw.CropAndResize(grad, boxes, box_ind, [_fx.shape(grads)[1], _fx.shape(grads)[2]], method)
 
@@ -175,7 +175,7 @@ NON_MAX_SUPPRESSION_V5: rt.Gradient = (
 )
 
 
-# ResizeArea, defined at image/resizing.yaml:77
+# ResizeArea, defined at image/resizing.yaml:78
 def resize_area_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any) -> Any:
     return _rules.resize_area(grad, images, align_corners)
 
@@ -186,7 +186,7 @@ RESIZE_AREA: rt.Gradient = (
 )
 
 
-# ResizeBicubic, defined at image/resizing.yaml:65
+# ResizeBicubic, defined at image/resizing.yaml:66
 def resize_bicubic_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBicubicGrad(grad, images, align_corners, half_pixel_centers)
 
@@ -197,7 +197,7 @@ RESIZE_BICUBIC: rt.Gradient = (
 )
 
 
-# ResizeBicubicGrad, defined at image/resizing.yaml:116
+# ResizeBicubicGrad, defined at image/resizing.yaml:117
 def resize_bicubic_grad_vjp_grads(grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBicubic(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 
@@ -208,7 +208,7 @@ RESIZE_BICUBIC_GRAD: rt.Gradient = (
 )
 
 
-# ResizeBilinear, defined at image/resizing.yaml:54
+# ResizeBilinear, defined at image/resizing.yaml:55
 def resize_bilinear_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBilinearGrad(grad, images, align_corners, half_pixel_centers)
 
@@ -219,7 +219,7 @@ RESIZE_BILINEAR: rt.Gradient = (
 )
 
 
-# ResizeBilinearGrad, defined at image/resizing.yaml:104
+# ResizeBilinearGrad, defined at image/resizing.yaml:105
 def resize_bilinear_grad_vjp_grads(grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBilinear(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 
@@ -230,7 +230,7 @@ RESIZE_BILINEAR_GRAD: rt.Gradient = (
 )
 
 
-# ResizeNearestNeighbor, defined at image/resizing.yaml:91
+# ResizeNearestNeighbor, defined at image/resizing.yaml:92
 def resize_nearest_neighbor_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeNearestNeighborGrad(grad, [_fx.shape(images)[1], _fx.shape(images)[2]], align_corners, half_pixel_centers)
 
@@ -241,7 +241,7 @@ RESIZE_NEAREST_NEIGHBOR: rt.Gradient = (
 )
 
 
-# ResizeNearestNeighborGrad, defined at image/resizing.yaml:128
+# ResizeNearestNeighborGrad, defined at image/resizing.yaml:129
 def resize_nearest_neighbor_grad_vjp_grads(grad: Any, grads: Any, size: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeNearestNeighbor(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 

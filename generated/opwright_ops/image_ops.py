@@ -270,7 +270,7 @@ def crop_and_resize(
     Examples:
         crop_and_resize([[[[0.0], [4.0], [8.0]]]], [[0.0, 0.25, 0.0, 1.0]], [0], [1, 2])  # [[[[2.0], [8.0]]]]
 
-    Op `CropAndResize`, defined at image/cropping.yaml:24.
+    Op `CropAndResize`, defined at image/cropping.yaml:25.
     """
     crop_size = rt.as_indices(crop_size, np.int32)
     if (
@@ -330,12 +330,13 @@ def crop_and_resize_grad_boxes(
         each box must be a row of four coordinates
         box_ind must hold one index for each box
         grads must have shape [boxes, height, width, channels]
+        the crops must not be empty
         the image and grads must have the same channels
 
     Examples:
         crop_and_resize_grad_boxes([[[[1.0], [2.0]]]], [[[[0.0], [4.0]]]], [[0.0, 0.25, 0.0, 0.75]], [0])  # [[0.0, 4.0, 0.0, 8.0]]
 
-    Op `CropAndResizeGradBoxes`, defined at image/cropping.yaml:82.
+    Op `CropAndResizeGradBoxes`, defined at image/cropping.yaml:83.
     """
     if (
         type(grads) is rt.ndarray
@@ -390,13 +391,14 @@ def crop_and_resize_grad_image(
         each box must be a row of four coordinates
         box_ind must hold one index for each box
         grads must have shape [boxes, height, width, channels]
+        the crops must not be empty
         image_size must be the shape of a batch of images
         the image and grads must have the same channels
 
     Examples:
         crop_and_resize_grad_image([[[[2.0], [5.0]]]], [[0.0, 0.25, 0.0, 1.0]], [0], [1, 1, 3, 1], T="float32")  # [[[[1.0], [1.0], [5.0]]]]
 
-    Op `CropAndResizeGradImage`, defined at image/cropping.yaml:54.
+    Op `CropAndResizeGradImage`, defined at image/cropping.yaml:55.
     """
     image_size = rt.as_indices(image_size, np.int32)
     T = rt.as_dtype_if_valid(T)
@@ -938,7 +940,7 @@ def resize_area(
     Examples:
         resize_area([[[[0.0], [3.0], [6.0]]]], [1, 2])  # [[[[1.0], [5.0]]]]
 
-    Op `ResizeArea`, defined at image/resizing.yaml:77.
+    Op `ResizeArea`, defined at image/resizing.yaml:78.
     """
     size = rt.as_indices(size, np.int32)
     if (
@@ -996,7 +998,7 @@ def resize_bicubic(
     Examples:
         resize_bicubic([[[[0.0], [4.0]]]], [1, 4])  # [[[[0.0], [2.0], [4.0], [4.375]]]]
 
-    Op `ResizeBicubic`, defined at image/resizing.yaml:65.
+    Op `ResizeBicubic`, defined at image/resizing.yaml:66.
     """
     size = rt.as_indices(size, np.int32)
     if (
@@ -1048,11 +1050,12 @@ def resize_bicubic_grad(
         align_corners and half_pixel_centers exclude each other
         both inputs must have shape [batch, height, width, channels]
         both inputs must have the same batch size and channels
+        heights and widths must be positive
 
     Examples:
         resize_bicubic_grad([[[[1.0], [2.0], [4.0]]]], [[[[0.0], [0.0]]]], align_corners=True)  # [[[[2.0], [5.0]]]]
 
-    Op `ResizeBicubicGrad`, defined at image/resizing.yaml:116.
+    Op `ResizeBicubicGrad`, defined at image/resizing.yaml:117.
     """
     if (
         type(grads) is rt.ndarray
@@ -1109,7 +1112,7 @@ def resize_bilinear(
     Examples:
         resize_bilinear([[[[0.0], [4.0]]]], [1, 3], align_corners=True)  # [[[[0.0], [2.0], [4.0]]]]
 
-    Op `ResizeBilinear`, defined at image/resizing.yaml:54.
+    Op `ResizeBilinear`, defined at image/resizing.yaml:55.
     """
     size = rt.as_indices(size, np.int32)
     if (
@@ -1161,11 +1164,12 @@ def resize_bilinear_grad(
         align_corners and half_pixel_centers exclude each other
         both inputs must have shape [batch, height, width, channels]
         both inputs must have the same batch size and channels
+        heights and widths must be positive
 
     Examples:
         resize_bilinear_grad([[[[1.0], [2.0], [4.0]]]], [[[[0.0], [0.0]]]], align_corners=True)  # [[[[2.0], [5.0]]]]
 
-    Op `ResizeBilinearGrad`, defined at image/resizing.yaml:104.
+    Op `ResizeBilinearGrad`, defined at image/resizing.yaml:105.
     """
     if (
         type(grads) is rt.ndarray
@@ -1222,7 +1226,7 @@ def resize_nearest_neighbor(
     Examples:
         resize_nearest_neighbor([[[[1], [2]]]], [1, 4])  # [[[[1], [1], [2], [2]]]]
 
-    Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:91.
+    Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:92.
     """
     size = rt.as_indices(size, np.int32)
     if (
@@ -1279,7 +1283,7 @@ def resize_nearest_neighbor_grad(
     Examples:
         resize_nearest_neighbor_grad([[[[1.0], [2.0], [3.0], [4.0]]]], [1, 2])  # [[[[3.0], [7.0]]]]
 
-    Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:128.
+    Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:129.
     """
     size = rt.as_indices(size, np.int32)
     if (

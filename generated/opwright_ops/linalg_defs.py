@@ -119,6 +119,7 @@ EIG = rt.Op(
 
 
 # Einsum, defined at linalg/einsum.yaml:6
+@rt.quiet
 def einsum_kernel(inputs: Any, equation: Any) -> Any:
     return _einsums.einsum(inputs, equation)
 
@@ -146,7 +147,7 @@ EINSUM = rt.Op(
         rt.Attr("N", "int", minimum=1, inferred=True),
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
     ),
-    traits=("widen",),
+    traits=("quiet", "widen"),
     kernel=einsum_kernel,
     requires=(
         rt.Requirement("there must be one or two inputs", lambda inputs, equation: len(inputs) <= 2),
@@ -422,7 +423,7 @@ MATRIX_SOLVE = rt.Op(
 # MatrixSolveLs, defined at linalg/solves.yaml:59
 @rt.quiet
 def matrix_solve_ls_kernel(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:
-    return _solves.regularized_least_squares(matrix, rhs, float(l2_regularizer)) if fast else _solves.least_norm(matrix, rhs)
+    return _solves.least_squares(matrix, rhs, float(l2_regularizer), fast)
 
 
 def matrix_solve_ls_accepts(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:

@@ -446,7 +446,7 @@ def matrix_solve_ls(
     Args:
         matrix (T)
         rhs (T): The right-hand sides, as columns.
-        l2_regularizer (float64): A scalar. It is ignored unless `fast` is true.
+        l2_regularizer (float64): A scalar that is not negative. It is ignored unless `fast` is true.
         fast (bool): Whether to solve the normal equations, which needs full rank or a regularizer, and loses twice as many digits. Otherwise the singular value decomposition is used.
 
     Returns:

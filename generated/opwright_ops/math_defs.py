@@ -295,7 +295,7 @@ ANY = rt.Op(
 # ApproximateEqual, defined at math/comparisons.yaml:86
 @rt.quiet
 def approximate_equal_kernel(x: Any, y: Any, tolerance: Any) -> Any:
-    return np.absolute(x - y) < tolerance
+    return np.absolute(x - y) <= tolerance
 
 
 def approximate_equal_accepts(x: Any, y: Any, tolerance: Any) -> Any:
@@ -1636,6 +1636,7 @@ INV = rt.Op(
 
 
 # InvGrad, defined at math/backpropagation.yaml:29
+@rt.quiet
 def inv_grad_kernel(y: Any, dy: Any) -> Any:
     return -dy * y.conjugate() * y.conjugate()
 
@@ -1655,7 +1656,7 @@ INV_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "quiet"),
     kernel=inv_grad_kernel,
     decomposition=inv_grad_decomposition,
     requires=(
@@ -2504,6 +2505,7 @@ RECIPROCAL = rt.Op(
 
 
 # ReciprocalGrad, defined at math/backpropagation.yaml:20
+@rt.quiet
 def reciprocal_grad_kernel(y: Any, dy: Any) -> Any:
     return -dy * y.conjugate() * y.conjugate()
 
@@ -2523,7 +2525,7 @@ RECIPROCAL_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "quiet"),
     kernel=reciprocal_grad_kernel,
     decomposition=reciprocal_grad_decomposition,
     requires=(
@@ -2573,6 +2575,7 @@ ROUND = rt.Op(
 
 
 # Rsqrt, defined at math/exponentials.yaml:112
+@rt.quiet
 def rsqrt_kernel(x: Any) -> Any:
     return np.reciprocal(np.sqrt(x))
 
@@ -2584,7 +2587,7 @@ RSQRT = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "quiet", "widen"),
     kernel=rsqrt_kernel,
     gradient=lambda: _gradients.RSQRT,
     examples=lambda: (rt.Example({"x": [4.0, 0.25]}, {"y": [0.5, 2.0]}),),
@@ -2593,6 +2596,7 @@ RSQRT = rt.Op(
 
 
 # RsqrtGrad, defined at math/backpropagation.yaml:42
+@rt.quiet
 def rsqrt_grad_kernel(y: Any, dy: Any) -> Any:
     return dy * -0.5 * y.conjugate() * y.conjugate() * y.conjugate()
 
@@ -2612,7 +2616,7 @@ RSQRT_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "quiet"),
     kernel=rsqrt_grad_kernel,
     decomposition=rsqrt_grad_decomposition,
     requires=(
@@ -2916,6 +2920,7 @@ SIGMOID = rt.Op(
 
 
 # SigmoidGrad, defined at math/backpropagation.yaml:51
+@rt.quiet
 def sigmoid_grad_kernel(y: Any, dy: Any) -> Any:
     return dy * y * (1 - y)
 
@@ -2935,7 +2940,7 @@ SIGMOID_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "quiet"),
     kernel=sigmoid_grad_kernel,
     decomposition=sigmoid_grad_decomposition,
     requires=(
@@ -3465,6 +3470,7 @@ SQRT = rt.Op(
 
 
 # SqrtGrad, defined at math/backpropagation.yaml:33
+@rt.quiet
 def sqrt_grad_kernel(y: Any, dy: Any) -> Any:
     return _arithmetic.divide(dy, (y + y).conjugate())
 
@@ -3484,7 +3490,7 @@ SQRT_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "quiet"),
     kernel=sqrt_grad_kernel,
     decomposition=sqrt_grad_decomposition,
     requires=(
@@ -3634,6 +3640,7 @@ TANH = rt.Op(
 
 
 # TanhGrad, defined at math/backpropagation.yaml:62
+@rt.quiet
 def tanh_grad_kernel(y: Any, dy: Any) -> Any:
     return dy * (1 - y) * (1 + y)
 
@@ -3653,7 +3660,7 @@ TANH_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "quiet"),
     kernel=tanh_grad_kernel,
     decomposition=tanh_grad_decomposition,
     requires=(

@@ -433,7 +433,7 @@ def approximate_equal(
     name: str | None = None,
     device: str | None = None,
 ) -> rt.Array:
-    """Tests whether `x` and `y` are less than `tolerance` apart, element by element.
+    """Tests whether `x` and `y` are at most `tolerance` apart, element by element.
 
     The inputs do not broadcast. The tolerance is absolute, and an infinity is near nothing.
 
@@ -487,7 +487,7 @@ def arg_max(
 ) -> rt.Array:
     """Finds the index of the greatest element along an axis.
 
-    Of equal elements the first is chosen. A NaN wins over every number.
+    Of equal elements the first is chosen. A NaN counts as the infinity that loses.
 
     Args:
         input (T)
@@ -543,7 +543,7 @@ def arg_min(
 ) -> rt.Array:
     """Finds the index of the least element along an axis.
 
-    Of equal elements the first is chosen. A NaN wins over every number.
+    Of equal elements the first is chosen. A NaN counts as the infinity that loses.
 
     Args:
         input (T)
@@ -1120,8 +1120,8 @@ def cast(
     """Converts each element to another dtype.
 
     Floats become integers by rounding toward zero, which has no defined result for NaN or outside the integer's range.
-    Integers wrap around in a narrower integer dtype. Complex numbers become real by losing their imaginary part. Only
-    zero becomes false.
+    Integers wrap around in a narrower integer dtype. Complex numbers lose their imaginary part on the way to any other
+    kind. Of real numbers, only zero becomes false.
 
     Args:
         x (SrcT)

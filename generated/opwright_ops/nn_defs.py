@@ -946,7 +946,7 @@ ELU = rt.Op(
 
 # EluGrad, defined at nn/activations.yaml:119
 def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
-    return gradients * (_pieces.negative_part(outputs) + 1)
+    return gradients * (np.fmin(outputs, 0) + 1)
 
 
 def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
@@ -1995,7 +1995,7 @@ MAX_POOL_GRAD_V2 = rt.Op(
 )
 
 
-# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:290
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:294
 @rt.quiet
 def max_pool_grad_with_argmax_kernel(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
     return _pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
@@ -2012,7 +2012,7 @@ def max_pool_grad_with_argmax_shape(input: Any, grad: Any, argmax: Any, ksize: A
 MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
     name="MaxPoolGradWithArgmax",
     category="nn",
-    location="nn/pooling.yaml:290",
+    location="nn/pooling.yaml:294",
     inputs=(rt.Argument("input", "T"), rt.Argument("grad", "T"), rt.Argument("argmax", "Targmax")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2087,19 +2087,19 @@ class MaxPoolWithArgmaxOutput(NamedTuple):
     argmax: rt.Array
 
 
-def max_pool_with_argmax_kernel(input: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+def max_pool_with_argmax_kernel(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
     return _pooling.max_pool_with_argmax(input, Targmax, include_batch_in_index, ksize, strides, padding, "NHWC")
 
 
-def max_pool_with_argmax_accepts(input: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+def max_pool_with_argmax_accepts(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
     return input.ndim == 4
 
 
-def max_pool_with_argmax_output_shape(input: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+def max_pool_with_argmax_output_shape(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
     return _pooling.pooled_shape(input.shape, ksize, strides, padding, "NHWC")
 
 
-def max_pool_with_argmax_argmax_shape(input: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+def max_pool_with_argmax_argmax_shape(input: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
     return _pooling.pooled_shape(input.shape, ksize, strides, padding, "NHWC")
 
 
@@ -2113,14 +2113,14 @@ MAX_POOL_WITH_ARGMAX = rt.Op(
         rt.Attr("ksize", "list[int]", minimum=4),
         rt.Attr("strides", "list[int]", minimum=4),
         rt.Attr("padding", "string", allowed=("SAME", "VALID")),
+        rt.Attr("Targmax", "dtype", default="int64", allowed=("int32", "int64")),
         rt.Attr("include_batch_in_index", "bool", default=False),
         rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
-        rt.Attr("Targmax", "dtype", default="int64", allowed=("int32", "int64")),
     ),
     traits=("widen",),
     kernel=max_pool_with_argmax_kernel,
     requires=(
-        rt.Requirement("the input must have four axes", lambda input, ksize, strides, padding, include_batch_in_index, Targmax: input.ndim == 4),
+        rt.Requirement("the input must have four axes", lambda input, ksize, strides, padding, Targmax, include_batch_in_index: input.ndim == 4),
     ),
     shape=(max_pool_with_argmax_output_shape, max_pool_with_argmax_argmax_shape),
     gradient=lambda: _gradients.MAX_POOL_WITH_ARGMAX,
@@ -2286,8 +2286,9 @@ SELU = rt.Op(
 
 # SeluGrad, defined at nn/activations.yaml:144
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
-    below = _pieces.kept(outputs < 0, outputs + _pieces.SELU_FLOOR)
-    return gradients * (below + (outputs >= 0) * outputs.dtype.type(_pieces.SELU_SCALE))
+    is_negative = outputs < 0
+    below = _pieces.kept(is_negative, outputs + _pieces.SELU_FLOOR)
+    return gradients * (below + np.logical_not(is_negative) * outputs.dtype.type(_pieces.SELU_SCALE))
 
 
 def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
@@ -2388,7 +2389,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 )
 
 
-# Softplus, defined at nn/activations.yaml:157
+# Softplus, defined at nn/activations.yaml:158
 def softplus_kernel(features: Any) -> Any:
     return _pieces.positive_part(features) + np.log1p(np.exp(-np.abs(features)))
 
@@ -2396,7 +2397,7 @@ def softplus_kernel(features: Any) -> Any:
 SOFTPLUS = rt.Op(
     name="Softplus",
     category="nn",
-    location="nn/activations.yaml:157",
+    location="nn/activations.yaml:158",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2407,7 +2408,7 @@ SOFTPLUS = rt.Op(
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:167
+# SoftplusGrad, defined at nn/activations.yaml:168
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
     return gradients * np.exp(_pieces.negative_part(features)) / (1 + np.exp(-np.abs(features)))
 
@@ -2419,7 +2420,7 @@ def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTPLUS_GRAD = rt.Op(
     name="SoftplusGrad",
     category="nn",
-    location="nn/activations.yaml:167",
+    location="nn/activations.yaml:168",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2434,7 +2435,7 @@ SOFTPLUS_GRAD = rt.Op(
 )
 
 
-# Softsign, defined at nn/activations.yaml:178
+# Softsign, defined at nn/activations.yaml:179
 def softsign_kernel(features: Any) -> Any:
     finite = features.clip(-1e+30, 1e+30)
     return finite / (1 + np.abs(finite))
@@ -2443,7 +2444,7 @@ def softsign_kernel(features: Any) -> Any:
 SOFTSIGN = rt.Op(
     name="Softsign",
     category="nn",
-    location="nn/activations.yaml:178",
+    location="nn/activations.yaml:179",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2454,7 +2455,7 @@ SOFTSIGN = rt.Op(
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:190
+# SoftsignGrad, defined at nn/activations.yaml:191
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = 1 + np.abs(features)
     return gradients / divisor / divisor
@@ -2467,7 +2468,7 @@ def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:190",
+    location="nn/activations.yaml:191",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

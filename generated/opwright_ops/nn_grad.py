@@ -513,7 +513,7 @@ MAX_POOL_GRAD_V2: rt.Gradient = (
 )
 
 
-# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:290
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:294
 def max_pool_grad_with_argmax_vjp_grad(grad: Any, input: Any, grad_: Any, argmax: Any, output: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
     batch, height, width, depth = _fx.shape(grad)
     rows = (batch * height * width * depth,) if include_batch_in_index else (batch, height * width * depth)
@@ -540,7 +540,7 @@ MAX_POOL_V2: rt.Gradient = (
 
 
 # MaxPoolWithArgmax, defined at nn/pooling.yaml:266
-def max_pool_with_argmax_vjp_input(grad: Any, input: Any, output: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any, Targmax: Any) -> Any:
+def max_pool_with_argmax_vjp_input(grad: Any, input: Any, output: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
     return _raw.MaxPoolGradWithArgmax(input, grad.output, argmax, ksize, strides, padding, include_batch_in_index)
 
 
@@ -646,7 +646,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
 )
 
 
-# Softplus, defined at nn/activations.yaml:157
+# Softplus, defined at nn/activations.yaml:158
 def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -656,7 +656,7 @@ SOFTPLUS: rt.Gradient = (
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:167
+# SoftplusGrad, defined at nn/activations.yaml:168
 def softplus_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -671,7 +671,7 @@ SOFTPLUS_GRAD: rt.Gradient = (
 )
 
 
-# Softsign, defined at nn/activations.yaml:178
+# Softsign, defined at nn/activations.yaml:179
 def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 
@@ -681,7 +681,7 @@ SOFTSIGN: rt.Gradient = (
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:190
+# SoftsignGrad, defined at nn/activations.yaml:191
 def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 

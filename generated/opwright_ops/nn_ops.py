@@ -2839,7 +2839,7 @@ def max_pool_grad_with_argmax(
     Examples:
         max_pool_grad_with_argmax([[[[1.0], [3.0]]]], [[[[7.0]]]], [[[[1]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:290.
+    Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:294.
     """
     if (
         type(input) is rt.ndarray
@@ -2937,8 +2937,8 @@ def max_pool_with_argmax(
     ksize: Sequence[int],
     strides: Sequence[int],
     padding: Literal["SAME", "VALID"],
-    include_batch_in_index: bool = False,
     Targmax: rt.DTypeLike = "int64",
+    include_batch_in_index: bool = False,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -2952,8 +2952,8 @@ def max_pool_with_argmax(
         ksize (list[int]): The size of a window along each axis; 1 for the batch and channels.
         strides (list[int]): The step between windows along each axis; 1 for the batch and channels.
         padding (string: "SAME", "VALID"): `VALID` keeps windows inside the input. `SAME` lets them overhang enough to give `ceil(size / stride)` windows.
-        include_batch_in_index (bool): Whether indices count from the start of the batch or of each image.
         Targmax (dtype: int32, int64)
+        include_batch_in_index (bool): Whether indices count from the start of the batch or of each image.
 
     Returns:
         output (T)
@@ -2979,8 +2979,8 @@ def max_pool_with_argmax(
         and len(strides) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
-        and type(include_batch_in_index) is bool
         and isinstance(Targmax, np.dtype)
+        and type(include_batch_in_index) is bool
         and (input.dtype, Targmax) in _defs.MAX_POOL_WITH_ARGMAX.direct
         and name is None
         and device is None
@@ -2988,12 +2988,12 @@ def max_pool_with_argmax(
         try:
             ksize = tuple(ksize)
             strides = tuple(strides)
-            if _defs.max_pool_with_argmax_accepts(input, ksize, strides, padding, include_batch_in_index, Targmax):
-                output, argmax = _defs.max_pool_with_argmax_kernel(input, ksize, strides, padding, include_batch_in_index, Targmax)
+            if _defs.max_pool_with_argmax_accepts(input, ksize, strides, padding, Targmax, include_batch_in_index):
+                output, argmax = _defs.max_pool_with_argmax_kernel(input, ksize, strides, padding, Targmax, include_batch_in_index)
                 return _defs.MaxPoolWithArgmaxOutput(rt.cast(output, input.dtype), rt.cast(argmax, Targmax))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
-    return rt.call(_defs.MAX_POOL_WITH_ARGMAX, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "include_batch_in_index": include_batch_in_index, "Targmax": Targmax}, name, device)
+    return rt.call(_defs.MAX_POOL_WITH_ARGMAX, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "Targmax": Targmax, "include_batch_in_index": include_batch_in_index}, name, device)
 
 
 rt.implements(max_pool_with_argmax, _defs.MAX_POOL_WITH_ARGMAX)
@@ -3412,7 +3412,7 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
 
-    Op `Softplus`, defined at nn/activations.yaml:157.
+    Op `Softplus`, defined at nn/activations.yaml:158.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3458,7 +3458,7 @@ def softplus_grad(
     Examples:
         softplus_grad([4.0], [0.0])  # [2.0]
 
-    Op `SoftplusGrad`, defined at nn/activations.yaml:167.
+    Op `SoftplusGrad`, defined at nn/activations.yaml:168.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3497,7 +3497,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softsign([-1.0, 3.0])  # [-0.5, 0.75]
 
-    Op `Softsign`, defined at nn/activations.yaml:178.
+    Op `Softsign`, defined at nn/activations.yaml:179.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3543,7 +3543,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:190.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:191.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))

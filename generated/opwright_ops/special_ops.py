@@ -480,7 +480,7 @@ rt.implements(dawsn, _defs.DAWSN)
 def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the exponential integral, `Ei(x)`, of each element.
 
-    It is the principal value of the integral of `exp(t) / t` up to `x`, and is minus infinity at zero.
+    It is the principal value of the integral of `exp(t) / t` up to `x`. It is minus infinity at zero, and NaN below.
 
     Args:
         x (T)

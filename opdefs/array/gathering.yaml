@@ -97,6 +97,8 @@ ops:
     outputs: {index: int64}
     attrs:
       T: {type: dtype, allowed: [number, bool], default: bool}
+    requires:
+      rank(input) >= 1: the condition must have at least one axis
     shape: (None, rank(input))
     kernel: gathering.where(input)
     examples:

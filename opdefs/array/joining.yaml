@@ -61,7 +61,7 @@ ops:
     requires:
       size(axis) == 1: the axis must be a single number
     shape: joining.concatenated([shape(item) for item in values], shaping.single(axis))
-    kernel: np.concatenate(values, axis.item())
+    kernel: joining.concatenate(values, axis.item())
     gradient:
       values: SplitV(grad, index_arrays.sizes_along(values, axis), index_arrays.narrowed(axis), N)
     batching: ConcatV2(values, shifted(axis))
@@ -118,8 +118,8 @@ ops:
       num_split: {type: int, minimum: 1}
       T: {type: dtype}
     requires:
-      size(split_dim) == 1: the axis must be a single number
-    shape: joining.piece_shapes(shape(value), shaping.single(split_dim), None, num_split)
+      rank(split_dim) == 0: the axis must be a scalar
+    shape: joining.piece_shapes(shape(value), split_dim, None, num_split)
     kernel: joining.split(value, split_dim.item(), None, num_split)
     gradient: &rejoined
       value: ConcatV2(grad, split_dim) if num_split > 1 else grad[0]

@@ -19,6 +19,7 @@ shared:
     shape(image)[1] > 0 and shape(image)[2] > 0: the image must not be empty
   - &valid_grads
     rank(grads) == 4 and shape(grads)[0] == shape(boxes)[0]: grads must have shape [boxes, height, width, channels]
+    shape(grads)[1] > 0 and shape(grads)[2] > 0: the crops must not be empty
   - &some_boxes [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]
 ops:
   CropAndResize:

@@ -13,7 +13,7 @@ shared:
     description: Whether the outer edges of both images coincide, as in most image libraries. With neither option, the first pixels do.
   - &sizes
     rank(images) == 4: the images must have shape [batch, height, width, channels]
-    shape(images)[1] > 0 and shape(images)[2] > 0: the images must not be empty
+    shape(images)[1] > 0 and shape(images)[2] > 0 and shape(images)[3] > 0: the images must not be empty
     shape(size) == (2,): size must hold a height and a width
     size[0] > 0 and size[1] > 0: the new height and width must be positive
   - &one_grid
@@ -46,6 +46,7 @@ shared:
       <<: *one_grid
       rank(grads) == 4 and rank(original_image) == 4: both inputs must have shape [batch, height, width, channels]
       shape(grads)[::3] == shape(original_image)[::3]: both inputs must have the same batch size and channels
+      all(n > 0 for n in shape(grads)[1:3] + shape(original_image)[1:3]): heights and widths must be positive
     shape: shape(original_image)
     samples:
       - {grads: &grads {shape: [2, 5, 3, 2]}, original_image: *images, half_pixel_centers: false}

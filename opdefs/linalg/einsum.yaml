@@ -15,7 +15,7 @@ ops:
       equation: {type: string, description: "A term for each input, then `->` and the output's term."}
       N: {type: int, minimum: 1}
       T: {type: dtype, allowed: [number]}
-    traits: [widen]
+    traits: [quiet, widen]
     requires:
       len(inputs) <= 2: there must be one or two inputs
     shape: einsums.output_shape(equation, [shape(x) for x in inputs])

@@ -65,7 +65,7 @@ ops:
     inputs:
       matrix: T
       rhs: *rhs
-      l2_regularizer: {type: float64, description: A scalar. It is ignored unless `fast` is true.}
+      l2_regularizer: {type: float64, description: A scalar that is not negative. It is ignored unless `fast` is true.}
     attrs:
       T: *T
       fast:
@@ -80,7 +80,7 @@ ops:
       shape(matrix)[:-1] == shape(rhs)[:-1]: both inputs must have the same leading axes and number of rows
       rank(l2_regularizer) == 0: l2_regularizer must be a scalar
     shape: merge(shape(matrix)[:-2], shape(rhs)[:-2]) + (shape(matrix)[-1], shape(rhs)[-1])
-    kernel: solves.regularized_least_squares(matrix, rhs, float(l2_regularizer)) if fast else solves.least_norm(matrix, rhs)
+    kernel: solves.least_squares(matrix, rhs, float(l2_regularizer), fast)
     gradient: opwright.rules.solves:least_squares
     examples:
       - {args: {matrix: [[1.0], [1.0]], rhs: [[1.0], [3.0]], l2_regularizer: 0.0}, returns: [[2.0]]}

@@ -9,7 +9,7 @@ shared:
     outputs: {z: T}
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
-    traits: [elementwise]
+    traits: [elementwise, quiet]
     requires:
       shape(y) == shape(dy): the inputs must have one shape
     samples:

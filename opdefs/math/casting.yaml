@@ -6,8 +6,8 @@ ops:
     summary: Converts each element to another dtype.
     description: |
       Floats become integers by rounding toward zero, which has no defined result for NaN or outside the integer's range.
-      Integers wrap around in a narrower integer dtype. Complex numbers become real by losing their imaginary part. Only
-      zero becomes false.
+      Integers wrap around in a narrower integer dtype. Complex numbers lose their imaginary part on the way to any other
+      kind. Of real numbers, only zero becomes false.
     inputs: {x: SrcT}
     outputs: {y: DstT}
     attrs:

@@ -84,7 +84,7 @@ ops:
       - {args: {x: [1, 2], y: 2}, returns: [true, false]}
 
   ApproximateEqual:
-    summary: Tests whether `x` and `y` are less than `tolerance` apart, element by element.
+    summary: Tests whether `x` and `y` are at most `tolerance` apart, element by element.
     description: The inputs do not broadcast. The tolerance is absolute, and an infinity is near nothing.
     inputs: {x: T, y: T}
     outputs: {z: bool}
@@ -94,7 +94,7 @@ ops:
     traits: [elementwise, commutative, quiet, widen]
     requires:
       shape(x) == shape(y): the inputs must have one shape
-    kernel: np.absolute(x - y) < tolerance
+    kernel: np.absolute(x - y) <= tolerance
     examples:
       - {args: {x: [1.0, 2.0], y: [1.05, 2.5], tolerance: 0.1}, returns: [true, false]}
 

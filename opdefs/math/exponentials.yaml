@@ -113,7 +113,7 @@ ops:
     <<: *unary
     summary: Divides one by the square root of each element.
     description: Zero gives infinity, and a negative real number NaN.
-    traits: [elementwise, widen]
+    traits: [elementwise, quiet, widen]
     kernel: np.reciprocal(np.sqrt(x))
     gradient:
       x: RsqrtGrad(y, grad)

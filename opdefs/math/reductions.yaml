@@ -35,7 +35,7 @@ shared:
     attrs: {keep_dims: *keep_dims, Tidx: *index_type}
     traits: []
   - &position
-    description: Of equal elements the first is chosen. A NaN wins over every number.
+    description: Of equal elements the first is chosen. A NaN counts as the infinity that loses.
     inputs:
       input: T
       dimension: {type: Tidx, static: true, description: The axis to search along.}

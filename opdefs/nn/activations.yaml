@@ -120,7 +120,7 @@ ops:
     <<: *from_outputs
     summary: Carries a cotangent back through `Elu`, given its result.
     description: It scales `gradients` by `outputs + 1` where `outputs` is negative, and keeps it elsewhere.
-    kernel: gradients * (pieces.negative_part(outputs) + 1)
+    kernel: gradients * (np.fmin(outputs, 0) + 1)
     gradient:
       gradients: EluGrad(grad, outputs)
       outputs: ReluGrad(grad * gradients, -outputs)
@@ -146,8 +146,9 @@ ops:
     summary: Carries a cotangent back through `Selu`, given its result.
     description: It scales `gradients` by `outputs + 1.7581` where `outputs` is negative, and by `1.0507` elsewhere.
     kernel: |
-      below = pieces.kept(outputs < 0, outputs + pieces.SELU_FLOOR)
-      gradients * (below + (outputs >= 0) * dtype(outputs).type(pieces.SELU_SCALE))
+      is_negative = outputs < 0
+      below = pieces.kept(is_negative, outputs + pieces.SELU_FLOOR)
+      gradients * (below + np.logical_not(is_negative) * dtype(outputs).type(pieces.SELU_SCALE))
     gradient:
       gradients: SeluGrad(grad, outputs)
       outputs: ReluGrad(grad * gradients, -outputs)

@@ -33,7 +33,7 @@ shared:
     ksize: *ksize
     strides: *strides
     padding: *padding
-    include_batch_in_index: {type: bool, default: false, description: Whether indices count from the start of the batch or of each image.}
+    include_batch_in_index: &include_batch {type: bool, default: false, description: Whether indices count from the start of the batch or of each image.}
     T: {type: dtype, allowed: [floating, integer]}
   - &ksize_input {type: int32, static: true, description: The size of a window along each axis.}
   - &strides_input {type: int32, static: true, description: The step between windows along each axis.}
@@ -271,8 +271,12 @@ ops:
       output: T
       argmax: {type: Targmax, description: "The flat index of each maximum, `(y * width + x) * channels + c` within its image."}
     attrs:
+      ksize: *ksize
+      strides: *strides
+      padding: *padding
       Targmax: {type: dtype, allowed: [int32, int64], default: int64}
-      <<: *indexed
+      include_batch_in_index: *include_batch
+      T: {type: dtype, allowed: [floating, integer]}
     requires:
       rank(input) == 4: the input must have four axes
     shape:

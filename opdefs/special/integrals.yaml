@@ -25,7 +25,7 @@ ops:
   Expint:
     <<: *unary
     summary: Computes the exponential integral, `Ei(x)`, of each element.
-    description: It is the principal value of the integral of `exp(t) / t` up to `x`, and is minus infinity at zero.
+    description: It is the principal value of the integral of `exp(t) / t` up to `x`. It is minus infinity at zero, and NaN below.
     kernel: far.exponential_integral(x)
     derivative:
       x: slopes.exponential_integral(x)

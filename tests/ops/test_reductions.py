@@ -58,7 +58,14 @@ def test_identities_and_nan():
     assert raw.Max([-np.inf, -np.inf], 0) == raw.Max(np.zeros(0), 0) == -np.inf
     assert raw.Min(np.zeros(0, np.int8), 0) == 127
     assert np.isnan([raw.Max([1, np.nan], 0), raw.Min([np.nan, 1], 0), raw.Mean(np.zeros(0), 0)]).all()
-    assert raw.ArgMax([1, np.nan, 3], 0) == 1
+
+
+@pytest.mark.parametrize("repeats", [1, 1000])
+def test_the_search_for_an_extreme_passes_over_nan(repeats):
+    x = np.tile([[np.nan, 1, 3], [3, np.nan, 1], [np.nan] * 3], repeats)
+    assert (raw.ArgMax(x, 1).tolist(), raw.ArgMin(x.T, 0).tolist()) == ([2, 0, 0], [1, 2, 0])
+    assert_array_equal(ow.jit(lambda x: np.argmax(x, 1))(x), np.argmax(x, 1))
+    assert ow.jit(np.argmin)(x[1]) == 1
 
 
 def test_product_derivatives_at_zeros():

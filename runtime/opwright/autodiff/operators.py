@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opwright.core.conversion import as_operand, from_literal
-from opwright.core.dtypes import Array, DType
+from opwright.core.dtypes import Array, DType, as_dtype
 from opwright.core.errors import TracerError
 from opwright.core.lazy import LazyModule
 from opwright.core.values import Tracer
@@ -93,7 +93,9 @@ class ArrayOperators:
         return protocols.apply_ufunc(np.power, self, exponent)
 
     def astype(self: Any, dtype: Any, copy: bool = True) -> Any:
-        return raw.Cast(self, dtype)
+        return (
+            raw.NotEqual(self, 0) if self.dtype.kind == "c" and as_dtype(dtype).kind == "b" else raw.Cast(self, dtype)
+        )
 
     def reshape(self, *shape: Any, order: str = "C") -> Any:
         return protocols.array_function(np.reshape, (self, shape[0] if len(shape) == 1 else shape, order), {})

@@ -205,12 +205,23 @@ minimum = _passing_unknowns(min)
 
 # Far above any machine's memory, and far below the point where NumPy's own size arithmetic overflows.
 LARGEST_ARRAY_BYTES = 2**44
+_SURELY_AVAILABLE_BYTES = 2**30
 
 
 @functools.lru_cache(maxsize=1024)
-def check_size(shape: tuple[int, ...], dtype: DType) -> None:
+def check_size(shape: tuple[int, ...], dtype: DType, is_view: bool = False) -> None:
     """Refuse a result that cannot exist, before a kernel allocates anything on the way to it."""
     if min(shape, default=0) < 0:
         raise ValueError(f"a shape cannot have negative sizes, got {shape}")
-    if math.prod(map(int, shape)) * np.dtype(dtype).itemsize > LARGEST_ARRAY_BYTES:
+    count = math.prod(map(int, shape)) * np.dtype(dtype).itemsize
+    if count > LARGEST_ARRAY_BYTES or (count > _SURELY_AVAILABLE_BYTES and not is_view and not _is_available(count)):
         raise MemoryError(f"a {dtype} result of shape {shape} is too large to hold")
+
+
+def _is_available(count: int) -> bool:
+    """Whether the system would grant so many bytes. Asking costs nothing, as long as none is touched."""
+    try:
+        np.empty(count, np.uint8)
+    except MemoryError:
+        return False
+    return True

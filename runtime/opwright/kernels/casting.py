@@ -20,7 +20,7 @@ def cast(x: Any, dtype: DType, truncate: bool) -> Any:
         return x
     if source.hasobject or dtype.hasobject:
         raise TypeError(f"cannot cast {name_of(source)} to {name_of(dtype)}")
-    if source.kind == "c" and dtype.kind not in "cb":
+    if source.kind == "c" and dtype.kind != "c":
         x = x.real
     if truncate and {kind_of(source), kind_of(dtype)} <= {"floating", "complex"}:
         x = _truncated(x, limits(real_dtype(dtype)).nmant)

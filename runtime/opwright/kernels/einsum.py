@@ -28,10 +28,9 @@ Step: TypeAlias = Callable[[Array], Array]
 def parse(equation: str) -> tuple[tuple[str, ...], str]:
     """The terms of the operands, and that of the output."""
     term = r"\w*(?:\.\.\.\w*)?"
-    compact = equation.replace(" ", "")
-    if not re.fullmatch(f"{term}(?:,{term})?->{term}", compact):
+    if not re.fullmatch(f"{term}(?:,{term})?->{term}", equation):
         raise ValueError(f"the equation must look like `ij->ji` or `...ij,jk->...ik`, got {equation!r}")
-    operands, output = compact.replace("...", ELLIPSIS).split("->")
+    operands, output = equation.replace("...", ELLIPSIS).split("->")
     if unknown := set(output) - set(operands) - {ELLIPSIS}:
         raise ValueError(f"the output label `{min(unknown)}` of {equation!r} is on no input")
     return tuple(operands.split(",")), output

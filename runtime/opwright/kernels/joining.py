@@ -31,6 +31,12 @@ def unpack(value: Array, axis: int) -> list[Array]:
     return [value[(*before, index, ...)] for index in range(value.shape[axis])]
 
 
+def concatenate(values: list[Array], axis: int) -> Array:
+    if axis < -values[0].ndim:  # NumPy takes the least int32 to mean "flatten"
+        from_front(axis, values[0].ndim)
+    return np.concatenate(values, axis)
+
+
 def concatenated(shapes: Sequence[Any], axis: Any) -> Any:
     ranked = [shape for shape in shapes if not isinstance(shape, Unknown)]
     if not ranked:

@@ -22,7 +22,7 @@ def _along(bound: Array, x: Array, axis: int) -> Any:
 
 
 def _check_order(low: Any, high: Any) -> None:
-    if np.count_nonzero(low > high):
+    if np.count_nonzero(np.logical_not(low <= high)):
         raise ValueError(f"a range must not end below its start, got {np.ravel(low)} to {np.ravel(high)}")
 
 
@@ -155,7 +155,7 @@ def round_trip(
         _check_order(low, high)
     elif x.size:
         others = tuple(other for other in range(x.ndim) if other != axis)
-        low, high = (_along(extreme.reduce(x, others), x, axis) for extreme in (np.minimum, np.maximum))
+        low, high = (_along(extreme.reduce(x, others), x, axis) for extreme in (np.fmin, np.fmax))
     else:
         return x
     last = 2 ** (num_bits - signed) - 1

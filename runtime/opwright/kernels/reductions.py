@@ -54,8 +54,17 @@ def reduce_over(ufunc: Any, x: Array, axes: tuple[int, ...], keep_dims: Any, ini
 
 
 def position(find: Callable[..., Any], x: Array, axis: int) -> Any:
-    """Where `find`, an array's `argmax` or `argmin`, says that the extreme is."""
-    return find(x, axis) if x.nbytes < SHARED_BYTES else position_in_pieces(find, x, axis)
+    """Where `find`, an array's `argmax` or `argmin`, says that the extreme is. Here a NaN loses, and there it wins."""
+    if x.size <= _SHORT_ROW:
+        return find(_with_nan_last(find, x) if x.dtype.kind == "f" and np.count_nonzero(np.isnan(x)) else x, axis)
+    found = find(x, axis) if x.nbytes < SHARED_BYTES else position_in_pieces(find, x, axis)
+    if x.dtype.kind == "f" and np.isnan(np.take_along_axis(x, np.expand_dims(found, axis), axis)).any():
+        return position(find, _with_nan_last(find, x), axis)
+    return found
+
+
+def _with_nan_last(find: Callable[..., Any], x: Array) -> Array:
+    return np.where(np.isnan(x), -np.inf if find is np.ndarray.argmax else np.inf, x)
 
 
 def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:

@@ -122,7 +122,7 @@ def stretched(shape: Any, wanted: Any) -> Any:
 
 def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:
     if math.prod(shape) > _QUICKER_TO_COPY:
-        check_size(shape, x.dtype)
+        check_size(shape, x.dtype, True)
         return np.broadcast_to(x, shape)
     result = np.empty(shape, x.dtype)
     result[...] = x

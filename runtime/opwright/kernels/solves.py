@@ -45,9 +45,13 @@ def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Arra
     return solution
 
 
-def regularized_least_squares(matrix: Array, rhs: Array, regularizer: float) -> Array:
+def least_squares(matrix: Array, rhs: Array, regularizer: float, fast: bool) -> Array:
     if not regularizer >= 0:
         raise ValueError(f"l2_regularizer must not be negative, got {regularizer}")
+    return _by_normal_equations(matrix, rhs, regularizer) if fast else _least_norm(matrix, rhs)
+
+
+def _by_normal_equations(matrix: Array, rhs: Array, regularizer: float) -> Array:
     is_tall, transposed = matrix.shape[-2] >= matrix.shape[-1], adjoint(matrix)
     gram = transposed @ matrix if is_tall else matrix @ transposed
     if regularizer:
@@ -60,7 +64,7 @@ def regularized_least_squares(matrix: Array, rhs: Array, regularizer: float) -> 
     return solution if is_tall else transposed @ solution
 
 
-def least_norm(matrix: Array, rhs: Array) -> Array:
+def _least_norm(matrix: Array, rhs: Array) -> Array:
     values, left, right = svd(matrix, compute_uv=True, full_matrices=False)
     negligible = values[..., :1] * (np.finfo(matrix.dtype).eps * values.shape[-1])
     solution: Array = right @ (adjoint(left) @ rhs / np.where(values <= negligible, np.inf, values)[..., None])

@@ -30,4 +30,4 @@ def exponential_integral(x: Any) -> Any:
     def asymptotic(x: Any) -> Any:
         return unscaled(sum(math.factorial(k) * x ** -(k + 1) for k in range(8)), x)
 
-    return amended(special.expi(x), x > 700, asymptotic, x)
+    return amended(np.where(x < 0, np.nan, special.expi(x)), x > 700, asymptotic, x)

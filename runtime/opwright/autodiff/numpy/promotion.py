@@ -30,6 +30,8 @@ def type_of(value: Any) -> Any:
 def cast(value: Any, dtype: Any) -> Any:
     if isinstance(type_of(value), type):
         return from_literal(value, dtype) if dtype.kind != "b" else raw.NotEqual(value, 0)
+    if value.dtype.kind == "c" and dtype.kind == "b":  # `Cast` looks at the real part alone
+        return raw.NotEqual(value, 0)
     return as_operand(value) if value.dtype == dtype else raw.Cast(value, dtype)
 
 

@@ -12,6 +12,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from opwright.autodiff.numpy.promotion import as_type, inexact, promoted, rank_of, summable
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core.conversion import as_operand
+from opwright.core.dtypes import kind_of
 from opwright.core.errors import OpValueError
 from opwright.rules import formulas
 from opwright_ops import raw
@@ -98,7 +99,11 @@ def _logical(op: Callable[..., Any]) -> Callable[..., Any]:
 
 def _place(op: Callable[..., Any]) -> Callable[..., Any]:
     def place(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
-        found = op(raw.Reshape(a, [-1]), 0) if axis is None else op(a, axis)
+        x, along = (raw.Reshape(a, [-1]), 0) if axis is None else (as_operand(a), axis)
+        found = op(x, along)
+        if kind_of(x.dtype) == "floating":  # NumPy gives the first NaN, which the op passes over
+            nans = raw.IsNan(x)
+            found = raw.SelectV2(raw.Any(nans, along), raw.ArgMax(nans, along), found)
         return np.expand_dims(found, axes_of(a, axis)) if keepdims else found
 
     return place

@@ -1,0 +1,69 @@
+"""Calls at the edge of what an op accepts, where TensorFlow's choice is followed."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy import inf, nan
+from numpy.testing import assert_allclose
+
+import opwright as ow
+from opwright_ops import raw
+
+F = np.float32
+IMAGES, BOXES = np.ones((1, 2, 2, 1), F), F([[0, 0, 1, 1]])
+
+REFUSED = {
+    "axis -2147483648 is out of range": lambda: raw.ConcatV2([IMAGES, IMAGES], -(2**31)),
+    "axis must be a scalar": lambda: raw.Split([1], IMAGES, 2),
+    "at least one axis": lambda: raw.Where(True),
+    "must not be empty": lambda: raw.ResizeBilinear(IMAGES[..., :0], [3, 3]),
+    "widths must be positive": lambda: raw.ResizeBicubicGrad(IMAGES[:, :0], IMAGES),
+    "crops must not be empty": lambda: raw.CropAndResizeGradImage(IMAGES[:, :0], BOXES, [0], [1, 2, 2, 1], F),
+    "must look like": lambda: raw.Einsum([BOXES], "ij -> ji"),
+    "must not be negative": lambda: raw.MatrixSolveLs(BOXES, BOXES, -1.0, fast=False),
+    "must not end below": lambda: raw.QuantizeAndDequantizeV2(BOXES, 0, nan, range_given=True),
+}
+
+
+@pytest.mark.parametrize("message", REFUSED)
+def test_refusals(message):
+    with pytest.raises(ow.OpError, match=message):
+        REFUSED[message]()
+
+
+VALUES = {
+    "a distance of the tolerance itself": (lambda: raw.ApproximateEqual([1, inf], [1.5, inf], 0.5), [True, False]),
+    "EluGrad where the result was NaN": (lambda: raw.EluGrad([2.0], [nan]), [2]),
+    "SeluGrad where the result was NaN": (lambda: raw.SeluGrad([2.0], [nan]), [2.101402]),
+    "complex to bool": (lambda: raw.Cast([1j, 1], bool), [False, True]),
+    "NumPy's complex to bool": (lambda: ow.jit(lambda z: [z.astype(bool), np.any(z)])(np.array(1j)), [True, True]),
+    "Expint below zero": (lambda: raw.Expint([-1.0, -inf]), [nan, nan]),
+    "a range found among NaN": (lambda: raw.QuantizeAndDequantizeV2(F([nan, 2]), 0, 0), [nan, 2]),
+    "no warning from Rsqrt": (lambda: raw.Rsqrt([0.0, -1]), [inf, nan]),
+    "no warning from a gradient op": (lambda: [raw.SqrtGrad(0.0, 1.0), raw.TanhGrad(1.0, inf)], [inf, nan]),
+    "no warning from Einsum": (lambda: raw.Einsum([F([[inf]]), F([[0]])], "ij,jk->ik"), [[nan]]),
+}
+
+
+@pytest.mark.parametrize("name", VALUES)
+def test_values(name):
+    call, expected = VALUES[name]
+    assert_allclose(np.array(call(), float), expected, 1e-6)
+
+
+def test_the_index_dtype_of_a_pool_comes_before_its_last_flag():
+    assert raw.MaxPoolWithArgmax(IMAGES, [1] * 4, [1] * 4, "VALID", "int32", True).argmax.dtype == np.int32
+
+
+def test_a_result_that_the_system_will_not_grant_is_refused_before_any_work(monkeypatch):
+    monkeypatch.setattr("opwright.core.shapes._is_available", lambda count: False)
+    raw.ResizeBilinear(IMAGES, [3, 3])
+    tracemalloc.start()
+    try:
+        with pytest.raises(MemoryError, match="too large to hold"):
+            raw.ResizeBilinear(IMAGES, [2**20, 2**20])
+        assert tracemalloc.get_traced_memory()[1] < 2**20
+    finally:
+        tracemalloc.stop()
+    assert raw.BroadcastTo(F(1), [2**20, 2**20]).size == 2**40  # a view needs no memory
