@@ -36,6 +36,10 @@ _QUICK_STEPS = frozenset(
 )
 _LONG_ROW = 2**13
 
+# glibc keeps freed memory for reuse up to twice the size of the largest mapping that it has freed. Until that is
+# this much, it hands a kernel's temporaries back to the system after each block, and faults them in for the next.
+np.empty(32 * _BLOCK_BYTES, np.uint8)
+
 
 def can_hold(dtype: DType) -> bool:
     """Whether values of this dtype are numbers, not strings or handles."""

@@ -27,6 +27,9 @@ else:
 ALL = slice(None)
 Index = tuple[slice, ...]
 
+_WORTH_SHARING = 4
+"""Fewer slabs divide badly among threads, and are left to those of BLAS."""
+
 
 class Span(NamedTuple):
     """The windows along one axis. Tap `t` of window `w` reads element `w * stride + t * dilation - before`."""
@@ -242,9 +245,10 @@ def fill_by_parts(
 ) -> Array:
     """Have `fill(elements, patch, slab)` write each slab of `out`. Threads share the calls."""
     slabs = parts(windows, most) if out.size else ()
-    if len(slabs) == 1:
-        fill(x[slabs[0].source], slabs[0].patch, out)
-    elif slabs:
+    if len(slabs) < _WORTH_SHARING:
+        for source, target, patch in slabs:
+            fill(x[source], patch, out[target])
+    else:
         with threads.serial_blas():
             threads.share(lambda part: fill(x[part.source], part.patch, out[part.target]), slabs)
     return out
