@@ -11,7 +11,38 @@ from typing import Any
 from opwright import runtime as rt
 
 _checkpoints = rt.LazyModule("opwright.kernels.checkpoints")
+_confinement = rt.LazyModule("opwright.kernels.confinement")
+_raw = rt.LazyModule(".raw", __package__)
 _state_samples = rt.LazyModule("opwright.testing.state_samples")
+
+
+# ConfinedPath, defined at io/confinement.yaml:5
+def confined_path_kernel(path: Any, folders: Any) -> Any:
+    return _confinement.confined(path, folders)
+
+
+def confined_path_decomposition(path: Any, folders: Any) -> Any:
+    return _raw.Identity(path)
+
+
+def confined_path_shape(path: Any, folders: Any) -> Any:
+    return path.shape
+
+
+CONFINED_PATH = rt.Op(
+    name="ConfinedPath",
+    category="io",
+    location="io/confinement.yaml:5",
+    inputs=(rt.Argument("path", "string"),),
+    outputs=(rt.Argument("allowed", "string"),),
+    attrs=(rt.Attr("folders", "list[string]"),),
+    traits=("stateful", "reads_state"),
+    kernel=confined_path_kernel,
+    decomposition=confined_path_decomposition,
+    shape=confined_path_shape,
+    examples=lambda: (rt.Example({"path": ["/models/words.txt"], "folders": ("/models",)}, {"allowed": ["/models/words.txt"]}),),
+    samples=lambda: _state_samples.confined_path,
+)
 
 
 # MergeV2Checkpoints, defined at io/checkpoints.yaml:51

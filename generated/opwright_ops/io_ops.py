@@ -11,6 +11,36 @@ from opwright import runtime as rt
 from . import io_defs as _defs
 
 
+def confined_path(
+    path: rt.Operand,
+    folders: Sequence[str],
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Returns `path` if a loaded model may open it, and otherwise fails.
+
+    `opwright.load` puts this before each op that takes a path. A path is allowed if it was fed to the call that is
+    running, or if it lies inside one of `folders` once links are followed.
+
+    Args:
+        path (string)
+        folders (list[string]): Absolute paths without links. A path that is written to has none.
+
+    Returns:
+        allowed (string)
+
+    Examples:
+        confined_path(["/models/words.txt"], folders=["/models"])  # ["/models/words.txt"]
+
+    Op `ConfinedPath`, defined at io/confinement.yaml:5.
+    """
+    return rt.call(_defs.CONFINED_PATH, (path,), {"folders": folders}, name, device)
+
+
+rt.implements(confined_path, _defs.CONFINED_PATH)
+
+
 def merge_v2_checkpoints(
     checkpoint_prefixes: rt.Operand,
     destination_prefix: rt.Operand,

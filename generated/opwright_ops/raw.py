@@ -179,6 +179,7 @@ if typing.TYPE_CHECKING:
     ResizeNearestNeighbor = image_ops.resize_nearest_neighbor
     ResizeNearestNeighborGrad = image_ops.resize_nearest_neighbor_grad
     RGBToHSV = image_ops.rgb_to_hsv
+    ConfinedPath = io_ops.confined_path
     MergeV2Checkpoints = io_ops.merge_v2_checkpoints
     RestoreV2 = io_ops.restore_v2
     SaveV2 = io_ops.save_v2
@@ -674,6 +675,7 @@ else:
             "ResizeNearestNeighbor": "image_ops:resize_nearest_neighbor",
             "ResizeNearestNeighborGrad": "image_ops:resize_nearest_neighbor_grad",
             "RGBToHSV": "image_ops:rgb_to_hsv",
+            "ConfinedPath": "io_ops:confined_path",
             "MergeV2Checkpoints": "io_ops:merge_v2_checkpoints",
             "RestoreV2": "io_ops:restore_v2",
             "SaveV2": "io_ops:save_v2",

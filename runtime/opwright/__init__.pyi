@@ -39,3 +39,4 @@ from .graph.gradients import gradients as gradients
 from .graph.jit import jit as jit
 from .graph.scope import Scope as Scope
 from .kernels.streams import restart_random_streams as restart_random_streams
+from .tensorflow.model import load as load

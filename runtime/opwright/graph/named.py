@@ -22,7 +22,7 @@ from opwright.graph.specs import covers, joined
 
 Fetch: TypeAlias = str | Tensor | Node
 
-_MOST_PLANS = 64
+MOST_PLANS = 64
 _MOST_SHAPES_SPECIALISED = 4
 
 
@@ -30,7 +30,7 @@ class NamedGraph(Graph):
     def __init__(self) -> None:
         super().__init__()
         self._by_name: dict[str, Node] = {}
-        self._plans: dict[Any, _Plans] = {}
+        self._plans: dict[Any, tuple[Plans, list[Tensor | Node]]] = {}
         self._resources: dict[Node, Any] = {}
         self._lock = threading.RLock()
 
@@ -91,23 +91,19 @@ class NamedGraph(Graph):
             return self.run([fetches], feeds)[0]
         feeds = feeds or {}
         key = tuple([_hashable(k) for k in fetches]), tuple([_hashable(k) for k in feeds])
-        plans = self._plans.get(key) or self._new_plans(key, fetches, feeds)
-        values = [
-            as_feed(value, tensor.spec, tensor.name) for value, tensor in zip(feeds.values(), plans.fed, strict=True)
-        ]
-        function = plans.function_for(values)
-        values += function.captured
-        is_traced = running.is_traced(function, values)
-        results = iter(running.interpret(function, values) if is_traced else running.program_of(function)(*values))
-        return [next(results) if isinstance(fetch, Tensor) else None for fetch in plans.fetched]
+        plans, fetched = self._plans.get(key) or self._new_plans(key, fetches, feeds)
+        results = iter(plans.run(plans.checked(feeds.values())))
+        return [next(results) if isinstance(fetch, Tensor) else None for fetch in fetched]
 
-    def _new_plans(self, key: Any, fetches: Sequence[Fetch], feeds: Iterable[Fetch]) -> _Plans:
+    def _new_plans(
+        self, key: Any, fetches: Sequence[Fetch], feeds: Iterable[Fetch]
+    ) -> tuple[Plans, list[Tensor | Node]]:
         with self._lock:
             fetched, fed = list(map(self._fetched, fetches)), [self[name] for name in feeds]
             if len(set(fed)) < len(fed):
                 raise OpValueError("a tensor is fed twice, under two names")
-            plans = self._plans[key] = _Plans(self.extract(fetched, fed), fetched, fed)
-            while len(self._plans) > _MOST_PLANS:
+            plans = self._plans[key] = Plans(self.extract(fetched, fed), fed), fetched
+            while len(self._plans) > MOST_PLANS:
                 del self._plans[next(iter(self._plans))]
         return plans
 
@@ -145,14 +141,25 @@ class NamedGraph(Graph):
         self._plans.clear()
 
 
-class _Plans:
+class Plans:
     """The functions for one set of fetches and feeds: one per shape of the feeds, until shapes prove to vary."""
 
-    def __init__(self, general: Function, fetched: list[Tensor | Node], fed: list[Tensor]) -> None:
-        self.fetched, self.fed, self._general = fetched, fed, general
+    def __init__(self, general: Function, fed: list[Tensor]) -> None:
+        self.general, self._fed = general, [(tensor.spec, tensor.name) for tensor in fed]
         self._by_shapes: dict[Any, Function] = {}
         self._widest: Function | None = None
         self._lock = threading.Lock()
+
+    def checked(self, feeds: Iterable[Any]) -> list[Any]:
+        return [as_feed(value, spec, name) for value, (spec, name) in zip(feeds, self._fed, strict=True)]
+
+    def run(self, values: list[Any]) -> list[Any]:
+        function = self.function_for(values)
+        values = values + function.captured
+        if running.is_traced(function, values):
+            return running.interpret(function, values)
+        results: list[Any] = running.program_of(function)(*values)
+        return results
 
     def function_for(self, values: list[Any]) -> Function:
         key = tuple([value.shape for value in values])
@@ -169,7 +176,7 @@ class _Plans:
             return self._widest
 
     def _specialised(self, specs: list[Spec]) -> Function:
-        function = self._general.copy()
+        function = self.general.copy()
         for tensor, spec in zip(function.inputs, specs, strict=False):
             tensor.spec = spec
         return function

@@ -111,13 +111,13 @@ class VariableHandle(Handle):
 
 _shared: dict[tuple[str, str], VariableHandle] = {}
 # The name that TensorFlow gives to every variable that is not shared.
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
 
 def open_handle(dtype: DType, shape: shapes.Shape, container: str, shared_name: str, debug_name: str) -> VariableHandle:
     if dtype.names:
         raise TypeError("a variable holds an array, not a handle")
-    if shared_name in ("", _ANONYMOUS):
+    if shared_name in ("", ANONYMOUS):
         return VariableHandle(Spec(dtype, shape), debug_name)
     return _shared.setdefault((container, shared_name), VariableHandle(Spec(dtype, shape), debug_name or shared_name))
 

@@ -123,3 +123,4 @@ merge = _samples(
     delete_old_dirs=(False, True),
     allow_missing_files=(False, True),
 )
+confined_path = _samples(path=(b"/models/a", [b"/models/a", b"/models/b/../c"]), folders=["/models"])

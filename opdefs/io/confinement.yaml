@@ -1,0 +1,21 @@
+category: io
+imports:
+  confinement: opwright.kernels.confinement
+ops:
+  ConfinedPath:
+    summary: Returns `path` if a loaded model may open it, and otherwise fails.
+    description: |
+      `opwright.load` puts this before each op that takes a path. A path is allowed if it was fed to the call that is
+      running, or if it lies inside one of `folders` once links are followed.
+    inputs: {path: string}
+    outputs: {allowed: string}
+    attrs:
+      folders: {type: "list[string]", description: "Absolute paths without links. A path that is written to has none."}
+    traits: [stateful, reads_state]
+    shape: shape(path)
+    kernel: confinement.confined(path, folders)
+    decomposition: Identity(path)
+    samples: opwright.testing.state_samples:confined_path
+    python: {hidden: true}
+    examples:
+      - {args: {path: [/models/words.txt], folders: [/models]}, returns: [/models/words.txt]}

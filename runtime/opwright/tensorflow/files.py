@@ -1,0 +1,138 @@
+"""Finding a model's file and parsing it, or saying what the file is instead."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from opwright.core.errors import OpFileError
+from opwright.formats import messages
+
+_SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
+_LARGEST_BYTES = 2**31
+_KERAS_ADVICE = "write a SavedModel from it with Keras's `model.export(folder)`"
+# What a file that starts this way is.
+_OTHER_FORMATS = {
+    rb"version https://git-lfs": "a Git LFS pointer; fetch the file with `git lfs pull`",
+    rb"....TFL3": "a TFLite model, which is not supported; load the model that it was converted from",
+    rb"\x89HDF": f"an HDF5 file, such as a Keras .h5 model; {_KERAS_ADVICE}",
+    rb"PK\x03\x04": f"a zip archive; unpack it, or if it is a .keras model, {_KERAS_ADVICE}",
+    rb"\x1f\x8b": "compressed with gzip; unpack it first",
+    rb"\x08[\x02-\x20][\x12\x1a\x22\x28\x32\x3a\x42]": "an ONNX model, which is not supported",
+    rb"\x93NUMPY": "a NumPy array, not a model",
+    rb"\s*<(?i:!doctype|html)": "a web page, not a model; download the raw file",
+    rb'\s*\{\s*"': "JSON, as Keras and TensorFlow.js write it, not a TensorFlow graph",
+    rb"model_checkpoint_path:": "a list of checkpoints; load the .meta file beside it",
+}
+_FIRST_FIELDS = {
+    "saved_model_schema_version": "SavedModel",
+    "meta_graphs": "SavedModel",
+    "meta_info_def": "MetaGraphDef",
+    "graph_def": "MetaGraphDef",
+}
+
+
+class ModelFile(NamedTuple):
+    path: Path
+    graph_def: Any
+    meta_graph: Any
+    """Empty for a bare GraphDef."""
+    is_saved_model: bool
+
+
+def read_model(path: str | os.PathLike[str], tags: Iterable[str] | str | None = None) -> ModelFile:
+    file = _file_for(Path(path))
+    try:
+        message = _parsed(file)
+    except OSError as error:
+        raise error if isinstance(error, OpFileError) else OpFileError(f"cannot read {file}: {error}") from None
+    if isinstance(message, messages.GraphDef):
+        return ModelFile(file, message, messages.MetaGraphDef(), is_saved_model=False)
+    is_saved_model = isinstance(message, messages.SavedModel)
+    meta_graph = _tagged(file, message.meta_graphs, tags) if is_saved_model else message
+    return ModelFile(file, meta_graph.graph_def, meta_graph, is_saved_model)
+
+
+def _file_for(path: Path) -> Path:
+    if path.is_dir():
+        for name in _SAVED_MODEL_NAMES:
+            if (path / name).is_file():
+                return path / name
+        patterns = ("*/saved_model.pb", "*.meta", "*.pb", "*.pbtxt")
+        inside = next((found for pattern in patterns for found in sorted(path.glob(pattern), reverse=True)), None)
+        advice = f"; did you mean {inside.parent if inside.name == 'saved_model.pb' else inside}?" if inside else ""
+        raise OpFileError(f"the folder {path} has no saved_model.pb{advice}")
+    prefix = re.sub(r"\.(index|data-\d+-of-\d+)$", "", str(path))
+    if (prefix != str(path) or not path.exists()) and Path(f"{prefix}.meta").is_file():
+        return Path(f"{prefix}.meta")
+    if prefix != str(path) or (not path.exists() and Path(f"{prefix}.index").is_file()):
+        raise OpFileError(f"{path} is a checkpoint, which holds no graph, and there is no {prefix}.meta")
+    if not path.is_file():
+        raise OpFileError(f"{path} {'is not a regular file' if path.exists() else 'does not exist'}")
+    return path
+
+
+def _parsed(file: Path) -> Any:
+    if file.stat().st_size >= _LARGEST_BYTES:
+        raise OpFileError(f"{file} is larger than the 2 GiB that a protobuf message can be")
+    data = file.read_bytes()
+    start = data[:4096].removeprefix(codecs.BOM_UTF8)
+    if not start.strip():
+        raise OpFileError(f"{file} is empty")
+    is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    is_text = is_utf16 or not re.search(rb"[\x00-\x08\x0e-\x1f]", start)
+    message, fault = _from_text(data, "utf-16" if is_utf16 else "utf-8-sig") if is_text else _from_binary(data)
+    if message is not None:
+        return message
+    for pattern, description in _OTHER_FORMATS.items():
+        if re.match(pattern, start, re.DOTALL):
+            raise OpFileError(f"{file} is {description}")
+    raise OpFileError(f"{file} is truncated or corrupt, or is not a TensorFlow model: {fault}")
+
+
+def _from_binary(data: bytes) -> tuple[Any, str]:
+    """The format does not say which message it holds, so each is tried."""
+    for name in ("GraphDef", "MetaGraphDef", "SavedModel"):
+        try:
+            message = getattr(messages, name).FromString(data)
+        except DecodeError:
+            continue
+        if _has_graph(message):
+            return message, ""
+    return None, "it does not parse as a GraphDef, a MetaGraph or a SavedModel"
+
+
+def _from_text(data: bytes, encoding: str) -> tuple[Any, str]:
+    from opwright.formats.text import parse_text
+
+    try:
+        text = data.decode(encoding)
+        first = re.search(r"^[ \t]*(\w+)", text, re.MULTILINE)
+        message = parse_text(text, getattr(messages, _FIRST_FIELDS.get(first[1] if first else "", "GraphDef"))())
+    except ValueError as error:
+        return None, str(error)[:200]
+    return (message, "") if _has_graph(message) else (None, "it has no nodes, or one without a name or an op")
+
+
+def _has_graph(message: Any) -> bool:
+    if isinstance(message, messages.SavedModel):
+        return bool(message.meta_graphs) and all(map(_has_graph, message.meta_graphs))
+    nodes = (message if isinstance(message, messages.GraphDef) else message.graph_def).node
+    return bool(nodes) and all(node.name and node.op for node in nodes)
+
+
+def _tagged(file: Path, meta_graphs: Any, tags: Iterable[str] | str | None) -> Any:
+    if tags is None and len(meta_graphs) == 1:
+        return meta_graphs[0]
+    wanted = {"serve"} if tags is None else {tags} if isinstance(tags, str) else set(tags)
+    for meta_graph in meta_graphs:
+        if set(meta_graph.meta_info_def.tags) == wanted:
+            return meta_graph
+    known = " and ".join(str(sorted(meta_graph.meta_info_def.tags)) for meta_graph in meta_graphs)
+    raise OpFileError(f"{file} has no graph with the tags {sorted(wanted)}; pass `tags=`, as it has {known}")

@@ -1,0 +1,197 @@
+"""What each node's `op` means in one model: one of its functions, a construct or an op; and which are none of these."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterable, Mapping
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from opwright.core.dtypes import DType
+from opwright.core.errors import OpTypeError, OpValueError
+from opwright.core.op import Op, op_of
+from opwright.formats import messages
+from opwright.formats.tensors import dtype_from_enum
+from opwright.tensorflow.attrs import length_of, read_attr
+from opwright.tensorflow.constructs import CONSTRUCTS
+from opwright.tensorflow.limits import check_depth, check_size
+from opwright.tensorflow.resources import ON_RESOURCES, REFERENCE_VARIABLES
+from opwright.tensorflow.steps import ENTERS, EXITS, MERGES, Given, Linker, Output, Step, by_name
+from opwright_ops import raw
+
+PLACEHOLDERS = frozenset(("Placeholder", "PlaceholderV2"))
+
+_STRUCTURAL = ENTERS | EXITS | MERGES | REFERENCE_VARIABLES | PLACEHOLDERS
+_CHANGING_REFERENCES = ("Apply", "Scatter", "SparseApply", "StridedSliceAssign")
+_SECOND_OUTPUTS = frozenset(("output_true", "value_index", "flow", "lengths"))
+
+
+class Callee(NamedTuple):
+    """A function of the model, with values for the attrs that it leaves to its callers."""
+
+    name: str
+    attrs: tuple[tuple[str, bytes], ...] = ()
+
+
+class Body(NamedTuple):
+    arguments: dict[Given, DType]
+    steps: list[Step]
+    results: list[Output]
+    effects: list[Step]
+
+
+class Needs(NamedTuple):
+    missing: frozenset[str]
+    size: int
+    depth: int
+
+
+class Library:
+    def __init__(self, functions: Iterable[Any], packages: Iterable[ModuleType]) -> None:
+        self.functions = {function.signature.name: function for function in functions}
+        self._packages = [_ops_of(package) for package in packages]
+        self._ops: dict[str, Op | None] = {}
+        self._bodies: dict[Callee, Body] = {}
+        self._needs: dict[Callee, Needs] = {}
+        self._open: list[Callee] = []
+
+    def op(self, name: str) -> Op | None:
+        """The op that computes a node. The caller's libraries come before the standard one."""
+        if name not in self._ops:
+            if name.startswith(("TensorArray", "Stack")):
+                importlib.import_module("opwright.tensorflow.tensor_arrays")  # which adds its constructs
+            is_plain = name not in CONSTRUCTS and name not in _STRUCTURAL and name not in self.functions
+            self._ops[name] = self._find(name) if is_plain else None
+        return self._ops[name]
+
+    def _find(self, name: str) -> Op | None:
+        counterpart = ON_RESOURCES.get(name) or (f"Resource{name}" if name.startswith(_CHANGING_REFERENCES) else name)
+        for module, spelling in (*((package, name) for package in self._packages), (raw, name), (raw, counterpart)):
+            if spelling in module.__all__:
+                return op_of(getattr(module, spelling))
+        return None
+
+    def is_supported(self, name: str) -> bool:
+        op = self.op(name)
+        if op is None:
+            return name in CONSTRUCTS or name in _STRUCTURAL or name in self.functions
+        return bool(op.kernel or op.decomposition or op.bindings.kernels)
+
+    def callee(self, name: str, attrs: Mapping[str, Any]) -> Callee:
+        if name not in self.functions:
+            raise OpValueError(f"the function {name!r} is called, but the model does not define it")
+        given = [(attr.name, attrs.get(attr.name, attr.default_value)) for attr in self.functions[name].signature.attr]
+        return Callee(name, tuple((key, value.SerializeToString(deterministic=True)) for key, value in given))
+
+    def callees(self, step: Step) -> list[Callee]:
+        """The functions that a step may run, in the order of its op's attrs."""
+        if step.op in self.functions:
+            return [self.callee(step.op, step.attrs)]
+        op = self.op(step.op)
+        references = []
+        for attr in op.parameters if op else ():
+            if attr.type.endswith(("function", "function]")) and attr.name in step.attrs:
+                value = read_attr(step.attrs, attr.name, attr.type)
+                references += value if type(value) is tuple else [value]
+        return [self.callee(reference.name, reference.attr) for reference in references]
+
+    def needs(self, steps: Iterable[Step]) -> Needs:
+        """What running these takes, with all that they call. Raises if that is beyond the limits."""
+        missing: set[str] = set()
+        size = depth = 0
+        for step in steps:
+            size += 1
+            if not self.is_supported(step.op):
+                missing.add(step.op)
+            for callee in self.callees(step):
+                inner = self._needs_of(callee)
+                missing |= inner.missing
+                # The passes go over a loop's body several times, for each loop around it.
+                size += inner.size * (3 if step.op.endswith("While") else 1)
+                depth = max(depth, inner.depth + 1)
+        check_size(size)
+        check_depth(depth)
+        return Needs(frozenset(missing), size, depth)
+
+    def _needs_of(self, callee: Callee) -> Needs:
+        if callee not in self._needs:
+            if any(callee.name == caller.name for caller in self._open):
+                raise OpValueError(f"the function {callee.name!r} calls itself, and recursion is not supported")
+            check_depth(len(self._open))
+            self._open.append(callee)
+            try:
+                self._bodies[callee] = body = self._read(callee)
+                self._needs[callee] = self.needs(body.steps)
+            finally:
+                self._open.pop()
+        return self._needs[callee]
+
+    def body(self, callee: Callee) -> Body:
+        """A function's steps, for the caller to keep or change."""
+        return self._bodies.pop(callee, None) or self._read(callee)
+
+    def _read(self, callee: Callee) -> Body:
+        function = self.functions[callee.name]
+        signature, nodes = function.signature, by_name(function.node_def)
+        bound = {name: messages.AttrValue.FromString(value) for name, value in callee.attrs}
+        if bound:
+            nodes = {name: _instantiated(node, bound) for name, node in nodes.items()}
+        if any(each.number_attr or each.type_list_attr for each in (*signature.input_arg, *signature.output_arg)):
+            raise OpValueError(f"the function {callee.name!r} takes or returns a list, which is not supported")
+        arguments = {
+            Given(each.name): dtype_from_enum(bound[each.type_attr].type if each.type_attr in bound else each.type)
+            for each in signature.input_arg
+        }
+        linker = Linker(nodes, lambda text: self._locate(text, nodes), {(each.name, 0): each for each in arguments})
+        results = [linker.output(function.ret.get(each.name, each.name)) for each in signature.output_arg]
+        effects = list(function.control_ret.values())
+        if signature.is_stateful and not effects:  # written before functions listed them
+            effects = [name for name, node in nodes.items() if self.has_effects(node.op)]
+        targets = list(map(linker.target, effects))
+        return Body(arguments, linker.steps(), results, targets)
+
+    def has_effects(self, name: str) -> bool:
+        if name in self.functions:
+            return bool(self.functions[name].signature.is_stateful)
+        op = self.op(name)
+        return op is not None and op.is_stateful and "reads_state" not in op.traits
+
+    def _locate(self, text: str, nodes: Mapping[str, Any]) -> tuple[str, int]:
+        """Inside a function an input is `argument`, or `node:output:index` with an index into that output's list."""
+        name, _, rest = text.partition(":")
+        output, _, number = rest.partition(":")
+        if not output or name not in nodes:
+            return name, 0
+        node, index = nodes[name], int(number) if number.isdecimal() and len(number) < 10 else 0
+        op = self.op(node.op)
+        if node.op in self.functions:
+            lengths = {each.name: 1 for each in self.functions[node.op].signature.output_arg}
+        elif op is None:
+            return name, index + (output in _SECOND_OUTPUTS or (output, node.op) == ("flow_out", "TensorArrayGradV3"))
+        elif len(op.outputs) < 2:
+            return name, index
+        else:
+            lengths = {each.name: length_of(each, node.attr) for each in op.outputs}
+        if output not in lengths:
+            raise OpValueError(f"{node.op} {name!r} has no output {output!r}")
+        return name, index + sum(list(lengths.values())[: list(lengths).index(output)])
+
+
+def _instantiated(node: Any, bound: Mapping[str, Any]) -> Any:
+    """A copy of a node, with the caller's value for each attr that is a placeholder."""
+    copy = messages.NodeDef()
+    copy.CopyFrom(node)
+    pending = list(copy.attr.values())
+    while pending:
+        value = pending.pop()
+        if value.placeholder in bound:
+            value.CopyFrom(bound[value.placeholder])
+        else:
+            pending += [inner for reference in (value.func, *value.list.func) for inner in reference.attr.values()]
+    return copy
+
+
+def _ops_of(package: ModuleType) -> Any:
+    if not isinstance(package, ModuleType) or not hasattr(package, "raw"):
+        raise OpTypeError(f"`libraries` takes generated packages, as imported; got {package!r}")
+    return package.raw

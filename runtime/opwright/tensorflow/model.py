@@ -1,0 +1,308 @@
+"""A loaded model. Each set of fetches and feeds is converted and compiled when it is first run."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from opwright.core.conversion import as_operand, is_literal
+from opwright.core.dtypes import STRING, Array
+from opwright.core.errors import (
+    KERNEL_ERRORS,
+    MissingKernelError,
+    OpFileError,
+    OpValueError,
+    in_context,
+)
+from opwright.core.inference import Spec
+from opwright.formats import messages
+from opwright.graph import passes
+from opwright.graph.ir import Function, Tensor
+from opwright.graph.named import MOST_PLANS, Plans, split_name, unknown_name
+from opwright.kernels.confinement import granting, is_inside
+from opwright.kernels.variables import VariableHandle
+from opwright.tensorflow.attrs import declared_dtype, length_of, read_attr
+from opwright.tensorflow.confinement import Confinement
+from opwright.tensorflow.conversion import Converter
+from opwright.tensorflow.files import ModelFile, read_model
+from opwright.tensorflow.initialising import initialise, restore
+from opwright.tensorflow.library import PLACEHOLDERS, Library
+from opwright.tensorflow.regions import Region, unknown
+from opwright.tensorflow.resources import VARIABLES, Resources
+from opwright.tensorflow.signatures import Signature, Signatures
+from opwright.tensorflow.steps import Given, Linker, Output, Step, by_name
+from opwright_ops import raw
+
+if TYPE_CHECKING:
+    from opwright.formats.checkpoint_reading import CheckpointReader
+
+_INIT_SIGNATURE = "__saved_model_init_op"
+_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "table_initializer")
+_FIRST_VERSION_WITH_SCALAR_PLACEHOLDERS = 22
+_WITHOUT_OUTPUTS = ("NoOp", "ControlTrigger", "DisableCopyOnRead", "TensorArrayClose", "StackClose")
+
+
+def load(
+    path: str | os.PathLike[str],
+    libraries: Iterable[ModuleType] = (),
+    tags: Iterable[str] | str | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> Model:
+    """Load a binary or text GraphDef, a MetaGraph with its checkpoint, or a SavedModel's folder.
+
+    `libraries` are generated packages that supply custom ops. `tags` picks one of a SavedModel's graphs, by default
+    the one for serving. `checkpoint` is the prefix to restore variables from, by default the model's own.
+    """
+    file = read_model(path, tags)
+    with _blaming(f"cannot load {file.path}"):
+        model = Model(file, libraries)
+        model.initialise(checkpoint)
+    return model
+
+
+@contextlib.contextmanager
+def _blaming(context: str) -> Iterator[None]:
+    try:
+        yield
+    except KERNEL_ERRORS as error:
+        raise in_context(error, context) from None
+    except DecodeError as error:
+        raise OpFileError(f"{context}: {error}") from None
+
+
+class _Part(NamedTuple):
+    """The steps for some fetches."""
+
+    steps: list[Step]
+    fetched: list[Output | Step]
+    fed: list[Given]
+    assets: dict[Output, Array]
+
+
+class Model:
+    """`graph_def` and `nodes` are the file's messages, unconverted. Calls from several threads are safe."""
+
+    def __init__(self, file: ModelFile, libraries: Iterable[ModuleType] = ()) -> None:
+        self.path, self.graph_def, self._file = file.path, file.graph_def, file
+        self.nodes: dict[str, Any] = by_name(file.graph_def.node)
+        self.library = Library(file.graph_def.library.function, libraries)
+        self.signatures = Signatures(
+            (name, Signature(name, definition, self.run))
+            for name, definition in sorted(file.meta_graph.signature_def.items())
+            if not name.startswith("__saved_model_")
+        )
+        # A download cache keeps every file of a model as a link into one other folder.
+        self._folders = {file.path.parent.resolve(), file.path.resolve().parent}
+        self._assets = self._find_assets()
+        self._converter = Converter(self.library, Resources(self.nodes), Confinement(self._folders))
+        self._plans: dict[Any, tuple[Plans, list[bool]]] = {}
+        self._lock = threading.RLock()
+
+    def __repr__(self) -> str:
+        return f"<Model {str(self.path)!r}: {len(self.nodes)} nodes, signatures {list(self.signatures)}>"
+
+    def run(self, fetches: str | Sequence[str], feeds: Mapping[str, Any] | None = None) -> Any:
+        """Compute a list of tensors by name, running only what they need. Any tensor outside a loop can be fed.
+
+        `^name`, or the name of a node without outputs, runs that node and gives `None`.
+        """
+        if isinstance(fetches, str):
+            return self.run([fetches], feeds)[0]
+        feeds = feeds or {}
+        key = (tuple(fetches), tuple(feeds))
+        plans, are_tensors = self._plans.get(key) or self._new_plans(key, fetches, feeds)
+        values = plans.checked(feeds.values())
+        if self._converter.confinement.is_used:
+            texts = (value for value in values if type(value) is np.ndarray and value.dtype == STRING)
+            with granting(text for value in texts for text in value.ravel().tolist()):
+                results = plans.run(values)
+        else:
+            results = plans.run(values)
+        if len(results) == len(are_tensors):
+            return results
+        remaining = iter(results)
+        return [next(remaining) if is_tensor else None for is_tensor in are_tensors]
+
+    def function(self, fetches: Sequence[str], feeds: Mapping[str, Any] | Iterable[str] = ()) -> Function:
+        """The graph function from `feeds` to the tensors among `fetches`, with the shapes that can be inferred.
+
+        The variables and tables that it uses are its `captured` values. If `feeds` maps names to arrays, the
+        function is for arrays of those shapes.
+        """
+        examples = feeds if isinstance(feeds, Mapping) else dict.fromkeys(feeds)
+        with self._lock:
+            plans, _ = self._convert(fetches, examples)
+        is_shaped = all(value is not None for value in examples.values())
+        function = (plans.function_for(plans.checked(examples.values())) if is_shaped else plans.general).copy()
+        passes.infer_shapes(function)
+        return function
+
+    def unsupported_ops(self, fetches: Sequence[str] | None = None, feeds: Iterable[str] = ()) -> list[str]:
+        """The ops that are missing for these fetches, or else for any node of the graph or of its functions."""
+        with self._lock:
+            if fetches is not None:
+                return sorted(self.library.needs(self._part(fetches, feeds).steps).missing)
+            bodies = (self.graph_def.node, *(function.node_def for function in self.library.functions.values()))
+            return sorted(op for op in {n.op for nodes in bodies for n in nodes} if not self.library.is_supported(op))
+
+    def spec(self, name: str) -> Spec | None:
+        """The dtype of a tensor, with its shape if it is a placeholder, as far as its own node tells."""
+        node_name, index = self._locate(name)
+        node = self.nodes[node_name]
+        with _blaming(f"there is no tensor {name!r}" if index else f"{node.op} {node_name!r}"):
+            if node.op in PLACEHOLDERS or node.op in ("PlaceholderWithDefault", "Variable", "VariableV2"):
+                if index:
+                    raise ValueError(f"{node_name!r} has one output")
+                shape = read_attr(node.attr, "shape", "shape", None)
+                is_old = self.graph_def.versions.producer < _FIRST_VERSION_WITH_SCALAR_PLACEHOLDERS
+                is_unsure = is_old and node.op in ("Placeholder", "Variable") and shape == ()
+                return Spec(read_attr(node.attr, "dtype", "dtype"), None if is_unsure else shape)
+            op = self.library.op(node.op)
+            if op is None and self.library.is_supported(node.op) and "T" in node.attr and not index:
+                return unknown(read_attr(node.attr, "T", "dtype"))
+            dtype = declared_dtype(op if op and op.name == node.op else None, node.attr, index)
+        return None if dtype is None else unknown(dtype)
+
+    @property
+    def variables(self) -> dict[str, VariableHandle]:
+        """The handle of each variable, by its node's name."""
+        with self._lock:
+            steps = (Step(name, node.op, node.attr) for name, node in self.nodes.items() if node.op in VARIABLES)
+            handles = {step.name: self._converter.resources.of(step).handle for step in steps}
+        return {name: handle for name, handle in handles.items() if isinstance(handle, VariableHandle)}
+
+    def _locate(self, name: str) -> tuple[str, int]:
+        node, index = split_name(name)
+        if node not in self.nodes:
+            raise unknown_name(node, self.nodes)
+        return node, index or 0
+
+    def _is_target(self, fetch: str) -> bool:
+        name = self.nodes[self._locate(fetch)[0]].op
+        if fetch.startswith("^") or split_name(fetch)[1] is not None:
+            return fetch.startswith("^")
+        if name in self.library.functions:
+            return not self.library.functions[name].signature.output_arg
+        op = self.library.op(name)
+        if op is None or op.name != name:
+            return name.startswith(_WITHOUT_OUTPUTS)
+        return not any(length_of(output, self.nodes[fetch].attr) for output in op.outputs)
+
+    def _part(self, fetches: Sequence[str], feeds: Iterable[str]) -> _Part:
+        places = list(map(self._locate, feeds))
+        fed = {place: Given(place[0]) for place in places}
+        if len(fed) < len(places):
+            raise OpValueError("a tensor is fed twice, under two names")
+        assets = {place: Given(place[0]) for place in self._assets}
+        linker = Linker(self.nodes, _place, assets | fed)
+        fetched = [linker.target(_place(name)[0]) if self._is_target(name) else linker.output(name) for name in fetches]
+        paths = {(given, 0): self._assets[place] for place, given in assets.items()}
+        return _Part(linker.steps(), fetched, list(fed.values()), paths)
+
+    def _new_plans(self, key: Any, fetches: Sequence[str], feeds: Mapping[str, Any]) -> tuple[Plans, list[bool]]:
+        with self._lock:
+            found = self._plans[key] = self._plans.get(key) or self._convert(fetches, feeds)
+            while len(self._plans) > MOST_PLANS:
+                del self._plans[next(iter(self._plans))]
+        return found
+
+    def _convert(self, fetches: Sequence[str], feeds: Mapping[str, Any]) -> tuple[Plans, list[bool]]:
+        with _blaming(str(self.path)):
+            part, region = self._part(fetches, feeds), Region("graph")
+            _refuse_missing(self.library.needs(part.steps).missing)
+            if unfed := sorted(step.name for step in part.steps if step.op in PLACEHOLDERS):
+                raise OpValueError(f"these placeholders have to be fed: {', '.join(map(repr, unfed))}")
+            region.captures_resources = True
+            region.values.update(part.assets.items())
+            for given, (name, example) in zip(part.fed, feeds.items(), strict=True):
+                spec = self.spec(name) or _spec_like(name, example)
+                region.values[given, 0] = region.function.parameter(spec, given.name)
+            results = [each for each in part.fetched if isinstance(each, tuple)]
+            self._converter.convert(region, part.steps, results, [s for s in part.fetched if isinstance(s, Step)])
+            function, lacking = region.function, self._converter.resources.lacking
+            _refuse_missing({op for handle in function.captured for op in lacking.get(handle, ())})
+            function.outputs = [_named(region, *pair) for pair in zip(function.outputs, results, strict=True)]
+        plans = Plans(function, function.inputs[: len(feeds)])
+        return plans, [isinstance(each, tuple) for each in part.fetched]
+
+    def initialise(self, checkpoint: str | os.PathLike[str] | None = None) -> None:
+        """Restore the variables, then run the initialisers of tables and local variables."""
+        meta_graph = self._file.meta_graph
+        if checkpoint is not None:
+            prefix = Path(checkpoint)
+        else:
+            prefix = (
+                self.path.parent / "variables/variables" if self._file.is_saved_model else self.path.with_suffix("")
+            )
+
+        def reader() -> CheckpointReader:
+            from opwright.formats.checkpoint_reading import CheckpointReader
+
+            for file in prefix.parent.iterdir() if checkpoint is None and prefix.parent.is_dir() else ():
+                if file.name.startswith(f"{prefix.name}.") and not is_inside(file, self._folders):
+                    raise OpFileError(f"{file} links outside the model's folder; pass `checkpoint=` to allow that")
+            return CheckpointReader(prefix)
+
+        def run(names: Sequence[str]) -> None:
+            part = self._part([f"^{_place(name)[0]}" for name in names], ())
+            initialise(self._converter, part.steps, part.assets, reader)
+
+        restorer = meta_graph.saver_def.restore_op_name
+        if restorer and (checkpoint is not None or self._file.is_saved_model or Path(f"{prefix}.index").exists()):
+            run([restorer])
+        elif restorer:
+            for variable in self.variables.values():
+                variable.label += f" (there is no checkpoint {prefix}.index; pass `checkpoint=`)"
+        elif checkpoint is not None:
+            stored = reader()
+            for name, variable in self.variables.items():
+                if name in stored:
+                    restore(variable, stored.read(name))
+        if _INIT_SIGNATURE in meta_graph.signature_def:
+            run([info.name for info in meta_graph.signature_def[_INIT_SIGNATURE].outputs.values()])
+        elif found := [name for name in _INIT_COLLECTIONS if name in meta_graph.collection_def]:
+            run(meta_graph.collection_def[found[0]].node_list.value)
+
+    def _find_assets(self) -> dict[tuple[str, int], Array]:
+        """The tensors that stand for the paths of a SavedModel's files."""
+        meta_graph = self._file.meta_graph
+        assets = list(meta_graph.asset_file_def)
+        if not assets and "saved_model_assets" in meta_graph.collection_def:
+            packed = meta_graph.collection_def["saved_model_assets"].any_list.value
+            assets = [messages.AssetFileDef.FromString(each.value) for each in packed]
+        folder = self.path.parent.resolve() / "assets"
+        return {_place(a.tensor_info.name): np.array(os.fsencode(folder / a.filename), STRING) for a in assets}
+
+
+def _place(name: str) -> tuple[str, int]:
+    node, index = split_name(name)
+    return node, index or 0
+
+
+def _refuse_missing(ops: Iterable[str]) -> None:
+    if names := ", ".join(sorted(ops)):
+        raise MissingKernelError(
+            f"these ops are not supported: {names}. Feed the tensors that they make, or supply them with `libraries=`"
+        )
+
+
+def _spec_like(name: str, example: Any) -> Spec:
+    """The output of an op that we lack has the dtype that it is first fed, and for Python numbers TensorFlow's."""
+    if example is None:
+        raise OpValueError(f"the dtype of {name!r} is not known; give an array for it")
+    dtype = as_operand(example).dtype
+    return unknown(np.dtype(f"{dtype.kind}4") if is_literal(example) and dtype.kind in "fi" else dtype)
+
+
+def _named(region: Region, tensor: Tensor, fetch: Output) -> Tensor:
+    """Copies are left out when converting, but a result keeps the name that it was fetched by."""
+    step, index = fetch
+    return tensor if index or tensor.node.name == step.name else region.emit(raw.Identity, tensor, name=step.name)[0]

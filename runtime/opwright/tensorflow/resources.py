@@ -1,0 +1,70 @@
+"""A model's variables and tables. Each is made once and belongs to that model, whatever its `shared_name` says."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from opwright.core.attrs import check_attrs, with_defaults
+from opwright.core.execution import run
+from opwright.core.op import Op
+from opwright.core.values import Handle
+from opwright.graph.named import split_name
+from opwright.kernels.variables import ANONYMOUS, open_handle
+from opwright.tensorflow.attrs import parameters_of, read_attr
+from opwright.tensorflow.regions import Reference
+from opwright.tensorflow.steps import Step
+
+REFERENCE_VARIABLES = frozenset(("Variable", "VariableV2"))
+VARIABLES = REFERENCE_VARIABLES | {"VarHandleOp"}
+
+ON_RESOURCES = {
+    "Assign": "AssignVariableOp",
+    "AssignAdd": "AssignAddVariableOp",
+    "AssignSub": "AssignSubVariableOp",
+    "IsVariableInitialized": "VarIsInitializedOp",
+}
+"""What does an op's job on a resource variable, where that is not named `Resource` and then the op's name."""
+
+
+def makes_resource(op: Op) -> bool:
+    is_source = not op.inputs and [output.type for output in op.outputs] == ["resource"]
+    return is_source and any(attr.name == "shared_name" for attr in op.attrs)
+
+
+class Resources:
+    def __init__(self, nodes: Mapping[str, Any]) -> None:
+        self._nodes = nodes
+        self.made: dict[tuple[bool, str, str], Reference] = {}
+        self.lacking: dict[Handle, set[str]] = {}
+        """For one that could not be initialised, the ops that are missing for that."""
+
+    def of(self, step: Step, op: Op | None = None) -> Reference:
+        """What `step` stands for. Only a variable needs no `op`."""
+        shared = read_attr(step.attrs, "shared_name", "string", "")
+        container = read_attr(step.attrs, "container", "string", "")
+        key = (step.op in VARIABLES, container, step.name if shared in ("", ANONYMOUS) else shared)
+        if key not in self.made:
+            self.made[key] = Reference(self._other(step, op) if op and not key[0] else self._variable(step), step.name)
+        return self.made[key]
+
+    def _variable(self, step: Step) -> Handle:
+        shape = read_attr(step.attrs, "shape", "shape", None)
+        # The oldest op writes an unknown shape as a scalar's.
+        if step.op in REFERENCE_VARIABLES and (step.name in self._reshaped or (step.op, shape) == ("Variable", ())):
+            shape = None
+        return open_handle(read_attr(step.attrs, "dtype", "dtype"), shape, "", "", step.name)
+
+    @functools.cached_property
+    def _reshaped(self) -> set[str]:
+        assignments = (node for node in self._nodes.values() if node.op == "Assign" and node.input)
+        return {split_name(n.input[0])[0] for n in assignments if not read_attr(n.attr, "validate_shape", "bool", True)}
+
+    def _other(self, step: Step, op: Op) -> Handle:
+        attrs = with_defaults(op, parameters_of(op, step.attrs)) | {"shared_name": ""}
+        if "use_node_name_sharing" in attrs:
+            attrs["use_node_name_sharing"] = False
+        check_attrs(op, attrs, ())
+        handle: Handle = run(op, (), attrs)
+        return handle
