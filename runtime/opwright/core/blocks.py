@@ -23,8 +23,8 @@ MOST_ARRAYS = 64
 
 _BLOCK_BYTES = 2**18
 """Small enough that a few stay in a core's cache, large enough that threads seldom want the interpreter at once."""
-_RUN_BYTES = 2**22
-"""What a thread takes at a time. Two that first touch the same huge page would both clear it."""
+_RUN_BYTES = 2**24
+"""The most that a thread takes at a time. Where two runs meet, both threads may clear the same new huge page."""
 _WORTH_SHARING = 2**23
 """In bytes written by all the steps. Less is done about as soon as a second thread has woken."""
 _SLOW_STEP = 4
@@ -80,7 +80,7 @@ class Plan:
         is_shared = self.is_worth_sharing(size)
         most = _BLOCK_BYTES // self._itemsize
         if self._is_one_ufunc:  # which has nothing to keep in cache
-            most = max(most, min(_RUN_BYTES // self._itemsize, size // 8)) if is_shared else size
+            most = max(most, min(8 * most, size // 8)) if is_shared else size
         blocks = _blocks(views[-1].shape, most)
         length = len(blocks)
         if is_shared:
