@@ -1,5 +1,6 @@
 category: math
 imports:
+  selection: opwright.kernels.selection
   arithmetic: opwright.kernels.arithmetic
   slopes: opwright.rules.elementary
 shared:
@@ -64,7 +65,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
     traits: [elementwise, quiet]
-    kernel: np.where(y == 0, T.type(0), x * y)
+    kernel: selection.zero_with(y, x * y)
     gradient:
       x: unbroadcast(MulNoNan(grad, conj(y)), x)
       y: unbroadcast(MulNoNan(conj(x), grad), y)

@@ -1,5 +1,6 @@
 category: math
 imports:
+  constants: opwright.kernels.constants
   arithmetic: opwright.kernels.arithmetic
 shared:
   - &from_result
@@ -54,7 +55,7 @@ ops:
     description: |
       It computes `dy * y * (1 - y)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Sigmoid` itself
       works from the input, and stays accurate there.
-    kernel: dy * y * (1 - y)
+    kernel: dy * y * (constants.ONE[T] - y)
     decomposition: dy * y * (1 - y)
     examples:
       - {args: {y: [0.5], dy: [1.0]}, returns: [0.25]}
@@ -65,7 +66,7 @@ ops:
     description: |
       It computes `dy * (1 - y**2)`, with no conjugate, which is zero once `y` has rounded to one. The gradient of `Tanh` itself works
       from the input, and stays accurate there.
-    kernel: dy * (1 - y) * (1 + y)
+    kernel: dy * (constants.ONE[T] - y) * (constants.ONE[T] + y)
     decomposition: dy * (1 - y) * (1 + y)
     examples:
       - {args: {y: [0.5], dy: [1.0]}, returns: [0.75]}

@@ -1,5 +1,6 @@
 category: math
 imports:
+  selection: opwright.kernels.selection
   arithmetic: opwright.kernels.arithmetic
 shared:
   - &binary
@@ -45,7 +46,7 @@ ops:
     description: The inputs broadcast. Where `y` is zero the gradients are zero too.
     attrs: *inexact
     traits: [elementwise, quiet]
-    kernel: np.where(y == 0, T.type(0), arithmetic.divide(x, y))
+    kernel: selection.zero_with(y, arithmetic.divide(x, y))
     gradient:
       x: unbroadcast(DivNoNan(grad, conj(y)), x)
       y: unbroadcast(-grad * conj(DivNoNan(z, y)), y)
@@ -58,7 +59,7 @@ ops:
     description: The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`, and the gradients are then zero.
     attrs: *inexact
     traits: [elementwise, quiet]
-    kernel: np.where(x == 0, T.type(0), arithmetic.divide(x, y))
+    kernel: selection.zero_with(x, arithmetic.divide(x, y))
     derivative:
       x: Xdivy(Cast((x != 0) | ((y != 0) & (y == y)), T), y)
       y: -Xdivy(z, y)

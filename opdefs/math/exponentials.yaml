@@ -1,5 +1,6 @@
 category: math
 imports:
+  selection: opwright.kernels.selection
   exponentials: opwright.kernels.exponentials
 shared:
   - &unary
@@ -66,7 +67,7 @@ ops:
     <<: *scaled_logarithm
     summary: Computes `x * log(y)`, giving zero wherever `x` is zero.
     description: The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm; the gradients are then zero.
-    kernel: np.where(x == 0, T.type(0), x * np.log(y))
+    kernel: selection.zero_with(x, x * np.log(y))
     derivative:
       x: Xlogy(Cast((x != 0) | (y != 0 if T in complex else y > 0), T), y)
       y: Xdivy(x, y)
@@ -77,7 +78,7 @@ ops:
     <<: *scaled_logarithm
     summary: Computes `x * log(1 + y)`, giving zero wherever `x` is zero.
     description: The inputs broadcast. It stays accurate for tiny `y`, and masks as `Xlogy` does.
-    kernel: np.where(x == 0, T.type(0), x * exponentials.log1p(y))
+    kernel: selection.zero_with(x, x * exponentials.log1p(y))
     derivative:
       x: Xlog1py(Cast((x != 0) | (y != -1 if T in complex else y > -1), T), y)
       y: Xdivy(x, 1 + y)

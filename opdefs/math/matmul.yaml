@@ -51,7 +51,7 @@ ops:
       rank(a) == 2 and rank(b) == 2: both inputs must be matrices
       shape(a)[not transpose_a] == shape(b)[transpose_b]: the inner sizes must match
     shape: (shape(a)[transpose_a], shape(b)[not transpose_b])
-    kernel: (a.T if transpose_a else a) @ (b.T if transpose_b else b)
+    kernel: matmul.product(a.T if transpose_a else a, b.T if transpose_b else b)
     gradient:
       a: >
         MatMul(conj(b), grad, transpose_b, True) if transpose_a

@@ -1,5 +1,7 @@
 category: nn
 imports:
+  constants: opwright.kernels.constants
+  selection: opwright.kernels.selection
   pieces: opwright.kernels.activations
 shared:
   - &floats {type: dtype, allowed: [floating]}
@@ -48,7 +50,7 @@ ops:
     summary: Carries a cotangent back through `Relu`.
     description: It keeps `gradients` where `features` is positive. Elsewhere it gives zero, even for an infinite cotangent.
     attrs: {T: *reals}
-    kernel: pieces.kept(features > 0, gradients)
+    kernel: selection.kept(features > constants.ZERO[T], gradients)
     gradient:
       gradients: ReluGrad(grad, features)
       features: none
@@ -60,7 +62,7 @@ ops:
     summary: Clips each element to the range from 0 to 6.
     description: NaN stays NaN. The derivative at both corners is zero.
     attrs: {T: *reals}
-    kernel: features.clip(0, 6)
+    kernel: features.clip(constants.ZERO[T], constants.SIX[T])
     gradient:
       features: Relu6Grad(grad, activations)
     examples:
@@ -71,7 +73,7 @@ ops:
     summary: Carries a cotangent back through `Relu6`.
     description: It keeps `gradients` where `features` lies strictly between 0 and 6, and gives zero elsewhere.
     attrs: {T: *reals}
-    kernel: pieces.kept((features > 0) & (features < 6), gradients)
+    kernel: selection.kept((features > constants.ZERO[T]) & (features < constants.SIX[T]), gradients)
     gradient:
       gradients: Relu6Grad(grad, features)
       features: none
@@ -98,7 +100,7 @@ ops:
     description: It keeps `gradients` where `features` is positive, and scales it by `alpha` elsewhere.
     attrs: *leak
     traits: [elementwise, widen, quiet]
-    kernel: pieces.chosen(features > 0, gradients, gradients * np.float32(alpha))
+    kernel: selection.where(features > constants.ZERO[T], gradients, gradients * np.float32(alpha))
     gradient:
       gradients: LeakyReluGrad(grad, features, alpha)
       features: none
@@ -120,7 +122,7 @@ ops:
     <<: *from_outputs
     summary: Carries a cotangent back through `Elu`, given its result.
     description: It scales `gradients` by `outputs + 1` where `outputs` is negative, and keeps it elsewhere.
-    kernel: gradients * (np.fmin(outputs, 0) + 1)
+    kernel: gradients * (np.fmin(outputs, constants.ZERO[T]) + constants.ONE[T])
     gradient:
       gradients: EluGrad(grad, outputs)
       outputs: ReluGrad(grad * gradients, -outputs)
@@ -131,9 +133,7 @@ ops:
     <<: *activation
     summary: Applies the self-normalizing variant of `Elu`.
     description: A positive `x` gives `1.0507 * x` and a negative one `1.7581 * (exp(x) - 1)`, to four decimals.
-    kernel: |
-      below = pieces.SELU_FLOOR * np.expm1(pieces.negative_part(features))
-      below + pieces.SELU_SCALE * pieces.positive_part(features)
+    kernel: pieces.selu(features)
     derivative:
       features: |
         step = (pieces.SELU_FLOOR - pieces.SELU_SCALE) * Cast(features < 0, T)
@@ -145,10 +145,7 @@ ops:
     <<: *from_outputs
     summary: Carries a cotangent back through `Selu`, given its result.
     description: It scales `gradients` by `outputs + 1.7581` where `outputs` is negative, and by `1.0507` elsewhere.
-    kernel: |
-      is_negative = outputs < 0
-      below = pieces.kept(is_negative, outputs + pieces.SELU_FLOOR)
-      gradients * (below + np.logical_not(is_negative) * dtype(outputs).type(pieces.SELU_SCALE))
+    kernel: gradients * pieces.selu_slope(outputs)
     gradient:
       gradients: SeluGrad(grad, outputs)
       outputs: ReluGrad(grad * gradients, -outputs)
@@ -169,7 +166,7 @@ ops:
     <<: *from_features
     summary: Carries a cotangent back through `Softplus`.
     description: It scales `gradients` by the sigmoid of `features`.
-    kernel: gradients * np.exp(pieces.negative_part(features)) / (1 + np.exp(-np.abs(features)))
+    kernel: gradients * np.exp(pieces.negative_part(features)) / (constants.ONE[T] + np.exp(-np.abs(features)))
     gradient:
       gradients: SoftplusGrad(grad, features)
       features: grad * SoftplusGrad(backprops, -features)
@@ -180,9 +177,7 @@ ops:
     <<: *activation
     summary: Computes `x / (1 + abs(x))`, which lies between -1 and 1.
     description: It nears its limits more slowly than `Tanh`. The infinities give the limits themselves.
-    kernel: |
-      finite = features.clip(-1e30, 1e30)
-      finite / (1 + np.abs(finite))
+    kernel: pieces.softsign(features)
     gradient:
       features: SoftsignGrad(grad, features)
     examples:
@@ -193,7 +188,7 @@ ops:
     summary: Carries a cotangent back through `Softsign`.
     description: It divides `gradients` by the square of `1 + abs(features)`, which need not be representable itself.
     kernel: |
-      divisor = 1 + np.abs(features)
+      divisor = constants.ONE[T] + np.abs(features)
       gradients / divisor / divisor
     gradient:
       gradients: SoftsignGrad(grad, features)

@@ -89,7 +89,7 @@ def test_refusals():
         raw.MaxPool(x, along_row(2), ONES, "EXPLICIT", [0, 0, 0, 0, 2, 0, 0, 0])
     with pytest.raises(ow.OpError, match="across channels"):
         raw.MaxPool(x, [1, 1, 1, 2], [1, 1, 1, 2], "VALID")
-    with pytest.raises(ow.OpError, match="argmax must lie"):
+    with pytest.raises(ow.OpError, match=r"argmax\[0, 0, 0, 0\] = -1 is not in \[0, 3\)"):
         raw.MaxPoolGradWithArgmax(x, row(1), row(-1, dtype=np.int64), along_row(3), ONES, "VALID")
     with pytest.raises(ow.OpError, match="too large"):
         raw.AvgPoolGrad([1, 2**30, 2**30, 1], row(1), [1, 2**30, 2**30, 1], ONES, "VALID")

@@ -72,3 +72,14 @@ def test_impossible_sizes_are_refused(call):
 def test_large_integers_are_counted_exactly():
     assert_array_equal(raw.Bincount([0, 0], 1, [2**60, 1]), [2**60 + 1])
     assert_array_equal(raw.HistogramFixedWidth([0, 2**60 + 1, 2**60 + 2], [2**60, 2**60 + 3], 3), [1, 1, 1])
+
+
+@pytest.mark.parametrize("skew", [1, 6])
+@pytest.mark.parametrize(("name", "ufunc"), [("Add", np.add), ("Sub", np.subtract), ("Max", np.maximum)])
+def test_many_wide_updates_are_combined_in_order(name, ufunc, skew):
+    random = np.random.default_rng(0)
+    rows = (random.random(3000) ** skew * 1500).astype(np.int32)
+    tensor, updates = random.standard_normal((1500, 48), np.float32), random.standard_normal((3000, 48), np.float32)
+    expected = tensor.copy()
+    ufunc.at(expected, rows, updates)
+    np.testing.assert_array_equal(getattr(raw, f"TensorScatter{name}")(tensor, rows[:, None], updates), expected)

@@ -6,34 +6,38 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels.constants import ONE, ZERO, Constant
+from opwright.kernels.selection import where
+
 # The constants that make the activation preserve a mean of 0 and a variance of 1 (Klambauer et al., 2017).
 SELU_SCALE = 1.0507009873554804934193349852946
 SELU_FLOOR = 1.7580993408473768599402175208123
 
-_BITS = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
+_SCALE, _FLOOR, _LEAST, _MOST = map(Constant, (SELU_SCALE, SELU_FLOOR, -1e30, 1e30))
 _VECTOR_CLIP = 2048
 """Against a scalar NumPy vectorises `clip` but not `maximum`. From this size on that repays its slower call."""
 
 
 def positive_part(x: Any) -> Any:
-    return np.maximum(x, 0) if x.size < _VECTOR_CLIP or x.dtype.kind != "f" else x.clip(0, np.inf)
+    return np.maximum(x, ZERO[x.dtype]) if x.size < _VECTOR_CLIP or x.dtype.kind != "f" else x.clip(0, np.inf)
 
 
 def negative_part(x: Any) -> Any:
-    return np.minimum(x, 0) if x.size < _VECTOR_CLIP else x.clip(-np.inf, 0)
+    return np.minimum(x, ZERO[x.dtype]) if x.size < _VECTOR_CLIP else x.clip(-np.inf, 0)
 
 
-def kept(mask: Any, x: Any) -> Any:
-    """`x` where `mask` holds and zero elsewhere, even where `x` is not finite."""
-    return (x.view(_BITS[x.itemsize]) * mask).view(x.dtype)
+def selu(x: Any) -> Any:
+    return _FLOOR[x.dtype] * np.expm1(negative_part(x)) + _SCALE[x.dtype] * positive_part(x)
 
 
-def chosen(mask: Any, x: Any, otherwise: Any) -> Any:
-    if x.size < _VECTOR_CLIP:
-        return np.where(mask, x, otherwise)
-    bits = _BITS[x.itemsize]
-    base = otherwise.view(bits)
-    return (((x.view(bits) ^ base) * mask) ^ base).view(x.dtype)
+def selu_slope(y: Any) -> Any:
+    """The derivative, given the result."""
+    return where(y < ZERO[y.dtype], y + _FLOOR[y.dtype], _SCALE[y.dtype])
+
+
+def softsign(x: Any) -> Any:
+    finite = x.clip(_LEAST[x.dtype], _MOST[x.dtype])
+    return finite / (ONE[x.dtype] + np.abs(finite))
 
 
 def leaky_relu(x: Any, alpha: float) -> Any:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
+from opwright.kernels.constants import ZERO, Constant
+
+_LAST_PLACE = {size: Constant(8 * size - 1) for size in (1, 2, 4, 8)}
 
 
 def places(shift: Any) -> Any:
-    return np.minimum(np.maximum(shift, 0), 8 * shift.itemsize - 1)
+    return shift.clip(ZERO[shift.dtype], _LAST_PLACE[shift.itemsize][shift.dtype])
 
 
 def unsigned(x: Any) -> Any:

@@ -12,6 +12,9 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.core.shapes import check_size
+from opwright.kernels.constants import ZERO
+from opwright.kernels.indices import check_indices
+from opwright.kernels.reductions import is_finite
 
 _sparse = LazyModule("scipy.sparse")
 
@@ -29,13 +32,13 @@ class _Line(NamedTuple):
 
 
 def _line(starts: Array, stops: Array, count: int, extent: int, method: str) -> _Line:
-    last = extent - 1
+    last, zero = np.array(extent - 1, starts.dtype), ZERO[starts.dtype]
     if count > 1:
         positions = starts * last + np.arange(count, dtype=np.float32) * ((stops - starts) * last / (count - 1))
     else:
         positions = (starts + stops) * (0.5 * last)
-    inside = (positions >= 0) & (positions <= last)
-    positions = np.where(inside, positions, 0)
+    inside = (positions >= zero) & (positions <= last)
+    positions = np.where(inside, positions, zero)
     before = np.floor(positions)
     fractions = positions - before
     pixels = [before + (fractions >= 0.5)] if method == "nearest" else [before, np.ceil(positions)]
@@ -57,10 +60,9 @@ def _grids(
     boxes: Array, box_ind: Array, image_shape: Sequence[int], size: Sequence[int], method: str, block: int = _BLOCK
 ) -> Iterator[_Grid]:
     count, height, width, channels = image_shape
-    if not np.isfinite(boxes).all():
+    if not is_finite(boxes):
         raise ValueError("the boxes must not hold NaN or infinity")
-    if len(box_ind) and (box_ind.min() < 0 or box_ind.max() >= count):
-        raise IndexError(f"box_ind must lie in [0, {count}), got {box_ind.min()} to {box_ind.max()}")
+    check_indices(box_ind, count, "box_ind")
     rows = _line(boxes[:, 0:1], boxes[:, 2:3], size[0], height, method)
     columns = _line(boxes[:, 1:2], boxes[:, 3:4], size[1], width, method)
     row_starts = (box_ind.astype(np.intp)[:, None] * height + rows.pixels) * width

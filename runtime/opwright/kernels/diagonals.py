@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from opwright.core.shapes import Unknown, flat, maximum, merge, minimum
 from opwright.kernels.filling import checked_zeros, fill, zeros
 from opwright.kernels.shaping import remembered
 
-_LARGEST_REMEMBERED_BAND = 256
+_LARGEST_REMEMBERED_BAND = 2**13
 
 
 def _band(k: Any) -> tuple[Any, Any]:
@@ -80,7 +81,7 @@ def _locate(rows: int, columns: int, low: int, high: int, longest: int, align: s
     return (..., (np.maximum(k, -k * columns) + steps * (columns + 1))[inside]), (..., *inside.nonzero())
 
 
-_located = remembered(_locate)
+_located = functools.lru_cache(maxsize=32)(_locate)
 
 
 def _places(matrices: tuple[int, ...], k: Any, longest: int, align: str) -> tuple[tuple[int, ...], Any, Any]:

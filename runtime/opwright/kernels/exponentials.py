@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels.constants import ONE
+
 
 def log1p(x: Any) -> Any:
     if x.dtype.kind != "c":
@@ -25,7 +27,7 @@ def expm1(x: Any) -> Any:
 
 def sigmoid(x: Any) -> Any:
     if x.dtype.kind != "c":
-        return np.reciprocal(np.exp(-x) + 1)
+        return np.reciprocal(np.exp(-x) + ONE[x.dtype])
     is_left = x.real < 0
     small = np.exp(np.where(is_left, x, -x))
     return np.where(is_left, small, 1) / (1 + small)

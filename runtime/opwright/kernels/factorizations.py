@@ -9,6 +9,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.core.shapes import check_size
+from opwright.kernels.reductions import is_finite
 
 _lapack = LazyModule("scipy.linalg.lapack")
 
@@ -100,7 +101,7 @@ def _omitted(matrices: Array) -> Array:
 
 def hermitian_eig(matrices: Array, compute_v: bool) -> tuple[Array, Array]:
     # LAPACK may return finite eigenvalues for a matrix that holds NaN.
-    if not np.isfinite(matrices).all() and not np.isfinite(np.tril(matrices)).all():
+    if not is_finite(matrices) and not np.isfinite(np.tril(matrices)).all():
         raise ValueError("the matrix must not hold NaN or infinity")
     if not compute_v:
         return np.linalg.eigvalsh(matrices), _omitted(matrices)
@@ -118,11 +119,11 @@ def eig(matrices: Array, compute_v: bool) -> tuple[Array, Array]:
 
 
 def svd(matrices: Array, compute_uv: bool, full_matrices: bool) -> tuple[Array, Array, Array]:
-    if not np.isfinite(matrices).all():  # on which LAPACK fails, or never returns
-        is_finite = np.asarray(np.isfinite(matrices).all((-2, -1)))
-        results = svd(np.where(is_finite[..., None, None], matrices, 0), compute_uv, full_matrices)
+    if not is_finite(matrices):  # on which LAPACK fails, or never returns
+        is_sound = np.asarray(np.isfinite(matrices).all((-2, -1)))
+        results = svd(np.where(is_sound[..., None, None], matrices, 0), compute_uv, full_matrices)
         for result in results if compute_uv else results[:1]:
-            result[~is_finite] = np.nan
+            result[~is_sound] = np.nan
         return results
     if not compute_uv:
         return np.linalg.svd(matrices, compute_uv=False), _omitted(matrices), _omitted(matrices)

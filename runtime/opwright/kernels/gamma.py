@@ -10,6 +10,8 @@ import numpy as np
 from scipy import special
 
 from opwright.kernels.amending import amended
+from opwright.kernels.constants import INFINITY, NAN, ZERO
+from opwright.kernels.selection import where
 
 _SMALLEST = float(np.finfo(np.float64).tiny)
 _NEGLIGIBLE = 40.0
@@ -18,7 +20,7 @@ _TERMS = 80
 
 
 def positive(x: Any) -> Any:
-    return np.where(x > 0, x, np.nan)
+    return where(x > ZERO[x.dtype], x, NAN[x.dtype])
 
 
 def log_gamma(x: Any) -> Any:
@@ -29,7 +31,7 @@ def log_gamma(x: Any) -> Any:
 
 
 def digamma(x: Any) -> Any:
-    return amended(special.psi(x), x <= 0, _digamma_by_reflection, x)
+    return amended(special.psi(x), x <= ZERO[x.dtype], _digamma_by_reflection, x)
 
 
 def _digamma_by_reflection(x: Any) -> Any:
@@ -44,8 +46,8 @@ def _doubles(*arrays: Any) -> tuple[Any, ...]:
 
 
 def zeta(s: Any, q: Any) -> Any:
-    result = amended(special.zeta(s, abs(q)), s == np.inf, lambda s, q: q**-s, s, q)
-    return amended(result, q <= 0, _zeta_by_reflection, s, q)
+    result = amended(special.zeta(s, abs(q)), s == INFINITY[s.dtype], lambda s, q: q**-s, s, q)
+    return amended(result, q <= ZERO[q.dtype], _zeta_by_reflection, s, q)
 
 
 def _zeta_by_reflection(s: Any, q: Any) -> Any:

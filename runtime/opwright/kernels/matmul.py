@@ -11,6 +11,7 @@ from opwright.core.dtypes import Array, DType, widened
 from opwright.core.shapes import broadcast, broadcasts
 
 _WORTH_REARRANGING = 512
+_QUICKER_BY_DOT = 4096
 
 
 def batches_broadcast(first: Any, second: Any) -> bool:
@@ -19,6 +20,11 @@ def batches_broadcast(first: Any, second: Any) -> bool:
 
 def product_shape(x: Any, y: Any, adj_x: bool, adj_y: bool) -> tuple[Any, ...]:
     return (*broadcast(x[:-2], y[:-2]), x[-1 if adj_x else -2], y[-2 if adj_y else -1])
+
+
+def product(a: Array, b: Array) -> Any:
+    """Of two matrices. `dot` starts sooner than `@`, but first clears its result."""
+    return a.dot(b) if len(a) * b.shape[1] <= _QUICKER_BY_DOT and a.shape[1] > 1 else a @ b
 
 
 def batch_product(x: Array, y: Array, adj_x: bool, adj_y: bool) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,22 +16,30 @@ _BLOCK = 2**14  # elements at a time, so that a rule's temporaries stay in cache
 def step(rule: Callable[..., Sequence[Any]], handles: Sequence[VariableHandle], grad: Array, *settings: Any) -> None:
     """Apply `rule` to all of the variables at once, or if one does not fit to none."""
     dtype, wide = grad.dtype, widened(grad.dtype)
-    settings = tuple([wide.type(s) if isinstance(s, np.ndarray) else s for s in settings])
-    with contextlib.ExitStack() as stack:
+    settings = tuple([(s if wide == dtype else s.astype(wide))[()] if type(s) is np.ndarray else s for s in settings])
+    locked, targets = [], []
+    try:
         for handle in sorted(handles, key=id):  # in one order, so that two steps cannot wait for each other
-            stack.enter_context(handle.lock)
+            handle.lock.acquire()
+            locked.append(handle.lock)
             handle.check_shape(grad, handle.read(dtype).shape)
         targets = [handle.writable(dtype) for handle in handles]
-        try:
-            flat = [array.ravel() for array in (*targets, grad)]
-            for start in range(0, grad.size, _BLOCK):
-                blocks = [array[start : start + _BLOCK] for array in flat]
-                results = rule(*(blocks if wide == dtype else [block.astype(wide) for block in blocks]), *settings)
-                for block, result in zip(blocks, results, strict=False):  # the last block is the gradient's
-                    block[:] = result
-        finally:
-            for handle, target in zip(handles, targets, strict=True):
-                handle.adopt(target)
+        for blocks in _blocks([*targets, grad]):
+            results = rule(*(blocks if wide == dtype else [block.astype(wide) for block in blocks]), *settings)
+            for block, result in zip(blocks, results, strict=False):  # the last block is the gradient's
+                block[...] = result
+    finally:
+        for handle, target in zip(handles, targets, strict=False):  # there are none if a check failed
+            handle.adopt(target)
+        for lock in locked:
+            lock.release()
+
+
+def _blocks(arrays: list[Array]) -> list[list[Array]]:
+    if arrays[0].size <= _BLOCK:
+        return [arrays]
+    flat = [array.ravel() for array in arrays]
+    return [[array[start : start + _BLOCK] for array in flat] for start in range(0, arrays[0].size, _BLOCK)]
 
 
 def gradient_descent(var: Array, grad: Array, rate: Any) -> Sequence[Any]:

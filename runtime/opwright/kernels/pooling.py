@@ -7,16 +7,20 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, merge
+from opwright.kernels.indices import check_indices
+from opwright.kernels.reductions import longest_indexable
+from opwright.kernels.selection import kept
 from opwright.kernels.windows import ALL, Patch, Span, Windows, fill_by_parts, lay_out, parts, ranked, spatial
 
 _READ = 2**17
 """How many elements are read at a time, so that each pass finds the last one's result in cache."""
+_FEW_TAPS = 1024
 _LONG_WINDOW = 2048
 """Sums of more terms than this lose too much in float32."""
 
@@ -101,7 +105,35 @@ def reduce_along(ufunc: np.ufunc, identity: Any, x: Array, axis: int, span: Span
     return out
 
 
-def _pool(ufunc: np.ufunc, identity: Any, x: Array, windows: Windows) -> Array:
+class _Table(NamedTuple):
+    """What each window reads. Both arrays are `[batch, *windows, channels, taps]`."""
+
+    elements: Array
+    """Flat indices into the input. A tap on padding repeats the window's first element, which no maximum notices."""
+    is_inside: Array
+
+
+@functools.lru_cache(maxsize=128)
+def _table(windows: Windows) -> _Table | None:
+    """None unless there are so few taps that fetching each by its index is quickest."""
+    shape = (windows.batch, *[span.size for span in windows.spans], windows.channels)
+    if not (0 < math.prod(shape) <= _FEW_TAPS and 0 < windows.positions * windows.channels * windows.area <= _FEW_TAPS):
+        return None
+    ((source, _, patch),) = parts(windows, windows.positions)
+    taps = by_tap(np.arange(math.prod(shape)).reshape(shape)[source], patch, -1)
+    elements = np.moveaxis(taps, 0, -1).reshape(windows.batch, *windows.counts, windows.channels, -1).copy()
+    is_inside = elements >= 0
+    if not is_inside.any(-1).all():
+        return None
+    firsts = np.take_along_axis(elements, is_inside.argmax(-1, keepdims=True), -1)
+    return _Table(np.where(is_inside, elements, firsts), is_inside)
+
+
+def _pool(ufunc: np.ufunc, identity: Any, x: Array, windows: Windows) -> Any:
+    if table := _table(windows):
+        taps = x.take(table.elements)
+        return ufunc.reduce(taps if ufunc is np.maximum else kept(table.is_inside, taps), -1)
+
     def fill(x: Array, patch: Patch, out: Array) -> None:
         moving = [(axis, s) for axis, s in enumerate(patch.spans, 1) if s.taps > 1 or s.windows != s.size]
         *early, last = moving or [(1, patch.spans[0])]
@@ -157,8 +189,13 @@ def average_pool_grad(shape: tuple[int, ...], grad: Array, *settings: Any) -> Ar
     windows = _windows(shape, *settings)
     _check_pooled(windows, grad=grad)
     result = windows.new_input(windows.channels, grad.dtype)
-    if grad.size:
-        shares = windows.channels_last(grad) / _populations(windows, grad.dtype)
+    if not grad.size:
+        return windows.restored(result)
+    shares = windows.channels_last(grad) / _populations(windows, grad.dtype)
+    if table := _table(windows):
+        by_element = kept(table.is_inside, shares[..., None])
+        np.add.at(result.ravel(), table.elements.ravel(), by_element.ravel())
+    else:
         for source, target, patch in parts(windows, _most_positions(windows)):
             _spread(shares[target], patch, result[source])
     return windows.restored(result)
@@ -201,7 +238,7 @@ def first_greatest(candidates: Array, eligible: Array | None) -> Array:
     """
     greatest = np.maximum.reduce(candidates, 0)
     wins = candidates == greatest
-    if np.isnan(greatest).any():
+    if np.count_nonzero(np.isnan(greatest)):
         wins |= np.isnan(candidates)
     if eligible is not None:
         wins &= eligible
@@ -241,6 +278,10 @@ def elements_at(taps: Array, windows: Windows) -> Array:
 
 def _winners(x: Array, windows: Windows) -> Array:
     """The flat index into `x` of each window's first maximum."""
+    if table := _table(windows):
+        taps = x.take(table.elements).argmax(-1)
+        taps += np.arange(0, table.elements.size, windows.area).reshape(taps.shape)
+        return table.elements.take(taps)
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         out[...] = first_greatest(by_tap(x, patch, lowest(x.dtype)), eligible_taps(patch)).reshape(out.shape)
@@ -283,7 +324,7 @@ def _image_starts(x: Array) -> Array:
 
 
 def max_pool_with_argmax(x: Array, index_type: Any, with_batch: bool, *settings: Any) -> tuple[Array, Array]:
-    if (x.size if with_batch else math.prod(x.shape[1:])) - 1 > np.iinfo(index_type).max:
+    if (x.size if with_batch else math.prod(x.shape[1:])) > longest_indexable(index_type):
         raise ValueError(f"indices into an input of shape {x.shape} do not fit in {index_type}")
     winners = _winners(x, _windows(x.shape, *settings))
     return x.take(winners), winners if with_batch else winners - _image_starts(x)
@@ -292,6 +333,5 @@ def max_pool_with_argmax(x: Array, index_type: Any, with_batch: bool, *settings:
 def max_pool_grad_with_argmax(x: Array, grad: Array, argmax: Array, with_batch: bool, *settings: Any) -> Array:
     _check_pooled(_windows(x.shape, *settings), grad=grad, argmax=argmax)
     limit = x.size if with_batch else math.prod(x.shape[1:])
-    if argmax.size and (argmax.min() < 0 or argmax.max() >= limit):
-        raise IndexError(f"argmax must lie in [0, {limit}), got {argmax.min()} to {argmax.max()}")
+    check_indices(argmax, limit, "argmax")
     return scattered(grad, argmax if with_batch else argmax + _image_starts(x), x.shape)

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
+from opwright.kernels.amending import amended
+from opwright.kernels.constants import HALF
 
 _LONG_ROW = 2**12
 
@@ -28,14 +30,16 @@ def _check_order(low: Any, high: Any) -> None:
 
 def _clipped(x: Array, low: Any, high: Any) -> Array:
     """A new array, even for no axes, so that later steps can work in place."""
-    result: Array = np.minimum(x, high, out=np.empty(x.shape, x.dtype))
-    np.maximum(result, low, out=result)
+    result: Array = x.clip(low, high, out=np.empty(x.shape, x.dtype))
     return result
 
 
 def _round_half_away(x: Any) -> Any:
     whole = np.trunc(x)
-    return whole + np.trunc(2 * (x - whole))
+    fraction = x - whole
+    fraction += fraction
+    whole += np.trunc(fraction)
+    return whole
 
 
 def _round_half_up(x: Any) -> Any:
@@ -75,7 +79,7 @@ def _nudged(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
 
 @functools.lru_cache(maxsize=256)
 def _nudged_scalars(low: float, high: float, num_bits: int, narrow_range: bool) -> _Levels:
-    return _nudged(np.float32(low), np.float32(high), num_bits, narrow_range)
+    return _Levels(*map(np.asarray, _nudged(np.float32(low), np.float32(high), num_bits, narrow_range)))
 
 
 def _levels(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
@@ -97,7 +101,7 @@ def fake_quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bo
     else:
         result *= levels.per_unit
     result -= levels.below_zero
-    result += 0.5
+    result += HALF[x.dtype]
     np.floor(result, out=result)
     result *= levels.step
     return result.reshape(x.shape)
@@ -164,7 +168,8 @@ def round_trip(
     low_decides = from_low < from_high
     step = np.where(low_decides, low / float(first), high / float(last))[()]
     if range_given:
-        x = _clipped(x, np.where(low_decides, low, first * step), np.where(low_decides, last * step, high))
+        low, high = np.where(low_decides, low, first * step), np.where(low_decides, last * step, high)
+        x = x.clip(low, np.maximum(low, high))
     result = _ROUNDINGS[round_mode](x * np.minimum(from_low, from_high))
     result *= step
     return result
@@ -202,12 +207,16 @@ def quantize(
             near = _clipped(x, 2 * low - high, 2 * high - low)  # so that nothing overflows
             levels = _round_half_away(near * scale) - (_round_half_away(low * scale) - first)
         else:
-            levels = (_clipped(x, low, high) - low) * scale
-            levels = _round_half_away(levels + first) if first else np.floor(levels + 0.5)
+            levels = _clipped(x, low, high)
+            levels -= low
+            levels *= scale
+            levels += first or 0.5
+            levels = _round_half_away(levels) if first else np.floor(levels, out=levels)
     if dtype.itemsize == 4:  # float32 cannot hold the last level
         levels = levels.astype(np.float64)
     shape = () if axis == -1 else (-1,)
-    return np.fmin(np.fmax(levels, first), last).astype(dtype), low.reshape(shape), high.reshape(shape)
+    levels = amended(levels.clip(float(first), float(last)), np.isnan(levels), lambda: first)
+    return levels.astype(dtype), low.reshape(shape), high.reshape(shape)
 
 
 def dequantize(levels: Array, min_range: Array, max_range: Array, mode: str, narrow_range: bool, axis: int) -> Array:

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.constants import ZERO
+from opwright.kernels.reductions import is_finite
 
 _SMALL = 512
 """Up to this many elements, sorting them all takes less time than selecting first."""
@@ -52,6 +54,7 @@ def in_top_k(predictions: Array, targets: Array, k: int) -> Any:
     rows, classes = predictions.shape
     if not classes:
         return np.zeros(rows, bool)
-    clipped = np.minimum(np.maximum(targets, 0), classes - 1)
-    better = np.add.reduce(predictions > predictions[np.arange(rows), clipped][:, None], 1)
-    return (better < k) & (clipped == targets) & np.isfinite(predictions).all(1)
+    clipped = np.minimum(np.maximum(targets, ZERO[targets.dtype]), classes - 1)
+    is_better = predictions > predictions[np.arange(rows), clipped][:, None]
+    is_among = (np.add.reduce(is_better.view(np.uint8), 1, np.min_scalar_type(classes)) < k) & (clipped == targets)
+    return is_among if is_finite(predictions) else is_among & np.isfinite(predictions).all(1)

@@ -14,6 +14,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import check_size
+from opwright.kernels.reductions import is_finite
 
 _FLOAT32 = np.dtype(np.float32)
 
@@ -185,7 +186,7 @@ def _apply(images: Array, plan: _Plan, combine: Callable[[Array, Array, Array], 
 
 
 def _summed(images: Array, plan: _Plan) -> Array:
-    is_safe = not (plan.across.is_sparse or plan.down.is_sparse) or np.isfinite(images).all()
+    is_safe = not (plan.across.is_sparse or plan.down.is_sparse) or is_finite(images)
     return _apply(images, plan, _weighted_sum if is_safe else _weighted_sum_of_any)
 
 

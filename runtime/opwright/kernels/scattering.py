@@ -10,6 +10,8 @@ from opwright.core.dtypes import Array
 from opwright.kernels.indices import in_bounds, row_numbers
 
 _QUICKER_BY_ROWS = 256
+_WIDE_ROW = 32
+_WORTH_A_ROUND = 8192
 _ELEMENTS_AT_A_TIME = 2**16
 
 
@@ -20,15 +22,39 @@ def scatter_rows(target: Array, rows: Array, updates: Array, combine: np.ufunc |
     """
     if combine is None:
         target[rows] = updates
-    elif rows.size * (width := math.prod(target.shape[1:])) <= _QUICKER_BY_ROWS:
+        return
+    width = math.prod(target.shape[1:])
+    if rows.size * width <= _QUICKER_BY_ROWS:
         combine.at(target, rows, updates)
-    else:  # `ufunc.at` has a fast loop for vectors only
-        updates = np.broadcast_to(updates, rows.shape + target.shape[1:]).reshape(-1, width)
-        flat, rows, columns = target.reshape(-1), rows.ravel().astype(np.intp, copy=False), np.arange(width)
-        step = max(1, _ELEMENTS_AT_A_TIME // width)
-        for start in range(0, rows.size, step):
-            places = rows[start : start + step, None] * width + columns
-            combine.at(flat, places.ravel(), updates[start : start + step].ravel())
+        return
+    if not updates.ndim:
+        updates = np.broadcast_to(updates, (rows.size, width))
+    target, rows, updates = target.reshape(-1, width), rows.ravel().astype(np.intp), updates.reshape(-1, width)
+    if width >= _WIDE_ROW and rows.size * width >= _WORTH_A_ROUND:
+        rows, updates = _combine_in_rounds(target, rows, updates, combine)
+    # `ufunc.at` has a fast loop for vectors only.
+    flat, columns, step = target.reshape(-1), np.arange(width), max(1, _ELEMENTS_AT_A_TIME // width)
+    for start in range(0, rows.size, step):
+        places = rows[start : start + step, None] * width + columns if width > 1 else rows[start : start + step]
+        combine.at(flat, places.ravel(), updates[start : start + step].ravel())
+
+
+def _combine_in_rounds(target: Array, rows: Array, updates: Array, combine: np.ufunc) -> tuple[Array, Array]:
+    """Apply the first update of every row at once, then the second, for as long as that pays. Returns those left."""
+    left, earliest, width = np.arange(len(rows)), np.empty(len(target), np.intp), target.shape[1]
+    step = max(1, _ELEMENTS_AT_A_TIME // width)
+    while True:
+        earliest[rows] = len(updates)
+        np.minimum.at(earliest, rows, left)
+        is_due = earliest.take(rows) == left
+        due_rows, due = rows[is_due], left[is_due]
+        if len(due) * width < _WORTH_A_ROUND + 4 * len(left):
+            return rows, updates if len(left) == len(updates) else updates.take(left, 0)
+        for start in range(0, len(due), step):
+            chosen = due_rows[start : start + step]
+            values = target.take(chosen, 0)
+            target[chosen] = combine(values, updates.take(due[start : start + step], 0), out=values)
+        rows, left = rows[~is_due], left[~is_due]
 
 
 def scatter_nd(

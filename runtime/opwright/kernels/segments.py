@@ -10,13 +10,14 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
+from opwright.kernels.constants import ONE
 from opwright.kernels.reductions import SHORT_SUM, extremes, integer_accumulator, is_finite, truncated_mean
+from opwright.kernels.scattering import scatter_rows
 
 Reduction: TypeAlias = Callable[[Array, Array, int], Array]
 """Takes rows, a valid id for each, and the number of segments."""
 
 _FEW = 64
-_WORTH_FLATTENING = 128
 _WORTH_SCIPY = 2**17
 _LONG_RUN = 8
 _NARROW_ROW = 16
@@ -44,7 +45,9 @@ def _is_sorted(ids: Array) -> bool:
 
 
 def _has_long_runs(rows: Array, ids: Array, count: int) -> bool:
-    return rows.size > SHORT_SUM and len(ids) >= _LONG_RUN * count and _is_sorted(ids)
+    if rows.size <= SHORT_SUM:
+        return False
+    return len(ids) >= _LONG_RUN * count and (rows[0].size < _NARROW_ROW or count < _FEW) and _is_sorted(ids)
 
 
 def _by_runs(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) -> Array:
@@ -57,11 +60,7 @@ def _by_runs(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) -
 def _combined(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, count: int) -> Array:
     result = np.empty((count, *rows.shape[1:]), rows.dtype)
     result[...] = start
-    if rows.ndim == 1 or rows.size < _WORTH_FLATTENING:
-        ufunc.at(result, ids, rows)
-    else:  # `at` is many times faster on vectors
-        width = rows[0].size
-        ufunc.at(result.ravel(), (ids.astype(np.intp)[:, None] * width + np.arange(width)).ravel(), rows.ravel())
+    scatter_rows(result, ids, rows, ufunc)
     return result
 
 
@@ -87,7 +86,8 @@ def product(rows: Array, ids: Array, count: int) -> Array:
 
 def _sizes(ids: Array, like: Array) -> Any:
     """How many rows each segment has, but at least one, ready to divide `like`."""
-    return np.maximum(np.bincount(ids, None, len(like)), 1).astype(like.dtype).reshape(-1, *[1] * (like.ndim - 1))
+    sizes = np.bincount(ids, None, len(like))
+    return np.maximum(sizes, ONE[sizes.dtype]).astype(like.dtype).reshape((-1,) + (1,) * (like.ndim - 1))
 
 
 def mean(rows: Array, ids: Array, count: int) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from opwright.kernels.arithmetic import from_parts
 from opwright.kernels.bits import unsigned
+from opwright.kernels.constants import ZERO
 
 _WORTH_MASKING = 4096
 
@@ -22,6 +23,17 @@ def where(condition: Any, chosen: Any, other: Any) -> Any:
     selected = (bits ^ other_bits) * condition
     selected ^= other_bits
     return selected.view(chosen.dtype)
+
+
+def kept(mask: Any, x: Any) -> Any:
+    """`x` where `mask` holds and zero elsewhere, even where `x` is not finite."""
+    return where(mask, x, ZERO[x.dtype])
+
+
+def zero_with(operand: Any, result: Any) -> Any:
+    """`result`, but zero wherever `operand` is."""
+    is_nonzero = operand != ZERO[operand.dtype]
+    return result if np.count_nonzero(is_nonzero) == operand.size else kept(is_nonzero, result)
 
 
 def clip(x: Any, low: Any, high: Any) -> Any:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import Array
-from opwright.kernels.activations import kept
+from opwright.core.dtypes import Array, DType
+from opwright.kernels.constants import ONE
+from opwright.kernels.reductions import SHORT_SUM, sum_over
+from opwright.kernels.selection import kept
 
 _SHORT_ROW = 32
 _MANY_ROWS = 16
@@ -21,20 +24,31 @@ def _shifted(logits: Array) -> Array:
         shifted = logits.reshape(-1, classes).copy("F").reshape(logits.shape) if logits.ndim > 2 else logits.copy("F")
         shifted -= np.maximum.reduce(shifted, -1, keepdims=True)
         return shifted
-    shifted = np.subtract(logits, np.maximum.reduce(logits, -1, keepdims=True, initial=-np.inf), order="C")
-    return shifted
+    return np.subtract(logits, np.maximum.reduce(logits, -1, None, None, True), order="C") if classes else logits.copy()
+
+
+@functools.lru_cache(maxsize=64)
+def _column_of_ones(length: int, dtype: DType) -> Array:
+    return np.ones((length, 1), dtype)
+
+
+def _totals(weights: Array) -> Any:
+    """The sum of each row, with its axis kept."""
+    if weights.size <= SHORT_SUM and weights.ndim <= 2:  # a product starts in a third of the time
+        return weights.dot(_column_of_ones(weights.shape[-1], weights.dtype))
+    return sum_over(weights, (-1,), True)
 
 
 def softmax(logits: Array) -> Array:
     weights = _shifted(logits)
     np.exp(weights, weights)
-    weights /= np.add.reduce(weights, -1, keepdims=True)
+    weights /= _totals(weights)
     return np.ascontiguousarray(weights)
 
 
 def log_softmax(logits: Array) -> Array:
     shifted = _shifted(logits)
-    shifted -= np.log(np.add.reduce(np.exp(shifted), -1, keepdims=True))
+    shifted -= np.log(_totals(np.exp(shifted)))
     return np.ascontiguousarray(shifted)
 
 
@@ -43,11 +57,11 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[Any, Array]:
         logits, labels = np.broadcast_arrays(logits, labels)
     shifted = _shifted(logits)
     weights = np.exp(shifted)
-    totals = np.add.reduce(weights, 1, keepdims=True)
+    totals = _totals(weights)
     weights /= totals
     surprise = np.subtract(np.log(totals), shifted, shifted)
     loss = np.vecdot(labels, surprise)
-    if np.isnan(loss).any():  # a class that is masked with -inf and has no weight adds nothing
+    if np.count_nonzero(np.isnan(loss)):  # a class that is masked with -inf and has no weight adds nothing
         loss = np.vecdot(labels, kept((labels != 0) | (surprise != np.inf), surprise))
     return loss, np.subtract(weights, labels, order="C")
 
@@ -62,7 +76,7 @@ def sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
     stored = shifted.ravel("K")
     scores = stored[chosen]
     weights = np.exp(shifted, shifted)
-    totals = np.add.reduce(weights, 1)
-    weights /= totals[:, None]
-    stored[chosen] -= 1
-    return np.log(totals) - scores, weights
+    totals = _totals(weights)
+    weights /= totals
+    stored[chosen] -= ONE[logits.dtype]
+    return np.log(totals.ravel()) - scores, weights

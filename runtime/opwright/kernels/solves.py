@@ -10,6 +10,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.kernels.factorizations import adjoint, as_stack, svd
+from opwright.kernels.reductions import is_finite
 
 _blas = LazyModule("scipy.linalg.blas")
 _lapack = LazyModule("scipy.linalg.lapack")
@@ -33,7 +34,7 @@ def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Arra
         upper = np.where(_upper_triangle(size), matrix[..., order, order], 0)
         with contextlib.suppress(np.linalg.LinAlgError):  # a zero on the diagonal, which BLAS divides by
             solution: Array = np.linalg.solve(upper, rhs[..., order, :])
-            if np.isfinite(solution).all():  # otherwise NaN may have spread through the zeros
+            if is_finite(solution):  # otherwise NaN may have spread through the zeros
                 return solution[..., order, :]
     batch = np.broadcast_shapes(matrix.shape[:-2], rhs.shape[:-2])
     matrix, rhs = (np.broadcast_to(x, batch + x.shape[-2:]) for x in (matrix, rhs))
@@ -83,7 +84,7 @@ def tridiagonal(diagonals: Array, rhs: Array, perturb_singular: bool) -> Array:
         return rhs
     systems, sides = as_stack(diagonals), as_stack(rhs)
     solutions = _solve_joined(systems, sides, perturb_singular)
-    if len(systems) > 1 and not np.isfinite(solutions).all():  # NaN crosses from one system to the next
+    if len(systems) > 1 and not is_finite(solutions):  # NaN crosses from one system to the next
         for index in np.flatnonzero(~np.isfinite(solutions).all((1, 2))):
             solutions[index] = _solve_joined(systems[index, None], sides[index, None], perturb_singular)[0]
     return solutions.reshape(rhs.shape)

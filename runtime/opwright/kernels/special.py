@@ -9,17 +9,18 @@ import numpy as np
 from scipy import special
 
 from opwright.kernels.amending import amended
+from opwright.kernels.constants import HALF, INFINITY
 
 
 def unscaled(scaled: Any, x: Any) -> Any:
     """`scaled * exp(|x|)`, in two steps, since the exponential overflows before the product does."""
-    half = np.exp(abs(x) / 2)
-    return amended(scaled * half * half, half == np.inf, np.copysign, half, scaled)
+    half = np.exp(abs(x) * HALF[x.dtype])
+    return amended(scaled * half * half, half == INFINITY[x.dtype], np.copysign, half, scaled)
 
 
 def damped(wave: Any, x: Any) -> Any:
     """A wave that dies away, with its limit of zero where `x` is infinity."""
-    return amended(wave, x == np.inf, np.zeros_like, x)
+    return amended(wave, x == INFINITY[x.dtype], np.zeros_like, x)
 
 
 def fresnel(x: Any) -> Any:

@@ -1,0 +1,22 @@
+"""Numbers as arrays without axes. Converting a Python number takes NumPy as long as the rest of a small call."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from opwright.core.dtypes import Array, DType
+
+
+class Constant(dict[DType, Array]):
+    """One number, by dtype."""
+
+    def __init__(self, number: float) -> None:
+        self._number = number
+
+    def __missing__(self, dtype: DType) -> Array:
+        array = self[dtype] = np.array(self._number, dtype)
+        array.setflags(write=False)
+        return array
+
+
+ZERO, HALF, ONE, SIX, INFINITY, NAN = map(Constant, (0, 0.5, 1, 6, np.inf, np.nan))
