@@ -123,7 +123,7 @@ def first_accepted(op: Op, candidates: Iterable[Arguments]) -> tuple[Arguments, 
 
 
 def pairs(op: Op) -> Iterator[tuple[str, Pair]]:
-    if not (small := first_accepted(op, small_calls(op))):
+    if op.category == "logging" or not (small := first_accepted(op, small_calls(op))):
         return
     for size, found in (("small", small), ("large", first_accepted(op, large_calls(op, small[0])))):
         if found:

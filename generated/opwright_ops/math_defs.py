@@ -16,6 +16,7 @@ from opwright.runtime import formulas as _fx
 _arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
 _casting = rt.LazyModule("opwright.kernels.casting")
 _comparisons = rt.LazyModule("opwright.kernels.comparisons")
+_constants = rt.LazyModule("opwright.kernels.constants")
 _counting = rt.LazyModule("opwright.kernels.counting")
 _exponentials = rt.LazyModule("opwright.kernels.exponentials")
 _gamma = rt.LazyModule("opwright.kernels.gamma")
@@ -33,14 +34,14 @@ _slopes = rt.LazyModule("opwright.rules.elementary")
 _special = rt.LazyModule("scipy.special")
 
 
-# Abs, defined at math/arithmetic.yaml:116
+# Abs, defined at math/arithmetic.yaml:117
 abs_kernel: rt.Formula = np.absolute
 
 
 ABS = rt.Op(
     name="Abs",
     category="math",
-    location="math/arithmetic.yaml:116",
+    location="math/arithmetic.yaml:117",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "signed"), inferred=True),),
@@ -51,7 +52,7 @@ ABS = rt.Op(
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:170
+# AccumulateNV2, defined at math/arithmetic.yaml:171
 def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
     return _raw.EnsureShape(_raw.AddN(inputs), shape)
 
@@ -59,7 +60,7 @@ def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
 ACCUMULATE_NV2 = rt.Op(
     name="AccumulateNV2",
     category="math",
-    location="math/arithmetic.yaml:170",
+    location="math/arithmetic.yaml:171",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -111,14 +112,14 @@ ACOSH = rt.Op(
 )
 
 
-# Add, defined at math/arithmetic.yaml:28
+# Add, defined at math/arithmetic.yaml:29
 add_kernel: rt.Formula = operator.add
 
 
 ADD = rt.Op(
     name="Add",
     category="math",
-    location="math/arithmetic.yaml:28",
+    location="math/arithmetic.yaml:29",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "string"), inferred=True),),
@@ -129,7 +130,7 @@ ADD = rt.Op(
 )
 
 
-# AddN, defined at math/arithmetic.yaml:152
+# AddN, defined at math/arithmetic.yaml:153
 def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
 
@@ -145,7 +146,7 @@ def add_n_shape(inputs: Any) -> Any:
 ADD_N = rt.Op(
     name="AddN",
     category="math",
-    location="math/arithmetic.yaml:152",
+    location="math/arithmetic.yaml:153",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -163,14 +164,14 @@ ADD_N = rt.Op(
 )
 
 
-# AddV2, defined at math/arithmetic.yaml:17
+# AddV2, defined at math/arithmetic.yaml:18
 add_v2_kernel: rt.Formula = operator.add
 
 
 ADD_V2 = rt.Op(
     name="AddV2",
     category="math",
-    location="math/arithmetic.yaml:17",
+    location="math/arithmetic.yaml:18",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -1180,7 +1181,7 @@ DIGAMMA = rt.Op(
 )
 
 
-# Div, defined at math/division.yaml:23
+# Div, defined at math/division.yaml:24
 def div_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.divide(x, y)
 
@@ -1188,7 +1189,7 @@ def div_kernel(x: Any, y: Any) -> Any:
 DIV = rt.Op(
     name="Div",
     category="math",
-    location="math/division.yaml:23",
+    location="math/division.yaml:24",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -1200,16 +1201,16 @@ DIV = rt.Op(
 )
 
 
-# DivNoNan, defined at math/division.yaml:42
+# DivNoNan, defined at math/division.yaml:43
 @rt.quiet
 def div_no_nan_kernel(x: Any, y: Any) -> Any:
-    return np.where(y == 0, x.dtype.type(0), _arithmetic.divide(x, y))
+    return _selection.zero_with(y, _arithmetic.divide(x, y))
 
 
 DIV_NO_NAN = rt.Op(
     name="DivNoNan",
     category="math",
-    location="math/division.yaml:42",
+    location="math/division.yaml:43",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1350,14 +1351,14 @@ EUCLIDEAN_NORM = rt.Op(
 )
 
 
-# Exp, defined at math/exponentials.yaml:19
+# Exp, defined at math/exponentials.yaml:20
 exp_kernel: rt.Formula = np.exp
 
 
 EXP = rt.Op(
     name="Exp",
     category="math",
-    location="math/exponentials.yaml:19",
+    location="math/exponentials.yaml:20",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1368,7 +1369,7 @@ EXP = rt.Op(
 )
 
 
-# Expm1, defined at math/exponentials.yaml:29
+# Expm1, defined at math/exponentials.yaml:30
 def expm1_kernel(x: Any) -> Any:
     return _exponentials.expm1(x)
 
@@ -1376,7 +1377,7 @@ def expm1_kernel(x: Any) -> Any:
 EXPM1 = rt.Op(
     name="Expm1",
     category="math",
-    location="math/exponentials.yaml:29",
+    location="math/exponentials.yaml:30",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1405,7 +1406,7 @@ FLOOR = rt.Op(
 )
 
 
-# FloorDiv, defined at math/division.yaml:68
+# FloorDiv, defined at math/division.yaml:69
 def floor_div_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.floor_divide(x, y)
 
@@ -1413,7 +1414,7 @@ def floor_div_kernel(x: Any, y: Any) -> Any:
 FLOOR_DIV = rt.Op(
     name="FloorDiv",
     category="math",
-    location="math/division.yaml:68",
+    location="math/division.yaml:69",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -1425,7 +1426,7 @@ FLOOR_DIV = rt.Op(
 )
 
 
-# FloorMod, defined at math/division.yaml:88
+# FloorMod, defined at math/division.yaml:89
 def floor_mod_kernel(x: Any, y: Any) -> Any:
     return np.remainder(x, _arithmetic.divisor(x, y))
 
@@ -1433,7 +1434,7 @@ def floor_mod_kernel(x: Any, y: Any) -> Any:
 FLOOR_MOD = rt.Op(
     name="FloorMod",
     category="math",
-    location="math/division.yaml:88",
+    location="math/division.yaml:89",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -1616,14 +1617,14 @@ IMAG = rt.Op(
 )
 
 
-# Inv, defined at math/division.yaml:131
+# Inv, defined at math/division.yaml:132
 inv_kernel: rt.Formula = np.reciprocal
 
 
 INV = rt.Op(
     name="Inv",
     category="math",
-    location="math/division.yaml:131",
+    location="math/division.yaml:132",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1635,7 +1636,7 @@ INV = rt.Op(
 )
 
 
-# InvGrad, defined at math/backpropagation.yaml:29
+# InvGrad, defined at math/backpropagation.yaml:30
 @rt.quiet
 def inv_grad_kernel(y: Any, dy: Any) -> Any:
     return -dy * y.conjugate() * y.conjugate()
@@ -1652,7 +1653,7 @@ def inv_grad_accepts(y: Any, dy: Any) -> Any:
 INV_GRAD = rt.Op(
     name="InvGrad",
     category="math",
-    location="math/backpropagation.yaml:29",
+    location="math/backpropagation.yaml:30",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1866,14 +1867,14 @@ LINEAR_RECURRENCE = rt.Op(
 )
 
 
-# Log, defined at math/exponentials.yaml:39
+# Log, defined at math/exponentials.yaml:40
 log_kernel: rt.Formula = np.log
 
 
 LOG = rt.Op(
     name="Log",
     category="math",
-    location="math/exponentials.yaml:39",
+    location="math/exponentials.yaml:40",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1885,7 +1886,7 @@ LOG = rt.Op(
 )
 
 
-# Log1p, defined at math/exponentials.yaml:52
+# Log1p, defined at math/exponentials.yaml:53
 def log1p_kernel(x: Any) -> Any:
     return _exponentials.log1p(x)
 
@@ -1893,7 +1894,7 @@ def log1p_kernel(x: Any) -> Any:
 LOG1P = rt.Op(
     name="Log1p",
     category="math",
-    location="math/exponentials.yaml:52",
+    location="math/exponentials.yaml:53",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1955,7 +1956,7 @@ LOGICAL_OR = rt.Op(
 
 # MatMul, defined at math/matmul.yaml:38
 def mat_mul_kernel(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
-    return (a.T if transpose_a else a) @ (b.T if transpose_b else b)
+    return _matmul.product(a.T if transpose_a else a, b.T if transpose_b else b)
 
 
 def mat_mul_accepts(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
@@ -2171,7 +2172,7 @@ MINIMUM = rt.Op(
 )
 
 
-# Mod, defined at math/division.yaml:111
+# Mod, defined at math/division.yaml:112
 def mod_kernel(x: Any, y: Any) -> Any:
     return np.fmod(x, _arithmetic.divisor(x, y))
 
@@ -2179,7 +2180,7 @@ def mod_kernel(x: Any, y: Any) -> Any:
 MOD = rt.Op(
     name="Mod",
     category="math",
-    location="math/division.yaml:111",
+    location="math/division.yaml:112",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2191,14 +2192,14 @@ MOD = rt.Op(
 )
 
 
-# Mul, defined at math/arithmetic.yaml:49
+# Mul, defined at math/arithmetic.yaml:50
 mul_kernel: rt.Formula = operator.mul
 
 
 MUL = rt.Op(
     name="Mul",
     category="math",
-    location="math/arithmetic.yaml:49",
+    location="math/arithmetic.yaml:50",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2209,16 +2210,16 @@ MUL = rt.Op(
 )
 
 
-# MulNoNan, defined at math/arithmetic.yaml:60
+# MulNoNan, defined at math/arithmetic.yaml:61
 @rt.quiet
 def mul_no_nan_kernel(x: Any, y: Any) -> Any:
-    return np.where(y == 0, x.dtype.type(0), x * y)
+    return _selection.zero_with(y, x * y)
 
 
 MUL_NO_NAN = rt.Op(
     name="MulNoNan",
     category="math",
-    location="math/arithmetic.yaml:60",
+    location="math/arithmetic.yaml:61",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2250,14 +2251,14 @@ NDTRI = rt.Op(
 )
 
 
-# Neg, defined at math/arithmetic.yaml:140
+# Neg, defined at math/arithmetic.yaml:141
 neg_kernel: rt.Formula = operator.neg
 
 
 NEG = rt.Op(
     name="Neg",
     category="math",
-    location="math/arithmetic.yaml:140",
+    location="math/arithmetic.yaml:141",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -2330,14 +2331,14 @@ POLYGAMMA = rt.Op(
 )
 
 
-# Pow, defined at math/arithmetic.yaml:100
+# Pow, defined at math/arithmetic.yaml:101
 pow_kernel: rt.Formula = np.power
 
 
 POW = rt.Op(
     name="Pow",
     category="math",
-    location="math/arithmetic.yaml:100",
+    location="math/arithmetic.yaml:101",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2465,7 +2466,7 @@ REAL = rt.Op(
 )
 
 
-# RealDiv, defined at math/division.yaml:33
+# RealDiv, defined at math/division.yaml:34
 def real_div_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.divide(x, y)
 
@@ -2473,7 +2474,7 @@ def real_div_kernel(x: Any, y: Any) -> Any:
 REAL_DIV = rt.Op(
     name="RealDiv",
     category="math",
-    location="math/division.yaml:33",
+    location="math/division.yaml:34",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2485,14 +2486,14 @@ REAL_DIV = rt.Op(
 )
 
 
-# Reciprocal, defined at math/division.yaml:116
+# Reciprocal, defined at math/division.yaml:117
 reciprocal_kernel: rt.Formula = np.reciprocal
 
 
 RECIPROCAL = rt.Op(
     name="Reciprocal",
     category="math",
-    location="math/division.yaml:116",
+    location="math/division.yaml:117",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2504,7 +2505,7 @@ RECIPROCAL = rt.Op(
 )
 
 
-# ReciprocalGrad, defined at math/backpropagation.yaml:20
+# ReciprocalGrad, defined at math/backpropagation.yaml:21
 @rt.quiet
 def reciprocal_grad_kernel(y: Any, dy: Any) -> Any:
     return -dy * y.conjugate() * y.conjugate()
@@ -2521,7 +2522,7 @@ def reciprocal_grad_accepts(y: Any, dy: Any) -> Any:
 RECIPROCAL_GRAD = rt.Op(
     name="ReciprocalGrad",
     category="math",
-    location="math/backpropagation.yaml:20",
+    location="math/backpropagation.yaml:21",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2574,7 +2575,7 @@ ROUND = rt.Op(
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:112
+# Rsqrt, defined at math/exponentials.yaml:113
 @rt.quiet
 def rsqrt_kernel(x: Any) -> Any:
     return np.reciprocal(np.sqrt(x))
@@ -2583,7 +2584,7 @@ def rsqrt_kernel(x: Any) -> Any:
 RSQRT = rt.Op(
     name="Rsqrt",
     category="math",
-    location="math/exponentials.yaml:112",
+    location="math/exponentials.yaml:113",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2595,7 +2596,7 @@ RSQRT = rt.Op(
 )
 
 
-# RsqrtGrad, defined at math/backpropagation.yaml:42
+# RsqrtGrad, defined at math/backpropagation.yaml:43
 @rt.quiet
 def rsqrt_grad_kernel(y: Any, dy: Any) -> Any:
     return dy * -0.5 * y.conjugate() * y.conjugate() * y.conjugate()
@@ -2612,7 +2613,7 @@ def rsqrt_grad_accepts(y: Any, dy: Any) -> Any:
 RSQRT_GRAD = rt.Op(
     name="RsqrtGrad",
     category="math",
-    location="math/backpropagation.yaml:42",
+    location="math/backpropagation.yaml:43",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2899,7 +2900,7 @@ SELECT_V2 = rt.Op(
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:87
+# Sigmoid, defined at math/exponentials.yaml:88
 @rt.quiet
 def sigmoid_kernel(x: Any) -> Any:
     return _exponentials.sigmoid(x)
@@ -2908,7 +2909,7 @@ def sigmoid_kernel(x: Any) -> Any:
 SIGMOID = rt.Op(
     name="Sigmoid",
     category="math",
-    location="math/exponentials.yaml:87",
+    location="math/exponentials.yaml:88",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2919,10 +2920,10 @@ SIGMOID = rt.Op(
 )
 
 
-# SigmoidGrad, defined at math/backpropagation.yaml:51
+# SigmoidGrad, defined at math/backpropagation.yaml:52
 @rt.quiet
 def sigmoid_grad_kernel(y: Any, dy: Any) -> Any:
-    return dy * y * (1 - y)
+    return dy * y * (_constants.ONE[y.dtype] - y)
 
 
 def sigmoid_grad_decomposition(y: Any, dy: Any) -> Any:
@@ -2936,7 +2937,7 @@ def sigmoid_grad_accepts(y: Any, dy: Any) -> Any:
 SIGMOID_GRAD = rt.Op(
     name="SigmoidGrad",
     category="math",
-    location="math/backpropagation.yaml:51",
+    location="math/backpropagation.yaml:52",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2952,7 +2953,7 @@ SIGMOID_GRAD = rt.Op(
 )
 
 
-# Sign, defined at math/arithmetic.yaml:127
+# Sign, defined at math/arithmetic.yaml:128
 def sign_kernel(x: Any) -> Any:
     return _arithmetic.sign(x)
 
@@ -2960,7 +2961,7 @@ def sign_kernel(x: Any) -> Any:
 SIGN = rt.Op(
     name="Sign",
     category="math",
-    location="math/arithmetic.yaml:127",
+    location="math/arithmetic.yaml:128",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -3450,14 +3451,14 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:99
+# Sqrt, defined at math/exponentials.yaml:100
 sqrt_kernel: rt.Formula = np.sqrt
 
 
 SQRT = rt.Op(
     name="Sqrt",
     category="math",
-    location="math/exponentials.yaml:99",
+    location="math/exponentials.yaml:100",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3469,7 +3470,7 @@ SQRT = rt.Op(
 )
 
 
-# SqrtGrad, defined at math/backpropagation.yaml:33
+# SqrtGrad, defined at math/backpropagation.yaml:34
 @rt.quiet
 def sqrt_grad_kernel(y: Any, dy: Any) -> Any:
     return _arithmetic.divide(dy, (y + y).conjugate())
@@ -3486,7 +3487,7 @@ def sqrt_grad_accepts(y: Any, dy: Any) -> Any:
 SQRT_GRAD = rt.Op(
     name="SqrtGrad",
     category="math",
-    location="math/backpropagation.yaml:33",
+    location="math/backpropagation.yaml:34",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3502,14 +3503,14 @@ SQRT_GRAD = rt.Op(
 )
 
 
-# Square, defined at math/arithmetic.yaml:74
+# Square, defined at math/arithmetic.yaml:75
 square_kernel: rt.Formula = np.square
 
 
 SQUARE = rt.Op(
     name="Square",
     category="math",
-    location="math/arithmetic.yaml:74",
+    location="math/arithmetic.yaml:75",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -3520,7 +3521,7 @@ SQUARE = rt.Op(
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:86
+# SquaredDifference, defined at math/arithmetic.yaml:87
 def squared_difference_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.squared_magnitude(x - y)
 
@@ -3528,7 +3529,7 @@ def squared_difference_kernel(x: Any, y: Any) -> Any:
 SQUARED_DIFFERENCE = rt.Op(
     name="SquaredDifference",
     category="math",
-    location="math/arithmetic.yaml:86",
+    location="math/arithmetic.yaml:87",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),
@@ -3539,14 +3540,14 @@ SQUARED_DIFFERENCE = rt.Op(
 )
 
 
-# Sub, defined at math/arithmetic.yaml:39
+# Sub, defined at math/arithmetic.yaml:40
 sub_kernel: rt.Formula = operator.sub
 
 
 SUB = rt.Op(
     name="Sub",
     category="math",
-    location="math/arithmetic.yaml:39",
+    location="math/arithmetic.yaml:40",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -3639,10 +3640,10 @@ TANH = rt.Op(
 )
 
 
-# TanhGrad, defined at math/backpropagation.yaml:62
+# TanhGrad, defined at math/backpropagation.yaml:63
 @rt.quiet
 def tanh_grad_kernel(y: Any, dy: Any) -> Any:
-    return dy * (1 - y) * (1 + y)
+    return dy * (_constants.ONE[y.dtype] - y) * (_constants.ONE[y.dtype] + y)
 
 
 def tanh_grad_decomposition(y: Any, dy: Any) -> Any:
@@ -3656,7 +3657,7 @@ def tanh_grad_accepts(y: Any, dy: Any) -> Any:
 TANH_GRAD = rt.Op(
     name="TanhGrad",
     category="math",
-    location="math/backpropagation.yaml:62",
+    location="math/backpropagation.yaml:63",
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3697,7 +3698,7 @@ TANH_SLOPE = rt.Op(
 )
 
 
-# TruncateDiv, defined at math/division.yaml:79
+# TruncateDiv, defined at math/division.yaml:80
 def truncate_div_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.divide(x, y) if x.dtype.kind in "iu" else np.trunc(x / y)
 
@@ -3705,7 +3706,7 @@ def truncate_div_kernel(x: Any, y: Any) -> Any:
 TRUNCATE_DIV = rt.Op(
     name="TruncateDiv",
     category="math",
-    location="math/division.yaml:79",
+    location="math/division.yaml:80",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -3717,7 +3718,7 @@ TRUNCATE_DIV = rt.Op(
 )
 
 
-# TruncateMod, defined at math/division.yaml:100
+# TruncateMod, defined at math/division.yaml:101
 def truncate_mod_kernel(x: Any, y: Any) -> Any:
     return np.fmod(x, _arithmetic.divisor(x, y))
 
@@ -3725,7 +3726,7 @@ def truncate_mod_kernel(x: Any, y: Any) -> Any:
 TRUNCATE_MOD = rt.Op(
     name="TruncateMod",
     category="math",
-    location="math/division.yaml:100",
+    location="math/division.yaml:101",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -3947,16 +3948,16 @@ UNSORTED_SEGMENT_SUM = rt.Op(
 )
 
 
-# Xdivy, defined at math/division.yaml:55
+# Xdivy, defined at math/division.yaml:56
 @rt.quiet
 def xdivy_kernel(x: Any, y: Any) -> Any:
-    return np.where(x == 0, x.dtype.type(0), _arithmetic.divide(x, y))
+    return _selection.zero_with(x, _arithmetic.divide(x, y))
 
 
 XDIVY = rt.Op(
     name="Xdivy",
     category="math",
-    location="math/division.yaml:55",
+    location="math/division.yaml:56",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3968,16 +3969,16 @@ XDIVY = rt.Op(
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:76
+# Xlog1py, defined at math/exponentials.yaml:77
 @rt.quiet
 def xlog1py_kernel(x: Any, y: Any) -> Any:
-    return np.where(x == 0, x.dtype.type(0), x * _exponentials.log1p(y))
+    return _selection.zero_with(x, x * _exponentials.log1p(y))
 
 
 XLOG1PY = rt.Op(
     name="Xlog1py",
     category="math",
-    location="math/exponentials.yaml:76",
+    location="math/exponentials.yaml:77",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3989,16 +3990,16 @@ XLOG1PY = rt.Op(
 )
 
 
-# Xlogy, defined at math/exponentials.yaml:65
+# Xlogy, defined at math/exponentials.yaml:66
 @rt.quiet
 def xlogy_kernel(x: Any, y: Any) -> Any:
-    return np.where(x == 0, x.dtype.type(0), x * np.log(y))
+    return _selection.zero_with(x, x * np.log(y))
 
 
 XLOGY = rt.Op(
     name="Xlogy",
     category="math",
-    location="math/exponentials.yaml:65",
+    location="math/exponentials.yaml:66",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),

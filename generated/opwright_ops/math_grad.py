@@ -19,7 +19,7 @@ _selection = rt.LazyModule("opwright.rules.selection")
 _slopes = rt.LazyModule("opwright.rules.elementary")
 
 
-# Abs, defined at math/arithmetic.yaml:116
+# Abs, defined at math/arithmetic.yaml:117
 def abs_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Sign(x))
 
@@ -29,7 +29,7 @@ ABS: rt.Gradient = (
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:170
+# AccumulateNV2, defined at math/arithmetic.yaml:171
 ACCUMULATE_NV2: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -63,7 +63,7 @@ ACOSH: rt.Gradient = (
 )
 
 
-# Add, defined at math/arithmetic.yaml:28
+# Add, defined at math/arithmetic.yaml:29
 def add_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -86,7 +86,7 @@ ADD: rt.Gradient = (
 )
 
 
-# AddN, defined at math/arithmetic.yaml:152
+# AddN, defined at math/arithmetic.yaml:153
 def add_n_vjp_inputs(grad: Any, inputs: Any, sum: Any) -> Any:
     return [grad] * len(inputs)
 
@@ -96,7 +96,7 @@ ADD_N: rt.Gradient = (
 )
 
 
-# AddV2, defined at math/arithmetic.yaml:17
+# AddV2, defined at math/arithmetic.yaml:18
 def add_v2_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -449,7 +449,7 @@ DIGAMMA: rt.Gradient = (
 )
 
 
-# Div, defined at math/division.yaml:23
+# Div, defined at math/division.yaml:24
 def div_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Div(grad, _fx.conj(y)), x)
 
@@ -472,7 +472,7 @@ DIV: rt.Gradient = (
 )
 
 
-# DivNoNan, defined at math/division.yaml:42
+# DivNoNan, defined at math/division.yaml:43
 def div_no_nan_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.DivNoNan(grad, _fx.conj(y)), x)
 
@@ -528,7 +528,7 @@ EUCLIDEAN_NORM: rt.Gradient = (
 )
 
 
-# Exp, defined at math/exponentials.yaml:19
+# Exp, defined at math/exponentials.yaml:20
 def exp_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(y))
 
@@ -542,7 +542,7 @@ EXP: rt.Gradient = (
 )
 
 
-# Expm1, defined at math/exponentials.yaml:29
+# Expm1, defined at math/exponentials.yaml:30
 def expm1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Exp(x)))
 
@@ -562,14 +562,14 @@ FLOOR: rt.Gradient = (
 )
 
 
-# FloorDiv, defined at math/division.yaml:68
+# FloorDiv, defined at math/division.yaml:69
 FLOOR_DIV: rt.Gradient = (
     None,
     None,
 )
 
 
-# FloorMod, defined at math/division.yaml:88
+# FloorMod, defined at math/division.yaml:89
 def floor_mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -671,7 +671,7 @@ IMAG: rt.Gradient = (
 )
 
 
-# Inv, defined at math/division.yaml:131
+# Inv, defined at math/division.yaml:132
 def inv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.ReciprocalGrad(y, grad)
 
@@ -681,7 +681,7 @@ INV: rt.Gradient = (
 )
 
 
-# InvGrad, defined at math/backpropagation.yaml:29
+# InvGrad, defined at math/backpropagation.yaml:30
 INV_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -730,7 +730,7 @@ LINEAR_RECURRENCE: rt.Gradient = (
 )
 
 
-# Log, defined at math/exponentials.yaml:39
+# Log, defined at math/exponentials.yaml:40
 def log_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(x))
 
@@ -744,7 +744,7 @@ LOG: rt.Gradient = (
 )
 
 
-# Log1p, defined at math/exponentials.yaml:52
+# Log1p, defined at math/exponentials.yaml:53
 def log1p_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.AddV2(1, x)))
 
@@ -836,7 +836,7 @@ MINIMUM: rt.Gradient = (
 )
 
 
-# Mod, defined at math/division.yaml:111
+# Mod, defined at math/division.yaml:112
 def mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -859,7 +859,7 @@ MOD: rt.Gradient = (
 )
 
 
-# Mul, defined at math/arithmetic.yaml:49
+# Mul, defined at math/arithmetic.yaml:50
 def mul_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(y)), x)
 
@@ -882,7 +882,7 @@ MUL: rt.Gradient = (
 )
 
 
-# MulNoNan, defined at math/arithmetic.yaml:60
+# MulNoNan, defined at math/arithmetic.yaml:61
 def mul_no_nan_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.MulNoNan(grad, _fx.conj(y)), x)
 
@@ -907,7 +907,7 @@ NDTRI: rt.Gradient = (
 )
 
 
-# Neg, defined at math/arithmetic.yaml:140
+# Neg, defined at math/arithmetic.yaml:141
 def neg_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(grad)
 
@@ -952,7 +952,7 @@ POLYGAMMA: rt.Gradient = (
 )
 
 
-# Pow, defined at math/arithmetic.yaml:100
+# Pow, defined at math/arithmetic.yaml:101
 def pow_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_slopes.power_by_base(x, y))), x)
 
@@ -1012,7 +1012,7 @@ REAL: rt.Gradient = (
 )
 
 
-# RealDiv, defined at math/division.yaml:33
+# RealDiv, defined at math/division.yaml:34
 def real_div_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Div(grad, _fx.conj(y)), x)
 
@@ -1035,7 +1035,7 @@ REAL_DIV: rt.Gradient = (
 )
 
 
-# Reciprocal, defined at math/division.yaml:116
+# Reciprocal, defined at math/division.yaml:117
 def reciprocal_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.ReciprocalGrad(y, grad)
 
@@ -1045,7 +1045,7 @@ RECIPROCAL: rt.Gradient = (
 )
 
 
-# ReciprocalGrad, defined at math/backpropagation.yaml:20
+# ReciprocalGrad, defined at math/backpropagation.yaml:21
 RECIPROCAL_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -1064,7 +1064,7 @@ ROUND: rt.Gradient = (
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:112
+# Rsqrt, defined at math/exponentials.yaml:113
 def rsqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.RsqrtGrad(y, grad)
 
@@ -1074,7 +1074,7 @@ RSQRT: rt.Gradient = (
 )
 
 
-# RsqrtGrad, defined at math/backpropagation.yaml:42
+# RsqrtGrad, defined at math/backpropagation.yaml:43
 RSQRT_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -1168,7 +1168,7 @@ SELECT_V2: rt.Gradient = (
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:87
+# Sigmoid, defined at math/exponentials.yaml:88
 def sigmoid_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Mul(y, _raw.Sigmoid(_raw.Neg(x)))))
 
@@ -1182,14 +1182,14 @@ SIGMOID: rt.Gradient = (
 )
 
 
-# SigmoidGrad, defined at math/backpropagation.yaml:51
+# SigmoidGrad, defined at math/backpropagation.yaml:52
 SIGMOID_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
 
 
-# Sign, defined at math/arithmetic.yaml:127
+# Sign, defined at math/arithmetic.yaml:128
 def sign_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.DivNoNan(_raw.Mul(_raw.Cast(_raw.Imag(_raw.Mul(grad, _fx.conj(y))), x.dtype), 1j), _fx.conj(x)) if rt.among(x.dtype, ("complex",)) else _raw.ZerosLike(grad)
 
@@ -1341,7 +1341,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:99
+# Sqrt, defined at math/exponentials.yaml:100
 def sqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.SqrtGrad(y, grad)
 
@@ -1351,14 +1351,14 @@ SQRT: rt.Gradient = (
 )
 
 
-# SqrtGrad, defined at math/backpropagation.yaml:33
+# SqrtGrad, defined at math/backpropagation.yaml:34
 SQRT_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
 
 
-# Square, defined at math/arithmetic.yaml:74
+# Square, defined at math/arithmetic.yaml:75
 def square_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.AddV2(x, x)))
 
@@ -1372,7 +1372,7 @@ SQUARE: rt.Gradient = (
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:86
+# SquaredDifference, defined at math/arithmetic.yaml:87
 def squared_difference_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(_raw.AddV2(grad, _fx.conj(grad)), _raw.Sub(x, y)), x)
 
@@ -1387,7 +1387,7 @@ SQUARED_DIFFERENCE: rt.Gradient = (
 )
 
 
-# Sub, defined at math/arithmetic.yaml:39
+# Sub, defined at math/arithmetic.yaml:40
 def sub_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -1449,7 +1449,7 @@ TANH: rt.Gradient = (
 )
 
 
-# TanhGrad, defined at math/backpropagation.yaml:62
+# TanhGrad, defined at math/backpropagation.yaml:63
 TANH_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -1466,14 +1466,14 @@ TANH_SLOPE: rt.Gradient = (
 )
 
 
-# TruncateDiv, defined at math/division.yaml:79
+# TruncateDiv, defined at math/division.yaml:80
 TRUNCATE_DIV: rt.Gradient = (
     None,
     None,
 )
 
 
-# TruncateMod, defined at math/division.yaml:100
+# TruncateMod, defined at math/division.yaml:101
 def truncate_mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -1544,7 +1544,7 @@ UNSORTED_SEGMENT_SUM: rt.Gradient = (
 )
 
 
-# Xdivy, defined at math/division.yaml:55
+# Xdivy, defined at math/division.yaml:56
 def xdivy_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xdivy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.LogicalAnd(_raw.NotEqual(y, 0), _raw.Equal(y, y))), x.dtype), y))), x)
 
@@ -1567,7 +1567,7 @@ XDIVY: rt.Gradient = (
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:76
+# Xlog1py, defined at math/exponentials.yaml:77
 def xlog1py_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlog1py(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, -1) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, -1)), x.dtype), y))), x)
 
@@ -1590,7 +1590,7 @@ XLOG1PY: rt.Gradient = (
 )
 
 
-# Xlogy, defined at math/exponentials.yaml:65
+# Xlogy, defined at math/exponentials.yaml:66
 def xlogy_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlogy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, 0)), x.dtype), y))), x)
 

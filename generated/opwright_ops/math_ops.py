@@ -29,7 +29,7 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         abs([-2, 3])  # [2, 3]
 
-    Op `Abs`, defined at math/arithmetic.yaml:116.
+    Op `Abs`, defined at math/arithmetic.yaml:117.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -73,7 +73,7 @@ def accumulate_nv2(
     Examples:
         accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
 
-    Op `AccumulateNV2`, defined at math/arithmetic.yaml:170.
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:171.
     """
     return rt.call(_defs.ACCUMULATE_NV2, (inputs,), {"shape": shape}, name, device)
 
@@ -173,7 +173,7 @@ def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         add([1, 2], 10)  # [11, 12]
 
-    Op `Add`, defined at math/arithmetic.yaml:28.
+    Op `Add`, defined at math/arithmetic.yaml:29.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -214,7 +214,7 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
     Examples:
         add_n([[1, 2], [3, 4], [5, 6]])  # [9, 12]
 
-    Op `AddN`, defined at math/arithmetic.yaml:152.
+    Op `AddN`, defined at math/arithmetic.yaml:153.
     """
     if (
         rt.are_alike(inputs)
@@ -251,7 +251,7 @@ def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str
     Examples:
         add_v2([1, 2], 10)  # [11, 12]
 
-    Op `AddV2`, defined at math/arithmetic.yaml:17.
+    Op `AddV2`, defined at math/arithmetic.yaml:18.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1794,7 +1794,7 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         div([1.0, 3.0], 2.0)  # [0.5, 1.5]
         div([7, -7], 2)  # [3, -3]
 
-    Op `Div`, defined at math/division.yaml:23.
+    Op `Div`, defined at math/division.yaml:24.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1833,7 +1833,7 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Examples:
         div_no_nan([1.0, 3.0], [0.0, 2.0])  # [0.0, 1.5]
 
-    Op `DivNoNan`, defined at math/division.yaml:42.
+    Op `DivNoNan`, defined at math/division.yaml:43.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2081,7 +2081,7 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         exp([0.0, 1.0])  # [1.0, 2.718281828]
 
-    Op `Exp`, defined at math/exponentials.yaml:19.
+    Op `Exp`, defined at math/exponentials.yaml:20.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2118,7 +2118,7 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         expm1([0.0, 1e-20])  # [0.0, 1e-20]
 
-    Op `Expm1`, defined at math/exponentials.yaml:29.
+    Op `Expm1`, defined at math/exponentials.yaml:30.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2193,7 +2193,7 @@ def floor_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
     Examples:
         floor_div([3, -3], 2)  # [1, -2]
 
-    Op `FloorDiv`, defined at math/division.yaml:68.
+    Op `FloorDiv`, defined at math/division.yaml:69.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2232,7 +2232,7 @@ def floor_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
     Examples:
         floor_mod([7, -7], 3)  # [1, 2]
 
-    Op `FloorMod`, defined at math/division.yaml:88.
+    Op `FloorMod`, defined at math/division.yaml:89.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2576,7 +2576,7 @@ def inv(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         inv([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Inv`, defined at math/division.yaml:131.
+    Op `Inv`, defined at math/division.yaml:132.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2617,7 +2617,7 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
     Examples:
         inv_grad([2.0], [1.0])  # [-4.0]
 
-    Op `InvGrad`, defined at math/backpropagation.yaml:29.
+    Op `InvGrad`, defined at math/backpropagation.yaml:30.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -2996,7 +2996,7 @@ def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         log([1.0, 10.0])  # [0.0, 2.302585093]
 
-    Op `Log`, defined at math/exponentials.yaml:39.
+    Op `Log`, defined at math/exponentials.yaml:40.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3033,7 +3033,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         log1p([0.0, 1e-20])  # [0.0, 1e-20]
 
-    Op `Log1p`, defined at math/exponentials.yaml:52.
+    Op `Log1p`, defined at math/exponentials.yaml:53.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3476,7 +3476,7 @@ def mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         mod([7, -7], 3)  # [1, -1]
 
-    Op `Mod`, defined at math/division.yaml:111.
+    Op `Mod`, defined at math/division.yaml:112.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3515,7 +3515,7 @@ def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         mul([1, 2, 3], 2)  # [2, 4, 6]
 
-    Op `Mul`, defined at math/arithmetic.yaml:49.
+    Op `Mul`, defined at math/arithmetic.yaml:50.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3554,7 +3554,7 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Examples:
         mul_no_nan([np.inf, 3.0], [0.0, 2.0])  # [0.0, 6.0]
 
-    Op `MulNoNan`, defined at math/arithmetic.yaml:60.
+    Op `MulNoNan`, defined at math/arithmetic.yaml:61.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3628,7 +3628,7 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         neg([1, -2])  # [-1, 2]
 
-    Op `Neg`, defined at math/arithmetic.yaml:140.
+    Op `Neg`, defined at math/arithmetic.yaml:141.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3793,7 +3793,7 @@ def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         pow([2, 3], [3, 2])  # [8, 9]
 
-    Op `Pow`, defined at math/arithmetic.yaml:100.
+    Op `Pow`, defined at math/arithmetic.yaml:101.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3987,7 +3987,7 @@ def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: s
     Examples:
         real_div([1.0, 3.0], 2.0)  # [0.5, 1.5]
 
-    Op `RealDiv`, defined at math/division.yaml:33.
+    Op `RealDiv`, defined at math/division.yaml:34.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4025,7 +4025,7 @@ def reciprocal(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         reciprocal([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Reciprocal`, defined at math/division.yaml:116.
+    Op `Reciprocal`, defined at math/division.yaml:117.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4066,7 +4066,7 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
     Examples:
         reciprocal_grad([2.0], [1.0])  # [-4.0]
 
-    Op `ReciprocalGrad`, defined at math/backpropagation.yaml:20.
+    Op `ReciprocalGrad`, defined at math/backpropagation.yaml:21.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -4178,7 +4178,7 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         rsqrt([4.0, 0.25])  # [0.5, 2.0]
 
-    Op `Rsqrt`, defined at math/exponentials.yaml:112.
+    Op `Rsqrt`, defined at math/exponentials.yaml:113.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4218,7 +4218,7 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
     Examples:
         rsqrt_grad([2.0], [1.0])  # [-4.0]
 
-    Op `RsqrtGrad`, defined at math/backpropagation.yaml:42.
+    Op `RsqrtGrad`, defined at math/backpropagation.yaml:43.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -4604,7 +4604,7 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         sigmoid([-1000.0, 0.0, 1000.0])  # [0.0, 0.5, 1.0]
 
-    Op `Sigmoid`, defined at math/exponentials.yaml:87.
+    Op `Sigmoid`, defined at math/exponentials.yaml:88.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4645,7 +4645,7 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
     Examples:
         sigmoid_grad([0.5], [1.0])  # [0.25]
 
-    Op `SigmoidGrad`, defined at math/backpropagation.yaml:51.
+    Op `SigmoidGrad`, defined at math/backpropagation.yaml:52.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -4684,7 +4684,7 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sign([-2.5, 0.0, 3.0])  # [-1.0, 0.0, 1.0]
 
-    Op `Sign`, defined at math/arithmetic.yaml:127.
+    Op `Sign`, defined at math/arithmetic.yaml:128.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5322,7 +5322,7 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sqrt([4.0, 9.0])  # [2.0, 3.0]
 
-    Op `Sqrt`, defined at math/exponentials.yaml:99.
+    Op `Sqrt`, defined at math/exponentials.yaml:100.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5363,7 +5363,7 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     Examples:
         sqrt_grad([2.0], [1.0])  # [0.25]
 
-    Op `SqrtGrad`, defined at math/backpropagation.yaml:33.
+    Op `SqrtGrad`, defined at math/backpropagation.yaml:34.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -5402,7 +5402,7 @@ def square(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         square([-2, 3])  # [4, 9]
 
-    Op `Square`, defined at math/arithmetic.yaml:74.
+    Op `Square`, defined at math/arithmetic.yaml:75.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5440,7 +5440,7 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
     Examples:
         squared_difference([1.0, 5.0], 2.0)  # [1.0, 9.0]
 
-    Op `SquaredDifference`, defined at math/arithmetic.yaml:86.
+    Op `SquaredDifference`, defined at math/arithmetic.yaml:87.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5479,7 +5479,7 @@ def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         sub([5, 7], 2)  # [3, 5]
 
-    Op `Sub`, defined at math/arithmetic.yaml:39.
+    Op `Sub`, defined at math/arithmetic.yaml:40.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5648,7 +5648,7 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     Examples:
         tanh_grad([0.5], [1.0])  # [0.75]
 
-    Op `TanhGrad`, defined at math/backpropagation.yaml:62.
+    Op `TanhGrad`, defined at math/backpropagation.yaml:63.
     """
     if (
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
@@ -5724,7 +5724,7 @@ def truncate_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
     Examples:
         truncate_div([3, -3], 2)  # [1, -1]
 
-    Op `TruncateDiv`, defined at math/division.yaml:79.
+    Op `TruncateDiv`, defined at math/division.yaml:80.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5763,7 +5763,7 @@ def truncate_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
     Examples:
         truncate_mod([7, -7], 3)  # [1, -1]
 
-    Op `TruncateMod`, defined at math/division.yaml:100.
+    Op `TruncateMod`, defined at math/division.yaml:101.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -6018,7 +6018,7 @@ def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         xdivy([0.0, 3.0], [0.0, 2.0])  # [0.0, 1.5]
 
-    Op `Xdivy`, defined at math/division.yaml:55.
+    Op `Xdivy`, defined at math/division.yaml:56.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -6057,7 +6057,7 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         xlog1py([0.0, 2.0], [-1.0, 9.0])  # [0.0, 4.605170186]
 
-    Op `Xlog1py`, defined at math/exponentials.yaml:76.
+    Op `Xlog1py`, defined at math/exponentials.yaml:77.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -6096,7 +6096,7 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         xlogy([0.0, 2.0], [0.0, 10.0])  # [0.0, 4.605170186]
 
-    Op `Xlogy`, defined at math/exponentials.yaml:65.
+    Op `Xlogy`, defined at math/exponentials.yaml:66.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

@@ -13,6 +13,7 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _channels = rt.LazyModule("opwright.kernels.channels")
+_constants = rt.LazyModule("opwright.kernels.constants")
 _convolution = rt.LazyModule("opwright.kernels.convolution")
 _gradients = rt.LazyModule(".nn_grad", __package__)
 _morphology = rt.LazyModule("opwright.kernels.morphology")
@@ -22,8 +23,10 @@ _pooling = rt.LazyModule("opwright.kernels.pooling")
 _ranking = rt.LazyModule("opwright.kernels.ranking")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.windows")
+_rules_convolution = rt.LazyModule("opwright.rules.convolution")
 _rules_normalization = rt.LazyModule("opwright.rules.normalization")
 _rules_softmax = rt.LazyModule("opwright.rules.softmax")
+_selection = rt.LazyModule("opwright.kernels.selection")
 _softmaxes = rt.LazyModule("opwright.kernels.softmax")
 
 
@@ -70,7 +73,7 @@ AVG_POOL = rt.Op(
 )
 
 
-# AvgPool3D, defined at nn/pooling.yaml:106
+# AvgPool3D, defined at nn/pooling.yaml:109
 def avg_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool(input, ksize, strides, padding, data_format)
 
@@ -83,10 +86,14 @@ def avg_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_fo
     return _pooling.pooled_shape(input.shape, ksize, strides, padding, data_format)
 
 
+def avg_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _rules.split_batch(_raw.AvgPool3D(_rules.joined_batch(input, 5), ksize, strides, padding, data_format), input, 5)
+
+
 AVG_POOL3D = rt.Op(
     name="AvgPool3D",
     category="nn",
-    location="nn/pooling.yaml:106",
+    location="nn/pooling.yaml:109",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -103,12 +110,13 @@ AVG_POOL3D = rt.Op(
     ),
     shape=avg_pool3d_shape,
     gradient=lambda: _gradients.AVG_POOL3D,
+    batching=avg_pool3d_batching,
     examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[2.0], [5.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
 )
 
 
-# AvgPool3DGrad, defined at nn/pooling.yaml:123
+# AvgPool3DGrad, defined at nn/pooling.yaml:127
 @rt.quiet
 def avg_pool3d_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
@@ -122,10 +130,15 @@ def avg_pool3d_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides:
     return _pooling.unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
 
 
+def avg_pool3d_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    joined = _rules.joined_batch(grad, 5)
+    return _rules.split_batch(_raw.AvgPool3DGrad(_rules.resized_batch(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
+
+
 AVG_POOL3D_GRAD = rt.Op(
     name="AvgPool3DGrad",
     category="nn",
-    location="nn/pooling.yaml:123",
+    location="nn/pooling.yaml:127",
     inputs=(rt.Argument("orig_input_shape", "int32", static=True), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -142,6 +155,7 @@ AVG_POOL3D_GRAD = rt.Op(
     ),
     shape=avg_pool3d_grad_shape,
     gradient=lambda: _gradients.AVG_POOL3D_GRAD,
+    batching=avg_pool3d_grad_batching,
     examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 1, 3, 1], "grad": [[[[[2.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[1.0], [1.0], [5.0]]]]]}),),
     samples=lambda: [{"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
 )
@@ -159,6 +173,11 @@ def avg_pool_grad_accepts(orig_input_shape: Any, grad: Any, ksize: Any, strides:
 
 def avg_pool_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
+
+
+def avg_pool_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    joined = _rules.joined_batch(grad)
+    return _rules.split_batch(_raw.AvgPoolGrad(_rules.resized_batch(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
 
 
 AVG_POOL_GRAD = rt.Op(
@@ -181,6 +200,7 @@ AVG_POOL_GRAD = rt.Op(
     ),
     shape=avg_pool_grad_shape,
     gradient=lambda: _gradients.AVG_POOL_GRAD,
+    batching=avg_pool_grad_batching,
     examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 3, 1], "grad": [[[[2.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[1.0], [1.0], [5.0]]]]}),),
     samples=lambda: [{"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
 )
@@ -368,6 +388,10 @@ def conv2d_shape(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, p
     return _convolution.output_shape(input.shape, filter.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
+def conv2d_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _rules_convolution.conv2d(input, filter, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+
+
 CONV2D = rt.Op(
     name="Conv2D",
     category="nn",
@@ -383,7 +407,7 @@ CONV2D = rt.Op(
         rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
-    traits=("widen", "quiet", "linear"),
+    traits=("widen", "quiet", "linear", "broadcasts_batch"),
     kernel=conv2d_kernel,
     requires=(
         rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
@@ -391,12 +415,13 @@ CONV2D = rt.Op(
     ),
     shape=conv2d_shape,
     gradient=lambda: _gradients.CONV2D,
+    batching=conv2d_batching,
     examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter": [[[[-1.0]], [[1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0], [2.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
 )
 
 
-# Conv2DBackpropFilter, defined at nn/convolution.yaml:121
+# Conv2DBackpropFilter, defined at nn/convolution.yaml:124
 @rt.quiet
 def conv2d_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings)
@@ -417,7 +442,7 @@ def conv2d_backprop_filter_shape(input: Any, filter_sizes: Any, out_backprop: An
 CONV2D_BACKPROP_FILTER = rt.Op(
     name="Conv2DBackpropFilter",
     category="nn",
-    location="nn/convolution.yaml:121",
+    location="nn/convolution.yaml:124",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter_sizes", "int32", static=True),
@@ -447,7 +472,7 @@ CONV2D_BACKPROP_FILTER = rt.Op(
 )
 
 
-# Conv2DBackpropInput, defined at nn/convolution.yaml:93
+# Conv2DBackpropInput, defined at nn/convolution.yaml:94
 @rt.quiet
 def conv2d_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
@@ -465,10 +490,14 @@ def conv2d_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any
     return _convolution.input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
+def conv2d_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _rules_convolution.conv2d_to_input(input_sizes, filter, out_backprop, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+
+
 CONV2D_BACKPROP_INPUT = rt.Op(
     name="Conv2DBackpropInput",
     category="nn",
-    location="nn/convolution.yaml:93",
+    location="nn/convolution.yaml:94",
     inputs=(
         rt.Argument("input_sizes", "int32", static=True),
         rt.Argument("filter", "T"),
@@ -484,7 +513,7 @@ CONV2D_BACKPROP_INPUT = rt.Op(
         rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "broadcasts_batch"),
     kernel=conv2d_backprop_input_kernel,
     requires=(
         rt.Requirement("the sizes must be a vector", lambda input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input_sizes.ndim == 1),
@@ -493,12 +522,13 @@ CONV2D_BACKPROP_INPUT = rt.Op(
     ),
     shape=conv2d_backprop_input_shape,
     gradient=lambda: _gradients.CONV2D_BACKPROP_INPUT,
+    batching=conv2d_backprop_input_batching,
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 3, 1], "filter": [[[[-1.0]], [[1.0]]]], "out_backprop": [[[[1.0], [3.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[-1.0], [-2.0], [3.0]]]]}),),
     samples=lambda: [{"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 4, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
 )
 
 
-# Conv3D, defined at nn/convolution.yaml:147
+# Conv3D, defined at nn/convolution.yaml:150
 @rt.quiet
 def conv3d_kernel(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.convolve(input, filter, strides, padding, data_format, dilations)
@@ -515,10 +545,14 @@ def conv3d_shape(input: Any, filter: Any, strides: Any, padding: Any, data_forma
     return _convolution.output_shape(input.shape, filter.shape, strides, padding, data_format, dilations)
 
 
+def conv3d_batching(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _rules_convolution.conv3d(input, filter, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
+
+
 CONV3D = rt.Op(
     name="Conv3D",
     category="nn",
-    location="nn/convolution.yaml:147",
+    location="nn/convolution.yaml:150",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -528,7 +562,7 @@ CONV3D = rt.Op(
         rt.Attr("data_format", "string", default="NDHWC", allowed=("NDHWC", "NCDHW")),
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1, 1)),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "broadcasts_batch"),
     kernel=conv3d_kernel,
     requires=(
         rt.Requirement("the input and the filter must have five axes", lambda input, filter, strides, padding, data_format, dilations: input.ndim == 5),
@@ -536,12 +570,13 @@ CONV3D = rt.Op(
     ),
     shape=conv3d_shape,
     gradient=lambda: _gradients.CONV3D,
+    batching=conv3d_batching,
     examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter": [[[[[-1.0]], [[1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[1.0], [2.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter": {"shape": (2, 1, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter": {"shape": (2, 1, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
 )
 
 
-# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:197
+# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:204
 @rt.quiet
 def conv3d_backprop_filter_v2_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations)
@@ -562,7 +597,7 @@ def conv3d_backprop_filter_v2_shape(input: Any, filter_sizes: Any, out_backprop:
 CONV3D_BACKPROP_FILTER_V2 = rt.Op(
     name="Conv3DBackpropFilterV2",
     category="nn",
-    location="nn/convolution.yaml:197",
+    location="nn/convolution.yaml:204",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter_sizes", "int32", static=True),
@@ -590,7 +625,7 @@ CONV3D_BACKPROP_FILTER_V2 = rt.Op(
 )
 
 
-# Conv3DBackpropInputV2, defined at nn/convolution.yaml:166
+# Conv3DBackpropInputV2, defined at nn/convolution.yaml:171
 @rt.quiet
 def conv3d_backprop_input_v2_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations)
@@ -608,10 +643,14 @@ def conv3d_backprop_input_v2_shape(input_sizes: Any, filter: Any, out_backprop: 
     return _convolution.input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations)
 
 
+def conv3d_backprop_input_v2_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return _rules_convolution.conv3d_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
+
+
 CONV3D_BACKPROP_INPUT_V2 = rt.Op(
     name="Conv3DBackpropInputV2",
     category="nn",
-    location="nn/convolution.yaml:166",
+    location="nn/convolution.yaml:171",
     inputs=(
         rt.Argument("input_sizes", "Tshape", static=True),
         rt.Argument("filter", "T"),
@@ -626,7 +665,7 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1, 1)),
         rt.Attr("Tshape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "broadcasts_batch"),
     kernel=conv3d_backprop_input_v2_kernel,
     requires=(
         rt.Requirement("the sizes must be a vector", lambda input_sizes, filter, out_backprop, strides, padding, data_format, dilations: input_sizes.ndim == 1),
@@ -635,12 +674,13 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
     ),
     shape=conv3d_backprop_input_v2_shape,
     gradient=lambda: _gradients.CONV3D_BACKPROP_INPUT_V2,
+    batching=conv3d_backprop_input_v2_batching,
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 3, 1], "filter": [[[[[-1.0]], [[1.0]]]]], "out_backprop": [[[[[1.0], [3.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[-1.0], [-2.0], [3.0]]]]]}),),
     samples=lambda: [{"input_sizes": {"value": [1, 3, 2, 3, 2]}, "filter": {"shape": (2, 1, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 3, 2, 3]}, "filter": {"shape": (2, 1, 2, 2, 1)}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
 )
 
 
-# DepthwiseConv2dNative, defined at nn/convolution.yaml:222
+# DepthwiseConv2dNative, defined at nn/convolution.yaml:229
 @rt.quiet
 def depthwise_conv2d_native_kernel(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
@@ -659,10 +699,14 @@ def depthwise_conv2d_native_shape(input: Any, filter: Any, strides: Any, padding
     return _convolution.output_shape(input.shape, _convolution.as_grouped(filter.shape), strides, padding, data_format, dilations, explicit_paddings)
 
 
+def depthwise_conv2d_native_batching(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _rules_convolution.depthwise(input, filter, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+
+
 DEPTHWISE_CONV2D_NATIVE = rt.Op(
     name="DepthwiseConv2dNative",
     category="nn",
-    location="nn/convolution.yaml:222",
+    location="nn/convolution.yaml:229",
     inputs=(rt.Argument("input", "T"), rt.Argument("filter", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -673,7 +717,7 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
         rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "broadcasts_batch"),
     kernel=depthwise_conv2d_native_kernel,
     requires=(
         rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
@@ -682,12 +726,13 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
     ),
     shape=depthwise_conv2d_native_shape,
     gradient=lambda: _gradients.DEPTHWISE_CONV2D_NATIVE,
+    batching=depthwise_conv2d_native_batching,
     examples=lambda: (rt.Example({"input": [[[[1.0, 2.0]]]], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0, 2.0, 6.0, 8.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
 )
 
 
-# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:276
+# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:287
 @rt.quiet
 def depthwise_conv2d_native_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     sizes = rt.shapes.value_of(filter_sizes)
@@ -710,7 +755,7 @@ def depthwise_conv2d_native_backprop_filter_shape(input: Any, filter_sizes: Any,
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
     name="DepthwiseConv2dNativeBackpropFilter",
     category="nn",
-    location="nn/convolution.yaml:276",
+    location="nn/convolution.yaml:287",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("filter_sizes", "int32", static=True),
@@ -740,7 +785,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
 )
 
 
-# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:247
+# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:256
 @rt.quiet
 def depthwise_conv2d_native_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
@@ -760,10 +805,14 @@ def depthwise_conv2d_native_backprop_input_shape(input_sizes: Any, filter: Any, 
     return _convolution.input_shape(rt.shapes.value_of(input_sizes), _convolution.as_grouped(filter.shape), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
+def depthwise_conv2d_native_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return _rules_convolution.depthwise_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+
+
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
     name="DepthwiseConv2dNativeBackpropInput",
     category="nn",
-    location="nn/convolution.yaml:247",
+    location="nn/convolution.yaml:256",
     inputs=(
         rt.Argument("input_sizes", "int32", static=True),
         rt.Argument("filter", "T"),
@@ -778,7 +827,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
         rt.Attr("data_format", "string", default="NHWC", allowed=("NHWC", "NCHW")),
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "broadcasts_batch"),
     kernel=depthwise_conv2d_native_backprop_input_kernel,
     requires=(
         rt.Requirement("the sizes must be a vector of four", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: input_sizes.shape == (4,)),
@@ -788,6 +837,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
     ),
     shape=depthwise_conv2d_native_backprop_input_shape,
     gradient=lambda: _gradients.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT,
+    batching=depthwise_conv2d_native_backprop_input_batching,
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 2], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "out_backprop": [[[[1.0, 1.0, 1.0, 1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0, 7.0]]]]}),),
     samples=lambda: [{"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 3, 3, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 4, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
 )
@@ -925,7 +975,7 @@ DILATION2D_BACKPROP_INPUT = rt.Op(
 )
 
 
-# Elu, defined at nn/activations.yaml:108
+# Elu, defined at nn/activations.yaml:110
 def elu_kernel(features: Any) -> Any:
     return np.maximum(features, np.expm1(_pieces.negative_part(features)))
 
@@ -933,7 +983,7 @@ def elu_kernel(features: Any) -> Any:
 ELU = rt.Op(
     name="Elu",
     category="nn",
-    location="nn/activations.yaml:108",
+    location="nn/activations.yaml:110",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -944,9 +994,9 @@ ELU = rt.Op(
 )
 
 
-# EluGrad, defined at nn/activations.yaml:119
+# EluGrad, defined at nn/activations.yaml:121
 def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
-    return gradients * (np.fmin(outputs, 0) + 1)
+    return gradients * (np.fmin(outputs, _constants.ZERO[gradients.dtype]) + _constants.ONE[gradients.dtype])
 
 
 def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
@@ -956,7 +1006,7 @@ def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 ELU_GRAD = rt.Op(
     name="EluGrad",
     category="nn",
-    location="nn/activations.yaml:119",
+    location="nn/activations.yaml:121",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1558,7 +1608,7 @@ L2_LOSS = rt.Op(
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:81
+# LeakyRelu, defined at nn/activations.yaml:83
 @rt.quiet
 def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
     return _pieces.leaky_relu(features, alpha)
@@ -1567,7 +1617,7 @@ def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
 LEAKY_RELU = rt.Op(
     name="LeakyRelu",
     category="nn",
-    location="nn/activations.yaml:81",
+    location="nn/activations.yaml:83",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(
@@ -1582,10 +1632,10 @@ LEAKY_RELU = rt.Op(
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:95
+# LeakyReluGrad, defined at nn/activations.yaml:97
 @rt.quiet
 def leaky_relu_grad_kernel(gradients: Any, features: Any, alpha: Any) -> Any:
-    return _pieces.chosen(features > 0, gradients, gradients * np.float32(alpha))
+    return _selection.where(features > _constants.ZERO[gradients.dtype], gradients, gradients * np.float32(alpha))
 
 
 def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
@@ -1595,7 +1645,7 @@ def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
 LEAKY_RELU_GRAD = rt.Op(
     name="LeakyReluGrad",
     category="nn",
-    location="nn/activations.yaml:95",
+    location="nn/activations.yaml:97",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(
@@ -1741,7 +1791,7 @@ LRN_GRAD = rt.Op(
 )
 
 
-# MaxPool, defined at nn/pooling.yaml:136
+# MaxPool, defined at nn/pooling.yaml:143
 def max_pool_kernel(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings)
 
@@ -1761,7 +1811,7 @@ def max_pool_batching(input: Any, ksize: Any, strides: Any, padding: Any, explic
 MAX_POOL = rt.Op(
     name="MaxPool",
     category="nn",
-    location="nn/pooling.yaml:136",
+    location="nn/pooling.yaml:143",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1785,7 +1835,7 @@ MAX_POOL = rt.Op(
 )
 
 
-# MaxPool3D, defined at nn/pooling.yaml:232
+# MaxPool3D, defined at nn/pooling.yaml:249
 def max_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool(input, ksize, strides, padding, data_format)
 
@@ -1798,10 +1848,14 @@ def max_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_fo
     return _pooling.pooled_shape(input.shape, ksize, strides, padding, data_format)
 
 
+def max_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _rules.split_batch(_raw.MaxPool3D(_rules.joined_batch(input, 5), ksize, strides, padding, data_format), input, 5)
+
+
 MAX_POOL3D = rt.Op(
     name="MaxPool3D",
     category="nn",
-    location="nn/pooling.yaml:232",
+    location="nn/pooling.yaml:249",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1818,12 +1872,13 @@ MAX_POOL3D = rt.Op(
     ),
     shape=max_pool3d_shape,
     gradient=lambda: _gradients.MAX_POOL3D,
+    batching=max_pool3d_batching,
     examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [-5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[3.0], [-5.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
 )
 
 
-# MaxPool3DGrad, defined at nn/pooling.yaml:247
+# MaxPool3DGrad, defined at nn/pooling.yaml:265
 @rt.quiet
 def max_pool3d_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
@@ -1837,10 +1892,15 @@ def max_pool3d_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: A
     return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format)
 
 
+def max_pool3d_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    x, y, dy = [_rules.joined_batch(each, 5) for each in (orig_input, orig_output, grad)]
+    return _rules.split_batch(_raw.MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
+
+
 MAX_POOL3D_GRAD = rt.Op(
     name="MaxPool3DGrad",
     category="nn",
-    location="nn/pooling.yaml:247",
+    location="nn/pooling.yaml:265",
     inputs=(rt.Argument("orig_input", "TInput"), rt.Argument("orig_output", "TInput"), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1858,12 +1918,13 @@ MAX_POOL3D_GRAD = rt.Op(
     ),
     shape=max_pool3d_grad_shape,
     gradient=lambda: _gradients.MAX_POOL3D_GRAD,
+    batching=max_pool3d_grad_batching,
     examples=lambda: (rt.Example({"orig_input": [[[[[1.0], [3.0]]]]], "orig_output": [[[[[3.0]]]]], "grad": [[[[[7.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[0.0], [7.0]]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 1, 2)}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 2, 1)}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
 )
 
 
-# MaxPoolGrad, defined at nn/pooling.yaml:177
+# MaxPoolGrad, defined at nn/pooling.yaml:185
 @rt.quiet
 def max_pool_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
@@ -1877,10 +1938,15 @@ def max_pool_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any
     return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format, explicit_paddings)
 
 
+def max_pool_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    x, y, dy = [_rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
+    return _rules.split_batch(_raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
+
+
 MAX_POOL_GRAD = rt.Op(
     name="MaxPoolGrad",
     category="nn",
-    location="nn/pooling.yaml:177",
+    location="nn/pooling.yaml:185",
     inputs=(rt.Argument("orig_input", "T"), rt.Argument("orig_output", "T"), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1898,12 +1964,13 @@ MAX_POOL_GRAD = rt.Op(
     ),
     shape=max_pool_grad_shape,
     gradient=lambda: _gradients.MAX_POOL_GRAD,
+    batching=max_pool_grad_batching,
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 2, 3, 2)}, "grad": {"shape": (1, 2, 3, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}],
 )
 
 
-# MaxPoolGradGrad, defined at nn/pooling.yaml:211
+# MaxPoolGradGrad, defined at nn/pooling.yaml:225
 @rt.quiet
 def max_pool_grad_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
@@ -1920,10 +1987,15 @@ def max_pool_grad_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize
     return rt.shapes.merge(_pooling.max_pooled_shape(orig_input.shape, ksize, strides, padding, data_format), orig_output.shape)
 
 
+def max_pool_grad_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    x, y, dy = [_rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
+    return _rules.split_batch(_raw.MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
+
+
 MAX_POOL_GRAD_GRAD = rt.Op(
     name="MaxPoolGradGrad",
     category="nn",
-    location="nn/pooling.yaml:211",
+    location="nn/pooling.yaml:225",
     inputs=(rt.Argument("orig_input", "T"), rt.Argument("orig_output", "T"), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1941,12 +2013,13 @@ MAX_POOL_GRAD_GRAD = rt.Op(
     ),
     shape=max_pool_grad_grad_shape,
     gradient=lambda: _gradients.MAX_POOL_GRAD_GRAD,
+    batching=max_pool_grad_grad_batching,
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[6.0], [7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
 )
 
 
-# MaxPoolGradV2, defined at nn/pooling.yaml:195
+# MaxPoolGradV2, defined at nn/pooling.yaml:206
 @rt.quiet
 def max_pool_grad_v2_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
@@ -1964,10 +2037,15 @@ def max_pool_grad_v2_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: 
     return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
 
+def max_pool_grad_v2_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    x, y, dy = [_rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
+    return _rules.split_batch(_raw.MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
+
+
 MAX_POOL_GRAD_V2 = rt.Op(
     name="MaxPoolGradV2",
     category="nn",
-    location="nn/pooling.yaml:195",
+    location="nn/pooling.yaml:206",
     inputs=(
         rt.Argument("orig_input", "T"),
         rt.Argument("orig_output", "T"),
@@ -1990,12 +2068,13 @@ MAX_POOL_GRAD_V2 = rt.Op(
     ),
     shape=max_pool_grad_v2_shape,
     gradient=lambda: _gradients.MAX_POOL_GRAD_V2,
+    batching=max_pool_grad_v2_batching,
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
 )
 
 
-# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:294
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:315
 @rt.quiet
 def max_pool_grad_with_argmax_kernel(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
     return _pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
@@ -2012,7 +2091,7 @@ def max_pool_grad_with_argmax_shape(input: Any, grad: Any, argmax: Any, ksize: A
 MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
     name="MaxPoolGradWithArgmax",
     category="nn",
-    location="nn/pooling.yaml:294",
+    location="nn/pooling.yaml:315",
     inputs=(rt.Argument("input", "T"), rt.Argument("grad", "T"), rt.Argument("argmax", "Targmax")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2035,7 +2114,7 @@ MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
 )
 
 
-# MaxPoolV2, defined at nn/pooling.yaml:158
+# MaxPoolV2, defined at nn/pooling.yaml:165
 def max_pool_v2_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool(input, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
@@ -2052,10 +2131,14 @@ def max_pool_v2_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_f
     return _pooling.max_pooled_shape(input.shape, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
 
+def max_pool_v2_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return _rules.split_batch(_raw.MaxPoolV2(_rules.joined_batch(input), ksize, strides, padding, data_format), input)
+
+
 MAX_POOL_V2 = rt.Op(
     name="MaxPoolV2",
     category="nn",
-    location="nn/pooling.yaml:158",
+    location="nn/pooling.yaml:165",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("ksize", "int32", static=True),
@@ -2076,12 +2159,13 @@ MAX_POOL_V2 = rt.Op(
     ),
     shape=max_pool_v2_shape,
     gradient=lambda: _gradients.MAX_POOL_V2,
+    batching=max_pool_v2_batching,
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
 )
 
 
-# MaxPoolWithArgmax, defined at nn/pooling.yaml:266
+# MaxPoolWithArgmax, defined at nn/pooling.yaml:287
 class MaxPoolWithArgmaxOutput(NamedTuple):
     output: rt.Array
     argmax: rt.Array
@@ -2106,7 +2190,7 @@ def max_pool_with_argmax_argmax_shape(input: Any, ksize: Any, strides: Any, padd
 MAX_POOL_WITH_ARGMAX = rt.Op(
     name="MaxPoolWithArgmax",
     category="nn",
-    location="nn/pooling.yaml:266",
+    location="nn/pooling.yaml:287",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"), rt.Argument("argmax", "Targmax")),
     attrs=(
@@ -2172,7 +2256,7 @@ NTH_ELEMENT = rt.Op(
 )
 
 
-# Relu, defined at nn/activations.yaml:35
+# Relu, defined at nn/activations.yaml:37
 def relu_kernel(features: Any) -> Any:
     return _pieces.positive_part(features)
 
@@ -2180,7 +2264,7 @@ def relu_kernel(features: Any) -> Any:
 RELU = rt.Op(
     name="Relu",
     category="nn",
-    location="nn/activations.yaml:35",
+    location="nn/activations.yaml:37",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2191,15 +2275,15 @@ RELU = rt.Op(
 )
 
 
-# Relu6, defined at nn/activations.yaml:58
+# Relu6, defined at nn/activations.yaml:60
 def relu6_kernel(features: Any) -> Any:
-    return features.clip(0, 6)
+    return features.clip(_constants.ZERO[features.dtype], _constants.SIX[features.dtype])
 
 
 RELU6 = rt.Op(
     name="Relu6",
     category="nn",
-    location="nn/activations.yaml:58",
+    location="nn/activations.yaml:60",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2210,9 +2294,9 @@ RELU6 = rt.Op(
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:69
+# Relu6Grad, defined at nn/activations.yaml:71
 def relu6_grad_kernel(gradients: Any, features: Any) -> Any:
-    return _pieces.kept((features > 0) & (features < 6), gradients)
+    return _selection.kept((features > _constants.ZERO[gradients.dtype]) & (features < _constants.SIX[gradients.dtype]), gradients)
 
 
 def relu6_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -2222,7 +2306,7 @@ def relu6_grad_accepts(gradients: Any, features: Any) -> Any:
 RELU6_GRAD = rt.Op(
     name="Relu6Grad",
     category="nn",
-    location="nn/activations.yaml:69",
+    location="nn/activations.yaml:71",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2237,9 +2321,9 @@ RELU6_GRAD = rt.Op(
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:46
+# ReluGrad, defined at nn/activations.yaml:48
 def relu_grad_kernel(gradients: Any, features: Any) -> Any:
-    return _pieces.kept(features > 0, gradients)
+    return _selection.kept(features > _constants.ZERO[gradients.dtype], gradients)
 
 
 def relu_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -2249,7 +2333,7 @@ def relu_grad_accepts(gradients: Any, features: Any) -> Any:
 RELU_GRAD = rt.Op(
     name="ReluGrad",
     category="nn",
-    location="nn/activations.yaml:46",
+    location="nn/activations.yaml:48",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2264,16 +2348,15 @@ RELU_GRAD = rt.Op(
 )
 
 
-# Selu, defined at nn/activations.yaml:130
+# Selu, defined at nn/activations.yaml:132
 def selu_kernel(features: Any) -> Any:
-    below = _pieces.SELU_FLOOR * np.expm1(_pieces.negative_part(features))
-    return below + _pieces.SELU_SCALE * _pieces.positive_part(features)
+    return _pieces.selu(features)
 
 
 SELU = rt.Op(
     name="Selu",
     category="nn",
-    location="nn/activations.yaml:130",
+    location="nn/activations.yaml:132",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2286,9 +2369,7 @@ SELU = rt.Op(
 
 # SeluGrad, defined at nn/activations.yaml:144
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
-    is_negative = outputs < 0
-    below = _pieces.kept(is_negative, outputs + _pieces.SELU_FLOOR)
-    return gradients * (below + np.logical_not(is_negative) * outputs.dtype.type(_pieces.SELU_SCALE))
+    return gradients * _pieces.selu_slope(outputs)
 
 
 def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
@@ -2389,7 +2470,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 )
 
 
-# Softplus, defined at nn/activations.yaml:158
+# Softplus, defined at nn/activations.yaml:155
 def softplus_kernel(features: Any) -> Any:
     return _pieces.positive_part(features) + np.log1p(np.exp(-np.abs(features)))
 
@@ -2397,7 +2478,7 @@ def softplus_kernel(features: Any) -> Any:
 SOFTPLUS = rt.Op(
     name="Softplus",
     category="nn",
-    location="nn/activations.yaml:158",
+    location="nn/activations.yaml:155",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2408,9 +2489,9 @@ SOFTPLUS = rt.Op(
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:168
+# SoftplusGrad, defined at nn/activations.yaml:165
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
-    return gradients * np.exp(_pieces.negative_part(features)) / (1 + np.exp(-np.abs(features)))
+    return gradients * np.exp(_pieces.negative_part(features)) / (_constants.ONE[gradients.dtype] + np.exp(-np.abs(features)))
 
 
 def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -2420,7 +2501,7 @@ def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTPLUS_GRAD = rt.Op(
     name="SoftplusGrad",
     category="nn",
-    location="nn/activations.yaml:168",
+    location="nn/activations.yaml:165",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2435,16 +2516,15 @@ SOFTPLUS_GRAD = rt.Op(
 )
 
 
-# Softsign, defined at nn/activations.yaml:179
+# Softsign, defined at nn/activations.yaml:176
 def softsign_kernel(features: Any) -> Any:
-    finite = features.clip(-1e+30, 1e+30)
-    return finite / (1 + np.abs(finite))
+    return _pieces.softsign(features)
 
 
 SOFTSIGN = rt.Op(
     name="Softsign",
     category="nn",
-    location="nn/activations.yaml:179",
+    location="nn/activations.yaml:176",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2455,9 +2535,9 @@ SOFTSIGN = rt.Op(
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:191
+# SoftsignGrad, defined at nn/activations.yaml:186
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
-    divisor = 1 + np.abs(features)
+    divisor = _constants.ONE[gradients.dtype] + np.abs(features)
     return gradients / divisor / divisor
 
 
@@ -2468,7 +2548,7 @@ def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:191",
+    location="nn/activations.yaml:186",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

@@ -27,7 +27,7 @@ AVG_POOL: rt.Gradient = (
 )
 
 
-# AvgPool3D, defined at nn/pooling.yaml:106
+# AvgPool3D, defined at nn/pooling.yaml:109
 def avg_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPool3DGrad(_raw.Shape(input), grad, ksize, strides, padding, data_format)
 
@@ -37,7 +37,7 @@ AVG_POOL3D: rt.Gradient = (
 )
 
 
-# AvgPool3DGrad, defined at nn/pooling.yaml:123
+# AvgPool3DGrad, defined at nn/pooling.yaml:127
 def avg_pool3d_grad_vjp_grad(grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPool3D(grad, ksize, strides, padding, data_format)
 
@@ -116,7 +116,7 @@ CONV2D: rt.Gradient = (
 )
 
 
-# Conv2DBackpropFilter, defined at nn/convolution.yaml:121
+# Conv2DBackpropFilter, defined at nn/convolution.yaml:124
 def conv2d_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv2DBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
 
@@ -132,7 +132,7 @@ CONV2D_BACKPROP_FILTER: rt.Gradient = (
 )
 
 
-# Conv2DBackpropInput, defined at nn/convolution.yaml:93
+# Conv2DBackpropInput, defined at nn/convolution.yaml:94
 def conv2d_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv2DBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
 
@@ -148,7 +148,7 @@ CONV2D_BACKPROP_INPUT: rt.Gradient = (
 )
 
 
-# Conv3D, defined at nn/convolution.yaml:147
+# Conv3D, defined at nn/convolution.yaml:150
 def conv3d_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv3DBackpropInputV2(_raw.Shape(input), filter, grad, strides, padding, data_format, dilations)
 
@@ -163,7 +163,7 @@ CONV3D: rt.Gradient = (
 )
 
 
-# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:197
+# Conv3DBackpropFilterV2, defined at nn/convolution.yaml:204
 def conv3d_backprop_filter_v2_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv3DBackpropInputV2(_raw.Shape(input), grad, out_backprop, strides, padding, data_format, dilations)
 
@@ -179,7 +179,7 @@ CONV3D_BACKPROP_FILTER_V2: rt.Gradient = (
 )
 
 
-# Conv3DBackpropInputV2, defined at nn/convolution.yaml:166
+# Conv3DBackpropInputV2, defined at nn/convolution.yaml:171
 def conv3d_backprop_input_v2_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.Conv3DBackpropFilterV2(grad, _raw.Shape(filter), out_backprop, strides, padding, data_format, dilations)
 
@@ -195,7 +195,7 @@ CONV3D_BACKPROP_INPUT_V2: rt.Gradient = (
 )
 
 
-# DepthwiseConv2dNative, defined at nn/convolution.yaml:222
+# DepthwiseConv2dNative, defined at nn/convolution.yaml:229
 def depthwise_conv2d_native_vjp_input(grad: Any, input: Any, filter: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), filter, grad, strides, padding, explicit_paddings, data_format, dilations)
 
@@ -210,7 +210,7 @@ DEPTHWISE_CONV2D_NATIVE: rt.Gradient = (
 )
 
 
-# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:276
+# DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:287
 def depthwise_conv2d_native_backprop_filter_vjp_input(grad: Any, input: Any, filter_sizes: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.DepthwiseConv2dNativeBackpropInput(_raw.Shape(input), grad, out_backprop, strides, padding, explicit_paddings, data_format, dilations)
 
@@ -226,7 +226,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER: rt.Gradient = (
 )
 
 
-# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:247
+# DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:256
 def depthwise_conv2d_native_backprop_input_vjp_filter(grad: Any, input_sizes: Any, filter: Any, out_backprop: Any, output: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _raw.DepthwiseConv2dNativeBackpropFilter(grad, _raw.Shape(filter), out_backprop, strides, padding, explicit_paddings, data_format, dilations)
 
@@ -281,7 +281,7 @@ DILATION2D_BACKPROP_INPUT: rt.Gradient = (
 )
 
 
-# Elu, defined at nn/activations.yaml:108
+# Elu, defined at nn/activations.yaml:110
 def elu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Mul(grad, _raw.Exp(_raw.Minimum(0, features)))
 
@@ -291,7 +291,7 @@ ELU: rt.Gradient = (
 )
 
 
-# EluGrad, defined at nn/activations.yaml:119
+# EluGrad, defined at nn/activations.yaml:121
 def elu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.EluGrad(grad, outputs)
 
@@ -394,7 +394,7 @@ L2_LOSS: rt.Gradient = (
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:81
+# LeakyRelu, defined at nn/activations.yaml:83
 def leaky_relu_vjp_features(grad: Any, features: Any, activations: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -404,7 +404,7 @@ LEAKY_RELU: rt.Gradient = (
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:95
+# LeakyReluGrad, defined at nn/activations.yaml:97
 def leaky_relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -443,7 +443,7 @@ LRN_GRAD: rt.Gradient = (
 )
 
 
-# MaxPool, defined at nn/pooling.yaml:136
+# MaxPool, defined at nn/pooling.yaml:143
 def max_pool_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _raw.MaxPoolGrad(input, output, grad, ksize, strides, padding, explicit_paddings, data_format)
 
@@ -453,7 +453,7 @@ MAX_POOL: rt.Gradient = (
 )
 
 
-# MaxPool3D, defined at nn/pooling.yaml:232
+# MaxPool3D, defined at nn/pooling.yaml:249
 def max_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.MaxPool3DGrad(input, output, grad, ksize, strides, padding, data_format)
 
@@ -463,7 +463,7 @@ MAX_POOL3D: rt.Gradient = (
 )
 
 
-# MaxPool3DGrad, defined at nn/pooling.yaml:247
+# MaxPool3DGrad, defined at nn/pooling.yaml:265
 def max_pool3d_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _rules.at_maxima_of_volumes(orig_input, grad, ksize, strides, padding, data_format)
 
@@ -475,7 +475,7 @@ MAX_POOL3D_GRAD: rt.Gradient = (
 )
 
 
-# MaxPoolGrad, defined at nn/pooling.yaml:177
+# MaxPoolGrad, defined at nn/pooling.yaml:185
 def max_pool_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _rules.at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
 
@@ -487,7 +487,7 @@ MAX_POOL_GRAD: rt.Gradient = (
 )
 
 
-# MaxPoolGradGrad, defined at nn/pooling.yaml:211
+# MaxPoolGradGrad, defined at nn/pooling.yaml:225
 def max_pool_grad_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.MaxPoolGrad(orig_input, orig_output, grad, ksize, strides, padding, (), data_format)
 
@@ -499,7 +499,7 @@ MAX_POOL_GRAD_GRAD: rt.Gradient = (
 )
 
 
-# MaxPoolGradV2, defined at nn/pooling.yaml:195
+# MaxPoolGradV2, defined at nn/pooling.yaml:206
 def max_pool_grad_v2_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
     return _rules.at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
 
@@ -513,7 +513,7 @@ MAX_POOL_GRAD_V2: rt.Gradient = (
 )
 
 
-# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:294
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:315
 def max_pool_grad_with_argmax_vjp_grad(grad: Any, input: Any, grad_: Any, argmax: Any, output: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
     batch, height, width, depth = _fx.shape(grad)
     rows = (batch * height * width * depth,) if include_batch_in_index else (batch, height * width * depth)
@@ -527,7 +527,7 @@ MAX_POOL_GRAD_WITH_ARGMAX: rt.Gradient = (
 )
 
 
-# MaxPoolV2, defined at nn/pooling.yaml:158
+# MaxPoolV2, defined at nn/pooling.yaml:165
 def max_pool_v2_vjp_input(grad: Any, input: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
     return _raw.MaxPoolGradV2(input, output, grad, ksize, strides, padding, data_format)
 
@@ -539,7 +539,7 @@ MAX_POOL_V2: rt.Gradient = (
 )
 
 
-# MaxPoolWithArgmax, defined at nn/pooling.yaml:266
+# MaxPoolWithArgmax, defined at nn/pooling.yaml:287
 def max_pool_with_argmax_vjp_input(grad: Any, input: Any, output: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
     return _raw.MaxPoolGradWithArgmax(input, grad.output, argmax, ksize, strides, padding, include_batch_in_index)
 
@@ -561,7 +561,7 @@ NTH_ELEMENT: rt.Gradient = (
 )
 
 
-# Relu, defined at nn/activations.yaml:35
+# Relu, defined at nn/activations.yaml:37
 def relu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.ReluGrad(grad, activations)
 
@@ -571,7 +571,7 @@ RELU: rt.Gradient = (
 )
 
 
-# Relu6, defined at nn/activations.yaml:58
+# Relu6, defined at nn/activations.yaml:60
 def relu6_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Relu6Grad(grad, activations)
 
@@ -581,7 +581,7 @@ RELU6: rt.Gradient = (
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:69
+# Relu6Grad, defined at nn/activations.yaml:71
 def relu6_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.Relu6Grad(grad, features)
 
@@ -592,7 +592,7 @@ RELU6_GRAD: rt.Gradient = (
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:46
+# ReluGrad, defined at nn/activations.yaml:48
 def relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.ReluGrad(grad, features)
 
@@ -603,7 +603,7 @@ RELU_GRAD: rt.Gradient = (
 )
 
 
-# Selu, defined at nn/activations.yaml:130
+# Selu, defined at nn/activations.yaml:132
 def selu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     step = _raw.Mul(_pieces.SELU_FLOOR - _pieces.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype))
     return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Minimum(0, features)), _raw.AddV2(step, _pieces.SELU_SCALE)))
@@ -646,7 +646,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
 )
 
 
-# Softplus, defined at nn/activations.yaml:158
+# Softplus, defined at nn/activations.yaml:155
 def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -656,7 +656,7 @@ SOFTPLUS: rt.Gradient = (
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:168
+# SoftplusGrad, defined at nn/activations.yaml:165
 def softplus_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -671,7 +671,7 @@ SOFTPLUS_GRAD: rt.Gradient = (
 )
 
 
-# Softsign, defined at nn/activations.yaml:179
+# Softsign, defined at nn/activations.yaml:176
 def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 
@@ -681,7 +681,7 @@ SOFTSIGN: rt.Gradient = (
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:191
+# SoftsignGrad, defined at nn/activations.yaml:186
 def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 

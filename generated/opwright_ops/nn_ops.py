@@ -108,7 +108,7 @@ def avg_pool3d(
     Examples:
         avg_pool3d([[[[[1.0], [3.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[2.0], [5.0]]]]]
 
-    Op `AvgPool3D`, defined at nn/pooling.yaml:106.
+    Op `AvgPool3D`, defined at nn/pooling.yaml:109.
     """
     if (
         type(input) is rt.ndarray
@@ -172,7 +172,7 @@ def avg_pool3d_grad(
     Examples:
         avg_pool3d_grad([1, 1, 1, 3, 1], [[[[[2.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[1.0], [1.0], [5.0]]]]]
 
-    Op `AvgPool3DGrad`, defined at nn/pooling.yaml:123.
+    Op `AvgPool3DGrad`, defined at nn/pooling.yaml:127.
     """
     orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
     if (
@@ -588,7 +588,7 @@ def conv2d_backprop_filter(
     Examples:
         conv2d_backprop_filter([[[[1.0], [2.0], [4.0]]]], [1, 2, 1, 1], [[[[1.0], [1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0]], [[6.0]]]]
 
-    Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:121.
+    Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:124.
     """
     filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
@@ -665,7 +665,7 @@ def conv2d_backprop_input(
     Examples:
         conv2d_backprop_input([1, 1, 3, 1], [[[[-1.0]], [[1.0]]]], [[[[1.0], [3.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[-1.0], [-2.0], [3.0]]]]
 
-    Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:93.
+    Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:94.
     """
     input_sizes = rt.as_indices(input_sizes, np.int32)
     if (
@@ -734,7 +734,7 @@ def conv3d(
     Examples:
         conv3d([[[[[1.0], [2.0], [4.0]]]]], [[[[[-1.0]], [[1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[1.0], [2.0]]]]]
 
-    Op `Conv3D`, defined at nn/convolution.yaml:147.
+    Op `Conv3D`, defined at nn/convolution.yaml:150.
     """
     if (
         type(input) is rt.ndarray
@@ -801,7 +801,7 @@ def conv3d_backprop_filter_v2(
     Examples:
         conv3d_backprop_filter_v2([[[[[1.0], [2.0], [4.0]]]]], [1, 1, 2, 1, 1], [[[[[1.0], [1.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[3.0]], [[6.0]]]]]
 
-    Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:197.
+    Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:204.
     """
     filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
@@ -872,7 +872,7 @@ def conv3d_backprop_input_v2(
     Examples:
         conv3d_backprop_input_v2([1, 1, 1, 3, 1], [[[[[-1.0]], [[1.0]]]]], [[[[[1.0], [3.0]]]]], strides=[1, 1, 1, 1, 1], padding="VALID")  # [[[[[-1.0], [-2.0], [3.0]]]]]
 
-    Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:166.
+    Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:171.
     """
     input_sizes = rt.as_indices(input_sizes, np.int64)
     if (
@@ -943,7 +943,7 @@ def depthwise_conv2d_native(
     Examples:
         depthwise_conv2d_native([[[[1.0, 2.0]]]], [[[[1.0, 2.0], [3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0, 6.0, 8.0]]]]
 
-    Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:222.
+    Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:229.
     """
     if (
         type(input) is rt.ndarray
@@ -1014,7 +1014,7 @@ def depthwise_conv2d_native_backprop_filter(
     Examples:
         depthwise_conv2d_native_backprop_filter([[[[1.0, 2.0]]]], [1, 1, 2, 2], [[[[1.0, 2.0, 3.0, 4.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[1.0, 2.0], [6.0, 8.0]]]]
 
-    Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:276.
+    Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:287.
     """
     filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
@@ -1088,7 +1088,7 @@ def depthwise_conv2d_native_backprop_input(
     Examples:
         depthwise_conv2d_native_backprop_input([1, 1, 1, 2], [[[[1.0, 2.0], [3.0, 4.0]]]], [[[[1.0, 1.0, 1.0, 1.0]]]], strides=[1, 1, 1, 1], padding="VALID")  # [[[[3.0, 7.0]]]]
 
-    Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:247.
+    Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:256.
     """
     input_sizes = rt.as_indices(input_sizes, np.int32)
     if (
@@ -1331,7 +1331,7 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         elu([-1.0, 2.0])  # [-0.632120559, 2.0]
 
-    Op `Elu`, defined at nn/activations.yaml:108.
+    Op `Elu`, defined at nn/activations.yaml:110.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -1377,7 +1377,7 @@ def elu_grad(
     Examples:
         elu_grad([4.0, 4.0], [-0.75, 2.0])  # [1.0, 4.0]
 
-    Op `EluGrad`, defined at nn/activations.yaml:119.
+    Op `EluGrad`, defined at nn/activations.yaml:121.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -2159,7 +2159,7 @@ def leaky_relu(
     Examples:
         leaky_relu([-4.0, 2.0], alpha=0.25)  # [-1.0, 2.0]
 
-    Op `LeakyRelu`, defined at nn/activations.yaml:81.
+    Op `LeakyRelu`, defined at nn/activations.yaml:83.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -2208,7 +2208,7 @@ def leaky_relu_grad(
     Examples:
         leaky_relu_grad([4.0, 4.0], [-1.0, 2.0], alpha=0.25)  # [1.0, 4.0]
 
-    Op `LeakyReluGrad`, defined at nn/activations.yaml:95.
+    Op `LeakyReluGrad`, defined at nn/activations.yaml:97.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -2428,7 +2428,7 @@ def max_pool(
     Examples:
         max_pool([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[3.0], [-5.0]]]]
 
-    Op `MaxPool`, defined at nn/pooling.yaml:136.
+    Op `MaxPool`, defined at nn/pooling.yaml:143.
     """
     if (
         type(input) is rt.ndarray
@@ -2492,7 +2492,7 @@ def max_pool3d(
     Examples:
         max_pool3d([[[[[1.0], [3.0], [-5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[3.0], [-5.0]]]]]
 
-    Op `MaxPool3D`, defined at nn/pooling.yaml:232.
+    Op `MaxPool3D`, defined at nn/pooling.yaml:249.
     """
     if (
         type(input) is rt.ndarray
@@ -2559,7 +2559,7 @@ def max_pool3d_grad(
     Examples:
         max_pool3d_grad([[[[[1.0], [3.0]]]]], [[[[[3.0]]]]], [[[[[7.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[0.0], [7.0]]]]]
 
-    Op `MaxPool3DGrad`, defined at nn/pooling.yaml:247.
+    Op `MaxPool3DGrad`, defined at nn/pooling.yaml:265.
     """
     if (
         type(orig_input) is rt.ndarray
@@ -2630,7 +2630,7 @@ def max_pool_grad(
     Examples:
         max_pool_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGrad`, defined at nn/pooling.yaml:177.
+    Op `MaxPoolGrad`, defined at nn/pooling.yaml:185.
     """
     if (
         type(orig_input) is rt.ndarray
@@ -2701,7 +2701,7 @@ def max_pool_grad_grad(
     Examples:
         max_pool_grad_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[6.0], [7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[7.0]]]]
 
-    Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:211.
+    Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:225.
     """
     if (
         type(orig_input) is rt.ndarray
@@ -2770,7 +2770,7 @@ def max_pool_grad_v2(
     Examples:
         max_pool_grad_v2([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGradV2`, defined at nn/pooling.yaml:195.
+    Op `MaxPoolGradV2`, defined at nn/pooling.yaml:206.
     """
     ksize = rt.as_indices(ksize, np.int32)
     strides = rt.as_indices(strides, np.int32)
@@ -2839,7 +2839,7 @@ def max_pool_grad_with_argmax(
     Examples:
         max_pool_grad_with_argmax([[[[1.0], [3.0]]]], [[[[7.0]]]], [[[[1]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:294.
+    Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:315.
     """
     if (
         type(input) is rt.ndarray
@@ -2904,7 +2904,7 @@ def max_pool_v2(
     Examples:
         max_pool_v2([[[[1.0], [3.0], [-5.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")  # [[[[3.0], [-5.0]]]]
 
-    Op `MaxPoolV2`, defined at nn/pooling.yaml:158.
+    Op `MaxPoolV2`, defined at nn/pooling.yaml:165.
     """
     ksize = rt.as_indices(ksize, np.int32)
     strides = rt.as_indices(strides, np.int32)
@@ -2968,7 +2968,7 @@ def max_pool_with_argmax(
     Examples:
         max_pool_with_argmax([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # output=[[[[3.0], [-5.0]]]], argmax=[[[[1], [2]]]]
 
-    Op `MaxPoolWithArgmax`, defined at nn/pooling.yaml:266.
+    Op `MaxPoolWithArgmax`, defined at nn/pooling.yaml:287.
     """
     Targmax = rt.as_dtype_if_valid(Targmax)
     if (
@@ -3068,7 +3068,7 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         relu([-1.0, 2.0])  # [0.0, 2.0]
 
-    Op `Relu`, defined at nn/activations.yaml:35.
+    Op `Relu`, defined at nn/activations.yaml:37.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3104,7 +3104,7 @@ def relu6(features: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         relu6([-1.0, 2.0, 9.0])  # [0.0, 2.0, 6.0]
 
-    Op `Relu6`, defined at nn/activations.yaml:58.
+    Op `Relu6`, defined at nn/activations.yaml:60.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3150,7 +3150,7 @@ def relu6_grad(
     Examples:
         relu6_grad([5.0, 5.0, 5.0], [-1.0, 2.0, 6.0])  # [0.0, 5.0, 0.0]
 
-    Op `Relu6Grad`, defined at nn/activations.yaml:69.
+    Op `Relu6Grad`, defined at nn/activations.yaml:71.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3199,7 +3199,7 @@ def relu_grad(
     Examples:
         relu_grad([5.0, 5.0], [-1.0, 2.0])  # [0.0, 5.0]
 
-    Op `ReluGrad`, defined at nn/activations.yaml:46.
+    Op `ReluGrad`, defined at nn/activations.yaml:48.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3238,7 +3238,7 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         selu([-1.0, 2.0])  # [-1.111330738, 2.101401975]
 
-    Op `Selu`, defined at nn/activations.yaml:130.
+    Op `Selu`, defined at nn/activations.yaml:132.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3412,7 +3412,7 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
 
-    Op `Softplus`, defined at nn/activations.yaml:158.
+    Op `Softplus`, defined at nn/activations.yaml:155.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3458,7 +3458,7 @@ def softplus_grad(
     Examples:
         softplus_grad([4.0], [0.0])  # [2.0]
 
-    Op `SoftplusGrad`, defined at nn/activations.yaml:168.
+    Op `SoftplusGrad`, defined at nn/activations.yaml:165.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3497,7 +3497,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softsign([-1.0, 3.0])  # [-0.5, 0.75]
 
-    Op `Softsign`, defined at nn/activations.yaml:179.
+    Op `Softsign`, defined at nn/activations.yaml:176.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3543,7 +3543,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:191.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:186.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))

@@ -74,7 +74,7 @@ ops:
       of `input` times one filter, which is not flipped. If the filter has a fraction of the input's channels,
       both input and output channels are split into that many groups, which are convolved separately.
     attrs: *planar
-    traits: [widen, quiet, linear]
+    traits: [widen, quiet, linear, broadcasts_batch]
     requires:
       rank(input) == 4 and rank(filter) == 4: the input and the filter must have four axes
     shape: convolution.output_shape(shape(input), shape(filter), strides, padding, data_format, dilations, explicit_paddings)
@@ -82,6 +82,7 @@ ops:
     gradient:
       input: Conv2DBackpropInput(Shape(input), filter, grad, strides, padding, True, explicit_paddings, data_format, dilations)
       filter: Conv2DBackpropFilter(input, Shape(filter), grad, strides, padding, True, explicit_paddings, data_format, dilations)
+    batching: opwright.rules.convolution:conv2d
     examples:
       - args: {input: [[[[1.0], [2.0], [4.0]]]], filter: [[[[-1.0]], [[1.0]]]], strides: [1, 1, 1, 1], padding: VALID}
         returns: [[[[1.0], [2.0]]]]
@@ -97,6 +98,7 @@ ops:
       This is the transposed convolution, which enlarges images by the strides. `input_sizes` may give the height
       and width alone.
     attrs: *planar
+    traits: [widen, quiet, broadcasts_batch]
     requires:
       rank(input_sizes) == 1: the sizes must be a vector
       rank(filter) == 4 and rank(out_backprop) == 4: the filter and the cotangent must have four axes
@@ -105,6 +107,7 @@ ops:
     gradient:
       filter: Conv2DBackpropFilter(grad, Shape(filter), out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
       out_backprop: Conv2D(grad, filter, strides, padding, True, explicit_paddings, data_format, dilations)
+    batching: opwright.rules.convolution:conv2d_to_input
     examples:
       - args:
           input_sizes: [1, 1, 3, 1]
@@ -149,6 +152,7 @@ ops:
     summary: Slides a bank of filters over a batch of volumes.
     description: It is `Conv2D` with a third spatial axis, so `filter` is `[depth, height, width, input channels, output channels]`.
     attrs: *volumetric
+    traits: [widen, quiet, broadcasts_batch]
     requires:
       rank(input) == 5 and rank(filter) == 5: the input and the filter must have five axes
     shape: convolution.output_shape(shape(input), shape(filter), strides, padding, data_format, dilations)
@@ -156,6 +160,7 @@ ops:
     gradient:
       input: Conv3DBackpropInputV2(Shape(input), filter, grad, strides, padding, data_format, dilations)
       filter: Conv3DBackpropFilterV2(input, Shape(filter), grad, strides, padding, data_format, dilations)
+    batching: opwright.rules.convolution:conv3d
     examples:
       - args: {input: [[[[[1.0], [2.0], [4.0]]]]], filter: [[[[[-1.0]], [[1.0]]]]], strides: [1, 1, 1, 1, 1], padding: VALID}
         returns: [[[[[1.0], [2.0]]]]]
@@ -174,6 +179,7 @@ ops:
     attrs:
       <<: *volumetric
       Tshape: {type: dtype, allowed: [int32, int64], default: int32}
+    traits: [widen, quiet, broadcasts_batch]
     requires:
       rank(input_sizes) == 1: the sizes must be a vector
       rank(filter) == 5 and rank(out_backprop) == 5: the filter and the cotangent must have five axes
@@ -182,6 +188,7 @@ ops:
     gradient:
       filter: Conv3DBackpropFilterV2(grad, Shape(filter), out_backprop, strides, padding, data_format, dilations)
       out_backprop: Conv3D(grad, filter, strides, padding, data_format, dilations)
+    batching: opwright.rules.convolution:conv3d_to_input
     examples:
       - args:
           input_sizes: [1, 1, 1, 3, 1]
@@ -226,6 +233,7 @@ ops:
       `filter` is `[height, width, channels, multiplier]`. Filter `m` of input channel `c` gives output channel
       `c * multiplier + m`.
     attrs: *depthwise
+    traits: [widen, quiet, broadcasts_batch]
     requires:
       rank(input) == 4 and rank(filter) == 4: the input and the filter must have four axes
       shape(input)[1 if data_format == "NCHW" else 3] == shape(filter)[2]: the filter must have the input's channels
@@ -236,6 +244,7 @@ ops:
     gradient:
       input: DepthwiseConv2dNativeBackpropInput(Shape(input), filter, grad, strides, padding, explicit_paddings, data_format, dilations)
       filter: DepthwiseConv2dNativeBackpropFilter(input, Shape(filter), grad, strides, padding, explicit_paddings, data_format, dilations)
+    batching: opwright.rules.convolution:depthwise
     examples:
       - args: {input: [[[[1.0, 2.0]]]], filter: [[[[1.0, 2.0], [3.0, 4.0]]]], strides: [1, 1, 1, 1], padding: VALID}
         returns: [[[[1.0, 2.0, 6.0, 8.0]]]]
@@ -249,6 +258,7 @@ ops:
     summary: Carries a cotangent back to the input of `DepthwiseConv2dNative`.
     description: Each input channel collects from the `multiplier` output channels that it fed.
     attrs: *depthwise
+    traits: [widen, quiet, broadcasts_batch]
     requires:
       shape(input_sizes) == (4,): the sizes must be a vector of four
       rank(filter) == 4 and rank(out_backprop) == 4: the filter and the cotangent must have four axes
@@ -260,6 +270,7 @@ ops:
     gradient:
       filter: DepthwiseConv2dNativeBackpropFilter(grad, Shape(filter), out_backprop, strides, padding, explicit_paddings, data_format, dilations)
       out_backprop: DepthwiseConv2dNative(grad, filter, strides, padding, explicit_paddings, data_format, dilations)
+    batching: opwright.rules.convolution:depthwise_to_input
     examples:
       - args:
           input_sizes: [1, 1, 1, 2]

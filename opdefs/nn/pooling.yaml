@@ -97,6 +97,9 @@ ops:
     attrs: {<<: *planar, T: *floats}
     gradient:
       grad: AvgPool(grad, ksize, strides, padding, data_format)
+    batching: |
+      joined = rules.joined_batch(grad)
+      rules.split_batch(AvgPoolGrad(rules.resized_batch(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
     examples:
       - {args: {<<: *pairs, orig_input_shape: [1, 1, 3, 1], grad: [[[[2.0], [5.0]]]]}, returns: [[[[1.0], [1.0], [5.0]]]]}
     samples:
@@ -114,6 +117,7 @@ ops:
     kernel: pooling.average_pool(input, ksize, strides, padding, data_format)
     gradient:
       input: AvgPool3DGrad(Shape(input), grad, ksize, strides, padding, data_format)
+    batching: rules.split_batch(AvgPool3D(rules.joined_batch(input, 5), ksize, strides, padding, data_format), input, 5)
     examples:
       - {args: {<<: *pairs_3d, input: [[[[[1.0], [3.0], [5.0]]]]]}, returns: [[[[[2.0], [5.0]]]]]}
     samples: &volumes
@@ -126,6 +130,9 @@ ops:
     attrs: {<<: *volumetric, T: *floats}
     gradient:
       grad: AvgPool3D(grad, ksize, strides, padding, data_format)
+    batching: |
+      joined = rules.joined_batch(grad, 5)
+      rules.split_batch(AvgPool3DGrad(rules.resized_batch(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
     examples:
       - args: {<<: *pairs_3d, orig_input_shape: [1, 1, 1, 3, 1], grad: [[[[[2.0], [5.0]]]]]}
         returns: [[[[[1.0], [1.0], [5.0]]]]]
@@ -168,6 +175,7 @@ ops:
     kernel: pooling.max_pool(input, value(ksize), value(strides), padding, data_format)
     gradient:
       input: MaxPoolGradV2(input, output, grad, ksize, strides, padding, data_format)
+    batching: rules.split_batch(MaxPoolV2(rules.joined_batch(input), ksize, strides, padding, data_format), input)
     examples:
       - {args: {<<: *pairs, input: [[[[1.0], [3.0], [-5.0]]]]}, returns: [[[[3.0], [-5.0]]]]}
     samples:
@@ -184,6 +192,9 @@ ops:
       orig_input: none
       orig_output: none
       grad: rules.at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
+    batching: |
+      x, y, dy = [rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
+      rules.split_batch(MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
     examples: &routed
       - args: {<<: *pairs, orig_input: [[[[1.0], [3.0]]]], orig_output: [[[[3.0]]]], grad: [[[[7.0]]]]}
         returns: [[[[0.0], [7.0]]]]
@@ -205,6 +216,9 @@ ops:
       orig_input: none
       orig_output: none
       grad: rules.at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
+    batching: |
+      x, y, dy = [rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
+      rules.split_batch(MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
     examples: *routed
     samples: [*grad_last, *grad_first]
 
@@ -222,6 +236,9 @@ ops:
       orig_input: none
       orig_output: none
       grad: MaxPoolGrad(orig_input, orig_output, grad, ksize, strides, padding, (), data_format)
+    batching: |
+      x, y, dy = [rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
+      rules.split_batch(MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
     examples:
       - args: {<<: *pairs, orig_input: [[[[1.0], [3.0]]]], orig_output: [[[[3.0]]]], grad: [[[[6.0], [7.0]]]]}
         returns: [[[[7.0]]]]
@@ -240,6 +257,7 @@ ops:
     kernel: pooling.max_pool(input, ksize, strides, padding, data_format)
     gradient:
       input: MaxPool3DGrad(input, output, grad, ksize, strides, padding, data_format)
+    batching: rules.split_batch(MaxPool3D(rules.joined_batch(input, 5), ksize, strides, padding, data_format), input, 5)
     examples:
       - {args: {<<: *pairs_3d, input: [[[[[1.0], [3.0], [-5.0]]]]]}, returns: [[[[[3.0], [-5.0]]]]]}
     samples: *volumes
@@ -256,6 +274,9 @@ ops:
       orig_input: none
       orig_output: none
       grad: rules.at_maxima_of_volumes(orig_input, grad, ksize, strides, padding, data_format)
+    batching: |
+      x, y, dy = [rules.joined_batch(each, 5) for each in (orig_input, orig_output, grad)]
+      rules.split_batch(MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
     examples:
       - args: {<<: *pairs_3d, orig_input: [[[[[1.0], [3.0]]]]], orig_output: [[[[[3.0]]]]], grad: [[[[[7.0]]]]]}
         returns: [[[[[0.0], [7.0]]]]]

@@ -136,3 +136,18 @@ def test_refusals(changes, message):
     call = {"input": np.ones((1, 3, 3, 4)), "filter": np.ones((2, 2, 4, 2)), "strides": ONES, "padding": "VALID"}
     with pytest.raises(ow.OpError, match=message):
         raw.Conv2D(**call | changes)
+
+
+@pytest.mark.parametrize("size", [0, 1, 3])
+@pytest.mark.parametrize("axes", [(0, None), (None, 0), (0, 0)])
+def test_vmap_of_a_convolution_and_its_transpose(size, axes):
+    def there_and_back(x, filter):
+        y = raw.Conv2D(x, filter, [1, 2, 1, 1], "SAME")
+        return raw.Conv2DBackpropInput(np.int32(x.shape), filter, y, [1, 2, 1, 1], "SAME")
+
+    random = np.random.default_rng(0)
+    batches = random.normal(size=(3, 2, 4, 3, 2)), random.normal(size=(3, 2, 2, 2, 5))
+    pairs = list(zip(batches, axes, strict=True))
+    looped = np.stack([there_and_back(*(x[0 if axis is None else i] for x, axis in pairs)) for i in range(3)])
+    mapped = ow.vmap(there_and_back, axes)(*(x[0] if axis is None else x[:size] for x, axis in pairs))
+    np.testing.assert_allclose(mapped, looped[:size], strict=True)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.constants import ONE, ZERO
 
 _BLOCK = 2**13
 """Pixels that are worked on at once, so that temporaries stay in the cache."""
@@ -40,12 +41,17 @@ def _extremes(rgb: Array) -> tuple[Array, Array]:
     return value, value - np.minimum.reduce(rgb)
 
 
+def _nonzero(chroma: Array) -> Any:
+    """A divisor that is one for greys."""
+    return chroma + (chroma == ZERO[chroma.dtype])
+
+
 def _sixths(rgb: Array, value: Array, chroma: Array) -> Array:
     """The hue, from -1 to 5."""
     red, green, blue = rgb
     is_red, is_green = red == value, green == value
     rise = np.where(is_red, green - blue, np.where(is_green, blue - red + 2 * chroma, red - green + 4 * chroma))
-    sixths: Array = rise / (chroma + (chroma == 0))
+    sixths: Array = rise / _nonzero(chroma)
     return sixths
 
 
@@ -53,7 +59,7 @@ def _pure_color(sixths: Array) -> Array:
     color: Array = np.abs(sixths - _PEAKS)
     color *= _SLOPES
     color += _OFFSETS
-    return color.clip(0, 1, out=color)
+    return color.clip(ZERO[color.dtype], ONE[color.dtype], out=color)
 
 
 @_on_planes
@@ -81,8 +87,9 @@ def adjust_hue(rgb: Array, delta: Array) -> Any:
 @_on_planes
 def adjust_saturation(rgb: Array, scale: Array) -> Any:
     value, chroma = _extremes(rgb)
-    most = np.maximum(value, 0) / (chroma + (chroma == 0))  # the factor that saturates fully
-    return value - (value - rgb) * np.minimum(most, np.maximum(scale, 0))
+    zero = ZERO[rgb.dtype]
+    most = np.maximum(value, zero) / _nonzero(chroma)  # the factor that saturates fully
+    return value - (value - rgb) * np.minimum(most, np.maximum(scale, zero))
 
 
 def adjust_contrast(images: Array, factor: Array) -> Array:

@@ -17,6 +17,7 @@ _SMALLEST = float(np.finfo(np.float64).tiny)
 _NEGLIGIBLE = 40.0
 """`exp(-_NEGLIGIBLE)` is below float64's precision."""
 _TERMS = 80
+_NODES_AT_A_TIME = 2**13
 
 
 def positive(x: Any) -> Any:
@@ -120,9 +121,11 @@ def _by_quadrature(a: Any, x: Any) -> Any:
     for _ in range(6):
         end -= (_log_decay(a, x, end) + _NEGLIGIBLE) / (a - x - x * np.expm1(end))
     total = np.zeros_like(x)
-    for node, weight in _gauss_legendre():
-        u = node * end
-        total += weight * (u + offset) * np.exp(_log_decay(a, x, u))
+    (nodes, weights), step = _gauss_legendre(), max(_NODES_AT_A_TIME // x.size, 1)
+    for start in range(0, len(nodes), step):
+        u = nodes[start : start + step, None] * end
+        for term in weights[start : start + step, None] * (u + offset) * np.exp(_log_decay(a, x, u)):
+            total += term
     return -total * end * _density_of_log(a, x)
 
 
@@ -131,9 +134,9 @@ def _log_decay(a: Any, x: Any, u: Any) -> Any:
 
 
 @functools.cache
-def _gauss_legendre() -> list[tuple[float, float]]:
+def _gauss_legendre() -> tuple[Any, Any]:
     nodes, weights = np.polynomial.legendre.leggauss(32)
-    return list(zip((nodes + 1) / 2, weights / 2, strict=True))
+    return (nodes + 1) / 2, weights / 2
 
 
 def _density_of_log(a: Any, x: Any) -> Any:

@@ -15,6 +15,7 @@ _MULTIPLIERS = 0xD2511F53, 0xCD9E8D57
 _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
 _SCRAMBLING_KEY = 0x02461E29_3EC8F720
 
+_LITTLE_32, _LITTLE_64 = np.dtype("<u4"), np.dtype("<u8")
 _MOST_LANES = 64
 _BLOCKS_IN_CACHE = 8192
 
@@ -45,19 +46,19 @@ def _lanes(count: int) -> tuple[int, int]:
 
 def words(key: int, counter: int, count: int) -> Array:
     """The first `count` uint32 words from a 64-bit key and a 128-bit counter."""
-    blocks = np.empty((-(-count // 4), 2), "<u8")
+    blocks = np.empty((-(-count // 4), 2), _LITTLE_64)
     done = 0
     while done < len(blocks):
         size = min(len(blocks) - done, _BLOCKS_IN_CACHE, 2**32 - ((counter + done) & _WORD))
         if size <= _MOST_LANES:
             low, high = _encrypted(key, counter + done, *_lanes(size))
-            halves: Any = np.ndarray((2, size), "<u8", (low | high << 64 * size).to_bytes(16 * size, "little"))
+            halves: Any = np.ndarray((2, size), _LITTLE_64, (low | high << 64 * size).to_bytes(16 * size, "little"))
             blocks[done : done + size] = halves.T
         else:
             part = blocks[done : done + size]
             part[:, 0], part[:, 1] = _encrypted(key, counter + done, np.arange(size, dtype=np.uint64), 1)
         done += size
-    return blocks.ravel().view("<u4")[:count]
+    return blocks.ravel().view(_LITTLE_32)[:count]
 
 
 def joined(low: int, high: int) -> int:

@@ -279,9 +279,9 @@ def elements_at(taps: Array, windows: Windows) -> Array:
 def _winners(x: Array, windows: Windows) -> Array:
     """The flat index into `x` of each window's first maximum."""
     if table := _table(windows):
-        taps = x.take(table.elements).argmax(-1)
-        taps += np.arange(0, table.elements.size, windows.area).reshape(taps.shape)
-        return table.elements.take(taps)
+        chosen: Array = x.take(table.elements).argmax(-1)
+        chosen += np.arange(0, table.elements.size, windows.area).reshape(chosen.shape)
+        return table.elements.take(chosen)
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         out[...] = first_greatest(by_tap(x, patch, lowest(x.dtype)), eligible_taps(patch)).reshape(out.shape)

@@ -8,6 +8,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import flat
+from opwright.kernels.constants import ONE
 from opwright.kernels.indices import check_indices
 from opwright.kernels.shaping import from_front, remembered
 
@@ -27,7 +28,7 @@ def reverse_sequences(x: Array, lengths: Array, seq_dim: int, batch_dim: int) ->
     check_indices(lengths, steps + 1, "seq_lengths")
     places = np.arange(count * steps).reshape(count, steps)
     starts = places[:, :1]
-    mirrored = (starts + starts + lengths[:, None] - 1) - places
+    mirrored = (starts + starts + lengths[:, None] - ONE[places.dtype]) - places
     return x.reshape((places.size, *each)).take(np.where(mirrored < starts, places, mirrored), 0)
 
 

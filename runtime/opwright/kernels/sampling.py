@@ -10,10 +10,12 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
+from opwright.kernels.constants import Constant
 from opwright.kernels.streams import Source
 
 _FLOAT64 = np.dtype(np.float64)
-_LEAST_UNIFORM = 1e-7
+_SIGNED = {4: np.dtype(np.int32), 8: np.dtype(np.int64)}
+_LEAST_UNIFORM, _MINUS_TWO, _TURN = map(Constant, (1e-7, -2, 2 * math.pi))
 _TRUNCATION = 2
 _QUICKER_TO_SORT = 1024
 
@@ -39,7 +41,7 @@ def _fractions(source: Source, count: int, dtype: DType) -> Any:
     else:
         bits = source(count)
     bits &= mask
-    fractions = bits.view(f"i{bits.itemsize}").astype(unit.dtype)  # signed integers convert faster
+    fractions = bits.view(_SIGNED[bits.itemsize]).astype(unit.dtype)  # signed integers convert faster
     fractions *= unit
     return fractions
 
@@ -56,16 +58,18 @@ def integers(source: Source, shape: tuple[int, ...], minval: Array, maxval: Arra
     if low >= high:
         raise ValueError(f"`minval` must be less than `maxval`, got {low} and {high}")
     bits = source(count * dtype.itemsize // 4).view(f"<u{dtype.itemsize}")
-    bits -= bits // (high - low) * (high - low)  # NumPy divides by a constant far faster than it takes a remainder
+    span = np.array(high - low, bits.dtype)
+    bits -= bits // span * span  # NumPy divides by a constant far faster than it takes a remainder
     return (bits.view(dtype) + minval).reshape(shape)
 
 
 def _box_muller(source: Source, count: int, dtype: DType) -> Any:
     values = _fractions(source, count + count % 2, widened(dtype))
-    radii = np.sqrt(-2 * np.log(np.maximum(values[::2], _LEAST_UNIFORM)))
-    angles = 2 * math.pi * values[1::2]
-    np.multiply(np.sin(angles), radii, values[::2])
-    np.multiply(np.cos(angles), radii, values[1::2])
+    even, odd, wide = values[::2], values[1::2], values.dtype
+    radii = np.sqrt(_MINUS_TWO[wide] * np.log(np.maximum(even, _LEAST_UNIFORM[wide])))
+    angles = _TURN[wide] * odd
+    np.multiply(np.sin(angles), radii, even)
+    np.multiply(np.cos(angles), radii, odd)
     return values[:count]
 
 

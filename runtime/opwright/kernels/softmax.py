@@ -24,7 +24,8 @@ def _shifted(logits: Array) -> Array:
         shifted = logits.reshape(-1, classes).copy("F").reshape(logits.shape) if logits.ndim > 2 else logits.copy("F")
         shifted -= np.maximum.reduce(shifted, -1, keepdims=True)
         return shifted
-    return np.subtract(logits, np.maximum.reduce(logits, -1, None, None, True), order="C") if classes else logits.copy()
+    shifted = np.subtract(logits, np.maximum.reduce(logits, -1, keepdims=True) if classes else logits, order="C")
+    return shifted
 
 
 @functools.lru_cache(maxsize=64)

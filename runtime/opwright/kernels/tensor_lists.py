@@ -15,10 +15,13 @@ from opwright.core.shapes import Shape
 from opwright.core.values import Handle
 from opwright.kernels.filling import zeros_like
 from opwright.kernels.persistent import PersistentArray
+from opwright.kernels.shaping import remembered
 
 _NOTHING = PersistentArray()
 _LONGEST = 2**31 - 1
 _MOST_LAYERS = 4
+_DENSE = 4
+"""To set at least one item in this many, building the list anew is quicker."""
 
 
 class TensorList(Handle):
@@ -85,6 +88,11 @@ class TensorList(Handle):
         self._check_index(min(places, default=0), may_grow=True)
         if items.root is None and places == list(range(len(places))):
             items = PersistentArray.of(_rows(tensor))
+        elif len(places) * _DENSE >= (length := max(self.length, max(places, default=0) + 1)):
+            listed = items.first(length)
+            for index, row in zip(places, _rows(tensor), strict=True):
+                listed[index] = row
+            items = PersistentArray.of(listed)
         else:
             for index, row in zip(places, _rows(tensor), strict=True):
                 items = items.with_item(index, row)
@@ -100,7 +108,7 @@ class TensorList(Handle):
             return _UNSET_LIST
         shape = self._narrowed(declared_shape(element_shape))
         if not shapes.is_known(shape):  # the other items may tell
-            shape = _common(shape, *(item.shape for item in self._all() if item is not None))
+            shape = _common(shape, *{item.shape for item in self._all() if item is not None})
         return _zeros(_complete(shape), dtype)
 
     def popped(self, element_shape: Array, dtype: DType) -> tuple[TensorList, Any]:
@@ -205,6 +213,7 @@ def _zeros(shape: tuple[int, ...], dtype: DType) -> Array:
     return zeros
 
 
+@remembered
 def _common(*known: Shape) -> Shape:
     """All that is known of a shape that equals each of these."""
     ranked = {shape for shape in known if shape is not None}
@@ -228,8 +237,11 @@ def partial_shape(sizes: Any) -> Shape:
     return tuple([None if type(size) is not int or size == -1 else size for size in sizes])
 
 
+_partial_shape = remembered(partial_shape)
+
+
 def declared_shape(element_shape: Array) -> Shape:
-    return partial_shape(shapes.value_of(element_shape))
+    return _partial_shape(shapes.value_of(element_shape))
 
 
 def item_shape(handle: Any, given: Shape) -> Any:

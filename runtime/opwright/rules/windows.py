@@ -11,19 +11,27 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 
-def _sizes(x: Any, rank: int) -> Any:
+def sizes_of(x: Any, rank: int) -> Any:
     """The shape of `x` as a sequence, even in a graph that does not know its rank."""
     return raw.Unpack(raw.Shape(x, np.int64), rank) if x.shape is None else formulas.shape(x)
 
 
-def joined_batch(batches: Any) -> Any:
-    size, batch, *image = _sizes(batches, 5)
+def joined_batch(batches: Any, rank: int = 4) -> Any:
+    """One batch of images of this rank, from one for each example."""
+    size, batch, *image = sizes_of(batches, rank + 1)
     return raw.Reshape(batches, [size * batch, *image])
 
 
-def split_batch(images: Any, like: Any) -> Any:
+def split_batch(images: Any, like: Any, rank: int = 4) -> Any:
     """The inverse of `joined_batch(like)`."""
-    return raw.Reshape(images, [*_sizes(like, 5)[:2], *_sizes(images, 4)[1:]])
+    return raw.Reshape(images, [*sizes_of(like, rank + 1)[:2], *sizes_of(images, rank)[1:]])
+
+
+def resized_batch(sizes: Any, images: Any, rank: int = 4) -> Any:
+    """The shape `sizes` with the batch size of `images`. Spatial sizes that are given alone stay as they are."""
+    if sizes.shape == (rank - 2,):
+        return sizes
+    return raw.Pack([raw.Unpack(raw.Shape(images, sizes.dtype), rank)[0], *raw.Unpack(sizes, rank)[1:]])
 
 
 def at_maxima(x: Any, pooled: Any, tangent: Any, ksize: Any, strides: Any, padding: Any, layout: Any, pads: Any) -> Any:
@@ -42,16 +50,16 @@ def at_maxima_of_volumes(x: Any, tangent: Any, ksize: Any, strides: Any, padding
         ksize, strides = ([values[axis] for axis in order] for values in (ksize, strides))
         return raw.Transpose(at_maxima_of_volumes(x, tangent, ksize, strides, padding, "NDHWC"), (0, 4, 1, 2, 3))
     dtype = tangent.dtype
-    batch, depth, *plane = _sizes(x, 5)
+    batch, depth, *plane = sizes_of(x, 5)
     x, tangent = (raw.Reshape(raw.Cast(volume, np.float32), [batch * depth, *plane]) for volume in (x, tangent))
     within = (1, *ksize[2:]), (1, *strides[2:]), padding
     pooled = raw.MaxPool(x, *within)
     tangent = raw.MaxPoolGradGrad(x, pooled, tangent, *within)
-    _, height, width, channels = _sizes(pooled, 4)
+    _, height, width, channels = sizes_of(pooled, 4)
     x, tangent = (raw.Reshape(planes, [batch, depth, height * width, channels]) for planes in (pooled, tangent))
     across = (1, ksize[1], 1, 1), (1, strides[1], 1, 1), padding
     tangent = raw.MaxPoolGradGrad(x, raw.MaxPool(x, *across), tangent, *across)
-    return raw.Cast(raw.Reshape(tangent, [batch, _sizes(tangent, 4)[1], height, width, channels]), dtype)
+    return raw.Cast(raw.Reshape(tangent, [batch, sizes_of(tangent, 4)[1], height, width, channels]), dtype)
 
 
 def at_winning_taps(x: Any, filter: Any, of_x: Any, of_filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
@@ -60,7 +68,7 @@ def at_winning_taps(x: Any, filter: Any, of_x: Any, of_filter: Any, strides: Any
 
     def by_tap(images: Any, weights: Any) -> Any:
         patches = raw.ExtractImagePatches(images, (1, height, width, 1), strides, rates, padding)
-        taps = raw.Reshape(patches, [*_sizes(patches, 4)[:3], height * width, channels])
+        taps = raw.Reshape(patches, [*sizes_of(patches, 4)[:3], height * width, channels])
         return taps + raw.Reshape(weights, [height * width, channels])
 
     inside = raw.Cast(by_tap(raw.OnesLike(x), raw.ZerosLike(filter)), np.bool_)
@@ -71,13 +79,13 @@ def at_winning_taps(x: Any, filter: Any, of_x: Any, of_filter: Any, strides: Any
 
 def numbered(x: Any, spatial_rank: int) -> Any:
     """One image of one channel with the pixels of `x`, numbered from one so that padding stands out."""
-    sizes = _sizes(x, spatial_rank + 2)[1:-1]
+    sizes = sizes_of(x, spatial_rank + 2)[1:-1]
     return raw.Reshape(raw.Range(np.int64(1), math.prod(sizes) + 1, 1), [1, *sizes, 1])
 
 
 def folded(patches: Any, like: Any, numbers: Any) -> Any:
     """Add each pixel of each patch to the pixel that it was copied from, which `numbers` tells."""
-    batch, *sizes, channels = shape = _sizes(like, len(numbers.shape))
+    batch, *sizes, channels = shape = sizes_of(like, len(numbers.shape))
     by_pixel = raw.Transpose(raw.Reshape(patches, [batch, formulas.size(numbers), channels]), (1, 0, 2))
     sums = raw.UnsortedSegmentSum(by_pixel, raw.Reshape(numbers, [-1]) - 1, math.prod(sizes))
     return raw.Reshape(raw.Transpose(sums, (1, 0, 2)), shape)
