@@ -28,3 +28,22 @@ def test_first_seeded_draw(op, arguments):
     ow.restart_random_streams()
     ours, theirs = (getattr(ops, op)(**arguments, seed=3, seed2=-4) for ops in (raw, tf.raw_ops))
     assert_allclose(ours, theirs, atol=1e-5)
+
+
+def both(op, **arguments):
+    ow.restart_random_streams()
+    return [np.asarray(getattr(ops, op)(**arguments, seed=1, seed2=2)) for ops in (raw, tf.raw_ops)]
+
+
+def test_truncated_normals_have_one_distribution():
+    ours, theirs = both("TruncatedNormal", shape=[20_000], dtype="float32")
+    assert (ours.dtype, ours.shape) == (theirs.dtype, theirs.shape)
+    levels = np.linspace(0, 1, 11)
+    assert_allclose(np.quantile(ours, levels), np.quantile(theirs, levels), atol=0.05)
+
+
+def test_a_shuffle_moves_whole_rows():
+    rows = np.arange(60).reshape(20, 3)
+    for shuffled in both("RandomShuffle", value=rows):
+        assert not np.array_equal(shuffled, rows)
+        assert_array_equal(shuffled[shuffled[:, 0].argsort()], rows, strict=True)

@@ -116,3 +116,35 @@ def test_lists_give_whatever_tensorflow_gives(declared, given):
         assert [value.tolist() for value in read(make())] == expected
         compared += 1
     assert compared > 30
+
+
+def test_the_life_of_a_variable():
+    def history(raw, refusal):
+        handle = raw.VarHandleOp(dtype=F, shape=[None, 2], shared_name="the life of a variable")
+        steps = [
+            lambda: raw.ReadVariableOp(resource=handle, dtype=F),
+            lambda: raw.AssignVariableOp(resource=handle, value=F([[1, 2]])),
+            lambda: raw.AssignVariableOp(resource=handle, value=F([[1, 2]] * 3), validate_shape=True),
+            lambda: raw.AssignVariableOp(resource=handle, value=F([[1, 2], [3, 4]])),
+            lambda: raw.AssignAddVariableOp(resource=handle, value=F([[1, 0], [0, 5]])),
+            lambda: raw.AssignSubVariableOp(resource=handle, value=F([[0, 7], [1, 0]])),
+            lambda: raw.AssignAddVariableOp(resource=handle, value=F([1, 1])),
+            lambda: raw.ResourceStridedSliceAssign(
+                ref=handle, begin=[1, -1], end=[2, -3], strides=[1, -1], value=F([[8, 9]])
+            ),
+            lambda: raw.ReadVariableOp(resource=handle, dtype=F),
+            lambda: raw.ResourceGather(resource=handle, indices=[[1, 1], [0, 1]], dtype=F, batch_dims=1),
+            lambda: raw.ResourceGather(resource=handle, indices=[2], dtype=F),
+            lambda: raw.VariableShape(input=handle),
+            lambda: raw.DestroyResourceOp(resource=handle),
+            lambda: raw.DestroyResourceOp(resource=handle, ignore_lookup_error=False),
+            lambda: raw.ReadVariableOp(resource=handle, dtype=F),
+        ]
+        for step in steps:
+            try:
+                result = np.asarray(step()).tolist()
+            except refusal:
+                result = "refused"
+            yield result, bool(raw.VarIsInitializedOp(resource=handle))
+
+    assert list(history(ops.raw, ow.OpError)) == list(history(tf.raw_ops, tf.errors.OpError))
