@@ -304,7 +304,7 @@ MATRIX_ADJUGATE = rt.Op(
 # MatrixDeterminant, defined at linalg/matrix_functions.yaml:35
 @rt.quiet
 def matrix_determinant_kernel(input: Any) -> Any:
-    return np.linalg.det(input)
+    return _functions.determinant(input)
 
 
 def matrix_determinant_accepts(input: Any) -> Any:

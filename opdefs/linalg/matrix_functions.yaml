@@ -37,7 +37,7 @@ ops:
     summary: Computes the determinant of a square matrix.
     description: That of a matrix with no rows is one. The gradient is right for singular matrices too.
     shape: shape(input)[:-2]
-    kernel: np.linalg.det(input)
+    kernel: functions.determinant(input)
     gradient:
       input: matrices.scaled(matrices.adjoint(MatrixAdjugate(input)), grad)
     examples:

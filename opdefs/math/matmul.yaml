@@ -117,7 +117,7 @@ ops:
     outputs: {product: T}
     attrs:
       T: {type: dtype, allowed: [floating, integer]}
-    traits: [widen, batchwise]
+    traits: [widen, batchwise, quiet]
     requires:
       shape(a) == shape(b): the inputs must have the same shape
       rank(a) >= 1 and shape(a)[-1] == 3: the last axis must have size 3

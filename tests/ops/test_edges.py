@@ -40,8 +40,12 @@ VALUES = {
     "NumPy's complex to bool": (lambda: ow.jit(lambda z: [z.astype(bool), np.any(z)])(np.array(1j)), [True, True]),
     "Expint below zero": (lambda: raw.Expint([-1.0, -inf]), [nan, nan]),
     "a range found among NaN": (lambda: raw.QuantizeAndDequantizeV2(F([nan, 2]), 0, 0), [nan, 2]),
+    "NaN beside a zero pivot": (lambda: raw.MatrixDeterminant([[[nan, 0], [0, 0]], [[1, 0], [0, 0]]]), [nan, 0]),
+    "its logarithm": (lambda: raw.LogMatrixDeterminant([[inf, 1], [1, 0]]), [nan, nan]),
     "no warning from Rsqrt": (lambda: raw.Rsqrt([0.0, -1]), [inf, nan]),
     "no warning from a gradient op": (lambda: [raw.SqrtGrad(0.0, 1.0), raw.TanhGrad(1.0, inf)], [inf, nan]),
+    "no warning from rounding to float16": (lambda: raw.Lgamma(np.float16([60_000])), [inf]),
+    "nor when compiled": (lambda: ow.jit(raw.MatrixDeterminant)(np.diag(np.float16([1e3, 1e3]))), inf),
     "no warning from Einsum": (lambda: raw.Einsum([F([[inf]]), F([[0]])], "ij,jk->ik"), [[nan]]),
 }
 
@@ -67,3 +71,9 @@ def test_a_result_that_the_system_will_not_grant_is_refused_before_any_work(monk
     finally:
         tracemalloc.stop()
     assert raw.BroadcastTo(F(1), [2**20, 2**20]).size == 2**40  # a view needs no memory
+
+
+@pytest.mark.parametrize("op", [raw.SelfAdjointEigV2, raw.Svd, lambda x: raw.Eig(x, x.dtype)])
+def test_the_factors_of_an_empty_complex_matrix_have_a_gradient(op):
+    factors, pullback = ow.vjp(op, np.zeros((2, 0, 0), complex))
+    assert pullback(factors)[0].shape == (2, 0, 0)

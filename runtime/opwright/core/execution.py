@@ -164,14 +164,18 @@ def kernel_for(op: Op, dtypes: list[DType], device: str | None = None) -> Formul
             f"or register one with @opwright.register_kernel({function}{option})"
         )
     if kernel is op.kernel and "widen" in op.traits and any(widened(dtype) != dtype for dtype in dtypes):
-        return _widening(kernel)
+        return _widening(op, kernel)
     return kernel
 
 
-def _widening(kernel: Formula) -> Formula:
+def _widening(op: Op, kernel: Formula) -> Formula:
     def in_float32(*inputs: Any, **attrs: Any) -> Any:
         wide = (v if isinstance(v, Handle) else v.astype(widened(v.dtype), copy=False) for v in flatten(inputs))
-        return kernel(*unflatten(wide, inputs), **attrs)
+        result = kernel(*unflatten(wide, inputs), **attrs)
+        if "quiet" not in op.traits:
+            return result
+        with np.errstate(all="ignore"):  # rounding to the narrow dtype can overflow too
+            return as_declared(op, result, output_dtypes(op, inputs, attrs))
 
     return in_float32
 

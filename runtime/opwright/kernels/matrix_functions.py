@@ -13,8 +13,21 @@ from opwright.kernels.factorizations import adjoint, svd
 _scipy = LazyModule("scipy.linalg")
 
 
+def _unless_undefined(result: Array, is_singular: Array, matrices: Array) -> Array:
+    """LAPACK calls a matrix singular at its first zero pivot, whatever NaN or infinity the rest holds."""
+    if not np.count_nonzero(is_singular):
+        return result
+    return np.where(is_singular & ~np.isfinite(matrices).all((-2, -1)), np.nan, result)
+
+
+def determinant(matrices: Array) -> Array:
+    result = np.linalg.det(matrices)
+    return _unless_undefined(result, result == 0, matrices)
+
+
 def log_determinant(matrices: Array) -> tuple[Array, Array]:
     sign, logarithm = np.linalg.slogdet(matrices)
+    logarithm = _unless_undefined(logarithm, sign == 0, matrices)
     return np.where(np.isnan(logarithm), logarithm, sign), logarithm
 
 

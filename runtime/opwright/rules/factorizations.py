@@ -85,6 +85,8 @@ def _overlaps(vectors: Any, cotangent: Any) -> Any:
 
 def _phase_correction(vectors: Any, overlaps: Any) -> Any:
     """What to take from the cotangent of complex columns, since the kernel keeps the largest element of each real."""
+    if vectors.shape is not None and 0 in vectors.shape:
+        return vectors
     anchors = ones_at(raw.ArgMax(real(vectors), -2), shape(vectors)[-2], vectors.dtype, axis=-2)
     return anchors * (imaginary_part(overlaps) / raw.Sum(anchors * vectors, -2, True))
 
