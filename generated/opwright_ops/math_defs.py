@@ -941,6 +941,7 @@ COSH = rt.Op(
 
 
 # Cross, defined at math/matmul.yaml:113
+@rt.quiet
 def cross_kernel(a: Any, b: Any) -> Any:
     return _matmul.cross(a, b)
 
@@ -964,7 +965,7 @@ CROSS = rt.Op(
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("product", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("widen", "batchwise"),
+    traits=("widen", "batchwise", "quiet"),
     kernel=cross_kernel,
     requires=(
         rt.Requirement("the inputs must have the same shape", lambda a, b: a.shape == b.shape),
