@@ -90,7 +90,7 @@ def test_reductions_in_pieces(small_blocks, monkeypatch):
         axis = data.draw(st.integers(-x.ndim, x.ndim - 1))
         np.testing.assert_array_equal(ops.arg_min(x, axis), x.argmin(axis))
         x[x == 3] = np.nan
-        np.testing.assert_array_equal(ops.arg_max(x, axis), x.argmax(axis))
+        np.testing.assert_array_equal(ops.arg_max(x, axis), np.nan_to_num(x, nan=-np.inf).argmax(axis))
 
     check()
 

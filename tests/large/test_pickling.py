@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import cloudpickle
+import dask.array as da
 import numpy as np
 import pytest
 
@@ -33,7 +34,7 @@ def test_a_jitted_function_keeps_its_static_arguments():
 def test_transforms_travel_with_cloudpickle():
     scale = ow.Variable(2.0)
     slopes = ow.jit(ow.vmap(ow.value_and_grad(lambda x: scale * x * x)))
-    np.testing.assert_equal(pickle.loads(cloudpickle.dumps(slopes))(X), slopes(X))
+    np.testing.assert_equal(sent_whole(slopes)(X), slopes(X))
 
 
 def test_decorated_functions_of_a_module_and_of_the_main_script(tmp_path):
@@ -78,3 +79,43 @@ def test_a_function_takes_its_loops_variables_and_constants_along(protocol):
     constant += 1
     np.testing.assert_array_equal([doubled, *copy(X)], [4 * X, 8 * X, X])
     assert count.numpy() == 1
+
+
+GRAPH = """
+node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_DOUBLE } } }
+node { name: "v" op: "VariableV2" attr { key: "dtype" value { type: DT_DOUBLE } }
+  attr { key: "shape" value { shape {} } } }
+node { name: "set" op: "Assign" input: "v" input: "x" attr { key: "T" value { type: DT_DOUBLE } } }
+node { name: "y" op: "Mul" input: "x" input: "v" attr { key: "T" value { type: DT_DOUBLE } } }
+"""
+SIGNATURE = """signature_def { key: "scale" value {
+  inputs { key: "x" value { name: "x:0" dtype: DT_DOUBLE } } outputs { key: "y" value { name: "y:0" dtype: DT_DOUBLE } }
+} }"""
+
+
+@pytest.mark.parametrize(
+    "text", [GRAPH, f"meta_graphs {{ graph_def {{ {GRAPH} }} {SIGNATURE} }}"], ids=["bare", "saved"]
+)
+def test_a_loaded_model_travels_with_its_variables_and_without_its_file(tmp_path, text):
+    path = tmp_path / "model.pbtxt"
+    path.write_text(text)
+    model = ow.load(path, libraries=[ops])
+    model.run("set", {"x": 2.0})
+    path.unlink()
+    copy = sent(model)
+    model.run("set", {"x": 5.0})
+    doubled = da.from_array(X, 2).map_blocks(lambda x: copy.run("y", {"x": x}), meta=X[:0])
+    np.testing.assert_array_equal(sent_whole(doubled).compute(), 2 * X)
+    for signature in model.signatures.values():
+        np.testing.assert_array_equal(sent(signature)(x=X)["y"], 5 * X)
+    assert list(copy.signatures) == ["scale"] * (text != GRAPH)
+
+
+def sent_whole(value):
+    return pickle.loads(cloudpickle.dumps(value))
+
+
+def test_a_table_travels():
+    table = ops.raw.MutableHashTableV2(key_dtype="int64", value_dtype="float64")
+    ops.raw.LookupTableInsertV2(table, np.arange(3), X + 1)
+    assert ops.raw.LookupTableFindV2(sent(table), np.array([2, 7]), 0.0).tolist() == [3, 0]

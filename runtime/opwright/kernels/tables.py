@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import threading
 from typing import Any
 
@@ -27,6 +28,14 @@ class Table(Handle):
 
     def __repr__(self) -> str:
         return f"<table from {name_of(self.key_dtype)} to {name_of(self.value_dtype)}>"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        with self._lock:
+            return self.key_dtype, self.value_dtype, self.is_mutable, copy.copy(self._items)
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.key_dtype, self.value_dtype, self.is_mutable, self._items = state
+        self._lock = threading.Lock()
 
     def __len__(self) -> int:
         return len(self._items or ())

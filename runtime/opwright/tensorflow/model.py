@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -93,7 +94,8 @@ class Model:
     def __init__(self, file: ModelFile, libraries: Iterable[ModuleType] = ()) -> None:
         self.path, self.graph_def, self._file = file.path, file.graph_def, file
         self.nodes: dict[str, Any] = by_name(file.graph_def.node)
-        self.library = Library(file.graph_def.library.function, libraries)
+        self._libraries = list(libraries)
+        self.library = Library(file.graph_def.library.function, self._libraries)
         self.signatures = Signatures(
             (name, Signature(name, definition, self.run))
             for name, definition in sorted(file.meta_graph.signature_def.items())
@@ -108,6 +110,25 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {str(self.path)!r}: {len(self.nodes)} nodes, signatures {list(self.signatures)}>"
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """The graph and the present values of variables and tables, so that the receiver needs no file."""
+        file, resources = self._file, self._converter.resources
+        has_meta_graph = file.meta_graph.HasField("graph_def")
+        encoded = (file.meta_graph if has_meta_graph else file.graph_def).SerializeToString()
+        packages = [package.__name__ for package in self._libraries]
+        with self._lock:
+            state = dict(resources.made), dict(resources.lacking)
+        return file.path.absolute(), file.is_saved_model, has_meta_graph, encoded, packages, state
+
+    def __setstate__(self, pickled: tuple[Any, ...]) -> None:
+        path, is_saved_model, has_meta_graph, encoded, packages, state = pickled
+        meta_graph = messages.MetaGraphDef.FromString(encoded if has_meta_graph else b"")
+        graph_def = meta_graph.graph_def if has_meta_graph else messages.GraphDef.FromString(encoded)
+        Model.__init__(
+            self, ModelFile(path, graph_def, meta_graph, is_saved_model), map(importlib.import_module, packages)
+        )
+        self._converter.resources.made, self._converter.resources.lacking = state
 
     def run(self, fetches: str | Sequence[str], feeds: Mapping[str, Any] | None = None) -> Any:
         """Compute a list of tensors by name, running only what they need. Any tensor outside a loop can be fed.
