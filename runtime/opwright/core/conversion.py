@@ -237,7 +237,7 @@ def _strings(value: Any) -> Array:
     return items
 
 
-def as_indices(value: Any, dtype: type[np.integer[Any]]) -> Any:
+def as_indices(value: Any, dtype: Any) -> Any:
     """Python ints as an array, so that an axis or a shape typed as a literal keeps to the fast path."""
     if type(value) is np.ndarray:
         return value
@@ -254,7 +254,7 @@ def as_indices(value: Any, dtype: type[np.integer[Any]]) -> Any:
 
 
 @functools.lru_cache(maxsize=1024)
-def _shared_indices(value: int | tuple[int, ...], dtype: type[np.integer[Any]]) -> Array:
+def _shared_indices(value: int | tuple[int, ...], dtype: Any) -> Array:
     indices = np.array(value, dtype)
     indices.setflags(write=False)
     return indices

@@ -70,8 +70,9 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[Any, Array]:
 def sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
     rows, classes = logits.shape
     shifted = _shifted(logits)
+    step = -1 if shifted.flags.fnc else 1  # stored by column, the axes count in reverse
     try:
-        chosen = np.ravel_multi_index((np.arange(rows), labels), (rows, classes), order="CF"[shifted.flags.fnc])  # type: ignore[call-overload]
+        chosen = np.ravel_multi_index((np.arange(rows), labels)[::step], (rows, classes)[::step])
     except ValueError:
         raise IndexError(f"labels must lie in [0, {classes}), got {labels.min()} to {labels.max()}") from None
     stored = shifted.ravel("K")
