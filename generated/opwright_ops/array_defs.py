@@ -28,6 +28,7 @@ _passing = rt.LazyModule("opwright.kernels.passing")
 _positions = rt.LazyModule("opwright.kernels.indices")
 _quantization = rt.LazyModule("opwright.kernels.quantization")
 _raw = rt.LazyModule(".raw", __package__)
+_reductions = rt.LazyModule("opwright.kernels.reductions")
 _reordering = rt.LazyModule("opwright.kernels.reordering")
 _rules = rt.LazyModule("opwright.rules.shaping")
 _rules_diagonals = rt.LazyModule("opwright.rules.diagonals")
@@ -422,7 +423,7 @@ CONCAT_V2 = rt.Op(
 
 # ConjugateTranspose, defined at array/shapes.yaml:162
 def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
-    return np.conj(x).transpose(perm.tolist()) if rt.among(x.dtype, ("complex",)) else x.transpose(perm.tolist())
+    return _shaping.transpose(np.conj(x) if rt.among(x.dtype, ("complex",)) else x, perm)
 
 
 def conjugate_transpose_accepts(x: Any, perm: Any) -> Any:
@@ -1520,7 +1521,7 @@ INVERT_PERMUTATION = rt.Op(
 )
 
 
-# ListDiff, defined at array/searching.yaml:91
+# ListDiff, defined at array/searching.yaml:93
 class ListDiffOutput(NamedTuple):
     out: rt.Array
     idx: rt.Array
@@ -1544,7 +1545,7 @@ def list_diff_shape(x: Any, y: Any, out_idx: Any) -> Any:
 LIST_DIFF = rt.Op(
     name="ListDiff",
     category="array",
-    location="array/searching.yaml:91",
+    location="array/searching.yaml:93",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("out", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -1565,7 +1566,7 @@ LIST_DIFF = rt.Op(
 )
 
 
-# LowerBound, defined at array/searching.yaml:110
+# LowerBound, defined at array/searching.yaml:112
 def lower_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
     return _searching.insertion_points(sorted_inputs, values, "left")
 
@@ -1575,6 +1576,7 @@ def lower_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
         sorted_inputs.ndim == 2
         and values.ndim == 2
         and sorted_inputs.shape[0] == values.shape[0]
+        and sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)
     )
 
 
@@ -1585,7 +1587,7 @@ def lower_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
 LOWER_BOUND = rt.Op(
     name="LowerBound",
     category="array",
-    location="array/searching.yaml:110",
+    location="array/searching.yaml:112",
     inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -1598,6 +1600,7 @@ LOWER_BOUND = rt.Op(
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
         rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
+        rt.Requirement("the rows are too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)),
     ),
     shape=lower_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 9]]}, {"output": [[1, 4]]}),),
@@ -3755,7 +3758,7 @@ TILE = rt.Op(
 
 # Transpose, defined at array/shapes.yaml:139
 def transpose_kernel(x: Any, perm: Any) -> Any:
-    return x.transpose(perm.tolist())
+    return _shaping.transpose(x, perm)
 
 
 def transpose_accepts(x: Any, perm: Any) -> Any:
@@ -3793,7 +3796,7 @@ TRANSPOSE = rt.Op(
 )
 
 
-# Unique, defined at array/searching.yaml:47
+# Unique, defined at array/searching.yaml:49
 class UniqueOutput(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3818,7 +3821,7 @@ def unique_idx_shape(x: Any, out_idx: Any) -> Any:
 UNIQUE = rt.Op(
     name="Unique",
     category="array",
-    location="array/searching.yaml:47",
+    location="array/searching.yaml:49",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -3838,7 +3841,7 @@ UNIQUE = rt.Op(
 )
 
 
-# UniqueV2, defined at array/searching.yaml:67
+# UniqueV2, defined at array/searching.yaml:69
 class UniqueV2Output(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3863,7 +3866,7 @@ def unique_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
 UNIQUE_V2 = rt.Op(
     name="UniqueV2",
     category="array",
-    location="array/searching.yaml:67",
+    location="array/searching.yaml:69",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -3884,7 +3887,7 @@ UNIQUE_V2 = rt.Op(
 )
 
 
-# UniqueWithCounts, defined at array/searching.yaml:57
+# UniqueWithCounts, defined at array/searching.yaml:59
 class UniqueWithCountsOutput(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3914,7 +3917,7 @@ def unique_with_counts_count_shape(x: Any, out_idx: Any) -> Any:
 UNIQUE_WITH_COUNTS = rt.Op(
     name="UniqueWithCounts",
     category="array",
-    location="array/searching.yaml:57",
+    location="array/searching.yaml:59",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
     attrs=(
@@ -3934,7 +3937,7 @@ UNIQUE_WITH_COUNTS = rt.Op(
 )
 
 
-# UniqueWithCountsV2, defined at array/searching.yaml:79
+# UniqueWithCountsV2, defined at array/searching.yaml:81
 class UniqueWithCountsV2Output(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3964,7 +3967,7 @@ def unique_with_counts_v2_count_shape(x: Any, axis: Any, out_idx: Any) -> Any:
 UNIQUE_WITH_COUNTS_V2 = rt.Op(
     name="UniqueWithCountsV2",
     category="array",
-    location="array/searching.yaml:79",
+    location="array/searching.yaml:81",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
     attrs=(
@@ -4030,7 +4033,7 @@ UNPACK = rt.Op(
 )
 
 
-# UnravelIndex, defined at array/searching.yaml:126
+# UnravelIndex, defined at array/searching.yaml:128
 def unravel_index_kernel(indices: Any, dims: Any) -> Any:
     return _positions.unravel(indices, dims.tolist())
 
@@ -4050,7 +4053,7 @@ def unravel_index_shape(indices: Any, dims: Any) -> Any:
 UNRAVEL_INDEX = rt.Op(
     name="UnravelIndex",
     category="array",
-    location="array/searching.yaml:126",
+    location="array/searching.yaml:128",
     inputs=(rt.Argument("indices", "Tidx"), rt.Argument("dims", "Tidx", static=True)),
     outputs=(rt.Argument("output", "Tidx"),),
     attrs=(rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -4066,7 +4069,7 @@ UNRAVEL_INDEX = rt.Op(
 )
 
 
-# UpperBound, defined at array/searching.yaml:118
+# UpperBound, defined at array/searching.yaml:120
 def upper_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
     return _searching.insertion_points(sorted_inputs, values, "right")
 
@@ -4076,6 +4079,7 @@ def upper_bound_accepts(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
         sorted_inputs.ndim == 2
         and values.ndim == 2
         and sorted_inputs.shape[0] == values.shape[0]
+        and sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)
     )
 
 
@@ -4086,7 +4090,7 @@ def upper_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
 UPPER_BOUND = rt.Op(
     name="UpperBound",
     category="array",
-    location="array/searching.yaml:118",
+    location="array/searching.yaml:120",
     inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -4099,6 +4103,7 @@ UPPER_BOUND = rt.Op(
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
         rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
+        rt.Requirement("the rows are too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)),
     ),
     shape=upper_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 0]]}, {"output": [[3, 0]]}),),

@@ -377,7 +377,7 @@ IDENTITY_N: rt.Gradient = (
 )
 
 
-# ListDiff, defined at array/searching.yaml:91
+# ListDiff, defined at array/searching.yaml:93
 def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any) -> Any:
     return _rules_indexing.scattered_like(x, _raw.ExpandDims(idx, -1), grad.out)
 
@@ -976,10 +976,10 @@ TRANSPOSE: rt.Gradient = (
 )
 
 
-# Unique, defined at array/searching.yaml:47
+# Unique, defined at array/searching.yaml:49
 def unique_vjp_x(grad: Any, x: Any, y: Any, idx: Any, out_idx: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Unique", "x", "array/searching.yaml:47", "opwright_ops.unique")
+    rt.missing_gradient("Unique", "x", "array/searching.yaml:49", "opwright_ops.unique")
 
 
 UNIQUE: rt.Gradient = (
@@ -987,10 +987,10 @@ UNIQUE: rt.Gradient = (
 )
 
 
-# UniqueV2, defined at array/searching.yaml:67
+# UniqueV2, defined at array/searching.yaml:69
 def unique_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, out_idx: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("UniqueV2", "x", "array/searching.yaml:67", "opwright_ops.unique_v2")
+    rt.missing_gradient("UniqueV2", "x", "array/searching.yaml:69", "opwright_ops.unique_v2")
 
 
 UNIQUE_V2: rt.Gradient = (
@@ -999,10 +999,10 @@ UNIQUE_V2: rt.Gradient = (
 )
 
 
-# UniqueWithCounts, defined at array/searching.yaml:57
+# UniqueWithCounts, defined at array/searching.yaml:59
 def unique_with_counts_vjp_x(grad: Any, x: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("UniqueWithCounts", "x", "array/searching.yaml:57", "opwright_ops.unique_with_counts")
+    rt.missing_gradient("UniqueWithCounts", "x", "array/searching.yaml:59", "opwright_ops.unique_with_counts")
 
 
 UNIQUE_WITH_COUNTS: rt.Gradient = (
@@ -1010,10 +1010,10 @@ UNIQUE_WITH_COUNTS: rt.Gradient = (
 )
 
 
-# UniqueWithCountsV2, defined at array/searching.yaml:79
+# UniqueWithCountsV2, defined at array/searching.yaml:81
 def unique_with_counts_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("UniqueWithCountsV2", "x", "array/searching.yaml:79", "opwright_ops.unique_with_counts_v2")
+    rt.missing_gradient("UniqueWithCountsV2", "x", "array/searching.yaml:81", "opwright_ops.unique_with_counts_v2")
 
 
 UNIQUE_WITH_COUNTS_V2: rt.Gradient = (

@@ -1,6 +1,7 @@
 category: array
 imports:
   searching: opwright.kernels.searching
+  reductions: opwright.kernels.reductions
   shaping: opwright.kernels.shaping
   positions: opwright.kernels.indices
   rules: opwright.rules.indexing
@@ -39,6 +40,7 @@ shared:
     requires:
       rank(sorted_inputs) == 2 and rank(values) == 2: both inputs must be matrices
       shape(sorted_inputs)[0] == shape(values)[0]: both inputs must have the same number of rows
+      shape(sorted_inputs)[1] < reductions.longest_indexable(out_type): the rows are too long for `out_type`
     shape: (*merge((shape(sorted_inputs)[0],), (shape(values)[0],)), shape(values)[1])
     samples:
       - {sorted_inputs: [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]], values: {shape: [2, 3], dtype: float64}}

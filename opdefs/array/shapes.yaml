@@ -150,7 +150,7 @@ ops:
     requires:
       shape(perm) == (rank(x),): perm must have one entry per axis
     shape: shaping.transposed(shape(x), perm)
-    kernel: x.transpose(perm.tolist())
+    kernel: shaping.transpose(x, perm)
     gradient:
       x: Transpose(grad, rules.inverse_permutation(perm))
     batching: Transpose(x, [0, *shifted(perm)])
@@ -163,7 +163,7 @@ ops:
     <<: *transpose
     summary: Reorders the axes of `x` and conjugates its elements.
     description: For real dtypes it is `Transpose`.
-    kernel: np.conj(x).transpose(perm.tolist()) if T in complex else x.transpose(perm.tolist())
+    kernel: shaping.transpose(np.conj(x) if T in complex else x, perm)
     gradient:
       x: ConjugateTranspose(grad, rules.inverse_permutation(perm))
     batching: ConjugateTranspose(x, [0, *shifted(perm)])

@@ -12,8 +12,11 @@ from opwright_ops import raw
 
 F = np.float32
 IMAGES, BOXES = np.ones((1, 2, 2, 1), F), F([[0, 0, 1, 1]])
+LONG_ROW = np.broadcast_to(np.int8(1), (1, 2**33))
 
 REFUSED = {
+    "axis 4294967296 is out of range": lambda: raw.Transpose(BOXES, [1, 2**32]),
+    "too long for `out_type`": lambda: raw.UpperBound(LONG_ROW, [[1]]),
     "axis -2147483648 is out of range": lambda: raw.ConcatV2([IMAGES, IMAGES], -(2**31)),
     "axis must be a scalar": lambda: raw.Split([1], IMAGES, 2),
     "at least one axis": lambda: raw.Where(True),
@@ -36,6 +39,7 @@ VALUES = {
     "a distance of the tolerance itself": (lambda: raw.ApproximateEqual([1, inf], [1.5, inf], 0.5), [True, False]),
     "EluGrad where the result was NaN": (lambda: raw.EluGrad([2.0], [nan]), [2]),
     "SeluGrad where the result was NaN": (lambda: raw.SeluGrad([2.0], [nan]), [2.101402]),
+    "one row of a long view": (lambda: raw.SparseSegmentSum(LONG_ROW.T, [2**33 - 1], [0]), [[1]]),
     "complex to bool": (lambda: raw.Cast([1j, 1], bool), [False, True]),
     "NumPy's complex to bool": (lambda: ow.jit(lambda z: [z.astype(bool), np.any(z)])(np.array(1j)), [True, True]),
     "Expint below zero": (lambda: raw.Expint([-1.0, -inf]), [nan, nan]),

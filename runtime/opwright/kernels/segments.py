@@ -163,7 +163,8 @@ def _reduced(reduction: Reduction, rows: Array, ids: Array, count: int) -> Array
 
 def picked(reduction: Reduction, data: Array, indices: Array, ids: Array, num_segments: Array | None = None) -> Array:
     _check_range(indices, len(data), "indices")
-    return in_order(reduction, data.take(indices, 0), ids, num_segments)
+    rows = data.take(indices, 0) if data.flags.c_contiguous else data[indices]  # `take` would copy all of it first
+    return in_order(reduction, rows, ids, num_segments)
 
 
 def spread(grad: Array, indices: Array, ids: Array, rows: Array, power: float) -> Array:

@@ -109,6 +109,13 @@ def transposed(shape: Any, perm: Any) -> tuple[Any, ...]:
     return tuple(Unknown() if isinstance(axis, Unknown) else shape[axis] for axis in perm)
 
 
+def transpose(x: Array, perm: Array) -> Array:
+    axes = perm.tolist()
+    if perm.itemsize > 4 and axes and (max(axes) >= x.ndim or min(axes) < -x.ndim):  # NumPy drops the high bits
+        transposed(x.shape, axes)
+    return x.transpose(axes)
+
+
 def stretched(shape: Any, wanted: Any) -> Any:
     """`wanted`, with whatever more the shape that is broadcast to it tells."""
     if isinstance(shape, Unknown) or isinstance(wanted, Unknown):
