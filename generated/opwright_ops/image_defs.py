@@ -20,7 +20,7 @@ _suppression = rt.LazyModule("opwright.kernels.suppression")
 _warping = rt.LazyModule("opwright.rules.warping")
 
 
-# AdjustContrastv2, defined at image/colors.yaml:89
+# AdjustContrastv2, defined at image/colors.yaml:93
 @rt.quiet
 def adjust_contrastv2_kernel(images: Any, contrast_factor: Any) -> Any:
     return _colors.adjust_contrast(images, contrast_factor)
@@ -40,10 +40,10 @@ def adjust_contrastv2_shape(images: Any, contrast_factor: Any) -> Any:
 ADJUST_CONTRASTV2 = rt.Op(
     name="AdjustContrastv2",
     category="image",
-    location="image/colors.yaml:89",
+    location="image/colors.yaml:93",
     inputs=(rt.Argument("images", "T"), rt.Argument("contrast_factor", "float32")),
     outputs=(rt.Argument("output", "T"),),
-    attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
+    attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
     traits=("widen", "quiet"),
     kernel=adjust_contrastv2_kernel,
     requires=(
@@ -57,7 +57,7 @@ ADJUST_CONTRASTV2 = rt.Op(
 )
 
 
-# AdjustHue, defined at image/colors.yaml:47
+# AdjustHue, defined at image/colors.yaml:51
 @rt.quiet
 def adjust_hue_kernel(images: Any, delta: Any) -> Any:
     return _colors.adjust_hue(images, delta)
@@ -84,10 +84,10 @@ def adjust_hue_shape(images: Any, delta: Any) -> Any:
 ADJUST_HUE = rt.Op(
     name="AdjustHue",
     category="image",
-    location="image/colors.yaml:47",
+    location="image/colors.yaml:51",
     inputs=(rt.Argument("images", "T"), rt.Argument("delta", "float32")),
     outputs=(rt.Argument("output", "T"),),
-    attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
+    attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
     traits=("widen", "quiet"),
     kernel=adjust_hue_kernel,
     decomposition=adjust_hue_decomposition,
@@ -103,7 +103,7 @@ ADJUST_HUE = rt.Op(
 )
 
 
-# AdjustSaturation, defined at image/colors.yaml:67
+# AdjustSaturation, defined at image/colors.yaml:71
 @rt.quiet
 def adjust_saturation_kernel(images: Any, scale: Any) -> Any:
     return _colors.adjust_saturation(images, scale)
@@ -132,10 +132,10 @@ def adjust_saturation_shape(images: Any, scale: Any) -> Any:
 ADJUST_SATURATION = rt.Op(
     name="AdjustSaturation",
     category="image",
-    location="image/colors.yaml:67",
+    location="image/colors.yaml:71",
     inputs=(rt.Argument("images", "T"), rt.Argument("scale", "float32")),
     outputs=(rt.Argument("output", "T"),),
-    attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
+    attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
     traits=("widen", "quiet"),
     kernel=adjust_saturation_kernel,
     decomposition=adjust_saturation_decomposition,
@@ -418,7 +418,7 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
 )
 
 
-# HSVToRGB, defined at image/colors.yaml:34
+# HSVToRGB, defined at image/colors.yaml:38
 @rt.quiet
 def hsv_to_rgb_kernel(images: Any) -> Any:
     return _colors.hsv_to_rgb(images)
@@ -444,7 +444,7 @@ def hsv_to_rgb_shape(images: Any) -> Any:
 HSV_TO_RGB = rt.Op(
     name="HSVToRGB",
     category="image",
-    location="image/colors.yaml:34",
+    location="image/colors.yaml:38",
     inputs=(rt.Argument("images", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
@@ -1216,7 +1216,7 @@ RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
 )
 
 
-# RGBToHSV, defined at image/colors.yaml:23
+# RGBToHSV, defined at image/colors.yaml:27
 @rt.quiet
 def rgb_to_hsv_kernel(images: Any) -> Any:
     return _colors.rgb_to_hsv(images)
@@ -1236,7 +1236,7 @@ def rgb_to_hsv_shape(images: Any) -> Any:
 RGB_TO_HSV = rt.Op(
     name="RGBToHSV",
     category="image",
-    location="image/colors.yaml:23",
+    location="image/colors.yaml:27",
     inputs=(rt.Argument("images", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),

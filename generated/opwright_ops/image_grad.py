@@ -13,7 +13,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.images")
 
 
-# AdjustContrastv2, defined at image/colors.yaml:89
+# AdjustContrastv2, defined at image/colors.yaml:93
 def adjust_contrastv2_vjp_images(grad: Any, images: Any, contrast_factor: Any, output: Any) -> Any:
     return _raw.AdjustContrastv2(grad, contrast_factor)
 
@@ -28,14 +28,14 @@ ADJUST_CONTRASTV2: rt.Gradient = (
 )
 
 
-# AdjustHue, defined at image/colors.yaml:47
+# AdjustHue, defined at image/colors.yaml:51
 ADJUST_HUE: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
 
 
-# AdjustSaturation, defined at image/colors.yaml:67
+# AdjustSaturation, defined at image/colors.yaml:71
 ADJUST_SATURATION: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -116,7 +116,7 @@ CROP_AND_RESIZE_GRAD_IMAGE: rt.Gradient = (
 )
 
 
-# HSVToRGB, defined at image/colors.yaml:34
+# HSVToRGB, defined at image/colors.yaml:38
 HSV_TO_RGB: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -252,7 +252,7 @@ RESIZE_NEAREST_NEIGHBOR_GRAD: rt.Gradient = (
 )
 
 
-# RGBToHSV, defined at image/colors.yaml:23
+# RGBToHSV, defined at image/colors.yaml:27
 def rgb_to_hsv_vjp_images(grad: Any, images: Any, output: Any) -> Any:
     return _rules.rgb_to_hsv(grad, images)
 

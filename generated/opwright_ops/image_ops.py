@@ -31,7 +31,7 @@ def adjust_contrastv2(
         output (T)
 
     Dtypes:
-        T: floating
+        T: float16, float32
 
     Requires:
         the images must have shape [..., height, width, channels]
@@ -40,7 +40,7 @@ def adjust_contrastv2(
     Examples:
         adjust_contrastv2([[[1.0], [3.0]]], 2.0)  # [[[0.0], [4.0]]]
 
-    Op `AdjustContrastv2`, defined at image/colors.yaml:89.
+    Op `AdjustContrastv2`, defined at image/colors.yaml:93.
     """
     if (
         type(images) is rt.ndarray
@@ -79,7 +79,7 @@ def adjust_hue(
         output (T)
 
     Dtypes:
-        T: floating
+        T: float16, float32
 
     Requires:
         the images must have shape [..., height, width, 3]
@@ -88,7 +88,7 @@ def adjust_hue(
     Examples:
         adjust_hue([[[1.0, 0.0, 0.0]]], 0.5)  # [[[0.0, 1.0, 1.0]]]
 
-    Op `AdjustHue`, defined at image/colors.yaml:47.
+    Op `AdjustHue`, defined at image/colors.yaml:51.
     """
     if (
         type(images) is rt.ndarray
@@ -127,7 +127,7 @@ def adjust_saturation(
         output (T)
 
     Dtypes:
-        T: floating
+        T: float16, float32
 
     Requires:
         the images must have shape [..., height, width, 3]
@@ -136,7 +136,7 @@ def adjust_saturation(
     Examples:
         adjust_saturation([[[1.0, 0.5, 0.0]]], 0.5)  # [[[1.0, 0.75, 0.5]]]
 
-    Op `AdjustSaturation`, defined at image/colors.yaml:67.
+    Op `AdjustSaturation`, defined at image/colors.yaml:71.
     """
     if (
         type(images) is rt.ndarray
@@ -447,7 +447,7 @@ def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         hsv_to_rgb([0.5, 1.0, 0.5])  # [0.0, 0.5, 0.5]
 
-    Op `HSVToRGB`, defined at image/colors.yaml:34.
+    Op `HSVToRGB`, defined at image/colors.yaml:38.
     """
     if (
         type(images) is rt.ndarray
@@ -1326,7 +1326,7 @@ def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         rgb_to_hsv([0.0, 0.5, 0.5])  # [0.5, 1.0, 0.5]
 
-    Op `RGBToHSV`, defined at image/colors.yaml:23.
+    Op `RGBToHSV`, defined at image/colors.yaml:27.
     """
     if (
         type(images) is rt.ndarray

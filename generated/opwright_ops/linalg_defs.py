@@ -341,7 +341,7 @@ MATRIX_DETERMINANT = rt.Op(
 # MatrixInverse, defined at linalg/matrix_functions.yaml:22
 @rt.quiet
 def matrix_inverse_kernel(input: Any, adjoint: Any) -> Any:
-    return np.linalg.inv(_factorizations.adjoint(input) if adjoint else input)
+    return _factorizations.spoilt(np.linalg.inv(_factorizations.adjoint(input) if adjoint else input), input)
 
 
 def matrix_inverse_accepts(input: Any, adjoint: Any) -> Any:
@@ -381,7 +381,7 @@ MATRIX_INVERSE = rt.Op(
 # MatrixSolve, defined at linalg/solves.yaml:15
 @rt.quiet
 def matrix_solve_kernel(matrix: Any, rhs: Any, adjoint: Any) -> Any:
-    return np.linalg.solve(_factorizations.adjoint(matrix) if adjoint else matrix, rhs)
+    return _factorizations.spoilt(np.linalg.solve(_factorizations.adjoint(matrix) if adjoint else matrix, rhs), matrix)
 
 
 def matrix_solve_accepts(matrix: Any, rhs: Any, adjoint: Any) -> Any:

@@ -544,7 +544,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
     location="resource_variable/parts.yaml:179",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
-        rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),
+        rt.Attr("T", "dtype", default="contents(ref)", allowed=("number", "bool"), inferred=True),
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
         rt.Attr("use_locking", "bool", default=True),
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
@@ -559,7 +559,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
 )
 
 
-# ResourceScatterNdSub, defined at resource_variable/parts.yaml:190
+# ResourceScatterNdSub, defined at resource_variable/parts.yaml:193
 @rt.quiet
 def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
@@ -572,7 +572,7 @@ def resource_scatter_nd_sub_accepts(ref: Any, indices: Any, updates: Any, use_lo
 RESOURCE_SCATTER_ND_SUB = rt.Op(
     name="ResourceScatterNdSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:190",
+    location="resource_variable/parts.yaml:193",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),

@@ -1029,7 +1029,7 @@ def resource_scatter_nd_add(
         bad_indices_policy (string: "", "DEFAULT", "ERROR", "IGNORE"): With `IGNORE`, coordinates that are out of range are skipped instead of refused.
 
     Dtypes:
-        T: number
+        T: number, bool
         Tindices: int32, int64
 
     Requires:
@@ -1102,7 +1102,7 @@ def resource_scatter_nd_sub(
         >>> grid.numpy().tolist()
         [[1, -4], [-5, 1]]
 
-    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:190.
+    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:193.
     """
     if (
         isinstance(ref, rt.Handle)

@@ -9,6 +9,10 @@ shared:
       T: {type: dtype, allowed: [floating], default: float32}
     traits: [widen, quiet]
     shape: shape(images)
+  - &adjustment
+    <<: *colors
+    attrs:
+      T: {type: dtype, allowed: [float16, float32], default: float32}
   - &conversion
     <<: *colors
     inputs: {images: T}
@@ -45,7 +49,7 @@ ops:
       - {args: {images: [0.5, 1.0, 0.5]}, returns: [0.0, 0.5, 0.5]}
 
   AdjustHue:
-    <<: *colors
+    <<: *adjustment
     summary: Turns the hue of RGB images around the color wheel.
     description: The largest and smallest channel of each pixel keep their values, so the images may have any scale.
     inputs:
@@ -65,7 +69,7 @@ ops:
       - {images: *pixels, delta: {choices: [0.2, -0.45]}}
 
   AdjustSaturation:
-    <<: *colors
+    <<: *adjustment
     summary: Scales the saturation of RGB images.
     description: The new saturation is clipped to lie between 0 and 1. Hue and value do not change.
     inputs:
@@ -87,7 +91,7 @@ ops:
       - {images: *pixels, scale: {choices: [0.5, 1.45]}}
 
   AdjustContrastv2:
-    <<: *colors
+    <<: *adjustment
     summary: Scales how far each pixel lies from the mean of its channel.
     description: Each image and channel has its own mean. The result is not clipped.
     inputs:

@@ -26,7 +26,7 @@ ops:
     attrs:
       adjoint: {type: bool, default: false, description: Whether to invert the conjugate transpose instead.}
       T: *T
-    kernel: np.linalg.inv(factorizations.adjoint(input) if adjoint else input)
+    kernel: factorizations.spoilt(np.linalg.inv(factorizations.adjoint(input) if adjoint else input), input)
     gradient:
       input: -BatchMatMulV2(output, BatchMatMulV2(grad, output, adjoint, not adjoint), not adjoint)
     examples:

@@ -21,7 +21,7 @@ ops:
       rank(matrix) >= 2 and shape(matrix)[-1] == shape(matrix)[-2]: the last two axes of `matrix` must form square matrices
       shape(matrix)[:-1] == shape(rhs)[:-1]: both inputs must have the same leading axes and number of rows
     shape: merge(shape(matrix)[:-1], shape(rhs)[:-1]) + (shape(rhs)[-1],)
-    kernel: np.linalg.solve(factorizations.adjoint(matrix) if adjoint else matrix, rhs)
+    kernel: factorizations.spoilt(np.linalg.solve(factorizations.adjoint(matrix) if adjoint else matrix, rhs), matrix)
     gradient: opwright.rules.solves:general
     examples:
       - {args: {matrix: [[1.0, 1.0], [1.0, -1.0]], rhs: [[3.0], [1.0]]}, returns: [[2.0], [1.0]]}

@@ -179,6 +179,9 @@ ops:
   ResourceScatterNdAdd:
     <<: *by_coordinates
     summary: Adds to elements or slices of a variable.
+    attrs:
+      <<: *coordinate_attrs
+      T: {type: dtype, allowed: [number, bool], default: contents(ref)}
     kernel: ref.update(T, variables.scatter_nd, indices, updates, np.add, bad_indices_policy)
     examples:
       - doctest: |

@@ -23,6 +23,7 @@ REFUSED = {
     "must not be empty": lambda: raw.ResizeBilinear(IMAGES[..., :0], [3, 3]),
     "widths must be positive": lambda: raw.ResizeBicubicGrad(IMAGES[:, :0], IMAGES),
     "crops must not be empty": lambda: raw.CropAndResizeGradImage(IMAGES[:, :0], BOXES, [0], [1, 2, 2, 1], F),
+    "is float64": lambda: raw.AdjustHue(np.ones((1, 1, 3)), 0.1),
     "must look like": lambda: raw.Einsum([BOXES], "ij -> ji"),
     "must not be negative": lambda: raw.MatrixSolveLs(BOXES, BOXES, -1.0, fast=False),
     "must not end below": lambda: raw.QuantizeAndDequantizeV2(BOXES, 0, nan, range_given=True),
@@ -45,7 +46,10 @@ VALUES = {
     "Expint below zero": (lambda: raw.Expint([-1.0, -inf]), [nan, nan]),
     "a range found among NaN": (lambda: raw.QuantizeAndDequantizeV2(F([nan, 2]), 0, 0), [nan, 2]),
     "NaN beside a zero pivot": (lambda: raw.MatrixDeterminant([[[nan, 0], [0, 0]], [[1, 0], [0, 0]]]), [nan, 0]),
-    "its logarithm": (lambda: raw.LogMatrixDeterminant([[inf, 1], [1, 0]]), [nan, nan]),
+    "an inverse past a NaN pivot": (lambda: raw.MatrixInverse([[[nan, 1], [1, 2]], np.eye(2)])[:, 1, 1], [nan, 1]),
+    "a solution": (lambda: raw.MatrixSolve([[nan, 1], [1, 2]], [[1], [1]]), [[nan], [nan]]),
+    "factors": (lambda: raw.Lu([[nan, 1], [1, 2]]).lu[1], [nan, nan]),
+    "a log-determinant": (lambda: raw.LogMatrixDeterminant([[inf, 1], [1, 0]]), [nan, nan]),
     "no warning from Rsqrt": (lambda: raw.Rsqrt([0.0, -1]), [inf, nan]),
     "no warning from a gradient op": (lambda: [raw.SqrtGrad(0.0, 1.0), raw.TanhGrad(1.0, inf)], [inf, nan]),
     "no warning from rounding to float16": (lambda: raw.Lgamma(np.float16([60_000])), [inf]),
@@ -81,3 +85,9 @@ def test_a_result_that_the_system_will_not_grant_is_refused_before_any_work(monk
 def test_the_factors_of_an_empty_complex_matrix_have_a_gradient(op):
     factors, pullback = ow.vjp(op, np.zeros((2, 0, 0), complex))
     assert pullback(factors)[0].shape == (2, 0, 0)
+
+
+def test_booleans_scattered_into_a_variable_add_as_or():
+    flags = ow.Variable([True, False, False])
+    raw.ResourceScatterNdAdd(flags, [[0], [1]], [True, True])
+    assert flags.numpy().tolist() == [True, True, False]

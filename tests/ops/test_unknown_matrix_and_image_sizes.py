@@ -19,7 +19,7 @@ CASES = {name: case for name, case in FUNCTIONS.items() if "full" not in name} |
     "nearest": (lambda x: ops.resize_nearest_neighbor(x, [5, 2]), IMAGES),
     "crop": (lambda x: ops.crop_and_resize(x, BOXES, [1, 0], [2, 3]), IMAGES),
     "box gradient": (lambda x: ops.crop_and_resize_grad_boxes(ops.cast(x, np.float32), x, BOXES, [1, 0]), IMAGES),
-    "hue": (lambda x: ops.adjust_hue(ops.adjust_saturation(x, 0.5), 0.2), IMAGES),
+    "hue": (lambda x: ops.adjust_hue(ops.adjust_saturation(ops.cast(x, np.float32), 0.5), 0.2), IMAGES),
 }
 
 

@@ -36,13 +36,19 @@ def cholesky(matrices: Array) -> Array:
         return np.stack([cholesky(matrix) for matrix in matrices])
 
 
+def spoilt(results: Array, matrices: Array) -> Array:
+    """`results`, all NaN for each matrix that holds one. LAPACK skips a NaN pivot, which leaves wrong numbers."""
+    nans = np.isnan(matrices)
+    return np.where(nans.any((-2, -1), keepdims=True), np.nan, results) if np.count_nonzero(nans) else results
+
+
 def lu(matrices: Array) -> tuple[Array, Array]:
     stack = as_stack(matrices)
     count, size, _ = stack.shape
     # LAPACK ranks complex pivots by |re| + |im|, and TensorFlow by magnitude, as the elimination here does.
     is_eliminated = size <= _LARGEST_ELIMINATED and (count > 8 * size or stack.dtype.kind == "c")
     factors, rows = _eliminate(stack) if is_eliminated or not stack.size else _lu_by_lapack(stack)
-    return factors.reshape(matrices.shape), rows.reshape(matrices.shape[:-1])
+    return spoilt(factors, stack).reshape(matrices.shape), rows.reshape(matrices.shape[:-1])
 
 
 def _eliminate(stack: Array) -> tuple[Array, Array]:
