@@ -46,7 +46,7 @@ EINSUM: rt.Gradient = (
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:64
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:65
 def log_matrix_determinant_vjp_input(grad: Any, input: Any, sign: Any, log_abs_determinant: Any) -> Any:
     of_size = _matrices.real_part(grad.log_abs_determinant)
     of_log = _raw.AddV2(of_size, _matrices.imaginary_part(_raw.Mul(_fx.conj(sign), grad.sign))) if rt.among(input.dtype, ("complex",)) else of_size
@@ -114,7 +114,7 @@ MATRIX_SOLVE_LS: rt.Gradient = (
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:84
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:85
 def matrix_square_root_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _rules.square_root(grad, input)
 

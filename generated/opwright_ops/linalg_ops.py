@@ -182,7 +182,7 @@ def log_matrix_determinant(
     Examples:
         log_matrix_determinant([[0.0, 1.0], [1.0, 0.0]])  # sign=-1.0, log_abs_determinant=0.0
 
-    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:64.
+    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:65.
     """
     if (
         type(input) is rt.ndarray
@@ -507,7 +507,7 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
     Examples:
         matrix_square_root([[4.0, 5.0], [0.0, 9.0]])  # [[2.0, 1.0], [0.0, 3.0]]
 
-    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:84.
+    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:85.
     """
     if (
         type(input) is rt.ndarray

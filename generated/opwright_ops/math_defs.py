@@ -25,6 +25,7 @@ _matmul = rt.LazyModule("opwright.kernels.matmul")
 _raw = rt.LazyModule(".raw", __package__)
 _reductions = rt.LazyModule("opwright.kernels.reductions")
 _rules = rt.LazyModule("opwright.rules.matmul")
+_rules_reductions = rt.LazyModule("opwright.rules.reductions")
 _rules_segments = rt.LazyModule("opwright.rules.segments")
 _scans = rt.LazyModule("opwright.kernels.scans")
 _segments = rt.LazyModule("opwright.kernels.segments")
@@ -617,6 +618,10 @@ def batch_mat_mul_v3_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any,
     return _matmul.mixed_product(x, y, Tout, adj_x, adj_y)
 
 
+def batch_mat_mul_v3_decomposition(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+    return _raw.BatchMatMulV2(_raw.Cast(x, Tout), _raw.Cast(y, Tout), adj_x, adj_y)
+
+
 def batch_mat_mul_v3_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
     return (
         x.ndim >= 2
@@ -651,6 +656,7 @@ BATCH_MAT_MUL_V3 = rt.Op(
     ),
     traits=("broadcasts_batch",),
     kernel=batch_mat_mul_v3_kernel,
+    decomposition=batch_mat_mul_v3_decomposition,
     requires=(
         rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: x.ndim >= 2),
         rt.Requirement("both inputs must have at least two axes", lambda x, y, adj_x, adj_y, grad_x, grad_y, Tout: y.ndim >= 2),
@@ -940,7 +946,7 @@ COSH = rt.Op(
 )
 
 
-# Cross, defined at math/matmul.yaml:113
+# Cross, defined at math/matmul.yaml:114
 @rt.quiet
 def cross_kernel(a: Any, b: Any) -> Any:
     return _matmul.cross(a, b)
@@ -961,7 +967,7 @@ def cross_shape(a: Any, b: Any) -> Any:
 CROSS = rt.Op(
     name="Cross",
     category="math",
-    location="math/matmul.yaml:113",
+    location="math/matmul.yaml:114",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("product", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -1826,6 +1832,10 @@ def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> A
     return _scans.linear_recurrence(factors, x, rt.shapes.value_of(axis), reverse)
 
 
+def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+    return _rules_reductions.recurrence_by_loop(factors, x, axis, reverse)
+
+
 def linear_recurrence_accepts(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
     return (
         axis.ndim == 0
@@ -1853,8 +1863,9 @@ LINEAR_RECURRENCE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "extension"),
     kernel=linear_recurrence_kernel,
+    decomposition=linear_recurrence_decomposition,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda factors, x, axis, reverse: axis.ndim == 0),
         rt.Requirement("the axis is out of range", lambda factors, x, axis, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
@@ -3691,7 +3702,7 @@ TANH_SLOPE = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "quiet", "widen"),
+    traits=("elementwise", "quiet", "widen", "extension"),
     kernel=tanh_slope_kernel,
     decomposition=tanh_slope_decomposition,
     gradient=lambda: _gradients.TANH_SLOPE,

@@ -378,7 +378,7 @@ COSH: rt.Gradient = (
 )
 
 
-# Cross, defined at math/matmul.yaml:113
+# Cross, defined at math/matmul.yaml:114
 def cross_vjp_a(grad: Any, a: Any, b: Any, product: Any) -> Any:
     return _raw.Cross(b, grad)
 

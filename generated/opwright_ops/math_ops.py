@@ -1493,7 +1493,7 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         cross([1, 0, 0], [0, 1, 0])  # [0, 0, 1]
 
-    Op `Cross`, defined at math/matmul.yaml:113.
+    Op `Cross`, defined at math/matmul.yaml:114.
     """
     if (
         type(a) is rt.ndarray

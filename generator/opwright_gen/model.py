@@ -25,6 +25,7 @@ TRAITS = {
     "quiet": "NumPy's floating-point warnings are off in its kernel.",
     "widen": "Its kernel is given float32 in place of narrower floats, and the result is rounded once.",
     "surrogate_gradient": "Its gradient is deliberately not the true one.",
+    "extension": "In the standard library: TensorFlow has no such op, so a saved graph holds its decomposition.",
 }
 SCALAR_ATTR_TYPES = ("int", "float", "bool", "string", "dtype", "shape", "tensor", "function")
 ATTR_TYPES = (*SCALAR_ATTR_TYPES, *(f"list[{name}]" for name in SCALAR_ATTR_TYPES))

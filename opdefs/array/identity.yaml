@@ -170,9 +170,10 @@ ops:
       Tin: {type: "list[dtype]"}
       Tcontext: {type: "list[dtype]"}
       backward: {type: function, description: "Maps a list of inputs and context, and one of cotangents, to the inputs' cotangents."}
-    traits: [surrogate_gradient]
+    traits: [surrogate_gradient, extension]
     shape: "[shape(item) for item in outputs]"
     kernel: outputs
+    decomposition: outputs
     gradient:
       outputs: grad
       inputs: backward([*inputs, *([] if context is None else context)], grad)

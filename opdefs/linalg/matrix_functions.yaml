@@ -50,6 +50,7 @@ ops:
       It is the inverse times the determinant, but exists for singular matrices too. Its own gradient needs an
       invertible matrix. TensorFlow has no such op.
     kernel: functions.adjugate(input)
+    traits: [batchwise, widen, quiet, extension]
     decomposition: |
       s, u, v = Svd(input)
       others = ExpandDims(Cumprod(s, -1, True) * Cumprod(s, -1, True, True), -2)

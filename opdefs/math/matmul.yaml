@@ -102,6 +102,7 @@ ops:
       <<: *stack_attrs
     traits: [broadcasts_batch]
     kernel: matmul.mixed_product(x, y, Tout, adj_x, adj_y)
+    decomposition: BatchMatMulV2(Cast(x, Tout), Cast(y, Tout), adj_x, adj_y)
     gradient:
       x: Cast(rules.left_gradient(grad, x, Cast(y, Tout), adj_x, adj_y), Ta)
       y: Cast(rules.right_gradient(grad, Cast(x, Tout), y, adj_x, adj_y), Tb)

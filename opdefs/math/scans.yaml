@@ -78,11 +78,12 @@ ops:
       reverse: *reverse
       T: {type: dtype, allowed: [floating, complex]}
       Tidx: *index_type
-    traits: [widen, quiet]
+    traits: [widen, quiet, extension]
     requires:
       <<: *axis_conditions
       shape(factors) == shape(x): the factors must have the shape of `x`
     kernel: scans.linear_recurrence(factors, x, value(axis), reverse)
+    decomposition: rules.recurrence_by_loop(factors, x, axis, reverse)
     gradient:
       factors: conj(out) * LinearRecurrence(conj(factors), grad, axis, not reverse)
       x: LinearRecurrence(conj(factors), grad, axis, not reverse)

@@ -138,7 +138,7 @@ ops:
     description: It is the one step of that op's gradient, and stays accurate where `1 - tanh(x)**2` cancels.
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [elementwise, quiet, widen]
+    traits: [elementwise, quiet, widen, extension]
     kernel: np.square(np.reciprocal(np.cosh(x)))
     decomposition: slopes.tanh(x)
     derivative:

@@ -39,4 +39,5 @@ from .graph.gradients import gradients as gradients
 from .graph.jit import jit as jit
 from .graph.scope import Scope as Scope
 from .kernels.streams import restart_random_streams as restart_random_streams
+from .tensorflow.exporting.saving import save as save
 from .tensorflow.model import load as load

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from typing import Any
 
 from opwright.autodiff.variable import Variable
@@ -41,21 +40,10 @@ def _named(nested: Any) -> tuple[list[str], list[Any], trees.Structure]:
     leaves, structure = trees.flatten(nested)
     if structure is None or not leaves:
         raise OpValueError("a checkpoint needs a dict or list with variables or arrays in it, such as {'w': w}")
-    names = ["/".join(path) for path in _paths(structure)]
+    names = ["/".join(path) for path in trees.paths(structure)]
     for place, leaf in enumerate(leaves):
         try:
             leaves[place] = leaf if isinstance(leaf, Variable) else as_operand(leaf)
         except (TypeError, ValueError) as error:
             raise in_context(error, repr(names[place])) from None
     return names, leaves, structure
-
-
-def _paths(structure: trees.Structure) -> Iterator[tuple[str, ...]]:
-    if structure is None:
-        yield ()
-        return
-    kind, keys, children = structure
-    labels = keys or getattr(kind, "_fields", ()) or range(len(children))
-    for key, child in zip(labels, children, strict=True):
-        for path in _paths(child):
-            yield (str(key), *path)

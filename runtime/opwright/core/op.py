@@ -176,6 +176,11 @@ class Op:
         """The generated function."""
         return self.bindings.function
 
+    @property
+    def package(self) -> str:
+        """The import name of its library."""
+        return self.function.__module__.rpartition(".")[0]
+
     def split(self, result: Any) -> tuple[Any, ...]:
         """What the function returned, as one entry per declared output."""
         return (result,) if len(self.outputs) == 1 else tuple(result) if self.outputs else ()

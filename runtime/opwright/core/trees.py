@@ -52,6 +52,18 @@ def _put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
     return kind(*children) if hasattr(kind, "_fields") else None if structure == _NOTHING else kind(children)
 
 
+def paths(structure: Structure) -> Iterator[tuple[str, ...]]:
+    """For each leaf, the keys, fields and indices that lead to it."""
+    if structure is None:
+        yield ()
+        return
+    kind, keys, children = structure
+    labels = keys or getattr(kind, "_fields", ()) or range(len(children))
+    for key, child in zip(labels, children, strict=True):
+        for path in paths(child):
+            yield (str(key), *path)
+
+
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     leaves, structure = flatten(tree)
     return unflatten(structure, map(function, leaves))

@@ -17,7 +17,7 @@ from opwright.graph.control import IFS, LOOPS, Control
 from opwright.graph.control_gradients import element_shape
 from opwright.graph.ir import spec_of
 from opwright.graph.numbers import Number
-from opwright.graph.tracing import trace
+from opwright.graph.tracing import name_of, trace
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -28,10 +28,11 @@ def cond(pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *
     if is_concrete(pred):
         return trees.map_leaves(as_operand, (true_fn if pred else false_fn)(*operands))
     branches = [_Settling(lambda function=function: function(*operands)) for function in (true_fn, false_fn)]
-    functions = [trace(branch, [], name) for branch, name in zip(branches, ("if_true", "if_false"), strict=True)]
+    names = name_of(true_fn, "if_true"), name_of(false_fn, "if_false")
+    functions = [trace(branch, [], name) for branch, name in zip(branches, names, strict=True)]
     if branches[0].structure != branches[1].structure:
         branches[1].structure = branches[0].structure  # dicts may differ in order; anything else is refused
-        functions[1] = trace(branches[1], [], "if_false")
+        functions[1] = trace(branches[1], [], names[1])
     for index, (branch, other) in enumerate(zip(branches, branches[::-1], strict=True)):
         if branch.settle_on(other):
             functions[index] = trace(branch, [], functions[index].name)
@@ -110,7 +111,8 @@ def while_loop(cond_fn: Callable[[Any], Any], body_fn: Callable[[Any], Any], ini
     values = _settled_state(body, leaves)
     # Where the body returns a Python number for one, the loop's functions go on seeing it as one.
     numbers = [place for place in body.numbers if is_literal(leaves[place])]
-    functions = (_with_numbers(holds, numbers, "while_cond"), _with_numbers(body, numbers, "while_body"))
+    names = name_of(cond_fn, "while_cond"), name_of(body_fn, "while_body")
+    functions = (_with_numbers(holds, numbers, names[0]), _with_numbers(body, numbers, names[1]))
     return trees.unflatten(structure, Control(LOOPS, None, values, functions).staged().run())
 
 

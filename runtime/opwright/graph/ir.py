@@ -112,6 +112,12 @@ class Node:
     def is_stateful(self) -> bool:
         return any(function.is_stateful for function in self.functions) if self.op.tracing else self.op.is_stateful
 
+    @property
+    def makes_resource(self) -> bool:
+        return (
+            not self.inputs and [tensor.dtype for tensor in self.results] == [RESOURCE] and self.op is not PLACEHOLDER
+        )
+
     def map_functions(self, change: Any) -> None:
         def changed(value: Any) -> Any:
             return (

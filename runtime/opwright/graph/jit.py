@@ -85,11 +85,22 @@ class Jitted:
         source: str = running.program_of(self.graph(*args, **kwargs)).source
         return source
 
+    def input_names(self, *args: Any) -> list[str]:
+        """A name for each input of the graph for these arguments: its parameter's, then its place in a container."""
+        by_name = inspect.signature(self._function).bind(*self._marked(args)).arguments
+        leaves, structure = trees.flatten(by_name)
+        return [
+            "/".join(path) for path, leaf in zip(trees.paths(structure), leaves, strict=True) if _is_traceable(leaf)
+        ]
+
+    def _marked(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(
+            [_Static(a) if i in self._static or i - len(args) in self._static else a for i, a in enumerate(args)]
+        )
+
     def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Function, list[Any], bool]:
         if self._static:
-            args = tuple(
-                [_Static(a) if i in self._static or i - len(args) in self._static else a for i, a in enumerate(args)]
-            )
+            args = self._marked(args)
             kwargs = {name: _Static(value) if name in self._static else value for name, value in kwargs.items()}
         leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
         if _ONLY_ARRAYS.issuperset(map(type, leaves)):  # the common case, without a loop in Python

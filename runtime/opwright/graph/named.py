@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 from opwright.core import shapes
@@ -107,31 +107,36 @@ class NamedGraph(Graph):
                 del self._plans[next(iter(self._plans))]
         return plans
 
-    def extract(self, fetches: Sequence[Tensor | Node], feeds: Sequence[Tensor] = (), name: str = "graph") -> Function:
-        """The part of the graph that computes `fetches` from `feeds`, as a function that passes can work on."""
-        fed = set(feeds)
+    def needed_by(self, fetches: Sequence[Tensor | Node], fed: Set[Tensor] = frozenset()) -> list[Node]:
+        """The nodes that run for these fetches, in order."""
         needed: set[Node] = set()
         pending = [fetch.node if isinstance(fetch, Tensor) else fetch for fetch in fetches if fetch not in fed]
         while pending:
             node = pending.pop()
-            if node not in needed and not (node.results and fed.issuperset(node.results)):
+            if node not in needed and not (node.results and fed >= set(node.results)):
                 needed.add(node)
                 pending += [*(tensor.node for tensor in node.operands if tensor not in fed), *node.control]
+        return list(filter(needed.__contains__, self.nodes))
+
+    def extract(self, fetches: Sequence[Tensor | Node], feeds: Sequence[Tensor] = (), name: str = "graph") -> Function:
+        """The part of the graph that computes `fetches` from `feeds`, as a function that passes can work on."""
+        fed = set(feeds)
+        needed = self.needed_by(fetches, fed)
         if unfed := sorted(node.name for node in needed if node.op is PLACEHOLDER):
             raise OpValueError(f"these placeholders have to be fed: {', '.join(map(repr, unfed))}")
         with Function(name) as function:
             given = {t: function.parameter(Spec(t.dtype, t.shape, contents=t.contents), t.node.name) for t in feeds}
             tensors = dict(given)
-            for node in filter(needed.__contains__, self.nodes):
-                if not node.inputs and [tensor.dtype for tensor in node.results] == [RESOURCE]:
-                    tensors[node.results[0]] = function.tensor(self._resource(node))
+            for node in needed:
+                if node.makes_resource:
+                    tensors[node.results[0]] = function.tensor(self.resource(node))
                 else:
                     function.adopt(node, tensors)
                     tensors.update((tensor, given[tensor]) for tensor in node.results if tensor in given)
             function.outputs = [tensors[fetch] for fetch in fetches if isinstance(fetch, Tensor)]
         return function
 
-    def _resource(self, node: Node) -> Any:
+    def resource(self, node: Node) -> Any:
         """A node that makes a variable makes it once, and all runs share it."""
         if node not in self._resources:
             self._resources[node] = node.attrs["value"] if node.op is CONST else run(node.op, (), node.attrs)

@@ -28,6 +28,6 @@ def trace(
     return graph
 
 
-def name_of(function: Callable[..., Any]) -> str:
+def name_of(function: Callable[..., Any], default: str = "function") -> str:
     name = function.name if isinstance(function, Function) else getattr(function, "__name__", "")
-    return name if name.strip("<>") == name != "" else "function"
+    return name if name.strip("<>") == name != "" else default

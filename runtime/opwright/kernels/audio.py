@@ -84,7 +84,8 @@ def _mel_bands(bins: int, rate: int, lower: float, upper: float, bands: int) -> 
         raise ValueError(f"upper_frequency_limit is {upper}, but a rate of {rate} holds frequencies up to {rate / 2}")
     check_size((bins, bands), _FLOAT64)
     first, stop = int(1.5 + lower / width), int(upper / width) + 1
-    corners, spacing = np.linspace(*_mel(np.array([lower, upper])), bands + 2, retstep=True)
+    low, high = _mel(np.array([lower, upper]))
+    corners, spacing = np.linspace(low, high, bands + 2, retstep=True)
     distances = np.abs(_mel(np.arange(first, stop) * width)[:, None] - corners[1:-1])
     return slice(first, stop), np.maximum(1 - distances / spacing, 0)
 

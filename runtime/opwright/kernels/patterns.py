@@ -41,7 +41,7 @@ def replace(texts: Array, pattern: str, rewrite: str, everywhere: bool) -> Array
     template = _template(rewrite, expression.groups)
 
     def replaced(text: bytes) -> bytes:
-        pieces, done = [], 0
+        pieces, done = list[bytes](), 0
         for match in expression.finditer(text):
             start, end = match.span()
             # An empty match does not count straight after another match, or inside a character.

@@ -24,7 +24,8 @@ def _shown(array: Any, edge: int, depth: int = 0) -> str:
         is_cut = 0 <= 2 * edge < len(array)
         places = [*range(edge), None, *range(len(array) - edge, len(array))] if is_cut else range(len(array))
         rows = ("..." if place is None else _shown(array[place, ...], edge, depth + 1) for place in places)
-        return "[" + ("\n" * (array.ndim - 1) + " " * (depth + 1 if array.ndim > 1 else 1)).join(rows) + "]"
+        gap: str = "\n" * (array.ndim - 1) + " " * (depth + 1 if array.ndim > 1 else 1)
+        return f"[{gap.join(rows)}]"
     kind = kind_of(array.dtype)
     if kind == "string":
         return f'"{array.item().decode(errors="replace")}"'

@@ -124,6 +124,6 @@ def ragged_to_dense(
     dense = np.empty(shape, values.dtype)
     dense[...] = default
     fits = np.logical_and.reduce([index < size for index, size in zip(indices, shape, strict=False)])
-    inner = [slice(min(pair)) for pair in zip(shape[len(indices) :], values.shape[1:], strict=True)]
-    dense[*(index[fits] for index in indices), *inner] = values[fits, *inner]
+    inner: list[Any] = [slice(min(pair)) for pair in zip(shape[len(indices) :], values.shape[1:], strict=True)]
+    dense[tuple([index[fits] for index in indices] + inner)] = values[fits, *inner]
     return dense

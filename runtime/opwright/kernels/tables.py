@@ -26,6 +26,10 @@ class Table(Handle):
     def contents(self) -> Spec:
         return Spec(self.value_dtype, ())
 
+    @property
+    def is_filled(self) -> bool:
+        return self._items is not None
+
     def __repr__(self) -> str:
         return f"<table from {name_of(self.key_dtype)} to {name_of(self.value_dtype)}>"
 

@@ -108,7 +108,7 @@ class TensorList(Handle):
             return _UNSET_LIST
         shape = self._narrowed(declared_shape(element_shape))
         if not shapes.is_known(shape):  # the other items may tell
-            shape = _common(shape, *{item.shape for item in self._all() if item is not None})
+            shape = _common(shape, *{item.shape for item in self.listed() if item is not None})
         return _zeros(_complete(shape), dtype)
 
     def popped(self, element_shape: Array, dtype: DType) -> tuple[TensorList, Any]:
@@ -125,12 +125,12 @@ class TensorList(Handle):
     def stacked(self, element_shape: Array, dtype: DType, expected_length: int) -> Array:
         if expected_length not in (-1, self.length):
             raise ValueError(f"`num_elements` is {expected_length}, but the list has {self.length} items")
-        return self._stack(self._all(), element_shape, dtype)
+        return self._stack(self.listed(), element_shape, dtype)
 
     def joined(self, element_shape: Shape, leading_dims: list[int], dtype: DType) -> tuple[Array, Array]:
         """The items joined along their first axis, and the size of each along it."""
         self._check_dtype(dtype, for_array=True)
-        items = self._all()
+        items = self.listed()
         declared = self._narrowed(element_shape)
         found = {item.shape for item in items if item is not None}
         if declared == () or () in found:
@@ -164,7 +164,8 @@ class TensorList(Handle):
                     return zeros_like(model)
         return item
 
-    def _all(self) -> list[Any]:
+    def listed(self) -> list[Any]:
+        """The items, with `None` for one that is unset."""
         items = self.items.first(self.length)
         return [self._find(at) if item is None else item for at, item in enumerate(items)] if self.zeroed else items
 

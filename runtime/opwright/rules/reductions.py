@@ -103,3 +103,26 @@ def logsumexp_gradient(grad: Any, x: Any, out: Any, axis: Any, exclusive: bool, 
 def positions(vector: Any) -> Any:
     """0, 1, 2 and so on, as many as `vector` has and in its dtype."""
     return raw.Cumsum(raw.OnesLike(vector), 0, True)
+
+
+def recurrence_by_loop(factors: Any, x: Any, axis: Any, reverse: bool) -> Any:
+    """`LinearRecurrence` in TensorFlow's ops. Each turn doubles the number of earlier terms that a result holds."""
+    if reverse:
+        axes = raw.Reshape(axis, [1])
+        return raw.ReverseV2(
+            recurrence_by_loop(raw.ReverseV2(factors, axes), raw.ReverseV2(x, axes), axis, False), axes
+        )
+    sizes = raw.Shape(x)
+    along = raw.FloorMod(raw.Cast(axis, np.int32), raw.Size(sizes))
+    length = raw.GatherV2(sizes, along, 0)
+    places = raw.Reshape(raw.Range(0, length, 1), raw.OneHot(along, raw.Size(sizes), length, np.int32(1)))
+
+    def delayed(values: Any, steps: Any) -> Any:
+        return raw.SelectV2(raw.Less(places, steps), 0, raw.Roll(values, steps, along))
+
+    def turn(steps: Any, gains: Any, sums: Any) -> list[Any]:
+        sums = raw.AddV2(sums, raw.MulNoNan(gains, delayed(sums, steps)))
+        return [raw.Mul(steps, 2), raw.Mul(gains, delayed(gains, steps)), sums]
+
+    sums = raw.While([np.int32(1), factors, x], lambda steps, *_: raw.Less(steps, length), turn)[2]
+    return delayed(sums, np.int32(1))

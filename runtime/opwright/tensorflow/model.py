@@ -206,7 +206,8 @@ class Model:
             raise unknown_name(node, self.nodes)
         return node, index or 0
 
-    def _is_target(self, fetch: str) -> bool:
+    def is_target(self, fetch: str) -> bool:
+        """Whether this fetch runs a node without giving a tensor."""
         name = self.nodes[self._locate(fetch)[0]].op
         if fetch.startswith("^") or split_name(fetch)[1] is not None:
             return fetch.startswith("^")
@@ -224,7 +225,7 @@ class Model:
             raise OpValueError("a tensor is fed twice, under two names")
         assets = {place: Given(place[0]) for place in self._assets}
         linker = Linker(self.nodes, _place, assets | fed)
-        fetched = [linker.target(_place(name)[0]) if self._is_target(name) else linker.output(name) for name in fetches]
+        fetched = [linker.target(_place(name)[0]) if self.is_target(name) else linker.output(name) for name in fetches]
         paths = {(given, 0): self._assets[place] for place, given in assets.items()}
         return _Part(linker.steps(), fetched, list(fed.values()), paths)
 

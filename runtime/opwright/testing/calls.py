@@ -19,10 +19,6 @@ from opwright.core.values import flatten, unflatten
 from opwright.testing.handles import repacked, unpacked
 
 
-def package_of(op: Op) -> str:
-    return op.function.__module__.rpartition(".")[0]
-
-
 def is_array(value: Any) -> bool:
     return isinstance(value, (np.ndarray, np.generic))
 
@@ -87,7 +83,7 @@ class Call:
             *(f"{owner.keyword}={source(value)}" for owner, value in zip(self.op.inputs, self.inputs, strict=True)),
             *(f"{keyword}={source(value)}" for keyword, value in self.attrs.items()),
         ]
-        return f"{package_of(self.op)}.raw.{self.op.name}({', '.join(arguments)})"
+        return f"{self.op.package}.raw.{self.op.name}({', '.join(arguments)})"
 
     def transformed(self, template: str, places: list[int], values: Iterable[Any]) -> str:
         """A script of `template`, whose `{function}` is this call as a function of `places`, to be given `{values}`."""
@@ -96,7 +92,7 @@ class Call:
         return self.script(template.format(function=function, values=", ".join(map(source, values))))
 
     def script(self, code: str) -> str:
-        modules = ["ml_dtypes"] * ("ml_dtypes." in code) + ["numpy as np", "opwright as ow", package_of(self.op)]
+        modules = ["ml_dtypes"] * ("ml_dtypes." in code) + ["numpy as np", "opwright as ow", self.op.package]
         return f"import {', '.join(modules)}\n{code}"
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 import opwright
 from opwright.core.op import Example, Op
-from opwright.testing.calls import Call, package_of
+from opwright.testing.calls import Call
 from opwright.testing.comparing import require_literal
 from opwright.testing.reports import Mismatch
 
@@ -47,7 +47,7 @@ def check_doctest(op: Op, text: str) -> None:
 
 def _scope(op: Op, text: str) -> dict[str, Any]:
     """Only the functions that `text` mentions are looked up, since each look-up may import a category."""
-    package = importlib.import_module(package_of(op))
+    package = importlib.import_module(op.package)
     mentioned = set(re.findall(r"\w+", text)).intersection(package.__all__)
     functions = {name: getattr(package, name) for name in mentioned}
     return {**functions, op.function.__name__: op.function, "np": np, "ow": opwright}

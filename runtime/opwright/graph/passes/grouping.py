@@ -22,8 +22,7 @@ def by_device(node: Node) -> str | None:
 
 def by_library(node: Node) -> str | None:
     """The package that defines the op, for all but the standard one."""
-    package = node.op.function.__module__.rpartition(".")[0]
-    return None if package == CONST.function.__module__.rpartition(".")[0] else package
+    return None if node.op.package == CONST.package else node.op.package
 
 
 def group(function: Function, key: Key = by_device) -> None:

@@ -1,0 +1,1 @@
+"""Writing graphs as GraphDefs that TensorFlow imports and runs."""

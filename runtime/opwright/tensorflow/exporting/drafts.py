@@ -1,0 +1,86 @@
+"""Each thing that can be saved, as a private copy of its graph that later steps may change."""
+
+from __future__ import annotations
+
+import collections
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from opwright.core import trees
+from opwright.core.op import op_of
+from opwright.graph.ir import Function, Node, Tensor
+from opwright.graph.jit import Jitted
+from opwright.graph.named import Fetch, NamedGraph, split_name
+from opwright.graph.passes import remove_dead_code
+from opwright.tensorflow.model import Model
+from opwright_ops import raw
+
+
+class Draft(NamedTuple):
+    top: Function
+    """The nodes of the GraphDef. It has no parameters and no results."""
+    handles: dict[Node, Any]
+    """What each node that makes a resource stands for."""
+    ends: list[Node]
+    """Where every effect belongs to one call, the results, which have to wait for them all."""
+
+
+def of_graph(graph: NamedGraph, fetches: Sequence[Fetch] | None) -> Draft:
+    nodes = graph.nodes if fetches is None else graph.needed_by(list(map(graph.node, fetches)))
+    top, tensors, callees = Function("graph"), dict[Tensor, Tensor](), dict[Function, Function]()
+    copies: dict[Node, Node] = {}
+    for node in nodes:
+        copy = copies[node] = top.adopt(node, tensors)
+        copy.control = tuple(copies[earlier] for earlier in node.control)
+        copy.map_functions(lambda function: function.copy(callees))
+    return Draft(top, {copies[node]: graph.resource(node) for node in nodes if node.makes_resource}, [])
+
+
+def of_function(function: Jitted, examples: Sequence[Any]) -> Draft:
+    top = function.graph(*examples).copy()
+    paths = ("/".join(("output", *path)) for path in trees.paths(top.structure))
+    results = {path: [tensor] for path, tensor in zip(paths, top.outputs, strict=True)}
+    return _of_call(top, function.input_names(*examples), results or {"output": []})
+
+
+def of_model(model: Model, fetches: Sequence[str]) -> Draft:
+    feeds = model.needed_feeds(fetches)
+    top = model.function(fetches, feeds)
+    found = iter(top.outputs)
+    results: dict[str, list[Tensor]] = collections.defaultdict(list)
+    for fetch in fetches:
+        name, index = split_name(fetch)
+        tensors = results[name]
+        if not model.is_target(fetch):  # it keeps its index, so the places before it are filled with copies
+            tensor, index = next(found), index or 0
+            tensors += [tensor] * (index + 1 - len(tensors))
+            tensors[index] = tensor
+    return _of_call(top, feeds, results)
+
+
+def _of_call(top: Function, inputs: list[str], results: Mapping[str, list[Tensor]]) -> Draft:
+    """Make a function's parameters placeholders, and give each name of `results` a node with those outputs."""
+    remove_dead_code(top)
+    parameters = [tensor.node for tensor in top.inputs]
+    captured = [getattr(handle, "name", "") or "state" for handle in top.captured]
+    for node, name in zip(parameters, inputs + captured, strict=True):
+        node.name = name
+    _give_way(parameters, set(results), top)
+    _give_way(top.nodes, {*results, *(node.name for node in parameters)}, top)
+    ends = []
+    for name, tensors in results.items():
+        specs = [tensor.spec for tensor in tensors]
+        if len(tensors) > 1:
+            ends.append(top.add(op_of(raw.IdentityN), (tensors,), {}, [specs]))
+        else:
+            ends.append(top.add(op_of(raw.Identity if tensors else raw.NoOp), tuple(tensors), {}, specs))
+        ends[-1].name = name
+    top.nodes, top.inputs, top.outputs = parameters + top.nodes, [], []
+    return Draft(top, dict(zip(parameters[len(inputs) :], top.captured, strict=True)), ends)
+
+
+def _give_way(nodes: Iterable[Node], taken: set[str], graph: Function) -> None:
+    for node in nodes:
+        while node.name in taken:
+            node.name = graph.unique_name(node.name)
+        taken.add(node.name)

@@ -1,0 +1,131 @@
+"""Replacing the nodes that TensorFlow could not run. Each keeps its name and its control edges."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from opwright.core.conversion import as_operand
+from opwright.core.dtypes import DType, name_of
+from opwright.core.errors import OpError, OpValueError
+from opwright.core.op import Attr, op_of
+from opwright.core.values import flatten, unflatten
+from opwright.graph.control_gradients import element_shape
+from opwright.graph.ir import CONST, Function, Node, Tensor
+from opwright.graph.passes.rewriting import open_function, rewrite
+from opwright.kernels.tensor_lists import TensorList
+from opwright.tensorflow.exporting import support
+from opwright_ops import raw
+
+Replacement: TypeAlias = Callable[[Node], Any]
+"""Calls ops in place of a node, and returns what its op would."""
+
+
+def become(node: Node, function: Callable[..., Any], *inputs: Any, **attrs: Any) -> None:
+    """Make `node` a call of another op that has as many results."""
+    node.op, node.inputs, node.attrs = op_of(function), inputs, attrs
+    node.outputs = (node.results,) if node.op.outputs and node.op.outputs[0].length else tuple(node.results)
+
+
+def decomposed(node: Node) -> Any:
+    assert node.op.decomposition is not None
+    return node.op.decomposition(*node.inputs, **node.attrs)
+
+
+def replace(top: Function, choose: Callable[[Node], Replacement | None]) -> bool:
+    """Put other nodes before each chosen one, which then only passes their results on. Tells whether any was chosen."""
+    has_changed = False
+
+    def visit(node: Node) -> None:
+        nonlocal has_changed
+        if (replacement := choose(node)) is None:
+            return
+        has_changed, function = True, open_function()
+        function.context, start = function.context._replace(control=node.control), len(function.nodes)
+        try:
+            results = [function.tensor(as_operand(value)) for value in flatten(node.op.split(replacement(node)))]
+        except OpError as error:
+            raise node.explain(error) from error
+        effects = [each for each in function.nodes[start:] if each.is_stateful]
+        for earlier, later in zip(effects, [*effects[1:], node], strict=False):
+            later.control += (earlier,)
+        if len(results) == 1:
+            become(node, raw.Identity, *results)
+        else:
+            become(node, *((raw.IdentityN, results) if results else (raw.NoOp,)))
+
+    rewrite(top, visit)
+    return has_changed
+
+
+def lower(top: Function, libraries: Collection[str]) -> None:
+    """Leave only calls that TensorFlow has kernels for, and ops of `libraries`. One error lists all that resist."""
+    faults: dict[str, Node] = {}
+
+    def choose(node: Node) -> Replacement | None:
+        op = node.op
+        if op is CONST and isinstance(node.attrs["value"], TensorList):
+            return _built_list
+        if not support.is_tensorflows(op):
+            if op.package in libraries:
+                return None
+            fault = f"{op.package} defines {op.name}, which TensorFlow lacks, with no decomposition"
+        elif not (unsupported := support.unsupported_dtypes(node)):
+            return None
+        elif wider := _wider_dtypes(node, unsupported):
+            return lambda node: _widened(node, wider)
+        else:
+            dtypes = " and ".join(f"{attr.name}={name_of(dtype)}" for attr, dtype in unsupported.items())
+            fault = f"TensorFlow has no {op.name} for {dtypes}; cast to another dtype first"
+        if op.decomposition is None:
+            faults.setdefault(fault, node)
+        return decomposed if op.decomposition else None
+
+    while replace(top, choose):
+        pass
+    if faults:
+        lines = (
+            f"\n  {fault} (node {n.name!r}{f', made at {n.origin}' if n.origin else ''})" for fault, n in faults.items()
+        )
+        raise OpValueError(f"the graph cannot be saved:{''.join(lines)}")
+
+
+def _built_list(node: Node) -> Any:
+    """A list that tracing could work out, made by ops again."""
+    value: TensorList = node.attrs["value"]
+    items, dtype = value.listed(), value.spec.dtype
+    sizes = open_function().constant(np.asarray(element_shape(value.spec), np.int32))
+    if not items:
+        return raw.EmptyTensorList(sizes, value.capacity, dtype)
+    if not dtype.names and all(item is not None and item.shape == items[0].shape for item in items):
+        return raw.TensorListFromTensor(np.stack(items), sizes)
+    built = raw.TensorListReserve(sizes, len(items), dtype)
+    for index, item in enumerate(items):
+        built = built if item is None else raw.TensorListSetItem(built, index, item)
+    return built
+
+
+def _wider_dtypes(node: Node, unsupported: dict[Attr, DType]) -> dict[Attr, Any] | None:
+    # What a handle holds cannot be cast, and a wider dtype would draw other random numbers.
+    if node.op.category == "random" or any(tensor.dtype.names for tensor in (*node.operands, *node.results)):
+        return None
+    wider = {attr: support.wider_dtype(node.op, attr, dtype) for attr, dtype in unsupported.items()}
+    return wider if all(dtype is not None for dtype in wider.values()) else None
+
+
+def _widened(node: Node, wider: dict[Attr, DType]) -> Any:
+    op, by_name = node.op, {attr.name: dtype for attr, dtype in wider.items()}
+    operands = [
+        _cast(tensor, by_name.get(argument.type, tensor.dtype))
+        for argument, value in zip(op.inputs, node.inputs, strict=True)
+        for tensor in flatten([value])
+    ]
+    attrs = node.attrs | {attr.keyword: dtype for attr, dtype in wider.items() if not attr.inferred}
+    results = flatten(op.split(op.function(*unflatten(operands, node.inputs), **attrs)))
+    return op.join(unflatten(map(_cast, results, [tensor.dtype for tensor in node.results]), node.outputs))
+
+
+def _cast(tensor: Tensor, dtype: DType) -> Any:
+    return tensor if tensor.dtype == dtype else raw.Cast(tensor, dtype)

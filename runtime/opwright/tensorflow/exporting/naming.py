@@ -1,0 +1,29 @@
+"""Names that TensorFlow accepts."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from opwright.graph.ir import Graph
+
+
+def node_names(wanted: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
+    """A distinct valid name for each. One that is valid already stays, whatever the others become."""
+    names = Graph()  # for its unique names
+    valid = [re.sub(r"^(?![A-Za-z0-9.])", "node", re.sub(r"[^\w./-]", "_", name, flags=re.ASCII)) for name in wanted]
+    for name in taken:
+        names.unique_name(name)
+    order = sorted(range(len(wanted)), key=lambda place: valid[place] != wanted[place])
+    chosen = {place: names.unique_name(valid[place]) for place in order}
+    return [chosen[place] for place in range(len(wanted))]
+
+
+def parameter_names(wanted: Sequence[str]) -> list[str]:
+    names = Graph()
+    plain = (re.sub(r"[^a-z0-9_]", "_", name.lower()) for name in wanted)
+    return [names.unique_name(name if name[:1].isalpha() else f"arg{name}") for name in plain]
+
+
+def function_name(wanted: str) -> str:
+    return re.sub(r"[^\w./-]", "_", wanted, flags=re.ASCII) or "function"

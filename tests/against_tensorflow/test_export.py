@@ -1,0 +1,103 @@
+"""TensorFlow imports what `save` writes, and computes what we do."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import opwright as ow
+import opwright_ops as ops
+from opwright.core import trees
+from opwright.tensorflow.exporting.support import DTYPES_FILE
+from opwright.testing import ops_in
+from tests.tensorflow.exported_functions import FUNCTIONS
+
+tf = pytest.importorskip("tensorflow")
+
+
+def session_on(path):
+    from google.protobuf import text_format
+
+    graph_def = tf.compat.v1.GraphDef()
+    if path.suffix == ".pbtxt":
+        text_format.Parse(path.read_text(), graph_def)
+    else:
+        graph_def.ParseFromString(path.read_bytes())
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(graph_def, name="")
+    return tf.compat.v1.Session(graph=graph)
+
+
+@pytest.mark.parametrize("suffix", [".pb", ".pbtxt"])
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_function_gives_the_same_results(name, suffix, tmp_path):
+    function, x = FUNCTIONS[name]
+    ow.save(lambda x: function(x), path := tmp_path / f"graph{suffix}", x)
+    leaves, structure = trees.flatten(ow.jit(function)(x))
+    fetches = ["/".join(("output", *place)) + ":0" for place in trees.paths(structure)]
+    with session_on(path) as session:
+        for ours, theirs in zip(leaves, session.run(fetches, {"x:0": x}), strict=True):
+            assert ours.dtype == theirs.dtype
+            assert_allclose(np.float64(theirs), np.float64(ours), rtol=1e-5, atol=1e-6, strict=True)
+
+
+def test_effects_happen_in_order_on_every_run(tmp_path):
+    total = ow.Variable(1.0, name="total")
+
+    def double(count):
+        total.assign(total * 2)
+        return count + 1
+
+    def step(x):
+        before = total.read_value()
+        total.assign_add(x)
+        ow.while_loop(lambda count: count < 3, double, 0)
+        ow.cond(x > 1, lambda: ops.assign_sub_variable_op(total, 1.0), lambda: None)
+        return before
+
+    ow.save(step, tmp_path / "step.pb", 0.0)
+    with session_on(tmp_path / "step.pb") as session:
+        session.run("initialize_state")
+        assert [session.run("output:0", {"x:0": x}) for x in (1.0, 2.0, 0.0)] == [1, 16, 143]
+
+
+def test_a_scope_keeps_names_control_edges_and_separate_variables(tmp_path):
+    root = ow.Scope()
+    x = root.placeholder("float32", [None], name="x")
+    with root:
+        first, second = (ops.var_handle_op("float32", [None]) for _ in range(2))
+        ops.assign_variable_op(first, x, name="a")
+        ops.assign_variable_op(second, -x, name="b")
+    with root.with_control_dependencies("a", "b").sub_scope("layer"):
+        ops.raw.TopK(ops.read_variable_op(first, "float32"), 2, name="best")
+    ow.save(root, tmp_path / "scope.pb")
+    with session_on(tmp_path / "scope.pb") as session:
+        assert_array_equal(session.run(["layer/best:0", "layer/best:1"], {"x:0": [1, 3, 2]}), [[3, 2], [1, 2]])
+
+
+def test_a_table_keeps_its_contents(tmp_path):
+    table = ops.hash_table_v2("string", "int64")
+    ops.lookup_table_import_v2(table, ["cat", "dog"], [1, 2])
+    words = ow.Scope().placeholder("string", [None])
+    ow.save(lambda text: ops.lookup_table_find_v2(table, ops.string_lower(text), -1), tmp_path / "words.pb", words)
+    with session_on(tmp_path / "words.pb") as session:
+        session.run("initialize_state")
+        assert_array_equal(session.run("output:0", {"text:0": ["Dog", "eel", "CAT"]}), [2, -1, 1])
+
+
+def test_definitions_say_which_ops_tensorflow_has():
+    from tensorflow.python.framework import op_def_registry
+
+    for op in ops_in("opwright_ops").values():
+        theirs = op_def_registry.get(op.name)
+        assert (theirs is None) == ("extension" in op.traits), op
+        if theirs is not None:
+            assert {attr.name for attr in op.attrs} == {attr.name for attr in theirs.attr}, op
+            assert [output.name for output in op.outputs] == [output.name for output in theirs.output_arg], op
+
+
+def test_the_recorded_dtypes_are_current():
+    script = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "record_tensorflow_dtypes.py"))
+    assert DTYPES_FILE.read_text() == script["recorded"](), "run scripts/record_tensorflow_dtypes.py"
