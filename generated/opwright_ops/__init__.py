@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from . import lookup_ops as lookup_ops
     from . import math_ops as math_ops
     from . import nn_ops as nn_ops
+    from . import parsing_ops as parsing_ops
     from . import random_ops as random_ops
     from . import resource_variable_ops as resource_variable_ops
     from . import rnn_ops as rnn_ops
@@ -180,6 +181,7 @@ if TYPE_CHECKING:
     from .image_ops import resize_nearest_neighbor as resize_nearest_neighbor
     from .image_ops import resize_nearest_neighbor_grad as resize_nearest_neighbor_grad
     from .image_ops import rgb_to_hsv as rgb_to_hsv
+    from .image_ops import scale_and_translate as scale_and_translate
     from .io_ops import merge_v2_checkpoints as merge_v2_checkpoints
     from .io_ops import restore_v2 as restore_v2
     from .io_ops import save_v2 as save_v2
@@ -429,6 +431,8 @@ if TYPE_CHECKING:
     from .nn_ops import sparse_softmax_cross_entropy_with_logits as sparse_softmax_cross_entropy_with_logits
     from .nn_ops import top_k as top_k
     from .nn_ops import top_kv2 as top_kv2
+    from .parsing_ops import parse_example as parse_example
+    from .parsing_ops import parse_example_v2 as parse_example_v2
     from .random_ops import multinomial as multinomial
     from .random_ops import random_shuffle as random_shuffle
     from .random_ops import random_standard_normal as random_standard_normal
@@ -503,8 +507,10 @@ if TYPE_CHECKING:
     from .spectral_ops import ifft3d as ifft3d
     from .spectral_ops import irfft as irfft
     from .spectral_ops import irfft2d as irfft2d
+    from .spectral_ops import irfft3d as irfft3d
     from .spectral_ops import rfft as rfft
     from .spectral_ops import rfft2d as rfft2d
+    from .spectral_ops import rfft3d as rfft3d
     from .string_ops import as_string as as_string
     from .string_ops import reduce_join as reduce_join
     from .string_ops import static_regex_full_match as static_regex_full_match
@@ -536,6 +542,7 @@ else:
             "lookup_ops": "lookup_ops",
             "math_ops": "math_ops",
             "nn_ops": "nn_ops",
+            "parsing_ops": "parsing_ops",
             "random_ops": "random_ops",
             "resource_variable_ops": "resource_variable_ops",
             "rnn_ops": "rnn_ops",
@@ -693,6 +700,7 @@ else:
             "resize_nearest_neighbor": "image_ops:resize_nearest_neighbor",
             "resize_nearest_neighbor_grad": "image_ops:resize_nearest_neighbor_grad",
             "rgb_to_hsv": "image_ops:rgb_to_hsv",
+            "scale_and_translate": "image_ops:scale_and_translate",
             "merge_v2_checkpoints": "io_ops:merge_v2_checkpoints",
             "restore_v2": "io_ops:restore_v2",
             "save_v2": "io_ops:save_v2",
@@ -942,6 +950,8 @@ else:
             "sparse_softmax_cross_entropy_with_logits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
             "top_k": "nn_ops:top_k",
             "top_kv2": "nn_ops:top_kv2",
+            "parse_example": "parsing_ops:parse_example",
+            "parse_example_v2": "parsing_ops:parse_example_v2",
             "multinomial": "random_ops:multinomial",
             "random_shuffle": "random_ops:random_shuffle",
             "random_standard_normal": "random_ops:random_standard_normal",
@@ -1016,8 +1026,10 @@ else:
             "ifft3d": "spectral_ops:ifft3d",
             "irfft": "spectral_ops:irfft",
             "irfft2d": "spectral_ops:irfft2d",
+            "irfft3d": "spectral_ops:irfft3d",
             "rfft": "spectral_ops:rfft",
             "rfft2d": "spectral_ops:rfft2d",
+            "rfft3d": "spectral_ops:rfft3d",
             "as_string": "string_ops:as_string",
             "reduce_join": "string_ops:reduce_join",
             "static_regex_full_match": "string_ops:static_regex_full_match",

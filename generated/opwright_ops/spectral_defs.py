@@ -14,7 +14,7 @@ _fourier = rt.LazyModule("opwright.kernels.fourier")
 _gradients = rt.LazyModule(".spectral_grad", __package__)
 
 
-# FFT, defined at spectral/fourier.yaml:59
+# FFT, defined at spectral/fourier.yaml:63
 @rt.quiet
 def fft_kernel(input: Any) -> Any:
     return _fourier.transform(input, 1, inverse=False)
@@ -31,7 +31,7 @@ def fft_shape(input: Any) -> Any:
 FFT = rt.Op(
     name="FFT",
     category="spectral",
-    location="spectral/fourier.yaml:59",
+    location="spectral/fourier.yaml:63",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -47,7 +47,7 @@ FFT = rt.Op(
 )
 
 
-# FFT2D, defined at spectral/fourier.yaml:101
+# FFT2D, defined at spectral/fourier.yaml:105
 @rt.quiet
 def fft2d_kernel(input: Any) -> Any:
     return _fourier.transform(input, 2, inverse=False)
@@ -64,7 +64,7 @@ def fft2d_shape(input: Any) -> Any:
 FFT2D = rt.Op(
     name="FFT2D",
     category="spectral",
-    location="spectral/fourier.yaml:101",
+    location="spectral/fourier.yaml:105",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -80,7 +80,7 @@ FFT2D = rt.Op(
 )
 
 
-# FFT3D, defined at spectral/fourier.yaml:143
+# FFT3D, defined at spectral/fourier.yaml:147
 @rt.quiet
 def fft3d_kernel(input: Any) -> Any:
     return _fourier.transform(input, 3, inverse=False)
@@ -97,7 +97,7 @@ def fft3d_shape(input: Any) -> Any:
 FFT3D = rt.Op(
     name="FFT3D",
     category="spectral",
-    location="spectral/fourier.yaml:143",
+    location="spectral/fourier.yaml:147",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -113,7 +113,7 @@ FFT3D = rt.Op(
 )
 
 
-# IFFT, defined at spectral/fourier.yaml:69
+# IFFT, defined at spectral/fourier.yaml:73
 @rt.quiet
 def ifft_kernel(input: Any) -> Any:
     return _fourier.transform(input, 1, inverse=True)
@@ -130,7 +130,7 @@ def ifft_shape(input: Any) -> Any:
 IFFT = rt.Op(
     name="IFFT",
     category="spectral",
-    location="spectral/fourier.yaml:69",
+    location="spectral/fourier.yaml:73",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -146,7 +146,7 @@ IFFT = rt.Op(
 )
 
 
-# IFFT2D, defined at spectral/fourier.yaml:111
+# IFFT2D, defined at spectral/fourier.yaml:115
 @rt.quiet
 def ifft2d_kernel(input: Any) -> Any:
     return _fourier.transform(input, 2, inverse=True)
@@ -163,7 +163,7 @@ def ifft2d_shape(input: Any) -> Any:
 IFFT2D = rt.Op(
     name="IFFT2D",
     category="spectral",
-    location="spectral/fourier.yaml:111",
+    location="spectral/fourier.yaml:115",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -179,7 +179,7 @@ IFFT2D = rt.Op(
 )
 
 
-# IFFT3D, defined at spectral/fourier.yaml:153
+# IFFT3D, defined at spectral/fourier.yaml:157
 @rt.quiet
 def ifft3d_kernel(input: Any) -> Any:
     return _fourier.transform(input, 3, inverse=True)
@@ -196,7 +196,7 @@ def ifft3d_shape(input: Any) -> Any:
 IFFT3D = rt.Op(
     name="IFFT3D",
     category="spectral",
-    location="spectral/fourier.yaml:153",
+    location="spectral/fourier.yaml:157",
     inputs=(rt.Argument("input", "Tcomplex"),),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -212,7 +212,7 @@ IFFT3D = rt.Op(
 )
 
 
-# IRFFT, defined at spectral/fourier.yaml:89
+# IRFFT, defined at spectral/fourier.yaml:93
 @rt.quiet
 def irfft_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
     return _fourier.to_real(input, rt.shapes.value_of(fft_length), Treal)
@@ -233,7 +233,7 @@ def irfft_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
 IRFFT = rt.Op(
     name="IRFFT",
     category="spectral",
-    location="spectral/fourier.yaml:89",
+    location="spectral/fourier.yaml:93",
     inputs=(rt.Argument("input", "Tcomplex"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Treal"),),
     attrs=(
@@ -254,7 +254,7 @@ IRFFT = rt.Op(
 )
 
 
-# IRFFT2D, defined at spectral/fourier.yaml:131
+# IRFFT2D, defined at spectral/fourier.yaml:135
 @rt.quiet
 def irfft2d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
     return _fourier.to_real(input, rt.shapes.value_of(fft_length), Treal)
@@ -275,7 +275,7 @@ def irfft2d_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
 IRFFT2D = rt.Op(
     name="IRFFT2D",
     category="spectral",
-    location="spectral/fourier.yaml:131",
+    location="spectral/fourier.yaml:135",
     inputs=(rt.Argument("input", "Tcomplex"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Treal"),),
     attrs=(
@@ -296,7 +296,49 @@ IRFFT2D = rt.Op(
 )
 
 
-# RFFT, defined at spectral/fourier.yaml:79
+# IRFFT3D, defined at spectral/fourier.yaml:177
+@rt.quiet
+def irfft3d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
+    return _fourier.to_real(input, rt.shapes.value_of(fft_length), Treal)
+
+
+def irfft3d_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
+    return (
+        input.ndim >= 3
+        and rt.real_dtype(input.dtype) == Treal
+        and fft_length.shape == (3,)
+    )
+
+
+def irfft3d_shape(input: Any, fft_length: Any, Treal: Any) -> Any:
+    return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), True)
+
+
+IRFFT3D = rt.Op(
+    name="IRFFT3D",
+    category="spectral",
+    location="spectral/fourier.yaml:177",
+    inputs=(rt.Argument("input", "Tcomplex"), rt.Argument("fft_length", "int32", static=True)),
+    outputs=(rt.Argument("output", "Treal"),),
+    attrs=(
+        rt.Attr("Treal", "dtype", default="real(Tcomplex)", allowed=("float32", "float64")),
+        rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),
+    ),
+    traits=("batchwise", "quiet"),
+    kernel=irfft3d_kernel,
+    requires=(
+        rt.Requirement("the input must have at least three axes", lambda input, fft_length, Treal: input.ndim >= 3),
+        rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Treal: rt.real_dtype(input.dtype) == Treal),
+        rt.Requirement("`fft_length` must be a vector of three lengths", lambda input, fft_length, Treal: fft_length.shape == (3,)),
+    ),
+    shape=irfft3d_shape,
+    gradient=lambda: _gradients.IRFFT3D,
+    examples=lambda: (rt.Example({"input": [[[10.0, -2.0]], [[-4.0, 0.0]]], "fft_length": [2, 1, 2]}, {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
+)
+
+
+# RFFT, defined at spectral/fourier.yaml:83
 @rt.quiet
 def rfft_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
     return _fourier.from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
@@ -317,7 +359,7 @@ def rfft_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
 RFFT = rt.Op(
     name="RFFT",
     category="spectral",
-    location="spectral/fourier.yaml:79",
+    location="spectral/fourier.yaml:83",
     inputs=(rt.Argument("input", "Treal"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(
@@ -338,7 +380,7 @@ RFFT = rt.Op(
 )
 
 
-# RFFT2D, defined at spectral/fourier.yaml:121
+# RFFT2D, defined at spectral/fourier.yaml:125
 @rt.quiet
 def rfft2d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
     return _fourier.from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
@@ -359,7 +401,7 @@ def rfft2d_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
 RFFT2D = rt.Op(
     name="RFFT2D",
     category="spectral",
-    location="spectral/fourier.yaml:121",
+    location="spectral/fourier.yaml:125",
     inputs=(rt.Argument("input", "Treal"), rt.Argument("fft_length", "int32", static=True)),
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(
@@ -377,4 +419,46 @@ RFFT2D = rt.Op(
     gradient=lambda: _gradients.RFFT2D,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]], "fft_length": [2, 2]}, {"output": [[10.0, -2.0], [-4.0, 0.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
+)
+
+
+# RFFT3D, defined at spectral/fourier.yaml:167
+@rt.quiet
+def rfft3d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
+    return _fourier.from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
+
+
+def rfft3d_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
+    return (
+        input.ndim >= 3
+        and rt.real_dtype(Tcomplex) == input.dtype
+        and fft_length.shape == (3,)
+    )
+
+
+def rfft3d_shape(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
+    return _fourier.real_transform_shape(input.shape, rt.shapes.value_of(fft_length), False)
+
+
+RFFT3D = rt.Op(
+    name="RFFT3D",
+    category="spectral",
+    location="spectral/fourier.yaml:167",
+    inputs=(rt.Argument("input", "Treal"), rt.Argument("fft_length", "int32", static=True)),
+    outputs=(rt.Argument("output", "Tcomplex"),),
+    attrs=(
+        rt.Attr("Treal", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),
+        rt.Attr("Tcomplex", "dtype", default="complex(Treal)", allowed=("complex",)),
+    ),
+    traits=("batchwise", "quiet"),
+    kernel=rfft3d_kernel,
+    requires=(
+        rt.Requirement("the input must have at least three axes", lambda input, fft_length, Tcomplex: input.ndim >= 3),
+        rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype),
+        rt.Requirement("`fft_length` must be a vector of three lengths", lambda input, fft_length, Tcomplex: fft_length.shape == (3,)),
+    ),
+    shape=rfft3d_shape,
+    gradient=lambda: _gradients.RFFT3D,
+    examples=lambda: (rt.Example({"input": [[[1.0, 2.0]], [[3.0, 4.0]]], "fft_length": [2, 1, 2]}, {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]}),),
+    samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
 )

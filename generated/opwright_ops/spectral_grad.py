@@ -12,7 +12,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.fourier")
 
 
-# FFT, defined at spectral/fourier.yaml:59
+# FFT, defined at spectral/fourier.yaml:63
 def fft_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _raw.Mul(_raw.IFFT(grad), _rules.points(grad, 1))
 
@@ -22,7 +22,7 @@ FFT: rt.Gradient = (
 )
 
 
-# FFT2D, defined at spectral/fourier.yaml:101
+# FFT2D, defined at spectral/fourier.yaml:105
 def fft2d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _raw.Mul(_raw.IFFT2D(grad), _rules.points(grad, 2))
 
@@ -32,7 +32,7 @@ FFT2D: rt.Gradient = (
 )
 
 
-# FFT3D, defined at spectral/fourier.yaml:143
+# FFT3D, defined at spectral/fourier.yaml:147
 def fft3d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _raw.Mul(_raw.IFFT3D(grad), _rules.points(grad, 3))
 
@@ -42,7 +42,7 @@ FFT3D: rt.Gradient = (
 )
 
 
-# IFFT, defined at spectral/fourier.yaml:69
+# IFFT, defined at spectral/fourier.yaml:73
 def ifft_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _raw.Div(_raw.FFT(grad), _rules.points(grad, 1))
 
@@ -52,7 +52,7 @@ IFFT: rt.Gradient = (
 )
 
 
-# IFFT2D, defined at spectral/fourier.yaml:111
+# IFFT2D, defined at spectral/fourier.yaml:115
 def ifft2d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _raw.Div(_raw.FFT2D(grad), _rules.points(grad, 2))
 
@@ -62,7 +62,7 @@ IFFT2D: rt.Gradient = (
 )
 
 
-# IFFT3D, defined at spectral/fourier.yaml:153
+# IFFT3D, defined at spectral/fourier.yaml:157
 def ifft3d_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _raw.Div(_raw.FFT3D(grad), _rules.points(grad, 3))
 
@@ -72,7 +72,7 @@ IFFT3D: rt.Gradient = (
 )
 
 
-# IRFFT, defined at spectral/fourier.yaml:89
+# IRFFT, defined at spectral/fourier.yaml:93
 def irfft_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Treal: Any) -> Any:
     spectrum = _raw.RFFT(grad, fft_length)
     return _rules.padded_like(_raw.Mul(spectrum, _rules.bin_weights(spectrum, fft_length)), input)
@@ -84,7 +84,7 @@ IRFFT: rt.Gradient = (
 )
 
 
-# IRFFT2D, defined at spectral/fourier.yaml:131
+# IRFFT2D, defined at spectral/fourier.yaml:135
 def irfft2d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Treal: Any) -> Any:
     spectrum = _raw.RFFT2D(grad, fft_length)
     return _rules.padded_like(_raw.Mul(spectrum, _rules.bin_weights(spectrum, fft_length)), input)
@@ -96,7 +96,19 @@ IRFFT2D: rt.Gradient = (
 )
 
 
-# RFFT, defined at spectral/fourier.yaml:79
+# IRFFT3D, defined at spectral/fourier.yaml:177
+def irfft3d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Treal: Any) -> Any:
+    spectrum = _raw.RFFT3D(grad, fft_length)
+    return _rules.padded_like(_raw.Mul(spectrum, _rules.bin_weights(spectrum, fft_length)), input)
+
+
+IRFFT3D: rt.Gradient = (
+    rt.Rule(irfft3d_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
+# RFFT, defined at spectral/fourier.yaml:83
 def rfft_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Tcomplex: Any) -> Any:
     return _rules.padded_like(_raw.IRFFT(_raw.Div(grad, _rules.bin_weights(grad, fft_length)), fft_length), input)
 
@@ -107,12 +119,23 @@ RFFT: rt.Gradient = (
 )
 
 
-# RFFT2D, defined at spectral/fourier.yaml:121
+# RFFT2D, defined at spectral/fourier.yaml:125
 def rfft2d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Tcomplex: Any) -> Any:
     return _rules.padded_like(_raw.IRFFT2D(_raw.Div(grad, _rules.bin_weights(grad, fft_length)), fft_length), input)
 
 
 RFFT2D: rt.Gradient = (
     rt.Rule(rfft2d_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
+# RFFT3D, defined at spectral/fourier.yaml:167
+def rfft3d_vjp_input(grad: Any, input: Any, fft_length: Any, output: Any, Tcomplex: Any) -> Any:
+    return _rules.padded_like(_raw.IRFFT3D(_raw.Div(grad, _rules.bin_weights(grad, fft_length)), fft_length), input)
+
+
+RFFT3D: rt.Gradient = (
+    rt.Rule(rfft3d_vjp_input, reads=(0, 1)),
     None,
 )

@@ -30,7 +30,7 @@ def fft(input: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         fft([1.0, 2.0])  # [3.0, -1.0]
 
-    Op `FFT`, defined at spectral/fourier.yaml:59.
+    Op `FFT`, defined at spectral/fourier.yaml:63.
     """
     if (
         type(input) is rt.ndarray
@@ -69,7 +69,7 @@ def fft2d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         fft2d([[1.0, 2.0], [3.0, 4.0]])  # [[10.0, -2.0], [-4.0, 0.0]]
 
-    Op `FFT2D`, defined at spectral/fourier.yaml:101.
+    Op `FFT2D`, defined at spectral/fourier.yaml:105.
     """
     if (
         type(input) is rt.ndarray
@@ -108,7 +108,7 @@ def fft3d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         fft3d([[[1.0, 2.0]], [[3.0, 4.0]]])  # [[[10.0, -2.0]], [[-4.0, 0.0]]]
 
-    Op `FFT3D`, defined at spectral/fourier.yaml:143.
+    Op `FFT3D`, defined at spectral/fourier.yaml:147.
     """
     if (
         type(input) is rt.ndarray
@@ -147,7 +147,7 @@ def ifft(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         ifft([3.0, -1.0])  # [1.0, 2.0]
 
-    Op `IFFT`, defined at spectral/fourier.yaml:69.
+    Op `IFFT`, defined at spectral/fourier.yaml:73.
     """
     if (
         type(input) is rt.ndarray
@@ -186,7 +186,7 @@ def ifft2d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         ifft2d([[10.0, -2.0], [-4.0, 0.0]])  # [[1.0, 2.0], [3.0, 4.0]]
 
-    Op `IFFT2D`, defined at spectral/fourier.yaml:111.
+    Op `IFFT2D`, defined at spectral/fourier.yaml:115.
     """
     if (
         type(input) is rt.ndarray
@@ -225,7 +225,7 @@ def ifft3d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         ifft3d([[[10.0, -2.0]], [[-4.0, 0.0]]])  # [[[1.0, 2.0]], [[3.0, 4.0]]]
 
-    Op `IFFT3D`, defined at spectral/fourier.yaml:153.
+    Op `IFFT3D`, defined at spectral/fourier.yaml:157.
     """
     if (
         type(input) is rt.ndarray
@@ -275,7 +275,7 @@ def irfft(
     Examples:
         irfft([3.0, -1.0], [2])  # [1.0, 2.0]
 
-    Op `IRFFT`, defined at spectral/fourier.yaml:89.
+    Op `IRFFT`, defined at spectral/fourier.yaml:93.
     """
     fft_length = rt.as_indices(fft_length, np.int32)
     Treal = rt.as_dtype_if_valid(Treal)
@@ -331,7 +331,7 @@ def irfft2d(
     Examples:
         irfft2d([[10.0, -2.0], [-4.0, 0.0]], [2, 2])  # [[1.0, 2.0], [3.0, 4.0]]
 
-    Op `IRFFT2D`, defined at spectral/fourier.yaml:131.
+    Op `IRFFT2D`, defined at spectral/fourier.yaml:135.
     """
     fft_length = rt.as_indices(fft_length, np.int32)
     Treal = rt.as_dtype_if_valid(Treal)
@@ -354,6 +354,62 @@ def irfft2d(
 
 
 rt.implements(irfft2d, _defs.IRFFT2D)
+
+
+def irfft3d(
+    input: rt.Operand,
+    fft_length: rt.Operand,
+    Treal: rt.DTypeLike | None = None,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Recovers a real signal from its discrete Fourier transform over the last three axes.
+
+    The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an error.
+
+    Args:
+        input (Tcomplex)
+        fft_length (int32): The length of the real signal along each transformed axis.
+        Treal (dtype: float32, float64)
+
+    Returns:
+        output (Treal)
+
+    Dtypes:
+        Tcomplex: complex
+
+    Requires:
+        the input must have at least three axes
+        the real and complex dtypes must have the same precision
+        `fft_length` must be a vector of three lengths
+
+    Examples:
+        irfft3d([[[10.0, -2.0]], [[-4.0, 0.0]]], [2, 1, 2])  # [[[1.0, 2.0]], [[3.0, 4.0]]]
+
+    Op `IRFFT3D`, defined at spectral/fourier.yaml:177.
+    """
+    fft_length = rt.as_indices(fft_length, np.int32)
+    Treal = rt.as_dtype_if_valid(Treal)
+    if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+        Treal = rt.real_dtype(input.dtype)
+    if (
+        type(input) is rt.ndarray
+        and type(fft_length) is rt.ndarray
+        and isinstance(Treal, np.dtype)
+        and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT3D.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.irfft3d_accepts(input, fft_length, Treal):
+                return rt.cast(_defs.irfft3d_kernel(input, fft_length, Treal), Treal)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.IRFFT3D, (input, fft_length), {"Treal": Treal}, name, device)
+
+
+rt.implements(irfft3d, _defs.IRFFT3D)
 
 
 def rfft(
@@ -388,7 +444,7 @@ def rfft(
     Examples:
         rfft([1.0, 2.0], [2])  # [3.0, -1.0]
 
-    Op `RFFT`, defined at spectral/fourier.yaml:79.
+    Op `RFFT`, defined at spectral/fourier.yaml:83.
     """
     fft_length = rt.as_indices(fft_length, np.int32)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
@@ -445,7 +501,7 @@ def rfft2d(
     Examples:
         rfft2d([[1.0, 2.0], [3.0, 4.0]], [2, 2])  # [[10.0, -2.0], [-4.0, 0.0]]
 
-    Op `RFFT2D`, defined at spectral/fourier.yaml:121.
+    Op `RFFT2D`, defined at spectral/fourier.yaml:125.
     """
     fft_length = rt.as_indices(fft_length, np.int32)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
@@ -468,3 +524,60 @@ def rfft2d(
 
 
 rt.implements(rfft2d, _defs.RFFT2D)
+
+
+def rfft3d(
+    input: rt.Operand,
+    fft_length: rt.Operand,
+    Tcomplex: rt.DTypeLike | None = None,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Takes the discrete Fourier transform of a real signal over the last three axes.
+
+    Of the last axis only the `n // 2 + 1` frequencies that are not negative are returned, since the rest mirror them.
+    A signal longer than `fft_length` is cut; a shorter one is an error.
+
+    Args:
+        input (Treal)
+        fft_length (int32): The length of the real signal along each transformed axis.
+        Tcomplex (dtype: complex)
+
+    Returns:
+        output (Tcomplex)
+
+    Dtypes:
+        Treal: float32, float64
+
+    Requires:
+        the input must have at least three axes
+        the real and complex dtypes must have the same precision
+        `fft_length` must be a vector of three lengths
+
+    Examples:
+        rfft3d([[[1.0, 2.0]], [[3.0, 4.0]]], [2, 1, 2])  # [[[10.0, -2.0]], [[-4.0, 0.0]]]
+
+    Op `RFFT3D`, defined at spectral/fourier.yaml:167.
+    """
+    fft_length = rt.as_indices(fft_length, np.int32)
+    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
+    if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+        Tcomplex = rt.complex_dtype(input.dtype)
+    if (
+        type(input) is rt.ndarray
+        and type(fft_length) is rt.ndarray
+        and isinstance(Tcomplex, np.dtype)
+        and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT3D.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.rfft3d_accepts(input, fft_length, Tcomplex):
+                return rt.cast(_defs.rfft3d_kernel(input, fft_length, Tcomplex), Tcomplex)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RFFT3D, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)
+
+
+rt.implements(rfft3d, _defs.RFFT3D)

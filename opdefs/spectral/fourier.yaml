@@ -29,6 +29,9 @@ shared:
   - &two_lengths
     <<: [*two_axes, *precision]
     shape(fft_length) == (2,): "`fft_length` must be a vector of two lengths"
+  - &three_lengths
+    <<: [*three_axes, *precision]
+    shape(fft_length) == (3,): "`fft_length` must be a vector of three lengths"
   - &fft_length {type: int32, static: true, description: The length of the real signal along each transformed axis.}
   - &from_real
     description: |
@@ -55,6 +58,7 @@ shared:
     kernel: fourier.to_real(input, value(fft_length), Treal)
   - &signals [{input: {shape: [2, 5]}, fft_length: {choices: [[1], [4], [5]]}}]
   - &images [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[3, 4], [2, 3]]}}]
+  - &volumes [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[2, 3, 4], [2, 2, 3]]}}]
 ops:
   FFT:
     <<: *forward
@@ -159,3 +163,25 @@ ops:
       input: FFT3D(grad) / rules.points(grad, 3)
     examples:
       - {args: {input: [[[10.0, -2.0]], [[-4.0, 0.0]]]}, returns: [[[1.0, 2.0]], [[3.0, 4.0]]]}
+
+  RFFT3D:
+    <<: *from_real
+    summary: Takes the discrete Fourier transform of a real signal over the last three axes.
+    requires: *three_lengths
+    gradient:
+      input: rules.padded_like(IRFFT3D(grad / rules.bin_weights(grad, fft_length), fft_length), input)
+    examples:
+      - {args: {input: [[[1.0, 2.0]], [[3.0, 4.0]]], fft_length: [2, 1, 2]}, returns: [[[10.0, -2.0]], [[-4.0, 0.0]]]}
+    samples: *volumes
+
+  IRFFT3D:
+    <<: *to_real
+    summary: Recovers a real signal from its discrete Fourier transform over the last three axes.
+    requires: *three_lengths
+    gradient:
+      input: |
+        spectrum = RFFT3D(grad, fft_length)
+        rules.padded_like(spectrum * rules.bin_weights(spectrum, fft_length), input)
+    examples:
+      - {args: {input: [[[10.0, -2.0]], [[-4.0, 0.0]]], fft_length: [2, 1, 2]}, returns: [[[1.0, 2.0]], [[3.0, 4.0]]]}
+    samples: *volumes

@@ -34,7 +34,37 @@ ROW_IDS = {"row_partition_tensors": [np.int64(4), np.int64([0, 0, 2]), np.int64(
 ROW_IDS |= {"row_partition_types": ["FIRST_DIM_SIZE", "VALUE_ROWIDS", "VALUE_ROWIDS"]}
 BOXES = {"max_output_size_per_class": 3, "max_total_size": 12, "iou_threshold": 0.2, "score_threshold": 0.1}
 
+
+def record(**features):
+    example = tf.train.Example()
+    for name, values in features.items():
+        kind = {bytes: "bytes_list", float: "float_list", int: "int64_list"}[type(values[0])]
+        getattr(example.features.feature[name], kind).value.extend(values)
+    return example.SerializeToString()
+
+
+RECORDS = texts(record(x=[1.5, 2.5], n=[1, 2, 3, 4], s=[b"a"]), record(n=[5, 6], r=[7, 8]), record(s=[b"", b"c"]))
+FEATURES = {"names": texts(), "sparse_keys": [b"s"], "sparse_types": ["string"], "dense_keys": [b"x", b"n"]}
+FEATURES |= {"dense_defaults": [np.float32([7, 8]), np.int64(-1)], "dense_shapes": [[2], [None, 2]]}
+RAGGED_FEATURES = {"ragged_keys": [b"r"], "ragged_value_types": ["int64"], "ragged_split_types": ["int32"]}
+
 CALLS = [
+    ("ParseExample", {"serialized": RECORDS, **FEATURES}),
+    *(
+        ("ParseExampleV2", {"serialized": s, "num_sparse": 1, **FEATURES, **RAGGED_FEATURES})
+        for s in (RECORDS, RECORDS[0])
+    ),
+    ("RFFT3D", {"input": floats(2, 3, 4, 5), "fft_length": [2, 4, 5]}),
+    ("IRFFT3D", {"input": np.fft.rfftn(floats(3, 4, 5)), "fft_length": [3, 4, 5]}),
+    *(
+        (
+            "ScaleAndTranslate",
+            {"images": floats(2, 9, 5, 2), "size": [5, 11], "scale": [0.45, 2.0], "translation": [0.3, -0.5]}
+            | {"kernel_type": kind, "antialias": antialias},
+        )
+        for kind in ("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")
+        for antialias in (False, True)
+    ),
     ("EncodeWav", {"audio": np.float32([[0.5 / 32768, -2], [1, -1.5 / 32768]]), "sample_rate": 44100}),
     *(
         ("DecodeWav", {"contents": WAV, "desired_channels": c, "desired_samples": n})
@@ -119,7 +149,7 @@ def test_values(op, arguments):
     ours, theirs = (tf.nest.flatten(getattr(ops, op)(**arguments)) for ops in (raw, tf.raw_ops))
     for mine, expected in zip(ours, theirs, strict=True):
         assert expected.dtype == tf.as_dtype(np.asarray(mine).dtype)
-        if expected.dtype.is_floating:
+        if expected.dtype.is_floating or expected.dtype.is_complex:
             assert_allclose(mine, expected, rtol=1e-4, atol=2e-5, strict=True)
         else:
             assert_array_equal(np.asarray(mine, object), np.asarray(expected.numpy(), object), strict=True)

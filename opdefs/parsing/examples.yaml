@@ -1,0 +1,87 @@
+category: parsing
+imports:
+  parsing: opwright.kernels.parsing
+shared:
+  - &dtypes {type: "list[dtype]", allowed: [float32, int64, string]}
+  - &names {type: string, description: Labels for the records; they have no effect.}
+  - &defaults {type: Tdense, description: "For each dense feature, the value of a record that lacks it; empty if it is required."}
+  - &shapes
+    type: list[shape]
+    description: The shape of each dense feature. If the first size is `None`, records are padded with the default to the longest.
+  - &shape
+    sparse_indices: (None, rank(serialized) + 1)
+    sparse_values: (None,)
+    sparse_shapes: (rank(serialized) + 1,)
+    dense_values: "[(*shape(serialized), *sizes) for sizes in dense_shapes]"
+  - &record "\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03"
+ops:
+  ParseExampleV2:
+    summary: Reads features out of serialized `tf.train.Example` records.
+    description: A feature comes as a dense array, as the three parts of a sparse one, or as the two parts of a ragged one.
+    inputs: {serialized: string, names: *names, sparse_keys: string, dense_keys: string, ragged_keys: string, dense_defaults: *defaults}
+    outputs:
+      sparse_indices: num_sparse * int64
+      sparse_values: sparse_types
+      sparse_shapes: num_sparse * int64
+      dense_values: Tdense
+      ragged_values: ragged_value_types
+      ragged_row_splits: ragged_split_types
+    attrs:
+      Tdense: *dtypes
+      num_sparse: {type: int, minimum: 0}
+      sparse_types: *dtypes
+      ragged_value_types: *dtypes
+      ragged_split_types: {type: "list[dtype]", allowed: [int32, int64]}
+      dense_shapes: *shapes
+    requires:
+      rank(serialized) <= 1: the records must be a scalar or a vector
+      size(sparse_keys) == num_sparse == len(sparse_types): each sparse feature needs a key and a dtype
+      size(dense_keys) == len(dense_defaults) == len(dense_shapes): each dense feature needs a key, a default and a shape
+      size(ragged_keys) == len(ragged_value_types) == len(ragged_split_types): each ragged feature needs a key and two dtypes
+    shape:
+      <<: *shape
+      ragged_values: (None,)
+      ragged_row_splits: (size(serialized) + 1,)
+    kernel: parsing.parse(serialized, (sparse_keys.ravel(), sparse_types), (dense_keys.ravel(), dense_defaults, dense_shapes), (ragged_keys.ravel(), ragged_value_types))
+    examples:
+      - doctest: |
+          >>> record = b"\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03"  # {"x": [1, 2, 3]}
+          >>> parse_example_v2([record], [], [], ["x"], [], [np.int64([])], 0, [], [], [], [[3]]).dense_values
+          [array([[1, 2, 3]])]
+    samples:
+      - serialized: [*record, ""]
+        names: [a, b]
+        sparse_keys: [z]
+        dense_keys: [y]
+        ragged_keys: [z]
+        dense_defaults: [{shape: [2]}]
+        num_sparse: 1
+        sparse_types: [int64]
+        ragged_value_types: [int64]
+        ragged_split_types: [int32]
+        dense_shapes: [[2]]
+
+  ParseExample:
+    summary: Reads dense and sparse features out of serialized `tf.train.Example` records.
+    description: It is the older form of `ParseExampleV2`, which takes each key as an input of its own.
+    inputs: {serialized: string, names: *names, sparse_keys: Nsparse * string, dense_keys: Ndense * string, dense_defaults: *defaults}
+    outputs: {sparse_indices: Nsparse * int64, sparse_values: sparse_types, sparse_shapes: Nsparse * int64, dense_values: Tdense}
+    attrs:
+      Nsparse: {type: int, minimum: 0}
+      Ndense: {type: int, minimum: 0}
+      sparse_types: *dtypes
+      Tdense: *dtypes
+      dense_shapes: *shapes
+    requires:
+      rank(serialized) == 1: the records must be a vector
+      Nsparse == len(sparse_types): each sparse feature needs a key and a dtype
+      Ndense == len(dense_defaults) == len(dense_shapes): each dense feature needs a key, a default and a shape
+    shape: *shape
+    kernel: parsing.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
+    examples:
+      - doctest: |
+          >>> record = b"\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03"  # {"x": [1, 2, 3]}
+          >>> parse_example([record], [], ["x"], [], [], ["int64"], []).sparse_values
+          [array([1, 2, 3])]
+    samples:
+      - {serialized: [*record, ""], names: [a, b], sparse_keys: [z], dense_keys: [y], dense_defaults: [{shape: [2]}], sparse_types: [int64], dense_shapes: [[2]]}
