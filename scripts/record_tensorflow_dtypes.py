@@ -36,7 +36,9 @@ def limits(op: Op) -> dict[str, str]:
     combinations: set[tuple[str, ...]] = set()
     for kernel in kernels.get_registered_kernels_for_op(op.name).kernel:
         if kernel.device_type in ("CPU", "DEFAULT") and not kernel.label and not definition.deprecation.version:
-            theirs = declared | {each.name: _names(each.allowed_values) for each in kernel.constraint}
+            theirs = declared | {
+                each.name: declared[each.name] & _names(each.allowed_values) for each in kernel.constraint
+            }
             working = (theirs[a].intersection(ours[a]).difference(BROKEN.get(f"{op.name}.{a}", ())) for a in ours)
             combinations.update(itertools.product(*working))
     taken = {attr: {combination[place] for combination in combinations} for place, attr in enumerate(ours)}

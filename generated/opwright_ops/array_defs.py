@@ -490,6 +490,10 @@ def custom_gradient_kernel(outputs: Any, inputs: Any, context: Any, backward: An
     return outputs
 
 
+def custom_gradient_decomposition(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
+    return outputs
+
+
 def custom_gradient_shape(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
     return [item.shape for item in outputs]
 
@@ -514,8 +518,9 @@ CUSTOM_GRADIENT = rt.Op(
         rt.Attr("Tcontext", "list[dtype]", inferred=True),
         rt.Attr("backward", "function"),
     ),
-    traits=("surrogate_gradient",),
+    traits=("surrogate_gradient", "extension"),
     kernel=custom_gradient_kernel,
+    decomposition=custom_gradient_decomposition,
     shape=custom_gradient_shape,
     gradient=lambda: _gradients.CUSTOM_GRADIENT,
     batching=custom_gradient_batching,

@@ -1251,3 +1251,55 @@ RGB_TO_HSV = rt.Op(
     examples=lambda: (rt.Example({"images": [0.0, 0.5, 0.5]}, {"output": [0.5, 1.0, 0.5]}),),
     samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}}],
 )
+
+
+# ScaleAndTranslate, defined at image/warping.yaml:50
+def scale_and_translate_decomposition(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
+    return _warping.resample(images, size, scale, translation, kernel_type, antialias)
+
+
+def scale_and_translate_accepts(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
+    return (
+        images.ndim == 4
+        and size.shape == (2,)
+        and scale.shape == (2,)
+        and translation.shape == (2,)
+        and rt.shapes.value_of(size)[0] > 0
+        and rt.shapes.value_of(size)[1] > 0
+    )
+
+
+def scale_and_translate_shape(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
+    return (images.shape[0], *rt.shapes.value_of(size), images.shape[3])
+
+
+SCALE_AND_TRANSLATE = rt.Op(
+    name="ScaleAndTranslate",
+    category="image",
+    location="image/warping.yaml:50",
+    inputs=(
+        rt.Argument("images", "T"),
+        rt.Argument("size", "int32", static=True),
+        rt.Argument("scale", "float32"),
+        rt.Argument("translation", "float32"),
+    ),
+    outputs=(rt.Argument("resized_images", "float32"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "signed", "uint8", "uint16"), inferred=True),
+        rt.Attr("kernel_type", "string", default="lanczos3", allowed=("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")),
+        rt.Attr("antialias", "bool", default=True),
+    ),
+    decomposition=scale_and_translate_decomposition,
+    requires=(
+        rt.Requirement("the images must have four axes", lambda images, size, scale, translation, kernel_type, antialias: images.ndim == 4),
+        rt.Requirement("the size, scale and translation must be pairs", lambda images, size, scale, translation, kernel_type, antialias: size.shape == (2,)),
+        rt.Requirement("the size, scale and translation must be pairs", lambda images, size, scale, translation, kernel_type, antialias: scale.shape == (2,)),
+        rt.Requirement("the size, scale and translation must be pairs", lambda images, size, scale, translation, kernel_type, antialias: translation.shape == (2,)),
+        rt.Requirement("the size must be positive", lambda images, size, scale, translation, kernel_type, antialias: rt.shapes.value_of(size)[0] > 0),
+        rt.Requirement("the size must be positive", lambda images, size, scale, translation, kernel_type, antialias: rt.shapes.value_of(size)[1] > 0),
+    ),
+    shape=scale_and_translate_shape,
+    gradient=lambda: _gradients.SCALE_AND_TRANSLATE,
+    examples=lambda: (rt.Example({"images": [[[[1.0], [3.0]]]], "size": [1, 1], "scale": [1.0, 0.5], "translation": [0.0, 0.0], "kernel_type": "triangle"}, {"resized_images": [[[[2.0]]]]}),),
+    samples=lambda: [{"images": {"shape": (1, 4, 3, 2)}, "size": {"value": [2, 4]}, "scale": {"value": [0.55, 1.3]}, "translation": {"value": [0.1, -0.2]}}],
+)

@@ -260,3 +260,12 @@ def rgb_to_hsv_vjp_images(grad: Any, images: Any, output: Any) -> Any:
 RGB_TO_HSV: rt.Gradient = (
     rt.Rule(rgb_to_hsv_vjp_images, reads=(0,)),
 )
+
+
+# ScaleAndTranslate, defined at image/warping.yaml:50
+SCALE_AND_TRANSLATE: rt.Gradient = (
+    rt.ByDecomposition(),
+    None,
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+)

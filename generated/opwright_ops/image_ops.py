@@ -1343,3 +1343,68 @@ def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | Non
 
 
 rt.implements(rgb_to_hsv, _defs.RGB_TO_HSV)
+
+
+def scale_and_translate(
+    images: rt.Operand,
+    size: rt.Operand,
+    scale: rt.Operand,
+    translation: rt.Operand,
+    kernel_type: Literal["lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic"] = "lanczos3",
+    antialias: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Resamples images on a scaled and shifted grid, with a choice of filters.
+
+    `tf.image.resize` uses it for `antialias`, and for the Lanczos, Gaussian and Mitchell filters. Pixels whose
+    centres fall outside the input are zero.
+
+    Args:
+        images (T)
+        size (int32): The height and width of the result.
+        scale (float32): How much larger things become, down and across.
+        translation (float32): How far they then move, in the result's pixels.
+        kernel_type (string: "lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")
+        antialias (bool): Whether the filter widens as the image shrinks.
+
+    Returns:
+        resized_images (float32)
+
+    Dtypes:
+        T: floating, signed, uint8, uint16
+
+    Requires:
+        the images must have four axes
+        the size, scale and translation must be pairs
+        the size must be positive
+
+    Examples:
+        scale_and_translate([[[[1.0], [3.0]]]], [1, 1], [1.0, 0.5], [0.0, 0.0], kernel_type="triangle")  # [[[[2.0]]]]
+
+    Op `ScaleAndTranslate`, defined at image/warping.yaml:50.
+    """
+    size = rt.as_indices(size, np.int32)
+    if (
+        type(images) is rt.ndarray
+        and type(size) is rt.ndarray
+        and type(scale) is rt.ndarray
+        and type(translation) is rt.ndarray
+        and type(kernel_type) is str
+        and kernel_type in ("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")
+        and type(antialias) is bool
+        and scale.dtype is translation.dtype
+        and (images.dtype, size.dtype, scale.dtype) in _defs.SCALE_AND_TRANSLATE.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.scale_and_translate_accepts(images, size, scale, translation, kernel_type, antialias):
+                return rt.cast(_defs.scale_and_translate_decomposition(images, size, scale, translation, kernel_type, antialias), rt.as_dtype("float32"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SCALE_AND_TRANSLATE, (images, size, scale, translation), {"kernel_type": kernel_type, "antialias": antialias}, name, device)
+
+
+rt.implements(scale_and_translate, _defs.SCALE_AND_TRANSLATE)

@@ -160,7 +160,7 @@ EINSUM = rt.Op(
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:64
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:65
 class LogMatrixDeterminantOutput(NamedTuple):
     sign: rt.Array
     log_abs_determinant: rt.Array
@@ -189,7 +189,7 @@ def log_matrix_determinant_log_abs_determinant_shape(input: Any) -> Any:
 LOG_MATRIX_DETERMINANT = rt.Op(
     name="LogMatrixDeterminant",
     category="linalg",
-    location="linalg/matrix_functions.yaml:64",
+    location="linalg/matrix_functions.yaml:65",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("sign", "T"), rt.Argument("log_abs_determinant", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -287,7 +287,7 @@ MATRIX_ADJUGATE = rt.Op(
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("batchwise", "widen", "quiet"),
+    traits=("batchwise", "widen", "quiet", "extension"),
     kernel=matrix_adjugate_kernel,
     decomposition=matrix_adjugate_decomposition,
     requires=(
@@ -462,7 +462,7 @@ MATRIX_SOLVE_LS = rt.Op(
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:84
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:85
 @rt.quiet
 def matrix_square_root_kernel(input: Any) -> Any:
     return _functions.square_root(input)
@@ -482,7 +482,7 @@ def matrix_square_root_shape(input: Any) -> Any:
 MATRIX_SQUARE_ROOT = rt.Op(
     name="MatrixSquareRoot",
     category="linalg",
-    location="linalg/matrix_functions.yaml:84",
+    location="linalg/matrix_functions.yaml:85",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),

@@ -115,7 +115,7 @@ def parse_example_v2_ragged_values_shape(serialized: Any, names: Any, sparse_key
 
 
 def parse_example_v2_ragged_row_splits_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
-    return (serialized.size + 1,)
+    return (serialized.size + 1 if serialized.ndim else 0,)
 
 
 PARSE_EXAMPLE_V2 = rt.Op(

@@ -20,6 +20,7 @@ if typing.TYPE_CHECKING:
     from . import lookup_ops
     from . import math_ops
     from . import nn_ops
+    from . import parsing_ops
     from . import random_ops
     from . import resource_variable_ops
     from . import rnn_ops
@@ -179,6 +180,7 @@ if typing.TYPE_CHECKING:
     ResizeNearestNeighbor = image_ops.resize_nearest_neighbor
     ResizeNearestNeighborGrad = image_ops.resize_nearest_neighbor_grad
     RGBToHSV = image_ops.rgb_to_hsv
+    ScaleAndTranslate = image_ops.scale_and_translate
     ConfinedPath = io_ops.confined_path
     MergeV2Checkpoints = io_ops.merge_v2_checkpoints
     RestoreV2 = io_ops.restore_v2
@@ -431,6 +433,8 @@ if typing.TYPE_CHECKING:
     SparseSoftmaxCrossEntropyWithLogits = nn_ops.sparse_softmax_cross_entropy_with_logits
     TopK = nn_ops.top_k
     TopKV2 = nn_ops.top_kv2
+    ParseExample = parsing_ops.parse_example
+    ParseExampleV2 = parsing_ops.parse_example_v2
     Multinomial = random_ops.multinomial
     RandomShuffle = random_ops.random_shuffle
     RandomStandardNormal = random_ops.random_standard_normal
@@ -505,8 +509,10 @@ if typing.TYPE_CHECKING:
     IFFT3D = spectral_ops.ifft3d
     IRFFT = spectral_ops.irfft
     IRFFT2D = spectral_ops.irfft2d
+    IRFFT3D = spectral_ops.irfft3d
     RFFT = spectral_ops.rfft
     RFFT2D = spectral_ops.rfft2d
+    RFFT3D = spectral_ops.rfft3d
     AsString = string_ops.as_string
     ReduceJoin = string_ops.reduce_join
     StaticRegexFullMatch = string_ops.static_regex_full_match
@@ -675,6 +681,7 @@ else:
             "ResizeNearestNeighbor": "image_ops:resize_nearest_neighbor",
             "ResizeNearestNeighborGrad": "image_ops:resize_nearest_neighbor_grad",
             "RGBToHSV": "image_ops:rgb_to_hsv",
+            "ScaleAndTranslate": "image_ops:scale_and_translate",
             "ConfinedPath": "io_ops:confined_path",
             "MergeV2Checkpoints": "io_ops:merge_v2_checkpoints",
             "RestoreV2": "io_ops:restore_v2",
@@ -927,6 +934,8 @@ else:
             "SparseSoftmaxCrossEntropyWithLogits": "nn_ops:sparse_softmax_cross_entropy_with_logits",
             "TopK": "nn_ops:top_k",
             "TopKV2": "nn_ops:top_kv2",
+            "ParseExample": "parsing_ops:parse_example",
+            "ParseExampleV2": "parsing_ops:parse_example_v2",
             "Multinomial": "random_ops:multinomial",
             "RandomShuffle": "random_ops:random_shuffle",
             "RandomStandardNormal": "random_ops:random_standard_normal",
@@ -1001,8 +1010,10 @@ else:
             "IFFT3D": "spectral_ops:ifft3d",
             "IRFFT": "spectral_ops:irfft",
             "IRFFT2D": "spectral_ops:irfft2d",
+            "IRFFT3D": "spectral_ops:irfft3d",
             "RFFT": "spectral_ops:rfft",
             "RFFT2D": "spectral_ops:rfft2d",
+            "RFFT3D": "spectral_ops:rfft3d",
             "AsString": "string_ops:as_string",
             "ReduceJoin": "string_ops:reduce_join",
             "StaticRegexFullMatch": "string_ops:static_regex_full_match",

@@ -11,7 +11,7 @@ ops:
     outputs: {allowed: string}
     attrs:
       folders: {type: "list[string]", description: "Absolute paths without links. A path that is written to has none."}
-    traits: [stateful, reads_state]
+    traits: [stateful, reads_state, extension]
     shape: shape(path)
     kernel: confinement.confined(path, folders)
     decomposition: Identity(path)

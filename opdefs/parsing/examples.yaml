@@ -41,7 +41,7 @@ ops:
     shape:
       <<: *shape
       ragged_values: (None,)
-      ragged_row_splits: (size(serialized) + 1,)
+      ragged_row_splits: (size(serialized) + 1 if rank(serialized) else 0,)
     kernel: parsing.parse(serialized, (sparse_keys.ravel(), sparse_types), (dense_keys.ravel(), dense_defaults, dense_shapes), (ragged_keys.ravel(), ragged_value_types))
     examples:
       - doctest: |

@@ -64,7 +64,7 @@ def test_load_save_and_load_again_gives_the_same_graph(name, tmp_path):
     first = ow.load(tmp_path / "traced.pb")
     ow.save(first, tmp_path / "again.pbtxt")
     second = ow.load(tmp_path / "again.pbtxt")
-    assert str(getattr(second, "graph", second)) == str(getattr(first, "graph", first))
+    assert second.graph_def == first.graph_def
     leaves, structure = trees.flatten(ow.jit(function)(x))
     results = second.run(["/".join(("output", *place)) for place in trees.paths(structure)], {"x": x})
     for expected, result in zip(leaves, results, strict=True):
@@ -110,6 +110,21 @@ def test_a_variable_that_is_written_keeps_its_value_through_files(path):
     assert ow.load(path).run("output", {"step": 0}) == 12
     assert model.run("output", {"step": 5}) == 17
     assert count.numpy() == 10
+
+
+def test_outputs_freeze_a_loaded_model(path):
+    root = ow.Scope()
+    with root:
+        weight = ops.var_handle_op("float32", [], name="weight")
+        x = root.placeholder("float32", [None], name="x")
+        ops.assign_variable_op(weight, root.placeholder("float32", [], name="new"), name="train")
+        ops.identity_n([x, x * ops.read_variable_op(weight, "float32")], name="pair")
+    root.graph.run("train", {"new": 3})
+    ow.save(root, path)
+    ow.save(ow.load(path), path, outputs=["pair:1"])
+    frozen = ow.load(path)
+    assert not frozen.variables
+    assert_array_equal(frozen.run("pair:1", {"x": [1, 2]}), [3, 6])
 
 
 def test_outputs_keep_only_what_they_need(path):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import threading
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from opwright.core import shapes
@@ -107,13 +107,13 @@ class NamedGraph(Graph):
                 del self._plans[next(iter(self._plans))]
         return plans
 
-    def needed_by(self, fetches: Sequence[Tensor | Node], fed: Set[Tensor] = frozenset()) -> list[Node]:
+    def needed_by(self, fetches: Sequence[Tensor | Node], fed: Collection[Tensor] = frozenset()) -> list[Node]:
         """The nodes that run for these fetches, in order."""
         needed: set[Node] = set()
         pending = [fetch.node if isinstance(fetch, Tensor) else fetch for fetch in fetches if fetch not in fed]
         while pending:
             node = pending.pop()
-            if node not in needed and not (node.results and fed >= set(node.results)):
+            if node not in needed and not (node.results and all(tensor in fed for tensor in node.results)):
                 needed.add(node)
                 pending += [*(tensor.node for tensor in node.operands if tensor not in fed), *node.control]
         return list(filter(needed.__contains__, self.nodes))

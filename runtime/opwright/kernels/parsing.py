@@ -44,7 +44,7 @@ class _Records:
 
     def ragged(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
         values, lengths = self._joined(key, dtype)
-        return values, np.append(0, np.cumsum(lengths))
+        return values, np.append(0, np.cumsum(lengths)) if self._shape else lengths[:0]
 
     def dense(self, key: bytes, default: Array, shape: Any) -> Array:
         if shape is None or None in shape[1:]:

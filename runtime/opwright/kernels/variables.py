@@ -20,11 +20,12 @@ from opwright.kernels.indices import check_indices
 class VariableHandle(Handle):
     """Holds a read-only array, which reads share. It is written to only while none of them is alive."""
 
-    __slots__ = ("_destroyed", "_spec", "_value", "label", "lock")
+    __slots__ = ("_destroyed", "_spec", "_value", "label", "lock", "name")
     dtype = RESOURCE
 
     def __init__(self, spec: Spec, name: str) -> None:
         self._spec, self.label = spec, f"variable {name!r}" if name else "the variable"
+        self.name = name
         self._value: Any = None
         self._destroyed = False
         self.lock = threading.RLock()

@@ -25,6 +25,9 @@ from opwright.tensorflow.steps import SWITCHES, Output, Step, needed_by, origin
 if TYPE_CHECKING:
     from opwright.formats.checkpoint_reading import CheckpointReader
 
+INITIALISER = "initialize_state"
+"""In a graph that `save` wrote, the node that gives variables and tables what they held then."""
+
 
 def initialise(
     converter: Converter, steps: list[Step], given: Mapping[Output, Array], checkpoint: Callable[[], CheckpointReader]

@@ -24,6 +24,7 @@ from opwright.core.errors import (
     in_context,
 )
 from opwright.core.inference import Spec
+from opwright.core.values import Handle
 from opwright.formats import messages
 from opwright.graph import passes
 from opwright.graph.ir import Function, Tensor
@@ -34,10 +35,10 @@ from opwright.tensorflow.attrs import declared_dtype, length_of, read_attr
 from opwright.tensorflow.confinement import Confinement
 from opwright.tensorflow.conversion import Converter
 from opwright.tensorflow.files import ModelFile, read_model
-from opwright.tensorflow.initialising import initialise, restore
+from opwright.tensorflow.initialising import INITIALISER, initialise, restore
 from opwright.tensorflow.library import PLACEHOLDERS, Library
 from opwright.tensorflow.regions import Region, unknown
-from opwright.tensorflow.resources import VARIABLES, Resources
+from opwright.tensorflow.resources import VARIABLES, Resources, makes_resource
 from opwright.tensorflow.signatures import Signature, Signatures
 from opwright.tensorflow.steps import Given, Linker, Output, Step, by_name
 from opwright_ops import raw
@@ -195,10 +196,23 @@ class Model:
     @property
     def variables(self) -> dict[str, VariableHandle]:
         """The handle of each variable, by its node's name."""
+        return {name: handle for name, handle in self.resources.items() if isinstance(handle, VariableHandle)}
+
+    @property
+    def resources(self) -> dict[str, Handle]:
+        """The handle of each variable and table, by its node's name."""
         with self._lock:
-            steps = (Step(name, node.op, node.attr) for name, node in self.nodes.items() if node.op in VARIABLES)
-            handles = {step.name: self._converter.resources.of(step).handle for step in steps}
-        return {name: handle for name, handle in handles.items() if isinstance(handle, VariableHandle)}
+            steps = ((Step(name, node.op, node.attr), self.library.op(node.op)) for name, node in self.nodes.items())
+            makers = [(step, op) for step, op in steps if step.op in VARIABLES or (op and makes_resource(op))]
+            return {step.name: self._converter.resources.of(step, op).handle for step, op in makers}
+
+    def needed_nodes(self, fetches: Sequence[str], feeds: Iterable[str] = ()) -> list[str]:
+        """The names of the nodes that these fetches need, in an order in which they can run."""
+        return [step.name for step in self._part(fetches, feeds).steps]
+
+    def needed_feeds(self, fetches: Sequence[str]) -> list[str]:
+        """The placeholders that these fetches need."""
+        return [name for name in self.needed_nodes(fetches) if self.nodes[name].op in PLACEHOLDERS]
 
     def _locate(self, name: str) -> tuple[str, int]:
         node, index = split_name(name)
@@ -277,6 +291,8 @@ class Model:
             part = self._part([f"^{_place(name)[0]}" for name in names], ())
             initialise(self._converter, part.steps, part.assets, reader)
 
+        if INITIALISER in self.nodes:
+            run([INITIALISER])
         restorer = meta_graph.saver_def.restore_op_name
         if restorer and (checkpoint is not None or self._file.is_saved_model or Path(f"{prefix}.index").exists()):
             run([restorer])

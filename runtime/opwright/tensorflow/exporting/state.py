@@ -6,63 +6,90 @@ import collections
 from collections.abc import Mapping
 from typing import Any
 
+from opwright.core.dtypes import Array
 from opwright.core.errors import OpValueError
 from opwright.core.inference import Spec
 from opwright.core.op import op_of
+from opwright.formats.tensors import array_to_proto, dtype_to_enum
 from opwright.graph import passes
 from opwright.graph.control import LOOPS, Control
-from opwright.graph.ir import Context, Function, Node, Tensor, every_function
+from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.kernels.tables import Table
 from opwright.kernels.variables import VariableHandle
 from opwright.tensorflow.exporting.lowering import become, decomposed, replace
+from opwright.tensorflow.initialising import INITIALISER
+from opwright.tensorflow.resources import REFERENCE_VARIABLES
 from opwright_ops import raw
-
-INITIALIZER = "initialize_state"
-"""The node that gives variables and tables what they held when the graph was saved."""
 
 _ON_VALUES = {op_of(raw.ReadVariableOp): raw.Identity, op_of(raw.VariableShape): raw.Shape}
 _IDENTITY = op_of(raw.Identity)
 
 
-def embed(top: Function, handles: Mapping[Node, Any]) -> None:
-    """`handles` has what each of some nodes stands for. A variable that is only read becomes a constant."""
+def embed(top: Function, handles: Mapping[Node, Any]) -> dict[Node, Any]:
+    """`handles` has what each of some nodes stands for. A variable that is only read becomes a constant.
+
+    The other nodes become the ops that make such handles, and are returned, to be initialised.
+    """
     firsts: dict[int, Node] = {}
     for node, handle in handles.items():
         if not isinstance(handle, (VariableHandle, Table)):
             raise OpValueError(f"the graph cannot be saved: {node.name!r} is {handle!r}, which was made outside it")
         if (first := firsts.setdefault(id(handle), node)) is not node:
             become(node, raw.Identity, first.results[0])
-    distinct = {node: handles[node] for node in firsts.values()}
-    values = {n: h.read(h.contents.dtype) for n, h in distinct.items() if getattr(h, "is_initialized", False)}
+    values = {node: value for node in firsts.values() if (value := _value_of(handles[node])) is not None}
     frozen = _freeze(top, values) if values else set()
-    with top:
-        steps = []
-        for node, handle in distinct.items():
-            if node not in frozen:
-                with top.in_context(Context(f"{INITIALIZER}/{node.name}/")):
-                    steps += _declare(top, node, handle, values.get(node))
-        if steps:
-            with top.in_context(Context(control=tuple(steps))):
-                top.add(op_of(raw.NoOp), (), {}, [], INITIALIZER)
+    kept = {node: handles[node] for node in firsts.values() if node not in frozen}
+    for node, handle in kept.items():
+        names = {"container": "", "shared_name": node.name}  # in a session, variables with no name are all one
+        if isinstance(handle, Table):
+            maker = raw.MutableHashTableV2 if handle.is_mutable else raw.HashTableV2
+            become(
+                node,
+                maker,
+                use_node_name_sharing=False,
+                key_dtype=handle.key_dtype,
+                value_dtype=handle.value_dtype,
+                **names,
+            )
+        else:
+            spec = handle.contents
+            become(
+                node, raw.VarHandleOp, debug_name="", dtype=spec.dtype, shape=spec.shape, allowed_devices=(), **names
+            )
+    return kept
 
 
-def _declare(top: Function, node: Node, handle: VariableHandle | Table, value: Any) -> list[Node]:
-    """Make `node` the op that makes such a handle, and add the node that fills it, if it holds anything."""
-    names = {"container": "", "shared_name": node.name}  # in a session, variables with no name are all one
-    if isinstance(handle, Table):
-        maker = raw.MutableHashTableV2 if handle.is_mutable else raw.HashTableV2
-        dtypes = {"key_dtype": handle.key_dtype, "value_dtype": handle.value_dtype}
-        become(node, maker, use_node_name_sharing=False, **names, **dtypes)
-        if not handle.is_filled:
-            return []
-        raw.LookupTableImportV2(node.results[0], *handle.export(**dtypes))
-    else:
-        spec = handle.contents
-        become(node, raw.VarHandleOp, debug_name="", dtype=spec.dtype, shape=spec.shape, allowed_devices=(), **names)
-        if value is None:
-            return []
-        raw.AssignVariableOp(node.results[0], value)
-    return top.nodes[-1:]
+def add_initialiser(graph_def: Any, handles: Mapping[str, Any]) -> None:
+    """Add the node that fills the variables and tables of these nodes, in place of any from an earlier save."""
+    for place in reversed(range(len(graph_def.node))):
+        if graph_def.node[place].name.partition("/")[0] == INITIALISER:
+            del graph_def.node[place]
+    references = {node.name for node in graph_def.node if node.op in REFERENCE_VARIABLES}
+    steps = []
+    for name, handle in handles.items():
+        attrs: dict[str, Any] = {}
+        if isinstance(handle, Table) and handle.is_filled:
+            keys, values = handle.export(handle.key_dtype, handle.value_dtype)
+            op, arrays = "LookupTableImportV2", {"Tin": keys, "Tout": values}
+        elif (value := _value_of(handle)) is None:
+            continue
+        elif name in references:
+            op, arrays, attrs = "Assign", {"T": value}, {"validate_shape": {"b": value.shape == handle.contents.shape}}
+        else:
+            op, arrays = "AssignVariableOp", {"dtype": value}
+        step = f"{INITIALISER}/{name}/{op}"
+        for attr, array in arrays.items():
+            attrs[attr] = {"type": dtype_to_enum(array.dtype)}
+            constant = {"dtype": attrs[attr], "value": {"tensor": array_to_proto(array)}}
+            graph_def.node.add(name=f"{step}/{attr}", op="Const", attr=constant)
+        graph_def.node.add(name=step, op=op, input=[name, *(f"{step}/{attr}" for attr in arrays)], attr=attrs)
+        steps.append(step)
+    if steps:
+        graph_def.node.add(name=INITIALISER, op="NoOp", input=[f"^{step}" for step in steps])
+
+
+def _value_of(handle: Any) -> Array | None:
+    return handle.read(handle.contents.dtype) if isinstance(handle, VariableHandle) and handle.is_initialized else None
 
 
 def _freeze(top: Function, values: Mapping[Node, Any]) -> set[Node]:

@@ -28,7 +28,7 @@ _FIELDS = {"int": "i", "float": "f", "bool": "b", "string": "s", "dtype": "type"
 
 
 def graph_def(top: Function) -> Any:
-    """The nodes of `top`, which has no parameters, with a library of the functions that they call."""
+    """The nodes of `top`, which has no parameters, with the functions that they call. Bad names are changed."""
     graph = messages.GraphDef(versions={"producer": _PRODUCER})
     titles: dict[Function, str] = {}
     library: dict[str, Any] = {}
@@ -49,7 +49,7 @@ def graph_def(top: Function) -> Any:
 
 def keep_effects_in_order(function: Function) -> list[Node]:
     """Make each stateful node wait for the one before it. Returns the last, if there is one."""
-    effects = [node for node in function.nodes if node.is_stateful]
+    effects = [node for node in function.nodes if node.is_stateful and not node.makes_resource]
     for earlier, later in itertools.pairwise(effects):
         later.control += (earlier,)
     return effects[-1:]
@@ -70,7 +70,7 @@ def _function_def(function: Function, titles: dict[Function, str]) -> Any:
         definition.ret[name] = body.reference(tensor, name_of(tensor.dtype))
     for node in last_effect:  # TensorFlow would drop an effect that no result needs
         signature.control_output.append("effects")
-        definition.control_ret["effects"] = body.names[node]
+        definition.control_ret["effects"] = node.name
     return definition
 
 
@@ -82,7 +82,8 @@ class _Body:
     ) -> None:
         self._function, self._titles, self._protos, self._is_top = function, titles, protos, parameters is None
         valid = naming.node_names([node.name for node in function.nodes], parameters or ())
-        self.names = dict(zip(function.nodes, valid, strict=True))
+        for node, name in zip(function.nodes, valid, strict=True):
+            node.name = name
         self._taken = {*valid, *(parameters or ())}
         self._dtypes = _dtype_names(function)
         self._references = {
@@ -100,7 +101,7 @@ class _Body:
         """How a node that needs `tensor` in this dtype names it. Quantized dtypes are not their storage types here."""
         if (tensor, dtype) not in self._references:
             own = self._dtypes[tensor]
-            name = f"{self.names.get(tensor.node, 'arg')}/{dtype}"
+            name = f"{naming.node_names([tensor.node.name])[0]}/{dtype}"
             while name in self._taken:
                 name += "_"
             self._taken.add(name)
@@ -110,11 +111,11 @@ class _Body:
         return self._references[tensor, dtype]
 
     def _write(self, node: Node) -> None:
-        op, name = node.op, self.names[node]
+        op, name = node.op, node.name
         if any(value is None for value in node.inputs):
             raise ValueError("a GraphDef cannot leave out an optional input")
         inputs = [self.reference(tensor, dtype or self._dtypes[tensor]) for tensor, dtype in _wanted(node)]
-        inputs += [f"^{self.names[earlier]}" for earlier in dict.fromkeys(node.control)]
+        inputs += [f"^{earlier.name}" for earlier in dict.fromkeys(node.control)]
         device = node.device if node.device and node.device.startswith("/") else ""  # others choose a kernel of ours
         proto = self._protos.add(name=name, op=op.name, input=inputs, device=device)
         values = all_attrs(op, node.inputs, node.attrs) | self._written_attrs(node)
