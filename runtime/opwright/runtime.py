@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextvars
 import functools
 import warnings
 from collections.abc import Callable, Mapping
@@ -12,11 +11,12 @@ import numpy as np
 from numpy import inexact, inf, nan, ndarray
 
 from opwright.core import dispatch, shapes
-from opwright.core.conversion import all_as_indices, are_alike, are_ints, as_dtype_if_valid, as_indices, from_literal
+from opwright.core.conversion import from_literal
 from opwright.core.dispatch import failure
 from opwright.core.dtypes import Array, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
 from opwright.core.execution import LARGE, cast, cast_list
+from opwright.core.fast_paths import all_as_indices, are_alike, are_ints, as_dtype_if_valid, as_indices
 from opwright.core.generated_format import FORMAT
 from opwright.core.inference import contents
 from opwright.core.lazy import LazyModule, lazy_exports
@@ -136,23 +136,8 @@ def implements(function: Callable[..., Any], op: Op) -> None:
     vars(function)["op"] = op
 
 
-_silence = contextvars.Context()
-_silence.run(np.seterr, all="ignore")
-((_error_state, _IGNORE_ALL),) = _silence.items()  # NumPy keeps its error state in one context variable
-
-
 def quiet(kernel: Function) -> Function:
-    """As `np.errstate(all="ignore")`, which takes twice as long because it builds that state on every call."""
-
-    @functools.wraps(kernel)
-    def quietly(*inputs: Any, **attrs: Any) -> Any:
-        token = _error_state.set(_IGNORE_ALL)
-        try:
-            return kernel(*inputs, **attrs)
-        finally:
-            _error_state.reset(token)
-
-    return quietly  # type: ignore[return-value]
+    return np.errstate(all="ignore")(kernel)
 
 
 def array(literal: Any, dtype: str) -> Any:

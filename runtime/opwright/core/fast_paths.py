@@ -1,0 +1,81 @@
+"""The quick conversions and tests with which generated functions keep common calls off the slow path.
+
+None of them raises: what one cannot take, it leaves as it is, for dispatch to convert or refuse.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import Any, TypeGuard
+
+import numpy as np
+
+from opwright.core.conversion import is_literal
+from opwright.core.dtypes import Array, as_dtype
+
+_MOST_AXES = 8
+
+
+def as_indices(value: Any, dtype: Any) -> Any:
+    """Python ints as an array, so that an axis or a shape typed as a literal keeps to the fast path."""
+    if type(value) is np.ndarray:
+        return value
+    try:
+        if type(value) is int:
+            return _shared_indices(value, dtype)
+        if are_ints(value):
+            return _shared_indices(tuple(value), dtype) if len(value) <= _MOST_AXES else np.array(value, dtype)
+        if type(value) in (tuple, list) and _are_int_pairs(value):
+            return np.array(value, dtype)
+    except OverflowError:
+        pass  # `convert_inputs` says what does not fit
+    return np.asarray(value) if isinstance(value, np.integer) else value
+
+
+@functools.lru_cache(maxsize=1024)
+def _shared_indices(value: int | tuple[int, ...], dtype: Any) -> Array:
+    indices = np.array(value, dtype)
+    indices.setflags(write=False)
+    return indices
+
+
+def all_as_indices(values: tuple[Any, ...], dtype: type[np.integer[Any]]) -> Any:
+    """`as_indices` for inputs that share a dtype, unless one of them has a dtype of its own to give the others."""
+    for value in values:
+        if not is_literal(value):
+            return values
+    converted = [as_indices(value, dtype) for value in values]
+    return converted if are_alike(converted) else values
+
+
+def as_dtype_if_valid(value: Any) -> Any:
+    """So that a dtype given by its name or its class keeps to the fast path."""
+    try:
+        return value if value is None else as_dtype(value)
+    except (TypeError, ValueError):
+        return value  # `check_attrs` says what is wrong
+
+
+def _are_int_pairs(rows: Sequence[Any]) -> bool:
+    return all(are_ints(row) and len(row) == 2 for row in rows)
+
+
+# These two guard fast paths, where a loop takes half the time of `all`.
+def are_ints(items: Any) -> TypeGuard[Sequence[int]]:
+    if type(items) is not tuple and type(items) is not list:
+        return False
+    for item in items:  # noqa: SIM110
+        if type(item) is not int:
+            return False
+    return True
+
+
+def are_alike(items: Any) -> TypeGuard[list[Array]]:
+    """Whether `items` is a list of one or more plain arrays of one dtype."""
+    if type(items) is not list or not items:
+        return False
+    for item in items:  # noqa: SIM110
+        if type(item) is not np.ndarray or item.dtype is not items[0].dtype:
+            return False
+    return True
