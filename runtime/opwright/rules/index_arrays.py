@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.conversion import are_ints
+from opwright.core.fast_paths import are_ints
 from opwright.core.values import Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
