@@ -224,6 +224,7 @@ if TYPE_CHECKING:
     from .logging_ops import print_v2 as print_v2
     from .logging_ops import string_format as string_format
     from .lookup_ops import hash_table_v2 as hash_table_v2
+    from .lookup_ops import initialize_table_from_text_file_v2 as initialize_table_from_text_file_v2
     from .lookup_ops import initialize_table_v2 as initialize_table_v2
     from .lookup_ops import lookup_table_export_v2 as lookup_table_export_v2
     from .lookup_ops import lookup_table_find_v2 as lookup_table_find_v2
@@ -477,6 +478,7 @@ if TYPE_CHECKING:
     from .rnn_ops import block_lstmv2 as block_lstmv2
     from .rnn_ops import gru_block_cell as gru_block_cell
     from .rnn_ops import lstm_block_cell as lstm_block_cell
+    from .sparse_ops import ragged_bincount as ragged_bincount
     from .sparse_ops import ragged_range as ragged_range
     from .sparse_ops import ragged_tensor_to_tensor as ragged_tensor_to_tensor
     from .sparse_ops import sparse_fill_empty_rows as sparse_fill_empty_rows
@@ -513,11 +515,13 @@ if TYPE_CHECKING:
     from .spectral_ops import rfft3d as rfft3d
     from .string_ops import as_string as as_string
     from .string_ops import reduce_join as reduce_join
+    from .string_ops import sharded_filename as sharded_filename
     from .string_ops import static_regex_full_match as static_regex_full_match
     from .string_ops import static_regex_replace as static_regex_replace
     from .string_ops import string_join as string_join
     from .string_ops import string_length as string_length
     from .string_ops import string_lower as string_lower
+    from .string_ops import string_n_grams as string_n_grams
     from .string_ops import string_split as string_split
     from .string_ops import string_split_v2 as string_split_v2
     from .string_ops import string_strip as string_strip
@@ -743,6 +747,7 @@ else:
             "print_v2": "logging_ops:print_v2",
             "string_format": "logging_ops:string_format",
             "hash_table_v2": "lookup_ops:hash_table_v2",
+            "initialize_table_from_text_file_v2": "lookup_ops:initialize_table_from_text_file_v2",
             "initialize_table_v2": "lookup_ops:initialize_table_v2",
             "lookup_table_export_v2": "lookup_ops:lookup_table_export_v2",
             "lookup_table_find_v2": "lookup_ops:lookup_table_find_v2",
@@ -996,6 +1001,7 @@ else:
             "block_lstmv2": "rnn_ops:block_lstmv2",
             "gru_block_cell": "rnn_ops:gru_block_cell",
             "lstm_block_cell": "rnn_ops:lstm_block_cell",
+            "ragged_bincount": "sparse_ops:ragged_bincount",
             "ragged_range": "sparse_ops:ragged_range",
             "ragged_tensor_to_tensor": "sparse_ops:ragged_tensor_to_tensor",
             "sparse_fill_empty_rows": "sparse_ops:sparse_fill_empty_rows",
@@ -1032,11 +1038,13 @@ else:
             "rfft3d": "spectral_ops:rfft3d",
             "as_string": "string_ops:as_string",
             "reduce_join": "string_ops:reduce_join",
+            "sharded_filename": "string_ops:sharded_filename",
             "static_regex_full_match": "string_ops:static_regex_full_match",
             "static_regex_replace": "string_ops:static_regex_replace",
             "string_join": "string_ops:string_join",
             "string_length": "string_ops:string_length",
             "string_lower": "string_ops:string_lower",
+            "string_n_grams": "string_ops:string_n_grams",
             "string_split": "string_ops:string_split",
             "string_split_v2": "string_ops:string_split_v2",
             "string_strip": "string_ops:string_strip",

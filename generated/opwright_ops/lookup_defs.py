@@ -13,9 +13,10 @@ from opwright import runtime as rt
 _gradients = rt.LazyModule(".lookup_grad", __package__)
 _table_samples = rt.LazyModule("opwright.testing.table_samples")
 _tables = rt.LazyModule("opwright.kernels.tables")
+_vocabularies = rt.LazyModule("opwright.kernels.vocabularies")
 
 
-# HashTableV2, defined at lookup/tables.yaml:40
+# HashTableV2, defined at lookup/tables.yaml:41
 def hash_table_v2_kernel(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
     return _tables.Table(key_dtype, value_dtype, is_mutable=False)
 
@@ -27,7 +28,7 @@ def hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_sharing:
 HASH_TABLE_V2 = rt.Op(
     name="HashTableV2",
     category="lookup",
-    location="lookup/tables.yaml:40",
+    location="lookup/tables.yaml:41",
     outputs=(rt.Argument("table_handle", "resource"),),
     attrs=(
         rt.Attr("container", "string", default=""),
@@ -43,7 +44,35 @@ HASH_TABLE_V2 = rt.Op(
 )
 
 
-# InitializeTableV2, defined at lookup/tables.yaml:61
+# InitializeTableFromTextFileV2, defined at lookup/tables.yaml:77
+def initialize_table_from_text_file_v2_kernel(table_handle: Any, filename: Any, key_index: Any, value_index: Any, vocab_size: Any, delimiter: Any, offset: Any) -> Any:
+    return _vocabularies.fill(_tables.of(table_handle), filename.item(), (key_index, value_index), vocab_size, delimiter, offset)
+
+
+INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
+    name="InitializeTableFromTextFileV2",
+    category="lookup",
+    location="lookup/tables.yaml:77",
+    inputs=(rt.Argument("table_handle", "resource"), rt.Argument("filename", "string")),
+    attrs=(
+        rt.Attr("key_index", "int", minimum=-2),
+        rt.Attr("value_index", "int", minimum=-2),
+        rt.Attr("vocab_size", "int", default=-1, minimum=-1),
+        rt.Attr("delimiter", "string", default="\t"),
+        rt.Attr("offset", "int", default=0),
+    ),
+    traits=("stateful",),
+    kernel=initialize_table_from_text_file_v2_kernel,
+    requires=(
+        rt.Requirement("the file name must be a scalar, and the delimiter one character", lambda table_handle, filename, key_index, value_index, vocab_size, delimiter, offset: filename.ndim == 0),
+        rt.Requirement("the file name must be a scalar, and the delimiter one character", lambda table_handle, filename, key_index, value_index, vocab_size, delimiter, offset: len(delimiter) == 1),
+    ),
+    examples=lambda: (rt.Example(doctest='>>> import pathlib, tempfile\n>>> table = hash_table_v2("string", "int64")\n>>> with tempfile.TemporaryDirectory() as folder:\n...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\\ndog\\n")\n...     initialize_table_from_text_file_v2(table, str(path), -2, -1)\n>>> lookup_table_find_v2(table, ["dog"], -1)\narray([1])'),),
+    samples=lambda: _table_samples.from_file,
+)
+
+
+# InitializeTableV2, defined at lookup/tables.yaml:62
 def initialize_table_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.of(table_handle).fill(keys, values)
 
@@ -55,7 +84,7 @@ def initialize_table_v2_accepts(table_handle: Any, keys: Any, values: Any) -> An
 INITIALIZE_TABLE_V2 = rt.Op(
     name="InitializeTableV2",
     category="lookup",
-    location="lookup/tables.yaml:61",
+    location="lookup/tables.yaml:62",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tkey"), rt.Argument("values", "Tval")),
     attrs=(
         rt.Attr("Tkey", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -71,7 +100,7 @@ INITIALIZE_TABLE_V2 = rt.Op(
 )
 
 
-# LookupTableExportV2, defined at lookup/tables.yaml:121
+# LookupTableExportV2, defined at lookup/tables.yaml:147
 class LookupTableExportV2Output(NamedTuple):
     keys: rt.Array
     values: rt.Array
@@ -92,7 +121,7 @@ def lookup_table_export_v2_values_shape(table_handle: Any, Tkeys: Any, Tvalues: 
 LOOKUP_TABLE_EXPORT_V2 = rt.Op(
     name="LookupTableExportV2",
     category="lookup",
-    location="lookup/tables.yaml:121",
+    location="lookup/tables.yaml:147",
     inputs=(rt.Argument("table_handle", "resource"),),
     outputs=(rt.Argument("keys", "Tkeys"), rt.Argument("values", "Tvalues")),
     attrs=(
@@ -109,7 +138,7 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
 )
 
 
-# LookupTableFindV2, defined at lookup/tables.yaml:93
+# LookupTableFindV2, defined at lookup/tables.yaml:119
 def lookup_table_find_v2_kernel(table_handle: Any, keys: Any, default_value: Any) -> Any:
     return _tables.of(table_handle).find(keys, default_value)
 
@@ -125,7 +154,7 @@ def lookup_table_find_v2_shape(table_handle: Any, keys: Any, default_value: Any)
 LOOKUP_TABLE_FIND_V2 = rt.Op(
     name="LookupTableFindV2",
     category="lookup",
-    location="lookup/tables.yaml:93",
+    location="lookup/tables.yaml:119",
     inputs=(
         rt.Argument("table_handle", "resource"),
         rt.Argument("keys", "Tin"),
@@ -148,7 +177,7 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
 )
 
 
-# LookupTableImportV2, defined at lookup/tables.yaml:53
+# LookupTableImportV2, defined at lookup/tables.yaml:54
 def lookup_table_import_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.of(table_handle).fill(keys, values)
 
@@ -160,7 +189,7 @@ def lookup_table_import_v2_accepts(table_handle: Any, keys: Any, values: Any) ->
 LOOKUP_TABLE_IMPORT_V2 = rt.Op(
     name="LookupTableImportV2",
     category="lookup",
-    location="lookup/tables.yaml:53",
+    location="lookup/tables.yaml:54",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
     attrs=(
         rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -176,7 +205,7 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
 )
 
 
-# LookupTableInsertV2, defined at lookup/tables.yaml:76
+# LookupTableInsertV2, defined at lookup/tables.yaml:102
 def lookup_table_insert_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.of(table_handle).insert(keys, values)
 
@@ -188,7 +217,7 @@ def lookup_table_insert_v2_accepts(table_handle: Any, keys: Any, values: Any) ->
 LOOKUP_TABLE_INSERT_V2 = rt.Op(
     name="LookupTableInsertV2",
     category="lookup",
-    location="lookup/tables.yaml:76",
+    location="lookup/tables.yaml:102",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
     attrs=(
         rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -204,7 +233,7 @@ LOOKUP_TABLE_INSERT_V2 = rt.Op(
 )
 
 
-# LookupTableRemoveV2, defined at lookup/tables.yaml:83
+# LookupTableRemoveV2, defined at lookup/tables.yaml:109
 def lookup_table_remove_v2_kernel(table_handle: Any, keys: Any) -> Any:
     return _tables.of(table_handle).remove(keys)
 
@@ -212,7 +241,7 @@ def lookup_table_remove_v2_kernel(table_handle: Any, keys: Any) -> Any:
 LOOKUP_TABLE_REMOVE_V2 = rt.Op(
     name="LookupTableRemoveV2",
     category="lookup",
-    location="lookup/tables.yaml:83",
+    location="lookup/tables.yaml:109",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin")),
     attrs=(rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),),
     traits=("stateful",),
@@ -222,7 +251,7 @@ LOOKUP_TABLE_REMOVE_V2 = rt.Op(
 )
 
 
-# LookupTableSizeV2, defined at lookup/tables.yaml:111
+# LookupTableSizeV2, defined at lookup/tables.yaml:137
 def lookup_table_size_v2_kernel(table_handle: Any) -> Any:
     return len(_tables.of(table_handle))
 
@@ -234,7 +263,7 @@ def lookup_table_size_v2_shape(table_handle: Any) -> Any:
 LOOKUP_TABLE_SIZE_V2 = rt.Op(
     name="LookupTableSizeV2",
     category="lookup",
-    location="lookup/tables.yaml:111",
+    location="lookup/tables.yaml:137",
     inputs=(rt.Argument("table_handle", "resource"),),
     outputs=(rt.Argument("size", "int64"),),
     traits=("stateful", "reads_state"),
@@ -245,7 +274,7 @@ LOOKUP_TABLE_SIZE_V2 = rt.Op(
 )
 
 
-# MutableHashTableV2, defined at lookup/tables.yaml:47
+# MutableHashTableV2, defined at lookup/tables.yaml:48
 def mutable_hash_table_v2_kernel(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
     return _tables.Table(key_dtype, value_dtype, is_mutable=True)
 
@@ -257,7 +286,7 @@ def mutable_hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_
 MUTABLE_HASH_TABLE_V2 = rt.Op(
     name="MutableHashTableV2",
     category="lookup",
-    location="lookup/tables.yaml:47",
+    location="lookup/tables.yaml:48",
     outputs=(rt.Argument("table_handle", "resource"),),
     attrs=(
         rt.Attr("container", "string", default=""),

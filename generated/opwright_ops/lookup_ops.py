@@ -40,12 +40,57 @@ def hash_table_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `HashTableV2`, defined at lookup/tables.yaml:40.
+    Op `HashTableV2`, defined at lookup/tables.yaml:41.
     """
     return rt.call(_defs.HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)
 
 
 rt.implements(hash_table_v2, _defs.HASH_TABLE_V2)
+
+
+def initialize_table_from_text_file_v2(
+    table_handle: rt.Operand,
+    filename: rt.Operand,
+    key_index: int,
+    value_index: int,
+    vocab_size: int = -1,
+    delimiter: str = "\t",
+    offset: int = 0,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> None:
+    """Fills a table from the lines of a text file, such as a vocabulary.
+
+    A key or a value is a column of its line by number, the whole line for -2, or the line's number for -1.
+
+    Args:
+        table_handle (resource)
+        filename (string)
+        key_index (int)
+        value_index (int)
+        vocab_size (int): How many lines to read; -1 for all.
+        delimiter (string): The character between columns.
+        offset (int): The number of the first line.
+
+    Requires:
+        the file name must be a scalar, and the delimiter one character
+
+    Examples:
+        >>> import pathlib, tempfile
+        >>> table = hash_table_v2("string", "int64")
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\\ndog\\n")
+        ...     initialize_table_from_text_file_v2(table, str(path), -2, -1)
+        >>> lookup_table_find_v2(table, ["dog"], -1)
+        array([1])
+
+    Op `InitializeTableFromTextFileV2`, defined at lookup/tables.yaml:77.
+    """
+    rt.call(_defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2, (table_handle, filename), {"key_index": key_index, "value_index": value_index, "vocab_size": vocab_size, "delimiter": delimiter, "offset": offset}, name, device)
+
+
+rt.implements(initialize_table_from_text_file_v2, _defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2)
 
 
 def initialize_table_v2(
@@ -78,7 +123,7 @@ def initialize_table_v2(
         >>> lookup_table_find_v2(table, [1], "?")
         array([b'cat'], dtype=object)
 
-    Op `InitializeTableV2`, defined at lookup/tables.yaml:61.
+    Op `InitializeTableV2`, defined at lookup/tables.yaml:62.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -131,7 +176,7 @@ def lookup_table_export_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableExportV2`, defined at lookup/tables.yaml:121.
+    Op `LookupTableExportV2`, defined at lookup/tables.yaml:147.
     """
     Tkeys = rt.as_dtype_if_valid(Tkeys)
     Tvalues = rt.as_dtype_if_valid(Tvalues)
@@ -186,7 +231,7 @@ def lookup_table_find_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `LookupTableFindV2`, defined at lookup/tables.yaml:93.
+    Op `LookupTableFindV2`, defined at lookup/tables.yaml:119.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -238,7 +283,7 @@ def lookup_table_import_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `LookupTableImportV2`, defined at lookup/tables.yaml:53.
+    Op `LookupTableImportV2`, defined at lookup/tables.yaml:54.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -292,7 +337,7 @@ def lookup_table_insert_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableInsertV2`, defined at lookup/tables.yaml:76.
+    Op `LookupTableInsertV2`, defined at lookup/tables.yaml:102.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -342,7 +387,7 @@ def lookup_table_remove_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:83.
+    Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:109.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -381,7 +426,7 @@ def lookup_table_size_v2(table_handle: rt.Operand, *, name: str | None = None, d
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableSizeV2`, defined at lookup/tables.yaml:111.
+    Op `LookupTableSizeV2`, defined at lookup/tables.yaml:137.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -431,7 +476,7 @@ def mutable_hash_table_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `MutableHashTableV2`, defined at lookup/tables.yaml:47.
+    Op `MutableHashTableV2`, defined at lookup/tables.yaml:48.
     """
     return rt.call(_defs.MUTABLE_HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)
 

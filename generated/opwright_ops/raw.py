@@ -224,6 +224,7 @@ if typing.TYPE_CHECKING:
     PrintV2 = logging_ops.print_v2
     StringFormat = logging_ops.string_format
     HashTableV2 = lookup_ops.hash_table_v2
+    InitializeTableFromTextFileV2 = lookup_ops.initialize_table_from_text_file_v2
     InitializeTableV2 = lookup_ops.initialize_table_v2
     LookupTableExportV2 = lookup_ops.lookup_table_export_v2
     LookupTableFindV2 = lookup_ops.lookup_table_find_v2
@@ -479,6 +480,7 @@ if typing.TYPE_CHECKING:
     BlockLSTMV2 = rnn_ops.block_lstmv2
     GRUBlockCell = rnn_ops.gru_block_cell
     LSTMBlockCell = rnn_ops.lstm_block_cell
+    RaggedBincount = sparse_ops.ragged_bincount
     RaggedRange = sparse_ops.ragged_range
     RaggedTensorToTensor = sparse_ops.ragged_tensor_to_tensor
     SparseFillEmptyRows = sparse_ops.sparse_fill_empty_rows
@@ -515,11 +517,13 @@ if typing.TYPE_CHECKING:
     RFFT3D = spectral_ops.rfft3d
     AsString = string_ops.as_string
     ReduceJoin = string_ops.reduce_join
+    ShardedFilename = string_ops.sharded_filename
     StaticRegexFullMatch = string_ops.static_regex_full_match
     StaticRegexReplace = string_ops.static_regex_replace
     StringJoin = string_ops.string_join
     StringLength = string_ops.string_length
     StringLower = string_ops.string_lower
+    StringNGrams = string_ops.string_n_grams
     StringSplit = string_ops.string_split
     StringSplitV2 = string_ops.string_split_v2
     StringStrip = string_ops.string_strip
@@ -725,6 +729,7 @@ else:
             "PrintV2": "logging_ops:print_v2",
             "StringFormat": "logging_ops:string_format",
             "HashTableV2": "lookup_ops:hash_table_v2",
+            "InitializeTableFromTextFileV2": "lookup_ops:initialize_table_from_text_file_v2",
             "InitializeTableV2": "lookup_ops:initialize_table_v2",
             "LookupTableExportV2": "lookup_ops:lookup_table_export_v2",
             "LookupTableFindV2": "lookup_ops:lookup_table_find_v2",
@@ -980,6 +985,7 @@ else:
             "BlockLSTMV2": "rnn_ops:block_lstmv2",
             "GRUBlockCell": "rnn_ops:gru_block_cell",
             "LSTMBlockCell": "rnn_ops:lstm_block_cell",
+            "RaggedBincount": "sparse_ops:ragged_bincount",
             "RaggedRange": "sparse_ops:ragged_range",
             "RaggedTensorToTensor": "sparse_ops:ragged_tensor_to_tensor",
             "SparseFillEmptyRows": "sparse_ops:sparse_fill_empty_rows",
@@ -1016,11 +1022,13 @@ else:
             "RFFT3D": "spectral_ops:rfft3d",
             "AsString": "string_ops:as_string",
             "ReduceJoin": "string_ops:reduce_join",
+            "ShardedFilename": "string_ops:sharded_filename",
             "StaticRegexFullMatch": "string_ops:static_regex_full_match",
             "StaticRegexReplace": "string_ops:static_regex_replace",
             "StringJoin": "string_ops:string_join",
             "StringLength": "string_ops:string_length",
             "StringLower": "string_ops:string_lower",
+            "StringNGrams": "string_ops:string_n_grams",
             "StringSplit": "string_ops:string_split",
             "StringSplitV2": "string_ops:string_split_v2",
             "StringStrip": "string_ops:string_strip",

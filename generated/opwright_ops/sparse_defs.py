@@ -14,6 +14,56 @@ _gradients = rt.LazyModule(".sparse_grad", __package__)
 _sparse = rt.LazyModule("opwright.kernels.sparse")
 
 
+# RaggedBincount, defined at sparse/arrays.yaml:93
+def ragged_bincount_kernel(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
+    return _sparse.ragged_bincount(splits, values, int(size), weights, binary_output)
+
+
+def ragged_bincount_accepts(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
+    return (
+        splits.ndim == 1
+        and values.ndim == 1
+        and weights.ndim == 1
+        and size.ndim == 0
+        and rt.shapes.value_of(size) >= 0
+    )
+
+
+def ragged_bincount_shape(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
+    return (splits.shape[0] - 1, rt.shapes.value_of(size))
+
+
+RAGGED_BINCOUNT = rt.Op(
+    name="RaggedBincount",
+    category="sparse",
+    location="sparse/arrays.yaml:93",
+    inputs=(
+        rt.Argument("splits", "int64"),
+        rt.Argument("values", "Tidx"),
+        rt.Argument("size", "Tidx", static=True),
+        rt.Argument("weights", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("Tidx", "dtype", allowed=("int32", "int64"), inferred=True),
+        rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
+        rt.Attr("binary_output", "bool", default=False),
+    ),
+    kernel=ragged_bincount_kernel,
+    requires=(
+        rt.Requirement("the splits, values and weights must be vectors", lambda splits, values, size, weights, binary_output: splits.ndim == 1),
+        rt.Requirement("the splits, values and weights must be vectors", lambda splits, values, size, weights, binary_output: values.ndim == 1),
+        rt.Requirement("the splits, values and weights must be vectors", lambda splits, values, size, weights, binary_output: weights.ndim == 1),
+        rt.Requirement("the size must be a scalar, and not negative", lambda splits, values, size, weights, binary_output: size.ndim == 0),
+        rt.Requirement("the size must be a scalar, and not negative", lambda splits, values, size, weights, binary_output: rt.shapes.value_of(size) >= 0),
+    ),
+    shape=ragged_bincount_shape,
+    gradient=lambda: _gradients.RAGGED_BINCOUNT,
+    examples=lambda: (rt.Example({"splits": [0, 3, 4], "values": [1, 1, 0, 2], "size": 3, "weights": []}, {"output": [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]}),),
+    samples=lambda: [{"splits": {"value": [0, 3, 4]}, "values": {"value": [1, 1, 5, 2]}, "size": {"value": 3}, "weights": {"shape": (4,)}}],
+)
+
+
 # RaggedRange, defined at sparse/arrays.yaml:73
 class RaggedRangeOutput(NamedTuple):
     rt_nested_splits: rt.Array
@@ -66,7 +116,7 @@ RAGGED_RANGE = rt.Op(
 )
 
 
-# RaggedTensorToTensor, defined at sparse/arrays.yaml:93
+# RaggedTensorToTensor, defined at sparse/arrays.yaml:116
 def ragged_tensor_to_tensor_kernel(shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any) -> Any:
     return _sparse.ragged_to_dense(rt.shapes.value_of(shape), values, default_value, row_partition_tensors, row_partition_types)
 
@@ -78,7 +128,7 @@ def ragged_tensor_to_tensor_shape(shape: Any, values: Any, default_value: Any, r
 RAGGED_TENSOR_TO_TENSOR = rt.Op(
     name="RaggedTensorToTensor",
     category="sparse",
-    location="sparse/arrays.yaml:93",
+    location="sparse/arrays.yaml:116",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("values", "T"),

@@ -13,6 +13,20 @@ _raw = rt.LazyModule(".raw", __package__)
 _sparse = rt.LazyModule("opwright.rules.sparse")
 
 
+# RaggedBincount, defined at sparse/arrays.yaml:93
+def ragged_bincount_vjp_weights(grad: Any, splits: Any, values: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `weights`."""
+    rt.missing_gradient("RaggedBincount", "weights", "sparse/arrays.yaml:93", "opwright_ops.ragged_bincount")
+
+
+RAGGED_BINCOUNT: rt.Gradient = (
+    None,
+    None,
+    None,
+    rt.Rule(ragged_bincount_vjp_weights, stub=True),
+)
+
+
 # RaggedRange, defined at sparse/arrays.yaml:73
 def ragged_range_vjp_starts(grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `starts`."""
@@ -36,7 +50,7 @@ RAGGED_RANGE: rt.Gradient = (
 )
 
 
-# RaggedTensorToTensor, defined at sparse/arrays.yaml:93
+# RaggedTensorToTensor, defined at sparse/arrays.yaml:116
 RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
     None,
     rt.HandWritten(lambda: _sparse.ragged_to_dense_gradient),

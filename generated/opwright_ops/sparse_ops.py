@@ -13,6 +13,65 @@ from opwright import runtime as rt
 from . import sparse_defs as _defs
 
 
+def ragged_bincount(
+    splits: rt.Operand,
+    values: rt.Operand,
+    size: rt.Operand,
+    weights: rt.Operand,
+    binary_output: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Counts how often each number occurs in each row of a ragged array.
+
+    Numbers from `size` on are left out.
+
+    Args:
+        splits (int64): Where each row starts in `values`, and then the end.
+        values (Tidx)
+        size (Tidx)
+        weights (T): What each value counts for. If it is empty, each counts once.
+        binary_output (bool): Whether to give 1 for every number that occurs.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        Tidx: int32, int64
+        T: int32, int64, float32, float64
+
+    Requires:
+        the splits, values and weights must be vectors
+        the size must be a scalar, and not negative
+
+    Examples:
+        ragged_bincount([0, 3, 4], [1, 1, 0, 2], 3, [])  # [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]
+
+    Op `RaggedBincount`, defined at sparse/arrays.yaml:93.
+    """
+    if (
+        type(splits) is rt.ndarray
+        and type(values) is rt.ndarray
+        and type(size) is rt.ndarray
+        and type(weights) is rt.ndarray
+        and type(binary_output) is bool
+        and values.dtype is size.dtype
+        and (splits.dtype, values.dtype, weights.dtype) in _defs.RAGGED_BINCOUNT.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.ragged_bincount_accepts(splits, values, size, weights, binary_output):
+                return rt.cast(_defs.ragged_bincount_kernel(splits, values, size, weights, binary_output), weights.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RAGGED_BINCOUNT, (splits, values, size, weights), {"binary_output": binary_output}, name, device)
+
+
+rt.implements(ragged_bincount, _defs.RAGGED_BINCOUNT)
+
+
 def ragged_range(
     starts: rt.Operand,
     limits: rt.Operand,
@@ -109,7 +168,7 @@ def ragged_tensor_to_tensor(
     Examples:
         ragged_tensor_to_tensor(-1, [1, 2, 3], 0, [[0, 1, 3]], row_partition_types=["ROW_SPLITS"])  # [[1, 0], [2, 3]]
 
-    Op `RaggedTensorToTensor`, defined at sparse/arrays.yaml:93.
+    Op `RaggedTensorToTensor`, defined at sparse/arrays.yaml:116.
     """
     shape = rt.as_indices(shape, np.int64)
     return rt.call(_defs.RAGGED_TENSOR_TO_TENSOR, (shape, values, default_value, row_partition_tensors), {"row_partition_types": row_partition_types}, name, device)

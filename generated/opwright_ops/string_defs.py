@@ -15,7 +15,7 @@ _patterns = rt.LazyModule("opwright.kernels.patterns")
 _strings = rt.LazyModule("opwright.kernels.strings")
 
 
-# AsString, defined at string/text.yaml:146
+# AsString, defined at string/text.yaml:180
 def as_string_kernel(input: Any, precision: Any, scientific: Any, shortest: Any, width: Any, fill: Any) -> Any:
     return _numerals.written(input, precision, "e" if scientific else "g" if shortest else "f", width, fill)
 
@@ -34,7 +34,7 @@ def as_string_shape(input: Any, precision: Any, scientific: Any, shortest: Any, 
 AS_STRING = rt.Op(
     name="AsString",
     category="string",
-    location="string/text.yaml:146",
+    location="string/text.yaml:180",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -83,7 +83,37 @@ REDUCE_JOIN = rt.Op(
 )
 
 
-# StaticRegexFullMatch, defined at string/text.yaml:137
+# ShardedFilename, defined at string/text.yaml:138
+def sharded_filename_kernel(basename: Any, shard: Any, num_shards: Any) -> Any:
+    return _strings.shard_name(basename, shard, num_shards)
+
+
+def sharded_filename_shape(basename: Any, shard: Any, num_shards: Any) -> Any:
+    return ()
+
+
+SHARDED_FILENAME = rt.Op(
+    name="ShardedFilename",
+    category="string",
+    location="string/text.yaml:138",
+    inputs=(
+        rt.Argument("basename", "string"),
+        rt.Argument("shard", "int32"),
+        rt.Argument("num_shards", "int32"),
+    ),
+    outputs=(rt.Argument("filename", "string"),),
+    kernel=sharded_filename_kernel,
+    requires=(
+        rt.Requirement("the inputs must be scalars", lambda basename, shard, num_shards: basename.ndim == 0),
+        rt.Requirement("the inputs must be scalars", lambda basename, shard, num_shards: shard.ndim == 0),
+        rt.Requirement("the inputs must be scalars", lambda basename, shard, num_shards: num_shards.ndim == 0),
+    ),
+    shape=sharded_filename_shape,
+    examples=lambda: (rt.Example({"basename": "part", "shard": 0, "num_shards": 2}, {"filename": "part-00000-of-00002"}),),
+)
+
+
+# StaticRegexFullMatch, defined at string/text.yaml:171
 def static_regex_full_match_kernel(input: Any, pattern: Any) -> Any:
     return _patterns.matches(input, pattern)
 
@@ -95,7 +125,7 @@ def static_regex_full_match_shape(input: Any, pattern: Any) -> Any:
 STATIC_REGEX_FULL_MATCH = rt.Op(
     name="StaticRegexFullMatch",
     category="string",
-    location="string/text.yaml:137",
+    location="string/text.yaml:171",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "bool"),),
     attrs=(rt.Attr("pattern", "string"),),
@@ -106,7 +136,7 @@ STATIC_REGEX_FULL_MATCH = rt.Op(
 )
 
 
-# StaticRegexReplace, defined at string/text.yaml:126
+# StaticRegexReplace, defined at string/text.yaml:160
 def static_regex_replace_kernel(input: Any, pattern: Any, rewrite: Any, replace_global: Any) -> Any:
     return _patterns.replace(input, pattern, rewrite, replace_global)
 
@@ -118,7 +148,7 @@ def static_regex_replace_shape(input: Any, pattern: Any, rewrite: Any, replace_g
 STATIC_REGEX_REPLACE = rt.Op(
     name="StaticRegexReplace",
     category="string",
-    location="string/text.yaml:126",
+    location="string/text.yaml:160",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -201,6 +231,52 @@ STRING_LOWER = rt.Op(
     kernel=string_lower_kernel,
     shape=string_lower_shape,
     examples=lambda: (rt.Example({"input": ["Mixed CASE"]}, {"output": ["mixed case"]}),),
+)
+
+
+# StringNGrams, defined at string/text.yaml:115
+class StringNGramsOutput(NamedTuple):
+    ngrams: rt.Array
+    ngrams_splits: rt.Array
+
+
+def string_n_grams_kernel(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
+    return _strings.ngrams(data, data_splits, ngram_widths, (separator, left_pad, right_pad), pad_width, preserve_short_sequences)
+
+
+def string_n_grams_ngrams_shape(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
+    return (None,)
+
+
+def string_n_grams_ngrams_splits_shape(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
+    return data_splits.shape
+
+
+STRING_N_GRAMS = rt.Op(
+    name="StringNGrams",
+    category="string",
+    location="string/text.yaml:115",
+    inputs=(rt.Argument("data", "string"), rt.Argument("data_splits", "Tsplits")),
+    outputs=(rt.Argument("ngrams", "string"), rt.Argument("ngrams_splits", "Tsplits")),
+    attrs=(
+        rt.Attr("separator", "string"),
+        rt.Attr("ngram_widths", "list[int]"),
+        rt.Attr("left_pad", "string"),
+        rt.Attr("right_pad", "string"),
+        rt.Attr("pad_width", "int"),
+        rt.Attr("preserve_short_sequences", "bool"),
+        rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
+    ),
+    kernel=string_n_grams_kernel,
+    requires=(
+        rt.Requirement("the words and the splits must be vectors", lambda data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences: data.ndim == 1),
+        rt.Requirement("the words and the splits must be vectors", lambda data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences: data_splits.ndim == 1),
+        rt.Requirement("the widths must be positive", lambda data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences: all(width > 0 for width in ngram_widths)),
+    ),
+    shape=(string_n_grams_ngrams_shape, string_n_grams_ngrams_splits_shape),
+    examples=lambda: (rt.Example({"data": ["a", "b", "c"], "data_splits": [0, 2, 3], "separator": " ", "ngram_widths": (2,), "left_pad": "^", "right_pad": "$", "pad_width": 1, "preserve_short_sequences": False}, {"ngrams": ["^ a", "a b", "b $", "^ c", "c $"], "ngrams_splits": [0, 3, 5]}),),
+    samples=lambda: [{"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 1}, "preserve_short_sequences": {"value": False}}, {"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 0}, "preserve_short_sequences": {"value": True}}],
+    result_type=StringNGramsOutput,
 )
 
 
@@ -308,7 +384,7 @@ STRING_STRIP = rt.Op(
 )
 
 
-# StringToHashBucketFast, defined at string/text.yaml:115
+# StringToHashBucketFast, defined at string/text.yaml:149
 def string_to_hash_bucket_fast_kernel(input: Any, num_buckets: Any) -> Any:
     return _strings.buckets(input, num_buckets)
 
@@ -320,7 +396,7 @@ def string_to_hash_bucket_fast_shape(input: Any, num_buckets: Any) -> Any:
 STRING_TO_HASH_BUCKET_FAST = rt.Op(
     name="StringToHashBucketFast",
     category="string",
-    location="string/text.yaml:115",
+    location="string/text.yaml:149",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "int64"),),
     attrs=(rt.Attr("num_buckets", "int", minimum=1),),
@@ -331,7 +407,7 @@ STRING_TO_HASH_BUCKET_FAST = rt.Op(
 )
 
 
-# StringToNumber, defined at string/text.yaml:165
+# StringToNumber, defined at string/text.yaml:199
 @rt.quiet
 def string_to_number_kernel(string_tensor: Any, out_type: Any) -> Any:
     return _numerals.read(string_tensor, out_type)
@@ -344,7 +420,7 @@ def string_to_number_shape(string_tensor: Any, out_type: Any) -> Any:
 STRING_TO_NUMBER = rt.Op(
     name="StringToNumber",
     category="string",
-    location="string/text.yaml:165",
+    location="string/text.yaml:199",
     inputs=(rt.Argument("string_tensor", "string"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(

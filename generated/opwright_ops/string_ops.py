@@ -49,7 +49,7 @@ def as_string(
     Examples:
         as_string([3.14159], precision=2)  # ["3.14"]
 
-    Op `AsString`, defined at string/text.yaml:146.
+    Op `AsString`, defined at string/text.yaml:180.
     """
     if (
         type(input) is rt.ndarray
@@ -111,6 +111,38 @@ def reduce_join(
 rt.implements(reduce_join, _defs.REDUCE_JOIN)
 
 
+def sharded_filename(
+    basename: rt.Operand,
+    shard: rt.Operand,
+    num_shards: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Names one of the files that a checkpoint is written in.
+
+    Args:
+        basename (string)
+        shard (int32)
+        num_shards (int32)
+
+    Returns:
+        filename (string)
+
+    Requires:
+        the inputs must be scalars
+
+    Examples:
+        sharded_filename("part", 0, 2)  # "part-00000-of-00002"
+
+    Op `ShardedFilename`, defined at string/text.yaml:138.
+    """
+    return rt.call(_defs.SHARDED_FILENAME, (basename, shard, num_shards), {}, name, device)
+
+
+rt.implements(sharded_filename, _defs.SHARDED_FILENAME)
+
+
 def static_regex_full_match(
     input: rt.Operand,
     pattern: str,
@@ -130,7 +162,7 @@ def static_regex_full_match(
     Examples:
         static_regex_full_match(["ab", "abc"], pattern="a.")  # [True, False]
 
-    Op `StaticRegexFullMatch`, defined at string/text.yaml:137.
+    Op `StaticRegexFullMatch`, defined at string/text.yaml:171.
     """
     return rt.call(_defs.STATIC_REGEX_FULL_MATCH, (input,), {"pattern": pattern}, name, device)
 
@@ -161,7 +193,7 @@ def static_regex_replace(
     Examples:
         static_regex_replace(["Hi, you!"], pattern="[[:punct:]]", rewrite="")  # ["Hi you"]
 
-    Op `StaticRegexReplace`, defined at string/text.yaml:126.
+    Op `StaticRegexReplace`, defined at string/text.yaml:160.
     """
     return rt.call(_defs.STATIC_REGEX_REPLACE, (input,), {"pattern": pattern, "rewrite": rewrite, "replace_global": replace_global}, name, device)
 
@@ -253,6 +285,55 @@ def string_lower(
 
 
 rt.implements(string_lower, _defs.STRING_LOWER)
+
+
+def string_n_grams(
+    data: rt.Operand,
+    data_splits: rt.Operand,
+    separator: str,
+    ngram_widths: Sequence[int],
+    left_pad: str,
+    right_pad: str,
+    pad_width: int,
+    preserve_short_sequences: bool,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.StringNGramsOutput:
+    """Joins each run of neighbouring words in the rows of a ragged array.
+
+    A row's runs come width by width. `data_splits` and `ngrams_splits` list where each row starts, and then the end.
+
+    Args:
+        data (string)
+        data_splits (Tsplits)
+        separator (string)
+        ngram_widths (list[int])
+        left_pad (string)
+        right_pad (string)
+        pad_width (int): How many pads go at each end of a row. It is at most, and if negative exactly, one less than the width.
+        preserve_short_sequences (bool): Whether a row that has words, but too few for any width, gives one run.
+
+    Returns:
+        ngrams (string)
+        ngrams_splits (Tsplits)
+
+    Dtypes:
+        Tsplits: int32, int64
+
+    Requires:
+        the words and the splits must be vectors
+        the widths must be positive
+
+    Examples:
+        string_n_grams(["a", "b", "c"], [0, 2, 3], separator=" ", ngram_widths=[2], left_pad="^", right_pad="$", pad_width=1, preserve_short_sequences=False)  # ngrams=["^ a", "a b", "b $", "^ c", "c $"], ngrams_splits=[0, 3, 5]
+
+    Op `StringNGrams`, defined at string/text.yaml:115.
+    """
+    return rt.call(_defs.STRING_N_GRAMS, (data, data_splits), {"separator": separator, "ngram_widths": ngram_widths, "left_pad": left_pad, "right_pad": right_pad, "pad_width": pad_width, "preserve_short_sequences": preserve_short_sequences}, name, device)
+
+
+rt.implements(string_n_grams, _defs.STRING_N_GRAMS)
 
 
 def string_split(
@@ -364,7 +445,7 @@ def string_to_hash_bucket_fast(
     Examples:
         string_to_hash_bucket_fast(["Hello", "TensorFlow", "2.x"], num_buckets=3)  # [0, 2, 2]
 
-    Op `StringToHashBucketFast`, defined at string/text.yaml:115.
+    Op `StringToHashBucketFast`, defined at string/text.yaml:149.
     """
     return rt.call(_defs.STRING_TO_HASH_BUCKET_FAST, (input,), {"num_buckets": num_buckets}, name, device)
 
@@ -393,7 +474,7 @@ def string_to_number(
     Examples:
         string_to_number(["1.5", "-2e3"])  # [1.5, -2000.0]
 
-    Op `StringToNumber`, defined at string/text.yaml:165.
+    Op `StringToNumber`, defined at string/text.yaml:199.
     """
     return rt.call(_defs.STRING_TO_NUMBER, (string_tensor,), {"out_type": out_type}, name, device)
 

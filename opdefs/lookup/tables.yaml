@@ -1,6 +1,7 @@
 category: lookup
 imports:
   tables: opwright.kernels.tables
+  vocabularies: opwright.kernels.vocabularies
 shared:
   - &key {type: dtype, allowed: [int32, int64, string]}
   - &value {type: dtype, allowed: [bool, int32, int64, float32, float64, string]}
@@ -72,6 +73,31 @@ ops:
           >>> lookup_table_find_v2(table, [1], "?")
           array([b'cat'], dtype=object)
     samples: opwright.testing.table_samples:fill
+
+  InitializeTableFromTextFileV2:
+    summary: Fills a table from the lines of a text file, such as a vocabulary.
+    description: A key or a value is a column of its line by number, the whole line for -2, or the line's number for -1.
+    inputs: {table_handle: resource, filename: string}
+    attrs:
+      key_index: {type: int, minimum: -2}
+      value_index: {type: int, minimum: -2}
+      vocab_size: {type: int, default: -1, minimum: -1, description: How many lines to read; -1 for all.}
+      delimiter: {type: string, default: "\t", description: The character between columns.}
+      offset: {type: int, default: 0, description: The number of the first line.}
+    traits: [stateful]
+    requires:
+      rank(filename) == 0 and len(delimiter) == 1: the file name must be a scalar, and the delimiter one character
+    kernel: vocabularies.fill(tables.of(table_handle), filename.item(), (key_index, value_index), vocab_size, delimiter, offset)
+    examples:
+      - doctest: |
+          >>> import pathlib, tempfile
+          >>> table = hash_table_v2("string", "int64")
+          >>> with tempfile.TemporaryDirectory() as folder:
+          ...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\ndog\n")
+          ...     initialize_table_from_text_file_v2(table, str(path), -2, -1)
+          >>> lookup_table_find_v2(table, ["dog"], -1)
+          array([1])
+    samples: opwright.testing.table_samples:from_file
 
   LookupTableInsertV2:
     <<: *write

@@ -112,6 +112,40 @@ ops:
     examples:
       - {args: {input: [a b, c], sep: ""}, returns: {indices: [[0, 0], [0, 1], [1, 0]], values: [a, b, c], shape: [2, 2]}}
 
+  StringNGrams:
+    summary: Joins each run of neighbouring words in the rows of a ragged array.
+    description: A row's runs come width by width. `data_splits` and `ngrams_splits` list where each row starts, and then the end.
+    inputs: {data: string, data_splits: Tsplits}
+    outputs: {ngrams: string, ngrams_splits: Tsplits}
+    attrs:
+      separator: {type: string}
+      ngram_widths: {type: "list[int]"}
+      left_pad: {type: string}
+      right_pad: {type: string}
+      pad_width: {type: int, description: "How many pads go at each end of a row. It is at most, and if negative exactly, one less than the width."}
+      preserve_short_sequences: {type: bool, description: "Whether a row that has words, but too few for any width, gives one run."}
+      Tsplits: {type: dtype, allowed: [int32, int64], default: int64}
+    requires:
+      rank(data) == 1 and rank(data_splits) == 1: the words and the splits must be vectors
+      all(width > 0 for width in ngram_widths): the widths must be positive
+    shape: {ngrams: "(None,)", ngrams_splits: shape(data_splits)}
+    kernel: strings.ngrams(data, data_splits, ngram_widths, (separator, left_pad, right_pad), pad_width, preserve_short_sequences)
+    examples:
+      - args: &pairs {data: [a, b, c], data_splits: [0, 2, 3], separator: " ", ngram_widths: [2], left_pad: ^, right_pad: $, pad_width: 1, preserve_short_sequences: false}
+        returns: {ngrams: [^ a, a b, b $, ^ c, c $], ngrams_splits: [0, 3, 5]}
+    samples: [*pairs, {<<: *pairs, pad_width: 0, preserve_short_sequences: true}]
+
+  ShardedFilename:
+    summary: Names one of the files that a checkpoint is written in.
+    inputs: {basename: string, shard: int32, num_shards: int32}
+    outputs: {filename: string}
+    requires:
+      rank(basename) == 0 and rank(shard) == 0 and rank(num_shards) == 0: the inputs must be scalars
+    shape: ()
+    kernel: opwright.kernels.strings:shard_name
+    examples:
+      - {args: {basename: part, shard: 0, num_shards: 2}, returns: part-00000-of-00002}
+
   StringToHashBucketFast:
     <<: *each
     summary: Assigns each string to a bucket by its hash.

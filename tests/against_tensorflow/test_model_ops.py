@@ -115,6 +115,22 @@ CALLS = [
     *(("RaggedTensorToTensor", {"shape": np.int64(s), **RAGGED, **SPLITS}) for s in (-1, [2, 4, -1], [5, 1, 2])),
     *(("RaggedTensorToTensor", {"shape": np.int64(s), **RAGGED, **ROW_IDS}) for s in (-1, [-1, 1, 2, 2])),
     *((op, {"input": WORDS[:-1], "encoding": code}) for op in ("StringLower", "StringUpper") for code in ("", "utf-8")),
+    *(
+        (
+            "StringNGrams",
+            {"data": WORDS, "data_splits": np.int64([0, 4, 4, 5, 6]), "ngram_widths": widths, "pad_width": pads}
+            | {"separator": "|", "left_pad": "<", "right_pad": ">", "preserve_short_sequences": True},
+        )
+        for widths, pads in [([1, 3], 0), ([3], 0), ([2, 3], -1), ([5], 1)]
+    ),
+    *(
+        (
+            "RaggedBincount",
+            {"splits": [0, 3, 3, 5], "values": [1, 1, 9, 0, 2], "size": 4, "weights": w, "binary_output": b},
+        )
+        for w, b in [(floats(5), False), (floats(0), False), (floats(0), True)]
+    ),
+    ("ShardedFilename", {"basename": "part", "shard": 3, "num_shards": 12}),
     ("StringStrip", {"input": WORDS}),
     ("StringLength", {"input": WORDS, "unit": "UTF8_CHAR"}),
     ("StringJoin", {"inputs": [WORDS, b"!", WORDS], "separator": "é"}),
@@ -165,3 +181,24 @@ def test_block_lstm_gradient():
         tape.watch(watched := tf.constant(x))
         h = outputs(tf.raw_ops, watched)
     assert_allclose(ow.jit(ow.grad(lambda x: outputs(raw, x).sum()))(x), tape.gradient(h, watched), atol=1e-5)
+
+
+def test_a_text_model_with_a_vocabulary_file(tmp_path):
+    (words := tmp_path / "words.txt").write_text("the\ncat\nsat\n")
+    model = tf.Module()
+    vocabulary = tf.lookup.TextFileInitializer(str(words), tf.string, -2, tf.int64, -1)
+    model.table = tf.lookup.StaticVocabularyTable(vocabulary, num_oov_buckets=4)
+    model.vectors = tf.Variable(floats(7, 3))
+
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
+    def embed(text):
+        tokens = tf.strings.split(tf.strings.regex_replace(tf.strings.lower(text), "[[:punct:]]", ""))
+        ids = tf.ragged.map_flat_values(model.table.lookup, tokens)
+        mean = tf.nn.safe_embedding_lookup_sparse(model.vectors, tf.sparse.from_dense(ids.to_tensor(-1) + 1))
+        return {"ids": ids.to_tensor(), "mean": mean}
+
+    tf.saved_model.save(model, tmp_path / "model", signatures=embed)
+    text = texts("The cat, the CAT!", "", "sat the")
+    ours, theirs = ow.load(tmp_path / "model").signatures["serving_default"](text=text), embed(tf.constant(text))
+    assert_array_equal(ours["ids"], theirs["ids"])
+    assert_allclose(ours["mean"], theirs["mean"], atol=1e-6)

@@ -53,6 +53,23 @@ def test_a_table_is_filled_once():
         ops.lookup_table_insert_v2(table, ["b"], [2])
 
 
+@pytest.mark.parametrize("content", [b"cat,5\ndog,7", b"\xef\xbb\xbfcat,5\r\ndog,7\r\n\r\n"])
+def test_a_vocabulary_is_read_as_editors_save_it(content, tmp_path):
+    (path := tmp_path / "words.txt").write_bytes(content)
+    table = ops.hash_table_v2("string", "int64")
+    ops.initialize_table_from_text_file_v2(table, str(path), 0, 1, delimiter=",")
+    assert_array_equal(ops.lookup_table_find_v2(table, ["cat", "dog"], 0), [5, 7])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"a\t1\n\nb\t2", "line 2 .* empty"), (b"a\t1\nb", "line 2 .* no column 1")]
+)
+def test_a_bad_line_of_a_vocabulary_is_named(content, cause, tmp_path):
+    (path := tmp_path / "words.txt").write_bytes(content)
+    with pytest.raises(ow.OpError, match=cause):
+        ops.initialize_table_from_text_file_v2(ops.hash_table_v2("string", "int64"), str(path), 0, 1)
+
+
 def test_print_writes_on_every_compiled_call(capsys):
     function = ow.jit(lambda x: ops.raw.Print(x, [x], "x is "))
     for value in (1, 2):

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from opwright.core.errors import OpFileError
+
 PARTIAL_SUFFIX = ".opwright-partial"
 
 
@@ -21,3 +23,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes | memoryview) -> None:
+    """A failure names `path`, and not the partial file."""
+    try:
+        with replacing(path) as file:
+            file.write(content)
+    except OSError as error:
+        raise OpFileError(f"cannot write {path}: {error.strerror}") from None

@@ -30,7 +30,7 @@ class _Records:
         name, wanted = key.decode(errors="replace"), _LISTS[name_of(dtype)]
         kinds = [features[name].WhichOneof("kind") if name in features else None for features in self._features]
         if others := set(kinds) - {None, wanted}:
-            raise ValueError(f"the feature {name!r} is read as {name_of(dtype)}, but a record has a {min(others)}")
+            raise ValueError(f"the feature {name!r} is read as {name_of(dtype)}, but a record has a {others.pop()}")
         return [kind and getattr(f[name], kind).value for f, kind in zip(self._features, kinds, strict=True)]
 
     def _joined(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
@@ -76,9 +76,10 @@ def parse(
 ) -> tuple[list[Array], ...]:
     """Each kind of feature is given as its keys, and then its dtypes, or its defaults and shapes."""
     records = _Records(serialized)
+    readers: list[tuple[Any, Any]] = [(records.sparse, sparse), (records.dense, dense), (records.ragged, ragged)]
     sparse_features, dense_features, ragged_features = (
         [read(np.asarray(key, STRING).item(), *rest) for key, *rest in zip(*wanted, strict=True)]
-        for read, wanted in ((records.sparse, sparse), (records.dense, dense), (records.ragged, ragged))
+        for read, wanted in readers
     )
     return (
         *([feature[part] for feature in sparse_features] for part in range(3)),

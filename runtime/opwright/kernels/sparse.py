@@ -76,6 +76,25 @@ def ragged_range(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Ar
     return np.append(0, np.cumsum(lengths)), starts[rows] + columns * deltas[rows]
 
 
+def check_splits(splits: Array, count: int) -> None:
+    if not len(splits) or splits[0] != 0 or splits[-1] != count or (np.diff(splits) < 0).any():
+        raise ValueError(f"the splits must rise from 0 to {count}, the number of values")
+
+
+def ragged_bincount(splits: Array, values: Array, size: int, weights: Array, is_binary: bool) -> Array:
+    check_splits(splits, len(values))
+    if values.min(initial=0) < 0 or weights.size not in (0, len(values)):
+        raise ValueError("the values must not be negative, and the weights must be empty or match them")
+    shapes.check_size((len(splits) - 1, size), weights.dtype)
+    counts, fits = np.zeros((len(splits) - 1, size), weights.dtype), values < size
+    places = _places(np.diff(splits))[0][fits], values[fits]
+    if is_binary:
+        counts[places] = 1
+    else:
+        np.add.at(counts, places, weights[fits] if weights.size else 1)
+    return counts
+
+
 def _row_lengths(kind: str, partition: Array, rows: int | None) -> Array:
     if partition.ndim != 1:
         raise ValueError(f"a partition must be a vector, got shape {partition.shape}")

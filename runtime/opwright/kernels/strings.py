@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,7 +11,8 @@ import farmhash
 import numpy as np
 
 from opwright.core.dtypes import STRING, Array
-from opwright.kernels.sparse import left_aligned
+from opwright.core.shapes import check_size
+from opwright.kernels.sparse import check_splits, left_aligned
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
@@ -73,6 +75,30 @@ def split_at_any(texts: Array, delimiters: bytes, skips_empty: bool) -> tuple[Ar
         return [piece for piece in text.translate(unified).split(delimiters[:1]) if piece or not skips_empty]
 
     return _as_sparse(list(map(pieces, texts.tolist())))
+
+
+def ngrams(
+    words: Array, splits: Array, widths: Sequence[int], texts: tuple[str, str, str], padding: int, keeps_short: bool
+) -> tuple[Array, Array]:
+    separator, left, right = map(encoded, texts)
+    check_splits(splits, len(words))
+
+    def runs(row: list[bytes], width: int) -> list[bytes]:
+        pads = width - 1 if padding < 0 else min(padding, width - 1)
+        check_size((len(row) + 2 * pads, min(width, len(row) + 2 * pads)), STRING)
+        padded = [left] * pads + row + [right] * pads
+        return [separator.join(padded[start : start + width]) for start in range(len(padded) - width + 1)]
+
+    rows = []
+    for start, stop in itertools.pairwise(splits.tolist()):
+        row = words[start:stop].tolist()
+        found = [run for width in widths for run in runs(row, width)] if len(words) else []
+        rows.append(runs(row, len(row) + 2 * max(padding, 0)) if row and keeps_short and not found else found)
+    return np.array([run for row in rows for run in row], STRING), np.cumsum([0, *map(len, rows)])
+
+
+def shard_name(stem: Array, shard: Array, count: Array) -> bytes:
+    return b"%s-%05d-of-%05d" % (stem.item(), shard.item(), count.item())
 
 
 def buckets(texts: Array, count: int) -> Array:

@@ -143,8 +143,7 @@ class Model:
         plans, are_tensors = self._plans.get(key) or self._new_plans(key, fetches, feeds)
         values = plans.checked(feeds.values())
         if self._converter.confinement.is_used:
-            texts = (value for value in values if type(value) is np.ndarray and value.dtype == STRING)
-            with granting(text for value in texts for text in value.ravel().tolist()):
+            with self.granting(values):
                 results = plans.run(values)
         else:
             results = plans.run(values)
@@ -152,6 +151,12 @@ class Model:
             return results
         remaining = iter(results)
         return [next(remaining) if is_tensor else None for is_tensor in are_tensors]
+
+    @staticmethod
+    def granting(feeds: Iterable[Any]) -> contextlib.AbstractContextManager[None]:
+        """Within it, a model may open the paths among these feeds."""
+        texts = (value for value in feeds if type(value) is np.ndarray and value.dtype == STRING)
+        return granting(text for value in texts for text in value.ravel().tolist())
 
     def function(self, fetches: Sequence[str], feeds: Mapping[str, Any] | Iterable[str] = ()) -> Function:
         """The graph function from `feeds` to the tensors among `fetches`, with the shapes that can be inferred.

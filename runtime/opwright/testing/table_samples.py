@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +22,13 @@ def fill(random: np.random.Generator, dtype: DType) -> Calls:
     for key_dtype in map(as_dtype, _KEY_DTYPES):
         keys, values = (random_array(random, (4,), each, 0, 9) for each in (key_dtype, dtype))
         yield {"table_handle": Table(key_dtype, dtype, is_mutable=True), "keys": keys, "values": values}
+
+
+def from_file(random: np.random.Generator, dtype: DType) -> Calls:
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "words.txt")).write_bytes(b"cat\t0.5\ndog\t2\n")
+        table = Table(as_dtype("string"), dtype, is_mutable=False)
+        yield {"table_handle": table, "filename": str(path), "key_index": 0, "value_index": 1}
 
 
 def insert(random: np.random.Generator, dtype: DType) -> Calls:

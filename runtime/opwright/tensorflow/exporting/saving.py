@@ -12,8 +12,8 @@ from typing import Any
 from google.protobuf import text_format
 from google.protobuf.message import EncodeError
 
-from opwright.core.errors import OpFileError, OpTypeError, OpValueError
-from opwright.core.files import replacing
+from opwright.core.errors import OpTypeError, OpValueError
+from opwright.core.files import write_whole
 from opwright.formats.tensors import LARGEST_CONSTANT_BYTES
 from opwright.graph.jit import Jitted, jit
 from opwright.graph.named import Fetch, NamedGraph
@@ -52,12 +52,7 @@ def save(
     else:
         graph_def, handles = _converted(_draft(source, examples, fetches), {library.__name__ for library in libraries})
     state.add_initialiser(graph_def, handles)
-    content = _encoded(graph_def, path.suffix.lower() in _TEXT_SUFFIXES)
-    try:
-        with replacing(path) as file:
-            file.write(content)
-    except OSError as error:
-        raise OpFileError(f"cannot write {path}: {error.strerror}") from None
+    write_whole(path, _encoded(graph_def, path.suffix.lower() in _TEXT_SUFFIXES))
 
 
 def _draft(source: Any, examples: Sequence[Any], fetches: Any) -> drafts.Draft:

@@ -1,0 +1,67 @@
+"""What `inspect` and `run` share: the options that load a model, and tables in which its text stays text."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from opwright.core.errors import OpError
+
+if TYPE_CHECKING:
+    from opwright.tensorflow.model import Model
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def model_options(command: Command) -> Command:
+    for option in (
+        click.option(
+            "--library", "libraries", metavar="PACKAGE", multiple=True, help="A generated package of custom ops."
+        ),
+        click.option("--tag", "tags", multiple=True, help="A tag of the SavedModel's graph.  [default: serve]"),
+        click.option("--checkpoint", metavar="PREFIX", help="Restore variables from this instead of the model's own."),
+        click.option(
+            "--fetch", "fetches", metavar="TENSOR", multiple=True, help="An output, in place of the usual ones."
+        ),
+        click.argument("path", metavar="MODEL", type=click.Path(path_type=Path)),
+    ):
+        command = option(command)
+    return command
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    """End with the message, and status 1."""
+    try:
+        yield
+    except (OpError, OSError) as error:
+        raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
+
+
+def load_model(path: Path, libraries: Sequence[str], tags: Sequence[str], checkpoint: str | None) -> Model:
+    from opwright.tensorflow.model import load
+
+    if libraries:
+        sys.path.insert(0, str(Path.cwd()))
+    try:
+        packages = [importlib.import_module(name) for name in libraries]
+    except (ImportError, TypeError, ValueError) as error:
+        raise click.UsageError(f"cannot import the library: {error}") from None
+    return load(path, packages, tags or None, checkpoint)
+
+
+def printable(text: str) -> str:
+    """A name from a file must not steer the terminal."""
+    return text if text.isprintable() else repr(text)
+
+
+def table(rows: Iterable[Sequence[str]], indent: str = "") -> str:
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -1,0 +1,61 @@
+"""Feeds from `.npy` and `.npz` files, and results into them."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from opwright.core.dtype_names import FROM_ML_DTYPES
+from opwright.core.dtypes import STRING, Array, DType, kind_of, name_of
+from opwright.core.errors import OpFileError, OpTypeError
+from opwright.core.files import write_whole
+
+
+def read_arrays(path: Path) -> Array | dict[str, Array]:
+    """Pickled objects are refused, since reading them would run code."""
+    with path.open("rb") as file:
+        if not file.peek().startswith((b"\x93NUMPY", b"PK")):
+            raise OpFileError(f"{path} is not a .npy or .npz file")
+        try:
+            content = np.load(file, allow_pickle=False)
+            return content if isinstance(content, np.ndarray) else {key: np.asarray(content[key]) for key in content}
+        except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+            raise OpFileError(f"cannot read {path}: {error}") from None
+
+
+def fitted(array: Array, dtype: DType) -> Array:
+    """Real numbers as floats of any width, and integers in any width that holds them. Anything else stays as it is."""
+    kind = kind_of(dtype)
+    if kind == "floating" and array.dtype.kind in "fiu":
+        return array.astype(dtype, copy=False)
+    if kind == "integer" and array.dtype.kind in "iu" and np.array_equal(converted := array.astype(dtype), array):
+        return converted
+    return array
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
+    """A `.npy` file takes the one array, and any other an archive of all."""
+    storable = {name: _storable(name, array) for name, array in arrays.items()}
+    content = io.BytesIO()
+    if path.suffix.lower() == ".npy":
+        [array] = storable.values()
+        np.save(content, array, allow_pickle=False)
+    else:
+        with zipfile.ZipFile(content, "w") as archive:  # np.savez cannot name an array `file`
+            for name, array in storable.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
+    write_whole(path, content.getbuffer())
+
+
+def _storable(name: str, array: Array) -> Array:
+    if array.dtype.names:
+        raise OpTypeError(f"{name!r} is a {name_of(array.dtype)} handle, which a file cannot hold")
+    if name_of(array.dtype) in FROM_ML_DTYPES:  # which the format would store as raw bytes
+        return array.astype(np.float32 if kind_of(array.dtype) == "floating" else np.int8)
+    return array.astype(bytes) if array.dtype == STRING else array

@@ -1,0 +1,142 @@
+"""`opwright inspect` and `opwright run`."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from numpy.testing import assert_array_equal
+
+import opwright as ow
+import opwright_ops as ops
+from opwright.formats import messages
+from opwright_gen.cli import main
+
+WEIGHTS = np.float32([[1, 2], [3, 4], [5, 6]])
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    """A frozen graph; a SavedModel with an op that we lack, off to one side; and an input."""
+    monkeypatch.chdir(tmp_path)
+    root = ow.Scope()
+    product = ops.mat_mul(root.placeholder("float32", [None, 3], name="image"), WEIGHTS, name="dense")
+    ops.mul(product, root.placeholder("float32", [], name="gain"), name="scores")
+    ow.save(root, "frozen.pb")
+    graph = messages.GraphDef.FromString(Path("frozen.pb").read_bytes())
+    graph.node.add(name='odd"\x1b[2J', op="Mystery", input=["dense"])
+    inputs = {"x": {"name": "image:0", "dtype": 1, "tensor_shape": {"dim": [{"size": -1}, {"size": 3}]}}}
+    signatures = {"predict": {"inputs": inputs, "outputs": {"file": {"name": "dense:0", "dtype": 1}}}}
+    Path("saved").mkdir()
+    model = messages.SavedModel(meta_graphs=[{"graph_def": graph, "signature_def": signatures}])
+    Path("saved/saved_model.pb").write_bytes(model.SerializeToString())
+    Path("odd.pb").write_bytes(graph.SerializeToString())
+    np.save("x.npy", np.eye(3))
+
+
+def opwright(command, status=0):
+    result = CliRunner().invoke(main, command, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def test_inspect_finds_the_ends_of_a_frozen_graph():
+    assert opwright("inspect frozen.pb").splitlines() == [
+        "frozen.pb: 5 nodes, 0 functions",
+        "6 parameters: 0 in variables, 6 in constants",
+        "",
+        "Likely inputs and outputs",
+        "  input   image   float32[?, 3]",
+        "  input   gain    float32[]",
+        "  output  scores  float32[?, 2]",
+        "",
+        "Ops",
+        "  Placeholder:2, Const:1, MatMul:1, Mul:1",
+        "",
+        "Every op that the outputs need is supported.",
+    ]
+
+
+def test_inspect_tells_needed_ops_from_the_rest():
+    facts = json.loads(opwright("inspect saved --json"))
+    assert facts["signatures"]["predict"]["inputs"] == [
+        {"name": "x", "dtype": "float32", "shape": [None, 3], "tensor": "image:0"}
+    ]
+    assert facts["unsupported"] == {"needed": [], "elsewhere": ["Mystery"]}
+    facts = json.loads(opwright("inspect odd.pb --json"))
+    assert facts["unsupported"] == {"needed": ["Mystery"], "elsewhere": []}
+    assert [output["shape"] for output in facts["outputs"]] == [[None, 2], None]
+
+
+def test_names_stay_text():
+    assert "\x1b" not in CliRunner().invoke(main, "inspect odd.pb", color=True).output
+    assert r"""[label="'odd\"\\x1b[2J'\nMystery", color=red]""" in opwright("inspect odd.pb --dot")
+
+
+def test_a_drawing_has_the_functions_that_are_called():
+    ow.save(lambda x: ow.while_loop(lambda v: v < 9, ops.square, x), "loop.pb", 2.0)
+    assert re.findall(r'cluster_\d \{\n +label="(\w+)"', opwright("inspect loop.pb --dot")) in (
+        ["square", "while_cond"],
+        ["while_cond", "square"],
+    )
+
+
+@pytest.mark.parametrize("name", ["weights/run", "weights/run.index", "weights"])
+def test_inspect_lists_a_checkpoint(name):
+    Path("weights").mkdir()
+    ow.save_checkpoint("weights/run", {"dense": {"w": WEIGHTS}, "step": np.int64(3)})
+    assert opwright(f"inspect {name}").splitlines()[2:] == ["dense/w  float32[3, 2]", "step     int64[]"]
+
+
+def test_run_takes_and_writes_files():
+    assert opwright("run frozen.pb image=x.npy gain=2 -o y.npy") == "scores  float32[3, 2]  2 4 6 8 10 12\n"
+    assert_array_equal(np.load("y.npy"), 2 * WEIGHTS, strict=True)
+    np.savez("inputs.npz", image=np.eye(3), gain=3)
+    opwright("run frozen.pb inputs.npz --fetch dense --fetch scores:0 -o y.npz")
+    with np.load("y.npz") as results:
+        assert_array_equal([results["dense"], results["scores:0"]], [WEIGHTS, 3 * WEIGHTS])
+    opwright("run saved x.npy -o y.npz")
+    with np.load("y.npz") as results:
+        assert_array_equal(results["file"], WEIGHTS)
+
+
+def test_run_feeds_a_file_as_a_string():
+    ow.save(lambda text: ops.string_upper(text), "upper.pb", ow.Scope().placeholder("string"))
+    Path("note.txt").write_bytes(b"hello")
+    opwright("run upper.pb text=@note.txt -o y.npy")
+    assert np.load("y.npy") == b"HELLO"
+    assert "b'HI'" in opwright(["run", "upper.pb", 'text="hi"'])
+
+
+def test_a_profile_counts_the_calls_inside_a_loop():
+    ow.save(lambda x: ow.while_loop(lambda v: v < 200, ops.square, x), "loop.pb", 2.0)
+    calls = dict(re.findall(r"^(\w+) +(\d+) +[\d.]+ +[\d.]+%$", opwright("run loop.pb x=2 --profile"), re.MULTILINE))
+    assert (calls["Square"], calls["Less"]) == ("3", "4")
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("run frozen.pb imgae=x.npy", 1, "nearest names are 'image'"),
+        ("run frozen.pb image=x.npy --fetch score", 1, "nearest names are 'scores'"),
+        ("run frozen.pb image=x.npy", 1, "have to be fed: 'gain'"),
+        ("run frozen.pb x.npy", 2, "say which of ['image', 'gain']"),
+        ("run frozen.pb image=missing.npy", 1, "missing.npy"),
+        ("run frozen.pb image=frozen.pb", 1, "not a .npy or .npz file"),
+        ("run frozen.pb image=pickled.npy", 1, "cannot read pickled.npy"),
+        ("run frozen.pb image=x.npy gain=x.npy", 1, "'gain' takes float32[]"),
+        ("run frozen.pb --fetch dense --fetch scores -o y.npy", 2, "use .npz"),
+        ("run saved x.npy --signature train", 2, "['predict']"),
+        ("run saved x.npy -o nowhere/y.npy", 1, "cannot write nowhere"),
+        ("run odd.pb image=x.npy gain=1", 1, "not supported: Mystery"),
+        ("run frozen.pb --library no_such_ops", 2, "no_such_ops"),
+        ("inspect x.npy", 1, "a NumPy array, not a model"),
+        ("inspect missing.index", 1, "missing"),
+    ],
+)
+def test_a_mistake_is_named(command, status, message):
+    np.save("pickled.npy", np.array([{}]), allow_pickle=True)
+    assert message in opwright(command, status)
+    assert not Path("y.npy").exists()
