@@ -18,7 +18,12 @@ from opwright.formats.messages import DATA_TYPES
 from opwright.tensorflow.exporting.support import DTYPES_FILE
 from opwright.testing import ops_in
 
-BROKEN = {"Round.T": dtype_names.GROUPS["integer"], "Tile.T": ("uint16",), "Where.T": ("float16",)}
+BROKEN = {
+    "ArgMax.Tidx": ("int16",),
+    "Round.T": dtype_names.GROUPS["integer"],
+    "Tile.T": ("uint16",),
+    "Where.T": ("float16",),
+}
 """Kernels that are registered, but fail or give wrong values."""
 
 
