@@ -1,5 +1,6 @@
 category: math
 imports:
+  functions: opwright.kernels.error_functions
   special: scipy.special
   slopes: opwright.rules.special
 shared:
@@ -14,7 +15,7 @@ ops:
     <<: *unary
     summary: Computes the error function of each element.
     description: It is the integral of `2 / sqrt(π) * exp(-t**2)` from 0 to `x`.
-    kernel: special.erf(x)
+    kernel: functions.erf(x)
     derivative:
       x: slopes.erf(x)
     numpy: scipy.special.erf
@@ -25,7 +26,7 @@ ops:
     <<: *unary
     summary: Computes the complementary error function of each element.
     description: It is `1 - erf(x)`, and stays accurate for large `x`, where that difference is lost.
-    kernel: special.erfc(x)
+    kernel: functions.erfc(x)
     derivative:
       x: -slopes.erf(x)
     numpy: scipy.special.erfc

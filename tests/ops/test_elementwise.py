@@ -1,6 +1,7 @@
 """What elementwise ops do at ties, masks and the ends of their dtypes."""
 
 import itertools
+import math
 import subprocess
 import sys
 
@@ -177,3 +178,17 @@ def test_common_ops_and_their_gradients_leave_scipy_unloaded():
         sys.exit("scipy" in sys.modules or "ml_dtypes" in sys.modules)
     """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("name", ["erf", "erfc"])
+def test_error_functions_of_many_float32s(name):
+    x = np.float32([*np.linspace(-11, 11, 20001), *np.logspace(-37, 38, 200), 0, inf, -inf, nan])
+    expected = np.array(list(map(getattr(math, name), x.tolist())))
+    found = getattr(ops, name)(x)
+    assert_allclose(found, expected, rtol=1e-6, atol=1e-44)
+    assert_array_equal(found[-4:], expected[-4:])
+
+
+def test_gelu_does_not_import_scipy():
+    code = "import sys, numpy, opwright_ops as o; x = numpy.ones(999, 'f'); o.erf(x), o.erfc(x); print(*sys.modules)"
+    assert "scipy" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
