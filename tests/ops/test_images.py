@@ -64,3 +64,13 @@ def test_suppression_carries_across_blocks_of_candidates():
     starts = np.arange(1000, dtype=np.float32)
     chain = np.stack([0 * starts, starts, 0 * starts + 1, starts + 3], 1)
     assert ops.non_max_suppression(chain, -starts, 1000, 0.1).tolist() == list(range(0, 1000, 3))
+
+
+@pytest.mark.parametrize("align_corners", [False, True])
+@pytest.mark.parametrize(("old", "new"), [(1, 4), (7, 1), (10, 3), (3, 10), (200_000, 70_001)])
+def test_the_gradient_of_area_resizing_is_its_transpose(old, new, align_corners):
+    random = np.random.default_rng(0)
+    images, cotangent = (random.random((1, size, 2, 1), np.float32) for size in (old, new))
+    resized, pullback = ow.vjp(lambda x: ops.resize_area(x, [new, 2], align_corners), images)
+    (gradient,) = pullback(cotangent)
+    np.testing.assert_allclose((gradient * images).sum(), (resized * cotangent).sum(), rtol=1e-5)
