@@ -3,7 +3,7 @@ imports:
   factorizations: opwright.kernels.factorizations
   functions: opwright.kernels.matrix_functions
   matrices: opwright.rules.matrices
-  rules: opwright.rules.factorizations
+  rules: opwright.rules.matrix_functions
 shared:
   - &T {type: dtype, allowed: [floating, complex]}
   - &function
@@ -35,7 +35,7 @@ ops:
   MatrixDeterminant:
     <<: *function
     summary: Computes the determinant of a square matrix.
-    description: That of a matrix with no rows is one. The gradient is right for singular matrices too.
+    description: That of a matrix with no rows is one. The first and second derivatives are right for singular matrices too.
     shape: shape(input)[:-2]
     kernel: functions.determinant(input)
     gradient:
@@ -46,21 +46,36 @@ ops:
   MatrixAdjugate:
     <<: *function
     summary: Computes the transposed matrix of cofactors, which is the derivative of the determinant.
-    description: |
-      It is the inverse times the determinant, but exists for singular matrices too. Its own gradient needs an
-      invertible matrix. TensorFlow has no such op.
+    description: It is the inverse times the determinant, but exists for singular matrices too. TensorFlow has no such op.
     kernel: functions.adjugate(input)
     traits: [batchwise, widen, quiet, extension]
-    decomposition: |
-      s, u, v = Svd(input)
-      others = ExpandDims(Cumprod(s, -1, True) * Cumprod(s, -1, True, True), -2)
-      matrices.scaled(BatchMatMulV2(v * others, u, adj_y=True), MatrixDeterminant(u) * conj(MatrixDeterminant(v)))
+    decomposition: rules.adjugate(input)
     gradient:
-      input: |
-        inverse = MatrixInverse(input, True)
-        inverse * Sum(grad * conj(output), [-2, -1], True) - inverse @ BatchMatMulV2(grad, output, adj_y=True)
+      input: matrices.adjoint(MatrixAdjugateSlope(input, matrices.adjoint(grad)))
     examples:
       - {args: {input: [[1.0, 2.0], [3.0, 6.0]]}, returns: [[6.0, -2.0], [-3.0, 1.0]]}
+
+  MatrixAdjugateSlope:
+    <<: *function
+    summary: Gives the derivative of `MatrixAdjugate` along `direction`.
+    description: It exists for singular matrices too, but its own gradient for `input` needs invertible ones.
+    inputs: {input: T, direction: T}
+    traits: [broadcasts_batch, quiet, extension]
+    requires:
+      rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
+      rank(input) == rank(direction) and shape(input)[-2:] == shape(direction)[-2:]: the inputs may differ only in their leading sizes
+    shape: broadcast(shape(input), shape(direction))
+    decomposition: rules.adjugate_slope(input, direction)
+    gradient:
+      input: unbroadcast(matrices.adjoint(rules.adjugate_curvature(input, direction, matrices.adjoint(grad))), input)
+      direction: unbroadcast(matrices.adjoint(MatrixAdjugateSlope(input, matrices.adjoint(grad))), direction)
+    batching: MatrixAdjugateSlope(input, direction)
+    python: {hidden: true}
+    examples:
+      - {args: {input: [[1.0, 2.0], [3.0, 6.0]], direction: [[1.0, 2.0], [3.0, 4.0]]}, returns: [[4.0, -2.0], [-3.0, 1.0]]}
+    samples:
+      - {input: [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]], direction: {shape: [3, 3]}}
+      - {input: [[[1.0, -3.0], [1.0, 0.5]]], direction: {shape: [2, 2, 2]}}
 
   LogMatrixDeterminant:
     <<: *function

@@ -151,3 +151,18 @@ def test_a_perturbed_singular_system_gives_a_null_vector():
 def test_singular_matrices_are_refused(function, count):
     with pytest.raises(ow.OpError, match=r"ingular|rank deficient"):
         function(np.ones((count, 4, 4)))
+
+
+@pytest.mark.parametrize("rank", range(5))
+def test_the_determinant_has_a_second_derivative_at_every_rank(rank):
+    random = np.random.default_rng(rank)
+    matrix = (random.integers(-3, 4, (4, rank)) @ random.integers(-3, 4, (rank, 4))).astype(float)
+    # The determinant is linear in each element, so differences of whole steps are exact.
+    units, det = np.eye(16).reshape(16, 4, 4), np.linalg.det
+    expected = det(matrix + units[:, None] + units) - det(matrix + units)[:, None] - det(matrix + units) + det(matrix)
+    for hessian in (ow.hessian(ops.matrix_determinant), ow.jit(ow.hessian(ops.matrix_determinant))):
+        np.testing.assert_allclose(hessian(matrix).reshape(16, 16), expected, atol=1e-9)
+
+
+def test_the_determinant_has_a_third_derivative_at_repeated_singular_values():
+    ow.check_gradients(ops.matrix_determinant, np.eye(3), order=3)

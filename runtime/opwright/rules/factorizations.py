@@ -1,4 +1,4 @@
-"""Gradients of matrix factorizations, and of the square root."""
+"""Gradients of matrix factorizations."""
 
 from __future__ import annotations
 
@@ -152,10 +152,3 @@ def _paired_vectors(basis: Any, cotangent: Any, paired: Any, is_used: bool) -> t
         (_, spare), (of_leading, of_spare) = split(basis, paired, -1), split(cotangent, paired, -1)
         cotangent = raw.ConcatV2([of_leading, of_spare - _phase_correction(spare, _overlaps(spare, of_spare))], -1)
     return _without_spare_columns(basis, cotangent, paired)
-
-
-def square_root(grad: Any, matrix: Any) -> Any:
-    """The root of `[[A, E], [0, A]]` has the derivative along `E` in its corner, which takes only cubic time."""
-    top, bottom = raw.ConcatV2([matrix, adjoint(grad)], -1), raw.ConcatV2([raw.ZerosLike(matrix), matrix], -1)
-    root = raw.MatrixSquareRoot(raw.ConcatV2([top, bottom], -2))
-    return adjoint(raw.Split(-1, raw.Split(-2, root, 2)[0], 2)[1])

@@ -58,13 +58,14 @@ def product_gradient(grad: Any, x: Any, axes: Any, keep_dims: bool) -> Any:
     remaining = list(flat(formulas.value(axes)))
     while remaining:
         axis = remaining.pop()
-        result = raw.Mul(result, _others(x, axis))
+        result = raw.Mul(result, product_of_others(x, axis))
         if remaining:
             x = raw.Prod(x, axis, True)
     return result
 
 
-def _others(x: Any, axis: int) -> Any:
+def product_of_others(x: Any, axis: int) -> Any:
+    """For each element, the product of the others along `axis`."""
     return raw.Mul(raw.Cumprod(x, axis, True), raw.Cumprod(x, axis, True, True))
 
 
@@ -76,7 +77,7 @@ def _others_along_traced_axes(x: Any, axes: Any) -> Any:
     order = raw.ConcatV2([reduced, rest], 0)
     moved = raw.Transpose(x, order)
     matrix = raw.Reshape(moved, raw.Pack([raw.Prod(raw.Gather(sizes, part), 0) for part in (reduced, rest)]))
-    others = raw.Reshape(_others(matrix, 0), raw.Gather(sizes, order))
+    others = raw.Reshape(product_of_others(matrix, 0), raw.Gather(sizes, order))
     return raw.Reshape(raw.Transpose(others, raw.InvertPermutation(order)), sizes)
 
 

@@ -1,0 +1,52 @@
+"""Derivatives of functions of square matrices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.rules.formulas import conj
+from opwright.rules.matrices import adjoint, as_column, as_row, product, scaled
+from opwright.rules.reductions import product_of_others
+from opwright_ops import raw
+
+
+def _unrotated(middle: Any, u: Any, v: Any) -> Any:
+    """The adjugate of `u @ s @ adjoint(v)`, or a derivative of it, given that of `s`."""
+    return scaled(product(product(v, middle), u, adj_y=True), raw.MatrixDeterminant(u) * conj(raw.MatrixDeterminant(v)))
+
+
+def adjugate(matrices: Any) -> Any:
+    s, u, v = raw.Svd(matrices)
+    return _unrotated(raw.MatrixDiag(product_of_others(s, -1)), u, v)
+
+
+def adjugate_slope(matrices: Any, direction: Any) -> Any:
+    """It divides by no singular value, so any of them may be zero."""
+    s, u, v = raw.Svd(matrices)
+    ones = raw.OnesLike(s)
+    # Element (i, j) is the product of all the singular values but those two.
+    minors = product_of_others(raw.MatrixSetDiag(as_column(ones) * as_row(s), ones), -1)
+    minors = raw.MatrixSetDiag(minors, raw.ZerosLike(s))
+    turned = product(u, product(direction, v), adj_x=True)
+    diagonal = raw.Sum(minors * as_row(raw.MatrixDiagPart(turned)), -1)
+    return _unrotated(raw.MatrixDiag(diagonal) - minors * turned, u, v)
+
+
+def _trace(x: Any) -> Any:
+    return raw.Sum(raw.MatrixDiagPart(x), -1)
+
+
+def adjugate_curvature(matrices: Any, first: Any, second: Any) -> Any:
+    """The second derivative of the adjugate of invertible matrices, along two directions."""
+    inverse, adjugates = raw.MatrixInverse(matrices), raw.MatrixAdjugate(matrices)
+    a, b = product(inverse, first), product(inverse, second)
+    both = product(a, b)
+    mixed = both + product(b, a) - scaled(a, _trace(b)) - scaled(b, _trace(a))
+    return product(mixed, adjugates) + scaled(adjugates, _trace(a) * _trace(b) - _trace(both))
+
+
+def square_root(grad: Any, matrix: Any) -> Any:
+    """The root of `[[A, E], [0, A]]` has the derivative along `E` in its corner, which takes only cubic time."""
+    top, bottom = raw.ConcatV2([matrix, adjoint(grad)], -1), raw.ConcatV2([raw.ZerosLike(matrix), matrix], -1)
+    root = raw.MatrixSquareRoot(raw.ConcatV2([top, bottom], -2))
+    return adjoint(raw.Split(-1, raw.Split(-2, root, 2)[0], 2)[1])
