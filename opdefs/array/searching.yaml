@@ -14,7 +14,10 @@ shared:
     traits: [widen]
     requires:
       rank(x) == 1: x must be a vector
+    gradient:
+      x: rules.unique_gradient(grad.y, x, idx, [0])
     samples:
+      - {x: {shape: [5]}}
       - {x: {shape: [8], range: [0, 4], dtype: int32}}
       - {x: {shape: [200], range: [0, 20], dtype: int64}, out_idx: int64}
   - &along_axis
@@ -28,7 +31,10 @@ shared:
     traits: [widen]
     requires:
       shape(axis) == (1,) or (shape(axis) == (0,) and rank(x) == 1): axis must hold one axis, or none if x is a vector
+    gradient:
+      x: rules.unique_gradient(grad.y, x, idx, axis)
     samples:
+      - {x: {shape: [3, 2]}, axis: {choices: [[0], [-1]]}}
       - {x: {shape: [5, 2], range: [0, 2], dtype: int32}, axis: {choices: [[0], [-1]]}}
   - &bound
     inputs:
@@ -40,7 +46,7 @@ shared:
     requires:
       rank(sorted_inputs) == 2 and rank(values) == 2: both inputs must be matrices
       shape(sorted_inputs)[0] == shape(values)[0]: both inputs must have the same number of rows
-      shape(sorted_inputs)[1] < reductions.longest_indexable(out_type): the rows are too long for `out_type`
+      shape(sorted_inputs)[1] < reductions.longest_indexable(out_type): the rows must not be too long for `out_type`
     shape: (*merge((shape(sorted_inputs)[0],), (shape(values)[0],)), shape(values)[1])
     samples:
       - {sorted_inputs: [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]], values: {shape: [2, 3], dtype: float64}}
@@ -49,7 +55,7 @@ ops:
   Unique:
     <<: *of_vector
     summary: Finds the distinct elements of a vector, in order of first appearance.
-    description: "`y[idx]` is `x` again. Each NaN is distinct, and the two zeros are one."
+    description: "`y[idx]` is `x` again. Each NaN is distinct, and the two zeros are one. The gradient goes to first appearances."
     outputs: {y: T, idx: out_idx}
     shape: {y: "(None,)", idx: "(size(x),)"}
     kernel: searching.unique(x)

@@ -2,6 +2,7 @@ category: random
 imports:
   sampling: opwright.kernels.sampling
   streams: opwright.kernels.streams
+  rules: opwright.rules.segments
 shared:
   - &integer_type {type: dtype, allowed: [int32, int64]}
   - &seeds
@@ -103,7 +104,7 @@ ops:
 
   RandomShuffle:
     summary: Puts the slices along the first axis in a random order.
-    description: Every order is equally likely, and each slice stays whole.
+    description: Every order is equally likely, and each slice stays whole. Slices that are equal share their gradients equally.
     inputs: {value: T}
     outputs: {output: T}
     attrs:
@@ -112,6 +113,8 @@ ops:
     traits: [stateful]
     shape: shape(value)
     kernel: sampling.shuffled(streams.stateful(seed, seed2, "shuffle"), value)
+    gradient:
+      value: rules.unshuffled(grad, value, output)
     examples:
       - doctest: |
           >>> sorted(random_shuffle([3, 1, 2]).tolist())

@@ -193,3 +193,8 @@ def test_vmap_over_a_batch_of_unknown_size(name):
 def test_an_op_that_must_be_looped_says_so_when_the_batch_size_is_unknown():
     with pytest.raises(ow.TracerError, match="InvertPermutation has no batching rule"):
         ow.vmap(raw.InvertPermutation)(ow.Scope().placeholder("int32", [None, 3]))
+
+
+def test_the_gradient_of_unique_goes_to_first_appearances():
+    gradient = ow.grad(lambda x: raw.Sum(raw.Unique(x).y * np.array([1.0, 2.0]), 0))(np.array([7.0, 3.0, 7.0]))
+    assert gradient.tolist() == [1, 2, 0]

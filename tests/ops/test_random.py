@@ -76,3 +76,15 @@ def test_classes_follow_their_logits():
 def test_logits_that_are_no_distribution_are_refused(logits):
     with pytest.raises(ow.OpError, match="each row"):
         raw.Multinomial([logits], 1)
+
+
+@pytest.mark.parametrize("transform", [lambda function: function, ow.jit])
+def test_the_gradient_of_a_shuffle_follows_the_draw(transform):
+    def shuffled_and_back(x):
+        shuffled, pullback = ow.vjp(raw.RandomShuffle, x)
+        return pullback(shuffled)[0]
+
+    rows = np.arange(40.0).reshape(20, 2)
+    rows[3], rows[5, 0] = rows[4], np.nan
+    for x in (rows, rows.astype(np.complex64), rows[:0], rows[:, :0], np.array(2.0)):
+        assert_array_equal(transform(shuffled_and_back)(x), x)

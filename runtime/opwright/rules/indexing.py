@@ -126,3 +126,11 @@ def extremum_gradient(
         "tensor": raw.SelectV2(kept, share, 0),
         "updates": raw.SelectV2(taken, raw.GatherNd(share, indices, bad_indices_policy), 0),
     }
+
+
+def unique_gradient(grad: Any, x: Any, groups: Any, axis: Any) -> Any:
+    """Each distinct slice was taken from where it first appears. An empty `axis` is that of a vector."""
+    axis = raw.Sum(index_arrays.of(axis), 0)
+    count = raw.Reshape(index_arrays.sizes_along([grad], axis), [])
+    firsts = raw.UnsortedSegmentMin(index_arrays.numbered(formulas.shape(groups)), groups, count)
+    return gather_gradient(grad, x, firsts, axis, 0)
