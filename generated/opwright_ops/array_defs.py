@@ -1526,7 +1526,7 @@ INVERT_PERMUTATION = rt.Op(
 )
 
 
-# ListDiff, defined at array/searching.yaml:93
+# ListDiff, defined at array/searching.yaml:99
 class ListDiffOutput(NamedTuple):
     out: rt.Array
     idx: rt.Array
@@ -1550,7 +1550,7 @@ def list_diff_shape(x: Any, y: Any, out_idx: Any) -> Any:
 LIST_DIFF = rt.Op(
     name="ListDiff",
     category="array",
-    location="array/searching.yaml:93",
+    location="array/searching.yaml:99",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("out", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -1571,7 +1571,7 @@ LIST_DIFF = rt.Op(
 )
 
 
-# LowerBound, defined at array/searching.yaml:112
+# LowerBound, defined at array/searching.yaml:118
 def lower_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
     return _searching.insertion_points(sorted_inputs, values, "left")
 
@@ -1592,7 +1592,7 @@ def lower_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
 LOWER_BOUND = rt.Op(
     name="LowerBound",
     category="array",
-    location="array/searching.yaml:112",
+    location="array/searching.yaml:118",
     inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -1605,7 +1605,7 @@ LOWER_BOUND = rt.Op(
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
         rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
-        rt.Requirement("the rows are too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)),
+        rt.Requirement("the rows must not be too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)),
     ),
     shape=lower_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 9]]}, {"output": [[1, 4]]}),),
@@ -2005,6 +2005,7 @@ MIRROR_PAD = rt.Op(
 
 
 # MirrorPadGrad, defined at array/padding.yaml:73
+@rt.quiet
 def mirror_pad_grad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
     return _padding.fold_borders(input, paddings, mode)
 
@@ -2032,7 +2033,7 @@ MIRROR_PAD_GRAD = rt.Op(
         rt.Attr("Tpaddings", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("mode", "string", allowed=("REFLECT", "SYMMETRIC")),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=mirror_pad_grad_kernel,
     requires=(
         rt.Requirement("paddings must have one pair per axis", lambda input, paddings, mode: paddings.shape == (input.ndim, 2)),
@@ -2850,6 +2851,7 @@ ROLL = rt.Op(
 
 
 # ScatterNd, defined at array/scattering.yaml:43
+@rt.quiet
 def scatter_nd_kernel(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
     return _scattering.scatter_nd(_filling.checked_zeros(rt.shapes.value_of(shape), updates.dtype), indices, updates, np.add, bad_indices_policy)
 
@@ -2888,7 +2890,7 @@ SCATTER_ND = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64", "uint16"), inferred=True),
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=scatter_nd_kernel,
     requires=(
         rt.Requirement("the result and indices must have at least one axis", lambda indices, updates, shape, bad_indices_policy: shape.ndim == 1),
@@ -3422,6 +3424,7 @@ STRIDED_SLICE_GRAD = rt.Op(
 
 
 # TensorScatterAdd, defined at array/scattering.yaml:88
+@rt.quiet
 def tensor_scatter_add_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _scattering.scatter_nd(tensor.copy(), indices, updates, np.add, bad_indices_policy)
 
@@ -3454,7 +3457,7 @@ TENSOR_SCATTER_ADD = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64", "uint16"), inferred=True),
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=tensor_scatter_add_kernel,
     requires=(
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
@@ -3571,6 +3574,7 @@ TENSOR_SCATTER_MIN = rt.Op(
 
 
 # TensorScatterSub, defined at array/scattering.yaml:104
+@rt.quiet
 def tensor_scatter_sub_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _scattering.scatter_nd(tensor.copy(), indices, updates, np.subtract, bad_indices_policy)
 
@@ -3603,7 +3607,7 @@ TENSOR_SCATTER_SUB = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64", "uint16"), inferred=True),
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=tensor_scatter_sub_kernel,
     requires=(
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
@@ -3801,7 +3805,7 @@ TRANSPOSE = rt.Op(
 )
 
 
-# Unique, defined at array/searching.yaml:49
+# Unique, defined at array/searching.yaml:55
 class UniqueOutput(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3826,7 +3830,7 @@ def unique_idx_shape(x: Any, out_idx: Any) -> Any:
 UNIQUE = rt.Op(
     name="Unique",
     category="array",
-    location="array/searching.yaml:49",
+    location="array/searching.yaml:55",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -3841,12 +3845,12 @@ UNIQUE = rt.Op(
     shape=(unique_y_shape, unique_idx_shape),
     gradient=lambda: _gradients.UNIQUE,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0]}),),
-    samples=lambda: [{"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
+    samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
     result_type=UniqueOutput,
 )
 
 
-# UniqueV2, defined at array/searching.yaml:69
+# UniqueV2, defined at array/searching.yaml:75
 class UniqueV2Output(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3871,7 +3875,7 @@ def unique_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
 UNIQUE_V2 = rt.Op(
     name="UniqueV2",
     category="array",
-    location="array/searching.yaml:69",
+    location="array/searching.yaml:75",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx")),
     attrs=(
@@ -3887,12 +3891,12 @@ UNIQUE_V2 = rt.Op(
     shape=(unique_v2_y_shape, unique_v2_idx_shape),
     gradient=lambda: _gradients.UNIQUE_V2,
     examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0]}),),
-    samples=lambda: [{"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
+    samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
     result_type=UniqueV2Output,
 )
 
 
-# UniqueWithCounts, defined at array/searching.yaml:59
+# UniqueWithCounts, defined at array/searching.yaml:65
 class UniqueWithCountsOutput(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3922,7 +3926,7 @@ def unique_with_counts_count_shape(x: Any, out_idx: Any) -> Any:
 UNIQUE_WITH_COUNTS = rt.Op(
     name="UniqueWithCounts",
     category="array",
-    location="array/searching.yaml:59",
+    location="array/searching.yaml:65",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
     attrs=(
@@ -3937,12 +3941,12 @@ UNIQUE_WITH_COUNTS = rt.Op(
     shape=(unique_with_counts_y_shape, unique_with_counts_idx_shape, unique_with_counts_count_shape),
     gradient=lambda: _gradients.UNIQUE_WITH_COUNTS,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0], "count": [2, 1]}),),
-    samples=lambda: [{"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
+    samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
     result_type=UniqueWithCountsOutput,
 )
 
 
-# UniqueWithCountsV2, defined at array/searching.yaml:81
+# UniqueWithCountsV2, defined at array/searching.yaml:87
 class UniqueWithCountsV2Output(NamedTuple):
     y: rt.Array
     idx: rt.Array
@@ -3972,7 +3976,7 @@ def unique_with_counts_v2_count_shape(x: Any, axis: Any, out_idx: Any) -> Any:
 UNIQUE_WITH_COUNTS_V2 = rt.Op(
     name="UniqueWithCountsV2",
     category="array",
-    location="array/searching.yaml:81",
+    location="array/searching.yaml:87",
     inputs=(rt.Argument("x", "T"), rt.Argument("axis", "Taxis", static=True)),
     outputs=(rt.Argument("y", "T"), rt.Argument("idx", "out_idx"), rt.Argument("count", "out_idx")),
     attrs=(
@@ -3988,7 +3992,7 @@ UNIQUE_WITH_COUNTS_V2 = rt.Op(
     shape=(unique_with_counts_v2_y_shape, unique_with_counts_v2_idx_shape, unique_with_counts_v2_count_shape),
     gradient=lambda: _gradients.UNIQUE_WITH_COUNTS_V2,
     examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0], "count": [2, 1]}),),
-    samples=lambda: [{"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
+    samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
     result_type=UniqueWithCountsV2Output,
 )
 
@@ -4038,7 +4042,7 @@ UNPACK = rt.Op(
 )
 
 
-# UnravelIndex, defined at array/searching.yaml:128
+# UnravelIndex, defined at array/searching.yaml:134
 def unravel_index_kernel(indices: Any, dims: Any) -> Any:
     return _positions.unravel(indices, dims.tolist())
 
@@ -4058,7 +4062,7 @@ def unravel_index_shape(indices: Any, dims: Any) -> Any:
 UNRAVEL_INDEX = rt.Op(
     name="UnravelIndex",
     category="array",
-    location="array/searching.yaml:128",
+    location="array/searching.yaml:134",
     inputs=(rt.Argument("indices", "Tidx"), rt.Argument("dims", "Tidx", static=True)),
     outputs=(rt.Argument("output", "Tidx"),),
     attrs=(rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -4074,7 +4078,7 @@ UNRAVEL_INDEX = rt.Op(
 )
 
 
-# UpperBound, defined at array/searching.yaml:120
+# UpperBound, defined at array/searching.yaml:126
 def upper_bound_kernel(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
     return _searching.insertion_points(sorted_inputs, values, "right")
 
@@ -4095,7 +4099,7 @@ def upper_bound_shape(sorted_inputs: Any, values: Any, out_type: Any) -> Any:
 UPPER_BOUND = rt.Op(
     name="UpperBound",
     category="array",
-    location="array/searching.yaml:120",
+    location="array/searching.yaml:126",
     inputs=(rt.Argument("sorted_inputs", "T"), rt.Argument("values", "T")),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -4108,7 +4112,7 @@ UPPER_BOUND = rt.Op(
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: sorted_inputs.ndim == 2),
         rt.Requirement("both inputs must be matrices", lambda sorted_inputs, values, out_type: values.ndim == 2),
         rt.Requirement("both inputs must have the same number of rows", lambda sorted_inputs, values, out_type: sorted_inputs.shape[0] == values.shape[0]),
-        rt.Requirement("the rows are too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)),
+        rt.Requirement("the rows must not be too long for `out_type`", lambda sorted_inputs, values, out_type: sorted_inputs.shape[1] < _reductions.longest_indexable(out_type)),
     ),
     shape=upper_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 0]]}, {"output": [[3, 0]]}),),

@@ -377,7 +377,7 @@ IDENTITY_N: rt.Gradient = (
 )
 
 
-# ListDiff, defined at array/searching.yaml:93
+# ListDiff, defined at array/searching.yaml:99
 def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any) -> Any:
     return _rules_indexing.scattered_like(x, _raw.ExpandDims(idx, -1), grad.out)
 
@@ -976,48 +976,44 @@ TRANSPOSE: rt.Gradient = (
 )
 
 
-# Unique, defined at array/searching.yaml:49
-def unique_vjp_x(grad: Any, x: Any, y: Any, idx: Any, out_idx: Any) -> NoReturn:
-    """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Unique", "x", "array/searching.yaml:49", "opwright_ops.unique")
+# Unique, defined at array/searching.yaml:55
+def unique_vjp_x(grad: Any, x: Any, y: Any, idx: Any, out_idx: Any) -> Any:
+    return _rules_indexing.unique_gradient(grad.y, x, idx, [0])
 
 
 UNIQUE: rt.Gradient = (
-    rt.Rule(unique_vjp_x, stub=True),
+    rt.Rule(unique_vjp_x, reads=(0,)),
 )
 
 
-# UniqueV2, defined at array/searching.yaml:69
-def unique_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, out_idx: Any) -> NoReturn:
-    """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("UniqueV2", "x", "array/searching.yaml:69", "opwright_ops.unique_v2")
+# UniqueV2, defined at array/searching.yaml:75
+def unique_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, out_idx: Any) -> Any:
+    return _rules_indexing.unique_gradient(grad.y, x, idx, axis)
 
 
 UNIQUE_V2: rt.Gradient = (
-    rt.Rule(unique_v2_vjp_x, stub=True),
+    rt.Rule(unique_v2_vjp_x, reads=(0, 1)),
     None,
 )
 
 
-# UniqueWithCounts, defined at array/searching.yaml:59
-def unique_with_counts_vjp_x(grad: Any, x: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> NoReturn:
-    """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("UniqueWithCounts", "x", "array/searching.yaml:59", "opwright_ops.unique_with_counts")
+# UniqueWithCounts, defined at array/searching.yaml:65
+def unique_with_counts_vjp_x(grad: Any, x: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> Any:
+    return _rules_indexing.unique_gradient(grad.y, x, idx, [0])
 
 
 UNIQUE_WITH_COUNTS: rt.Gradient = (
-    rt.Rule(unique_with_counts_vjp_x, stub=True),
+    rt.Rule(unique_with_counts_vjp_x, reads=(0,)),
 )
 
 
-# UniqueWithCountsV2, defined at array/searching.yaml:81
-def unique_with_counts_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> NoReturn:
-    """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("UniqueWithCountsV2", "x", "array/searching.yaml:81", "opwright_ops.unique_with_counts_v2")
+# UniqueWithCountsV2, defined at array/searching.yaml:87
+def unique_with_counts_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> Any:
+    return _rules_indexing.unique_gradient(grad.y, x, idx, axis)
 
 
 UNIQUE_WITH_COUNTS_V2: rt.Gradient = (
-    rt.Rule(unique_with_counts_v2_vjp_x, stub=True),
+    rt.Rule(unique_with_counts_v2_vjp_x, reads=(0, 1)),
     None,
 )
 

@@ -1942,7 +1942,7 @@ def list_diff(
     Examples:
         list_diff([5, 6, 7, 5], [6])  # out=[5, 7, 5], idx=[0, 2, 3]
 
-    Op `ListDiff`, defined at array/searching.yaml:93.
+    Op `ListDiff`, defined at array/searching.yaml:99.
     """
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
@@ -1992,12 +1992,12 @@ def lower_bound(
     Requires:
         both inputs must be matrices
         both inputs must have the same number of rows
-        the rows are too long for `out_type`
+        the rows must not be too long for `out_type`
 
     Examples:
         lower_bound([[1, 3, 3, 5]], [[3, 9]])  # [[1, 4]]
 
-    Op `LowerBound`, defined at array/searching.yaml:112.
+    Op `LowerBound`, defined at array/searching.yaml:118.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -4905,7 +4905,7 @@ def unique(
 ) -> _defs.UniqueOutput:
     """Finds the distinct elements of a vector, in order of first appearance.
 
-    `y[idx]` is `x` again. Each NaN is distinct, and the two zeros are one.
+    `y[idx]` is `x` again. Each NaN is distinct, and the two zeros are one. The gradient goes to first appearances.
 
     Args:
         x (T)
@@ -4924,7 +4924,7 @@ def unique(
     Examples:
         unique([7, 3, 7])  # y=[7, 3], idx=[0, 1, 0]
 
-    Op `Unique`, defined at array/searching.yaml:49.
+    Op `Unique`, defined at array/searching.yaml:55.
     """
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
@@ -4977,7 +4977,7 @@ def unique_v2(
     Examples:
         unique_v2([[1, 2], [0, 5], [1, 2]], [0])  # y=[[1, 2], [0, 5]], idx=[0, 1, 0]
 
-    Op `UniqueV2`, defined at array/searching.yaml:69.
+    Op `UniqueV2`, defined at array/searching.yaml:75.
     """
     axis = rt.as_indices(axis, np.int64)
     out_idx = rt.as_dtype_if_valid(out_idx)
@@ -5030,7 +5030,7 @@ def unique_with_counts(
     Examples:
         unique_with_counts([7, 3, 7])  # y=[7, 3], idx=[0, 1, 0], count=[2, 1]
 
-    Op `UniqueWithCounts`, defined at array/searching.yaml:59.
+    Op `UniqueWithCounts`, defined at array/searching.yaml:65.
     """
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
@@ -5084,7 +5084,7 @@ def unique_with_counts_v2(
     Examples:
         unique_with_counts_v2([[1, 2], [0, 5], [1, 2]], [0])  # y=[[1, 2], [0, 5]], idx=[0, 1, 0], count=[2, 1]
 
-    Op `UniqueWithCountsV2`, defined at array/searching.yaml:81.
+    Op `UniqueWithCountsV2`, defined at array/searching.yaml:87.
     """
     axis = rt.as_indices(axis, np.int64)
     out_idx = rt.as_dtype_if_valid(out_idx)
@@ -5189,7 +5189,7 @@ def unravel_index(
     Examples:
         unravel_index([5, 1], [2, 3])  # [[1, 0], [2, 1]]
 
-    Op `UnravelIndex`, defined at array/searching.yaml:128.
+    Op `UnravelIndex`, defined at array/searching.yaml:134.
     """
     if (
         type(indices) is rt.ndarray
@@ -5235,12 +5235,12 @@ def upper_bound(
     Requires:
         both inputs must be matrices
         both inputs must have the same number of rows
-        the rows are too long for `out_type`
+        the rows must not be too long for `out_type`
 
     Examples:
         upper_bound([[1, 3, 3, 5]], [[3, 0]])  # [[3, 0]]
 
-    Op `UpperBound`, defined at array/searching.yaml:120.
+    Op `UpperBound`, defined at array/searching.yaml:126.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (

@@ -15,6 +15,7 @@ _gradients = rt.LazyModule(".audio_grad", __package__)
 
 
 # AudioSpectrogram, defined at audio/features.yaml:43
+@rt.quiet
 def audio_spectrogram_kernel(input: Any, window_size: Any, stride: Any, magnitude_squared: Any) -> Any:
     return _audio.spectrogram(input, window_size, stride, magnitude_squared)
 
@@ -38,6 +39,7 @@ AUDIO_SPECTROGRAM = rt.Op(
         rt.Attr("stride", "int", minimum=1),
         rt.Attr("magnitude_squared", "bool", default=False),
     ),
+    traits=("quiet",),
     kernel=audio_spectrogram_kernel,
     requires=(
         rt.Requirement("the input must have a row for each sample and a column for each channel", lambda input, window_size, stride, magnitude_squared: input.ndim == 2),
@@ -121,7 +123,7 @@ ENCODE_WAV = rt.Op(
 )
 
 
-# Mfcc, defined at audio/features.yaml:63
+# Mfcc, defined at audio/features.yaml:64
 @rt.quiet
 def mfcc_kernel(spectrogram: Any, sample_rate: Any, upper_frequency_limit: Any, lower_frequency_limit: Any, filterbank_channel_count: Any, dct_coefficient_count: Any) -> Any:
     return _audio.mfcc(spectrogram, int(sample_rate), lower_frequency_limit, upper_frequency_limit, filterbank_channel_count, dct_coefficient_count)
@@ -144,7 +146,7 @@ def mfcc_shape(spectrogram: Any, sample_rate: Any, upper_frequency_limit: Any, l
 MFCC = rt.Op(
     name="Mfcc",
     category="audio",
-    location="audio/features.yaml:63",
+    location="audio/features.yaml:64",
     inputs=(rt.Argument("spectrogram", "float32"), rt.Argument("sample_rate", "int32")),
     outputs=(rt.Argument("output", "float32"),),
     attrs=(

@@ -20,10 +20,10 @@ AUDIO_SPECTROGRAM: rt.Gradient = (
 )
 
 
-# Mfcc, defined at audio/features.yaml:63
+# Mfcc, defined at audio/features.yaml:64
 def mfcc_vjp_spectrogram(grad: Any, spectrogram: Any, sample_rate: Any, output: Any, upper_frequency_limit: Any, lower_frequency_limit: Any, filterbank_channel_count: Any, dct_coefficient_count: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `spectrogram`."""
-    rt.missing_gradient("Mfcc", "spectrogram", "audio/features.yaml:63", "opwright_ops.mfcc")
+    rt.missing_gradient("Mfcc", "spectrogram", "audio/features.yaml:64", "opwright_ops.mfcc")
 
 
 MFCC: rt.Gradient = (

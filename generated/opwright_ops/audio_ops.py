@@ -181,7 +181,7 @@ def mfcc(
     Examples:
         mfcc([[[0.0, 0.0, 0.0]]], 8000, filterbank_channel_count=2, dct_coefficient_count=1)  # [[[-55.262043]]]
 
-    Op `Mfcc`, defined at audio/features.yaml:63.
+    Op `Mfcc`, defined at audio/features.yaml:64.
     """
     if (
         type(spectrogram) is rt.ndarray

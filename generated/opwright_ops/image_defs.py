@@ -358,7 +358,7 @@ CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
 # CropAndResizeGradImage, defined at image/cropping.yaml:55
 @rt.quiet
 def crop_and_resize_grad_image_kernel(grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any) -> Any:
-    return _cropping.image_gradient(grads, boxes, box_ind, rt.shapes.value_of(image_size), method)
+    return _cropping.image_gradient(grads, boxes, box_ind, rt.shapes.value_of(image_size), method).astype(T, copy=False)
 
 
 def crop_and_resize_grad_image_accepts(grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any) -> Any:
@@ -462,7 +462,8 @@ HSV_TO_RGB = rt.Op(
 )
 
 
-# ImageProjectiveTransformV2, defined at image/warping.yaml:40
+# ImageProjectiveTransformV2, defined at image/warping.yaml:41
+@rt.quiet
 def image_projective_transform_v2_decomposition(images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any) -> Any:
     return _raw.ImageProjectiveTransformV3(images, transforms, output_shape, 0.0, interpolation, fill_mode)
 
@@ -484,7 +485,7 @@ def image_projective_transform_v2_shape(images: Any, transforms: Any, output_sha
 IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
     name="ImageProjectiveTransformV2",
     category="image",
-    location="image/warping.yaml:40",
+    location="image/warping.yaml:41",
     inputs=(
         rt.Argument("images", "dtype"),
         rt.Argument("transforms", "float32"),
@@ -496,6 +497,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
         rt.Attr("interpolation", "string", allowed=("NEAREST", "BILINEAR")),
         rt.Attr("fill_mode", "string", default="CONSTANT", allowed=("CONSTANT", "REFLECT", "WRAP", "NEAREST")),
     ),
+    traits=("quiet",),
     decomposition=image_projective_transform_v2_decomposition,
     requires=(
         rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, interpolation, fill_mode: images.ndim == 4),
@@ -511,7 +513,8 @@ IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
 )
 
 
-# ImageProjectiveTransformV3, defined at image/warping.yaml:27
+# ImageProjectiveTransformV3, defined at image/warping.yaml:28
+@rt.quiet
 def image_projective_transform_v3_decomposition(images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any) -> Any:
     return _warping.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
 
@@ -533,7 +536,7 @@ def image_projective_transform_v3_shape(images: Any, transforms: Any, output_sha
 IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
     name="ImageProjectiveTransformV3",
     category="image",
-    location="image/warping.yaml:27",
+    location="image/warping.yaml:28",
     inputs=(
         rt.Argument("images", "dtype"),
         rt.Argument("transforms", "float32"),
@@ -546,6 +549,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
         rt.Attr("interpolation", "string", allowed=("NEAREST", "BILINEAR")),
         rt.Attr("fill_mode", "string", default="CONSTANT", allowed=("CONSTANT", "REFLECT", "WRAP", "NEAREST")),
     ),
+    traits=("quiet",),
     decomposition=image_projective_transform_v3_decomposition,
     requires=(
         rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: images.ndim == 4),
@@ -1253,7 +1257,8 @@ RGB_TO_HSV = rt.Op(
 )
 
 
-# ScaleAndTranslate, defined at image/warping.yaml:50
+# ScaleAndTranslate, defined at image/warping.yaml:51
+@rt.quiet
 def scale_and_translate_decomposition(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
     return _warping.resample(images, size, scale, translation, kernel_type, antialias)
 
@@ -1276,7 +1281,7 @@ def scale_and_translate_shape(images: Any, size: Any, scale: Any, translation: A
 SCALE_AND_TRANSLATE = rt.Op(
     name="ScaleAndTranslate",
     category="image",
-    location="image/warping.yaml:50",
+    location="image/warping.yaml:51",
     inputs=(
         rt.Argument("images", "T"),
         rt.Argument("size", "int32", static=True),
@@ -1289,6 +1294,7 @@ SCALE_AND_TRANSLATE = rt.Op(
         rt.Attr("kernel_type", "string", default="lanczos3", allowed=("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")),
         rt.Attr("antialias", "bool", default=True),
     ),
+    traits=("quiet",),
     decomposition=scale_and_translate_decomposition,
     requires=(
         rt.Requirement("the images must have four axes", lambda images, size, scale, translation, kernel_type, antialias: images.ndim == 4),

@@ -122,7 +122,7 @@ HSV_TO_RGB: rt.Gradient = (
 )
 
 
-# ImageProjectiveTransformV2, defined at image/warping.yaml:40
+# ImageProjectiveTransformV2, defined at image/warping.yaml:41
 IMAGE_PROJECTIVE_TRANSFORM_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -130,7 +130,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V2: rt.Gradient = (
 )
 
 
-# ImageProjectiveTransformV3, defined at image/warping.yaml:27
+# ImageProjectiveTransformV3, defined at image/warping.yaml:28
 IMAGE_PROJECTIVE_TRANSFORM_V3: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -262,7 +262,7 @@ RGB_TO_HSV: rt.Gradient = (
 )
 
 
-# ScaleAndTranslate, defined at image/warping.yaml:50
+# ScaleAndTranslate, defined at image/warping.yaml:51
 SCALE_AND_TRANSLATE: rt.Gradient = (
     rt.ByDecomposition(),
     None,

@@ -16,9 +16,9 @@ _einsums = rt.LazyModule("opwright.kernels.einsum")
 _factorizations = rt.LazyModule("opwright.kernels.factorizations")
 _functions = rt.LazyModule("opwright.kernels.matrix_functions")
 _gradients = rt.LazyModule(".linalg_grad", __package__)
-_matrices = rt.LazyModule("opwright.rules.matrices")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.einsum")
+_rules_matrix_functions = rt.LazyModule("opwright.rules.matrix_functions")
 _solves = rt.LazyModule("opwright.kernels.solves")
 
 
@@ -160,7 +160,7 @@ EINSUM = rt.Op(
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:65
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:80
 class LogMatrixDeterminantOutput(NamedTuple):
     sign: rt.Array
     log_abs_determinant: rt.Array
@@ -189,7 +189,7 @@ def log_matrix_determinant_log_abs_determinant_shape(input: Any) -> Any:
 LOG_MATRIX_DETERMINANT = rt.Op(
     name="LogMatrixDeterminant",
     category="linalg",
-    location="linalg/matrix_functions.yaml:65",
+    location="linalg/matrix_functions.yaml:80",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("sign", "T"), rt.Argument("log_abs_determinant", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -264,9 +264,7 @@ def matrix_adjugate_kernel(input: Any) -> Any:
 
 
 def matrix_adjugate_decomposition(input: Any) -> Any:
-    s, u, v = _raw.Svd(input)
-    others = _raw.ExpandDims(_raw.Mul(_raw.Cumprod(s, -1, True), _raw.Cumprod(s, -1, True, True)), -2)
-    return _matrices.scaled(_raw.BatchMatMulV2(_raw.Mul(v, others), u, adj_y=True), _raw.Mul(_raw.MatrixDeterminant(u), _fx.conj(_raw.MatrixDeterminant(v))))
+    return _rules_matrix_functions.adjugate(input)
 
 
 def matrix_adjugate_accepts(input: Any) -> Any:
@@ -298,6 +296,52 @@ MATRIX_ADJUGATE = rt.Op(
     gradient=lambda: _gradients.MATRIX_ADJUGATE,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 6.0]]}, {"output": [[6.0, -2.0], [-3.0, 1.0]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+)
+
+
+# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:58
+@rt.quiet
+def matrix_adjugate_slope_decomposition(input: Any, direction: Any) -> Any:
+    return _rules_matrix_functions.adjugate_slope(input, direction)
+
+
+def matrix_adjugate_slope_accepts(input: Any, direction: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and input.shape[-1] == input.shape[-2]
+        and input.ndim == direction.ndim
+        and input.shape[-2:] == direction.shape[-2:]
+    )
+
+
+def matrix_adjugate_slope_shape(input: Any, direction: Any) -> Any:
+    return rt.shapes.broadcast(input.shape, direction.shape)
+
+
+def matrix_adjugate_slope_batching(input: Any, direction: Any) -> Any:
+    return _raw.MatrixAdjugateSlope(input, direction)
+
+
+MATRIX_ADJUGATE_SLOPE = rt.Op(
+    name="MatrixAdjugateSlope",
+    category="linalg",
+    location="linalg/matrix_functions.yaml:58",
+    inputs=(rt.Argument("input", "T"), rt.Argument("direction", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("broadcasts_batch", "quiet", "extension"),
+    decomposition=matrix_adjugate_slope_decomposition,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input, direction: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input, direction: input.shape[-1] == input.shape[-2]),
+        rt.Requirement("the inputs may differ only in their leading sizes", lambda input, direction: input.ndim == direction.ndim),
+        rt.Requirement("the inputs may differ only in their leading sizes", lambda input, direction: input.shape[-2:] == direction.shape[-2:]),
+    ),
+    shape=matrix_adjugate_slope_shape,
+    gradient=lambda: _gradients.MATRIX_ADJUGATE_SLOPE,
+    batching=matrix_adjugate_slope_batching,
+    examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 6.0]], "direction": [[1.0, 2.0], [3.0, 4.0]]}, {"output": [[4.0, -2.0], [-3.0, 1.0]]}),),
+    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}, "direction": {"shape": (3, 3)}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]]]}, "direction": {"shape": (2, 2, 2)}}],
 )
 
 
@@ -462,7 +506,7 @@ MATRIX_SOLVE_LS = rt.Op(
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:85
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:100
 @rt.quiet
 def matrix_square_root_kernel(input: Any) -> Any:
     return _functions.square_root(input)
@@ -482,7 +526,7 @@ def matrix_square_root_shape(input: Any) -> Any:
 MATRIX_SQUARE_ROOT = rt.Op(
     name="MatrixSquareRoot",
     category="linalg",
-    location="linalg/matrix_functions.yaml:85",
+    location="linalg/matrix_functions.yaml:100",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),

@@ -13,6 +13,7 @@ _matrices = rt.LazyModule("opwright.rules.matrices")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.factorizations")
 _rules_einsum = rt.LazyModule("opwright.rules.einsum")
+_rules_matrix_functions = rt.LazyModule("opwright.rules.matrix_functions")
 _solves = rt.LazyModule("opwright.rules.solves")
 
 
@@ -46,7 +47,7 @@ EINSUM: rt.Gradient = (
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:65
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:80
 def log_matrix_determinant_vjp_input(grad: Any, input: Any, sign: Any, log_abs_determinant: Any) -> Any:
     of_size = _matrices.real_part(grad.log_abs_determinant)
     of_log = _raw.AddV2(of_size, _matrices.imaginary_part(_raw.Mul(_fx.conj(sign), grad.sign))) if rt.among(input.dtype, ("complex",)) else of_size
@@ -70,12 +71,26 @@ LU: rt.Gradient = (
 
 # MatrixAdjugate, defined at linalg/matrix_functions.yaml:46
 def matrix_adjugate_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    inverse = _raw.MatrixInverse(input, True)
-    return _raw.Sub(_raw.Mul(inverse, _raw.Sum(_raw.Mul(grad, _fx.conj(output)), [-2, -1], True)), _raw.BatchMatMulV2(inverse, _raw.BatchMatMulV2(grad, output, adj_y=True)))
+    return _matrices.adjoint(_raw.MatrixAdjugateSlope(input, _matrices.adjoint(grad)))
 
 
 MATRIX_ADJUGATE: rt.Gradient = (
     rt.Rule(matrix_adjugate_vjp_input, reads=(0,)),
+)
+
+
+# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:58
+def matrix_adjugate_slope_vjp_input(grad: Any, input: Any, direction: Any, output: Any) -> Any:
+    return _fx.unbroadcast(_matrices.adjoint(_rules_matrix_functions.adjugate_curvature(input, direction, _matrices.adjoint(grad))), input)
+
+
+def matrix_adjugate_slope_vjp_direction(grad: Any, input: Any, direction: Any, output: Any) -> Any:
+    return _fx.unbroadcast(_matrices.adjoint(_raw.MatrixAdjugateSlope(input, _matrices.adjoint(grad))), direction)
+
+
+MATRIX_ADJUGATE_SLOPE: rt.Gradient = (
+    rt.Rule(matrix_adjugate_slope_vjp_input, reads=(0, 1)),
+    rt.Rule(matrix_adjugate_slope_vjp_direction, reads=(0,)),
 )
 
 
@@ -114,9 +129,9 @@ MATRIX_SOLVE_LS: rt.Gradient = (
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:85
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:100
 def matrix_square_root_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _rules.square_root(grad, input)
+    return _rules_matrix_functions.square_root(grad, input)
 
 
 MATRIX_SQUARE_ROOT: rt.Gradient = (

@@ -182,7 +182,7 @@ def log_matrix_determinant(
     Examples:
         log_matrix_determinant([[0.0, 1.0], [1.0, 0.0]])  # sign=-1.0, log_abs_determinant=0.0
 
-    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:65.
+    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:80.
     """
     if (
         type(input) is rt.ndarray
@@ -255,8 +255,7 @@ rt.implements(lu, _defs.LU)
 def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the transposed matrix of cofactors, which is the derivative of the determinant.
 
-    It is the inverse times the determinant, but exists for singular matrices too. Its own gradient needs an
-    invertible matrix. TensorFlow has no such op.
+    It is the inverse times the determinant, but exists for singular matrices too. TensorFlow has no such op.
 
     Args:
         input (T): A square matrix, or a stack of them along the leading axes.
@@ -292,10 +291,58 @@ def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str |
 rt.implements(matrix_adjugate, _defs.MATRIX_ADJUGATE)
 
 
+def matrix_adjugate_slope(
+    input: rt.Operand,
+    direction: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Gives the derivative of `MatrixAdjugate` along `direction`.
+
+    It exists for singular matrices too, but its own gradient for `input` needs invertible ones.
+
+    Args:
+        input (T)
+        direction (T)
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        the last two axes must form square matrices
+        the inputs may differ only in their leading sizes
+
+    Examples:
+        matrix_adjugate_slope([[1.0, 2.0], [3.0, 6.0]], [[1.0, 2.0], [3.0, 4.0]])  # [[4.0, -2.0], [-3.0, 1.0]]
+
+    Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:58.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(direction) is rt.ndarray
+        and input.dtype is direction.dtype in _defs.MATRIX_ADJUGATE_SLOPE.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.matrix_adjugate_slope_accepts(input, direction):
+                return rt.cast(_defs.matrix_adjugate_slope_decomposition(input, direction), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_ADJUGATE_SLOPE, (input, direction), {}, name, device)
+
+
+rt.implements(matrix_adjugate_slope, _defs.MATRIX_ADJUGATE_SLOPE)
+
+
 def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the determinant of a square matrix.
 
-    That of a matrix with no rows is one. The gradient is right for singular matrices too.
+    That of a matrix with no rows is one. The first and second derivatives are right for singular matrices too.
 
     Args:
         input (T): A square matrix, or a stack of them along the leading axes.
@@ -507,7 +554,7 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
     Examples:
         matrix_square_root([[4.0, 5.0], [0.0, 9.0]])  # [[2.0, 1.0], [0.0, 3.0]]
 
-    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:85.
+    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:100.
     """
     if (
         type(input) is rt.ndarray

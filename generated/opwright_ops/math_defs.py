@@ -19,6 +19,7 @@ _comparisons = rt.LazyModule("opwright.kernels.comparisons")
 _constants = rt.LazyModule("opwright.kernels.constants")
 _counting = rt.LazyModule("opwright.kernels.counting")
 _exponentials = rt.LazyModule("opwright.kernels.exponentials")
+_functions = rt.LazyModule("opwright.kernels.error_functions")
 _gamma = rt.LazyModule("opwright.kernels.gamma")
 _gradients = rt.LazyModule(".math_grad", __package__)
 _matmul = rt.LazyModule("opwright.kernels.matmul")
@@ -215,7 +216,7 @@ ALL = rt.Op(
     ),
     kernel=all_kernel,
     requires=(
-        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=all_shape,
     batching=all_batching,
@@ -285,7 +286,7 @@ ANY = rt.Op(
     ),
     kernel=any_kernel,
     requires=(
-        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=any_shape,
     batching=any_batching,
@@ -360,9 +361,9 @@ ARG_MAX = rt.Op(
     kernel=arg_max_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda input, dimension, output_type: dimension.ndim == 0),
-        rt.Requirement("the axis is out of range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
-        rt.Requirement("the axis is empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
-        rt.Requirement("the axis is too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)),
+        rt.Requirement("the axis must be in range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
+        rt.Requirement("the axis must not be empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
+        rt.Requirement("the axis must not be too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)),
     ),
     shape=arg_max_shape,
     batching=arg_max_batching,
@@ -408,9 +409,9 @@ ARG_MIN = rt.Op(
     kernel=arg_min_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda input, dimension, output_type: dimension.ndim == 0),
-        rt.Requirement("the axis is out of range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
-        rt.Requirement("the axis is empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
-        rt.Requirement("the axis is too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)),
+        rt.Requirement("the axis must be in range", lambda input, dimension, output_type: -input.ndim <= rt.shapes.value_of(dimension) < input.ndim),
+        rt.Requirement("the axis must not be empty", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] > 0),
+        rt.Requirement("the axis must not be too long for `output_type`", lambda input, dimension, output_type: input.shape[rt.shapes.value_of(dimension)] <= _reductions.longest_indexable(output_type)),
     ),
     shape=arg_min_shape,
     batching=arg_min_batching,
@@ -700,6 +701,7 @@ BETAINC = rt.Op(
 
 
 # Bincount, defined at math/counting.yaml:11
+@rt.quiet
 def bincount_kernel(arr: Any, size: Any, weights: Any) -> Any:
     return _counting.bincount(arr.ravel(), rt.shapes.value_of(size), weights)
 
@@ -723,6 +725,7 @@ BINCOUNT = rt.Op(
     inputs=(rt.Argument("arr", "int32"), rt.Argument("size", "int32", static=True), rt.Argument("weights", "T")),
     outputs=(rt.Argument("bins", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),),
+    traits=("quiet",),
     kernel=bincount_kernel,
     requires=(
         rt.Requirement("`size` must be a scalar, and not negative", lambda arr, size, weights: size.ndim == 0),
@@ -1021,7 +1024,7 @@ CUMPROD = rt.Op(
     kernel=cumprod_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
-        rt.Requirement("the axis is out of range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+        rt.Requirement("the axis must be in range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
     ),
     shape=cumprod_shape,
     gradient=lambda: _gradients.CUMPROD,
@@ -1067,7 +1070,7 @@ CUMSUM = rt.Op(
     kernel=cumsum_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
-        rt.Requirement("the axis is out of range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+        rt.Requirement("the axis must be in range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
     ),
     shape=cumsum_shape,
     gradient=lambda: _gradients.CUMSUM,
@@ -1114,7 +1117,7 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
     kernel=cumulative_logsumexp_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
-        rt.Requirement("the axis is out of range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+        rt.Requirement("the axis must be in range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
     ),
     shape=cumulative_logsumexp_shape,
     gradient=lambda: _gradients.CUMULATIVE_LOGSUMEXP,
@@ -1124,7 +1127,8 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
 )
 
 
-# DenseBincount, defined at math/counting.yaml:34
+# DenseBincount, defined at math/counting.yaml:35
+@rt.quiet
 def dense_bincount_kernel(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
     return _counting.bincount(input, rt.shapes.value_of(size), weights, binary_output)
 
@@ -1145,7 +1149,7 @@ def dense_bincount_shape(input: Any, size: Any, weights: Any, binary_output: Any
 DENSE_BINCOUNT = rt.Op(
     name="DenseBincount",
     category="math",
-    location="math/counting.yaml:34",
+    location="math/counting.yaml:35",
     inputs=(rt.Argument("input", "Tidx"), rt.Argument("size", "Tidx", static=True), rt.Argument("weights", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1153,6 +1157,7 @@ DENSE_BINCOUNT = rt.Op(
         rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
         rt.Attr("binary_output", "bool", default=False),
     ),
+    traits=("quiet",),
     kernel=dense_bincount_kernel,
     requires=(
         rt.Requirement("`size` must be a scalar, and not negative", lambda input, size, weights, binary_output: size.ndim == 0),
@@ -1252,16 +1257,16 @@ EQUAL = rt.Op(
 )
 
 
-# Erf, defined at math/error_functions.yaml:13
+# Erf, defined at math/error_functions.yaml:14
 @rt.quiet
 def erf_kernel(x: Any) -> Any:
-    return _special.erf(x)
+    return _functions.erf(x)
 
 
 ERF = rt.Op(
     name="Erf",
     category="math",
-    location="math/error_functions.yaml:13",
+    location="math/error_functions.yaml:14",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1272,16 +1277,16 @@ ERF = rt.Op(
 )
 
 
-# Erfc, defined at math/error_functions.yaml:24
+# Erfc, defined at math/error_functions.yaml:25
 @rt.quiet
 def erfc_kernel(x: Any) -> Any:
-    return _special.erfc(x)
+    return _functions.erfc(x)
 
 
 ERFC = rt.Op(
     name="Erfc",
     category="math",
-    location="math/error_functions.yaml:24",
+    location="math/error_functions.yaml:25",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1292,7 +1297,7 @@ ERFC = rt.Op(
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:35
+# Erfinv, defined at math/error_functions.yaml:36
 @rt.quiet
 def erfinv_kernel(x: Any) -> Any:
     return _special.erfinv(x)
@@ -1301,7 +1306,7 @@ def erfinv_kernel(x: Any) -> Any:
 ERFINV = rt.Op(
     name="Erfinv",
     category="math",
-    location="math/error_functions.yaml:35",
+    location="math/error_functions.yaml:36",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1348,7 +1353,7 @@ EUCLIDEAN_NORM = rt.Op(
     traits=("widen", "quiet"),
     kernel=euclidean_norm_kernel,
     requires=(
-        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=euclidean_norm_shape,
     gradient=lambda: _gradients.EUCLIDEAN_NORM,
@@ -1487,7 +1492,7 @@ GREATER_EQUAL = rt.Op(
 )
 
 
-# HistogramFixedWidth, defined at math/counting.yaml:63
+# HistogramFixedWidth, defined at math/counting.yaml:65
 @rt.quiet
 def histogram_fixed_width_kernel(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
     return _counting.histogram(values, value_range, rt.shapes.value_of(nbins))
@@ -1508,7 +1513,7 @@ def histogram_fixed_width_shape(values: Any, value_range: Any, nbins: Any, dtype
 HISTOGRAM_FIXED_WIDTH = rt.Op(
     name="HistogramFixedWidth",
     category="math",
-    location="math/counting.yaml:63",
+    location="math/counting.yaml:65",
     inputs=(
         rt.Argument("values", "T"),
         rt.Argument("value_range", "T"),
@@ -1868,7 +1873,7 @@ LINEAR_RECURRENCE = rt.Op(
     decomposition=linear_recurrence_decomposition,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda factors, x, axis, reverse: axis.ndim == 0),
-        rt.Requirement("the axis is out of range", lambda factors, x, axis, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
+        rt.Requirement("the axis must be in range", lambda factors, x, axis, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
         rt.Requirement("the factors must have the shape of `x`", lambda factors, x, axis, reverse: factors.shape == x.shape),
     ),
     shape=linear_recurrence_shape,
@@ -2049,7 +2054,7 @@ MAX = rt.Op(
     traits=("widen",),
     kernel=max_kernel,
     requires=(
-        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=max_shape,
     gradient=lambda: _gradients.MAX,
@@ -2112,7 +2117,7 @@ MEAN = rt.Op(
     traits=("widen", "quiet", "linear"),
     kernel=mean_kernel,
     requires=(
-        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=mean_shape,
     gradient=lambda: _gradients.MEAN,
@@ -2156,7 +2161,7 @@ MIN = rt.Op(
     traits=("widen",),
     kernel=min_kernel,
     requires=(
-        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=min_shape,
     gradient=lambda: _gradients.MIN,
@@ -2242,7 +2247,7 @@ MUL_NO_NAN = rt.Op(
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:48
+# Ndtri, defined at math/error_functions.yaml:49
 @rt.quiet
 def ndtri_kernel(x: Any) -> Any:
     return _special.ndtri(x)
@@ -2251,7 +2256,7 @@ def ndtri_kernel(x: Any) -> Any:
 NDTRI = rt.Op(
     name="Ndtri",
     category="math",
-    location="math/error_functions.yaml:48",
+    location="math/error_functions.yaml:49",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2396,7 +2401,7 @@ PROD = rt.Op(
     traits=("widen",),
     kernel=prod_kernel,
     requires=(
-        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=prod_shape,
     gradient=lambda: _gradients.PROD,
@@ -2641,7 +2646,7 @@ RSQRT_GRAD = rt.Op(
 )
 
 
-# SegmentMax, defined at math/segments.yaml:84
+# SegmentMax, defined at math/segments.yaml:83
 @rt.quiet
 def segment_max_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.maximum_or_zero, data, segment_ids)
@@ -2662,7 +2667,7 @@ def segment_max_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_MAX = rt.Op(
     name="SegmentMax",
     category="math",
-    location="math/segments.yaml:84",
+    location="math/segments.yaml:83",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2725,7 +2730,7 @@ SEGMENT_MEAN = rt.Op(
 )
 
 
-# SegmentMin, defined at math/segments.yaml:91
+# SegmentMin, defined at math/segments.yaml:90
 @rt.quiet
 def segment_min_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.minimum_or_zero, data, segment_ids)
@@ -2746,7 +2751,7 @@ def segment_min_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_MIN = rt.Op(
     name="SegmentMin",
     category="math",
-    location="math/segments.yaml:91",
+    location="math/segments.yaml:90",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2767,7 +2772,8 @@ SEGMENT_MIN = rt.Op(
 )
 
 
-# SegmentProd, defined at math/segments.yaml:74
+# SegmentProd, defined at math/segments.yaml:73
+@rt.quiet
 def segment_prod_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.product, data, segment_ids)
 
@@ -2787,14 +2793,14 @@ def segment_prod_shape(data: Any, segment_ids: Any) -> Any:
 SEGMENT_PROD = rt.Op(
     name="SegmentProd",
     category="math",
-    location="math/segments.yaml:74",
+    location="math/segments.yaml:73",
     inputs=(rt.Argument("data", "T"), rt.Argument("segment_ids", "Tindices")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=segment_prod_kernel,
     requires=(
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
@@ -2809,6 +2815,7 @@ SEGMENT_PROD = rt.Op(
 
 
 # SegmentSum, defined at math/segments.yaml:53
+@rt.quiet
 def segment_sum_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.total, data, segment_ids)
 
@@ -2835,7 +2842,7 @@ SEGMENT_SUM = rt.Op(
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=segment_sum_kernel,
     requires=(
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
@@ -3064,7 +3071,8 @@ SPARSE_SEGMENT_MEAN = rt.Op(
 )
 
 
-# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:117
+# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
+@rt.quiet
 def sparse_segment_mean_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _segments.spread(grad, indices, segment_ids, output_dim0, 1)
 
@@ -3086,7 +3094,7 @@ def sparse_segment_mean_grad_shape(grad: Any, indices: Any, segment_ids: Any, ou
 SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
     name="SparseSegmentMeanGrad",
     category="math",
-    location="math/sparse_segments.yaml:117",
+    location="math/sparse_segments.yaml:115",
     inputs=(
         rt.Argument("grad", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3099,7 +3107,7 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=sparse_segment_mean_grad_kernel,
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
@@ -3115,7 +3123,7 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
 )
 
 
-# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:107
+# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
 @rt.quiet
 def sparse_segment_mean_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.mean, data, indices, segment_ids, num_segments)
@@ -3138,7 +3146,7 @@ def sparse_segment_mean_with_num_segments_shape(data: Any, indices: Any, segment
 SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
     name="SparseSegmentMeanWithNumSegments",
     category="math",
-    location="math/sparse_segments.yaml:107",
+    location="math/sparse_segments.yaml:106",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3169,7 +3177,8 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
 )
 
 
-# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:127
+# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
+@rt.quiet
 def sparse_segment_sqrt_n_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids)
 
@@ -3189,7 +3198,7 @@ def sparse_segment_sqrt_n_shape(data: Any, indices: Any, segment_ids: Any, spars
 SPARSE_SEGMENT_SQRT_N = rt.Op(
     name="SparseSegmentSqrtN",
     category="math",
-    location="math/sparse_segments.yaml:127",
+    location="math/sparse_segments.yaml:125",
     inputs=(rt.Argument("data", "T"), rt.Argument("indices", "Tidx"), rt.Argument("segment_ids", "Tsegmentids")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3198,7 +3207,7 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("sparse_gradient", "bool", default=False),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=sparse_segment_sqrt_n_kernel,
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
@@ -3212,7 +3221,8 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
 )
 
 
-# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:145
+# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
+@rt.quiet
 def sparse_segment_sqrt_n_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _segments.spread(grad, indices, segment_ids, output_dim0, 0.5)
 
@@ -3234,7 +3244,7 @@ def sparse_segment_sqrt_n_grad_shape(grad: Any, indices: Any, segment_ids: Any, 
 SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
     name="SparseSegmentSqrtNGrad",
     category="math",
-    location="math/sparse_segments.yaml:145",
+    location="math/sparse_segments.yaml:143",
     inputs=(
         rt.Argument("grad", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3247,7 +3257,7 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=sparse_segment_sqrt_n_grad_kernel,
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
@@ -3263,7 +3273,8 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
 )
 
 
-# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:136
+# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
+@rt.quiet
 def sparse_segment_sqrt_n_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids, num_segments)
 
@@ -3285,7 +3296,7 @@ def sparse_segment_sqrt_n_with_num_segments_shape(data: Any, indices: Any, segme
 SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
     name="SparseSegmentSqrtNWithNumSegments",
     category="math",
-    location="math/sparse_segments.yaml:136",
+    location="math/sparse_segments.yaml:134",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("indices", "Tidx"),
@@ -3300,7 +3311,7 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
         rt.Attr("sparse_gradient", "bool", default=False),
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=sparse_segment_sqrt_n_with_num_segments_kernel,
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
@@ -3317,6 +3328,7 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
 
 
 # SparseSegmentSum, defined at math/sparse_segments.yaml:67
+@rt.quiet
 def sparse_segment_sum_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.total, data, indices, segment_ids)
 
@@ -3345,7 +3357,7 @@ SPARSE_SEGMENT_SUM = rt.Op(
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("sparse_gradient", "bool", default=False),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=sparse_segment_sum_kernel,
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
@@ -3360,6 +3372,7 @@ SPARSE_SEGMENT_SUM = rt.Op(
 
 
 # SparseSegmentSumGrad, defined at math/sparse_segments.yaml:87
+@rt.quiet
 def sparse_segment_sum_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _segments.spread(grad, indices, segment_ids, output_dim0, 0)
 
@@ -3394,7 +3407,7 @@ SPARSE_SEGMENT_SUM_GRAD = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=sparse_segment_sum_grad_kernel,
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
@@ -3411,6 +3424,7 @@ SPARSE_SEGMENT_SUM_GRAD = rt.Op(
 
 
 # SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:77
+@rt.quiet
 def sparse_segment_sum_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.total, data, indices, segment_ids, num_segments)
 
@@ -3447,7 +3461,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
         rt.Attr("sparse_gradient", "bool", default=False),
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=sparse_segment_sum_with_num_segments_kernel,
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
@@ -3534,6 +3548,7 @@ SQUARE = rt.Op(
 
 
 # SquaredDifference, defined at math/arithmetic.yaml:87
+@rt.quiet
 def squared_difference_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.squared_magnitude(x - y)
 
@@ -3545,7 +3560,7 @@ SQUARED_DIFFERENCE = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),
-    traits=("elementwise", "commutative"),
+    traits=("elementwise", "commutative", "quiet"),
     kernel=squared_difference_kernel,
     gradient=lambda: _gradients.SQUARED_DIFFERENCE,
     examples=lambda: (rt.Example({"x": [1.0, 5.0], "y": 2.0}, {"z": [1.0, 9.0]}),),
@@ -3604,7 +3619,7 @@ SUM = rt.Op(
     traits=("widen", "linear"),
     kernel=sum_kernel,
     requires=(
-        rt.Requirement("an axis is out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=sum_shape,
     gradient=lambda: _gradients.SUM,
@@ -3750,7 +3765,7 @@ TRUNCATE_MOD = rt.Op(
 )
 
 
-# UnsortedSegmentMax, defined at math/segments.yaml:125
+# UnsortedSegmentMax, defined at math/segments.yaml:124
 @rt.quiet
 def unsorted_segment_max_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.maximum, data, segment_ids, num_segments)
@@ -3776,7 +3791,7 @@ def unsorted_segment_max_batching(data: Any, segment_ids: Any, num_segments: Any
 UNSORTED_SEGMENT_MAX = rt.Op(
     name="UnsortedSegmentMax",
     category="math",
-    location="math/segments.yaml:125",
+    location="math/segments.yaml:124",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -3803,7 +3818,7 @@ UNSORTED_SEGMENT_MAX = rt.Op(
 )
 
 
-# UnsortedSegmentMin, defined at math/segments.yaml:136
+# UnsortedSegmentMin, defined at math/segments.yaml:135
 @rt.quiet
 def unsorted_segment_min_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.minimum, data, segment_ids, num_segments)
@@ -3829,7 +3844,7 @@ def unsorted_segment_min_batching(data: Any, segment_ids: Any, num_segments: Any
 UNSORTED_SEGMENT_MIN = rt.Op(
     name="UnsortedSegmentMin",
     category="math",
-    location="math/segments.yaml:136",
+    location="math/segments.yaml:135",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -3856,7 +3871,8 @@ UNSORTED_SEGMENT_MIN = rt.Op(
 )
 
 
-# UnsortedSegmentProd, defined at math/segments.yaml:112
+# UnsortedSegmentProd, defined at math/segments.yaml:111
+@rt.quiet
 def unsorted_segment_prod_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.product, data, segment_ids, num_segments)
 
@@ -3881,7 +3897,7 @@ def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: An
 UNSORTED_SEGMENT_PROD = rt.Op(
     name="UnsortedSegmentProd",
     category="math",
-    location="math/segments.yaml:112",
+    location="math/segments.yaml:111",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -3893,7 +3909,7 @@ UNSORTED_SEGMENT_PROD = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=unsorted_segment_prod_kernel,
     requires=(
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
@@ -3908,7 +3924,8 @@ UNSORTED_SEGMENT_PROD = rt.Op(
 )
 
 
-# UnsortedSegmentSum, defined at math/segments.yaml:98
+# UnsortedSegmentSum, defined at math/segments.yaml:97
+@rt.quiet
 def unsorted_segment_sum_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.total, data, segment_ids, num_segments)
 
@@ -3933,7 +3950,7 @@ def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any
 UNSORTED_SEGMENT_SUM = rt.Op(
     name="UnsortedSegmentSum",
     category="math",
-    location="math/segments.yaml:98",
+    location="math/segments.yaml:97",
     inputs=(
         rt.Argument("data", "T"),
         rt.Argument("segment_ids", "Tindices"),
@@ -3945,7 +3962,7 @@ UNSORTED_SEGMENT_SUM = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("widen",),
+    traits=("widen", "quiet"),
     kernel=unsorted_segment_sum_kernel,
     requires=(
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),

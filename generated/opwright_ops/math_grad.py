@@ -427,7 +427,7 @@ CUMULATIVE_LOGSUMEXP: rt.Gradient = (
 )
 
 
-# DenseBincount, defined at math/counting.yaml:34
+# DenseBincount, defined at math/counting.yaml:35
 def dense_bincount_vjp_weights(grad: Any, input: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> Any:
     return _raw.ZerosLike(weights) if binary_output else _rules_segments.weights_gradient(grad, input, size, weights)
 
@@ -487,7 +487,7 @@ DIV_NO_NAN: rt.Gradient = (
 )
 
 
-# Erf, defined at math/error_functions.yaml:13
+# Erf, defined at math/error_functions.yaml:14
 def erf_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules_special.erf(x))
 
@@ -497,7 +497,7 @@ ERF: rt.Gradient = (
 )
 
 
-# Erfc, defined at math/error_functions.yaml:24
+# Erfc, defined at math/error_functions.yaml:25
 def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _rules_special.erf(x)))
 
@@ -507,7 +507,7 @@ ERFC: rt.Gradient = (
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:35
+# Erfinv, defined at math/error_functions.yaml:36
 def erfinv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul(np.pi ** 0.5 / 2, _raw.Exp(_raw.Square(y))))
 
@@ -897,7 +897,7 @@ MUL_NO_NAN: rt.Gradient = (
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:48
+# Ndtri, defined at math/error_functions.yaml:49
 def ndtri_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul((2 * np.pi) ** 0.5, _raw.Exp(_raw.Mul(0.5, _raw.Square(y)))))
 
@@ -1081,7 +1081,7 @@ RSQRT_GRAD: rt.Gradient = (
 )
 
 
-# SegmentMax, defined at math/segments.yaml:84
+# SegmentMax, defined at math/segments.yaml:83
 def segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
     return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1103,7 +1103,7 @@ SEGMENT_MEAN: rt.Gradient = (
 )
 
 
-# SegmentMin, defined at math/segments.yaml:91
+# SegmentMin, defined at math/segments.yaml:90
 def segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
     return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1114,7 +1114,7 @@ SEGMENT_MIN: rt.Gradient = (
 )
 
 
-# SegmentProd, defined at math/segments.yaml:74
+# SegmentProd, defined at math/segments.yaml:73
 def segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
     return _rules_segments.product_gradient(grad, data, segment_ids)
 
@@ -1239,7 +1239,7 @@ SPARSE_SEGMENT_MEAN: rt.Gradient = (
 )
 
 
-# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:117
+# SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
 def sparse_segment_mean_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
     return _rules_segments.over_size(_rules_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 1)
 
@@ -1252,7 +1252,7 @@ SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
 )
 
 
-# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:107
+# SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
 def sparse_segment_mean_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
     return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 1), segment_ids, indices, data)
 
@@ -1265,7 +1265,7 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:127
+# SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
 def sparse_segment_sqrt_n_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
     return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
 
@@ -1277,7 +1277,7 @@ SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
 )
 
 
-# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:145
+# SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
 def sparse_segment_sqrt_n_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
     return _rules_segments.over_size(_rules_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 0.5)
 
@@ -1290,7 +1290,7 @@ SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
 )
 
 
-# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:136
+# SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
 def sparse_segment_sqrt_n_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
     return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
 
@@ -1496,7 +1496,7 @@ TRUNCATE_MOD: rt.Gradient = (
 )
 
 
-# UnsortedSegmentMax, defined at math/segments.yaml:125
+# UnsortedSegmentMax, defined at math/segments.yaml:124
 def unsorted_segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1508,7 +1508,7 @@ UNSORTED_SEGMENT_MAX: rt.Gradient = (
 )
 
 
-# UnsortedSegmentMin, defined at math/segments.yaml:136
+# UnsortedSegmentMin, defined at math/segments.yaml:135
 def unsorted_segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
 
@@ -1520,7 +1520,7 @@ UNSORTED_SEGMENT_MIN: rt.Gradient = (
 )
 
 
-# UnsortedSegmentProd, defined at math/segments.yaml:112
+# UnsortedSegmentProd, defined at math/segments.yaml:111
 def unsorted_segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _rules_segments.product_gradient(grad, data, segment_ids)
 
@@ -1532,7 +1532,7 @@ UNSORTED_SEGMENT_PROD: rt.Gradient = (
 )
 
 
-# UnsortedSegmentSum, defined at math/segments.yaml:98
+# UnsortedSegmentSum, defined at math/segments.yaml:97
 def unsorted_segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
     return _rules_segments.per_row(grad, segment_ids)
 

@@ -296,7 +296,7 @@ def all(
         Tidx: int32, int64
 
     Requires:
-        an axis is out of range or repeated
+        no axis may be out of range or repeated
 
     Examples:
         all([[True, True], [True, False]], 1)  # [True, False]
@@ -398,7 +398,7 @@ def any(
         Tidx: int32, int64
 
     Requires:
-        an axis is out of range or repeated
+        no axis may be out of range or repeated
 
     Examples:
         any([[False, False], [True, False]], 1)  # [False, True]
@@ -503,9 +503,9 @@ def arg_max(
 
     Requires:
         the axis must be a scalar
-        the axis is out of range
-        the axis is empty
-        the axis is too long for `output_type`
+        the axis must be in range
+        the axis must not be empty
+        the axis must not be too long for `output_type`
 
     Examples:
         arg_max([[1, 9, 9], [7, 2, 3]], 1)  # [1, 0]
@@ -559,9 +559,9 @@ def arg_min(
 
     Requires:
         the axis must be a scalar
-        the axis is out of range
-        the axis is empty
-        the axis is too long for `output_type`
+        the axis must be in range
+        the axis must not be empty
+        the axis must not be too long for `output_type`
 
     Examples:
         arg_min([[1, 9, 1], [7, 2, 3]], 1)  # [0, 1]
@@ -1541,7 +1541,7 @@ def cumprod(
 
     Requires:
         the axis must be a scalar
-        the axis is out of range
+        the axis must be in range
 
     Examples:
         cumprod([2, 3, 4], 0)  # [2, 6, 24]
@@ -1597,7 +1597,7 @@ def cumsum(
 
     Requires:
         the axis must be a scalar
-        the axis is out of range
+        the axis must be in range
 
     Examples:
         cumsum([1, 2, 3], 0)  # [1, 3, 6]
@@ -1654,7 +1654,7 @@ def cumulative_logsumexp(
 
     Requires:
         the axis must be a scalar
-        the axis is out of range
+        the axis must be in range
 
     Examples:
         cumulative_logsumexp([1000.0, 1000.0], 0)  # [1000.0, 1000.6931471805599]
@@ -1716,7 +1716,7 @@ def dense_bincount(
     Examples:
         dense_bincount([[0, 0], [1, 2]], 3, [])  # [[2.0, 0.0, 0.0], [0.0, 1.0, 1.0]]
 
-    Op `DenseBincount`, defined at math/counting.yaml:34.
+    Op `DenseBincount`, defined at math/counting.yaml:35.
     """
     if (
         type(input) is rt.ndarray
@@ -1920,7 +1920,7 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         erf([0.0, 1.0])  # [0.0, 0.842700793]
 
-    Op `Erf`, defined at math/error_functions.yaml:13.
+    Op `Erf`, defined at math/error_functions.yaml:14.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1956,7 +1956,7 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         erfc([0.0, 1.0])  # [1.0, 0.157299207]
 
-    Op `Erfc`, defined at math/error_functions.yaml:24.
+    Op `Erfc`, defined at math/error_functions.yaml:25.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1992,7 +1992,7 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         erfinv([0.0, 0.5])  # [0.0, 0.476936276]
 
-    Op `Erfinv`, defined at math/error_functions.yaml:35.
+    Op `Erfinv`, defined at math/error_functions.yaml:36.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2037,7 +2037,7 @@ def euclidean_norm(
         Tidx: int32, int64
 
     Requires:
-        an axis is out of range or repeated
+        no axis may be out of range or repeated
 
     Examples:
         euclidean_norm([[3.0, 4.0], [5.0, 12.0]], 1)  # [5.0, 13.0]
@@ -2365,7 +2365,7 @@ def histogram_fixed_width(
     Examples:
         histogram_fixed_width([-1.0, 0.5, 1.0, 9.0], [0.0, 3.0], 3)  # [2, 1, 1]
 
-    Op `HistogramFixedWidth`, defined at math/counting.yaml:63.
+    Op `HistogramFixedWidth`, defined at math/counting.yaml:65.
     """
     nbins = rt.as_indices(nbins, np.int32)
     dtype = rt.as_dtype_if_valid(dtype)
@@ -2949,7 +2949,7 @@ def linear_recurrence(
 
     Requires:
         the axis must be a scalar
-        the axis is out of range
+        the axis must be in range
         the factors must have the shape of `x`
 
     Examples:
@@ -3246,7 +3246,7 @@ def max(
         Tidx: int32, int64
 
     Requires:
-        an axis is out of range or repeated
+        no axis may be out of range or repeated
 
     Examples:
         max([[1, 5], [3, 4]], 0)  # [3, 5]
@@ -3338,7 +3338,7 @@ def mean(
         Tidx: int32, int64
 
     Requires:
-        an axis is out of range or repeated
+        no axis may be out of range or repeated
 
     Examples:
         mean([[1.0, 2.0], [3.0, 4.0]], 1)  # [1.5, 3.5]
@@ -3391,7 +3391,7 @@ def min(
         Tidx: int32, int64
 
     Requires:
-        an axis is out of range or repeated
+        no axis may be out of range or repeated
 
     Examples:
         min([[1, 5], [3, 4]], 0)  # [1, 4]
@@ -3592,7 +3592,7 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         ndtri([0.5, 0.975])  # [0.0, 1.959963985]
 
-    Op `Ndtri`, defined at math/error_functions.yaml:48.
+    Op `Ndtri`, defined at math/error_functions.yaml:49.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3840,7 +3840,7 @@ def prod(
         Tidx: int32, int64
 
     Requires:
-        an axis is out of range or repeated
+        no axis may be out of range or repeated
 
     Examples:
         prod([[1, 2], [3, 4]], 0)  # [3, 8]
@@ -4269,7 +4269,7 @@ def segment_max(
     Examples:
         segment_max([1, 2, 3, 4], [0, 0, 2, 2])  # [2, 0, 4]
 
-    Op `SegmentMax`, defined at math/segments.yaml:84.
+    Op `SegmentMax`, defined at math/segments.yaml:83.
     """
     if (
         type(data) is rt.ndarray
@@ -4367,7 +4367,7 @@ def segment_min(
     Examples:
         segment_min([1, 2, 3, 4], [0, 0, 2, 2])  # [1, 0, 3]
 
-    Op `SegmentMin`, defined at math/segments.yaml:91.
+    Op `SegmentMin`, defined at math/segments.yaml:90.
     """
     if (
         type(data) is rt.ndarray
@@ -4416,7 +4416,7 @@ def segment_prod(
     Examples:
         segment_prod([1, 2, 3, 4], [0, 0, 2, 2])  # [2, 1, 12]
 
-    Op `SegmentProd`, defined at math/segments.yaml:74.
+    Op `SegmentProd`, defined at math/segments.yaml:73.
     """
     if (
         type(data) is rt.ndarray
@@ -4868,7 +4868,7 @@ def sparse_segment_mean_grad(
     Examples:
         sparse_segment_mean_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [1.0, 1.0, 0.0]
 
-    Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:117.
+    Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:115.
     """
     output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
@@ -4929,7 +4929,7 @@ def sparse_segment_mean_with_num_segments(
     Examples:
         sparse_segment_mean_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [1.75, 0.0]
 
-    Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:107.
+    Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:106.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -4987,7 +4987,7 @@ def sparse_segment_sqrt_n(
     Examples:
         sparse_segment_sqrt_n([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0])  # [3.5]
 
-    Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:127.
+    Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:125.
     """
     if (
         type(data) is rt.ndarray
@@ -5044,7 +5044,7 @@ def sparse_segment_sqrt_n_grad(
     Examples:
         sparse_segment_sqrt_n_grad([2.0], [0, 0, 1, 1], [0, 0, 0, 0], 3)  # [2.0, 2.0, 0.0]
 
-    Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:145.
+    Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:143.
     """
     output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
@@ -5105,7 +5105,7 @@ def sparse_segment_sqrt_n_with_num_segments(
     Examples:
         sparse_segment_sqrt_n_with_num_segments([1.0, 2.0, 9.0], [0, 1, 1, 1], [0, 0, 0, 0], 2)  # [3.5, 0.0]
 
-    Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:136.
+    Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:134.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -5525,7 +5525,7 @@ def sum(
         Tidx: int32, int64
 
     Requires:
-        an axis is out of range or repeated
+        no axis may be out of range or repeated
 
     Examples:
         sum([[1, 2], [3, 4]], 0)  # [4, 6]
@@ -5816,7 +5816,7 @@ def unsorted_segment_max(
     Examples:
         unsorted_segment_max([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 5]
 
-    Op `UnsortedSegmentMax`, defined at math/segments.yaml:125.
+    Op `UnsortedSegmentMax`, defined at math/segments.yaml:124.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -5870,7 +5870,7 @@ def unsorted_segment_min(
     Examples:
         unsorted_segment_min([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 3]
 
-    Op `UnsortedSegmentMin`, defined at math/segments.yaml:136.
+    Op `UnsortedSegmentMin`, defined at math/segments.yaml:135.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -5924,7 +5924,7 @@ def unsorted_segment_prod(
     Examples:
         unsorted_segment_prod([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 15]
 
-    Op `UnsortedSegmentProd`, defined at math/segments.yaml:112.
+    Op `UnsortedSegmentProd`, defined at math/segments.yaml:111.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (
@@ -5978,7 +5978,7 @@ def unsorted_segment_sum(
     Examples:
         unsorted_segment_sum([5, 2, 3, 4], [1, 0, 1, -1], 2)  # [2, 8]
 
-    Op `UnsortedSegmentSum`, defined at math/segments.yaml:98.
+    Op `UnsortedSegmentSum`, defined at math/segments.yaml:97.
     """
     num_segments = rt.as_indices(num_segments, np.int64)
     if (

@@ -207,6 +207,7 @@ AVG_POOL_GRAD = rt.Op(
 
 
 # BatchNormWithGlobalNormalization, defined at nn/fused.yaml:47
+@rt.quiet
 def batch_norm_with_global_normalization_decomposition(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
     scale = _raw.Mul(_raw.Rsqrt(_raw.AddV2(v, variance_epsilon)), gamma) if scale_after_normalization else _raw.Rsqrt(_raw.AddV2(v, variance_epsilon))
     return _raw.AddV2(_raw.Mul(_raw.Sub(t, m), scale), beta)
@@ -240,6 +241,7 @@ BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
         rt.Attr("variance_epsilon", "float"),
         rt.Attr("scale_after_normalization", "bool"),
     ),
+    traits=("quiet",),
     decomposition=batch_norm_with_global_normalization_decomposition,
     requires=(
         rt.Requirement("the input must have four axes", lambda t, m, v, beta, gamma, variance_epsilon, scale_after_normalization: t.ndim == 4),
@@ -2349,6 +2351,7 @@ RELU_GRAD = rt.Op(
 
 
 # Selu, defined at nn/activations.yaml:132
+@rt.quiet
 def selu_kernel(features: Any) -> Any:
     return _pieces.selu(features)
 
@@ -2360,14 +2363,15 @@ SELU = rt.Op(
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "quiet"),
     kernel=selu_kernel,
     gradient=lambda: _gradients.SELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-1.111330738, 2.101401975]}),),
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:144
+# SeluGrad, defined at nn/activations.yaml:145
+@rt.quiet
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * _pieces.selu_slope(outputs)
 
@@ -2379,11 +2383,11 @@ def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 SELU_GRAD = rt.Op(
     name="SeluGrad",
     category="nn",
-    location="nn/activations.yaml:144",
+    location="nn/activations.yaml:145",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "quiet"),
     kernel=selu_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, outputs: gradients.shape == outputs.shape),
@@ -2470,7 +2474,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 )
 
 
-# Softplus, defined at nn/activations.yaml:155
+# Softplus, defined at nn/activations.yaml:157
 def softplus_kernel(features: Any) -> Any:
     return _pieces.positive_part(features) + np.log1p(np.exp(-np.abs(features)))
 
@@ -2478,7 +2482,7 @@ def softplus_kernel(features: Any) -> Any:
 SOFTPLUS = rt.Op(
     name="Softplus",
     category="nn",
-    location="nn/activations.yaml:155",
+    location="nn/activations.yaml:157",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2489,7 +2493,8 @@ SOFTPLUS = rt.Op(
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:165
+# SoftplusGrad, defined at nn/activations.yaml:167
+@rt.quiet
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
     return gradients * np.exp(_pieces.negative_part(features)) / (_constants.ONE[gradients.dtype] + np.exp(-np.abs(features)))
 
@@ -2501,11 +2506,11 @@ def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTPLUS_GRAD = rt.Op(
     name="SoftplusGrad",
     category="nn",
-    location="nn/activations.yaml:165",
+    location="nn/activations.yaml:167",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "quiet"),
     kernel=softplus_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
@@ -2516,7 +2521,7 @@ SOFTPLUS_GRAD = rt.Op(
 )
 
 
-# Softsign, defined at nn/activations.yaml:176
+# Softsign, defined at nn/activations.yaml:179
 def softsign_kernel(features: Any) -> Any:
     return _pieces.softsign(features)
 
@@ -2524,7 +2529,7 @@ def softsign_kernel(features: Any) -> Any:
 SOFTSIGN = rt.Op(
     name="Softsign",
     category="nn",
-    location="nn/activations.yaml:176",
+    location="nn/activations.yaml:179",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2535,7 +2540,8 @@ SOFTSIGN = rt.Op(
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:186
+# SoftsignGrad, defined at nn/activations.yaml:189
+@rt.quiet
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = _constants.ONE[gradients.dtype] + np.abs(features)
     return gradients / divisor / divisor
@@ -2548,11 +2554,11 @@ def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:186",
+    location="nn/activations.yaml:189",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "quiet"),
     kernel=softsign_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),

@@ -614,7 +614,7 @@ SELU: rt.Gradient = (
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:144
+# SeluGrad, defined at nn/activations.yaml:145
 def selu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.SeluGrad(grad, outputs)
 
@@ -646,7 +646,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
 )
 
 
-# Softplus, defined at nn/activations.yaml:155
+# Softplus, defined at nn/activations.yaml:157
 def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -656,7 +656,7 @@ SOFTPLUS: rt.Gradient = (
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:165
+# SoftplusGrad, defined at nn/activations.yaml:167
 def softplus_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -671,7 +671,7 @@ SOFTPLUS_GRAD: rt.Gradient = (
 )
 
 
-# Softsign, defined at nn/activations.yaml:176
+# Softsign, defined at nn/activations.yaml:179
 def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 
@@ -681,7 +681,7 @@ SOFTSIGN: rt.Gradient = (
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:186
+# SoftsignGrad, defined at nn/activations.yaml:189
 def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 

@@ -3284,7 +3284,7 @@ def selu_grad(
     Examples:
         selu_grad([1.0, 1.0], [-1.0, 2.0])  # [0.758099341, 1.050700987]
 
-    Op `SeluGrad`, defined at nn/activations.yaml:144.
+    Op `SeluGrad`, defined at nn/activations.yaml:145.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3412,7 +3412,7 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
 
-    Op `Softplus`, defined at nn/activations.yaml:155.
+    Op `Softplus`, defined at nn/activations.yaml:157.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3458,7 +3458,7 @@ def softplus_grad(
     Examples:
         softplus_grad([4.0], [0.0])  # [2.0]
 
-    Op `SoftplusGrad`, defined at nn/activations.yaml:165.
+    Op `SoftplusGrad`, defined at nn/activations.yaml:167.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3497,7 +3497,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softsign([-1.0, 3.0])  # [-0.5, 0.75]
 
-    Op `Softsign`, defined at nn/activations.yaml:176.
+    Op `Softsign`, defined at nn/activations.yaml:179.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3543,7 +3543,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:186.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:189.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))

@@ -15,7 +15,7 @@ _sampling = rt.LazyModule("opwright.kernels.sampling")
 _streams = rt.LazyModule("opwright.kernels.streams")
 
 
-# Multinomial, defined at random/stateful.yaml:82
+# Multinomial, defined at random/stateful.yaml:83
 @rt.quiet
 def multinomial_kernel(logits: Any, num_samples: Any, seed: Any, seed2: Any, output_dtype: Any) -> Any:
     return _sampling.categorical(_streams.stateful(seed, seed2, "categorical"), logits, rt.shapes.value_of(num_samples))
@@ -37,7 +37,7 @@ def multinomial_shape(logits: Any, num_samples: Any, seed: Any, seed2: Any, outp
 MULTINOMIAL = rt.Op(
     name="Multinomial",
     category="random",
-    location="random/stateful.yaml:82",
+    location="random/stateful.yaml:83",
     inputs=(rt.Argument("logits", "T"), rt.Argument("num_samples", "int32", static=True)),
     outputs=(rt.Argument("output", "output_dtype"),),
     attrs=(
@@ -60,7 +60,7 @@ MULTINOMIAL = rt.Op(
 )
 
 
-# RandomShuffle, defined at random/stateful.yaml:104
+# RandomShuffle, defined at random/stateful.yaml:105
 def random_shuffle_kernel(value: Any, seed: Any, seed2: Any) -> Any:
     return _sampling.shuffled(_streams.stateful(seed, seed2, "shuffle"), value)
 
@@ -72,7 +72,7 @@ def random_shuffle_shape(value: Any, seed: Any, seed2: Any) -> Any:
 RANDOM_SHUFFLE = rt.Op(
     name="RandomShuffle",
     category="random",
-    location="random/stateful.yaml:104",
+    location="random/stateful.yaml:105",
     inputs=(rt.Argument("value", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -88,7 +88,7 @@ RANDOM_SHUFFLE = rt.Op(
 )
 
 
-# RandomStandardNormal, defined at random/stateful.yaml:41
+# RandomStandardNormal, defined at random/stateful.yaml:42
 def random_standard_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
     return _sampling.normal(_streams.stateful(seed, seed2, "normal", dtype), rt.shapes.value_of(shape), dtype)
 
@@ -104,7 +104,7 @@ def random_standard_normal_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) 
 RANDOM_STANDARD_NORMAL = rt.Op(
     name="RandomStandardNormal",
     category="random",
-    location="random/stateful.yaml:41",
+    location="random/stateful.yaml:42",
     inputs=(rt.Argument("shape", "T", static=True),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -124,7 +124,7 @@ RANDOM_STANDARD_NORMAL = rt.Op(
 )
 
 
-# RandomUniform, defined at random/stateful.yaml:30
+# RandomUniform, defined at random/stateful.yaml:31
 def random_uniform_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
     return _sampling.uniform(_streams.stateful(seed, seed2, "uniform", dtype), rt.shapes.value_of(shape), dtype)
 
@@ -140,7 +140,7 @@ def random_uniform_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
 RANDOM_UNIFORM = rt.Op(
     name="RandomUniform",
     category="random",
-    location="random/stateful.yaml:30",
+    location="random/stateful.yaml:31",
     inputs=(rt.Argument("shape", "T", static=True),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -160,7 +160,7 @@ RANDOM_UNIFORM = rt.Op(
 )
 
 
-# RandomUniformInt, defined at random/stateful.yaml:61
+# RandomUniformInt, defined at random/stateful.yaml:62
 def random_uniform_int_kernel(shape: Any, minval: Any, maxval: Any, seed: Any, seed2: Any) -> Any:
     return _sampling.integers(_streams.stateful(seed, seed2, "uniform", minval.dtype), rt.shapes.value_of(shape), minval, maxval)
 
@@ -180,7 +180,7 @@ def random_uniform_int_shape(shape: Any, minval: Any, maxval: Any, seed: Any, se
 RANDOM_UNIFORM_INT = rt.Op(
     name="RandomUniformInt",
     category="random",
-    location="random/stateful.yaml:61",
+    location="random/stateful.yaml:62",
     inputs=(
         rt.Argument("shape", "T", static=True),
         rt.Argument("minval", "Tout"),
@@ -539,7 +539,7 @@ STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
 )
 
 
-# TruncatedNormal, defined at random/stateful.yaml:51
+# TruncatedNormal, defined at random/stateful.yaml:52
 def truncated_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
     return _sampling.truncated_normal(_streams.stateful(seed, seed2, "truncated", dtype), rt.shapes.value_of(shape), dtype)
 
@@ -555,7 +555,7 @@ def truncated_normal_shape(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any
 TRUNCATED_NORMAL = rt.Op(
     name="TruncatedNormal",
     category="random",
-    location="random/stateful.yaml:51",
+    location="random/stateful.yaml:52",
     inputs=(rt.Argument("shape", "T", static=True),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(

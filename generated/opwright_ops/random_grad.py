@@ -4,17 +4,18 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn
+from typing import Any
 
 from opwright import runtime as rt
 
+_rules = rt.LazyModule("opwright.rules.segments")
 
-# RandomShuffle, defined at random/stateful.yaml:104
-def random_shuffle_vjp_value(grad: Any, value: Any, output: Any, seed: Any, seed2: Any) -> NoReturn:
-    """A stub: the definition gives no gradient for `value`."""
-    rt.missing_gradient("RandomShuffle", "value", "random/stateful.yaml:104", "opwright_ops.random_shuffle")
+
+# RandomShuffle, defined at random/stateful.yaml:105
+def random_shuffle_vjp_value(grad: Any, value: Any, output: Any, seed: Any, seed2: Any) -> Any:
+    return _rules.unshuffled(grad, value, output)
 
 
 RANDOM_SHUFFLE: rt.Gradient = (
-    rt.Rule(random_shuffle_vjp_value, stub=True),
+    rt.Rule(random_shuffle_vjp_value, reads=(0,)),
 )

@@ -44,7 +44,7 @@ def multinomial(
     Examples:
         multinomial([[0.0, 1000.0], [1000.0, 0.0]], 3)  # [[1, 1, 1], [0, 0, 0]]
 
-    Op `Multinomial`, defined at random/stateful.yaml:82.
+    Op `Multinomial`, defined at random/stateful.yaml:83.
     """
     num_samples = rt.as_indices(num_samples, np.int32)
     output_dtype = rt.as_dtype_if_valid(output_dtype)
@@ -80,7 +80,7 @@ def random_shuffle(
 ) -> rt.Array:
     """Puts the slices along the first axis in a random order.
 
-    Every order is equally likely, and each slice stays whole.
+    Every order is equally likely, and each slice stays whole. Slices that are equal share their gradients equally.
 
     Args:
         value (T)
@@ -97,7 +97,7 @@ def random_shuffle(
         >>> sorted(random_shuffle([3, 1, 2]).tolist())
         [1, 2, 3]
 
-    Op `RandomShuffle`, defined at random/stateful.yaml:104.
+    Op `RandomShuffle`, defined at random/stateful.yaml:105.
     """
     if (
         type(value) is rt.ndarray
@@ -150,7 +150,7 @@ def random_standard_normal(
         >>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)
         True
 
-    Op `RandomStandardNormal`, defined at random/stateful.yaml:41.
+    Op `RandomStandardNormal`, defined at random/stateful.yaml:42.
     """
     shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
@@ -208,7 +208,7 @@ def random_uniform(
         >>> bool(0 <= draws.min() < draws.max() < 1)
         True
 
-    Op `RandomUniform`, defined at random/stateful.yaml:30.
+    Op `RandomUniform`, defined at random/stateful.yaml:31.
     """
     shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
@@ -269,7 +269,7 @@ def random_uniform_int(
         >>> sorted(set(random_uniform_int([1000], 1, 4).tolist()))
         [1, 2, 3]
 
-    Op `RandomUniformInt`, defined at random/stateful.yaml:61.
+    Op `RandomUniformInt`, defined at random/stateful.yaml:62.
     """
     shape = rt.as_indices(shape, np.int64)
     if (
@@ -750,7 +750,7 @@ def truncated_normal(
         >>> bool(abs(truncated_normal([1000], "float32")).max() < 2)
         True
 
-    Op `TruncatedNormal`, defined at random/stateful.yaml:51.
+    Op `TruncatedNormal`, defined at random/stateful.yaml:52.
     """
     shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)

@@ -191,6 +191,7 @@ if typing.TYPE_CHECKING:
     LogMatrixDeterminant = linalg_ops.log_matrix_determinant
     Lu = linalg_ops.lu
     MatrixAdjugate = linalg_ops.matrix_adjugate
+    MatrixAdjugateSlope = linalg_ops.matrix_adjugate_slope
     MatrixDeterminant = linalg_ops.matrix_determinant
     MatrixInverse = linalg_ops.matrix_inverse
     MatrixSolve = linalg_ops.matrix_solve
@@ -696,6 +697,7 @@ else:
             "LogMatrixDeterminant": "linalg_ops:log_matrix_determinant",
             "Lu": "linalg_ops:lu",
             "MatrixAdjugate": "linalg_ops:matrix_adjugate",
+            "MatrixAdjugateSlope": "linalg_ops:matrix_adjugate_slope",
             "MatrixDeterminant": "linalg_ops:matrix_determinant",
             "MatrixInverse": "linalg_ops:matrix_inverse",
             "MatrixSolve": "linalg_ops:matrix_solve",

@@ -15,7 +15,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.recurrent")
 
 
-# BlockLSTM, defined at rnn/cells.yaml:61
+# BlockLSTM, defined at rnn/cells.yaml:63
 class BlockLSTMOutput(NamedTuple):
     i: rt.Array
     cs: rt.Array
@@ -26,6 +26,7 @@ class BlockLSTMOutput(NamedTuple):
     h: rt.Array
 
 
+@rt.quiet
 def block_lstm_decomposition(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
     return _rules.lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
 
@@ -45,7 +46,7 @@ def block_lstm_shape(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any
 BLOCK_LSTM = rt.Op(
     name="BlockLSTM",
     category="rnn",
-    location="rnn/cells.yaml:61",
+    location="rnn/cells.yaml:63",
     inputs=(
         rt.Argument("seq_len_max", "int64", static=True),
         rt.Argument("x", "T"),
@@ -72,6 +73,7 @@ BLOCK_LSTM = rt.Op(
         rt.Attr("use_peephole", "bool", default=False),
         rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),
     ),
+    traits=("quiet",),
     decomposition=block_lstm_decomposition,
     requires=(
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: x.ndim == 3),
@@ -86,7 +88,7 @@ BLOCK_LSTM = rt.Op(
 )
 
 
-# BlockLSTMV2, defined at rnn/cells.yaml:73
+# BlockLSTMV2, defined at rnn/cells.yaml:75
 class BlockLSTMV2Output(NamedTuple):
     i: rt.Array
     cs: rt.Array
@@ -97,6 +99,7 @@ class BlockLSTMV2Output(NamedTuple):
     h: rt.Array
 
 
+@rt.quiet
 def block_lstmv2_decomposition(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, cell_clip: Any, use_peephole: Any) -> Any:
     return _rules.lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, 0.0, cell_clip, "ifco")
 
@@ -116,7 +119,7 @@ def block_lstmv2_shape(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: A
 BLOCK_LSTMV2 = rt.Op(
     name="BlockLSTMV2",
     category="rnn",
-    location="rnn/cells.yaml:73",
+    location="rnn/cells.yaml:75",
     inputs=(
         rt.Argument("seq_len_max", "int64", static=True),
         rt.Argument("x", "T"),
@@ -142,6 +145,7 @@ BLOCK_LSTMV2 = rt.Op(
         rt.Attr("use_peephole", "bool", default=False),
         rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),
     ),
+    traits=("quiet",),
     decomposition=block_lstmv2_decomposition,
     requires=(
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: x.ndim == 3),
@@ -156,7 +160,7 @@ BLOCK_LSTMV2 = rt.Op(
 )
 
 
-# GRUBlockCell, defined at rnn/cells.yaml:88
+# GRUBlockCell, defined at rnn/cells.yaml:90
 class GRUBlockCellOutput(NamedTuple):
     r: rt.Array
     u: rt.Array
@@ -164,6 +168,7 @@ class GRUBlockCellOutput(NamedTuple):
     h: rt.Array
 
 
+@rt.quiet
 def gru_block_cell_decomposition(x: Any, h_prev: Any, w_ru: Any, w_c: Any, b_ru: Any, b_c: Any) -> Any:
     reset, update = _raw.Split(1, _raw.Sigmoid(_raw.BiasAdd(_raw.MatMul(_raw.ConcatV2([x, h_prev], 1), w_ru), b_ru)), 2)
     candidate = _raw.Tanh(_raw.BiasAdd(_raw.MatMul(_raw.ConcatV2([x, _raw.Mul(reset, h_prev)], 1), w_c), b_c))
@@ -184,7 +189,7 @@ def gru_block_cell_shape(x: Any, h_prev: Any, w_ru: Any, w_c: Any, b_ru: Any, b_
 GRU_BLOCK_CELL = rt.Op(
     name="GRUBlockCell",
     category="rnn",
-    location="rnn/cells.yaml:88",
+    location="rnn/cells.yaml:90",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("h_prev", "T"),
@@ -195,6 +200,7 @@ GRU_BLOCK_CELL = rt.Op(
     ),
     outputs=(rt.Argument("r", "T"), rt.Argument("u", "T"), rt.Argument("c", "T"), rt.Argument("h", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),),
+    traits=("quiet",),
     decomposition=gru_block_cell_decomposition,
     requires=(
         rt.Requirement("the input and the state must be matrices", lambda x, h_prev, w_ru, w_c, b_ru, b_c: x.ndim == 2),
@@ -208,7 +214,7 @@ GRU_BLOCK_CELL = rt.Op(
 )
 
 
-# LSTMBlockCell, defined at rnn/cells.yaml:42
+# LSTMBlockCell, defined at rnn/cells.yaml:43
 class LSTMBlockCellOutput(NamedTuple):
     i: rt.Array
     cs: rt.Array
@@ -219,6 +225,7 @@ class LSTMBlockCellOutput(NamedTuple):
     h: rt.Array
 
 
+@rt.quiet
 def lstm_block_cell_decomposition(x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
     return _rules.lstm_step(x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
 
@@ -237,7 +244,7 @@ def lstm_block_cell_shape(x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, w
 LSTM_BLOCK_CELL = rt.Op(
     name="LSTMBlockCell",
     category="rnn",
-    location="rnn/cells.yaml:42",
+    location="rnn/cells.yaml:43",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("cs_prev", "T"),
@@ -263,6 +270,7 @@ LSTM_BLOCK_CELL = rt.Op(
         rt.Attr("use_peephole", "bool", default=False),
         rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),
     ),
+    traits=("quiet",),
     decomposition=lstm_block_cell_decomposition,
     requires=(
         rt.Requirement("the input and the state must be matrices", lambda x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: x.ndim == 2),

@@ -65,7 +65,7 @@ def block_lstm(
         >>> block_lstm(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4), 0.0).cs.ravel()
         array([1. , 0.5, 0. ])
 
-    Op `BlockLSTM`, defined at rnn/cells.yaml:61.
+    Op `BlockLSTM`, defined at rnn/cells.yaml:63.
     """
     seq_len_max = rt.as_indices(seq_len_max, np.int64)
     if (
@@ -151,7 +151,7 @@ def block_lstmv2(
         >>> block_lstmv2(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4)).cs.ravel()
         array([1. , 0.5, 0. ])
 
-    Op `BlockLSTMV2`, defined at rnn/cells.yaml:73.
+    Op `BlockLSTMV2`, defined at rnn/cells.yaml:75.
     """
     seq_len_max = rt.as_indices(seq_len_max, np.int64)
     if (
@@ -221,7 +221,7 @@ def gru_block_cell(
     Examples:
         gru_block_cell([[1.0]], [[2.0]], [[0.0, 0.0], [0.0, 0.0]], [[0.0], [0.0]], [0.0, 0.0], [0.0])  # r=[[0.5]], u=[[0.5]], c=[[0.0]], h=[[1.0]]
 
-    Op `GRUBlockCell`, defined at rnn/cells.yaml:88.
+    Op `GRUBlockCell`, defined at rnn/cells.yaml:90.
     """
     if (
         type(x) is rt.ndarray
@@ -300,7 +300,7 @@ def lstm_block_cell(
         >>> step.cs
         array([[1.]])
 
-    Op `LSTMBlockCell`, defined at rnn/cells.yaml:42.
+    Op `LSTMBlockCell`, defined at rnn/cells.yaml:43.
     """
     if (
         type(x) is rt.ndarray

@@ -15,6 +15,7 @@ _sparse = rt.LazyModule("opwright.kernels.sparse")
 
 
 # RaggedBincount, defined at sparse/arrays.yaml:93
+@rt.quiet
 def ragged_bincount_kernel(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
     return _sparse.ragged_bincount(splits, values, int(size), weights, binary_output)
 
@@ -49,6 +50,7 @@ RAGGED_BINCOUNT = rt.Op(
         rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
         rt.Attr("binary_output", "bool", default=False),
     ),
+    traits=("quiet",),
     kernel=ragged_bincount_kernel,
     requires=(
         rt.Requirement("the splits, values and weights must be vectors", lambda splits, values, size, weights, binary_output: splits.ndim == 1),
@@ -116,7 +118,7 @@ RAGGED_RANGE = rt.Op(
 )
 
 
-# RaggedTensorToTensor, defined at sparse/arrays.yaml:116
+# RaggedTensorToTensor, defined at sparse/arrays.yaml:117
 def ragged_tensor_to_tensor_kernel(shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any) -> Any:
     return _sparse.ragged_to_dense(rt.shapes.value_of(shape), values, default_value, row_partition_tensors, row_partition_types)
 
@@ -128,7 +130,7 @@ def ragged_tensor_to_tensor_shape(shape: Any, values: Any, default_value: Any, r
 RAGGED_TENSOR_TO_TENSOR = rt.Op(
     name="RaggedTensorToTensor",
     category="sparse",
-    location="sparse/arrays.yaml:116",
+    location="sparse/arrays.yaml:117",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("values", "T"),

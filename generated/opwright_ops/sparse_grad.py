@@ -50,7 +50,7 @@ RAGGED_RANGE: rt.Gradient = (
 )
 
 
-# RaggedTensorToTensor, defined at sparse/arrays.yaml:116
+# RaggedTensorToTensor, defined at sparse/arrays.yaml:117
 RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
     None,
     rt.HandWritten(lambda: _sparse.ragged_to_dense_gradient),

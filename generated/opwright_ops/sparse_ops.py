@@ -168,7 +168,7 @@ def ragged_tensor_to_tensor(
     Examples:
         ragged_tensor_to_tensor(-1, [1, 2, 3], 0, [[0, 1, 3]], row_partition_types=["ROW_SPLITS"])  # [[1, 0], [2, 3]]
 
-    Op `RaggedTensorToTensor`, defined at sparse/arrays.yaml:116.
+    Op `RaggedTensorToTensor`, defined at sparse/arrays.yaml:117.
     """
     shape = rt.as_indices(shape, np.int64)
     return rt.call(_defs.RAGGED_TENSOR_TO_TENSOR, (shape, values, default_value, row_partition_tensors), {"row_partition_types": row_partition_types}, name, device)

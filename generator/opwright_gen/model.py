@@ -22,7 +22,7 @@ TRAITS = {
     "commutative": "Swapping its two inputs leaves the result unchanged.",
     "stateful": "It reads or changes state, so calls are never merged, dropped or reordered.",
     "reads_state": "Beside `stateful`: it changes nothing, so a call may be dropped, or moved past other reads.",
-    "quiet": "NumPy's floating-point warnings are off in its kernel.",
+    "quiet": "NumPy's floating-point warnings are off in its kernel, or if it has none in its decomposition.",
     "widen": "Its kernel is given float32 in place of narrower floats, and the result is rounded once.",
     "surrogate_gradient": "Its gradient is deliberately not the true one.",
     "extension": "In the standard library: TensorFlow has no such op, so a saved graph holds its decomposition.",

@@ -78,7 +78,7 @@ ops:
       T: {type: dtype, allowed: [number]}
       Tpaddings: *index
       mode: *mode
-    traits: [widen]
+    traits: [widen, quiet]
     shape: padding.unpadded(shape(input), paddings, mode)
     kernel: padding.fold_borders(input, paddings, mode)
     gradient:

@@ -51,7 +51,7 @@ ops:
     attrs:
       <<: *attrs
       T: &summable {type: dtype, allowed: [number, bool, string]}
-    traits: [widen]
+    traits: [widen, quiet]
     requires:
       rank(shape) == 1 and size(shape) >= 1 and rank(indices) >= 1: the result and indices must have at least one axis
       shape(indices)[-1] <= size(shape): an index can have at most one coordinate per axis of the result
@@ -92,7 +92,7 @@ ops:
     attrs:
       <<: *attrs
       T: *summable
-    traits: [widen]
+    traits: [widen, quiet]
     kernel: scattering.scatter_nd(tensor.copy(), indices, updates, np.add, bad_indices_policy)
     gradient:
       tensor: grad
@@ -105,7 +105,7 @@ ops:
     <<: *into_tensor
     summary: Gives a copy of `tensor` with `updates` subtracted at given coordinates.
     description: Updates with the same coordinates all count.
-    traits: [widen]
+    traits: [widen, quiet]
     kernel: scattering.scatter_nd(tensor.copy(), indices, updates, np.subtract, bad_indices_policy)
     gradient:
       tensor: grad

@@ -51,6 +51,7 @@ ops:
       window_size: {type: int, minimum: 2}
       stride: {type: int, minimum: 1, description: The number of samples from the start of one window to that of the next.}
       magnitude_squared: {type: bool, default: false, description: Whether to give the power instead of the magnitude.}
+    traits: [quiet]
     requires:
       rank(input) == 2: the input must have a row for each sample and a column for each channel
     shape: (shape(input)[1], max(0, (shape(input)[0] - window_size) // stride + 1), audio.fft_length(window_size) // 2 + 1)

@@ -13,6 +13,7 @@ ops:
       merge_repeated: {type: bool, default: false, description: Whether a run of one class gives a single label.}
       blank_index: {type: int, default: -1, description: The class that means no label. A negative one counts from the end.}
       T: {type: dtype, allowed: [float32, float64], default: float32}
+    traits: [quiet]
     requires:
       rank(inputs) == 3 and shape(sequence_length) == (shape(inputs)[1],): the scores must have three axes, and each sequence a length
       -shape(inputs)[2] <= blank_index < shape(inputs)[2]: the blank must be one of the classes

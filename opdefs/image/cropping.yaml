@@ -70,7 +70,7 @@ ops:
       shape(image_size) == (4,) and image_size[1] > 0 and image_size[2] > 0: image_size must be the shape of a batch of images
       image_size[3] == shape(grads)[3]: the image and grads must have the same channels
     shape: (image_size[0], image_size[1], image_size[2], shape(grads)[3])
-    kernel: cropping.image_gradient(grads, boxes, box_ind, value(image_size), method)
+    kernel: cropping.image_gradient(grads, boxes, box_ind, value(image_size), method).astype(T, copy=False)
     gradient:
       grads: CropAndResize(grad, boxes, box_ind, [shape(grads)[1], shape(grads)[2]], method)
       boxes: CropAndResizeGradBoxes(grads, grad, boxes, box_ind) if method == "bilinear" else ZerosLike(boxes)

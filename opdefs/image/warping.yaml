@@ -16,6 +16,7 @@ shared:
       dtype: {type: dtype, allowed: [floating, uint8, int32, int64]}
       interpolation: {type: string, allowed: [NEAREST, BILINEAR]}
       fill_mode: {type: string, allowed: [CONSTANT, REFLECT, WRAP, NEAREST], default: CONSTANT, description: What lies beyond the edges.}
+    traits: [quiet]
     requires:
       rank(images) == 4 and shape(output_shape) == (2,): the images must have four axes, and the output shape two sizes
       rank(transforms) == 2 and shape(transforms)[1] == 8: each transform must be a row of eight numbers
@@ -65,6 +66,7 @@ ops:
         default: lanczos3
         allowed: [lanczos1, lanczos3, lanczos5, gaussian, box, triangle, keyscubic, mitchellcubic]
       antialias: {type: bool, default: true, description: Whether the filter widens as the image shrinks.}
+    traits: [quiet]
     requires:
       rank(images) == 4: the images must have four axes
       shape(size) == (2,) and shape(scale) == (2,) and shape(translation) == (2,): the size, scale and translation must be pairs

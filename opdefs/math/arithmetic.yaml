@@ -90,7 +90,7 @@ ops:
     description: The inputs broadcast. For complex inputs it is `|x - y|**2`, held in a complex dtype.
     attrs:
       T: {type: dtype, allowed: [floating, complex, int32, int64]}
-    traits: [elementwise, commutative]
+    traits: [elementwise, commutative, quiet]
     kernel: arithmetic.squared_magnitude(x - y)
     gradient:
       x: unbroadcast((grad + conj(grad)) * (x - y), x)

@@ -17,6 +17,7 @@ ops:
       weights: *weights
     outputs: {bins: T}
     attrs: {T: *counted}
+    traits: [quiet]
     requires:
       <<: *size_condition
       size(weights) == 0 or size(weights) == size(arr): there must be a weight for each value, or none
@@ -46,6 +47,7 @@ ops:
         type: bool
         default: false
         description: Whether a bin holds one if any value falls in it, whatever their number and weights.
+    traits: [quiet]
     requires:
       <<: *size_condition
       rank(input) <= 2: the values may have two axes at most

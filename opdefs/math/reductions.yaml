@@ -16,7 +16,7 @@ shared:
       Tidx: *index_type
     traits: [widen]
     requires:
-      reductions.are_distinct_axes(reduction_indices, rank(input)): an axis is out of range or repeated
+      reductions.are_distinct_axes(reduction_indices, rank(input)): no axis may be out of range or repeated
     shape: reductions.reduced_shape(shape(input), reduction_indices, keep_dims)
     samples:
       - {input: {shape: [2, 3, 2]}, axis: {choices: [0, -1, [0, 2], [], [0, 1, 2]]}}
@@ -43,9 +43,9 @@ shared:
     traits: [widen]
     requires:
       rank(dimension) == 0: the axis must be a scalar
-      -rank(input) <= dimension < rank(input): the axis is out of range
-      shape(input)[dimension] > 0: the axis is empty
-      shape(input)[dimension] <= reductions.longest_indexable(output_type): the axis is too long for `output_type`
+      -rank(input) <= dimension < rank(input): the axis must be in range
+      shape(input)[dimension] > 0: the axis must not be empty
+      shape(input)[dimension] <= reductions.longest_indexable(output_type): the axis must not be too long for `output_type`
     shape: reductions.reduced_shape(shape(input), dimension, False)
     samples:
       - {input: {shape: [2, 3, 4]}, dimension: {choices: [0, 1, -1]}}

@@ -11,7 +11,7 @@ shared:
     reverse: *reverse
   - &axis_conditions
     rank(axis) == 0: the axis must be a scalar
-    -rank(x) <= axis < rank(x): the axis is out of range
+    -rank(x) <= axis < rank(x): the axis must be in range
   - &scan
     inputs: {x: T, axis: *axis}
     outputs: {out: T}

@@ -14,7 +14,7 @@ shared:
       segment_ids: {type: Tindices, description: "The segment of each row of `data`: sorted, and none negative."}
     outputs: {output: T}
     attrs: {T: *numbers, Tindices: *id_type}
-    traits: [widen]
+    traits: [widen, quiet]
     requires:
       rank(data) >= 1 and rank(segment_ids) == 1: the data must have rows, and the ids must be a vector
       shape(data)[0] == shape(segment_ids)[0]: there must be one id for each row
@@ -30,7 +30,7 @@ shared:
       num_segments: *num_segments
     outputs: {output: T}
     attrs: {T: *numbers, Tindices: *id_type, Tnumsegments: *count_type}
-    traits: [widen]
+    traits: [widen, quiet]
     requires:
       rank(num_segments) == 0 and num_segments >= 0: "`num_segments` must be a scalar, and not negative"
       shape(data)[:int(rank(segment_ids))] == shape(segment_ids): the shape of the data must start with that of the ids
@@ -64,7 +64,6 @@ ops:
     <<: *sorted
     summary: Averages each run of rows that share an id.
     description: A segment without rows is zero. A mean of integers is rounded towards zero.
-    traits: [widen, quiet]
     kernel: segments.in_order(segments.mean, data, segment_ids)
     gradient:
       data: rules.per_row(rules.over_size(grad, segment_ids, 1), segment_ids)

@@ -29,7 +29,7 @@ shared:
     inputs: *picked_inputs
     outputs: {output: T}
     attrs: *picked_attrs
-    traits: [widen]
+    traits: [widen, quiet]
     requires: *picked_conditions
     shape: (None,) + shape(data)[1:]
     samples:
@@ -55,7 +55,7 @@ shared:
       output_dim0: {type: int32, static: true, description: How many rows the data had.}
     outputs: {output: T}
     attrs: *attrs
-    traits: [widen]
+    traits: [widen, quiet]
     requires:
       <<: *pairs
       rank(grad) >= 1: the cotangent must have rows
@@ -97,7 +97,6 @@ ops:
   SparseSegmentMean:
     <<: *picked
     summary: Takes rows by index and averages those that share an id.
-    traits: [widen, quiet]
     kernel: segments.picked(segments.mean, data, indices, segment_ids)
     gradient: &mean_gradient
       data: rules.regrouped(rules.over_size(grad, segment_ids, 1), segment_ids, indices, data)
@@ -107,7 +106,6 @@ ops:
   SparseSegmentMeanWithNumSegments:
     <<: *counted
     summary: Does what `SparseSegmentMean` does, for a given number of segments.
-    traits: [widen, quiet]
     kernel: segments.picked(segments.mean, data, indices, segment_ids, num_segments)
     gradient: *mean_gradient
     examples:

@@ -133,6 +133,7 @@ ops:
     <<: *activation
     summary: Applies the self-normalizing variant of `Elu`.
     description: A positive `x` gives `1.0507 * x` and a negative one `1.7581 * (exp(x) - 1)`, to four decimals.
+    traits: [elementwise, widen, quiet]
     kernel: pieces.selu(features)
     derivative:
       features: |
@@ -145,6 +146,7 @@ ops:
     <<: *from_outputs
     summary: Carries a cotangent back through `Selu`, given its result.
     description: It scales `gradients` by `outputs + 1.7581` where `outputs` is negative, and by `1.0507` elsewhere.
+    traits: [elementwise, widen, quiet]
     kernel: gradients * pieces.selu_slope(outputs)
     gradient:
       gradients: SeluGrad(grad, outputs)
@@ -166,6 +168,7 @@ ops:
     <<: *from_features
     summary: Carries a cotangent back through `Softplus`.
     description: It scales `gradients` by the sigmoid of `features`.
+    traits: [elementwise, widen, quiet]
     kernel: gradients * np.exp(pieces.negative_part(features)) / (constants.ONE[T] + np.exp(-np.abs(features)))
     gradient:
       gradients: SoftplusGrad(grad, features)
@@ -187,6 +190,7 @@ ops:
     <<: *from_features
     summary: Carries a cotangent back through `Softsign`.
     description: It divides `gradients` by the square of `1 + abs(features)`, which need not be representable itself.
+    traits: [elementwise, widen, quiet]
     kernel: |
       divisor = constants.ONE[T] + np.abs(features)
       gradients / divisor / divisor

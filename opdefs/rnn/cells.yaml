@@ -33,6 +33,7 @@ shared:
     inputs:
       <<: [{seq_len_max: {type: int64, static: true, description: How many steps to take. The results are zero after that.}}, *lstm_inputs]
     outputs: *lstm_outputs
+    traits: [quiet]
     requires:
       rank(x) == 3 and rank(h_prev) == 2 and rank(seq_len_max) == 0: "`x` must be `[time, batch, features]`, the state a matrix and the length a scalar"
     shape: "[(shape(x)[0], *merge(shape(h_prev), shape(cs_prev))) for _ in range(7)]"
@@ -47,6 +48,7 @@ ops:
     inputs: *lstm_inputs
     outputs: *lstm_outputs
     attrs: *lstm_attrs
+    traits: [quiet]
     requires:
       rank(x) == 2 and rank(h_prev) == 2: the input and the state must be matrices
     shape: "[merge(shape(h_prev), shape(cs_prev)) for _ in range(7)]"
@@ -97,6 +99,7 @@ ops:
       b_c: T
     outputs: {r: T, u: T, c: T, h: T}
     attrs: {T: *floats}
+    traits: [quiet]
     requires:
       rank(x) == 2 and rank(h_prev) == 2: the input and the state must be matrices
     shape: "[shape(h_prev) for _ in range(4)]"

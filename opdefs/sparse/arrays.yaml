@@ -103,6 +103,7 @@ ops:
       Tidx: *index
       T: {type: dtype, allowed: [int32, int64, float32, float64]}
       binary_output: {type: bool, default: false, description: Whether to give 1 for every number that occurs.}
+    traits: [quiet]
     requires:
       rank(splits) == 1 and rank(values) == 1 and rank(weights) == 1: the splits, values and weights must be vectors
       rank(size) == 0 and size >= 0: the size must be a scalar, and not negative

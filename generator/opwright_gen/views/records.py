@@ -83,7 +83,9 @@ class RecordView:
             "attrs": _inline_if_short([_attr(attr) for attr in op.attrs]),
             "traits": op.traits and literal(op.traits),
             "kernel": self._kernel(),
-            "decomposition": self._define("decomposition", op.decomposition),
+            "decomposition": self._define(
+                "decomposition", op.decomposition, "@rt.quiet" * ("quiet" in op.traits and not op.kernel)
+            ),
             "requires": self._requirements(),
             "shape": self._shape(),
             "gradient": has_gradient and f"lambda: {has_gradient}.{self.name}",
@@ -115,6 +117,10 @@ class RecordView:
         attrs = [f"{a.name}{'_' * keyword.iskeyword(a.name)}={a.parameter}" for a in self._op.given_attrs]
         return self._add(role, [f"return {self._imports.function(rule)}({', '.join(inputs + attrs)})"], decorator)
 
+    @property
+    def _silencer(self) -> str:
+        return "@rt.quiet" * ("quiet" in self._op.traits)
+
     def _kernel(self) -> str:
         op, is_quiet = self._op, "quiet" in self._op.traits
         if operator := _operator_function(op):
@@ -124,7 +130,7 @@ class RecordView:
             assert isinstance(op.kernel.result, ast.Call)
             function = self._speller(op.kernel).text(op.kernel.result.func)
         else:
-            return self._define("kernel", op.kernel, "@rt.quiet" * is_quiet)
+            return self._define("kernel", op.kernel, self._silencer)
         name = f"{op.snake_name}_kernel"
         self.aliases.append(f"{name}: rt.Formula = {function}")
         return name

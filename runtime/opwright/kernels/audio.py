@@ -66,7 +66,7 @@ def spectrogram(sound: Array, window_size: int, stride: int, squared: bool) -> A
     check_size((*windows.shape[:2], length), _FLOAT64)
     spectrum = np.fft.rfft(windows * _hann(window_size), length)
     power: Array = np.square(spectrum.real) + np.square(spectrum.imag)
-    return power if squared else np.sqrt(power, out=power)
+    return (power if squared else np.sqrt(power, out=power)).astype(np.float32)
 
 
 def _mel(hertz: Array) -> Array:

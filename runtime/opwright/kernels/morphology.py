@@ -58,4 +58,5 @@ def backprop_filter(x: Array, filter: Array, grad: Array, *settings: Any) -> Arr
     windows, taps, found = _winning_taps(x, filter, grad, *settings)
     # One weight may collect a term from every window.
     terms = grad[found].astype(np.float64 if grad.dtype.kind == "f" else grad.dtype)
-    return pooling.scattered(terms, (taps * windows.channels + np.arange(windows.channels))[found], filter.shape)
+    sums = pooling.scattered(terms, (taps * windows.channels + np.arange(windows.channels))[found], filter.shape)
+    return sums.astype(grad.dtype)

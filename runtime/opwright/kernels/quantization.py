@@ -126,7 +126,7 @@ def fake_gradients(
     axes = tuple(range(x.ndim - low.ndim))
     least, most = _limits(low, high, num_bits, narrow_range)
     of_low, of_high = (np.add.reduce(gradients * beyond, axes, np.float64) for beyond in (x < least, x > most))
-    return gradients * ((x >= least) & (x <= most)), of_low, of_high
+    return gradients * ((x >= least) & (x <= most)), of_low.astype(x.dtype), of_high.astype(x.dtype)
 
 
 def within_range(gradients: Array, x: Array, low: Array, high: Array, axis: int) -> Any:

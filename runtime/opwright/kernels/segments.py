@@ -69,9 +69,9 @@ def total(rows: Array, ids: Array, count: int) -> Array:
         return _by_runs(np.add, 0, rows, ids, count)
     if len(ids) > SHORT_SUM and rows.dtype.char in "fF":
         if rows.ndim == 1 and rows.dtype.kind == "f":
-            return np.bincount(ids, rows, count)
+            return np.bincount(ids, rows, count).astype(rows.dtype)
         if np.bincount(ids).max() > SHORT_SUM:
-            rows = rows.astype(np.promote_types(rows.dtype, np.float64))
+            return total(rows.astype(np.promote_types(rows.dtype, np.float64)), ids, count).astype(rows.dtype)
     if rows.size < _WORTH_SCIPY or rows.ndim == 1 or rows.dtype.kind != "f":
         return _combined(np.add, 0, rows, ids, count)
     from scipy import sparse
