@@ -18,3 +18,14 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
+  versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    strategy:
+      fail-fast: false
+      matrix:
+        versions: [oldest, newest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+      - run: scripts/test_versions.sh ${{ matrix.versions }} -n auto

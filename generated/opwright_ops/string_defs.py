@@ -15,7 +15,7 @@ _patterns = rt.LazyModule("opwright.kernels.patterns")
 _strings = rt.LazyModule("opwright.kernels.strings")
 
 
-# AsString, defined at string/text.yaml:180
+# AsString, defined at string/text.yaml:184
 def as_string_kernel(input: Any, precision: Any, scientific: Any, shortest: Any, width: Any, fill: Any) -> Any:
     return _numerals.written(input, precision, "e" if scientific else "g" if shortest else "f", width, fill)
 
@@ -34,7 +34,7 @@ def as_string_shape(input: Any, precision: Any, scientific: Any, shortest: Any, 
 AS_STRING = rt.Op(
     name="AsString",
     category="string",
-    location="string/text.yaml:180",
+    location="string/text.yaml:184",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -113,7 +113,7 @@ SHARDED_FILENAME = rt.Op(
 )
 
 
-# StaticRegexFullMatch, defined at string/text.yaml:171
+# StaticRegexFullMatch, defined at string/text.yaml:174
 def static_regex_full_match_kernel(input: Any, pattern: Any) -> Any:
     return _patterns.matches(input, pattern)
 
@@ -125,7 +125,7 @@ def static_regex_full_match_shape(input: Any, pattern: Any) -> Any:
 STATIC_REGEX_FULL_MATCH = rt.Op(
     name="StaticRegexFullMatch",
     category="string",
-    location="string/text.yaml:171",
+    location="string/text.yaml:174",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "bool"),),
     attrs=(rt.Attr("pattern", "string"),),
@@ -136,7 +136,7 @@ STATIC_REGEX_FULL_MATCH = rt.Op(
 )
 
 
-# StaticRegexReplace, defined at string/text.yaml:160
+# StaticRegexReplace, defined at string/text.yaml:162
 def static_regex_replace_kernel(input: Any, pattern: Any, rewrite: Any, replace_global: Any) -> Any:
     return _patterns.replace(input, pattern, rewrite, replace_global)
 
@@ -148,7 +148,7 @@ def static_regex_replace_shape(input: Any, pattern: Any, rewrite: Any, replace_g
 STATIC_REGEX_REPLACE = rt.Op(
     name="StaticRegexReplace",
     category="string",
-    location="string/text.yaml:160",
+    location="string/text.yaml:162",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -407,7 +407,7 @@ STRING_TO_HASH_BUCKET_FAST = rt.Op(
 )
 
 
-# StringToNumber, defined at string/text.yaml:199
+# StringToNumber, defined at string/text.yaml:203
 @rt.quiet
 def string_to_number_kernel(string_tensor: Any, out_type: Any) -> Any:
     return _numerals.read(string_tensor, out_type)
@@ -420,7 +420,7 @@ def string_to_number_shape(string_tensor: Any, out_type: Any) -> Any:
 STRING_TO_NUMBER = rt.Op(
     name="StringToNumber",
     category="string",
-    location="string/text.yaml:199",
+    location="string/text.yaml:203",
     inputs=(rt.Argument("string_tensor", "string"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(

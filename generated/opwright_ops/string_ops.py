@@ -49,7 +49,7 @@ def as_string(
     Examples:
         as_string([3.14159], precision=2)  # ["3.14"]
 
-    Op `AsString`, defined at string/text.yaml:180.
+    Op `AsString`, defined at string/text.yaml:184.
     """
     if (
         type(input) is rt.ndarray
@@ -152,6 +152,8 @@ def static_regex_full_match(
 ) -> rt.Array:
     """Tells which strings match a regular expression from start to end.
 
+    Needs `pip install 'opwright[text]'`.
+
     Args:
         input (string)
         pattern (string): A regular expression in RE2's syntax, which is matched in linear time.
@@ -162,7 +164,7 @@ def static_regex_full_match(
     Examples:
         static_regex_full_match(["ab", "abc"], pattern="a.")  # [True, False]
 
-    Op `StaticRegexFullMatch`, defined at string/text.yaml:171.
+    Op `StaticRegexFullMatch`, defined at string/text.yaml:174.
     """
     return rt.call(_defs.STATIC_REGEX_FULL_MATCH, (input,), {"pattern": pattern}, name, device)
 
@@ -181,6 +183,8 @@ def static_regex_replace(
 ) -> rt.Array:
     """Replaces the matches of a regular expression in each string.
 
+    Needs `pip install 'opwright[text]'`.
+
     Args:
         input (string)
         pattern (string): A regular expression in RE2's syntax, which is matched in linear time.
@@ -193,7 +197,7 @@ def static_regex_replace(
     Examples:
         static_regex_replace(["Hi, you!"], pattern="[[:punct:]]", rewrite="")  # ["Hi you"]
 
-    Op `StaticRegexReplace`, defined at string/text.yaml:160.
+    Op `StaticRegexReplace`, defined at string/text.yaml:162.
     """
     return rt.call(_defs.STATIC_REGEX_REPLACE, (input,), {"pattern": pattern, "rewrite": rewrite, "replace_global": replace_global}, name, device)
 
@@ -434,6 +438,7 @@ def string_to_hash_bucket_fast(
     """Assigns each string to a bucket by its hash.
 
     The hash is FarmHash's 64-bit fingerprint, which is the same everywhere. It is not cryptographic.
+    Needs `pip install 'opwright[text]'`.
 
     Args:
         input (string)
@@ -474,7 +479,7 @@ def string_to_number(
     Examples:
         string_to_number(["1.5", "-2e3"])  # [1.5, -2000.0]
 
-    Op `StringToNumber`, defined at string/text.yaml:199.
+    Op `StringToNumber`, defined at string/text.yaml:203.
     """
     return rt.call(_defs.STRING_TO_NUMBER, (string_tensor,), {"out_type": out_type}, name, device)
 

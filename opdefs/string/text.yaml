@@ -149,7 +149,9 @@ ops:
   StringToHashBucketFast:
     <<: *each
     summary: Assigns each string to a bucket by its hash.
-    description: The hash is FarmHash's 64-bit fingerprint, which is the same everywhere. It is not cryptographic.
+    description: |
+      The hash is FarmHash's 64-bit fingerprint, which is the same everywhere. It is not cryptographic.
+      Needs `pip install 'opwright[text]'`.
     outputs: {output: int64}
     attrs:
       num_buckets: {type: int, minimum: 1}
@@ -160,6 +162,7 @@ ops:
   StaticRegexReplace:
     <<: *each
     summary: Replaces the matches of a regular expression in each string.
+    description: &needs_extra Needs `pip install 'opwright[text]'`.
     attrs:
       pattern: *pattern
       rewrite: {type: string, description: 'The replacement, in which `\0` is the match and `\1` to `\9` are its groups.'}
@@ -171,6 +174,7 @@ ops:
   StaticRegexFullMatch:
     <<: *each
     summary: Tells which strings match a regular expression from start to end.
+    description: *needs_extra
     outputs: {output: bool}
     attrs: {pattern: *pattern}
     kernel: patterns.matches(input, pattern)

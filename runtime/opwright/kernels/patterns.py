@@ -6,14 +6,14 @@ import functools
 import re
 from typing import Any
 
-import re2
-
 from opwright.core.dtypes import Array
+from opwright.core.extras import from_extra
 from opwright.kernels.strings import encoded, mapped
 
 
 @functools.lru_cache(maxsize=64)
 def _compiled(pattern: str) -> Any:
+    re2 = from_extra("re2", "text")
     options = re2.Options()
     options.log_errors = False
     try:

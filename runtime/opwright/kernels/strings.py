@@ -7,10 +7,10 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import farmhash
 import numpy as np
 
 from opwright.core.dtypes import STRING, Array
+from opwright.core.extras import from_extra
 from opwright.core.shapes import check_size
 from opwright.kernels.sparse import check_splits, left_aligned
 
@@ -102,4 +102,4 @@ def shard_name(stem: Array, shard: Array, count: Array) -> bytes:
 
 
 def buckets(texts: Array, count: int) -> Array:
-    return mapped(farmhash.fingerprint64, texts, np.uint64) % np.uint64(count)
+    return mapped(from_extra("farmhash", "text").fingerprint64, texts, np.uint64) % np.uint64(count)

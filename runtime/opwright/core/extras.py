@@ -1,0 +1,15 @@
+"""Libraries that few ops need, and that a plain install therefore leaves out."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from opwright.core.errors import MissingKernelError
+
+
+def from_extra(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError:
+        raise MissingKernelError(f"this op needs the module {module}; run: pip install 'opwright[{extra}]'") from None
