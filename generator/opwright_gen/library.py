@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from opwright_gen import consistency
+from opwright_gen import consistency, progress
 from opwright_gen.diagnostics import Faults
 from opwright_gen.formulas.analysis import Analyser
 from opwright_gen.formulas.meanings import Analysis, Word, formulas_of, names_in_formulas
@@ -35,7 +35,7 @@ def load_library(source_dir: Path, api_dirs: Sequence[Path] = ()) -> Library:
         apply_overrides(found, directory, faults)
     lookup = _Lookup(found)
     analyses: dict[Formula, Analysis] = {}
-    for op in (*found.ops.values(), *found.sketches):
+    for op in progress.counted("Checking ops", (*found.ops.values(), *found.sketches)):
         own_names = names_in_formulas(op, in_gradient=False)
         for formula, context, role in formulas_of(op):
             names = names_in_formulas(op, in_gradient=True) if role in ("gradient", "derivative") else own_names

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from opwright.core.files import PARTIAL_SUFFIX, replacing
+from opwright.core.files import PARTIAL_SUFFIX, write_whole
 from opwright_gen.diagnostics import Faults, Position, Source
 from opwright_gen.manifest import MANIFEST, Manifest, Selection, is_marked
 
@@ -100,5 +100,4 @@ class Plan:
     def _write(self, name: str, text: str) -> None:
         path = self.directory / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(text.encode())
+        write_whole(path, text.encode())

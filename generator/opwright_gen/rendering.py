@@ -8,6 +8,7 @@ from pathlib import Path
 
 import jinja2
 
+from opwright_gen import progress
 from opwright_gen.diagnostics import DefinitionError, Faults, Position, Source, fault
 from opwright_gen.manifest import MANIFEST, MARKER
 from opwright_gen.reading.directories import visible_files
@@ -33,7 +34,7 @@ def render_package(package: PackageView, template_dirs: Sequence[Path] = ()) -> 
     """The text of each file, by its path within the package."""
     renderer, faults = _Renderer(package, template_dirs), Faults()
     files = {"py.typed": ""}
-    for template, pattern in (_BUILT_IN | renderer.own_outputs).items():
+    for template, pattern in progress.counted("Rendering templates", (_BUILT_IN | renderer.own_outputs).items()):
         contexts: dict[str, dict[str, object]] = {pattern: {}}
         if _CATEGORY in pattern:
             categories = [c for c in package.categories if c.has_gradients or template != "gradients.py.jinja"]

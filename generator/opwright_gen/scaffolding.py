@@ -12,7 +12,7 @@ from pathlib import Path
 
 import jinja2
 
-from opwright.core.files import replacing
+from opwright.core.files import write_whole
 from opwright_gen.generation import plan_generation
 from opwright_gen.resources import STANDARD_PACKAGE, TEMPLATES
 from opwright_gen.settings import Settings, SettingsError
@@ -71,7 +71,6 @@ def create_project(directory: Path, package: str) -> list[Path]:
     for template, path in paths.items():
         if path not in kept:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as file:
-                file.write(environment.get_template(f"{template}.jinja").render(names).encode())
+            write_whole(path, environment.get_template(f"{template}.jinja").render(names).encode())
     plan_generation(settings).write()
     return kept

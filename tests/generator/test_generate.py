@@ -161,7 +161,7 @@ def test_the_next_run_finishes_one_that_was_killed(project, monkeypatch, writes)
 
     with monkeypatch.context() as patch:
         patch.setattr(Plan, "_write", write_until_killed)
-        project.generate(status=1)
+        project.generate(status=130)
     shutil.rmtree("defs/nn")  # even if what it had written is no longer wanted
     project.generate()
     project.run("generate", "--source_dir=defs", "--output_dir=clean", "--namespace=my_ops")

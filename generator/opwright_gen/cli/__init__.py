@@ -4,11 +4,26 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+from typing import Any
 
 import click
 
+HELP_FLAGS = {"help_option_names": ["-h", "--help"]}
+_INTERRUPTED = 130
 
-class _Commands(click.Group):
+
+class Interruptible(click.Command):
+    """Ends on Ctrl-C with the status that shells expect; click's own, 1, would read as a fault in the definitions."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(_INTERRUPTED)
+
+
+class _Commands(Interruptible, click.Group):
     """A module `import_tf` with a command `import_tf` in it is `opwright import-tf`."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -23,7 +38,17 @@ class _Commands(click.Group):
         return command
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Commands, context_settings=HELP_FLAGS)
 @click.version_option(package_name="opwright")
 def main() -> None:
-    """Define an op once, in YAML; get its typed Python function, gradient, docs and tests, running on NumPy."""
+    """Define an op once, in YAML; get its typed Python function, gradient, docs and tests, running on NumPy.
+
+    \b
+    Your own ops:        opwright init my_ops, then generate and verify
+    The standard ops:    opwright list, opwright show MatMul
+    A TensorFlow model:  opwright inspect MODEL, opwright run MODEL
+
+    \b
+    For completion in bash (likewise zsh):
+      eval "$(_OPWRIGHT_COMPLETE=bash_source opwright)"
+    """

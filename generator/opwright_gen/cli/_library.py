@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from opwright_gen.cli._completion import directories
 from opwright_gen.library import Library, load_library
 from opwright_gen.resources import STANDARD_DEFINITIONS, STANDARD_PACKAGE
 from opwright_gen.settings import Settings, resolve_settings
@@ -16,9 +17,15 @@ Command = TypeVar("Command", bound=Callable[..., None])
 
 _OPTIONS = (
     click.option(
-        "--source_dir", "--source-dir", metavar="DIR", help="The definitions.  [default: those that `generate` reads]"
+        "--source_dir",
+        "--source-dir",
+        metavar="DIR",
+        shell_complete=directories,
+        help="The definitions.  [default: those that `generate` reads]",
     ),
-    click.option("--api_dirs", "--api-dirs", metavar="DIR,...", help="Overrides, as for `generate`."),
+    click.option(
+        "--api_dirs", "--api-dirs", metavar="DIR,...", shell_complete=directories, help="Overrides, as for `generate`."
+    ),
     click.option("--standard", is_flag=True, help="Read the standard library, even inside a project of your own."),
 )
 

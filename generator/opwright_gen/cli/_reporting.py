@@ -21,5 +21,7 @@ def reported() -> Iterator[None]:
         raise click.exceptions.Exit(1) from None
     except (SettingsError, SelectionError) as error:
         raise click.UsageError(str(error)) from None
+    except BrokenPipeError:
+        raise  # the reader has seen enough, and click ends quietly
     except OSError as error:
         raise click.ClickException(str(error)) from None

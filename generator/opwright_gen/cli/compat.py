@@ -13,11 +13,15 @@ from opwright_gen.library import load_library
 _DIRECTORY = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-@click.command()
+@click.command(short_help="Check that changed definitions break no caller.")
 @click.argument("old_dir", type=_DIRECTORY)
 @click.argument("new_dir", type=_DIRECTORY)
 def compat(old_dir: Path, new_dir: Path) -> None:
-    """Exit 1, and say why, if a caller of the definitions in OLD_DIR could break on those in NEW_DIR."""
+    """Exit 1, and say why, if a caller of the definitions in OLD_DIR could break on those in NEW_DIR.
+
+    Removing or renaming an op, a parameter or an allowed value breaks callers, as does changing a default or requiring
+    more. Additions pass.
+    """
     with reported():
         old, new = load_library(old_dir).ops, load_library(new_dir).ops
         if not old:

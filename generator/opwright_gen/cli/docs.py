@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from opwright_gen import progress
 from opwright_gen.cli._library import chosen_library, library_options
 from opwright_gen.cli._reporting import reported
 
@@ -32,9 +33,14 @@ def docs(site: Path, no_plots: bool, **flags: Any) -> None:
         from opwright_gen.site.plots import draw_plots
     except ModuleNotFoundError as error:
         raise click.ClickException(f"{error.name} is missing; run: pip install 'opwright[docs]'") from None
-    with reported():
+    with reported(), progress.shown("Reading definitions"):
         check_destination(site)
         library, settings = chosen_library(**flags)
-        plots = {} if no_plots else draw_plots(library, settings, lambda text: click.echo(text, err=True))
+        plots = {} if no_plots else draw_plots(library, settings, _warn)
         build_site(library, settings.namespace, plots, site)
     click.echo(f"Built the site; open {site / 'index.html'}")
+
+
+def _warn(text: str) -> None:
+    with progress.hidden():
+        click.echo(text, err=True)

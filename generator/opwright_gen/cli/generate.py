@@ -8,6 +8,9 @@ import gc
 
 import click
 
+from opwright_gen import progress
+from opwright_gen.cli import HELP_FLAGS, Interruptible
+from opwright_gen.cli._completion import categories, directories, op_names
 from opwright_gen.cli._reporting import reported
 from opwright_gen.generation import plan_generation
 from opwright_gen.output import Plan
@@ -15,14 +18,40 @@ from opwright_gen.settings import resolve_settings
 from opwright_gen.watching import saves
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
-@click.argument("ops", nargs=-1)
-@click.option("--category", metavar="NAME", help="Generate only this category, or only OPS from it.")
-@click.option("--source_dir", "--source-dir", metavar="DIR", help="The definitions.  [default: the standard library]")
-@click.option("--output_dir", "--output-dir", metavar="DIR", help="The package's own directory.  [default: generated]")
+@click.command(cls=Interruptible, context_settings=HELP_FLAGS)
+@click.argument("ops", nargs=-1, shell_complete=op_names)
+@click.option(
+    "--category", metavar="NAME", shell_complete=categories, help="Generate only this category, or only OPS from it."
+)
+@click.option(
+    "--source_dir",
+    "--source-dir",
+    metavar="DIR",
+    shell_complete=directories,
+    help="The definitions.  [default: the standard library]",
+)
+@click.option(
+    "--output_dir",
+    "--output-dir",
+    metavar="DIR",
+    shell_complete=directories,
+    help="The package's own directory.  [default: generated]",
+)
 @click.option("--namespace", metavar="NAME", help="The package's import name, if that is not the directory's.")
-@click.option("--api_dirs", "--api-dirs", metavar="DIR,...", help="Overrides of `summary`, `description` and `python`.")
-@click.option("--template_dirs", "--template-dirs", metavar="DIR,...", help="Your own Jinja templates.")
+@click.option(
+    "--api_dirs",
+    "--api-dirs",
+    metavar="DIR,...",
+    shell_complete=directories,
+    help="Overrides of `summary`, `description` and `python`.",
+)
+@click.option(
+    "--template_dirs",
+    "--template-dirs",
+    metavar="DIR,...",
+    shell_complete=directories,
+    help="Your own Jinja templates.",
+)
 @click.option("--replace", is_flag=True, help="Make the category exactly OPS, instead of adding them to it.")
 @click.option(
     "--check", is_flag=True, help="Write nothing; exit 1 with a diff if a file is stale, missing or orphaned."
@@ -35,6 +64,12 @@ def generate(
 
     With no OPS, the package mirrors the definitions. Named OPS are added to what it already holds.
     Defaults come from [tool.opwright] in the nearest pyproject.toml.
+
+    \b
+    Examples:
+      generate --category=math Mul Conj
+      generate --source_dir=opdefs --output_dir=my_ops
+      generate --check
     """
     if replace and not ops:
         raise click.UsageError("--replace needs the ops that the category is to hold")
@@ -48,7 +83,8 @@ def generate(
     def run() -> None:
         keep_selection = check and not ops and category is None
         with reported():
-            plan = plan_generation(settings, category, ops, replace, keep_selection)
+            with progress.shown("Reading definitions"):
+                plan = plan_generation(settings, category, ops, replace, keep_selection)
             (_check if check else _write)(plan)
 
     if not watch:

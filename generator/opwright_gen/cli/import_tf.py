@@ -7,12 +7,13 @@ from pathlib import Path
 
 import click
 
-from opwright.core.files import replacing
+from opwright.core.files import write_whole
+from opwright_gen import progress
 from opwright_gen.cli._reporting import reported
 from opwright_gen.reading.fields import NAME
 
 
-@click.command("import-tf")
+@click.command("import-tf", short_help="Turn a TensorFlow op list into definitions.")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("api_defs", nargs=-1, type=click.Path(exists=True, path_type=Path))
 @click.option("--output", type=click.Path(path_type=Path), help="The file to write.  [default: standard output]")
@@ -31,12 +32,13 @@ def import_tf(file: Path, api_defs: tuple[Path, ...], output: Path | None, categ
     if output and output.exists():
         raise click.UsageError(f"{output} exists; choose another name, or remove it")
     with reported():
-        ops = import_ops(file, api_defs)
-        text = as_yaml(category, ops).encode()
+        with progress.shown("Reading the op list"):
+            ops = import_ops(file, api_defs)
+            progress.begin("Writing definitions")
+            text = as_yaml(category, ops).encode()
         if output is None:
             click.echo(text, nl=False)
             return
         output.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(output) as stream:
-            stream.write(text)
+        write_whole(output, text)
     click.echo(f"{output}: {len(ops)} op{'s' * (len(ops) > 1)}")

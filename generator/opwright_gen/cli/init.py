@@ -11,7 +11,7 @@ from opwright_gen.cli._reporting import reported
 from opwright_gen.scaffolding import create_project, package_name
 
 
-@click.command()
+@click.command(short_help="Start an op library of your own.")
 @click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--name", metavar="NAME", help="The package's import name.  [default: from the name of DIR]")
 def init(directory: Path, name: str | None) -> None:

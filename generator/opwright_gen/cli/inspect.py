@@ -10,20 +10,24 @@ from typing import Any
 
 import click
 
+from opwright_gen import progress
 from opwright_gen.cli._models import explained, load_model, model_options, printable, table
 
 
-@click.command()
+@click.command(short_help="Describe a TensorFlow model or checkpoint.")
 @model_options
 @click.option("--json", "as_json", is_flag=True, help="Print the same facts as JSON.")
 @click.option("--dot", "as_dot", is_flag=True, help="Print the graph in Graphviz's language.")
 def inspect(path: Path, fetches: tuple[str, ...], as_json: bool, as_dot: bool, **loading: Any) -> None:
-    """Show a TensorFlow model's inputs, outputs, ops and size, or a checkpoint's tensors."""
+    """Show a TensorFlow model's inputs, outputs, ops and size, or a checkpoint's tensors.
+
+    MODEL is a frozen or text GraphDef, a SavedModel folder or a checkpoint.
+    """
     from opwright.tensorflow import inspection  # NumPy is too slow to import for `opwright --help`
 
     if as_json and as_dot:
         raise click.UsageError("choose one of --json and --dot")
-    with explained():
+    with explained(), progress.shown("Loading the model"):
         if (prefix := inspection.checkpoint_prefix(path)) is not None:
             if as_dot or fetches:
                 raise click.UsageError(f"{path} is a checkpoint, which has no graph; its .meta file or SavedModel does")

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from opwright_gen.cli._completion import categories
 from opwright_gen.cli._library import chosen_library, library_options
 from opwright_gen.cli._reporting import reported
 from opwright_gen.diagnostics import suggestion
@@ -14,7 +15,7 @@ from opwright_gen.views import data, terminal
 
 
 @click.command()
-@click.option("--category", metavar="NAME", help="List only this category.")
+@click.option("--category", metavar="NAME", shell_complete=categories, help="List only this category.")
 @click.option("--stubs", is_flag=True, help="List only the ops that have a gradient stub.")
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON array, with one object per op.")
 @library_options
@@ -22,8 +23,8 @@ def list(category: str | None, stubs: bool, as_json: bool, **flags: Any) -> None
     """List a library's ops, by category."""
     with reported():
         ops = sorted(chosen_library(**flags)[0].ops.values(), key=lambda op: (op.category, op.snake_name))
-    categories = {op.category for op in ops}
-    if category is not None and category not in categories:
-        raise click.UsageError(f"unknown category `{category}`{suggestion(category, categories)}")
+    known = {op.category for op in ops}
+    if category is not None and category not in known:
+        raise click.UsageError(f"unknown category `{category}`{suggestion(category, known)}")
     ops = [op for op in ops if category in (None, op.category) and (op.gradient_stubs or not stubs)]
     click.echo(json.dumps([data.outline(op) for op in ops], indent=2) if as_json else terminal.listing(ops))

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from opwright_gen import progress
+from opwright_gen.cli._completion import paths
 from opwright_gen.cli._models import explained, load_model, model_options, table
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ _MOST_ELEMENTS_SHOWN = 6
 
 @click.command()
 @model_options
-@click.argument("inputs", metavar="[INPUT]...", nargs=-1)
+@click.argument("inputs", metavar="[INPUT]...", nargs=-1, shell_complete=paths)
 @click.option(
     "--signature", metavar="NAME", help=f"The signature to call.  [default: {_USUAL_SIGNATURE}, or the only one]"
 )
@@ -44,17 +46,19 @@ def run(
 
     if output and output.suffix.lower() not in (".npy", ".npz"):
         raise click.UsageError(f"--output must end in .npy or .npz, got {output}")
-    with explained():
+    with explained(), progress.shown("Loading the model"):
         model = load_model(path, **loading)
         takes, gives = _ends(model, signature, fetches)
         if output and output.suffix.lower() == ".npy" and len(gives) != 1:
             raise click.UsageError(f"a .npy file holds one of {', '.join(map(repr, gives))}; use .npz or --fetch")
         feeds, tensors = _feeds(model, inputs, takes), list(gives.values())
+        progress.begin("Running the model")
         results = {key: value for key, value in zip(gives, model.run(tensors, feeds), strict=True) if value is not None}
         if output and results:
             write_arrays(output, results)
         sections = [table((key, *_described(value)) for key, value in results.items())]
         if profile:
+            progress.begin("Timing each op")
             sections.append(_profile(model, tensors, feeds))
     click.echo("\n\n".join(sections))
 

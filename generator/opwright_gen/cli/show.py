@@ -7,14 +7,15 @@ from typing import Any
 
 import click
 
+from opwright_gen.cli._completion import op_names
 from opwright_gen.cli._library import chosen_library, library_options
 from opwright_gen.cli._reporting import reported
 from opwright_gen.diagnostics import suggestion
 from opwright_gen.views import data, terminal
 
 
-@click.command()
-@click.argument("name", metavar="OP")
+@click.command(short_help="Describe one op.")
+@click.argument("name", metavar="OP", shell_complete=op_names)
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object.")
 @library_options
 def show(name: str, as_json: bool, **flags: Any) -> None:

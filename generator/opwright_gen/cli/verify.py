@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import importlib
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import click
 
 from opwright.core.op import Op
+from opwright_gen import progress
+from opwright_gen.cli._completion import completer, directories
 from opwright_gen.diagnostics import suggestion
 
 
-@click.command()
-@click.argument("package")
-@click.argument("ops", nargs=-1)
+@completer
+def _ops_and_categories(ctx: click.Context) -> Iterable[str]:
+    return (word for op in _load(ctx.params["package"], ()).values() for word in (op.name, op.category))
+
+
+@click.command(short_help="Test a generated package against its definitions.")
+@click.argument("package", shell_complete=directories)
+@click.argument("ops", nargs=-1, shell_complete=_ops_and_categories)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="Draw other inputs.")
 @click.option("--strict", is_flag=True, help="Also exit 1 for a gradient stub, or anything that was not checked.")
 @click.option(
@@ -33,12 +40,14 @@ def verify(
     from opwright import testing  # NumPy is too slow to import for `opwright --help`
 
     reports = []
-    for op in _selected(_load(package, modules), ops):
-        reports.append(report := testing.verify_op(op, seed))
-        if verbose:
-            click.echo(f"{op.name}: {report.status.value} ({report.calls} calls)")
-        if text := str(report):
-            click.echo(text)
+    with progress.shown(f"Importing {package}"):
+        for op in progress.counted("Verifying ops", _selected(_load(package, modules), ops)):
+            reports.append(report := testing.verify_op(op, seed))
+            with progress.hidden():
+                if verbose:
+                    click.echo(f"{op.name}: {report.status.value} ({report.calls} calls)")
+                if text := str(report):
+                    click.echo(text)
     click.echo(testing.summary(reports))
     if not all(report.is_acceptable(strict) for report in reports):
         raise click.exceptions.Exit(1)

@@ -12,7 +12,8 @@ import furo
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-from opwright.core.files import replacing
+from opwright.core.files import write_whole
+from opwright_gen import progress
 from opwright_gen.library import Library
 from opwright_gen.site.pages import sources
 from opwright_gen.site.plots import Plot
@@ -41,19 +42,23 @@ def check_destination(site: Path) -> None:
 def build_site(library: Library, namespace: str, plots: Mapping[str, Plot], site: Path) -> None:
     with tempfile.TemporaryDirectory() as folder, patch_docutils(), docutils_namespace():
         source, built = Path(folder, "source"), Path(folder, "html")
-        for name, text in sources(library, namespace, plots).items():
+        progress.begin("Laying out pages")
+        pages = sources(library, namespace, plots)
+        for name, text in pages.items():
             (source / name).parent.mkdir(parents=True, exist_ok=True)
             (source / name).write_text(text, "utf-8")
         configuration = {**_CONFIGURATION, "project": namespace, "html_title": namespace}
-        Sphinx(source, None, built, Path(folder, "doctrees"), "html", configuration, status=io.StringIO()).build()
+        sphinx = Sphinx(source, None, built, Path(folder, "doctrees"), "html", configuration, status=io.StringIO())
+        sphinx.connect("source-read", lambda _, page, *__: progress.begin(f"Reading pages: {page}"))
+        sphinx.connect("html-page-context", lambda _, page, *__: progress.begin(f"Writing pages: {page}"))
+        sphinx.build()
         _publish(built, site)
 
 
 def _publish(built: Path, site: Path) -> None:
     def write(name: str, content: bytes) -> None:
         (site / name).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(site / name) as file:
-            file.write(content)
+        write_whole(site / name, content)
 
     names = {path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file()}
     earlier = _recorded(site)

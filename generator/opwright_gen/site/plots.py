@@ -19,6 +19,7 @@ import numpy as np
 
 import opwright
 from opwright.core.dtypes import Array
+from opwright_gen import progress
 from opwright_gen.library import Library
 from opwright_gen.model import NO_DEFAULT, Op
 from opwright_gen.rendering import render_package
@@ -54,7 +55,7 @@ def draw_plots(library: Library, settings: Settings, warn: Callable[[str], None]
     dtypes = {op: dtype for op in library.ops.values() if (dtype := _dtype_to_plot(op))}
     plots: dict[str, Plot] = {}
     with _raw_ops(library, settings) as raw, warnings.catch_warnings(action="ignore"):
-        for op, dtype in dtypes.items():
+        for op, dtype in progress.counted("Plotting ops", dtypes.items()):
             try:
                 plot = _plot(getattr(raw, op.name), dtype)
             except Exception as error:  # noqa: BLE001 (a kernel may raise anything, and its page is still of use)
