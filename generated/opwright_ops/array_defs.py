@@ -12,6 +12,7 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_batches = rt.LazyModule("opwright.rules.batching")
 _blocks = rt.LazyModule("opwright.kernels.blocks")
 _control = rt.LazyModule("opwright.kernels.control")
 _control_samples = rt.LazyModule("opwright.testing.control_samples")
@@ -43,7 +44,7 @@ _variables = rt.LazyModule("opwright.kernels.variables")
 _windows = rt.LazyModule("opwright.kernels.patches")
 
 
-# BatchToSpace, defined at array/blocks.yaml:125
+# BatchToSpace, defined at array/blocks.yaml:129
 def batch_to_space_decomposition(input: Any, crops: Any, block_size: Any) -> Any:
     return _raw.BatchToSpaceND(input, [block_size, block_size], crops)
 
@@ -55,7 +56,7 @@ def batch_to_space_accepts(input: Any, crops: Any, block_size: Any) -> Any:
 BATCH_TO_SPACE = rt.Op(
     name="BatchToSpace",
     category="array",
-    location="array/blocks.yaml:125",
+    location="array/blocks.yaml:129",
     inputs=(rt.Argument("input", "T"), rt.Argument("crops", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -73,7 +74,7 @@ BATCH_TO_SPACE = rt.Op(
 )
 
 
-# BatchToSpaceND, defined at array/blocks.yaml:84
+# BatchToSpaceND, defined at array/blocks.yaml:88
 def batch_to_space_nd_kernel(input: Any, block_shape: Any, crops: Any) -> Any:
     return _blocks.batch_to_space(input, rt.shapes.value_of(block_shape), rt.shapes.value_of(crops))
 
@@ -98,7 +99,7 @@ def batch_to_space_nd_batching(input: Any, block_shape: Any, crops: Any) -> Any:
 BATCH_TO_SPACE_ND = rt.Op(
     name="BatchToSpaceND",
     category="array",
-    location="array/blocks.yaml:84",
+    location="array/blocks.yaml:88",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("block_shape", "Tblock_shape", static=True),
@@ -553,7 +554,7 @@ DEEP_COPY = rt.Op(
 )
 
 
-# DepthToSpace, defined at array/blocks.yaml:45
+# DepthToSpace, defined at array/blocks.yaml:47
 def depth_to_space_kernel(input: Any, block_size: Any, data_format: Any) -> Any:
     return _blocks.depth_to_space(input, block_size, data_format)
 
@@ -570,13 +571,14 @@ def depth_to_space_shape(input: Any, block_size: Any, data_format: Any) -> Any:
 
 
 def depth_to_space_batching(input: Any, block_size: Any, data_format: Any) -> Any:
-    return _rules.batched_depth_to_space(input, block_size, data_format)
+    each = _fx.rank(input) - 1
+    return _batches.split(_raw.DepthToSpace(_batches.joined(input, each), block_size, data_format), input, each)
 
 
 DEPTH_TO_SPACE = rt.Op(
     name="DepthToSpace",
     category="array",
-    location="array/blocks.yaml:45",
+    location="array/blocks.yaml:47",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3051,7 +3053,7 @@ SNAPSHOT = rt.Op(
 )
 
 
-# SpaceToBatch, defined at array/blocks.yaml:108
+# SpaceToBatch, defined at array/blocks.yaml:112
 def space_to_batch_decomposition(input: Any, paddings: Any, block_size: Any) -> Any:
     return _raw.SpaceToBatchND(input, [block_size, block_size], paddings)
 
@@ -3063,7 +3065,7 @@ def space_to_batch_accepts(input: Any, paddings: Any, block_size: Any) -> Any:
 SPACE_TO_BATCH = rt.Op(
     name="SpaceToBatch",
     category="array",
-    location="array/blocks.yaml:108",
+    location="array/blocks.yaml:112",
     inputs=(rt.Argument("input", "T"), rt.Argument("paddings", "Tpaddings", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3081,7 +3083,7 @@ SPACE_TO_BATCH = rt.Op(
 )
 
 
-# SpaceToBatchND, defined at array/blocks.yaml:58
+# SpaceToBatchND, defined at array/blocks.yaml:62
 def space_to_batch_nd_kernel(input: Any, block_shape: Any, paddings: Any) -> Any:
     return _blocks.space_to_batch(input, rt.shapes.value_of(block_shape), rt.shapes.value_of(paddings))
 
@@ -3106,7 +3108,7 @@ def space_to_batch_nd_batching(input: Any, block_shape: Any, paddings: Any) -> A
 SPACE_TO_BATCH_ND = rt.Op(
     name="SpaceToBatchND",
     category="array",
-    location="array/blocks.yaml:58",
+    location="array/blocks.yaml:62",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("block_shape", "Tblock_shape", static=True),
@@ -3149,7 +3151,8 @@ def space_to_depth_shape(input: Any, block_size: Any, data_format: Any) -> Any:
 
 
 def space_to_depth_batching(input: Any, block_size: Any, data_format: Any) -> Any:
-    return _rules.batched_space_to_depth(input, block_size, data_format)
+    each = _fx.rank(input) - 1
+    return _batches.split(_raw.SpaceToDepth(_batches.joined(input, each), block_size, data_format), input, each)
 
 
 SPACE_TO_DEPTH = rt.Op(

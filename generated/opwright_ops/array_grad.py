@@ -20,14 +20,14 @@ _rules_slicing = rt.LazyModule("opwright.rules.slicing")
 _rules_windows = rt.LazyModule("opwright.rules.windows")
 
 
-# BatchToSpace, defined at array/blocks.yaml:125
+# BatchToSpace, defined at array/blocks.yaml:129
 BATCH_TO_SPACE: rt.Gradient = (
     rt.ByDecomposition(),
     None,
 )
 
 
-# BatchToSpaceND, defined at array/blocks.yaml:84
+# BatchToSpaceND, defined at array/blocks.yaml:88
 def batch_to_space_nd_vjp_input(grad: Any, input: Any, block_shape: Any, crops: Any, output: Any) -> Any:
     return _raw.SpaceToBatchND(grad, block_shape, crops)
 
@@ -136,7 +136,7 @@ DEEP_COPY: rt.Gradient = (
 )
 
 
-# DepthToSpace, defined at array/blocks.yaml:45
+# DepthToSpace, defined at array/blocks.yaml:47
 def depth_to_space_vjp_input(grad: Any, input: Any, output: Any, block_size: Any, data_format: Any) -> Any:
     return _raw.SpaceToDepth(grad, block_size, data_format)
 
@@ -776,14 +776,14 @@ SNAPSHOT: rt.Gradient = (
 )
 
 
-# SpaceToBatch, defined at array/blocks.yaml:108
+# SpaceToBatch, defined at array/blocks.yaml:112
 SPACE_TO_BATCH: rt.Gradient = (
     rt.ByDecomposition(),
     None,
 )
 
 
-# SpaceToBatchND, defined at array/blocks.yaml:58
+# SpaceToBatchND, defined at array/blocks.yaml:62
 def space_to_batch_nd_vjp_input(grad: Any, input: Any, block_shape: Any, paddings: Any, output: Any) -> Any:
     return _raw.BatchToSpaceND(grad, block_shape, paddings)
 

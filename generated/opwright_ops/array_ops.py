@@ -44,7 +44,7 @@ def batch_to_space(
     Examples:
         batch_to_space([[[[1]]], [[[2]]], [[[3]]], [[[4]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1], [2]]]]
 
-    Op `BatchToSpace`, defined at array/blocks.yaml:125.
+    Op `BatchToSpace`, defined at array/blocks.yaml:129.
     """
     crops = rt.as_indices(crops, np.int64)
     if (
@@ -99,7 +99,7 @@ def batch_to_space_nd(
     Examples:
         batch_to_space_nd([[1, 3], [2, 0]], [2], [[0, 1]])  # [[1, 2, 3]]
 
-    Op `BatchToSpaceND`, defined at array/blocks.yaml:84.
+    Op `BatchToSpaceND`, defined at array/blocks.yaml:88.
     """
     block_shape = rt.as_indices(block_shape, np.int64)
     crops = rt.as_indices(crops, np.int64)
@@ -708,7 +708,7 @@ def depth_to_space(
     Examples:
         depth_to_space([[[[1, 2, 3, 4]]]], block_size=2)  # [[[[1], [2]], [[3], [4]]]]
 
-    Op `DepthToSpace`, defined at array/blocks.yaml:45.
+    Op `DepthToSpace`, defined at array/blocks.yaml:47.
     """
     if (
         type(input) is rt.ndarray
@@ -3972,7 +3972,7 @@ def space_to_batch(
     Examples:
         space_to_batch([[[[1], [2]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]
 
-    Op `SpaceToBatch`, defined at array/blocks.yaml:108.
+    Op `SpaceToBatch`, defined at array/blocks.yaml:112.
     """
     paddings = rt.as_indices(paddings, np.int64)
     if (
@@ -4028,7 +4028,7 @@ def space_to_batch_nd(
     Examples:
         space_to_batch_nd([[1, 2, 3]], [2], [[0, 1]])  # [[1, 3], [2, 0]]
 
-    Op `SpaceToBatchND`, defined at array/blocks.yaml:58.
+    Op `SpaceToBatchND`, defined at array/blocks.yaml:62.
     """
     block_shape = rt.as_indices(block_shape, np.int64)
     paddings = rt.as_indices(paddings, np.int64)

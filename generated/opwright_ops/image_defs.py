@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
+_batches = rt.LazyModule("opwright.rules.batching")
 _colors = rt.LazyModule("opwright.kernels.colors")
 _cropping = rt.LazyModule("opwright.kernels.cropping")
 _gradients = rt.LazyModule(".image_grad", __package__)
@@ -862,7 +863,7 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
 )
 
 
-# ResizeArea, defined at image/resizing.yaml:78
+# ResizeArea, defined at image/resizing.yaml:79
 @rt.quiet
 def resize_area_kernel(images: Any, size: Any, align_corners: Any) -> Any:
     return _resizing.resize(_resizing.area, images, size, align_corners, False)
@@ -887,7 +888,7 @@ def resize_area_shape(images: Any, size: Any, align_corners: Any) -> Any:
 RESIZE_AREA = rt.Op(
     name="ResizeArea",
     category="image",
-    location="image/resizing.yaml:78",
+    location="image/resizing.yaml:79",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -912,7 +913,7 @@ RESIZE_AREA = rt.Op(
 )
 
 
-# ResizeBicubic, defined at image/resizing.yaml:66
+# ResizeBicubic, defined at image/resizing.yaml:67
 @rt.quiet
 def resize_bicubic_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.cubic, images, size, align_corners, half_pixel_centers)
@@ -938,7 +939,7 @@ def resize_bicubic_shape(images: Any, size: Any, align_corners: Any, half_pixel_
 RESIZE_BICUBIC = rt.Op(
     name="ResizeBicubic",
     category="image",
-    location="image/resizing.yaml:66",
+    location="image/resizing.yaml:67",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -965,7 +966,7 @@ RESIZE_BICUBIC = rt.Op(
 )
 
 
-# ResizeBicubicGrad, defined at image/resizing.yaml:117
+# ResizeBicubicGrad, defined at image/resizing.yaml:118
 @rt.quiet
 def resize_bicubic_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.cubic, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
@@ -988,7 +989,7 @@ def resize_bicubic_grad_shape(grads: Any, original_image: Any, align_corners: An
 RESIZE_BICUBIC_GRAD = rt.Op(
     name="ResizeBicubicGrad",
     category="image",
-    location="image/resizing.yaml:117",
+    location="image/resizing.yaml:118",
     inputs=(rt.Argument("grads", "float32"), rt.Argument("original_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1012,7 +1013,7 @@ RESIZE_BICUBIC_GRAD = rt.Op(
 )
 
 
-# ResizeBilinear, defined at image/resizing.yaml:55
+# ResizeBilinear, defined at image/resizing.yaml:56
 @rt.quiet
 def resize_bilinear_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.linear, images, size, align_corners, half_pixel_centers)
@@ -1036,13 +1037,13 @@ def resize_bilinear_shape(images: Any, size: Any, align_corners: Any, half_pixel
 
 
 def resize_bilinear_batching(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _rules.unmerged(_raw.ResizeBilinear(_rules.merged(images), size, align_corners, half_pixel_centers), images)
+    return _batches.split(_raw.ResizeBilinear(_batches.joined(images), size, align_corners, half_pixel_centers), images)
 
 
 RESIZE_BILINEAR = rt.Op(
     name="ResizeBilinear",
     category="image",
-    location="image/resizing.yaml:55",
+    location="image/resizing.yaml:56",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -1070,7 +1071,7 @@ RESIZE_BILINEAR = rt.Op(
 )
 
 
-# ResizeBilinearGrad, defined at image/resizing.yaml:105
+# ResizeBilinearGrad, defined at image/resizing.yaml:106
 @rt.quiet
 def resize_bilinear_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.linear, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
@@ -1093,7 +1094,7 @@ def resize_bilinear_grad_shape(grads: Any, original_image: Any, align_corners: A
 RESIZE_BILINEAR_GRAD = rt.Op(
     name="ResizeBilinearGrad",
     category="image",
-    location="image/resizing.yaml:105",
+    location="image/resizing.yaml:106",
     inputs=(rt.Argument("grads", "float32"), rt.Argument("original_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1117,7 +1118,7 @@ RESIZE_BILINEAR_GRAD = rt.Op(
 )
 
 
-# ResizeNearestNeighbor, defined at image/resizing.yaml:92
+# ResizeNearestNeighbor, defined at image/resizing.yaml:93
 def resize_nearest_neighbor_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_nearest(images, size, align_corners, half_pixel_centers)
 
@@ -1140,13 +1141,13 @@ def resize_nearest_neighbor_shape(images: Any, size: Any, align_corners: Any, ha
 
 
 def resize_nearest_neighbor_batching(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
-    return _rules.unmerged(_raw.ResizeNearestNeighbor(_rules.merged(images), size, align_corners, half_pixel_centers), images)
+    return _batches.split(_raw.ResizeNearestNeighbor(_batches.joined(images), size, align_corners, half_pixel_centers), images)
 
 
 RESIZE_NEAREST_NEIGHBOR = rt.Op(
     name="ResizeNearestNeighbor",
     category="image",
-    location="image/resizing.yaml:92",
+    location="image/resizing.yaml:93",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "T"),),
     attrs=(
@@ -1173,7 +1174,7 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
 )
 
 
-# ResizeNearestNeighborGrad, defined at image/resizing.yaml:129
+# ResizeNearestNeighborGrad, defined at image/resizing.yaml:130
 @rt.quiet
 def resize_nearest_neighbor_grad_kernel(grads: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.nearest, grads, rt.shapes.value_of(size), align_corners, half_pixel_centers)
@@ -1196,7 +1197,7 @@ def resize_nearest_neighbor_grad_shape(grads: Any, size: Any, align_corners: Any
 RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
     name="ResizeNearestNeighborGrad",
     category="image",
-    location="image/resizing.yaml:129",
+    location="image/resizing.yaml:130",
     inputs=(rt.Argument("grads", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(

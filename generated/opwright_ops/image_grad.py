@@ -175,7 +175,7 @@ NON_MAX_SUPPRESSION_V5: rt.Gradient = (
 )
 
 
-# ResizeArea, defined at image/resizing.yaml:78
+# ResizeArea, defined at image/resizing.yaml:79
 def resize_area_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any) -> Any:
     return _rules.resize_area(grad, images, align_corners)
 
@@ -186,7 +186,7 @@ RESIZE_AREA: rt.Gradient = (
 )
 
 
-# ResizeBicubic, defined at image/resizing.yaml:66
+# ResizeBicubic, defined at image/resizing.yaml:67
 def resize_bicubic_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBicubicGrad(grad, images, align_corners, half_pixel_centers)
 
@@ -197,7 +197,7 @@ RESIZE_BICUBIC: rt.Gradient = (
 )
 
 
-# ResizeBicubicGrad, defined at image/resizing.yaml:117
+# ResizeBicubicGrad, defined at image/resizing.yaml:118
 def resize_bicubic_grad_vjp_grads(grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBicubic(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 
@@ -208,7 +208,7 @@ RESIZE_BICUBIC_GRAD: rt.Gradient = (
 )
 
 
-# ResizeBilinear, defined at image/resizing.yaml:55
+# ResizeBilinear, defined at image/resizing.yaml:56
 def resize_bilinear_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBilinearGrad(grad, images, align_corners, half_pixel_centers)
 
@@ -219,7 +219,7 @@ RESIZE_BILINEAR: rt.Gradient = (
 )
 
 
-# ResizeBilinearGrad, defined at image/resizing.yaml:105
+# ResizeBilinearGrad, defined at image/resizing.yaml:106
 def resize_bilinear_grad_vjp_grads(grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBilinear(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 
@@ -230,7 +230,7 @@ RESIZE_BILINEAR_GRAD: rt.Gradient = (
 )
 
 
-# ResizeNearestNeighbor, defined at image/resizing.yaml:92
+# ResizeNearestNeighbor, defined at image/resizing.yaml:93
 def resize_nearest_neighbor_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeNearestNeighborGrad(grad, [_fx.shape(images)[1], _fx.shape(images)[2]], align_corners, half_pixel_centers)
 
@@ -241,7 +241,7 @@ RESIZE_NEAREST_NEIGHBOR: rt.Gradient = (
 )
 
 
-# ResizeNearestNeighborGrad, defined at image/resizing.yaml:129
+# ResizeNearestNeighborGrad, defined at image/resizing.yaml:130
 def resize_nearest_neighbor_grad_vjp_grads(grad: Any, grads: Any, size: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeNearestNeighbor(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 

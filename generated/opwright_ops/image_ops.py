@@ -940,7 +940,7 @@ def resize_area(
     Examples:
         resize_area([[[[0.0], [3.0], [6.0]]]], [1, 2])  # [[[[1.0], [5.0]]]]
 
-    Op `ResizeArea`, defined at image/resizing.yaml:78.
+    Op `ResizeArea`, defined at image/resizing.yaml:79.
     """
     size = rt.as_indices(size, np.int32)
     if (
@@ -998,7 +998,7 @@ def resize_bicubic(
     Examples:
         resize_bicubic([[[[0.0], [4.0]]]], [1, 4])  # [[[[0.0], [2.0], [4.0], [4.375]]]]
 
-    Op `ResizeBicubic`, defined at image/resizing.yaml:66.
+    Op `ResizeBicubic`, defined at image/resizing.yaml:67.
     """
     size = rt.as_indices(size, np.int32)
     if (
@@ -1055,7 +1055,7 @@ def resize_bicubic_grad(
     Examples:
         resize_bicubic_grad([[[[1.0], [2.0], [4.0]]]], [[[[0.0], [0.0]]]], align_corners=True)  # [[[[2.0], [5.0]]]]
 
-    Op `ResizeBicubicGrad`, defined at image/resizing.yaml:117.
+    Op `ResizeBicubicGrad`, defined at image/resizing.yaml:118.
     """
     if (
         type(grads) is rt.ndarray
@@ -1112,7 +1112,7 @@ def resize_bilinear(
     Examples:
         resize_bilinear([[[[0.0], [4.0]]]], [1, 3], align_corners=True)  # [[[[0.0], [2.0], [4.0]]]]
 
-    Op `ResizeBilinear`, defined at image/resizing.yaml:55.
+    Op `ResizeBilinear`, defined at image/resizing.yaml:56.
     """
     size = rt.as_indices(size, np.int32)
     if (
@@ -1169,7 +1169,7 @@ def resize_bilinear_grad(
     Examples:
         resize_bilinear_grad([[[[1.0], [2.0], [4.0]]]], [[[[0.0], [0.0]]]], align_corners=True)  # [[[[2.0], [5.0]]]]
 
-    Op `ResizeBilinearGrad`, defined at image/resizing.yaml:105.
+    Op `ResizeBilinearGrad`, defined at image/resizing.yaml:106.
     """
     if (
         type(grads) is rt.ndarray
@@ -1226,7 +1226,7 @@ def resize_nearest_neighbor(
     Examples:
         resize_nearest_neighbor([[[[1], [2]]]], [1, 4])  # [[[[1], [1], [2], [2]]]]
 
-    Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:92.
+    Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:93.
     """
     size = rt.as_indices(size, np.int32)
     if (
@@ -1283,7 +1283,7 @@ def resize_nearest_neighbor_grad(
     Examples:
         resize_nearest_neighbor_grad([[[[1.0], [2.0], [3.0], [4.0]]]], [1, 2])  # [[[[3.0], [7.0]]]]
 
-    Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:129.
+    Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:130.
     """
     size = rt.as_indices(size, np.int32)
     if (

@@ -12,6 +12,7 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_batches = rt.LazyModule("opwright.rules.batching")
 _einsums = rt.LazyModule("opwright.kernels.einsum")
 _factorizations = rt.LazyModule("opwright.kernels.factorizations")
 _functions = rt.LazyModule("opwright.kernels.matrix_functions")
@@ -422,7 +423,7 @@ MATRIX_INVERSE = rt.Op(
 )
 
 
-# MatrixSolve, defined at linalg/solves.yaml:15
+# MatrixSolve, defined at linalg/solves.yaml:16
 @rt.quiet
 def matrix_solve_kernel(matrix: Any, rhs: Any, adjoint: Any) -> Any:
     return _factorizations.spoilt(np.linalg.solve(_factorizations.adjoint(matrix) if adjoint else matrix, rhs), matrix)
@@ -443,7 +444,7 @@ def matrix_solve_shape(matrix: Any, rhs: Any, adjoint: Any) -> Any:
 MATRIX_SOLVE = rt.Op(
     name="MatrixSolve",
     category="linalg",
-    location="linalg/solves.yaml:15",
+    location="linalg/solves.yaml:16",
     inputs=(rt.Argument("matrix", "T"), rt.Argument("rhs", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -464,7 +465,7 @@ MATRIX_SOLVE = rt.Op(
 )
 
 
-# MatrixSolveLs, defined at linalg/solves.yaml:59
+# MatrixSolveLs, defined at linalg/solves.yaml:57
 @rt.quiet
 def matrix_solve_ls_kernel(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:
     return _solves.least_squares(matrix, rhs, float(l2_regularizer), fast)
@@ -485,7 +486,7 @@ def matrix_solve_ls_shape(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any)
 MATRIX_SOLVE_LS = rt.Op(
     name="MatrixSolveLs",
     category="linalg",
-    location="linalg/solves.yaml:59",
+    location="linalg/solves.yaml:57",
     inputs=(rt.Argument("matrix", "T"), rt.Argument("rhs", "T"), rt.Argument("l2_regularizer", "float64")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -543,7 +544,7 @@ MATRIX_SQUARE_ROOT = rt.Op(
 )
 
 
-# MatrixTriangularSolve, defined at linalg/solves.yaml:32
+# MatrixTriangularSolve, defined at linalg/solves.yaml:33
 @rt.quiet
 def matrix_triangular_solve_kernel(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
     return _solves.triangular(matrix, rhs, lower, adjoint)
@@ -564,15 +565,13 @@ def matrix_triangular_solve_shape(matrix: Any, rhs: Any, lower: Any, adjoint: An
 
 
 def matrix_triangular_solve_batching(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
-    deepest = max(_fx.rank(matrix), _fx.rank(rhs))
-    aligned = [_raw.Reshape(x, _fx.shape(x)[:1] + (1,) * (deepest - _fx.rank(x)) + _fx.shape(x)[1:]) for x in (matrix, rhs)]
-    return _raw.MatrixTriangularSolve(aligned[0], aligned[1], lower, adjoint)
+    return _raw.MatrixTriangularSolve(_batches.aligned(matrix, _fx.rank(rhs)), _batches.aligned(rhs, _fx.rank(matrix)), lower, adjoint)
 
 
 MATRIX_TRIANGULAR_SOLVE = rt.Op(
     name="MatrixTriangularSolve",
     category="linalg",
-    location="linalg/solves.yaml:32",
+    location="linalg/solves.yaml:33",
     inputs=(rt.Argument("matrix", "T"), rt.Argument("rhs", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -751,7 +750,7 @@ SVD = rt.Op(
 )
 
 
-# TridiagonalMatMul, defined at linalg/solves.yaml:91
+# TridiagonalMatMul, defined at linalg/solves.yaml:89
 @rt.quiet
 def tridiagonal_mat_mul_kernel(superdiag: Any, maindiag: Any, subdiag: Any, rhs: Any) -> Any:
     return _solves.tridiagonal_product(superdiag, maindiag, subdiag, rhs)
@@ -773,7 +772,7 @@ def tridiagonal_mat_mul_shape(superdiag: Any, maindiag: Any, subdiag: Any, rhs: 
 TRIDIAGONAL_MAT_MUL = rt.Op(
     name="TridiagonalMatMul",
     category="linalg",
-    location="linalg/solves.yaml:91",
+    location="linalg/solves.yaml:89",
     inputs=(
         rt.Argument("superdiag", "T"),
         rt.Argument("maindiag", "T"),
@@ -797,7 +796,7 @@ TRIDIAGONAL_MAT_MUL = rt.Op(
 )
 
 
-# TridiagonalSolve, defined at linalg/solves.yaml:114
+# TridiagonalSolve, defined at linalg/solves.yaml:112
 @rt.quiet
 def tridiagonal_solve_kernel(diagonals: Any, rhs: Any, partial_pivoting: Any, perturb_singular: Any) -> Any:
     return _solves.tridiagonal(diagonals, rhs, perturb_singular)
@@ -818,7 +817,7 @@ def tridiagonal_solve_shape(diagonals: Any, rhs: Any, partial_pivoting: Any, per
 TRIDIAGONAL_SOLVE = rt.Op(
     name="TridiagonalSolve",
     category="linalg",
-    location="linalg/solves.yaml:114",
+    location="linalg/solves.yaml:112",
     inputs=(rt.Argument("diagonals", "T"), rt.Argument("rhs", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(

@@ -114,14 +114,14 @@ MATRIX_INVERSE: rt.Gradient = (
 )
 
 
-# MatrixSolve, defined at linalg/solves.yaml:15
+# MatrixSolve, defined at linalg/solves.yaml:16
 MATRIX_SOLVE: rt.Gradient = (
     rt.HandWritten(lambda: _solves.general),
     rt.HandWritten(lambda: _solves.general),
 )
 
 
-# MatrixSolveLs, defined at linalg/solves.yaml:59
+# MatrixSolveLs, defined at linalg/solves.yaml:57
 MATRIX_SOLVE_LS: rt.Gradient = (
     rt.HandWritten(lambda: _solves.least_squares),
     rt.HandWritten(lambda: _solves.least_squares),
@@ -139,7 +139,7 @@ MATRIX_SQUARE_ROOT: rt.Gradient = (
 )
 
 
-# MatrixTriangularSolve, defined at linalg/solves.yaml:32
+# MatrixTriangularSolve, defined at linalg/solves.yaml:33
 MATRIX_TRIANGULAR_SOLVE: rt.Gradient = (
     rt.HandWritten(lambda: _solves.triangular),
     rt.HandWritten(lambda: _solves.triangular),
@@ -176,7 +176,7 @@ SVD: rt.Gradient = (
 )
 
 
-# TridiagonalMatMul, defined at linalg/solves.yaml:91
+# TridiagonalMatMul, defined at linalg/solves.yaml:89
 TRIDIAGONAL_MAT_MUL: rt.Gradient = (
     rt.HandWritten(lambda: _solves.tridiagonal_product),
     rt.HandWritten(lambda: _solves.tridiagonal_product),
@@ -185,7 +185,7 @@ TRIDIAGONAL_MAT_MUL: rt.Gradient = (
 )
 
 
-# TridiagonalSolve, defined at linalg/solves.yaml:114
+# TridiagonalSolve, defined at linalg/solves.yaml:112
 TRIDIAGONAL_SOLVE: rt.Gradient = (
     rt.HandWritten(lambda: _solves.tridiagonal),
     rt.HandWritten(lambda: _solves.tridiagonal),

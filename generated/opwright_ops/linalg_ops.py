@@ -455,7 +455,7 @@ def matrix_solve(
     Examples:
         matrix_solve([[1.0, 1.0], [1.0, -1.0]], [[3.0], [1.0]])  # [[2.0], [1.0]]
 
-    Op `MatrixSolve`, defined at linalg/solves.yaml:15.
+    Op `MatrixSolve`, defined at linalg/solves.yaml:16.
     """
     if (
         type(matrix) is rt.ndarray
@@ -510,7 +510,7 @@ def matrix_solve_ls(
     Examples:
         matrix_solve_ls([[1.0], [1.0]], [[1.0], [3.0]], 0.0)  # [[2.0]]
 
-    Op `MatrixSolveLs`, defined at linalg/solves.yaml:59.
+    Op `MatrixSolveLs`, defined at linalg/solves.yaml:57.
     """
     if (
         type(matrix) is rt.ndarray
@@ -607,7 +607,7 @@ def matrix_triangular_solve(
     Examples:
         matrix_triangular_solve([[2.0, 0.0], [1.0, 1.0]], [[4.0], [5.0]])  # [[2.0], [3.0]]
 
-    Op `MatrixTriangularSolve`, defined at linalg/solves.yaml:32.
+    Op `MatrixTriangularSolve`, defined at linalg/solves.yaml:33.
     """
     if (
         type(matrix) is rt.ndarray
@@ -817,7 +817,7 @@ def tridiagonal_mat_mul(
     Examples:
         tridiagonal_mat_mul([[1.0, 0.0]], [[2.0, 2.0]], [[0.0, 3.0]], [[1.0], [10.0]])  # [[12.0], [23.0]]
 
-    Op `TridiagonalMatMul`, defined at linalg/solves.yaml:91.
+    Op `TridiagonalMatMul`, defined at linalg/solves.yaml:89.
     """
     if (
         type(superdiag) is rt.ndarray
@@ -872,7 +872,7 @@ def tridiagonal_solve(
     Examples:
         tridiagonal_solve([[1.0, 0.0], [2.0, 2.0], [0.0, 3.0]], [[12.0], [23.0]])  # [[1.0], [10.0]]
 
-    Op `TridiagonalSolve`, defined at linalg/solves.yaml:114.
+    Op `TridiagonalSolve`, defined at linalg/solves.yaml:112.
     """
     if (
         type(diagonals) is rt.ndarray

@@ -14,6 +14,7 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
+_batches = rt.LazyModule("opwright.rules.batching")
 _casting = rt.LazyModule("opwright.kernels.casting")
 _comparisons = rt.LazyModule("opwright.kernels.comparisons")
 _constants = rt.LazyModule("opwright.kernels.constants")
@@ -25,8 +26,7 @@ _gradients = rt.LazyModule(".math_grad", __package__)
 _matmul = rt.LazyModule("opwright.kernels.matmul")
 _raw = rt.LazyModule(".raw", __package__)
 _reductions = rt.LazyModule("opwright.kernels.reductions")
-_rules = rt.LazyModule("opwright.rules.matmul")
-_rules_reductions = rt.LazyModule("opwright.rules.reductions")
+_rules = rt.LazyModule("opwright.rules.reductions")
 _rules_segments = rt.LazyModule("opwright.rules.segments")
 _scans = rt.LazyModule("opwright.kernels.scans")
 _segments = rt.LazyModule("opwright.kernels.segments")
@@ -512,7 +512,7 @@ ATANH = rt.Op(
 )
 
 
-# BatchMatMul, defined at math/matmul.yaml:69
+# BatchMatMul, defined at math/matmul.yaml:70
 def batch_mat_mul_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
     return _matmul.batch_product(x, y, adj_x, adj_y)
 
@@ -531,13 +531,13 @@ def batch_mat_mul_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, gra
 
 
 def batch_mat_mul_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _raw.BatchMatMulV2(_rules.aligned(x, y), _rules.aligned(y, x), adj_x, adj_y)
+    return _raw.BatchMatMulV2(_batches.aligned(x, _fx.rank(y)), _batches.aligned(y, _fx.rank(x)), adj_x, adj_y)
 
 
 BATCH_MAT_MUL = rt.Op(
     name="BatchMatMul",
     category="math",
-    location="math/matmul.yaml:69",
+    location="math/matmul.yaml:70",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -563,7 +563,7 @@ BATCH_MAT_MUL = rt.Op(
 )
 
 
-# BatchMatMulV2, defined at math/matmul.yaml:85
+# BatchMatMulV2, defined at math/matmul.yaml:86
 def batch_mat_mul_v2_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
     return _matmul.batch_product(x, y, adj_x, adj_y)
 
@@ -582,13 +582,13 @@ def batch_mat_mul_v2_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, 
 
 
 def batch_mat_mul_v2_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
-    return _raw.BatchMatMulV2(_rules.aligned(x, y), _rules.aligned(y, x), adj_x, adj_y)
+    return _raw.BatchMatMulV2(_batches.aligned(x, _fx.rank(y)), _batches.aligned(y, _fx.rank(x)), adj_x, adj_y)
 
 
 BATCH_MAT_MUL_V2 = rt.Op(
     name="BatchMatMulV2",
     category="math",
-    location="math/matmul.yaml:85",
+    location="math/matmul.yaml:86",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -614,7 +614,7 @@ BATCH_MAT_MUL_V2 = rt.Op(
 )
 
 
-# BatchMatMulV3, defined at math/matmul.yaml:90
+# BatchMatMulV3, defined at math/matmul.yaml:91
 def batch_mat_mul_v3_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
     return _matmul.mixed_product(x, y, Tout, adj_x, adj_y)
 
@@ -637,13 +637,13 @@ def batch_mat_mul_v3_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, 
 
 
 def batch_mat_mul_v3_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return _raw.BatchMatMulV3(_rules.aligned(x, y), _rules.aligned(y, x), Tout, adj_x, adj_y)
+    return _raw.BatchMatMulV3(_batches.aligned(x, _fx.rank(y)), _batches.aligned(y, _fx.rank(x)), Tout, adj_x, adj_y)
 
 
 BATCH_MAT_MUL_V3 = rt.Op(
     name="BatchMatMulV3",
     category="math",
-    location="math/matmul.yaml:90",
+    location="math/matmul.yaml:91",
     inputs=(rt.Argument("x", "Ta"), rt.Argument("y", "Tb")),
     outputs=(rt.Argument("output", "Tout"),),
     attrs=(
@@ -949,7 +949,7 @@ COSH = rt.Op(
 )
 
 
-# Cross, defined at math/matmul.yaml:114
+# Cross, defined at math/matmul.yaml:115
 @rt.quiet
 def cross_kernel(a: Any, b: Any) -> Any:
     return _matmul.cross(a, b)
@@ -970,7 +970,7 @@ def cross_shape(a: Any, b: Any) -> Any:
 CROSS = rt.Op(
     name="Cross",
     category="math",
-    location="math/matmul.yaml:114",
+    location="math/matmul.yaml:115",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("product", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -1838,7 +1838,7 @@ def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> A
 
 
 def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return _rules_reductions.recurrence_by_loop(factors, x, axis, reverse)
+    return _rules.recurrence_by_loop(factors, x, axis, reverse)
 
 
 def linear_recurrence_accepts(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
@@ -1971,7 +1971,7 @@ LOGICAL_OR = rt.Op(
 )
 
 
-# MatMul, defined at math/matmul.yaml:38
+# MatMul, defined at math/matmul.yaml:39
 def mat_mul_kernel(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
     return _matmul.product(a.T if transpose_a else a, b.T if transpose_b else b)
 
@@ -1995,7 +1995,7 @@ def mat_mul_batching(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a:
 MAT_MUL = rt.Op(
     name="MatMul",
     category="math",
-    location="math/matmul.yaml:38",
+    location="math/matmul.yaml:39",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T")),
     outputs=(rt.Argument("product", "T"),),
     attrs=(

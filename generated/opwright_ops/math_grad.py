@@ -208,7 +208,7 @@ ATANH: rt.Gradient = (
 )
 
 
-# BatchMatMul, defined at math/matmul.yaml:69
+# BatchMatMul, defined at math/matmul.yaml:70
 def batch_mat_mul_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
     return _rules.left_gradient(grad, x, y, adj_x, adj_y)
 
@@ -223,7 +223,7 @@ BATCH_MAT_MUL: rt.Gradient = (
 )
 
 
-# BatchMatMulV2, defined at math/matmul.yaml:85
+# BatchMatMulV2, defined at math/matmul.yaml:86
 def batch_mat_mul_v2_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
     return _rules.left_gradient(grad, x, y, adj_x, adj_y)
 
@@ -238,7 +238,7 @@ BATCH_MAT_MUL_V2: rt.Gradient = (
 )
 
 
-# BatchMatMulV3, defined at math/matmul.yaml:90
+# BatchMatMulV3, defined at math/matmul.yaml:91
 def batch_mat_mul_v3_vjp_x(grad: Any, x: Any, y: Any, output: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
     return _raw.Cast(_rules.left_gradient(grad, x, _raw.Cast(y, Tout), adj_x, adj_y), x.dtype)
 
@@ -378,7 +378,7 @@ COSH: rt.Gradient = (
 )
 
 
-# Cross, defined at math/matmul.yaml:114
+# Cross, defined at math/matmul.yaml:115
 def cross_vjp_a(grad: Any, a: Any, b: Any, product: Any) -> Any:
     return _raw.Cross(b, grad)
 
@@ -758,7 +758,7 @@ LOG1P: rt.Gradient = (
 )
 
 
-# MatMul, defined at math/matmul.yaml:38
+# MatMul, defined at math/matmul.yaml:39
 def mat_mul_vjp_a(grad: Any, a: Any, b: Any, product: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
     return _raw.MatMul(_fx.conj(b), grad, transpose_b, True) if transpose_a else _raw.MatMul(grad, _fx.conj(b), False, not transpose_b)
 

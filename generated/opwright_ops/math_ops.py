@@ -814,7 +814,7 @@ def batch_mat_mul(
     Examples:
         batch_mat_mul([[[1, 2]], [[3, 4]]], [[[1], [10]], [[1], [0]]])  # [[[21]], [[3]]]
 
-    Op `BatchMatMul`, defined at math/matmul.yaml:69.
+    Op `BatchMatMul`, defined at math/matmul.yaml:70.
     """
     if (
         type(x) is rt.ndarray
@@ -875,7 +875,7 @@ def batch_mat_mul_v2(
     Examples:
         batch_mat_mul_v2([[[1, 2]], [[3, 4]]], [[1], [10]])  # [[[21]], [[43]]]
 
-    Op `BatchMatMulV2`, defined at math/matmul.yaml:85.
+    Op `BatchMatMulV2`, defined at math/matmul.yaml:86.
     """
     if (
         type(x) is rt.ndarray
@@ -940,7 +940,7 @@ def batch_mat_mul_v3(
     Examples:
         batch_mat_mul_v3(np.array([[100, 100]], "int8"), np.array([[2], [3]], "int8"), Tout="int32")  # [[500]]
 
-    Op `BatchMatMulV3`, defined at math/matmul.yaml:90.
+    Op `BatchMatMulV3`, defined at math/matmul.yaml:91.
     """
     Tout = rt.as_dtype_if_valid(Tout)
     if (
@@ -1493,7 +1493,7 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         cross([1, 0, 0], [0, 1, 0])  # [0, 0, 1]
 
-    Op `Cross`, defined at math/matmul.yaml:114.
+    Op `Cross`, defined at math/matmul.yaml:115.
     """
     if (
         type(a) is rt.ndarray
@@ -3196,7 +3196,7 @@ def mat_mul(
     Examples:
         mat_mul([[1, 2]], [[3], [4]])  # [[11]]
 
-    Op `MatMul`, defined at math/matmul.yaml:38.
+    Op `MatMul`, defined at math/matmul.yaml:39.
     """
     if (
         type(a) is rt.ndarray

@@ -12,6 +12,7 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_batches = rt.LazyModule("opwright.rules.batching")
 _channels = rt.LazyModule("opwright.kernels.channels")
 _constants = rt.LazyModule("opwright.kernels.constants")
 _convolution = rt.LazyModule("opwright.kernels.convolution")
@@ -22,15 +23,13 @@ _pieces = rt.LazyModule("opwright.kernels.activations")
 _pooling = rt.LazyModule("opwright.kernels.pooling")
 _ranking = rt.LazyModule("opwright.kernels.ranking")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.windows")
+_rules = rt.LazyModule("opwright.rules.normalization")
 _rules_convolution = rt.LazyModule("opwright.rules.convolution")
-_rules_normalization = rt.LazyModule("opwright.rules.normalization")
-_rules_softmax = rt.LazyModule("opwright.rules.softmax")
 _selection = rt.LazyModule("opwright.kernels.selection")
 _softmaxes = rt.LazyModule("opwright.kernels.softmax")
 
 
-# AvgPool, defined at nn/pooling.yaml:75
+# AvgPool, defined at nn/pooling.yaml:76
 def avg_pool_kernel(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool(value, ksize, strides, padding, data_format)
 
@@ -44,13 +43,13 @@ def avg_pool_shape(value: Any, ksize: Any, strides: Any, padding: Any, data_form
 
 
 def avg_pool_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _rules.split_batch(_raw.AvgPool(_rules.joined_batch(value), ksize, strides, padding, data_format), value)
+    return _batches.split(_raw.AvgPool(_batches.joined(value), ksize, strides, padding, data_format), value)
 
 
 AVG_POOL = rt.Op(
     name="AvgPool",
     category="nn",
-    location="nn/pooling.yaml:75",
+    location="nn/pooling.yaml:76",
     inputs=(rt.Argument("value", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -73,7 +72,7 @@ AVG_POOL = rt.Op(
 )
 
 
-# AvgPool3D, defined at nn/pooling.yaml:109
+# AvgPool3D, defined at nn/pooling.yaml:110
 def avg_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool(input, ksize, strides, padding, data_format)
 
@@ -87,13 +86,13 @@ def avg_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_fo
 
 
 def avg_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _rules.split_batch(_raw.AvgPool3D(_rules.joined_batch(input, 5), ksize, strides, padding, data_format), input, 5)
+    return _batches.split(_raw.AvgPool3D(_batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
 
 
 AVG_POOL3D = rt.Op(
     name="AvgPool3D",
     category="nn",
-    location="nn/pooling.yaml:109",
+    location="nn/pooling.yaml:110",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -116,7 +115,7 @@ AVG_POOL3D = rt.Op(
 )
 
 
-# AvgPool3DGrad, defined at nn/pooling.yaml:127
+# AvgPool3DGrad, defined at nn/pooling.yaml:128
 @rt.quiet
 def avg_pool3d_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
@@ -131,14 +130,14 @@ def avg_pool3d_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides:
 
 
 def avg_pool3d_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    joined = _rules.joined_batch(grad, 5)
-    return _rules.split_batch(_raw.AvgPool3DGrad(_rules.resized_batch(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
+    joined = _batches.joined(grad, 5)
+    return _batches.split(_raw.AvgPool3DGrad(_batches.resized(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
 
 
 AVG_POOL3D_GRAD = rt.Op(
     name="AvgPool3DGrad",
     category="nn",
-    location="nn/pooling.yaml:127",
+    location="nn/pooling.yaml:128",
     inputs=(rt.Argument("orig_input_shape", "int32", static=True), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -161,7 +160,7 @@ AVG_POOL3D_GRAD = rt.Op(
 )
 
 
-# AvgPoolGrad, defined at nn/pooling.yaml:94
+# AvgPoolGrad, defined at nn/pooling.yaml:95
 @rt.quiet
 def avg_pool_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
@@ -176,14 +175,14 @@ def avg_pool_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: A
 
 
 def avg_pool_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    joined = _rules.joined_batch(grad)
-    return _rules.split_batch(_raw.AvgPoolGrad(_rules.resized_batch(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
+    joined = _batches.joined(grad)
+    return _batches.split(_raw.AvgPoolGrad(_batches.resized(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
 
 
 AVG_POOL_GRAD = rt.Op(
     name="AvgPoolGrad",
     category="nn",
-    location="nn/pooling.yaml:94",
+    location="nn/pooling.yaml:95",
     inputs=(rt.Argument("orig_input_shape", "int32", static=True), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1106,7 +1105,7 @@ def fused_batch_norm_grad_kernel(y_backprop: Any, x: Any, scale: Any, reserve_sp
 
 
 def fused_batch_norm_grad_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _rules_normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+    return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
 
 
 def fused_batch_norm_grad_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1178,7 +1177,7 @@ def fused_batch_norm_grad_v2_kernel(y_backprop: Any, x: Any, scale: Any, reserve
 
 
 def fused_batch_norm_grad_v2_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _rules_normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+    return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
 
 
 def fused_batch_norm_grad_v2_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1251,7 +1250,7 @@ def fused_batch_norm_grad_v3_kernel(y_backprop: Any, x: Any, scale: Any, reserve
 
 
 def fused_batch_norm_grad_v3_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _rules_normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+    return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
 
 
 def fused_batch_norm_grad_v3_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1665,7 +1664,7 @@ LEAKY_RELU_GRAD = rt.Op(
 )
 
 
-# LogSoftmax, defined at nn/softmax.yaml:29
+# LogSoftmax, defined at nn/softmax.yaml:30
 @rt.quiet
 def log_softmax_kernel(logits: Any) -> Any:
     return _softmaxes.log_softmax(logits)
@@ -1682,7 +1681,7 @@ def log_softmax_shape(logits: Any) -> Any:
 LOG_SOFTMAX = rt.Op(
     name="LogSoftmax",
     category="nn",
-    location="nn/softmax.yaml:29",
+    location="nn/softmax.yaml:30",
     inputs=(rt.Argument("logits", "T"),),
     outputs=(rt.Argument("logsoftmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1748,8 +1747,8 @@ def lrn_grad_kernel(input_grads: Any, input_image: Any, output_image: Any, depth
 
 
 def lrn_grad_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    response = _raw.AddV2(bias, _raw.Mul(alpha, _rules_normalization.neighbourhood_sums(_raw.Mul(input_image, input_image), depth_radius)))
-    shared = _rules_normalization.neighbourhood_sums(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
+    response = _raw.AddV2(bias, _raw.Mul(alpha, _rules.neighbourhood_sums(_raw.Mul(input_image, input_image), depth_radius)))
+    shared = _rules.neighbourhood_sums(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
     return _raw.Sub(_raw.Div(input_grads, _raw.Pow(response, beta)), _raw.Mul(_raw.Mul(2 * alpha * beta, input_image), shared))
 
 
@@ -1793,7 +1792,7 @@ LRN_GRAD = rt.Op(
 )
 
 
-# MaxPool, defined at nn/pooling.yaml:143
+# MaxPool, defined at nn/pooling.yaml:144
 def max_pool_kernel(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings)
 
@@ -1807,13 +1806,13 @@ def max_pool_shape(input: Any, ksize: Any, strides: Any, padding: Any, explicit_
 
 
 def max_pool_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    return _rules.split_batch(_raw.MaxPool(_rules.joined_batch(input), ksize, strides, padding, explicit_paddings, data_format), input)
+    return _batches.split(_raw.MaxPool(_batches.joined(input), ksize, strides, padding, explicit_paddings, data_format), input)
 
 
 MAX_POOL = rt.Op(
     name="MaxPool",
     category="nn",
-    location="nn/pooling.yaml:143",
+    location="nn/pooling.yaml:144",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1837,7 +1836,7 @@ MAX_POOL = rt.Op(
 )
 
 
-# MaxPool3D, defined at nn/pooling.yaml:249
+# MaxPool3D, defined at nn/pooling.yaml:250
 def max_pool3d_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool(input, ksize, strides, padding, data_format)
 
@@ -1851,13 +1850,13 @@ def max_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_fo
 
 
 def max_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _rules.split_batch(_raw.MaxPool3D(_rules.joined_batch(input, 5), ksize, strides, padding, data_format), input, 5)
+    return _batches.split(_raw.MaxPool3D(_batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
 
 
 MAX_POOL3D = rt.Op(
     name="MaxPool3D",
     category="nn",
-    location="nn/pooling.yaml:249",
+    location="nn/pooling.yaml:250",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1880,7 +1879,7 @@ MAX_POOL3D = rt.Op(
 )
 
 
-# MaxPool3DGrad, defined at nn/pooling.yaml:265
+# MaxPool3DGrad, defined at nn/pooling.yaml:266
 @rt.quiet
 def max_pool3d_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
@@ -1895,14 +1894,14 @@ def max_pool3d_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: A
 
 
 def max_pool3d_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    x, y, dy = [_rules.joined_batch(each, 5) for each in (orig_input, orig_output, grad)]
-    return _rules.split_batch(_raw.MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
+    x, y, dy = [_batches.joined(each, 5) for each in (orig_input, orig_output, grad)]
+    return _batches.split(_raw.MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
 
 
 MAX_POOL3D_GRAD = rt.Op(
     name="MaxPool3DGrad",
     category="nn",
-    location="nn/pooling.yaml:265",
+    location="nn/pooling.yaml:266",
     inputs=(rt.Argument("orig_input", "TInput"), rt.Argument("orig_output", "TInput"), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1926,7 +1925,7 @@ MAX_POOL3D_GRAD = rt.Op(
 )
 
 
-# MaxPoolGrad, defined at nn/pooling.yaml:185
+# MaxPoolGrad, defined at nn/pooling.yaml:186
 @rt.quiet
 def max_pool_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
@@ -1941,14 +1940,14 @@ def max_pool_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any
 
 
 def max_pool_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
-    x, y, dy = [_rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
-    return _rules.split_batch(_raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
+    x, y, dy = [_batches.joined(each) for each in (orig_input, orig_output, grad)]
+    return _batches.split(_raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
 
 
 MAX_POOL_GRAD = rt.Op(
     name="MaxPoolGrad",
     category="nn",
-    location="nn/pooling.yaml:185",
+    location="nn/pooling.yaml:186",
     inputs=(rt.Argument("orig_input", "T"), rt.Argument("orig_output", "T"), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1972,7 +1971,7 @@ MAX_POOL_GRAD = rt.Op(
 )
 
 
-# MaxPoolGradGrad, defined at nn/pooling.yaml:225
+# MaxPoolGradGrad, defined at nn/pooling.yaml:226
 @rt.quiet
 def max_pool_grad_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
@@ -1990,14 +1989,14 @@ def max_pool_grad_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize
 
 
 def max_pool_grad_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    x, y, dy = [_rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
-    return _rules.split_batch(_raw.MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
+    x, y, dy = [_batches.joined(each) for each in (orig_input, orig_output, grad)]
+    return _batches.split(_raw.MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
 
 
 MAX_POOL_GRAD_GRAD = rt.Op(
     name="MaxPoolGradGrad",
     category="nn",
-    location="nn/pooling.yaml:225",
+    location="nn/pooling.yaml:226",
     inputs=(rt.Argument("orig_input", "T"), rt.Argument("orig_output", "T"), rt.Argument("grad", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2021,7 +2020,7 @@ MAX_POOL_GRAD_GRAD = rt.Op(
 )
 
 
-# MaxPoolGradV2, defined at nn/pooling.yaml:206
+# MaxPoolGradV2, defined at nn/pooling.yaml:207
 @rt.quiet
 def max_pool_grad_v2_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
@@ -2040,14 +2039,14 @@ def max_pool_grad_v2_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: 
 
 
 def max_pool_grad_v2_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    x, y, dy = [_rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
-    return _rules.split_batch(_raw.MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
+    x, y, dy = [_batches.joined(each) for each in (orig_input, orig_output, grad)]
+    return _batches.split(_raw.MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
 
 
 MAX_POOL_GRAD_V2 = rt.Op(
     name="MaxPoolGradV2",
     category="nn",
-    location="nn/pooling.yaml:206",
+    location="nn/pooling.yaml:207",
     inputs=(
         rt.Argument("orig_input", "T"),
         rt.Argument("orig_output", "T"),
@@ -2076,7 +2075,7 @@ MAX_POOL_GRAD_V2 = rt.Op(
 )
 
 
-# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:315
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:316
 @rt.quiet
 def max_pool_grad_with_argmax_kernel(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
     return _pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
@@ -2093,7 +2092,7 @@ def max_pool_grad_with_argmax_shape(input: Any, grad: Any, argmax: Any, ksize: A
 MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
     name="MaxPoolGradWithArgmax",
     category="nn",
-    location="nn/pooling.yaml:315",
+    location="nn/pooling.yaml:316",
     inputs=(rt.Argument("input", "T"), rt.Argument("grad", "T"), rt.Argument("argmax", "Targmax")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2116,7 +2115,7 @@ MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
 )
 
 
-# MaxPoolV2, defined at nn/pooling.yaml:165
+# MaxPoolV2, defined at nn/pooling.yaml:166
 def max_pool_v2_kernel(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool(input, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
@@ -2134,13 +2133,13 @@ def max_pool_v2_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_f
 
 
 def max_pool_v2_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
-    return _rules.split_batch(_raw.MaxPoolV2(_rules.joined_batch(input), ksize, strides, padding, data_format), input)
+    return _batches.split(_raw.MaxPoolV2(_batches.joined(input), ksize, strides, padding, data_format), input)
 
 
 MAX_POOL_V2 = rt.Op(
     name="MaxPoolV2",
     category="nn",
-    location="nn/pooling.yaml:165",
+    location="nn/pooling.yaml:166",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("ksize", "int32", static=True),
@@ -2167,7 +2166,7 @@ MAX_POOL_V2 = rt.Op(
 )
 
 
-# MaxPoolWithArgmax, defined at nn/pooling.yaml:287
+# MaxPoolWithArgmax, defined at nn/pooling.yaml:288
 class MaxPoolWithArgmaxOutput(NamedTuple):
     output: rt.Array
     argmax: rt.Array
@@ -2192,7 +2191,7 @@ def max_pool_with_argmax_argmax_shape(input: Any, ksize: Any, strides: Any, padd
 MAX_POOL_WITH_ARGMAX = rt.Op(
     name="MaxPoolWithArgmax",
     category="nn",
-    location="nn/pooling.yaml:287",
+    location="nn/pooling.yaml:288",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"), rt.Argument("argmax", "Targmax")),
     attrs=(
@@ -2398,7 +2397,7 @@ SELU_GRAD = rt.Op(
 )
 
 
-# Softmax, defined at nn/softmax.yaml:18
+# Softmax, defined at nn/softmax.yaml:19
 @rt.quiet
 def softmax_kernel(logits: Any) -> Any:
     return _softmaxes.softmax(logits)
@@ -2415,7 +2414,7 @@ def softmax_shape(logits: Any) -> Any:
 SOFTMAX = rt.Op(
     name="Softmax",
     category="nn",
-    location="nn/softmax.yaml:18",
+    location="nn/softmax.yaml:19",
     inputs=(rt.Argument("logits", "T"),),
     outputs=(rt.Argument("softmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2431,7 +2430,7 @@ SOFTMAX = rt.Op(
 )
 
 
-# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:40
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:41
 class SoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: rt.Array
     backprop: rt.Array
@@ -2457,7 +2456,7 @@ def softmax_cross_entropy_with_logits_backprop_shape(features: Any, labels: Any)
 SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     name="SoftmaxCrossEntropyWithLogits",
     category="nn",
-    location="nn/softmax.yaml:40",
+    location="nn/softmax.yaml:41",
     inputs=(rt.Argument("features", "T"), rt.Argument("labels", "T")),
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2569,7 +2568,7 @@ SOFTSIGN_GRAD = rt.Op(
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:70
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:71
 class SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     loss: rt.Array
     backprop: rt.Array
@@ -2598,13 +2597,14 @@ def sparse_softmax_cross_entropy_with_logits_backprop_shape(features: Any, label
 
 
 def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any) -> Any:
-    return _rules_softmax.batched_sparse_cross_entropy(features, labels)
+    both = _raw.SparseSoftmaxCrossEntropyWithLogits(_batches.joined(features, 2), _batches.joined(labels, 1))
+    return (_batches.split(both.loss, labels, 1), _batches.split(both.backprop, features, 2))
 
 
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     name="SparseSoftmaxCrossEntropyWithLogits",
     category="nn",
-    location="nn/softmax.yaml:70",
+    location="nn/softmax.yaml:71",
     inputs=(rt.Argument("features", "T"), rt.Argument("labels", "Tlabels")),
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(

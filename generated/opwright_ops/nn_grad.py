@@ -17,7 +17,7 @@ _rules_ranking = rt.LazyModule("opwright.rules.ranking")
 _rules_softmax = rt.LazyModule("opwright.rules.softmax")
 
 
-# AvgPool, defined at nn/pooling.yaml:75
+# AvgPool, defined at nn/pooling.yaml:76
 def avg_pool_vjp_value(grad: Any, value: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPoolGrad(_raw.Shape(value), grad, ksize, strides, padding, data_format)
 
@@ -27,7 +27,7 @@ AVG_POOL: rt.Gradient = (
 )
 
 
-# AvgPool3D, defined at nn/pooling.yaml:109
+# AvgPool3D, defined at nn/pooling.yaml:110
 def avg_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPool3DGrad(_raw.Shape(input), grad, ksize, strides, padding, data_format)
 
@@ -37,7 +37,7 @@ AVG_POOL3D: rt.Gradient = (
 )
 
 
-# AvgPool3DGrad, defined at nn/pooling.yaml:127
+# AvgPool3DGrad, defined at nn/pooling.yaml:128
 def avg_pool3d_grad_vjp_grad(grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPool3D(grad, ksize, strides, padding, data_format)
 
@@ -48,7 +48,7 @@ AVG_POOL3D_GRAD: rt.Gradient = (
 )
 
 
-# AvgPoolGrad, defined at nn/pooling.yaml:94
+# AvgPoolGrad, defined at nn/pooling.yaml:95
 def avg_pool_grad_vjp_grad(grad: Any, orig_input_shape: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.AvgPool(grad, ksize, strides, padding, data_format)
 
@@ -415,7 +415,7 @@ LEAKY_RELU_GRAD: rt.Gradient = (
 )
 
 
-# LogSoftmax, defined at nn/softmax.yaml:29
+# LogSoftmax, defined at nn/softmax.yaml:30
 def log_softmax_vjp_logits(grad: Any, logits: Any, logsoftmax: Any) -> Any:
     return _raw.Sub(grad, _raw.Mul(_raw.Sum(grad, -1, True), _raw.Exp(logsoftmax)))
 
@@ -443,7 +443,7 @@ LRN_GRAD: rt.Gradient = (
 )
 
 
-# MaxPool, defined at nn/pooling.yaml:143
+# MaxPool, defined at nn/pooling.yaml:144
 def max_pool_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _raw.MaxPoolGrad(input, output, grad, ksize, strides, padding, explicit_paddings, data_format)
 
@@ -453,7 +453,7 @@ MAX_POOL: rt.Gradient = (
 )
 
 
-# MaxPool3D, defined at nn/pooling.yaml:249
+# MaxPool3D, defined at nn/pooling.yaml:250
 def max_pool3d_vjp_input(grad: Any, input: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.MaxPool3DGrad(input, output, grad, ksize, strides, padding, data_format)
 
@@ -463,7 +463,7 @@ MAX_POOL3D: rt.Gradient = (
 )
 
 
-# MaxPool3DGrad, defined at nn/pooling.yaml:265
+# MaxPool3DGrad, defined at nn/pooling.yaml:266
 def max_pool3d_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _rules.at_maxima_of_volumes(orig_input, grad, ksize, strides, padding, data_format)
 
@@ -475,7 +475,7 @@ MAX_POOL3D_GRAD: rt.Gradient = (
 )
 
 
-# MaxPoolGrad, defined at nn/pooling.yaml:185
+# MaxPoolGrad, defined at nn/pooling.yaml:186
 def max_pool_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _rules.at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
 
@@ -487,7 +487,7 @@ MAX_POOL_GRAD: rt.Gradient = (
 )
 
 
-# MaxPoolGradGrad, defined at nn/pooling.yaml:225
+# MaxPoolGradGrad, defined at nn/pooling.yaml:226
 def max_pool_grad_grad_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, output: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _raw.MaxPoolGrad(orig_input, orig_output, grad, ksize, strides, padding, (), data_format)
 
@@ -499,7 +499,7 @@ MAX_POOL_GRAD_GRAD: rt.Gradient = (
 )
 
 
-# MaxPoolGradV2, defined at nn/pooling.yaml:206
+# MaxPoolGradV2, defined at nn/pooling.yaml:207
 def max_pool_grad_v2_vjp_grad(grad: Any, orig_input: Any, orig_output: Any, grad_: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
     return _rules.at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
 
@@ -513,7 +513,7 @@ MAX_POOL_GRAD_V2: rt.Gradient = (
 )
 
 
-# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:315
+# MaxPoolGradWithArgmax, defined at nn/pooling.yaml:316
 def max_pool_grad_with_argmax_vjp_grad(grad: Any, input: Any, grad_: Any, argmax: Any, output: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
     batch, height, width, depth = _fx.shape(grad)
     rows = (batch * height * width * depth,) if include_batch_in_index else (batch, height * width * depth)
@@ -527,7 +527,7 @@ MAX_POOL_GRAD_WITH_ARGMAX: rt.Gradient = (
 )
 
 
-# MaxPoolV2, defined at nn/pooling.yaml:165
+# MaxPoolV2, defined at nn/pooling.yaml:166
 def max_pool_v2_vjp_input(grad: Any, input: Any, ksize: Any, strides: Any, output: Any, padding: Any, data_format: Any) -> Any:
     return _raw.MaxPoolGradV2(input, output, grad, ksize, strides, padding, data_format)
 
@@ -539,7 +539,7 @@ MAX_POOL_V2: rt.Gradient = (
 )
 
 
-# MaxPoolWithArgmax, defined at nn/pooling.yaml:287
+# MaxPoolWithArgmax, defined at nn/pooling.yaml:288
 def max_pool_with_argmax_vjp_input(grad: Any, input: Any, output: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, Targmax: Any, include_batch_in_index: Any) -> Any:
     return _raw.MaxPoolGradWithArgmax(input, grad.output, argmax, ksize, strides, padding, include_batch_in_index)
 
@@ -629,7 +629,7 @@ SELU_GRAD: rt.Gradient = (
 )
 
 
-# Softmax, defined at nn/softmax.yaml:18
+# Softmax, defined at nn/softmax.yaml:19
 def softmax_vjp_logits(grad: Any, logits: Any, softmax: Any) -> Any:
     return _rules_softmax.through_softmax(grad, softmax)
 
@@ -639,7 +639,7 @@ SOFTMAX: rt.Gradient = (
 )
 
 
-# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:40
+# SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:41
 SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
     rt.HandWritten(lambda: _rules_softmax.cross_entropy_gradient),
     rt.HandWritten(lambda: _rules_softmax.cross_entropy_gradient),
@@ -696,7 +696,7 @@ SOFTSIGN_GRAD: rt.Gradient = (
 )
 
 
-# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:70
+# SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:71
 def sparse_softmax_cross_entropy_with_logits_vjp_features(grad: Any, features: Any, labels: Any, loss: Any, backprop: Any) -> Any:
     of_loss = _raw.Mul(_raw.ExpandDims(grad.loss, 1), backprop)
     return _raw.AddV2(of_loss, _rules_softmax.through_softmax(grad.backprop, _raw.Softmax(features))) if _fx.used(grad, "backprop") else of_loss

@@ -46,7 +46,7 @@ def avg_pool(
     Examples:
         avg_pool([[[[1.0], [3.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[2.0], [5.0]]]]
 
-    Op `AvgPool`, defined at nn/pooling.yaml:75.
+    Op `AvgPool`, defined at nn/pooling.yaml:76.
     """
     if (
         type(value) is rt.ndarray
@@ -108,7 +108,7 @@ def avg_pool3d(
     Examples:
         avg_pool3d([[[[[1.0], [3.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[2.0], [5.0]]]]]
 
-    Op `AvgPool3D`, defined at nn/pooling.yaml:109.
+    Op `AvgPool3D`, defined at nn/pooling.yaml:110.
     """
     if (
         type(input) is rt.ndarray
@@ -172,7 +172,7 @@ def avg_pool3d_grad(
     Examples:
         avg_pool3d_grad([1, 1, 1, 3, 1], [[[[[2.0], [5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[1.0], [1.0], [5.0]]]]]
 
-    Op `AvgPool3DGrad`, defined at nn/pooling.yaml:127.
+    Op `AvgPool3DGrad`, defined at nn/pooling.yaml:128.
     """
     orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
     if (
@@ -238,7 +238,7 @@ def avg_pool_grad(
     Examples:
         avg_pool_grad([1, 1, 3, 1], [[[[2.0], [5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[1.0], [1.0], [5.0]]]]
 
-    Op `AvgPoolGrad`, defined at nn/pooling.yaml:94.
+    Op `AvgPoolGrad`, defined at nn/pooling.yaml:95.
     """
     orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
     if (
@@ -2251,7 +2251,7 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
     Examples:
         log_softmax([0.0, -1000.0])  # [0.0, -1000.0]
 
-    Op `LogSoftmax`, defined at nn/softmax.yaml:29.
+    Op `LogSoftmax`, defined at nn/softmax.yaml:30.
     """
     if (
         type(logits) is rt.ndarray
@@ -2428,7 +2428,7 @@ def max_pool(
     Examples:
         max_pool([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[3.0], [-5.0]]]]
 
-    Op `MaxPool`, defined at nn/pooling.yaml:143.
+    Op `MaxPool`, defined at nn/pooling.yaml:144.
     """
     if (
         type(input) is rt.ndarray
@@ -2492,7 +2492,7 @@ def max_pool3d(
     Examples:
         max_pool3d([[[[[1.0], [3.0], [-5.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[3.0], [-5.0]]]]]
 
-    Op `MaxPool3D`, defined at nn/pooling.yaml:249.
+    Op `MaxPool3D`, defined at nn/pooling.yaml:250.
     """
     if (
         type(input) is rt.ndarray
@@ -2559,7 +2559,7 @@ def max_pool3d_grad(
     Examples:
         max_pool3d_grad([[[[[1.0], [3.0]]]]], [[[[[3.0]]]]], [[[[[7.0]]]]], ksize=[1, 1, 1, 2, 1], strides=[1, 1, 1, 2, 1], padding="SAME")  # [[[[[0.0], [7.0]]]]]
 
-    Op `MaxPool3DGrad`, defined at nn/pooling.yaml:265.
+    Op `MaxPool3DGrad`, defined at nn/pooling.yaml:266.
     """
     if (
         type(orig_input) is rt.ndarray
@@ -2630,7 +2630,7 @@ def max_pool_grad(
     Examples:
         max_pool_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGrad`, defined at nn/pooling.yaml:185.
+    Op `MaxPoolGrad`, defined at nn/pooling.yaml:186.
     """
     if (
         type(orig_input) is rt.ndarray
@@ -2701,7 +2701,7 @@ def max_pool_grad_grad(
     Examples:
         max_pool_grad_grad([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[6.0], [7.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[7.0]]]]
 
-    Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:225.
+    Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:226.
     """
     if (
         type(orig_input) is rt.ndarray
@@ -2770,7 +2770,7 @@ def max_pool_grad_v2(
     Examples:
         max_pool_grad_v2([[[[1.0], [3.0]]]], [[[[3.0]]]], [[[[7.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGradV2`, defined at nn/pooling.yaml:206.
+    Op `MaxPoolGradV2`, defined at nn/pooling.yaml:207.
     """
     ksize = rt.as_indices(ksize, np.int32)
     strides = rt.as_indices(strides, np.int32)
@@ -2839,7 +2839,7 @@ def max_pool_grad_with_argmax(
     Examples:
         max_pool_grad_with_argmax([[[[1.0], [3.0]]]], [[[[7.0]]]], [[[[1]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # [[[[0.0], [7.0]]]]
 
-    Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:315.
+    Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:316.
     """
     if (
         type(input) is rt.ndarray
@@ -2904,7 +2904,7 @@ def max_pool_v2(
     Examples:
         max_pool_v2([[[[1.0], [3.0], [-5.0]]]], [1, 1, 2, 1], [1, 1, 2, 1], padding="SAME")  # [[[[3.0], [-5.0]]]]
 
-    Op `MaxPoolV2`, defined at nn/pooling.yaml:165.
+    Op `MaxPoolV2`, defined at nn/pooling.yaml:166.
     """
     ksize = rt.as_indices(ksize, np.int32)
     strides = rt.as_indices(strides, np.int32)
@@ -2968,7 +2968,7 @@ def max_pool_with_argmax(
     Examples:
         max_pool_with_argmax([[[[1.0], [3.0], [-5.0]]]], ksize=[1, 1, 2, 1], strides=[1, 1, 2, 1], padding="SAME")  # output=[[[[3.0], [-5.0]]]], argmax=[[[[1], [2]]]]
 
-    Op `MaxPoolWithArgmax`, defined at nn/pooling.yaml:287.
+    Op `MaxPoolWithArgmax`, defined at nn/pooling.yaml:288.
     """
     Targmax = rt.as_dtype_if_valid(Targmax)
     if (
@@ -3326,7 +3326,7 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         softmax([0.0, 0.0])  # [0.5, 0.5]
 
-    Op `Softmax`, defined at nn/softmax.yaml:18.
+    Op `Softmax`, defined at nn/softmax.yaml:19.
     """
     if (
         type(logits) is rt.ndarray
@@ -3374,7 +3374,7 @@ def softmax_cross_entropy_with_logits(
     Examples:
         softmax_cross_entropy_with_logits([[0.0, 0.0]], [[0.0, 1.0]])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
 
-    Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:40.
+    Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:41.
     """
     if (
         type(features) is rt.ndarray
@@ -3597,7 +3597,7 @@ def sparse_softmax_cross_entropy_with_logits(
     Examples:
         sparse_softmax_cross_entropy_with_logits([[0.0, 0.0]], [1])  # loss=[0.693147181], backprop=[[0.5, -0.5]]
 
-    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:70.
+    Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:71.
     """
     if (
         type(features) is rt.ndarray

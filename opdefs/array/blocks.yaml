@@ -1,7 +1,7 @@
 category: array
 imports:
+  batches: opwright.rules.batching
   blocks: opwright.kernels.blocks
-  rules: opwright.rules.shaping
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
   - &block_size {type: int, minimum: 2, description: The height and width of a block.}
@@ -35,7 +35,9 @@ ops:
     kernel: blocks.space_to_depth(input, block_size, data_format)
     gradient:
       input: DepthToSpace(grad, block_size, data_format)
-    batching: rules.batched_space_to_depth(input, block_size, data_format)
+    batching: |
+      each = rank(input) - 1
+      batches.split(SpaceToDepth(batches.joined(input, each), block_size, data_format), input, each)
     examples:
       - {args: {input: [[[[1], [2]], [[3], [4]]]], block_size: 2}, returns: [[[[1, 2, 3, 4]]]]}
     samples:
@@ -50,7 +52,9 @@ ops:
     kernel: blocks.depth_to_space(input, block_size, data_format)
     gradient:
       input: SpaceToDepth(grad, block_size, data_format)
-    batching: rules.batched_depth_to_space(input, block_size, data_format)
+    batching: |
+      each = rank(input) - 1
+      batches.split(DepthToSpace(batches.joined(input, each), block_size, data_format), input, each)
     examples:
       - {args: {input: [[[[1, 2, 3, 4]]]], block_size: 2}, returns: [[[[1], [2]], [[3], [4]]]]}
     samples: [*image, *vectorised]

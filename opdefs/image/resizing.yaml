@@ -1,5 +1,6 @@
 category: image
 imports:
+  batches: opwright.rules.batching
   resizing: opwright.kernels.resizing
   rules: opwright.rules.images
 shared:
@@ -59,7 +60,7 @@ ops:
     kernel: resizing.resize(resizing.linear, images, size, align_corners, half_pixel_centers)
     gradient:
       images: ResizeBilinearGrad(grad, images, align_corners, half_pixel_centers)
-    batching: rules.unmerged(ResizeBilinear(rules.merged(images), size, align_corners, half_pixel_centers), images)
+    batching: batches.split(ResizeBilinear(batches.joined(images), size, align_corners, half_pixel_centers), images)
     examples:
       - {args: {images: [[[[0.0], [4.0]]]], size: [1, 3], align_corners: true}, returns: [[[[0.0], [2.0], [4.0]]]]}
 
@@ -98,7 +99,7 @@ ops:
     kernel: resizing.resize_nearest(images, size, align_corners, half_pixel_centers)
     gradient:
       images: ResizeNearestNeighborGrad(grad, [shape(images)[1], shape(images)[2]], align_corners, half_pixel_centers)
-    batching: rules.unmerged(ResizeNearestNeighbor(rules.merged(images), size, align_corners, half_pixel_centers), images)
+    batching: batches.split(ResizeNearestNeighbor(batches.joined(images), size, align_corners, half_pixel_centers), images)
     examples:
       - {args: {images: [[[[1], [2]]]], size: [1, 4]}, returns: [[[[1], [1], [2], [2]]]]}
 

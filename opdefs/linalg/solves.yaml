@@ -1,5 +1,6 @@
 category: linalg
 imports:
+  batches: opwright.rules.batching
   factorizations: opwright.kernels.factorizations
   solves: opwright.kernels.solves
 shared:
@@ -46,10 +47,7 @@ ops:
     shape: broadcast(shape(matrix)[:-2], shape(rhs)[:-2]) + shape(rhs)[-2:]
     kernel: solves.triangular(matrix, rhs, lower, adjoint)
     gradient: opwright.rules.solves:triangular
-    batching: |
-      deepest = max(rank(matrix), rank(rhs))
-      aligned = [Reshape(x, shape(x)[:1] + (1,) * (deepest - rank(x)) + shape(x)[1:]) for x in (matrix, rhs)]
-      MatrixTriangularSolve(aligned[0], aligned[1], lower, adjoint)
+    batching: MatrixTriangularSolve(batches.aligned(matrix, rank(rhs)), batches.aligned(rhs, rank(matrix)), lower, adjoint)
     examples:
       - {args: {matrix: [[2.0, 0.0], [1.0, 1.0]], rhs: [[4.0], [5.0]]}, returns: [[2.0], [3.0]]}
     samples:

@@ -1,5 +1,6 @@
 category: math
 imports:
+  batches: opwright.rules.batching
   matmul: opwright.kernels.matmul
   rules: opwright.rules.matmul
 shared:
@@ -26,7 +27,7 @@ shared:
     gradient:
       x: rules.left_gradient(grad, x, y, adj_x, adj_y)
       y: rules.right_gradient(grad, x, y, adj_x, adj_y)
-    batching: BatchMatMulV2(rules.aligned(x, y), rules.aligned(y, x), adj_x, adj_y)
+    batching: BatchMatMulV2(batches.aligned(x, rank(y)), batches.aligned(y, rank(x)), adj_x, adj_y)
     examples:
       - {args: {x: [[[1, 2]], [[3, 4]]], y: [[1], [10]]}, returns: [[[21]], [[43]]]}
     samples:
@@ -106,7 +107,7 @@ ops:
     gradient:
       x: Cast(rules.left_gradient(grad, x, Cast(y, Tout), adj_x, adj_y), Ta)
       y: Cast(rules.right_gradient(grad, Cast(x, Tout), y, adj_x, adj_y), Tb)
-    batching: BatchMatMulV3(rules.aligned(x, y), rules.aligned(y, x), Tout, adj_x, adj_y)
+    batching: BatchMatMulV3(batches.aligned(x, rank(y)), batches.aligned(y, rank(x)), Tout, adj_x, adj_y)
     examples:
       - args: {x: {value: [[100, 100]], dtype: int8}, y: {value: [[2], [3]], dtype: int8}, Tout: int32}
         returns: [[500]]

@@ -1,5 +1,6 @@
 category: nn
 imports:
+  batches: opwright.rules.batching
   pooling: opwright.kernels.pooling
   rules: opwright.rules.windows
 shared:
@@ -84,7 +85,7 @@ ops:
     kernel: pooling.average_pool(value, ksize, strides, padding, data_format)
     gradient:
       value: AvgPoolGrad(Shape(value), grad, ksize, strides, padding, data_format)
-    batching: rules.split_batch(AvgPool(rules.joined_batch(value), ksize, strides, padding, data_format), value)
+    batching: batches.split(AvgPool(batches.joined(value), ksize, strides, padding, data_format), value)
     examples:
       - {args: {<<: *pairs, value: [[[[1.0], [3.0], [5.0]]]]}, returns: [[[[2.0], [5.0]]]]}
     samples:
@@ -98,8 +99,8 @@ ops:
     gradient:
       grad: AvgPool(grad, ksize, strides, padding, data_format)
     batching: |
-      joined = rules.joined_batch(grad)
-      rules.split_batch(AvgPoolGrad(rules.resized_batch(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
+      joined = batches.joined(grad)
+      batches.split(AvgPoolGrad(batches.resized(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
     examples:
       - {args: {<<: *pairs, orig_input_shape: [1, 1, 3, 1], grad: [[[[2.0], [5.0]]]]}, returns: [[[[1.0], [1.0], [5.0]]]]}
     samples:
@@ -117,7 +118,7 @@ ops:
     kernel: pooling.average_pool(input, ksize, strides, padding, data_format)
     gradient:
       input: AvgPool3DGrad(Shape(input), grad, ksize, strides, padding, data_format)
-    batching: rules.split_batch(AvgPool3D(rules.joined_batch(input, 5), ksize, strides, padding, data_format), input, 5)
+    batching: batches.split(AvgPool3D(batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
     examples:
       - {args: {<<: *pairs_3d, input: [[[[[1.0], [3.0], [5.0]]]]]}, returns: [[[[[2.0], [5.0]]]]]}
     samples: &volumes
@@ -131,8 +132,8 @@ ops:
     gradient:
       grad: AvgPool3D(grad, ksize, strides, padding, data_format)
     batching: |
-      joined = rules.joined_batch(grad, 5)
-      rules.split_batch(AvgPool3DGrad(rules.resized_batch(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
+      joined = batches.joined(grad, 5)
+      batches.split(AvgPool3DGrad(batches.resized(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
     examples:
       - args: {<<: *pairs_3d, orig_input_shape: [1, 1, 1, 3, 1], grad: [[[[[2.0], [5.0]]]]]}
         returns: [[[[[1.0], [1.0], [5.0]]]]]
@@ -153,7 +154,7 @@ ops:
     kernel: pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings)
     gradient:
       input: MaxPoolGrad(input, output, grad, ksize, strides, padding, explicit_paddings, data_format)
-    batching: rules.split_batch(MaxPool(rules.joined_batch(input), ksize, strides, padding, explicit_paddings, data_format), input)
+    batching: batches.split(MaxPool(batches.joined(input), ksize, strides, padding, explicit_paddings, data_format), input)
     examples:
       - {args: {<<: *pairs, input: [[[[1.0], [3.0], [-5.0]]]]}, returns: [[[[3.0], [-5.0]]]]}
     samples:
@@ -175,7 +176,7 @@ ops:
     kernel: pooling.max_pool(input, value(ksize), value(strides), padding, data_format)
     gradient:
       input: MaxPoolGradV2(input, output, grad, ksize, strides, padding, data_format)
-    batching: rules.split_batch(MaxPoolV2(rules.joined_batch(input), ksize, strides, padding, data_format), input)
+    batching: batches.split(MaxPoolV2(batches.joined(input), ksize, strides, padding, data_format), input)
     examples:
       - {args: {<<: *pairs, input: [[[[1.0], [3.0], [-5.0]]]]}, returns: [[[[3.0], [-5.0]]]]}
     samples:
@@ -193,8 +194,8 @@ ops:
       orig_output: none
       grad: rules.at_maxima(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
     batching: |
-      x, y, dy = [rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
-      rules.split_batch(MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
+      x, y, dy = [batches.joined(each) for each in (orig_input, orig_output, grad)]
+      batches.split(MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
     examples: &routed
       - args: {<<: *pairs, orig_input: [[[[1.0], [3.0]]]], orig_output: [[[[3.0]]]], grad: [[[[7.0]]]]}
         returns: [[[[0.0], [7.0]]]]
@@ -217,8 +218,8 @@ ops:
       orig_output: none
       grad: rules.at_maxima_v2(grad, orig_input, orig_output, ksize, strides, padding, data_format)
     batching: |
-      x, y, dy = [rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
-      rules.split_batch(MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
+      x, y, dy = [batches.joined(each) for each in (orig_input, orig_output, grad)]
+      batches.split(MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
     examples: *routed
     samples: [*grad_last, *grad_first]
 
@@ -237,8 +238,8 @@ ops:
       orig_output: none
       grad: MaxPoolGrad(orig_input, orig_output, grad, ksize, strides, padding, (), data_format)
     batching: |
-      x, y, dy = [rules.joined_batch(each) for each in (orig_input, orig_output, grad)]
-      rules.split_batch(MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
+      x, y, dy = [batches.joined(each) for each in (orig_input, orig_output, grad)]
+      batches.split(MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
     examples:
       - args: {<<: *pairs, orig_input: [[[[1.0], [3.0]]]], orig_output: [[[[3.0]]]], grad: [[[[6.0], [7.0]]]]}
         returns: [[[[7.0]]]]
@@ -257,7 +258,7 @@ ops:
     kernel: pooling.max_pool(input, ksize, strides, padding, data_format)
     gradient:
       input: MaxPool3DGrad(input, output, grad, ksize, strides, padding, data_format)
-    batching: rules.split_batch(MaxPool3D(rules.joined_batch(input, 5), ksize, strides, padding, data_format), input, 5)
+    batching: batches.split(MaxPool3D(batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
     examples:
       - {args: {<<: *pairs_3d, input: [[[[[1.0], [3.0], [-5.0]]]]]}, returns: [[[[[3.0], [-5.0]]]]]}
     samples: *volumes
@@ -275,8 +276,8 @@ ops:
       orig_output: none
       grad: rules.at_maxima_of_volumes(orig_input, grad, ksize, strides, padding, data_format)
     batching: |
-      x, y, dy = [rules.joined_batch(each, 5) for each in (orig_input, orig_output, grad)]
-      rules.split_batch(MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
+      x, y, dy = [batches.joined(each, 5) for each in (orig_input, orig_output, grad)]
+      batches.split(MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
     examples:
       - args: {<<: *pairs_3d, orig_input: [[[[[1.0], [3.0]]]]], orig_output: [[[[[3.0]]]]], grad: [[[[[7.0]]]]]}
         returns: [[[[[0.0], [7.0]]]]]

@@ -1,5 +1,6 @@
 category: nn
 imports:
+  batches: opwright.rules.batching
   softmaxes: opwright.kernels.softmax
   rules: opwright.rules.softmax
 shared:
@@ -94,7 +95,9 @@ ops:
       features: |
         of_loss = ExpandDims(grad.loss, 1) * backprop
         of_loss + rules.through_softmax(grad.backprop, Softmax(features)) if used(grad.backprop) else of_loss
-    batching: rules.batched_sparse_cross_entropy(features, labels)
+    batching: |
+      both = SparseSoftmaxCrossEntropyWithLogits(batches.joined(features, 2), batches.joined(labels, 1))
+      batches.split(both.loss, labels, 1), batches.split(both.backprop, features, 2)
     examples:
       - args: {features: [[0.0, 0.0]], labels: [1]}
         returns: {loss: [0.693147181], backprop: [[0.5, -0.5]]}

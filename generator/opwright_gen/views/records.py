@@ -83,9 +83,7 @@ class RecordView:
             "attrs": _inline_if_short([_attr(attr) for attr in op.attrs]),
             "traits": op.traits and literal(op.traits),
             "kernel": self._kernel(),
-            "decomposition": self._define(
-                "decomposition", op.decomposition, "@rt.quiet" * ("quiet" in op.traits and not op.kernel)
-            ),
+            "decomposition": self._define("decomposition", op.decomposition, "" if op.kernel else self._silencer),
             "requires": self._requirements(),
             "shape": self._shape(),
             "gradient": has_gradient and f"lambda: {has_gradient}.{self.name}",

@@ -8,20 +8,16 @@ from typing import Any
 
 import numpy as np
 
+from opwright.rules.formulas import in_dtype
 from opwright_ops import raw
 
 Function = Callable[..., Any]
-
-DOUBLE = np.dtype(np.float64)
 
 
 def in_float64(function: Function) -> Function:
     @functools.wraps(function)
     def widened(*arguments: Any) -> Any:
-        dtype = arguments[0].dtype
-        if dtype == DOUBLE:
-            return function(*arguments)
-        return raw.Cast(function(*(raw.Cast(argument, DOUBLE) for argument in arguments)), dtype)
+        return in_dtype(function(*[in_dtype(x, np.float64) for x in arguments]), arguments[0].dtype)
 
     return widened
 

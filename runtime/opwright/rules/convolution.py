@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from opwright.core.errors import TracerError
-from opwright.rules.windows import joined_batch, resized_batch, sizes_of
+from opwright.rules import batching
+from opwright.rules.index_arrays import sizes_of
 from opwright_ops import raw
 
 
@@ -21,7 +22,7 @@ def _by_filter(convolve: Callable[[Any, Any], Any], batches: Any, filters: Any, 
     if count > 1:
         return raw.Pack(list(map(convolve, raw.Unpack(batches, count), raw.Unpack(filters, count))))
     shared = raw.Squeeze(filters, [0]) if count else raw.Sum(filters, 0)  # any filter gives an empty batch its shape
-    result = convolve(joined_batch(batches, rank), shared)
+    result = convolve(batching.joined(batches, rank), shared)
     return raw.Reshape(result, [size, batch, *sizes_of(result, rank)[1:]])
 
 
@@ -34,7 +35,7 @@ def _forward(op: Callable[..., Any], rank: int) -> Callable[..., Any]:
 def _to_input(op: Callable[..., Any], rank: int) -> Callable[..., Any]:
     def rule(sizes: Any, filters: Any, grads: Any, **attrs: Any) -> Any:
         def carry_back(grad: Any, filter: Any) -> Any:
-            return op(resized_batch(sizes, grad, rank), filter, grad, **attrs)
+            return op(batching.resized(sizes, grad, rank), filter, grad, **attrs)
 
         return _by_filter(carry_back, grads, filters, rank)
 

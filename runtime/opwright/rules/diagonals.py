@@ -6,8 +6,7 @@ from typing import Any
 
 from opwright.core import shapes
 from opwright.core.values import Tracer
-from opwright.rules import index_arrays
-from opwright.rules.shaping import batched_with_filler
+from opwright.rules import batching, index_arrays
 from opwright_ops import raw
 
 
@@ -24,10 +23,10 @@ def matrix_diag_gradient(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_co
 
 
 def batched_matrix_diag(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return batched_with_filler(
+    return batching.with_filler(
         lambda x, filler: raw.MatrixDiagV3(x, k, num_rows, num_cols, filler, align), diagonal, padding_value
     )
 
 
 def batched_matrix_diag_part(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
-    return batched_with_filler(lambda x, filler: raw.MatrixDiagPartV3(x, k, filler, align), input, padding_value)
+    return batching.with_filler(lambda x, filler: raw.MatrixDiagPartV3(x, k, filler, align), input, padding_value)

@@ -80,6 +80,10 @@ def real(x: Any) -> Any:
     return raw.Real(x) if x.dtype.kind == "c" else x
 
 
+def in_dtype(x: Any, dtype: Any) -> Any:
+    return x if x.dtype == dtype else raw.Cast(x, dtype)
+
+
 def unbroadcast(grad: Any, like: Any) -> Any:
     """Sum `grad` over the axes along which `like` was broadcast."""
     target, source = like.shape, grad.shape

@@ -11,16 +11,6 @@ from opwright.rules.matrices import ones_at
 from opwright_ops import raw
 
 
-def merged(batches: Any) -> Any:
-    """Several batches of images as one."""
-    count, size, *image = shape(batches)
-    return raw.Reshape(batches, [count * size, *image])
-
-
-def unmerged(images: Any, batches: Any) -> Any:
-    return raw.Reshape(images, [*shape(batches)[:2], *shape(images)[1:]])
-
-
 def _areas_spread(grad: Any, old: Any, align_corners: bool) -> Any:
     """Along the first of four axes, each new pixel's cotangent shared among the `old` ones that it covers."""
     new, zero, one = raw.Cast(shape(grad)[0], np.float32), np.float32(0), np.float32(1)

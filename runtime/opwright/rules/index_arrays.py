@@ -19,7 +19,7 @@ def of(numbers: Any) -> Any:
         return np.asarray(numbers, np.int64)
     if isinstance(numbers, Tracer):
         if numbers.constant is None:
-            return numbers if numbers.dtype == np.int64 else raw.Cast(numbers, np.int64)
+            return formulas.in_dtype(numbers, np.int64)
         numbers = numbers.constant
     elif isinstance(numbers, (tuple, list)) and any(isinstance(number, Tracer) for number in numbers):
         return raw.Pack([of(number) for number in numbers])
@@ -56,8 +56,7 @@ def numbered(sizes: Any) -> Any:
 
 def narrowed(numbers: Any) -> Any:
     """`numbers` for an input that takes only `int32`."""
-    numbers = of(numbers)
-    return raw.Cast(numbers, np.int32) if isinstance(numbers, Tracer) else numbers.astype(np.int32)
+    return raw.Cast(of(numbers), np.int32)
 
 
 def moved_back(grad: Any, x: Any, move: Callable[[Any], Any]) -> Any:
@@ -67,3 +66,8 @@ def moved_back(grad: Any, x: Any, move: Callable[[Any], Any]) -> Any:
     """
     sizes = shape_of(x)
     return raw.Reshape(raw.UnsortedSegmentSum(grad, move(numbered(sizes)), raw.Prod(sizes, 0)), sizes)
+
+
+def sizes_of(x: Any, rank: int) -> Any:
+    """The shape of `x` as a sequence, even in a graph that does not know its rank."""
+    return raw.Unpack(raw.Shape(x, np.int64), rank) if x.shape is None else formulas.shape(x)

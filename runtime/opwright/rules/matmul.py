@@ -1,4 +1,4 @@
-"""Gradients and batching rules of matrix products."""
+"""Gradients of matrix products."""
 
 from __future__ import annotations
 
@@ -36,10 +36,3 @@ def _rows(stack: Any, transposed: bool) -> Any:
         stack = raw.Transpose(stack, [*range(rank - 2), rank - 1, rank - 2])
     *lead, width = formulas.shape(stack)
     return raw.Reshape(stack, [math.prod(lead), width])
-
-
-def aligned(stack: Any, other: Any) -> Any:
-    """A batch of stacks, with axes added behind the batch axis until it has the rank of `other`."""
-    for _ in range(len(other.shape) - len(stack.shape)):
-        stack = raw.ExpandDims(stack, 1)
-    return stack

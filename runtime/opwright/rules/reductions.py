@@ -11,12 +11,9 @@ from opwright.core.dtypes import widened
 from opwright.core.shapes import flat
 from opwright.core.values import Tracer
 from opwright.rules import formulas, index_arrays
-from opwright.rules.formulas import conj
+from opwright.rules.formulas import conj, in_dtype
+from opwright.rules.matrices import real_part
 from opwright_ops import raw
-
-
-def as_dtype(x: Any, dtype: Any) -> Any:
-    return x if x.dtype == dtype else raw.Cast(x, dtype)
 
 
 def divided(x: Any, count: Any) -> Any:
@@ -24,7 +21,7 @@ def divided(x: Any, count: Any) -> Any:
     wide = widened(x.dtype)
     if wide is x.dtype and type(count) is int:
         return raw.Div(x, wide.type(count))
-    return as_dtype(raw.Div(as_dtype(x, wide), raw.Cast(count, wide) if type(count) is not int else count), x.dtype)
+    return in_dtype(raw.Div(in_dtype(x, wide), raw.Cast(count, wide) if type(count) is not int else count), x.dtype)
 
 
 def kept(reduced: Any, axes: Any, original: Any, keep_dims: bool) -> Any:
@@ -46,7 +43,7 @@ def mean_gradient(grad: Any, x: Any, axes: Any, keep_dims: bool) -> Any:
 
 def extreme_gradient(grad: Any, x: Any, extreme: Any, axes: Any, keep_dims: bool) -> Any:
     chosen = raw.Cast(raw.Equal(x, kept(extreme, axes, x, keep_dims)), widened(x.dtype))
-    shares = as_dtype(raw.Div(chosen, raw.Sum(chosen, axes, True)), x.dtype)
+    shares = in_dtype(raw.Div(chosen, raw.Sum(chosen, axes, True)), x.dtype)
     return raw.Mul(shares, kept(grad, axes, x, keep_dims))
 
 
@@ -82,8 +79,7 @@ def _others_along_traced_axes(x: Any, axes: Any) -> Any:
 
 
 def norm_gradient(grad: Any, x: Any, norm: Any, axes: Any, keep_dims: bool) -> Any:
-    if grad.dtype.kind == "c":  # the norm is real, whatever its dtype
-        grad = raw.Cast(formulas.real(grad), grad.dtype)
+    grad = real_part(grad)  # the norm is real, whatever its dtype
     return raw.Mul(raw.DivNoNan(x, kept(norm, axes, x, keep_dims)), kept(grad, axes, x, keep_dims))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from opwright.core.dtypes import widened
 from opwright.rules import formulas
-from opwright.rules.reductions import as_dtype
+from opwright.rules.formulas import in_dtype
 from opwright_ops import raw
 
 
@@ -18,7 +18,7 @@ def _length(x: Any) -> Any:
 
 def per_row(per_segment: Any, ids: Any) -> Any:
     """For each row its segment's value, or zero if a negative id drops it."""
-    ids = as_dtype(ids, np.int64)
+    ids = in_dtype(ids, np.int64)
     if isinstance(ids, np.ndarray) and ids.min(initial=0) >= 0:
         return raw.GatherV2(per_segment, ids, 0)
     padded = raw.ConcatV2([raw.Sum(raw.ZerosLike(per_segment), 0, True), per_segment], 0)
@@ -35,7 +35,7 @@ def over_size(per_segment: Any, ids: Any, power: float) -> Any:
     else:
         column = [count, *[1] * (len(per_segment.shape) - 1)]
     divisor = raw.Reshape(sizes if power == 1 else raw.Sqrt(sizes), column)
-    return as_dtype(raw.Div(as_dtype(per_segment, wide), divisor), per_segment.dtype)
+    return in_dtype(raw.Div(in_dtype(per_segment, wide), divisor), per_segment.dtype)
 
 
 def regrouped(rows: Any, sources: Any, targets: Any, like: Any) -> Any:
@@ -46,13 +46,13 @@ def regrouped(rows: Any, sources: Any, targets: Any, like: Any) -> Any:
 def extreme_gradient(grad: Any, data: Any, ids: Any, extreme: Any) -> Any:
     chosen = raw.Cast(raw.Equal(data, per_row(extreme, ids)), widened(data.dtype))
     ties = raw.Maximum(raw.UnsortedSegmentSum(chosen, ids, _length(extreme)), 1)
-    return as_dtype(raw.Mul(chosen, per_row(raw.Div(as_dtype(grad, ties.dtype), ties), ids)), data.dtype)
+    return in_dtype(raw.Mul(chosen, per_row(raw.Div(in_dtype(grad, ties.dtype), ties), ids)), data.dtype)
 
 
 def product_gradient(grad: Any, data: Any, ids: Any) -> Any:
     """`grad` times the product of the segment's other rows, with zeros kept out of the division."""
     count = _length(grad)
-    x = as_dtype(formulas.conj(data), np.complex128 if data.dtype.kind == "c" else np.float64)
+    x = in_dtype(formulas.conj(data), np.complex128 if data.dtype.kind == "c" else np.float64)
 
     def sum_of_others(values: Any) -> Any:
         return raw.Sub(per_row(raw.UnsortedSegmentSum(values, ids, count), ids), values)
@@ -64,12 +64,12 @@ def product_gradient(grad: Any, data: Any, ids: Any) -> Any:
     # A lone zero among the others is multiplied in as itself, since the second derivative depends on it.
     lone_zero = raw.SelectV2(raw.Equal(other_zeros, 1), sum_of_others(raw.SelectV2(is_zero, x, 0)), 0)
     others = raw.Mul(others, raw.SelectV2(raw.Equal(other_zeros, 0), 1, lone_zero))
-    return raw.Mul(per_row(grad, ids), as_dtype(others, data.dtype))
+    return raw.Mul(per_row(grad, ids), in_dtype(others, data.dtype))
 
 
 def weights_gradient(grad: Any, values: Any, size: Any, weights: Any) -> Any:
     """For each weight, if there are any, the cotangent of the bin that its value fell in."""
-    values, size = raw.Reshape(as_dtype(values, np.int64), [-1]), as_dtype(size, np.int64)
+    values, size = raw.Reshape(in_dtype(values, np.int64), [-1]), in_dtype(size, np.int64)
     places = raw.Range(np.int64(0), formulas.size(weights), 1)
     rows = raw.Maximum(raw.FloorDiv(raw.Size(grad, np.int64), raw.Maximum(size, 1)), 1)
     row_starts = raw.Mul(raw.FloorDiv(raw.Mul(places, rows), raw.Maximum(raw.Size(values, np.int64), 1)), size)
@@ -81,7 +81,7 @@ def weights_gradient(grad: Any, values: Any, size: Any, weights: Any) -> Any:
 def batch_ids(ids: Any, num_segments: Any) -> tuple[Any, Any]:
     """Ids, and their number, that give each example of a batch a span of its own."""
     (size, *id_shape), count = formulas.shape(ids), formulas.value(num_segments)
-    ids = as_dtype(ids, np.int64)
+    ids = in_dtype(ids, np.int64)
     starts = raw.Reshape(raw.Mul(raw.Range(np.int64(0), size, 1), count), [size, *[1] * len(id_shape)])
     # An id that is too large must stay so, and not land in the next example's span.
     moved = raw.SelectV2(raw.Less(ids, count), raw.AddV2(ids, starts), raw.Maximum(ids, size * count))

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from opwright.core import shapes
 from opwright.core.values import Tracer
-from opwright.kernels.filling import zeros
 from opwright.kernels.shaping import reshaped, squeezed
-from opwright.rules import formulas, index_arrays
+from opwright.rules import batching, formulas, index_arrays
 from opwright_ops import raw
 
 
@@ -28,13 +26,6 @@ def tile_gradient(grad: Any, input: Any, multiples: Any) -> Any:
     rank = formulas.rank(input)
     axes = list(range(0, 2 * rank, 2)) if isinstance(rank, int) else raw.Range(0, 2 * rank, 2)
     return raw.Sum(raw.Reshape(grad, copies_apart), axes)
-
-
-def aligned(batch: Any, rank: int) -> Any:
-    """`batch` with axes of size one after the batch axis, so that its examples broadcast as arrays of rank `rank`."""
-    for _ in range(rank + 1 - len(batch.shape)):
-        batch = raw.ExpandDims(batch, 1)
-    return batch
 
 
 def batched_reshape(tensor: Any, shape: Any) -> Any:
@@ -54,40 +45,20 @@ def batched_squeeze(input: Any, axes: tuple[int, ...]) -> Any:
 
 def batched_broadcast(batch: Any, shape: Any) -> Any:
     wanted = raw.Reshape(index_arrays.of(shape), [-1])
-    return raw.BroadcastTo(aligned(batch, wanted.shape[0]), index_arrays.prefixed(formulas.shape(batch)[0], wanted))
-
-
-def batched_with_filler(place: Callable[[Any, Any], Any], batch: Any, fillers: Any) -> Any:
-    """`place(array, filler)` for a batch in which each example has a scalar filler of its own."""
-    is_placed = place(raw.Fill(index_arrays.of([1, *formulas.shape(batch)[1:]]), True), False)
-    placed = place(batch, zeros((), batch.dtype))
-    return raw.SelectV2(is_placed, placed, aligned(fillers, len(placed.shape) - 1))
+    return raw.BroadcastTo(
+        batching.aligned(batch, wanted.shape[0] + 1), index_arrays.prefixed(formulas.shape(batch)[0], wanted)
+    )
 
 
 def batched_one_hot(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: int) -> Any:
-    rank = len(indices.shape)
+    rank = len(indices.shape) + 1
     is_hot = raw.OneHot(indices, depth, True, False, formulas.shifted(axis))
-    return raw.SelectV2(is_hot, aligned(on_value, rank), aligned(off_value, rank))
-
-
-def in_one_batch(function: Callable[[Any], Any], batches: Any) -> Any:
-    """`function`, which keeps its own batch axis in front, applied to a batch of such batches."""
-    outer, inner, *example = formulas.shape(batches)
-    result = function(raw.Reshape(batches, index_arrays.of([outer * inner, *example])))
-    return raw.Reshape(result, index_arrays.of([outer, inner, *formulas.shape(result)[1:]]))
-
-
-def batched_space_to_depth(input: Any, block_size: int, data_format: Any) -> Any:
-    return in_one_batch(lambda images: raw.SpaceToDepth(images, block_size, data_format), input)
-
-
-def batched_depth_to_space(input: Any, block_size: int, data_format: Any) -> Any:
-    return in_one_batch(lambda images: raw.DepthToSpace(images, block_size, data_format), input)
+    return raw.SelectV2(is_hot, batching.aligned(on_value, rank), batching.aligned(off_value, rank))
 
 
 def batched_reverse_sequence(input: Any, seq_lengths: Any, seq_dim: int, batch_dim: int) -> Any:
     order = [0, batch_dim + 1, seq_dim + 1]
     order += [axis for axis in range(len(input.shape)) if axis not in order]
-    lengths = raw.Reshape(seq_lengths, [-1])
-    result = in_one_batch(lambda x: raw.ReverseSequence(x, lengths, 1), raw.Transpose(input, order))
-    return raw.Transpose(result, inverse_permutation(order))
+    batches, rank = raw.Transpose(input, order), len(order) - 1
+    result = raw.ReverseSequence(batching.joined(batches, rank), raw.Reshape(seq_lengths, [-1]), 1)
+    return raw.Transpose(batching.split(result, batches, rank), inverse_permutation(order))

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.rules import formulas, index_arrays
-from opwright.rules.shaping import aligned, batched_with_filler
+from opwright.rules import batching, formulas, index_arrays
 from opwright_ops import raw
 
 
@@ -52,7 +51,7 @@ def batched_slice_update(input: Any, begin: Any, end: Any, strides: Any, value: 
     rank = len(raw.StridedSlice(input, begin, end, strides, *moved).shape)
     for _ in range(len(value.shape) - rank):
         value = raw.Squeeze(value, [1])
-    return raw.TensorStridedSliceUpdate(input, begin, end, strides, aligned(value, rank - 1), *moved)
+    return raw.TensorStridedSliceUpdate(input, begin, end, strides, batching.aligned(value, rank), *moved)
 
 
 def _widths_before(paddings: Any) -> Any:
@@ -67,4 +66,4 @@ def interior(padded: Any, input: Any, paddings: Any) -> Any:
 
 def batched_pad(input: Any, paddings: Any, constant_values: Any) -> Any:
     widths = index_arrays.prefixed((0, 0), paddings)
-    return batched_with_filler(lambda x, filler: raw.PadV2(x, widths, filler), input, constant_values)
+    return batching.with_filler(lambda x, filler: raw.PadV2(x, widths, filler), input, constant_values)

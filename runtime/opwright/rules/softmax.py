@@ -26,11 +26,3 @@ def cross_entropy_gradient(grad: Any, features: Any, labels: Any, backprop: Any,
         total = -of_loss * raw.LogSoftmax(logits)
         cotangents["labels"] = formulas.unbroadcast(total - grad.backprop if has_backprop else total, labels)
     return cotangents
-
-
-def batched_sparse_cross_entropy(features: Any, labels: Any) -> tuple[Any, Any]:
-    size, rows, classes = formulas.shape(features)
-    loss, backprop = raw.SparseSoftmaxCrossEntropyWithLogits(
-        raw.Reshape(features, [-1, classes]), raw.Reshape(labels, [-1])
-    )
-    return raw.Reshape(loss, [size, rows]), raw.Reshape(backprop, [size, rows, classes])

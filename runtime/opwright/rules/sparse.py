@@ -4,20 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
-from opwright.rules import formulas
+from opwright.rules import formulas, index_arrays
 from opwright_ops import raw
 
 
 def ragged_to_dense_gradient(
     grad: Any, shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any
 ) -> dict[str, Any]:
-    """Padding the elements' own numbers shows where each went."""
-    count = raw.Size(values, np.int64)
-    numbers = raw.Reshape(raw.Range(0, count, 1), raw.Shape(values))
-    sources = raw.RaggedTensorToTensor(shape, numbers, -1, row_partition_tensors, row_partition_types)
+
+    def pad(numbers: Any) -> Any:
+        return raw.RaggedTensorToTensor(shape, numbers, -1, row_partition_tensors, row_partition_types)
+
+    is_padding = raw.Less(pad(raw.Fill(index_arrays.shape_of(values), 0)), 0)
     return {
-        "values": raw.Reshape(raw.UnsortedSegmentSum(grad, sources, count), raw.Shape(values)),
-        "default_value": formulas.unbroadcast(raw.SelectV2(raw.Less(sources, 0), grad, 0), default_value),
+        "values": index_arrays.moved_back(grad, values, pad),
+        "default_value": formulas.unbroadcast(raw.SelectV2(is_padding, grad, 0), default_value),
     }

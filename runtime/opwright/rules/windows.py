@@ -7,31 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from opwright.rules import formulas
+from opwright.rules import formulas, index_arrays
+from opwright.rules.index_arrays import sizes_of
 from opwright_ops import raw
-
-
-def sizes_of(x: Any, rank: int) -> Any:
-    """The shape of `x` as a sequence, even in a graph that does not know its rank."""
-    return raw.Unpack(raw.Shape(x, np.int64), rank) if x.shape is None else formulas.shape(x)
-
-
-def joined_batch(batches: Any, rank: int = 4) -> Any:
-    """One batch of images of this rank, from one for each example."""
-    size, batch, *image = sizes_of(batches, rank + 1)
-    return raw.Reshape(batches, [size * batch, *image])
-
-
-def split_batch(images: Any, like: Any, rank: int = 4) -> Any:
-    """The inverse of `joined_batch(like)`."""
-    return raw.Reshape(images, [*sizes_of(like, rank + 1)[:2], *sizes_of(images, rank)[1:]])
-
-
-def resized_batch(sizes: Any, images: Any, rank: int = 4) -> Any:
-    """The shape `sizes` with the batch size of `images`. Spatial sizes that are given alone stay as they are."""
-    if sizes.shape == (rank - 2,):
-        return sizes
-    return raw.Pack([raw.Unpack(raw.Shape(images, sizes.dtype), rank)[0], *raw.Unpack(sizes, rank)[1:]])
 
 
 def at_maxima(x: Any, pooled: Any, tangent: Any, ksize: Any, strides: Any, padding: Any, layout: Any, pads: Any) -> Any:
@@ -79,8 +57,7 @@ def at_winning_taps(x: Any, filter: Any, of_x: Any, of_filter: Any, strides: Any
 
 def numbered(x: Any, spatial_rank: int) -> Any:
     """One image of one channel with the pixels of `x`, numbered from one so that padding stands out."""
-    sizes = sizes_of(x, spatial_rank + 2)[1:-1]
-    return raw.Reshape(raw.Range(np.int64(1), math.prod(sizes) + 1, 1), [1, *sizes, 1])
+    return raw.AddV2(index_arrays.numbered([1, *sizes_of(x, spatial_rank + 2)[1:-1], 1]), 1)
 
 
 def folded(patches: Any, like: Any, numbers: Any) -> Any:
