@@ -12,6 +12,7 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_axes = rt.LazyModule("opwright.kernels.axes")
 _batches = rt.LazyModule("opwright.rules.batching")
 _blocks = rt.LazyModule("opwright.kernels.blocks")
 _control = rt.LazyModule("opwright.kernels.control")
@@ -157,7 +158,7 @@ BITCAST = rt.Op(
 )
 
 
-# BroadcastArgs, defined at array/shapes.yaml:212
+# BroadcastArgs, defined at array/shapes.yaml:213
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
     return np.array(_shaping.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
@@ -176,7 +177,7 @@ def broadcast_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_ARGS = rt.Op(
     name="BroadcastArgs",
     category="array",
-    location="array/shapes.yaml:212",
+    location="array/shapes.yaml:213",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -191,7 +192,7 @@ BROADCAST_ARGS = rt.Op(
 )
 
 
-# BroadcastGradientArgs, defined at array/shapes.yaml:228
+# BroadcastGradientArgs, defined at array/shapes.yaml:229
 class BroadcastGradientArgsOutput(NamedTuple):
     r0: rt.Array
     r1: rt.Array
@@ -216,7 +217,7 @@ def broadcast_gradient_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_GRADIENT_ARGS = rt.Op(
     name="BroadcastGradientArgs",
     category="array",
-    location="array/shapes.yaml:228",
+    location="array/shapes.yaml:229",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"), rt.Argument("r1", "T")),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -232,7 +233,7 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:92
+# BroadcastTo, defined at array/shapes.yaml:93
 def broadcast_to_kernel(input: Any, shape: Any) -> Any:
     return _shaping.broadcast_to(input, tuple(shape.tolist()))
 
@@ -255,7 +256,7 @@ def broadcast_to_batching(input: Any, shape: Any) -> Any:
 BROADCAST_TO = rt.Op(
     name="BroadcastTo",
     category="array",
-    location="array/shapes.yaml:92",
+    location="array/shapes.yaml:93",
     inputs=(rt.Argument("input", "T"), rt.Argument("shape", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -392,7 +393,7 @@ def concat_v2_accepts(values: Any, axis: Any) -> Any:
 
 
 def concat_v2_shape(values: Any, axis: Any) -> Any:
-    return _joining.concatenated([item.shape for item in values], _shaping.single(rt.shapes.value_of(axis)))
+    return _joining.concatenated([item.shape for item in values], _axes.single(rt.shapes.value_of(axis)))
 
 
 def concat_v2_batching(values: Any, axis: Any) -> Any:
@@ -422,7 +423,7 @@ CONCAT_V2 = rt.Op(
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:162
+# ConjugateTranspose, defined at array/shapes.yaml:163
 def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
     return _shaping.transpose(np.conj(x) if rt.among(x.dtype, ("complex",)) else x, perm)
 
@@ -442,7 +443,7 @@ def conjugate_transpose_batching(x: Any, perm: Any) -> Any:
 CONJUGATE_TRANSPOSE = rt.Op(
     name="ConjugateTranspose",
     category="array",
-    location="array/shapes.yaml:162",
+    location="array/shapes.yaml:163",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -836,9 +837,9 @@ ENSURE_SHAPE = rt.Op(
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:22
+# ExpandDims, defined at array/shapes.yaml:23
 def expand_dims_kernel(input: Any, axis: Any) -> Any:
-    return input.reshape(_shaping.inserted(input.shape, axis.item(), 1))
+    return input.reshape(_axes.inserted(input.shape, axis.item(), 1))
 
 
 def expand_dims_accepts(input: Any, axis: Any) -> Any:
@@ -846,7 +847,7 @@ def expand_dims_accepts(input: Any, axis: Any) -> Any:
 
 
 def expand_dims_shape(input: Any, axis: Any) -> Any:
-    return _shaping.inserted(input.shape, _shaping.single(rt.shapes.value_of(axis)), 1)
+    return _axes.inserted(input.shape, _axes.single(rt.shapes.value_of(axis)), 1)
 
 
 def expand_dims_batching(input: Any, axis: Any) -> Any:
@@ -856,7 +857,7 @@ def expand_dims_batching(input: Any, axis: Any) -> Any:
 EXPAND_DIMS = rt.Op(
     name="ExpandDims",
     category="array",
-    location="array/shapes.yaml:22",
+    location="array/shapes.yaml:23",
     inputs=(rt.Argument("input", "T"), rt.Argument("dim", "Tdim", static=True, parameter="axis")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2063,7 +2064,7 @@ def one_hot_accepts(indices: Any, depth: Any, on_value: Any, off_value: Any, axi
 
 
 def one_hot_shape(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
-    return _shaping.inserted(indices.shape, axis, rt.shapes.value_of(depth))
+    return _axes.inserted(indices.shape, axis, rt.shapes.value_of(depth))
 
 
 def one_hot_batching(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
@@ -2131,7 +2132,7 @@ def pack_kernel(values: Any, axis: Any) -> Any:
 
 
 def pack_shape(values: Any, axis: Any) -> Any:
-    return _shaping.inserted(rt.shapes.merge(*[item.shape for item in values]), axis, len(values))
+    return _axes.inserted(rt.shapes.merge(*[item.shape for item in values]), axis, len(values))
 
 
 def pack_batching(values: Any, axis: Any) -> Any:
@@ -2571,7 +2572,7 @@ QUANTIZE_V2 = rt.Op(
 )
 
 
-# Rank, defined at array/shapes.yaml:187
+# Rank, defined at array/shapes.yaml:188
 def rank_kernel(input: Any) -> Any:
     return input.ndim
 
@@ -2583,7 +2584,7 @@ def rank_shape(input: Any) -> Any:
 RANK = rt.Op(
     name="Rank",
     category="array",
-    location="array/shapes.yaml:187",
+    location="array/shapes.yaml:188",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -2593,7 +2594,7 @@ RANK = rt.Op(
 )
 
 
-# Reshape, defined at array/shapes.yaml:69
+# Reshape, defined at array/shapes.yaml:70
 def reshape_kernel(tensor: Any, shape: Any) -> Any:
     return _shaping.reshape(tensor, shape)
 
@@ -2613,7 +2614,7 @@ def reshape_batching(tensor: Any, shape: Any) -> Any:
 RESHAPE = rt.Op(
     name="Reshape",
     category="array",
-    location="array/shapes.yaml:69",
+    location="array/shapes.yaml:70",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("shape", "Tshape", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2909,7 +2910,7 @@ SCATTER_ND = rt.Op(
 )
 
 
-# Shape, defined at array/shapes.yaml:9
+# Shape, defined at array/shapes.yaml:10
 def shape_kernel(input: Any, out_type: Any) -> Any:
     return np.array(input.shape, out_type)
 
@@ -2921,7 +2922,7 @@ def shape_shape(input: Any, out_type: Any) -> Any:
 SHAPE = rt.Op(
     name="Shape",
     category="array",
-    location="array/shapes.yaml:9",
+    location="array/shapes.yaml:10",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -2934,7 +2935,7 @@ SHAPE = rt.Op(
 )
 
 
-# ShapeN, defined at array/shapes.yaml:173
+# ShapeN, defined at array/shapes.yaml:174
 def shape_n_kernel(input: Any, out_type: Any) -> Any:
     return [np.array(item.shape, out_type) for item in input]
 
@@ -2946,7 +2947,7 @@ def shape_n_shape(input: Any, out_type: Any) -> Any:
 SHAPE_N = rt.Op(
     name="ShapeN",
     category="array",
-    location="array/shapes.yaml:173",
+    location="array/shapes.yaml:174",
     inputs=(rt.Argument("input", "T", length="N"),),
     outputs=(rt.Argument("output", "out_type", length="N"),),
     attrs=(
@@ -2960,7 +2961,7 @@ SHAPE_N = rt.Op(
 )
 
 
-# Size, defined at array/shapes.yaml:199
+# Size, defined at array/shapes.yaml:200
 def size_kernel(input: Any, out_type: Any) -> Any:
     return input.size
 
@@ -2972,7 +2973,7 @@ def size_shape(input: Any, out_type: Any) -> Any:
 SIZE = rt.Op(
     name="Size",
     category="array",
-    location="array/shapes.yaml:199",
+    location="array/shapes.yaml:200",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -3228,7 +3229,7 @@ def split_v_accepts(value: Any, size_splits: Any, axis: Any, num_split: Any) -> 
 
 
 def split_v_shape(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
-    return _joining.piece_shapes(value.shape, _shaping.single(rt.shapes.value_of(axis)), rt.shapes.value_of(size_splits), num_split)
+    return _joining.piece_shapes(value.shape, _axes.single(rt.shapes.value_of(axis)), rt.shapes.value_of(size_splits), num_split)
 
 
 def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
@@ -3263,7 +3264,7 @@ SPLIT_V = rt.Op(
 )
 
 
-# Squeeze, defined at array/shapes.yaml:45
+# Squeeze, defined at array/shapes.yaml:46
 def squeeze_kernel(input: Any, axis: Any) -> Any:
     return _shaping.squeeze(input, axis)
 
@@ -3279,7 +3280,7 @@ def squeeze_batching(input: Any, axis: Any) -> Any:
 SQUEEZE = rt.Op(
     name="Squeeze",
     category="array",
-    location="array/shapes.yaml:45",
+    location="array/shapes.yaml:46",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3728,7 +3729,7 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
 )
 
 
-# Tile, defined at array/shapes.yaml:116
+# Tile, defined at array/shapes.yaml:117
 def tile_kernel(input: Any, multiples: Any) -> Any:
     return _shaping.tile(input, multiples)
 
@@ -3748,7 +3749,7 @@ def tile_batching(input: Any, multiples: Any) -> Any:
 TILE = rt.Op(
     name="Tile",
     category="array",
-    location="array/shapes.yaml:116",
+    location="array/shapes.yaml:117",
     inputs=(rt.Argument("input", "T"), rt.Argument("multiples", "Tmultiples", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3768,7 +3769,7 @@ TILE = rt.Op(
 )
 
 
-# Transpose, defined at array/shapes.yaml:139
+# Transpose, defined at array/shapes.yaml:140
 def transpose_kernel(x: Any, perm: Any) -> Any:
     return _shaping.transpose(x, perm)
 
@@ -3788,7 +3789,7 @@ def transpose_batching(x: Any, perm: Any) -> Any:
 TRANSPOSE = rt.Op(
     name="Transpose",
     category="array",
-    location="array/shapes.yaml:139",
+    location="array/shapes.yaml:140",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -3868,7 +3869,7 @@ def unique_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
 
 
 def unique_v2_y_shape(x: Any, axis: Any, out_idx: Any) -> Any:
-    return _shaping.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
+    return _axes.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
 
 
 def unique_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
@@ -3965,7 +3966,7 @@ def unique_with_counts_v2_accepts(x: Any, axis: Any, out_idx: Any) -> Any:
 
 
 def unique_with_counts_v2_y_shape(x: Any, axis: Any, out_idx: Any) -> Any:
-    return _shaping.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
+    return _axes.resized(x.shape, sum(rt.shapes.value_of(axis)), None)
 
 
 def unique_with_counts_v2_idx_shape(x: Any, axis: Any, out_idx: Any) -> Any:
@@ -4013,7 +4014,7 @@ def unpack_accepts(value: Any, num: Any, axis: Any) -> Any:
 
 
 def unpack_shape(value: Any, num: Any, axis: Any) -> Any:
-    return _shaping.resized(value.shape, axis)
+    return _axes.resized(value.shape, axis)
 
 
 def unpack_batching(value: Any, num: Any, axis: Any) -> Any:

@@ -50,7 +50,7 @@ BITCAST: rt.Gradient = (
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:92
+# BroadcastTo, defined at array/shapes.yaml:93
 def broadcast_to_vjp_input(grad: Any, input: Any, shape: Any, output: Any) -> Any:
     return _fx.unbroadcast(grad, input)
 
@@ -99,7 +99,7 @@ CONCAT_V2: rt.Gradient = (
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:162
+# ConjugateTranspose, defined at array/shapes.yaml:163
 def conjugate_transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.ConjugateTranspose(grad, _rules.inverse_permutation(perm))
 
@@ -216,7 +216,7 @@ ENSURE_SHAPE: rt.Gradient = (
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:22
+# ExpandDims, defined at array/shapes.yaml:23
 def expand_dims_vjp_input(grad: Any, input: Any, axis: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -686,7 +686,7 @@ QUANTIZE_V2: rt.Gradient = (
 )
 
 
-# Reshape, defined at array/shapes.yaml:69
+# Reshape, defined at array/shapes.yaml:70
 def reshape_vjp_tensor(grad: Any, tensor: Any, shape: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(tensor))
 
@@ -828,7 +828,7 @@ SPLIT_V: rt.Gradient = (
 )
 
 
-# Squeeze, defined at array/shapes.yaml:45
+# Squeeze, defined at array/shapes.yaml:46
 def squeeze_vjp_input(grad: Any, input: Any, output: Any, axis: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -954,7 +954,7 @@ TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
 )
 
 
-# Tile, defined at array/shapes.yaml:116
+# Tile, defined at array/shapes.yaml:117
 def tile_vjp_input(grad: Any, input: Any, multiples: Any, output: Any) -> Any:
     return _rules.tile_gradient(grad, input, multiples)
 
@@ -965,7 +965,7 @@ TILE: rt.Gradient = (
 )
 
 
-# Transpose, defined at array/shapes.yaml:139
+# Transpose, defined at array/shapes.yaml:140
 def transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.Transpose(grad, _rules.inverse_permutation(perm))
 

@@ -182,7 +182,7 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
     Examples:
         broadcast_args([2, 1], [3])  # [2, 3]
 
-    Op `BroadcastArgs`, defined at array/shapes.yaml:212.
+    Op `BroadcastArgs`, defined at array/shapes.yaml:213.
     """
     if (
         type(s0) is rt.ndarray
@@ -230,7 +230,7 @@ def broadcast_gradient_args(
     Examples:
         broadcast_gradient_args([2, 3], [3])  # r0=[], r1=[0]
 
-    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:228.
+    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:229.
     """
     if (
         type(s0) is rt.ndarray
@@ -280,7 +280,7 @@ def broadcast_to(
     Examples:
         broadcast_to([1, 2], [2, 2])  # [[1, 2], [1, 2]]
 
-    Op `BroadcastTo`, defined at array/shapes.yaml:92.
+    Op `BroadcastTo`, defined at array/shapes.yaml:93.
     """
     shape = rt.as_indices(shape, np.int64)
     if (
@@ -556,7 +556,7 @@ def conjugate_transpose(
     Examples:
         conjugate_transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `ConjugateTranspose`, defined at array/shapes.yaml:162.
+    Op `ConjugateTranspose`, defined at array/shapes.yaml:163.
     """
     perm = rt.as_indices(perm, np.int64)
     if (
@@ -1077,7 +1077,7 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
     Examples:
         expand_dims([1, 2], -1)  # [[1], [2]]
 
-    Op `ExpandDims`, defined at array/shapes.yaml:22.
+    Op `ExpandDims`, defined at array/shapes.yaml:23.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3331,7 +3331,7 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         rank([[1, 2, 3]])  # 2
 
-    Op `Rank`, defined at array/shapes.yaml:187.
+    Op `Rank`, defined at array/shapes.yaml:188.
     """
     if (
         type(input) is rt.ndarray
@@ -3371,7 +3371,7 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
     Examples:
         reshape([1, 2, 3, 4], [2, -1])  # [[1, 2], [3, 4]]
 
-    Op `Reshape`, defined at array/shapes.yaml:69.
+    Op `Reshape`, defined at array/shapes.yaml:70.
     """
     shape = rt.as_indices(shape, np.int64)
     if (
@@ -3746,7 +3746,7 @@ def shape(
     Examples:
         shape([[1, 2, 3], [4, 5, 6]])  # [2, 3]
 
-    Op `Shape`, defined at array/shapes.yaml:9.
+    Op `Shape`, defined at array/shapes.yaml:10.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -3790,7 +3790,7 @@ def shape_n(
     Examples:
         shape_n([[1, 2, 3], [[4], [5]]])  # [[3], [2, 1]]
 
-    Op `ShapeN`, defined at array/shapes.yaml:173.
+    Op `ShapeN`, defined at array/shapes.yaml:174.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -3834,7 +3834,7 @@ def size(
     Examples:
         size([[1, 2, 3], [4, 5, 6]])  # 6
 
-    Op `Size`, defined at array/shapes.yaml:199.
+    Op `Size`, defined at array/shapes.yaml:200.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -4240,7 +4240,7 @@ def squeeze(
     Examples:
         squeeze([[[1], [2]]], axis=[0])  # [[1], [2]]
 
-    Op `Squeeze`, defined at array/shapes.yaml:45.
+    Op `Squeeze`, defined at array/shapes.yaml:46.
     """
     if (
         type(input) is rt.ndarray
@@ -4832,7 +4832,7 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
     Examples:
         tile([[1, 2]], [2, 2])  # [[1, 2, 1, 2], [1, 2, 1, 2]]
 
-    Op `Tile`, defined at array/shapes.yaml:116.
+    Op `Tile`, defined at array/shapes.yaml:117.
     """
     multiples = rt.as_indices(multiples, np.int64)
     if (
@@ -4875,7 +4875,7 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
     Examples:
         transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `Transpose`, defined at array/shapes.yaml:139.
+    Op `Transpose`, defined at array/shapes.yaml:140.
     """
     perm = rt.as_indices(perm, np.int64)
     if (

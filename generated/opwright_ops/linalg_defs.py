@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
@@ -161,7 +160,7 @@ EINSUM = rt.Op(
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:80
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:79
 class LogMatrixDeterminantOutput(NamedTuple):
     sign: rt.Array
     log_abs_determinant: rt.Array
@@ -190,7 +189,7 @@ def log_matrix_determinant_log_abs_determinant_shape(input: Any) -> Any:
 LOG_MATRIX_DETERMINANT = rt.Op(
     name="LogMatrixDeterminant",
     category="linalg",
-    location="linalg/matrix_functions.yaml:80",
+    location="linalg/matrix_functions.yaml:79",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("sign", "T"), rt.Argument("log_abs_determinant", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -258,7 +257,7 @@ LU = rt.Op(
 )
 
 
-# MatrixAdjugate, defined at linalg/matrix_functions.yaml:46
+# MatrixAdjugate, defined at linalg/matrix_functions.yaml:45
 @rt.quiet
 def matrix_adjugate_kernel(input: Any) -> Any:
     return _functions.adjugate(input)
@@ -282,7 +281,7 @@ def matrix_adjugate_shape(input: Any) -> Any:
 MATRIX_ADJUGATE = rt.Op(
     name="MatrixAdjugate",
     category="linalg",
-    location="linalg/matrix_functions.yaml:46",
+    location="linalg/matrix_functions.yaml:45",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -300,7 +299,7 @@ MATRIX_ADJUGATE = rt.Op(
 )
 
 
-# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:58
+# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:57
 @rt.quiet
 def matrix_adjugate_slope_decomposition(input: Any, direction: Any) -> Any:
     return _rules_matrix_functions.adjugate_slope(input, direction)
@@ -326,7 +325,7 @@ def matrix_adjugate_slope_batching(input: Any, direction: Any) -> Any:
 MATRIX_ADJUGATE_SLOPE = rt.Op(
     name="MatrixAdjugateSlope",
     category="linalg",
-    location="linalg/matrix_functions.yaml:58",
+    location="linalg/matrix_functions.yaml:57",
     inputs=(rt.Argument("input", "T"), rt.Argument("direction", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -346,7 +345,7 @@ MATRIX_ADJUGATE_SLOPE = rt.Op(
 )
 
 
-# MatrixDeterminant, defined at linalg/matrix_functions.yaml:35
+# MatrixDeterminant, defined at linalg/matrix_functions.yaml:34
 @rt.quiet
 def matrix_determinant_kernel(input: Any) -> Any:
     return _functions.determinant(input)
@@ -366,7 +365,7 @@ def matrix_determinant_shape(input: Any) -> Any:
 MATRIX_DETERMINANT = rt.Op(
     name="MatrixDeterminant",
     category="linalg",
-    location="linalg/matrix_functions.yaml:35",
+    location="linalg/matrix_functions.yaml:34",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -383,10 +382,10 @@ MATRIX_DETERMINANT = rt.Op(
 )
 
 
-# MatrixInverse, defined at linalg/matrix_functions.yaml:22
+# MatrixInverse, defined at linalg/matrix_functions.yaml:21
 @rt.quiet
 def matrix_inverse_kernel(input: Any, adjoint: Any) -> Any:
-    return _factorizations.spoilt(np.linalg.inv(_factorizations.adjoint(input) if adjoint else input), input)
+    return _functions.inverse(input, adjoint)
 
 
 def matrix_inverse_accepts(input: Any, adjoint: Any) -> Any:
@@ -403,7 +402,7 @@ def matrix_inverse_shape(input: Any, adjoint: Any) -> Any:
 MATRIX_INVERSE = rt.Op(
     name="MatrixInverse",
     category="linalg",
-    location="linalg/matrix_functions.yaml:22",
+    location="linalg/matrix_functions.yaml:21",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -423,10 +422,10 @@ MATRIX_INVERSE = rt.Op(
 )
 
 
-# MatrixSolve, defined at linalg/solves.yaml:16
+# MatrixSolve, defined at linalg/solves.yaml:15
 @rt.quiet
 def matrix_solve_kernel(matrix: Any, rhs: Any, adjoint: Any) -> Any:
-    return _factorizations.spoilt(np.linalg.solve(_factorizations.adjoint(matrix) if adjoint else matrix, rhs), matrix)
+    return _solves.general(matrix, rhs, adjoint)
 
 
 def matrix_solve_accepts(matrix: Any, rhs: Any, adjoint: Any) -> Any:
@@ -444,7 +443,7 @@ def matrix_solve_shape(matrix: Any, rhs: Any, adjoint: Any) -> Any:
 MATRIX_SOLVE = rt.Op(
     name="MatrixSolve",
     category="linalg",
-    location="linalg/solves.yaml:16",
+    location="linalg/solves.yaml:15",
     inputs=(rt.Argument("matrix", "T"), rt.Argument("rhs", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -465,7 +464,7 @@ MATRIX_SOLVE = rt.Op(
 )
 
 
-# MatrixSolveLs, defined at linalg/solves.yaml:57
+# MatrixSolveLs, defined at linalg/solves.yaml:56
 @rt.quiet
 def matrix_solve_ls_kernel(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:
     return _solves.least_squares(matrix, rhs, float(l2_regularizer), fast)
@@ -486,7 +485,7 @@ def matrix_solve_ls_shape(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any)
 MATRIX_SOLVE_LS = rt.Op(
     name="MatrixSolveLs",
     category="linalg",
-    location="linalg/solves.yaml:57",
+    location="linalg/solves.yaml:56",
     inputs=(rt.Argument("matrix", "T"), rt.Argument("rhs", "T"), rt.Argument("l2_regularizer", "float64")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -507,7 +506,7 @@ MATRIX_SOLVE_LS = rt.Op(
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:100
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:99
 @rt.quiet
 def matrix_square_root_kernel(input: Any) -> Any:
     return _functions.square_root(input)
@@ -527,7 +526,7 @@ def matrix_square_root_shape(input: Any) -> Any:
 MATRIX_SQUARE_ROOT = rt.Op(
     name="MatrixSquareRoot",
     category="linalg",
-    location="linalg/matrix_functions.yaml:100",
+    location="linalg/matrix_functions.yaml:99",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -544,7 +543,7 @@ MATRIX_SQUARE_ROOT = rt.Op(
 )
 
 
-# MatrixTriangularSolve, defined at linalg/solves.yaml:33
+# MatrixTriangularSolve, defined at linalg/solves.yaml:32
 @rt.quiet
 def matrix_triangular_solve_kernel(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
     return _solves.triangular(matrix, rhs, lower, adjoint)
@@ -571,7 +570,7 @@ def matrix_triangular_solve_batching(matrix: Any, rhs: Any, lower: Any, adjoint:
 MATRIX_TRIANGULAR_SOLVE = rt.Op(
     name="MatrixTriangularSolve",
     category="linalg",
-    location="linalg/solves.yaml:33",
+    location="linalg/solves.yaml:32",
     inputs=(rt.Argument("matrix", "T"), rt.Argument("rhs", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -750,7 +749,7 @@ SVD = rt.Op(
 )
 
 
-# TridiagonalMatMul, defined at linalg/solves.yaml:89
+# TridiagonalMatMul, defined at linalg/solves.yaml:88
 @rt.quiet
 def tridiagonal_mat_mul_kernel(superdiag: Any, maindiag: Any, subdiag: Any, rhs: Any) -> Any:
     return _solves.tridiagonal_product(superdiag, maindiag, subdiag, rhs)
@@ -772,7 +771,7 @@ def tridiagonal_mat_mul_shape(superdiag: Any, maindiag: Any, subdiag: Any, rhs: 
 TRIDIAGONAL_MAT_MUL = rt.Op(
     name="TridiagonalMatMul",
     category="linalg",
-    location="linalg/solves.yaml:89",
+    location="linalg/solves.yaml:88",
     inputs=(
         rt.Argument("superdiag", "T"),
         rt.Argument("maindiag", "T"),
@@ -796,7 +795,7 @@ TRIDIAGONAL_MAT_MUL = rt.Op(
 )
 
 
-# TridiagonalSolve, defined at linalg/solves.yaml:112
+# TridiagonalSolve, defined at linalg/solves.yaml:111
 @rt.quiet
 def tridiagonal_solve_kernel(diagonals: Any, rhs: Any, partial_pivoting: Any, perturb_singular: Any) -> Any:
     return _solves.tridiagonal(diagonals, rhs, perturb_singular)
@@ -817,7 +816,7 @@ def tridiagonal_solve_shape(diagonals: Any, rhs: Any, partial_pivoting: Any, per
 TRIDIAGONAL_SOLVE = rt.Op(
     name="TridiagonalSolve",
     category="linalg",
-    location="linalg/solves.yaml:112",
+    location="linalg/solves.yaml:111",
     inputs=(rt.Argument("diagonals", "T"), rt.Argument("rhs", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(

@@ -47,7 +47,7 @@ EINSUM: rt.Gradient = (
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:80
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:79
 def log_matrix_determinant_vjp_input(grad: Any, input: Any, sign: Any, log_abs_determinant: Any) -> Any:
     of_size = _matrices.real_part(grad.log_abs_determinant)
     of_log = _raw.AddV2(of_size, _matrices.imaginary_part(_raw.Mul(_fx.conj(sign), grad.sign))) if rt.among(input.dtype, ("complex",)) else of_size
@@ -69,7 +69,7 @@ LU: rt.Gradient = (
 )
 
 
-# MatrixAdjugate, defined at linalg/matrix_functions.yaml:46
+# MatrixAdjugate, defined at linalg/matrix_functions.yaml:45
 def matrix_adjugate_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _matrices.adjoint(_raw.MatrixAdjugateSlope(input, _matrices.adjoint(grad)))
 
@@ -79,7 +79,7 @@ MATRIX_ADJUGATE: rt.Gradient = (
 )
 
 
-# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:58
+# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:57
 def matrix_adjugate_slope_vjp_input(grad: Any, input: Any, direction: Any, output: Any) -> Any:
     return _fx.unbroadcast(_matrices.adjoint(_rules_matrix_functions.adjugate_curvature(input, direction, _matrices.adjoint(grad))), input)
 
@@ -94,7 +94,7 @@ MATRIX_ADJUGATE_SLOPE: rt.Gradient = (
 )
 
 
-# MatrixDeterminant, defined at linalg/matrix_functions.yaml:35
+# MatrixDeterminant, defined at linalg/matrix_functions.yaml:34
 def matrix_determinant_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _matrices.scaled(_matrices.adjoint(_raw.MatrixAdjugate(input)), grad)
 
@@ -104,7 +104,7 @@ MATRIX_DETERMINANT: rt.Gradient = (
 )
 
 
-# MatrixInverse, defined at linalg/matrix_functions.yaml:22
+# MatrixInverse, defined at linalg/matrix_functions.yaml:21
 def matrix_inverse_vjp_input(grad: Any, input: Any, output: Any, adjoint: Any) -> Any:
     return _raw.Neg(_raw.BatchMatMulV2(output, _raw.BatchMatMulV2(grad, output, adjoint, not adjoint), not adjoint))
 
@@ -114,14 +114,14 @@ MATRIX_INVERSE: rt.Gradient = (
 )
 
 
-# MatrixSolve, defined at linalg/solves.yaml:16
+# MatrixSolve, defined at linalg/solves.yaml:15
 MATRIX_SOLVE: rt.Gradient = (
     rt.HandWritten(lambda: _solves.general),
     rt.HandWritten(lambda: _solves.general),
 )
 
 
-# MatrixSolveLs, defined at linalg/solves.yaml:57
+# MatrixSolveLs, defined at linalg/solves.yaml:56
 MATRIX_SOLVE_LS: rt.Gradient = (
     rt.HandWritten(lambda: _solves.least_squares),
     rt.HandWritten(lambda: _solves.least_squares),
@@ -129,7 +129,7 @@ MATRIX_SOLVE_LS: rt.Gradient = (
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:100
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:99
 def matrix_square_root_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _rules_matrix_functions.square_root(grad, input)
 
@@ -139,7 +139,7 @@ MATRIX_SQUARE_ROOT: rt.Gradient = (
 )
 
 
-# MatrixTriangularSolve, defined at linalg/solves.yaml:33
+# MatrixTriangularSolve, defined at linalg/solves.yaml:32
 MATRIX_TRIANGULAR_SOLVE: rt.Gradient = (
     rt.HandWritten(lambda: _solves.triangular),
     rt.HandWritten(lambda: _solves.triangular),
@@ -176,7 +176,7 @@ SVD: rt.Gradient = (
 )
 
 
-# TridiagonalMatMul, defined at linalg/solves.yaml:89
+# TridiagonalMatMul, defined at linalg/solves.yaml:88
 TRIDIAGONAL_MAT_MUL: rt.Gradient = (
     rt.HandWritten(lambda: _solves.tridiagonal_product),
     rt.HandWritten(lambda: _solves.tridiagonal_product),
@@ -185,7 +185,7 @@ TRIDIAGONAL_MAT_MUL: rt.Gradient = (
 )
 
 
-# TridiagonalSolve, defined at linalg/solves.yaml:112
+# TridiagonalSolve, defined at linalg/solves.yaml:111
 TRIDIAGONAL_SOLVE: rt.Gradient = (
     rt.HandWritten(lambda: _solves.tridiagonal),
     rt.HandWritten(lambda: _solves.tridiagonal),

@@ -182,7 +182,7 @@ def log_matrix_determinant(
     Examples:
         log_matrix_determinant([[0.0, 1.0], [1.0, 0.0]])  # sign=-1.0, log_abs_determinant=0.0
 
-    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:80.
+    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:79.
     """
     if (
         type(input) is rt.ndarray
@@ -272,7 +272,7 @@ def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         matrix_adjugate([[1.0, 2.0], [3.0, 6.0]])  # [[6.0, -2.0], [-3.0, 1.0]]
 
-    Op `MatrixAdjugate`, defined at linalg/matrix_functions.yaml:46.
+    Op `MatrixAdjugate`, defined at linalg/matrix_functions.yaml:45.
     """
     if (
         type(input) is rt.ndarray
@@ -319,7 +319,7 @@ def matrix_adjugate_slope(
     Examples:
         matrix_adjugate_slope([[1.0, 2.0], [3.0, 6.0]], [[1.0, 2.0], [3.0, 4.0]])  # [[4.0, -2.0], [-3.0, 1.0]]
 
-    Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:58.
+    Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:57.
     """
     if (
         type(input) is rt.ndarray
@@ -359,7 +359,7 @@ def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: st
     Examples:
         matrix_determinant([[1.0, 2.0], [3.0, 4.0]])  # -2.0
 
-    Op `MatrixDeterminant`, defined at linalg/matrix_functions.yaml:35.
+    Op `MatrixDeterminant`, defined at linalg/matrix_functions.yaml:34.
     """
     if (
         type(input) is rt.ndarray
@@ -405,7 +405,7 @@ def matrix_inverse(
     Examples:
         matrix_inverse([[1.0, 2.0], [0.0, 4.0]])  # [[1.0, -0.5], [0.0, 0.25]]
 
-    Op `MatrixInverse`, defined at linalg/matrix_functions.yaml:22.
+    Op `MatrixInverse`, defined at linalg/matrix_functions.yaml:21.
     """
     if (
         type(input) is rt.ndarray
@@ -455,7 +455,7 @@ def matrix_solve(
     Examples:
         matrix_solve([[1.0, 1.0], [1.0, -1.0]], [[3.0], [1.0]])  # [[2.0], [1.0]]
 
-    Op `MatrixSolve`, defined at linalg/solves.yaml:16.
+    Op `MatrixSolve`, defined at linalg/solves.yaml:15.
     """
     if (
         type(matrix) is rt.ndarray
@@ -510,7 +510,7 @@ def matrix_solve_ls(
     Examples:
         matrix_solve_ls([[1.0], [1.0]], [[1.0], [3.0]], 0.0)  # [[2.0]]
 
-    Op `MatrixSolveLs`, defined at linalg/solves.yaml:57.
+    Op `MatrixSolveLs`, defined at linalg/solves.yaml:56.
     """
     if (
         type(matrix) is rt.ndarray
@@ -554,7 +554,7 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
     Examples:
         matrix_square_root([[4.0, 5.0], [0.0, 9.0]])  # [[2.0, 1.0], [0.0, 3.0]]
 
-    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:100.
+    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:99.
     """
     if (
         type(input) is rt.ndarray
@@ -607,7 +607,7 @@ def matrix_triangular_solve(
     Examples:
         matrix_triangular_solve([[2.0, 0.0], [1.0, 1.0]], [[4.0], [5.0]])  # [[2.0], [3.0]]
 
-    Op `MatrixTriangularSolve`, defined at linalg/solves.yaml:33.
+    Op `MatrixTriangularSolve`, defined at linalg/solves.yaml:32.
     """
     if (
         type(matrix) is rt.ndarray
@@ -817,7 +817,7 @@ def tridiagonal_mat_mul(
     Examples:
         tridiagonal_mat_mul([[1.0, 0.0]], [[2.0, 2.0]], [[0.0, 3.0]], [[1.0], [10.0]])  # [[12.0], [23.0]]
 
-    Op `TridiagonalMatMul`, defined at linalg/solves.yaml:89.
+    Op `TridiagonalMatMul`, defined at linalg/solves.yaml:88.
     """
     if (
         type(superdiag) is rt.ndarray
@@ -872,7 +872,7 @@ def tridiagonal_solve(
     Examples:
         tridiagonal_solve([[1.0, 0.0], [2.0, 2.0], [0.0, 3.0]], [[12.0], [23.0]])  # [[1.0], [10.0]]
 
-    Op `TridiagonalSolve`, defined at linalg/solves.yaml:112.
+    Op `TridiagonalSolve`, defined at linalg/solves.yaml:111.
     """
     if (
         type(diagonals) is rt.ndarray

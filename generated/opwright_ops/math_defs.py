@@ -14,9 +14,9 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
+_axes = rt.LazyModule("opwright.kernels.axes")
 _batches = rt.LazyModule("opwright.rules.batching")
 _casting = rt.LazyModule("opwright.kernels.casting")
-_comparisons = rt.LazyModule("opwright.kernels.comparisons")
 _constants = rt.LazyModule("opwright.kernels.constants")
 _counting = rt.LazyModule("opwright.kernels.counting")
 _exponentials = rt.LazyModule("opwright.kernels.exponentials")
@@ -32,6 +32,7 @@ _scans = rt.LazyModule("opwright.kernels.scans")
 _segments = rt.LazyModule("opwright.kernels.segments")
 _selection = rt.LazyModule("opwright.kernels.selection")
 _sequences = rt.LazyModule("opwright.kernels.sequences")
+_shaping = rt.LazyModule("opwright.kernels.shaping")
 _slopes = rt.LazyModule("opwright.rules.elementary")
 _special = rt.LazyModule("scipy.special")
 
@@ -184,17 +185,17 @@ ADD_V2 = rt.Op(
 )
 
 
-# All, defined at math/reductions.yaml:128
+# All, defined at math/reductions.yaml:129
 def all_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.logical_and, input, _reductions.listed(axis), keep_dims, True)
+    return _reductions.reduce_over(np.logical_and, input, _axes.listed(axis), keep_dims, True)
 
 
 def all_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def all_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def all_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -204,7 +205,7 @@ def all_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 ALL = rt.Op(
     name="All",
     category="math",
-    location="math/reductions.yaml:128",
+    location="math/reductions.yaml:129",
     inputs=(
         rt.Argument("input", "bool"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -216,7 +217,7 @@ ALL = rt.Op(
     ),
     kernel=all_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=all_shape,
     batching=all_batching,
@@ -254,17 +255,17 @@ ANGLE = rt.Op(
 )
 
 
-# Any, defined at math/reductions.yaml:137
+# Any, defined at math/reductions.yaml:138
 def any_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.logical_or, input, _reductions.listed(axis), keep_dims, False)
+    return _reductions.reduce_over(np.logical_or, input, _axes.listed(axis), keep_dims, False)
 
 
 def any_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def any_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def any_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -274,7 +275,7 @@ def any_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 ANY = rt.Op(
     name="Any",
     category="math",
-    location="math/reductions.yaml:137",
+    location="math/reductions.yaml:138",
     inputs=(
         rt.Argument("input", "bool"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -286,7 +287,7 @@ ANY = rt.Op(
     ),
     kernel=any_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=any_shape,
     batching=any_batching,
@@ -324,7 +325,7 @@ APPROXIMATE_EQUAL = rt.Op(
 )
 
 
-# ArgMax, defined at math/reductions.yaml:146
+# ArgMax, defined at math/reductions.yaml:147
 def arg_max_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
     return _reductions.position(np.ndarray.argmax, input, rt.shapes.value_of(dimension))
 
@@ -339,7 +340,7 @@ def arg_max_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
 
 
 def arg_max_shape(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(dimension), False)
+    return _axes.reduced(input.shape, rt.shapes.value_of(dimension), False)
 
 
 def arg_max_batching(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -349,7 +350,7 @@ def arg_max_batching(input: Any, dimension: Any, output_type: Any) -> Any:
 ARG_MAX = rt.Op(
     name="ArgMax",
     category="math",
-    location="math/reductions.yaml:146",
+    location="math/reductions.yaml:147",
     inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
     outputs=(rt.Argument("output", "output_type"),),
     attrs=(
@@ -372,7 +373,7 @@ ARG_MAX = rt.Op(
 )
 
 
-# ArgMin, defined at math/reductions.yaml:158
+# ArgMin, defined at math/reductions.yaml:159
 def arg_min_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
     return _reductions.position(np.ndarray.argmin, input, rt.shapes.value_of(dimension))
 
@@ -387,7 +388,7 @@ def arg_min_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
 
 
 def arg_min_shape(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(dimension), False)
+    return _axes.reduced(input.shape, rt.shapes.value_of(dimension), False)
 
 
 def arg_min_batching(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -397,7 +398,7 @@ def arg_min_batching(input: Any, dimension: Any, output_type: Any) -> Any:
 ARG_MIN = rt.Op(
     name="ArgMin",
     category="math",
-    location="math/reductions.yaml:158",
+    location="math/reductions.yaml:159",
     inputs=(rt.Argument("input", "T"), rt.Argument("dimension", "Tidx", static=True)),
     outputs=(rt.Argument("output", "output_type"),),
     attrs=(
@@ -1236,11 +1237,11 @@ DIV_NO_NAN = rt.Op(
 
 # Equal, defined at math/comparisons.yaml:67
 def equal_kernel(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return np.equal(x, y) if incompatible_shape_error or _comparisons.line_up(x.shape, y.shape) else False
+    return np.equal(x, y) if incompatible_shape_error or _shaping.line_up(x.shape, y.shape) else False
 
 
 def equal_shape(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _comparisons.line_up(x.shape, y.shape) else ()
+    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _shaping.line_up(x.shape, y.shape) else ()
 
 
 EQUAL = rt.Op(
@@ -1318,18 +1319,18 @@ ERFINV = rt.Op(
 )
 
 
-# EuclideanNorm, defined at math/reductions.yaml:114
+# EuclideanNorm, defined at math/reductions.yaml:115
 @rt.quiet
 def euclidean_norm_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.euclidean_norm(input, _reductions.listed(axis), keep_dims)
+    return _reductions.euclidean_norm(input, _axes.listed(axis), keep_dims)
 
 
 def euclidean_norm_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def euclidean_norm_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def euclidean_norm_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -1339,7 +1340,7 @@ def euclidean_norm_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 EUCLIDEAN_NORM = rt.Op(
     name="EuclideanNorm",
     category="math",
-    location="math/reductions.yaml:114",
+    location="math/reductions.yaml:115",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -1353,7 +1354,7 @@ EUCLIDEAN_NORM = rt.Op(
     traits=("widen", "quiet"),
     kernel=euclidean_norm_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=euclidean_norm_shape,
     gradient=lambda: _gradients.EUCLIDEAN_NORM,
@@ -2020,17 +2021,17 @@ MAT_MUL = rt.Op(
 )
 
 
-# Max, defined at math/reductions.yaml:88
+# Max, defined at math/reductions.yaml:89
 def max_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.maximum, input, _reductions.listed(axis), keep_dims, _reductions.extremes(input.dtype)[0])
+    return _reductions.reduce_over(np.maximum, input, _axes.listed(axis), keep_dims, _reductions.extremes(input.dtype)[0])
 
 
 def max_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def max_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def max_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2040,7 +2041,7 @@ def max_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MAX = rt.Op(
     name="Max",
     category="math",
-    location="math/reductions.yaml:88",
+    location="math/reductions.yaml:89",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2054,7 +2055,7 @@ MAX = rt.Op(
     traits=("widen",),
     kernel=max_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=max_shape,
     gradient=lambda: _gradients.MAX,
@@ -2082,18 +2083,18 @@ MAXIMUM = rt.Op(
 )
 
 
-# Mean, defined at math/reductions.yaml:65
+# Mean, defined at math/reductions.yaml:66
 @rt.quiet
 def mean_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.mean(input, _reductions.listed(axis), keep_dims)
+    return _reductions.mean(input, _axes.listed(axis), keep_dims)
 
 
 def mean_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def mean_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def mean_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2103,7 +2104,7 @@ def mean_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MEAN = rt.Op(
     name="Mean",
     category="math",
-    location="math/reductions.yaml:65",
+    location="math/reductions.yaml:66",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2117,7 +2118,7 @@ MEAN = rt.Op(
     traits=("widen", "quiet", "linear"),
     kernel=mean_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=mean_shape,
     gradient=lambda: _gradients.MEAN,
@@ -2127,17 +2128,17 @@ MEAN = rt.Op(
 )
 
 
-# Min, defined at math/reductions.yaml:101
+# Min, defined at math/reductions.yaml:102
 def min_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.minimum, input, _reductions.listed(axis), keep_dims, _reductions.extremes(input.dtype)[1])
+    return _reductions.reduce_over(np.minimum, input, _axes.listed(axis), keep_dims, _reductions.extremes(input.dtype)[1])
 
 
 def min_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def min_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def min_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2147,7 +2148,7 @@ def min_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 MIN = rt.Op(
     name="Min",
     category="math",
-    location="math/reductions.yaml:101",
+    location="math/reductions.yaml:102",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2161,7 +2162,7 @@ MIN = rt.Op(
     traits=("widen",),
     kernel=min_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=min_shape,
     gradient=lambda: _gradients.MIN,
@@ -2306,11 +2307,11 @@ NEXT_AFTER = rt.Op(
 
 # NotEqual, defined at math/comparisons.yaml:77
 def not_equal_kernel(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return np.not_equal(x, y) if incompatible_shape_error or _comparisons.line_up(x.shape, y.shape) else True
+    return np.not_equal(x, y) if incompatible_shape_error or _shaping.line_up(x.shape, y.shape) else True
 
 
 def not_equal_shape(x: Any, y: Any, incompatible_shape_error: Any) -> Any:
-    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _comparisons.line_up(x.shape, y.shape) else ()
+    return rt.shapes.broadcast(x.shape, y.shape) if incompatible_shape_error or _shaping.line_up(x.shape, y.shape) else ()
 
 
 NOT_EQUAL = rt.Op(
@@ -2367,17 +2368,17 @@ POW = rt.Op(
 )
 
 
-# Prod, defined at math/reductions.yaml:77
+# Prod, defined at math/reductions.yaml:78
 def prod_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduce_over(np.multiply, input, _reductions.listed(axis), keep_dims, 1, input.dtype)
+    return _reductions.reduce_over(np.multiply, input, _axes.listed(axis), keep_dims, 1, input.dtype)
 
 
 def prod_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def prod_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def prod_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -2387,7 +2388,7 @@ def prod_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 PROD = rt.Op(
     name="Prod",
     category="math",
-    location="math/reductions.yaml:77",
+    location="math/reductions.yaml:78",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -2401,7 +2402,7 @@ PROD = rt.Op(
     traits=("widen",),
     kernel=prod_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=prod_shape,
     gradient=lambda: _gradients.PROD,
@@ -3585,17 +3586,17 @@ SUB = rt.Op(
 )
 
 
-# Sum, defined at math/reductions.yaml:53
+# Sum, defined at math/reductions.yaml:54
 def sum_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.sum_over(input, _reductions.listed(axis), keep_dims)
+    return _reductions.sum_over(input, _axes.listed(axis), keep_dims)
 
 
 def sum_accepts(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)
+    return _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)
 
 
 def sum_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
-    return _reductions.reduced_shape(input.shape, rt.shapes.value_of(axis), keep_dims)
+    return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
 def sum_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
@@ -3605,7 +3606,7 @@ def sum_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
 SUM = rt.Op(
     name="Sum",
     category="math",
-    location="math/reductions.yaml:53",
+    location="math/reductions.yaml:54",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("reduction_indices", "Tidx", static=True, parameter="axis"),
@@ -3619,7 +3620,7 @@ SUM = rt.Op(
     traits=("widen", "linear"),
     kernel=sum_kernel,
     requires=(
-        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _reductions.are_distinct_axes(rt.shapes.value_of(axis), input.ndim)),
+        rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
     shape=sum_shape,
     gradient=lambda: _gradients.SUM,

@@ -517,7 +517,7 @@ ERFINV: rt.Gradient = (
 )
 
 
-# EuclideanNorm, defined at math/reductions.yaml:114
+# EuclideanNorm, defined at math/reductions.yaml:115
 def euclidean_norm_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.norm_gradient(grad, input, output, axis, keep_dims)
 
@@ -773,7 +773,7 @@ MAT_MUL: rt.Gradient = (
 )
 
 
-# Max, defined at math/reductions.yaml:88
+# Max, defined at math/reductions.yaml:89
 def max_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
@@ -799,7 +799,7 @@ MAXIMUM: rt.Gradient = (
 )
 
 
-# Mean, defined at math/reductions.yaml:65
+# Mean, defined at math/reductions.yaml:66
 def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.mean_gradient(grad, input, axis, keep_dims)
 
@@ -810,7 +810,7 @@ MEAN: rt.Gradient = (
 )
 
 
-# Min, defined at math/reductions.yaml:101
+# Min, defined at math/reductions.yaml:102
 def min_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
@@ -975,7 +975,7 @@ POW: rt.Gradient = (
 )
 
 
-# Prod, defined at math/reductions.yaml:77
+# Prod, defined at math/reductions.yaml:78
 def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _rules_reductions.product_gradient(grad, input, axis, keep_dims)
 
@@ -1410,7 +1410,7 @@ SUB: rt.Gradient = (
 )
 
 
-# Sum, defined at math/reductions.yaml:53
+# Sum, defined at math/reductions.yaml:54
 def sum_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
     return _fx.broadcast_like(grad if keep_dims else _fx.with_axes_kept(grad, axis, input), input)
 

@@ -301,7 +301,7 @@ def all(
     Examples:
         all([[True, True], [True, False]], 1)  # [True, False]
 
-    Op `All`, defined at math/reductions.yaml:128.
+    Op `All`, defined at math/reductions.yaml:129.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -403,7 +403,7 @@ def any(
     Examples:
         any([[False, False], [True, False]], 1)  # [False, True]
 
-    Op `Any`, defined at math/reductions.yaml:137.
+    Op `Any`, defined at math/reductions.yaml:138.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -510,7 +510,7 @@ def arg_max(
     Examples:
         arg_max([[1, 9, 9], [7, 2, 3]], 1)  # [1, 0]
 
-    Op `ArgMax`, defined at math/reductions.yaml:146.
+    Op `ArgMax`, defined at math/reductions.yaml:147.
     """
     dimension = rt.as_indices(dimension, np.int64)
     output_type = rt.as_dtype_if_valid(output_type)
@@ -566,7 +566,7 @@ def arg_min(
     Examples:
         arg_min([[1, 9, 1], [7, 2, 3]], 1)  # [0, 1]
 
-    Op `ArgMin`, defined at math/reductions.yaml:158.
+    Op `ArgMin`, defined at math/reductions.yaml:159.
     """
     dimension = rt.as_indices(dimension, np.int64)
     output_type = rt.as_dtype_if_valid(output_type)
@@ -2042,7 +2042,7 @@ def euclidean_norm(
     Examples:
         euclidean_norm([[3.0, 4.0], [5.0, 12.0]], 1)  # [5.0, 13.0]
 
-    Op `EuclideanNorm`, defined at math/reductions.yaml:114.
+    Op `EuclideanNorm`, defined at math/reductions.yaml:115.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3251,7 +3251,7 @@ def max(
     Examples:
         max([[1, 5], [3, 4]], 0)  # [3, 5]
 
-    Op `Max`, defined at math/reductions.yaml:88.
+    Op `Max`, defined at math/reductions.yaml:89.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3343,7 +3343,7 @@ def mean(
     Examples:
         mean([[1.0, 2.0], [3.0, 4.0]], 1)  # [1.5, 3.5]
 
-    Op `Mean`, defined at math/reductions.yaml:65.
+    Op `Mean`, defined at math/reductions.yaml:66.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3396,7 +3396,7 @@ def min(
     Examples:
         min([[1, 5], [3, 4]], 0)  # [1, 4]
 
-    Op `Min`, defined at math/reductions.yaml:101.
+    Op `Min`, defined at math/reductions.yaml:102.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -3845,7 +3845,7 @@ def prod(
     Examples:
         prod([[1, 2], [3, 4]], 0)  # [3, 8]
 
-    Op `Prod`, defined at math/reductions.yaml:77.
+    Op `Prod`, defined at math/reductions.yaml:78.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -5530,7 +5530,7 @@ def sum(
     Examples:
         sum([[1, 2], [3, 4]], 0)  # [4, 6]
 
-    Op `Sum`, defined at math/reductions.yaml:53.
+    Op `Sum`, defined at math/reductions.yaml:54.
     """
     axis = rt.as_indices(axis, np.int64)
     if (

@@ -23,6 +23,7 @@ _pieces = rt.LazyModule("opwright.kernels.activations")
 _pooling = rt.LazyModule("opwright.kernels.pooling")
 _ranking = rt.LazyModule("opwright.kernels.ranking")
 _raw = rt.LazyModule(".raw", __package__)
+_reductions = rt.LazyModule("opwright.kernels.reductions")
 _rules = rt.LazyModule("opwright.rules.normalization")
 _rules_convolution = rt.LazyModule("opwright.rules.convolution")
 _selection = rt.LazyModule("opwright.kernels.selection")
@@ -1022,7 +1023,7 @@ ELU_GRAD = rt.Op(
 )
 
 
-# FusedBatchNorm, defined at nn/normalization.yaml:84
+# FusedBatchNorm, defined at nn/normalization.yaml:85
 class FusedBatchNormOutput(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array
@@ -1052,7 +1053,7 @@ def fused_batch_norm_shape(x: Any, scale: Any, offset: Any, mean: Any, variance:
 FUSED_BATCH_NORM = rt.Op(
     name="FusedBatchNorm",
     category="nn",
-    location="nn/normalization.yaml:84",
+    location="nn/normalization.yaml:85",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "T"),
@@ -1090,7 +1091,7 @@ FUSED_BATCH_NORM = rt.Op(
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:119
+# FusedBatchNormGrad, defined at nn/normalization.yaml:120
 class FusedBatchNormGradOutput(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array
@@ -1124,7 +1125,7 @@ def fused_batch_norm_grad_shape(y_backprop: Any, x: Any, scale: Any, reserve_spa
 FUSED_BATCH_NORM_GRAD = rt.Op(
     name="FusedBatchNormGrad",
     category="nn",
-    location="nn/normalization.yaml:119",
+    location="nn/normalization.yaml:120",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -1162,7 +1163,7 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:127
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:128
 class FusedBatchNormGradV2Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array
@@ -1196,7 +1197,7 @@ def fused_batch_norm_grad_v2_shape(y_backprop: Any, x: Any, scale: Any, reserve_
 FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
     name="FusedBatchNormGradV2",
     category="nn",
-    location="nn/normalization.yaml:127",
+    location="nn/normalization.yaml:128",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -1235,7 +1236,7 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:135
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:136
 class FusedBatchNormGradV3Output(NamedTuple):
     x_backprop: rt.Array
     scale_backprop: rt.Array
@@ -1269,7 +1270,7 @@ def fused_batch_norm_grad_v3_shape(y_backprop: Any, x: Any, scale: Any, reserve_
 FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
     name="FusedBatchNormGradV3",
     category="nn",
-    location="nn/normalization.yaml:135",
+    location="nn/normalization.yaml:136",
     inputs=(
         rt.Argument("y_backprop", "T"),
         rt.Argument("x", "T"),
@@ -1309,7 +1310,7 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
 )
 
 
-# FusedBatchNormV2, defined at nn/normalization.yaml:103
+# FusedBatchNormV2, defined at nn/normalization.yaml:104
 class FusedBatchNormV2Output(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array
@@ -1339,7 +1340,7 @@ def fused_batch_norm_v2_shape(x: Any, scale: Any, offset: Any, mean: Any, varian
 FUSED_BATCH_NORM_V2 = rt.Op(
     name="FusedBatchNormV2",
     category="nn",
-    location="nn/normalization.yaml:103",
+    location="nn/normalization.yaml:104",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "U"),
@@ -1378,7 +1379,7 @@ FUSED_BATCH_NORM_V2 = rt.Op(
 )
 
 
-# FusedBatchNormV3, defined at nn/normalization.yaml:109
+# FusedBatchNormV3, defined at nn/normalization.yaml:110
 class FusedBatchNormV3Output(NamedTuple):
     y: rt.Array
     batch_mean: rt.Array
@@ -1409,7 +1410,7 @@ def fused_batch_norm_v3_shape(x: Any, scale: Any, offset: Any, mean: Any, varian
 FUSED_BATCH_NORM_V3 = rt.Op(
     name="FusedBatchNormV3",
     category="nn",
-    location="nn/normalization.yaml:109",
+    location="nn/normalization.yaml:110",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("scale", "U"),
@@ -1584,10 +1585,10 @@ IN_TOP_KV2 = rt.Op(
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:188
+# L2Loss, defined at nn/normalization.yaml:189
 @rt.quiet
 def l2_loss_kernel(t: Any) -> Any:
-    return _normalization.half_sum_of_squares(t)
+    return _reductions.half_sum_of_squares(t)
 
 
 def l2_loss_shape(t: Any) -> Any:
@@ -1597,7 +1598,7 @@ def l2_loss_shape(t: Any) -> Any:
 L2_LOSS = rt.Op(
     name="L2Loss",
     category="nn",
-    location="nn/normalization.yaml:188",
+    location="nn/normalization.yaml:189",
     inputs=(rt.Argument("t", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1697,7 +1698,7 @@ LOG_SOFTMAX = rt.Op(
 )
 
 
-# LRN, defined at nn/normalization.yaml:148
+# LRN, defined at nn/normalization.yaml:149
 @rt.quiet
 def lrn_kernel(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _normalization.local_response(input, depth_radius, bias, alpha, beta)
@@ -1717,7 +1718,7 @@ def lrn_shape(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -
 LRN = rt.Op(
     name="LRN",
     category="nn",
-    location="nn/normalization.yaml:148",
+    location="nn/normalization.yaml:149",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1740,7 +1741,7 @@ LRN = rt.Op(
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:167
+# LRNGrad, defined at nn/normalization.yaml:168
 @rt.quiet
 def lrn_grad_kernel(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _normalization.local_response_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
@@ -1767,7 +1768,7 @@ def lrn_grad_shape(input_grads: Any, input_image: Any, output_image: Any, depth_
 LRN_GRAD = rt.Op(
     name="LRNGrad",
     category="nn",
-    location="nn/normalization.yaml:167",
+    location="nn/normalization.yaml:168",
     inputs=(rt.Argument("input_grads", "T"), rt.Argument("input_image", "T"), rt.Argument("output_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(

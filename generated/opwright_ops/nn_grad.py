@@ -306,7 +306,7 @@ ELU_GRAD: rt.Gradient = (
 )
 
 
-# FusedBatchNorm, defined at nn/normalization.yaml:84
+# FusedBatchNorm, defined at nn/normalization.yaml:85
 FUSED_BATCH_NORM: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -316,7 +316,7 @@ FUSED_BATCH_NORM: rt.Gradient = (
 )
 
 
-# FusedBatchNormGrad, defined at nn/normalization.yaml:119
+# FusedBatchNormGrad, defined at nn/normalization.yaml:120
 FUSED_BATCH_NORM_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -326,7 +326,7 @@ FUSED_BATCH_NORM_GRAD: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV2, defined at nn/normalization.yaml:127
+# FusedBatchNormGradV2, defined at nn/normalization.yaml:128
 FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -336,7 +336,7 @@ FUSED_BATCH_NORM_GRAD_V2: rt.Gradient = (
 )
 
 
-# FusedBatchNormGradV3, defined at nn/normalization.yaml:135
+# FusedBatchNormGradV3, defined at nn/normalization.yaml:136
 FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -347,7 +347,7 @@ FUSED_BATCH_NORM_GRAD_V3: rt.Gradient = (
 )
 
 
-# FusedBatchNormV2, defined at nn/normalization.yaml:103
+# FusedBatchNormV2, defined at nn/normalization.yaml:104
 FUSED_BATCH_NORM_V2: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -357,7 +357,7 @@ FUSED_BATCH_NORM_V2: rt.Gradient = (
 )
 
 
-# FusedBatchNormV3, defined at nn/normalization.yaml:109
+# FusedBatchNormV3, defined at nn/normalization.yaml:110
 FUSED_BATCH_NORM_V3: rt.Gradient = (
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
     rt.HandWritten(lambda: _normalization.batch_norm_gradient),
@@ -384,7 +384,7 @@ FUSED_RESIZE_AND_PAD_CONV2D: rt.Gradient = (
 )
 
 
-# L2Loss, defined at nn/normalization.yaml:188
+# L2Loss, defined at nn/normalization.yaml:189
 def l2_loss_vjp_t(grad: Any, t: Any, output: Any) -> Any:
     return _raw.Mul(grad, t)
 
@@ -425,7 +425,7 @@ LOG_SOFTMAX: rt.Gradient = (
 )
 
 
-# LRN, defined at nn/normalization.yaml:148
+# LRN, defined at nn/normalization.yaml:149
 def lrn_vjp_input(grad: Any, input: Any, output: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _raw.LRNGrad(grad, input, output, depth_radius, bias, alpha, beta)
 
@@ -435,7 +435,7 @@ LRN: rt.Gradient = (
 )
 
 
-# LRNGrad, defined at nn/normalization.yaml:167
+# LRNGrad, defined at nn/normalization.yaml:168
 LRN_GRAD: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),

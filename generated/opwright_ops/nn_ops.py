@@ -1448,7 +1448,7 @@ def fused_batch_norm(
     Examples:
         fused_batch_norm([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
-    Op `FusedBatchNorm`, defined at nn/normalization.yaml:84.
+    Op `FusedBatchNorm`, defined at nn/normalization.yaml:85.
     """
     if (
         type(x) is rt.ndarray
@@ -1523,7 +1523,7 @@ def fused_batch_norm_grad(
     Examples:
         fused_batch_norm_grad([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
 
-    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:119.
+    Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:120.
     """
     if (
         type(y_backprop) is rt.ndarray
@@ -1598,7 +1598,7 @@ def fused_batch_norm_grad_v2(
     Examples:
         fused_batch_norm_grad_v2([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_3=[], reserve_space_4=[]
 
-    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:127.
+    Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:128.
     """
     if (
         type(y_backprop) is rt.ndarray
@@ -1677,7 +1677,7 @@ def fused_batch_norm_grad_v3(
     Examples:
         fused_batch_norm_grad_v3([[[[1.0], [3.0]]]], [[[[1.0], [5.0]]]], [4.0], [3.0], [4.0], 0.0, epsilon=0.0, is_training=False)  # x_backprop=[[[[2.0], [6.0]]]], scale_backprop=[2.0], offset_backprop=[4.0], reserve_space_4=[], reserve_space_5=[]
 
-    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:135.
+    Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:136.
     """
     if (
         type(y_backprop) is rt.ndarray
@@ -1757,7 +1757,7 @@ def fused_batch_norm_v2(
     Examples:
         fused_batch_norm_v2([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0]
 
-    Op `FusedBatchNormV2`, defined at nn/normalization.yaml:103.
+    Op `FusedBatchNormV2`, defined at nn/normalization.yaml:104.
     """
     if (
         type(x) is rt.ndarray
@@ -1837,7 +1837,7 @@ def fused_batch_norm_v3(
     Examples:
         fused_batch_norm_v3([[[[1.0], [5.0]]]], [2.0], [10.0], [0.0], [1.0], epsilon=0.0)  # y=[[[[8.0], [12.0]]]], batch_mean=[3.0], batch_variance=[8.0], reserve_space_1=[3.0], reserve_space_2=[4.0], reserve_space_3=0.0
 
-    Op `FusedBatchNormV3`, defined at nn/normalization.yaml:109.
+    Op `FusedBatchNormV3`, defined at nn/normalization.yaml:110.
     """
     if (
         type(x) is rt.ndarray
@@ -2117,7 +2117,7 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         l2_loss([3.0, 4.0])  # 12.5
 
-    Op `L2Loss`, defined at nn/normalization.yaml:188.
+    Op `L2Loss`, defined at nn/normalization.yaml:189.
     """
     if (
         type(t) is rt.ndarray
@@ -2305,7 +2305,7 @@ def lrn(
     Examples:
         lrn([[[[3.0, 4.0]]]], bias=0.0)  # [[[[0.6, 0.8]]]]
 
-    Op `LRN`, defined at nn/normalization.yaml:148.
+    Op `LRN`, defined at nn/normalization.yaml:149.
     """
     if (
         type(input) is rt.ndarray
@@ -2367,7 +2367,7 @@ def lrn_grad(
     Examples:
         lrn_grad([[[[1.0, 0.0]]]], [[[[3.0, 4.0]]]], [[[[0.6, 0.8]]]], bias=0.0)  # [[[[0.128, -0.096]]]]
 
-    Op `LRNGrad`, defined at nn/normalization.yaml:167.
+    Op `LRNGrad`, defined at nn/normalization.yaml:168.
     """
     if (
         type(input_grads) is rt.ndarray

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
+_axes = rt.LazyModule("opwright.kernels.axes")
 _numerals = rt.LazyModule("opwright.kernels.numerals")
 _patterns = rt.LazyModule("opwright.kernels.patterns")
 _strings = rt.LazyModule("opwright.kernels.strings")
 
 
-# AsString, defined at string/text.yaml:184
+# AsString, defined at string/text.yaml:183
 def as_string_kernel(input: Any, precision: Any, scientific: Any, shortest: Any, width: Any, fill: Any) -> Any:
     return _numerals.written(input, precision, "e" if scientific else "g" if shortest else "f", width, fill)
 
@@ -34,7 +35,7 @@ def as_string_shape(input: Any, precision: Any, scientific: Any, shortest: Any, 
 AS_STRING = rt.Op(
     name="AsString",
     category="string",
-    location="string/text.yaml:184",
+    location="string/text.yaml:183",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -56,20 +57,19 @@ AS_STRING = rt.Op(
 )
 
 
-# ReduceJoin, defined at string/text.yaml:66
+# ReduceJoin, defined at string/text.yaml:67
 def reduce_join_kernel(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
-    return _strings.join_along(inputs, rt.shapes.flat(rt.shapes.value_of(reduction_indices)), keep_dims, separator)
+    return _strings.join_along(inputs, _axes.listed(reduction_indices), keep_dims, separator)
 
 
 def reduce_join_shape(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
-    axes = [axis % inputs.ndim for axis in rt.shapes.flat(rt.shapes.value_of(reduction_indices))]
-    return tuple(1 if axis in axes else n for axis, n in enumerate(inputs.shape) if keep_dims or axis not in axes)
+    return _axes.reduced(inputs.shape, rt.shapes.value_of(reduction_indices), keep_dims)
 
 
 REDUCE_JOIN = rt.Op(
     name="ReduceJoin",
     category="string",
-    location="string/text.yaml:66",
+    location="string/text.yaml:67",
     inputs=(rt.Argument("inputs", "string"), rt.Argument("reduction_indices", "int32", static=True)),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("keep_dims", "bool", default=False), rt.Attr("separator", "string", default="")),
@@ -83,7 +83,7 @@ REDUCE_JOIN = rt.Op(
 )
 
 
-# ShardedFilename, defined at string/text.yaml:138
+# ShardedFilename, defined at string/text.yaml:137
 def sharded_filename_kernel(basename: Any, shard: Any, num_shards: Any) -> Any:
     return _strings.shard_name(basename, shard, num_shards)
 
@@ -95,7 +95,7 @@ def sharded_filename_shape(basename: Any, shard: Any, num_shards: Any) -> Any:
 SHARDED_FILENAME = rt.Op(
     name="ShardedFilename",
     category="string",
-    location="string/text.yaml:138",
+    location="string/text.yaml:137",
     inputs=(
         rt.Argument("basename", "string"),
         rt.Argument("shard", "int32"),
@@ -113,7 +113,7 @@ SHARDED_FILENAME = rt.Op(
 )
 
 
-# StaticRegexFullMatch, defined at string/text.yaml:174
+# StaticRegexFullMatch, defined at string/text.yaml:173
 def static_regex_full_match_kernel(input: Any, pattern: Any) -> Any:
     return _patterns.matches(input, pattern)
 
@@ -125,7 +125,7 @@ def static_regex_full_match_shape(input: Any, pattern: Any) -> Any:
 STATIC_REGEX_FULL_MATCH = rt.Op(
     name="StaticRegexFullMatch",
     category="string",
-    location="string/text.yaml:174",
+    location="string/text.yaml:173",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "bool"),),
     attrs=(rt.Attr("pattern", "string"),),
@@ -136,7 +136,7 @@ STATIC_REGEX_FULL_MATCH = rt.Op(
 )
 
 
-# StaticRegexReplace, defined at string/text.yaml:162
+# StaticRegexReplace, defined at string/text.yaml:161
 def static_regex_replace_kernel(input: Any, pattern: Any, rewrite: Any, replace_global: Any) -> Any:
     return _patterns.replace(input, pattern, rewrite, replace_global)
 
@@ -148,7 +148,7 @@ def static_regex_replace_shape(input: Any, pattern: Any, rewrite: Any, replace_g
 STATIC_REGEX_REPLACE = rt.Op(
     name="StaticRegexReplace",
     category="string",
-    location="string/text.yaml:162",
+    location="string/text.yaml:161",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -163,7 +163,7 @@ STATIC_REGEX_REPLACE = rt.Op(
 )
 
 
-# StringJoin, defined at string/text.yaml:51
+# StringJoin, defined at string/text.yaml:52
 def string_join_kernel(inputs: Any, separator: Any) -> Any:
     return _strings.join(inputs, separator)
 
@@ -175,7 +175,7 @@ def string_join_shape(inputs: Any, separator: Any) -> Any:
 STRING_JOIN = rt.Op(
     name="StringJoin",
     category="string",
-    location="string/text.yaml:51",
+    location="string/text.yaml:52",
     inputs=(rt.Argument("inputs", "string", length="N"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("N", "int", minimum=1, inferred=True), rt.Attr("separator", "string", default="")),
@@ -188,7 +188,7 @@ STRING_JOIN = rt.Op(
 )
 
 
-# StringLength, defined at string/text.yaml:41
+# StringLength, defined at string/text.yaml:42
 def string_length_kernel(input: Any, unit: Any) -> Any:
     return _strings.lengths(input, unit)
 
@@ -200,7 +200,7 @@ def string_length_shape(input: Any, unit: Any) -> Any:
 STRING_LENGTH = rt.Op(
     name="StringLength",
     category="string",
-    location="string/text.yaml:41",
+    location="string/text.yaml:42",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("unit", "string", default="BYTE", allowed=("BYTE", "UTF8_CHAR")),),
@@ -211,7 +211,7 @@ STRING_LENGTH = rt.Op(
 )
 
 
-# StringLower, defined at string/text.yaml:18
+# StringLower, defined at string/text.yaml:19
 def string_lower_kernel(input: Any, encoding: Any) -> Any:
     return _strings.recased(input, "lower", encoding)
 
@@ -223,7 +223,7 @@ def string_lower_shape(input: Any, encoding: Any) -> Any:
 STRING_LOWER = rt.Op(
     name="StringLower",
     category="string",
-    location="string/text.yaml:18",
+    location="string/text.yaml:19",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("encoding", "string", default="", allowed=("", "utf-8")),),
@@ -234,7 +234,7 @@ STRING_LOWER = rt.Op(
 )
 
 
-# StringNGrams, defined at string/text.yaml:115
+# StringNGrams, defined at string/text.yaml:114
 class StringNGramsOutput(NamedTuple):
     ngrams: rt.Array
     ngrams_splits: rt.Array
@@ -255,7 +255,7 @@ def string_n_grams_ngrams_splits_shape(data: Any, data_splits: Any, separator: A
 STRING_N_GRAMS = rt.Op(
     name="StringNGrams",
     category="string",
-    location="string/text.yaml:115",
+    location="string/text.yaml:114",
     inputs=(rt.Argument("data", "string"), rt.Argument("data_splits", "Tsplits")),
     outputs=(rt.Argument("ngrams", "string"), rt.Argument("ngrams_splits", "Tsplits")),
     attrs=(
@@ -280,7 +280,7 @@ STRING_N_GRAMS = rt.Op(
 )
 
 
-# StringSplit, defined at string/text.yaml:87
+# StringSplit, defined at string/text.yaml:86
 class StringSplitOutput(NamedTuple):
     indices: rt.Array
     values: rt.Array
@@ -306,7 +306,7 @@ def string_split_shape_shape(input: Any, delimiter: Any, skip_empty: Any) -> Any
 STRING_SPLIT = rt.Op(
     name="StringSplit",
     category="string",
-    location="string/text.yaml:87",
+    location="string/text.yaml:86",
     inputs=(rt.Argument("input", "string"), rt.Argument("delimiter", "string")),
     outputs=(rt.Argument("indices", "int64"), rt.Argument("values", "string"), rt.Argument("shape", "int64")),
     attrs=(rt.Attr("skip_empty", "bool", default=True),),
@@ -321,7 +321,7 @@ STRING_SPLIT = rt.Op(
 )
 
 
-# StringSplitV2, defined at string/text.yaml:101
+# StringSplitV2, defined at string/text.yaml:100
 class StringSplitV2Output(NamedTuple):
     indices: rt.Array
     values: rt.Array
@@ -347,7 +347,7 @@ def string_split_v2_shape_shape(input: Any, sep: Any, maxsplit: Any) -> Any:
 STRING_SPLIT_V2 = rt.Op(
     name="StringSplitV2",
     category="string",
-    location="string/text.yaml:101",
+    location="string/text.yaml:100",
     inputs=(rt.Argument("input", "string"), rt.Argument("sep", "string")),
     outputs=(rt.Argument("indices", "int64"), rt.Argument("values", "string"), rt.Argument("shape", "int64")),
     attrs=(rt.Attr("maxsplit", "int", default=-1),),
@@ -362,7 +362,7 @@ STRING_SPLIT_V2 = rt.Op(
 )
 
 
-# StringStrip, defined at string/text.yaml:34
+# StringStrip, defined at string/text.yaml:35
 def string_strip_kernel(input: Any) -> Any:
     return _strings.strip(input)
 
@@ -374,7 +374,7 @@ def string_strip_shape(input: Any) -> Any:
 STRING_STRIP = rt.Op(
     name="StringStrip",
     category="string",
-    location="string/text.yaml:34",
+    location="string/text.yaml:35",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     traits=("batchwise",),
@@ -384,7 +384,7 @@ STRING_STRIP = rt.Op(
 )
 
 
-# StringToHashBucketFast, defined at string/text.yaml:149
+# StringToHashBucketFast, defined at string/text.yaml:148
 def string_to_hash_bucket_fast_kernel(input: Any, num_buckets: Any) -> Any:
     return _strings.buckets(input, num_buckets)
 
@@ -396,7 +396,7 @@ def string_to_hash_bucket_fast_shape(input: Any, num_buckets: Any) -> Any:
 STRING_TO_HASH_BUCKET_FAST = rt.Op(
     name="StringToHashBucketFast",
     category="string",
-    location="string/text.yaml:149",
+    location="string/text.yaml:148",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "int64"),),
     attrs=(rt.Attr("num_buckets", "int", minimum=1),),
@@ -407,7 +407,7 @@ STRING_TO_HASH_BUCKET_FAST = rt.Op(
 )
 
 
-# StringToNumber, defined at string/text.yaml:203
+# StringToNumber, defined at string/text.yaml:202
 @rt.quiet
 def string_to_number_kernel(string_tensor: Any, out_type: Any) -> Any:
     return _numerals.read(string_tensor, out_type)
@@ -420,7 +420,7 @@ def string_to_number_shape(string_tensor: Any, out_type: Any) -> Any:
 STRING_TO_NUMBER = rt.Op(
     name="StringToNumber",
     category="string",
-    location="string/text.yaml:203",
+    location="string/text.yaml:202",
     inputs=(rt.Argument("string_tensor", "string"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -434,7 +434,7 @@ STRING_TO_NUMBER = rt.Op(
 )
 
 
-# StringUpper, defined at string/text.yaml:26
+# StringUpper, defined at string/text.yaml:27
 def string_upper_kernel(input: Any, encoding: Any) -> Any:
     return _strings.recased(input, "upper", encoding)
 
@@ -446,7 +446,7 @@ def string_upper_shape(input: Any, encoding: Any) -> Any:
 STRING_UPPER = rt.Op(
     name="StringUpper",
     category="string",
-    location="string/text.yaml:26",
+    location="string/text.yaml:27",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("encoding", "string", default="", allowed=("", "utf-8")),),

@@ -49,7 +49,7 @@ def as_string(
     Examples:
         as_string([3.14159], precision=2)  # ["3.14"]
 
-    Op `AsString`, defined at string/text.yaml:184.
+    Op `AsString`, defined at string/text.yaml:183.
     """
     if (
         type(input) is rt.ndarray
@@ -102,7 +102,7 @@ def reduce_join(
     Examples:
         reduce_join([["a", "b"], ["c", "d"]], 1, separator=" ")  # ["a b", "c d"]
 
-    Op `ReduceJoin`, defined at string/text.yaml:66.
+    Op `ReduceJoin`, defined at string/text.yaml:67.
     """
     reduction_indices = rt.as_indices(reduction_indices, np.int32)
     return rt.call(_defs.REDUCE_JOIN, (inputs, reduction_indices), {"keep_dims": keep_dims, "separator": separator}, name, device)
@@ -135,7 +135,7 @@ def sharded_filename(
     Examples:
         sharded_filename("part", 0, 2)  # "part-00000-of-00002"
 
-    Op `ShardedFilename`, defined at string/text.yaml:138.
+    Op `ShardedFilename`, defined at string/text.yaml:137.
     """
     return rt.call(_defs.SHARDED_FILENAME, (basename, shard, num_shards), {}, name, device)
 
@@ -164,7 +164,7 @@ def static_regex_full_match(
     Examples:
         static_regex_full_match(["ab", "abc"], pattern="a.")  # [True, False]
 
-    Op `StaticRegexFullMatch`, defined at string/text.yaml:174.
+    Op `StaticRegexFullMatch`, defined at string/text.yaml:173.
     """
     return rt.call(_defs.STATIC_REGEX_FULL_MATCH, (input,), {"pattern": pattern}, name, device)
 
@@ -197,7 +197,7 @@ def static_regex_replace(
     Examples:
         static_regex_replace(["Hi, you!"], pattern="[[:punct:]]", rewrite="")  # ["Hi you"]
 
-    Op `StaticRegexReplace`, defined at string/text.yaml:162.
+    Op `StaticRegexReplace`, defined at string/text.yaml:161.
     """
     return rt.call(_defs.STATIC_REGEX_REPLACE, (input,), {"pattern": pattern, "rewrite": rewrite, "replace_global": replace_global}, name, device)
 
@@ -229,7 +229,7 @@ def string_join(
     Examples:
         string_join([["a", "b"], "c"], separator="-")  # ["a-c", "b-c"]
 
-    Op `StringJoin`, defined at string/text.yaml:51.
+    Op `StringJoin`, defined at string/text.yaml:52.
     """
     return rt.call(_defs.STRING_JOIN, (inputs,), {"separator": separator}, name, device)
 
@@ -256,7 +256,7 @@ def string_length(
     Examples:
         string_length(["naïve"], unit="UTF8_CHAR")  # [5]
 
-    Op `StringLength`, defined at string/text.yaml:41.
+    Op `StringLength`, defined at string/text.yaml:42.
     """
     return rt.call(_defs.STRING_LENGTH, (input,), {"unit": unit}, name, device)
 
@@ -283,7 +283,7 @@ def string_lower(
     Examples:
         string_lower(["Mixed CASE"])  # ["mixed case"]
 
-    Op `StringLower`, defined at string/text.yaml:18.
+    Op `StringLower`, defined at string/text.yaml:19.
     """
     return rt.call(_defs.STRING_LOWER, (input,), {"encoding": encoding}, name, device)
 
@@ -332,7 +332,7 @@ def string_n_grams(
     Examples:
         string_n_grams(["a", "b", "c"], [0, 2, 3], separator=" ", ngram_widths=[2], left_pad="^", right_pad="$", pad_width=1, preserve_short_sequences=False)  # ngrams=["^ a", "a b", "b $", "^ c", "c $"], ngrams_splits=[0, 3, 5]
 
-    Op `StringNGrams`, defined at string/text.yaml:115.
+    Op `StringNGrams`, defined at string/text.yaml:114.
     """
     return rt.call(_defs.STRING_N_GRAMS, (data, data_splits), {"separator": separator, "ngram_widths": ngram_widths, "left_pad": left_pad, "right_pad": right_pad, "pad_width": pad_width, "preserve_short_sequences": preserve_short_sequences}, name, device)
 
@@ -366,7 +366,7 @@ def string_split(
     Examples:
         string_split(["a,b;"], ",;")  # indices=[[0, 0], [0, 1]], values=["a", "b"], shape=[1, 2]
 
-    Op `StringSplit`, defined at string/text.yaml:87.
+    Op `StringSplit`, defined at string/text.yaml:86.
     """
     return rt.call(_defs.STRING_SPLIT, (input, delimiter), {"skip_empty": skip_empty}, name, device)
 
@@ -400,7 +400,7 @@ def string_split_v2(
     Examples:
         string_split_v2(["a b", "c"], "")  # indices=[[0, 0], [0, 1], [1, 0]], values=["a", "b", "c"], shape=[2, 2]
 
-    Op `StringSplitV2`, defined at string/text.yaml:101.
+    Op `StringSplitV2`, defined at string/text.yaml:100.
     """
     return rt.call(_defs.STRING_SPLIT_V2, (input, sep), {"maxsplit": maxsplit}, name, device)
 
@@ -420,7 +420,7 @@ def string_strip(input: rt.Operand, *, name: str | None = None, device: str | No
     Examples:
         string_strip(["  a b "])  # ["a b"]
 
-    Op `StringStrip`, defined at string/text.yaml:34.
+    Op `StringStrip`, defined at string/text.yaml:35.
     """
     return rt.call(_defs.STRING_STRIP, (input,), {}, name, device)
 
@@ -450,7 +450,7 @@ def string_to_hash_bucket_fast(
     Examples:
         string_to_hash_bucket_fast(["Hello", "TensorFlow", "2.x"], num_buckets=3)  # [0, 2, 2]
 
-    Op `StringToHashBucketFast`, defined at string/text.yaml:149.
+    Op `StringToHashBucketFast`, defined at string/text.yaml:148.
     """
     return rt.call(_defs.STRING_TO_HASH_BUCKET_FAST, (input,), {"num_buckets": num_buckets}, name, device)
 
@@ -479,7 +479,7 @@ def string_to_number(
     Examples:
         string_to_number(["1.5", "-2e3"])  # [1.5, -2000.0]
 
-    Op `StringToNumber`, defined at string/text.yaml:203.
+    Op `StringToNumber`, defined at string/text.yaml:202.
     """
     return rt.call(_defs.STRING_TO_NUMBER, (string_tensor,), {"out_type": out_type}, name, device)
 
@@ -506,7 +506,7 @@ def string_upper(
     Examples:
         string_upper(["Mixed CASE"])  # ["MIXED CASE"]
 
-    Op `StringUpper`, defined at string/text.yaml:26.
+    Op `StringUpper`, defined at string/text.yaml:27.
     """
     return rt.call(_defs.STRING_UPPER, (input,), {"encoding": encoding}, name, device)
 

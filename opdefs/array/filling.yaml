@@ -1,7 +1,7 @@
 category: array
 imports:
+  axes: opwright.kernels.axes
   filling: opwright.kernels.filling
-  shaping: opwright.kernels.shaping
   rules: opwright.rules.shaping
 ops:
   ZerosLike:
@@ -90,7 +90,7 @@ ops:
     requires:
       rank(depth) == 0 and rank(on_value) == 0 and rank(off_value) == 0: depth and both values must be scalars
       -1 <= axis <= rank(indices): the axis must be -1 or an axis of the result
-    shape: shaping.inserted(shape(indices), axis, depth)
+    shape: axes.inserted(shape(indices), axis, depth)
     kernel: filling.one_hot(indices, depth.item(), on_value, off_value, axis)
     gradient:
       on_value: unbroadcast(SelectV2(OneHot(indices, depth, True, False, axis), grad, 0), on_value)

@@ -1,7 +1,7 @@
 category: array
 imports:
+  axes: opwright.kernels.axes
   joining: opwright.kernels.joining
-  shaping: opwright.kernels.shaping
   index_arrays: opwright.rules.index_arrays
 ops:
   Pack:
@@ -13,7 +13,7 @@ ops:
       N: {type: int, minimum: 1}
       T: {type: dtype}
       axis: {type: int, default: 0, description: Where the new axis goes.}
-    shape: shaping.inserted(merge(*[shape(item) for item in values]), axis, N)
+    shape: axes.inserted(merge(*[shape(item) for item in values]), axis, N)
     kernel: joining.pack(values, axis)
     gradient:
       values: Unpack(grad, N, axis)
@@ -37,7 +37,7 @@ ops:
     requires:
       -rank(value) <= axis < rank(value): the axis must be in range
       shape(value)[axis] == num: num must be the size of the axis
-    shape: shaping.resized(shape(value), axis)
+    shape: axes.resized(shape(value), axis)
     kernel: joining.unpack(value, axis)
     gradient:
       value: Pack(grad, axis) if num else ZerosLike(value)
@@ -60,7 +60,7 @@ ops:
       Tidx: &index {type: dtype, allowed: [int32, int64], default: int32}
     requires:
       size(axis) == 1: the axis must be a single number
-    shape: joining.concatenated([shape(item) for item in values], shaping.single(axis))
+    shape: joining.concatenated([shape(item) for item in values], axes.single(axis))
     kernel: joining.concatenate(values, axis.item())
     gradient:
       values: SplitV(grad, index_arrays.sizes_along(values, axis), index_arrays.narrowed(axis), N)
@@ -144,7 +144,7 @@ ops:
     requires:
       size(split_dim) == 1: the axis must be a single number
       shape(size_splits) == (num_split,): size_splits must have num_split entries
-    shape: joining.piece_shapes(shape(value), shaping.single(split_dim), size_splits, num_split)
+    shape: joining.piece_shapes(shape(value), axes.single(split_dim), size_splits, num_split)
     kernel: joining.split(value, split_dim.item(), tuple(size_splits.tolist()), num_split)
     gradient: *rejoined
     batching: SplitV(value, size_splits, shifted(split_dim), num_split)

@@ -1,8 +1,8 @@
 category: array
 imports:
+  axes: opwright.kernels.axes
   searching: opwright.kernels.searching
   reductions: opwright.kernels.reductions
-  shaping: opwright.kernels.shaping
   positions: opwright.kernels.indices
   rules: opwright.rules.indexing
 shared:
@@ -78,7 +78,7 @@ ops:
     description: Gathering `idx` from `y` along that axis gives `x` again.
     outputs: {y: T, idx: out_idx}
     shape: &sliced
-      y: shaping.resized(shape(x), sum(axis), None)
+      y: axes.resized(shape(x), sum(axis), None)
       idx: (shape(x)[sum(axis)],)
     kernel: searching.unique(x, sum(axis.tolist()))
     examples:

@@ -1,5 +1,6 @@
 category: array
 imports:
+  axes: opwright.kernels.axes
   shaping: opwright.kernels.shaping
   rules: opwright.rules.shaping
   index_arrays: opwright.rules.index_arrays
@@ -32,8 +33,8 @@ ops:
     traits: [linear]
     requires:
       size(dim) == 1: the axis must be a single number
-    shape: shaping.inserted(shape(input), shaping.single(dim), 1)
-    kernel: input.reshape(shaping.inserted(shape(input), dim.item(), 1))
+    shape: axes.inserted(shape(input), axes.single(dim), 1)
+    kernel: input.reshape(axes.inserted(shape(input), dim.item(), 1))
     gradient:
       input: Reshape(grad, shape(input))
     batching: ExpandDims(input, shifted(dim))

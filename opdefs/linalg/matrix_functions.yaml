@@ -1,6 +1,5 @@
 category: linalg
 imports:
-  factorizations: opwright.kernels.factorizations
   functions: opwright.kernels.matrix_functions
   matrices: opwright.rules.matrices
   rules: opwright.rules.matrix_functions
@@ -26,7 +25,7 @@ ops:
     attrs:
       adjoint: {type: bool, default: false, description: Whether to invert the conjugate transpose instead.}
       T: *T
-    kernel: factorizations.spoilt(np.linalg.inv(factorizations.adjoint(input) if adjoint else input), input)
+    kernel: functions.inverse(input, adjoint)
     gradient:
       input: -BatchMatMulV2(output, BatchMatMulV2(grad, output, adjoint, not adjoint), not adjoint)
     examples:

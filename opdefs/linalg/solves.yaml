@@ -1,7 +1,6 @@
 category: linalg
 imports:
   batches: opwright.rules.batching
-  factorizations: opwright.kernels.factorizations
   solves: opwright.kernels.solves
 shared:
   - &T {type: dtype, allowed: [floating, complex]}
@@ -22,7 +21,7 @@ ops:
       rank(matrix) >= 2 and shape(matrix)[-1] == shape(matrix)[-2]: the last two axes of `matrix` must form square matrices
       shape(matrix)[:-1] == shape(rhs)[:-1]: both inputs must have the same leading axes and number of rows
     shape: merge(shape(matrix)[:-1], shape(rhs)[:-1]) + (shape(rhs)[-1],)
-    kernel: factorizations.spoilt(np.linalg.solve(factorizations.adjoint(matrix) if adjoint else matrix, rhs), matrix)
+    kernel: solves.general(matrix, rhs, adjoint)
     gradient: opwright.rules.solves:general
     examples:
       - {args: {matrix: [[1.0, 1.0], [1.0, -1.0]], rhs: [[3.0], [1.0]]}, returns: [[2.0], [1.0]]}

@@ -1,6 +1,6 @@
 category: math
 imports:
-  comparisons: opwright.kernels.comparisons
+  shaping: opwright.kernels.shaping
 shared:
   - &ordering
     description: The inputs broadcast. Any comparison with NaN is false.
@@ -19,7 +19,7 @@ shared:
         default: true
         description: If false, arrays whose shapes do not broadcast count as unequal, and the result is one scalar.
     traits: [elementwise, commutative]
-    shape: broadcast(shape(x), shape(y)) if incompatible_shape_error or comparisons.line_up(shape(x), shape(y)) else ()
+    shape: broadcast(shape(x), shape(y)) if incompatible_shape_error or shaping.line_up(shape(x), shape(y)) else ()
   - &classification
     inputs: {x: T}
     outputs: {y: bool}
@@ -68,7 +68,7 @@ ops:
     <<: *equality
     summary: Tests whether `x` equals `y`, element by element.
     description: The inputs broadcast, and may be strings. NaN equals nothing, not even itself.
-    kernel: np.equal(x, y) if incompatible_shape_error or comparisons.line_up(shape(x), shape(y)) else False
+    kernel: np.equal(x, y) if incompatible_shape_error or shaping.line_up(shape(x), shape(y)) else False
     numpy: equal
     examples:
       - {args: {x: [1, 2], y: 2}, returns: [false, true]}
@@ -78,7 +78,7 @@ ops:
     <<: *equality
     summary: Tests whether `x` differs from `y`, element by element.
     description: The inputs broadcast, and may be strings. NaN differs from everything, even itself.
-    kernel: np.not_equal(x, y) if incompatible_shape_error or comparisons.line_up(shape(x), shape(y)) else True
+    kernel: np.not_equal(x, y) if incompatible_shape_error or shaping.line_up(shape(x), shape(y)) else True
     numpy: not_equal
     examples:
       - {args: {x: [1, 2], y: 2}, returns: [true, false]}

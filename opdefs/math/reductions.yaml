@@ -1,5 +1,6 @@
 category: math
 imports:
+  axes: opwright.kernels.axes
   reductions: opwright.kernels.reductions
   rules: opwright.rules.reductions
   fx: opwright.rules.formulas
@@ -16,8 +17,8 @@ shared:
       Tidx: *index_type
     traits: [widen]
     requires:
-      reductions.are_distinct_axes(reduction_indices, rank(input)): no axis may be out of range or repeated
-    shape: reductions.reduced_shape(shape(input), reduction_indices, keep_dims)
+      axes.are_distinct(reduction_indices, rank(input)): no axis may be out of range or repeated
+    shape: axes.reduced(shape(input), reduction_indices, keep_dims)
     samples:
       - {input: {shape: [2, 3, 2]}, axis: {choices: [0, -1, [0, 2], [], [0, 1, 2]]}}
   - &extreme
@@ -46,7 +47,7 @@ shared:
       -rank(input) <= dimension < rank(input): the axis must be in range
       shape(input)[dimension] > 0: the axis must not be empty
       shape(input)[dimension] <= reductions.longest_indexable(output_type): the axis must not be too long for `output_type`
-    shape: reductions.reduced_shape(shape(input), dimension, False)
+    shape: axes.reduced(shape(input), dimension, False)
     samples:
       - {input: {shape: [2, 3, 4]}, dimension: {choices: [0, 1, -1]}}
 ops:
@@ -55,7 +56,7 @@ ops:
     summary: Adds up the elements along the given axes.
     description: The sum of no elements is zero. Long sums of floats are taken in blocks, which keeps them accurate.
     traits: [widen, linear]
-    kernel: reductions.sum_over(input, reductions.listed(reduction_indices), keep_dims)
+    kernel: reductions.sum_over(input, axes.listed(reduction_indices), keep_dims)
     gradient:
       input: fx.broadcast_like(grad if keep_dims else fx.with_axes_kept(grad, reduction_indices, input), input)
     batching: Sum(input, shifted(reduction_indices), keep_dims)
@@ -67,7 +68,7 @@ ops:
     summary: Averages the elements along the given axes.
     description: A mean of integers is rounded towards zero. The mean of no elements is NaN, or zero for integers.
     traits: [widen, quiet, linear]
-    kernel: reductions.mean(input, reductions.listed(reduction_indices), keep_dims)
+    kernel: reductions.mean(input, axes.listed(reduction_indices), keep_dims)
     gradient:
       input: rules.mean_gradient(grad, input, reduction_indices, keep_dims)
     batching: Mean(input, shifted(reduction_indices), keep_dims)
@@ -78,7 +79,7 @@ ops:
     <<: *reduction
     summary: Multiplies the elements along the given axes.
     description: The product of no elements is one. Derivatives of every order are exact where elements are zero.
-    kernel: reductions.reduce_over(np.multiply, input, reductions.listed(reduction_indices), keep_dims, 1, dtype(input))
+    kernel: reductions.reduce_over(np.multiply, input, axes.listed(reduction_indices), keep_dims, 1, dtype(input))
     gradient:
       input: rules.product_gradient(grad, input, reduction_indices, keep_dims)
     batching: Prod(input, shifted(reduction_indices), keep_dims)
@@ -92,7 +93,7 @@ ops:
       Any NaN makes the result NaN. With no elements the result is minus infinity, or the least integer.
       Elements that tie share the gradient equally.
     kernel: >
-      reductions.reduce_over(np.maximum, input, reductions.listed(reduction_indices), keep_dims,
+      reductions.reduce_over(np.maximum, input, axes.listed(reduction_indices), keep_dims,
       reductions.extremes(dtype(input))[0])
     batching: Max(input, shifted(reduction_indices), keep_dims)
     examples:
@@ -105,7 +106,7 @@ ops:
       Any NaN makes the result NaN. With no elements the result is infinity, or the greatest integer.
       Elements that tie share the gradient equally.
     kernel: >
-      reductions.reduce_over(np.minimum, input, reductions.listed(reduction_indices), keep_dims,
+      reductions.reduce_over(np.minimum, input, axes.listed(reduction_indices), keep_dims,
       reductions.extremes(dtype(input))[1])
     batching: Min(input, shifted(reduction_indices), keep_dims)
     examples:
@@ -118,7 +119,7 @@ ops:
       The result is right even where the squares themselves would overflow or vanish. For integers it is rounded down.
       Where the norm is zero, so is the gradient.
     traits: [widen, quiet]
-    kernel: reductions.euclidean_norm(input, reductions.listed(reduction_indices), keep_dims)
+    kernel: reductions.euclidean_norm(input, axes.listed(reduction_indices), keep_dims)
     gradient:
       input: rules.norm_gradient(grad, input, output, reduction_indices, keep_dims)
     batching: EuclideanNorm(input, shifted(reduction_indices), keep_dims)
@@ -129,7 +130,7 @@ ops:
     <<: *logical
     summary: Tells whether every element along the given axes is true.
     description: With no elements the answer is true.
-    kernel: reductions.reduce_over(np.logical_and, input, reductions.listed(reduction_indices), keep_dims, True)
+    kernel: reductions.reduce_over(np.logical_and, input, axes.listed(reduction_indices), keep_dims, True)
     batching: All(input, shifted(reduction_indices), keep_dims)
     examples:
       - {args: {input: [[true, true], [true, false]], axis: 1}, returns: [true, false]}
@@ -138,7 +139,7 @@ ops:
     <<: *logical
     summary: Tells whether at least one element along the given axes is true.
     description: With no elements the answer is false.
-    kernel: reductions.reduce_over(np.logical_or, input, reductions.listed(reduction_indices), keep_dims, False)
+    kernel: reductions.reduce_over(np.logical_or, input, axes.listed(reduction_indices), keep_dims, False)
     batching: Any(input, shifted(reduction_indices), keep_dims)
     examples:
       - {args: {input: [[false, false], [true, false]], axis: 1}, returns: [false, true]}

@@ -1,5 +1,6 @@
 category: nn
 imports:
+  reductions: opwright.kernels.reductions
   normalization: opwright.kernels.normalization
   rules: opwright.rules.normalization
 shared:
@@ -194,7 +195,7 @@ ops:
       T: {type: dtype, allowed: [floating]}
     traits: [widen, quiet]
     shape: ()
-    kernel: normalization.half_sum_of_squares(t)
+    kernel: reductions.half_sum_of_squares(t)
     gradient:
       t: grad * t
     examples:

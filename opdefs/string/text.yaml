@@ -1,5 +1,6 @@
 category: string
 imports:
+  axes: opwright.kernels.axes
   strings: opwright.kernels.strings
   patterns: opwright.kernels.patterns
   numerals: opwright.kernels.numerals
@@ -75,10 +76,8 @@ ops:
       separator: {type: string, default: ""}
     requires:
       all(-rank(inputs) <= axis < rank(inputs) for axis in flat(reduction_indices)): the axes must be those of the input
-    shape: |
-      axes = [axis % rank(inputs) for axis in flat(reduction_indices)]
-      tuple(1 if axis in axes else n for axis, n in enumerate(shape(inputs)) if keep_dims or axis not in axes)
-    kernel: strings.join_along(inputs, flat(value(reduction_indices)), keep_dims, separator)
+    shape: axes.reduced(shape(inputs), reduction_indices, keep_dims)
+    kernel: strings.join_along(inputs, axes.listed(reduction_indices), keep_dims, separator)
     examples:
       - {args: {inputs: [[a, b], [c, d]], reduction_indices: 1, separator: " "}, returns: [a b, c d]}
     samples:

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
+from opwright.kernels.arithmetic import squared_magnitude
 
 _FULL_SCALE = 32768
 _LEAST_BAND = 1e-12
@@ -65,7 +66,7 @@ def spectrogram(sound: Array, window_size: int, stride: int, squared: bool) -> A
     windows = sliding_window_view(sound.T, window_size, 1)[:, ::stride]
     check_size((*windows.shape[:2], length), _FLOAT64)
     spectrum = np.fft.rfft(windows * _hann(window_size), length)
-    power: Array = np.square(spectrum.real) + np.square(spectrum.imag)
+    power: Array = squared_magnitude(spectrum)
     return (power if squared else np.sqrt(power, out=power)).astype(np.float32)
 
 

@@ -9,17 +9,23 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
-from opwright.kernels.segments import bounds, total
+from opwright.kernels.indices import bounds
+from opwright.kernels.segments import total
 
 
 def bincount(values: Array, size: int, weights: Array, binary: bool = False) -> Any:
     """A row of bins for each row of a matrix, and otherwise one for all the values."""
-    shape = (*values.shape[:-1], size)
+    rows = np.arange(len(values))[:, None] if values.ndim == 2 else None
+    return counted(values, rows, (*values.shape[:-1], size), weights, binary)
+
+
+def counted(values: Array, rows: Array | None, shape: tuple[int, ...], weights: Array, binary: bool) -> Any:
+    """Bins of this shape. `rows` says in which of its rows each value counts, if it has rows."""
     check_size(shape, weights.dtype)
-    least, greatest = bounds(values.ravel())
+    size, (least, greatest) = shape[-1], bounds(values)
     if least < 0:
         raise IndexError(f"values must not be negative, got {least}")
-    bins = (values + size * np.arange(len(values))[:, None] if values.ndim == 2 else values).ravel()
+    bins = (values if rows is None else values + size * rows).ravel()
     kept = values.ravel() < size if greatest >= size else slice(None)
     if weights.size and not binary:
         return total(weights.ravel()[kept], bins[kept], math.prod(shape)).reshape(shape)

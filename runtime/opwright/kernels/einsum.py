@@ -14,6 +14,7 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.dtypes import Array
+from opwright.kernels.filling import checked_zeros
 from opwright.kernels.reductions import sum_over
 
 ELLIPSIS = "."
@@ -118,9 +119,7 @@ def _diagonal(axes: list[int], x: Array) -> Array:
 
 
 def _spread(axes: list[int], x: Array) -> Array:
-    shape = tuple(x.shape[axis] for axis in axes)
-    shapes.check_size(shape, x.dtype)
-    result = np.zeros(shape, x.dtype)
+    result = checked_zeros(tuple(x.shape[axis] for axis in axes), x.dtype)
     _diagonal(axes, result)[...] = x
     return result
 

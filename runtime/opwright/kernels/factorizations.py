@@ -2,29 +2,18 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.core.shapes import check_size
+from opwright.kernels.matrices import adjoint, as_stack, spoilt
 from opwright.kernels.reductions import is_finite
 
 _lapack = LazyModule("scipy.linalg.lapack")
 
 _LARGEST_ELIMINATED = 16
 """Up to this size, a long stack of matrices is factorized faster all at once than by a LAPACK call for each."""
-
-
-def adjoint(matrices: Array) -> Array:
-    transposed: Array = matrices.mT
-    return transposed.conj() if matrices.dtype.kind == "c" else transposed
-
-
-def as_stack(matrices: Array) -> Array:
-    """The matrices along one leading axis."""
-    return matrices.reshape(math.prod(matrices.shape[:-2]), *matrices.shape[-2:])
 
 
 def cholesky(matrices: Array) -> Array:
@@ -34,12 +23,6 @@ def cholesky(matrices: Array) -> Array:
         if matrices.ndim == 2:
             return np.tril(np.full_like(matrices, np.nan))
         return np.stack([cholesky(matrix) for matrix in matrices])
-
-
-def spoilt(results: Array, matrices: Array) -> Array:
-    """`results`, all NaN for each matrix that holds one. LAPACK skips a NaN pivot, which leaves wrong numbers."""
-    nans = np.isnan(matrices)
-    return np.where(nans.any((-2, -1), keepdims=True), np.nan, results) if np.count_nonzero(nans) else results
 
 
 def lu(matrices: Array) -> tuple[Array, Array]:

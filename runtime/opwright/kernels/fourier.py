@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
-from opwright.core.shapes import Unknown, check_size
+from opwright.core.shapes import Unknown
+from opwright.kernels.filling import checked_zeros
 
 _WORTH_SCIPY = 2**17
 
@@ -44,15 +45,10 @@ def real_transform_shape(shape: Any, lengths: Any, inverse: bool) -> tuple[Any, 
     return (*shape[: -len(lengths)], *produced)
 
 
-def _zeros(shape: tuple[int, ...], dtype: DType) -> Array:
-    check_size(shape, dtype)
-    return np.zeros(shape, dtype)
-
-
 def from_real(x: Array, lengths: tuple[int, ...], dtype: DType) -> Any:
     shape = real_transform_shape(x.shape, lengths, False)
     if not x.size or 0 in shape:
-        return _zeros(shape, dtype)
+        return checked_zeros(shape, dtype)
     spectrum = _library(x).rfft(x, lengths[-1])
     for axis in range(-len(lengths), -1):
         spectrum = _library(x).fft(spectrum, lengths[axis], axis)
@@ -62,7 +58,7 @@ def from_real(x: Array, lengths: tuple[int, ...], dtype: DType) -> Any:
 def to_real(spectrum: Array, lengths: tuple[int, ...], dtype: DType) -> Any:
     shape = real_transform_shape(spectrum.shape, lengths, True)
     if not spectrum.size or 0 in shape:
-        return _zeros(shape, dtype)
+        return checked_zeros(shape, dtype)
     for axis in range(-len(lengths), -1):
         spectrum = _library(spectrum).ifft(spectrum, lengths[axis], axis)
     return _library(spectrum).irfft(spectrum, lengths[-1])

@@ -9,9 +9,10 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, merge
+from opwright.kernels.axes import from_front
 from opwright.kernels.filling import zeros
 from opwright.kernels.indices import check_indices, coordinates, in_bounds, row_numbers
-from opwright.kernels.shaping import from_front, remembered
+from opwright.kernels.shaping import remembered
 
 
 def gather_axes(params_rank: int, indices_rank: int, axis: int, batch_dims: int) -> tuple[int, int]:

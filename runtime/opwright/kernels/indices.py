@@ -11,14 +11,18 @@ import numpy as np
 from opwright.core.dtypes import Array
 
 
-def _all_below(indices: Array, limit: int) -> bool:
+def bounds(indices: Array) -> tuple[int, int]:
+    """The least and the greatest; if there are none, 0 and -1."""
+    if not indices.size:
+        return 0, -1
     # On a few elements, argmin is several times as quick as min.
-    return indices.item(indices.argmin()) >= 0 and indices.item(indices.argmax()) < limit  # type: ignore[no-any-return]
+    return indices.item(indices.argmin()), indices.item(indices.argmax())
 
 
 def check_indices(indices: Array, limit: int, name: str = "indices") -> None:
     """Refuse any index outside `[0, limit)`."""
-    if indices.size and not _all_below(indices, limit):
+    least, greatest = bounds(indices)
+    if least < 0 or greatest >= limit:
         _refuse(name, indices, (indices < 0) | (indices >= limit), f"is not in [0, {limit})")
 
 
@@ -33,8 +37,10 @@ def row_numbers(indices: Array, shape: tuple[int, ...]) -> Array:
     depth = indices.shape[-1]
     if depth == 0 or indices.size == 0:
         return np.zeros(indices.shape[:-1], np.intp)
-    if depth == 1 and _all_below(indices, shape[0]):
-        return indices[..., 0]
+    if depth == 1:
+        least, greatest = bounds(indices)
+        if least >= 0 and greatest < shape[0]:
+            return indices[..., 0]
     try:
         return np.asarray(np.ravel_multi_index([indices[..., axis] for axis in range(depth)], shape[:depth]))
     except ValueError:

@@ -10,7 +10,8 @@ import numpy as np
 
 from opwright.core.dtypes import STRING, Array
 from opwright.core.shapes import Unknown, merge
-from opwright.kernels.shaping import from_front, inserted, remembered, resized
+from opwright.kernels.axes import from_front, inserted, resized
+from opwright.kernels.shaping import remembered
 
 
 def pack(values: list[Array], axis: int) -> Array:

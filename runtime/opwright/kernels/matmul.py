@@ -9,6 +9,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, widened
 from opwright.core.shapes import broadcast, broadcasts
+from opwright.kernels.matrices import adjoint
 
 _WORTH_REARRANGING = 512
 _QUICKER_BY_DOT = 4096
@@ -28,10 +29,7 @@ def product(a: Array, b: Array) -> Any:
 
 
 def batch_product(x: Array, y: Array, adj_x: bool, adj_y: bool) -> Any:
-    if adj_x:
-        x = (x.conj() if x.dtype.kind == "c" else x).mT
-    if adj_y:
-        y = (y.conj() if y.dtype.kind == "c" else y).mT
+    x, y = adjoint(x) if adj_x else x, adjoint(y) if adj_y else y
     if x.size + y.size < _WORTH_REARRANGING or not (x.size and y.size):
         return x @ y
     if x.shape[-1] == 1:  # outer products, which NumPy does not give to BLAS

@@ -8,7 +8,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
-from opwright.kernels.factorizations import adjoint, svd
+from opwright.kernels.factorizations import svd
+from opwright.kernels.matrices import adjoint, spoilt
 
 _scipy = LazyModule("scipy.linalg")
 
@@ -60,3 +61,7 @@ def square_root(matrices: Array) -> Array:
     if roots.dtype.kind == "c" != matrices.dtype.kind:
         return np.where(is_finite & ~roots.imag.any((-2, -1), keepdims=True), roots.real, np.nan)
     return np.where(is_finite, roots, np.nan)
+
+
+def inverse(matrices: Array, is_adjoint: bool) -> Array:
+    return spoilt(np.linalg.inv(adjoint(matrices) if is_adjoint else matrices), matrices)

@@ -9,6 +9,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels import pooling
+from opwright.kernels.reductions import accumulator, extremes
 from opwright.kernels.windows import Patch, Windows, fill_by_parts, lay_out
 
 _UNFOLDED = 2**18
@@ -28,7 +29,7 @@ def _over_taps(reduce: Callable[[Array, Any], Array], x: Array, filter: Array, w
         eligible = pooling.eligible_taps(patch)
         if eligible is not None:
             taps, _, positions, _ = np.nonzero(~eligible)
-            sums[taps, :, positions] = pooling.lowest(x.dtype)
+            sums[taps, :, positions] = extremes(x.dtype)[0]
         out[...] = reduce(sums, eligible).reshape(out.shape)
 
     return fill_by_parts(
@@ -57,6 +58,6 @@ def backprop_input(x: Array, filter: Array, grad: Array, *settings: Any) -> Arra
 def backprop_filter(x: Array, filter: Array, grad: Array, *settings: Any) -> Array:
     windows, taps, found = _winning_taps(x, filter, grad, *settings)
     # One weight may collect a term from every window.
-    terms = grad[found].astype(np.float64 if grad.dtype.kind == "f" else grad.dtype)
+    terms = grad[found].astype(accumulator(grad.dtype))
     sums = pooling.scattered(terms, (taps * windows.channels + np.arange(windows.channels))[found], filter.shape)
     return sums.astype(grad.dtype)

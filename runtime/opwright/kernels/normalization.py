@@ -1,4 +1,4 @@
-"""Batch normalization, local response normalization and the L2 loss."""
+"""Batch normalization and local response normalization."""
 
 from __future__ import annotations
 
@@ -10,9 +10,6 @@ from opwright.core.dtypes import Array
 from opwright.kernels.channels import along_channels, channel_sums
 from opwright.kernels.pooling import reduce_along
 from opwright.kernels.windows import Span
-
-_DOT = 2048
-"""BLAS adds this many squares accurately."""
 
 
 def batch_norm(
@@ -86,13 +83,3 @@ def local_response(x: Array, radius: int, bias: float, alpha: float, beta: float
 def local_response_grad(grad: Array, x: Array, y: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
     response = _response(x, radius, bias, alpha)
     return grad / response**beta - 2 * alpha * beta * x * _neighbourhood_sums(grad * y / response, radius)
-
-
-def half_sum_of_squares(x: Array) -> Any:
-    if x.size > _DOT:
-        flat = x.ravel("K")
-        rows, rest = flat[: x.size - x.size % _DOT].reshape(-1, _DOT), flat[x.size - x.size % _DOT :]
-        total = np.add.reduce(np.vecdot(rows, rows)) + np.vdot(rest, rest)
-        if total != np.inf:
-            return 0.5 * total
-    return np.vdot(0.5 * x, x)  # halved first, since half of an overflowing sum may be finite

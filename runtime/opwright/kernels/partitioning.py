@@ -10,7 +10,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, merge
 from opwright.kernels.filling import checked_zeros
-from opwright.kernels.indices import check_indices
+from opwright.kernels.indices import bounds, check_indices
 
 _QUICKER_BY_MASKS = 4
 
@@ -38,7 +38,7 @@ def slice_shape(indices: list[Any], data: list[Any]) -> Any:
 
 
 def stitch(indices: list[Array], data: list[Array]) -> Array:
-    length = max([item.item(item.argmax()) + 1 for item in indices if item.size] + [0])
+    length = max([-1] + [bounds(item)[1] for item in indices]) + 1
     each = data[0].shape[indices[0].ndim :]
     result = checked_zeros((length, *each), data[0].dtype)
     for positions, values in zip(indices, data, strict=True):

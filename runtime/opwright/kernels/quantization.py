@@ -14,6 +14,7 @@ import numpy as np
 from opwright.core.dtypes import Array, DType
 from opwright.kernels.amending import amended
 from opwright.kernels.constants import HALF
+from opwright.kernels.reductions import extremes
 
 _LONG_ROW = 2**12
 
@@ -175,11 +176,6 @@ def round_trip(
     return result
 
 
-@functools.cache
-def _level_range(dtype: DType) -> tuple[int, int]:
-    return np.iinfo(dtype).min, np.iinfo(dtype).max
-
-
 def quantize(
     x: Array,
     min_range: Array,
@@ -196,7 +192,7 @@ def quantize(
     width = np.maximum(np.maximum(abs(low), abs(high)), 1) * least_width
     low = np.minimum(low, 0)
     high = np.maximum(np.maximum(high, low + width), 0)
-    first, last = _level_range(dtype)
+    first, last = extremes(dtype)
     if mode == "SCALED":
         scale = np.minimum(*_scales(first + narrow_range, last, low, high))
         low, high = (first + narrow_range) / scale, last / scale
@@ -221,7 +217,7 @@ def quantize(
 
 def dequantize(levels: Array, min_range: Array, max_range: Array, mode: str, narrow_range: bool, axis: int) -> Array:
     low, high = _along(min_range, levels, axis), _along(max_range, levels, axis)
-    first, last = _level_range(levels.dtype)
+    first, last = extremes(levels.dtype)
     result = levels.astype(np.float32)
     if mode == "SCALED":
         result *= np.maximum(low / (first + narrow_range), high / last) if first else high / last

@@ -11,29 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.core.dtypes import Array, DType, kind_of, limits
-from opwright.core.shapes import flat
+from opwright.kernels.arithmetic import divide, squared_magnitude
 from opwright.kernels.sharing import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
 SHORT_SUM = 4096
 """Up to this many float32 terms can be added one after another with little loss."""
+_LONGEST_DOT = 2048
+"""BLAS adds this many squares accurately."""
 _BLOCK = 128
 _SHORT_ROW = 1024
 _SHORT_COLUMN = 512
-
-
-@functools.lru_cache(maxsize=1024)
-def are_distinct_axes(axes: Any, rank: Any) -> bool:
-    listed = flat(axes)
-    return all(-rank <= axis < rank for axis in listed) and len({axis % rank for axis in listed}) == len(listed)
-
-
-def reduced_shape(shape: Any, axes: Any, keep_dims: bool) -> tuple[Any, ...]:
-    reduced = {int(axis) % len(shape) for axis in flat(axes)}
-    return tuple(1 if axis in reduced else size for axis, size in enumerate(shape) if keep_dims or axis not in reduced)
-
-
-def listed(axes: Array) -> tuple[int, ...]:
-    return tuple(axes.tolist()) if axes.ndim == 1 else tuple(axes.ravel().tolist()) if axes.ndim else (axes.item(),)
 
 
 class _Plan(NamedTuple):
@@ -136,18 +123,16 @@ def is_finite(x: Any) -> Any:
     return np.count_nonzero(np.isfinite(x)) == x.size if x.ndim else cmath.isfinite(x)
 
 
-def truncated_mean(total: Any, count: Any) -> Any:
-    return (total - np.fmod(total, count)) // count
-
-
-def integer_accumulator(dtype: DType) -> DType:
-    return np.dtype(f"{dtype.kind}8")
+@functools.cache
+def accumulator(dtype: DType) -> DType:
+    """The widest dtype of the same kind."""
+    return np.dtype(f"{dtype.kind}8") if dtype.kind in "iu" else np.promote_types(dtype, np.float64)
 
 
 def mean(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
     if x.dtype.kind in "iu":
-        total = reduce_over(np.add, x, axes, keep_dims, 0, integer_accumulator(x.dtype))
-        return truncated_mean(total, x.size // total.size if x.size else 1).astype(x.dtype)
+        total = reduce_over(np.add, x, axes, keep_dims, 0, accumulator(x.dtype))
+        return divide(total, total.dtype.type(x.size // total.size if x.size else 1)).astype(x.dtype)
     total = sum_over(x, axes, keep_dims)
     count = x.size // (total.size or 1)
     if is_finite(total):
@@ -162,12 +147,13 @@ def extremes(dtype: DType) -> tuple[Any, Any]:
     return (-np.inf, np.inf) if kind_of(dtype) == "floating" else (limits(dtype).min, limits(dtype).max)
 
 
-def _sum_of_squares(x: Array, axes: tuple[int, ...]) -> Any:
-    if x.size > SHORT_SUM and x.flags.c_contiguous and len(axes) == x.ndim:
-        elements, whole = x.ravel(), x.size - x.size % SHORT_SUM
-        blocks, rest = elements[:whole].reshape(-1, SHORT_SUM), elements[whole:]
+def sum_of_squares(x: Array, axes: tuple[int, ...]) -> Any:
+    """With the axes kept."""
+    if x.size > _LONGEST_DOT and x.flags.forc and len(axes) == x.ndim:
+        elements, whole = x.ravel("K"), x.size - x.size % _LONGEST_DOT
+        blocks, rest = elements[:whole].reshape(-1, _LONGEST_DOT), elements[whole:]
         return np.reshape((np.vecdot(blocks, blocks).sum() + np.vecdot(rest, rest)).real, (1,) * x.ndim)
-    return sum_over(np.square(x.real) + np.square(x.imag) if x.dtype.kind == "c" else np.square(x), axes, True)
+    return sum_over(squared_magnitude(x), axes, True)
 
 
 @functools.cache
@@ -177,26 +163,30 @@ def _least_exact_square(dtype: DType) -> Any:
 
 def euclidean_norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
     if x.dtype.kind in "iu":
-        return (
-            euclidean_norm(x.astype(np.float64), axes, keep_dims).astype(integer_accumulator(x.dtype)).astype(x.dtype)
-        )
+        return euclidean_norm(x.astype(np.float64), axes, keep_dims).astype(accumulator(x.dtype)).astype(x.dtype)
     if x.nbytes < SHARED_BYTES:
         return _norm(x, axes, keep_dims)
     return reduce_in_pieces(lambda piece: _norm(piece, axes, True), x, axes, keep_dims)
 
 
 def _norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
-    squares = _sum_of_squares(x, axes)
+    squares = sum_of_squares(x, axes)
     if is_finite(squares) and not np.count_nonzero(squares < _least_exact_square(squares.dtype)):
         norm = np.sqrt(squares)
     else:  # squaring may have overflowed or underflowed
         magnitudes = np.abs(x)
         largest = np.maximum.reduce(magnitudes, axes, keepdims=True, initial=0)
         scale = np.where(np.isfinite(largest) & (largest > 0), largest, 1)
-        norm = scale * np.sqrt(_sum_of_squares(magnitudes / scale, axes))
+        norm = scale * np.sqrt(sum_of_squares(magnitudes / scale, axes))
     return norm if keep_dims else norm.squeeze(axes)
 
 
 @functools.cache
 def longest_indexable(dtype: DType) -> int:
     return int(np.iinfo(dtype).max) + 1
+
+
+def half_sum_of_squares(x: Array) -> Any:
+    if x.size > _LONGEST_DOT and (total := sum_of_squares(x, tuple(range(x.ndim))).ravel()[0]) != np.inf:
+        return 0.5 * total
+    return np.vdot(0.5 * x, x)  # halved first, since half of an overflowing sum may be finite

@@ -8,9 +8,10 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import flat
+from opwright.kernels.axes import from_front
 from opwright.kernels.constants import ONE
 from opwright.kernels.indices import check_indices
-from opwright.kernels.shaping import from_front, remembered
+from opwright.kernels.shaping import remembered
 
 
 @remembered

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.reductions import SHORT_SUM
+from opwright.kernels.reductions import SHORT_SUM, accumulator
 
 _BLOCK = 1024
 
@@ -33,7 +33,7 @@ def _accumulate_in_blocks(ufunc: np.ufunc, source: Array, target: Array) -> None
     blocks = target[:whole].reshape(-1, _BLOCK, *target.shape[1:])
     ufunc.accumulate(source[:whole].reshape(blocks.shape), 1, None, blocks)
     ufunc.accumulate(source[whole:], 0, None, target[whole:])
-    carried = ufunc.accumulate(blocks[:, -1:], 0, np.promote_types(source.dtype, np.float64)).astype(source.dtype)
+    carried = ufunc.accumulate(blocks[:, -1:], 0, accumulator(source.dtype)).astype(source.dtype)
     ufunc(blocks[1:], carried[:-1], blocks[1:])
     ufunc(target[whole:], carried[-1], target[whole:])
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from opwright.core.dtypes import STRING, Array
-from opwright.kernels.shaping import from_front
+from opwright.kernels.axes import from_front
 
 _QUICKER_IN_PYTHON = 128
 _WORTH_A_CALL_PER_ROW = 64

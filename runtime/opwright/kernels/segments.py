@@ -10,8 +10,10 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
+from opwright.kernels.arithmetic import divide
 from opwright.kernels.constants import ONE
-from opwright.kernels.reductions import SHORT_SUM, extremes, integer_accumulator, is_finite, truncated_mean
+from opwright.kernels.indices import bounds, check_indices
+from opwright.kernels.reductions import SHORT_SUM, accumulator, extremes, is_finite
 from opwright.kernels.scattering import scatter_rows
 
 Reduction: TypeAlias = Callable[[Array, Array, int], Array]
@@ -21,20 +23,6 @@ _FEW = 64
 _WORTH_SCIPY = 2**17
 _LONG_RUN = 8
 _NARROW_ROW = 16
-
-
-def bounds(ids: Array) -> tuple[int, int]:
-    """The least and greatest in a vector of integers; if it is empty, 0 and -1."""
-    if ids.size > _FEW:
-        return int(ids.min()), int(ids.max())
-    listed = ids.tolist()
-    return (min(listed), max(listed)) if listed else (0, -1)
-
-
-def _check_range(ids: Array, size: int, what: str) -> None:
-    least, greatest = bounds(ids)
-    if least < 0 or greatest >= size:
-        raise IndexError(f"{what} must lie in [0, {size}), got {least if least < 0 else greatest}")
 
 
 def _is_sorted(ids: Array) -> bool:
@@ -71,7 +59,7 @@ def total(rows: Array, ids: Array, count: int) -> Array:
         if rows.ndim == 1 and rows.dtype.kind == "f":
             return np.bincount(ids, rows, count).astype(rows.dtype)
         if np.bincount(ids).max() > SHORT_SUM:
-            return total(rows.astype(np.promote_types(rows.dtype, np.float64)), ids, count).astype(rows.dtype)
+            return total(rows.astype(accumulator(rows.dtype)), ids, count).astype(rows.dtype)
     if rows.size < _WORTH_SCIPY or rows.ndim == 1 or rows.dtype.kind != "f":
         return _combined(np.add, 0, rows, ids, count)
     from scipy import sparse
@@ -92,8 +80,8 @@ def _sizes(ids: Array, like: Array) -> Any:
 
 def mean(rows: Array, ids: Array, count: int) -> Any:
     if rows.dtype.kind in "iu":
-        totals = total(rows.astype(integer_accumulator(rows.dtype)), ids, count)
-        return truncated_mean(totals, _sizes(ids, totals)).astype(rows.dtype)
+        totals = total(rows.astype(accumulator(rows.dtype)), ids, count)
+        return divide(totals, _sizes(ids, totals)).astype(rows.dtype)
     totals = total(rows, ids, count)
     sizes = _sizes(ids, totals)
     if is_finite(totals):
@@ -162,7 +150,7 @@ def _reduced(reduction: Reduction, rows: Array, ids: Array, count: int) -> Array
 
 
 def picked(reduction: Reduction, data: Array, indices: Array, ids: Array, num_segments: Array | None = None) -> Array:
-    _check_range(indices, len(data), "indices")
+    check_indices(indices, len(data))
     rows = data.take(indices, 0) if data.flags.c_contiguous else data[indices]  # `take` would copy all of it first
     return in_order(reduction, rows, ids, num_segments)
 
@@ -171,7 +159,7 @@ def spread(grad: Array, indices: Array, ids: Array, rows: Array, power: float) -
     """The transpose of `picked`, for a total that was divided by the segment's size to this power."""
     count = rows.item()
     check_size((count, *grad.shape[1:]), grad.dtype)
-    _check_range(indices, count, "indices")
-    _check_range(ids, len(grad), "segment ids")
+    check_indices(indices, count)
+    check_indices(ids, len(grad), "segment_ids")
     shares = grad / _sizes(ids, grad) ** power if power else grad
     return _reduced(total, shares.take(ids, 0), indices, count)

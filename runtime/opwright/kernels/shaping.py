@@ -12,6 +12,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, check_size
+from opwright.kernels.axes import from_front, resized
 
 _QUICKER_TO_COPY = 4096
 
@@ -19,34 +20,6 @@ remembered = functools.lru_cache(maxsize=1024)
 """For what a kernel works out from shapes and static inputs alone, since a program repeats the same few."""
 
 broadcast = remembered(shapes.broadcast)
-
-
-def from_front(axis: int, rank: int) -> int:
-    """`axis`, which may count from the end, as counted from the front."""
-    if not -rank <= axis < rank:
-        raise ValueError(f"axis {axis} is out of range for an array of rank {rank}")
-    return axis % rank
-
-
-def single(static: Any) -> Any:
-    """The one number, perhaps unknown, in a static input that may be wrapped in axes of size one."""
-    return single(static[0]) if isinstance(static, tuple) else static
-
-
-def resized(shape: Any, axis: Any, *sizes: Any) -> tuple[Any, ...]:
-    """`shape` with `sizes` in place of its size along `axis`."""
-    if isinstance(axis, Unknown):
-        return tuple(Unknown() for _ in range(len(shape) - 1 + len(sizes)))
-    at = from_front(axis, len(shape))
-    return (*shape[:at], *sizes, *shape[at + 1 :])
-
-
-def inserted(shape: Any, axis: Any, size: Any) -> tuple[Any, ...]:
-    """`shape` with a new axis, which is `axis` of the result."""
-    if isinstance(axis, Unknown):
-        return tuple(Unknown() for _ in range(len(shape) + 1))
-    at = from_front(axis, len(shape) + 1)
-    return (*shape[:at], size, *shape[at:])
 
 
 def reshaped(shape: Any, wanted: Sequence[Any]) -> tuple[Any, ...]:
@@ -165,3 +138,8 @@ def tile(x: Array, multiples: Array) -> Array:
     for slices, times in steps:
         x = x.reshape(slices, -1).repeat(times, 0)
     return x.reshape(shape)
+
+
+def line_up(first: Any, second: Any) -> bool:
+    """Whether two shapes broadcast. Unlike `shapes.broadcasts`, it is undecided if an unknown size could clash."""
+    return all(m == 1 or n == 1 or m == n for m, n in zip(first[::-1], second[::-1], strict=False))

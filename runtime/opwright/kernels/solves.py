@@ -1,4 +1,4 @@
-"""Linear systems: triangular, tridiagonal and least squares."""
+"""Linear systems: general, triangular, tridiagonal and least squares."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
-from opwright.kernels.factorizations import adjoint, as_stack, svd
+from opwright.kernels.factorizations import svd
+from opwright.kernels.matrices import adjoint, as_stack, spoilt
 from opwright.kernels.reductions import is_finite
 
 _blas = LazyModule("scipy.linalg.blas")
@@ -17,6 +18,10 @@ _lapack = LazyModule("scipy.linalg.lapack")
 
 _MOST_BATCHED_WORK = 2**14
 """Multiplications per system up to which NumPy's batched solver beats a BLAS call for each."""
+
+
+def general(matrix: Array, rhs: Array, is_adjoint: bool) -> Array:
+    return spoilt(np.linalg.solve(adjoint(matrix) if is_adjoint else matrix, rhs), matrix)
 
 
 @functools.lru_cache(maxsize=32)

@@ -10,6 +10,8 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.dtypes import Array
+from opwright.kernels.counting import counted
+from opwright.kernels.filling import fill
 from opwright.kernels.indices import check_indices, coordinates, row_numbers
 
 
@@ -25,14 +27,13 @@ def left_aligned(lengths: Array) -> tuple[Array, Array]:
 
 
 def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Array, must_be_sorted: bool) -> Array:
-    shapes.check_size(shape, values.dtype)
+    dense = fill(shape, default)
     indices = indices if indices.ndim == 2 else indices.reshape(-1, 1)
     if indices.shape[1] != len(shape) or values.shape not in ((), (len(indices),)):
         raise ValueError(f"indices of shape {indices.shape} do not fit values {values.shape} and a result {shape}")
     places = row_numbers(indices, shape)
     if must_be_sorted and (places[1:] <= places[:-1]).any():
         raise ValueError("the indices are repeated or out of order")
-    dense = np.full(shape, default, values.dtype)
     dense.reshape(-1)[places] = values
     return dense
 
@@ -81,18 +82,11 @@ def check_splits(splits: Array, count: int) -> None:
         raise ValueError(f"the splits must rise from 0 to {count}, the number of values")
 
 
-def ragged_bincount(splits: Array, values: Array, size: int, weights: Array, is_binary: bool) -> Array:
+def ragged_bincount(splits: Array, values: Array, size: int, weights: Array, is_binary: bool) -> Any:
     check_splits(splits, len(values))
-    if values.min(initial=0) < 0 or weights.size not in (0, len(values)):
-        raise ValueError("the values must not be negative, and the weights must be empty or match them")
-    shapes.check_size((len(splits) - 1, size), weights.dtype)
-    counts, fits = np.zeros((len(splits) - 1, size), weights.dtype), values < size
-    places = _places(np.diff(splits))[0][fits], values[fits]
-    if is_binary:
-        counts[places] = 1
-    else:
-        np.add.at(counts, places, weights[fits] if weights.size else 1)
-    return counts
+    if weights.size not in (0, len(values)):
+        raise ValueError("the weights must be empty or match the values")
+    return counted(values, _places(np.diff(splits))[0], (len(splits) - 1, size), weights, is_binary)
 
 
 def _row_lengths(kind: str, partition: Array, rows: int | None) -> Array:
@@ -139,9 +133,7 @@ def ragged_to_dense(
         own if size is None else size
         for size, own in zip(ragged_shape(wanted, values.shape, kinds), sizes, strict=True)
     )
-    shapes.check_size(shape, values.dtype)
-    dense = np.empty(shape, values.dtype)
-    dense[...] = default
+    dense = fill(shape, default)
     fits = np.logical_and.reduce([index < size for index, size in zip(indices, shape, strict=False)])
     inner: list[Any] = [slice(min(pair)) for pair in zip(shape[len(indices) :], values.shape[1:], strict=True)]
     dense[tuple([index[fits] for index in indices] + inner)] = values[fits, *inner]

@@ -14,6 +14,7 @@ from opwright.core.dtypes import RESOURCE, Array, DType, name_of
 from opwright.core.inference import Spec
 from opwright.core.values import Handle
 from opwright.kernels import arithmetic, scattering
+from opwright.kernels.bits import unsigned
 from opwright.kernels.indices import check_indices
 
 
@@ -138,9 +139,9 @@ def scatter(target: Array, indices: Array, updates: Array, combine: np.ufunc | N
 def _divide_integer_rows(target: Array, indices: Array, divisors: Array) -> None:
     """NumPy has no ufunc that rounds toward zero, so magnitudes and signs are divided apart."""
     rows, places = np.unique(indices, return_inverse=True)
-    places, unsigned = places.reshape(indices.shape), f"u{target.itemsize}"
-    magnitudes, signs = np.abs(target[rows]).view(unsigned), np.sign(target[rows])
-    scattering.scatter_rows(magnitudes, places, np.abs(divisors).view(unsigned), np.floor_divide)
+    places = places.reshape(indices.shape)
+    magnitudes, signs = unsigned(np.abs(target[rows])), np.sign(target[rows])
+    scattering.scatter_rows(magnitudes, places, unsigned(np.abs(divisors)), np.floor_divide)
     scattering.scatter_rows(signs, places, np.sign(divisors), np.multiply)
     target[rows] = magnitudes.view(target.dtype) * signs
 
