@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from opwright.core.blocks import Plan
 from opwright.core.dtypes import Array
+from opwright.core.errors import OpError
 from opwright.core.execution import Signature, kernel_for
 from opwright.core.expressions import Step, Value
 from opwright.core.pointwise import steps_of_call
@@ -34,6 +35,8 @@ class Fused:
         arguments += self._constants
         try:
             return self._plan.run(arguments, self._shape)
+        except OpError:  # a step has named its own node
+            raise
         except MemoryError as error:
             raise self._last.explain(error) from error
         finally:
