@@ -41,7 +41,8 @@ class BatchTracer(ArrayTracer):
 
     @property
     def contents(self) -> Spec | None:
-        return None
+        found = {example.contents for example in self.value} if type(self.value) is tuple else set()
+        return found.pop() if len(found) == 1 else None
 
     def __bool__(self) -> NoReturn:
         raise TracerError("under vmap a condition differs between examples; use np.where or opwright.cond")
@@ -54,6 +55,7 @@ class BatchTrace(Trace):
     def __init__(self, size: Any) -> None:
         super().__init__()
         self.size = size
+        self.is_empty = isinstance(size, int) and size == 0
 
     def batch_of(self, value: Any) -> Any:
         """`value` for every example, whether or not it differs between them."""
@@ -67,7 +69,7 @@ class BatchTrace(Trace):
             return op.function(*batches, **attrs, name=name, device=device)
 
         statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
-        is_regular = not (op.is_stateful or any(map(self.owns, statics)) or any(map(self._is_loose, flatten(inputs))))
+        is_regular = not (op.is_stateful or any(map(self.owns, statics)) or any(map(self.is_loose, flatten(inputs))))
         if op.is_elementwise and op.shape:  # its own shape rule may give a meaning to operands that do not broadcast
             is_regular = is_regular and shapes.broadcasts(*(shapes.with_unknowns(v.shape) for v in flatten(inputs)))
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
@@ -77,8 +79,9 @@ class BatchTrace(Trace):
         if not (is_regular and has_rule):
             if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
                 return op.join(op.split(op.decomposition(*inputs, **attrs)))
-            is_empty = isinstance(self.size, int) and self.size == 0
-            return self._empty(op, inputs, attrs, name) if is_empty else self.looped(op, inputs, call)
+            if self.is_empty:
+                return self.no_examples(op, self._infer(op, inputs, attrs, name))
+            return self.looped(op, inputs, call)
         if op.is_elementwise:
             result = call(*unflatten(self._aligned(flatten(inputs), fully=bool(op.requires)), inputs))
         else:
@@ -95,11 +98,12 @@ class BatchTrace(Trace):
         """The quick case of an elementwise op that only broadcasts."""
         inputs = (x, y)[: len(op.inputs)]
         only_broadcasts = op.is_elementwise and op.returns_one_value and not op.requires and not op.shape
-        if not only_broadcasts or self._is_loose(x) or self._is_loose(y) or any([a.static for a in op.inputs]):  # noqa: C419
+        if not only_broadcasts or self.is_loose(x) or self.is_loose(y) or any([a.static for a in op.inputs]):  # noqa: C419
             return self.apply(op, inputs, attrs, None, None)
         return BatchTracer(self, op.function(*self._aligned(inputs, fully=False), **attrs))
 
-    def _is_loose(self, value: Any) -> bool:
+    def is_loose(self, value: Any) -> bool:
+        """Whether its examples cannot be stacked: they are handles, or may differ in shape."""
         return bool(value.dtype.names) or (self.owns(value) and type(value.value) is tuple)
 
     def _check(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> None:
@@ -145,25 +149,21 @@ class BatchTrace(Trace):
     def looped(self, op: Op, inputs: Inputs, call: Callable[..., Any]) -> Any:
         if not isinstance(self.size, int):
             raise TracerError(f"{op.name} has no batching rule, and cannot be looped over a batch of unknown size")
-        columns = [
-            [value] * self.size
-            if not self.owns(value)
-            else value.value
-            if type(value.value) is tuple
-            else raw.Unpack(value.value, self.size)
-            for value in flatten(inputs)
-        ]
-        results = [op.split(call(*unflatten(row, inputs))) for row in zip(*columns, strict=True)]
-        batches = []
-        for column in zip(*map(flatten, results), strict=True):
-            stacks = not column[0].dtype.names and all(
-                shapes.is_known(v.shape) and v.shape == column[0].shape for v in column
-            )
-            batches.append(BatchTracer(self, raw.Pack(column) if stacks else column))
-        return op.join(unflatten(batches, results[0]))
+        rows = zip(*map(self._examples, flatten(inputs)), strict=True)
+        results = [op.split(call(*unflatten(row, inputs))) for row in rows]
+        return op.join(unflatten(map(self._gathered, zip(*map(flatten, results), strict=True)), results[0]))
 
-    def _empty(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> Any:
-        specs = self._infer(op, inputs, attrs, name)
+    def _examples(self, value: Any) -> Any:
+        if not self.owns(value):
+            return [value] * self.size
+        return value.value if type(value.value) is tuple else raw.Unpack(value.value, self.size)
+
+    def _gathered(self, examples: tuple[Any, ...]) -> BatchTracer:
+        first = examples[0]
+        stacks = not first.dtype.names and shapes.is_known(first.shape)
+        return BatchTracer(self, raw.Pack(examples) if stacks and len({v.shape for v in examples}) == 1 else examples)
+
+    def no_examples(self, op: Op, specs: Sequence[Any]) -> Any:
         if not all(shapes.is_known(spec.shape) for spec in flatten(specs)):
             raise OpValueError(f"{op.name}: the result's shape is unknown for an empty batch")
         return op.join(unflatten((BatchTracer(self, np.zeros((0, *s.shape), s.dtype)) for s in flatten(specs)), specs))

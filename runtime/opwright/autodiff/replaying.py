@@ -7,11 +7,14 @@ notes both, and the second is given stand-ins.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
-from opwright.core.op import Attrs, Inputs, Op
-from opwright.core.values import Trace, Tracer, ambient_traces, flatten, unflatten
+from opwright.core.errors import MissingGradientError
+from opwright.core.op import Attrs, Inputs, Op, op_of
+from opwright.core.values import Handle, Trace, Tracer, ambient_traces, flatten, unflatten
 from opwright_ops import raw
+
+_READ = op_of(raw.ReadVariableOp)
 
 
 class FirstRun(Trace):
@@ -22,7 +25,10 @@ class FirstRun(Trace):
     def __init__(self, arguments: Sequence[Any]) -> None:
         super().__init__()
         self.closure: list[Any] = []
-        self.stateful_results: list[Any] = []
+        self.effects: list[tuple[Op, Any]] = []
+        """Each stateful op, other than a read, with its result."""
+        self.reads: dict[tuple[int, Handle], Any] = {}
+        """By the number of earlier effects and the variable, since a loop reads less often if it is staged."""
         self.saw_tracers = any(isinstance(value, Tracer) for value in arguments)
         # It may itself be part of another function's second run.
         self.inherited = {key: value for trace in ambient_traces() for key, value in trace.stand_ins.items()}
@@ -37,8 +43,11 @@ class FirstRun(Trace):
             result = op.function(
                 *unflatten(map(self._used, flatten(inputs)), inputs), **attrs, name=name, device=device
             )
-        if op.is_stateful:  # if traced, it joins the closure when it is used
-            self.stateful_results.append(result)
+        # A stateful op's result, if it is traced, joins the closure when it is used.
+        if _is_read(op, inputs):
+            return self.reads.setdefault((len(self.effects), inputs[0]), result)
+        if op.is_stateful:
+            self.effects.append((op, result))
         else:
             self._known.update((id(value), value) for value in flatten(op.split(result)) if isinstance(value, Tracer))
         return result
@@ -57,13 +66,43 @@ class SecondRun(Trace):
 
     def __init__(self, first: FirstRun, closure: Sequence[Any]) -> None:
         super().__init__()
-        self._stateful_results = iter(first.stateful_results)
+        self._first, self._replayed = first, 0
         own = {id(old): new for old, new in zip(first.closure, closure, strict=True)}
         self.stand_ins = {key: own.get(id(value), value) for key, value in first.inherited.items()} | own
 
+    def __exit__(self, *exception: object) -> None:
+        super().__exit__(*exception)
+        if exception[0] is None and any(op.tracing for op, _ in self._first.effects[self._replayed :]):
+            _refuse()
+
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-        if op.is_stateful and (result := next(self._stateful_results, self)) is not self:
-            return result
-        values = (self.stand_ins.get(id(value), value) for value in flatten(inputs))
+        values = [self.stand_ins.get(id(value), value) for value in flatten(inputs)]
+        if _is_read(op, inputs):
+            if (result := self._first.reads.get((self._replayed, inputs[0]))) is not None:
+                return result
+        elif op.is_stateful and self._replayed < len(self._first.effects):
+            return self._replay(op, values)
         with self.beneath():
             return op.function(*unflatten(values, inputs), **attrs, name=name, device=device)
+
+    def _replay(self, op: Op, operands: list[Any]) -> Any:
+        earlier, result = self._first.effects[self._replayed]
+        self._replayed += 1
+        if earlier is not op:
+            _refuse()
+        if not op.tracing or not result:
+            return result
+        # The results of a whole branch or loop depend on its operands, in a way that was not recorded.
+        return raw.CustomGradient(result, operands, backward=_refuse)
+
+
+def _is_read(op: Op, inputs: Inputs) -> bool:
+    return op is _READ and isinstance(inputs[0], Handle)
+
+
+def _refuse(*_: object) -> NoReturn:
+    raise MissingGradientError(
+        "this checkpoint or custom_gradient function cannot be run again for its derivative: it has a traced branch "
+        "or loop that draws random numbers or changes state, or its stateful ops differ from run to run; "
+        "apply checkpoint inside the branch or loop, or move those ops out of the function"
+    )

@@ -6,14 +6,17 @@ from typing import Any
 
 from opwright.autodiff.batching import BatchTrace
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer, transposed
+from opwright.autodiff.replaying import FirstRun, SecondRun
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.core.dispatch import failure
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.values import Trace, flatten
 from opwright.graph.abstraction import is_building, is_concrete
-from opwright.graph.control import CALLS, LOOPS, Control, check_dtypes
+from opwright.graph.control import CALLS, LOOPS, Control, check_dtypes, result_specs
+from opwright.graph.control_batching import run_on_batches
 from opwright.graph.control_gradients import linearize
+from opwright.graph.control_reads import only_reads, run_on_values
 from opwright.graph.ir import Graph
 from opwright.kernels import control as kernels
 
@@ -45,10 +48,15 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
         return _reverse(trace, staged)
     if isinstance(trace, ForwardTrace):
         return _forward(trace, staged)
+    if op.is_stateful and isinstance(trace, (BatchTrace, FirstRun, SecondRun)) and only_reads(staged):
+        return run_on_values(staged, name, device)
     _, inputs, changed = staged.spelt()
-    if isinstance(trace, BatchTrace):
-        return trace.looped(op, inputs, lambda *example: op.function(*example, **attrs | changed))
-    return trace.apply(op, inputs, attrs | changed, name, device)
+    attrs = attrs | changed
+    if not isinstance(trace, BatchTrace):
+        return trace.apply(op, inputs, attrs, name, device)
+    if trace.is_empty:
+        return trace.no_examples(op, [result_specs(op, inputs, attrs)])
+    return run_on_batches(trace, staged) or trace.looped(op, inputs, lambda *example: op.function(*example, **attrs))
 
 
 def _reverse(trace: ReverseTrace, call: Control) -> list[Any]:
