@@ -1,5 +1,6 @@
 import collections
 import concurrent.futures
+import dataclasses
 import tracemalloc
 
 import numpy as np
@@ -212,3 +213,33 @@ def test_random_compositions_agree_with_finite_differences_and_loops(program):
     ow.check_gradients(f, X, X[::-1] / 2)
     batch = np.stack([X, X * X])
     np.testing.assert_allclose(ow.vmap(f, (0, None))(batch, X), [f(row, X) for row in batch], atol=1e-14)
+
+
+@dataclasses.dataclass(frozen=True)
+class Line:
+    slope: float
+    offsets: dict
+
+
+def test_dataclasses_and_kinds_of_dict_are_containers():
+    line = Line(2.0, collections.OrderedDict(b=3.0))
+
+    def function(line):
+        return line.slope * line.offsets["b"], line
+
+    for derivative in (ow.grad(function, has_aux=True), ow.jit(ow.grad(function, has_aux=True))):
+        gradient, aux = derivative(line)
+        assert (gradient, aux) == (Line(3.0, {"b": 2.0}), line)
+        assert type(gradient.offsets) is collections.OrderedDict
+    lines = Line(np.arange(2.0), {"b": 3.0})
+    assert ow.vmap(lambda line: function(line)[0], (Line(0, None),))(lines).tolist() == [0, 3]
+
+
+def test_a_stopped_value_can_be_written_to():
+    def function(x):
+        y = np.exp(x)
+        constant = ow.stop_gradient(y)
+        constant *= 0
+        return y.sum()
+
+    assert ow.grad(function)(np.zeros(2)).tolist() == [1, 1]

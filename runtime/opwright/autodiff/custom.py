@@ -7,6 +7,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from opwright.autodiff.batching import vmap
 from opwright.autodiff.replaying import FirstRun, SecondRun
 from opwright.autodiff.reverse import pull_back_through
@@ -22,9 +24,14 @@ from opwright_ops import raw
 
 def stop_gradient(value: Any) -> Any:
     """`value`, which may be nested, as a constant to every derivative."""
-    return trees.map_leaves(
-        lambda leaf: raw.StopGradient(leaf) if isinstance(leaf, (Tracer, Readable)) else leaf, value
-    )
+    return trees.map_leaves(_constant, value)
+
+
+def _constant(leaf: Any) -> Any:
+    if not isinstance(leaf, (Tracer, Readable)):
+        return leaf
+    value = raw.StopGradient(leaf)
+    return value.copy() if type(value) is np.ndarray else value  # the backward pass may read the original
 
 
 class _Arguments:

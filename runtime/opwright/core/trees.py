@@ -1,7 +1,8 @@
-"""Nested tuples, lists and dicts of values, taken apart and put together again."""
+"""Nested tuples, lists, dicts and dataclasses of values, taken apart and put together again."""
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
@@ -9,9 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opwright.core.errors import OpValueError
+from opwright.core.values import Handle
 
 Structure: TypeAlias = "tuple[type, tuple[Any, ...], tuple[Structure, ...]] | None"
-"""Hashable. `None` is a leaf; otherwise a container's type, its keys if it is a dict, and its children."""
+"""Hashable. `None` is a leaf; otherwise a container's type, its keys or fields if it has any, and its children."""
 
 _COMMON_LEAVES = frozenset({np.ndarray, np.float32, np.float64, float})
 _NOTHING: Structure = (type(None), (), ())
@@ -29,11 +31,27 @@ def _take_apart(tree: Any, leaves: list[Any]) -> Structure:
             return type(tree), (), (None,) * len(tree)
         return type(tree), (), tuple([_take_apart(child, leaves) for child in tree])
     if isinstance(tree, dict):
-        return dict, tuple(tree), tuple([_take_apart(child, leaves) for child in tree.values()])
+        return type(tree), tuple(tree), tuple([_take_apart(child, leaves) for child in tree.values()])
     if tree is None:
         return _NOTHING
+    if type(tree) not in _COMMON_LEAVES and _is_record(tree):
+        fields = _fields(tree)
+        return type(tree), tuple(fields), tuple([_take_apart(child, leaves) for child in fields.values()])
     leaves.append(tree)
     return None
+
+
+def is_container(value: Any) -> bool:
+    return isinstance(value, (tuple, list, dict)) or _is_record(value)
+
+
+def _is_record(value: Any) -> bool:
+    return hasattr(value, "__dataclass_fields__") and not isinstance(value, (type, Handle))
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    declared = {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+    return declared | getattr(record, "__dict__", {})
 
 
 def unflatten(structure: Structure, leaves: Iterable[Any]) -> Any:
@@ -49,7 +67,15 @@ def _put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
     children = [next(leaves) if part is None else _put_together(part, leaves) for part in parts]
     if kind is dict:
         return dict(zip(keys, children, strict=True))
-    return kind(*children) if hasattr(kind, "_fields") else None if structure == _NOTHING else kind(children)
+    if issubclass(kind, (tuple, list)):
+        return kind(*children) if hasattr(kind, "_fields") else kind(children)
+    if structure == _NOTHING:
+        return None
+    # A dataclass's own checks are not run again, as they may not expect tracers, gradients or axes.
+    tree, put = (kind(), kind.__setitem__) if issubclass(kind, dict) else (object.__new__(kind), object.__setattr__)
+    for key, child in zip(keys, children, strict=True):
+        put(tree, key, child)
+    return tree
 
 
 def paths(structure: Structure) -> Iterator[tuple[str, ...]]:
@@ -74,11 +100,12 @@ def leaves_like(structure: Structure, tree: Any, what: str, spread: bool = False
     if structure is None:
         return [tree]
     kind, keys, parts = structure
-    if isinstance(tree, dict) and kind is dict and set(tree) == set(keys):
-        children = [tree[key] for key in keys]
-    elif isinstance(tree, (tuple, list)) and kind is not dict and len(tree) == len(parts):
+    by_key = _fields(tree) if _is_record(tree) else tree
+    if isinstance(by_key, dict) and not issubclass(kind, (tuple, list)) and set(by_key) == set(keys):
+        children = [by_key[key] for key in keys]
+    elif isinstance(tree, (tuple, list)) and issubclass(kind, (tuple, list)) and len(tree) == len(parts):
         children = list(tree)
-    elif structure == _NOTHING or (spread and not isinstance(tree, (tuple, list, dict))):
+    elif structure == _NOTHING or (spread and not is_container(tree)):
         children = [tree] * len(parts)
     else:
         raise OpValueError(f"{what} must be nested like {describe(structure)}, got {describe(flatten(tree)[1])}")

@@ -57,7 +57,7 @@ class _Settling:
         if self.structure is _UNSEEN:
             self.structure = trees.flatten(result)[1]
         leaves = trees.leaves_like(self.structure, result, "the result of every branch or step")
-        if any(isinstance(leaf, (tuple, list, dict)) for leaf in leaves):
+        if any(map(trees.is_container, leaves)):
             raise OpValueError(
                 f"the result of every branch or step must be nested like {trees.describe(self.structure)}"
             )
@@ -156,6 +156,8 @@ def scan(
     sequences = list(map(as_operand, leaves))
     if any(sequence.shape == () for sequence in sequences):
         raise OpValueError("scan needs xs with at least one axis")
+    if length is not None and (not is_concrete(length) or length < 0):
+        raise OpValueError(f"scan needs a `length` that is static and not negative, got {length!r}")
     lengths: set[Any] = {sequence.shape[0] for sequence in sequences if sequence.shape} | {length}
     if len(lengths - {None}) > 1 or (not sequences and length is None):
         raise OpValueError(f"scan needs one length, from xs or from `length`; got {sorted(lengths - {None})}")
