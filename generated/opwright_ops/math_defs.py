@@ -1401,6 +1401,42 @@ EXPM1 = rt.Op(
 )
 
 
+# FitInteger, defined at math/casting.yaml:28
+def fit_integer_kernel(x: Any, estimate: Any, dtype: Any) -> Any:
+    return _casting.fit_integer(x, estimate, dtype)
+
+
+def fit_integer_decomposition(x: Any, estimate: Any, dtype: Any) -> Any:
+    return _raw.Cast(x, dtype)
+
+
+def fit_integer_accepts(x: Any, estimate: Any, dtype: Any) -> Any:
+    return x.shape == estimate.shape
+
+
+def fit_integer_shape(x: Any, estimate: Any, dtype: Any) -> Any:
+    return x.shape
+
+
+FIT_INTEGER = rt.Op(
+    name="FitInteger",
+    category="math",
+    location="math/casting.yaml:28",
+    inputs=(rt.Argument("x", "int64"), rt.Argument("estimate", "float64")),
+    outputs=(rt.Argument("y", "dtype"),),
+    attrs=(rt.Attr("dtype", "dtype", allowed=("integer",)),),
+    traits=("extension",),
+    kernel=fit_integer_kernel,
+    decomposition=fit_integer_decomposition,
+    requires=(
+        rt.Requirement("the estimate must have the shape of x", lambda x, estimate, dtype: x.shape == estimate.shape),
+    ),
+    shape=fit_integer_shape,
+    examples=lambda: (rt.Example({"x": 100, "estimate": 100.0, "dtype": "int8"}, {"y": 100}),),
+    samples=lambda: [{"x": {"value": 100}, "estimate": {"value": 100.0}, "dtype": {"choices": ["int8", "uint32", "int64"]}}],
+)
+
+
 # Floor, defined at math/rounding.yaml:11
 floor_kernel: rt.Formula = np.floor
 

@@ -2137,6 +2137,54 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 rt.implements(expm1, _defs.EXPM1)
 
 
+def fit_integer(
+    x: rt.Operand,
+    estimate: rt.Operand,
+    dtype: rt.DTypeLike,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Converts integers to `dtype`, and raises an error if they do not fit or have already wrapped around.
+
+    This is how a Python integer that `opwright.jit` traces is kept from overflowing unnoticed.
+
+    Args:
+        x (int64)
+        estimate (float64): `x` as floating-point arithmetic gives it.
+        dtype (dtype: integer)
+
+    Returns:
+        y (dtype)
+
+    Requires:
+        the estimate must have the shape of x
+
+    Examples:
+        fit_integer(100, 100.0, dtype="int8")  # 100
+
+    Op `FitInteger`, defined at math/casting.yaml:28.
+    """
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        type(x) is rt.ndarray
+        and type(estimate) is rt.ndarray
+        and isinstance(dtype, np.dtype)
+        and (x.dtype, estimate.dtype, dtype) in _defs.FIT_INTEGER.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.fit_integer_accepts(x, estimate, dtype):
+                return rt.cast(_defs.fit_integer_kernel(x, estimate, dtype), dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.FIT_INTEGER, (x, estimate), {"dtype": dtype}, name, device)
+
+
+rt.implements(fit_integer, _defs.FIT_INTEGER)
+
+
 def floor(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Rounds each element down to a whole number.
 

@@ -281,6 +281,7 @@ if typing.TYPE_CHECKING:
     EuclideanNorm = math_ops.euclidean_norm
     Exp = math_ops.exp
     Expm1 = math_ops.expm1
+    FitInteger = math_ops.fit_integer
     Floor = math_ops.floor
     FloorDiv = math_ops.floor_div
     FloorMod = math_ops.floor_mod
@@ -787,6 +788,7 @@ else:
             "EuclideanNorm": "math_ops:euclidean_norm",
             "Exp": "math_ops:exp",
             "Expm1": "math_ops:expm1",
+            "FitInteger": "math_ops:fit_integer",
             "Floor": "math_ops:floor",
             "FloorDiv": "math_ops:floor_div",
             "FloorMod": "math_ops:floor_mod",

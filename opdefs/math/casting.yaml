@@ -24,3 +24,24 @@ ops:
     samples:
       - {DstT: {choices: [float64, float32, complex128, int32, bool]}}
       - {x: {dtype: string}, DstT: string}
+
+  FitInteger:
+    summary: Converts integers to `dtype`, and raises an error if they do not fit or have already wrapped around.
+    description: This is how a Python integer that `opwright.jit` traces is kept from overflowing unnoticed.
+    inputs:
+      x: int64
+      estimate: {type: float64, description: "`x` as floating-point arithmetic gives it."}
+    outputs: {y: dtype}
+    attrs:
+      dtype: {type: dtype, allowed: [integer]}
+    traits: [extension]
+    requires:
+      shape(x) == shape(estimate): the estimate must have the shape of x
+    shape: shape(x)
+    kernel: casting.fit_integer(x, estimate, dtype)
+    decomposition: Cast(x, dtype)
+    python: {hidden: true}
+    examples:
+      - {args: {x: 100, estimate: 100.0, dtype: int8}, returns: 100}
+    samples:
+      - {x: 100, estimate: 100.0, dtype: {choices: [int8, uint32, int64]}}

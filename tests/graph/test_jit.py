@@ -106,3 +106,47 @@ def test_an_escaped_tensor_is_refused():
     ow.jit(lambda x: kept.append(x))(X)
     with pytest.raises(ow.TracerError, match="after its transform"):
         ops.neg(kept[0])
+
+
+@pytest.mark.parametrize(
+    ("function", "number"),
+    [
+        (lambda n: np.ones(1, np.int8) + n, 300),
+        (lambda n: np.ones(1, np.uint64) + n, -1),
+        (lambda n: ops.add_v2(np.int32(1), n), 2**40),
+        (lambda n: n * n, 2**40),
+        (lambda n: 2**n, 63),
+        (lambda n: ow.while_loop(lambda s: s[0] < n, lambda s: (s[0] + 1, s[2], s[1] + s[2]), (0, 0, 1))[1], 100),
+    ],
+)
+def test_a_python_integer_never_wraps_around(function, number):
+    compiled = ow.jit(function)
+    assert compiled(5) == function(5)
+    with pytest.raises(ow.OpError, match="does not fit"):
+        compiled(number)
+
+
+def test_python_booleans_are_integers_in_arithmetic():
+    assert ow.jit(lambda a, b: (a + b, -a, a * 2.5))(True, True) == (2, -1, 2.5)
+
+
+@pytest.mark.parametrize("static", [{"static_argnums": 2}, {"static_argnames": "z"}])
+def test_a_static_argument_must_exist(static):
+    with pytest.raises(ow.OpValueError, match="no parameter"):
+        ow.jit(lambda x, y: x, **static)
+
+
+def test_compiled_code_follows_later_registrations(monkeypatch):
+    op = ow.op_of(ops.bessel_i0e)
+    for name in ("gradient", "rules"):
+        monkeypatch.setattr(op.bindings, name, None)
+    monkeypatch.setattr(op.bindings, "kernels", {})
+    monkeypatch.setattr(op.bindings, "signatures", {})
+    root = ow.Scope()
+    x = root.placeholder("float64", [])
+    y, both = ops.bessel_i0e(x), ow.jit(ow.value_and_grad(ops.bessel_i0e))
+    assert root.graph.run(y, {x: 0.0}) == both(0.0)[0] == 1
+    ow.register_kernel(op.function)(lambda x: x + 7)
+    assert root.graph.run(y, {x: 0.0}) == both(0.0)[0] == 7
+    ow.register_gradient(op.function)(lambda grad: {"x": grad * 5})
+    assert both(0.0)[1] == 5

@@ -3,14 +3,38 @@
 from __future__ import annotations
 
 import keyword
+import threading
+import weakref
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from opwright.core.execution import forget_signatures
 from opwright.core.op import HandWritten, op_of
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 GradientFunction = TypeVar("GradientFunction", bound=Callable[..., Mapping[str, Any]])
+
+
+class Cache(Protocol):
+    """Holds code that was traced or compiled with the kernels and gradients of the time."""
+
+    def forget(self) -> None: ...
+
+
+_caches: weakref.WeakSet[Cache] = weakref.WeakSet()
+_caches_lock = threading.Lock()
+
+
+def forget_on_registration(cache: Cache) -> None:
+    with _caches_lock:
+        _caches.add(cache)
+
+
+def _forget_all() -> None:
+    with _caches_lock:
+        caches = list(_caches)
+    for cache in caches:
+        cache.forget()
 
 
 def identifier(name: str) -> str:
@@ -29,6 +53,7 @@ def register_kernel(op_function: Callable[..., Any], device: str | None = None) 
     def register(kernel: Kernel) -> Kernel:
         op.bindings.kernels[device] = lambda *inputs, **attrs: kernel(*inputs, **{names[k]: attrs[k] for k in attrs})
         forget_signatures(op)
+        _forget_all()
         return kernel
 
     return register
@@ -45,6 +70,7 @@ def register_gradient(op_function: Callable[..., Any]) -> Callable[[GradientFunc
     def register(function: GradientFunction) -> GradientFunction:
         op.bindings.gradient = HandWritten(lambda: function)
         op.bindings.rules = None
+        _forget_all()
         return function
 
     return register

@@ -291,6 +291,10 @@ class Function(Graph):
         self._is_stateful, self._snapshots = None, Snapshots()
         super().__exit__(*exception)
 
+    def forget(self) -> None:
+        """Drop its compiled code."""
+        self.compiled = None
+
     def parameter(self, spec: Spec, name: str | None = None) -> Tensor:
         with self.in_context(Context(origin="")):
             self.add(PLACEHOLDER, (), {"dtype": spec.dtype, "shape": spec.shape}, [spec], name or "arg")

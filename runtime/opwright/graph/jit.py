@@ -14,8 +14,9 @@ import numpy as np
 
 from opwright.core import trees
 from opwright.core.conversion import as_operand
-from opwright.core.errors import OpTypeError
+from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.execution import watchers
+from opwright.core.registration import forget_on_registration
 from opwright.core.values import Readable, TracedNumber, Tracer
 from opwright.graph import running
 from opwright.graph.ir import Function, spec_of
@@ -38,6 +39,7 @@ class Jitted:
         self._static = _static_parameters(function, set(static_argnums), set(static_argnames))
         self._cache: dict[Any, Function] = {}
         self._lock = threading.Lock()
+        forget_on_registration(self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         function, arguments, is_plain = self._prepare(args, kwargs)
@@ -75,6 +77,11 @@ class Jitted:
         function = self._function
         call.__qualname__ += "._undecorated"
         return call
+
+    def forget(self) -> None:
+        """Drop every trace, so that the next call traces anew."""
+        with self._lock:
+            self._cache.clear()
 
     def graph(self, *args: Any, **kwargs: Any) -> Function:
         """The graph for these arguments, before any pass."""
@@ -192,7 +199,13 @@ def _static_parameters(function: Callable[..., Any], numbers: set[int], names: s
     """Each static parameter by position and by name, since a call may pass it either way."""
     if not numbers and not names:
         return set()
-    parameters = enumerate(inspect.signature(function).parameters.values())
+    signature = inspect.signature(function)
+    try:
+        signature.bind_partial(*range(max((n + 1 if n >= 0 else -n for n in numbers), default=0)))
+        signature.bind_partial(**dict.fromkeys(names))
+    except TypeError as error:
+        raise OpValueError(f"jit: a static argument is no parameter of {name_of(function)}: {error}") from None
+    parameters = enumerate(signature.parameters.values())
     pairs = [
         (i, p.name) for i, p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD and (i in numbers or p.name in names)
     ]

@@ -8,6 +8,7 @@ from typing import Any
 from opwright.core import shapes
 from opwright.core.errors import NonFiniteError, OpError, OpTypeError
 from opwright.core.execution import is_watched
+from opwright.core.registration import forget_on_registration
 from opwright.core.values import Tracer, ambient_traces, flatten, unflatten
 from opwright.graph.ir import CONST, Function, Tensor, spec_of
 
@@ -37,11 +38,13 @@ def is_traced(function: Function, arguments: Sequence[Any]) -> bool:
 
 
 def program_of(function: Function) -> Any:
-    if function.compiled is None:
+    program = function.compiled
+    if program is None:
         from opwright.graph.compiler import compile_function  # whose passes call back into this module
 
-        function.compiled = compile_function(function)
-    return function.compiled
+        forget_on_registration(function)
+        program = function.compiled = compile_function(function)
+    return program
 
 
 def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:

@@ -36,3 +36,11 @@ def _truncated(x: Any, digits: int) -> Any:
     dropped = max(limits(x.dtype).nmant - digits, 0)
     kept = (unsigned(x) >> dropped << dropped).view(x.dtype)
     return np.where(np.isnan(x), x, kept)  # a NaN that lost its digits would be an infinity
+
+
+def fit_integer(x: Any, estimate: Any, dtype: DType) -> Any:
+    fitted = x.astype(dtype)
+    # Wrapping moves a number by 2**64 at least, and rounding by far less.
+    if (fitted != x).any() or (abs(estimate - x) > 2.0**62).any():
+        raise OverflowError(f"the Python integer {np.max(estimate):.17g} does not fit in {name_of(dtype)}")
+    return fitted
