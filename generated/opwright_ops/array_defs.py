@@ -14,19 +14,22 @@ from opwright.runtime import formulas as _fx
 
 _axes = rt.LazyModule("opwright.kernels.axes")
 _batches = rt.LazyModule("opwright.rules.batching")
-_blocks = rt.LazyModule("opwright.kernels.blocks")
+_blocks = rt.LazyModule("opwright.kernels.space_blocks")
+_casting = rt.LazyModule("opwright.kernels.casting")
 _control = rt.LazyModule("opwright.kernels.control")
 _control_samples = rt.LazyModule("opwright.testing.control_samples")
 _custom = rt.LazyModule("opwright.autodiff.custom")
 _diagonals = rt.LazyModule("opwright.kernels.diagonals")
+_fake = rt.LazyModule("opwright.kernels.fake_quantization")
 _filling = rt.LazyModule("opwright.kernels.filling")
 _gathering = rt.LazyModule("opwright.kernels.gathering")
 _gradients = rt.LazyModule(".array_grad", __package__)
+_identities = rt.LazyModule("opwright.kernels.identities")
 _index_arrays = rt.LazyModule("opwright.rules.index_arrays")
 _joining = rt.LazyModule("opwright.kernels.joining")
 _padding = rt.LazyModule("opwright.kernels.padding")
 _partitioning = rt.LazyModule("opwright.kernels.partitioning")
-_passing = rt.LazyModule("opwright.kernels.passing")
+_parts = rt.LazyModule("opwright.kernels.variable_parts")
 _positions = rt.LazyModule("opwright.kernels.indices")
 _quantization = rt.LazyModule("opwright.kernels.quantization")
 _raw = rt.LazyModule(".raw", __package__)
@@ -41,7 +44,6 @@ _searching = rt.LazyModule("opwright.kernels.searching")
 _shaping = rt.LazyModule("opwright.kernels.shaping")
 _slicing = rt.LazyModule("opwright.kernels.slicing")
 _state_samples = rt.LazyModule("opwright.testing.state_samples")
-_variables = rt.LazyModule("opwright.kernels.variables")
 _windows = rt.LazyModule("opwright.kernels.patches")
 
 
@@ -126,13 +128,13 @@ BATCH_TO_SPACE_ND = rt.Op(
 )
 
 
-# Bitcast, defined at array/identity.yaml:141
+# Bitcast, defined at array/identity.yaml:142
 def bitcast_kernel(input: Any, type: Any) -> Any:
-    return _passing.bitcast(input, type)
+    return _casting.bitcast(input, type)
 
 
 def bitcast_shape(input: Any, type: Any) -> Any:
-    return _passing.bitcast_shape(input.shape, input.dtype, type)
+    return _casting.bitcast_shape(input.shape, input.dtype, type)
 
 
 def bitcast_batching(input: Any, type: Any) -> Any:
@@ -142,7 +144,7 @@ def bitcast_batching(input: Any, type: Any) -> Any:
 BITCAST = rt.Op(
     name="Bitcast",
     category="array",
-    location="array/identity.yaml:141",
+    location="array/identity.yaml:142",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "type"),),
     attrs=(
@@ -277,9 +279,9 @@ BROADCAST_TO = rt.Op(
 )
 
 
-# CheckNumerics, defined at array/identity.yaml:119
+# CheckNumerics, defined at array/identity.yaml:120
 def check_numerics_kernel(tensor: Any, message: Any) -> Any:
-    return _passing.checked_finite(tensor, message)
+    return _identities.checked_finite(tensor, message)
 
 
 def check_numerics_shape(tensor: Any, message: Any) -> Any:
@@ -289,7 +291,7 @@ def check_numerics_shape(tensor: Any, message: Any) -> Any:
 CHECK_NUMERICS = rt.Op(
     name="CheckNumerics",
     category="array",
-    location="array/identity.yaml:119",
+    location="array/identity.yaml:120",
     inputs=(rt.Argument("tensor", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
@@ -302,9 +304,9 @@ CHECK_NUMERICS = rt.Op(
 )
 
 
-# CheckNumericsV2, defined at array/identity.yaml:137
+# CheckNumericsV2, defined at array/identity.yaml:138
 def check_numerics_v2_kernel(tensor: Any, message: Any) -> Any:
-    return _passing.checked_finite(tensor, message)
+    return _identities.checked_finite(tensor, message)
 
 
 def check_numerics_v2_shape(tensor: Any, message: Any) -> Any:
@@ -314,7 +316,7 @@ def check_numerics_v2_shape(tensor: Any, message: Any) -> Any:
 CHECK_NUMERICS_V2 = rt.Op(
     name="CheckNumericsV2",
     category="array",
-    location="array/identity.yaml:137",
+    location="array/identity.yaml:138",
     inputs=(rt.Argument("tensor", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("message", "string")),
@@ -487,7 +489,7 @@ CONST = rt.Op(
 )
 
 
-# CustomGradient, defined at array/identity.yaml:160
+# CustomGradient, defined at array/identity.yaml:161
 def custom_gradient_kernel(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
     return outputs
 
@@ -507,7 +509,7 @@ def custom_gradient_batching(outputs: Any, inputs: Any, context: Any, backward: 
 CUSTOM_GRADIENT = rt.Op(
     name="CustomGradient",
     category="array",
-    location="array/identity.yaml:160",
+    location="array/identity.yaml:161",
     inputs=(
         rt.Argument("outputs", "Tout", length="Tout"),
         rt.Argument("inputs", "Tin", length="Tin"),
@@ -531,9 +533,9 @@ CUSTOM_GRADIENT = rt.Op(
 )
 
 
-# DeepCopy, defined at array/identity.yaml:78
+# DeepCopy, defined at array/identity.yaml:79
 def deep_copy_kernel(x: Any) -> Any:
-    return _passing.copied(x)
+    return _identities.copied(x)
 
 
 def deep_copy_shape(x: Any) -> Any:
@@ -543,7 +545,7 @@ def deep_copy_shape(x: Any) -> Any:
 DEEP_COPY = rt.Op(
     name="DeepCopy",
     category="array",
-    location="array/identity.yaml:78",
+    location="array/identity.yaml:79",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -600,7 +602,7 @@ DEPTH_TO_SPACE = rt.Op(
 )
 
 
-# Dequantize, defined at array/quantization.yaml:258
+# Dequantize, defined at array/quantization.yaml:259
 @rt.quiet
 def dequantize_kernel(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
     return _quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
@@ -620,7 +622,7 @@ def dequantize_shape(input: Any, min_range: Any, max_range: Any, mode: Any, narr
 DEQUANTIZE = rt.Op(
     name="Dequantize",
     category="array",
-    location="array/quantization.yaml:258",
+    location="array/quantization.yaml:259",
     inputs=(rt.Argument("input", "T"), rt.Argument("min_range", "float32"), rt.Argument("max_range", "float32")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -808,13 +810,13 @@ EMPTY = rt.Op(
 )
 
 
-# EnsureShape, defined at array/identity.yaml:101
+# EnsureShape, defined at array/identity.yaml:102
 def ensure_shape_kernel(input: Any, shape: Any) -> Any:
-    return _passing.ensure_shape(input, shape)
+    return _identities.ensure_shape(input, shape)
 
 
 def ensure_shape_shape(input: Any, shape: Any) -> Any:
-    return _passing.ensured(input.shape, shape)
+    return _identities.ensured(input.shape, shape)
 
 
 def ensure_shape_batching(input: Any, shape: Any) -> Any:
@@ -824,7 +826,7 @@ def ensure_shape_batching(input: Any, shape: Any) -> Any:
 ENSURE_SHAPE = rt.Op(
     name="EnsureShape",
     category="array",
-    location="array/identity.yaml:101",
+    location="array/identity.yaml:102",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("shape", "shape"), rt.Attr("T", "dtype", inferred=True)),
@@ -950,10 +952,10 @@ EXTRACT_VOLUME_PATCHES = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:87
+# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:88
 @rt.quiet
 def fake_quant_with_min_max_args_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _quantization.fake_quantize(inputs, min, max, num_bits, narrow_range)
+    return _fake.quantize(inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_args_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -970,7 +972,7 @@ def fake_quant_with_min_max_args_shape(inputs: Any, min: Any, max: Any, num_bits
 FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
     name="FakeQuantWithMinMaxArgs",
     category="array",
-    location="array/quantization.yaml:87",
+    location="array/quantization.yaml:88",
     inputs=(rt.Argument("inputs", "float32"),),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(
@@ -992,10 +994,10 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:131
+# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:132
 @rt.quiet
 def fake_quant_with_min_max_args_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _quantization.passed(gradients, inputs, min, max, num_bits, narrow_range)
+    return _fake.passed(gradients, inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_args_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1013,7 +1015,7 @@ def fake_quant_with_min_max_args_gradient_shape(gradients: Any, inputs: Any, min
 FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxArgsGradient",
     category="array",
-    location="array/quantization.yaml:131",
+    location="array/quantization.yaml:132",
     inputs=(rt.Argument("gradients", "float32"), rt.Argument("inputs", "float32")),
     outputs=(rt.Argument("backprops", "float32"),),
     attrs=(
@@ -1036,10 +1038,10 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:105
+# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:106
 @rt.quiet
 def fake_quant_with_min_max_vars_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _quantization.fake_quantize(inputs, min, max, num_bits, narrow_range, divide=True)
+    return _fake.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
 
 
 def fake_quant_with_min_max_vars_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1057,7 +1059,7 @@ def fake_quant_with_min_max_vars_shape(inputs: Any, min: Any, max: Any, num_bits
 FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
     name="FakeQuantWithMinMaxVars",
     category="array",
-    location="array/quantization.yaml:105",
+    location="array/quantization.yaml:106",
     inputs=(rt.Argument("inputs", "float32"), rt.Argument("min", "float32"), rt.Argument("max", "float32")),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
@@ -1075,7 +1077,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:150
+# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:151
 class FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
     backprops_wrt_input: rt.Array
     backprop_wrt_min: rt.Array
@@ -1084,7 +1086,7 @@ class FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
 
 @rt.quiet
 def fake_quant_with_min_max_vars_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _quantization.fake_gradients(gradients, inputs, min, max, num_bits, narrow_range)
+    return _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_vars_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1111,7 +1113,7 @@ def fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape(gradients: Any,
 FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxVarsGradient",
     category="array",
-    location="array/quantization.yaml:150",
+    location="array/quantization.yaml:151",
     inputs=(
         rt.Argument("gradients", "float32"),
         rt.Argument("inputs", "float32"),
@@ -1140,10 +1142,10 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:119
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:120
 @rt.quiet
 def fake_quant_with_min_max_vars_per_channel_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _quantization.fake_quantize(inputs, min, max, num_bits, narrow_range)
+    return _fake.quantize(inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_vars_per_channel_accepts(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1162,7 +1164,7 @@ def fake_quant_with_min_max_vars_per_channel_shape(inputs: Any, min: Any, max: A
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
     name="FakeQuantWithMinMaxVarsPerChannel",
     category="array",
-    location="array/quantization.yaml:119",
+    location="array/quantization.yaml:120",
     inputs=(rt.Argument("inputs", "float32"), rt.Argument("min", "float32"), rt.Argument("max", "float32")),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
@@ -1181,7 +1183,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:163
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:164
 class FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
     backprops_wrt_input: rt.Array
     backprop_wrt_min: rt.Array
@@ -1190,7 +1192,7 @@ class FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
 
 @rt.quiet
 def fake_quant_with_min_max_vars_per_channel_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
-    return _quantization.fake_gradients(gradients, inputs, min, max, num_bits, narrow_range)
+    return _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
 
 
 def fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
@@ -1218,7 +1220,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape(gra
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxVarsPerChannelGradient",
     category="array",
-    location="array/quantization.yaml:163",
+    location="array/quantization.yaml:164",
     inputs=(
         rt.Argument("gradients", "float32"),
         rt.Argument("inputs", "float32"),
@@ -1291,7 +1293,7 @@ FILL = rt.Op(
 )
 
 
-# Gather, defined at array/gathering.yaml:40
+# Gather, defined at array/gathering.yaml:41
 def gather_kernel(params: Any, indices: Any, validate_indices: Any) -> Any:
     return _gathering.gather(params, indices)
 
@@ -1311,7 +1313,7 @@ def gather_batching(params: Any, indices: Any, validate_indices: Any) -> Any:
 GATHER = rt.Op(
     name="Gather",
     category="array",
-    location="array/gathering.yaml:40",
+    location="array/gathering.yaml:41",
     inputs=(rt.Argument("params", "Tparams"), rt.Argument("indices", "Tindices")),
     outputs=(rt.Argument("output", "Tparams"),),
     attrs=(
@@ -1332,7 +1334,7 @@ GATHER = rt.Op(
 )
 
 
-# GatherNd, defined at array/gathering.yaml:62
+# GatherNd, defined at array/gathering.yaml:63
 def gather_nd_kernel(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
     return _gathering.gather_nd(params, indices, bad_indices_policy)
 
@@ -1356,7 +1358,7 @@ def gather_nd_batching(params: Any, indices: Any, bad_indices_policy: Any) -> An
 GATHER_ND = rt.Op(
     name="GatherNd",
     category="array",
-    location="array/gathering.yaml:62",
+    location="array/gathering.yaml:63",
     inputs=(rt.Argument("params", "Tparams"), rt.Argument("indices", "Tindices")),
     outputs=(rt.Argument("output", "Tparams"),),
     attrs=(
@@ -1379,7 +1381,7 @@ GATHER_ND = rt.Op(
 )
 
 
-# GatherV2, defined at array/gathering.yaml:8
+# GatherV2, defined at array/gathering.yaml:9
 def gather_v2_kernel(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
     return _gathering.gather(params, indices, axis.item(), batch_dims)
 
@@ -1399,7 +1401,7 @@ def gather_v2_batching(params: Any, indices: Any, axis: Any, batch_dims: Any) ->
 GATHER_V2 = rt.Op(
     name="GatherV2",
     category="array",
-    location="array/gathering.yaml:8",
+    location="array/gathering.yaml:9",
     inputs=(
         rt.Argument("params", "Tparams"),
         rt.Argument("indices", "Tindices"),
@@ -1425,7 +1427,7 @@ GATHER_V2 = rt.Op(
 )
 
 
-# GuaranteeConst, defined at array/identity.yaml:92
+# GuaranteeConst, defined at array/identity.yaml:93
 def guarantee_const_kernel(input: Any) -> Any:
     return input
 
@@ -1441,7 +1443,7 @@ def guarantee_const_shape(input: Any) -> Any:
 GUARANTEE_CONST = rt.Op(
     name="GuaranteeConst",
     category="array",
-    location="array/identity.yaml:92",
+    location="array/identity.yaml:93",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1456,7 +1458,7 @@ GUARANTEE_CONST = rt.Op(
 )
 
 
-# Identity, defined at array/identity.yaml:5
+# Identity, defined at array/identity.yaml:6
 def identity_kernel(input: Any) -> Any:
     return input
 
@@ -1464,7 +1466,7 @@ def identity_kernel(input: Any) -> Any:
 IDENTITY = rt.Op(
     name="Identity",
     category="array",
-    location="array/identity.yaml:5",
+    location="array/identity.yaml:6",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1475,7 +1477,7 @@ IDENTITY = rt.Op(
 )
 
 
-# IdentityN, defined at array/identity.yaml:19
+# IdentityN, defined at array/identity.yaml:20
 def identity_n_kernel(input: Any) -> Any:
     return input
 
@@ -1487,7 +1489,7 @@ def identity_n_shape(input: Any) -> Any:
 IDENTITY_N = rt.Op(
     name="IdentityN",
     category="array",
-    location="array/identity.yaml:19",
+    location="array/identity.yaml:20",
     inputs=(rt.Argument("input", "T", length="T"),),
     outputs=(rt.Argument("output", "T", length="T"),),
     attrs=(rt.Attr("T", "list[dtype]", minimum=1, inferred=True),),
@@ -2318,7 +2320,7 @@ PLACEHOLDER_WITH_DEFAULT = rt.Op(
 )
 
 
-# PreventGradient, defined at array/identity.yaml:47
+# PreventGradient, defined at array/identity.yaml:48
 def prevent_gradient_kernel(input: Any, message: Any) -> Any:
     return input
 
@@ -2330,7 +2332,7 @@ def prevent_gradient_shape(input: Any, message: Any) -> Any:
 PREVENT_GRADIENT = rt.Op(
     name="PreventGradient",
     category="array",
-    location="array/identity.yaml:47",
+    location="array/identity.yaml:48",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("message", "string", default="")),
@@ -2342,7 +2344,7 @@ PREVENT_GRADIENT = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV2, defined at array/quantization.yaml:176
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:177
 @rt.quiet
 def quantize_and_dequantize_v2_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
@@ -2364,7 +2366,7 @@ def quantize_and_dequantize_v2_shape(input: Any, input_min: Any, input_max: Any,
 QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
     name="QuantizeAndDequantizeV2",
     category="array",
-    location="array/quantization.yaml:176",
+    location="array/quantization.yaml:177",
     inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2391,7 +2393,7 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV4, defined at array/quantization.yaml:184
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:185
 @rt.quiet
 def quantize_and_dequantize_v4_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
@@ -2413,7 +2415,7 @@ def quantize_and_dequantize_v4_shape(input: Any, input_min: Any, input_max: Any,
 QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
     name="QuantizeAndDequantizeV4",
     category="array",
-    location="array/quantization.yaml:184",
+    location="array/quantization.yaml:185",
     inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2440,7 +2442,7 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:193
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:194
 class QuantizeAndDequantizeV4GradOutput(NamedTuple):
     input_backprop: rt.Array
     input_min_backprop: rt.Array
@@ -2475,7 +2477,7 @@ def quantize_and_dequantize_v4_grad_input_max_backprop_shape(gradients: Any, inp
 QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     name="QuantizeAndDequantizeV4Grad",
     category="array",
-    location="array/quantization.yaml:193",
+    location="array/quantization.yaml:194",
     inputs=(
         rt.Argument("gradients", "T"),
         rt.Argument("input", "T"),
@@ -2503,7 +2505,7 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
 )
 
 
-# QuantizeV2, defined at array/quantization.yaml:224
+# QuantizeV2, defined at array/quantization.yaml:225
 class QuantizeV2Output(NamedTuple):
     output: rt.Array
     output_min: rt.Array
@@ -2538,7 +2540,7 @@ def quantize_v2_output_max_shape(input: Any, min_range: Any, max_range: Any, T: 
 QUANTIZE_V2 = rt.Op(
     name="QuantizeV2",
     category="array",
-    location="array/quantization.yaml:224",
+    location="array/quantization.yaml:225",
     inputs=(
         rt.Argument("input", "float32"),
         rt.Argument("min_range", "float32"),
@@ -2637,7 +2639,7 @@ RESHAPE = rt.Op(
 # ResourceStridedSliceAssign, defined at array/variable_slices.yaml:9
 def resource_strided_slice_assign_kernel(ref: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     index = _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-    return ref.update(value.dtype, _variables.assign_slice, index, value)
+    return ref.update(value.dtype, _parts.assign_slice, index, value)
 
 
 def resource_strided_slice_assign_accepts(ref: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
@@ -3030,9 +3032,9 @@ SLICE = rt.Op(
 )
 
 
-# Snapshot, defined at array/identity.yaml:63
+# Snapshot, defined at array/identity.yaml:64
 def snapshot_kernel(input: Any) -> Any:
-    return _passing.copied(input)
+    return _identities.copied(input)
 
 
 def snapshot_shape(input: Any) -> Any:
@@ -3042,7 +3044,7 @@ def snapshot_shape(input: Any) -> Any:
 SNAPSHOT = rt.Op(
     name="Snapshot",
     category="array",
-    location="array/identity.yaml:63",
+    location="array/identity.yaml:64",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -3297,7 +3299,7 @@ SQUEEZE = rt.Op(
 )
 
 
-# StopGradient, defined at array/identity.yaml:34
+# StopGradient, defined at array/identity.yaml:35
 def stop_gradient_kernel(input: Any) -> Any:
     return input
 
@@ -3305,7 +3307,7 @@ def stop_gradient_kernel(input: Any) -> Any:
 STOP_GRADIENT = rt.Op(
     name="StopGradient",
     category="array",
-    location="array/identity.yaml:34",
+    location="array/identity.yaml:35",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -4124,9 +4126,9 @@ UPPER_BOUND = rt.Op(
 )
 
 
-# Where, defined at array/gathering.yaml:92
+# Where, defined at array/gathering.yaml:93
 def where_kernel(condition: Any) -> Any:
-    return _gathering.where(condition)
+    return _positions.nonzero_coordinates(condition)
 
 
 def where_accepts(condition: Any) -> Any:
@@ -4140,7 +4142,7 @@ def where_shape(condition: Any) -> Any:
 WHERE = rt.Op(
     name="Where",
     category="array",
-    location="array/gathering.yaml:92",
+    location="array/gathering.yaml:93",
     inputs=(rt.Argument("input", "T", parameter="condition"),),
     outputs=(rt.Argument("index", "int64"),),
     attrs=(rt.Attr("T", "dtype", default="bool", allowed=("number", "bool"), inferred=True),),

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_identities = rt.LazyModule("opwright.kernels.identities")
 _index_arrays = rt.LazyModule("opwright.rules.index_arrays")
-_passing = rt.LazyModule("opwright.kernels.passing")
 _quantization = rt.LazyModule("opwright.rules.quantization")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.shaping")
@@ -39,10 +39,10 @@ BATCH_TO_SPACE_ND: rt.Gradient = (
 )
 
 
-# Bitcast, defined at array/identity.yaml:141
+# Bitcast, defined at array/identity.yaml:142
 def bitcast_vjp_input(grad: Any, input: Any, output: Any, type: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `input`."""
-    rt.missing_gradient("Bitcast", "input", "array/identity.yaml:141", "opwright_ops.bitcast")
+    rt.missing_gradient("Bitcast", "input", "array/identity.yaml:142", "opwright_ops.bitcast")
 
 
 BITCAST: rt.Gradient = (
@@ -61,7 +61,7 @@ BROADCAST_TO: rt.Gradient = (
 )
 
 
-# CheckNumerics, defined at array/identity.yaml:119
+# CheckNumerics, defined at array/identity.yaml:120
 def check_numerics_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
     return _raw.CheckNumerics(grad, "the gradient of " + message)
 
@@ -71,7 +71,7 @@ CHECK_NUMERICS: rt.Gradient = (
 )
 
 
-# CheckNumericsV2, defined at array/identity.yaml:137
+# CheckNumericsV2, defined at array/identity.yaml:138
 def check_numerics_v2_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
     return _raw.CheckNumerics(grad, "the gradient of " + message)
 
@@ -110,7 +110,7 @@ CONJUGATE_TRANSPOSE: rt.Gradient = (
 )
 
 
-# CustomGradient, defined at array/identity.yaml:160
+# CustomGradient, defined at array/identity.yaml:161
 def custom_gradient_vjp_outputs(grad: Any, outputs: Any, inputs: Any, context: Any, results: Any, backward: Any) -> Any:
     return grad
 
@@ -126,7 +126,7 @@ CUSTOM_GRADIENT: rt.Gradient = (
 )
 
 
-# DeepCopy, defined at array/identity.yaml:78
+# DeepCopy, defined at array/identity.yaml:79
 def deep_copy_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return grad
 
@@ -146,15 +146,15 @@ DEPTH_TO_SPACE: rt.Gradient = (
 )
 
 
-# Dequantize, defined at array/quantization.yaml:258
+# Dequantize, defined at array/quantization.yaml:259
 def dequantize_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
-    rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:258", "opwright_ops.dequantize")
+    rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:259", "opwright_ops.dequantize")
 
 
 def dequantize_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
-    rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:258", "opwright_ops.dequantize")
+    rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:259", "opwright_ops.dequantize")
 
 
 DEQUANTIZE: rt.Gradient = (
@@ -206,7 +206,7 @@ DYNAMIC_STITCH: rt.Gradient = (
 )
 
 
-# EnsureShape, defined at array/identity.yaml:101
+# EnsureShape, defined at array/identity.yaml:102
 def ensure_shape_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> Any:
     return grad
 
@@ -247,7 +247,7 @@ EXTRACT_VOLUME_PATCHES: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:87
+# FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:88
 def fake_quant_with_min_max_args_vjp_inputs(grad: Any, inputs: Any, outputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
@@ -257,7 +257,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:131
+# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:132
 def fake_quant_with_min_max_args_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, backprops: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
@@ -268,7 +268,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:105
+# FakeQuantWithMinMaxVars, defined at array/quantization.yaml:106
 FAKE_QUANT_WITH_MIN_MAX_VARS: rt.Gradient = (
     rt.HandWritten(lambda: _quantization.fake_quantize),
     rt.HandWritten(lambda: _quantization.fake_quantize),
@@ -276,7 +276,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:150
+# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:151
 FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT: rt.Gradient = (
     rt.HandWritten(lambda: _quantization.fake_gradients),
     rt.HandWritten(lambda: _quantization.fake_gradients),
@@ -285,7 +285,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:119
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:120
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL: rt.Gradient = (
     rt.HandWritten(lambda: _quantization.fake_quantize_channels),
     rt.HandWritten(lambda: _quantization.fake_quantize_channels),
@@ -293,7 +293,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:163
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:164
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT: rt.Gradient = (
     rt.HandWritten(lambda: _quantization.fake_channel_gradients),
     rt.HandWritten(lambda: _quantization.fake_channel_gradients),
@@ -313,7 +313,7 @@ FILL: rt.Gradient = (
 )
 
 
-# Gather, defined at array/gathering.yaml:40
+# Gather, defined at array/gathering.yaml:41
 def gather_vjp_params(grad: Any, params: Any, indices: Any, output: Any, validate_indices: Any) -> Any:
     return _rules_indexing.scattered_like(params, _raw.ExpandDims(indices, -1), grad)
 
@@ -324,7 +324,7 @@ GATHER: rt.Gradient = (
 )
 
 
-# GatherNd, defined at array/gathering.yaml:62
+# GatherNd, defined at array/gathering.yaml:63
 def gather_nd_vjp_params(grad: Any, params: Any, indices: Any, output: Any, bad_indices_policy: Any) -> Any:
     return _rules_indexing.scattered_like(params, indices, grad, bad_indices_policy)
 
@@ -335,7 +335,7 @@ GATHER_ND: rt.Gradient = (
 )
 
 
-# GatherV2, defined at array/gathering.yaml:8
+# GatherV2, defined at array/gathering.yaml:9
 def gather_v2_vjp_params(grad: Any, params: Any, indices: Any, axis: Any, output: Any, batch_dims: Any) -> Any:
     return _rules_indexing.gather_gradient(grad, params, indices, axis, batch_dims)
 
@@ -347,7 +347,7 @@ GATHER_V2: rt.Gradient = (
 )
 
 
-# GuaranteeConst, defined at array/identity.yaml:92
+# GuaranteeConst, defined at array/identity.yaml:93
 def guarantee_const_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -357,7 +357,7 @@ GUARANTEE_CONST: rt.Gradient = (
 )
 
 
-# Identity, defined at array/identity.yaml:5
+# Identity, defined at array/identity.yaml:6
 def identity_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -367,7 +367,7 @@ IDENTITY: rt.Gradient = (
 )
 
 
-# IdentityN, defined at array/identity.yaml:19
+# IdentityN, defined at array/identity.yaml:20
 def identity_n_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -616,9 +616,9 @@ PLACEHOLDER_WITH_DEFAULT: rt.Gradient = (
 )
 
 
-# PreventGradient, defined at array/identity.yaml:47
+# PreventGradient, defined at array/identity.yaml:48
 def prevent_gradient_vjp_input(grad: Any, input: Any, output: Any, message: Any) -> Any:
-    return _passing.refuse_gradient(message)
+    return _identities.refuse_gradient(message)
 
 
 PREVENT_GRADIENT: rt.Gradient = (
@@ -626,7 +626,7 @@ PREVENT_GRADIENT: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV2, defined at array/quantization.yaml:176
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:177
 def quantize_and_dequantize_v2_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return grad
 
@@ -638,7 +638,7 @@ QUANTIZE_AND_DEQUANTIZE_V2: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV4, defined at array/quantization.yaml:184
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:185
 def quantize_and_dequantize_v4_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _raw.QuantizeAndDequantizeV4Grad(grad, input, input_min, input_max, axis).input_backprop if range_given else grad
 
@@ -650,7 +650,7 @@ QUANTIZE_AND_DEQUANTIZE_V4: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:193
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:194
 def quantize_and_dequantize_v4_grad_vjp_gradients(grad: Any, gradients: Any, input: Any, input_min: Any, input_max: Any, input_backprop: Any, input_min_backprop: Any, input_max_backprop: Any, axis: Any) -> Any:
     return _raw.QuantizeAndDequantizeV4Grad(grad.input_backprop, input, input_min, input_max, axis).input_backprop
 
@@ -663,20 +663,20 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD: rt.Gradient = (
 )
 
 
-# QuantizeV2, defined at array/quantization.yaml:224
+# QuantizeV2, defined at array/quantization.yaml:225
 def quantize_v2_vjp_input(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `input`."""
-    rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:224", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:225", "opwright_ops.quantize_v2")
 
 
 def quantize_v2_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
-    rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:224", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:225", "opwright_ops.quantize_v2")
 
 
 def quantize_v2_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
-    rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:224", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:225", "opwright_ops.quantize_v2")
 
 
 QUANTIZE_V2: rt.Gradient = (
@@ -766,7 +766,7 @@ SLICE: rt.Gradient = (
 )
 
 
-# Snapshot, defined at array/identity.yaml:63
+# Snapshot, defined at array/identity.yaml:64
 def snapshot_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return grad
 
@@ -838,7 +838,7 @@ SQUEEZE: rt.Gradient = (
 )
 
 
-# StopGradient, defined at array/identity.yaml:34
+# StopGradient, defined at array/identity.yaml:35
 STOP_GRADIENT: rt.Gradient = (
     None,
 )

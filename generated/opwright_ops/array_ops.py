@@ -141,7 +141,7 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
     Examples:
         bitcast(np.array([1.0], "float32"), type="int32")  # [1065353216]
 
-    Op `Bitcast`, defined at array/identity.yaml:141.
+    Op `Bitcast`, defined at array/identity.yaml:142.
     """
     type = rt.as_dtype_if_valid(type)
     if (
@@ -319,7 +319,7 @@ def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None,
     Examples:
         check_numerics([1.5], message="loss")  # [1.5]
 
-    Op `CheckNumerics`, defined at array/identity.yaml:119.
+    Op `CheckNumerics`, defined at array/identity.yaml:120.
     """
     if (
         type(tensor) is rt.ndarray
@@ -363,7 +363,7 @@ def check_numerics_v2(
     Examples:
         check_numerics_v2([1.5], message="loss")  # [1.5]
 
-    Op `CheckNumericsV2`, defined at array/identity.yaml:137.
+    Op `CheckNumericsV2`, defined at array/identity.yaml:138.
     """
     if (
         type(tensor) is rt.ndarray
@@ -634,7 +634,7 @@ def custom_gradient(
         >>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()
         3.0
 
-    Op `CustomGradient`, defined at array/identity.yaml:160.
+    Op `CustomGradient`, defined at array/identity.yaml:161.
     """
     return rt.call(_defs.CUSTOM_GRADIENT, (outputs, inputs, context), {"backward": backward}, name, device)
 
@@ -659,7 +659,7 @@ def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         deep_copy([1, 2])  # [1, 2]
 
-    Op `DeepCopy`, defined at array/identity.yaml:78.
+    Op `DeepCopy`, defined at array/identity.yaml:79.
     """
     if (
         type(x) is rt.ndarray
@@ -769,7 +769,7 @@ def dequantize(
     Examples:
         dequantize(np.array([0, 51, 255], "uint8"), 0.0, 5.0)  # [0.0, 1.0, 5.0]
 
-    Op `Dequantize`, defined at array/quantization.yaml:258.
+    Op `Dequantize`, defined at array/quantization.yaml:259.
     """
     dtype = rt.as_dtype_if_valid(dtype)
     if (
@@ -1047,7 +1047,7 @@ def ensure_shape(
     Examples:
         ensure_shape([[1, 2]], shape=[None, 2])  # [[1, 2]]
 
-    Op `EnsureShape`, defined at array/identity.yaml:101.
+    Op `EnsureShape`, defined at array/identity.yaml:102.
     """
     return rt.call(_defs.ENSURE_SHAPE, (input,), {"shape": shape}, name, device)
 
@@ -1252,7 +1252,7 @@ def fake_quant_with_min_max_args(
     Examples:
         fake_quant_with_min_max_args([-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 1.0, 3.0]
 
-    Op `FakeQuantWithMinMaxArgs`, defined at array/quantization.yaml:87.
+    Op `FakeQuantWithMinMaxArgs`, defined at array/quantization.yaml:88.
     """
     if (
         type(inputs) is rt.ndarray
@@ -1309,7 +1309,7 @@ def fake_quant_with_min_max_args_gradient(
     Examples:
         fake_quant_with_min_max_args_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 2.0, 0.0]
 
-    Op `FakeQuantWithMinMaxArgsGradient`, defined at array/quantization.yaml:131.
+    Op `FakeQuantWithMinMaxArgsGradient`, defined at array/quantization.yaml:132.
     """
     if (
         type(gradients) is rt.ndarray
@@ -1365,7 +1365,7 @@ def fake_quant_with_min_max_vars(
     Examples:
         fake_quant_with_min_max_vars([-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # [0.0, 1.0, 3.0]
 
-    Op `FakeQuantWithMinMaxVars`, defined at array/quantization.yaml:105.
+    Op `FakeQuantWithMinMaxVars`, defined at array/quantization.yaml:106.
     """
     if (
         type(inputs) is rt.ndarray
@@ -1424,7 +1424,7 @@ def fake_quant_with_min_max_vars_gradient(
     Examples:
         fake_quant_with_min_max_vars_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # backprops_wrt_input=[0.0, 2.0, 0.0], backprop_wrt_min=1.0, backprop_wrt_max=3.0
 
-    Op `FakeQuantWithMinMaxVarsGradient`, defined at array/quantization.yaml:150.
+    Op `FakeQuantWithMinMaxVarsGradient`, defined at array/quantization.yaml:151.
     """
     if (
         type(gradients) is rt.ndarray
@@ -1481,7 +1481,7 @@ def fake_quant_with_min_max_vars_per_channel(
     Examples:
         fake_quant_with_min_max_vars_per_channel([[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # [[1.0, 2.0], [3.0, 0.0]]
 
-    Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/quantization.yaml:119.
+    Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/quantization.yaml:120.
     """
     if (
         type(inputs) is rt.ndarray
@@ -1541,7 +1541,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     Examples:
         fake_quant_with_min_max_vars_per_channel_gradient([[1.0, 2.0], [3.0, 4.0]], [[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # backprops_wrt_input=[[1.0, 2.0], [0.0, 0.0]], backprop_wrt_min=[0.0, 4.0], backprop_wrt_max=[3.0, 0.0]
 
-    Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/quantization.yaml:163.
+    Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/quantization.yaml:164.
     """
     if (
         type(gradients) is rt.ndarray
@@ -1640,7 +1640,7 @@ def gather(
     Examples:
         gather([10, 20, 30], [2, 2, 0])  # [30, 30, 10]
 
-    Op `Gather`, defined at array/gathering.yaml:40.
+    Op `Gather`, defined at array/gathering.yaml:41.
     """
     if (
         type(params) is rt.ndarray
@@ -1693,7 +1693,7 @@ def gather_nd(
     Examples:
         gather_nd([[1, 2], [3, 4]], [[1, 0], [0, 1]])  # [3, 2]
 
-    Op `GatherNd`, defined at array/gathering.yaml:62.
+    Op `GatherNd`, defined at array/gathering.yaml:63.
     """
     if (
         type(params) is rt.ndarray
@@ -1749,7 +1749,7 @@ def gather_v2(
         gather_v2([[1, 2, 3], [4, 5, 6]], [2, 0], 1)  # [[3, 1], [6, 4]]
         gather_v2([[1, 2, 3], [4, 5, 6]], [2, 0], 1, batch_dims=1)  # [3, 4]
 
-    Op `GatherV2`, defined at array/gathering.yaml:8.
+    Op `GatherV2`, defined at array/gathering.yaml:9.
     """
     axis = rt.as_indices(axis, np.int64)
     if (
@@ -1792,7 +1792,7 @@ def guarantee_const(input: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         guarantee_const([1, 2])  # [1, 2]
 
-    Op `GuaranteeConst`, defined at array/identity.yaml:92.
+    Op `GuaranteeConst`, defined at array/identity.yaml:93.
     """
     if (
         type(input) is rt.ndarray
@@ -1829,7 +1829,7 @@ def identity(input: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         identity([1, 2])  # [1, 2]
 
-    Op `Identity`, defined at array/identity.yaml:5.
+    Op `Identity`, defined at array/identity.yaml:6.
     """
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
@@ -1865,7 +1865,7 @@ def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: 
     Examples:
         identity_n([[1, 2], 0.5])  # [[1, 2], 0.5]
 
-    Op `IdentityN`, defined at array/identity.yaml:19.
+    Op `IdentityN`, defined at array/identity.yaml:20.
     """
     return rt.call(_defs.IDENTITY_N, (input,), {}, name, device)
 
@@ -3014,7 +3014,7 @@ def prevent_gradient(
     Examples:
         prevent_gradient([1.5])  # [1.5]
 
-    Op `PreventGradient`, defined at array/identity.yaml:47.
+    Op `PreventGradient`, defined at array/identity.yaml:48.
     """
     if (
         type(input) is rt.ndarray
@@ -3078,7 +3078,7 @@ def quantize_and_dequantize_v2(
     Examples:
         quantize_and_dequantize_v2([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
 
-    Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:176.
+    Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:177.
     """
     if (
         type(input) is rt.ndarray
@@ -3150,7 +3150,7 @@ def quantize_and_dequantize_v4(
     Examples:
         quantize_and_dequantize_v4([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
 
-    Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:184.
+    Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:185.
     """
     if (
         type(input) is rt.ndarray
@@ -3215,7 +3215,7 @@ def quantize_and_dequantize_v4_grad(
     Examples:
         quantize_and_dequantize_v4_grad([1.0, 2.0], [0.5, 3.0], 0.0, 1.0)  # input_backprop=[1.0, 0.0], input_min_backprop=0.0, input_max_backprop=0.0
 
-    Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:193.
+    Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:194.
     """
     if (
         type(gradients) is rt.ndarray
@@ -3282,7 +3282,7 @@ def quantize_v2(
     Examples:
         quantize_v2([0.0, 1.0, 6.0], 0.0, 5.0, T="quint8")  # output=[0, 51, 255], output_min=0.0, output_max=5.0
 
-    Op `QuantizeV2`, defined at array/quantization.yaml:224.
+    Op `QuantizeV2`, defined at array/quantization.yaml:225.
     """
     T = rt.as_dtype_if_valid(T)
     if (
@@ -3924,7 +3924,7 @@ def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         snapshot([1, 2])  # [1, 2]
 
-    Op `Snapshot`, defined at array/identity.yaml:63.
+    Op `Snapshot`, defined at array/identity.yaml:64.
     """
     if (
         type(input) is rt.ndarray
@@ -4277,7 +4277,7 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
     Examples:
         stop_gradient([1.5])  # [1.5]
 
-    Op `StopGradient`, defined at array/identity.yaml:34.
+    Op `StopGradient`, defined at array/identity.yaml:35.
     """
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
@@ -5283,7 +5283,7 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
     Examples:
         where([[True, False], [False, True]])  # [[0, 0], [1, 1]]
 
-    Op `Where`, defined at array/gathering.yaml:92.
+    Op `Where`, defined at array/gathering.yaml:93.
     """
     if (
         type(condition) is rt.ndarray

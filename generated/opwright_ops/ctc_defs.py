@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
-_decoding = rt.LazyModule("opwright.kernels.decoding")
+_ctc = rt.LazyModule("opwright.kernels.ctc")
 _gradients = rt.LazyModule(".ctc_grad", __package__)
 
 
@@ -24,7 +24,7 @@ class CTCGreedyDecoderOutput(NamedTuple):
 
 @rt.quiet
 def ctc_greedy_decoder_kernel(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:
-    return _decoding.greedy(inputs, sequence_length, merge_repeated, blank_index)
+    return _ctc.greedy(inputs, sequence_length, merge_repeated, blank_index)
 
 
 def ctc_greedy_decoder_accepts(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:

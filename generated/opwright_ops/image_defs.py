@@ -15,8 +15,9 @@ _colors = rt.LazyModule("opwright.kernels.colors")
 _cropping = rt.LazyModule("opwright.kernels.cropping")
 _gradients = rt.LazyModule(".image_grad", __package__)
 _raw = rt.LazyModule(".raw", __package__)
+_resampling = rt.LazyModule("opwright.rules.resampling")
 _resizing = rt.LazyModule("opwright.kernels.resizing")
-_rules = rt.LazyModule("opwright.rules.images")
+_rules = rt.LazyModule("opwright.rules.cropping")
 _suppression = rt.LazyModule("opwright.kernels.suppression")
 _warping = rt.LazyModule("opwright.rules.warping")
 
@@ -463,7 +464,7 @@ HSV_TO_RGB = rt.Op(
 )
 
 
-# ImageProjectiveTransformV2, defined at image/warping.yaml:41
+# ImageProjectiveTransformV2, defined at image/warping.yaml:42
 @rt.quiet
 def image_projective_transform_v2_decomposition(images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any) -> Any:
     return _raw.ImageProjectiveTransformV3(images, transforms, output_shape, 0.0, interpolation, fill_mode)
@@ -486,7 +487,7 @@ def image_projective_transform_v2_shape(images: Any, transforms: Any, output_sha
 IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
     name="ImageProjectiveTransformV2",
     category="image",
-    location="image/warping.yaml:41",
+    location="image/warping.yaml:42",
     inputs=(
         rt.Argument("images", "dtype"),
         rt.Argument("transforms", "float32"),
@@ -514,7 +515,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
 )
 
 
-# ImageProjectiveTransformV3, defined at image/warping.yaml:28
+# ImageProjectiveTransformV3, defined at image/warping.yaml:29
 @rt.quiet
 def image_projective_transform_v3_decomposition(images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any) -> Any:
     return _warping.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
@@ -537,7 +538,7 @@ def image_projective_transform_v3_shape(images: Any, transforms: Any, output_sha
 IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
     name="ImageProjectiveTransformV3",
     category="image",
-    location="image/warping.yaml:28",
+    location="image/warping.yaml:29",
     inputs=(
         rt.Argument("images", "dtype"),
         rt.Argument("transforms", "float32"),
@@ -1258,10 +1259,10 @@ RGB_TO_HSV = rt.Op(
 )
 
 
-# ScaleAndTranslate, defined at image/warping.yaml:51
+# ScaleAndTranslate, defined at image/warping.yaml:52
 @rt.quiet
 def scale_and_translate_decomposition(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
-    return _warping.resample(images, size, scale, translation, kernel_type, antialias)
+    return _resampling.resample(images, size, scale, translation, kernel_type, antialias)
 
 
 def scale_and_translate_accepts(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
@@ -1282,7 +1283,7 @@ def scale_and_translate_shape(images: Any, size: Any, scale: Any, translation: A
 SCALE_AND_TRANSLATE = rt.Op(
     name="ScaleAndTranslate",
     category="image",
-    location="image/warping.yaml:51",
+    location="image/warping.yaml:52",
     inputs=(
         rt.Argument("images", "T"),
         rt.Argument("size", "int32", static=True),

@@ -10,7 +10,8 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.images")
+_rules = rt.LazyModule("opwright.rules.resizing")
+_rules_colors = rt.LazyModule("opwright.rules.colors")
 
 
 # AdjustContrastv2, defined at image/colors.yaml:93
@@ -122,7 +123,7 @@ HSV_TO_RGB: rt.Gradient = (
 )
 
 
-# ImageProjectiveTransformV2, defined at image/warping.yaml:41
+# ImageProjectiveTransformV2, defined at image/warping.yaml:42
 IMAGE_PROJECTIVE_TRANSFORM_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -130,7 +131,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V2: rt.Gradient = (
 )
 
 
-# ImageProjectiveTransformV3, defined at image/warping.yaml:28
+# ImageProjectiveTransformV3, defined at image/warping.yaml:29
 IMAGE_PROJECTIVE_TRANSFORM_V3: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -254,7 +255,7 @@ RESIZE_NEAREST_NEIGHBOR_GRAD: rt.Gradient = (
 
 # RGBToHSV, defined at image/colors.yaml:27
 def rgb_to_hsv_vjp_images(grad: Any, images: Any, output: Any) -> Any:
-    return _rules.rgb_to_hsv(grad, images)
+    return _rules_colors.rgb_to_hsv(grad, images)
 
 
 RGB_TO_HSV: rt.Gradient = (
@@ -262,7 +263,7 @@ RGB_TO_HSV: rt.Gradient = (
 )
 
 
-# ScaleAndTranslate, defined at image/warping.yaml:51
+# ScaleAndTranslate, defined at image/warping.yaml:52
 SCALE_AND_TRANSLATE: rt.Gradient = (
     rt.ByDecomposition(),
     None,

@@ -501,7 +501,7 @@ def image_projective_transform_v2(
     Examples:
         image_projective_transform_v2([[[[1.0], [3.0]]]], [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], [1, 2], interpolation="BILINEAR")  # [[[[2.0], [1.5]]]]
 
-    Op `ImageProjectiveTransformV2`, defined at image/warping.yaml:41.
+    Op `ImageProjectiveTransformV2`, defined at image/warping.yaml:42.
     """
     output_shape = rt.as_indices(output_shape, np.int32)
     if (
@@ -564,7 +564,7 @@ def image_projective_transform_v3(
     Examples:
         image_projective_transform_v3([[[[1.0], [3.0]]]], [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], [1, 2], 7.0, interpolation="BILINEAR")  # [[[[2.0], [5.0]]]]
 
-    Op `ImageProjectiveTransformV3`, defined at image/warping.yaml:28.
+    Op `ImageProjectiveTransformV3`, defined at image/warping.yaml:29.
     """
     output_shape = rt.as_indices(output_shape, np.int32)
     if (
@@ -1383,7 +1383,7 @@ def scale_and_translate(
     Examples:
         scale_and_translate([[[[1.0], [3.0]]]], [1, 1], [1.0, 0.5], [0.0, 0.0], kernel_type="triangle")  # [[[[2.0]]]]
 
-    Op `ScaleAndTranslate`, defined at image/warping.yaml:51.
+    Op `ScaleAndTranslate`, defined at image/warping.yaml:52.
     """
     size = rt.as_indices(size, np.int32)
     if (

@@ -12,7 +12,9 @@ from opwright.runtime import formulas as _fx
 
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.matmul")
+_rules_counting = rt.LazyModule("opwright.rules.counting")
 _rules_reductions = rt.LazyModule("opwright.rules.reductions")
+_rules_scans = rt.LazyModule("opwright.rules.scans")
 _rules_segments = rt.LazyModule("opwright.rules.segments")
 _rules_special = rt.LazyModule("opwright.rules.special")
 _selection = rt.LazyModule("opwright.rules.selection")
@@ -253,15 +255,15 @@ BATCH_MAT_MUL_V3: rt.Gradient = (
 )
 
 
-# Betainc, defined at math/gamma.yaml:115
+# Betainc, defined at math/gamma.yaml:116
 def betainc_vjp_a(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Betainc", "a", "math/gamma.yaml:115", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "a", "math/gamma.yaml:116", "opwright_ops.betainc")
 
 
 def betainc_vjp_b(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `b`."""
-    rt.missing_gradient("Betainc", "b", "math/gamma.yaml:115", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "b", "math/gamma.yaml:116", "opwright_ops.betainc")
 
 
 def betainc_vjp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
@@ -281,7 +283,7 @@ BETAINC: rt.Gradient = (
 
 # Bincount, defined at math/counting.yaml:11
 def bincount_vjp_weights(grad: Any, arr: Any, size: Any, weights: Any, bins: Any) -> Any:
-    return _rules_segments.weights_gradient(grad, _raw.Reshape(arr, [-1]), size, weights)
+    return _rules_counting.weights_gradient(grad, _raw.Reshape(arr, [-1]), size, weights)
 
 
 BINCOUNT: rt.Gradient = (
@@ -396,7 +398,7 @@ CROSS: rt.Gradient = (
 # Cumprod, defined at math/scans.yaml:41
 def cumprod_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     before = out if exclusive else _raw.Cumprod(x, axis, True, reverse)
-    return _raw.Mul(_fx.conj(before), _rules_reductions.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
+    return _raw.Mul(_fx.conj(before), _rules_scans.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
 
 
 CUMPROD: rt.Gradient = (
@@ -418,7 +420,7 @@ CUMSUM: rt.Gradient = (
 
 # CumulativeLogsumexp, defined at math/scans.yaml:54
 def cumulative_logsumexp_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
-    return _rules_reductions.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
+    return _rules_scans.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
 
 
 CUMULATIVE_LOGSUMEXP: rt.Gradient = (
@@ -429,7 +431,7 @@ CUMULATIVE_LOGSUMEXP: rt.Gradient = (
 
 # DenseBincount, defined at math/counting.yaml:35
 def dense_bincount_vjp_weights(grad: Any, input: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> Any:
-    return _raw.ZerosLike(weights) if binary_output else _rules_segments.weights_gradient(grad, input, size, weights)
+    return _raw.ZerosLike(weights) if binary_output else _rules_counting.weights_gradient(grad, input, size, weights)
 
 
 DENSE_BINCOUNT: rt.Gradient = (
@@ -439,7 +441,7 @@ DENSE_BINCOUNT: rt.Gradient = (
 )
 
 
-# Digamma, defined at math/gamma.yaml:40
+# Digamma, defined at math/gamma.yaml:41
 def digamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules_special.digamma(x))
 
@@ -592,7 +594,7 @@ FLOOR_MOD: rt.Gradient = (
 )
 
 
-# Igamma, defined at math/gamma.yaml:80
+# Igamma, defined at math/gamma.yaml:81
 def igamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x)), a)
 
@@ -615,7 +617,7 @@ IGAMMA: rt.Gradient = (
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:104
+# IgammaGradA, defined at math/gamma.yaml:105
 def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _rules_special.igamma_by_shape_twice(a, x)), a)
 
@@ -638,7 +640,7 @@ IGAMMA_GRAD_A: rt.Gradient = (
 )
 
 
-# Igammac, defined at math/gamma.yaml:93
+# Igammac, defined at math/gamma.yaml:94
 def igammac_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x))), a)
 
@@ -688,7 +690,7 @@ INV_GRAD: rt.Gradient = (
 )
 
 
-# Lgamma, defined at math/gamma.yaml:27
+# Lgamma, defined at math/gamma.yaml:28
 def lgamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Digamma(x))
 
@@ -698,7 +700,7 @@ LGAMMA: rt.Gradient = (
 )
 
 
-# LinSpace, defined at math/sequences.yaml:31
+# LinSpace, defined at math/sequences.yaml:30
 def lin_space_vjp_start(grad: Any, start: Any, stop: Any, num: Any, output: Any) -> Any:
     return _raw.Sum(_raw.Mul(grad, _raw.LinSpace(_raw.OnesLike(start), _raw.ZerosLike(start), num)), 0)
 
@@ -932,10 +934,10 @@ NEXT_AFTER: rt.Gradient = (
 )
 
 
-# Polygamma, defined at math/gamma.yaml:53
+# Polygamma, defined at math/gamma.yaml:54
 def polygamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:53", "opwright_ops.polygamma")
+    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:54", "opwright_ops.polygamma")
 
 
 def polygamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
@@ -986,13 +988,13 @@ PROD: rt.Gradient = (
 )
 
 
-# Range, defined at math/sequences.yaml:6
+# Range, defined at math/sequences.yaml:5
 def range_vjp_start(grad: Any, start: Any, limit: Any, delta: Any, output: Any) -> Any:
     return _raw.Reshape(_raw.Sum(grad, 0), _fx.shape(start))
 
 
 def range_vjp_delta(grad: Any, start: Any, limit: Any, delta: Any, output: Any) -> Any:
-    return _raw.Reshape(_raw.Sum(_raw.Mul(grad, _rules_reductions.positions(output)), 0), _fx.shape(delta))
+    return _raw.Reshape(_raw.Sum(_raw.Mul(grad, _raw.Cumsum(_raw.OnesLike(output), 0, True)), 0), _fx.shape(delta))
 
 
 RANGE: rt.Gradient = (
@@ -1613,10 +1615,10 @@ XLOGY: rt.Gradient = (
 )
 
 
-# Zeta, defined at math/gamma.yaml:65
+# Zeta, defined at math/gamma.yaml:66
 def zeta_vjp_x(grad: Any, x: Any, q: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:65", "opwright_ops.zeta")
+    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:66", "opwright_ops.zeta")
 
 
 def zeta_vjp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
+_distributions = rt.LazyModule("opwright.kernels.distributions")
 _gradients = rt.LazyModule(".random_grad", __package__)
-_sampling = rt.LazyModule("opwright.kernels.sampling")
 _streams = rt.LazyModule("opwright.kernels.streams")
 
 
 # Multinomial, defined at random/stateful.yaml:83
 @rt.quiet
 def multinomial_kernel(logits: Any, num_samples: Any, seed: Any, seed2: Any, output_dtype: Any) -> Any:
-    return _sampling.categorical(_streams.stateful(seed, seed2, "categorical"), logits, rt.shapes.value_of(num_samples))
+    return _distributions.categorical(_streams.stateful(seed, seed2, "categorical"), logits, rt.shapes.value_of(num_samples))
 
 
 def multinomial_accepts(logits: Any, num_samples: Any, seed: Any, seed2: Any, output_dtype: Any) -> Any:
@@ -62,7 +62,7 @@ MULTINOMIAL = rt.Op(
 
 # RandomShuffle, defined at random/stateful.yaml:105
 def random_shuffle_kernel(value: Any, seed: Any, seed2: Any) -> Any:
-    return _sampling.shuffled(_streams.stateful(seed, seed2, "shuffle"), value)
+    return _distributions.shuffled(_streams.stateful(seed, seed2, "shuffle"), value)
 
 
 def random_shuffle_shape(value: Any, seed: Any, seed2: Any) -> Any:
@@ -90,7 +90,7 @@ RANDOM_SHUFFLE = rt.Op(
 
 # RandomStandardNormal, defined at random/stateful.yaml:42
 def random_standard_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return _sampling.normal(_streams.stateful(seed, seed2, "normal", dtype), rt.shapes.value_of(shape), dtype)
+    return _distributions.normal(_streams.stateful(seed, seed2, "normal", dtype), rt.shapes.value_of(shape), dtype)
 
 
 def random_standard_normal_accepts(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
@@ -126,7 +126,7 @@ RANDOM_STANDARD_NORMAL = rt.Op(
 
 # RandomUniform, defined at random/stateful.yaml:31
 def random_uniform_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return _sampling.uniform(_streams.stateful(seed, seed2, "uniform", dtype), rt.shapes.value_of(shape), dtype)
+    return _distributions.uniform(_streams.stateful(seed, seed2, "uniform", dtype), rt.shapes.value_of(shape), dtype)
 
 
 def random_uniform_accepts(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
@@ -162,7 +162,7 @@ RANDOM_UNIFORM = rt.Op(
 
 # RandomUniformInt, defined at random/stateful.yaml:62
 def random_uniform_int_kernel(shape: Any, minval: Any, maxval: Any, seed: Any, seed2: Any) -> Any:
-    return _sampling.integers(_streams.stateful(seed, seed2, "uniform", minval.dtype), rt.shapes.value_of(shape), minval, maxval)
+    return _distributions.integers(_streams.stateful(seed, seed2, "uniform", minval.dtype), rt.shapes.value_of(shape), minval, maxval)
 
 
 def random_uniform_int_accepts(shape: Any, minval: Any, maxval: Any, seed: Any, seed2: Any) -> Any:
@@ -268,7 +268,7 @@ STATELESS_RANDOM_GET_KEY_COUNTER = rt.Op(
 
 # StatelessRandomNormal, defined at random/stateless.yaml:57
 def stateless_random_normal_kernel(shape: Any, seed: Any, dtype: Any) -> Any:
-    return _sampling.normal(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
+    return _distributions.normal(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
 
 
 def stateless_random_normal_accepts(shape: Any, seed: Any, dtype: Any) -> Any:
@@ -306,7 +306,7 @@ STATELESS_RANDOM_NORMAL = rt.Op(
 
 # StatelessRandomNormalV2, defined at random/stateless.yaml:111
 def stateless_random_normal_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
-    return _sampling.normal(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
+    return _distributions.normal(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
 
 
 def stateless_random_normal_v2_accepts(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
@@ -354,7 +354,7 @@ STATELESS_RANDOM_NORMAL_V2 = rt.Op(
 
 # StatelessRandomUniform, defined at random/stateless.yaml:50
 def stateless_random_uniform_kernel(shape: Any, seed: Any, dtype: Any) -> Any:
-    return _sampling.uniform(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
+    return _distributions.uniform(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
 
 
 def stateless_random_uniform_accepts(shape: Any, seed: Any, dtype: Any) -> Any:
@@ -392,7 +392,7 @@ STATELESS_RANDOM_UNIFORM = rt.Op(
 
 # StatelessRandomUniformInt, defined at random/stateless.yaml:64
 def stateless_random_uniform_int_kernel(shape: Any, seed: Any, minval: Any, maxval: Any) -> Any:
-    return _sampling.integers(_streams.from_seed(seed), rt.shapes.value_of(shape), minval, maxval)
+    return _distributions.integers(_streams.from_seed(seed), rt.shapes.value_of(shape), minval, maxval)
 
 
 def stateless_random_uniform_int_accepts(shape: Any, seed: Any, minval: Any, maxval: Any) -> Any:
@@ -439,7 +439,7 @@ STATELESS_RANDOM_UNIFORM_INT = rt.Op(
 
 # StatelessRandomUniformIntV2, defined at random/stateless.yaml:118
 def stateless_random_uniform_int_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any) -> Any:
-    return _sampling.integers(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), minval, maxval)
+    return _distributions.integers(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), minval, maxval)
 
 
 def stateless_random_uniform_int_v2_accepts(shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any) -> Any:
@@ -493,7 +493,7 @@ STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
 
 # StatelessRandomUniformV2, defined at random/stateless.yaml:104
 def stateless_random_uniform_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
-    return _sampling.uniform(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
+    return _distributions.uniform(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
 
 
 def stateless_random_uniform_v2_accepts(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
@@ -541,7 +541,7 @@ STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
 
 # TruncatedNormal, defined at random/stateful.yaml:52
 def truncated_normal_kernel(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:
-    return _sampling.truncated_normal(_streams.stateful(seed, seed2, "truncated", dtype), rt.shapes.value_of(shape), dtype)
+    return _distributions.truncated_normal(_streams.stateful(seed, seed2, "truncated", dtype), rt.shapes.value_of(shape), dtype)
 
 
 def truncated_normal_accepts(shape: Any, seed: Any, seed2: Any, dtype: Any) -> Any:

@@ -14,6 +14,7 @@ from opwright import runtime as rt
 _gathering = rt.LazyModule("opwright.kernels.gathering")
 _gradients = rt.LazyModule(".resource_variable_grad", __package__)
 _optimizers = rt.LazyModule("opwright.kernels.optimizers")
+_parts = rt.LazyModule("opwright.kernels.variable_parts")
 _raw = rt.LazyModule(".raw", __package__)
 _state_samples = rt.LazyModule("opwright.testing.state_samples")
 _variables = rt.LazyModule("opwright.kernels.variables")
@@ -401,7 +402,7 @@ RESOURCE_GATHER_ND = rt.Op(
 # ResourceScatterAdd, defined at resource_variable/parts.yaml:93
 @rt.quiet
 def resource_scatter_add_kernel(resource: Any, indices: Any, updates: Any) -> Any:
-    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.add)
+    return resource.update(updates.dtype, _parts.scatter, indices, updates, np.add)
 
 
 RESOURCE_SCATTER_ADD = rt.Op(
@@ -427,7 +428,7 @@ RESOURCE_SCATTER_ADD = rt.Op(
 # ResourceScatterDiv, defined at resource_variable/parts.yaml:126
 @rt.quiet
 def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> Any:
-    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.divide)
+    return resource.update(updates.dtype, _parts.scatter, indices, updates, np.divide)
 
 
 RESOURCE_SCATTER_DIV = rt.Op(
@@ -453,7 +454,7 @@ RESOURCE_SCATTER_DIV = rt.Op(
 # ResourceScatterMax, defined at resource_variable/parts.yaml:151
 @rt.quiet
 def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> Any:
-    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.maximum)
+    return resource.update(updates.dtype, _parts.scatter, indices, updates, np.maximum)
 
 
 RESOURCE_SCATTER_MAX = rt.Op(
@@ -479,7 +480,7 @@ RESOURCE_SCATTER_MAX = rt.Op(
 # ResourceScatterMin, defined at resource_variable/parts.yaml:137
 @rt.quiet
 def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> Any:
-    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.minimum)
+    return resource.update(updates.dtype, _parts.scatter, indices, updates, np.minimum)
 
 
 RESOURCE_SCATTER_MIN = rt.Op(
@@ -505,7 +506,7 @@ RESOURCE_SCATTER_MIN = rt.Op(
 # ResourceScatterMul, defined at resource_variable/parts.yaml:115
 @rt.quiet
 def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> Any:
-    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.multiply)
+    return resource.update(updates.dtype, _parts.scatter, indices, updates, np.multiply)
 
 
 RESOURCE_SCATTER_MUL = rt.Op(
@@ -531,7 +532,7 @@ RESOURCE_SCATTER_MUL = rt.Op(
 # ResourceScatterNdAdd, defined at resource_variable/parts.yaml:179
 @rt.quiet
 def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
-    return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, np.add, bad_indices_policy)
+    return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.add, bad_indices_policy)
 
 
 def resource_scatter_nd_add_accepts(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
@@ -562,7 +563,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
 # ResourceScatterNdSub, defined at resource_variable/parts.yaml:193
 @rt.quiet
 def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
-    return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
+    return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
 
 
 def resource_scatter_nd_sub_accepts(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
@@ -593,7 +594,7 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
 # ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:165
 @rt.quiet
 def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
-    return ref.update(updates.dtype, _variables.scatter_nd, indices, updates, None, bad_indices_policy)
+    return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, None, bad_indices_policy)
 
 
 def resource_scatter_nd_update_accepts(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
@@ -624,7 +625,7 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
 # ResourceScatterSub, defined at resource_variable/parts.yaml:104
 @rt.quiet
 def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> Any:
-    return resource.update(updates.dtype, _variables.scatter, indices, updates, np.subtract)
+    return resource.update(updates.dtype, _parts.scatter, indices, updates, np.subtract)
 
 
 RESOURCE_SCATTER_SUB = rt.Op(
@@ -650,7 +651,7 @@ RESOURCE_SCATTER_SUB = rt.Op(
 # ResourceScatterUpdate, defined at resource_variable/parts.yaml:79
 @rt.quiet
 def resource_scatter_update_kernel(resource: Any, indices: Any, updates: Any) -> Any:
-    return resource.update(updates.dtype, _variables.scatter, indices, updates)
+    return resource.update(updates.dtype, _parts.scatter, indices, updates)
 
 
 RESOURCE_SCATTER_UPDATE = rt.Op(

@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".sparse_grad", __package__)
+_ragged = rt.LazyModule("opwright.kernels.ragged")
 _sparse = rt.LazyModule("opwright.kernels.sparse")
 
 
-# RaggedBincount, defined at sparse/arrays.yaml:93
+# RaggedBincount, defined at sparse/ragged.yaml:27
 @rt.quiet
 def ragged_bincount_kernel(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
-    return _sparse.ragged_bincount(splits, values, int(size), weights, binary_output)
+    return _ragged.bincount(splits, values, int(size), weights, binary_output)
 
 
 def ragged_bincount_accepts(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
@@ -37,7 +38,7 @@ def ragged_bincount_shape(splits: Any, values: Any, size: Any, weights: Any, bin
 RAGGED_BINCOUNT = rt.Op(
     name="RaggedBincount",
     category="sparse",
-    location="sparse/arrays.yaml:93",
+    location="sparse/ragged.yaml:27",
     inputs=(
         rt.Argument("splits", "int64"),
         rt.Argument("values", "Tidx"),
@@ -66,7 +67,7 @@ RAGGED_BINCOUNT = rt.Op(
 )
 
 
-# RaggedRange, defined at sparse/arrays.yaml:73
+# RaggedRange, defined at sparse/ragged.yaml:7
 class RaggedRangeOutput(NamedTuple):
     rt_nested_splits: rt.Array
     rt_dense_values: rt.Array
@@ -74,7 +75,7 @@ class RaggedRangeOutput(NamedTuple):
 
 @rt.quiet
 def ragged_range_kernel(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
-    return _sparse.ragged_range(starts, limits, deltas)
+    return _ragged.ranges(starts, limits, deltas)
 
 
 def ragged_range_accepts(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
@@ -96,7 +97,7 @@ def ragged_range_rt_dense_values_shape(starts: Any, limits: Any, deltas: Any, Ts
 RAGGED_RANGE = rt.Op(
     name="RaggedRange",
     category="sparse",
-    location="sparse/arrays.yaml:73",
+    location="sparse/ragged.yaml:7",
     inputs=(rt.Argument("starts", "T"), rt.Argument("limits", "T"), rt.Argument("deltas", "T")),
     outputs=(rt.Argument("rt_nested_splits", "Tsplits"), rt.Argument("rt_dense_values", "T")),
     attrs=(
@@ -118,19 +119,19 @@ RAGGED_RANGE = rt.Op(
 )
 
 
-# RaggedTensorToTensor, defined at sparse/arrays.yaml:117
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:51
 def ragged_tensor_to_tensor_kernel(shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any) -> Any:
-    return _sparse.ragged_to_dense(rt.shapes.value_of(shape), values, default_value, row_partition_tensors, row_partition_types)
+    return _ragged.to_dense(rt.shapes.value_of(shape), values, default_value, row_partition_tensors, row_partition_types)
 
 
 def ragged_tensor_to_tensor_shape(shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any) -> Any:
-    return _sparse.ragged_shape(rt.shapes.value_of(shape), values.shape, row_partition_types)
+    return _ragged.dense_shape(rt.shapes.value_of(shape), values.shape, row_partition_types)
 
 
 RAGGED_TENSOR_TO_TENSOR = rt.Op(
     name="RaggedTensorToTensor",
     category="sparse",
-    location="sparse/arrays.yaml:117",
+    location="sparse/ragged.yaml:51",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("values", "T"),

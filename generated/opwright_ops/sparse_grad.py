@@ -9,14 +9,14 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_ragged = rt.LazyModule("opwright.rules.ragged")
 _raw = rt.LazyModule(".raw", __package__)
-_sparse = rt.LazyModule("opwright.rules.sparse")
 
 
-# RaggedBincount, defined at sparse/arrays.yaml:93
+# RaggedBincount, defined at sparse/ragged.yaml:27
 def ragged_bincount_vjp_weights(grad: Any, splits: Any, values: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `weights`."""
-    rt.missing_gradient("RaggedBincount", "weights", "sparse/arrays.yaml:93", "opwright_ops.ragged_bincount")
+    rt.missing_gradient("RaggedBincount", "weights", "sparse/ragged.yaml:27", "opwright_ops.ragged_bincount")
 
 
 RAGGED_BINCOUNT: rt.Gradient = (
@@ -27,20 +27,20 @@ RAGGED_BINCOUNT: rt.Gradient = (
 )
 
 
-# RaggedRange, defined at sparse/arrays.yaml:73
+# RaggedRange, defined at sparse/ragged.yaml:7
 def ragged_range_vjp_starts(grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `starts`."""
-    rt.missing_gradient("RaggedRange", "starts", "sparse/arrays.yaml:73", "opwright_ops.ragged_range")
+    rt.missing_gradient("RaggedRange", "starts", "sparse/ragged.yaml:7", "opwright_ops.ragged_range")
 
 
 def ragged_range_vjp_limits(grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `limits`."""
-    rt.missing_gradient("RaggedRange", "limits", "sparse/arrays.yaml:73", "opwright_ops.ragged_range")
+    rt.missing_gradient("RaggedRange", "limits", "sparse/ragged.yaml:7", "opwright_ops.ragged_range")
 
 
 def ragged_range_vjp_deltas(grad: Any, starts: Any, limits: Any, deltas: Any, rt_nested_splits: Any, rt_dense_values: Any, Tsplits: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `deltas`."""
-    rt.missing_gradient("RaggedRange", "deltas", "sparse/arrays.yaml:73", "opwright_ops.ragged_range")
+    rt.missing_gradient("RaggedRange", "deltas", "sparse/ragged.yaml:7", "opwright_ops.ragged_range")
 
 
 RAGGED_RANGE: rt.Gradient = (
@@ -50,11 +50,11 @@ RAGGED_RANGE: rt.Gradient = (
 )
 
 
-# RaggedTensorToTensor, defined at sparse/arrays.yaml:117
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:51
 RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
     None,
-    rt.HandWritten(lambda: _sparse.ragged_to_dense_gradient),
-    rt.HandWritten(lambda: _sparse.ragged_to_dense_gradient),
+    rt.HandWritten(lambda: _ragged.to_dense_gradient),
+    rt.HandWritten(lambda: _ragged.to_dense_gradient),
     None,
 )
 

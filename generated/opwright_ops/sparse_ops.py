@@ -48,7 +48,7 @@ def ragged_bincount(
     Examples:
         ragged_bincount([0, 3, 4], [1, 1, 0, 2], 3, [])  # [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]
 
-    Op `RaggedBincount`, defined at sparse/arrays.yaml:93.
+    Op `RaggedBincount`, defined at sparse/ragged.yaml:27.
     """
     if (
         type(splits) is rt.ndarray
@@ -104,7 +104,7 @@ def ragged_range(
     Examples:
         ragged_range([0, 5], [2, 8], 1)  # rt_nested_splits=[0, 2, 5], rt_dense_values=[0, 1, 5, 6, 7]
 
-    Op `RaggedRange`, defined at sparse/arrays.yaml:73.
+    Op `RaggedRange`, defined at sparse/ragged.yaml:7.
     """
     Tsplits = rt.as_dtype_if_valid(Tsplits)
     if (
@@ -168,7 +168,7 @@ def ragged_tensor_to_tensor(
     Examples:
         ragged_tensor_to_tensor(-1, [1, 2, 3], 0, [[0, 1, 3]], row_partition_types=["ROW_SPLITS"])  # [[1, 0], [2, 3]]
 
-    Op `RaggedTensorToTensor`, defined at sparse/arrays.yaml:117.
+    Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:51.
     """
     shape = rt.as_indices(shape, np.int64)
     return rt.call(_defs.RAGGED_TENSOR_TO_TENSOR, (shape, values, default_value, row_partition_tensors), {"row_partition_types": row_partition_types}, name, device)

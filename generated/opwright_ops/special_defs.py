@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from opwright import runtime as rt
 
-_far = rt.LazyModule("opwright.kernels.special")
+_asymptotics = rt.LazyModule("opwright.kernels.asymptotics")
 _gradients = rt.LazyModule(".special_grad", __package__)
 _special = rt.LazyModule("scipy.special")
 
@@ -19,7 +19,7 @@ _special = rt.LazyModule("scipy.special")
 # BesselI0, defined at special/bessel.yaml:18
 @rt.quiet
 def bessel_i0_kernel(x: Any) -> Any:
-    return _far.unscaled(_special.i0e(x), x)
+    return _asymptotics.unscaled(_special.i0e(x), x)
 
 
 BESSEL_I0 = rt.Op(
@@ -59,7 +59,7 @@ BESSEL_I0E = rt.Op(
 # BesselI1, defined at special/bessel.yaml:29
 @rt.quiet
 def bessel_i1_kernel(x: Any) -> Any:
-    return _far.unscaled(_special.i1e(x), x)
+    return _asymptotics.unscaled(_special.i1e(x), x)
 
 
 BESSEL_I1 = rt.Op(
@@ -99,7 +99,7 @@ BESSEL_I1E = rt.Op(
 # BesselJ0, defined at special/bessel.yaml:62
 @rt.quiet
 def bessel_j0_kernel(x: Any) -> Any:
-    return _far.damped(_special.j0(x), abs(x))
+    return _asymptotics.damped(_special.j0(x), abs(x))
 
 
 BESSEL_J0 = rt.Op(
@@ -119,7 +119,7 @@ BESSEL_J0 = rt.Op(
 # BesselJ1, defined at special/bessel.yaml:73
 @rt.quiet
 def bessel_j1_kernel(x: Any) -> Any:
-    return _far.damped(_special.j1(x), abs(x))
+    return _asymptotics.damped(_special.j1(x), abs(x))
 
 
 BESSEL_J1 = rt.Op(
@@ -223,7 +223,7 @@ BESSEL_K1E = rt.Op(
 # BesselY0, defined at special/bessel.yaml:124
 @rt.quiet
 def bessel_y0_kernel(x: Any) -> Any:
-    return _far.damped(_special.y0(x), x)
+    return _asymptotics.damped(_special.y0(x), x)
 
 
 BESSEL_Y0 = rt.Op(
@@ -244,7 +244,7 @@ BESSEL_Y0 = rt.Op(
 # BesselY1, defined at special/bessel.yaml:134
 @rt.quiet
 def bessel_y1_kernel(x: Any) -> Any:
-    return _far.damped(_special.y1(x), x)
+    return _asymptotics.damped(_special.y1(x), x)
 
 
 BESSEL_Y1 = rt.Op(
@@ -285,7 +285,7 @@ DAWSN = rt.Op(
 # Expint, defined at special/integrals.yaml:25
 @rt.quiet
 def expint_kernel(x: Any) -> Any:
-    return _far.exponential_integral(x)
+    return _asymptotics.exponential_integral(x)
 
 
 EXPINT = rt.Op(
@@ -306,7 +306,7 @@ EXPINT = rt.Op(
 # FresnelCos, defined at special/integrals.yaml:37
 @rt.quiet
 def fresnel_cos_kernel(x: Any) -> Any:
-    return _far.fresnel(x)[1]
+    return _asymptotics.fresnel(x)[1]
 
 
 FRESNEL_COS = rt.Op(
@@ -326,7 +326,7 @@ FRESNEL_COS = rt.Op(
 # FresnelSin, defined at special/integrals.yaml:47
 @rt.quiet
 def fresnel_sin_kernel(x: Any) -> Any:
-    return _far.fresnel(x)[0]
+    return _asymptotics.fresnel(x)[0]
 
 
 FRESNEL_SIN = rt.Op(

@@ -12,7 +12,7 @@ from opwright import runtime as rt
 
 _axes = rt.LazyModule("opwright.kernels.axes")
 _numerals = rt.LazyModule("opwright.kernels.numerals")
-_patterns = rt.LazyModule("opwright.kernels.patterns")
+_regexes = rt.LazyModule("opwright.kernels.regexes")
 _strings = rt.LazyModule("opwright.kernels.strings")
 
 
@@ -115,7 +115,7 @@ SHARDED_FILENAME = rt.Op(
 
 # StaticRegexFullMatch, defined at string/text.yaml:173
 def static_regex_full_match_kernel(input: Any, pattern: Any) -> Any:
-    return _patterns.matches(input, pattern)
+    return _regexes.matches(input, pattern)
 
 
 def static_regex_full_match_shape(input: Any, pattern: Any) -> Any:
@@ -138,7 +138,7 @@ STATIC_REGEX_FULL_MATCH = rt.Op(
 
 # StaticRegexReplace, defined at string/text.yaml:161
 def static_regex_replace_kernel(input: Any, pattern: Any, rewrite: Any, replace_global: Any) -> Any:
-    return _patterns.replace(input, pattern, rewrite, replace_global)
+    return _regexes.replace(input, pattern, rewrite, replace_global)
 
 
 def static_regex_replace_shape(input: Any, pattern: Any, rewrite: Any, replace_global: Any) -> Any:

@@ -1,5 +1,6 @@
 category: array
 imports:
+  positions: opwright.kernels.indices
   gathering: opwright.kernels.gathering
   rules: opwright.rules.indexing
 shared:
@@ -100,6 +101,6 @@ ops:
     requires:
       rank(input) >= 1: the condition must have at least one axis
     shape: (None, rank(input))
-    kernel: gathering.where(input)
+    kernel: positions.nonzero_coordinates(input)
     examples:
       - {args: {condition: [[true, false], [false, true]]}, returns: [[0, 0], [1, 1]]}

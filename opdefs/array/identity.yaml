@@ -1,6 +1,7 @@
 category: array
 imports:
-  passing: opwright.kernels.passing
+  casting: opwright.kernels.casting
+  identities: opwright.kernels.identities
 ops:
   Identity:
     summary: Returns its input unchanged.
@@ -56,7 +57,7 @@ ops:
     shape: shape(input)
     kernel: input
     gradient:
-      input: passing.refuse_gradient(message)
+      input: identities.refuse_gradient(message)
     examples:
       - {args: {input: [1.5]}, returns: [1.5]}
 
@@ -69,7 +70,7 @@ ops:
       T: {type: dtype}
     traits: [batchwise]
     shape: shape(input)
-    kernel: passing.copied(input)
+    kernel: identities.copied(input)
     gradient:
       input: grad
     examples:
@@ -83,7 +84,7 @@ ops:
     outputs: {y: T}
     traits: [stateful]
     shape: shape(x)
-    kernel: passing.copied(x)
+    kernel: identities.copied(x)
     gradient:
       x: grad
     examples:
@@ -106,8 +107,8 @@ ops:
     attrs:
       shape: {type: shape, description: "`None` for a size, or for the whole shape, lets any pass."}
       T: {type: dtype}
-    shape: passing.ensured(shape(input), shape)
-    kernel: passing.ensure_shape(input, shape)
+    shape: identities.ensured(shape(input), shape)
+    kernel: identities.ensure_shape(input, shape)
     gradient:
       input: grad
     batching: input if shape is None else EnsureShape(input, (None, *shape))
@@ -126,7 +127,7 @@ ops:
       message: {type: string, description: What the error starts with.}
     traits: [stateful]
     shape: shape(tensor)
-    kernel: passing.checked_finite(tensor, message)
+    kernel: identities.checked_finite(tensor, message)
     gradient:
       tensor: CheckNumerics(grad, "the gradient of " + message)
     examples:
@@ -148,8 +149,8 @@ ops:
     attrs:
       T: {type: dtype, allowed: [number]}
       type: {type: dtype, allowed: [number]}
-    shape: passing.bitcast_shape(shape(input), T, type)
-    kernel: passing.bitcast(input, type)
+    shape: casting.bitcast_shape(shape(input), T, type)
+    kernel: casting.bitcast(input, type)
     batching: Bitcast(input, type)
     examples:
       - {args: {input: {value: [1.0], dtype: float32}, type: int32}, returns: [1065353216]}

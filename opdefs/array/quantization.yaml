@@ -1,5 +1,6 @@
 category: array
 imports:
+  fake: opwright.kernels.fake_quantization
   quantization: opwright.kernels.quantization
 shared:
   - &narrow_range {type: bool, default: false, description: Whether to leave out the lowest level.}
@@ -34,7 +35,7 @@ shared:
     attrs: *levels
     traits: [quiet]
     shape: {backprops_wrt_input: shape(inputs), backprop_wrt_min: shape(min), backprop_wrt_max: shape(max)}
-    kernel: quantization.fake_gradients(gradients, inputs, min, max, num_bits, narrow_range)
+    kernel: fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
   - &axis {type: int, default: -1, description: "The axis whose slices each have their own range, or -1 for a single range."}
   - &valid_axis
     axis == -1 or 0 <= axis < rank(input): axis must be -1 or an axis of the input
@@ -95,7 +96,7 @@ ops:
     traits: [batchwise, quiet, surrogate_gradient]
     requires:
       <<: [*bits, *ordered]
-    kernel: quantization.fake_quantize(inputs, min, max, num_bits, narrow_range)
+    kernel: fake.quantize(inputs, min, max, num_bits, narrow_range)
     gradient:
       inputs: FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
     examples:
@@ -110,7 +111,7 @@ ops:
       clipped to it. If both ends are zero, so is the result, and the gradient passes unchanged.
     requires:
       <<: [*bits, *one_range]
-    kernel: quantization.fake_quantize(inputs, min, max, num_bits, narrow_range, divide=True)
+    kernel: fake.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
     gradient: opwright.rules.quantization:fake_quantize
     examples:
       - {args: *four_levels, returns: [0.0, 1.0, 3.0]}
@@ -122,7 +123,7 @@ ops:
     description: Channels lie along the last axis. Each is treated as by `FakeQuantWithMinMaxVars`.
     requires:
       <<: [*bits, *channel_ranges]
-    kernel: quantization.fake_quantize(inputs, min, max, num_bits, narrow_range)
+    kernel: fake.quantize(inputs, min, max, num_bits, narrow_range)
     gradient: opwright.rules.quantization:fake_quantize_channels
     examples:
       - {args: *two_channels, returns: [[1.0, 2.0], [3.0, 0.0]]}
@@ -138,7 +139,7 @@ ops:
     requires:
       <<: [*bits, *ordered, *paired]
     shape: shape(inputs)
-    kernel: quantization.passed(gradients, inputs, min, max, num_bits, narrow_range)
+    kernel: fake.passed(gradients, inputs, min, max, num_bits, narrow_range)
     gradient:
       gradients: FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
       inputs: none

@@ -1,7 +1,7 @@
 category: array
 imports:
+  parts: opwright.kernels.variable_parts
   slicing: opwright.kernels.slicing
-  variables: opwright.kernels.variables
 shared:
   - &vector {type: Index, static: true}
   - &mask {type: int, default: 0}
@@ -23,7 +23,7 @@ ops:
       rank(begin) == 1 and shape(begin) == shape(end) == shape(strides): begin, end and strides must be vectors of one length
     kernel: |
       index = slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-      ref.update(T, variables.assign_slice, index, value)
+      ref.update(T, parts.assign_slice, index, value)
     examples:
       - doctest: |
           >>> row = ow.Variable([1, 2, 3, 4])

@@ -1,6 +1,6 @@
 category: ctc
 imports:
-  decoding: opwright.kernels.decoding
+  ctc: opwright.kernels.ctc
 ops:
   CTCGreedyDecoder:
     summary: Reads off the best class at each step of each sequence, leaving out blanks.
@@ -18,7 +18,7 @@ ops:
       rank(inputs) == 3 and shape(sequence_length) == (shape(inputs)[1],): the scores must have three axes, and each sequence a length
       -shape(inputs)[2] <= blank_index < shape(inputs)[2]: the blank must be one of the classes
     shape: {decoded_indices: "(None, 2)", decoded_values: "(None,)", decoded_shape: "(2,)", log_probability: "(shape(inputs)[1], 1)"}
-    kernel: decoding.greedy(inputs, sequence_length, merge_repeated, blank_index)
+    kernel: ctc.greedy(inputs, sequence_length, merge_repeated, blank_index)
     gradient:
       inputs: |
         counts = ExpandDims(Range(0, Cast(shape(inputs)[0], int32), 1), 1) < sequence_length

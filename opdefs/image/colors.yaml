@@ -1,7 +1,7 @@
 category: image
 imports:
   colors: opwright.kernels.colors
-  rules: opwright.rules.images
+  rules: opwright.rules.colors
 shared:
   - &colors
     outputs: {output: T}

@@ -1,7 +1,7 @@
 category: image
 imports:
   cropping: opwright.kernels.cropping
-  rules: opwright.rules.images
+  rules: opwright.rules.cropping
 shared:
   - &image {type: T, description: "Shape `[batch, height, width, channels]`."}
   - &grads {type: float32, description: The gradient of the crops.}

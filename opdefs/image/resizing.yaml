@@ -2,7 +2,7 @@ category: image
 imports:
   batches: opwright.rules.batching
   resizing: opwright.kernels.resizing
-  rules: opwright.rules.images
+  rules: opwright.rules.resizing
 shared:
   - &align_corners
     type: bool

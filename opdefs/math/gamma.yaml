@@ -1,5 +1,6 @@
 category: math
 imports:
+  incomplete: opwright.kernels.incomplete_gamma
   gamma: opwright.kernels.gamma
   special: scipy.special
   slopes: opwright.rules.special
@@ -83,7 +84,7 @@ ops:
     description: |
       It is the chance that a gamma variable of shape `a` and unit scale is below `x`. The inputs broadcast. The result is
       NaN unless `a > 0` and `x >= 0`.
-    kernel: special.gammainc(gamma.positive(a), x)
+    kernel: special.gammainc(incomplete.positive(a), x)
     derivative:
       a: slopes.igamma_by_shape(a, x)
       x: slopes.gamma_density(a, x)
@@ -94,7 +95,7 @@ ops:
     <<: *incomplete
     summary: Computes the regularized upper incomplete gamma function, `Q(a, x)`.
     description: It is `1 - Igamma(a, x)`, and stays accurate far into the upper tail. The inputs broadcast.
-    kernel: gamma.upper_tail(gamma.positive(a), x)
+    kernel: incomplete.upper_tail(incomplete.positive(a), x)
     derivative:
       a: -slopes.igamma_by_shape(a, x)
       x: -slopes.gamma_density(a, x)
@@ -105,7 +106,7 @@ ops:
     <<: *binary
     summary: Computes the derivative of `Igamma(a, x)` by `a`.
     description: The inputs broadcast. Its own derivative by `a` has no closed form, and comes from differences, to about eight digits.
-    kernel: gamma.igamma_by_shape(a, x)
+    kernel: incomplete.igamma_by_shape(a, x)
     derivative:
       a: slopes.igamma_by_shape_twice(a, x)
       x: MulNoNan(Xlogy(1, x) - Digamma(a), slopes.gamma_density(a, x))
@@ -122,7 +123,7 @@ ops:
     requires:
       all(rank(u) == 0 or rank(v) == 0 or shape(u) == shape(v) for u, v in [(a, b), (a, x), (b, x)]):
         the inputs that are not scalars must have one shape
-    kernel: special.betainc(gamma.positive(a), gamma.positive(b), x)
+    kernel: special.betainc(incomplete.positive(a), incomplete.positive(b), x)
     derivative:
       x: slopes.beta_density(a, b, x)
     examples:

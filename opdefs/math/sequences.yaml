@@ -1,7 +1,6 @@
 category: math
 imports:
   sequences: opwright.kernels.sequences
-  rules: opwright.rules.reductions
 ops:
   Range:
     summary: Counts from `start` towards `limit` in steps of `delta`.
@@ -21,7 +20,7 @@ ops:
     gradient:
       start: Reshape(Sum(grad, 0), shape(start))
       limit: none
-      delta: Reshape(Sum(grad * rules.positions(output), 0), shape(delta))
+      delta: Reshape(Sum(grad * Cumsum(OnesLike(output), 0, True), 0), shape(delta))
     examples:
       - {args: {start: 3, limit: 12, delta: 4}, returns: [3, 7, 11]}
     samples:

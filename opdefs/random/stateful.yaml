@@ -1,8 +1,8 @@
 category: random
 imports:
-  sampling: opwright.kernels.sampling
+  distributions: opwright.kernels.distributions
   streams: opwright.kernels.streams
-  rules: opwright.rules.segments
+  rules: opwright.rules.shuffling
 shared:
   - &integer_type {type: dtype, allowed: [int32, int64]}
   - &seeds
@@ -32,7 +32,7 @@ ops:
     <<: *draw
     summary: Draws floats evenly from [0, 1).
     description: One is never drawn, even in the narrowest dtypes.
-    kernel: sampling.uniform(streams.stateful(seed, seed2, "uniform", dtype), value(shape), dtype)
+    kernel: distributions.uniform(streams.stateful(seed, seed2, "uniform", dtype), value(shape), dtype)
     examples:
       - doctest: |
           >>> draws = random_uniform([100], "float32")
@@ -43,7 +43,7 @@ ops:
     <<: *draw
     summary: Draws from the normal distribution with mean 0 and standard deviation 1.
     description: Scale and shift the result for any other normal distribution.
-    kernel: sampling.normal(streams.stateful(seed, seed2, "normal", dtype), value(shape), dtype)
+    kernel: distributions.normal(streams.stateful(seed, seed2, "normal", dtype), value(shape), dtype)
     examples:
       - doctest: |
           >>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)
@@ -53,7 +53,7 @@ ops:
     <<: *draw
     summary: Draws from the standard normal distribution, leaving out values beyond 2 either way.
     description: What remains has a standard deviation of about 0.88.
-    kernel: sampling.truncated_normal(streams.stateful(seed, seed2, "truncated", dtype), value(shape), dtype)
+    kernel: distributions.truncated_normal(streams.stateful(seed, seed2, "truncated", dtype), value(shape), dtype)
     examples:
       - doctest: |
           >>> bool(abs(truncated_normal([1000], "float32")).max() < 2)
@@ -72,7 +72,7 @@ ops:
     requires:
       <<: *shape_condition
       rank(minval) == 0 and rank(maxval) == 0: the bounds must be scalars
-    kernel: sampling.integers(streams.stateful(seed, seed2, "uniform", Tout), value(shape), minval, maxval)
+    kernel: distributions.integers(streams.stateful(seed, seed2, "uniform", Tout), value(shape), minval, maxval)
     examples:
       - doctest: |
           >>> sorted(set(random_uniform_int([1000], 1, 4).tolist()))
@@ -96,7 +96,7 @@ ops:
       rank(logits) == 2 and shape(logits)[1] > 0: the logits must be a matrix with at least one class
       rank(num_samples) == 0 and num_samples >= 0: "`num_samples` must be a scalar, and not negative"
     shape: (shape(logits)[0], num_samples)
-    kernel: sampling.categorical(streams.stateful(seed, seed2, "categorical"), logits, value(num_samples))
+    kernel: distributions.categorical(streams.stateful(seed, seed2, "categorical"), logits, value(num_samples))
     examples:
       - {args: {logits: [[0.0, 1000.0], [1000.0, 0.0]], num_samples: 3}, returns: [[1, 1, 1], [0, 0, 0]]}
     samples:
@@ -112,7 +112,7 @@ ops:
       T: {type: dtype}
     traits: [stateful]
     shape: shape(value)
-    kernel: sampling.shuffled(streams.stateful(seed, seed2, "shuffle"), value)
+    kernel: distributions.shuffled(streams.stateful(seed, seed2, "shuffle"), value)
     gradient:
       value: rules.unshuffled(grad, value, output)
     examples:

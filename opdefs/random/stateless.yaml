@@ -1,6 +1,6 @@
 category: random
 imports:
-  sampling: opwright.kernels.sampling
+  distributions: opwright.kernels.distributions
   streams: opwright.kernels.streams
 shared:
   - &float_type {type: dtype, allowed: [floating], default: float32}
@@ -50,14 +50,14 @@ ops:
   StatelessRandomUniform:
     <<: *seeded
     summary: Draws floats evenly from [0, 1), as a pure function of a seed.
-    kernel: sampling.uniform(streams.from_seed(seed), value(shape), dtype)
+    kernel: distributions.uniform(streams.from_seed(seed), value(shape), dtype)
     examples:
       - {args: {shape: [2], seed: [1, 2]}, returns: [0.8440604, 0.19204533]}
 
   StatelessRandomNormal:
     <<: *seeded
     summary: Draws from the standard normal distribution, as a pure function of a seed.
-    kernel: sampling.normal(streams.from_seed(seed), value(shape), dtype)
+    kernel: distributions.normal(streams.from_seed(seed), value(shape), dtype)
     examples:
       - {args: {shape: [2], seed: [1, 2]}, returns: [0.5441101, 0.20738031]}
 
@@ -72,7 +72,7 @@ ops:
       Tseed: *seed_type
     requires:
       <<: [*seeded_conditions, *bounds_condition]
-    kernel: sampling.integers(streams.from_seed(seed), value(shape), minval, maxval)
+    kernel: distributions.integers(streams.from_seed(seed), value(shape), minval, maxval)
     examples:
       - {args: {shape: [4], seed: [1, 2], minval: 1, maxval: 7}, returns: [1, 1, 6, 4]}
     samples:
@@ -104,14 +104,14 @@ ops:
   StatelessRandomUniformV2:
     <<: *keyed
     summary: Draws floats evenly from [0, 1), as a pure function of a key and a counter.
-    kernel: sampling.uniform(streams.from_key(key, counter, alg), value(shape), dtype)
+    kernel: distributions.uniform(streams.from_key(key, counter, alg), value(shape), dtype)
     examples:
       - {args: {shape: [2], key: [7], counter: [0, 0], alg: 1}, returns: [0.7537285, 0.0779376]}
 
   StatelessRandomNormalV2:
     <<: *keyed
     summary: Draws from the standard normal distribution, as a pure function of a key and a counter.
-    kernel: sampling.normal(streams.from_key(key, counter, alg), value(shape), dtype)
+    kernel: distributions.normal(streams.from_key(key, counter, alg), value(shape), dtype)
     examples:
       - {args: {shape: [2], key: [7], counter: [0, 0], alg: 1}, returns: [0.3536911, 0.6635877]}
 
@@ -125,7 +125,7 @@ ops:
       Tshape: *size_type
     requires:
       <<: [*keyed_conditions, *bounds_condition]
-    kernel: sampling.integers(streams.from_key(key, counter, alg), value(shape), minval, maxval)
+    kernel: distributions.integers(streams.from_key(key, counter, alg), value(shape), minval, maxval)
     examples:
       - {args: {shape: [4], key: [7], counter: [0, 0], alg: 1, minval: 1, maxval: 7}, returns: [2, 3, 4, 2]}
     samples:

@@ -1,7 +1,7 @@
 category: resource_variable
 imports:
+  parts: opwright.kernels.variable_parts
   gathering: opwright.kernels.gathering
-  variables: opwright.kernels.variables
 shared:
   - &index {type: dtype, allowed: [int32, int64]}
   - &by_rows
@@ -82,7 +82,7 @@ ops:
     attrs:
       dtype: {type: dtype, default: contents(resource)}
       Tindices: *index
-    kernel: resource.update(dtype, variables.scatter, indices, updates)
+    kernel: resource.update(dtype, parts.scatter, indices, updates)
     examples:
       - doctest: |
           >>> table = ow.Variable([8, 8, 8])
@@ -93,7 +93,7 @@ ops:
   ResourceScatterAdd:
     <<: *by_rows
     summary: Adds to rows of a variable.
-    kernel: resource.update(dtype, variables.scatter, indices, updates, np.add)
+    kernel: resource.update(dtype, parts.scatter, indices, updates, np.add)
     examples:
       - doctest: |
           >>> table = ow.Variable([8, 8, 8])
@@ -104,7 +104,7 @@ ops:
   ResourceScatterSub:
     <<: *by_rows
     summary: Subtracts from rows of a variable.
-    kernel: resource.update(dtype, variables.scatter, indices, updates, np.subtract)
+    kernel: resource.update(dtype, parts.scatter, indices, updates, np.subtract)
     examples:
       - doctest: |
           >>> table = ow.Variable([8, 8, 8])
@@ -115,7 +115,7 @@ ops:
   ResourceScatterMul:
     <<: *by_rows
     summary: Multiplies rows of a variable.
-    kernel: resource.update(dtype, variables.scatter, indices, updates, np.multiply)
+    kernel: resource.update(dtype, parts.scatter, indices, updates, np.multiply)
     examples:
       - doctest: |
           >>> table = ow.Variable([8, 8, 8])
@@ -126,7 +126,7 @@ ops:
   ResourceScatterDiv:
     <<: *by_rows
     summary: Divides rows of a variable, rounding integers toward zero.
-    kernel: resource.update(dtype, variables.scatter, indices, updates, np.divide)
+    kernel: resource.update(dtype, parts.scatter, indices, updates, np.divide)
     examples:
       - doctest: |
           >>> table = ow.Variable([8, 8, 8])
@@ -140,7 +140,7 @@ ops:
     attrs:
       dtype: {type: dtype, allowed: [floating, integer], default: contents(resource)}
       Tindices: *index
-    kernel: resource.update(dtype, variables.scatter, indices, updates, np.minimum)
+    kernel: resource.update(dtype, parts.scatter, indices, updates, np.minimum)
     examples:
       - doctest: |
           >>> table = ow.Variable([8, 8, 8])
@@ -154,7 +154,7 @@ ops:
     attrs:
       dtype: {type: dtype, allowed: [floating, integer], default: contents(resource)}
       Tindices: *index
-    kernel: resource.update(dtype, variables.scatter, indices, updates, np.maximum)
+    kernel: resource.update(dtype, parts.scatter, indices, updates, np.maximum)
     examples:
       - doctest: |
           >>> table = ow.Variable([8, 8, 8])
@@ -168,7 +168,7 @@ ops:
     attrs:
       <<: *coordinate_attrs
       T: {type: dtype, default: contents(ref)}
-    kernel: ref.update(T, variables.scatter_nd, indices, updates, None, bad_indices_policy)
+    kernel: ref.update(T, parts.scatter_nd, indices, updates, None, bad_indices_policy)
     examples:
       - doctest: |
           >>> grid = ow.Variable([[1, 1], [1, 1]])
@@ -182,7 +182,7 @@ ops:
     attrs:
       <<: *coordinate_attrs
       T: {type: dtype, allowed: [number, bool], default: contents(ref)}
-    kernel: ref.update(T, variables.scatter_nd, indices, updates, np.add, bad_indices_policy)
+    kernel: ref.update(T, parts.scatter_nd, indices, updates, np.add, bad_indices_policy)
     examples:
       - doctest: |
           >>> grid = ow.Variable([[1, 1], [1, 1]])
@@ -193,7 +193,7 @@ ops:
   ResourceScatterNdSub:
     <<: *by_coordinates
     summary: Subtracts from elements or slices of a variable.
-    kernel: ref.update(T, variables.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
+    kernel: ref.update(T, parts.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
     examples:
       - doctest: |
           >>> grid = ow.Variable([[1, 1], [1, 1]])

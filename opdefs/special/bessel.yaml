@@ -1,6 +1,6 @@
 category: special
 imports:
-  far: opwright.kernels.special
+  asymptotics: opwright.kernels.asymptotics
   slopes: opwright.rules.bessel
   special: scipy.special
 shared:
@@ -19,7 +19,7 @@ ops:
     <<: *unary
     summary: Computes the modified Bessel function of the first kind, of order zero.
     description: It is even, and grows like `exp(|x|)`; `BesselI0e` leaves that factor out.
-    kernel: far.unscaled(special.i0e(x), x)
+    kernel: asymptotics.unscaled(special.i0e(x), x)
     derivative:
       x: BesselI1(x)
     numpy: scipy.special.i0
@@ -30,7 +30,7 @@ ops:
     <<: *unary
     summary: Computes the modified Bessel function of the first kind, of order one.
     description: It is odd, and grows like `exp(|x|)`; `BesselI1e` leaves that factor out.
-    kernel: far.unscaled(special.i1e(x), x)
+    kernel: asymptotics.unscaled(special.i1e(x), x)
     derivative:
       x: slopes.i1(x)
     numpy: scipy.special.i1
@@ -63,7 +63,7 @@ ops:
     <<: *unary
     summary: Computes the Bessel function of the first kind, of order zero.
     description: It is even, and oscillates toward zero.
-    kernel: far.damped(special.j0(x), abs(x))
+    kernel: asymptotics.damped(special.j0(x), abs(x))
     derivative:
       x: -BesselJ1(x)
     numpy: scipy.special.j0
@@ -74,7 +74,7 @@ ops:
     <<: *unary
     summary: Computes the Bessel function of the first kind, of order one.
     description: It is odd, and oscillates toward zero.
-    kernel: far.damped(special.j1(x), abs(x))
+    kernel: asymptotics.damped(special.j1(x), abs(x))
     derivative:
       x: slopes.j1(x)
     numpy: scipy.special.j1
@@ -125,7 +125,7 @@ ops:
     <<: *singular
     summary: Computes the Bessel function of the second kind, of order zero.
     description: It is minus infinity at zero, NaN below, and oscillates toward zero above.
-    kernel: far.damped(special.y0(x), x)
+    kernel: asymptotics.damped(special.y0(x), x)
     derivative:
       x: -BesselY1(x)
     examples:
@@ -135,7 +135,7 @@ ops:
     <<: *singular
     summary: Computes the Bessel function of the second kind, of order one.
     description: It is minus infinity at zero, NaN below, and oscillates toward zero above.
-    kernel: far.damped(special.y1(x), x)
+    kernel: asymptotics.damped(special.y1(x), x)
     derivative:
       x: BesselY0(SelectV2(x == 0, 1, x)) - y / x
     examples:

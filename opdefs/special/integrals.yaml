@@ -1,6 +1,6 @@
 category: special
 imports:
-  far: opwright.kernels.special
+  asymptotics: opwright.kernels.asymptotics
   special: scipy.special
   slopes: opwright.rules.special
 shared:
@@ -26,7 +26,7 @@ ops:
     <<: *unary
     summary: Computes the exponential integral, `Ei(x)`, of each element.
     description: It is the principal value of the integral of `exp(t) / t` up to `x`. It is minus infinity at zero, and NaN below.
-    kernel: far.exponential_integral(x)
+    kernel: asymptotics.exponential_integral(x)
     derivative:
       x: slopes.exponential_integral(x)
     examples:
@@ -38,7 +38,7 @@ ops:
     <<: *unary
     summary: Computes the Fresnel cosine integral of each element.
     description: It is the integral of `cos(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
-    kernel: far.fresnel(x)[1]
+    kernel: asymptotics.fresnel(x)[1]
     derivative:
       x: slopes.fresnel_cos(x)
     examples:
@@ -48,7 +48,7 @@ ops:
     <<: *unary
     summary: Computes the Fresnel sine integral of each element.
     description: It is the integral of `sin(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
-    kernel: far.fresnel(x)[0]
+    kernel: asymptotics.fresnel(x)[0]
     derivative:
       x: slopes.fresnel_sin(x)
     examples:

@@ -2,7 +2,7 @@ category: string
 imports:
   axes: opwright.kernels.axes
   strings: opwright.kernels.strings
-  patterns: opwright.kernels.patterns
+  regexes: opwright.kernels.regexes
   numerals: opwright.kernels.numerals
 shared:
   - &each
@@ -166,7 +166,7 @@ ops:
       pattern: *pattern
       rewrite: {type: string, description: 'The replacement, in which `\0` is the match and `\1` to `\9` are its groups.'}
       replace_global: {type: bool, default: true, description: Whether to replace every match or only the first.}
-    kernel: patterns.replace(input, pattern, rewrite, replace_global)
+    kernel: regexes.replace(input, pattern, rewrite, replace_global)
     examples:
       - {args: {input: ["Hi, you!"], pattern: "[[:punct:]]", rewrite: ""}, returns: [Hi you]}
 
@@ -176,7 +176,7 @@ ops:
     description: *needs_extra
     outputs: {output: bool}
     attrs: {pattern: *pattern}
-    kernel: patterns.matches(input, pattern)
+    kernel: regexes.matches(input, pattern)
     examples:
       - {args: {input: [ab, abc], pattern: a.}, returns: [true, false]}
 

@@ -1,4 +1,4 @@
-"""Conversion between dtypes."""
+"""Conversion between dtypes: of values, or of the bytes that hold them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import DType, kind_of, limits, name_of, real_dtype
+from opwright.core.dtypes import Array, DType, kind_of, limits, name_of, real_dtype
+from opwright.core.shapes import Unknown
 from opwright.kernels.arithmetic import from_parts
 from opwright.kernels.bits import unsigned
 
@@ -44,3 +45,17 @@ def fit_integer(x: Any, estimate: Any, dtype: DType) -> Any:
     if (fitted != x).any() or (abs(estimate - x) > 2.0**62).any():
         raise OverflowError(f"the Python integer {np.max(estimate):.17g} does not fit in {name_of(dtype)}")
     return fitted
+
+
+def bitcast_shape(shape: Any, source: DType, target: DType) -> Any:
+    if source.itemsize >= target.itemsize:
+        return shape if source.itemsize == target.itemsize else (*shape, source.itemsize // target.itemsize)
+    ratio = target.itemsize // source.itemsize
+    if not isinstance(shape, Unknown) and (not shape or (shape[-1] == ratio) is False):
+        raise ValueError(f"{name_of(source)} becomes {name_of(target)} from a last axis of size {ratio}, got {shape}")
+    return shape[:-1]
+
+
+def bitcast(x: Array, target: DType) -> Array:
+    shape = bitcast_shape(x.shape, x.dtype, target)
+    return x.ravel().view(target).reshape(shape)

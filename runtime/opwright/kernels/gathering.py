@@ -11,7 +11,7 @@ from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, merge
 from opwright.kernels.axes import from_front
 from opwright.kernels.filling import zeros
-from opwright.kernels.indices import check_indices, coordinates, in_bounds, row_numbers
+from opwright.kernels.indices import check_indices, in_bounds, row_numbers
 from opwright.kernels.shaping import remembered
 
 
@@ -70,7 +70,3 @@ def gather_nd(params: Array, indices: Array, bad_indices_policy: str = "") -> Ar
     if depth and not params.flags.c_contiguous:
         return params[tuple(indices[..., axis] for axis in range(depth))]
     return params.reshape((math.prod(leading), *each)).take(rows, 0)
-
-
-def where(condition: Array) -> Array:
-    return coordinates(condition.astype(bool, copy=False).ravel().nonzero()[0], condition.shape).T

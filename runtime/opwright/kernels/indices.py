@@ -1,4 +1,4 @@
-"""Checking indices that come as data. None wraps around: a negative index is out of range."""
+"""Indices that come as data, and coordinates. None wraps around: a negative index is out of range."""
 
 from __future__ import annotations
 
@@ -60,6 +60,10 @@ def coordinates(positions: Array, shape: Sequence[int]) -> Array:
 def unravel(indices: Array, dims: list[int]) -> Array:
     check_indices(indices, math.prod(dims))
     return coordinates(indices, dims)
+
+
+def nonzero_coordinates(condition: Array) -> Array:
+    return coordinates(condition.astype(bool, copy=False).ravel().nonzero()[0], condition.shape).T
 
 
 def _refuse(name: str, indices: Array, bad: Array, complaint: str) -> NoReturn:

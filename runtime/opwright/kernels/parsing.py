@@ -12,7 +12,7 @@ from google.protobuf.message import DecodeError
 from opwright.core.dtypes import STRING, Array, DType, name_of
 from opwright.core.shapes import check_size
 from opwright.formats.examples import Example
-from opwright.kernels.sparse import left_aligned
+from opwright.kernels.ragged import left_aligned
 
 _LISTS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
 

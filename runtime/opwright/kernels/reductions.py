@@ -12,7 +12,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, kind_of, limits
 from opwright.kernels.arithmetic import divide, squared_magnitude
-from opwright.kernels.sharing import SHARED_BYTES, position_in_pieces, reduce_in_pieces
+from opwright.kernels.threaded_reductions import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
 SHORT_SUM = 4096
 """Up to this many float32 terms can be added one after another with little loss."""

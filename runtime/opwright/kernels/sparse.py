@@ -1,29 +1,15 @@
-"""Sparse arrays, which are a matrix of indices, a vector of values and a shape; and ragged ones, which are rows."""
+"""Sparse arrays, which are a matrix of indices, a vector of values and a shape."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from opwright.core import shapes
 from opwright.core.dtypes import Array
-from opwright.kernels.counting import counted
 from opwright.kernels.filling import fill
 from opwright.kernels.indices import check_indices, coordinates, row_numbers
-
-
-def _places(lengths: Array) -> tuple[Array, Array]:
-    """The row and the column of each item of rows of these lengths."""
-    rows = np.repeat(np.arange(len(lengths)), lengths)
-    return rows, np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]
-
-
-def left_aligned(lengths: Array) -> tuple[Array, Array]:
-    """The indices and the shape of a sparse matrix whose rows start with this many values."""
-    return np.stack(_places(lengths), 1), np.array([len(lengths), lengths.max(initial=0)])
 
 
 def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Array, must_be_sorted: bool) -> Array:
@@ -59,82 +45,3 @@ def fill_empty_rows(indices: Array, values: Array, shape: Array, default: Array)
     every_value = np.concatenate([values, np.broadcast_to(default, len(added))])
     order = np.argsort(every_index[:, 0], kind="stable")
     return every_index[order], every_value[order], is_empty, np.argsort(order)[: len(values)]
-
-
-def ragged_range(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
-    starts, limits, deltas = np.broadcast_arrays(*np.atleast_1d(starts, limits, deltas))
-    if not deltas.all():
-        raise ValueError("a step is zero")
-    if starts.dtype.kind == "i":
-        lengths = np.maximum(-((starts.astype(object) - limits) // deltas), 0)  # Python's integers cannot overflow
-    else:
-        lengths = np.maximum(np.ceil((limits - starts) / deltas), 0)
-        if not np.isfinite(lengths).all():
-            raise ValueError("a range has no end")
-    shapes.check_size((int(lengths.sum()),), starts.dtype)
-    lengths = lengths.astype(np.int64)
-    rows, columns = _places(lengths)
-    return np.append(0, np.cumsum(lengths)), starts[rows] + columns * deltas[rows]
-
-
-def check_splits(splits: Array, count: int) -> None:
-    if not len(splits) or splits[0] != 0 or splits[-1] != count or (np.diff(splits) < 0).any():
-        raise ValueError(f"the splits must rise from 0 to {count}, the number of values")
-
-
-def ragged_bincount(splits: Array, values: Array, size: int, weights: Array, is_binary: bool) -> Any:
-    check_splits(splits, len(values))
-    if weights.size not in (0, len(values)):
-        raise ValueError("the weights must be empty or match the values")
-    return counted(values, _places(np.diff(splits))[0], (len(splits) - 1, size), weights, is_binary)
-
-
-def _row_lengths(kind: str, partition: Array, rows: int | None) -> Array:
-    if partition.ndim != 1:
-        raise ValueError(f"a partition must be a vector, got shape {partition.shape}")
-    if (np.diff(partition) < 0).any():
-        raise ValueError("a partition must not decrease")
-    if kind == "ROW_SPLITS" and partition[:1].tolist() == [0] and rows in (None, len(partition) - 1):
-        return np.diff(partition)
-    if kind == "VALUE_ROWIDS" and rows is not None:
-        check_indices(partition, rows, "the row numbers")
-        return np.bincount(partition, minlength=rows)
-    raise ValueError(f"a {kind} partition of {len(partition)} numbers does not fit the axis before it")
-
-
-def ragged_shape(wanted: Any, values: Any, kinds: Sequence[str]) -> tuple[Any, ...]:
-    """What is known of the dense shape before the partitions are read."""
-    outer = len(kinds) + (kinds[0] != "FIRST_DIM_SIZE")
-    sizes = wanted if isinstance(wanted, tuple) else (-1,) * (outer + len(values) - 1)
-    own = (*[None] * outer, *values[1:])
-    return tuple(
-        size if isinstance(size, shapes.Unknown) or size >= 0 else mine for size, mine in zip(sizes, own, strict=True)
-    )
-
-
-def ragged_to_dense(
-    wanted: Any, values: Array, default: Array, partitions: Sequence[Array], kinds: Sequence[str]
-) -> Array:
-    rows = partitions[0].item() if kinds[0] == "FIRST_DIM_SIZE" else None
-    shapes.check_size((rows or 0,), partitions[0].dtype)
-    sizes: list[int] = []
-    indices: list[Array] = []
-    for kind, partition in list(zip(kinds, partitions, strict=True))[rows is not None :]:
-        lengths = _row_lengths(kind, partition, rows)
-        rows = int(lengths.sum())
-        shapes.check_size((rows,), lengths.dtype)
-        parents, columns = _places(lengths)
-        indices = [*([index[parents] for index in indices] or [parents]), columns]
-        sizes = [*(sizes or [len(lengths)]), int(lengths.max(initial=0))]
-    if not indices or rows != len(values):
-        raise ValueError(f"the partitions must divide the {len(values)} values into rows")
-    sizes += values.shape[1:]
-    shape = tuple(
-        own if size is None else size
-        for size, own in zip(ragged_shape(wanted, values.shape, kinds), sizes, strict=True)
-    )
-    dense = fill(shape, default)
-    fits = np.logical_and.reduce([index < size for index, size in zip(indices, shape, strict=False)])
-    inner: list[Any] = [slice(min(pair)) for pair in zip(shape[len(indices) :], values.shape[1:], strict=True)]
-    dense[tuple([index[fits] for index in indices] + inner)] = values[fits, *inner]
-    return dense

@@ -12,7 +12,7 @@ import numpy as np
 from opwright.core.dtypes import STRING, Array
 from opwright.core.extras import from_extra
 from opwright.core.shapes import check_size
-from opwright.kernels.sparse import check_splits, left_aligned
+from opwright.kernels.ragged import check_splits, left_aligned
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 

@@ -1,4 +1,4 @@
-"""The storage behind a variable's handle, and the updates that change part of it."""
+"""The storage behind a variable's handle."""
 
 from __future__ import annotations
 
@@ -13,9 +13,6 @@ from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, Array, DType, name_of
 from opwright.core.inference import Spec
 from opwright.core.values import Handle
-from opwright.kernels import arithmetic, scattering
-from opwright.kernels.bits import unsigned
-from opwright.kernels.indices import check_indices
 
 
 class VariableHandle(Handle):
@@ -122,43 +119,3 @@ def open_handle(dtype: DType, shape: shapes.Shape, container: str, shared_name: 
     if shared_name in ("", ANONYMOUS):
         return VariableHandle(Spec(dtype, shape), debug_name)
     return _shared.setdefault((container, shared_name), VariableHandle(Spec(dtype, shape), debug_name or shared_name))
-
-
-def scatter(target: Array, indices: Array, updates: Array, combine: np.ufunc | None = None) -> None:
-    if not target.ndim:
-        raise ValueError("the variable is a scalar, so it has no rows")
-    if updates.ndim:
-        _check_updates(updates, indices.shape + target.shape[1:])
-    check_indices(indices, len(target))
-    if combine is np.divide and target.dtype.kind in "iu":
-        _divide_integer_rows(target, indices, arithmetic.divisor(indices, updates))
-    else:
-        scattering.scatter_rows(target, indices, updates, combine)
-
-
-def _divide_integer_rows(target: Array, indices: Array, divisors: Array) -> None:
-    """NumPy has no ufunc that rounds toward zero, so magnitudes and signs are divided apart."""
-    rows, places = np.unique(indices, return_inverse=True)
-    places = places.reshape(indices.shape)
-    magnitudes, signs = unsigned(np.abs(target[rows])), np.sign(target[rows])
-    scattering.scatter_rows(magnitudes, places, unsigned(np.abs(divisors)), np.floor_divide)
-    scattering.scatter_rows(signs, places, np.sign(divisors), np.multiply)
-    target[rows] = magnitudes.view(target.dtype) * signs
-
-
-def scatter_nd(target: Array, indices: Array, updates: Array, combine: np.ufunc | None, policy: str) -> None:
-    if indices.ndim == 1 and updates.shape != target.shape[len(indices) :]:  # positions along the first axis
-        indices = indices[:, None]
-    if not target.ndim or indices.shape[-1] > target.ndim:
-        raise ValueError(f"indices of shape {indices.shape} do not fit a variable of shape {target.shape}")
-    _check_updates(updates, indices.shape[:-1] + target.shape[indices.shape[-1] :])
-    scattering.scatter_nd(target, indices, updates, combine, policy)
-
-
-def assign_slice(target: Array, index: tuple[Any, ...], value: Array) -> None:
-    target[index] = value
-
-
-def _check_updates(updates: Array, wanted: tuple[int, ...]) -> None:
-    if updates.shape != wanted:
-        raise ValueError(f"`updates` must hold one slice per index, so have shape {wanted}; got {updates.shape}")

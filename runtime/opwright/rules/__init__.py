@@ -1,1 +1,1 @@
-"""Hand-written gradient, batching and shape rules. They are written in ops, so they can be traced in turn."""
+"""Hand-written gradients, batching rules and decompositions. They are written in ops, so they can be traced in turn."""

@@ -67,17 +67,6 @@ def product_gradient(grad: Any, data: Any, ids: Any) -> Any:
     return raw.Mul(per_row(grad, ids), in_dtype(others, data.dtype))
 
 
-def weights_gradient(grad: Any, values: Any, size: Any, weights: Any) -> Any:
-    """For each weight, if there are any, the cotangent of the bin that its value fell in."""
-    values, size = raw.Reshape(in_dtype(values, np.int64), [-1]), in_dtype(size, np.int64)
-    places = raw.Range(np.int64(0), formulas.size(weights), 1)
-    rows = raw.Maximum(raw.FloorDiv(raw.Size(grad, np.int64), raw.Maximum(size, 1)), 1)
-    row_starts = raw.Mul(raw.FloorDiv(raw.Mul(places, rows), raw.Maximum(raw.Size(values, np.int64), 1)), size)
-    weighted = raw.GatherV2(values, places, 0)
-    bins = raw.SelectV2(raw.Less(weighted, size), raw.AddV2(weighted, row_starts), -1)
-    return raw.Reshape(per_row(raw.Reshape(grad, [-1]), bins), formulas.shape(weights))
-
-
 def batch_ids(ids: Any, num_segments: Any) -> tuple[Any, Any]:
     """Ids, and their number, that give each example of a batch a span of its own."""
     (size, *id_shape), count = formulas.shape(ids), formulas.value(num_segments)
@@ -90,14 +79,3 @@ def batch_ids(ids: Any, num_segments: Any) -> tuple[Any, Any]:
 
 def by_example(result: Any, ids: Any, num_segments: Any) -> Any:
     return raw.Reshape(result, [formulas.shape(ids)[0], formulas.value(num_segments), *formulas.shape(result)[1:]])
-
-
-def unshuffled(grad: Any, x: Any, shuffled: Any) -> Any:
-    """Slices are traced back by their bits. Equal ones get the mean over all the draws that give this result."""
-    sizes = raw.ConcatV2([raw.Shape(x, np.int64), [1]], 0)  # so that a scalar is one slice
-    count, rest = raw.SplitV(sizes, [1, -1], 0, 2)
-    matrix = raw.ConcatV2([count, raw.Prod(rest, 0, True)], 0)
-    both = raw.StopGradient(raw.ConcatV2([raw.Reshape(x, matrix), raw.Reshape(shuffled, matrix)], 0))
-    before, after = raw.Split(0, raw.UniqueV2(raw.Bitcast(both, np.uint8), [0], np.int64).idx, 2)
-    totals = raw.UnsortedSegmentSum(raw.Reshape(grad, matrix), after, raw.Size(after, np.int64))
-    return raw.Reshape(raw.GatherV2(over_size(totals, after, 1), before, 0), formulas.shape(x))

@@ -6,7 +6,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels.indices import check_indices
-from opwright.kernels.sparse import left_aligned
+from opwright.kernels.ragged import left_aligned
 
 
 def greedy(scores: Array, lengths: Array, merges: bool, blank: int) -> tuple[Array, ...]:

@@ -1,4 +1,4 @@
-"""Passing a value on, once it has been checked, copied or read as other bytes."""
+"""Passing a value on, once it has been checked or copied."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.core.dtypes import Array, DType, name_of
+from opwright.core.dtypes import Array
 from opwright.core.errors import MissingGradientError
-from opwright.core.shapes import Unknown, merge, with_unknowns
+from opwright.core.shapes import merge, with_unknowns
 from opwright.core.values import Handle
 from opwright.kernels.shaping import remembered
 
@@ -42,17 +42,3 @@ def ensure_shape(x: Any, wanted: Any) -> Any:
 
 def refuse_gradient(message: str) -> NoReturn:
     raise MissingGradientError(f"PreventGradient: this value must not be differentiated{': ' * bool(message)}{message}")
-
-
-def bitcast_shape(shape: Any, source: DType, target: DType) -> Any:
-    if source.itemsize >= target.itemsize:
-        return shape if source.itemsize == target.itemsize else (*shape, source.itemsize // target.itemsize)
-    ratio = target.itemsize // source.itemsize
-    if not isinstance(shape, Unknown) and (not shape or (shape[-1] == ratio) is False):
-        raise ValueError(f"{name_of(source)} becomes {name_of(target)} from a last axis of size {ratio}, got {shape}")
-    return shape[:-1]
-
-
-def bitcast(x: Array, target: DType) -> Array:
-    shape = bitcast_shape(x.shape, x.dtype, target)
-    return x.ravel().view(target).reshape(shape)

@@ -8,7 +8,7 @@ from opwright.rules import formulas, index_arrays
 from opwright_ops import raw
 
 
-def ragged_to_dense_gradient(
+def to_dense_gradient(
     grad: Any, shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any
 ) -> dict[str, Any]:
 

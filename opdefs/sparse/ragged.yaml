@@ -1,0 +1,85 @@
+category: sparse
+imports:
+  ragged: opwright.kernels.ragged
+shared:
+  - &index {type: dtype, allowed: [int32, int64]}
+ops:
+  RaggedRange:
+    summary: Makes a range for each start, limit and step, as the rows of a ragged array.
+    description: Row `i` is `rt_dense_values[rt_nested_splits[i]:rt_nested_splits[i + 1]]`. A scalar input serves every row.
+    inputs: {starts: T, limits: T, deltas: T}
+    outputs: {rt_nested_splits: Tsplits, rt_dense_values: T}
+    attrs:
+      T: {type: dtype, allowed: [float32, float64, int32, int64], default: int32}
+      Tsplits: {<<: *index, default: int64}
+    traits: [quiet]
+    requires:
+      rank(starts) <= 1 and rank(limits) <= 1 and rank(deltas) <= 1: the inputs must be scalars or vectors
+    shape:
+      rt_nested_splits: (prod(broadcast(shape(starts), shape(limits), shape(deltas))) + 1,)
+      rt_dense_values: (None,)
+    kernel: ragged.ranges(starts, limits, deltas)
+    examples:
+      - {args: {starts: [0, 5], limits: [2, 8], deltas: 1}, returns: {rt_nested_splits: [0, 2, 5], rt_dense_values: [0, 1, 5, 6, 7]}}
+    samples:
+      - {starts: [0, 5, 3], limits: [3, 0, 3], deltas: [2, -2, 1]}
+
+  RaggedBincount:
+    summary: Counts how often each number occurs in each row of a ragged array.
+    description: Numbers from `size` on are left out.
+    inputs:
+      splits: {type: int64, description: "Where each row starts in `values`, and then the end."}
+      values: Tidx
+      size: {type: Tidx, static: true}
+      weights: {type: T, description: "What each value counts for. If it is empty, each counts once."}
+    outputs: {output: T}
+    attrs:
+      Tidx: *index
+      T: {type: dtype, allowed: [int32, int64, float32, float64]}
+      binary_output: {type: bool, default: false, description: Whether to give 1 for every number that occurs.}
+    traits: [quiet]
+    requires:
+      rank(splits) == 1 and rank(values) == 1 and rank(weights) == 1: the splits, values and weights must be vectors
+      rank(size) == 0 and size >= 0: the size must be a scalar, and not negative
+    shape: (shape(splits)[0] - 1, size)
+    kernel: ragged.bincount(splits, values, int(size), weights, binary_output)
+    examples:
+      - {args: {splits: [0, 3, 4], values: [1, 1, 0, 2], size: 3, weights: []}, returns: [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]}
+    samples:
+      - {splits: [0, 3, 4], values: [1, 1, 5, 2], size: 3, weights: {shape: [4]}}
+
+  RaggedTensorToTensor:
+    summary: Pads or cuts the rows of a ragged array to make a dense one.
+    description: |
+      Each partition divides the items of the next axis into rows, outermost first. `ROW_SPLITS` lists where each row
+      starts, and then the end. `VALUE_ROWIDS` lists each item's row; as the first partition it comes after a
+      `FIRST_DIM_SIZE`, which is the number of rows.
+    inputs:
+      shape: {type: Tshape, static: true, description: "The result's shape. A size of -1, or -1 for the whole, is the least that holds every value."}
+      values: T
+      default_value: {type: T, description: The padding. It broadcasts to the shape of one value.}
+      row_partition_tensors: num_row_partition_tensors * Tindex
+    outputs: {result: T}
+    attrs:
+      T: {type: dtype}
+      Tindex: *index
+      Tshape: *index
+      num_row_partition_tensors: {type: int, minimum: 1}
+      row_partition_types: {type: "list[string]", allowed: [FIRST_DIM_SIZE, VALUE_ROWIDS, ROW_SPLITS]}
+    requires:
+      len(row_partition_types) == num_row_partition_tensors: each partition needs a type
+      rank(default_value) < rank(values): the default must have fewer axes than the values
+      rank(shape) == 0 or shape(shape) == (len(row_partition_types) - (row_partition_types[0] == "FIRST_DIM_SIZE") + rank(values),): the shape must have a size for each axis
+    shape: ragged.dense_shape(shape, shape(values), row_partition_types)
+    kernel: ragged.to_dense(value(shape), values, default_value, row_partition_tensors, row_partition_types)
+    gradient: opwright.rules.ragged:to_dense_gradient
+    examples:
+      - args: {shape: -1, values: [1, 2, 3], default_value: 0, row_partition_tensors: [[0, 1, 3]], row_partition_types: [ROW_SPLITS]}
+        returns: [[1, 0], [2, 3]]
+    samples:
+      - {shape: [3, 2, -1], values: {shape: [4, 2]}, default_value: {shape: [2]}, row_partition_tensors: [[0, 1, 4]], row_partition_types: [ROW_SPLITS]}
+      - shape: -1
+        values: {shape: [3]}
+        default_value: {shape: []}
+        row_partition_tensors: [3, [0, 2], [0, 1, 3]]
+        row_partition_types: [FIRST_DIM_SIZE, VALUE_ROWIDS, ROW_SPLITS]

@@ -1,0 +1,93 @@
+"""Rounding floats to the levels that they would have if quantized, for training.
+
+As in `quantization`, the arithmetic keeps TensorFlow's order and precision.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.kernels.constants import HALF
+from opwright.kernels.quantization import clipped, round_half_up
+
+_LONG_ROW = 2**12
+
+
+class _Levels(NamedTuple):
+    """A range that has been moved so that zero is one of its levels."""
+
+    low: Any
+    high: Any
+    step: Any
+    per_unit: Any
+    below_zero: Any
+    is_unset: Any
+    """Whether both ends were zero, as they are before training has seen any data."""
+
+
+def _nudged(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
+    first, last = np.float32(narrow_range), np.float32(2**num_bits - 1)
+    is_unset = (low == 0) & (high == 0)
+    if np.count_nonzero((low >= high) & ~is_unset):
+        raise ValueError(f"min must be less than max, unless both are zero; got {low} and {high}")
+    step, per_unit = (high - low) / (last - first), (last - first) / (high - low + is_unset)
+    zero = round_half_up(np.minimum(np.maximum(first - low / (step + is_unset), first), last))
+    low, high = (first - zero) * step, (last - zero) * step
+    return _Levels(low, high, step, per_unit, np.floor(0.5 - low * per_unit), is_unset)
+
+
+@functools.lru_cache(maxsize=256)
+def _nudged_scalars(low: float, high: float, num_bits: int, narrow_range: bool) -> _Levels:
+    return _Levels(*map(np.asarray, _nudged(np.float32(low), np.float32(high), num_bits, narrow_range)))
+
+
+def _levels(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
+    if getattr(low, "ndim", 0):
+        return _nudged(low, high, num_bits, narrow_range)
+    return _nudged_scalars(float(low), float(high), num_bits, narrow_range)
+
+
+def quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool, divide: bool = False) -> Array:
+    levels = _levels(low, high, num_bits, narrow_range)
+    rows = x
+    if x.size > _LONG_ROW and np.ndim(low):  # NumPy is slow along a few channels, so several pixels make one row
+        repeats = math.gcd(x.size // len(low), 1 << (_LONG_ROW // len(low)).bit_length())
+        rows, levels = x.reshape(-1, repeats * len(low)), _Levels(*(np.tile(part, repeats) for part in levels))
+    result = clipped(rows, levels.low, levels.high)
+    result -= levels.low
+    if divide and levels.step:
+        result /= levels.step
+    else:
+        result *= levels.per_unit
+    result -= levels.below_zero
+    result += HALF[x.dtype]
+    np.floor(result, out=result)
+    result *= levels.step
+    return result.reshape(x.shape)
+
+
+def _limits(low: Any, high: Any, num_bits: int, narrow_range: bool) -> tuple[Any, Any]:
+    """The ends between which the gradient passes."""
+    levels = _levels(low, high, num_bits, narrow_range)
+    if not np.count_nonzero(levels.is_unset):
+        return levels.low, levels.high
+    return np.where(levels.is_unset, -np.inf, levels.low), np.where(levels.is_unset, np.inf, levels.high)
+
+
+def passed(gradients: Array, x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool) -> Any:
+    low, high = _limits(low, high, num_bits, narrow_range)
+    return gradients * ((x >= low) & (x <= high))
+
+
+def routed(
+    gradients: Array, x: Array, low: Array, high: Array, num_bits: int, narrow_range: bool
+) -> tuple[Any, Any, Any]:
+    axes = tuple(range(x.ndim - low.ndim))
+    least, most = _limits(low, high, num_bits, narrow_range)
+    of_low, of_high = (np.add.reduce(gradients * beyond, axes, np.float64) for beyond in (x < least, x > most))
+    return gradients * ((x >= least) & (x <= most)), of_low.astype(x.dtype), of_high.astype(x.dtype)
