@@ -16,8 +16,7 @@ _axes = rt.LazyModule("opwright.kernels.axes")
 _batches = rt.LazyModule("opwright.rules.batching")
 _blocks = rt.LazyModule("opwright.kernels.space_blocks")
 _casting = rt.LazyModule("opwright.kernels.casting")
-_control = rt.LazyModule("opwright.kernels.control")
-_control_samples = rt.LazyModule("opwright.testing.control_samples")
+_control = rt.LazyModule("opwright.testing.samples.control")
 _custom = rt.LazyModule("opwright.autodiff.custom")
 _diagonals = rt.LazyModule("opwright.kernels.diagonals")
 _fake = rt.LazyModule("opwright.kernels.fake_quantization")
@@ -27,6 +26,7 @@ _gradients = rt.LazyModule(".array_grad", __package__)
 _identities = rt.LazyModule("opwright.kernels.identities")
 _index_arrays = rt.LazyModule("opwright.rules.index_arrays")
 _joining = rt.LazyModule("opwright.kernels.joining")
+_kernels_control = rt.LazyModule("opwright.kernels.control")
 _padding = rt.LazyModule("opwright.kernels.padding")
 _partitioning = rt.LazyModule("opwright.kernels.partitioning")
 _parts = rt.LazyModule("opwright.kernels.variable_parts")
@@ -43,7 +43,7 @@ _scattering = rt.LazyModule("opwright.kernels.scattering")
 _searching = rt.LazyModule("opwright.kernels.searching")
 _shaping = rt.LazyModule("opwright.kernels.shaping")
 _slicing = rt.LazyModule("opwright.kernels.slicing")
-_state_samples = rt.LazyModule("opwright.testing.state_samples")
+_variables = rt.LazyModule("opwright.testing.samples.variables")
 _windows = rt.LazyModule("opwright.kernels.patches")
 
 
@@ -529,7 +529,7 @@ CUSTOM_GRADIENT = rt.Op(
     gradient=lambda: _gradients.CUSTOM_GRADIENT,
     batching=custom_gradient_batching,
     examples=lambda: (rt.Example(doctest=">>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()\n3.0"),),
-    samples=lambda: _control_samples.custom_gradient,
+    samples=lambda: _control.custom_gradient,
 )
 
 
@@ -2273,7 +2273,7 @@ PARALLEL_DYNAMIC_STITCH = rt.Op(
 
 # Placeholder, defined at array/sources.yaml:19
 def placeholder_kernel(dtype: Any, shape: Any) -> Any:
-    return _control.unfed()
+    return _kernels_control.unfed()
 
 
 def placeholder_shape(dtype: Any, shape: Any) -> Any:
@@ -2676,7 +2676,7 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
         rt.Requirement("begin, end and strides must be vectors of one length", lambda ref, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.shape == end.shape == strides.shape),
     ),
     examples=lambda: (rt.Example(doctest=">>> row = ow.Variable([1, 2, 3, 4])\n>>> resource_strided_slice_assign(row, [0], [4], [2], 0)\n>>> row.numpy().tolist()\n[0, 2, 0, 4]"),),
-    samples=lambda: _state_samples.slice_assign,
+    samples=lambda: _variables.slice_assign,
 )
 
 

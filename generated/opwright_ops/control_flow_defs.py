@@ -11,9 +11,9 @@ from typing import Any
 from opwright import runtime as rt
 
 _control = rt.LazyModule("opwright.kernels.control")
-_control_samples = rt.LazyModule("opwright.testing.control_samples")
 _control_tracing = rt.LazyModule("opwright.graph.control_tracing")
 _gradients = rt.LazyModule(".control_flow_grad", __package__)
+_samples_control = rt.LazyModule("opwright.testing.samples.control")
 
 
 # Assert, defined at control_flow/effects.yaml:5
@@ -62,7 +62,7 @@ CASE = rt.Op(
     gradient=lambda: _gradients.CASE,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> case(-1, [4.0], ["float64"], [neg, sqrt])[0].item()\n2.0'),),
-    samples=lambda: _control_samples.case,
+    samples=lambda: _samples_control.case,
 )
 
 
@@ -90,7 +90,7 @@ IF = rt.Op(
     gradient=lambda: _gradients.IF,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> if_(False, [0.0], ["float64"], neg, exp)[0].item()\n1.0'),),
-    samples=lambda: _control_samples.if_,
+    samples=lambda: _samples_control.if_,
 )
 
 
@@ -131,7 +131,7 @@ PARTITIONED_CALL = rt.Op(
     gradient=lambda: _gradients.PARTITIONED_CALL,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
-    samples=lambda: _control_samples.call,
+    samples=lambda: _samples_control.call,
 )
 
 
@@ -159,7 +159,7 @@ STATEFUL_PARTITIONED_CALL = rt.Op(
     gradient=lambda: _gradients.STATEFUL_PARTITIONED_CALL,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
-    samples=lambda: _control_samples.call,
+    samples=lambda: _samples_control.call,
 )
 
 
@@ -187,7 +187,7 @@ STATELESS_CASE = rt.Op(
     gradient=lambda: _gradients.STATELESS_CASE,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()\n2.0'),),
-    samples=lambda: _control_samples.case,
+    samples=lambda: _samples_control.case,
 )
 
 
@@ -214,7 +214,7 @@ STATELESS_IF = rt.Op(
     gradient=lambda: _gradients.STATELESS_IF,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> stateless_if(True, [2.0], ["float64"], neg, exp)[0].item()\n-2.0'),),
-    samples=lambda: _control_samples.if_,
+    samples=lambda: _samples_control.if_,
 )
 
 
@@ -240,7 +240,7 @@ STATELESS_WHILE = rt.Op(
     gradient=lambda: _gradients.STATELESS_WHILE,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest=">>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
-    samples=lambda: _control_samples.while_,
+    samples=lambda: _samples_control.while_,
 )
 
 
@@ -267,5 +267,5 @@ WHILE = rt.Op(
     gradient=lambda: _gradients.WHILE,
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest=">>> while_([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
-    samples=lambda: _control_samples.while_,
+    samples=lambda: _samples_control.while_,
 )

@@ -12,8 +12,8 @@ from opwright import runtime as rt
 
 _checkpoints = rt.LazyModule("opwright.kernels.checkpoints")
 _confinement = rt.LazyModule("opwright.kernels.confinement")
+_files = rt.LazyModule("opwright.testing.samples.files")
 _raw = rt.LazyModule(".raw", __package__)
-_state_samples = rt.LazyModule("opwright.testing.state_samples")
 
 
 # ConfinedPath, defined at io/confinement.yaml:5
@@ -41,7 +41,7 @@ CONFINED_PATH = rt.Op(
     decomposition=confined_path_decomposition,
     shape=confined_path_shape,
     examples=lambda: (rt.Example({"path": ["/models/words.txt"], "folders": ("/models",)}, {"allowed": ["/models/words.txt"]}),),
-    samples=lambda: _state_samples.confined_path,
+    samples=lambda: _files.confined_path,
 )
 
 
@@ -66,7 +66,7 @@ MERGE_V2_CHECKPOINTS = rt.Op(
         rt.Requirement("there must be a vector of prefixes, and one destination", lambda checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files: destination_prefix.size == 1),
     ),
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/a", ["w"], ["2 0,1"], [[1.0]])\n...     save_v2(f"{folder}/b", ["w"], ["2 1,1"], [[2.0]])\n...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")\n...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])\n[array([1., 2.])]'),),
-    samples=lambda: _state_samples.merge,
+    samples=lambda: _files.merge,
 )
 
 
@@ -98,7 +98,7 @@ RESTORE_V2 = rt.Op(
     ),
     shape=restore_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
-    samples=lambda: _state_samples.restore,
+    samples=lambda: _files.restore,
 )
 
 
@@ -125,5 +125,5 @@ SAVE_V2 = rt.Op(
         rt.Requirement("there must be one name and one slice per tensor", lambda prefix, tensor_names, shape_and_slices, tensors: tensor_names.shape == shape_and_slices.shape == (len([item.dtype for item in tensors]),)),
     ),
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
-    samples=lambda: _state_samples.save,
+    samples=lambda: _files.save,
 )

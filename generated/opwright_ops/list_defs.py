@@ -13,7 +13,7 @@ from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".list_grad", __package__)
 _lists = rt.LazyModule("opwright.kernels.tensor_lists")
-_state_samples = rt.LazyModule("opwright.testing.state_samples")
+_tensor_lists = rt.LazyModule("opwright.testing.samples.tensor_lists")
 
 
 # EmptyTensorList, defined at list/items.yaml:32
@@ -45,7 +45,7 @@ EMPTY_TENSOR_LIST = rt.Op(
     ),
     shape=empty_tensor_list_shape,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
-    samples=lambda: _state_samples.empty_list,
+    samples=lambda: _tensor_lists.empty_list,
 )
 
 
@@ -78,7 +78,7 @@ TENSOR_LIST_CONCAT = rt.Op(
     shape=(tensor_list_concat_tensor_shape, tensor_list_concat_lengths_shape),
     gradient=lambda: _gradients.TENSOR_LIST_CONCAT,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor\narray([1, 2, 3, 4])'),),
-    samples=lambda: _state_samples.concat,
+    samples=lambda: _tensor_lists.concat,
     result_type=TensorListConcatOutput,
 )
 
@@ -119,7 +119,7 @@ TENSOR_LIST_CONCAT_V2 = rt.Op(
     shape=(tensor_list_concat_v2_tensor_shape, tensor_list_concat_v2_lengths_shape),
     gradient=lambda: _gradients.TENSOR_LIST_CONCAT_V2,
     examples=lambda: (rt.Example(doctest='>>> pieces = tensor_list_set_item(tensor_list_reserve([-1], 2, "int64"), 1, [7])\n>>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor\narray([0, 0, 7])'),),
-    samples=lambda: _state_samples.concat_v2,
+    samples=lambda: _tensor_lists.concat_v2,
     result_type=TensorListConcatV2Output,
 )
 
@@ -143,7 +143,7 @@ TENSOR_LIST_ELEMENT_SHAPE = rt.Op(
     kernel=tensor_list_element_shape_kernel,
     shape=tensor_list_element_shape_shape,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")\narray([-1,  3])'),),
-    samples=lambda: _state_samples.element_shape,
+    samples=lambda: _tensor_lists.element_shape,
 )
 
 
@@ -177,7 +177,7 @@ TENSOR_LIST_FROM_TENSOR = rt.Op(
     shape=tensor_list_from_tensor_shape,
     gradient=lambda: _gradients.TENSOR_LIST_FROM_TENSOR,
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
-    samples=lambda: _state_samples.from_tensor,
+    samples=lambda: _tensor_lists.from_tensor,
 )
 
 
@@ -205,7 +205,7 @@ TENSOR_LIST_GATHER = rt.Op(
     shape=tensor_list_gather_shape,
     gradient=lambda: _gradients.TENSOR_LIST_GATHER,
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
-    samples=lambda: _state_samples.list_gather,
+    samples=lambda: _tensor_lists.list_gather,
 )
 
 
@@ -243,7 +243,7 @@ TENSOR_LIST_GET_ITEM = rt.Op(
     shape=tensor_list_get_item_shape,
     gradient=lambda: _gradients.TENSOR_LIST_GET_ITEM,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
-    samples=lambda: _state_samples.get_item,
+    samples=lambda: _tensor_lists.get_item,
 )
 
 
@@ -265,7 +265,7 @@ TENSOR_LIST_LENGTH = rt.Op(
     kernel=tensor_list_length_kernel,
     shape=tensor_list_length_shape,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
-    samples=lambda: _state_samples.length,
+    samples=lambda: _tensor_lists.length,
 )
 
 
@@ -298,7 +298,7 @@ TENSOR_LIST_POP_BACK = rt.Op(
     shape=(tensor_list_pop_back_output_handle_shape, tensor_list_pop_back_tensor_shape),
     gradient=lambda: _gradients.TENSOR_LIST_POP_BACK,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
-    samples=lambda: _state_samples.whole_list,
+    samples=lambda: _tensor_lists.whole_list,
     result_type=TensorListPopBackOutput,
 )
 
@@ -323,7 +323,7 @@ TENSOR_LIST_PUSH_BACK = rt.Op(
     shape=tensor_list_push_back_shape,
     gradient=lambda: _gradients.TENSOR_LIST_PUSH_BACK,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
-    samples=lambda: _state_samples.push_back,
+    samples=lambda: _tensor_lists.push_back,
 )
 
 
@@ -356,7 +356,7 @@ TENSOR_LIST_RESERVE = rt.Op(
     ),
     shape=tensor_list_reserve_shape,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
-    samples=lambda: _state_samples.reserve,
+    samples=lambda: _tensor_lists.reserve,
 )
 
 
@@ -386,7 +386,7 @@ TENSOR_LIST_RESIZE = rt.Op(
     shape=tensor_list_resize_shape,
     gradient=lambda: _gradients.TENSOR_LIST_RESIZE,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
-    samples=lambda: _state_samples.resize,
+    samples=lambda: _tensor_lists.resize,
 )
 
 
@@ -430,7 +430,7 @@ TENSOR_LIST_SCATTER = rt.Op(
     shape=tensor_list_scatter_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")\narray([6, 0, 5])'),),
-    samples=lambda: _state_samples.list_scatter,
+    samples=lambda: _tensor_lists.list_scatter,
 )
 
 
@@ -471,7 +471,7 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
     shape=tensor_list_scatter_into_existing_list_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST,
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([1, 2, 3], -1)\n>>> tensor_list_stack(tensor_list_scatter_into_existing_list(rows, [9], [1]), -1, "int64")\narray([1, 9, 3])'),),
-    samples=lambda: _state_samples.scatter_into_list,
+    samples=lambda: _tensor_lists.scatter_into_list,
 )
 
 
@@ -518,7 +518,7 @@ TENSOR_LIST_SCATTER_V2 = rt.Op(
     shape=tensor_list_scatter_v2_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER_V2,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_stack(tensor_list_scatter_v2([5, 6], [2, 0], -1, 4), -1, "int64")\narray([6, 0, 5, 0])'),),
-    samples=lambda: _state_samples.list_scatter_v2,
+    samples=lambda: _tensor_lists.list_scatter_v2,
 )
 
 
@@ -556,7 +556,7 @@ TENSOR_LIST_SET_ITEM = rt.Op(
     shape=tensor_list_set_item_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SET_ITEM,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
-    samples=lambda: _state_samples.set_item,
+    samples=lambda: _tensor_lists.set_item,
 )
 
 
@@ -599,7 +599,7 @@ TENSOR_LIST_SPLIT = rt.Op(
     shape=tensor_list_split_shape,
     gradient=lambda: _gradients.TENSOR_LIST_SPLIT,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")\narray([2, 3])'),),
-    samples=lambda: _state_samples.split,
+    samples=lambda: _tensor_lists.split,
 )
 
 
@@ -623,5 +623,5 @@ TENSOR_LIST_STACK = rt.Op(
     shape=tensor_list_stack_shape,
     gradient=lambda: _gradients.TENSOR_LIST_STACK,
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
-    samples=lambda: _state_samples.whole_list,
+    samples=lambda: _tensor_lists.whole_list,
 )

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".lookup_grad", __package__)
-_table_samples = rt.LazyModule("opwright.testing.table_samples")
+_samples_tables = rt.LazyModule("opwright.testing.samples.tables")
 _tables = rt.LazyModule("opwright.kernels.tables")
 _vocabularies = rt.LazyModule("opwright.kernels.vocabularies")
 
@@ -68,7 +68,7 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
         rt.Requirement("the file name must be a scalar, and the delimiter one character", lambda table_handle, filename, key_index, value_index, vocab_size, delimiter, offset: len(delimiter) == 1),
     ),
     examples=lambda: (rt.Example(doctest='>>> import pathlib, tempfile\n>>> table = hash_table_v2("string", "int64")\n>>> with tempfile.TemporaryDirectory() as folder:\n...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\\ndog\\n")\n...     initialize_table_from_text_file_v2(table, str(path), -2, -1)\n>>> lookup_table_find_v2(table, ["dog"], -1)\narray([1])'),),
-    samples=lambda: _table_samples.from_file,
+    samples=lambda: _samples_tables.from_file,
 )
 
 
@@ -96,7 +96,7 @@ INITIALIZE_TABLE_V2 = rt.Op(
         rt.Requirement("there must be one value for each key", lambda table_handle, keys, values: keys.shape == values.shape),
     ),
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("int64", "string")\n>>> initialize_table_v2(table, [1], ["cat"])\n>>> lookup_table_find_v2(table, [1], "?")\narray([b\'cat\'], dtype=object)'),),
-    samples=lambda: _table_samples.fill,
+    samples=lambda: _samples_tables.fill,
 )
 
 
@@ -133,7 +133,7 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
     shape=(lookup_table_export_v2_keys_shape, lookup_table_export_v2_values_shape),
     gradient=lambda: _gradients.LOOKUP_TABLE_EXPORT_V2,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
-    samples=lambda: _table_samples.export,
+    samples=lambda: _samples_tables.export,
     result_type=LookupTableExportV2Output,
 )
 
@@ -173,7 +173,7 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
     shape=lookup_table_find_v2_shape,
     gradient=lambda: _gradients.LOOKUP_TABLE_FIND_V2,
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
-    samples=lambda: _table_samples.find,
+    samples=lambda: _samples_tables.find,
 )
 
 
@@ -201,7 +201,7 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
         rt.Requirement("there must be one value for each key", lambda table_handle, keys, values: keys.shape == values.shape),
     ),
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
-    samples=lambda: _table_samples.fill,
+    samples=lambda: _samples_tables.fill,
 )
 
 
@@ -229,7 +229,7 @@ LOOKUP_TABLE_INSERT_V2 = rt.Op(
         rt.Requirement("there must be one value for each key", lambda table_handle, keys, values: keys.shape == values.shape),
     ),
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
-    samples=lambda: _table_samples.insert,
+    samples=lambda: _samples_tables.insert,
 )
 
 
@@ -247,7 +247,7 @@ LOOKUP_TABLE_REMOVE_V2 = rt.Op(
     traits=("stateful",),
     kernel=lookup_table_remove_v2_kernel,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
-    samples=lambda: _table_samples.remove,
+    samples=lambda: _samples_tables.remove,
 )
 
 
@@ -270,7 +270,7 @@ LOOKUP_TABLE_SIZE_V2 = rt.Op(
     kernel=lookup_table_size_v2_kernel,
     shape=lookup_table_size_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
-    samples=lambda: _table_samples.size,
+    samples=lambda: _samples_tables.size,
 )
 
 

@@ -23,10 +23,11 @@ _exponentials = rt.LazyModule("opwright.kernels.exponentials")
 _functions = rt.LazyModule("opwright.kernels.error_functions")
 _gamma = rt.LazyModule("opwright.kernels.gamma")
 _gradients = rt.LazyModule(".math_grad", __package__)
+_incomplete = rt.LazyModule("opwright.kernels.incomplete_gamma")
 _matmul = rt.LazyModule("opwright.kernels.matmul")
 _raw = rt.LazyModule(".raw", __package__)
 _reductions = rt.LazyModule("opwright.kernels.reductions")
-_rules = rt.LazyModule("opwright.rules.reductions")
+_rules = rt.LazyModule("opwright.rules.scans")
 _rules_segments = rt.LazyModule("opwright.rules.segments")
 _scans = rt.LazyModule("opwright.kernels.scans")
 _segments = rt.LazyModule("opwright.kernels.segments")
@@ -673,10 +674,10 @@ BATCH_MAT_MUL_V3 = rt.Op(
 )
 
 
-# Betainc, defined at math/gamma.yaml:115
+# Betainc, defined at math/gamma.yaml:116
 @rt.quiet
 def betainc_kernel(a: Any, b: Any, x: Any) -> Any:
-    return _special.betainc(_gamma.positive(a), _gamma.positive(b), x)
+    return _special.betainc(_incomplete.positive(a), _incomplete.positive(b), x)
 
 
 def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
@@ -686,7 +687,7 @@ def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
 BETAINC = rt.Op(
     name="Betainc",
     category="math",
-    location="math/gamma.yaml:115",
+    location="math/gamma.yaml:116",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1173,7 +1174,7 @@ DENSE_BINCOUNT = rt.Op(
 )
 
 
-# Digamma, defined at math/gamma.yaml:40
+# Digamma, defined at math/gamma.yaml:41
 @rt.quiet
 def digamma_kernel(x: Any) -> Any:
     return _gamma.digamma(x)
@@ -1182,7 +1183,7 @@ def digamma_kernel(x: Any) -> Any:
 DIGAMMA = rt.Op(
     name="Digamma",
     category="math",
-    location="math/gamma.yaml:40",
+    location="math/gamma.yaml:41",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1574,16 +1575,16 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
 )
 
 
-# Igamma, defined at math/gamma.yaml:80
+# Igamma, defined at math/gamma.yaml:81
 @rt.quiet
 def igamma_kernel(a: Any, x: Any) -> Any:
-    return _special.gammainc(_gamma.positive(a), x)
+    return _special.gammainc(_incomplete.positive(a), x)
 
 
 IGAMMA = rt.Op(
     name="Igamma",
     category="math",
-    location="math/gamma.yaml:80",
+    location="math/gamma.yaml:81",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1595,16 +1596,16 @@ IGAMMA = rt.Op(
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:104
+# IgammaGradA, defined at math/gamma.yaml:105
 @rt.quiet
 def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
-    return _gamma.igamma_by_shape(a, x)
+    return _incomplete.igamma_by_shape(a, x)
 
 
 IGAMMA_GRAD_A = rt.Op(
     name="IgammaGradA",
     category="math",
-    location="math/gamma.yaml:104",
+    location="math/gamma.yaml:105",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1616,16 +1617,16 @@ IGAMMA_GRAD_A = rt.Op(
 )
 
 
-# Igammac, defined at math/gamma.yaml:93
+# Igammac, defined at math/gamma.yaml:94
 @rt.quiet
 def igammac_kernel(a: Any, x: Any) -> Any:
-    return _gamma.upper_tail(_gamma.positive(a), x)
+    return _incomplete.upper_tail(_incomplete.positive(a), x)
 
 
 IGAMMAC = rt.Op(
     name="Igammac",
     category="math",
-    location="math/gamma.yaml:93",
+    location="math/gamma.yaml:94",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1803,7 +1804,7 @@ LESS_EQUAL = rt.Op(
 )
 
 
-# Lgamma, defined at math/gamma.yaml:27
+# Lgamma, defined at math/gamma.yaml:28
 @rt.quiet
 def lgamma_kernel(x: Any) -> Any:
     return _gamma.log_gamma(x)
@@ -1812,7 +1813,7 @@ def lgamma_kernel(x: Any) -> Any:
 LGAMMA = rt.Op(
     name="Lgamma",
     category="math",
-    location="math/gamma.yaml:27",
+    location="math/gamma.yaml:28",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1824,7 +1825,7 @@ LGAMMA = rt.Op(
 )
 
 
-# LinSpace, defined at math/sequences.yaml:31
+# LinSpace, defined at math/sequences.yaml:30
 @rt.quiet
 def lin_space_kernel(start: Any, stop: Any, num: Any) -> Any:
     return _sequences.linspace(start, stop, rt.shapes.value_of(num))
@@ -1846,7 +1847,7 @@ def lin_space_shape(start: Any, stop: Any, num: Any) -> Any:
 LIN_SPACE = rt.Op(
     name="LinSpace",
     category="math",
-    location="math/sequences.yaml:31",
+    location="math/sequences.yaml:30",
     inputs=(rt.Argument("start", "T"), rt.Argument("stop", "T"), rt.Argument("num", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2364,7 +2365,7 @@ NOT_EQUAL = rt.Op(
 )
 
 
-# Polygamma, defined at math/gamma.yaml:53
+# Polygamma, defined at math/gamma.yaml:54
 @rt.quiet
 def polygamma_kernel(a: Any, x: Any) -> Any:
     return _gamma.polygamma(a, x)
@@ -2373,7 +2374,7 @@ def polygamma_kernel(a: Any, x: Any) -> Any:
 POLYGAMMA = rt.Op(
     name="Polygamma",
     category="math",
-    location="math/gamma.yaml:53",
+    location="math/gamma.yaml:54",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -2448,7 +2449,7 @@ PROD = rt.Op(
 )
 
 
-# Range, defined at math/sequences.yaml:6
+# Range, defined at math/sequences.yaml:5
 def range_kernel(start: Any, limit: Any, delta: Any) -> Any:
     return _sequences.arange(start, limit, delta)
 
@@ -2468,7 +2469,7 @@ def range_shape(start: Any, limit: Any, delta: Any) -> Any:
 RANGE = rt.Op(
     name="Range",
     category="math",
-    location="math/sequences.yaml:6",
+    location="math/sequences.yaml:5",
     inputs=(
         rt.Argument("start", "Tidx", static=True),
         rt.Argument("limit", "Tidx", static=True),
@@ -4077,7 +4078,7 @@ XLOGY = rt.Op(
 )
 
 
-# Zeta, defined at math/gamma.yaml:65
+# Zeta, defined at math/gamma.yaml:66
 @rt.quiet
 def zeta_kernel(x: Any, q: Any) -> Any:
     return _gamma.zeta(x, q)
@@ -4086,7 +4087,7 @@ def zeta_kernel(x: Any, q: Any) -> Any:
 ZETA = rt.Op(
     name="Zeta",
     category="math",
-    location="math/gamma.yaml:65",
+    location="math/gamma.yaml:66",
     inputs=(rt.Argument("x", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),

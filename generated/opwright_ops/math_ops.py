@@ -996,7 +996,7 @@ def betainc(
     Examples:
         betainc(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
 
-    Op `Betainc`, defined at math/gamma.yaml:115.
+    Op `Betainc`, defined at math/gamma.yaml:116.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -1756,7 +1756,7 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         digamma([1.0, 2.0])  # [-0.577215665, 0.422784335]
 
-    Op `Digamma`, defined at math/gamma.yaml:40.
+    Op `Digamma`, defined at math/gamma.yaml:41.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2457,7 +2457,7 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
     Examples:
         igamma(1.0, [0.0, 1.0])  # [0.0, 0.632120559]
 
-    Op `Igamma`, defined at math/gamma.yaml:80.
+    Op `Igamma`, defined at math/gamma.yaml:81.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2496,7 +2496,7 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
     Examples:
         igamma_grad_a(1.0, [0.0, 1.0])  # [0.0, -0.431729711]
 
-    Op `IgammaGradA`, defined at math/gamma.yaml:104.
+    Op `IgammaGradA`, defined at math/gamma.yaml:105.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2535,7 +2535,7 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
     Examples:
         igammac(1.0, [0.0, 1.0])  # [1.0, 0.367879441]
 
-    Op `Igammac`, defined at math/gamma.yaml:93.
+    Op `Igammac`, defined at math/gamma.yaml:94.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2895,7 +2895,7 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         lgamma([1.0, 5.0])  # [0.0, 3.17805383]
 
-    Op `Lgamma`, defined at math/gamma.yaml:27.
+    Op `Lgamma`, defined at math/gamma.yaml:28.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2945,7 +2945,7 @@ def lin_space(
     Examples:
         lin_space(0.0, 1.0, 5)  # [0.0, 0.25, 0.5, 0.75, 1.0]
 
-    Op `LinSpace`, defined at math/sequences.yaml:31.
+    Op `LinSpace`, defined at math/sequences.yaml:30.
     """
     num = rt.as_indices(num, np.int64)
     if (
@@ -3801,7 +3801,7 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
     Examples:
         polygamma([0.0, 1.0], 1.0)  # [-0.577215665, 1.644934067]
 
-    Op `Polygamma`, defined at math/gamma.yaml:53.
+    Op `Polygamma`, defined at math/gamma.yaml:54.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -3944,7 +3944,7 @@ def range(
     Examples:
         range(3, 12, 4)  # [3, 7, 11]
 
-    Op `Range`, defined at math/sequences.yaml:6.
+    Op `Range`, defined at math/sequences.yaml:5.
     """
     start, limit, delta = rt.all_as_indices((start, limit, delta), np.int64)
     if (
@@ -6184,7 +6184,7 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         zeta([2.0, 4.0], 1.0)  # [1.644934067, 1.082323234]
 
-    Op `Zeta`, defined at math/gamma.yaml:65.
+    Op `Zeta`, defined at math/gamma.yaml:66.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

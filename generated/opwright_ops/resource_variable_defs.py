@@ -13,11 +13,11 @@ from opwright import runtime as rt
 
 _gathering = rt.LazyModule("opwright.kernels.gathering")
 _gradients = rt.LazyModule(".resource_variable_grad", __package__)
+_kernels_variables = rt.LazyModule("opwright.kernels.variables")
 _optimizers = rt.LazyModule("opwright.kernels.optimizers")
 _parts = rt.LazyModule("opwright.kernels.variable_parts")
 _raw = rt.LazyModule(".raw", __package__)
-_state_samples = rt.LazyModule("opwright.testing.state_samples")
-_variables = rt.LazyModule("opwright.kernels.variables")
+_variables = rt.LazyModule("opwright.testing.samples.variables")
 
 
 # AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:73
@@ -34,7 +34,7 @@ ASSIGN_ADD_VARIABLE_OP = rt.Op(
     traits=("stateful",),
     kernel=assign_add_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
-    samples=lambda: _state_samples.accumulate,
+    samples=lambda: _variables.accumulate,
 )
 
 
@@ -52,7 +52,7 @@ ASSIGN_SUB_VARIABLE_OP = rt.Op(
     traits=("stateful",),
     kernel=assign_sub_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
-    samples=lambda: _state_samples.accumulate,
+    samples=lambda: _variables.accumulate,
 )
 
 
@@ -73,7 +73,7 @@ ASSIGN_VARIABLE_OP = rt.Op(
     traits=("stateful",),
     kernel=assign_variable_op_kernel,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
-    samples=lambda: _state_samples.assign,
+    samples=lambda: _variables.assign,
 )
 
 
@@ -91,7 +91,7 @@ DESTROY_RESOURCE_OP = rt.Op(
     traits=("stateful",),
     kernel=destroy_resource_op_kernel,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [])\n>>> assign_variable_op(handle, 1.0)\n>>> destroy_resource_op(handle)\n>>> read_variable_op(handle, "float64")\nTraceback (most recent call last):\nopwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed'),),
-    samples=lambda: _state_samples.destroy,
+    samples=lambda: _variables.destroy,
 )
 
 
@@ -116,7 +116,7 @@ READ_VARIABLE_OP = rt.Op(
     shape=read_variable_op_shape,
     gradient=lambda: _gradients.READ_VARIABLE_OP,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
-    samples=lambda: _state_samples.read,
+    samples=lambda: _variables.read,
 )
 
 
@@ -152,7 +152,7 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
         rt.Requirement("lr and epsilon must be scalars", lambda var, accum, lr, epsilon, grad, use_locking, update_slots: lr.ndim == epsilon.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(12.0)\n>>> resource_apply_adagrad_v2(weight, accum, lr=1, epsilon=0, grad=2)\n>>> float(weight), float(accum)\n(0.5, 16.0)"),),
-    samples=lambda: _state_samples.adagrad,
+    samples=lambda: _variables.adagrad,
 )
 
 
@@ -193,7 +193,7 @@ RESOURCE_APPLY_ADAM = rt.Op(
         rt.Requirement("the powers, lr, the betas and epsilon must be scalars", lambda var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov: beta1_power.ndim == beta2_power.ndim == lr.ndim == beta1.ndim == beta2.ndim == epsilon.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, m, v = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)\n>>> float(weight)\n0.75"),),
-    samples=lambda: _state_samples.adam,
+    samples=lambda: _variables.adam,
 )
 
 
@@ -222,7 +222,7 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
         rt.Requirement("alpha must be a scalar", lambda var, alpha, delta, use_locking: alpha.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight = ow.Variable(1.0)\n>>> resource_apply_gradient_descent(weight, 0.25, 2)\n>>> float(weight)\n0.5"),),
-    samples=lambda: _state_samples.gradient_descent,
+    samples=lambda: _variables.gradient_descent,
 )
 
 
@@ -258,7 +258,7 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
         rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(-1.0)\n>>> resource_apply_keras_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, -0.75)"),),
-    samples=lambda: _state_samples.momentum,
+    samples=lambda: _variables.momentum,
 )
 
 
@@ -294,7 +294,7 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
         rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(4.0)\n>>> resource_apply_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, 3.0)"),),
-    samples=lambda: _state_samples.momentum,
+    samples=lambda: _variables.momentum,
 )
 
 
@@ -332,7 +332,7 @@ RESOURCE_APPLY_RMS_PROP = rt.Op(
         rt.Requirement("lr, rho, momentum and epsilon must be scalars", lambda var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking: lr.ndim == rho.ndim == momentum.ndim == epsilon.ndim == 0),
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, ms, mom = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)\n>>> float(weight), float(ms)\n(0.5, 1.0)"),),
-    samples=lambda: _state_samples.rms_prop,
+    samples=lambda: _variables.rms_prop,
 )
 
 
@@ -367,7 +367,7 @@ RESOURCE_GATHER = rt.Op(
     shape=resource_gather_shape,
     gradient=lambda: _gradients.RESOURCE_GATHER,
     examples=lambda: (rt.Example(doctest='>>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()\n[30, 10]'),),
-    samples=lambda: _state_samples.gather,
+    samples=lambda: _variables.gather,
 )
 
 
@@ -395,7 +395,7 @@ RESOURCE_GATHER_ND = rt.Op(
     shape=resource_gather_nd_shape,
     gradient=lambda: _gradients.RESOURCE_GATHER_ND,
     examples=lambda: (rt.Example(doctest='>>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()\n[3, 2]'),),
-    samples=lambda: _state_samples.gather_nd,
+    samples=lambda: _variables.gather_nd,
 )
 
 
@@ -421,7 +421,7 @@ RESOURCE_SCATTER_ADD = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_add_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_add(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[10, 8, 12]"),),
-    samples=lambda: _state_samples.scatter,
+    samples=lambda: _variables.scatter,
 )
 
 
@@ -447,7 +447,7 @@ RESOURCE_SCATTER_DIV = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_div_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_div(table, [2, 0, 2], [2, -3, 2])\n>>> table.numpy().tolist()\n[-2, 8, 2]"),),
-    samples=lambda: _state_samples.scatter,
+    samples=lambda: _variables.scatter,
 )
 
 
@@ -473,7 +473,7 @@ RESOURCE_SCATTER_MAX = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_max_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_max(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[9, 8, 8]"),),
-    samples=lambda: _state_samples.scatter,
+    samples=lambda: _variables.scatter,
 )
 
 
@@ -499,7 +499,7 @@ RESOURCE_SCATTER_MIN = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_min_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_min(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[8, 8, 1]"),),
-    samples=lambda: _state_samples.scatter,
+    samples=lambda: _variables.scatter,
 )
 
 
@@ -525,7 +525,7 @@ RESOURCE_SCATTER_MUL = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_mul_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_mul(table, [2, 0, 2], 2)\n>>> table.numpy().tolist()\n[16, 8, 32]"),),
-    samples=lambda: _state_samples.scatter,
+    samples=lambda: _variables.scatter,
 )
 
 
@@ -556,7 +556,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_add(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 6], [7, 1]]"),),
-    samples=lambda: _state_samples.scatter_nd,
+    samples=lambda: _variables.scatter_nd,
 )
 
 
@@ -587,7 +587,7 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_sub(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, -4], [-5, 1]]"),),
-    samples=lambda: _state_samples.scatter_nd,
+    samples=lambda: _variables.scatter_nd,
 )
 
 
@@ -618,7 +618,7 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_update(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 5], [6, 1]]"),),
-    samples=lambda: _state_samples.scatter_nd,
+    samples=lambda: _variables.scatter_nd,
 )
 
 
@@ -644,7 +644,7 @@ RESOURCE_SCATTER_SUB = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_sub_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_sub(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[6, 8, 4]"),),
-    samples=lambda: _state_samples.scatter,
+    samples=lambda: _variables.scatter,
 )
 
 
@@ -670,13 +670,13 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
     traits=("stateful", "quiet"),
     kernel=resource_scatter_update_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[2, 8, 3]"),),
-    samples=lambda: _state_samples.scatter,
+    samples=lambda: _variables.scatter,
 )
 
 
 # VarHandleOp, defined at resource_variable/lifecycle.yaml:5
 def var_handle_op_kernel(container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any) -> Any:
-    return _variables.open_handle(dtype, shape, container, shared_name, debug_name)
+    return _kernels_variables.open_handle(dtype, shape, container, shared_name, debug_name)
 
 
 def var_handle_op_shape(container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any) -> Any:
@@ -722,7 +722,7 @@ VAR_IS_INITIALIZED_OP = rt.Op(
     kernel=var_is_initialized_op_kernel,
     shape=var_is_initialized_op_shape,
     examples=lambda: (rt.Example(doctest='>>> bool(var_is_initialized_op(var_handle_op("float32", [])))\nFalse'),),
-    samples=lambda: _state_samples.handle,
+    samples=lambda: _variables.handle,
 )
 
 
@@ -746,5 +746,5 @@ VARIABLE_SHAPE = rt.Op(
     kernel=variable_shape_kernel,
     shape=variable_shape_shape,
     examples=lambda: (rt.Example(doctest=">>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()\n[1, 2]"),),
-    samples=lambda: _state_samples.variable_shape,
+    samples=lambda: _variables.variable_shape,
 )

@@ -180,7 +180,7 @@ ops:
       inputs: backward([*inputs, *([] if context is None else context)], grad)
       context: none
     batching: opwright.autodiff.custom:batched
-    samples: opwright.testing.control_samples:custom_gradient
+    samples: opwright.testing.samples.control:custom_gradient
     python: {hidden: true}
     examples:
       - doctest: |

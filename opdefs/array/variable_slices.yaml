@@ -30,4 +30,4 @@ ops:
           >>> resource_strided_slice_assign(row, [0], [4], [2], 0)
           >>> row.numpy().tolist()
           [0, 2, 0, 4]
-    samples: opwright.testing.state_samples:slice_assign
+    samples: opwright.testing.samples.variables:slice_assign

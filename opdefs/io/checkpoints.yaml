@@ -29,7 +29,7 @@ ops:
     kernel: checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
     examples:
       - doctest: *round_trip
-    samples: opwright.testing.state_samples:save
+    samples: opwright.testing.samples.files:save
 
   RestoreV2:
     summary: Reads named tensors from a checkpoint in TensorFlow's format.
@@ -46,7 +46,7 @@ ops:
     kernel: checkpoints.restore(prefix, tensor_names, shape_and_slices, dtypes)
     examples:
       - doctest: *round_trip
-    samples: opwright.testing.state_samples:restore
+    samples: opwright.testing.samples.files:restore
 
   MergeV2Checkpoints:
     summary: Joins checkpoints into one, of which their data files become the shards.
@@ -68,4 +68,4 @@ ops:
           ...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")
           ...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])
           [array([1., 2.])]
-    samples: opwright.testing.state_samples:merge
+    samples: opwright.testing.samples.files:merge

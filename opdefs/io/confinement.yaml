@@ -15,7 +15,7 @@ ops:
     shape: shape(path)
     kernel: confinement.confined(path, folders)
     decomposition: Identity(path)
-    samples: opwright.testing.state_samples:confined_path
+    samples: opwright.testing.samples.files:confined_path
     python: {hidden: true}
     examples:
       - {args: {path: [/models/words.txt], folders: [/models]}, returns: [/models/words.txt]}

@@ -47,7 +47,7 @@ ops:
     kernel: lists.reserved(element_shape, element_dtype, 0, max_num_elements.item())
     examples:
       - doctest: *stack_example
-    samples: opwright.testing.state_samples:empty_list
+    samples: opwright.testing.samples.tensor_lists:empty_list
 
   TensorListReserve:
     summary: Makes a tensor list of unset items.
@@ -63,7 +63,7 @@ ops:
     kernel: lists.reserved(element_shape, element_dtype, num_elements.item())
     examples:
       - doctest: *slots_example
-    samples: opwright.testing.state_samples:reserve
+    samples: opwright.testing.samples.tensor_lists:reserve
 
   TensorListLength:
     summary: Counts the items of a tensor list.
@@ -74,7 +74,7 @@ ops:
     kernel: np.array(input_handle.length, int32)
     examples:
       - doctest: *stack_example
-    samples: opwright.testing.state_samples:length
+    samples: opwright.testing.samples.tensor_lists:length
 
   TensorListElementShape:
     summary: Gives the shape that a tensor list's items were declared to have.
@@ -89,7 +89,7 @@ ops:
       - doctest: |
           >>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")
           array([-1,  3])
-    samples: opwright.testing.state_samples:element_shape
+    samples: opwright.testing.samples.tensor_lists:element_shape
 
   TensorListPushBack:
     summary: Gives a tensor list with one more item at its end.
@@ -105,7 +105,7 @@ ops:
       tensor: TensorListGetItem(grad, TensorListLength(input_handle), Shape(tensor), element_dtype)
     examples:
       - doctest: *stack_example
-    samples: opwright.testing.state_samples:push_back
+    samples: opwright.testing.samples.tensor_lists:push_back
 
   TensorListPopBack:
     summary: Gives a tensor list without its last item, and that item.
@@ -122,7 +122,7 @@ ops:
       input_handle: TensorListPushBack(grad.output_handle, grad.tensor)
     examples:
       - doctest: *stack_example
-    samples: opwright.testing.state_samples:whole_list
+    samples: opwright.testing.samples.tensor_lists:whole_list
 
   TensorListGetItem:
     summary: Gives one item of a tensor list.
@@ -143,7 +143,7 @@ ops:
       input_handle: TensorListSetItem(ZerosLike(input_handle), index, grad)
     examples:
       - doctest: *slots_example
-    samples: opwright.testing.state_samples:get_item
+    samples: opwright.testing.samples.tensor_lists:get_item
 
   TensorListSetItem:
     summary: Gives a tensor list with one item replaced.
@@ -165,7 +165,7 @@ ops:
       item: TensorListGetItem(grad, index, Shape(item), element_dtype)
     examples:
       - doctest: *slots_example
-    samples: opwright.testing.state_samples:set_item
+    samples: opwright.testing.samples.tensor_lists:set_item
 
   TensorListResize:
     summary: Gives a tensor list cut or lengthened to `size` items.
@@ -180,4 +180,4 @@ ops:
       input_handle: rules.resized_like(grad, input_handle)
     examples:
       - doctest: *slots_example
-    samples: opwright.testing.state_samples:resize
+    samples: opwright.testing.samples.tensor_lists:resize

@@ -57,7 +57,7 @@ ops:
     description: A table from `HashTableV2` takes the same contents again, but no others.
     kernel: tables.of(table_handle).fill(keys, values)
     examples: *vocabulary
-    samples: opwright.testing.table_samples:fill
+    samples: opwright.testing.samples.tables:fill
 
   InitializeTableV2:
     <<: *write
@@ -72,7 +72,7 @@ ops:
           >>> initialize_table_v2(table, [1], ["cat"])
           >>> lookup_table_find_v2(table, [1], "?")
           array([b'cat'], dtype=object)
-    samples: opwright.testing.table_samples:fill
+    samples: opwright.testing.samples.tables:fill
 
   InitializeTableFromTextFileV2:
     summary: Fills a table from the lines of a text file, such as a vocabulary.
@@ -97,14 +97,14 @@ ops:
           ...     initialize_table_from_text_file_v2(table, str(path), -2, -1)
           >>> lookup_table_find_v2(table, ["dog"], -1)
           array([1])
-    samples: opwright.testing.table_samples:from_file
+    samples: opwright.testing.samples.tables:from_file
 
   LookupTableInsertV2:
     <<: *write
     summary: Sets the values of some keys in a mutable table.
     kernel: tables.of(table_handle).insert(keys, values)
     examples: *counts
-    samples: opwright.testing.table_samples:insert
+    samples: opwright.testing.samples.tables:insert
 
   LookupTableRemoveV2:
     summary: Takes some keys out of a mutable table.
@@ -114,7 +114,7 @@ ops:
     traits: [stateful]
     kernel: tables.of(table_handle).remove(keys)
     examples: *counts
-    samples: opwright.testing.table_samples:remove
+    samples: opwright.testing.samples.tables:remove
 
   LookupTableFindV2:
     summary: Looks up keys in a table.
@@ -132,7 +132,7 @@ ops:
     gradient:
       table_handle: none
     examples: *vocabulary
-    samples: opwright.testing.table_samples:find
+    samples: opwright.testing.samples.tables:find
 
   LookupTableSizeV2:
     summary: Counts the keys of a table.
@@ -142,7 +142,7 @@ ops:
     shape: ()
     kernel: len(tables.of(table_handle))
     examples: *counts
-    samples: opwright.testing.table_samples:size
+    samples: opwright.testing.samples.tables:size
 
   LookupTableExportV2:
     summary: Lists the keys and the values of a table.
@@ -155,4 +155,4 @@ ops:
     kernel: tables.of(table_handle).export(Tkeys, Tvalues)
     gradient: none
     examples: *counts
-    samples: opwright.testing.table_samples:export
+    samples: opwright.testing.samples.tables:export

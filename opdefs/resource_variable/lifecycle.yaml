@@ -37,7 +37,7 @@ ops:
       resource: grad
     examples:
       - doctest: *round_trip
-    samples: opwright.testing.state_samples:read
+    samples: opwright.testing.samples.variables:read
 
   AssignVariableOp:
     summary: Gives a variable a new value.
@@ -50,7 +50,7 @@ ops:
     kernel: resource.assign(value, validate_shape)
     examples:
       - doctest: *round_trip
-    samples: opwright.testing.state_samples:assign
+    samples: opwright.testing.samples.variables:assign
 
   DestroyResourceOp:
     summary: Frees a variable's value.
@@ -68,7 +68,7 @@ ops:
           >>> read_variable_op(handle, "float64")
           Traceback (most recent call last):
           opwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed
-    samples: opwright.testing.state_samples:destroy
+    samples: opwright.testing.samples.variables:destroy
 
   AssignAddVariableOp:
     <<: &accumulation
@@ -86,13 +86,13 @@ ops:
             4.0
     summary: Adds `value` to a variable.
     kernel: resource.accumulate(np.add, value)
-    samples: opwright.testing.state_samples:accumulate
+    samples: opwright.testing.samples.variables:accumulate
 
   AssignSubVariableOp:
     <<: *accumulation
     summary: Subtracts `value` from a variable.
     kernel: resource.accumulate(np.subtract, value)
-    samples: opwright.testing.state_samples:accumulate
+    samples: opwright.testing.samples.variables:accumulate
 
   VarIsInitializedOp:
     summary: Tells whether a variable has a value.
@@ -106,7 +106,7 @@ ops:
       - doctest: |
           >>> bool(var_is_initialized_op(var_handle_op("float32", [])))
           False
-    samples: opwright.testing.state_samples:handle
+    samples: opwright.testing.samples.variables:handle
 
   VariableShape:
     summary: Gives the shape of a variable's current value, as a vector.
@@ -122,4 +122,4 @@ ops:
       - doctest: |
           >>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()
           [1, 2]
-    samples: opwright.testing.state_samples:variable_shape
+    samples: opwright.testing.samples.variables:variable_shape

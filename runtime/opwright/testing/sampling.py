@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright.core.dtypes import DType, kind_of, name_of
+from opwright.core.dtypes import DType, name_of
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError, OpError
 from opwright.core.inference import check_requirements
 from opwright.core.op import REQUIRED, Attr, Op
 from opwright.core.signature import all_attrs
-from opwright.testing.calls import Call, is_array, is_continuous
+from opwright.testing.calls import Call, is_array
+from opwright.testing.cases import exactly, is_open, refitted, resembling, without_shape
 from opwright.testing.comparing import are_finite
 from opwright.testing.drawing import FLOAT_RANGES, PLAIN_STYLES, Case, Draw, dtype_attrs, dtypes_allowed
 from opwright.testing.reports import Report, described
@@ -38,6 +39,9 @@ class Sample(NamedTuple):
     @property
     def is_finite(self) -> bool:
         return are_finite(self.outputs)
+
+    def refitted(self, shapes: Sequence[tuple[int, ...]] = ()) -> Case:
+        return refitted(self.call, self.case, shapes)
 
 
 class Refusal(NamedTuple):
@@ -77,10 +81,10 @@ class Sampler:
 
     def collect(self, examples: Sequence[Call]) -> None:
         declared = self._op.samples()
-        exact = [_exactly(call) for call in examples]
+        exact = [exactly(call) for call in examples]
         if callable(declared):
             self._collect_from(declared)
-            exact = [_exactly(sample.call) for sample in self.samples if sample.is_thorough] + exact
+            exact = [exactly(sample.call) for sample in self.samples if sample.is_thorough] + exact
         elif is_opaque(self._op):
             return
         elif declared:
@@ -91,7 +95,7 @@ class Sampler:
         else:
             self._cover({})
             for call in examples[:4]:
-                self._cover(_resembling(call), draws=1)
+                self._cover(resembling(call), draws=1)
         if not any(sample.is_finite for sample in self.samples):
             for case in exact:
                 self._cover(case, draws=1)
@@ -111,7 +115,7 @@ class Sampler:
                 for arguments in itertools.islice(function(self._random, dtype), count):
                     call = Call.by_keyword(self._op, arguments)
                     with report.checking("samples", call):
-                        self.samples.append(Sample(call, self.run(call), _exactly(call), is_thorough))
+                        self.samples.append(Sample(call, self.run(call), exactly(call), is_thorough))
 
     def _cover(self, case: Case, draws: int = PLAIN_STYLES) -> bool:
         """Draw calls of `case`, real and complex, that between them take each of its `choices`."""
@@ -124,14 +128,14 @@ class Sampler:
         for turn in range(max(map(len, choices.values()), default=0)):
             chosen = {k: {**case[k], "value": choices[k][order[turn % len(order)]]} for k, order in orders.items()}
             self._find([{**case, **chosen}] * 3 + [case], {}, turn % PLAIN_STYLES, _ATTEMPTS_FOR_A_VARIATION)
-        has_open_shapes = any(_is_open(case.get(a.keyword, {})) for a in self._op.inputs)
+        has_open_shapes = any(is_open(case.get(a.keyword, {})) for a in self._op.inputs)
         for style in range(1, draws if has_open_shapes else min(draws, 2 - bool(choices))):
             self._find([case], {}, style, _ATTEMPTS_FOR_A_VARIATION)
         for attr in dtype_attrs(self._op):
             complex_dtypes = [dtype for dtype in dtypes_allowed(attr) if dtype.kind == "c"]
             if complex_dtypes and complex_dtypes[0] not in self._seen_dtypes(attr, [first]):
                 for style in range(1 + (draws > 1)):
-                    self._find([case, _refitted(first)], {attr.name: complex_dtypes[0]}, style, 12)
+                    self._find([case, first.refitted()], {attr.name: complex_dtypes[0]}, style, 12)
         if draws > 1:
             self._cover_broadcasting(case, first.call)
             if not self._op.is_elementwise:
@@ -141,10 +145,10 @@ class Sampler:
     def _cover_broadcasting(self, case: Case, model: Call) -> None:
         """Broadcast each input in turn against the others, if the op takes that."""
         if self._op.is_elementwise:  # it must take any shapes, whichever the case suggests
-            case = {keyword: _without_shape(spec) for keyword, spec in case.items()}
+            case = {keyword: without_shape(spec) for keyword, spec in case.items()}
         places = [place for place, owner in enumerate(model.owners) if not owner.static]
         for place in places if len(places) > 1 else ():
-            if _is_open(case.get(model.owners[place].keyword, {})):
+            if is_open(case.get(model.owners[place].keyword, {})):
                 self._find([case], {}, PLAIN_STYLES + place, _ATTEMPTS_TO_BROADCAST)
 
     def _cover_distinct_sizes(self, sample: Sample) -> None:
@@ -153,7 +157,7 @@ class Sampler:
         axes = [
             (place, axis)
             for place, (owner, value) in enumerate(zip(call.owners, call.values, strict=True))
-            if not owner.static and _is_open(sample.case.get(owner.keyword, {}))
+            if not owner.static and is_open(sample.case.get(owner.keyword, {}))
             for axis in range(value.ndim)
         ]
         for leader in axes:
@@ -169,7 +173,7 @@ class Sampler:
                     tuple(min(unused) if (place, axis) in moved else size for axis, size in enumerate(shape))
                     for place, shape in enumerate(shapes)
                 ]
-                if found := self._find([_refitted(sample, resized)], {}, attempts=len(FLOAT_RANGES)):
+                if found := self._find([sample.refitted(resized)], {}, attempts=len(FLOAT_RANGES)):
                     sample = found
                     break
         del self.samples[count:-1]  # the steps on the way add nothing
@@ -180,7 +184,7 @@ class Sampler:
 
         def vary(keyword: str, specs: Sequence[Any], what: str) -> None:
             # What a case fixes may be tied to the rest of it, so only the cases that leave it open are varied.
-            cases = [_refitted(sample) for sample in thorough if keyword not in sample.case][:2] + [
+            cases = [sample.refitted() for sample in thorough if keyword not in sample.case][:2] + [
                 case for case in self._cases if keyword not in case
             ]
             options = [{**case, keyword: spec} for spec in specs for case in cases]
@@ -204,7 +208,7 @@ class Sampler:
                 vary(argument.keyword, [spec], f"calls {what} `{argument.keyword}`")
 
     def _cover_dtypes(self, exact: Sequence[Case], must_work: bool) -> None:
-        models = [] if is_opaque(self._op) else [_refitted(sample) for sample in self.samples[:3]]
+        models = [] if is_opaque(self._op) else [sample.refitted() for sample in self.samples[:3]]
         cases = [*models, *self._cases, *exact]
         for attr in dtype_attrs(self._op):
             seen, missing = self._seen_dtypes(attr, self.samples), []
@@ -267,62 +271,3 @@ class Sampler:
             self.refusal = self.refusal if self.refusal.call else Refusal(str(error))
             return None
         return call
-
-
-def _is_open(spec: Any) -> bool:
-    """Whether an input's shape is left to be drawn."""
-    return any(map(_is_open, spec)) if isinstance(spec, list) else not spec.keys() & {"shape", "value", "choices"}
-
-
-def _without_shape(spec: Any) -> Any:
-    return list(map(_without_shape, spec)) if isinstance(spec, list) else {k: spec[k] for k in spec if k != "shape"}
-
-
-def _case_of(call: Call, spec_of: Callable[[int, Any], Any], keep_dtype_attrs: bool) -> Case:
-    specs = call.with_values(spec_of(place, value) for place, value in enumerate(call.values)).inputs
-    case = {a.keyword: {"value": None} if s is None else s for a, s in zip(call.op.inputs, specs, strict=True)}
-    attrs = (attr for attr in call.op.parameters if keep_dtype_attrs or attr.type != "dtype")
-    return case | {attr.keyword: {"value": call.attrs[attr.keyword]} for attr in attrs}
-
-
-def _exactly(call: Call) -> Case:
-    return _case_of(call, lambda _, value: {"value": value}, keep_dtype_attrs=True)
-
-
-def _resembling(call: Call) -> Case:
-    """A case with the shapes, indices and attrs of an example, whose other numbers are drawn near the example's."""
-    allowed = {attr.name: dtypes_allowed(attr) for attr in dtype_attrs(call.op)}
-
-    def spec_of(place: int, value: Any) -> Any:
-        owner = call.owners[place]
-        may_be_continuous = any(kind_of(dtype) == "floating" for dtype in allowed.get(owner.type, ()))
-        is_numeric = is_continuous(value) or (may_be_continuous and kind_of(value.dtype) == "integer")
-        if not (is_numeric and value.size and are_finite([value])):
-            return {"value": value}
-        if owner.static:
-            return {"value": value.tolist()}
-        numbers = value.real.astype(float)
-        low, high = float(numbers.min()), float(numbers.max())
-        margin = 0.0 if low < high else abs(low) / 4 or 0.5
-        return {"shape": value.shape, "range": (low - margin, high + margin)}
-
-    return _case_of(call, spec_of, keep_dtype_attrs=False)
-
-
-def _refitted(sample: Sample, shapes: Sequence[tuple[int, ...]] = ()) -> Case:
-    """A case with the shapes, indices and attrs of a valid call, so that one thing about it can be varied."""
-    call = sample.call
-
-    def spec_of(place: int, value: Any) -> Any:
-        owner = call.owners[place]
-        spec = sample.case.get(owner.keyword, {})
-        spec = spec[place - call.owners.index(owner)] if isinstance(spec, list) else spec
-        if not is_array(value):
-            return {"value": value}
-        if shapes and shapes[place] != value.shape:
-            return {key: spec[key] for key in spec if key != "value"} | {"shape": shapes[place]}
-        if owner.static or not is_continuous(value) or spec.keys() & {"value", "choices"}:
-            return {"value": value if not value.size or not is_continuous(value) else value.tolist()}
-        return {**spec, "shape": value.shape}
-
-    return _case_of(call, spec_of, keep_dtype_attrs=False)

@@ -1,19 +1,16 @@
-"""Calls for `verify` of the ops that take a lookup table."""
+"""Calls of the ops that take lookup tables."""
 
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from opwright.core.dtypes import DType, as_dtype
 from opwright.kernels.tables import Table
 from opwright.testing.drawing import random_array
-
-Calls: TypeAlias = Iterator[dict[str, Any]]
+from opwright.testing.samples.making import Calls
 
 _KEY_DTYPES = ("string", "int32", "int64")
 

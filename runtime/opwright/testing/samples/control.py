@@ -1,17 +1,15 @@
-"""The `samples` of the standard ops that take functions."""
+"""Calls of the ops that take functions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import DType, kind_of
 from opwright.testing.drawing import random_array
+from opwright.testing.samples.making import Calls
 from opwright_ops import raw
-
-Calls = Iterator[dict[str, Any]]
 
 
 def _mixed(x: Any, y: Any) -> list[Any]:
