@@ -127,3 +127,12 @@ def test_mismatches_are_refused():
         ow.jit(lambda x: ow.while_loop(lambda _: False, lambda y: ops.cast(y, "int32"), x))(X)
     with pytest.raises(ow.OpTypeError, match="must be a scalar"):
         ow.cond(X > 0, lambda: 1, lambda: 2)
+
+
+def test_an_error_in_a_branch_names_the_node_and_its_line():
+    def lookup(x, i):
+        return ops.gather_v2(x, i, 0, name="lookup")
+
+    jitted = ow.jit(lambda x, i: ow.cond(i > 0, lambda: lookup(x, i), lambda: 0.0))
+    with pytest.raises(ow.OpIndexError, match=rf"'lookup' \(made at .*:{lookup.__code__.co_firstlineno + 1}\)"):
+        jitted(X, np.int64(5))

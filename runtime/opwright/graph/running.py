@@ -8,9 +8,10 @@ from typing import Any
 from opwright.core import shapes
 from opwright.core.errors import NonFiniteError, OpError, OpTypeError
 from opwright.core.execution import is_watched
+from opwright.core.op import Inputs
 from opwright.core.registration import forget_on_registration
-from opwright.core.values import Tracer, ambient_traces, flatten, unflatten
-from opwright.graph.ir import CONST, Function, Tensor, spec_of
+from opwright.core.values import Trace, Tracer, ambient_traces, flatten, staging_trace, unflatten
+from opwright.graph.ir import CONST, Function, Node, Tensor, spec_of
 
 
 def call(function: Function, arguments: Sequence[Any]) -> list[Any]:
@@ -51,15 +52,14 @@ def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:
     """Call each node's op in turn, so that whatever traces the arguments sees every one."""
     values: dict[Tensor, Any] = dict(zip(function.inputs, arguments, strict=True))
     last_use = {tensor: node for node in function.nodes for tensor in node.operands} | dict.fromkeys(function.outputs)
+    building = staging_trace()
     for node in function.nodes:
         if node.op is CONST:
             values[node.results[0]] = node.attrs["value"]
             continue
         operands = node.operands
         try:
-            result = node.op.function(
-                *unflatten([values[t] for t in operands], node.inputs), **node.attrs, device=node.device
-            )
+            result = _replayed(node, unflatten([values[tensor] for tensor in operands], node.inputs), building)
         except OpError as error:
             raise node.explain(error) from error.__cause__
         except NonFiniteError as error:
@@ -70,3 +70,12 @@ def interpret(function: Function, arguments: Sequence[Any]) -> list[Any]:
             if last_use[tensor] is node:
                 values.pop(tensor, None)
     return [values[tensor] for tensor in function.outputs]
+
+
+def _replayed(node: Node, inputs: Inputs, building: Trace | None) -> Any:
+    if not isinstance(building, Function):
+        return node.op.function(*inputs, **node.attrs, device=node.device)
+    with building.in_context(
+        building.context._replace(origin=node.origin)
+    ):  # so that errors still name the user's line
+        return node.op.function(*inputs, **node.attrs, name=node.name, device=node.device)
