@@ -36,7 +36,9 @@ def branch(x):
 @program
 def nested_branches_on_one_predicate(x):
     p = positive(x)
-    y = tf.cond(p, lambda: tf.cond(p, lambda: tf.tanh(x) * x, lambda: x + 9), lambda: tf.cond(p, lambda: x, lambda: x * x))
+    y = tf.cond(
+        p, lambda: tf.cond(p, lambda: tf.tanh(x) * x, lambda: x + 9), lambda: tf.cond(p, lambda: x, lambda: x * x)
+    )
     return tf.cond(p, lambda: y * tf.sin(y), lambda: tf.cond(x[0, 0] > -0.5, lambda: y * x, lambda: tf.cos(y) * y))
 
 
@@ -124,7 +126,9 @@ def branch_in_map_in_map(x):
 @program
 def array_read_in_a_branch(x):
     rows = tf.TensorArray(tf.float32, 4, clear_after_read=False).unstack(x)
-    return repeat(4, lambda i, a: (tf.cond(positive(x[i]), lambda: a * rows.read(i), lambda: a + rows.read(0)),), x[0])[0]
+    return repeat(4, lambda i, a: (tf.cond(positive(x[i]), lambda: a * rows.read(i), lambda: a + rows.read(0)),), x[0])[
+        0
+    ]
 
 
 @program
@@ -230,12 +234,13 @@ def test_training_steps_from_a_meta_graph(encoding, use_resource, tmp_path):
         v1.train.MomentumOptimizer(0.1, 0.9).minimize(loss, steps, name="train")
         tf.identity(steps, "count")
         session.run(v1.global_variables_initializer())
-        v1.train.Saver(sharded=True).save(session, str(tmp_path / "model"))
+        saver = v1.train.Saver(sharded=use_resource)
+        saver.save(session, str(tmp_path / "model"))
         model = ow.load(tmp_path / "model.meta")
         for value in INPUTS:
             for runner in (model, session):
                 runner.run(["^train" if runner is model else "train"], {"x:0": value})
             assert_close(*(runner.run(["loss:0", "count:0"], {"x:0": X}) for runner in (model, session)))
-        model.run("save/control_dependency:0", {"save/Const:0": str(tmp_path / "again")})
+        model.run(saver.saver_def.save_tensor_name, {saver.saver_def.filename_tensor_name: str(tmp_path / "again")})
     np.testing.assert_equal(tf.train.load_variable(str(tmp_path / "again"), "steps"), 3)
     assert graph.get_operation_by_name("w").type == ("VarHandleOp" if use_resource else "VariableV2")

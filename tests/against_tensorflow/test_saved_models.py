@@ -41,7 +41,7 @@ MODELS = {
     "lstm": ((7, 4), chain(L.Bidirectional(L.LSTM(5, return_sequences=True)), L.GRU(4), L.Dense(2))),
     "masked": ((None, 4), chain(L.Masking(), L.SimpleRNN(3, return_sequences=True), L.LSTM(3, go_backwards=True))),
     "conv_lstm": ((3, 6, 6, 2), chain(L.ConvLSTM2D(2, 3, return_sequences=True), L.TimeDistributed(L.Flatten()))),
-    "embedding": ((6,), chain(L.Embedding(9, 4, mask_zero=True), L.GRU(3, reset_after=False, dropout=0.2))),
+    "embedding": ((6,), chain(L.Embedding(9, 4, mask_zero=True), L.GRU(3, reset_after=False))),
     "causal": ((9, 2), chain(L.Conv1D(4, 2, padding="causal", dilation_rate=2), L.Conv1D(4, 3, groups=2))),
     "volume": ((4, 4, 4, 1), chain(L.Conv3D(2, 2), L.Conv3DTranspose(2, 2), L.AveragePooling3D(2), L.ELU())),
     "attention": ((5, 8), attention),

@@ -169,7 +169,8 @@ MESSAGES = {
     "NodeList": {1: "repeated string value"},
     "BytesList": {1: "repeated bytes value"},
     "AnyList": {1: "repeated Any value"},
-    "Any": {1: "string type_url", 2: "bytes value"},
+    # The last field is ours. It holds what the text format spells out under the name of its type.
+    "Any": {1: "string type_url", 2: "bytes value", 1000: "AssetFileDef AssetFileDef"},
     "SignatureDef": {
         1: "map<string, TensorInfo> inputs",
         2: "map<string, TensorInfo> outputs",

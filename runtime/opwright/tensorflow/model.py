@@ -320,7 +320,9 @@ class Model:
         assets = list(meta_graph.asset_file_def)
         if not assets and "saved_model_assets" in meta_graph.collection_def:
             packed = meta_graph.collection_def["saved_model_assets"].any_list.value
-            assets = [messages.AssetFileDef.FromString(each.value) for each in packed]
+            assets = [
+                messages.AssetFileDef.FromString(each.value) if each.value else each.AssetFileDef for each in packed
+            ]
         folder = self.path.parent.resolve() / "assets"
         return {_place(a.tensor_info.name): np.array(os.fsencode(folder / a.filename), STRING) for a in assets}
 
