@@ -19,6 +19,7 @@ from opwright.formats import messages
 
 F = np.float32
 FLOAT = "type: DT_FLOAT"
+FLOATS = f"list {{ {FLOAT} }}"
 
 
 def node(name, op, *inputs, field="node", **attrs):
@@ -82,13 +83,13 @@ VARIABLE = "".join([
 ])  # fmt: skip
 
 CALLS = (
-    X + node("direct", "cube", "x") + node("y", "PartitionedCall", "direct", f='func { name: "cube" }', Tout=f"list {{ {FLOAT} }}")
+    X + node("direct", "cube", "x") + node("y", "PartitionedCall", "direct", f='func { name: "cube" }', Tout=FLOATS)
     + library(function("cube", "m:z:0", inner("s", "Square", "a"), inner("m", "Mul", "s:y:0", "a")))
 )  # fmt: skip
 
 RESTORER = "".join([
     constant("file", "model"), strings("names", "w"), strings("slices", ""),
-    node("stored", "RestoreV2", "file", "names", "slices", dtypes=f"list {{ {FLOAT} }}"),
+    node("stored", "RestoreV2", "file", "names", "slices", dtypes=FLOATS),
     node("restore", "Assign", "w", "stored"), node("save", "SaveV2", "file", "names", "slices", "w"),
 ])  # fmt: skip
 META_GRAPH = f"""graph_def {{ {VARIABLE} {RESTORER} }}

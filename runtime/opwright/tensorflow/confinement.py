@@ -30,6 +30,6 @@ class Confinement:
         def confined(path: object) -> object:
             if type(path) is list:
                 return list(map(confined, path))
-            return None if path is None else region.emit(raw.ConfinedPath, path, folders=folders)[0]
+            return None if path is None else region.emit(raw.ConfinedPath, path, folders=folders, name=op.name)[0]
 
         return tuple(confined(value) if place in places else value for place, value in enumerate(inputs))

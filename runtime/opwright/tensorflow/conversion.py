@@ -94,6 +94,7 @@ class Converter:
             choose(next(iter(put_off)))
 
     def _step(self, region: Region, guards: Guards, step: Step) -> None:
+        values: Sequence[Value]
         try:
             if isinstance(step, Loop):
                 values = self._loop(region, step)

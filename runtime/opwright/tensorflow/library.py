@@ -88,7 +88,7 @@ class Library:
         if step.op in self.functions:
             return [self.callee(step.op, step.attrs)]
         op = self.op(step.op)
-        references = []
+        references: list[Any] = []
         for attr in op.parameters if op else ():
             if attr.type.endswith(("function", "function]")) and attr.name in step.attrs:
                 value = read_attr(step.attrs, attr.name, attr.type)

@@ -19,6 +19,7 @@ from opwright.core.dtypes import STRING, Array
 from opwright.core.errors import (
     KERNEL_ERRORS,
     MissingKernelError,
+    OpError,
     OpFileError,
     OpValueError,
     in_context,
@@ -47,7 +48,7 @@ if TYPE_CHECKING:
     from opwright.formats.checkpoint_reading import CheckpointReader
 
 _INIT_SIGNATURE = "__saved_model_init_op"
-_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "table_initializer")
+_INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 _FIRST_VERSION_WITH_SCALAR_PLACEHOLDERS = 22
 _WITHOUT_OUTPUTS = ("NoOp", "ControlTrigger", "DisableCopyOnRead", "TensorArrayClose", "StackClose")
 
@@ -227,7 +228,7 @@ class Model:
 
     def is_target(self, fetch: str) -> bool:
         """Whether this fetch runs a node without giving a tensor."""
-        name = self.nodes[self._locate(fetch)[0]].op
+        name: str = self.nodes[self._locate(fetch)[0]].op
         if fetch.startswith("^") or split_name(fetch)[1] is not None:
             return fetch.startswith("^")
         if name in self.library.functions:
@@ -245,7 +246,7 @@ class Model:
         assets = {place: Given(place[0]) for place in self._assets}
         linker = Linker(self.nodes, _place, assets | fed)
         fetched = [linker.target(_place(name)[0]) if self.is_target(name) else linker.output(name) for name in fetches]
-        paths = {(given, 0): self._assets[place] for place, given in assets.items()}
+        paths: dict[Output, Array] = {(given, 0): self._assets[place] for place, given in assets.items()}
         return _Part(linker.steps(), fetched, list(fed.values()), paths)
 
     def _new_plans(self, key: Any, fetches: Sequence[str], feeds: Mapping[str, Any]) -> tuple[Plans, list[bool]]:
@@ -313,6 +314,11 @@ class Model:
             run([info.name for info in meta_graph.signature_def[_INIT_SIGNATURE].outputs.values()])
         elif found := [name for name in _INIT_COLLECTIONS if name in meta_graph.collection_def]:
             run(meta_graph.collection_def[found[0]].node_list.value)
+        elif "table_initializer" in meta_graph.collection_def:
+            for name in meta_graph.collection_def["table_initializer"].node_list.value:
+                # These are not part of loading, and often name a file of the machine that trained the model.
+                with contextlib.suppress(OpError):
+                    run([name])
 
     def _find_assets(self) -> dict[tuple[str, int], Array]:
         """The tensors that stand for the paths of a SavedModel's files."""
