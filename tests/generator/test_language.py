@@ -46,6 +46,27 @@ def test_unlike_signatures(ops):
     assert not hasattr(ops, "ping")
 
 
+def test_natural_spellings_mean_what_they_say(project):
+    project.copy_library("natural")
+    project.generate()
+    assert project.run("verify", "my_ops", "--strict").output == "10 passed, 0 failed\n"
+
+
+def test_only_numbers_take_the_dtype_that_they_meet(project):
+    ops = project.build(
+        """
+        shared: &mixed {summary: Mixes., inputs: {x: float32, wide: float64}, outputs: {y: float32}}
+        ops:
+          Rebound: {<<: *mixed, decomposition: "n = Sqrt(2); n = Sqrt(wide); x * n"}
+          Shadowed: {<<: *mixed, decomposition: "n = Sqrt(2); sum(x * n for n in [wide])"}
+          Imaginary: {<<: *mixed, decomposition: x * Exp(1j)}
+        """
+    )
+    for op in (ops.rebound, ops.shadowed, ops.imaginary):
+        with pytest.raises(ow.OpTypeError, match="never promoted"):
+            op(1.0, 1.0)
+
+
 def test_a_former_name_works_and_warns(ops):
     with pytest.warns(DeprecationWarning, match="translate is deprecated; use shift"):
         assert ops.translate(2.0, 1.0) == 3

@@ -23,7 +23,8 @@ from opwright_gen.formulas.meanings import (
     item_type,
     result_type,
 )
-from opwright_gen.formulas.vocabulary import BUILTINS, CONSTANTS, OPERATORS, REAL_PART, Context
+from opwright_gen.formulas.numbers import find_numbers
+from opwright_gen.formulas.vocabulary import BUILTINS, CONSTANTS, ON_ARRAYS, OPERATORS, Context
 from opwright_gen.model import Argument, Attr, Formula, Op
 
 DEEPEST_FORMULA = 100
@@ -44,6 +45,8 @@ class Analyser:
             for assignment in formula.assignments:
                 self._bind(assignment.targets[0], self._visit(assignment.value))
             self._visit(formula.result)
+            if self._context is Context.OPS:
+                find_numbers(formula, self._analysis)
         return self._analysis
 
     def _complain(self, node: ast.AST, message: str) -> None:
@@ -52,7 +55,8 @@ class Analyser:
     def _visit(self, node: ast.expr) -> Type:
         visit = getattr(self, f"_{type(node).__name__.lower()}", None)
         if visit is None:
-            raise fault(self._formula.locate(node), "a formula cannot hold this kind of expression")
+            way_out = "; move the code to a `package.module:function`" * (self._context is Context.KERNEL)
+            raise fault(self._formula.locate(node), f"a formula cannot hold this kind of expression{way_out}")
         self._depth += 1
         if self._depth > DEEPEST_FORMULA:
             raise fault(self._formula.locate(node), f"nested more than {DEEPEST_FORMULA} levels deep")
@@ -91,7 +95,7 @@ class Analyser:
 
     def _name(self, node: ast.Name) -> Type:
         name = node.id
-        meaning = Word.LOCAL if name in self._locals else self._names.get(name) or global_meaning(name)
+        meaning = Word.LOCAL if name in self._locals else self._names.get(name) or global_meaning(name, self._context)
         if meaning is None:
             self._complain(node, f"unknown name `{name}`{suggestion(name, [*self._names, *self._locals, *CONSTANTS])}")
             return Kind.MODULE  # which fits anywhere, so no further fault follows
@@ -153,6 +157,8 @@ class Analyser:
         return self._operation(node, node.op, node.left, node.right)
 
     def _unaryop(self, node: ast.UnaryOp) -> Type:
+        if isinstance(node.op, ast.UAdd) and self._context is Context.OPS:
+            return self._visit(node.operand)
         return self._operation(node, node.op, node.operand)
 
     def _boolop(self, node: ast.BoolOp) -> Type:
@@ -161,7 +167,10 @@ class Analyser:
     def _compare(self, node: ast.Compare) -> Type:
         operator, right = node.ops[0], node.comparators[0]
         if len(node.ops) > 1:
-            return self._operation(node, ast.And(), node.left, *node.comparators)
+            # Between arrays a middle operand is spelt twice, so it must be no more than a name.
+            has_ops = all(OPERATORS[type(each)].op for each in node.ops)
+            is_simple = has_ops and all(isinstance(middle, ast.Name) for middle in node.comparators[:-1])
+            return self._operation(node, operator if is_simple else ast.And(), node.left, *node.comparators)
         if isinstance(operator, (ast.Is, ast.IsNot)):
             self._inspected(node.left)
             self._plain(right)
@@ -254,8 +263,8 @@ class Analyser:
             raise fault(
                 self._formula.locate(node), f"`{name}` takes {builtin.arity} argument{'s' * (builtin.arity > 1)}"
             )
-        if name in ("shape", "rank", "size", "dtype", "contents", "len") and len(node.args) == 1:
-            types = [self._inspected(node.args[0]) if name != "len" else self._visit(node.args[0])]
+        if name in ("shape", "rank", "size", "dtype", "contents"):
+            types = [self._inspected(node.args[0])]
         elif name == "unbroadcast":
             types = [self._visit(node.args[0]), self._inspected(node.args[1])]
         else:
@@ -264,8 +273,14 @@ class Analyser:
             raise fault(
                 self._formula.locate(node), "`used` takes the cotangent of one output, as in `used(grad.output)`"
             )
-        if name == "real" and types == [Kind.ARRAY] and self._context is Context.OPS:
-            builtin = self._analysis.meanings[node.func] = REAL_PART
+        if self._context is Context.OPS and name in ON_ARRAYS and _suits_arrays(name, types):
+            builtin = self._analysis.meanings[node.func] = ON_ARRAYS[name]
+            if node.keywords:
+                self._complain(node.keywords[0], f"`{name}` of arrays takes no keywords")
+        if (
+            name == "broadcast" and self._context is Context.SHAPE and not node.keywords
+        ):  # an array stands for its shape
+            return Kind.PLAIN
         if Kind.ARRAY in types and not builtin.takes_arrays and self._context is not Context.KERNEL:
             self._plain((*node.args, *(keyword.value for keyword in node.keywords))[types.index(Kind.ARRAY)])
         if name in ("zip", "enumerate"):
@@ -274,8 +289,6 @@ class Analyser:
             )
         if name in ("list", "tuple", "reversed") and types:
             return Kind.ARRAYS if isinstance(types[0], Op) else types[0]
-        if name == "sum" and Kind.ARRAYS in types and self._context is Context.OPS:
-            self._complain(node, "`sum` adds numbers; add arrays with an op")
         return Kind.ARRAY if builtin.gives_array else Kind.PLAIN
 
     def _op_call(self, node: ast.Call, name: str) -> Type:
@@ -294,3 +307,12 @@ class Analyser:
         else:
             self._complain(node, f"unknown function `{name}`{suggestion(name, BUILTINS[self._context])}")
         return Kind.MODULE
+
+
+def _suits_arrays(builtin: str, types: list[Type]) -> bool:
+    """As in `abs(x)`, `sum(xs)`, `max(xs)` and `max(x, 0)`; but not `max(x)`, which would be a reduction."""
+    if ON_ARRAYS[builtin].arity == 1:
+        return types == [Kind.ARRAY]
+    if builtin == "sum":
+        return types[:1] == [Kind.ARRAYS] and len(types) <= 2
+    return types == [Kind.ARRAYS] or (len(types) > 1 and Kind.ARRAY in types)

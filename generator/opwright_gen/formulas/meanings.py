@@ -10,7 +10,7 @@ from typing import Protocol, TypeAlias
 
 from opwright.core import dtype_names
 from opwright_gen import naming
-from opwright_gen.formulas.vocabulary import CONSTANTS, Builtin, Context
+from opwright_gen.formulas.vocabulary import CONSTANTS, PYTHON_TYPES, Builtin, Context
 from opwright_gen.model import Argument, Attr, Formula, Op, Reference
 
 
@@ -55,6 +55,8 @@ class Word(enum.Enum):
 
 
 Meaning: TypeAlias = Argument | Attr | Output | StaticValue | Module | Word | Builtin | Op
+Place: TypeAlias = int | str
+"""An argument's position or keyword."""
 
 
 class OpLookup(Protocol):
@@ -75,6 +77,10 @@ class Analysis:
     """The ops that it calls by name."""
     reads: set[str] = field(default_factory=set)
     """The inputs whose values it needs."""
+    numbers: set[ast.AST] = field(default_factory=set)
+    """The arrays that are made of Python numbers alone."""
+    meetings: dict[ast.AST, dict[Place, Place]] = field(default_factory=dict)
+    """For a call or an operator, each operand that is to take the dtype of another."""
 
 
 def names_in_formulas(op: Op, in_gradient: bool) -> dict[str, Meaning]:
@@ -113,7 +119,9 @@ def formulas_of(op: Op) -> Iterator[tuple[Formula, Context, str]]:
 NUMPY = Module("np", "numpy")
 
 
-def global_meaning(name: str) -> Meaning | None:
+def global_meaning(name: str, context: Context) -> Meaning | None:
+    if context is Context.KERNEL and name in PYTHON_TYPES:
+        return Builtin(name)
     if name in CONSTANTS:
         return Word.CONSTANT
     if name in dtype_names.NAMES:

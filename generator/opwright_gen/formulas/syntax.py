@@ -13,7 +13,7 @@ from collections.abc import Callable
 from opwright_gen.diagnostics import Position, fault
 from opwright_gen.model import Formula
 from opwright_gen.reading import values
-from opwright_gen.reading.nodes import Node, Sequence
+from opwright_gen.reading.nodes import Node, Scalar, Sequence
 
 LONGEST_FORMULA = 5000
 
@@ -28,23 +28,31 @@ def _statements(text: str) -> tuple[ast.stmt, ...]:
 
 def parse_formula(node: Node, single: bool = False) -> Formula:
     """Assignments and a final expression; if `single`, the expression alone."""
-    scalar = values.scalar(node, "a formula (quote one that starts with a bracket)")
+    if isinstance(node, Sequence):
+        return _parse_list(node)
+    scalar = values.scalar(node, "a formula")
     indent = len(scalar.text) - len(scalar.text.lstrip())
     return _parse(node, scalar.text.strip(), lambda offset: scalar.position_at(indent + offset), single)
 
 
-def parse_list(node: Sequence) -> Formula:
-    """A shape typed as `[n, 3]`, which YAML has already taken apart."""
-    texts = ["None" if values.is_null(item) else parse_formula(item, single=True).text for item in node.items]
+def _parse_list(node: Sequence) -> Formula:
+    """One typed as `[n, 3]` or `[w * x for w, x in zip(ws, xs)]`, which YAML has taken apart at each comma."""
+    texts = [_text(item) for item in node.items]
 
     def position_at(offset: int) -> Position:
         for item, text in zip(node.items, texts, strict=True):
             if 0 < offset <= len(text):
-                return values.scalar(item).position_at(offset - 1)
+                return item.position_at(offset - 1) if isinstance(item, Scalar) else item.position
             offset -= len(f"{text}, ")
         return node.position
 
     return _parse(node, f"[{', '.join(texts)}]", position_at, single=True)
+
+
+def _text(item: Node) -> str:
+    if isinstance(item, Sequence):
+        return f"[{', '.join(map(_text, item.items))}]"
+    return "None" if values.is_null(item) else values.scalar(item, "a formula (quote one that holds `: `)").text
 
 
 def _parse(node: Node, text: str, position_at: Callable[[int], Position], single: bool) -> Formula:

@@ -82,6 +82,8 @@ _PYTHON = {
 }
 _EVERYWHERE = _PYTHON | {
     "len": Builtin("len"),
+    "ceil": Builtin("rt.shapes.ceil"),
+    "floor": Builtin("rt.shapes.floor"),
     "shape": Builtin(".shape", takes_arrays=True),
     "rank": Builtin(".ndim", takes_arrays=True),
     "size": Builtin(".size", takes_arrays=True),
@@ -116,7 +118,19 @@ BUILTINS = {
         "used": Builtin("_fx.used", takes_arrays=True),
     },
 }
-REAL_PART = Builtin("_fx.real", takes_arrays=True, gives_array=True)
-"""What `real(...)` is when it is given an array instead of a dtype."""
+ON_ARRAYS = {
+    name: Builtin(f"_fx.{function}", arity, takes_arrays=True, gives_array=True)
+    for name, function, arity in (
+        ("real", "real", 1),
+        ("abs", "absolute", 1),
+        ("max", "maximum", None),
+        ("min", "minimum", None),
+        ("sum", "total", None),
+    )
+}
+"""What these built-ins are among ops when they are given arrays, instead of numbers or a dtype."""
+
+PYTHON_TYPES = ("bytes", "complex", "float", "int", "object", "str")
+"""For kernels, as in `x.astype(float)`."""
 
 CONSTANTS = {"pi": "np.pi", "inf": "np.inf", "nan": "np.nan"}

@@ -70,6 +70,8 @@ def read_samples(node: Node, signature: Signature, faults: Faults) -> tuple[dict
 def _sample(parameter: Argument | Attr, node: Node, faults: Faults) -> Any:
     """A mapping of `SAMPLE_FIELDS`; for a list input, perhaps a list of them. A bare literal is a `value`."""
     if isinstance(parameter, Attr):
+        if isinstance(node, Sequence) and parameter.type in ("int", "float", "bool", "string", "dtype"):
+            return {"choices": [_literal(parameter, item) for item in node.items]}
         return _sample_fields(node, lambda item: _literal(parameter, item), ("value", "choices"), faults)
 
     def literal(item: Node) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import keyword
 import re
 from collections.abc import Callable, Iterator
@@ -10,13 +11,13 @@ from typing import Any, NamedTuple
 
 from opwright_gen import naming
 from opwright_gen.diagnostics import Faults, fault
-from opwright_gen.formulas.syntax import parse_formula, parse_list
+from opwright_gen.formulas.syntax import parse_formula
 from opwright_gen.model import TRAITS, Example, Formula, InputGradient, Op, PythonOptions, Reference, Requirement
 from opwright_gen.reading import values
 from opwright_gen.reading.calls import read_example, read_samples
 from opwright_gen.reading.documents import read_documents, read_source
 from opwright_gen.reading.fields import FILE_FIELDS, OP_FIELDS, OP_NAME, PYTHON_FIELDS
-from opwright_gen.reading.nodes import Mapping, Node, Scalar, Sequence
+from opwright_gen.reading.nodes import Mapping, Node, Scalar
 from opwright_gen.reading.signature import Signature, read_signature, with_stand_ins
 
 
@@ -156,13 +157,13 @@ def _requirements(node: Node, faults: Faults) -> tuple[Requirement, ...]:
 
 
 def _shape(node: Node, signature: Signature, faults: Faults) -> Formula | Reference | dict[str, Formula]:
-    def formula(item: Node) -> Formula:
-        return parse_list(item) if isinstance(item, Sequence) else parse_formula(item)
-
-    if not isinstance(node, Mapping):
-        return values.reference(node) or formula(node)
-    by_output = values.fields(node, [output.name for output in signature.outputs], faults, "output")
-    return {name: formula(item) for name, item in by_output.items()}
+    outputs = [output.name for output in signature.outputs]
+    if isinstance(node, Mapping):
+        return {name: parse_formula(item) for name, item in values.fields(node, outputs, faults, "output").items()}
+    match rule := values.reference(node) or parse_formula(node):
+        case Formula(result=ast.Call(func=ast.Name(id="shape" | "broadcast" | "merge"))) if len(outputs) > 1:
+            return dict.fromkeys(outputs, rule)  # plainly one shape, so it is that of every output
+    return rule
 
 
 def _examples(node: Node, signature: Signature, faults: Faults) -> tuple[Example, ...]:

@@ -50,8 +50,8 @@ _NUMBER: Form = {"type": ["number", "string"]}
 _FLAG = _either({"type": "boolean"}, {"enum": ["yes", "no", "on", "off"]})
 _TYPE = _suggesting(dtype_names.NAMES, {"type": "string"})
 _ATTR_TYPE: Form = {"enum": list(ATTR_TYPES)}
-_RULE = _suggesting(["none"], _TEXT)
-_SHAPE = _either(_TEXT, {"type": "array", "items": _TEXT})
+_FORMULA = _either(_TEXT, {"type": "array"})  # YAML reads one in brackets as a list
+_RULE = _suggesting(["none"], _FORMULA)
 
 _DESCRIPTION = Field("What it is, in Markdown.", _TEXT)
 _PARAMETER = Field("Its name in Python.", _NAME)
@@ -113,7 +113,7 @@ OP_FIELDS = {
     ),
     "kernel": Field("A NumPy expression, `package.module:function`, or `none` until one is registered.", _RULE),
     "decomposition": Field(
-        "The op in terms of other ops. It stands in for a missing kernel, shape rule or gradient.", _TEXT
+        "The op in terms of other ops. It stands in for a missing kernel, shape rule or gradient.", _FORMULA
     ),
     "requires": Field(
         "Conditions on shapes, attrs and static inputs, each with its message.",
@@ -121,7 +121,7 @@ OP_FIELDS = {
     ),
     "shape": Field(
         "The output's shape, as a formula or `package.module:function`; for several outputs, one for each.",
-        _either(_SHAPE, _by_name(_SHAPE)),
+        _either(_FORMULA, _by_name(_FORMULA)),
     ),
     "derivative": Field(
         "For an elementwise op, the derivative by each input.", _either(_by_name(_RULE), {"const": "none"})
@@ -130,7 +130,7 @@ OP_FIELDS = {
         "The vector-Jacobian product for each input, `none`, or one `package.module:function`.",
         _either(_by_name(_RULE), _RULE),
     ),
-    "batching": Field("The op over a leading batch axis, for `vmap`.", _TEXT),
+    "batching": Field("The op over a leading batch axis, for `vmap`.", _FORMULA),
     "tracing": Field("For an op that calls its function attrs, a function that takes over every traced call.", _TEXT),
     "examples": Field("Calls and their results, shown in the docs and run as tests.", _several(record(EXAMPLE_FIELDS))),
     "samples": Field(

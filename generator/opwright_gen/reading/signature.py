@@ -105,7 +105,8 @@ def _argument(key: Scalar, fields: dict[str, Node], attr_types: dict[str, str], 
         if counted := re.fullmatch(r"(\w+) *\* *(.+)", node.text):
             length, counters = counted[1], _attrs_of_type(attr_types, "int")
             if length not in counters:
-                raise fault(node.position, f"`{length}` is not an int attr{suggestion(length, counters)}")
+                hint = suggestion(length, counters) or f"; add `{length}: int` to `attrs`"
+                raise fault(node.position, f"`{length}` is not an int attr{hint}")
             node = node.part(counted.start(2))
         dtype = values.dtype_expression(node, _attrs_of_type(attr_types, "dtype"))
     name = values.name(key)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import ast
+import functools
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from opwright_gen import naming
 from opwright_gen.formulas import vocabulary
 from opwright_gen.formulas.meanings import Analysis, Kind, Module, Output, StaticValue, Word
+from opwright_gen.formulas.numbers import is_comparison
 from opwright_gen.formulas.vocabulary import ATOM, CONDITIONAL, CONSTANTS, OPERATORS, OR, Builtin, Context
 from opwright_gen.model import DERIVED_DTYPE, HELD_DTYPE, Argument, Attr, Formula, Op
 from opwright_gen.views.imports import Imports
@@ -107,6 +110,19 @@ class Speller:
     def standard_call(self, operator: type[ast.AST], *operands: str) -> Code:
         return Code(f"{self._imports.standard_op(OPERATORS[operator].op or '')}({', '.join(operands)})")
 
+    def _operator_call(self, node: ast.expr, operator: ast.AST, *operands: ast.expr) -> Code:
+        function = self._fitted(node, self._imports.standard_op(OPERATORS[type(operator)].op or ""))
+        return Code(f"{function}({', '.join(map(self.text, operands))})")
+
+    def _fitted(self, node: ast.expr, function: str) -> str:
+        meetings = self._analysis.meetings.get(node)
+        return f"{self._imports.use('_fx.fitted')}({function}, {literal(meetings)})" if meetings else function
+
+    def factor(self, node: ast.expr) -> str:
+        """`node`, in a dtype that can multiply `grad`."""
+        is_loose = node in self._analysis.numbers or (is_comparison(node) and self._is_op(node))
+        return f"{self._imports.use('_fx.like')}({self.text(node)}, grad)" if is_loose else self.text(node)
+
     def _target(self, node: ast.expr) -> str:
         text = self.text(node)
         return text[1:-1] if isinstance(node, ast.Tuple) and len(node.elts) > 1 else text
@@ -132,6 +148,8 @@ class Speller:
             case Module():
                 is_numpy = meaning.path == "numpy"
                 return Code(self._imports.use("np") if is_numpy else self._imports.module(meaning.path, meaning.alias))
+            case Builtin():
+                return Code(self._imports.builtin(meaning.spelling, self._in_scope))
             case Word.CONSTANT:
                 return Code(self._imports.use(CONSTANTS[node.id]))
             case Word.DTYPE:
@@ -151,7 +169,7 @@ class Speller:
 
     def _binop(self, node: ast.BinOp) -> Code:
         if self._is_op(node):
-            return self.standard_call(type(node.op), self.text(node.left), self.text(node.right))
+            return self._operator_call(node, node.op, node.left, node.right)
         left, right = self.code(node.left), self.code(node.right)
         if isinstance(node.op, ast.Add) and self._analysis.context is not Context.KERNEL:
             # Shapes are tuples, so `shape(x) + [1]` would fail as Python.
@@ -167,7 +185,8 @@ class Speller:
 
     def _unaryop(self, node: ast.UnaryOp) -> Code:
         if self._is_op(node):
-            return self.standard_call(type(node.op), self.text(node.operand))
+            is_plus = isinstance(node.op, ast.UAdd)
+            return self.code(node.operand) if is_plus else self._operator_call(node, node.op, node.operand)
         symbol, precedence, *_ = OPERATORS[type(node.op)]
         return Code(f"{symbol}{self.code(node.operand).at_least(precedence + 1)}", precedence)
 
@@ -178,7 +197,9 @@ class Speller:
     def _compare(self, node: ast.Compare) -> Code:
         right = node.comparators[0]
         if self._is_op(node):
-            return self.standard_call(type(node.ops[0]), self.text(node.left), self.text(right))
+            pairs = zip(node.ops, itertools.pairwise([node.left, *node.comparators]), strict=True)
+            tests = [self._operator_call(node, operator, *pair) for operator, pair in pairs]
+            return functools.reduce(lambda left, right: self.standard_call(ast.BitAnd, left.text, right.text), tests)
         if isinstance(right, ast.Name) and self._analysis.meanings[right] is Word.DTYPE_GROUP:
             test = f"rt.among({self.text(node.left)}, {literal((right.id,))})"
             return Code(f"not {test}", vocabulary.NOT) if isinstance(node.ops[0], ast.NotIn) else Code(test)
@@ -228,17 +249,34 @@ class Speller:
     def _call(self, node: ast.Call) -> Code:
         callee = self._analysis.meanings.get(node.func)
         if isinstance(callee, Op):
-            return Code(f"{self._imports.op(callee)}({self._arguments(node)})")
+            return Code(f"{self._fitted(node, self._imports.op(callee))}({self._arguments(node)})")
         if not isinstance(callee, Builtin):
             return Code(f"{self.code(node.func).at_least(ATOM)}({self._arguments(node)})")
         if callee.spelling.startswith("."):
             return Code(self.code(node.args[0]).at_least(ATOM) + callee.spelling)
         if callee.spelling == "_fx.used":
             return self._used(node.args[0])
+        if callee.spelling.endswith(".broadcast") and self._analysis.context is Context.SHAPE and not node.keywords:
+            return Code(f"{self._imports.use(callee.spelling)}({', '.join(map(self._shape, node.args))})")
         if "." in callee.spelling:
             return Code(f"{self._imports.use(callee.spelling)}({self._arguments(node)})")
+        match callee.spelling, node.args, node.keywords:  # spelt as linters want them
+            case "list", [ast.ListComp() | ast.GeneratorExp() as items], []:
+                return Code(f"[{self._loops(items)}]")
+            case "set", [ast.ListComp() | ast.GeneratorExp() as items], []:
+                return Code(f"{{{self._loops(items)}}}")
+            case "all" | "any" | "max" | "min" | "sum", [ast.ListComp() as items], []:
+                return Code(f"{self._imports.builtin(callee.spelling, self._in_scope)}({self._loops(items)})")
         strict = ["strict=True"] * (callee.spelling == "zip" and not node.keywords)
         return Code(f"{self._imports.builtin(callee.spelling, self._in_scope)}({self._arguments(node, strict)})")
+
+    def _shape(self, node: ast.expr) -> str:
+        """A shape, for which an array may stand; so may a list of arrays, spread."""
+        if self._analysis.types[node] is not Kind.ARRAY:
+            return self.text(node)
+        if isinstance(node, ast.Starred):
+            return f"*[item.shape for item in {self.code(node.value).at_least(OR)}]"
+        return f"{self.code(node).at_least(ATOM)}.shape"
 
     def _used(self, cotangent: ast.expr) -> Code:
         output = self._analysis.meanings[cotangent]

@@ -54,12 +54,12 @@ class GradientView:
 
         def conjugated(node: ast.expr) -> str:
             is_real = not may_be_complex or (isinstance(node, ast.Constant) and not isinstance(node.value, complex))
-            return speller.text(node) if is_real else f"{self._imports.use('_fx.conj')}({speller.text(node)})"
+            return speller.factor(node) if is_real else f"{self._imports.use('_fx.conj')}({speller.factor(node)})"
 
         cotangent = _scaled(formula.result, speller, conjugated).text
         if len(self._op.inputs) > 1:
             cotangent = f"{self._imports.use('_fx.unbroadcast')}({cotangent}, {self._variables.inputs[argument.name]})"
-        tangent = _scaled(formula.result, speller, speller.text).text
+        tangent = _scaled(formula.result, speller, speller.factor).text
         vjp = self._define("vjp", argument, [*speller.assignments(), f"return {cotangent}"])
         if tangent == cotangent:
             return [vjp, vjp]

@@ -40,7 +40,8 @@ def inline_operator(op: Op) -> str | None:
     """The kernel, if it is one operator on the inputs of an elementwise op: that is quicker in place than called."""
     if not isinstance(op.kernel, Formula) or "elementwise" not in op.traits or _operator_function(op) is None:
         return None
-    symbol, names = OPERATORS[type(op.kernel.result.op)].symbol, [a.parameter for a in op.inputs]  # type: ignore[attr-defined]
+    assert isinstance(op.kernel.result, (ast.BinOp, ast.UnaryOp))
+    symbol, names = OPERATORS[type(op.kernel.result.op)].symbol, [a.parameter for a in op.inputs]
     return f" {symbol} ".join(names) if len(names) > 1 else symbol + names[0]
 
 

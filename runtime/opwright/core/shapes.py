@@ -186,6 +186,9 @@ def merge(*shapes: Any) -> Any:
     return merged
 
 
+ceil, floor = math.ceil, math.floor
+
+
 def product(sizes: Any) -> Any:
     return Unknown() if isinstance(sizes, Unknown) else math.prod(sizes)
 

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from opwright.core import shapes
-from opwright.core.dtypes import RESOURCE, VARIANT
+from opwright.core.dtypes import RESOURCE, VARIANT, kind_of
 from opwright.core.errors import TracerError
 from opwright.core.freezing import frozen
 from opwright.core.op import Op
@@ -82,6 +82,49 @@ def real(x: Any) -> Any:
 
 def in_dtype(x: Any, dtype: Any) -> Any:
     return x if x.dtype == dtype else raw.Cast(x, dtype)
+
+
+def absolute(x: Any) -> Any:
+    return raw.ComplexAbs(x) if x.dtype.kind == "c" else raw.Abs(x)
+
+
+def maximum(*operands: Any) -> Any:
+    return _folded(raw.Maximum, operands)
+
+
+def minimum(*operands: Any) -> Any:
+    return _folded(raw.Minimum, operands)
+
+
+def total(terms: Iterable[Any], *start: Any) -> Any:
+    return _folded(raw.AddV2, [[*terms, *start] or [0]])
+
+
+def _folded(op: Callable[[Any, Any], Any], operands: Sequence[Any]) -> Any:
+    """Given one operand, that is the list of them. Arrays go first, so that each number meets one."""
+    items = operands[0] if len(operands) == 1 else operands
+    return functools.reduce(op, sorted(items, key=lambda item: not hasattr(item, "dtype")))
+
+
+def like(number: Any, array: Any) -> Any:
+    """A mask, or an array made of Python numbers, in the dtype of `array` if that is inexact and no kind is lost."""
+    if not (hasattr(number, "dtype") and hasattr(array, "dtype")) or number.dtype == array.dtype:
+        return number
+    kind = kind_of(array.dtype)
+    fits = kind == "complex" or (kind == "floating" and kind_of(number.dtype) != "complex")
+    return raw.Cast(number, array.dtype) if fits else number
+
+
+def fitted(op: Callable[..., Any], meetings: Mapping[Any, Any]) -> Callable[..., Any]:
+    """`op`, which first makes some arguments `like` others. Both are named by position or keyword."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        given: dict[Any, Any] = dict(enumerate(arguments))
+        given |= keywords
+        given |= {place: like(given[place], given[other]) for place, other in meetings.items()}
+        return op(*map(given.get, range(len(arguments))), **{name: given[name] for name in keywords})
+
+    return call
 
 
 def unbroadcast(grad: Any, like: Any) -> Any:

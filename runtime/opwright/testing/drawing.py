@@ -42,6 +42,8 @@ def dtype_attrs(op: Op) -> list[Attr]:
 
 def dtypes_allowed(attr: Attr) -> list[DType]:
     """The dtypes of arrays that `attr` allows, starting with the one that tests an op best."""
+    if not (attr.allowed or attr.inferred) and str(attr.default).startswith(("real(", "complex(")):
+        return []  # the definition promises only the dtype that follows from the other
     names = [name for name in dtype_names.expand(attr.allowed or COMMON_DTYPES) if name not in dtype_names.HANDLES]
     return list(dict.fromkeys(map(as_dtype, [name for name in _MOST_TELLING_FIRST if name in names] + names)))
 
