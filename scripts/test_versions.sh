@@ -13,5 +13,5 @@ esac
 uv venv --quiet --clear --python "${UV_PYTHON:-$python}" ".venv-$1"
 source ".venv-$1/bin/activate"
 uv pip install --quiet --python "$VIRTUAL_ENV" --resolution "$resolution" --editable ".[test]"
-scripts/update_ops.sh --check
+generate --check
 python -m pytest "${@:2}"
