@@ -31,7 +31,8 @@ EXPRESSIONS = [
     *(f"np.{name}(x)" for name in UNARY.split()),
     *(f"np.{name}(x, c * x[0])" for name in BINARY.split()),
     *(f"np.{name}(abs(x))" for name in ("log", "log2", "log10", "sqrt")),
-    *(f"special.{name}(x)" for name in ("erf", "erfc", "expit", "gammaln")),
+    *(f"special.{name}(x)" for name in ("erf", "erfc", "expit", "gammaln", "log_expit", "ndtr", "log1p", "expm1")),
+    *("special.logit(abs(x))", "special.xlogy(x, x * x)", "special.xlog1py(c, x)"),
     *(f"np.{name}([x, c])" for name in ("stack", "vstack", "hstack", "dstack", "column_stack", "concatenate", "block")),
     *(f"np.linalg.{name}(x[:, :3] + 3 * eye)" for name in ("inv", "det", "slogdet", "cholesky", "eigvalsh")),
     *(f"np.linalg.norm(x, {o}, {axis})" for o in (1, 2, "np.inf", -1) for axis in (None, 0)),
@@ -62,6 +63,19 @@ EXPRESSIONS = [
     x + [1, 2, 3, 4]; x * (x > 0); ((x > 0) & ~(x > 0.5)).sum() * x; x[-1, ::-2]; x[..., None, 1:]; x[[0, 0, -1]]
     x[:, [1, 1]]; x[[0, 2], [1, -1]]; x[c > 0]; x[c[:, 0] > 0, 1:]; x[1, [0, 3]]; x[None, [0, 1], None, [2, 3]]
     x[[[0], [1]], [0, 1]]; x[np.argmax(x[:, 0])]; x[[]]; x[True]; x[()]; x[x > 0].sum()
+    np.sum(x, 0, None, None, True); np.var(x, 0, None, None, 1); np.roll(a=x, shift=1); x.copy('C'); np.tril(x[0])
+    np.zeros_like(x, float, 'K'); np.sum(x, initial=1); np.prod(x, where=c > 0); np.std(x, where=x > 0, ddof=1)
+    np.mean(x, 1, where=[True, False, True, True]); np.max(x, 0, where=c > 0, initial=0.1); np.logaddexp.reduce(x, 1)
+    np.logical_and.reduce(x > 0); np.array([[x[0, 0], 1]], like=x); np.insert(x, 1, x[:, 0], 1); np.rollaxis(x, 1)
+    np.apply_along_axis(lambda r: np.outer(r, r[:2]), 0, x); np.take(x, [-20, 20], mode='clip'); np.diagflat(x[0])
+    np.take(x, [-20, 20], mode='wrap'); np.meshgrid(x[0], x[1], sparse=True); np.dsplit(x[None], 2); np.vander(x[0])
+    np.lib.stride_tricks.sliding_window_view(x, 2, 1); np.median(x[None], (0, 2), keepdims=True); np.percentile(x, 30)
+    np.quantile(x, [0.1, 1], 1, keepdims=True); np.diff(x, prepend=0, append=x); np.gradient(x[0], c[0].cumsum())
+    np.gradient(x, 2, 3, axis=(1, 0)); np.interp(x, [-0.5, 0, 0, 0.6], x[0], 5, 6); np.cov(x[0], x[1]); np.corrcoef(x)
+    np.cov(x, c, rowvar=False); np.fft.rfft2(x); np.fft.irfftn(x); np.fft.fft2(x, (2, 5)); np.matvec(x, c[0])
+    np.vecmat(x[:, 0], c); np.cross(x, c, axis=0); np.linalg.svdvals(x); np.linalg.matrix_norm(x); divmod(x, 0.3)
+    np.linalg.matmul(x, c.T); np.linalg.eigvalsh(x[:, :3], 'u'); round(x[0, 0], 1); np.less(x, 0, dtype=bool)
+    np.isclose(x, c, atol=0.5); np.count_nonzero(x > 0, 0); (x > 0) > (c > 0); (x > 0) <= (c > 0)
     """.strip()
     .replace("\n", ";")
     .split(";"),
@@ -88,9 +102,38 @@ def test_matches_numpy_under_every_transform(expression):
         ow.check_gradients(function, X, order=1)
 
 
+GAPS = np.array([[1, np.nan, 4, -2], [3, 0.5, np.nan, np.nan]])
+BYTES = np.array([-5, 0, 1, 100], np.int8)
+
+
+@pytest.mark.parametrize(
+    ("expression", "x"),
+    [
+        *((f"np.nan{name}(x, 1)", GAPS) for name in ("sum", "prod", "mean", "var", "std", "max", "min")),
+        *((f"np.{call}", GAPS) for call in ("median(x, 0)", "quantile(x, 0.3, 0)", "nan_to_num(x * 1j)")),
+        ("np.isclose(x, x[::-1], equal_nan=True)", np.array([np.inf, np.nan, 1, 2, np.nan, np.inf])),
+        ("np.interp(x, [0, 1, 1], [1, 2, 3])", np.array([-np.inf, 1, np.inf, np.nan])),
+        *((expression, BYTES) for expression in ("x << 9", "x >> 9", "x >> 1", "x < 300", "x.astype('u1') == -5")),
+    ],
+)
+def test_edge_values_match_numpy(expression, x):
+    function = eval(f"lambda x: {expression}", NAMES)
+    assert_same(ow.jit(function)(x), function(x))
+
+
+def test_gradients_at_edge_values():
+    assert ow.grad(np.logaddexp)(np.inf, 0.0) == 1
+    assert ow.grad(lambda x: np.linalg.norm(x, 3))(np.zeros(2)).tolist() == [0, 0]
+    np.testing.assert_allclose(ow.grad(np.nanvar)(np.array([1, np.nan, 3])), [-1, 0, 1])
+
+
+def test_a_value_can_be_printed_and_searched_under_grad():
+    assert ow.grad(lambda x: (x.sum(), (f"{x[0, 0]:.2f}", 0 in x)), has_aux=True)(np.eye(2))[1] == ("1.00", True)
+
+
 def test_over_a_hundred_functions_are_listed():
     names = ow.traceable_numpy_functions()
-    assert {"numpy.tanh", "numpy.sum", "numpy.linalg.solve", "numpy.fft.fft"} <= set(names)
+    assert {"numpy.tanh", "numpy.sum", "numpy.linalg.solve", "numpy.add.reduce", "scipy.special.ndtr"} <= set(names)
     assert len(names) > 150
 
 
@@ -152,8 +195,10 @@ def assign_into_traced(x):
         (lambda x: np.array([x[0, 0], 1.0]), "np.stack"),
         (lambda x: float(x[0, 0]), "stop_gradient"),
         (lambda x: math.exp(x[0, 0]), "np.exp"),
-        (lambda x: np.percentile(x, 10), "percentile cannot be traced.*custom_gradient"),
-        (lambda x: np.max(x, initial=0), "with these arguments"),
+        (lambda x: np.histogram(x), "histogram cannot be traced.*custom_gradient"),
+        (lambda x: np.percentile(x, 10, method="lower"), "with these arguments"),
+        (lambda x: x.trace(), "np.trace"),
+        (special.logsumexp, "logaddexp.reduce"),
         (special.airy, "airy cannot be traced"),
         (assign_into_plain, "assigning into"),
         (accumulate_in_place, r"total = total \+ x"),

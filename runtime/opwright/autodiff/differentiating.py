@@ -40,6 +40,9 @@ class ValueTracer(ArrayTracer):
     def __str__(self) -> str:
         return repr(self) if self.trace.active else str(self.value)
 
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
     def __copy__(self, memo: object = None) -> Self:
         return self
 

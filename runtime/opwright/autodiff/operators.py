@@ -68,6 +68,7 @@ class ArrayOperators:
     __truediv__, __rtruediv__ = _binary(np.divide)
     __floordiv__, __rfloordiv__ = _binary(np.floor_divide)
     __mod__, __rmod__ = _binary(np.remainder)
+    __divmod__, __rdivmod__ = _binary(np.divmod)
     __rpow__ = _binary(np.power)[1]
     __matmul__, __rmatmul__ = _binary(np.matmul)
     __and__, __rand__ = _binary(np.bitwise_and)
@@ -83,7 +84,7 @@ class ArrayOperators:
     max, min, argmax, argmin, any, all = map(_method, (np.max, np.min, np.argmax, np.argmin, np.any, np.all))
     cumsum, cumprod, dot, clip, round = map(_method, (np.cumsum, np.cumprod, np.dot, np.clip, np.round))
     ravel, flatten, squeeze, swapaxes, copy = map(_method, (np.ravel, np.ravel, np.squeeze, np.swapaxes, np.copy))
-    take, repeat, diagonal, argsort = map(_method, (np.take, np.repeat, np.diagonal, np.argsort))
+    take, repeat, diagonal, argsort, nonzero = map(_method, (np.take, np.repeat, np.diagonal, np.argsort, np.nonzero))
     conj = conjugate = _unary(np.conjugate)
     T, mT, real, imag = map(property, map(_method, (np.transpose, np.matrix_transpose, np.real, np.imag)))
 
@@ -93,9 +94,8 @@ class ArrayOperators:
         return protocols.apply_ufunc(np.power, self, exponent)
 
     def astype(self: Any, dtype: Any, copy: bool = True) -> Any:
-        return (
-            raw.NotEqual(self, 0) if self.dtype.kind == "c" and as_dtype(dtype).kind == "b" else raw.Cast(self, dtype)
-        )
+        is_test = self.dtype.kind == "c" and as_dtype(dtype).kind == "b"  # `Cast` looks at the real part alone
+        return raw.NotEqual(self, 0) if is_test else raw.Cast(self, dtype)
 
     def reshape(self, *shape: Any, order: str = "C") -> Any:
         return protocols.array_function(np.reshape, (self, shape[0] if len(shape) == 1 else shape, order), {})
@@ -111,6 +111,12 @@ class ArrayOperators:
             "a traced array cannot be assigned into; build a new array with np.where, np.concatenate, "
             "np.stack or opwright_ops.tensor_scatter_update"
         )
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(np.any(self == value))
+
+    def __round__(self: Any, ndigits: int | None = None) -> Any:
+        return self.round().astype(np.int64) if ndigits is None else self.round(ndigits)
 
     def __len__(self: Any) -> int:
         if not self.shape or self.shape[0] is None:
@@ -139,6 +145,13 @@ class ArrayOperators:
     def item(self) -> Any:
         return np.asarray(self).item()
 
+    def tolist(self) -> Any:
+        return np.asarray(self).tolist()
+
+    @property
+    def itemsize(self: Any) -> Any:
+        return self.dtype.itemsize
+
     @property
     def ndim(self: Any) -> Any:
         return None if self.shape is None else len(self.shape)
@@ -157,8 +170,8 @@ class ArrayTracer(ArrayOperators, Tracer):
         if self.trace.active:
             raise TracerError(
                 "a traced value cannot become a plain array or number, as that would lose its trace. Use it as it is; "
-                "write np.stack([...]) for np.array([...]) and np.exp for math.exp; build arrays instead of "
-                "assigning into them; or, for a constant, use opwright.stop_gradient"
+                "write np.stack([...]) for a list of them, np.exp for math.exp and np.logaddexp.reduce for SciPy's "
+                "logsumexp; build arrays instead of assigning into them; or, for a constant, use opwright.stop_gradient"
             )
         return np.array(as_operand(self), dtype, copy=copy)  # a tape's values outlive it
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
@@ -72,7 +73,8 @@ def _put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
     if structure == _NOTHING:
         return None
     # A dataclass's own checks are not run again, as they may not expect tracers, gradients or axes.
-    tree, put = (kind(), kind.__setitem__) if issubclass(kind, dict) else (object.__new__(kind), object.__setattr__)
+    tree: Any = kind() if issubclass(kind, dict) else object.__new__(kind)
+    put: Any = operator.setitem if isinstance(tree, dict) else object.__setattr__
     for key, child in zip(keys, children, strict=True):
         put(tree, key, child)
     return tree

@@ -146,6 +146,9 @@ class Trace:
         """`apply` for the commonest call: two inputs, each plain or ours, or one input given twice; no labels."""
         return self.apply(op, (x, y)[: len(op.inputs)], attrs, None, None)
 
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise TracerError("a traced array has no method `trace`; write np.trace(x)")
+
     def owns(self, value: Any) -> bool:
         return isinstance(value, Tracer) and value.trace is self
 

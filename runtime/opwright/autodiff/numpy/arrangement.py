@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import math
 from collections.abc import Callable
@@ -20,12 +21,24 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 
+def along(axis: int, array: Any, index: Any) -> Any:
+    """`array` indexed on one axis."""
+    return getitem(array, (*[slice(None)] * normalize_axis_index(axis, rank_of(array)), index))
+
+
 def _sizes(shape: Any) -> list[Any]:
     return list(shape) if isinstance(shape, (tuple, list)) or np.ndim(shape) else [shape]
 
 
-def _triangle(matrix: Any, mask: Any) -> Any:
-    return raw.SelectV2(mask, matrix, np.zeros((), matrix.dtype))
+def _lower(m: Any, k: int) -> Any:
+    """True on and below diagonal `k`. NumPy takes a vector for every row of a square."""
+    return np.tri(m.shape[-min(m.ndim, 2)], m.shape[-1], k, bool)
+
+
+@implements(np.array, np.asarray, np.asanyarray)
+def as_array(a: Any, dtype: Any = None) -> Any:
+    """NumPy hands these over only if they are called with `like=` a traced value."""
+    return stack([as_array(item, dtype) for item in a]) if isinstance(a, (list, tuple)) and a else as_type(a, dtype)
 
 
 @implements(np.full_like)
@@ -98,12 +111,12 @@ def broadcast_arrays(*args: Any) -> tuple[Any, ...]:
 
 
 @implements(np.meshgrid)
-def meshgrid(*xi: Any, indexing: str = "xy") -> tuple[Any, ...]:
+def meshgrid(*xi: Any, indexing: str = "xy", sparse: bool = False) -> tuple[Any, ...]:
     axes = [1, 0, *range(2, len(xi))] if indexing == "xy" and len(xi) > 1 else range(len(xi))
     shaped = (
         raw.Reshape(x, [-1 if each == axis else 1 for each in range(len(xi))]) for x, axis in zip(xi, axes, strict=True)
     )
-    return broadcast_arrays(*shaped)
+    return tuple(shaped) if sparse else broadcast_arrays(*shaped)
 
 
 @implements(np.concatenate)
@@ -144,11 +157,10 @@ def block(arrays: Any) -> Any:
 
 @implements(np.array_split)
 def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
-    axis = normalize_axis_index(axis, rank_of(ary))
     cuts = indices_or_sections
     if np.ndim(cuts) == 0:
         cuts = np.cumsum([len(part) for part in np.array_split(np.empty((ary.shape[axis], 0)), cuts)])[:-1]
-    return [getitem(ary, (*[slice(None)] * axis, slice(*ends))) for ends in itertools.pairwise([0, *cuts, None])]
+    return [along(axis, ary, slice(*ends)) for ends in itertools.pairwise([0, *cuts, None])]
 
 
 @implements(np.split)
@@ -170,10 +182,13 @@ def tile(A: Any, reps: Any) -> Any:
 
 
 @implements(np.take)
-def take(a: Any, indices: Any, axis: int | None = None) -> Any:
+def take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise") -> Any:
     if axis is None:
         a, axis = raw.Reshape(a, [-1]), 0
-    return getitem(a, (*[slice(None)] * normalize_axis_index(axis, rank_of(a)), as_type(indices, np.int64)))
+    indices, size = as_type(indices, np.int64), formulas.shape(a)[axis]
+    if mode != "raise":
+        indices = indices % size if mode == "wrap" else np.clip(indices, 0, size - 1)
+    return along(axis, a, indices)
 
 
 @implements(np.take_along_axis)
@@ -193,8 +208,33 @@ def _rearranged(function: Callable[..., Any], array: Any, *args: Any, **kwargs: 
     return raw.GatherV2(raw.Reshape(array, [-1]), places, 0)
 
 
-for _function in (np.roll, np.repeat, np.rot90, np.diagonal, np.delete, np.resize, np.fft.fftshift, np.fft.ifftshift):
-    IMPLEMENTATIONS[_function] = lambda array, *args, _f=_function, **kwargs: _rearranged(_f, array, *args, **kwargs)
+def _by_rearranging(function: Callable[..., Any]) -> Callable[..., Any]:
+    def rearrange(*args: Any, **kwargs: Any) -> Any:
+        array = args[0] if args else kwargs.pop(next(iter(inspect.signature(function).parameters)))
+        return _rearranged(function, array, *args[1:], **kwargs)
+
+    return rearrange
+
+
+_REARRANGEMENTS = (np.roll, np.rollaxis, np.repeat, np.rot90, np.diagonal, np.delete, np.resize)
+_SHIFTS_AND_WINDOWS = (np.fft.fftshift, np.fft.ifftshift, np.lib.stride_tricks.sliding_window_view)
+IMPLEMENTATIONS.update({function: _by_rearranging(function) for function in _REARRANGEMENTS + _SHIFTS_AND_WINDOWS})
+
+
+@implements(np.insert)
+def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
+    arr = as_operand(arr)
+    values = as_type(values, arr.dtype)
+    own, new = (np.arange(part.size).reshape(part.shape) for part in (arr, values))
+    return take(concatenate([arr, values], None), np.insert(own, obj, new + arr.size, axis))
+
+
+@implements(np.apply_along_axis)
+def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any, **kwargs: Any) -> Any:
+    axis, rows = normalize_axis_index(axis, rank_of(arr)), moveaxis(as_operand(arr), axis, -1)
+    results = stack([func1d(row, *args, **kwargs) for row in reshape(rows, (-1, rows.shape[-1]))])
+    added = range(1 - results.ndim, 0)
+    return moveaxis(reshape(results, rows.shape[:-1] + results.shape[1:]), added, range(axis, axis + len(added)))
 
 
 @implements(np.diag)
@@ -225,8 +265,10 @@ IMPLEMENTATIONS.update(
         np.zeros_like: lambda a, dtype=None, *, shape=None: full_like(a, 0, dtype, shape=shape),
         np.empty_like: lambda prototype, dtype=None, *, shape=None: full_like(prototype, 0, dtype, shape=shape),
         np.ones_like: lambda a, dtype=None, *, shape=None: full_like(a, 1, dtype, shape=shape),
-        np.tril: lambda m, k=0: _triangle(m, np.tri(m.shape[-2], m.shape[-1], k, bool)),
-        np.triu: lambda m, k=0: _triangle(m, ~np.tri(m.shape[-2], m.shape[-1], k - 1, bool)),
+        np.tril: lambda m, k=0: raw.SelectV2(_lower(m, k), m, np.zeros((), m.dtype)),
+        np.triu: lambda m, k=0: raw.SelectV2(_lower(m, k - 1), np.zeros((), m.dtype), m),
+        np.diagflat: lambda v, k=0: diag(reshape(v, -1), k),
+        np.dsplit: lambda ary, indices_or_sections: split(ary, indices_or_sections, 2),
         np.vstack: lambda tup: concatenate([np.atleast_2d(as_operand(item)) for item in tup]),
         np.dstack: lambda tup: concatenate([np.atleast_3d(as_operand(item)) for item in tup], 2),
         np.column_stack: lambda tup: concatenate(

@@ -17,7 +17,7 @@ from opwright_ops import raw
 IMPLEMENTATIONS.update(
     {
         np.positive: raw.Identity,
-        np.reciprocal: raw.Reciprocal,
+        np.reciprocal: lambda x: as_type(raw.Reciprocal(inexact(x)), x.dtype),
         np.floor_divide: raw.FloorDiv,
         np.float_power: raw.Pow,
         np.logical_xor: raw.NotEqual,
@@ -26,12 +26,14 @@ IMPLEMENTATIONS.update(
         np.log10: lambda x: raw.Div(raw.Log(x), math.log(10)),
         np.exp2: lambda x: raw.Pow(2, x),
         np.cbrt: lambda x: raw.Mul(raw.Sign(x), raw.Pow(raw.Abs(x), 1 / 3)),
-        np.trunc: lambda x: raw.SelectV2(raw.Less(x, 0), raw.Ceil(x), raw.Floor(x)),
+        np.divmod: lambda x, y: (x // y, x % y),
+        np.isposinf: lambda x: x == np.inf,
+        np.isneginf: lambda x: x == -np.inf,
         np.fmax: lambda x, y: raw.SelectV2(raw.LogicalOr(raw.GreaterEqual(x, y), raw.NotEqual(y, y)), x, y),
         np.fmin: lambda x, y: raw.SelectV2(raw.LogicalOr(raw.LessEqual(x, y), raw.NotEqual(y, y)), x, y),
         np.heaviside: lambda x, at_zero: raw.SelectV2(raw.Equal(x, 0), at_zero, raw.Maximum(raw.Sign(x), 0)),
-        np.left_shift: raw.LeftShift,
-        np.right_shift: raw.RightShift,
+        np.left_shift: lambda x, y: raw.SelectV2(_keeps_bits(y), raw.LeftShift(x, y), 0),
+        np.right_shift: lambda x, y: np.where(_keeps_bits(y), raw.RightShift(x, y), np.minimum(np.sign(x), 0)),
         np.bitwise_and: lambda x, y: (raw.LogicalAnd if x.dtype == bool else raw.BitwiseAnd)(x, y),
         np.bitwise_or: lambda x, y: (raw.LogicalOr if x.dtype == bool else raw.BitwiseOr)(x, y),
         np.bitwise_xor: lambda x, y: (raw.NotEqual if x.dtype == bool else raw.BitwiseXor)(x, y),
@@ -49,6 +51,30 @@ IMPLEMENTATIONS.update(dict.fromkeys((np.deg2rad, np.radians), lambda x: raw.Mul
 IMPLEMENTATIONS.update(dict.fromkeys((np.rad2deg, np.degrees), lambda x: raw.Mul(x, 180 / math.pi)))
 
 
+def _keeps_bits(shift: Any) -> Any:
+    """The ops clamp a shift to the dtype's width, where NumPy shifts every bit out."""
+    return (shift >= 0) & (shift < 8 * shift.dtype.itemsize)
+
+
+@implements(np.trunc, np.fix)
+def truncated(x: Any) -> Any:
+    return x if x.dtype.kind in "biu" else raw.SelectV2(raw.Less(x, 0), raw.Ceil(x), raw.Floor(x))
+
+
+@implements(np.isclose)
+def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
+    a, b = map(concrete, map(inexact, promoted(a, b)))
+    is_finite = np.isfinite(np.abs(b))
+    finite = np.where(is_finite, b, 0)
+    is_close = ((np.abs(a - finite) <= atol + rtol * np.abs(finite)) & is_finite) | (a == b)
+    return is_close | ((a != a) & (b != b)) if equal_nan else is_close  # noqa: PLR0124
+
+
+@implements(np.allclose)
+def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
+    return np.all(isclose(a, b, rtol, atol, equal_nan))
+
+
 @implements(np.absolute, np.fabs)
 def absolute(x: Any) -> Any:
     return raw.ComplexAbs(x) if x.dtype.kind == "c" else x if x.dtype.kind in "bu" else raw.Abs(x)
@@ -62,8 +88,7 @@ def hypot(x: Any, y: Any) -> Any:
 
 @implements(np.logaddexp)
 def logaddexp(x: Any, y: Any) -> Any:
-    # The shift cancels exactly, so it is a constant; the gradient is then right at ties too.
-    larger = concrete(raw.Maximum(x, y))
+    larger = raw.Maximum(x, y)
     is_first, is_finite = raw.GreaterEqual(x, y), raw.IsFinite(larger)
     high, low = (raw.SelectV2(is_finite, raw.SelectV2(is_first, a, b), 0) for a, b in ((x, y), (y, x)))
     return raw.SelectV2(is_finite, raw.AddV2(high, raw.Log1p(raw.Exp(raw.Sub(low, high)))), larger)
@@ -129,6 +154,8 @@ def rounded(a: Any, decimals: int = 0) -> Any:
 def nan_to_num(x: Any, copy: bool = True, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
     if x.dtype.kind in "biu":
         return x
+    if x.dtype.kind == "c":
+        return raw.Complex(*(nan_to_num(part, copy, nan, posinf, neginf) for part in (x.real, x.imag)))
     largest = float(limits(x.dtype).max)
     x = raw.SelectV2(raw.Equal(x, np.inf), largest if posinf is None else posinf, raw.SelectV2(raw.IsNan(x), nan, x))
     return raw.SelectV2(raw.Equal(x, -np.inf), -largest if neginf is None else neginf, x)

@@ -108,8 +108,10 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     if len(axes) == 1 and not isinstance(ord, str):
         if ord in (np.inf, -np.inf):
             return (np.max if ord > 0 else np.min)(sizes, axes, keepdims=keepdims)
-        powers = (sizes != 0).astype(sizes.dtype) if ord == 0 else sizes**ord
-        return np.sum(powers, axes, keepdims=keepdims) ** (1 / (ord or 1))
+        total = np.sum((sizes != 0).astype(sizes.dtype) if ord == 0 else sizes**ord, axes, keepdims=keepdims)
+        if ord <= 1:
+            return total ** (1 / (ord or 1))
+        return np.where(total == 0, 0, np.where(total == 0, 1, total) ** (1 / ord))  # no slope at zero, as for order 2
     if len(axes) != 2 or ord not in (1, -1, 2, -2, np.inf, -np.inf, "nuc"):
         raise OpValueError(f"there is no norm of order {ord!r} over {len(axes)} axes")
     matrices = np.moveaxis(x, axes, (-2, -1))
@@ -191,9 +193,9 @@ def qr(a: Any, mode: str = "reduced") -> Any:
 
 
 @implements(np.linalg.pinv)
-def pinv(a: Any, rcond: float = 1e-15) -> Any:
+def pinv(a: Any, rcond: float | None = None, *, rtol: float = 1e-15) -> Any:
     left, values, right = svd(a, full_matrices=False)
-    counts = values > rcond * np.max(values, -1, keepdims=True)
+    counts = values > (rtol if rcond is None else rcond) * np.max(values, -1, keepdims=True)
     return _adjoint(right) @ (raw.DivNoNan(1, values * counts)[..., None] * _adjoint(left))
 
 
@@ -206,24 +208,49 @@ def matrix_power(a: Any, n: int) -> Any:
 
 
 @implements(np.cov)
-def cov(m: Any, *, rowvar: bool = True, bias: bool = False, ddof: int | None = None) -> Any:
-    rows = np.atleast_2d(promoted(m, np.float64(0))[0])
-    rows = rows if rowvar or m.ndim == 1 else rows.T
+def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: int | None = None) -> Any:
+    parts = [promoted(part, np.float64(0))[0] for part in (m, y) if part is not None]
+    rows = np.vstack([part if rowvar else part.T for part in parts])
     centred = rows - np.mean(rows, 1, keepdims=True)
     return np.squeeze(centred @ _adjoint(centred) / (rows.shape[1] - (int(not bias) if ddof is None else ddof)))
 
 
+@implements(np.corrcoef)
+def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
+    covariances = cov(x, y, rowvar)
+    if not covariances.ndim:
+        return covariances / covariances
+    deviations = np.sqrt(np.diagonal(covariances).real)
+    return covariances / deviations[:, None] / deviations
+
+
+@implements(np.cross, np.linalg.cross)
+def cross(a: Any, b: Any, *, axis: int | None = None) -> Any:
+    axis = -1 if axis is None else axis
+    return np.moveaxis(raw.Cross(*np.broadcast_arrays(*(np.moveaxis(x, axis, -1) for x in _arrays(a, b)))), -1, axis)
+
+
+@implements(np.vander)
+def vander(x: Any, N: int | None = None, increasing: bool = False) -> Any:
+    powers = np.arange(len(x) if N is None else N)
+    return x[:, None] ** (powers if increasing else powers[::-1])
+
+
 IMPLEMENTATIONS.update(
     {
+        np.matvec: lambda a, b: matmul(a, b[..., None])[..., 0],
+        np.vecmat: lambda a, b: matmul(formulas.conj(a)[..., None, :], b)[..., 0, :],
+        np.linalg.matmul: lambda a, b: matmul(*_arrays(a, b)),
+        np.linalg.svdvals: lambda x: svd(x, compute_uv=False),
+        np.linalg.matrix_norm: lambda x, *, keepdims=False, ord="fro": norm(x, ord, (-2, -1), keepdims),
         np.vdot: lambda a, b: dot(np.conj(np.ravel(a)), np.ravel(b)),
         np.vecdot: lambda a, b: raw.Sum(raw.Mul(formulas.conj(a), b), -1),
         np.outer: lambda a, b: np.ravel(a)[:, None] * np.ravel(b),
-        np.cross: lambda a, b: raw.Cross(*np.broadcast_arrays(*_arrays(a, b))),
         np.trace: lambda a, offset=0, axis1=0, axis2=1: np.sum(np.diagonal(a, offset, axis1, axis2), -1),
         np.linalg.inv: lambda a: raw.MatrixInverse(inexact(a)),
         np.linalg.det: lambda a: raw.MatrixDeterminant(inexact(a)),
         np.linalg.eigvalsh: lambda a, UPLO="L": formulas.real(
-            raw.SelfAdjointEigV2(_hermitian(a, UPLO == "U"), False).e
+            raw.SelfAdjointEigV2(_hermitian(a, UPLO.upper() == "U"), False).e
         ),
         np.linalg.multi_dot: lambda arrays: functools.reduce(dot, arrays),
     }

@@ -26,20 +26,24 @@ from opwright_ops import raw
 # Their results are discrete or constant, so under a derivative they can simply run on the values.
 _WITHOUT_DERIVATIVE = frozenset(
     {
-        *("allclose", "argpartition", "argsort", "argwhere", "array2string", "array_equal", "array_repr", "array_str"),
-        *("count_nonzero", "digitize", "flatnonzero", "isclose", "iscomplex", "isin", "isneginf", "isposinf", "isreal"),
-        *("lexsort", "matrix_rank", "nanargmax", "nanargmin", "nonzero", "searchsorted", "signbit"),
+        *("argpartition", "argwhere", "array2string", "array_equal", "array_repr", "array_str", "digitize"),
+        *("flatnonzero", "iscomplex", "isin", "isreal", "lexsort", "matrix_rank", "nanargmax", "nanargmin", "nonzero"),
+        *("searchsorted", "signbit"),
     }
 )
+# These change no value. Wherever `order` does, the implementation takes it.
+_ABOUT_MEMORY = frozenset({"copy", "order", "overwrite_input", "subok"})
+_COMPARISONS = frozenset({np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal})
 _ON_BOOLEANS: dict[Any, Any] = {
     np.add: np.logical_or,
     np.maximum: np.logical_or,
     np.multiply: np.logical_and,
     np.minimum: np.logical_and,
+    np.less: lambda x, y: ~x & y,
+    np.less_equal: lambda x, y: ~x | y,
+    np.greater: lambda x, y: x & ~y,
+    np.greater_equal: lambda x, y: x | ~y,
 }
-_REDUCTIONS = {np.add: np.sum, np.multiply: np.prod, np.maximum: np.max, np.minimum: np.min}
-_ACCUMULATIONS = {np.add: np.cumsum, np.multiply: np.cumprod}
-
 
 _MATMUL = op_of(raw.MatMul)
 _MATMUL_DEFAULTS = with_defaults(_MATMUL, {})
@@ -48,8 +52,9 @@ _on_equal_dtypes: dict[tuple[Any, ...], Any] = {}
 
 
 @functools.cache
-def _load_implementations() -> None:
-    for family in ("elementwise", "linear_algebra", "reductions", "arrangement", "sequences"):
+def _load_implementations(with_scipy: bool) -> None:
+    families = ["elementwise", "linear_algebra", "reductions", "arrangement", "sequences", "fourier"]
+    for family in [*families, "special"] if with_scipy else families:
         importlib.import_module(f"{__package__}.{family}")
 
 
@@ -61,7 +66,7 @@ def implementation_of(function: Any) -> Callable[..., Any] | None:
             if getattr(sys.modules.get(module), attribute, None) is function:
                 IMPLEMENTATIONS[function] = getattr(importlib.import_module(f"{package}.raw"), op)
     if function not in IMPLEMENTATIONS:
-        _load_implementations()
+        _load_implementations(with_scipy="scipy.special" in sys.modules)
     return IMPLEMENTATIONS.get(function)
 
 
@@ -70,10 +75,13 @@ def _loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tupl
     """What computes `ufunc` on operands of these types, and the dtypes that NumPy would convert them to."""
     if all(isinstance(kind, type) for kind in types):
         types = tuple(map(np.dtype, types))
+    if ufunc in _COMPARISONS and all(np.dtype(kind).kind in "iu" and np.can_cast(kind, np.int64) for kind in types):
+        types = tuple(np.dtype(np.int64) if kind is int else kind for kind in types)  # `int8 < 300` is no overflow
     dtypes = ufunc.resolve_dtypes((*types, *[None] * ufunc.nout))[: ufunc.nin]
     if ufunc.__name__.startswith("logical_"):
         dtypes = (np.dtype(bool),) * ufunc.nin
-    return implementation_of(_ON_BOOLEANS.get(ufunc, ufunc) if dtypes[0].kind == "b" else ufunc), dtypes
+    function = _ON_BOOLEANS.get(ufunc, ufunc) if dtypes[0].kind == "b" else ufunc
+    return implementation_of(function) if isinstance(function, np.ufunc) else function, dtypes
 
 
 def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
@@ -101,15 +109,16 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Any use of a ufunc but a plain call."""
-    if method == "reduce" and ufunc in _REDUCTIONS:
-        return array_function(_REDUCTIONS[ufunc], inputs, {"axis": 0} | kwargs)
-    if method == "accumulate" and ufunc in _ACCUMULATIONS:
-        return array_function(_ACCUMULATIONS[ufunc], inputs, {"axis": 0} | kwargs)
+    if method in ("reduce", "accumulate") and implementation_of(getattr(ufunc, method)):
+        return array_function(getattr(ufunc, method), inputs, {"axis": 0} | kwargs)
     if method == "outer" and not kwargs:
         first, second = map(as_operand, inputs)
         return apply_ufunc(ufunc, first[(..., *[None] * second.ndim)], second)
     if method == "__call__" and kwargs.keys() == {"dtype"}:
-        return apply_ufunc(ufunc, *(cast(operand(value), np.dtype(kwargs["dtype"])) for value in inputs))
+        operands, results = list(map(operand, inputs)), [None] * ufunc.nout
+        signature = (*[None] * ufunc.nin, *[kwargs["dtype"] and np.dtype(kwargs["dtype"])] * ufunc.nout)
+        dtypes = ufunc.resolve_dtypes((*map(type_of, operands), *results), signature=signature)
+        return apply_ufunc(ufunc, *map(cast, operands, dtypes))
     inputs, kwargs, is_traced = _read(inputs, kwargs)
     if not is_traced:
         return getattr(ufunc, method)(*inputs, **kwargs)
@@ -130,16 +139,37 @@ def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
     implementation = implementation_of(function)
     if implementation is None:
         return _without_implementation(function, args, kwargs)
-    if kwargs.get("out", 0) is None:
-        kwargs = {name: value for name, value in kwargs.items() if name != "out"}
     try:
         return implementation(*args, **kwargs)
     except TypeError:
-        try:
-            inspect.signature(implementation).bind(*args, **kwargs)
-        except TypeError as mismatch:
-            raise _unsupported(f"{function.__name__} with these arguments ({mismatch})") from None
-        raise
+        if _accepts(implementation, args, kwargs):
+            raise
+    try:
+        call = _respelt(function, implementation, args, kwargs)
+    except (TypeError, ValueError) as mismatch:
+        raise _unsupported(f"{function.__name__} with these arguments ({mismatch})") from None
+    return implementation(*call.args, **call.kwargs)
+
+
+def _accepts(implementation: Any, args: Any, kwargs: dict[str, Any]) -> bool:
+    try:
+        inspect.signature(implementation).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def _respelt(function: Any, implementation: Any, args: Any, kwargs: dict[str, Any]) -> inspect.BoundArguments:
+    """A call in NumPy's spelling, in that of an implementation which lacks the parameters left at their defaults."""
+    theirs, ours = inspect.signature(function), inspect.signature(implementation)
+    given = {}
+    for name, value in theirs.bind(*args, **kwargs).arguments.items():
+        parameter = theirs.parameters[name]
+        if parameter.kind is parameter.VAR_KEYWORD:
+            given.update(value)
+        elif value is not parameter.default and (name in ours.parameters or name not in _ABOUT_MEMORY):
+            given[name] = value
+    return ours.bind(**given)
 
 
 def _read(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, Any, bool]:
@@ -172,6 +202,15 @@ def _unsupported(what: str) -> TracerError:
 
 def traceable_numpy_functions() -> list[str]:
     """The names of the NumPy and SciPy functions that work on traced values."""
-    _load_implementations()
-    composed = {f"{getattr(function, '__module__', 'numpy')}.{function.__name__}" for function in IMPLEMENTATIONS}
-    return sorted({name for name in composed if name.startswith("numpy")} | runtime.numpy_equivalents.keys())
+    _load_implementations(with_scipy=True)
+    return sorted({*map(_full_name, IMPLEMENTATIONS), *runtime.numpy_equivalents})
+
+
+def _full_name(function: Any) -> str:
+    owner = getattr(function, "__self__", None)
+    if isinstance(owner, np.ufunc):
+        return f"{_full_name(owner)}.{function.__name__}"
+    module = getattr(function, "__module__", None) or (
+        "numpy" if vars(np).get(function.__name__) is function else "scipy.special"
+    )
+    return f"{module}.{function.__name__}"

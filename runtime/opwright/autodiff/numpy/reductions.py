@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opwright.autodiff.numpy.promotion import as_type, inexact, promoted, rank_of, summable
+from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, promoted, rank_of, summable
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import kind_of
@@ -22,42 +23,61 @@ def axes_of(x: Any, axis: Any) -> tuple[int, ...]:
     return tuple(range(rank_of(x))) if axis is None else normalize_axis_tuple(axis, rank_of(x))
 
 
-def _count(x: Any, axis: Any) -> Any:
-    sizes = formulas.shape(x)
-    return math.prod([sizes[each] for each in axes_of(x, axis)])
+def _masked(a: Any, where: Any, neutral: Any) -> Any:
+    return a if where is True else raw.SelectV2(where, a, as_type(neutral, a.dtype))
 
 
-@implements(np.sum)
-def total(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
+def _count(a: Any, axis: Any, keepdims: bool, where: Any) -> Any:
+    sizes = formulas.shape(a)
+    if where is True:
+        return math.prod([sizes[each] for each in axes_of(a, axis)])
+    return total(raw.BroadcastTo(where, sizes), axis, keepdims=keepdims)
+
+
+def _starting_from(initial: Any, combine: np.ufunc, result: Any) -> Any:
+    return result if initial is None else combine(result, as_type(initial, result.dtype))
+
+
+@implements(np.sum, np.add.reduce)
+def total(
+    a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Any:
     a = summable(a, dtype)
-    return raw.Sum(a if where is True else raw.SelectV2(where, a, 0), axes_of(a, axis), bool(keepdims))
+    return _starting_from(initial, np.add, raw.Sum(_masked(a, where, 0), axes_of(a, axis), bool(keepdims)))
 
 
-@implements(np.prod)
-def product(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
+@implements(np.prod, np.multiply.reduce)
+def product(
+    a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
+) -> Any:
     a = summable(a, dtype)
-    return raw.Prod(a, axes_of(a, axis), bool(keepdims))
+    return _starting_from(initial, np.multiply, raw.Prod(_masked(a, where, 1), axes_of(a, axis), bool(keepdims)))
 
 
 @implements(np.mean)
-def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
+def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
     a = inexact(a) if dtype is None else as_type(a, dtype)
-    return raw.Mean(a, axes_of(a, axis), bool(keepdims))
+    if where is True:
+        return raw.Mean(a, axes_of(a, axis), bool(keepdims))
+    return total(a, axis, keepdims=keepdims, where=where) / as_type(_count(a, axis, keepdims, where), a.dtype)
 
 
 @implements(np.var)
-def variance(a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
+def variance(
+    a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False, where: Any = True
+) -> Any:
     a = inexact(a) if dtype is None else as_type(a, dtype)
-    deviations = a - mean(a, axis, keepdims=True)
+    deviations = _masked(a - mean(a, axis, keepdims=True, where=where), where, 0)
     squares = formulas.real(raw.Mul(deviations, formulas.conj(deviations)))
-    return raw.Div(
-        total(squares, axis, keepdims=keepdims), as_type(np.maximum(_count(a, axis) - ddof, 0), squares.dtype)
-    )
+    freedom = np.maximum(_count(a, axis, keepdims, where) - ddof, 0)
+    return raw.Div(total(squares, axis, keepdims=keepdims), as_type(freedom, squares.dtype))
 
 
 @implements(np.std)
-def deviation(a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Any:
-    return raw.Sqrt(variance(a, axis, dtype, ddof=ddof, keepdims=keepdims))
+def deviation(
+    a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False, where: Any = True
+) -> Any:
+    return raw.Sqrt(variance(a, axis, dtype, ddof=ddof, keepdims=keepdims, where=where))
 
 
 @implements(np.average)
@@ -72,25 +92,45 @@ def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = F
     return total(a * weights, axis, keepdims=keepdims) / total(weights, axis, keepdims=keepdims)
 
 
-@implements(np.nansum)
-def total_of_numbers(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False) -> Any:
-    return total(a, axis, dtype, keepdims=keepdims, where=raw.Equal(a, a))
-
-
-@implements(np.nanmean)
-def mean_of_numbers(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+@implements(np.logaddexp.reduce)
+def log_sum_exp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     a = inexact(a)
-    return total_of_numbers(a, axis, keepdims=keepdims) / total(raw.Equal(a, a), axis, a.dtype, keepdims=keepdims)
+    peak = concrete(raw.Max(a, axes_of(a, axis), True))
+    shift = raw.SelectV2(raw.IsFinite(peak), peak, 0)
+    result = raw.AddV2(raw.Log(total(raw.Exp(a - shift), axis, keepdims=True)), shift)
+    return result if keepdims else np.squeeze(result, axes_of(a, axis))
 
 
-def _extreme(op: Callable[..., Any], on_booleans: Callable[..., Any]) -> Callable[..., Any]:
-    def extreme(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+def _extreme(op: Callable[..., Any], on_booleans: Callable[..., Any], pairwise: np.ufunc) -> Callable[..., Any]:
+    def extreme(a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True) -> Any:
         a = as_operand(a)
-        if any(a.shape[each] == 0 for each in axes_of(a, axis)):
-            raise OpValueError("an array with no elements has no maximum or minimum")
-        return (on_booleans if a.dtype == bool else op)(a, axes_of(a, axis), bool(keepdims))
+        if initial is None and (where is not True or any(a.shape[each] == 0 for each in axes_of(a, axis))):
+            raise OpValueError("a maximum or minimum that may be of no elements needs `initial`")
+        found = (on_booleans if a.dtype == bool else op)(_masked(a, where, initial), axes_of(a, axis), bool(keepdims))
+        return _starting_from(initial, pairwise, found)
 
     return extreme
+
+
+def _of_numbers(reduce: Callable[..., Any]) -> Callable[..., Any]:
+    """`reduce`, passing over NaN."""
+
+    @functools.wraps(reduce)
+    def reduce_numbers(a: Any, *args: Any, where: Any = True, **kwargs: Any) -> Any:
+        return reduce(a, *args, where=raw.LogicalAnd(raw.Equal(a, a), where), **kwargs)
+
+    return reduce_numbers
+
+
+def _extreme_number(extreme: Callable[..., Any], loser: float) -> Callable[..., Any]:
+    def extreme_number(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+        if kind_of(a.dtype) != "floating":
+            return extreme(a, axis, keepdims=keepdims)
+        is_number = raw.Equal(a, a)
+        found = extreme(_masked(a, is_number, loser), axis, keepdims=keepdims)
+        return _masked(found, np.any(is_number, axis, keepdims=keepdims), np.nan)
+
+    return extreme_number
 
 
 def _logical(op: Callable[..., Any]) -> Callable[..., Any]:
@@ -117,18 +157,26 @@ def _running(op: Callable[..., Any]) -> Callable[..., Any]:
     return running
 
 
-largest = implements(np.max, np.amax)(_extreme(raw.Max, raw.Any))
-smallest = implements(np.min, np.amin)(_extreme(raw.Min, raw.All))
+largest = implements(np.max, np.amax, np.maximum.reduce)(_extreme(raw.Max, raw.Any, np.maximum))
+smallest = implements(np.min, np.amin, np.minimum.reduce)(_extreme(raw.Min, raw.All, np.minimum))
+implements(np.any, np.logical_or.reduce)(_logical(raw.Any))
+implements(np.all, np.logical_and.reduce)(_logical(raw.All))
+implements(np.cumsum, np.add.accumulate)(_running(raw.Cumsum))
+implements(np.cumprod, np.multiply.accumulate)(_running(raw.Cumprod))
 IMPLEMENTATIONS.update(
     {
         np.ptp: lambda a, axis=None, *, keepdims=False: (
             largest(a, axis, keepdims=keepdims) - smallest(a, axis, keepdims=keepdims)
         ),
-        np.any: _logical(raw.Any),
-        np.all: _logical(raw.All),
+        np.count_nonzero: lambda a, axis=None, *, keepdims=False: total(as_type(a, bool), axis, keepdims=keepdims),
         np.argmax: _place(raw.ArgMax),
         np.argmin: _place(raw.ArgMin),
-        np.cumsum: _running(raw.Cumsum),
-        np.cumprod: _running(raw.Cumprod),
+        np.nansum: _of_numbers(total),
+        np.nanprod: _of_numbers(product),
+        np.nanmean: _of_numbers(mean),
+        np.nanvar: _of_numbers(variance),
+        np.nanstd: _of_numbers(deviation),
+        np.nanmax: _extreme_number(largest, -np.inf),
+        np.nanmin: _extreme_number(smallest, np.inf),
     }
 )

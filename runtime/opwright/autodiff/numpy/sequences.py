@@ -1,4 +1,4 @@
-"""Functions of values in order: sorting, differences, interpolation, convolution and Fourier transforms."""
+"""Functions of values in order: sorting, differences, interpolation and convolution."""
 
 from __future__ import annotations
 
@@ -7,19 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.numpy.arrangement import concatenate, moveaxis, pad, take, take_along_axis
+from opwright.autodiff.numpy.arrangement import along, concatenate, moveaxis, pad, take, take_along_axis
 from opwright.autodiff.numpy.indexing import getitem
 from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, promoted
-from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
+from opwright.autodiff.numpy.reductions import axes_of
+from opwright.autodiff.numpy.table import implements
 from opwright.core.conversion import as_operand
-from opwright.core.dtypes import complex_dtype
+from opwright.core.errors import OpValueError
 from opwright.core.values import Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
-
-
-def _along(axis: int, array: Any, part: Any) -> Any:
-    return getitem(array, (*[slice(None)] * (axis % array.ndim), part))
 
 
 @implements(np.argsort)
@@ -40,32 +37,74 @@ def sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: bool | None
     return take_along_axis(a, argsort(a, axis, stable=True), axis)
 
 
+def _from_sorted(pick: Callable[[Any], Any], a: Any, axis: Any, keepdims: bool) -> Any:
+    """What `pick` finds along the first axis, where the elements of `axis` stand sorted; NaN if one of those is."""
+    axes = axes_of(a, axis)
+    moved = moveaxis(inexact(a), axes, range(len(axes)))
+    ordered = sort(raw.Reshape(moved, [-1, *formulas.shape(moved)[len(axes) :]]), 0)
+    found = raw.SelectV2(raw.IsNan(ordered[-1]), np.nan, pick(ordered))
+    return np.expand_dims(found, [each - a.ndim for each in axes]) if keepdims else found
+
+
 @implements(np.median)
-def median(a: Any, axis: int | None = None, *, keepdims: bool = False) -> Any:
-    ordered = sort(inexact(a), axis)
-    size = ordered.shape[axis or 0]
-    middle = np.mean(take(ordered, [(size - 1) // 2, size // 2], axis or 0), axis or 0)
-    middle = raw.SelectV2(np.any(raw.IsNan(ordered), axis or 0), np.nan, middle)
-    return np.expand_dims(middle, tuple(range(a.ndim)) if axis is None else axis) if keepdims else middle
+def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    def middle(ordered: Any) -> Any:
+        size = formulas.shape(ordered)[0]
+        return np.mean(take(ordered, [(size - 1) // 2, size // 2], 0), 0)
+
+    return _from_sorted(middle, a, axis, keepdims)
+
+
+@implements(np.quantile)
+def quantile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    fractions = np.asarray(q)
+    if not np.all((fractions >= 0) & (fractions <= 1)):
+        raise OpValueError(f"quantiles must lie between 0 and 1, got {q}")
+
+    def interpolated(ordered: Any) -> Any:
+        places = fractions * (len(ordered) - 1)
+        low, high = (take(ordered, rounded(places), 0) for rounded in (np.floor, np.ceil))
+        weights = np.reshape(places % 1, fractions.shape + (1,) * (ordered.ndim - 1))
+        return low + (high - low) * (weights.astype(low.dtype) if type(q) in (int, float) else weights)
+
+    return _from_sorted(interpolated, as_operand(a), axis, keepdims)
+
+
+@implements(np.percentile)
+def percentile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return quantile(a, q / 100 if type(q) in (int, float) else np.divide(q, 100), axis, keepdims=keepdims)
 
 
 @implements(np.diff)
-def diff(a: Any, n: int = 1, axis: int = -1) -> Any:
+def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
+    a = as_operand(a)
+    if n and (prepend is not None or append is not None):
+        edge = formulas.shape(along(axis, a, slice(1)))
+        parts = (as_operand(part) for part in (prepend, a, append) if part is not None)
+        a = concatenate([part if part.ndim else raw.BroadcastTo(part, edge) for part in parts], axis)
+    subtract = np.not_equal if a.dtype == bool else np.subtract
     for _ in range(n):
-        a = (np.not_equal if a.dtype == bool else np.subtract)(
-            _along(axis, a, slice(1, None)), _along(axis, a, slice(-1))
-        )
+        a = subtract(along(axis, a, slice(1, None)), along(axis, a, slice(-1)))
     return a
 
 
 @implements(np.gradient)
-def gradient(f: Any, spacing: float = 1.0, *, axis: int | None = None) -> Any:
-    def along(each: int) -> Any:
-        steps = diff(inexact(f), 1, each) / float(spacing)
-        inner = (_along(each, steps, slice(1, None)) + _along(each, steps, slice(-1))) / 2
-        return concatenate([_along(each, steps, slice(1)), inner, _along(each, steps, slice(-1, None))], each)
+def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
+    f = inexact(f)
+    axes = axes_of(f, axis)
+    if len(spacings) < 2:
+        spacings = (spacings or (1.0,)) * len(axes)
+    slopes = tuple(_slopes(f, spacing, each) for spacing, each in zip(spacings, axes, strict=True))
+    return slopes[0] if len(slopes) == 1 else slopes
 
-    return along(axis or 0) if axis is not None or f.ndim == 1 else tuple(map(along, range(f.ndim)))
+
+def _slopes(f: Any, spacing: Any, axis: int) -> Any:
+    """Inside, the mean of the slopes on either side, in which the shorter step counts for more."""
+    rows = moveaxis(f, axis, -1)
+    steps = as_type(diff(spacing) if np.ndim(spacing) else spacing * np.ones(rows.shape[-1] - 1), rows.real.dtype)
+    sides = diff(rows) / steps
+    inner = (sides[..., :-1] * steps[1:] + sides[..., 1:] * steps[:-1]) / (steps[1:] + steps[:-1])
+    return moveaxis(concatenate([sides[..., :1], inner, sides[..., -1:]], -1), -1, axis)
 
 
 @implements(np.trapezoid)
@@ -85,14 +124,15 @@ def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any
 
 
 @implements(np.interp)
-def interp(x: Any, xp: Any, fp: Any) -> Any:
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
     x, xp, fp = as_type(x, float), as_type(xp, float), promoted(fp, np.float64(0))[0]
-    if xp.shape == (1,):
-        return fp[0] + np.zeros_like(x)
     after = raw.Reshape(raw.UpperBound(xp[None], raw.Reshape(x, [1, -1])), formulas.shape(x))
-    left = np.clip(after - 1, 0, xp.size - 2)
-    fraction = np.clip((x - take(xp, left)) / (take(xp, left + 1) - take(xp, left)), 0, 1)
-    return take(fp, left) * (1 - fraction) + take(fp, left + 1) * fraction
+    low, high = (np.clip(place, 0, xp.size - 1) for place in (after - 1, after))
+    start, end = take(xp, low), take(xp, high)
+    fraction = raw.DivNoNan(np.clip(x, start, end) - start, end - start)
+    found = np.where(np.isnan(x), x, take(fp, low) * (1 - fraction) + take(fp, high) * fraction)
+    found = found if left is None else np.where(x < xp[0], left, found)
+    return found if right is None else np.where(x > xp[-1], right, found)
 
 
 @implements(np.convolve)
@@ -110,45 +150,3 @@ def convolve(a: Any, v: Any, mode: str = "full") -> Any:
 def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
     a, v = as_operand(a), formulas.conj(as_operand(v))
     return convolve(a, v[::-1], mode) if a.size >= v.size else convolve(v, a[::-1], mode)[::-1]
-
-
-def _resized(rows: Any, length: int) -> Any:
-    missing = max(length - rows.shape[-1], 0)
-    return pad(rows, [(0, 0)] * (rows.ndim - 1) + [(0, missing)]) if missing else rows[..., :length]
-
-
-def _fourier(op: Callable[..., Any], is_inverse: bool, is_real: bool) -> Callable[..., Any]:
-    def transform(a: Any, n: int | None = None, axis: int = -1, norm: str | None = None) -> Any:
-        rows = moveaxis(inexact(a), axis, -1)
-        rows = rows if is_real and not is_inverse else as_type(rows, complex_dtype(rows.dtype))
-        n = n or (2 * (rows.shape[-1] - 1) if is_real and is_inverse else rows.shape[-1])
-        rows = _resized(rows, n // 2 + 1 if is_real and is_inverse else n)
-        result = op(rows, [n], rows.real.dtype if is_inverse else complex_dtype(rows.dtype)) if is_real else op(rows)
-        power = {None: 0, "backward": 0, "ortho": 0.5, "forward": 1}[norm]
-        return moveaxis(result * n ** (power if is_inverse else -power) if power else result, -1, axis)
-
-    return transform
-
-
-def _over_axes(transform: Callable[..., Any], default_axes: tuple[int, ...] | None) -> Callable[..., Any]:
-    def transform_each(a: Any, *, axes: Any = default_axes, norm: str | None = None) -> Any:
-        for axis in range(a.ndim) if axes is None else axes:
-            a = transform(a, None, axis, norm)
-        return a
-
-    return transform_each
-
-
-_fft, _ifft = _fourier(raw.FFT, False, False), _fourier(raw.IFFT, True, False)
-IMPLEMENTATIONS.update(
-    {
-        np.fft.fft: _fft,
-        np.fft.ifft: _ifft,
-        np.fft.rfft: _fourier(raw.RFFT, False, True),
-        np.fft.irfft: _fourier(raw.IRFFT, True, True),
-        np.fft.fft2: _over_axes(_fft, (-2, -1)),
-        np.fft.ifft2: _over_axes(_ifft, (-2, -1)),
-        np.fft.fftn: _over_axes(_fft, None),
-        np.fft.ifftn: _over_axes(_ifft, None),
-    }
-)
