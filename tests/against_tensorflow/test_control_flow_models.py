@@ -194,7 +194,9 @@ def test_values_and_gradients(build, encoding, tmp_path):
 
 
 @pytest.mark.parametrize("build", PROGRAMS, ids=lambda build: build.__name__)
-def test_gradients_in_a_saved_function(build, tmp_path):
+def test_gradients_in_a_saved_and_a_frozen_function(build, tmp_path):
+    from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
     inner = tf.function(build, autograph=False)
 
     @tf.function(input_signature=[tf.TensorSpec([4, 3])], autograph=False)
@@ -206,9 +208,12 @@ def test_gradients_in_a_saved_function(build, tmp_path):
 
     tf.saved_model.save(tf.Module(), str(tmp_path), serve)
     signature = ow.load(tmp_path).signatures["serving_default"]
+    frozen = convert_variables_to_constants_v2(serve.get_concrete_function())  # which turns functions into frames
+    model = loaded(frozen.graph, tmp_path)
     for value in INPUTS:
         found, expected = signature(x=value), serve(value)
         assert_close([found["y"], found["slope"]], [expected["y"].numpy(), expected["slope"].numpy()])
+        assert_close(model.run([each.name for each in frozen.outputs], {"x": value}), [found["slope"], found["y"]])
 
 
 def test_second_derivative_of_a_branch(encoding, tmp_path):
