@@ -49,6 +49,14 @@ def cases(x):
 
 
 @program
+def cases_in_loop(x):
+    def body(i, a):
+        return (tf.switch_case(i, [lambda: a * x, lambda: tf.sin(a), lambda: tf.ones_like(a) + a * a]),)
+
+    return repeat(4, body, x)[0]
+
+
+@program
 def loop(x):
     return repeat(4, lambda i, a, b: (tf.tanh(a * x + b), a * 0.5), x, x)[0]
 

@@ -138,6 +138,14 @@ def test_a_merge_whose_inputs_may_all_be_dead(load):
         model.run("z", {"x": F(-1)})
 
 
+def test_a_switch_with_many_outputs(load):
+    model = load(
+        X + node("i", "Placeholder", dtype="type: DT_INT32") + node("s", "_SwitchN", "x", "i", num_outs="i: 3")
+        + node("a", "Neg", "s") + node("b", "Square", "s:1") + node("y", "Merge", "a", "b", "s:2")
+    )  # fmt: skip
+    assert [model.run("y", {"x": 3.0, "i": index}) for index in (0, 1, 2, 7, -1)] == [-3, 9, 3, 3, 3]
+
+
 def test_a_loop_under_every_transform(load):
     model = load(LOOP)
 
@@ -343,7 +351,9 @@ def test_text_as_editors_save_it(encode, tmp_path):
 
 
 SEEDS = [binary(text) for text in (BRANCH, LOOP, VARIABLE, CALLS)]
-OPS = sorted({each.op for seed in SEEDS for each in messages.GraphDef.FromString(seed).node} | {"StackPopV2", "If"})
+OPS = sorted(
+    {each.op for seed in SEEDS for each in messages.GraphDef.FromString(seed).node} | {"StackPopV2", "If", "_SwitchN"}
+)
 
 
 def survives(content, folder):

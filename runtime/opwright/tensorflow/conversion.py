@@ -16,6 +16,7 @@ from opwright.core.op import Op
 from opwright.graph.control import CALLS, CASES, IFS, LOOPS, Control
 from opwright.graph.ir import CONST, Function, Tensor
 from opwright.tensorflow.attrs import nested, parameters_of, read_attr
+from opwright.tensorflow.cases import with_two_way_switches
 from opwright.tensorflow.confinement import Confinement
 from opwright.tensorflow.constructs import CONSTRUCTS, passed_on
 from opwright.tensorflow.frames import Loop, with_loops
@@ -41,6 +42,7 @@ class Converter:
 
     def convert(self, region: Region, steps: list[Step], results: list[Output], targets: Sequence[Step] = ()) -> None:
         """Fill in a region that has a value for each `Given`."""
+        steps, results = with_two_way_switches(steps, results)
         steps = with_loops(steps, [*(step for step, _ in results), *targets])
         guards = Guards(steps)
         with region.function:

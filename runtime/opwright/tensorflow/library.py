@@ -13,6 +13,7 @@ from opwright.core.op import Op, op_of
 from opwright.formats import messages
 from opwright.formats.tensors import dtype_from_enum
 from opwright.tensorflow.attrs import length_of, read_attr
+from opwright.tensorflow.cases import MANY_WAY_SWITCH
 from opwright.tensorflow.constructs import CONSTRUCTS
 from opwright.tensorflow.limits import check_depth, check_size
 from opwright.tensorflow.resources import ON_RESOURCES, REFERENCE_VARIABLES
@@ -21,7 +22,7 @@ from opwright_ops import raw
 
 PLACEHOLDERS = frozenset(("Placeholder", "PlaceholderV2"))
 
-_STRUCTURAL = ENTERS | EXITS | MERGES | REFERENCE_VARIABLES | PLACEHOLDERS
+_STRUCTURAL = ENTERS | EXITS | MERGES | REFERENCE_VARIABLES | PLACEHOLDERS | {MANY_WAY_SWITCH}
 _CHANGING_REFERENCES = ("Apply", "Scatter", "SparseApply", "StridedSliceAssign")
 _SECOND_OUTPUTS = frozenset(("output_true", "value_index", "flow", "lengths"))
 
