@@ -144,3 +144,52 @@ def test_text_and_drawing():
     ]
     assert "0 -> 2" in root.graph.to_dot()
     assert ("image/svg+xml" in root.graph._repr_mimebundle_()) == bool(shutil.which("dot"))
+
+
+def test_a_constant_that_a_branch_or_loop_uses_can_be_fed_and_differentiated():
+    root = ow.Scope()
+    c, count = root.constant(2.0), root.constant(2)
+    chosen = ow.cond(c > 0, lambda: c * c, lambda: c)
+    power = ow.while_loop(lambda s: s[0] < count, lambda s: (s[0] + 1, s[1] * c), (0, c))[1]
+    assert root.graph.run([chosen, power, *ow.gradients(chosen, c)], {c: 5.0, count: 3}) == [25, 625, 10]
+
+
+def test_a_constant_that_a_gradient_was_built_for_cannot_be_fed():
+    root = ow.Scope()
+    axis, x = root.constant(0), root.constant(np.array([[1.0, 2.0], [3.0, 4.0]]))
+    total = ops.sum(x, axis + 0)
+    [slope] = ow.gradients(total**2, x)
+    assert root.graph.run(total, {axis: 1}).tolist() == [3, 7]
+    with pytest.raises(ow.OpValueError, match="cannot be fed"):
+        root.graph.run(slope, {axis: 1})
+
+
+@pytest.mark.parametrize("name", ["a:1", "^a"])
+def test_a_name_that_could_not_be_fetched_is_refused(name):
+    with pytest.raises(ow.OpValueError, match="cannot name a node"):
+        ow.Scope().constant(1, name=name)
+
+
+@pytest.mark.parametrize(
+    ("function", "shape"),
+    [*((f, None) for f in (np.sum, np.mean, np.max, np.prod)), *((f, [None, 3]) for f in (np.sort, np.median))],
+)
+def test_numpy_functions_of_unknown_shapes(function, shape):
+    root, value = ow.Scope(), np.array([[3.0, 1.0, 2.0], [4.0, 6.0, 5.0]])
+    x = root.placeholder("float64", shape)
+    result, slope = root.graph.run([y := function(x), *ow.gradients(y, x)], {x: value})
+    np.testing.assert_allclose(result, function(value))
+    np.testing.assert_allclose(slope, ow.grad(lambda x: function(x).sum())(value))
+
+
+def test_a_numpy_function_that_needs_sizes_says_so():
+    with pytest.raises(ow.TracerError, match="tril needs known sizes"):
+        np.tril(ow.Scope().placeholder("float64", [None, 3]))
+
+
+def test_vmap_beside_a_value_of_unknown_rank():
+    root = ow.Scope()
+    rows, scale = root.placeholder("float64", [2, 3]), root.placeholder("float64")
+    results = ow.vmap(lambda row: (row * scale, scale))(rows)
+    products, scales = root.graph.run(results, {rows: np.ones((2, 3)), scale: [1, 2, 3]})
+    assert products.tolist() == scales.tolist() == [[1, 2, 3]] * 2

@@ -59,7 +59,9 @@ class BatchTrace(Trace):
 
     def batch_of(self, value: Any) -> Any:
         """`value` for every example, whether or not it differs between them."""
-        return value.value if self.owns(value) else raw.BroadcastTo(value, [self.size, *formulas.shape(value)])
+        if self.owns(value):
+            return value.value
+        return raw.BroadcastTo(value, joined_shape([self.size], value))
 
     def _batch_or_one(self, value: Any) -> Any:
         return value.value if self.owns(value) else raw.ExpandDims(value, 0)
@@ -103,8 +105,8 @@ class BatchTrace(Trace):
         return BatchTracer(self, op.function(*self._aligned(inputs, fully=False), **attrs))
 
     def is_loose(self, value: Any) -> bool:
-        """Whether its examples cannot be stacked: they are handles, or may differ in shape."""
-        return bool(value.dtype.names) or (self.owns(value) and type(value.value) is tuple)
+        """Whether its examples cannot be stacked: they are handles, of unknown rank, or may differ in shape."""
+        return bool(value.dtype.names) or value.shape is None or (self.owns(value) and type(value.value) is tuple)
 
     def _check(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> None:
         """A batch may pass conditions that its examples fail, so test one example, unless its like has passed."""
@@ -169,6 +171,13 @@ class BatchTrace(Trace):
         return op.join(unflatten((BatchTracer(self, np.zeros((0, *s.shape), s.dtype)) for s in flatten(specs)), specs))
 
 
+def joined_shape(leading: Sequence[Any], value: Any, start: int = 0) -> Any:
+    """The `leading` sizes, then those of `value` from axis `start` on."""
+    if value.shape is None:
+        return raw.ConcatV2([raw.Cast(leading, np.int64), raw.Shape(value, np.int64)[start:]], 0)
+    return [*leading, *formulas.shape(value)[start:]]
+
+
 def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
     """`function` mapped over an axis of its arguments.
 
@@ -206,7 +215,8 @@ def _unbatched(trace: BatchTrace, output: Any, axis: int | None) -> Any:
     batch = trace.batch_of(output)
     if type(batch) is tuple and not all(shapes.compatible(example.shape, batch[0].shape) for example in batch):
         raise OpValueError("under vmap, a result must have the same shape for every example")
-    batch = _moved(raw.Pack(batch) if type(batch) is tuple else batch, 0, axis)
+    batch = raw.Pack(batch) if type(batch) is tuple else batch
+    batch = batch if axis == 0 else _moved(batch, 0, axis)
     return batch.copy() if isinstance(batch, np.ndarray) and not batch.flags.writeable else batch
 
 

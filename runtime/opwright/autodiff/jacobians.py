@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.batching import vmap
+from opwright.autodiff.batching import joined_shape, vmap
 from opwright.autodiff.transforms import select_arguments, vjp
-from opwright.core import trees
-from opwright.core.dtypes import kind_of, name_of
-from opwright.core.errors import OpTypeError
+from opwright.core import shapes, trees
+from opwright.core.dtypes import DType, kind_of, name_of
+from opwright.core.errors import OpTypeError, OpValueError
 from opwright_ops import raw
 
 
@@ -40,20 +40,26 @@ def jacobian(
                 )
 
             def row(seed: Any) -> Any:
-                return pullback(
-                    trees.unflatten(structure, (seed if i == index else None for i in range(len(outputs))))
-                )[0]
+                seeds = (seed if place == index else None for place in range(len(outputs)))
+                return pullback(trees.unflatten(structure, seeds))[0]
 
-            if not shape:
-                return row(dtype.type(1))
-            size = math.prod(shape)
-            rows = vmap(row)(np.eye(size, dtype=dtype).reshape(size, *shape))
-            return trees.map_leaves(lambda block: raw.Reshape(block, shape + block.shape[1:]), rows)
+            return by_rows(row, dtype, shape)
 
         result = trees.unflatten(structure, map(blocks, range(len(outputs))))
         return (result, *aux) if has_aux else result
 
     return all_derivatives
+
+
+def by_rows(row: Callable[[Any], Any], dtype: DType, shape: Any) -> Any:
+    """A Jacobian's blocks, given the pullback of an output of this dtype and shape."""
+    if not shapes.is_known(shape):
+        raise OpValueError(f"a Jacobian needs an output of known shape, got {shape}")
+    if not shape:
+        return row(dtype.type(1))
+    size = math.prod(shape)
+    rows = vmap(row)(np.eye(size, dtype=dtype).reshape(size, *shape))
+    return trees.map_leaves(lambda block: raw.Reshape(block, joined_shape(shape, block, 1)), rows)
 
 
 def hessian(

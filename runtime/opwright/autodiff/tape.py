@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import contextlib
-import math
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
 import numpy as np
 
-from opwright.autodiff.batching import vmap
 from opwright.autodiff.differentiating import ValueTracer
+from opwright.autodiff.jacobians import by_rows
 from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
 from opwright.autodiff.snapshots import Snapshots
-from opwright.autodiff.transforms import as_primal, as_tangent, finished
+from opwright.autodiff.transforms import as_primal, as_tangent
 from opwright.autodiff.variable import Variable, variable_of
-from opwright.core import shapes, trees
+from opwright.core import trees
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
+from opwright.core.freezing import unshared
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.values import Tracer
 from opwright_ops import raw
@@ -168,32 +168,19 @@ class GradientTape:
         with self._backward_pass():
             outputs = zip(map(trace.own_layer, targets), seeds, strict=True)
             found = trace.backward(outputs, list(map(trace.own_layer, leaves)), keep_steps=self._persistent)
-        if unconnected_gradients == "zero":
-            found = [raw.ZerosLike(leaf) if g is None else g for g, leaf in zip(found, leaves, strict=True)]
-        connected = [gradient for gradient in found if gradient is not None]
-        results = iter(finished(connected, connected, seeds))
-        return trees.unflatten(source_structure, (None if g is None else next(results) for g in found))
+        return trees.unflatten(source_structure, _finished(found, leaves, seeds, unconnected_gradients))
 
     def jacobian(self, target: Any, sources: Any, unconnected_gradients: Literal["none", "zero"] = "none") -> Any:
         """The derivative of each element of `target`: per source, an array of shape `target.shape + source.shape`."""
         leaves, structure = self._sources(sources, unconnected_gradients)
         trace, like = self._recorded(), as_operand(target)
-        if not shapes.is_known(like.shape):
-            raise OpValueError(f"a Jacobian needs a target of known shape, got {like.shape}")
 
         def row(seed: Any) -> list[Any]:
-            return trace.backward([(trace.own_layer(target), seed)], list(map(trace.own_layer, leaves)), True)
+            found = trace.backward([(trace.own_layer(target), seed)], list(map(trace.own_layer, leaves)), True)
+            return _finished(found, leaves, [seed], unconnected_gradients)
 
-        count = math.prod(like.shape)
         with self._backward_pass():
-            rows = vmap(row)(np.eye(count, dtype=like.dtype).reshape(count, *like.shape))
-
-        def block(found: Any, source: Any) -> Any:
-            if found is not None:
-                return raw.Reshape(found, like.shape + source.shape)
-            return np.zeros(like.shape + source.shape, source.dtype) if unconnected_gradients == "zero" else None
-
-        return trees.unflatten(structure, map(block, rows, leaves))
+            return trees.unflatten(structure, by_rows(row, like.dtype, like.shape))
 
     def _sources(self, sources: Any, unconnected_gradients: str) -> tuple[list[Any], trees.Structure]:
         if unconnected_gradients not in ("none", "zero"):
@@ -235,3 +222,9 @@ def _seed(target: Any, weight: Any) -> Any:
     if weight is not None:
         return as_tangent(weight, value, "output gradient")
     return value.dtype.type(1) if value.shape == () and value.dtype.kind == "f" else raw.OnesLike(value)
+
+
+def _finished(found: list[Any], sources: list[Any], seeds: list[Any], unconnected_gradients: str) -> list[Any]:
+    if unconnected_gradients == "zero":
+        found = [raw.ZerosLike(source) if g is None else g for g, source in zip(found, sources, strict=True)]
+    return unshared(found, seeds)

@@ -11,6 +11,7 @@ from opwright.autodiff.transforms import as_tangent
 from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.op import op_of
+from opwright.core.values import flatten
 from opwright.graph.control import CALLS, IFS, Control
 from opwright.graph.control_gradients import linearize
 from opwright.graph.ir import Context, Node, Tensor
@@ -30,8 +31,9 @@ def gradients(ys: Tensor | Sequence[Tensor], xs: Tensor | Sequence[Tensor], grad
         raise OpTypeError("gradients takes tensors of one graph")
     if len(seeds) != len(targets):
         raise OpValueError(f"gradients got {len(seeds)} grad_ys for {len(targets)} ys")
-    for tensor in (tensor for tensor in tensors if not is_differentiable(tensor.dtype)):
-        raise OpTypeError(f"cannot differentiate {tensor.name!r}, which is {name_of(tensor.dtype)}")
+    for tensor in tensors:
+        if not is_differentiable(tensor.dtype):
+            raise OpTypeError(f"cannot differentiate {tensor.name!r}, which is {name_of(tensor.dtype)}")
     graph = targets[0].trace
     if not isinstance(graph, NamedGraph):
         raise OpTypeError("gradients is for the tensors of a Scope; inside jit, use opwright.grad")
@@ -40,8 +42,23 @@ def gradients(ys: Tensor | Sequence[Tensor], xs: Tensor | Sequence[Tensor], grad
         cotangents: dict[Tensor, Any] = {}
         for target, seed in zip(targets, seeds, strict=True):
             accumulate(cotangents, target, raw.OnesLike(target) if seed is None else as_tangent(seed, target, "grad_y"))
+        constants, earlier = _static_constants(steps), len(graph.nodes)
         found = propagate(steps, cotangents, set(sources))
-        return [graph.tensor(found[source]) if source in found else None for source in sources]
+        results = [graph.tensor(found[source]) if source in found else None for source in sources]
+    graph.assumptions.append((constants, set(graph.nodes[earlier:])))
+    return results
+
+
+def _static_constants(steps: list[tuple[Any, ...]]) -> set[Tensor]:
+    """The constant axes, shapes and so on that these steps' rules may build in, and those that they come from."""
+    calls = (zip(op.inputs, inputs, strict=True) for op, inputs, *_ in steps if inputs is not None)
+    pending = flatten(value for call in calls for argument, value in call if argument.static)
+    constants = set()
+    while pending:
+        if (tensor := pending.pop()).spec.value is not None and tensor not in constants:
+            constants.add(tensor)
+            pending += tensor.node.operands
+    return constants
 
 
 def _steps(graph: NamedGraph, targets: list[Tensor], sources: list[Tensor]) -> list[tuple[Any, ...]]:
@@ -57,9 +74,7 @@ def _steps(graph: NamedGraph, targets: list[Tensor], sources: list[Tensor]) -> l
         for node in nodes:
             parents = [(place, t) for place, t in enumerate(node.operands) if t in reached] if node in upstream else []
             if parents and (call := Control.at(node)):
-                parents = [
-                    (place - (call.selector is not None), t) for place, t in parents if place or call.selector is None
-                ]
+                parents = [(place, tensor) for place, tensor in enumerate(call.arguments) if tensor in reached]
                 steps.append((_keep_for_gradient(graph, node, call, parents), None, None, None, parents, node.results))
             elif parents:
                 rules, owner = rules_of(node.op).by_input, owners(node.inputs)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 
@@ -120,13 +120,9 @@ class Node:
 
     def map_functions(self, change: Any) -> None:
         def changed(value: Any) -> Any:
-            return (
-                tuple(map(changed, value))
-                if type(value) is tuple
-                else change(value)
-                if isinstance(value, Function)
-                else value
-            )
+            if type(value) is tuple:
+                return tuple(map(changed, value))
+            return change(value) if isinstance(value, Function) else value
 
         if self.op.tracing:
             self.attrs = {keyword: changed(value) for keyword, value in self.attrs.items()}
@@ -164,6 +160,8 @@ class Context(NamedTuple):
 
 class Graph(Trace):
     sees_stateful_ops = True
+    takes_feeds: ClassVar[bool] = False
+    """Whether a run may replace any tensor, even a constant."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -304,7 +302,7 @@ class Function(Graph):
     def tensor(self, value: Any) -> Tensor:
         if isinstance(value, Tensor) and value.trace is self:
             return value
-        if isinstance(value, Tracer) and value.constant is not None:
+        if isinstance(value, Tensor) and value.constant is not None and not value.trace.takes_feeds:
             value = value.constant
         # A variable stays an argument, so that a tape outside can tell that the function uses it.
         if not isinstance(value, Tracer) and value.dtype != RESOURCE:

@@ -15,7 +15,7 @@ from opwright.core.dtypes import RESOURCE
 from opwright.core.errors import KERNEL_ERRORS, OpTypeError, OpValueError, in_context
 from opwright.core.execution import run
 from opwright.core.inference import Spec
-from opwright.core.op import Attrs, Op
+from opwright.core.op import Attrs, Inputs, Op
 from opwright.graph import running
 from opwright.graph.ir import CONST, PLACEHOLDER, Function, Graph, Node, Tensor, spec_of
 from opwright.graph.specs import covers, joined
@@ -27,11 +27,15 @@ _MOST_SHAPES_SPECIALISED = 4
 
 
 class NamedGraph(Graph):
+    takes_feeds = True
+
     def __init__(self) -> None:
         super().__init__()
         self._by_name: dict[str, Node] = {}
         self._plans: dict[Any, tuple[Plans, list[Tensor | Node]]] = {}
         self._resources: dict[Node, Any] = {}
+        self.assumptions: list[tuple[set[Tensor], set[Node]]] = []
+        """Constants, with the nodes that were built for their values and so cannot run if they are fed."""
         self._lock = threading.RLock()
 
     def __exit__(self, *exception: object) -> None:
@@ -48,6 +52,11 @@ class NamedGraph(Graph):
         node = super().add(*arguments, **keywords)
         self._by_name[node.name] = node
         return node
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        if name and split_name(name) != (name, None):
+            raise OpValueError(f"{name!r} cannot name a node, as it would be read as another node's output")
+        return super().apply(op, inputs, attrs, name, device)
 
     def source(self, op: Op, attrs: Attrs, name: str | None = None) -> Any:
         """Add a node that has no inputs, which the op's own function would compute at once."""
@@ -124,6 +133,9 @@ class NamedGraph(Graph):
         needed = self.needed_by(fetches, fed)
         if unfed := sorted(node.name for node in needed if node.op is PLACEHOLDER):
             raise OpValueError(f"these placeholders have to be fed: {', '.join(map(repr, unfed))}")
+        for constants, nodes in self.assumptions:
+            if (stale := constants & fed) and not nodes.isdisjoint(needed):
+                raise OpValueError(f"{stale.pop().name!r} cannot be fed: a gradient was built for its constant value")
         with Function(name) as function:
             given = {t: function.parameter(Spec(t.dtype, t.shape, contents=t.contents), t.node.name) for t in feeds}
             tensors = dict(given)

@@ -195,7 +195,8 @@ def take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise") 
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
     if axis is None:
         return take(arr, indices)
-    key = list(np.indices(arr.shape, sparse=True))
+    ranges = (np.arange(size) if type(size) is int else raw.Range(0, size, 1) for size in formulas.shape(arr))
+    key = list(meshgrid(*ranges, indexing="ij", sparse=True))
     key[axis] = indices
     return getitem(arr, tuple(key))
 

@@ -63,7 +63,7 @@ def summable(value: Any, dtype: DType | None) -> Any:
 def rank_of(value: Any) -> int:
     shape = value.shape
     if shape is None:
-        raise TracerError("this needs the array's rank; give its placeholder a shape")
+        raise TracerError("this needs the array's rank; give its placeholder a shape, or its op a shape rule")
     return len(shape)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from opwright import runtime
 from opwright.autodiff.numpy.promotion import cast, concrete, operand, type_of
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS
-from opwright.core import trees
+from opwright.core import shapes, trees
 from opwright.core.attrs import with_defaults
 from opwright.core.conversion import NUMBERS, as_operand, with_number_converted
 from opwright.core.dispatch import sole_trace
@@ -141,14 +141,22 @@ def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
         return _without_implementation(function, args, kwargs)
     try:
         return implementation(*args, **kwargs)
-    except TypeError:
+    except TypeError as error:
         if _accepts(implementation, args, kwargs):
+            _refuse_unknown_sizes(function, error, (args, kwargs))
             raise
     try:
         call = _respelt(function, implementation, args, kwargs)
     except (TypeError, ValueError) as mismatch:
         raise _unsupported(f"{function.__name__} with these arguments ({mismatch})") from None
     return implementation(*call.args, **call.kwargs)
+
+
+def _refuse_unknown_sizes(function: Any, error: TypeError, arguments: Any) -> None:
+    """Say why, if an implementation has tripped over a `None` in a shape."""
+    for leaf in trees.flatten(arguments)[0] if "NoneType" in str(error) else ():
+        if isinstance(leaf, Tracer) and not shapes.is_known(leaf.shape):
+            raise TracerError(f"NumPy's {function.__name__} needs known sizes, got shape {leaf.shape}") from error
 
 
 def _accepts(implementation: Any, args: Any, kwargs: dict[str, Any]) -> bool:

@@ -23,6 +23,12 @@ def axes_of(x: Any, axis: Any) -> tuple[int, ...]:
     return tuple(range(rank_of(x))) if axis is None else normalize_axis_tuple(axis, rank_of(x))
 
 
+def _reduced(op: Callable[..., Any], a: Any, axis: Any, keepdims: bool) -> Any:
+    if a.shape is not None:
+        return op(a, axes_of(a, axis), bool(keepdims))
+    return op(a, raw.Range(0, raw.Rank(a), 1) if axis is None else axis, bool(keepdims))
+
+
 def _masked(a: Any, where: Any, neutral: Any) -> Any:
     return a if where is True else raw.SelectV2(where, a, as_type(neutral, a.dtype))
 
@@ -43,7 +49,7 @@ def total(
     a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
 ) -> Any:
     a = summable(a, dtype)
-    return _starting_from(initial, np.add, raw.Sum(_masked(a, where, 0), axes_of(a, axis), bool(keepdims)))
+    return _starting_from(initial, np.add, _reduced(raw.Sum, _masked(a, where, 0), axis, keepdims))
 
 
 @implements(np.prod, np.multiply.reduce)
@@ -51,14 +57,14 @@ def product(
     a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
 ) -> Any:
     a = summable(a, dtype)
-    return _starting_from(initial, np.multiply, raw.Prod(_masked(a, where, 1), axes_of(a, axis), bool(keepdims)))
+    return _starting_from(initial, np.multiply, _reduced(raw.Prod, _masked(a, where, 1), axis, keepdims))
 
 
 @implements(np.mean)
 def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
     a = inexact(a) if dtype is None else as_type(a, dtype)
     if where is True:
-        return raw.Mean(a, axes_of(a, axis), bool(keepdims))
+        return _reduced(raw.Mean, a, axis, keepdims)
     return total(a, axis, keepdims=keepdims, where=where) / as_type(_count(a, axis, keepdims, where), a.dtype)
 
 
@@ -95,7 +101,7 @@ def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = F
 @implements(np.logaddexp.reduce)
 def log_sum_exp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     a = inexact(a)
-    peak = concrete(raw.Max(a, axes_of(a, axis), True))
+    peak = concrete(_reduced(raw.Max, a, axis, True))
     shift = raw.SelectV2(raw.IsFinite(peak), peak, 0)
     result = raw.AddV2(raw.Log(total(raw.Exp(a - shift), axis, keepdims=True)), shift)
     return result if keepdims else np.squeeze(result, axes_of(a, axis))
@@ -104,9 +110,10 @@ def log_sum_exp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
 def _extreme(op: Callable[..., Any], on_booleans: Callable[..., Any], pairwise: np.ufunc) -> Callable[..., Any]:
     def extreme(a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True) -> Any:
         a = as_operand(a)
-        if initial is None and (where is not True or any(a.shape[each] == 0 for each in axes_of(a, axis))):
+        is_empty = a.shape is not None and any(a.shape[each] == 0 for each in axes_of(a, axis))
+        if initial is None and (is_empty or where is not True):
             raise OpValueError("a maximum or minimum that may be of no elements needs `initial`")
-        found = (on_booleans if a.dtype == bool else op)(_masked(a, where, initial), axes_of(a, axis), bool(keepdims))
+        found = _reduced(on_booleans if a.dtype == bool else op, _masked(a, where, initial), axis, keepdims)
         return _starting_from(initial, pairwise, found)
 
     return extreme
@@ -134,7 +141,7 @@ def _extreme_number(extreme: Callable[..., Any], loser: float) -> Callable[..., 
 
 
 def _logical(op: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda a, axis=None, *, keepdims=False: op(as_type(a, bool), axes_of(a, axis), bool(keepdims))
+    return lambda a, axis=None, *, keepdims=False: _reduced(op, as_type(a, bool), axis, keepdims)
 
 
 def _place(op: Callable[..., Any]) -> Callable[..., Any]:
