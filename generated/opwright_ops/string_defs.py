@@ -75,7 +75,7 @@ REDUCE_JOIN = rt.Op(
     attrs=(rt.Attr("keep_dims", "bool", default=False), rt.Attr("separator", "string", default="")),
     kernel=reduce_join_kernel,
     requires=(
-        rt.Requirement("the axes must be those of the input", lambda inputs, reduction_indices, keep_dims, separator: all(-inputs.ndim <= axis < inputs.ndim for axis in rt.shapes.flat(rt.shapes.value_of(reduction_indices)))),
+        rt.Requirement("no axis may be out of range or repeated", lambda inputs, reduction_indices, keep_dims, separator: _axes.are_distinct(rt.shapes.value_of(reduction_indices), inputs.ndim)),
     ),
     shape=reduce_join_shape,
     examples=lambda: (rt.Example({"inputs": [["a", "b"], ["c", "d"]], "reduction_indices": 1, "separator": " "}, {"output": ["a b", "c d"]}),),

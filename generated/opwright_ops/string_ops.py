@@ -97,7 +97,7 @@ def reduce_join(
         output (string)
 
     Requires:
-        the axes must be those of the input
+        no axis may be out of range or repeated
 
     Examples:
         reduce_join([["a", "b"], ["c", "d"]], 1, separator=" ")  # ["a b", "c d"]

@@ -75,7 +75,7 @@ ops:
       keep_dims: {type: bool, default: false}
       separator: {type: string, default: ""}
     requires:
-      all(-rank(inputs) <= axis < rank(inputs) for axis in flat(reduction_indices)): the axes must be those of the input
+      axes.are_distinct(reduction_indices, rank(inputs)): no axis may be out of range or repeated
     shape: axes.reduced(shape(inputs), reduction_indices, keep_dims)
     kernel: strings.join_along(inputs, axes.listed(reduction_indices), keep_dims, separator)
     examples:

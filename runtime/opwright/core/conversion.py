@@ -229,6 +229,8 @@ def _bounds(dtype: DType) -> tuple[int, int]:
 
 def _strings(value: Any) -> Array:
     items = np.array(value, dtype=object)
+    if set(map(type, items.ravel().tolist())) <= {bytes}:
+        return items
     for index, item in np.ndenumerate(items):
         if not isinstance(item, (str, bytes)):
             raise TypeError(f"expected an array, numbers or strings, got {type(item).__name__}")

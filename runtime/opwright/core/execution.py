@@ -69,6 +69,8 @@ class Signature(NamedTuple):
 
     kernel: Formula
     outputs: tuple[Any, ...]
+    has_strings: bool = False
+    """Arrays of objects are looked at element by element, so such a call is converted every time."""
 
 
 def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
@@ -76,11 +78,12 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
     key = _signature_key(op, inputs, attrs, device)
     signature = op.bindings.signatures.get(key)
     is_new = signature is None
-    if signature is None:
+    if signature is None or signature.has_strings:
         inputs = convert_inputs(op, inputs)
+    if signature is None:
         dtypes = [value.dtype for value in flatten(inputs)]
         outputs = output_dtypes(op, inputs, attrs)
-        signature = Signature(kernel_for(op, dtypes, device), outputs)
+        signature = Signature(kernel_for(op, dtypes, device), outputs, STRING in dtypes)
     inputs = tuple([value if type(value) is np.ndarray else _without_scalars(value) for value in inputs])
     if op.requires:
         check_requirements(op, inputs, attrs)
@@ -97,8 +100,8 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
         for watch in watchers.get(threading.get_ident(), ()):
             watch(op, inputs, declared)
         return declared
-    # Strings are looked at element by element, and other byte orders converted, on every call.
-    if is_new and STRING not in dtypes and key == _signature_key(op, inputs, attrs, device):
+    # Other byte orders are converted on every call.
+    if is_new and key == _signature_key(op, inputs, attrs, device):
         _remember(op, key, signature, inputs, attrs, needed_cast=declared is not result)
     return declared
 
@@ -129,7 +132,7 @@ def _remember(op: Op, key: Any, signature: Signature, inputs: Inputs, attrs: Att
     _remembered.add(op)
     is_generated = signature.kernel is (op.kernel or op.decomposition)
     # The function of a one-ufunc op returns the kernel's result unseen, so that must have needed no cast.
-    if is_generated and not (needed_cast and op.is_elementwise):
+    if is_generated and not signature.has_strings and not (needed_cast and op.is_elementwise):
         # The generated function tests one dtype per distinct input type, then its dtype attrs.
         by_type = {a.type: item.dtype for a, value in zip(op.inputs, inputs, strict=True) for item in flatten([value])}
         if len(by_type) == len({argument.type for argument in op.inputs}):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.constants import ONE, ZERO
+from opwright.kernels.constants import ONE, SIX, ZERO
 
 _BLOCK = 2**13
 """Pixels that are worked on at once, so that temporaries stay in the cache."""
@@ -49,8 +49,8 @@ def _nonzero(chroma: Array) -> Any:
 def _sixths(rgb: Array, value: Array, chroma: Array) -> Array:
     """The hue, from -1 to 5."""
     red, green, blue = rgb
-    is_red, is_green = red == value, green == value
-    rise = np.where(is_red, green - blue, np.where(is_green, blue - red + 2 * chroma, red - green + 4 * chroma))
+    is_red, is_green, double = red == value, green == value, chroma + chroma
+    rise = np.where(is_red, green - blue, np.where(is_green, blue - red + double, red - green + (double + double)))
     sixths: Array = rise / _nonzero(chroma)
     return sixths
 
@@ -65,22 +65,23 @@ def _pure_color(sixths: Array) -> Array:
 @_on_planes
 def rgb_to_hsv(rgb: Array) -> tuple[Array, Array, Array]:
     value, chroma = _extremes(rgb)
-    hue = _sixths(rgb, value, chroma) / 6
-    hue += hue < 0
-    return hue, np.where(value <= 0, 0, chroma / value), value
+    hue = _sixths(rgb, value, chroma) / SIX[rgb.dtype]
+    zero = ZERO[rgb.dtype]
+    hue += hue < zero
+    return hue, np.where(value <= zero, zero, chroma / value), value
 
 
 @_on_planes
 def hsv_to_rgb(hsv: Array) -> Any:
     hue, saturation, value = hsv
-    return (1 - saturation + saturation * _pure_color(6 * hue)) * value
+    return (ONE[hsv.dtype] - saturation + saturation * _pure_color(SIX[hsv.dtype] * hue)) * value
 
 
 @_on_planes
 def adjust_hue(rgb: Array, delta: Array) -> Any:
     value, chroma = _extremes(rgb)
     sixths = _sixths(rgb, value, chroma) + 6 * (float(delta) % 1)
-    sixths -= 6 * np.floor(sixths / 6)
+    sixths -= SIX[rgb.dtype] * np.floor(sixths / SIX[rgb.dtype])
     return value - chroma + chroma * _pure_color(sixths)
 
 

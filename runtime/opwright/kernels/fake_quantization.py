@@ -16,6 +16,7 @@ from opwright.kernels.constants import HALF
 from opwright.kernels.quantization import clipped, round_half_up
 
 _LONG_ROW = 2**12
+_MOST_REMEMBERED_CHANNELS = 2**10
 
 
 class _Levels(NamedTuple):
@@ -42,14 +43,17 @@ def _nudged(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
 
 
 @functools.lru_cache(maxsize=256)
-def _nudged_scalars(low: float, high: float, num_bits: int, narrow_range: bool) -> _Levels:
-    return _Levels(*map(np.asarray, _nudged(np.float32(low), np.float32(high), num_bits, narrow_range)))
+def _remembered(low: bytes, high: bytes, shape: tuple[int, ...], num_bits: int, narrow_range: bool) -> _Levels:
+    start, stop = (np.frombuffer(end, np.float32).reshape(shape) for end in (low, high))
+    return _Levels(*map(np.asarray, _nudged(start, stop, num_bits, narrow_range)))
 
 
 def _levels(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
-    if getattr(low, "ndim", 0):
+    """A trained model asks for the same few on every run."""
+    low, high = np.asarray(low, np.float32), np.asarray(high, np.float32)
+    if low.size > _MOST_REMEMBERED_CHANNELS:
         return _nudged(low, high, num_bits, narrow_range)
-    return _nudged_scalars(float(low), float(high), num_bits, narrow_range)
+    return _remembered(low.tobytes(), high.tobytes(), low.shape, num_bits, narrow_range)
 
 
 def quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool, divide: bool = False) -> Array:

@@ -10,6 +10,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 
+_FEW = 64
+
 
 def bounds(indices: Array) -> tuple[int, int]:
     """The least and the greatest; if there are none, 0 and -1."""
@@ -17,6 +19,13 @@ def bounds(indices: Array) -> tuple[int, int]:
         return 0, -1
     # On a few elements, argmin is several times as quick as min.
     return indices.item(indices.argmin()), indices.item(indices.argmax())
+
+
+def is_sorted(indices: Array) -> bool:
+    if indices.size > _FEW:
+        return not np.count_nonzero(indices[1:] < indices[:-1])
+    listed: list[int] = indices.tolist()
+    return listed == sorted(listed)
 
 
 def check_indices(indices: Array, limit: int, name: str = "indices") -> None:

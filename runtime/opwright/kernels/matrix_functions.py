@@ -10,6 +10,7 @@ from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.kernels.factorizations import svd
 from opwright.kernels.matrices import adjoint, spoilt
+from opwright.kernels.reductions import is_finite
 
 _scipy = LazyModule("scipy.linalg")
 
@@ -28,6 +29,8 @@ def determinant(matrices: Array) -> Array:
 
 def log_determinant(matrices: Array) -> tuple[Array, Array]:
     sign, logarithm = np.linalg.slogdet(matrices)
+    if is_finite(logarithm):
+        return sign, logarithm
     logarithm = _unless_undefined(logarithm, sign == 0, matrices)
     return np.where(np.isnan(logarithm), logarithm, sign), logarithm
 
@@ -55,12 +58,12 @@ def _adjugate_without_division(stack: Array) -> Array:
 def square_root(matrices: Array) -> Array:
     if not matrices.size:
         return matrices
-    is_finite = np.isfinite(matrices).all((-2, -1), keepdims=True)
+    is_sound = np.isfinite(matrices).all((-2, -1), keepdims=True)
     with warnings.catch_warnings(action="ignore", category=_scipy.LinAlgWarning):
-        roots: Array = _scipy.sqrtm(np.where(is_finite, matrices, 0))
+        roots: Array = _scipy.sqrtm(np.where(is_sound, matrices, 0))
     if roots.dtype.kind == "c" != matrices.dtype.kind:
-        return np.where(is_finite & ~roots.imag.any((-2, -1), keepdims=True), roots.real, np.nan)
-    return np.where(is_finite, roots, np.nan)
+        return np.where(is_sound & ~roots.imag.any((-2, -1), keepdims=True), roots.real, np.nan)
+    return np.where(is_sound, roots, np.nan)
 
 
 def inverse(matrices: Array, is_adjoint: bool) -> Array:

@@ -38,13 +38,15 @@ def slice_shape(indices: list[Any], data: list[Any]) -> Any:
 
 
 def stitch(indices: list[Array], data: list[Array]) -> Array:
-    length = max([-1] + [bounds(item)[1] for item in indices]) + 1
+    ranges = list(map(bounds, indices))
+    length = max([-1] + [greatest for _, greatest in ranges]) + 1
     each = data[0].shape[indices[0].ndim :]
     result = checked_zeros((length, *each), data[0].dtype)
-    for positions, values in zip(indices, data, strict=True):
+    for positions, values, (least, _) in zip(indices, data, ranges, strict=True):
         if values.shape != positions.shape + each:
             raise ValueError(f"expected data of shape {positions.shape + each} for its indices, got {values.shape}")
-        check_indices(positions, length)
+        if least < 0:
+            check_indices(positions, length)
         # NumPy assigns in the order of memory, which is that of the elements only once they are raveled.
         result[positions.ravel()] = values.reshape((positions.size, *each))
     return result

@@ -11,22 +11,31 @@ from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.kernels.counting import counted
 from opwright.kernels.filling import fill
-from opwright.kernels.indices import check_indices
+from opwright.kernels.indices import bounds, check_indices, is_sorted
 
 
 def _places(lengths: Array) -> tuple[Array, Array]:
     """The row and the column of each item of rows of these lengths."""
-    rows = np.repeat(np.arange(len(lengths)), lengths)
-    return rows, np.arange(len(rows)) - (np.cumsum(lengths) - lengths)[rows]
+    rows = np.arange(len(lengths)).repeat(lengths)
+    return rows, np.arange(len(rows)) - (lengths.cumsum() - lengths).take(rows)
+
+
+def _longest(lengths: Array) -> int:
+    return max(bounds(lengths)[1], 0)
+
+
+def _gaps(splits: Array) -> Array:
+    gaps: Array = splits[1:] - splits[:-1]
+    return gaps
 
 
 def left_aligned(lengths: Array) -> tuple[Array, Array]:
     """The indices and the shape of a sparse matrix whose rows start with this many values."""
-    return np.stack(_places(lengths), 1), np.array([len(lengths), lengths.max(initial=0)])
+    return np.array(_places(lengths)).T.copy(), np.array([len(lengths), _longest(lengths)])
 
 
 def check_splits(splits: Array, count: int) -> None:
-    if not len(splits) or splits[0] != 0 or splits[-1] != count or (np.diff(splits) < 0).any():
+    if not len(splits) or splits[0] != 0 or splits[-1] != count or not is_sorted(splits):
         raise ValueError(f"the splits must rise from 0 to {count}, the number of values")
 
 
@@ -50,16 +59,16 @@ def bincount(splits: Array, values: Array, size: int, weights: Array, is_binary:
     check_splits(splits, len(values))
     if weights.size not in (0, len(values)):
         raise ValueError("the weights must be empty or match the values")
-    return counted(values, _places(np.diff(splits))[0], (len(splits) - 1, size), weights, is_binary)
+    return counted(values, _places(_gaps(splits))[0], (len(splits) - 1, size), weights, is_binary)
 
 
 def _row_lengths(kind: str, partition: Array, rows: int | None) -> Array:
     if partition.ndim != 1:
         raise ValueError(f"a partition must be a vector, got shape {partition.shape}")
-    if (np.diff(partition) < 0).any():
+    if not is_sorted(partition):
         raise ValueError("a partition must not decrease")
     if kind == "ROW_SPLITS" and partition[:1].tolist() == [0] and rows in (None, len(partition) - 1):
-        return np.diff(partition)
+        return _gaps(partition)
     if kind == "VALUE_ROWIDS" and rows is not None:
         check_indices(partition, rows, "the row numbers")
         return np.bincount(partition, minlength=rows)
@@ -87,7 +96,7 @@ def to_dense(wanted: Any, values: Array, default: Array, partitions: Sequence[Ar
         shapes.check_size((rows,), lengths.dtype)
         parents, columns = _places(lengths)
         indices = [*([index[parents] for index in indices] or [parents]), columns]
-        sizes = [*(sizes or [len(lengths)]), int(lengths.max(initial=0))]
+        sizes = [*(sizes or [len(lengths)]), _longest(lengths)]
     if not indices or rows != len(values):
         raise ValueError(f"the partitions must divide the {len(values)} values into rows")
     sizes += values.shape[1:]

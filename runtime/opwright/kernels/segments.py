@@ -12,7 +12,7 @@ from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
 from opwright.kernels.arithmetic import divide
 from opwright.kernels.constants import ONE
-from opwright.kernels.indices import bounds, check_indices
+from opwright.kernels.indices import bounds, check_indices, is_sorted
 from opwright.kernels.reductions import SHORT_SUM, accumulator, extremes, is_finite
 from opwright.kernels.scattering import scatter_rows
 
@@ -25,17 +25,10 @@ _LONG_RUN = 8
 _NARROW_ROW = 16
 
 
-def _is_sorted(ids: Array) -> bool:
-    if ids.size > _FEW:
-        return not np.count_nonzero(ids[1:] < ids[:-1])
-    listed: list[int] = ids.tolist()
-    return listed == sorted(listed)
-
-
 def _has_long_runs(rows: Array, ids: Array, count: int) -> bool:
     if rows.size <= SHORT_SUM:
         return False
-    return len(ids) >= _LONG_RUN * count and (rows[0].size < _NARROW_ROW or count < _FEW) and _is_sorted(ids)
+    return len(ids) >= _LONG_RUN * count and (rows[0].size < _NARROW_ROW or count < _FEW) and is_sorted(ids)
 
 
 def _by_runs(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) -> Array:
@@ -46,8 +39,9 @@ def _by_runs(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) -
 
 
 def _combined(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, count: int) -> Array:
-    result = np.empty((count, *rows.shape[1:]), rows.dtype)
-    result[...] = start
+    result = np.zeros((count, *rows.shape[1:]), rows.dtype)
+    if start:
+        result.fill(start)
     scatter_rows(result, ids, rows, ufunc)
     return result
 
@@ -121,7 +115,7 @@ minimum = _extreme(np.minimum, lambda dtype: limits(dtype).max)
 def unsorted(reduction: Reduction, data: Array, segment_ids: Array, num_segments: Array) -> Array:
     count, ids, row_shape = num_segments.item(), segment_ids.ravel(), data.shape[segment_ids.ndim :]
     check_size((count, *row_shape), data.dtype)
-    rows = data.reshape(ids.size, *row_shape)
+    rows = data if segment_ids.ndim == 1 else data.reshape(ids.size, *row_shape)
     least, greatest = bounds(ids)
     if greatest >= count:
         raise IndexError(f"segment ids must be less than {count}, got {greatest}")
@@ -131,7 +125,7 @@ def unsorted(reduction: Reduction, data: Array, segment_ids: Array, num_segments
 
 
 def in_order(reduction: Reduction, rows: Array, ids: Array, num_segments: Array | None = None) -> Array:
-    if not _is_sorted(ids):
+    if not is_sorted(ids):
         raise ValueError("segment ids must be sorted")
     first, last = (ids.item(0), ids.item(-1)) if ids.size else (0, -1)
     count = last + 1 if num_segments is None else num_segments.item()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from opwright.core.dtypes import STRING, Array
 from opwright.core.extras import from_extra
 from opwright.core.shapes import check_size
+from opwright.kernels.axes import reduced
 from opwright.kernels.ragged import check_splits, left_aligned
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
@@ -41,15 +42,21 @@ def lengths(texts: Array, unit: str) -> Array:
 
 
 def join(arrays: Sequence[Array], separator: str) -> Array:
-    return join_along(np.stack(np.broadcast_arrays(*arrays)), (0,), False, separator)
+    """Each array is a scalar, or has the shape of the result."""
+    largest = max(arrays, key=np.ndim)
+    columns = [array.ravel().tolist() if array.ndim else [array.item()] * largest.size for array in arrays]
+    return _joined(zip(*columns, strict=True), separator, largest.shape)
+
+
+def _joined(rows: Iterable[Sequence[bytes]], separator: str, shape: tuple[int, ...]) -> Array:
+    return np.fromiter(map(encoded(separator).join, rows), STRING, math.prod(shape)).reshape(shape)
 
 
 def join_along(texts: Array, axes: tuple[int, ...], keep_dims: bool, separator: str) -> Array:
-    moved = np.moveaxis(texts, axes, range(-1, -1 - len(axes), -1))
-    kept = moved.shape[: texts.ndim - len(axes)]
-    rows = moved.reshape(math.prod(kept), math.prod(moved.shape[len(kept) :])).tolist()
-    joined = np.fromiter(map(encoded(separator).join, rows), STRING, len(rows)).reshape(kept)
-    return np.expand_dims(joined, axes) if keep_dims else joined
+    shape, inner = reduced(texts.shape, axes, keep_dims), [axis % texts.ndim for axis in reversed(axes)]
+    moved = texts.transpose([axis for axis in range(texts.ndim) if axis not in inner] + inner)
+    rows = moved.reshape(math.prod(shape), math.prod(texts.shape[axis] for axis in inner))
+    return _joined(rows.tolist(), separator, shape)
 
 
 def _as_sparse(rows: list[list[bytes]]) -> tuple[Array, Array, Array]:
@@ -94,7 +101,7 @@ def ngrams(
         row = words[start:stop].tolist()
         found = [run for width in widths for run in runs(row, width)] if len(words) else []
         rows.append(runs(row, len(row) + 2 * max(padding, 0)) if row and keeps_short and not found else found)
-    return np.array([run for row in rows for run in row], STRING), np.cumsum([0, *map(len, rows)])
+    return np.array([run for row in rows for run in row], STRING), np.array([0, *itertools.accumulate(map(len, rows))])
 
 
 def shard_name(stem: Array, shard: Array, count: Array) -> bytes:

@@ -8,6 +8,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
+from opwright.kernels.constants import ZERO
 
 _BLOCK = 128
 """Candidates that are compared with each other at once."""
@@ -27,14 +28,15 @@ def _overlaps(first: Array, second: Array) -> Array:
     first, second = first[:, :, None], second[:, None, :]
     sides = np.minimum(first[2:4], second[2:4])
     sides -= np.maximum(first[:2], second[:2])
-    np.maximum(sides, 0, out=sides)
+    zero = ZERO[sides.dtype]
+    np.maximum(sides, zero, out=sides)
     shared = sides[0] * sides[1]
-    overlaps: Array = np.fmax(shared / (first[4] + second[4] - shared), 0)
+    overlaps: Array = np.fmax(shared / (first[4] + second[4] - shared), zero)
     return overlaps
 
 
 def _hard(boxes: Array, scores: Array, most: int, threshold: Any) -> Array:
-    order = np.argsort(-scores, kind="stable")
+    order = (-scores).argsort(kind="stable")
     table = _measured(boxes.take(order, 0))
     chosen: list[int] = []
     for start in range(0, len(order), _BLOCK):
