@@ -3188,7 +3188,7 @@ def quantize_and_dequantize_v4_grad(
     name: str | None = None,
     device: str | None = None,
 ) -> _defs.QuantizeAndDequantizeV4GradOutput:
-    """Computes the gradients of `QuantizeAndDequantizeV4`.
+    """Carries a cotangent back through `QuantizeAndDequantizeV4`.
 
     It keeps `gradients` where `input` lies inside the range, ends included. The gradients of the ends are zero.
 
@@ -3908,9 +3908,9 @@ rt.implements(slice, _defs.SLICE)
 
 
 def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
-    """Returns a copy of its input.
+    """Copies an array into memory of its own.
 
-    Unlike that of `Identity`, the result shares no memory with the input.
+    Unlike the result of `Identity`, it does not change if the input is later written to.
 
     Args:
         input (T)

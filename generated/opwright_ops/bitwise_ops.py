@@ -10,7 +10,7 @@ from . import bitwise_defs as _defs
 
 
 def bitwise_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
-    """Keeps the bits that are set in both `x` and `y`.
+    """Keeps the bits that `x` and `y` have in common.
 
     The inputs broadcast. Negative numbers are in two's complement.
 

@@ -340,7 +340,7 @@ rt.implements(matrix_adjugate_slope, _defs.MATRIX_ADJUGATE_SLOPE)
 
 
 def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
-    """Computes the determinant of a square matrix.
+    """Finds the determinant, the signed factor by which a square matrix scales volumes.
 
     That of a matrix with no rows is one. The first and second derivatives are right for singular matrices too.
 

@@ -208,7 +208,7 @@ def lookup_table_find_v2(
     name: str | None = None,
     device: str | None = None,
 ) -> rt.Array:
-    """Looks up keys in a table.
+    """Gives a table's value for each key, or a default where it has none.
 
     Args:
         table_handle (resource)

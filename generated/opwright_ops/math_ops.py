@@ -974,9 +974,9 @@ def betainc(
     name: str | None = None,
     device: str | None = None,
 ) -> rt.Array:
-    """Computes the regularized incomplete beta function, `I(x; a, b)`.
+    """Gives the chance that a beta variable of shapes `a` and `b` is below `x`.
 
-    It is the chance that a beta variable of shapes `a` and `b` is below `x`. The result is NaN unless both shapes are
+    This is the regularized incomplete beta function. The result is NaN unless both shapes are
     positive and `x` is from 0 to 1. Only `x` has a gradient.
 
     Args:
@@ -1940,9 +1940,9 @@ rt.implements(erf, _defs.ERF)
 
 
 def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
-    """Computes the complementary error function of each element.
+    """Gives `1 - erf(x)` for each element.
 
-    It is `1 - erf(x)`, and stays accurate for large `x`, where that difference is lost.
+    It stays accurate for large `x`, where subtracting from one would leave no digit.
 
     Args:
         x (T)
@@ -2439,9 +2439,9 @@ rt.implements(histogram_fixed_width, _defs.HISTOGRAM_FIXED_WIDTH)
 
 
 def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
-    """Computes the regularized lower incomplete gamma function, `P(a, x)`.
+    """Gives the chance that a gamma variable of shape `a` and unit scale is below `x`.
 
-    It is the chance that a gamma variable of shape `a` and unit scale is below `x`. The inputs broadcast. The result is
+    This is `P(a, x)`, the regularized incomplete gamma function. The inputs broadcast. The result is
     NaN unless `a > 0` and `x >= 0`.
 
     Args:
@@ -2479,7 +2479,7 @@ rt.implements(igamma, _defs.IGAMMA)
 
 
 def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
-    """Computes the derivative of `Igamma(a, x)` by `a`.
+    """Tells how fast `Igamma` changes with its shape `a`.
 
     The inputs broadcast. Its own derivative by `a` has no closed form, and comes from differences, to about eight digits.
 
@@ -2518,7 +2518,7 @@ rt.implements(igamma_grad_a, _defs.IGAMMA_GRAD_A)
 
 
 def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
-    """Computes the regularized upper incomplete gamma function, `Q(a, x)`.
+    """Gives the chance that a gamma variable of shape `a` and unit scale is above `x`.
 
     It is `1 - Igamma(a, x)`, and stays accurate far into the upper tail. The inputs broadcast.
 

@@ -529,7 +529,7 @@ RESOURCE_SCATTER_MUL = rt.Op(
 )
 
 
-# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:179
+# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:177
 @rt.quiet
 def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.add, bad_indices_policy)
@@ -542,7 +542,7 @@ def resource_scatter_nd_add_accepts(ref: Any, indices: Any, updates: Any, use_lo
 RESOURCE_SCATTER_ND_ADD = rt.Op(
     name="ResourceScatterNdAdd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:179",
+    location="resource_variable/parts.yaml:177",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number", "bool"), inferred=True),
@@ -560,7 +560,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
 )
 
 
-# ResourceScatterNdSub, defined at resource_variable/parts.yaml:193
+# ResourceScatterNdSub, defined at resource_variable/parts.yaml:191
 @rt.quiet
 def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
@@ -573,7 +573,7 @@ def resource_scatter_nd_sub_accepts(ref: Any, indices: Any, updates: Any, use_lo
 RESOURCE_SCATTER_ND_SUB = rt.Op(
     name="ResourceScatterNdSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:193",
+    location="resource_variable/parts.yaml:191",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),
@@ -591,7 +591,7 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
 )
 
 
-# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:165
+# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:163
 @rt.quiet
 def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, None, bad_indices_policy)
@@ -604,7 +604,7 @@ def resource_scatter_nd_update_accepts(ref: Any, indices: Any, updates: Any, use
 RESOURCE_SCATTER_ND_UPDATE = rt.Op(
     name="ResourceScatterNdUpdate",
     category="resource_variable",
-    location="resource_variable/parts.yaml:165",
+    location="resource_variable/parts.yaml:163",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", inferred=True),

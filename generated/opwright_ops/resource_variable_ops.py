@@ -1041,7 +1041,7 @@ def resource_scatter_nd_add(
         >>> grid.numpy().tolist()
         [[1, 6], [7, 1]]
 
-    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:179.
+    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:177.
     """
     if (
         isinstance(ref, rt.Handle)
@@ -1102,7 +1102,7 @@ def resource_scatter_nd_sub(
         >>> grid.numpy().tolist()
         [[1, -4], [-5, 1]]
 
-    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:193.
+    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:191.
     """
     if (
         isinstance(ref, rt.Handle)
@@ -1163,7 +1163,7 @@ def resource_scatter_nd_update(
         >>> grid.numpy().tolist()
         [[1, 5], [6, 1]]
 
-    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:165.
+    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:163.
     """
     if (
         isinstance(ref, rt.Handle)

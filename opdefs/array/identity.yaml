@@ -62,8 +62,8 @@ ops:
       - {args: {input: [1.5]}, returns: [1.5]}
 
   Snapshot: &copy
-    summary: Returns a copy of its input.
-    description: Unlike that of `Identity`, the result shares no memory with the input.
+    summary: Copies an array into memory of its own.
+    description: Unlike the result of `Identity`, it does not change if the input is later written to.
     inputs: {input: T}
     outputs: {output: T}
     attrs:

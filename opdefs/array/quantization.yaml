@@ -192,7 +192,7 @@ ops:
       input_max: none
 
   QuantizeAndDequantizeV4Grad:
-    summary: Computes the gradients of `QuantizeAndDequantizeV4`.
+    summary: Carries a cotangent back through `QuantizeAndDequantizeV4`.
     description: It keeps `gradients` where `input` lies inside the range, ends included. The gradients of the ends are zero.
     inputs: {gradients: T, input: T, input_min: T, input_max: T}
     outputs: {input_backprop: T, input_min_backprop: T, input_max_backprop: T}

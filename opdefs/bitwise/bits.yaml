@@ -19,7 +19,7 @@ shared:
 ops:
   BitwiseAnd:
     <<: *combination
-    summary: Keeps the bits that are set in both `x` and `y`.
+    summary: Keeps the bits that `x` and `y` have in common.
     kernel: x & y
     examples:
       - {args: {x: [12, -1], y: 10}, returns: [8, 10]}

@@ -11,7 +11,7 @@ shared:
       rank(input) >= 2: the input needs at least two axes
   - &square
     <<: *matrices
-    requires:
+    requires: &square_axes
       rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
   - &T {type: dtype, allowed: [floating, complex]}
   - &compute_v {type: bool, default: true, description: "If false, `v` is left empty, which is faster."}
@@ -124,7 +124,7 @@ ops:
       T: {type: dtype, allowed: [float32, float64, complex]}
       Tout: {type: dtype, allowed: [complex]}
     requires:
-      rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
+      <<: *square_axes
       Tout == complex(T): Tout must be the complex dtype as precise as the input
     shape: *eigen_shapes
     kernel: factorizations.eig(input, compute_v)

@@ -11,7 +11,7 @@ shared:
     outputs: {output: T}
     attrs: {T: *T}
     traits: [batchwise, widen, quiet]
-    requires:
+    requires: &square
       rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
     shape: shape(input)
     samples:
@@ -33,7 +33,7 @@ ops:
 
   MatrixDeterminant:
     <<: *function
-    summary: Computes the determinant of a square matrix.
+    summary: Finds the determinant, the signed factor by which a square matrix scales volumes.
     description: That of a matrix with no rows is one. The first and second derivatives are right for singular matrices too.
     shape: shape(input)[:-2]
     kernel: functions.determinant(input)
@@ -61,7 +61,7 @@ ops:
     inputs: {input: T, direction: T}
     traits: [broadcasts_batch, quiet, extension]
     requires:
-      rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
+      <<: *square
       rank(input) == rank(direction) and shape(input)[-2:] == shape(direction)[-2:]: the inputs may differ only in their leading sizes
     shape: broadcast(shape(input), shape(direction))
     decomposition: rules.adjugate_slope(input, direction)

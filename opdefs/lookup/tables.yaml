@@ -117,7 +117,7 @@ ops:
     samples: opwright.testing.samples.tables:remove
 
   LookupTableFindV2:
-    summary: Looks up keys in a table.
+    summary: Gives a table's value for each key, or a default where it has none.
     inputs:
       table_handle: resource
       keys: Tin

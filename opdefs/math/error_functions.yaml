@@ -24,8 +24,8 @@ ops:
 
   Erfc:
     <<: *unary
-    summary: Computes the complementary error function of each element.
-    description: It is `1 - erf(x)`, and stays accurate for large `x`, where that difference is lost.
+    summary: Gives `1 - erf(x)` for each element.
+    description: It stays accurate for large `x`, where subtracting from one would leave no digit.
     kernel: functions.erfc(x)
     derivative:
       x: -slopes.erf(x)

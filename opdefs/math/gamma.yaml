@@ -80,9 +80,9 @@ ops:
 
   Igamma:
     <<: *incomplete
-    summary: Computes the regularized lower incomplete gamma function, `P(a, x)`.
+    summary: Gives the chance that a gamma variable of shape `a` and unit scale is below `x`.
     description: |
-      It is the chance that a gamma variable of shape `a` and unit scale is below `x`. The inputs broadcast. The result is
+      This is `P(a, x)`, the regularized incomplete gamma function. The inputs broadcast. The result is
       NaN unless `a > 0` and `x >= 0`.
     kernel: special.gammainc(incomplete.positive(a), x)
     derivative:
@@ -93,7 +93,7 @@ ops:
 
   Igammac:
     <<: *incomplete
-    summary: Computes the regularized upper incomplete gamma function, `Q(a, x)`.
+    summary: Gives the chance that a gamma variable of shape `a` and unit scale is above `x`.
     description: It is `1 - Igamma(a, x)`, and stays accurate far into the upper tail. The inputs broadcast.
     kernel: incomplete.upper_tail(incomplete.positive(a), x)
     derivative:
@@ -104,7 +104,7 @@ ops:
 
   IgammaGradA:
     <<: *binary
-    summary: Computes the derivative of `Igamma(a, x)` by `a`.
+    summary: Tells how fast `Igamma` changes with its shape `a`.
     description: The inputs broadcast. Its own derivative by `a` has no closed form, and comes from differences, to about eight digits.
     kernel: incomplete.igamma_by_shape(a, x)
     derivative:
@@ -115,9 +115,9 @@ ops:
 
   Betainc:
     <<: *binary
-    summary: Computes the regularized incomplete beta function, `I(x; a, b)`.
+    summary: Gives the chance that a beta variable of shapes `a` and `b` is below `x`.
     description: |
-      It is the chance that a beta variable of shapes `a` and `b` is below `x`. The result is NaN unless both shapes are
+      This is the regularized incomplete beta function. The result is NaN unless both shapes are
       positive and `x` is from 0 to 1. Only `x` has a gradient.
     inputs: {a: T, b: T, x: T}
     requires:

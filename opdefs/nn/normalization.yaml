@@ -14,7 +14,7 @@ shared:
     T: *narrow
     U: *single
     epsilon: *epsilon
-    exponential_avg_factor: {type: float, default: 1.0, description: The weight of this batch in the running mean and variance.}
+    exponential_avg_factor: &factor {type: float, default: 1.0, description: The weight of this batch in the running mean and variance.}
     data_format: *planar
     is_training: *is_training
   - &backward_attrs {T: *narrow, U: *single, epsilon: *epsilon, data_format: *planar, is_training: *is_training}
@@ -97,7 +97,7 @@ ops:
     attrs:
       T: *single
       epsilon: *epsilon
-      exponential_avg_factor: {type: float, default: 1.0, description: The weight of this batch in the running mean and variance.}
+      exponential_avg_factor: *factor
       data_format: *planar
       is_training: *is_training
 

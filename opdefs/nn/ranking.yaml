@@ -90,7 +90,7 @@ ops:
       and for a row with a score that is not finite.
     inputs: {predictions: *predictions, targets: *targets}
     attrs: {k: {type: int}, T: *index}
-    requires:
+    requires: &one_target_each
       rank(predictions) == 2 and rank(targets) == 1: the predictions must be a matrix and the targets a vector
       shape(predictions)[0] == shape(targets)[0]: there must be one target per row
     kernel: ranking.in_top_k(predictions, targets, k)
@@ -101,7 +101,6 @@ ops:
     inputs: {predictions: *predictions, targets: *targets, k: T}
     attrs: {T: *index}
     requires:
-      rank(predictions) == 2 and rank(targets) == 1: the predictions must be a matrix and the targets a vector
-      shape(predictions)[0] == shape(targets)[0]: there must be one target per row
+      <<: *one_target_each
       rank(k) == 0: k must be a scalar
     kernel: ranking.in_top_k(predictions, targets, int(k))

@@ -137,7 +137,7 @@ ops:
   ResourceScatterMin:
     <<: *by_rows
     summary: Lowers the elements in rows of a variable to at most their updates.
-    attrs:
+    attrs: &ordered
       dtype: {type: dtype, allowed: [floating, integer], default: contents(resource)}
       Tindices: *index
     kernel: resource.update(dtype, parts.scatter, indices, updates, np.minimum)
@@ -151,9 +151,7 @@ ops:
   ResourceScatterMax:
     <<: *by_rows
     summary: Raises the elements in rows of a variable to at least their updates.
-    attrs:
-      dtype: {type: dtype, allowed: [floating, integer], default: contents(resource)}
-      Tindices: *index
+    attrs: *ordered
     kernel: resource.update(dtype, parts.scatter, indices, updates, np.maximum)
     examples:
       - doctest: |

@@ -49,7 +49,7 @@ ops:
     outputs: *lstm_outputs
     attrs: *lstm_attrs
     traits: [quiet]
-    requires:
+    requires: &matrices
       rank(x) == 2 and rank(h_prev) == 2: the input and the state must be matrices
     shape: "[merge(shape(h_prev), shape(cs_prev)) for _ in range(7)]"
     decomposition: rules.lstm_step(x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
@@ -100,8 +100,7 @@ ops:
     outputs: {r: T, u: T, c: T, h: T}
     attrs: {T: *floats}
     traits: [quiet]
-    requires:
-      rank(x) == 2 and rank(h_prev) == 2: the input and the state must be matrices
+    requires: *matrices
     shape: "[shape(h_prev) for _ in range(4)]"
     decomposition: |
       reset, update = Split(1, Sigmoid(BiasAdd(MatMul(ConcatV2([x, h_prev], 1), w_ru), b_ru)), 2)
