@@ -41,3 +41,5 @@ from .graph.scope import Scope as Scope
 from .kernels.streams import restart_random_streams as restart_random_streams
 from .tensorflow.exporting.saving import save as save
 from .tensorflow.model import load as load
+
+__version__: str

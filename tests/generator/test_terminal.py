@@ -8,6 +8,7 @@ import sys
 import click
 import pytest
 from click.shell_completion import ShellComplete
+from click.testing import CliRunner
 
 from opwright_gen.cli import main
 from opwright_gen.cli.generate import generate
@@ -91,3 +92,8 @@ def offered(line):
 )
 def test_completion(slow, line, expected):
     assert offered(line) == expected
+
+
+def test_bash_completes_a_value_after_an_equals_sign():
+    words = {"_GENERATE_COMPLETE": "bash_complete", "COMP_WORDS": "generate --category = mat", "COMP_CWORD": "3"}
+    assert CliRunner().invoke(generate, env=words).output == "plain,math\n"

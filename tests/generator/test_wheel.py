@@ -8,17 +8,20 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
 GENERATE = """
-import sys
+import contextlib, sys
 from importlib.metadata import distribution
 generate = distribution("opwright").entry_points["generate"].load()
-generate(["--category=math", "Mul", "Conj"], standalone_mode=False)
+sys.argv[1:] = ["--category=math", "Mul", "Conj"]
+with contextlib.suppress(SystemExit):
+    generate()
 assert not {"numpy", "opwright_ops"} & set(sys.modules)
 from opwright_gen.resources import STANDARD_DEFINITIONS, TEMPLATES
 assert "installed" in STANDARD_DEFINITIONS.parts and "installed" in TEMPLATES.parts
 """
 USE = """
 import sys, generated, opwright as ow
-assert "installed" in ow.__file__
+from importlib.metadata import version
+assert "installed" in ow.__file__ and ow.__version__ == version("opwright")
 print(generated.raw.__all__, ow.value_and_grad(lambda x: generated.mul(x, x))(3.0) == (9, 6))
 assert not {"opwright_gen", "jinja2", "yaml", "click"} & set(sys.modules)
 """

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+import sys
 from typing import Any
 
 import click
+from click.shell_completion import BashComplete, add_completion_class
 
 HELP_FLAGS = {"help_option_names": ["-h", "--help"]}
 _INTERRUPTED = 130
@@ -21,6 +23,15 @@ class Interruptible(click.Command):
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(_INTERRUPTED)
+
+
+@add_completion_class
+class _BashCompletion(BashComplete):
+    """Bash hands over `--category=math` as three words, and click would take the `=` for the value."""
+
+    def get_completion_args(self) -> tuple[list[str], str]:
+        words, start = super().get_completion_args()
+        return [word for word in words if word != "="], start
 
 
 class _Commands(Interruptible, click.Group):
@@ -52,3 +63,12 @@ def main() -> None:
     For completion in bash (likewise zsh):
       eval "$(_OPWRIGHT_COMPLETE=bash_source opwright)"
     """
+
+
+def generate_alone() -> None:
+    """The `generate` script. Loading the generator is much of a short run, so Ctrl-C may well come during it."""
+    try:
+        from opwright_gen.cli.generate import generate
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    generate()
