@@ -25,12 +25,20 @@ ops:
 
 @pytest.fixture
 def slow(project):
-    project.write("sleeper.py", "import time\ndef nap(x):\n    open('napping', 'w').close()\n    time.sleep(60)")
+    project.write("sleeper.py", "import time\ndef nap(x):\n    time.sleep(5)")
     project.write("defs/waits.yaml", DEFINITIONS)
     project.generate()
 
 
-def test_a_terminal_shows_progress_until_ctrl_c(slow):
+@pytest.fixture
+def interruptible():
+    """A test run in the background ignores Ctrl-C, and so would the commands that it starts."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
+def test_a_terminal_shows_progress_until_ctrl_c(slow, interruptible):
     screen, terminal = pty.openpty()
     with subprocess.Popen([*OPWRIGHT, "verify", "my_ops"], stderr=terminal) as process, open(screen, "rb", 0) as output:
         os.close(terminal)
