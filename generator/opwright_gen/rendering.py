@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jinja2
 
-from opwright_gen import progress
+from opwright_gen import progress, templating
 from opwright_gen.diagnostics import DefinitionError, Faults, Position, Source, fault
 from opwright_gen.manifest import MANIFEST, MARKER
 from opwright_gen.reading.directories import visible_files
@@ -58,13 +58,7 @@ class _Renderer:
             for name, path in sorted(own.items())
             if name.endswith(_SUFFIX) and name not in _BUILT_IN and not path.name.startswith("_")
         }
-        self._environment = jinja2.Environment(
-            loader=jinja2.FunctionLoader(self._load),
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            keep_trailing_newline=True,
-        )
+        self._environment = templating.environment(jinja2.FunctionLoader(self._load))
         self._environment.globals |= {"marker": MARKER, "package": package}
         filters = (markdown.prose, markdown.code, markdown.block, markdown.cell, literal)
         self._environment.filters |= {function.__name__: function for function in filters}

@@ -13,6 +13,7 @@ from pathlib import Path
 import jinja2
 
 from opwright.core.files import write_whole
+from opwright_gen import templating
 from opwright_gen.generation import plan_generation
 from opwright_gen.resources import STANDARD_PACKAGE, TEMPLATES
 from opwright_gen.settings import Settings, SettingsError
@@ -61,11 +62,7 @@ def create_project(directory: Path, package: str) -> list[Path]:
     if in_the_way:
         raise FileExistsError(f"nothing was written, because these exist already: {', '.join(map(str, in_the_way))}")
 
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES / "project"),
-        undefined=jinja2.StrictUndefined,
-        keep_trailing_newline=True,
-    )
+    environment = templating.environment(jinja2.FileSystemLoader(TEMPLATES / "project"))
     names = {"package": package, "version": importlib.metadata.version("opwright")}
     kept = [path for path in paths.values() if os.path.lexists(path)]
     for template, path in paths.items():

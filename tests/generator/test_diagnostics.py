@@ -120,3 +120,10 @@ def test_each_cycle_of_decompositions_is_named(project):
     calls = {"A": "B(x)", "B": "A(x)", "C": "C(x)", "D": "A(x)"}
     faults = project.faults("ops:\n" + "".join(op(name, decomposition=call) for name, call in calls.items()))
     assert [fault.rpartition(": ")[2] for fault in faults] in (["A -> B -> A", "C -> C"], ["B -> A -> B", "C -> C"])
+
+
+def test_an_inferred_attr_in_a_sample_points_to_the_inputs(project):
+    [message] = project.faults(
+        "ops: {A: {summary: A., inputs: {x: T}, attrs: {T: dtype}, kernel: none, samples: {T: float32}}}"
+    )
+    assert "`T` follows from the inputs" in message

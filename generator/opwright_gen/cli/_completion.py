@@ -9,6 +9,7 @@ from click.shell_completion import CompletionItem
 
 from opwright_gen.diagnostics import Faults
 from opwright_gen.model import Op
+from opwright_gen.reading.directories import read_directory
 from opwright_gen.resources import STANDARD_DEFINITIONS
 from opwright_gen.settings import SettingsError, resolve_settings
 
@@ -35,8 +36,6 @@ def paths(_: click.Context, __: click.Parameter, start: str) -> list[CompletionI
 
 def _ops(ctx: click.Context) -> Iterable[Op]:
     """Those that can be read: a fault in one definition does not hide the others."""
-    from opwright_gen.reading.directories import read_directory
-
     if ctx.params.get("standard"):
         return read_directory(STANDARD_DEFINITIONS, Faults()).ops.values()
     settings = resolve_settings(source_dir=ctx.params.get("source_dir"), namespace="unused")

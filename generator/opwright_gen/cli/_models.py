@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from opwright.core.errors import OpError
+from opwright_gen.diagnostics import printable, printable_lines
 
 if TYPE_CHECKING:
     from opwright.tensorflow.model import Model
@@ -41,7 +42,7 @@ def explained() -> Iterator[None]:
     try:
         yield
     except (OpError, OSError) as error:
-        raise click.ClickException("\n".join(map(printable, str(error).split("\n")))) from None
+        raise click.ClickException(printable_lines(str(error))) from None
 
 
 def load_model(path: Path, libraries: Sequence[str], tags: Sequence[str], checkpoint: str | None) -> Model:
@@ -54,11 +55,6 @@ def load_model(path: Path, libraries: Sequence[str], tags: Sequence[str], checkp
     except (ImportError, TypeError, ValueError) as error:
         raise click.UsageError(f"cannot import the library: {error}") from None
     return load(path, packages, tags or None, checkpoint)
-
-
-def printable(text: str) -> str:
-    """A name from a file must not steer the terminal."""
-    return text if text.isprintable() else repr(text)
 
 
 def table(rows: Iterable[Sequence[str]], indent: str = "") -> str:

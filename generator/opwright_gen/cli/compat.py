@@ -8,6 +8,7 @@ import click
 
 from opwright_gen.cli._reporting import reported
 from opwright_gen.compatibility import breaking_changes
+from opwright_gen.diagnostics import amount
 from opwright_gen.library import load_library
 
 _DIRECTORY = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -30,6 +31,6 @@ def compat(old_dir: Path, new_dir: Path) -> None:
     for change in changes:
         click.echo(change)
     if changes:
-        click.echo(f"{len(changes)} breaking change{'s' * (len(changes) > 1)}")
+        click.echo(amount(len(changes), "breaking change"))
         raise click.exceptions.Exit(1)
     click.echo(f"compatible; ops kept: {len(old)}, added: {len(new) - len(old)}")

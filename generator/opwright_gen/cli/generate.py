@@ -12,6 +12,7 @@ from opwright_gen import progress
 from opwright_gen.cli import HELP_FLAGS, Interruptible
 from opwright_gen.cli._completion import categories, directories, op_names
 from opwright_gen.cli._reporting import reported
+from opwright_gen.diagnostics import amount
 from opwright_gen.generation import plan_generation
 from opwright_gen.output import Plan
 from opwright_gen.settings import resolve_settings
@@ -102,7 +103,7 @@ def generate(
 
 def _write(plan: Plan) -> None:
     count = len(plan.write())
-    outcome = f"{count} file{'s' * (count > 1)} changed" if count else "up to date"
+    outcome = f"{amount(count, 'file')} changed" if count else "up to date"
     click.echo(f"{plan.directory}: {outcome}")
 
 

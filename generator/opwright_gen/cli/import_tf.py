@@ -10,6 +10,7 @@ import click
 from opwright.core.files import write_whole
 from opwright_gen import progress
 from opwright_gen.cli._reporting import reported
+from opwright_gen.diagnostics import amount
 from opwright_gen.reading.fields import NAME
 
 
@@ -41,4 +42,4 @@ def import_tf(file: Path, api_defs: tuple[Path, ...], output: Path | None, categ
             return
         output.parent.mkdir(parents=True, exist_ok=True)
         write_whole(output, text)
-    click.echo(f"{output}: {len(ops)} op{'s' * (len(ops) > 1)}")
+    click.echo(f"{output}: {amount(len(ops), 'op')}")

@@ -11,7 +11,8 @@ from typing import Any
 import click
 
 from opwright_gen import progress
-from opwright_gen.cli._models import explained, load_model, model_options, printable, table
+from opwright_gen.cli._models import explained, load_model, model_options, table
+from opwright_gen.diagnostics import printable
 
 
 @click.command(short_help="Describe a TensorFlow model or checkpoint.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from opwright.core import dtype_names
-from opwright_gen.diagnostics import Faults, fault, suggestion
+from opwright_gen.diagnostics import Faults, amount, fault, suggestion
 from opwright_gen.formulas.calls import bind_arguments
 from opwright_gen.formulas.meanings import (
     NUMPY,
@@ -260,9 +260,7 @@ class Analyser:
         builtin = self._analysis.meanings[node.func] = BUILTINS[self._context][name]
         is_spread = node.keywords or any(isinstance(argument, ast.Starred) for argument in node.args)
         if builtin.arity is not None and (len(node.args) != builtin.arity or is_spread):
-            raise fault(
-                self._formula.locate(node), f"`{name}` takes {builtin.arity} argument{'s' * (builtin.arity > 1)}"
-            )
+            raise fault(self._formula.locate(node), f"`{name}` takes {amount(builtin.arity, 'argument')}")
         if name in ("shape", "rank", "size", "dtype", "contents"):
             types = [self._inspected(node.args[0])]
         elif name == "unbroadcast":

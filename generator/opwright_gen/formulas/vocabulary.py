@@ -27,9 +27,7 @@ class Operator(NamedTuple):
     """Its function in Python's `operator` module."""
 
 
-LAMBDA, CONDITIONAL, OR, AND, NOT, COMPARISON, BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, UNARY, POWER, ATOM = (
-    range(15)
-)
+CONDITIONAL, OR, AND, NOT, COMPARISON, BIT_OR, BIT_XOR, BIT_AND, SHIFT, SUM, PRODUCT, UNARY, POWER, ATOM = range(14)
 
 # The one place where the generator names ops.
 OPERATORS: dict[type[ast.AST], Operator] = {

@@ -17,6 +17,9 @@ def _parameters(node: Node, signature: Signature, faults: Faults) -> list[tuple[
     """What each key of a call names, by its name in the definition or in Python."""
     parameters = signature.parameters
     known = {item.parameter: item for item in parameters} | {item.name: item for item in parameters}
+    inferred = {attr.name for attr in signature.attrs if attr.inferred}.difference(known)
+    for key in (key for key, _ in values.entries(node) if key.text in inferred):
+        raise fault(key.position, f"`{key.text}` follows from the inputs; to fix a dtype, give an input a `dtype`")
     return [(known[key], value) for key, value in values.fields(node, known, faults, "input or attr").items()]
 
 

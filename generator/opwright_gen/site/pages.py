@@ -15,6 +15,7 @@ from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.python import PythonConsoleLexer, PythonLexer
 
+from opwright_gen import templating
 from opwright_gen.library import Library
 from opwright_gen.resources import TEMPLATES
 from opwright_gen.site.plots import Plot
@@ -31,13 +32,7 @@ def _highlighted(code: str) -> Markup:
 
 def sources(library: Library, namespace: str, plots: Mapping[str, Plot]) -> dict[str, str]:
     """The text of each file in Sphinx's source directory, by its path."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES / "site"),
-        undefined=jinja2.StrictUndefined,
-        autoescape=jinja2.select_autoescape(["html.jinja"]),
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templating.environment(jinja2.FileSystemLoader(TEMPLATES / "site"), escapes_html=True)
     environment.filters |= {
         "markdown": lambda text: Markup(_MARKDOWN.render(text)),
         "inline": lambda text: Markup(_MARKDOWN.renderInline(text)),

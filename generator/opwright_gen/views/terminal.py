@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 import click
 
-from opwright_gen.diagnostics import printable
+from opwright_gen.diagnostics import printable, printable_lines
 from opwright_gen.model import Op
 from opwright_gen.views.prose import Entry, ProseView
 
@@ -40,16 +40,16 @@ def page(op: Op) -> str:
     }
     blocks = [
         f"{click.style(op.name, bold=True)}  ({op.category}, {printable(op.location)})",
-        _safe(_wrapped(view.signature, "    ")),
-        _safe(_wrapped(view.summary)),
-        _safe("\n".join(map(_wrapped, view.description.splitlines()))),
+        printable_lines(_wrapped(view.signature, "    ")),
+        printable_lines(_wrapped(view.summary)),
+        printable_lines("\n".join(map(_wrapped, view.description.splitlines()))),
         *(_section(title, lines) for title, lines in sections.items() if lines),
     ]
     return "\n\n".join(filter(None, blocks))
 
 
 def _section(title: str, lines: Iterable[str]) -> str:
-    body = textwrap.indent(_safe("\n".join(lines)), "  ")
+    body = textwrap.indent(printable_lines("\n".join(lines)), "  ")
     return f"{click.style(title, bold=True)}\n{body}"
 
 
@@ -69,7 +69,3 @@ def _labelled(label: str, formula: str) -> str:
 def _wrapped(text: str, indent: str = "") -> str:
     width = min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST) - 2
     return textwrap.fill(text, max(width, 40), subsequent_indent=indent, break_long_words=False, break_on_hyphens=False)
-
-
-def _safe(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
