@@ -33,10 +33,10 @@ from .core.registration import register_kernel as register_kernel
 from .core.threads import get_num_threads as get_num_threads
 from .core.threads import set_num_threads as set_num_threads
 from .graph.control_flow import cond as cond
-from .graph.control_flow import scan as scan
 from .graph.control_flow import while_loop as while_loop
 from .graph.gradients import gradients as gradients
 from .graph.jit import jit as jit
+from .graph.scan import scan as scan
 from .graph.scope import Scope as Scope
 from .kernels.streams import restart_random_streams as restart_random_streams
 from .tensorflow.exporting.saving import save as save

@@ -70,15 +70,12 @@ class BatchTrace(Trace):
         def call(*batches: Any) -> Any:
             return op.function(*batches, **attrs, name=name, device=device)
 
-        statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
-        is_regular = not (op.is_stateful or any(map(self.owns, statics)) or any(map(self.is_loose, flatten(inputs))))
-        if op.is_elementwise and op.shape:  # its own shape rule may give a meaning to operands that do not broadcast
-            is_regular = is_regular and shapes.broadcasts(*(shapes.with_unknowns(v.shape) for v in flatten(inputs)))
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
-        if op.requires or (is_regular and has_rule and not op.is_elementwise):
+        takes_batches = has_rule and self._is_regular(op, inputs)
+        if op.requires or (takes_batches and not op.is_elementwise):
             self._check(op, inputs, attrs, name)
-        if not (is_regular and has_rule):
+        if not takes_batches:
             if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
                 return op.join(op.split(op.decomposition(*inputs, **attrs)))
             if self.is_empty:
@@ -96,6 +93,15 @@ class BatchTrace(Trace):
         outputs = op.split(result)
         return op.join(unflatten((BatchTracer(self, value) for value in flatten(outputs)), outputs))
 
+    def _is_regular(self, op: Op, inputs: Inputs) -> bool:
+        """Whether the call differs between examples only in the elements of its arrays."""
+        statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
+        if op.is_stateful or any(map(self.owns, statics)) or any(map(self.is_loose, flatten(inputs))):
+            return False
+        if op.is_elementwise and op.shape:  # its own shape rule may give a meaning to operands that do not broadcast
+            return shapes.broadcasts(*(shapes.with_unknowns(value.shape) for value in flatten(inputs)))
+        return True
+
     def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
         """The quick case of an elementwise op that only broadcasts."""
         inputs = (x, y)[: len(op.inputs)]
@@ -112,14 +118,10 @@ class BatchTrace(Trace):
         """A batch may pass conditions that its examples fail, so test one example, unless its like has passed."""
         key: list[Any] = [op, repr(attrs)]
         for argument, given in zip(op.inputs, inputs, strict=True):
-            for value in given if type(given) is list else () if given is None else (given,):
+            for value in flatten([given]):
                 constant = value.constant if isinstance(value, Tracer) else value
-                key += (
-                    argument.name,
-                    value.dtype,
-                    value.shape,
-                    argument.static and constant is not None and constant.tobytes(),
-                )
+                fixed = argument.static and constant is not None and constant.tobytes()
+                key += argument.name, value.dtype, value.shape, fixed
         if (signature := tuple(key)) not in _valid_calls:
             self._infer(op, inputs, attrs, name)
             if len(_valid_calls) >= _MOST_VALID_CALLS:

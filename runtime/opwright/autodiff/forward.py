@@ -51,12 +51,8 @@ def _total(terms: list[Any], like: Any) -> Any:
 
 def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
     op, inputs, attrs, _ = call
-    if (
-        "linear" in op.traits
-        and not op.bindings.gradient
-        and len(flatten(inputs)) == len(inputs)
-        and not op.takes_lists
-    ):
+    is_one_value_each = not op.takes_lists and len(flatten(inputs)) == len(inputs)
+    if "linear" in op.traits and is_one_value_each and not op.bindings.gradient:
         varied = (op.function(*inputs[:place], t, *inputs[place + 1 :], **attrs) for place, t in tangents.items())
         terms = [flatten(op.split(result)) for result in varied]
         return [functools.reduce(add_cotangents, each) for each in zip(*terms, strict=True)]

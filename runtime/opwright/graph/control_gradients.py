@@ -19,7 +19,7 @@ from opwright.core.inference import Spec
 from opwright.graph.control import LOOPS, Control, is_invariant
 from opwright.graph.ir import Function, Tensor, spec_of
 from opwright.graph.running import interpret
-from opwright.graph.specs import without_value
+from opwright.graph.specs import element_shape, without_value
 from opwright_ops import raw
 
 
@@ -124,11 +124,6 @@ def _blank(like: Tensor) -> Any:
 
 def _shaped_like(value: Any, like: Tensor) -> Any:
     return value if value.shape == like.shape or like.shape is None else raw.EnsureShape(value, like.shape)
-
-
-def element_shape(spec: Spec) -> Any:
-    """A shape as the tensor-list ops take it."""
-    return np.array(-1 if spec.shape is None else [-1 if size is None else size for size in spec.shape], np.int32)
 
 
 def _empty_list(spec: Spec) -> Any:

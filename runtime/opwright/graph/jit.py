@@ -14,13 +14,12 @@ import numpy as np
 
 from opwright.core import trees
 from opwright.core.conversion import as_operand
-from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.execution import watchers
 from opwright.core.registration import forget_on_registration
-from opwright.core.values import Readable, TracedNumber, Tracer
+from opwright.core.values import Tracer
 from opwright.graph import running
+from opwright.graph.arguments import Static, is_number, is_traceable, static_parameters
 from opwright.graph.ir import Function, spec_of
-from opwright.graph.numbers import NUMBERS
 from opwright.graph.tracing import name_of, trace
 
 
@@ -36,7 +35,7 @@ class Jitted:
     ) -> None:
         functools.update_wrapper(self, function, updated=())
         self._function, self._cache_size = function, cache_size
-        self._static = _static_parameters(function, set(static_argnums), set(static_argnames))
+        self._static = static_parameters(function, set(static_argnums), set(static_argnames))
         self._cache: dict[Any, Function] = {}
         self._lock = threading.Lock()
         forget_on_registration(self)
@@ -96,19 +95,17 @@ class Jitted:
         """A name for each input of the graph for these arguments: its parameter's, then its place in a container."""
         by_name = inspect.signature(self._function).bind(*self._marked(args)).arguments
         leaves, structure = trees.flatten(by_name)
-        return [
-            "/".join(path) for path, leaf in zip(trees.paths(structure), leaves, strict=True) if _is_traceable(leaf)
-        ]
+        return ["/".join(path) for path, leaf in zip(trees.paths(structure), leaves, strict=True) if is_traceable(leaf)]
 
     def _marked(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
         return tuple(
-            [_Static(a) if i in self._static or i - len(args) in self._static else a for i, a in enumerate(args)]
+            [Static(a) if i in self._static or i - len(args) in self._static else a for i, a in enumerate(args)]
         )
 
     def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Function, list[Any], bool]:
         if self._static:
             args = self._marked(args)
-            kwargs = {name: _Static(value) if name in self._static else value for name, value in kwargs.items()}
+            kwargs = {name: Static(value) if name in self._static else value for name, value in kwargs.items()}
         leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
         if _ONLY_ARRAYS.issuperset(map(type, leaves)):  # the common case, without a loop in Python
             function = self._cache.get((structure, bool(kwargs), *map(_dtype_and_shape, leaves)))
@@ -117,17 +114,15 @@ class Jitted:
         key: list[Any] = [structure, bool(kwargs)]
         arguments = []
         for leaf in leaves:
-            if _is_traceable(leaf):
+            if is_traceable(leaf):
                 arguments.append(value := as_operand(leaf))
                 # Strings, and whatever else has to be converted, must not match the quick look-up above.
-                is_as_given = value is leaf and type(leaf) is np.ndarray
-                key.append(
-                    _dtype_and_shape(value)
-                    if is_as_given
-                    else (_is_number(leaf), *_dtype_and_shape(value), value.dtype.names and spec_of(value))
-                )
+                if value is leaf and type(leaf) is np.ndarray:
+                    key.append(_dtype_and_shape(value))
+                else:
+                    key.append((is_number(leaf), *_dtype_and_shape(value), value.dtype.names and spec_of(value)))
             else:
-                key.append(leaf if type(leaf) is _Static else _Static(leaf))
+                key.append(leaf if type(leaf) is Static else Static(leaf))
         signature = tuple(key)
         is_plain = not any([isinstance(argument, Tracer) for argument in arguments])  # noqa: C419
         function = self._cache.get(signature)
@@ -137,15 +132,15 @@ class Jitted:
         return function, arguments, is_plain
 
     def _trace(self, leaves: list[Any], structure: trees.Structure, has_kwargs: bool, arguments: list[Any]) -> Function:
-        places = [place for place, leaf in enumerate(leaves) if _is_traceable(leaf)]
+        places = [place for place, leaf in enumerate(leaves) if is_traceable(leaf)]
 
         def on_tensors(*tensors: Any) -> Any:
             given = dict(zip(places, tensors, strict=True))
-            values = (given.get(p, leaf.value if type(leaf) is _Static else leaf) for p, leaf in enumerate(leaves))
+            values = (given.get(p, leaf.value if type(leaf) is Static else leaf) for p, leaf in enumerate(leaves))
             tree = trees.unflatten(structure, values)
             return self._function(*tree[0], **tree[1]) if has_kwargs else self._function(*tree)
 
-        numbers = [index for index, place in enumerate(places) if _is_number(leaves[place])]
+        numbers = [index for index, place in enumerate(places) if is_number(leaves[place])]
         return trace(on_tensors, list(map(spec_of, arguments)), name_of(self._function), numbers)
 
     def _remember(self, signature: Any, function: Function) -> None:
@@ -159,57 +154,6 @@ class Jitted:
 
 _ONLY_ARRAYS = frozenset({np.ndarray})
 _dtype_and_shape = operator.attrgetter("dtype", "shape")
-
-
-def _is_number(leaf: Any) -> bool:
-    return type(leaf) in NUMBERS or isinstance(leaf, TracedNumber)
-
-
-def _is_traceable(leaf: Any) -> bool:
-    """Arrays, numbers and handles are. Strings, variables and other objects are part of the signature instead."""
-    if isinstance(leaf, Readable):
-        return isinstance(leaf, TracedNumber)
-    return type(leaf) in NUMBERS or (hasattr(leaf, "dtype") and hasattr(leaf, "shape") and not isinstance(leaf, type))
-
-
-class _Static:
-    """An argument that is baked into the trace. `1`, `1.0` and `True` differ, and variables compare by identity."""
-
-    __slots__ = ("_key", "value")
-
-    def __init__(self, value: Any) -> None:
-        leaves, structure = trees.flatten(value)
-        self.value = value
-        self._key = (
-            structure,
-            *((type(v), id(v) if isinstance(v, Readable) else repr(v) if type(v) is float else v) for v in leaves),
-        )
-
-    def __hash__(self) -> int:
-        try:
-            return hash(self._key)
-        except TypeError:
-            raise OpTypeError(f"jit needs arrays or hashable values, got a {type(self.value).__name__}") from None
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Static) and self._key == other._key
-
-
-def _static_parameters(function: Callable[..., Any], numbers: set[int], names: set[str]) -> set[int | str]:
-    """Each static parameter by position and by name, since a call may pass it either way."""
-    if not numbers and not names:
-        return set()
-    signature = inspect.signature(function)
-    try:
-        signature.bind_partial(*range(max((n + 1 if n >= 0 else -n for n in numbers), default=0)))
-        signature.bind_partial(**dict.fromkeys(names))
-    except TypeError as error:
-        raise OpValueError(f"jit: a static argument is no parameter of {name_of(function)}: {error}") from None
-    parameters = enumerate(signature.parameters.values())
-    pairs = [
-        (i, p.name) for i, p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD and (i in numbers or p.name in names)
-    ]
-    return {*numbers, *names, *(key for pair in pairs for key in pair)}
 
 
 def jit(

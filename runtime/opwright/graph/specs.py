@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+from typing import Any
+
+import numpy as np
 
 from opwright.core import shapes
 from opwright.core.inference import Spec
@@ -23,3 +26,8 @@ def covers(general: Spec, special: Spec) -> bool:
 
 def without_value(spec: Spec) -> Spec:
     return dataclasses.replace(spec, value=None)
+
+
+def element_shape(spec: Spec) -> Any:
+    """A shape as the tensor-list ops take it."""
+    return np.array(-1 if spec.shape is None else [-1 if size is None else size for size in spec.shape], np.int32)

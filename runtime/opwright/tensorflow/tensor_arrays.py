@@ -9,8 +9,8 @@ import numpy as np
 
 from opwright.core.dtypes import VARIANT
 from opwright.core.inference import Spec
-from opwright.graph.control_gradients import element_shape
 from opwright.graph.ir import Tensor
+from opwright.graph.specs import element_shape
 from opwright.rules.tensor_lists import gathered, resized_like
 from opwright.tensorflow.attrs import read_attr
 from opwright.tensorflow.constructs import Construct, converts, inputs_of

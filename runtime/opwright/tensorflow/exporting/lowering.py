@@ -12,9 +12,9 @@ from opwright.core.dtypes import DType, name_of
 from opwright.core.errors import OpError, OpValueError
 from opwright.core.op import Attr, op_of
 from opwright.core.values import flatten, unflatten
-from opwright.graph.control_gradients import element_shape
 from opwright.graph.ir import CONST, Function, Node, Tensor
 from opwright.graph.passes.rewriting import open_function, rewrite
+from opwright.graph.specs import element_shape
 from opwright.kernels.tensor_lists import TensorList
 from opwright.tensorflow.exporting import support
 from opwright_ops import raw
