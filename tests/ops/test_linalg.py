@@ -166,3 +166,8 @@ def test_the_determinant_has_a_second_derivative_at_every_rank(rank):
 
 def test_the_determinant_has_a_third_derivative_at_repeated_singular_values():
     ow.check_gradients(ops.matrix_determinant, np.eye(3), order=3)
+
+
+def test_the_second_derivative_of_a_determinant_that_underflows():
+    matrix = np.eye(3, dtype=np.float32) * np.float32(1e-16)
+    assert ow.hessian(ops.matrix_determinant)(matrix)[0, 0, 1, 1] == pytest.approx(1e-16, rel=1e-5, abs=0)

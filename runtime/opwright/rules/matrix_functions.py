@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from opwright.core.dtypes import limits
+from opwright.core.errors import OpError
+from opwright.core.values import Tracer
 from opwright.rules.formulas import conj
 from opwright.rules.matrices import adjoint, as_column, as_row, product, scaled
 from opwright.rules.reductions import product_of_others
@@ -20,8 +23,32 @@ def adjugate(matrices: Any) -> Any:
     return _unrotated(raw.MatrixDiag(product_of_others(s, -1)), u, v)
 
 
+def _trace(x: Any) -> Any:
+    return raw.Sum(raw.MatrixDiagPart(x), -1)
+
+
+def _accurate_inverse(matrices: Any) -> Any:
+    """`None` if they are not known yet, or if any is near to singular or has a determinant that is out of range."""
+    if isinstance(matrices, Tracer):
+        return None
+    try:
+        inverse = raw.MatrixInverse(matrices)
+    except OpError:
+        return None
+    condition = raw.EuclideanNorm(matrices, [-2, -1]) * raw.EuclideanNorm(inverse, [-2, -1])
+    floats, size = limits(matrices.dtype), abs(raw.MatrixDeterminant(matrices))
+    is_sound = abs(condition) <= matrices.shape[-1] * floats.eps**-0.25
+    return inverse if (is_sound & (size >= floats.tiny) & (size <= floats.max)).all() else None
+
+
 def adjugate_slope(matrices: Any, direction: Any) -> Any:
-    """It divides by no singular value, so any of them may be zero."""
+    if (inverse := _accurate_inverse(matrices)) is None:
+        return _slope_without_division(matrices, direction)
+    relative, adjugates = product(inverse, direction), scaled(inverse, raw.MatrixDeterminant(matrices))
+    return scaled(adjugates, _trace(relative)) - product(relative, adjugates)
+
+
+def _slope_without_division(matrices: Any, direction: Any) -> Any:
     s, u, v = raw.Svd(matrices)
     ones = raw.OnesLike(s)
     # Element (i, j) is the product of all the singular values but those two.
@@ -30,10 +57,6 @@ def adjugate_slope(matrices: Any, direction: Any) -> Any:
     turned = product(u, product(direction, v), adj_x=True)
     diagonal = raw.Sum(minors * as_row(raw.MatrixDiagPart(turned)), -1)
     return _unrotated(raw.MatrixDiag(diagonal) - minors * turned, u, v)
-
-
-def _trace(x: Any) -> Any:
-    return raw.Sum(raw.MatrixDiagPart(x), -1)
 
 
 def adjugate_curvature(matrices: Any, first: Any, second: Any) -> Any:
