@@ -233,7 +233,8 @@ PLANTED = {
         "a loop",
     ),
     "a false quiet": (
-        without(UNARY, "kernel") | {"traits": ["quiet"], "decomposition": "Exp(x)"},
+        # Its result overflows after the kernel, on the way to the declared dtype.
+        UNARY | {"outputs": {"y": "float32"}, "traits": ["elementwise", "quiet"], "kernel": "x * 1e37"},
         "trait quiet",
         "overflow",
     ),
