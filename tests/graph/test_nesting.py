@@ -68,6 +68,9 @@ SHARED_PATHS = [
     lambda x, n: ow.while_loop(
         lambda s: s[0] < n, lambda s: (s[0] + 1, ow.cond(s[0] > 0, np.sin, np.cos, s[1] * V)), (0, x)
     )[1],
+    lambda x, n: ow.scan(lambda c, a: (np.sin(c * V + a), c * n), 0.0, x, reverse=True)[1],
+    lambda x, n: ow.scan(lambda c, a: ((c[0] + 1, c[1] * a + c[0] * x), c[0]), (0, x), np.arange(4.0))[0][1],
+    lambda x, n: ow.scan(lambda c, _: (c, ow.scan(lambda d, a: (d * a, d), c, x)[1]), x[0], length=2)[1],
 ]
 
 
