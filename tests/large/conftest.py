@@ -24,7 +24,7 @@ def small_blocks(monkeypatch):
         "core.blocks._RUN_BYTES": 512,
         "core.blocks._WORTH_SHARING": 1,
         "core.blocks._LONG_ROW": 16,
-        "kernels.sharing.SHARED_BYTES": 256,
+        "kernels.threaded_reductions.SHARED_BYTES": 256,
         "kernels.reductions.SHARED_BYTES": 256,
     }.items():
         monkeypatch.setattr(f"opwright.{name}", value)
