@@ -41,5 +41,7 @@ def run() -> Iterator[Result]:
         for case in cases_in(Path(folder or scratch)):
             results.append(measure(case))
             yield results[-1]
-    ours, theirs = (statistics.geometric_mean(times) for times in zip(*((r.ours, r.theirs) for r in results), strict=True))
+    ours, theirs = (
+        statistics.geometric_mean(times) for times in zip(*((r.ours, r.theirs) for r in results), strict=True)
+    )
     yield Result("Geometric mean", ours, "TensorFlow", theirs, 1)

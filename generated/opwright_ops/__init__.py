@@ -380,6 +380,7 @@ if TYPE_CHECKING:
     from .nn_ops import conv2d as conv2d
     from .nn_ops import conv2d_backprop_filter as conv2d_backprop_filter
     from .nn_ops import conv2d_backprop_input as conv2d_backprop_input
+    from .nn_ops import conv2d_layer as conv2d_layer
     from .nn_ops import conv3d as conv3d
     from .nn_ops import conv3d_backprop_filter_v2 as conv3d_backprop_filter_v2
     from .nn_ops import conv3d_backprop_input_v2 as conv3d_backprop_input_v2
@@ -903,6 +904,7 @@ else:
             "conv2d": "nn_ops:conv2d",
             "conv2d_backprop_filter": "nn_ops:conv2d_backprop_filter",
             "conv2d_backprop_input": "nn_ops:conv2d_backprop_input",
+            "conv2d_layer": "nn_ops:conv2d_layer",
             "conv3d": "nn_ops:conv3d",
             "conv3d_backprop_filter_v2": "nn_ops:conv3d_backprop_filter_v2",
             "conv3d_backprop_input_v2": "nn_ops:conv3d_backprop_input_v2",

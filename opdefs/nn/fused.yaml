@@ -1,4 +1,7 @@
 category: nn
+imports:
+  convolution: opwright.kernels.convolution
+  layers: opwright.kernels.layers
 shared:
   - &floats {type: dtype, allowed: [floating]}
   - &paddings {type: int32, static: true, description: How many elements to mirror before and after each of the four axes.}
@@ -12,6 +15,38 @@ shared:
     strides: [1, 2, 1, 1]
   - &example {input: [[[[1.0], [3.0]]]], paddings: [[0, 0], [0, 0], [1, 0], [0, 0]], filter: [[[[2.0]]]], mode: REFLECT, strides: [1, 1, 1, 1], padding: VALID}
 ops:
+  Conv2DLayer:
+    summary: Convolves images, adds a bias and applies a rectifier.
+    description: |
+      The compiler puts it in place of those three steps in a loaded model. Channels come last. TensorFlow lacks it.
+    inputs:
+      input: T
+      filter: {type: T, description: As for `Conv2D`.}
+      bias: {type: T, description: What is added to each channel.}
+      slope: {type: T, description: "What `LeakyRelu` multiplies the negative values of each channel by."}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype, allowed: [float32, float64]}
+      strides: *strides
+      padding: {<<: *padding, allowed: [SAME, VALID, EXPLICIT]}
+      explicit_paddings: {type: "list[int]", default: [], description: As for `Conv2D`.}
+      dilations: {type: "list[int]", default: [1, 1, 1, 1], description: As for `Conv2D`.}
+      activation: {type: string, allowed: [Linear, Relu, Relu6, LeakyRelu], default: Linear, description: The rectifier.}
+    traits: [quiet]
+    requires:
+      rank(filter) == 4: the filter must have four axes
+      shape(bias) == shape(filter)[3:] and shape(slope) == shape(bias): the bias and the slope must have a value for each output channel
+    shape: convolution.output_shape(shape(input), shape(filter), strides, padding, "NHWC", dilations, explicit_paddings)
+    kernel: layers.layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
+    decomposition: |
+      y = Conv2D(input, filter, strides, padding, explicit_paddings=explicit_paddings, dilations=dilations) + bias
+      Relu(y) - slope * Relu(-y) if activation == "LeakyRelu" else Relu(y) if activation == "Relu" else Relu6(y) if activation == "Relu6" else y
+    examples:
+      - args: {input: [[[[1.0], [-3.0]]]], filter: [[[[2.0]]]], bias: [1.0], slope: [0.5], strides: [1, 1, 1, 1], padding: VALID, activation: LeakyRelu}
+        returns: [[[[3.0], [-2.5]]]]
+    samples:
+      - {input: {shape: [1, 3, 3, 2]}, filter: {shape: [2, 2, 2, 3]}, bias: {shape: [3]}, slope: {shape: [3]}, strides: [1, 2, 1, 1], padding: SAME, explicit_paddings: [], dilations: [1, 1, 1, 1]}
+
   FusedPadConv2D:
     summary: Mirrors the edges of images, and convolves the result.
     description: Tools that prepare a graph for inference put it in place of `MirrorPad` and `Conv2D`.

@@ -9,11 +9,27 @@ from opwright.graph.ir import Function, every_function
 
 def optimised(function: Function) -> Function:
     """A copy that computes the same values, faster. It is for running, not for differentiating."""
+    function = opened(function)
+    simplify_fully(function)
+    finish(function)
+    return function
+
+
+def opened(function: Function) -> Function:
+    """A copy with its calls inlined, in which each function that is left has one use."""
     function = function.copy()
     passes.inline_calls(function)
-    has_callees = len(every_function([function])) > 1
-    if has_callees:
+    if _has_callees(function):
         passes.clone_functions(function)
+    return function
+
+
+def _has_callees(function: Function) -> bool:
+    return len(every_function([function])) > 1
+
+
+def simplify_fully(function: Function) -> None:
+    has_callees = _has_callees(function)
     passes.infer_shapes(function)
     passes.lower(function)
     passes.forget_gradients(function)
@@ -27,11 +43,14 @@ def optimised(function: Function) -> Function:
         passes.fold_constants(function)
         passes.inline_calls(function)
     passes.simplify(function)
+
+
+def finish(function: Function) -> None:
+    """The passes that leave nothing for others to match."""
     passes.broadcast_channels(function)
     passes.merge_duplicates(function)
     passes.remove_dead_code(function)
     passes.fuse_pointwise(function)
-    return function
 
 
 def compile_function(function: Function) -> Program:

@@ -20,6 +20,7 @@ from opwright.core.execution import LARGE, as_declared, cast, kernel_for
 from opwright.core.freezing import unshared
 from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
+from opwright.graph.shortcuts import Shortcut, shortcut_for
 
 _WORTH_FREEING_BYTES = 4096
 
@@ -111,7 +112,12 @@ class _Emitter:
             fused = next((callee for callee in node.functions if callee.is_pointwise), None)
             inputs = list(map(spelt, node.inputs))
             unbounded = [spelt(tensor) for tensor in dict.fromkeys(node.operands) if _may_be_large(tensor)]
-            call = self._fused_call(node, fused) if fused else self._call(node, inputs, unbounded)
+            if fused:
+                call = self._fused_call(node, fused)
+            elif shortcut := shortcut_for(node):
+                call = self._short_call(node, shortcut, spelt)
+            else:
+                call = self._call(node, inputs, unbounded)
             ending = {
                 t: variables.release(t) for t in dict.fromkeys(node.operands) if t in variables and last_use[t] is node
             }
@@ -136,6 +142,12 @@ class _Emitter:
         run: Callable[..., Any] = Fused(function)
         names = ", ".join(member.op.function.__name__ for member in function.nodes if member.op is not CONST)
         return f"{self._bind(self._around(node, run) if self._around else run, 'fused')}(operands)  # {names}"
+
+    def _short_call(self, node: Node, shortcut: Shortcut, spelt: Callable[[Any], str]) -> str:
+        run, *arguments = shortcut
+        callee = self._bind(self._around(node, run) if self._around else run, f"{node.op.function.__name__}_kernel")
+        names = (spelt(value) if type(value) in (Tensor, list) else self._bind(value, "decoded") for value in arguments)
+        return f"{callee}({', '.join(names)})"
 
     def _call(self, node: Node, inputs: list[str], unbounded: list[str]) -> str:
         """`unbounded` names the operands that may turn out to be large."""

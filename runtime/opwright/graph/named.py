@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import threading
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from opwright.core import shapes
@@ -161,7 +161,8 @@ class NamedGraph(Graph):
 class Plans:
     """The functions for one set of fetches and feeds: one per shape of the feeds, until shapes prove to vary."""
 
-    def __init__(self, general: Function, fed: list[Tensor]) -> None:
+    def __init__(self, general: Function, fed: list[Tensor], compile: Callable[[Function], Any] | None = None) -> None:
+        self._compile = compile
         self.general, self._fed = general, [(tensor.spec, tensor.name) for tensor in fed]
         self._by_shapes: dict[Any, Function] = {}
         self._widest: Function | None = None
@@ -175,6 +176,8 @@ class Plans:
         values = values + function.captured
         if running.is_traced(function, values):
             return running.interpret(function, values)
+        if function.compiled is None and self._compile:
+            function.compiled = self._compile(function)
         results: list[Any] = running.program_of(function)(*values)
         return results
 

@@ -14,7 +14,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size
-from opwright.kernels.windows import Patch, Span, Windows, fill_by_parts, lay_out, parts, patch_of, ranked
+from opwright.kernels.reductions import is_finite
+from opwright.kernels.windows import Finish, Patch, Span, Windows, fill_by_parts, lay_out, parts, patch_of, ranked
 
 _UNFOLDED = 2**18
 """How many elements are unfolded at a time: enough to keep BLAS busy, few enough to stay in cache."""
@@ -22,6 +23,8 @@ _SHORT_RUN = 16
 """NumPy copies runs of fewer elements than this at a fraction of its full speed."""
 _LONG_RUN = 256
 """From this many channels on, a loop over them alone is as quick as one over a whole row."""
+_ENOUGH_OUTPUTS = 32
+"""BLAS reaches its full speed on products with this many columns."""
 _FEW_POSITIONS = 128
 """Below this many windows, the method with the fewest NumPy calls wins."""
 
@@ -66,20 +69,56 @@ def as_grouped(depthwise_shape: Any) -> tuple[Any, ...]:
     return depthwise_shape[0], depthwise_shape[1], 1, depthwise_shape[2] * depthwise_shape[3]
 
 
-def convolve(x: Array, filter: Array, *settings: Any) -> Array:
+def convolve(x: Array, filter: Array, *settings: Any, finish: Finish | None = None) -> Array:
     windows = _windows(x.shape, filter.shape, settings)
-    return windows.restored(_convolve(windows.channels_last(x), filter, windows))
+    return windows.restored(_convolve(windows.channels_last(x), filter, windows, finish))
 
 
-def _convolve(x: Array, filter: Array, windows: Windows) -> Array:
+def _convolve(x: Array, filter: Array, windows: Windows, finish: Finish | None = None) -> Array:
     depth, outputs = filter.shape[-2:]
     out = windows.new_output(outputs, x.dtype)
     if not out.size:
         return out
     if depth == 1 < x.shape[-1]:
-        return _convolve_depthwise(x, filter, windows, out)
+        return _convolve_depthwise(x, filter, windows, out, finish)
+    # The zeros of a band would spread an infinity or a NaN to its neighbours.
+    if (band := _band(windows, depth, outputs)) and x.dtype.kind == "f" and is_finite(x):
+        return _convolve_in_bands(x, filter, windows, band, out, finish)
     method, most = _dense_method(windows, x.shape[-1], depth, outputs)
-    return fill_by_parts(out, x, windows, most, functools.partial(method, np.ascontiguousarray(filter)))
+    return fill_by_parts(out, x, windows, most, functools.partial(method, np.ascontiguousarray(filter)), finish)
+
+
+@functools.lru_cache(maxsize=512)
+def _band(windows: Windows, depth: int, outputs: int) -> Windows | None:
+    """Wider windows, each of which covers several neighbours, if there are too few outputs to keep BLAS busy."""
+    *others, last = windows.spans
+    count = min(_ENOUGH_OUTPUTS // outputs, 2 * last.taps // last.stride, last.windows // 4)
+    is_large = windows.positions * windows.area * depth >= _UNFOLDED
+    if count < 4 or not is_large or depth != windows.channels or last.dilation > 1:
+        return None
+    taps, stride = last._replace(windows=count).reach, count * last.stride
+    wide = last._replace(taps=taps, stride=stride, windows=-(-last.windows // count))
+    return Windows(windows.batch, (*others, wide), depth)
+
+
+def _convolve_in_bands(
+    x: Array, filter: Array, windows: Windows, band: Windows, out: Array, finish: Finish | None
+) -> Array:
+    """Each wide window gives the outputs of all those that it covers, by a filter with shifted copies of this one."""
+    last, wide = windows.spans[-1], band.spans[-1]
+    count = wide.stride // last.stride
+    shifted = np.zeros((*band.taps, filter.shape[-2], count, out.shape[-1]), filter.dtype)
+    for place in range(count):
+        shifted[..., place * last.stride : place * last.stride + last.taps, :, place, :] = filter
+    shifted = shifted.reshape(*shifted.shape[:-2], -1)
+    method, most = _dense_method(band, x.shape[-1], *shifted.shape[-2:])
+    whole = fill_by_parts(
+        band.new_output(shifted.shape[-1], x.dtype), x, band, most, functools.partial(method, shifted)
+    )
+    out[...] = whole.reshape(*out.shape[:-2], -1, out.shape[-1])[..., : last.windows, :]
+    if finish:
+        finish(out)
+    return out
 
 
 @functools.lru_cache(maxsize=512)
@@ -165,7 +204,7 @@ def _multiplied(x: Array, outputs: int) -> Array:
     return x if x.shape[-1] == outputs else x.repeat(outputs // x.shape[-1], -1)
 
 
-def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array) -> Array:
+def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array, finish: Finish | None) -> Array:
     rank, outputs = len(windows.spans), out.shape[-1]
     taps = "ijk"[:rank]
     products = f"...{taps}c,{taps}c->...c"
@@ -187,7 +226,7 @@ def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array) -
             rows = unfolded.reshape(*unfolded.shape[:-2], -1)
             np.einsum(products, rows, weights[..., : rows.shape[-1]], out=out.reshape(*out.shape[:-2], -1))
 
-    return fill_by_parts(out, x, windows, most, fill)
+    return fill_by_parts(out, x, windows, most, fill, finish)
 
 
 def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings: Any) -> Array:

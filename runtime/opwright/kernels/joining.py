@@ -74,11 +74,11 @@ def piece_shapes(shape: Any, axis: Any, sizes: Any, count: int) -> list[tuple[An
 
 
 @remembered
-def _pieces(shape: tuple[int, ...], axis: int, sizes: tuple[int, ...] | None, count: int) -> list[tuple[slice, ...]]:
+def pieces(shape: tuple[int, ...], axis: int, sizes: tuple[int, ...] | None, count: int) -> list[tuple[slice, ...]]:
     ends = itertools.accumulate([piece[axis] for piece in piece_shapes(shape, axis, sizes, count)], initial=0)
     before = (slice(None),) * (axis % len(shape))
     return [(*before, slice(start, stop)) for start, stop in itertools.pairwise(ends)]
 
 
 def split(value: Array, axis: int, sizes: tuple[int, ...] | None, count: int) -> list[Array]:
-    return [value[index] for index in _pieces(value.shape, axis, sizes, count)]
+    return [value[index] for index in pieces(value.shape, axis, sizes, count)]

@@ -23,9 +23,13 @@ def product_shape(x: Any, y: Any, adj_x: bool, adj_y: bool) -> tuple[Any, ...]:
     return (*broadcast(x[:-2], y[:-2]), x[-1 if adj_x else -2], y[-2 if adj_y else -1])
 
 
+def multiplier(a: tuple[int, ...], b: tuple[int, ...]) -> Any:
+    """For matrices of these shapes. `dot` starts sooner than `matmul`, but first clears its result."""
+    return np.ndarray.dot if a[0] * b[1] <= _QUICKER_BY_DOT and a[1] > 1 else np.matmul
+
+
 def product(a: Array, b: Array) -> Any:
-    """Of two matrices. `dot` starts sooner than `@`, but first clears its result."""
-    return a.dot(b) if len(a) * b.shape[1] <= _QUICKER_BY_DOT and a.shape[1] > 1 else a @ b
+    return multiplier(a.shape, b.shape)(a, b)
 
 
 def batch_product(x: Array, y: Array, adj_x: bool, adj_y: bool) -> Any:

@@ -33,6 +33,13 @@ class VariableHandle(Handle):
         return self._spec
 
     @property
+    def value(self) -> Array | None:
+        """The array that it holds now, if any."""
+        with self.lock:
+            value: Array | None = self._value
+        return value
+
+    @property
     def is_initialized(self) -> bool:
         return self._value is not None
 

@@ -26,6 +26,8 @@ else:
 
 ALL = slice(None)
 Index = tuple[slice, ...]
+Finish = Callable[[Array], None]
+"""Changes a slab of a result in place, while it is still in cache."""
 
 _WORTH_SHARING = 4
 """Fewer slabs divide badly among threads, and are left to those of BLAS."""
@@ -241,16 +243,28 @@ def parts(windows: Windows, most: int) -> tuple[Part, ...]:
 
 
 def fill_by_parts(
-    out: Array, x: Array, windows: Windows, most: int, fill: Callable[[Array, Patch, Array], Any]
+    out: Array,
+    x: Array,
+    windows: Windows,
+    most: int,
+    fill: Callable[[Array, Patch, Array], Any],
+    finish: Finish | None = None,
 ) -> Array:
     """Have `fill(elements, patch, slab)` write each slab of `out`. Threads share the calls."""
     slabs = parts(windows, most) if out.size else ()
+
+    def compute(part: Part) -> None:
+        slab = out[part.target]
+        fill(x[part.source], part.patch, slab)
+        if finish:
+            finish(slab)
+
     if len(slabs) < _WORTH_SHARING:
-        for source, target, patch in slabs:
-            fill(x[source], patch, out[target])
+        for part in slabs:
+            compute(part)
     else:
         with threads.serial_blas():
-            threads.share(lambda part: fill(x[part.source], part.patch, out[part.target]), slabs)
+            threads.share(compute, slabs)
     return out
 
 

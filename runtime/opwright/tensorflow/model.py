@@ -30,6 +30,7 @@ from opwright.formats import messages
 from opwright.graph import passes
 from opwright.graph.ir import Function, Tensor
 from opwright.graph.named import MOST_PLANS, Plans, split_name, unknown_name
+from opwright.graph.tuning import TunedProgram
 from opwright.kernels.confinement import granting, is_inside
 from opwright.kernels.variables import VariableHandle
 from opwright.tensorflow.attrs import declared_dtype, length_of, read_attr
@@ -272,7 +273,7 @@ class Model:
             function, lacking = region.function, self._converter.resources.lacking
             _refuse_missing({op for handle in function.captured for op in lacking.get(handle, ())})
             function.outputs = [_named(region, *pair) for pair in zip(function.outputs, results, strict=True)]
-        plans = Plans(function, function.inputs[: len(feeds)])
+        plans = Plans(function, function.inputs[: len(feeds)], TunedProgram)
         return plans, [isinstance(each, tuple) for each in part.fetched]
 
     def initialise(self, checkpoint: str | os.PathLike[str] | None = None) -> None:

@@ -34,7 +34,11 @@ def has_at_least(tensor: Tensor, size: int) -> bool:
 
 def runs_its_definition(node: Node) -> bool:
     """Whether the node is known to be valid, and no registered kernel takes it."""
-    return node.is_checked and not node.op.bindings.kernels and execution.is_default_device(node.device)
+    return node.is_checked and runs_own_kernel(node)
+
+
+def runs_own_kernel(node: Node) -> bool:
+    return not node.op.bindings.kernels and execution.is_default_device(node.device)
 
 
 def _is_fusable(node: Node, size: int) -> bool:

@@ -1,0 +1,56 @@
+"""What the passes that match several nodes of a network need to ask of a function."""
+
+from __future__ import annotations
+
+import collections
+from typing import Any
+
+import numpy as np
+
+from opwright.core.op import op_of
+from opwright.graph.ir import Function, Node, Tensor
+from opwright.graph.passes.fusion import runs_own_kernel
+from opwright_ops import raw
+
+RESHAPES = frozenset(map(op_of, (raw.Reshape, raw.Squeeze, raw.ExpandDims)))
+SUMS = frozenset(map(op_of, (raw.Add, raw.AddV2, raw.BiasAdd, raw.BiasAddV1)))
+
+
+class Users:
+    """The nodes that use each tensor. `None` stands for the function's caller."""
+
+    def __init__(self, function: Function) -> None:
+        self.of: dict[Tensor, list[Node | None]] = collections.defaultdict(list)
+        for node in function.nodes:
+            for tensor in node.operands:
+                self.of[tensor].append(node)
+        for tensor in function.outputs:
+            self.of[tensor].append(None)
+
+    def only(self, tensor: Tensor) -> Node | None:
+        """The one node that uses `tensor`, if it is an ordinary one."""
+        users = self.of[tensor]
+        return users[0] if len(users) == 1 and users[0] and is_ordinary(users[0]) else None
+
+
+def is_ordinary(node: Node) -> bool:
+    """Whether it runs its own kernel, with channels last, and gives float32 or float64 with known channels."""
+    if not node.results or not runs_own_kernel(node) or node.attrs.get("data_format", "NHWC")[1] == "C":
+        return False
+    result = node.results[0]
+    return bool(result.dtype.char in "fd" and result.shape and result.shape[-1])
+
+
+def keeps_channels(node: Node) -> bool:
+    """Whether it only gives its input another shape, with the same last axis."""
+    return node.op in RESHAPES and node.inputs[0].shape[-1] == node.results[0].shape[-1]
+
+
+def per_channel(operand: Tensor, x: Tensor) -> Any:
+    """`operand` as a float64 vector, if it is finite and constant, and varies only along the last axis of `x`."""
+    value, channels = operand.constant, x.shape[-1]
+    if value is None or value.ndim > len(x.shape) or value.size not in (1, channels) or value.dtype != x.dtype:
+        return None
+    if (value.ndim and value.shape[-1] != value.size) or not np.isfinite(value).all():
+        return None
+    return np.full(channels, value.reshape(-1), np.float64)

@@ -1,0 +1,113 @@
+"""Folding batch norms, and other constant scales and shifts, into the product before them. It changes rounding."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.op import op_of
+from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.passes.chains import SUMS, Users, is_ordinary, keeps_channels, per_channel
+from opwright.graph.passes.rewriting import rewrite_one
+from opwright_ops import raw
+
+_NORMS = frozenset(map(op_of, (raw.FusedBatchNorm, raw.FusedBatchNormV2, raw.FusedBatchNormV3)))
+_PRODUCTS = frozenset(map(op_of, (raw.Conv2D, raw.Conv3D, raw.DepthwiseConv2dNative, raw.MatMul, raw.BatchMatMulV2)))
+_MUL, _SUB, _DIV, _DEPTHWISE = map(op_of, (raw.Mul, raw.Sub, raw.RealDiv, raw.DepthwiseConv2dNative))
+_MOST_WEIGHTS_PER_RESULT = 4
+"""Beyond this, scaling the result takes no time beside the product, and a second copy of the weights takes room."""
+
+
+def fold_scales(function: Function) -> None:
+    """Make one scale and one shift of all that follow a product or a batch norm, and put the scale in the weights."""
+    for each in every_function([function]):
+        if any(node.op in _PRODUCTS or node.op in _NORMS for node in each.nodes):
+            with np.errstate(all="ignore"):
+                _fold(each)
+
+
+def _fold(function: Function) -> None:
+    users = Users(function)
+    absorbed: dict[Node, int] = {}
+
+    def folded(node: Node) -> list[Any] | None:
+        if node in absorbed:
+            return [node.inputs[absorbed[node]], *node.inputs[1:2] * (len(node.results) - 1)]
+        if (node.op not in _PRODUCTS and node.op not in _NORMS) or not is_ordinary(node):
+            return None
+        result = node.results[0]
+        own = _affine(node, 0, users) if node.op in _NORMS else (np.ones(result.shape[-1]), np.zeros(result.shape[-1]))
+        if own is None:
+            return None
+        scale, shift, steps = _followed(result, own[0], own[1], users)
+        scale, shift = scale.astype(result.dtype), shift.astype(result.dtype)
+        if not (np.isfinite(scale).all() and np.isfinite(shift).all()):
+            return None
+        if node.op in _NORMS:
+            scaled = raw.Mul(node.inputs[0], scale)
+        elif not steps or (len(steps) == 1 and next(iter(steps)).op in SUMS):
+            return None
+        else:
+            scaled = _scaled_product(node, scale)
+        absorbed.update(steps)
+        return [raw.AddV2(scaled, shift) if shift.any() else scaled, *node.inputs[1:2] * (len(node.results) - 1)]
+
+    rewrite_one(function, folded)
+
+
+def _followed(x: Tensor, scale: Any, shift: Any, users: Users) -> tuple[Any, Any, dict[Node, int]]:
+    """The scale and shift once the nodes after `x` have added theirs, and where each of those takes its operand."""
+    steps = {}
+    while node := users.only(x):
+        if not keeps_channels(node):
+            place = next(place for place, tensor in enumerate(node.operands) if tensor is x)
+            if (step := _affine(node, place, users)) is None:
+                break
+            scale, shift, steps[node] = scale * step[0], shift * step[0] + step[1], place
+        x = node.results[0]
+    return scale, shift, steps
+
+
+def _affine(node: Node, place: int, users: Users) -> tuple[Any, Any] | None:
+    """What the node multiplies each channel of this operand by, and then adds; if that is all that it does."""
+    if node.op not in _NORMS and node.op not in SUMS and node.op not in (_MUL, _SUB, _DIV):
+        return None
+    x = node.inputs[place]
+    if not x.shape or x.shape[-1] != node.results[0].shape[-1]:
+        return None
+    others = [per_channel(tensor, x) for tensor in node.inputs if tensor is not x]
+    if any(vector is None for vector in others):
+        return None
+    if node.op in _NORMS:
+        if place or node.attrs["is_training"] or any(users.of[tensor] for tensor in node.results[1:]):
+            return None
+        scale, offset, mean, variance = others
+        factor = scale / np.sqrt(variance + node.attrs["epsilon"])
+        return factor, offset - mean * factor
+    [vector] = others
+    if node.op is _DIV:
+        return None if place else (1 / vector, 0)
+    if node.op is _SUB:
+        return (-1, vector) if place else (1, -vector)
+    return (vector, 0) if node.op is _MUL else (1, vector)
+
+
+def _scaled_product(node: Node, scale: Any) -> Any:
+    x, weights = node.inputs
+    value, shape = weights.constant, node.results[0].shape
+    is_needed = (scale != 1).any()
+    is_worthwhile = not shapes.is_known(shape) or (
+        value is not None and value.size <= max(2**16, _MOST_WEIGHTS_PER_RESULT * math.prod(shape))
+    )
+    if is_needed and value is not None and is_worthwhile:
+        is_transposed = node.attrs.get("transpose_b") or node.attrs.get("adj_y")
+        value = value * scale.reshape(value.shape[2:] if node.op is _DEPTHWISE else (-1, 1) if is_transposed else -1)
+        if np.isfinite(value).all():
+            value[np.abs(value) < np.finfo(value.dtype).tiny] = 0  # subnormal weights slow BLAS many times over
+            value.setflags(write=False)
+            weights, is_needed = value, False
+    product = node.op.function(x, weights, **node.attrs)
+    return raw.Mul(product, scale) if is_needed else product

@@ -1,0 +1,143 @@
+"""Quicker calls for nodes whose shapes and static inputs are known, so that those are decoded only once."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.dtypes import Array
+from opwright.core.op import Op, op_of
+from opwright.core.values import flatten
+from opwright.graph.control import LOOPS, Control
+from opwright.graph.ir import Node
+from opwright.kernels import joining, matmul, slicing
+from opwright.kernels.constants import ONE, ZERO
+from opwright_ops import raw
+
+Shortcut: TypeAlias = tuple[Any, ...]
+"""A function, then its arguments: tensors of the node, lists of them, its functions, or any other values."""
+
+Rule = TypeVar("Rule", bound=Callable[[Node], Shortcut | None])
+
+_rules: dict[Op, Callable[[Node], Shortcut | None]] = {}
+_TRUTHS = ZERO[np.dtype(bool)], ONE[np.dtype(bool)]
+_ON_INTEGERS: dict[Any, Callable[[Any, Any], bool]] = {
+    np.less: operator.lt,
+    np.less_equal: operator.le,
+    np.greater: operator.gt,
+    np.greater_equal: operator.ge,
+    np.equal: operator.eq,
+    np.not_equal: operator.ne,
+}
+
+
+def shortcut(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
+    """Register what compiled code may call in place of these ops' kernels. The rule returns `None` to pass.
+
+    It is given valid nodes whose static inputs are constants. What the call returns is not converted, so it has to
+    be an array of the declared dtype, or for several results a flat sequence of them.
+    """
+
+    def register(rule: Rule) -> Rule:
+        _rules.update(dict.fromkeys(map(op_of, op_functions), rule))
+        return rule
+
+    return register
+
+
+def shortcut_for(node: Node) -> Shortcut | None:
+    op = node.op
+    if not node.is_checked or node.device or op.bindings.kernels:
+        return None
+    if op in _rules:
+        statics = (value for value, argument in zip(node.inputs, op.inputs, strict=True) if argument.static)
+        return _rules[op](node) if all(t.constant is not None for t in flatten(statics)) else None
+    return _ufunc(node, op.kernel) if isinstance(op.kernel, np.ufunc) and op.returns_one_value else None
+
+
+def _ufunc(node: Node, ufunc: np.ufunc) -> Shortcut | None:
+    operands, result = node.operands, node.results[0]
+    dtypes = [tensor.dtype for tensor in operands]
+    if result.shape == () and len(operands) == 2 and all(dtype.kind in "biu" for dtype in dtypes):
+        if ufunc is np.logical_and and result.dtype == bool:
+            return _both, *operands
+        if ufunc in _ON_INTEGERS and result.dtype == bool:
+            return _compared, _ON_INTEGERS[ufunc], *operands
+    loop = f"{''.join(dtype.char for dtype in dtypes)}->{result.dtype.char}"
+    is_plain = result.dtype.kind in "biufc" and result.dtype != np.float16 and loop in ufunc.types
+    # Without axes, a ufunc returns a scalar.
+    return (ufunc, *operands) if is_plain and result.shape and shapes.is_known(result.shape) else None
+
+
+def _both(x: Array, y: Array) -> Array:
+    return _TRUTHS[1 if x and y else 0]
+
+
+def _compared(compare: Callable[[Any, Any], bool], x: Array, y: Array) -> Array:
+    return _TRUTHS[compare(x.item(), y.item())]
+
+
+def _has_known_shapes(node: Node) -> bool:
+    return all(shapes.is_known(tensor.shape) and not tensor.dtype.names for tensor in (*node.operands, *node.results))
+
+
+@shortcut(raw.Reshape, raw.Squeeze, raw.ExpandDims)
+def _reshape(node: Node) -> Shortcut | None:
+    return (np.ndarray.reshape, node.inputs[0], node.results[0].shape) if _has_known_shapes(node) else None
+
+
+@shortcut(raw.StridedSlice)
+def _strided_slice(node: Node) -> Shortcut | None:
+    x, *bounds = node.inputs
+    index = slicing.strided_index(*(tensor.constant for tensor in bounds), *node.attrs.values())
+    return (operator.getitem, x, index) if _has_known_shapes(node) else None
+
+
+@shortcut(raw.Split, raw.SplitV)
+def _split(node: Node) -> Shortcut | None:
+    axis, x = node.inputs if node.op is op_of(raw.Split) else (node.inputs[2], node.inputs[0])
+    if len(node.results) < 2 or not _has_known_shapes(node):
+        return None
+    sizes = tuple(tensor.shape[axis.constant.item()] for tensor in node.results)
+    return operator.itemgetter(*joining.pieces(x.shape, axis.constant.item(), sizes, len(sizes))), x
+
+
+@shortcut(raw.ConcatV2)
+def _concatenate(node: Node) -> Shortcut | None:
+    values, axis = node.inputs
+    return (np.concatenate, values, axis.constant.item()) if _has_known_shapes(node) else None
+
+
+@shortcut(raw.MatMul)
+def _product(node: Node) -> Shortcut | None:
+    a, b = node.inputs
+    is_plain = not (node.attrs["transpose_a"] or node.attrs["transpose_b"]) and a.dtype.char in "fd"
+    return (matmul.multiplier(a.shape, b.shape), a, b) if is_plain and _has_known_shapes(node) else None
+
+
+@shortcut(raw.While, raw.StatelessWhile, raw.If, raw.StatelessIf)
+def _control(node: Node) -> Shortcut | None:
+    """Compiled functions return what they declare, so nothing has to be checked at each iteration."""
+    call = Control.of(node.op, node.inputs, node.attrs)
+    is_loop = call.family is LOOPS
+    if (call.functions[0].outputs[0] if is_loop else call.selector).shape != ():
+        return None
+    return (
+        (_loop, *call.functions, call.arguments)
+        if is_loop
+        else (_choice, call.selector, *call.functions, call.arguments)
+    )
+
+
+def _loop(condition: Callable[..., Any], body: Callable[..., Any], state: list[Any]) -> list[Any]:
+    while condition(*state)[0]:
+        state = body(*state)
+    return state
+
+
+def _choice(holds: Array, then: Callable[..., Any], otherwise: Callable[..., Any], arguments: list[Any]) -> Any:
+    return then(*arguments) if holds else otherwise(*arguments)
