@@ -17,6 +17,7 @@ _channels = rt.LazyModule("opwright.kernels.channels")
 _constants = rt.LazyModule("opwright.kernels.constants")
 _convolution = rt.LazyModule("opwright.kernels.convolution")
 _gradients = rt.LazyModule(".nn_grad", __package__)
+_layers = rt.LazyModule("opwright.kernels.layers")
 _morphology = rt.LazyModule("opwright.kernels.morphology")
 _normalization = rt.LazyModule("opwright.kernels.normalization")
 _pieces = rt.LazyModule("opwright.kernels.activations")
@@ -206,7 +207,7 @@ AVG_POOL_GRAD = rt.Op(
 )
 
 
-# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:47
+# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:84
 @rt.quiet
 def batch_norm_with_global_normalization_decomposition(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
     scale = _raw.Mul(_raw.Rsqrt(_raw.AddV2(v, variance_epsilon)), gamma) if scale_after_normalization else _raw.Rsqrt(_raw.AddV2(v, variance_epsilon))
@@ -227,7 +228,7 @@ def batch_norm_with_global_normalization_shape(t: Any, m: Any, v: Any, beta: Any
 BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
     name="BatchNormWithGlobalNormalization",
     category="nn",
-    location="nn/fused.yaml:47",
+    location="nn/fused.yaml:84",
     inputs=(
         rt.Argument("t", "T"),
         rt.Argument("m", "T"),
@@ -241,7 +242,7 @@ BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
         rt.Attr("variance_epsilon", "float"),
         rt.Attr("scale_after_normalization", "bool"),
     ),
-    traits=("quiet",),
+    traits=("quiet", "extension"),
     decomposition=batch_norm_with_global_normalization_decomposition,
     requires=(
         rt.Requirement("the input must have four axes", lambda t, m, v, beta, gamma, variance_epsilon, scale_after_normalization: t.ndim == 4),
@@ -527,6 +528,63 @@ CONV2D_BACKPROP_INPUT = rt.Op(
     batching=conv2d_backprop_input_batching,
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 3, 1], "filter": [[[[-1.0]], [[1.0]]]], "out_backprop": [[[[1.0], [3.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[-1.0], [-2.0], [3.0]]]]}),),
     samples=lambda: [{"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 4, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+)
+
+
+# Conv2DLayer, defined at nn/fused.yaml:18
+@rt.quiet
+def conv2d_layer_kernel(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
+    return _layers.layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
+
+
+def conv2d_layer_decomposition(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
+    y = _raw.AddV2(_raw.Conv2D(input, filter, strides, padding, explicit_paddings=explicit_paddings, dilations=dilations), bias)
+    return _raw.Sub(_raw.Relu(y), _raw.Mul(slope, _raw.Relu(_raw.Neg(y)))) if activation == "LeakyRelu" else _raw.Relu(y) if activation == "Relu" else _raw.Relu6(y) if activation == "Relu6" else y
+
+
+def conv2d_layer_accepts(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
+    return (
+        filter.ndim == 4
+        and bias.shape == filter.shape[3:]
+        and slope.shape == bias.shape
+    )
+
+
+def conv2d_layer_shape(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
+    return _convolution.output_shape(input.shape, filter.shape, strides, padding, "NHWC", dilations, explicit_paddings)
+
+
+CONV2D_LAYER = rt.Op(
+    name="Conv2DLayer",
+    category="nn",
+    location="nn/fused.yaml:18",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("filter", "T"),
+        rt.Argument("bias", "T"),
+        rt.Argument("slope", "T"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),
+        rt.Attr("strides", "list[int]"),
+        rt.Attr("padding", "string", allowed=("SAME", "VALID", "EXPLICIT")),
+        rt.Attr("explicit_paddings", "list[int]", default=()),
+        rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
+        rt.Attr("activation", "string", default="Linear", allowed=("Linear", "Relu", "Relu6", "LeakyRelu")),
+    ),
+    traits=("quiet", "extension"),
+    kernel=conv2d_layer_kernel,
+    decomposition=conv2d_layer_decomposition,
+    requires=(
+        rt.Requirement("the filter must have four axes", lambda input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation: filter.ndim == 4),
+        rt.Requirement("the bias and the slope must have a value for each output channel", lambda input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation: bias.shape == filter.shape[3:]),
+        rt.Requirement("the bias and the slope must have a value for each output channel", lambda input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation: slope.shape == bias.shape),
+    ),
+    shape=conv2d_layer_shape,
+    gradient=lambda: _gradients.CONV2D_LAYER,
+    examples=lambda: (rt.Example({"input": [[[[1.0], [-3.0]]]], "filter": [[[[2.0]]]], "bias": [1.0], "slope": [0.5], "strides": (1, 1, 1, 1), "padding": "VALID", "activation": "LeakyRelu"}, {"output": [[[[3.0], [-2.5]]]]}),),
+    samples=lambda: [{"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 2, 1, 0, 0)}, "dilations": {"value": (1, 1, 2, 1)}}],
 )
 
 
@@ -1450,7 +1508,7 @@ FUSED_BATCH_NORM_V3 = rt.Op(
 )
 
 
-# FusedPadConv2D, defined at nn/fused.yaml:15
+# FusedPadConv2D, defined at nn/fused.yaml:52
 def fused_pad_conv2d_decomposition(input: Any, paddings: Any, filter: Any, mode: Any, strides: Any, padding: Any) -> Any:
     return _raw.Conv2D(_raw.MirrorPad(input, paddings, mode), filter, strides, padding)
 
@@ -1458,7 +1516,7 @@ def fused_pad_conv2d_decomposition(input: Any, paddings: Any, filter: Any, mode:
 FUSED_PAD_CONV2D = rt.Op(
     name="FusedPadConv2D",
     category="nn",
-    location="nn/fused.yaml:15",
+    location="nn/fused.yaml:52",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("paddings", "int32", static=True),
@@ -1478,7 +1536,7 @@ FUSED_PAD_CONV2D = rt.Op(
 )
 
 
-# FusedResizeAndPadConv2D, defined at nn/fused.yaml:26
+# FusedResizeAndPadConv2D, defined at nn/fused.yaml:63
 def fused_resize_and_pad_conv2d_decomposition(input: Any, size: Any, paddings: Any, filter: Any, resize_align_corners: Any, mode: Any, strides: Any, padding: Any) -> Any:
     return _raw.FusedPadConv2D(_raw.Cast(_raw.ResizeBilinear(input, size, resize_align_corners), input.dtype), paddings, filter, mode, strides, padding)
 
@@ -1486,7 +1544,7 @@ def fused_resize_and_pad_conv2d_decomposition(input: Any, size: Any, paddings: A
 FUSED_RESIZE_AND_PAD_CONV2D = rt.Op(
     name="FusedResizeAndPadConv2D",
     category="nn",
-    location="nn/fused.yaml:26",
+    location="nn/fused.yaml:63",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("size", "int32", static=True),

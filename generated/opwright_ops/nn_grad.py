@@ -59,7 +59,7 @@ AVG_POOL_GRAD: rt.Gradient = (
 )
 
 
-# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:47
+# BatchNormWithGlobalNormalization, defined at nn/fused.yaml:84
 BATCH_NORM_WITH_GLOBAL_NORMALIZATION: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -145,6 +145,15 @@ CONV2D_BACKPROP_INPUT: rt.Gradient = (
     None,
     rt.Rule(conv2d_backprop_input_vjp_filter, reads=(1, 2)),
     rt.Rule(conv2d_backprop_input_vjp_out_backprop, reads=(1,)),
+)
+
+
+# Conv2DLayer, defined at nn/fused.yaml:18
+CONV2D_LAYER: rt.Gradient = (
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
+    rt.ByDecomposition(),
 )
 
 
@@ -367,7 +376,7 @@ FUSED_BATCH_NORM_V3: rt.Gradient = (
 )
 
 
-# FusedPadConv2D, defined at nn/fused.yaml:15
+# FusedPadConv2D, defined at nn/fused.yaml:52
 FUSED_PAD_CONV2D: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -375,7 +384,7 @@ FUSED_PAD_CONV2D: rt.Gradient = (
 )
 
 
-# FusedResizeAndPadConv2D, defined at nn/fused.yaml:26
+# FusedResizeAndPadConv2D, defined at nn/fused.yaml:63
 FUSED_RESIZE_AND_PAD_CONV2D: rt.Gradient = (
     rt.ByDecomposition(),
     None,

@@ -307,7 +307,7 @@ def batch_norm_with_global_normalization(
     Examples:
         batch_norm_with_global_normalization([[[[5.0]]]], [1.0], [4.0], [1.0], [3.0], variance_epsilon=0.0, scale_after_normalization=True)  # [[[[7.0]]]]
 
-    Op `BatchNormWithGlobalNormalization`, defined at nn/fused.yaml:47.
+    Op `BatchNormWithGlobalNormalization`, defined at nn/fused.yaml:84.
     """
     if (
         type(t) is rt.ndarray
@@ -697,6 +697,80 @@ def conv2d_backprop_input(
 
 
 rt.implements(conv2d_backprop_input, _defs.CONV2D_BACKPROP_INPUT)
+
+
+def conv2d_layer(
+    input: rt.Operand,
+    filter: rt.Operand,
+    bias: rt.Operand,
+    slope: rt.Operand,
+    strides: Sequence[int],
+    padding: Literal["SAME", "VALID", "EXPLICIT"],
+    explicit_paddings: Sequence[int] = (),
+    dilations: Sequence[int] = (1, 1, 1, 1),
+    activation: Literal["Linear", "Relu", "Relu6", "LeakyRelu"] = "Linear",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Convolves images, adds a bias and applies a rectifier.
+
+    The compiler puts it in place of those three steps in a loaded model. Channels come last.
+
+    Args:
+        input (T)
+        filter (T): As for `Conv2D`.
+        bias (T): What is added to each channel.
+        slope (T): What `LeakyRelu` multiplies the negative values of each channel by.
+        strides (list[int]): As for `Conv2D`.
+        padding (string: "SAME", "VALID", "EXPLICIT"): As for `Conv2D`.
+        explicit_paddings (list[int]): As for `Conv2D`.
+        dilations (list[int]): As for `Conv2D`.
+        activation (string: "Linear", "Relu", "Relu6", "LeakyRelu"): The rectifier.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float32, float64
+
+    Requires:
+        the filter must have four axes
+        the bias and the slope must have a value for each output channel
+
+    Examples:
+        conv2d_layer([[[[1.0], [-3.0]]]], [[[[2.0]]]], [1.0], [0.5], strides=[1, 1, 1, 1], padding="VALID", activation="LeakyRelu")  # [[[[3.0], [-2.5]]]]
+
+    Op `Conv2DLayer`, defined at nn/fused.yaml:18.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(filter) is rt.ndarray
+        and type(bias) is rt.ndarray
+        and type(slope) is rt.ndarray
+        and rt.are_ints(strides)
+        and type(padding) is str
+        and padding in ("SAME", "VALID", "EXPLICIT")
+        and rt.are_ints(explicit_paddings)
+        and rt.are_ints(dilations)
+        and type(activation) is str
+        and activation in ("Linear", "Relu", "Relu6", "LeakyRelu")
+        and input.dtype is filter.dtype is bias.dtype is slope.dtype in _defs.CONV2D_LAYER.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            strides = tuple(strides)
+            explicit_paddings = tuple(explicit_paddings)
+            dilations = tuple(dilations)
+            if _defs.conv2d_layer_accepts(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation):
+                return rt.cast(_defs.conv2d_layer_kernel(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CONV2D_LAYER, (input, filter, bias, slope), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "dilations": dilations, "activation": activation}, name, device)
+
+
+rt.implements(conv2d_layer, _defs.CONV2D_LAYER)
 
 
 def conv3d(
@@ -1899,7 +1973,7 @@ def fused_pad_conv2d(
     Examples:
         fused_pad_conv2d([[[[1.0], [3.0]]]], [[0, 0], [0, 0], [1, 0], [0, 0]], [[[[2.0]]]], mode="REFLECT", strides=[1, 1, 1, 1], padding="VALID")  # [[[[6.0], [2.0], [6.0]]]]
 
-    Op `FusedPadConv2D`, defined at nn/fused.yaml:15.
+    Op `FusedPadConv2D`, defined at nn/fused.yaml:52.
     """
     paddings = rt.as_indices(paddings, np.int32)
     if (
@@ -1963,7 +2037,7 @@ def fused_resize_and_pad_conv2d(
     Examples:
         fused_resize_and_pad_conv2d([[[[1.0], [3.0]]]], [1, 3], [[0, 0], [0, 0], [1, 0], [0, 0]], [[[[2.0]]]], mode="REFLECT", strides=[1, 1, 1, 1], padding="VALID", resize_align_corners=True)  # [[[[4.0], [2.0], [4.0], [6.0]]]]
 
-    Op `FusedResizeAndPadConv2D`, defined at nn/fused.yaml:26.
+    Op `FusedResizeAndPadConv2D`, defined at nn/fused.yaml:63.
     """
     size = rt.as_indices(size, np.int32)
     paddings = rt.as_indices(paddings, np.int32)

@@ -384,6 +384,7 @@ if typing.TYPE_CHECKING:
     Conv2D = nn_ops.conv2d
     Conv2DBackpropFilter = nn_ops.conv2d_backprop_filter
     Conv2DBackpropInput = nn_ops.conv2d_backprop_input
+    Conv2DLayer = nn_ops.conv2d_layer
     Conv3D = nn_ops.conv3d
     Conv3DBackpropFilterV2 = nn_ops.conv3d_backprop_filter_v2
     Conv3DBackpropInputV2 = nn_ops.conv3d_backprop_input_v2
@@ -891,6 +892,7 @@ else:
             "Conv2D": "nn_ops:conv2d",
             "Conv2DBackpropFilter": "nn_ops:conv2d_backprop_filter",
             "Conv2DBackpropInput": "nn_ops:conv2d_backprop_input",
+            "Conv2DLayer": "nn_ops:conv2d_layer",
             "Conv3D": "nn_ops:conv3d",
             "Conv3DBackpropFilterV2": "nn_ops:conv3d_backprop_filter_v2",
             "Conv3DBackpropInputV2": "nn_ops:conv3d_backprop_input_v2",

@@ -18,7 +18,7 @@ ops:
   Conv2DLayer:
     summary: Convolves images, adds a bias and applies a rectifier.
     description: |
-      The compiler puts it in place of those three steps in a loaded model. Channels come last. TensorFlow lacks it.
+      The compiler puts it in place of those three steps in a loaded model. Channels come last.
     inputs:
       input: T
       filter: {type: T, description: As for `Conv2D`.}
@@ -32,7 +32,7 @@ ops:
       explicit_paddings: {type: "list[int]", default: [], description: As for `Conv2D`.}
       dilations: {type: "list[int]", default: [1, 1, 1, 1], description: As for `Conv2D`.}
       activation: {type: string, allowed: [Linear, Relu, Relu6, LeakyRelu], default: Linear, description: The rectifier.}
-    traits: [quiet]
+    traits: [quiet, extension]
     requires:
       rank(filter) == 4: the filter must have four axes
       shape(bias) == shape(filter)[3:] and shape(slope) == shape(bias): the bias and the slope must have a value for each output channel
@@ -45,7 +45,9 @@ ops:
       - args: {input: [[[[1.0], [-3.0]]]], filter: [[[[2.0]]]], bias: [1.0], slope: [0.5], strides: [1, 1, 1, 1], padding: VALID, activation: LeakyRelu}
         returns: [[[[3.0], [-2.5]]]]
     samples:
-      - {input: {shape: [1, 3, 3, 2]}, filter: {shape: [2, 2, 2, 3]}, bias: {shape: [3]}, slope: {shape: [3]}, strides: [1, 2, 1, 1], padding: SAME, explicit_paddings: [], dilations: [1, 1, 1, 1]}
+      - &layer {input: {shape: [1, 3, 3, 2]}, filter: {shape: [2, 2, 2, 3]}, bias: {shape: [3]}, slope: {shape: [3]}, strides: [1, 2, 1, 1], padding: SAME, explicit_paddings: [], dilations: [1, 1, 1, 1]}
+      - {<<: *layer, padding: VALID}
+      - {<<: *layer, padding: EXPLICIT, explicit_paddings: [0, 0, 1, 0, 2, 1, 0, 0], dilations: [1, 1, 2, 1]}
 
   FusedPadConv2D:
     summary: Mirrors the edges of images, and convolves the result.
@@ -93,7 +95,7 @@ ops:
       T: *floats
       variance_epsilon: {type: float, description: What is added to the variance.}
       scale_after_normalization: {type: bool, description: Whether `gamma` is used.}
-    traits: [quiet]
+    traits: [quiet, extension]
     requires:
       rank(t) == 4: the input must have four axes
       all(shape(each) == (shape(t)[3],) for each in (m, v, beta, gamma)): each statistic must have a value for each channel

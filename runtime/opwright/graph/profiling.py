@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from opwright.graph.compiler import optimised
 from opwright.graph.emitting import emit
 from opwright.graph.ir import Function, Node
+from opwright.graph.tuning import tuned
 
 
 @dataclasses.dataclass
@@ -39,7 +39,7 @@ def profile(function: Function, arguments: Sequence[Any]) -> dict[str, Cost]:
 
         return timed
 
-    emit(optimised(function), around)(*arguments, *function.captured)
+    emit(tuned(function)[0], around)(*arguments, *function.captured)
     return dict(sorted((item for item in costs.items() if item[1].calls), key=lambda item: -item[1].seconds))
 
 

@@ -2,25 +2,62 @@
 
 from __future__ import annotations
 
+import math
 import operator
+from collections.abc import Callable
 from typing import Any
 
+from opwright.core import threads
+from opwright.core.op import Op, op_of
 from opwright.graph import compiler, passes
-from opwright.graph.emitting import Program, emit
-from opwright.graph.ir import Function
+from opwright.graph.emitting import emit
+from opwright.graph.ir import Function, Node, every_function
+from opwright_ops import raw
 
 _VALUE = operator.attrgetter("value")
+_CONVOLUTIONS = frozenset(map(op_of, (raw.Conv2D, raw.Conv2DLayer, raw.Conv3D)))
+_PRODUCTS = frozenset(map(op_of, (raw.MatMul, raw.BatchMatMul, raw.BatchMatMulV2, raw.Conv2DBackpropInput)))
+_WAKES_BLAS = 2**20
+"""About how many multiplications make BLAS use its threads."""
 
 
-def tune(function: Function) -> None:
-    """The passes for models, in order. They take a function that `compiler.simplify_fully` has been through."""
+def tuned(function: Function, may_freeze: bool = True) -> tuple[Function, dict[Any, Any]]:
+    """As `compiler.optimised`, with the passes for models; and the values that its variables have to keep."""
+    function = compiler.opened(function)
+    frozen = passes.freeze_variables(function) if may_freeze else {}
+    compiler.simplify_fully(function)
     passes.infer_item_shapes(function)
+    passes.sink_transposes(function)
     passes.absorb_borders(function)
     for apply in (passes.fold_scales, passes.fuse_layers):
         passes.remove_dead_code(function)  # a dead node would count as a use
         apply(function)
     passes.merge_gates(function)
     passes.spread_constants(function)
+    compiler.finish(function)
+    return function, frozen
+
+
+def _is_convolutional(function: Function) -> bool:
+    """Whether most of its work is in convolutions, which our threads share.
+
+    It then runs without the threads of BLAS. Once woken, they spin for a tenth of a second, on the cores of ours.
+    """
+    nodes = [node for each in every_function([function]) for node in each.nodes]
+
+    def work(ops: frozenset[Op]) -> float:
+        return sum(_multiplications(node) for node in nodes if node.op in ops)
+
+    return work(_CONVOLUTIONS) >= max(_WAKES_BLAS, work(_PRODUCTS))
+
+
+def _multiplications(node: Node) -> float:
+    """Roughly. A size that is not known is taken to be large."""
+    weights, result = node.inputs[1].shape, node.results[0].shape
+    if not weights or not result:
+        return _WAKES_BLAS
+    counted = (*(weights if node.op in _CONVOLUTIONS else weights[-2:]), *result[:-1])
+    return float(math.prod(64 if size is None else size for size in counted))
 
 
 class TunedProgram:
@@ -30,13 +67,12 @@ class TunedProgram:
         self._function = function
         self._current = self._compiled(may_freeze=True)
 
-    def _compiled(self, may_freeze: bool) -> tuple[Program, list[Any], list[Any]]:
-        function = compiler.opened(self._function)
-        frozen = passes.freeze_variables(function) if may_freeze else {}
-        compiler.simplify_fully(function)
-        tune(function)
-        compiler.finish(function)
-        return emit(function), list(frozen), list(frozen.values())
+    def _compiled(self, may_freeze: bool) -> tuple[Callable[..., list[Any]], list[Any], list[Any]]:
+        function, frozen = tuned(self._function, may_freeze)
+        program: Callable[..., list[Any]] = emit(function)
+        if _is_convolutional(function):
+            program = threads.serial_blas()(program)
+        return program, list(frozen), list(frozen.values())
 
     def __call__(self, *arguments: Any) -> list[Any]:
         program, handles, values = self._current

@@ -8,14 +8,20 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.core.lazy import LazyModule
 from opwright.core.shapes import Unknown, check_size
 from opwright.kernels.reductions import is_finite
 from opwright.kernels.windows import Finish, Patch, Span, Windows, fill_by_parts, lay_out, parts, patch_of, ranked
+
+if TYPE_CHECKING:
+    from opwright.core import threads
+else:
+    threads = LazyModule("opwright.core.threads")
 
 _UNFOLDED = 2**18
 """How many elements are unfolded at a time: enough to keep BLAS busy, few enough to stay in cache."""
@@ -25,6 +31,9 @@ _LONG_RUN = 256
 """From this many channels on, a loop over them alone is as quick as one over a whole row."""
 _ENOUGH_OUTPUTS = 32
 """BLAS reaches its full speed on products with this many columns."""
+_HEAVY = 2**23
+"""From this many multiplications on, a second thread saves more time than it takes to wake."""
+_WIDEST_SHARE = 512
 _FEW_POSITIONS = 128
 """Below this many windows, the method with the fewest NumPy calls wins."""
 
@@ -84,8 +93,12 @@ def _convolve(x: Array, filter: Array, windows: Windows, finish: Finish | None =
     # The zeros of a band would spread an infinity or a NaN to its neighbours.
     if (band := _band(windows, depth, outputs)) and x.dtype.kind == "f" and is_finite(x):
         return _convolve_in_bands(x, filter, windows, band, out, finish)
-    method, most = _dense_method(windows, x.shape[-1], depth, outputs)
-    return fill_by_parts(out, x, windows, most, functools.partial(method, np.ascontiguousarray(filter)), finish)
+    return _convolve_dense(x, np.ascontiguousarray(filter), windows, out, finish)
+
+
+def _convolve_dense(x: Array, filter: Array, windows: Windows, out: Array, finish: Finish | None) -> Array:
+    method, most, is_heavy = _dense_plan(windows, *filter.shape[-2:])
+    return fill_by_parts(out, x, windows, most, functools.partial(method, filter), finish, is_heavy)
 
 
 @functools.lru_cache(maxsize=512)
@@ -111,10 +124,7 @@ def _convolve_in_bands(
     for place in range(count):
         shifted[..., place * last.stride : place * last.stride + last.taps, :, place, :] = filter
     shifted = shifted.reshape(*shifted.shape[:-2], -1)
-    method, most = _dense_method(band, x.shape[-1], *shifted.shape[-2:])
-    whole = fill_by_parts(
-        band.new_output(shifted.shape[-1], x.dtype), x, band, most, functools.partial(method, shifted)
-    )
+    whole = _convolve_dense(x, shifted, band, band.new_output(shifted.shape[-1], x.dtype), None)
     out[...] = whole.reshape(*out.shape[:-2], -1, out.shape[-1])[..., : last.windows, :]
     if finish:
         finish(out)
@@ -122,6 +132,20 @@ def _convolve_in_bands(
 
 
 @functools.lru_cache(maxsize=512)
+def _dense_plan(windows: Windows, depth: int, outputs: int) -> tuple[Any, int, bool]:
+    """The method, the most positions in a slab, and whether threads should share even a few slabs."""
+    method, most = _dense_method(windows, windows.channels, depth, outputs)
+    if windows.positions * windows.area * depth * outputs < _HEAVY:
+        return method, most, False
+    if windows.positions < outputs and depth == windows.channels:
+        return _by_columns, windows.positions, True
+    # An even number of slabs, in whole lines or images, so that no thread is left to finish alone.
+    count = 2 * math.ceil(windows.positions / most / 2)
+    unit = math.prod(windows.counts if windows.batch >= count else windows.counts[1:])
+    even = math.ceil(windows.positions / count)
+    return method, math.ceil(even / unit) * unit if even >= unit else even, True
+
+
 def _dense_method(windows: Windows, channels: int, depth: int, outputs: int) -> tuple[Any, int]:
     """The quickest way to multiply, and how many positions to give it at a time."""
     first, last = windows.spans[0], windows.spans[-1]
@@ -129,7 +153,7 @@ def _dense_method(windows: Windows, channels: int, depth: int, outputs: int) -> 
     if depth != channels:
         return _by_groups, _most_positions(width, outputs)
     if all(span.taps == span.stride == 1 and span.windows == span.size and not span.before for span in windows.spans):
-        return _by_windows, windows.positions  # nothing is copied
+        return _by_windows, _most_positions(max(width, outputs), outputs)  # nothing is copied
     if windows.positions >= _FEW_POSITIONS:
         run = channels * (last.taps if last.dilation == 1 else 1)
         if run < min(_SHORT_RUN, last.windows):
@@ -155,6 +179,16 @@ def _by_windows(filter: Array, x: Array, patch: Patch, out: Array) -> None:
     weights = filter.reshape(-1, out.shape[-1])
     rows = np.ascontiguousarray(patch.unfold(x)).reshape(-1, len(weights))
     np.matmul(rows, weights, out.reshape(len(rows), -1))
+
+
+def _by_columns(filter: Array, x: Array, patch: Patch, out: Array) -> None:
+    """The same product, where the filter is the larger factor. Threads share it, so that each part is read once."""
+    weights = filter.reshape(-1, out.shape[-1])
+    rows = np.ascontiguousarray(patch.unfold(x)).reshape(-1, len(weights))
+    total = out.reshape(len(rows), -1)
+    columns = threads.even_slices(out.shape[-1], max(2, out.shape[-1] // _WIDEST_SHARE))
+    with threads.serial_blas():
+        threads.share(lambda part: np.matmul(rows, weights[:, part], total[:, part]), columns)
 
 
 def _by_planes(filter: Array, x: Array, patch: Patch, out: Array) -> None:

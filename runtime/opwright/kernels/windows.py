@@ -30,7 +30,7 @@ Finish = Callable[[Array], None]
 """Changes a slab of a result in place, while it is still in cache."""
 
 _WORTH_SHARING = 4
-"""Fewer slabs divide badly among threads, and are left to those of BLAS."""
+"""Fewer slabs are done about as soon as a second thread has woken."""
 
 
 class Span(NamedTuple):
@@ -249,8 +249,9 @@ def fill_by_parts(
     most: int,
     fill: Callable[[Array, Patch, Array], Any],
     finish: Finish | None = None,
+    is_heavy: bool = False,
 ) -> Array:
-    """Have `fill(elements, patch, slab)` write each slab of `out`. Threads share the calls."""
+    """Have `fill(elements, patch, slab)` write each slab of `out`. Threads share many calls, or heavy ones."""
     slabs = parts(windows, most) if out.size else ()
 
     def compute(part: Part) -> None:
@@ -259,7 +260,7 @@ def fill_by_parts(
         if finish:
             finish(slab)
 
-    if len(slabs) < _WORTH_SHARING:
+    if len(slabs) < (2 if is_heavy else _WORTH_SHARING):
         for part in slabs:
             compute(part)
     else:

@@ -19,6 +19,7 @@ from opwright.graph.passes.shapes import infer_shapes
 from opwright.graph.passes.signatures import prune_signatures
 from opwright.graph.passes.simplifying import forget_gradients, simplifies, simplify
 from opwright.graph.passes.small_arrays import merge_gates, spread_constants
+from opwright.graph.passes.transposes import sink_transposes
 from opwright.graph.passes.weights import freeze_variables
 
 __all__ = [
@@ -46,5 +47,6 @@ __all__ = [
     "rewrite",
     "simplifies",
     "simplify",
+    "sink_transposes",
     "spread_constants",
 ]

@@ -110,7 +110,7 @@ def _neutral_operand(node: Node) -> list[Tensor] | None:
 
 
 @simplifies(raw.Transpose)
-def _one_transpose(node: Node) -> list[Any] | None:
+def one_transpose(node: Node) -> list[Any] | None:
     source, order = node.inputs[0], node.inputs[1].constant
     if earlier := made_by(source, raw.Transpose):
         source, order = earlier.inputs[0], earlier.inputs[1].constant[order]
