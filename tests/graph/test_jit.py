@@ -150,3 +150,7 @@ def test_compiled_code_follows_later_registrations(monkeypatch):
     assert root.graph.run(y, {x: 0.0}) == both(0.0)[0] == 7
     ow.register_gradient(op.function)(lambda grad: {"x": grad * 5})
     assert both(0.0)[1] == 5
+
+
+def test_a_rounded_number_is_still_a_number():
+    assert ow.jit(lambda n, x: x * round(n))(2.6, np.float32(1)).dtype == np.float32

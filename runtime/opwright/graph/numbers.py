@@ -68,6 +68,9 @@ class Number(ArrayOperators, TracedNumber):
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         return self.tensor.__array__()
 
+    def __round__(self, ndigits: int | None = None) -> Number:
+        return Number(round(self.tensor, ndigits))
+
     def __bool__(self) -> bool:
         return bool(self.tensor)
 
