@@ -7,6 +7,7 @@ import opwright as ow
 import opwright_ops as ops
 from opwright.graph import compiler, passes
 from opwright.graph.ir import every_function, spec_of
+from opwright.graph.passes import models
 from opwright.graph.shortcuts import shortcut
 from opwright.graph.tracing import trace
 from opwright.graph.tuning import TunedProgram
@@ -70,7 +71,7 @@ def after(apply, f, x=IMAGE):
     ],
 )
 def test_fold_scales(f, left):
-    assert after(passes.fold_scales, f) == left
+    assert after(models.fold_scales, f) == left
 
 
 @pytest.mark.parametrize("slope", [VECTOR * 3, np.abs(VECTOR) / 9, VECTOR * (VECTOR > 0)])
@@ -89,7 +90,7 @@ def test_fold_scales(f, left):
     ],
 )
 def test_each_spelling_of_a_rectifier_joins_its_layer(rectifier, slope):
-    assert after(passes.fuse_layers, lambda x: rectifier(conv(x) + VECTOR, slope)) == "Conv2DLayer"
+    assert after(models.fuse_layers, lambda x: rectifier(conv(x) + VECTOR, slope)) == "Conv2DLayer"
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_each_spelling_of_a_rectifier_joins_its_layer(rectifier, slope):
     ],
 )
 def test_fuse_layers(f, left):
-    assert after(passes.fuse_layers, f) == left
+    assert after(models.fuse_layers, f) == left
 
 
 def atrous(x, block, paddings, crops, convolve):
@@ -141,7 +142,7 @@ def along_time(x):
     ],
 )
 def test_absorb_borders(f, x, left):
-    assert after(passes.absorb_borders, f, x) == left
+    assert after(models.absorb_borders, f, x) == left
 
 
 def test_transposes_sink_until_they_cancel():
@@ -150,8 +151,8 @@ def test_transposes_sink_until_they_cancel():
         y = ops.relu(first * normal(3, 1, 1)) + first
         return ops.transpose(ops.pad(y, [[0, 0], [0, 0], [1, 2], [3, 4]]), [0, 2, 3, 1])
 
-    assert after(passes.sink_transposes, f) == "Mul Relu AddV2 Pad"
-    unlike = after(passes.sink_transposes, lambda x: x.transpose(1, 0, 2) + x.transpose(0, 2, 1), normal(3, 3, 3))
+    assert after(models.sink_transposes, f) == "Mul Relu AddV2 Pad"
+    unlike = after(models.sink_transposes, lambda x: x.transpose(1, 0, 2) + x.transpose(0, 2, 1), normal(3, 3, 3))
     assert unlike == "Transpose Transpose AddV2"
 
 
@@ -160,12 +161,12 @@ def test_gates_share_a_sigmoid():
         i, j, f, o = ops.split(1, x, 4)
         return (ops.sigmoid(f + 1) + ops.sigmoid(i) * ops.tanh(j)) * ops.sigmoid(o)
 
-    assert after(passes.merge_gates, cell, normal(2, 12)) == "Split AddV2 Sigmoid Split Tanh Mul AddV2 Mul"
+    assert after(models.merge_gates, cell, normal(2, 12)) == "Split AddV2 Sigmoid Split Tanh Mul AddV2 Mul"
 
 
 def test_only_small_constants_are_spread():
-    assert after(passes.spread_constants, lambda x: ops.bias_add(x, VECTOR), normal(2, 4)) == "AddV2"
-    assert after(passes.spread_constants, lambda x: ops.bias_add(x, VECTOR), normal(2000, 4)) == "BiasAdd"
+    assert after(models.spread_constants, lambda x: ops.bias_add(x, VECTOR), normal(2, 4)) == "AddV2"
+    assert after(models.spread_constants, lambda x: ops.bias_add(x, VECTOR), normal(2000, 4)) == "BiasAdd"
 
 
 def test_item_shapes_are_inferred_through_loops():
@@ -185,7 +186,7 @@ def test_item_shapes_are_inferred_through_loops():
     for f, shape in ((doubled, (3, 5)), (lambda x: doubled(x, VECTOR), None)):
         function = compiler.opened(trace(f, [spec_of(x)]))
         assert function.outputs[0].shape is None
-        passes.infer_item_shapes(function)
+        models.infer_item_shapes(function)
         assert function.outputs[0].shape == shape
         np.testing.assert_array_equal(function(x)[0], x * 2)
 
@@ -205,7 +206,7 @@ def test_only_variables_that_are_never_written_are_frozen():
     traced = trace(f, [spec_of(x)])
     function = compiler.opened(traced)
     assert op_names(function).count("ReadVariableOp") == 3
-    assert list(passes.freeze_variables(function).values()) == [2]
+    assert list(models.freeze_variables(function).values()) == [2]
     assert op_names(function).count("ReadVariableOp") == 1
     program = TunedProgram(traced)
     assert [program(x, *traced.captured)[0] for _ in range(2)] == [12, 24]
@@ -222,7 +223,14 @@ def test_a_write_to_a_variable_that_is_passed_in_may_be_to_any():
         ops.assign_variable_op(handle, np.float32(5))
         return weight * 1
 
-    assert passes.freeze_variables(trace(f, [spec_of(weight.handle)])) == {}
+    assert models.freeze_variables(trace(f, [spec_of(weight.handle)])) == {}
+
+
+def test_a_model_reports_no_floating_point_fault():
+    x = np.float32([-1000, 1000])
+    program = TunedProgram(trace(lambda x: [ops.sigmoid(x), x * 1e38], [spec_of(x)]))
+    with np.errstate(all="raise"):
+        np.testing.assert_array_equal(program(x), [[0, 1], [-np.inf, np.inf]])
 
 
 def test_a_shortcut_is_asked_once_and_called_each_time(monkeypatch):

@@ -22,6 +22,8 @@ from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.shortcuts import Shortcut, shortcut_for
 
+Around = Callable[[Node, Callable[..., Any]], Callable[..., Any]]
+
 _WORTH_FREEING_BYTES = 4096
 
 
@@ -43,9 +45,12 @@ class Program:
         return self._nodes[lines[-1]].explain(error) if lines and lines[-1] in self._nodes else error
 
 
-def emit(function: Function, around: Callable[[Node, Callable[..., Any]], Callable[..., Any]] | None = None) -> Program:
-    """`around`, if given, wraps the function that each node calls: to time it, say."""
-    emitter = _Emitter(around)
+def emit(function: Function, around: Around | None = None, is_quiet: bool = False) -> Program:
+    """`around`, if given, wraps the function that each node calls: to time it, say.
+
+    `is_quiet` promises that the caller silences floating-point faults, so that `quiet` kernels need not.
+    """
+    emitter = _Emitter(around, is_quiet)
     for each in reversed(every_function([function])):
         if each is function or not each.is_pointwise:
             emitter.define(each, "main" if each is function else None)
@@ -74,12 +79,12 @@ class _Variables:
 
 
 class _Emitter:
-    def __init__(self, around: Callable[[Node, Callable[..., Any]], Callable[..., Any]] | None) -> None:
+    def __init__(self, around: Around | None, is_quiet: bool) -> None:
         self.lines: list[str] = []
         self.nodes: dict[int, Node] = {}
         """By line number."""
         self.namespace: dict[str, Any] = {"__name__": "opwright.graph.emitted", "asarray": np.asarray}
-        self._around = around
+        self._around, self._is_quiet = around, is_quiet
         self._names: dict[int, str] = {}
         self._counts: dict[str, int] = {}
 
@@ -161,7 +166,10 @@ class _Emitter:
             kernel = None
         attrs = {attr.keyword: self._attr(node.attrs[attr.keyword], attr.allowed) for attr in op.parameters}
         chooses = bool(kernel and op.is_elementwise and unbounded and not node.device and not self._around)
-        is_bare = kernel is op.kernel is not None and getattr(kernel, "__wrapped__", None) is None
+        is_own = kernel is op.kernel is not None
+        if is_own and self._is_quiet and "quiet" in op.traits:
+            kernel = getattr(kernel, "__wrapped__", kernel)
+        is_bare = is_own and getattr(kernel, "__wrapped__", None) is None
         if is_bare and not self._around and not chooses:
             arguments = [*inputs, *attrs.values()]
         else:

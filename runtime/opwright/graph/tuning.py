@@ -7,11 +7,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from opwright.core import threads
 from opwright.core.op import Op, op_of
 from opwright.graph import compiler, passes
 from opwright.graph.emitting import emit
 from opwright.graph.ir import Function, Node, every_function
+from opwright.graph.passes import models
 from opwright_ops import raw
 
 _VALUE = operator.attrgetter("value")
@@ -24,16 +27,16 @@ _WAKES_BLAS = 2**20
 def tuned(function: Function, may_freeze: bool = True) -> tuple[Function, dict[Any, Any]]:
     """As `compiler.optimised`, with the passes for models; and the values that its variables have to keep."""
     function = compiler.opened(function)
-    frozen = passes.freeze_variables(function) if may_freeze else {}
+    frozen = models.freeze_variables(function) if may_freeze else {}
     compiler.simplify_fully(function)
-    passes.infer_item_shapes(function)
-    passes.sink_transposes(function)
-    passes.absorb_borders(function)
-    for apply in (passes.fold_scales, passes.fuse_layers):
+    models.infer_item_shapes(function)
+    models.sink_transposes(function)
+    models.absorb_borders(function)
+    for apply in (models.fold_scales, models.fuse_layers):
         passes.remove_dead_code(function)  # a dead node would count as a use
         apply(function)
-    passes.merge_gates(function)
-    passes.spread_constants(function)
+    models.merge_gates(function)
+    models.spread_constants(function)
     compiler.finish(function)
     return function, frozen
 
@@ -61,7 +64,10 @@ def _multiplications(node: Node) -> float:
 
 
 class TunedProgram:
-    """Runs as a `Program` does. Once a variable that it took for constant has changed, it takes none for constant."""
+    """Runs as a `Program` does, but like TensorFlow reports no floating-point fault.
+
+    Once a variable that it took for constant has changed, it takes none for constant.
+    """
 
     def __init__(self, function: Function) -> None:
         self._function = function
@@ -69,7 +75,7 @@ class TunedProgram:
 
     def _compiled(self, may_freeze: bool) -> tuple[Callable[..., list[Any]], list[Any], list[Any]]:
         function, frozen = tuned(self._function, may_freeze)
-        program: Callable[..., list[Any]] = emit(function)
+        program: Callable[..., list[Any]] = np.errstate(all="ignore")(emit(function, is_quiet=True))
         if _is_convolutional(function):
             program = threads.serial_blas()(program)
         return program, list(frozen), list(frozen.values())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from opwright.core.dtypes import RESOURCE, Array
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node
-from opwright.graph.passes.handles import families
+from opwright.graph.passes.models.handles import families
 from opwright.graph.passes.rewriting import rewrite
 from opwright.kernels.variables import VariableHandle
 from opwright_ops import raw

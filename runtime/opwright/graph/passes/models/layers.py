@@ -9,8 +9,8 @@ import numpy as np
 from opwright.core.execution import run
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor, every_function
-from opwright.graph.passes.chains import SUMS, Users, is_ordinary, keeps_channels, per_channel
 from opwright.graph.passes.fusion import runs_own_kernel
+from opwright.graph.passes.models.chains import SUMS, Users, is_ordinary, keeps_channels, per_channel
 from opwright.graph.passes.rewriting import rewrite_one
 from opwright_ops import raw
 

@@ -10,7 +10,7 @@ from opwright.core import shapes
 from opwright.core.dtypes import VARIANT
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node
-from opwright.graph.passes.handles import families
+from opwright.graph.passes.models.handles import families
 from opwright.graph.passes.rewriting import rewrite
 from opwright.graph.passes.shapes import infer_shapes
 from opwright_ops import raw
