@@ -137,3 +137,11 @@ def test_checkpoint_stores_nothing_for_variables_and_uses_the_value_that_it_read
         assert len(tape._trace.steps) == 3  # the read, the checkpoint and the sum
     w.assign(0 * X)
     np.testing.assert_allclose(tape.gradient(loss, w), ow.grad(lambda w: block(X * w).sum())(X))
+
+
+def test_checkpoint_refuses_a_function_that_does_not_repeat_itself():
+    scale = np.ones(3)
+    _, pullback = ow.vjp(ow.checkpoint(lambda x: x * scale), X)
+    scale *= 2
+    with pytest.raises(ow.OpValueError, match="another result"):
+        pullback(X)

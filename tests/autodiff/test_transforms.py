@@ -243,3 +243,15 @@ def test_a_stopped_value_can_be_written_to():
         return y.sum()
 
     assert ow.grad(function)(np.zeros(2)).tolist() == [1, 1]
+
+
+def test_writes_to_the_argument_or_to_a_constant_that_passed_through_change_no_gradient():
+    argument, constant = np.full(3, 2.0), np.full(3, 5.0)
+
+    def f(x):
+        y, passed = ops.identity_n([x, constant])
+        result = total(y * y * passed)
+        argument[:], constant[:] = 0, 0
+        return result
+
+    np.testing.assert_array_equal(ow.grad(f)(argument), np.full(3, 20.0))

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.batching import vmap
+from opwright.autodiff.differentiating import ValueTracer
 from opwright.autodiff.replaying import FirstRun, SecondRun
 from opwright.autodiff.reverse import pull_back_through
 from opwright.autodiff.transforms import as_tangent
 from opwright.core import trees
-from opwright.core.conversion import as_operand
+from opwright.core.conversion import PLAIN, as_operand
 from opwright.core.dtypes import is_differentiable
-from opwright.core.errors import OpTypeError
+from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.freezing import frozen
 from opwright.core.values import Readable, Tracer
 from opwright_ops import raw
@@ -143,11 +144,31 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
 
         def again(*values: Any) -> list[Any]:
             with SecondRun(first, values[count:]):
-                return trees.flatten(run(values[:count]))[0]
+                results = trees.flatten(run(values[:count]))[0]
+                _check_repeated(first_results, results)
+            return results
 
+        first_results = trees.flatten(output)[0]
         return _attached(output, arguments.values + first.closure, functools.partial(pull_back_through, again))
 
     return recomputed
+
+
+def _check_repeated(first_results: list[Any], results: list[Any]) -> None:
+    """The gradient is that of the second run, so refuse one that computed something else."""
+    for first, second in zip(first_results, results, strict=True):
+        while isinstance(second, ValueTracer):
+            second = second.value
+        if type(first) in PLAIN and type(second) in PLAIN and first.dtype.kind in "fc":
+            # The first run may have used NumPy's own functions, which round differently.
+            slack = np.finfo(first.dtype).eps ** (1 / 3) * max(
+                1, np.max(np.abs(first), initial=0, where=np.isfinite(first))
+            )
+            if first.shape != second.shape or not np.allclose(first, second, 0, slack, equal_nan=True):
+                raise OpValueError(
+                    "a checkpointed function gave another result when it ran again; draw random numbers with ops, "
+                    "and pass arrays that will be written to as arguments"
+                )
 
 
 def batched(outputs: list[Any], inputs: list[Any], context: list[Any] | None, backward: Callable[..., Any]) -> Any:

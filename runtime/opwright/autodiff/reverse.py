@@ -129,7 +129,8 @@ class ReverseTrace(ValueTrace):
 
     def _apply_in_general(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         call, active = call_beneath(self, op, inputs, attrs, name, device)
-        outputs = flatten(call.outputs)
+        constants = set(map(id, flatten(inputs)))  # an op may hand one of the caller's arrays straight back
+        outputs = [self.snapshots.of(v) if active and id(v) in constants else v for v in flatten(call.outputs)]
         slots = [self._new_slot() if active and is_differentiable(value.dtype) else None for value in outputs]
         if any(slot is not None for slot in slots):
             rules, owner = rules_of(op).by_input, owners(inputs)
@@ -140,7 +141,7 @@ class ReverseTrace(ValueTrace):
                 for value, given, index in zip(flatten(call.inputs), flatten(inputs), owner, strict=True)
             ]
             parents = [(place, tracer.slot) for place, tracer in active.items()]
-            self.steps.append((op, unflatten(kept, inputs), attrs, call.outputs, parents, slots))
+            self.steps.append((op, unflatten(kept, inputs), attrs, unflatten(outputs, call.outputs), parents, slots))
         return op.join(unflatten(self._traced(outputs, slots), call.outputs))
 
     def backward(self, seeds: Iterable[tuple[Any, Any]], sources: Sequence[Any], keep_steps: bool = False) -> list[Any]:
