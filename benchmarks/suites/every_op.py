@@ -3,13 +3,15 @@
 Each op is called beside the same one of `tf.raw_ops`, in float32 where it takes that. Small inputs are those of its
 definition's samples. Large ones have about 250,000 elements: a 512x512 matrix, or one 56x56 image of 64 channels.
 A gradient is the op and its pullback, with `ow.vjp` and with `tf.GradientTape`. Where a result can be a view of the
-input, Opwright's is one. `python -m benchmarks.suites.every_op [OP...]` prints every ratio, worst first.
+input, Opwright's is one. "Kernel alone" leaves out conversion and checks, to show how much is NumPy's own cost.
+`python -m benchmarks.suites.every_op [OP...]` prints every ratio, worst first.
 """
 
 from __future__ import annotations
 
 import contextlib
 import functools
+import inspect
 import statistics
 import sys
 import warnings
@@ -25,12 +27,15 @@ import opwright_ops as ops
 from benchmarks import report
 from benchmarks.measuring import Result, best_times
 from benchmarks.op_calls import Arguments, InList, InVariable, large_calls, small_calls
+from opwright.core.attrs import check_attrs
+from opwright.core.conversion import convert_inputs
+from opwright.core.execution import kernel_for
 from opwright.core.op import Op, op_of
-from opwright.core.values import flatten
+from opwright.core.values import flatten, unflatten
 from opwright.testing.calls import is_array, is_continuous
 
 PEER = "tf.raw_ops"
-KINDS = ("small", "small gradient", "large", "large gradient")
+KINDS = ("small", "small, kernel alone", "small gradient", "large", "large gradient")
 # Those without a goal are to be as near as NumPy allows.
 HEADLINES = dict.fromkeys(("MatMul", "BatchMatMulV2", "Conv2D", "Conv3D"), 1 / 1.5) | dict.fromkeys(
     ("MaxPool", "AvgPool", "DepthwiseConv2dNative")
@@ -69,11 +74,23 @@ def calls(op: Op, arguments: Arguments) -> Pair:
     return Pair(functools.partial(op.function, **ours), functools.partial(getattr(tf.raw_ops, op.name), **theirs))
 
 
+def bare_kernel(op: Op, call: Any) -> Callable[[], Any]:
+    """The same call with its arguments converted and checked beforehand, which leaves the NumPy code."""
+    bound = inspect.signature(op.function).bind(**call.keywords)
+    bound.apply_defaults()
+    inputs = convert_inputs(op, tuple(bound.arguments[argument.keyword] for argument in op.inputs))
+    attrs = {attr.keyword: bound.arguments[attr.keyword] for attr in op.parameters}
+    check_attrs(op, attrs, inputs)
+    values = [np.asarray(value) if isinstance(value, np.generic) else value for value in flatten(inputs)]
+    return functools.partial(kernel_for(op, [value.dtype for value in values]), *unflatten(values, inputs), **attrs)
+
+
 def timer(call: Any) -> Timer:
     """A partial's keywords written out, as a user would: merging them would be a good part of a small call's time."""
     keywords = getattr(call, "keywords", {})
-    names = {"function_": getattr(call, "func", call), **keywords}
-    return Timer(f"function_({', '.join(f'{keyword}={keyword}' for keyword in keywords)})", globals=names)
+    positional = {f"input_{place}": value for place, value in enumerate(getattr(call, "args", ()))}
+    names = {"function_": getattr(call, "func", call), **positional, **keywords}
+    return Timer(f"function_({', '.join([*positional, *(f'{key}={key}' for key in keywords)])})", globals=names)
 
 
 def gradient_calls(op: Op, forward: Any) -> Pair | None:
@@ -128,6 +145,8 @@ def pairs(op: Op) -> Iterator[tuple[str, Pair]]:
     for size, found in (("small", small), ("large", first_accepted(op, large_calls(op, small[0])))):
         if found:
             yield size, found[1]
+            if size == "small":
+                yield "small, kernel alone", Pair(bare_kernel(op, found[1].ours), found[1].theirs)
             if backward := gradient_calls(op, found[1]):
                 yield f"{size} gradient", backward
 
@@ -174,7 +193,8 @@ def run(names: Sequence[str] = ()) -> Iterator[Result]:
     yield from (
         results["large"][name]._replace(goal=goal) for name, goal in HEADLINES.items() if name in results["large"]
     )
-    yield from worst_first(result for by_op in results.values() for result in by_op.values())[:12]
+    whole_calls = (by_op for kind, by_op in results.items() if "kernel" not in kind)
+    yield from worst_first(result for by_op in whole_calls for result in by_op.values())[:12]
 
 
 if __name__ == "__main__":
