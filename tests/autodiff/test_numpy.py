@@ -92,6 +92,7 @@ def assert_same(actual, expected):
 
 
 @pytest.mark.parametrize("expression", [expression.strip() for expression in EXPRESSIONS])
+@pytest.mark.filterwarnings("ignore:numpy.dot received arrays:DeprecationWarning")  # of a 3-D operand, from NumPy 2.6
 def test_matches_numpy_under_every_transform(expression):
     function = eval(f"lambda x: {expression}", NAMES)
     expected = function(X)

@@ -50,7 +50,7 @@ def write_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
             for name, array in storable.items():
                 with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
-    write_whole(path, content.getbuffer())
+    write_whole(path, content.getvalue())
 
 
 def _storable(name: str, array: Array) -> Array:
