@@ -1,6 +1,5 @@
 """The README and the manual say what is true: their sessions run, their links lead somewhere."""
 
-import doctest
 import re
 import runpy
 import subprocess
@@ -21,12 +20,13 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", SESSIONS, ids=lambda page: page.name)
-def test_sessions_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    session = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "python")), {}, page.name, str(page), 0)
-    result = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session)
-    assert result.attempted
-    assert not result.failed
+def test_sessions_run(page, tmp_path):
+    """Each in a process of its own, since what a page registers would outlive it."""
+    session = "\n".join(blocks(page, "python"))
+    assert ">>> " in session
+    (tmp_path / "session.txt").write_text(session, "utf-8")
+    command = [sys.executable, "-Xutf8", "-Werror", "-m", "doctest", "-oELLIPSIS", "session.txt"]
+    subprocess.run(command, check=True, cwd=tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
