@@ -8,8 +8,12 @@ from typing import Any
 from opwright.core.errors import MissingKernelError
 
 
+class MissingExtraError(MissingKernelError):
+    """The kernel is there, but not a library that it needs."""
+
+
 def from_extra(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError:
-        raise MissingKernelError(f"this op needs the module {module}; run: pip install 'opwright[{extra}]'") from None
+        raise MissingExtraError(f"this op needs the module {module}; run: pip install 'opwright[{extra}]'") from None

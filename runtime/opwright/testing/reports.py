@@ -10,6 +10,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from opwright.core.extras import MissingExtraError
 from opwright.core.op import Op
 
 
@@ -80,6 +81,8 @@ class Report:
         """Record whatever the block raises as a failure of `check`, which `str(call)` reproduces."""
         try:
             yield
+        except MissingExtraError:
+            raise
         except Exception as error:  # noqa: BLE001 (the code under test may raise anything)
             self.fail(check, described(error), error.code if isinstance(error, Mismatch) and error.code else str(call))
 

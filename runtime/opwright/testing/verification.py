@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core.extras import MissingExtraError
 from opwright.core.op import Op, op_of
 from opwright.testing.calls import Call
 from opwright.testing.examples import check_doctest, check_results
@@ -30,7 +31,10 @@ def verify_op(function: Callable[..., Any] | Op, seed: int = 0) -> Report:
     report = Report(op)
     with _isolated(), report.checking("definition"):
         report.stubs = stubs_of(op)
-        _verify(op, report, np.random.default_rng([seed, zlib.crc32(op.name.encode())]))
+        try:
+            _verify(op, report, np.random.default_rng([seed, zlib.crc32(op.name.encode())]))
+        except MissingExtraError as error:
+            report.gap(str(error), Status.NO_KERNEL)
     return report
 
 
