@@ -10,18 +10,20 @@ from typing import Any
 import numpy as np
 
 from opwright.core import threads
-from opwright.core.op import Op, op_of
+from opwright.core.op import op_of
 from opwright.graph import compiler, passes
 from opwright.graph.emitting import emit
-from opwright.graph.ir import Function, Node, every_function
+from opwright.graph.ir import Function, every_function
 from opwright.graph.passes import models
 from opwright_ops import raw
 
 _VALUE = operator.attrgetter("value")
-_CONVOLUTIONS = frozenset(map(op_of, (raw.Conv2D, raw.Conv2DLayer, raw.Conv3D)))
-_PRODUCTS = frozenset(map(op_of, (raw.MatMul, raw.BatchMatMul, raw.BatchMatMulV2, raw.Conv2DBackpropInput)))
-_WAKES_BLAS = 2**20
+_CONVOLUTIONS = frozenset(map(op_of, (raw.Conv2D, raw.Conv2DLayer, raw.Conv3D, raw.Conv2DBackpropInput)))
+_PRODUCTS = frozenset(map(op_of, (raw.MatMul, raw.BatchMatMul, raw.BatchMatMulV2)))
+_WAKES_BLAS = 2**18
 """About how many multiplications make BLAS use its threads."""
+_HEAVY_WORK, _HEAVY_WEIGHTS = 2**22, 2**20
+_GUESSED_SIZE = 64
 
 
 def tuned(function: Function, may_freeze: bool = True) -> tuple[Function, dict[Any, Any]]:
@@ -41,26 +43,26 @@ def tuned(function: Function, may_freeze: bool = True) -> tuple[Function, dict[A
     return function, frozen
 
 
-def _is_convolutional(function: Function) -> bool:
-    """Whether most of its work is in convolutions, which our threads share.
+def _is_better_with_serial_blas(function: Function) -> bool:
+    """Whether the threads of BLAS would be woken mostly by convolutions, which ours share, or by modest products.
 
-    It then runs without the threads of BLAS. Once woken, they spin for a tenth of a second, on the cores of ours.
+    Once woken they spin for a tenth of a second on the cores of ours, and on a busy machine each call waits for them.
     """
-    nodes = [node for each in every_function([function]) for node in each.nodes]
+    heavy = modest = 0
+    for node in (node for each in every_function([function]) for node in each.nodes):
+        if node.op in _CONVOLUTIONS or node.op in _PRODUCTS:
+            filter, result = node.inputs[1].shape or (None, None), node.results[0].shape or (None, None)
+            weights = _size(filter if node.op in _CONVOLUTIONS else filter[-2:])
+            work = weights * _size(result[:-1])
+            if node.op in _PRODUCTS and (work >= _HEAVY_WORK or weights >= _HEAVY_WEIGHTS):
+                heavy += work
+            elif work >= _WAKES_BLAS:
+                modest += work
+    return modest > heavy
 
-    def work(ops: frozenset[Op]) -> float:
-        return sum(_multiplications(node) for node in nodes if node.op in ops)
 
-    return work(_CONVOLUTIONS) >= max(_WAKES_BLAS, work(_PRODUCTS))
-
-
-def _multiplications(node: Node) -> float:
-    """Roughly. A size that is not known is taken to be large."""
-    weights, result = node.inputs[1].shape, node.results[0].shape
-    if not weights or not result:
-        return _WAKES_BLAS
-    counted = (*(weights if node.op in _CONVOLUTIONS else weights[-2:]), *result[:-1])
-    return float(math.prod(64 if size is None else size for size in counted))
+def _size(shape: Any) -> int:
+    return math.prod(_GUESSED_SIZE if size is None else size for size in shape)
 
 
 class TunedProgram:
@@ -76,7 +78,7 @@ class TunedProgram:
     def _compiled(self, may_freeze: bool) -> tuple[Callable[..., list[Any]], list[Any], list[Any]]:
         function, frozen = tuned(self._function, may_freeze)
         program: Callable[..., list[Any]] = np.errstate(all="ignore")(emit(function, is_quiet=True))
-        if _is_convolutional(function):
+        if _is_better_with_serial_blas(function):
             program = threads.serial_blas()(program)
         return program, list(frozen), list(frozen.values())
 
