@@ -164,6 +164,24 @@ def test_gates_share_a_sigmoid():
     assert after(models.merge_gates, cell, normal(2, 12)) == "Split AddV2 Sigmoid Split Tanh Mul AddV2 Mul"
 
 
+@pytest.mark.parametrize("axis", [0, -1])
+def test_gates_that_are_only_factors_share_a_tanh(axis):
+    def cell(x):
+        i, j, f, o = ops.split(axis, x, 4)
+        return (ops.sigmoid(f + 1) * 3 + ops.sigmoid(i) * ops.tanh(j)) * ops.sigmoid(o)
+
+    assert after(models.merge_gates, cell, normal(8, 12) * 9) == "AddV2 Mul Tanh Mul AddV2 Split Mul Mul AddV2 Mul"
+
+
+def test_weights_that_were_shared_stay_shared():
+    weights = normal(64, 64)
+    weights.setflags(write=False)
+    function = trace(lambda x: ops.mat_mul(ops.mat_mul(x, weights) * 2, weights) * 2, [spec_of(weights)])
+    models.fold_scales(function)
+    first, second = (node.inputs[1].constant for node in function.nodes if node.op.name == "MatMul")
+    assert first is second is not weights
+
+
 def test_only_small_constants_are_spread():
     assert after(models.spread_constants, lambda x: ops.bias_add(x, VECTOR), normal(2, 4)) == "AddV2"
     assert after(models.spread_constants, lambda x: ops.bias_add(x, VECTOR), normal(2000, 4)) == "BiasAdd"

@@ -34,10 +34,9 @@ def tuned(function: Function, may_freeze: bool = True) -> tuple[Function, dict[A
     models.infer_item_shapes(function)
     models.sink_transposes(function)
     models.absorb_borders(function)
-    for apply in (models.fold_scales, models.fuse_layers):
+    for apply in (models.merge_gates, models.fold_scales, models.fuse_layers):
         passes.remove_dead_code(function)  # a dead node would count as a use
         apply(function)
-    models.merge_gates(function)
     models.spread_constants(function)
     compiler.finish(function)
     return function, frozen

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import collections
+import math
 from typing import Any
 
 import numpy as np
 
+from opwright.core import shapes
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.fusion import runs_own_kernel
@@ -14,6 +16,7 @@ from opwright_ops import raw
 
 RESHAPES = frozenset(map(op_of, (raw.Reshape, raw.Squeeze, raw.ExpandDims)))
 SUMS = frozenset(map(op_of, (raw.Add, raw.AddV2, raw.BiasAdd, raw.BiasAddV1)))
+_SMALL = 4096
 
 
 class Users:
@@ -39,6 +42,11 @@ def is_ordinary(node: Node) -> bool:
         return False
     result = node.results[0]
     return bool(result.dtype.char in "fd" and result.shape and result.shape[-1])
+
+
+def is_small(tensor: Tensor) -> bool:
+    """Whether a NumPy call on it costs more than the arithmetic."""
+    return shapes.is_known(tensor.shape) and math.prod(tensor.shape) <= _SMALL
 
 
 def keeps_channels(node: Node) -> bool:

@@ -17,6 +17,7 @@ from opwright_ops import raw
 _NORMS = frozenset(map(op_of, (raw.FusedBatchNorm, raw.FusedBatchNormV2, raw.FusedBatchNormV3)))
 _PRODUCTS = frozenset(map(op_of, (raw.Conv2D, raw.Conv3D, raw.DepthwiseConv2dNative, raw.MatMul, raw.BatchMatMulV2)))
 _MUL, _SUB, _DIV, _DEPTHWISE = map(op_of, (raw.Mul, raw.Sub, raw.RealDiv, raw.DepthwiseConv2dNative))
+_FEW_WEIGHTS = 2**17
 _MOST_WEIGHTS_PER_RESULT = 4
 """Beyond this, scaling the result takes no time beside the product, and a second copy of the weights takes room."""
 
@@ -32,6 +33,7 @@ def fold_scales(function: Function) -> None:
 def _fold(function: Function) -> None:
     users = Users(function)
     absorbed: dict[Node, int] = {}
+    copies: dict[Any, Any] = {}
 
     def folded(node: Node) -> list[Any] | None:
         if node in absorbed:
@@ -51,7 +53,7 @@ def _fold(function: Function) -> None:
         elif not steps or (len(steps) == 1 and next(iter(steps)).op in SUMS):
             return None
         else:
-            scaled = _scaled_product(node, scale)
+            scaled = _scaled_product(node, scale, copies)
         absorbed.update(steps)
         return [raw.AddV2(scaled, shift) if shift.any() else scaled, *node.inputs[1:2] * (len(node.results) - 1)]
 
@@ -95,19 +97,25 @@ def _affine(node: Node, place: int, users: Users) -> tuple[Any, Any] | None:
     return (vector, 0) if node.op is _MUL else (1, vector)
 
 
-def _scaled_product(node: Node, scale: Any) -> Any:
+def _scaled_product(node: Node, scale: Any, copies: dict[Any, Any]) -> Any:
+    """`copies` lets the steps of an unrolled loop go on sharing their weights."""
     x, weights = node.inputs
     value, shape = weights.constant, node.results[0].shape
-    is_needed = (scale != 1).any()
-    is_worthwhile = not shapes.is_known(shape) or (
-        value is not None and value.size <= max(2**16, _MOST_WEIGHTS_PER_RESULT * math.prod(shape))
-    )
-    if is_needed and value is not None and is_worthwhile:
+    if (scale == 1).all():
+        return node.op.function(x, weights, **node.attrs)
+    most = max(_FEW_WEIGHTS, _MOST_WEIGHTS_PER_RESULT * math.prod(shape)) if shapes.is_known(shape) else math.inf
+    if value is not None and value.size <= most:
         is_transposed = node.attrs.get("transpose_b") or node.attrs.get("adj_y")
-        value = value * scale.reshape(value.shape[2:] if node.op is _DEPTHWISE else (-1, 1) if is_transposed else -1)
-        if np.isfinite(value).all():
-            value[np.abs(value) < np.finfo(value.dtype).tiny] = 0  # subnormal weights slow BLAS many times over
-            value.setflags(write=False)
-            weights, is_needed = value, False
-    product = node.op.function(x, weights, **node.attrs)
-    return raw.Mul(product, scale) if is_needed else product
+        factors = scale.reshape(value.shape[2:] if node.op is _DEPTHWISE else (-1, 1) if is_transposed else -1)
+        key = id(value), factors.shape, factors.tobytes()
+        if key not in copies:
+            copies[key] = _as_weights(value * factors)
+        if copies[key] is not None:
+            return node.op.function(x, copies[key], **node.attrs)
+    return raw.Mul(node.op.function(x, weights, **node.attrs), scale)
+
+
+def _as_weights(value: Any) -> Any:
+    value[np.abs(value) < np.finfo(value.dtype).tiny] = 0  # subnormal numbers slow BLAS many times over
+    value.setflags(write=False)
+    return value if np.isfinite(value).all() else None

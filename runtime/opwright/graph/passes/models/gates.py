@@ -1,0 +1,85 @@
+"""One activation for all the gates of a recurrent cell, since on small arrays each call costs more than its work."""
+
+from __future__ import annotations
+
+import collections
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opwright.core.op import op_of
+from opwright.graph.ir import Function, Node, Tensor, every_function
+from opwright.graph.passes.models.chains import Users, is_ordinary, is_small
+from opwright.graph.passes.rewriting import rewrite_one
+from opwright.graph.passes.simplifying import made_by
+from opwright_ops import raw
+
+_SIGMOID, _TANH, _MUL = map(op_of, (raw.Sigmoid, raw.Tanh, raw.Mul))
+
+
+class _Gate(NamedTuple):
+    """An activation of one result of a `Split`, plus a number such as the bias of a forget gate."""
+
+    node: Node
+    piece: Tensor
+    offset: Any
+
+
+def merge_gates(function: Function) -> None:
+    """Activate a small array whole, and then split it, where its pieces were activated one by one."""
+    for each in every_function([function]):
+        by_split: dict[Node, list[_Gate]] = collections.defaultdict(list)
+        for node in each.nodes:
+            if node.op in (_SIGMOID, _TANH) and is_ordinary(node):
+                gate = _gate(node)
+                if made_by(gate.piece, raw.Split) and is_small(gate.piece.node.inputs[1]):
+                    by_split[gate.piece.node].append(gate)
+        if by_split:
+            users = Users(each)
+            groups = [_mergeable(gates, users) for gates in by_split.values()]
+            shared = {gate.node: (gate, gates) for gates in groups for gate in gates}
+            rewrite_one(each, functools.partial(_merged, shared, {}))
+
+
+def _gate(node: Node) -> _Gate:
+    [x] = node.inputs
+    if total := made_by(x, raw.Add) or made_by(x, raw.AddV2):
+        piece, offset = total.inputs
+        if offset.shape == () and offset.constant is not None:
+            return _Gate(node, piece, offset.constant)
+    return _Gate(node, x, 0)
+
+
+def _mergeable(gates: list[_Gate], users: Users) -> list[_Gate]:
+    sigmoids = [gate for gate in gates if gate.node.op is _SIGMOID]
+    # A sigmoid made from a tanh is accurate only next to one, which is enough for a factor.
+    are_factors = all(user and user.op is _MUL for gate in sigmoids for user in users.of[gate.node.results[0]])
+    chosen = gates if are_factors else sigmoids
+    return chosen if len({gate.piece.index for gate in chosen}) == len(chosen) and len(sigmoids) > 1 else []
+
+
+def _merged(shared: dict[Node, Any], pieces: dict[Node, Any], node: Node) -> list[Any] | None:
+    if node not in shared:
+        return None
+    gate, gates = shared[node]
+    split = gate.piece.node
+    if split not in pieces:
+        pieces[split] = raw.Split(split.inputs[0], _activated(split, gates), len(split.results))
+    return [pieces[split][gate.piece.index]]
+
+
+def _activated(split: Node, gates: list[_Gate]) -> Any:
+    x, axis = split.inputs[1], split.inputs[0].constant.item() % split.inputs[1].ndim
+    offsets, scales = np.zeros((2, len(split.results)), x.dtype)
+    for gate in gates:
+        offsets[gate.piece.index], scales[gate.piece.index] = gate.offset, 1 if gate.node.op is _TANH else 0.5
+
+    def by_piece(numbers: Any) -> Any:
+        return numbers.repeat(x.shape[axis] // len(numbers)).reshape(-1, *[1] * (x.ndim - 1 - axis))
+
+    shifted = raw.AddV2(x, by_piece(offsets)) if offsets.any() else x
+    if all(gate.node.op is _SIGMOID for gate in gates):
+        return raw.Sigmoid(shifted)
+    # sigmoid(x) = tanh(x / 2) / 2 + 1 / 2
+    return raw.AddV2(raw.Mul(raw.Tanh(raw.Mul(shifted, by_piece(scales))), by_piece(scales)), by_piece(1 - scales))
