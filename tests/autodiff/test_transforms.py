@@ -245,13 +245,14 @@ def test_a_stopped_value_can_be_written_to():
     assert ow.grad(function)(np.zeros(2)).tolist() == [1, 1]
 
 
-def test_writes_to_the_argument_or_to_a_constant_that_passed_through_change_no_gradient():
-    argument, constant = np.full(3, 2.0), np.full(3, 5.0)
+@pytest.mark.parametrize("size", [3, 3000])
+def test_writes_to_the_argument_or_to_a_constant_that_passed_through_change_no_gradient(size):
+    argument, constant = np.full(size, 2.0), np.full(size, 5.0)
 
     def f(x):
         y, passed = ops.identity_n([x, constant])
-        result = total(y * y * passed)
+        result = total(y * y[::-1] * passed)
         argument[:], constant[:] = 0, 0
         return result
 
-    np.testing.assert_array_equal(ow.grad(f)(argument), np.full(3, 20.0))
+    np.testing.assert_array_equal(ow.grad(f)(argument), np.full(size, 20.0))

@@ -76,11 +76,10 @@ class ReverseTrace(ValueTrace):
         result = op.bindings.function(*values, **attrs) if attrs else op.bindings.function(*values)
         if not parents:
             return result
-        if has_constants:
+        if has_constants or self.snapshots.borrowed:
             for index, _ in parents:
                 for read in rules[index].reads:
-                    if values[read] is inputs[read]:
-                        values[read] = self.snapshots.of(inputs[read])
+                    values[read] = self._kept(values[read], inputs[read])
         if op.result_type is not None:
             slots = [self._new_slot() if is_differentiable(value.dtype) else None for value in result]
             self.steps.append((op, values, attrs, result, parents, slots))
@@ -96,7 +95,7 @@ class ReverseTrace(ValueTrace):
         bindings = op.bindings
         rules, are_formulas = bindings.rules or rules_of(op)
         first, last = rules[0], rules[-1]
-        if not are_formulas or not op.returns_one_value:
+        if not are_formulas or not op.returns_one_value or self.snapshots.borrowed:
             return super().apply_to_pair(op, x, y, attrs)
         values: Any
         parents: Any
@@ -124,6 +123,11 @@ class ReverseTrace(ValueTrace):
         self.steps.append((op, values, attrs, (result,), parents, slot))
         return tracer
 
+    def _kept(self, value: Any, given: Any) -> Any:
+        """An input for a rule to read later: a copy, if the caller can still write to it."""
+        is_callers = value is given or (self.snapshots.borrowed and self.snapshots.is_borrowed(value))
+        return self.snapshots.of(value) if is_callers else value
+
     def _traced(self, values: Sequence[Any], slots: list[int | None]) -> list[Any]:
         return [v if slot is None else ReverseTracer(self, v, slot) for v, slot in zip(values, slots, strict=True)]
 
@@ -137,7 +141,7 @@ class ReverseTrace(ValueTrace):
             needed = [rules[owner[place]] for place in active]
             reads = {i for rule in needed for i in (rule.reads if isinstance(rule, Rule) else range(len(inputs)))}
             kept = [
-                self.snapshots.of(value) if value is given and index in reads else value
+                self._kept(value, given) if index in reads else value
                 for value, given, index in zip(flatten(call.inputs), flatten(inputs), owner, strict=True)
             ]
             parents = [(place, tracer.slot) for place, tracer in active.items()]

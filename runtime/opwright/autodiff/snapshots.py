@@ -15,6 +15,18 @@ _CHEAPER_TO_COPY_BYTES = 8192
 class Snapshots:
     def __init__(self) -> None:
         self._latest: dict[int, Array] = {}
+        self.borrowed: set[int] = set()
+        """The owners, by id, of large arguments that are copied only if a rule turns out to read them."""
+
+    def borrow(self, value: Any) -> Any:
+        """Like `of`, but leaves a large array uncopied until it is needed."""
+        if type(value) is not np.ndarray or value.nbytes <= _CHEAPER_TO_COPY_BYTES:
+            return self.of(value)
+        self.borrowed.add(_owner(value))
+        return value
+
+    def is_borrowed(self, value: Any) -> bool:
+        return type(value) is np.ndarray and _owner(value) in self.borrowed
 
     def of(self, value: Any) -> Any:
         """A copy of `value` if anyone could write to it. An array used at every step of a loop is kept once."""
@@ -33,6 +45,12 @@ class Snapshots:
         if copy is None or not _same_bits(copy, value):
             copy = self._latest[id(value)] = value.copy(order="K")
         return copy
+
+
+def _owner(array: Array) -> int:
+    while isinstance(array.base, np.ndarray):
+        array = array.base
+    return id(array)
 
 
 def _same_bits(first: Array, second: Array) -> bool:

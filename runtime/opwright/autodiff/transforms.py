@@ -47,7 +47,7 @@ def value_and_grad(
         leaves, structure = trees.flatten(chosen)
         primals = list(map(as_primal, leaves))
         with ReverseTrace() as trace:
-            tracers = list(map(trace.watch, map(trace.snapshots.of, primals)))
+            tracers = list(map(trace.watch, map(trace.snapshots.borrow, primals)))
             output, aux = _split_aux(of_chosen(trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
             output = _real_scalar(output)
         cotangents = trace.backward([(output, output.dtype.type(1))], tracers)
