@@ -14,7 +14,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, merge
 from opwright.kernels.indices import check_indices
-from opwright.kernels.reductions import longest_indexable
+from opwright.kernels.reductions import extremes, longest_indexable
 from opwright.kernels.selection import kept
 from opwright.kernels.windows import ALL, Patch, Span, Windows, fill_by_parts, lay_out, parts, ranked, spatial
 
@@ -64,11 +64,6 @@ def unpooled_shape(shape: Any, pooled: list[Any], *settings: Any) -> Any:
     shape = ranked(shape, len(settings[3]), "the input")
     merge(max_pooled_shape(shape, *settings), *pooled)
     return shape
-
-
-def lowest(dtype: np.dtype[Any]) -> Any:
-    """The identity of the maximum."""
-    return -np.inf if dtype.kind == "f" else np.iinfo(dtype).min
 
 
 @functools.lru_cache(maxsize=1024)
@@ -154,7 +149,7 @@ def max_pool(x: Array, *settings: Any) -> Array:
     if _spans_channels(settings[0], settings[3]):
         return max_pool(x[..., None], *_across_channels(x.shape, *settings))[..., 0]
     windows = _windows(x.shape, *settings)
-    return windows.restored(_pool(np.maximum, lowest(x.dtype), windows.channels_last(x), windows))
+    return windows.restored(_pool(np.maximum, extremes(x.dtype)[0], windows.channels_last(x), windows))
 
 
 @functools.lru_cache(maxsize=16)
@@ -284,7 +279,7 @@ def _winners(x: Array, windows: Windows) -> Array:
         return table.elements.take(chosen)
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
-        out[...] = first_greatest(by_tap(x, patch, lowest(x.dtype)), eligible_taps(patch)).reshape(out.shape)
+        out[...] = first_greatest(by_tap(x, patch, extremes(x.dtype)[0]), eligible_taps(patch)).reshape(out.shape)
 
     if windows.positions and not all(span.size for span in windows.spans):
         raise ValueError("a window holds nothing but padding, so it has no greatest element")
