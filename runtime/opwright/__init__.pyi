@@ -10,9 +10,7 @@ from .autodiff.numpy.protocols import traceable_numpy_functions as traceable_num
 from .autodiff.saving import restore_checkpoint as restore_checkpoint
 from .autodiff.saving import save_checkpoint as save_checkpoint
 from .autodiff.tape import GradientTape as GradientTape
-from .autodiff.transforms import grad as grad
 from .autodiff.transforms import jvp as jvp
-from .autodiff.transforms import value_and_grad as value_and_grad
 from .autodiff.transforms import vjp as vjp
 from .autodiff.variable import Variable as Variable
 from .core.errors import GradientMismatchError as GradientMismatchError
@@ -34,6 +32,8 @@ from .core.threads import get_num_threads as get_num_threads
 from .core.threads import set_num_threads as set_num_threads
 from .graph.control_flow import cond as cond
 from .graph.control_flow import while_loop as while_loop
+from .graph.grad import grad as grad
+from .graph.grad import value_and_grad as value_and_grad
 from .graph.gradients import gradients as gradients
 from .graph.jit import jit as jit
 from .graph.scan import scan as scan

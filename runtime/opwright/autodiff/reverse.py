@@ -81,13 +81,13 @@ class ReverseTrace(ValueTrace):
                 for read in rules[index].reads:
                     values[read] = self._kept(values[read], inputs[read])
         if op.result_type is not None:
-            slots = [self._new_slot() if is_differentiable(value.dtype) else None for value in result]
-            self.steps.append((op, values, attrs, result, parents, slots))
+            slots = tuple([self._new_slot() if is_differentiable(value.dtype) else None for value in result])
+            self.steps.append((op, values, attrs, result, tuple(parents), slots))
             return op.join(self._traced(result, slots))
         tracer = ReverseTracer(self, result, self._new_slot())
         if tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype):
             return result
-        self.steps.append((op, values, attrs, (result,), parents, tracer.slot))
+        self.steps.append((op, values, attrs, (result,), tuple(parents), tracer.slot))
         return tracer
 
     def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
@@ -128,7 +128,7 @@ class ReverseTrace(ValueTrace):
         is_callers = value is given or (self.snapshots.borrowed and self.snapshots.is_borrowed(value))
         return self.snapshots.of(value) if is_callers else value
 
-    def _traced(self, values: Sequence[Any], slots: list[int | None]) -> list[Any]:
+    def _traced(self, values: Sequence[Any], slots: Sequence[int | None]) -> list[Any]:
         return [v if slot is None else ReverseTracer(self, v, slot) for v, slot in zip(values, slots, strict=True)]
 
     def _apply_in_general(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
@@ -169,7 +169,7 @@ class ReverseTrace(ValueTrace):
         values = flatten(inputs)
         for place, slot in parents:
             values[place] = ReverseTracer(self, values[place], slot)
-        results = self._traced(flatten(outputs), slots if type(slots) is list else [slots])
+        results = self._traced(flatten(outputs), [slots] if type(slots) is int else slots)
         return op, unflatten(values, inputs), attrs, unflatten(results, outputs), parents, slots
 
     def _once_differentiable(self, pullback: Pullback, slots: list[int]) -> Pullback:
@@ -199,7 +199,7 @@ def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: 
     try:
         while steps:
             op, inputs, attrs, outputs, parents, slots = steps.pop()
-            if type(slots) is list:
+            if type(slots) is not int:
                 grads = [cotangents.get(slot) if slot in wanted else take(slot, None) for slot in slots]
                 if not [grad for grad in grads if grad is not None]:
                     continue

@@ -1,60 +1,23 @@
-"""`grad`, `value_and_grad`, `vjp` and `jvp`, called as in JAX."""
+"""`vjp` and `jvp`, called as in JAX, and the handling of arguments and results that all derivatives share."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer
-from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
+from opwright.autodiff.reverse import ReverseTrace
 from opwright.core import shapes, trees
 from opwright.core.conversion import PLAIN, as_operand, from_literal
-from opwright.core.dtypes import is_differentiable, kind_of, name_of
+from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.freezing import unshared
 from opwright.core.inference import Spec
 from opwright.rules.formulas import zero_cotangent
 
-_COMMON_FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))
-
-
-def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:
-    """The function that gives the gradient of a real scalar `function` for the arguments at `argnums`.
-
-    With `has_aux`, `function` returns `(value, aux)` and the result is `(gradient, aux)`.
-    """
-    both = value_and_grad(function, argnums, has_aux)
-
-    @functools.wraps(function, updated=())
-    def gradient(*args: Any, **kwargs: Any) -> Any:
-        value, result = both(*args, **kwargs)
-        return (result, value[1]) if has_aux else result
-
-    return gradient
-
-
-def value_and_grad(
-    function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
-) -> Callable[..., tuple[Any, Any]]:
-    """Like `grad`, but the function returns `(value, gradient)`; with `has_aux`, `((value, aux), gradient)`."""
-
-    @functools.wraps(function, updated=())
-    def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        chosen, of_chosen = select_arguments(function, argnums, args, kwargs)
-        leaves, structure = trees.flatten(chosen)
-        primals = list(map(as_primal, leaves))
-        with ReverseTrace() as trace:
-            tracers = list(map(trace.watch, map(trace.snapshots.borrow, primals)))
-            output, aux = _split_aux(of_chosen(trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
-            output = _real_scalar(output)
-        cotangents = trace.backward([(output, output.dtype.type(1))], tracers)
-        gradient = trees.unflatten(structure, finished(cotangents, primals))
-        return (trace.unwrap(output), aux) if has_aux else trace.unwrap(output), gradient
-
-    return value_and_gradient
+COMMON_FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))
 
 
 def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
@@ -65,7 +28,7 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
     leaves, structure = trees.flatten(primals)
     with ReverseTrace() as trace:
         tracers = [trace.watch(trace.snapshots.of(as_primal(leaf))) for leaf in leaves]
-        output, aux = _split_aux(function(*trees.unflatten(structure, tracers)), has_aux, lambda v: _released(trace, v))
+        output, aux = split_aux(function(*trees.unflatten(structure, tracers)), has_aux, lambda v: _released(trace, v))
         outputs, output_structure = trees.flatten(output)
         outputs = list(map(as_operand, outputs))
 
@@ -103,7 +66,7 @@ def jvp(
             )
 
         tracers = [ForwardTracer(trace, value, seed) for value, seed in zip(values, seeds, strict=True)]
-        output, aux = _split_aux(function(*trees.unflatten(structure, tracers)), has_aux, lambda v: parts(v)[0])
+        output, aux = split_aux(function(*trees.unflatten(structure, tracers)), has_aux, lambda v: parts(v)[0])
         outputs, output_structure = trees.flatten(output)
         pairs = [parts(as_operand(output)) for output in outputs]
     results = [value for value, _ in pairs]
@@ -137,7 +100,7 @@ def select_arguments(
 
 
 def as_primal(leaf: Any) -> Any:
-    if type(leaf) in PLAIN and leaf.dtype in _COMMON_FLOATS:
+    if type(leaf) in PLAIN and leaf.dtype in COMMON_FLOATS:
         return leaf
     try:
         value = as_operand(leaf)
@@ -179,23 +142,9 @@ def _released(trace: ReverseTrace, value: Any) -> Any:
     return value.value.copy() if type(value.value) is np.ndarray else value.value
 
 
-def _split_aux(result: Any, has_aux: bool, unwrap: Callable[[Any], Any]) -> tuple[Any, Any]:
+def split_aux(result: Any, has_aux: bool, unwrap: Callable[[Any], Any]) -> tuple[Any, Any]:
     if not has_aux:
         return result, None
     if not isinstance(result, (tuple, list)) or len(result) != 2:
         raise OpTypeError("with has_aux=True, the function must return a pair, (value, aux)")
     return result[0], trees.map_leaves(unwrap, result[1])
-
-
-def _real_scalar(output: Any) -> Any:
-    if type(output) is ReverseTracer and output.dtype in _COMMON_FLOATS and output.shape == () and output.trace.active:
-        return output
-    if output is None or isinstance(output, (tuple, list, dict)):
-        raise OpTypeError(f"grad needs a function that returns one scalar, got {type(output).__name__}; see has_aux")
-    output = as_operand(output)
-    if output.shape not in ((), None) or kind_of(output.dtype) != "floating":
-        found = Spec(output.dtype, output.shape)
-        raise OpTypeError(
-            f"grad needs a function that returns a real scalar, got {found}; sum it, or use vjp or jacobian"
-        )
-    return output

@@ -1,0 +1,70 @@
+"""`grad` and `value_and_grad`. They run eagerly, and stand in this layer because a tape that recurs gets compiled."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
+from opwright.autodiff.transforms import COMMON_FLOATS, as_primal, finished, select_arguments, split_aux
+from opwright.core import trees
+from opwright.core.conversion import as_operand
+from opwright.core.dtypes import kind_of
+from opwright.core.errors import OpTypeError
+from opwright.core.inference import Spec
+from opwright.graph.hot_tapes import hot_tapes
+
+
+def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:
+    """The function that gives the gradient of a real scalar `function` for the arguments at `argnums`.
+
+    With `has_aux`, `function` returns `(value, aux)` and the result is `(gradient, aux)`.
+    """
+    both = value_and_grad(function, argnums, has_aux)
+
+    @functools.wraps(function, updated=())
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        value, result = both(*args, **kwargs)
+        return (result, value[1]) if has_aux else result
+
+    return gradient
+
+
+def value_and_grad(
+    function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
+) -> Callable[..., tuple[Any, Any]]:
+    """Like `grad`, but the function returns `(value, gradient)`; with `has_aux`, `((value, aux), gradient)`."""
+
+    @functools.wraps(function, updated=())
+    def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        chosen, of_chosen = select_arguments(function, argnums, args, kwargs)
+        leaves, structure = trees.flatten(chosen)
+        primals = list(map(as_primal, leaves))
+        with ReverseTrace() as trace:
+            tracers = list(map(trace.watch, map(trace.snapshots.borrow, primals)))
+            output, aux = split_aux(of_chosen(trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
+            output = _real_scalar(output)
+        gradients = hot_tapes.gradients(trace, output, tracers)
+        if gradients is None:
+            gradients = finished(trace.backward([(output, output.dtype.type(1))], tracers), primals)
+        gradient = trees.unflatten(structure, [g[()] if type(g) is np.ndarray and not g.ndim else g for g in gradients])
+        return (trace.unwrap(output), aux) if has_aux else trace.unwrap(output), gradient
+
+    return value_and_gradient
+
+
+def _real_scalar(output: Any) -> Any:
+    if type(output) is ReverseTracer and output.dtype in COMMON_FLOATS and output.shape == () and output.trace.active:
+        return output
+    if output is None or isinstance(output, (tuple, list, dict)):
+        raise OpTypeError(f"grad needs a function that returns one scalar, got {type(output).__name__}; see has_aux")
+    output = as_operand(output)
+    if output.shape not in ((), None) or kind_of(output.dtype) != "floating":
+        found = Spec(output.dtype, output.shape)
+        raise OpTypeError(
+            f"grad needs a function that returns a real scalar, got {found}; sum it, or use vjp or jacobian"
+        )
+    return output
