@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from opwright.autodiff.derivatives import Call, owners, rules_of
 from opwright.autodiff.operators import ArrayTracer
 from opwright.core.dtypes import DType
-from opwright.core.inference import Spec
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.values import Trace, flatten, unflatten
 
@@ -21,18 +21,9 @@ class ValueTracer(ArrayTracer):
     dtype: DType
     value: Any
 
-    @property
-    def shape(self) -> Any:
-        return self.value.shape
-
-    @property
-    def ndim(self) -> Any:
-        return self.value.ndim
-
-    @property
-    def contents(self) -> Spec | None:
-        contents: Spec | None = self.value.contents
-        return contents
+    shape: Any = property(attrgetter("value.shape"))
+    ndim: Any = property(attrgetter("value.ndim"))
+    contents: Any = property(attrgetter("value.contents"))
 
     def __bool__(self) -> bool:
         return bool(self.value)

@@ -137,7 +137,7 @@ def _remember(op: Op, key: Any, signature: Signature, inputs: Inputs, attrs: Att
         by_type = {a.type: item.dtype for a, value in zip(op.inputs, inputs, strict=True) for item in flatten([value])}
         if len(by_type) == len({argument.type for argument in op.inputs}):
             dtypes = (*by_type.values(), *(attrs[attr.keyword] for attr in op.parameters if attr.type == "dtype"))
-            op.direct.add(dtypes[0] if len(dtypes) == 1 else dtypes)
+            op.direct[dtypes[0] if len(dtypes) == 1 else dtypes] = True
 
 
 def _without_scalars(value: Any) -> Any:

@@ -140,7 +140,7 @@ class Op:
     """The named tuple of an op with several outputs."""
 
     bindings: Bindings = dataclasses.field(default_factory=Bindings, init=False)
-    direct: set[Any] = dataclasses.field(default_factory=set, init=False)
+    direct: dict[Any, bool] = dataclasses.field(default_factory=dict, init=False)  # quicker to search than a set
     """The dtypes for which the generated function may call the kernel itself. Dispatch adds those it has checked."""
     parameters: tuple[Attr, ...] = dataclasses.field(init=False)
     """The attrs that callers give."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 import operator
 from collections import deque
 from collections.abc import Callable, Sequence
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any
 
 from opwright.autodiff.derivatives import rules_of
@@ -36,8 +36,12 @@ _dtype, _shape = operator.attrgetter("dtype"), operator.attrgetter("shape")
 class _Tape:
     """All tapes that differ in nothing but the values on them."""
 
-    def __init__(self, form: Any, steps: list[Any], values: list[Any]) -> None:
-        self.form = form
+    def __init__(self, wiring: Any, steps: list[Any], values: list[Any]) -> None:
+        self._wiring = wiring
+        # A traced input repeats an output or a source, so there is no need to look at it.
+        inputs = [place not in dict(step[4]) for step in steps for place in range(len(step[1]))]
+        self._is_distinct = inputs + [True] * (len(values) - len(inputs))
+        self._specs = self._specs_of(values)
         self.is_compilable = sum(value.nbytes for value in values) <= _MOST_BYTES and all(
             _is_plain(step[0]) for step in steps
         )
@@ -45,6 +49,13 @@ class _Tape:
         self.static_places = [place for place, argument in enumerate(arguments) if argument.static]
         self.passes: dict[tuple[bytes, ...], int | Callable[..., list[Any]] | None] = {}
         """By the static inputs: how often it was seen, then the compiled pass, or `None` if there can be none."""
+
+    def fits(self, wiring: Any, values: list[Any]) -> bool:
+        return bool(self._wiring == wiring and self._specs == self._specs_of(values))
+
+    def _specs_of(self, values: list[Any]) -> Any:
+        distinct = list(compress(values, self._is_distinct))
+        return PLAIN.issuperset(map(type, distinct)) and (list(map(_dtype, distinct)), list(map(_shape, distinct)))
 
 
 class HotTapes:
@@ -68,15 +79,15 @@ class HotTapes:
         ops, inputs, attrs, outputs, parents, slots = zip(*steps, strict=True)
         try:
             values = [*chain(*inputs, *outputs), *[source.value for source in sources]]
-            if not PLAIN.issuperset(map(type, values)):  # tracers of an outer transform, handles or lists
-                return None
-            form = output.slot, ops, parents, slots, attrs, list(map(_dtype, values)), list(map(_shape, values))
+            wiring = output.slot, len(values), ops, parents, slots, attrs
             tapes = self._tapes.get(outline) or _remember(self._tapes, outline, deque(maxlen=_MOST_PER_OUTLINE))
             for tape in list(tapes):  # comparing a few is quicker than hashing one
-                if tape.form == form:
+                if tape.fits(wiring, values):
                     break
             else:
-                tapes.appendleft(tape := _Tape(form, steps, values))
+                if not PLAIN.issuperset(map(type, values)):  # tracers of an outer transform, handles or lists
+                    return None
+                tapes.appendleft(tape := _Tape(wiring, steps, values))
         except (TypeError, ValueError):  # a step with a pullback of its own, or an attr that is an array
             return None
         if not tape.is_compilable:
