@@ -242,7 +242,7 @@ BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
         rt.Attr("variance_epsilon", "float"),
         rt.Attr("scale_after_normalization", "bool"),
     ),
-    traits=("quiet", "extension"),
+    traits=("quiet",),
     decomposition=batch_norm_with_global_normalization_decomposition,
     requires=(
         rt.Requirement("the input must have four axes", lambda t, m, v, beta, gamma, variance_epsilon, scale_after_normalization: t.ndim == 4),

@@ -95,7 +95,7 @@ ops:
       T: *floats
       variance_epsilon: {type: float, description: What is added to the variance.}
       scale_after_normalization: {type: bool, description: Whether `gamma` is used.}
-    traits: [quiet, extension]
+    traits: [quiet]
     requires:
       rank(t) == 4: the input must have four axes
       all(shape(each) == (shape(t)[3],) for each in (m, v, beta, gamma)): each statistic must have a value for each channel
