@@ -59,6 +59,8 @@ def run() -> Iterator[Result]:
             "tf.function": workloads.tensorflow_step(workload, compiled=True),
             "jax.jit": jax_step(workload),
         }
+        if goals:
+            peers["hand-written NumPy"] = functools.partial(workloads.mlp_by_hand, workload.parameters, *workload.data)
         workloads.check_agreement({"Opwright": ours} | peers)
         yield from compare(workload.name, ours, peers, goals)
         own, theirs = (min(jax.clear_caches() or once(step(make())) for _ in range(5)) for step in (our_step, jax_step))
