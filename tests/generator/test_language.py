@@ -168,3 +168,24 @@ def test_output_of_another_format_says_to_regenerate(ops, project):
     start.write_text(start.read_text().replace("require_format(__name__, ", "require_format(__name__, 100"))
     with pytest.raises(ImportError, match="regenerate"):
         project.load()
+
+
+def test_a_formula_reads_the_state_of_its_module_on_every_call(project):
+    project.write("schedule.py", "step = 0\ndef strength(): return step / 2")
+    ops = project.build("""
+        category: training
+        imports: {schedule: schedule}
+        ops:
+          Reversed:
+            summary: Reverses the gradient.
+            inputs: {x: float64}
+            outputs: {y: float64}
+            shape: shape(x)
+            kernel: x
+            gradient: {x: -grad * schedule.strength()}
+        """)
+    import schedule
+
+    slope = ow.grad(ops.reversed)
+    for schedule.step in range(200):
+        assert slope(1.0) == -schedule.step / 2

@@ -1,11 +1,16 @@
 """A backward pass gives the same results, to rounding, once compiled, and is compiled only for tapes that it fits."""
 
+import zlib
+
 import numpy as np
 import pytest
 
 import opwright as ow
 import opwright_ops as ops
 from opwright.autodiff.reverse import ReverseTrace
+from opwright.graph import hot_tapes
+from opwright.testing import Report, ops_in
+from opwright.testing.sampling import Sampler, is_opaque
 
 ENOUGH = 110
 RANDOM = np.random.default_rng(0)
@@ -75,3 +80,47 @@ def test_a_custom_gradient_runs_every_time():
     for _ in range(ENOUGH):
         slope(1.0)
     assert len(calls) == ENOUGH
+
+
+def test_lists_are_compiled_and_told_apart_by_their_lengths(walks):
+    def gated(x, cut):
+        parts = [x, np.ones(2), x * x]
+        first, second = ops.split(0, np.concatenate(parts[:cut] + parts[:1]), 2)
+        return np.sum(first * second) + np.sum(np.stack(parts[cut:] + parts[:1]) ** 2)
+
+    for cut in (1, 2):
+        for _ in range(ENOUGH):
+            x = RANDOM.normal(size=2)
+            np.testing.assert_allclose(ow.grad(gated)(x, cut), ow.vjp(lambda x: gated(x, cut), x)[1](1.0)[0])  # noqa: B023
+        walks.clear()
+        ow.grad(gated)(x, cut)
+        assert not walks
+
+
+DIFFERENTIABLE = [op for op in ops_in("opwright_ops").values() if op.gradient and not (op.is_stateful or is_opaque(op))]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("op", DIFFERENTIABLE, ids=lambda op: op.name)
+def test_no_rule_keeps_the_values_that_it_was_compiled_for(op, monkeypatch):
+    monkeypatch.setattr(hot_tapes, "_SIGHTINGS_BEFORE_COMPILING", 0)
+    monkeypatch.setattr(hot_tapes.hot_tapes, "_tapes", {})
+    sampler = Sampler(op, Report(op), np.random.default_rng(zlib.crc32(op.name.encode())))
+    sampler.collect([])
+    for call in [sample.call for sample in sampler.samples if sample.is_thorough][:3]:
+        places = [place for place, value in enumerate(call.values) if value.dtype.char in "fdFD"]
+
+        def total(values, call=call, places=places):
+            results = [y for y in call.replacing(places, values).run() if y.dtype.char in "fdFD"]
+            return sum((np.sum(np.sin(y.real + 2 * y.imag)) for y in results), np.float64(0))
+
+        for scale in (1, 0.75):
+            values = [call.values[place] * scale for place in places]
+            try:
+                expected = ow.vjp(total, values)[1](1.0)[0]
+            except ow.OpError as error:
+                with pytest.raises(type(error)):
+                    ow.grad(total)(values)
+            else:
+                for found, walked in zip(ow.grad(total)(values), expected, strict=True):
+                    np.testing.assert_allclose(found, walked, rtol=1e-4, atol=1e-6, strict=True)

@@ -9,10 +9,10 @@ from __future__ import annotations
 import operator
 from collections import deque
 from collections.abc import Callable, Sequence
-from itertools import chain, compress, islice
+from itertools import chain, compress
 from typing import Any
 
-from opwright.autodiff.derivatives import rules_of
+from opwright.autodiff.derivatives import owners
 from opwright.autodiff.reverse import ReverseTrace, propagate
 from opwright.core.conversion import PLAIN
 from opwright.core.errors import OpError
@@ -20,6 +20,7 @@ from opwright.core.execution import watchers
 from opwright.core.inference import Spec
 from opwright.core.op import Op
 from opwright.core.registration import forget_on_registration
+from opwright.core.values import flatten, unflatten
 from opwright.rules.formulas import filled
 
 _SIGHTINGS_BEFORE_COMPILING = 50
@@ -29,6 +30,7 @@ _MOST_BYTES = 2**21
 """A compiled pass holds the whole tape until it ends, and on large arrays it gains nothing."""
 _MOST_REMEMBERED = 64
 _MOST_PER_OUTLINE = 4
+_STANDARD_PACKAGE = "opwright_ops"
 
 _dtype, _shape = operator.attrgetter("dtype"), operator.attrgetter("shape")
 
@@ -39,13 +41,13 @@ class _Tape:
     def __init__(self, wiring: Any, steps: list[Any], values: list[Any]) -> None:
         self._wiring = wiring
         # A traced input repeats an output or a source, so there is no need to look at it.
-        inputs = [place not in dict(step[4]) for step in steps for place in range(len(step[1]))]
+        inputs = [place not in dict(step[4]) for step in steps for place in range(len(flatten(step[1])))]
         self._is_distinct = inputs + [True] * (len(values) - len(inputs))
         self._specs = self._specs_of(values)
         self.is_compilable = sum(value.nbytes for value in values) <= _MOST_BYTES and all(
             _is_plain(step[0]) for step in steps
         )
-        arguments = (argument for step in steps for argument in step[0].inputs)
+        arguments = (step[0].inputs[index] for step in steps for index in owners(step[1]))
         self.static_places = [place for place, argument in enumerate(arguments) if argument.static]
         self.passes: dict[tuple[bytes, ...], int | Callable[..., list[Any]] | None] = {}
         """By the static inputs: how often it was seen, then the compiled pass, or `None` if there can be none."""
@@ -79,13 +81,17 @@ class HotTapes:
         ops, inputs, attrs, outputs, parents, slots = zip(*steps, strict=True)
         try:
             values = [*chain(*inputs, *outputs), *[source.value for source in sources]]
-            wiring = output.slot, len(values), ops, parents, slots, attrs
+            nesting = None
+            if list in map(type, slots):  # some op may have lists, or inputs that are left out
+                nesting = [[len(value)] if type(value) is list else value is None for value in values]
+                values = flatten(values)
+            wiring = output.slot, len(values), ops, parents, slots, attrs, nesting
             tapes = self._tapes.get(outline) or _remember(self._tapes, outline, deque(maxlen=_MOST_PER_OUTLINE))
             for tape in list(tapes):  # comparing a few is quicker than hashing one
                 if tape.fits(wiring, values):
                     break
             else:
-                if not PLAIN.issuperset(map(type, values)):  # tracers of an outer transform, handles or lists
+                if not PLAIN.issuperset(map(type, values)):  # tracers of an outer transform, or handles
                     return None
                 tapes.appendleft(tape := _Tape(wiring, steps, values))
         except (TypeError, ValueError):  # a step with a pullback of its own, or an attr that is an array
@@ -105,9 +111,10 @@ class HotTapes:
 
 
 def _is_plain(op: Op) -> bool:
-    """Rules written by hand may do anything, and attrs that are arrays or functions may change."""
+    """Others' rules may read state that changes, and so may attrs that are arrays or functions."""
     has_fixed_attrs = not any("tensor" in attr.type or "function" in attr.type for attr in op.parameters)
-    return rules_of(op).are_formulas and not op.is_stateful and has_fixed_attrs
+    has_our_rules = op.package == _STANDARD_PACKAGE and op.bindings.gradient is None
+    return has_our_rules and not op.is_stateful and has_fixed_attrs
 
 
 def _remember(memory: dict[Any, Any], key: Any, value: Any) -> Any:
@@ -127,8 +134,8 @@ def _compiled(
     def backward(*tensors: Any) -> list[Any]:
         given = dict(enumerate(tensors)) | {place: values[place] for place in static_places}
         remaining = iter(given.values())
-        inputs = [tuple(islice(remaining, len(step[1]))) for step in steps]
-        outputs = [tuple(islice(remaining, len(step[3]))) for step in steps]
+        inputs = [unflatten(remaining, step[1]) for step in steps]
+        outputs = [unflatten(remaining, step[3]) for step in steps]
         traced = [(s[0], i, s[2], o, s[4], s[5]) for s, i, o in zip(steps, inputs, outputs, strict=True)]
         found = propagate(traced, {output.slot: output.dtype.type(1)}, {source.slot for source in sources})
         return [filled(found.get(source.slot), primal) for source, primal in zip(sources, remaining, strict=True)]
