@@ -20,6 +20,10 @@ class Suite(NamedTuple):
     """A title, a blank line, and how it is measured."""
     results: list[Result]
 
+    @property
+    def title(self) -> str:
+        return self.method.strip().partition("\n\n")[0].rstrip(".")
+
 
 def amount(value: float, unit: str) -> str:
     name, scale = next((pair for pair in UNITS[unit] if value >= pair[1]), UNITS[unit][-1])
@@ -57,31 +61,36 @@ def write_page(suites: list[Suite], docs: Path) -> None:
         machine(),
         "![The ratio of each case that has a goal](performance.svg)",
     ]
-    for method, results in suites:
-        title, _, how = method.strip().partition("\n\n")
+    for suite in suites:
+        how = suite.method.strip().partition("\n\n")[2]
         rows = [
             ["Case", "Opwright", "Peer", "Theirs", "Ratio", "Goal"],
             ["---", "--:"] * 2 + ["--:", "---"],
-            *map(cells, results),
+            *map(cells, suite.results),
         ]
-        parts += [f"## {title.rstrip('.')}", how, "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+        parts += [f"## {suite.title}", how, "\n".join(f"| {' | '.join(row)} |" for row in rows)]
     page.write_text("\n\n".join(parts) + "\n", "utf-8")
-    draw([result for suite in suites for result in suite.results if result.goal], docs / "performance.svg")
+    draw(suites, docs / "performance.svg")
 
 
-def draw(results: list[Result], path: Path) -> None:
+def draw(suites: list[Suite], path: Path) -> None:
     import matplotlib
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(10, 0.9 + 0.2 * len(results)), layout="constrained")
-    axes, rows = figure.subplots(), range(len(results))
-    colours = ["#2a7f62" if result.ratio >= (result.goal or 0) else "#c8553d" for result in results]
-    axes.barh(rows, [result.ratio - 1 for result in results], left=1, color=colours)
-    axes.scatter([result.goal for result in results], rows, marker="|", color="black", label="goal", zorder=3)
-    axes.set_yticks(rows, [f"{result.case}, against {result.peer}" for result in results], fontsize=8)
-    axes.set(xscale="log", xlabel="times better than the peer", ylim=(len(results), -1))
-    axes.xaxis.set_major_formatter("{x:g}x")
-    axes.axvline(1, color="grey", linewidth=0.8)
-    axes.legend()
+    panels = {suite.title: shown for suite in suites if (shown := [each for each in suite.results if each.goal])}
+    heights = [len(results) + 0.5 for results in panels.values()]
+    figure = Figure(figsize=(10, 0.5 + 0.35 * len(panels) + 0.2 * sum(heights)), layout="constrained")
+    every_axes = figure.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (title, results) in zip(every_axes, panels.items(), strict=True):
+        rows = range(len(results))
+        colours = ["#2a7f62" if result.ratio >= (result.goal or 0) else "#c8553d" for result in results]
+        axes.barh(rows, [result.ratio - 1 for result in results], left=1, color=colours)
+        axes.scatter([result.goal for result in results], rows, marker="|", color="black", zorder=3)
+        axes.set_yticks(rows, [f"{each.case}, against {each.peer}".replace("`", "") for each in results], fontsize=8)
+        axes.set_title(title, loc="left", fontsize=10)
+        axes.set(xscale="log", ylim=(len(results) - 0.25, -0.75))
+        axes.axvline(1, color="grey", linewidth=0.8)
+    every_axes[-1].set_xlabel("times better than the peer; a tick marks the goal, and red misses it")
+    every_axes[-1].xaxis.set_major_formatter("{x:g}x")
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "opwright"}):
         figure.savefig(path, metadata={"Date": None, "Creator": None})
