@@ -177,11 +177,10 @@ _blas_limit: Any = None
 
 
 @functools.cache
-def _blas() -> Any:
+def _blas(has_scipy: bool) -> Any:
+    """The libraries that are loaded. SciPy brings a BLAS of its own, so they are looked for again once it has come."""
     from threadpoolctl import ThreadpoolController
 
-    if sys.platform != "win32":
-        os.register_at_fork(before=_blas_lock.acquire, after_in_parent=_blas_lock.release, after_in_child=_free_blas)
     return ThreadpoolController().select(user_api="blas")
 
 
@@ -194,6 +193,10 @@ def _free_blas() -> None:
     _blas_lock.release()
 
 
+if sys.platform != "win32":
+    os.register_at_fork(before=_blas_lock.acquire, after_in_parent=_blas_lock.release, after_in_child=_free_blas)
+
+
 @contextlib.contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS to the thread that calls it, so that its threads and ours do not compete for the cores.
@@ -203,7 +206,7 @@ def serial_blas() -> Iterator[None]:
     global _blas_users, _blas_limit
     with _blas_lock:
         if not _blas_users:
-            _blas_limit = _blas().limit(limits=1)
+            _blas_limit = _blas("scipy.linalg" in sys.modules).limit(limits=1)
         _blas_users += 1
     try:
         yield

@@ -9,6 +9,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
+from opwright.core.threads import serial_blas
 from opwright.kernels.factorizations import svd
 from opwright.kernels.matrices import adjoint, as_stack, spoilt
 from opwright.kernels.reductions import is_finite
@@ -16,6 +17,8 @@ from opwright.kernels.reductions import is_finite
 _blas = LazyModule("scipy.linalg.blas")
 _lapack = LazyModule("scipy.linalg.lapack")
 
+_MOST_SERIAL_WORK = 2**28
+"""SciPy's BLAS threads and NumPy's spin against each other, which costs milliseconds at each change of hands."""
 _MOST_BATCHED_WORK = 2**14
 """Multiplications per system up to which NumPy's batched solver beats a BLAS call for each."""
 
@@ -45,9 +48,10 @@ def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Arra
     matrix, rhs = (np.broadcast_to(x, batch + x.shape[-2:]) for x in (matrix, rhs))
     solution = np.empty(rhs.shape, rhs.dtype)
     substitute = _blas.get_blas_funcs("trsm", dtype=rhs.dtype)
-    for index in np.ndindex(batch) if solution.size else ():
-        # The transposed system has BLAS's column-major layout.
-        solution[index] = substitute(1, matrix[index].T, rhs[index].T, side=1, lower=not lower).T
+    with serial_blas() if size * size * columns <= _MOST_SERIAL_WORK else contextlib.nullcontext():
+        for index in np.ndindex(batch) if solution.size else ():
+            # The transposed system has BLAS's column-major layout.
+            solution[index] = substitute(1, matrix[index].T, rhs[index].T, side=1, lower=not lower).T
     return solution
 
 
