@@ -96,8 +96,8 @@ def test_array_subclasses_do_not_bring_their_own_operators():
     assert type(ops.mul(X.view(Matrix), X)) is np.ndarray
 
 
-def test_a_device_kernel_gets_attrs_by_keyword_and_is_cast():
-    @ow.register_kernel(ops.mat_mul, device="calls-test")
+def test_a_device_kernel_gets_attrs_by_keyword_and_is_cast(borrowed):
+    @ow.register_kernel(borrowed(ops.mat_mul), device="calls-test")
     def simulated(a, b, *, transpose_a, transpose_b, grad_a, grad_b):
         return np.full((2, 2), 7.0 if transpose_b else 0.0)
 

@@ -64,12 +64,10 @@ def test_outer_transforms_and_debug_nans_still_see_a_hot_tape():
         slope(0.0)
 
 
-def test_a_gradient_that_is_registered_later_takes_over(monkeypatch):
-    slope, bindings = ow.grad(ops.cosh), ow.op_of(ops.cosh).bindings
+def test_a_gradient_that_is_registered_later_takes_over(borrowed):
+    slope = ow.grad(borrowed(ops.cosh))
     for _ in range(ENOUGH):
         slope(1.0)
-    for name in ("gradient", "rules"):  # so that both are put back
-        monkeypatch.setattr(bindings, name, getattr(bindings, name))
     ow.register_gradient(ops.cosh)(lambda grad: {"x": grad * 7})
     assert [slope(1.0) for _ in range(ENOUGH)] == [7] * ENOUGH
 

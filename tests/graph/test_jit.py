@@ -136,12 +136,8 @@ def test_a_static_argument_must_exist(static):
         ow.jit(lambda x, y: x, **static)
 
 
-def test_compiled_code_follows_later_registrations(monkeypatch):
-    op = ow.op_of(ops.bessel_i0e)
-    for name in ("gradient", "rules"):
-        monkeypatch.setattr(op.bindings, name, None)
-    monkeypatch.setattr(op.bindings, "kernels", {})
-    monkeypatch.setattr(op.bindings, "signatures", {})
+def test_compiled_code_follows_later_registrations(borrowed):
+    op = ow.op_of(borrowed(ops.bessel_i0e))
     root = ow.Scope()
     x = root.placeholder("float64", [])
     y, both = ops.bessel_i0e(x), ow.jit(ow.value_and_grad(ops.bessel_i0e))

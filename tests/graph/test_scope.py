@@ -93,8 +93,8 @@ def test_variables_persist_and_control_dependencies_order_them():
     assert [root.graph.run(after), root.graph.run(after)] == [2, 4]
 
 
-def test_devices_pick_kernels():
-    ow.register_kernel(ops.sinh, device="scope-test")(lambda x: x + 100)
+def test_devices_pick_kernels(borrowed):
+    ow.register_kernel(borrowed(ops.sinh), device="scope-test")(lambda x: x + 100)
     root = ow.Scope()
     x = root.placeholder("float64", [])
     with root.with_device("scope-test"):
