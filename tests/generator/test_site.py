@@ -81,18 +81,25 @@ def test_search_works_and_text_stays_text_in_a_browser(project):
     build(project, OPS)
     site, errors, requests = (project.root / "site").as_uri(), [], []
     with playwright.sync_playwright() as driver:
-        page = driver.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("requestfailed", lambda request: errors.append(request.url))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(f"{site}/index.html")
+        browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
+
+        def visit(address):
+            """With storage of its own: a stored search makes Sphinx add a `javascript:` link to hide its matches."""
+            page = browser.new_page()
+            page.on("pageerror", lambda error: errors.append(error))
+            page.on("requestfailed", lambda request: errors.append(request.url))
+            page.on("request", lambda request: requests.append(request.url))
+            page.goto(f"{site}/{address}")
+            return page
+
+        page = visit("index.html")
         page.fill("input.sidebar-search", "wombat")
         page.press("input.sidebar-search", "Enter")
         page.locator("ul.search a", has_text="square").click()
         playwright.expect(page.locator("path.derivative")).to_be_visible()
         playwright.expect(page.locator("article")).to_contain_text("square(3.0)  # 9.0")
         for address in ("categories/demo.html", "ops/index.html"):
-            page.goto(f"{site}/{address}")
+            page = visit(address)
             assert HOSTILE.partition(" ![")[0] in page.inner_text("article")
             assert "{{ 7 * 7 }}" in page.inner_text("article")
             assert page.locator("article script, article img, a[href^=javascript]").count() == 0
