@@ -113,6 +113,11 @@ class Node:
         return any(function.is_stateful for function in self.functions) if self.op.tracing else self.op.is_stateful
 
     @property
+    def is_rewritable(self) -> bool:
+        """Whether it is known to be valid, and has neither a device nor a registered kernel to respect."""
+        return self.is_checked and not self.device and not self.op.bindings.kernels
+
+    @property
     def makes_resource(self) -> bool:
         return (
             not self.inputs and [tensor.dtype for tensor in self.results] == [RESOURCE] and self.op is not PLACEHOLDER

@@ -51,7 +51,7 @@ def shortcut(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
 
 def shortcut_for(node: Node) -> Shortcut | None:
     op = node.op
-    if not node.is_checked or node.device or op.bindings.kernels:
+    if not node.is_rewritable:
         return None
     if op in _rules:
         statics = (value for value, argument in zip(node.inputs, op.inputs, strict=True) if argument.static)

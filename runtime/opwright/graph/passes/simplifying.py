@@ -36,7 +36,7 @@ def simplify(function: Function) -> None:
     """Apply the registered rewrites, to each node that is known to be valid and to run its own kernel."""
 
     def simplified(node: Node) -> Any:
-        if not node.is_checked or node.device or node.op.bindings.kernels:
+        if not node.is_rewritable:
             return None
         for rule in _rules.get(node.op, ()):
             if (results := rule(node)) is not None:
