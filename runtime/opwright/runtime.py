@@ -32,6 +32,7 @@ from opwright.core.op import (
     Requirement,
     Rule,
 )
+from opwright.core.silence import quiet
 from opwright.core.values import Handle, ambient_traces
 
 if TYPE_CHECKING:
@@ -134,10 +135,6 @@ def implements(function: Callable[..., Any], op: Op) -> None:
     """
     op.bindings.function = function
     vars(function)["op"] = op
-
-
-def quiet(kernel: Function) -> Function:
-    return np.errstate(all="ignore")(kernel)
 
 
 def array(literal: Any, dtype: str) -> Any:

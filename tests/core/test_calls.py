@@ -126,3 +126,12 @@ def test_output_of_another_generator_is_refused():
 
     with pytest.raises(ImportError, match="regenerate"):
         runtime.require_format("my_ops", 0)
+
+
+def test_a_quiet_op_leaves_the_callers_error_state_as_it_was():
+    with np.errstate(all="raise"):
+        for _ in range(2):  # through dispatch, then on the fast path
+            assert ops.sigmoid(np.array([-1000.0])) == 0
+            with pytest.raises(ow.OpError):
+                ops.sparse_softmax_cross_entropy_with_logits(np.ones((1, 2)), np.array([2]))
+            assert set(np.geterr().values()) == {"raise"}
