@@ -315,3 +315,39 @@ def test_grouping_by_device_makes_no_cycle():
           return Sin
         """,
     )
+
+
+def doubled_reshape(tensor, shape):
+    return 2 * tensor.reshape(shape)
+
+
+@pytest.mark.parametrize(
+    ("op", "kernel", "function"),
+    [
+        (ops.reshape, doubled_reshape, lambda x: ops.squeeze(ops.reshape(x, [1, 2]))),
+        (ops.reshape, doubled_reshape, lambda x: ops.expand_dims(ops.expand_dims(x, 0), 0)),
+        (
+            ops.squeeze,
+            lambda x, **_: 2 * x.squeeze(),
+            lambda x: ops.reshape(ops.squeeze(ops.expand_dims(x, 0)), [2, 1]),
+        ),
+        (ops.broadcast_to, lambda x, shape: np.full(shape, 2 * x), lambda x: ops.mul(x, ops.broadcast_to(x[0], [2]))),
+        (ops.stop_gradient, np.floor, ops.stop_gradient),
+        (ops.add_v2, np.subtract, lambda x: ops.bias_add(np.tile(x, (2**18, 1)), x)),
+        (ops.size, lambda x, **_: 7, ops.size),
+    ],
+)
+def test_passes_neither_skip_a_registered_kernel_nor_bring_one_in(borrowed, op, kernel, function):
+    ow.register_kernel(borrowed(op))(kernel)
+    x = np.array([1.5, 2.5])
+    np.testing.assert_array_equal(ow.jit(function)(x), function(x))
+
+
+def test_small_integers_are_folded_with_the_kernel_of_their_device(borrowed):
+    ow.register_kernel(borrowed(ops.add_v2), device="saturating")(lambda x, y: np.minimum(x + y, 3))
+    assert ow.jit(lambda x: ops.add_v2(ops.size(x), 5, device="saturating"))(np.ones(2)) == 3
+
+
+def test_a_node_placed_on_the_cpu_is_simplified_like_any_other():
+    function = graph(lambda x: ops.neg(ops.neg(x, device="/cpu:0"), device="/device:CPU:0"), VECTOR)
+    assert after(passes.simplify, function).outputs[0] is function.inputs[0]

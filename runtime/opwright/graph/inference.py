@@ -29,7 +29,7 @@ _MOVERS = frozenset(
 ) | frozenset(map(op_of, (raw.Split, raw.SplitV, raw.Squeeze, raw.StridedSlice, raw.Unpack)))
 
 
-def infer_call(op: Op, inputs: Inputs, attrs: Attrs) -> tuple[tuple[Any, ...], bool]:
+def infer_call(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> tuple[tuple[Any, ...], bool]:
     """The specs of a call on these tensors, and whether its `requires` are known to hold. Raises if it must fail."""
     operands = [tensor.spec for tensor in flatten(inputs)]
     specs = unflatten(operands, inputs)
@@ -43,10 +43,10 @@ def infer_call(op: Op, inputs: Inputs, attrs: Attrs) -> tuple[tuple[Any, ...], b
         decomposition = op.decomposition
         traced = trace(lambda *values: decomposition(*unflatten(values, inputs), **attrs), operands)
         results = [tensor.spec for tensor in traced.outputs]
-    elif op in _SIZES:
+    elif op in _SIZES and not op.bindings.kernels:
         results = [_with_sizes(op, result, operand.shape) for result, operand in zip(results, operands, strict=True)]
     elif operands and not op.is_stateful and _is_small_arithmetic(results, operands):
-        results = _with_values(op, specs, attrs, results)
+        results = _with_values(op, specs, attrs, results, device if device in op.bindings.kernels else None)
     if op.is_elementwise and len(operands) == 1 and operands[0].contents and results[0].dtype == operands[0].dtype:
         results = operands  # a handle passing through
     statics = (value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
@@ -92,11 +92,11 @@ def _split(spec: Spec) -> tuple[Array, Array]:
     return np.where(known, spec.value, 1).astype(spec.dtype), known
 
 
-def _with_values(op: Op, specs: Inputs, attrs: Attrs, results: list[Spec]) -> list[Spec]:
+def _with_values(op: Op, specs: Inputs, attrs: Attrs, results: list[Spec], device: str | None) -> list[Spec]:
     values, masks = zip(*map(_split, flatten(specs)), strict=True)
 
     def computed(operands: Any) -> list[Any]:
-        return flatten(op.split(run(op, unflatten(operands, specs), attrs)))
+        return flatten(op.split(run(op, unflatten(operands, specs), attrs, device)))
 
     try:
         if all(mask.all() for mask in masks):

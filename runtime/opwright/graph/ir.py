@@ -19,6 +19,7 @@ from opwright.core.conversion import as_operand, convert_inputs
 from opwright.core.dispatch import failure
 from opwright.core.dtypes import RESOURCE, Array, DType
 from opwright.core.errors import KERNEL_ERRORS, OpError, TracerError, in_context
+from opwright.core.execution import is_default_device
 from opwright.core.inference import Spec
 from opwright.core.lazy import LazyModule
 from opwright.core.op import Attrs, Inputs, Op, op_of
@@ -113,9 +114,14 @@ class Node:
         return any(function.is_stateful for function in self.functions) if self.op.tracing else self.op.is_stateful
 
     @property
+    def runs_own_kernel(self) -> bool:
+        """Whether it computes what its definition says: it has no other device and no registered kernel to respect."""
+        return not self.op.bindings.kernels and is_default_device(self.device)
+
+    @property
     def is_rewritable(self) -> bool:
-        """Whether it is known to be valid, and has neither a device nor a registered kernel to respect."""
-        return self.is_checked and not self.device and not self.op.bindings.kernels
+        """Whether a pass may replace it by anything with the same values, since no error would be lost either."""
+        return self.is_checked and self.runs_own_kernel
 
     @property
     def makes_resource(self) -> bool:
@@ -179,7 +185,7 @@ class Graph(Trace):
         try:
             inputs = unflatten(map(self.tensor, flatten(convert_inputs(op, inputs))), inputs)
             attrs = {key: self._frozen(value) if type(value) is np.ndarray else value for key, value in attrs.items()}
-            specs, is_checked = inference.infer_call(op, inputs, attrs)
+            specs, is_checked = inference.infer_call(op, inputs, attrs, device or self.context.device)
         except KERNEL_ERRORS as error:
             raise failure(op, name, error) from None
         node = self.add(op, inputs, attrs, specs, name, device)

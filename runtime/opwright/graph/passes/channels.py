@@ -11,21 +11,21 @@ from opwright.core import execution
 from opwright.core.op import Op, op_of
 from opwright.graph.ir import Function, Node, every_function
 from opwright.graph.passes.folding import fold_constants
-from opwright.graph.passes.fusion import has_at_least, runs_its_definition
-from opwright.graph.passes.rewriting import rewrite
+from opwright.graph.passes.fusion import has_at_least
+from opwright.graph.passes.rewriting import rewrite, with_own_kernels
 from opwright_ops import raw
 
 
 def broadcast_channels(function: Function) -> None:
     """Rewrite each large bias and inference batch norm as elementwise ops that round as its kernel does."""
     if any(_applies(node) for each in every_function([function]) for node in each.nodes):
-        rewrite(function, lambda node: _RULES[node.op](node) if _applies(node) else None)
+        rewrite(function, with_own_kernels(lambda node: _RULES[node.op](node) if _applies(node) else None))
         fold_constants(function)
 
 
 def _applies(node: Node) -> bool:
     is_large = node.op in _RULES and has_at_least(node.inputs[0], execution.LARGE)
-    return is_large and runs_its_definition(node) and not node.attrs.get("is_training")
+    return is_large and node.is_rewritable and not node.attrs.get("is_training")
 
 
 def _along_channels(vector: Any, node: Node) -> Any:

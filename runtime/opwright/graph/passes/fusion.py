@@ -32,15 +32,6 @@ def has_at_least(tensor: Tensor, size: int) -> bool:
     return shapes.is_known(tensor.shape) and math.prod(tensor.shape) >= size
 
 
-def runs_its_definition(node: Node) -> bool:
-    """Whether the node is known to be valid, and no registered kernel takes it."""
-    return node.is_checked and runs_own_kernel(node)
-
-
-def runs_own_kernel(node: Node) -> bool:
-    return not node.op.bindings.kernels and execution.is_default_device(node.device)
-
-
 def _is_fusable(node: Node, size: int) -> bool:
     op = node.op
     if not (op.is_elementwise and node.results and all(has_at_least(tensor, size) for tensor in node.results)):
@@ -49,7 +40,7 @@ def _is_fusable(node: Node, size: int) -> bool:
     return (
         not op.is_stateful
         and (op.kernel or op.decomposition) is not None
-        and runs_its_definition(node)
+        and node.is_rewritable
         and len(tensors) <= _MOST_TENSORS
         and all(shapes.is_known(t.shape) and not t.dtype.hasobject and not t.dtype.names for t in tensors)
         and any(tensor.node.op is not CONST for tensor in node.operands)

@@ -35,6 +35,21 @@ def rewrite_one(function: Function, visit: Visitor) -> None:
     function.outputs = [replaced.get(tensor, tensor) for tensor in function.outputs]
 
 
+def with_own_kernels(visit: Visitor) -> Visitor:
+    """`visit`, but keeping a node whose replacement would bring in a kernel that the user has registered."""
+
+    def checked(node: Node) -> Sequence[Any] | None:
+        nodes = open_function().nodes
+        start = len(nodes)
+        values = visit(node)
+        if values is None or all(made.runs_own_kernel for made in nodes[start:]):
+            return values
+        del nodes[start:]
+        return None
+
+    return checked
+
+
 def splice(
     into: Function, nodes: Sequence[Node], tensors: dict[Tensor, Tensor], outputs: Sequence[Tensor]
 ) -> list[Tensor]:

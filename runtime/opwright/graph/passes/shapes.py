@@ -22,7 +22,7 @@ def infer_shapes(function: Function) -> None:
 def reinfer(node: Node) -> None:
     """Bring one node's specs up to date with its operands'."""
     try:
-        outputs, node.is_checked = infer_call(node.op, node.inputs, node.attrs)
+        outputs, node.is_checked = infer_call(node.op, node.inputs, node.attrs, node.device)
         specs = flatten(outputs)
     except KERNEL_ERRORS:  # it may be in a branch that is never taken, so it is for the run to raise
         specs, node.is_checked = (

@@ -11,7 +11,7 @@ from opwright.core import shapes
 from opwright.core.op import Op, op_of
 from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import Function, Node, Tensor
-from opwright.graph.passes.rewriting import Visitor, rewrite
+from opwright.graph.passes.rewriting import Visitor, rewrite, with_own_kernels
 from opwright_ops import raw
 
 Rule = TypeVar("Rule", bound=Visitor)
@@ -43,18 +43,19 @@ def simplify(function: Function) -> None:
                 return results
         return _without_broadcasts(node) if node.op.is_elementwise else None
 
-    rewrite(function, simplified)
+    rewrite(function, with_own_kernels(simplified))
 
 
 def forget_gradients(function: Function) -> None:
     """Drop the nodes that only steer derivatives. The function then gives the same values, but other gradients."""
-    rewrite(function, lambda node: flatten(node.inputs[:1]) if node.op in _ONLY_FOR_GRADIENTS else None)
+    dropped = {op for op in _ONLY_FOR_GRADIENTS if not op.bindings.kernels}  # no device needs a kernel for them
+    rewrite(function, lambda node: flatten(node.inputs[:1]) if node.op in dropped else None)
 
 
 def made_by(tensor: Tensor, op_function: Callable[..., Any]) -> Node | None:
-    """The node that makes `tensor`, if it is a valid call of this op."""
+    """The node that makes `tensor`, if it is a call of this op that may be rewritten."""
     node = tensor.node
-    return node if node.op is op_of(op_function) and node.is_checked and not node.device else None
+    return node if node.op is op_of(op_function) and node.is_rewritable else None
 
 
 def _keeps_shape(node: Node, operand: Tensor) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.graph.passes.models.chains import is_ordinary
-from opwright.graph.passes.rewriting import rewrite_one
+from opwright.graph.passes.rewriting import rewrite_one, with_own_kernels
 from opwright.graph.passes.simplifying import made_by
 from opwright_ops import raw
 
@@ -22,7 +22,7 @@ def absorb_borders(function: Function) -> None:
     for each in every_function([function]):
         for op, rule in ((_BATCH_TO_SPACE, _dilated), (op_of(raw.Pad), _padded)):
             if any(node.op is op for node in each.nodes):
-                rewrite_one(each, rule)
+                rewrite_one(each, with_own_kernels(rule))
 
 
 def _is_convolution(node: Node) -> bool:

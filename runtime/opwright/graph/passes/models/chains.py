@@ -11,7 +11,6 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor
-from opwright.graph.passes.fusion import runs_own_kernel
 from opwright_ops import raw
 
 RESHAPES = frozenset(map(op_of, (raw.Reshape, raw.Squeeze, raw.ExpandDims)))
@@ -38,7 +37,7 @@ class Users:
 
 def is_ordinary(node: Node) -> bool:
     """Whether it runs its own kernel, with channels last, and gives float32 or float64 with known channels."""
-    if not node.results or not runs_own_kernel(node) or node.attrs.get("data_format", "NHWC")[1] == "C":
+    if not node.results or not node.runs_own_kernel or node.attrs.get("data_format", "NHWC")[1] == "C":
         return False
     result = node.results[0]
     return bool(result.dtype.char in "fd" and result.shape and result.shape[-1])

@@ -9,7 +9,6 @@ import numpy as np
 from opwright.core.execution import run
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor, every_function
-from opwright.graph.passes.fusion import runs_own_kernel
 from opwright.graph.passes.models.chains import SUMS, Users, is_ordinary, keeps_channels, per_channel
 from opwright.graph.passes.rewriting import rewrite_one
 from opwright_ops import raw
@@ -88,7 +87,7 @@ def _rectifier(x: Tensor, users: Users, order: dict[Node, int]) -> tuple[Node, A
             return None
         node = min(waiting, key=order.__getitem__)
         waiting.remove(node)
-        slopes = _slopes(node, known, x) if runs_own_kernel(node) and len(node.results) == 1 else None
+        slopes = _slopes(node, known, x) if node.runs_own_kernel and len(node.results) == 1 else None
         if slopes is None:
             return None
         latest = node.results[0]

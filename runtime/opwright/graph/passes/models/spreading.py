@@ -8,7 +8,7 @@ import numpy as np
 
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.graph.passes.models.chains import SUMS, is_ordinary, is_small
-from opwright.graph.passes.rewriting import rewrite_one
+from opwright.graph.passes.rewriting import rewrite_one, with_own_kernels
 from opwright_ops import raw
 
 
@@ -37,4 +37,4 @@ def spread_constants(function: Function) -> None:
         return [raw.AddV2(*operands) if node.op in SUMS else node.op.function(*operands, **node.attrs)]
 
     for each in every_function([function]):
-        rewrite_one(each, visit)
+        rewrite_one(each, with_own_kernels(visit))

@@ -9,7 +9,6 @@ import numpy as np
 from opwright.core.op import op_of
 from opwright.core.values import unflatten
 from opwright.graph.ir import Function, Node, every_function
-from opwright.graph.passes.fusion import runs_its_definition
 from opwright.graph.passes.rewriting import rewrite_one
 from opwright.graph.passes.simplifying import made_by, one_transpose
 from opwright_ops import raw
@@ -26,7 +25,7 @@ def sink_transposes(function: Function) -> None:
 
 def _sunk(node: Node) -> list[Any] | None:
     op = node.op
-    if not (op.is_elementwise or op in (_TRANSPOSE, _PAD)) or not runs_its_definition(node):
+    if not (op.is_elementwise or op in (_TRANSPOSE, _PAD)) or not node.is_rewritable:
         return None
     if op is _TRANSPOSE:
         return one_transpose(node)

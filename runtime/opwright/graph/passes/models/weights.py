@@ -29,7 +29,7 @@ def freeze_variables(function: Function) -> dict[VariableHandle, Array]:
         handle = handles.get(parameters[0]) if len(parameters) == 1 and not (is_written or is_made_here) else None
         if isinstance(handle, VariableHandle) and (value := handle.value) is not None:
             for node in nodes:
-                if node.op is _READ and node.attrs["dtype"] == value.dtype:
+                if node.op is _READ and node.runs_own_kernel and node.attrs["dtype"] == value.dtype:
                     frozen[handle], reads[node] = value, [value]
     if reads:
         rewrite(function, reads.get)
