@@ -43,6 +43,28 @@ def test_a_function_gives_the_same_results(name, suffix, tmp_path):
             assert_allclose(np.float64(theirs), np.float64(ours), rtol=1e-5, atol=1e-6, strict=True)
 
 
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [("float64", "complex64"), *((name, "bfloat16") for name in ("float16", "float64", "complex64", "complex128"))],
+)
+def test_a_truncating_cast_keeps_its_meaning(source, target, tmp_path):
+    x = np.array([-1.395, 0.211, 1.7, 1000.7], source)
+    ow.save(lambda x: ops.raw.Cast(x, target, Truncate=True), tmp_path / "cast.pb", x)
+    with session_on(tmp_path / "cast.pb") as session:
+        assert_array_equal(session.run("output:0", {"x:0": x}), ops.raw.Cast(x, target, Truncate=True), strict=True)
+
+
+@pytest.mark.parametrize("mode", ["MIN_COMBINED", "MIN_FIRST", "SCALED"])
+def test_dequantizing_to_bfloat16_runs_in_every_mode(mode, tmp_path):
+    def real(x):
+        return ops.raw.Dequantize(x, -1.0, 2.0, mode=mode, dtype="bfloat16")
+
+    x = np.int8([-128, 0, 77])
+    ow.save(lambda x: real(ops.cast(x, "int8")), tmp_path / "real.pb", np.int32(x))
+    with session_on(tmp_path / "real.pb") as session:
+        assert_array_equal(session.run("output:0", {"x:0": x}), real(x), strict=True)
+
+
 def test_effects_happen_in_order_on_every_run(tmp_path):
     total = ow.Variable(1.0, name="total")
 

@@ -22,6 +22,9 @@ from opwright_ops import raw
 Replacement: TypeAlias = Callable[[Node], Any]
 """Calls ops in place of a node, and returns what its op would."""
 
+_CAST, _DEQUANTIZE, _FLOAT32 = op_of(raw.Cast), op_of(raw.Dequantize), np.dtype(np.float32)
+_BADLY_TRUNCATED = {"complex64": ("float64",), "bfloat16": ("float16", "float64", "complex64", "complex128")}
+
 
 def become(node: Node, function: Callable[..., Any], *inputs: Any, **attrs: Any) -> None:
     """Make `node` a call of another op that has as many results."""
@@ -68,6 +71,8 @@ def lower(top: Function, libraries: Collection[str]) -> None:
         op = node.op
         if op is CONST and isinstance(node.attrs["value"], TensorList):
             return _built_list
+        if detour := _detour(node):
+            return detour
         if not support.is_tensorflows(op):
             if op.package in libraries:
                 return None
@@ -90,6 +95,19 @@ def lower(top: Function, libraries: Collection[str]) -> None:
             f"\n  {fault} (node {n.name!r}{f', made at {n.origin}' if n.origin else ''})" for fault, n in faults.items()
         )
         raise OpValueError(f"the graph cannot be saved:{''.join(lines)}")
+
+
+def _detour(node: Node) -> Replacement | None:
+    """The calls that TensorFlow gets wrong or refuses on every device, but does right by way of float32."""
+    if node.op is _CAST and node.attrs["Truncate"]:
+        source, target = name_of(node.inputs[0].dtype), name_of(node.results[0].dtype)
+        if source in _BADLY_TRUNCATED.get(target, ()):
+            return lambda node: raw.Cast(raw.Cast(node.inputs[0], _FLOAT32, True), target, True)
+    if node.op is _DEQUANTIZE and node.attrs["mode"] != "MIN_COMBINED" and node.results[0].dtype != _FLOAT32:
+        return lambda node: _cast(
+            raw.Dequantize(*node.inputs, **node.attrs | {"dtype": _FLOAT32}), node.results[0].dtype
+        )
+    return None
 
 
 def _built_list(node: Node) -> Any:
