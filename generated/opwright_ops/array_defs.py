@@ -2297,6 +2297,13 @@ def placeholder_with_default_kernel(input: Any, shape: Any) -> Any:
     return input
 
 
+def placeholder_with_default_accepts(input: Any, shape: Any) -> Any:
+    return (
+        (shape is None or len(shape) == input.ndim)
+        and (shape is None or all(n is None or n == m for n, m in zip(shape, input.shape, strict=True)))
+    )
+
+
 def placeholder_with_default_shape(input: Any, shape: Any) -> Any:
     return shape
 

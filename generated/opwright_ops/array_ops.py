@@ -46,7 +46,8 @@ def batch_to_space(
 
     Op `BatchToSpace`, defined at array/blocks.yaml:129.
     """
-    crops = rt.as_indices(crops, np.int64)
+    if type(crops) is not rt.ndarray:
+        crops = rt.as_indices(crops, np.int64)
     if (
         type(input) is rt.ndarray
         and type(crops) is rt.ndarray
@@ -101,8 +102,10 @@ def batch_to_space_nd(
 
     Op `BatchToSpaceND`, defined at array/blocks.yaml:88.
     """
-    block_shape = rt.as_indices(block_shape, np.int64)
-    crops = rt.as_indices(crops, np.int64)
+    if type(block_shape) is not rt.ndarray:
+        block_shape = rt.as_indices(block_shape, np.int64)
+    if type(crops) is not rt.ndarray:
+        crops = rt.as_indices(crops, np.int64)
     if (
         type(input) is rt.ndarray
         and type(block_shape) is rt.ndarray
@@ -282,7 +285,8 @@ def broadcast_to(
 
     Op `BroadcastTo`, defined at array/shapes.yaml:93.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     if (
         type(input) is rt.ndarray
         and type(shape) is rt.ndarray
@@ -409,7 +413,8 @@ def concat(
 
     Op `Concat`, defined at array/joining.yaml:74.
     """
-    concat_dim = rt.as_indices(concat_dim, np.int32)
+    if type(concat_dim) is not rt.ndarray:
+        concat_dim = rt.as_indices(concat_dim, np.int32)
     if (
         type(concat_dim) is rt.ndarray
         and rt.are_alike(values)
@@ -458,7 +463,8 @@ def concat_offset(
 
     Op `ConcatOffset`, defined at array/joining.yaml:90.
     """
-    concat_dim = rt.as_indices(concat_dim, np.int32)
+    if type(concat_dim) is not rt.ndarray:
+        concat_dim = rt.as_indices(concat_dim, np.int32)
     if (
         type(concat_dim) is rt.ndarray
         and rt.are_alike(shape)
@@ -508,7 +514,8 @@ def concat_v2(
 
     Op `ConcatV2`, defined at array/joining.yaml:50.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         rt.are_alike(values)
         and len(values) >= 2
@@ -558,7 +565,8 @@ def conjugate_transpose(
 
     Op `ConjugateTranspose`, defined at array/shapes.yaml:163.
     """
-    perm = rt.as_indices(perm, np.int64)
+    if type(perm) is not rt.ndarray:
+        perm = rt.as_indices(perm, np.int64)
     if (
         type(x) is rt.ndarray
         and type(perm) is rt.ndarray
@@ -1001,7 +1009,8 @@ def empty(
 
     Op `Empty`, defined at array/filling.yaml:58.
     """
-    shape = rt.as_indices(shape, np.int32)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int32)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
@@ -1049,6 +1058,18 @@ def ensure_shape(
 
     Op `EnsureShape`, defined at array/identity.yaml:102.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.is_shape(shape)
+        and input.dtype in _defs.ENSURE_SHAPE.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            shape = None if shape is None else tuple(shape)
+            return rt.cast(_defs.ensure_shape_kernel(input, shape), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.ENSURE_SHAPE, (input,), {"shape": shape}, name, device)
 
 
@@ -1079,7 +1100,8 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
     Op `ExpandDims`, defined at array/shapes.yaml:23.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -1591,7 +1613,8 @@ def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device
 
     Op `Fill`, defined at array/filling.yaml:35.
     """
-    dims = rt.as_indices(dims, np.int64)
+    if type(dims) is not rt.ndarray:
+        dims = rt.as_indices(dims, np.int64)
     if (
         type(dims) is rt.ndarray
         and type(value) is rt.ndarray
@@ -1751,7 +1774,8 @@ def gather_v2(
 
     Op `GatherV2`, defined at array/gathering.yaml:9.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(params) is rt.ndarray
         and type(indices) is rt.ndarray
@@ -2054,7 +2078,8 @@ def matrix_band_part(
 
     Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
     """
-    num_lower, num_upper = rt.all_as_indices((num_lower, num_upper), np.int64)
+    if type(num_lower) is not rt.ndarray:
+        num_lower, num_upper = rt.all_as_indices((num_lower, num_upper), np.int64)
     if (
         type(input) is rt.ndarray
         and type(num_lower) is rt.ndarray
@@ -2181,7 +2206,8 @@ def matrix_diag_part_v2(
 
     Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:154.
     """
-    k = rt.as_indices(k, np.int32)
+    if type(k) is not rt.ndarray:
+        k = rt.as_indices(k, np.int32)
     if (
         type(input) is rt.ndarray
         and type(k) is rt.ndarray
@@ -2236,7 +2262,8 @@ def matrix_diag_part_v3(
 
     Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:131.
     """
-    k = rt.as_indices(k, np.int32)
+    if type(k) is not rt.ndarray:
+        k = rt.as_indices(k, np.int32)
     if (
         type(input) is rt.ndarray
         and type(k) is rt.ndarray
@@ -2291,9 +2318,12 @@ def matrix_diag_v2(
 
     Op `MatrixDiagV2`, defined at array/diagonals.yaml:100.
     """
-    k = rt.as_indices(k, np.int32)
-    num_rows = rt.as_indices(num_rows, np.int32)
-    num_cols = rt.as_indices(num_cols, np.int32)
+    if type(k) is not rt.ndarray:
+        k = rt.as_indices(k, np.int32)
+    if type(num_rows) is not rt.ndarray:
+        num_rows = rt.as_indices(num_rows, np.int32)
+    if type(num_cols) is not rt.ndarray:
+        num_cols = rt.as_indices(num_cols, np.int32)
     if (
         type(diagonal) is rt.ndarray
         and type(k) is rt.ndarray
@@ -2356,9 +2386,12 @@ def matrix_diag_v3(
 
     Op `MatrixDiagV3`, defined at array/diagonals.yaml:70.
     """
-    k = rt.as_indices(k, np.int32)
-    num_rows = rt.as_indices(num_rows, np.int32)
-    num_cols = rt.as_indices(num_cols, np.int32)
+    if type(k) is not rt.ndarray:
+        k = rt.as_indices(k, np.int32)
+    if type(num_rows) is not rt.ndarray:
+        num_rows = rt.as_indices(num_rows, np.int32)
+    if type(num_cols) is not rt.ndarray:
+        num_cols = rt.as_indices(num_cols, np.int32)
     if (
         type(diagonal) is rt.ndarray
         and type(k) is rt.ndarray
@@ -2459,7 +2492,8 @@ def matrix_set_diag_v2(
 
     Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:204.
     """
-    k = rt.as_indices(k, np.int32)
+    if type(k) is not rt.ndarray:
+        k = rt.as_indices(k, np.int32)
     if (
         type(input) is rt.ndarray
         and type(diagonal) is rt.ndarray
@@ -2513,7 +2547,8 @@ def matrix_set_diag_v3(
 
     Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:183.
     """
-    k = rt.as_indices(k, np.int32)
+    if type(k) is not rt.ndarray:
+        k = rt.as_indices(k, np.int32)
     if (
         type(input) is rt.ndarray
         and type(diagonal) is rt.ndarray
@@ -2569,7 +2604,8 @@ def mirror_pad(
 
     Op `MirrorPad`, defined at array/padding.yaml:54.
     """
-    paddings = rt.as_indices(paddings, np.int64)
+    if type(paddings) is not rt.ndarray:
+        paddings = rt.as_indices(paddings, np.int64)
     if (
         type(input) is rt.ndarray
         and type(paddings) is rt.ndarray
@@ -2622,7 +2658,8 @@ def mirror_pad_grad(
 
     Op `MirrorPadGrad`, defined at array/padding.yaml:73.
     """
-    paddings = rt.as_indices(paddings, np.int64)
+    if type(paddings) is not rt.ndarray:
+        paddings = rt.as_indices(paddings, np.int64)
     if (
         type(input) is rt.ndarray
         and type(paddings) is rt.ndarray
@@ -2680,7 +2717,8 @@ def one_hot(
 
     Op `OneHot`, defined at array/filling.yaml:77.
     """
-    depth = rt.as_indices(depth, np.int32)
+    if type(depth) is not rt.ndarray:
+        depth = rt.as_indices(depth, np.int32)
     if (
         type(indices) is rt.ndarray
         and type(depth) is rt.ndarray
@@ -2805,7 +2843,8 @@ def pad(input: rt.Operand, paddings: rt.Operand, *, name: str | None = None, dev
 
     Op `Pad`, defined at array/padding.yaml:16.
     """
-    paddings = rt.as_indices(paddings, np.int64)
+    if type(paddings) is not rt.ndarray:
+        paddings = rt.as_indices(paddings, np.int64)
     if (
         type(input) is rt.ndarray
         and type(paddings) is rt.ndarray
@@ -2857,7 +2896,8 @@ def pad_v2(
 
     Op `PadV2`, defined at array/padding.yaml:36.
     """
-    paddings = rt.as_indices(paddings, np.int64)
+    if type(paddings) is not rt.ndarray:
+        paddings = rt.as_indices(paddings, np.int64)
     if (
         type(input) is rt.ndarray
         and type(paddings) is rt.ndarray
@@ -2948,6 +2988,19 @@ def placeholder(
 
     Op `Placeholder`, defined at array/sources.yaml:19.
     """
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        isinstance(dtype, np.dtype)
+        and rt.is_shape(shape)
+        and dtype in _defs.PLACEHOLDER.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            shape = None if shape is None else tuple(shape)
+            return rt.cast(_defs.placeholder_kernel(dtype, shape), dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.PLACEHOLDER, (), {"dtype": dtype, "shape": shape}, name, device)
 
 
@@ -2984,6 +3037,19 @@ def placeholder_with_default(
 
     Op `PlaceholderWithDefault`, defined at array/sources.yaml:35.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.is_shape(shape)
+        and input.dtype in _defs.PLACEHOLDER_WITH_DEFAULT.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            shape = None if shape is None else tuple(shape)
+            if _defs.placeholder_with_default_accepts(input, shape):
+                return rt.cast(_defs.placeholder_with_default_kernel(input, shape), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.PLACEHOLDER_WITH_DEFAULT, (input,), {"shape": shape}, name, device)
 
 
@@ -3373,7 +3439,8 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
 
     Op `Reshape`, defined at array/shapes.yaml:70.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     if (
         type(tensor) is rt.ndarray
         and type(shape) is rt.ndarray
@@ -3438,7 +3505,8 @@ def resource_strided_slice_assign(
 
     Op `ResourceStridedSliceAssign`, defined at array/variable_slices.yaml:9.
     """
-    begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
+    if type(begin) is not rt.ndarray:
+        begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
         isinstance(ref, rt.Handle)
         and type(begin) is rt.ndarray
@@ -3590,7 +3658,8 @@ def reverse_v2(tensor: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
     Op `ReverseV2`, defined at array/reordering.yaml:9.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(tensor) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -3643,8 +3712,10 @@ def roll(
 
     Op `Roll`, defined at array/reordering.yaml:77.
     """
-    shift = rt.as_indices(shift, np.int64)
-    axis = rt.as_indices(axis, np.int64)
+    if type(shift) is not rt.ndarray:
+        shift = rt.as_indices(shift, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(shift) is rt.ndarray
@@ -3886,7 +3957,8 @@ def slice(
 
     Op `Slice`, defined at array/slicing.yaml:22.
     """
-    begin, size = rt.all_as_indices((begin, size), np.int64)
+    if type(begin) is not rt.ndarray:
+        begin, size = rt.all_as_indices((begin, size), np.int64)
     if (
         type(input) is rt.ndarray
         and type(begin) is rt.ndarray
@@ -3974,7 +4046,8 @@ def space_to_batch(
 
     Op `SpaceToBatch`, defined at array/blocks.yaml:112.
     """
-    paddings = rt.as_indices(paddings, np.int64)
+    if type(paddings) is not rt.ndarray:
+        paddings = rt.as_indices(paddings, np.int64)
     if (
         type(input) is rt.ndarray
         and type(paddings) is rt.ndarray
@@ -4030,8 +4103,10 @@ def space_to_batch_nd(
 
     Op `SpaceToBatchND`, defined at array/blocks.yaml:62.
     """
-    block_shape = rt.as_indices(block_shape, np.int64)
-    paddings = rt.as_indices(paddings, np.int64)
+    if type(block_shape) is not rt.ndarray:
+        block_shape = rt.as_indices(block_shape, np.int64)
+    if type(paddings) is not rt.ndarray:
+        paddings = rt.as_indices(paddings, np.int64)
     if (
         type(input) is rt.ndarray
         and type(block_shape) is rt.ndarray
@@ -4135,7 +4210,8 @@ def split(
 
     Op `Split`, defined at array/joining.yaml:110.
     """
-    axis = rt.as_indices(axis, np.int32)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int32)
     if (
         type(axis) is rt.ndarray
         and type(value) is rt.ndarray
@@ -4192,8 +4268,10 @@ def split_v(
 
     Op `SplitV`, defined at array/joining.yaml:132.
     """
-    size_splits = rt.as_indices(size_splits, np.int64)
-    axis = rt.as_indices(axis, np.int32)
+    if type(size_splits) is not rt.ndarray:
+        size_splits = rt.as_indices(size_splits, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int32)
     if (
         type(value) is rt.ndarray
         and type(size_splits) is rt.ndarray
@@ -4343,7 +4421,8 @@ def strided_slice(
 
     Op `StridedSlice`, defined at array/slicing.yaml:46.
     """
-    begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
+    if type(begin) is not rt.ndarray:
+        begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
         type(input) is rt.ndarray
         and type(begin) is rt.ndarray
@@ -4417,7 +4496,8 @@ def strided_slice_grad(
 
     Op `StridedSliceGrad`, defined at array/slicing.yaml:71.
     """
-    shape, begin, end, strides = rt.all_as_indices((shape, begin, end, strides), np.int64)
+    if type(shape) is not rt.ndarray:
+        shape, begin, end, strides = rt.all_as_indices((shape, begin, end, strides), np.int64)
     if (
         type(shape) is rt.ndarray
         and type(begin) is rt.ndarray
@@ -4781,7 +4861,8 @@ def tensor_strided_slice_update(
 
     Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:98.
     """
-    begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
+    if type(begin) is not rt.ndarray:
+        begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
         type(input) is rt.ndarray
         and type(begin) is rt.ndarray
@@ -4834,7 +4915,8 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
 
     Op `Tile`, defined at array/shapes.yaml:117.
     """
-    multiples = rt.as_indices(multiples, np.int64)
+    if type(multiples) is not rt.ndarray:
+        multiples = rt.as_indices(multiples, np.int64)
     if (
         type(input) is rt.ndarray
         and type(multiples) is rt.ndarray
@@ -4877,7 +4959,8 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
 
     Op `Transpose`, defined at array/shapes.yaml:140.
     """
-    perm = rt.as_indices(perm, np.int64)
+    if type(perm) is not rt.ndarray:
+        perm = rt.as_indices(perm, np.int64)
     if (
         type(x) is rt.ndarray
         and type(perm) is rt.ndarray
@@ -4979,7 +5062,8 @@ def unique_v2(
 
     Op `UniqueV2`, defined at array/searching.yaml:75.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
         type(x) is rt.ndarray
@@ -5086,7 +5170,8 @@ def unique_with_counts_v2(
 
     Op `UniqueWithCountsV2`, defined at array/searching.yaml:87.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
         type(x) is rt.ndarray

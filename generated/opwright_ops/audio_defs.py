@@ -61,6 +61,10 @@ def decode_wav_kernel(contents: Any, desired_channels: Any, desired_samples: Any
     return _audio.decode_wav(contents.item(), desired_channels, desired_samples)
 
 
+def decode_wav_accepts(contents: Any, desired_channels: Any, desired_samples: Any) -> Any:
+    return contents.ndim == 0
+
+
 def decode_wav_audio_shape(contents: Any, desired_channels: Any, desired_samples: Any) -> Any:
     return (None if desired_samples < 0 else desired_samples, None if desired_channels < 0 else desired_channels)
 

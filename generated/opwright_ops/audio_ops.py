@@ -93,6 +93,23 @@ def decode_wav(
 
     Op `DecodeWav`, defined at audio/features.yaml:5.
     """
+    if (
+        type(contents) is rt.ndarray
+        and rt.are_strings(contents)
+        and type(desired_channels) is int
+        and desired_channels >= -1
+        and type(desired_samples) is int
+        and desired_samples >= -1
+        and contents.dtype in _defs.DECODE_WAV.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.decode_wav_accepts(contents, desired_channels, desired_samples):
+                audio, sample_rate = _defs.decode_wav_kernel(contents, desired_channels, desired_samples)
+                return _defs.DecodeWavOutput(rt.cast(audio, rt.as_dtype("float32")), rt.cast(sample_rate, rt.as_dtype("int32")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.DECODE_WAV, (contents,), {"desired_channels": desired_channels, "desired_samples": desired_samples}, name, device)
 
 

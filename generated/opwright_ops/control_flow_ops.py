@@ -143,6 +143,16 @@ def no_op(*, name: str | None = None, device: str | None = None) -> None:
 
     Op `NoOp`, defined at control_flow/effects.yaml:24.
     """
+    if (
+        () in _defs.NO_OP.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.no_op_kernel()
+            return
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     rt.call(_defs.NO_OP, (), {}, name, device)
 
 

@@ -201,8 +201,10 @@ def combined_non_max_suppression(
 
     Op `CombinedNonMaxSuppression`, defined at image/suppression.yaml:118.
     """
-    max_output_size_per_class = rt.as_indices(max_output_size_per_class, np.int32)
-    max_total_size = rt.as_indices(max_total_size, np.int32)
+    if type(max_output_size_per_class) is not rt.ndarray:
+        max_output_size_per_class = rt.as_indices(max_output_size_per_class, np.int32)
+    if type(max_total_size) is not rt.ndarray:
+        max_total_size = rt.as_indices(max_total_size, np.int32)
     if (
         type(boxes) is rt.ndarray
         and type(scores) is rt.ndarray
@@ -272,7 +274,8 @@ def crop_and_resize(
 
     Op `CropAndResize`, defined at image/cropping.yaml:25.
     """
-    crop_size = rt.as_indices(crop_size, np.int32)
+    if type(crop_size) is not rt.ndarray:
+        crop_size = rt.as_indices(crop_size, np.int32)
     if (
         type(image) is rt.ndarray
         and type(boxes) is rt.ndarray
@@ -400,7 +403,8 @@ def crop_and_resize_grad_image(
 
     Op `CropAndResizeGradImage`, defined at image/cropping.yaml:55.
     """
-    image_size = rt.as_indices(image_size, np.int32)
+    if type(image_size) is not rt.ndarray:
+        image_size = rt.as_indices(image_size, np.int32)
     T = rt.as_dtype_if_valid(T)
     if (
         type(grads) is rt.ndarray
@@ -503,7 +507,8 @@ def image_projective_transform_v2(
 
     Op `ImageProjectiveTransformV2`, defined at image/warping.yaml:42.
     """
-    output_shape = rt.as_indices(output_shape, np.int32)
+    if type(output_shape) is not rt.ndarray:
+        output_shape = rt.as_indices(output_shape, np.int32)
     if (
         type(images) is rt.ndarray
         and type(transforms) is rt.ndarray
@@ -566,7 +571,8 @@ def image_projective_transform_v3(
 
     Op `ImageProjectiveTransformV3`, defined at image/warping.yaml:29.
     """
-    output_shape = rt.as_indices(output_shape, np.int32)
+    if type(output_shape) is not rt.ndarray:
+        output_shape = rt.as_indices(output_shape, np.int32)
     if (
         type(images) is rt.ndarray
         and type(transforms) is rt.ndarray
@@ -624,7 +630,8 @@ def non_max_suppression(
 
     Op `NonMaxSuppression`, defined at image/suppression.yaml:31.
     """
-    max_output_size = rt.as_indices(max_output_size, np.int32)
+    if type(max_output_size) is not rt.ndarray:
+        max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
         type(boxes) is rt.ndarray
         and type(scores) is rt.ndarray
@@ -683,7 +690,8 @@ def non_max_suppression_v2(
 
     Op `NonMaxSuppressionV2`, defined at image/suppression.yaml:47.
     """
-    max_output_size = rt.as_indices(max_output_size, np.int32)
+    if type(max_output_size) is not rt.ndarray:
+        max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
         type(boxes) is rt.ndarray
         and type(scores) is rt.ndarray
@@ -744,7 +752,8 @@ def non_max_suppression_v3(
 
     Op `NonMaxSuppressionV3`, defined at image/suppression.yaml:60.
     """
-    max_output_size = rt.as_indices(max_output_size, np.int32)
+    if type(max_output_size) is not rt.ndarray:
+        max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
         type(boxes) is rt.ndarray
         and type(scores) is rt.ndarray
@@ -810,7 +819,8 @@ def non_max_suppression_v4(
 
     Op `NonMaxSuppressionV4`, defined at image/suppression.yaml:70.
     """
-    max_output_size = rt.as_indices(max_output_size, np.int32)
+    if type(max_output_size) is not rt.ndarray:
+        max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
         type(boxes) is rt.ndarray
         and type(scores) is rt.ndarray
@@ -882,7 +892,8 @@ def non_max_suppression_v5(
 
     Op `NonMaxSuppressionV5`, defined at image/suppression.yaml:88.
     """
-    max_output_size = rt.as_indices(max_output_size, np.int32)
+    if type(max_output_size) is not rt.ndarray:
+        max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
         type(boxes) is rt.ndarray
         and type(scores) is rt.ndarray
@@ -942,7 +953,8 @@ def resize_area(
 
     Op `ResizeArea`, defined at image/resizing.yaml:79.
     """
-    size = rt.as_indices(size, np.int32)
+    if type(size) is not rt.ndarray:
+        size = rt.as_indices(size, np.int32)
     if (
         type(images) is rt.ndarray
         and type(size) is rt.ndarray
@@ -1000,7 +1012,8 @@ def resize_bicubic(
 
     Op `ResizeBicubic`, defined at image/resizing.yaml:67.
     """
-    size = rt.as_indices(size, np.int32)
+    if type(size) is not rt.ndarray:
+        size = rt.as_indices(size, np.int32)
     if (
         type(images) is rt.ndarray
         and type(size) is rt.ndarray
@@ -1114,7 +1127,8 @@ def resize_bilinear(
 
     Op `ResizeBilinear`, defined at image/resizing.yaml:56.
     """
-    size = rt.as_indices(size, np.int32)
+    if type(size) is not rt.ndarray:
+        size = rt.as_indices(size, np.int32)
     if (
         type(images) is rt.ndarray
         and type(size) is rt.ndarray
@@ -1228,7 +1242,8 @@ def resize_nearest_neighbor(
 
     Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:93.
     """
-    size = rt.as_indices(size, np.int32)
+    if type(size) is not rt.ndarray:
+        size = rt.as_indices(size, np.int32)
     if (
         type(images) is rt.ndarray
         and type(size) is rt.ndarray
@@ -1285,7 +1300,8 @@ def resize_nearest_neighbor_grad(
 
     Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:130.
     """
-    size = rt.as_indices(size, np.int32)
+    if type(size) is not rt.ndarray:
+        size = rt.as_indices(size, np.int32)
     if (
         type(grads) is rt.ndarray
         and type(size) is rt.ndarray
@@ -1385,7 +1401,8 @@ def scale_and_translate(
 
     Op `ScaleAndTranslate`, defined at image/warping.yaml:52.
     """
-    size = rt.as_indices(size, np.int32)
+    if type(size) is not rt.ndarray:
+        size = rt.as_indices(size, np.int32)
     if (
         type(images) is rt.ndarray
         and type(size) is rt.ndarray

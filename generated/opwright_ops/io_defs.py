@@ -50,6 +50,13 @@ def merge_v2_checkpoints_kernel(checkpoint_prefixes: Any, destination_prefix: An
     return _checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
 
 
+def merge_v2_checkpoints_accepts(checkpoint_prefixes: Any, destination_prefix: Any, delete_old_dirs: Any, allow_missing_files: Any) -> Any:
+    return (
+        checkpoint_prefixes.ndim == 1
+        and destination_prefix.size == 1
+    )
+
+
 MERGE_V2_CHECKPOINTS = rt.Op(
     name="MergeV2Checkpoints",
     category="io",

@@ -74,6 +74,24 @@ def merge_v2_checkpoints(
 
     Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:51.
     """
+    if (
+        type(checkpoint_prefixes) is rt.ndarray
+        and rt.are_strings(checkpoint_prefixes)
+        and type(destination_prefix) is rt.ndarray
+        and rt.are_strings(destination_prefix)
+        and type(delete_old_dirs) is bool
+        and type(allow_missing_files) is bool
+        and checkpoint_prefixes.dtype is destination_prefix.dtype in _defs.MERGE_V2_CHECKPOINTS.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.merge_v2_checkpoints_accepts(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files):
+                _defs.merge_v2_checkpoints_kernel(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.MERGE_V2_CHECKPOINTS, None, error) from error
     rt.call(_defs.MERGE_V2_CHECKPOINTS, (checkpoint_prefixes, destination_prefix), {"delete_old_dirs": delete_old_dirs, "allow_missing_files": allow_missing_files}, name, device)
 
 

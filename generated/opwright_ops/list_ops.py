@@ -48,7 +48,8 @@ def empty_tensor_list(
 
     Op `EmptyTensorList`, defined at list/items.yaml:32.
     """
-    element_shape = rt.as_indices(element_shape, np.int64)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int64)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         type(element_shape) is rt.ndarray
@@ -96,6 +97,21 @@ def tensor_list_concat(
 
     Op `TensorListConcat`, defined at list/arrays.yaml:157.
     """
+    element_dtype = rt.as_dtype_if_valid(element_dtype)
+    if (
+        isinstance(input_handle, rt.Handle)
+        and isinstance(element_dtype, np.dtype)
+        and rt.is_shape(element_shape)
+        and (input_handle.dtype, element_dtype) in _defs.TENSOR_LIST_CONCAT.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            element_shape = None if element_shape is None else tuple(element_shape)
+            tensor, lengths = _defs.tensor_list_concat_kernel(input_handle, element_dtype, element_shape)
+            return _defs.TensorListConcatOutput(rt.cast(tensor, element_dtype), rt.cast(lengths, rt.as_dtype("int64")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_CONCAT, (input_handle,), {"element_dtype": element_dtype, "element_shape": element_shape}, name, device)
 
 
@@ -135,7 +151,8 @@ def tensor_list_concat_v2(
 
     Op `TensorListConcatV2`, defined at list/arrays.yaml:175.
     """
-    element_shape = rt.as_indices(element_shape, np.int64)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int64)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
@@ -233,7 +250,8 @@ def tensor_list_from_tensor(
 
     Op `TensorListFromTensor`, defined at list/arrays.yaml:33.
     """
-    element_shape = rt.as_indices(element_shape, np.int64)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int64)
     if (
         type(tensor) is rt.ndarray
         and type(element_shape) is rt.ndarray
@@ -283,7 +301,8 @@ def tensor_list_gather(
 
     Op `TensorListGather`, defined at list/arrays.yaml:63.
     """
-    element_shape = rt.as_indices(element_shape, np.int32)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int32)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
@@ -342,7 +361,8 @@ def tensor_list_get_item(
 
     Op `TensorListGetItem`, defined at list/items.yaml:127.
     """
-    element_shape = rt.as_indices(element_shape, np.int64)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int64)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
@@ -434,7 +454,8 @@ def tensor_list_pop_back(
 
     Op `TensorListPopBack`, defined at list/items.yaml:110.
     """
-    element_shape = rt.as_indices(element_shape, np.int32)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int32)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
@@ -539,7 +560,8 @@ def tensor_list_reserve(
 
     Op `TensorListReserve`, defined at list/items.yaml:52.
     """
-    element_shape = rt.as_indices(element_shape, np.int64)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int64)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         type(element_shape) is rt.ndarray
@@ -642,7 +664,8 @@ def tensor_list_scatter(
 
     Op `TensorListScatter`, defined at list/arrays.yaml:78.
     """
-    element_shape = rt.as_indices(element_shape, np.int64)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int64)
     if (
         type(tensor) is rt.ndarray
         and type(indices) is rt.ndarray
@@ -752,7 +775,8 @@ def tensor_list_scatter_v2(
 
     Op `TensorListScatterV2`, defined at list/arrays.yaml:93.
     """
-    element_shape = rt.as_indices(element_shape, np.int64)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int64)
     if (
         type(tensor) is rt.ndarray
         and type(indices) is rt.ndarray
@@ -864,7 +888,8 @@ def tensor_list_split(
 
     Op `TensorListSplit`, defined at list/arrays.yaml:135.
     """
-    element_shape = rt.as_indices(element_shape, np.int64)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int64)
     if (
         type(tensor) is rt.ndarray
         and type(element_shape) is rt.ndarray
@@ -915,7 +940,8 @@ def tensor_list_stack(
 
     Op `TensorListStack`, defined at list/arrays.yaml:47.
     """
-    element_shape = rt.as_indices(element_shape, np.int32)
+    if type(element_shape) is not rt.ndarray:
+        element_shape = rt.as_indices(element_shape, np.int32)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)

@@ -50,6 +50,10 @@ def print_v2_kernel(input: Any, output_stream: Any, end: Any) -> Any:
     return _printing.write(input.item(), end, output_stream)
 
 
+def print_v2_accepts(input: Any, output_stream: Any, end: Any) -> Any:
+    return input.ndim == 0
+
+
 PRINT_V2 = rt.Op(
     name="PrintV2",
     category="logging",

@@ -75,6 +75,23 @@ def print_v2(
 
     Op `PrintV2`, defined at logging/printing.yaml:26.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and type(output_stream) is str
+        and output_stream in ("stdout", "stderr", "log(info)", "log(warning)", "log(error)")
+        and type(end) is str
+        and input.dtype in _defs.PRINT_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.print_v2_accepts(input, output_stream, end):
+                _defs.print_v2_kernel(input, output_stream, end)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.PRINT_V2, None, error) from error
     rt.call(_defs.PRINT_V2, (input,), {"output_stream": output_stream, "end": end}, name, device)
 
 

@@ -49,6 +49,13 @@ def initialize_table_from_text_file_v2_kernel(table_handle: Any, filename: Any, 
     return _vocabularies.fill(_tables.of(table_handle), filename.item(), (key_index, value_index), vocab_size, delimiter, offset)
 
 
+def initialize_table_from_text_file_v2_accepts(table_handle: Any, filename: Any, key_index: Any, value_index: Any, vocab_size: Any, delimiter: Any, offset: Any) -> Any:
+    return (
+        filename.ndim == 0
+        and len(delimiter) == 1
+    )
+
+
 INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
     name="InitializeTableFromTextFileV2",
     category="lookup",

@@ -42,6 +42,23 @@ def hash_table_v2(
 
     Op `HashTableV2`, defined at lookup/tables.yaml:41.
     """
+    key_dtype = rt.as_dtype_if_valid(key_dtype)
+    value_dtype = rt.as_dtype_if_valid(value_dtype)
+    if (
+        type(container) is str
+        and type(shared_name) is str
+        and type(use_node_name_sharing) is bool
+        and isinstance(key_dtype, np.dtype)
+        and isinstance(value_dtype, np.dtype)
+        and (key_dtype, value_dtype) in _defs.HASH_TABLE_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast_handle(_defs.hash_table_v2_kernel(container, shared_name, use_node_name_sharing, key_dtype, value_dtype), rt.as_dtype("resource"))
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.HASH_TABLE_V2, None, error) from error
     return rt.call(_defs.HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)
 
 
@@ -87,6 +104,29 @@ def initialize_table_from_text_file_v2(
 
     Op `InitializeTableFromTextFileV2`, defined at lookup/tables.yaml:77.
     """
+    if (
+        isinstance(table_handle, rt.Handle)
+        and type(filename) is rt.ndarray
+        and rt.are_strings(filename)
+        and type(key_index) is int
+        and key_index >= -2
+        and type(value_index) is int
+        and value_index >= -2
+        and type(vocab_size) is int
+        and vocab_size >= -1
+        and type(delimiter) is str
+        and type(offset) is int
+        and (table_handle.dtype, filename.dtype) in _defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.initialize_table_from_text_file_v2_accepts(table_handle, filename, key_index, value_index, vocab_size, delimiter, offset):
+                _defs.initialize_table_from_text_file_v2_kernel(table_handle, filename, key_index, value_index, vocab_size, delimiter, offset)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2, None, error) from error
     rt.call(_defs.INITIALIZE_TABLE_FROM_TEXT_FILE_V2, (table_handle, filename), {"key_index": key_index, "value_index": value_index, "vocab_size": vocab_size, "delimiter": delimiter, "offset": offset}, name, device)
 
 
@@ -478,6 +518,23 @@ def mutable_hash_table_v2(
 
     Op `MutableHashTableV2`, defined at lookup/tables.yaml:48.
     """
+    key_dtype = rt.as_dtype_if_valid(key_dtype)
+    value_dtype = rt.as_dtype_if_valid(value_dtype)
+    if (
+        type(container) is str
+        and type(shared_name) is str
+        and type(use_node_name_sharing) is bool
+        and isinstance(key_dtype, np.dtype)
+        and isinstance(value_dtype, np.dtype)
+        and (key_dtype, value_dtype) in _defs.MUTABLE_HASH_TABLE_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast_handle(_defs.mutable_hash_table_v2_kernel(container, shared_name, use_node_name_sharing, key_dtype, value_dtype), rt.as_dtype("resource"))
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.MUTABLE_HASH_TABLE_V2, None, error) from error
     return rt.call(_defs.MUTABLE_HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)
 
 

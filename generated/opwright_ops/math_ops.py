@@ -75,6 +75,18 @@ def accumulate_nv2(
 
     Op `AccumulateNV2`, defined at math/arithmetic.yaml:171.
     """
+    if (
+        rt.are_alike(inputs)
+        and rt.is_shape(shape)
+        and inputs[0].dtype in _defs.ACCUMULATE_NV2.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            shape = None if shape is None else tuple(shape)
+            return rt.cast(_defs.accumulate_nv2_decomposition(inputs, shape), inputs[0].dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.ACCUMULATE_NV2, (inputs,), {"shape": shape}, name, device)
 
 
@@ -303,7 +315,8 @@ def all(
 
     Op `All`, defined at math/reductions.yaml:129.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -405,7 +418,8 @@ def any(
 
     Op `Any`, defined at math/reductions.yaml:138.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -512,7 +526,8 @@ def arg_max(
 
     Op `ArgMax`, defined at math/reductions.yaml:147.
     """
-    dimension = rt.as_indices(dimension, np.int64)
+    if type(dimension) is not rt.ndarray:
+        dimension = rt.as_indices(dimension, np.int64)
     output_type = rt.as_dtype_if_valid(output_type)
     if (
         type(input) is rt.ndarray
@@ -568,7 +583,8 @@ def arg_min(
 
     Op `ArgMin`, defined at math/reductions.yaml:159.
     """
-    dimension = rt.as_indices(dimension, np.int64)
+    if type(dimension) is not rt.ndarray:
+        dimension = rt.as_indices(dimension, np.int64)
     output_type = rt.as_dtype_if_valid(output_type)
     if (
         type(input) is rt.ndarray
@@ -1053,7 +1069,8 @@ def bincount(
 
     Op `Bincount`, defined at math/counting.yaml:11.
     """
-    size = rt.as_indices(size, np.int32)
+    if type(size) is not rt.ndarray:
+        size = rt.as_indices(size, np.int32)
     if (
         type(arr) is rt.ndarray
         and type(size) is rt.ndarray
@@ -1548,7 +1565,8 @@ def cumprod(
 
     Op `Cumprod`, defined at math/scans.yaml:41.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(x) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -1605,7 +1623,8 @@ def cumsum(
 
     Op `Cumsum`, defined at math/scans.yaml:28.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(x) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -1661,7 +1680,8 @@ def cumulative_logsumexp(
 
     Op `CumulativeLogsumexp`, defined at math/scans.yaml:54.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(x) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -2044,7 +2064,8 @@ def euclidean_norm(
 
     Op `EuclideanNorm`, defined at math/reductions.yaml:115.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -2415,7 +2436,8 @@ def histogram_fixed_width(
 
     Op `HistogramFixedWidth`, defined at math/counting.yaml:65.
     """
-    nbins = rt.as_indices(nbins, np.int32)
+    if type(nbins) is not rt.ndarray:
+        nbins = rt.as_indices(nbins, np.int32)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(values) is rt.ndarray
@@ -2947,7 +2969,8 @@ def lin_space(
 
     Op `LinSpace`, defined at math/sequences.yaml:30.
     """
-    num = rt.as_indices(num, np.int64)
+    if type(num) is not rt.ndarray:
+        num = rt.as_indices(num, np.int64)
     if (
         type(start) is rt.ndarray
         and type(stop) is rt.ndarray
@@ -3005,7 +3028,8 @@ def linear_recurrence(
 
     Op `LinearRecurrence`, defined at math/scans.yaml:70.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(factors) is rt.ndarray
         and type(x) is rt.ndarray
@@ -3301,7 +3325,8 @@ def max(
 
     Op `Max`, defined at math/reductions.yaml:89.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -3393,7 +3418,8 @@ def mean(
 
     Op `Mean`, defined at math/reductions.yaml:66.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -3446,7 +3472,8 @@ def min(
 
     Op `Min`, defined at math/reductions.yaml:102.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -3895,7 +3922,8 @@ def prod(
 
     Op `Prod`, defined at math/reductions.yaml:78.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -3946,7 +3974,8 @@ def range(
 
     Op `Range`, defined at math/sequences.yaml:5.
     """
-    start, limit, delta = rt.all_as_indices((start, limit, delta), np.int64)
+    if type(start) is not rt.ndarray:
+        start, limit, delta = rt.all_as_indices((start, limit, delta), np.int64)
     if (
         type(start) is rt.ndarray
         and type(limit) is rt.ndarray
@@ -4918,7 +4947,8 @@ def sparse_segment_mean_grad(
 
     Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:115.
     """
-    output_dim0 = rt.as_indices(output_dim0, np.int32)
+    if type(output_dim0) is not rt.ndarray:
+        output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
         type(grad) is rt.ndarray
         and type(indices) is rt.ndarray
@@ -4979,7 +5009,8 @@ def sparse_segment_mean_with_num_segments(
 
     Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:106.
     """
-    num_segments = rt.as_indices(num_segments, np.int64)
+    if type(num_segments) is not rt.ndarray:
+        num_segments = rt.as_indices(num_segments, np.int64)
     if (
         type(data) is rt.ndarray
         and type(indices) is rt.ndarray
@@ -5094,7 +5125,8 @@ def sparse_segment_sqrt_n_grad(
 
     Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:143.
     """
-    output_dim0 = rt.as_indices(output_dim0, np.int32)
+    if type(output_dim0) is not rt.ndarray:
+        output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
         type(grad) is rt.ndarray
         and type(indices) is rt.ndarray
@@ -5155,7 +5187,8 @@ def sparse_segment_sqrt_n_with_num_segments(
 
     Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:134.
     """
-    num_segments = rt.as_indices(num_segments, np.int64)
+    if type(num_segments) is not rt.ndarray:
+        num_segments = rt.as_indices(num_segments, np.int64)
     if (
         type(data) is rt.ndarray
         and type(indices) is rt.ndarray
@@ -5270,7 +5303,8 @@ def sparse_segment_sum_grad(
 
     Op `SparseSegmentSumGrad`, defined at math/sparse_segments.yaml:87.
     """
-    output_dim0 = rt.as_indices(output_dim0, np.int32)
+    if type(output_dim0) is not rt.ndarray:
+        output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
         type(grad) is rt.ndarray
         and type(indices) is rt.ndarray
@@ -5331,7 +5365,8 @@ def sparse_segment_sum_with_num_segments(
 
     Op `SparseSegmentSumWithNumSegments`, defined at math/sparse_segments.yaml:77.
     """
-    num_segments = rt.as_indices(num_segments, np.int64)
+    if type(num_segments) is not rt.ndarray:
+        num_segments = rt.as_indices(num_segments, np.int64)
     if (
         type(data) is rt.ndarray
         and type(indices) is rt.ndarray
@@ -5580,7 +5615,8 @@ def sum(
 
     Op `Sum`, defined at math/reductions.yaml:54.
     """
-    axis = rt.as_indices(axis, np.int64)
+    if type(axis) is not rt.ndarray:
+        axis = rt.as_indices(axis, np.int64)
     if (
         type(input) is rt.ndarray
         and type(axis) is rt.ndarray
@@ -5866,7 +5902,8 @@ def unsorted_segment_max(
 
     Op `UnsortedSegmentMax`, defined at math/segments.yaml:124.
     """
-    num_segments = rt.as_indices(num_segments, np.int64)
+    if type(num_segments) is not rt.ndarray:
+        num_segments = rt.as_indices(num_segments, np.int64)
     if (
         type(data) is rt.ndarray
         and type(segment_ids) is rt.ndarray
@@ -5920,7 +5957,8 @@ def unsorted_segment_min(
 
     Op `UnsortedSegmentMin`, defined at math/segments.yaml:135.
     """
-    num_segments = rt.as_indices(num_segments, np.int64)
+    if type(num_segments) is not rt.ndarray:
+        num_segments = rt.as_indices(num_segments, np.int64)
     if (
         type(data) is rt.ndarray
         and type(segment_ids) is rt.ndarray
@@ -5974,7 +6012,8 @@ def unsorted_segment_prod(
 
     Op `UnsortedSegmentProd`, defined at math/segments.yaml:111.
     """
-    num_segments = rt.as_indices(num_segments, np.int64)
+    if type(num_segments) is not rt.ndarray:
+        num_segments = rt.as_indices(num_segments, np.int64)
     if (
         type(data) is rt.ndarray
         and type(segment_ids) is rt.ndarray
@@ -6028,7 +6067,8 @@ def unsorted_segment_sum(
 
     Op `UnsortedSegmentSum`, defined at math/segments.yaml:97.
     """
-    num_segments = rt.as_indices(num_segments, np.int64)
+    if type(num_segments) is not rt.ndarray:
+        num_segments = rt.as_indices(num_segments, np.int64)
     if (
         type(data) is rt.ndarray
         and type(segment_ids) is rt.ndarray

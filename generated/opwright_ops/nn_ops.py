@@ -174,7 +174,8 @@ def avg_pool3d_grad(
 
     Op `AvgPool3DGrad`, defined at nn/pooling.yaml:128.
     """
-    orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
+    if type(orig_input_shape) is not rt.ndarray:
+        orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
     if (
         type(orig_input_shape) is rt.ndarray
         and type(grad) is rt.ndarray
@@ -240,7 +241,8 @@ def avg_pool_grad(
 
     Op `AvgPoolGrad`, defined at nn/pooling.yaml:95.
     """
-    orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
+    if type(orig_input_shape) is not rt.ndarray:
+        orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
     if (
         type(orig_input_shape) is rt.ndarray
         and type(grad) is rt.ndarray
@@ -590,7 +592,8 @@ def conv2d_backprop_filter(
 
     Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:124.
     """
-    filter_sizes = rt.as_indices(filter_sizes, np.int32)
+    if type(filter_sizes) is not rt.ndarray:
+        filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
         type(input) is rt.ndarray
         and type(filter_sizes) is rt.ndarray
@@ -667,7 +670,8 @@ def conv2d_backprop_input(
 
     Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:94.
     """
-    input_sizes = rt.as_indices(input_sizes, np.int32)
+    if type(input_sizes) is not rt.ndarray:
+        input_sizes = rt.as_indices(input_sizes, np.int32)
     if (
         type(input_sizes) is rt.ndarray
         and type(filter) is rt.ndarray
@@ -877,7 +881,8 @@ def conv3d_backprop_filter_v2(
 
     Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:204.
     """
-    filter_sizes = rt.as_indices(filter_sizes, np.int32)
+    if type(filter_sizes) is not rt.ndarray:
+        filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
         type(input) is rt.ndarray
         and type(filter_sizes) is rt.ndarray
@@ -948,7 +953,8 @@ def conv3d_backprop_input_v2(
 
     Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:171.
     """
-    input_sizes = rt.as_indices(input_sizes, np.int64)
+    if type(input_sizes) is not rt.ndarray:
+        input_sizes = rt.as_indices(input_sizes, np.int64)
     if (
         type(input_sizes) is rt.ndarray
         and type(filter) is rt.ndarray
@@ -1090,7 +1096,8 @@ def depthwise_conv2d_native_backprop_filter(
 
     Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:287.
     """
-    filter_sizes = rt.as_indices(filter_sizes, np.int32)
+    if type(filter_sizes) is not rt.ndarray:
+        filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
         type(input) is rt.ndarray
         and type(filter_sizes) is rt.ndarray
@@ -1164,7 +1171,8 @@ def depthwise_conv2d_native_backprop_input(
 
     Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:256.
     """
-    input_sizes = rt.as_indices(input_sizes, np.int32)
+    if type(input_sizes) is not rt.ndarray:
+        input_sizes = rt.as_indices(input_sizes, np.int32)
     if (
         type(input_sizes) is rt.ndarray
         and type(filter) is rt.ndarray
@@ -1975,7 +1983,8 @@ def fused_pad_conv2d(
 
     Op `FusedPadConv2D`, defined at nn/fused.yaml:52.
     """
-    paddings = rt.as_indices(paddings, np.int32)
+    if type(paddings) is not rt.ndarray:
+        paddings = rt.as_indices(paddings, np.int32)
     if (
         type(input) is rt.ndarray
         and type(paddings) is rt.ndarray
@@ -2039,8 +2048,10 @@ def fused_resize_and_pad_conv2d(
 
     Op `FusedResizeAndPadConv2D`, defined at nn/fused.yaml:63.
     """
-    size = rt.as_indices(size, np.int32)
-    paddings = rt.as_indices(paddings, np.int32)
+    if type(size) is not rt.ndarray:
+        size = rt.as_indices(size, np.int32)
+    if type(paddings) is not rt.ndarray:
+        paddings = rt.as_indices(paddings, np.int32)
     if (
         type(input) is rt.ndarray
         and type(size) is rt.ndarray
@@ -2846,8 +2857,10 @@ def max_pool_grad_v2(
 
     Op `MaxPoolGradV2`, defined at nn/pooling.yaml:207.
     """
-    ksize = rt.as_indices(ksize, np.int32)
-    strides = rt.as_indices(strides, np.int32)
+    if type(ksize) is not rt.ndarray:
+        ksize = rt.as_indices(ksize, np.int32)
+    if type(strides) is not rt.ndarray:
+        strides = rt.as_indices(strides, np.int32)
     if (
         type(orig_input) is rt.ndarray
         and type(orig_output) is rt.ndarray
@@ -2980,8 +2993,10 @@ def max_pool_v2(
 
     Op `MaxPoolV2`, defined at nn/pooling.yaml:166.
     """
-    ksize = rt.as_indices(ksize, np.int32)
-    strides = rt.as_indices(strides, np.int32)
+    if type(ksize) is not rt.ndarray:
+        ksize = rt.as_indices(ksize, np.int32)
+    if type(strides) is not rt.ndarray:
+        strides = rt.as_indices(strides, np.int32)
     if (
         type(input) is rt.ndarray
         and type(ksize) is rt.ndarray
@@ -3105,7 +3120,8 @@ def nth_element(
 
     Op `NthElement`, defined at nn/ranking.yaml:61.
     """
-    n = rt.as_indices(n, np.int32)
+    if type(n) is not rt.ndarray:
+        n = rt.as_indices(n, np.int32)
     if (
         type(input) is rt.ndarray
         and type(n) is rt.ndarray
@@ -3777,7 +3793,8 @@ def top_kv2(
 
     Op `TopKV2`, defined at nn/ranking.yaml:20.
     """
-    k = rt.as_indices(k, np.int64)
+    if type(k) is not rt.ndarray:
+        k = rt.as_indices(k, np.int64)
     index_type = rt.as_dtype_if_valid(index_type)
     if (
         type(input) is rt.ndarray

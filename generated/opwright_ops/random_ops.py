@@ -46,7 +46,8 @@ def multinomial(
 
     Op `Multinomial`, defined at random/stateful.yaml:83.
     """
-    num_samples = rt.as_indices(num_samples, np.int32)
+    if type(num_samples) is not rt.ndarray:
+        num_samples = rt.as_indices(num_samples, np.int32)
     output_dtype = rt.as_dtype_if_valid(output_dtype)
     if (
         type(logits) is rt.ndarray
@@ -152,7 +153,8 @@ def random_standard_normal(
 
     Op `RandomStandardNormal`, defined at random/stateful.yaml:42.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
@@ -210,7 +212,8 @@ def random_uniform(
 
     Op `RandomUniform`, defined at random/stateful.yaml:31.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
@@ -271,7 +274,8 @@ def random_uniform_int(
 
     Op `RandomUniformInt`, defined at random/stateful.yaml:62.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     if (
         type(shape) is rt.ndarray
         and type(minval) is rt.ndarray
@@ -308,6 +312,15 @@ def stateless_random_get_alg(*, name: str | None = None, device: str | None = No
 
     Op `StatelessRandomGetAlg`, defined at random/stateless.yaml:95.
     """
+    if (
+        () in _defs.STATELESS_RANDOM_GET_ALG.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.stateless_random_get_alg_kernel(), rt.as_dtype("int32"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STATELESS_RANDOM_GET_ALG, (), {}, name, device)
 
 
@@ -393,7 +406,8 @@ def stateless_random_normal(
 
     Op `StatelessRandomNormal`, defined at random/stateless.yaml:57.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
@@ -452,7 +466,8 @@ def stateless_random_normal_v2(
 
     Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:111.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
@@ -509,7 +524,8 @@ def stateless_random_uniform(
 
     Op `StatelessRandomUniform`, defined at random/stateless.yaml:50.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
@@ -567,7 +583,8 @@ def stateless_random_uniform_int(
 
     Op `StatelessRandomUniformInt`, defined at random/stateless.yaml:64.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     if (
         type(shape) is rt.ndarray
         and type(seed) is rt.ndarray
@@ -631,7 +648,8 @@ def stateless_random_uniform_int_v2(
 
     Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:118.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     if (
         type(shape) is rt.ndarray
         and type(key) is rt.ndarray
@@ -694,7 +712,8 @@ def stateless_random_uniform_v2(
 
     Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:104.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
@@ -752,7 +771,8 @@ def truncated_normal(
 
     Op `TruncatedNormal`, defined at random/stateful.yaml:52.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray

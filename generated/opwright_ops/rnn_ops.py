@@ -67,7 +67,8 @@ def block_lstm(
 
     Op `BlockLSTM`, defined at rnn/cells.yaml:63.
     """
-    seq_len_max = rt.as_indices(seq_len_max, np.int64)
+    if type(seq_len_max) is not rt.ndarray:
+        seq_len_max = rt.as_indices(seq_len_max, np.int64)
     if (
         type(seq_len_max) is rt.ndarray
         and type(x) is rt.ndarray
@@ -153,7 +154,8 @@ def block_lstmv2(
 
     Op `BlockLSTMV2`, defined at rnn/cells.yaml:75.
     """
-    seq_len_max = rt.as_indices(seq_len_max, np.int64)
+    if type(seq_len_max) is not rt.ndarray:
+        seq_len_max = rt.as_indices(seq_len_max, np.int64)
     if (
         type(seq_len_max) is rt.ndarray
         and type(x) is rt.ndarray

@@ -170,7 +170,8 @@ def ragged_tensor_to_tensor(
 
     Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:51.
     """
-    shape = rt.as_indices(shape, np.int64)
+    if type(shape) is not rt.ndarray:
+        shape = rt.as_indices(shape, np.int64)
     return rt.call(_defs.RAGGED_TENSOR_TO_TENSOR, (shape, values, default_value, row_partition_tensors), {"row_partition_types": row_partition_types}, name, device)
 
 

@@ -277,7 +277,8 @@ def irfft(
 
     Op `IRFFT`, defined at spectral/fourier.yaml:93.
     """
-    fft_length = rt.as_indices(fft_length, np.int32)
+    if type(fft_length) is not rt.ndarray:
+        fft_length = rt.as_indices(fft_length, np.int32)
     Treal = rt.as_dtype_if_valid(Treal)
     if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Treal = rt.real_dtype(input.dtype)
@@ -333,7 +334,8 @@ def irfft2d(
 
     Op `IRFFT2D`, defined at spectral/fourier.yaml:135.
     """
-    fft_length = rt.as_indices(fft_length, np.int32)
+    if type(fft_length) is not rt.ndarray:
+        fft_length = rt.as_indices(fft_length, np.int32)
     Treal = rt.as_dtype_if_valid(Treal)
     if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Treal = rt.real_dtype(input.dtype)
@@ -389,7 +391,8 @@ def irfft3d(
 
     Op `IRFFT3D`, defined at spectral/fourier.yaml:177.
     """
-    fft_length = rt.as_indices(fft_length, np.int32)
+    if type(fft_length) is not rt.ndarray:
+        fft_length = rt.as_indices(fft_length, np.int32)
     Treal = rt.as_dtype_if_valid(Treal)
     if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Treal = rt.real_dtype(input.dtype)
@@ -446,7 +449,8 @@ def rfft(
 
     Op `RFFT`, defined at spectral/fourier.yaml:83.
     """
-    fft_length = rt.as_indices(fft_length, np.int32)
+    if type(fft_length) is not rt.ndarray:
+        fft_length = rt.as_indices(fft_length, np.int32)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Tcomplex = rt.complex_dtype(input.dtype)
@@ -503,7 +507,8 @@ def rfft2d(
 
     Op `RFFT2D`, defined at spectral/fourier.yaml:125.
     """
-    fft_length = rt.as_indices(fft_length, np.int32)
+    if type(fft_length) is not rt.ndarray:
+        fft_length = rt.as_indices(fft_length, np.int32)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Tcomplex = rt.complex_dtype(input.dtype)
@@ -560,7 +565,8 @@ def rfft3d(
 
     Op `RFFT3D`, defined at spectral/fourier.yaml:167.
     """
-    fft_length = rt.as_indices(fft_length, np.int32)
+    if type(fft_length) is not rt.ndarray:
+        fft_length = rt.as_indices(fft_length, np.int32)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Tcomplex = rt.complex_dtype(input.dtype)

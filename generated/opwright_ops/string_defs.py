@@ -62,6 +62,10 @@ def reduce_join_kernel(inputs: Any, reduction_indices: Any, keep_dims: Any, sepa
     return _strings.join_along(inputs, _axes.listed(reduction_indices), keep_dims, separator)
 
 
+def reduce_join_accepts(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
+    return _axes.are_distinct(rt.shapes.value_of(reduction_indices), inputs.ndim)
+
+
 def reduce_join_shape(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
     return _axes.reduced(inputs.shape, rt.shapes.value_of(reduction_indices), keep_dims)
 
@@ -86,6 +90,14 @@ REDUCE_JOIN = rt.Op(
 # ShardedFilename, defined at string/text.yaml:137
 def sharded_filename_kernel(basename: Any, shard: Any, num_shards: Any) -> Any:
     return _strings.shard_name(basename, shard, num_shards)
+
+
+def sharded_filename_accepts(basename: Any, shard: Any, num_shards: Any) -> Any:
+    return (
+        basename.ndim == 0
+        and shard.ndim == 0
+        and num_shards.ndim == 0
+    )
 
 
 def sharded_filename_shape(basename: Any, shard: Any, num_shards: Any) -> Any:
@@ -168,6 +180,10 @@ def string_join_kernel(inputs: Any, separator: Any) -> Any:
     return _strings.join(inputs, separator)
 
 
+def string_join_accepts(inputs: Any, separator: Any) -> Any:
+    return all(a.shape == b.shape for a in inputs for b in inputs if a.ndim and b.ndim)
+
+
 def string_join_shape(inputs: Any, separator: Any) -> Any:
     return rt.shapes.broadcast(*[item.shape for item in inputs])
 
@@ -244,6 +260,14 @@ def string_n_grams_kernel(data: Any, data_splits: Any, separator: Any, ngram_wid
     return _strings.ngrams(data, data_splits, ngram_widths, (separator, left_pad, right_pad), pad_width, preserve_short_sequences)
 
 
+def string_n_grams_accepts(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
+    return (
+        data.ndim == 1
+        and data_splits.ndim == 1
+        and all(width > 0 for width in ngram_widths)
+    )
+
+
 def string_n_grams_ngrams_shape(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
     return (None,)
 
@@ -291,6 +315,13 @@ def string_split_kernel(input: Any, delimiter: Any, skip_empty: Any) -> Any:
     return _strings.split_at_any(input, delimiter.item(), skip_empty)
 
 
+def string_split_accepts(input: Any, delimiter: Any, skip_empty: Any) -> Any:
+    return (
+        input.ndim == 1
+        and delimiter.ndim == 0
+    )
+
+
 def string_split_indices_shape(input: Any, delimiter: Any, skip_empty: Any) -> Any:
     return (None, 2)
 
@@ -330,6 +361,13 @@ class StringSplitV2Output(NamedTuple):
 
 def string_split_v2_kernel(input: Any, sep: Any, maxsplit: Any) -> Any:
     return _strings.split(input, sep.item(), maxsplit)
+
+
+def string_split_v2_accepts(input: Any, sep: Any, maxsplit: Any) -> Any:
+    return (
+        input.ndim == 1
+        and sep.ndim == 0
+    )
 
 
 def string_split_v2_indices_shape(input: Any, sep: Any, maxsplit: Any) -> Any:

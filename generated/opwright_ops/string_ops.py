@@ -104,7 +104,23 @@ def reduce_join(
 
     Op `ReduceJoin`, defined at string/text.yaml:67.
     """
-    reduction_indices = rt.as_indices(reduction_indices, np.int32)
+    if type(reduction_indices) is not rt.ndarray:
+        reduction_indices = rt.as_indices(reduction_indices, np.int32)
+    if (
+        type(inputs) is rt.ndarray
+        and rt.are_strings(inputs)
+        and type(reduction_indices) is rt.ndarray
+        and type(keep_dims) is bool
+        and type(separator) is str
+        and (inputs.dtype, reduction_indices.dtype) in _defs.REDUCE_JOIN.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.reduce_join_accepts(inputs, reduction_indices, keep_dims, separator):
+                return rt.cast(_defs.reduce_join_kernel(inputs, reduction_indices, keep_dims, separator), rt.as_dtype("string"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.REDUCE_JOIN, (inputs, reduction_indices), {"keep_dims": keep_dims, "separator": separator}, name, device)
 
 
@@ -137,6 +153,21 @@ def sharded_filename(
 
     Op `ShardedFilename`, defined at string/text.yaml:137.
     """
+    if (
+        type(basename) is rt.ndarray
+        and rt.are_strings(basename)
+        and type(shard) is rt.ndarray
+        and type(num_shards) is rt.ndarray
+        and shard.dtype is num_shards.dtype
+        and (basename.dtype, shard.dtype) in _defs.SHARDED_FILENAME.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.sharded_filename_accepts(basename, shard, num_shards):
+                return rt.cast(_defs.sharded_filename_kernel(basename, shard, num_shards), rt.as_dtype("string"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.SHARDED_FILENAME, (basename, shard, num_shards), {}, name, device)
 
 
@@ -166,6 +197,18 @@ def static_regex_full_match(
 
     Op `StaticRegexFullMatch`, defined at string/text.yaml:173.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and type(pattern) is str
+        and input.dtype in _defs.STATIC_REGEX_FULL_MATCH.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.static_regex_full_match_kernel(input, pattern), rt.as_dtype("bool"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STATIC_REGEX_FULL_MATCH, (input,), {"pattern": pattern}, name, device)
 
 
@@ -199,6 +242,20 @@ def static_regex_replace(
 
     Op `StaticRegexReplace`, defined at string/text.yaml:161.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and type(pattern) is str
+        and type(rewrite) is str
+        and type(replace_global) is bool
+        and input.dtype in _defs.STATIC_REGEX_REPLACE.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.static_regex_replace_kernel(input, pattern, rewrite, replace_global), rt.as_dtype("string"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STATIC_REGEX_REPLACE, (input,), {"pattern": pattern, "rewrite": rewrite, "replace_global": replace_global}, name, device)
 
 
@@ -231,6 +288,19 @@ def string_join(
 
     Op `StringJoin`, defined at string/text.yaml:52.
     """
+    if (
+        rt.are_alike(inputs)
+        and rt.are_strings(*inputs)
+        and type(separator) is str
+        and inputs[0].dtype in _defs.STRING_JOIN.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.string_join_accepts(inputs, separator):
+                return rt.cast(_defs.string_join_kernel(inputs, separator), rt.as_dtype("string"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_JOIN, (inputs,), {"separator": separator}, name, device)
 
 
@@ -258,6 +328,19 @@ def string_length(
 
     Op `StringLength`, defined at string/text.yaml:42.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and type(unit) is str
+        and unit in ("BYTE", "UTF8_CHAR")
+        and input.dtype in _defs.STRING_LENGTH.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.string_length_kernel(input, unit), rt.as_dtype("int32"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_LENGTH, (input,), {"unit": unit}, name, device)
 
 
@@ -285,6 +368,19 @@ def string_lower(
 
     Op `StringLower`, defined at string/text.yaml:19.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and type(encoding) is str
+        and encoding in ("", "utf-8")
+        and input.dtype in _defs.STRING_LOWER.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.string_lower_kernel(input, encoding), rt.as_dtype("string"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_LOWER, (input,), {"encoding": encoding}, name, device)
 
 
@@ -334,6 +430,27 @@ def string_n_grams(
 
     Op `StringNGrams`, defined at string/text.yaml:114.
     """
+    if (
+        type(data) is rt.ndarray
+        and rt.are_strings(data)
+        and type(data_splits) is rt.ndarray
+        and type(separator) is str
+        and rt.are_ints(ngram_widths)
+        and type(left_pad) is str
+        and type(right_pad) is str
+        and type(pad_width) is int
+        and type(preserve_short_sequences) is bool
+        and (data.dtype, data_splits.dtype) in _defs.STRING_N_GRAMS.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            ngram_widths = tuple(ngram_widths)
+            if _defs.string_n_grams_accepts(data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences):
+                ngrams, ngrams_splits = _defs.string_n_grams_kernel(data, data_splits, separator, ngram_widths, left_pad, right_pad, pad_width, preserve_short_sequences)
+                return _defs.StringNGramsOutput(rt.cast(ngrams, rt.as_dtype("string")), rt.cast(ngrams_splits, data_splits.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_N_GRAMS, (data, data_splits), {"separator": separator, "ngram_widths": ngram_widths, "left_pad": left_pad, "right_pad": right_pad, "pad_width": pad_width, "preserve_short_sequences": preserve_short_sequences}, name, device)
 
 
@@ -368,6 +485,22 @@ def string_split(
 
     Op `StringSplit`, defined at string/text.yaml:86.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and type(delimiter) is rt.ndarray
+        and rt.are_strings(delimiter)
+        and type(skip_empty) is bool
+        and input.dtype is delimiter.dtype in _defs.STRING_SPLIT.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.string_split_accepts(input, delimiter, skip_empty):
+                indices, values, shape = _defs.string_split_kernel(input, delimiter, skip_empty)
+                return _defs.StringSplitOutput(rt.cast(indices, rt.as_dtype("int64")), rt.cast(values, rt.as_dtype("string")), rt.cast(shape, rt.as_dtype("int64")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_SPLIT, (input, delimiter), {"skip_empty": skip_empty}, name, device)
 
 
@@ -402,6 +535,22 @@ def string_split_v2(
 
     Op `StringSplitV2`, defined at string/text.yaml:100.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and type(sep) is rt.ndarray
+        and rt.are_strings(sep)
+        and type(maxsplit) is int
+        and input.dtype is sep.dtype in _defs.STRING_SPLIT_V2.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.string_split_v2_accepts(input, sep, maxsplit):
+                indices, values, shape = _defs.string_split_v2_kernel(input, sep, maxsplit)
+                return _defs.StringSplitV2Output(rt.cast(indices, rt.as_dtype("int64")), rt.cast(values, rt.as_dtype("string")), rt.cast(shape, rt.as_dtype("int64")))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_SPLIT_V2, (input, sep), {"maxsplit": maxsplit}, name, device)
 
 
@@ -422,6 +571,17 @@ def string_strip(input: rt.Operand, *, name: str | None = None, device: str | No
 
     Op `StringStrip`, defined at string/text.yaml:35.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and input.dtype in _defs.STRING_STRIP.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.string_strip_kernel(input), rt.as_dtype("string"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_STRIP, (input,), {}, name, device)
 
 
@@ -452,6 +612,19 @@ def string_to_hash_bucket_fast(
 
     Op `StringToHashBucketFast`, defined at string/text.yaml:148.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and type(num_buckets) is int
+        and num_buckets >= 1
+        and input.dtype in _defs.STRING_TO_HASH_BUCKET_FAST.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.string_to_hash_bucket_fast_kernel(input, num_buckets), rt.as_dtype("int64"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_TO_HASH_BUCKET_FAST, (input,), {"num_buckets": num_buckets}, name, device)
 
 
@@ -481,6 +654,19 @@ def string_to_number(
 
     Op `StringToNumber`, defined at string/text.yaml:202.
     """
+    out_type = rt.as_dtype_if_valid(out_type)
+    if (
+        type(string_tensor) is rt.ndarray
+        and rt.are_strings(string_tensor)
+        and isinstance(out_type, np.dtype)
+        and (string_tensor.dtype, out_type) in _defs.STRING_TO_NUMBER.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.string_to_number_kernel(string_tensor, out_type), out_type)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_TO_NUMBER, (string_tensor,), {"out_type": out_type}, name, device)
 
 
@@ -508,6 +694,19 @@ def string_upper(
 
     Op `StringUpper`, defined at string/text.yaml:27.
     """
+    if (
+        type(input) is rt.ndarray
+        and rt.are_strings(input)
+        and type(encoding) is str
+        and encoding in ("", "utf-8")
+        and input.dtype in _defs.STRING_UPPER.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.string_upper_kernel(input, encoding), rt.as_dtype("string"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_UPPER, (input,), {"encoding": encoding}, name, device)
 
 

@@ -16,7 +16,15 @@ from opwright.core.dispatch import failure
 from opwright.core.dtypes import Array, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
 from opwright.core.execution import LARGE, cast, cast_list
-from opwright.core.fast_paths import all_as_indices, are_alike, are_ints, as_dtype_if_valid, as_indices
+from opwright.core.fast_paths import (
+    all_as_indices,
+    are_alike,
+    are_ints,
+    are_strings,
+    as_dtype_if_valid,
+    as_indices,
+    is_shape,
+)
 from opwright.core.generated_format import FORMAT
 from opwright.core.inference import contents
 from opwright.core.lazy import LazyModule, lazy_exports
@@ -73,6 +81,7 @@ __all__ = [
     "among",
     "are_alike",
     "are_ints",
+    "are_strings",
     "array",
     "as_dtype",
     "as_dtype_if_valid",
@@ -91,6 +100,7 @@ __all__ = [
     "implements",
     "inexact",
     "inf",
+    "is_shape",
     "lazy_exports",
     "missing_gradient",
     "nan",

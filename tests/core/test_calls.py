@@ -135,3 +135,26 @@ def test_a_quiet_op_leaves_the_callers_error_state_as_it_was():
             with pytest.raises(ow.OpError):
                 ops.sparse_softmax_cross_entropy_with_logits(np.ones((1, 2)), np.array([2]))
             assert set(np.geterr().values()) == {"raise"}
+
+
+def test_the_fast_path_of_a_string_op_still_looks_at_each_element():
+    for _ in range(2):
+        assert ops.string_upper(np.array([b"a"], object)).tolist() == [b"A"]
+        assert ops.string_join([np.array([b"a"], object)] * 2).tolist() == [b"aa"]
+    assert ops.string_upper(np.array([b"a", "b"], object)).tolist() == [b"A", b"B"]
+    assert ops.string_join([np.array([b"a"], object), np.array(["b"], object)]).tolist() == [b"ab"]
+    with pytest.raises(ow.OpError, match="got int"):
+        ops.string_length(np.array([b"a", 1], object))
+
+
+def test_strings_in_an_input_of_any_dtype_are_converted_on_every_call():
+    for _ in range(3):
+        assert ops.identity(np.array(["a"], object)).tolist() == [b"a"]
+
+
+def test_the_fast_path_takes_only_shapes_that_need_no_conversion():
+    for shape in ([None, 3], [None, 3], None, (-1, 3), [np.int8(2), 3]):
+        assert ops.ensure_shape(X, shape) is X
+    for shape in ([-2, 3], [True, 3], [2.0, 3], [3, None]):
+        with pytest.raises(ow.OpError):
+            ops.ensure_shape(X, shape)

@@ -45,7 +45,8 @@ def correlate(
 
     Op `Correlate`, defined at filters.yaml:41.
     """
-    lags = rt.as_indices(lags, np.int64)
+    if type(lags) is not rt.ndarray:
+        lags = rt.as_indices(lags, np.int64)
     if (
         type(a) is rt.ndarray
         and type(b) is rt.ndarray

@@ -105,7 +105,8 @@ class FunctionView:
             if dtype and all(argument.static and not argument.length for argument in group):
                 names, target = ", ".join(argument.parameter for argument in group), self._imports.use(f"np.{dtype}")
                 call = f"as_indices({names}, {target})" if len(group) == 1 else f"all_as_indices(({names}), {target})"
-                lines.append(f"{names} = rt.{call}")
+                lines.append(f"if {self._builtin('type')}({group[0].parameter}) is not rt.ndarray:")
+                lines.append(f"    {names} = rt.{call}")
         return lines
 
     def _derived_defaults(self) -> list[str]:
@@ -133,14 +134,16 @@ class FunctionView:
                 guards.append(f"{self._builtin('isinstance')}({name}, rt.Handle)")
                 continue
             guards += self._list_guards(argument) if argument.length else [f"{type_of}({name}) is rt.ndarray"]
-            if takes_scalars:
+            if argument.type == "string":
+                guards.append(f"rt.are_strings({'*' * bool(argument.length)}{name})")
+            elif takes_scalars:
                 guards[-1] = f"({guards[-1]} or {self._builtin('isinstance')}({name}, rt.inexact))"
         guards += [guard for attr in op.given_attrs for guard in self._attr_guards(attr)]
         # The key that `Op.direct` holds: one dtype per distinct input type, then the dtype attrs.
         key = [dtypes[0] for dtypes in by_type.values()] + [a.parameter for a in op.given_attrs if a.type == "dtype"]
         same = [" is ".join(dtypes) for dtypes in by_type.values()]
         if len(key) == 1:
-            guards.append(f"{same[0]} in {self.record}.direct")
+            guards.append(f"{(same or key)[0]} in {self.record}.direct")
         else:
             guards += [*(test for test in same if test not in key), f"{tuple_of(key)} in {self.record}.direct"]
         if "stateful" in op.traits:
@@ -158,6 +161,8 @@ class FunctionView:
 
     def _attr_guards(self, attr: Attr) -> list[str]:
         name = attr.parameter
+        if attr.type == "shape":
+            return [f"rt.is_shape({name})"]
         if attr.is_list:
             long_enough = f"{self._builtin('len')}({name}) >= {literal(attr.minimum)}"
             return [f"rt.are_ints({name})", *[long_enough] * bool(attr.minimum)]
@@ -186,8 +191,11 @@ class FunctionView:
             lines = [f"return {self._cast(call, op.outputs[0])}"]
         if op.requires:
             lines = [f"if _defs.{op.snake_name}_accepts({arguments}):", *(f"    {line}" for line in lines)]
-        lists = [attr.parameter for attr in op.given_attrs if attr.is_list]
-        return [f"{name} = {self._builtin('tuple')}({name})" for name in lists] + lines
+        return [self._as_tuple(attr) for attr in op.given_attrs if attr.is_list or attr.type == "shape"] + lines
+
+    def _as_tuple(self, attr: Attr) -> str:
+        name, may_be_none = attr.parameter, attr.type == "shape"
+        return f"{name} = {f'None if {name} is None else ' * may_be_none}{self._builtin('tuple')}({name})"
 
     def _cast(self, result: str, output: Argument) -> str:
         dtype = self._variables.dtype(output.type)

@@ -178,15 +178,15 @@ class RecordView:
 def has_fast_path(op: Op) -> bool:
     """Whether a few cheap tests can clear a call. Other ops have work to do in the slow path on every call."""
     return bool(
-        op.inputs
-        and (op.kernel or op.decomposition)
-        and not any(argument.optional or argument.type == "string" for argument in op.inputs)
+        (op.kernel or op.decomposition)
+        and not any(argument.optional for argument in op.inputs)
         and not any(
             a.length and (a.length == a.type or a.type in HANDLES or "elementwise" in op.traits)
             for a in (*op.inputs, *op.outputs)
         )
         and all(
-            attr.type in ("bool", "int", "float", "string", "dtype") or (attr.type == "list[int]" and not attr.allowed)
+            attr.type in ("bool", "int", "float", "string", "dtype", "shape")
+            or (attr.type == "list[int]" and not attr.allowed)
             for attr in op.given_attrs
         )
     )

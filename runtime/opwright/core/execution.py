@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 
 from opwright.core import shapes
 from opwright.core.conversion import PLAIN, as_operand, convert_inputs
@@ -132,10 +133,12 @@ def _remember(op: Op, key: Any, signature: Signature, inputs: Inputs, attrs: Att
     _remembered.add(op)
     is_generated = signature.kernel is (op.kernel or op.decomposition)
     # The function of a one-ufunc op returns the kernel's result unseen, so that must have needed no cast.
-    if is_generated and not signature.has_strings and not (needed_cast and op.is_elementwise):
+    if is_generated and not (needed_cast and op.is_elementwise):
         # The generated function tests one dtype per distinct input type, then its dtype attrs.
         by_type = {a.type: item.dtype for a, value in zip(op.inputs, inputs, strict=True) for item in flatten([value])}
-        if len(by_type) == len({argument.type for argument in op.inputs}):
+        # It looks at the elements of an array of objects only where the definition says `string`.
+        is_unchecked = any(dtype == STRING and declared != "string" for declared, dtype in by_type.items())
+        if not is_unchecked and len(by_type) == len({argument.type for argument in op.inputs}):
             dtypes = (*by_type.values(), *(attrs[attr.keyword] for attr in op.parameters if attr.type == "dtype"))
             op.direct[dtypes[0] if len(dtypes) == 1 else dtypes] = True
 
@@ -185,7 +188,9 @@ def _widening(op: Op, kernel: Formula) -> Formula:
 
 def cast(value: Any, dtype: DType) -> Array:
     """One result of a kernel, in its declared dtype."""
-    if type(value) in PLAIN or isinstance(value, (Handle, Tracer, np.generic)):
+    if type(value) is ndarray and value.dtype is dtype:
+        return value
+    if type(value) in PLAIN or (type(value) is not int and isinstance(value, (Handle, Tracer, np.generic))):
         if value.dtype is dtype or value.dtype == dtype:
             return value  # type: ignore[no-any-return]
         if value.dtype.kind == "i" == dtype.kind:

@@ -10,17 +10,17 @@ from collections.abc import Sequence
 from typing import Any, TypeGuard
 
 import numpy as np
+from numpy import ndarray
 
 from opwright.core.conversion import is_literal
-from opwright.core.dtypes import Array, as_dtype
+from opwright.core.dtypes import STRING, Array, as_dtype
 
 _MOST_AXES = 8
+_ONLY_BYTES = frozenset({bytes})
 
 
 def as_indices(value: Any, dtype: Any) -> Any:
     """Python ints as an array, so that an axis or a shape typed as a literal keeps to the fast path."""
-    if type(value) is np.ndarray:
-        return value
     try:
         if type(value) is int:
             return _shared_indices(value, dtype)
@@ -52,7 +52,7 @@ def all_as_indices(values: tuple[Any, ...], dtype: type[np.integer[Any]]) -> Any
 def as_dtype_if_valid(value: Any) -> Any:
     """So that a dtype given by its name or its class keeps to the fast path."""
     try:
-        return value if value is None else as_dtype(value)
+        return None if value is None else as_dtype(value)
     except (TypeError, ValueError):
         return value  # `check_attrs` says what is wrong
 
@@ -61,7 +61,7 @@ def _are_int_pairs(rows: Sequence[Any]) -> bool:
     return all(are_ints(row) and len(row) == 2 for row in rows)
 
 
-# These two guard fast paths, where a loop takes half the time of `all`.
+# These guard fast paths, where a loop takes half the time of `all`.
 def are_ints(items: Any) -> TypeGuard[Sequence[int]]:
     if type(items) is not tuple and type(items) is not list:
         return False
@@ -71,11 +71,28 @@ def are_ints(items: Any) -> TypeGuard[Sequence[int]]:
     return True
 
 
+def is_shape(sizes: Any) -> bool:
+    if type(sizes) is not tuple and type(sizes) is not list:
+        return sizes is None
+    for size in sizes:  # noqa: SIM110
+        if size is not None and (type(size) is not int or size < 0):
+            return False
+    return True
+
+
 def are_alike(items: Any) -> TypeGuard[list[Array]]:
     """Whether `items` is a list of one or more plain arrays of one dtype."""
     if type(items) is not list or not items:
         return False
     for item in items:  # noqa: SIM110
-        if type(item) is not np.ndarray or item.dtype is not items[0].dtype:
+        if type(item) is not ndarray or item.dtype is not items[0].dtype:
+            return False
+    return True
+
+
+def are_strings(*arrays: Array) -> bool:
+    """Whether these hold `bytes` and nothing else."""
+    for array in arrays:
+        if array.dtype != STRING or not _ONLY_BYTES.issuperset(map(type, array.ravel().tolist())):
             return False
     return True

@@ -130,6 +130,17 @@ def ping(*, name: str | None = None, device: str | None = None) -> None:
 
     Op `Ping`, defined at forms.yaml:66.
     """
+    if (
+        () in _defs.PING.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            _defs.ping_kernel()
+            return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.PING, None, error) from error
     rt.call(_defs.PING, (), {}, name, device)
 
 
