@@ -73,29 +73,17 @@ class ReverseTrace(ValueTrace):
             elif type(value) is np.ndarray:
                 has_constants = True
             values.append(value)
-        result = op.bindings.function(*values, **attrs) if attrs else op.bindings.function(*values)
-        if not parents:
-            return result
         if has_constants or self.snapshots.borrowed:
             for index, _ in parents:
                 for read in rules[index].reads:
                     values[read] = self._kept(values[read], inputs[read])
-        if op.result_type is not None:
-            slots = tuple([self._new_slot() if is_differentiable(value.dtype) else None for value in result])
-            self.steps.append((op, values, attrs, result, tuple(parents), slots))
-            return op.join(self._traced(result, slots))
-        tracer = ReverseTracer(self, result, self._new_slot())
-        if tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype):
-            return result
-        self.steps.append((op, values, attrs, (result,), tuple(parents), tracer.slot))
-        return tracer
+        return self._call_and_record(op, values, attrs, tuple(parents))
 
     def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
         """`apply` with its loops unrolled, which takes a third off the cost of a gradient of small arrays."""
-        bindings = op.bindings
-        rules, are_formulas = bindings.rules or rules_of(op)
+        rules, are_formulas = op.bindings.rules or rules_of(op)
         first, last = rules[0], rules[-1]
-        if not are_formulas or not op.returns_one_value or self.snapshots.borrowed:
+        if not are_formulas or self.snapshots.borrowed:
             return super().apply_to_pair(op, x, y, attrs)
         values: Any
         parents: Any
@@ -115,13 +103,27 @@ class ReverseTrace(ValueTrace):
             values, parents = (x.value, y.value), ((0, x.slot), (1, y.slot))
         else:
             return super().apply_to_pair(op, x, y, attrs)
-        result = bindings.function(*values, **attrs) if attrs else bindings.function(*values)
-        slot = self._new_slot()
-        tracer = ReverseTracer(self, result, slot)
-        if not parents or (tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype)):
+        return self._call_and_record(op, values, attrs, parents)
+
+    def _call_and_record(self, op: Op, values: Sequence[Any], attrs: Attrs, parents: Any) -> Any:
+        """Call an op whose rules are formulas on what its tracers wrap, and trace its results."""
+        function = op.bindings.function
+        result = function(*values, **attrs) if attrs else function(*values)
+        if not parents:
             return result
-        self.steps.append((op, values, attrs, (result,), parents, slot))
-        return tracer
+        if op.result_type is None:
+            tracer = ReverseTracer(self, result, self._new_slot())
+            if tracer.dtype.kind != "f" and not is_differentiable(tracer.dtype):
+                return result
+            self.steps.append((op, values, attrs, (result,), parents, tracer.slot))
+            return tracer
+        traced, slots = [], []
+        for value in result:
+            slot = self._new_slot() if is_differentiable(value.dtype) else None
+            traced.append(value if slot is None else ReverseTracer(self, value, slot))
+            slots.append(slot)
+        self.steps.append((op, values, attrs, result, parents, tuple(slots)))
+        return op.result_type(*traced)
 
     def _kept(self, value: Any, given: Any) -> Any:
         """An input for a rule to read later: a copy, if the caller can still write to it."""

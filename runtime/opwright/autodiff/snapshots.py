@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from opwright.core.dtypes import Array
 from opwright.core.freezing import can_change
@@ -20,8 +21,10 @@ class Snapshots:
 
     def borrow(self, value: Any) -> Any:
         """Like `of`, but leaves a large array uncopied until it is needed."""
-        if type(value) is not np.ndarray or value.nbytes <= _CHEAPER_TO_COPY_BYTES:
-            return self.of(value)
+        if type(value) is not ndarray:
+            return value
+        if value.nbytes <= _CHEAPER_TO_COPY_BYTES:
+            return value.copy()
         self.borrowed.add(_owner(value))
         return value
 
@@ -30,7 +33,7 @@ class Snapshots:
 
     def of(self, value: Any) -> Any:
         """A copy of `value` if anyone could write to it. An array used at every step of a loop is kept once."""
-        if type(value) is not np.ndarray:
+        if type(value) is not ndarray:
             return value
         if value.nbytes <= _CHEAPER_TO_COPY_BYTES:
             return value.copy() if value.flags.writeable or value.base is not None else value

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 
 def can_change(array: Any) -> bool:
@@ -30,7 +31,7 @@ def unshared(results: list[Any], others: Sequence[Any]) -> list[Any]:
     """`results`, copied where need be so that each is writable and shares no memory with another, or with `others`."""
     owners = set(map(id, others))
     for place, value in enumerate(results):
-        if type(value) is np.ndarray:
+        if type(value) is ndarray:
             owner = id(value)
             if value.base is not None:
                 owner = id(value.base)

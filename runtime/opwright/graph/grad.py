@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
+from numpy import ndarray
 
 from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
 from opwright.autodiff.transforms import COMMON_FLOATS, as_primal, finished, select_arguments, split_aux
@@ -42,16 +42,17 @@ def value_and_grad(
     def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         chosen, of_chosen = select_arguments(function, argnums, args, kwargs)
         leaves, structure = trees.flatten(chosen)
-        primals = list(map(as_primal, leaves))
         with ReverseTrace() as trace:
-            tracers = list(map(trace.watch, map(trace.snapshots.borrow, primals)))
+            tracers = [trace.watch(trace.snapshots.borrow(as_primal(leaf))) for leaf in leaves]
             output, aux = split_aux(of_chosen(trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
             output = _real_scalar(output)
         gradients = hot_tapes.gradients(trace, output, tracers)
         if gradients is None:
-            gradients = finished(trace.backward([(output, output.dtype.type(1))], tracers), primals)
-        gradient = trees.unflatten(structure, [g[()] if type(g) is np.ndarray and not g.ndim else g for g in gradients])
-        return (trace.unwrap(output), aux) if has_aux else trace.unwrap(output), gradient
+            found = trace.backward([(output, output.dtype.type(1))], tracers)
+            gradients = finished(found, [tracer.value for tracer in tracers])
+        gradient = trees.unflatten(structure, [g if type(g) is not ndarray or g.ndim else g[()] for g in gradients])
+        value = trace.unwrap(output)
+        return (value, aux) if has_aux else value, gradient
 
     return value_and_gradient
 

@@ -6,19 +6,19 @@ shapes and static inputs run the same backward pass, so one compiled function se
 
 from __future__ import annotations
 
-import operator
 from collections import deque
 from collections.abc import Callable, Sequence
-from itertools import chain, compress
+from itertools import chain, compress, count
 from typing import Any
 
 from opwright.autodiff.derivatives import owners
 from opwright.autodiff.reverse import ReverseTrace, propagate
+from opwright.core import shapes
 from opwright.core.conversion import PLAIN
 from opwright.core.errors import OpError
 from opwright.core.execution import watchers
-from opwright.core.inference import Spec
-from opwright.core.op import Op
+from opwright.core.inference import Spec, infer
+from opwright.core.op import Attrs, Op
 from opwright.core.registration import forget_on_registration
 from opwright.core.values import flatten, unflatten
 from opwright.rules.formulas import filled
@@ -32,8 +32,6 @@ _MOST_REMEMBERED = 64
 _MOST_PER_OUTLINE = 4
 _STANDARD_PACKAGE = "opwright_ops"
 
-_dtype, _shape = operator.attrgetter("dtype"), operator.attrgetter("shape")
-
 
 class _Tape:
     """All tapes that differ in nothing but the values on them."""
@@ -42,8 +40,8 @@ class _Tape:
         self._wiring = wiring
         # A traced input repeats an output or a source, so there is no need to look at it.
         inputs = [place not in dict(step[4]) for step in steps for place in range(len(flatten(step[1])))]
-        self._is_distinct = inputs + [True] * (len(values) - len(inputs))
-        self._specs = self._specs_of(values)
+        self._first_output = len(inputs)
+        self._look_at([*compress(count(), inputs), *range(len(inputs), len(values))], values)
         self.is_compilable = sum(value.nbytes for value in values) <= _MOST_BYTES and all(
             _is_plain(step[0]) for step in steps
         )
@@ -53,11 +51,27 @@ class _Tape:
         """By the static inputs: how often it was seen, then the compiled pass, or `None` if there can be none."""
 
     def fits(self, wiring: Any, values: list[Any]) -> bool:
-        return bool(self._wiring == wiring and self._specs == self._specs_of(values))
+        if self._wiring != wiring:
+            return False
+        for place, kind, dtype, shape in self._specs:
+            value = values[place]
+            if type(value) is not kind or value.shape != shape or (value.dtype is not dtype and value.dtype != dtype):
+                return False
+        return True
 
-    def _specs_of(self, values: list[Any]) -> Any:
-        distinct = list(compress(values, self._is_distinct))
-        return PLAIN.issuperset(map(type, distinct)) and (list(map(_dtype, distinct)), list(map(_shape, distinct)))
+    def overlook_predictable_outputs(self, steps: list[Any], values: list[Any]) -> None:
+        """Stop looking at outputs whose shapes follow from those of their inputs."""
+        flags = [flag for step in steps for flag in _have_known_shapes(*step[:3])]
+        predictable = set(compress(count(self._first_output), flags))
+        self._look_at([spec[0] for spec in self._specs if spec[0] not in predictable], values)
+
+    def _look_at(self, places: list[int], values: list[Any]) -> None:
+        self._specs = [(place, type(values[place]), values[place].dtype, values[place].shape) for place in places]
+
+
+def _have_known_shapes(op: Op, inputs: Sequence[Any], attrs: Attrs) -> list[bool]:
+    specs = unflatten([Spec(value.dtype, value.shape) for value in flatten(inputs)], inputs)
+    return [shapes.is_known(spec.shape) for spec in flatten(infer(op, specs, attrs))]
 
 
 class HotTapes:
@@ -101,8 +115,10 @@ class HotTapes:
         statics = tuple([values[place].tobytes() for place in tape.static_places])
         known = tape.passes.get(statics, 0)
         if type(known) is int:
-            is_hot = known >= _SIGHTINGS_BEFORE_COMPILING
-            known = _compiled(steps, values, tape.static_places, output, sources) if is_hot else known + 1
+            if known < _SIGHTINGS_BEFORE_COMPILING:
+                known += 1
+            elif known := _compiled(steps, values, tape.static_places, output, sources):
+                tape.overlook_predictable_outputs(steps, values)
             _remember(tape.passes, statics, known)
         try:
             return known(values) if callable(known) else None
@@ -150,7 +166,7 @@ def _compiled(
     places = [place for place, tensor in enumerate(function.inputs) if tensor in used]
     function.inputs = [function.inputs[place] for place in places]
     program = emit(function)
-    return lambda given: program(*map(given.__getitem__, places))
+    return lambda given: program(*[given[place] for place in places])
 
 
 hot_tapes = HotTapes()

@@ -115,8 +115,13 @@ def _concatenate(node: Node) -> Shortcut | None:
 @shortcut(raw.MatMul)
 def _product(node: Node) -> Shortcut | None:
     a, b = node.inputs
-    is_plain = not (node.attrs["transpose_a"] or node.attrs["transpose_b"]) and a.dtype.char in "fd"
-    return (matmul.multiplier(a.shape, b.shape), a, b) if is_plain and _has_known_shapes(node) else None
+    if a.dtype.char not in "fd" or not _has_known_shapes(node):
+        return None
+    flips_a, flips_b = node.attrs["transpose_a"], node.attrs["transpose_b"]
+    multiply = matmul.multiplier(a.shape[:: -1 if flips_a else 1], b.shape[:: -1 if flips_b else 1])
+    if flips_a or flips_b:
+        return lambda x, y: multiply(x.T if flips_a else x, y.T if flips_b else y), a, b
+    return multiply, a, b
 
 
 @shortcut(raw.While, raw.StatelessWhile, raw.If, raw.StatelessIf)

@@ -54,10 +54,17 @@ def _with_nan_last(find: Callable[..., Any], x: Array) -> Array:
     return np.where(np.isnan(x), -np.inf if find is np.ndarray.argmax else np.inf, x)
 
 
+@functools.lru_cache(maxsize=64)
+def ones(shape: int | tuple[int, ...], dtype: DType) -> Array:
+    return np.ones(shape, dtype)
+
+
 def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
     """A sum that is accurate along any axis. NumPy's own is so only along the one that is contiguous."""
     if x.size <= SHORT_SUM:
-        return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
+        if axes == (0,) and x.ndim == 2 and x.size and not keep_dims and x.dtype.char in "fd":
+            return ones(len(x), x.dtype).dot(x)  # a product starts in a third of the time
+        return np.add.reduce(x, axes, x.dtype, None, keep_dims)
     if x.nbytes < SHARED_BYTES:
         return _long_sum(x, axes, keep_dims)
     return reduce_in_pieces(lambda piece: _long_sum(piece, axes, True), x, axes, keep_dims)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import Array, DType
+from opwright.core.dtypes import Array
 from opwright.kernels.constants import ONE
-from opwright.kernels.reductions import SHORT_SUM, sum_over
+from opwright.kernels.reductions import SHORT_SUM, ones, sum_over
 from opwright.kernels.selection import kept
 
 _SHORT_ROW = 32
@@ -28,15 +27,10 @@ def _shifted(logits: Array) -> Array:
     return shifted
 
 
-@functools.lru_cache(maxsize=64)
-def _column_of_ones(length: int, dtype: DType) -> Array:
-    return np.ones((length, 1), dtype)
-
-
 def _totals(weights: Array) -> Any:
     """The sum of each row, with its axis kept."""
-    if weights.size <= SHORT_SUM and weights.ndim <= 2:  # a product starts in a third of the time
-        return weights.dot(_column_of_ones(weights.shape[-1], weights.dtype))
+    if 0 < weights.size <= SHORT_SUM and weights.ndim <= 2:  # a product starts in a third of the time
+        return weights.dot(ones((weights.shape[-1], 1), weights.dtype))
     return sum_over(weights, (-1,), True)
 
 
