@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import ctypes
 import functools
 import operator
 import os
@@ -60,6 +61,22 @@ def set_num_threads(count: int) -> None:
     _pool.close(wait=False)
 
 
+@functools.cache
+def _core_finder() -> Callable[[], int]:
+    """Gives the core that a thread runs on, or -1 if the system does not tell."""
+    return ctypes.PyDLL(None).sched_getcpu if sys.platform == "linux" else lambda: -1
+
+
+def _away_from(core: int, context: contextvars.Context, task: Callable[[], None]) -> None:
+    """Run `task` off the caller's core. In a virtual machine, Linux may wake a thread there while others are idle."""
+    if sys.platform == "linux" and _core_finder()() == core:
+        with contextlib.suppress(OSError):  # there is no other core, or no right to choose one
+            allowed = os.sched_getaffinity(0)
+            os.sched_setaffinity(0, allowed - {core})
+            os.sched_setaffinity(0, allowed)
+    context.run(task)
+
+
 class _Pool:
     def __init__(self) -> None:
         self._executor: ThreadPoolExecutor | None = None
@@ -71,7 +88,7 @@ class _Pool:
         with contextlib.suppress(RuntimeError):
             executor = self._executor or self._open()
             for _ in range(copies):
-                futures.append(executor.submit(contextvars.copy_context().run, task))
+                futures.append(executor.submit(_away_from, _core_finder()(), contextvars.copy_context(), task))
         return futures
 
     def _open(self) -> ThreadPoolExecutor:
