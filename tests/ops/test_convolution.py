@@ -66,6 +66,7 @@ def test_any_geometry(taps, strides, dilations, pads, spare, group_shape, data):
     ("shape", "filter_shape", "strides", "dilations"),
     [
         pytest.param((2, 67, 61, 32), (3, 3, 32, 8), (1, 1), (1, 1), id="many channels"),
+        pytest.param((1, 35, 37, 16), (3, 3, 16, 64), (1, 1), (1, 1), id="tall products"),
         pytest.param((40, 9, 9, 16), (3, 3, 16, 4), (1, 1), (1, 1), id="many images"),
         pytest.param((1, 67, 61, 32), (3, 3, 32, 8), (2, 2), (1, 1), id="strided"),
         pytest.param((2, 151, 140, 3), (5, 5, 3, 4), (2, 2), (1, 1), id="few channels"),

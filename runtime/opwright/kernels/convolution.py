@@ -34,6 +34,10 @@ _ENOUGH_OUTPUTS = 32
 _HEAVY = 2**23
 """From this many multiplications on, a second thread saves more time than it takes to wake."""
 _WIDEST_SHARE = 512
+_UNPACKED = 10**6
+"""Up to this many multiplications, OpenBLAS with AVX-512 reads the factors where they lie, without repacking them."""
+_FEWEST_ROWS, _MOST_COLUMNS = 64, 96
+"""Shorter or wider products gain nothing from that, and lose on other processors."""
 _FEW_POSITIONS = 128
 """Below this many windows, the method with the fewest NumPy calls wins."""
 
@@ -174,11 +178,23 @@ def _most_positions(width: int, outputs: int) -> int:
     return max(_UNFOLDED // width, 2 * outputs)
 
 
+def _multiply(rows: Array, weights: Array, out: Array) -> Array:
+    """`rows @ weights`. If it is tall and narrow, repacking would take a fifth of the time, so it is cut short."""
+    height = _UNPACKED // weights.size // 16 * 16
+    if len(rows) > height >= _FEWEST_ROWS and weights.shape[1] <= _MOST_COLUMNS:
+        count, rest = divmod(len(rows), height)
+        np.matmul(rows[rest:].reshape(count, height, -1), weights, out[rest:].reshape(count, height, -1))
+        np.matmul(rows[:rest], weights, out[:rest])
+    else:
+        np.matmul(rows, weights, out)
+    return out
+
+
 def _by_windows(filter: Array, x: Array, patch: Patch, out: Array) -> None:
     """One product, with a row for each window."""
     weights = filter.reshape(-1, out.shape[-1])
     rows = np.ascontiguousarray(patch.unfold(x)).reshape(-1, len(weights))
-    np.matmul(rows, weights, out.reshape(len(rows), -1))
+    _multiply(rows, weights, out.reshape(len(rows), -1))
 
 
 def _by_columns(filter: Array, x: Array, patch: Patch, out: Array) -> None:
@@ -209,10 +225,10 @@ def _by_rows(filter: Array, x: Array, patch: Patch, out: Array) -> None:
     rows = np.ascontiguousarray(lines).reshape(-1, weights.shape[1])
     total = out.reshape(-1, out.shape[-1])
     line = len(total) // first.windows
-    np.matmul(rows[: len(total)], weights[0], total)
+    _multiply(rows[: len(total)], weights[0], total)
     term = np.empty_like(total)
     for tap in range(1, first.taps):
-        total += np.matmul(rows[tap * line :][: len(total)], weights[tap], term)
+        total += _multiply(rows[tap * line :][: len(total)], weights[tap], term)
 
 
 def _by_groups(filter: Array, x: Array, patch: Patch, out: Array) -> None:
