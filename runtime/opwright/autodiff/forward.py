@@ -33,35 +33,57 @@ class ForwardTrace(ValueTrace):
         return op.join(unflatten(outputs, call.outputs))
 
     def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
-        """The quick case of an elementwise op with a `derivative`."""
-        inputs = (x, y)[: len(op.inputs)]
-        rules, are_formulas = rules_of(op)
-        traced = [(rule, value) for rule, value in zip(rules, inputs, strict=True) if type(value) is ForwardTracer]
-        if not are_formulas or not all([rule and rule.jvp for rule, _ in traced]):  # noqa: C419
-            return self.apply(op, inputs, attrs, None, None)
-        values = [value.value if type(value) is ForwardTracer else value for value in inputs]
-        result = op.function(*values, **attrs)
-        terms = [rule.jvp(tracer.tangent, *values, result, **attrs) for rule, tracer in traced]
-        return ForwardTracer(self, result, _total(terms, result))
+        """The quick cases: an op that is linear, or has a `derivative`."""
+        rules = (op.bindings.rules or rules_of(op)).by_input
+        inputs, is_linear = (x, y)[: len(rules)], _is_linear(op)
+        values: list[Any] = []
+        tangents = {}
+        for value in inputs:
+            if type(value) is ForwardTracer:
+                rule = rules[len(values)]
+                if not (op.returns_one_value and rule is not None and (is_linear or _has_derivative(rule))):
+                    return self.apply(op, inputs, attrs, None, None)
+                tangents[len(values)], value = value.tangent, value.value
+            values.append(value)
+        result = op.bindings.function(*values, **attrs)
+        if not is_linear:
+            return ForwardTracer(self, result, _by_derivatives(rules, values, tangents, result, attrs))
+        if not is_differentiable(result.dtype):
+            return result
+        return ForwardTracer(self, result, functools.reduce(add_cotangents, _varied(op, values, tangents, attrs)))
 
 
-def _total(terms: list[Any], like: Any) -> Any:
-    return broadcast_like(functools.reduce(add_cotangents, terms), like)
+def _is_linear(op: Op) -> bool:
+    return "linear" in op.traits and not op.bindings.gradient
+
+
+def _has_derivative(rule: Any) -> bool:
+    return type(rule) is Rule and rule.jvp is not None
+
+
+def _varied(op: Op, inputs: Sequence[Any], tangents: dict[int, Any], attrs: Attrs) -> list[Any]:
+    """What the op returns with each tangent in turn in place of its input."""
+    function = op.bindings.function
+    return [function(*inputs[:place], tangent, *inputs[place + 1 :], **attrs) for place, tangent in tangents.items()]
+
+
+def _by_derivatives(rules: Any, inputs: Sequence[Any], tangents: dict[int, Any], output: Any, attrs: Attrs) -> Any:
+    """`rules` and `tangents` are by place in the flattened inputs."""
+    total = None
+    for place, tangent in tangents.items():
+        term = rules[place].jvp(tangent, *inputs, output, **attrs)
+        total = term if total is None else add_cotangents(total, term)
+    return broadcast_like(total, output)
 
 
 def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
     op, inputs, attrs, _ = call
-    is_one_value_each = not op.takes_lists and len(flatten(inputs)) == len(inputs)
-    if "linear" in op.traits and is_one_value_each and not op.bindings.gradient:
-        varied = (op.function(*inputs[:place], t, *inputs[place + 1 :], **attrs) for place, t in tangents.items())
-        terms = [flatten(op.split(result)) for result in varied]
+    if _is_linear(op) and not op.takes_lists and len(flatten(inputs)) == len(inputs):
+        terms = [flatten(op.split(result)) for result in _varied(op, inputs, tangents, attrs)]
         return [functools.reduce(add_cotangents, each) for each in zip(*terms, strict=True)]
-    rules, owner = rules_of(call.op).by_input, owners(call.inputs)
-    formulas = [rule.jvp for place in tangents if isinstance(rule := rules[owner[place]], Rule) and rule.jvp]
-    if len(formulas) == len(tangents):
-        pairs = zip(formulas, tangents.values(), strict=True)
-        terms = [jvp(tangent, *call.inputs, *call.outputs, **call.attrs) for jvp, tangent in pairs]
-        return [_total(terms, call.outputs[0])]
+    rules = [rules_of(op).by_input[index] for index in owners(inputs)]
+    if all(_has_derivative(rules[place]) for place in tangents):
+        return [_by_derivatives(rules, inputs, tangents, call.outputs[0], attrs)]
 
     outputs = flatten(call.outputs)
     places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]

@@ -53,24 +53,19 @@ def jvp(
     if not isinstance(primals, (tuple, list)):
         raise OpTypeError("jvp takes its primals and tangents as tuples, as in jvp(f, (x,), (dx,))")
     leaves, structure = trees.flatten(tuple(primals))
-    values = list(map(as_primal, leaves))
-    given = trees.leaves_like(structure, tangents, "the tangents")
-    seeds = [as_tangent(tangent, value, "tangent") for tangent, value in zip(given, values, strict=True)]
+    tracers, seeds, results, derivatives = [], [], [], []
     with ForwardTrace() as trace:
-
-        def parts(value: Any) -> tuple[Any, Any]:
-            return (
-                (value.value, value.tangent)
-                if isinstance(value, ForwardTracer) and value.trace is trace
-                else (value, None)
-            )
-
-        tracers = [ForwardTracer(trace, value, seed) for value, seed in zip(values, seeds, strict=True)]
-        output, aux = split_aux(function(*trees.unflatten(structure, tracers)), has_aux, lambda v: parts(v)[0])
+        for place, tangent in enumerate(trees.leaves_like(structure, tangents, "the tangents")):
+            value = as_primal(leaves[place])
+            seeds.append(as_tangent(tangent, value, "tangent"))
+            tracers.append(ForwardTracer(trace, value, seeds[-1]))
+        output, aux = split_aux(function(*trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
         outputs, output_structure = trees.flatten(output)
-        pairs = [parts(as_operand(output)) for output in outputs]
-    results = [value for value, _ in pairs]
-    derivatives = finished([tangent for _, tangent in pairs], results, seeds)
+        for output in map(as_operand, outputs):
+            is_traced = trace.owns(output)
+            results.append(output.value if is_traced else output)
+            derivatives.append(output.tangent if is_traced else None)
+    derivatives = finished(derivatives, results, seeds)
     answer = trees.unflatten(output_structure, results), trees.unflatten(output_structure, derivatives)
     return (*answer, aux) if has_aux else answer
 
@@ -115,6 +110,8 @@ def as_primal(leaf: Any) -> Any:
 
 def as_tangent(given: Any, primal: Any, what: str) -> Any:
     """A tangent or cotangent that the caller gave, held to the dtype and shape of its primal."""
+    if type(given) in PLAIN and given.dtype is primal.dtype and given.shape == primal.shape:
+        return given
     if given is None:
         return zero_cotangent(primal)
     try:
@@ -131,8 +128,8 @@ def as_tangent(given: Any, primal: Any, what: str) -> Any:
 
 def finished(derivatives: list[Any], primals: list[Any], seeds: Sequence[Any] = ()) -> list[Any]:
     """Derivatives as callers expect them: zeros for `None`, and arrays that are writable and share no memory."""
-    pairs = zip(derivatives, primals, strict=True)
-    return unshared([zero_cotangent(primal) if found is None else found for found, primal in pairs], seeds)
+    filled = [zero_cotangent(primals[place]) if found is None else found for place, found in enumerate(derivatives)]
+    return unshared(filled, seeds)
 
 
 def _released(trace: ReverseTrace, value: Any) -> Any:

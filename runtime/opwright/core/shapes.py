@@ -111,7 +111,7 @@ def is_known(shape: Shape) -> bool:
 
 def compatible(first: Shape, second: Shape) -> bool:
     """Whether one array could have both shapes."""
-    if first is None or second is None:
+    if first is None or second is None or first == second:
         return True
     return len(first) == len(second) and all(
         a == b or a is None or b is None for a, b in zip(first, second, strict=True)
@@ -132,7 +132,9 @@ def value_of(static: Any) -> Any:
     if type(static) is list:
         return [value_of(item) for item in static]
     value = static.tolist()
-    return _tuples(value) if type(value) is list else value
+    if type(value) is not list:
+        return value
+    return _tuples(value) if value and type(value[0]) is list else tuple(value)
 
 
 def _tuples(items: list[Any]) -> tuple[Any, ...]:

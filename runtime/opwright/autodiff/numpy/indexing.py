@@ -14,10 +14,12 @@ from opwright.core.conversion import as_operand
 from opwright.core.errors import OpIndexError
 from opwright.core.freezing import frozen
 from opwright.core.values import Readable, Tracer
+from opwright.kernels.constants import ZERO
 from opwright.rules import formulas
 from opwright_ops import raw
 
 _FIXED_TYPES = frozenset({int, type(None), type(...)})
+_WHOLE = slice(None)
 
 
 def getitem(x: Any, key: Any) -> Any:
@@ -129,18 +131,18 @@ def _gathered(x: Any, items: list[Any]) -> Any:
     mask_sizes: dict[int, Any] = {}
     for item in items:
         if item is ...:
-            basic += [slice(None)] * (rank_of(x) - consumed)
+            basic += [_WHOLE] * (rank_of(x) - consumed)
         elif item is None or type(item) is slice:
             basic.append(item)
         elif _is_mask(item):
             mask = item if item.shape else raw.Reshape(item, [1])
             for size, column in zip(mask.shape, raw.Unpack(raw.Where(mask), rank_of(mask), 1), strict=True):
                 arrays[len(basic)], mask_sizes[len(basic)] = column, size
-                basic.append(slice(None) if item.shape else None)
+                basic.append(_WHOLE if item.shape else None)
         else:
             arrays[len(basic)] = item
-            basic.append(slice(None))
-    if any(_is_traced(item) or item != slice(None) for item in basic):
+            basic.append(_WHOLE)
+    if any(item is not _WHOLE and (_is_traced(item) or item != _WHOLE) for item in basic):
         x = _sliced(x, basic)
     if any(None not in (size, x.shape[axis]) and size != x.shape[axis] for axis, size in mask_sizes.items()):
         raise OpIndexError(f"a boolean index does not match the shape of the array, {x.shape}")
@@ -167,4 +169,6 @@ def _gathered(x: Any, items: list[Any]) -> Any:
 def wrapped(index: Any, size: Any) -> Any:
     """Indices as int64, with negative ones counted from the end."""
     index = as_type(index, np.int64)
+    if type(index) is np.ndarray and not np.count_nonzero(index < ZERO[index.dtype]):
+        return index
     return index + (index < 0) * size

@@ -57,7 +57,7 @@ def summable(value: Any, dtype: DType | None) -> Any:
     value = as_operand(value)
     if dtype is None and value.dtype.kind in "biu":
         dtype = np.dtype(np.uint64 if value.dtype.kind == "u" else np.int64)
-    return as_type(value, dtype)
+    return value if dtype is None else as_type(value, dtype)
 
 
 def rank_of(value: Any) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, promoted, rank_of, summable
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
@@ -20,6 +20,8 @@ from opwright_ops import raw
 
 
 def axes_of(x: Any, axis: Any) -> tuple[int, ...]:
+    if type(axis) is int:
+        return (normalize_axis_index(axis, rank_of(x)),)
     return tuple(range(rank_of(x))) if axis is None else normalize_axis_tuple(axis, rank_of(x))
 
 
@@ -110,7 +112,7 @@ def log_sum_exp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
 def _extreme(op: Callable[..., Any], on_booleans: Callable[..., Any], pairwise: np.ufunc) -> Callable[..., Any]:
     def extreme(a: Any, axis: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True) -> Any:
         a = as_operand(a)
-        is_empty = a.shape is not None and any(a.shape[each] == 0 for each in axes_of(a, axis))
+        is_empty = 0 in (a.shape or ()) and any(a.shape[each] == 0 for each in axes_of(a, axis))
         if initial is None and (is_empty or where is not True):
             raise OpValueError("a maximum or minimum that may be of no elements needs `initial`")
         found = _reduced(on_booleans if a.dtype == bool else op, _masked(a, where, initial), axis, keepdims)
