@@ -65,6 +65,14 @@ def test_dequantizing_to_bfloat16_runs_in_every_mode(mode, tmp_path):
         assert_array_equal(session.run("output:0", {"x:0": x}), real(x), strict=True)
 
 
+def test_tensorflow_refuses_a_gradient_that_was_not_saved(tmp_path):
+    ow.save(lambda x: ow.checkpoint(np.sin)(x) + x, tmp_path / "graph.pb", np.ones(()))
+    with session_on(tmp_path / "graph.pb") as session:
+        assert_allclose(session.run("output:0", {"x:0": 1}), np.sin(1) + 1)
+        with pytest.raises(LookupError, match="had a custom gradient or a checkpoint"):
+            tf.gradients(*map(session.graph.get_tensor_by_name, ("output:0", "x:0")))
+
+
 def test_effects_happen_in_order_on_every_run(tmp_path):
     total = ow.Variable(1.0, name="total")
 

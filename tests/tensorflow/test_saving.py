@@ -165,3 +165,12 @@ def test_every_op_that_tensorflow_lacks_can_be_lowered():
     extensions = [op for op in ops_in("opwright_ops").values() if "extension" in op.traits]
     assert extensions
     assert [op for op in extensions if op.decomposition is None] == []
+
+
+@pytest.mark.parametrize("function", [ow.checkpoint(np.sin), ow.custom_gradient(lambda x: (np.sin(x), lambda g: g))])
+def test_a_gradient_that_the_file_cannot_hold_is_an_error_and_not_zero(function, tmp_path):
+    ow.save(lambda x: function(x) + x, tmp_path / "graph.pb", np.ones(()))
+    model = ow.load(tmp_path / "graph.pb")
+    assert model.run("output", {"x": 1.0}) == np.sin(1.0) + 1
+    with pytest.raises(ow.OpError, match="had a custom gradient or a checkpoint"):
+        ow.grad(lambda x: model.run("output", {"x": x}))(1.0)

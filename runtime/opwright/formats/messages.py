@@ -57,7 +57,7 @@ ENUMS = {
     "Endianness": {"LITTLE": 0, "BIG": 1},
 }
 
-MESSAGES = {
+MESSAGES: dict[str, dict[int, str]] = {
     "VersionDef": {1: "int32 producer", 2: "int32 min_consumer", 3: "repeated int32 bad_consumers"},
     "Dim": {1: "int64 size", 2: "string name"},
     "TensorShapeProto": {2: "repeated Dim dim", 3: "bool unknown_rank"},
@@ -143,7 +143,13 @@ MESSAGES = {
         5: "map<string, AttrValue> attr",
     },
     "GraphDef": {1: "repeated NodeDef node", 2: "FunctionDefLibrary library", 4: "VersionDef versions"},
-    "FunctionDefLibrary": {1: "repeated FunctionDef function"},
+    "FunctionDefLibrary": {
+        1: "repeated FunctionDef function",
+        2: "repeated GradientDef gradient",
+        3: "repeated RegisteredGradient registered_gradients",
+    },
+    "GradientDef": {1: "string function_name", 2: "string gradient_func"},
+    "RegisteredGradient": {1: "string gradient_func", 2: "string registered_op_type"},
     "FunctionDef": {
         1: "OpDef signature",
         3: "repeated NodeDef node_def",
@@ -162,6 +168,7 @@ MESSAGES = {
         4: "map<string, CollectionDef> collection_def",
         5: "map<string, SignatureDef> signature_def",
         6: "repeated AssetFileDef asset_file_def",
+        7: "SavedObjectGraph object_graph_def",
     },
     "MetaInfoDef": {4: "repeated string tags", 5: "string tensorflow_version"},
     "SaverDef": {1: "string filename_tensor_name", 3: "string restore_op_name"},
@@ -179,6 +186,24 @@ MESSAGES = {
     },
     "TensorInfo": {1: "string name", 2: "DataType dtype", 3: "TensorShapeProto tensor_shape"},
     "AssetFileDef": {1: "TensorInfo tensor_info", 2: "string filename"},
+    "SavedObjectGraph": {1: "repeated SavedObject nodes", 2: "map<string, SavedConcreteFunction> concrete_functions"},
+    "SavedObject": {
+        1: "repeated ObjectReference children",
+        9: "SavedConstant constant",
+        12: "CapturedTensor captured_tensor",
+    },
+    "ObjectReference": {1: "int32 node_id", 2: "string local_name"},
+    "SavedConstant": {1: "string operation"},
+    "CapturedTensor": {1: "string name", 2: "string concrete_function"},
+    "SavedConcreteFunction": {2: "repeated int32 bound_inputs", 4: "StructuredValue output_signature"},
+    "StructuredValue": {
+        1: "oneof kind Unread none_value",
+        33: "oneof kind Unread tensor_spec_value",
+        34: "oneof kind Unread type_spec_value",
+        51: "oneof kind StructuredList list_value",
+    },
+    "StructuredList": {1: "repeated StructuredValue values"},
+    "Unread": {},
     # Checkpoints
     "Extent": {1: "int64 start", 2: "oneof has_length int64 length"},
     "TensorSliceProto": {1: "repeated Extent extent"},

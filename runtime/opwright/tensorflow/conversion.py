@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import threading
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -19,9 +20,10 @@ from opwright.tensorflow.attrs import nested, parameters_of, read_attr
 from opwright.tensorflow.cases import with_two_way_switches
 from opwright.tensorflow.confinement import Confinement
 from opwright.tensorflow.constructs import CONSTRUCTS, passed_on
+from opwright.tensorflow.custom_gradients import CustomGradients, Invocation
 from opwright.tensorflow.frames import Loop, with_loops
 from opwright.tensorflow.guards import ALIVE, Guards, contradicts
-from opwright.tensorflow.library import PLACEHOLDERS, Callee, Library
+from opwright.tensorflow.library import PLACEHOLDERS, Callee, Library, refuse_missing
 from opwright.tensorflow.limits import check_size
 from opwright.tensorflow.regions import Key, Reference, Region, Slot, Value, unknown
 from opwright.tensorflow.resources import REFERENCE_VARIABLES, Resources, makes_resource
@@ -34,11 +36,17 @@ _FAMILIES = {op: family for family in (CALLS, IFS, CASES, LOOPS) for op in famil
 class Converter:
     """Converts parts of one model. They share its functions, constants and resources."""
 
-    def __init__(self, library: Library, resources: Resources, confinement: Confinement) -> None:
+    def __init__(
+        self, library: Library, resources: Resources, confinement: Confinement, custom_gradients: bool
+    ) -> None:
         self.library, self.resources, self.confinement = library, resources, confinement
         self._functions: dict[Callee, Function] = {}
         self._constants: dict[tuple[Callee | None, str], Array] = {}
         self._callee: Callee | None = None
+        self._inside: Invocation | None = None
+        self._gradients = CustomGradients(library, resources, self._later) if custom_gradients else None
+        self.lock = threading.RLock()
+        """Whoever converts holds it."""
 
     def convert(self, region: Region, steps: list[Step], results: list[Output], targets: Sequence[Step] = ()) -> None:
         """Fill in a region that has a value for each `Given`."""
@@ -49,18 +57,26 @@ class Converter:
             self._run(region, guards, steps, _with_predicates(guards, results))
             region.function.outputs = [region.as_tensor(_alive(region, guards, output)) for output in results]
 
-    def function(self, callee: Callee) -> Function:
+    def function(self, callee: Callee, call: Step | None = None) -> Function:
         if callee not in self._functions:
             body, region = self.library.body(callee), Region(callee.name)
             for argument, dtype in body.arguments.items():
                 region.values[argument, 0] = region.function.parameter(unknown(dtype), argument.name)
-            caller, self._callee = self._callee, callee
+            caller = self._callee, self._inside
+            self._callee, self._inside = callee, Invocation(callee.name, body, call, self._inside)
             try:
                 self.convert(region, body.steps, body.results, body.effects)
             finally:
-                self._callee = caller
+                self._callee, self._inside = caller
             self._functions[callee] = region.function
         return self._functions[callee]
+
+    def _later(self, name: str) -> Function:
+        """Convert a function that no fetch has called."""
+        with self.lock:
+            callee = self.library.callee(name, {})
+            refuse_missing(self.library.needs([Step(name, name)]).missing)
+            return self.function(callee)
 
     def _run(self, region: Region, guards: Guards, steps: list[Step], wanted: Iterable[Output]) -> None:
         """Convert steps in order. Those that depend on a predicate are put off, to join one `If` when one is needed."""
@@ -104,6 +120,8 @@ class Converter:
                 values = _merged(region, guards, step)
             else:
                 values = self._node(region, step)
+                if self._gradients and self.library.has_custom_gradient(step) and _are_computed(step, values):
+                    values = self._gradients.attached(region, step, values, self._inside)
         except KERNEL_ERRORS as error:
             raise in_context(error, str(step)) from None
         for index, value in enumerate(values):
@@ -152,7 +170,7 @@ class Converter:
         return self.function(self.library.callee(reference.name, reference.attr))
 
     def _call(self, region: Region, step: Step, family: tuple[Op, Op]) -> list[Tensor]:
-        arguments, functions = region.operands(step), tuple(map(self.function, self.library.callees(step)))
+        arguments, functions = region.operands(step), tuple(self.function(f, step) for f in self.library.callees(step))
         if family is not CASES and len(functions) != (1 if family is CALLS else 2):
             raise ValueError("it lacks an attr that names a function")
         selector = arguments.pop(0) if family is IFS or family is CASES else None
@@ -231,6 +249,10 @@ class Converter:
 
 
 _NEVER: Output = (Step("never"), 0)
+
+
+def _are_computed(step: Step, values: Sequence[Value]) -> bool:
+    return bool(step.inputs and values) and all(isinstance(value, Tensor) for value in values)
 
 
 def _open_question(region: Region, guards: Guards, step: Step) -> Output | None:

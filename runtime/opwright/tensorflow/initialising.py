@@ -51,6 +51,7 @@ def initialise(
             resources.lacking.update(dict.fromkeys(used, missing))
         elif step.op in ("Assign", "AssignVariableOp") and _is_plain_restore(sources):
             restore(used[0], stored.read(*sources[1]))
+            resources.restored[stored.key(*sources[1])] = used[0]
             step.op, step.inputs = "RefIdentity", step.inputs[:1]
         elif step.inputs and library.has_effects(step.op):
             targets.append(step)
@@ -100,6 +101,9 @@ class _Stored:
             raise OpValueError(f"{step} has no output {index}")
         name, part = self._listed(step)[index]
         return self._checkpoint().read(name, Part.parse(part) if part else None)
+
+    def key(self, step: Step, index: int) -> str:
+        return self._listed(step)[index][0]
 
     @staticmethod
     def _list(step: Step) -> list[tuple[str, ...]]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 from collections.abc import Iterable, Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from opwright.core.dtypes import DType
-from opwright.core.errors import OpTypeError, OpValueError
+from opwright.core.errors import MissingKernelError, OpTypeError, OpValueError
 from opwright.core.op import Op, op_of
 from opwright.formats import messages
 from opwright.formats.tensors import dtype_from_enum
@@ -17,6 +18,7 @@ from opwright.tensorflow.cases import MANY_WAY_SWITCH
 from opwright.tensorflow.constructs import CONSTRUCTS
 from opwright.tensorflow.limits import check_depth, check_size
 from opwright.tensorflow.resources import ON_RESOURCES, REFERENCE_VARIABLES
+from opwright.tensorflow.saved_gradients import SavedGradients
 from opwright.tensorflow.steps import ENTERS, EXITS, MERGES, Given, Linker, Output, Step, by_name
 from opwright_ops import raw
 
@@ -48,7 +50,8 @@ class Needs(NamedTuple):
 
 
 class Library:
-    def __init__(self, functions: Iterable[Any], packages: Iterable[ModuleType]) -> None:
+    def __init__(self, functions: Iterable[Any], packages: Iterable[ModuleType], gradients: SavedGradients) -> None:
+        self.gradients = gradients
         self.functions = {function.signature.name: function for function in functions}
         self._packages = [_ops_of(package) for package in packages]
         self._ops: dict[str, Op | None] = {}
@@ -149,7 +152,34 @@ class Library:
         if signature.is_stateful and not effects:  # written before functions listed them
             effects = [name for name, node in nodes.items() if self.has_effects(node.op)]
         targets = list(map(linker.target, effects))
-        return Body(arguments, linker.steps(), results, targets)
+        return Body(arguments, self._with_captured(linker, callee.name, nodes), results, targets)
+
+    def _with_captured(self, linker: Linker, function: str, nodes: Mapping[str, Any]) -> list[Step]:
+        """The steps, with control edges from what their custom gradients read, unless that would stop them running."""
+        steps = linker.steps()
+        added: dict[Step, list[Step]] = {}
+        for step in steps if self.gradients.by_override else ():
+            if captured := self.gradients.captured(step, function, self.functions).values():
+                added[step] = [linker.target(c.node) for c in captured if c.function == function and c.node in nodes]
+                step.control += added[step]
+        places = {step: place for place, step in enumerate(steps)} if added else {}
+        if all(places.get(each, len(steps)) < places[step] for step, read in added.items() for each in read):
+            return steps
+        with contextlib.suppress(OpValueError):
+            extended = linker.steps()
+            if not self.needs(step for step in extended if step not in places).missing:
+                return extended
+        for step, read in added.items():
+            del step.control[len(step.control) - len(read) :]
+        return steps
+
+    def has_custom_gradient(self, step: Step) -> bool:
+        return bool(self.gradients.override(step.op, step.attrs)) or self.called_with_gradient(step) is not None
+
+    def called_with_gradient(self, step: Step) -> str | None:
+        """The gradient function of the function that a step calls, if TensorFlow 1 gave it one."""
+        is_call = self.gradients.by_function and (step.op in self.functions or step.op.endswith("PartitionedCall"))
+        return next((self.gradients.by_function.get(f.name) for f in self.callees(step)), None) if is_call else None
 
     def has_effects(self, name: str) -> bool:
         if name in self.functions:
@@ -176,6 +206,13 @@ class Library:
         if output not in lengths:
             raise OpValueError(f"{node.op} {name!r} has no output {output!r}")
         return name, index + sum(list(lengths.values())[: list(lengths).index(output)])
+
+
+def refuse_missing(ops: Iterable[str]) -> None:
+    if names := ", ".join(sorted(ops)):
+        raise MissingKernelError(
+            f"these ops are not supported: {names}. Feed the tensors that they make, or supply them with `libraries=`"
+        )
 
 
 def _instantiated(node: Any, bound: Mapping[str, Any]) -> Any:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import importlib
 import os
-import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
@@ -18,7 +17,6 @@ from opwright.core.conversion import as_operand, is_literal
 from opwright.core.dtypes import STRING, Array
 from opwright.core.errors import (
     KERNEL_ERRORS,
-    MissingKernelError,
     OpError,
     OpFileError,
     OpValueError,
@@ -38,9 +36,10 @@ from opwright.tensorflow.confinement import Confinement
 from opwright.tensorflow.conversion import Converter
 from opwright.tensorflow.files import ModelFile, read_model
 from opwright.tensorflow.initialising import INITIALISER, initialise, restore
-from opwright.tensorflow.library import PLACEHOLDERS, Library
+from opwright.tensorflow.library import PLACEHOLDERS, Library, refuse_missing
 from opwright.tensorflow.regions import Region, unknown
 from opwright.tensorflow.resources import VARIABLES, Resources, makes_resource
+from opwright.tensorflow.saved_gradients import SavedGradients
 from opwright.tensorflow.signatures import Signature, Signatures
 from opwright.tensorflow.steps import Given, Linker, Output, Step, by_name
 from opwright_ops import raw
@@ -59,15 +58,17 @@ def load(
     libraries: Iterable[ModuleType] = (),
     tags: Iterable[str] | str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    custom_gradients: bool = True,
 ) -> Model:
     """Load a binary or text GraphDef, a MetaGraph with its checkpoint, or a SavedModel's folder.
 
     `libraries` are generated packages that supply custom ops. `tags` picks one of a SavedModel's graphs, by default
-    the one for serving. `checkpoint` is the prefix to restore variables from, by default the model's own.
+    the one for serving. `checkpoint` is the prefix to restore variables from, by default the model's own. Without
+    `custom_gradients`, derivatives are those of the ops that run, whatever gradients the model gives its nodes.
     """
     file = read_model(path, tags)
     with _blaming(f"cannot load {file.path}"):
-        model = Model(file, libraries)
+        model = Model(file, libraries, custom_gradients)
         model.initialise(checkpoint)
     return model
 
@@ -94,11 +95,12 @@ class _Part(NamedTuple):
 class Model:
     """`graph_def` and `nodes` are the file's messages, unconverted. Calls from several threads are safe."""
 
-    def __init__(self, file: ModelFile, libraries: Iterable[ModuleType] = ()) -> None:
+    def __init__(self, file: ModelFile, libraries: Iterable[ModuleType] = (), custom_gradients: bool = True) -> None:
         self.path, self.graph_def, self._file = file.path, file.graph_def, file
         self.nodes: dict[str, Any] = by_name(file.graph_def.node)
-        self._libraries = list(libraries)
-        self.library = Library(file.graph_def.library.function, self._libraries)
+        self._libraries, self._custom_gradients = list(libraries), custom_gradients
+        gradients = SavedGradients(file.graph_def.library, file.meta_graph.object_graph_def)
+        self.library = Library(file.graph_def.library.function, self._libraries, gradients)
         self.signatures = Signatures(
             (name, Signature(name, definition, self.run))
             for name, definition in sorted(file.meta_graph.signature_def.items())
@@ -107,9 +109,9 @@ class Model:
         # A download cache keeps every file of a model as a link into one other folder.
         self._folders = {file.path.parent.resolve(), file.path.resolve().parent}
         self._assets = self._find_assets()
-        self._converter = Converter(self.library, Resources(self.nodes), Confinement(self._folders))
+        self._converter = Converter(self.library, Resources(self.nodes), Confinement(self._folders), custom_gradients)
         self._plans: dict[Any, tuple[Plans, list[bool]]] = {}
-        self._lock = threading.RLock()
+        self._lock = self._converter.lock
 
     def __repr__(self) -> str:
         return f"<Model {str(self.path)!r}: {len(self.nodes)} nodes, signatures {list(self.signatures)}>"
@@ -121,17 +123,18 @@ class Model:
         encoded = (file.meta_graph if has_meta_graph else file.graph_def).SerializeToString()
         packages = [package.__name__ for package in self._libraries]
         with self._lock:
-            state = dict(resources.made), dict(resources.lacking)
+            state = dict(resources.made), dict(resources.lacking), dict(resources.restored), self._custom_gradients
         return file.path.absolute(), file.is_saved_model, has_meta_graph, encoded, packages, state
 
     def __setstate__(self, pickled: tuple[Any, ...]) -> None:
         path, is_saved_model, has_meta_graph, encoded, packages, state = pickled
         meta_graph = messages.MetaGraphDef.FromString(encoded if has_meta_graph else b"")
         graph_def = meta_graph.graph_def if has_meta_graph else messages.GraphDef.FromString(encoded)
-        Model.__init__(
-            self, ModelFile(path, graph_def, meta_graph, is_saved_model), map(importlib.import_module, packages)
-        )
-        self._converter.resources.made, self._converter.resources.lacking = state
+        made, lacking, restored, custom_gradients = state if len(state) > 2 else (*state, {}, True)  # 0.1.0 stored two
+        file = ModelFile(path, graph_def, meta_graph, is_saved_model)
+        Model.__init__(self, file, map(importlib.import_module, packages), custom_gradients)
+        resources = self._converter.resources
+        resources.made, resources.lacking, resources.restored = made, lacking, restored
 
     def run(self, fetches: str | Sequence[str], feeds: Mapping[str, Any] | None = None) -> Any:
         """Compute a list of tensors by name, running only what they need. Any tensor outside a loop can be fed.
@@ -260,7 +263,7 @@ class Model:
     def _convert(self, fetches: Sequence[str], feeds: Mapping[str, Any]) -> tuple[Plans, list[bool]]:
         with _blaming(str(self.path)):
             part, region = self._part(fetches, feeds), Region("graph")
-            _refuse_missing(self.library.needs(part.steps).missing)
+            refuse_missing(self.library.needs(part.steps).missing)
             if unfed := sorted(step.name for step in part.steps if step.op in PLACEHOLDERS):
                 raise OpValueError(f"these placeholders have to be fed: {', '.join(map(repr, unfed))}")
             region.captures_resources = True
@@ -271,7 +274,7 @@ class Model:
             results = [each for each in part.fetched if isinstance(each, tuple)]
             self._converter.convert(region, part.steps, results, [s for s in part.fetched if isinstance(s, Step)])
             function, lacking = region.function, self._converter.resources.lacking
-            _refuse_missing({op for handle in function.captured for op in lacking.get(handle, ())})
+            refuse_missing({op for handle in function.captured for op in lacking.get(handle, ())})
             function.outputs = [_named(region, *pair) for pair in zip(function.outputs, results, strict=True)]
         plans = Plans(function, function.inputs[: len(feeds)], TunedProgram)
         return plans, [isinstance(each, tuple) for each in part.fetched]
@@ -337,13 +340,6 @@ class Model:
 def _place(name: str) -> tuple[str, int]:
     node, index = split_name(name)
     return node, index or 0
-
-
-def _refuse_missing(ops: Iterable[str]) -> None:
-    if names := ", ".join(sorted(ops)):
-        raise MissingKernelError(
-            f"these ops are not supported: {names}. Feed the tensors that they make, or supply them with `libraries=`"
-        )
 
 
 def _spec_like(name: str, example: Any) -> Spec:

@@ -35,10 +35,12 @@ def makes_resource(op: Op) -> bool:
 
 class Resources:
     def __init__(self, nodes: Mapping[str, Any]) -> None:
-        self._nodes = nodes
+        self.nodes = nodes
         self.made: dict[tuple[bool, str, str], Reference] = {}
         self.lacking: dict[Handle, set[str]] = {}
         """For one that could not be initialised, the ops that are missing for that."""
+        self.restored: dict[str, Handle] = {}
+        """The variables that have come from a checkpoint, by their key in it."""
 
     def of(self, step: Step, op: Op | None = None) -> Reference:
         """What `step` stands for. Only a variable needs no `op`."""
@@ -58,7 +60,7 @@ class Resources:
 
     @functools.cached_property
     def _reshaped(self) -> set[str]:
-        assignments = (node for node in self._nodes.values() if node.op == "Assign" and node.input)
+        assignments = (node for node in self.nodes.values() if node.op == "Assign" and node.input)
         return {split_name(n.input[0])[0] for n in assignments if not read_attr(n.attr, "validate_shape", "bool", True)}
 
     def _other(self, step: Step, op: Op) -> Handle:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opwright.core.conversion import as_operand
-from opwright.core.dtypes import DType, name_of
+from opwright.core.dtypes import DType, is_differentiable, name_of
 from opwright.core.errors import OpError, OpValueError
 from opwright.core.op import Attr, op_of
 from opwright.core.values import flatten, unflatten
@@ -23,6 +23,7 @@ Replacement: TypeAlias = Callable[[Node], Any]
 """Calls ops in place of a node, and returns what its op would."""
 
 _CAST, _DEQUANTIZE, _FLOAT32 = op_of(raw.Cast), op_of(raw.Dequantize), np.dtype(np.float32)
+_CUSTOM_GRADIENT = op_of(raw.CustomGradient)
 _BADLY_TRUNCATED = {"complex64": ("float64",), "bfloat16": ("float16", "float64", "complex64", "complex128")}
 
 
@@ -71,6 +72,8 @@ def lower(top: Function, libraries: Collection[str]) -> None:
         op = node.op
         if op is CONST and isinstance(node.attrs["value"], TensorList):
             return _built_list
+        if op is _CUSTOM_GRADIENT:
+            return _without_gradient
         if detour := _detour(node):
             return detour
         if not support.is_tensorflows(op):
@@ -97,6 +100,14 @@ def lower(top: Function, libraries: Collection[str]) -> None:
         raise OpValueError(f"the graph cannot be saved:{''.join(lines)}")
 
 
+def _without_gradient(node: Node) -> list[Any]:
+    """The file cannot hold the rule, and the results are constants without it. So a gradient has to be an error."""
+    outputs, inputs, _ = node.inputs
+    tied = raw.IdentityN([*outputs, *(tensor for tensor in inputs if not tensor.dtype.names)])
+    message = "this result had a custom gradient or a checkpoint, which a saved graph does not keep"
+    return [raw.PreventGradient(t, message) if is_differentiable(t.dtype) else t for t in tied[: len(outputs)]]
+
+
 def _detour(node: Node) -> Replacement | None:
     """The calls that TensorFlow gets wrong or refuses on every device, but does right by way of float32."""
     if node.op is _CAST and node.attrs["Truncate"]:
@@ -104,9 +115,7 @@ def _detour(node: Node) -> Replacement | None:
         if source in _BADLY_TRUNCATED.get(target, ()):
             return lambda node: raw.Cast(raw.Cast(node.inputs[0], _FLOAT32, True), target, True)
     if node.op is _DEQUANTIZE and node.attrs["mode"] != "MIN_COMBINED" and node.results[0].dtype != _FLOAT32:
-        return lambda node: _cast(
-            raw.Dequantize(*node.inputs, **node.attrs | {"dtype": _FLOAT32}), node.results[0].dtype
-        )
+        return lambda node: _widened(node, {attr: _FLOAT32 for attr in node.op.attrs if attr.name == "dtype"})
     return None
 
 
