@@ -15,8 +15,22 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.core.shapes import Unknown, check_size
+from opwright.kernels.matmul import product
 from opwright.kernels.reductions import is_finite
-from opwright.kernels.windows import Finish, Patch, Span, Windows, fill_by_parts, lay_out, parts, patch_of, ranked
+from opwright.kernels.windows import (
+    Finish,
+    Patch,
+    Span,
+    Windows,
+    added_back,
+    check_output,
+    fill_by_parts,
+    lay_out,
+    looked_up,
+    parts,
+    patch_of,
+    ranked,
+)
 
 if TYPE_CHECKING:
     from opwright.core import threads
@@ -31,7 +45,7 @@ _LONG_RUN = 256
 """From this many channels on, a loop over them alone is as quick as one over a whole row."""
 _ENOUGH_OUTPUTS = 32
 """BLAS reaches its full speed on products with this many columns."""
-_HEAVY = 2**23
+_HEAVY, _HEAVY_DEPTHWISE = 2**23, 2**20
 """From this many multiplications on, a second thread saves more time than it takes to wake."""
 _WIDEST_SHARE = 512
 _UNPACKED = 10**6
@@ -53,7 +67,7 @@ def _windows(input_shape: Any, filter_shape: Any, settings: tuple[Any, ...], out
     if ((outputs if (groups == 0) is True else outputs % groups) != 0) is True:
         raise ValueError(f"the filter's {outputs} outputs must divide evenly among {groups} groups")
     if output_shape is not None:
-        windows.check_output(output_shape, outputs, "out_backprop")
+        check_output(windows, output_shape, outputs, "out_backprop")
     return windows
 
 
@@ -61,6 +75,7 @@ def output_shape(input_shape: Any, filter_shape: Any, *settings: Any) -> tuple[A
     return _windows(input_shape, filter_shape, settings).output_shape(filter_shape[-1])
 
 
+@functools.lru_cache(maxsize=512)
 def input_shape(sizes: Any, filter_shape: Any, output_shape: Any, *settings: Any) -> tuple[Any, ...]:
     """The shape that `input_sizes` stands for, checked against the other inputs."""
     data_format = settings[2]
@@ -89,6 +104,11 @@ def convolve(x: Array, filter: Array, *settings: Any, finish: Finish | None = No
 
 def _convolve(x: Array, filter: Array, windows: Windows, finish: Finish | None = None) -> Array:
     depth, outputs = filter.shape[-2:]
+    if (table := _table(windows, depth, outputs)) is not None:
+        out = _convolve_taps(looked_up(x, table), filter)
+        if finish:
+            finish(out)
+        return out
     out = windows.new_output(outputs, x.dtype)
     if not out.size:
         return out
@@ -98,6 +118,22 @@ def _convolve(x: Array, filter: Array, windows: Windows, finish: Finish | None =
     if (band := _band(windows, depth, outputs)) and x.dtype.kind == "f" and is_finite(x):
         return _convolve_in_bands(x, filter, windows, band, out, finish)
     return _convolve_dense(x, np.ascontiguousarray(filter), windows, out, finish)
+
+
+def _table(windows: Windows, depth: int, outputs: int) -> Array | None:
+    """For a small convolution that is dense, or maps channels one to one."""
+    return (
+        windows.table
+        if outputs and (depth == windows.channels or (depth == 1 and outputs == windows.channels))
+        else None
+    )
+
+
+def _convolve_taps(taps: Array, filter: Array) -> Any:
+    weights = filter.reshape(-1, filter.shape[-1])
+    if filter.shape[-2] < taps.shape[-1]:
+        return np.vecdot(taps.mT, weights.T)
+    return taps.reshape(-1, len(weights)).dot(weights).reshape(*taps.shape[:-2], -1)
 
 
 def _convolve_dense(x: Array, filter: Array, windows: Windows, out: Array, finish: Finish | None) -> Array:
@@ -143,11 +179,15 @@ def _dense_plan(windows: Windows, depth: int, outputs: int) -> tuple[Any, int, b
         return method, most, False
     if windows.positions < outputs and depth == windows.channels:
         return _by_columns, windows.positions, True
-    # An even number of slabs, in whole lines or images, so that no thread is left to finish alone.
+    return method, _evenly(windows, most), True
+
+
+def _evenly(windows: Windows, most: int) -> int:
+    """The size of an even number of slabs, in whole lines or images, so that no thread is left to finish alone."""
     count = 2 * math.ceil(windows.positions / most / 2)
     unit = math.prod(windows.counts if windows.batch >= count else windows.counts[1:])
     even = math.ceil(windows.positions / count)
-    return method, math.ceil(even / unit) * unit if even >= unit else even, True
+    return math.ceil(even / unit) * unit if even >= unit else even
 
 
 def _dense_method(windows: Windows, channels: int, depth: int, outputs: int) -> tuple[Any, int]:
@@ -259,6 +299,10 @@ def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array, f
     taps = "ijk"[:rank]
     products = f"...{taps}c,{taps}c->...c"
     most = 2 * _UNFOLDED // (windows.area * outputs)
+    if most >= windows.counts[-1] and all(span.stride == span.dilation == 1 for span in windows.spans):
+        most = max(most, _UNFOLDED // 2 // outputs)  # the windows are only a view
+    if is_heavy := windows.positions * windows.area * outputs >= _HEAVY_DEPTHWISE:
+        most = _evenly(windows, max(most, 1))
     if outputs >= _LONG_RUN or windows.positions < _SHORT_RUN:
         weights = filter[..., 0, :]
 
@@ -276,7 +320,7 @@ def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array, f
             rows = unfolded.reshape(*unfolded.shape[:-2], -1)
             np.einsum(products, rows, weights[..., : rows.shape[-1]], out=out.reshape(*out.shape[:-2], -1))
 
-    return fill_by_parts(out, x, windows, most, fill, finish)
+    return fill_by_parts(out, x, windows, most, fill, finish, is_heavy)
 
 
 def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings: Any) -> Array:
@@ -288,7 +332,9 @@ def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings
         return windows.restored(windows.new_input(channels, grad.dtype))
     is_depthwise = depth == 1 < channels
     groups = outputs if is_depthwise else channels // depth
-    if depth == channels and _folds_by_planes(windows):
+    if (table := _table(windows, depth, outputs)) is not None:
+        result = added_back(_shares(grad, filter, groups), table, windows.input_shape)
+    elif depth == channels and _folds_by_planes(windows):
         result = _backprop_by_planes(filter, grad, windows)
     elif all(span.stride == 1 for span in windows.spans):
         result = _convolve(grad, _mirrored(filter, groups), _mirrored_windows(windows, outputs))
@@ -341,16 +387,24 @@ def _shares(grad: Array, filter: Array, groups: int) -> Array:
     if groups == outputs and depth == 1:
         shares: Array = grad.reshape(*grad.shape[:-1], *[1] * len(taps), outputs) * filter[..., 0, :]
         return shares
-    by_group = _grouped(grad, groups) @ _grouped(filter, groups).transpose(0, 2, 1)
-    shares = by_group.reshape(groups, -1, depth).transpose(1, 0, 2)
+    if groups == 1:
+        shares = product(grad.reshape(-1, outputs), filter.reshape(-1, outputs).T)
+    else:
+        by_group = _grouped(grad, groups) @ _grouped(filter, groups).transpose(0, 2, 1)
+        shares = by_group.reshape(groups, -1, depth).transpose(1, 0, 2)
     return shares.reshape(*grad.shape[:-1], *taps, groups * depth)
 
 
-def backprop_filter(x: Array, sizes: tuple[int, ...], grad: Array, *settings: Any) -> Array:
+def backprop_filter(x: Array, sizes: tuple[int, ...], grad: Array, *settings: Any) -> Any:
     windows = _windows(x.shape, sizes, settings, grad.shape)
     x, grad = windows.channels_last(x), windows.channels_last(grad)
     depth, outputs = sizes[-2:]
     check_size(sizes, x.dtype)
+    if (table := _table(windows, depth, outputs)) is not None:
+        taps, rows = looked_up(x, table), grad.reshape(-1, outputs)
+        if depth == windows.channels:
+            return taps.reshape(len(rows), -1).T.dot(rows).reshape(sizes)
+        return np.vecdot(taps.reshape(len(rows), -1, outputs).transpose(1, 2, 0), rows.T).reshape(sizes)
     total = np.zeros(sizes, x.dtype)
     if not grad.size:
         return total

@@ -10,7 +10,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.kernels import pooling
 from opwright.kernels.reductions import accumulator, extremes
-from opwright.kernels.windows import Patch, Windows, fill_by_parts, lay_out
+from opwright.kernels.windows import Patch, Windows, check_output, fill_by_parts, lay_out
 
 _UNFOLDED = 2**18
 
@@ -37,27 +37,31 @@ def _over_taps(reduce: Callable[[Array, Any], Array], x: Array, filter: Array, w
     )
 
 
-def dilate(x: Array, filter: Array, *settings: Any) -> Array:
+def dilate(x: Array, filter: Array, *settings: Any) -> Any:
     windows = _windows(x.shape, filter.shape, *settings)
+    if few := pooling.candidates(windows):
+        return np.maximum.reduce(x.take(few.elements) + filter.take(few.weights), -1)
     return _over_taps(lambda sums, _: np.maximum.reduce(sums, 0), x, filter, windows, x.dtype)
 
 
-def _winning_taps(x: Array, filter: Array, grad: Array, *settings: Any) -> tuple[Windows, Array, Array]:
-    """The windows, the tap that gives each output, and whether any does: a window may hold only padding."""
+def _routes(x: Array, filter: Array, grad: Array, settings: tuple[Any, ...], to_filter: bool) -> tuple[Array, Array]:
+    """The terms of `grad`, and for each the flat index of the element, or else the weight, that gave that output."""
     windows = _windows(x.shape, filter.shape, *settings)
-    windows.check_output(grad.shape, windows.channels, "out_backprop")
+    check_output(windows, grad.shape, windows.channels, "out_backprop")
+    if few := pooling.candidates(windows):
+        best = few.best(x.take(few.elements) + filter.take(few.weights))
+        return grad, (few.weights if to_filter else few.elements).take(best)
     taps = _over_taps(pooling.first_greatest, x, filter, windows, np.intp)
-    return windows, taps, taps < windows.area
+    places = taps * windows.channels + np.arange(windows.channels) if to_filter else pooling.elements_at(taps, windows)
+    found = taps < windows.area  # a window may hold only padding
+    return grad[found], places[found]
 
 
 def backprop_input(x: Array, filter: Array, grad: Array, *settings: Any) -> Array:
-    windows, taps, found = _winning_taps(x, filter, grad, *settings)
-    return pooling.scattered(grad[found], pooling.elements_at(taps, windows)[found], x.shape)
+    return pooling.scattered(*_routes(x, filter, grad, settings, to_filter=False), x.shape)
 
 
 def backprop_filter(x: Array, filter: Array, grad: Array, *settings: Any) -> Array:
-    windows, taps, found = _winning_taps(x, filter, grad, *settings)
+    terms, weights = _routes(x, filter, grad, settings, to_filter=True)
     # One weight may collect a term from every window.
-    terms = grad[found].astype(accumulator(grad.dtype))
-    sums = pooling.scattered(terms, (taps * windows.channels + np.arange(windows.channels))[found], filter.shape)
-    return sums.astype(grad.dtype)
+    return pooling.scattered(terms.astype(accumulator(grad.dtype)), weights, filter.shape).astype(grad.dtype)

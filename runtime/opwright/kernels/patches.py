@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from opwright.core.dtypes import Array
-from opwright.kernels.windows import Patch, Windows, fill_by_parts, lay_out, spatial
+from opwright.kernels.windows import Patch, Windows, fill_by_parts, lay_out, looked_up, spatial
 
 _COPIED = 2**18
 
 
+@functools.lru_cache(maxsize=512)
 def _windows(shape: Any, ksizes: Any, strides: Any, padding: str, data_format: str, rates: Any = None) -> Windows:
     return lay_out(shape, spatial(ksizes, data_format, "ksizes"), strides, padding, data_format, rates)
 
@@ -26,4 +28,6 @@ def extract(x: Array, *settings: Any) -> Array:
 
     windows = _windows(x.shape, *settings)
     depth = windows.area * windows.channels
+    if windows.table is not None:
+        return looked_up(x, windows.table).reshape(windows.output_shape(depth))
     return fill_by_parts(windows.new_output(depth, x.dtype), x, windows, _COPIED // max(1, depth), fill)

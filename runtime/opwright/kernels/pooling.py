@@ -15,12 +15,23 @@ from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, merge
 from opwright.kernels.indices import check_indices
 from opwright.kernels.reductions import extremes, longest_indexable
-from opwright.kernels.selection import kept
-from opwright.kernels.windows import ALL, Patch, Span, Windows, fill_by_parts, lay_out, parts, ranked, spatial
+from opwright.kernels.windows import (
+    ALL,
+    Patch,
+    Span,
+    Windows,
+    added_back,
+    check_output,
+    fill_by_parts,
+    lay_out,
+    looked_up,
+    parts,
+    ranked,
+    spatial,
+)
 
 _READ = 2**17
 """How many elements are read at a time, so that each pass finds the last one's result in cache."""
-_FEW_TAPS = 1024
 _LONG_WINDOW = 2048
 """Sums of more terms than this lose too much in float32."""
 
@@ -35,7 +46,7 @@ def _windows(shape: Any, ksize: Any, strides: Any, padding: str, data_format: st
 
 
 def _spans_channels(ksize: Any, data_format: str) -> bool:
-    return data_format == "NHWC" and not isinstance(ksize, Unknown) and len(ksize) == 4 and (ksize[3] > 1) is True
+    return not isinstance(ksize, Unknown) and len(ksize) == 4 and (ksize[3] > 1) is True and data_format == "NHWC"
 
 
 def _across_channels(shape: Any, ksize: Any, strides: Any, padding: str, _: str, explicit: Any = ()) -> tuple[Any, ...]:
@@ -100,34 +111,40 @@ def reduce_along(ufunc: np.ufunc, identity: Any, x: Array, axis: int, span: Span
     return out
 
 
-class _Table(NamedTuple):
-    """What each window reads. Both arrays are `[batch, *windows, channels, taps]`."""
+class Candidates(NamedTuple):
+    """What each window reads, as `[batch, *windows, channels, taps]`.
+
+    A tap on padding repeats the window's first that is not, which no maximum notices.
+    """
 
     elements: Array
-    """Flat indices into the input. A tap on padding repeats the window's first element, which no maximum notices."""
-    is_inside: Array
+    """Flat indices into the input."""
+    weights: Array
+    """Flat indices into an array of `[taps, channels]`."""
+    starts: Array
+    """Where each window's taps begin in those two."""
+
+    def best(self, values: Array) -> Any:
+        """Where in those the first greatest of each window's `values` lies."""
+        return values.argmax(-1) + self.starts
 
 
 @functools.lru_cache(maxsize=128)
-def _table(windows: Windows) -> _Table | None:
-    """None unless there are so few taps that fetching each by its index is quickest."""
-    shape = (windows.batch, *[span.size for span in windows.spans], windows.channels)
-    if not (0 < math.prod(shape) <= _FEW_TAPS and 0 < windows.positions * windows.channels * windows.area <= _FEW_TAPS):
+def candidates(windows: Windows) -> Candidates | None:
+    """None unless the windows are few, and none holds only padding."""
+    if windows.table is None or not (is_inside := windows.table.mT >= 0).any(-1).all():
         return None
-    ((source, _, patch),) = parts(windows, windows.positions)
-    taps = by_tap(np.arange(math.prod(shape)).reshape(shape)[source], patch, -1)
-    elements = np.moveaxis(taps, 0, -1).reshape(windows.batch, *windows.counts, windows.channels, -1).copy()
-    is_inside = elements >= 0
-    if not is_inside.any(-1).all():
-        return None
-    firsts = np.take_along_axis(elements, is_inside.argmax(-1, keepdims=True), -1)
-    return _Table(np.where(is_inside, elements, firsts), is_inside)
+    taps = np.where(is_inside, np.arange(windows.area), is_inside.argmax(-1, keepdims=True))
+    elements = np.take_along_axis(windows.table.mT, taps, -1)
+    weights = taps * windows.channels + np.arange(windows.channels)[:, None]
+    return Candidates(elements.copy(), weights.copy(), np.arange(0, taps.size, windows.area).reshape(taps.shape[:-1]))
 
 
 def _pool(ufunc: np.ufunc, identity: Any, x: Array, windows: Windows) -> Any:
-    if table := _table(windows):
-        taps = x.take(table.elements)
-        return ufunc.reduce(taps if ufunc is np.maximum else kept(table.is_inside, taps), -1)
+    if ufunc is np.add and windows.table is not None:
+        return ufunc.reduce(looked_up(x, windows.table), -2)
+    if few := candidates(windows):
+        return ufunc.reduce(x.take(few.elements), -1)
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         moving = [(axis, s) for axis, s in enumerate(patch.spans, 1) if s.taps > 1 or s.windows != s.size]
@@ -163,6 +180,11 @@ def _populations(windows: Windows, dtype: np.dtype[Any]) -> Array:
     return populations[..., None].astype(dtype)
 
 
+@np.errstate(over="raise", invalid="ignore")
+def _sums(x: Array, windows: Windows) -> Any:
+    return _pool(np.add, 0, x, windows)
+
+
 def average_pool(x: Array, *settings: Any) -> Array:
     windows = _windows(x.shape, *settings)
     x = windows.channels_last(x)
@@ -170,29 +192,25 @@ def average_pool(x: Array, *settings: Any) -> Array:
         x = x.astype(np.float64)
     populations = _populations(windows, x.dtype)
     try:
-        with np.errstate(over="raise", invalid="ignore"):
-            sums = _pool(np.add, 0, x, windows)
+        sums = _sums(x, windows)
     except FloatingPointError:  # a mean is finite even where the sum is not
         scale = 0.5 ** windows.area.bit_length()
-        with np.errstate(invalid="ignore"):
-            sums, populations = _pool(np.add, 0, x * scale, windows), populations * scale
+        sums, populations = _sums(x * scale, windows), populations * scale
     sums /= populations
     return windows.restored(sums)
 
 
 def average_pool_grad(shape: tuple[int, ...], grad: Array, *settings: Any) -> Array:
     windows = _windows(shape, *settings)
-    _check_pooled(windows, grad=grad)
-    result = windows.new_input(windows.channels, grad.dtype)
+    check_output(windows, grad.shape, windows.channels, "grad")
     if not grad.size:
-        return windows.restored(result)
+        return windows.restored(windows.new_input(windows.channels, grad.dtype))
     shares = windows.channels_last(grad) / _populations(windows, grad.dtype)
-    if table := _table(windows):
-        by_element = kept(table.is_inside, shares[..., None])
-        np.add.at(result.ravel(), table.elements.ravel(), by_element.ravel())
-    else:
-        for source, target, patch in parts(windows, _most_positions(windows)):
-            _spread(shares[target], patch, result[source])
+    if windows.table is not None:
+        return windows.restored(added_back(shares.repeat(windows.area, -2), windows.table, windows.input_shape))
+    result = windows.new_input(windows.channels, grad.dtype)
+    for source, target, patch in parts(windows, _most_positions(windows)):
+        _spread(shares[target], patch, result[source])
     return windows.restored(result)
 
 
@@ -212,13 +230,6 @@ def _spread(shares: Array, patch: Patch, onto: Array) -> None:
         shares = wider
 
 
-def _check_pooled(windows: Windows, **arrays: Array) -> None:
-    expected = windows.output_shape(windows.channels)
-    for name, array in arrays.items():
-        if array.shape != expected:
-            windows.check_output(array.shape, windows.channels, name)
-
-
 def by_tap(x: Array, patch: Patch, fill: Any) -> Array:
     """The windows of `x` as `[taps, batch, windows, channels]`."""
     rank = len(patch.spans)
@@ -226,18 +237,18 @@ def by_tap(x: Array, patch: Patch, fill: Any) -> Array:
     return np.ascontiguousarray(unfolded).reshape(math.prod(unfolded.shape[:rank]), len(x), -1, x.shape[-1])
 
 
-def first_greatest(candidates: Array, eligible: Array | None) -> Array:
+def first_greatest(values: Array, eligible: Array | None) -> Array:
     """The index along the first axis of the first NaN or else the first maximum; its length if none is eligible.
 
     `argmax` along that axis would take a call per result.
     """
-    greatest = np.maximum.reduce(candidates, 0)
-    wins = candidates == greatest
+    greatest = np.maximum.reduce(values, 0)
+    wins = values == greatest
     if np.count_nonzero(np.isnan(greatest)):
-        wins |= np.isnan(candidates)
+        wins |= np.isnan(values)
     if eligible is not None:
         wins &= eligible
-    count = len(candidates)
+    count = len(values)
     countdown = np.arange(count, 0, -1, dtype=np.min_scalar_type(count)).reshape(count, 1, 1, 1)
     first: Array = count - np.maximum.reduce(wins.view(np.uint8) * countdown, 0)
     return first
@@ -271,12 +282,10 @@ def elements_at(taps: Array, windows: Windows) -> Array:
     return elements
 
 
-def _winners(x: Array, windows: Windows) -> Array:
+def _winners(x: Array, windows: Windows) -> Any:
     """The flat index into `x` of each window's first maximum."""
-    if table := _table(windows):
-        chosen: Array = x.take(table.elements).argmax(-1)
-        chosen += np.arange(0, table.elements.size, windows.area).reshape(chosen.shape)
-        return table.elements.take(chosen)
+    if few := candidates(windows):
+        return few.elements.take(few.best(x.take(few.elements)))
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         out[...] = first_greatest(by_tap(x, patch, extremes(x.dtype)[0]), eligible_taps(patch)).reshape(out.shape)
@@ -292,7 +301,7 @@ def _winners(x: Array, windows: Windows) -> Array:
 def scattered(values: Array, elements: Array, shape: tuple[int, ...]) -> Array:
     """Zeros, with each value added at its flat index."""
     result = np.zeros(shape, values.dtype)
-    np.add.at(result.reshape(-1), elements.ravel(), values.ravel())
+    np.add.at(result.ravel(), elements.ravel(), values.ravel())
     return result
 
 
@@ -300,7 +309,8 @@ def max_pool_grad(x: Array, pooled: Array, grad: Array, *settings: Any) -> Array
     if _spans_channels(settings[0], settings[3]):
         return max_pool_grad(*(a[..., None] for a in (x, pooled, grad)), *_across_channels(x.shape, *settings))[..., 0]
     windows = _windows(x.shape, *settings)
-    _check_pooled(windows, orig_output=pooled, grad=grad)
+    check_output(windows, pooled.shape, windows.channels, "orig_output")
+    check_output(windows, grad.shape, windows.channels, "grad")
     x = windows.channels_last(x)
     return windows.restored(scattered(windows.channels_last(grad), _winners(x, windows), x.shape))
 
@@ -310,12 +320,13 @@ def max_pool_grad_grad(x: Array, pooled: Array, grad: Array, *settings: Any) -> 
         lifted = (a[..., None] for a in (x, pooled, grad))
         return max_pool_grad_grad(*lifted, *_across_channels(x.shape, *settings))[..., 0]
     windows = _windows(x.shape, *settings)
-    _check_pooled(windows, orig_output=pooled)
+    check_output(windows, pooled.shape, windows.channels, "orig_output")
     return windows.restored(windows.channels_last(grad).take(_winners(windows.channels_last(x), windows)))
 
 
 def _image_starts(x: Array) -> Array:
-    return (np.arange(len(x)) * math.prod(x.shape[1:])).reshape(-1, 1, 1, 1)
+    size = math.prod(x.shape[1:]) or 1
+    return np.arange(0, len(x) * size, size).reshape(-1, 1, 1, 1)
 
 
 def max_pool_with_argmax(x: Array, index_type: Any, with_batch: bool, *settings: Any) -> tuple[Array, Array]:
@@ -326,7 +337,9 @@ def max_pool_with_argmax(x: Array, index_type: Any, with_batch: bool, *settings:
 
 
 def max_pool_grad_with_argmax(x: Array, grad: Array, argmax: Array, with_batch: bool, *settings: Any) -> Array:
-    _check_pooled(_windows(x.shape, *settings), grad=grad, argmax=argmax)
+    windows = _windows(x.shape, *settings)
+    check_output(windows, grad.shape, windows.channels, "grad")
+    check_output(windows, argmax.shape, windows.channels, "argmax")
     limit = x.size if with_batch else math.prod(x.shape[1:])
     check_indices(argmax, limit, "argmax")
     return scattered(grad, argmax if with_batch else argmax + _image_starts(x), x.shape)

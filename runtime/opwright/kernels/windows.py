@@ -31,6 +31,8 @@ Finish = Callable[[Array], None]
 
 _WORTH_SHARING = 4
 """Fewer slabs are done about as soon as a second thread has woken."""
+_FEW_TAPS = 2048
+"""Up to this many elements, fetching each by its index takes less time than setting up views of them."""
 
 
 class Span(NamedTuple):
@@ -196,14 +198,24 @@ class Windows:
         """The number of windows in the whole batch."""
         return self.batch * math.prod(self.counts)
 
+    @functools.cached_property
+    def input_shape(self) -> tuple[int, ...]:
+        """With the channels last."""
+        return (self.batch, *(span.size for span in self.spans), self.channels)
+
+    @functools.cached_property
+    def table(self) -> Array | None:
+        """If they are few, the flat indices that windows read: `[batch, *windows, taps, channels]`, -1 on padding."""
+        size = math.prod(self.input_shape)
+        if not (0 < size <= _FEW_TAPS and 0 < self.positions * self.area * self.channels <= _FEW_TAPS):
+            return None
+        ((source, _, patch),) = parts(self, self.positions)
+        unfolded = patch.unfold(np.arange(size).reshape(self.input_shape)[source], -1)
+        return np.ascontiguousarray(unfolded).reshape(self.batch, *self.counts, self.area, self.channels)
+
     def output_shape(self, channels: int) -> tuple[int, ...]:
         """In the caller's layout."""
         return (self.batch, channels, *self.counts) if self.channels_first else (self.batch, *self.counts, channels)
-
-    def check_output(self, shape: Any, channels: int, name: str) -> None:
-        expected = self.output_shape(channels)
-        if any((a != b) is True for a, b in zip(ranked(shape, len(expected), name), expected, strict=True)):
-            raise ValueError(f"{name} must have the shape of the forward result, {expected}, got {shape}")
 
     def new_output(self, channels: int, dtype: Any) -> Array:
         """An uninitialised result, with its channels last."""
@@ -214,7 +226,7 @@ class Windows:
 
     def new_input(self, channels: int, dtype: Any) -> Array:
         """Zeros for a cotangent of the input, with its channels last."""
-        shape = (self.batch, *[span.size for span in self.spans], channels)
+        shape = (*self.input_shape[:-1], channels)
         check_size(shape, dtype)
         return np.zeros(shape, dtype)
 
@@ -267,6 +279,27 @@ def fill_by_parts(
         with threads.serial_blas():
             threads.share(compute, slabs)
     return out
+
+
+@functools.lru_cache(maxsize=512)
+def check_output(windows: Windows, shape: Any, channels: int, name: str) -> None:
+    expected = windows.output_shape(channels)
+    if any((a != b) is True for a, b in zip(ranked(shape, len(expected), name), expected, strict=True)):
+        raise ValueError(f"{name} must have the shape of the forward result, {expected}, got {shape}")
+
+
+def looked_up(x: Array, table: Array) -> Array:
+    """The elements of `x` that a `Windows.table` names, with zeros for padding."""
+    elements = np.zeros(x.size + 1, x.dtype)
+    elements[:-1] = x.ravel()
+    return elements.take(table)
+
+
+def added_back(taps: Array, table: Array, shape: tuple[int, ...]) -> Array:
+    """The transpose of `looked_up`."""
+    elements = np.zeros(math.prod(shape) + 1, taps.dtype)
+    np.add.at(elements, table.ravel(), taps.ravel())
+    return elements[:-1].reshape(shape)
 
 
 def ranked(shape: Any, rank: int, name: str) -> tuple[Any, ...]:
