@@ -16,6 +16,7 @@ from opwright_gen.diagnostics import Position
 
 TRAITS = {
     "elementwise": "Each output element depends only on the matching input elements, after broadcasting.",
+    "costly": "Beside `elementwise`: its kernel takes many times as long as `np.exp`, so threads share smaller calls.",
     "batchwise": "Leading axes are batch axes: given one more on every non-static input, it returns one more.",
     "broadcasts_batch": "Its batching rule takes an input that all examples share as a batch of one, not repeated.",
     "linear": "It is linear in each differentiable input, so forward mode is the op itself.",

@@ -10,20 +10,20 @@ shared:
     outputs: {y: T}
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [elementwise, quiet, widen]
+    traits: [elementwise, costly, quiet, widen]
   - &binary
     inputs: {a: T, x: T}
     outputs: {z: T}
     attrs:
       T: {type: dtype, allowed: [float32, float64]}
-    traits: [elementwise, quiet]
+    traits: [elementwise, costly, quiet]
     samples:
       - {a: {range: [0.5, 4]}, x: {range: [0.5, 4]}}
   - &incomplete
     <<: *binary
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [elementwise, quiet, widen]
+    traits: [elementwise, costly, quiet, widen]
 ops:
   Lgamma:
     <<: *unary

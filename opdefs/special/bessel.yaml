@@ -9,7 +9,7 @@ shared:
     outputs: {y: T}
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [elementwise, quiet, widen]
+    traits: [elementwise, costly, quiet, widen]
   - &singular
     <<: *unary
     samples:

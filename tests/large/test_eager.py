@@ -10,7 +10,7 @@ from hypothesis.extra import numpy as arrays
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.core import blocks, dispatch
+from opwright.core import blocks, dispatch, threads
 from opwright.core.attrs import with_defaults
 from opwright.core.dtypes import as_dtype
 from opwright.core.op import Argument, Attr, Op
@@ -172,3 +172,13 @@ def test_a_registered_kernel_gets_the_whole_array(small_blocks):
     ow.register_kernel(op)(lambda x, gain: seen.append((x.size, threading.get_ident())) or x * gain)
     dispatch.call(op, (np.ones(999),), {"gain": 2.0})
     assert seen == [(999, threading.get_ident())]
+
+
+def test_a_costly_op_is_shared_at_a_size_at_which_a_quick_one_is_not(monkeypatch):
+    shared, share = [], threads.share
+    monkeypatch.setattr(threads, "share", lambda work, items: (shared.append(len(items)), share(work, items))[1])
+    x = np.ones(2**17, np.float32)
+    ops.exp(x)
+    assert not shared
+    np.testing.assert_array_equal(ops.igamma(x, x), ops.igamma(x[0], x[0]))
+    assert shared[0] > 1

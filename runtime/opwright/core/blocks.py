@@ -27,7 +27,7 @@ _RUN_BYTES = 2**24
 """The most that a thread takes at a time. Where two runs meet, both threads may clear the same new huge page."""
 _WORTH_SHARING = 2**23
 """In bytes written by all the steps. Less is done about as soon as a second thread has woken."""
-_SLOW_STEP = 4
+_COSTLY_STEP, _SLOW_STEP = 16, 4
 """What a step counts for, unless it is one of these, which run at the speed of memory."""
 _QUICK_STEPS = frozenset(
     "absolute add bitwise_and bitwise_or bitwise_xor ceil clip divide equal floor greater greater_equal invert "  # noqa: SIM905
@@ -67,7 +67,7 @@ class Plan:
             self._calls.append((step.function, fetch, operator.itemgetter(*map(places.get, step.results)), step))
         self._donors = _donors(inputs, steps, outputs, places)
         self._itemsize = max(value.dtype.itemsize for value in places)
-        self._weight = self._itemsize * sum(1 if s.function.__name__ in _QUICK_STEPS else _SLOW_STEP for s in steps)
+        self._weight = self._itemsize * sum(map(_weight, steps))
         self._is_one_ufunc = len(steps) == 1 and not steps[0].is_whole_kernel
 
     def is_worth_sharing(self, size: int) -> bool:
@@ -113,6 +113,10 @@ class Plan:
             if step.explain is None:
                 raise
             raise step.explain(error) from error
+
+
+def _weight(step: Step) -> int:
+    return _COSTLY_STEP if step.is_costly else 1 if step.function.__name__ in _QUICK_STEPS else _SLOW_STEP
 
 
 def _storing_each(steps: Sequence[Step], outputs: Sequence[Value]) -> tuple[list[Step], list[Value]]:

@@ -29,6 +29,7 @@ class Step(NamedTuple):
     """Values and numbers."""
     results: tuple[Value, ...]
     is_whole_kernel: bool = False
+    is_costly: bool = False
     explain: Callable[[Exception], Exception] | None = None
 
 

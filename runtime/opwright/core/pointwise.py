@@ -25,12 +25,13 @@ def steps_of_call(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) ->
     def call(operands: Sequence[Any]) -> Any:
         return signature.kernel(*unflatten(operands, inputs), **attrs)
 
-    return steps_of(
+    steps, results = steps_of(
         lambda *probes: flatten(op.split(call(probes))),
         lambda *blocks: flatten(op.split(as_declared(op, call(blocks), signature.outputs))),
         flatten(inputs),
         flatten(signature.outputs),
     )
+    return [step._replace(is_costly="costly" in op.traits) for step in steps], results
 
 
 def shared(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
