@@ -102,7 +102,7 @@ def leaves_like(structure: Structure, tree: Any, what: str, spread: bool = False
     if structure is None:
         return [tree]
     kind, keys, parts = structure
-    if type(tree) is kind and (kind is tuple or kind is list) and len(tree) == len(parts) and not any(parts):
+    if type(tree) in (tuple, list) and kind in (tuple, list) and len(tree) == len(parts) and not any(parts):
         return list(tree)
     by_key = _fields(tree) if _is_record(tree) else tree
     if isinstance(by_key, dict) and not issubclass(kind, (tuple, list)) and set(by_key) == set(keys):

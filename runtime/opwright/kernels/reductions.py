@@ -64,7 +64,7 @@ def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
     if x.size <= SHORT_SUM:
         if axes == (0,) and x.ndim == 2 and x.size and not keep_dims and x.dtype.char in "fd":
             return ones(len(x), x.dtype).dot(x)  # a product starts in a third of the time
-        return np.add.reduce(x, axes, x.dtype, None, keep_dims)
+        return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
     if x.nbytes < SHARED_BYTES:
         return _long_sum(x, axes, keep_dims)
     return reduce_in_pieces(lambda piece: _long_sum(piece, axes, True), x, axes, keep_dims)
