@@ -80,12 +80,12 @@ class Plan:
         is_shared = self.is_worth_sharing(size)
         most = _BLOCK_BYTES // self._itemsize
         if self._is_one_ufunc:  # which has nothing to keep in cache
-            most = max(most, min(8 * most, size // 8)) if is_shared else size
+            most = most * min(size // (8 * most) or 1, 8) if is_shared else size
         blocks = _blocks(views[-1].shape, most)
-        length = len(blocks)
-        if is_shared:
-            length = min(-(-length // (2 * threads.get_num_threads())), _RUN_BYTES // self._itemsize // most or 1)
-        threads.share(lambda start: self._compute(views, blocks[start : start + length]), range(0, len(blocks), length))
+        runs = _runs(blocks, _RUN_BYTES // self._itemsize // most or 1) if is_shared else [blocks]
+        if self._is_one_ufunc and views[-1].ndim == 1:  # cut at multiples of any vector's length, so no digit changes
+            runs = [[slice(run[0].start, run[-1].stop)] for run in runs]
+        threads.share(functools.partial(self._compute, views), runs)
         return outputs
 
     def _spare_inputs(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array | None]:
@@ -224,5 +224,15 @@ def _rows_to_join(rows: int, width: int) -> int:
 def _blocks(shape: tuple[int, ...], most: int) -> list[Any]:
     """Indices that cut an array into blocks of at most `most` elements."""
     axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= most)
-    slices = threads.even_slices(shape[axis], -(-shape[axis] // (most // math.prod(shape[axis + 1 :]))))
+    step = most // math.prod(shape[axis + 1 :])
+    slices = [slice(start, start + step) for start in range(0, shape[axis], step)]
     return list(itertools.product(*map(range, shape[:axis]), slices)) if axis else slices
+
+
+def _runs(blocks: list[Any], longest: int) -> list[list[Any]]:
+    """The blocks that a thread takes at a time: fewer towards the end, so that all threads finish together."""
+    runs, start, parts = [], 0, 2 * threads.get_num_threads()
+    while start < len(blocks):
+        runs.append(blocks[start : start + min(-(-(len(blocks) - start) // parts), longest)])
+        start += len(runs[-1])
+    return runs
