@@ -41,7 +41,8 @@ from opwright.core.op import (
     Rule,
 )
 from opwright.core.silence import quiet
-from opwright.core.values import Handle, ambient_traces
+from opwright.core.strays import onlookers as ambient_traces
+from opwright.core.values import Handle
 
 if TYPE_CHECKING:
     from collections.abc import Sequence

@@ -9,6 +9,7 @@ from opwright.core.conversion import NUMBERS, PLAIN, convert_inputs, with_number
 from opwright.core.errors import KERNEL_ERRORS, LazyArrayError, OpError, OpTypeError, in_context
 from opwright.core.execution import run
 from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.strays import announced, listeners
 from opwright.core.values import Handle, Trace, Tracer, ambient_traces, flatten, staging, staging_trace
 
 
@@ -47,6 +48,8 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: 
         if op.is_stateful and (ambient := ambient_traces()) and (trace is None or ambient[-1].level > trace.level):
             trace = ambient[-1]
         if trace is None:
+            if listeners and op.is_stateful:
+                return announced(op, inputs, run(op, inputs, attrs, device))
             return run(op, inputs, attrs, device)
         if staging and (stager := staging_trace()) and stager.level > trace.level:
             trace = stager

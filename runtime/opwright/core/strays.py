@@ -1,0 +1,94 @@
+"""Stateful ops that run in one thread for a trace that is open in another, which does not see them.
+
+Most of what other threads do is their own business. A call is known to concern a trace only if the trace is given its
+result, or if its thread also calls ops on the trace's values.
+"""
+
+from __future__ import annotations
+
+import functools
+import threading
+import weakref
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from opwright.core.op import Inputs, Op
+from opwright.core.values import Handle, ambient_traces, flatten, unflatten
+
+_LARGEST_COPIED_BYTES = 8192
+"""A trace would copy a view as small as this, and the copy would not be recognised."""
+
+
+class Stray(NamedTuple):
+    op: Op
+    handle: Handle | None
+
+    def __str__(self) -> str:
+        return f"{self.op.name} of {label}" if (label := getattr(self.handle, "label", "")) else self.op.name
+
+
+class Strays:
+    """While it is open, it hears of the stateful ops that other threads run."""
+
+    def __init__(self) -> None:
+        self.by_thread: dict[threading.Thread, dict[Stray, None]] = {}
+        self._by_result: dict[int, tuple[Stray, weakref.ref[Any]]] = {}
+        self._used: dict[Stray, None] = {}
+        self._users: set[threading.Thread] = set()
+
+    def __enter__(self) -> None:
+        listeners[self] = threading.current_thread()
+
+    def __exit__(self, *exception: object) -> None:
+        listeners.pop(self, None)
+
+    def hear(self, stray: Stray, results: Iterable[Any]) -> None:
+        self.by_thread.setdefault(threading.current_thread(), {})[stray] = None
+        for array in results:
+            if type(array) is np.ndarray:
+                forget = functools.partial(self._by_result.pop, id(array))
+                self._by_result[id(array)] = stray, weakref.ref(array, forget)
+
+    def meet(self, values: Iterable[Any]) -> None:
+        """Note that the present thread gives these values to the trace."""
+        self._users.add(threading.current_thread())
+        for value in values if self._by_result else ():
+            if found := self._by_result.get(id(value)):
+                self._used[found[0]] = None
+
+    def missed(self) -> list[Stray]:
+        """The calls that are known to concern the trace."""
+        return [*self._used, *(stray for thread in list(self._users) for stray in list(self.by_thread.get(thread, ())))]
+
+
+listeners: dict[Strays, threading.Thread] = {}
+
+
+def onlookers() -> Collection[Any]:
+    """All that has to see a stateful op of this thread. While there is nothing, the op may take its fast path."""
+    return ambient_traces() or listeners
+
+
+def announced(op: Op, inputs: Inputs, result: Any) -> Any:
+    """The result of a stateful op that has just run, once the listeners of other threads have heard of it."""
+    thread = threading.current_thread()
+    others = [strays for strays, owner in listeners.copy().items() if owner is not thread]
+    handle = next((value for value in flatten(inputs) if isinstance(value, Handle)), None)
+    if not others or (handle is None and not op.outputs):
+        return result
+    outputs = op.split(result)
+    values = list(map(_distinct, flatten(outputs)))
+    for strays in others:
+        strays.hear(Stray(op, handle), values)
+    return op.join(unflatten(values, outputs))
+
+
+def _distinct(value: Any) -> Any:
+    """Every read of a variable gives the same array, and this one has to be told from the rest."""
+    if not isinstance(value, np.ndarray) or value.flags.writeable:
+        return np.asarray(value) if isinstance(value, np.generic) else value
+    value = value.copy() if value.nbytes <= _LARGEST_COPIED_BYTES else value.view()
+    value.setflags(write=False)
+    return value
