@@ -19,7 +19,8 @@ from opwright.core.conversion import as_operand
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.freezing import unshared
 from opwright.core.op import Attrs, Inputs, Op
-from opwright.core.values import Tracer
+from opwright.core.strays import Strays
+from opwright.core.values import Tracer, flatten
 from opwright_ops import raw
 
 
@@ -33,6 +34,28 @@ class _Recording(ReverseTrace):
         self._watches_trainable = watches_trainable
         self.handles: dict[int, ReverseTracer] = {}
         self.variables: list[Variable] = []
+        self.strays = Strays()
+
+    def __enter__(self) -> Self:
+        self.strays.__enter__()
+        return super().__enter__()
+
+    def __exit__(self, *exception: object) -> None:
+        self.strays.__exit__()
+        super().__exit__(*exception)
+
+    def check_reads(self, sources: list[Any]) -> None:
+        """Refuse a gradient that would lack the terms of another thread's reads."""
+        for stray in self.strays.missed():
+            variable = variable_of(stray.handle)
+            is_watched = variable is not None and (
+                id(stray.handle) in self.handles or (self._watches_trainable and variable.trainable)
+            )
+            if is_watched and stray.op.outputs and any(source is variable for source in sources):
+                raise TracerError(
+                    f"{stray} ran in another thread, where this tape could not record it; "
+                    "call `read_value()` in the tape's own thread, and pass the result to the others"
+                )
 
     def watch_variable(self, variable: Variable) -> None:
         if id(variable.handle) not in self.handles:
@@ -40,11 +63,18 @@ class _Recording(ReverseTrace):
             self.variables.append(variable)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        if self.strays.by_thread:
+            self.strays.meet(flatten(inputs))
         if not op.is_stateful:
             return super().apply(op, inputs, attrs, name, device)
         inputs = tuple([list(map(self.watched, v)) if type(v) is list else self.watched(v) for v in inputs])
         with self.beneath():
             return super().apply(op, inputs, attrs, name, device)
+
+    def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
+        if self.strays.by_thread:
+            self.strays.meet((x, y))
+        return ReverseTrace.apply_to_pair(self, op, x, y, attrs)
 
     def watched(self, value: Any) -> Any:
         tracer = self.handles.get(id(value))
@@ -187,6 +217,8 @@ class GradientTape:
             raise OpValueError(f"unconnected_gradients is 'none' or 'zero', got {unconnected_gradients!r}")
         leaves, structure = trees.flatten(sources)
         trace = self._recorded()
+        if trace.strays.by_thread:
+            trace.check_reads(leaves)
         for leaf in leaves:
             if id(leaf) in self._originals and not trace.owns(trace.own_layer(leaf)):
                 raise OpTypeError(

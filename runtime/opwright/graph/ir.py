@@ -24,6 +24,7 @@ from opwright.core.inference import Spec
 from opwright.core.lazy import LazyModule
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.origins import users_line
+from opwright.core.strays import Strays
 from opwright.core.trees import Structure
 from opwright.core.values import Handle, Trace, Tracer, flatten, new_level, unflatten
 from opwright_ops import raw
@@ -276,6 +277,8 @@ class Function(Graph):
     """
 
     stages = True
+    strays: Strays | None = None
+    """While the user's code is being traced into it."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -311,6 +314,8 @@ class Function(Graph):
         return self.inputs[-1]
 
     def tensor(self, value: Any) -> Tensor:
+        if self.strays:
+            self.strays.meet((value,))
         if isinstance(value, Tensor) and value.trace is self:
             return value
         if isinstance(value, Tensor) and value.constant is not None and not value.trace.takes_feeds:

@@ -7,8 +7,9 @@ from typing import Any
 
 from opwright.core import trees
 from opwright.core.conversion import as_operand
-from opwright.core.errors import OpTypeError
+from opwright.core.errors import OpTypeError, TracerError
 from opwright.core.inference import Spec
+from opwright.core.strays import Strays
 from opwright.graph.ir import Function
 from opwright.graph.numbers import Number
 
@@ -17,7 +18,9 @@ def trace(
     function: Callable[..., Any], specs: Sequence[Spec], name: str | None = None, numbers: Collection[int] = ()
 ) -> Function:
     """The graph of `function` for arguments like `specs`. Those at the places in `numbers` act as Python numbers."""
-    with Function(name or name_of(function)) as graph:
+    strays = Strays()
+    with Function(name or name_of(function)) as graph, strays:
+        graph.strays = strays
         parameters = [graph.parameter(spec) for spec in specs]
         result = function(*(Number(tensor) if place in numbers else tensor for place, tensor in enumerate(parameters)))
         leaves, graph.structure = trees.flatten(result)
@@ -25,6 +28,12 @@ def trace(
             graph.outputs = [graph.tensor(as_operand(leaf)) for leaf in leaves]
         except TypeError as error:
             raise OpTypeError(f"{graph.name} must return arrays, perhaps in tuples, lists and dicts: {error}") from None
+    graph.strays = None
+    for stray in strays.missed():
+        raise TracerError(
+            f"{stray} ran in another thread while {graph.name} was traced, so the graph would not repeat it; read "
+            "variables, change them and draw random numbers in the tracing thread, and pass the values to the others"
+        )
     return graph
 
 

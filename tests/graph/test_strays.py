@@ -1,0 +1,86 @@
+"""Stateful ops in one thread while another traces."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import opwright as ow
+import opwright_ops as ops
+
+X = np.array([1.0, 2.0])
+
+
+def elsewhere(work):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work).result()
+
+
+def draw():
+    return ops.random_uniform([], "float64")
+
+
+READS = {
+    "returned": lambda x, v: x * elsewhere(v.read_value),
+    "met": lambda x, v: elsewhere(lambda: x * v),
+    "derived": lambda x, v: elsewhere(lambda: ops.mul(x, np.tanh(v) + 1)),
+    "partly": lambda x, v: v * x + elsewhere(lambda: x * v),
+    "jitted": lambda x, v: elsewhere(lambda: ow.jit(lambda x: x * v)(x)),
+}
+OTHERS = {
+    "drawn": lambda x, v: x * elsewhere(draw),
+    "drawn and met": lambda x, v: elsewhere(lambda: x * (2 * draw())),
+    "written afterwards": lambda x, v: elsewhere(lambda: (x * 2, v.assign_add(X))[0]),
+    "in a branch": lambda x, v: ow.cond(x[0] > 0, lambda: elsewhere(v.read_value), lambda: x),
+    "differentiated": lambda x, v: ow.grad(lambda x: np.sum(x * elsewhere(v.read_value)))(x),
+}
+
+
+@pytest.mark.parametrize("name", READS | OTHERS)
+def test_jit_refuses_to_freeze_what_a_worker_does_for_it(name):
+    v = ow.Variable(X, name="v")
+    with pytest.raises(ow.TracerError, match=r"(of variable 'v'|RandomUniform) ran in another thread"):
+        ow.jit(lambda x: (READS | OTHERS)[name](x, v))(X)
+
+
+@pytest.mark.parametrize("name", READS)
+def test_a_tape_refuses_only_the_gradient_that_would_lack_a_term(name):
+    v = ow.Variable(X, name="v")
+    with ow.GradientTape(persistent=True) as tape:
+        x = tape.watch(X)
+        y = READS[name](x, v)
+    np.testing.assert_allclose(tape.gradient(y, x), y / X)
+    with pytest.raises(ow.TracerError, match="of variable 'v' ran in another thread"):
+        tape.gradient(y, v)
+
+
+def test_workers_may_be_given_what_was_read():
+    v = ow.Variable(X)
+
+    def product(x):
+        value = v.read_value()
+        return elsewhere(lambda: x * value)
+
+    compiled = ow.jit(product)
+    assert compiled(X).tolist() == [1, 4]
+    v.assign(-X)
+    assert compiled(X).tolist() == [-1, -4]
+    with ow.GradientTape() as tape:
+        y = product(X)
+    assert tape.gradient(y, v).tolist() == [1, 2]
+
+
+def test_unrelated_use_of_the_same_variable_disturbs_neither_thread():
+    v, seen = ow.Variable(X), []
+    earlier = v.read_value()
+
+    def function(x):
+        seen.append(elsewhere(lambda: (v.read_value(), draw(), v.assign_add(X))[0]))
+        return x * v + earlier
+
+    compiled = ow.jit(function)
+    assert compiled(X).tolist() == compiled(X).tolist() == [3, 10]
+    with ow.GradientTape() as tape:
+        y = function(X)
+    assert tape.gradient(y, v).tolist() == [1, 2]
+    assert [value.tolist() for value in seen] == [[1, 2], [2, 4]]
