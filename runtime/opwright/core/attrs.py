@@ -25,6 +25,8 @@ def _int(value: Any) -> int:
 
 
 def _float(value: Any) -> float:
+    if type(value) is float:
+        return value
     if isinstance(value, bool) or not isinstance(np.asarray(value)[()], (numbers.Real, np.floating)):
         raise TypeError
     return float(value)

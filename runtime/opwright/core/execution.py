@@ -30,6 +30,7 @@ LARGE = 2**17
 """From this many elements on, an elementwise call leaves the fast path, so that it can be split among threads."""
 
 _MOST_SIGNATURES = 256
+_WITH_DTYPE = (Handle, Tracer, np.generic)
 
 
 Watcher: TypeAlias = Callable[[Op, Inputs, Any], None]
@@ -190,14 +191,16 @@ def cast(value: Any, dtype: DType) -> Array:
     """One result of a kernel, in its declared dtype."""
     if type(value) is ndarray and value.dtype is dtype:
         return value
-    if type(value) in PLAIN or (type(value) is not int and isinstance(value, (Handle, Tracer, np.generic))):
+    if type(value) in PLAIN or (type(value) is not int and isinstance(value, _WITH_DTYPE)):
         if value.dtype is dtype or value.dtype == dtype:
             return value  # type: ignore[no-any-return]
+        if type(value) is ndarray and not dtype.hasobject:
+            return value.astype(dtype)
         if value.dtype.kind == "i" == dtype.kind:
             return np.asarray(value).astype(dtype)  # wraps, as integer arithmetic in `dtype` would have
     if value is None or dtype.names:
         raise OpTypeError(f"the kernel returned {type(value).__name__} where the definition declares {name_of(dtype)}")
-    return np.asarray(as_operand(value)) if dtype.kind == "O" else np.asarray(value, dtype)
+    return np.asarray(as_operand(value)) if dtype.kind == "O" and type(value) is not bytes else np.asarray(value, dtype)
 
 
 def as_declared(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
@@ -213,4 +216,4 @@ def as_declared(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
 def cast_list(values: Any, dtypes: list[DType]) -> list[Any]:
     if len(values) != len(dtypes):
         raise OpTypeError(f"the kernel returned a list of {len(values)} where the definition declares {len(dtypes)}")
-    return list(map(cast, values, dtypes))
+    return [cast(value, dtypes[place]) for place, value in enumerate(values)]

@@ -152,8 +152,11 @@ def flat(value: Any) -> tuple[Any, ...]:
 
 def broadcast(*shapes: Any) -> Any:
     """The shape that these broadcast to."""
-    if any(isinstance(shape, Unknown) for shape in shapes):
-        return Unknown()
+    return Unknown() if Unknown in map(type, shapes) else _broadcast_ranked(*map(tuple, shapes))
+
+
+@functools.lru_cache(maxsize=1024)
+def _broadcast_ranked(*shapes: tuple[Any, ...]) -> Any:
     result = []
     for axis in range(-max(map(len, shapes), default=0), 0):
         sizes = {shape[axis] for shape in shapes if len(shape) >= -axis}
