@@ -222,3 +222,19 @@ def test_variables_and_results_of_closed_tapes_are_arrays_to_numpy():
     np.testing.assert_allclose(tape.gradient(loss, variable)[0], 2 * X[0])
     assert np.percentile(variable, 50) == np.percentile(X, 50)
     assert np.isclose(loss, X[0] @ X[0])
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.int64])
+@pytest.mark.parametrize(("rows", "columns"), [([0, -1], [[2], [-3]]), ([1, 1], [-1, -1]), (1, 2), ([], [])])
+def test_an_index_array_for_each_leading_axis(rows, columns, dtype):
+    x, key = np.arange(24.0).reshape(2, 3, 4), (np.array(rows, dtype), np.array(columns, dtype))
+    picked, pullback = ow.vjp(lambda x: x[key], x)
+    uses = np.zeros_like(x)
+    np.add.at(uses, key, 1)
+    np.testing.assert_array_equal(picked, x[key], strict=True)
+    np.testing.assert_array_equal(pullback(np.ones_like(picked))[0], uses)
+
+
+def test_an_index_out_of_range_is_quoted_as_it_was_typed():
+    with pytest.raises(IndexError, match=r"\[-3, 0\]"):
+        ow.vjp(lambda x: x[np.array([0, -3]), np.array([0, 0])], np.ones((2, 2)))

@@ -12,6 +12,7 @@ from opwright.autodiff.numpy.promotion import as_type, rank_of
 from opwright.core import shapes
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpIndexError
+from opwright.core.fast_paths import are_alike
 from opwright.core.freezing import frozen
 from opwright.core.values import Readable, Tracer
 from opwright.kernels.constants import ZERO
@@ -20,17 +21,27 @@ from opwright_ops import raw
 
 _FIXED_TYPES = frozenset({int, type(None), type(...)})
 _WHOLE = slice(None)
+_INT64 = np.dtype(np.int64)
 
 
 def getitem(x: Any, key: Any) -> Any:
     x = as_operand(x)
     if isinstance(x, Tracer) and (fixed := _as_fixed_key(key)) is not None:
         return raw.StridedSlice(x, *_fixed_slicing(fixed))
+    if isinstance(x, Tracer) and _are_coordinates(key, x.shape):
+        return _picked(x, list(map(wrapped, key, x.shape)))
     items = _items(key)
     if not isinstance(x, Tracer) and not any(map(_is_traced, items)):
         return x[tuple(items)]
     # A traced scalar selects as an integer does, but is batched better as an array.
     return _sliced(x, items) if _are_basic(items) else _gathered(x, items)
+
+
+def _are_coordinates(key: Any, shape: Any) -> bool:
+    """Whether `key` is just an array of integers for each of the first few axes, as in `scores[rows, labels]`."""
+    if type(key) is not tuple or not shapes.is_known(shape) or not 1 < len(key) <= len(shape):
+        return False
+    return are_alike(list(key)) and key[0].dtype.kind == "i"
 
 
 def _as_fixed_key(key: Any) -> tuple[Any, ...] | None:
@@ -154,21 +165,25 @@ def _gathered(x: Any, items: list[Any]) -> Any:
         return raw.GatherV2(x, indices[0], axes[0])
     if axes[-1] >= len(axes):
         x = raw.Transpose(x, axes + [axis for axis in range(rank_of(x)) if axis not in arrays])
-    if not shapes.is_known(indices[0].shape) or any(index.shape != indices[0].shape for index in indices):
+    result, count = _picked(x, indices), max(map(rank_of, indices))
+    order = [*range(count, count + axes[0]), *range(count), *range(count + axes[0], rank_of(result))]
+    return raw.Transpose(result, order) if stay_in_place and axes[0] else result
+
+
+def _picked(x: Any, indices: list[Any]) -> Any:
+    """`x[*indices]`, for indices that have been `wrapped`."""
+    if not shapes.is_known(indices[0].shape) or len({index.shape for index in indices}) > 1:
         try:
             shape = formulas.broadcast(*map(formulas.shape, indices))
         except ValueError as error:
             raise OpIndexError(f"index arrays: {error}") from None
         indices = [raw.BroadcastTo(index, shape) for index in indices]
-    result = raw.GatherNd(x, raw.Pack(indices, -1))
-    count = max(map(rank_of, indices))
-    order = [*range(count, count + axes[0]), *range(count), *range(count + axes[0], rank_of(result))]
-    return raw.Transpose(result, order) if stay_in_place and axes[0] else result
+    return raw.GatherNd(x, raw.Pack(indices, -1))
 
 
 def wrapped(index: Any, size: Any) -> Any:
-    """Indices as int64, with negative ones counted from the end."""
-    index = as_type(index, np.int64)
-    if type(index) is np.ndarray and not np.count_nonzero(index < ZERO[index.dtype]):
+    """Indices as int64, with negative ones counted from the end. One that is out of range stays as it was typed."""
+    if type(index) is np.ndarray and index.dtype is _INT64 and not np.count_nonzero(index < ZERO[_INT64]):
         return index
-    return index + (index < 0) * size
+    index = as_type(index, _INT64)
+    return index + ((index < 0) & (index >= -size)) * size
