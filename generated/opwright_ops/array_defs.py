@@ -1618,6 +1618,44 @@ LOWER_BOUND = rt.Op(
 )
 
 
+# MarkKink, defined at array/identity.yaml:190
+def mark_kink_kernel(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
+    return input
+
+
+def mark_kink_decomposition(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
+    return input
+
+
+def mark_kink_shape(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
+    return input.shape
+
+
+MARK_KINK = rt.Op(
+    name="MarkKink",
+    category="array",
+    location="array/identity.yaml:190",
+    inputs=(
+        rt.Argument("input", "T"),
+        rt.Argument("x", "T"),
+        rt.Argument("weight", "T"),
+        rt.Argument("at", "bool"),
+    ),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("is_tangent", "bool", default=False),
+    ),
+    traits=("batchwise", "surrogate_gradient", "extension"),
+    kernel=mark_kink_kernel,
+    decomposition=mark_kink_decomposition,
+    shape=mark_kink_shape,
+    gradient=lambda: _gradients.MARK_KINK,
+    examples=lambda: (rt.Example({"input": [0.0], "x": [0.0], "weight": [0.0], "at": [True]}, {"output": [0.0]}),),
+    samples=lambda: [{"input": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "weight": {"shape": (2, 3)}, "at": {"shape": (2, 3)}}],
+)
+
+
 # MatrixBandPart, defined at array/diagonals.yaml:25
 def matrix_band_part_kernel(input: Any, num_lower: Any, num_upper: Any) -> Any:
     return _diagonals.band_part(input, num_lower.item(), num_upper.item())

@@ -11,6 +11,7 @@ from opwright.runtime import formulas as _fx
 
 _identities = rt.LazyModule("opwright.kernels.identities")
 _index_arrays = rt.LazyModule("opwright.rules.index_arrays")
+_kinks = rt.LazyModule("opwright.rules.kinks")
 _quantization = rt.LazyModule("opwright.rules.quantization")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.shaping")
@@ -384,6 +385,15 @@ def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any)
 
 LIST_DIFF: rt.Gradient = (
     rt.Rule(list_diff_vjp_x, reads=(0,)),
+    None,
+)
+
+
+# MarkKink, defined at array/identity.yaml:190
+MARK_KINK: rt.Gradient = (
+    rt.HandWritten(lambda: _kinks.gradient),
+    rt.HandWritten(lambda: _kinks.gradient),
+    rt.HandWritten(lambda: _kinks.gradient),
     None,
 )
 

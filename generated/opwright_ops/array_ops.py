@@ -2044,6 +2044,59 @@ def lower_bound(
 rt.implements(lower_bound, _defs.LOWER_BOUND)
 
 
+def mark_kink(
+    input: rt.Operand,
+    x: rt.Operand,
+    weight: rt.Operand,
+    at: rt.Operand,
+    is_tangent: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Returns the cotangent of a magnitude's argument, and makes its derivative NaN where the chain rule fails.
+
+    The gradients of `Abs`, `ComplexAbs` and `EuclideanNorm` use it, so that a squared norm does not seem flat at zero.
+
+    Args:
+        input (T)
+        x (T): The argument.
+        weight (T): The cotangent of the magnitude.
+        at (bool): Where the magnitude is zero.
+        is_tangent (bool): Whether `input` is instead the tangent of `x`.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Examples:
+        mark_kink([0.0], [0.0], [0.0], [True])  # [0.0]
+
+    Op `MarkKink`, defined at array/identity.yaml:190.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(x) is rt.ndarray
+        and type(weight) is rt.ndarray
+        and type(at) is rt.ndarray
+        and type(is_tangent) is bool
+        and input.dtype is x.dtype is weight.dtype
+        and (input.dtype, at.dtype) in _defs.MARK_KINK.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.mark_kink_kernel(input, x, weight, at, is_tangent), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MARK_KINK, (input, x, weight, at), {"is_tangent": is_tangent}, name, device)
+
+
+rt.implements(mark_kink, _defs.MARK_KINK)
+
+
 def matrix_band_part(
     input: rt.Operand,
     num_lower: rt.Operand,

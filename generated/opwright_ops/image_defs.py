@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from opwright import runtime as rt
+from opwright.runtime import formulas as _fx
 
 _batches = rt.LazyModule("opwright.rules.batching")
 _colors = rt.LazyModule("opwright.kernels.colors")
@@ -22,7 +23,7 @@ _suppression = rt.LazyModule("opwright.kernels.suppression")
 _warping = rt.LazyModule("opwright.rules.warping")
 
 
-# AdjustContrastv2, defined at image/colors.yaml:93
+# AdjustContrastv2, defined at image/colors.yaml:94
 @rt.quiet
 def adjust_contrastv2_kernel(images: Any, contrast_factor: Any) -> Any:
     return _colors.adjust_contrast(images, contrast_factor)
@@ -42,7 +43,7 @@ def adjust_contrastv2_shape(images: Any, contrast_factor: Any) -> Any:
 ADJUST_CONTRASTV2 = rt.Op(
     name="AdjustContrastv2",
     category="image",
-    location="image/colors.yaml:93",
+    location="image/colors.yaml:94",
     inputs=(rt.Argument("images", "T"), rt.Argument("contrast_factor", "float32")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
@@ -59,7 +60,7 @@ ADJUST_CONTRASTV2 = rt.Op(
 )
 
 
-# AdjustHue, defined at image/colors.yaml:51
+# AdjustHue, defined at image/colors.yaml:52
 @rt.quiet
 def adjust_hue_kernel(images: Any, delta: Any) -> Any:
     return _colors.adjust_hue(images, delta)
@@ -86,7 +87,7 @@ def adjust_hue_shape(images: Any, delta: Any) -> Any:
 ADJUST_HUE = rt.Op(
     name="AdjustHue",
     category="image",
-    location="image/colors.yaml:51",
+    location="image/colors.yaml:52",
     inputs=(rt.Argument("images", "T"), rt.Argument("delta", "float32")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
@@ -105,7 +106,7 @@ ADJUST_HUE = rt.Op(
 )
 
 
-# AdjustSaturation, defined at image/colors.yaml:71
+# AdjustSaturation, defined at image/colors.yaml:72
 @rt.quiet
 def adjust_saturation_kernel(images: Any, scale: Any) -> Any:
     return _colors.adjust_saturation(images, scale)
@@ -134,7 +135,7 @@ def adjust_saturation_shape(images: Any, scale: Any) -> Any:
 ADJUST_SATURATION = rt.Op(
     name="AdjustSaturation",
     category="image",
-    location="image/colors.yaml:71",
+    location="image/colors.yaml:72",
     inputs=(rt.Argument("images", "T"), rt.Argument("scale", "float32")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
@@ -428,7 +429,8 @@ def hsv_to_rgb_kernel(images: Any) -> Any:
 
 def hsv_to_rgb_decomposition(images: Any) -> Any:
     hue, saturation, brightness = _raw.Split(-1, images, 3)
-    ramps = _raw.ConcatV2([_raw.Sub(_raw.Abs(_raw.Sub(_raw.Mul(6, hue), 3)), 1), _raw.Sub(2, _raw.Abs(_raw.Sub(_raw.Mul(6, hue), 2))), _raw.Sub(2, _raw.Abs(_raw.Sub(_raw.Mul(6, hue), 4)))], -1)
+    sixths = _raw.Mul(6, hue)
+    ramps = _raw.ConcatV2([_fx.maximum(_raw.Sub(sixths, 4), _raw.Sub(2, sixths)), _fx.minimum(sixths, _raw.Sub(4, sixths)), _fx.minimum(_raw.Sub(sixths, 2), _raw.Sub(6, sixths))], -1)
     return _raw.Mul(_raw.AddV2(_raw.Sub(1, saturation), _raw.Mul(saturation, _raw.Minimum(_raw.Maximum(ramps, 0), 1))), brightness)
 
 

@@ -14,7 +14,7 @@ _rules = rt.LazyModule("opwright.rules.resizing")
 _rules_colors = rt.LazyModule("opwright.rules.colors")
 
 
-# AdjustContrastv2, defined at image/colors.yaml:93
+# AdjustContrastv2, defined at image/colors.yaml:94
 def adjust_contrastv2_vjp_images(grad: Any, images: Any, contrast_factor: Any, output: Any) -> Any:
     return _raw.AdjustContrastv2(grad, contrast_factor)
 
@@ -29,14 +29,14 @@ ADJUST_CONTRASTV2: rt.Gradient = (
 )
 
 
-# AdjustHue, defined at image/colors.yaml:51
+# AdjustHue, defined at image/colors.yaml:52
 ADJUST_HUE: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
 
 
-# AdjustSaturation, defined at image/colors.yaml:71
+# AdjustSaturation, defined at image/colors.yaml:72
 ADJUST_SATURATION: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),

@@ -40,7 +40,7 @@ def adjust_contrastv2(
     Examples:
         adjust_contrastv2([[[1.0], [3.0]]], 2.0)  # [[[0.0], [4.0]]]
 
-    Op `AdjustContrastv2`, defined at image/colors.yaml:93.
+    Op `AdjustContrastv2`, defined at image/colors.yaml:94.
     """
     if (
         type(images) is rt.ndarray
@@ -88,7 +88,7 @@ def adjust_hue(
     Examples:
         adjust_hue([[[1.0, 0.0, 0.0]]], 0.5)  # [[[0.0, 1.0, 1.0]]]
 
-    Op `AdjustHue`, defined at image/colors.yaml:51.
+    Op `AdjustHue`, defined at image/colors.yaml:52.
     """
     if (
         type(images) is rt.ndarray
@@ -136,7 +136,7 @@ def adjust_saturation(
     Examples:
         adjust_saturation([[[1.0, 0.5, 0.0]]], 0.5)  # [[[1.0, 0.75, 0.5]]]
 
-    Op `AdjustSaturation`, defined at image/colors.yaml:71.
+    Op `AdjustSaturation`, defined at image/colors.yaml:72.
     """
     if (
         type(images) is rt.ndarray

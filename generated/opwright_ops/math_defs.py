@@ -38,14 +38,14 @@ _slopes = rt.LazyModule("opwright.rules.elementary")
 _special = rt.LazyModule("scipy.special")
 
 
-# Abs, defined at math/arithmetic.yaml:117
+# Abs, defined at math/arithmetic.yaml:118
 abs_kernel: rt.Formula = np.absolute
 
 
 ABS = rt.Op(
     name="Abs",
     category="math",
-    location="math/arithmetic.yaml:117",
+    location="math/arithmetic.yaml:118",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "signed"), inferred=True),),
@@ -56,7 +56,7 @@ ABS = rt.Op(
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:171
+# AccumulateNV2, defined at math/arithmetic.yaml:173
 def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
     return _raw.EnsureShape(_raw.AddN(inputs), shape)
 
@@ -64,7 +64,7 @@ def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
 ACCUMULATE_NV2 = rt.Op(
     name="AccumulateNV2",
     category="math",
-    location="math/arithmetic.yaml:171",
+    location="math/arithmetic.yaml:173",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -116,14 +116,14 @@ ACOSH = rt.Op(
 )
 
 
-# Add, defined at math/arithmetic.yaml:29
+# Add, defined at math/arithmetic.yaml:30
 add_kernel: rt.Formula = operator.add
 
 
 ADD = rt.Op(
     name="Add",
     category="math",
-    location="math/arithmetic.yaml:29",
+    location="math/arithmetic.yaml:30",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "string"), inferred=True),),
@@ -134,7 +134,7 @@ ADD = rt.Op(
 )
 
 
-# AddN, defined at math/arithmetic.yaml:153
+# AddN, defined at math/arithmetic.yaml:155
 def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
 
@@ -150,7 +150,7 @@ def add_n_shape(inputs: Any) -> Any:
 ADD_N = rt.Op(
     name="AddN",
     category="math",
-    location="math/arithmetic.yaml:153",
+    location="math/arithmetic.yaml:155",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -168,14 +168,14 @@ ADD_N = rt.Op(
 )
 
 
-# AddV2, defined at math/arithmetic.yaml:18
+# AddV2, defined at math/arithmetic.yaml:19
 add_v2_kernel: rt.Formula = operator.add
 
 
 ADD_V2 = rt.Op(
     name="AddV2",
     category="math",
-    location="math/arithmetic.yaml:18",
+    location="math/arithmetic.yaml:19",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -227,7 +227,7 @@ ALL = rt.Op(
 )
 
 
-# Angle, defined at math/complex.yaml:67
+# Angle, defined at math/complex.yaml:68
 def angle_kernel(input: Any, Tout: Any) -> Any:
     return np.arctan2(input.imag, input.real)
 
@@ -239,7 +239,7 @@ def angle_accepts(input: Any, Tout: Any) -> Any:
 ANGLE = rt.Op(
     name="Angle",
     category="math",
-    location="math/complex.yaml:67",
+    location="math/complex.yaml:68",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "Tout"),),
     attrs=(
@@ -839,7 +839,7 @@ CLIP_BY_VALUE = rt.Op(
 )
 
 
-# Complex, defined at math/complex.yaml:15
+# Complex, defined at math/complex.yaml:16
 def complex_kernel(real: Any, imag: Any, Tout: Any) -> Any:
     return _arithmetic.from_parts(real, imag)
 
@@ -851,7 +851,7 @@ def complex_accepts(real: Any, imag: Any, Tout: Any) -> Any:
 COMPLEX = rt.Op(
     name="Complex",
     category="math",
-    location="math/complex.yaml:15",
+    location="math/complex.yaml:16",
     inputs=(rt.Argument("real", "T"), rt.Argument("imag", "T")),
     outputs=(rt.Argument("out", "Tout"),),
     attrs=(
@@ -868,7 +868,7 @@ COMPLEX = rt.Op(
 )
 
 
-# ComplexAbs, defined at math/complex.yaml:77
+# ComplexAbs, defined at math/complex.yaml:78
 def complex_abs_kernel(x: Any, Tout: Any) -> Any:
     return np.absolute(x)
 
@@ -880,7 +880,7 @@ def complex_abs_accepts(x: Any, Tout: Any) -> Any:
 COMPLEX_ABS = rt.Op(
     name="ComplexAbs",
     category="math",
-    location="math/complex.yaml:77",
+    location="math/complex.yaml:78",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "Tout"),),
     attrs=(
@@ -897,14 +897,14 @@ COMPLEX_ABS = rt.Op(
 )
 
 
-# Conj, defined at math/complex.yaml:33
+# Conj, defined at math/complex.yaml:34
 conj_kernel: rt.Formula = np.conjugate
 
 
 CONJ = rt.Op(
     name="Conj",
     category="math",
-    location="math/complex.yaml:33",
+    location="math/complex.yaml:34",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),),
@@ -1638,7 +1638,7 @@ IGAMMAC = rt.Op(
 )
 
 
-# Imag, defined at math/complex.yaml:57
+# Imag, defined at math/complex.yaml:58
 def imag_kernel(input: Any, Tout: Any) -> Any:
     return input.imag
 
@@ -1650,7 +1650,7 @@ def imag_accepts(input: Any, Tout: Any) -> Any:
 IMAG = rt.Op(
     name="Imag",
     category="math",
-    location="math/complex.yaml:57",
+    location="math/complex.yaml:58",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "Tout"),),
     attrs=(
@@ -2247,14 +2247,14 @@ MOD = rt.Op(
 )
 
 
-# Mul, defined at math/arithmetic.yaml:50
+# Mul, defined at math/arithmetic.yaml:51
 mul_kernel: rt.Formula = operator.mul
 
 
 MUL = rt.Op(
     name="Mul",
     category="math",
-    location="math/arithmetic.yaml:50",
+    location="math/arithmetic.yaml:51",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2265,7 +2265,7 @@ MUL = rt.Op(
 )
 
 
-# MulNoNan, defined at math/arithmetic.yaml:61
+# MulNoNan, defined at math/arithmetic.yaml:62
 @rt.quiet
 def mul_no_nan_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(y, x * y)
@@ -2274,7 +2274,7 @@ def mul_no_nan_kernel(x: Any, y: Any) -> Any:
 MUL_NO_NAN = rt.Op(
     name="MulNoNan",
     category="math",
-    location="math/arithmetic.yaml:61",
+    location="math/arithmetic.yaml:62",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2306,14 +2306,14 @@ NDTRI = rt.Op(
 )
 
 
-# Neg, defined at math/arithmetic.yaml:141
+# Neg, defined at math/arithmetic.yaml:143
 neg_kernel: rt.Formula = operator.neg
 
 
 NEG = rt.Op(
     name="Neg",
     category="math",
-    location="math/arithmetic.yaml:141",
+    location="math/arithmetic.yaml:143",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -2386,14 +2386,14 @@ POLYGAMMA = rt.Op(
 )
 
 
-# Pow, defined at math/arithmetic.yaml:101
+# Pow, defined at math/arithmetic.yaml:102
 pow_kernel: rt.Formula = np.power
 
 
 POW = rt.Op(
     name="Pow",
     category="math",
-    location="math/arithmetic.yaml:101",
+    location="math/arithmetic.yaml:102",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2492,7 +2492,7 @@ RANGE = rt.Op(
 )
 
 
-# Real, defined at math/complex.yaml:47
+# Real, defined at math/complex.yaml:48
 def real_kernel(input: Any, Tout: Any) -> Any:
     return input.real
 
@@ -2504,7 +2504,7 @@ def real_accepts(input: Any, Tout: Any) -> Any:
 REAL = rt.Op(
     name="Real",
     category="math",
-    location="math/complex.yaml:47",
+    location="math/complex.yaml:48",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "Tout"),),
     attrs=(
@@ -3010,7 +3010,7 @@ SIGMOID_GRAD = rt.Op(
 )
 
 
-# Sign, defined at math/arithmetic.yaml:128
+# Sign, defined at math/arithmetic.yaml:130
 def sign_kernel(x: Any) -> Any:
     return _arithmetic.sign(x)
 
@@ -3018,7 +3018,7 @@ def sign_kernel(x: Any) -> Any:
 SIGN = rt.Op(
     name="Sign",
     category="math",
-    location="math/arithmetic.yaml:128",
+    location="math/arithmetic.yaml:130",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -3567,14 +3567,14 @@ SQRT_GRAD = rt.Op(
 )
 
 
-# Square, defined at math/arithmetic.yaml:75
+# Square, defined at math/arithmetic.yaml:76
 square_kernel: rt.Formula = np.square
 
 
 SQUARE = rt.Op(
     name="Square",
     category="math",
-    location="math/arithmetic.yaml:75",
+    location="math/arithmetic.yaml:76",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -3585,7 +3585,7 @@ SQUARE = rt.Op(
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:87
+# SquaredDifference, defined at math/arithmetic.yaml:88
 @rt.quiet
 def squared_difference_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.squared_magnitude(x - y)
@@ -3594,7 +3594,7 @@ def squared_difference_kernel(x: Any, y: Any) -> Any:
 SQUARED_DIFFERENCE = rt.Op(
     name="SquaredDifference",
     category="math",
-    location="math/arithmetic.yaml:87",
+    location="math/arithmetic.yaml:88",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),
@@ -3605,14 +3605,14 @@ SQUARED_DIFFERENCE = rt.Op(
 )
 
 
-# Sub, defined at math/arithmetic.yaml:40
+# Sub, defined at math/arithmetic.yaml:41
 sub_kernel: rt.Formula = operator.sub
 
 
 SUB = rt.Op(
     name="Sub",
     category="math",
-    location="math/arithmetic.yaml:40",
+    location="math/arithmetic.yaml:41",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),

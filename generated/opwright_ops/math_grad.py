@@ -10,6 +10,7 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_kinks = rt.LazyModule("opwright.rules.kinks")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.matmul")
 _rules_counting = rt.LazyModule("opwright.rules.counting")
@@ -21,17 +22,17 @@ _selection = rt.LazyModule("opwright.rules.selection")
 _slopes = rt.LazyModule("opwright.rules.elementary")
 
 
-# Abs, defined at math/arithmetic.yaml:117
+# Abs, defined at math/arithmetic.yaml:118
 def abs_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _raw.Sign(x))
+    return _kinks.marked(_raw.Mul(grad, _raw.Sign(x)), x, grad, y)
 
 
 ABS: rt.Gradient = (
-    rt.Rule(abs_vjp_x, abs_vjp_x, reads=(0,)),
+    rt.Rule(abs_vjp_x, reads=(0,)),
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:171
+# AccumulateNV2, defined at math/arithmetic.yaml:173
 ACCUMULATE_NV2: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -65,7 +66,7 @@ ACOSH: rt.Gradient = (
 )
 
 
-# Add, defined at math/arithmetic.yaml:29
+# Add, defined at math/arithmetic.yaml:30
 def add_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -88,7 +89,7 @@ ADD: rt.Gradient = (
 )
 
 
-# AddN, defined at math/arithmetic.yaml:153
+# AddN, defined at math/arithmetic.yaml:155
 def add_n_vjp_inputs(grad: Any, inputs: Any, sum: Any) -> Any:
     return [grad] * len(inputs)
 
@@ -98,7 +99,7 @@ ADD_N: rt.Gradient = (
 )
 
 
-# AddV2, defined at math/arithmetic.yaml:18
+# AddV2, defined at math/arithmetic.yaml:19
 def add_v2_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -121,7 +122,7 @@ ADD_V2: rt.Gradient = (
 )
 
 
-# Angle, defined at math/complex.yaml:67
+# Angle, defined at math/complex.yaml:68
 def angle_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
     return _raw.DivNoNan(_raw.Complex(0, grad), _raw.Conj(input))
 
@@ -317,7 +318,7 @@ CLIP_BY_VALUE: rt.Gradient = (
 )
 
 
-# Complex, defined at math/complex.yaml:15
+# Complex, defined at math/complex.yaml:16
 def complex_vjp_real(grad: Any, real: Any, imag: Any, out: Any, Tout: Any) -> Any:
     return _fx.unbroadcast(_raw.Real(grad), real)
 
@@ -332,9 +333,10 @@ COMPLEX: rt.Gradient = (
 )
 
 
-# ComplexAbs, defined at math/complex.yaml:77
+# ComplexAbs, defined at math/complex.yaml:78
 def complex_abs_vjp_x(grad: Any, x: Any, y: Any, Tout: Any) -> Any:
-    return _raw.Mul(_raw.Cast(grad, x.dtype), _raw.Sign(x))
+    weight = _raw.Cast(grad, x.dtype)
+    return _kinks.marked(_raw.Mul(weight, _raw.Sign(x)), x, weight, y)
 
 
 COMPLEX_ABS: rt.Gradient = (
@@ -342,7 +344,7 @@ COMPLEX_ABS: rt.Gradient = (
 )
 
 
-# Conj, defined at math/complex.yaml:33
+# Conj, defined at math/complex.yaml:34
 def conj_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _raw.Conj(grad)
 
@@ -663,7 +665,7 @@ IGAMMAC: rt.Gradient = (
 )
 
 
-# Imag, defined at math/complex.yaml:57
+# Imag, defined at math/complex.yaml:58
 def imag_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
     return _raw.Complex(0, grad)
 
@@ -861,7 +863,7 @@ MOD: rt.Gradient = (
 )
 
 
-# Mul, defined at math/arithmetic.yaml:50
+# Mul, defined at math/arithmetic.yaml:51
 def mul_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(y)), x)
 
@@ -884,7 +886,7 @@ MUL: rt.Gradient = (
 )
 
 
-# MulNoNan, defined at math/arithmetic.yaml:61
+# MulNoNan, defined at math/arithmetic.yaml:62
 def mul_no_nan_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.MulNoNan(grad, _fx.conj(y)), x)
 
@@ -909,7 +911,7 @@ NDTRI: rt.Gradient = (
 )
 
 
-# Neg, defined at math/arithmetic.yaml:141
+# Neg, defined at math/arithmetic.yaml:143
 def neg_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(grad)
 
@@ -954,7 +956,7 @@ POLYGAMMA: rt.Gradient = (
 )
 
 
-# Pow, defined at math/arithmetic.yaml:101
+# Pow, defined at math/arithmetic.yaml:102
 def pow_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_slopes.power_by_base(x, y))), x)
 
@@ -1004,7 +1006,7 @@ RANGE: rt.Gradient = (
 )
 
 
-# Real, defined at math/complex.yaml:47
+# Real, defined at math/complex.yaml:48
 def real_vjp_input(grad: Any, input: Any, output: Any, Tout: Any) -> Any:
     return _raw.Cast(grad, input.dtype)
 
@@ -1191,7 +1193,7 @@ SIGMOID_GRAD: rt.Gradient = (
 )
 
 
-# Sign, defined at math/arithmetic.yaml:128
+# Sign, defined at math/arithmetic.yaml:130
 def sign_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.DivNoNan(_raw.Mul(_raw.Cast(_raw.Imag(_raw.Mul(grad, _fx.conj(y))), x.dtype), 1j), _fx.conj(x)) if rt.among(x.dtype, ("complex",)) else _raw.ZerosLike(grad)
 
@@ -1360,7 +1362,7 @@ SQRT_GRAD: rt.Gradient = (
 )
 
 
-# Square, defined at math/arithmetic.yaml:75
+# Square, defined at math/arithmetic.yaml:76
 def square_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.AddV2(x, x)))
 
@@ -1374,7 +1376,7 @@ SQUARE: rt.Gradient = (
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:87
+# SquaredDifference, defined at math/arithmetic.yaml:88
 def squared_difference_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(_raw.AddV2(grad, _fx.conj(grad)), _raw.Sub(x, y)), x)
 
@@ -1389,7 +1391,7 @@ SQUARED_DIFFERENCE: rt.Gradient = (
 )
 
 
-# Sub, defined at math/arithmetic.yaml:40
+# Sub, defined at math/arithmetic.yaml:41
 def sub_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 

@@ -29,7 +29,7 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         abs([-2, 3])  # [2, 3]
 
-    Op `Abs`, defined at math/arithmetic.yaml:117.
+    Op `Abs`, defined at math/arithmetic.yaml:118.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -73,7 +73,7 @@ def accumulate_nv2(
     Examples:
         accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
 
-    Op `AccumulateNV2`, defined at math/arithmetic.yaml:171.
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:173.
     """
     if (
         rt.are_alike(inputs)
@@ -185,7 +185,7 @@ def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         add([1, 2], 10)  # [11, 12]
 
-    Op `Add`, defined at math/arithmetic.yaml:29.
+    Op `Add`, defined at math/arithmetic.yaml:30.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -226,7 +226,7 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
     Examples:
         add_n([[1, 2], [3, 4], [5, 6]])  # [9, 12]
 
-    Op `AddN`, defined at math/arithmetic.yaml:153.
+    Op `AddN`, defined at math/arithmetic.yaml:155.
     """
     if (
         rt.are_alike(inputs)
@@ -263,7 +263,7 @@ def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str
     Examples:
         add_v2([1, 2], 10)  # [11, 12]
 
-    Op `AddV2`, defined at math/arithmetic.yaml:18.
+    Op `AddV2`, defined at math/arithmetic.yaml:19.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -363,7 +363,7 @@ def angle(
     Examples:
         angle([(1+0j), 1j])  # [0.0, 1.570796327]
 
-    Op `Angle`, defined at math/complex.yaml:67.
+    Op `Angle`, defined at math/complex.yaml:68.
     """
     Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
@@ -1298,7 +1298,7 @@ def complex(
     Examples:
         complex([1.0, 2.0], 3.0)  # [(1+3j), (2+3j)]
 
-    Op `Complex`, defined at math/complex.yaml:15.
+    Op `Complex`, defined at math/complex.yaml:16.
     """
     Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(imag) is rt.ndarray and imag.dtype.kind in "fc":
@@ -1352,7 +1352,7 @@ def complex_abs(
     Examples:
         complex_abs([(3+4j)])  # [5.0]
 
-    Op `ComplexAbs`, defined at math/complex.yaml:77.
+    Op `ComplexAbs`, defined at math/complex.yaml:78.
     """
     Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(x) is rt.ndarray and x.dtype.kind in "fc":
@@ -1394,7 +1394,7 @@ def conj(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         conj([(1+2j)])  # [(1-2j)]
 
-    Op `Conj`, defined at math/complex.yaml:33.
+    Op `Conj`, defined at math/complex.yaml:34.
     """
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
@@ -2605,7 +2605,7 @@ def imag(
     Examples:
         imag([(1+2j)])  # [2.0]
 
-    Op `Imag`, defined at math/complex.yaml:57.
+    Op `Imag`, defined at math/complex.yaml:58.
     """
     Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
@@ -3590,7 +3590,7 @@ def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         mul([1, 2, 3], 2)  # [2, 4, 6]
 
-    Op `Mul`, defined at math/arithmetic.yaml:50.
+    Op `Mul`, defined at math/arithmetic.yaml:51.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3629,7 +3629,7 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Examples:
         mul_no_nan([np.inf, 3.0], [0.0, 2.0])  # [0.0, 6.0]
 
-    Op `MulNoNan`, defined at math/arithmetic.yaml:61.
+    Op `MulNoNan`, defined at math/arithmetic.yaml:62.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3703,7 +3703,7 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         neg([1, -2])  # [-1, 2]
 
-    Op `Neg`, defined at math/arithmetic.yaml:141.
+    Op `Neg`, defined at math/arithmetic.yaml:143.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3868,7 +3868,7 @@ def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         pow([2, 3], [3, 2])  # [8, 9]
 
-    Op `Pow`, defined at math/arithmetic.yaml:101.
+    Op `Pow`, defined at math/arithmetic.yaml:102.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4022,7 +4022,7 @@ def real(
     Examples:
         real([(1+2j)])  # [1.0]
 
-    Op `Real`, defined at math/complex.yaml:47.
+    Op `Real`, defined at math/complex.yaml:48.
     """
     Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
@@ -4761,7 +4761,7 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sign([-2.5, 0.0, 3.0])  # [-1.0, 0.0, 1.0]
 
-    Op `Sign`, defined at math/arithmetic.yaml:128.
+    Op `Sign`, defined at math/arithmetic.yaml:130.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5485,7 +5485,7 @@ def square(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         square([-2, 3])  # [4, 9]
 
-    Op `Square`, defined at math/arithmetic.yaml:75.
+    Op `Square`, defined at math/arithmetic.yaml:76.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5523,7 +5523,7 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
     Examples:
         squared_difference([1.0, 5.0], 2.0)  # [1.0, 9.0]
 
-    Op `SquaredDifference`, defined at math/arithmetic.yaml:87.
+    Op `SquaredDifference`, defined at math/arithmetic.yaml:88.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5562,7 +5562,7 @@ def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         sub([5, 7], 2)  # [3, 5]
 
-    Op `Sub`, defined at math/arithmetic.yaml:40.
+    Op `Sub`, defined at math/arithmetic.yaml:41.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

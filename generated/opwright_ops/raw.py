@@ -71,6 +71,7 @@ if typing.TYPE_CHECKING:
     InvertPermutation = array_ops.invert_permutation
     ListDiff = array_ops.list_diff
     LowerBound = array_ops.lower_bound
+    MarkKink = array_ops.mark_kink
     MatrixBandPart = array_ops.matrix_band_part
     MatrixDiag = array_ops.matrix_diag
     MatrixDiagPart = array_ops.matrix_diag_part
@@ -579,6 +580,7 @@ else:
             "InvertPermutation": "array_ops:invert_permutation",
             "ListDiff": "array_ops:list_diff",
             "LowerBound": "array_ops:lower_bound",
+            "MarkKink": "array_ops:mark_kink",
             "MatrixBandPart": "array_ops:matrix_band_part",
             "MatrixDiag": "array_ops:matrix_diag",
             "MatrixDiagPart": "array_ops:matrix_diag_part",

@@ -186,3 +186,26 @@ ops:
       - doctest: |
           >>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()
           3.0
+
+  MarkKink:
+    summary: Returns the cotangent of a magnitude's argument, and makes its derivative NaN where the chain rule fails.
+    description: The gradients of `Abs`, `ComplexAbs` and `EuclideanNorm` use it, so that a squared norm does not seem flat at zero.
+    inputs:
+      input: T
+      x: {type: T, description: The argument.}
+      weight: {type: T, description: The cotangent of the magnitude.}
+      at: {type: bool, description: Where the magnitude is zero.}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype, allowed: [floating, complex]}
+      is_tangent: {type: bool, default: false, description: Whether `input` is instead the tangent of `x`.}
+    traits: [batchwise, surrogate_gradient, extension]
+    shape: shape(input)
+    kernel: input
+    decomposition: input
+    gradient: opwright.rules.kinks:gradient
+    python: {hidden: true}
+    samples:
+      - {input: {shape: [2, 3]}, x: {shape: [2, 3]}, weight: {shape: [2, 3]}, at: {shape: [2, 3]}}
+    examples:
+      - {args: {input: [0.0], x: [0.0], weight: [0.0], at: [true]}, returns: [0.0]}

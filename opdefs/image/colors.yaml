@@ -43,7 +43,8 @@ ops:
     kernel: colors.hsv_to_rgb(images)
     decomposition: |
       hue, saturation, brightness = Split(-1, images, 3)
-      ramps = ConcatV2([Abs(6 * hue - 3) - 1, 2 - Abs(6 * hue - 2), 2 - Abs(6 * hue - 4)], -1)
+      sixths = 6 * hue
+      ramps = ConcatV2([max(sixths - 4, 2 - sixths), min(sixths, 4 - sixths), min(sixths - 2, 6 - sixths)], -1)
       (1 - saturation + saturation * Minimum(Maximum(ramps, 0), 1)) * brightness
     examples:
       - {args: {images: [0.5, 1.0, 0.5]}, returns: [0.0, 0.5, 0.5]}

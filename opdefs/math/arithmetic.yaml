@@ -2,6 +2,7 @@ category: math
 imports:
   selection: opwright.kernels.selection
   arithmetic: opwright.kernels.arithmetic
+  kinks: opwright.rules.kinks
   slopes: opwright.rules.elementary
 shared:
   - &binary
@@ -121,7 +122,8 @@ ops:
     attrs:
       T: {type: dtype, allowed: [floating, signed]}
     kernel: np.absolute(x)
-    derivative: {x: Sign(x)}
+    gradient:
+      x: kinks.marked(grad * Sign(x), x, grad, y)
     examples:
       - {args: {x: [-2, 3]}, returns: [2, 3]}
 

@@ -1,6 +1,7 @@
 category: math
 imports:
   arithmetic: opwright.kernels.arithmetic
+  kinks: opwright.rules.kinks
 shared:
   - &part
     inputs: {input: T}
@@ -82,6 +83,8 @@ ops:
     outputs: {y: Tout}
     kernel: np.absolute(x)
     gradient:
-      x: Cast(grad, T) * Sign(x)
+      x: |
+        weight = Cast(grad, T)
+        kinks.marked(weight * Sign(x), x, weight, y)
     examples:
       - {args: {x: [3+4j]}, returns: [5.0]}

@@ -10,7 +10,7 @@ import numpy as np
 from opwright.core.dtypes import widened
 from opwright.core.shapes import flat
 from opwright.core.values import Tracer
-from opwright.rules import formulas, index_arrays
+from opwright.rules import formulas, index_arrays, kinks
 from opwright.rules.formulas import conj, in_dtype
 from opwright.rules.matrices import real_part
 from opwright_ops import raw
@@ -79,5 +79,6 @@ def _others_along_traced_axes(x: Any, axes: Any) -> Any:
 
 
 def norm_gradient(grad: Any, x: Any, norm: Any, axes: Any, keep_dims: bool) -> Any:
-    grad = real_part(grad)  # the norm is real, whatever its dtype
-    return raw.Mul(raw.DivNoNan(x, kept(norm, axes, x, keep_dims)), kept(grad, axes, x, keep_dims))
+    weight = kept(real_part(grad), axes, x, keep_dims)  # the norm is real, whatever its dtype
+    norm = kept(norm, axes, x, keep_dims)
+    return kinks.marked(raw.Mul(raw.DivNoNan(x, norm), weight), x, weight, norm)

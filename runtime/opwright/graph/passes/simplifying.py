@@ -17,7 +17,7 @@ from opwright_ops import raw
 Rule = TypeVar("Rule", bound=Visitor)
 
 _rules: dict[Op, list[Visitor]] = {}
-_ONLY_FOR_GRADIENTS = frozenset(map(op_of, (raw.StopGradient, raw.PreventGradient, raw.CustomGradient)))
+_ONLY_FOR_GRADIENTS = frozenset(map(op_of, (raw.StopGradient, raw.PreventGradient, raw.CustomGradient, raw.MarkKink)))
 _LARGEST_INSPECTED = 4096
 
 

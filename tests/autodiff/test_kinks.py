@@ -1,0 +1,69 @@
+"""Second derivatives where a magnitude is zero."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import opwright as ow
+import opwright_ops as ops
+
+ZERO = np.zeros(2)
+MAGNITUDES = {
+    "norm": np.linalg.norm,
+    "op": lambda x: ops.euclidean_norm(x, 0),
+    "rows": lambda x: np.linalg.norm(np.stack([x, 2 * x]), axis=1),
+    "abs": np.abs,
+    "complex": lambda x: abs(x[0] + 1j * x[1]),
+    "hypot": lambda x: np.hypot(x[0], x[1]),
+}
+
+
+def forward(f):
+    return lambda x: np.stack([ow.jvp(f, (x,), (unit,))[1] for unit in np.eye(len(x))])
+
+
+def reverse(f):
+    return lambda x: np.stack([ow.grad(lambda x, i=i: f(x)[i])(x) for i in range(len(x))])
+
+
+HESSIANS = {
+    "hessian": ow.hessian,
+    "jit": lambda f: ow.jit(ow.hessian(f)),
+    "vmap": lambda f: lambda x: ow.vmap(ow.hessian(f))(np.stack([x + 1, x, x - 1]))[1],
+    "reverse over reverse": lambda f: reverse(ow.grad(f)),
+    "forward over reverse": lambda f: forward(ow.grad(f)),
+    "reverse over jit": lambda f: reverse(ow.jit(ow.grad(f))),
+    "forward over forward": lambda f: forward(forward(f)),
+    "reverse over forward": lambda f: reverse(forward(f)),
+}
+
+
+@pytest.mark.parametrize("mode", HESSIANS)
+@pytest.mark.parametrize("name", MAGNITUDES)
+def test_a_smooth_function_of_a_magnitude_does_not_seem_flat(name, mode):
+    for smooth in (np.square, np.cos):
+        assert np.isnan(np.diag(HESSIANS[mode](lambda x, f=smooth: np.sum(f(MAGNITUDES[name](x))))(ZERO))).all()
+
+
+@pytest.mark.parametrize("name", MAGNITUDES)
+def test_first_derivatives_are_still_zero(name):
+    def square(x):
+        return ow.cond(x[0] < 1, lambda: np.sum(MAGNITUDES[name](x) ** 2), lambda: x[0])
+
+    for gradient in (ow.grad(square), ow.jit(ow.grad(square)), forward(square), ow.jit(forward(square))):
+        assert_array_equal(gradient(ZERO), ZERO)
+
+
+@pytest.mark.parametrize("mode", HESSIANS)
+def test_zeros_that_do_not_move_cost_nothing(mode):
+    def squared_distances(x):
+        return np.sum(np.linalg.norm((x[:, None] - x)[..., None], axis=-1) ** 2)
+
+    assert_allclose(HESSIANS[mode](squared_distances)(np.array([1.0, 3.0])), [[4, -4], [-4, 4]])
+    assert_allclose(HESSIANS[mode](lambda x: np.linalg.norm(x, 3) ** 2)(np.array([0.0, 1.0])), [[0, 0], [0, 2]])
+
+
+@pytest.mark.parametrize("mode", list(HESSIANS)[:6])
+def test_a_true_kink_and_a_branch_not_taken_keep_their_curvature(mode):
+    assert_array_equal(HESSIANS[mode](lambda x: np.sum(np.abs(x) + x * x))(ZERO), 2 * np.eye(2))
+    assert_array_equal(HESSIANS[mode](lambda x: np.sum(np.where(abs(x) < 1, x * x / 2, abs(x) - 0.5)))(ZERO), np.eye(2))
