@@ -20,6 +20,7 @@ _control = rt.LazyModule("opwright.testing.samples.control")
 _custom = rt.LazyModule("opwright.autodiff.custom")
 _diagonals = rt.LazyModule("opwright.kernels.diagonals")
 _fake = rt.LazyModule("opwright.kernels.fake_quantization")
+_feeds = rt.LazyModule("opwright.testing.samples.feeds")
 _filling = rt.LazyModule("opwright.kernels.filling")
 _gathering = rt.LazyModule("opwright.kernels.gathering")
 _gradients = rt.LazyModule(".array_grad", __package__)
@@ -2327,10 +2328,11 @@ PLACEHOLDER = rt.Op(
     kernel=placeholder_kernel,
     shape=placeholder_shape,
     examples=lambda: (rt.Example(doctest='>>> root = ow.Scope()\n>>> x = root.placeholder("float64", [None], name="x")\n>>> root.graph.run([neg(x)], {"x": [1.0, 2.0]})\n[array([-1., -2.])]'),),
+    samples=lambda: _feeds.placeholder,
 )
 
 
-# PlaceholderWithDefault, defined at array/sources.yaml:35
+# PlaceholderWithDefault, defined at array/sources.yaml:36
 def placeholder_with_default_kernel(input: Any, shape: Any) -> Any:
     return input
 
@@ -2349,7 +2351,7 @@ def placeholder_with_default_shape(input: Any, shape: Any) -> Any:
 PLACEHOLDER_WITH_DEFAULT = rt.Op(
     name="PlaceholderWithDefault",
     category="array",
-    location="array/sources.yaml:35",
+    location="array/sources.yaml:36",
     inputs=(rt.Argument("input", "dtype"),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(rt.Attr("dtype", "dtype", inferred=True), rt.Attr("shape", "shape")),

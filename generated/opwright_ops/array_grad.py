@@ -616,7 +616,7 @@ PARALLEL_DYNAMIC_STITCH: rt.Gradient = (
 )
 
 
-# PlaceholderWithDefault, defined at array/sources.yaml:35
+# PlaceholderWithDefault, defined at array/sources.yaml:36
 def placeholder_with_default_vjp_input(grad: Any, input: Any, output: Any, shape: Any) -> Any:
     return grad
 

@@ -3088,7 +3088,7 @@ def placeholder_with_default(
     Examples:
         placeholder_with_default([1.0, 2.0], shape=[None])  # [1.0, 2.0]
 
-    Op `PlaceholderWithDefault`, defined at array/sources.yaml:35.
+    Op `PlaceholderWithDefault`, defined at array/sources.yaml:36.
     """
     if (
         type(input) is rt.ndarray

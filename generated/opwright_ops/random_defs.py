@@ -85,6 +85,7 @@ RANDOM_SHUFFLE = rt.Op(
     shape=random_shuffle_shape,
     gradient=lambda: _gradients.RANDOM_SHUFFLE,
     examples=lambda: (rt.Example(doctest=">>> sorted(random_shuffle([3, 1, 2]).tolist())\n[1, 2, 3]"),),
+    samples=lambda: [{"value": {"shape": (5,)}, "seed": {"value": 1}}, {"value": {"shape": (4, 2, 3)}, "seed": {"value": 2}, "seed2": {"value": 3}}],
 )
 
 

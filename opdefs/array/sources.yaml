@@ -25,6 +25,7 @@ ops:
       shape: {type: shape, default: null, description: What the shape of a feed must fit.}
     shape: shape
     kernel: control.unfed()
+    samples: opwright.testing.samples.feeds:placeholder
     examples:
       - doctest: |
           >>> root = ow.Scope()

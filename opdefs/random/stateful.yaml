@@ -115,6 +115,9 @@ ops:
     kernel: distributions.shuffled(streams.stateful(seed, seed2, "shuffle"), value)
     gradient:
       value: rules.unshuffled(grad, value, output)
+    samples:
+      - {value: {shape: [5]}, seed: 1}
+      - {value: {shape: [4, 2, 3]}, seed: 2, seed2: 3}
     examples:
       - doctest: |
           >>> sorted(random_shuffle([3, 1, 2]).tolist())

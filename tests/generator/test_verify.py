@@ -50,11 +50,27 @@ OF_A_VARIABLE = OF_A_LIST | {
     "gradient": {"v": "3 * grad"},
     "samples": "by_hand:one_variable",
 }
+NOISY = UNARY | {
+    "attrs": {"T": REAL, "seed": {"type": "int", "default": 0}},
+    "traits": ["stateful"],
+    "decomposition": "x * RandomUniform(Shape(x), T, seed)",
+    "gradient": {"x": "grad * y / x"},
+    "samples": [{"x": {"shape": [3], "range": [1, 2]}, "seed": 5}],
+}
+FED = {
+    "summary": "An op.",
+    "outputs": {"y": "float64"},
+    "attrs": {"size": {"type": "int"}},
+    "shape": "(size, size)",
+    "kernel": "by_hand:unfed",
+    "samples": "by_hand:square_feed",
+}
 
 HAND_WRITTEN = """
 import itertools
 import numpy as np
 import opwright as ow
+from opwright.testing import Fed
 from opwright_ops import raw
 
 calls = itertools.count()
@@ -83,6 +99,12 @@ def twice_unless_traced(grad, x):
 
 def one_sample(rng, dtype):
     yield {"x": rng.uniform(1, 2, 3).astype(dtype)}
+
+def unfed(size):
+    raise ValueError("feed it")
+
+def square_feed(rng, dtype):
+    yield Fed({"size": 2}, [np.eye(2)], misfits=[[np.eye(3)]])
 
 def writing(x):
     open("litter", "w").close()
@@ -124,6 +146,8 @@ def build(project):
 
 
 RIGHT = {
+    "a seeded draw": NOISY,
+    "a fed result": FED,
     "elementwise": SQUARE,
     "broadcasting and complex": PRODUCT,
     "constrained ranks": OUTER,
@@ -218,6 +242,10 @@ PLANTED = {
     ),
     "a kernel that writes to its input": (SQUARE | {"kernel": "by_hand:in_place"}, "inputs unmodified", "`x`"),
     "a kernel that crashes": (SQUARE | {"kernel": "by_hand:crashing"}, "kernel", "AttributeError"),
+    "a wrong gradient of a draw": (NOISY | {"gradient": {"x": "grad"}}, "gradient", "reverse mode"),
+    "a feed that does not fit": (FED | {"shape": "(size,)"}, "feeding", "does not fit"),
+    "a misfit that is taken": (FED | {"shape": "(None, None)"}, "feeding", "[(3, 3)]"),
+    "no need of a feed": (FED | {"kernel": "np.eye(size)"}, "feeding", "shapes []"),
     "hidden state": (SQUARE | {"kernel": "by_hand:counting"}, "repeatability", "stateful"),
     "a dtype that does not work": (
         SQUARE | {"attrs": {"T": {"type": "dtype", "allowed": ["float64", "string"]}}},

@@ -16,6 +16,7 @@ from opwright.core.conversion import convert_inputs
 from opwright.core.dtypes import RESOURCE, kind_of, name_of
 from opwright.core.op import Argument, Attrs, Inputs, Op
 from opwright.core.values import flatten, unflatten
+from opwright.kernels.streams import restart_random_streams
 from opwright.testing.handles import repacked, unpacked
 
 
@@ -72,7 +73,9 @@ class Call:
         return self.with_values(v.copy() if is_array(v) else variables.get(id(v), v) for v in self.values)
 
     def run(self) -> list[Any]:
-        """The outputs, with lists spread out."""
+        """The outputs, with lists spread out. A seeded draw is the same every time."""
+        if self.op.is_stateful:
+            restart_random_streams()
         return flatten(self.op.split(self.op.function(*self.inputs, **self.attrs)))
 
     def __str__(self) -> str:

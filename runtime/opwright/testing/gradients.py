@@ -26,6 +26,8 @@ _COARSEST_PRECISION = float(np.finfo(np.float32).eps)
 _NUDGES = (0.002, 0.01, 0.03)
 _NUDGES_IN_FLOAT32 = (0.02, 0.03, 0.05, 0.05, 0.08, 0.08, 0.1, 0.1)
 _MOST_COMPILED = 4
+_REPEATS = 24
+"""So that an unseeded draw with few outcomes does not pass for a seeded one."""
 
 
 def stubs_of(op: Op) -> list[str]:
@@ -42,9 +44,15 @@ def check_derivatives(report: Report, samples: Sequence[Sample], random: np.rand
     has_rules = op.tracing or any(rule is not None and argument.name not in report.stubs for argument, rule in rules)
     samples = list(map(_on_arrays, samples))
     usable = [s for s in samples if _places(s.call, report) and any(map(is_continuous, s.outputs))]
-    if not usable or (op.is_stateful and not all(map(_is_repeatable, usable))):
+    if op.is_stateful:
+        usable = list(filter(_is_repeatable, usable))
+    if not usable:
         if has_rules and samples:
-            why = "the op is stateful" if op.is_stateful else "no sample has both real or complex inputs and results"
+            why = (
+                "the op is stateful, and no sample is seeded"
+                if op.is_stateful
+                else "no sample has both real or complex inputs and results"
+            )
             report.gap(f"derivatives: {why}")
         return
     for sample in usable:
@@ -100,10 +108,10 @@ def _function_of(call: Call, places: list[int]) -> Callable[..., list[Any]]:
 
 
 def _is_repeatable(sample: Sample) -> bool:
-    """Whether a stateful op acts as a function of its arrays here, as one that only checks or logs them does."""
+    """Whether a stateful op acts as a function of its arrays here, as one that is seeded or only logs them does."""
     if not all(map(is_array, [*sample.call.values, *sample.outputs])):
         return False
-    return all(map(np.array_equal, sample.call.copy().run(), sample.outputs))
+    return all(all(map(np.array_equal, sample.call.copy().run(), sample.outputs)) for _ in range(_REPEATS))
 
 
 def _check_rules_run(call: Call, places: list[int], report: Report) -> None:

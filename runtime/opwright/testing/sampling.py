@@ -18,6 +18,7 @@ from opwright.testing.calls import Call, is_array
 from opwright.testing.cases import exactly, is_open, refitted, resembling, without_shape
 from opwright.testing.comparing import are_finite
 from opwright.testing.drawing import FLOAT_RANGES, PLAIN_STYLES, Case, Draw, dtype_attrs, dtypes_allowed
+from opwright.testing.feeding import Fed
 from opwright.testing.reports import Report, described
 
 _ATTEMPTS = 160
@@ -61,6 +62,7 @@ class Sampler:
     def __init__(self, op: Op, report: Report, random: np.random.Generator) -> None:
         self._op, self._report, self._random = op, report, random
         self.samples: list[Sample] = []
+        self.fed: list[tuple[Call, Fed]] = []
         self.refusal = Refusal("it takes handles or functions, so it needs a `samples` function")
         """Why the last search found nothing."""
         self._cases: list[Case] = []
@@ -103,7 +105,7 @@ class Sampler:
             self._cover_attrs()
             self._cover_dtypes([] if is_opaque(self._op) else exact, must_work=not callable(declared))
 
-    def _collect_from(self, function: Callable[..., Iterable[Mapping[str, Any]]]) -> None:
+    def _collect_from(self, function: Callable[..., Iterable[Mapping[str, Any] | Fed]]) -> None:
         attrs = sorted(dtype_attrs(self._op), key=lambda attr: -len(dtypes_allowed(attr)))  # data before indices
         dtypes = (dtypes_allowed(attrs[0]) if attrs else []) or [np.dtype(np.float64)]
         for dtype in dtypes:
@@ -113,6 +115,9 @@ class Sampler:
             with report.checking("samples", f"# in the samples function, for {name_of(dtype)}"):
                 count = _MOST_CALLS_FROM_A_FUNCTION if is_thorough else 4
                 for arguments in itertools.islice(function(self._random, dtype), count):
+                    if isinstance(arguments, Fed):
+                        self.fed.append((Call.by_keyword(self._op, arguments.arguments), arguments))
+                        continue
                     call = Call.by_keyword(self._op, arguments)
                     with report.checking("samples", call):
                         self.samples.append(Sample(call, self.run(call), exactly(call), is_thorough))

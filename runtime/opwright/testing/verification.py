@@ -16,6 +16,7 @@ from opwright.core.extras import MissingExtraError
 from opwright.core.op import Op, op_of
 from opwright.testing.calls import Call
 from opwright.testing.examples import check_doctest, check_results
+from opwright.testing.feeding import check_fed
 from opwright.testing.gradients import check_derivatives, stubs_of
 from opwright.testing.properties import checks_for
 from opwright.testing.reports import Report, Status
@@ -65,8 +66,11 @@ def _verify(op: Op, report: Report, random: np.random.Generator) -> None:
     examples = _run_examples(op, report, sampler)
     sampler.collect([sample.call for sample in examples])
     samples = [*sampler.samples, *examples]
-    report.calls = len(samples)
-    if not sampler.samples and not report.failures:
+    report.calls = len(samples) + len(sampler.fed)
+    for call, fed in sampler.fed:
+        with report.checking("feeding", call):
+            check_fed(call, fed)
+    if not (sampler.samples or sampler.fed or report.failures):
         needs_a_session = is_opaque(op) or op.is_stateful or not op.inputs
         status = Status.EXAMPLES_ONLY if doctests and needs_a_session else Status.UNCHECKED
         report.gap(f"no valid call was found: {sampler.refusal.reason}", status)
