@@ -8,24 +8,24 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 from opwright import runtime as rt
 
 _asymptotics = rt.LazyModule("opwright.kernels.asymptotics")
 _gradients = rt.LazyModule(".special_grad", __package__)
+_interpolation = rt.LazyModule("opwright.kernels.interpolation")
 _special = rt.LazyModule("scipy.special")
 
 
-# BesselI0, defined at special/bessel.yaml:18
+# BesselI0, defined at special/bessel.yaml:19
 @rt.quiet
 def bessel_i0_kernel(x: Any) -> Any:
-    return _asymptotics.unscaled(_special.i0e(x), x)
+    return _asymptotics.unscaled(_interpolation.tabulated(_special.i0e, x), x)
 
 
 BESSEL_I0 = rt.Op(
     name="BesselI0",
     category="special",
-    location="special/bessel.yaml:18",
+    location="special/bessel.yaml:19",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -36,16 +36,16 @@ BESSEL_I0 = rt.Op(
 )
 
 
-# BesselI0e, defined at special/bessel.yaml:40
+# BesselI0e, defined at special/bessel.yaml:41
 @rt.quiet
 def bessel_i0e_kernel(x: Any) -> Any:
-    return _special.i0e(x)
+    return _interpolation.tabulated(_special.i0e, x)
 
 
 BESSEL_I0E = rt.Op(
     name="BesselI0e",
     category="special",
-    location="special/bessel.yaml:40",
+    location="special/bessel.yaml:41",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -56,16 +56,16 @@ BESSEL_I0E = rt.Op(
 )
 
 
-# BesselI1, defined at special/bessel.yaml:29
+# BesselI1, defined at special/bessel.yaml:30
 @rt.quiet
 def bessel_i1_kernel(x: Any) -> Any:
-    return _asymptotics.unscaled(_special.i1e(x), x)
+    return _asymptotics.unscaled(_interpolation.tabulated(_special.i1e, x), x)
 
 
 BESSEL_I1 = rt.Op(
     name="BesselI1",
     category="special",
-    location="special/bessel.yaml:29",
+    location="special/bessel.yaml:30",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -76,16 +76,16 @@ BESSEL_I1 = rt.Op(
 )
 
 
-# BesselI1e, defined at special/bessel.yaml:51
+# BesselI1e, defined at special/bessel.yaml:52
 @rt.quiet
 def bessel_i1e_kernel(x: Any) -> Any:
-    return _special.i1e(x)
+    return _interpolation.tabulated(_special.i1e, x)
 
 
 BESSEL_I1E = rt.Op(
     name="BesselI1e",
     category="special",
-    location="special/bessel.yaml:51",
+    location="special/bessel.yaml:52",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -96,7 +96,7 @@ BESSEL_I1E = rt.Op(
 )
 
 
-# BesselJ0, defined at special/bessel.yaml:62
+# BesselJ0, defined at special/bessel.yaml:63
 @rt.quiet
 def bessel_j0_kernel(x: Any) -> Any:
     return _asymptotics.damped(_special.j0(x), abs(x))
@@ -105,7 +105,7 @@ def bessel_j0_kernel(x: Any) -> Any:
 BESSEL_J0 = rt.Op(
     name="BesselJ0",
     category="special",
-    location="special/bessel.yaml:62",
+    location="special/bessel.yaml:63",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -116,7 +116,7 @@ BESSEL_J0 = rt.Op(
 )
 
 
-# BesselJ1, defined at special/bessel.yaml:73
+# BesselJ1, defined at special/bessel.yaml:74
 @rt.quiet
 def bessel_j1_kernel(x: Any) -> Any:
     return _asymptotics.damped(_special.j1(x), abs(x))
@@ -125,7 +125,7 @@ def bessel_j1_kernel(x: Any) -> Any:
 BESSEL_J1 = rt.Op(
     name="BesselJ1",
     category="special",
-    location="special/bessel.yaml:73",
+    location="special/bessel.yaml:74",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -136,16 +136,16 @@ BESSEL_J1 = rt.Op(
 )
 
 
-# BesselK0, defined at special/bessel.yaml:84
+# BesselK0, defined at special/bessel.yaml:85
 @rt.quiet
 def bessel_k0_kernel(x: Any) -> Any:
-    return _special.k0(x)
+    return _interpolation.tabulated(_special.k0, x)
 
 
 BESSEL_K0 = rt.Op(
     name="BesselK0",
     category="special",
-    location="special/bessel.yaml:84",
+    location="special/bessel.yaml:85",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -157,16 +157,16 @@ BESSEL_K0 = rt.Op(
 )
 
 
-# BesselK0e, defined at special/bessel.yaml:104
+# BesselK0e, defined at special/bessel.yaml:105
 @rt.quiet
 def bessel_k0e_kernel(x: Any) -> Any:
-    return _special.k0e(x)
+    return _interpolation.tabulated(_special.k0e, x)
 
 
 BESSEL_K0E = rt.Op(
     name="BesselK0e",
     category="special",
-    location="special/bessel.yaml:104",
+    location="special/bessel.yaml:105",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -178,16 +178,16 @@ BESSEL_K0E = rt.Op(
 )
 
 
-# BesselK1, defined at special/bessel.yaml:94
+# BesselK1, defined at special/bessel.yaml:95
 @rt.quiet
 def bessel_k1_kernel(x: Any) -> Any:
-    return _special.k1(x)
+    return _interpolation.tabulated(_special.k1, x)
 
 
 BESSEL_K1 = rt.Op(
     name="BesselK1",
     category="special",
-    location="special/bessel.yaml:94",
+    location="special/bessel.yaml:95",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -199,16 +199,16 @@ BESSEL_K1 = rt.Op(
 )
 
 
-# BesselK1e, defined at special/bessel.yaml:114
+# BesselK1e, defined at special/bessel.yaml:115
 @rt.quiet
 def bessel_k1e_kernel(x: Any) -> Any:
-    return _special.k1e(x)
+    return _interpolation.tabulated(_special.k1e, x)
 
 
 BESSEL_K1E = rt.Op(
     name="BesselK1e",
     category="special",
-    location="special/bessel.yaml:114",
+    location="special/bessel.yaml:115",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -220,7 +220,7 @@ BESSEL_K1E = rt.Op(
 )
 
 
-# BesselY0, defined at special/bessel.yaml:124
+# BesselY0, defined at special/bessel.yaml:125
 @rt.quiet
 def bessel_y0_kernel(x: Any) -> Any:
     return _asymptotics.damped(_special.y0(x), x)
@@ -229,7 +229,7 @@ def bessel_y0_kernel(x: Any) -> Any:
 BESSEL_Y0 = rt.Op(
     name="BesselY0",
     category="special",
-    location="special/bessel.yaml:124",
+    location="special/bessel.yaml:125",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -241,7 +241,7 @@ BESSEL_Y0 = rt.Op(
 )
 
 
-# BesselY1, defined at special/bessel.yaml:134
+# BesselY1, defined at special/bessel.yaml:135
 @rt.quiet
 def bessel_y1_kernel(x: Any) -> Any:
     return _asymptotics.damped(_special.y1(x), x)
@@ -250,7 +250,7 @@ def bessel_y1_kernel(x: Any) -> Any:
 BESSEL_Y1 = rt.Op(
     name="BesselY1",
     category="special",
-    location="special/bessel.yaml:134",
+    location="special/bessel.yaml:135",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -262,16 +262,16 @@ BESSEL_Y1 = rt.Op(
 )
 
 
-# Dawsn, defined at special/integrals.yaml:14
+# Dawsn, defined at special/integrals.yaml:15
 @rt.quiet
 def dawsn_kernel(x: Any) -> Any:
-    return _special.dawsn(x)
+    return _interpolation.tabulated(_special.dawsn, x)
 
 
 DAWSN = rt.Op(
     name="Dawsn",
     category="special",
-    location="special/integrals.yaml:14",
+    location="special/integrals.yaml:15",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -282,16 +282,16 @@ DAWSN = rt.Op(
 )
 
 
-# Expint, defined at special/integrals.yaml:25
+# Expint, defined at special/integrals.yaml:26
 @rt.quiet
 def expint_kernel(x: Any) -> Any:
-    return _asymptotics.exponential_integral(x)
+    return _interpolation.tabulated(_asymptotics.exponential_integral, x)
 
 
 EXPINT = rt.Op(
     name="Expint",
     category="special",
-    location="special/integrals.yaml:25",
+    location="special/integrals.yaml:26",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -303,16 +303,16 @@ EXPINT = rt.Op(
 )
 
 
-# FresnelCos, defined at special/integrals.yaml:37
+# FresnelCos, defined at special/integrals.yaml:38
 @rt.quiet
 def fresnel_cos_kernel(x: Any) -> Any:
-    return _asymptotics.fresnel(x)[1]
+    return _interpolation.tabulated(_asymptotics.fresnel_cos, x)
 
 
 FRESNEL_COS = rt.Op(
     name="FresnelCos",
     category="special",
-    location="special/integrals.yaml:37",
+    location="special/integrals.yaml:38",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -323,16 +323,16 @@ FRESNEL_COS = rt.Op(
 )
 
 
-# FresnelSin, defined at special/integrals.yaml:47
+# FresnelSin, defined at special/integrals.yaml:48
 @rt.quiet
 def fresnel_sin_kernel(x: Any) -> Any:
-    return _asymptotics.fresnel(x)[0]
+    return _interpolation.tabulated(_asymptotics.fresnel_sin, x)
 
 
 FRESNEL_SIN = rt.Op(
     name="FresnelSin",
     category="special",
-    location="special/integrals.yaml:47",
+    location="special/integrals.yaml:48",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -343,16 +343,16 @@ FRESNEL_SIN = rt.Op(
 )
 
 
-# Spence, defined at special/integrals.yaml:57
+# Spence, defined at special/integrals.yaml:58
 @rt.quiet
 def spence_kernel(x: Any) -> Any:
-    return np.where(x == np.inf, -x, _special.spence(x))
+    return _interpolation.tabulated(_asymptotics.spence, x)
 
 
 SPENCE = rt.Op(
     name="Spence",
     category="special",
-    location="special/integrals.yaml:57",
+    location="special/integrals.yaml:58",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

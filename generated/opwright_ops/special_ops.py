@@ -26,7 +26,7 @@ def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_i0([0.0, 1.0])  # [1.0, 1.266065878]
 
-    Op `BesselI0`, defined at special/bessel.yaml:18.
+    Op `BesselI0`, defined at special/bessel.yaml:19.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -62,7 +62,7 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i0e([0.0, 1.0])  # [1.0, 0.465759608]
 
-    Op `BesselI0e`, defined at special/bessel.yaml:40.
+    Op `BesselI0e`, defined at special/bessel.yaml:41.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -98,7 +98,7 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_i1([0.0, 1.0])  # [0.0, 0.565159104]
 
-    Op `BesselI1`, defined at special/bessel.yaml:29.
+    Op `BesselI1`, defined at special/bessel.yaml:30.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -134,7 +134,7 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i1e([0.0, 1.0])  # [0.0, 0.207910415]
 
-    Op `BesselI1e`, defined at special/bessel.yaml:51.
+    Op `BesselI1e`, defined at special/bessel.yaml:52.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -170,7 +170,7 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j0([0.0, 1.0])  # [1.0, 0.765197687]
 
-    Op `BesselJ0`, defined at special/bessel.yaml:62.
+    Op `BesselJ0`, defined at special/bessel.yaml:63.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -206,7 +206,7 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j1([0.0, 1.0])  # [0.0, 0.440050586]
 
-    Op `BesselJ1`, defined at special/bessel.yaml:73.
+    Op `BesselJ1`, defined at special/bessel.yaml:74.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -242,7 +242,7 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k0([1.0, 2.0])  # [0.421024438, 0.113893873]
 
-    Op `BesselK0`, defined at special/bessel.yaml:84.
+    Op `BesselK0`, defined at special/bessel.yaml:85.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -278,7 +278,7 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k0e([1.0, 2.0])  # [1.14446308, 0.841568215]
 
-    Op `BesselK0e`, defined at special/bessel.yaml:104.
+    Op `BesselK0e`, defined at special/bessel.yaml:105.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -314,7 +314,7 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k1([1.0, 2.0])  # [0.60190723, 0.139865882]
 
-    Op `BesselK1`, defined at special/bessel.yaml:94.
+    Op `BesselK1`, defined at special/bessel.yaml:95.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -350,7 +350,7 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k1e([1.0, 2.0])  # [1.636153486, 1.033476847]
 
-    Op `BesselK1e`, defined at special/bessel.yaml:114.
+    Op `BesselK1e`, defined at special/bessel.yaml:115.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -386,7 +386,7 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y0([1.0, 2.0])  # [0.088256964, 0.510375673]
 
-    Op `BesselY0`, defined at special/bessel.yaml:124.
+    Op `BesselY0`, defined at special/bessel.yaml:125.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -422,7 +422,7 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y1([1.0, 2.0])  # [-0.781212821, -0.107032432]
 
-    Op `BesselY1`, defined at special/bessel.yaml:134.
+    Op `BesselY1`, defined at special/bessel.yaml:135.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -458,7 +458,7 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         dawsn([0.0, 1.0])  # [0.0, 0.538079507]
 
-    Op `Dawsn`, defined at special/integrals.yaml:14.
+    Op `Dawsn`, defined at special/integrals.yaml:15.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -494,7 +494,7 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         expint([1.0, 2.0])  # [1.895117816, 4.954234356]
 
-    Op `Expint`, defined at special/integrals.yaml:25.
+    Op `Expint`, defined at special/integrals.yaml:26.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -530,7 +530,7 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         fresnel_cos([0.0, 1.0])  # [0.0, 0.7798934]
 
-    Op `FresnelCos`, defined at special/integrals.yaml:37.
+    Op `FresnelCos`, defined at special/integrals.yaml:38.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -566,7 +566,7 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         fresnel_sin([0.0, 1.0])  # [0.0, 0.438259147]
 
-    Op `FresnelSin`, defined at special/integrals.yaml:47.
+    Op `FresnelSin`, defined at special/integrals.yaml:48.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -602,7 +602,7 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         spence([0.0, 1.0])  # [1.644934067, 0.0]
 
-    Op `Spence`, defined at special/integrals.yaml:57.
+    Op `Spence`, defined at special/integrals.yaml:58.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

@@ -1,6 +1,7 @@
 category: math
 imports:
   functions: opwright.kernels.error_functions
+  interpolation: opwright.kernels.interpolation
   special: scipy.special
   slopes: opwright.rules.special
 shared:
@@ -37,7 +38,7 @@ ops:
     <<: *unary
     summary: Inverts the error function for each element.
     description: The result is infinite at ±1, and NaN beyond.
-    kernel: special.erfinv(x)
+    kernel: interpolation.tabulated(special.erfinv, x)
     derivative:
       x: pi ** 0.5 / 2 * Exp(Square(y))
     numpy: scipy.special.erfinv

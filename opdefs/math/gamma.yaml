@@ -2,6 +2,7 @@ category: math
 imports:
   incomplete: opwright.kernels.incomplete_gamma
   gamma: opwright.kernels.gamma
+  interpolation: opwright.kernels.interpolation
   special: scipy.special
   slopes: opwright.rules.special
 shared:
@@ -29,7 +30,7 @@ ops:
     <<: *unary
     summary: Takes the logarithm of the absolute value of the gamma function of each element.
     description: For a positive integer it is `log((x - 1)!)`. It is infinite at zero and the negative integers.
-    kernel: gamma.log_gamma(x)
+    kernel: interpolation.tabulated(gamma.log_gamma, x)
     derivative:
       x: Digamma(x)
     numpy: scipy.special.gammaln
@@ -42,7 +43,7 @@ ops:
     <<: *unary
     summary: Computes the derivative of `Lgamma` at each element.
     description: It is NaN at zero and the negative integers, where its two sides go to opposite infinities.
-    kernel: gamma.digamma(x)
+    kernel: interpolation.tabulated(gamma.digamma, x)
     derivative:
       x: slopes.digamma(x)
     numpy: scipy.special.digamma

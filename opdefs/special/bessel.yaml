@@ -2,6 +2,7 @@ category: special
 imports:
   asymptotics: opwright.kernels.asymptotics
   slopes: opwright.rules.bessel
+  interpolation: opwright.kernels.interpolation
   special: scipy.special
 shared:
   - &unary
@@ -19,7 +20,7 @@ ops:
     <<: *unary
     summary: Computes the modified Bessel function of the first kind, of order zero.
     description: It is even, and grows like `exp(|x|)`; `BesselI0e` leaves that factor out.
-    kernel: asymptotics.unscaled(special.i0e(x), x)
+    kernel: asymptotics.unscaled(interpolation.tabulated(special.i0e, x), x)
     derivative:
       x: BesselI1(x)
     numpy: scipy.special.i0
@@ -30,7 +31,7 @@ ops:
     <<: *unary
     summary: Computes the modified Bessel function of the first kind, of order one.
     description: It is odd, and grows like `exp(|x|)`; `BesselI1e` leaves that factor out.
-    kernel: asymptotics.unscaled(special.i1e(x), x)
+    kernel: asymptotics.unscaled(interpolation.tabulated(special.i1e, x), x)
     derivative:
       x: slopes.i1(x)
     numpy: scipy.special.i1
@@ -41,7 +42,7 @@ ops:
     <<: *unary
     summary: Computes `exp(-|x|) * BesselI0(x)`.
     description: It is at most one, so it never overflows.
-    kernel: special.i0e(x)
+    kernel: interpolation.tabulated(special.i0e, x)
     derivative:
       x: slopes.i0e(x)
     numpy: scipy.special.i0e
@@ -52,7 +53,7 @@ ops:
     <<: *unary
     summary: Computes `exp(-|x|) * BesselI1(x)`.
     description: It is smaller than a quarter, so it never overflows.
-    kernel: special.i1e(x)
+    kernel: interpolation.tabulated(special.i1e, x)
     derivative:
       x: slopes.i1e(x)
     numpy: scipy.special.i1e
@@ -85,7 +86,7 @@ ops:
     <<: *singular
     summary: Computes the modified Bessel function of the second kind, of order zero.
     description: It is infinite at zero, NaN below, and decays like `exp(-x)`.
-    kernel: special.k0(x)
+    kernel: interpolation.tabulated(special.k0, x)
     derivative:
       x: -BesselK1(x)
     examples:
@@ -95,7 +96,7 @@ ops:
     <<: *singular
     summary: Computes the modified Bessel function of the second kind, of order one.
     description: It is infinite at zero, NaN below, and decays like `exp(-x)`.
-    kernel: special.k1(x)
+    kernel: interpolation.tabulated(special.k1, x)
     derivative:
       x: -(BesselK0(x) + y / x)
     examples:
@@ -105,7 +106,7 @@ ops:
     <<: *singular
     summary: Computes `exp(x) * BesselK0(x)`.
     description: It is infinite at zero and NaN below, and does not underflow for large `x`.
-    kernel: special.k0e(x)
+    kernel: interpolation.tabulated(special.k0e, x)
     derivative:
       x: slopes.k0e(x)
     examples:
@@ -115,7 +116,7 @@ ops:
     <<: *singular
     summary: Computes `exp(x) * BesselK1(x)`.
     description: It is infinite at zero and NaN below, and does not underflow for large `x`.
-    kernel: special.k1e(x)
+    kernel: interpolation.tabulated(special.k1e, x)
     derivative:
       x: slopes.k1e(x)
     examples:

@@ -1,6 +1,7 @@
 category: special
 imports:
   asymptotics: opwright.kernels.asymptotics
+  interpolation: opwright.kernels.interpolation
   special: scipy.special
   slopes: opwright.rules.special
 shared:
@@ -15,7 +16,7 @@ ops:
     <<: *unary
     summary: Computes Dawson's integral of each element.
     description: It is `exp(-x**2)` times the integral of `exp(t**2)` from 0 to `x`.
-    kernel: special.dawsn(x)
+    kernel: interpolation.tabulated(special.dawsn, x)
     derivative:
       x: slopes.dawson(x)
     numpy: scipy.special.dawsn
@@ -26,7 +27,7 @@ ops:
     <<: *unary
     summary: Computes the exponential integral, `Ei(x)`, of each element.
     description: It is the principal value of the integral of `exp(t) / t` up to `x`. It is minus infinity at zero, and NaN below.
-    kernel: asymptotics.exponential_integral(x)
+    kernel: interpolation.tabulated(asymptotics.exponential_integral, x)
     derivative:
       x: slopes.exponential_integral(x)
     examples:
@@ -38,7 +39,7 @@ ops:
     <<: *unary
     summary: Computes the Fresnel cosine integral of each element.
     description: It is the integral of `cos(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
-    kernel: asymptotics.fresnel(x)[1]
+    kernel: interpolation.tabulated(asymptotics.fresnel_cos, x)
     derivative:
       x: slopes.fresnel_cos(x)
     examples:
@@ -48,7 +49,7 @@ ops:
     <<: *unary
     summary: Computes the Fresnel sine integral of each element.
     description: It is the integral of `sin(π * t**2 / 2)` from 0 to `x`, and tends to ±0.5.
-    kernel: asymptotics.fresnel(x)[0]
+    kernel: interpolation.tabulated(asymptotics.fresnel_sin, x)
     derivative:
       x: slopes.fresnel_sin(x)
     examples:
@@ -58,7 +59,7 @@ ops:
     <<: *unary
     summary: Computes Spence's function, the dilogarithm of `1 - x`, of each element.
     description: It is the integral of `log(t) / (1 - t)` from 1 to `x`, and is NaN for negative `x`.
-    kernel: np.where(x == inf, -x, special.spence(x))
+    kernel: interpolation.tabulated(asymptotics.spence, x)
     derivative:
       x: slopes.spence(x)
     examples:

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels.masks import anywhere
+
 
 def amended(result: Any, where: Any, function: Callable[..., Any], *arguments: Any) -> Any:
     """`result`, overwritten `where` with `function` of the matching elements of `arguments`."""
-    if not np.count_nonzero(where):
+    if not anywhere(where):
         return result
     result = np.asarray(result)
-    where = np.broadcast_to(where, result.shape)
-    result[where] = function(*(np.broadcast_to(argument, result.shape)[where] for argument in arguments))
+    where, *spread = (x if x.shape == result.shape else np.broadcast_to(x, result.shape) for x in (where, *arguments))
+    result[where] = function(*[x[where] for x in spread])
     return result

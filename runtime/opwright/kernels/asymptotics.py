@@ -9,7 +9,12 @@ import numpy as np
 from scipy import special
 
 from opwright.kernels.amending import amended
-from opwright.kernels.constants import HALF, INFINITY
+from opwright.kernels.constants import HALF, INFINITY, NAN, ZERO, Constant
+from opwright.kernels.selection import where
+
+_FAR_LEFT, _FAR_RIGHT = Constant(-1e17), Constant(1e17)
+"""The ripple of a Fresnel integral is gone by here, long before `x**2` overflows."""
+_NEAR_OVERFLOW = Constant(700)
 
 
 def unscaled(scaled: Any, x: Any) -> Any:
@@ -23,12 +28,25 @@ def damped(wave: Any, x: Any) -> Any:
     return amended(wave, x == INFINITY[x.dtype], np.zeros_like, x)
 
 
-def fresnel(x: Any) -> Any:
-    return special.fresnel(np.minimum(np.maximum(x, -1e17), 1e17))  # the ripple is gone long before x**2 overflows
+def _fresnel(x: Any) -> Any:
+    return special.fresnel(np.minimum(np.maximum(x, _FAR_LEFT[x.dtype]), _FAR_RIGHT[x.dtype]))
+
+
+def fresnel_sin(x: Any) -> Any:
+    return _fresnel(x)[0]
+
+
+def fresnel_cos(x: Any) -> Any:
+    return _fresnel(x)[1]
+
+
+def spence(x: Any) -> Any:
+    return amended(special.spence(x), x == INFINITY[x.dtype], np.negative, x)
 
 
 def exponential_integral(x: Any) -> Any:
     def asymptotic(x: Any) -> Any:
         return unscaled(sum(math.factorial(k) * x ** -(k + 1) for k in range(8)), x)
 
-    return amended(np.where(x < 0, np.nan, special.expi(x)), x > 700, asymptotic, x)
+    values = special.expi(where(x < ZERO[x.dtype], NAN[x.dtype], x))
+    return amended(values, x > _NEAR_OVERFLOW[x.dtype], asymptotic, x)

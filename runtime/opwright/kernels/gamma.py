@@ -17,9 +17,11 @@ _TERMS = 80
 
 def log_gamma(x: Any) -> Any:
     # SciPy's real function overflows on subnormal numbers, and cancels near its zeros. Its complex one does neither.
-    is_awkward = (abs(x) < _SMALLEST) & (x != 0) | (abs(abs(x - 1.5) - 0.5) < 1e-3) if x.itemsize == 8 else False
-    result = amended(special.gammaln(x), is_awkward, lambda x: special.loggamma(x + 0j).real, x)
-    return amended(result, x == -np.inf, abs, x)
+    result = special.gammaln(x)
+    if x.itemsize == 8:
+        is_awkward = (abs(x) < _SMALLEST) & (x != 0) | (abs(abs(x - 1.5) - 0.5) < 1e-3)
+        result = amended(result, is_awkward, lambda x: special.loggamma(x + 0j).real, x)
+    return amended(result, np.isinf(x), abs, x)
 
 
 def digamma(x: Any) -> Any:
@@ -34,7 +36,8 @@ def _digamma_by_reflection(x: Any) -> Any:
 
 
 def doubles(*arrays: Any) -> tuple[Any, ...]:
-    return np.broadcast_arrays(*(np.asarray(array, np.float64) for array in arrays))
+    wide = tuple([np.asarray(array, np.float64) for array in arrays])
+    return wide if len({array.shape for array in wide}) == 1 else np.broadcast_arrays(*wide)
 
 
 def zeta(s: Any, q: Any) -> Any:

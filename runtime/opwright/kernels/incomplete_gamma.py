@@ -10,8 +10,9 @@ import numpy as np
 from scipy import special
 
 from opwright.kernels.amending import amended
-from opwright.kernels.constants import NAN, ZERO
+from opwright.kernels.constants import NAN, ONE, ZERO
 from opwright.kernels.gamma import doubles
+from opwright.kernels.masks import everywhere
 from opwright.kernels.selection import where
 
 _NEGLIGIBLE = 40.0
@@ -23,12 +24,13 @@ _NODES_AT_A_TIME = 2**13
 
 
 def positive(x: Any) -> Any:
-    return where(x > ZERO[x.dtype], x, NAN[x.dtype])
+    is_positive = x > ZERO[x.dtype]
+    return x if everywhere(is_positive) else where(is_positive, x, NAN[x.dtype])
 
 
 def upper_tail(a: Any, x: Any) -> Any:
     """SciPy's own is up to thirty times as slow as the lower tail, so it is kept for where subtracting loses digits."""
-    tail = 1 - special.gammainc(a, x)
+    tail = ONE[x.dtype] - special.gammainc(a, x)
     return amended(tail, tail < 0.1, special.gammaincc, a, x)
 
 
@@ -37,7 +39,7 @@ def igamma_by_shape(a: Any, x: Any) -> Any:
     a, x = doubles(a, x)
     result = np.where((a > 0) & (x >= 0), 0.0, np.nan)
     inside = (a > 0) & (x > 0) & (a < np.inf) & (x < np.inf)
-    is_small = x <= np.clip(a, 1, _NEGLIGIBLE)
+    is_small = x <= a.clip(1, _NEGLIGIBLE)
     result = amended(result, inside & is_small, _by_series, a, x)
     return amended(result, inside & ~is_small, _by_quadrature, a, x)
 
@@ -52,7 +54,7 @@ def _by_series(a: Any, x: Any) -> Any:
         term *= x * inverse
         slope -= inverse
         total += term * slope
-        if k % 8 == 0 and (term <= 1e-18 * abs(total)).all():
+        if k % 8 == 0 and everywhere(term <= 1e-18 * abs(total)):
             break
     return total
 

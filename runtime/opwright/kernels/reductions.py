@@ -12,6 +12,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, kind_of, limits
 from opwright.kernels.arithmetic import divide, squared_magnitude
+from opwright.kernels.masks import everywhere
 from opwright.kernels.threaded_reductions import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
 SHORT_SUM = 4096
@@ -127,7 +128,7 @@ def _sum_along(x: Array, axis: int) -> Any:
 
 
 def is_finite(x: Any) -> Any:
-    return np.count_nonzero(np.isfinite(x)) == x.size if x.ndim else cmath.isfinite(x)
+    return everywhere(np.isfinite(x)) if x.ndim else cmath.isfinite(x)
 
 
 @functools.cache

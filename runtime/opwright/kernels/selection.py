@@ -9,6 +9,7 @@ import numpy as np
 from opwright.kernels.arithmetic import from_parts
 from opwright.kernels.bits import unsigned
 from opwright.kernels.constants import ZERO
+from opwright.kernels.masks import everywhere
 
 _WORTH_MASKING = 4096
 
@@ -33,7 +34,7 @@ def kept(mask: Any, x: Any) -> Any:
 def zero_with(operand: Any, result: Any) -> Any:
     """`result`, but zero wherever `operand` is."""
     is_nonzero = operand != ZERO[operand.dtype]
-    return result if np.count_nonzero(is_nonzero) == operand.size else kept(is_nonzero, result)
+    return result if everywhere(is_nonzero) else kept(is_nonzero, result)
 
 
 def clip(x: Any, low: Any, high: Any) -> Any:
