@@ -44,7 +44,7 @@ shared:
       Tcomplex: {type: dtype, allowed: [complex], default: complex(Treal)}
     traits: [batchwise, quiet]
     shape: fourier.real_transform_shape(shape(input), fft_length, False)
-    kernel: fourier.from_real(input, value(fft_length), Tcomplex)
+    kernel: fourier.real_transform(input, value(fft_length), Tcomplex, False)
   - &to_real
     description: |
       The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an error.
@@ -55,7 +55,7 @@ shared:
       Tcomplex: *complex_type
     traits: [batchwise, quiet]
     shape: fourier.real_transform_shape(shape(input), fft_length, True)
-    kernel: fourier.to_real(input, value(fft_length), Treal)
+    kernel: fourier.real_transform(input, value(fft_length), Treal, True)
   - &signals [{input: {shape: [2, 5]}, fft_length: {choices: [[1], [4], [5]]}}]
   - &images [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[3, 4], [2, 3]]}}]
   - &volumes [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[2, 3, 4], [2, 2, 3]]}}]

@@ -25,3 +25,17 @@ def test_an_empty_batch_has_an_empty_gradient():
     output, pullback = ow.vjp(lambda x: raw.RFFT(x, [4]), np.ones((0, 6)))
     assert output.shape == (0, 3)
     assert pullback(output)[0].shape == (0, 6)
+
+
+@pytest.mark.parametrize("spoiler", [1.0, np.inf])
+def test_a_short_transform_agrees_with_a_tall_stack_of_them(spoiler):
+    x = np.random.default_rng(0).normal(size=(400, 3, 4)).astype(np.float32)
+    x[0, 0, 0] = spoiler
+    z = x + np.complex64(1j) * x[:, ::-1, ::-1].clip(-9, 9)
+    for op, stack, lengths in [
+        (raw.FFT, z, ()),
+        (raw.IFFT2D, z.mT, ()),
+        (raw.RFFT2D, x, ([2, 3],)),
+        (raw.IRFFT2D, z, ([3, 5],)),
+    ]:
+        np.testing.assert_allclose(op(stack[:2], *lengths), op(stack, *lengths)[:2], atol=2e-6, strict=True)
