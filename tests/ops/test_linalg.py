@@ -171,3 +171,16 @@ def test_the_determinant_has_a_third_derivative_at_repeated_singular_values():
 def test_the_second_derivative_of_a_determinant_that_underflows():
     matrix = np.eye(3, dtype=np.float32) * np.float32(1e-16)
     assert ow.hessian(ops.matrix_determinant)(matrix)[0, 0, 1, 1] == pytest.approx(1e-16, rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+@pytest.mark.parametrize("dominance", [0, 9])
+def test_a_tridiagonal_solve_of_many_columns_is_that_of_each(dominance, dtype):
+    random = np.random.default_rng(0)
+    diagonals = random.uniform(-1, 1, (2, 3, 301)) + np.array([[0], [dominance], [0]])
+    diagonals, rhs = diagonals * np.sqrt(dtype(1j if dtype is np.complex128 else 1)), random.normal(size=(2, 301, 40))
+    rhs = rhs.astype(dtype)
+    each = np.concatenate([raw.TridiagonalSolve(diagonals, part) for part in np.split(rhs, 8, -1)], -1)
+    np.testing.assert_allclose(raw.TridiagonalSolve(diagonals, rhs), each, rtol=1e-9)
+    rhs[0, 5, 0] = np.nan
+    np.testing.assert_allclose(raw.TridiagonalSolve(diagonals, rhs)[1], each[1], rtol=1e-9)

@@ -42,14 +42,14 @@ def linear_recurrence(factors: Array, terms: Array, axis: int, reverse: bool) ->
     result = np.zeros(terms.shape, terms.dtype)
     step = -1 if reverse else 1
     factors, terms, target = (array.swapaxes(0, axis)[::step] for array in (factors, terms, result))
-    _solve(factors[:-1], terms[:-1], target[1:])
+    solve_recurrence(factors[:-1], terms[:-1], target[1:])
     return result
 
 
-def _solve(factors: Any, terms: Any, target: Any) -> None:
+def solve_recurrence(factors: Any, terms: Any, target: Any) -> None:
     """Set `target[i] = factors[i] * target[i - 1] + terms[i]`, by joining the steps in pairs to halve the problem."""
     target[:1] = terms[:1]
     if len(terms) > 1:
         odd = factors[1::2]
-        _solve(odd * factors[:-1:2], odd * terms[:-1:2] + terms[1::2], target[1::2])
-        target[2::2] = factors[2::2] * target[1:-1:2] + terms[2::2]
+        solve_recurrence(odd * factors[:-1:2], odd * terms[:-1:2] + terms[1::2], target[1::2])
+        np.add(factors[2::2] * target[1:-1:2], terms[2::2], target[2::2])

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import contextlib
 import functools
+from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.core.threads import serial_blas
+from opwright.kernels.constants import ZERO
 from opwright.kernels.factorizations import svd
+from opwright.kernels.masks import everywhere
 from opwright.kernels.matrices import adjoint, as_stack, spoilt
 from opwright.kernels.reductions import is_finite
+from opwright.kernels.scans import solve_recurrence
 
 _blas = LazyModule("scipy.linalg.blas")
 _lapack = LazyModule("scipy.linalg.lapack")
 
 _MOST_SERIAL_WORK = 2**28
 """SciPy's BLAS threads and NumPy's spin against each other, which costs milliseconds at each change of hands."""
+_MANY_COLUMNS, _WORTH_RECURRENCES = 16, 2**14
 _MOST_BATCHED_WORK = 2**14
 """Multiplications per system up to which NumPy's batched solver beats a BLAS call for each."""
 
@@ -39,7 +44,7 @@ def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Arra
     if size * size * (size + columns) <= _MOST_BATCHED_WORK:
         # Elimination leaves an upper triangle as it is, so the general solver only substitutes.
         order = slice(None, None, -1 if lower else 1)
-        upper = np.where(_upper_triangle(size), matrix[..., order, order], 0)
+        upper = np.where(_upper_triangle(size), matrix[..., order, order], ZERO[matrix.dtype])
         with contextlib.suppress(np.linalg.LinAlgError):  # a zero on the diagonal, which BLAS divides by
             solution: Array = np.linalg.solve(upper, rhs[..., order, :])
             if is_finite(solution):  # otherwise NaN may have spread through the zeros
@@ -104,9 +109,9 @@ def _solve_joined(systems: Array, sides: Array, perturb_singular: bool) -> Array
     count, size, columns = sides.shape
     rows = count * size
     # SciPy wants at least three equations, so two of the form x = 0 follow.
-    bands, joined = np.zeros((3, rows + 2), sides.dtype), np.zeros((rows + 2, columns), sides.dtype, order="F")
+    bands = np.zeros((3, rows + 2), sides.dtype)
     each = bands[:, :rows].reshape(3, count, size)
-    each[:], joined[:rows] = systems.swapaxes(0, 1), sides.reshape(rows, columns)
+    each[:] = systems.swapaxes(0, 1)
     each[0, :, -1] = each[2, :, 0] = 0
     bands[1, rows:] = 1
     factorize, substitute = _lapack.get_lapack_funcs(("gttrf", "gttrs"), dtype=sides.dtype)
@@ -118,7 +123,25 @@ def _solve_joined(systems: Array, sides: Array, perturb_singular: bool) -> Array
         np.copyto(pivots, least * np.where(pivots == 0, 1, np.sign(pivots)), where=np.abs(pivots) < least)
     elif zero_pivot:
         pivots[pivots == 0] = np.nan
-    solutions: Array = substitute(*factors, joined, overwrite_b=True)[0][:rows].reshape(sides.shape)
+    solutions = _substitute(substitute, factors, sides.reshape(rows, columns)).reshape(sides.shape)
     if zero_pivot:
         solutions[np.isnan(pivots).any(1)] = np.nan
+    return solutions
+
+
+def _substitute(by_lapack: Any, factors: list[Array], sides: Array) -> Array:
+    """LAPACK takes one element at a time. Two recurrences take whole rows, and are as stable if neither grows."""
+    rows, columns = sides.shape
+    if columns >= _MANY_COLUMNS and sides.size >= _WORTH_RECURRENCES:
+        below, pivots, above, _, swaps = (factor[:rows, None] for factor in factors)
+        if everywhere((swaps.ravel() == np.arange(1, rows + 1)) & (abs(above) <= abs(pivots)).ravel()):
+            halfway, solutions = np.empty(sides.shape, sides.dtype), np.empty(sides.shape, sides.dtype)
+            solve_recurrence(-np.roll(below, 1), sides, halfway)
+            halfway /= pivots
+            solve_recurrence((-above / pivots)[::-1], halfway[::-1], solutions[::-1])
+            if is_finite(solutions):  # otherwise an infinity may have met a product that underflowed
+                return solutions
+    joined = np.zeros((rows + 2, columns), sides.dtype, order="F")
+    joined[:rows] = sides
+    solutions = by_lapack(*factors, joined, overwrite_b=True)[0][:rows]
     return solutions
