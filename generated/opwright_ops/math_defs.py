@@ -24,6 +24,7 @@ _functions = rt.LazyModule("opwright.kernels.error_functions")
 _gamma = rt.LazyModule("opwright.kernels.gamma")
 _gradients = rt.LazyModule(".math_grad", __package__)
 _incomplete = rt.LazyModule("opwright.kernels.incomplete_gamma")
+_interpolation = rt.LazyModule("opwright.kernels.interpolation")
 _matmul = rt.LazyModule("opwright.kernels.matmul")
 _raw = rt.LazyModule(".raw", __package__)
 _reductions = rt.LazyModule("opwright.kernels.reductions")
@@ -674,7 +675,7 @@ BATCH_MAT_MUL_V3 = rt.Op(
 )
 
 
-# Betainc, defined at math/gamma.yaml:116
+# Betainc, defined at math/gamma.yaml:117
 @rt.quiet
 def betainc_kernel(a: Any, b: Any, x: Any) -> Any:
     return _special.betainc(_incomplete.positive(a), _incomplete.positive(b), x)
@@ -687,7 +688,7 @@ def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
 BETAINC = rt.Op(
     name="Betainc",
     category="math",
-    location="math/gamma.yaml:116",
+    location="math/gamma.yaml:117",
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1174,16 +1175,16 @@ DENSE_BINCOUNT = rt.Op(
 )
 
 
-# Digamma, defined at math/gamma.yaml:41
+# Digamma, defined at math/gamma.yaml:42
 @rt.quiet
 def digamma_kernel(x: Any) -> Any:
-    return _gamma.digamma(x)
+    return _interpolation.tabulated(_gamma.digamma, x)
 
 
 DIGAMMA = rt.Op(
     name="Digamma",
     category="math",
-    location="math/gamma.yaml:41",
+    location="math/gamma.yaml:42",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1259,7 +1260,7 @@ EQUAL = rt.Op(
 )
 
 
-# Erf, defined at math/error_functions.yaml:14
+# Erf, defined at math/error_functions.yaml:15
 @rt.quiet
 def erf_kernel(x: Any) -> Any:
     return _functions.erf(x)
@@ -1268,7 +1269,7 @@ def erf_kernel(x: Any) -> Any:
 ERF = rt.Op(
     name="Erf",
     category="math",
-    location="math/error_functions.yaml:14",
+    location="math/error_functions.yaml:15",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1279,7 +1280,7 @@ ERF = rt.Op(
 )
 
 
-# Erfc, defined at math/error_functions.yaml:25
+# Erfc, defined at math/error_functions.yaml:26
 @rt.quiet
 def erfc_kernel(x: Any) -> Any:
     return _functions.erfc(x)
@@ -1288,7 +1289,7 @@ def erfc_kernel(x: Any) -> Any:
 ERFC = rt.Op(
     name="Erfc",
     category="math",
-    location="math/error_functions.yaml:25",
+    location="math/error_functions.yaml:26",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1299,16 +1300,16 @@ ERFC = rt.Op(
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:36
+# Erfinv, defined at math/error_functions.yaml:37
 @rt.quiet
 def erfinv_kernel(x: Any) -> Any:
-    return _special.erfinv(x)
+    return _interpolation.tabulated(_special.erfinv, x)
 
 
 ERFINV = rt.Op(
     name="Erfinv",
     category="math",
-    location="math/error_functions.yaml:36",
+    location="math/error_functions.yaml:37",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1575,7 +1576,7 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
 )
 
 
-# Igamma, defined at math/gamma.yaml:81
+# Igamma, defined at math/gamma.yaml:82
 @rt.quiet
 def igamma_kernel(a: Any, x: Any) -> Any:
     return _special.gammainc(_incomplete.positive(a), x)
@@ -1584,7 +1585,7 @@ def igamma_kernel(a: Any, x: Any) -> Any:
 IGAMMA = rt.Op(
     name="Igamma",
     category="math",
-    location="math/gamma.yaml:81",
+    location="math/gamma.yaml:82",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1596,7 +1597,7 @@ IGAMMA = rt.Op(
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:105
+# IgammaGradA, defined at math/gamma.yaml:106
 @rt.quiet
 def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
     return _incomplete.igamma_by_shape(a, x)
@@ -1605,7 +1606,7 @@ def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
 IGAMMA_GRAD_A = rt.Op(
     name="IgammaGradA",
     category="math",
-    location="math/gamma.yaml:105",
+    location="math/gamma.yaml:106",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -1617,7 +1618,7 @@ IGAMMA_GRAD_A = rt.Op(
 )
 
 
-# Igammac, defined at math/gamma.yaml:94
+# Igammac, defined at math/gamma.yaml:95
 @rt.quiet
 def igammac_kernel(a: Any, x: Any) -> Any:
     return _incomplete.upper_tail(_incomplete.positive(a), x)
@@ -1626,7 +1627,7 @@ def igammac_kernel(a: Any, x: Any) -> Any:
 IGAMMAC = rt.Op(
     name="Igammac",
     category="math",
-    location="math/gamma.yaml:94",
+    location="math/gamma.yaml:95",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1804,16 +1805,16 @@ LESS_EQUAL = rt.Op(
 )
 
 
-# Lgamma, defined at math/gamma.yaml:28
+# Lgamma, defined at math/gamma.yaml:29
 @rt.quiet
 def lgamma_kernel(x: Any) -> Any:
-    return _gamma.log_gamma(x)
+    return _interpolation.tabulated(_gamma.log_gamma, x)
 
 
 LGAMMA = rt.Op(
     name="Lgamma",
     category="math",
-    location="math/gamma.yaml:28",
+    location="math/gamma.yaml:29",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2285,7 +2286,7 @@ MUL_NO_NAN = rt.Op(
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:49
+# Ndtri, defined at math/error_functions.yaml:50
 @rt.quiet
 def ndtri_kernel(x: Any) -> Any:
     return _special.ndtri(x)
@@ -2294,7 +2295,7 @@ def ndtri_kernel(x: Any) -> Any:
 NDTRI = rt.Op(
     name="Ndtri",
     category="math",
-    location="math/error_functions.yaml:49",
+    location="math/error_functions.yaml:50",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2365,7 +2366,7 @@ NOT_EQUAL = rt.Op(
 )
 
 
-# Polygamma, defined at math/gamma.yaml:54
+# Polygamma, defined at math/gamma.yaml:55
 @rt.quiet
 def polygamma_kernel(a: Any, x: Any) -> Any:
     return _gamma.polygamma(a, x)
@@ -2374,7 +2375,7 @@ def polygamma_kernel(a: Any, x: Any) -> Any:
 POLYGAMMA = rt.Op(
     name="Polygamma",
     category="math",
-    location="math/gamma.yaml:54",
+    location="math/gamma.yaml:55",
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
@@ -4078,7 +4079,7 @@ XLOGY = rt.Op(
 )
 
 
-# Zeta, defined at math/gamma.yaml:66
+# Zeta, defined at math/gamma.yaml:67
 @rt.quiet
 def zeta_kernel(x: Any, q: Any) -> Any:
     return _gamma.zeta(x, q)
@@ -4087,7 +4088,7 @@ def zeta_kernel(x: Any, q: Any) -> Any:
 ZETA = rt.Op(
     name="Zeta",
     category="math",
-    location="math/gamma.yaml:66",
+    location="math/gamma.yaml:67",
     inputs=(rt.Argument("x", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),

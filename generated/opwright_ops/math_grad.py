@@ -256,15 +256,15 @@ BATCH_MAT_MUL_V3: rt.Gradient = (
 )
 
 
-# Betainc, defined at math/gamma.yaml:116
+# Betainc, defined at math/gamma.yaml:117
 def betainc_vjp_a(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Betainc", "a", "math/gamma.yaml:116", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "a", "math/gamma.yaml:117", "opwright_ops.betainc")
 
 
 def betainc_vjp_b(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `b`."""
-    rt.missing_gradient("Betainc", "b", "math/gamma.yaml:116", "opwright_ops.betainc")
+    rt.missing_gradient("Betainc", "b", "math/gamma.yaml:117", "opwright_ops.betainc")
 
 
 def betainc_vjp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
@@ -443,7 +443,7 @@ DENSE_BINCOUNT: rt.Gradient = (
 )
 
 
-# Digamma, defined at math/gamma.yaml:41
+# Digamma, defined at math/gamma.yaml:42
 def digamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules_special.digamma(x))
 
@@ -491,7 +491,7 @@ DIV_NO_NAN: rt.Gradient = (
 )
 
 
-# Erf, defined at math/error_functions.yaml:14
+# Erf, defined at math/error_functions.yaml:15
 def erf_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _rules_special.erf(x))
 
@@ -501,7 +501,7 @@ ERF: rt.Gradient = (
 )
 
 
-# Erfc, defined at math/error_functions.yaml:25
+# Erfc, defined at math/error_functions.yaml:26
 def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(_raw.Mul(grad, _rules_special.erf(x)))
 
@@ -511,7 +511,7 @@ ERFC: rt.Gradient = (
 )
 
 
-# Erfinv, defined at math/error_functions.yaml:36
+# Erfinv, defined at math/error_functions.yaml:37
 def erfinv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul(np.pi ** 0.5 / 2, _raw.Exp(_raw.Square(y))))
 
@@ -596,7 +596,7 @@ FLOOR_MOD: rt.Gradient = (
 )
 
 
-# Igamma, defined at math/gamma.yaml:81
+# Igamma, defined at math/gamma.yaml:82
 def igamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x)), a)
 
@@ -619,7 +619,7 @@ IGAMMA: rt.Gradient = (
 )
 
 
-# IgammaGradA, defined at math/gamma.yaml:105
+# IgammaGradA, defined at math/gamma.yaml:106
 def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _rules_special.igamma_by_shape_twice(a, x)), a)
 
@@ -642,7 +642,7 @@ IGAMMA_GRAD_A: rt.Gradient = (
 )
 
 
-# Igammac, defined at math/gamma.yaml:94
+# Igammac, defined at math/gamma.yaml:95
 def igammac_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x))), a)
 
@@ -692,7 +692,7 @@ INV_GRAD: rt.Gradient = (
 )
 
 
-# Lgamma, defined at math/gamma.yaml:28
+# Lgamma, defined at math/gamma.yaml:29
 def lgamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Digamma(x))
 
@@ -901,7 +901,7 @@ MUL_NO_NAN: rt.Gradient = (
 )
 
 
-# Ndtri, defined at math/error_functions.yaml:49
+# Ndtri, defined at math/error_functions.yaml:50
 def ndtri_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Mul((2 * np.pi) ** 0.5, _raw.Exp(_raw.Mul(0.5, _raw.Square(y)))))
 
@@ -936,10 +936,10 @@ NEXT_AFTER: rt.Gradient = (
 )
 
 
-# Polygamma, defined at math/gamma.yaml:54
+# Polygamma, defined at math/gamma.yaml:55
 def polygamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `a`."""
-    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:54", "opwright_ops.polygamma")
+    rt.missing_gradient("Polygamma", "a", "math/gamma.yaml:55", "opwright_ops.polygamma")
 
 
 def polygamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
@@ -1617,10 +1617,10 @@ XLOGY: rt.Gradient = (
 )
 
 
-# Zeta, defined at math/gamma.yaml:66
+# Zeta, defined at math/gamma.yaml:67
 def zeta_vjp_x(grad: Any, x: Any, q: Any, z: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `x`."""
-    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:66", "opwright_ops.zeta")
+    rt.missing_gradient("Zeta", "x", "math/gamma.yaml:67", "opwright_ops.zeta")
 
 
 def zeta_vjp_q(grad: Any, x: Any, q: Any, z: Any) -> Any:

@@ -1012,7 +1012,7 @@ def betainc(
     Examples:
         betainc(2.0, 1.0, [0.5, 1.0])  # [0.25, 1.0]
 
-    Op `Betainc`, defined at math/gamma.yaml:116.
+    Op `Betainc`, defined at math/gamma.yaml:117.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -1776,7 +1776,7 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         digamma([1.0, 2.0])  # [-0.577215665, 0.422784335]
 
-    Op `Digamma`, defined at math/gamma.yaml:41.
+    Op `Digamma`, defined at math/gamma.yaml:42.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1940,7 +1940,7 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         erf([0.0, 1.0])  # [0.0, 0.842700793]
 
-    Op `Erf`, defined at math/error_functions.yaml:14.
+    Op `Erf`, defined at math/error_functions.yaml:15.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -1976,7 +1976,7 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         erfc([0.0, 1.0])  # [1.0, 0.157299207]
 
-    Op `Erfc`, defined at math/error_functions.yaml:25.
+    Op `Erfc`, defined at math/error_functions.yaml:26.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2012,7 +2012,7 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         erfinv([0.0, 0.5])  # [0.0, 0.476936276]
 
-    Op `Erfinv`, defined at math/error_functions.yaml:36.
+    Op `Erfinv`, defined at math/error_functions.yaml:37.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2479,7 +2479,7 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
     Examples:
         igamma(1.0, [0.0, 1.0])  # [0.0, 0.632120559]
 
-    Op `Igamma`, defined at math/gamma.yaml:81.
+    Op `Igamma`, defined at math/gamma.yaml:82.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2518,7 +2518,7 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
     Examples:
         igamma_grad_a(1.0, [0.0, 1.0])  # [0.0, -0.431729711]
 
-    Op `IgammaGradA`, defined at math/gamma.yaml:105.
+    Op `IgammaGradA`, defined at math/gamma.yaml:106.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2557,7 +2557,7 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
     Examples:
         igammac(1.0, [0.0, 1.0])  # [1.0, 0.367879441]
 
-    Op `Igammac`, defined at math/gamma.yaml:94.
+    Op `Igammac`, defined at math/gamma.yaml:95.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -2917,7 +2917,7 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         lgamma([1.0, 5.0])  # [0.0, 3.17805383]
 
-    Op `Lgamma`, defined at math/gamma.yaml:28.
+    Op `Lgamma`, defined at math/gamma.yaml:29.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3667,7 +3667,7 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         ndtri([0.5, 0.975])  # [0.0, 1.959963985]
 
-    Op `Ndtri`, defined at math/error_functions.yaml:49.
+    Op `Ndtri`, defined at math/error_functions.yaml:50.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3828,7 +3828,7 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
     Examples:
         polygamma([0.0, 1.0], 1.0)  # [-0.577215665, 1.644934067]
 
-    Op `Polygamma`, defined at math/gamma.yaml:54.
+    Op `Polygamma`, defined at math/gamma.yaml:55.
     """
     if (
         (type(a) is rt.ndarray or isinstance(a, rt.inexact))
@@ -6224,7 +6224,7 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         zeta([2.0, 4.0], 1.0)  # [1.644934067, 1.082323234]
 
-    Op `Zeta`, defined at math/gamma.yaml:66.
+    Op `Zeta`, defined at math/gamma.yaml:67.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

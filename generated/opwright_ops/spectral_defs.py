@@ -215,7 +215,7 @@ IFFT3D = rt.Op(
 # IRFFT, defined at spectral/fourier.yaml:93
 @rt.quiet
 def irfft_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.to_real(input, rt.shapes.value_of(fft_length), Treal)
+    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Treal, True)
 
 
 def irfft_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -257,7 +257,7 @@ IRFFT = rt.Op(
 # IRFFT2D, defined at spectral/fourier.yaml:135
 @rt.quiet
 def irfft2d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.to_real(input, rt.shapes.value_of(fft_length), Treal)
+    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Treal, True)
 
 
 def irfft2d_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -299,7 +299,7 @@ IRFFT2D = rt.Op(
 # IRFFT3D, defined at spectral/fourier.yaml:177
 @rt.quiet
 def irfft3d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.to_real(input, rt.shapes.value_of(fft_length), Treal)
+    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Treal, True)
 
 
 def irfft3d_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -341,7 +341,7 @@ IRFFT3D = rt.Op(
 # RFFT, defined at spectral/fourier.yaml:83
 @rt.quiet
 def rfft_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
+    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Tcomplex, False)
 
 
 def rfft_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
@@ -383,7 +383,7 @@ RFFT = rt.Op(
 # RFFT2D, defined at spectral/fourier.yaml:125
 @rt.quiet
 def rfft2d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
+    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Tcomplex, False)
 
 
 def rfft2d_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
@@ -425,7 +425,7 @@ RFFT2D = rt.Op(
 # RFFT3D, defined at spectral/fourier.yaml:167
 @rt.quiet
 def rfft3d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.from_real(input, rt.shapes.value_of(fft_length), Tcomplex)
+    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Tcomplex, False)
 
 
 def rfft3d_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:

@@ -11,11 +11,13 @@ import numpy as np
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
 from opwright.kernels.constants import Constant
+from opwright.kernels.masks import everywhere
 from opwright.kernels.streams import Source
 
 _FLOAT64 = np.dtype(np.float64)
 _SIGNED = {4: np.dtype(np.int32), 8: np.dtype(np.int64)}
-_LEAST_UNIFORM, _MINUS_TWO, _TURN = map(Constant, (1e-7, -2, 2 * math.pi))
+_LEAST_UNIFORM, _MINUS_TWO, _TURN, _HALF_BITS = map(Constant, (1e-7, -2, 2 * math.pi, 32))
+_FEW = 128
 _TRUNCATION = 2
 _QUICKER_TO_SORT = 1024
 
@@ -35,9 +37,9 @@ def _mantissa(dtype: DType) -> tuple[Any, Any]:
 def _fractions(source: Source, count: int, dtype: DType) -> Any:
     """Numbers in [0, 1) that `dtype` holds exactly, so that narrowing cannot round one up to 1."""
     mask, unit = _mantissa(dtype)
-    if dtype == _FLOAT64:
+    if dtype.itemsize == 8:
         pairs = source(2 * count).view("<u8")
-        bits = pairs << 32 | pairs >> 32
+        bits = pairs << _HALF_BITS[pairs.dtype] | pairs >> _HALF_BITS[pairs.dtype]
     else:
         bits = source(count)
     bits &= mask
@@ -59,7 +61,8 @@ def integers(source: Source, shape: tuple[int, ...], minval: Array, maxval: Arra
         raise ValueError(f"`minval` must be less than `maxval`, got {low} and {high}")
     bits = source(count * dtype.itemsize // 4).view(f"<u{dtype.itemsize}")
     span = np.array(high - low, bits.dtype)
-    bits -= bits // span * span  # NumPy divides by a constant far faster than it takes a remainder
+    # NumPy divides by a constant far faster than it takes a remainder.
+    bits = bits % span if count <= _FEW else bits - bits // span * span
     return (bits.view(dtype) + minval).reshape(shape)
 
 
@@ -92,7 +95,7 @@ def categorical(source: Source, logits: Array, samples: int) -> Any:
     draws = uniform(source, (rows, samples), _FLOAT64)
     wide = logits.astype(np.float64)
     largest = np.maximum.reduce(wide, 1, keepdims=True)
-    if np.count_nonzero(largest > -np.inf) < rows:
+    if not everywhere(largest > -np.inf):
         raise ValueError("each row of logits needs a class above minus infinity, and no NaN")
     cumulative = np.exp(np.where(wide == largest, 0, wide - largest)).cumsum(1)
     # Complex numbers sort by real part first, so with the row as that part one search serves all rows.

@@ -13,6 +13,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels.constants import HALF
+from opwright.kernels.masks import anywhere
 from opwright.kernels.quantization import clipped, round_half_up
 
 _LONG_ROW = 2**12
@@ -70,7 +71,7 @@ def quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool, d
         result *= levels.per_unit
     result -= levels.below_zero
     result += HALF[x.dtype]
-    np.floor(result, out=result)
+    np.floor(result, result)
     result *= levels.step
     return result.reshape(x.shape)
 
@@ -78,7 +79,7 @@ def quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool, d
 def _limits(low: Any, high: Any, num_bits: int, narrow_range: bool) -> tuple[Any, Any]:
     """The ends between which the gradient passes."""
     levels = _levels(low, high, num_bits, narrow_range)
-    if not np.count_nonzero(levels.is_unset):
+    if not anywhere(levels.is_unset):
         return levels.low, levels.high
     return np.where(levels.is_unset, -np.inf, levels.low), np.where(levels.is_unset, np.inf, levels.high)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NoReturn
@@ -9,21 +10,25 @@ from typing import NoReturn
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.masks import anywhere
 
 _FEW = 64
+_VERY_FEW = 12
 
 
 def bounds(indices: Array) -> tuple[int, int]:
     """The least and the greatest; if there are none, 0 and -1."""
-    if not indices.size:
-        return 0, -1
+    if indices.size <= _VERY_FEW:
+        listed = indices.ravel().tolist()
+        listed.sort()
+        return (listed[0], listed[-1]) if listed else (0, -1)
     # On a few elements, argmin is several times as quick as min.
     return indices.item(indices.argmin()), indices.item(indices.argmax())
 
 
 def is_sorted(indices: Array) -> bool:
     if indices.size > _FEW:
-        return not np.count_nonzero(indices[1:] < indices[:-1])
+        return not anywhere(indices[1:] < indices[:-1])
     listed: list[int] = indices.tolist()
     return listed == sorted(listed)
 
@@ -33,6 +38,12 @@ def check_indices(indices: Array, limit: int, name: str = "indices") -> None:
     least, greatest = bounds(indices)
     if least < 0 or greatest >= limit:
         _refuse(name, indices, (indices < 0) | (indices >= limit), f"is not in [0, {limit})")
+
+
+@functools.lru_cache(maxsize=128)
+def numbered(shape: tuple[int, ...]) -> Array:
+    """The flat index of each element of a small array."""
+    return np.arange(math.prod(shape)).reshape(shape)
 
 
 def in_bounds(indices: Array, shape: tuple[int, ...]) -> Array:
@@ -57,7 +68,9 @@ def row_numbers(indices: Array, shape: tuple[int, ...]) -> Array:
 
 
 def coordinates(positions: Array, shape: Sequence[int]) -> Array:
-    """The inverse of `row_numbers`, with the coordinates along a new first axis. Quicker than `np.unravel_index`."""
+    """The inverse of `row_numbers`, with the coordinates along a new first axis. NumPy's own is slow on many."""
+    if 0 < positions.size <= _FEW and shape and math.prod(shape) < 2**63:
+        return np.array(np.unravel_index(positions, shape), positions.dtype)
     result = np.empty((len(shape), *positions.shape), positions.dtype)
     for axis in range(len(shape) - 1, 0, -1):
         outer = positions // (shape[axis] or 1)

@@ -9,6 +9,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.kernels.factorizations import svd
+from opwright.kernels.masks import anywhere
 from opwright.kernels.matrices import adjoint, spoilt
 from opwright.kernels.reductions import is_finite
 
@@ -17,7 +18,7 @@ _scipy = LazyModule("scipy.linalg")
 
 def _unless_undefined(result: Array, is_singular: Array, matrices: Array) -> Array:
     """LAPACK calls a matrix singular at its first zero pivot, whatever NaN or infinity the rest holds."""
-    if not np.count_nonzero(is_singular):
+    if not anywhere(is_singular):
         return result
     return np.where(is_singular & ~np.isfinite(matrices).all((-2, -1)), np.nan, result)
 

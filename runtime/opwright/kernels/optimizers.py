@@ -16,7 +16,7 @@ _BLOCK = 2**14  # elements at a time, so that a rule's temporaries stay in cache
 def step(rule: Callable[..., Sequence[Any]], handles: Sequence[VariableHandle], grad: Array, *settings: Any) -> None:
     """Apply `rule` to all of the variables at once, or if one does not fit to none."""
     dtype, wide = grad.dtype, widened(grad.dtype)
-    settings = tuple([(s if wide == dtype else s.astype(wide))[()] if type(s) is np.ndarray else s for s in settings])
+    numbers = [(s if wide == dtype else s.astype(wide))[()] if type(s) is np.ndarray else s for s in settings]
     locked, targets = [], []
     try:
         for handle in sorted(handles, key=id):  # in one order, so that two steps cannot wait for each other
@@ -25,12 +25,12 @@ def step(rule: Callable[..., Sequence[Any]], handles: Sequence[VariableHandle], 
             handle.check_shape(grad, handle.read(dtype).shape)
         targets = [handle.writable(dtype) for handle in handles]
         for blocks in _blocks([*targets, grad]):
-            results = rule(*(blocks if wide == dtype else [block.astype(wide) for block in blocks]), *settings)
-            for block, result in zip(blocks, results, strict=False):  # the last block is the gradient's
-                block[...] = result
+            results = rule(*(blocks if wide == dtype else [block.astype(wide) for block in blocks]), *numbers)
+            for place, result in enumerate(results):
+                blocks[place][...] = result
     finally:
-        for handle, target in zip(handles, targets, strict=False):  # there are none if a check failed
-            handle.adopt(target)
+        for place, target in enumerate(targets):  # there are none if a check failed
+            handles[place].adopt(target)
         for lock in locked:
             lock.release()
 

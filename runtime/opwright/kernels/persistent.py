@@ -23,11 +23,11 @@ class PersistentArray(NamedTuple):
 
     @staticmethod
     def of(items: list[Any]) -> PersistentArray:
-        shift = -_BITS
-        while shift < 0 or len(items) > 1:
+        shift = 0
+        while len(items) > _WIDTH:
             items = [(items[at : at + _WIDTH] + _VACANT)[:_WIDTH] for at in range(0, len(items), _WIDTH)]
             shift += _BITS
-        return PersistentArray(items[0] if items else None, shift)
+        return PersistentArray((items + _VACANT)[:_WIDTH] if items else None, shift)
 
     def get(self, index: int) -> Any:
         node, shift = self
@@ -40,8 +40,8 @@ class PersistentArray(NamedTuple):
 
     def first(self, count: int) -> list[Any]:
         """The items below `count`."""
-        nodes = [self.root]
-        for shift in range(self.shift, -1, -_BITS):
+        nodes = self.root or []
+        for shift in range(self.shift - _BITS, -1, -_BITS):
             nodes = [child for node in nodes for child in node or _VACANT][: (count >> shift) + 1]
         return nodes[:count] + [None] * (count - len(nodes))
 

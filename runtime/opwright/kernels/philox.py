@@ -16,14 +16,14 @@ _KEY_STEPS = 0x9E3779B9, 0xBB67AE85
 _SCRAMBLING_KEY = 0x02461E29_3EC8F720
 
 _LITTLE_32, _LITTLE_64 = np.dtype("<u4"), np.dtype("<u8")
-_MOST_LANES = 64
+_MOST_LANES = 48
 _BLOCKS_IN_CACHE = 8192
 
 
 def _encrypted(key: int, counter: int, offsets: Any, ones: int) -> tuple[Any, Any]:
     """The lower and upper 64 bits of the blocks at `counter + offsets`, which must not carry out of the lowest word.
 
-    The offsets are a uint64 array, or the 64-bit lanes of one Python int, which is quicker for a few.
+    The offsets are a uint64 array, or the 128-bit lanes of one Python int, which is quicker for a few.
     `ones` is 1 in every lane.
     """
     (first, second), (step0, step1), mask = _MULTIPLIERS, _KEY_STEPS, _WORD * ones
@@ -41,22 +41,21 @@ def _encrypted(key: int, counter: int, offsets: Any, ones: int) -> tuple[Any, An
 
 @functools.cache
 def _lanes(count: int) -> tuple[int, int]:
-    return sum(lane << 64 * lane for lane in range(count)), sum(1 << 64 * lane for lane in range(count))
+    return sum(lane << 128 * lane for lane in range(count)), sum(1 << 128 * lane for lane in range(count))
 
 
 def words(key: int, counter: int, count: int) -> Array:
     """The first `count` uint32 words from a 64-bit key and a 128-bit counter."""
-    blocks = np.empty((-(-count // 4), 2), _LITTLE_64)
+    size = -(-count // 4)
+    if 0 < size <= _MOST_LANES and (counter & _WORD) + size <= 2**32:
+        low, high = _encrypted(key, counter, *_lanes(size))
+        return np.frombuffer(bytearray((low | high << 64).to_bytes(16 * size, "little")), _LITTLE_32, count)
+    blocks = np.empty((size, 2), _LITTLE_64)
     done = 0
     while done < len(blocks):
         size = min(len(blocks) - done, _BLOCKS_IN_CACHE, 2**32 - ((counter + done) & _WORD))
-        if size <= _MOST_LANES:
-            low, high = _encrypted(key, counter + done, *_lanes(size))
-            halves: Any = np.ndarray((2, size), _LITTLE_64, (low | high << 64 * size).to_bytes(16 * size, "little"))
-            blocks[done : done + size] = halves.T
-        else:
-            part = blocks[done : done + size]
-            part[:, 0], part[:, 1] = _encrypted(key, counter + done, np.arange(size, dtype=np.uint64), 1)
+        part = blocks[done : done + size]
+        part[:, 0], part[:, 1] = _encrypted(key, counter + done, np.arange(size, dtype=np.uint64), 1)
         done += size
     return blocks.ravel().view(_LITTLE_32)[:count]
 

@@ -9,25 +9,41 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import Array, DType
+from opwright.core.dtypes import Array, DType, limits
 from opwright.kernels.amending import amended
+from opwright.kernels.constants import HALF
+from opwright.kernels.masks import everywhere
 from opwright.kernels.reductions import extremes
+
+_ZERO, _ONE = np.float32(0), np.float32(1)
 
 
 def _along(bound: Array, x: Array, axis: int) -> Any:
     """One end of a range, shaped to broadcast against `x`. An axis of -1 means one range for all of it."""
-    return bound.reshape(())[()] if axis == -1 else bound.reshape(-1, *[1] * (x.ndim - axis - 1))
+    return bound.flat[0] if axis == -1 else bound.reshape(-1, *[1] * (x.ndim - axis - 1))
+
+
+def _where(condition: Any, chosen: Any, other: Any) -> Any:
+    """For the ends of ranges, which are most often scalars. NumPy's functions would first make arrays of those."""
+    return np.where(condition, chosen, other) if condition.ndim else chosen if condition else other
+
+
+def _at_most(x: Any, limit: Any) -> Any:
+    return _where(x > limit, limit, x)
+
+
+def _at_least(x: Any, limit: Any) -> Any:
+    return _where(x < limit, limit, x)
 
 
 def _check_order(low: Any, high: Any) -> None:
-    if np.count_nonzero(np.logical_not(low <= high)):
+    if not everywhere(low <= high):
         raise ValueError(f"a range must not end below its start, got {np.ravel(low)} to {np.ravel(high)}")
 
 
 def clipped(x: Array, low: Any, high: Any) -> Array:
     """A new array, even for no axes, so that later steps can work in place."""
-    result: Array = x.clip(low, high, out=np.empty(x.shape, x.dtype))
-    return result
+    return np.asarray(x.clip(low, high))
 
 
 def _round_half_away(x: Any) -> Any:
@@ -40,7 +56,7 @@ def _round_half_away(x: Any) -> Any:
 
 def round_half_up(x: Any) -> Any:
     whole = np.floor(x)
-    return whole + (x - whole >= 0.5)
+    return whole + (x - whole >= HALF[x.dtype])
 
 
 _ROUNDINGS: dict[str, Any] = {
@@ -56,9 +72,9 @@ def within_range(gradients: Array, x: Array, low: Array, high: Array, axis: int)
 
 def _scales(first: int, last: int, low: Any, high: Any) -> tuple[Any, Any]:
     """For each end of a range, the largest factor that keeps it within the levels."""
-    unlimited = np.finfo(low.dtype).max
+    unlimited = limits(low.dtype).max
     from_low, from_high = (
-        np.where(level * end > 0, np.minimum(level / end, unlimited), unlimited)[()]
+        _where(level * end > 0, _at_most(level / end, unlimited), unlimited)
         for level, end in ((float(first), low), (float(last), high))
     )
     return from_low, from_high
@@ -87,11 +103,11 @@ def round_trip(
     first = narrow_range - last - 1 if signed else 0
     from_low, from_high = _scales(first, last, low, high)
     low_decides = from_low < from_high
-    step = np.where(low_decides, low / float(first), high / float(last))[()]
+    step = _where(low_decides, low / float(first), high / float(last))
     if range_given:
-        low, high = np.where(low_decides, low, first * step), np.where(low_decides, last * step, high)
-        x = x.clip(low, np.maximum(low, high))
-    result = _ROUNDINGS[round_mode](x * np.minimum(from_low, from_high))
+        low, high = _where(low_decides, low, first * step), _where(low_decides, last * step, high)
+        x = x.clip(low, _at_least(high, low))
+    result = _ROUNDINGS[round_mode](x * _at_most(from_low, from_high))
     result *= step
     return result
 
@@ -109,16 +125,16 @@ def quantize(
 ) -> tuple[Any, Any, Any]:
     low, high = _along(min_range, x, axis), _along(max_range, x, axis)
     _check_order(low, high)
-    width = np.maximum(np.maximum(abs(low), abs(high)), 1) * least_width
-    low = np.minimum(low, 0)
-    high = np.maximum(np.maximum(high, low + width), 0)
+    width = _at_least(_at_least(abs(low), abs(high)), _ONE) * least_width
+    low = _at_most(low, _ZERO)
+    high = _at_least(_at_least(low + width, high), _ZERO)
     first, last = extremes(dtype)
     if mode == "SCALED":
-        scale = np.minimum(*_scales(first + narrow_range, last, low, high))
+        scale = _at_most(*_scales(first + narrow_range, last, low, high))
         low, high = (first + narrow_range) / scale, last / scale
         levels = _ROUNDINGS[round_mode](clipped(x, low, high) * scale)
     else:
-        scale = np.where(high == low, 0, (last - first) / (high - low).astype(np.float64)).astype(np.float32)
+        scale = _where(high == low, _ZERO, np.float32((last - first) / np.float64(high - low)))
         if mode == "MIN_FIRST":
             near = clipped(x, 2 * low - high, 2 * high - low)  # so that nothing overflows
             levels = _round_half_away(near * scale) - (_round_half_away(low * scale) - first)
@@ -145,7 +161,7 @@ def dequantize(levels: Array, min_range: Array, max_range: Array, mode: str, nar
     step = (high - low) / (last - first)
     if mode == "MIN_FIRST":
         result *= step
-        result += np.where(step == 0, low, _round_half_away(low / step) * step) - first * step
+        result += _where(step == 0, low, _round_half_away(low / step) * step) - first * step
     else:
         result -= first
         result *= step

@@ -7,8 +7,9 @@ import math
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.indices import in_bounds, row_numbers
+from opwright.kernels.indices import in_bounds, numbered, row_numbers
 
+_SMALL, _FEW_ROWS = 1024, 128
 _QUICKER_BY_ROWS = 256
 _WIDE_ROW = 32
 _WORTH_A_ROUND = 8192
@@ -20,6 +21,13 @@ def scatter_rows(target: Array, rows: Array, updates: Array, combine: np.ufunc |
 
     `target` is C-contiguous and `rows` are in range. `updates` has a slice per row, or is a scalar.
     """
+    if 0 < target.size <= _SMALL and rows.size <= _FEW_ROWS:  # single elements are indexed sooner than slices
+        places = numbered(target.shape).take(rows, 0).ravel()
+        if combine is None:
+            target.put(places, updates)
+        else:
+            combine.at(target.ravel(), places, updates.ravel())
+        return
     if combine is None:
         target[rows] = updates
         return
@@ -66,6 +74,9 @@ def scatter_nd(
         indices, updates = indices[good], updates[good]
     depth = indices.shape[-1]
     rows = row_numbers(indices, target.shape).ravel()
+    if depth == 1 == indices.ndim - 1:
+        scatter_rows(target, rows, updates, combine)
+        return target
     each = target.shape[depth:]
     slices = target.reshape((math.prod(target.shape[:depth]), *each))
     scatter_rows(slices, rows, updates.reshape(rows.shape + each), combine)

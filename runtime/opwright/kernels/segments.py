@@ -11,7 +11,7 @@ import numpy as np
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
 from opwright.kernels.arithmetic import divide
-from opwright.kernels.constants import ONE
+from opwright.kernels.constants import ONE, ZERO
 from opwright.kernels.indices import bounds, check_indices, is_sorted
 from opwright.kernels.reductions import SHORT_SUM, accumulator, extremes, is_finite
 from opwright.kernels.scattering import scatter_rows
@@ -47,6 +47,8 @@ def _combined(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, count: int) 
 
 
 def total(rows: Array, ids: Array, count: int) -> Array:
+    if 0 < rows.size <= SHORT_SUM:
+        return _combined(np.add, 0, rows, ids, count)
     if rows.size < _NARROW_ROW * len(ids) and _has_long_runs(rows, ids, count):
         return _by_runs(np.add, 0, rows, ids, count)
     if len(ids) > SHORT_SUM and rows.dtype.char in "fF":
@@ -100,7 +102,9 @@ def _extreme(ufunc: np.ufunc, empty: Callable[[Any], Any]) -> Reduction:
         if _has_long_runs(rows, ids, count):
             return _by_runs(ufunc, filler, wide, ids, count)
         result = _combined(ufunc, start, wide, ids, count)
-        result[np.logical_not(np.bincount(ids, None, count))] = filler
+        sizes = np.bincount(ids, None, count)
+        if np.count_nonzero(sizes) < count:
+            result[np.logical_not(sizes)] = filler
         return result
 
     return reduction
@@ -120,7 +124,8 @@ def unsorted(reduction: Reduction, data: Array, segment_ids: Array, num_segments
     if greatest >= count:
         raise IndexError(f"segment ids must be less than {count}, got {greatest}")
     if least < 0:
-        rows, ids = rows[ids >= 0], ids[ids >= 0]
+        (kept,) = (ids >= ZERO[ids.dtype]).nonzero()
+        rows, ids = rows.take(kept, 0), ids.take(kept)
     return _reduced(reduction, rows, ids, count)
 
 
@@ -138,7 +143,7 @@ def in_order(reduction: Reduction, rows: Array, ids: Array, num_segments: Array 
 
 
 def _reduced(reduction: Reduction, rows: Array, ids: Array, count: int) -> Array:
-    if 0 in rows.shape[1:]:  # the count alone may be too large to tally
+    if not rows.size and 0 in rows.shape[1:]:  # the count alone may be too large to tally
         return np.empty((count, *rows.shape[1:]), rows.dtype)
     return reduction(rows, ids, count)
 

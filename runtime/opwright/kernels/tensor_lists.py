@@ -13,7 +13,8 @@ from opwright.core.freezing import frozen
 from opwright.core.inference import Spec
 from opwright.core.shapes import Shape
 from opwright.core.values import Handle
-from opwright.kernels.filling import zeros_like
+from opwright.kernels.filling import checked_zeros, zeros, zeros_like
+from opwright.kernels.indices import bounds
 from opwright.kernels.persistent import PersistentArray
 from opwright.kernels.shaping import remembered
 
@@ -85,10 +86,12 @@ class TensorList(Handle):
     def scattered(self, tensor: Array, indices: Array) -> TensorList:
         self._check_item(tensor.dtype, tensor.shape[1:])
         places, items = indices.tolist(), self.items
-        self._check_index(min(places, default=0), may_grow=True)
+        least, greatest = bounds(indices)
+        self._check_index(least, may_grow=True)
+        length = max(self.length, greatest + 1)
         if items.root is None and places == list(range(len(places))):
             items = PersistentArray.of(_rows(tensor))
-        elif len(places) * _DENSE >= (length := max(self.length, max(places, default=0) + 1)):
+        elif len(places) * _DENSE >= length:
             listed = items.first(length)
             for index, row in zip(places, _rows(tensor), strict=True):
                 listed[index] = row
@@ -96,7 +99,7 @@ class TensorList(Handle):
         else:
             for index, row in zip(places, _rows(tensor), strict=True):
                 items = items.with_item(index, row)
-        return TensorList(self.spec, max(self.length, max(places, default=-1) + 1), items, self.zeroed, self.capacity)
+        return TensorList(self.spec, length, items, self.zeroed, self.capacity)
 
     def item(self, index: int, element_shape: Array, dtype: DType) -> Any:
         self._check_dtype(dtype)
@@ -109,7 +112,7 @@ class TensorList(Handle):
         shape = self._narrowed(declared_shape(element_shape))
         if not shapes.is_known(shape):  # the other items may tell
             shape = _common(shape, *{item.shape for item in self.listed() if item is not None})
-        return _zeros(_complete(shape), dtype)
+        return checked_zeros(_complete(shape), dtype)
 
     def popped(self, element_shape: Array, dtype: DType) -> tuple[TensorList, Any]:
         if not self.length:
@@ -118,7 +121,7 @@ class TensorList(Handle):
 
     def gathered(self, indices: Array, element_shape: Array, dtype: DType) -> Array:
         places = indices.ravel().tolist()
-        for index in (min(places), max(places)) if places else ():
+        for index in bounds(indices) if places else ():
             self._check_index(index)
         return self._stack(list(map(self._find, places)), element_shape, dtype)
 
@@ -135,15 +138,15 @@ class TensorList(Handle):
         found = {item.shape for item in items if item is not None}
         if declared == () or () in found:
             raise ValueError("scalars cannot be joined; stack them instead")
-        rest = _complete(_common(declared and declared[1:], *(shape[1:] for shape in found)))
+        rest = _complete(_common(declared and declared[1:], *[shape[1:] for shape in found]))
         first = declared[0] if declared else None
         for index, item in enumerate(items):
             if item is None:
                 if first is None and index >= len(leading_dims) and len(found) != 1:
                     raise ValueError(f"item {index} is unset, and nothing tells the size of its first axis")
                 rows = first if first is not None else (*leading_dims[index : index + 1], *next(iter(found), ()))[0]
-                items[index] = _zeros((rows, *rest), dtype)
-        return np.concatenate(items or [_zeros((0, *rest), dtype)]), np.array(list(map(len, items)), np.int64)
+                items[index] = checked_zeros((rows, *rest), dtype)
+        return np.concatenate(items or [checked_zeros((0, *rest), dtype)]), np.array(list(map(len, items)), np.int64)
 
     def _stack(self, items: list[Any], element_shape: Array, dtype: DType) -> Array:
         self._check_dtype(dtype, for_array=True)
@@ -151,8 +154,8 @@ class TensorList(Handle):
         shape = _complete(_common(self._narrowed(declared_shape(element_shape)), *found))
         shapes.check_size((len(items), *shape), dtype)
         if not found:
-            return _zeros((len(items), *shape), dtype)
-        zero = _zeros(shape, dtype)
+            return zeros((len(items), *shape), dtype)
+        zero = zeros(shape, dtype)
         items = [zero if item is None else item for item in items]
         return np.stack(items) if dtype.hasobject else np.array(items, dtype)
 
@@ -205,13 +208,7 @@ def _sum(first: Any, second: Any) -> Any:
 
 def _rows(tensor: Array) -> list[Any]:
     tensor = frozen(tensor)
-    return list(tensor) if tensor.ndim > 1 else [tensor[index, ...] for index in range(len(tensor))]
-
-
-def _zeros(shape: tuple[int, ...], dtype: DType) -> Array:
-    shapes.check_size(shape, dtype)
-    zeros: Array = zeros_like(Spec(dtype, shape))
-    return zeros
+    return [tensor[index, ...] for index in range(len(tensor))]
 
 
 @remembered
@@ -272,8 +269,8 @@ def split(tensor: Array, element_shape: Array, lengths: Array) -> TensorList:
         shape = (None, *shape[1:])
     empty = TensorList(Spec(tensor.dtype, shape))
     empty._check_item(tensor.dtype, (None, *tensor.shape[1:]))
-    tensor, bounds = frozen(tensor), itertools.pairwise(itertools.accumulate(sizes, initial=0))
-    return TensorList(empty.spec, len(sizes), PersistentArray.of([tensor[start:stop] for start, stop in bounds]))
+    tensor, cuts = frozen(tensor), itertools.pairwise(itertools.accumulate(sizes, initial=0))
+    return TensorList(empty.spec, len(sizes), PersistentArray.of([tensor[start:stop] for start, stop in cuts]))
 
 
 def element_shape_of(handle: TensorList, dtype: DType) -> Array:

@@ -62,7 +62,8 @@ class VariableHandle(Handle):
             raise ValueError(
                 f"{self.label} {'has been destroyed' if self._destroyed else 'has no value yet; assign one first'}"
             )
-        self._check_dtype(dtype)
+        if dtype is not value.dtype:
+            self._check_dtype(dtype)
         return value
 
     def assign(self, value: Array, validate_shape: bool = False) -> None:
@@ -73,15 +74,16 @@ class VariableHandle(Handle):
 
     def writable(self, dtype: DType) -> Array:
         """The value, or a copy if anyone can still see it. Hold the lock until it has been given back to `adopt`."""
-        self.read(dtype)
+        if self._value is None or self._value.dtype is not dtype:
+            self.read(dtype)
         # A view refers to its base, so any value that was read counts, beside the attribute and the argument.
         target: Array = self._value.copy() if sys.getrefcount(self._value) > 2 else self._value
-        target.setflags(write=True)
+        target.setflags(True)
         return target
 
     def adopt(self, value: Array) -> None:
         """Hold a C-contiguous array that owns its memory, and that the caller gives up."""
-        value.setflags(write=False)
+        value.setflags(False)
         self._value = value
 
     def update(self, dtype: DType, write: Callable[..., object], *arguments: Any) -> None:
@@ -96,7 +98,7 @@ class VariableHandle(Handle):
     def accumulate(self, combine: np.ufunc, value: Array) -> None:
         def write(target: Array) -> None:
             self.check_shape(value, target.shape)
-            combine(target, value, out=target)
+            combine(target, value, target)
 
         self.update(value.dtype, write)
 
