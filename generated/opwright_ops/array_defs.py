@@ -16,6 +16,7 @@ _axes = rt.LazyModule("opwright.kernels.axes")
 _batches = rt.LazyModule("opwright.rules.batching")
 _blocks = rt.LazyModule("opwright.kernels.space_blocks")
 _casting = rt.LazyModule("opwright.kernels.casting")
+_constants = rt.LazyModule("opwright.kernels.constants")
 _control = rt.LazyModule("opwright.testing.samples.control")
 _custom = rt.LazyModule("opwright.autodiff.custom")
 _diagonals = rt.LazyModule("opwright.kernels.diagonals")
@@ -780,7 +781,7 @@ DYNAMIC_STITCH = rt.Op(
 )
 
 
-# Empty, defined at array/filling.yaml:58
+# Empty, defined at array/filling.yaml:59
 def empty_kernel(shape: Any, dtype: Any, init: Any) -> Any:
     return _filling.checked_zeros(rt.shapes.value_of(shape), dtype)
 
@@ -796,7 +797,7 @@ def empty_shape(shape: Any, dtype: Any, init: Any) -> Any:
 EMPTY = rt.Op(
     name="Empty",
     category="array",
-    location="array/filling.yaml:58",
+    location="array/filling.yaml:59",
     inputs=(rt.Argument("shape", "int32", static=True),),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(rt.Attr("dtype", "dtype"), rt.Attr("init", "bool", default=False)),
@@ -1251,7 +1252,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
 )
 
 
-# Fill, defined at array/filling.yaml:35
+# Fill, defined at array/filling.yaml:36
 def fill_kernel(dims: Any, value: Any) -> Any:
     return _filling.fill(tuple(dims.ravel().tolist()), value if value.ndim == 0 else value.reshape(()))
 
@@ -1274,7 +1275,7 @@ def fill_batching(dims: Any, value: Any) -> Any:
 FILL = rt.Op(
     name="Fill",
     category="array",
-    location="array/filling.yaml:35",
+    location="array/filling.yaml:36",
     inputs=(rt.Argument("dims", "index_type", static=True), rt.Argument("value", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2090,7 +2091,7 @@ MIRROR_PAD_GRAD = rt.Op(
 )
 
 
-# OneHot, defined at array/filling.yaml:77
+# OneHot, defined at array/filling.yaml:78
 def one_hot_kernel(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: Any) -> Any:
     return _filling.one_hot(indices, depth.item(), on_value, off_value, axis)
 
@@ -2115,7 +2116,7 @@ def one_hot_batching(indices: Any, depth: Any, on_value: Any, off_value: Any, ax
 ONE_HOT = rt.Op(
     name="OneHot",
     category="array",
-    location="array/filling.yaml:77",
+    location="array/filling.yaml:78",
     inputs=(
         rt.Argument("indices", "TI"),
         rt.Argument("depth", "int32", static=True),
@@ -2143,9 +2144,9 @@ ONE_HOT = rt.Op(
 )
 
 
-# OnesLike, defined at array/filling.yaml:21
+# OnesLike, defined at array/filling.yaml:22
 def ones_like_kernel(x: Any) -> Any:
-    return np.ones(x.shape, x.dtype)
+    return _filling.fill(x.shape, _constants.ONE[x.dtype])
 
 
 def ones_like_shape(x: Any) -> Any:
@@ -2155,7 +2156,7 @@ def ones_like_shape(x: Any) -> Any:
 ONES_LIKE = rt.Op(
     name="OnesLike",
     category="array",
-    location="array/filling.yaml:21",
+    location="array/filling.yaml:22",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "bool"), inferred=True),),
@@ -4202,7 +4203,7 @@ WHERE = rt.Op(
 )
 
 
-# ZerosLike, defined at array/filling.yaml:7
+# ZerosLike, defined at array/filling.yaml:8
 def zeros_like_kernel(x: Any) -> Any:
     return _filling.zeros_like(x)
 
@@ -4214,7 +4215,7 @@ def zeros_like_shape(x: Any) -> Any:
 ZEROS_LIKE = rt.Op(
     name="ZerosLike",
     category="array",
-    location="array/filling.yaml:7",
+    location="array/filling.yaml:8",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),

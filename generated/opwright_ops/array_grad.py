@@ -303,7 +303,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT: rt.Gradient = (
 )
 
 
-# Fill, defined at array/filling.yaml:35
+# Fill, defined at array/filling.yaml:36
 def fill_vjp_value(grad: Any, dims: Any, value: Any, output: Any) -> Any:
     return _raw.Reshape(_raw.Sum(_raw.Reshape(grad, [-1]), 0), _fx.shape(value))
 
@@ -545,7 +545,7 @@ MIRROR_PAD_GRAD: rt.Gradient = (
 )
 
 
-# OneHot, defined at array/filling.yaml:77
+# OneHot, defined at array/filling.yaml:78
 def one_hot_vjp_on_value(grad: Any, indices: Any, depth: Any, on_value: Any, off_value: Any, output: Any, axis: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.OneHot(indices, depth, True, False, axis), grad, 0), on_value)
 
@@ -562,7 +562,7 @@ ONE_HOT: rt.Gradient = (
 )
 
 
-# OnesLike, defined at array/filling.yaml:21
+# OnesLike, defined at array/filling.yaml:22
 ONES_LIKE: rt.Gradient = (
     None,
 )
@@ -1038,7 +1038,7 @@ UNPACK: rt.Gradient = (
 )
 
 
-# ZerosLike, defined at array/filling.yaml:7
+# ZerosLike, defined at array/filling.yaml:8
 ZEROS_LIKE: rt.Gradient = (
     None,
 )

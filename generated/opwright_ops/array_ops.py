@@ -1007,7 +1007,7 @@ def empty(
     Examples:
         empty([2], dtype="float64", init=True)  # [0.0, 0.0]
 
-    Op `Empty`, defined at array/filling.yaml:58.
+    Op `Empty`, defined at array/filling.yaml:59.
     """
     if type(shape) is not rt.ndarray:
         shape = rt.as_indices(shape, np.int32)
@@ -1611,7 +1611,7 @@ def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device
     Examples:
         fill([2, 3], 7)  # [[7, 7, 7], [7, 7, 7]]
 
-    Op `Fill`, defined at array/filling.yaml:35.
+    Op `Fill`, defined at array/filling.yaml:36.
     """
     if type(dims) is not rt.ndarray:
         dims = rt.as_indices(dims, np.int64)
@@ -2768,7 +2768,7 @@ def one_hot(
     Examples:
         one_hot([2, -1], 3, 1, 0)  # [[0, 0, 1], [0, 0, 0]]
 
-    Op `OneHot`, defined at array/filling.yaml:77.
+    Op `OneHot`, defined at array/filling.yaml:78.
     """
     if type(depth) is not rt.ndarray:
         depth = rt.as_indices(depth, np.int32)
@@ -2811,7 +2811,7 @@ def ones_like(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         ones_like([3, 4])  # [1, 1]
 
-    Op `OnesLike`, defined at array/filling.yaml:21.
+    Op `OnesLike`, defined at array/filling.yaml:22.
     """
     if (
         type(x) is rt.ndarray
@@ -5457,7 +5457,7 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         zeros_like([3, 4])  # [0, 0]
 
-    Op `ZerosLike`, defined at array/filling.yaml:7.
+    Op `ZerosLike`, defined at array/filling.yaml:8.
     """
     if (
         type(x) is rt.ndarray

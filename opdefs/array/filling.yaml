@@ -1,5 +1,6 @@
 category: array
 imports:
+  constants: opwright.kernels.constants
   axes: opwright.kernels.axes
   filling: opwright.kernels.filling
   rules: opwright.rules.shaping
@@ -27,7 +28,7 @@ ops:
       T: {type: dtype, allowed: [number, bool]}
     traits: [batchwise]
     shape: shape(x)
-    kernel: np.ones(shape(x), T)
+    kernel: filling.fill(shape(x), constants.ONE[T])
     gradient: none
     examples:
       - {args: {x: [3, 4]}, returns: [1, 1]}

@@ -180,7 +180,7 @@ def test_a_tridiagonal_solve_of_many_columns_is_that_of_each(dominance, dtype):
     diagonals = random.uniform(-1, 1, (2, 3, 301)) + np.array([[0], [dominance], [0]])
     diagonals, rhs = diagonals * np.sqrt(dtype(1j if dtype is np.complex128 else 1)), random.normal(size=(2, 301, 40))
     rhs = rhs.astype(dtype)
-    each = np.concatenate([raw.TridiagonalSolve(diagonals, part) for part in np.split(rhs, 8, -1)], -1)
-    np.testing.assert_allclose(raw.TridiagonalSolve(diagonals, rhs), each, rtol=1e-9)
+    each = np.concatenate([ops.tridiagonal_solve(diagonals, part) for part in np.split(rhs, 8, -1)], -1)
+    np.testing.assert_allclose(ops.tridiagonal_solve(diagonals, rhs), each, rtol=1e-9)
     rhs[0, 5, 0] = np.nan
-    np.testing.assert_allclose(raw.TridiagonalSolve(diagonals, rhs)[1], each[1], rtol=1e-9)
+    np.testing.assert_allclose(ops.tridiagonal_solve(diagonals, rhs)[1], each[1], rtol=1e-9)

@@ -89,6 +89,7 @@ def complex_dtype(dtype: DType) -> DType:
     return np.result_type(widened(dtype), np.complex64)
 
 
+@functools.lru_cache(maxsize=256)
 def limits(dtype: DType) -> Any:
     """`np.finfo` or `np.iinfo`, whichever fits, for ml_dtypes' dtypes too."""
     library: Any = np

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+_COMPLEX64 = np.dtype(np.complex64)
+
 
 def divisor(x: Any, y: Any) -> Any:
     """`y`, once it is known that no integer is divided by zero."""
@@ -48,7 +50,8 @@ def _scaled(z: Any, exponent: Any) -> Any:
 
 
 def from_parts(real: Any, imag: Any) -> Any:
-    result = np.empty(np.broadcast(real, imag).shape, np.promote_types(real.dtype, np.complex64))
+    shape = real.shape if real.shape == imag.shape else np.broadcast(real, imag).shape
+    result = np.empty(shape, np.promote_types(real.dtype, _COMPLEX64))
     result.real, result.imag = real, imag
     return result
 

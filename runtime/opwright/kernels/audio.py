@@ -7,11 +7,11 @@ import io
 import wave
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
 from opwright.kernels.arithmetic import squared_magnitude
+from opwright.kernels.selection import kept
 
 _FULL_SCALE = 32768
 _LEAST_BAND = 1e-12
@@ -41,7 +41,7 @@ def encode_wav(audio: Array, sample_rate: Array) -> bytes:
     channels, rate = audio.shape[1], int(sample_rate)
     if not (0 < 2 * channels < 2**16 and 0 < 2 * channels * rate < 2**32):
         raise ValueError(f"a WAV file cannot hold {channels} channels at a rate of {rate}")
-    scaled = np.nan_to_num(audio).clip(-1, 1).astype(np.float64) * _FULL_SCALE
+    scaled = kept(~np.isnan(audio), audio).clip(-1, 1).astype(np.float64) * _FULL_SCALE
     rounded = np.trunc(scaled + np.copysign(0.5, scaled))  # halves go away from zero
     contents = io.BytesIO()
     with wave.open(contents, "wb") as file:
@@ -63,8 +63,10 @@ def spectrogram(sound: Array, window_size: int, stride: int, squared: bool) -> A
     length = fft_length(window_size)
     if len(sound) < window_size:
         return np.empty((sound.shape[1], 0, length // 2 + 1), np.float32)
-    windows = sliding_window_view(sound.T, window_size, 1)[:, ::stride]
-    check_size((*windows.shape[:2], length), _FLOAT64)
+    channels, count, item = sound.T.copy(), (len(sound) - window_size) // stride + 1, sound.itemsize
+    check_size((len(channels), count, length), _FLOAT64)
+    steps = len(sound) * item, min(stride, len(sound)) * item, item
+    windows: Array = np.ndarray((len(channels), count, window_size), sound.dtype, channels, 0, steps)
     spectrum = np.fft.rfft(windows * _hann(window_size), length)
     power: Array = squared_magnitude(spectrum)
     return (power if squared else np.sqrt(power, out=power)).astype(np.float32)

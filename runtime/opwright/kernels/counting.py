@@ -10,6 +10,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
 from opwright.kernels.indices import bounds
+from opwright.kernels.masks import anywhere
 from opwright.kernels.segments import total
 
 
@@ -30,7 +31,7 @@ def counted(values: Array, rows: Array | None, shape: tuple[int, ...], weights: 
     if weights.size and not binary:
         return total(weights.ravel()[kept], bins[kept], math.prod(shape)).reshape(shape)
     counts = np.bincount(bins[kept], None, math.prod(shape)).reshape(shape)
-    return counts > 0 if binary else counts
+    return counts.astype(bool) if binary else counts
 
 
 def histogram(values: Array, value_range: Array, nbins: int) -> Any:
@@ -41,9 +42,10 @@ def histogram(values: Array, value_range: Array, nbins: int) -> Any:
     if values.dtype.kind == "i" and max(-low, high) > 2**53:  # as floats, close neighbours would be one number
         values = np.maximum(values, low).astype(np.uint64) - np.uint64(low % 2**64)
         low, high = 0, high - low
-    places = np.subtract(values.ravel(), low, dtype=np.float64)
+    places = values.ravel().astype(np.float64)
+    places -= float(low)
     places /= high / nbins - low / nbins
-    if np.count_nonzero(np.isnan(places)):
+    if anywhere(np.isnan(places)):
         raise ValueError("NaN belongs in no bin")
-    np.minimum(np.maximum(places, 0, out=places), nbins - 1, out=places)
+    places.clip(0.0, nbins - 1.0, places)
     return np.bincount(places.astype(np.intp), None, nbins)

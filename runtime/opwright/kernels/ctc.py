@@ -16,5 +16,10 @@ def greedy(scores: Array, lengths: Array, merges: bool, blank: int) -> tuple[Arr
     is_label = counts & (best != blank % classes)
     if merges:
         is_label[:, 1:] &= best[:, 1:] != best[:, :-1]
-    indices, shape = left_aligned(is_label.sum(1))
-    return indices, best[is_label], shape, -scores.max(2).T.sum(1, keepdims=True, where=counts)
+    indices, shape = left_aligned(np.add.reduce(is_label, 1))
+    return (
+        indices,
+        best[is_label],
+        shape,
+        -np.add.reduce(np.maximum.reduce(scores, 2).T, 1, keepdims=True, where=counts),
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -69,31 +70,32 @@ _with_diagonals = remembered(with_diagonals)
 
 
 def _locate(rows: int, columns: int, low: int, high: int, longest: int, align: str) -> tuple[Any, Any]:
-    """Where the band's elements lie in a flattened matrix, and where in its packed form."""
+    """Where the band's elements lie in a flattened matrix, and where in its flattened packed form."""
     if low == high:
         start = max(low, -low * columns)
-        return (..., slice(start, start + longest * (columns + 1), columns + 1)), ...
+        return slice(start, start + longest * (columns + 1), columns + 1), slice(None)
     k = np.arange(high, low - 1, -1)[:, None]
     lengths = np.minimum(rows + np.minimum(k, 0), columns - np.maximum(k, 0))
     to_the_right = np.where(k > 0, align.startswith("RIGHT"), align.endswith("RIGHT"))
     steps = np.arange(longest) - to_the_right * (longest - lengths)
     inside = (steps >= 0) & (steps < lengths)
-    return (..., (np.maximum(k, -k * columns) + steps * (columns + 1))[inside]), (..., *inside.nonzero())
+    return (np.maximum(k, -k * columns) + steps * (columns + 1))[inside], np.flatnonzero(inside)
 
 
 _located = functools.lru_cache(maxsize=32)(_locate)
 
 
-def _places(matrices: tuple[int, ...], k: Any, longest: int, align: str) -> tuple[tuple[int, ...], Any, Any]:
-    (*batch, rows, columns), (low, high) = matrices, (k, k) if type(k) is int else (k[0], k[-1])
+def _places(matrices: tuple[int, ...], k: Any, longest: int, align: str) -> tuple[Any, Any]:
+    low, high = (k, k) if type(k) is int else (k[0], k[-1])
     locate = _located if (high - low) * longest <= _LARGEST_REMEMBERED_BAND else _locate
-    return (*batch, rows * columns), *locate(rows, columns, low, high, longest, align)
+    return locate(matrices[-2], matrices[-1], low, high, longest, align)
 
 
 def _write(matrices: Array, diagonals: Array, k: Any, align: str) -> Array:
     if matrices.size:
-        flattened, places, slots = _places(matrices.shape, k, diagonals.shape[-1], align)
-        matrices.reshape(flattened)[places] = diagonals[slots]
+        places, slots = _places(matrices.shape, k, diagonals.shape[-1], align)
+        count = math.prod(matrices.shape[:-2])
+        matrices.reshape(count, -1)[:, places] = diagonals.reshape(count, -1)[:, slots]
     return matrices
 
 
@@ -113,8 +115,10 @@ def extract(matrices: Array, k: Any, padding: Array, align: str) -> Array:
     if len(shape) < matrices.ndim:
         return matrices.diagonal(flat(k)[0], -2, -1).copy()
     result = fill(shape, padding)
-    flattened, places, slots = _places(matrices.shape, k, shape[-1], align)
-    result[slots] = matrices.reshape(flattened)[places]
+    if result.size:
+        places, slots = _places(matrices.shape, k, shape[-1], align)
+        count = math.prod(shape[:-2])
+        result.reshape(count, -1)[:, slots] = matrices.reshape(count, -1).take(places, 1)
     return result
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from opwright.core.dtypes import STRING, Array, DType
 from opwright.core.shapes import check_size
 from opwright.core.values import Handle
+from opwright.kernels.indices import numbered
 
 _QUICKER_TO_COMPARE = 2048
 
@@ -42,7 +43,7 @@ def one_hot(indices: Array, depth: int, on_value: Array, off_value: Array, axis:
     if not result.size:
         return result
     if result.size <= _QUICKER_TO_COMPARE:
-        result[indices.reshape((*before, 1, *after)) == np.arange(depth).reshape((-1,) + (1,) * len(after))] = on_value
+        result[indices.reshape((*before, 1, *after)) == numbered((depth,) + (1,) * len(after))] = on_value
         return result
     classes = indices.ravel().astype(np.intp, copy=False)
     (hot,) = ((classes >= 0) & (classes < depth)).nonzero()

@@ -10,6 +10,7 @@ from opwright.core.dtypes import Array
 from opwright.core.errors import MissingGradientError
 from opwright.core.shapes import merge, with_unknowns
 from opwright.core.values import Handle
+from opwright.kernels.masks import everywhere
 from opwright.kernels.shaping import remembered
 
 
@@ -18,8 +19,7 @@ def copied(x: Any) -> Any:
 
 
 def checked_finite(x: Array, message: str) -> Array:
-    finite = np.isfinite(x)
-    if finite.size and not finite.item(finite.argmin()):
+    if not everywhere(np.isfinite(x)):
         kinds = {"NaN": np.isnan(x), "-Inf": x == -np.inf, "+Inf": x == np.inf}
         raise ValueError(f"{message}: the array holds {' and '.join(k for k, found in kinds.items() if found.any())}")
     return x

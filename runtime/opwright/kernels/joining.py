@@ -13,6 +13,8 @@ from opwright.core.shapes import Unknown, merge
 from opwright.kernels.axes import from_front, inserted, resized
 from opwright.kernels.shaping import remembered
 
+_inserted = remembered(inserted)
+
 
 def pack(values: list[Array], axis: int) -> Array:
     first = values[0]
@@ -21,7 +23,7 @@ def pack(values: list[Array], axis: int) -> Array:
             raise ValueError(f"the arrays must have one shape, got {first.shape} and {item.shape}")
     if axis == 0 and first.dtype != STRING:
         return np.array(values)
-    shape = inserted(first.shape, axis, 1)
+    shape = _inserted(first.shape, axis, 1)
     return np.concatenate([item.reshape(shape) for item in values], axis)
 
 

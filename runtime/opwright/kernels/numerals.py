@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from opwright.core.dtypes import Array, DType, kind_of, name_of
+from opwright.core.dtypes import Array, DType, kind_of, limits, name_of
 from opwright.core.shapes import check_size
 from opwright.kernels.strings import mapped
 
@@ -24,7 +24,7 @@ def written(values: Array, precision: int, style: str, width: int, flag: str) ->
 def number(text: bytes, dtype: DType) -> int | float:
     try:
         value = float(text) if dtype.kind == "f" else int(text)
-        if b"_" not in text and (dtype.kind == "f" or np.iinfo(dtype).min <= value <= np.iinfo(dtype).max):
+        if b"_" not in text and (dtype.kind == "f" or limits(dtype).min <= value <= limits(dtype).max):
             return value
     except ValueError:
         pass

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
-from opwright.core.shapes import Unknown, check_size, value_of
+from opwright.core.shapes import Unknown, check_size
 from opwright.kernels.filling import fill, zeros
 from opwright.kernels.shaping import remembered
 
@@ -36,7 +36,9 @@ def unpadded(shape: Any, paddings: Any, mode: str) -> tuple[Any, ...]:
     return inner
 
 
-_unpadded = remembered(unpadded)
+@remembered
+def _inner(shape: tuple[int, ...], widths: tuple[int, ...], mode: str) -> tuple[int, ...]:
+    return unpadded(shape, tuple(zip(widths[::2], widths[1::2], strict=True)), mode)
 
 
 @remembered
@@ -62,8 +64,9 @@ def _layout(
     return outer, (*interior, ...), borders
 
 
-def pad(x: Array, paddings: Array, value: Array | None = None) -> Array:
-    shape, interior, borders = _layout(x.shape, x.dtype, tuple(paddings.ravel().tolist()), None)
+def pad(x: Array, paddings: Array | tuple[int, ...], value: Array | None = None) -> Array:
+    widths = paddings if isinstance(paddings, tuple) else tuple(paddings.ravel().tolist())
+    shape, interior, borders = _layout(x.shape, x.dtype, widths, None)
     if not borders:
         return x
     if x.size <= _QUICKER_TO_FILL_ALL:
@@ -87,9 +90,10 @@ def mirror_pad(x: Array, paddings: Array, mode: str) -> Array:
 
 def fold_borders(x: Array, paddings: Array, mode: str) -> Array:
     """The transpose of `mirror_pad`."""
-    inner = _unpadded(x.shape, value_of(paddings), mode)
-    _, interior, borders = _layout(inner, x.dtype, tuple(paddings.ravel().tolist()), mode)
+    widths = tuple(paddings.ravel().tolist())
+    _, interior, borders = _layout(_inner(x.shape, widths, mode), x.dtype, widths, mode)
     result = x.copy()
     for border, image in reversed(borders):
-        result[image] += result[border]
+        mirrored = result[image]
+        mirrored += result[border]
     return np.asarray(result[interior])

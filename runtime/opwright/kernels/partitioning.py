@@ -11,6 +11,7 @@ from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, merge
 from opwright.kernels.filling import checked_zeros
 from opwright.kernels.indices import bounds, check_indices
+from opwright.kernels.scattering import scatter_rows
 
 _QUICKER_BY_MASKS = 4
 
@@ -48,5 +49,5 @@ def stitch(indices: list[Array], data: list[Array]) -> Array:
         if least < 0:
             check_indices(positions, length)
         # NumPy assigns in the order of memory, which is that of the elements only once they are raveled.
-        result[positions.ravel()] = values.reshape((positions.size, *each))
+        scatter_rows(result, positions.ravel(), values.reshape((positions.size, *each)))
     return result

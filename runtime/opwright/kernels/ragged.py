@@ -9,15 +9,17 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.dtypes import Array
+from opwright.kernels.constants import ZERO
 from opwright.kernels.counting import counted
 from opwright.kernels.filling import fill
 from opwright.kernels.indices import bounds, check_indices, is_sorted
+from opwright.kernels.reductions import is_finite
 
 
 def _places(lengths: Array) -> tuple[Array, Array]:
     """The row and the column of each item of rows of these lengths."""
     rows = np.arange(len(lengths)).repeat(lengths)
-    return rows, np.arange(len(rows)) - (lengths.cumsum() - lengths).take(rows)
+    return rows, np.arange(len(rows)) - (np.add.accumulate(lengths) - lengths).take(rows)
 
 
 def _longest(lengths: Array) -> int:
@@ -35,31 +37,36 @@ def left_aligned(lengths: Array) -> tuple[Array, Array]:
 
 
 def check_splits(splits: Array, count: int) -> None:
-    if not len(splits) or splits[0] != 0 or splits[-1] != count or not is_sorted(splits):
+    if not len(splits) or splits.item(0) != 0 or splits.item(-1) != count or not is_sorted(splits):
         raise ValueError(f"the splits must rise from 0 to {count}, the number of values")
 
 
 def ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
-    starts, limits, deltas = np.broadcast_arrays(*np.atleast_1d(starts, limits, deltas))
-    if not deltas.all():
+    shape = np.broadcast(starts, limits, deltas).shape or (1,)
+    starts, limits, deltas = (x if x.shape == shape else fill(shape, x) for x in (starts, limits, deltas))
+    if np.count_nonzero(deltas) < deltas.size:
         raise ValueError("a step is zero")
     if starts.dtype.kind == "i":
         lengths = np.maximum(-((starts.astype(object) - limits) // deltas), 0)  # Python's integers cannot overflow
     else:
-        lengths = np.maximum(np.ceil((limits - starts) / deltas), 0)
-        if not np.isfinite(lengths).all():
+        lengths = np.maximum(np.ceil((limits - starts) / deltas), ZERO[deltas.dtype])
+        if not is_finite(lengths):
             raise ValueError("a range has no end")
     shapes.check_size((int(lengths.sum()),), starts.dtype)
     lengths = lengths.astype(np.int64)
     rows, columns = _places(lengths)
-    return np.append(0, np.cumsum(lengths)), starts[rows] + columns * deltas[rows]
+    splits = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, out=splits[1:])
+    return splits, starts.take(rows) + columns * deltas.take(rows)
 
 
 def bincount(splits: Array, values: Array, size: int, weights: Array, is_binary: bool) -> Any:
     check_splits(splits, len(values))
     if weights.size not in (0, len(values)):
         raise ValueError("the weights must be empty or match the values")
-    return counted(values, _places(_gaps(splits))[0], (len(splits) - 1, size), weights, is_binary)
+    return counted(
+        values, np.arange(len(splits) - 1).repeat(_gaps(splits)), (len(splits) - 1, size), weights, is_binary
+    )
 
 
 def _row_lengths(kind: str, partition: Array, rows: int | None) -> Array:

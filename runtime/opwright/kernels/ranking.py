@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.constants import ZERO
+from opwright.kernels.indices import bounds
 from opwright.kernels.reductions import is_finite
 
 _SMALL = 512
@@ -39,22 +39,25 @@ def top_k(x: Array, k: int, index_type: Any) -> tuple[Array, Array]:
     if not (x.size and k):
         return np.empty(shape, x.dtype), np.empty(shape, index_type)
     rows = x.reshape(-1, length)
-    each_row = np.arange(len(rows))[:, None]
+    starts = np.arange(0, x.size, length)[:, None]
     if k == 1:
         indices = rows.argmax(1, keepdims=True)
     elif x.size <= _SMALL or 2 * k > length:
         indices = _descending(rows)[:, :k]
     else:
-        columns = np.flatnonzero(_selected(rows, k)).reshape(-1, k) - each_row * length
-        indices = columns[each_row, _descending(rows[each_row, columns])]
-    return rows[each_row, indices].reshape(shape), indices.astype(index_type).reshape(shape)
+        places = np.flatnonzero(_selected(rows, k)).reshape(-1, k)
+        indices = np.take_along_axis(places, _descending(rows.take(places)), 1) - starts
+    return rows.take(indices + starts).reshape(shape), indices.astype(index_type).reshape(shape)
 
 
 def in_top_k(predictions: Array, targets: Array, k: int) -> Any:
     rows, classes = predictions.shape
     if not classes:
         return np.zeros(rows, bool)
-    clipped = np.minimum(np.maximum(targets, ZERO[targets.dtype]), classes - 1)
-    is_better = predictions > predictions[np.arange(rows), clipped][:, None]
-    is_among = (np.add.reduce(is_better.view(np.uint8), 1, np.min_scalar_type(classes)) < k) & (clipped == targets)
+    least, greatest = bounds(targets)
+    if least < 0 or greatest >= classes:
+        clipped = targets.clip(0, classes - 1)
+        return in_top_k(predictions, clipped, k) & (clipped == targets)
+    is_better = predictions > predictions[np.arange(rows), targets][:, None]
+    is_among = np.add.reduce(is_better.view(np.uint8), 1, np.min_scalar_type(classes)) < k
     return is_among if is_finite(predictions) else is_among & np.isfinite(predictions).all(1)

@@ -27,6 +27,7 @@ def matches(texts: Array, pattern: str) -> Array:
     return mapped(lambda text: expression.fullmatch(text) is not None, texts, bool)
 
 
+@functools.lru_cache(maxsize=64)
 def _template(rewrite: str, groups: int) -> list[bytes | int]:
     """Literal text, and the numbers of groups."""
     parts: list[Any] = re.split(rb"\\(.?)", encoded(rewrite), flags=re.DOTALL)
@@ -47,7 +48,7 @@ def replace(texts: Array, pattern: str, rewrite: str, everywhere: bool) -> Array
             # An empty match does not count straight after another match, or inside a character.
             if start == end and ((pieces and start == done) or b"\x80" <= text[start : start + 1] < b"\xc0"):
                 continue
-            pieces += [text[done:start], *(p if isinstance(p, bytes) else match[p] or b"" for p in template)]
+            pieces += [text[done:start], *[p if isinstance(p, bytes) else match[p] or b"" for p in template]]
             done = end
             if not everywhere:
                 break

@@ -13,6 +13,8 @@ _BLOCK = 1024
 
 
 def accumulate(ufunc: np.ufunc, x: Array, axis: int, exclusive: bool, reverse: bool) -> Array:
+    if not (exclusive or reverse or x.size > SHORT_SUM):
+        return ufunc.accumulate(x, axis, x.dtype)
     result = np.empty(x.shape, x.dtype)
     source, target = x.swapaxes(0, axis), result.swapaxes(0, axis)
     if reverse:

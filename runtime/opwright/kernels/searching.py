@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any, Literal
 
 import numpy as np
 
 from opwright.core.dtypes import STRING, Array
 from opwright.kernels.axes import from_front
+from opwright.kernels.masks import anywhere
 
 _QUICKER_IN_PYTHON = 128
 _WORTH_A_CALL_PER_ROW = 64
@@ -16,7 +18,7 @@ _WORTH_A_CALL_PER_ROW = 64
 def _groups_by_hashing(rows: Array) -> tuple[Any, Array]:
     numbers: dict[Any, int] = {}
     keys = rows.tolist() if rows.ndim == 1 else map(tuple, rows.tolist())
-    groups = [numbers.setdefault(key, position) for position, key in enumerate(keys)]
+    groups = np.fromiter(map(numbers.setdefault, keys, itertools.count()), np.intp, len(rows))
     firsts = np.fromiter(numbers.values(), np.intp, len(numbers))
     return firsts, firsts.searchsorted(groups)
 
@@ -59,14 +61,14 @@ def absent(x: Array, y: Array) -> tuple[Array, Array]:
 def insertion_points(rows: Array, values: Array, side: Literal["left", "right"]) -> Array:
     result = np.zeros(values.shape, np.intp)
     if len(rows) <= 16 or values.shape[1] >= _WORTH_A_CALL_PER_ROW:
-        for place, row in enumerate(rows):
-            result[place] = row.searchsorted(values[place], side)
+        for place in range(len(rows)):
+            result[place] = rows[place].searchsorted(values[place], side)
     else:  # one bisection for all rows
         length = rows.shape[1]
         for bit in reversed(range(length.bit_length())):
             further = np.minimum(result + (1 << bit), length)
             passed = np.take_along_axis(rows, further - 1, 1)
             result = np.where(passed < values if side == "left" else passed <= values, further, result)
-    if values.dtype.kind == "f":  # nothing is less than NaN, nor greater
-        result[np.isnan(values)] = 0 if side == "left" else rows.shape[1]
+    if values.dtype.kind == "f" and anywhere(is_nan := np.isnan(values)):  # nothing is less than NaN, nor greater
+        result[is_nan] = 0 if side == "left" else rows.shape[1]
     return result

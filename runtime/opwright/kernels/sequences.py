@@ -9,10 +9,16 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, check_size
+from opwright.core.silence import quiet
+
+
+@quiet
+def _steps(start: float, limit: float, delta: float, rounded: Any) -> float:
+    return float((rounded(limit) - rounded(start)) / rounded(delta))
 
 
 def range_length(start: Any, limit: Any, delta: Any, dtype: DType) -> Any:
-    start, limit, delta = (number[0] if type(number) is tuple else number for number in (start, limit, delta))
+    start, limit, delta = [number[0] if type(number) is tuple else number for number in (start, limit, delta)]
     if Unknown in (type(start), type(limit), type(delta)):
         return Unknown()
     if delta == 0:
@@ -22,9 +28,7 @@ def range_length(start: Any, limit: Any, delta: Any, dtype: DType) -> Any:
     if dtype.kind in "iu":
         return -((start - limit) // delta)
     # Rounded as `dtype` rounds, or float32 steps of 0.1 from 0 to 0.3 would take in 0.3 itself.
-    rounded = dtype.type
-    with np.errstate(all="ignore"):
-        steps = float((rounded(limit) - rounded(start)) / rounded(delta))
+    steps = _steps(start, limit, delta, dtype.type)
     if not math.isfinite(steps):
         steps = limit / delta - start / delta
     if not math.isfinite(steps):

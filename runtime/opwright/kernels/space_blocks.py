@@ -108,7 +108,7 @@ def _batch_plan(shape: tuple[int, ...], blocks: tuple[int, ...], margins: Any, t
 def space_to_batch(x: Array, blocks: tuple[int, ...], paddings: Any) -> Array:
     plan = _batch_plan(x.shape, blocks, paddings, True)
     widths = sum(paddings, (0, 0)) + (0, 0) * (x.ndim - 1 - len(blocks))
-    return _rearranged(pad(x, np.array(widths)), *plan)
+    return _rearranged(pad(x, widths), *plan)
 
 
 def batch_to_space(x: Array, blocks: tuple[int, ...], crops: Any) -> Array:

@@ -10,6 +10,7 @@ from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.kernels.filling import fill
 from opwright.kernels.indices import check_indices, coordinates, row_numbers
+from opwright.kernels.masks import anywhere
 
 
 def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Array, must_be_sorted: bool) -> Array:
@@ -18,7 +19,7 @@ def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Arr
     if indices.shape[1] != len(shape) or values.shape not in ((), (len(indices),)):
         raise ValueError(f"indices of shape {indices.shape} do not fit values {values.shape} and a result {shape}")
     places = row_numbers(indices, shape)
-    if must_be_sorted and (places[1:] <= places[:-1]).any():
+    if must_be_sorted and anywhere(places[1:] <= places[:-1]):
         raise ValueError("the indices are repeated or out of order")
     dense.reshape(-1)[places] = values
     return dense
@@ -35,13 +36,13 @@ def reshape(indices: Array, old: Array, new: Array) -> tuple[Array, list[int]]:
 
 
 def fill_empty_rows(indices: Array, values: Array, shape: Array, default: Array) -> tuple[Array, ...]:
-    height = int(shape[0])
+    height = shape.item(0)
     shapes.check_size((height, len(shape)), indices.dtype)
     check_indices(indices[:, 0], height)
-    is_empty = np.bincount(indices[:, 0], minlength=height) == 0
-    added = np.zeros((np.count_nonzero(is_empty), len(shape)), indices.dtype)
-    added[:, 0] = np.flatnonzero(is_empty)
-    every_index = np.concatenate([indices, added])
-    every_value = np.concatenate([values, np.broadcast_to(default, len(added))])
-    order = np.argsort(every_index[:, 0], kind="stable")
-    return every_index[order], every_value[order], is_empty, np.argsort(order)[: len(values)]
+    is_empty = np.logical_not(np.bincount(indices[:, 0], None, height))
+    (empty_rows,) = is_empty.nonzero()
+    added = np.zeros((len(empty_rows), len(shape)), indices.dtype)
+    added[:, 0] = empty_rows
+    every_index, every_value = np.concatenate([indices, added]), np.concatenate([values, default.repeat(len(added))])
+    order = every_index[:, 0].argsort(kind="stable")
+    return every_index.take(order, 0), every_value.take(order), is_empty, order.argsort()[: len(values)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from opwright.core.extras import from_extra
 from opwright.core.shapes import check_size
 from opwright.kernels.axes import reduced
 from opwright.kernels.ragged import check_splits, left_aligned
+from opwright.kernels.shaping import remembered
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 
@@ -43,7 +45,7 @@ def lengths(texts: Array, unit: str) -> Array:
 
 def join(arrays: Sequence[Array], separator: str) -> Array:
     """Each array is a scalar, or has the shape of the result."""
-    largest = max(arrays, key=np.ndim)
+    largest = max(arrays, key=operator.attrgetter("ndim"))
     columns = [array.ravel().tolist() if array.ndim else [array.item()] * largest.size for array in arrays]
     return _joined(zip(*columns, strict=True), separator, largest.shape)
 
@@ -52,11 +54,17 @@ def _joined(rows: Iterable[Sequence[bytes]], separator: str, shape: tuple[int, .
     return np.fromiter(map(encoded(separator).join, rows), STRING, math.prod(shape)).reshape(shape)
 
 
+@remembered
+def _joining(shape: tuple[int, ...], axes: tuple[int, ...], keep_dims: bool) -> tuple[list[int], int, tuple[int, ...]]:
+    """The order of axes that puts the joined ones last, how many strings make one, and the result's shape."""
+    inner = [axis % len(shape) for axis in reversed(axes)]
+    order = [axis for axis in range(len(shape)) if axis not in inner] + inner
+    return order, math.prod(shape[axis] for axis in inner), reduced(shape, axes, keep_dims)
+
+
 def join_along(texts: Array, axes: tuple[int, ...], keep_dims: bool, separator: str) -> Array:
-    shape, inner = reduced(texts.shape, axes, keep_dims), [axis % texts.ndim for axis in reversed(axes)]
-    moved = texts.transpose([axis for axis in range(texts.ndim) if axis not in inner] + inner)
-    rows = moved.reshape(math.prod(shape), math.prod(texts.shape[axis] for axis in inner))
-    return _joined(rows.tolist(), separator, shape)
+    order, count, shape = _joining(texts.shape, axes, keep_dims)
+    return _joined(texts.transpose(order).reshape(math.prod(shape), count).tolist(), separator, shape)
 
 
 def _as_sparse(rows: list[list[bytes]]) -> tuple[Array, Array, Array]:
@@ -109,4 +117,4 @@ def shard_name(stem: Array, shard: Array, count: Array) -> bytes:
 
 
 def buckets(texts: Array, count: int) -> Array:
-    return mapped(from_extra("farmhash", "text").fingerprint64, texts, np.uint64) % np.uint64(count)
+    return mapped(from_extra("farmhash", "text").fingerprint64, texts, np.uint64) % np.array(count, np.uint64)

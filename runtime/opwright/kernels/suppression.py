@@ -9,6 +9,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
 from opwright.kernels.constants import ZERO
+from opwright.kernels.masks import anywhere
 
 _BLOCK = 128
 """Candidates that are compared with each other at once."""
@@ -60,7 +61,7 @@ def _soft(boxes: Array, scores: Array, most: int, least_score: Any, sigma: float
     table, current, queued = _measured(boxes), scores.copy(), scores.copy()
     is_left = np.ones(len(scores), bool)
     chosen: list[int] = []
-    while len(chosen) < most and is_left.any():
+    while len(chosen) < most and anywhere(is_left):
         # TensorFlow updates a score only when it heads the queue, which shows when decay raises a negative one.
         priority = np.where(is_left, np.minimum(queued, current), -np.inf)
         best = int(priority.argmax())
@@ -112,8 +113,8 @@ def select_by_class(
     table, counts = np.zeros((images, most, 6), scores.dtype), np.zeros(images, np.int32)
     for image in range(images if classes else 0):
         chosen = [select(boxes[image, :, c], scores[image, :, c], most_each, *thresholds)[0] for c in range(classes)]
-        rows, labels = np.concatenate(chosen), np.repeat(np.arange(classes), list(map(len, chosen)))
-        best = np.argsort(-scores[image, rows, labels], kind="stable")[:most]
+        rows, labels = np.concatenate(chosen), np.arange(classes).repeat(list(map(len, chosen)))
+        best = (-scores[image, rows, labels]).argsort(kind="stable")[:most]
         places, counts[image] = (image, rows[best], labels[best]), len(best)
         table[image, : len(best)] = np.column_stack([boxes[places], scores[places], labels[best]])
     return table[..., :4].clip(0, 1) if clips else table[..., :4], table[..., 4], table[..., 5], counts
