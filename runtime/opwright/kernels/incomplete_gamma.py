@@ -19,7 +19,7 @@ _NEGLIGIBLE = 40.0
 """`exp(-_NEGLIGIBLE)` is below float64's precision."""
 
 
-_TERMS = 80
+_COUNTS = [np.array(k, np.float64) for k in range(1, 80)]
 _NODES_AT_A_TIME = 2**13
 
 
@@ -49,8 +49,8 @@ def _by_series(a: Any, x: Any) -> Any:
     log_x = np.log(x)
     term, slope = np.exp(a * log_x - x - special.gammaln(a + 1)), log_x - special.psi(a + 1)
     total = term * slope
-    for k in range(1, _TERMS):
-        inverse = 1 / (a + k)
+    for k, count in enumerate(_COUNTS, 1):
+        inverse = np.reciprocal(a + count)
         term *= x * inverse
         slope -= inverse
         total += term * slope

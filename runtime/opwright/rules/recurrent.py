@@ -31,12 +31,11 @@ def lstm_step(
 
 
 def lstm(steps: Any, x: Any, state: Any, output: Any, *layer: Any) -> tuple[Any, ...]:
-    def step(time: Any, state: Any, output: Any, *histories: Any) -> list[Any]:
+    def step(time: Any, state: Any, output: Any, history: Any) -> list[Any]:
         results = lstm_step(raw.GatherV2(x, time, 0), state, output, *layer)
-        longer = [raw.TensorListSetItem(items, time, item) for items, item in zip(histories, results, strict=True)]
-        return [raw.AddV2(time, 1), results[1], results[-1], *longer]
+        return [raw.AddV2(time, 1), results[1], results[-1], raw.TensorListSetItem(history, time, raw.Pack(results))]
 
-    sizes, end = raw.Shape(output), raw.Cast(steps, np.int32)
+    sizes, end = raw.Shape(raw.Pack([output] * _RESULTS)), raw.Cast(steps, np.int32)
     empty = raw.TensorListReserve(sizes, raw.GatherV2(raw.Shape(x), 0, 0), x.dtype)
-    last = raw.While([np.int32(0), state, output, *[empty] * _RESULTS], lambda time, *_: raw.Less(time, end), step)
-    return tuple(raw.TensorListStack(items, sizes, x.dtype) for items in last[-_RESULTS:])
+    *_, history = raw.While([np.int32(0), state, output, empty], lambda time, *_: raw.Less(time, end), step)
+    return tuple(raw.Unpack(raw.TensorListStack(history, sizes, x.dtype), _RESULTS, 1))

@@ -8,6 +8,8 @@ import numpy as np
 
 from opwright_ops import raw
 
+_NEIGHBOURS = np.array([0, 1], np.float32).reshape(2, 1, 1, 1)
+
 
 def _folded(place: Any, size: Any, mode: str) -> Any:
     """Where in an axis of this size a place beyond its ends is read."""
@@ -43,16 +45,17 @@ def warp(images: Any, transforms: Any, output_shape: Any, fill: Any, interpolati
         is_inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns) & raw.NotEqual(depth, 0)
         down, across = (raw.Cast(raw.SelectV2(is_inside, place, 0), np.int32) for place in (row, column))
         found = raw.GatherV2(pixels, starts + down * width + across, 0)
-        return raw.SelectV2(raw.ExpandDims(is_inside, 3), found, fill)
+        return raw.SelectV2(raw.ExpandDims(is_inside, -1), found, fill)
 
     if interpolation == "NEAREST":
         return read(*(raw.Sign(place) * raw.Floor(raw.Abs(place) + 0.5) for place in (row, column)))
     wide = images.dtype if images.dtype == np.float64 else np.float32
     top, left = raw.Floor(row), raw.Floor(column)
 
-    def mixed(first: Any, second: Any, share: Any) -> Any:
+    def mixed(pair: Any, share: Any) -> Any:
+        first, second = raw.Unpack(raw.Cast(pair, wide), 2)
         share = raw.Cast(raw.ExpandDims(share, 3), wide)
-        return (1 - share) * raw.Cast(first, wide) + share * raw.Cast(second, wide)
+        return (1 - share) * first + share * second
 
-    upper, lower = (mixed(read(line, left), read(line, left + 1), column - left) for line in (top, top + 1))
-    return raw.Cast(mixed(upper, lower, row - top), images.dtype)
+    corners = read(top + _NEIGHBOURS, left + _NEIGHBOURS[:, None])
+    return raw.Cast(mixed(mixed(corners, column - left), row - top), images.dtype)
