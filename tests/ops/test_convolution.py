@@ -92,6 +92,13 @@ def test_volumes():
         np.testing.assert_allclose(list(map(np.vdot, pullback(y), (x, filter))), np.vdot(y, y))
 
 
+def test_a_volume_of_wide_planes():
+    rng = np.random.default_rng(0)
+    x, filter = (rng.integers(-9, 9, shape).astype(float) for shape in [(2, 7, 33, 31, 16), (3, 2, 3, 16, 16)])
+    expected = by_definition(x, filter, (1, 1, 1), (1, 1, 1), [(1, 1), (0, 1), (1, 1)])
+    np.testing.assert_array_equal(raw.Conv3D(x, filter, [1] * 5, "SAME"), expected)
+
+
 @pytest.mark.parametrize("dilation", [1, 10**6])
 def test_memory_stays_near_the_input_and_output(dilation):
     x, filter = np.ones((1, 256, 128, 8), np.float32), np.ones((5, 5, 8, 8), np.float32)

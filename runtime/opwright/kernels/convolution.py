@@ -7,6 +7,7 @@ A filter is `[*taps, inputs per group, outputs]`; a depthwise one has a group pe
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,7 @@ from opwright.kernels.matmul import product
 from opwright.kernels.reductions import is_finite
 from opwright.kernels.windows import (
     Finish,
+    Index,
     Patch,
     Span,
     Windows,
@@ -192,7 +194,7 @@ def _evenly(windows: Windows, most: int) -> int:
 
 def _dense_method(windows: Windows, channels: int, depth: int, outputs: int) -> tuple[Any, int]:
     """The quickest way to multiply, and how many positions to give it at a time."""
-    first, last = windows.spans[0], windows.spans[-1]
+    last = windows.spans[-1]
     width = windows.area * channels
     if depth != channels:
         return _by_groups, _most_positions(width, outputs)
@@ -202,15 +204,22 @@ def _dense_method(windows: Windows, channels: int, depth: int, outputs: int) -> 
         run = channels * (last.taps if last.dilation == 1 else 1)
         if run < min(_SHORT_RUN, last.windows):
             return _by_planes, _most_positions(2 * width, outputs)
-        most = _most_positions(width // first.taps, outputs)
-        row = math.prod(windows.counts[1:])
-        is_tall = (
-            min(first.windows, most // row) >= first.taps > 1
-            and first.windows * row >= min(most, windows.positions) // 2
-        )
-        if is_tall and first.stride == first.dilation == 1 and width // first.taps >= outputs:
-            return _by_rows, min(most, first.windows * row)
+        for count in range(1, max(len(windows.spans), 2)):
+            if most := _most_shifted(windows, count, outputs):
+                return functools.partial(_by_shifts, count), most
     return _by_windows, _most_positions(width, outputs)
+
+
+def _most_shifted(windows: Windows, count: int, outputs: int) -> int:
+    """The positions in a slab if it pays to shift along so many axes, and not unfold them. Otherwise zero."""
+    first, row = windows.spans[0], math.prod(windows.counts[1:])
+    width = math.prod(windows.taps[count:]) * windows.channels
+    most = _most_positions(width, outputs)
+    most = max(most, min(2 * most, windows.positions // 4))  # taller slabs unfold fewer lines twice
+    is_dense = all(span.stride == span.dilation == 1 for span in windows.spans[:count])
+    is_tall = min(first.windows, most // row) >= first.taps > 1
+    fills_slab = first.windows * row >= min(most, windows.positions) // 2
+    return min(most, first.windows * row) if is_dense and is_tall and fills_slab and width >= outputs else 0
 
 
 def _most_positions(width: int, outputs: int) -> int:
@@ -218,15 +227,23 @@ def _most_positions(width: int, outputs: int) -> int:
     return max(_UNFOLDED // width, 2 * outputs)
 
 
+@functools.lru_cache(maxsize=512)
+def _height(length: int, width: int, outputs: int) -> int:
+    """How many rows to give BLAS at a time. Repacking takes a fifth of the time of a tall, narrow product."""
+    most = _UNPACKED // (width * outputs)
+    if not (length > most >= _FEWEST_ROWS and outputs <= _MOST_COLUMNS):
+        return length
+    return next((height for height in range(most, most * 2 // 3, -1) if length % height == 0), most)
+
+
 def _multiply(rows: Array, weights: Array, out: Array) -> Array:
-    """`rows @ weights`. If it is tall and narrow, repacking would take a fifth of the time, so it is cut short."""
-    height = _UNPACKED // weights.size // 16 * 16
-    if len(rows) > height >= _FEWEST_ROWS and weights.shape[1] <= _MOST_COLUMNS:
-        count, rest = divmod(len(rows), height)
-        np.matmul(rows[rest:].reshape(count, height, -1), weights, out[rest:].reshape(count, height, -1))
-        np.matmul(rows[:rest], weights, out[:rest])
-    else:
-        np.matmul(rows, weights, out)
+    """`rows @ weights`, for a matrix or a stack of them."""
+    length = rows.shape[-2]
+    height = _height(length, *weights.shape)
+    blocks, rest = (*rows.shape[:-2], length // height, height, -1), length % height
+    np.matmul(rows[..., rest:, :].reshape(blocks), weights, out[..., rest:, :].reshape(blocks))
+    if rest:
+        np.matmul(rows[..., :rest, :], weights, out[..., :rest, :])
     return out
 
 
@@ -257,18 +274,25 @@ def _by_planes(filter: Array, x: Array, patch: Patch, out: Array) -> None:
     np.matmul(columns.T, weights, out.reshape(-1, out.shape[-1]))
 
 
-def _by_rows(filter: Array, x: Array, patch: Patch, out: Array) -> None:
-    """A product per tap of the first axis, all over one unfolding of the other axes. `x` is a single image."""
-    first, *others = patch.spans
-    weights = filter.reshape(first.taps, -1, out.shape[-1])
-    lines = patch_of((first._replace(taps=1, windows=first.reach), *others)).unfold(x)
-    rows = np.ascontiguousarray(lines).reshape(-1, weights.shape[1])
-    total = out.reshape(-1, out.shape[-1])
-    line = len(total) // first.windows
-    _multiply(rows[: len(total)], weights[0], total)
-    term = np.empty_like(total)
-    for tap in range(1, first.taps):
-        total += _multiply(rows[tap * line :][: len(total)], weights[tap], term)
+@functools.lru_cache(maxsize=512)
+def _shifts(patch: Patch, count: int) -> tuple[Patch, list[Index]]:
+    """The windows of all but the first `count` axes; and for each tap of those, the lines that it reads."""
+    shifted, others = patch.spans[:count], patch.spans[count:]
+    whole = (span._replace(taps=1, windows=span.reach) for span in shifted)
+    reads = ([slice(tap, tap + span.windows) for tap in range(span.taps)] for span in shifted)
+    return patch_of((*whole, *others)), list(itertools.product(*reads))
+
+
+def _by_shifts(count: int, filter: Array, x: Array, patch: Patch, out: Array) -> None:
+    """A product per tap of the first `count` axes, all over one unfolding of the others. `x` is a single image."""
+    patch, reads = _shifts(patch, count)
+    lines = np.ascontiguousarray(patch.unfold(x)[0])
+    weights = filter.reshape(len(reads), -1, out.shape[-1])
+    total = out.reshape(*out.shape[1:count], -1, out.shape[-1])
+    shape, term = (*total.shape[:-1], -1), np.empty_like(total)
+    _multiply(lines[reads[0]].reshape(shape), weights[0], total)
+    for tap in range(1, len(reads)):
+        total += _multiply(lines[reads[tap]].reshape(shape), weights[tap], term)
 
 
 def _by_groups(filter: Array, x: Array, patch: Patch, out: Array) -> None:
