@@ -83,3 +83,12 @@ def test_many_wide_updates_are_combined_in_order(name, ufunc, skew):
     expected = tensor.copy()
     ufunc.at(expected, rows, updates)
     np.testing.assert_array_equal(getattr(raw, f"TensorScatter{name}")(tensor, rows[:, None], updates), expected)
+
+
+@pytest.mark.parametrize(("name", "reduce", "empty"), [("Max", np.max, 0), ("Min", np.min, 0), ("Prod", np.prod, 1)])
+def test_many_short_segments_of_wide_rows(name, reduce, empty):
+    random = np.random.default_rng(0)
+    ids, data = np.sort(random.integers(0, 500, 900)), random.normal(size=(900, 4, 8))
+    data[7, 0, 0] = np.nan
+    expected = [reduce(data[ids == at], 0) if at in ids else np.full((4, 8), empty) for at in range(ids[-1] + 1)]
+    assert_allclose(getattr(raw, f"Segment{name}")(data, ids), expected, rtol=1e-14)

@@ -107,7 +107,7 @@ def convolve(x: Array, filter: Array, *settings: Any, finish: Finish | None = No
 def _convolve(x: Array, filter: Array, windows: Windows, finish: Finish | None = None) -> Array:
     depth, outputs = filter.shape[-2:]
     if (table := _table(windows, depth, outputs)) is not None:
-        out = _convolve_taps(looked_up(x, table), filter)
+        out: Array = _convolve_taps(looked_up(x, table), filter)
         if finish:
             finish(out)
         return out
@@ -425,10 +425,10 @@ def backprop_filter(x: Array, sizes: tuple[int, ...], grad: Array, *settings: An
     depth, outputs = sizes[-2:]
     check_size(sizes, x.dtype)
     if (table := _table(windows, depth, outputs)) is not None:
-        taps, rows = looked_up(x, table), grad.reshape(-1, outputs)
+        read, rows = looked_up(x, table), grad.reshape(-1, outputs)
         if depth == windows.channels:
-            return taps.reshape(len(rows), -1).T.dot(rows).reshape(sizes)
-        return np.vecdot(taps.reshape(len(rows), -1, outputs).transpose(1, 2, 0), rows.T).reshape(sizes)
+            return read.reshape(len(rows), -1).T.dot(rows).reshape(sizes)
+        return np.vecdot(read.reshape(len(rows), -1, outputs).transpose(1, 2, 0), rows.T).reshape(sizes)
     total = np.zeros(sizes, x.dtype)
     if not grad.size:
         return total

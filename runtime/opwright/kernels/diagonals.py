@@ -73,7 +73,7 @@ def _locate(rows: int, columns: int, low: int, high: int, longest: int, align: s
     """Where the band's elements lie in a flattened matrix, and where in its flattened packed form."""
     if low == high:
         start = max(low, -low * columns)
-        return slice(start, start + longest * (columns + 1), columns + 1), slice(None)
+        return slice(start, start + longest * (columns + 1), columns + 1), None
     k = np.arange(high, low - 1, -1)[:, None]
     lengths = np.minimum(rows + np.minimum(k, 0), columns - np.maximum(k, 0))
     to_the_right = np.where(k > 0, align.startswith("RIGHT"), align.endswith("RIGHT"))
@@ -95,7 +95,8 @@ def _write(matrices: Array, diagonals: Array, k: Any, align: str) -> Array:
     if matrices.size:
         places, slots = _places(matrices.shape, k, diagonals.shape[-1], align)
         count = math.prod(matrices.shape[:-2])
-        matrices.reshape(count, -1)[:, places] = diagonals.reshape(count, -1)[:, slots]
+        packed = diagonals.reshape(count, -1)
+        matrices.reshape(count, -1)[:, places] = packed if slots is None else packed.take(slots, 1)
     return matrices
 
 

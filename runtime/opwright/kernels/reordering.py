@@ -58,7 +58,7 @@ def invert_permutation(x: Array) -> Array:
     check_indices(x, x.size, "x")
     result = np.empty_like(x)
     result.fill(-1)
-    result.put(x, np.arange(x.size, dtype=x.dtype))
+    result[x.astype(np.intp)] = np.arange(x.size, dtype=x.dtype)
     if x.size and result.item(missing := result.argmin()) < 0:
         raise ValueError(f"`x` is no permutation: it repeats a number and lacks {missing}")
     return result

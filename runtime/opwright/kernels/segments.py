@@ -21,14 +21,36 @@ Reduction: TypeAlias = Callable[[Array, Array, int], Array]
 
 _FEW = 64
 _WORTH_SCIPY = 2**17
+_WORTH_A_CALL = 2048
 _LONG_RUN = 8
 _NARROW_ROW = 16
 
 
 def _has_long_runs(rows: Array, ids: Array, count: int) -> bool:
-    if rows.size <= SHORT_SUM:
-        return False
     return len(ids) >= _LONG_RUN * count and (rows[0].size < _NARROW_ROW or count < _FEW) and is_sorted(ids)
+
+
+def _method(rows: Array, ids: Array, count: int) -> Callable[..., Array] | None:
+    """A way to reduce sorted rows that is quicker than scattering them, if there is one."""
+    if rows.size <= SHORT_SUM:
+        return None
+    if _has_long_runs(rows, ids, count):
+        return _by_runs
+    is_wide = rows[0].size >= _NARROW_ROW and rows.flags.c_contiguous
+    return _by_ranks if is_wide and is_sorted(ids) and np.bincount(ids).max() * _WORTH_A_CALL <= rows.size else None
+
+
+def _by_ranks(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) -> Array:
+    """The first rows of all segments at once, then the second. With the longest first, those left are a prefix."""
+    sizes = np.bincount(ids, None, count)
+    order = (-sizes).argsort()
+    starts, (filled, *longer) = (sizes.cumsum() - sizes)[order], count - np.bincount(sizes).cumsum()[:-1]
+    reduced = rows.take(starts[:filled], 0)
+    for rank, left in enumerate(longer, 1):
+        ufunc(reduced[:left], rows.take(starts[:left] + rank, 0), reduced[:left])
+    result = np.full((count, *rows.shape[1:]), empty, rows.dtype)
+    result[order[:filled]] = reduced
+    return result
 
 
 def _by_runs(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) -> Array:
@@ -47,7 +69,7 @@ def _combined(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, count: int) 
 
 
 def total(rows: Array, ids: Array, count: int) -> Array:
-    if 0 < rows.size <= SHORT_SUM:
+    if rows.size <= SHORT_SUM:
         return _combined(np.add, 0, rows, ids, count)
     if rows.size < _NARROW_ROW * len(ids) and _has_long_runs(rows, ids, count):
         return _by_runs(np.add, 0, rows, ids, count)
@@ -65,7 +87,7 @@ def total(rows: Array, ids: Array, count: int) -> Array:
 
 
 def product(rows: Array, ids: Array, count: int) -> Array:
-    return (_by_runs if _has_long_runs(rows, ids, count) else _combined)(np.multiply, 1, rows, ids, count)
+    return (_method(rows, ids, count) or _combined)(np.multiply, 1, rows, ids, count)
 
 
 def _sizes(ids: Array, like: Array) -> Any:
@@ -99,8 +121,8 @@ def _extreme(ufunc: np.ufunc, empty: Callable[[Any], Any]) -> Reduction:
     def reduction(rows: Array, ids: Array, count: int) -> Array:
         start, filler, dtype = constants(rows.dtype)
         wide = rows.astype(dtype, copy=False)
-        if _has_long_runs(rows, ids, count):
-            return _by_runs(ufunc, filler, wide, ids, count)
+        if method := _method(rows, ids, count):
+            return method(ufunc, filler, wide, ids, count)
         result = _combined(ufunc, start, wide, ids, count)
         sizes = np.bincount(ids, None, count)
         if np.count_nonzero(sizes) < count:

@@ -123,13 +123,13 @@ def _solve_joined(systems: Array, sides: Array, perturb_singular: bool) -> Array
         np.copyto(pivots, least * np.where(pivots == 0, 1, np.sign(pivots)), where=np.abs(pivots) < least)
     elif zero_pivot:
         pivots[pivots == 0] = np.nan
-    solutions = _substitute(substitute, factors, sides.reshape(rows, columns)).reshape(sides.shape)
+    solutions: Array = _substitute(substitute, factors, sides.reshape(rows, columns)).reshape(sides.shape)
     if zero_pivot:
         solutions[np.isnan(pivots).any(1)] = np.nan
     return solutions
 
 
-def _substitute(by_lapack: Any, factors: list[Array], sides: Array) -> Array:
+def _substitute(by_lapack: Any, factors: list[Array], sides: Array) -> Any:
     """LAPACK takes one element at a time. Two recurrences take whole rows, and are as stable if neither grows."""
     rows, columns = sides.shape
     if columns >= _MANY_COLUMNS and sides.size >= _WORTH_RECURRENCES:
@@ -143,5 +143,4 @@ def _substitute(by_lapack: Any, factors: list[Array], sides: Array) -> Array:
                 return solutions
     joined = np.zeros((rows + 2, columns), sides.dtype, order="F")
     joined[:rows] = sides
-    solutions = by_lapack(*factors, joined, overwrite_b=True)[0][:rows]
-    return solutions
+    return by_lapack(*factors, joined, overwrite_b=True)[0][:rows]

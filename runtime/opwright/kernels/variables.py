@@ -78,12 +78,12 @@ class VariableHandle(Handle):
             self.read(dtype)
         # A view refers to its base, so any value that was read counts, beside the attribute and the argument.
         target: Array = self._value.copy() if sys.getrefcount(self._value) > 2 else self._value
-        target.setflags(True)
+        target.setflags(write=True)
         return target
 
     def adopt(self, value: Array) -> None:
         """Hold a C-contiguous array that owns its memory, and that the caller gives up."""
-        value.setflags(False)
+        value.setflags(write=False)
         self._value = value
 
     def update(self, dtype: DType, write: Callable[..., object], *arguments: Any) -> None:
