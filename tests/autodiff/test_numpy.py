@@ -238,3 +238,12 @@ def test_an_index_array_for_each_leading_axis(rows, columns, dtype):
 def test_an_index_out_of_range_is_quoted_as_it_was_typed():
     with pytest.raises(IndexError, match=r"\[-3, 0\]"):
         ow.vjp(lambda x: x[np.array([0, -3]), np.array([0, 0])], np.ones((2, 2)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_floor_division_agrees_with_the_remainder_as_in_numpy(dtype):
+    values = np.array([0, -0.0, 0.1, -0.1, 0.3, 1, -1, 6, 1e30, 1e-30, np.inf, -np.inf, np.nan], dtype)
+    with np.errstate(all="ignore"):
+        found, expected = ow.jit(np.floor_divide)(values[:, None], values), values[:, None] // values
+    np.testing.assert_array_equal(found, expected, strict=True)
+    assert (np.signbit(found) == np.signbit(expected))[expected == 0].all()

@@ -18,7 +18,6 @@ IMPLEMENTATIONS.update(
     {
         np.positive: raw.Identity,
         np.reciprocal: lambda x: as_type(raw.Reciprocal(inexact(x)), x.dtype),
-        np.floor_divide: raw.FloorDiv,
         np.float_power: raw.Pow,
         np.logical_xor: raw.NotEqual,
         np.conjugate: formulas.conj,
@@ -54,6 +53,18 @@ IMPLEMENTATIONS.update(dict.fromkeys((np.rad2deg, np.degrees), lambda x: raw.Mul
 def _keeps_bits(shift: Any) -> Any:
     """The ops clamp a shift to the dtype's width, where NumPy shifts every bit out."""
     return (shift >= 0) & (shift < 8 * shift.dtype.itemsize)
+
+
+@implements(np.floor_divide)
+def floor_divide(x: Any, y: Any) -> Any:
+    """`FloorDiv` rounds the quotient first, so for it 1 // 0.1 is 10. NumPy's is 9, which agrees with `%`."""
+    if x.dtype.kind in "iu":
+        return raw.FloorDiv(x, y)
+    x, y = concrete(x), concrete(y)
+    rest = raw.TruncateMod(x, y)
+    whole = raw.Rint((x - rest) / y) - as_type((rest != 0) & ((rest < 0) != (y < 0)), x.dtype)
+    # The op gives the infinities of a division by zero, and the sign of a zero.
+    return raw.SelectV2((y == 0) | (whole == 0), raw.FloorDiv(x, y) * as_type(y == 0, x.dtype), whole)
 
 
 @implements(np.trunc, np.fix)
