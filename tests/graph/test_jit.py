@@ -150,3 +150,8 @@ def test_compiled_code_follows_later_registrations(borrowed):
 
 def test_a_rounded_number_is_still_a_number():
     assert ow.jit(lambda n, x: x * round(n))(2.6, np.float32(1)).dtype == np.float32
+
+
+def test_static_zeros_of_either_sign_are_traced_apart():
+    signed = ow.jit(lambda zero, x: np.copysign(1.0, zero) * x, static_argnums=0)
+    assert [signed(np.float32(zero), 1.0) for zero in (0.0, -0.0)] == [1, -1]

@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from opwright.core import trees
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.values import Readable, TracedNumber
@@ -32,10 +34,7 @@ class Static:
     def __init__(self, value: Any) -> None:
         leaves, structure = trees.flatten(value)
         self.value = value
-        self._key = (
-            structure,
-            *((type(v), id(v) if isinstance(v, Readable) else repr(v) if type(v) is float else v) for v in leaves),
-        )
+        self._key = (structure, *((type(leaf), _identity(leaf)) for leaf in leaves))
 
     def __hash__(self) -> int:
         try:
@@ -45,6 +44,12 @@ class Static:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Static) and self._key == other._key
+
+
+def _identity(leaf: Any) -> Any:
+    if isinstance(leaf, (float, complex, np.inexact)):  # by its bits, so that 0.0 and -0.0 differ
+        return np.asarray(leaf).tobytes()
+    return id(leaf) if isinstance(leaf, Readable) else leaf
 
 
 def static_parameters(function: Callable[..., Any], numbers: set[int], names: set[str]) -> set[int | str]:
