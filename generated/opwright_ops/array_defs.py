@@ -281,6 +281,41 @@ BROADCAST_TO = rt.Op(
 )
 
 
+# CheckAgreement, defined at array/identity.yaml:213
+@rt.quiet
+def check_agreement_kernel(input: Any, first: Any, second: Any, message: Any) -> Any:
+    return _identities.agreed(input, first, second, message)
+
+
+def check_agreement_decomposition(input: Any, first: Any, second: Any, message: Any) -> Any:
+    return input
+
+
+def check_agreement_shape(input: Any, first: Any, second: Any, message: Any) -> Any:
+    return input.shape
+
+
+CHECK_AGREEMENT = rt.Op(
+    name="CheckAgreement",
+    category="array",
+    location="array/identity.yaml:213",
+    inputs=(rt.Argument("input", "T"), rt.Argument("first", "U"), rt.Argument("second", "U")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("T", "dtype", inferred=True),
+        rt.Attr("U", "dtype", allowed=("floating", "complex"), inferred=True),
+        rt.Attr("message", "string", default="the arrays differ"),
+    ),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=check_agreement_kernel,
+    decomposition=check_agreement_decomposition,
+    shape=check_agreement_shape,
+    gradient=lambda: _gradients.CHECK_AGREEMENT,
+    examples=lambda: (rt.Example({"input": [3.0], "first": 0.3, "second": 0.30000001}, {"output": [3.0]}),),
+    samples=lambda: [{"first": {"value": [1.0, 2.0]}, "second": {"value": [1.0, 2.0]}}],
+)
+
+
 # CheckNumerics, defined at array/identity.yaml:120
 def check_numerics_kernel(tensor: Any, message: Any) -> Any:
     return _identities.checked_finite(tensor, message)

@@ -62,6 +62,18 @@ BROADCAST_TO: rt.Gradient = (
 )
 
 
+# CheckAgreement, defined at array/identity.yaml:213
+def check_agreement_vjp_input(grad: Any, input: Any, first: Any, second: Any, output: Any, message: Any) -> Any:
+    return grad
+
+
+CHECK_AGREEMENT: rt.Gradient = (
+    rt.Rule(check_agreement_vjp_input),
+    None,
+    None,
+)
+
+
 # CheckNumerics, defined at array/identity.yaml:120
 def check_numerics_vjp_tensor(grad: Any, tensor: Any, output: Any, message: Any) -> Any:
     return _raw.CheckNumerics(grad, "the gradient of " + message)

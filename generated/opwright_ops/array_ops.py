@@ -305,6 +305,57 @@ def broadcast_to(
 rt.implements(broadcast_to, _defs.BROADCAST_TO)
 
 
+def check_agreement(
+    input: rt.Operand,
+    first: rt.Operand,
+    second: rt.Operand,
+    message: str = "the arrays differ",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Returns its input, after checking that two other arrays differ by no more than rounding can explain.
+
+    With it `opwright.checkpoint` and `opwright.custom_gradient` refuse a derivative that would be wrong, in graphs too.
+
+    Args:
+        input (T)
+        first (U)
+        second (U)
+        message (string): What the error says.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+        U: floating, complex
+
+    Examples:
+        check_agreement([3.0], 0.3, 0.30000001)  # [3.0]
+
+    Op `CheckAgreement`, defined at array/identity.yaml:213.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(first) is rt.ndarray
+        and type(second) is rt.ndarray
+        and type(message) is str
+        and first.dtype is second.dtype
+        and (input.dtype, first.dtype) in _defs.CHECK_AGREEMENT.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.check_agreement_kernel(input, first, second, message), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CHECK_AGREEMENT, (input, first, second), {"message": message}, name, device)
+
+
+rt.implements(check_agreement, _defs.CHECK_AGREEMENT)
+
+
 def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Returns its input if every element is finite, and is an error otherwise.
 

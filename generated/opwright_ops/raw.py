@@ -35,6 +35,7 @@ if typing.TYPE_CHECKING:
     BroadcastArgs = array_ops.broadcast_args
     BroadcastGradientArgs = array_ops.broadcast_gradient_args
     BroadcastTo = array_ops.broadcast_to
+    CheckAgreement = array_ops.check_agreement
     CheckNumerics = array_ops.check_numerics
     CheckNumericsV2 = array_ops.check_numerics_v2
     Concat = array_ops.concat
@@ -544,6 +545,7 @@ else:
             "BroadcastArgs": "array_ops:broadcast_args",
             "BroadcastGradientArgs": "array_ops:broadcast_gradient_args",
             "BroadcastTo": "array_ops:broadcast_to",
+            "CheckAgreement": "array_ops:check_agreement",
             "CheckNumerics": "array_ops:check_numerics",
             "CheckNumericsV2": "array_ops:check_numerics_v2",
             "Concat": "array_ops:concat",

@@ -209,3 +209,23 @@ ops:
       - {input: {shape: [2, 3]}, x: {shape: [2, 3]}, weight: {shape: [2, 3]}, at: {shape: [2, 3]}}
     examples:
       - {args: {input: [0.0], x: [0.0], weight: [0.0], at: [true]}, returns: [0.0]}
+
+  CheckAgreement:
+    summary: Returns its input, after checking that two other arrays differ by no more than rounding can explain.
+    description: With it `opwright.checkpoint` and `opwright.custom_gradient` refuse a derivative that would be wrong, in graphs too.
+    inputs: {input: T, first: U, second: U}
+    outputs: {output: T}
+    attrs:
+      T: {type: dtype}
+      U: {type: dtype, allowed: [floating, complex]}
+      message: {type: string, default: the arrays differ, description: What the error says.}
+    traits: [batchwise, quiet, extension]
+    shape: shape(input)
+    kernel: identities.agreed(input, first, second, message)
+    decomposition: input
+    gradient: {input: grad, first: none, second: none}
+    python: {hidden: true}
+    samples:
+      - {first: [1.0, 2.0], second: [1.0, 2.0]}
+    examples:
+      - {args: {input: [3.0], first: 0.3, second: 0.30000001}, returns: [3.0]}

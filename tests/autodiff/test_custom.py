@@ -145,3 +145,55 @@ def test_checkpoint_refuses_a_function_that_does_not_repeat_itself():
     scale *= 2
     with pytest.raises(ow.OpValueError, match="another result"):
         pullback(X)
+
+
+TRANSFORMS = {
+    "jit": lambda f: ow.jit(ow.grad(f)),
+    "of jit": lambda f: ow.grad(ow.jit(f)),
+    "vmap": lambda f: lambda x: ow.vmap(ow.grad(f))(x[None]),
+    "in a loop": lambda f: ow.jit(ow.grad(lambda x: ow.scan(lambda c, row: (c + f(row), c), 0.0, x[None])[0])),
+    "second order": ow.hessian,
+}
+
+
+@pytest.mark.parametrize("transform", TRANSFORMS.values(), ids=TRANSFORMS)
+def test_a_function_that_does_not_repeat_itself_is_refused_under_every_transform(transform):
+    def layers(x):
+        for scale in (1.0, 2.0):
+            x = ow.checkpoint(lambda x: np.sin(x * scale))(x)  # noqa: B023
+        return np.sum(x)
+
+    random = np.random.default_rng(0)
+
+    @ow.custom_gradient
+    def noisy(x):
+        mask = random.normal(size=3)
+        return x * mask, lambda grad: grad * mask
+
+    for function in (layers, lambda x: np.sum(noisy(x) ** 2)):
+        with pytest.raises(ow.OpValueError, match="another result"):
+            transform(function)(X)
+
+
+def test_a_gradient_function_may_work_in_place():
+    @ow.custom_gradient
+    def doubling(x):
+        return x, lambda grad: np.multiply(grad, 2, out=grad)
+
+    np.testing.assert_allclose(ow.grad(lambda x: np.sum((x * 1 + doubling(x)) * X))(X), 3 * X)
+
+
+@pytest.mark.parametrize("compiled", [lambda f: f, ow.jit])
+@pytest.mark.parametrize("rule", [np.sign, np.tanh, lambda g: np.clip(g, -0.5, 0.5), ow.stop_gradient])
+def test_forward_mode_refuses_a_gradient_that_is_not_linear(rule, compiled):
+    function = ow.custom_gradient(lambda x: (x, rule))
+    with pytest.raises(ow.OpValueError, match="linear in its cotangent"):
+        compiled(lambda x: ow.jvp(function, (x,), (x,)))(X)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "complex128"])
+def test_forward_mode_takes_a_linear_gradient_whose_terms_cancel(dtype):
+    x = np.linspace(0, 1, 7).astype(dtype)
+    for function in (lambda x: x - np.mean(x), lambda x: x / 3 * 3 - x):
+        expected = ow.jvp(function, (x,), (x,))[1]
+        np.testing.assert_allclose(ow.jvp(ow.checkpoint(function), (x,), (x,))[1], expected, atol=1e-3)

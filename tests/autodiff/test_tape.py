@@ -198,3 +198,18 @@ def test_threads_record_apart():
 
     with concurrent.futures.ThreadPoolExecutor(8) as pool:
         assert list(pool.map(slope, range(8))) == [100 * scale for scale in range(8)]
+
+
+@pytest.mark.parametrize("compiled", [lambda f: f, ow.jit])
+def test_vmap_gathers_updates_but_refuses_to_read_them_back(compiled):
+    total, other, rows = ow.Variable(0.0), ow.Variable(2.0), np.array([1.0, 2.0, 3.0])
+
+    def add(x):
+        total.assign_add(x)
+        return x * other
+
+    assert compiled(ow.vmap(add))(rows).tolist() == [2, 4, 6]
+    assert total.numpy() == 6
+    with pytest.raises(ow.TracerError, match="what the last one wrote"):
+        compiled(ow.vmap(lambda x: add(x) + total))(rows)
+    assert total.assign(1.0).numpy() == 1

@@ -189,3 +189,36 @@ def test_a_formula_reads_the_state_of_its_module_on_every_call(project):
     slope = ow.grad(ops.reversed)
     for schedule.step in range(200):
         assert slope(1.0) == -schedule.step / 2
+
+
+def test_the_gradient_of_a_random_decomposition_sees_the_same_draw(project):
+    noisy = project.build("""
+category: demo
+ops:
+  Noisy:
+    summary: Scales by noise.
+    inputs: {x: float64}
+    outputs: {y: float64}
+    traits: [stateful]
+    requires: {rank(x) == 1: x must be a vector}
+    decomposition: x * RandomUniform(Shape(x), "float64")
+""").noisy
+    ones = np.ones(4)
+
+    def pulled(x):
+        y, pullback = ow.vjp(noisy, x)
+        return y, pullback(ones)[0]
+
+    def taped(x):
+        with ow.GradientTape() as tape:
+            x = tape.watch(x)
+            y = noisy(x)
+        return y, tape.gradient(y, x)
+
+    for both in (pulled, ow.jit(pulled), taped, lambda x: ow.jvp(noisy, (x,), (x,))):
+        np.testing.assert_array_equal(*both(ones))
+    with pytest.raises(ow.OpValueError, match="must be a vector"):
+        ow.grad(noisy)(1.0)
+    x = ow.Scope().placeholder("float64", [4])
+    with pytest.raises(ow.MissingGradientError, match="cannot run again"):
+        ow.gradients(noisy(x), x)

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
+from opwright.autodiff.differentiating import ValueTracer, inferred
 from opwright.autodiff.operators import ArrayTracer
 from opwright.core import shapes, trees
 from opwright.core.conversion import as_operand
-from opwright.core.dispatch import failure
-from opwright.core.dtypes import DType
-from opwright.core.errors import KERNEL_ERRORS, OpValueError, TracerError
-from opwright.core.inference import Spec, infer
+from opwright.core.dtypes import RESOURCE, DType
+from opwright.core.errors import OpValueError, TracerError
+from opwright.core.inference import Spec
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.values import Handle, Trace, Tracer, flatten, unflatten
 from opwright.rules import formulas
@@ -51,11 +51,49 @@ class BatchTracer(ArrayTracer):
         return f"Batched({self.value!r})"
 
 
+class _Written(Trace):
+    """The variables and tables that examples have changed one by one. Each would read what the last one left."""
+
+    sees_stateful_ops = True
+
+    def __init__(self, level: int) -> None:
+        self.level = level  # that of its `vmap`, beneath whatever the mapped function opens
+        self.handles: dict[int, Any] = {}
+
+    def add(self, handles: Iterable[Any]) -> None:
+        for handle in map(_bare, handles):
+            if not self.handles:
+                self.__enter__()
+            self.handles[id(handle)] = handle
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        if op.outputs and any(id(_bare(value)) in self.handles for value in flatten(inputs)):
+            raise TracerError(
+                f"under vmap, {op.name} would give every example what the last one wrote; "
+                "return the values instead of storing them, or use a loop"
+            )
+        with self.beneath():
+            return op.function(*inputs, **attrs, name=name, device=device)
+
+
+def _bare(value: Any) -> Any:
+    """Without the tracers of tapes."""
+    while isinstance(value, ValueTracer):
+        value = value.value
+    return value
+
+
 class BatchTrace(Trace):
     def __init__(self, size: Any) -> None:
         super().__init__()
         self.size = size
         self.is_empty = isinstance(size, int) and size == 0
+        self._written = _Written(self.level)
+
+    def __exit__(self, *exception: object) -> None:
+        if self._written.handles:
+            self._written.__exit__()
+        super().__exit__(*exception)
 
     def batch_of(self, value: Any) -> Any:
         """`value` for every example, whether or not it differs between them."""
@@ -79,7 +117,7 @@ class BatchTrace(Trace):
             if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
                 return op.join(op.split(op.decomposition(*inputs, **attrs)))
             if self.is_empty:
-                return self.no_examples(op, self._infer(op, inputs, attrs, name))
+                return self.no_examples(op, inferred(op, inputs, attrs, name))
             return self.looped(op, inputs, call)
         if op.is_elementwise:
             result = call(*unflatten(self._aligned(flatten(inputs), fully=bool(op.requires)), inputs))
@@ -123,17 +161,10 @@ class BatchTrace(Trace):
                 fixed = argument.static and constant is not None and constant.tobytes()
                 key += argument.name, value.dtype, value.shape, fixed
         if (signature := tuple(key)) not in _valid_calls:
-            self._infer(op, inputs, attrs, name)
+            inferred(op, inputs, attrs, name)
             if len(_valid_calls) >= _MOST_VALID_CALLS:
                 _valid_calls.clear()
             _valid_calls.add(signature)
-
-    def _infer(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> tuple[Any, ...]:
-        specs = (Spec(v.dtype, v.shape, v.constant) if isinstance(v, Tracer) else Spec.of(v) for v in flatten(inputs))
-        try:
-            return infer(op, unflatten(specs, inputs), attrs)
-        except KERNEL_ERRORS as error:
-            raise failure(op, name, error) from None
 
     def _aligned(self, values: Sequence[Any], fully: bool) -> list[Any]:
         """Operands of an elementwise op, such that broadcasting lines up their batch axes."""
@@ -155,6 +186,8 @@ class BatchTrace(Trace):
             raise TracerError(f"{op.name} has no batching rule, and cannot be looped over a batch of unknown size")
         rows = zip(*map(self._examples, flatten(inputs)), strict=True)
         results = [op.split(call(*unflatten(row, inputs))) for row in rows]
+        if op.is_stateful and not op.outputs:
+            self._written.add(value for value in flatten(inputs) if value.dtype == RESOURCE and not self.owns(value))
         return op.join(unflatten(map(self._gathered, zip(*map(flatten, results), strict=True)), results[0]))
 
     def _examples(self, value: Any) -> Any:

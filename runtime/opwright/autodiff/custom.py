@@ -10,17 +10,22 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.batching import vmap
-from opwright.autodiff.differentiating import ValueTracer
+from opwright.autodiff.linearity import is_inexact
 from opwright.autodiff.replaying import FirstRun, SecondRun
-from opwright.autodiff.reverse import pull_back_through
+from opwright.autodiff.reverse import ReverseTrace
 from opwright.autodiff.transforms import as_tangent
 from opwright.core import trees
-from opwright.core.conversion import PLAIN, as_operand
+from opwright.core.conversion import as_operand
 from opwright.core.dtypes import is_differentiable
-from opwright.core.errors import OpTypeError, OpValueError
+from opwright.core.errors import OpTypeError
 from opwright.core.freezing import frozen
 from opwright.core.values import Readable, Tracer
 from opwright_ops import raw
+
+_UNREPEATABLE = (
+    "a checkpoint or custom_gradient function gave another result when it ran again; draw random numbers with ops, "
+    "and pass as arguments the arrays that will be written to and the names, such as a loop's, that will be rebound"
+)
 
 
 def stop_gradient(value: Any) -> Any:
@@ -36,7 +41,7 @@ def _constant(leaf: Any) -> Any:
 
 
 class _Arguments:
-    """A call's arguments, with those that a derivative may pass through taken out as `values`."""
+    """A call's arguments or results, with those that a derivative may pass through taken out as `values`."""
 
     def __init__(self, tree: Any) -> None:
         self._leaves, self.structure = trees.flatten(tree)
@@ -98,11 +103,16 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
         count, closed = len(arguments.values), len(first.closure)
 
         def to_arguments(values: list[Any], cotangents: list[Any]) -> list[Any]:
-            seed = trees.unflatten(output_structure, cotangents)
+            values, earlier = values[: count + closed], results.with_values(values[count + closed :])
             # An outer transform has to see how the gradient depends on the arguments, so then it is made anew.
             is_anew = closed or first.saw_tracers or any(isinstance(value, Tracer) for value in values)
             with SecondRun(first, values[count:]) if is_anew else contextlib.nullcontext():
-                gradient = run(values[:count])[1] if is_anew else first_gradient
+                gradient = first_gradient
+                if is_anew:
+                    again, gradient = run(values[:count])
+                    cotangents = _if_repeated(cotangents, earlier, _results(again))
+                # The function may work in place, and other values may share their cotangent with these.
+                seed = trees.unflatten(output_structure, (c.copy() if type(c) is np.ndarray else c for c in cotangents))
                 result = gradient(*seed) if is_several else gradient(seed)
                 is_wrapped = len(args) > 1 or (isinstance(result, tuple) and not isinstance(args[0], (tuple, list)))
                 found = trees.leaves_like(
@@ -116,12 +126,15 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
         def to_closure(values: list[Any], cotangents: list[Any]) -> list[Any]:
             def again(*closure: Any) -> list[Any]:
                 with SecondRun(first, closure):
-                    return trees.flatten(run(values[closed:])[0])[0]
+                    return _results(run(values[closed : closed + count])[0])
 
-            return pull_back_through(again, values[:closed], cotangents)
+            return _pull_back_again(again, values[:closed], results.with_values(values[closed + count :]), cotangents)
 
-        output = _attached(output, first.closure, to_closure, arguments.values)
-        return _attached(output, arguments.values, to_arguments, first.closure)
+        if not (count or closed):
+            return output
+        results = _Arguments(_results(output))
+        output = _attached(output, first.closure, to_closure, arguments.values + results.values)
+        return _attached(output, arguments.values, to_arguments, first.closure + results.values)
 
     return with_gradient
 
@@ -140,35 +153,43 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
 
         arguments = _Arguments((args, kwargs))
         output, first = _first_run(run, arguments)
-        count = len(arguments.values)
+        count, total = len(arguments.values), len(arguments.values) + len(first.closure)
 
-        def again(*values: Any) -> list[Any]:
-            with SecondRun(first, values[count:]):
-                results = trees.flatten(run(values[:count]))[0]
-                _check_repeated(first_results, results)
-            return results
+        def backward(values: list[Any], cotangents: list[Any]) -> list[Any]:
+            def again(*inputs: Any) -> list[Any]:
+                with SecondRun(first, inputs[count:]):
+                    return _results(run(inputs[:count]))
 
-        first_results = trees.flatten(output)[0]
-        return _attached(output, arguments.values + first.closure, functools.partial(pull_back_through, again))
+            return _pull_back_again(again, values[:total], results.with_values(values[total:]), cotangents)
+
+        if not total:
+            return output
+        results = _Arguments(_results(output))
+        return _attached(output, arguments.values + first.closure, backward, results.values)
 
     return recomputed
 
 
-def _check_repeated(first_results: list[Any], results: list[Any]) -> None:
+def _results(output: Any) -> list[Any]:
+    return list(map(as_operand, trees.flatten(output)[0]))
+
+
+def _pull_back_again(
+    again: Callable[..., list[Any]], primals: list[Any], earlier: list[Any], cotangents: list[Any]
+) -> list[Any]:
+    with ReverseTrace() as trace:
+        tracers = [trace.watch(primal) if is_differentiable(primal.dtype) else primal for primal in primals]
+        results = again(*tracers)
+    seeds = _if_repeated(cotangents, earlier, list(map(trace.unwrap, results)))
+    return trace.backward(zip(results, seeds, strict=True), tracers)
+
+
+def _if_repeated(cotangents: list[Any], earlier: list[Any], results: list[Any]) -> list[Any]:
     """The gradient is that of the second run, so refuse one that computed something else."""
-    for first, second in zip(first_results, results, strict=True):
-        while isinstance(second, ValueTracer):
-            second = second.value
-        if type(first) in PLAIN and type(second) in PLAIN and first.dtype.kind in "fc":
-            # The first run may have used NumPy's own functions, which round differently.
-            slack = np.finfo(first.dtype).eps ** (1 / 3) * max(
-                1, np.max(np.abs(first), initial=0, where=np.isfinite(first))
-            )
-            if first.shape != second.shape or not np.allclose(first, second, 0, slack, equal_nan=True):
-                raise OpValueError(
-                    "a checkpointed function gave another result when it ran again; draw random numbers with ops, "
-                    "and pass arrays that will be written to as arguments"
-                )
+    return [
+        raw.CheckAgreement(cotangent, first, second, _UNREPEATABLE) if is_inexact(first) else cotangent
+        for cotangent, first, second in zip(cotangents, earlier, results, strict=True)
+    ]
 
 
 def batched(outputs: list[Any], inputs: list[Any], context: list[Any] | None, backward: Callable[..., Any]) -> Any:

@@ -124,6 +124,11 @@ class Call(NamedTuple):
         from opwright.autodiff.reverse import pull_back_through  # which is built on this module
 
         op, values, owner = self.op, flatten(self.inputs), owners(self.inputs)
+        if op.is_stateful and "reads_state" not in op.traits:  # which the transforms decompose beforehand
+            raise MissingGradientError(
+                f"{op.name} is stateful, so its decomposition cannot run again for its gradient; "
+                f"give its definition ({op.location}) a gradient, or use opwright.grad"
+            )
 
         def decomposed(*chosen: Any) -> list[Any]:
             assert op.decomposition is not None

@@ -9,9 +9,12 @@ import numpy as np
 
 from opwright.autodiff.derivatives import Call, owners, rules_of
 from opwright.autodiff.operators import ArrayTracer
+from opwright.core.dispatch import failure
 from opwright.core.dtypes import DType
-from opwright.core.op import Attrs, Inputs, Op
-from opwright.core.values import Trace, flatten, unflatten
+from opwright.core.errors import KERNEL_ERRORS
+from opwright.core.inference import Spec, infer
+from opwright.core.op import Attrs, ByDecomposition, Inputs, Op
+from opwright.core.values import Trace, Tracer, flatten, unflatten
 
 
 class ValueTracer(ArrayTracer):
@@ -49,6 +52,26 @@ class ValueTracer(ArrayTracer):
 class ValueTrace(Trace):
     def unwrap(self, value: Any) -> Any:
         return value.value if self.owns(value) else value
+
+
+def inferred(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> tuple[Any, ...]:
+    """The specs of a call's results. Raises if the call is known to be invalid."""
+    specs = (Spec(v.dtype, v.shape, v.constant) if isinstance(v, Tracer) else Spec.of(v) for v in flatten(inputs))
+    try:
+        return infer(op, unflatten(specs, inputs), attrs)
+    except KERNEL_ERRORS as error:
+        raise failure(op, name, error) from None
+
+
+def must_decompose(op: Op) -> bool:
+    """Whether a stateful op has the gradient of its decomposition, which would draw or read anew if it ran later."""
+    return any(isinstance(rule, ByDecomposition) for rule in rules_of(op).by_input)
+
+
+def decomposed(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> Any:
+    assert op.decomposition is not None
+    inferred(op, inputs, attrs, name)
+    return op.join(op.split(op.decomposition(*inputs, **attrs)))
 
 
 def call_beneath(

@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from opwright.autodiff.derivatives import Call, owners, rules_of
-from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath
+from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
+from opwright.autodiff.linearity import if_linear
 from opwright.autodiff.reverse import Pullback, pull_back_through
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
-from opwright.core.op import Attrs, Inputs, Op, Rule
+from opwright.core.op import Attrs, Inputs, Op, Rule, op_of
 from opwright.core.values import Trace, flatten, unflatten
-from opwright.rules.formulas import add_cotangents, broadcast_like
+from opwright.rules.formulas import add_cotangents, broadcast_like, filled
 from opwright_ops import raw
+
+_CUSTOM_GRADIENT = op_of(raw.CustomGradient)
 
 
 class ForwardTracer(ValueTracer):
@@ -25,6 +28,8 @@ class ForwardTracer(ValueTracer):
 
 class ForwardTrace(ValueTrace):
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        if op.is_stateful and must_decompose(op):
+            return decomposed(op, inputs, attrs, name)
         call, active = call_beneath(self, op, inputs, attrs, name, device)
         outputs = flatten(call.outputs)
         if active and any(is_differentiable(output.dtype) for output in outputs):
@@ -87,9 +92,19 @@ def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
 
     outputs = flatten(call.outputs)
     places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]
-    return transposed(
-        lambda cotangents: call.pull_back(cotangents, list(tangents)), outputs, places, list(tangents.values())
-    )
+    pulled: list[Any] = []
+
+    def pullback(cotangents: Sequence[Any]) -> list[Any]:
+        found = call.pull_back(cotangents, list(tangents))
+        if op is _CUSTOM_GRADIENT and (seeds := [seed for seed in cotangents if seed is not None]):
+            pulled.extend(map(seeds[0].trace.unwrap, found))
+        return found
+
+    pushed = transposed(pullback, outputs, places, list(tangents.values()))
+    if not pulled:
+        return pushed
+    pushed = [filled(t, outputs[p]) if p in places else None for p, t in enumerate(pushed)]  # so that the check is made
+    return if_linear(pushed, pulled, list(tangents.values()))
 
 
 def transposed(pullback: Pullback, outputs: list[Any], places: list[int], tangents: list[Any]) -> list[Any]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from opwright.autodiff.debugging import ForwardNonFiniteError
 from opwright.autodiff.derivatives import Call, check_cotangent, owners, rules_of
-from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath
+from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
 from opwright.autodiff.snapshots import Snapshots
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import MissingGradientError
@@ -134,6 +134,8 @@ class ReverseTrace(ValueTrace):
         return [v if slot is None else ReverseTracer(self, v, slot) for v, slot in zip(values, slots, strict=True)]
 
     def _apply_in_general(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        if op.is_stateful and must_decompose(op):
+            return decomposed(op, inputs, attrs, name)
         call, active = call_beneath(self, op, inputs, attrs, name, device)
         constants = set(map(id, flatten(inputs)))  # an op may hand one of the caller's arrays straight back
         outputs = [self.snapshots.of(v) if active and id(v) in constants else v for v in flatten(call.outputs)]
@@ -219,6 +221,7 @@ def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: 
                 for (_, slot), cotangent in zip(parents, found, strict=True):
                     if cotangent is not None:
                         accumulate(cotangents, slot, cotangent)
+                del call, found  # or they would last until the next such step
                 continue
             arguments = (grad, *inputs, *outputs)
             for index, slot in parents:

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.core.dtypes import Array
+from opwright.core.dtypes import Array, limits
 from opwright.core.errors import MissingGradientError
 from opwright.core.shapes import merge, with_unknowns
 from opwright.core.values import Handle
@@ -22,6 +22,17 @@ def checked_finite(x: Array, message: str) -> Array:
     if not everywhere(np.isfinite(x)):
         kinds = {"NaN": np.isnan(x), "-Inf": x == -np.inf, "+Inf": x == np.inf}
         raise ValueError(f"{message}: the array holds {' and '.join(k for k, found in kinds.items() if found.any())}")
+    return x
+
+
+def agreed(x: Any, first: Any, second: Any, message: str) -> Any:
+    if first is second:
+        return x
+    # One may come from NumPy's own functions, which round differently.
+    largest = np.max(np.abs(first), initial=1, where=np.isfinite(first))
+    slack = float(limits(first.dtype).eps) ** (1 / 3) * float(largest)
+    if first.shape != second.shape or not np.allclose(first, second, 0, slack, equal_nan=True):
+        raise ValueError(message)
     return x
 
 
