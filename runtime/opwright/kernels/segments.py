@@ -47,7 +47,7 @@ def _by_ranks(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) 
     starts, (filled, *longer) = (sizes.cumsum() - sizes)[order], count - np.bincount(sizes).cumsum()[:-1]
     reduced = rows.take(starts[:filled], 0)
     for rank, left in enumerate(longer, 1):
-        ufunc(reduced[:left], rows.take(starts[:left] + rank, 0), reduced[:left])
+        ufunc(reduced[:left], rows.take(starts[:left] + rank, 0), out=reduced[:left])
     result = np.full((count, *rows.shape[1:]), empty, rows.dtype)
     result[order[:filled]] = reduced
     return result
