@@ -2107,7 +2107,7 @@ def mark_kink(
 ) -> rt.Array:
     """Returns the cotangent of a magnitude's argument, and makes its derivative NaN where the chain rule fails.
 
-    The gradients of `Abs`, `ComplexAbs` and `EuclideanNorm` use it, so that a squared norm does not seem flat at zero.
+    The gradients of `ComplexAbs` and `EuclideanNorm` use it, so that a squared norm does not seem flat at zero.
 
     Args:
         input (T)

@@ -39,14 +39,14 @@ _slopes = rt.LazyModule("opwright.rules.elementary")
 _special = rt.LazyModule("scipy.special")
 
 
-# Abs, defined at math/arithmetic.yaml:118
+# Abs, defined at math/arithmetic.yaml:117
 abs_kernel: rt.Formula = np.absolute
 
 
 ABS = rt.Op(
     name="Abs",
     category="math",
-    location="math/arithmetic.yaml:118",
+    location="math/arithmetic.yaml:117",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "signed"), inferred=True),),
@@ -57,7 +57,7 @@ ABS = rt.Op(
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:173
+# AccumulateNV2, defined at math/arithmetic.yaml:171
 def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
     return _raw.EnsureShape(_raw.AddN(inputs), shape)
 
@@ -65,7 +65,7 @@ def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
 ACCUMULATE_NV2 = rt.Op(
     name="AccumulateNV2",
     category="math",
-    location="math/arithmetic.yaml:173",
+    location="math/arithmetic.yaml:171",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -117,14 +117,14 @@ ACOSH = rt.Op(
 )
 
 
-# Add, defined at math/arithmetic.yaml:30
+# Add, defined at math/arithmetic.yaml:29
 add_kernel: rt.Formula = operator.add
 
 
 ADD = rt.Op(
     name="Add",
     category="math",
-    location="math/arithmetic.yaml:30",
+    location="math/arithmetic.yaml:29",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "string"), inferred=True),),
@@ -135,7 +135,7 @@ ADD = rt.Op(
 )
 
 
-# AddN, defined at math/arithmetic.yaml:155
+# AddN, defined at math/arithmetic.yaml:153
 def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
 
@@ -151,7 +151,7 @@ def add_n_shape(inputs: Any) -> Any:
 ADD_N = rt.Op(
     name="AddN",
     category="math",
-    location="math/arithmetic.yaml:155",
+    location="math/arithmetic.yaml:153",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -169,14 +169,14 @@ ADD_N = rt.Op(
 )
 
 
-# AddV2, defined at math/arithmetic.yaml:19
+# AddV2, defined at math/arithmetic.yaml:18
 add_v2_kernel: rt.Formula = operator.add
 
 
 ADD_V2 = rt.Op(
     name="AddV2",
     category="math",
-    location="math/arithmetic.yaml:19",
+    location="math/arithmetic.yaml:18",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2248,14 +2248,14 @@ MOD = rt.Op(
 )
 
 
-# Mul, defined at math/arithmetic.yaml:51
+# Mul, defined at math/arithmetic.yaml:50
 mul_kernel: rt.Formula = operator.mul
 
 
 MUL = rt.Op(
     name="Mul",
     category="math",
-    location="math/arithmetic.yaml:51",
+    location="math/arithmetic.yaml:50",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2266,7 +2266,7 @@ MUL = rt.Op(
 )
 
 
-# MulNoNan, defined at math/arithmetic.yaml:62
+# MulNoNan, defined at math/arithmetic.yaml:61
 @rt.quiet
 def mul_no_nan_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(y, x * y)
@@ -2275,7 +2275,7 @@ def mul_no_nan_kernel(x: Any, y: Any) -> Any:
 MUL_NO_NAN = rt.Op(
     name="MulNoNan",
     category="math",
-    location="math/arithmetic.yaml:62",
+    location="math/arithmetic.yaml:61",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2307,14 +2307,14 @@ NDTRI = rt.Op(
 )
 
 
-# Neg, defined at math/arithmetic.yaml:143
+# Neg, defined at math/arithmetic.yaml:141
 neg_kernel: rt.Formula = operator.neg
 
 
 NEG = rt.Op(
     name="Neg",
     category="math",
-    location="math/arithmetic.yaml:143",
+    location="math/arithmetic.yaml:141",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -2387,14 +2387,14 @@ POLYGAMMA = rt.Op(
 )
 
 
-# Pow, defined at math/arithmetic.yaml:102
+# Pow, defined at math/arithmetic.yaml:101
 pow_kernel: rt.Formula = np.power
 
 
 POW = rt.Op(
     name="Pow",
     category="math",
-    location="math/arithmetic.yaml:102",
+    location="math/arithmetic.yaml:101",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -3011,7 +3011,7 @@ SIGMOID_GRAD = rt.Op(
 )
 
 
-# Sign, defined at math/arithmetic.yaml:130
+# Sign, defined at math/arithmetic.yaml:128
 def sign_kernel(x: Any) -> Any:
     return _arithmetic.sign(x)
 
@@ -3019,7 +3019,7 @@ def sign_kernel(x: Any) -> Any:
 SIGN = rt.Op(
     name="Sign",
     category="math",
-    location="math/arithmetic.yaml:130",
+    location="math/arithmetic.yaml:128",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -3568,14 +3568,14 @@ SQRT_GRAD = rt.Op(
 )
 
 
-# Square, defined at math/arithmetic.yaml:76
+# Square, defined at math/arithmetic.yaml:75
 square_kernel: rt.Formula = np.square
 
 
 SQUARE = rt.Op(
     name="Square",
     category="math",
-    location="math/arithmetic.yaml:76",
+    location="math/arithmetic.yaml:75",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -3586,7 +3586,7 @@ SQUARE = rt.Op(
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:88
+# SquaredDifference, defined at math/arithmetic.yaml:87
 @rt.quiet
 def squared_difference_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.squared_magnitude(x - y)
@@ -3595,7 +3595,7 @@ def squared_difference_kernel(x: Any, y: Any) -> Any:
 SQUARED_DIFFERENCE = rt.Op(
     name="SquaredDifference",
     category="math",
-    location="math/arithmetic.yaml:88",
+    location="math/arithmetic.yaml:87",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),
@@ -3606,14 +3606,14 @@ SQUARED_DIFFERENCE = rt.Op(
 )
 
 
-# Sub, defined at math/arithmetic.yaml:41
+# Sub, defined at math/arithmetic.yaml:40
 sub_kernel: rt.Formula = operator.sub
 
 
 SUB = rt.Op(
     name="Sub",
     category="math",
-    location="math/arithmetic.yaml:41",
+    location="math/arithmetic.yaml:40",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),

@@ -22,17 +22,17 @@ _selection = rt.LazyModule("opwright.rules.selection")
 _slopes = rt.LazyModule("opwright.rules.elementary")
 
 
-# Abs, defined at math/arithmetic.yaml:118
+# Abs, defined at math/arithmetic.yaml:117
 def abs_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _kinks.marked(_raw.Mul(grad, _raw.Sign(x)), x, grad, y)
+    return _raw.Mul(grad, _raw.Sign(x))
 
 
 ABS: rt.Gradient = (
-    rt.Rule(abs_vjp_x, reads=(0,)),
+    rt.Rule(abs_vjp_x, abs_vjp_x, reads=(0,)),
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:173
+# AccumulateNV2, defined at math/arithmetic.yaml:171
 ACCUMULATE_NV2: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -66,7 +66,7 @@ ACOSH: rt.Gradient = (
 )
 
 
-# Add, defined at math/arithmetic.yaml:30
+# Add, defined at math/arithmetic.yaml:29
 def add_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -89,7 +89,7 @@ ADD: rt.Gradient = (
 )
 
 
-# AddN, defined at math/arithmetic.yaml:155
+# AddN, defined at math/arithmetic.yaml:153
 def add_n_vjp_inputs(grad: Any, inputs: Any, sum: Any) -> Any:
     return [grad] * len(inputs)
 
@@ -99,7 +99,7 @@ ADD_N: rt.Gradient = (
 )
 
 
-# AddV2, defined at math/arithmetic.yaml:19
+# AddV2, defined at math/arithmetic.yaml:18
 def add_v2_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -863,7 +863,7 @@ MOD: rt.Gradient = (
 )
 
 
-# Mul, defined at math/arithmetic.yaml:51
+# Mul, defined at math/arithmetic.yaml:50
 def mul_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(y)), x)
 
@@ -886,7 +886,7 @@ MUL: rt.Gradient = (
 )
 
 
-# MulNoNan, defined at math/arithmetic.yaml:62
+# MulNoNan, defined at math/arithmetic.yaml:61
 def mul_no_nan_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.MulNoNan(grad, _fx.conj(y)), x)
 
@@ -911,7 +911,7 @@ NDTRI: rt.Gradient = (
 )
 
 
-# Neg, defined at math/arithmetic.yaml:143
+# Neg, defined at math/arithmetic.yaml:141
 def neg_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(grad)
 
@@ -956,7 +956,7 @@ POLYGAMMA: rt.Gradient = (
 )
 
 
-# Pow, defined at math/arithmetic.yaml:102
+# Pow, defined at math/arithmetic.yaml:101
 def pow_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_slopes.power_by_base(x, y))), x)
 
@@ -1193,7 +1193,7 @@ SIGMOID_GRAD: rt.Gradient = (
 )
 
 
-# Sign, defined at math/arithmetic.yaml:130
+# Sign, defined at math/arithmetic.yaml:128
 def sign_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.DivNoNan(_raw.Mul(_raw.Cast(_raw.Imag(_raw.Mul(grad, _fx.conj(y))), x.dtype), 1j), _fx.conj(x)) if rt.among(x.dtype, ("complex",)) else _raw.ZerosLike(grad)
 
@@ -1362,7 +1362,7 @@ SQRT_GRAD: rt.Gradient = (
 )
 
 
-# Square, defined at math/arithmetic.yaml:76
+# Square, defined at math/arithmetic.yaml:75
 def square_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.AddV2(x, x)))
 
@@ -1376,7 +1376,7 @@ SQUARE: rt.Gradient = (
 )
 
 
-# SquaredDifference, defined at math/arithmetic.yaml:88
+# SquaredDifference, defined at math/arithmetic.yaml:87
 def squared_difference_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(_raw.AddV2(grad, _fx.conj(grad)), _raw.Sub(x, y)), x)
 
@@ -1391,7 +1391,7 @@ SQUARED_DIFFERENCE: rt.Gradient = (
 )
 
 
-# Sub, defined at math/arithmetic.yaml:41
+# Sub, defined at math/arithmetic.yaml:40
 def sub_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 

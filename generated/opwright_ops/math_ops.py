@@ -29,7 +29,7 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         abs([-2, 3])  # [2, 3]
 
-    Op `Abs`, defined at math/arithmetic.yaml:118.
+    Op `Abs`, defined at math/arithmetic.yaml:117.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -73,7 +73,7 @@ def accumulate_nv2(
     Examples:
         accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
 
-    Op `AccumulateNV2`, defined at math/arithmetic.yaml:173.
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:171.
     """
     if (
         rt.are_alike(inputs)
@@ -185,7 +185,7 @@ def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         add([1, 2], 10)  # [11, 12]
 
-    Op `Add`, defined at math/arithmetic.yaml:30.
+    Op `Add`, defined at math/arithmetic.yaml:29.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -226,7 +226,7 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
     Examples:
         add_n([[1, 2], [3, 4], [5, 6]])  # [9, 12]
 
-    Op `AddN`, defined at math/arithmetic.yaml:155.
+    Op `AddN`, defined at math/arithmetic.yaml:153.
     """
     if (
         rt.are_alike(inputs)
@@ -263,7 +263,7 @@ def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str
     Examples:
         add_v2([1, 2], 10)  # [11, 12]
 
-    Op `AddV2`, defined at math/arithmetic.yaml:19.
+    Op `AddV2`, defined at math/arithmetic.yaml:18.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3590,7 +3590,7 @@ def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         mul([1, 2, 3], 2)  # [2, 4, 6]
 
-    Op `Mul`, defined at math/arithmetic.yaml:51.
+    Op `Mul`, defined at math/arithmetic.yaml:50.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3629,7 +3629,7 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Examples:
         mul_no_nan([np.inf, 3.0], [0.0, 2.0])  # [0.0, 6.0]
 
-    Op `MulNoNan`, defined at math/arithmetic.yaml:62.
+    Op `MulNoNan`, defined at math/arithmetic.yaml:61.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3703,7 +3703,7 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         neg([1, -2])  # [-1, 2]
 
-    Op `Neg`, defined at math/arithmetic.yaml:143.
+    Op `Neg`, defined at math/arithmetic.yaml:141.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3868,7 +3868,7 @@ def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         pow([2, 3], [3, 2])  # [8, 9]
 
-    Op `Pow`, defined at math/arithmetic.yaml:102.
+    Op `Pow`, defined at math/arithmetic.yaml:101.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4761,7 +4761,7 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sign([-2.5, 0.0, 3.0])  # [-1.0, 0.0, 1.0]
 
-    Op `Sign`, defined at math/arithmetic.yaml:130.
+    Op `Sign`, defined at math/arithmetic.yaml:128.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5485,7 +5485,7 @@ def square(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Examples:
         square([-2, 3])  # [4, 9]
 
-    Op `Square`, defined at math/arithmetic.yaml:76.
+    Op `Square`, defined at math/arithmetic.yaml:75.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5523,7 +5523,7 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
     Examples:
         squared_difference([1.0, 5.0], 2.0)  # [1.0, 9.0]
 
-    Op `SquaredDifference`, defined at math/arithmetic.yaml:88.
+    Op `SquaredDifference`, defined at math/arithmetic.yaml:87.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5562,7 +5562,7 @@ def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         sub([5, 7], 2)  # [3, 5]
 
-    Op `Sub`, defined at math/arithmetic.yaml:41.
+    Op `Sub`, defined at math/arithmetic.yaml:40.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

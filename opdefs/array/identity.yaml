@@ -189,7 +189,7 @@ ops:
 
   MarkKink:
     summary: Returns the cotangent of a magnitude's argument, and makes its derivative NaN where the chain rule fails.
-    description: The gradients of `Abs`, `ComplexAbs` and `EuclideanNorm` use it, so that a squared norm does not seem flat at zero.
+    description: The gradients of `ComplexAbs` and `EuclideanNorm` use it, so that a squared norm does not seem flat at zero.
     inputs:
       input: T
       x: {type: T, description: The argument.}

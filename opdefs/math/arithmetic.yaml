@@ -2,7 +2,6 @@ category: math
 imports:
   selection: opwright.kernels.selection
   arithmetic: opwright.kernels.arithmetic
-  kinks: opwright.rules.kinks
   slopes: opwright.rules.elementary
 shared:
   - &binary
@@ -122,8 +121,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [floating, signed]}
     kernel: np.absolute(x)
-    gradient:
-      x: kinks.marked(grad * Sign(x), x, grad, y)
+    derivative: {x: Sign(x)}
     examples:
       - {args: {x: [-2, 3]}, returns: [2, 3]}
 

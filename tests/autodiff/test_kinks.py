@@ -12,7 +12,6 @@ MAGNITUDES = {
     "norm": np.linalg.norm,
     "op": lambda x: ops.euclidean_norm(x, 0),
     "rows": lambda x: np.linalg.norm(np.stack([x, 2 * x]), axis=1),
-    "abs": np.abs,
     "complex": lambda x: abs(x[0] + 1j * x[1]),
     "hypot": lambda x: np.hypot(x[0], x[1]),
 }
@@ -67,3 +66,14 @@ def test_zeros_that_do_not_move_cost_nothing(mode):
 def test_a_true_kink_and_a_branch_not_taken_keep_their_curvature(mode):
     assert_array_equal(HESSIANS[mode](lambda x: np.sum(np.abs(x) + x * x))(ZERO), 2 * np.eye(2))
     assert_array_equal(HESSIANS[mode](lambda x: np.sum(np.where(abs(x) < 1, x * x / 2, abs(x) - 0.5)))(ZERO), np.eye(2))
+
+
+@pytest.mark.parametrize("mode", HESSIANS)
+def test_piecewise_functions_of_a_real_magnitude_are_exact_at_zero(mode):
+    def huber(x):
+        return np.where(abs(x) < 1, x * x / 2, abs(x) - 0.5)
+
+    x = np.array([0.0, 2.0])
+    assert_allclose(HESSIANS[mode](lambda x: np.log1p(np.sum(huber(x))))(x), [[0.4, 0], [0, -0.16]])
+    assert_allclose(HESSIANS[mode](lambda x: np.sum(np.maximum(abs(x) - 1, 0) ** 2))(x), [[0, 0], [0, 2]])
+    assert_allclose(HESSIANS[mode](lambda x: np.sum(abs(x) ** 3))(x), [[0, 0], [0, 12]])

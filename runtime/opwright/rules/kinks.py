@@ -1,4 +1,4 @@
-"""Second derivatives where a magnitude is zero.
+"""Second derivatives where the magnitude of a vector or a complex number is zero.
 
 The slope of `r = |x|` is taken to be zero there. By the chain rule, `r**2` would then have no curvature, although it
 has 2. No rule for `r` alone can give that, since the change in `r` is not linear in `x`. So it is NaN instead.

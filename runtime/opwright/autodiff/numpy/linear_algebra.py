@@ -108,7 +108,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     if len(axes) == 1 and not isinstance(ord, str):
         if ord in (np.inf, -np.inf):
             return (np.max if ord > 0 else np.min)(sizes, axes, keepdims=keepdims)
-        if ord > 2:  # a zero beside other elements has no curvature, which `abs` could not tell
+        if ord > 2 and x.dtype.kind == "c":  # a zero beside other elements has no curvature, which `abs` could not tell
             sizes = np.abs(np.where((x == 0) & np.any(x != 0, axes, keepdims=True), 0, x))
         total = np.sum((sizes != 0).astype(sizes.dtype) if ord == 0 else sizes**ord, axes, keepdims=keepdims)
         if ord <= 1:
