@@ -247,3 +247,13 @@ def test_floor_division_agrees_with_the_remainder_as_in_numpy(dtype):
         found, expected = ow.jit(np.floor_divide)(values[:, None], values), values[:, None] // values
     np.testing.assert_array_equal(found, expected, strict=True)
     assert (np.signbit(found) == np.signbit(expected))[expected == 0].all()
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_matrix_is_refused_where_its_product_would_become_elementwise():
+    matrix, x = np.matrix([[1.0, 2.0], [3.0, 4.0]]), np.eye(2)
+    for transform in (ow.jacobian, ow.jit, ow.vmap):
+        for function, argument in ((lambda x: matrix * x, x), (lambda x: x * matrix, x), (lambda x: x * x, matrix)):
+            with pytest.raises(ow.OpError, match=r"np\.asarray\(matrix\)"):
+                transform(function)(argument)
+    assert ow.grad(lambda x: np.sum(np.asarray(matrix) * x))(x).tolist() == matrix.tolist()

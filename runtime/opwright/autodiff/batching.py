@@ -11,7 +11,7 @@ import numpy as np
 from opwright.autodiff.differentiating import ValueTracer, inferred
 from opwright.autodiff.operators import ArrayTracer
 from opwright.core import shapes, trees
-from opwright.core.conversion import as_operand
+from opwright.core.conversion import as_operand, as_traceable
 from opwright.core.dtypes import RESOURCE, DType
 from opwright.core.errors import OpValueError, TracerError
 from opwright.core.inference import Spec
@@ -225,7 +225,7 @@ def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> C
         leaves, structure = trees.flatten((args, kwargs))
         axes = trees.leaves_like(trees.flatten(args)[1], in_axes, "in_axes", spread=True)
         axes += [0] * (len(leaves) - len(axes))
-        batches = {i: _moved(as_operand(leaves[i]), axis, 0) for i, axis in enumerate(axes) if axis is not None}
+        batches = {i: _moved(as_traceable(leaves[i]), axis, 0) for i, axis in enumerate(axes) if axis is not None}
         sizes = {batch.shape[0] for batch in batches.values()} - {None}
         if not batches or len(sizes) > 1:
             raise OpValueError(f"vmap needs mapped arguments that agree in size, got sizes {sorted(sizes)}")

@@ -10,7 +10,7 @@ import numpy as np
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.core import shapes, trees
-from opwright.core.conversion import PLAIN, as_operand, from_literal
+from opwright.core.conversion import PLAIN, as_operand, as_traceable, from_literal
 from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.freezing import unshared
@@ -98,7 +98,7 @@ def as_primal(leaf: Any) -> Any:
     if type(leaf) in PLAIN and leaf.dtype in COMMON_FLOATS:
         return leaf
     try:
-        value = as_operand(leaf)
+        value = as_traceable(leaf)
     except TypeError as error:
         raise OpTypeError(f"cannot differentiate with respect to this argument: {error}") from None
     if not is_differentiable(value.dtype):

@@ -127,6 +127,13 @@ def as_operand(value: Any, wants_handle: bool = False) -> Any:
     )
 
 
+def as_traceable(value: Any) -> Any:
+    """`as_operand`, for a value that NumPy's operators will be used on under a transform."""
+    if isinstance(value, np.matrix):
+        raise TracerError("tracing would change what `*` and indexing mean for an np.matrix; pass np.asarray(matrix)")
+    return as_operand(value)
+
+
 def _refuse_lazy(value: Any) -> None:
     if hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
         raise LazyArrayError(

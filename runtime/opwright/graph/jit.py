@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core import trees
-from opwright.core.conversion import as_operand
+from opwright.core.conversion import as_traceable
 from opwright.core.execution import watchers
 from opwright.core.registration import forget_on_registration
 from opwright.core.values import Tracer
@@ -115,7 +115,7 @@ class Jitted:
         arguments = []
         for leaf in leaves:
             if is_traceable(leaf):
-                arguments.append(value := as_operand(leaf))
+                arguments.append(value := as_traceable(leaf))
                 # Strings, and whatever else has to be converted, must not match the quick look-up above.
                 if value is leaf and type(leaf) is np.ndarray:
                     key.append(_dtype_and_shape(value))

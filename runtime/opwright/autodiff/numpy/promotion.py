@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.conversion import as_operand, from_literal
+from opwright.core.conversion import as_operand, as_traceable, from_literal
 from opwright.core.dtypes import DType, kind_of
 from opwright.core.errors import TracerError
 from opwright.core.values import TracedNumber, Tracer
@@ -17,7 +17,7 @@ _PYTHON_TYPES = {"b": bool, "i": int, "f": float, "c": complex}
 
 def operand(value: Any) -> Any:
     """An array or a tracer; but a Python number stays one, since it adapts to what it meets."""
-    return value if type(value) in (int, float, complex) or isinstance(value, TracedNumber) else as_operand(value)
+    return value if type(value) in (int, float, complex) or isinstance(value, TracedNumber) else as_traceable(value)
 
 
 def type_of(value: Any) -> Any:
