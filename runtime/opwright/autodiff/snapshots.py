@@ -36,7 +36,7 @@ class Snapshots:
         if type(value) is not ndarray:
             return value
         if value.nbytes <= _CHEAPER_TO_COPY_BYTES:
-            return value.copy() if value.flags.writeable or value.base is not None else value
+            return value.copy() if value.base is not None or value.flags.writeable else value
         if not can_change(value):
             return value
         if any(size > 1 and not step for size, step in zip(value.shape, value.strides, strict=True)):

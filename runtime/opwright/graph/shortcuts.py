@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar
@@ -119,9 +120,12 @@ def _product(node: Node) -> Shortcut | None:
         return None
     flips_a, flips_b = node.attrs["transpose_a"], node.attrs["transpose_b"]
     multiply = matmul.multiplier(a.shape[:: -1 if flips_a else 1], b.shape[:: -1 if flips_b else 1])
-    if flips_a or flips_b:
-        return lambda x, y: multiply(x.T if flips_a else x, y.T if flips_b else y), a, b
-    return multiply, a, b
+    return _flipping(multiply, flips_a, flips_b) if flips_a or flips_b else multiply, a, b
+
+
+@functools.cache
+def _flipping(multiply: Callable[[Array, Array], Any], flips_a: bool, flips_b: bool) -> Callable[[Array, Array], Any]:
+    return lambda a, b: multiply(a.T if flips_a else a, b.T if flips_b else b)
 
 
 @shortcut(raw.While, raw.StatelessWhile, raw.If, raw.StatelessIf)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from opwright.kernels.constants import ZERO, Constant
 
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 _LAST_PLACE = {size: Constant(8 * size - 1) for size in (1, 2, 4, 8)}
 
 
@@ -14,4 +17,4 @@ def places(shift: Any) -> Any:
 
 
 def unsigned(x: Any) -> Any:
-    return x.view(f"u{x.itemsize}")
+    return x.view(_UNSIGNED[x.itemsize])
