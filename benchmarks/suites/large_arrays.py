@@ -1,11 +1,13 @@
 """Large arrays.
 
 Eager ops and a fused chain of ten, on 2**24 float32 elements and on all cores. NumPy uses one core, and PyTorch all.
+"NumPy, split" gives each core one equal part in one bare call, so it shows what memory allows at the time.
 Memory is the peak that a call allocates, against the size of its result.
 """
 
 import tracemalloc
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -15,6 +17,8 @@ import torch
 import opwright as ow
 import opwright_ops as ops
 from benchmarks.measuring import Result, compare
+
+CORES = ow.get_num_threads()
 
 
 def chain(library: Any, x: Any, y: Any) -> Any:
@@ -27,6 +31,16 @@ def peak_bytes(call: Callable[[], Any]) -> int:
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
+
+
+def split(pool: ThreadPoolExecutor, function: Any, *arrays: Any) -> Any:
+    """A ufunc writes its parts into one new array. The partial results of a reduction are not even combined."""
+    if isinstance(function, np.ufunc):
+        arrays = (*arrays, np.empty_like(arrays[0]))
+    step = len(arrays[0]) // CORES + 1
+    own, *others = ([array[start : start + step] for array in arrays] for start in range(0, len(arrays[0]), step))
+    futures = [pool.submit(function, *part) for part in others]
+    return function(*own), [future.result() for future in futures]
 
 
 def run() -> Iterator[Result]:
@@ -45,9 +59,20 @@ def run() -> Iterator[Result]:
         "`max`": (partial(ops.max, x, 0), x.max),
         "`arg_max`": (partial(ops.arg_max, x, 0), x.argmax),
     }
-    for case, (ours, theirs) in eager.items():
-        np.testing.assert_allclose(ours(), theirs(), rtol=1e-3, atol=1e-3)
-        yield from compare(case, ours, {"NumPy": theirs}, {"NumPy": 1.5})
+    bare = {
+        "`add_v2`": (np.add, x, y),
+        "`exp`": (np.exp, x),
+        "`tanh`, transposed": (np.tanh, square),
+        "`sum`": (np.sum, x),
+        "`sum` of columns": (np.add.reduce, square),
+        "`max`": (np.max, x),
+        "`arg_max`": (np.argmax, x),
+    }
+    with ThreadPoolExecutor(CORES) as pool:
+        for case, (ours, theirs) in eager.items():
+            np.testing.assert_allclose(ours(), theirs(), rtol=1e-3, atol=1e-3)
+            limit = {"NumPy, split": partial(split, pool, *bare[case])} if case in bare else {}
+            yield from compare(case, ours, {"NumPy": theirs} | limit, {"NumPy": 1.5})
 
     fused = partial(ow.jit(partial(chain, ops)), x, y)
     peers = {"NumPy": partial(chain, np, x, y), "PyTorch": partial(chain, torch, *map(torch.from_numpy, (x, y)))}
