@@ -1085,6 +1085,7 @@ rt.declare_numpy(
         "numpy.less_equal": "LessEqual",
         "numpy.log": "Log",
         "numpy.log1p": "Log1p",
+        "numpy.logaddexp": "LogAddExp",
         "numpy.logical_and": "LogicalAnd",
         "numpy.logical_not": "LogicalNot",
         "numpy.logical_or": "LogicalOr",

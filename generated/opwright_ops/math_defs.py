@@ -1366,14 +1366,14 @@ EUCLIDEAN_NORM = rt.Op(
 )
 
 
-# Exp, defined at math/exponentials.yaml:20
+# Exp, defined at math/exponentials.yaml:22
 exp_kernel: rt.Formula = np.exp
 
 
 EXP = rt.Op(
     name="Exp",
     category="math",
-    location="math/exponentials.yaml:20",
+    location="math/exponentials.yaml:22",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1384,7 +1384,7 @@ EXP = rt.Op(
 )
 
 
-# Expm1, defined at math/exponentials.yaml:30
+# Expm1, defined at math/exponentials.yaml:32
 def expm1_kernel(x: Any) -> Any:
     return _exponentials.expm1(x)
 
@@ -1392,7 +1392,7 @@ def expm1_kernel(x: Any) -> Any:
 EXPM1 = rt.Op(
     name="Expm1",
     category="math",
-    location="math/exponentials.yaml:30",
+    location="math/exponentials.yaml:32",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1923,14 +1923,14 @@ LINEAR_RECURRENCE = rt.Op(
 )
 
 
-# Log, defined at math/exponentials.yaml:40
+# Log, defined at math/exponentials.yaml:42
 log_kernel: rt.Formula = np.log
 
 
 LOG = rt.Op(
     name="Log",
     category="math",
-    location="math/exponentials.yaml:40",
+    location="math/exponentials.yaml:42",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1942,7 +1942,7 @@ LOG = rt.Op(
 )
 
 
-# Log1p, defined at math/exponentials.yaml:53
+# Log1p, defined at math/exponentials.yaml:55
 def log1p_kernel(x: Any) -> Any:
     return _exponentials.log1p(x)
 
@@ -1950,7 +1950,7 @@ def log1p_kernel(x: Any) -> Any:
 LOG1P = rt.Op(
     name="Log1p",
     category="math",
-    location="math/exponentials.yaml:53",
+    location="math/exponentials.yaml:55",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -1959,6 +1959,32 @@ LOG1P = rt.Op(
     gradient=lambda: _gradients.LOG1P,
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
     samples=lambda: [{"x": {"range": (-0.5, 2.0)}}],
+)
+
+
+# LogAddExp, defined at math/exponentials.yaml:128
+@rt.quiet
+def log_add_exp_kernel(x: Any, y: Any) -> Any:
+    return np.maximum(x, y) + np.log1p(np.exp(np.fmin(-np.abs(x - y), _constants.ZERO[x.dtype])))
+
+
+def log_add_exp_decomposition(x: Any, y: Any) -> Any:
+    is_first = _raw.GreaterEqual(x, y)
+    return _raw.AddV2(_raw.SelectV2(is_first, x, y), _raw.Log1p(_raw.Exp(_raw.SelectV2(is_first, _slopes.gap(y, x), _slopes.gap(x, y)))))
+
+
+LOG_ADD_EXP = rt.Op(
+    name="LogAddExp",
+    category="math",
+    location="math/exponentials.yaml:128",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "quiet", "widen", "extension"),
+    kernel=log_add_exp_kernel,
+    decomposition=log_add_exp_decomposition,
+    gradient=lambda: _gradients.LOG_ADD_EXP,
+    examples=lambda: (rt.Example({"x": [0.0, 1000.0], "y": 0.0}, {"z": [0.6931471806, 1000.0]}),),
 )
 
 
@@ -2631,7 +2657,7 @@ ROUND = rt.Op(
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:113
+# Rsqrt, defined at math/exponentials.yaml:115
 @rt.quiet
 def rsqrt_kernel(x: Any) -> Any:
     return np.reciprocal(np.sqrt(x))
@@ -2640,7 +2666,7 @@ def rsqrt_kernel(x: Any) -> Any:
 RSQRT = rt.Op(
     name="Rsqrt",
     category="math",
-    location="math/exponentials.yaml:113",
+    location="math/exponentials.yaml:115",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2958,7 +2984,7 @@ SELECT_V2 = rt.Op(
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:88
+# Sigmoid, defined at math/exponentials.yaml:90
 @rt.quiet
 def sigmoid_kernel(x: Any) -> Any:
     return _exponentials.sigmoid(x)
@@ -2967,7 +2993,7 @@ def sigmoid_kernel(x: Any) -> Any:
 SIGMOID = rt.Op(
     name="Sigmoid",
     category="math",
-    location="math/exponentials.yaml:88",
+    location="math/exponentials.yaml:90",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3516,14 +3542,14 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:100
+# Sqrt, defined at math/exponentials.yaml:102
 sqrt_kernel: rt.Formula = np.sqrt
 
 
 SQRT = rt.Op(
     name="Sqrt",
     category="math",
-    location="math/exponentials.yaml:100",
+    location="math/exponentials.yaml:102",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -4037,7 +4063,7 @@ XDIVY = rt.Op(
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:77
+# Xlog1py, defined at math/exponentials.yaml:79
 @rt.quiet
 def xlog1py_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(x, x * _exponentials.log1p(y))
@@ -4046,7 +4072,7 @@ def xlog1py_kernel(x: Any, y: Any) -> Any:
 XLOG1PY = rt.Op(
     name="Xlog1py",
     category="math",
-    location="math/exponentials.yaml:77",
+    location="math/exponentials.yaml:79",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -4058,7 +4084,7 @@ XLOG1PY = rt.Op(
 )
 
 
-# Xlogy, defined at math/exponentials.yaml:66
+# Xlogy, defined at math/exponentials.yaml:68
 @rt.quiet
 def xlogy_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(x, x * np.log(y))
@@ -4067,7 +4093,7 @@ def xlogy_kernel(x: Any, y: Any) -> Any:
 XLOGY = rt.Op(
     name="Xlogy",
     category="math",
-    location="math/exponentials.yaml:66",
+    location="math/exponentials.yaml:68",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),

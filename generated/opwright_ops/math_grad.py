@@ -532,7 +532,7 @@ EUCLIDEAN_NORM: rt.Gradient = (
 )
 
 
-# Exp, defined at math/exponentials.yaml:20
+# Exp, defined at math/exponentials.yaml:22
 def exp_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(y))
 
@@ -546,7 +546,7 @@ EXP: rt.Gradient = (
 )
 
 
-# Expm1, defined at math/exponentials.yaml:30
+# Expm1, defined at math/exponentials.yaml:32
 def expm1_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Exp(x)))
 
@@ -734,7 +734,7 @@ LINEAR_RECURRENCE: rt.Gradient = (
 )
 
 
-# Log, defined at math/exponentials.yaml:40
+# Log, defined at math/exponentials.yaml:42
 def log_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(x))
 
@@ -748,7 +748,7 @@ LOG: rt.Gradient = (
 )
 
 
-# Log1p, defined at math/exponentials.yaml:53
+# Log1p, defined at math/exponentials.yaml:55
 def log1p_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.AddV2(1, x)))
 
@@ -759,6 +759,29 @@ def log1p_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 LOG1P: rt.Gradient = (
     rt.Rule(log1p_vjp_x, log1p_jvp_x, reads=(0,)),
+)
+
+
+# LogAddExp, defined at math/exponentials.yaml:128
+def log_add_exp_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sigmoid(_slopes.gap(x, y))), x)
+
+
+def log_add_exp_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sigmoid(_slopes.gap(x, y)))
+
+
+def log_add_exp_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.Sigmoid(_slopes.gap(y, x))), y)
+
+
+def log_add_exp_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _raw.Mul(grad, _raw.Sigmoid(_slopes.gap(y, x)))
+
+
+LOG_ADD_EXP: rt.Gradient = (
+    rt.Rule(log_add_exp_vjp_x, log_add_exp_jvp_x, reads=(0, 1)),
+    rt.Rule(log_add_exp_vjp_y, log_add_exp_jvp_y, reads=(0, 1)),
 )
 
 
@@ -1068,7 +1091,7 @@ ROUND: rt.Gradient = (
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:113
+# Rsqrt, defined at math/exponentials.yaml:115
 def rsqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.RsqrtGrad(y, grad)
 
@@ -1172,7 +1195,7 @@ SELECT_V2: rt.Gradient = (
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:88
+# Sigmoid, defined at math/exponentials.yaml:90
 def sigmoid_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Mul(y, _raw.Sigmoid(_raw.Neg(x)))))
 
@@ -1345,7 +1368,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:100
+# Sqrt, defined at math/exponentials.yaml:102
 def sqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.SqrtGrad(y, grad)
 
@@ -1571,7 +1594,7 @@ XDIVY: rt.Gradient = (
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:77
+# Xlog1py, defined at math/exponentials.yaml:79
 def xlog1py_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlog1py(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, -1) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, -1)), x.dtype), y))), x)
 
@@ -1594,7 +1617,7 @@ XLOG1PY: rt.Gradient = (
 )
 
 
-# Xlogy, defined at math/exponentials.yaml:66
+# Xlogy, defined at math/exponentials.yaml:68
 def xlogy_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlogy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, 0)), x.dtype), y))), x)
 

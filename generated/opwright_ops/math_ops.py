@@ -2102,7 +2102,7 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         exp([0.0, 1.0])  # [1.0, 2.718281828]
 
-    Op `Exp`, defined at math/exponentials.yaml:20.
+    Op `Exp`, defined at math/exponentials.yaml:22.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -2139,7 +2139,7 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         expm1([0.0, 1e-20])  # [0.0, 1e-20]
 
-    Op `Expm1`, defined at math/exponentials.yaml:30.
+    Op `Expm1`, defined at math/exponentials.yaml:32.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3068,7 +3068,7 @@ def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         log([1.0, 10.0])  # [0.0, 2.302585093]
 
-    Op `Log`, defined at math/exponentials.yaml:40.
+    Op `Log`, defined at math/exponentials.yaml:42.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3105,7 +3105,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         log1p([0.0, 1e-20])  # [0.0, 1e-20]
 
-    Op `Log1p`, defined at math/exponentials.yaml:53.
+    Op `Log1p`, defined at math/exponentials.yaml:55.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3122,6 +3122,45 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
 
 rt.implements(log1p, _defs.LOG1P)
+
+
+def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes `log(exp(x) + exp(y))`, without overflow.
+
+    It is what `np.logaddexp` traces to.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating
+
+    Examples:
+        log_add_exp([0.0, 1000.0], 0.0)  # [0.6931471806, 1000.0]
+
+    Op `LogAddExp`, defined at math/exponentials.yaml:128.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.LOG_ADD_EXP.direct
+        and x.size < rt.LARGE
+        and y.size < rt.LARGE
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.log_add_exp_kernel(x, y), x.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LOG_ADD_EXP, (x, y), {}, name, device)
+
+
+rt.implements(log_add_exp, _defs.LOG_ADD_EXP)
 
 
 def logical_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -4255,7 +4294,7 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         rsqrt([4.0, 0.25])  # [0.5, 2.0]
 
-    Op `Rsqrt`, defined at math/exponentials.yaml:113.
+    Op `Rsqrt`, defined at math/exponentials.yaml:115.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4681,7 +4720,7 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         sigmoid([-1000.0, 0.0, 1000.0])  # [0.0, 0.5, 1.0]
 
-    Op `Sigmoid`, defined at math/exponentials.yaml:88.
+    Op `Sigmoid`, defined at math/exponentials.yaml:90.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5405,7 +5444,7 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sqrt([4.0, 9.0])  # [2.0, 3.0]
 
-    Op `Sqrt`, defined at math/exponentials.yaml:100.
+    Op `Sqrt`, defined at math/exponentials.yaml:102.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -6145,7 +6184,7 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         xlog1py([0.0, 2.0], [-1.0, 9.0])  # [0.0, 4.605170186]
 
-    Op `Xlog1py`, defined at math/exponentials.yaml:77.
+    Op `Xlog1py`, defined at math/exponentials.yaml:79.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -6184,7 +6223,7 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         xlogy([0.0, 2.0], [0.0, 10.0])  # [0.0, 4.605170186]
 
-    Op `Xlogy`, defined at math/exponentials.yaml:66.
+    Op `Xlogy`, defined at math/exponentials.yaml:68.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

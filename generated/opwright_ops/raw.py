@@ -306,6 +306,7 @@ if typing.TYPE_CHECKING:
     LinearRecurrence = math_ops.linear_recurrence
     Log = math_ops.log
     Log1p = math_ops.log1p
+    LogAddExp = math_ops.log_add_exp
     LogicalAnd = math_ops.logical_and
     LogicalNot = math_ops.logical_not
     LogicalOr = math_ops.logical_or
@@ -816,6 +817,7 @@ else:
             "LinearRecurrence": "math_ops:linear_recurrence",
             "Log": "math_ops:log",
             "Log1p": "math_ops:log1p",
+            "LogAddExp": "math_ops:log_add_exp",
             "LogicalAnd": "math_ops:logical_and",
             "LogicalNot": "math_ops:logical_not",
             "LogicalOr": "math_ops:logical_or",

@@ -1,7 +1,9 @@
 category: math
 imports:
   selection: opwright.kernels.selection
+  constants: opwright.kernels.constants
   exponentials: opwright.kernels.exponentials
+  slopes: opwright.rules.elementary
 shared:
   - &unary
     inputs: {x: T}
@@ -122,3 +124,24 @@ ops:
       - {args: {x: [4.0, 0.25]}, returns: [0.5, 2.0]}
     samples:
       - {x: {range: [0.5, 3]}}
+
+  LogAddExp:
+    summary: Takes `log(exp(x) + exp(y))`, without overflow.
+    description: It is what `np.logaddexp` traces to.
+    inputs: {x: T, y: T}
+    outputs: {z: T}
+    attrs:
+      T: {type: dtype, allowed: [floating]}
+    traits: [elementwise, quiet, widen, extension]
+    # `fmin` drops the NaN that two equal infinities leave.
+    kernel: np.maximum(x, y) + np.log1p(np.exp(np.fmin(-np.abs(x - y), constants.ZERO[T])))
+    decomposition: |
+      is_first = x >= y
+      SelectV2(is_first, x, y) + Log1p(Exp(SelectV2(is_first, slopes.gap(y, x), slopes.gap(x, y))))
+    derivative:
+      x: Sigmoid(slopes.gap(x, y))
+      y: Sigmoid(slopes.gap(y, x))
+    numpy: logaddexp
+    python: {hidden: true}
+    examples:
+      - {args: {x: [0.0, 1000.0], y: 0.0}, returns: [0.6931471806, 1000.0]}

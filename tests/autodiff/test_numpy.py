@@ -75,6 +75,8 @@ EXPRESSIONS = [
     np.cov(x, c, rowvar=False); np.fft.rfft2(x); np.fft.irfftn(x); np.fft.fft2(x, (2, 5)); np.matvec(x, c[0])
     np.vecmat(x[:, 0], c); np.cross(x, c, axis=0); np.linalg.svdvals(x); np.linalg.matrix_norm(x); divmod(x, 0.3)
     np.linalg.matmul(x, c.T); np.linalg.eigvalsh(x[:, :3], 'u'); round(x[0, 0], 1); np.less(x, 0, dtype=bool)
+    np.array_split(x, 6, 1); np.diagonal(x, 1, 1, 0); np.diag(x[:0]); np.diag(x[0]); x[1].ravel(); x[c[:, 0] > 9]
+    np.linalg.eigh(x[:, :3] + 1j * x[:, 1:]).eigenvalues; np.abs(np.linalg.eigh(x[:, 1:] * 1j + x[:, :3], 'U')[1])
     np.isclose(x, c, atol=0.5); np.count_nonzero(x > 0, 0); (x > 0) > (c > 0); (x > 0) <= (c > 0)
     """.strip()
     .replace("\n", ";")
@@ -113,6 +115,7 @@ BYTES = np.array([-5, 0, 1, 100], np.int8)
         *((f"np.nan{name}(x, 1)", GAPS) for name in ("sum", "prod", "mean", "var", "std", "max", "min")),
         *((f"np.{call}", GAPS) for call in ("median(x, 0)", "quantile(x, 0.3, 0)", "nan_to_num(x * 1j)")),
         ("np.isclose(x, x[::-1], equal_nan=True)", np.array([np.inf, np.nan, 1, 2, np.nan, np.inf])),
+        ("np.logaddexp(x[:, None], x)", np.array([-np.inf, -1e300, 0, 800, np.inf])),
         ("np.interp(x, [0, 1, 1], [1, 2, 3])", np.array([-np.inf, 1, np.inf, np.nan])),
         *((expression, BYTES) for expression in ("x << 9", "x >> 9", "x >> 1", "x < 300", "x.astype('u1') == -5")),
     ],
@@ -124,6 +127,8 @@ def test_edge_values_match_numpy(expression, x):
 
 def test_gradients_at_edge_values():
     assert ow.grad(np.logaddexp)(np.inf, 0.0) == 1
+    assert ow.grad(np.logaddexp, (0, 1))(-np.inf, -np.inf) == ow.grad(np.logaddexp, (0, 1))(1e30, 1e30) == (0.5, 0.5)
+    assert ow.hessian(np.logaddexp)(0.0, 0.0) == 0.25
     assert ow.grad(lambda x: np.linalg.norm(x, 3))(np.zeros(2)).tolist() == [0, 0]
     np.testing.assert_allclose(ow.grad(np.nanvar)(np.array([1, np.nan, 3])), [-1, 0, 1])
 

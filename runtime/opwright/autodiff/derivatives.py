@@ -39,7 +39,10 @@ def _declared(op: Op) -> Gradient:
 
 def owners(inputs: Inputs) -> list[int]:
     """For each value in `flatten(inputs)`, the index of its input."""
-    return [index for index, value in enumerate(inputs) for _ in flatten([value])]
+    indices: list[int] = []
+    for index, value in enumerate(inputs):
+        indices += [index] * (len(value) if type(value) is list else value is not None)
+    return indices
 
 
 class Call(NamedTuple):

@@ -78,18 +78,17 @@ def call_beneath(
     trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None
 ) -> tuple[Call, dict[int, Any]]:
     """Call `op` on what the tracers of `trace` wrap. Also returns, by place, those that have a derivative."""
-    values = flatten(inputs)
-    tracers = {
-        place: value for place, value in enumerate(values) if isinstance(value, ValueTracer) and value.trace is trace
-    }
-    for place, tracer in tracers.items():
-        values[place] = tracer.value
+    values, rules, active = flatten(inputs), rules_of(op).by_input, {}
+    for place, index in enumerate(owners(inputs)):
+        value = values[place]
+        if isinstance(value, ValueTracer) and value.trace is trace:
+            values[place] = value.value
+            if rules[index] is not None:
+                active[place] = value
     unwrapped = unflatten(values, inputs)
     if op.is_stateful:
         with trace.beneath():
             result = op.function(*unwrapped, **attrs, name=name, device=device)
     else:
         result = op.function(*unwrapped, **attrs, name=name, device=device)
-    rules, owner = rules_of(op).by_input, owners(inputs)
-    active = {place: tracer for place, tracer in tracers.items() if rules[owner[place]] is not None}
     return Call(op, unwrapped, attrs, op.split(result)), active

@@ -127,28 +127,34 @@ class ReverseTrace(ValueTrace):
 
     def _kept(self, value: Any, given: Any) -> Any:
         """An input for a rule to read later: a copy, if the caller can still write to it."""
-        is_callers = value is given or (self.snapshots.borrowed and self.snapshots.is_borrowed(value))
-        return self.snapshots.of(value) if is_callers else value
+        snapshots = self.snapshots
+        return snapshots.of(value) if value is given or (snapshots.borrowed and snapshots.is_borrowed(value)) else value
 
     def _traced(self, values: Sequence[Any], slots: Sequence[int | None]) -> list[Any]:
-        return [v if slot is None else ReverseTracer(self, v, slot) for v, slot in zip(values, slots, strict=True)]
+        return [values[at] if slot is None else ReverseTracer(self, values[at], slot) for at, slot in enumerate(slots)]
 
     def _apply_in_general(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         if op.is_stateful and must_decompose(op):
             return decomposed(op, inputs, attrs, name)
         call, active = call_beneath(self, op, inputs, attrs, name, device)
-        constants = set(map(id, flatten(inputs)))  # an op may hand one of the caller's arrays straight back
-        outputs = [self.snapshots.of(v) if active and id(v) in constants else v for v in flatten(call.outputs)]
-        slots = [self._new_slot() if active and is_differentiable(value.dtype) else None for value in outputs]
-        if any(slot is not None for slot in slots):
-            rules, owner = rules_of(op).by_input, owners(inputs)
-            needed = [rules[owner[place]] for place in active]
-            reads = {i for rule in needed for i in (rule.reads if isinstance(rule, Rule) else range(len(inputs)))}
-            kept = [
-                self._kept(value, given) if index in reads else value
-                for value, given, index in zip(flatten(call.inputs), flatten(inputs), owner, strict=True)
-            ]
-            parents = [(place, tracer.slot) for place, tracer in active.items()]
+        if not active:
+            return op.join(call.outputs)
+        given, outputs, slots = flatten(inputs), flatten(call.outputs), []
+        constants = set(map(id, given))
+        for place, value in enumerate(outputs):
+            if id(value) in constants:  # an op may hand one of the caller's arrays straight back
+                outputs[place] = self.snapshots.of(value)
+            slots.append(self._new_slot() if is_differentiable(value.dtype) else None)
+        if slots.count(None) < len(slots):
+            rules, owner, kept = rules_of(op).by_input, owners(inputs), flatten(call.inputs)
+            reads, parents = set[int](), []
+            for place, tracer in active.items():
+                rule = rules[owner[place]]
+                reads.update(rule.reads if type(rule) is Rule else owner)
+                parents.append((place, tracer.slot))
+            for place, index in enumerate(owner):
+                if index in reads:
+                    kept[place] = self._kept(kept[place], given[place])
             self.steps.append((op, unflatten(kept, inputs), attrs, unflatten(outputs, call.outputs), parents, slots))
         return op.join(unflatten(self._traced(outputs, slots), call.outputs))
 

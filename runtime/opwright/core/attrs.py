@@ -13,6 +13,7 @@ import numpy as np
 from opwright.core.conversion import PLAIN, as_operand
 from opwright.core.dtypes import among, as_dtype, name_of
 from opwright.core.errors import in_context
+from opwright.core.fast_paths import are_ints
 from opwright.core.op import REQUIRED, Attr, Attrs, Op
 from opwright.core.shapes import Shape
 from opwright.core.signature import dtype_named
@@ -97,6 +98,8 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
             and value.isnative
         ):
             continue
+        if attr.type == "list[int]" and type(value) is tuple and _are_plain_ints(attr, value):
+            continue
         is_plain = False
         if value is None and attr.type != "shape" and attr.default is not REQUIRED:
             if attr.default is None:
@@ -108,6 +111,10 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
             raise in_context(error, f"`{keyword}`") from None
     if is_plain:
         op.bindings.checked_attrs = tuple(attrs.values())
+
+
+def _are_plain_ints(attr: Attr, items: tuple[Any, ...]) -> bool:
+    return are_ints(items) and not attr.allowed and len(items) >= (attr.minimum or 0)
 
 
 def checked(attr: Attr, value: Any) -> Any:

@@ -20,7 +20,12 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: 
         if (type(y) in NUMBERS or type(x) in NUMBERS) and op.is_binary and (pair := with_number_converted(x, y)):
             return op.bindings.function(*pair, **attrs)  # which can now take its fast path
         trace = sole_trace(x, y)
-        if trace is not None and (not attrs or are_checked(op, attrs)):
+        if trace is not None:
+            try:
+                if attrs and not are_checked(op, attrs):
+                    check_attrs(op, attrs, inputs)
+            except KERNEL_ERRORS as error:
+                raise failure(op, name, error) from error.__cause__
             return trace.apply_to_pair(op, x, y, attrs)
     try:
         trace = None

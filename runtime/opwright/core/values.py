@@ -197,6 +197,8 @@ def unflatten(values: Iterable[Any], like: Iterable[Any]) -> tuple[Any, ...]:
     """The inverse of `flatten`."""
     remaining = iter(values)
     return tuple(
-        [next(remaining) for _ in model] if type(model) is list else None if model is None else next(remaining)
-        for model in like
+        [
+            [next(remaining) for _ in model] if type(model) is list else None if model is None else next(remaining)
+            for model in like
+        ]
     )

@@ -58,6 +58,12 @@ def atanh(x: Any) -> Any:
     return raw.Div(raw.Reciprocal(raw.Sub(1, x)), raw.AddV2(1, x))
 
 
+def gap(x: Any, y: Any) -> Any:
+    """`x - y`, but zero between equal infinities."""
+    is_tied = raw.LogicalAnd(raw.IsInf(x), raw.Equal(x, y))
+    return raw.Sub(raw.SelectV2(is_tied, 0, x), raw.SelectV2(is_tied, 0, y))
+
+
 def tanh(x: Any) -> Any:
     """`1 / cosh(x)**2`. The usual `1 - tanh(x)**2` has no correct digit in the tails."""
     low, high = _range_of_cosh(x.dtype)

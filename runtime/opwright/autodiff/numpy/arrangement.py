@@ -17,6 +17,8 @@ from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core import shapes
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpValueError, TracerError
+from opwright.core.fast_paths import are_ints
+from opwright.core.values import Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -27,7 +29,7 @@ def along(axis: int, array: Any, index: Any) -> Any:
 
 
 def _sizes(shape: Any) -> list[Any]:
-    return list(shape) if isinstance(shape, (tuple, list)) or np.ndim(shape) else [shape]
+    return list(shape) if type(shape) is not int and (isinstance(shape, (tuple, list)) or np.ndim(shape)) else [shape]
 
 
 def _lower(m: Any, k: int) -> Any:
@@ -54,12 +56,17 @@ def reshape(a: Any, shape: Any, order: str = "C") -> Any:
         return transpose(raw.Reshape(transpose(a), _sizes(shape)[::-1]))
     if order != "C":
         raise TracerError(f"a traced array has no layout in memory, so order={order!r} means nothing; use 'C' or 'F'")
-    return raw.Reshape(a, _sizes(shape))
+    sizes = _sizes(shape)
+    known = a.shape if isinstance(a, Tracer) and are_ints(sizes) else None
+    is_same = known is not None and (tuple(sizes) == known or (sizes == [-1] and len(known) == 1))
+    return a if is_same else raw.Reshape(a, sizes)
 
 
 @implements(np.transpose)
 def transpose(a: Any, axes: Any = None) -> Any:
-    return raw.Transpose(a, list(range(rank_of(a)))[::-1] if axes is None else normalize_axis_tuple(axes, rank_of(a)))
+    order = tuple(range(rank_of(a)))
+    wanted = order[::-1] if axes is None else normalize_axis_tuple(axes, len(order))
+    return a if wanted == order and isinstance(a, Tracer) else raw.Transpose(a, wanted)
 
 
 @implements(np.swapaxes)
@@ -73,7 +80,7 @@ def swapaxes(a: Any, axis1: int, axis2: int) -> Any:
 @implements(np.moveaxis)
 def moveaxis(a: Any, source: Any, destination: Any) -> Any:
     # An array whose axis `i` has size `i` shows where NumPy would put each, and holds no elements.
-    return raw.Transpose(a, np.moveaxis(np.empty(range(rank_of(a))), source, destination).shape)
+    return transpose(a, np.moveaxis(np.empty(range(rank_of(a))), source, destination).shape)
 
 
 @implements(np.expand_dims)
@@ -98,9 +105,9 @@ def _at_least(*axes_to_add: tuple[int, ...]) -> Callable[..., Any]:
     return at_least
 
 
-implements(np.atleast_1d)(_at_least((0,)))
-implements(np.atleast_2d)(_at_least((0, 1), (0,)))
-implements(np.atleast_3d)(_at_least((0, 1, 2), (0, 2), (2,)))
+atleast_1d = implements(np.atleast_1d)(_at_least((0,)))
+atleast_2d = implements(np.atleast_2d)(_at_least((0, 1), (0,)))
+atleast_3d = implements(np.atleast_3d)(_at_least((0, 1, 2), (0, 2), (2,)))
 
 
 @implements(np.broadcast_arrays)
@@ -121,7 +128,7 @@ def meshgrid(*xi: Any, indexing: str = "xy", sparse: bool = False) -> tuple[Any,
 
 @implements(np.concatenate)
 def concatenate(arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Any:
-    parts = promoted(*(as_type(array, dtype) for array in arrays))
+    parts = promoted(*[as_type(array, dtype) for array in arrays])
     if axis is None:
         parts, axis = [raw.Reshape(part, [-1]) for part in parts], 0
     return parts[0] if len(parts) == 1 else raw.ConcatV2(parts, axis)
@@ -129,12 +136,12 @@ def concatenate(arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Any:
 
 @implements(np.stack)
 def stack(arrays: Any, axis: int = 0, *, dtype: Any = None) -> Any:
-    return raw.Pack(promoted(*(as_type(array, dtype) for array in arrays)), axis)
+    return raw.Pack(promoted(*[as_type(array, dtype) for array in arrays]), axis)
 
 
 @implements(np.hstack)
 def hstack(tup: Any) -> Any:
-    arrays = [np.atleast_1d(as_operand(item)) for item in tup]
+    arrays = list(map(atleast_1d, tup))
     return concatenate(arrays, int(arrays[0].ndim > 1))
 
 
@@ -159,7 +166,10 @@ def block(arrays: Any) -> Any:
 def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
     cuts = indices_or_sections
     if np.ndim(cuts) == 0:
-        cuts = np.cumsum([len(part) for part in np.array_split(np.empty((ary.shape[axis], 0)), cuts)])[:-1]
+        if int(cuts) < 1:
+            raise OpValueError(f"an array cannot be split into {cuts} parts")
+        size, longer = divmod(ary.shape[axis], int(cuts))
+        cuts = [part * size + min(part, longer) for part in range(1, int(cuts))]
     return [along(axis, ary, slice(*ends)) for ends in itertools.pairwise([0, *cuts, None])]
 
 
@@ -217,7 +227,7 @@ def _by_rearranging(function: Callable[..., Any]) -> Callable[..., Any]:
     return rearrange
 
 
-_REARRANGEMENTS = (np.roll, np.rollaxis, np.repeat, np.rot90, np.diagonal, np.delete, np.resize)
+_REARRANGEMENTS = (np.roll, np.rollaxis, np.repeat, np.rot90, np.delete, np.resize)
 _SHIFTS_AND_WINDOWS = (np.fft.fftshift, np.fft.ifftshift, np.lib.stride_tricks.sliding_window_view)
 IMPLEMENTATIONS.update({function: _by_rearranging(function) for function in _REARRANGEMENTS + _SHIFTS_AND_WINDOWS})
 
@@ -238,9 +248,20 @@ def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any
     return moveaxis(reshape(results, rows.shape[:-1] + results.shape[1:]), added, range(axis, axis + len(added)))
 
 
+@implements(np.diagonal)
+def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+    if a.ndim == 2 and (offset, axis1, axis2) == (0, 0, 1):
+        return raw.MatrixDiagPart(a)
+    return _rearranged(np.diagonal, a, offset, axis1, axis2)
+
+
 @implements(np.diag)
 def diag(v: Any, k: int = 0) -> Any:
-    return raw.MatrixDiagV3(v, k, -1, -1, np.zeros((), v.dtype)) if v.ndim == 1 else _rearranged(np.diag, v, k)
+    if v.ndim not in (1, 2):
+        raise OpValueError(f"np.diag takes a vector or a matrix, got shape {v.shape}")
+    if v.ndim == 2:
+        return diagonal(v, k)
+    return raw.MatrixDiagV3(v, k, -1, -1, np.zeros((), v.dtype)) if k else raw.MatrixDiag(v)
 
 
 @implements(np.pad)
@@ -270,8 +291,8 @@ IMPLEMENTATIONS.update(
         np.triu: lambda m, k=0: raw.SelectV2(_lower(m, k - 1), np.zeros((), m.dtype), m),
         np.diagflat: lambda v, k=0: diag(reshape(v, -1), k),
         np.dsplit: lambda ary, indices_or_sections: split(ary, indices_or_sections, 2),
-        np.vstack: lambda tup: concatenate([np.atleast_2d(as_operand(item)) for item in tup]),
-        np.dstack: lambda tup: concatenate([np.atleast_3d(as_operand(item)) for item in tup], 2),
+        np.vstack: lambda tup: concatenate(list(map(atleast_2d, tup))),
+        np.dstack: lambda tup: concatenate(list(map(atleast_3d, tup)), 2),
         np.column_stack: lambda tup: concatenate(
             [a if a.ndim > 1 else reshape(a, (-1, 1)) for a in map(as_operand, tup)], 1
         ),

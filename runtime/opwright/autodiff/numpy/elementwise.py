@@ -97,17 +97,9 @@ def hypot(x: Any, y: Any) -> Any:
     return as_type(raw.ComplexAbs(raw.Complex(as_type(x, wide), as_type(y, wide))), x.dtype)
 
 
-@implements(np.logaddexp)
-def logaddexp(x: Any, y: Any) -> Any:
-    larger = raw.Maximum(x, y)
-    is_first, is_finite = raw.GreaterEqual(x, y), raw.IsFinite(larger)
-    high, low = (raw.SelectV2(is_finite, raw.SelectV2(is_first, a, b), 0) for a, b in ((x, y), (y, x)))
-    return raw.SelectV2(is_finite, raw.AddV2(high, raw.Log1p(raw.Exp(raw.Sub(low, high)))), larger)
-
-
 @implements(np.logaddexp2)
 def logaddexp2(x: Any, y: Any) -> Any:
-    return raw.Div(logaddexp(raw.Mul(x, math.log(2)), raw.Mul(y, math.log(2))), math.log(2))
+    return raw.Div(raw.LogAddExp(raw.Mul(x, math.log(2)), raw.Mul(y, math.log(2))), math.log(2))
 
 
 @implements(np.copysign)

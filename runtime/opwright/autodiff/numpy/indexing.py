@@ -16,20 +16,22 @@ from opwright.core.fast_paths import are_alike
 from opwright.core.freezing import frozen
 from opwright.core.values import Readable, Tracer
 from opwright.kernels.constants import ZERO
+from opwright.kernels.masks import anywhere
 from opwright.rules import formulas
 from opwright_ops import raw
 
 _FIXED_TYPES = frozenset({int, type(None), type(...)})
 _WHOLE = slice(None)
 _INT64 = np.dtype(np.int64)
+_FIRST = ZERO[_INT64]
 
 
 def getitem(x: Any, key: Any) -> Any:
     x = as_operand(x)
     if isinstance(x, Tracer) and (fixed := _as_fixed_key(key)) is not None:
         return raw.StridedSlice(x, *_fixed_slicing(fixed))
-    if isinstance(x, Tracer) and _are_coordinates(key, x.shape):
-        return _picked(x, list(map(wrapped, key, x.shape)))
+    if isinstance(x, Tracer) and (coordinates := _as_coordinates(key, x.shape)):
+        return raw.GatherV2(x, coordinates[0], _FIRST) if len(coordinates) == 1 else _picked(x, coordinates)
     items = _items(key)
     if not isinstance(x, Tracer) and not any(map(_is_traced, items)):
         return x[tuple(items)]
@@ -37,11 +39,16 @@ def getitem(x: Any, key: Any) -> Any:
     return _sliced(x, items) if _are_basic(items) else _gathered(x, items)
 
 
-def _are_coordinates(key: Any, shape: Any) -> bool:
-    """Whether `key` is just an array of integers for each of the first few axes, as in `scores[rows, labels]`."""
-    if type(key) is not tuple or not shapes.is_known(shape) or not 1 < len(key) <= len(shape):
-        return False
-    return are_alike(list(key)) and key[0].dtype.kind == "i"
+def _as_coordinates(key: Any, shape: Any) -> list[Any]:
+    """For a plain mask, or a key such as `[rows, labels]`, an index array for each of the first few axes."""
+    arrays = list(key) if type(key) is tuple else [key]
+    if not (are_alike(arrays) and shapes.is_known(shape) and len(arrays) <= len(shape)):
+        return []
+    first = arrays[0]
+    if first.dtype.kind == "i":
+        return [wrapped(index, shape[axis]) for axis, index in enumerate(arrays)]
+    is_mask = first.dtype.kind == "b" and len(arrays) == 1 and first.shape == shape[: first.ndim or 1]
+    return list(first.nonzero()) if is_mask else []
 
 
 def _as_fixed_key(key: Any) -> tuple[Any, ...] | None:
@@ -183,7 +190,7 @@ def _picked(x: Any, indices: list[Any]) -> Any:
 
 def wrapped(index: Any, size: Any) -> Any:
     """Indices as int64, with negative ones counted from the end. One that is out of range stays as it was typed."""
-    if type(index) is np.ndarray and index.dtype is _INT64 and not np.count_nonzero(index < ZERO[_INT64]):
+    if type(index) is np.ndarray and index.dtype is _INT64 and not anywhere(index < _FIRST):
         return index
     index = as_type(index, _INT64)
     return index + ((index < 0) & (index >= -size)) * size

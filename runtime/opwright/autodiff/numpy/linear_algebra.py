@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opwright.autodiff.numpy.arrangement import expand_dims, swapaxes
+from opwright.autodiff.numpy.arrangement import diagonal, expand_dims, reshape, swapaxes, transpose
 from opwright.autodiff.numpy.promotion import inexact, promoted, rank_of
-from opwright.autodiff.numpy.reductions import axes_of
+from opwright.autodiff.numpy.reductions import axes_of, total
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpValueError, TracerError
@@ -41,7 +41,7 @@ def matmul(a: Any, b: Any) -> Any:
         raise OpValueError("matmul cannot take a scalar; use `*`")
     left, right = raw.ExpandDims(a, 0) if ranks[0] == 1 else a, raw.ExpandDims(b, 1) if ranks[1] == 1 else b
     product = (raw.MatMul if max(ranks) <= 2 else raw.BatchMatMulV2)(left, right)
-    added = [axis for axis, rank in zip((-2, -1), ranks, strict=True) if rank == 1]
+    added = (-2,) * (ranks[0] == 1) + (-1,) * (ranks[1] == 1)
     return raw.Squeeze(product, added) if added else product
 
 
@@ -56,10 +56,10 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
 
     def matrix(x: Any, *groups: Any) -> Any:
         sizes = [math.prod(formulas.shape(x)[axis] for axis in group) for group in groups]
-        return raw.Reshape(raw.Transpose(x, [axis for group in groups for axis in group]), sizes)
+        return reshape(transpose(x, [axis for group in groups for axis in group]), sizes)
 
     shape = [*(formulas.shape(a)[axis] for axis in rows), *(formulas.shape(b)[axis] for axis in columns)]
-    return raw.Reshape(raw.MatMul(matrix(a, rows, first), matrix(b, second, columns)), shape)
+    return reshape(raw.MatMul(matrix(a, rows, first), matrix(b, second, columns)), shape)
 
 
 @implements(np.dot)
@@ -110,10 +110,10 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
             return (np.max if ord > 0 else np.min)(sizes, axes, keepdims=keepdims)
         if ord > 2 and x.dtype.kind == "c":  # a zero beside other elements has no curvature, which `abs` could not tell
             sizes = np.abs(np.where((x == 0) & np.any(x != 0, axes, keepdims=True), 0, x))
-        total = np.sum((sizes != 0).astype(sizes.dtype) if ord == 0 else sizes**ord, axes, keepdims=keepdims)
+        power = total((sizes != 0).astype(sizes.dtype) if ord == 0 else sizes**ord, axes, keepdims=keepdims)
         if ord <= 1:
-            return total ** (1 / (ord or 1))
-        return np.where(total == 0, 0, np.where(total == 0, 1, total) ** (1 / ord))  # no slope at zero, as for order 2
+            return power ** (1 / (ord or 1))
+        return np.where(power == 0, 0, np.where(power == 0, 1, power) ** (1 / ord))  # no slope at zero, as for order 2
     if len(axes) != 2 or ord not in (1, -1, 2, -2, np.inf, -np.inf, "nuc"):
         raise OpValueError(f"there is no norm of order {ord!r} over {len(axes)} axes")
     matrices = np.moveaxis(x, axes, (-2, -1))
@@ -129,23 +129,26 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
 def solve(a: Any, b: Any) -> Any:
     a, b = map(inexact, _arrays(a, b))
     columns = b[:, None] if b.ndim == 1 else b
-    batch = formulas.broadcast(formulas.shape(a)[:-2], formulas.shape(columns)[:-2])
     if a.shape[:-2] != columns.shape[:-2]:
+        batch = formulas.broadcast(formulas.shape(a)[:-2], formulas.shape(columns)[:-2])
         a, columns = (raw.BroadcastTo(x, [*batch, *formulas.shape(x)[-2:]]) for x in (a, columns))
     solution = raw.MatrixSolve(a, columns)
-    return solution[..., 0] if b.ndim == 1 else solution
+    return raw.Squeeze(solution, (-1,)) if b.ndim == 1 else solution
 
 
-def _hermitian(a: Any, from_upper: bool) -> Any:
-    """The matrix that NumPy takes one triangle to stand for. The other triangle gets no gradient."""
-    a = _adjoint(inexact(a)) if from_upper else inexact(a)
+def _with_triangle_below(a: Any, is_upper: bool) -> Any:
+    return _adjoint(inexact(a)) if is_upper else inexact(a)
+
+
+def _hermitian(a: Any) -> Any:
+    """The matrix that the lower triangle stands for. `Cholesky` would share its gradient with the other triangle."""
     below = np.tril(a, -1)
     return below + _adjoint(below) + raw.MatrixBandPart(formulas.real(a), 0, 0)
 
 
 @implements(np.linalg.cholesky)
 def cholesky(a: Any, *, upper: bool = False) -> Any:
-    factor = raw.Cholesky(_hermitian(a, upper))
+    factor = raw.Cholesky(_hermitian(_with_triangle_below(a, upper)))
     return _adjoint(factor) if upper else factor
 
 
@@ -172,7 +175,7 @@ class SVDResult(NamedTuple):
 
 @implements(np.linalg.eigh)
 def eigh(a: Any, UPLO: str = "L") -> EighResult:
-    values, vectors = raw.SelfAdjointEigV2(_hermitian(a, UPLO.upper() == "U"))
+    values, vectors = raw.SelfAdjointEigV2(_with_triangle_below(a, UPLO.upper() == "U"))
     return EighResult(formulas.real(values), vectors)
 
 
@@ -247,12 +250,12 @@ IMPLEMENTATIONS.update(
         np.linalg.matrix_norm: lambda x, *, keepdims=False, ord="fro": norm(x, ord, (-2, -1), keepdims),
         np.vdot: lambda a, b: dot(np.conj(np.ravel(a)), np.ravel(b)),
         np.vecdot: lambda a, b: raw.Sum(raw.Mul(formulas.conj(a), b), -1),
-        np.outer: lambda a, b: np.ravel(a)[:, None] * np.ravel(b),
-        np.trace: lambda a, offset=0, axis1=0, axis2=1: np.sum(np.diagonal(a, offset, axis1, axis2), -1),
+        np.outer: lambda a, b: reshape(a, (-1, 1)) * reshape(b, -1),
+        np.trace: lambda a, offset=0, axis1=0, axis2=1: total(diagonal(a, offset, axis1, axis2), -1),
         np.linalg.inv: lambda a: raw.MatrixInverse(inexact(a)),
         np.linalg.det: lambda a: raw.MatrixDeterminant(inexact(a)),
         np.linalg.eigvalsh: lambda a, UPLO="L": formulas.real(
-            raw.SelfAdjointEigV2(_hermitian(a, UPLO.upper() == "U"), False).e
+            raw.SelfAdjointEigV2(_with_triangle_below(a, UPLO.upper() == "U"), False).e
         ),
         np.linalg.multi_dot: lambda arrays: functools.reduce(dot, arrays),
     }

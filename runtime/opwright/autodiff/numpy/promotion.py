@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -12,19 +13,22 @@ from opwright.core.errors import TracerError
 from opwright.core.values import TracedNumber, Tracer
 from opwright_ops import raw
 
+_NUMBERS = frozenset({int, float, complex})
 _PYTHON_TYPES = {"b": bool, "i": int, "f": float, "c": complex}
 
 
 def operand(value: Any) -> Any:
     """An array or a tracer; but a Python number stays one, since it adapts to what it meets."""
-    return value if type(value) in (int, float, complex) or isinstance(value, TracedNumber) else as_traceable(value)
+    if isinstance(value, Tracer) and value.trace.active:
+        return value
+    return value if type(value) in _NUMBERS or isinstance(value, TracedNumber) else as_traceable(value)
 
 
 def type_of(value: Any) -> Any:
     """An operand's dtype or, for a Python number, its type: what `ufunc.resolve_dtypes` takes."""
     if isinstance(value, TracedNumber) and value.dtype.kind != "b":
         return _PYTHON_TYPES[value.dtype.kind]
-    return type(value) if type(value) in (int, float, complex) else value.dtype
+    return type(value) if type(value) in _NUMBERS else value.dtype
 
 
 def cast(value: Any, dtype: Any) -> Any:
@@ -36,9 +40,16 @@ def cast(value: Any, dtype: Any) -> Any:
 
 
 def promoted(*values: Any) -> list[Any]:
-    operands = list(map(operand, values))
-    dtype = np.result_type(*(kind() if isinstance(kind, type) else kind for kind in map(type_of, operands)))
-    return [cast(value, dtype) for value in operands]
+    operands = [operand(value) for value in values]
+    types = [type_of(value) for value in operands]
+    dtype = _result_type(*types)
+    is_alike = dtype.kind == "f" and all([kind is dtype for kind in types])  # noqa: C419
+    return operands if is_alike else [cast(value, dtype) for value in operands]
+
+
+@functools.lru_cache(maxsize=256, typed=True)
+def _result_type(*types: Any) -> DType:
+    return np.result_type(*(kind() if isinstance(kind, type) else kind for kind in types))
 
 
 def inexact(value: Any) -> Any:

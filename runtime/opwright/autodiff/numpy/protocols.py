@@ -132,11 +132,11 @@ def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: d
 
 
 def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    if not (args and isinstance(args[0], Tracer) and args[0].trace.active):
+    if not _leads_with_tracer(args):
         args, kwargs, is_traced = _read(args, kwargs)
         if not is_traced:
             return function(*args, **kwargs)
-    implementation = implementation_of(function)
+    implementation = IMPLEMENTATIONS.get(function) or implementation_of(function)
     if implementation is None:
         return _without_implementation(function, args, kwargs)
     try:
@@ -150,6 +150,16 @@ def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
     except (TypeError, ValueError) as mismatch:
         raise _unsupported(f"{function.__name__} with these arguments ({mismatch})") from None
     return implementation(*call.args, **call.kwargs)
+
+
+def _leads_with_tracer(args: Any) -> bool:
+    """Whether a live tracer comes first, but for plain arrays or text. It may be in a list."""
+    for value in args:
+        if isinstance(value, Tracer):
+            return value.trace.active
+        if type(value) is not np.ndarray and type(value) is not str:
+            return (type(value) is list or type(value) is tuple) and _leads_with_tracer(value)
+    return False
 
 
 def _refuse_unknown_sizes(function: Any, error: TypeError, arguments: Any) -> None:

@@ -15,6 +15,7 @@ from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import kind_of
 from opwright.core.errors import OpValueError
+from opwright.core.freezing import frozen
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -26,9 +27,17 @@ def axes_of(x: Any, axis: Any) -> tuple[int, ...]:
 
 
 def _reduced(op: Callable[..., Any], a: Any, axis: Any, keepdims: bool) -> Any:
-    if a.shape is not None:
-        return op(a, axes_of(a, axis), bool(keepdims))
-    return op(a, raw.Range(0, raw.Rank(a), 1) if axis is None else axis, bool(keepdims))
+    shape = a.shape
+    if shape is None:
+        return op(a, raw.Range(0, raw.Rank(a), 1) if axis is None else axis, bool(keepdims))
+    return op(
+        a, _axis_array(axis, len(shape)) if axis is None or type(axis) is int else axes_of(a, axis), bool(keepdims)
+    )
+
+
+@functools.cache
+def _axis_array(axis: int | None, rank: int) -> Any:
+    return frozen(np.array(range(rank) if axis is None else [normalize_axis_index(axis, rank)], np.int64))
 
 
 def _masked(a: Any, where: Any, neutral: Any) -> Any:
@@ -76,7 +85,10 @@ def variance(
 ) -> Any:
     a = inexact(a) if dtype is None else as_type(a, dtype)
     deviations = _masked(a - mean(a, axis, keepdims=True, where=where), where, 0)
-    squares = formulas.real(raw.Mul(deviations, formulas.conj(deviations)))
+    is_complex = a.dtype.kind == "c"
+    squares = raw.Real(raw.Mul(deviations, raw.Conj(deviations))) if is_complex else raw.Square(deviations)
+    if where is True and ddof == 0 and kind_of(squares.dtype) == "floating":
+        return _reduced(raw.Mean, squares, axis, keepdims)
     freedom = np.maximum(_count(a, axis, keepdims, where) - ddof, 0)
     return raw.Div(total(squares, axis, keepdims=keepdims), as_type(freedom, squares.dtype))
 
