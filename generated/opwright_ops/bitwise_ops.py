@@ -148,7 +148,7 @@ def invert(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.INVERT.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):

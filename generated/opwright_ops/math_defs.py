@@ -757,7 +757,7 @@ BUCKETIZE = rt.Op(
         rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
         rt.Attr("boundaries", "list[float]"),
     ),
-    traits=("elementwise",),
+    traits=("elementwise", "costly"),
     kernel=bucketize_kernel,
     requires=(
         rt.Requirement("the boundaries must be in ascending order", lambda input, boundaries: list(boundaries) == sorted(boundaries)),
@@ -1489,7 +1489,7 @@ FLOOR_MOD = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "costly"),
     kernel=floor_mod_kernel,
     gradient=lambda: _gradients.FLOOR_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, 2]}),),
@@ -1668,14 +1668,14 @@ IMAG = rt.Op(
 )
 
 
-# Inv, defined at math/division.yaml:132
+# Inv, defined at math/division.yaml:134
 inv_kernel: rt.Formula = np.reciprocal
 
 
 INV = rt.Op(
     name="Inv",
     category="math",
-    location="math/division.yaml:132",
+    location="math/division.yaml:134",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -2254,7 +2254,7 @@ MINIMUM = rt.Op(
 )
 
 
-# Mod, defined at math/division.yaml:112
+# Mod, defined at math/division.yaml:114
 def mod_kernel(x: Any, y: Any) -> Any:
     return np.fmod(x, _arithmetic.divisor(x, y))
 
@@ -2262,11 +2262,11 @@ def mod_kernel(x: Any, y: Any) -> Any:
 MOD = rt.Op(
     name="Mod",
     category="math",
-    location="math/division.yaml:112",
+    location="math/division.yaml:114",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "costly"),
     kernel=mod_kernel,
     gradient=lambda: _gradients.MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
@@ -2362,7 +2362,7 @@ NEXT_AFTER = rt.Op(
     inputs=(rt.Argument("x1", "T"), rt.Argument("x2", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "costly"),
     kernel=next_after_kernel,
     gradient=lambda: _gradients.NEXT_AFTER,
     examples=lambda: (rt.Example({"x1": rt.array([16777216.0], "float32"), "x2": rt.inf}, {"output": [16777218.0]}),),
@@ -2568,14 +2568,14 @@ REAL_DIV = rt.Op(
 )
 
 
-# Reciprocal, defined at math/division.yaml:117
+# Reciprocal, defined at math/division.yaml:119
 reciprocal_kernel: rt.Formula = np.reciprocal
 
 
 RECIPROCAL = rt.Op(
     name="Reciprocal",
     category="math",
-    location="math/division.yaml:117",
+    location="math/division.yaml:119",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3810,7 +3810,7 @@ TRUNCATE_DIV = rt.Op(
 )
 
 
-# TruncateMod, defined at math/division.yaml:101
+# TruncateMod, defined at math/division.yaml:102
 def truncate_mod_kernel(x: Any, y: Any) -> Any:
     return np.fmod(x, _arithmetic.divisor(x, y))
 
@@ -3818,11 +3818,11 @@ def truncate_mod_kernel(x: Any, y: Any) -> Any:
 TRUNCATE_MOD = rt.Op(
     name="TruncateMod",
     category="math",
-    location="math/division.yaml:101",
+    location="math/division.yaml:102",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "costly"),
     kernel=truncate_mod_kernel,
     gradient=lambda: _gradients.TRUNCATE_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),

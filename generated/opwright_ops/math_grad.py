@@ -675,7 +675,7 @@ IMAG: rt.Gradient = (
 )
 
 
-# Inv, defined at math/division.yaml:132
+# Inv, defined at math/division.yaml:134
 def inv_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.ReciprocalGrad(y, grad)
 
@@ -863,7 +863,7 @@ MINIMUM: rt.Gradient = (
 )
 
 
-# Mod, defined at math/division.yaml:112
+# Mod, defined at math/division.yaml:114
 def mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 
@@ -1062,7 +1062,7 @@ REAL_DIV: rt.Gradient = (
 )
 
 
-# Reciprocal, defined at math/division.yaml:117
+# Reciprocal, defined at math/division.yaml:119
 def reciprocal_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.ReciprocalGrad(y, grad)
 
@@ -1500,7 +1500,7 @@ TRUNCATE_DIV: rt.Gradient = (
 )
 
 
-# TruncateMod, defined at math/division.yaml:101
+# TruncateMod, defined at math/division.yaml:102
 def truncate_mod_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(grad, x)
 

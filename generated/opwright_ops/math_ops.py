@@ -34,7 +34,7 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ABS.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -115,7 +115,7 @@ def acos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ACOS.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -152,7 +152,7 @@ def acosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ACOSH.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -191,8 +191,8 @@ def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.ADD.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -269,8 +269,8 @@ def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.ADD_V2.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -627,7 +627,7 @@ def asin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ASIN.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -664,7 +664,7 @@ def asinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ASINH.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -701,7 +701,7 @@ def atan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ATAN.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -740,8 +740,8 @@ def atan2(y: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str 
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and y.dtype is x.dtype in _defs.ATAN2.direct
-        and y.size < rt.LARGE
-        and x.size < rt.LARGE
+        and y.nbytes < rt.LARGE_BYTES
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -778,7 +778,7 @@ def atanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ATANH.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1199,7 +1199,7 @@ def ceil(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.CEIL.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1361,7 +1361,7 @@ def complex_abs(
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and isinstance(Tout, np.dtype)
         and (x.dtype, Tout) in _defs.COMPLEX_ABS.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1399,7 +1399,7 @@ def conj(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and input.dtype in _defs.CONJ.direct
-        and input.size < rt.LARGE
+        and input.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1436,7 +1436,7 @@ def cos(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.COS.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1473,7 +1473,7 @@ def cosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.COSH.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2107,7 +2107,7 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.EXP.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2228,7 +2228,7 @@ def floor(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.FLOOR.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2346,8 +2346,8 @@ def greater(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.GREATER.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2386,8 +2386,8 @@ def greater_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devi
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.GREATER_EQUAL.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2646,12 +2646,12 @@ def inv(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         inv([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Inv`, defined at math/division.yaml:132.
+    Op `Inv`, defined at math/division.yaml:134.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.INV.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2731,7 +2731,7 @@ def is_finite(x: rt.Operand, *, name: str | None = None, device: str | None = No
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.IS_FINITE.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2768,7 +2768,7 @@ def is_inf(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.IS_INF.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2805,7 +2805,7 @@ def is_nan(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.IS_NAN.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2844,8 +2844,8 @@ def less(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str |
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.LESS.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2884,8 +2884,8 @@ def less_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.LESS_EQUAL.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3073,7 +3073,7 @@ def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.LOG.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3184,8 +3184,8 @@ def logical_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.LOGICAL_AND.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3219,7 +3219,7 @@ def logical_not(x: rt.Operand, *, name: str | None = None, device: str | None = 
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.LOGICAL_NOT.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3255,8 +3255,8 @@ def logical_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.LOGICAL_OR.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3409,8 +3409,8 @@ def maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.MAXIMUM.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3556,8 +3556,8 @@ def minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.MINIMUM.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3590,7 +3590,7 @@ def mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Examples:
         mod([7, -7], 3)  # [1, -1]
 
-    Op `Mod`, defined at math/division.yaml:112.
+    Op `Mod`, defined at math/division.yaml:114.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3635,8 +3635,8 @@ def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.MUL.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3747,7 +3747,7 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.NEG.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3913,8 +3913,8 @@ def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.POW.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4141,12 +4141,12 @@ def reciprocal(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         reciprocal([2.0, -4.0])  # [0.5, -0.25]
 
-    Op `Reciprocal`, defined at math/division.yaml:117.
+    Op `Reciprocal`, defined at math/division.yaml:119.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.RECIPROCAL.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4226,7 +4226,7 @@ def rint(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.RINT.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4841,7 +4841,7 @@ def sin(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SIN.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4878,7 +4878,7 @@ def sinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SINH.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5449,7 +5449,7 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SQRT.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5529,7 +5529,7 @@ def square(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SQUARE.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5607,8 +5607,8 @@ def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.SUB.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5697,7 +5697,7 @@ def tan(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.TAN.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5734,7 +5734,7 @@ def tanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.TANH.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5886,7 +5886,7 @@ def truncate_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
     Examples:
         truncate_mod([7, -7], 3)  # [1, -1]
 
-    Op `TruncateMod`, defined at math/division.yaml:101.
+    Op `TruncateMod`, defined at math/division.yaml:102.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

@@ -160,7 +160,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [int32, int64, float32, float64]}
       boundaries: {type: "list[float]", description: "In ascending order. They are rounded to float32, as a saved model holds them."}
-    traits: [elementwise]
+    traits: [elementwise, costly]
     requires:
       list(boundaries) == sorted(boundaries): the boundaries must be in ascending order
     kernel: np.array(boundaries, float32).searchsorted(input, "right")

@@ -52,7 +52,7 @@ ops:
     outputs: {output: T}
     attrs:
       T: {type: dtype, allowed: [float32, float64], default: float32}
-    traits: [elementwise]
+    traits: [elementwise, costly]
     kernel: np.nextafter(x1, x2)
     derivative: {x1: 1, x2: none}
     numpy: nextafter

@@ -15,7 +15,7 @@ from opwright.core.conversion import from_literal
 from opwright.core.dispatch import failure
 from opwright.core.dtypes import Array, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
-from opwright.core.execution import LARGE, cast, cast_list
+from opwright.core.execution import LARGE, LARGE_BYTES, cast, cast_list
 from opwright.core.fast_paths import (
     all_as_indices,
     are_alike,
@@ -61,6 +61,7 @@ else:
 __all__ = [
     "KERNEL_ERRORS",
     "LARGE",
+    "LARGE_BYTES",
     "Argument",
     "Array",
     "Attr",

@@ -20,6 +20,7 @@ def small_blocks(monkeypatch):
     for name, value in {
         "core.execution.LARGE": 64,
         "runtime.LARGE": 64,
+        "runtime.LARGE_BYTES": 64,
         "core.blocks._BLOCK_BYTES": 256,
         "core.blocks._RUN_BYTES": 512,
         "core.blocks._WORTH_SHARING": 1,

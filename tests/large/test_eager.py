@@ -178,7 +178,8 @@ def test_a_costly_op_is_shared_at_a_size_at_which_a_quick_one_is_not(monkeypatch
     shared, share = [], threads.share
     monkeypatch.setattr(threads, "share", lambda work, items: (shared.append(len(items)), share(work, items))[1])
     x = np.ones(2**17, np.float32)
-    ops.exp(x)
+    for quick in (ops.exp, ops.erf, lambda x: ops.div_no_nan(x, x)):
+        quick(x)
     assert not shared
     np.testing.assert_array_equal(ops.igamma(x, x), ops.igamma(x[0], x[0]))
     assert shared[0] > 1

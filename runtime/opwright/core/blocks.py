@@ -25,15 +25,15 @@ _BLOCK_BYTES = 2**18
 """Small enough that a few stay in a core's cache, large enough that threads seldom want the interpreter at once."""
 _RUN_BYTES = 2**24
 """The most that a thread takes at a time. Where two runs meet, both threads may clear the same new huge page."""
-_WORTH_SHARING = 2**23
+_WORTH_SHARING = 2**24
 """In bytes written by all the steps. Less is done about as soon as a second thread has woken."""
-_COSTLY_STEP, _SLOW_STEP = 16, 4
-"""What a step counts for, unless it is one of these, which run at the speed of memory."""
+_COSTLY_STEP = 32
 _QUICK_STEPS = frozenset(
-    "absolute add bitwise_and bitwise_or bitwise_xor ceil clip divide equal floor greater greater_equal invert "  # noqa: SIM905
-    "isfinite isinf isnan less less_equal logical_and logical_not logical_or maximum minimum multiply negative "
-    "not_equal rint square store subtract".split()
+    "absolute add bitwise_and bitwise_or bitwise_xor ceil clip conjugate divide equal floor greater greater_equal "  # noqa: SIM905
+    "invert isfinite isinf isnan less less_equal logical_and logical_not logical_or maximum minimum multiply "
+    "negative not_equal rint square store subtract".split()
 )
+"""These run at the speed of memory."""
 _LONG_ROW = 2**13
 
 # glibc keeps freed memory for reuse up to twice the size of the largest mapping that it has freed. Until that is
@@ -116,7 +116,12 @@ class Plan:
 
 
 def _weight(step: Step) -> int:
-    return _COSTLY_STEP if step.is_costly else 1 if step.function.__name__ in _QUICK_STEPS else _SLOW_STEP
+    """How many quick steps take as long. Nothing is known of a whole kernel, whose result has to be copied too."""
+    if step.is_costly:
+        return _COSTLY_STEP
+    if step.is_whole_kernel or step.function.__name__ in _QUICK_STEPS:
+        return 1
+    return max(step.results[0].dtype.itemsize, 4)  # more digits take more terms
 
 
 def _storing_each(steps: Sequence[Step], outputs: Sequence[Value]) -> tuple[list[Step], list[Value]]:

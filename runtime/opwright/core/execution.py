@@ -28,6 +28,8 @@ else:
 
 LARGE = 2**17
 """From this many elements on, an elementwise call leaves the fast path, so that it can be split among threads."""
+LARGE_BYTES = 2**21
+"""The same for an op that is one NumPy call and not `costly`, which is never shared sooner."""
 
 _MOST_SIGNATURES = 256
 _WITH_DTYPE = (Handle, Tracer, np.generic)

@@ -87,6 +87,9 @@ class _Probe(NDArrayOperatorsMixin):
     def clip(self, low: Any, high: Any) -> Any:
         return self._record(np.ndarray.clip, (self, low, high))
 
+    def conjugate(self) -> Any:
+        return self._record(np.conjugate, (self,)) if self.dtype.kind == "c" else self
+
     def astype(self, dtype: Any, *, copy: bool = True) -> Any:
         return self if self.dtype == dtype else self._record(store, (self,), [np.dtype(dtype)])
 

@@ -31,7 +31,9 @@ def steps_of_call(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) ->
         flatten(inputs),
         flatten(signature.outputs),
     )
-    return [step._replace(is_costly="costly" in op.traits) for step in steps], results
+    if len(steps) == 1 and "costly" in op.traits:  # several steps show their own cost
+        steps = [steps[0]._replace(is_costly=True)]
+    return steps, results
 
 
 def shared(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
