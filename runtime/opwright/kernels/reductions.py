@@ -12,7 +12,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, kind_of, limits
 from opwright.kernels.arithmetic import divide, squared_magnitude
-from opwright.kernels.masks import everywhere
+from opwright.kernels.masks import anywhere, everywhere
 from opwright.kernels.threaded_reductions import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
 SHORT_SUM = 4096
@@ -44,11 +44,12 @@ def reduce_over(ufunc: Any, x: Array, axes: tuple[int, ...], keep_dims: Any, ini
 def position(find: Callable[..., Any], x: Array, axis: int) -> Any:
     """Where `find`, an array's `argmax` or `argmin`, says that the extreme is. Here a NaN loses, and there it wins."""
     if x.size <= _SHORT_ROW:
-        return find(_with_nan_last(find, x) if x.dtype.kind == "f" and np.count_nonzero(np.isnan(x)) else x, axis)
+        return find(_with_nan_last(find, x) if x.dtype.kind == "f" and anywhere(np.isnan(x)) else x, axis)
     found = find(x, axis) if x.nbytes < SHARED_BYTES else position_in_pieces(find, x, axis)
-    if x.dtype.kind == "f" and np.isnan(np.take_along_axis(x, np.expand_dims(found, axis), axis)).any():
-        return position(find, _with_nan_last(find, x), axis)
-    return found
+    if x.dtype.kind != "f":
+        return found
+    winners = x[found] if x.ndim == 1 else np.take_along_axis(x, np.expand_dims(found, axis), axis)
+    return position(find, _with_nan_last(find, x), axis) if anywhere(np.isnan(winners)) else found
 
 
 def _with_nan_last(find: Callable[..., Any], x: Array) -> Array:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 else:
     threads = LazyModule("opwright.core.threads")
 
-SHARED_BYTES = 2**23
+SHARED_BYTES = 2**24
 """From this size on, a reduction takes longer than waking a thread does."""
 _MOST_PIECES = 64
 _LEAST_GAIN = 16
@@ -28,7 +28,7 @@ _LEAST_GAIN = 16
 
 def _cut(x: Array, reduced: set[int]) -> tuple[int, list[tuple[slice, ...]]]:
     """The outermost axis in memory that is long enough to cut, and the index of each piece."""
-    count = min(2 ** max((x.nbytes // SHARED_BYTES).bit_length() - 1, 1), _MOST_PIECES)
+    count = min(2 ** (x.nbytes // SHARED_BYTES).bit_length(), _MOST_PIECES)
     room = {axis: x.shape[axis] // (_LEAST_GAIN if axis in reduced else 1) for axis in range(x.ndim)}
     axis = max(room, key=lambda axis: (min(room[axis], count, 8), abs(x.strides[axis])))
     pieces = threads.even_slices(x.shape[axis], max(min(count, room[axis]), 1))

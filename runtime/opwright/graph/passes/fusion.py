@@ -12,8 +12,8 @@ from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.dead_code import remove_dead_code
 from opwright.graph.passes.grouping import replace_groups
 
-_LONE_FACTOR = 4
-"""A node by itself gains only from threads, which take this much more to pay off."""
+_LONE_FACTOR = 8
+"""A node by itself gains only from threads, which take this much more to pay off unless it is `costly`."""
 _MOST_AWAITED = 4
 """A group needs all its inputs at once, so it may wait for only so many large results of other nodes."""
 _MOST_TENSORS = 48
@@ -22,9 +22,9 @@ _MOST_TENSORS = 48
 def fuse_pointwise(function: Function) -> None:
     """Replace each run of elementwise nodes that have one large, known shape by a call of a pointwise function."""
     for each in every_function([function]):
-        if not each.is_pointwise and any(_is_fusable(node, execution.LARGE) for node in each.nodes):
-            replace_groups(each, _kinds(each, execution.LARGE).get, _call, smallest=2)
-            replace_groups(each, _kinds(each, _LONE_FACTOR * execution.LARGE).get, _call)
+        if not each.is_pointwise and any(map(_is_fusable, each.nodes)):
+            replace_groups(each, _kinds(each).get, _call, smallest=2)
+            replace_groups(each, {node: kind for node, kind in _kinds(each).items() if _pays_alone(node)}.get, _call)
             remove_dead_code(each)  # the constants that groups took in
 
 
@@ -32,8 +32,12 @@ def has_at_least(tensor: Tensor, size: int) -> bool:
     return shapes.is_known(tensor.shape) and math.prod(tensor.shape) >= size
 
 
-def _is_fusable(node: Node, size: int) -> bool:
-    op = node.op
+def _pays_alone(node: Node) -> bool:
+    return "costly" in node.op.traits or has_at_least(node.results[0], _LONE_FACTOR * execution.LARGE)
+
+
+def _is_fusable(node: Node) -> bool:
+    op, size = node.op, execution.LARGE
     if not (op.is_elementwise and node.results and all(has_at_least(tensor, size) for tensor in node.results)):
         return False
     tensors = [*node.operands, *node.results]
@@ -47,13 +51,13 @@ def _is_fusable(node: Node, size: int) -> bool:
     )
 
 
-def _kinds(function: Function, size: int) -> dict[Node, Hashable]:
+def _kinds(function: Function) -> dict[Node, Hashable]:
     """Nodes may share a group if they have one shape, and lie in one stretch of the function."""
     kinds: dict[Node, Hashable] = {}
     stretch = awaited = 0
     touched: set[Tensor] = set()
     for node in function.nodes:
-        if _is_fusable(node, size):
+        if _is_fusable(node):
             arrays = {tensor for tensor in (*node.operands, *node.results) if tensor.shape}
             if awaited > _MOST_AWAITED or len(touched | arrays) > _MOST_TENSORS:
                 stretch, awaited, touched = stretch + 1, 0, set()
