@@ -245,10 +245,11 @@ def test_an_index_out_of_range_is_quoted_as_it_was_typed():
         ow.vjp(lambda x: x[np.array([0, -3]), np.array([0, 0])], np.ones((2, 2)))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 def test_floor_division_agrees_with_the_remainder_as_in_numpy(dtype):
-    values = np.array([0, -0.0, 0.1, -0.1, 0.3, 1, -1, 6, 1e30, 1e-30, np.inf, -np.inf, np.nan], dtype)
+    listed = [0, -0.0, 0.1, -0.1, 0.3, 1, -1, 6, 1e30, 1e-30, np.inf, -np.inf, np.nan, *np.geomspace(0.01, 5000, 40)]
     with np.errstate(all="ignore"):
+        values = np.array(listed, dtype)
         found, expected = ow.jit(np.floor_divide)(values[:, None], values), values[:, None] // values
     np.testing.assert_array_equal(found, expected, strict=True)
     assert (np.signbit(found) == np.signbit(expected))[expected == 0].all()
@@ -262,3 +263,17 @@ def test_a_matrix_is_refused_where_its_product_would_become_elementwise():
             with pytest.raises(ow.OpError, match=r"np\.asarray\(matrix\)"):
                 transform(function)(argument)
     assert ow.grad(lambda x: np.sum(np.asarray(matrix) * x))(x).tolist() == matrix.tolist()
+
+
+@pytest.mark.parametrize("expression", ["x.T", "x.ravel()", "x.reshape(4)", "np.moveaxis(x, 0, 0)"])
+def test_a_rearrangement_that_moves_nothing_is_still_a_value_of_its_own(expression):
+    with ow.GradientTape() as tape:
+        x = tape.watch(X[0])
+        y = eval(expression)
+        loss = np.sum(2 * y + x)
+    assert [gradient.tolist() for gradient in tape.gradient(loss, [y, x])] == [[2] * 4, [3] * 4]
+
+
+def test_the_degrees_of_freedom_of_a_variance_may_be_traced():
+    compiled = ow.jit(lambda x, ddof: np.var(x, ddof=ddof))
+    np.testing.assert_allclose([compiled(X, 0), compiled(X, 1)], [X.var(), X.var(ddof=1)])

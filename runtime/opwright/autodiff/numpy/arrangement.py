@@ -17,8 +17,6 @@ from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core import shapes
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpValueError, TracerError
-from opwright.core.fast_paths import are_ints
-from opwright.core.values import Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -56,17 +54,13 @@ def reshape(a: Any, shape: Any, order: str = "C") -> Any:
         return transpose(raw.Reshape(transpose(a), _sizes(shape)[::-1]))
     if order != "C":
         raise TracerError(f"a traced array has no layout in memory, so order={order!r} means nothing; use 'C' or 'F'")
-    sizes = _sizes(shape)
-    known = a.shape if isinstance(a, Tracer) and are_ints(sizes) else None
-    is_same = known is not None and (tuple(sizes) == known or (sizes == [-1] and len(known) == 1))
-    return a if is_same else raw.Reshape(a, sizes)
+    return raw.Reshape(a, _sizes(shape))
 
 
 @implements(np.transpose)
 def transpose(a: Any, axes: Any = None) -> Any:
-    order = tuple(range(rank_of(a)))
-    wanted = order[::-1] if axes is None else normalize_axis_tuple(axes, len(order))
-    return a if wanted == order and isinstance(a, Tracer) else raw.Transpose(a, wanted)
+    rank = rank_of(a)
+    return raw.Transpose(a, tuple(range(rank))[::-1] if axes is None else normalize_axis_tuple(axes, rank))
 
 
 @implements(np.swapaxes)

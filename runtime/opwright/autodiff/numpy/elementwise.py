@@ -10,7 +10,7 @@ import numpy as np
 from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, promoted
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core.conversion import as_operand
-from opwright.core.dtypes import limits
+from opwright.core.dtypes import limits, widened
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -60,6 +60,8 @@ def floor_divide(x: Any, y: Any) -> Any:
     """`FloorDiv` rounds the quotient first, so for it 1 // 0.1 is 10. NumPy's is 9, which agrees with `%`."""
     if x.dtype.kind in "iu":
         return raw.FloorDiv(x, y)
+    if (wide := widened(x.dtype)) != x.dtype:
+        return as_type(floor_divide(as_type(x, wide), as_type(y, wide)), x.dtype)
     x, y = concrete(x), concrete(y)
     rest = raw.TruncateMod(x, y)
     whole = raw.Rint((x - rest) / y) - as_type((rest != 0) & ((rest < 0) != (y < 0)), x.dtype)

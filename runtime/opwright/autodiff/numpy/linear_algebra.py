@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from opwright.autodiff.numpy.arrangement import diagonal, expand_dims, reshape, swapaxes, transpose
+from opwright.autodiff.numpy.arrangement import diagonal, expand_dims, swapaxes
 from opwright.autodiff.numpy.promotion import inexact, promoted, rank_of
 from opwright.autodiff.numpy.reductions import axes_of, total
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpValueError, TracerError
+from opwright.core.fast_paths import are_ints
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -41,8 +42,18 @@ def matmul(a: Any, b: Any) -> Any:
         raise OpValueError("matmul cannot take a scalar; use `*`")
     left, right = raw.ExpandDims(a, 0) if ranks[0] == 1 else a, raw.ExpandDims(b, 1) if ranks[1] == 1 else b
     product = (raw.MatMul if max(ranks) <= 2 else raw.BatchMatMulV2)(left, right)
-    added = (-2,) * (ranks[0] == 1) + (-1,) * (ranks[1] == 1)
+    added = ((-2,) if ranks[0] == 1 else ()) + ((-1,) if ranks[1] == 1 else ())
     return raw.Squeeze(product, added) if added else product
+
+
+def _with_shape(x: Any, sizes: list[Any]) -> Any:
+    """For values within a composition only: a tape could not tell a result from the argument that it is."""
+    return x if are_ints(sizes) and tuple(sizes) == x.shape else raw.Reshape(x, sizes)
+
+
+def _as_vector(x: Any) -> Any:
+    x = as_operand(x)
+    return x if x.ndim == 1 else raw.Reshape(x, (-1,))
 
 
 @implements(np.tensordot)
@@ -56,10 +67,11 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
 
     def matrix(x: Any, *groups: Any) -> Any:
         sizes = [math.prod(formulas.shape(x)[axis] for axis in group) for group in groups]
-        return reshape(transpose(x, [axis for group in groups for axis in group]), sizes)
+        order = [axis for group in groups for axis in group]
+        return _with_shape(x if order == sorted(order) else raw.Transpose(x, order), sizes)
 
     shape = [*(formulas.shape(a)[axis] for axis in rows), *(formulas.shape(b)[axis] for axis in columns)]
-    return reshape(raw.MatMul(matrix(a, rows, first), matrix(b, second, columns)), shape)
+    return _with_shape(raw.MatMul(matrix(a, rows, first), matrix(b, second, columns)), shape)
 
 
 @implements(np.dot)
@@ -250,7 +262,7 @@ IMPLEMENTATIONS.update(
         np.linalg.matrix_norm: lambda x, *, keepdims=False, ord="fro": norm(x, ord, (-2, -1), keepdims),
         np.vdot: lambda a, b: dot(np.conj(np.ravel(a)), np.ravel(b)),
         np.vecdot: lambda a, b: raw.Sum(raw.Mul(formulas.conj(a), b), -1),
-        np.outer: lambda a, b: reshape(a, (-1, 1)) * reshape(b, -1),
+        np.outer: lambda a, b: raw.Reshape(a, (-1, 1)) * _as_vector(b),
         np.trace: lambda a, offset=0, axis1=0, axis2=1: total(diagonal(a, offset, axis1, axis2), -1),
         np.linalg.inv: lambda a: raw.MatrixInverse(inexact(a)),
         np.linalg.det: lambda a: raw.MatrixDeterminant(inexact(a)),

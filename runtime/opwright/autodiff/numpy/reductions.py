@@ -30,9 +30,8 @@ def _reduced(op: Callable[..., Any], a: Any, axis: Any, keepdims: bool) -> Any:
     shape = a.shape
     if shape is None:
         return op(a, raw.Range(0, raw.Rank(a), 1) if axis is None else axis, bool(keepdims))
-    return op(
-        a, _axis_array(axis, len(shape)) if axis is None or type(axis) is int else axes_of(a, axis), bool(keepdims)
-    )
+    axes = _axis_array(axis, len(shape)) if axis is None or type(axis) is int else axes_of(a, axis)
+    return op(a, axes, bool(keepdims))
 
 
 @functools.cache
@@ -87,7 +86,7 @@ def variance(
     deviations = _masked(a - mean(a, axis, keepdims=True, where=where), where, 0)
     is_complex = a.dtype.kind == "c"
     squares = raw.Real(raw.Mul(deviations, raw.Conj(deviations))) if is_complex else raw.Square(deviations)
-    if where is True and ddof == 0 and kind_of(squares.dtype) == "floating":
+    if where is True and type(ddof) is int and not ddof and kind_of(squares.dtype) == "floating":
         return _reduced(raw.Mean, squares, axis, keepdims)
     freedom = np.maximum(_count(a, axis, keepdims, where) - ddof, 0)
     return raw.Div(total(squares, axis, keepdims=keepdims), as_type(freedom, squares.dtype))
