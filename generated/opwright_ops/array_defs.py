@@ -283,15 +283,15 @@ BROADCAST_TO = rt.Op(
 
 # CheckAgreement, defined at array/identity.yaml:213
 @rt.quiet
-def check_agreement_kernel(input: Any, first: Any, second: Any, message: Any) -> Any:
-    return _identities.agreed(input, first, second, message)
+def check_agreement_kernel(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
+    return _identities.agreed(input, first, second, message, noise)
 
 
-def check_agreement_decomposition(input: Any, first: Any, second: Any, message: Any) -> Any:
+def check_agreement_decomposition(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
     return input
 
 
-def check_agreement_shape(input: Any, first: Any, second: Any, message: Any) -> Any:
+def check_agreement_shape(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
     return input.shape
 
 
@@ -305,6 +305,7 @@ CHECK_AGREEMENT = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("U", "dtype", allowed=("floating", "complex"), inferred=True),
         rt.Attr("message", "string", default="the arrays differ"),
+        rt.Attr("noise", "float", default=0.0),
     ),
     traits=("batchwise", "quiet", "extension"),
     kernel=check_agreement_kernel,

@@ -63,7 +63,7 @@ BROADCAST_TO: rt.Gradient = (
 
 
 # CheckAgreement, defined at array/identity.yaml:213
-def check_agreement_vjp_input(grad: Any, input: Any, first: Any, second: Any, output: Any, message: Any) -> Any:
+def check_agreement_vjp_input(grad: Any, input: Any, first: Any, second: Any, output: Any, message: Any, noise: Any) -> Any:
     return grad
 
 

@@ -310,6 +310,7 @@ def check_agreement(
     first: rt.Operand,
     second: rt.Operand,
     message: str = "the arrays differ",
+    noise: float = 0.0,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -323,6 +324,7 @@ def check_agreement(
         first (U)
         second (U)
         message (string): What the error says.
+        noise (float): A difference that passes however small the arrays are.
 
     Returns:
         output (T)
@@ -341,16 +343,17 @@ def check_agreement(
         and type(first) is rt.ndarray
         and type(second) is rt.ndarray
         and type(message) is str
+        and type(noise) is float
         and first.dtype is second.dtype
         and (input.dtype, first.dtype) in _defs.CHECK_AGREEMENT.direct
         and name is None
         and device is None
     ):
         try:
-            return rt.cast(_defs.check_agreement_kernel(input, first, second, message), input.dtype)
+            return rt.cast(_defs.check_agreement_kernel(input, first, second, message, noise), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
-    return rt.call(_defs.CHECK_AGREEMENT, (input, first, second), {"message": message}, name, device)
+    return rt.call(_defs.CHECK_AGREEMENT, (input, first, second), {"message": message, "noise": noise}, name, device)
 
 
 rt.implements(check_agreement, _defs.CHECK_AGREEMENT)

@@ -219,9 +219,10 @@ ops:
       T: {type: dtype}
       U: {type: dtype, allowed: [floating, complex]}
       message: {type: string, default: the arrays differ, description: What the error says.}
+      noise: {type: float, default: 0.0, description: A difference that passes however small the arrays are.}
     traits: [batchwise, quiet, extension]
     shape: shape(input)
-    kernel: identities.agreed(input, first, second, message)
+    kernel: identities.agreed(input, first, second, message, noise)
     decomposition: input
     gradient: {input: grad, first: none, second: none}
     python: {hidden: true}

@@ -1,3 +1,4 @@
+import functools
 import tracemalloc
 
 import numpy as np
@@ -175,6 +176,12 @@ def test_a_function_that_does_not_repeat_itself_is_refused_under_every_transform
             transform(function)(X)
 
 
+def test_forward_mode_takes_a_gradient_that_overflows_on_ones():
+    spread = ow.checkpoint(lambda x: np.broadcast_to(x, 70_000))
+    with np.errstate(over="ignore"):
+        assert (along_itself(spread, np.float16(1)) == 1).all()
+
+
 def test_a_gradient_function_may_work_in_place():
     @ow.custom_gradient
     def doubling(x):
@@ -183,12 +190,24 @@ def test_a_gradient_function_may_work_in_place():
     np.testing.assert_allclose(ow.grad(lambda x: np.sum((x * 1 + doubling(x)) * X))(X), 3 * X)
 
 
+NOT_LINEAR = [
+    *("np.sign(g)", "np.tanh(g)", "np.maximum(g, 0)", "g + 1", "np.floor(g * 256) / 256", "ow.stop_gradient(g)"),
+    *("np.clip(g, -0.5, 0.5)", "np.clip(g, -1e-4, 1e-4)", "g / np.linalg.norm(g)"),
+]
+
+
+def along_itself(function, x):
+    return ow.jvp(function, (x,), (x,))[1]
+
+
 @pytest.mark.parametrize("compiled", [lambda f: f, ow.jit])
-@pytest.mark.parametrize("rule", [np.sign, np.tanh, lambda g: np.clip(g, -0.5, 0.5), ow.stop_gradient])
-def test_forward_mode_refuses_a_gradient_that_is_not_linear(rule, compiled):
-    function = ow.custom_gradient(lambda x: (x, rule))
-    with pytest.raises(ow.OpValueError, match="linear in its cotangent"):
-        compiled(lambda x: ow.jvp(function, (x,), (x,)))(X)
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("rule", NOT_LINEAR)
+def test_forward_mode_refuses_a_gradient_that_is_not_linear(rule, dtype, compiled):
+    function = ow.custom_gradient(lambda x: (x, eval(f"lambda g: {rule}")))
+    for each in (function, ow.checkpoint(function)):
+        with pytest.raises(ow.OpValueError, match="linear in its cotangent"):
+            compiled(functools.partial(along_itself, each))(X.astype(dtype))
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "complex128"])
@@ -197,3 +216,19 @@ def test_forward_mode_takes_a_linear_gradient_whose_terms_cancel(dtype):
     for function in (lambda x: x - np.mean(x), lambda x: x / 3 * 3 - x):
         expected = ow.jvp(function, (x,), (x,))[1]
         np.testing.assert_allclose(ow.jvp(ow.checkpoint(function), (x,), (x,))[1], expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("compiled", [lambda f: f, ow.jit])
+@pytest.mark.parametrize(
+    ("function", "x"),
+    [
+        (lambda x: (x - x.mean()) / x.std(), np.linspace(1, 1.001, 7, dtype=np.float32)),
+        (lambda x: np.tanh(x.astype(np.float16) * 0.37).astype(x.dtype), np.linspace(0.1, 1, 7)),
+        (lambda x: x * 0.6 * 0.6 * 0.6, np.full(3, 1e-7, np.float16)),
+        (lambda x: x / 2, np.array([1, np.inf, np.nan])),
+    ],
+    ids=["steep and cancelling", "mixed precision", "subnormal", "not finite"],
+)
+def test_forward_mode_does_not_mistake_rounding_for_a_gradient_that_is_not_linear(function, x, compiled):
+    found = compiled(functools.partial(along_itself, ow.checkpoint(function)))(x)
+    np.testing.assert_allclose(found, along_itself(function, x), atol=2e-3)

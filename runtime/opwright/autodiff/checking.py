@@ -10,7 +10,7 @@ import numpy as np
 from opwright.autodiff.transforms import jvp, vjp
 from opwright.core import trees
 from opwright.core.conversion import as_operand
-from opwright.core.dtypes import Array, kind_of, limits
+from opwright.core.dtypes import Array, is_inexact, limits
 from opwright.core.errors import GradientMismatchError, OpValueError
 
 Flat: TypeAlias = Callable[..., list[Any]]
@@ -59,7 +59,7 @@ def check_gradients(
 
 def _is_continuous(value: Any) -> bool:
     dtype = np.dtype(type(value)) if isinstance(value, (float, complex)) else getattr(value, "dtype", None)
-    return dtype is not None and kind_of(dtype) in ("floating", "complex")
+    return dtype is not None and is_inexact(dtype)
 
 
 def _wide(value: Any) -> Array:

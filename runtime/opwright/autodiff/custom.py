@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.batching import vmap
-from opwright.autodiff.linearity import is_inexact
 from opwright.autodiff.replaying import FirstRun, SecondRun
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.autodiff.transforms import as_tangent
 from opwright.core import trees
 from opwright.core.conversion import as_operand
-from opwright.core.dtypes import is_differentiable
+from opwright.core.dtypes import is_differentiable, is_inexact
 from opwright.core.errors import OpTypeError
 from opwright.core.freezing import frozen
 from opwright.core.values import Readable, Tracer
+from opwright.kernels.identities import rounding
 from opwright_ops import raw
 
 _UNREPEATABLE = (
@@ -187,7 +187,9 @@ def _pull_back_again(
 def _if_repeated(cotangents: list[Any], earlier: list[Any], results: list[Any]) -> list[Any]:
     """The gradient is that of the second run, so refuse one that computed something else."""
     return [
-        raw.CheckAgreement(cotangent, first, second, _UNREPEATABLE) if is_inexact(first) else cotangent
+        raw.CheckAgreement(cotangent, first, second, _UNREPEATABLE, rounding(first.dtype))
+        if is_inexact(first.dtype)
+        else cotangent
         for cotangent, first, second in zip(cotangents, earlier, results, strict=True)
     ]
 

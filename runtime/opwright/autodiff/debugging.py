@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import kind_of
+from opwright.core.dtypes import is_inexact
 from opwright.core.errors import NonFiniteError
 from opwright.core.execution import watching
 from opwright.core.op import Inputs, Op
@@ -35,7 +35,7 @@ class ForwardNonFiniteError(NonFiniteError):
 
 
 def _holds(test: np.ufunc, values: list[Any]) -> bool:
-    return any(kind_of(value.dtype) in ("floating", "complex") and test(value).any() for value in values)
+    return any(is_inexact(value.dtype) and test(value).any() for value in values)
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright.autodiff.derivatives import Call, owners, rules_of
 from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
-from opwright.autodiff.linearity import if_linear
+from opwright.autodiff.linearity import LinearityCheck
 from opwright.autodiff.reverse import Pullback, pull_back_through
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.op import Attrs, Inputs, Op, Rule, op_of
@@ -92,19 +92,12 @@ def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
 
     outputs = flatten(call.outputs)
     places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]
-    pulled: list[Any] = []
-
-    def pullback(cotangents: Sequence[Any]) -> list[Any]:
-        found = call.pull_back(cotangents, list(tangents))
-        if op is _CUSTOM_GRADIENT and (seeds := [seed for seed in cotangents if seed is not None]):
-            pulled.extend(map(seeds[0].trace.unwrap, found))
-        return found
-
-    pushed = transposed(pullback, outputs, places, list(tangents.values()))
-    if not pulled:
-        return pushed
-    pushed = [filled(t, outputs[p]) if p in places else None for p, t in enumerate(pushed)]  # so that the check is made
-    return if_linear(pushed, pulled, list(tangents.values()))
+    pullback = functools.partial(call.pull_back, wanted=list(tangents))
+    if op is not _CUSTOM_GRADIENT:
+        return transposed(pullback, outputs, places, list(tangents.values()))
+    check = LinearityCheck(pullback)
+    pushed = transposed(check, outputs, places, list(tangents.values()))
+    return [check.if_passed(filled(pushed[p], output)) if p in places else None for p, output in enumerate(outputs)]
 
 
 def transposed(pullback: Pullback, outputs: list[Any], places: list[int], tangents: list[Any]) -> list[Any]:

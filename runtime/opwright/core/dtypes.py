@@ -74,6 +74,10 @@ def is_differentiable(dtype: DType) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
+def is_inexact(dtype: DType) -> bool:
+    return kind_of(dtype) in ("floating", "complex")
+
+
 def widened(dtype: DType) -> DType:
     """The dtype to compute in: float32 for narrower floats, and otherwise `dtype` itself."""
     return np.dtype(np.float32) if kind_of(dtype) == "floating" and dtype.itemsize < 4 else dtype

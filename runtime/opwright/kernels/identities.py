@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.core.dtypes import Array, limits
+from opwright.core.dtypes import Array, DType, limits
 from opwright.core.errors import MissingGradientError
 from opwright.core.shapes import merge, with_unknowns
 from opwright.core.values import Handle
@@ -25,13 +25,18 @@ def checked_finite(x: Array, message: str) -> Array:
     return x
 
 
-def agreed(x: Any, first: Any, second: Any, message: str) -> Any:
+def rounding(dtype: DType) -> float:
+    """How far two ways to compute one array may differ, relative to its largest element."""
+    return float(float(limits(dtype).eps) ** (1 / 3))
+
+
+def agreed(x: Any, first: Any, second: Any, message: str, noise: float) -> Any:
     if first is second:
         return x
-    # One may come from NumPy's own functions, which round differently.
-    largest = np.max(np.abs(first), initial=1, where=np.isfinite(first))
-    slack = float(limits(first.dtype).eps) ** (1 / 3) * float(largest)
-    if first.shape != second.shape or not np.allclose(first, second, 0, slack, equal_nan=True):
+    largest = float(np.max(np.abs(first), initial=0, where=np.isfinite(first)))
+    slack = max(rounding(first.dtype) * largest, noise)
+    # The first may have overflowed where the second did not.
+    if first.shape != second.shape or not everywhere(np.isclose(first, second, 0, slack, True) | np.isinf(first)):
         raise ValueError(message)
     return x
 

@@ -13,7 +13,7 @@ import numpy as np
 from opwright.core import dtype_names
 from opwright.core.attrs import check_attrs, with_defaults
 from opwright.core.conversion import convert_inputs
-from opwright.core.dtypes import RESOURCE, kind_of, name_of
+from opwright.core.dtypes import RESOURCE, is_inexact, name_of
 from opwright.core.op import Argument, Attrs, Inputs, Op
 from opwright.core.values import flatten, unflatten
 from opwright.kernels.streams import restart_random_streams
@@ -25,7 +25,7 @@ def is_array(value: Any) -> bool:
 
 
 def is_continuous(value: Any) -> bool:
-    return kind_of(value.dtype) in ("floating", "complex")
+    return is_inexact(value.dtype)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

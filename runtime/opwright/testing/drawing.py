@@ -10,7 +10,7 @@ import numpy as np
 
 from opwright.core import dtype_names
 from opwright.core.conversion import from_literal, natural_dtype
-from opwright.core.dtypes import STRING, Array, DType, among, as_dtype, kind_of, limits, name_of
+from opwright.core.dtypes import STRING, Array, DType, among, as_dtype, is_inexact, kind_of, limits, name_of
 from opwright.core.op import REQUIRED, Argument, Attr, Op
 from opwright.testing.calls import Call, is_array
 
@@ -164,7 +164,7 @@ class Draw:
             return _converted(value, dtype)
         if dtype is None or dtype.names:
             raise TypeError(f"`{argument.keyword}` is a handle, which only a `samples` function can make")
-        is_float = kind_of(dtype) in ("floating", "complex")
+        is_float = is_inexact(dtype)
         ranges = FLOAT_RANGES if is_float else _INTEGER_RANGES
         usual = ranges[self._attempt % len(ranges)] if self._attempt < 16 else self._pick(ranges)
         if name_of(dtype) == "float64" and self._style == 3 and not self._attempt:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.conversion import as_operand, as_traceable, from_literal
-from opwright.core.dtypes import DType, kind_of
+from opwright.core.dtypes import DType, is_inexact
 from opwright.core.errors import TracerError
 from opwright.core.values import TracedNumber, Tracer
 from opwright_ops import raw
@@ -55,7 +55,7 @@ def _result_type(*types: Any) -> DType:
 def inexact(value: Any) -> Any:
     """As float64 if it holds integers, as `np.mean` and `np.linalg` take those."""
     value = as_operand(value)
-    return value if kind_of(value.dtype) in ("floating", "complex") else raw.Cast(value, np.float64)
+    return value if is_inexact(value.dtype) else raw.Cast(value, np.float64)
 
 
 def as_type(value: Any, dtype: Any) -> Any:
