@@ -213,3 +213,15 @@ def test_vmap_gathers_updates_but_refuses_to_read_them_back(compiled):
     with pytest.raises(ow.TracerError, match="what the last one wrote"):
         compiled(ow.vmap(lambda x: add(x) + total))(rows)
     assert total.assign(1.0).numpy() == 1
+
+
+def test_vmap_notices_a_write_that_was_made_under_a_tape():
+    v = ow.Variable(0.0)
+
+    def store_and_load(x):
+        with ow.GradientTape():
+            v.assign(x)
+        return x * v
+
+    with pytest.raises(ow.TracerError, match="what the last one wrote"):
+        ow.vmap(store_and_load)(np.arange(3.0))

@@ -132,11 +132,11 @@ class Trace:
     def beneath(self) -> Iterator[None]:
         """Let stateful ops pass this trace by, so that it can hand one on to the traces below."""
         traces = _ambient.traces
-        _ambient.traces = tuple(trace for trace in traces if trace.level < self.level)
+        _ambient.traces = below = tuple([trace for trace in traces if trace.level < self.level])
         try:
             yield
         finally:
-            _ambient.traces = traces
+            _ambient.traces += traces[len(below) :]  # one below may have opened meanwhile
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         """Handle a call whose attrs are checked, and whose inputs are arrays, handles or tracers."""
