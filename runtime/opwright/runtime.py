@@ -41,7 +41,7 @@ from opwright.core.op import (
     Rule,
 )
 from opwright.core.silence import quiet
-from opwright.core.strays import onlookers as ambient_traces
+from opwright.core.strays import onlookers
 from opwright.core.values import Handle
 
 if TYPE_CHECKING:
@@ -147,6 +147,10 @@ def implements(function: Callable[..., Any], op: Op) -> None:
     """
     op.bindings.function = function
     vars(function)["op"] = op
+
+
+ambient_traces = onlookers
+"""What format 1 calls it, although it counts other threads' traces too."""
 
 
 def array(literal: Any, dtype: str) -> Any:

@@ -1,5 +1,8 @@
 """Stateful ops in one thread while another traces."""
 
+import gc
+import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,6 +10,8 @@ import pytest
 
 import opwright as ow
 import opwright_ops as ops
+from opwright.core.inference import Spec
+from opwright.kernels.variables import VariableHandle
 
 X = np.array([1.0, 2.0])
 
@@ -84,3 +89,45 @@ def test_unrelated_use_of_the_same_variable_disturbs_neither_thread():
         y = function(X)
     assert tape.gradient(y, v).tolist() == [1, 2]
     assert [value.tolist() for value in seen] == [[1, 2], [2, 4]]
+
+
+def test_a_tape_keeps_nothing_of_another_thread_alive():
+    def use_a_variable_of_its_own():
+        variable = ow.Variable(X)
+        variable.read_value()
+        return weakref.ref(variable.handle.value), weakref.ref(threading.current_thread())
+
+    v = ow.Variable(X)
+    with ow.GradientTape() as tape:
+        loss = np.sum(v * v)
+        value, thread = elsewhere(use_a_variable_of_its_own)
+        assert value() is None
+    tape.gradient(loss, v)
+    gc.collect()
+    assert thread() is None
+
+
+def test_another_thread_may_use_a_handle_that_has_no_hash():
+    class Unhashable(VariableHandle):
+        __hash__ = None
+
+    handle = Unhashable(Spec(X.dtype, X.shape), "")
+    handle.assign(X)
+    with ow.GradientTape():
+        assert elsewhere(lambda: ops.read_variable_op(handle, X.dtype)).tolist() == [1, 2]
+
+
+def test_threads_train_one_variable_at_once():
+    v, together = ow.Variable(np.zeros(2)), threading.Barrier(8, timeout=60)
+
+    def train(_):
+        for _ in range(3):
+            with ow.GradientTape() as tape:
+                together.wait()
+                loss = np.sum(ow.jit(lambda x: x * v + 0 * draw())(X))
+                together.wait()
+            v.assign_add(tape.gradient(loss, v))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(train, range(8)))
+    assert v.numpy().tolist() == [24, 48]

@@ -102,6 +102,7 @@ class _Recording(ReverseTrace):
     def release(self) -> None:
         """Free what was recorded, although traced values that the caller keeps still refer to this trace."""
         self.steps, self.handles, self.snapshots = [], {}, Snapshots()
+        self.strays.forget()
 
 
 class GradientTape:

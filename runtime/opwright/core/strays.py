@@ -10,7 +10,7 @@ import functools
 import threading
 import weakref
 from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -21,21 +21,29 @@ _LARGEST_COPIED_BYTES = 8192
 """A trace would copy a view as small as this, and the copy would not be recognised."""
 
 
-class Stray(NamedTuple):
-    op: Op
-    handle: Handle | None
+class Stray:
+    """A call. It does not keep its handle alive, since the thread that made it may be done with that."""
+
+    def __init__(self, op: Op, handle: Handle | None) -> None:
+        self.op, self.key = op, (op, id(handle))
+        self._label = getattr(handle, "label", "")
+        self._handle = weakref.ref(handle) if hasattr(handle, "__weakref__") else None
+
+    @property
+    def handle(self) -> Handle | None:
+        return self._handle and self._handle()
 
     def __str__(self) -> str:
-        return f"{self.op.name} of {label}" if (label := getattr(self.handle, "label", "")) else self.op.name
+        return f"{self.op.name} of {self._label}" if self._label else self.op.name
 
 
 class Strays:
     """While it is open, it hears of the stateful ops that other threads run."""
 
     def __init__(self) -> None:
-        self.by_thread: dict[threading.Thread, dict[Stray, None]] = {}
+        self.by_thread: dict[threading.Thread, dict[Any, Stray]] = {}
         self._by_result: dict[int, tuple[Stray, weakref.ref[Any]]] = {}
-        self._used: dict[Stray, None] = {}
+        self._used: dict[Any, Stray] = {}
         self._users: set[threading.Thread] = set()
 
     def __enter__(self) -> None:
@@ -44,8 +52,13 @@ class Strays:
     def __exit__(self, *exception: object) -> None:
         listeners.pop(self, None)
 
+    def forget(self) -> None:
+        """Stop listening, and drop all that was heard."""
+        self.__exit__()
+        self.by_thread, self._by_result, self._used, self._users = {}, {}, {}, set()
+
     def hear(self, stray: Stray, results: Iterable[Any]) -> None:
-        self.by_thread.setdefault(threading.current_thread(), {})[stray] = None
+        self.by_thread.setdefault(threading.current_thread(), {})[stray.key] = stray
         for array in results:
             if type(array) is np.ndarray:
                 forget = functools.partial(self._by_result.pop, id(array))
@@ -56,39 +69,47 @@ class Strays:
         self._users.add(threading.current_thread())
         for value in values if self._by_result else ():
             if found := self._by_result.get(id(value)):
-                self._used[found[0]] = None
+                self._used[found[0].key] = found[0]
 
     def missed(self) -> list[Stray]:
         """The calls that are known to concern the trace."""
-        return [*self._used, *(stray for thread in list(self._users) for stray in list(self.by_thread.get(thread, ())))]
+        groups = [self._used, *(self.by_thread.get(thread, {}) for thread in self._users.copy())]
+        return [stray for group in groups for stray in group.copy().values()]  # copies, as others may be adding to them
 
 
 listeners: dict[Strays, threading.Thread] = {}
+"""Those that are open, each with its own thread."""
 
 
 def onlookers() -> Collection[Any]:
     """All that has to see a stateful op of this thread. While there is nothing, the op may take its fast path."""
-    return ambient_traces() or listeners
+    return ambient_traces() or (listeners and _listening_elsewhere())
+
+
+def _listening_elsewhere() -> list[Strays]:
+    thread = threading.current_thread()
+    return [strays for strays, owner in listeners.copy().items() if owner is not thread]
 
 
 def announced(op: Op, inputs: Inputs, result: Any) -> Any:
     """The result of a stateful op that has just run, once the listeners of other threads have heard of it."""
-    thread = threading.current_thread()
-    others = [strays for strays, owner in listeners.copy().items() if owner is not thread]
+    others = _listening_elsewhere()
     handle = next((value for value in flatten(inputs) if isinstance(value, Handle)), None)
     if not others or (handle is None and not op.outputs):
         return result
     outputs = op.split(result)
-    values = list(map(_distinct, flatten(outputs)))
+    stray, values = Stray(op, handle), list(map(_distinct, flatten(outputs)))
     for strays in others:
-        strays.hear(Stray(op, handle), values)
+        strays.hear(stray, values)
     return op.join(unflatten(values, outputs))
 
 
 def _distinct(value: Any) -> Any:
     """Every read of a variable gives the same array, and this one has to be told from the rest."""
+    if isinstance(value, np.generic):  # which can have no weak reference
+        return np.asarray(value)
     if not isinstance(value, np.ndarray) or value.flags.writeable:
-        return np.asarray(value) if isinstance(value, np.generic) else value
+        return value
     value = value.copy() if value.nbytes <= _LARGEST_COPIED_BYTES else value.view()
     value.setflags(write=False)
     return value

@@ -29,9 +29,9 @@ def trace(
         except TypeError as error:
             raise OpTypeError(f"{graph.name} must return arrays, perhaps in tuples, lists and dicts: {error}") from None
     graph.strays = None
-    for stray in strays.missed():
+    if missed := strays.missed():
         raise TracerError(
-            f"{stray} ran in another thread while {graph.name} was traced, so the graph would not repeat it; read "
+            f"{missed[0]} ran in another thread while {graph.name} was traced, so the graph would not repeat it; read "
             "variables, change them and draw random numbers in the tracing thread, and pass the values to the others"
         )
     return graph

@@ -18,7 +18,7 @@ from opwright.core.values import Handle
 class VariableHandle(Handle):
     """Holds a read-only array, which reads share. It is written to only while none of them is alive."""
 
-    __slots__ = ("_destroyed", "_spec", "_value", "label", "lock", "name")
+    __slots__ = ("__weakref__", "_destroyed", "_spec", "_value", "label", "lock", "name")
     dtype = RESOURCE
 
     def __init__(self, spec: Spec, name: str) -> None:
