@@ -192,3 +192,11 @@ def test_error_functions_of_many_float32s(name):
 def test_gelu_does_not_import_scipy():
     code = "import sys, numpy, opwright_ops as o; x = numpy.ones(999, 'f'); o.erf(x), o.erfc(x); print(*sys.modules)"
     assert "scipy" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+@pytest.mark.parametrize(("source", "target"), list(itertools.permutations(dtype_names.SMALL_INTEGERS, 2)))
+def test_small_integers_wrap_around_in_each_other(source, target):
+    given, wanted = ml_dtypes.iinfo(as_dtype(source)), ml_dtypes.iinfo(as_dtype(target))
+    values = np.arange(given.min, given.max + 1)
+    expected = (values - wanted.min) % 2**wanted.bits + wanted.min
+    assert ops.cast(values.astype(as_dtype(source)), target).tolist() == expected.tolist()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core.dtype_names import SMALL_INTEGERS
 from opwright.core.dtypes import Array, DType, kind_of, limits, name_of, real_dtype
 from opwright.core.shapes import Unknown
 from opwright.kernels.arithmetic import from_parts
@@ -26,7 +27,8 @@ def cast(x: Any, dtype: DType, truncate: bool) -> Any:
     if truncate and {kind_of(source), kind_of(dtype)} <= {"floating", "complex"}:
         x = _truncated(x, limits(real_dtype(dtype)).nmant)
     if source.isbuiltin == dtype.isbuiltin == _USER_DEFINED:
-        x = x.astype(np.float32)  # which holds them all exactly; ml_dtypes cannot convert between some pairs
+        # ml_dtypes cannot convert between some pairs. These hold every value, and only an integer wraps around.
+        x = x.astype(np.int8 if name_of(source) in SMALL_INTEGERS else np.float32)
     return x.astype(dtype, copy=False)
 
 
