@@ -1,5 +1,6 @@
 import concurrent.futures
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -179,3 +180,15 @@ def test_shape_rules_keep_what_is_known_of_the_items():
     assert infer(ow.op_of(ops.tensor_list_stack), (handle, unknown), attrs) == (Spec(F, (5, None, 3)),)
     attrs = {"element_dtype": F, "element_shape": None}
     assert infer(ow.op_of(ops.tensor_list_concat), (handle,), attrs)[0] == Spec(F, (None, 3))
+
+
+@pytest.mark.parametrize("join", [lambda h: ops.tensor_list_stack(h, -1, F), lambda h: ops.tensor_list_concat(h, F)])
+def test_an_impossible_result_is_refused_before_the_items_are_listed(join):
+    handle = ops.tensor_list_reserve([2**20, 2**20], 2**24, F)
+    tracemalloc.start()
+    try:
+        with pytest.raises(ow.OpError, match="too large to hold"):
+            join(handle)
+        assert tracemalloc.get_traced_memory()[1] < 2**23
+    finally:
+        tracemalloc.stop()

@@ -21,6 +21,7 @@ from opwright.kernels.shaping import remembered
 _NOTHING = PersistentArray()
 _LONGEST = 2**31 - 1
 _MOST_LAYERS = 4
+_QUICKLY_LISTED = 2**12
 _DENSE = 4
 """To set at least one item in this many, building the list anew is quicker."""
 
@@ -128,13 +129,16 @@ class TensorList(Handle):
     def stacked(self, element_shape: Array, dtype: DType, expected_length: int) -> Array:
         if expected_length not in (-1, self.length):
             raise ValueError(f"`num_elements` is {expected_length}, but the list has {self.length} items")
+        self._check_dtype(dtype, for_array=True)
+        self._check_room(self._narrowed(declared_shape(element_shape)))
         return self._stack(self.listed(), element_shape, dtype)
 
     def joined(self, element_shape: Shape, leading_dims: list[int], dtype: DType) -> tuple[Array, Array]:
         """The items joined along their first axis, and the size of each along it."""
         self._check_dtype(dtype, for_array=True)
-        items = self.listed()
         declared = self._narrowed(element_shape)
+        self._check_room(declared)
+        items = self.listed()
         found = {item.shape for item in items if item is not None}
         if declared == () or () in found:
             raise ValueError("scalars cannot be joined; stack them instead")
@@ -174,6 +178,11 @@ class TensorList(Handle):
 
     def _narrowed(self, shape: Shape) -> Shape:
         return _common(self.spec.shape, shape)
+
+    def _check_room(self, item_shape: Any) -> None:
+        """A reserved list costs nothing until its items are listed, so refuse an impossible result before that."""
+        if self.length > _QUICKLY_LISTED and shapes.is_known(item_shape):
+            shapes.check_size((self.length, *item_shape), self.spec.dtype)
 
     def _check_index(self, index: int, may_grow: bool = False) -> None:
         if index < 0 or (index >= self.length and not may_grow):
