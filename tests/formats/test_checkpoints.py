@@ -212,3 +212,11 @@ def test_an_index_with_right_checksums_and_wrong_entries_is_refused_or_harmless(
         setattr(entry, field, number)
     found = everything_in(sample, "model.index", table.write_table(entries | {key: entry.SerializeToString()}))
     assert isinstance(found, ow.OpError) or found == everything_in(sample, FILES[1], sample[1][FILES[1]])
+
+
+@pytest.mark.parametrize(("value", "message"), [(2**70, "'a': .* does not fit"), (np.ones(1, "g"), "it accepts bool")])
+def test_a_value_that_has_no_dtype_is_refused(prefix, value, message):
+    if isinstance(value, np.ndarray) and value.itemsize == 8:
+        pytest.skip("a long double is a double here")
+    with pytest.raises(ow.OpError, match=message):
+        ow.save_checkpoint(prefix, {"a": value})

@@ -8,7 +8,7 @@ from typing import Any
 from opwright.autodiff.variable import Variable
 from opwright.core import shapes, trees
 from opwright.core.conversion import as_operand
-from opwright.core.errors import OpValueError, in_context
+from opwright.core.errors import KERNEL_ERRORS, OpValueError, in_context
 from opwright_ops import raw
 
 
@@ -44,6 +44,6 @@ def _named(nested: Any) -> tuple[list[str], list[Any], trees.Structure]:
     for place, leaf in enumerate(leaves):
         try:
             leaves[place] = leaf if isinstance(leaf, Variable) else as_operand(leaf)
-        except (TypeError, ValueError) as error:
+        except KERNEL_ERRORS as error:
             raise in_context(error, repr(names[place])) from None
     return names, leaves, structure

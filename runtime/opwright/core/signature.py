@@ -39,7 +39,8 @@ def all_attrs(op: Op, inputs: Inputs, attrs: Attrs) -> dict[str, Any]:
         allowed = attr.allowed if attr else (argument.type,)
         for dtype in dtypes:
             if not among(dtype, allowed or dtype_names.NAMES):
-                raise OpTypeError(f"`{argument.keyword}` is {name_of(dtype)}; it accepts {', '.join(allowed)}")
+                accepted = ", ".join(allowed or dtype_names.NAMES)
+                raise OpTypeError(f"`{argument.keyword}` is {name_of(dtype)}; it accepts {accepted}")
             if attr and argument.length != argument.type:
                 agree(attr, dtype, argument)
         if argument.length:
