@@ -99,3 +99,16 @@ def test_a_users_op_with_a_list_and_two_outputs():
 def test_bad_calls_fail_at_once_and_compute_nothing(function, message):
     with pytest.raises(ow.OpError, match=message):
         function(NEVER)
+
+
+def test_strings_meet_a_plain_array():
+    words = da.from_array(np.array([[b"a", b"b"], [b"c", b"a"]], object), chunks=1)
+    assert ops.equal(words, ["a", "b"]).compute().tolist() == [[True, True], [False, False]]
+
+
+@pytest.mark.parametrize("shape", [(), (2,)])
+def test_a_later_write_to_a_plain_operand_changes_nothing(shape):
+    factor = np.full(shape, 2.0)
+    product = ops.mul(da.ones(2, chunks=1), factor)
+    factor[...] = 0
+    assert product.compute().tolist() == [2, 2]

@@ -38,17 +38,22 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | N
     outputs = infer(op, unflatten(specs, nesting), attrs)
     rank = len(shapes.broadcast(*(shapes.with_unknowns(spec.shape) for spec in specs)))
     on_chunks = functools.partial(_on_chunks, op, nesting, attrs | {"name": name, "device": device})
-    indexed = [
-        (da.asarray(x), range(rank - x.ndim, rank)) if x.ndim or isinstance(x, da.Array) else (x, None)
-        for x in operands
-    ]
     metas = [np.empty((0,) * rank, spec.dtype) for spec in flatten(outputs)]
-    pairs = [item for value, axes in indexed for item in (value, None if axes is None else tuple(axes))]
+    pairs = [item for operand in operands for item in _indexed(operand, rank)]
     together = da.blockwise(on_chunks, tuple(range(rank)), *pairs, meta=metas[0], token=op.function.__name__)
     if len(metas) == 1:
         return op.join(unflatten([together], outputs))
     each = [together.map_blocks(operator.itemgetter(place), meta=meta) for place, meta in enumerate(metas)]
     return op.join(unflatten(each, outputs))
+
+
+def _indexed(value: Any, rank: int) -> tuple[Any, tuple[int, ...] | None]:
+    """An operand and its axes, for `blockwise`. An array is copied, since its owner may write to it before the run."""
+    if not isinstance(value, da.Array):
+        if not value.ndim:
+            return value.copy(), None
+        value = da.from_array(value, -1 if value.dtype.hasobject else "auto")  # Dask cannot tell the size of strings
+    return value, tuple(range(rank - value.ndim, rank))
 
 
 def _shape(value: Any) -> shapes.Shape:
