@@ -1,9 +1,12 @@
 """The commands as a shell runs them: progress, Ctrl-C, closed pipes, help and completion."""
 
 import os
+import select
+import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 
 import click
 import pytest
@@ -96,6 +99,8 @@ def offered(line):
         ("opwright verify my_ops ", ["Nap", "waits"]),
         ("opwright verify missing ", []),
         ("opwright run model.pb ", ["file"]),
+        ("opwright run model.pb --checkpoint ", ["file"]),
+        ("opwright inspect model.pb --library ", ["dir"]),
     ],
 )
 def test_completion(slow, line, expected):
@@ -105,3 +110,31 @@ def test_completion(slow, line, expected):
 def test_bash_completes_a_value_after_an_equals_sign():
     words = {"_GENERATE_COMPLETE": "bash_complete", "COMP_WORDS": "generate --category = mat", "COMP_CWORD": "3"}
     assert CliRunner().invoke(generate, env=words).output == "plain,math\n"
+
+
+def test_fish_is_offered_the_whole_word():
+    word = "--category=mat"
+    words = {"_GENERATE_COMPLETE": "fish_complete", "COMP_WORDS": f"generate {word}", "COMP_CWORD": word}
+    assert "--category=math" in CliRunner().invoke(generate, env=words).output
+
+
+@pytest.mark.skipif(not shutil.which("zsh"), reason="needs zsh")
+@pytest.mark.parametrize("word", ["--category=math", "--output_dir=folder/inner"])
+def test_zsh_keeps_the_flag_before_an_equals_sign(tmp_path, word):
+    (tmp_path / "folder/inner").mkdir(parents=True)
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path, "HOME": str(tmp_path), "ZDOTDIR": str(tmp_path), "TERM": "dumb"}
+    setup = 'bindkey -e; eval "$(_GENERATE_COMPLETE=zsh_source generate)"'
+    screen, terminal = pty.openpty()
+    streams = dict.fromkeys(["stdin", "stdout", "stderr"], terminal)
+    with (
+        subprocess.Popen(["zsh", "-f"], cwd=tmp_path, env=environment, start_new_session=True, **streams) as shell,
+        open(screen, "r+b", 0) as keyboard,
+    ):
+        os.close(terminal)
+        keyboard.write(f"{setup}\ngenerate {word[:-1]}\t\x01echo > line \x05; echo done$((1 + 1))\n".encode())
+        seen = b""
+        while b"done2" not in seen and select.select([keyboard], [], [], 60)[0]:
+            seen += keyboard.read(1000)
+        shell.kill()
+    assert (tmp_path / "line").read_text().strip().rstrip("/") == f"generate {word}"

@@ -8,10 +8,13 @@ import sys
 from typing import Any
 
 import click
-from click.shell_completion import BashComplete, add_completion_class
+
+from opwright_gen.cli._shells import register_shells
 
 HELP_FLAGS = {"help_option_names": ["-h", "--help"]}
 _INTERRUPTED = 130
+
+register_shells()
 
 
 class Interruptible(click.Command):
@@ -23,15 +26,6 @@ class Interruptible(click.Command):
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
             ctx.exit(_INTERRUPTED)
-
-
-@add_completion_class
-class _BashCompletion(BashComplete):
-    """Bash hands over `--category=math` as three words, and click would take the `=` for the value."""
-
-    def get_completion_args(self) -> tuple[list[str], str]:
-        words, start = super().get_completion_args()
-        return [word for word in words if word != "="], start
 
 
 class _Commands(Interruptible, click.Group):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from opwright.core.errors import OpError
+from opwright_gen.cli._completion import directories, paths
 from opwright_gen.diagnostics import printable, printable_lines
 
 if TYPE_CHECKING:
@@ -23,10 +24,20 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 def model_options(command: Command) -> Command:
     for option in (
         click.option(
-            "--library", "libraries", metavar="PACKAGE", multiple=True, help="A generated package of custom ops."
+            "--library",
+            "libraries",
+            metavar="PACKAGE",
+            multiple=True,
+            shell_complete=directories,
+            help="A generated package of custom ops.",
         ),
         click.option("--tag", "tags", multiple=True, help="A tag of the SavedModel's graph.  [default: serve]"),
-        click.option("--checkpoint", metavar="PREFIX", help="Restore variables from this instead of the model's own."),
+        click.option(
+            "--checkpoint",
+            metavar="PREFIX",
+            shell_complete=paths,
+            help="Restore variables from this instead of the model's own.",
+        ),
         click.option(
             "--fetch", "fetches", metavar="TENSOR", multiple=True, help="An output, in place of the usual ones."
         ),
@@ -51,7 +62,7 @@ def load_model(path: Path, libraries: Sequence[str], tags: Sequence[str], checkp
     if libraries:
         sys.path.insert(0, str(Path.cwd()))
     try:
-        packages = [importlib.import_module(name) for name in libraries]
+        packages = [importlib.import_module(name.rstrip("/\\")) for name in libraries]  # as a shell completes it
     except (ImportError, TypeError, ValueError) as error:
         raise click.UsageError(f"cannot import the library: {error}") from None
     return load(path, packages, tags or None, checkpoint)
