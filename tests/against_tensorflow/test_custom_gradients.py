@@ -165,3 +165,21 @@ def test_the_overrides_of_tensorflow_1(tmp_path):
     assert_allclose(ow.grad(lambda x: np.sum(model.run("y", {"x": x})))(X), expected, rtol=1e-5)
     with pytest.raises(ow.MissingGradientError, match="does not hold 'GuidedRelu'"):
         ow.grad(lambda x: np.sum(model.run("guided", {"x": x})))(X)
+
+
+def test_a_model_that_is_only_run_converts_no_gradient(saved, monkeypatch):
+    functions, model = saved
+    model = ow.load(model.path)
+    with monkeypatch.context() as patch:
+        patch.delattr("opwright.tensorflow.custom_gradients.CustomGradients.attached")
+        patch.delattr("opwright.tensorflow.saved_gradients.SavedGradients.captured")
+        assert_allclose(model.signatures["rounded"](x=X)["y"], np.round(X))
+    assert_allclose(ow.grad(loss_of(model, "rounded"))(X), their_derivatives(functions["rounded"])[1])
+
+
+def test_a_tape_that_watches_only_a_variable_gets_the_saved_gradient(saved):
+    functions, model = saved
+    variable = ow.Variable(X)
+    with ow.GradientTape() as tape:
+        loss = loss_of(model, "steep")(variable)
+    assert_allclose(tape.gradient(loss, variable), their_derivatives(functions["steep"])[1], rtol=1e-5)

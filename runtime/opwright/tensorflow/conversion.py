@@ -36,17 +36,22 @@ _FAMILIES = {op: family for family in (CALLS, IFS, CASES, LOOPS) for op in famil
 class Converter:
     """Converts parts of one model. They share its functions, constants and resources."""
 
-    def __init__(
-        self, library: Library, resources: Resources, confinement: Confinement, custom_gradients: bool
-    ) -> None:
+    def __init__(self, library: Library, resources: Resources, confinement: Confinement) -> None:
         self.library, self.resources, self.confinement = library, resources, confinement
         self._functions: dict[Callee, Function] = {}
         self._constants: dict[tuple[Callee | None, str], Array] = {}
         self._callee: Callee | None = None
         self._inside: Invocation | None = None
-        self._gradients = CustomGradients(library, resources, self._later) if custom_gradients else None
+        self._gradients = CustomGradients(library, resources, self._later) if library.for_gradients else None
+        self.has_met_custom_gradient = False
         self.lock = threading.RLock()
         """Whoever converts holds it."""
+
+    def twin(self, library: Library) -> Converter:
+        """One for another reading of the same model, with this one's constants, resources and lock."""
+        twin = Converter(library, self.resources, self.confinement)
+        twin._constants, twin.lock = self._constants, self.lock
+        return twin
 
     def convert(self, region: Region, steps: list[Step], results: list[Output], targets: Sequence[Step] = ()) -> None:
         """Fill in a region that has a value for each `Given`."""
@@ -120,8 +125,10 @@ class Converter:
                 values = _merged(region, guards, step)
             else:
                 values = self._node(region, step)
-                if self._gradients and self.library.has_custom_gradient(step) and _are_computed(step, values):
-                    values = self._gradients.attached(region, step, values, self._inside)
+                if self.library.has_custom_gradient(step) and _are_computed(step, values):
+                    self.has_met_custom_gradient = True
+                    if self._gradients:
+                        values = self._gradients.attached(region, step, values, self._inside)
         except KERNEL_ERRORS as error:
             raise in_context(error, str(step)) from None
         for index, value in enumerate(values):

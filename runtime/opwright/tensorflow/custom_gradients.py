@@ -108,7 +108,7 @@ class CustomGradients:
 
 
 class _Deferred:
-    """A `Backward` that is built on its first call, so that a model that is only run pays nothing for it."""
+    """A `Backward` that is built on its first call, since a trace may never ask for this derivative."""
 
     def __init__(self, node: str, build: Callable[[], Backward]) -> None:
         self._node, self._build = node, build

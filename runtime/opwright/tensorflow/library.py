@@ -50,8 +50,11 @@ class Needs(NamedTuple):
 
 
 class Library:
-    def __init__(self, functions: Iterable[Any], packages: Iterable[ModuleType], gradients: SavedGradients) -> None:
-        self.gradients = gradients
+    def __init__(
+        self, functions: Iterable[Any], packages: Iterable[ModuleType], gradients: SavedGradients, for_gradients: bool
+    ) -> None:
+        self.gradients, self.for_gradients = gradients, for_gradients
+        """With `for_gradients`, a function's body also has the steps that only its custom gradients read."""
         self.functions = {function.signature.name: function for function in functions}
         self._packages = [_ops_of(package) for package in packages]
         self._ops: dict[str, Op | None] = {}
@@ -158,7 +161,7 @@ class Library:
         """The steps, with control edges from what their custom gradients read, unless that would stop them running."""
         steps = linker.steps()
         added: dict[Step, list[Step]] = {}
-        for step in steps if self.gradients.by_override else ():
+        for step in steps if self.for_gradients and self.gradients.by_override else ():
             if captured := self.gradients.captured(step, function, self.functions).values():
                 added[step] = [linker.target(c.node) for c in captured if c.function == function and c.node in nodes]
                 step.control += added[step]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from google.protobuf.message import DecodeError
@@ -25,7 +26,7 @@ from opwright.core.errors import (
 from opwright.core.inference import Spec
 from opwright.core.values import Handle
 from opwright.formats import messages
-from opwright.graph import passes
+from opwright.graph import passes, running
 from opwright.graph.ir import Function, Tensor
 from opwright.graph.named import MOST_PLANS, Plans, split_name, unknown_name
 from opwright.graph.tuning import TunedProgram
@@ -83,6 +84,10 @@ def _blaming(context: str) -> Iterator[None]:
         raise OpFileError(f"{context}: {error}") from None
 
 
+_Planned: TypeAlias = tuple[Plans, list[bool]]
+"""The plans for some fetches, and whether each fetch is a tensor."""
+
+
 class _Part(NamedTuple):
     """The steps for some fetches."""
 
@@ -100,7 +105,8 @@ class Model:
         self.nodes: dict[str, Any] = by_name(file.graph_def.node)
         self._libraries, self._custom_gradients = list(libraries), custom_gradients
         gradients = SavedGradients(file.graph_def.library, file.meta_graph.object_graph_def)
-        self.library = Library(file.graph_def.library.function, self._libraries, gradients)
+        library = functools.partial(Library, file.graph_def.library.function, self._libraries, gradients)
+        self.library = library(for_gradients=False)
         self.signatures = Signatures(
             (name, Signature(name, definition, self.run))
             for name, definition in sorted(file.meta_graph.signature_def.items())
@@ -109,8 +115,10 @@ class Model:
         # A download cache keeps every file of a model as a link into one other folder.
         self._folders = {file.path.parent.resolve(), file.path.resolve().parent}
         self._assets = self._find_assets()
-        self._converter = Converter(self.library, Resources(self.nodes), Confinement(self._folders), custom_gradients)
-        self._plans: dict[Any, tuple[Plans, list[bool]]] = {}
+        self._converter = Converter(self.library, Resources(self.nodes), Confinement(self._folders))
+        # Custom gradients add nodes to convert and compile, so only a call that is traced gets them.
+        self._for_traces = self._converter.twin(library(for_gradients=True)) if custom_gradients else self._converter
+        self._plans: dict[Any, _Planned] = {}
         self._lock = self._converter.lock
 
     def __repr__(self) -> str:
@@ -144,9 +152,10 @@ class Model:
         if isinstance(fetches, str):
             return self.run([fetches], feeds)[0]
         feeds = feeds or {}
-        key = (tuple(fetches), tuple(feeds))
-        plans, are_tensors = self._plans.get(key) or self._new_plans(key, fetches, feeds)
+        plans, are_tensors = self._planned(self._converter, fetches, feeds)
         values = plans.checked(feeds.values())
+        if self._converter.has_met_custom_gradient and running.is_traced(plans.general, values):
+            plans, _ = self._planned(self._for_traces, fetches, feeds)
         if self._converter.confinement.is_used:
             with self.granting(values):
                 results = plans.run(values)
@@ -171,7 +180,7 @@ class Model:
         """
         examples = feeds if isinstance(feeds, Mapping) else dict.fromkeys(feeds)
         with self._lock:
-            plans, _ = self._convert(fetches, examples)
+            plans, _ = self._convert(self._for_traces, fetches, examples)
         is_shaped = all(value is not None for value in examples.values())
         function = (plans.function_for(plans.checked(examples.values())) if is_shaped else plans.general).copy()
         passes.infer_shapes(function)
@@ -253,17 +262,20 @@ class Model:
         paths: dict[Output, Array] = {(given, 0): self._assets[place] for place, given in assets.items()}
         return _Part(linker.steps(), fetched, list(fed.values()), paths)
 
-    def _new_plans(self, key: Any, fetches: Sequence[str], feeds: Mapping[str, Any]) -> tuple[Plans, list[bool]]:
+    def _planned(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _Planned:
+        key = (converter, tuple(fetches), tuple(feeds))
+        if found := self._plans.get(key):
+            return found
         with self._lock:
-            found = self._plans[key] = self._plans.get(key) or self._convert(fetches, feeds)
+            found = self._plans[key] = self._plans.get(key) or self._convert(converter, fetches, feeds)
             while len(self._plans) > MOST_PLANS:
                 del self._plans[next(iter(self._plans))]
         return found
 
-    def _convert(self, fetches: Sequence[str], feeds: Mapping[str, Any]) -> tuple[Plans, list[bool]]:
+    def _convert(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _Planned:
         with _blaming(str(self.path)):
             part, region = self._part(fetches, feeds), Region("graph")
-            refuse_missing(self.library.needs(part.steps).missing)
+            refuse_missing(converter.library.needs(part.steps).missing)
             if unfed := sorted(step.name for step in part.steps if step.op in PLACEHOLDERS):
                 raise OpValueError(f"these placeholders have to be fed: {', '.join(map(repr, unfed))}")
             region.captures_resources = True
@@ -272,8 +284,8 @@ class Model:
                 spec = self.spec(name) or _spec_like(name, example)
                 region.values[given, 0] = region.function.parameter(spec, given.name)
             results = [each for each in part.fetched if isinstance(each, tuple)]
-            self._converter.convert(region, part.steps, results, [s for s in part.fetched if isinstance(s, Step)])
-            function, lacking = region.function, self._converter.resources.lacking
+            converter.convert(region, part.steps, results, [s for s in part.fetched if isinstance(s, Step)])
+            function, lacking = region.function, converter.resources.lacking
             refuse_missing({op for handle in function.captured for op in lacking.get(handle, ())})
             function.outputs = [_named(region, *pair) for pair in zip(function.outputs, results, strict=True)]
         plans = Plans(function, function.inputs[: len(feeds)], TunedProgram)
