@@ -10,6 +10,7 @@ from hypothesis.extra import numpy as arrays
 from scipy import special
 
 import opwright as ow
+import opwright_ops as ops
 
 RANDOM = np.random.default_rng(1)
 X = RANDOM.uniform(0.2, 0.9, (3, 4)) * RANDOM.choice([-1, 1], (3, 4))
@@ -76,6 +77,7 @@ EXPRESSIONS = [
     np.vecmat(x[:, 0], c); np.cross(x, c, axis=0); np.linalg.svdvals(x); np.linalg.matrix_norm(x); divmod(x, 0.3)
     np.linalg.matmul(x, c.T); np.linalg.eigvalsh(x[:, :3], 'u'); round(x[0, 0], 1); np.less(x, 0, dtype=bool)
     np.array_split(x, 6, 1); np.diagonal(x, 1, 1, 0); np.diag(x[:0]); np.diag(x[0]); x[1].ravel(); x[c[:, 0] > 9]
+    x[..., [1, 0]]; np.tensordot(x, c.T, 1); np.outer(x, x[0]); x[np.array(True)]
     np.linalg.eigh(x[:, :3] + 1j * x[:, 1:]).eigenvalues; np.abs(np.linalg.eigh(x[:, 1:] * 1j + x[:, :3], 'U')[1])
     np.isclose(x, c, atol=0.5); np.count_nonzero(x > 0, 0); (x > 0) > (c > 0); (x > 0) <= (c > 0)
     """.strip()
@@ -277,3 +279,21 @@ def test_a_rearrangement_that_moves_nothing_is_still_a_value_of_its_own(expressi
 def test_the_degrees_of_freedom_of_a_variance_may_be_traced():
     compiled = ow.jit(lambda x, ddof: np.var(x, ddof=ddof))
     np.testing.assert_allclose([compiled(X, 0), compiled(X, 1)], [X.var(), X.var(ddof=1)])
+
+
+@pytest.mark.parametrize(
+    ("expression", "message"),
+    [
+        ("np.array_split(x, 0)", "cannot be split into 0 parts"),
+        ("np.diag(x[None])", "a vector or a matrix"),
+        ("ops.leaky_relu(x, alpha='steep')", "LeakyRelu.*`alpha`: expected float"),
+    ],
+)
+def test_a_bad_call_on_a_traced_value_names_its_cause(expression, message):
+    with pytest.raises(ow.OpError, match=message):
+        ow.vjp(eval(f"lambda x: {expression}", NAMES | {"ops": ops}), X)
+
+
+def test_a_zero_element_adds_no_curvature_to_a_higher_norm_of_complex_numbers():
+    found = ow.hessian(lambda x: np.linalg.norm(x * 1j, 4))(np.array([0.0, 1.0, 2.0]))
+    np.testing.assert_allclose(found, ow.hessian(lambda x: np.sum(x**4) ** 0.25)(np.array([0.0, 1.0, 2.0])))

@@ -225,3 +225,5 @@ def test_vmap_notices_a_write_that_was_made_under_a_tape():
 
     with pytest.raises(ow.TracerError, match="what the last one wrote"):
         ow.vmap(store_and_load)(np.arange(3.0))
+    with ow.GradientTape(), pytest.raises(ow.TracerError, match="what the last one wrote"):
+        ow.vmap(store_and_load)(np.arange(3.0) * v)

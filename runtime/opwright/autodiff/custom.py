@@ -186,8 +186,9 @@ def _pull_back_again(
 
 def _if_repeated(cotangents: list[Any], earlier: list[Any], results: list[Any]) -> list[Any]:
     """The gradient is that of the second run, so refuse one that computed something else."""
+    # The first run may have used NumPy's own functions, which round differently.
     return [
-        raw.CheckAgreement(cotangent, first, second, _UNREPEATABLE, rounding(first.dtype))
+        raw.CheckAgreement(cotangent, first, second, _UNREPEATABLE, noise=rounding(first.dtype))
         if is_inexact(first.dtype)
         else cotangent
         for cotangent, first, second in zip(cotangents, earlier, results, strict=True)

@@ -31,7 +31,7 @@ class Stray:
 
     @property
     def handle(self) -> Handle | None:
-        return self._handle and self._handle()
+        return self._handle() if self._handle else None
 
     def __str__(self) -> str:
         return f"{self.op.name} of {self._label}" if self._label else self.op.name

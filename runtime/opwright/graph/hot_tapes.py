@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from itertools import chain, compress, count
+from itertools import chain
 from typing import Any
 
 from opwright.autodiff.derivatives import owners
@@ -39,9 +39,10 @@ class _Tape:
     def __init__(self, wiring: Any, steps: list[Any], values: list[Any]) -> None:
         self._wiring = wiring
         # A traced input repeats an output or a source, so there is no need to look at it.
-        inputs = [place not in dict(step[4]) for step in steps for place in range(len(flatten(step[1])))]
-        self._first_output = len(inputs)
-        self._look_at([*compress(count(), inputs), *range(len(inputs), len(values))], values)
+        is_traced = [place in dict(step[4]) for step in steps for place in range(len(flatten(step[1])))]
+        constants = [place for place, flag in enumerate(is_traced) if not flag]
+        self._first_output = len(is_traced)
+        self._look_at([*constants, *range(self._first_output, len(values))], values)
         self.is_compilable = sum(value.nbytes for value in values) <= _MOST_BYTES and all(
             _is_plain(step[0]) for step in steps
         )
@@ -62,8 +63,8 @@ class _Tape:
     def overlook_predictable_outputs(self, steps: list[Any], values: list[Any]) -> None:
         """Stop looking at outputs whose shapes follow from those of their inputs."""
         flags = [flag for step in steps for flag in _have_known_shapes(*step[:3])]
-        predictable = set(compress(count(self._first_output), flags))
-        self._look_at([spec[0] for spec in self._specs if spec[0] not in predictable], values)
+        predictable = {place for place, flag in enumerate(flags, self._first_output) if flag}
+        self._look_at([place for place, *_ in self._specs if place not in predictable], values)
 
     def _look_at(self, places: list[int], values: list[Any]) -> None:
         self._specs = [(place, type(values[place]), values[place].dtype, values[place].shape) for place in places]

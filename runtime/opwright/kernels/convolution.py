@@ -124,11 +124,8 @@ def _convolve(x: Array, filter: Array, windows: Windows, finish: Finish | None =
 
 def _table(windows: Windows, depth: int, outputs: int) -> Array | None:
     """For a small convolution that is dense, or maps channels one to one."""
-    return (
-        windows.table
-        if outputs and (depth == windows.channels or (depth == 1 and outputs == windows.channels))
-        else None
-    )
+    is_simple = depth == windows.channels or (depth == 1 and outputs == windows.channels)
+    return windows.table if outputs and is_simple else None
 
 
 def _convolve_taps(taps: Array, filter: Array) -> Any:

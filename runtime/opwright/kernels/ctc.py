@@ -17,9 +17,5 @@ def greedy(scores: Array, lengths: Array, merges: bool, blank: int) -> tuple[Arr
     if merges:
         is_label[:, 1:] &= best[:, 1:] != best[:, :-1]
     indices, shape = left_aligned(np.add.reduce(is_label, 1))
-    return (
-        indices,
-        best[is_label],
-        shape,
-        -np.add.reduce(np.maximum.reduce(scores, 2).T, 1, keepdims=True, where=counts),
-    )
+    totals = np.add.reduce(np.maximum.reduce(scores, 2).T, 1, keepdims=True, where=counts)
+    return indices, best[is_label], shape, -totals

@@ -17,9 +17,8 @@ from opwright.kernels.selection import where
 
 _NEGLIGIBLE = 40.0
 """`exp(-_NEGLIGIBLE)` is below float64's precision."""
-
-
 _COUNTS = [np.array(k, np.float64) for k in range(1, 80)]
+"""For the terms of a series. NumPy adds an array sooner than a Python number."""
 _NODES_AT_A_TIME = 2**13
 
 

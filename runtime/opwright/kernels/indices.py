@@ -42,7 +42,7 @@ def check_indices(indices: Array, limit: int, name: str = "indices") -> None:
 
 @functools.lru_cache(maxsize=128)
 def numbered(shape: tuple[int, ...]) -> Array:
-    """The flat index of each element of a small array."""
+    """The flat index of each element of a small array. It is shared: never write to it, nor return it."""
     return np.arange(math.prod(shape)).reshape(shape)
 
 

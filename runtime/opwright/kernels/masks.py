@@ -8,8 +8,12 @@ _FEW = 2**14
 
 
 def anywhere(mask: Any) -> Any:
-    return mask if not mask.ndim else 1 in mask.tobytes() if mask.size < _FEW else mask.any()
+    if not mask.ndim:
+        return mask
+    return 1 in mask.tobytes() if mask.size < _FEW else mask.any()
 
 
 def everywhere(mask: Any) -> Any:
-    return mask if not mask.ndim else 0 not in mask.tobytes() if mask.size < _FEW else mask.all()
+    if not mask.ndim:
+        return mask
+    return 0 not in mask.tobytes() if mask.size < _FEW else mask.all()

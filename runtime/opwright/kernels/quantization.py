@@ -25,7 +25,9 @@ def _along(bound: Array, x: Array, axis: int) -> Any:
 
 def _where(condition: Any, chosen: Any, other: Any) -> Any:
     """For the ends of ranges, which are most often scalars. NumPy's functions would first make arrays of those."""
-    return np.where(condition, chosen, other) if condition.ndim else chosen if condition else other
+    if condition.ndim:
+        return np.where(condition, chosen, other)
+    return chosen if condition else other
 
 
 def _at_most(x: Any, limit: Any) -> Any:

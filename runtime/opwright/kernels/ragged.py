@@ -64,9 +64,8 @@ def bincount(splits: Array, values: Array, size: int, weights: Array, is_binary:
     check_splits(splits, len(values))
     if weights.size not in (0, len(values)):
         raise ValueError("the weights must be empty or match the values")
-    return counted(
-        values, np.arange(len(splits) - 1).repeat(_gaps(splits)), (len(splits) - 1, size), weights, is_binary
-    )
+    height = len(splits) - 1
+    return counted(values, np.arange(height).repeat(_gaps(splits)), (height, size), weights, is_binary)
 
 
 def _row_lengths(kind: str, partition: Array, rows: int | None) -> Array:

@@ -58,6 +58,7 @@ def _with_nan_last(find: Callable[..., Any], x: Array) -> Array:
 
 @functools.lru_cache(maxsize=64)
 def ones(shape: int | tuple[int, ...], dtype: DType) -> Array:
+    """For small products. It is shared: never write to it, nor return it."""
     return np.ones(shape, dtype)
 
 

@@ -44,7 +44,8 @@ def _by_ranks(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) 
     """The first rows of all segments at once, then the second. With the longest first, those left are a prefix."""
     sizes = np.bincount(ids, None, count)
     order = (-sizes).argsort()
-    starts, (filled, *longer) = (sizes.cumsum() - sizes)[order], count - np.bincount(sizes).cumsum()[:-1]
+    starts = (sizes.cumsum() - sizes)[order]
+    filled, *longer = count - np.bincount(sizes).cumsum()[:-1]  # how many have a first row, a second, and so on
     reduced = rows.take(starts[:filled], 0)
     for rank, left in enumerate(longer, 1):
         ufunc(reduced[:left], rows.take(starts[:left] + rank, 0), out=reduced[:left])

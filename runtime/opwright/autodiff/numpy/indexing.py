@@ -23,7 +23,7 @@ from opwright_ops import raw
 _FIXED_TYPES = frozenset({int, type(None), type(...)})
 _WHOLE = slice(None)
 _INT64 = np.dtype(np.int64)
-_FIRST = ZERO[_INT64]
+_ZERO = ZERO[_INT64]
 
 
 def getitem(x: Any, key: Any) -> Any:
@@ -31,7 +31,7 @@ def getitem(x: Any, key: Any) -> Any:
     if isinstance(x, Tracer) and (fixed := _as_fixed_key(key)) is not None:
         return raw.StridedSlice(x, *_fixed_slicing(fixed))
     if isinstance(x, Tracer) and (coordinates := _as_coordinates(key, x.shape)):
-        return raw.GatherV2(x, coordinates[0], _FIRST) if len(coordinates) == 1 else _picked(x, coordinates)
+        return raw.GatherV2(x, coordinates[0], _ZERO) if len(coordinates) == 1 else _picked(x, coordinates)
     items = _items(key)
     if not isinstance(x, Tracer) and not any(map(_is_traced, items)):
         return x[tuple(items)]
@@ -47,8 +47,8 @@ def _as_coordinates(key: Any, shape: Any) -> list[Any]:
     first = arrays[0]
     if first.dtype.kind == "i":
         return [wrapped(index, shape[axis]) for axis, index in enumerate(arrays)]
-    is_mask = first.dtype.kind == "b" and len(arrays) == 1 and first.shape == shape[: first.ndim or 1]
-    return list(first.nonzero()) if is_mask else []
+    is_mask = first.dtype.kind == "b" and len(arrays) == 1 and first.ndim > 0
+    return list(first.nonzero()) if is_mask and first.shape == shape[: first.ndim] else []
 
 
 def _as_fixed_key(key: Any) -> tuple[Any, ...] | None:
@@ -190,7 +190,7 @@ def _picked(x: Any, indices: list[Any]) -> Any:
 
 def wrapped(index: Any, size: Any) -> Any:
     """Indices as int64, with negative ones counted from the end. One that is out of range stays as it was typed."""
-    if type(index) is np.ndarray and index.dtype is _INT64 and not anywhere(index < _FIRST):
+    if type(index) is np.ndarray and index.dtype is _INT64 and not anywhere(index < _ZERO):
         return index
     index = as_type(index, _INT64)
     return index + ((index < 0) & (index >= -size)) * size
