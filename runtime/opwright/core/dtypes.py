@@ -78,6 +78,7 @@ def is_inexact(dtype: DType) -> bool:
     return kind_of(dtype) in ("floating", "complex")
 
 
+@functools.lru_cache(maxsize=256)
 def widened(dtype: DType) -> DType:
     """The dtype to compute in: float32 for narrower floats, and otherwise `dtype` itself."""
     return np.dtype(np.float32) if kind_of(dtype) == "floating" and dtype.itemsize < 4 else dtype
