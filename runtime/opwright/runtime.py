@@ -1,4 +1,4 @@
-"""The one module that generated code imports. Its names are stable for as long as `FORMAT` is."""
+"""The one module that generated code imports. Its names are stable for as long as `OLDEST_FORMAT` is."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from opwright.core.fast_paths import (
     as_indices,
     is_shape,
 )
-from opwright.core.generated_format import FORMAT
+from opwright.core.generated_format import FORMAT, OLDEST_FORMAT
 from opwright.core.inference import contents
 from opwright.core.lazy import LazyModule, lazy_exports
 from opwright.core.op import (
@@ -133,9 +133,9 @@ numpy_equivalents: dict[str, tuple[str, str]] = {}
 
 
 def require_format(package: str, version: int) -> None:
-    if version != FORMAT:
+    if not OLDEST_FORMAT <= version <= FORMAT:
         raise ImportError(
-            f"{package} was generated in format {version}, but this Opwright runs format {FORMAT}; "
+            f"{package} was generated in format {version}, but this Opwright runs formats {OLDEST_FORMAT} to {FORMAT}; "
             "run `generate` again to regenerate it"
         )
 
@@ -150,7 +150,7 @@ def implements(function: Callable[..., Any], op: Op) -> None:
 
 
 ambient_traces = onlookers
-"""What format 1 calls it, although it counts other threads' traces too."""
+"""What generated code calls it, although it counts other threads' traces too."""
 
 
 def array(literal: Any, dtype: str) -> Any:

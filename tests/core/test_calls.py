@@ -126,6 +126,7 @@ def test_output_of_another_generator_is_refused():
 
     with pytest.raises(ImportError, match="regenerate"):
         runtime.require_format("my_ops", 0)
+    runtime.require_format("my_ops", 1)
 
 
 def test_a_quiet_op_leaves_the_callers_error_state_as_it_was():
