@@ -136,3 +136,29 @@ def test_threads_start_late_and_work_after_a_fork_and_at_exit():
         atexit.register(report)
     """
     assert python(script, OPWRIGHT_NUM_THREADS="2") == ["[]", *["True", "2"] * 3, "True", "1"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
+def test_a_fork_waits_for_the_updates_of_other_threads():
+    script = """
+        import os, signal, threading, time
+        import numpy as np, opwright as ow
+
+        first, second, begun = ow.Variable([0, 0]), ow.Variable(0), threading.Event()
+
+        def slowly(target):
+            target[0] = 1
+            begun.set()
+            time.sleep(0.05)
+            second.assign(1)  # whose lock the fork may have taken by now
+            target[1] = 1
+
+        threading.Thread(target=first.handle.update, args=(first.dtype, slowly)).start()
+        begun.wait()
+        if not os.fork():
+            signal.alarm(10)
+            print(*first.numpy(), second.numpy(), flush=True)
+            os._exit(0)
+        os.wait()
+    """
+    assert python(script, PYTHONWARNINGS="ignore::DeprecationWarning") == ["1", "1", "1"]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import keyword
-import threading
 import weakref
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
 from opwright.core.execution import forget_signatures
+from opwright.core.locks import fork_safe_lock
 from opwright.core.op import HandWritten, op_of
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
@@ -22,7 +22,7 @@ class Cache(Protocol):
 
 
 _caches: weakref.WeakSet[Cache] = weakref.WeakSet()
-_caches_lock = threading.Lock()
+_caches_lock = fork_safe_lock()
 
 
 def forget_on_registration(cache: Cache) -> None:

@@ -9,7 +9,6 @@ import functools
 import operator
 import os
 import sys
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,6 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from opwright.core.errors import OpValueError
+from opwright.core.locks import fork_safe_lock
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -188,7 +188,7 @@ class faults_reported_once:
                 (handler if self._modes[key] == "log" else sys.stderr).write(line)
 
 
-_blas_lock = threading.Lock()
+_blas_lock = fork_safe_lock()
 _blas_users = 0
 _blas_limit: Any = None
 
@@ -207,11 +207,10 @@ def _free_blas() -> None:
     if _blas_users:
         _blas_users = 0
         _blas_limit.restore_original_limits()
-    _blas_lock.release()
 
 
 if sys.platform != "win32":
-    os.register_at_fork(before=_blas_lock.acquire, after_in_parent=_blas_lock.release, after_in_child=_free_blas)
+    os.register_at_fork(after_in_child=_free_blas)
 
 
 @contextlib.contextmanager

@@ -6,7 +6,6 @@ import functools
 import inspect
 import operator
 import sys
-import threading
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -15,6 +14,7 @@ import numpy as np
 from opwright.core import trees
 from opwright.core.conversion import as_traceable
 from opwright.core.execution import watchers
+from opwright.core.locks import fork_safe_lock
 from opwright.core.registration import forget_on_registration
 from opwright.core.values import Tracer
 from opwright.graph import running
@@ -37,7 +37,7 @@ class Jitted:
         self._function, self._cache_size = function, cache_size
         self._static = static_parameters(function, set(static_argnums), set(static_argnames))
         self._cache: dict[Any, Function] = {}
-        self._lock = threading.Lock()
+        self._lock = fork_safe_lock()
         forget_on_registration(self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:

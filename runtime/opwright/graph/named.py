@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -15,6 +14,7 @@ from opwright.core.dtypes import RESOURCE
 from opwright.core.errors import KERNEL_ERRORS, OpTypeError, OpValueError, in_context
 from opwright.core.execution import run
 from opwright.core.inference import Spec
+from opwright.core.locks import fork_safe_lock
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.graph import running
 from opwright.graph.ir import CONST, PLACEHOLDER, Function, Graph, Node, Tensor, spec_of
@@ -36,7 +36,7 @@ class NamedGraph(Graph):
         self._resources: dict[Node, Any] = {}
         self.assumptions: list[tuple[set[Tensor], set[Node]]] = []
         """Constants, with the nodes that were built for their values and so cannot run if they are fed."""
-        self._lock = threading.RLock()
+        self._lock = fork_safe_lock()
 
     def __exit__(self, *exception: object) -> None:
         super().__exit__()
@@ -46,7 +46,7 @@ class NamedGraph(Graph):
         return super().__getstate__() | {"_plans": {}, "_lock": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state | {"_lock": threading.RLock()})
+        super().__setstate__(state | {"_lock": fork_safe_lock()})
 
     def add(self, *arguments: Any, **keywords: Any) -> Node:
         node = super().add(*arguments, **keywords)
@@ -166,7 +166,7 @@ class Plans:
         self.general, self._fed = general, [(tensor.spec, tensor.name) for tensor in fed]
         self._by_shapes: dict[Any, Function] = {}
         self._widest: Function | None = None
-        self._lock = threading.Lock()
+        self._lock = fork_safe_lock()
 
     def checked(self, feeds: Iterable[Any]) -> list[Any]:
         return [as_feed(value, spec, name) for value, (spec, name) in zip(feeds, self._fed, strict=True)]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
-import threading
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.core.locks import fork_safe_lock
 from opwright.kernels import philox
 
 Source: TypeAlias = Callable[[int], Array]
@@ -35,7 +35,7 @@ def key_and_counter(seed: Array) -> tuple[Array, Array]:
 
 
 _positions: dict[tuple[Any, ...], int] = {}
-_lock = threading.Lock()
+_lock = fork_safe_lock()
 
 
 def stateful(seed: int, seed2: int, *distribution: Any) -> Source:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import copy
-import threading
 from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import RESOURCE, Array, DType, name_of
 from opwright.core.inference import Spec
+from opwright.core.locks import fork_safe_lock
 from opwright.core.values import Handle
 
 
@@ -20,7 +20,7 @@ class Table(Handle):
     def __init__(self, key_dtype: DType, value_dtype: DType, is_mutable: bool) -> None:
         self.key_dtype, self.value_dtype, self.is_mutable = key_dtype, value_dtype, is_mutable
         self._items: dict[Any, Any] | None = {} if is_mutable else None
-        self._lock = threading.Lock()
+        self._lock = fork_safe_lock()
 
     @property
     def contents(self) -> Spec:
@@ -39,7 +39,7 @@ class Table(Handle):
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.key_dtype, self.value_dtype, self.is_mutable, self._items = state
-        self._lock = threading.Lock()
+        self._lock = fork_safe_lock()
 
     def __len__(self) -> int:
         return len(self._items or ())

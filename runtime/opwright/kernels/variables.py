@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, Array, DType, name_of
 from opwright.core.inference import Spec
+from opwright.core.locks import fork_safe_lock
 from opwright.core.values import Handle
 
 
@@ -26,7 +26,7 @@ class VariableHandle(Handle):
         self.name = name
         self._value: Any = None
         self._destroyed = False
-        self.lock = threading.RLock()
+        self.lock = fork_safe_lock()
 
     @property
     def contents(self) -> Spec:
@@ -48,7 +48,7 @@ class VariableHandle(Handle):
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self._spec, self.label, self._destroyed, self._value = state
-        self.lock = threading.RLock()
+        self.lock = fork_safe_lock()
         if self._value is not None:
             self.adopt(self._value.copy())
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import threading
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.errors import KERNEL_ERRORS, in_context
 from opwright.core.inference import Spec
+from opwright.core.locks import fork_safe_lock
 from opwright.core.op import Op
 from opwright.graph.control import CALLS, CASES, IFS, LOOPS, Control
 from opwright.graph.ir import CONST, Function, Tensor
@@ -44,7 +44,7 @@ class Converter:
         self._inside: Invocation | None = None
         self._gradients = CustomGradients(library, resources, self._later) if library.for_gradients else None
         self.has_met_custom_gradient = False
-        self.lock = threading.RLock()
+        self.lock = fork_safe_lock()
         """Whoever converts holds it."""
 
     def twin(self, library: Library) -> Converter:
