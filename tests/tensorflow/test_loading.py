@@ -5,7 +5,7 @@ import contextlib
 import os
 import pickle
 import types
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import opwright as ow
 import opwright_ops as ops
 from opwright.formats import messages
+from opwright.formats.checkpoint_reading import CheckpointReader
 
 F = np.float32
 FLOAT = "type: DT_FLOAT"
@@ -221,6 +222,22 @@ def test_a_meta_graph_and_its_checkpoint(saved_model, load):
     assert load(VARIABLE, checkpoint=prefix).run("w") == 7
     with pytest.raises(ow.OpError, match="there is no checkpoint"):
         load(META_GRAPH).run("w")
+
+
+def test_a_save_waits_for_a_model_that_is_being_restored(tmp_path, load, monkeypatch):
+    pytest.importorskip("fcntl")
+    prefix, read, saves = tmp_path / "run/model", CheckpointReader.read, []
+    ow.save_checkpoint(prefix, {"w": F(1)})
+
+    def read_during_a_save(*arguments):
+        saves.append(pool.submit(ow.save_checkpoint, prefix, {"w": F(2)}))
+        wait(saves, timeout=0.2)
+        return read(*arguments)
+
+    monkeypatch.setattr(CheckpointReader, "read", read_during_a_save)
+    with ThreadPoolExecutor(1) as pool:
+        assert load(VARIABLE, checkpoint=prefix).run("w") == 1
+    assert [save.result() for save in saves] == [None]
 
 
 def test_a_damaged_checkpoint_is_named(saved_model):

@@ -13,6 +13,7 @@ from opwright.core import shapes
 from opwright.core.dtypes import kind_of, name_of
 from opwright.core.errors import OpError
 from opwright.core.inference import Spec
+from opwright.formats.checkpoint_files import CheckpointFiles
 from opwright.formats.checkpoint_reading import CheckpointReader
 from opwright.formats.tensors import dtype_from_enum, shape_from_proto
 from opwright.graph.named import split_name
@@ -84,7 +85,8 @@ def checkpoint_prefix(path: Path) -> Path | None:
 
 
 def describe_checkpoint(prefix: Path) -> dict[str, Any]:
-    reader = CheckpointReader(prefix)
+    with CheckpointFiles(prefix).locked():
+        reader = CheckpointReader(prefix)
     specs = {name: reader.spec(name) for name in reader.names}
     return {
         "path": str(prefix),

@@ -293,6 +293,10 @@ class Model:
 
     def initialise(self, checkpoint: str | os.PathLike[str] | None = None) -> None:
         """Restore the variables, then run the initialisers of tables and local variables."""
+        with contextlib.ExitStack() as locks:
+            self._initialise(checkpoint, locks)
+
+    def _initialise(self, checkpoint: str | os.PathLike[str] | None, locks: contextlib.ExitStack) -> None:
         meta_graph = self._file.meta_graph
         if checkpoint is not None:
             prefix = Path(checkpoint)
@@ -302,11 +306,13 @@ class Model:
             )
 
         def reader() -> CheckpointReader:
+            from opwright.formats.checkpoint_files import CheckpointFiles
             from opwright.formats.checkpoint_reading import CheckpointReader
 
             for file in prefix.parent.iterdir() if checkpoint is None and prefix.parent.is_dir() else ():
                 if file.name.startswith(f"{prefix.name}.") and not is_inside(file, self._folders):
                     raise OpFileError(f"{file} links outside the model's folder; pass `checkpoint=` to allow that")
+            locks.enter_context(CheckpointFiles(prefix).locked())  # a trainer may be saving there
             return CheckpointReader(prefix)
 
         def run(names: Sequence[str]) -> None:
