@@ -212,7 +212,8 @@ def test_a_saved_model_by_either_path(saved_model):
         assert signature(self=2.0) == {"scaled": 14}
     with pytest.raises(ow.OpTypeError, match="got 'x'"):
         signature(x=2.0)
-    assert pickle.loads(pickle.dumps(ow.load(saved_model))).run("w") == 7
+    copy = pickle.loads(pickle.dumps(ow.load(saved_model)))
+    assert (copy.run("w"), copy.variables["w"].name) == (7, "w")
 
 
 def test_a_meta_graph_and_its_checkpoint(saved_model, load):

@@ -44,10 +44,11 @@ class VariableHandle(Handle):
         return self._value is not None
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._spec, self.label, self._destroyed, self._value
+        return self._spec, self.label, self._destroyed, self._value, self.name
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._spec, self.label, self._destroyed, self._value = state
+        self._spec, self.label, self._destroyed, self._value, *name = state
+        self.name = name[0] if name else ""  # 0.1.0 stored none
         self.lock = fork_safe_lock()
         if self._value is not None:
             self.adopt(self._value.copy())
