@@ -174,9 +174,23 @@ def test_a_registered_kernel_gets_the_whole_array(small_blocks):
     assert seen == [(999, threading.get_ident())]
 
 
-def test_a_costly_op_is_shared_at_a_size_at_which_a_quick_one_is_not(monkeypatch):
-    shared, share = [], threads.share
-    monkeypatch.setattr(threads, "share", lambda work, items: (shared.append(len(items)), share(work, items))[1])
+@pytest.fixture
+def shared(monkeypatch):
+    """How many parts each call that reached the threads had."""
+    counts, share = [], threads.share
+    monkeypatch.setattr(threads, "share", lambda work, items: (counts.append(len(items)), share(work, items))[1])
+    return counts
+
+
+def test_short_broadcast_rows_are_shared_sooner_than_equal_shapes(shared):
+    x = np.ones((2**17, 8), np.float32)
+    ops.mul(x, x)
+    assert not shared
+    np.testing.assert_array_equal(ops.mul(x, x[0]), x)
+    assert shared[0] > 1
+
+
+def test_a_costly_op_is_shared_at_a_size_at_which_a_quick_one_is_not(shared):
     x = np.ones(2**17, np.float32)
     for quick in (ops.exp, ops.erf, lambda x: ops.div_no_nan(x, x)):
         quick(x)

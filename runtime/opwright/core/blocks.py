@@ -35,6 +35,8 @@ _QUICK_STEPS = frozenset(
 )
 """These run at the speed of memory."""
 _LONG_ROW = 2**13
+_ROW_START = 80
+"""Broadcasting makes NumPy start its loop anew for each row, which takes as long as this many elements do."""
 
 # glibc keeps freed memory for reuse up to twice the size of the largest mapping that it has freed. Until that is
 # this much, it hands a kernel's temporaries back to the system after each block, and faults them in for the next.
@@ -70,14 +72,17 @@ class Plan:
         self._weight = self._itemsize * sum(map(_weight, steps))
         self._is_one_ufunc = len(steps) == 1 and not steps[0].is_whole_kernel
 
-    def is_worth_sharing(self, size: int) -> bool:
-        return size * self._weight >= _WORTH_SHARING
+    def is_worth_sharing(self, inputs: Sequence[Array], shape: tuple[int, ...]) -> bool:
+        size = math.prod(shape)
+        is_broadcast = any(1 < x.size < size for x in inputs)
+        row_starts = size // shape[-1] * _ROW_START * self._itemsize if is_broadcast else 0
+        return size * self._weight + row_starts >= _WORTH_SHARING
 
     def run(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array]:
         """The outputs, of the `shape` that `inputs` broadcast to. An input that only this list holds may become one."""
         outputs, views = _lined_up(inputs, self._spare_inputs(inputs, shape), self._dtypes, shape)
         size = math.prod(shape)
-        is_shared = self.is_worth_sharing(size)
+        is_shared = self.is_worth_sharing(inputs, shape)
         most = _BLOCK_BYTES // self._itemsize
         if self._is_one_ufunc:  # which has nothing to keep in cache
             most = most * min(size // (8 * most) or 1, 8) if is_shared else size

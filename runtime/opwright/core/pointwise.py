@@ -54,7 +54,7 @@ def shared(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[
             if len(_plans) >= _MOST_PLANS:
                 _plans.clear()
             _plans[key] = plan
-    if plan is None or not plan.is_worth_sharing(together.size):
+    if plan is None or not plan.is_worth_sharing(arrays, together.shape):
         return ()
     return unflatten(plan.run(arrays, together.shape), signature.outputs)
 
