@@ -1912,7 +1912,7 @@ def identity(input: rt.Operand, *, name: str | None = None, device: str | None =
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and input.dtype in _defs.IDENTITY.direct
-        and input.size < rt.LARGE
+        and input.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4467,7 +4467,7 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and input.dtype in _defs.STOP_GRADIENT.direct
-        and input.size < rt.LARGE
+        and input.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):

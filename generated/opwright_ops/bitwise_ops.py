@@ -33,8 +33,8 @@ def bitwise_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.BITWISE_AND.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -72,8 +72,8 @@ def bitwise_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.BITWISE_OR.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -111,8 +111,8 @@ def bitwise_xor(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.BITWISE_XOR.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -187,8 +187,8 @@ def left_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.LEFT_SHIFT.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -224,7 +224,7 @@ def population_count(x: rt.Operand, *, name: str | None = None, device: str | No
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.POPULATION_COUNT.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -262,8 +262,8 @@ def right_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.RIGHT_SHIFT.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):

@@ -372,7 +372,7 @@ def angle(
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.ANGLE.direct
-        and input.size < rt.LARGE
+        and input.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -475,8 +475,8 @@ def approximate_equal(
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and type(tolerance) is float
         and x.dtype is y.dtype in _defs.APPROXIMATE_EQUAL.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1163,7 +1163,7 @@ def cast(
         and isinstance(DstT, np.dtype)
         and type(Truncate) is bool
         and (x.dtype, DstT) in _defs.CAST.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1252,9 +1252,9 @@ def clip_by_value(
         and (type(clip_value_min) is rt.ndarray or isinstance(clip_value_min, rt.inexact))
         and (type(clip_value_max) is rt.ndarray or isinstance(clip_value_max, rt.inexact))
         and t.dtype is clip_value_min.dtype is clip_value_max.dtype in _defs.CLIP_BY_VALUE.direct
-        and t.size < rt.LARGE
-        and clip_value_min.size < rt.LARGE
-        and clip_value_max.size < rt.LARGE
+        and t.nbytes < rt.LARGE_BYTES
+        and clip_value_min.nbytes < rt.LARGE_BYTES
+        and clip_value_max.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1309,8 +1309,8 @@ def complex(
         and isinstance(Tout, np.dtype)
         and real.dtype is imag.dtype
         and (real.dtype, Tout) in _defs.COMPLEX.direct
-        and real.size < rt.LARGE
-        and imag.size < rt.LARGE
+        and real.nbytes < rt.LARGE_BYTES
+        and imag.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1820,8 +1820,8 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.DIV.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1859,8 +1859,8 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.DIV_NO_NAN.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1908,8 +1908,8 @@ def equal(
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and type(incompatible_shape_error) is bool
         and x.dtype is y.dtype in _defs.EQUAL.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2144,7 +2144,7 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.EXPM1.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2268,8 +2268,8 @@ def floor_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.FLOOR_DIV.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2614,7 +2614,7 @@ def imag(
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.IMAG.direct
-        and input.size < rt.LARGE
+        and input.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2693,8 +2693,8 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
         and y.dtype is dy.dtype in _defs.INV_GRAD.direct
-        and y.size < rt.LARGE
-        and dy.size < rt.LARGE
+        and y.nbytes < rt.LARGE_BYTES
+        and dy.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3110,7 +3110,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.LOG1P.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3148,8 +3148,8 @@ def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.LOG_ADD_EXP.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3674,8 +3674,8 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.MUL_NO_NAN.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3834,8 +3834,8 @@ def not_equal(
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and type(incompatible_shape_error) is bool
         and x.dtype is y.dtype in _defs.NOT_EQUAL.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4070,7 +4070,7 @@ def real(
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
         and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.REAL.direct
-        and input.size < rt.LARGE
+        and input.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4109,8 +4109,8 @@ def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: s
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.REAL_DIV.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4188,8 +4188,8 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
         and y.dtype is dy.dtype in _defs.RECIPROCAL_GRAD.direct
-        and y.size < rt.LARGE
-        and dy.size < rt.LARGE
+        and y.nbytes < rt.LARGE_BYTES
+        and dy.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4263,7 +4263,7 @@ def round(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.ROUND.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4299,7 +4299,7 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.RSQRT.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4340,8 +4340,8 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
         and y.dtype is dy.dtype in _defs.RSQRT_GRAD.direct
-        and y.size < rt.LARGE
-        and dy.size < rt.LARGE
+        and y.nbytes < rt.LARGE_BYTES
+        and dy.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4687,9 +4687,9 @@ def select_v2(
         and (type(e) is rt.ndarray or isinstance(e, rt.inexact))
         and t.dtype is e.dtype
         and (condition.dtype, t.dtype) in _defs.SELECT_V2.direct
-        and condition.size < rt.LARGE
-        and t.size < rt.LARGE
-        and e.size < rt.LARGE
+        and condition.nbytes < rt.LARGE_BYTES
+        and t.nbytes < rt.LARGE_BYTES
+        and e.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4725,7 +4725,7 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SIGMOID.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4767,8 +4767,8 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
         and y.dtype is dy.dtype in _defs.SIGMOID_GRAD.direct
-        and y.size < rt.LARGE
-        and dy.size < rt.LARGE
+        and y.nbytes < rt.LARGE_BYTES
+        and dy.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -4805,7 +4805,7 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.SIGN.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5491,8 +5491,8 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
         and y.dtype is dy.dtype in _defs.SQRT_GRAD.direct
-        and y.size < rt.LARGE
-        and dy.size < rt.LARGE
+        and y.nbytes < rt.LARGE_BYTES
+        and dy.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5568,8 +5568,8 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.SQUARED_DIFFERENCE.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5777,8 +5777,8 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
         (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
         and y.dtype is dy.dtype in _defs.TANH_GRAD.direct
-        and y.size < rt.LARGE
-        and dy.size < rt.LARGE
+        and y.nbytes < rt.LARGE_BYTES
+        and dy.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5815,7 +5815,7 @@ def tanh_slope(x: rt.Operand, *, name: str | None = None, device: str | None = N
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.TANH_SLOPE.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -5853,8 +5853,8 @@ def truncate_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.TRUNCATE_DIV.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -6151,8 +6151,8 @@ def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.XDIVY.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -6190,8 +6190,8 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.XLOG1PY.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -6229,8 +6229,8 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.XLOGY.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):

@@ -1418,7 +1418,7 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.ELU.direct
-        and features.size < rt.LARGE
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -1465,8 +1465,8 @@ def elu_grad(
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
         and (type(outputs) is rt.ndarray or isinstance(outputs, rt.inexact))
         and gradients.dtype is outputs.dtype in _defs.ELU_GRAD.direct
-        and gradients.size < rt.LARGE
-        and outputs.size < rt.LARGE
+        and gradients.nbytes < rt.LARGE_BYTES
+        and outputs.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2250,7 +2250,7 @@ def leaky_relu(
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and type(alpha) is float
         and features.dtype in _defs.LEAKY_RELU.direct
-        and features.size < rt.LARGE
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -2300,8 +2300,8 @@ def leaky_relu_grad(
         and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and type(alpha) is float
         and gradients.dtype is features.dtype in _defs.LEAKY_RELU_GRAD.direct
-        and gradients.size < rt.LARGE
-        and features.size < rt.LARGE
+        and gradients.nbytes < rt.LARGE_BYTES
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3163,7 +3163,7 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.RELU.direct
-        and features.size < rt.LARGE
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3199,7 +3199,7 @@ def relu6(features: rt.Operand, *, name: str | None = None, device: str | None =
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.RELU6.direct
-        and features.size < rt.LARGE
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3246,8 +3246,8 @@ def relu6_grad(
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
         and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and gradients.dtype is features.dtype in _defs.RELU6_GRAD.direct
-        and gradients.size < rt.LARGE
-        and features.size < rt.LARGE
+        and gradients.nbytes < rt.LARGE_BYTES
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3295,8 +3295,8 @@ def relu_grad(
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
         and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and gradients.dtype is features.dtype in _defs.RELU_GRAD.direct
-        and gradients.size < rt.LARGE
-        and features.size < rt.LARGE
+        and gradients.nbytes < rt.LARGE_BYTES
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3333,7 +3333,7 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.SELU.direct
-        and features.size < rt.LARGE
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3380,8 +3380,8 @@ def selu_grad(
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
         and (type(outputs) is rt.ndarray or isinstance(outputs, rt.inexact))
         and gradients.dtype is outputs.dtype in _defs.SELU_GRAD.direct
-        and gradients.size < rt.LARGE
-        and outputs.size < rt.LARGE
+        and gradients.nbytes < rt.LARGE_BYTES
+        and outputs.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3507,7 +3507,7 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.SOFTPLUS.direct
-        and features.size < rt.LARGE
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3554,8 +3554,8 @@ def softplus_grad(
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
         and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and gradients.dtype is features.dtype in _defs.SOFTPLUS_GRAD.direct
-        and gradients.size < rt.LARGE
-        and features.size < rt.LARGE
+        and gradients.nbytes < rt.LARGE_BYTES
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3592,7 +3592,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and features.dtype in _defs.SOFTSIGN.direct
-        and features.size < rt.LARGE
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -3639,8 +3639,8 @@ def softsign_grad(
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
         and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
         and gradients.dtype is features.dtype in _defs.SOFTSIGN_GRAD.direct
-        and gradients.size < rt.LARGE
-        and features.size < rt.LARGE
+        and gradients.nbytes < rt.LARGE_BYTES
+        and features.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):

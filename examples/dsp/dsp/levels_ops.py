@@ -29,7 +29,7 @@ def decibels(power: rt.Operand, *, name: str | None = None, device: str | None =
     if (
         (type(power) is rt.ndarray or isinstance(power, rt.inexact))
         and power.dtype in _defs.DECIBELS.direct
-        and power.size < rt.LARGE
+        and power.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -68,7 +68,7 @@ def mu_law(x: rt.Operand, mu: float = 255.0, *, name: str | None = None, device:
         and type(mu) is float
         and mu >= 1.0
         and x.dtype in _defs.MU_LAW.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -103,7 +103,7 @@ def polar(z: rt.Operand, *, name: str | None = None, device: str | None = None) 
     if (
         (type(z) is rt.ndarray or isinstance(z, rt.inexact))
         and z.dtype in _defs.POLAR.direct
-        and z.size < rt.LARGE
+        and z.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
@@ -180,7 +180,7 @@ def soft_clip(x: rt.Operand, limit: float = 1.0, *, name: str | None = None, dev
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and type(limit) is float
         and x.dtype in _defs.SOFT_CLIP.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):

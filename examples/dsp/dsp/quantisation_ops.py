@@ -47,7 +47,7 @@ def fixed_point(
         and type(rounding) is str
         and rounding in ("nearest", "down")
         and x.dtype in _defs.FIXED_POINT.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):

@@ -43,12 +43,11 @@ class FunctionView:
         self.returns = self._returns()
         self.fits_one_line = len(f"def {self.name}({', '.join(self.parameters)}) -> {self.returns}:") <= _WIDEST_LINE
         self.conversions = self._index_conversions()
-        self._is_one_call = is_one_numpy_call(op, analyses)
         self.guards = self._guards() if has_fast_path(op) else []
         dtypes = [attr.parameter for attr in op.given_attrs if attr.type == "dtype" and self.guards]
         self.conversions += [f"{name} = rt.as_dtype_if_valid({name})" for name in dtypes]
         self.conversions += self._derived_defaults() if self.guards else []
-        self.fast_path = self._fast_path() if self.guards else []
+        self.fast_path = self._fast_path(is_one_numpy_call(op, analyses)) if self.guards else []
         self.error = self._variables.fresh("error") if "stateful" in op.traits else ""
         """The name of what the fast path raised, if the kernel must not be run a second time."""
         inputs = tuple_of([argument.parameter for argument in op.inputs])
@@ -150,10 +149,8 @@ class FunctionView:
         if "stateful" in op.traits:
             guards.append("not rt.ambient_traces()")
         if "elementwise" in op.traits:
-            is_quick = self._is_one_call and "costly" not in op.traits
-            guards += [
-                f"{a.parameter}.{'nbytes < rt.LARGE_BYTES' if is_quick else 'size < rt.LARGE'}" for a in op.inputs
-            ]
+            is_small = "size < rt.LARGE" if "costly" in op.traits else "nbytes < rt.LARGE_BYTES"
+            guards += [f"{argument.parameter}.{is_small}" for argument in op.inputs]
         return [*guards, "name is None", "device is None"]
 
     def _list_guards(self, argument: Argument) -> list[str]:
@@ -177,7 +174,7 @@ class FunctionView:
         guards += [f"{name} < rt.LARGE"] * any(output.length == attr.name for output in self._op.outputs)
         return guards + [f"{name} >= {literal(attr.minimum)}"] * (attr.minimum is not None)
 
-    def _fast_path(self) -> list[str]:
+    def _fast_path(self, needs_no_cast: bool) -> list[str]:
         op, arguments = self._op, ", ".join(self._variables.parameters)
         call = f"_defs.{op.snake_name}_{'kernel' if op.kernel else 'decomposition'}({arguments})"
         results = self._results
@@ -189,7 +186,7 @@ class FunctionView:
         elif operator := inline_operator(op):
             # The guards leave a union of arrays and scalars, on which NumPy's stubs cannot follow an operator.
             lines = [f"return {operator}  # type: ignore[operator, return-value, no-any-return, unused-ignore]"]
-        elif self._is_one_call:
+        elif needs_no_cast:
             lines = [f"{results[0]}: rt.Array = {call}", f"return {results[0]}"]
         else:
             lines = [f"return {self._cast(call, op.outputs[0])}"]

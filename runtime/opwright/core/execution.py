@@ -27,9 +27,9 @@ else:
     pointwise = LazyModule("opwright.core.pointwise")
 
 LARGE = 2**17
-"""From this many elements on, an elementwise call leaves the fast path, so that it can be split among threads."""
+"""From this many elements on, elementwise work may be fused, or split among threads."""
 LARGE_BYTES = 2**21
-"""The same for an op that is one NumPy call and not `costly`, which is never shared sooner."""
+"""Only from here on does a call leave the fast path for that, unless its op is `costly`."""
 
 _MOST_SIGNATURES = 256
 _WITH_DTYPE = (Handle, Tracer, np.generic)

@@ -245,8 +245,8 @@ def sum_and_difference(
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
         and x.dtype is y.dtype in _defs.SUM_AND_DIFFERENCE.direct
-        and x.size < rt.LARGE
-        and y.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):

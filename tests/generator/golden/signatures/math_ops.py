@@ -31,7 +31,7 @@ def logistic(x: rt.Operand, *, name: str | None = None, device: str | None = Non
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
         and x.dtype in _defs.LOGISTIC.direct
-        and x.size < rt.LARGE
+        and x.nbytes < rt.LARGE_BYTES
         and name is None
         and device is None
     ):
