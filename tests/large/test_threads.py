@@ -141,9 +141,10 @@ def test_threads_start_late_and_work_after_a_fork_and_at_exit():
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_a_fork_waits_for_the_updates_of_other_threads():
     script = """
-        import os, signal, threading, time
+        import os, signal, threading, time, warnings
         import numpy as np, opwright as ow
 
+        warnings.simplefilter("ignore", DeprecationWarning)  # of a fork beside other threads, from Python 3.12
         first, second, begun = ow.Variable([0, 0]), ow.Variable(0), threading.Event()
 
         def slowly(target):
@@ -161,4 +162,4 @@ def test_a_fork_waits_for_the_updates_of_other_threads():
             os._exit(0)
         os.wait()
     """
-    assert python(script, PYTHONWARNINGS="ignore::DeprecationWarning") == ["1", "1", "1"]
+    assert python(script) == ["1", "1", "1"]
