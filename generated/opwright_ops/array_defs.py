@@ -164,7 +164,7 @@ BITCAST = rt.Op(
 
 # BroadcastArgs, defined at array/shapes.yaml:213
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
-    return np.array(_shaping.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
+    return np.array(rt.shapes.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
 
 def broadcast_args_accepts(s0: Any, s1: Any) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy import inexact, inf, nan, ndarray
 
 from opwright.core import dispatch, shapes
-from opwright.core.conversion import from_literal
+from opwright.core.conversion import are_strings, from_literal
 from opwright.core.dispatch import failure
 from opwright.core.dtypes import Array, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
@@ -20,7 +20,6 @@ from opwright.core.fast_paths import (
     all_as_indices,
     are_alike,
     are_ints,
-    are_strings,
     as_dtype_if_valid,
     as_indices,
     is_shape,

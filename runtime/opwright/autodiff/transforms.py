@@ -15,7 +15,7 @@ from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.freezing import unshared
 from opwright.core.inference import Spec
-from opwright.rules.formulas import zero_cotangent
+from opwright.rules.formulas import filled, zero_cotangent
 
 COMMON_FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))
 
@@ -128,8 +128,7 @@ def as_tangent(given: Any, primal: Any, what: str) -> Any:
 
 def finished(derivatives: list[Any], primals: list[Any], seeds: Sequence[Any] = ()) -> list[Any]:
     """Derivatives as callers expect them: zeros for `None`, and arrays that are writable and share no memory."""
-    filled = [zero_cotangent(primals[place]) if found is None else found for place, found in enumerate(derivatives)]
-    return unshared(filled, seeds)
+    return unshared(list(map(filled, derivatives, primals)), seeds)
 
 
 def _released(trace: ReverseTrace, value: Any) -> Any:

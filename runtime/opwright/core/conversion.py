@@ -32,6 +32,7 @@ _MAY_BECOME = {
     "string": ("string",),
 }
 _WIDEST_FIRST = ("int64", "int32", "int16", "int8", "float64", "float32", "complex128")
+_ONLY_BYTES = frozenset({bytes})
 _FITS_EVERY_NUMPY_FLOAT = 65504
 
 
@@ -234,9 +235,17 @@ def _bounds(dtype: DType) -> tuple[int, int]:
     return int(limits(dtype).min), int(limits(dtype).max)
 
 
+def are_strings(*arrays: Array) -> bool:
+    """Whether these hold `bytes` and nothing else."""
+    for array in arrays:
+        if array.dtype != STRING or not _ONLY_BYTES.issuperset(map(type, array.ravel().tolist())):
+            return False
+    return True
+
+
 def _strings(value: Any) -> Array:
     items = np.array(value, dtype=object)
-    if set(map(type, items.ravel().tolist())) <= {bytes}:
+    if are_strings(items):
         return items
     for index, item in np.ndenumerate(items):
         if not isinstance(item, (str, bytes)):

@@ -13,19 +13,18 @@ import numpy as np
 from numpy import ndarray
 
 from opwright.core.conversion import is_literal
-from opwright.core.dtypes import STRING, Array, as_dtype
+from opwright.core.dtypes import Array, as_dtype
 
 _MOST_AXES = 8
-_ONLY_BYTES = frozenset({bytes})
 
 
 def as_indices(value: Any, dtype: Any) -> Any:
     """Python ints as an array, so that an axis or a shape typed as a literal keeps to the fast path."""
     try:
         if type(value) is int:
-            return _shared_indices(value, dtype)
+            return shared_indices(value, dtype)
         if are_ints(value):
-            return _shared_indices(tuple(value), dtype) if len(value) <= _MOST_AXES else np.array(value, dtype)
+            return shared_indices(tuple(value), dtype) if len(value) <= _MOST_AXES else np.array(value, dtype)
         if type(value) in (tuple, list) and _are_int_pairs(value):
             return np.array(value, dtype)
     except OverflowError:
@@ -34,7 +33,8 @@ def as_indices(value: Any, dtype: Any) -> Any:
 
 
 @functools.lru_cache(maxsize=1024)
-def _shared_indices(value: int | tuple[int, ...], dtype: Any) -> Array:
+def shared_indices(value: int | tuple[int, ...], dtype: Any) -> Array:
+    """A few ints as a read-only array, made once."""
     indices = np.array(value, dtype)
     indices.setflags(write=False)
     return indices
@@ -86,13 +86,5 @@ def are_alike(items: Any) -> TypeGuard[list[Array]]:
         return False
     for item in items:  # noqa: SIM110
         if type(item) is not ndarray or item.dtype is not items[0].dtype:
-            return False
-    return True
-
-
-def are_strings(*arrays: Array) -> bool:
-    """Whether these hold `bytes` and nothing else."""
-    for array in arrays:
-        if array.dtype != STRING or not _ONLY_BYTES.issuperset(map(type, array.ravel().tolist())):
             return False
     return True

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtype_names import SMALL_INTEGERS
-from opwright.core.dtypes import Array, DType, kind_of, limits, name_of, real_dtype
+from opwright.core.dtypes import Array, DType, is_inexact, limits, name_of, real_dtype
 from opwright.core.shapes import Unknown
 from opwright.kernels.arithmetic import from_parts
 from opwright.kernels.bits import unsigned
@@ -24,7 +24,7 @@ def cast(x: Any, dtype: DType, truncate: bool) -> Any:
         raise TypeError(f"cannot cast {name_of(source)} to {name_of(dtype)}")
     if source.kind == "c" and dtype.kind != "c":
         x = x.real
-    if truncate and {kind_of(source), kind_of(dtype)} <= {"floating", "complex"}:
+    if truncate and is_inexact(source) and is_inexact(dtype):
         x = _truncated(x, limits(real_dtype(dtype)).nmant)
     if source.isbuiltin == dtype.isbuiltin == _USER_DEFINED:
         # ml_dtypes cannot convert between some pairs. These hold every value, and only an integer wraps around.

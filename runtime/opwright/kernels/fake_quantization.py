@@ -35,7 +35,7 @@ class _Levels(NamedTuple):
 def _nudged(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
     first, last = np.float32(narrow_range), np.float32(2**num_bits - 1)
     is_unset = (low == 0) & (high == 0)
-    if np.count_nonzero((low >= high) & ~is_unset):
+    if anywhere((low >= high) & ~is_unset):
         raise ValueError(f"min must be less than max, unless both are zero; got {low} and {high}")
     step, per_unit = (high - low) / (last - first), (last - first) / (high - low + is_unset)
     zero = round_half_up(np.minimum(np.maximum(first - low / (step + is_unset), first), last))

@@ -10,7 +10,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.kernels import pooling
 from opwright.kernels.reductions import accumulator, extremes
-from opwright.kernels.windows import Patch, Windows, check_output, fill_by_parts, lay_out
+from opwright.kernels.windows import Patch, Windows, check_output, fill_by_parts, lay_out, scattered
 
 _UNFOLDED = 2**18
 
@@ -58,10 +58,10 @@ def _routes(x: Array, filter: Array, grad: Array, settings: tuple[Any, ...], to_
 
 
 def backprop_input(x: Array, filter: Array, grad: Array, *settings: Any) -> Array:
-    return pooling.scattered(*_routes(x, filter, grad, settings, to_filter=False), x.shape)
+    return scattered(*_routes(x, filter, grad, settings, to_filter=False), x.shape)
 
 
 def backprop_filter(x: Array, filter: Array, grad: Array, *settings: Any) -> Array:
     terms, weights = _routes(x, filter, grad, settings, to_filter=True)
     # One weight may collect a term from every window.
-    return pooling.scattered(terms.astype(accumulator(grad.dtype)), weights, filter.shape).astype(grad.dtype)
+    return scattered(terms.astype(accumulator(grad.dtype)), weights, filter.shape).astype(grad.dtype)

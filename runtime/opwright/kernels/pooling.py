@@ -14,6 +14,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, merge
 from opwright.kernels.indices import check_indices
+from opwright.kernels.masks import anywhere
 from opwright.kernels.reductions import extremes, longest_indexable
 from opwright.kernels.windows import (
     ALL,
@@ -27,6 +28,7 @@ from opwright.kernels.windows import (
     looked_up,
     parts,
     ranked,
+    scattered,
     spatial,
 )
 
@@ -244,7 +246,7 @@ def first_greatest(values: Array, eligible: Array | None) -> Array:
     """
     greatest = np.maximum.reduce(values, 0)
     wins = values == greatest
-    if np.count_nonzero(np.isnan(greatest)):
+    if anywhere(np.isnan(greatest)):
         wins |= np.isnan(values)
     if eligible is not None:
         wins &= eligible
@@ -296,13 +298,6 @@ def _winners(x: Array, windows: Windows) -> Any:
     taps = windows.new_output(windows.channels, np.min_scalar_type(windows.area))
     fill_by_parts(taps, x, windows, 2 * _READ // max(1, windows.area * windows.channels), fill)
     return elements_at(taps, windows)
-
-
-def scattered(values: Array, elements: Array, shape: tuple[int, ...]) -> Array:
-    """Zeros, with each value added at its flat index."""
-    result = np.zeros(shape, values.dtype)
-    np.add.at(result.ravel(), elements.ravel(), values.ravel())
-    return result
 
 
 def max_pool_grad(x: Array, pooled: Array, grad: Array, *settings: Any) -> Array:

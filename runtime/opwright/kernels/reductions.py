@@ -181,7 +181,7 @@ def euclidean_norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
 
 def _norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
     squares = sum_of_squares(x, axes)
-    if is_finite(squares) and not np.count_nonzero(squares < _least_exact_square(squares.dtype)):
+    if is_finite(squares) and not anywhere(squares < _least_exact_square(squares.dtype)):
         norm = np.sqrt(squares)
     else:  # squaring may have overflowed or underflowed
         magnitudes = np.abs(x)

@@ -19,8 +19,6 @@ _QUICKER_TO_COPY = 4096
 remembered = functools.lru_cache(maxsize=1024)
 """For what a kernel works out from shapes and static inputs alone, since a program repeats the same few."""
 
-broadcast = remembered(shapes.broadcast)
-
 
 def reshaped(shape: Any, wanted: Sequence[Any]) -> tuple[Any, ...]:
     """`wanted`, with its `-1` worked out for an array of shape `shape`."""
@@ -111,7 +109,7 @@ def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:
 
 @remembered
 def broadcast_axes(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[list[int], ...]:
-    rank = len(broadcast(first, second))
+    rank = len(shapes.broadcast(first, second))
     padded = ((1,) * (rank - len(shape)) + shape for shape in (first, second))
     return tuple([axis for axis, size in enumerate(shape) if size == 1 and first != second] for shape in padded)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels.constants import ONE
+from opwright.kernels.masks import anywhere
 from opwright.kernels.reductions import SHORT_SUM, ones, sum_over
 from opwright.kernels.selection import kept
 
@@ -56,7 +57,7 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[Any, Array]:
     weights /= totals
     surprise = np.subtract(np.log(totals), shifted, shifted)
     loss = np.vecdot(labels, surprise)
-    if np.count_nonzero(np.isnan(loss)):  # a class that is masked with -inf and has no weight adds nothing
+    if anywhere(np.isnan(loss)):  # a class that is masked with -inf and has no weight adds nothing
         loss = np.vecdot(labels, kept((labels != 0) | (surprise != np.inf), surprise))
     return loss, np.subtract(weights, labels, order="C")
 

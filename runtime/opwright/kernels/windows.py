@@ -295,11 +295,16 @@ def looked_up(x: Array, table: Array) -> Array:
     return elements.take(table)
 
 
+def scattered(values: Array, elements: Array, shape: tuple[int, ...]) -> Array:
+    """Zeros, with each value added at its flat index."""
+    result = np.zeros(shape, values.dtype)
+    np.add.at(result.ravel(), elements.ravel(), values.ravel())
+    return result
+
+
 def added_back(taps: Array, table: Array, shape: tuple[int, ...]) -> Array:
     """The transpose of `looked_up`."""
-    elements = np.zeros(math.prod(shape) + 1, taps.dtype)
-    np.add.at(elements, table.ravel(), taps.ravel())
-    return elements[:-1].reshape(shape)
+    return scattered(taps, table, (math.prod(shape) + 1,))[:-1].reshape(shape)
 
 
 def ranked(shape: Any, rank: int, name: str) -> tuple[Any, ...]:

@@ -10,13 +10,14 @@ import numpy as np
 
 from opwright.core.dtypes import DType, limits, widened
 from opwright.core.values import Tracer
+from opwright.kernels.masks import anywhere
 from opwright_ops import raw
 
 
 def power_by_base(x: Any, y: Any) -> Any:
     """`y * x**(y - 1)`."""
     exponent, is_small = raw.Sub(y, 1), raw.Less(_magnitude(y), 1)
-    if not isinstance(is_small, Tracer) and not np.count_nonzero(is_small):
+    if not isinstance(is_small, Tracer) and not anywhere(is_small):
         return raw.Mul(y, raw.Pow(x, exponent))
     # `x**0` is flat even where `1 / x` is infinite. Elsewhere the exponent stays, for the sake of mixed derivatives.
     is_zero = raw.Equal(y, 0)

@@ -15,7 +15,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, VARIANT, kind_of
 from opwright.core.errors import TracerError
-from opwright.core.freezing import frozen
+from opwright.core.fast_paths import shared_indices
 from opwright.core.op import Op
 from opwright.core.values import Tracer
 from opwright_ops import raw
@@ -144,21 +144,16 @@ def unbroadcast(grad: Any, like: Any) -> Any:
 def _broadcast_axes(source: tuple[Any, ...], target: tuple[int, ...]) -> tuple[Any, bool, bool]:
     added = len(source) - len(target)
     stretched = [added + axis for axis, n in enumerate(target) if n == 1 and source[added + axis] != 1]
-    return _as_array((*range(added), *stretched)), bool(stretched), bool(added and stretched)
+    return shared_indices((*range(added), *stretched), np.int64), bool(stretched), bool(added and stretched)
 
 
 def broadcast_like(x: Any, like: Any) -> Any:
     sizes = like.shape
     if sizes is None or None in sizes:
         return raw.BroadcastTo(x, shape(like))
-    return (
-        x if x.shape == sizes else raw.BroadcastTo(np.asarray(x) if isinstance(x, np.generic) else x, _as_array(sizes))
-    )
-
-
-@functools.lru_cache(maxsize=1024)
-def _as_array(sizes: tuple[int, ...]) -> Any:
-    return frozen(np.array(sizes, np.int64))
+    if x.shape == sizes:
+        return x
+    return raw.BroadcastTo(np.asarray(x) if isinstance(x, np.generic) else x, shared_indices(sizes, np.int64))
 
 
 def with_axes_kept(reduced: Any, axes: Any, original: Any) -> Any:

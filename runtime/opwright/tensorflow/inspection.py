@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from opwright.core import shapes
-from opwright.core.dtypes import kind_of, name_of
+from opwright.core.dtypes import is_inexact, name_of
 from opwright.core.errors import OpError
 from opwright.core.inference import Spec
 from opwright.formats.checkpoint_files import CheckpointFiles
@@ -112,7 +112,7 @@ def _weights_shape(node: Any) -> shapes.Shape:
     if node.op != "Const" or "value" not in node.attr or not (tensor := node.attr["value"].tensor).dtype:
         return None
     dtype = dtype_from_enum(tensor.dtype)
-    is_weight = kind_of(dtype) in ("floating", "complex") or name_of(dtype) in ("int8", "uint8")
+    is_weight = is_inexact(dtype) or name_of(dtype) in ("int8", "uint8")
     return (shape_from_proto(tensor.tensor_shape) or None) if is_weight else None
 
 

@@ -15,7 +15,7 @@ from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import kind_of
 from opwright.core.errors import OpValueError
-from opwright.core.freezing import frozen
+from opwright.core.fast_paths import shared_indices
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -27,16 +27,9 @@ def axes_of(x: Any, axis: Any) -> tuple[int, ...]:
 
 
 def _reduced(op: Callable[..., Any], a: Any, axis: Any, keepdims: bool) -> Any:
-    shape = a.shape
-    if shape is None:
+    if a.shape is None:
         return op(a, raw.Range(0, raw.Rank(a), 1) if axis is None else axis, bool(keepdims))
-    axes = _axis_array(axis, len(shape)) if axis is None or type(axis) is int else axes_of(a, axis)
-    return op(a, axes, bool(keepdims))
-
-
-@functools.cache
-def _axis_array(axis: int | None, rank: int) -> Any:
-    return frozen(np.array(range(rank) if axis is None else [normalize_axis_index(axis, rank)], np.int64))
+    return op(a, shared_indices(axes_of(a, axis), np.int64), bool(keepdims))
 
 
 def _masked(a: Any, where: Any, neutral: Any) -> Any:
