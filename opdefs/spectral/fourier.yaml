@@ -44,7 +44,7 @@ shared:
       Tcomplex: {type: dtype, allowed: [complex], default: complex(Treal)}
     traits: [batchwise, quiet]
     shape: fourier.real_transform_shape(shape(input), fft_length, False)
-    kernel: fourier.real_transform(input, value(fft_length), Tcomplex, False)
+    kernel: fourier.real_transform(shape(input), input.dtype, value(fft_length), Tcomplex)(input)
   - &to_real
     description: |
       The last axis holds the `n // 2 + 1` frequencies that are not negative. Further ones are ignored; fewer are an error.
@@ -55,7 +55,7 @@ shared:
       Tcomplex: *complex_type
     traits: [batchwise, quiet]
     shape: fourier.real_transform_shape(shape(input), fft_length, True)
-    kernel: fourier.real_transform(input, value(fft_length), Treal, True)
+    kernel: fourier.real_transform(shape(input), input.dtype, value(fft_length), Treal)(input)
   - &signals [{input: {shape: [2, 5]}, fft_length: {choices: [[1], [4], [5]]}}]
   - &images [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[3, 4], [2, 3]]}}]
   - &volumes [{input: {shape: [2, 3, 4]}, fft_length: {choices: [[2, 3, 4], [2, 2, 3]]}}]
@@ -64,7 +64,7 @@ ops:
     <<: *forward
     summary: Takes the discrete Fourier transform over the last axis.
     requires: *one_axis
-    kernel: fourier.transform(input, 1, inverse=False)
+    kernel: fourier.transform(shape(input), input.dtype, 1, False)(input)
     gradient:
       input: IFFT(grad) * rules.points(grad, 1)
     examples:
@@ -74,7 +74,7 @@ ops:
     <<: *inverse
     summary: Undoes the discrete Fourier transform over the last axis.
     requires: *one_axis
-    kernel: fourier.transform(input, 1, inverse=True)
+    kernel: fourier.transform(shape(input), input.dtype, 1, True)(input)
     gradient:
       input: FFT(grad) / rules.points(grad, 1)
     examples:
@@ -106,7 +106,7 @@ ops:
     <<: *forward
     summary: Takes the discrete Fourier transform over the last two axes.
     requires: *two_axes
-    kernel: fourier.transform(input, 2, inverse=False)
+    kernel: fourier.transform(shape(input), input.dtype, 2, False)(input)
     gradient:
       input: IFFT2D(grad) * rules.points(grad, 2)
     examples:
@@ -116,7 +116,7 @@ ops:
     <<: *inverse
     summary: Undoes the discrete Fourier transform over the last two axes.
     requires: *two_axes
-    kernel: fourier.transform(input, 2, inverse=True)
+    kernel: fourier.transform(shape(input), input.dtype, 2, True)(input)
     gradient:
       input: FFT2D(grad) / rules.points(grad, 2)
     examples:
@@ -148,7 +148,7 @@ ops:
     <<: *forward
     summary: Takes the discrete Fourier transform over the last three axes.
     requires: *three_axes
-    kernel: fourier.transform(input, 3, inverse=False)
+    kernel: fourier.transform(shape(input), input.dtype, 3, False)(input)
     gradient:
       input: IFFT3D(grad) * rules.points(grad, 3)
     examples:
@@ -158,7 +158,7 @@ ops:
     <<: *inverse
     summary: Undoes the discrete Fourier transform over the last three axes.
     requires: *three_axes
-    kernel: fourier.transform(input, 3, inverse=True)
+    kernel: fourier.transform(shape(input), input.dtype, 3, True)(input)
     gradient:
       input: FFT3D(grad) / rules.points(grad, 3)
     examples:

@@ -15,8 +15,9 @@ from opwright.kernels.filling import checked_zeros
 from opwright.kernels.reductions import is_finite
 
 _Transform: TypeAlias = Callable[[Array, Any], Any]
+_Planned: TypeAlias = Callable[[Array], Any]
 
-_FLOAT32 = np.dtype(np.float32)
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _FEW_PARTS, _FEW_POINTS = 64, 1024
 _WORTH_SCIPY = 2**17
 
@@ -31,26 +32,30 @@ def _library(x: Array) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _as_matrix(
-    along_axes: _Transform, shape: tuple[int, ...], dtype: DType, how: Any
-) -> tuple[Array, Any, DType] | None:
-    """If it is short, a transform as a float64 matrix on real and imaginary parts; and the result's shape and dtype."""
+def _as_matrix(along_axes: _Transform, shape: tuple[int, ...], dtype: DType, how: Any) -> tuple[Array, Any, DType]:
+    """A transform as a float64 matrix on real and imaginary parts; and the result's shape and dtype."""
     parts = math.prod(shape) * dtype.itemsize // 4
-    if dtype.char not in "fF" or parts > _FEW_PARTS:
-        return None
     images = along_axes(np.eye(parts).view(np.promote_types(dtype, np.float64)).reshape(parts, *shape), how)
     narrow = np.dtype(np.complex64 if images.dtype.kind == "c" else np.float32)
     return np.ascontiguousarray(images).reshape(parts, -1).view(np.float64), images.shape[1:], narrow
 
 
-def _apply(along_axes: _Transform, x: Array, rank: int, how: Any) -> Any:
+def _planned(along_axes: _Transform, shape: tuple[int, ...], dtype: DType, rank: int, how: Any) -> _Planned:
     """`along_axes(x, how)`, of the last `rank` axes. On a few points, one product beats a call for each axis."""
-    if x.size <= _FEW_POINTS and (short := _as_matrix(along_axes, x.shape[-rank:], x.dtype, how)):
-        matrix, shape, dtype = short
-        parts = x.ravel().view(_FLOAT32).reshape(-1, len(matrix)).dot(matrix).astype(_FLOAT32)
-        if is_finite(parts):  # otherwise NaN may have spread through the zeros
-            return parts.view(dtype).reshape(x.shape[:-rank] + shape)
-    return along_axes(x, how)
+    batch, parts = shape[:-rank], math.prod(shape[-rank:]) * dtype.itemsize // 4
+    if dtype.char not in "fF" or parts > _FEW_PARTS or math.prod(shape) > _FEW_POINTS:
+        return lambda x: along_axes(x, how)
+    matrix, transformed, narrow = _as_matrix(along_axes, shape[-rank:], dtype, how)
+    rows, result_shape = (math.prod(batch), parts), batch + transformed
+
+    def by_product(x: Array) -> Any:
+        # Making an array over another's memory is a view and a reshape in one call.
+        product = np.ndarray(rows, _FLOAT32, x.ravel()).astype(_FLOAT64).dot(matrix).astype(_FLOAT32)
+        if is_finite(product):  # otherwise NaN may have spread through the zeros
+            return np.ndarray(result_shape, narrow, product)
+        return along_axes(x, how)
+
+    return by_product
 
 
 def _complex(x: Array, how: tuple[int, bool]) -> Any:
@@ -61,11 +66,12 @@ def _complex(x: Array, how: tuple[int, bool]) -> Any:
     return x
 
 
-def transform(x: Array, rank: int, inverse: bool) -> Any:
-    return _apply(_complex, x, rank, (rank, inverse)) if x.size else x
-
-
 @functools.lru_cache(maxsize=256)
+def transform(shape: tuple[int, ...], dtype: DType, rank: int, inverse: bool) -> _Planned:
+    """The transform for complex inputs of this shape and dtype."""
+    return np.asarray if 0 in shape else _planned(_complex, shape, dtype, rank, (rank, inverse))
+
+
 def real_transform_shape(shape: Any, lengths: Any, inverse: bool) -> tuple[Any, ...]:
     *outer, last = lengths
     bins = (*outer, 0 if (last == 0) is True else last // 2 + 1)
@@ -93,8 +99,11 @@ def _to_real(spectrum: Array, lengths: tuple[int, ...]) -> Any:
     return _library(spectrum).irfft(spectrum, lengths[-1])
 
 
-def real_transform(x: Array, lengths: tuple[int, ...], dtype: DType, inverse: bool) -> Any:
-    shape = real_transform_shape(x.shape, lengths, inverse)
-    if not x.size or 0 in shape:
-        return checked_zeros(shape, dtype)
-    return _apply(_to_real if inverse else _from_real, x, len(lengths), lengths)
+@functools.lru_cache(maxsize=256)
+def real_transform(shape: tuple[int, ...], dtype: DType, lengths: tuple[int, ...], result_dtype: DType) -> _Planned:
+    """The transform from real numbers, or back to them, for inputs of this shape and dtype."""
+    inverse = dtype.kind == "c"
+    result_shape = real_transform_shape(shape, lengths, inverse)
+    if 0 in shape or 0 in result_shape:
+        return lambda _: checked_zeros(result_shape, result_dtype)
+    return _planned(_to_real if inverse else _from_real, shape, dtype, len(lengths), lengths)
