@@ -122,8 +122,9 @@ ops:
       positive and `x` is from 0 to 1. Only `x` has a gradient.
     inputs: {a: T, b: T, x: T}
     requires:
-      all(rank(u) == 0 or rank(v) == 0 or shape(u) == shape(v) for u, v in [(a, b), (a, x), (b, x)]):
-        the inputs that are not scalars must have one shape
+      rank(a) == 0 or rank(b) == 0 or shape(a) == shape(b): &one_shape the inputs that are not scalars must have one shape
+      rank(a) == 0 or rank(x) == 0 or shape(a) == shape(x): *one_shape
+      rank(b) == 0 or rank(x) == 0 or shape(b) == shape(x): *one_shape
     kernel: special.betainc(incomplete.positive(a), incomplete.positive(b), x)
     derivative:
       x: slopes.beta_density(a, b, x)

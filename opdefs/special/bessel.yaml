@@ -1,5 +1,6 @@
 category: special
 imports:
+  amending: opwright.kernels.amending
   asymptotics: opwright.kernels.asymptotics
   slopes: opwright.rules.bessel
   interpolation: opwright.kernels.interpolation
@@ -64,7 +65,7 @@ ops:
     <<: *unary
     summary: Computes the Bessel function of the first kind, of order zero.
     description: It is even, and oscillates toward zero.
-    kernel: asymptotics.damped(special.j0(x), abs(x))
+    kernel: amending.amended(special.j0(x), np.isinf(x), np.zeros_like, x)
     derivative:
       x: -BesselJ1(x)
     numpy: scipy.special.j0
@@ -75,7 +76,7 @@ ops:
     <<: *unary
     summary: Computes the Bessel function of the first kind, of order one.
     description: It is odd, and oscillates toward zero.
-    kernel: asymptotics.damped(special.j1(x), abs(x))
+    kernel: amending.amended(special.j1(x), np.isinf(x), np.zeros_like, x)
     derivative:
       x: slopes.j1(x)
     numpy: scipy.special.j1

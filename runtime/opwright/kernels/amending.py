@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels.filling import fill
 from opwright.kernels.masks import anywhere
 
 
@@ -15,6 +16,11 @@ def amended(result: Any, where: Any, function: Callable[..., Any], *arguments: A
     if not anywhere(where):
         return result
     result = np.asarray(result)
-    where, *spread = (x if x.shape == result.shape else np.broadcast_to(x, result.shape) for x in (where, *arguments))
-    result[where] = function(*[x[where] for x in spread])
+    shape = result.shape
+    where = _spread(where, shape)
+    result[where] = function(*[_spread(x, shape)[where] for x in arguments])
     return result
+
+
+def _spread(x: Any, shape: tuple[int, ...]) -> Any:
+    return x if x.shape == shape else fill(shape, x)

@@ -10,10 +10,11 @@ from scipy import special
 
 from opwright.kernels.amending import amended
 from opwright.kernels.constants import HALF, INFINITY, NAN, ZERO, Constant
+from opwright.kernels.masks import anywhere
 from opwright.kernels.selection import where
 
-_FAR_LEFT, _FAR_RIGHT = Constant(-1e17), Constant(1e17)
-"""The ripple of a Fresnel integral is gone by here, long before `x**2` overflows."""
+_FAR_LEFT, _FAR_RIGHT = np.array(-1e17), np.array(1e17)
+"""The ripple of a Fresnel integral is gone by here, long before `x**2` overflows in float64, in which SciPy works."""
 _NEAR_OVERFLOW = Constant(700)
 
 
@@ -29,7 +30,7 @@ def damped(wave: Any, x: Any) -> Any:
 
 
 def _fresnel(x: Any) -> Any:
-    return special.fresnel(np.minimum(np.maximum(x, _FAR_LEFT[x.dtype]), _FAR_RIGHT[x.dtype]))
+    return special.fresnel(np.minimum(np.maximum(x, _FAR_LEFT), _FAR_RIGHT) if x.itemsize == 8 else x)
 
 
 def fresnel_sin(x: Any) -> Any:
@@ -45,8 +46,10 @@ def spence(x: Any) -> Any:
 
 
 def exponential_integral(x: Any) -> Any:
-    def asymptotic(x: Any) -> Any:
-        return unscaled(sum(math.factorial(k) * x ** -(k + 1) for k in range(8)), x)
+    is_negative = x < ZERO[x.dtype]
+    values = special.expi(where(is_negative, NAN[x.dtype], x) if anywhere(is_negative) else x)
+    return amended(values, x > _NEAR_OVERFLOW[x.dtype], _far_exponential_integral, x)
 
-    values = special.expi(where(x < ZERO[x.dtype], NAN[x.dtype], x))
-    return amended(values, x > _NEAR_OVERFLOW[x.dtype], asymptotic, x)
+
+def _far_exponential_integral(x: Any) -> Any:
+    return unscaled(sum(math.factorial(k) * x ** -(k + 1) for k in range(8)), x)

@@ -9,19 +9,24 @@ import numpy as np
 from scipy import special
 
 from opwright.kernels.amending import amended
-from opwright.kernels.constants import INFINITY, ZERO
+from opwright.kernels.constants import INFINITY, ONE, ZERO, Constant
+from opwright.kernels.masks import anywhere
 
 _SMALLEST = float(np.finfo(np.float64).tiny)
+_FAR_POLE = Constant(-1e30)
+"""Every number below this is a pole too, though SciPy does not take minus infinity for one."""
+_MINUS_ONE, _TWO, _LEAST_NORMAL, _GAMMA_OVERFLOWS = map(Constant, (-1, 2, _SMALLEST, 171))
+_FLOAT64 = np.dtype(np.float64)
 _TERMS = 80
 
 
 def log_gamma(x: Any) -> Any:
     # SciPy's real function overflows on subnormal numbers, and cancels near its zeros. Its complex one does neither.
-    result = special.gammaln(x)
+    result = special.gammaln(np.maximum(x, _FAR_POLE[x.dtype]))
     if x.itemsize == 8:
         is_awkward = (abs(x) < _SMALLEST) & (x != 0) | (abs(abs(x - 1.5) - 0.5) < 1e-3)
         result = amended(result, is_awkward, lambda x: special.loggamma(x + 0j).real, x)
-    return amended(result, np.isinf(x), abs, x)
+    return result
 
 
 def digamma(x: Any) -> Any:
@@ -35,9 +40,9 @@ def _digamma_by_reflection(x: Any) -> Any:
     return np.where(offset == 0, np.nan, special.psi(1 - x) - np.pi / np.tan(np.pi * offset))
 
 
-def doubles(*arrays: Any) -> tuple[Any, ...]:
-    wide = tuple([np.asarray(array, np.float64) for array in arrays])
-    return wide if len({array.shape for array in wide}) == 1 else np.broadcast_arrays(*wide)
+def doubles(first: Any, second: Any) -> tuple[Any, ...]:
+    wide = np.asarray(first, _FLOAT64), np.asarray(second, _FLOAT64)
+    return wide if first.shape == second.shape else np.broadcast_arrays(*wide)
 
 
 def zeta(s: Any, q: Any) -> Any:
@@ -55,13 +60,15 @@ def _zeta_by_reflection(s: Any, q: Any) -> Any:
 
 
 def polygamma(order: Any, x: Any) -> Any:
-    s, x = np.add(order, 1, dtype=np.float64), np.asarray(x, np.float64)
-    total = zeta(s, x)
-    out_of_range = ((total < _SMALLEST) | (s > 171)) & (x > 0) & (x < np.inf)
-    magnitude = amended(special.gamma(s) * total, out_of_range, _gamma_times_zeta, s, x)
-    parity = order % 2
-    sign = np.where((order >= 0) & (parity % 1 == 0), 2 * parity - 1, np.nan)
-    return amended(sign * magnitude, order == 0, digamma, x)
+    order, x, zero = np.asarray(order, _FLOAT64), np.asarray(x, _FLOAT64), ZERO[_FLOAT64]
+    s = order + ONE[_FLOAT64]
+    total = zeta(s, x)  # which is NaN for a negative order
+    magnitude = special.gamma(s) * total
+    out_of_range = (total < _LEAST_NORMAL[_FLOAT64]) | (s > _GAMMA_OVERFLOWS[_FLOAT64])
+    if anywhere(out_of_range):
+        magnitude = amended(magnitude, out_of_range & (x > 0) & (x < np.inf), _gamma_times_zeta, s, x)
+    sign = -(_MINUS_ONE[_FLOAT64] ** np.fmod(order, _TWO[_FLOAT64]))  # NaN for a fractional order
+    return amended(sign * magnitude, order == zero, digamma, x)
 
 
 def _gamma_times_zeta(s: Any, x: Any) -> Any:
