@@ -981,7 +981,10 @@ def resize_bicubic_grad_accepts(grads: Any, original_image: Any, align_corners: 
         and grads.ndim == 4
         and original_image.ndim == 4
         and grads.shape[::3] == original_image.shape[::3]
-        and all(n > 0 for n in grads.shape[1:3] + original_image.shape[1:3])
+        and grads.shape[1] > 0
+        and grads.shape[2] > 0
+        and original_image.shape[1] > 0
+        and original_image.shape[2] > 0
     )
 
 
@@ -1007,7 +1010,10 @@ RESIZE_BICUBIC_GRAD = rt.Op(
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: grads.ndim == 4),
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: original_image.ndim == 4),
         rt.Requirement("both inputs must have the same batch size and channels", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[::3] == original_image.shape[::3]),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: all(n > 0 for n in grads.shape[1:3] + original_image.shape[1:3])),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[1] > 0),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[2] > 0),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: original_image.shape[1] > 0),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: original_image.shape[2] > 0),
     ),
     shape=resize_bicubic_grad_shape,
     gradient=lambda: _gradients.RESIZE_BICUBIC_GRAD,
@@ -1086,7 +1092,10 @@ def resize_bilinear_grad_accepts(grads: Any, original_image: Any, align_corners:
         and grads.ndim == 4
         and original_image.ndim == 4
         and grads.shape[::3] == original_image.shape[::3]
-        and all(n > 0 for n in grads.shape[1:3] + original_image.shape[1:3])
+        and grads.shape[1] > 0
+        and grads.shape[2] > 0
+        and original_image.shape[1] > 0
+        and original_image.shape[2] > 0
     )
 
 
@@ -1112,7 +1121,10 @@ RESIZE_BILINEAR_GRAD = rt.Op(
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: grads.ndim == 4),
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: original_image.ndim == 4),
         rt.Requirement("both inputs must have the same batch size and channels", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[::3] == original_image.shape[::3]),
-        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: all(n > 0 for n in grads.shape[1:3] + original_image.shape[1:3])),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[1] > 0),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: grads.shape[2] > 0),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: original_image.shape[1] > 0),
+        rt.Requirement("heights and widths must be positive", lambda grads, original_image, align_corners, half_pixel_centers: original_image.shape[2] > 0),
     ),
     shape=resize_bilinear_grad_shape,
     gradient=lambda: _gradients.RESIZE_BILINEAR_GRAD,

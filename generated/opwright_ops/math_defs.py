@@ -682,7 +682,11 @@ def betainc_kernel(a: Any, b: Any, x: Any) -> Any:
 
 
 def betainc_accepts(a: Any, b: Any, x: Any) -> Any:
-    return all(u.ndim == 0 or v.ndim == 0 or u.shape == v.shape for u, v in [(a, b), (a, x), (b, x)])
+    return (
+        (a.ndim == 0 or b.ndim == 0 or a.shape == b.shape)
+        and (a.ndim == 0 or x.ndim == 0 or a.shape == x.shape)
+        and (b.ndim == 0 or x.ndim == 0 or b.shape == x.shape)
+    )
 
 
 BETAINC = rt.Op(
@@ -695,7 +699,9 @@ BETAINC = rt.Op(
     traits=("elementwise", "costly", "quiet"),
     kernel=betainc_kernel,
     requires=(
-        rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: all(u.ndim == 0 or v.ndim == 0 or u.shape == v.shape for u, v in [(a, b), (a, x), (b, x)])),
+        rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: a.ndim == 0 or b.ndim == 0 or a.shape == b.shape),
+        rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: a.ndim == 0 or x.ndim == 0 or a.shape == x.shape),
+        rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: b.ndim == 0 or x.ndim == 0 or b.shape == x.shape),
     ),
     gradient=lambda: _gradients.BETAINC,
     examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "x": [0.5, 1.0]}, {"z": [0.25, 1.0]}),),

@@ -8,15 +8,17 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
 from opwright import runtime as rt
 
+_amending = rt.LazyModule("opwright.kernels.amending")
 _asymptotics = rt.LazyModule("opwright.kernels.asymptotics")
 _gradients = rt.LazyModule(".special_grad", __package__)
 _interpolation = rt.LazyModule("opwright.kernels.interpolation")
 _special = rt.LazyModule("scipy.special")
 
 
-# BesselI0, defined at special/bessel.yaml:19
+# BesselI0, defined at special/bessel.yaml:20
 @rt.quiet
 def bessel_i0_kernel(x: Any) -> Any:
     return _asymptotics.unscaled(_interpolation.tabulated(_special.i0e, x), x)
@@ -25,7 +27,7 @@ def bessel_i0_kernel(x: Any) -> Any:
 BESSEL_I0 = rt.Op(
     name="BesselI0",
     category="special",
-    location="special/bessel.yaml:19",
+    location="special/bessel.yaml:20",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -36,7 +38,7 @@ BESSEL_I0 = rt.Op(
 )
 
 
-# BesselI0e, defined at special/bessel.yaml:41
+# BesselI0e, defined at special/bessel.yaml:42
 @rt.quiet
 def bessel_i0e_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.i0e, x)
@@ -45,7 +47,7 @@ def bessel_i0e_kernel(x: Any) -> Any:
 BESSEL_I0E = rt.Op(
     name="BesselI0e",
     category="special",
-    location="special/bessel.yaml:41",
+    location="special/bessel.yaml:42",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -56,7 +58,7 @@ BESSEL_I0E = rt.Op(
 )
 
 
-# BesselI1, defined at special/bessel.yaml:30
+# BesselI1, defined at special/bessel.yaml:31
 @rt.quiet
 def bessel_i1_kernel(x: Any) -> Any:
     return _asymptotics.unscaled(_interpolation.tabulated(_special.i1e, x), x)
@@ -65,7 +67,7 @@ def bessel_i1_kernel(x: Any) -> Any:
 BESSEL_I1 = rt.Op(
     name="BesselI1",
     category="special",
-    location="special/bessel.yaml:30",
+    location="special/bessel.yaml:31",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -76,7 +78,7 @@ BESSEL_I1 = rt.Op(
 )
 
 
-# BesselI1e, defined at special/bessel.yaml:52
+# BesselI1e, defined at special/bessel.yaml:53
 @rt.quiet
 def bessel_i1e_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.i1e, x)
@@ -85,7 +87,7 @@ def bessel_i1e_kernel(x: Any) -> Any:
 BESSEL_I1E = rt.Op(
     name="BesselI1e",
     category="special",
-    location="special/bessel.yaml:52",
+    location="special/bessel.yaml:53",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -96,16 +98,16 @@ BESSEL_I1E = rt.Op(
 )
 
 
-# BesselJ0, defined at special/bessel.yaml:63
+# BesselJ0, defined at special/bessel.yaml:64
 @rt.quiet
 def bessel_j0_kernel(x: Any) -> Any:
-    return _asymptotics.damped(_special.j0(x), abs(x))
+    return _amending.amended(_special.j0(x), np.isinf(x), np.zeros_like, x)
 
 
 BESSEL_J0 = rt.Op(
     name="BesselJ0",
     category="special",
-    location="special/bessel.yaml:63",
+    location="special/bessel.yaml:64",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -116,16 +118,16 @@ BESSEL_J0 = rt.Op(
 )
 
 
-# BesselJ1, defined at special/bessel.yaml:74
+# BesselJ1, defined at special/bessel.yaml:75
 @rt.quiet
 def bessel_j1_kernel(x: Any) -> Any:
-    return _asymptotics.damped(_special.j1(x), abs(x))
+    return _amending.amended(_special.j1(x), np.isinf(x), np.zeros_like, x)
 
 
 BESSEL_J1 = rt.Op(
     name="BesselJ1",
     category="special",
-    location="special/bessel.yaml:74",
+    location="special/bessel.yaml:75",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -136,7 +138,7 @@ BESSEL_J1 = rt.Op(
 )
 
 
-# BesselK0, defined at special/bessel.yaml:85
+# BesselK0, defined at special/bessel.yaml:86
 @rt.quiet
 def bessel_k0_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.k0, x)
@@ -145,7 +147,7 @@ def bessel_k0_kernel(x: Any) -> Any:
 BESSEL_K0 = rt.Op(
     name="BesselK0",
     category="special",
-    location="special/bessel.yaml:85",
+    location="special/bessel.yaml:86",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -157,7 +159,7 @@ BESSEL_K0 = rt.Op(
 )
 
 
-# BesselK0e, defined at special/bessel.yaml:105
+# BesselK0e, defined at special/bessel.yaml:106
 @rt.quiet
 def bessel_k0e_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.k0e, x)
@@ -166,7 +168,7 @@ def bessel_k0e_kernel(x: Any) -> Any:
 BESSEL_K0E = rt.Op(
     name="BesselK0e",
     category="special",
-    location="special/bessel.yaml:105",
+    location="special/bessel.yaml:106",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -178,7 +180,7 @@ BESSEL_K0E = rt.Op(
 )
 
 
-# BesselK1, defined at special/bessel.yaml:95
+# BesselK1, defined at special/bessel.yaml:96
 @rt.quiet
 def bessel_k1_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.k1, x)
@@ -187,7 +189,7 @@ def bessel_k1_kernel(x: Any) -> Any:
 BESSEL_K1 = rt.Op(
     name="BesselK1",
     category="special",
-    location="special/bessel.yaml:95",
+    location="special/bessel.yaml:96",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -199,7 +201,7 @@ BESSEL_K1 = rt.Op(
 )
 
 
-# BesselK1e, defined at special/bessel.yaml:115
+# BesselK1e, defined at special/bessel.yaml:116
 @rt.quiet
 def bessel_k1e_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.k1e, x)
@@ -208,7 +210,7 @@ def bessel_k1e_kernel(x: Any) -> Any:
 BESSEL_K1E = rt.Op(
     name="BesselK1e",
     category="special",
-    location="special/bessel.yaml:115",
+    location="special/bessel.yaml:116",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -220,7 +222,7 @@ BESSEL_K1E = rt.Op(
 )
 
 
-# BesselY0, defined at special/bessel.yaml:125
+# BesselY0, defined at special/bessel.yaml:126
 @rt.quiet
 def bessel_y0_kernel(x: Any) -> Any:
     return _asymptotics.damped(_special.y0(x), x)
@@ -229,7 +231,7 @@ def bessel_y0_kernel(x: Any) -> Any:
 BESSEL_Y0 = rt.Op(
     name="BesselY0",
     category="special",
-    location="special/bessel.yaml:125",
+    location="special/bessel.yaml:126",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -241,7 +243,7 @@ BESSEL_Y0 = rt.Op(
 )
 
 
-# BesselY1, defined at special/bessel.yaml:135
+# BesselY1, defined at special/bessel.yaml:136
 @rt.quiet
 def bessel_y1_kernel(x: Any) -> Any:
     return _asymptotics.damped(_special.y1(x), x)
@@ -250,7 +252,7 @@ def bessel_y1_kernel(x: Any) -> Any:
 BESSEL_Y1 = rt.Op(
     name="BesselY1",
     category="special",
-    location="special/bessel.yaml:135",
+    location="special/bessel.yaml:136",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

@@ -26,7 +26,7 @@ def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_i0([0.0, 1.0])  # [1.0, 1.266065878]
 
-    Op `BesselI0`, defined at special/bessel.yaml:19.
+    Op `BesselI0`, defined at special/bessel.yaml:20.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -62,7 +62,7 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i0e([0.0, 1.0])  # [1.0, 0.465759608]
 
-    Op `BesselI0e`, defined at special/bessel.yaml:41.
+    Op `BesselI0e`, defined at special/bessel.yaml:42.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -98,7 +98,7 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_i1([0.0, 1.0])  # [0.0, 0.565159104]
 
-    Op `BesselI1`, defined at special/bessel.yaml:30.
+    Op `BesselI1`, defined at special/bessel.yaml:31.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -134,7 +134,7 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_i1e([0.0, 1.0])  # [0.0, 0.207910415]
 
-    Op `BesselI1e`, defined at special/bessel.yaml:52.
+    Op `BesselI1e`, defined at special/bessel.yaml:53.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -170,7 +170,7 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j0([0.0, 1.0])  # [1.0, 0.765197687]
 
-    Op `BesselJ0`, defined at special/bessel.yaml:63.
+    Op `BesselJ0`, defined at special/bessel.yaml:64.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -206,7 +206,7 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_j1([0.0, 1.0])  # [0.0, 0.440050586]
 
-    Op `BesselJ1`, defined at special/bessel.yaml:74.
+    Op `BesselJ1`, defined at special/bessel.yaml:75.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -242,7 +242,7 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k0([1.0, 2.0])  # [0.421024438, 0.113893873]
 
-    Op `BesselK0`, defined at special/bessel.yaml:85.
+    Op `BesselK0`, defined at special/bessel.yaml:86.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -278,7 +278,7 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k0e([1.0, 2.0])  # [1.14446308, 0.841568215]
 
-    Op `BesselK0e`, defined at special/bessel.yaml:105.
+    Op `BesselK0e`, defined at special/bessel.yaml:106.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -314,7 +314,7 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_k1([1.0, 2.0])  # [0.60190723, 0.139865882]
 
-    Op `BesselK1`, defined at special/bessel.yaml:95.
+    Op `BesselK1`, defined at special/bessel.yaml:96.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -350,7 +350,7 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         bessel_k1e([1.0, 2.0])  # [1.636153486, 1.033476847]
 
-    Op `BesselK1e`, defined at special/bessel.yaml:115.
+    Op `BesselK1e`, defined at special/bessel.yaml:116.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -386,7 +386,7 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y0([1.0, 2.0])  # [0.088256964, 0.510375673]
 
-    Op `BesselY0`, defined at special/bessel.yaml:125.
+    Op `BesselY0`, defined at special/bessel.yaml:126.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -422,7 +422,7 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Examples:
         bessel_y1([1.0, 2.0])  # [-0.781212821, -0.107032432]
 
-    Op `BesselY1`, defined at special/bessel.yaml:135.
+    Op `BesselY1`, defined at special/bessel.yaml:136.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))

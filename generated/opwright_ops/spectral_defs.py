@@ -17,7 +17,7 @@ _gradients = rt.LazyModule(".spectral_grad", __package__)
 # FFT, defined at spectral/fourier.yaml:63
 @rt.quiet
 def fft_kernel(input: Any) -> Any:
-    return _fourier.transform(input, 1, inverse=False)
+    return _fourier.transform(input.shape, input.dtype, 1, False)(input)
 
 
 def fft_accepts(input: Any) -> Any:
@@ -50,7 +50,7 @@ FFT = rt.Op(
 # FFT2D, defined at spectral/fourier.yaml:105
 @rt.quiet
 def fft2d_kernel(input: Any) -> Any:
-    return _fourier.transform(input, 2, inverse=False)
+    return _fourier.transform(input.shape, input.dtype, 2, False)(input)
 
 
 def fft2d_accepts(input: Any) -> Any:
@@ -83,7 +83,7 @@ FFT2D = rt.Op(
 # FFT3D, defined at spectral/fourier.yaml:147
 @rt.quiet
 def fft3d_kernel(input: Any) -> Any:
-    return _fourier.transform(input, 3, inverse=False)
+    return _fourier.transform(input.shape, input.dtype, 3, False)(input)
 
 
 def fft3d_accepts(input: Any) -> Any:
@@ -116,7 +116,7 @@ FFT3D = rt.Op(
 # IFFT, defined at spectral/fourier.yaml:73
 @rt.quiet
 def ifft_kernel(input: Any) -> Any:
-    return _fourier.transform(input, 1, inverse=True)
+    return _fourier.transform(input.shape, input.dtype, 1, True)(input)
 
 
 def ifft_accepts(input: Any) -> Any:
@@ -149,7 +149,7 @@ IFFT = rt.Op(
 # IFFT2D, defined at spectral/fourier.yaml:115
 @rt.quiet
 def ifft2d_kernel(input: Any) -> Any:
-    return _fourier.transform(input, 2, inverse=True)
+    return _fourier.transform(input.shape, input.dtype, 2, True)(input)
 
 
 def ifft2d_accepts(input: Any) -> Any:
@@ -182,7 +182,7 @@ IFFT2D = rt.Op(
 # IFFT3D, defined at spectral/fourier.yaml:157
 @rt.quiet
 def ifft3d_kernel(input: Any) -> Any:
-    return _fourier.transform(input, 3, inverse=True)
+    return _fourier.transform(input.shape, input.dtype, 3, True)(input)
 
 
 def ifft3d_accepts(input: Any) -> Any:
@@ -215,7 +215,7 @@ IFFT3D = rt.Op(
 # IRFFT, defined at spectral/fourier.yaml:93
 @rt.quiet
 def irfft_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Treal, True)
+    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
 
 
 def irfft_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -257,7 +257,7 @@ IRFFT = rt.Op(
 # IRFFT2D, defined at spectral/fourier.yaml:135
 @rt.quiet
 def irfft2d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Treal, True)
+    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
 
 
 def irfft2d_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -299,7 +299,7 @@ IRFFT2D = rt.Op(
 # IRFFT3D, defined at spectral/fourier.yaml:177
 @rt.quiet
 def irfft3d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
-    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Treal, True)
+    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
 
 
 def irfft3d_accepts(input: Any, fft_length: Any, Treal: Any) -> Any:
@@ -341,7 +341,7 @@ IRFFT3D = rt.Op(
 # RFFT, defined at spectral/fourier.yaml:83
 @rt.quiet
 def rfft_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Tcomplex, False)
+    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
 
 
 def rfft_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
@@ -383,7 +383,7 @@ RFFT = rt.Op(
 # RFFT2D, defined at spectral/fourier.yaml:125
 @rt.quiet
 def rfft2d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Tcomplex, False)
+    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
 
 
 def rfft2d_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
@@ -425,7 +425,7 @@ RFFT2D = rt.Op(
 # RFFT3D, defined at spectral/fourier.yaml:167
 @rt.quiet
 def rfft3d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
-    return _fourier.real_transform(input, rt.shapes.value_of(fft_length), Tcomplex, False)
+    return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
 
 
 def rfft3d_accepts(input: Any, fft_length: Any, Tcomplex: Any) -> Any:

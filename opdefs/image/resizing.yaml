@@ -47,7 +47,7 @@ shared:
       <<: *one_grid
       rank(grads) == 4 and rank(original_image) == 4: both inputs must have shape [batch, height, width, channels]
       shape(grads)[::3] == shape(original_image)[::3]: both inputs must have the same batch size and channels
-      all(n > 0 for n in shape(grads)[1:3] + shape(original_image)[1:3]): heights and widths must be positive
+      shape(grads)[1] > 0 and shape(grads)[2] > 0 and shape(original_image)[1] > 0 and shape(original_image)[2] > 0: heights and widths must be positive
     shape: shape(original_image)
     samples:
       - {grads: &grads {shape: [2, 5, 3, 2]}, original_image: *images, half_pixel_centers: false}

@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.constants import ONE, SIX, ZERO
+from opwright.kernels.constants import ONE, SIX, ZERO, Constant
 
 _BLOCK = 2**13
 """Pixels that are worked on at once, so that temporaries stay in the cache."""
 
 _PEAKS = np.array([[3], [2], [4]], np.float32)
 """The hues, in sixths of a turn, of cyan (where red is least), green and blue."""
-_SLOPES = np.array([[1], [-1], [-1]], np.float32)
-_OFFSETS = np.array([[-1], [2], [2]], np.float32)
+_TWO = Constant(2)
 
 
 def _on_planes(function: Callable[..., Any]) -> Callable[..., Array]:
@@ -29,7 +28,8 @@ def _on_planes(function: Callable[..., Any]) -> Callable[..., Array]:
         result = np.empty(pixels.shape, images.dtype)
         for start in range(0, len(pixels), _BLOCK):
             part = slice(start, start + _BLOCK)
-            result[part, 0], result[part, 1], result[part, 2] = function(pixels[part].T.copy(), *arguments)
+            planes = function(pixels[part].T.copy(), *arguments)
+            result[part, 0], result[part, 1], result[part, 2] = planes[0], planes[1], planes[2]
         return result.reshape(images.shape)
 
     return kernel
@@ -43,45 +43,47 @@ def _extremes(rgb: Array) -> tuple[Array, Array]:
 
 def _nonzero(chroma: Array) -> Any:
     """A divisor that is one for greys."""
-    return chroma + (chroma == ZERO[chroma.dtype])
+    return chroma + (chroma == ZERO[chroma.dtype]).astype(chroma.dtype)
 
 
 def _sixths(rgb: Array, value: Array, chroma: Array) -> Array:
     """The hue, from -1 to 5."""
-    red, green, blue = rgb
-    is_red, is_green, double = red == value, green == value, chroma + chroma
-    rise = np.where(is_red, green - blue, np.where(is_green, blue - red + double, red - green + (double + double)))
-    sixths: Array = rise / _nonzero(chroma)
-    return sixths
+    red, green, blue, double = rgb[0], rgb[1], rgb[2], chroma + chroma
+    rise: Array = red - green + (double + double)
+    np.putmask(rise, green == value, blue - red + double)
+    np.putmask(rise, red == value, green - blue)
+    rise /= _nonzero(chroma)
+    return rise
 
 
 def _pure_color(sixths: Array) -> Array:
     color: Array = np.abs(sixths - _PEAKS)
-    color *= _SLOPES
-    color += _OFFSETS
-    return color.clip(ZERO[color.dtype], ONE[color.dtype], out=color)
+    red, others, dtype = color[0], color[1:], color.dtype
+    red -= ONE[dtype]
+    np.subtract(_TWO[dtype], others, others)
+    return color.clip(ZERO[dtype], ONE[dtype], color)
 
 
 @_on_planes
 def rgb_to_hsv(rgb: Array) -> tuple[Array, Array, Array]:
-    value, chroma = _extremes(rgb)
-    hue = _sixths(rgb, value, chroma) / SIX[rgb.dtype]
-    zero = ZERO[rgb.dtype]
-    hue += hue < zero
-    return hue, np.where(value <= zero, zero, chroma / value), value
+    (value, chroma), zero = _extremes(rgb), ZERO[rgb.dtype]
+    hue, saturation = _sixths(rgb, value, chroma) / SIX[rgb.dtype], chroma / value
+    hue += (hue < zero).astype(rgb.dtype)
+    np.putmask(saturation, value <= zero, zero)
+    return hue, saturation, value
 
 
 @_on_planes
 def hsv_to_rgb(hsv: Array) -> Any:
-    hue, saturation, value = hsv
+    hue, saturation, value = hsv[0], hsv[1], hsv[2]
     return (ONE[hsv.dtype] - saturation + saturation * _pure_color(SIX[hsv.dtype] * hue)) * value
 
 
 @_on_planes
 def adjust_hue(rgb: Array, delta: Array) -> Any:
     value, chroma = _extremes(rgb)
-    sixths = _sixths(rgb, value, chroma) + 6 * (float(delta) % 1)
-    sixths -= SIX[rgb.dtype] * np.floor(sixths / SIX[rgb.dtype])
+    sixths, six = _sixths(rgb, value, chroma) + 6 * (float(delta) % 1), SIX[rgb.dtype]
+    sixths -= six * np.floor(sixths / six)
     return value - chroma + chroma * _pure_color(sixths)
 
 
@@ -96,11 +98,10 @@ def adjust_saturation(rgb: Array, scale: Array) -> Any:
 def adjust_contrast(images: Array, factor: Array) -> Array:
     if not images.size:
         return images
-    *batch, height, width, channels = images.shape
-    rows = images.reshape(*batch, height, width * channels)
-    totals = np.add.reduce(rows, -2, np.float64).reshape(*batch, 1, width, channels)
-    means = (np.add.reduce(totals, -2) / (height * width)).astype(images.dtype)
-    means = means[..., None, :].repeat(width, -2).reshape(*batch, 1, -1)
+    height, width, channels = images.shape[-3:]
+    rows = images.reshape(-1, height, width * channels)
+    totals = np.add.reduce(np.add.reduce(rows, 1, np.float64).reshape(-1, 1, width, channels), 2)
+    means = (totals / float(height * width)).astype(images.dtype).repeat(width, 1).reshape(-1, 1, width * channels)
     result: Array = rows - means
     result *= factor
     result += means

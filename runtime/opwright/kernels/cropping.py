@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import sys
 from collections.abc import Iterator, Sequence
@@ -12,37 +13,37 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.core.shapes import check_size
-from opwright.kernels.constants import ZERO
+from opwright.kernels.constants import HALF, ONE, ZERO
 from opwright.kernels.indices import check_indices
+from opwright.kernels.masks import anywhere
 from opwright.kernels.reductions import is_finite
 
 _sparse = LazyModule("scipy.sparse")
 
+_FLOAT32 = np.dtype(np.float32)
 _BLOCK = 2**15
 """Elements of the crops that are worked on at once, so that temporaries stay in the cache."""
 
 
-class _Line(NamedTuple):
-    """The samples of each box along one axis."""
+@functools.lru_cache(maxsize=64)
+def _spacing(size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, ...]:
+    """For the rows of a crop and then its columns: the axis, the number, and the last sample and pixel of each."""
+    axes, numbers = np.arange(2).repeat(size), np.concatenate([np.arange(count, dtype=_FLOAT32) for count in size])
+    last_samples, last_pixels = np.array([np.maximum(size, 2), extents])[:, axes, None] - 1
+    return axes, numbers[:, None], last_samples.astype(_FLOAT32), last_pixels.astype(_FLOAT32)
 
-    pixels: Array
-    """The pixel before and the one after each sample, along a leading axis; or only the nearest."""
-    fractions: Array
-    inside: Array
 
-
-def _line(starts: Array, stops: Array, count: int, extent: int, method: str) -> _Line:
-    last, zero = np.array(extent - 1, starts.dtype), ZERO[starts.dtype]
-    if count > 1:
-        positions = starts * last + np.arange(count, dtype=np.float32) * ((stops - starts) * last / (count - 1))
-    else:
-        positions = (starts + stops) * (0.5 * last)
-    inside = (positions >= zero) & (positions <= last)
-    positions = np.where(inside, positions, zero)
-    before = np.floor(positions)
-    fractions = positions - before
-    pixels = [before + (fractions >= 0.5)] if method == "nearest" else [before, np.ceil(positions)]
-    return _Line(np.array(pixels, np.intp), fractions, inside)
+def _places(boxes: Array, size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, Array]:
+    """Where in the image the rows and then the columns lie, with a column for each box; and which lie outside it."""
+    axes, numbers, last_samples, last_pixels = _spacing(size, extents)
+    starts, stops = boxes.T[:2].take(axes, 0), boxes.T[2:].take(axes, 0)
+    for axis, only in enumerate((0, -1)):
+        if size[axis] == 1:
+            starts[only] = stops[only] = (starts[only] + stops[only]) * HALF[boxes.dtype]
+    places = starts * last_pixels + numbers * ((stops - starts) * last_pixels / last_samples)
+    outside = ~((places >= ZERO[places.dtype]) & (places <= last_pixels))
+    np.putmask(places, outside, ZERO[places.dtype])
+    return places, outside
 
 
 class _Grid(NamedTuple):
@@ -50,31 +51,34 @@ class _Grid(NamedTuple):
 
     boxes: slice
     corners: Array
-    """The pixels around each sample, numbered through the whole batch; the leading axes are vertical and horizontal."""
+    """The pixels around each sample, numbered through the whole batch; the leading axes are horizontal and vertical."""
     down: Array
     across: Array
     outside: Array
 
 
 def _grids(
-    boxes: Array, box_ind: Array, image_shape: Sequence[int], size: Sequence[int], method: str, block: int = _BLOCK
+    boxes: Array, box_ind: Array, image_shape: Sequence[int], size: tuple[int, ...], method: str, block: int = _BLOCK
 ) -> Iterator[_Grid]:
-    count, height, width, channels = image_shape
+    (count, height, width, channels), rows = image_shape, size[0]
     if not is_finite(boxes):
         raise ValueError("the boxes must not hold NaN or infinity")
     check_indices(box_ind, count, "box_ind")
-    rows = _line(boxes[:, 0:1], boxes[:, 2:3], size[0], height, method)
-    columns = _line(boxes[:, 1:2], boxes[:, 3:4], size[1], width, method)
-    row_starts = (box_ind.astype(np.intp)[:, None] * height + rows.pixels) * width
-    step = max(block // max(size[0] * size[1] * channels, 1), 1)
+    places, outside = _places(boxes, size, (height, width))
+    before = np.floor(places)
+    fractions = places - before
+    pixels = np.array([before + (fractions >= 0.5)] if method == "nearest" else [before, np.ceil(places)], np.intp)
+    row_starts = (pixels[:, :rows] + box_ind.astype(np.intp) * height) * width
+    row_starts, columns, fractions, outside = [x.mT.copy() for x in (row_starts, pixels[:, rows:], fractions, outside)]
+    step = max(block // max(rows * size[1] * channels, 1), 1)
     for start in range(0, len(boxes), step):
         part = slice(start, start + step)
         yield _Grid(
             part,
-            row_starts[:, None, part, :, None] + columns.pixels[:, part, None, :],
-            rows.fractions[part, :, None, None],
-            columns.fractions[part, None, :, None].repeat(channels, 3),
-            ~(rows.inside[part, :, None] & columns.inside[part, None, :]),
+            row_starts[:, part, :, None] + columns[:, None, part, None],
+            fractions[part, :rows, None, None],
+            fractions[part, None, rows:, None].repeat(channels, 3),
+            outside[part, :rows, None] | outside[part, None, rows:],
         )
 
 
@@ -84,23 +88,25 @@ def _pixels(image: Array) -> Array:
 
 
 def _between(ends: Array, fractions: Array) -> Array:
-    result: Array = ends[1] - ends[0]
+    """It overwrites the second end."""
+    start = ends[0]
+    result: Array = ends[1]
+    result -= start
     result *= fractions
-    result += ends[0]
+    result += start
     return result
 
 
 def crop(image: Array, boxes: Array, box_ind: Array, size: tuple[int, int], method: str, fill: float) -> Array:
     shape = len(boxes), *size, image.shape[3]
-    check_size(shape, np.dtype(np.float32))
-    crops, pixels = np.empty(shape, np.float32), _pixels(image)
+    check_size(shape, _FLOAT32)
+    crops, pixels = np.empty(shape, _FLOAT32), _pixels(image)
     for grid in _grids(boxes, box_ind, image.shape, size, method):
-        corners = pixels.take(grid.corners, 0).astype(np.float32, copy=False)
-        values = corners[0, 0]
-        if method != "nearest":
-            values = _between(_between(corners.swapaxes(0, 1), grid.across), grid.down)
-        values[grid.outside] = fill
-        crops[grid.boxes] = values
+        corners, values = pixels.take(grid.corners, 0).astype(_FLOAT32, copy=False), crops[grid.boxes]
+        values[...] = corners[0, 0] if method == "nearest" else _between(_between(corners, grid.across), grid.down)
+        if anywhere(grid.outside):
+            values[grid.outside] = fill
+        del corners  # with two blocks held at once, the allocator keeps giving pages back and faulting them in
     return crops
 
 
@@ -110,27 +116,36 @@ def image_gradient(grads: Array, boxes: Array, box_ind: Array, image_shape: tupl
     whole = next(_grids(boxes, box_ind, (*pixels, 1), grads.shape[1:3], method, block=sys.maxsize), None)
     if whole is None:
         return np.zeros(image_shape, grads.dtype)
-    inside = np.flatnonzero(~whole.outside)
-    weights: Array = np.ones((), grads.dtype)
-    if method != "nearest":
-        weights = np.array([1 - whole.down, whole.down])[:, None] * np.array([1 - whole.across, whole.across])
-        weights = weights[..., 0]
-    taps, samples = len(whole.corners) ** 2, whole.outside.size
-    weights, corners = (x.reshape(taps, samples).T[inside].ravel() for x in np.broadcast_arrays(weights, whole.corners))
-    column_ends = np.concatenate([[0], np.cumsum(~whole.outside) * taps])
+    taps, samples, (inside,) = len(whole.corners) ** 2, whole.outside.size, (~whole.outside).ravel().nonzero()
+    if method == "nearest":
+        weights = np.ones(samples, grads.dtype)
+    else:
+        one = ONE[whole.down.dtype]
+        weights = np.array([one - whole.across, whole.across])[:, None] * np.array([one - whole.down, whole.down])
+    weights, corners = (x.reshape(taps, samples).T.take(inside, 0).ravel() for x in (weights, whole.corners))
+    column_ends = np.zeros(samples + 1, np.intp)
+    np.add.accumulate(~whole.outside.ravel() * taps, out=column_ends[1:])
     spread = _sparse.csc_array((weights, corners, column_ends), (math.prod(pixels), samples))
     image: Array = spread @ grads.reshape(samples, channels)
     return image.reshape(image_shape)
 
 
+@functools.lru_cache(maxsize=64)
+def _leverage(count: int, extent: int) -> Array:
+    """How far each of so many samples moves with the start of its box, and with the end."""
+    along = np.arange(count) / (count - 1) if count > 1 else np.full(count, 0.5)
+    leverage: Array = np.stack([1 - along, along], 1) * (extent - 1)
+    return leverage
+
+
 def box_gradient(grads: Array, image: Array, boxes: Array, box_ind: Array) -> Array:
-    result, pixels = np.empty(boxes.shape, np.float32), _pixels(image)
+    result, pixels = np.empty(boxes.shape, _FLOAT32), _pixels(image)
     for grid in _grids(boxes, box_ind, image.shape, grads.shape[1:3], "bilinear"):
-        corners = pixels.take(grid.corners, 0).astype(np.float32, copy=False)
-        slopes = _between(corners[1] - corners[0], grid.across), _between(corners[:, 1] - corners[:, 0], grid.down)
+        corners = pixels.take(grid.corners, 0).astype(_FLOAT32, copy=False)
+        slopes = _between(corners[:, 1] - corners[:, 0], grid.across), _between(corners[1] - corners[0], grid.down)
         for axis, slope in enumerate(slopes):
-            pulls = np.where(grid.outside, 0, np.vecdot(slope, grads[grid.boxes])).sum(2 - axis)
-            count = pulls.shape[1]
-            along = np.arange(count) / (count - 1) if count > 1 else np.full(count, 0.5)
-            result[grid.boxes, axis::2] = pulls @ np.array([1 - along, along]).T * (image.shape[1 + axis] - 1)
+            pulls = np.vecdot(slope, grads[grid.boxes])
+            np.putmask(pulls, grid.outside, ZERO[pulls.dtype])
+            leverage = _leverage(grads.shape[1 + axis], image.shape[1 + axis])
+            result[grid.boxes, axis::2] = np.add.reduce(pulls, 2 - axis).dot(leverage)
     return result

@@ -12,13 +12,13 @@ from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
 from opwright.kernels.constants import Constant
 from opwright.kernels.masks import everywhere
+from opwright.kernels.reductions import is_finite
 from opwright.kernels.streams import Source
 
 _FLOAT64 = np.dtype(np.float64)
 _SIGNED = {4: np.dtype(np.int32), 8: np.dtype(np.int64)}
-_LEAST_UNIFORM, _MINUS_TWO, _TURN, _HALF_BITS = map(Constant, (1e-7, -2, 2 * math.pi, 32))
+_LEAST_UNIFORM, _MINUS_TWO, _TURN, _HALF_BITS, _TRUNCATION = map(Constant, (1e-7, -2, 2 * math.pi, 32, 2))
 _FEW = 128
-_TRUNCATION = 2
 _QUICKER_TO_SORT = 1024
 
 
@@ -85,7 +85,7 @@ def truncated_normal(source: Source, shape: tuple[int, ...], dtype: DType) -> An
     count = _count(shape, dtype)
     while True:  # 4.6% are rejected, so this many spares nearly always suffice
         draws = _box_muller(source, count + count // 16 + 16, dtype)
-        draws = draws[np.abs(draws) < _TRUNCATION]
+        draws = draws[np.abs(draws) < _TRUNCATION[draws.dtype]]
         if len(draws) >= count:
             return draws[:count].reshape(shape)
 
@@ -93,15 +93,24 @@ def truncated_normal(source: Source, shape: tuple[int, ...], dtype: DType) -> An
 def categorical(source: Source, logits: Array, samples: int) -> Any:
     rows, classes = logits.shape
     draws = uniform(source, (rows, samples), _FLOAT64)
-    wide = logits.astype(np.float64)
-    largest = np.maximum.reduce(wide, 1, keepdims=True)
-    if not everywhere(largest > -np.inf):
-        raise ValueError("each row of logits needs a class above minus infinity, and no NaN")
-    cumulative = np.exp(np.where(wide == largest, 0, wide - largest)).cumsum(1)
-    # Complex numbers sort by real part first, so with the row as that part one search serves all rows.
+    wide = logits.astype(_FLOAT64)
+    largest = np.maximum.reduce(wide, 1)[:, None]
+    wide -= largest
+    if not is_finite(largest):
+        if not everywhere(largest > -np.inf):
+            raise ValueError("each row of logits needs a class above minus infinity, and no NaN")
+        wide[np.isnan(wide)] = 0  # the infinite classes share the draws
+    cumulative = np.add.accumulate(np.exp(wide), 1)
+    draws *= cumulative[:, -1:]
     row = np.arange(rows)[:, None]
-    found = (row + 1j * cumulative).ravel().searchsorted(row + 1j * (draws * cumulative[:, -1:]), "right")
-    return found - row * classes
+    return _by_row(row, cumulative).ravel().searchsorted(_by_row(row, draws), "right") - row * classes
+
+
+def _by_row(row: Array, values: Array) -> Array:
+    """Complex numbers sort by real part first, so with the row as that part one search serves all rows."""
+    keys = np.empty(values.shape, np.complex128)
+    keys.real, keys.imag = row, values
+    return keys
 
 
 def shuffled(source: Source, x: Array) -> Array:

@@ -118,36 +118,45 @@ def _taps(method: Method, axis: Axis, channels: int, dtype: DType, transposed: b
     return _Taps(indices, weights.astype(dtype)[..., None].repeat(channels, 2), not weights.all())
 
 
-def _weighted_sum(pixels: Array, weights: Array, out: Array) -> None:
-    np.einsum("ltnd,tnd->lnd", pixels, weights, out=out)
+_Combine: TypeAlias = Callable[[Array, Array, Array, Array | None], Array]
+"""Mixes along the middle axis of three, given the indices and weights of the taps, and perhaps where to write."""
 
 
-def _weighted_sum_of_any(pixels: Array, weights: Array, out: Array) -> None:
+def _weighted_sum(lines: Array, indices: Array, weights: Array, out: Array | None) -> Array:
+    mixed: Array = np.einsum(
+        "ltnd,tnd->lnd", lines.take(indices, 1).astype(weights.dtype, copy=False), weights, out=out
+    )
+    return mixed
+
+
+def _weighted_sum_of_any(lines: Array, indices: Array, weights: Array, out: Array | None) -> Array:
     """For pixels that may not be finite, which must not spread through a weight of zero."""
-    _weighted_sum(np.where(weights == 0, 0, pixels), weights, out)
+    pixels = np.where(weights == 0, 0, lines.take(indices, 1).astype(weights.dtype, copy=False))
+    mixed: Array = np.einsum("ltnd,tnd->lnd", pixels, weights, out=out)
+    return mixed
 
 
-def _interpolate(pixels: Array, weights: Array, out: Array) -> None:
+def _interpolate(lines: Array, indices: Array, weights: Array, out: Array | None) -> Array:
     """Unlike a weighted sum, this keeps a flat area exactly flat, so that 255 does not truncate to 254."""
-    start = pixels[:, 0]
-    np.subtract(pixels[:, 1], start, out)
-    out *= weights[1]
-    out += start
+    start = lines.take(indices[0], 1).astype(_FLOAT32, copy=False)
+    mixed: Array = np.subtract(lines.take(indices[1], 1).astype(_FLOAT32, copy=False), start, out)
+    mixed *= weights[1]
+    mixed += start
+    return mixed
 
 
-def _mix(lines: Array, taps: _Taps, combine: Callable[[Array, Array, Array], None]) -> Array:
+def _mix(lines: Array, taps: _Taps, combine: _Combine) -> Array:
     """Resize the middle axis of three."""
-    indices, weights, _ = taps
-    (count, _, depth), (mixed, size), dtype = lines.shape, indices.shape, weights.dtype
-    result = np.empty((count, size, depth), dtype)
-    if mixed * result.size <= _BLOCK:
-        combine(lines.take(indices, 1).astype(dtype, copy=False), weights, result)
-        return result
-    line_step, step = max(_BLOCK // (mixed * size * depth), 1), max(_BLOCK // (mixed * depth), 1)
+    indices, weights, (count, _, depth) = taps.indices, taps.weights, lines.shape
+    per_line = indices.size * depth
+    if count * per_line <= _BLOCK:
+        return combine(lines, indices, weights, None)
+    mixed, size = indices.shape
+    result = np.empty((count, size, depth), weights.dtype)
+    line_step, step = max(_BLOCK // per_line, 1), max(_BLOCK // (mixed * depth), 1)
     for first, start in itertools.product(range(0, count, line_step), range(0, size, step)):
         chosen, part = slice(first, first + line_step), slice(start, start + step)
-        pixels = lines[chosen].take(indices[:, part], 1).astype(dtype, copy=False)
-        combine(pixels, weights[:, part], result[chosen, part])
+        combine(lines[chosen], indices[:, part], weights[:, part], result[chosen, part])
     return result
 
 
@@ -171,7 +180,7 @@ def _plan(
     return _Plan(across, down, (count, *size, channels))
 
 
-def _apply(images: Array, plan: _Plan, combine: Callable[[Array, Array, Array], None]) -> Array:
+def _apply(images: Array, plan: _Plan, combine: _Combine) -> Array:
     if not images.size:
         return np.zeros(plan.shape, plan.down.weights.dtype)
     count, height, width, channels = images.shape

@@ -2,76 +2,88 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
-from opwright.kernels.constants import ZERO
+from opwright.kernels.constants import NAN, ONE, ZERO, Constant
 from opwright.kernels.masks import anywhere
 
 _BLOCK = 128
 """Candidates that are compared with each other at once."""
+_PAIRS = 512
+"""Decays that are worked out at once, which costs little more than one row of a few."""
+_LAST = Constant(-np.inf)
 
 
-def _measured(boxes: Array) -> Array:
-    """Five rows: the low corner, the high corner and the area."""
-    table = np.empty((5, len(boxes)), boxes.dtype)
-    first, second = boxes.T[:2], boxes.T[2:]
-    sides = np.maximum(first, second, out=table[2:4]) - np.minimum(first, second, out=table[:2])
-    np.multiply(sides[0], sides[1], out=table[4])
+def _measured(boxes: Array, chosen: Array) -> Array:
+    """Five rows, with a column for each chosen box: the low corner negated, the high corner, and the area."""
+    table, corners = np.empty((5, len(chosen)), boxes.dtype), boxes.take(chosen, 0).T.copy()
+    first, second = corners[:2], corners[2:]
+    sides = np.negative(np.minimum(first, second), table[:2]) + np.maximum(first, second, out=table[2:4])
+    np.multiply(sides[0], sides[1], table[4])
     return table
 
 
 def _overlaps(first: Array, second: Array) -> Array:
-    """Intersection over union of each box in one table with each in the other. A box with no area overlaps nothing."""
-    first, second = first[:, :, None], second[:, None, :]
-    sides = np.minimum(first[2:4], second[2:4])
-    sides -= np.maximum(first[:2], second[:2])
-    zero = ZERO[sides.dtype]
-    np.maximum(sides, zero, out=sides)
+    """Intersection over union of each box in one table with each in the other. It is NaN if neither has an area."""
+    corners = np.minimum(first[:4, :, None], second[:4, None])
+    sides = corners[:2] + corners[2:]
+    np.maximum(sides, ZERO[sides.dtype], out=sides)
     shared = sides[0] * sides[1]
-    overlaps: Array = np.fmax(shared / (first[4] + second[4] - shared), zero)
+    overlaps: Array = shared / (first[4, :, None] + second[4] - shared)
     return overlaps
 
 
-def _hard(boxes: Array, scores: Array, most: int, threshold: Any) -> Array:
-    order = (-scores).argsort(kind="stable")
-    table = _measured(boxes.take(order, 0))
+def _hard(boxes: Array, order: Array, most: int, threshold: Any) -> Array:
+    """`order` lists the candidates, best first."""
+    table = _measured(boxes, order)
     chosen: list[int] = []
     for start in range(0, len(order), _BLOCK):
         if len(chosen) >= most:
             break
         block = table[:, start : start + _BLOCK]
-        places = np.arange(start, start + block.shape[1])
+        places: Sequence[int] = range(start, start + block.shape[1])
         if chosen:
-            survives = ~(_overlaps(table.take(chosen, 1), block) > threshold).any(0)
-            block, places = block.compress(survives, 1), places[survives]
+            (survivors,) = (~(_overlaps(table.take(chosen, 1), block) > threshold).any(0)).nonzero()
+            block, places = block.take(survivors, 1), (survivors + start).tolist()
         # Sets of boxes are integers with a byte for each, which makes the one sequential step cheap.
         clashes, suppressed, count = (_overlaps(block, block) > threshold).tobytes(), 0, len(places)
-        for index, place in enumerate(places.tolist()):
+        for index, place in enumerate(places):
             if not suppressed >> 8 * index & 1:
                 chosen.append(place)
                 suppressed |= int.from_bytes(clashes[index * count : (index + 1) * count], "little")
     return order.take(chosen[:most])
 
 
-def _soft(boxes: Array, scores: Array, most: int, least_score: Any, sigma: float) -> tuple[Array, Array]:
-    table, current, queued = _measured(boxes), scores.copy(), scores.copy()
-    is_left = np.ones(len(scores), bool)
+def _soft(table: Array, scores: Array, most: int, least_score: Any, sigma: float) -> tuple[list[int], list[Any]]:
+    """A box that is chosen or dropped has a score of NaN in the meantime, which no decay changes."""
+    current, queued, zero, step = (
+        scores.copy(),
+        scores.copy(),
+        ZERO[scores.dtype],
+        max(_PAIRS // max(len(scores), 1), 1),
+    )
     chosen: list[int] = []
-    while len(chosen) < most and anywhere(is_left):
+    decayed: list[Any] = []
+    rows = range(0)
+    while len(chosen) < most and anywhere(is_left := current > least_score):
         # TensorFlow updates a score only when it heads the queue, which shows when decay raises a negative one.
-        priority = np.where(is_left, np.minimum(queued, current), -np.inf)
+        np.putmask(current, ~is_left, NAN[scores.dtype])
+        priority = np.fmax(np.minimum(queued, current), _LAST[scores.dtype])
         best = int(priority.argmax())
-        np.copyto(queued, current, where=queued > priority[best])
+        np.putmask(queued, queued > priority[best, ...], current)
         chosen.append(best)
-        is_left[best] = False
-        decay = np.exp(-0.5 / sigma * _overlaps(table[:, best, None], table)[0] ** 2)
-        np.multiply(current, decay, out=current, where=is_left)
-        is_left &= current > least_score
-    return np.array(chosen, np.intp), current.take(chosen)
+        decayed.append(current[best])
+        if best not in rows:
+            rows = range(best - best % step, best - best % step + step)
+            decays = np.exp(-0.5 / sigma * np.fmax(_overlaps(table[:, rows.start : rows.stop], table), zero) ** 2)
+        current *= decays[best % step]
+        current[best] = np.nan
+    return chosen, decayed
 
 
 def select(
@@ -89,13 +101,15 @@ def select(
     if not float(sigma) >= 0:
         raise ValueError(f"soft_nms_sigma must not be negative, got {sigma}")
     (candidates,) = (scores > score_threshold).nonzero()
-    boxes, scores = boxes.take(candidates, 0), scores.take(candidates)
     if sigma:
-        chosen, scores = _soft(boxes, scores, int(most), score_threshold, float(sigma))
+        chosen, decayed = _soft(
+            _measured(boxes, candidates), scores[candidates], int(most), score_threshold, float(sigma)
+        )
+        indices, scores = candidates.take(chosen), np.array(decayed, scores.dtype)
     else:
-        chosen = _hard(boxes, scores, int(most), iou_threshold)
-        scores = scores.take(chosen)
-    indices, count = candidates.take(chosen), len(chosen)
+        indices = _hard(boxes, candidates[(-scores[candidates]).argsort(kind="stable")], int(most), iou_threshold)
+        scores = scores[indices]
+    count = len(indices)
     if padded:
         check_size((int(most),), scores.dtype)
         indices, scores = (np.concatenate([x, np.zeros(int(most) - count, x.dtype)]) for x in (indices, scores))
@@ -109,12 +123,19 @@ def select_by_class(
     images, _, classes = scores.shape
     most = min(most, int(most_each) * classes) if trims else most
     check_size((images, most, 6), scores.dtype)
-    boxes = np.broadcast_to(boxes, (*scores.shape, 4))
-    table, counts = np.zeros((images, most, 6), scores.dtype), np.zeros(images, np.int32)
+    best_boxes, best_scores = np.zeros((images, most, 4), scores.dtype), np.zeros((images, most), scores.dtype)
+    best_labels, counts, kinds = np.zeros((images, most), scores.dtype), np.zeros(images, np.int32), boxes.shape[2]
     for image in range(images if classes else 0):
-        chosen = [select(boxes[image, :, c], scores[image, :, c], most_each, *thresholds)[0] for c in range(classes)]
-        rows, labels = np.concatenate(chosen), np.arange(classes).repeat(list(map(len, chosen)))
-        best = (-scores[image, rows, labels]).argsort(kind="stable")[:most]
-        places, counts[image] = (image, rows[best], labels[best]), len(best)
-        table[image, : len(best)] = np.column_stack([boxes[places], scores[places], labels[best]])
-    return table[..., :4].clip(0, 1) if clips else table[..., :4], table[..., 4], table[..., 5], counts
+        picks = [
+            select(boxes[image, :, c % kinds], scores[image, :, c], most_each, *thresholds) for c in range(classes)
+        ]
+        rows, found, numbers = zip(*picks, strict=True)
+        every_score = np.concatenate(found)
+        best = (-every_score).argsort(kind="stable")[:most]
+        labels, counts[image] = np.arange(classes).repeat(numbers)[best], len(best)
+        used = image, slice(len(best))
+        best_boxes[used] = boxes[image, np.concatenate(rows)[best], labels if kinds > 1 else 0]
+        best_scores[used], best_labels[used] = every_score[best], labels
+    if clips:
+        best_boxes.clip(ZERO[scores.dtype], ONE[scores.dtype], best_boxes)
+    return best_boxes, best_scores, best_labels, counts
