@@ -282,13 +282,12 @@ BROADCAST_TO = rt.Op(
 
 
 # CheckAgreement, defined at array/identity.yaml:213
-@rt.quiet
-def check_agreement_kernel(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
-    return _identities.agreed(input, first, second, message, noise)
-
-
 def check_agreement_decomposition(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
     return input
+
+
+def check_agreement_kernel(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
+    return _identities.agreed(input, first, second, message, noise)
 
 
 def check_agreement_shape(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
@@ -308,7 +307,7 @@ CHECK_AGREEMENT = rt.Op(
         rt.Attr("noise", "float", default=0.0),
     ),
     traits=("batchwise", "quiet", "extension"),
-    kernel=check_agreement_kernel,
+    kernel=rt.quiet(check_agreement_kernel),
     decomposition=check_agreement_decomposition,
     shape=check_agreement_shape,
     gradient=lambda: _gradients.CHECK_AGREEMENT,
@@ -528,11 +527,11 @@ CONST = rt.Op(
 
 
 # CustomGradient, defined at array/identity.yaml:161
-def custom_gradient_kernel(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
+def custom_gradient_decomposition(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
     return outputs
 
 
-def custom_gradient_decomposition(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
+def custom_gradient_kernel(outputs: Any, inputs: Any, context: Any, backward: Any) -> Any:
     return outputs
 
 
@@ -641,7 +640,6 @@ DEPTH_TO_SPACE = rt.Op(
 
 
 # Dequantize, defined at array/quantization.yaml:259
-@rt.quiet
 def dequantize_kernel(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
     return _quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
 
@@ -671,7 +669,7 @@ DEQUANTIZE = rt.Op(
         rt.Attr("dtype", "dtype", default="float32", allowed=("bfloat16", "float32")),
     ),
     traits=("quiet",),
-    kernel=dequantize_kernel,
+    kernel=rt.quiet(dequantize_kernel),
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, min_range, max_range, mode, narrow_range, axis, dtype: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, mode, narrow_range, axis, dtype: all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))),
@@ -991,7 +989,6 @@ EXTRACT_VOLUME_PATCHES = rt.Op(
 
 
 # FakeQuantWithMinMaxArgs, defined at array/quantization.yaml:88
-@rt.quiet
 def fake_quant_with_min_max_args_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _fake.quantize(inputs, min, max, num_bits, narrow_range)
 
@@ -1020,7 +1017,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
         rt.Attr("narrow_range", "bool", default=False),
     ),
     traits=("batchwise", "quiet", "surrogate_gradient"),
-    kernel=fake_quant_with_min_max_args_kernel,
+    kernel=rt.quiet(fake_quant_with_min_max_args_kernel),
     requires=(
         rt.Requirement("num_bits must lie between 2 and 16", lambda inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
         rt.Requirement("min must be less than max", lambda inputs, min, max, num_bits, narrow_range: min < max),
@@ -1033,7 +1030,6 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
 
 
 # FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:132
-@rt.quiet
 def fake_quant_with_min_max_args_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _fake.passed(gradients, inputs, min, max, num_bits, narrow_range)
 
@@ -1063,7 +1059,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
         rt.Attr("narrow_range", "bool", default=False),
     ),
     traits=("batchwise", "quiet"),
-    kernel=fake_quant_with_min_max_args_gradient_kernel,
+    kernel=rt.quiet(fake_quant_with_min_max_args_gradient_kernel),
     requires=(
         rt.Requirement("num_bits must lie between 2 and 16", lambda gradients, inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
         rt.Requirement("min must be less than max", lambda gradients, inputs, min, max, num_bits, narrow_range: min < max),
@@ -1077,7 +1073,6 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
 
 
 # FakeQuantWithMinMaxVars, defined at array/quantization.yaml:106
-@rt.quiet
 def fake_quant_with_min_max_vars_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _fake.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
 
@@ -1102,7 +1097,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
     traits=("quiet", "surrogate_gradient"),
-    kernel=fake_quant_with_min_max_vars_kernel,
+    kernel=rt.quiet(fake_quant_with_min_max_vars_kernel),
     requires=(
         rt.Requirement("num_bits must lie between 2 and 16", lambda inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
         rt.Requirement("min and max must be scalars", lambda inputs, min, max, num_bits, narrow_range: min.ndim == 0),
@@ -1122,7 +1117,6 @@ class FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
     backprop_wrt_max: rt.Array
 
 
-@rt.quiet
 def fake_quant_with_min_max_vars_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
 
@@ -1165,7 +1159,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     ),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
     traits=("quiet",),
-    kernel=fake_quant_with_min_max_vars_gradient_kernel,
+    kernel=rt.quiet(fake_quant_with_min_max_vars_gradient_kernel),
     requires=(
         rt.Requirement("num_bits must lie between 2 and 16", lambda gradients, inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
         rt.Requirement("min and max must be scalars", lambda gradients, inputs, min, max, num_bits, narrow_range: min.ndim == 0),
@@ -1181,7 +1175,6 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
 
 
 # FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:120
-@rt.quiet
 def fake_quant_with_min_max_vars_per_channel_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _fake.quantize(inputs, min, max, num_bits, narrow_range)
 
@@ -1207,7 +1200,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
     traits=("quiet", "surrogate_gradient"),
-    kernel=fake_quant_with_min_max_vars_per_channel_kernel,
+    kernel=rt.quiet(fake_quant_with_min_max_vars_per_channel_kernel),
     requires=(
         rt.Requirement("num_bits must lie between 2 and 16", lambda inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
         rt.Requirement("the inputs need at least one axis", lambda inputs, min, max, num_bits, narrow_range: inputs.ndim >= 1),
@@ -1228,7 +1221,6 @@ class FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
     backprop_wrt_max: rt.Array
 
 
-@rt.quiet
 def fake_quant_with_min_max_vars_per_channel_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
 
@@ -1272,7 +1264,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     ),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
     traits=("quiet",),
-    kernel=fake_quant_with_min_max_vars_per_channel_gradient_kernel,
+    kernel=rt.quiet(fake_quant_with_min_max_vars_per_channel_gradient_kernel),
     requires=(
         rt.Requirement("num_bits must lie between 2 and 16", lambda gradients, inputs, min, max, num_bits, narrow_range: 2 <= num_bits <= 16),
         rt.Requirement("the inputs need at least one axis", lambda gradients, inputs, min, max, num_bits, narrow_range: inputs.ndim >= 1),
@@ -1512,6 +1504,7 @@ IDENTITY = rt.Op(
     kernel=identity_kernel,
     gradient=lambda: _gradients.IDENTITY,
     examples=lambda: (rt.Example({"input": [1, 2]}, {"output": [1, 2]}),),
+    casts=True,
 )
 
 
@@ -1657,11 +1650,11 @@ LOWER_BOUND = rt.Op(
 
 
 # MarkKink, defined at array/identity.yaml:190
-def mark_kink_kernel(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
+def mark_kink_decomposition(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
     return input
 
 
-def mark_kink_decomposition(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
+def mark_kink_kernel(input: Any, x: Any, weight: Any, at: Any, is_tangent: Any) -> Any:
     return input
 
 
@@ -2086,7 +2079,6 @@ MIRROR_PAD = rt.Op(
 
 
 # MirrorPadGrad, defined at array/padding.yaml:73
-@rt.quiet
 def mirror_pad_grad_kernel(input: Any, paddings: Any, mode: Any) -> Any:
     return _padding.fold_borders(input, paddings, mode)
 
@@ -2115,7 +2107,7 @@ MIRROR_PAD_GRAD = rt.Op(
         rt.Attr("mode", "string", allowed=("REFLECT", "SYMMETRIC")),
     ),
     traits=("widen", "quiet"),
-    kernel=mirror_pad_grad_kernel,
+    kernel=rt.quiet(mirror_pad_grad_kernel),
     requires=(
         rt.Requirement("paddings must have one pair per axis", lambda input, paddings, mode: paddings.shape == (input.ndim, 2)),
     ),
@@ -2429,7 +2421,6 @@ PREVENT_GRADIENT = rt.Op(
 
 
 # QuantizeAndDequantizeV2, defined at array/quantization.yaml:177
-@rt.quiet
 def quantize_and_dequantize_v2_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
 
@@ -2463,7 +2454,7 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
         rt.Attr("axis", "int", default=-1),
     ),
     traits=("widen", "quiet", "surrogate_gradient"),
-    kernel=quantize_and_dequantize_v2_kernel,
+    kernel=rt.quiet(quantize_and_dequantize_v2_kernel),
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
@@ -2478,7 +2469,6 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
 
 
 # QuantizeAndDequantizeV4, defined at array/quantization.yaml:185
-@rt.quiet
 def quantize_and_dequantize_v4_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
 
@@ -2512,7 +2502,7 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
         rt.Attr("axis", "int", default=-1),
     ),
     traits=("widen", "quiet", "surrogate_gradient"),
-    kernel=quantize_and_dequantize_v4_kernel,
+    kernel=rt.quiet(quantize_and_dequantize_v4_kernel),
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
@@ -2533,7 +2523,6 @@ class QuantizeAndDequantizeV4GradOutput(NamedTuple):
     input_max_backprop: rt.Array
 
 
-@rt.quiet
 def quantize_and_dequantize_v4_grad_kernel(gradients: Any, input: Any, input_min: Any, input_max: Any, axis: Any) -> Any:
     return (_quantization.within_range(gradients, input, input_min, input_max, axis), np.zeros(input_min.shape, gradients.dtype), np.zeros(input_max.shape, gradients.dtype))
 
@@ -2575,7 +2564,7 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     ),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True), rt.Attr("axis", "int", default=-1)),
     traits=("quiet",),
-    kernel=quantize_and_dequantize_v4_grad_kernel,
+    kernel=rt.quiet(quantize_and_dequantize_v4_grad_kernel),
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda gradients, input, input_min, input_max, axis: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("the gradients must have the shape of the input", lambda gradients, input, input_min, input_max, axis: gradients.shape == input.shape),
@@ -2596,7 +2585,6 @@ class QuantizeV2Output(NamedTuple):
     output_max: rt.Array
 
 
-@rt.quiet
 def quantize_v2_kernel(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
     return _quantization.quantize(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
 
@@ -2644,7 +2632,7 @@ QUANTIZE_V2 = rt.Op(
         rt.Attr("ensure_minimum_range", "float", default=0.01),
     ),
     traits=("quiet",),
-    kernel=quantize_v2_kernel,
+    kernel=rt.quiet(quantize_v2_kernel),
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))),
@@ -2940,7 +2928,6 @@ ROLL = rt.Op(
 
 
 # ScatterNd, defined at array/scattering.yaml:43
-@rt.quiet
 def scatter_nd_kernel(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
     return _scattering.scatter_nd(_filling.checked_zeros(rt.shapes.value_of(shape), updates.dtype), indices, updates, np.add, bad_indices_policy)
 
@@ -2980,7 +2967,7 @@ SCATTER_ND = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("widen", "quiet"),
-    kernel=scatter_nd_kernel,
+    kernel=rt.quiet(scatter_nd_kernel),
     requires=(
         rt.Requirement("the result and indices must have at least one axis", lambda indices, updates, shape, bad_indices_policy: shape.ndim == 1),
         rt.Requirement("the result and indices must have at least one axis", lambda indices, updates, shape, bad_indices_policy: shape.size >= 1),
@@ -3399,6 +3386,7 @@ STOP_GRADIENT = rt.Op(
     kernel=stop_gradient_kernel,
     gradient=lambda: _gradients.STOP_GRADIENT,
     examples=lambda: (rt.Example({"input": [1.5]}, {"output": [1.5]}),),
+    casts=True,
 )
 
 
@@ -3514,7 +3502,6 @@ STRIDED_SLICE_GRAD = rt.Op(
 
 
 # TensorScatterAdd, defined at array/scattering.yaml:88
-@rt.quiet
 def tensor_scatter_add_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _scattering.scatter_nd(tensor.copy(), indices, updates, np.add, bad_indices_policy)
 
@@ -3548,7 +3535,7 @@ TENSOR_SCATTER_ADD = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("widen", "quiet"),
-    kernel=tensor_scatter_add_kernel,
+    kernel=rt.quiet(tensor_scatter_add_kernel),
     requires=(
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
@@ -3564,7 +3551,6 @@ TENSOR_SCATTER_ADD = rt.Op(
 
 
 # TensorScatterMax, defined at array/scattering.yaml:117
-@rt.quiet
 def tensor_scatter_max_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _scattering.scatter_nd(tensor.copy(), indices, updates, np.maximum, bad_indices_policy)
 
@@ -3598,7 +3584,7 @@ TENSOR_SCATTER_MAX = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("quiet",),
-    kernel=tensor_scatter_max_kernel,
+    kernel=rt.quiet(tensor_scatter_max_kernel),
     requires=(
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
@@ -3614,7 +3600,6 @@ TENSOR_SCATTER_MAX = rt.Op(
 
 
 # TensorScatterMin, defined at array/scattering.yaml:125
-@rt.quiet
 def tensor_scatter_min_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _scattering.scatter_nd(tensor.copy(), indices, updates, np.minimum, bad_indices_policy)
 
@@ -3648,7 +3633,7 @@ TENSOR_SCATTER_MIN = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("quiet",),
-    kernel=tensor_scatter_min_kernel,
+    kernel=rt.quiet(tensor_scatter_min_kernel),
     requires=(
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),
@@ -3664,7 +3649,6 @@ TENSOR_SCATTER_MIN = rt.Op(
 
 
 # TensorScatterSub, defined at array/scattering.yaml:104
-@rt.quiet
 def tensor_scatter_sub_kernel(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _scattering.scatter_nd(tensor.copy(), indices, updates, np.subtract, bad_indices_policy)
 
@@ -3698,7 +3682,7 @@ TENSOR_SCATTER_SUB = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("widen", "quiet"),
-    kernel=tensor_scatter_sub_kernel,
+    kernel=rt.quiet(tensor_scatter_sub_kernel),
     requires=(
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: tensor.ndim >= 1),
         rt.Requirement("tensor and indices must have at least one axis", lambda tensor, indices, updates, bad_indices_policy: indices.ndim >= 1),

@@ -149,7 +149,6 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
     type = rt.as_dtype_if_valid(type)
     if (
         builtins.type(input) is rt.ndarray
-        and isinstance(type, np.dtype)
         and (input.dtype, type) in _defs.BITCAST.direct
         and name is None
         and device is None
@@ -350,7 +349,12 @@ def check_agreement(
         and device is None
     ):
         try:
-            return rt.cast(_defs.check_agreement_kernel(input, first, second, message, noise), input.dtype)
+            earlier = rt.silence()
+            try:
+                output = _defs.check_agreement_kernel(input, first, second, message, noise)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CHECK_AGREEMENT, (input, first, second), {"message": message, "noise": noise}, name, device)
@@ -842,7 +846,6 @@ def dequantize(
         and mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
         and type(narrow_range) is bool
         and type(axis) is int
-        and isinstance(dtype, np.dtype)
         and min_range.dtype is max_range.dtype
         and (input.dtype, min_range.dtype, dtype) in _defs.DEQUANTIZE.direct
         and name is None
@@ -850,7 +853,12 @@ def dequantize(
     ):
         try:
             if _defs.dequantize_accepts(input, min_range, max_range, mode, narrow_range, axis, dtype):
-                return rt.cast(_defs.dequantize_kernel(input, min_range, max_range, mode, narrow_range, axis, dtype), dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.dequantize_kernel(input, min_range, max_range, mode, narrow_range, axis, dtype)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEQUANTIZE, (input, min_range, max_range), {"mode": mode, "narrow_range": narrow_range, "axis": axis, "dtype": dtype}, name, device)
@@ -1068,7 +1076,6 @@ def empty(
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         type(shape) is rt.ndarray
-        and isinstance(dtype, np.dtype)
         and type(init) is bool
         and (shape.dtype, dtype) in _defs.EMPTY.direct
         and not rt.ambient_traces()
@@ -1212,11 +1219,11 @@ def extract_image_patches(
     """
     if (
         type(images) is rt.ndarray
-        and rt.are_ints(ksizes)
+        and rt.are_all(ksizes, int)
         and len(ksizes) >= 4
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
-        and rt.are_ints(rates)
+        and rt.are_all(rates, int)
         and len(rates) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -1273,9 +1280,9 @@ def extract_volume_patches(
     """
     if (
         type(input) is rt.ndarray
-        and rt.are_ints(ksizes)
+        and rt.are_all(ksizes, int)
         and len(ksizes) >= 5
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -1342,7 +1349,12 @@ def fake_quant_with_min_max_args(
     ):
         try:
             if _defs.fake_quant_with_min_max_args_accepts(inputs, min, max, num_bits, narrow_range):
-                return rt.cast(_defs.fake_quant_with_min_max_args_kernel(inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    outputs = _defs.fake_quant_with_min_max_args_kernel(inputs, min, max, num_bits, narrow_range)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(outputs, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS, (inputs,), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1400,7 +1412,12 @@ def fake_quant_with_min_max_args_gradient(
     ):
         try:
             if _defs.fake_quant_with_min_max_args_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                return rt.cast(_defs.fake_quant_with_min_max_args_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    backprops = _defs.fake_quant_with_min_max_args_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(backprops, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT, (gradients, inputs), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1455,7 +1472,12 @@ def fake_quant_with_min_max_vars(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_accepts(inputs, min, max, num_bits, narrow_range):
-                return rt.cast(_defs.fake_quant_with_min_max_vars_kernel(inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    outputs = _defs.fake_quant_with_min_max_vars_kernel(inputs, min, max, num_bits, narrow_range)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(outputs, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1515,7 +1537,11 @@ def fake_quant_with_min_max_vars_gradient(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _defs.fake_quant_with_min_max_vars_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                earlier = rt.silence()
+                try:
+                    backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _defs.fake_quant_with_min_max_vars_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.FakeQuantWithMinMaxVarsGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1571,7 +1597,12 @@ def fake_quant_with_min_max_vars_per_channel(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_per_channel_accepts(inputs, min, max, num_bits, narrow_range):
-                return rt.cast(_defs.fake_quant_with_min_max_vars_per_channel_kernel(inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    outputs = _defs.fake_quant_with_min_max_vars_per_channel_kernel(inputs, min, max, num_bits, narrow_range)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(outputs, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1632,7 +1663,11 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _defs.fake_quant_with_min_max_vars_per_channel_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                earlier = rt.silence()
+                try:
+                    backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _defs.fake_quant_with_min_max_vars_per_channel_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.FakeQuantWithMinMaxVarsPerChannelGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1945,6 +1980,15 @@ def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: 
 
     Op `IdentityN`, defined at array/identity.yaml:20.
     """
+    if (
+        rt.dtypes_of(input) in _defs.IDENTITY_N.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast_list(_defs.identity_n_kernel(input), rt.dtypes_of(input))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.IDENTITY_N, (input,), {}, name, device)
 
 
@@ -2026,7 +2070,6 @@ def list_diff(
     if (
         type(x) is rt.ndarray
         and type(y) is rt.ndarray
-        and isinstance(out_idx, np.dtype)
         and x.dtype is y.dtype
         and (x.dtype, out_idx) in _defs.LIST_DIFF.direct
         and name is None
@@ -2081,7 +2124,6 @@ def lower_bound(
     if (
         type(sorted_inputs) is rt.ndarray
         and type(values) is rt.ndarray
-        and isinstance(out_type, np.dtype)
         and sorted_inputs.dtype is values.dtype
         and (sorted_inputs.dtype, out_type) in _defs.LOWER_BOUND.direct
         and name is None
@@ -2778,7 +2820,12 @@ def mirror_pad_grad(
     ):
         try:
             if _defs.mirror_pad_grad_accepts(input, paddings, mode):
-                return rt.cast(_defs.mirror_pad_grad_kernel(input, paddings, mode), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.mirror_pad_grad_kernel(input, paddings, mode)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MIRROR_PAD_GRAD, (input, paddings), {"mode": mode}, name, device)
@@ -3097,8 +3144,7 @@ def placeholder(
     """
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        isinstance(dtype, np.dtype)
-        and rt.is_shape(shape)
+        rt.is_shape(shape)
         and dtype in _defs.PLACEHOLDER.direct
         and name is None
         and device is None
@@ -3270,7 +3316,12 @@ def quantize_and_dequantize_v2(
     ):
         try:
             if _defs.quantize_and_dequantize_v2_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
-                return rt.cast(_defs.quantize_and_dequantize_v2_kernel(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.quantize_and_dequantize_v2_kernel(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V2, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
@@ -3342,7 +3393,12 @@ def quantize_and_dequantize_v4(
     ):
         try:
             if _defs.quantize_and_dequantize_v4_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
-                return rt.cast(_defs.quantize_and_dequantize_v4_kernel(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.quantize_and_dequantize_v4_kernel(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V4, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
@@ -3402,7 +3458,11 @@ def quantize_and_dequantize_v4_grad(
     ):
         try:
             if _defs.quantize_and_dequantize_v4_grad_accepts(gradients, input, input_min, input_max, axis):
-                input_backprop, input_min_backprop, input_max_backprop = _defs.quantize_and_dequantize_v4_grad_kernel(gradients, input, input_min, input_max, axis)
+                earlier = rt.silence()
+                try:
+                    input_backprop, input_min_backprop, input_max_backprop = _defs.quantize_and_dequantize_v4_grad_kernel(gradients, input, input_min, input_max, axis)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.QuantizeAndDequantizeV4GradOutput(rt.cast(input_backprop, gradients.dtype), rt.cast(input_min_backprop, gradients.dtype), rt.cast(input_max_backprop, gradients.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -3462,7 +3522,6 @@ def quantize_v2(
         type(input) is rt.ndarray
         and type(min_range) is rt.ndarray
         and type(max_range) is rt.ndarray
-        and isinstance(T, np.dtype)
         and type(mode) is str
         and mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
         and type(round_mode) is str
@@ -3477,7 +3536,11 @@ def quantize_v2(
     ):
         try:
             if _defs.quantize_v2_accepts(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range):
-                output, output_min, output_max = _defs.quantize_v2_kernel(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
+                earlier = rt.silence()
+                try:
+                    output, output_min, output_max = _defs.quantize_v2_kernel(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.QuantizeV2Output(rt.cast(output, T), rt.cast(output_min, rt.as_dtype("float32")), rt.cast(output_max, rt.as_dtype("float32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -3891,7 +3954,12 @@ def scatter_nd(
     ):
         try:
             if _defs.scatter_nd_accepts(indices, updates, shape, bad_indices_policy):
-                return rt.cast(_defs.scatter_nd_kernel(indices, updates, shape, bad_indices_policy), updates.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.scatter_nd_kernel(indices, updates, shape, bad_indices_policy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, updates.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SCATTER_ND, (indices, updates, shape), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -3929,7 +3997,6 @@ def shape(
     out_type = rt.as_dtype_if_valid(out_type)
     if (
         type(input) is rt.ndarray
-        and isinstance(out_type, np.dtype)
         and (input.dtype, out_type) in _defs.SHAPE.direct
         and name is None
         and device is None
@@ -3973,7 +4040,6 @@ def shape_n(
     out_type = rt.as_dtype_if_valid(out_type)
     if (
         rt.are_alike(input)
-        and isinstance(out_type, np.dtype)
         and (input[0].dtype, out_type) in _defs.SHAPE_N.direct
         and name is None
         and device is None
@@ -4017,7 +4083,6 @@ def size(
     out_type = rt.as_dtype_if_valid(out_type)
     if (
         type(input) is rt.ndarray
-        and isinstance(out_type, np.dtype)
         and (input.dtype, out_type) in _defs.SIZE.direct
         and name is None
         and device is None
@@ -4429,7 +4494,7 @@ def squeeze(
     """
     if (
         type(input) is rt.ndarray
-        and rt.are_ints(axis)
+        and rt.are_all(axis, int)
         and input.dtype in _defs.SQUEEZE.direct
         and name is None
         and device is None
@@ -4681,7 +4746,12 @@ def tensor_scatter_add(
     ):
         try:
             if _defs.tensor_scatter_add_accepts(tensor, indices, updates, bad_indices_policy):
-                return rt.cast(_defs.tensor_scatter_add_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.tensor_scatter_add_kernel(tensor, indices, updates, bad_indices_policy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_SCATTER_ADD, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -4739,7 +4809,12 @@ def tensor_scatter_max(
     ):
         try:
             if _defs.tensor_scatter_max_accepts(tensor, indices, updates, bad_indices_policy):
-                return rt.cast(_defs.tensor_scatter_max_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.tensor_scatter_max_kernel(tensor, indices, updates, bad_indices_policy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_SCATTER_MAX, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -4797,7 +4872,12 @@ def tensor_scatter_min(
     ):
         try:
             if _defs.tensor_scatter_min_accepts(tensor, indices, updates, bad_indices_policy):
-                return rt.cast(_defs.tensor_scatter_min_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.tensor_scatter_min_kernel(tensor, indices, updates, bad_indices_policy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_SCATTER_MIN, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -4855,7 +4935,12 @@ def tensor_scatter_sub(
     ):
         try:
             if _defs.tensor_scatter_sub_accepts(tensor, indices, updates, bad_indices_policy):
-                return rt.cast(_defs.tensor_scatter_sub_kernel(tensor, indices, updates, bad_indices_policy), tensor.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.tensor_scatter_sub_kernel(tensor, indices, updates, bad_indices_policy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_SCATTER_SUB, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -5119,7 +5204,6 @@ def unique(
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
         type(x) is rt.ndarray
-        and isinstance(out_idx, np.dtype)
         and (x.dtype, out_idx) in _defs.UNIQUE.direct
         and name is None
         and device is None
@@ -5175,7 +5259,6 @@ def unique_v2(
     if (
         type(x) is rt.ndarray
         and type(axis) is rt.ndarray
-        and isinstance(out_idx, np.dtype)
         and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_V2.direct
         and name is None
         and device is None
@@ -5226,7 +5309,6 @@ def unique_with_counts(
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
         type(x) is rt.ndarray
-        and isinstance(out_idx, np.dtype)
         and (x.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS.direct
         and name is None
         and device is None
@@ -5283,7 +5365,6 @@ def unique_with_counts_v2(
     if (
         type(x) is rt.ndarray
         and type(axis) is rt.ndarray
-        and isinstance(out_idx, np.dtype)
         and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS_V2.direct
         and name is None
         and device is None
@@ -5438,7 +5519,6 @@ def upper_bound(
     if (
         type(sorted_inputs) is rt.ndarray
         and type(values) is rt.ndarray
-        and isinstance(out_type, np.dtype)
         and sorted_inputs.dtype is values.dtype
         and (sorted_inputs.dtype, out_type) in _defs.UPPER_BOUND.direct
         and name is None

@@ -15,7 +15,6 @@ _gradients = rt.LazyModule(".audio_grad", __package__)
 
 
 # AudioSpectrogram, defined at audio/features.yaml:43
-@rt.quiet
 def audio_spectrogram_kernel(input: Any, window_size: Any, stride: Any, magnitude_squared: Any) -> Any:
     return _audio.spectrogram(input, window_size, stride, magnitude_squared)
 
@@ -40,7 +39,7 @@ AUDIO_SPECTROGRAM = rt.Op(
         rt.Attr("magnitude_squared", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=audio_spectrogram_kernel,
+    kernel=rt.quiet(audio_spectrogram_kernel),
     requires=(
         rt.Requirement("the input must have a row for each sample and a column for each channel", lambda input, window_size, stride, magnitude_squared: input.ndim == 2),
     ),
@@ -128,7 +127,6 @@ ENCODE_WAV = rt.Op(
 
 
 # Mfcc, defined at audio/features.yaml:64
-@rt.quiet
 def mfcc_kernel(spectrogram: Any, sample_rate: Any, upper_frequency_limit: Any, lower_frequency_limit: Any, filterbank_channel_count: Any, dct_coefficient_count: Any) -> Any:
     return _audio.mfcc(spectrogram, int(sample_rate), lower_frequency_limit, upper_frequency_limit, filterbank_channel_count, dct_coefficient_count)
 
@@ -160,7 +158,7 @@ MFCC = rt.Op(
         rt.Attr("dct_coefficient_count", "int", default=13, minimum=1),
     ),
     traits=("quiet",),
-    kernel=mfcc_kernel,
+    kernel=rt.quiet(mfcc_kernel),
     requires=(
         rt.Requirement("the spectrogram must have three axes, and the rate none", lambda spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count: spectrogram.ndim == 3),
         rt.Requirement("the spectrogram must have three axes, and the rate none", lambda spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count: sample_rate.ndim == 0),

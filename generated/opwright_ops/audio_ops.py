@@ -53,7 +53,12 @@ def audio_spectrogram(
     ):
         try:
             if _defs.audio_spectrogram_accepts(input, window_size, stride, magnitude_squared):
-                return rt.cast(_defs.audio_spectrogram_kernel(input, window_size, stride, magnitude_squared), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    spectrogram = _defs.audio_spectrogram_kernel(input, window_size, stride, magnitude_squared)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(spectrogram, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.AUDIO_SPECTROGRAM, (input,), {"window_size": window_size, "stride": stride, "magnitude_squared": magnitude_squared}, name, device)
@@ -215,7 +220,12 @@ def mfcc(
     ):
         try:
             if _defs.mfcc_accepts(spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count):
-                return rt.cast(_defs.mfcc_kernel(spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    output = _defs.mfcc_kernel(spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MFCC, (spectrogram, sample_rate), {"upper_frequency_limit": upper_frequency_limit, "lower_frequency_limit": lower_frequency_limit, "filterbank_channel_count": filterbank_channel_count, "dct_coefficient_count": dct_coefficient_count}, name, device)

@@ -29,6 +29,7 @@ BITWISE_AND = rt.Op(
     traits=("elementwise", "commutative"),
     kernel=bitwise_and_kernel,
     examples=lambda: (rt.Example({"x": [12, -1], "y": 10}, {"z": [8, 10]}),),
+    casts=True,
 )
 
 
@@ -47,6 +48,7 @@ BITWISE_OR = rt.Op(
     traits=("elementwise", "commutative"),
     kernel=bitwise_or_kernel,
     examples=lambda: (rt.Example({"x": [12, -1], "y": 10}, {"z": [14, -1]}),),
+    casts=True,
 )
 
 
@@ -65,6 +67,7 @@ BITWISE_XOR = rt.Op(
     traits=("elementwise", "commutative"),
     kernel=bitwise_xor_kernel,
     examples=lambda: (rt.Example({"x": [12, -1], "y": 10}, {"z": [6, -11]}),),
+    casts=True,
 )
 
 
@@ -100,6 +103,7 @@ LEFT_SHIFT = rt.Op(
     traits=("elementwise",),
     kernel=left_shift_kernel,
     examples=lambda: (rt.Example({"x": [1, -3], "y": 2}, {"z": [4, -12]}),),
+    casts=True,
 )
 
 
@@ -118,6 +122,7 @@ POPULATION_COUNT = rt.Op(
     traits=("elementwise",),
     kernel=population_count_kernel,
     examples=lambda: (rt.Example({"x": rt.array([7, -1], "int16")}, {"y": [3, 16]}),),
+    casts=True,
 )
 
 
@@ -136,4 +141,5 @@ RIGHT_SHIFT = rt.Op(
     traits=("elementwise",),
     kernel=right_shift_kernel,
     examples=lambda: (rt.Example({"x": [5, -5], "y": 1}, {"z": [2, -3]}),),
+    casts=True,
 )

@@ -21,6 +21,10 @@ def assert_kernel(condition: Any, data: Any, summarize: Any) -> Any:
     return _control.check(condition, data, summarize)
 
 
+def assert_accepts(condition: Any, data: Any, summarize: Any) -> Any:
+    return condition.size == 1
+
+
 ASSERT = rt.Op(
     name="Assert",
     category="control_flow",

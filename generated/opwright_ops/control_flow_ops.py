@@ -42,6 +42,20 @@ def assert_(
 
     Op `Assert`, defined at control_flow/effects.yaml:5.
     """
+    if (
+        type(condition) is rt.ndarray
+        and type(summarize) is int
+        and (condition.dtype, rt.dtypes_of(data)) in _defs.ASSERT.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.assert_accepts(condition, data, summarize):
+                _defs.assert_kernel(condition, data, summarize)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.ASSERT, None, error) from error
     rt.call(_defs.ASSERT, (condition, data), {"summarize": summarize}, name, device)
 
 

@@ -22,7 +22,6 @@ class CTCGreedyDecoderOutput(NamedTuple):
     log_probability: rt.Array
 
 
-@rt.quiet
 def ctc_greedy_decoder_kernel(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:
     return _ctc.greedy(inputs, sequence_length, merge_repeated, blank_index)
 
@@ -68,7 +67,7 @@ CTC_GREEDY_DECODER = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=ctc_greedy_decoder_kernel,
+    kernel=rt.quiet(ctc_greedy_decoder_kernel),
     requires=(
         rt.Requirement("the scores must have three axes, and each sequence a length", lambda inputs, sequence_length, merge_repeated, blank_index: inputs.ndim == 3),
         rt.Requirement("the scores must have three axes, and each sequence a length", lambda inputs, sequence_length, merge_repeated, blank_index: sequence_length.shape == (inputs.shape[1],)),

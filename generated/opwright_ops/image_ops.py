@@ -51,7 +51,12 @@ def adjust_contrastv2(
     ):
         try:
             if _defs.adjust_contrastv2_accepts(images, contrast_factor):
-                return rt.cast(_defs.adjust_contrastv2_kernel(images, contrast_factor), images.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.adjust_contrastv2_kernel(images, contrast_factor)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ADJUST_CONTRASTV2, (images, contrast_factor), {}, name, device)
@@ -99,7 +104,12 @@ def adjust_hue(
     ):
         try:
             if _defs.adjust_hue_accepts(images, delta):
-                return rt.cast(_defs.adjust_hue_kernel(images, delta), images.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.adjust_hue_kernel(images, delta)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ADJUST_HUE, (images, delta), {}, name, device)
@@ -147,7 +157,12 @@ def adjust_saturation(
     ):
         try:
             if _defs.adjust_saturation_accepts(images, scale):
-                return rt.cast(_defs.adjust_saturation_kernel(images, scale), images.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.adjust_saturation_kernel(images, scale)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ADJUST_SATURATION, (images, scale), {}, name, device)
@@ -222,7 +237,11 @@ def combined_non_max_suppression(
     ):
         try:
             if _defs.combined_non_max_suppression_accepts(boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes):
-                nmsed_boxes, nmsed_scores, nmsed_classes, valid_detections = _defs.combined_non_max_suppression_kernel(boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes)
+                earlier = rt.silence()
+                try:
+                    nmsed_boxes, nmsed_scores, nmsed_classes, valid_detections = _defs.combined_non_max_suppression_kernel(boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.CombinedNonMaxSuppressionOutput(rt.cast(nmsed_boxes, rt.as_dtype("float32")), rt.cast(nmsed_scores, rt.as_dtype("float32")), rt.cast(nmsed_classes, rt.as_dtype("float32")), rt.cast(valid_detections, rt.as_dtype("int32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -291,7 +310,12 @@ def crop_and_resize(
     ):
         try:
             if _defs.crop_and_resize_accepts(image, boxes, box_ind, crop_size, method, extrapolation_value):
-                return rt.cast(_defs.crop_and_resize_kernel(image, boxes, box_ind, crop_size, method, extrapolation_value), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    crops = _defs.crop_and_resize_kernel(image, boxes, box_ind, crop_size, method, extrapolation_value)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(crops, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CROP_AND_RESIZE, (image, boxes, box_ind, crop_size), {"method": method, "extrapolation_value": extrapolation_value}, name, device)
@@ -355,7 +379,12 @@ def crop_and_resize_grad_boxes(
     ):
         try:
             if _defs.crop_and_resize_grad_boxes_accepts(grads, image, boxes, box_ind, method):
-                return rt.cast(_defs.crop_and_resize_grad_boxes_kernel(grads, image, boxes, box_ind, method), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    output = _defs.crop_and_resize_grad_boxes_kernel(grads, image, boxes, box_ind, method)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CROP_AND_RESIZE_GRAD_BOXES, (grads, image, boxes, box_ind), {"method": method}, name, device)
@@ -411,7 +440,6 @@ def crop_and_resize_grad_image(
         and type(boxes) is rt.ndarray
         and type(box_ind) is rt.ndarray
         and type(image_size) is rt.ndarray
-        and isinstance(T, np.dtype)
         and type(method) is str
         and method in ("bilinear", "nearest")
         and grads.dtype is boxes.dtype
@@ -422,7 +450,12 @@ def crop_and_resize_grad_image(
     ):
         try:
             if _defs.crop_and_resize_grad_image_accepts(grads, boxes, box_ind, image_size, T, method):
-                return rt.cast(_defs.crop_and_resize_grad_image_kernel(grads, boxes, box_ind, image_size, T, method), T)
+                earlier = rt.silence()
+                try:
+                    output = _defs.crop_and_resize_grad_image_kernel(grads, boxes, box_ind, image_size, T, method)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, T)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CROP_AND_RESIZE_GRAD_IMAGE, (grads, boxes, box_ind, image_size), {"T": T, "method": method}, name, device)
@@ -461,7 +494,12 @@ def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | Non
     ):
         try:
             if _defs.hsv_to_rgb_accepts(images):
-                return rt.cast(_defs.hsv_to_rgb_kernel(images), images.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.hsv_to_rgb_kernel(images)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.HSV_TO_RGB, (images,), {}, name, device)
@@ -523,7 +561,12 @@ def image_projective_transform_v2(
     ):
         try:
             if _defs.image_projective_transform_v2_accepts(images, transforms, output_shape, interpolation, fill_mode):
-                return rt.cast(_defs.image_projective_transform_v2_decomposition(images, transforms, output_shape, interpolation, fill_mode), images.dtype)
+                earlier = rt.silence()
+                try:
+                    transformed_images = _defs.image_projective_transform_v2_decomposition(images, transforms, output_shape, interpolation, fill_mode)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(transformed_images, images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IMAGE_PROJECTIVE_TRANSFORM_V2, (images, transforms, output_shape), {"interpolation": interpolation, "fill_mode": fill_mode}, name, device)
@@ -589,7 +632,12 @@ def image_projective_transform_v3(
     ):
         try:
             if _defs.image_projective_transform_v3_accepts(images, transforms, output_shape, fill_value, interpolation, fill_mode):
-                return rt.cast(_defs.image_projective_transform_v3_decomposition(images, transforms, output_shape, fill_value, interpolation, fill_mode), images.dtype)
+                earlier = rt.silence()
+                try:
+                    transformed_images = _defs.image_projective_transform_v3_decomposition(images, transforms, output_shape, fill_value, interpolation, fill_mode)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(transformed_images, images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IMAGE_PROJECTIVE_TRANSFORM_V3, (images, transforms, output_shape, fill_value), {"interpolation": interpolation, "fill_mode": fill_mode}, name, device)
@@ -644,7 +692,12 @@ def non_max_suppression(
     ):
         try:
             if _defs.non_max_suppression_accepts(boxes, scores, max_output_size, iou_threshold):
-                return rt.cast(_defs.non_max_suppression_kernel(boxes, scores, max_output_size, iou_threshold), rt.as_dtype("int32"))
+                earlier = rt.silence()
+                try:
+                    selected_indices = _defs.non_max_suppression_kernel(boxes, scores, max_output_size, iou_threshold)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(selected_indices, rt.as_dtype("int32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.NON_MAX_SUPPRESSION, (boxes, scores, max_output_size), {"iou_threshold": iou_threshold}, name, device)
@@ -704,7 +757,12 @@ def non_max_suppression_v2(
     ):
         try:
             if _defs.non_max_suppression_v2_accepts(boxes, scores, max_output_size, iou_threshold):
-                return rt.cast(_defs.non_max_suppression_v2_kernel(boxes, scores, max_output_size, iou_threshold), rt.as_dtype("int32"))
+                earlier = rt.silence()
+                try:
+                    selected_indices = _defs.non_max_suppression_v2_kernel(boxes, scores, max_output_size, iou_threshold)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(selected_indices, rt.as_dtype("int32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.NON_MAX_SUPPRESSION_V2, (boxes, scores, max_output_size, iou_threshold), {}, name, device)
@@ -768,7 +826,12 @@ def non_max_suppression_v3(
     ):
         try:
             if _defs.non_max_suppression_v3_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold):
-                return rt.cast(_defs.non_max_suppression_v3_kernel(boxes, scores, max_output_size, iou_threshold, score_threshold), rt.as_dtype("int32"))
+                earlier = rt.silence()
+                try:
+                    selected_indices = _defs.non_max_suppression_v3_kernel(boxes, scores, max_output_size, iou_threshold, score_threshold)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(selected_indices, rt.as_dtype("int32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.NON_MAX_SUPPRESSION_V3, (boxes, scores, max_output_size, iou_threshold, score_threshold), {}, name, device)
@@ -836,7 +899,11 @@ def non_max_suppression_v4(
     ):
         try:
             if _defs.non_max_suppression_v4_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size):
-                selected_indices, valid_outputs = _defs.non_max_suppression_v4_kernel(boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size)
+                earlier = rt.silence()
+                try:
+                    selected_indices, valid_outputs = _defs.non_max_suppression_v4_kernel(boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.NonMaxSuppressionV4Output(rt.cast(selected_indices, rt.as_dtype("int32")), rt.cast(valid_outputs, rt.as_dtype("int32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -909,7 +976,11 @@ def non_max_suppression_v5(
     ):
         try:
             if _defs.non_max_suppression_v5_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size):
-                selected_indices, selected_scores, valid_outputs = _defs.non_max_suppression_v5_kernel(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
+                earlier = rt.silence()
+                try:
+                    selected_indices, selected_scores, valid_outputs = _defs.non_max_suppression_v5_kernel(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.NonMaxSuppressionV5Output(rt.cast(selected_indices, rt.as_dtype("int32")), rt.cast(selected_scores, boxes.dtype), rt.cast(valid_outputs, rt.as_dtype("int32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -965,7 +1036,12 @@ def resize_area(
     ):
         try:
             if _defs.resize_area_accepts(images, size, align_corners):
-                return rt.cast(_defs.resize_area_kernel(images, size, align_corners), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    resized_images = _defs.resize_area_kernel(images, size, align_corners)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(resized_images, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_AREA, (images, size), {"align_corners": align_corners}, name, device)
@@ -1025,7 +1101,12 @@ def resize_bicubic(
     ):
         try:
             if _defs.resize_bicubic_accepts(images, size, align_corners, half_pixel_centers):
-                return rt.cast(_defs.resize_bicubic_kernel(images, size, align_corners, half_pixel_centers), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    resized_images = _defs.resize_bicubic_kernel(images, size, align_corners, half_pixel_centers)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(resized_images, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_BICUBIC, (images, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1081,7 +1162,12 @@ def resize_bicubic_grad(
     ):
         try:
             if _defs.resize_bicubic_grad_accepts(grads, original_image, align_corners, half_pixel_centers):
-                return rt.cast(_defs.resize_bicubic_grad_kernel(grads, original_image, align_corners, half_pixel_centers), original_image.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.resize_bicubic_grad_kernel(grads, original_image, align_corners, half_pixel_centers)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, original_image.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_BICUBIC_GRAD, (grads, original_image), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1140,7 +1226,12 @@ def resize_bilinear(
     ):
         try:
             if _defs.resize_bilinear_accepts(images, size, align_corners, half_pixel_centers):
-                return rt.cast(_defs.resize_bilinear_kernel(images, size, align_corners, half_pixel_centers), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    resized_images = _defs.resize_bilinear_kernel(images, size, align_corners, half_pixel_centers)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(resized_images, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_BILINEAR, (images, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1196,7 +1287,12 @@ def resize_bilinear_grad(
     ):
         try:
             if _defs.resize_bilinear_grad_accepts(grads, original_image, align_corners, half_pixel_centers):
-                return rt.cast(_defs.resize_bilinear_grad_kernel(grads, original_image, align_corners, half_pixel_centers), original_image.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.resize_bilinear_grad_kernel(grads, original_image, align_corners, half_pixel_centers)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, original_image.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_BILINEAR_GRAD, (grads, original_image), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1313,7 +1409,12 @@ def resize_nearest_neighbor_grad(
     ):
         try:
             if _defs.resize_nearest_neighbor_grad_accepts(grads, size, align_corners, half_pixel_centers):
-                return rt.cast(_defs.resize_nearest_neighbor_grad_kernel(grads, size, align_corners, half_pixel_centers), grads.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.resize_nearest_neighbor_grad_kernel(grads, size, align_corners, half_pixel_centers)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, grads.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_NEAREST_NEIGHBOR_GRAD, (grads, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1352,7 +1453,12 @@ def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | Non
     ):
         try:
             if _defs.rgb_to_hsv_accepts(images):
-                return rt.cast(_defs.rgb_to_hsv_kernel(images), images.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.rgb_to_hsv_kernel(images)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RGB_TO_HSV, (images,), {}, name, device)
@@ -1418,7 +1524,12 @@ def scale_and_translate(
     ):
         try:
             if _defs.scale_and_translate_accepts(images, size, scale, translation, kernel_type, antialias):
-                return rt.cast(_defs.scale_and_translate_decomposition(images, size, scale, translation, kernel_type, antialias), rt.as_dtype("float32"))
+                earlier = rt.silence()
+                try:
+                    resized_images = _defs.scale_and_translate_decomposition(images, size, scale, translation, kernel_type, antialias)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(resized_images, rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SCALE_AND_TRANSLATE, (images, size, scale, translation), {"kernel_type": kernel_type, "antialias": antialias}, name, device)

@@ -17,12 +17,12 @@ _raw = rt.LazyModule(".raw", __package__)
 
 
 # ConfinedPath, defined at io/confinement.yaml:5
-def confined_path_kernel(path: Any, folders: Any) -> Any:
-    return _confinement.confined(path, folders)
-
-
 def confined_path_decomposition(path: Any, folders: Any) -> Any:
     return _raw.Identity(path)
+
+
+def confined_path_kernel(path: Any, folders: Any) -> Any:
+    return _confinement.confined(path, folders)
 
 
 def confined_path_shape(path: Any, folders: Any) -> Any:
@@ -112,6 +112,13 @@ RESTORE_V2 = rt.Op(
 # SaveV2, defined at io/checkpoints.yaml:19
 def save_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, tensors: Any) -> Any:
     return _checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
+
+
+def save_v2_accepts(prefix: Any, tensor_names: Any, shape_and_slices: Any, tensors: Any) -> Any:
+    return (
+        prefix.size == 1
+        and tensor_names.shape == shape_and_slices.shape == (len([item.dtype for item in tensors]),)
+    )
 
 
 SAVE_V2 = rt.Op(

@@ -35,6 +35,20 @@ def confined_path(
 
     Op `ConfinedPath`, defined at io/confinement.yaml:5.
     """
+    if (
+        type(path) is rt.ndarray
+        and rt.are_strings(path)
+        and rt.are_all(folders, str)
+        and path.dtype in _defs.CONFINED_PATH.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            folders = tuple(folders)
+            return rt.cast(_defs.confined_path_kernel(path, folders), rt.as_dtype("string"))
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.CONFINED_PATH, None, error) from error
     return rt.call(_defs.CONFINED_PATH, (path,), {"folders": folders}, name, device)
 
 
@@ -174,6 +188,25 @@ def save_v2(
 
     Op `SaveV2`, defined at io/checkpoints.yaml:19.
     """
+    if (
+        type(prefix) is rt.ndarray
+        and rt.are_strings(prefix)
+        and type(tensor_names) is rt.ndarray
+        and rt.are_strings(tensor_names)
+        and type(shape_and_slices) is rt.ndarray
+        and rt.are_strings(shape_and_slices)
+        and prefix.dtype is tensor_names.dtype is shape_and_slices.dtype
+        and (prefix.dtype, rt.dtypes_of(tensors)) in _defs.SAVE_V2.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.save_v2_accepts(prefix, tensor_names, shape_and_slices, tensors):
+                _defs.save_v2_kernel(prefix, tensor_names, shape_and_slices, tensors)
+                return
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.SAVE_V2, None, error) from error
     rt.call(_defs.SAVE_V2, (prefix, tensor_names, shape_and_slices, tensors), {}, name, device)
 
 

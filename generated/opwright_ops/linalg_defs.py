@@ -23,7 +23,6 @@ _solves = rt.LazyModule("opwright.kernels.solves")
 
 
 # Cholesky, defined at linalg/factorizations.yaml:24
-@rt.quiet
 def cholesky_kernel(input: Any) -> Any:
     return _factorizations.cholesky(input)
 
@@ -47,7 +46,7 @@ CHOLESKY = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet", "surrogate_gradient"),
-    kernel=cholesky_kernel,
+    kernel=rt.quiet(cholesky_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
@@ -65,7 +64,6 @@ class EigOutput(NamedTuple):
     v: rt.Array
 
 
-@rt.quiet
 def eig_kernel(input: Any, compute_v: Any, Tout: Any) -> Any:
     return _factorizations.eig(input, compute_v)
 
@@ -103,7 +101,7 @@ EIG = rt.Op(
         rt.Attr("Tout", "dtype", allowed=("complex",)),
     ),
     traits=("quiet",),
-    kernel=eig_kernel,
+    kernel=rt.quiet(eig_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input, compute_v, Tout: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input, compute_v, Tout: input.shape[-1] == input.shape[-2]),
@@ -119,7 +117,6 @@ EIG = rt.Op(
 
 
 # Einsum, defined at linalg/einsum.yaml:6
-@rt.quiet
 def einsum_kernel(inputs: Any, equation: Any) -> Any:
     return _einsums.einsum(inputs, equation)
 
@@ -148,7 +145,7 @@ EINSUM = rt.Op(
         rt.Attr("T", "dtype", allowed=("number",), inferred=True),
     ),
     traits=("quiet", "widen"),
-    kernel=einsum_kernel,
+    kernel=rt.quiet(einsum_kernel),
     requires=(
         rt.Requirement("there must be one or two inputs", lambda inputs, equation: len(inputs) <= 2),
     ),
@@ -166,7 +163,6 @@ class LogMatrixDeterminantOutput(NamedTuple):
     log_abs_determinant: rt.Array
 
 
-@rt.quiet
 def log_matrix_determinant_kernel(input: Any) -> Any:
     return _functions.log_determinant(input)
 
@@ -194,7 +190,7 @@ LOG_MATRIX_DETERMINANT = rt.Op(
     outputs=(rt.Argument("sign", "T"), rt.Argument("log_abs_determinant", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=log_matrix_determinant_kernel,
+    kernel=rt.quiet(log_matrix_determinant_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
@@ -213,7 +209,6 @@ class LuOutput(NamedTuple):
     p: rt.Array
 
 
-@rt.quiet
 def lu_kernel(input: Any, output_idx_type: Any) -> Any:
     return _factorizations.lu(input)
 
@@ -244,7 +239,7 @@ LU = rt.Op(
         rt.Attr("output_idx_type", "dtype", default="int32", allowed=("int32", "int64")),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=lu_kernel,
+    kernel=rt.quiet(lu_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input, output_idx_type: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input, output_idx_type: input.shape[-1] == input.shape[-2]),
@@ -258,13 +253,12 @@ LU = rt.Op(
 
 
 # MatrixAdjugate, defined at linalg/matrix_functions.yaml:45
-@rt.quiet
-def matrix_adjugate_kernel(input: Any) -> Any:
-    return _functions.adjugate(input)
-
-
 def matrix_adjugate_decomposition(input: Any) -> Any:
     return _rules_matrix_functions.adjugate(input)
+
+
+def matrix_adjugate_kernel(input: Any) -> Any:
+    return _functions.adjugate(input)
 
 
 def matrix_adjugate_accepts(input: Any) -> Any:
@@ -286,7 +280,7 @@ MATRIX_ADJUGATE = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet", "extension"),
-    kernel=matrix_adjugate_kernel,
+    kernel=rt.quiet(matrix_adjugate_kernel),
     decomposition=matrix_adjugate_decomposition,
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
@@ -300,7 +294,6 @@ MATRIX_ADJUGATE = rt.Op(
 
 
 # MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:57
-@rt.quiet
 def matrix_adjugate_slope_decomposition(input: Any, direction: Any) -> Any:
     return _rules_matrix_functions.adjugate_slope(input, direction)
 
@@ -330,7 +323,7 @@ MATRIX_ADJUGATE_SLOPE = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("broadcasts_batch", "quiet", "extension"),
-    decomposition=matrix_adjugate_slope_decomposition,
+    decomposition=rt.quiet(matrix_adjugate_slope_decomposition),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input, direction: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input, direction: input.shape[-1] == input.shape[-2]),
@@ -346,7 +339,6 @@ MATRIX_ADJUGATE_SLOPE = rt.Op(
 
 
 # MatrixDeterminant, defined at linalg/matrix_functions.yaml:34
-@rt.quiet
 def matrix_determinant_kernel(input: Any) -> Any:
     return _functions.determinant(input)
 
@@ -370,7 +362,7 @@ MATRIX_DETERMINANT = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=matrix_determinant_kernel,
+    kernel=rt.quiet(matrix_determinant_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
@@ -383,7 +375,6 @@ MATRIX_DETERMINANT = rt.Op(
 
 
 # MatrixInverse, defined at linalg/matrix_functions.yaml:21
-@rt.quiet
 def matrix_inverse_kernel(input: Any, adjoint: Any) -> Any:
     return _functions.inverse(input, adjoint)
 
@@ -410,7 +401,7 @@ MATRIX_INVERSE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=matrix_inverse_kernel,
+    kernel=rt.quiet(matrix_inverse_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input, adjoint: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input, adjoint: input.shape[-1] == input.shape[-2]),
@@ -423,7 +414,6 @@ MATRIX_INVERSE = rt.Op(
 
 
 # MatrixSolve, defined at linalg/solves.yaml:15
-@rt.quiet
 def matrix_solve_kernel(matrix: Any, rhs: Any, adjoint: Any) -> Any:
     return _solves.general(matrix, rhs, adjoint)
 
@@ -451,7 +441,7 @@ MATRIX_SOLVE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=matrix_solve_kernel,
+    kernel=rt.quiet(matrix_solve_kernel),
     requires=(
         rt.Requirement("the last two axes of `matrix` must form square matrices", lambda matrix, rhs, adjoint: matrix.ndim >= 2),
         rt.Requirement("the last two axes of `matrix` must form square matrices", lambda matrix, rhs, adjoint: matrix.shape[-1] == matrix.shape[-2]),
@@ -465,7 +455,6 @@ MATRIX_SOLVE = rt.Op(
 
 
 # MatrixSolveLs, defined at linalg/solves.yaml:56
-@rt.quiet
 def matrix_solve_ls_kernel(matrix: Any, rhs: Any, l2_regularizer: Any, fast: Any) -> Any:
     return _solves.least_squares(matrix, rhs, float(l2_regularizer), fast)
 
@@ -493,7 +482,7 @@ MATRIX_SOLVE_LS = rt.Op(
         rt.Attr("fast", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=matrix_solve_ls_kernel,
+    kernel=rt.quiet(matrix_solve_ls_kernel),
     requires=(
         rt.Requirement("the matrix needs at least two axes", lambda matrix, rhs, l2_regularizer, fast: matrix.ndim >= 2),
         rt.Requirement("both inputs must have the same leading axes and number of rows", lambda matrix, rhs, l2_regularizer, fast: matrix.shape[:-1] == rhs.shape[:-1]),
@@ -507,7 +496,6 @@ MATRIX_SOLVE_LS = rt.Op(
 
 
 # MatrixSquareRoot, defined at linalg/matrix_functions.yaml:99
-@rt.quiet
 def matrix_square_root_kernel(input: Any) -> Any:
     return _functions.square_root(input)
 
@@ -531,7 +519,7 @@ MATRIX_SQUARE_ROOT = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=matrix_square_root_kernel,
+    kernel=rt.quiet(matrix_square_root_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
@@ -544,7 +532,6 @@ MATRIX_SQUARE_ROOT = rt.Op(
 
 
 # MatrixTriangularSolve, defined at linalg/solves.yaml:32
-@rt.quiet
 def matrix_triangular_solve_kernel(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
     return _solves.triangular(matrix, rhs, lower, adjoint)
 
@@ -579,7 +566,7 @@ MATRIX_TRIANGULAR_SOLVE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=matrix_triangular_solve_kernel,
+    kernel=rt.quiet(matrix_triangular_solve_kernel),
     requires=(
         rt.Requirement("both inputs need at least two axes", lambda matrix, rhs, lower, adjoint: matrix.ndim >= 2),
         rt.Requirement("both inputs need at least two axes", lambda matrix, rhs, lower, adjoint: rhs.ndim >= 2),
@@ -601,7 +588,6 @@ class QrOutput(NamedTuple):
     r: rt.Array
 
 
-@rt.quiet
 def qr_kernel(input: Any, full_matrices: Any) -> Any:
     return _factorizations.qr(input, full_matrices)
 
@@ -629,7 +615,7 @@ QR = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=qr_kernel,
+    kernel=rt.quiet(qr_kernel),
     requires=(
         rt.Requirement("the input needs at least two axes", lambda input, full_matrices: input.ndim >= 2),
     ),
@@ -647,7 +633,6 @@ class SelfAdjointEigV2Output(NamedTuple):
     v: rt.Array
 
 
-@rt.quiet
 def self_adjoint_eig_v2_kernel(input: Any, compute_v: Any) -> Any:
     return _factorizations.hermitian_eig(input, compute_v)
 
@@ -683,7 +668,7 @@ SELF_ADJOINT_EIG_V2 = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=self_adjoint_eig_v2_kernel,
+    kernel=rt.quiet(self_adjoint_eig_v2_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input, compute_v: input.ndim >= 2),
         rt.Requirement("the last two axes must form square matrices", lambda input, compute_v: input.shape[-1] == input.shape[-2]),
@@ -704,7 +689,6 @@ class SvdOutput(NamedTuple):
     v: rt.Array
 
 
-@rt.quiet
 def svd_kernel(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
     return _factorizations.svd(input, compute_uv, full_matrices)
 
@@ -736,7 +720,7 @@ SVD = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=svd_kernel,
+    kernel=rt.quiet(svd_kernel),
     requires=(
         rt.Requirement("the input needs at least two axes", lambda input, compute_uv, full_matrices: input.ndim >= 2),
     ),
@@ -750,7 +734,6 @@ SVD = rt.Op(
 
 
 # TridiagonalMatMul, defined at linalg/solves.yaml:88
-@rt.quiet
 def tridiagonal_mat_mul_kernel(superdiag: Any, maindiag: Any, subdiag: Any, rhs: Any) -> Any:
     return _solves.tridiagonal_product(superdiag, maindiag, subdiag, rhs)
 
@@ -781,7 +764,7 @@ TRIDIAGONAL_MAT_MUL = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=tridiagonal_mat_mul_kernel,
+    kernel=rt.quiet(tridiagonal_mat_mul_kernel),
     requires=(
         rt.Requirement("rhs needs at least two axes", lambda superdiag, maindiag, subdiag, rhs: rhs.ndim >= 2),
         rt.Requirement("a diagonal must be one row, with an element for each row of `rhs`", lambda superdiag, maindiag, subdiag, rhs: maindiag.shape == rhs.shape[:-2] + (1, rhs.shape[-2])),
@@ -796,7 +779,6 @@ TRIDIAGONAL_MAT_MUL = rt.Op(
 
 
 # TridiagonalSolve, defined at linalg/solves.yaml:111
-@rt.quiet
 def tridiagonal_solve_kernel(diagonals: Any, rhs: Any, partial_pivoting: Any, perturb_singular: Any) -> Any:
     return _solves.tridiagonal(diagonals, rhs, perturb_singular)
 
@@ -825,7 +807,7 @@ TRIDIAGONAL_SOLVE = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
     traits=("batchwise", "widen", "quiet"),
-    kernel=tridiagonal_solve_kernel,
+    kernel=rt.quiet(tridiagonal_solve_kernel),
     requires=(
         rt.Requirement("rhs needs at least two axes", lambda diagonals, rhs, partial_pivoting, perturb_singular: rhs.ndim >= 2),
         rt.Requirement("there must be three diagonals, with an element for each row of `rhs`", lambda diagonals, rhs, partial_pivoting, perturb_singular: diagonals.shape == rhs.shape[:-2] + (3, rhs.shape[-2])),

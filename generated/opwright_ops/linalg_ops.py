@@ -6,7 +6,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-import numpy as np
 from opwright import runtime as rt
 
 from . import linalg_defs as _defs
@@ -43,7 +42,12 @@ def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None =
     ):
         try:
             if _defs.cholesky_accepts(input):
-                return rt.cast(_defs.cholesky_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.cholesky_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CHOLESKY, (input,), {}, name, device)
@@ -90,14 +94,17 @@ def eig(
     if (
         type(input) is rt.ndarray
         and type(compute_v) is bool
-        and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.EIG.direct
         and name is None
         and device is None
     ):
         try:
             if _defs.eig_accepts(input, compute_v, Tout):
-                e, v = _defs.eig_kernel(input, compute_v, Tout)
+                earlier = rt.silence()
+                try:
+                    e, v = _defs.eig_kernel(input, compute_v, Tout)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.EigOutput(rt.cast(e, Tout), rt.cast(v, Tout))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -147,7 +154,12 @@ def einsum(
     ):
         try:
             if _defs.einsum_accepts(inputs, equation):
-                return rt.cast(_defs.einsum_kernel(inputs, equation), inputs[0].dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.einsum_kernel(inputs, equation)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, inputs[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EINSUM, (inputs,), {"equation": equation}, name, device)
@@ -192,7 +204,11 @@ def log_matrix_determinant(
     ):
         try:
             if _defs.log_matrix_determinant_accepts(input):
-                sign, log_abs_determinant = _defs.log_matrix_determinant_kernel(input)
+                earlier = rt.silence()
+                try:
+                    sign, log_abs_determinant = _defs.log_matrix_determinant_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.LogMatrixDeterminantOutput(rt.cast(sign, input.dtype), rt.cast(log_abs_determinant, input.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -235,14 +251,17 @@ def lu(
     output_idx_type = rt.as_dtype_if_valid(output_idx_type)
     if (
         type(input) is rt.ndarray
-        and isinstance(output_idx_type, np.dtype)
         and (input.dtype, output_idx_type) in _defs.LU.direct
         and name is None
         and device is None
     ):
         try:
             if _defs.lu_accepts(input, output_idx_type):
-                lu, p = _defs.lu_kernel(input, output_idx_type)
+                earlier = rt.silence()
+                try:
+                    lu, p = _defs.lu_kernel(input, output_idx_type)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.LuOutput(rt.cast(lu, input.dtype), rt.cast(p, output_idx_type))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -282,7 +301,12 @@ def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str |
     ):
         try:
             if _defs.matrix_adjugate_accepts(input):
-                return rt.cast(_defs.matrix_adjugate_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.matrix_adjugate_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_ADJUGATE, (input,), {}, name, device)
@@ -330,7 +354,12 @@ def matrix_adjugate_slope(
     ):
         try:
             if _defs.matrix_adjugate_slope_accepts(input, direction):
-                return rt.cast(_defs.matrix_adjugate_slope_decomposition(input, direction), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.matrix_adjugate_slope_decomposition(input, direction)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_ADJUGATE_SLOPE, (input, direction), {}, name, device)
@@ -369,7 +398,12 @@ def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: st
     ):
         try:
             if _defs.matrix_determinant_accepts(input):
-                return rt.cast(_defs.matrix_determinant_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.matrix_determinant_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_DETERMINANT, (input,), {}, name, device)
@@ -416,7 +450,12 @@ def matrix_inverse(
     ):
         try:
             if _defs.matrix_inverse_accepts(input, adjoint):
-                return rt.cast(_defs.matrix_inverse_kernel(input, adjoint), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.matrix_inverse_kernel(input, adjoint)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_INVERSE, (input,), {"adjoint": adjoint}, name, device)
@@ -467,7 +506,12 @@ def matrix_solve(
     ):
         try:
             if _defs.matrix_solve_accepts(matrix, rhs, adjoint):
-                return rt.cast(_defs.matrix_solve_kernel(matrix, rhs, adjoint), matrix.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.matrix_solve_kernel(matrix, rhs, adjoint)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, matrix.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_SOLVE, (matrix, rhs), {"adjoint": adjoint}, name, device)
@@ -524,7 +568,12 @@ def matrix_solve_ls(
     ):
         try:
             if _defs.matrix_solve_ls_accepts(matrix, rhs, l2_regularizer, fast):
-                return rt.cast(_defs.matrix_solve_ls_kernel(matrix, rhs, l2_regularizer, fast), matrix.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.matrix_solve_ls_kernel(matrix, rhs, l2_regularizer, fast)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, matrix.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_SOLVE_LS, (matrix, rhs, l2_regularizer), {"fast": fast}, name, device)
@@ -564,7 +613,12 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
     ):
         try:
             if _defs.matrix_square_root_accepts(input):
-                return rt.cast(_defs.matrix_square_root_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.matrix_square_root_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_SQUARE_ROOT, (input,), {}, name, device)
@@ -620,7 +674,12 @@ def matrix_triangular_solve(
     ):
         try:
             if _defs.matrix_triangular_solve_accepts(matrix, rhs, lower, adjoint):
-                return rt.cast(_defs.matrix_triangular_solve_kernel(matrix, rhs, lower, adjoint), matrix.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.matrix_triangular_solve_kernel(matrix, rhs, lower, adjoint)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, matrix.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_TRIANGULAR_SOLVE, (matrix, rhs), {"lower": lower, "adjoint": adjoint}, name, device)
@@ -669,7 +728,11 @@ def qr(
     ):
         try:
             if _defs.qr_accepts(input, full_matrices):
-                q, r = _defs.qr_kernel(input, full_matrices)
+                earlier = rt.silence()
+                try:
+                    q, r = _defs.qr_kernel(input, full_matrices)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.QrOutput(rt.cast(q, input.dtype), rt.cast(r, input.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -719,7 +782,11 @@ def self_adjoint_eig_v2(
     ):
         try:
             if _defs.self_adjoint_eig_v2_accepts(input, compute_v):
-                e, v = _defs.self_adjoint_eig_v2_kernel(input, compute_v)
+                earlier = rt.silence()
+                try:
+                    e, v = _defs.self_adjoint_eig_v2_kernel(input, compute_v)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.SelfAdjointEigV2Output(rt.cast(e, input.dtype), rt.cast(v, input.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -774,7 +841,11 @@ def svd(
     ):
         try:
             if _defs.svd_accepts(input, compute_uv, full_matrices):
-                s, u, v = _defs.svd_kernel(input, compute_uv, full_matrices)
+                earlier = rt.silence()
+                try:
+                    s, u, v = _defs.svd_kernel(input, compute_uv, full_matrices)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.SvdOutput(rt.cast(s, input.dtype), rt.cast(u, input.dtype), rt.cast(v, input.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -830,7 +901,12 @@ def tridiagonal_mat_mul(
     ):
         try:
             if _defs.tridiagonal_mat_mul_accepts(superdiag, maindiag, subdiag, rhs):
-                return rt.cast(_defs.tridiagonal_mat_mul_kernel(superdiag, maindiag, subdiag, rhs), superdiag.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.tridiagonal_mat_mul_kernel(superdiag, maindiag, subdiag, rhs)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, superdiag.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TRIDIAGONAL_MAT_MUL, (superdiag, maindiag, subdiag, rhs), {}, name, device)
@@ -885,7 +961,12 @@ def tridiagonal_solve(
     ):
         try:
             if _defs.tridiagonal_solve_accepts(diagonals, rhs, partial_pivoting, perturb_singular):
-                return rt.cast(_defs.tridiagonal_solve_kernel(diagonals, rhs, partial_pivoting, perturb_singular), diagonals.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.tridiagonal_solve_kernel(diagonals, rhs, partial_pivoting, perturb_singular)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, diagonals.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TRIDIAGONAL_SOLVE, (diagonals, rhs), {"partial_pivoting": partial_pivoting, "perturb_singular": perturb_singular}, name, device)

@@ -54,7 +54,6 @@ def empty_tensor_list(
     if (
         type(element_shape) is rt.ndarray
         and type(max_num_elements) is rt.ndarray
-        and isinstance(element_dtype, np.dtype)
         and (element_shape.dtype, max_num_elements.dtype, element_dtype) in _defs.EMPTY_TENSOR_LIST.direct
         and name is None
         and device is None
@@ -100,7 +99,6 @@ def tensor_list_concat(
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
-        and isinstance(element_dtype, np.dtype)
         and rt.is_shape(element_shape)
         and (input_handle.dtype, element_dtype) in _defs.TENSOR_LIST_CONCAT.direct
         and name is None
@@ -158,7 +156,6 @@ def tensor_list_concat_v2(
         isinstance(input_handle, rt.Handle)
         and type(element_shape) is rt.ndarray
         and type(leading_dims) is rt.ndarray
-        and isinstance(element_dtype, np.dtype)
         and (input_handle.dtype, element_shape.dtype, leading_dims.dtype, element_dtype) in _defs.TENSOR_LIST_CONCAT_V2.direct
         and name is None
         and device is None
@@ -201,7 +198,6 @@ def tensor_list_element_shape(
     shape_type = rt.as_dtype_if_valid(shape_type)
     if (
         isinstance(input_handle, rt.Handle)
-        and isinstance(shape_type, np.dtype)
         and (input_handle.dtype, shape_type) in _defs.TENSOR_LIST_ELEMENT_SHAPE.direct
         and name is None
         and device is None
@@ -308,7 +304,6 @@ def tensor_list_gather(
         isinstance(input_handle, rt.Handle)
         and type(indices) is rt.ndarray
         and type(element_shape) is rt.ndarray
-        and isinstance(element_dtype, np.dtype)
         and indices.dtype is element_shape.dtype
         and (input_handle.dtype, indices.dtype, element_dtype) in _defs.TENSOR_LIST_GATHER.direct
         and name is None
@@ -368,7 +363,6 @@ def tensor_list_get_item(
         isinstance(input_handle, rt.Handle)
         and type(index) is rt.ndarray
         and type(element_shape) is rt.ndarray
-        and isinstance(element_dtype, np.dtype)
         and (input_handle.dtype, index.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_GET_ITEM.direct
         and name is None
         and device is None
@@ -460,7 +454,6 @@ def tensor_list_pop_back(
     if (
         isinstance(input_handle, rt.Handle)
         and type(element_shape) is rt.ndarray
-        and isinstance(element_dtype, np.dtype)
         and (input_handle.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_POP_BACK.direct
         and name is None
         and device is None
@@ -566,7 +559,6 @@ def tensor_list_reserve(
     if (
         type(element_shape) is rt.ndarray
         and type(num_elements) is rt.ndarray
-        and isinstance(element_dtype, np.dtype)
         and (element_shape.dtype, num_elements.dtype, element_dtype) in _defs.TENSOR_LIST_RESERVE.direct
         and name is None
         and device is None
@@ -946,7 +938,6 @@ def tensor_list_stack(
     if (
         isinstance(input_handle, rt.Handle)
         and type(element_shape) is rt.ndarray
-        and isinstance(element_dtype, np.dtype)
         and type(num_elements) is int
         and (input_handle.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_STACK.direct
         and name is None

@@ -43,6 +43,20 @@ def print(
 
     Op `Print`, defined at logging/printing.yaml:5.
     """
+    if (
+        type(input) is rt.ndarray
+        and type(message) is str
+        and type(first_n) is int
+        and type(summarize) is int
+        and (input.dtype, rt.dtypes_of(data)) in _defs.PRINT.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.print_kernel(input, data, message, first_n, summarize), input.dtype)
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.PRINT, None, error) from error
     return rt.call(_defs.PRINT, (input, data), {"message": message, "first_n": first_n, "summarize": summarize}, name, device)
 
 
@@ -128,6 +142,18 @@ def string_format(
 
     Op `StringFormat`, defined at logging/printing.yaml:44.
     """
+    if (
+        type(template) is str
+        and type(placeholder) is str
+        and type(summarize) is int
+        and rt.dtypes_of(inputs) in _defs.STRING_FORMAT.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_defs.string_format_kernel(inputs, template, placeholder, summarize), rt.as_dtype("string"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.STRING_FORMAT, (inputs,), {"template": template, "placeholder": placeholder, "summarize": summarize}, name, device)
 
 

@@ -4,7 +4,6 @@
 
 from __future__ import annotations
 
-import numpy as np
 from opwright import runtime as rt
 
 from . import lookup_defs as _defs
@@ -48,8 +47,6 @@ def hash_table_v2(
         type(container) is str
         and type(shared_name) is str
         and type(use_node_name_sharing) is bool
-        and isinstance(key_dtype, np.dtype)
-        and isinstance(value_dtype, np.dtype)
         and (key_dtype, value_dtype) in _defs.HASH_TABLE_V2.direct
         and not rt.ambient_traces()
         and name is None
@@ -222,8 +219,6 @@ def lookup_table_export_v2(
     Tvalues = rt.as_dtype_if_valid(Tvalues)
     if (
         isinstance(table_handle, rt.Handle)
-        and isinstance(Tkeys, np.dtype)
-        and isinstance(Tvalues, np.dtype)
         and (table_handle.dtype, Tkeys, Tvalues) in _defs.LOOKUP_TABLE_EXPORT_V2.direct
         and not rt.ambient_traces()
         and name is None
@@ -524,8 +519,6 @@ def mutable_hash_table_v2(
         type(container) is str
         and type(shared_name) is str
         and type(use_node_name_sharing) is bool
-        and isinstance(key_dtype, np.dtype)
-        and isinstance(value_dtype, np.dtype)
         and (key_dtype, value_dtype) in _defs.MUTABLE_HASH_TABLE_V2.direct
         and not rt.ambient_traces()
         and name is None

@@ -365,12 +365,11 @@ def angle(
 
     Op `Angle`, defined at math/complex.yaml:68.
     """
-    Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Tout = rt.real_dtype(input.dtype)
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
-        and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.ANGLE.direct
         and input.nbytes < rt.LARGE_BYTES
         and name is None
@@ -482,7 +481,12 @@ def approximate_equal(
     ):
         try:
             if _defs.approximate_equal_accepts(x, y, tolerance):
-                return rt.cast(_defs.approximate_equal_kernel(x, y, tolerance), rt.as_dtype("bool"))
+                earlier = rt.silence()
+                try:
+                    z = _defs.approximate_equal_kernel(x, y, tolerance)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(z, rt.as_dtype("bool"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.APPROXIMATE_EQUAL, (x, y), {"tolerance": tolerance}, name, device)
@@ -532,7 +536,6 @@ def arg_max(
     if (
         type(input) is rt.ndarray
         and type(dimension) is rt.ndarray
-        and isinstance(output_type, np.dtype)
         and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MAX.direct
         and name is None
         and device is None
@@ -589,7 +592,6 @@ def arg_min(
     if (
         type(input) is rt.ndarray
         and type(dimension) is rt.ndarray
-        and isinstance(output_type, np.dtype)
         and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MIN.direct
         and name is None
         and device is None
@@ -966,7 +968,6 @@ def batch_mat_mul_v3(
         and type(adj_y) is bool
         and type(grad_x) is bool
         and type(grad_y) is bool
-        and isinstance(Tout, np.dtype)
         and (x.dtype, y.dtype, Tout) in _defs.BATCH_MAT_MUL_V3.direct
         and name is None
         and device is None
@@ -1027,7 +1028,12 @@ def betainc(
     ):
         try:
             if _defs.betainc_accepts(a, b, x):
-                return rt.cast(_defs.betainc_kernel(a, b, x), a.dtype)
+                earlier = rt.silence()
+                try:
+                    z = _defs.betainc_kernel(a, b, x)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(z, a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BETAINC, (a, b, x), {}, name, device)
@@ -1082,7 +1088,12 @@ def bincount(
     ):
         try:
             if _defs.bincount_accepts(arr, size, weights):
-                return rt.cast(_defs.bincount_kernel(arr, size, weights), weights.dtype)
+                earlier = rt.silence()
+                try:
+                    bins = _defs.bincount_kernel(arr, size, weights)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(bins, weights.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BINCOUNT, (arr, size, weights), {}, name, device)
@@ -1120,6 +1131,20 @@ def bucketize(
 
     Op `Bucketize`, defined at math/comparisons.yaml:155.
     """
+    if (
+        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        and rt.are_all(boundaries, float)
+        and input.dtype in _defs.BUCKETIZE.direct
+        and input.size < rt.LARGE
+        and name is None
+        and device is None
+    ):
+        try:
+            boundaries = tuple(boundaries)
+            if _defs.bucketize_accepts(input, boundaries):
+                return rt.cast(_defs.bucketize_kernel(input, boundaries), rt.as_dtype("int32"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
     return rt.call(_defs.BUCKETIZE, (input,), {"boundaries": boundaries}, name, device)
 
 
@@ -1160,7 +1185,6 @@ def cast(
     DstT = rt.as_dtype_if_valid(DstT)
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and isinstance(DstT, np.dtype)
         and type(Truncate) is bool
         and (x.dtype, DstT) in _defs.CAST.direct
         and x.nbytes < rt.LARGE_BYTES
@@ -1300,13 +1324,12 @@ def complex(
 
     Op `Complex`, defined at math/complex.yaml:16.
     """
-    Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(imag) is rt.ndarray and imag.dtype.kind in "fc":
         Tout = rt.complex_dtype(imag.dtype)
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(real) is rt.ndarray or isinstance(real, rt.inexact))
         and (type(imag) is rt.ndarray or isinstance(imag, rt.inexact))
-        and isinstance(Tout, np.dtype)
         and real.dtype is imag.dtype
         and (real.dtype, Tout) in _defs.COMPLEX.direct
         and real.nbytes < rt.LARGE_BYTES
@@ -1354,12 +1377,11 @@ def complex_abs(
 
     Op `ComplexAbs`, defined at math/complex.yaml:78.
     """
-    Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(x) is rt.ndarray and x.dtype.kind in "fc":
         Tout = rt.real_dtype(x.dtype)
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and isinstance(Tout, np.dtype)
         and (x.dtype, Tout) in _defs.COMPLEX_ABS.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -1521,7 +1543,12 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
     ):
         try:
             if _defs.cross_accepts(a, b):
-                return rt.cast(_defs.cross_kernel(a, b), a.dtype)
+                earlier = rt.silence()
+                try:
+                    product = _defs.cross_kernel(a, b)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(product, a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CROSS, (a, b), {}, name, device)
@@ -1693,7 +1720,12 @@ def cumulative_logsumexp(
     ):
         try:
             if _defs.cumulative_logsumexp_accepts(x, axis, exclusive, reverse):
-                return rt.cast(_defs.cumulative_logsumexp_kernel(x, axis, exclusive, reverse), x.dtype)
+                earlier = rt.silence()
+                try:
+                    out = _defs.cumulative_logsumexp_kernel(x, axis, exclusive, reverse)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(out, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CUMULATIVE_LOGSUMEXP, (x, axis), {"exclusive": exclusive, "reverse": reverse}, name, device)
@@ -1750,7 +1782,12 @@ def dense_bincount(
     ):
         try:
             if _defs.dense_bincount_accepts(input, size, weights, binary_output):
-                return rt.cast(_defs.dense_bincount_kernel(input, size, weights, binary_output), weights.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.dense_bincount_kernel(input, size, weights, binary_output)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, weights.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DENSE_BINCOUNT, (input, size, weights), {"binary_output": binary_output}, name, device)
@@ -1786,7 +1823,12 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
         and device is None
     ):
         try:
-            return rt.cast(_defs.digamma_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.digamma_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DIGAMMA, (x,), {}, name, device)
@@ -1865,7 +1907,12 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and device is None
     ):
         try:
-            return rt.cast(_defs.div_no_nan_kernel(x, y), x.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.div_no_nan_kernel(x, y)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DIV_NO_NAN, (x, y), {}, name, device)
@@ -1950,7 +1997,12 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         and device is None
     ):
         try:
-            return rt.cast(_defs.erf_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.erf_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ERF, (x,), {}, name, device)
@@ -1986,7 +2038,12 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         and device is None
     ):
         try:
-            return rt.cast(_defs.erfc_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.erfc_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ERFC, (x,), {}, name, device)
@@ -2022,7 +2079,12 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            return rt.cast(_defs.erfinv_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.erfinv_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ERFINV, (x,), {}, name, device)
@@ -2076,7 +2138,12 @@ def euclidean_norm(
     ):
         try:
             if _defs.euclidean_norm_accepts(input, axis, keep_dims):
-                return rt.cast(_defs.euclidean_norm_kernel(input, axis, keep_dims), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.euclidean_norm_kernel(input, axis, keep_dims)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EUCLIDEAN_NORM, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -2190,7 +2257,6 @@ def fit_integer(
     if (
         type(x) is rt.ndarray
         and type(estimate) is rt.ndarray
-        and isinstance(dtype, np.dtype)
         and (x.dtype, estimate.dtype, dtype) in _defs.FIT_INTEGER.direct
         and name is None
         and device is None
@@ -2443,7 +2509,6 @@ def histogram_fixed_width(
         type(values) is rt.ndarray
         and type(value_range) is rt.ndarray
         and type(nbins) is rt.ndarray
-        and isinstance(dtype, np.dtype)
         and values.dtype is value_range.dtype
         and (values.dtype, nbins.dtype, dtype) in _defs.HISTOGRAM_FIXED_WIDTH.direct
         and name is None
@@ -2451,7 +2516,12 @@ def histogram_fixed_width(
     ):
         try:
             if _defs.histogram_fixed_width_accepts(values, value_range, nbins, dtype):
-                return rt.cast(_defs.histogram_fixed_width_kernel(values, value_range, nbins, dtype), dtype)
+                earlier = rt.silence()
+                try:
+                    out = _defs.histogram_fixed_width_kernel(values, value_range, nbins, dtype)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(out, dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.HISTOGRAM_FIXED_WIDTH, (values, value_range, nbins), {"dtype": dtype}, name, device)
@@ -2491,7 +2561,12 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
         and device is None
     ):
         try:
-            return rt.cast(_defs.igamma_kernel(a, x), a.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.igamma_kernel(a, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IGAMMA, (a, x), {}, name, device)
@@ -2530,7 +2605,12 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
         and device is None
     ):
         try:
-            return rt.cast(_defs.igamma_grad_a_kernel(a, x), a.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.igamma_grad_a_kernel(a, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IGAMMA_GRAD_A, (a, x), {}, name, device)
@@ -2569,7 +2649,12 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
         and device is None
     ):
         try:
-            return rt.cast(_defs.igammac_kernel(a, x), a.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.igammac_kernel(a, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IGAMMAC, (a, x), {}, name, device)
@@ -2607,12 +2692,11 @@ def imag(
 
     Op `Imag`, defined at math/complex.yaml:58.
     """
-    Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Tout = rt.real_dtype(input.dtype)
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
-        and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.IMAG.direct
         and input.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2700,7 +2784,12 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
     ):
         try:
             if _defs.inv_grad_accepts(y, dy):
-                return rt.cast(_defs.inv_grad_kernel(y, dy), y.dtype)
+                earlier = rt.silence()
+                try:
+                    z = _defs.inv_grad_kernel(y, dy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(z, y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.INV_GRAD, (y, dy), {}, name, device)
@@ -2927,7 +3016,12 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            return rt.cast(_defs.lgamma_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.lgamma_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LGAMMA, (x,), {}, name, device)
@@ -2982,7 +3076,12 @@ def lin_space(
     ):
         try:
             if _defs.lin_space_accepts(start, stop, num):
-                return rt.cast(_defs.lin_space_kernel(start, stop, num), start.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.lin_space_kernel(start, stop, num)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, start.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LIN_SPACE, (start, stop, num), {}, name, device)
@@ -3042,7 +3141,12 @@ def linear_recurrence(
     ):
         try:
             if _defs.linear_recurrence_accepts(factors, x, axis, reverse):
-                return rt.cast(_defs.linear_recurrence_kernel(factors, x, axis, reverse), factors.dtype)
+                earlier = rt.silence()
+                try:
+                    out = _defs.linear_recurrence_kernel(factors, x, axis, reverse)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(out, factors.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LINEAR_RECURRENCE, (factors, x, axis), {"reverse": reverse}, name, device)
@@ -3154,7 +3258,12 @@ def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         and device is None
     ):
         try:
-            return rt.cast(_defs.log_add_exp_kernel(x, y), x.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.log_add_exp_kernel(x, y)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOG_ADD_EXP, (x, y), {}, name, device)
@@ -3469,7 +3578,12 @@ def mean(
     ):
         try:
             if _defs.mean_accepts(input, axis, keep_dims):
-                return rt.cast(_defs.mean_kernel(input, axis, keep_dims), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.mean_kernel(input, axis, keep_dims)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MEAN, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -3680,7 +3794,12 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and device is None
     ):
         try:
-            return rt.cast(_defs.mul_no_nan_kernel(x, y), x.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.mul_no_nan_kernel(x, y)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MUL_NO_NAN, (x, y), {}, name, device)
@@ -3716,7 +3835,12 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(_defs.ndtri_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.ndtri_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.NDTRI, (x,), {}, name, device)
@@ -3879,7 +4003,12 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
         and device is None
     ):
         try:
-            return rt.cast(_defs.polygamma_kernel(a, x), a.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.polygamma_kernel(a, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.POLYGAMMA, (a, x), {}, name, device)
@@ -4063,12 +4192,11 @@ def real(
 
     Op `Real`, defined at math/complex.yaml:48.
     """
-    Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Tout = rt.real_dtype(input.dtype)
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         (type(input) is rt.ndarray or isinstance(input, rt.inexact))
-        and isinstance(Tout, np.dtype)
         and (input.dtype, Tout) in _defs.REAL.direct
         and input.nbytes < rt.LARGE_BYTES
         and name is None
@@ -4195,7 +4323,12 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
     ):
         try:
             if _defs.reciprocal_grad_accepts(y, dy):
-                return rt.cast(_defs.reciprocal_grad_kernel(y, dy), y.dtype)
+                earlier = rt.silence()
+                try:
+                    z = _defs.reciprocal_grad_kernel(y, dy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(z, y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RECIPROCAL_GRAD, (y, dy), {}, name, device)
@@ -4304,7 +4437,12 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(_defs.rsqrt_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.rsqrt_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RSQRT, (x,), {}, name, device)
@@ -4347,7 +4485,12 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
     ):
         try:
             if _defs.rsqrt_grad_accepts(y, dy):
-                return rt.cast(_defs.rsqrt_grad_kernel(y, dy), y.dtype)
+                earlier = rt.silence()
+                try:
+                    z = _defs.rsqrt_grad_kernel(y, dy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(z, y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RSQRT_GRAD, (y, dy), {}, name, device)
@@ -4396,7 +4539,12 @@ def segment_max(
     ):
         try:
             if _defs.segment_max_accepts(data, segment_ids):
-                return rt.cast(_defs.segment_max_kernel(data, segment_ids), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.segment_max_kernel(data, segment_ids)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_MAX, (data, segment_ids), {}, name, device)
@@ -4445,7 +4593,12 @@ def segment_mean(
     ):
         try:
             if _defs.segment_mean_accepts(data, segment_ids):
-                return rt.cast(_defs.segment_mean_kernel(data, segment_ids), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.segment_mean_kernel(data, segment_ids)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_MEAN, (data, segment_ids), {}, name, device)
@@ -4494,7 +4647,12 @@ def segment_min(
     ):
         try:
             if _defs.segment_min_accepts(data, segment_ids):
-                return rt.cast(_defs.segment_min_kernel(data, segment_ids), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.segment_min_kernel(data, segment_ids)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_MIN, (data, segment_ids), {}, name, device)
@@ -4543,7 +4701,12 @@ def segment_prod(
     ):
         try:
             if _defs.segment_prod_accepts(data, segment_ids):
-                return rt.cast(_defs.segment_prod_kernel(data, segment_ids), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.segment_prod_kernel(data, segment_ids)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_PROD, (data, segment_ids), {}, name, device)
@@ -4592,7 +4755,12 @@ def segment_sum(
     ):
         try:
             if _defs.segment_sum_accepts(data, segment_ids):
-                return rt.cast(_defs.segment_sum_kernel(data, segment_ids), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.segment_sum_kernel(data, segment_ids)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_SUM, (data, segment_ids), {}, name, device)
@@ -4730,7 +4898,12 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
         and device is None
     ):
         try:
-            return rt.cast(_defs.sigmoid_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.sigmoid_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SIGMOID, (x,), {}, name, device)
@@ -4774,7 +4947,12 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
     ):
         try:
             if _defs.sigmoid_grad_accepts(y, dy):
-                return rt.cast(_defs.sigmoid_grad_kernel(y, dy), y.dtype)
+                earlier = rt.silence()
+                try:
+                    z = _defs.sigmoid_grad_kernel(y, dy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(z, y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SIGMOID_GRAD, (y, dy), {}, name, device)
@@ -4940,7 +5118,12 @@ def sparse_segment_mean(
     ):
         try:
             if _defs.sparse_segment_mean_accepts(data, indices, segment_ids, sparse_gradient):
-                return rt.cast(_defs.sparse_segment_mean_kernel(data, indices, segment_ids, sparse_gradient), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.sparse_segment_mean_kernel(data, indices, segment_ids, sparse_gradient)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_MEAN, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
@@ -4999,7 +5182,12 @@ def sparse_segment_mean_grad(
     ):
         try:
             if _defs.sparse_segment_mean_grad_accepts(grad, indices, segment_ids, output_dim0):
-                return rt.cast(_defs.sparse_segment_mean_grad_kernel(grad, indices, segment_ids, output_dim0), grad.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.sparse_segment_mean_grad_kernel(grad, indices, segment_ids, output_dim0)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_MEAN_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
@@ -5062,7 +5250,12 @@ def sparse_segment_mean_with_num_segments(
     ):
         try:
             if _defs.sparse_segment_mean_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                return rt.cast(_defs.sparse_segment_mean_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.sparse_segment_mean_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5118,7 +5311,12 @@ def sparse_segment_sqrt_n(
     ):
         try:
             if _defs.sparse_segment_sqrt_n_accepts(data, indices, segment_ids, sparse_gradient):
-                return rt.cast(_defs.sparse_segment_sqrt_n_kernel(data, indices, segment_ids, sparse_gradient), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.sparse_segment_sqrt_n_kernel(data, indices, segment_ids, sparse_gradient)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SQRT_N, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5177,7 +5375,12 @@ def sparse_segment_sqrt_n_grad(
     ):
         try:
             if _defs.sparse_segment_sqrt_n_grad_accepts(grad, indices, segment_ids, output_dim0):
-                return rt.cast(_defs.sparse_segment_sqrt_n_grad_kernel(grad, indices, segment_ids, output_dim0), grad.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.sparse_segment_sqrt_n_grad_kernel(grad, indices, segment_ids, output_dim0)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
@@ -5240,7 +5443,12 @@ def sparse_segment_sqrt_n_with_num_segments(
     ):
         try:
             if _defs.sparse_segment_sqrt_n_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                return rt.cast(_defs.sparse_segment_sqrt_n_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.sparse_segment_sqrt_n_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5296,7 +5504,12 @@ def sparse_segment_sum(
     ):
         try:
             if _defs.sparse_segment_sum_accepts(data, indices, segment_ids, sparse_gradient):
-                return rt.cast(_defs.sparse_segment_sum_kernel(data, indices, segment_ids, sparse_gradient), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.sparse_segment_sum_kernel(data, indices, segment_ids, sparse_gradient)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SUM, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5355,7 +5568,12 @@ def sparse_segment_sum_grad(
     ):
         try:
             if _defs.sparse_segment_sum_grad_accepts(grad, indices, segment_ids, output_dim0):
-                return rt.cast(_defs.sparse_segment_sum_grad_kernel(grad, indices, segment_ids, output_dim0), grad.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.sparse_segment_sum_grad_kernel(grad, indices, segment_ids, output_dim0)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SUM_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
@@ -5418,7 +5636,12 @@ def sparse_segment_sum_with_num_segments(
     ):
         try:
             if _defs.sparse_segment_sum_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                return rt.cast(_defs.sparse_segment_sum_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.sparse_segment_sum_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5498,7 +5721,12 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     ):
         try:
             if _defs.sqrt_grad_accepts(y, dy):
-                return rt.cast(_defs.sqrt_grad_kernel(y, dy), y.dtype)
+                earlier = rt.silence()
+                try:
+                    z = _defs.sqrt_grad_kernel(y, dy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(z, y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SQRT_GRAD, (y, dy), {}, name, device)
@@ -5574,7 +5802,12 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
         and device is None
     ):
         try:
-            return rt.cast(_defs.squared_difference_kernel(x, y), x.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.squared_difference_kernel(x, y)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SQUARED_DIFFERENCE, (x, y), {}, name, device)
@@ -5784,7 +6017,12 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     ):
         try:
             if _defs.tanh_grad_accepts(y, dy):
-                return rt.cast(_defs.tanh_grad_kernel(y, dy), y.dtype)
+                earlier = rt.silence()
+                try:
+                    z = _defs.tanh_grad_kernel(y, dy)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(z, y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TANH_GRAD, (y, dy), {}, name, device)
@@ -5820,7 +6058,12 @@ def tanh_slope(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(_defs.tanh_slope_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.tanh_slope_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TANH_SLOPE, (x,), {}, name, device)
@@ -5953,7 +6196,12 @@ def unsorted_segment_max(
     ):
         try:
             if _defs.unsorted_segment_max_accepts(data, segment_ids, num_segments):
-                return rt.cast(_defs.unsorted_segment_max_kernel(data, segment_ids, num_segments), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.unsorted_segment_max_kernel(data, segment_ids, num_segments)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_MAX, (data, segment_ids, num_segments), {}, name, device)
@@ -6008,7 +6256,12 @@ def unsorted_segment_min(
     ):
         try:
             if _defs.unsorted_segment_min_accepts(data, segment_ids, num_segments):
-                return rt.cast(_defs.unsorted_segment_min_kernel(data, segment_ids, num_segments), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.unsorted_segment_min_kernel(data, segment_ids, num_segments)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_MIN, (data, segment_ids, num_segments), {}, name, device)
@@ -6063,7 +6316,12 @@ def unsorted_segment_prod(
     ):
         try:
             if _defs.unsorted_segment_prod_accepts(data, segment_ids, num_segments):
-                return rt.cast(_defs.unsorted_segment_prod_kernel(data, segment_ids, num_segments), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.unsorted_segment_prod_kernel(data, segment_ids, num_segments)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_PROD, (data, segment_ids, num_segments), {}, name, device)
@@ -6118,7 +6376,12 @@ def unsorted_segment_sum(
     ):
         try:
             if _defs.unsorted_segment_sum_accepts(data, segment_ids, num_segments):
-                return rt.cast(_defs.unsorted_segment_sum_kernel(data, segment_ids, num_segments), data.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.unsorted_segment_sum_kernel(data, segment_ids, num_segments)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_SUM, (data, segment_ids, num_segments), {}, name, device)
@@ -6157,7 +6420,12 @@ def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
         and device is None
     ):
         try:
-            return rt.cast(_defs.xdivy_kernel(x, y), x.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.xdivy_kernel(x, y)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.XDIVY, (x, y), {}, name, device)
@@ -6196,7 +6464,12 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         and device is None
     ):
         try:
-            return rt.cast(_defs.xlog1py_kernel(x, y), x.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.xlog1py_kernel(x, y)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.XLOG1PY, (x, y), {}, name, device)
@@ -6235,7 +6508,12 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
         and device is None
     ):
         try:
-            return rt.cast(_defs.xlogy_kernel(x, y), x.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.xlogy_kernel(x, y)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.XLOGY, (x, y), {}, name, device)
@@ -6275,7 +6553,12 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
         and device is None
     ):
         try:
-            return rt.cast(_defs.zeta_kernel(x, q), x.dtype)
+            earlier = rt.silence()
+            try:
+                z = _defs.zeta_kernel(x, q)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(z, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ZETA, (x, q), {}, name, device)

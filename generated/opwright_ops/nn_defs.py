@@ -118,7 +118,6 @@ AVG_POOL3D = rt.Op(
 
 
 # AvgPool3DGrad, defined at nn/pooling.yaml:128
-@rt.quiet
 def avg_pool3d_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
 
@@ -150,7 +149,7 @@ AVG_POOL3D_GRAD = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=avg_pool3d_grad_kernel,
+    kernel=rt.quiet(avg_pool3d_grad_kernel),
     requires=(
         rt.Requirement("the shape must be a vector", lambda orig_input_shape, grad, ksize, strides, padding, data_format: orig_input_shape.ndim == 1),
     ),
@@ -163,7 +162,6 @@ AVG_POOL3D_GRAD = rt.Op(
 
 
 # AvgPoolGrad, defined at nn/pooling.yaml:95
-@rt.quiet
 def avg_pool_grad_kernel(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.average_pool_grad(rt.shapes.value_of(orig_input_shape), grad, ksize, strides, padding, data_format)
 
@@ -195,7 +193,7 @@ AVG_POOL_GRAD = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating",), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=avg_pool_grad_kernel,
+    kernel=rt.quiet(avg_pool_grad_kernel),
     requires=(
         rt.Requirement("the shape must be a vector", lambda orig_input_shape, grad, ksize, strides, padding, data_format: orig_input_shape.ndim == 1),
     ),
@@ -208,7 +206,6 @@ AVG_POOL_GRAD = rt.Op(
 
 
 # BatchNormWithGlobalNormalization, defined at nn/fused.yaml:84
-@rt.quiet
 def batch_norm_with_global_normalization_decomposition(t: Any, m: Any, v: Any, beta: Any, gamma: Any, variance_epsilon: Any, scale_after_normalization: Any) -> Any:
     scale = _raw.Mul(_raw.Rsqrt(_raw.AddV2(v, variance_epsilon)), gamma) if scale_after_normalization else _raw.Rsqrt(_raw.AddV2(v, variance_epsilon))
     return _raw.AddV2(_raw.Mul(_raw.Sub(t, m), scale), beta)
@@ -243,7 +240,7 @@ BATCH_NORM_WITH_GLOBAL_NORMALIZATION = rt.Op(
         rt.Attr("scale_after_normalization", "bool"),
     ),
     traits=("quiet",),
-    decomposition=batch_norm_with_global_normalization_decomposition,
+    decomposition=rt.quiet(batch_norm_with_global_normalization_decomposition),
     requires=(
         rt.Requirement("the input must have four axes", lambda t, m, v, beta, gamma, variance_epsilon, scale_after_normalization: t.ndim == 4),
         rt.Requirement("each statistic must have a value for each channel", lambda t, m, v, beta, gamma, variance_epsilon, scale_after_normalization: all(each.shape == (t.shape[3],) for each in (m, v, beta, gamma))),
@@ -375,7 +372,6 @@ BIAS_ADD_V1 = rt.Op(
 
 
 # Conv2D, defined at nn/convolution.yaml:69
-@rt.quiet
 def conv2d_kernel(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.convolve(input, filter, strides, padding, data_format, dilations, explicit_paddings)
 
@@ -411,7 +407,7 @@ CONV2D = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "linear", "broadcasts_batch"),
-    kernel=conv2d_kernel,
+    kernel=rt.quiet(conv2d_kernel),
     requires=(
         rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
         rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
@@ -425,7 +421,6 @@ CONV2D = rt.Op(
 
 
 # Conv2DBackpropFilter, defined at nn/convolution.yaml:124
-@rt.quiet
 def conv2d_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings)
 
@@ -462,7 +457,7 @@ CONV2D_BACKPROP_FILTER = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet"),
-    kernel=conv2d_backprop_filter_kernel,
+    kernel=rt.quiet(conv2d_backprop_filter_kernel),
     requires=(
         rt.Requirement("the sizes must be a vector", lambda input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: filter_sizes.ndim == 1),
         rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
@@ -476,7 +471,6 @@ CONV2D_BACKPROP_FILTER = rt.Op(
 
 
 # Conv2DBackpropInput, defined at nn/convolution.yaml:94
-@rt.quiet
 def conv2d_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
 
@@ -517,7 +511,7 @@ CONV2D_BACKPROP_INPUT = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=conv2d_backprop_input_kernel,
+    kernel=rt.quiet(conv2d_backprop_input_kernel),
     requires=(
         rt.Requirement("the sizes must be a vector", lambda input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: input_sizes.ndim == 1),
         rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
@@ -532,14 +526,13 @@ CONV2D_BACKPROP_INPUT = rt.Op(
 
 
 # Conv2DLayer, defined at nn/fused.yaml:18
-@rt.quiet
-def conv2d_layer_kernel(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
-    return _layers.layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
-
-
 def conv2d_layer_decomposition(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
     y = _raw.AddV2(_raw.Conv2D(input, filter, strides, padding, explicit_paddings=explicit_paddings, dilations=dilations), bias)
     return _raw.Sub(_raw.Relu(y), _raw.Mul(slope, _raw.Relu(_raw.Neg(y)))) if activation == "LeakyRelu" else _raw.Relu(y) if activation == "Relu" else _raw.Relu6(y) if activation == "Relu6" else y
+
+
+def conv2d_layer_kernel(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
+    return _layers.layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
 
 
 def conv2d_layer_accepts(input: Any, filter: Any, bias: Any, slope: Any, strides: Any, padding: Any, explicit_paddings: Any, dilations: Any, activation: Any) -> Any:
@@ -574,7 +567,7 @@ CONV2D_LAYER = rt.Op(
         rt.Attr("activation", "string", default="Linear", allowed=("Linear", "Relu", "Relu6", "LeakyRelu")),
     ),
     traits=("quiet", "extension"),
-    kernel=conv2d_layer_kernel,
+    kernel=rt.quiet(conv2d_layer_kernel),
     decomposition=conv2d_layer_decomposition,
     requires=(
         rt.Requirement("the filter must have four axes", lambda input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation: filter.ndim == 4),
@@ -589,7 +582,6 @@ CONV2D_LAYER = rt.Op(
 
 
 # Conv3D, defined at nn/convolution.yaml:150
-@rt.quiet
 def conv3d_kernel(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.convolve(input, filter, strides, padding, data_format, dilations)
 
@@ -623,7 +615,7 @@ CONV3D = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=conv3d_kernel,
+    kernel=rt.quiet(conv3d_kernel),
     requires=(
         rt.Requirement("the input and the filter must have five axes", lambda input, filter, strides, padding, data_format, dilations: input.ndim == 5),
         rt.Requirement("the input and the filter must have five axes", lambda input, filter, strides, padding, data_format, dilations: filter.ndim == 5),
@@ -637,7 +629,6 @@ CONV3D = rt.Op(
 
 
 # Conv3DBackpropFilterV2, defined at nn/convolution.yaml:204
-@rt.quiet
 def conv3d_backprop_filter_v2_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_filter(input, rt.shapes.value_of(filter_sizes), out_backprop, strides, padding, data_format, dilations)
 
@@ -672,7 +663,7 @@ CONV3D_BACKPROP_FILTER_V2 = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1, 1)),
     ),
     traits=("widen", "quiet"),
-    kernel=conv3d_backprop_filter_v2_kernel,
+    kernel=rt.quiet(conv3d_backprop_filter_v2_kernel),
     requires=(
         rt.Requirement("the sizes must be a vector", lambda input, filter_sizes, out_backprop, strides, padding, data_format, dilations: filter_sizes.ndim == 1),
         rt.Requirement("the input and the cotangent must have five axes", lambda input, filter_sizes, out_backprop, strides, padding, data_format, dilations: input.ndim == 5),
@@ -686,7 +677,6 @@ CONV3D_BACKPROP_FILTER_V2 = rt.Op(
 
 
 # Conv3DBackpropInputV2, defined at nn/convolution.yaml:171
-@rt.quiet
 def conv3d_backprop_input_v2_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), filter, out_backprop, strides, padding, data_format, dilations)
 
@@ -726,7 +716,7 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
         rt.Attr("Tshape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=conv3d_backprop_input_v2_kernel,
+    kernel=rt.quiet(conv3d_backprop_input_v2_kernel),
     requires=(
         rt.Requirement("the sizes must be a vector", lambda input_sizes, filter, out_backprop, strides, padding, data_format, dilations: input_sizes.ndim == 1),
         rt.Requirement("the filter and the cotangent must have five axes", lambda input_sizes, filter, out_backprop, strides, padding, data_format, dilations: filter.ndim == 5),
@@ -741,7 +731,6 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
 
 
 # DepthwiseConv2dNative, defined at nn/convolution.yaml:229
-@rt.quiet
 def depthwise_conv2d_native_kernel(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
     return _convolution.convolve(input, grouped, strides, padding, data_format, dilations, explicit_paddings)
@@ -778,7 +767,7 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=depthwise_conv2d_native_kernel,
+    kernel=rt.quiet(depthwise_conv2d_native_kernel),
     requires=(
         rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
         rt.Requirement("the input and the filter must have four axes", lambda input, filter, strides, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
@@ -793,7 +782,6 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
 
 
 # DepthwiseConv2dNativeBackpropFilter, defined at nn/convolution.yaml:287
-@rt.quiet
 def depthwise_conv2d_native_backprop_filter_kernel(input: Any, filter_sizes: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     sizes = rt.shapes.value_of(filter_sizes)
     return _convolution.backprop_filter(input, _convolution.as_grouped(sizes), out_backprop, strides, padding, data_format, dilations, explicit_paddings).reshape(sizes)
@@ -831,7 +819,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet"),
-    kernel=depthwise_conv2d_native_backprop_filter_kernel,
+    kernel=rt.quiet(depthwise_conv2d_native_backprop_filter_kernel),
     requires=(
         rt.Requirement("the sizes must be a vector of four", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: filter_sizes.shape == (4,)),
         rt.Requirement("the input and the cotangent must have four axes", lambda input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations: input.ndim == 4),
@@ -846,7 +834,6 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
 
 
 # DepthwiseConv2dNativeBackpropInput, defined at nn/convolution.yaml:256
-@rt.quiet
 def depthwise_conv2d_native_backprop_input_kernel(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     grouped = filter.reshape(_convolution.as_grouped(filter.shape))
     return _convolution.backprop_input(rt.shapes.value_of(input_sizes), grouped, out_backprop, strides, padding, data_format, dilations, explicit_paddings)
@@ -888,7 +875,7 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
         rt.Attr("dilations", "list[int]", default=(1, 1, 1, 1)),
     ),
     traits=("widen", "quiet", "broadcasts_batch"),
-    kernel=depthwise_conv2d_native_backprop_input_kernel,
+    kernel=rt.quiet(depthwise_conv2d_native_backprop_input_kernel),
     requires=(
         rt.Requirement("the sizes must be a vector of four", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: input_sizes.shape == (4,)),
         rt.Requirement("the filter and the cotangent must have four axes", lambda input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations: filter.ndim == 4),
@@ -904,7 +891,6 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
 
 
 # Dilation2D, defined at nn/morphology.yaml:25
-@rt.quiet
 def dilation2d_kernel(input: Any, filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
     return _morphology.dilate(input, filter, strides, rates, padding)
 
@@ -934,7 +920,7 @@ DILATION2D = rt.Op(
         rt.Attr("padding", "string", allowed=("SAME", "VALID")),
     ),
     traits=("widen", "quiet"),
-    kernel=dilation2d_kernel,
+    kernel=rt.quiet(dilation2d_kernel),
     requires=(
         rt.Requirement("the input must have four axes and the filter three", lambda input, filter, strides, rates, padding: input.ndim == 4),
         rt.Requirement("the input must have four axes and the filter three", lambda input, filter, strides, rates, padding: filter.ndim == 3),
@@ -948,7 +934,6 @@ DILATION2D = rt.Op(
 
 
 # Dilation2DBackpropFilter, defined at nn/morphology.yaml:56
-@rt.quiet
 def dilation2d_backprop_filter_kernel(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
     return _morphology.backprop_filter(input, filter, out_backprop, strides, rates, padding)
 
@@ -978,7 +963,7 @@ DILATION2D_BACKPROP_FILTER = rt.Op(
         rt.Attr("padding", "string", allowed=("SAME", "VALID")),
     ),
     traits=("widen", "quiet"),
-    kernel=dilation2d_backprop_filter_kernel,
+    kernel=rt.quiet(dilation2d_backprop_filter_kernel),
     requires=(
         rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: input.ndim == 4),
         rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: filter.ndim == 3),
@@ -992,7 +977,6 @@ DILATION2D_BACKPROP_FILTER = rt.Op(
 
 
 # Dilation2DBackpropInput, defined at nn/morphology.yaml:42
-@rt.quiet
 def dilation2d_backprop_input_kernel(input: Any, filter: Any, out_backprop: Any, strides: Any, rates: Any, padding: Any) -> Any:
     return _morphology.backprop_input(input, filter, out_backprop, strides, rates, padding)
 
@@ -1022,7 +1006,7 @@ DILATION2D_BACKPROP_INPUT = rt.Op(
         rt.Attr("padding", "string", allowed=("SAME", "VALID")),
     ),
     traits=("widen", "quiet"),
-    kernel=dilation2d_backprop_input_kernel,
+    kernel=rt.quiet(dilation2d_backprop_input_kernel),
     requires=(
         rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: input.ndim == 4),
         rt.Requirement("the input must have four axes and the filter three", lambda input, filter, out_backprop, strides, rates, padding: filter.ndim == 3),
@@ -1051,6 +1035,7 @@ ELU = rt.Op(
     kernel=elu_kernel,
     gradient=lambda: _gradients.ELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-0.632120559, 2.0]}),),
+    casts=True,
 )
 
 
@@ -1078,6 +1063,7 @@ ELU_GRAD = rt.Op(
     gradient=lambda: _gradients.ELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "outputs": [-0.75, 2.0]}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
+    casts=True,
 )
 
 
@@ -1090,7 +1076,6 @@ class FusedBatchNormOutput(NamedTuple):
     reserve_space_2: rt.Array
 
 
-@rt.quiet
 def fused_batch_norm_kernel(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
     return _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
 
@@ -1134,7 +1119,7 @@ FUSED_BATCH_NORM = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=fused_batch_norm_kernel,
+    kernel=rt.quiet(fused_batch_norm_kernel),
     requires=(
         rt.Requirement("x must have four or five axes", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: 4 <= x.ndim <= 5),
         rt.Requirement("the scale and the offset need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
@@ -1158,13 +1143,12 @@ class FusedBatchNormGradOutput(NamedTuple):
     reserve_space_4: rt.Array
 
 
-@rt.quiet
-def fused_batch_norm_grad_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-
-
 def fused_batch_norm_grad_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
     return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
 
 
 def fused_batch_norm_grad_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1205,7 +1189,7 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=fused_batch_norm_grad_kernel,
+    kernel=rt.quiet(fused_batch_norm_grad_kernel),
     decomposition=fused_batch_norm_grad_decomposition,
     requires=(
         rt.Requirement("x must have four or five axes", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: 4 <= x.ndim <= 5),
@@ -1230,13 +1214,12 @@ class FusedBatchNormGradV2Output(NamedTuple):
     reserve_space_4: rt.Array
 
 
-@rt.quiet
-def fused_batch_norm_grad_v2_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-
-
 def fused_batch_norm_grad_v2_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
     return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_v2_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
 
 
 def fused_batch_norm_grad_v2_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1278,7 +1261,7 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=fused_batch_norm_grad_v2_kernel,
+    kernel=rt.quiet(fused_batch_norm_grad_v2_kernel),
     decomposition=fused_batch_norm_grad_v2_decomposition,
     requires=(
         rt.Requirement("x must have four or five axes", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training: 4 <= x.ndim <= 5),
@@ -1303,13 +1286,12 @@ class FusedBatchNormGradV3Output(NamedTuple):
     reserve_space_5: rt.Array
 
 
-@rt.quiet
-def fused_batch_norm_grad_v3_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
-    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-
-
 def fused_batch_norm_grad_v3_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
     return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_v3_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
 
 
 def fused_batch_norm_grad_v3_accepts(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1352,7 +1334,7 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=fused_batch_norm_grad_v3_kernel,
+    kernel=rt.quiet(fused_batch_norm_grad_v3_kernel),
     decomposition=fused_batch_norm_grad_v3_decomposition,
     requires=(
         rt.Requirement("x must have four or five axes", lambda y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training: 4 <= x.ndim <= 5),
@@ -1377,7 +1359,6 @@ class FusedBatchNormV2Output(NamedTuple):
     reserve_space_2: rt.Array
 
 
-@rt.quiet
 def fused_batch_norm_v2_kernel(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
     return _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
 
@@ -1422,7 +1403,7 @@ FUSED_BATCH_NORM_V2 = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=fused_batch_norm_v2_kernel,
+    kernel=rt.quiet(fused_batch_norm_v2_kernel),
     requires=(
         rt.Requirement("x must have four or five axes", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: 4 <= x.ndim <= 5),
         rt.Requirement("the scale and the offset need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
@@ -1447,7 +1428,6 @@ class FusedBatchNormV3Output(NamedTuple):
     reserve_space_3: rt.Array
 
 
-@rt.quiet
 def fused_batch_norm_v3_kernel(x: Any, scale: Any, offset: Any, mean: Any, variance: Any, epsilon: Any, exponential_avg_factor: Any, data_format: Any, is_training: Any) -> Any:
     return (*_normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training), np.zeros((), scale.dtype))
 
@@ -1493,7 +1473,7 @@ FUSED_BATCH_NORM_V3 = rt.Op(
         rt.Attr("is_training", "bool", default=True),
     ),
     traits=("widen", "quiet"),
-    kernel=fused_batch_norm_v3_kernel,
+    kernel=rt.quiet(fused_batch_norm_v3_kernel),
     requires=(
         rt.Requirement("x must have four or five axes", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: 4 <= x.ndim <= 5),
         rt.Requirement("the scale and the offset need one element per channel", lambda x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training: scale.shape == offset.shape == (x.shape[1 if data_format[1] == "C" else -1],)),
@@ -1644,7 +1624,6 @@ IN_TOP_KV2 = rt.Op(
 
 
 # L2Loss, defined at nn/normalization.yaml:189
-@rt.quiet
 def l2_loss_kernel(t: Any) -> Any:
     return _reductions.half_sum_of_squares(t)
 
@@ -1661,7 +1640,7 @@ L2_LOSS = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=l2_loss_kernel,
+    kernel=rt.quiet(l2_loss_kernel),
     shape=l2_loss_shape,
     gradient=lambda: _gradients.L2_LOSS,
     examples=lambda: (rt.Example({"t": [3.0, 4.0]}, {"output": 12.5}),),
@@ -1669,7 +1648,6 @@ L2_LOSS = rt.Op(
 
 
 # LeakyRelu, defined at nn/activations.yaml:83
-@rt.quiet
 def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
     return _pieces.leaky_relu(features, alpha)
 
@@ -1685,15 +1663,15 @@ LEAKY_RELU = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),
     ),
     traits=("elementwise", "widen", "quiet"),
-    kernel=leaky_relu_kernel,
+    kernel=rt.quiet(leaky_relu_kernel),
     gradient=lambda: _gradients.LEAKY_RELU,
     examples=lambda: (rt.Example({"features": [-4.0, 2.0], "alpha": 0.25}, {"activations": [-1.0, 2.0]}),),
     samples=lambda: [{"alpha": {"choices": [0.2, 0.0, 2.5, -0.5]}}],
+    casts=True,
 )
 
 
 # LeakyReluGrad, defined at nn/activations.yaml:97
-@rt.quiet
 def leaky_relu_grad_kernel(gradients: Any, features: Any, alpha: Any) -> Any:
     return _selection.where(features > _constants.ZERO[gradients.dtype], gradients, gradients * np.float32(alpha))
 
@@ -1713,18 +1691,18 @@ LEAKY_RELU_GRAD = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),
     ),
     traits=("elementwise", "widen", "quiet"),
-    kernel=leaky_relu_grad_kernel,
+    kernel=rt.quiet(leaky_relu_grad_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features, alpha: gradients.shape == features.shape),
     ),
     gradient=lambda: _gradients.LEAKY_RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "features": [-1.0, 2.0], "alpha": 0.25}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    casts=True,
 )
 
 
 # LogSoftmax, defined at nn/softmax.yaml:30
-@rt.quiet
 def log_softmax_kernel(logits: Any) -> Any:
     return _softmaxes.log_softmax(logits)
 
@@ -1745,7 +1723,7 @@ LOG_SOFTMAX = rt.Op(
     outputs=(rt.Argument("logsoftmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=log_softmax_kernel,
+    kernel=rt.quiet(log_softmax_kernel),
     requires=(
         rt.Requirement("the logits need at least one axis", lambda logits: logits.ndim >= 1),
     ),
@@ -1757,7 +1735,6 @@ LOG_SOFTMAX = rt.Op(
 
 
 # LRN, defined at nn/normalization.yaml:149
-@rt.quiet
 def lrn_kernel(input: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     return _normalization.local_response(input, depth_radius, bias, alpha, beta)
 
@@ -1787,7 +1764,7 @@ LRN = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=lrn_kernel,
+    kernel=rt.quiet(lrn_kernel),
     requires=(
         rt.Requirement("the input must have four axes", lambda input, depth_radius, bias, alpha, beta: input.ndim == 4),
         rt.Requirement("the radius cannot be negative", lambda input, depth_radius, bias, alpha, beta: depth_radius >= 0),
@@ -1800,15 +1777,14 @@ LRN = rt.Op(
 
 
 # LRNGrad, defined at nn/normalization.yaml:168
-@rt.quiet
-def lrn_grad_kernel(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
-    return _normalization.local_response_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
-
-
 def lrn_grad_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     response = _raw.AddV2(bias, _raw.Mul(alpha, _rules.neighbourhood_sums(_raw.Mul(input_image, input_image), depth_radius)))
     shared = _rules.neighbourhood_sums(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
     return _raw.Sub(_raw.Div(input_grads, _raw.Pow(response, beta)), _raw.Mul(_raw.Mul(2 * alpha * beta, input_image), shared))
+
+
+def lrn_grad_kernel(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return _normalization.local_response_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
 
 
 def lrn_grad_accepts(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
@@ -1837,7 +1813,7 @@ LRN_GRAD = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=lrn_grad_kernel,
+    kernel=rt.quiet(lrn_grad_kernel),
     decomposition=lrn_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have four axes", lambda input_grads, input_image, output_image, depth_radius, bias, alpha, beta: input_image.ndim == 4),
@@ -1939,7 +1915,6 @@ MAX_POOL3D = rt.Op(
 
 
 # MaxPool3DGrad, defined at nn/pooling.yaml:266
-@rt.quiet
 def max_pool3d_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
 
@@ -1972,7 +1947,7 @@ MAX_POOL3D_GRAD = rt.Op(
         rt.Attr("TInput", "dtype", default="float32", allowed=("float16", "bfloat16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=max_pool3d_grad_kernel,
+    kernel=rt.quiet(max_pool3d_grad_kernel),
     requires=(
         rt.Requirement("the input must have the axes that data_format names", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: orig_input.ndim == len(data_format)),
     ),
@@ -1985,7 +1960,6 @@ MAX_POOL3D_GRAD = rt.Op(
 
 
 # MaxPoolGrad, defined at nn/pooling.yaml:186
-@rt.quiet
 def max_pool_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
 
@@ -2018,7 +1992,7 @@ MAX_POOL_GRAD = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("floating", "integer"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=max_pool_grad_kernel,
+    kernel=rt.quiet(max_pool_grad_kernel),
     requires=(
         rt.Requirement("the input must have the axes that data_format names", lambda orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format: orig_input.ndim == len(data_format)),
     ),
@@ -2031,7 +2005,6 @@ MAX_POOL_GRAD = rt.Op(
 
 
 # MaxPoolGradGrad, defined at nn/pooling.yaml:226
-@rt.quiet
 def max_pool_grad_grad_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
 
@@ -2066,7 +2039,7 @@ MAX_POOL_GRAD_GRAD = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=max_pool_grad_grad_kernel,
+    kernel=rt.quiet(max_pool_grad_grad_kernel),
     requires=(
         rt.Requirement("the input must have four axes", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: orig_input.ndim == 4),
         rt.Requirement("`grad` must have the input's shape", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: grad.shape == orig_input.shape),
@@ -2080,7 +2053,6 @@ MAX_POOL_GRAD_GRAD = rt.Op(
 
 
 # MaxPoolGradV2, defined at nn/pooling.yaml:207
-@rt.quiet
 def max_pool_grad_v2_kernel(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _pooling.max_pool_grad(orig_input, orig_output, grad, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
@@ -2120,7 +2092,7 @@ MAX_POOL_GRAD_V2 = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("floating", "integer"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=max_pool_grad_v2_kernel,
+    kernel=rt.quiet(max_pool_grad_v2_kernel),
     requires=(
         rt.Requirement("the input must have four axes", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: orig_input.ndim == 4),
         rt.Requirement("the window and the strides must be vectors", lambda orig_input, orig_output, grad, ksize, strides, padding, data_format: ksize.ndim == 1),
@@ -2135,7 +2107,6 @@ MAX_POOL_GRAD_V2 = rt.Op(
 
 
 # MaxPoolGradWithArgmax, defined at nn/pooling.yaml:316
-@rt.quiet
 def max_pool_grad_with_argmax_kernel(input: Any, grad: Any, argmax: Any, ksize: Any, strides: Any, padding: Any, include_batch_in_index: Any) -> Any:
     return _pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
 
@@ -2163,7 +2134,7 @@ MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
         rt.Attr("Targmax", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=max_pool_grad_with_argmax_kernel,
+    kernel=rt.quiet(max_pool_grad_with_argmax_kernel),
     requires=(
         rt.Requirement("the input must have four axes", lambda input, grad, argmax, ksize, strides, padding, include_batch_in_index: input.ndim == 4),
     ),
@@ -2332,6 +2303,7 @@ RELU = rt.Op(
     kernel=relu_kernel,
     gradient=lambda: _gradients.RELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [0.0, 2.0]}),),
+    casts=True,
 )
 
 
@@ -2351,6 +2323,7 @@ RELU6 = rt.Op(
     kernel=relu6_kernel,
     gradient=lambda: _gradients.RELU6,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0, 9.0]}, {"activations": [0.0, 2.0, 6.0]}),),
+    casts=True,
 )
 
 
@@ -2378,6 +2351,7 @@ RELU6_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU6_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0, 5.0], "features": [-1.0, 2.0, 6.0]}, {"backprops": [0.0, 5.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    casts=True,
 )
 
 
@@ -2405,11 +2379,11 @@ RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0], "features": [-1.0, 2.0]}, {"backprops": [0.0, 5.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    casts=True,
 )
 
 
 # Selu, defined at nn/activations.yaml:132
-@rt.quiet
 def selu_kernel(features: Any) -> Any:
     return _pieces.selu(features)
 
@@ -2422,14 +2396,14 @@ SELU = rt.Op(
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "widen", "quiet"),
-    kernel=selu_kernel,
+    kernel=rt.quiet(selu_kernel),
     gradient=lambda: _gradients.SELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-1.111330738, 2.101401975]}),),
+    casts=True,
 )
 
 
 # SeluGrad, defined at nn/activations.yaml:145
-@rt.quiet
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * _pieces.selu_slope(outputs)
 
@@ -2446,18 +2420,18 @@ SELU_GRAD = rt.Op(
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "widen", "quiet"),
-    kernel=selu_grad_kernel,
+    kernel=rt.quiet(selu_grad_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, outputs: gradients.shape == outputs.shape),
     ),
     gradient=lambda: _gradients.SELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [1.0, 1.0], "outputs": [-1.0, 2.0]}, {"backprops": [0.758099341, 1.050700987]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
+    casts=True,
 )
 
 
 # Softmax, defined at nn/softmax.yaml:19
-@rt.quiet
 def softmax_kernel(logits: Any) -> Any:
     return _softmaxes.softmax(logits)
 
@@ -2478,7 +2452,7 @@ SOFTMAX = rt.Op(
     outputs=(rt.Argument("softmax", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=softmax_kernel,
+    kernel=rt.quiet(softmax_kernel),
     requires=(
         rt.Requirement("the logits need at least one axis", lambda logits: logits.ndim >= 1),
     ),
@@ -2495,7 +2469,6 @@ class SoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     backprop: rt.Array
 
 
-@rt.quiet
 def softmax_cross_entropy_with_logits_kernel(features: Any, labels: Any) -> Any:
     return _softmaxes.cross_entropy(features, labels)
 
@@ -2520,7 +2493,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     outputs=(rt.Argument("loss", "T"), rt.Argument("backprop", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=softmax_cross_entropy_with_logits_kernel,
+    kernel=rt.quiet(softmax_cross_entropy_with_logits_kernel),
     requires=(
         rt.Requirement("the inputs must broadcast to a matrix", lambda features, labels: len(rt.shapes.broadcast(features.shape, labels.shape)) == 2),
     ),
@@ -2548,11 +2521,11 @@ SOFTPLUS = rt.Op(
     kernel=softplus_kernel,
     gradient=lambda: _gradients.SOFTPLUS,
     examples=lambda: (rt.Example({"features": [0.0, 1000.0]}, {"activations": [0.693147181, 1000.0]}),),
+    casts=True,
 )
 
 
 # SoftplusGrad, defined at nn/activations.yaml:167
-@rt.quiet
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
     return gradients * np.exp(_pieces.negative_part(features)) / (_constants.ONE[gradients.dtype] + np.exp(-np.abs(features)))
 
@@ -2569,13 +2542,14 @@ SOFTPLUS_GRAD = rt.Op(
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "widen", "quiet"),
-    kernel=softplus_grad_kernel,
+    kernel=rt.quiet(softplus_grad_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
     ),
     gradient=lambda: _gradients.SOFTPLUS_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0], "features": [0.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    casts=True,
 )
 
 
@@ -2595,11 +2569,11 @@ SOFTSIGN = rt.Op(
     kernel=softsign_kernel,
     gradient=lambda: _gradients.SOFTSIGN,
     examples=lambda: (rt.Example({"features": [-1.0, 3.0]}, {"activations": [-0.5, 0.75]}),),
+    casts=True,
 )
 
 
 # SoftsignGrad, defined at nn/activations.yaml:189
-@rt.quiet
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = _constants.ONE[gradients.dtype] + np.abs(features)
     return gradients / divisor / divisor
@@ -2617,13 +2591,14 @@ SOFTSIGN_GRAD = rt.Op(
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "widen", "quiet"),
-    kernel=softsign_grad_kernel,
+    kernel=rt.quiet(softsign_grad_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
     ),
     gradient=lambda: _gradients.SOFTSIGN_GRAD,
     examples=lambda: (rt.Example({"gradients": [8.0], "features": [-1.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    casts=True,
 )
 
 
@@ -2633,7 +2608,6 @@ class SparseSoftmaxCrossEntropyWithLogitsOutput(NamedTuple):
     backprop: rt.Array
 
 
-@rt.quiet
 def sparse_softmax_cross_entropy_with_logits_kernel(features: Any, labels: Any) -> Any:
     return _softmaxes.sparse_cross_entropy(features, labels)
 
@@ -2671,7 +2645,7 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
         rt.Attr("Tlabels", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_softmax_cross_entropy_with_logits_kernel,
+    kernel=rt.quiet(sparse_softmax_cross_entropy_with_logits_kernel),
     requires=(
         rt.Requirement("the features must be a matrix and the labels a vector", lambda features, labels: features.ndim == 2),
         rt.Requirement("the features must be a matrix and the labels a vector", lambda features, labels: labels.ndim == 1),

@@ -50,9 +50,9 @@ def avg_pool(
     """
     if (
         type(value) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 4
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -112,9 +112,9 @@ def avg_pool3d(
     """
     if (
         type(input) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 5
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -179,9 +179,9 @@ def avg_pool3d_grad(
     if (
         type(orig_input_shape) is rt.ndarray
         and type(grad) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 5
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -195,7 +195,12 @@ def avg_pool3d_grad(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.avg_pool3d_grad_accepts(orig_input_shape, grad, ksize, strides, padding, data_format):
-                return rt.cast(_defs.avg_pool3d_grad_kernel(orig_input_shape, grad, ksize, strides, padding, data_format), grad.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.avg_pool3d_grad_kernel(orig_input_shape, grad, ksize, strides, padding, data_format)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.AVG_POOL3D_GRAD, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -246,9 +251,9 @@ def avg_pool_grad(
     if (
         type(orig_input_shape) is rt.ndarray
         and type(grad) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 4
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -262,7 +267,12 @@ def avg_pool_grad(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.avg_pool_grad_accepts(orig_input_shape, grad, ksize, strides, padding, data_format):
-                return rt.cast(_defs.avg_pool_grad_kernel(orig_input_shape, grad, ksize, strides, padding, data_format), grad.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.avg_pool_grad_kernel(orig_input_shape, grad, ksize, strides, padding, data_format)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.AVG_POOL_GRAD, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -325,7 +335,12 @@ def batch_norm_with_global_normalization(
     ):
         try:
             if _defs.batch_norm_with_global_normalization_accepts(t, m, v, beta, gamma, variance_epsilon, scale_after_normalization):
-                return rt.cast(_defs.batch_norm_with_global_normalization_decomposition(t, m, v, beta, gamma, variance_epsilon, scale_after_normalization), t.dtype)
+                earlier = rt.silence()
+                try:
+                    result = _defs.batch_norm_with_global_normalization_decomposition(t, m, v, beta, gamma, variance_epsilon, scale_after_normalization)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(result, t.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION, (t, m, v, beta, gamma), {"variance_epsilon": variance_epsilon, "scale_after_normalization": scale_after_normalization}, name, device)
@@ -522,14 +537,14 @@ def conv2d(
     if (
         type(input) is rt.ndarray
         and type(filter) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and type(use_cudnn_on_gpu) is bool
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_ints(explicit_paddings)
+        and rt.are_all(explicit_paddings, int)
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
-        and rt.are_ints(dilations)
+        and rt.are_all(dilations, int)
         and input.dtype is filter.dtype in _defs.CONV2D.direct
         and name is None
         and device is None
@@ -539,7 +554,12 @@ def conv2d(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.conv2d_accepts(input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(_defs.conv2d_kernel(input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.conv2d_kernel(input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV2D, (input, filter), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -598,14 +618,14 @@ def conv2d_backprop_filter(
         type(input) is rt.ndarray
         and type(filter_sizes) is rt.ndarray
         and type(out_backprop) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and type(use_cudnn_on_gpu) is bool
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_ints(explicit_paddings)
+        and rt.are_all(explicit_paddings, int)
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
-        and rt.are_ints(dilations)
+        and rt.are_all(dilations, int)
         and input.dtype is out_backprop.dtype
         and (input.dtype, filter_sizes.dtype) in _defs.CONV2D_BACKPROP_FILTER.direct
         and name is None
@@ -616,7 +636,12 @@ def conv2d_backprop_filter(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.conv2d_backprop_filter_accepts(input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(_defs.conv2d_backprop_filter_kernel(input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.conv2d_backprop_filter_kernel(input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV2D_BACKPROP_FILTER, (input, filter_sizes, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -676,14 +701,14 @@ def conv2d_backprop_input(
         type(input_sizes) is rt.ndarray
         and type(filter) is rt.ndarray
         and type(out_backprop) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and type(use_cudnn_on_gpu) is bool
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_ints(explicit_paddings)
+        and rt.are_all(explicit_paddings, int)
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
-        and rt.are_ints(dilations)
+        and rt.are_all(dilations, int)
         and filter.dtype is out_backprop.dtype
         and (input_sizes.dtype, filter.dtype) in _defs.CONV2D_BACKPROP_INPUT.direct
         and name is None
@@ -694,7 +719,12 @@ def conv2d_backprop_input(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.conv2d_backprop_input_accepts(input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(_defs.conv2d_backprop_input_kernel(input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), filter.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.conv2d_backprop_input_kernel(input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, filter.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV2D_BACKPROP_INPUT, (input_sizes, filter, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -752,11 +782,11 @@ def conv2d_layer(
         and type(filter) is rt.ndarray
         and type(bias) is rt.ndarray
         and type(slope) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_ints(explicit_paddings)
-        and rt.are_ints(dilations)
+        and rt.are_all(explicit_paddings, int)
+        and rt.are_all(dilations, int)
         and type(activation) is str
         and activation in ("Linear", "Relu", "Relu6", "LeakyRelu")
         and input.dtype is filter.dtype is bias.dtype is slope.dtype in _defs.CONV2D_LAYER.direct
@@ -768,7 +798,12 @@ def conv2d_layer(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.conv2d_layer_accepts(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation):
-                return rt.cast(_defs.conv2d_layer_kernel(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.conv2d_layer_kernel(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV2D_LAYER, (input, filter, bias, slope), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "dilations": dilations, "activation": activation}, name, device)
@@ -817,13 +852,13 @@ def conv3d(
     if (
         type(input) is rt.ndarray
         and type(filter) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and type(data_format) is str
         and data_format in ("NDHWC", "NCDHW")
-        and rt.are_ints(dilations)
+        and rt.are_all(dilations, int)
         and input.dtype is filter.dtype in _defs.CONV3D.direct
         and name is None
         and device is None
@@ -832,7 +867,12 @@ def conv3d(
             strides = tuple(strides)
             dilations = tuple(dilations)
             if _defs.conv3d_accepts(input, filter, strides, padding, data_format, dilations):
-                return rt.cast(_defs.conv3d_kernel(input, filter, strides, padding, data_format, dilations), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.conv3d_kernel(input, filter, strides, padding, data_format, dilations)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV3D, (input, filter), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
@@ -887,13 +927,13 @@ def conv3d_backprop_filter_v2(
         type(input) is rt.ndarray
         and type(filter_sizes) is rt.ndarray
         and type(out_backprop) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and type(data_format) is str
         and data_format in ("NDHWC", "NCDHW")
-        and rt.are_ints(dilations)
+        and rt.are_all(dilations, int)
         and input.dtype is out_backprop.dtype
         and (input.dtype, filter_sizes.dtype) in _defs.CONV3D_BACKPROP_FILTER_V2.direct
         and name is None
@@ -903,7 +943,12 @@ def conv3d_backprop_filter_v2(
             strides = tuple(strides)
             dilations = tuple(dilations)
             if _defs.conv3d_backprop_filter_v2_accepts(input, filter_sizes, out_backprop, strides, padding, data_format, dilations):
-                return rt.cast(_defs.conv3d_backprop_filter_v2_kernel(input, filter_sizes, out_backprop, strides, padding, data_format, dilations), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.conv3d_backprop_filter_v2_kernel(input, filter_sizes, out_backprop, strides, padding, data_format, dilations)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV3D_BACKPROP_FILTER_V2, (input, filter_sizes, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
@@ -959,13 +1004,13 @@ def conv3d_backprop_input_v2(
         type(input_sizes) is rt.ndarray
         and type(filter) is rt.ndarray
         and type(out_backprop) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and type(data_format) is str
         and data_format in ("NDHWC", "NCDHW")
-        and rt.are_ints(dilations)
+        and rt.are_all(dilations, int)
         and filter.dtype is out_backprop.dtype
         and (input_sizes.dtype, filter.dtype) in _defs.CONV3D_BACKPROP_INPUT_V2.direct
         and name is None
@@ -975,7 +1020,12 @@ def conv3d_backprop_input_v2(
             strides = tuple(strides)
             dilations = tuple(dilations)
             if _defs.conv3d_backprop_input_v2_accepts(input_sizes, filter, out_backprop, strides, padding, data_format, dilations):
-                return rt.cast(_defs.conv3d_backprop_input_v2_kernel(input_sizes, filter, out_backprop, strides, padding, data_format, dilations), filter.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.conv3d_backprop_input_v2_kernel(input_sizes, filter, out_backprop, strides, padding, data_format, dilations)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, filter.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV3D_BACKPROP_INPUT_V2, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
@@ -1028,13 +1078,13 @@ def depthwise_conv2d_native(
     if (
         type(input) is rt.ndarray
         and type(filter) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_ints(explicit_paddings)
+        and rt.are_all(explicit_paddings, int)
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
-        and rt.are_ints(dilations)
+        and rt.are_all(dilations, int)
         and input.dtype is filter.dtype in _defs.DEPTHWISE_CONV2D_NATIVE.direct
         and name is None
         and device is None
@@ -1044,7 +1094,12 @@ def depthwise_conv2d_native(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.depthwise_conv2d_native_accepts(input, filter, strides, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(_defs.depthwise_conv2d_native_kernel(input, filter, strides, padding, explicit_paddings, data_format, dilations), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.depthwise_conv2d_native_kernel(input, filter, strides, padding, explicit_paddings, data_format, dilations)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE, (input, filter), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -1102,13 +1157,13 @@ def depthwise_conv2d_native_backprop_filter(
         type(input) is rt.ndarray
         and type(filter_sizes) is rt.ndarray
         and type(out_backprop) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_ints(explicit_paddings)
+        and rt.are_all(explicit_paddings, int)
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
-        and rt.are_ints(dilations)
+        and rt.are_all(dilations, int)
         and input.dtype is out_backprop.dtype
         and (input.dtype, filter_sizes.dtype) in _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER.direct
         and name is None
@@ -1119,7 +1174,12 @@ def depthwise_conv2d_native_backprop_filter(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.depthwise_conv2d_native_backprop_filter_accepts(input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(_defs.depthwise_conv2d_native_backprop_filter_kernel(input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.depthwise_conv2d_native_backprop_filter_kernel(input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER, (input, filter_sizes, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -1177,13 +1237,13 @@ def depthwise_conv2d_native_backprop_input(
         type(input_sizes) is rt.ndarray
         and type(filter) is rt.ndarray
         and type(out_backprop) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_ints(explicit_paddings)
+        and rt.are_all(explicit_paddings, int)
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
-        and rt.are_ints(dilations)
+        and rt.are_all(dilations, int)
         and filter.dtype is out_backprop.dtype
         and (input_sizes.dtype, filter.dtype) in _defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT.direct
         and name is None
@@ -1194,7 +1254,12 @@ def depthwise_conv2d_native_backprop_input(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.depthwise_conv2d_native_backprop_input_accepts(input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations):
-                return rt.cast(_defs.depthwise_conv2d_native_backprop_input_kernel(input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations), filter.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.depthwise_conv2d_native_backprop_input_kernel(input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, filter.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -1243,9 +1308,9 @@ def dilation2d(
     if (
         type(input) is rt.ndarray
         and type(filter) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
-        and rt.are_ints(rates)
+        and rt.are_all(rates, int)
         and len(rates) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -1257,7 +1322,12 @@ def dilation2d(
             strides = tuple(strides)
             rates = tuple(rates)
             if _defs.dilation2d_accepts(input, filter, strides, rates, padding):
-                return rt.cast(_defs.dilation2d_kernel(input, filter, strides, rates, padding), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.dilation2d_kernel(input, filter, strides, rates, padding)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DILATION2D, (input, filter), {"strides": strides, "rates": rates, "padding": padding}, name, device)
@@ -1308,9 +1378,9 @@ def dilation2d_backprop_filter(
         type(input) is rt.ndarray
         and type(filter) is rt.ndarray
         and type(out_backprop) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
-        and rt.are_ints(rates)
+        and rt.are_all(rates, int)
         and len(rates) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -1322,7 +1392,12 @@ def dilation2d_backprop_filter(
             strides = tuple(strides)
             rates = tuple(rates)
             if _defs.dilation2d_backprop_filter_accepts(input, filter, out_backprop, strides, rates, padding):
-                return rt.cast(_defs.dilation2d_backprop_filter_kernel(input, filter, out_backprop, strides, rates, padding), input.dtype)
+                earlier = rt.silence()
+                try:
+                    filter_backprop = _defs.dilation2d_backprop_filter_kernel(input, filter, out_backprop, strides, rates, padding)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(filter_backprop, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DILATION2D_BACKPROP_FILTER, (input, filter, out_backprop), {"strides": strides, "rates": rates, "padding": padding}, name, device)
@@ -1373,9 +1448,9 @@ def dilation2d_backprop_input(
         type(input) is rt.ndarray
         and type(filter) is rt.ndarray
         and type(out_backprop) is rt.ndarray
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
-        and rt.are_ints(rates)
+        and rt.are_all(rates, int)
         and len(rates) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -1387,7 +1462,12 @@ def dilation2d_backprop_input(
             strides = tuple(strides)
             rates = tuple(rates)
             if _defs.dilation2d_backprop_input_accepts(input, filter, out_backprop, strides, rates, padding):
-                return rt.cast(_defs.dilation2d_backprop_input_kernel(input, filter, out_backprop, strides, rates, padding), input.dtype)
+                earlier = rt.silence()
+                try:
+                    in_backprop = _defs.dilation2d_backprop_input_kernel(input, filter, out_backprop, strides, rates, padding)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(in_backprop, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DILATION2D_BACKPROP_INPUT, (input, filter, out_backprop), {"strides": strides, "rates": rates, "padding": padding}, name, device)
@@ -1549,7 +1629,11 @@ def fused_batch_norm(
     ):
         try:
             if _defs.fused_batch_norm_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
-                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _defs.fused_batch_norm_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                earlier = rt.silence()
+                try:
+                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _defs.fused_batch_norm_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormOutput(rt.cast(y, x.dtype), rt.cast(batch_mean, x.dtype), rt.cast(batch_variance, x.dtype), rt.cast(reserve_space_1, x.dtype), rt.cast(reserve_space_2, x.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1623,7 +1707,11 @@ def fused_batch_norm_grad(
     ):
         try:
             if _defs.fused_batch_norm_grad_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
-                x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _defs.fused_batch_norm_grad_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+                earlier = rt.silence()
+                try:
+                    x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _defs.fused_batch_norm_grad_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormGradOutput(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, y_backprop.dtype), rt.cast(offset_backprop, y_backprop.dtype), rt.cast(reserve_space_3, y_backprop.dtype), rt.cast(reserve_space_4, y_backprop.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1700,7 +1788,11 @@ def fused_batch_norm_grad_v2(
     ):
         try:
             if _defs.fused_batch_norm_grad_v2_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
-                x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _defs.fused_batch_norm_grad_v2_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+                earlier = rt.silence()
+                try:
+                    x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _defs.fused_batch_norm_grad_v2_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormGradV2Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_3, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1780,7 +1872,11 @@ def fused_batch_norm_grad_v3(
     ):
         try:
             if _defs.fused_batch_norm_grad_v3_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training):
-                x_backprop, scale_backprop, offset_backprop, reserve_space_4, reserve_space_5 = _defs.fused_batch_norm_grad_v3_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training)
+                earlier = rt.silence()
+                try:
+                    x_backprop, scale_backprop, offset_backprop, reserve_space_4, reserve_space_5 = _defs.fused_batch_norm_grad_v3_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormGradV3Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype), rt.cast(reserve_space_5, reserve_space_1.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1859,7 +1955,11 @@ def fused_batch_norm_v2(
     ):
         try:
             if _defs.fused_batch_norm_v2_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
-                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _defs.fused_batch_norm_v2_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                earlier = rt.silence()
+                try:
+                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _defs.fused_batch_norm_v2_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormV2Output(rt.cast(y, x.dtype), rt.cast(batch_mean, scale.dtype), rt.cast(batch_variance, scale.dtype), rt.cast(reserve_space_1, scale.dtype), rt.cast(reserve_space_2, scale.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1939,7 +2039,11 @@ def fused_batch_norm_v3(
     ):
         try:
             if _defs.fused_batch_norm_v3_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
-                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2, reserve_space_3 = _defs.fused_batch_norm_v3_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                earlier = rt.silence()
+                try:
+                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2, reserve_space_3 = _defs.fused_batch_norm_v3_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormV3Output(rt.cast(y, x.dtype), rt.cast(batch_mean, scale.dtype), rt.cast(batch_variance, scale.dtype), rt.cast(reserve_space_1, scale.dtype), rt.cast(reserve_space_2, scale.dtype), rt.cast(reserve_space_3, scale.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1991,7 +2095,7 @@ def fused_pad_conv2d(
         and type(filter) is rt.ndarray
         and type(mode) is str
         and mode in ("REFLECT", "SYMMETRIC")
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and input.dtype is filter.dtype
@@ -2060,7 +2164,7 @@ def fused_resize_and_pad_conv2d(
         and type(resize_align_corners) is bool
         and type(mode) is str
         and mode in ("REFLECT", "SYMMETRIC")
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and input.dtype is filter.dtype
@@ -2211,7 +2315,12 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
         and device is None
     ):
         try:
-            return rt.cast(_defs.l2_loss_kernel(t), t.dtype)
+            earlier = rt.silence()
+            try:
+                output = _defs.l2_loss_kernel(t)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(output, t.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.L2_LOSS, (t,), {}, name, device)
@@ -2255,7 +2364,12 @@ def leaky_relu(
         and device is None
     ):
         try:
-            return rt.cast(_defs.leaky_relu_kernel(features, alpha), features.dtype)
+            earlier = rt.silence()
+            try:
+                activations = _defs.leaky_relu_kernel(features, alpha)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(activations, features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LEAKY_RELU, (features,), {"alpha": alpha}, name, device)
@@ -2307,7 +2421,12 @@ def leaky_relu_grad(
     ):
         try:
             if _defs.leaky_relu_grad_accepts(gradients, features, alpha):
-                return rt.cast(_defs.leaky_relu_grad_kernel(gradients, features, alpha), gradients.dtype)
+                earlier = rt.silence()
+                try:
+                    backprops = _defs.leaky_relu_grad_kernel(gradients, features, alpha)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(backprops, gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LEAKY_RELU_GRAD, (gradients, features), {"alpha": alpha}, name, device)
@@ -2346,7 +2465,12 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
     ):
         try:
             if _defs.log_softmax_accepts(logits):
-                return rt.cast(_defs.log_softmax_kernel(logits), logits.dtype)
+                earlier = rt.silence()
+                try:
+                    logsoftmax = _defs.log_softmax_kernel(logits)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(logsoftmax, logits.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOG_SOFTMAX, (logits,), {}, name, device)
@@ -2404,7 +2528,12 @@ def lrn(
     ):
         try:
             if _defs.lrn_accepts(input, depth_radius, bias, alpha, beta):
-                return rt.cast(_defs.lrn_kernel(input, depth_radius, bias, alpha, beta), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.lrn_kernel(input, depth_radius, bias, alpha, beta)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LRN, (input,), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
@@ -2468,7 +2597,12 @@ def lrn_grad(
     ):
         try:
             if _defs.lrn_grad_accepts(input_grads, input_image, output_image, depth_radius, bias, alpha, beta):
-                return rt.cast(_defs.lrn_grad_kernel(input_grads, input_image, output_image, depth_radius, bias, alpha, beta), input_grads.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.lrn_grad_kernel(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input_grads.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LRN_GRAD, (input_grads, input_image, output_image), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
@@ -2517,13 +2651,13 @@ def max_pool(
     """
     if (
         type(input) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 4
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_ints(explicit_paddings)
+        and rt.are_all(explicit_paddings, int)
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and input.dtype in _defs.MAX_POOL.direct
@@ -2581,9 +2715,9 @@ def max_pool3d(
     """
     if (
         type(input) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 5
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -2650,9 +2784,9 @@ def max_pool3d_grad(
         type(orig_input) is rt.ndarray
         and type(orig_output) is rt.ndarray
         and type(grad) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 5
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -2667,7 +2801,12 @@ def max_pool3d_grad(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.max_pool3d_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
-                return rt.cast(_defs.max_pool3d_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format), grad.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.max_pool3d_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL3D_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -2721,13 +2860,13 @@ def max_pool_grad(
         type(orig_input) is rt.ndarray
         and type(orig_output) is rt.ndarray
         and type(grad) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 4
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
-        and rt.are_ints(explicit_paddings)
+        and rt.are_all(explicit_paddings, int)
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and orig_input.dtype is orig_output.dtype is grad.dtype in _defs.MAX_POOL_GRAD.direct
@@ -2739,7 +2878,12 @@ def max_pool_grad(
             strides = tuple(strides)
             explicit_paddings = tuple(explicit_paddings)
             if _defs.max_pool_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format):
-                return rt.cast(_defs.max_pool_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format), orig_input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.max_pool_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, orig_input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name, device)
@@ -2792,9 +2936,9 @@ def max_pool_grad_grad(
         type(orig_input) is rt.ndarray
         and type(orig_output) is rt.ndarray
         and type(grad) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 4
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -2808,7 +2952,12 @@ def max_pool_grad_grad(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.max_pool_grad_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
-                return rt.cast(_defs.max_pool_grad_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format), orig_input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.max_pool_grad_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, orig_input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL_GRAD_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -2879,7 +3028,12 @@ def max_pool_grad_v2(
     ):
         try:
             if _defs.max_pool_grad_v2_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
-                return rt.cast(_defs.max_pool_grad_v2_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format), orig_input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.max_pool_grad_v2_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, orig_input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL_GRAD_V2, (orig_input, orig_output, grad, ksize, strides), {"padding": padding, "data_format": data_format}, name, device)
@@ -2932,9 +3086,9 @@ def max_pool_grad_with_argmax(
         type(input) is rt.ndarray
         and type(grad) is rt.ndarray
         and type(argmax) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 4
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
@@ -2948,7 +3102,12 @@ def max_pool_grad_with_argmax(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.max_pool_grad_with_argmax_accepts(input, grad, argmax, ksize, strides, padding, include_batch_in_index):
-                return rt.cast(_defs.max_pool_grad_with_argmax_kernel(input, grad, argmax, ksize, strides, padding, include_batch_in_index), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.max_pool_grad_with_argmax_kernel(input, grad, argmax, ksize, strides, padding, include_batch_in_index)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL_GRAD_WITH_ARGMAX, (input, grad, argmax), {"ksize": ksize, "strides": strides, "padding": padding, "include_batch_in_index": include_batch_in_index}, name, device)
@@ -3062,13 +3221,12 @@ def max_pool_with_argmax(
     Targmax = rt.as_dtype_if_valid(Targmax)
     if (
         type(input) is rt.ndarray
-        and rt.are_ints(ksize)
+        and rt.are_all(ksize, int)
         and len(ksize) >= 4
-        and rt.are_ints(strides)
+        and rt.are_all(strides, int)
         and len(strides) >= 4
         and type(padding) is str
         and padding in ("SAME", "VALID")
-        and isinstance(Targmax, np.dtype)
         and type(include_batch_in_index) is bool
         and (input.dtype, Targmax) in _defs.MAX_POOL_WITH_ARGMAX.direct
         and name is None
@@ -3338,7 +3496,12 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            return rt.cast(_defs.selu_kernel(features), features.dtype)
+            earlier = rt.silence()
+            try:
+                activations = _defs.selu_kernel(features)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(activations, features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SELU, (features,), {}, name, device)
@@ -3387,7 +3550,12 @@ def selu_grad(
     ):
         try:
             if _defs.selu_grad_accepts(gradients, outputs):
-                return rt.cast(_defs.selu_grad_kernel(gradients, outputs), gradients.dtype)
+                earlier = rt.silence()
+                try:
+                    backprops = _defs.selu_grad_kernel(gradients, outputs)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(backprops, gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SELU_GRAD, (gradients, outputs), {}, name, device)
@@ -3426,7 +3594,12 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
     ):
         try:
             if _defs.softmax_accepts(logits):
-                return rt.cast(_defs.softmax_kernel(logits), logits.dtype)
+                earlier = rt.silence()
+                try:
+                    softmax = _defs.softmax_kernel(logits)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(softmax, logits.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SOFTMAX, (logits,), {}, name, device)
@@ -3475,7 +3648,11 @@ def softmax_cross_entropy_with_logits(
     ):
         try:
             if _defs.softmax_cross_entropy_with_logits_accepts(features, labels):
-                loss, backprop = _defs.softmax_cross_entropy_with_logits_kernel(features, labels)
+                earlier = rt.silence()
+                try:
+                    loss, backprop = _defs.softmax_cross_entropy_with_logits_kernel(features, labels)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.SoftmaxCrossEntropyWithLogitsOutput(rt.cast(loss, features.dtype), rt.cast(backprop, features.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -3561,7 +3738,12 @@ def softplus_grad(
     ):
         try:
             if _defs.softplus_grad_accepts(gradients, features):
-                return rt.cast(_defs.softplus_grad_kernel(gradients, features), gradients.dtype)
+                earlier = rt.silence()
+                try:
+                    backprops = _defs.softplus_grad_kernel(gradients, features)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(backprops, gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SOFTPLUS_GRAD, (gradients, features), {}, name, device)
@@ -3646,7 +3828,12 @@ def softsign_grad(
     ):
         try:
             if _defs.softsign_grad_accepts(gradients, features):
-                return rt.cast(_defs.softsign_grad_kernel(gradients, features), gradients.dtype)
+                earlier = rt.silence()
+                try:
+                    backprops = _defs.softsign_grad_kernel(gradients, features)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(backprops, gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SOFTSIGN_GRAD, (gradients, features), {}, name, device)
@@ -3698,7 +3885,11 @@ def sparse_softmax_cross_entropy_with_logits(
     ):
         try:
             if _defs.sparse_softmax_cross_entropy_with_logits_accepts(features, labels):
-                loss, backprop = _defs.sparse_softmax_cross_entropy_with_logits_kernel(features, labels)
+                earlier = rt.silence()
+                try:
+                    loss, backprop = _defs.sparse_softmax_cross_entropy_with_logits_kernel(features, labels)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.SparseSoftmaxCrossEntropyWithLogitsOutput(rt.cast(loss, features.dtype), rt.cast(backprop, features.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -3800,7 +3991,6 @@ def top_kv2(
         type(input) is rt.ndarray
         and type(k) is rt.ndarray
         and type(sorted) is bool
-        and isinstance(index_type, np.dtype)
         and (input.dtype, k.dtype, index_type) in _defs.TOP_KV2.direct
         and name is None
         and device is None

@@ -16,7 +16,6 @@ _streams = rt.LazyModule("opwright.kernels.streams")
 
 
 # Multinomial, defined at random/stateful.yaml:83
-@rt.quiet
 def multinomial_kernel(logits: Any, num_samples: Any, seed: Any, seed2: Any, output_dtype: Any) -> Any:
     return _distributions.categorical(_streams.stateful(seed, seed2, "categorical"), logits, rt.shapes.value_of(num_samples))
 
@@ -47,7 +46,7 @@ MULTINOMIAL = rt.Op(
         rt.Attr("output_dtype", "dtype", default="int64", allowed=("int32", "int64")),
     ),
     traits=("stateful", "quiet"),
-    kernel=multinomial_kernel,
+    kernel=rt.quiet(multinomial_kernel),
     requires=(
         rt.Requirement("the logits must be a matrix with at least one class", lambda logits, num_samples, seed, seed2, output_dtype: logits.ndim == 2),
         rt.Requirement("the logits must be a matrix with at least one class", lambda logits, num_samples, seed, seed2, output_dtype: logits.shape[1] > 0),

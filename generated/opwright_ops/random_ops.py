@@ -54,7 +54,6 @@ def multinomial(
         and type(num_samples) is rt.ndarray
         and type(seed) is int
         and type(seed2) is int
-        and isinstance(output_dtype, np.dtype)
         and (logits.dtype, num_samples.dtype, output_dtype) in _defs.MULTINOMIAL.direct
         and not rt.ambient_traces()
         and name is None
@@ -62,7 +61,12 @@ def multinomial(
     ):
         try:
             if _defs.multinomial_accepts(logits, num_samples, seed, seed2, output_dtype):
-                return rt.cast(_defs.multinomial_kernel(logits, num_samples, seed, seed2, output_dtype), output_dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.multinomial_kernel(logits, num_samples, seed, seed2, output_dtype)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, output_dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.MULTINOMIAL, None, error) from error
     return rt.call(_defs.MULTINOMIAL, (logits, num_samples), {"seed": seed, "seed2": seed2, "output_dtype": output_dtype}, name, device)
@@ -160,7 +164,6 @@ def random_standard_normal(
         type(shape) is rt.ndarray
         and type(seed) is int
         and type(seed2) is int
-        and isinstance(dtype, np.dtype)
         and (shape.dtype, dtype) in _defs.RANDOM_STANDARD_NORMAL.direct
         and not rt.ambient_traces()
         and name is None
@@ -219,7 +222,6 @@ def random_uniform(
         type(shape) is rt.ndarray
         and type(seed) is int
         and type(seed2) is int
-        and isinstance(dtype, np.dtype)
         and (shape.dtype, dtype) in _defs.RANDOM_UNIFORM.direct
         and not rt.ambient_traces()
         and name is None
@@ -412,7 +414,6 @@ def stateless_random_normal(
     if (
         type(shape) is rt.ndarray
         and type(seed) is rt.ndarray
-        and isinstance(dtype, np.dtype)
         and (shape.dtype, seed.dtype, dtype) in _defs.STATELESS_RANDOM_NORMAL.direct
         and name is None
         and device is None
@@ -474,7 +475,6 @@ def stateless_random_normal_v2(
         and type(key) is rt.ndarray
         and type(counter) is rt.ndarray
         and type(alg) is rt.ndarray
-        and isinstance(dtype, np.dtype)
         and key.dtype is counter.dtype
         and (shape.dtype, key.dtype, alg.dtype, dtype) in _defs.STATELESS_RANDOM_NORMAL_V2.direct
         and name is None
@@ -530,7 +530,6 @@ def stateless_random_uniform(
     if (
         type(shape) is rt.ndarray
         and type(seed) is rt.ndarray
-        and isinstance(dtype, np.dtype)
         and (shape.dtype, seed.dtype, dtype) in _defs.STATELESS_RANDOM_UNIFORM.direct
         and name is None
         and device is None
@@ -720,7 +719,6 @@ def stateless_random_uniform_v2(
         and type(key) is rt.ndarray
         and type(counter) is rt.ndarray
         and type(alg) is rt.ndarray
-        and isinstance(dtype, np.dtype)
         and key.dtype is counter.dtype
         and (shape.dtype, key.dtype, alg.dtype, dtype) in _defs.STATELESS_RANDOM_UNIFORM_V2.direct
         and name is None
@@ -778,7 +776,6 @@ def truncated_normal(
         type(shape) is rt.ndarray
         and type(seed) is int
         and type(seed2) is int
-        and isinstance(dtype, np.dtype)
         and (shape.dtype, dtype) in _defs.TRUNCATED_NORMAL.direct
         and not rt.ambient_traces()
         and name is None

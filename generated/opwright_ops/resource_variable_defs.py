@@ -121,7 +121,6 @@ READ_VARIABLE_OP = rt.Op(
 
 
 # ResourceApplyAdagradV2, defined at resource_variable/optimizers.yaml:61
-@rt.quiet
 def resource_apply_adagrad_v2_kernel(var: Any, accum: Any, lr: Any, epsilon: Any, grad: Any, use_locking: Any, update_slots: Any) -> Any:
     return _optimizers.step(_optimizers.adagrad, [var, accum], grad, lr, epsilon, update_slots)
 
@@ -147,7 +146,7 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
         rt.Attr("update_slots", "bool", default=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_apply_adagrad_v2_kernel,
+    kernel=rt.quiet(resource_apply_adagrad_v2_kernel),
     requires=(
         rt.Requirement("lr and epsilon must be scalars", lambda var, accum, lr, epsilon, grad, use_locking, update_slots: lr.ndim == epsilon.ndim == 0),
     ),
@@ -157,7 +156,6 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
 
 
 # ResourceApplyAdam, defined at resource_variable/optimizers.yaml:99
-@rt.quiet
 def resource_apply_adam_kernel(var: Any, m: Any, v: Any, beta1_power: Any, beta2_power: Any, lr: Any, beta1: Any, beta2: Any, epsilon: Any, grad: Any, use_locking: Any, use_nesterov: Any) -> Any:
     return _optimizers.step(_optimizers.adam, [var, m, v], grad, beta1_power, beta2_power, lr, beta1, beta2, epsilon, use_nesterov)
 
@@ -188,7 +186,7 @@ RESOURCE_APPLY_ADAM = rt.Op(
         rt.Attr("use_nesterov", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_apply_adam_kernel,
+    kernel=rt.quiet(resource_apply_adam_kernel),
     requires=(
         rt.Requirement("the powers, lr, the betas and epsilon must be scalars", lambda var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov: beta1_power.ndim == beta2_power.ndim == lr.ndim == beta1.ndim == beta2.ndim == epsilon.ndim == 0),
     ),
@@ -198,7 +196,6 @@ RESOURCE_APPLY_ADAM = rt.Op(
 
 
 # ResourceApplyGradientDescent, defined at resource_variable/optimizers.yaml:18
-@rt.quiet
 def resource_apply_gradient_descent_kernel(var: Any, alpha: Any, delta: Any, use_locking: Any) -> Any:
     return _optimizers.step(_optimizers.gradient_descent, [var], delta, alpha)
 
@@ -217,7 +214,7 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
         rt.Attr("use_locking", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_apply_gradient_descent_kernel,
+    kernel=rt.quiet(resource_apply_gradient_descent_kernel),
     requires=(
         rt.Requirement("alpha must be a scalar", lambda var, alpha, delta, use_locking: alpha.ndim == 0),
     ),
@@ -227,7 +224,6 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
 
 
 # ResourceApplyKerasMomentum, defined at resource_variable/optimizers.yaml:48
-@rt.quiet
 def resource_apply_keras_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
     return _optimizers.step(_optimizers.keras_momentum, [var, accum], grad, lr, momentum, use_nesterov)
 
@@ -253,7 +249,7 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
         rt.Attr("use_nesterov", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_apply_keras_momentum_kernel,
+    kernel=rt.quiet(resource_apply_keras_momentum_kernel),
     requires=(
         rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
     ),
@@ -263,7 +259,6 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
 
 
 # ResourceApplyMomentum, defined at resource_variable/optimizers.yaml:35
-@rt.quiet
 def resource_apply_momentum_kernel(var: Any, accum: Any, lr: Any, grad: Any, momentum: Any, use_locking: Any, use_nesterov: Any) -> Any:
     return _optimizers.step(_optimizers.momentum, [var, accum], grad, lr, momentum, use_nesterov)
 
@@ -289,7 +284,7 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
         rt.Attr("use_nesterov", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_apply_momentum_kernel,
+    kernel=rt.quiet(resource_apply_momentum_kernel),
     requires=(
         rt.Requirement("lr and momentum must be scalars", lambda var, accum, lr, grad, momentum, use_locking, use_nesterov: lr.ndim == momentum.ndim == 0),
     ),
@@ -299,7 +294,6 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
 
 
 # ResourceApplyRMSProp, defined at resource_variable/optimizers.yaml:80
-@rt.quiet
 def resource_apply_rms_prop_kernel(var: Any, ms: Any, mom: Any, lr: Any, rho: Any, momentum: Any, epsilon: Any, grad: Any, use_locking: Any) -> Any:
     return _optimizers.step(_optimizers.rms_prop, [var, ms, mom], grad, lr, rho, momentum, epsilon)
 
@@ -327,7 +321,7 @@ RESOURCE_APPLY_RMS_PROP = rt.Op(
         rt.Attr("use_locking", "bool", default=False),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_apply_rms_prop_kernel,
+    kernel=rt.quiet(resource_apply_rms_prop_kernel),
     requires=(
         rt.Requirement("lr, rho, momentum and epsilon must be scalars", lambda var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking: lr.ndim == rho.ndim == momentum.ndim == epsilon.ndim == 0),
     ),
@@ -337,12 +331,12 @@ RESOURCE_APPLY_RMS_PROP = rt.Op(
 
 
 # ResourceGather, defined at resource_variable/parts.yaml:42
-def resource_gather_kernel(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
-    return _gathering.gather(resource.read(dtype), indices, batch_dims, batch_dims)
-
-
 def resource_gather_decomposition(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
     return _raw.GatherV2(_raw.ReadVariableOp(resource, dtype), indices, batch_dims, batch_dims)
+
+
+def resource_gather_kernel(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
+    return _gathering.gather(resource.read(dtype), indices, batch_dims, batch_dims)
 
 
 def resource_gather_shape(resource: Any, indices: Any, batch_dims: Any, validate_indices: Any, dtype: Any) -> Any:
@@ -400,7 +394,6 @@ RESOURCE_GATHER_ND = rt.Op(
 
 
 # ResourceScatterAdd, defined at resource_variable/parts.yaml:93
-@rt.quiet
 def resource_scatter_add_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.add)
 
@@ -419,14 +412,13 @@ RESOURCE_SCATTER_ADD = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_add_kernel,
+    kernel=rt.quiet(resource_scatter_add_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_add(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[10, 8, 12]"),),
     samples=lambda: _variables.scatter,
 )
 
 
 # ResourceScatterDiv, defined at resource_variable/parts.yaml:126
-@rt.quiet
 def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.divide)
 
@@ -445,14 +437,13 @@ RESOURCE_SCATTER_DIV = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_div_kernel,
+    kernel=rt.quiet(resource_scatter_div_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_div(table, [2, 0, 2], [2, -3, 2])\n>>> table.numpy().tolist()\n[-2, 8, 2]"),),
     samples=lambda: _variables.scatter,
 )
 
 
 # ResourceScatterMax, defined at resource_variable/parts.yaml:151
-@rt.quiet
 def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.maximum)
 
@@ -471,14 +462,13 @@ RESOURCE_SCATTER_MAX = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_max_kernel,
+    kernel=rt.quiet(resource_scatter_max_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_max(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[9, 8, 8]"),),
     samples=lambda: _variables.scatter,
 )
 
 
 # ResourceScatterMin, defined at resource_variable/parts.yaml:137
-@rt.quiet
 def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.minimum)
 
@@ -497,14 +487,13 @@ RESOURCE_SCATTER_MIN = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_min_kernel,
+    kernel=rt.quiet(resource_scatter_min_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_min(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[8, 8, 1]"),),
     samples=lambda: _variables.scatter,
 )
 
 
 # ResourceScatterMul, defined at resource_variable/parts.yaml:115
-@rt.quiet
 def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.multiply)
 
@@ -523,14 +512,13 @@ RESOURCE_SCATTER_MUL = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_mul_kernel,
+    kernel=rt.quiet(resource_scatter_mul_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_mul(table, [2, 0, 2], 2)\n>>> table.numpy().tolist()\n[16, 8, 32]"),),
     samples=lambda: _variables.scatter,
 )
 
 
 # ResourceScatterNdAdd, defined at resource_variable/parts.yaml:177
-@rt.quiet
 def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.add, bad_indices_policy)
 
@@ -551,7 +539,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_nd_add_kernel,
+    kernel=rt.quiet(resource_scatter_nd_add_kernel),
     requires=(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
@@ -561,7 +549,6 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
 
 
 # ResourceScatterNdSub, defined at resource_variable/parts.yaml:191
-@rt.quiet
 def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
 
@@ -582,7 +569,7 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_nd_sub_kernel,
+    kernel=rt.quiet(resource_scatter_nd_sub_kernel),
     requires=(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
@@ -592,7 +579,6 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
 
 
 # ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:163
-@rt.quiet
 def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, None, bad_indices_policy)
 
@@ -613,7 +599,7 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_nd_update_kernel,
+    kernel=rt.quiet(resource_scatter_nd_update_kernel),
     requires=(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
@@ -623,7 +609,6 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
 
 
 # ResourceScatterSub, defined at resource_variable/parts.yaml:104
-@rt.quiet
 def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.subtract)
 
@@ -642,14 +627,13 @@ RESOURCE_SCATTER_SUB = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_sub_kernel,
+    kernel=rt.quiet(resource_scatter_sub_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_sub(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[6, 8, 4]"),),
     samples=lambda: _variables.scatter,
 )
 
 
 # ResourceScatterUpdate, defined at resource_variable/parts.yaml:79
-@rt.quiet
 def resource_scatter_update_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates)
 
@@ -668,7 +652,7 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "quiet"),
-    kernel=resource_scatter_update_kernel,
+    kernel=rt.quiet(resource_scatter_update_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[2, 8, 3]"),),
     samples=lambda: _variables.scatter,
 )

@@ -7,7 +7,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-import numpy as np
 from opwright import runtime as rt
 
 from . import resource_variable_defs as _defs
@@ -226,7 +225,6 @@ def read_variable_op(
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         isinstance(resource, rt.Handle)
-        and isinstance(dtype, np.dtype)
         and (resource.dtype, dtype) in _defs.READ_VARIABLE_OP.direct
         and not rt.ambient_traces()
         and name is None
@@ -298,7 +296,11 @@ def resource_apply_adagrad_v2(
     ):
         try:
             if _defs.resource_apply_adagrad_v2_accepts(var, accum, lr, epsilon, grad, use_locking, update_slots):
-                _defs.resource_apply_adagrad_v2_kernel(var, accum, lr, epsilon, grad, use_locking, update_slots)
+                earlier = rt.silence()
+                try:
+                    _defs.resource_apply_adagrad_v2_kernel(var, accum, lr, epsilon, grad, use_locking, update_slots)
+                finally:
+                    rt.restore_warnings(earlier)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_ADAGRAD_V2, None, error) from error
@@ -380,7 +382,11 @@ def resource_apply_adam(
     ):
         try:
             if _defs.resource_apply_adam_accepts(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov):
-                _defs.resource_apply_adam_kernel(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov)
+                earlier = rt.silence()
+                try:
+                    _defs.resource_apply_adam_kernel(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov)
+                finally:
+                    rt.restore_warnings(earlier)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_ADAM, None, error) from error
@@ -436,7 +442,11 @@ def resource_apply_gradient_descent(
     ):
         try:
             if _defs.resource_apply_gradient_descent_accepts(var, alpha, delta, use_locking):
-                _defs.resource_apply_gradient_descent_kernel(var, alpha, delta, use_locking)
+                earlier = rt.silence()
+                try:
+                    _defs.resource_apply_gradient_descent_kernel(var, alpha, delta, use_locking)
+                finally:
+                    rt.restore_warnings(earlier)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_GRADIENT_DESCENT, None, error) from error
@@ -502,7 +512,11 @@ def resource_apply_keras_momentum(
     ):
         try:
             if _defs.resource_apply_keras_momentum_accepts(var, accum, lr, grad, momentum, use_locking, use_nesterov):
-                _defs.resource_apply_keras_momentum_kernel(var, accum, lr, grad, momentum, use_locking, use_nesterov)
+                earlier = rt.silence()
+                try:
+                    _defs.resource_apply_keras_momentum_kernel(var, accum, lr, grad, momentum, use_locking, use_nesterov)
+                finally:
+                    rt.restore_warnings(earlier)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_KERAS_MOMENTUM, None, error) from error
@@ -568,7 +582,11 @@ def resource_apply_momentum(
     ):
         try:
             if _defs.resource_apply_momentum_accepts(var, accum, lr, grad, momentum, use_locking, use_nesterov):
-                _defs.resource_apply_momentum_kernel(var, accum, lr, grad, momentum, use_locking, use_nesterov)
+                earlier = rt.silence()
+                try:
+                    _defs.resource_apply_momentum_kernel(var, accum, lr, grad, momentum, use_locking, use_nesterov)
+                finally:
+                    rt.restore_warnings(earlier)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_MOMENTUM, None, error) from error
@@ -641,7 +659,11 @@ def resource_apply_rms_prop(
     ):
         try:
             if _defs.resource_apply_rms_prop_accepts(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking):
-                _defs.resource_apply_rms_prop_kernel(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking)
+                earlier = rt.silence()
+                try:
+                    _defs.resource_apply_rms_prop_kernel(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking)
+                finally:
+                    rt.restore_warnings(earlier)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_RMS_PROP, None, error) from error
@@ -691,7 +713,6 @@ def resource_gather(
         and type(batch_dims) is int
         and batch_dims >= 0
         and type(validate_indices) is bool
-        and isinstance(dtype, np.dtype)
         and (resource.dtype, indices.dtype, dtype) in _defs.RESOURCE_GATHER.direct
         and not rt.ambient_traces()
         and name is None
@@ -740,7 +761,6 @@ def resource_gather_nd(
     if (
         isinstance(resource, rt.Handle)
         and type(indices) is rt.ndarray
-        and isinstance(dtype, np.dtype)
         and (resource.dtype, indices.dtype, dtype) in _defs.RESOURCE_GATHER_ND.direct
         and not rt.ambient_traces()
         and name is None
@@ -796,7 +816,11 @@ def resource_scatter_add(
         and device is None
     ):
         try:
-            _defs.resource_scatter_add_kernel(resource, indices, updates)
+            earlier = rt.silence()
+            try:
+                _defs.resource_scatter_add_kernel(resource, indices, updates)
+            finally:
+                rt.restore_warnings(earlier)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_ADD, None, error) from error
@@ -846,7 +870,11 @@ def resource_scatter_div(
         and device is None
     ):
         try:
-            _defs.resource_scatter_div_kernel(resource, indices, updates)
+            earlier = rt.silence()
+            try:
+                _defs.resource_scatter_div_kernel(resource, indices, updates)
+            finally:
+                rt.restore_warnings(earlier)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_DIV, None, error) from error
@@ -896,7 +924,11 @@ def resource_scatter_max(
         and device is None
     ):
         try:
-            _defs.resource_scatter_max_kernel(resource, indices, updates)
+            earlier = rt.silence()
+            try:
+                _defs.resource_scatter_max_kernel(resource, indices, updates)
+            finally:
+                rt.restore_warnings(earlier)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_MAX, None, error) from error
@@ -946,7 +978,11 @@ def resource_scatter_min(
         and device is None
     ):
         try:
-            _defs.resource_scatter_min_kernel(resource, indices, updates)
+            earlier = rt.silence()
+            try:
+                _defs.resource_scatter_min_kernel(resource, indices, updates)
+            finally:
+                rt.restore_warnings(earlier)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_MIN, None, error) from error
@@ -996,7 +1032,11 @@ def resource_scatter_mul(
         and device is None
     ):
         try:
-            _defs.resource_scatter_mul_kernel(resource, indices, updates)
+            earlier = rt.silence()
+            try:
+                _defs.resource_scatter_mul_kernel(resource, indices, updates)
+            finally:
+                rt.restore_warnings(earlier)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_MUL, None, error) from error
@@ -1057,7 +1097,11 @@ def resource_scatter_nd_add(
     ):
         try:
             if _defs.resource_scatter_nd_add_accepts(ref, indices, updates, use_locking, bad_indices_policy):
-                _defs.resource_scatter_nd_add_kernel(ref, indices, updates, use_locking, bad_indices_policy)
+                earlier = rt.silence()
+                try:
+                    _defs.resource_scatter_nd_add_kernel(ref, indices, updates, use_locking, bad_indices_policy)
+                finally:
+                    rt.restore_warnings(earlier)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_ND_ADD, None, error) from error
@@ -1118,7 +1162,11 @@ def resource_scatter_nd_sub(
     ):
         try:
             if _defs.resource_scatter_nd_sub_accepts(ref, indices, updates, use_locking, bad_indices_policy):
-                _defs.resource_scatter_nd_sub_kernel(ref, indices, updates, use_locking, bad_indices_policy)
+                earlier = rt.silence()
+                try:
+                    _defs.resource_scatter_nd_sub_kernel(ref, indices, updates, use_locking, bad_indices_policy)
+                finally:
+                    rt.restore_warnings(earlier)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_ND_SUB, None, error) from error
@@ -1179,7 +1227,11 @@ def resource_scatter_nd_update(
     ):
         try:
             if _defs.resource_scatter_nd_update_accepts(ref, indices, updates, use_locking, bad_indices_policy):
-                _defs.resource_scatter_nd_update_kernel(ref, indices, updates, use_locking, bad_indices_policy)
+                earlier = rt.silence()
+                try:
+                    _defs.resource_scatter_nd_update_kernel(ref, indices, updates, use_locking, bad_indices_policy)
+                finally:
+                    rt.restore_warnings(earlier)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_ND_UPDATE, None, error) from error
@@ -1229,7 +1281,11 @@ def resource_scatter_sub(
         and device is None
     ):
         try:
-            _defs.resource_scatter_sub_kernel(resource, indices, updates)
+            earlier = rt.silence()
+            try:
+                _defs.resource_scatter_sub_kernel(resource, indices, updates)
+            finally:
+                rt.restore_warnings(earlier)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_SUB, None, error) from error
@@ -1279,7 +1335,11 @@ def resource_scatter_update(
         and device is None
     ):
         try:
-            _defs.resource_scatter_update_kernel(resource, indices, updates)
+            earlier = rt.silence()
+            try:
+                _defs.resource_scatter_update_kernel(resource, indices, updates)
+            finally:
+                rt.restore_warnings(earlier)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_UPDATE, None, error) from error
@@ -1323,6 +1383,24 @@ def var_handle_op(
 
     Op `VarHandleOp`, defined at resource_variable/lifecycle.yaml:5.
     """
+    dtype = rt.as_dtype_if_valid(dtype)
+    if (
+        type(container) is str
+        and type(shared_name) is str
+        and type(debug_name) is str
+        and rt.is_shape(shape)
+        and rt.are_all(allowed_devices, str)
+        and dtype in _defs.VAR_HANDLE_OP.direct
+        and not rt.ambient_traces()
+        and name is None
+        and device is None
+    ):
+        try:
+            shape = None if shape is None else tuple(shape)
+            allowed_devices = tuple(allowed_devices)
+            return rt.cast_handle(_defs.var_handle_op_kernel(container, shared_name, debug_name, dtype, shape, allowed_devices), rt.as_dtype("resource"))
+        except rt.KERNEL_ERRORS as error:
+            raise rt.failure(_defs.VAR_HANDLE_OP, None, error) from error
     return rt.call(_defs.VAR_HANDLE_OP, (), {"container": container, "shared_name": shared_name, "debug_name": debug_name, "dtype": dtype, "shape": shape, "allowed_devices": allowed_devices}, name, device)
 
 
@@ -1390,7 +1468,6 @@ def variable_shape(
     out_type = rt.as_dtype_if_valid(out_type)
     if (
         isinstance(input, rt.Handle)
-        and isinstance(out_type, np.dtype)
         and (input.dtype, out_type) in _defs.VARIABLE_SHAPE.direct
         and not rt.ambient_traces()
         and name is None

@@ -26,7 +26,6 @@ class BlockLSTMOutput(NamedTuple):
     h: rt.Array
 
 
-@rt.quiet
 def block_lstm_decomposition(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
     return _rules.lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
 
@@ -74,7 +73,7 @@ BLOCK_LSTM = rt.Op(
         rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),
     ),
     traits=("quiet",),
-    decomposition=block_lstm_decomposition,
+    decomposition=rt.quiet(block_lstm_decomposition),
     requires=(
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: x.ndim == 3),
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: h_prev.ndim == 2),
@@ -99,7 +98,6 @@ class BlockLSTMV2Output(NamedTuple):
     h: rt.Array
 
 
-@rt.quiet
 def block_lstmv2_decomposition(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, cell_clip: Any, use_peephole: Any) -> Any:
     return _rules.lstm(seq_len_max, x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, 0.0, cell_clip, "ifco")
 
@@ -146,7 +144,7 @@ BLOCK_LSTMV2 = rt.Op(
         rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),
     ),
     traits=("quiet",),
-    decomposition=block_lstmv2_decomposition,
+    decomposition=rt.quiet(block_lstmv2_decomposition),
     requires=(
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: x.ndim == 3),
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: h_prev.ndim == 2),
@@ -168,7 +166,6 @@ class GRUBlockCellOutput(NamedTuple):
     h: rt.Array
 
 
-@rt.quiet
 def gru_block_cell_decomposition(x: Any, h_prev: Any, w_ru: Any, w_c: Any, b_ru: Any, b_c: Any) -> Any:
     reset, update = _raw.Split(1, _raw.Sigmoid(_raw.BiasAdd(_raw.MatMul(_raw.ConcatV2([x, h_prev], 1), w_ru), b_ru)), 2)
     candidate = _raw.Tanh(_raw.BiasAdd(_raw.MatMul(_raw.ConcatV2([x, _raw.Mul(reset, h_prev)], 1), w_c), b_c))
@@ -201,7 +198,7 @@ GRU_BLOCK_CELL = rt.Op(
     outputs=(rt.Argument("r", "T"), rt.Argument("u", "T"), rt.Argument("c", "T"), rt.Argument("h", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),),
     traits=("quiet",),
-    decomposition=gru_block_cell_decomposition,
+    decomposition=rt.quiet(gru_block_cell_decomposition),
     requires=(
         rt.Requirement("the input and the state must be matrices", lambda x, h_prev, w_ru, w_c, b_ru, b_c: x.ndim == 2),
         rt.Requirement("the input and the state must be matrices", lambda x, h_prev, w_ru, w_c, b_ru, b_c: h_prev.ndim == 2),
@@ -225,7 +222,6 @@ class LSTMBlockCellOutput(NamedTuple):
     h: rt.Array
 
 
-@rt.quiet
 def lstm_block_cell_decomposition(x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
     return _rules.lstm_step(x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
 
@@ -271,7 +267,7 @@ LSTM_BLOCK_CELL = rt.Op(
         rt.Attr("T", "dtype", allowed=("float16", "float32", "float64"), inferred=True),
     ),
     traits=("quiet",),
-    decomposition=lstm_block_cell_decomposition,
+    decomposition=rt.quiet(lstm_block_cell_decomposition),
     requires=(
         rt.Requirement("the input and the state must be matrices", lambda x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: x.ndim == 2),
         rt.Requirement("the input and the state must be matrices", lambda x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: h_prev.ndim == 2),

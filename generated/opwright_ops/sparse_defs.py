@@ -16,7 +16,6 @@ _sparse = rt.LazyModule("opwright.kernels.sparse")
 
 
 # RaggedBincount, defined at sparse/ragged.yaml:27
-@rt.quiet
 def ragged_bincount_kernel(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
     return _ragged.bincount(splits, values, int(size), weights, binary_output)
 
@@ -52,7 +51,7 @@ RAGGED_BINCOUNT = rt.Op(
         rt.Attr("binary_output", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=ragged_bincount_kernel,
+    kernel=rt.quiet(ragged_bincount_kernel),
     requires=(
         rt.Requirement("the splits, values and weights must be vectors", lambda splits, values, size, weights, binary_output: splits.ndim == 1),
         rt.Requirement("the splits, values and weights must be vectors", lambda splits, values, size, weights, binary_output: values.ndim == 1),
@@ -73,7 +72,6 @@ class RaggedRangeOutput(NamedTuple):
     rt_dense_values: rt.Array
 
 
-@rt.quiet
 def ragged_range_kernel(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
     return _ragged.ranges(starts, limits, deltas)
 
@@ -105,7 +103,7 @@ RAGGED_RANGE = rt.Op(
         rt.Attr("Tsplits", "dtype", default="int64", allowed=("int32", "int64")),
     ),
     traits=("quiet",),
-    kernel=ragged_range_kernel,
+    kernel=rt.quiet(ragged_range_kernel),
     requires=(
         rt.Requirement("the inputs must be scalars or vectors", lambda starts, limits, deltas, Tsplits: starts.ndim <= 1),
         rt.Requirement("the inputs must be scalars or vectors", lambda starts, limits, deltas, Tsplits: limits.ndim <= 1),

@@ -63,7 +63,12 @@ def ragged_bincount(
     ):
         try:
             if _defs.ragged_bincount_accepts(splits, values, size, weights, binary_output):
-                return rt.cast(_defs.ragged_bincount_kernel(splits, values, size, weights, binary_output), weights.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.ragged_bincount_kernel(splits, values, size, weights, binary_output)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, weights.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RAGGED_BINCOUNT, (splits, values, size, weights), {"binary_output": binary_output}, name, device)
@@ -111,7 +116,6 @@ def ragged_range(
         type(starts) is rt.ndarray
         and type(limits) is rt.ndarray
         and type(deltas) is rt.ndarray
-        and isinstance(Tsplits, np.dtype)
         and starts.dtype is limits.dtype is deltas.dtype
         and (starts.dtype, Tsplits) in _defs.RAGGED_RANGE.direct
         and name is None
@@ -119,7 +123,11 @@ def ragged_range(
     ):
         try:
             if _defs.ragged_range_accepts(starts, limits, deltas, Tsplits):
-                rt_nested_splits, rt_dense_values = _defs.ragged_range_kernel(starts, limits, deltas, Tsplits)
+                earlier = rt.silence()
+                try:
+                    rt_nested_splits, rt_dense_values = _defs.ragged_range_kernel(starts, limits, deltas, Tsplits)
+                finally:
+                    rt.restore_warnings(earlier)
                 return _defs.RaggedRangeOutput(rt.cast(rt_nested_splits, Tsplits), rt.cast(rt_dense_values, starts.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause

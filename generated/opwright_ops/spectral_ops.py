@@ -40,7 +40,12 @@ def fft(input: rt.Operand, *, name: str | None = None, device: str | None = None
     ):
         try:
             if _defs.fft_accepts(input):
-                return rt.cast(_defs.fft_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.fft_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FFT, (input,), {}, name, device)
@@ -79,7 +84,12 @@ def fft2d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     ):
         try:
             if _defs.fft2d_accepts(input):
-                return rt.cast(_defs.fft2d_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.fft2d_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FFT2D, (input,), {}, name, device)
@@ -118,7 +128,12 @@ def fft3d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     ):
         try:
             if _defs.fft3d_accepts(input):
-                return rt.cast(_defs.fft3d_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.fft3d_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FFT3D, (input,), {}, name, device)
@@ -157,7 +172,12 @@ def ifft(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     ):
         try:
             if _defs.ifft_accepts(input):
-                return rt.cast(_defs.ifft_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.ifft_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IFFT, (input,), {}, name, device)
@@ -196,7 +216,12 @@ def ifft2d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     ):
         try:
             if _defs.ifft2d_accepts(input):
-                return rt.cast(_defs.ifft2d_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.ifft2d_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IFFT2D, (input,), {}, name, device)
@@ -235,7 +260,12 @@ def ifft3d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     ):
         try:
             if _defs.ifft3d_accepts(input):
-                return rt.cast(_defs.ifft3d_kernel(input), input.dtype)
+                earlier = rt.silence()
+                try:
+                    output = _defs.ifft3d_kernel(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IFFT3D, (input,), {}, name, device)
@@ -279,20 +309,24 @@ def irfft(
     """
     if type(fft_length) is not rt.ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    Treal = rt.as_dtype_if_valid(Treal)
     if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Treal = rt.real_dtype(input.dtype)
+    Treal = rt.as_dtype_if_valid(Treal)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
-        and isinstance(Treal, np.dtype)
         and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT.direct
         and name is None
         and device is None
     ):
         try:
             if _defs.irfft_accepts(input, fft_length, Treal):
-                return rt.cast(_defs.irfft_kernel(input, fft_length, Treal), Treal)
+                earlier = rt.silence()
+                try:
+                    output = _defs.irfft_kernel(input, fft_length, Treal)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, Treal)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IRFFT, (input, fft_length), {"Treal": Treal}, name, device)
@@ -336,20 +370,24 @@ def irfft2d(
     """
     if type(fft_length) is not rt.ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    Treal = rt.as_dtype_if_valid(Treal)
     if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Treal = rt.real_dtype(input.dtype)
+    Treal = rt.as_dtype_if_valid(Treal)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
-        and isinstance(Treal, np.dtype)
         and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT2D.direct
         and name is None
         and device is None
     ):
         try:
             if _defs.irfft2d_accepts(input, fft_length, Treal):
-                return rt.cast(_defs.irfft2d_kernel(input, fft_length, Treal), Treal)
+                earlier = rt.silence()
+                try:
+                    output = _defs.irfft2d_kernel(input, fft_length, Treal)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, Treal)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IRFFT2D, (input, fft_length), {"Treal": Treal}, name, device)
@@ -393,20 +431,24 @@ def irfft3d(
     """
     if type(fft_length) is not rt.ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    Treal = rt.as_dtype_if_valid(Treal)
     if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Treal = rt.real_dtype(input.dtype)
+    Treal = rt.as_dtype_if_valid(Treal)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
-        and isinstance(Treal, np.dtype)
         and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT3D.direct
         and name is None
         and device is None
     ):
         try:
             if _defs.irfft3d_accepts(input, fft_length, Treal):
-                return rt.cast(_defs.irfft3d_kernel(input, fft_length, Treal), Treal)
+                earlier = rt.silence()
+                try:
+                    output = _defs.irfft3d_kernel(input, fft_length, Treal)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, Treal)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IRFFT3D, (input, fft_length), {"Treal": Treal}, name, device)
@@ -451,20 +493,24 @@ def rfft(
     """
     if type(fft_length) is not rt.ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Tcomplex = rt.complex_dtype(input.dtype)
+    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
-        and isinstance(Tcomplex, np.dtype)
         and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT.direct
         and name is None
         and device is None
     ):
         try:
             if _defs.rfft_accepts(input, fft_length, Tcomplex):
-                return rt.cast(_defs.rfft_kernel(input, fft_length, Tcomplex), Tcomplex)
+                earlier = rt.silence()
+                try:
+                    output = _defs.rfft_kernel(input, fft_length, Tcomplex)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, Tcomplex)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RFFT, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)
@@ -509,20 +555,24 @@ def rfft2d(
     """
     if type(fft_length) is not rt.ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Tcomplex = rt.complex_dtype(input.dtype)
+    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
-        and isinstance(Tcomplex, np.dtype)
         and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT2D.direct
         and name is None
         and device is None
     ):
         try:
             if _defs.rfft2d_accepts(input, fft_length, Tcomplex):
-                return rt.cast(_defs.rfft2d_kernel(input, fft_length, Tcomplex), Tcomplex)
+                earlier = rt.silence()
+                try:
+                    output = _defs.rfft2d_kernel(input, fft_length, Tcomplex)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, Tcomplex)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RFFT2D, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)
@@ -567,20 +617,24 @@ def rfft3d(
     """
     if type(fft_length) is not rt.ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
         Tcomplex = rt.complex_dtype(input.dtype)
+    Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if (
         type(input) is rt.ndarray
         and type(fft_length) is rt.ndarray
-        and isinstance(Tcomplex, np.dtype)
         and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT3D.direct
         and name is None
         and device is None
     ):
         try:
             if _defs.rfft3d_accepts(input, fft_length, Tcomplex):
-                return rt.cast(_defs.rfft3d_kernel(input, fft_length, Tcomplex), Tcomplex)
+                earlier = rt.silence()
+                try:
+                    output = _defs.rfft3d_kernel(input, fft_length, Tcomplex)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, Tcomplex)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RFFT3D, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)

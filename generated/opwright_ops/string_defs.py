@@ -446,7 +446,6 @@ STRING_TO_HASH_BUCKET_FAST = rt.Op(
 
 
 # StringToNumber, defined at string/text.yaml:202
-@rt.quiet
 def string_to_number_kernel(string_tensor: Any, out_type: Any) -> Any:
     return _numerals.read(string_tensor, out_type)
 
@@ -465,7 +464,7 @@ STRING_TO_NUMBER = rt.Op(
         rt.Attr("out_type", "dtype", default="float32", allowed=("float32", "float64", "int32", "int64", "uint32", "uint64")),
     ),
     traits=("batchwise", "quiet"),
-    kernel=string_to_number_kernel,
+    kernel=rt.quiet(string_to_number_kernel),
     shape=string_to_number_shape,
     examples=lambda: (rt.Example({"string_tensor": ["1.5", "-2e3"]}, {"output": [1.5, -2000.0]}),),
     samples=lambda: [{"string_tensor": {"value": ["12", " 7"]}}],

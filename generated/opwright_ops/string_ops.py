@@ -435,7 +435,7 @@ def string_n_grams(
         and rt.are_strings(data)
         and type(data_splits) is rt.ndarray
         and type(separator) is str
-        and rt.are_ints(ngram_widths)
+        and rt.are_all(ngram_widths, int)
         and type(left_pad) is str
         and type(right_pad) is str
         and type(pad_width) is int
@@ -658,13 +658,17 @@ def string_to_number(
     if (
         type(string_tensor) is rt.ndarray
         and rt.are_strings(string_tensor)
-        and isinstance(out_type, np.dtype)
         and (string_tensor.dtype, out_type) in _defs.STRING_TO_NUMBER.direct
         and name is None
         and device is None
     ):
         try:
-            return rt.cast(_defs.string_to_number_kernel(string_tensor, out_type), out_type)
+            earlier = rt.silence()
+            try:
+                output = _defs.string_to_number_kernel(string_tensor, out_type)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(output, out_type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_TO_NUMBER, (string_tensor,), {"out_type": out_type}, name, device)

@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 import numpy as np
 from numpy import inexact, inf, nan, ndarray
 
-from opwright.core import dispatch, shapes
+from opwright.core import dispatch, fast_paths, shapes
 from opwright.core.conversion import are_strings, from_literal
 from opwright.core.dispatch import failure
-from opwright.core.dtypes import Array, among, as_dtype, complex_dtype, real_dtype
+from opwright.core.dtypes import Array, DType, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
 from opwright.core.execution import LARGE, LARGE_BYTES, cast, cast_list
 from opwright.core.fast_paths import (
     all_as_indices,
     are_alike,
-    are_ints,
-    as_dtype_if_valid,
+    are_all,
     as_indices,
+    dtypes_of,
     is_shape,
 )
 from opwright.core.generated_format import FORMAT, OLDEST_FORMAT
@@ -39,7 +39,7 @@ from opwright.core.op import (
     Requirement,
     Rule,
 )
-from opwright.core.silence import quiet
+from opwright.core.silence import quiet, restore_warnings, silence
 from opwright.core.strays import onlookers
 from opwright.core.values import Handle
 
@@ -81,6 +81,7 @@ __all__ = [
     "ambient_traces",
     "among",
     "are_alike",
+    "are_all",
     "are_ints",
     "are_strings",
     "array",
@@ -96,6 +97,7 @@ __all__ = [
     "contents",
     "declare_numpy",
     "deprecated",
+    "dtypes_of",
     "failure",
     "formulas",
     "implements",
@@ -109,7 +111,9 @@ __all__ = [
     "quiet",
     "real_dtype",
     "require_format",
+    "restore_warnings",
     "shapes",
+    "silence",
 ]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -122,8 +126,11 @@ if TYPE_CHECKING:
 
     def cast_handle(value: Any, dtype: Any) -> Handle: ...
 
+    # Whatever else it returns is in no op's `direct`, and so goes to the slow path.
+    def as_dtype_if_valid(value: Any) -> DType: ...
+
 else:
-    call, cast_handle = dispatch.call, cast
+    call, cast_handle, as_dtype_if_valid = dispatch.call, cast, fast_paths.as_dtype_if_valid
 
 complex_number = complex  # for literals, in modules where an op may have taken the built-in's name
 
@@ -147,6 +154,9 @@ def implements(function: Callable[..., Any], op: Op) -> None:
     op.bindings.function = function
     vars(function)["op"] = op
 
+
+are_ints = functools.partial(are_all, kind=int)
+"""What code in formats 1 and 2 calls."""
 
 ambient_traces = onlookers
 """What generated code calls it, although it counts other threads' traces too."""

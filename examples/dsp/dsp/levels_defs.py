@@ -31,6 +31,7 @@ DECIBELS = rt.Op(
     kernel=decibels_kernel,
     gradient=lambda: _gradients.DECIBELS,
     examples=lambda: (rt.Example({"power": [1.0, 100.0]}, {"level": [0.0, 20.0]}),),
+    casts=True,
 )
 
 
@@ -53,6 +54,7 @@ MU_LAW = rt.Op(
     kernel=mu_law_kernel,
     gradient=lambda: _gradients.MU_LAW,
     examples=lambda: (rt.Example({"x": [-1.0, 0.0, 0.2], "mu": 15.0}, {"y": [-1.0, 0.0, 0.5]}),),
+    casts=True,
 )
 
 
@@ -78,6 +80,7 @@ POLAR = rt.Op(
     gradient=lambda: _gradients.POLAR,
     examples=lambda: (rt.Example({"z": [(3+4j)]}, {"magnitude": [5.0], "phase": [0.927295]}),),
     result_type=PolarOutput,
+    casts=True,
 )
 
 
@@ -133,4 +136,5 @@ SOFT_CLIP = rt.Op(
     ),
     gradient=lambda: _gradients.SOFT_CLIP,
     examples=lambda: (rt.Example({"x": [0.0, 100.0], "limit": 2.0}, {"y": [0.0, 2.0]}),),
+    casts=True,
 )

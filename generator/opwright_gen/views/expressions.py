@@ -303,5 +303,4 @@ class Definition(NamedTuple):
     parameters: list[str]
     body: list[str]
     docstring: str = ""
-    decorator: str = ""
     returns: str = "Any"

@@ -45,8 +45,8 @@ class FunctionView:
         self.conversions = self._index_conversions()
         self.guards = self._guards() if has_fast_path(op) else []
         dtypes = [attr.parameter for attr in op.given_attrs if attr.type == "dtype" and self.guards]
-        self.conversions += [f"{name} = rt.as_dtype_if_valid({name})" for name in dtypes]
         self.conversions += self._derived_defaults() if self.guards else []
+        self.conversions += [f"{name} = rt.as_dtype_if_valid({name})" for name in dtypes]
         self.fast_path = self._fast_path(is_one_numpy_call(op, analyses)) if self.guards else []
         self.error = self._variables.fresh("error") if "stateful" in op.traits else ""
         """The name of what the fast path raised, if the kernel must not be run a second time."""
@@ -129,6 +129,9 @@ class FunctionView:
         by_type: dict[str, list[str]] = {}
         for argument in op.inputs:
             name = argument.parameter
+            if argument.length == argument.type:
+                by_type.setdefault(argument.type, []).append(f"rt.dtypes_of({name})")
+                continue
             by_type.setdefault(argument.type, []).append(f"{name}{'[0]' * bool(argument.length)}.dtype")
             if argument.type in dtype_names.HANDLES:
                 guards.append(f"{self._builtin('isinstance')}({name}, rt.Handle)")
@@ -141,7 +144,8 @@ class FunctionView:
         guards += [guard for attr in op.given_attrs for guard in self._attr_guards(attr)]
         # The key that `Op.direct` holds: one dtype per distinct input type, then the dtype attrs.
         key = [dtypes[0] for dtypes in by_type.values()] + [a.parameter for a in op.given_attrs if a.type == "dtype"]
-        same = [" is ".join(dtypes) for dtypes in by_type.values()]
+        lists = {argument.length for argument in op.inputs}
+        same = [(" == " if declared in lists else " is ").join(dtypes) for declared, dtypes in by_type.items()]
         if len(key) == 1:
             guards.append(f"{(same or key)[0]} in {self.record}.direct")
         else:
@@ -166,9 +170,12 @@ class FunctionView:
             return [f"rt.is_shape({name})"]
         if attr.is_list:
             long_enough = f"{self._builtin('len')}({name}) >= {literal(attr.minimum)}"
-            return [f"rt.are_ints({name})", *[long_enough] * bool(attr.minimum)]
+            return [
+                f"rt.are_all({name}, {self._builtin(_PYTHON_TYPES[attr.item_type])})",
+                *[long_enough] * bool(attr.minimum),
+            ]
         if attr.type == "dtype":
-            return [f"{self._builtin('isinstance')}({name}, {self._imports.use('np.dtype')})"]
+            return []  # it is part of the key
         guards = [f"{self._builtin('type')}({name}) is {self._builtin(_PYTHON_TYPES[attr.type])}"]
         guards += [f"{name} in {literal(attr.allowed)}"] * bool(attr.allowed)
         guards += [f"{name} < rt.LARGE"] * any(output.length == attr.name for output in self._op.outputs)
@@ -179,26 +186,39 @@ class FunctionView:
         call = f"_defs.{op.snake_name}_{'kernel' if op.kernel else 'decomposition'}({arguments})"
         results = self._results
         if not results:
-            lines = [call, "return"]
+            lines = [*self._silenced(call), "return"]
         elif len(results) > 1:
             casts = ", ".join(map(self._cast, results, op.outputs))
-            lines = [f"{', '.join(results)} = {call}", f"return {self.returns}({casts})"]
+            lines = [*self._silenced(f"{', '.join(results)} = {call}"), f"return {self.returns}({casts})"]
         elif operator := inline_operator(op):
             # The guards leave a union of arrays and scalars, on which NumPy's stubs cannot follow an operator.
-            lines = [f"return {operator}  # type: ignore[operator, return-value, no-any-return, unused-ignore]"]
+            unchecked = "# type: ignore[operator, return-value, no-any-return, unused-ignore]"
+            lines = self._silenced(f"return {operator}  {unchecked}")
         elif needs_no_cast:
-            lines = [f"{results[0]}: rt.Array = {call}", f"return {results[0]}"]
+            lines = [*self._silenced(f"{results[0]}: rt.Array = {call}"), f"return {results[0]}"]
+        elif "quiet" in op.traits:
+            lines = [*self._silenced(f"{results[0]} = {call}"), f"return {self._cast(results[0], op.outputs[0])}"]
         else:
             lines = [f"return {self._cast(call, op.outputs[0])}"]
         if op.requires:
             lines = [f"if _defs.{op.snake_name}_accepts({arguments}):", *(f"    {line}" for line in lines)]
         return [self._as_tuple(attr) for attr in op.given_attrs if attr.is_list or attr.type == "shape"] + lines
 
+    def _silenced(self, statement: str) -> list[str]:
+        """What `rt.quiet` does, without the time of its call."""
+        if "quiet" not in self._op.traits:
+            return [statement]
+        state = self._variables.fresh("earlier")
+        return [f"{state} = rt.silence()", "try:", f"    {statement}", "finally:", f"    rt.restore_warnings({state})"]
+
     def _as_tuple(self, attr: Attr) -> str:
         name, may_be_none = attr.parameter, attr.type == "shape"
         return f"{name} = {f'None if {name} is None else ' * may_be_none}{self._builtin('tuple')}({name})"
 
     def _cast(self, result: str, output: Argument) -> str:
+        if output.length == output.type:
+            source = next(argument for argument in self._op.inputs if argument.type == output.type)
+            return f"rt.cast_list({result}, rt.dtypes_of({source.parameter}))"
         dtype = self._variables.dtype(output.type)
         if output.type in dtype_names.HANDLES:
             return f"rt.cast_handle({result}, {dtype})"

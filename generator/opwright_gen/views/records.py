@@ -51,7 +51,7 @@ def _are_the_inputs(op: Op, nodes: list[ast.expr]) -> bool:
 
 def _operator_function(op: Op) -> str | None:
     node = op.kernel.result if isinstance(op.kernel, Formula) and not op.kernel.assignments else None
-    if not isinstance(node, (ast.BinOp, ast.UnaryOp)) or op.given_attrs or "quiet" in op.traits:
+    if not isinstance(node, (ast.BinOp, ast.UnaryOp)) or op.given_attrs:
         return None
     operands = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.operand]
     return OPERATORS[type(node.op)].function if _are_the_inputs(op, operands) else None
@@ -75,6 +75,7 @@ class RecordView:
     def _fields(self) -> dict[str, Any]:
         op = self._op
         has_gradient = op.differentiable_inputs and self._imports.module(f".{op.category}_grad", "gradients")
+        decomposition = self._define("decomposition", op.decomposition)
         return {
             "name": literal(op.name),
             "category": literal(op.category),
@@ -83,8 +84,8 @@ class RecordView:
             "outputs": _inline_if_short([_argument(output) for output in op.outputs]),
             "attrs": _inline_if_short([_attr(attr) for attr in op.attrs]),
             "traits": op.traits and literal(op.traits),
-            "kernel": self._kernel(),
-            "decomposition": self._define("decomposition", op.decomposition, "" if op.kernel else self._silencer),
+            "kernel": self._silenced(self._kernel()),
+            "decomposition": decomposition if op.kernel else self._silenced(decomposition),
             "requires": self._requirements(),
             "shape": self._shape(),
             "gradient": has_gradient and f"lambda: {has_gradient}.{self.name}",
@@ -93,43 +94,43 @@ class RecordView:
             "examples": op.examples and f"lambda: {tuple_of(self._examples())}",
             "samples": self._samples(),
             "result_type": self.result_type,
+            "casts": "True" * ("elementwise" in op.traits and not is_one_numpy_call(op, self._analyses)),
         }
 
     def _speller(self, formula: Formula) -> Speller:
         return Speller(formula, self._analyses[formula], self._variables)
 
-    def _add(self, role: str, body: list[str], decorator: str = "") -> str:
+    def _add(self, role: str, body: list[str]) -> str:
         name = self._imports.unique(f"{self._op.snake_name}_{role}")
         self._imports.use("Any")
-        self.definitions.append(Definition(name, self._variables.parameters, body, decorator=decorator))
+        self.definitions.append(Definition(name, self._variables.parameters, body))
         return name
 
-    def _define(self, role: str, rule: Formula | Reference | None, decorator: str = "") -> str:
+    def _define(self, role: str, rule: Formula | Reference | None) -> str:
         if rule is None:
             return ""
         if isinstance(rule, Formula):
-            return self._add(role, self._speller(rule).body(), decorator)
+            return self._add(role, self._speller(rule).body())
         is_shape = role == "shape"
         inputs = [
             f"rt.shapes.value_of({a.parameter})" if a.static and is_shape else a.parameter for a in self._op.inputs
         ]
         attrs = [f"{a.name}{'_' * keyword.iskeyword(a.name)}={a.parameter}" for a in self._op.given_attrs]
-        return self._add(role, [f"return {self._imports.function(rule)}({', '.join(inputs + attrs)})"], decorator)
+        return self._add(role, [f"return {self._imports.function(rule)}({', '.join(inputs + attrs)})"])
 
-    @property
-    def _silencer(self) -> str:
-        return "@rt.quiet" * ("quiet" in self._op.traits)
+    def _silenced(self, function: str) -> str:
+        return f"rt.quiet({function})" if function and "quiet" in self._op.traits else function
 
     def _kernel(self) -> str:
-        op, is_quiet = self._op, "quiet" in self._op.traits
+        op = self._op
         if operator := _operator_function(op):
             function = self._imports.use(f"operator.{operator}")
-        elif is_one_numpy_call(op, self._analyses) and not (is_quiet or op.given_attrs):
+        elif is_one_numpy_call(op, self._analyses) and not op.given_attrs:
             assert isinstance(op.kernel, Formula)
             assert isinstance(op.kernel.result, ast.Call)
             function = self._speller(op.kernel).text(op.kernel.result.func)
         else:
-            return self._define("kernel", op.kernel, self._silencer)
+            return self._define("kernel", op.kernel)
         name = f"{op.snake_name}_kernel"
         self.aliases.append(f"{name}: rt.Formula = {function}")
         return name
@@ -180,13 +181,10 @@ def has_fast_path(op: Op) -> bool:
     return bool(
         (op.kernel or op.decomposition)
         and not any(argument.optional for argument in op.inputs)
-        and not any(
-            a.length and (a.length == a.type or a.type in HANDLES or "elementwise" in op.traits)
-            for a in (*op.inputs, *op.outputs)
-        )
+        and not any(a.length and (a.type in HANDLES or "elementwise" in op.traits) for a in (*op.inputs, *op.outputs))
         and all(
             attr.type in ("bool", "int", "float", "string", "dtype", "shape")
-            or (attr.type == "list[int]" and not attr.allowed)
+            or (attr.item_type in ("bool", "int", "float", "string") and not attr.allowed)
             for attr in op.given_attrs
         )
     )

@@ -13,7 +13,7 @@ import numpy as np
 from opwright.core.conversion import PLAIN, as_operand
 from opwright.core.dtypes import among, as_dtype, name_of
 from opwright.core.errors import in_context
-from opwright.core.fast_paths import are_ints
+from opwright.core.fast_paths import are_all
 from opwright.core.op import REQUIRED, Attr, Attrs, Op
 from opwright.core.shapes import Shape
 from opwright.core.signature import dtype_named
@@ -114,7 +114,7 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
 
 
 def _are_plain_ints(attr: Attr, items: tuple[Any, ...]) -> bool:
-    return are_ints(items) and not attr.allowed and len(items) >= (attr.minimum or 0)
+    return are_all(items, int) and not attr.allowed and len(items) >= (attr.minimum or 0)
 
 
 def checked(attr: Attr, value: Any) -> Any:

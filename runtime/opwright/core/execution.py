@@ -131,16 +131,17 @@ def _signature_key(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> 
 
 def _remember(op: Op, key: Any, signature: Signature, inputs: Inputs, attrs: Attrs, needed_cast: bool) -> None:
     if len(op.bindings.signatures) >= _MOST_SIGNATURES:
-        op.bindings.signatures.clear()
+        forget_signatures(op)
     op.bindings.signatures[key] = signature
     _remembered.add(op)
     is_generated = signature.kernel is (op.kernel or op.decomposition)
-    # The function of a one-ufunc op returns the kernel's result unseen, so that must have needed no cast.
-    if is_generated and not (needed_cast and op.is_elementwise):
-        # The generated function tests one dtype per distinct input type, then its dtype attrs.
-        by_type = {a.type: item.dtype for a, value in zip(op.inputs, inputs, strict=True) for item in flatten([value])}
+    if is_generated and (op.casts or not op.is_elementwise or not needed_cast):
+        # The generated function tests one dtype or list of dtypes per distinct input type, then its dtype attrs.
+        given = list(zip(op.inputs, inputs, strict=True))
+        by_type = {a.type: item.dtype for a, value in given for item in flatten([value])}
+        by_type |= {a.type: tuple([item.dtype for item in v or ()]) for a, v in given if a.length == a.type}
         # It looks at the elements of an array of objects only where the definition says `string`.
-        is_unchecked = any(dtype == STRING and declared != "string" for declared, dtype in by_type.items())
+        is_unchecked = any(item.dtype == STRING and a.type != "string" for a, v in given for item in flatten([v]))
         if not is_unchecked and len(by_type) == len({argument.type for argument in op.inputs}):
             dtypes = (*by_type.values(), *(attrs[attr.keyword] for attr in op.parameters if attr.type == "dtype"))
             op.direct[dtypes[0] if len(dtypes) == 1 else dtypes] = True

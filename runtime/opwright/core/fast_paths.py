@@ -6,14 +6,17 @@ None of them raises: what one cannot take, it leaves as it is, for dispatch to c
 from __future__ import annotations
 
 import functools
+import reprlib
 from collections.abc import Sequence
-from typing import Any, TypeGuard
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 from numpy import ndarray
 
 from opwright.core.conversion import is_literal
 from opwright.core.dtypes import Array, as_dtype
+
+Item = TypeVar("Item")
 
 _MOST_AXES = 8
 
@@ -23,7 +26,7 @@ def as_indices(value: Any, dtype: Any) -> Any:
     try:
         if type(value) is int:
             return shared_indices(value, dtype)
-        if are_ints(value):
+        if are_all(value, int):
             return shared_indices(tuple(value), dtype) if len(value) <= _MOST_AXES else np.array(value, dtype)
         if type(value) in (tuple, list) and _are_int_pairs(value):
             return np.array(value, dtype)
@@ -49,24 +52,34 @@ def all_as_indices(values: tuple[Any, ...], dtype: type[np.integer[Any]]) -> Any
     return converted if are_alike(converted) else values
 
 
+class _NoDType:
+    """Holds a value, which may have no hash, until `check_attrs` refuses it."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __repr__(self) -> str:
+        return reprlib.repr(self._value)
+
+
 def as_dtype_if_valid(value: Any) -> Any:
-    """So that a dtype given by its name or its class keeps to the fast path."""
+    """So that a dtype given by its name or its class keeps to the fast path. The result always has a hash."""
     try:
         return None if value is None else as_dtype(value)
     except (TypeError, ValueError):
-        return value  # `check_attrs` says what is wrong
+        return _NoDType(value)
 
 
 def _are_int_pairs(rows: Sequence[Any]) -> bool:
-    return all(are_ints(row) and len(row) == 2 for row in rows)
+    return all(are_all(row, int) and len(row) == 2 for row in rows)
 
 
 # These guard fast paths, where a loop takes half the time of `all`.
-def are_ints(items: Any) -> TypeGuard[Sequence[int]]:
+def are_all(items: Any, kind: type[Item]) -> TypeGuard[Sequence[Item]]:
     if type(items) is not tuple and type(items) is not list:
         return False
     for item in items:  # noqa: SIM110
-        if type(item) is not int:
+        if type(item) is not kind:
             return False
     return True
 
@@ -88,3 +101,11 @@ def are_alike(items: Any) -> TypeGuard[list[Array]]:
         if type(item) is not ndarray or item.dtype is not items[0].dtype:
             return False
     return True
+
+
+def dtypes_of(items: Any) -> Any:
+    """The dtypes in a list of plain arrays, as a tuple; `None` for anything else."""
+    if type(items) is not list:
+        return None
+    dtypes = [item.dtype for item in items if type(item) is ndarray]
+    return tuple(dtypes) if len(dtypes) == len(items) else None

@@ -11,17 +11,21 @@ from typing import Any
 class LazyModule:
     """Stands in for a module, and imports it when an attribute is first read.
 
+    The module then takes its place among the globals where it was made, since Python reads a module more quickly.
     `importlib.util.LazyLoader` would import the parent package at once, and is not safe across threads.
     """
 
     def __init__(self, name: str, package: str | None = None) -> None:
         self.__name, self.__package = name, package
+        self.__home = sys._getframe(1).f_globals
 
     def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("_LazyModule__") or attribute.endswith("__"):  # probes by copy, doctest and the like
             raise AttributeError(attribute)
-        value = getattr(importlib.import_module(self.__name, self.__package), attribute)
+        module = importlib.import_module(self.__name, self.__package)
+        value = getattr(module, attribute)
         setattr(self, attribute, value)
+        self.__home.update({name: module for name, held in self.__home.copy().items() if held is self})
         return value
 
 

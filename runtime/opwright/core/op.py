@@ -138,6 +138,8 @@ class Op:
     """Returns the `samples` of the definition: a list of cases, or the function that yields calls."""
     result_type: Callable[..., Any] | None = None
     """The named tuple of an op with several outputs."""
+    casts: bool = False
+    """For an elementwise op, whether its fast path casts the kernel's result. That of one ufunc returns it unseen."""
 
     bindings: Bindings = dataclasses.field(default_factory=Bindings, init=False)
     direct: dict[Any, bool] = dataclasses.field(default_factory=dict, init=False)  # quicker to search than a set

@@ -17,16 +17,20 @@ _context = contextvars.Context()
 _context.run(np.seterr, all="ignore")
 [(_error_state, _SILENT)] = _context.items()
 
+silence = functools.partial(_error_state.set, _SILENT)
+"""Turns the warnings off, and returns what `restore_warnings` takes."""
+restore_warnings = _error_state.reset
+
 
 def quiet(function: Function) -> Function:
     """`function`, run as if under `np.errstate(all="ignore")`."""
 
     @functools.wraps(function)
     def quietly(*arguments: Any, **keywords: Any) -> Any:
-        earlier = _error_state.set(_SILENT)
+        earlier = silence()
         try:
             return function(*arguments, **keywords) if keywords else function(*arguments)
         finally:
-            _error_state.reset(earlier)
+            restore_warnings(earlier)
 
     return quietly  # type: ignore[return-value]

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.op import Inputs, Op
-from opwright.core.values import Handle, ambient_traces, flatten, unflatten
+from opwright.core.values import Handle, ambient, flatten, unflatten
 
 _LARGEST_COPIED_BYTES = 8192
 """A trace would copy a view as small as this, and the copy would not be recognised."""
@@ -83,7 +83,7 @@ listeners: dict[Strays, threading.Thread] = {}
 
 def onlookers() -> Collection[Any]:
     """All that has to see a stateful op of this thread. While there is nothing, the op may take its fast path."""
-    return ambient_traces() or (listeners and _listening_elsewhere())
+    return ambient.traces or (listeners and _listening_elsewhere())
 
 
 def _listening_elsewhere() -> list[Strays]:

@@ -86,7 +86,7 @@ class _Ambient(threading.local):
     traces: tuple[Trace, ...] = ()
 
 
-_ambient = _Ambient()
+ambient = _Ambient()
 new_level = itertools.count().__next__
 
 
@@ -114,16 +114,16 @@ class Trace:
         if self.stages:
             staging.add(self)
         if self.sees_stateful_ops:
-            _ambient.traces = tuple(sorted((*_ambient.traces, self), key=lambda trace: trace.level))
+            ambient.traces = tuple(sorted((*ambient.traces, self), key=lambda trace: trace.level))
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.active = False
         staging.discard(self)
-        if self.sees_stateful_ops and self in _ambient.traces:
-            traces = list(_ambient.traces)
+        if self.sees_stateful_ops and self in ambient.traces:
+            traces = list(ambient.traces)
             traces.remove(self)
-            _ambient.traces = tuple(traces)
+            ambient.traces = tuple(traces)
         # On `array[i] = tracer`, NumPy puts an error of its own in front of ours, which says what to do.
         if exception and type(error := exception[1]) is ValueError and isinstance(error.__cause__, TracerError):
             raise error.__cause__.with_traceback(error.__traceback__) from None
@@ -131,12 +131,12 @@ class Trace:
     @contextlib.contextmanager
     def beneath(self) -> Iterator[None]:
         """Let stateful ops pass this trace by, so that it can hand one on to the traces below."""
-        traces = _ambient.traces
-        _ambient.traces = below = tuple([trace for trace in traces if trace.level < self.level])
+        traces = ambient.traces
+        ambient.traces = below = tuple([trace for trace in traces if trace.level < self.level])
         try:
             yield
         finally:
-            _ambient.traces += traces[len(below) :]  # one below may have opened meanwhile
+            ambient.traces += traces[len(below) :]  # one below may have opened meanwhile
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         """Handle a call whose attrs are checked, and whose inputs are arrays, handles or tracers."""
@@ -162,7 +162,7 @@ class Trace:
 
 def revived(tracer: Tracer) -> Any:
     """What to use for a tracer whose trace has ended."""
-    for trace in reversed(_ambient.traces):
+    for trace in reversed(ambient.traces):
         if id(tracer) in trace.stand_ins:
             return trace.stand_ins[id(tracer)]
     return tracer.trace.outlived_by(tracer)
@@ -170,7 +170,7 @@ def revived(tracer: Tracer) -> Any:
 
 def ambient_traces() -> tuple[Trace, ...]:
     """This thread's open traces that see stateful ops, outermost first."""
-    return _ambient.traces
+    return ambient.traces
 
 
 staging: set[Trace] = set()
@@ -179,7 +179,7 @@ staging: set[Trace] = set()
 
 def staging_trace() -> Trace | None:
     """This thread's innermost open trace that stages."""
-    return next((trace for trace in reversed(_ambient.traces) if trace.stages), None)
+    return next((trace for trace in reversed(ambient.traces) if trace.stages), None)
 
 
 def flatten(arguments: Iterable[Any]) -> list[Any]:

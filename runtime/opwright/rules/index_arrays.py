@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.fast_paths import are_ints
+from opwright.core.fast_paths import are_all
 from opwright.core.values import Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
@@ -15,7 +15,7 @@ from opwright_ops import raw
 
 def of(numbers: Any) -> Any:
     """An integer array, or a sequence of numbers and traced scalars. The result is traced only if it has to be."""
-    if type(numbers) is np.ndarray or are_ints(numbers):
+    if type(numbers) is np.ndarray or are_all(numbers, int):
         return np.asarray(numbers, np.int64)
     if isinstance(numbers, Tracer):
         if numbers.constant is None:

@@ -16,7 +16,7 @@ from opwright.autodiff.numpy.reductions import axes_of, total
 from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpValueError, TracerError
-from opwright.core.fast_paths import are_ints
+from opwright.core.fast_paths import are_all
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -48,7 +48,7 @@ def matmul(a: Any, b: Any) -> Any:
 
 def _with_shape(x: Any, sizes: list[Any]) -> Any:
     """For values within a composition only: a tape could not tell a result from the argument that it is."""
-    return x if are_ints(sizes) and tuple(sizes) == x.shape else raw.Reshape(x, sizes)
+    return x if are_all(sizes, int) and tuple(sizes) == x.shape else raw.Reshape(x, sizes)
 
 
 def _as_vector(x: Any) -> Any:

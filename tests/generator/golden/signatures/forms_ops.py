@@ -7,7 +7,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-import numpy as np
 from opwright import runtime as rt
 
 from . import forms_defs as _defs
@@ -68,12 +67,11 @@ def magnitude(
 
     Op `Magnitude`, defined at forms.yaml:56.
     """
-    Tout = rt.as_dtype_if_valid(Tout)
     if Tout is None and type(x) is rt.ndarray and x.dtype.kind in "fc":
         Tout = rt.real_dtype(x.dtype)
+    Tout = rt.as_dtype_if_valid(Tout)
     if (
         type(x) is rt.ndarray
-        and isinstance(Tout, np.dtype)
         and (x.dtype, Tout) in _defs.MAGNITUDE.direct
         and name is None
         and device is None

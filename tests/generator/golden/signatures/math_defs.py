@@ -33,6 +33,7 @@ LOGISTIC = rt.Op(
     kernel=logistic_kernel,
     gradient=lambda: _gradients.LOGISTIC,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [0.5]}),),
+    casts=True,
 )
 
 
