@@ -13,6 +13,25 @@ from opwright import runtime as rt
 
 from . import array_defs as _defs
 
+_blocks = rt.LazyModule("opwright.kernels.space_blocks")
+_casting = rt.LazyModule("opwright.kernels.casting")
+_control = rt.LazyModule("opwright.kernels.control")
+_diagonals = rt.LazyModule("opwright.kernels.diagonals")
+_fake = rt.LazyModule("opwright.kernels.fake_quantization")
+_filling = rt.LazyModule("opwright.kernels.filling")
+_gathering = rt.LazyModule("opwright.kernels.gathering")
+_identities = rt.LazyModule("opwright.kernels.identities")
+_joining = rt.LazyModule("opwright.kernels.joining")
+_padding = rt.LazyModule("opwright.kernels.padding")
+_partitioning = rt.LazyModule("opwright.kernels.partitioning")
+_positions = rt.LazyModule("opwright.kernels.indices")
+_quantization = rt.LazyModule("opwright.kernels.quantization")
+_reordering = rt.LazyModule("opwright.kernels.reordering")
+_searching = rt.LazyModule("opwright.kernels.searching")
+_shaping = rt.LazyModule("opwright.kernels.shaping")
+_slicing = rt.LazyModule("opwright.kernels.slicing")
+_windows = rt.LazyModule("opwright.kernels.patches")
+
 
 def batch_to_space(
     input: rt.Operand,
@@ -154,7 +173,7 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
         and device is None
     ):
         try:
-            return rt.cast(_defs.bitcast_kernel(input, type), type)
+            return rt.cast(_casting.bitcast(input, type), type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BITCAST, (input,), {"type": type}, name, device)
@@ -351,7 +370,7 @@ def check_agreement(
         try:
             earlier = rt.silence()
             try:
-                output = _defs.check_agreement_kernel(input, first, second, message, noise)
+                output = _identities.agreed(input, first, second, message, noise)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(output, input.dtype)
@@ -392,7 +411,7 @@ def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None,
         and device is None
     ):
         try:
-            return rt.cast(_defs.check_numerics_kernel(tensor, message), tensor.dtype)
+            return rt.cast(_identities.checked_finite(tensor, message), tensor.dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.CHECK_NUMERICS, None, error) from error
     return rt.call(_defs.CHECK_NUMERICS, (tensor,), {"message": message}, name, device)
@@ -436,7 +455,7 @@ def check_numerics_v2(
         and device is None
     ):
         try:
-            return rt.cast(_defs.check_numerics_v2_kernel(tensor, message), tensor.dtype)
+            return rt.cast(_identities.checked_finite(tensor, message), tensor.dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.CHECK_NUMERICS_V2, None, error) from error
     return rt.call(_defs.CHECK_NUMERICS_V2, (tensor,), {"message": message}, name, device)
@@ -735,7 +754,7 @@ def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_defs.deep_copy_kernel(x), x.dtype)
+            return rt.cast(_identities.copied(x), x.dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.DEEP_COPY, None, error) from error
     return rt.call(_defs.DEEP_COPY, (x,), {}, name, device)
@@ -788,7 +807,7 @@ def depth_to_space(
     ):
         try:
             if _defs.depth_to_space_accepts(input, block_size, data_format):
-                return rt.cast(_defs.depth_to_space_kernel(input, block_size, data_format), input.dtype)
+                return rt.cast(_blocks.depth_to_space(input, block_size, data_format), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEPTH_TO_SPACE, (input,), {"block_size": block_size, "data_format": data_format}, name, device)
@@ -855,7 +874,7 @@ def dequantize(
             if _defs.dequantize_accepts(input, min_range, max_range, mode, narrow_range, axis, dtype):
                 earlier = rt.silence()
                 try:
-                    output = _defs.dequantize_kernel(input, min_range, max_range, mode, narrow_range, axis, dtype)
+                    output = _quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, dtype)
@@ -989,7 +1008,7 @@ def dynamic_partition(
     ):
         try:
             if _defs.dynamic_partition_accepts(data, partitions, num_partitions):
-                return rt.cast_list(_defs.dynamic_partition_kernel(data, partitions, num_partitions), [data.dtype] * num_partitions)
+                return rt.cast_list(_partitioning.partition(data, partitions, num_partitions), [data.dtype] * num_partitions)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DYNAMIC_PARTITION, (data, partitions), {"num_partitions": num_partitions}, name, device)
@@ -1034,7 +1053,7 @@ def dynamic_stitch(
         and device is None
     ):
         try:
-            return rt.cast(_defs.dynamic_stitch_kernel(indices, data), data[0].dtype)
+            return rt.cast(_partitioning.stitch(indices, data), data[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DYNAMIC_STITCH, (indices, data), {}, name, device)
@@ -1128,7 +1147,7 @@ def ensure_shape(
     ):
         try:
             shape = None if shape is None else tuple(shape)
-            return rt.cast(_defs.ensure_shape_kernel(input, shape), input.dtype)
+            return rt.cast(_identities.ensure_shape(input, shape), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ENSURE_SHAPE, (input,), {"shape": shape}, name, device)
@@ -1236,7 +1255,7 @@ def extract_image_patches(
             strides = tuple(strides)
             rates = tuple(rates)
             if _defs.extract_image_patches_accepts(images, ksizes, strides, rates, padding):
-                return rt.cast(_defs.extract_image_patches_kernel(images, ksizes, strides, rates, padding), images.dtype)
+                return rt.cast(_windows.extract(images, ksizes, strides, padding, "NHWC", rates), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EXTRACT_IMAGE_PATCHES, (images,), {"ksizes": ksizes, "strides": strides, "rates": rates, "padding": padding}, name, device)
@@ -1294,7 +1313,7 @@ def extract_volume_patches(
             ksizes = tuple(ksizes)
             strides = tuple(strides)
             if _defs.extract_volume_patches_accepts(input, ksizes, strides, padding):
-                return rt.cast(_defs.extract_volume_patches_kernel(input, ksizes, strides, padding), input.dtype)
+                return rt.cast(_windows.extract(input, ksizes, strides, padding, "NDHWC"), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EXTRACT_VOLUME_PATCHES, (input,), {"ksizes": ksizes, "strides": strides, "padding": padding}, name, device)
@@ -1351,7 +1370,7 @@ def fake_quant_with_min_max_args(
             if _defs.fake_quant_with_min_max_args_accepts(inputs, min, max, num_bits, narrow_range):
                 earlier = rt.silence()
                 try:
-                    outputs = _defs.fake_quant_with_min_max_args_kernel(inputs, min, max, num_bits, narrow_range)
+                    outputs = _fake.quantize(inputs, min, max, num_bits, narrow_range)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(outputs, rt.as_dtype("float32"))
@@ -1414,7 +1433,7 @@ def fake_quant_with_min_max_args_gradient(
             if _defs.fake_quant_with_min_max_args_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
                 earlier = rt.silence()
                 try:
-                    backprops = _defs.fake_quant_with_min_max_args_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                    backprops = _fake.passed(gradients, inputs, min, max, num_bits, narrow_range)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(backprops, rt.as_dtype("float32"))
@@ -1474,7 +1493,7 @@ def fake_quant_with_min_max_vars(
             if _defs.fake_quant_with_min_max_vars_accepts(inputs, min, max, num_bits, narrow_range):
                 earlier = rt.silence()
                 try:
-                    outputs = _defs.fake_quant_with_min_max_vars_kernel(inputs, min, max, num_bits, narrow_range)
+                    outputs = _fake.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(outputs, rt.as_dtype("float32"))
@@ -1539,7 +1558,7 @@ def fake_quant_with_min_max_vars_gradient(
             if _defs.fake_quant_with_min_max_vars_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
                 earlier = rt.silence()
                 try:
-                    backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _defs.fake_quant_with_min_max_vars_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                    backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.FakeQuantWithMinMaxVarsGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
@@ -1599,7 +1618,7 @@ def fake_quant_with_min_max_vars_per_channel(
             if _defs.fake_quant_with_min_max_vars_per_channel_accepts(inputs, min, max, num_bits, narrow_range):
                 earlier = rt.silence()
                 try:
-                    outputs = _defs.fake_quant_with_min_max_vars_per_channel_kernel(inputs, min, max, num_bits, narrow_range)
+                    outputs = _fake.quantize(inputs, min, max, num_bits, narrow_range)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(outputs, rt.as_dtype("float32"))
@@ -1665,7 +1684,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
             if _defs.fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
                 earlier = rt.silence()
                 try:
-                    backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _defs.fake_quant_with_min_max_vars_per_channel_gradient_kernel(gradients, inputs, min, max, num_bits, narrow_range)
+                    backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.FakeQuantWithMinMaxVarsPerChannelGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
@@ -1764,7 +1783,7 @@ def gather(
     ):
         try:
             if _defs.gather_accepts(params, indices, validate_indices):
-                return rt.cast(_defs.gather_kernel(params, indices, validate_indices), params.dtype)
+                return rt.cast(_gathering.gather(params, indices), params.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.GATHER, (params, indices), {"validate_indices": validate_indices}, name, device)
@@ -1818,7 +1837,7 @@ def gather_nd(
     ):
         try:
             if _defs.gather_nd_accepts(params, indices, bad_indices_policy):
-                return rt.cast(_defs.gather_nd_kernel(params, indices, bad_indices_policy), params.dtype)
+                return rt.cast(_gathering.gather_nd(params, indices, bad_indices_policy), params.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.GATHER_ND, (params, indices), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -2025,7 +2044,7 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
     ):
         try:
             if _defs.invert_permutation_accepts(x):
-                return rt.cast(_defs.invert_permutation_kernel(x), x.dtype)
+                return rt.cast(_reordering.invert_permutation(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.INVERT_PERMUTATION, (x,), {}, name, device)
@@ -2077,7 +2096,7 @@ def list_diff(
     ):
         try:
             if _defs.list_diff_accepts(x, y, out_idx):
-                out, idx = _defs.list_diff_kernel(x, y, out_idx)
+                out, idx = _searching.absent(x, y)
                 return _defs.ListDiffOutput(rt.cast(out, x.dtype), rt.cast(idx, out_idx))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -2131,7 +2150,7 @@ def lower_bound(
     ):
         try:
             if _defs.lower_bound_accepts(sorted_inputs, values, out_type):
-                return rt.cast(_defs.lower_bound_kernel(sorted_inputs, values, out_type), out_type)
+                return rt.cast(_searching.insertion_points(sorted_inputs, values, "left"), out_type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOWER_BOUND, (sorted_inputs, values), {"out_type": out_type}, name, device)
@@ -2604,7 +2623,7 @@ def matrix_set_diag(
     ):
         try:
             if _defs.matrix_set_diag_accepts(input, diagonal):
-                return rt.cast(_defs.matrix_set_diag_kernel(input, diagonal), input.dtype)
+                return rt.cast(_diagonals.replace(input, diagonal, 0, "LEFT_LEFT"), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_SET_DIAG, (input, diagonal), {}, name, device)
@@ -2766,7 +2785,7 @@ def mirror_pad(
     ):
         try:
             if _defs.mirror_pad_accepts(input, paddings, mode):
-                return rt.cast(_defs.mirror_pad_kernel(input, paddings, mode), input.dtype)
+                return rt.cast(_padding.mirror_pad(input, paddings, mode), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MIRROR_PAD, (input, paddings), {"mode": mode}, name, device)
@@ -2822,7 +2841,7 @@ def mirror_pad_grad(
             if _defs.mirror_pad_grad_accepts(input, paddings, mode):
                 earlier = rt.silence()
                 try:
-                    output = _defs.mirror_pad_grad_kernel(input, paddings, mode)
+                    output = _padding.fold_borders(input, paddings, mode)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -2964,7 +2983,7 @@ def pack(
         and device is None
     ):
         try:
-            return rt.cast(_defs.pack_kernel(values, axis), values[0].dtype)
+            return rt.cast(_joining.pack(values, axis), values[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PACK, (values,), {"axis": axis}, name, device)
@@ -3008,7 +3027,7 @@ def pad(input: rt.Operand, paddings: rt.Operand, *, name: str | None = None, dev
     ):
         try:
             if _defs.pad_accepts(input, paddings):
-                return rt.cast(_defs.pad_kernel(input, paddings), input.dtype)
+                return rt.cast(_padding.pad(input, paddings), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PAD, (input, paddings), {}, name, device)
@@ -3063,7 +3082,7 @@ def pad_v2(
     ):
         try:
             if _defs.pad_v2_accepts(input, paddings, constant_values):
-                return rt.cast(_defs.pad_v2_kernel(input, paddings, constant_values), input.dtype)
+                return rt.cast(_padding.pad(input, paddings, constant_values), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PAD_V2, (input, paddings, constant_values), {}, name, device)
@@ -3107,7 +3126,7 @@ def parallel_dynamic_stitch(
         and device is None
     ):
         try:
-            return rt.cast(_defs.parallel_dynamic_stitch_kernel(indices, data), data[0].dtype)
+            return rt.cast(_partitioning.stitch(indices, data), data[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PARALLEL_DYNAMIC_STITCH, (indices, data), {}, name, device)
@@ -3151,7 +3170,7 @@ def placeholder(
     ):
         try:
             shape = None if shape is None else tuple(shape)
-            return rt.cast(_defs.placeholder_kernel(dtype, shape), dtype)
+            return rt.cast(_control.unfed(), dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.PLACEHOLDER, (), {"dtype": dtype, "shape": shape}, name, device)
@@ -3318,7 +3337,7 @@ def quantize_and_dequantize_v2(
             if _defs.quantize_and_dequantize_v2_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
                 earlier = rt.silence()
                 try:
-                    output = _defs.quantize_and_dequantize_v2_kernel(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
+                    output = _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -3395,7 +3414,7 @@ def quantize_and_dequantize_v4(
             if _defs.quantize_and_dequantize_v4_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
                 earlier = rt.silence()
                 try:
-                    output = _defs.quantize_and_dequantize_v4_kernel(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
+                    output = _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -3538,7 +3557,7 @@ def quantize_v2(
             if _defs.quantize_v2_accepts(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range):
                 earlier = rt.silence()
                 try:
-                    output, output_min, output_max = _defs.quantize_v2_kernel(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
+                    output, output_min, output_max = _quantization.quantize(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.QuantizeV2Output(rt.cast(output, T), rt.cast(output_min, rt.as_dtype("float32")), rt.cast(output_max, rt.as_dtype("float32")))
@@ -3620,7 +3639,7 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
     ):
         try:
             if _defs.reshape_accepts(tensor, shape):
-                return rt.cast(_defs.reshape_kernel(tensor, shape), tensor.dtype)
+                return rt.cast(_shaping.reshape(tensor, shape), tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESHAPE, (tensor, shape), {}, name, device)
@@ -3795,7 +3814,7 @@ def reverse_sequence(
     ):
         try:
             if _defs.reverse_sequence_accepts(input, seq_lengths, seq_dim, batch_dim):
-                return rt.cast(_defs.reverse_sequence_kernel(input, seq_lengths, seq_dim, batch_dim), input.dtype)
+                return rt.cast(_reordering.reverse_sequences(input, seq_lengths, seq_dim, batch_dim), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.REVERSE_SEQUENCE, (input, seq_lengths), {"seq_dim": seq_dim, "batch_dim": batch_dim}, name, device)
@@ -4142,7 +4161,7 @@ def slice(
     ):
         try:
             if _defs.slice_accepts(input, begin, size):
-                return rt.cast(_defs.slice_kernel(input, begin, size), input.dtype)
+                return rt.cast(_slicing.block(input, begin, size), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SLICE, (input, begin, size), {}, name, device)
@@ -4177,7 +4196,7 @@ def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None =
         and device is None
     ):
         try:
-            return rt.cast(_defs.snapshot_kernel(input), input.dtype)
+            return rt.cast(_identities.copied(input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SNAPSHOT, (input,), {}, name, device)
@@ -4342,7 +4361,7 @@ def space_to_depth(
     ):
         try:
             if _defs.space_to_depth_accepts(input, block_size, data_format):
-                return rt.cast(_defs.space_to_depth_kernel(input, block_size, data_format), input.dtype)
+                return rt.cast(_blocks.space_to_depth(input, block_size, data_format), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPACE_TO_DEPTH, (input,), {"block_size": block_size, "data_format": data_format}, name, device)
@@ -4501,7 +4520,7 @@ def squeeze(
     ):
         try:
             axis = tuple(axis)
-            return rt.cast(_defs.squeeze_kernel(input, axis), input.dtype)
+            return rt.cast(_shaping.squeeze(input, axis), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SQUEEZE, (input,), {"axis": axis}, name, device)
@@ -4688,7 +4707,7 @@ def strided_slice_grad(
     ):
         try:
             if _defs.strided_slice_grad_accepts(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
-                return rt.cast(_defs.strided_slice_grad_kernel(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy.dtype)
+                return rt.cast(_slicing.embedded(shape, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), dy), dy.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRIDED_SLICE_GRAD, (shape, begin, end, strides, dy), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
@@ -5074,7 +5093,7 @@ def tensor_strided_slice_update(
     ):
         try:
             if _defs.tensor_strided_slice_update_accepts(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask):
-                return rt.cast(_defs.tensor_strided_slice_update_kernel(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), input.dtype)
+                return rt.cast(_slicing.updated(input, _slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), value), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_STRIDED_SLICE_UPDATE, (input, begin, end, strides, value), {"begin_mask": begin_mask, "end_mask": end_mask, "ellipsis_mask": ellipsis_mask, "new_axis_mask": new_axis_mask, "shrink_axis_mask": shrink_axis_mask}, name, device)
@@ -5118,7 +5137,7 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
     ):
         try:
             if _defs.tile_accepts(input, multiples):
-                return rt.cast(_defs.tile_kernel(input, multiples), input.dtype)
+                return rt.cast(_shaping.tile(input, multiples), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TILE, (input, multiples), {}, name, device)
@@ -5162,7 +5181,7 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
     ):
         try:
             if _defs.transpose_accepts(x, perm):
-                return rt.cast(_defs.transpose_kernel(x, perm), x.dtype)
+                return rt.cast(_shaping.transpose(x, perm), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TRANSPOSE, (x, perm), {}, name, device)
@@ -5210,7 +5229,7 @@ def unique(
     ):
         try:
             if _defs.unique_accepts(x, out_idx):
-                y, idx = _defs.unique_kernel(x, out_idx)
+                y, idx = _searching.unique(x)
                 return _defs.UniqueOutput(rt.cast(y, x.dtype), rt.cast(idx, out_idx))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -5315,7 +5334,7 @@ def unique_with_counts(
     ):
         try:
             if _defs.unique_with_counts_accepts(x, out_idx):
-                y, idx, count = _defs.unique_with_counts_kernel(x, out_idx)
+                y, idx, count = _searching.unique_with_counts(x)
                 return _defs.UniqueWithCountsOutput(rt.cast(y, x.dtype), rt.cast(idx, out_idx), rt.cast(count, out_idx))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -5425,7 +5444,7 @@ def unpack(
     ):
         try:
             if _defs.unpack_accepts(value, num, axis):
-                return rt.cast_list(_defs.unpack_kernel(value, num, axis), [value.dtype] * num)
+                return rt.cast_list(_joining.unpack(value, axis), [value.dtype] * num)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNPACK, (value,), {"num": num, "axis": axis}, name, device)
@@ -5526,7 +5545,7 @@ def upper_bound(
     ):
         try:
             if _defs.upper_bound_accepts(sorted_inputs, values, out_type):
-                return rt.cast(_defs.upper_bound_kernel(sorted_inputs, values, out_type), out_type)
+                return rt.cast(_searching.insertion_points(sorted_inputs, values, "right"), out_type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UPPER_BOUND, (sorted_inputs, values), {"out_type": out_type}, name, device)
@@ -5565,7 +5584,7 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
     ):
         try:
             if _defs.where_accepts(condition):
-                return rt.cast(_defs.where_kernel(condition), rt.as_dtype("int64"))
+                return rt.cast(_positions.nonzero_coordinates(condition), rt.as_dtype("int64"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.WHERE, (condition,), {}, name, device)
@@ -5600,7 +5619,7 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(_defs.zeros_like_kernel(x), x.dtype)
+            return rt.cast(_filling.zeros_like(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ZEROS_LIKE, (x,), {}, name, device)

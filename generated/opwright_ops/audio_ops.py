@@ -8,6 +8,8 @@ from opwright import runtime as rt
 
 from . import audio_defs as _defs
 
+_audio = rt.LazyModule("opwright.kernels.audio")
+
 
 def audio_spectrogram(
     input: rt.Operand,
@@ -55,7 +57,7 @@ def audio_spectrogram(
             if _defs.audio_spectrogram_accepts(input, window_size, stride, magnitude_squared):
                 earlier = rt.silence()
                 try:
-                    spectrogram = _defs.audio_spectrogram_kernel(input, window_size, stride, magnitude_squared)
+                    spectrogram = _audio.spectrogram(input, window_size, stride, magnitude_squared)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(spectrogram, rt.as_dtype("float32"))
@@ -158,7 +160,7 @@ def encode_wav(
     ):
         try:
             if _defs.encode_wav_accepts(audio, sample_rate):
-                return rt.cast(_defs.encode_wav_kernel(audio, sample_rate), rt.as_dtype("string"))
+                return rt.cast(_audio.encode_wav(audio, sample_rate), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ENCODE_WAV, (audio, sample_rate), {}, name, device)

@@ -11,6 +11,8 @@ from opwright import runtime as rt
 
 from . import control_flow_defs as _defs
 
+_control = rt.LazyModule("opwright.kernels.control")
+
 
 def assert_(
     condition: rt.Operand,
@@ -52,7 +54,7 @@ def assert_(
     ):
         try:
             if _defs.assert_accepts(condition, data, summarize):
-                _defs.assert_kernel(condition, data, summarize)
+                _control.check(condition, data, summarize)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.ASSERT, None, error) from error

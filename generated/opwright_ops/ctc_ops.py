@@ -8,6 +8,8 @@ from opwright import runtime as rt
 
 from . import ctc_defs as _defs
 
+_ctc = rt.LazyModule("opwright.kernels.ctc")
+
 
 def ctc_greedy_decoder(
     inputs: rt.Operand,
@@ -59,7 +61,7 @@ def ctc_greedy_decoder(
             if _defs.ctc_greedy_decoder_accepts(inputs, sequence_length, merge_repeated, blank_index):
                 earlier = rt.silence()
                 try:
-                    decoded_indices, decoded_values, decoded_shape, log_probability = _defs.ctc_greedy_decoder_kernel(inputs, sequence_length, merge_repeated, blank_index)
+                    decoded_indices, decoded_values, decoded_shape, log_probability = _ctc.greedy(inputs, sequence_length, merge_repeated, blank_index)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.CTCGreedyDecoderOutput(rt.cast(decoded_indices, rt.as_dtype("int64")), rt.cast(decoded_values, rt.as_dtype("int64")), rt.cast(decoded_shape, rt.as_dtype("int64")), rt.cast(log_probability, inputs.dtype))

@@ -24,7 +24,6 @@ _warping = rt.LazyModule("opwright.rules.warping")
 
 
 # AdjustContrastv2, defined at image/colors.yaml:94
-@rt.quiet
 def adjust_contrastv2_kernel(images: Any, contrast_factor: Any) -> Any:
     return _colors.adjust_contrast(images, contrast_factor)
 
@@ -48,7 +47,7 @@ ADJUST_CONTRASTV2 = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=adjust_contrastv2_kernel,
+    kernel=rt.quiet(adjust_contrastv2_kernel),
     requires=(
         rt.Requirement("the images must have shape [..., height, width, channels]", lambda images, contrast_factor: images.ndim >= 3),
         rt.Requirement("contrast_factor must be a scalar", lambda images, contrast_factor: contrast_factor.ndim == 0),
@@ -61,15 +60,14 @@ ADJUST_CONTRASTV2 = rt.Op(
 
 
 # AdjustHue, defined at image/colors.yaml:52
-@rt.quiet
-def adjust_hue_kernel(images: Any, delta: Any) -> Any:
-    return _colors.adjust_hue(images, delta)
-
-
 def adjust_hue_decomposition(images: Any, delta: Any) -> Any:
     hue = _raw.FloorMod(_raw.AddV2(_raw.Split(-1, _raw.RGBToHSV(images), 3)[0], _raw.Cast(delta, images.dtype)), 1)
     least = _raw.Min(images, -1, True)
     return _raw.AddV2(least, _raw.Mul(_raw.Sub(_raw.Max(images, -1, True), least), _raw.HSVToRGB(_raw.ConcatV2([hue, _raw.OnesLike(hue), _raw.OnesLike(hue)], -1))))
+
+
+def adjust_hue_kernel(images: Any, delta: Any) -> Any:
+    return _colors.adjust_hue(images, delta)
 
 
 def adjust_hue_accepts(images: Any, delta: Any) -> Any:
@@ -92,7 +90,7 @@ ADJUST_HUE = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=adjust_hue_kernel,
+    kernel=rt.quiet(adjust_hue_kernel),
     decomposition=adjust_hue_decomposition,
     requires=(
         rt.Requirement("the images must have shape [..., height, width, 3]", lambda images, delta: images.ndim >= 3),
@@ -107,17 +105,16 @@ ADJUST_HUE = rt.Op(
 
 
 # AdjustSaturation, defined at image/colors.yaml:72
-@rt.quiet
-def adjust_saturation_kernel(images: Any, scale: Any) -> Any:
-    return _colors.adjust_saturation(images, scale)
-
-
 def adjust_saturation_decomposition(images: Any, scale: Any) -> Any:
     brightest = _raw.Max(images, -1, True)
     chroma = _raw.Sub(brightest, _raw.Min(images, -1, True))
     most = _raw.Div(_raw.Relu(brightest), _raw.SelectV2(_raw.Equal(chroma, 0), _raw.OnesLike(chroma), chroma))
     factor = _raw.Relu(_raw.Cast(scale, images.dtype))
     return _raw.Sub(brightest, _raw.Mul(_raw.Sub(brightest, images), _raw.SelectV2(_raw.LogicalAnd(_raw.Equal(chroma, 0), _raw.Greater(brightest, 0)), factor, _raw.Minimum(most, factor))))
+
+
+def adjust_saturation_kernel(images: Any, scale: Any) -> Any:
+    return _colors.adjust_saturation(images, scale)
 
 
 def adjust_saturation_accepts(images: Any, scale: Any) -> Any:
@@ -140,7 +137,7 @@ ADJUST_SATURATION = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
     traits=("widen", "quiet"),
-    kernel=adjust_saturation_kernel,
+    kernel=rt.quiet(adjust_saturation_kernel),
     decomposition=adjust_saturation_decomposition,
     requires=(
         rt.Requirement("the images must have shape [..., height, width, 3]", lambda images, scale: images.ndim >= 3),
@@ -162,7 +159,6 @@ class CombinedNonMaxSuppressionOutput(NamedTuple):
     valid_detections: rt.Array
 
 
-@rt.quiet
 def combined_non_max_suppression_kernel(boxes: Any, scores: Any, max_output_size_per_class: Any, max_total_size: Any, iou_threshold: Any, score_threshold: Any, pad_per_class: Any, clip_boxes: Any) -> Any:
     return _suppression.select_by_class(boxes, scores, max_output_size_per_class, int(max_total_size), (iou_threshold, score_threshold), pad_per_class, clip_boxes)
 
@@ -208,7 +204,7 @@ COMBINED_NON_MAX_SUPPRESSION = rt.Op(
     ),
     attrs=(rt.Attr("pad_per_class", "bool", default=False), rt.Attr("clip_boxes", "bool", default=True)),
     traits=("quiet",),
-    kernel=combined_non_max_suppression_kernel,
+    kernel=rt.quiet(combined_non_max_suppression_kernel),
     requires=(
         rt.Requirement("the boxes must have four axes, the last of size 4, and the scores three", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: boxes.ndim == 4),
         rt.Requirement("the boxes must have four axes, the last of size 4, and the scores three", lambda boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes: scores.ndim == 3),
@@ -231,7 +227,6 @@ COMBINED_NON_MAX_SUPPRESSION = rt.Op(
 
 
 # CropAndResize, defined at image/cropping.yaml:25
-@rt.quiet
 def crop_and_resize_kernel(image: Any, boxes: Any, box_ind: Any, crop_size: Any, method: Any, extrapolation_value: Any) -> Any:
     return _cropping.crop(image, boxes, box_ind, rt.shapes.value_of(crop_size), method, extrapolation_value)
 
@@ -271,7 +266,7 @@ CROP_AND_RESIZE = rt.Op(
         rt.Attr("extrapolation_value", "float", default=0.0),
     ),
     traits=("quiet",),
-    kernel=crop_and_resize_kernel,
+    kernel=rt.quiet(crop_and_resize_kernel),
     requires=(
         rt.Requirement("the image must have shape [batch, height, width, channels]", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: image.ndim == 4),
         rt.Requirement("the image must not be empty", lambda image, boxes, box_ind, crop_size, method, extrapolation_value: image.shape[1] > 0),
@@ -291,13 +286,12 @@ CROP_AND_RESIZE = rt.Op(
 
 
 # CropAndResizeGradBoxes, defined at image/cropping.yaml:83
-@rt.quiet
-def crop_and_resize_grad_boxes_kernel(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
-    return _cropping.box_gradient(grads, image, boxes, box_ind)
-
-
 def crop_and_resize_grad_boxes_decomposition(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
     return _rules.box_gradient(grads, image, boxes, box_ind)
+
+
+def crop_and_resize_grad_boxes_kernel(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
+    return _cropping.box_gradient(grads, image, boxes, box_ind)
 
 
 def crop_and_resize_grad_boxes_accepts(grads: Any, image: Any, boxes: Any, box_ind: Any, method: Any) -> Any:
@@ -336,7 +330,7 @@ CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
         rt.Attr("method", "string", default="bilinear", allowed=("bilinear",)),
     ),
     traits=("quiet",),
-    kernel=crop_and_resize_grad_boxes_kernel,
+    kernel=rt.quiet(crop_and_resize_grad_boxes_kernel),
     decomposition=crop_and_resize_grad_boxes_decomposition,
     requires=(
         rt.Requirement("the image must have shape [batch, height, width, channels]", lambda grads, image, boxes, box_ind, method: image.ndim == 4),
@@ -359,7 +353,6 @@ CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
 
 
 # CropAndResizeGradImage, defined at image/cropping.yaml:55
-@rt.quiet
 def crop_and_resize_grad_image_kernel(grads: Any, boxes: Any, box_ind: Any, image_size: Any, T: Any, method: Any) -> Any:
     return _cropping.image_gradient(grads, boxes, box_ind, rt.shapes.value_of(image_size), method).astype(T, copy=False)
 
@@ -400,7 +393,7 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
         rt.Attr("method", "string", default="bilinear", allowed=("bilinear", "nearest")),
     ),
     traits=("quiet",),
-    kernel=crop_and_resize_grad_image_kernel,
+    kernel=rt.quiet(crop_and_resize_grad_image_kernel),
     requires=(
         rt.Requirement("each box must be a row of four coordinates", lambda grads, boxes, box_ind, image_size, T, method: boxes.ndim == 2),
         rt.Requirement("each box must be a row of four coordinates", lambda grads, boxes, box_ind, image_size, T, method: boxes.shape[1] == 4),
@@ -422,16 +415,15 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
 
 
 # HSVToRGB, defined at image/colors.yaml:38
-@rt.quiet
-def hsv_to_rgb_kernel(images: Any) -> Any:
-    return _colors.hsv_to_rgb(images)
-
-
 def hsv_to_rgb_decomposition(images: Any) -> Any:
     hue, saturation, brightness = _raw.Split(-1, images, 3)
     sixths = _raw.Mul(6, hue)
     ramps = _raw.ConcatV2([_fx.maximum(_raw.Sub(sixths, 4), _raw.Sub(2, sixths)), _fx.minimum(sixths, _raw.Sub(4, sixths)), _fx.minimum(_raw.Sub(sixths, 2), _raw.Sub(6, sixths))], -1)
     return _raw.Mul(_raw.AddV2(_raw.Sub(1, saturation), _raw.Mul(saturation, _raw.Minimum(_raw.Maximum(ramps, 0), 1))), brightness)
+
+
+def hsv_to_rgb_kernel(images: Any) -> Any:
+    return _colors.hsv_to_rgb(images)
 
 
 def hsv_to_rgb_accepts(images: Any) -> Any:
@@ -453,7 +445,7 @@ HSV_TO_RGB = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=hsv_to_rgb_kernel,
+    kernel=rt.quiet(hsv_to_rgb_kernel),
     decomposition=hsv_to_rgb_decomposition,
     requires=(
         rt.Requirement("the last axis must hold three channels", lambda images: images.ndim >= 1),
@@ -467,7 +459,6 @@ HSV_TO_RGB = rt.Op(
 
 
 # ImageProjectiveTransformV2, defined at image/warping.yaml:42
-@rt.quiet
 def image_projective_transform_v2_decomposition(images: Any, transforms: Any, output_shape: Any, interpolation: Any, fill_mode: Any) -> Any:
     return _raw.ImageProjectiveTransformV3(images, transforms, output_shape, 0.0, interpolation, fill_mode)
 
@@ -502,7 +493,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
         rt.Attr("fill_mode", "string", default="CONSTANT", allowed=("CONSTANT", "REFLECT", "WRAP", "NEAREST")),
     ),
     traits=("quiet",),
-    decomposition=image_projective_transform_v2_decomposition,
+    decomposition=rt.quiet(image_projective_transform_v2_decomposition),
     requires=(
         rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, interpolation, fill_mode: images.ndim == 4),
         rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, interpolation, fill_mode: output_shape.shape == (2,)),
@@ -518,7 +509,6 @@ IMAGE_PROJECTIVE_TRANSFORM_V2 = rt.Op(
 
 
 # ImageProjectiveTransformV3, defined at image/warping.yaml:29
-@rt.quiet
 def image_projective_transform_v3_decomposition(images: Any, transforms: Any, output_shape: Any, fill_value: Any, interpolation: Any, fill_mode: Any) -> Any:
     return _warping.warp(images, transforms, output_shape, fill_value, interpolation, fill_mode)
 
@@ -554,7 +544,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
         rt.Attr("fill_mode", "string", default="CONSTANT", allowed=("CONSTANT", "REFLECT", "WRAP", "NEAREST")),
     ),
     traits=("quiet",),
-    decomposition=image_projective_transform_v3_decomposition,
+    decomposition=rt.quiet(image_projective_transform_v3_decomposition),
     requires=(
         rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: images.ndim == 4),
         rt.Requirement("the images must have four axes, and the output shape two sizes", lambda images, transforms, output_shape, fill_value, interpolation, fill_mode: output_shape.shape == (2,)),
@@ -570,7 +560,6 @@ IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
 
 
 # NonMaxSuppression, defined at image/suppression.yaml:31
-@rt.quiet
 def non_max_suppression_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold)[0]
 
@@ -601,7 +590,7 @@ NON_MAX_SUPPRESSION = rt.Op(
     outputs=(rt.Argument("selected_indices", "int32"),),
     attrs=(rt.Attr("iou_threshold", "float", default=0.5),),
     traits=("widen", "quiet"),
-    kernel=non_max_suppression_kernel,
+    kernel=rt.quiet(non_max_suppression_kernel),
     requires=(
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold: boxes.ndim == 2),
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold: boxes.shape[1] == 4),
@@ -616,7 +605,6 @@ NON_MAX_SUPPRESSION = rt.Op(
 
 
 # NonMaxSuppressionV2, defined at image/suppression.yaml:47
-@rt.quiet
 def non_max_suppression_v2_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold)[0]
 
@@ -652,7 +640,7 @@ NON_MAX_SUPPRESSION_V2 = rt.Op(
         rt.Attr("T_threshold", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=non_max_suppression_v2_kernel,
+    kernel=rt.quiet(non_max_suppression_v2_kernel),
     requires=(
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold: boxes.ndim == 2),
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold: boxes.shape[1] == 4),
@@ -668,7 +656,6 @@ NON_MAX_SUPPRESSION_V2 = rt.Op(
 
 
 # NonMaxSuppressionV3, defined at image/suppression.yaml:60
-@rt.quiet
 def non_max_suppression_v3_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold)[0]
 
@@ -706,7 +693,7 @@ NON_MAX_SUPPRESSION_V3 = rt.Op(
         rt.Attr("T_threshold", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=non_max_suppression_v3_kernel,
+    kernel=rt.quiet(non_max_suppression_v3_kernel),
     requires=(
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold: boxes.ndim == 2),
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold: boxes.shape[1] == 4),
@@ -728,7 +715,6 @@ class NonMaxSuppressionV4Output(NamedTuple):
     valid_outputs: rt.Array
 
 
-@rt.quiet
 def non_max_suppression_v4_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, pad_to_max_output_size: Any) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold, 0.0, pad_to_max_output_size)[::2]
 
@@ -771,7 +757,7 @@ NON_MAX_SUPPRESSION_V4 = rt.Op(
         rt.Attr("pad_to_max_output_size", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=non_max_suppression_v4_kernel,
+    kernel=rt.quiet(non_max_suppression_v4_kernel),
     requires=(
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size: boxes.ndim == 2),
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size: boxes.shape[1] == 4),
@@ -795,7 +781,6 @@ class NonMaxSuppressionV5Output(NamedTuple):
     valid_outputs: rt.Array
 
 
-@rt.quiet
 def non_max_suppression_v5_kernel(boxes: Any, scores: Any, max_output_size: Any, iou_threshold: Any, score_threshold: Any, soft_nms_sigma: Any, pad_to_max_output_size: Any) -> Any:
     return _suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
 
@@ -847,7 +832,7 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
         rt.Attr("pad_to_max_output_size", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=non_max_suppression_v5_kernel,
+    kernel=rt.quiet(non_max_suppression_v5_kernel),
     requires=(
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: boxes.ndim == 2),
         rt.Requirement("each box must be a row of four coordinates", lambda boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size: boxes.shape[1] == 4),
@@ -867,7 +852,6 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
 
 
 # ResizeArea, defined at image/resizing.yaml:79
-@rt.quiet
 def resize_area_kernel(images: Any, size: Any, align_corners: Any) -> Any:
     return _resizing.resize(_resizing.area, images, size, align_corners, False)
 
@@ -899,7 +883,7 @@ RESIZE_AREA = rt.Op(
         rt.Attr("align_corners", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=resize_area_kernel,
+    kernel=rt.quiet(resize_area_kernel),
     requires=(
         rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners: images.ndim == 4),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners: images.shape[1] > 0),
@@ -917,7 +901,6 @@ RESIZE_AREA = rt.Op(
 
 
 # ResizeBicubic, defined at image/resizing.yaml:67
-@rt.quiet
 def resize_bicubic_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.cubic, images, size, align_corners, half_pixel_centers)
 
@@ -951,7 +934,7 @@ RESIZE_BICUBIC = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=resize_bicubic_kernel,
+    kernel=rt.quiet(resize_bicubic_kernel),
     requires=(
         rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[1] > 0),
@@ -970,7 +953,6 @@ RESIZE_BICUBIC = rt.Op(
 
 
 # ResizeBicubicGrad, defined at image/resizing.yaml:118
-@rt.quiet
 def resize_bicubic_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.cubic, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
 
@@ -1004,7 +986,7 @@ RESIZE_BICUBIC_GRAD = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=resize_bicubic_grad_kernel,
+    kernel=rt.quiet(resize_bicubic_grad_kernel),
     requires=(
         rt.Requirement("align_corners and half_pixel_centers exclude each other", lambda grads, original_image, align_corners, half_pixel_centers: not (align_corners and half_pixel_centers)),
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: grads.ndim == 4),
@@ -1023,7 +1005,6 @@ RESIZE_BICUBIC_GRAD = rt.Op(
 
 
 # ResizeBilinear, defined at image/resizing.yaml:56
-@rt.quiet
 def resize_bilinear_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.linear, images, size, align_corners, half_pixel_centers)
 
@@ -1061,7 +1042,7 @@ RESIZE_BILINEAR = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=resize_bilinear_kernel,
+    kernel=rt.quiet(resize_bilinear_kernel),
     requires=(
         rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
         rt.Requirement("the images must not be empty", lambda images, size, align_corners, half_pixel_centers: images.shape[1] > 0),
@@ -1081,7 +1062,6 @@ RESIZE_BILINEAR = rt.Op(
 
 
 # ResizeBilinearGrad, defined at image/resizing.yaml:106
-@rt.quiet
 def resize_bilinear_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.linear, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
 
@@ -1115,7 +1095,7 @@ RESIZE_BILINEAR_GRAD = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=resize_bilinear_grad_kernel,
+    kernel=rt.quiet(resize_bilinear_grad_kernel),
     requires=(
         rt.Requirement("align_corners and half_pixel_centers exclude each other", lambda grads, original_image, align_corners, half_pixel_centers: not (align_corners and half_pixel_centers)),
         rt.Requirement("both inputs must have shape [batch, height, width, channels]", lambda grads, original_image, align_corners, half_pixel_centers: grads.ndim == 4),
@@ -1190,7 +1170,6 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
 
 
 # ResizeNearestNeighborGrad, defined at image/resizing.yaml:130
-@rt.quiet
 def resize_nearest_neighbor_grad_kernel(grads: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.nearest, grads, rt.shapes.value_of(size), align_corners, half_pixel_centers)
 
@@ -1221,7 +1200,7 @@ RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=resize_nearest_neighbor_grad_kernel,
+    kernel=rt.quiet(resize_nearest_neighbor_grad_kernel),
     requires=(
         rt.Requirement("align_corners and half_pixel_centers exclude each other", lambda grads, size, align_corners, half_pixel_centers: not (align_corners and half_pixel_centers)),
         rt.Requirement("grads must have shape [batch, height, width, channels]", lambda grads, size, align_corners, half_pixel_centers: grads.ndim == 4),
@@ -1237,7 +1216,6 @@ RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
 
 
 # RGBToHSV, defined at image/colors.yaml:27
-@rt.quiet
 def rgb_to_hsv_kernel(images: Any) -> Any:
     return _colors.rgb_to_hsv(images)
 
@@ -1261,7 +1239,7 @@ RGB_TO_HSV = rt.Op(
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
     traits=("batchwise", "widen", "quiet"),
-    kernel=rgb_to_hsv_kernel,
+    kernel=rt.quiet(rgb_to_hsv_kernel),
     requires=(
         rt.Requirement("the last axis must hold three channels", lambda images: images.ndim >= 1),
         rt.Requirement("the last axis must hold three channels", lambda images: images.shape[-1] == 3),
@@ -1274,7 +1252,6 @@ RGB_TO_HSV = rt.Op(
 
 
 # ScaleAndTranslate, defined at image/warping.yaml:52
-@rt.quiet
 def scale_and_translate_decomposition(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
     return _resampling.resample(images, size, scale, translation, kernel_type, antialias)
 
@@ -1311,7 +1288,7 @@ SCALE_AND_TRANSLATE = rt.Op(
         rt.Attr("antialias", "bool", default=True),
     ),
     traits=("quiet",),
-    decomposition=scale_and_translate_decomposition,
+    decomposition=rt.quiet(scale_and_translate_decomposition),
     requires=(
         rt.Requirement("the images must have four axes", lambda images, size, scale, translation, kernel_type, antialias: images.ndim == 4),
         rt.Requirement("the size, scale and translation must be pairs", lambda images, size, scale, translation, kernel_type, antialias: size.shape == (2,)),

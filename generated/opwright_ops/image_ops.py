@@ -11,6 +11,11 @@ from opwright import runtime as rt
 
 from . import image_defs as _defs
 
+_colors = rt.LazyModule("opwright.kernels.colors")
+_cropping = rt.LazyModule("opwright.kernels.cropping")
+_resizing = rt.LazyModule("opwright.kernels.resizing")
+_suppression = rt.LazyModule("opwright.kernels.suppression")
+
 
 def adjust_contrastv2(
     images: rt.Operand,
@@ -53,7 +58,7 @@ def adjust_contrastv2(
             if _defs.adjust_contrastv2_accepts(images, contrast_factor):
                 earlier = rt.silence()
                 try:
-                    output = _defs.adjust_contrastv2_kernel(images, contrast_factor)
+                    output = _colors.adjust_contrast(images, contrast_factor)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, images.dtype)
@@ -106,7 +111,7 @@ def adjust_hue(
             if _defs.adjust_hue_accepts(images, delta):
                 earlier = rt.silence()
                 try:
-                    output = _defs.adjust_hue_kernel(images, delta)
+                    output = _colors.adjust_hue(images, delta)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, images.dtype)
@@ -159,7 +164,7 @@ def adjust_saturation(
             if _defs.adjust_saturation_accepts(images, scale):
                 earlier = rt.silence()
                 try:
-                    output = _defs.adjust_saturation_kernel(images, scale)
+                    output = _colors.adjust_saturation(images, scale)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, images.dtype)
@@ -381,7 +386,7 @@ def crop_and_resize_grad_boxes(
             if _defs.crop_and_resize_grad_boxes_accepts(grads, image, boxes, box_ind, method):
                 earlier = rt.silence()
                 try:
-                    output = _defs.crop_and_resize_grad_boxes_kernel(grads, image, boxes, box_ind, method)
+                    output = _cropping.box_gradient(grads, image, boxes, box_ind)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, rt.as_dtype("float32"))
@@ -496,7 +501,7 @@ def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | Non
             if _defs.hsv_to_rgb_accepts(images):
                 earlier = rt.silence()
                 try:
-                    output = _defs.hsv_to_rgb_kernel(images)
+                    output = _colors.hsv_to_rgb(images)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, images.dtype)
@@ -978,7 +983,7 @@ def non_max_suppression_v5(
             if _defs.non_max_suppression_v5_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size):
                 earlier = rt.silence()
                 try:
-                    selected_indices, selected_scores, valid_outputs = _defs.non_max_suppression_v5_kernel(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
+                    selected_indices, selected_scores, valid_outputs = _suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.NonMaxSuppressionV5Output(rt.cast(selected_indices, rt.as_dtype("int32")), rt.cast(selected_scores, boxes.dtype), rt.cast(valid_outputs, rt.as_dtype("int32")))
@@ -1038,7 +1043,7 @@ def resize_area(
             if _defs.resize_area_accepts(images, size, align_corners):
                 earlier = rt.silence()
                 try:
-                    resized_images = _defs.resize_area_kernel(images, size, align_corners)
+                    resized_images = _resizing.resize(_resizing.area, images, size, align_corners, False)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(resized_images, rt.as_dtype("float32"))
@@ -1103,7 +1108,7 @@ def resize_bicubic(
             if _defs.resize_bicubic_accepts(images, size, align_corners, half_pixel_centers):
                 earlier = rt.silence()
                 try:
-                    resized_images = _defs.resize_bicubic_kernel(images, size, align_corners, half_pixel_centers)
+                    resized_images = _resizing.resize(_resizing.cubic, images, size, align_corners, half_pixel_centers)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(resized_images, rt.as_dtype("float32"))
@@ -1228,7 +1233,7 @@ def resize_bilinear(
             if _defs.resize_bilinear_accepts(images, size, align_corners, half_pixel_centers):
                 earlier = rt.silence()
                 try:
-                    resized_images = _defs.resize_bilinear_kernel(images, size, align_corners, half_pixel_centers)
+                    resized_images = _resizing.resize(_resizing.linear, images, size, align_corners, half_pixel_centers)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(resized_images, rt.as_dtype("float32"))
@@ -1351,7 +1356,7 @@ def resize_nearest_neighbor(
     ):
         try:
             if _defs.resize_nearest_neighbor_accepts(images, size, align_corners, half_pixel_centers):
-                return rt.cast(_defs.resize_nearest_neighbor_kernel(images, size, align_corners, half_pixel_centers), images.dtype)
+                return rt.cast(_resizing.resize_nearest(images, size, align_corners, half_pixel_centers), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_NEAREST_NEIGHBOR, (images, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1455,7 +1460,7 @@ def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | Non
             if _defs.rgb_to_hsv_accepts(images):
                 earlier = rt.silence()
                 try:
-                    output = _defs.rgb_to_hsv_kernel(images)
+                    output = _colors.rgb_to_hsv(images)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, images.dtype)

@@ -10,6 +10,9 @@ from opwright import runtime as rt
 
 from . import io_defs as _defs
 
+_checkpoints = rt.LazyModule("opwright.kernels.checkpoints")
+_confinement = rt.LazyModule("opwright.kernels.confinement")
+
 
 def confined_path(
     path: rt.Operand,
@@ -46,7 +49,7 @@ def confined_path(
     ):
         try:
             folders = tuple(folders)
-            return rt.cast(_defs.confined_path_kernel(path, folders), rt.as_dtype("string"))
+            return rt.cast(_confinement.confined(path, folders), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.CONFINED_PATH, None, error) from error
     return rt.call(_defs.CONFINED_PATH, (path,), {"folders": folders}, name, device)
@@ -102,7 +105,7 @@ def merge_v2_checkpoints(
     ):
         try:
             if _defs.merge_v2_checkpoints_accepts(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files):
-                _defs.merge_v2_checkpoints_kernel(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
+                _checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.MERGE_V2_CHECKPOINTS, None, error) from error
@@ -203,7 +206,7 @@ def save_v2(
     ):
         try:
             if _defs.save_v2_accepts(prefix, tensor_names, shape_and_slices, tensors):
-                _defs.save_v2_kernel(prefix, tensor_names, shape_and_slices, tensors)
+                _checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.SAVE_V2, None, error) from error

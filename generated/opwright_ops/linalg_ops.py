@@ -10,6 +10,11 @@ from opwright import runtime as rt
 
 from . import linalg_defs as _defs
 
+_einsums = rt.LazyModule("opwright.kernels.einsum")
+_factorizations = rt.LazyModule("opwright.kernels.factorizations")
+_functions = rt.LazyModule("opwright.kernels.matrix_functions")
+_solves = rt.LazyModule("opwright.kernels.solves")
+
 
 def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Finds the lower triangular `L` whose product with its own adjoint is the input.
@@ -44,7 +49,7 @@ def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None =
             if _defs.cholesky_accepts(input):
                 earlier = rt.silence()
                 try:
-                    output = _defs.cholesky_kernel(input)
+                    output = _factorizations.cholesky(input)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -102,7 +107,7 @@ def eig(
             if _defs.eig_accepts(input, compute_v, Tout):
                 earlier = rt.silence()
                 try:
-                    e, v = _defs.eig_kernel(input, compute_v, Tout)
+                    e, v = _factorizations.eig(input, compute_v)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.EigOutput(rt.cast(e, Tout), rt.cast(v, Tout))
@@ -156,7 +161,7 @@ def einsum(
             if _defs.einsum_accepts(inputs, equation):
                 earlier = rt.silence()
                 try:
-                    output = _defs.einsum_kernel(inputs, equation)
+                    output = _einsums.einsum(inputs, equation)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, inputs[0].dtype)
@@ -206,7 +211,7 @@ def log_matrix_determinant(
             if _defs.log_matrix_determinant_accepts(input):
                 earlier = rt.silence()
                 try:
-                    sign, log_abs_determinant = _defs.log_matrix_determinant_kernel(input)
+                    sign, log_abs_determinant = _functions.log_determinant(input)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.LogMatrixDeterminantOutput(rt.cast(sign, input.dtype), rt.cast(log_abs_determinant, input.dtype))
@@ -259,7 +264,7 @@ def lu(
             if _defs.lu_accepts(input, output_idx_type):
                 earlier = rt.silence()
                 try:
-                    lu, p = _defs.lu_kernel(input, output_idx_type)
+                    lu, p = _factorizations.lu(input)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.LuOutput(rt.cast(lu, input.dtype), rt.cast(p, output_idx_type))
@@ -303,7 +308,7 @@ def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str |
             if _defs.matrix_adjugate_accepts(input):
                 earlier = rt.silence()
                 try:
-                    output = _defs.matrix_adjugate_kernel(input)
+                    output = _functions.adjugate(input)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -400,7 +405,7 @@ def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: st
             if _defs.matrix_determinant_accepts(input):
                 earlier = rt.silence()
                 try:
-                    output = _defs.matrix_determinant_kernel(input)
+                    output = _functions.determinant(input)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -452,7 +457,7 @@ def matrix_inverse(
             if _defs.matrix_inverse_accepts(input, adjoint):
                 earlier = rt.silence()
                 try:
-                    output = _defs.matrix_inverse_kernel(input, adjoint)
+                    output = _functions.inverse(input, adjoint)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -508,7 +513,7 @@ def matrix_solve(
             if _defs.matrix_solve_accepts(matrix, rhs, adjoint):
                 earlier = rt.silence()
                 try:
-                    output = _defs.matrix_solve_kernel(matrix, rhs, adjoint)
+                    output = _solves.general(matrix, rhs, adjoint)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, matrix.dtype)
@@ -615,7 +620,7 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
             if _defs.matrix_square_root_accepts(input):
                 earlier = rt.silence()
                 try:
-                    output = _defs.matrix_square_root_kernel(input)
+                    output = _functions.square_root(input)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -676,7 +681,7 @@ def matrix_triangular_solve(
             if _defs.matrix_triangular_solve_accepts(matrix, rhs, lower, adjoint):
                 earlier = rt.silence()
                 try:
-                    output = _defs.matrix_triangular_solve_kernel(matrix, rhs, lower, adjoint)
+                    output = _solves.triangular(matrix, rhs, lower, adjoint)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, matrix.dtype)
@@ -730,7 +735,7 @@ def qr(
             if _defs.qr_accepts(input, full_matrices):
                 earlier = rt.silence()
                 try:
-                    q, r = _defs.qr_kernel(input, full_matrices)
+                    q, r = _factorizations.qr(input, full_matrices)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.QrOutput(rt.cast(q, input.dtype), rt.cast(r, input.dtype))
@@ -784,7 +789,7 @@ def self_adjoint_eig_v2(
             if _defs.self_adjoint_eig_v2_accepts(input, compute_v):
                 earlier = rt.silence()
                 try:
-                    e, v = _defs.self_adjoint_eig_v2_kernel(input, compute_v)
+                    e, v = _factorizations.hermitian_eig(input, compute_v)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.SelfAdjointEigV2Output(rt.cast(e, input.dtype), rt.cast(v, input.dtype))
@@ -843,7 +848,7 @@ def svd(
             if _defs.svd_accepts(input, compute_uv, full_matrices):
                 earlier = rt.silence()
                 try:
-                    s, u, v = _defs.svd_kernel(input, compute_uv, full_matrices)
+                    s, u, v = _factorizations.svd(input, compute_uv, full_matrices)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.SvdOutput(rt.cast(s, input.dtype), rt.cast(u, input.dtype), rt.cast(v, input.dtype))
@@ -903,7 +908,7 @@ def tridiagonal_mat_mul(
             if _defs.tridiagonal_mat_mul_accepts(superdiag, maindiag, subdiag, rhs):
                 earlier = rt.silence()
                 try:
-                    output = _defs.tridiagonal_mat_mul_kernel(superdiag, maindiag, subdiag, rhs)
+                    output = _solves.tridiagonal_product(superdiag, maindiag, subdiag, rhs)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, superdiag.dtype)
@@ -963,7 +968,7 @@ def tridiagonal_solve(
             if _defs.tridiagonal_solve_accepts(diagonals, rhs, partial_pivoting, perturb_singular):
                 earlier = rt.silence()
                 try:
-                    output = _defs.tridiagonal_solve_kernel(diagonals, rhs, partial_pivoting, perturb_singular)
+                    output = _solves.tridiagonal(diagonals, rhs, perturb_singular)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, diagonals.dtype)

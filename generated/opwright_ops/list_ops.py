@@ -9,6 +9,8 @@ from opwright import runtime as rt
 
 from . import list_defs as _defs
 
+_lists = rt.LazyModule("opwright.kernels.tensor_lists")
+
 
 def empty_tensor_list(
     element_shape: rt.Operand,
@@ -203,7 +205,7 @@ def tensor_list_element_shape(
         and device is None
     ):
         try:
-            return rt.cast(_defs.tensor_list_element_shape_kernel(input_handle, shape_type), shape_type)
+            return rt.cast(_lists.element_shape_of(input_handle, shape_type), shape_type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_ELEMENT_SHAPE, (input_handle,), {"shape_type": shape_type}, name, device)
@@ -257,7 +259,7 @@ def tensor_list_from_tensor(
     ):
         try:
             if _defs.tensor_list_from_tensor_accepts(tensor, element_shape):
-                return rt.cast_handle(_defs.tensor_list_from_tensor_kernel(tensor, element_shape), rt.as_dtype("variant"))
+                return rt.cast_handle(_lists.from_rows(tensor, element_shape), rt.as_dtype("variant"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_FROM_TENSOR, (tensor, element_shape), {}, name, device)
@@ -668,7 +670,7 @@ def tensor_list_scatter(
     ):
         try:
             if _defs.tensor_list_scatter_accepts(tensor, indices, element_shape):
-                return rt.cast_handle(_defs.tensor_list_scatter_kernel(tensor, indices, element_shape), rt.as_dtype("variant"))
+                return rt.cast_handle(_lists.from_rows(tensor, element_shape, indices), rt.as_dtype("variant"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SCATTER, (tensor, indices, element_shape), {}, name, device)
@@ -892,7 +894,7 @@ def tensor_list_split(
     ):
         try:
             if _defs.tensor_list_split_accepts(tensor, element_shape, lengths):
-                return rt.cast_handle(_defs.tensor_list_split_kernel(tensor, element_shape, lengths), rt.as_dtype("variant"))
+                return rt.cast_handle(_lists.split(tensor, element_shape, lengths), rt.as_dtype("variant"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SPLIT, (tensor, element_shape, lengths), {}, name, device)

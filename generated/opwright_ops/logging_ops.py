@@ -11,6 +11,8 @@ from opwright import runtime as rt
 
 from . import logging_defs as _defs
 
+_printing = rt.LazyModule("opwright.kernels.printing")
+
 
 def print(
     input: rt.Operand,
@@ -151,7 +153,7 @@ def string_format(
         and device is None
     ):
         try:
-            return rt.cast(_defs.string_format_kernel(inputs, template, placeholder, summarize), rt.as_dtype("string"))
+            return rt.cast(_printing.formatted(inputs, template, placeholder, summarize), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_FORMAT, (inputs,), {"template": template, "placeholder": placeholder, "summarize": summarize}, name, device)

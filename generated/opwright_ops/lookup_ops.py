@@ -8,6 +8,8 @@ from opwright import runtime as rt
 
 from . import lookup_defs as _defs
 
+_tables = rt.LazyModule("opwright.kernels.tables")
+
 
 def hash_table_v2(
     key_dtype: rt.DTypeLike,
@@ -53,7 +55,7 @@ def hash_table_v2(
         and device is None
     ):
         try:
-            return rt.cast_handle(_defs.hash_table_v2_kernel(container, shared_name, use_node_name_sharing, key_dtype, value_dtype), rt.as_dtype("resource"))
+            return rt.cast_handle(_tables.Table(key_dtype, value_dtype, is_mutable=False), rt.as_dtype("resource"))
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.HASH_TABLE_V2, None, error) from error
     return rt.call(_defs.HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)
@@ -525,7 +527,7 @@ def mutable_hash_table_v2(
         and device is None
     ):
         try:
-            return rt.cast_handle(_defs.mutable_hash_table_v2_kernel(container, shared_name, use_node_name_sharing, key_dtype, value_dtype), rt.as_dtype("resource"))
+            return rt.cast_handle(_tables.Table(key_dtype, value_dtype, is_mutable=True), rt.as_dtype("resource"))
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.MUTABLE_HASH_TABLE_V2, None, error) from error
     return rt.call(_defs.MUTABLE_HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)

@@ -254,6 +254,7 @@ ANGLE = rt.Op(
     ),
     gradient=lambda: _gradients.ANGLE,
     examples=lambda: (rt.Example({"input": [(1+0j), 1j]}, {"output": [0.0, 1.570796327]}),),
+    casts=True,
 )
 
 
@@ -299,7 +300,6 @@ ANY = rt.Op(
 
 
 # ApproximateEqual, defined at math/comparisons.yaml:86
-@rt.quiet
 def approximate_equal_kernel(x: Any, y: Any, tolerance: Any) -> Any:
     return np.absolute(x - y) <= tolerance
 
@@ -319,11 +319,12 @@ APPROXIMATE_EQUAL = rt.Op(
         rt.Attr("tolerance", "float", default=1e-05),
     ),
     traits=("elementwise", "commutative", "quiet", "widen"),
-    kernel=approximate_equal_kernel,
+    kernel=rt.quiet(approximate_equal_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda x, y, tolerance: x.shape == y.shape),
     ),
     examples=lambda: (rt.Example({"x": [1.0, 2.0], "y": [1.05, 2.5], "tolerance": 0.1}, {"z": [True, False]}),),
+    casts=True,
 )
 
 
@@ -618,12 +619,12 @@ BATCH_MAT_MUL_V2 = rt.Op(
 
 
 # BatchMatMulV3, defined at math/matmul.yaml:91
-def batch_mat_mul_v3_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
-    return _matmul.mixed_product(x, y, Tout, adj_x, adj_y)
-
-
 def batch_mat_mul_v3_decomposition(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
     return _raw.BatchMatMulV2(_raw.Cast(x, Tout), _raw.Cast(y, Tout), adj_x, adj_y)
+
+
+def batch_mat_mul_v3_kernel(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
+    return _matmul.mixed_product(x, y, Tout, adj_x, adj_y)
 
 
 def batch_mat_mul_v3_accepts(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any, Tout: Any) -> Any:
@@ -676,7 +677,6 @@ BATCH_MAT_MUL_V3 = rt.Op(
 
 
 # Betainc, defined at math/gamma.yaml:117
-@rt.quiet
 def betainc_kernel(a: Any, b: Any, x: Any) -> Any:
     return _special.betainc(_incomplete.positive(a), _incomplete.positive(b), x)
 
@@ -697,7 +697,7 @@ BETAINC = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly", "quiet"),
-    kernel=betainc_kernel,
+    kernel=rt.quiet(betainc_kernel),
     requires=(
         rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: a.ndim == 0 or b.ndim == 0 or a.shape == b.shape),
         rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: a.ndim == 0 or x.ndim == 0 or a.shape == x.shape),
@@ -706,11 +706,11 @@ BETAINC = rt.Op(
     gradient=lambda: _gradients.BETAINC,
     examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "x": [0.5, 1.0]}, {"z": [0.25, 1.0]}),),
     samples=lambda: [{"a": {"shape": (3,), "range": (0.5, 4.0)}, "b": {"shape": (3,), "range": (0.5, 4.0)}, "x": {"shape": (3,), "range": (0.1, 0.9)}}, {"a": {"shape": (), "range": (0.5, 4.0)}, "b": {"shape": (2, 3), "range": (0.5, 4.0)}, "x": {"shape": (), "range": (0.1, 0.9)}}],
+    casts=True,
 )
 
 
 # Bincount, defined at math/counting.yaml:11
-@rt.quiet
 def bincount_kernel(arr: Any, size: Any, weights: Any) -> Any:
     return _counting.bincount(arr.ravel(), rt.shapes.value_of(size), weights)
 
@@ -735,7 +735,7 @@ BINCOUNT = rt.Op(
     outputs=(rt.Argument("bins", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),),
     traits=("quiet",),
-    kernel=bincount_kernel,
+    kernel=rt.quiet(bincount_kernel),
     requires=(
         rt.Requirement("`size` must be a scalar, and not negative", lambda arr, size, weights: size.ndim == 0),
         rt.Requirement("`size` must be a scalar, and not negative", lambda arr, size, weights: rt.shapes.value_of(size) >= 0),
@@ -751,6 +751,10 @@ BINCOUNT = rt.Op(
 # Bucketize, defined at math/comparisons.yaml:155
 def bucketize_kernel(input: Any, boundaries: Any) -> Any:
     return np.array(boundaries, rt.as_dtype("float32")).searchsorted(input, "right")
+
+
+def bucketize_accepts(input: Any, boundaries: Any) -> Any:
+    return list(boundaries) == sorted(boundaries)
 
 
 BUCKETIZE = rt.Op(
@@ -770,6 +774,7 @@ BUCKETIZE = rt.Op(
     ),
     examples=lambda: (rt.Example({"input": [-5, 0, 50, 500], "boundaries": (0.0, 10.0, 100.0)}, {"output": [0, 1, 2, 3]}),),
     samples=lambda: [{"boundaries": {"value": (-1.0, 0.0, 0.5)}}, {"boundaries": {"value": ()}}],
+    casts=True,
 )
 
 
@@ -794,6 +799,7 @@ CAST = rt.Op(
     gradient=lambda: _gradients.CAST,
     examples=lambda: (rt.Example({"x": [1.7, -1.7], "DstT": "int32"}, {"y": [1, -1]}), rt.Example({"x": [2047.9], "DstT": "float16", "Truncate": True}, {"y": [2047.0]})),
     samples=lambda: [{"DstT": {"choices": ["float64", "float32", "complex128", "int32", "bool"]}}, {"x": {"dtype": "string"}, "DstT": {"value": "string"}}],
+    casts=True,
 )
 
 
@@ -843,6 +849,7 @@ CLIP_BY_VALUE = rt.Op(
     gradient=lambda: _gradients.CLIP_BY_VALUE,
     examples=lambda: (rt.Example({"t": [-5, 1, 5], "clip_value_min": 0, "clip_value_max": 2}, {"output": [0, 1, 2]}),),
     samples=lambda: [{"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (), "range": (0.0, 0.5)}, "clip_value_max": {"shape": (), "range": (1.0, 2.0)}}, {"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (2, 3)}, "clip_value_max": {"shape": (2, 3)}}],
+    casts=True,
 )
 
 
@@ -872,6 +879,7 @@ COMPLEX = rt.Op(
     ),
     gradient=lambda: _gradients.COMPLEX,
     examples=lambda: (rt.Example({"real": [1.0, 2.0], "imag": 3.0}, {"out": [(1+3j), (2+3j)]}),),
+    casts=True,
 )
 
 
@@ -959,7 +967,6 @@ COSH = rt.Op(
 
 
 # Cross, defined at math/matmul.yaml:115
-@rt.quiet
 def cross_kernel(a: Any, b: Any) -> Any:
     return _matmul.cross(a, b)
 
@@ -984,7 +991,7 @@ CROSS = rt.Op(
     outputs=(rt.Argument("product", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
     traits=("widen", "batchwise", "quiet"),
-    kernel=cross_kernel,
+    kernel=rt.quiet(cross_kernel),
     requires=(
         rt.Requirement("the inputs must have the same shape", lambda a, b: a.shape == b.shape),
         rt.Requirement("the last axis must have size 3", lambda a, b: a.ndim >= 1),
@@ -1090,7 +1097,6 @@ CUMSUM = rt.Op(
 
 
 # CumulativeLogsumexp, defined at math/scans.yaml:54
-@rt.quiet
 def cumulative_logsumexp_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _scans.accumulate(np.logaddexp, x, rt.shapes.value_of(axis), exclusive, reverse)
 
@@ -1123,7 +1129,7 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=cumulative_logsumexp_kernel,
+    kernel=rt.quiet(cumulative_logsumexp_kernel),
     requires=(
         rt.Requirement("the axis must be a scalar", lambda x, axis, exclusive, reverse: axis.ndim == 0),
         rt.Requirement("the axis must be in range", lambda x, axis, exclusive, reverse: -x.ndim <= rt.shapes.value_of(axis) < x.ndim),
@@ -1137,7 +1143,6 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
 
 
 # DenseBincount, defined at math/counting.yaml:35
-@rt.quiet
 def dense_bincount_kernel(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
     return _counting.bincount(input, rt.shapes.value_of(size), weights, binary_output)
 
@@ -1167,7 +1172,7 @@ DENSE_BINCOUNT = rt.Op(
         rt.Attr("binary_output", "bool", default=False),
     ),
     traits=("quiet",),
-    kernel=dense_bincount_kernel,
+    kernel=rt.quiet(dense_bincount_kernel),
     requires=(
         rt.Requirement("`size` must be a scalar, and not negative", lambda input, size, weights, binary_output: size.ndim == 0),
         rt.Requirement("`size` must be a scalar, and not negative", lambda input, size, weights, binary_output: rt.shapes.value_of(size) >= 0),
@@ -1182,7 +1187,6 @@ DENSE_BINCOUNT = rt.Op(
 
 
 # Digamma, defined at math/gamma.yaml:42
-@rt.quiet
 def digamma_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_gamma.digamma, x)
 
@@ -1195,10 +1199,11 @@ DIGAMMA = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=digamma_kernel,
+    kernel=rt.quiet(digamma_kernel),
     gradient=lambda: _gradients.DIGAMMA,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.577215665, 0.422784335]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
@@ -1219,11 +1224,11 @@ DIV = rt.Op(
     gradient=lambda: _gradients.DIV,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}), rt.Example({"x": [7, -7], "y": 2}, {"z": [3, -3]})),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    casts=True,
 )
 
 
 # DivNoNan, defined at math/division.yaml:43
-@rt.quiet
 def div_no_nan_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(y, _arithmetic.divide(x, y))
 
@@ -1236,10 +1241,11 @@ DIV_NO_NAN = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet"),
-    kernel=div_no_nan_kernel,
+    kernel=rt.quiet(div_no_nan_kernel),
     gradient=lambda: _gradients.DIV_NO_NAN,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    casts=True,
 )
 
 
@@ -1263,11 +1269,11 @@ EQUAL = rt.Op(
     kernel=equal_kernel,
     shape=equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [False, True]}), rt.Example({"x": [1, 2], "y": [1, 2, 3], "incompatible_shape_error": False}, {"z": False})),
+    casts=True,
 )
 
 
 # Erf, defined at math/error_functions.yaml:15
-@rt.quiet
 def erf_kernel(x: Any) -> Any:
     return _functions.erf(x)
 
@@ -1280,14 +1286,14 @@ ERF = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=erf_kernel,
+    kernel=rt.quiet(erf_kernel),
     gradient=lambda: _gradients.ERF,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.842700793]}),),
+    casts=True,
 )
 
 
 # Erfc, defined at math/error_functions.yaml:26
-@rt.quiet
 def erfc_kernel(x: Any) -> Any:
     return _functions.erfc(x)
 
@@ -1300,14 +1306,14 @@ ERFC = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=erfc_kernel,
+    kernel=rt.quiet(erfc_kernel),
     gradient=lambda: _gradients.ERFC,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.157299207]}),),
+    casts=True,
 )
 
 
 # Erfinv, defined at math/error_functions.yaml:37
-@rt.quiet
 def erfinv_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.erfinv, x)
 
@@ -1320,15 +1326,15 @@ ERFINV = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=erfinv_kernel,
+    kernel=rt.quiet(erfinv_kernel),
     gradient=lambda: _gradients.ERFINV,
     examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.476936276]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
+    casts=True,
 )
 
 
 # EuclideanNorm, defined at math/reductions.yaml:115
-@rt.quiet
 def euclidean_norm_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _reductions.euclidean_norm(input, _axes.listed(axis), keep_dims)
 
@@ -1360,7 +1366,7 @@ EUCLIDEAN_NORM = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=euclidean_norm_kernel,
+    kernel=rt.quiet(euclidean_norm_kernel),
     requires=(
         rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
@@ -1406,16 +1412,17 @@ EXPM1 = rt.Op(
     kernel=expm1_kernel,
     gradient=lambda: _gradients.EXPM1,
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
+    casts=True,
 )
 
 
 # FitInteger, defined at math/casting.yaml:28
-def fit_integer_kernel(x: Any, estimate: Any, dtype: Any) -> Any:
-    return _casting.fit_integer(x, estimate, dtype)
-
-
 def fit_integer_decomposition(x: Any, estimate: Any, dtype: Any) -> Any:
     return _raw.Cast(x, dtype)
+
+
+def fit_integer_kernel(x: Any, estimate: Any, dtype: Any) -> Any:
+    return _casting.fit_integer(x, estimate, dtype)
 
 
 def fit_integer_accepts(x: Any, estimate: Any, dtype: Any) -> Any:
@@ -1480,6 +1487,7 @@ FLOOR_DIV = rt.Op(
     gradient=lambda: _gradients.FLOOR_DIV,
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    casts=True,
 )
 
 
@@ -1500,6 +1508,7 @@ FLOOR_MOD = rt.Op(
     gradient=lambda: _gradients.FLOOR_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, 2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    casts=True,
 )
 
 
@@ -1538,7 +1547,6 @@ GREATER_EQUAL = rt.Op(
 
 
 # HistogramFixedWidth, defined at math/counting.yaml:65
-@rt.quiet
 def histogram_fixed_width_kernel(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
     return _counting.histogram(values, value_range, rt.shapes.value_of(nbins))
 
@@ -1570,7 +1578,7 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
         rt.Attr("dtype", "dtype", default="int32", allowed=("int32", "int64")),
     ),
     traits=("quiet",),
-    kernel=histogram_fixed_width_kernel,
+    kernel=rt.quiet(histogram_fixed_width_kernel),
     requires=(
         rt.Requirement("the range must be two numbers", lambda values, value_range, nbins, dtype: value_range.shape == (2,)),
         rt.Requirement("`nbins` must be a positive scalar", lambda values, value_range, nbins, dtype: nbins.ndim == 0),
@@ -1583,7 +1591,6 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
 
 
 # Igamma, defined at math/gamma.yaml:82
-@rt.quiet
 def igamma_kernel(a: Any, x: Any) -> Any:
     return _special.gammainc(_incomplete.positive(a), x)
 
@@ -1596,15 +1603,15 @@ IGAMMA = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=igamma_kernel,
+    kernel=rt.quiet(igamma_kernel),
     gradient=lambda: _gradients.IGAMMA,
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, 0.632120559]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
 # IgammaGradA, defined at math/gamma.yaml:106
-@rt.quiet
 def igamma_grad_a_kernel(a: Any, x: Any) -> Any:
     return _incomplete.igamma_by_shape(a, x)
 
@@ -1617,15 +1624,15 @@ IGAMMA_GRAD_A = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly", "quiet"),
-    kernel=igamma_grad_a_kernel,
+    kernel=rt.quiet(igamma_grad_a_kernel),
     gradient=lambda: _gradients.IGAMMA_GRAD_A,
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, -0.431729711]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
 # Igammac, defined at math/gamma.yaml:95
-@rt.quiet
 def igammac_kernel(a: Any, x: Any) -> Any:
     return _incomplete.upper_tail(_incomplete.positive(a), x)
 
@@ -1638,10 +1645,11 @@ IGAMMAC = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=igammac_kernel,
+    kernel=rt.quiet(igammac_kernel),
     gradient=lambda: _gradients.IGAMMAC,
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [1.0, 0.367879441]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
@@ -1671,6 +1679,7 @@ IMAG = rt.Op(
     ),
     gradient=lambda: _gradients.IMAG,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [2.0]}),),
+    casts=True,
 )
 
 
@@ -1694,13 +1703,12 @@ INV = rt.Op(
 
 
 # InvGrad, defined at math/backpropagation.yaml:30
-@rt.quiet
-def inv_grad_kernel(y: Any, dy: Any) -> Any:
-    return -dy * y.conjugate() * y.conjugate()
-
-
 def inv_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(_raw.Neg(dy), _fx.conj(y)), _fx.conj(y))
+
+
+def inv_grad_kernel(y: Any, dy: Any) -> Any:
+    return -dy * y.conjugate() * y.conjugate()
 
 
 def inv_grad_accepts(y: Any, dy: Any) -> Any:
@@ -1715,7 +1723,7 @@ INV_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet"),
-    kernel=inv_grad_kernel,
+    kernel=rt.quiet(inv_grad_kernel),
     decomposition=inv_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -1723,6 +1731,7 @@ INV_GRAD = rt.Op(
     gradient=lambda: _gradients.INV_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    casts=True,
 )
 
 
@@ -1812,7 +1821,6 @@ LESS_EQUAL = rt.Op(
 
 
 # Lgamma, defined at math/gamma.yaml:29
-@rt.quiet
 def lgamma_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_gamma.log_gamma, x)
 
@@ -1825,15 +1833,15 @@ LGAMMA = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=lgamma_kernel,
+    kernel=rt.quiet(lgamma_kernel),
     gradient=lambda: _gradients.LGAMMA,
     examples=lambda: (rt.Example({"x": [1.0, 5.0]}, {"y": [0.0, 3.17805383]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
 # LinSpace, defined at math/sequences.yaml:30
-@rt.quiet
 def lin_space_kernel(start: Any, stop: Any, num: Any) -> Any:
     return _sequences.linspace(start, stop, rt.shapes.value_of(num))
 
@@ -1862,7 +1870,7 @@ LIN_SPACE = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=lin_space_kernel,
+    kernel=rt.quiet(lin_space_kernel),
     requires=(
         rt.Requirement("all three inputs must be scalars", lambda start, stop, num: start.ndim == 0),
         rt.Requirement("all three inputs must be scalars", lambda start, stop, num: stop.ndim == 0),
@@ -1877,13 +1885,12 @@ LIN_SPACE = rt.Op(
 
 
 # LinearRecurrence, defined at math/scans.yaml:70
-@rt.quiet
-def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return _scans.linear_recurrence(factors, x, rt.shapes.value_of(axis), reverse)
-
-
 def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
     return _rules.recurrence_by_loop(factors, x, axis, reverse)
+
+
+def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+    return _scans.linear_recurrence(factors, x, rt.shapes.value_of(axis), reverse)
 
 
 def linear_recurrence_accepts(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
@@ -1914,7 +1921,7 @@ LINEAR_RECURRENCE = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet", "extension"),
-    kernel=linear_recurrence_kernel,
+    kernel=rt.quiet(linear_recurrence_kernel),
     decomposition=linear_recurrence_decomposition,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda factors, x, axis, reverse: axis.ndim == 0),
@@ -1965,18 +1972,18 @@ LOG1P = rt.Op(
     gradient=lambda: _gradients.LOG1P,
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
     samples=lambda: [{"x": {"range": (-0.5, 2.0)}}],
+    casts=True,
 )
 
 
 # LogAddExp, defined at math/exponentials.yaml:128
-@rt.quiet
-def log_add_exp_kernel(x: Any, y: Any) -> Any:
-    return np.maximum(x, y) + np.log1p(np.exp(np.fmin(-np.abs(x - y), _constants.ZERO[x.dtype])))
-
-
 def log_add_exp_decomposition(x: Any, y: Any) -> Any:
     is_first = _raw.GreaterEqual(x, y)
     return _raw.AddV2(_raw.SelectV2(is_first, x, y), _raw.Log1p(_raw.Exp(_raw.SelectV2(is_first, _slopes.gap(y, x), _slopes.gap(x, y)))))
+
+
+def log_add_exp_kernel(x: Any, y: Any) -> Any:
+    return np.maximum(x, y) + np.log1p(np.exp(np.fmin(-np.abs(x - y), _constants.ZERO[x.dtype])))
 
 
 LOG_ADD_EXP = rt.Op(
@@ -1987,10 +1994,11 @@ LOG_ADD_EXP = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "quiet", "widen", "extension"),
-    kernel=log_add_exp_kernel,
+    kernel=rt.quiet(log_add_exp_kernel),
     decomposition=log_add_exp_decomposition,
     gradient=lambda: _gradients.LOG_ADD_EXP,
     examples=lambda: (rt.Example({"x": [0.0, 1000.0], "y": 0.0}, {"z": [0.6931471806, 1000.0]}),),
+    casts=True,
 )
 
 
@@ -2154,7 +2162,6 @@ MAXIMUM = rt.Op(
 
 
 # Mean, defined at math/reductions.yaml:66
-@rt.quiet
 def mean_kernel(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _reductions.mean(input, _axes.listed(axis), keep_dims)
 
@@ -2186,7 +2193,7 @@ MEAN = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet", "linear"),
-    kernel=mean_kernel,
+    kernel=rt.quiet(mean_kernel),
     requires=(
         rt.Requirement("no axis may be out of range or repeated", lambda input, axis, keep_dims: _axes.are_distinct(rt.shapes.value_of(axis), input.ndim)),
     ),
@@ -2277,6 +2284,7 @@ MOD = rt.Op(
     gradient=lambda: _gradients.MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    casts=True,
 )
 
 
@@ -2299,7 +2307,6 @@ MUL = rt.Op(
 
 
 # MulNoNan, defined at math/arithmetic.yaml:61
-@rt.quiet
 def mul_no_nan_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(y, x * y)
 
@@ -2312,14 +2319,14 @@ MUL_NO_NAN = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet"),
-    kernel=mul_no_nan_kernel,
+    kernel=rt.quiet(mul_no_nan_kernel),
     gradient=lambda: _gradients.MUL_NO_NAN,
     examples=lambda: (rt.Example({"x": [rt.inf, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 6.0]}),),
+    casts=True,
 )
 
 
 # Ndtri, defined at math/error_functions.yaml:50
-@rt.quiet
 def ndtri_kernel(x: Any) -> Any:
     return _special.ndtri(x)
 
@@ -2332,10 +2339,11 @@ NDTRI = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=ndtri_kernel,
+    kernel=rt.quiet(ndtri_kernel),
     gradient=lambda: _gradients.NDTRI,
     examples=lambda: (rt.Example({"x": [0.5, 0.975]}, {"y": [0.0, 1.959963985]}),),
     samples=lambda: [{"x": {"range": (0.1, 0.9)}}],
+    casts=True,
 )
 
 
@@ -2395,11 +2403,11 @@ NOT_EQUAL = rt.Op(
     kernel=not_equal_kernel,
     shape=not_equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [True, False]}),),
+    casts=True,
 )
 
 
 # Polygamma, defined at math/gamma.yaml:55
-@rt.quiet
 def polygamma_kernel(a: Any, x: Any) -> Any:
     return _gamma.polygamma(a, x)
 
@@ -2412,10 +2420,11 @@ POLYGAMMA = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly", "quiet"),
-    kernel=polygamma_kernel,
+    kernel=rt.quiet(polygamma_kernel),
     gradient=lambda: _gradients.POLYGAMMA,
     examples=lambda: (rt.Example({"a": [0.0, 1.0], "x": 1.0}, {"z": [-0.577215665, 1.644934067]}),),
     samples=lambda: [{"a": {"value": [0.0, 1.0, 2.0]}, "x": {"shape": (2, 3), "range": (1.0, 4.0)}}],
+    casts=True,
 )
 
 
@@ -2551,6 +2560,7 @@ REAL = rt.Op(
     ),
     gradient=lambda: _gradients.REAL,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [1.0]}),),
+    casts=True,
 )
 
 
@@ -2571,6 +2581,7 @@ REAL_DIV = rt.Op(
     gradient=lambda: _gradients.REAL_DIV,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    casts=True,
 )
 
 
@@ -2594,13 +2605,12 @@ RECIPROCAL = rt.Op(
 
 
 # ReciprocalGrad, defined at math/backpropagation.yaml:21
-@rt.quiet
-def reciprocal_grad_kernel(y: Any, dy: Any) -> Any:
-    return -dy * y.conjugate() * y.conjugate()
-
-
 def reciprocal_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(_raw.Neg(dy), _fx.conj(y)), _fx.conj(y))
+
+
+def reciprocal_grad_kernel(y: Any, dy: Any) -> Any:
+    return -dy * y.conjugate() * y.conjugate()
 
 
 def reciprocal_grad_accepts(y: Any, dy: Any) -> Any:
@@ -2615,7 +2625,7 @@ RECIPROCAL_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet"),
-    kernel=reciprocal_grad_kernel,
+    kernel=rt.quiet(reciprocal_grad_kernel),
     decomposition=reciprocal_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -2623,6 +2633,7 @@ RECIPROCAL_GRAD = rt.Op(
     gradient=lambda: _gradients.RECIPROCAL_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    casts=True,
 )
 
 
@@ -2660,11 +2671,11 @@ ROUND = rt.Op(
     kernel=round_kernel,
     gradient=lambda: _gradients.ROUND,
     examples=lambda: (rt.Example({"x": [0.5, 1.5, -2.6]}, {"y": [0.0, 2.0, -3.0]}),),
+    casts=True,
 )
 
 
 # Rsqrt, defined at math/exponentials.yaml:115
-@rt.quiet
 def rsqrt_kernel(x: Any) -> Any:
     return np.reciprocal(np.sqrt(x))
 
@@ -2677,21 +2688,21 @@ RSQRT = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen"),
-    kernel=rsqrt_kernel,
+    kernel=rt.quiet(rsqrt_kernel),
     gradient=lambda: _gradients.RSQRT,
     examples=lambda: (rt.Example({"x": [4.0, 0.25]}, {"y": [0.5, 2.0]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    casts=True,
 )
 
 
 # RsqrtGrad, defined at math/backpropagation.yaml:43
-@rt.quiet
-def rsqrt_grad_kernel(y: Any, dy: Any) -> Any:
-    return dy * -0.5 * y.conjugate() * y.conjugate() * y.conjugate()
-
-
 def rsqrt_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(_raw.Mul(_raw.Mul(dy, -0.5), _fx.conj(y)), _fx.conj(y)), _fx.conj(y))
+
+
+def rsqrt_grad_kernel(y: Any, dy: Any) -> Any:
+    return dy * -0.5 * y.conjugate() * y.conjugate() * y.conjugate()
 
 
 def rsqrt_grad_accepts(y: Any, dy: Any) -> Any:
@@ -2706,7 +2717,7 @@ RSQRT_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet"),
-    kernel=rsqrt_grad_kernel,
+    kernel=rt.quiet(rsqrt_grad_kernel),
     decomposition=rsqrt_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -2714,11 +2725,11 @@ RSQRT_GRAD = rt.Op(
     gradient=lambda: _gradients.RSQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    casts=True,
 )
 
 
 # SegmentMax, defined at math/segments.yaml:83
-@rt.quiet
 def segment_max_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.maximum_or_zero, data, segment_ids)
 
@@ -2746,7 +2757,7 @@ SEGMENT_MAX = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=segment_max_kernel,
+    kernel=rt.quiet(segment_max_kernel),
     requires=(
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
@@ -2760,7 +2771,6 @@ SEGMENT_MAX = rt.Op(
 
 
 # SegmentMean, defined at math/segments.yaml:63
-@rt.quiet
 def segment_mean_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.mean, data, segment_ids)
 
@@ -2788,7 +2798,7 @@ SEGMENT_MEAN = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=segment_mean_kernel,
+    kernel=rt.quiet(segment_mean_kernel),
     requires=(
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
@@ -2802,7 +2812,6 @@ SEGMENT_MEAN = rt.Op(
 
 
 # SegmentMin, defined at math/segments.yaml:90
-@rt.quiet
 def segment_min_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.minimum_or_zero, data, segment_ids)
 
@@ -2830,7 +2839,7 @@ SEGMENT_MIN = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=segment_min_kernel,
+    kernel=rt.quiet(segment_min_kernel),
     requires=(
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
@@ -2844,7 +2853,6 @@ SEGMENT_MIN = rt.Op(
 
 
 # SegmentProd, defined at math/segments.yaml:73
-@rt.quiet
 def segment_prod_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.product, data, segment_ids)
 
@@ -2872,7 +2880,7 @@ SEGMENT_PROD = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=segment_prod_kernel,
+    kernel=rt.quiet(segment_prod_kernel),
     requires=(
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
@@ -2886,7 +2894,6 @@ SEGMENT_PROD = rt.Op(
 
 
 # SegmentSum, defined at math/segments.yaml:53
-@rt.quiet
 def segment_sum_kernel(data: Any, segment_ids: Any) -> Any:
     return _segments.in_order(_segments.total, data, segment_ids)
 
@@ -2914,7 +2921,7 @@ SEGMENT_SUM = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=segment_sum_kernel,
+    kernel=rt.quiet(segment_sum_kernel),
     requires=(
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: data.ndim >= 1),
         rt.Requirement("the data must have rows, and the ids must be a vector", lambda data, segment_ids: segment_ids.ndim == 1),
@@ -2987,11 +2994,11 @@ SELECT_V2 = rt.Op(
     kernel=select_v2_kernel,
     gradient=lambda: _gradients.SELECT_V2,
     examples=lambda: (rt.Example({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}),),
+    casts=True,
 )
 
 
 # Sigmoid, defined at math/exponentials.yaml:90
-@rt.quiet
 def sigmoid_kernel(x: Any) -> Any:
     return _exponentials.sigmoid(x)
 
@@ -3004,20 +3011,20 @@ SIGMOID = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen"),
-    kernel=sigmoid_kernel,
+    kernel=rt.quiet(sigmoid_kernel),
     gradient=lambda: _gradients.SIGMOID,
     examples=lambda: (rt.Example({"x": [-1000.0, 0.0, 1000.0]}, {"y": [0.0, 0.5, 1.0]}),),
+    casts=True,
 )
 
 
 # SigmoidGrad, defined at math/backpropagation.yaml:52
-@rt.quiet
-def sigmoid_grad_kernel(y: Any, dy: Any) -> Any:
-    return dy * y * (_constants.ONE[y.dtype] - y)
-
-
 def sigmoid_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(dy, y), _raw.Sub(1, y))
+
+
+def sigmoid_grad_kernel(y: Any, dy: Any) -> Any:
+    return dy * y * (_constants.ONE[y.dtype] - y)
 
 
 def sigmoid_grad_accepts(y: Any, dy: Any) -> Any:
@@ -3032,7 +3039,7 @@ SIGMOID_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet"),
-    kernel=sigmoid_grad_kernel,
+    kernel=rt.quiet(sigmoid_grad_kernel),
     decomposition=sigmoid_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -3040,6 +3047,7 @@ SIGMOID_GRAD = rt.Op(
     gradient=lambda: _gradients.SIGMOID_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.25]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    casts=True,
 )
 
 
@@ -3059,6 +3067,7 @@ SIGN = rt.Op(
     kernel=sign_kernel,
     gradient=lambda: _gradients.SIGN,
     examples=lambda: (rt.Example({"x": [-2.5, 0.0, 3.0]}, {"y": [-1.0, 0.0, 1.0]}),),
+    casts=True,
 )
 
 
@@ -3099,7 +3108,6 @@ SINH = rt.Op(
 
 
 # SparseSegmentMean, defined at math/sparse_segments.yaml:97
-@rt.quiet
 def sparse_segment_mean_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.mean, data, indices, segment_ids)
 
@@ -3129,7 +3137,7 @@ SPARSE_SEGMENT_MEAN = rt.Op(
         rt.Attr("sparse_gradient", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_segment_mean_kernel,
+    kernel=rt.quiet(sparse_segment_mean_kernel),
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.shape == segment_ids.shape),
@@ -3143,7 +3151,6 @@ SPARSE_SEGMENT_MEAN = rt.Op(
 
 
 # SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
-@rt.quiet
 def sparse_segment_mean_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _segments.spread(grad, indices, segment_ids, output_dim0, 1)
 
@@ -3179,7 +3186,7 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_segment_mean_grad_kernel,
+    kernel=rt.quiet(sparse_segment_mean_grad_kernel),
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
         rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.shape == segment_ids.shape),
@@ -3195,7 +3202,6 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
 
 
 # SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
-@rt.quiet
 def sparse_segment_mean_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.mean, data, indices, segment_ids, num_segments)
 
@@ -3233,7 +3239,7 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_segment_mean_with_num_segments_kernel,
+    kernel=rt.quiet(sparse_segment_mean_with_num_segments_kernel),
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.shape == segment_ids.shape),
@@ -3249,7 +3255,6 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
 
 
 # SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
-@rt.quiet
 def sparse_segment_sqrt_n_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids)
 
@@ -3279,7 +3284,7 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
         rt.Attr("sparse_gradient", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_segment_sqrt_n_kernel,
+    kernel=rt.quiet(sparse_segment_sqrt_n_kernel),
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.shape == segment_ids.shape),
@@ -3293,7 +3298,6 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
 
 
 # SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
-@rt.quiet
 def sparse_segment_sqrt_n_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _segments.spread(grad, indices, segment_ids, output_dim0, 0.5)
 
@@ -3329,7 +3333,7 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_segment_sqrt_n_grad_kernel,
+    kernel=rt.quiet(sparse_segment_sqrt_n_grad_kernel),
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
         rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.shape == segment_ids.shape),
@@ -3345,7 +3349,6 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
 
 
 # SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
-@rt.quiet
 def sparse_segment_sqrt_n_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.root_scaled_total, data, indices, segment_ids, num_segments)
 
@@ -3383,7 +3386,7 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_segment_sqrt_n_with_num_segments_kernel,
+    kernel=rt.quiet(sparse_segment_sqrt_n_with_num_segments_kernel),
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.shape == segment_ids.shape),
@@ -3399,7 +3402,6 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
 
 
 # SparseSegmentSum, defined at math/sparse_segments.yaml:67
-@rt.quiet
 def sparse_segment_sum_kernel(data: Any, indices: Any, segment_ids: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.total, data, indices, segment_ids)
 
@@ -3429,7 +3431,7 @@ SPARSE_SEGMENT_SUM = rt.Op(
         rt.Attr("sparse_gradient", "bool", default=False),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_segment_sum_kernel,
+    kernel=rt.quiet(sparse_segment_sum_kernel),
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.ndim == 1),
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, sparse_gradient: indices.shape == segment_ids.shape),
@@ -3443,7 +3445,6 @@ SPARSE_SEGMENT_SUM = rt.Op(
 
 
 # SparseSegmentSumGrad, defined at math/sparse_segments.yaml:87
-@rt.quiet
 def sparse_segment_sum_grad_kernel(grad: Any, indices: Any, segment_ids: Any, output_dim0: Any) -> Any:
     return _segments.spread(grad, indices, segment_ids, output_dim0, 0)
 
@@ -3479,7 +3480,7 @@ SPARSE_SEGMENT_SUM_GRAD = rt.Op(
         rt.Attr("Tsegmentids", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_segment_sum_grad_kernel,
+    kernel=rt.quiet(sparse_segment_sum_grad_kernel),
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.ndim == 1),
         rt.Requirement("the indices and ids must be vectors of one length", lambda grad, indices, segment_ids, output_dim0: indices.shape == segment_ids.shape),
@@ -3495,7 +3496,6 @@ SPARSE_SEGMENT_SUM_GRAD = rt.Op(
 
 
 # SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:77
-@rt.quiet
 def sparse_segment_sum_with_num_segments_kernel(data: Any, indices: Any, segment_ids: Any, num_segments: Any, sparse_gradient: Any) -> Any:
     return _segments.picked(_segments.total, data, indices, segment_ids, num_segments)
 
@@ -3533,7 +3533,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=sparse_segment_sum_with_num_segments_kernel,
+    kernel=rt.quiet(sparse_segment_sum_with_num_segments_kernel),
     requires=(
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.ndim == 1),
         rt.Requirement("the indices and ids must be vectors of one length", lambda data, indices, segment_ids, num_segments, sparse_gradient: indices.shape == segment_ids.shape),
@@ -3568,13 +3568,12 @@ SQRT = rt.Op(
 
 
 # SqrtGrad, defined at math/backpropagation.yaml:34
-@rt.quiet
-def sqrt_grad_kernel(y: Any, dy: Any) -> Any:
-    return _arithmetic.divide(dy, (y + y).conjugate())
-
-
 def sqrt_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Div(_raw.Mul(dy, 0.5), _fx.conj(y))
+
+
+def sqrt_grad_kernel(y: Any, dy: Any) -> Any:
+    return _arithmetic.divide(dy, (y + y).conjugate())
 
 
 def sqrt_grad_accepts(y: Any, dy: Any) -> Any:
@@ -3589,7 +3588,7 @@ SQRT_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet"),
-    kernel=sqrt_grad_kernel,
+    kernel=rt.quiet(sqrt_grad_kernel),
     decomposition=sqrt_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -3597,6 +3596,7 @@ SQRT_GRAD = rt.Op(
     gradient=lambda: _gradients.SQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [0.25]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    casts=True,
 )
 
 
@@ -3619,7 +3619,6 @@ SQUARE = rt.Op(
 
 
 # SquaredDifference, defined at math/arithmetic.yaml:87
-@rt.quiet
 def squared_difference_kernel(x: Any, y: Any) -> Any:
     return _arithmetic.squared_magnitude(x - y)
 
@@ -3632,9 +3631,10 @@ SQUARED_DIFFERENCE = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),
     traits=("elementwise", "commutative", "quiet"),
-    kernel=squared_difference_kernel,
+    kernel=rt.quiet(squared_difference_kernel),
     gradient=lambda: _gradients.SQUARED_DIFFERENCE,
     examples=lambda: (rt.Example({"x": [1.0, 5.0], "y": 2.0}, {"z": [1.0, 9.0]}),),
+    casts=True,
 )
 
 
@@ -3739,13 +3739,12 @@ TANH = rt.Op(
 
 
 # TanhGrad, defined at math/backpropagation.yaml:63
-@rt.quiet
-def tanh_grad_kernel(y: Any, dy: Any) -> Any:
-    return dy * (_constants.ONE[y.dtype] - y) * (_constants.ONE[y.dtype] + y)
-
-
 def tanh_grad_decomposition(y: Any, dy: Any) -> Any:
     return _raw.Mul(_raw.Mul(dy, _raw.Sub(1, y)), _raw.AddV2(1, y))
+
+
+def tanh_grad_kernel(y: Any, dy: Any) -> Any:
+    return dy * (_constants.ONE[y.dtype] - y) * (_constants.ONE[y.dtype] + y)
 
 
 def tanh_grad_accepts(y: Any, dy: Any) -> Any:
@@ -3760,7 +3759,7 @@ TANH_GRAD = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet"),
-    kernel=tanh_grad_kernel,
+    kernel=rt.quiet(tanh_grad_kernel),
     decomposition=tanh_grad_decomposition,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda y, dy: y.shape == dy.shape),
@@ -3768,17 +3767,17 @@ TANH_GRAD = rt.Op(
     gradient=lambda: _gradients.TANH_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.75]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    casts=True,
 )
 
 
 # TanhSlope, defined at math/trigonometry.yaml:135
-@rt.quiet
-def tanh_slope_kernel(x: Any) -> Any:
-    return np.square(np.reciprocal(np.cosh(x)))
-
-
 def tanh_slope_decomposition(x: Any) -> Any:
     return _slopes.tanh(x)
+
+
+def tanh_slope_kernel(x: Any) -> Any:
+    return np.square(np.reciprocal(np.cosh(x)))
 
 
 TANH_SLOPE = rt.Op(
@@ -3789,10 +3788,11 @@ TANH_SLOPE = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "quiet", "widen", "extension"),
-    kernel=tanh_slope_kernel,
+    kernel=rt.quiet(tanh_slope_kernel),
     decomposition=tanh_slope_decomposition,
     gradient=lambda: _gradients.TANH_SLOPE,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [1.0]}),),
+    casts=True,
 )
 
 
@@ -3813,6 +3813,7 @@ TRUNCATE_DIV = rt.Op(
     gradient=lambda: _gradients.TRUNCATE_DIV,
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    casts=True,
 )
 
 
@@ -3833,11 +3834,11 @@ TRUNCATE_MOD = rt.Op(
     gradient=lambda: _gradients.TRUNCATE_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    casts=True,
 )
 
 
 # UnsortedSegmentMax, defined at math/segments.yaml:124
-@rt.quiet
 def unsorted_segment_max_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.maximum, data, segment_ids, num_segments)
 
@@ -3875,7 +3876,7 @@ UNSORTED_SEGMENT_MAX = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=unsorted_segment_max_kernel,
+    kernel=rt.quiet(unsorted_segment_max_kernel),
     requires=(
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
@@ -3890,7 +3891,6 @@ UNSORTED_SEGMENT_MAX = rt.Op(
 
 
 # UnsortedSegmentMin, defined at math/segments.yaml:135
-@rt.quiet
 def unsorted_segment_min_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.minimum, data, segment_ids, num_segments)
 
@@ -3928,7 +3928,7 @@ UNSORTED_SEGMENT_MIN = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("quiet",),
-    kernel=unsorted_segment_min_kernel,
+    kernel=rt.quiet(unsorted_segment_min_kernel),
     requires=(
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
@@ -3943,7 +3943,6 @@ UNSORTED_SEGMENT_MIN = rt.Op(
 
 
 # UnsortedSegmentProd, defined at math/segments.yaml:111
-@rt.quiet
 def unsorted_segment_prod_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.product, data, segment_ids, num_segments)
 
@@ -3981,7 +3980,7 @@ UNSORTED_SEGMENT_PROD = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=unsorted_segment_prod_kernel,
+    kernel=rt.quiet(unsorted_segment_prod_kernel),
     requires=(
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
@@ -3996,7 +3995,6 @@ UNSORTED_SEGMENT_PROD = rt.Op(
 
 
 # UnsortedSegmentSum, defined at math/segments.yaml:97
-@rt.quiet
 def unsorted_segment_sum_kernel(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     return _segments.unsorted(_segments.total, data, segment_ids, num_segments)
 
@@ -4034,7 +4032,7 @@ UNSORTED_SEGMENT_SUM = rt.Op(
         rt.Attr("Tnumsegments", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("widen", "quiet"),
-    kernel=unsorted_segment_sum_kernel,
+    kernel=rt.quiet(unsorted_segment_sum_kernel),
     requires=(
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: num_segments.ndim == 0),
         rt.Requirement("`num_segments` must be a scalar, and not negative", lambda data, segment_ids, num_segments: rt.shapes.value_of(num_segments) >= 0),
@@ -4049,7 +4047,6 @@ UNSORTED_SEGMENT_SUM = rt.Op(
 
 
 # Xdivy, defined at math/division.yaml:56
-@rt.quiet
 def xdivy_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(x, _arithmetic.divide(x, y))
 
@@ -4062,15 +4059,15 @@ XDIVY = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet"),
-    kernel=xdivy_kernel,
+    kernel=rt.quiet(xdivy_kernel),
     gradient=lambda: _gradients.XDIVY,
     examples=lambda: (rt.Example({"x": [0.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    casts=True,
 )
 
 
 # Xlog1py, defined at math/exponentials.yaml:79
-@rt.quiet
 def xlog1py_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(x, x * _exponentials.log1p(y))
 
@@ -4083,15 +4080,15 @@ XLOG1PY = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen"),
-    kernel=xlog1py_kernel,
+    kernel=rt.quiet(xlog1py_kernel),
     gradient=lambda: _gradients.XLOG1PY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [-1.0, 9.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
+    casts=True,
 )
 
 
 # Xlogy, defined at math/exponentials.yaml:68
-@rt.quiet
 def xlogy_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(x, x * np.log(y))
 
@@ -4104,15 +4101,15 @@ XLOGY = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
     traits=("elementwise", "quiet", "widen"),
-    kernel=xlogy_kernel,
+    kernel=rt.quiet(xlogy_kernel),
     gradient=lambda: _gradients.XLOGY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [0.0, 10.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
+    casts=True,
 )
 
 
 # Zeta, defined at math/gamma.yaml:67
-@rt.quiet
 def zeta_kernel(x: Any, q: Any) -> Any:
     return _gamma.zeta(x, q)
 
@@ -4125,8 +4122,9 @@ ZETA = rt.Op(
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
     traits=("elementwise", "costly", "quiet"),
-    kernel=zeta_kernel,
+    kernel=rt.quiet(zeta_kernel),
     gradient=lambda: _gradients.ZETA,
     examples=lambda: (rt.Example({"x": [2.0, 4.0], "q": 1.0}, {"z": [1.644934067, 1.082323234]}),),
     samples=lambda: [{"x": {"range": (1.5, 4.0)}, "q": {"range": (1.0, 3.0)}}],
+    casts=True,
 )

@@ -11,6 +11,21 @@ from opwright import runtime as rt
 
 from . import math_defs as _defs
 
+_arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
+_axes = rt.LazyModule("opwright.kernels.axes")
+_casting = rt.LazyModule("opwright.kernels.casting")
+_exponentials = rt.LazyModule("opwright.kernels.exponentials")
+_functions = rt.LazyModule("opwright.kernels.error_functions")
+_gamma = rt.LazyModule("opwright.kernels.gamma")
+_incomplete = rt.LazyModule("opwright.kernels.incomplete_gamma")
+_interpolation = rt.LazyModule("opwright.kernels.interpolation")
+_matmul = rt.LazyModule("opwright.kernels.matmul")
+_reductions = rt.LazyModule("opwright.kernels.reductions")
+_segments = rt.LazyModule("opwright.kernels.segments")
+_selection = rt.LazyModule("opwright.kernels.selection")
+_sequences = rt.LazyModule("opwright.kernels.sequences")
+_special = rt.LazyModule("scipy.special")
+
 
 def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the absolute value of each real number.
@@ -327,7 +342,7 @@ def all(
     ):
         try:
             if _defs.all_accepts(input, axis, keep_dims):
-                return rt.cast(_defs.all_kernel(input, axis, keep_dims), rt.as_dtype("bool"))
+                return rt.cast(_reductions.reduce_over(np.logical_and, input, _axes.listed(axis), keep_dims, True), rt.as_dtype("bool"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ALL, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -429,7 +444,7 @@ def any(
     ):
         try:
             if _defs.any_accepts(input, axis, keep_dims):
-                return rt.cast(_defs.any_kernel(input, axis, keep_dims), rt.as_dtype("bool"))
+                return rt.cast(_reductions.reduce_over(np.logical_or, input, _axes.listed(axis), keep_dims, False), rt.as_dtype("bool"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ANY, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -847,7 +862,7 @@ def batch_mat_mul(
     ):
         try:
             if _defs.batch_mat_mul_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
-                return rt.cast(_defs.batch_mat_mul_kernel(x, y, adj_x, adj_y, grad_x, grad_y), x.dtype)
+                return rt.cast(_matmul.batch_product(x, y, adj_x, adj_y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_MAT_MUL, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y}, name, device)
@@ -908,7 +923,7 @@ def batch_mat_mul_v2(
     ):
         try:
             if _defs.batch_mat_mul_v2_accepts(x, y, adj_x, adj_y, grad_x, grad_y):
-                return rt.cast(_defs.batch_mat_mul_v2_kernel(x, y, adj_x, adj_y, grad_x, grad_y), x.dtype)
+                return rt.cast(_matmul.batch_product(x, y, adj_x, adj_y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_MAT_MUL_V2, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y}, name, device)
@@ -974,7 +989,7 @@ def batch_mat_mul_v3(
     ):
         try:
             if _defs.batch_mat_mul_v3_accepts(x, y, adj_x, adj_y, grad_x, grad_y, Tout):
-                return rt.cast(_defs.batch_mat_mul_v3_kernel(x, y, adj_x, adj_y, grad_x, grad_y, Tout), Tout)
+                return rt.cast(_matmul.mixed_product(x, y, Tout, adj_x, adj_y), Tout)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_MAT_MUL_V3, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y, "Tout": Tout}, name, device)
@@ -1030,7 +1045,7 @@ def betainc(
             if _defs.betainc_accepts(a, b, x):
                 earlier = rt.silence()
                 try:
-                    z = _defs.betainc_kernel(a, b, x)
+                    z = _special.betainc(_incomplete.positive(a), _incomplete.positive(b), x)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(z, a.dtype)
@@ -1192,7 +1207,7 @@ def cast(
         and device is None
     ):
         try:
-            return rt.cast(_defs.cast_kernel(x, DstT, Truncate), DstT)
+            return rt.cast(_casting.cast(x, DstT, Truncate), DstT)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CAST, (x,), {"DstT": DstT, "Truncate": Truncate}, name, device)
@@ -1284,7 +1299,7 @@ def clip_by_value(
     ):
         try:
             if _defs.clip_by_value_accepts(t, clip_value_min, clip_value_max):
-                return rt.cast(_defs.clip_by_value_kernel(t, clip_value_min, clip_value_max), t.dtype)
+                return rt.cast(_selection.clip(t, clip_value_min, clip_value_max), t.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CLIP_BY_VALUE, (t, clip_value_min, clip_value_max), {}, name, device)
@@ -1339,7 +1354,7 @@ def complex(
     ):
         try:
             if _defs.complex_accepts(real, imag, Tout):
-                return rt.cast(_defs.complex_kernel(real, imag, Tout), Tout)
+                return rt.cast(_arithmetic.from_parts(real, imag), Tout)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.COMPLEX, (real, imag), {"Tout": Tout}, name, device)
@@ -1545,7 +1560,7 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
             if _defs.cross_accepts(a, b):
                 earlier = rt.silence()
                 try:
-                    product = _defs.cross_kernel(a, b)
+                    product = _matmul.cross(a, b)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(product, a.dtype)
@@ -1825,7 +1840,7 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
         try:
             earlier = rt.silence()
             try:
-                y = _defs.digamma_kernel(x)
+                y = _interpolation.tabulated(_gamma.digamma, x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(y, x.dtype)
@@ -1868,7 +1883,7 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and device is None
     ):
         try:
-            return rt.cast(_defs.div_kernel(x, y), x.dtype)
+            return rt.cast(_arithmetic.divide(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DIV, (x, y), {}, name, device)
@@ -1909,7 +1924,7 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         try:
             earlier = rt.silence()
             try:
-                z = _defs.div_no_nan_kernel(x, y)
+                z = _selection.zero_with(y, _arithmetic.divide(x, y))
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(z, x.dtype)
@@ -1999,7 +2014,7 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         try:
             earlier = rt.silence()
             try:
-                y = _defs.erf_kernel(x)
+                y = _functions.erf(x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(y, x.dtype)
@@ -2040,7 +2055,7 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         try:
             earlier = rt.silence()
             try:
-                y = _defs.erfc_kernel(x)
+                y = _functions.erfc(x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(y, x.dtype)
@@ -2081,7 +2096,7 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         try:
             earlier = rt.silence()
             try:
-                y = _defs.erfinv_kernel(x)
+                y = _interpolation.tabulated(_special.erfinv, x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(y, x.dtype)
@@ -2140,7 +2155,7 @@ def euclidean_norm(
             if _defs.euclidean_norm_accepts(input, axis, keep_dims):
                 earlier = rt.silence()
                 try:
-                    output = _defs.euclidean_norm_kernel(input, axis, keep_dims)
+                    output = _reductions.euclidean_norm(input, _axes.listed(axis), keep_dims)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -2216,7 +2231,7 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(_defs.expm1_kernel(x), x.dtype)
+            return rt.cast(_exponentials.expm1(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EXPM1, (x,), {}, name, device)
@@ -2263,7 +2278,7 @@ def fit_integer(
     ):
         try:
             if _defs.fit_integer_accepts(x, estimate, dtype):
-                return rt.cast(_defs.fit_integer_kernel(x, estimate, dtype), dtype)
+                return rt.cast(_casting.fit_integer(x, estimate, dtype), dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FIT_INTEGER, (x, estimate), {"dtype": dtype}, name, device)
@@ -2340,7 +2355,7 @@ def floor_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
         and device is None
     ):
         try:
-            return rt.cast(_defs.floor_div_kernel(x, y), x.dtype)
+            return rt.cast(_arithmetic.floor_divide(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FLOOR_DIV, (x, y), {}, name, device)
@@ -2563,7 +2578,7 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
         try:
             earlier = rt.silence()
             try:
-                z = _defs.igamma_kernel(a, x)
+                z = _special.gammainc(_incomplete.positive(a), x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(z, a.dtype)
@@ -2607,7 +2622,7 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
         try:
             earlier = rt.silence()
             try:
-                z = _defs.igamma_grad_a_kernel(a, x)
+                z = _incomplete.igamma_by_shape(a, x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(z, a.dtype)
@@ -2651,7 +2666,7 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
         try:
             earlier = rt.silence()
             try:
-                z = _defs.igammac_kernel(a, x)
+                z = _incomplete.upper_tail(_incomplete.positive(a), x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(z, a.dtype)
@@ -3018,7 +3033,7 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         try:
             earlier = rt.silence()
             try:
-                y = _defs.lgamma_kernel(x)
+                y = _interpolation.tabulated(_gamma.log_gamma, x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(y, x.dtype)
@@ -3219,7 +3234,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(_defs.log1p_kernel(x), x.dtype)
+            return rt.cast(_exponentials.log1p(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOG1P, (x,), {}, name, device)
@@ -3580,7 +3595,7 @@ def mean(
             if _defs.mean_accepts(input, axis, keep_dims):
                 earlier = rt.silence()
                 try:
-                    output = _defs.mean_kernel(input, axis, keep_dims)
+                    output = _reductions.mean(input, _axes.listed(axis), keep_dims)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -3837,7 +3852,7 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         try:
             earlier = rt.silence()
             try:
-                y = _defs.ndtri_kernel(x)
+                y = _special.ndtri(x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(y, x.dtype)
@@ -4005,7 +4020,7 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
         try:
             earlier = rt.silence()
             try:
-                z = _defs.polygamma_kernel(a, x)
+                z = _gamma.polygamma(a, x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(z, a.dtype)
@@ -4154,7 +4169,7 @@ def range(
     ):
         try:
             if _defs.range_accepts(start, limit, delta):
-                return rt.cast(_defs.range_kernel(start, limit, delta), start.dtype)
+                return rt.cast(_sequences.arange(start, limit, delta), start.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RANGE, (start, limit, delta), {}, name, device)
@@ -4243,7 +4258,7 @@ def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: s
         and device is None
     ):
         try:
-            return rt.cast(_defs.real_div_kernel(x, y), x.dtype)
+            return rt.cast(_arithmetic.divide(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.REAL_DIV, (x, y), {}, name, device)
@@ -4541,7 +4556,7 @@ def segment_max(
             if _defs.segment_max_accepts(data, segment_ids):
                 earlier = rt.silence()
                 try:
-                    output = _defs.segment_max_kernel(data, segment_ids)
+                    output = _segments.in_order(_segments.maximum_or_zero, data, segment_ids)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -4595,7 +4610,7 @@ def segment_mean(
             if _defs.segment_mean_accepts(data, segment_ids):
                 earlier = rt.silence()
                 try:
-                    output = _defs.segment_mean_kernel(data, segment_ids)
+                    output = _segments.in_order(_segments.mean, data, segment_ids)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -4649,7 +4664,7 @@ def segment_min(
             if _defs.segment_min_accepts(data, segment_ids):
                 earlier = rt.silence()
                 try:
-                    output = _defs.segment_min_kernel(data, segment_ids)
+                    output = _segments.in_order(_segments.minimum_or_zero, data, segment_ids)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -4703,7 +4718,7 @@ def segment_prod(
             if _defs.segment_prod_accepts(data, segment_ids):
                 earlier = rt.silence()
                 try:
-                    output = _defs.segment_prod_kernel(data, segment_ids)
+                    output = _segments.in_order(_segments.product, data, segment_ids)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -4757,7 +4772,7 @@ def segment_sum(
             if _defs.segment_sum_accepts(data, segment_ids):
                 earlier = rt.silence()
                 try:
-                    output = _defs.segment_sum_kernel(data, segment_ids)
+                    output = _segments.in_order(_segments.total, data, segment_ids)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -4862,7 +4877,7 @@ def select_v2(
         and device is None
     ):
         try:
-            return rt.cast(_defs.select_v2_kernel(condition, t, e), t.dtype)
+            return rt.cast(_selection.where(condition, t, e), t.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SELECT_V2, (condition, t, e), {}, name, device)
@@ -4900,7 +4915,7 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
         try:
             earlier = rt.silence()
             try:
-                y = _defs.sigmoid_kernel(x)
+                y = _exponentials.sigmoid(x)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(y, x.dtype)
@@ -4988,7 +5003,7 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         and device is None
     ):
         try:
-            return rt.cast(_defs.sign_kernel(x), x.dtype)
+            return rt.cast(_arithmetic.sign(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SIGN, (x,), {}, name, device)
@@ -5120,7 +5135,7 @@ def sparse_segment_mean(
             if _defs.sparse_segment_mean_accepts(data, indices, segment_ids, sparse_gradient):
                 earlier = rt.silence()
                 try:
-                    output = _defs.sparse_segment_mean_kernel(data, indices, segment_ids, sparse_gradient)
+                    output = _segments.picked(_segments.mean, data, indices, segment_ids)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -5184,7 +5199,7 @@ def sparse_segment_mean_grad(
             if _defs.sparse_segment_mean_grad_accepts(grad, indices, segment_ids, output_dim0):
                 earlier = rt.silence()
                 try:
-                    output = _defs.sparse_segment_mean_grad_kernel(grad, indices, segment_ids, output_dim0)
+                    output = _segments.spread(grad, indices, segment_ids, output_dim0, 1)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, grad.dtype)
@@ -5252,7 +5267,7 @@ def sparse_segment_mean_with_num_segments(
             if _defs.sparse_segment_mean_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
                 earlier = rt.silence()
                 try:
-                    output = _defs.sparse_segment_mean_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient)
+                    output = _segments.picked(_segments.mean, data, indices, segment_ids, num_segments)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -5313,7 +5328,7 @@ def sparse_segment_sqrt_n(
             if _defs.sparse_segment_sqrt_n_accepts(data, indices, segment_ids, sparse_gradient):
                 earlier = rt.silence()
                 try:
-                    output = _defs.sparse_segment_sqrt_n_kernel(data, indices, segment_ids, sparse_gradient)
+                    output = _segments.picked(_segments.root_scaled_total, data, indices, segment_ids)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -5377,7 +5392,7 @@ def sparse_segment_sqrt_n_grad(
             if _defs.sparse_segment_sqrt_n_grad_accepts(grad, indices, segment_ids, output_dim0):
                 earlier = rt.silence()
                 try:
-                    output = _defs.sparse_segment_sqrt_n_grad_kernel(grad, indices, segment_ids, output_dim0)
+                    output = _segments.spread(grad, indices, segment_ids, output_dim0, 0.5)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, grad.dtype)
@@ -5445,7 +5460,7 @@ def sparse_segment_sqrt_n_with_num_segments(
             if _defs.sparse_segment_sqrt_n_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
                 earlier = rt.silence()
                 try:
-                    output = _defs.sparse_segment_sqrt_n_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient)
+                    output = _segments.picked(_segments.root_scaled_total, data, indices, segment_ids, num_segments)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -5506,7 +5521,7 @@ def sparse_segment_sum(
             if _defs.sparse_segment_sum_accepts(data, indices, segment_ids, sparse_gradient):
                 earlier = rt.silence()
                 try:
-                    output = _defs.sparse_segment_sum_kernel(data, indices, segment_ids, sparse_gradient)
+                    output = _segments.picked(_segments.total, data, indices, segment_ids)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -5570,7 +5585,7 @@ def sparse_segment_sum_grad(
             if _defs.sparse_segment_sum_grad_accepts(grad, indices, segment_ids, output_dim0):
                 earlier = rt.silence()
                 try:
-                    output = _defs.sparse_segment_sum_grad_kernel(grad, indices, segment_ids, output_dim0)
+                    output = _segments.spread(grad, indices, segment_ids, output_dim0, 0)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, grad.dtype)
@@ -5638,7 +5653,7 @@ def sparse_segment_sum_with_num_segments(
             if _defs.sparse_segment_sum_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
                 earlier = rt.silence()
                 try:
-                    output = _defs.sparse_segment_sum_with_num_segments_kernel(data, indices, segment_ids, num_segments, sparse_gradient)
+                    output = _segments.picked(_segments.total, data, indices, segment_ids, num_segments)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -5899,7 +5914,7 @@ def sum(
     ):
         try:
             if _defs.sum_accepts(input, axis, keep_dims):
-                return rt.cast(_defs.sum_kernel(input, axis, keep_dims), input.dtype)
+                return rt.cast(_reductions.sum_over(input, _axes.listed(axis), keep_dims), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SUM, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -6198,7 +6213,7 @@ def unsorted_segment_max(
             if _defs.unsorted_segment_max_accepts(data, segment_ids, num_segments):
                 earlier = rt.silence()
                 try:
-                    output = _defs.unsorted_segment_max_kernel(data, segment_ids, num_segments)
+                    output = _segments.unsorted(_segments.maximum, data, segment_ids, num_segments)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -6258,7 +6273,7 @@ def unsorted_segment_min(
             if _defs.unsorted_segment_min_accepts(data, segment_ids, num_segments):
                 earlier = rt.silence()
                 try:
-                    output = _defs.unsorted_segment_min_kernel(data, segment_ids, num_segments)
+                    output = _segments.unsorted(_segments.minimum, data, segment_ids, num_segments)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -6318,7 +6333,7 @@ def unsorted_segment_prod(
             if _defs.unsorted_segment_prod_accepts(data, segment_ids, num_segments):
                 earlier = rt.silence()
                 try:
-                    output = _defs.unsorted_segment_prod_kernel(data, segment_ids, num_segments)
+                    output = _segments.unsorted(_segments.product, data, segment_ids, num_segments)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -6378,7 +6393,7 @@ def unsorted_segment_sum(
             if _defs.unsorted_segment_sum_accepts(data, segment_ids, num_segments):
                 earlier = rt.silence()
                 try:
-                    output = _defs.unsorted_segment_sum_kernel(data, segment_ids, num_segments)
+                    output = _segments.unsorted(_segments.total, data, segment_ids, num_segments)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, data.dtype)
@@ -6422,7 +6437,7 @@ def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
         try:
             earlier = rt.silence()
             try:
-                z = _defs.xdivy_kernel(x, y)
+                z = _selection.zero_with(x, _arithmetic.divide(x, y))
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(z, x.dtype)
@@ -6555,7 +6570,7 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
         try:
             earlier = rt.silence()
             try:
-                z = _defs.zeta_kernel(x, q)
+                z = _gamma.zeta(x, q)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(z, x.dtype)

@@ -12,6 +12,17 @@ from opwright import runtime as rt
 
 from . import nn_defs as _defs
 
+_channels = rt.LazyModule("opwright.kernels.channels")
+_convolution = rt.LazyModule("opwright.kernels.convolution")
+_layers = rt.LazyModule("opwright.kernels.layers")
+_morphology = rt.LazyModule("opwright.kernels.morphology")
+_normalization = rt.LazyModule("opwright.kernels.normalization")
+_pieces = rt.LazyModule("opwright.kernels.activations")
+_pooling = rt.LazyModule("opwright.kernels.pooling")
+_ranking = rt.LazyModule("opwright.kernels.ranking")
+_reductions = rt.LazyModule("opwright.kernels.reductions")
+_softmaxes = rt.LazyModule("opwright.kernels.softmax")
+
 
 def avg_pool(
     value: rt.Operand,
@@ -66,7 +77,7 @@ def avg_pool(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.avg_pool_accepts(value, ksize, strides, padding, data_format):
-                return rt.cast(_defs.avg_pool_kernel(value, ksize, strides, padding, data_format), value.dtype)
+                return rt.cast(_pooling.average_pool(value, ksize, strides, padding, data_format), value.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.AVG_POOL, (value,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -128,7 +139,7 @@ def avg_pool3d(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.avg_pool3d_accepts(input, ksize, strides, padding, data_format):
-                return rt.cast(_defs.avg_pool3d_kernel(input, ksize, strides, padding, data_format), input.dtype)
+                return rt.cast(_pooling.average_pool(input, ksize, strides, padding, data_format), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.AVG_POOL3D, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -440,7 +451,7 @@ def bias_add_grad(
     ):
         try:
             if _defs.bias_add_grad_accepts(out_backprop, data_format):
-                return rt.cast(_defs.bias_add_grad_kernel(out_backprop, data_format), out_backprop.dtype)
+                return rt.cast(_channels.channel_sums(out_backprop, data_format), out_backprop.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BIAS_ADD_GRAD, (out_backprop,), {"data_format": data_format}, name, device)
@@ -556,7 +567,7 @@ def conv2d(
             if _defs.conv2d_accepts(input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
                 earlier = rt.silence()
                 try:
-                    output = _defs.conv2d_kernel(input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations)
+                    output = _convolution.convolve(input, filter, strides, padding, data_format, dilations, explicit_paddings)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -800,7 +811,7 @@ def conv2d_layer(
             if _defs.conv2d_layer_accepts(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation):
                 earlier = rt.silence()
                 try:
-                    output = _defs.conv2d_layer_kernel(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation)
+                    output = _layers.layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -869,7 +880,7 @@ def conv3d(
             if _defs.conv3d_accepts(input, filter, strides, padding, data_format, dilations):
                 earlier = rt.silence()
                 try:
-                    output = _defs.conv3d_kernel(input, filter, strides, padding, data_format, dilations)
+                    output = _convolution.convolve(input, filter, strides, padding, data_format, dilations)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -1324,7 +1335,7 @@ def dilation2d(
             if _defs.dilation2d_accepts(input, filter, strides, rates, padding):
                 earlier = rt.silence()
                 try:
-                    output = _defs.dilation2d_kernel(input, filter, strides, rates, padding)
+                    output = _morphology.dilate(input, filter, strides, rates, padding)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -1394,7 +1405,7 @@ def dilation2d_backprop_filter(
             if _defs.dilation2d_backprop_filter_accepts(input, filter, out_backprop, strides, rates, padding):
                 earlier = rt.silence()
                 try:
-                    filter_backprop = _defs.dilation2d_backprop_filter_kernel(input, filter, out_backprop, strides, rates, padding)
+                    filter_backprop = _morphology.backprop_filter(input, filter, out_backprop, strides, rates, padding)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(filter_backprop, input.dtype)
@@ -1464,7 +1475,7 @@ def dilation2d_backprop_input(
             if _defs.dilation2d_backprop_input_accepts(input, filter, out_backprop, strides, rates, padding):
                 earlier = rt.silence()
                 try:
-                    in_backprop = _defs.dilation2d_backprop_input_kernel(input, filter, out_backprop, strides, rates, padding)
+                    in_backprop = _morphology.backprop_input(input, filter, out_backprop, strides, rates, padding)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(in_backprop, input.dtype)
@@ -1631,7 +1642,7 @@ def fused_batch_norm(
             if _defs.fused_batch_norm_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
                 earlier = rt.silence()
                 try:
-                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _defs.fused_batch_norm_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormOutput(rt.cast(y, x.dtype), rt.cast(batch_mean, x.dtype), rt.cast(batch_variance, x.dtype), rt.cast(reserve_space_1, x.dtype), rt.cast(reserve_space_2, x.dtype))
@@ -1709,7 +1720,7 @@ def fused_batch_norm_grad(
             if _defs.fused_batch_norm_grad_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
                 earlier = rt.silence()
                 try:
-                    x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _defs.fused_batch_norm_grad_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+                    x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormGradOutput(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, y_backprop.dtype), rt.cast(offset_backprop, y_backprop.dtype), rt.cast(reserve_space_3, y_backprop.dtype), rt.cast(reserve_space_4, y_backprop.dtype))
@@ -1790,7 +1801,7 @@ def fused_batch_norm_grad_v2(
             if _defs.fused_batch_norm_grad_v2_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
                 earlier = rt.silence()
                 try:
-                    x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _defs.fused_batch_norm_grad_v2_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+                    x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormGradV2Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_3, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype))
@@ -1874,7 +1885,7 @@ def fused_batch_norm_grad_v3(
             if _defs.fused_batch_norm_grad_v3_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training):
                 earlier = rt.silence()
                 try:
-                    x_backprop, scale_backprop, offset_backprop, reserve_space_4, reserve_space_5 = _defs.fused_batch_norm_grad_v3_kernel(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training)
+                    x_backprop, scale_backprop, offset_backprop, reserve_space_4, reserve_space_5 = _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormGradV3Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype), rt.cast(reserve_space_5, reserve_space_1.dtype))
@@ -1957,7 +1968,7 @@ def fused_batch_norm_v2(
             if _defs.fused_batch_norm_v2_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
                 earlier = rt.silence()
                 try:
-                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _defs.fused_batch_norm_v2_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
+                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.FusedBatchNormV2Output(rt.cast(y, x.dtype), rt.cast(batch_mean, scale.dtype), rt.cast(batch_variance, scale.dtype), rt.cast(reserve_space_1, scale.dtype), rt.cast(reserve_space_2, scale.dtype))
@@ -2227,7 +2238,7 @@ def in_top_k(
     ):
         try:
             if _defs.in_top_k_accepts(predictions, targets, k):
-                return rt.cast(_defs.in_top_k_kernel(predictions, targets, k), rt.as_dtype("bool"))
+                return rt.cast(_ranking.in_top_k(predictions, targets, k), rt.as_dtype("bool"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IN_TOP_K, (predictions, targets), {"k": k}, name, device)
@@ -2317,7 +2328,7 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
         try:
             earlier = rt.silence()
             try:
-                output = _defs.l2_loss_kernel(t)
+                output = _reductions.half_sum_of_squares(t)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(output, t.dtype)
@@ -2366,7 +2377,7 @@ def leaky_relu(
         try:
             earlier = rt.silence()
             try:
-                activations = _defs.leaky_relu_kernel(features, alpha)
+                activations = _pieces.leaky_relu(features, alpha)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(activations, features.dtype)
@@ -2467,7 +2478,7 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
             if _defs.log_softmax_accepts(logits):
                 earlier = rt.silence()
                 try:
-                    logsoftmax = _defs.log_softmax_kernel(logits)
+                    logsoftmax = _softmaxes.log_softmax(logits)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(logsoftmax, logits.dtype)
@@ -2530,7 +2541,7 @@ def lrn(
             if _defs.lrn_accepts(input, depth_radius, bias, alpha, beta):
                 earlier = rt.silence()
                 try:
-                    output = _defs.lrn_kernel(input, depth_radius, bias, alpha, beta)
+                    output = _normalization.local_response(input, depth_radius, bias, alpha, beta)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -2599,7 +2610,7 @@ def lrn_grad(
             if _defs.lrn_grad_accepts(input_grads, input_image, output_image, depth_radius, bias, alpha, beta):
                 earlier = rt.silence()
                 try:
-                    output = _defs.lrn_grad_kernel(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
+                    output = _normalization.local_response_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input_grads.dtype)
@@ -2669,7 +2680,7 @@ def max_pool(
             strides = tuple(strides)
             explicit_paddings = tuple(explicit_paddings)
             if _defs.max_pool_accepts(input, ksize, strides, padding, explicit_paddings, data_format):
-                return rt.cast(_defs.max_pool_kernel(input, ksize, strides, padding, explicit_paddings, data_format), input.dtype)
+                return rt.cast(_pooling.max_pool(input, ksize, strides, padding, data_format, explicit_paddings), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name, device)
@@ -2731,7 +2742,7 @@ def max_pool3d(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.max_pool3d_accepts(input, ksize, strides, padding, data_format):
-                return rt.cast(_defs.max_pool3d_kernel(input, ksize, strides, padding, data_format), input.dtype)
+                return rt.cast(_pooling.max_pool(input, ksize, strides, padding, data_format), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL3D, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -2803,7 +2814,7 @@ def max_pool3d_grad(
             if _defs.max_pool3d_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
                 earlier = rt.silence()
                 try:
-                    output = _defs.max_pool3d_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format)
+                    output = _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, grad.dtype)
@@ -2880,7 +2891,7 @@ def max_pool_grad(
             if _defs.max_pool_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format):
                 earlier = rt.silence()
                 try:
-                    output = _defs.max_pool_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format)
+                    output = _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, orig_input.dtype)
@@ -2954,7 +2965,7 @@ def max_pool_grad_grad(
             if _defs.max_pool_grad_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
                 earlier = rt.silence()
                 try:
-                    output = _defs.max_pool_grad_grad_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format)
+                    output = _pooling.max_pool_grad_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, orig_input.dtype)
@@ -3104,7 +3115,7 @@ def max_pool_grad_with_argmax(
             if _defs.max_pool_grad_with_argmax_accepts(input, grad, argmax, ksize, strides, padding, include_batch_in_index):
                 earlier = rt.silence()
                 try:
-                    output = _defs.max_pool_grad_with_argmax_kernel(input, grad, argmax, ksize, strides, padding, include_batch_in_index)
+                    output = _pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(output, input.dtype)
@@ -3236,7 +3247,7 @@ def max_pool_with_argmax(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.max_pool_with_argmax_accepts(input, ksize, strides, padding, Targmax, include_batch_in_index):
-                output, argmax = _defs.max_pool_with_argmax_kernel(input, ksize, strides, padding, Targmax, include_batch_in_index)
+                output, argmax = _pooling.max_pool_with_argmax(input, Targmax, include_batch_in_index, ksize, strides, padding, "NHWC")
                 return _defs.MaxPoolWithArgmaxOutput(rt.cast(output, input.dtype), rt.cast(argmax, Targmax))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -3326,7 +3337,7 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            return rt.cast(_defs.relu_kernel(features), features.dtype)
+            return rt.cast(_pieces.positive_part(features), features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RELU, (features,), {}, name, device)
@@ -3498,7 +3509,7 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
         try:
             earlier = rt.silence()
             try:
-                activations = _defs.selu_kernel(features)
+                activations = _pieces.selu(features)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(activations, features.dtype)
@@ -3596,7 +3607,7 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
             if _defs.softmax_accepts(logits):
                 earlier = rt.silence()
                 try:
-                    softmax = _defs.softmax_kernel(logits)
+                    softmax = _softmaxes.softmax(logits)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(softmax, logits.dtype)
@@ -3650,7 +3661,7 @@ def softmax_cross_entropy_with_logits(
             if _defs.softmax_cross_entropy_with_logits_accepts(features, labels):
                 earlier = rt.silence()
                 try:
-                    loss, backprop = _defs.softmax_cross_entropy_with_logits_kernel(features, labels)
+                    loss, backprop = _softmaxes.cross_entropy(features, labels)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.SoftmaxCrossEntropyWithLogitsOutput(rt.cast(loss, features.dtype), rt.cast(backprop, features.dtype))
@@ -3779,7 +3790,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
         and device is None
     ):
         try:
-            return rt.cast(_defs.softsign_kernel(features), features.dtype)
+            return rt.cast(_pieces.softsign(features), features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SOFTSIGN, (features,), {}, name, device)
@@ -3887,7 +3898,7 @@ def sparse_softmax_cross_entropy_with_logits(
             if _defs.sparse_softmax_cross_entropy_with_logits_accepts(features, labels):
                 earlier = rt.silence()
                 try:
-                    loss, backprop = _defs.sparse_softmax_cross_entropy_with_logits_kernel(features, labels)
+                    loss, backprop = _softmaxes.sparse_cross_entropy(features, labels)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.SparseSoftmaxCrossEntropyWithLogitsOutput(rt.cast(loss, features.dtype), rt.cast(backprop, features.dtype))

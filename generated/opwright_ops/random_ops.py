@@ -9,6 +9,9 @@ from opwright import runtime as rt
 
 from . import random_defs as _defs
 
+_distributions = rt.LazyModule("opwright.kernels.distributions")
+_streams = rt.LazyModule("opwright.kernels.streams")
+
 
 def multinomial(
     logits: rt.Operand,
@@ -114,7 +117,7 @@ def random_shuffle(
         and device is None
     ):
         try:
-            return rt.cast(_defs.random_shuffle_kernel(value, seed, seed2), value.dtype)
+            return rt.cast(_distributions.shuffled(_streams.stateful(seed, seed2, "shuffle"), value), value.dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RANDOM_SHUFFLE, None, error) from error
     return rt.call(_defs.RANDOM_SHUFFLE, (value,), {"seed": seed, "seed2": seed2}, name, device)
@@ -365,7 +368,7 @@ def stateless_random_get_key_counter(
     ):
         try:
             if _defs.stateless_random_get_key_counter_accepts(seed):
-                key, counter = _defs.stateless_random_get_key_counter_kernel(seed)
+                key, counter = _streams.key_and_counter(seed)
                 return _defs.StatelessRandomGetKeyCounterOutput(rt.cast(key, rt.as_dtype("uint64")), rt.cast(counter, rt.as_dtype("uint64")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause

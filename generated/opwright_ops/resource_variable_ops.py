@@ -11,6 +11,8 @@ from opwright import runtime as rt
 
 from . import resource_variable_defs as _defs
 
+_variables = rt.LazyModule("opwright.kernels.variables")
+
 
 def assign_add_variable_op(
     resource: rt.Operand,
@@ -1398,7 +1400,7 @@ def var_handle_op(
         try:
             shape = None if shape is None else tuple(shape)
             allowed_devices = tuple(allowed_devices)
-            return rt.cast_handle(_defs.var_handle_op_kernel(container, shared_name, debug_name, dtype, shape, allowed_devices), rt.as_dtype("resource"))
+            return rt.cast_handle(_variables.open_handle(dtype, shape, container, shared_name, debug_name), rt.as_dtype("resource"))
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.VAR_HANDLE_OP, None, error) from error
     return rt.call(_defs.VAR_HANDLE_OP, (), {"container": container, "shared_name": shared_name, "debug_name": debug_name, "dtype": dtype, "shape": shape, "allowed_devices": allowed_devices}, name, device)

@@ -12,6 +12,9 @@ from opwright import runtime as rt
 
 from . import sparse_defs as _defs
 
+_ragged = rt.LazyModule("opwright.kernels.ragged")
+_sparse = rt.LazyModule("opwright.kernels.sparse")
+
 
 def ragged_bincount(
     splits: rt.Operand,
@@ -125,7 +128,7 @@ def ragged_range(
             if _defs.ragged_range_accepts(starts, limits, deltas, Tsplits):
                 earlier = rt.silence()
                 try:
-                    rt_nested_splits, rt_dense_values = _defs.ragged_range_kernel(starts, limits, deltas, Tsplits)
+                    rt_nested_splits, rt_dense_values = _ragged.ranges(starts, limits, deltas)
                 finally:
                     rt.restore_warnings(earlier)
                 return _defs.RaggedRangeOutput(rt.cast(rt_nested_splits, Tsplits), rt.cast(rt_dense_values, starts.dtype))
@@ -236,7 +239,7 @@ def sparse_fill_empty_rows(
     ):
         try:
             if _defs.sparse_fill_empty_rows_accepts(indices, values, dense_shape, default_value):
-                output_indices, output_values, empty_row_indicator, reverse_index_map = _defs.sparse_fill_empty_rows_kernel(indices, values, dense_shape, default_value)
+                output_indices, output_values, empty_row_indicator, reverse_index_map = _sparse.fill_empty_rows(indices, values, dense_shape, default_value)
                 return _defs.SparseFillEmptyRowsOutput(rt.cast(output_indices, rt.as_dtype("int64")), rt.cast(output_values, values.dtype), rt.cast(empty_row_indicator, rt.as_dtype("bool")), rt.cast(reverse_index_map, rt.as_dtype("int64")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -286,7 +289,7 @@ def sparse_reshape(
     ):
         try:
             if _defs.sparse_reshape_accepts(input_indices, input_shape, new_shape):
-                output_indices, output_shape = _defs.sparse_reshape_kernel(input_indices, input_shape, new_shape)
+                output_indices, output_shape = _sparse.reshape(input_indices, input_shape, new_shape)
                 return _defs.SparseReshapeOutput(rt.cast(output_indices, rt.as_dtype("int64")), rt.cast(output_shape, rt.as_dtype("int64")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause

@@ -19,7 +19,6 @@ _special = rt.LazyModule("scipy.special")
 
 
 # BesselI0, defined at special/bessel.yaml:20
-@rt.quiet
 def bessel_i0_kernel(x: Any) -> Any:
     return _asymptotics.unscaled(_interpolation.tabulated(_special.i0e, x), x)
 
@@ -32,14 +31,14 @@ BESSEL_I0 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_i0_kernel,
+    kernel=rt.quiet(bessel_i0_kernel),
     gradient=lambda: _gradients.BESSEL_I0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 1.266065878]}),),
+    casts=True,
 )
 
 
 # BesselI0e, defined at special/bessel.yaml:42
-@rt.quiet
 def bessel_i0e_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.i0e, x)
 
@@ -52,14 +51,14 @@ BESSEL_I0E = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_i0e_kernel,
+    kernel=rt.quiet(bessel_i0e_kernel),
     gradient=lambda: _gradients.BESSEL_I0E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.465759608]}),),
+    casts=True,
 )
 
 
 # BesselI1, defined at special/bessel.yaml:31
-@rt.quiet
 def bessel_i1_kernel(x: Any) -> Any:
     return _asymptotics.unscaled(_interpolation.tabulated(_special.i1e, x), x)
 
@@ -72,14 +71,14 @@ BESSEL_I1 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_i1_kernel,
+    kernel=rt.quiet(bessel_i1_kernel),
     gradient=lambda: _gradients.BESSEL_I1,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.565159104]}),),
+    casts=True,
 )
 
 
 # BesselI1e, defined at special/bessel.yaml:53
-@rt.quiet
 def bessel_i1e_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.i1e, x)
 
@@ -92,14 +91,14 @@ BESSEL_I1E = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_i1e_kernel,
+    kernel=rt.quiet(bessel_i1e_kernel),
     gradient=lambda: _gradients.BESSEL_I1E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.207910415]}),),
+    casts=True,
 )
 
 
 # BesselJ0, defined at special/bessel.yaml:64
-@rt.quiet
 def bessel_j0_kernel(x: Any) -> Any:
     return _amending.amended(_special.j0(x), np.isinf(x), np.zeros_like, x)
 
@@ -112,14 +111,14 @@ BESSEL_J0 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_j0_kernel,
+    kernel=rt.quiet(bessel_j0_kernel),
     gradient=lambda: _gradients.BESSEL_J0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.765197687]}),),
+    casts=True,
 )
 
 
 # BesselJ1, defined at special/bessel.yaml:75
-@rt.quiet
 def bessel_j1_kernel(x: Any) -> Any:
     return _amending.amended(_special.j1(x), np.isinf(x), np.zeros_like, x)
 
@@ -132,14 +131,14 @@ BESSEL_J1 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_j1_kernel,
+    kernel=rt.quiet(bessel_j1_kernel),
     gradient=lambda: _gradients.BESSEL_J1,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.440050586]}),),
+    casts=True,
 )
 
 
 # BesselK0, defined at special/bessel.yaml:86
-@rt.quiet
 def bessel_k0_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.k0, x)
 
@@ -152,15 +151,15 @@ BESSEL_K0 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_k0_kernel,
+    kernel=rt.quiet(bessel_k0_kernel),
     gradient=lambda: _gradients.BESSEL_K0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.421024438, 0.113893873]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
 # BesselK0e, defined at special/bessel.yaml:106
-@rt.quiet
 def bessel_k0e_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.k0e, x)
 
@@ -173,15 +172,15 @@ BESSEL_K0E = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_k0e_kernel,
+    kernel=rt.quiet(bessel_k0e_kernel),
     gradient=lambda: _gradients.BESSEL_K0E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.14446308, 0.841568215]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
 # BesselK1, defined at special/bessel.yaml:96
-@rt.quiet
 def bessel_k1_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.k1, x)
 
@@ -194,15 +193,15 @@ BESSEL_K1 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_k1_kernel,
+    kernel=rt.quiet(bessel_k1_kernel),
     gradient=lambda: _gradients.BESSEL_K1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.60190723, 0.139865882]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
 # BesselK1e, defined at special/bessel.yaml:116
-@rt.quiet
 def bessel_k1e_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.k1e, x)
 
@@ -215,15 +214,15 @@ BESSEL_K1E = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_k1e_kernel,
+    kernel=rt.quiet(bessel_k1e_kernel),
     gradient=lambda: _gradients.BESSEL_K1E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.636153486, 1.033476847]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
 # BesselY0, defined at special/bessel.yaml:126
-@rt.quiet
 def bessel_y0_kernel(x: Any) -> Any:
     return _asymptotics.damped(_special.y0(x), x)
 
@@ -236,15 +235,15 @@ BESSEL_Y0 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_y0_kernel,
+    kernel=rt.quiet(bessel_y0_kernel),
     gradient=lambda: _gradients.BESSEL_Y0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.088256964, 0.510375673]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
 # BesselY1, defined at special/bessel.yaml:136
-@rt.quiet
 def bessel_y1_kernel(x: Any) -> Any:
     return _asymptotics.damped(_special.y1(x), x)
 
@@ -257,15 +256,15 @@ BESSEL_Y1 = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=bessel_y1_kernel,
+    kernel=rt.quiet(bessel_y1_kernel),
     gradient=lambda: _gradients.BESSEL_Y1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.781212821, -0.107032432]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    casts=True,
 )
 
 
 # Dawsn, defined at special/integrals.yaml:15
-@rt.quiet
 def dawsn_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_special.dawsn, x)
 
@@ -278,14 +277,14 @@ DAWSN = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=dawsn_kernel,
+    kernel=rt.quiet(dawsn_kernel),
     gradient=lambda: _gradients.DAWSN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.538079507]}),),
+    casts=True,
 )
 
 
 # Expint, defined at special/integrals.yaml:26
-@rt.quiet
 def expint_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_asymptotics.exponential_integral, x)
 
@@ -298,15 +297,15 @@ EXPINT = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=expint_kernel,
+    kernel=rt.quiet(expint_kernel),
     gradient=lambda: _gradients.EXPINT,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.895117816, 4.954234356]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    casts=True,
 )
 
 
 # FresnelCos, defined at special/integrals.yaml:38
-@rt.quiet
 def fresnel_cos_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_asymptotics.fresnel_cos, x)
 
@@ -319,14 +318,14 @@ FRESNEL_COS = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=fresnel_cos_kernel,
+    kernel=rt.quiet(fresnel_cos_kernel),
     gradient=lambda: _gradients.FRESNEL_COS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.7798934]}),),
+    casts=True,
 )
 
 
 # FresnelSin, defined at special/integrals.yaml:48
-@rt.quiet
 def fresnel_sin_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_asymptotics.fresnel_sin, x)
 
@@ -339,14 +338,14 @@ FRESNEL_SIN = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=fresnel_sin_kernel,
+    kernel=rt.quiet(fresnel_sin_kernel),
     gradient=lambda: _gradients.FRESNEL_SIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.438259147]}),),
+    casts=True,
 )
 
 
 # Spence, defined at special/integrals.yaml:58
-@rt.quiet
 def spence_kernel(x: Any) -> Any:
     return _interpolation.tabulated(_asymptotics.spence, x)
 
@@ -359,8 +358,9 @@ SPENCE = rt.Op(
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
     traits=("elementwise", "costly", "quiet", "widen"),
-    kernel=spence_kernel,
+    kernel=rt.quiet(spence_kernel),
     gradient=lambda: _gradients.SPENCE,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.644934067, 0.0]}),),
     samples=lambda: [{"x": {"range": (0.3, 3.0)}}],
+    casts=True,
 )

@@ -8,6 +8,10 @@ from opwright import runtime as rt
 
 from . import special_defs as _defs
 
+_asymptotics = rt.LazyModule("opwright.kernels.asymptotics")
+_interpolation = rt.LazyModule("opwright.kernels.interpolation")
+_special = rt.LazyModule("scipy.special")
+
 
 def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes the modified Bessel function of the first kind, of order zero.
@@ -36,7 +40,12 @@ def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_i0_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _asymptotics.unscaled(_interpolation.tabulated(_special.i0e, x), x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I0, (x,), {}, name, device)
@@ -72,7 +81,12 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_i0e_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_special.i0e, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I0E, (x,), {}, name, device)
@@ -108,7 +122,12 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_i1_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _asymptotics.unscaled(_interpolation.tabulated(_special.i1e, x), x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I1, (x,), {}, name, device)
@@ -144,7 +163,12 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_i1e_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_special.i1e, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I1E, (x,), {}, name, device)
@@ -180,7 +204,12 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_j0_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.bessel_j0_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_J0, (x,), {}, name, device)
@@ -216,7 +245,12 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_j1_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _defs.bessel_j1_kernel(x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_J1, (x,), {}, name, device)
@@ -252,7 +286,12 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_k0_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_special.k0, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K0, (x,), {}, name, device)
@@ -288,7 +327,12 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_k0e_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_special.k0e, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K0E, (x,), {}, name, device)
@@ -324,7 +368,12 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_k1_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_special.k1, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K1, (x,), {}, name, device)
@@ -360,7 +409,12 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_k1e_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_special.k1e, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K1E, (x,), {}, name, device)
@@ -396,7 +450,12 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_y0_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _asymptotics.damped(_special.y0(x), x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_Y0, (x,), {}, name, device)
@@ -432,7 +491,12 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            return rt.cast(_defs.bessel_y1_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _asymptotics.damped(_special.y1(x), x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_Y1, (x,), {}, name, device)
@@ -468,7 +532,12 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(_defs.dawsn_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_special.dawsn, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DAWSN, (x,), {}, name, device)
@@ -504,7 +573,12 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            return rt.cast(_defs.expint_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_asymptotics.exponential_integral, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EXPINT, (x,), {}, name, device)
@@ -540,7 +614,12 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            return rt.cast(_defs.fresnel_cos_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_asymptotics.fresnel_cos, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FRESNEL_COS, (x,), {}, name, device)
@@ -576,7 +655,12 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            return rt.cast(_defs.fresnel_sin_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_asymptotics.fresnel_sin, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FRESNEL_SIN, (x,), {}, name, device)
@@ -612,7 +696,12 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            return rt.cast(_defs.spence_kernel(x), x.dtype)
+            earlier = rt.silence()
+            try:
+                y = _interpolation.tabulated(_asymptotics.spence, x)
+            finally:
+                rt.restore_warnings(earlier)
+            return rt.cast(y, x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPENCE, (x,), {}, name, device)

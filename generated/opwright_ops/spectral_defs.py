@@ -15,7 +15,6 @@ _gradients = rt.LazyModule(".spectral_grad", __package__)
 
 
 # FFT, defined at spectral/fourier.yaml:63
-@rt.quiet
 def fft_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 1, False)(input)
 
@@ -36,7 +35,7 @@ FFT = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=fft_kernel,
+    kernel=rt.quiet(fft_kernel),
     requires=(
         rt.Requirement("the input must have at least one axis", lambda input: input.ndim >= 1),
     ),
@@ -48,7 +47,6 @@ FFT = rt.Op(
 
 
 # FFT2D, defined at spectral/fourier.yaml:105
-@rt.quiet
 def fft2d_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 2, False)(input)
 
@@ -69,7 +67,7 @@ FFT2D = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=fft2d_kernel,
+    kernel=rt.quiet(fft2d_kernel),
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
     ),
@@ -81,7 +79,6 @@ FFT2D = rt.Op(
 
 
 # FFT3D, defined at spectral/fourier.yaml:147
-@rt.quiet
 def fft3d_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 3, False)(input)
 
@@ -102,7 +99,7 @@ FFT3D = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=fft3d_kernel,
+    kernel=rt.quiet(fft3d_kernel),
     requires=(
         rt.Requirement("the input must have at least three axes", lambda input: input.ndim >= 3),
     ),
@@ -114,7 +111,6 @@ FFT3D = rt.Op(
 
 
 # IFFT, defined at spectral/fourier.yaml:73
-@rt.quiet
 def ifft_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 1, True)(input)
 
@@ -135,7 +131,7 @@ IFFT = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=ifft_kernel,
+    kernel=rt.quiet(ifft_kernel),
     requires=(
         rt.Requirement("the input must have at least one axis", lambda input: input.ndim >= 1),
     ),
@@ -147,7 +143,6 @@ IFFT = rt.Op(
 
 
 # IFFT2D, defined at spectral/fourier.yaml:115
-@rt.quiet
 def ifft2d_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 2, True)(input)
 
@@ -168,7 +163,7 @@ IFFT2D = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=ifft2d_kernel,
+    kernel=rt.quiet(ifft2d_kernel),
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input: input.ndim >= 2),
     ),
@@ -180,7 +175,6 @@ IFFT2D = rt.Op(
 
 
 # IFFT3D, defined at spectral/fourier.yaml:157
-@rt.quiet
 def ifft3d_kernel(input: Any) -> Any:
     return _fourier.transform(input.shape, input.dtype, 3, True)(input)
 
@@ -201,7 +195,7 @@ IFFT3D = rt.Op(
     outputs=(rt.Argument("output", "Tcomplex"),),
     attrs=(rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),),
     traits=("batchwise", "quiet"),
-    kernel=ifft3d_kernel,
+    kernel=rt.quiet(ifft3d_kernel),
     requires=(
         rt.Requirement("the input must have at least three axes", lambda input: input.ndim >= 3),
     ),
@@ -213,7 +207,6 @@ IFFT3D = rt.Op(
 
 
 # IRFFT, defined at spectral/fourier.yaml:93
-@rt.quiet
 def irfft_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
 
@@ -241,7 +234,7 @@ IRFFT = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),
     ),
     traits=("batchwise", "quiet"),
-    kernel=irfft_kernel,
+    kernel=rt.quiet(irfft_kernel),
     requires=(
         rt.Requirement("the input must have at least one axis", lambda input, fft_length, Treal: input.ndim >= 1),
         rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Treal: rt.real_dtype(input.dtype) == Treal),
@@ -255,7 +248,6 @@ IRFFT = rt.Op(
 
 
 # IRFFT2D, defined at spectral/fourier.yaml:135
-@rt.quiet
 def irfft2d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
 
@@ -283,7 +275,7 @@ IRFFT2D = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),
     ),
     traits=("batchwise", "quiet"),
-    kernel=irfft2d_kernel,
+    kernel=rt.quiet(irfft2d_kernel),
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input, fft_length, Treal: input.ndim >= 2),
         rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Treal: rt.real_dtype(input.dtype) == Treal),
@@ -297,7 +289,6 @@ IRFFT2D = rt.Op(
 
 
 # IRFFT3D, defined at spectral/fourier.yaml:177
-@rt.quiet
 def irfft3d_kernel(input: Any, fft_length: Any, Treal: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Treal)(input)
 
@@ -325,7 +316,7 @@ IRFFT3D = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex64", allowed=("complex",), inferred=True),
     ),
     traits=("batchwise", "quiet"),
-    kernel=irfft3d_kernel,
+    kernel=rt.quiet(irfft3d_kernel),
     requires=(
         rt.Requirement("the input must have at least three axes", lambda input, fft_length, Treal: input.ndim >= 3),
         rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Treal: rt.real_dtype(input.dtype) == Treal),
@@ -339,7 +330,6 @@ IRFFT3D = rt.Op(
 
 
 # RFFT, defined at spectral/fourier.yaml:83
-@rt.quiet
 def rfft_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
 
@@ -367,7 +357,7 @@ RFFT = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex(Treal)", allowed=("complex",)),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rfft_kernel,
+    kernel=rt.quiet(rfft_kernel),
     requires=(
         rt.Requirement("the input must have at least one axis", lambda input, fft_length, Tcomplex: input.ndim >= 1),
         rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype),
@@ -381,7 +371,6 @@ RFFT = rt.Op(
 
 
 # RFFT2D, defined at spectral/fourier.yaml:125
-@rt.quiet
 def rfft2d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
 
@@ -409,7 +398,7 @@ RFFT2D = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex(Treal)", allowed=("complex",)),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rfft2d_kernel,
+    kernel=rt.quiet(rfft2d_kernel),
     requires=(
         rt.Requirement("the input must have at least two axes", lambda input, fft_length, Tcomplex: input.ndim >= 2),
         rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype),
@@ -423,7 +412,6 @@ RFFT2D = rt.Op(
 
 
 # RFFT3D, defined at spectral/fourier.yaml:167
-@rt.quiet
 def rfft3d_kernel(input: Any, fft_length: Any, Tcomplex: Any) -> Any:
     return _fourier.real_transform(input.shape, input.dtype, rt.shapes.value_of(fft_length), Tcomplex)(input)
 
@@ -451,7 +439,7 @@ RFFT3D = rt.Op(
         rt.Attr("Tcomplex", "dtype", default="complex(Treal)", allowed=("complex",)),
     ),
     traits=("batchwise", "quiet"),
-    kernel=rfft3d_kernel,
+    kernel=rt.quiet(rfft3d_kernel),
     requires=(
         rt.Requirement("the input must have at least three axes", lambda input, fft_length, Tcomplex: input.ndim >= 3),
         rt.Requirement("the real and complex dtypes must have the same precision", lambda input, fft_length, Tcomplex: rt.real_dtype(Tcomplex) == input.dtype),

@@ -12,6 +12,11 @@ from opwright import runtime as rt
 
 from . import string_defs as _defs
 
+_axes = rt.LazyModule("opwright.kernels.axes")
+_numerals = rt.LazyModule("opwright.kernels.numerals")
+_regexes = rt.LazyModule("opwright.kernels.regexes")
+_strings = rt.LazyModule("opwright.kernels.strings")
+
 
 def as_string(
     input: rt.Operand,
@@ -118,7 +123,7 @@ def reduce_join(
     ):
         try:
             if _defs.reduce_join_accepts(inputs, reduction_indices, keep_dims, separator):
-                return rt.cast(_defs.reduce_join_kernel(inputs, reduction_indices, keep_dims, separator), rt.as_dtype("string"))
+                return rt.cast(_strings.join_along(inputs, _axes.listed(reduction_indices), keep_dims, separator), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.REDUCE_JOIN, (inputs, reduction_indices), {"keep_dims": keep_dims, "separator": separator}, name, device)
@@ -165,7 +170,7 @@ def sharded_filename(
     ):
         try:
             if _defs.sharded_filename_accepts(basename, shard, num_shards):
-                return rt.cast(_defs.sharded_filename_kernel(basename, shard, num_shards), rt.as_dtype("string"))
+                return rt.cast(_strings.shard_name(basename, shard, num_shards), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SHARDED_FILENAME, (basename, shard, num_shards), {}, name, device)
@@ -206,7 +211,7 @@ def static_regex_full_match(
         and device is None
     ):
         try:
-            return rt.cast(_defs.static_regex_full_match_kernel(input, pattern), rt.as_dtype("bool"))
+            return rt.cast(_regexes.matches(input, pattern), rt.as_dtype("bool"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STATIC_REGEX_FULL_MATCH, (input,), {"pattern": pattern}, name, device)
@@ -253,7 +258,7 @@ def static_regex_replace(
         and device is None
     ):
         try:
-            return rt.cast(_defs.static_regex_replace_kernel(input, pattern, rewrite, replace_global), rt.as_dtype("string"))
+            return rt.cast(_regexes.replace(input, pattern, rewrite, replace_global), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STATIC_REGEX_REPLACE, (input,), {"pattern": pattern, "rewrite": rewrite, "replace_global": replace_global}, name, device)
@@ -298,7 +303,7 @@ def string_join(
     ):
         try:
             if _defs.string_join_accepts(inputs, separator):
-                return rt.cast(_defs.string_join_kernel(inputs, separator), rt.as_dtype("string"))
+                return rt.cast(_strings.join(inputs, separator), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_JOIN, (inputs,), {"separator": separator}, name, device)
@@ -338,7 +343,7 @@ def string_length(
         and device is None
     ):
         try:
-            return rt.cast(_defs.string_length_kernel(input, unit), rt.as_dtype("int32"))
+            return rt.cast(_strings.lengths(input, unit), rt.as_dtype("int32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_LENGTH, (input,), {"unit": unit}, name, device)
@@ -378,7 +383,7 @@ def string_lower(
         and device is None
     ):
         try:
-            return rt.cast(_defs.string_lower_kernel(input, encoding), rt.as_dtype("string"))
+            return rt.cast(_strings.recased(input, "lower", encoding), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_LOWER, (input,), {"encoding": encoding}, name, device)
@@ -579,7 +584,7 @@ def string_strip(input: rt.Operand, *, name: str | None = None, device: str | No
         and device is None
     ):
         try:
-            return rt.cast(_defs.string_strip_kernel(input), rt.as_dtype("string"))
+            return rt.cast(_strings.strip(input), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_STRIP, (input,), {}, name, device)
@@ -622,7 +627,7 @@ def string_to_hash_bucket_fast(
         and device is None
     ):
         try:
-            return rt.cast(_defs.string_to_hash_bucket_fast_kernel(input, num_buckets), rt.as_dtype("int64"))
+            return rt.cast(_strings.buckets(input, num_buckets), rt.as_dtype("int64"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_TO_HASH_BUCKET_FAST, (input,), {"num_buckets": num_buckets}, name, device)
@@ -665,7 +670,7 @@ def string_to_number(
         try:
             earlier = rt.silence()
             try:
-                output = _defs.string_to_number_kernel(string_tensor, out_type)
+                output = _numerals.read(string_tensor, out_type)
             finally:
                 rt.restore_warnings(earlier)
             return rt.cast(output, out_type)
@@ -708,7 +713,7 @@ def string_upper(
         and device is None
     ):
         try:
-            return rt.cast(_defs.string_upper_kernel(input, encoding), rt.as_dtype("string"))
+            return rt.cast(_strings.recased(input, "upper", encoding), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_UPPER, (input,), {"encoding": encoding}, name, device)

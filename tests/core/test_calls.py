@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import weakref
 
 import ml_dtypes
 import numpy as np
@@ -70,6 +71,7 @@ def test_trailing_zero_bytes_survive():
         (lambda: ops.mat_mul(X, X, transpose_b=1), TypeError, "`transpose_b`: expected bool, got 1"),
         (lambda: ops.bias_add(X, X[0], "nhwc"), ValueError, "got 'nhwc'; it accepts 'NHWC', 'NCHW'"),
         (lambda: ops.cast(X, "flaot32"), TypeError, "expected dtype"),
+        (lambda: ops.cast(X, ["float32"]), TypeError, r"`DstT`: expected dtype, got \['float32'\]"),
         (lambda: ops.pack(X), TypeError, "expected a list of arrays"),
         (lambda: ops.pack([]), ValueError, "at least 1"),
         (lambda: ops.sparse_softmax_cross_entropy_with_logits(X, [0, -1]), IndexError, "label"),
@@ -159,3 +161,30 @@ def test_the_fast_path_takes_only_shapes_that_need_no_conversion():
     for shape in ([-2, 3], [True, 3], [2.0, 3], [3, None]):
         with pytest.raises(ow.OpError):
             ops.ensure_shape(X, shape)
+
+
+def test_a_list_of_mixed_dtypes_means_the_same_once_it_has_a_fast_path():
+    counts = np.arange(2)
+    for _ in range(2):
+        assert [item.dtype for item in ops.identity_n([X, counts])] == [X.dtype, counts.dtype]
+        assert ops.identity_n([X, np.array(["a"], object)])[1].tolist() == [b"a"]
+        assert ops.identity_n([X.astype(">f4"), counts])[0].dtype.isnative
+    assert ow.grad(lambda x: ops.identity_n([x, counts])[0].sum())(X).tolist() == X.tolist()
+
+
+def test_lists_of_floats_are_checked_on_every_call():
+    for boundaries in ([0.5, 2.0], (0.5, 2.0), [0, 2]):
+        np.testing.assert_array_equal(ops.bucketize(X, boundaries), np.ones(X.shape, np.int32), strict=True)
+    with pytest.raises(ow.OpError, match="expected list"):
+        ops.bucketize(X, [0.5, "2"])
+
+
+def test_an_object_that_gives_its_dtype_is_not_kept():
+    class Typed:
+        dtype = np.dtype(np.int8)
+
+    given = Typed()
+    reference = weakref.ref(given)
+    assert ops.cast(X, given).dtype == np.int8
+    del given
+    assert reference() is None

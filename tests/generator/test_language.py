@@ -163,6 +163,25 @@ def test_a_result_is_cast_to_its_declared_dtype(project):
         assert ops.half(np.array([3], np.int32)).dtype == np.float32
 
 
+@pytest.mark.parametrize("kernel", ["np.sqrt(x)", "np.sqrt(x + 0)"])
+@pytest.mark.parametrize("traits", ["elementwise", "elementwise, quiet"])
+def test_an_elementwise_result_is_cast_on_every_call(project, kernel, traits):
+    signature = "inputs: {x: float64}, outputs: {y: float32}"
+    ops = project.build(f"ops: {{Root: {{summary: Roots., {signature}, traits: [{traits}], kernel: {kernel}}}}}")
+    assert [ops.root(X * X).dtype for _ in range(3)] == [np.float32] * 3
+
+
+def test_an_imported_module_may_have_the_name_of_something_generated(project):
+    ops = project.build("""
+        imports: {defs: operator, flip: math}
+        ops:
+          Negate: {summary: Negates., inputs: {x: float64}, outputs: {y: float64}, kernel: defs.neg(x)}
+          _Flip: {summary: Sums., inputs: {x: float64}, outputs: {y: float64}, kernel: flip.fsum(x)}
+        """)
+    for _ in range(3):
+        assert (ops.negate(X).tolist(), ops.raw._Flip(X)) == ([-1, 2], -1)
+
+
 def test_output_of_another_format_says_to_regenerate(ops, project):
     start = project.root / "my_ops/__init__.py"
     start.write_text(start.read_text().replace("require_format(__name__, ", "require_format(__name__, 100"))

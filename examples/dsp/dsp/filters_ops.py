@@ -11,6 +11,8 @@ from opwright import runtime as rt
 
 from . import filters_defs as _defs
 
+_filters = rt.LazyModule("dsp_kernels.filters")
+
 
 def correlate(
     a: rt.Operand,
@@ -99,7 +101,7 @@ def fir(x: rt.Operand, taps: rt.Operand, *, name: str | None = None, device: str
     ):
         try:
             if _defs.fir_accepts(x, taps):
-                return rt.cast(_defs.fir_kernel(x, taps), x.dtype)
+                return rt.cast(_filters.fir(x, taps), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FIR, (x, taps), {}, name, device)
@@ -185,7 +187,7 @@ def taper(
     ):
         try:
             if _defs.taper_accepts(x, window):
-                return rt.cast(_defs.taper_kernel(x, window), x.dtype)
+                return rt.cast(_filters.taper(x, window), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TAPER, (x,), {"window": window}, name, device)

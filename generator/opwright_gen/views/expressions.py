@@ -6,6 +6,7 @@ import ast
 import functools
 import itertools
 from collections.abc import Sequence
+from keyword import iskeyword
 from typing import NamedTuple
 
 from opwright_gen import naming
@@ -13,7 +14,7 @@ from opwright_gen.formulas import vocabulary
 from opwright_gen.formulas.meanings import Analysis, Kind, Module, Output, StaticValue, Word
 from opwright_gen.formulas.numbers import is_comparison
 from opwright_gen.formulas.vocabulary import ATOM, CONDITIONAL, CONSTANTS, OPERATORS, OR, Builtin, Context
-from opwright_gen.model import DERIVED_DTYPE, HELD_DTYPE, Argument, Attr, Formula, Op
+from opwright_gen.model import DERIVED_DTYPE, HELD_DTYPE, Argument, Attr, Formula, Op, Reference
 from opwright_gen.views.imports import Imports
 from opwright_gen.views.literals import literal, tuple_of
 
@@ -49,6 +50,15 @@ class Variables:
     def parameters(self) -> list[str]:
         """Those of a compiled formula: inputs, outputs if it is a gradient, then attrs."""
         return [*self.inputs.values(), *self.outputs.values(), *(attr.parameter for attr in self.op.given_attrs)]
+
+    def call(self, function: Reference, reads_static_inputs: bool = False) -> str:
+        """A call of a hand-written function, with the inputs by position and the attrs by keyword."""
+        inputs = [
+            f"rt.shapes.value_of({a.parameter})" if a.static and reads_static_inputs else a.parameter
+            for a in self.op.inputs
+        ]
+        attrs = [f"{a.name}{'_' * iskeyword(a.name)}={a.parameter}" for a in self.op.given_attrs]
+        return f"{self.imports.function(function)}({', '.join(inputs + attrs)})"
 
     def attr(self, attr: Attr) -> str:
         """An attr's value. One that the inputs determine is read from them."""

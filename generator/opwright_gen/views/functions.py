@@ -7,19 +7,13 @@ from collections.abc import Mapping
 
 from opwright.core import dtype_names
 from opwright_gen.formulas.meanings import Analysis
-from opwright_gen.model import DERIVED_DTYPE, NO_DEFAULT, Argument, Attr, Formula, Op, TypedLiteral
-from opwright_gen.views.expressions import Variables
+from opwright_gen.model import DERIVED_DTYPE, NO_DEFAULT, Argument, Attr, Formula, Op, Reference, TypedLiteral
+from opwright_gen.views.expressions import Speller, Variables
 from opwright_gen.views.imports import Imports
+from opwright_gen.views.kernels import inline_operator, is_one_numpy_call, only_forwards
 from opwright_gen.views.literals import docstring, literal, tuple_of
 from opwright_gen.views.prose import ProseView
-from opwright_gen.views.records import (
-    has_fast_path,
-    inline_operator,
-    is_one_numpy_call,
-    record_name,
-    result_annotation,
-    result_type_name,
-)
+from opwright_gen.views.records import has_fast_path, record_name, result_annotation, result_type_name
 
 _PYTHON_TYPES = {"int": "int", "float": "float", "bool": "bool", "string": "str"}
 _RUNTIME_TYPES = {"dtype": "rt.DTypeLike", "shape": "rt.ShapeLike", "tensor": "rt.Operand"}
@@ -29,7 +23,7 @@ _WIDEST_LINE = 120
 
 class FunctionView:
     def __init__(self, op: Op, prose: ProseView, analyses: Mapping[Formula, Analysis], imports: Imports) -> None:
-        self._op, self._imports = op, imports
+        self._op, self._analyses, self._imports = op, analyses, imports
         self._variables = Variables(op, imports)
         self.name, self.deprecated_names = op.python.name, op.python.deprecated_names
         self.record = f"_defs.{record_name(op)}"
@@ -47,7 +41,7 @@ class FunctionView:
         dtypes = [attr.parameter for attr in op.given_attrs if attr.type == "dtype" and self.guards]
         self.conversions += self._derived_defaults() if self.guards else []
         self.conversions += [f"{name} = rt.as_dtype_if_valid({name})" for name in dtypes]
-        self.fast_path = self._fast_path(is_one_numpy_call(op, analyses)) if self.guards else []
+        self.fast_path = self._fast_path() if self.guards else []
         self.error = self._variables.fresh("error") if "stateful" in op.traits else ""
         """The name of what the fast path raised, if the kernel must not be run a second time."""
         inputs = tuple_of([argument.parameter for argument in op.inputs])
@@ -181,10 +175,19 @@ class FunctionView:
         guards += [f"{name} < rt.LARGE"] * any(output.length == attr.name for output in self._op.outputs)
         return guards + [f"{name} >= {literal(attr.minimum)}"] * (attr.minimum is not None)
 
-    def _fast_path(self, needs_no_cast: bool) -> list[str]:
-        op, arguments = self._op, ", ".join(self._variables.parameters)
-        call = f"_defs.{op.snake_name}_{'kernel' if op.kernel else 'decomposition'}({arguments})"
-        results = self._results
+    def _call_of(self, role: str) -> str:
+        return f"_defs.{self._op.snake_name}_{role}({', '.join(self._variables.parameters)})"
+
+    def _kernel_call(self) -> str:
+        kernel = self._op.kernel
+        if isinstance(kernel, Reference):
+            return self._variables.call(kernel)
+        if kernel and only_forwards(self._op, self._analyses):
+            return Speller(kernel, self._analyses[kernel], self._variables).text(kernel.result)
+        return self._call_of("kernel" if kernel else "decomposition")
+
+    def _fast_path(self) -> list[str]:
+        op, call, results = self._op, self._kernel_call(), self._results
         if not results:
             lines = [*self._silenced(call), "return"]
         elif len(results) > 1:
@@ -194,14 +197,14 @@ class FunctionView:
             # The guards leave a union of arrays and scalars, on which NumPy's stubs cannot follow an operator.
             unchecked = "# type: ignore[operator, return-value, no-any-return, unused-ignore]"
             lines = self._silenced(f"return {operator}  {unchecked}")
-        elif needs_no_cast:
+        elif is_one_numpy_call(op, self._analyses):
             lines = [*self._silenced(f"{results[0]}: rt.Array = {call}"), f"return {results[0]}"]
         elif "quiet" in op.traits:
             lines = [*self._silenced(f"{results[0]} = {call}"), f"return {self._cast(results[0], op.outputs[0])}"]
         else:
             lines = [f"return {self._cast(call, op.outputs[0])}"]
         if op.requires:
-            lines = [f"if _defs.{op.snake_name}_accepts({arguments}):", *(f"    {line}" for line in lines)]
+            lines = [f"if {self._call_of('accepts')}:", *(f"    {line}" for line in lines)]
         return [self._as_tuple(attr) for attr in op.given_attrs if attr.is_list or attr.type == "shape"] + lines
 
     def _silenced(self, statement: str) -> list[str]:

@@ -65,7 +65,7 @@ class Imports:
             name = f"_{alias or path.rpartition('.')[2].lstrip('_')}"
             if name in self._lazy.values():  # two files use one alias for different modules
                 name = "_".join(["", *path.strip(".").split(".")[-2:]])
-            while name in self._lazy.values() or name in ("_", "_fx"):
+            while name in self._lazy.values() or name in self._shadowed or name in ("_", "_fx", "_defs"):
                 name += "_module"
             self._lazy[path] = name
         return self._lazy[path]

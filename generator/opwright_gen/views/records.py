@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import ast
-import keyword
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from opwright.core.dtype_names import HANDLES
 from opwright_gen.diagnostics import printable
-from opwright_gen.formulas.meanings import Analysis, Module
-from opwright_gen.formulas.vocabulary import NOT, OPERATORS
+from opwright_gen.formulas.meanings import Analysis
+from opwright_gen.formulas.vocabulary import NOT
 from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, Reference
 from opwright_gen.views.expressions import Definition, Speller, Variables
 from opwright_gen.views.imports import Imports
+from opwright_gen.views.kernels import is_one_numpy_call, operator_function
 from opwright_gen.views.literals import literal, tuple_of
 
 
@@ -23,38 +23,6 @@ def record_name(op: Op) -> str:
 
 def result_type_name(op: Op) -> str:
     return f"{op.name}Output"
-
-
-def is_one_numpy_call(op: Op, analyses: Mapping[Formula, Analysis]) -> bool:
-    """Whether the kernel is one operator or NumPy call on the inputs, whose dtypes alone then fix the result's."""
-    if not isinstance(op.kernel, Formula) or op.kernel.assignments or "elementwise" not in op.traits:
-        return False
-    node = op.kernel.result
-    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not node.keywords:
-        module = analyses[op.kernel].meanings.get(node.func.value)
-        return isinstance(module, Module) and module.path == "numpy" and _are_the_inputs(op, node.args)
-    return _operator_function(op) is not None
-
-
-def inline_operator(op: Op) -> str | None:
-    """The kernel, if it is one operator on the inputs of an elementwise op: that is quicker in place than called."""
-    if not isinstance(op.kernel, Formula) or "elementwise" not in op.traits or _operator_function(op) is None:
-        return None
-    assert isinstance(op.kernel.result, (ast.BinOp, ast.UnaryOp))
-    symbol, names = OPERATORS[type(op.kernel.result.op)].symbol, [a.parameter for a in op.inputs]
-    return f" {symbol} ".join(names) if len(names) > 1 else symbol + names[0]
-
-
-def _are_the_inputs(op: Op, nodes: list[ast.expr]) -> bool:
-    return [getattr(node, "id", None) for node in nodes] == [argument.name for argument in op.inputs]
-
-
-def _operator_function(op: Op) -> str | None:
-    node = op.kernel.result if isinstance(op.kernel, Formula) and not op.kernel.assignments else None
-    if not isinstance(node, (ast.BinOp, ast.UnaryOp)) or op.given_attrs:
-        return None
-    operands = [node.left, node.right] if isinstance(node, ast.BinOp) else [node.operand]
-    return OPERATORS[type(node.op)].function if _are_the_inputs(op, operands) else None
 
 
 class RecordView:
@@ -111,19 +79,14 @@ class RecordView:
             return ""
         if isinstance(rule, Formula):
             return self._add(role, self._speller(rule).body())
-        is_shape = role == "shape"
-        inputs = [
-            f"rt.shapes.value_of({a.parameter})" if a.static and is_shape else a.parameter for a in self._op.inputs
-        ]
-        attrs = [f"{a.name}{'_' * keyword.iskeyword(a.name)}={a.parameter}" for a in self._op.given_attrs]
-        return self._add(role, [f"return {self._imports.function(rule)}({', '.join(inputs + attrs)})"])
+        return self._add(role, [f"return {self._variables.call(rule, reads_static_inputs=role == 'shape')}"])
 
     def _silenced(self, function: str) -> str:
         return f"rt.quiet({function})" if function and "quiet" in self._op.traits else function
 
     def _kernel(self) -> str:
         op = self._op
-        if operator := _operator_function(op):
+        if operator := operator_function(op):
             function = self._imports.use(f"operator.{operator}")
         elif is_one_numpy_call(op, self._analyses) and not op.given_attrs:
             assert isinstance(op.kernel, Formula)

@@ -238,7 +238,7 @@ def _bounds(dtype: DType) -> tuple[int, int]:
 def are_strings(*arrays: Array) -> bool:
     """Whether these hold `bytes` and nothing else."""
     for array in arrays:
-        if array.dtype != STRING or not _ONLY_BYTES.issuperset(map(type, array.ravel().tolist())):
+        if array.dtype.kind != "O" or not _ONLY_BYTES.issuperset(map(type, array.ravel().tolist())):
             return False
     return True
 

@@ -192,13 +192,14 @@ def _widening(op: Op, kernel: Formula) -> Formula:
 
 def cast(value: Any, dtype: DType) -> Array:
     """One result of a kernel, in its declared dtype."""
-    if type(value) is ndarray and value.dtype is dtype:
-        return value
+    if type(value) is ndarray:
+        if value.dtype is dtype:
+            return value
+        if not dtype.hasobject:
+            return value.astype(dtype, copy=False)
     if type(value) in PLAIN or (type(value) is not int and isinstance(value, _WITH_DTYPE)):
         if value.dtype is dtype or value.dtype == dtype:
             return value  # type: ignore[no-any-return]
-        if type(value) is ndarray and not dtype.hasobject:
-            return value.astype(dtype)
         if value.dtype.kind == "i" == dtype.kind:
             return np.asarray(value).astype(dtype)  # wraps, as integer arithmetic in `dtype` would have
     if value is None or dtype.names:
@@ -219,4 +220,4 @@ def as_declared(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
 def cast_list(values: Any, dtypes: list[DType]) -> list[Any]:
     if len(values) != len(dtypes):
         raise OpTypeError(f"the kernel returned a list of {len(values)} where the definition declares {len(dtypes)}")
-    return [cast(value, dtypes[place]) for place, value in enumerate(values)]
+    return list(map(cast, values, dtypes))

@@ -11,6 +11,8 @@ from opwright import runtime as rt
 
 from . import forms_defs as _defs
 
+_builtins = rt.LazyModule("builtins")
+
 
 def copies(x: rt.Operand, count: int = 2, *, name: str | None = None, device: str | None = None) -> list[rt.Array]:
     """A list out.
@@ -135,7 +137,7 @@ def ping(*, name: str | None = None, device: str | None = None) -> None:
         and device is None
     ):
         try:
-            _defs.ping_kernel()
+            _builtins.tuple()
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.PING, None, error) from error

@@ -8,6 +8,8 @@ from opwright import runtime as rt
 
 from . import math_defs as _defs
 
+_special = rt.LazyModule("scipy.special")
+
 
 def logistic(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Squashes `x` into the range (0, 1).
@@ -36,7 +38,7 @@ def logistic(x: rt.Operand, *, name: str | None = None, device: str | None = Non
         and device is None
     ):
         try:
-            return rt.cast(_defs.logistic_kernel(x), x.dtype)
+            return rt.cast(_special.expit(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOGISTIC, (x,), {}, name, device)
