@@ -6,56 +6,60 @@ from typing import Any
 
 import numpy as np
 
+from opwright.rules.formulas import in_dtype, shape
+from opwright.rules.resampling import counted
 from opwright_ops import raw
 
-_NEIGHBOURS = np.array([0, 1], np.float32).reshape(2, 1, 1, 1)
+_ZERO, _ONE = np.array(0, np.float32), np.array(1, np.float32)
+_NEIGHBOURS = np.array([0, 1], np.float32).reshape(2, 1, 1, 1, 1)
+_TERMS = np.array([[3, 0], [4, 1], [5, 2]])
+"""Where a transform holds the factor of x, the factor of y and the shift: for the row, and for the column."""
 
 
 def _folded(place: Any, size: Any, mode: str) -> Any:
     """Where in an axis of this size a place beyond its ends is read."""
     if mode == "CONSTANT":
         return place
-    last = size - 1
+    last = size - _ONE
     if mode == "WRAP":  # TensorFlow counts turns by the distance from the first pixel to the last
-        turns = raw.Floor(raw.Abs(place) / raw.Maximum(last, 1))
-        place = raw.SelectV2(place < 0, place + size * (turns + 1), place - size * raw.SelectV2(place > last, turns, 0))
+        turns = raw.Floor(raw.Abs(place) / raw.Maximum(last, _ONE))
+        after = place - size * raw.SelectV2(place > last, turns, _ZERO)
+        place = raw.SelectV2(place < _ZERO, place + size * (turns + _ONE), after)
     elif mode == "REFLECT":
-        before = raw.FloorMod(-place, 2 * size)
-        before = raw.SelectV2(before > size, 2 * size - before, before - 1)
-        after = raw.FloorMod(place, 2 * size)
-        after = raw.SelectV2(after >= size, 2 * size - after - 1, after)
-        place = raw.SelectV2(place < 0, before, raw.SelectV2(place > last, after, place))
-    return raw.Minimum(raw.Maximum(place, 0), last)
+        period = size + size
+        before, after = raw.FloorMod(-place, period), raw.FloorMod(place, period)
+        before = raw.SelectV2(before > size, period - before, before - _ONE)
+        after = raw.SelectV2(after >= size, period - after - _ONE, after)
+        place = raw.SelectV2(place < _ZERO, before, raw.SelectV2(place > last, after, place))
+    return raw.Minimum(raw.Maximum(place, _ZERO), last)
 
 
 def warp(images: Any, transforms: Any, output_shape: Any, fill: Any, interpolation: str, mode: str) -> Any:
-    count, height, width, _ = raw.Unpack(raw.Shape(images), 4)
-    y, x = (raw.Cast(raw.Range(0, size, 1), np.float32) for size in raw.Unpack(output_shape, 2))
-    y = raw.ExpandDims(y, 1)
-    a, b, c, d, e, f, g, h = raw.Unpack(raw.Reshape(transforms, [-1, 8, 1, 1]), 8, 1)
-    depth = g * x + h * y + 1
-    rows, columns = raw.Cast(height, np.float32), raw.Cast(width, np.float32)
-    row = _folded(raw.DivNoNan(d * x + e * y + f, depth), rows, mode)
-    column = _folded(raw.DivNoNan(a * x + b * y + c, depth), columns, mode)
-    pixels = raw.Reshape(images, [count * height * width, raw.Shape(images)[3]])
-    starts = raw.Reshape(raw.Range(0, count, 1) * height * width, [-1, 1, 1])
-    fill = raw.Cast(fill, images.dtype)
+    """Rows and columns are worked on together, along an axis of two before those of the image, y and x."""
+    sizes = shape(images)
+    count, height, width = sizes[0], sizes[1], sizes[2]
+    y, x = map(counted, raw.Unpack(output_shape, 2))
+    y = y[:, None]
+    numbers = raw.Transpose(transforms, (1, 0))[..., None, None]
+    by_x, by_y, shift = raw.Unpack(raw.GatherV2(numbers, _TERMS, 0), 3)
+    depth = numbers[6] * x + numbers[7] * y + _ONE
+    size = raw.Cast(raw.Shape(images)[1:3, None, None, None], np.float32)
+    place = _folded(raw.DivNoNan(by_x * x + by_y * y + shift, depth), size, mode)
+    pixels = raw.Reshape(images, (count * height * width, sizes[3]))
+    starts = raw.Range(0, count, 1)[:, None, None] * height
 
-    def read(row: Any, column: Any) -> Any:
-        is_inside = (row >= 0) & (row < rows) & (column >= 0) & (column < columns) & raw.NotEqual(depth, 0)
-        down, across = (raw.Cast(raw.SelectV2(is_inside, place, 0), np.int32) for place in (row, column))
-        found = raw.GatherV2(pixels, starts + down * width + across, 0)
-        return raw.SelectV2(raw.ExpandDims(is_inside, -1), found, fill)
+    def read(places: Any) -> Any:
+        """Each of some columns in each of as many rows. Both are listed along the first axis."""
+        fits = (places >= _ZERO) & (places < size) & raw.NotEqual(depth, _ZERO)
+        indices = raw.Cast(raw.SelectV2(fits, places, _ZERO), np.int64)
+        found = raw.GatherV2(pixels, (starts + indices[:, 0]) * width + indices[:, None, 1], 0)
+        return raw.SelectV2((fits[:, 0] & fits[:, None, 1])[..., None], found, in_dtype(fill, images.dtype))
 
     if interpolation == "NEAREST":
-        return read(*(raw.Sign(place) * raw.Floor(raw.Abs(place) + 0.5) for place in (row, column)))
-    wide = images.dtype if images.dtype == np.float64 else np.float32
-    top, left = raw.Floor(row), raw.Floor(column)
-
-    def mixed(pair: Any, share: Any) -> Any:
-        first, second = raw.Unpack(raw.Cast(pair, wide), 2)
-        share = raw.Cast(raw.ExpandDims(share, 3), wide)
-        return (1 - share) * first + share * second
-
-    corners = read(top + _NEIGHBOURS, left + _NEIGHBOURS[:, None])
-    return raw.Cast(mixed(mixed(corners, column - left), row - top), images.dtype)
+        return read((raw.Sign(place) * raw.Floor(raw.Abs(place) + 0.5))[None])[0, 0]
+    wide, corner = images.dtype if images.dtype == np.float64 else np.float32, raw.Floor(place)
+    mixed, shares = in_dtype(read(corner + _NEIGHBOURS), wide), in_dtype(place - corner, wide)[..., None]
+    for share in shares[1], shares[0]:
+        first, second = raw.Unpack(mixed, 2)
+        mixed = (_ONE - share) * first + share * second
+    return in_dtype(mixed, images.dtype)
