@@ -11,10 +11,11 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
 from opwright.kernels.arithmetic import squared_magnitude
-from opwright.kernels.selection import kept
+from opwright.kernels.constants import HALF, ZERO
 
-_FULL_SCALE = 32768
-_LEAST_BAND = 1e-12
+_FULL_SCALE = 32768.0
+_LEAST_LEVEL, _GREATEST_LEVEL = np.array(-_FULL_SCALE), np.array(_FULL_SCALE - 1)
+_LEAST_BAND = np.array(1e-12)
 _FLOAT64 = np.dtype(np.float64)
 
 
@@ -41,12 +42,13 @@ def encode_wav(audio: Array, sample_rate: Array) -> bytes:
     channels, rate = audio.shape[1], int(sample_rate)
     if not (0 < 2 * channels < 2**16 and 0 < 2 * channels * rate < 2**32):
         raise ValueError(f"a WAV file cannot hold {channels} channels at a rate of {rate}")
-    scaled = kept(~np.isnan(audio), audio).clip(-1, 1).astype(np.float64) * _FULL_SCALE
-    rounded = np.trunc(scaled + np.copysign(0.5, scaled))  # halves go away from zero
+    scaled = (audio.astype(_FLOAT64) * _FULL_SCALE).clip(_LEAST_LEVEL, _GREATEST_LEVEL)
+    scaled += np.copysign(HALF[_FLOAT64], scaled)  # so that halves are cut to the level further from zero
+    np.putmask(scaled, np.isnan(scaled), ZERO[_FLOAT64])
     contents = io.BytesIO()
     with wave.open(contents, "wb") as file:
         file.setparams((channels, 2, rate, len(audio), "NONE", ""))
-        file.writeframes(np.minimum(rounded, _FULL_SCALE - 1).astype(np.int16).tobytes())
+        file.writeframes(scaled.astype(np.int16).tobytes())
     return contents.getvalue()
 
 

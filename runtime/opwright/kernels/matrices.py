@@ -17,7 +17,8 @@ def adjoint(matrices: Array) -> Array:
 
 def as_stack(matrices: Array) -> Array:
     """The matrices along one leading axis."""
-    return matrices.reshape(math.prod(matrices.shape[:-2]), *matrices.shape[-2:])
+    shape = matrices.shape
+    return matrices.reshape(math.prod(shape[:-2]), shape[-2], shape[-1])
 
 
 def spoilt(results: Array, matrices: Array) -> Array:

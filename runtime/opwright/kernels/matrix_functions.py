@@ -59,12 +59,14 @@ def _adjugate_without_division(stack: Array) -> Array:
 def square_root(matrices: Array) -> Array:
     if not matrices.size:
         return matrices
-    is_sound = np.isfinite(matrices).all((-2, -1), keepdims=True)
+    if not is_finite(matrices):
+        is_sound = np.isfinite(matrices).all((-2, -1), keepdims=True)
+        return np.where(is_sound, square_root(np.where(is_sound, matrices, 0)), np.nan)
     with warnings.catch_warnings(action="ignore", category=_scipy.LinAlgWarning):
-        roots: Array = _scipy.sqrtm(np.where(is_sound, matrices, 0))
+        roots: Array = _scipy.sqrtm(matrices)
     if roots.dtype.kind == "c" != matrices.dtype.kind:
-        return np.where(is_sound & ~roots.imag.any((-2, -1), keepdims=True), roots.real, np.nan)
-    return np.where(is_sound, roots, np.nan)
+        return np.where(roots.imag.any((-2, -1), keepdims=True), np.nan, roots.real)
+    return roots
 
 
 def inverse(matrices: Array, is_adjoint: bool) -> Array:

@@ -19,7 +19,7 @@ from opwright.kernels.reductions import is_finite
 def _places(lengths: Array) -> tuple[Array, Array]:
     """The row and the column of each item of rows of these lengths."""
     rows = np.arange(len(lengths)).repeat(lengths)
-    return rows, np.arange(len(rows)) - (np.add.accumulate(lengths) - lengths).take(rows)
+    return rows, np.arange(len(rows)) - (np.add.accumulate(lengths) - lengths)[rows]
 
 
 def _longest(lengths: Array) -> int:
@@ -43,7 +43,7 @@ def check_splits(splits: Array, count: int) -> None:
 
 def ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
     shape = np.broadcast(starts, limits, deltas).shape or (1,)
-    starts, limits, deltas = (x if x.shape == shape else fill(shape, x) for x in (starts, limits, deltas))
+    starts, limits, deltas = [x if x.shape == shape else fill(shape, x) for x in (starts, limits, deltas)]
     if np.count_nonzero(deltas) < deltas.size:
         raise ValueError("a step is zero")
     if starts.dtype.kind == "i":
@@ -52,12 +52,12 @@ def ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
         lengths = np.maximum(np.ceil((limits - starts) / deltas), ZERO[deltas.dtype])
         if not is_finite(lengths):
             raise ValueError("a range has no end")
-    shapes.check_size((int(lengths.sum()),), starts.dtype)
+    shapes.check_size((int(np.add.reduce(lengths)),), starts.dtype)
     lengths = lengths.astype(np.int64)
     rows, columns = _places(lengths)
     splits = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, out=splits[1:])
-    return splits, starts.take(rows) + columns * deltas.take(rows)
+    return splits, starts[rows] + columns * deltas[rows]
 
 
 def bincount(splits: Array, values: Array, size: int, weights: Array, is_binary: bool) -> Any:
@@ -86,9 +86,7 @@ def dense_shape(wanted: Any, values: Any, kinds: Sequence[str]) -> tuple[Any, ..
     outer = len(kinds) + (kinds[0] != "FIRST_DIM_SIZE")
     sizes = wanted if isinstance(wanted, tuple) else (-1,) * (outer + len(values) - 1)
     own = (*[None] * outer, *values[1:])
-    return tuple(
-        size if isinstance(size, shapes.Unknown) or size >= 0 else mine for size, mine in zip(sizes, own, strict=True)
-    )
+    return tuple([mine if (size < 0) is True else size for size, mine in zip(sizes, own, strict=True)])
 
 
 def to_dense(wanted: Any, values: Array, default: Array, partitions: Sequence[Array], kinds: Sequence[str]) -> Array:
@@ -98,7 +96,7 @@ def to_dense(wanted: Any, values: Array, default: Array, partitions: Sequence[Ar
     indices: list[Array] = []
     for kind, partition in list(zip(kinds, partitions, strict=True))[rows is not None :]:
         lengths = _row_lengths(kind, partition, rows)
-        rows = int(lengths.sum())
+        rows = int(np.add.reduce(lengths))
         shapes.check_size((rows,), lengths.dtype)
         parents, columns = _places(lengths)
         indices = [*([index[parents] for index in indices] or [parents]), columns]
@@ -106,11 +104,13 @@ def to_dense(wanted: Any, values: Array, default: Array, partitions: Sequence[Ar
     if not indices or rows != len(values):
         raise ValueError(f"the partitions must divide the {len(values)} values into rows")
     sizes += values.shape[1:]
-    shape = tuple(
-        own if size is None else size for size, own in zip(dense_shape(wanted, values.shape, kinds), sizes, strict=True)
-    )
+    known = dense_shape(wanted, values.shape, kinds)
+    shape = tuple([own if size is None else size for size, own in zip(known, sizes, strict=True)])
     dense = fill(shape, default)
-    fits = np.logical_and.reduce([index < size for index, size in zip(indices, shape, strict=False)])
-    inner: list[Any] = [slice(min(pair)) for pair in zip(shape[len(indices) :], values.shape[1:], strict=True)]
-    dense[tuple([index[fits] for index in indices] + inner)] = values[fits, *inner]
+    for axis in range(len(indices)):
+        if shape[axis] < sizes[axis]:
+            fits = indices[axis] < shape[axis]
+            indices, values = [index[fits] for index in indices], values[fits]
+    inner: list[Any] = list(map(slice, map(min, shape[len(indices) :], values.shape[1:])))
+    dense[*indices, *inner] = values[:, *inner]
     return dense

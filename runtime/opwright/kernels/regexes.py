@@ -24,7 +24,7 @@ def _compiled(pattern: str) -> Any:
 
 def matches(texts: Array, pattern: str) -> Array:
     expression = _compiled(pattern)
-    return mapped(lambda text: expression.fullmatch(text) is not None, texts, bool)
+    return mapped(expression.fullmatch, texts, bool)
 
 
 @functools.lru_cache(maxsize=64)
@@ -42,16 +42,19 @@ def replace(texts: Array, pattern: str, rewrite: str, everywhere: bool) -> Array
     template = _template(rewrite, expression.groups)
 
     def replaced(text: bytes) -> bytes:
-        pieces, done = list[bytes](), 0
+        pieces: list[bytes] = []
+        done = 0
         for match in expression.finditer(text):
             start, end = match.span()
             # An empty match does not count straight after another match, or inside a character.
             if start == end and ((pieces and start == done) or b"\x80" <= text[start : start + 1] < b"\xc0"):
                 continue
-            pieces += [text[done:start], *[p if isinstance(p, bytes) else match[p] or b"" for p in template]]
+            pieces.append(text[done:start])
+            for part in template:
+                pieces.append(part if isinstance(part, bytes) else match[part] or b"")
             done = end
             if not everywhere:
                 break
-        return b"".join([*pieces, text[done:]])
+        return b"".join(pieces) + text[done:]
 
     return mapped(replaced, texts)

@@ -88,8 +88,9 @@ def _least_norm(matrix: Array, rhs: Array) -> Array:
 
 def tridiagonal_product(superdiag: Array, maindiag: Array, subdiag: Array, rhs: Array) -> Array:
     product: Array = maindiag.mT * rhs
-    product[..., :-1, :] += superdiag.mT[..., :-1, :] * rhs[..., 1:, :]
-    product[..., 1:, :] += subdiag.mT[..., 1:, :] * rhs[..., :-1, :]
+    upper, lower = product[..., :-1, :], product[..., 1:, :]
+    upper += superdiag[..., :-1].mT * rhs[..., 1:, :]
+    lower += subdiag[..., 1:].mT * rhs[..., :-1, :]
     return product
 
 

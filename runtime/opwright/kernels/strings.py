@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import operator
@@ -18,6 +19,8 @@ from opwright.kernels.ragged import check_splits, left_aligned
 from opwright.kernels.shaping import remembered
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+_RECASED = {"lower": np.frompyfunc(bytes.lower, 1, 1), "upper": np.frompyfunc(bytes.upper, 1, 1)}
+_STRIPPED = np.frompyfunc(bytes.strip, 1, 1)
 
 
 def encoded(text: str) -> bytes:
@@ -29,18 +32,20 @@ def mapped(function: Callable[[Any], Any], items: Array, dtype: Any = STRING) ->
     return np.fromiter(map(function, items.ravel().tolist()), dtype, items.size).reshape(items.shape)
 
 
-def recased(texts: Array, method: str, encoding: str) -> Array:
+def recased(texts: Array, method: str, encoding: str) -> Any:
     if not encoding:
-        return mapped(getattr(bytes, method), texts)
+        return _RECASED[method](texts)
     return mapped(lambda text: getattr(text.decode(errors="replace"), method)().encode(), texts)
 
 
-def strip(texts: Array) -> Array:
-    return mapped(bytes.strip, texts)
+def strip(texts: Array) -> Any:
+    return _STRIPPED(texts)
 
 
 def lengths(texts: Array, unit: str) -> Array:
-    return mapped(len if unit == "BYTE" else lambda text: len(text.translate(None, _CONTINUATION_BYTES)), texts, int)
+    return mapped(
+        len if unit == "BYTE" else lambda text: len(text.translate(None, _CONTINUATION_BYTES)), texts, np.int32
+    )
 
 
 def join(arrays: Sequence[Array], separator: str) -> Array:
@@ -69,7 +74,7 @@ def join_along(texts: Array, axes: tuple[int, ...], keep_dims: bool, separator: 
 
 def _as_sparse(rows: list[list[bytes]]) -> tuple[Array, Array, Array]:
     indices, shape = left_aligned(np.fromiter(map(len, rows), np.int64, len(rows)))
-    return indices, np.array([piece for row in rows for piece in row], STRING), shape
+    return indices, np.fromiter(itertools.chain.from_iterable(rows), STRING, len(indices)), shape
 
 
 def split(texts: Array, separator: bytes, most: int) -> tuple[Array, Array, Array]:
@@ -116,5 +121,10 @@ def shard_name(stem: Array, shard: Array, count: Array) -> bytes:
     return b"%s-%05d-of-%05d" % (stem.item(), shard.item(), count.item())
 
 
+@functools.cache
+def _fingerprint() -> Any:
+    return from_extra("farmhash", "text").fingerprint64
+
+
 def buckets(texts: Array, count: int) -> Array:
-    return mapped(from_extra("farmhash", "text").fingerprint64, texts, np.uint64) % np.array(count, np.uint64)
+    return mapped(_fingerprint(), texts, np.uint64) % np.array(count, np.uint64)
