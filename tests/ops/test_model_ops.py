@@ -82,3 +82,12 @@ def test_a_loop_returns_its_state_and_not_what_it_captured():
         return ops.raw.While([np.int32(0)], lambda i: i < limit, lambda i: [i + 1])
 
     assert ow.jit(count)(np.int32(3)) == [3]
+
+
+def test_a_cell_clip_beyond_float16_clips_nothing():
+    one, unused, w = np.ones((1, 1), np.float16), [np.zeros(1, np.float16)] * 3, np.ones((2, 4), np.float16)
+
+    def state(previous, clip):
+        return ops.lstm_block_cell(one, previous, one, w, *unused, w[0], cell_clip=clip).cs[0, 0]
+
+    assert ow.value_and_grad(state)(one * 100, 1e6) == ow.value_and_grad(state)(one * 100, -1.0)

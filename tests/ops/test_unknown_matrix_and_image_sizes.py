@@ -9,6 +9,7 @@ from opwright.graph.gradients import gradients
 from tests.ops.test_linalg import FUNCTIONS, TALL, WIDE, draw
 
 IMAGES, BOXES = (2, 3, 4, 3), np.float32([[0.1, 0.2, 0.8, 0.9], [0.9, -0.3, 0.2, 0.6]])
+TILT = np.float32([[1.1, 0.2, -0.8, 0.2, 0.9, 0.3, 0.01, 0.02]])
 CASES = {name: case for name, case in FUNCTIONS.items() if "full" not in name} | {
     "exact tall": (lambda a, b: ops.matrix_solve_ls(a, b, 0.0), TALL, (4, 1)),
     "exact wide": (lambda a, b: ops.matrix_solve_ls(a, b, 0.0), WIDE, (2, 1)),
@@ -19,6 +20,10 @@ CASES = {name: case for name, case in FUNCTIONS.items() if "full" not in name} |
     "nearest": (lambda x: ops.resize_nearest_neighbor(x, [5, 2]), IMAGES),
     "crop": (lambda x: ops.crop_and_resize(x, BOXES, [1, 0], [2, 3]), IMAGES),
     "box gradient": (lambda x: ops.crop_and_resize_grad_boxes(ops.cast(x, np.float32), x, BOXES, [1, 0]), IMAGES),
+    "warp": (lambda x: ops.image_projective_transform_v2(x, TILT, [2, 3], "BILINEAR", "REFLECT"), IMAGES),
+    "warp nearest": (lambda x: ops.image_projective_transform_v2(x, TILT, [2, 3], "NEAREST"), IMAGES),
+    "resample": (lambda x: ops.scale_and_translate(x, [2, 3], [0.6, 1.2], [0.1, 0.2]), IMAGES),
+    "lstm": (lambda x, h, w, b: ops.block_lstm(2, x, h, h, w, b, b, b, b).h, (3, 2, 3), (2, 1), (4, 4), (4,)),
     "hue": (lambda x: ops.adjust_hue(ops.adjust_saturation(ops.cast(x, np.float32), 0.5), 0.2), IMAGES),
 }
 

@@ -19,13 +19,13 @@ def lstm_step(
     columns = dict(zip(order, raw.Split(1, sums, 4), strict=True))
 
     def gate(letter: str, seen: Any) -> Any:
-        total = raw.AddV2(columns[letter], forget_bias) if letter == "f" and forget_bias else columns[letter]
+        total = columns[letter] + forget_bias if letter == "f" and forget_bias else columns[letter]
         return raw.Sigmoid(raw.AddV2(total, raw.Mul(seen, peepholes["ifo".index(letter)])) if peepholes else total)
 
     admitted, kept, candidate = gate("i", state), gate("f", state), raw.Tanh(columns["c"])
     state = raw.AddV2(raw.Mul(admitted, candidate), raw.Mul(kept, state))
     if clip > 0:
-        state = raw.ClipByValue(state, -clip, clip)
+        state = raw.ClipByValue(state, np.array(-clip, x.dtype), np.array(clip, x.dtype))
     shown, squashed = gate("o", state), raw.Tanh(state)
     return admitted, state, kept, shown, candidate, squashed, raw.Mul(shown, squashed)
 
@@ -33,9 +33,9 @@ def lstm_step(
 def lstm(steps: Any, x: Any, state: Any, output: Any, *layer: Any) -> tuple[Any, ...]:
     def step(time: Any, state: Any, output: Any, history: Any) -> list[Any]:
         results = lstm_step(raw.GatherV2(x, time, 0), state, output, *layer)
-        return [raw.AddV2(time, 1), results[1], results[-1], raw.TensorListSetItem(history, time, raw.Pack(results))]
+        return [time + 1, results[1], results[-1], raw.TensorListSetItem(history, time, raw.Pack([*results]))]
 
     sizes, end = raw.Shape(raw.Pack([output] * _RESULTS)), raw.Cast(steps, np.int32)
-    empty = raw.TensorListReserve(sizes, raw.GatherV2(raw.Shape(x), 0, 0), x.dtype)
-    *_, history = raw.While([np.int32(0), state, output, empty], lambda time, *_: raw.Less(time, end), step)
+    empty = raw.TensorListReserve(sizes, raw.Shape(x)[0, ...], x.dtype)
+    *_, history = raw.While([np.int32(0), state, output, empty], lambda time, *_: time < end, step)
     return tuple(raw.Unpack(raw.TensorListStack(history, sizes, x.dtype), _RESULTS, 1))
