@@ -39,6 +39,7 @@ def tabulated(function: Callable[[Any], Any], x: Any) -> Any:
 
 
 @functools.cache
+@np.errstate(all="ignore")
 def _cubics(function: Callable[[Any], Any]) -> Array:
     """A row for each power, from the highest. A piece without a cubic has zeros."""
     pieces = np.arange(*np.array(_FITTED, np.float32).view(np.uint32) >> 16, dtype=np.uint32)

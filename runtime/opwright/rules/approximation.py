@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core.lazy import LazyModule
 from opwright.rules.formulas import in_dtype
 from opwright_ops import raw
+
+_interpolation = LazyModule("opwright.kernels.interpolation")
 
 Function = Callable[..., Any]
 
@@ -20,6 +23,12 @@ def in_float64(function: Function) -> Function:
         return in_dtype(function(*[in_dtype(x, np.float64) for x in arguments]), arguments[0].dtype)
 
     return widened
+
+
+def tabulated(slope: Function) -> Function:
+    """`in_float64(slope)`, but from cubics fitted to it if it is given many float32 numbers that nothing traces."""
+    exact = in_float64(slope)
+    return functools.wraps(slope)(lambda x: _interpolation.tabulated(exact, x) if type(x) is np.ndarray else exact(x))
 
 
 def piecewise(x: Any, is_special: Any, special: Function, usual: Function, harmless: float) -> Any:

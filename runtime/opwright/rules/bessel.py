@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from opwright.rules.approximation import Function, in_float64, piecewise, polynomial
+from opwright.rules.approximation import Function, in_float64, piecewise, polynomial, tabulated
 from opwright_ops import raw
 
 _NEAR, _FAR = 1e-3, 500
@@ -31,7 +31,7 @@ def _scaled_i1_slope(x: Any) -> Any:
     )
 
 
-@in_float64
+@tabulated
 def i1(x: Any) -> Any:
     x = raw.ClipByValue(x, -1000, 1000)  # beyond which it is infinite anyway
 
@@ -66,17 +66,17 @@ def _scaled(x: Any, order: int, is_first_kind: bool, recurrence: Function) -> An
     return piecewise(x, raw.Greater(raw.Abs(x) if is_first_kind else x, _FAR), expansion, recurrence, 1)
 
 
-@in_float64
+@tabulated
 def i0e(x: Any) -> Any:
     return _scaled(x, 0, True, lambda x: raw.Sub(raw.BesselI1e(x), raw.Mul(raw.Sign(x), raw.BesselI0e(x))))
 
 
-@in_float64
+@tabulated
 def i1e(x: Any) -> Any:
     return _scaled(x, 1, True, lambda x: raw.Sub(_scaled_i1_slope(x), raw.Mul(raw.Sign(x), raw.BesselI1e(x))))
 
 
-@in_float64
+@tabulated
 def k0e(x: Any) -> Any:
     def recurrence(x: Any) -> Any:
         off_zero = raw.SelectV2(raw.Equal(x, 0), 1, x)  # K1's pole is the stronger; two infinities would make NaN
@@ -85,7 +85,7 @@ def k0e(x: Any) -> Any:
     return _scaled(x, 0, False, recurrence)
 
 
-@in_float64
+@tabulated
 def k1e(x: Any) -> Any:
     def recurrence(x: Any) -> Any:
         return raw.Sub(raw.Mul(raw.BesselK1e(x), raw.Sub(1, raw.Reciprocal(x))), raw.BesselK0e(x))

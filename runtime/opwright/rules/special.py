@@ -6,7 +6,7 @@ import math
 import sys
 from typing import Any
 
-from opwright.rules.approximation import in_float64, piecewise, polynomial
+from opwright.rules.approximation import in_float64, piecewise, polynomial, tabulated
 from opwright_ops import raw
 
 _SMALLEST, _LARGEST = sys.float_info.min, sys.float_info.max
@@ -17,7 +17,7 @@ def erf(x: Any) -> Any:
     return raw.Mul(raw.Exp(raw.Neg(raw.Square(bounded))), 2 / math.sqrt(math.pi))
 
 
-@in_float64
+@tabulated
 def digamma(x: Any) -> Any:
     return raw.Zeta(2, x)
 
@@ -54,7 +54,7 @@ def beta_density(a: Any, b: Any, x: Any) -> Any:
     return raw.Exp(raw.Sub(raw.AddV2(raw.Xlogy(raw.Sub(a, 1), x), raw.Xlog1py(raw.Sub(b, 1), raw.Neg(x))), log_beta))
 
 
-@in_float64
+@tabulated
 def dawson(x: Any) -> Any:
     def asymptotic(x: Any) -> Any:
         inverse_square = raw.Square(raw.Reciprocal(x))
