@@ -19,7 +19,7 @@ from opwright.kernels.reductions import is_finite
 def _places(lengths: Array) -> tuple[Array, Array]:
     """The row and the column of each item of rows of these lengths."""
     rows = np.arange(len(lengths)).repeat(lengths)
-    return rows, np.arange(len(rows)) - (np.add.accumulate(lengths) - lengths)[rows]
+    return rows, np.arange(len(rows)) - (np.add.accumulate(lengths) - lengths).take(rows)
 
 
 def _longest(lengths: Array) -> int:
@@ -57,7 +57,7 @@ def ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
     rows, columns = _places(lengths)
     splits = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, out=splits[1:])
-    return splits, starts[rows] + columns * deltas[rows]
+    return splits, starts.take(rows) + columns * deltas.take(rows)
 
 
 def bincount(splits: Array, values: Array, size: int, weights: Array, is_binary: bool) -> Any:

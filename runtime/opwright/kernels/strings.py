@@ -19,8 +19,6 @@ from opwright.kernels.ragged import check_splits, left_aligned
 from opwright.kernels.shaping import remembered
 
 _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
-_RECASED = {"lower": np.frompyfunc(bytes.lower, 1, 1), "upper": np.frompyfunc(bytes.upper, 1, 1)}
-_STRIPPED = np.frompyfunc(bytes.strip, 1, 1)
 
 
 def encoded(text: str) -> bytes:
@@ -32,14 +30,14 @@ def mapped(function: Callable[[Any], Any], items: Array, dtype: Any = STRING) ->
     return np.fromiter(map(function, items.ravel().tolist()), dtype, items.size).reshape(items.shape)
 
 
-def recased(texts: Array, method: str, encoding: str) -> Any:
+def recased(texts: Array, method: str, encoding: str) -> Array:
     if not encoding:
-        return _RECASED[method](texts)
+        return mapped(getattr(bytes, method), texts)
     return mapped(lambda text: getattr(text.decode(errors="replace"), method)().encode(), texts)
 
 
-def strip(texts: Array) -> Any:
-    return _STRIPPED(texts)
+def strip(texts: Array) -> Array:
+    return mapped(bytes.strip, texts)
 
 
 def lengths(texts: Array, unit: str) -> Array:
