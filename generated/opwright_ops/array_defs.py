@@ -49,19 +49,26 @@ _variables = rt.LazyModule("opwright.testing.samples.variables")
 _windows = rt.LazyModule("opwright.kernels.patches")
 
 
-# BatchToSpace, defined at array/blocks.yaml:129
+# BatchToSpace, defined at array/blocks.yaml:132
 def batch_to_space_decomposition(input: Any, crops: Any, block_size: Any) -> Any:
     return _raw.BatchToSpaceND(input, [block_size, block_size], crops)
 
 
+def batch_to_space_kernel(input: Any, crops: Any, block_size: Any) -> Any:
+    return _blocks.batch_to_space(input, (block_size, block_size), crops)
+
+
 def batch_to_space_accepts(input: Any, crops: Any, block_size: Any) -> Any:
-    return input.ndim == 4
+    return (
+        input.ndim == 4
+        and crops.shape == (2, 2)
+    )
 
 
 BATCH_TO_SPACE = rt.Op(
     name="BatchToSpace",
     category="array",
-    location="array/blocks.yaml:129",
+    location="array/blocks.yaml:132",
     inputs=(rt.Argument("input", "T"), rt.Argument("crops", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -69,9 +76,11 @@ BATCH_TO_SPACE = rt.Op(
         rt.Attr("block_size", "int", minimum=2),
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    kernel=batch_to_space_kernel,
     decomposition=batch_to_space_decomposition,
     requires=(
         rt.Requirement("the input must have four axes", lambda input, crops, block_size: input.ndim == 4),
+        rt.Requirement("`crops` must hold a pair for the height and one for the width", lambda input, crops, block_size: crops.shape == (2, 2)),
     ),
     gradient=lambda: _gradients.BATCH_TO_SPACE,
     examples=lambda: (rt.Example({"input": [[[[1]]], [[[2]]], [[[3]]], [[[4]]]], "crops": [[0, 1], [0, 0]], "block_size": 2}, {"output": [[[[1], [2]]]]}),),
@@ -81,7 +90,7 @@ BATCH_TO_SPACE = rt.Op(
 
 # BatchToSpaceND, defined at array/blocks.yaml:88
 def batch_to_space_nd_kernel(input: Any, block_shape: Any, crops: Any) -> Any:
-    return _blocks.batch_to_space(input, rt.shapes.value_of(block_shape), rt.shapes.value_of(crops))
+    return _blocks.batch_to_space(input, rt.shapes.value_of(block_shape), crops)
 
 
 def batch_to_space_nd_accepts(input: Any, block_shape: Any, crops: Any) -> Any:
@@ -371,6 +380,14 @@ def concat_decomposition(concat_dim: Any, values: Any) -> Any:
     return _raw.ConcatV2(values, concat_dim)
 
 
+def concat_kernel(concat_dim: Any, values: Any) -> Any:
+    return _joining.concatenate(values, concat_dim.item())
+
+
+def concat_accepts(concat_dim: Any, values: Any) -> Any:
+    return concat_dim.size == 1
+
+
 CONCAT = rt.Op(
     name="Concat",
     category="array",
@@ -378,14 +395,18 @@ CONCAT = rt.Op(
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("values", "T", length="N")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("N", "int", minimum=2, inferred=True), rt.Attr("T", "dtype", inferred=True)),
+    kernel=concat_kernel,
     decomposition=concat_decomposition,
+    requires=(
+        rt.Requirement("the axis must be a single number", lambda concat_dim, values: concat_dim.size == 1),
+    ),
     gradient=lambda: _gradients.CONCAT,
     examples=lambda: (rt.Example({"concat_dim": 0, "values": [[1], [2, 3]]}, {"output": [1, 2, 3]}),),
     samples=lambda: [{"concat_dim": {"choices": [1, -1]}, "values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}]}],
 )
 
 
-# ConcatOffset, defined at array/joining.yaml:90
+# ConcatOffset, defined at array/joining.yaml:93
 def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
     return _joining.concat_offsets(tuple(rt.shapes.value_of(shape)), concat_dim.item())
 
@@ -404,7 +425,7 @@ def concat_offset_shape(concat_dim: Any, shape: Any) -> Any:
 CONCAT_OFFSET = rt.Op(
     name="ConcatOffset",
     category="array",
-    location="array/joining.yaml:90",
+    location="array/joining.yaml:93",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("shape", "shape_type", length="N")),
     outputs=(rt.Argument("offset", "shape_type", length="N"),),
     attrs=(
@@ -464,7 +485,7 @@ CONCAT_V2 = rt.Op(
 
 # ConjugateTranspose, defined at array/shapes.yaml:163
 def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
-    return _shaping.transpose(np.conj(x) if rt.among(x.dtype, ("complex",)) else x, perm)
+    return _shaping.transpose(np.conj(x) if x.dtype.kind == "c" else x, perm)
 
 
 def conjugate_transpose_accepts(x: Any, perm: Any) -> Any:
@@ -681,7 +702,7 @@ DEQUANTIZE = rt.Op(
 )
 
 
-# Diag, defined at array/diagonals.yaml:215
+# Diag, defined at array/diagonals.yaml:221
 def diag_kernel(diagonal: Any) -> Any:
     return _diagonals.build(diagonal.ravel(), 0, -1, -1, None, "LEFT_LEFT").reshape(diagonal.shape * 2)
 
@@ -702,7 +723,7 @@ def diag_batching(diagonal: Any) -> Any:
 DIAG = rt.Op(
     name="Diag",
     category="array",
-    location="array/diagonals.yaml:215",
+    location="array/diagonals.yaml:221",
     inputs=(rt.Argument("diagonal", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -718,7 +739,7 @@ DIAG = rt.Op(
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:233
+# DiagPart, defined at array/diagonals.yaml:239
 def diag_part_kernel(input: Any) -> Any:
     half = input.shape[:input.ndim // 2]
     return input.reshape(rt.shapes.product(half), rt.shapes.product(half)).diagonal().copy().reshape(half)
@@ -743,7 +764,7 @@ def diag_part_batching(input: Any) -> Any:
 DIAG_PART = rt.Op(
     name="DiagPart",
     category="array",
-    location="array/diagonals.yaml:233",
+    location="array/diagonals.yaml:239",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -877,7 +898,7 @@ ENSURE_SHAPE = rt.Op(
 
 # ExpandDims, defined at array/shapes.yaml:23
 def expand_dims_kernel(input: Any, axis: Any) -> Any:
-    return input.reshape(_axes.inserted(input.shape, axis.item(), 1))
+    return input.reshape(_shaping.with_new_axis(input.shape, axis.item(), 1))
 
 
 def expand_dims_accepts(input: Any, axis: Any) -> Any:
@@ -1768,7 +1789,7 @@ MATRIX_DIAG = rt.Op(
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:114
+# MatrixDiagPart, defined at array/diagonals.yaml:116
 def matrix_diag_part_kernel(input: Any) -> Any:
     return input.diagonal(0, -2, -1).copy()
 
@@ -1784,7 +1805,7 @@ def matrix_diag_part_shape(input: Any) -> Any:
 MATRIX_DIAG_PART = rt.Op(
     name="MatrixDiagPart",
     category="array",
-    location="array/diagonals.yaml:114",
+    location="array/diagonals.yaml:116",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1800,15 +1821,27 @@ MATRIX_DIAG_PART = rt.Op(
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:154
+# MatrixDiagPartV2, defined at array/diagonals.yaml:156
 def matrix_diag_part_v2_decomposition(input: Any, k: Any, padding_value: Any) -> Any:
     return _raw.MatrixDiagPartV3(input, k, padding_value, "LEFT_LEFT")
+
+
+def matrix_diag_part_v2_kernel(input: Any, k: Any, padding_value: Any) -> Any:
+    return _diagonals.extract(input, rt.shapes.value_of(k), padding_value, "LEFT_LEFT")
+
+
+def matrix_diag_part_v2_accepts(input: Any, k: Any, padding_value: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and k.shape in ((), (1,), (2,))
+        and padding_value.ndim == 0
+    )
 
 
 MATRIX_DIAG_PART_V2 = rt.Op(
     name="MatrixDiagPartV2",
     category="array",
-    location="array/diagonals.yaml:154",
+    location="array/diagonals.yaml:156",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -1816,14 +1849,20 @@ MATRIX_DIAG_PART_V2 = rt.Op(
     ),
     outputs=(rt.Argument("diagonal", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
+    kernel=matrix_diag_part_v2_kernel,
     decomposition=matrix_diag_part_v2_decomposition,
+    requires=(
+        rt.Requirement("the input must have at least two axes", lambda input, k, padding_value: input.ndim >= 2),
+        rt.Requirement("k must hold one number or two", lambda input, k, padding_value: k.shape in ((), (1,), (2,))),
+        rt.Requirement("the padding value must be a scalar", lambda input, k, padding_value: padding_value.ndim == 0),
+    ),
     gradient=lambda: _gradients.MATRIX_DIAG_PART_V2,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[2, 0], [1, 4], [3, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}}],
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:131
+# MatrixDiagPartV3, defined at array/diagonals.yaml:133
 def matrix_diag_part_v3_kernel(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
     return _diagonals.extract(input, rt.shapes.value_of(k), padding_value, align)
 
@@ -1847,7 +1886,7 @@ def matrix_diag_part_v3_batching(input: Any, k: Any, padding_value: Any, align: 
 MATRIX_DIAG_PART_V3 = rt.Op(
     name="MatrixDiagPartV3",
     category="array",
-    location="array/diagonals.yaml:131",
+    location="array/diagonals.yaml:133",
     inputs=(
         rt.Argument("input", "T"),
         rt.Argument("k", "int32", static=True),
@@ -1877,6 +1916,18 @@ def matrix_diag_v2_decomposition(diagonal: Any, k: Any, num_rows: Any, num_cols:
     return _raw.MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, "LEFT_LEFT")
 
 
+def matrix_diag_v2_kernel(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
+    return _diagonals.build(diagonal, rt.shapes.value_of(k), num_rows.item(), num_cols.item(), padding_value, "LEFT_LEFT")
+
+
+def matrix_diag_v2_accepts(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any) -> Any:
+    return (
+        diagonal.ndim >= 1
+        and k.shape in ((), (1,), (2,))
+        and num_rows.ndim == num_cols.ndim == padding_value.ndim == 0
+    )
+
+
 MATRIX_DIAG_V2 = rt.Op(
     name="MatrixDiagV2",
     category="array",
@@ -1890,7 +1941,13 @@ MATRIX_DIAG_V2 = rt.Op(
     ),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
+    kernel=matrix_diag_v2_kernel,
     decomposition=matrix_diag_v2_decomposition,
+    requires=(
+        rt.Requirement("the diagonal must have at least one axis", lambda diagonal, k, num_rows, num_cols, padding_value: diagonal.ndim >= 1),
+        rt.Requirement("k must hold one number or two", lambda diagonal, k, num_rows, num_cols, padding_value: k.shape in ((), (1,), (2,))),
+        rt.Requirement("the sizes and the padding value must be scalars", lambda diagonal, k, num_rows, num_cols, padding_value: num_rows.ndim == num_cols.ndim == padding_value.ndim == 0),
+    ),
     gradient=lambda: _gradients.MATRIX_DIAG_V2,
     examples=lambda: (rt.Example({"diagonal": [[5, 0], [1, 2]], "k": [0, 1], "num_rows": -1, "num_cols": -1, "padding_value": 0}, {"output": [[1, 5], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"value": [-1, 0]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}],
@@ -1948,7 +2005,7 @@ MATRIX_DIAG_V3 = rt.Op(
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:165
+# MatrixSetDiag, defined at array/diagonals.yaml:169
 def matrix_set_diag_kernel(input: Any, diagonal: Any) -> Any:
     return _diagonals.replace(input, diagonal, 0, "LEFT_LEFT")
 
@@ -1964,7 +2021,7 @@ def matrix_set_diag_shape(input: Any, diagonal: Any) -> Any:
 MATRIX_SET_DIAG = rt.Op(
     name="MatrixSetDiag",
     category="array",
-    location="array/diagonals.yaml:165",
+    location="array/diagonals.yaml:169",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -1980,26 +2037,42 @@ MATRIX_SET_DIAG = rt.Op(
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:204
+# MatrixSetDiagV2, defined at array/diagonals.yaml:208
 def matrix_set_diag_v2_decomposition(input: Any, diagonal: Any, k: Any) -> Any:
     return _raw.MatrixSetDiagV3(input, diagonal, k, "LEFT_LEFT")
+
+
+def matrix_set_diag_v2_kernel(input: Any, diagonal: Any, k: Any) -> Any:
+    return _diagonals.replace(input, diagonal, rt.shapes.value_of(k), "LEFT_LEFT")
+
+
+def matrix_set_diag_v2_accepts(input: Any, diagonal: Any, k: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and k.shape in ((), (1,), (2,))
+    )
 
 
 MATRIX_SET_DIAG_V2 = rt.Op(
     name="MatrixSetDiagV2",
     category="array",
-    location="array/diagonals.yaml:204",
+    location="array/diagonals.yaml:208",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
+    kernel=matrix_set_diag_v2_kernel,
     decomposition=matrix_set_diag_v2_decomposition,
+    requires=(
+        rt.Requirement("the input must have at least two axes", lambda input, diagonal, k: input.ndim >= 2),
+        rt.Requirement("k must hold one number or two", lambda input, diagonal, k: k.shape in ((), (1,), (2,))),
+    ),
     gradient=lambda: _gradients.MATRIX_SET_DIAG_V2,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [[7, 0], [8, 9]], "k": [0, 1]}, {"output": [[8, 7], [3, 9]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}}],
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:183
+# MatrixSetDiagV3, defined at array/diagonals.yaml:187
 def matrix_set_diag_v3_kernel(input: Any, diagonal: Any, k: Any, align: Any) -> Any:
     return _diagonals.replace(input, diagonal, rt.shapes.value_of(k), align)
 
@@ -2018,7 +2091,7 @@ def matrix_set_diag_v3_shape(input: Any, diagonal: Any, k: Any, align: Any) -> A
 MATRIX_SET_DIAG_V3 = rt.Op(
     name="MatrixSetDiagV3",
     category="array",
-    location="array/diagonals.yaml:183",
+    location="array/diagonals.yaml:187",
     inputs=(rt.Argument("input", "T"), rt.Argument("diagonal", "T"), rt.Argument("k", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3132,8 +3205,15 @@ def space_to_batch_decomposition(input: Any, paddings: Any, block_size: Any) -> 
     return _raw.SpaceToBatchND(input, [block_size, block_size], paddings)
 
 
+def space_to_batch_kernel(input: Any, paddings: Any, block_size: Any) -> Any:
+    return _blocks.space_to_batch(input, (block_size, block_size), paddings)
+
+
 def space_to_batch_accepts(input: Any, paddings: Any, block_size: Any) -> Any:
-    return input.ndim == 4
+    return (
+        input.ndim == 4
+        and paddings.shape == (2, 2)
+    )
 
 
 SPACE_TO_BATCH = rt.Op(
@@ -3147,9 +3227,11 @@ SPACE_TO_BATCH = rt.Op(
         rt.Attr("Tpaddings", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("block_size", "int", minimum=2),
     ),
+    kernel=space_to_batch_kernel,
     decomposition=space_to_batch_decomposition,
     requires=(
         rt.Requirement("the input must have four axes", lambda input, paddings, block_size: input.ndim == 4),
+        rt.Requirement("`paddings` must hold a pair for the height and one for the width", lambda input, paddings, block_size: paddings.shape == (2, 2)),
     ),
     gradient=lambda: _gradients.SPACE_TO_BATCH,
     examples=lambda: (rt.Example({"input": [[[[1], [2]]]], "paddings": [[0, 1], [0, 0]], "block_size": 2}, {"output": [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]}),),
@@ -3159,7 +3241,7 @@ SPACE_TO_BATCH = rt.Op(
 
 # SpaceToBatchND, defined at array/blocks.yaml:62
 def space_to_batch_nd_kernel(input: Any, block_shape: Any, paddings: Any) -> Any:
-    return _blocks.space_to_batch(input, rt.shapes.value_of(block_shape), rt.shapes.value_of(paddings))
+    return _blocks.space_to_batch(input, rt.shapes.value_of(block_shape), paddings)
 
 
 def space_to_batch_nd_accepts(input: Any, block_shape: Any, paddings: Any) -> Any:
@@ -3253,7 +3335,7 @@ SPACE_TO_DEPTH = rt.Op(
 )
 
 
-# Split, defined at array/joining.yaml:110
+# Split, defined at array/joining.yaml:113
 def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), None, num_split)
 
@@ -3273,7 +3355,7 @@ def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
 SPLIT = rt.Op(
     name="Split",
     category="array",
-    location="array/joining.yaml:110",
+    location="array/joining.yaml:113",
     inputs=(rt.Argument("split_dim", "int32", static=True, parameter="axis"), rt.Argument("value", "T")),
     outputs=(rt.Argument("output", "T", length="num_split"),),
     attrs=(rt.Attr("num_split", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
@@ -3289,7 +3371,7 @@ SPLIT = rt.Op(
 )
 
 
-# SplitV, defined at array/joining.yaml:132
+# SplitV, defined at array/joining.yaml:135
 def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
 
@@ -3312,7 +3394,7 @@ def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) ->
 SPLIT_V = rt.Op(
     name="SplitV",
     category="array",
-    location="array/joining.yaml:132",
+    location="array/joining.yaml:135",
     inputs=(
         rt.Argument("value", "T"),
         rt.Argument("size_splits", "Tlen", static=True),

@@ -21,7 +21,7 @@ _rules_slicing = rt.LazyModule("opwright.rules.slicing")
 _rules_windows = rt.LazyModule("opwright.rules.windows")
 
 
-# BatchToSpace, defined at array/blocks.yaml:129
+# BatchToSpace, defined at array/blocks.yaml:132
 BATCH_TO_SPACE: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -177,7 +177,7 @@ DEQUANTIZE: rt.Gradient = (
 )
 
 
-# Diag, defined at array/diagonals.yaml:215
+# Diag, defined at array/diagonals.yaml:221
 def diag_vjp_diagonal(grad: Any, diagonal: Any, output: Any) -> Any:
     return _raw.DiagPart(grad)
 
@@ -187,7 +187,7 @@ DIAG: rt.Gradient = (
 )
 
 
-# DiagPart, defined at array/diagonals.yaml:233
+# DiagPart, defined at array/diagonals.yaml:239
 def diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.Diag(grad)
 
@@ -432,7 +432,7 @@ MATRIX_DIAG: rt.Gradient = (
 )
 
 
-# MatrixDiagPart, defined at array/diagonals.yaml:114
+# MatrixDiagPart, defined at array/diagonals.yaml:116
 def matrix_diag_part_vjp_input(grad: Any, input: Any, diagonal: Any) -> Any:
     return _raw.MatrixSetDiag(_raw.ZerosLike(input), grad)
 
@@ -442,7 +442,7 @@ MATRIX_DIAG_PART: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV2, defined at array/diagonals.yaml:154
+# MatrixDiagPartV2, defined at array/diagonals.yaml:156
 MATRIX_DIAG_PART_V2: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -450,7 +450,7 @@ MATRIX_DIAG_PART_V2: rt.Gradient = (
 )
 
 
-# MatrixDiagPartV3, defined at array/diagonals.yaml:131
+# MatrixDiagPartV3, defined at array/diagonals.yaml:133
 def matrix_diag_part_v3_vjp_input(grad: Any, input: Any, k: Any, padding_value: Any, diagonal: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(_raw.ZerosLike(input), grad, k, align)
 
@@ -496,7 +496,7 @@ MATRIX_DIAG_V3: rt.Gradient = (
 )
 
 
-# MatrixSetDiag, defined at array/diagonals.yaml:165
+# MatrixSetDiag, defined at array/diagonals.yaml:169
 def matrix_set_diag_vjp_input(grad: Any, input: Any, diagonal: Any, output: Any) -> Any:
     return _raw.MatrixSetDiag(grad, _raw.ZerosLike(diagonal))
 
@@ -511,7 +511,7 @@ MATRIX_SET_DIAG: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV2, defined at array/diagonals.yaml:204
+# MatrixSetDiagV2, defined at array/diagonals.yaml:208
 MATRIX_SET_DIAG_V2: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -519,7 +519,7 @@ MATRIX_SET_DIAG_V2: rt.Gradient = (
 )
 
 
-# MatrixSetDiagV3, defined at array/diagonals.yaml:183
+# MatrixSetDiagV3, defined at array/diagonals.yaml:187
 def matrix_set_diag_v3_vjp_input(grad: Any, input: Any, diagonal: Any, k: Any, output: Any, align: Any) -> Any:
     return _raw.MatrixSetDiagV3(grad, _raw.ZerosLike(diagonal), k, align)
 
@@ -827,7 +827,7 @@ SPACE_TO_DEPTH: rt.Gradient = (
 )
 
 
-# Split, defined at array/joining.yaml:110
+# Split, defined at array/joining.yaml:113
 def split_vjp_value(grad: Any, axis: Any, value: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 
@@ -838,7 +838,7 @@ SPLIT: rt.Gradient = (
 )
 
 
-# SplitV, defined at array/joining.yaml:132
+# SplitV, defined at array/joining.yaml:135
 def split_v_vjp_value(grad: Any, value: Any, size_splits: Any, axis: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 

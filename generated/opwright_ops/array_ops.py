@@ -59,11 +59,12 @@ def batch_to_space(
 
     Requires:
         the input must have four axes
+        `crops` must hold a pair for the height and one for the width
 
     Examples:
         batch_to_space([[[[1]]], [[[2]]], [[[3]]], [[[4]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1], [2]]]]
 
-    Op `BatchToSpace`, defined at array/blocks.yaml:129.
+    Op `BatchToSpace`, defined at array/blocks.yaml:132.
     """
     if type(crops) is not rt.ndarray:
         crops = rt.as_indices(crops, np.int64)
@@ -78,7 +79,7 @@ def batch_to_space(
     ):
         try:
             if _defs.batch_to_space_accepts(input, crops, block_size):
-                return rt.cast(_defs.batch_to_space_decomposition(input, crops, block_size), input.dtype)
+                return rt.cast(_defs.batch_to_space_kernel(input, crops, block_size), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_TO_SPACE, (input, crops), {"block_size": block_size}, name, device)
@@ -485,6 +486,9 @@ def concat(
     Dtypes:
         T: any dtype
 
+    Requires:
+        the axis must be a single number
+
     Examples:
         concat(0, [[1], [2, 3]])  # [1, 2, 3]
 
@@ -501,7 +505,8 @@ def concat(
         and device is None
     ):
         try:
-            return rt.cast(_defs.concat_decomposition(concat_dim, values), values[0].dtype)
+            if _defs.concat_accepts(concat_dim, values):
+                return rt.cast(_defs.concat_kernel(concat_dim, values), values[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONCAT, (concat_dim, values), {}, name, device)
@@ -538,7 +543,7 @@ def concat_offset(
     Examples:
         concat_offset(1, [[2, 3], [2, 5], [2, 1]])  # [[0, 0], [0, 3], [0, 8]]
 
-    Op `ConcatOffset`, defined at array/joining.yaml:90.
+    Op `ConcatOffset`, defined at array/joining.yaml:93.
     """
     if type(concat_dim) is not rt.ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
@@ -906,7 +911,7 @@ def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         diag([1, 2])  # [[1, 0], [0, 2]]
 
-    Op `Diag`, defined at array/diagonals.yaml:215.
+    Op `Diag`, defined at array/diagonals.yaml:221.
     """
     if (
         type(diagonal) is rt.ndarray
@@ -946,7 +951,7 @@ def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None 
     Examples:
         diag_part([[1, 2], [3, 4]])  # [1, 4]
 
-    Op `DiagPart`, defined at array/diagonals.yaml:233.
+    Op `DiagPart`, defined at array/diagonals.yaml:239.
     """
     if (
         type(input) is rt.ndarray
@@ -2327,7 +2332,7 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
     Examples:
         matrix_diag_part([[1, 2, 3], [4, 5, 6]])  # [1, 5]
 
-    Op `MatrixDiagPart`, defined at array/diagonals.yaml:114.
+    Op `MatrixDiagPart`, defined at array/diagonals.yaml:116.
     """
     if (
         type(input) is rt.ndarray
@@ -2369,10 +2374,15 @@ def matrix_diag_part_v2(
     Dtypes:
         T: any dtype
 
+    Requires:
+        the input must have at least two axes
+        k must hold one number or two
+        the padding value must be a scalar
+
     Examples:
         matrix_diag_part_v2([[1, 2], [3, 4]], [-1, 1], 0)  # [[2, 0], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:154.
+    Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:156.
     """
     if type(k) is not rt.ndarray:
         k = rt.as_indices(k, np.int32)
@@ -2386,7 +2396,8 @@ def matrix_diag_part_v2(
         and device is None
     ):
         try:
-            return rt.cast(_defs.matrix_diag_part_v2_decomposition(input, k, padding_value), input.dtype)
+            if _defs.matrix_diag_part_v2_accepts(input, k, padding_value):
+                return rt.cast(_defs.matrix_diag_part_v2_kernel(input, k, padding_value), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_DIAG_PART_V2, (input, k, padding_value), {}, name, device)
@@ -2428,7 +2439,7 @@ def matrix_diag_part_v3(
     Examples:
         matrix_diag_part_v3([[1, 2], [3, 4]], [-1, 1], 0)  # [[0, 2], [1, 4], [3, 0]]
 
-    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:131.
+    Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:133.
     """
     if type(k) is not rt.ndarray:
         k = rt.as_indices(k, np.int32)
@@ -2481,6 +2492,11 @@ def matrix_diag_v2(
     Dtypes:
         T: any dtype
 
+    Requires:
+        the diagonal must have at least one axis
+        k must hold one number or two
+        the sizes and the padding value must be scalars
+
     Examples:
         matrix_diag_v2([[5, 0], [1, 2]], [0, 1], -1, -1, 0)  # [[1, 5], [0, 2]]
 
@@ -2505,7 +2521,8 @@ def matrix_diag_v2(
         and device is None
     ):
         try:
-            return rt.cast(_defs.matrix_diag_v2_decomposition(diagonal, k, num_rows, num_cols, padding_value), diagonal.dtype)
+            if _defs.matrix_diag_v2_accepts(diagonal, k, num_rows, num_cols, padding_value):
+                return rt.cast(_defs.matrix_diag_v2_kernel(diagonal, k, num_rows, num_cols, padding_value), diagonal.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_DIAG_V2, (diagonal, k, num_rows, num_cols, padding_value), {}, name, device)
@@ -2612,7 +2629,7 @@ def matrix_set_diag(
     Examples:
         matrix_set_diag([[1, 2], [3, 4]], [0, 9])  # [[0, 2], [3, 9]]
 
-    Op `MatrixSetDiag`, defined at array/diagonals.yaml:165.
+    Op `MatrixSetDiag`, defined at array/diagonals.yaml:169.
     """
     if (
         type(input) is rt.ndarray
@@ -2655,10 +2672,14 @@ def matrix_set_diag_v2(
     Dtypes:
         T: any dtype
 
+    Requires:
+        the input must have at least two axes
+        k must hold one number or two
+
     Examples:
         matrix_set_diag_v2([[1, 2], [3, 4]], [[7, 0], [8, 9]], [0, 1])  # [[8, 7], [3, 9]]
 
-    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:204.
+    Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:208.
     """
     if type(k) is not rt.ndarray:
         k = rt.as_indices(k, np.int32)
@@ -2672,7 +2693,8 @@ def matrix_set_diag_v2(
         and device is None
     ):
         try:
-            return rt.cast(_defs.matrix_set_diag_v2_decomposition(input, diagonal, k), input.dtype)
+            if _defs.matrix_set_diag_v2_accepts(input, diagonal, k):
+                return rt.cast(_defs.matrix_set_diag_v2_kernel(input, diagonal, k), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_SET_DIAG_V2, (input, diagonal, k), {}, name, device)
@@ -2713,7 +2735,7 @@ def matrix_set_diag_v3(
     Examples:
         matrix_set_diag_v3([[1, 2], [3, 4]], [9], -1)  # [[1, 2], [9, 4]]
 
-    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:183.
+    Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:187.
     """
     if type(k) is not rt.ndarray:
         k = rt.as_indices(k, np.int32)
@@ -4231,6 +4253,7 @@ def space_to_batch(
 
     Requires:
         the input must have four axes
+        `paddings` must hold a pair for the height and one for the width
 
     Examples:
         space_to_batch([[[[1], [2]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]
@@ -4250,7 +4273,7 @@ def space_to_batch(
     ):
         try:
             if _defs.space_to_batch_accepts(input, paddings, block_size):
-                return rt.cast(_defs.space_to_batch_decomposition(input, paddings, block_size), input.dtype)
+                return rt.cast(_defs.space_to_batch_kernel(input, paddings, block_size), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPACE_TO_BATCH, (input, paddings), {"block_size": block_size}, name, device)
@@ -4399,7 +4422,7 @@ def split(
     Examples:
         split(0, [1, 2, 3, 4], num_split=2)  # [[1, 2], [3, 4]]
 
-    Op `Split`, defined at array/joining.yaml:110.
+    Op `Split`, defined at array/joining.yaml:113.
     """
     if type(axis) is not rt.ndarray:
         axis = rt.as_indices(axis, np.int32)
@@ -4457,7 +4480,7 @@ def split_v(
     Examples:
         split_v([1, 2, 3, 4], [1, -1], 0, num_split=2)  # [[1], [2, 3, 4]]
 
-    Op `SplitV`, defined at array/joining.yaml:132.
+    Op `SplitV`, defined at array/joining.yaml:135.
     """
     if type(size_splits) is not rt.ndarray:
         size_splits = rt.as_indices(size_splits, np.int64)

@@ -392,7 +392,7 @@ TENSOR_LIST_RESIZE = rt.Op(
 
 # TensorListScatter, defined at list/arrays.yaml:78
 def tensor_list_scatter_kernel(tensor: Any, indices: Any, element_shape: Any) -> Any:
-    return _lists.from_rows(tensor, element_shape, indices)
+    return _lists.from_scattered_rows(tensor, element_shape, indices)
 
 
 def tensor_list_scatter_accepts(tensor: Any, indices: Any, element_shape: Any) -> Any:
@@ -477,7 +477,7 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
 
 # TensorListScatterV2, defined at list/arrays.yaml:93
 def tensor_list_scatter_v2_kernel(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:
-    return _lists.from_rows(tensor, element_shape, indices, num_elements.item())
+    return _lists.from_scattered_rows(tensor, element_shape, indices, num_elements.item())
 
 
 def tensor_list_scatter_v2_accepts(tensor: Any, indices: Any, element_shape: Any, num_elements: Any) -> Any:

@@ -670,7 +670,7 @@ def tensor_list_scatter(
     ):
         try:
             if _defs.tensor_list_scatter_accepts(tensor, indices, element_shape):
-                return rt.cast_handle(_lists.from_rows(tensor, element_shape, indices), rt.as_dtype("variant"))
+                return rt.cast_handle(_lists.from_scattered_rows(tensor, element_shape, indices), rt.as_dtype("variant"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_LIST_SCATTER, (tensor, indices, element_shape), {}, name, device)

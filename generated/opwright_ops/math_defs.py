@@ -330,7 +330,7 @@ APPROXIMATE_EQUAL = rt.Op(
 
 # ArgMax, defined at math/reductions.yaml:147
 def arg_max_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _reductions.position(np.ndarray.argmax, input, rt.shapes.value_of(dimension))
+    return _reductions.position(np.ndarray.argmax, input, dimension.item())
 
 
 def arg_max_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -378,7 +378,7 @@ ARG_MAX = rt.Op(
 
 # ArgMin, defined at math/reductions.yaml:159
 def arg_min_kernel(input: Any, dimension: Any, output_type: Any) -> Any:
-    return _reductions.position(np.ndarray.argmin, input, rt.shapes.value_of(dimension))
+    return _reductions.position(np.ndarray.argmin, input, dimension.item())
 
 
 def arg_min_accepts(input: Any, dimension: Any, output_type: Any) -> Any:
@@ -712,7 +712,7 @@ BETAINC = rt.Op(
 
 # Bincount, defined at math/counting.yaml:11
 def bincount_kernel(arr: Any, size: Any, weights: Any) -> Any:
-    return _counting.bincount(arr.ravel(), rt.shapes.value_of(size), weights)
+    return _counting.bincount(arr.ravel(), size.item(), weights)
 
 
 def bincount_accepts(arr: Any, size: Any, weights: Any) -> Any:
@@ -1006,7 +1006,7 @@ CROSS = rt.Op(
 
 # Cumprod, defined at math/scans.yaml:41
 def cumprod_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return _scans.accumulate(np.multiply, x, rt.shapes.value_of(axis), exclusive, reverse)
+    return _scans.accumulate(np.multiply, x, axis.item(), exclusive, reverse)
 
 
 def cumprod_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
@@ -1052,7 +1052,7 @@ CUMPROD = rt.Op(
 
 # Cumsum, defined at math/scans.yaml:28
 def cumsum_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return _scans.accumulate(np.add, x, rt.shapes.value_of(axis), exclusive, reverse)
+    return _scans.accumulate(np.add, x, axis.item(), exclusive, reverse)
 
 
 def cumsum_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
@@ -1098,7 +1098,7 @@ CUMSUM = rt.Op(
 
 # CumulativeLogsumexp, defined at math/scans.yaml:54
 def cumulative_logsumexp_kernel(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
-    return _scans.accumulate(np.logaddexp, x, rt.shapes.value_of(axis), exclusive, reverse)
+    return _scans.accumulate(np.logaddexp, x, axis.item(), exclusive, reverse)
 
 
 def cumulative_logsumexp_accepts(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
@@ -1144,7 +1144,7 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
 
 # DenseBincount, defined at math/counting.yaml:35
 def dense_bincount_kernel(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
-    return _counting.bincount(input, rt.shapes.value_of(size), weights, binary_output)
+    return _counting.bincount(input, size.item(), weights, binary_output)
 
 
 def dense_bincount_accepts(input: Any, size: Any, weights: Any, binary_output: Any) -> Any:
@@ -1209,7 +1209,7 @@ DIGAMMA = rt.Op(
 
 # Div, defined at math/division.yaml:24
 def div_kernel(x: Any, y: Any) -> Any:
-    return _arithmetic.divide(x, y)
+    return x / y if x.dtype.kind == "f" else _arithmetic.divide(x, y)
 
 
 DIV = rt.Op(
@@ -1398,7 +1398,7 @@ EXP = rt.Op(
 
 # Expm1, defined at math/exponentials.yaml:32
 def expm1_kernel(x: Any) -> Any:
-    return _exponentials.expm1(x)
+    return _exponentials.complex_expm1(x) if x.dtype.kind == "c" else np.expm1(x)
 
 
 EXPM1 = rt.Op(
@@ -1472,7 +1472,7 @@ FLOOR = rt.Op(
 
 # FloorDiv, defined at math/division.yaml:69
 def floor_div_kernel(x: Any, y: Any) -> Any:
-    return _arithmetic.floor_divide(x, y)
+    return x // _arithmetic.divisor(x, y) if x.dtype.kind in "iu" else np.floor(x / y)
 
 
 FLOOR_DIV = rt.Op(
@@ -1493,7 +1493,7 @@ FLOOR_DIV = rt.Op(
 
 # FloorMod, defined at math/division.yaml:89
 def floor_mod_kernel(x: Any, y: Any) -> Any:
-    return np.remainder(x, _arithmetic.divisor(x, y))
+    return np.remainder(x, y if x.dtype.kind == "f" else _arithmetic.divisor(x, y))
 
 
 FLOOR_MOD = rt.Op(
@@ -1548,7 +1548,7 @@ GREATER_EQUAL = rt.Op(
 
 # HistogramFixedWidth, defined at math/counting.yaml:65
 def histogram_fixed_width_kernel(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
-    return _counting.histogram(values, value_range, rt.shapes.value_of(nbins))
+    return _counting.histogram(values, value_range, nbins.item())
 
 
 def histogram_fixed_width_accepts(values: Any, value_range: Any, nbins: Any, dtype: Any) -> Any:
@@ -1841,9 +1841,9 @@ LGAMMA = rt.Op(
 )
 
 
-# LinSpace, defined at math/sequences.yaml:30
+# LinSpace, defined at math/sequences.yaml:31
 def lin_space_kernel(start: Any, stop: Any, num: Any) -> Any:
-    return _sequences.linspace(start, stop, rt.shapes.value_of(num))
+    return _sequences.linspace(start, stop, num.item())
 
 
 def lin_space_accepts(start: Any, stop: Any, num: Any) -> Any:
@@ -1862,7 +1862,7 @@ def lin_space_shape(start: Any, stop: Any, num: Any) -> Any:
 LIN_SPACE = rt.Op(
     name="LinSpace",
     category="math",
-    location="math/sequences.yaml:30",
+    location="math/sequences.yaml:31",
     inputs=(rt.Argument("start", "T"), rt.Argument("stop", "T"), rt.Argument("num", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1890,7 +1890,7 @@ def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: An
 
 
 def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
-    return _scans.linear_recurrence(factors, x, rt.shapes.value_of(axis), reverse)
+    return _scans.linear_recurrence(factors, x, axis.item(), reverse)
 
 
 def linear_recurrence_accepts(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
@@ -1957,7 +1957,7 @@ LOG = rt.Op(
 
 # Log1p, defined at math/exponentials.yaml:55
 def log1p_kernel(x: Any) -> Any:
-    return _exponentials.log1p(x)
+    return _exponentials.complex_log1p(x) if x.dtype.kind == "c" else np.log1p(x)
 
 
 LOG1P = rt.Op(
@@ -2269,7 +2269,7 @@ MINIMUM = rt.Op(
 
 # Mod, defined at math/division.yaml:114
 def mod_kernel(x: Any, y: Any) -> Any:
-    return np.fmod(x, _arithmetic.divisor(x, y))
+    return np.fmod(x, y if x.dtype.kind == "f" else _arithmetic.divisor(x, y))
 
 
 MOD = rt.Op(
@@ -2491,7 +2491,7 @@ PROD = rt.Op(
 )
 
 
-# Range, defined at math/sequences.yaml:5
+# Range, defined at math/sequences.yaml:6
 def range_kernel(start: Any, limit: Any, delta: Any) -> Any:
     return _sequences.arange(start, limit, delta)
 
@@ -2505,13 +2505,13 @@ def range_accepts(start: Any, limit: Any, delta: Any) -> Any:
 
 
 def range_shape(start: Any, limit: Any, delta: Any) -> Any:
-    return (_sequences.range_length(rt.shapes.value_of(start), rt.shapes.value_of(limit), rt.shapes.value_of(delta), start.dtype),)
+    return (_sequences.range_length(_axes.single(rt.shapes.value_of(start)), _axes.single(rt.shapes.value_of(limit)), _axes.single(rt.shapes.value_of(delta)), start.dtype),)
 
 
 RANGE = rt.Op(
     name="Range",
     category="math",
-    location="math/sequences.yaml:5",
+    location="math/sequences.yaml:6",
     inputs=(
         rt.Argument("start", "Tidx", static=True),
         rt.Argument("limit", "Tidx", static=True),
@@ -2566,7 +2566,7 @@ REAL = rt.Op(
 
 # RealDiv, defined at math/division.yaml:34
 def real_div_kernel(x: Any, y: Any) -> Any:
-    return _arithmetic.divide(x, y)
+    return x / y if x.dtype.kind == "f" else _arithmetic.divide(x, y)
 
 
 REAL_DIV = rt.Op(
@@ -2936,7 +2936,7 @@ SEGMENT_SUM = rt.Op(
 
 # Select, defined at math/selection.yaml:28
 def select_kernel(condition: Any, x: Any, y: Any) -> Any:
-    return _selection.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
+    return _selection.where(condition.reshape(condition.shape + (1,) * (x.ndim - 1)) if condition.ndim == 1 else condition, x, y)
 
 
 def select_accepts(condition: Any, x: Any, y: Any) -> Any:
@@ -3053,7 +3053,7 @@ SIGMOID_GRAD = rt.Op(
 
 # Sign, defined at math/arithmetic.yaml:128
 def sign_kernel(x: Any) -> Any:
-    return _arithmetic.sign(x)
+    return _arithmetic.complex_sign(x) if x.dtype.kind == "c" else np.sign(x)
 
 
 SIGN = rt.Op(
@@ -3819,7 +3819,7 @@ TRUNCATE_DIV = rt.Op(
 
 # TruncateMod, defined at math/division.yaml:102
 def truncate_mod_kernel(x: Any, y: Any) -> Any:
-    return np.fmod(x, _arithmetic.divisor(x, y))
+    return np.fmod(x, y if x.dtype.kind == "f" else _arithmetic.divisor(x, y))
 
 
 TRUNCATE_MOD = rt.Op(
@@ -4069,7 +4069,7 @@ XDIVY = rt.Op(
 
 # Xlog1py, defined at math/exponentials.yaml:79
 def xlog1py_kernel(x: Any, y: Any) -> Any:
-    return _selection.zero_with(x, x * _exponentials.log1p(y))
+    return _selection.zero_with(x, x * (_exponentials.complex_log1p(y) if x.dtype.kind == "c" else np.log1p(y)))
 
 
 XLOG1PY = rt.Op(

@@ -702,7 +702,7 @@ LGAMMA: rt.Gradient = (
 )
 
 
-# LinSpace, defined at math/sequences.yaml:30
+# LinSpace, defined at math/sequences.yaml:31
 def lin_space_vjp_start(grad: Any, start: Any, stop: Any, num: Any, output: Any) -> Any:
     return _raw.Sum(_raw.Mul(grad, _raw.LinSpace(_raw.OnesLike(start), _raw.ZerosLike(start), num)), 0)
 
@@ -1013,7 +1013,7 @@ PROD: rt.Gradient = (
 )
 
 
-# Range, defined at math/sequences.yaml:5
+# Range, defined at math/sequences.yaml:6
 def range_vjp_start(grad: Any, start: Any, limit: Any, delta: Any, output: Any) -> Any:
     return _raw.Reshape(_raw.Sum(grad, 0), _fx.shape(start))
 

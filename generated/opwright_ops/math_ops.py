@@ -1883,7 +1883,7 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and device is None
     ):
         try:
-            return rt.cast(_arithmetic.divide(x, y), x.dtype)
+            return rt.cast(_defs.div_kernel(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DIV, (x, y), {}, name, device)
@@ -2231,7 +2231,7 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(_exponentials.expm1(x), x.dtype)
+            return rt.cast(_defs.expm1_kernel(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EXPM1, (x,), {}, name, device)
@@ -2355,7 +2355,7 @@ def floor_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
         and device is None
     ):
         try:
-            return rt.cast(_arithmetic.floor_divide(x, y), x.dtype)
+            return rt.cast(_defs.floor_div_kernel(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FLOOR_DIV, (x, y), {}, name, device)
@@ -3076,7 +3076,7 @@ def lin_space(
     Examples:
         lin_space(0.0, 1.0, 5)  # [0.0, 0.25, 0.5, 0.75, 1.0]
 
-    Op `LinSpace`, defined at math/sequences.yaml:30.
+    Op `LinSpace`, defined at math/sequences.yaml:31.
     """
     if type(num) is not rt.ndarray:
         num = rt.as_indices(num, np.int64)
@@ -3234,7 +3234,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(_exponentials.log1p(x), x.dtype)
+            return rt.cast(_defs.log1p_kernel(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOG1P, (x,), {}, name, device)
@@ -4155,7 +4155,7 @@ def range(
     Examples:
         range(3, 12, 4)  # [3, 7, 11]
 
-    Op `Range`, defined at math/sequences.yaml:5.
+    Op `Range`, defined at math/sequences.yaml:6.
     """
     if type(start) is not rt.ndarray:
         start, limit, delta = rt.all_as_indices((start, limit, delta), np.int64)
@@ -4258,7 +4258,7 @@ def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: s
         and device is None
     ):
         try:
-            return rt.cast(_arithmetic.divide(x, y), x.dtype)
+            return rt.cast(_defs.real_div_kernel(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.REAL_DIV, (x, y), {}, name, device)
@@ -5003,7 +5003,7 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         and device is None
     ):
         try:
-            return rt.cast(_arithmetic.sign(x), x.dtype)
+            return rt.cast(_defs.sign_kernel(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SIGN, (x,), {}, name, device)

@@ -16,6 +16,7 @@ _batches = rt.LazyModule("opwright.rules.batching")
 _channels = rt.LazyModule("opwright.kernels.channels")
 _constants = rt.LazyModule("opwright.kernels.constants")
 _convolution = rt.LazyModule("opwright.kernels.convolution")
+_direct = rt.LazyModule("opwright.kernels.direct")
 _gradients = rt.LazyModule(".nn_grad", __package__)
 _layers = rt.LazyModule("opwright.kernels.layers")
 _morphology = rt.LazyModule("opwright.kernels.morphology")
@@ -299,7 +300,7 @@ BIAS_ADD = rt.Op(
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:48
+# BiasAddGrad, defined at nn/bias.yaml:49
 def bias_add_grad_kernel(out_backprop: Any, data_format: Any) -> Any:
     return _channels.channel_sums(out_backprop, data_format)
 
@@ -319,7 +320,7 @@ def bias_add_grad_batching(out_backprop: Any, data_format: Any) -> Any:
 BIAS_ADD_GRAD = rt.Op(
     name="BiasAddGrad",
     category="nn",
-    location="nn/bias.yaml:48",
+    location="nn/bias.yaml:49",
     inputs=(rt.Argument("out_backprop", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -344,6 +345,10 @@ def bias_add_v1_decomposition(value: Any, bias: Any) -> Any:
     return _raw.BiasAdd(value, bias)
 
 
+def bias_add_v1_kernel(value: Any, bias: Any) -> Any:
+    return value + _channels.along_channels(bias, value, "NHWC")
+
+
 def bias_add_v1_accepts(value: Any, bias: Any) -> Any:
     return (
         value.ndim >= 2
@@ -359,6 +364,7 @@ BIAS_ADD_V1 = rt.Op(
     inputs=(rt.Argument("value", "T"), rt.Argument("bias", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
+    kernel=bias_add_v1_kernel,
     decomposition=bias_add_v1_decomposition,
     requires=(
         rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value, bias: value.ndim >= 2),
@@ -1019,7 +1025,7 @@ DILATION2D_BACKPROP_INPUT = rt.Op(
 )
 
 
-# Elu, defined at nn/activations.yaml:110
+# Elu, defined at nn/activations.yaml:111
 def elu_kernel(features: Any) -> Any:
     return np.maximum(features, np.expm1(_pieces.negative_part(features)))
 
@@ -1027,7 +1033,7 @@ def elu_kernel(features: Any) -> Any:
 ELU = rt.Op(
     name="Elu",
     category="nn",
-    location="nn/activations.yaml:110",
+    location="nn/activations.yaml:111",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1039,7 +1045,7 @@ ELU = rt.Op(
 )
 
 
-# EluGrad, defined at nn/activations.yaml:121
+# EluGrad, defined at nn/activations.yaml:122
 def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * (np.fmin(outputs, _constants.ZERO[gradients.dtype]) + _constants.ONE[gradients.dtype])
 
@@ -1051,7 +1057,7 @@ def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 ELU_GRAD = rt.Op(
     name="EluGrad",
     category="nn",
-    location="nn/activations.yaml:121",
+    location="nn/activations.yaml:122",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1546,7 +1552,7 @@ FUSED_RESIZE_AND_PAD_CONV2D = rt.Op(
 )
 
 
-# InTopK, defined at nn/ranking.yaml:86
+# InTopK, defined at nn/ranking.yaml:84
 def in_top_k_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, k)
 
@@ -1566,7 +1572,7 @@ def in_top_k_shape(predictions: Any, targets: Any, k: Any) -> Any:
 IN_TOP_K = rt.Op(
     name="InTopK",
     category="nn",
-    location="nn/ranking.yaml:86",
+    location="nn/ranking.yaml:84",
     inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T")),
     outputs=(rt.Argument("precision", "bool"),),
     attrs=(
@@ -1585,7 +1591,7 @@ IN_TOP_K = rt.Op(
 )
 
 
-# InTopKV2, defined at nn/ranking.yaml:98
+# InTopKV2, defined at nn/ranking.yaml:96
 def in_top_kv2_kernel(predictions: Any, targets: Any, k: Any) -> Any:
     return _ranking.in_top_k(predictions, targets, int(k))
 
@@ -1606,7 +1612,7 @@ def in_top_kv2_shape(predictions: Any, targets: Any, k: Any) -> Any:
 IN_TOP_KV2 = rt.Op(
     name="InTopKV2",
     category="nn",
-    location="nn/ranking.yaml:98",
+    location="nn/ranking.yaml:96",
     inputs=(rt.Argument("predictions", "float32"), rt.Argument("targets", "T"), rt.Argument("k", "T")),
     outputs=(rt.Argument("precision", "bool"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -1647,7 +1653,7 @@ L2_LOSS = rt.Op(
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:83
+# LeakyRelu, defined at nn/activations.yaml:84
 def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
     return _pieces.leaky_relu(features, alpha)
 
@@ -1655,7 +1661,7 @@ def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
 LEAKY_RELU = rt.Op(
     name="LeakyRelu",
     category="nn",
-    location="nn/activations.yaml:83",
+    location="nn/activations.yaml:84",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(
@@ -1671,9 +1677,9 @@ LEAKY_RELU = rt.Op(
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:97
+# LeakyReluGrad, defined at nn/activations.yaml:98
 def leaky_relu_grad_kernel(gradients: Any, features: Any, alpha: Any) -> Any:
-    return _selection.where(features > _constants.ZERO[gradients.dtype], gradients, gradients * np.float32(alpha))
+    return _selection.where(features > _constants.ZERO[gradients.dtype], gradients, gradients * np.array(alpha, rt.as_dtype("float32")))
 
 
 def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
@@ -1683,7 +1689,7 @@ def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
 LEAKY_RELU_GRAD = rt.Op(
     name="LeakyReluGrad",
     category="nn",
-    location="nn/activations.yaml:97",
+    location="nn/activations.yaml:98",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(
@@ -2247,8 +2253,7 @@ MAX_POOL_WITH_ARGMAX = rt.Op(
 
 # NthElement, defined at nn/ranking.yaml:61
 def nth_element_kernel(input: Any, n: Any, reverse: Any) -> Any:
-    at = -1 - int(n) if reverse else int(n)
-    return np.partition(input, at).take(at, -1)
+    return _ranking.nth(input, -1 - int(n) if reverse else int(n))
 
 
 def nth_element_accepts(input: Any, n: Any, reverse: Any) -> Any:
@@ -2287,7 +2292,7 @@ NTH_ELEMENT = rt.Op(
 )
 
 
-# Relu, defined at nn/activations.yaml:37
+# Relu, defined at nn/activations.yaml:38
 def relu_kernel(features: Any) -> Any:
     return _pieces.positive_part(features)
 
@@ -2295,7 +2300,7 @@ def relu_kernel(features: Any) -> Any:
 RELU = rt.Op(
     name="Relu",
     category="nn",
-    location="nn/activations.yaml:37",
+    location="nn/activations.yaml:38",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2307,15 +2312,15 @@ RELU = rt.Op(
 )
 
 
-# Relu6, defined at nn/activations.yaml:60
+# Relu6, defined at nn/activations.yaml:61
 def relu6_kernel(features: Any) -> Any:
-    return features.clip(_constants.ZERO[features.dtype], _constants.SIX[features.dtype])
+    return _direct.clip(features, _constants.ZERO[features.dtype], _constants.SIX[features.dtype])
 
 
 RELU6 = rt.Op(
     name="Relu6",
     category="nn",
-    location="nn/activations.yaml:60",
+    location="nn/activations.yaml:61",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2327,7 +2332,7 @@ RELU6 = rt.Op(
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:71
+# Relu6Grad, defined at nn/activations.yaml:72
 def relu6_grad_kernel(gradients: Any, features: Any) -> Any:
     return _selection.kept((features > _constants.ZERO[gradients.dtype]) & (features < _constants.SIX[gradients.dtype]), gradients)
 
@@ -2339,7 +2344,7 @@ def relu6_grad_accepts(gradients: Any, features: Any) -> Any:
 RELU6_GRAD = rt.Op(
     name="Relu6Grad",
     category="nn",
-    location="nn/activations.yaml:71",
+    location="nn/activations.yaml:72",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2355,7 +2360,7 @@ RELU6_GRAD = rt.Op(
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:48
+# ReluGrad, defined at nn/activations.yaml:49
 def relu_grad_kernel(gradients: Any, features: Any) -> Any:
     return _selection.kept(features > _constants.ZERO[gradients.dtype], gradients)
 
@@ -2367,7 +2372,7 @@ def relu_grad_accepts(gradients: Any, features: Any) -> Any:
 RELU_GRAD = rt.Op(
     name="ReluGrad",
     category="nn",
-    location="nn/activations.yaml:48",
+    location="nn/activations.yaml:49",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2383,7 +2388,7 @@ RELU_GRAD = rt.Op(
 )
 
 
-# Selu, defined at nn/activations.yaml:132
+# Selu, defined at nn/activations.yaml:133
 def selu_kernel(features: Any) -> Any:
     return _pieces.selu(features)
 
@@ -2391,7 +2396,7 @@ def selu_kernel(features: Any) -> Any:
 SELU = rt.Op(
     name="Selu",
     category="nn",
-    location="nn/activations.yaml:132",
+    location="nn/activations.yaml:133",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2403,7 +2408,7 @@ SELU = rt.Op(
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:145
+# SeluGrad, defined at nn/activations.yaml:146
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * _pieces.selu_slope(outputs)
 
@@ -2415,7 +2420,7 @@ def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 SELU_GRAD = rt.Op(
     name="SeluGrad",
     category="nn",
-    location="nn/activations.yaml:145",
+    location="nn/activations.yaml:146",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2505,7 +2510,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 )
 
 
-# Softplus, defined at nn/activations.yaml:157
+# Softplus, defined at nn/activations.yaml:158
 def softplus_kernel(features: Any) -> Any:
     return _pieces.positive_part(features) + np.log1p(np.exp(-np.abs(features)))
 
@@ -2513,7 +2518,7 @@ def softplus_kernel(features: Any) -> Any:
 SOFTPLUS = rt.Op(
     name="Softplus",
     category="nn",
-    location="nn/activations.yaml:157",
+    location="nn/activations.yaml:158",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2525,7 +2530,7 @@ SOFTPLUS = rt.Op(
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:167
+# SoftplusGrad, defined at nn/activations.yaml:168
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
     return gradients * np.exp(_pieces.negative_part(features)) / (_constants.ONE[gradients.dtype] + np.exp(-np.abs(features)))
 
@@ -2537,7 +2542,7 @@ def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTPLUS_GRAD = rt.Op(
     name="SoftplusGrad",
     category="nn",
-    location="nn/activations.yaml:167",
+    location="nn/activations.yaml:168",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2553,7 +2558,7 @@ SOFTPLUS_GRAD = rt.Op(
 )
 
 
-# Softsign, defined at nn/activations.yaml:179
+# Softsign, defined at nn/activations.yaml:180
 def softsign_kernel(features: Any) -> Any:
     return _pieces.softsign(features)
 
@@ -2561,7 +2566,7 @@ def softsign_kernel(features: Any) -> Any:
 SOFTSIGN = rt.Op(
     name="Softsign",
     category="nn",
-    location="nn/activations.yaml:179",
+    location="nn/activations.yaml:180",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2573,7 +2578,7 @@ SOFTSIGN = rt.Op(
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:189
+# SoftsignGrad, defined at nn/activations.yaml:190
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
     divisor = _constants.ONE[gradients.dtype] + np.abs(features)
     return gradients / divisor / divisor
@@ -2586,7 +2591,7 @@ def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:189",
+    location="nn/activations.yaml:190",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),

@@ -84,7 +84,7 @@ BIAS_ADD: rt.Gradient = (
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:48
+# BiasAddGrad, defined at nn/bias.yaml:49
 def bias_add_grad_vjp_out_backprop(grad: Any, out_backprop: Any, output: Any, data_format: Any) -> Any:
     return _raw.BiasAdd(_raw.ZerosLike(out_backprop), grad, data_format)
 
@@ -290,7 +290,7 @@ DILATION2D_BACKPROP_INPUT: rt.Gradient = (
 )
 
 
-# Elu, defined at nn/activations.yaml:110
+# Elu, defined at nn/activations.yaml:111
 def elu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Mul(grad, _raw.Exp(_raw.Minimum(0, features)))
 
@@ -300,7 +300,7 @@ ELU: rt.Gradient = (
 )
 
 
-# EluGrad, defined at nn/activations.yaml:121
+# EluGrad, defined at nn/activations.yaml:122
 def elu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.EluGrad(grad, outputs)
 
@@ -403,7 +403,7 @@ L2_LOSS: rt.Gradient = (
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:83
+# LeakyRelu, defined at nn/activations.yaml:84
 def leaky_relu_vjp_features(grad: Any, features: Any, activations: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -413,7 +413,7 @@ LEAKY_RELU: rt.Gradient = (
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:97
+# LeakyReluGrad, defined at nn/activations.yaml:98
 def leaky_relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -570,7 +570,7 @@ NTH_ELEMENT: rt.Gradient = (
 )
 
 
-# Relu, defined at nn/activations.yaml:37
+# Relu, defined at nn/activations.yaml:38
 def relu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.ReluGrad(grad, activations)
 
@@ -580,7 +580,7 @@ RELU: rt.Gradient = (
 )
 
 
-# Relu6, defined at nn/activations.yaml:60
+# Relu6, defined at nn/activations.yaml:61
 def relu6_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Relu6Grad(grad, activations)
 
@@ -590,7 +590,7 @@ RELU6: rt.Gradient = (
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:71
+# Relu6Grad, defined at nn/activations.yaml:72
 def relu6_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.Relu6Grad(grad, features)
 
@@ -601,7 +601,7 @@ RELU6_GRAD: rt.Gradient = (
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:48
+# ReluGrad, defined at nn/activations.yaml:49
 def relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.ReluGrad(grad, features)
 
@@ -612,7 +612,7 @@ RELU_GRAD: rt.Gradient = (
 )
 
 
-# Selu, defined at nn/activations.yaml:132
+# Selu, defined at nn/activations.yaml:133
 def selu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     step = _raw.Mul(_pieces.SELU_FLOOR - _pieces.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype))
     return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Minimum(0, features)), _raw.AddV2(step, _pieces.SELU_SCALE)))
@@ -623,7 +623,7 @@ SELU: rt.Gradient = (
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:145
+# SeluGrad, defined at nn/activations.yaml:146
 def selu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.SeluGrad(grad, outputs)
 
@@ -655,7 +655,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
 )
 
 
-# Softplus, defined at nn/activations.yaml:157
+# Softplus, defined at nn/activations.yaml:158
 def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -665,7 +665,7 @@ SOFTPLUS: rt.Gradient = (
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:167
+# SoftplusGrad, defined at nn/activations.yaml:168
 def softplus_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -680,7 +680,7 @@ SOFTPLUS_GRAD: rt.Gradient = (
 )
 
 
-# Softsign, defined at nn/activations.yaml:179
+# Softsign, defined at nn/activations.yaml:180
 def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 
@@ -690,7 +690,7 @@ SOFTSIGN: rt.Gradient = (
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:189
+# SoftsignGrad, defined at nn/activations.yaml:190
 def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 

@@ -439,7 +439,7 @@ def bias_add_grad(
     Examples:
         bias_add_grad([[1, 2], [3, 4]])  # [4, 6]
 
-    Op `BiasAddGrad`, defined at nn/bias.yaml:48.
+    Op `BiasAddGrad`, defined at nn/bias.yaml:49.
     """
     if (
         type(out_backprop) is rt.ndarray
@@ -493,7 +493,7 @@ def bias_add_v1(value: rt.Operand, bias: rt.Operand, *, name: str | None = None,
     ):
         try:
             if _defs.bias_add_v1_accepts(value, bias):
-                return rt.cast(_defs.bias_add_v1_decomposition(value, bias), value.dtype)
+                return rt.cast(_defs.bias_add_v1_kernel(value, bias), value.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BIAS_ADD_V1, (value, bias), {}, name, device)
@@ -1504,7 +1504,7 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         elu([-1.0, 2.0])  # [-0.632120559, 2.0]
 
-    Op `Elu`, defined at nn/activations.yaml:110.
+    Op `Elu`, defined at nn/activations.yaml:111.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -1550,7 +1550,7 @@ def elu_grad(
     Examples:
         elu_grad([4.0, 4.0], [-0.75, 2.0])  # [1.0, 4.0]
 
-    Op `EluGrad`, defined at nn/activations.yaml:121.
+    Op `EluGrad`, defined at nn/activations.yaml:122.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -2226,7 +2226,7 @@ def in_top_k(
     Examples:
         in_top_k([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], k=2)  # [True, False]
 
-    Op `InTopK`, defined at nn/ranking.yaml:86.
+    Op `InTopK`, defined at nn/ranking.yaml:84.
     """
     if (
         type(predictions) is rt.ndarray
@@ -2278,7 +2278,7 @@ def in_top_kv2(
     Examples:
         in_top_kv2([[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], [2, 1], 2)  # [True, False]
 
-    Op `InTopKV2`, defined at nn/ranking.yaml:98.
+    Op `InTopKV2`, defined at nn/ranking.yaml:96.
     """
     if (
         type(predictions) is rt.ndarray
@@ -2364,7 +2364,7 @@ def leaky_relu(
     Examples:
         leaky_relu([-4.0, 2.0], alpha=0.25)  # [-1.0, 2.0]
 
-    Op `LeakyRelu`, defined at nn/activations.yaml:83.
+    Op `LeakyRelu`, defined at nn/activations.yaml:84.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -2418,7 +2418,7 @@ def leaky_relu_grad(
     Examples:
         leaky_relu_grad([4.0, 4.0], [-1.0, 2.0], alpha=0.25)  # [1.0, 4.0]
 
-    Op `LeakyReluGrad`, defined at nn/activations.yaml:97.
+    Op `LeakyReluGrad`, defined at nn/activations.yaml:98.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3327,7 +3327,7 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         relu([-1.0, 2.0])  # [0.0, 2.0]
 
-    Op `Relu`, defined at nn/activations.yaml:37.
+    Op `Relu`, defined at nn/activations.yaml:38.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3363,7 +3363,7 @@ def relu6(features: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         relu6([-1.0, 2.0, 9.0])  # [0.0, 2.0, 6.0]
 
-    Op `Relu6`, defined at nn/activations.yaml:60.
+    Op `Relu6`, defined at nn/activations.yaml:61.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3409,7 +3409,7 @@ def relu6_grad(
     Examples:
         relu6_grad([5.0, 5.0, 5.0], [-1.0, 2.0, 6.0])  # [0.0, 5.0, 0.0]
 
-    Op `Relu6Grad`, defined at nn/activations.yaml:71.
+    Op `Relu6Grad`, defined at nn/activations.yaml:72.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3458,7 +3458,7 @@ def relu_grad(
     Examples:
         relu_grad([5.0, 5.0], [-1.0, 2.0])  # [0.0, 5.0]
 
-    Op `ReluGrad`, defined at nn/activations.yaml:48.
+    Op `ReluGrad`, defined at nn/activations.yaml:49.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3497,7 +3497,7 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         selu([-1.0, 2.0])  # [-1.111330738, 2.101401975]
 
-    Op `Selu`, defined at nn/activations.yaml:132.
+    Op `Selu`, defined at nn/activations.yaml:133.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3548,7 +3548,7 @@ def selu_grad(
     Examples:
         selu_grad([1.0, 1.0], [-1.0, 2.0])  # [0.758099341, 1.050700987]
 
-    Op `SeluGrad`, defined at nn/activations.yaml:145.
+    Op `SeluGrad`, defined at nn/activations.yaml:146.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3690,7 +3690,7 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
 
-    Op `Softplus`, defined at nn/activations.yaml:157.
+    Op `Softplus`, defined at nn/activations.yaml:158.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3736,7 +3736,7 @@ def softplus_grad(
     Examples:
         softplus_grad([4.0], [0.0])  # [2.0]
 
-    Op `SoftplusGrad`, defined at nn/activations.yaml:167.
+    Op `SoftplusGrad`, defined at nn/activations.yaml:168.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
@@ -3780,7 +3780,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softsign([-1.0, 3.0])  # [-0.5, 0.75]
 
-    Op `Softsign`, defined at nn/activations.yaml:179.
+    Op `Softsign`, defined at nn/activations.yaml:180.
     """
     if (
         (type(features) is rt.ndarray or isinstance(features, rt.inexact))
@@ -3826,7 +3826,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:189.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:190.
     """
     if (
         (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))

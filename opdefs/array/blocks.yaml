@@ -74,7 +74,7 @@ ops:
       <<: *spatial_axes
       shape(paddings) == (size(block_shape), 2): paddings must have one pair per spatial axis
     shape: blocks.batched_blocks(shape(input), block_shape, paddings)
-    kernel: blocks.space_to_batch(input, value(block_shape), value(paddings))
+    kernel: blocks.space_to_batch(input, value(block_shape), paddings)
     gradient:
       input: BatchToSpaceND(grad, block_shape, paddings)
     batching: |
@@ -98,7 +98,7 @@ ops:
       <<: *spatial_axes
       shape(crops) == (size(block_shape), 2): crops must have one pair per spatial axis
     shape: blocks.unbatched_blocks(shape(input), block_shape, crops)
-    kernel: blocks.batch_to_space(input, value(block_shape), value(crops))
+    kernel: blocks.batch_to_space(input, value(block_shape), crops)
     gradient:
       input: SpaceToBatchND(grad, block_shape, crops)
     batching: |
@@ -118,7 +118,10 @@ ops:
       T: {type: dtype}
       Tpaddings: *index
       block_size: *block_size
-    requires: *images
+    requires:
+      <<: *images
+      shape(paddings) == (2, 2): "`paddings` must hold a pair for the height and one for the width"
+    kernel: blocks.space_to_batch(input, (block_size, block_size), paddings)
     decomposition: SpaceToBatchND(input, [block_size, block_size], paddings)
     examples:
       - args: {input: [[[[1], [2]]]], paddings: [[0, 1], [0, 0]], block_size: 2}
@@ -137,7 +140,10 @@ ops:
       T: {type: dtype}
       block_size: *block_size
       Tidx: *index
-    requires: *images
+    requires:
+      <<: *images
+      shape(crops) == (2, 2): "`crops` must hold a pair for the height and one for the width"
+    kernel: blocks.batch_to_space(input, (block_size, block_size), crops)
     decomposition: BatchToSpaceND(input, [block_size, block_size], crops)
     examples:
       - args: {input: [[[[1]]], [[[2]]], [[[3]]], [[[4]]]], crops: [[0, 1], [0, 0]], block_size: 2}

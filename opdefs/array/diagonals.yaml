@@ -80,7 +80,7 @@ ops:
       padding_value: T
     outputs: {output: T}
     attrs: *aligned
-    requires:
+    requires: &diag_conditions
       <<: [*vectors, *one_or_two]
       rank(num_rows) == rank(num_cols) == rank(padding_value) == 0: the sizes and the padding value must be scalars
     shape: diagonals.matrix_shape(shape(diagonal), k, num_rows, num_cols)
@@ -103,6 +103,8 @@ ops:
     inputs: *diag_inputs
     outputs: {output: T}
     attrs: *any
+    requires: *diag_conditions
+    kernel: diagonals.build(diagonal, value(k), num_rows.item(), num_cols.item(), padding_value, "LEFT_LEFT")
     decomposition: MatrixDiagV3(diagonal, k, num_rows, num_cols, padding_value, "LEFT_LEFT")
     examples:
       - args: {diagonal: [[5, 0], [1, 2]], k: [0, 1], num_rows: -1, num_cols: -1, padding_value: 0}
@@ -134,7 +136,7 @@ ops:
     inputs: &part_inputs {input: T, k: *k, padding_value: T}
     outputs: {diagonal: T}
     attrs: *aligned
-    requires:
+    requires: &part_conditions
       <<: [*matrices, *one_or_two]
       rank(padding_value) == 0: the padding value must be a scalar
     shape: diagonals.packed_shape(shape(input), k)
@@ -157,6 +159,8 @@ ops:
     inputs: *part_inputs
     outputs: {diagonal: T}
     attrs: *any
+    requires: *part_conditions
+    kernel: diagonals.extract(input, value(k), padding_value, "LEFT_LEFT")
     decomposition: MatrixDiagPartV3(input, k, padding_value, "LEFT_LEFT")
     examples:
       - {args: {input: [[1, 2], [3, 4]], k: [-1, 1], padding_value: 0}, returns: [[2, 0], [1, 4], [3, 0]]}
@@ -187,7 +191,7 @@ ops:
     outputs: {output: T}
     attrs: *aligned
     traits: [batchwise]
-    requires:
+    requires: &set_conditions
       <<: [*matrices, *one_or_two]
     shape: diagonals.with_diagonals(shape(input), shape(diagonal), k)
     kernel: diagonals.replace(input, diagonal, value(k), align)
@@ -207,6 +211,8 @@ ops:
     inputs: *set_inputs
     outputs: {output: T}
     attrs: *any
+    requires: *set_conditions
+    kernel: diagonals.replace(input, diagonal, value(k), "LEFT_LEFT")
     decomposition: MatrixSetDiagV3(input, diagonal, k, "LEFT_LEFT")
     examples:
       - {args: {input: [[1, 2], [3, 4]], diagonal: [[7, 0], [8, 9]], k: [0, 1]}, returns: [[8, 7], [3, 9]]}

@@ -34,7 +34,7 @@ ops:
     requires:
       size(dim) == 1: the axis must be a single number
     shape: axes.inserted(shape(input), axes.single(dim), 1)
-    kernel: input.reshape(axes.inserted(shape(input), dim.item(), 1))
+    kernel: input.reshape(shaping.with_new_axis(shape(input), dim.item(), 1))
     gradient:
       input: Reshape(grad, shape(input))
     batching: ExpandDims(input, shifted(dim))
@@ -164,7 +164,7 @@ ops:
     <<: *transpose
     summary: Reorders the axes of `x` and conjugates its elements.
     description: For real dtypes it is `Transpose`.
-    kernel: shaping.transpose(np.conj(x) if T in complex else x, perm)
+    kernel: shaping.transpose(np.conj(x) if T.kind == "c" else x, perm)
     gradient:
       x: ConjugateTranspose(grad, rules.inverse_permutation(perm))
     batching: ConjugateTranspose(x, [0, *shifted(perm)])

@@ -81,7 +81,7 @@ ops:
     description: The list is just long enough, and its other items are unset. Where an index repeats, the last row wins.
     inputs: {tensor: element_dtype, indices: int32, element_shape: *element_shape}
     requires: *one_index_per_row
-    kernel: lists.from_rows(tensor, element_shape, indices)
+    kernel: lists.from_scattered_rows(tensor, element_shape, indices)
     gradient: &scattered
       tensor: rules.scattered(grad, tensor, indices)
     examples:
@@ -102,7 +102,7 @@ ops:
     requires:
       <<: *one_index_per_row
       rank(num_elements) == 0: the length must be a scalar
-    kernel: lists.from_rows(tensor, element_shape, indices, num_elements.item())
+    kernel: lists.from_scattered_rows(tensor, element_shape, indices, num_elements.item())
     gradient: *scattered
     examples:
       - doctest: |

@@ -131,7 +131,7 @@ ops:
     description: NaN stays NaN. A complex number other than zero gives `x / |x|`, whose gradient is not zero.
     attrs:
       T: {type: dtype, allowed: [floating, complex, signed]}
-    kernel: arithmetic.sign(x)
+    kernel: arithmetic.complex_sign(x) if T.kind == "c" else np.sign(x)
     gradient:
       x: DivNoNan(Cast(Imag(grad * conj(y)), T) * 1j, conj(x)) if T in complex else ZerosLike(grad)
     numpy: sign

@@ -22,7 +22,7 @@ ops:
       <<: *size_condition
       size(weights) == 0 or size(weights) == size(arr): there must be a weight for each value, or none
     shape: (size,)
-    kernel: counting.bincount(arr.ravel(), value(size), weights)
+    kernel: counting.bincount(arr.ravel(), size.item(), weights)
     gradient:
       weights: rules.weights_gradient(grad, Reshape(arr, [-1]), size, weights)
     examples:
@@ -53,7 +53,7 @@ ops:
       rank(input) <= 2: the values may have two axes at most
       size(weights) == 0 or shape(weights) == shape(input): the weights must be empty, or shaped like the values
     shape: shape(input)[:-1] + (size,)
-    kernel: counting.bincount(input, value(size), weights, binary_output)
+    kernel: counting.bincount(input, size.item(), weights, binary_output)
     gradient:
       weights: ZerosLike(weights) if binary_output else rules.weights_gradient(grad, input, size, weights)
     examples:
@@ -78,7 +78,7 @@ ops:
       shape(value_range) == (2,): the range must be two numbers
       rank(nbins) == 0 and nbins > 0: "`nbins` must be a positive scalar"
     shape: (nbins,)
-    kernel: counting.histogram(values, value_range, value(nbins))
+    kernel: counting.histogram(values, value_range, nbins.item())
     examples:
       - {args: {values: [-1.0, 0.5, 1.0, 9.0], value_range: [0.0, 3.0], nbins: 3}, returns: [2, 1, 1]}
     samples:

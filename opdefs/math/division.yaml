@@ -16,7 +16,7 @@ shared:
     T: {type: dtype, allowed: [floating, complex]}
   - &quotient
     <<: *binary
-    kernel: arithmetic.divide(x, y)
+    kernel: x / y if T.kind == "f" else arithmetic.divide(x, y)
     derivative:
       x: 1 / y
       y: -(z / y)
@@ -72,7 +72,7 @@ ops:
     description: |
       The inputs broadcast. Dividing an integer by zero is an error. A floating-point quotient is rounded to the dtype
       first, so 1.0 over 0.1 is 10, where Python's `//` gives 9.
-    kernel: arithmetic.floor_divide(x, y)
+    kernel: x // arithmetic.divisor(x, y) if T.kind in "iu" else np.floor(x / y)
     gradient: none
     examples:
       - {args: {x: [3, -3], y: 2}, returns: [1, -2]}
@@ -91,7 +91,7 @@ ops:
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `y`.
     description: The inputs broadcast. It is Python's `%`, and pairs with `FloorDiv`. An integer divisor of zero is an error.
     traits: [elementwise, costly]
-    kernel: np.remainder(x, arithmetic.divisor(x, y))
+    kernel: np.remainder(x, y if T.kind == "f" else arithmetic.divisor(x, y))
     derivative:
       x: 1
       y: -FloorDiv(x, y)
@@ -104,7 +104,7 @@ ops:
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `x`.
     description: The inputs broadcast. It is C's `%`, and pairs with `TruncateDiv`. An integer divisor of zero is an error.
     traits: [elementwise, costly]
-    kernel: np.fmod(x, arithmetic.divisor(x, y))
+    kernel: np.fmod(x, y if T.kind == "f" else arithmetic.divisor(x, y))
     derivative:
       x: 1
       y: -TruncateDiv(x, y)

@@ -151,7 +151,7 @@ ops:
       T: &ordered {type: dtype, allowed: [floating, integer, bool]}
       Tidx: {type: dtype, allowed: [int16, int32, int64], default: int32}
       output_type: {type: dtype, allowed: [int16, uint16, int32, int64], default: int64}
-    kernel: reductions.position(np.ndarray.argmax, input, value(dimension))
+    kernel: reductions.position(np.ndarray.argmax, input, dimension.item())
     batching: ArgMax(input, shifted(dimension), output_type)
     examples:
       - {args: {input: [[1, 9, 9], [7, 2, 3]], dimension: 1}, returns: [1, 0]}
@@ -163,7 +163,7 @@ ops:
       T: *ordered
       Tidx: *index_type
       output_type: {type: dtype, allowed: [int32, int64], default: int64}
-    kernel: reductions.position(np.ndarray.argmin, input, value(dimension))
+    kernel: reductions.position(np.ndarray.argmin, input, dimension.item())
     batching: ArgMin(input, shifted(dimension), output_type)
     examples:
       - {args: {input: [[1, 9, 1], [7, 2, 3]], dimension: 1}, returns: [0, 1]}

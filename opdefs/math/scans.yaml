@@ -30,7 +30,7 @@ ops:
     summary: Keeps a running sum along an axis.
     description: An exclusive sum starts with zero. Long sums of floats are taken in blocks, which keeps them accurate.
     traits: [widen, linear]
-    kernel: scans.accumulate(np.add, x, value(axis), exclusive, reverse)
+    kernel: scans.accumulate(np.add, x, axis.item(), exclusive, reverse)
     gradient:
       x: Cumsum(grad, axis, exclusive, not reverse)
     batching: Cumsum(x, shifted(axis), exclusive, reverse)
@@ -42,7 +42,7 @@ ops:
     <<: *scan
     summary: Keeps a running product along an axis.
     description: An exclusive product starts with one. Derivatives of every order are exact where elements are zero.
-    kernel: scans.accumulate(np.multiply, x, value(axis), exclusive, reverse)
+    kernel: scans.accumulate(np.multiply, x, axis.item(), exclusive, reverse)
     gradient:
       x: |
         before = out if exclusive else Cumprod(x, axis, True, reverse)
@@ -60,7 +60,7 @@ ops:
       T: {type: dtype, allowed: [floating]}
       Tidx: *index_type
     traits: [widen, quiet]
-    kernel: scans.accumulate(np.logaddexp, x, value(axis), exclusive, reverse)
+    kernel: scans.accumulate(np.logaddexp, x, axis.item(), exclusive, reverse)
     gradient:
       x: rules.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
     batching: CumulativeLogsumexp(x, shifted(axis), exclusive, reverse)
@@ -82,7 +82,7 @@ ops:
     requires:
       <<: *axis_conditions
       shape(factors) == shape(x): the factors must have the shape of `x`
-    kernel: scans.linear_recurrence(factors, x, value(axis), reverse)
+    kernel: scans.linear_recurrence(factors, x, axis.item(), reverse)
     decomposition: rules.recurrence_by_loop(factors, x, axis, reverse)
     gradient:
       factors: conj(out) * LinearRecurrence(conj(factors), grad, axis, not reverse)

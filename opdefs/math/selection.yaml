@@ -40,7 +40,7 @@ ops:
       rank(condition) == 0 or shape(condition) == (shape(t)[:1] if rank(condition) == 1 else shape(t)):
         the condition must be a scalar, a vector as long as the first axis of the choices, or of their shape
     shape: merge(shape(t), shape(e))
-    kernel: selection.where(condition.reshape(shape(condition) + (1,) * (rank(t) - rank(condition))), t, e)
+    kernel: selection.where(condition.reshape(shape(condition) + (1,) * (rank(t) - 1)) if rank(condition) == 1 else condition, t, e)
     gradient:
       t: Select(condition, grad, ZerosLike(grad))
       e: Select(condition, ZerosLike(grad), grad)

@@ -1,5 +1,6 @@
 category: math
 imports:
+  axes: opwright.kernels.axes
   sequences: opwright.kernels.sequences
 ops:
   Range:
@@ -15,7 +16,7 @@ ops:
     requires:
       shape(start) in ((), (1,)) and shape(limit) in ((), (1,)) and shape(delta) in ((), (1,)):
         each input must be a single number
-    shape: (sequences.range_length(start, limit, delta, Tidx),)
+    shape: (sequences.range_length(axes.single(start), axes.single(limit), axes.single(delta), Tidx),)
     kernel: sequences.arange(start, limit, delta)
     gradient:
       start: Reshape(Sum(grad, 0), shape(start))
@@ -43,7 +44,7 @@ ops:
       rank(start) == 0 and rank(stop) == 0 and rank(num) == 0: all three inputs must be scalars
       num > 0: "`num` must be positive"
     shape: (num,)
-    kernel: sequences.linspace(start, stop, value(num))
+    kernel: sequences.linspace(start, stop, num.item())
     gradient:
       start: Sum(grad * LinSpace(OnesLike(start), ZerosLike(start), num), 0)
       stop: Sum(grad * LinSpace(ZerosLike(stop), OnesLike(stop), num), 0)

@@ -1,5 +1,6 @@
 category: nn
 imports:
+  direct: opwright.kernels.direct
   constants: opwright.kernels.constants
   selection: opwright.kernels.selection
   pieces: opwright.kernels.activations
@@ -62,7 +63,7 @@ ops:
     summary: Clips each element to the range from 0 to 6.
     description: NaN stays NaN. The derivative at both corners is zero.
     attrs: {T: *reals}
-    kernel: features.clip(constants.ZERO[T], constants.SIX[T])
+    kernel: direct.clip(features, constants.ZERO[T], constants.SIX[T])
     gradient:
       features: Relu6Grad(grad, activations)
     examples:
@@ -100,7 +101,7 @@ ops:
     description: It keeps `gradients` where `features` is positive, and scales it by `alpha` elsewhere.
     attrs: *leak
     traits: [elementwise, widen, quiet]
-    kernel: selection.where(features > constants.ZERO[T], gradients, gradients * np.float32(alpha))
+    kernel: selection.where(features > constants.ZERO[T], gradients, gradients * np.array(alpha, float32))
     gradient:
       gradients: LeakyReluGrad(grad, features, alpha)
       features: none

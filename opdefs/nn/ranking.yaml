@@ -71,9 +71,7 @@ ops:
       rank(input) >= 1 and rank(n) == 0: the input needs at least one axis, and n must be a scalar
       0 <= n < shape(input)[-1]: n must be an index into a row
     shape: shape(input)[:-1]
-    kernel: |
-      at = -1 - int(n) if reverse else int(n)
-      np.partition(input, at).take(at, -1)
+    kernel: ranking.nth(input, -1 - int(n) if reverse else int(n))
     gradient:
       input: |
         ties = Cast(input == ExpandDims(values, -1), T)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels import direct
 from opwright.kernels.constants import ONE, ZERO, Constant
 from opwright.kernels.selection import where
 
@@ -36,12 +37,12 @@ def selu_slope(y: Any) -> Any:
 
 
 def softsign(x: Any) -> Any:
-    finite = x.clip(_LEAST[x.dtype], _MOST[x.dtype])
-    return finite / (ONE[x.dtype] + np.abs(finite))
+    finite = direct.clip(x, _LEAST[x.dtype], _MOST[x.dtype])
+    return finite / (ONE[x.dtype] + abs(finite))
 
 
 def leaky_relu(x: Any, alpha: float) -> Any:
-    slope = np.float32(alpha)
+    slope = np.array(alpha, np.float32)
     if not slope:
         return positive_part(x)
-    return np.maximum(x, x * slope) if slope <= 1 else np.minimum(x, x * slope)
+    return np.maximum(x, x * slope) if alpha <= 1 else np.minimum(x, x * slope)

@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels import direct
+
 _COMPLEX64 = np.dtype(np.complex64)
 
 
 def divisor(x: Any, y: Any) -> Any:
     """`y`, once it is known that no integer is divided by zero."""
-    if y.dtype.kind in "iu" and np.count_nonzero(y) < y.size and x.size:
+    if y.dtype.kind in "iu" and direct.count_nonzero(y) < y.size and x.size:
         raise ZeroDivisionError("integer division by zero")
     return y
 
@@ -24,10 +26,6 @@ def divide(x: Any, y: Any) -> Any:
     if kind == "c":
         return _divide_complex(x, y)
     return (x - np.fmod(x, divisor(x, y))) // y
-
-
-def floor_divide(x: Any, y: Any) -> Any:
-    return x // divisor(x, y) if x.dtype.kind in "iu" else np.floor(x / y)
 
 
 def _divide_complex(x: Any, y: Any) -> Any:
@@ -56,9 +54,9 @@ def from_parts(real: Any, imag: Any) -> Any:
     return result
 
 
-def sign(x: Any) -> Any:
+def complex_sign(z: Any) -> Any:
     # The magnitude of a complex number can overflow, or lose its digits among the subnormal numbers.
-    return np.sign(_normalized(x)[0] if x.dtype.kind == "c" else x)
+    return np.sign(_normalized(z)[0])
 
 
 def squared_magnitude(x: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels import direct
 from opwright.kernels.constants import ZERO, Constant
 
 _UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
@@ -13,7 +14,7 @@ _LAST_PLACE = {size: Constant(8 * size - 1) for size in (1, 2, 4, 8)}
 
 
 def places(shift: Any) -> Any:
-    return shift.clip(ZERO[shift.dtype], _LAST_PLACE[shift.itemsize][shift.dtype])
+    return direct.clip(shift, ZERO[shift.dtype], _LAST_PLACE[shift.itemsize][shift.dtype])
 
 
 def unsigned(x: Any) -> Any:

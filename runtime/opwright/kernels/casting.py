@@ -59,5 +59,7 @@ def bitcast_shape(shape: Any, source: DType, target: DType) -> Any:
 
 
 def bitcast(x: Array, target: DType) -> Array:
+    if x.itemsize == target.itemsize:
+        return x.view(target)
     shape = bitcast_shape(x.shape, x.dtype, target)
     return x.ravel().view(target).reshape(shape)

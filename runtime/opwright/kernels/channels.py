@@ -6,18 +6,19 @@ import functools
 from typing import Any
 
 from opwright.core.dtypes import Array
+from opwright.kernels.indices import spreading
 from opwright.kernels.reductions import sum_over
 
 _LARGE = 2**14
 _LONG_RUN = 256
 
 
-def along_channels(vector: Array, x: Array, data_format: str) -> Array:
+def along_channels(vector: Array, x: Array, data_format: str) -> Any:
     """`vector`, shaped to broadcast along the channel axis of `x`."""
     if data_format[1] == "C":
-        return vector.reshape(len(vector), *[1] * (x.ndim - 2))
+        return vector[spreading(x.shape, 1)]
     if x.size < _LARGE or len(vector) >= _LONG_RUN or x.size < 8 * x.shape[-2] * len(vector):
-        return vector
+        return vector[spreading(x.shape, -1)]
     # Repeated for a whole row, it lets NumPy's innermost loop run over more than a few channels.
     return vector[None].repeat(x.shape[-2], 0)
 

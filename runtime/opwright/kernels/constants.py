@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
@@ -20,3 +22,9 @@ class Constant(dict[DType, Array]):
 
 
 ZERO, HALF, ONE, SIX, INFINITY, NAN = map(Constant, (0, 0.5, 1, 6, np.inf, np.nan))
+
+
+@functools.lru_cache(maxsize=256)
+def operands(dtype: DType, *numbers: float) -> list[Array]:
+    """For numbers that follow from attrs and shapes. They are shared: never write to one, nor return it."""
+    return [np.array(number, dtype) for number in numbers]

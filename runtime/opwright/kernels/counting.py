@@ -9,15 +9,20 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
-from opwright.kernels.indices import bounds
+from opwright.kernels import direct
+from opwright.kernels.constants import operands
+from opwright.kernels.indices import bounds, spreading
 from opwright.kernels.masks import anywhere
 from opwright.kernels.segments import total
+
+_COUNTS = np.dtype(np.intp)
 
 
 def bincount(values: Array, size: int, weights: Array, binary: bool = False) -> Any:
     """A row of bins for each row of a matrix, and otherwise one for all the values."""
-    rows = np.arange(len(values))[:, None] if values.ndim == 2 else None
-    return counted(values, rows, (*values.shape[:-1], size), weights, binary)
+    if values.ndim < 2:
+        return counted(values, None, (size,), weights, binary)
+    return counted(values, np.arange(len(values))[spreading(values.shape, 0)], (len(values), size), weights, binary)
 
 
 def counted(values: Array, rows: Array | None, shape: tuple[int, ...], weights: Array, binary: bool) -> Any:
@@ -26,11 +31,11 @@ def counted(values: Array, rows: Array | None, shape: tuple[int, ...], weights: 
     size, (least, greatest) = shape[-1], bounds(values)
     if least < 0:
         raise IndexError(f"values must not be negative, got {least}")
-    bins = (values if rows is None else values + size * rows).ravel()
-    kept = values.ravel() < size if greatest >= size else slice(None)
+    bins = (values if rows is None else rows * np.array(size) + values).ravel()
+    kept = values.ravel() < np.array(size, values.dtype) if greatest >= size else slice(None)
     if weights.size and not binary:
-        return total(weights.ravel()[kept], bins[kept], math.prod(shape)).reshape(shape)
-    counts = np.bincount(bins[kept], None, math.prod(shape)).reshape(shape)
+        return total(weights.ravel()[kept], bins[kept], (math.prod(shape),)).reshape(shape)
+    counts = direct.bincount(bins[kept], None, math.prod(shape)).reshape(shape)
     return counts.astype(bool) if binary else counts
 
 
@@ -38,14 +43,14 @@ def histogram(values: Array, value_range: Array, nbins: int) -> Any:
     low, high = value_range.tolist()
     if not -math.inf < low < high < math.inf:
         raise ValueError(f"the range must be finite and rise, got {low} to {high}")
-    check_size((nbins,), np.dtype(np.intp))
+    check_size((nbins,), _COUNTS)
     if values.dtype.kind == "i" and max(-low, high) > 2**53:  # as floats, close neighbours would be one number
         values = np.maximum(values, low).astype(np.uint64) - np.uint64(low % 2**64)
         low, high = 0, high - low
     places = values.ravel().astype(np.float64)
-    places -= float(low)
-    places /= high / nbins - low / nbins
+    places -= np.array(float(low))
+    places /= np.array(high / nbins - low / nbins)
     if anywhere(np.isnan(places)):
         raise ValueError("NaN belongs in no bin")
-    places.clip(0.0, nbins - 1.0, places)
-    return np.bincount(places.astype(np.intp), None, nbins)
+    direct.clip(places, *operands(places.dtype, 0, nbins - 1), places)
+    return direct.bincount(places.astype(_COUNTS), None, nbins)

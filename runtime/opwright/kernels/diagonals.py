@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
-import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, flat, maximum, merge, minimum
+from opwright.core.shapes import Unknown, check_size, flat, maximum, merge, minimum
+from opwright.kernels import direct
 from opwright.kernels.filling import checked_zeros, fill, zeros
 from opwright.kernels.shaping import remembered
 
@@ -64,67 +65,90 @@ def with_diagonals(shape: Any, diagonals: Any, k: Any) -> Any:
         raise ValueError(f"`diagonal` must have shape {wanted}, got {diagonals}") from None
 
 
-_packed_shape = remembered(packed_shape)
-_matrix_shape = remembered(matrix_shape)
-_with_diagonals = remembered(with_diagonals)
+class _Layout(NamedTuple):
+    """Matrices, and some of their diagonals in packed form."""
+
+    shape: tuple[int, ...]
+    packed: tuple[int, ...]
+    flattened: tuple[int, ...]
+    """The shape with each matrix as one row."""
+    line: tuple[Any, slice] | None
+    """The index into that of a single diagonal."""
+    locate: Callable[[], tuple[Array, ...]]
+    """For a band, what `_locate` gives."""
 
 
-def _locate(rows: int, columns: int, low: int, high: int, longest: int, align: str) -> tuple[Any, Any]:
-    """Where the band's elements lie in a flattened matrix, and where in its flattened packed form."""
-    if low == high:
-        start = max(low, -low * columns)
-        return slice(start, start + longest * (columns + 1), columns + 1), None
+def _lay_out(shape: tuple[int, ...], packed: tuple[int, ...], k: Any, align: str) -> _Layout:
+    (*batch, rows, columns), (low, high), longest = shape, _band(k), packed[-1]
+    start = max(low, -low * columns)
+    line = (..., slice(start, start + longest * (columns + 1), columns + 1)) if low == high else None
+    locate = _located if (high - low) * longest <= _LARGEST_REMEMBERED_BAND else _locate
+    band = functools.partial(locate, rows, columns, low, high, longest, align)
+    return _Layout(shape, packed, (*batch, rows * columns), line, band)
+
+
+@remembered
+def _around(packed: tuple[int, ...], k: Any, rows: int, columns: int, align: str) -> _Layout:
+    return _lay_out(matrix_shape(packed, k, rows, columns), packed, k, align)
+
+
+@remembered
+def _within(shape: tuple[int, ...], k: Any, align: str, packed: tuple[int, ...] | None = None) -> _Layout:
+    if packed is not None:
+        with_diagonals(shape, packed, k)
+    return _lay_out(shape, packed_shape(shape, k), k, align)
+
+
+def _locate(rows: int, columns: int, low: int, high: int, longest: int, align: str) -> tuple[Array, ...]:
+    """Per packed element, its place in a flattened matrix and whether it is padding; and the slots that are not."""
     k = np.arange(high, low - 1, -1)[:, None]
     lengths = np.minimum(rows + np.minimum(k, 0), columns - np.maximum(k, 0))
     to_the_right = np.where(k > 0, align.startswith("RIGHT"), align.endswith("RIGHT"))
     steps = np.arange(longest) - to_the_right * (longest - lengths)
-    inside = (steps >= 0) & (steps < lengths)
-    return (np.maximum(k, -k * columns) + steps * (columns + 1))[inside], np.flatnonzero(inside)
+    is_padding = (steps < 0) | (steps >= lengths)
+    return np.maximum(k, -k * columns) + steps * (columns + 1), is_padding, np.flatnonzero(~is_padding)
 
 
 _located = functools.lru_cache(maxsize=32)(_locate)
 
 
-def _places(matrices: tuple[int, ...], k: Any, longest: int, align: str) -> tuple[Any, Any]:
-    low, high = (k, k) if type(k) is int else (k[0], k[-1])
-    locate = _located if (high - low) * longest <= _LARGEST_REMEMBERED_BAND else _locate
-    return locate(matrices[-2], matrices[-1], low, high, longest, align)
-
-
-def _write(matrices: Array, diagonals: Array, k: Any, align: str) -> Array:
-    if matrices.size:
-        places, slots = _places(matrices.shape, k, diagonals.shape[-1], align)
-        count = math.prod(matrices.shape[:-2])
-        packed = diagonals.reshape(count, -1)
-        matrices.reshape(count, -1)[:, places] = packed if slots is None else packed.take(slots, 1)
+def _write(matrices: Array, diagonals: Array, layout: _Layout) -> Array:
+    if matrices.size and layout.line:
+        matrices.reshape(layout.flattened)[layout.line] = diagonals
+    elif matrices.size:
+        places, _, slots = layout.locate()
+        rows = matrices.reshape(-1, layout.flattened[-1])
+        rows[:, places.ravel()[slots]] = diagonals.reshape(len(rows), -1).take(slots, 1)
     return matrices
 
 
 def build(diagonals: Array, k: Any, rows: int, columns: int, padding: Array | None, align: str) -> Array:
-    shape = _matrix_shape(diagonals.shape, k, rows, columns)
-    matrices = checked_zeros(shape, diagonals.dtype) if padding is None else fill(shape, padding)
-    return _write(matrices, diagonals, k, align)
+    layout = _around(diagonals.shape, k, rows, columns, align)
+    matrices = checked_zeros(layout.shape, diagonals.dtype) if padding is None else fill(layout.shape, padding)
+    return _write(matrices, diagonals, layout)
 
 
 def replace(matrices: Array, diagonals: Array, k: Any, align: str) -> Array:
-    _with_diagonals(matrices.shape, diagonals.shape, k)
-    return _write(matrices.copy(), diagonals, k, align)
+    layout = _within(matrices.shape, k, align, diagonals.shape)
+    return _write(matrices.copy(), diagonals, layout)
 
 
 def extract(matrices: Array, k: Any, padding: Array, align: str) -> Array:
-    shape = _packed_shape(matrices.shape, k)
-    if len(shape) < matrices.ndim:
-        return matrices.diagonal(flat(k)[0], -2, -1).copy()
-    result = fill(shape, padding)
-    if result.size:
-        places, slots = _places(matrices.shape, k, shape[-1], align)
-        count = math.prod(shape[:-2])
-        result.reshape(count, -1)[:, slots] = matrices.reshape(count, -1).take(places, 1)
+    layout = _within(matrices.shape, k, align)
+    if layout.line:
+        return matrices.diagonal(k if type(k) is int else k[0], -2, -1).copy()
+    if not matrices.size:
+        return fill(layout.packed, padding)
+    check_size(layout.packed, matrices.dtype)
+    places, is_padding, _ = layout.locate()
+    result = matrices.reshape(layout.flattened).take(places, -1, None, "clip")
+    direct.copyto(result, padding, where=is_padding)
     return result
 
 
 @remembered
-def _band_mask(rows: int, columns: int, below: int, above: int) -> Array:
+def _band_mask(shape: tuple[int, ...], below: int, above: int) -> Array:
+    rows, columns = shape[-2:]
     # Each row is the one above it moved along by one, so all are views of one line.
     line = np.zeros(rows + columns, bool)
     line[0 if below < 0 else max(rows - below, 0) : None if above < 0 else rows + above + 1] = True
@@ -134,7 +158,6 @@ def _band_mask(rows: int, columns: int, below: int, above: int) -> Array:
 def band_part(matrices: Array, below: int, above: int) -> Array:
     if not matrices.size:
         return matrices
-    rows, columns = matrices.shape[-2:]
     result = zeros(matrices.shape, matrices.dtype)
-    np.copyto(result, matrices, where=_band_mask(rows, columns, below, above))
+    direct.copyto(result, matrices, where=_band_mask(matrices.shape, below, above))
     return result

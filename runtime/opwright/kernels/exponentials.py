@@ -9,17 +9,13 @@ import numpy as np
 from opwright.kernels.constants import ONE
 
 
-def log1p(x: Any) -> Any:
-    if x.dtype.kind != "c":
-        return np.log1p(x)
+def complex_log1p(x: Any) -> Any:
     from scipy import special
 
     return special.log1p(x)
 
 
-def expm1(x: Any) -> Any:
-    if x.dtype.kind != "c":
-        return np.expm1(x)
+def complex_expm1(x: Any) -> Any:
     # Far from zero nothing cancels, and `exp` alone copes with a modulus that overflows when neither part does.
     is_large = x.real > 1
     return np.where(is_large, np.exp(x) - 1, np.expm1(np.where(is_large, 0, x)))

@@ -7,14 +7,16 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels.constants import HALF
+from opwright.kernels.indices import spreading
 from opwright.kernels.masks import anywhere
-from opwright.kernels.quantization import clipped, round_half_up
+from opwright.kernels.quantization import clipped, masked, round_half_up
 
 _LONG_ROW = 2**12
 _MOST_REMEMBERED_CHANNELS = 2**10
@@ -51,48 +53,57 @@ def _remembered(low: bytes, high: bytes, shape: tuple[int, ...], num_bits: int, 
 
 def _levels(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
     """A trained model asks for the same few on every run."""
-    low, high = np.asarray(low, np.float32), np.asarray(high, np.float32)
+    if type(low) is not np.ndarray:
+        low, high = np.array(low, np.float32), np.array(high, np.float32)
     if low.size > _MOST_REMEMBERED_CHANNELS:
         return _nudged(low, high, num_bits, narrow_range)
     return _remembered(low.tobytes(), high.tobytes(), low.shape, num_bits, narrow_range)
 
 
 def quantize(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool, divide: bool = False) -> Array:
-    levels = _levels(low, high, num_bits, narrow_range)
+    levels: Sequence[Any] = _levels(low, high, num_bits, narrow_range)[:-1]
     rows = x
-    if x.size > _LONG_ROW and np.ndim(low):  # NumPy is slow along a few channels, so several pixels make one row
+    if levels[0].ndim and x.size > _LONG_ROW:  # NumPy is slow along a few channels, so several pixels make one row
         repeats = math.gcd(x.size // len(low), 1 << (_LONG_ROW // len(low)).bit_length())
-        rows, levels = x.reshape(-1, repeats * len(low)), _Levels(*(np.tile(part, repeats) for part in levels))
-    result = clipped(rows, levels.low, levels.high)
-    result -= levels.low
-    if divide and levels.step:
-        result /= levels.step
+        rows, levels = x.reshape(-1, repeats * len(low)), [np.tile(part, repeats) for part in levels]
+    elif levels[0].ndim:
+        channels = spreading(x.shape, -1)
+        levels = [part[channels] for part in levels]
+    least, most, step, per_unit, below_zero = levels
+    result = clipped(rows, least, most)
+    result -= least
+    if divide and step:
+        result /= step
     else:
-        result *= levels.per_unit
-    result -= levels.below_zero
+        result *= per_unit
+    result -= below_zero
     result += HALF[x.dtype]
     np.floor(result, result)
-    result *= levels.step
-    return result.reshape(x.shape)
+    result *= step
+    return result if rows is x else result.reshape(x.shape)
 
 
-def _limits(low: Any, high: Any, num_bits: int, narrow_range: bool) -> tuple[Any, Any]:
+def _limits(x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool) -> tuple[Any, Any]:
     """The ends between which the gradient passes."""
-    levels = _levels(low, high, num_bits, narrow_range)
-    if not anywhere(levels.is_unset):
-        return levels.low, levels.high
-    return np.where(levels.is_unset, -np.inf, levels.low), np.where(levels.is_unset, np.inf, levels.high)
+    least, most, _, _, _, is_unset = _levels(low, high, num_bits, narrow_range)
+    if anywhere(is_unset):
+        least, most = np.where(is_unset, -np.inf, least), np.where(is_unset, np.inf, most)
+    if not least.ndim:
+        return least, most
+    channels = spreading(x.shape, -1)
+    return least[channels], most[channels]
 
 
 def passed(gradients: Array, x: Array, low: Any, high: Any, num_bits: int, narrow_range: bool) -> Any:
-    low, high = _limits(low, high, num_bits, narrow_range)
-    return gradients * ((x >= low) & (x <= high))
+    least, most = _limits(x, low, high, num_bits, narrow_range)
+    return masked(gradients, (x >= least) & (x <= most))
 
 
 def routed(
     gradients: Array, x: Array, low: Array, high: Array, num_bits: int, narrow_range: bool
 ) -> tuple[Any, Any, Any]:
     axes = tuple(range(x.ndim - low.ndim))
-    least, most = _limits(low, high, num_bits, narrow_range)
-    of_low, of_high = (np.add.reduce(gradients * beyond, axes, np.float64) for beyond in (x < least, x > most))
-    return gradients * ((x >= least) & (x <= most)), of_low.astype(x.dtype), of_high.astype(x.dtype)
+    least, most = _limits(x, low, high, num_bits, narrow_range)
+    of_low = np.add.reduce(masked(gradients, x < least), axes, np.float64)
+    of_high = np.add.reduce(masked(gradients, x > most), axes, np.float64)
+    return masked(gradients, (x >= least) & (x <= most)), np.asarray(of_low, x.dtype), np.asarray(of_high, x.dtype)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from opwright.core.dtypes import STRING, Array, DType
 from opwright.core.shapes import check_size
 from opwright.core.values import Handle
-from opwright.kernels.indices import numbered
+from opwright.kernels import direct
 
 _QUICKER_TO_COMPARE = 2048
 
@@ -36,16 +37,24 @@ def fill(shape: tuple[int, ...], value: Array) -> Array:
     return result
 
 
+@functools.lru_cache(maxsize=64)
+def _grid(before: tuple[int, ...], depth: int, after: tuple[int, ...]) -> list[Array]:
+    """For each element of a small result, which of the indices it is for, and which class."""
+    outer, classes, inner = np.indices((math.prod(before), depth, math.prod(after))).reshape(3, -1)
+    return [outer * math.prod(after) + inner, classes]
+
+
 def one_hot(indices: Array, depth: int, on_value: Array, off_value: Array, axis: int) -> Array:
     at = axis % (indices.ndim + 1)
     before, after = indices.shape[:at], indices.shape[at:]
     result = fill((*before, depth, *after), off_value)
     if not result.size:
         return result
-    if result.size <= _QUICKER_TO_COMPARE:
-        result[indices.reshape((*before, 1, *after)) == numbered((depth,) + (1,) * len(after))] = on_value
-        return result
     classes = indices.ravel().astype(np.intp, copy=False)
+    if result.size <= _QUICKER_TO_COMPARE:
+        sources, candidates = _grid(before, depth, after)
+        direct.putmask(result, classes[sources] == candidates, on_value)
+        return result
     (hot,) = ((classes >= 0) & (classes < depth)).nonzero()
     inner = math.prod(after)
     result.reshape(-1, depth, inner)[hot // inner, classes[hot], hot % inner] = on_value

@@ -58,15 +58,21 @@ def gather(params: Array, indices: Array, axis: int = 0, batch_dims: int = 0) ->
     return np.asarray(params[(*grid, spread)])
 
 
+@remembered
+def _slices(params: tuple[int, ...], indices: tuple[int, ...], dtype: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The shapes of the result, and of `params` with the axes that are indexed as one."""
+    leading, each = params[: indices[-1]], params[indices[-1] :]
+    check_size(indices[:-1] + each, dtype)
+    return indices[:-1] + each, (math.prod(leading), *each)
+
+
 def gather_nd(params: Array, indices: Array, bad_indices_policy: str = "") -> Array:
-    depth = indices.shape[-1]
-    leading, each = params.shape[:depth], params.shape[depth:]
-    check_size(indices.shape[:-1] + each, params.dtype)
+    shape, merged = _slices(params.shape, indices.shape, params.dtype)
     if bad_indices_policy == "IGNORE":
-        result, good = zeros(indices.shape[:-1] + each, params.dtype), in_bounds(indices, leading)
+        result, good = zeros(shape, params.dtype), in_bounds(indices, params.shape)
         result[good] = gather_nd(params, indices[good])
         return result
     rows = row_numbers(indices, params.shape)
-    if depth and not params.flags.c_contiguous:
+    if not params.flags.c_contiguous and (depth := indices.shape[-1]):
         return params[tuple(indices[..., axis] for axis in range(depth))]
-    return params.reshape((math.prod(leading), *each)).take(rows, 0)
+    return params.reshape(merged).take(rows, 0)

@@ -5,15 +5,17 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels import direct
 from opwright.kernels.masks import anywhere
 
 _FEW = 64
 _VERY_FEW = 12
+_QUICKER_TO_SPREAD = 256
 
 
 def bounds(indices: Array) -> tuple[int, int]:
@@ -46,6 +48,18 @@ def numbered(shape: tuple[int, ...]) -> Array:
     return np.arange(math.prod(shape)).reshape(shape)
 
 
+@functools.lru_cache(maxsize=512)
+def spreading(shape: tuple[int, ...], axis: int) -> Any:
+    """The index that makes a vector lie along one axis of an array of this shape, for arithmetic with it.
+
+    For a small array it gives a copy of the whole shape, which takes a fraction of the time that broadcasting would.
+    """
+    index = (slice(None), *[None] * len(shape[axis:][1:]))
+    if 0 < math.prod(shape) <= _QUICKER_TO_SPREAD:
+        return np.arange(shape[axis])[index] + np.zeros(shape, np.intp)
+    return index
+
+
 def in_bounds(indices: Array, shape: tuple[int, ...]) -> Array:
     """Which of the coordinate vectors along the last axis of `indices` lie within the leading axes of `shape`."""
     limits = np.array(shape[: indices.shape[-1]], np.int64)
@@ -62,7 +76,7 @@ def row_numbers(indices: Array, shape: tuple[int, ...]) -> Array:
         if least >= 0 and greatest < shape[0]:
             return indices[..., 0]
     try:
-        return np.asarray(np.ravel_multi_index([indices[..., axis] for axis in range(depth)], shape[:depth]))
+        return np.asarray(direct.ravel_multi_index([indices[..., axis] for axis in range(depth)], shape[:depth]))
     except ValueError:
         _refuse("indices", indices, ~in_bounds(indices, shape), f"is outside an array of shape {shape}")
 
@@ -70,7 +84,7 @@ def row_numbers(indices: Array, shape: tuple[int, ...]) -> Array:
 def coordinates(positions: Array, shape: Sequence[int]) -> Array:
     """The inverse of `row_numbers`, with the coordinates along a new first axis. NumPy's own is slow on many."""
     if 0 < positions.size <= _FEW and shape and math.prod(shape) < 2**63:
-        return np.array(np.unravel_index(positions, shape), positions.dtype)
+        return np.array(direct.unravel_index(positions, shape), positions.dtype)
     result = np.empty((len(shape), *positions.shape), positions.dtype)
     for axis in range(len(shape) - 1, 0, -1):
         outer = positions // (shape[axis] or 1)
@@ -85,6 +99,8 @@ def unravel(indices: Array, dims: list[int]) -> Array:
 
 
 def nonzero_coordinates(condition: Array) -> Array:
+    if condition.size <= _FEW:
+        return np.array(condition.nonzero()).T
     return coordinates(condition.astype(bool, copy=False).ravel().nonzero()[0], condition.shape).T
 
 

@@ -10,10 +10,9 @@ import numpy as np
 
 from opwright.core.dtypes import STRING, Array
 from opwright.core.shapes import Unknown, merge
-from opwright.kernels.axes import from_front, inserted, resized
-from opwright.kernels.shaping import remembered
-
-_inserted = remembered(inserted)
+from opwright.kernels import direct
+from opwright.kernels.axes import from_front, resized
+from opwright.kernels.shaping import remembered, with_new_axis
 
 
 def pack(values: list[Array], axis: int) -> Array:
@@ -23,8 +22,10 @@ def pack(values: list[Array], axis: int) -> Array:
             raise ValueError(f"the arrays must have one shape, got {first.shape} and {item.shape}")
     if axis == 0 and first.dtype != STRING:
         return np.array(values)
-    shape = _inserted(first.shape, axis, 1)
-    return np.concatenate([item.reshape(shape) for item in values], axis)
+    shape, at = with_new_axis(first.shape, axis, len(values)), axis % (first.ndim + 1)
+    if at == first.ndim:
+        return direct.concatenate([item[..., None] for item in values], at)
+    return direct.concatenate(values, at).reshape(shape)
 
 
 def unpack(value: Array, axis: int) -> list[Array]:
@@ -37,7 +38,7 @@ def unpack(value: Array, axis: int) -> list[Array]:
 def concatenate(values: list[Array], axis: int) -> Array:
     if axis < -values[0].ndim:  # NumPy takes the least int32 to mean "flatten"
         from_front(axis, values[0].ndim)
-    return np.concatenate(values, axis)
+    return direct.concatenate(values, axis)
 
 
 def concatenated(shapes: Sequence[Any], axis: Any) -> Any:

@@ -62,10 +62,10 @@ def mixed_product(x: Array, y: Array, dtype: DType, adj_x: bool, adj_y: bool) ->
     return batch_product(x.astype(wide, copy=False), y.astype(wide, copy=False), adj_x, adj_y)
 
 
-_NEXT, _PREVIOUS = np.array([1, 2, 0]), np.array([2, 0, 1])
+_NEXT = np.array([1, 2, 0])
 
 
 def cross(a: Array, b: Array) -> Any:
     if a.size > _WORTH_REARRANGING:
         return np.cross(a, b)
-    return a.take(_NEXT, -1) * b.take(_PREVIOUS, -1) - a.take(_PREVIOUS, -1) * b.take(_NEXT, -1)
+    return (a * b.take(_NEXT, -1) - a.take(_NEXT, -1) * b).take(_NEXT, -1)

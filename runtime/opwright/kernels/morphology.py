@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,7 @@ from opwright.kernels.windows import Patch, Windows, check_output, fill_by_parts
 _UNFOLDED = 2**18
 
 
+@functools.lru_cache(maxsize=512)
 def _windows(shape: Any, filter_shape: Any, strides: Any, rates: Any, padding: str) -> Windows:
     return lay_out(shape, (filter_shape[0], filter_shape[1]), strides, padding, "NHWC", rates)
 
@@ -40,7 +42,8 @@ def _over_taps(reduce: Callable[[Array, Any], Array], x: Array, filter: Array, w
 def dilate(x: Array, filter: Array, *settings: Any) -> Any:
     windows = _windows(x.shape, filter.shape, *settings)
     if few := pooling.candidates(windows):
-        return np.maximum.reduce(x.take(few.elements) + filter.take(few.weights), -1)
+        sums = x.ravel()[few.elements] + filter.ravel()[few.weights]
+        return np.maximum.reduceat(sums.ravel(), few.starts.ravel(), 0, x.dtype).reshape(few.starts.shape)
     return _over_taps(lambda sums, _: np.maximum.reduce(sums, 0), x, filter, windows, x.dtype)
 
 
@@ -49,8 +52,8 @@ def _routes(x: Array, filter: Array, grad: Array, settings: tuple[Any, ...], to_
     windows = _windows(x.shape, filter.shape, *settings)
     check_output(windows, grad.shape, windows.channels, "out_backprop")
     if few := pooling.candidates(windows):
-        best = few.best(x.take(few.elements) + filter.take(few.weights))
-        return grad, (few.weights if to_filter else few.elements).take(best)
+        best = few.best(x.ravel()[few.elements] + filter.ravel()[few.weights])
+        return grad, (few.weights if to_filter else few.elements).ravel()[best]
     taps = _over_taps(pooling.first_greatest, x, filter, windows, np.intp)
     places = taps * windows.channels + np.arange(windows.channels) if to_filter else pooling.elements_at(taps, windows)
     found = taps < windows.area  # a window may hold only padding

@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-import itertools
 from typing import Any
 
 import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, merge
+from opwright.kernels import direct
 from opwright.kernels.filling import checked_zeros
 from opwright.kernels.indices import bounds, check_indices
 from opwright.kernels.scattering import scatter_rows
 
 _QUICKER_BY_MASKS = 4
+_QUICKER_TO_SORT = 128
 
 
 def partition(data: Array, partitions: Array, count: int) -> list[Array]:
     check_indices(partitions, count, "partitions")
     labels = partitions.ravel()
     slices = data.reshape(labels.shape + data.shape[partitions.ndim :])
-    if count <= _QUICKER_BY_MASKS:
+    if count <= _QUICKER_BY_MASKS and len(labels) > _QUICKER_TO_SORT:
         return [slices.compress(labels == label, 0) for label in range(count)]
-    grouped = slices.take(labels.astype(np.min_scalar_type(count)).argsort(kind="stable"), 0)  # a radix sort
-    ends = np.bincount(labels, minlength=count).cumsum().tolist()
-    return [grouped[start:stop] for start, stop in itertools.pairwise([0, *ends])]
+    keys = labels.astype(np.min_scalar_type(count)) if len(labels) > _QUICKER_TO_SORT else labels  # for a radix sort
+    grouped, start = slices.take(keys.argsort(0, "stable"), 0), 0
+    return [grouped[start : (start := start + size)] for size in direct.bincount(labels, None, count).tolist()]
 
 
 def slice_shape(indices: list[Any], data: list[Any]) -> Any:

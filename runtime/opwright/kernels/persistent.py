@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ class PersistentArray(NamedTuple):
         while len(items) > _WIDTH:
             items = [(items[at : at + _WIDTH] + _VACANT)[:_WIDTH] for at in range(0, len(items), _WIDTH)]
             shift += _BITS
-        return PersistentArray((items + _VACANT)[:_WIDTH] if items else None, shift)
+        return _from_pair((items + _VACANT[len(items) :] if items else None, shift))
 
     def get(self, index: int) -> Any:
         node, shift = self
@@ -40,25 +41,28 @@ class PersistentArray(NamedTuple):
 
     def first(self, count: int) -> list[Any]:
         """The items below `count`."""
-        nodes = self.root or []
-        for shift in range(self.shift - _BITS, -1, -_BITS):
+        nodes, shift = self.root or [], self.shift
+        while shift:
+            shift -= _BITS
             nodes = [child for node in nodes for child in node or _VACANT][: (count >> shift) + 1]
         return nodes[:count] + [None] * (count - len(nodes))
 
     def with_item(self, index: int, item: Any) -> PersistentArray:
         root, top = self._reaching(index)
         root = node = (root or _VACANT).copy()
-        for shift in range(top, 0, -_BITS):
+        shift = top
+        while shift:
             place = index >> shift & _MASK
             node[place] = node = (node[place] or _VACANT).copy()
+            shift -= _BITS
         node[index & _MASK] = item
-        return PersistentArray(root, top)
+        return _from_pair((root, top))
 
     def truncated(self, count: int) -> PersistentArray:
         """Without the items from `count` on."""
         if self.root is None or count >> self.shift > _MASK:
             return self
-        return PersistentArray(_truncated(self.root, self.shift, count), self.shift)
+        return _from_pair((_truncated(self.root, self.shift, count), self.shift))
 
     def merged(self, other: PersistentArray, combine: Callable[[Any, Any], Any]) -> PersistentArray:
         """The items of both, combined where both are set. It takes time in proportion to the sparser one."""
@@ -71,11 +75,16 @@ class PersistentArray(NamedTuple):
         return PersistentArray(self.root and [self.root, *_VACANT[1:]], self.shift + _BITS)._reaching(index)
 
 
+_from_pair = functools.partial(tuple.__new__, PersistentArray)
+"""A named tuple's own constructor is written in Python, and takes twice as long."""
+
+
 def _truncated(node: Any, shift: int, count: int) -> Any:
-    if node is None or shift < 0:
-        return None
     place = count >> shift & _MASK
-    return [*node[:place], _truncated(node[place], shift - _BITS, count), *_VACANT[place + 1 :]]
+    kept = node[:place] + _VACANT[place:]
+    if shift and node[place]:
+        kept[place] = _truncated(node[place], shift - _BITS, count)
+    return kept
 
 
 def _merged(first: Any, second: Any, shift: int, combine: Callable[[Any, Any], Any]) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import Unknown, check_size, merge
-from opwright.kernels.indices import check_indices
+from opwright.kernels.indices import check_indices, spreading
 from opwright.kernels.masks import anywhere
 from opwright.kernels.reductions import extremes, longest_indexable
 from opwright.kernels.windows import (
@@ -21,11 +21,9 @@ from opwright.kernels.windows import (
     Patch,
     Span,
     Windows,
-    added_back,
     check_output,
     fill_by_parts,
     lay_out,
-    looked_up,
     parts,
     ranked,
     scattered,
@@ -142,11 +140,32 @@ def candidates(windows: Windows) -> Candidates | None:
     return Candidates(elements.copy(), weights.copy(), np.arange(0, taps.size, windows.area).reshape(taps.shape[:-1]))
 
 
+class Runs(NamedTuple):
+    """What the windows read, padding aside, one after another in the order of the output."""
+
+    elements: Array
+    """Flat indices into the input."""
+    outputs: Array
+    """For each of those, the flat index of its window's result."""
+    starts: Array
+    shape: tuple[int, ...]
+    """Of the output, with its channels last."""
+
+
+@functools.lru_cache(maxsize=128)
+def runs(windows: Windows) -> Runs | None:
+    """None unless the windows have `candidates`."""
+    if windows.table is None or not candidates(windows):
+        return None
+    table = windows.table.mT.reshape(-1, windows.area)
+    outputs, taps = np.nonzero(table >= 0)
+    shape = (windows.batch, *windows.counts, windows.channels)
+    return Runs(table[outputs, taps], outputs.copy(), outputs.searchsorted(np.arange(len(table))), shape)
+
+
 def _pool(ufunc: np.ufunc, identity: Any, x: Array, windows: Windows) -> Any:
-    if ufunc is np.add and windows.table is not None:
-        return ufunc.reduce(looked_up(x, windows.table), -2)
-    if few := candidates(windows):
-        return ufunc.reduce(x.take(few.elements), -1)
+    if few := runs(windows):
+        return ufunc.reduceat(x.ravel()[few.elements], few.starts, 0, x.dtype).reshape(few.shape)
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         moving = [(axis, s) for axis, s in enumerate(patch.spans, 1) if s.taps > 1 or s.windows != s.size]
@@ -164,16 +183,28 @@ def _most_positions(windows: Windows) -> int:
     return _READ // max(1, windows.channels * math.prod(min(span.stride, span.taps) for span in windows.spans))
 
 
-def max_pool(x: Array, *settings: Any) -> Array:
+@functools.lru_cache(maxsize=512)
+def _max_windows(shape: Any, settings: tuple[Any, ...], *results: Any) -> Windows | None:
+    """None if they span channels. `results` are the shapes of `orig_output` and `grad`, which are checked."""
     if _spans_channels(settings[0], settings[3]):
+        return None
+    windows = _windows(shape, *settings)
+    for result, name in zip(results, ("orig_output", "grad"), strict=False):
+        check_output(windows, result, windows.channels, name)
+    return windows
+
+
+def max_pool(x: Array, *settings: Any) -> Array:
+    if not (windows := _max_windows(x.shape, settings)):
         return max_pool(x[..., None], *_across_channels(x.shape, *settings))[..., 0]
-    windows = _windows(x.shape, *settings)
     return windows.restored(_pool(np.maximum, extremes(x.dtype)[0], windows.channels_last(x), windows))
 
 
 @functools.lru_cache(maxsize=16)
 def _populations(windows: Windows, dtype: np.dtype[Any]) -> Array:
     """How many elements each window holds, padding aside; it broadcasts against the output."""
+    if few := runs(windows):
+        return np.bincount(few.outputs).astype(dtype).reshape(few.shape)
     populations = np.ones((), np.int64)
     for span in windows.spans:
         starts = np.arange(span.windows) * span.stride - span.before
@@ -190,7 +221,7 @@ def _sums(x: Array, windows: Windows) -> Any:
 def average_pool(x: Array, *settings: Any) -> Array:
     windows = _windows(x.shape, *settings)
     x = windows.channels_last(x)
-    if max(windows.taps) > _LONG_WINDOW:
+    if windows.area > _LONG_WINDOW and max(windows.taps) > _LONG_WINDOW:
         x = x.astype(np.float64)
     populations = _populations(windows, x.dtype)
     try:
@@ -208,8 +239,8 @@ def average_pool_grad(shape: tuple[int, ...], grad: Array, *settings: Any) -> Ar
     if not grad.size:
         return windows.restored(windows.new_input(windows.channels, grad.dtype))
     shares = windows.channels_last(grad) / _populations(windows, grad.dtype)
-    if windows.table is not None:
-        return windows.restored(added_back(shares.repeat(windows.area, -2), windows.table, windows.input_shape))
+    if few := runs(windows):
+        return windows.restored(scattered(shares.ravel()[few.outputs], few.elements, windows.input_shape))
     result = windows.new_input(windows.channels, grad.dtype)
     for source, target, patch in parts(windows, _most_positions(windows)):
         _spread(shares[target], patch, result[source])
@@ -287,7 +318,7 @@ def elements_at(taps: Array, windows: Windows) -> Array:
 def _winners(x: Array, windows: Windows) -> Any:
     """The flat index into `x` of each window's first maximum."""
     if few := candidates(windows):
-        return few.elements.take(few.best(x.take(few.elements)))
+        return few.elements.ravel()[few.best(x.ravel()[few.elements])]
 
     def fill(x: Array, patch: Patch, out: Array) -> None:
         out[...] = first_greatest(by_tap(x, patch, extremes(x.dtype)[0]), eligible_taps(patch)).reshape(out.shape)
@@ -301,34 +332,32 @@ def _winners(x: Array, windows: Windows) -> Any:
 
 
 def max_pool_grad(x: Array, pooled: Array, grad: Array, *settings: Any) -> Array:
-    if _spans_channels(settings[0], settings[3]):
+    if not (windows := _max_windows(x.shape, settings, pooled.shape, grad.shape)):
         return max_pool_grad(*(a[..., None] for a in (x, pooled, grad)), *_across_channels(x.shape, *settings))[..., 0]
-    windows = _windows(x.shape, *settings)
-    check_output(windows, pooled.shape, windows.channels, "orig_output")
-    check_output(windows, grad.shape, windows.channels, "grad")
     x = windows.channels_last(x)
     return windows.restored(scattered(windows.channels_last(grad), _winners(x, windows), x.shape))
 
 
 def max_pool_grad_grad(x: Array, pooled: Array, grad: Array, *settings: Any) -> Array:
-    if _spans_channels(settings[0], settings[3]):
+    if not (windows := _max_windows(x.shape, settings, pooled.shape)):
         lifted = (a[..., None] for a in (x, pooled, grad))
         return max_pool_grad_grad(*lifted, *_across_channels(x.shape, *settings))[..., 0]
-    windows = _windows(x.shape, *settings)
-    check_output(windows, pooled.shape, windows.channels, "orig_output")
     return windows.restored(windows.channels_last(grad).take(_winners(windows.channels_last(x), windows)))
 
 
-def _image_starts(x: Array) -> Array:
-    size = math.prod(x.shape[1:]) or 1
-    return np.arange(0, len(x) * size, size).reshape(-1, 1, 1, 1)
+@functools.lru_cache(maxsize=16)
+def _image_starts(windows: Windows) -> Any:
+    """In flat input indices; it broadcasts against the output."""
+    starts = np.arange(windows.batch) * math.prod(windows.input_shape[1:])
+    return starts[spreading(windows.output_shape(windows.channels), 0)]
 
 
 def max_pool_with_argmax(x: Array, index_type: Any, with_batch: bool, *settings: Any) -> tuple[Array, Array]:
     if (x.size if with_batch else math.prod(x.shape[1:])) > longest_indexable(index_type):
         raise ValueError(f"indices into an input of shape {x.shape} do not fit in {index_type}")
-    winners = _winners(x, _windows(x.shape, *settings))
-    return x.take(winners), winners if with_batch else winners - _image_starts(x)
+    windows = _windows(x.shape, *settings)
+    winners = _winners(x, windows)
+    return x.take(winners), winners if with_batch else winners - _image_starts(windows)
 
 
 def max_pool_grad_with_argmax(x: Array, grad: Array, argmax: Array, with_batch: bool, *settings: Any) -> Array:
@@ -337,4 +366,4 @@ def max_pool_grad_with_argmax(x: Array, grad: Array, argmax: Array, with_batch: 
     check_output(windows, argmax.shape, windows.channels, "argmax")
     limit = x.size if with_batch else math.prod(x.shape[1:])
     check_indices(argmax, limit, "argmax")
-    return scattered(grad, argmax if with_batch else argmax + _image_starts(x), x.shape)
+    return scattered(grad, argmax if with_batch else argmax + _image_starts(windows), x.shape)

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits
+from opwright.kernels import direct
 from opwright.kernels.amending import amended
-from opwright.kernels.constants import HALF
+from opwright.kernels.constants import HALF, operands
 from opwright.kernels.masks import everywhere
 from opwright.kernels.reductions import extremes
 
@@ -20,13 +21,13 @@ _ZERO, _ONE = np.float32(0), np.float32(1)
 
 def _along(bound: Array, x: Array, axis: int) -> Any:
     """One end of a range, shaped to broadcast against `x`. An axis of -1 means one range for all of it."""
-    return bound.flat[0] if axis == -1 else bound.reshape(-1, *[1] * (x.ndim - axis - 1))
+    return bound.ravel()[0] if axis == -1 else bound.reshape(-1, *[1] * (x.ndim - axis - 1))
 
 
 def _where(condition: Any, chosen: Any, other: Any) -> Any:
     """For the ends of ranges, which are most often scalars. NumPy's functions would first make arrays of those."""
     if condition.ndim:
-        return np.where(condition, chosen, other)
+        return direct.where(condition, chosen, other)
     return chosen if condition else other
 
 
@@ -45,7 +46,12 @@ def _check_order(low: Any, high: Any) -> None:
 
 def clipped(x: Array, low: Any, high: Any) -> Array:
     """A new array, even for no axes, so that later steps can work in place."""
-    return np.asarray(x.clip(low, high))
+    return np.asarray(direct.clip(x, low, high))
+
+
+def masked(x: Any, mask: Any) -> Any:
+    """`x * mask`, which NumPy is slower to compute if it has to convert the mask itself."""
+    return x * mask.astype(x.dtype)
 
 
 def _round_half_away(x: Any) -> Any:
@@ -58,7 +64,7 @@ def _round_half_away(x: Any) -> Any:
 
 def round_half_up(x: Any) -> Any:
     whole = np.floor(x)
-    return whole + (x - whole >= HALF[x.dtype])
+    return whole + (x - whole >= HALF[x.dtype]).astype(x.dtype)
 
 
 _ROUNDINGS: dict[str, Any] = {
@@ -69,17 +75,13 @@ _ROUNDINGS: dict[str, Any] = {
 
 
 def within_range(gradients: Array, x: Array, low: Array, high: Array, axis: int) -> Any:
-    return gradients * ((x >= _along(low, x, axis)) & (x <= _along(high, x, axis)))
+    return masked(gradients, (x >= _along(low, x, axis)) & (x <= _along(high, x, axis)))
 
 
-def _scales(first: int, last: int, low: Any, high: Any) -> tuple[Any, Any]:
-    """For each end of a range, the largest factor that keeps it within the levels."""
-    unlimited = limits(low.dtype).max
-    from_low, from_high = (
-        _where(level * end > 0, _at_most(level / end, unlimited), unlimited)
-        for level, end in ((float(first), low), (float(last), high))
-    )
-    return from_low, from_high
+def _scale(level: float, end: Any) -> Any:
+    """The largest factor that keeps one end of a range within the level at that end."""
+    unlimited, factor = limits(end.dtype).max, level / end
+    return _where((level * end > 0) & (factor <= unlimited), factor, unlimited)
 
 
 def round_trip(
@@ -97,18 +99,20 @@ def round_trip(
         low, high = _along(low, x, axis), _along(high, x, axis)
         _check_order(low, high)
     elif x.size:
-        others = tuple(other for other in range(x.ndim) if other != axis)
-        low, high = (_along(extreme.reduce(x, others), x, axis) for extreme in (np.fmin, np.fmax))
+        others = None if axis == -1 else tuple(other for other in range(x.ndim) if other != axis)
+        low, high = np.fmin.reduce(x, others), np.fmax.reduce(x, others)
+        if others is not None:
+            low, high = _along(low, x, axis), _along(high, x, axis)
     else:
         return x
     last = 2 ** (num_bits - signed) - 1
     first = narrow_range - last - 1 if signed else 0
-    from_low, from_high = _scales(first, last, low, high)
+    from_low, from_high = _scale(float(first), low), _scale(float(last), high)
     low_decides = from_low < from_high
     step = _where(low_decides, low / float(first), high / float(last))
     if range_given:
         low, high = _where(low_decides, low, first * step), _where(low_decides, last * step, high)
-        x = x.clip(low, _at_least(high, low))
+        x = direct.clip(x, low, _at_least(high, low))
     result = _ROUNDINGS[round_mode](x * _at_most(from_low, from_high))
     result *= step
     return result
@@ -132,7 +136,7 @@ def quantize(
     high = _at_least(_at_least(low + width, high), _ZERO)
     first, last = extremes(dtype)
     if mode == "SCALED":
-        scale = _at_most(*_scales(first + narrow_range, last, low, high))
+        scale = _at_most(_scale(float(first + narrow_range), low), _scale(float(last), high))
         low, high = (first + narrow_range) / scale, last / scale
         levels = _ROUNDINGS[round_mode](clipped(x, low, high) * scale)
     else:
@@ -144,13 +148,12 @@ def quantize(
             levels = clipped(x, low, high)
             levels -= low
             levels *= scale
-            levels += first or 0.5
+            levels += first or HALF[x.dtype]
             levels = _round_half_away(levels) if first else np.floor(levels, out=levels)
     if dtype.itemsize == 4:  # float32 cannot hold the last level
         levels = levels.astype(np.float64)
-    shape = () if axis == -1 else (-1,)
-    levels = amended(levels.clip(float(first), float(last)), np.isnan(levels), lambda: first)
-    return levels.astype(dtype), low.reshape(shape), high.reshape(shape)
+    levels = amended(direct.clip(levels, *operands(levels.dtype, first, last)), np.isnan(levels), lambda: first)
+    return (levels.astype(dtype), low, high) if axis == -1 else (levels.astype(dtype), low.ravel(), high.ravel())
 
 
 def dequantize(levels: Array, min_range: Array, max_range: Array, mode: str, narrow_range: bool, axis: int) -> Array:

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.indices import bounds
+from opwright.kernels.indices import bounds, spreading
 from opwright.kernels.reductions import is_finite
 
 _SMALL = 512
 """Up to this many elements, sorting them all takes less time than selecting first."""
 
 
-def _descending(rows: Array) -> Array:
-    """The order of each row from greatest to least, with ties by index. Negating would wrap integers."""
-    order: Array = rows.shape[1] - 1 - rows[:, ::-1].argsort(kind="stable")[:, ::-1]
-    return order
+def _descending(rows: Array, k: int) -> Any:
+    """Where the `k` greatest of each row are, in order, with ties by index. Negating would wrap integers."""
+    from_the_end = rows[:, ::-1].argsort(1, "stable")[:, : -k - 1 : -1].copy()
+    return np.subtract(np.array(rows.shape[1] - 1), from_the_end, from_the_end)
 
 
 def _selected(rows: Array, k: int) -> Any:
@@ -39,15 +39,21 @@ def top_k(x: Array, k: int, index_type: Any) -> tuple[Array, Array]:
     if not (x.size and k):
         return np.empty(shape, x.dtype), np.empty(shape, index_type)
     rows = x.reshape(-1, length)
-    starts = np.arange(0, x.size, length)[:, None]
+    starts = np.arange(0, x.size, length)[spreading((len(rows), k), 0)]
     if k == 1:
-        indices = rows.argmax(1, keepdims=True)
+        indices = rows.argmax(1)[:, None]
     elif x.size <= _SMALL or 2 * k > length:
-        indices = _descending(rows)[:, :k]
+        indices = _descending(rows, k)
     else:
         places = np.flatnonzero(_selected(rows, k)).reshape(-1, k)
-        indices = np.take_along_axis(places, _descending(rows.take(places)), 1) - starts
+        indices = np.take_along_axis(places, _descending(rows.take(places), k), 1) - starts
     return rows.take(indices + starts).reshape(shape), indices.astype(index_type).reshape(shape)
+
+
+def nth(x: Array, at: int) -> Any:
+    rows = x.copy("K")
+    rows.partition(at)
+    return rows.take(at, -1)
 
 
 def in_top_k(predictions: Array, targets: Array, k: int) -> Any:
@@ -58,6 +64,6 @@ def in_top_k(predictions: Array, targets: Array, k: int) -> Any:
     if least < 0 or greatest >= classes:
         clipped = targets.clip(0, classes - 1)
         return in_top_k(predictions, clipped, k) & (clipped == targets)
-    is_better = predictions > predictions[np.arange(rows), targets][:, None]
+    is_better = predictions > predictions[np.arange(rows), targets.astype(np.intp)][spreading((rows, classes), 0)]
     is_among = np.add.reduce(is_better.view(np.uint8), 1, np.min_scalar_type(classes)) < k
     return is_among if is_finite(predictions) else is_among & np.isfinite(predictions).all(1)

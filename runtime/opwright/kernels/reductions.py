@@ -11,7 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.core.dtypes import Array, DType, kind_of, limits
+from opwright.kernels import direct
 from opwright.kernels.arithmetic import divide, squared_magnitude
+from opwright.kernels.axes import reduced
+from opwright.kernels.constants import HALF, operands
 from opwright.kernels.masks import anywhere, everywhere
 from opwright.kernels.threaded_reductions import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
@@ -65,12 +68,23 @@ def ones(shape: int | tuple[int, ...], dtype: DType) -> Array:
 def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
     """A sum that is accurate along any axis. NumPy's own is so only along the one that is contiguous."""
     if x.size <= SHORT_SUM:
-        if axes == (0,) and x.ndim == 2 and x.size and not keep_dims and x.dtype.char in "fd":
-            return ones(len(x), x.dtype).dot(x)  # a product starts in a third of the time
-        return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
+        if not (product := _as_product(x.shape, axes, keep_dims, x.dtype)):
+            return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
+        weights, shape = product
+        return weights.dot(x.reshape(len(weights), -1)).reshape(shape)
     if x.nbytes < SHARED_BYTES:
         return _long_sum(x, axes, keep_dims)
     return reduce_in_pieces(lambda piece: _long_sum(piece, axes, True), x, axes, keep_dims)
+
+
+@functools.lru_cache(maxsize=256)
+def _as_product(shape: tuple[int, ...], axes: tuple[int, ...], keep_dims: Any, dtype: DType) -> tuple[Any, ...] | None:
+    """For a sum over the first axes, the ones to multiply by and the result's shape. A product starts sooner."""
+    terms = math.prod(shape[: len(axes)])
+    is_pairwise = terms == math.prod(shape) > _BLOCK
+    if dtype.char not in "fd" or 0 in shape or is_pairwise or any(axis % len(shape) >= len(axes) for axis in axes):
+        return None
+    return ones(terms, dtype), reduced(shape, axes, keep_dims)
 
 
 def _long_sum(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
@@ -86,16 +100,16 @@ def _long_sum(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
 @functools.lru_cache(maxsize=256)
 def _plan(shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...]) -> _Plan | None:
     """None where NumPy's own sum is accurate, and as quick."""
-    reduced = {axis % len(shape) for axis in axes}
+    summed = {axis % len(shape) for axis in axes}
     order = sorted(range(len(shape)), key=lambda axis: -abs(strides[axis]))
     merged: list[int] = []
     steps: list[int] = []
     outer = -1
     for axis in (axis for axis in order if shape[axis] > 1):
-        if merged and (outer in reduced) == (axis in reduced) and strides[outer] == strides[axis] * shape[axis]:
+        if merged and (outer in summed) == (axis in summed) and strides[outer] == strides[axis] * shape[axis]:
             merged[-1] *= shape[axis]
         else:
-            steps += [len(merged)] * (axis in reduced)
+            steps += [len(merged)] * (axis in summed)
             merged.append(shape[axis])
         outer = axis
     terms = math.prod(merged[step] for step in steps)
@@ -103,7 +117,7 @@ def _plan(shape: tuple[int, ...], strides: tuple[int, ...], axes: tuple[int, ...
     if (len(merged) == 1 or terms > _SHORT_ROW) if is_pairwise else terms <= _SHORT_COLUMN:
         return None
     steps.sort(key=merged.__getitem__, reverse=True)
-    kept = [1 if axis in reduced else shape[axis] for axis in order]
+    kept = [1 if axis in summed else shape[axis] for axis in order]
     return _Plan(order, merged, steps, kept, [order.index(axis) for axis in range(len(shape))])
 
 
@@ -144,7 +158,7 @@ def mean(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
         total = reduce_over(np.add, x, axes, keep_dims, 0, accumulator(x.dtype))
         return divide(total, total.dtype.type(x.size // total.size if x.size else 1)).astype(x.dtype)
     total = sum_over(x, axes, keep_dims)
-    count = x.size // (total.size or 1)
+    (count,) = operands(x.dtype, x.size // (total.size or 1))
     if is_finite(total):
         return total / count
     # The sum may have overflowed where the mean does not.
@@ -168,7 +182,7 @@ def sum_of_squares(x: Array, axes: tuple[int, ...]) -> Any:
 
 @functools.cache
 def _least_exact_square(dtype: DType) -> Any:
-    return np.finfo(dtype).tiny / np.finfo(dtype).eps
+    return np.array(np.finfo(dtype).tiny / np.finfo(dtype).eps)
 
 
 def euclidean_norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
@@ -199,4 +213,4 @@ def longest_indexable(dtype: DType) -> int:
 def half_sum_of_squares(x: Array) -> Any:
     if x.size > _LONGEST_DOT and (total := sum_of_squares(x, tuple(range(x.ndim))).ravel()[0]) != np.inf:
         return 0.5 * total
-    return np.vdot(0.5 * x, x)  # halved first, since half of an overflowing sum may be finite
+    return direct.vdot(HALF[x.dtype] * x, x)  # halved first, since half of an overflowing sum may be finite

@@ -8,9 +8,9 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import flat
+from opwright.kernels import direct
 from opwright.kernels.axes import from_front
-from opwright.kernels.constants import ONE
-from opwright.kernels.indices import check_indices
+from opwright.kernels.indices import check_indices, spreading
 from opwright.kernels.shaping import remembered
 
 
@@ -27,10 +27,13 @@ def reverse_sequences(x: Array, lengths: Array, seq_dim: int, batch_dim: int) ->
         return np.moveaxis(reverse_sequences(np.moveaxis(x, axes, (0, 1)), lengths, 1, 0), (0, 1), axes)
     count, steps, *each = x.shape
     check_indices(lengths, steps + 1, "seq_lengths")
-    places = np.arange(count * steps).reshape(count, steps)
-    starts = places[:, :1]
-    mirrored = (starts + starts + lengths[:, None] - ONE[places.dtype]) - places
-    return x.reshape((places.size, *each)).take(np.where(mirrored < starts, places, mirrored), 0)
+    if not x.size:
+        return x
+    places, rows = np.arange(count * steps).reshape(count, steps), spreading((count, steps), 0)
+    starts = np.arange(0, count * steps, steps)
+    lasts = np.arange(-1, count * steps - 1, steps) + lengths.astype(np.intp)
+    order = direct.where(places > lasts[rows], places, (starts + lasts)[rows] - places)
+    return x.reshape((places.size, *each)).take(order, 0)
 
 
 @remembered
@@ -56,7 +59,7 @@ def roll(x: Array, shifts: Any, axes: Any) -> Array:
 
 def invert_permutation(x: Array) -> Array:
     check_indices(x, x.size, "x")
-    result = np.empty_like(x)
+    result = np.empty(x.shape, x.dtype)
     result.fill(-1)
     result[x.astype(np.intp)] = np.arange(x.size, dtype=x.dtype)
     if x.size and result.item(missing := result.argmin()) < 0:

@@ -10,14 +10,16 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
+from opwright.kernels import direct
 from opwright.kernels.arithmetic import divide
 from opwright.kernels.constants import ONE, ZERO
-from opwright.kernels.indices import bounds, check_indices, is_sorted
+from opwright.kernels.indices import bounds, check_indices, is_sorted, spreading
 from opwright.kernels.reductions import SHORT_SUM, accumulator, extremes, is_finite
 from opwright.kernels.scattering import scatter_rows
+from opwright.kernels.shaping import remembered
 
-Reduction: TypeAlias = Callable[[Array, Array, int], Array]
-"""Takes rows, a valid id for each, and the number of segments."""
+Reduction: TypeAlias = Callable[[Array, Array, tuple[int, ...]], Array]
+"""Takes rows, a valid id for each, and the shape of the result: a row for each segment."""
 
 _FEW = 64
 _WORTH_SCIPY = 2**17
@@ -40,94 +42,95 @@ def _method(rows: Array, ids: Array, count: int) -> Callable[..., Array] | None:
     return _by_ranks if is_wide and is_sorted(ids) and np.bincount(ids).max() * _WORTH_A_CALL <= rows.size else None
 
 
-def _by_ranks(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) -> Array:
+def _by_ranks(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
     """The first rows of all segments at once, then the second. With the longest first, those left are a prefix."""
-    sizes = np.bincount(ids, None, count)
+    sizes = np.bincount(ids, None, shape[0])
     order = (-sizes).argsort()
     starts = (sizes.cumsum() - sizes)[order]
-    filled, *longer = count - np.bincount(sizes).cumsum()[:-1]  # how many have a first row, a second, and so on
+    filled, *longer = shape[0] - np.bincount(sizes).cumsum()[:-1]  # how many have a first row, a second, and so on
     reduced = rows.take(starts[:filled], 0)
     for rank, left in enumerate(longer, 1):
         ufunc(reduced[:left], rows.take(starts[:left] + rank, 0), out=reduced[:left])
-    result = np.full((count, *rows.shape[1:]), empty, rows.dtype)
+    result = np.full(shape, empty, rows.dtype)
     result[order[:filled]] = reduced
     return result
 
 
-def _by_runs(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, count: int) -> Array:
-    result = np.full((count, *rows.shape[1:]), empty, rows.dtype)
+def _by_runs(ufunc: np.ufunc, empty: Any, rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
+    result = np.full(shape, empty, rows.dtype)
     starts = np.flatnonzero(np.concatenate(([True], ids[1:] != ids[:-1])))
     result[ids[starts]] = ufunc.reduceat(rows, starts, 0, rows.dtype)
     return result
 
 
-def _combined(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, count: int) -> Array:
-    result = np.zeros((count, *rows.shape[1:]), rows.dtype)
+def _combined(ufunc: np.ufunc, start: Any, rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
+    result = np.zeros(shape, rows.dtype)
     if start:
         result.fill(start)
     scatter_rows(result, ids, rows, ufunc)
     return result
 
 
-def total(rows: Array, ids: Array, count: int) -> Array:
+def total(rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
     if rows.size <= SHORT_SUM:
-        return _combined(np.add, 0, rows, ids, count)
-    if rows.size < _NARROW_ROW * len(ids) and _has_long_runs(rows, ids, count):
-        return _by_runs(np.add, 0, rows, ids, count)
+        return _combined(np.add, 0, rows, ids, shape)
+    if rows.size < _NARROW_ROW * len(ids) and _has_long_runs(rows, ids, shape[0]):
+        return _by_runs(np.add, 0, rows, ids, shape)
     if len(ids) > SHORT_SUM and rows.dtype.char in "fF":
         if rows.ndim == 1 and rows.dtype.kind == "f":
-            return np.bincount(ids, rows, count).astype(rows.dtype)
+            return np.bincount(ids, rows, shape[0]).astype(rows.dtype)
         if np.bincount(ids).max() > SHORT_SUM:
-            return total(rows.astype(accumulator(rows.dtype)), ids, count).astype(rows.dtype)
+            return total(rows.astype(accumulator(rows.dtype)), ids, shape).astype(rows.dtype)
     if rows.size < _WORTH_SCIPY or rows.ndim == 1 or rows.dtype.kind != "f":
-        return _combined(np.add, 0, rows, ids, count)
+        return _combined(np.add, 0, rows, ids, shape)
     from scipy import sparse
 
-    membership = sparse.csc_array((np.ones(len(ids), rows.dtype), ids, np.arange(len(ids) + 1)), (count, len(ids)))
-    return np.reshape(membership @ rows.reshape(len(ids), -1), (count, *rows.shape[1:]))
+    membership = sparse.csc_array((np.ones(len(ids), rows.dtype), ids, np.arange(len(ids) + 1)), (shape[0], len(ids)))
+    return np.reshape(membership @ rows.reshape(len(ids), -1), shape)
 
 
-def product(rows: Array, ids: Array, count: int) -> Array:
-    return (_method(rows, ids, count) or _combined)(np.multiply, 1, rows, ids, count)
+def product(rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
+    return (_method(rows, ids, shape[0]) or _combined)(np.multiply, 1, rows, ids, shape)
 
 
 def _sizes(ids: Array, like: Array) -> Any:
     """How many rows each segment has, but at least one, ready to divide `like`."""
-    sizes = np.bincount(ids, None, len(like))
-    return np.maximum(sizes, ONE[sizes.dtype]).astype(like.dtype).reshape((-1,) + (1,) * (like.ndim - 1))
+    sizes = direct.bincount(ids, None, len(like))
+    return np.maximum(sizes, ONE[sizes.dtype]).astype(like.dtype)[spreading(like.shape, 0)]
 
 
-def mean(rows: Array, ids: Array, count: int) -> Any:
+def mean(rows: Array, ids: Array, shape: tuple[int, ...]) -> Any:
     if rows.dtype.kind in "iu":
-        totals = total(rows.astype(accumulator(rows.dtype)), ids, count)
+        totals = total(rows.astype(accumulator(rows.dtype)), ids, shape)
         return divide(totals, _sizes(ids, totals)).astype(rows.dtype)
-    totals = total(rows, ids, count)
+    totals = total(rows, ids, shape)
     sizes = _sizes(ids, totals)
     if is_finite(totals):
         return totals / sizes
     # The sum may have overflowed where the mean does not.
-    return np.where(np.isfinite(totals), totals / sizes, total(rows / sizes[ids], ids, count))
+    return np.where(np.isfinite(totals), totals / sizes, total(rows / sizes[ids], ids, shape))
 
 
-def root_scaled_total(rows: Array, ids: Array, count: int) -> Any:
-    totals = total(rows, ids, count)
+def root_scaled_total(rows: Array, ids: Array, shape: tuple[int, ...]) -> Any:
+    totals = total(rows, ids, shape)
     return totals / np.sqrt(_sizes(ids, totals))
 
 
 def _extreme(ufunc: np.ufunc, empty: Callable[[Any], Any]) -> Reduction:
     @functools.cache
     def constants(dtype: DType) -> tuple[Any, Any, DType]:
-        return extremes(dtype)[ufunc is np.minimum], empty(dtype), widened(dtype)
+        wide = widened(dtype)
+        return np.array(extremes(dtype)[ufunc is np.minimum], wide), np.array(empty(dtype), wide), wide
 
-    def reduction(rows: Array, ids: Array, count: int) -> Array:
+    def reduction(rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
         start, filler, dtype = constants(rows.dtype)
         wide = rows.astype(dtype, copy=False)
-        if method := _method(rows, ids, count):
-            return method(ufunc, filler, wide, ids, count)
-        result = _combined(ufunc, start, wide, ids, count)
-        sizes = np.bincount(ids, None, count)
-        if np.count_nonzero(sizes) < count:
-            result[np.logical_not(sizes)] = filler
+        if method := _method(rows, ids, shape[0]):
+            return method(ufunc, filler, wide, ids, shape)
+        result = np.empty(shape, dtype)
+        result[...] = filler
+        scatter_rows(result, ids if len(ids) <= _FEW else np.bincount(ids).nonzero()[0], start)
+        scatter_rows(result, ids, wide, ufunc)
         return result
 
     return reduction
@@ -139,17 +142,24 @@ maximum = _extreme(np.maximum, lambda dtype: limits(dtype).min)
 minimum = _extreme(np.minimum, lambda dtype: limits(dtype).max)
 
 
+@remembered
+def _result_shape(count: int, data: tuple[int, ...], leading: int, dtype: DType) -> tuple[int, ...]:
+    shape = (count, *data[leading:])
+    check_size(shape, dtype)
+    return shape
+
+
 def unsorted(reduction: Reduction, data: Array, segment_ids: Array, num_segments: Array) -> Array:
-    count, ids, row_shape = num_segments.item(), segment_ids.ravel(), data.shape[segment_ids.ndim :]
-    check_size((count, *row_shape), data.dtype)
-    rows = data if segment_ids.ndim == 1 else data.reshape(ids.size, *row_shape)
+    count, ids = num_segments.item(), segment_ids.ravel()
+    shape = _result_shape(count, data.shape, segment_ids.ndim, data.dtype)
+    rows = data if segment_ids.ndim == 1 else data.reshape(ids.size, *shape[1:])
     least, greatest = bounds(ids)
     if greatest >= count:
         raise IndexError(f"segment ids must be less than {count}, got {greatest}")
     if least < 0:
         (kept,) = (ids >= ZERO[ids.dtype]).nonzero()
-        rows, ids = rows.take(kept, 0), ids.take(kept)
-    return _reduced(reduction, rows, ids, count)
+        rows, ids = rows.take(kept, 0), ids[kept]
+    return np.empty(shape, rows.dtype) if 0 in shape else reduction(rows, ids, shape)
 
 
 def in_order(reduction: Reduction, rows: Array, ids: Array, num_segments: Array | None = None) -> Array:
@@ -161,14 +171,8 @@ def in_order(reduction: Reduction, rows: Array, ids: Array, num_segments: Array 
         raise IndexError(f"segment ids must not be negative, got {first}")
     if last >= count:
         raise IndexError(f"segment ids must be less than {count}, got {last}")
-    check_size((count, *rows.shape[1:]), rows.dtype)
-    return _reduced(reduction, rows, ids, count)
-
-
-def _reduced(reduction: Reduction, rows: Array, ids: Array, count: int) -> Array:
-    if not rows.size and 0 in rows.shape[1:]:  # the count alone may be too large to tally
-        return np.empty((count, *rows.shape[1:]), rows.dtype)
-    return reduction(rows, ids, count)
+    shape = _result_shape(count, rows.shape, 1, rows.dtype)
+    return np.empty(shape, rows.dtype) if 0 in shape else reduction(rows, ids, shape)
 
 
 def picked(reduction: Reduction, data: Array, indices: Array, ids: Array, num_segments: Array | None = None) -> Array:
@@ -178,10 +182,13 @@ def picked(reduction: Reduction, data: Array, indices: Array, ids: Array, num_se
 
 
 def spread(grad: Array, indices: Array, ids: Array, rows: Array, power: float) -> Array:
-    """The transpose of `picked`, for a total that was divided by the segment's size to this power."""
-    count = rows.item()
-    check_size((count, *grad.shape[1:]), grad.dtype)
-    check_indices(indices, count)
+    """The transpose of `picked`, for a total that was divided by the segment's size to the power 0, 0.5 or 1."""
+    shape = _result_shape(rows.item(), grad.shape, 1, grad.dtype)
+    check_indices(indices, shape[0])
     check_indices(ids, len(grad), "segment_ids")
-    shares = grad / _sizes(ids, grad) ** power if power else grad
-    return _reduced(total, shares.take(ids, 0), indices, count)
+    if 0 in shape:
+        return np.empty(shape, grad.dtype)
+    if power:
+        sizes = _sizes(ids, grad)
+        grad = grad / (sizes if power == 1 else np.sqrt(sizes))
+    return total(grad.take(ids, 0), indices, shape)

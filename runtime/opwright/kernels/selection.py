@@ -6,18 +6,24 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels import direct
 from opwright.kernels.arithmetic import from_parts
 from opwright.kernels.bits import unsigned
 from opwright.kernels.constants import ZERO
 from opwright.kernels.masks import everywhere
 
 _WORTH_MASKING = 4096
+_QUICKER_TO_COUNT = 256
 
 
 def where(condition: Any, chosen: Any, other: Any) -> Any:
     """`np.where` branches on each element, which takes several times as long as masking their bits."""
     if condition.size < _WORTH_MASKING or chosen.itemsize > 8 or chosen.dtype.hasobject:
-        return np.where(condition, chosen, other)
+        if not condition.shape == chosen.shape == other.shape != ():
+            return direct.where(condition, chosen, other)
+        selected = other.copy()
+        direct.putmask(selected, condition, chosen)
+        return selected
     bits, other_bits = unsigned(chosen), unsigned(other)
     if other.ndim == 0 and other_bits == 0:
         return (bits * condition).view(chosen.dtype)
@@ -28,11 +34,17 @@ def where(condition: Any, chosen: Any, other: Any) -> Any:
 
 def kept(mask: Any, x: Any) -> Any:
     """`x` where `mask` holds and zero elsewhere, even where `x` is not finite."""
-    return where(mask, x, ZERO[x.dtype])
+    if mask.size >= _WORTH_MASKING or mask.shape != x.shape:
+        return where(mask, x, ZERO[x.dtype])
+    result = np.zeros(x.shape, x.dtype)
+    direct.putmask(result, mask, x)
+    return result
 
 
 def zero_with(operand: Any, result: Any) -> Any:
     """`result`, but zero wherever `operand` is."""
+    if operand.size <= _QUICKER_TO_COUNT and direct.count_nonzero(operand) == operand.size:
+        return result
     is_nonzero = operand != ZERO[operand.dtype]
     return result if everywhere(is_nonzero) else kept(is_nonzero, result)
 

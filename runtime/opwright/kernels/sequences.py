@@ -18,7 +18,6 @@ def _steps(start: float, limit: float, delta: float, rounded: Any) -> float:
 
 
 def range_length(start: Any, limit: Any, delta: Any, dtype: DType) -> Any:
-    start, limit, delta = [number[0] if type(number) is tuple else number for number in (start, limit, delta)]
     if Unknown in (type(start), type(limit), type(delta)):
         return Unknown()
     if delta == 0:
@@ -44,8 +43,8 @@ def arange(start: Array, limit: Array, delta: Array) -> Any:
         return np.arange(first, first + length * step, step, dtype=dtype)
     counts_exactly = dtype.kind in "iu" or (dtype.char == "f" and length <= 2**24 and abs(length * step) < 1e38)
     values = np.arange(length, dtype=dtype if counts_exactly else np.float64)
-    values *= step
-    values += first
+    values *= delta
+    values += start
     return values
 
 
@@ -54,8 +53,8 @@ def linspace(start: Array, stop: Array, num: int) -> Any:
     first, last, steps = float(start), float(stop), max(num - 1, 1)
     values = np.arange(num, dtype=np.float64)
     if math.isfinite(last - first):
-        values *= (last - first) / steps
-        values += first
+        values *= np.array((last - first) / steps)
+        values += np.array(first)
     else:
         values = first * (1 - values / steps) + last * (values / steps)
     values[-1], values[0] = last, first

@@ -12,7 +12,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, check_size
-from opwright.kernels.axes import from_front, resized
+from opwright.kernels.axes import from_front, inserted, resized
 
 _QUICKER_TO_COPY = 4096
 
@@ -52,6 +52,9 @@ _reshaped = remembered(reshaped)
 
 def reshape(x: Array, shape: Array) -> Array:
     return x.reshape(_reshaped(x.shape, tuple(shape.tolist()) if shape.ndim else (shape.item(),)))
+
+
+with_new_axis = remembered(inserted)
 
 
 def squeezed(shape: Any, axes: tuple[int, ...]) -> tuple[Any, ...]:

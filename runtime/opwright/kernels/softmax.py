@@ -7,17 +7,32 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels import direct
 from opwright.kernels.constants import ONE
+from opwright.kernels.indices import numbered
 from opwright.kernels.masks import anywhere
 from opwright.kernels.reductions import SHORT_SUM, ones, sum_over
 from opwright.kernels.selection import kept
+from opwright.kernels.shaping import remembered
 
 _SHORT_ROW = 32
 _MANY_ROWS = 16
+_FEW = 128
+
+
+@remembered
+def _rows(shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Where rows start, and the row of each element. For a few, indexing by these is quicker than broadcasting."""
+    places = numbered(shape)
+    return places[..., 0].flatten(), places // shape[-1]
 
 
 def _shifted(logits: Array) -> Array:
     """A copy of `logits`, less the maximum of each row."""
+    if 0 < logits.size <= _FEW:
+        starts, rows = _rows(logits.shape)
+        shifted: Array = logits - np.maximum.reduceat(logits.ravel(), starts)[rows]
+        return shifted
     classes = logits.shape[-1]
     if classes <= _SHORT_ROW and logits.size >= _MANY_ROWS * classes > 0:
         # NumPy pays for each run of adjacent elements, so many short rows are quicker stored by column.
@@ -29,10 +44,12 @@ def _shifted(logits: Array) -> Array:
 
 
 def _totals(weights: Array) -> Any:
-    """The sum of each row, with its axis kept."""
+    """The sum of each row, ready to meet its elements."""
     if 0 < weights.size <= SHORT_SUM and weights.ndim <= 2:  # a product starts in a third of the time
-        return weights.dot(ones((weights.shape[-1], 1), weights.dtype))
-    return sum_over(weights, (-1,), True)
+        totals = weights.dot(ones((weights.shape[-1], 1), weights.dtype))
+    else:
+        totals = sum_over(weights, (-1,), True)
+    return totals.ravel()[_rows(weights.shape)[1]] if 0 < weights.size <= _FEW else totals
 
 
 def softmax(logits: Array) -> Array:
@@ -67,7 +84,7 @@ def sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
     shifted = _shifted(logits)
     step = -1 if shifted.flags.fnc else 1  # stored by column, the axes count in reverse
     try:
-        chosen = np.ravel_multi_index((np.arange(rows), labels)[::step], (rows, classes)[::step])
+        chosen = direct.ravel_multi_index((np.arange(rows), labels)[::step], (rows, classes)[::step])
     except ValueError:
         raise IndexError(f"labels must lie in [0, {classes}), got {labels.min()} to {labels.max()}") from None
     stored = shifted.ravel("K")
@@ -76,4 +93,4 @@ def sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
     totals = _totals(weights)
     weights /= totals
     stored[chosen] -= ONE[logits.dtype]
-    return np.log(totals.ravel()) - scores, weights
+    return np.log(totals[:, 0]) - scores, weights

@@ -48,7 +48,7 @@ def _depth_plan(shape: tuple[int, ...], block: int, layout: str, to_depth: bool)
     n, h, w, _ = _image_sizes(deep, layout)
     sizes = {"n": n, "h": h, "w": w, "c": spatial[layout.index("C")], "y": block, "x": block, "v": _VECTOR}
     source, destination = _AXES[layout][:: 1 if to_depth else -1]
-    return [sizes[axis] for axis in source], [source.index(axis) for axis in destination], result
+    return tuple(sizes[axis] for axis in source), tuple(map(source.index, destination)), result
 
 
 def space_to_depth(x: Array, block: int, layout: str) -> Array:
@@ -59,7 +59,7 @@ def depth_to_space(x: Array, block: int, layout: str) -> Array:
     return _rearranged(x, *_depth_plan(x.shape, block, layout, False))
 
 
-def _rearranged(x: Array, split: list[int], order: list[int], shape: tuple[int, ...]) -> Array:
+def _rearranged(x: Array, split: tuple[int, ...], order: tuple[int, ...], shape: tuple[int, ...]) -> Array:
     if x.size > _QUICKER_AS_IT_IS and x.flags.c_contiguous and not x.dtype.hasobject:
         # NumPy is slow to copy many short runs, unless it takes each for one element.
         moved = max([place + 1 for place, axis in enumerate(order) if place != axis], default=0)
@@ -92,25 +92,26 @@ def unbatched_blocks(shape: Any, blocks: Any, crops: Any) -> tuple[Any, ...]:
 
 
 @remembered
-def _batch_plan(shape: tuple[int, ...], blocks: tuple[int, ...], margins: Any, to_batch: bool) -> tuple[Any, ...]:
-    """How to rearrange an array whose margins are in place."""
+def _batch_plan(shape: tuple[int, ...], blocks: tuple[int, ...], widths: Any, to_batch: bool) -> tuple[Any, ...]:
+    """The widths to pad by or the index that crops, and how to rearrange an array whose margins are in place."""
+    margins = tuple(zip(widths[::2], widths[1::2], strict=True))
     result = (batched_blocks if to_batch else unbatched_blocks)(shape, blocks, margins)
     (n, *_), (_, *counts) = (shape, result) if to_batch else (result, shape)
     counts, rest = counts[: len(blocks)], counts[len(blocks) :]
-    split = [n, *(size for pair in zip(counts, blocks, strict=True) for size in pair), math.prod(rest)]
-    order = [*range(2, len(split) - 1, 2), 0, *range(1, len(split), 2)]
+    split = (n, *(size for pair in zip(counts, blocks, strict=True) for size in pair), math.prod(rest))
+    order = (*range(2, len(split) - 1, 2), 0, *range(1, len(split), 2))
     if to_batch:
-        return split, order, result
+        return (0, 0, *widths) + (0, 0) * len(rest), split, order, result
     uncropped = (n, *(count * block for count, block in zip(counts, blocks, strict=True)), *rest)
-    return [split[axis] for axis in order], np.argsort(order).tolist(), uncropped
+    cropping = (slice(None), *(slice(before, -after or None) for before, after in margins))
+    return cropping, tuple(split[axis] for axis in order), tuple(np.argsort(order).tolist()), uncropped
 
 
-def space_to_batch(x: Array, blocks: tuple[int, ...], paddings: Any) -> Array:
-    plan = _batch_plan(x.shape, blocks, paddings, True)
-    widths = sum(paddings, (0, 0)) + (0, 0) * (x.ndim - 1 - len(blocks))
-    return _rearranged(pad(x, widths), *plan)
+def space_to_batch(x: Array, blocks: tuple[int, ...], paddings: Array) -> Array:
+    widths, split, order, shape = _batch_plan(x.shape, blocks, tuple(paddings.ravel().tolist()), True)
+    return _rearranged(pad(x, widths), split, order, shape)
 
 
-def batch_to_space(x: Array, blocks: tuple[int, ...], crops: Any) -> Array:
-    whole = _rearranged(x, *_batch_plan(x.shape, blocks, crops, False))
-    return whole[(slice(None), *[slice(before, -after or None) for before, after in crops])]
+def batch_to_space(x: Array, blocks: tuple[int, ...], crops: Array) -> Any:
+    cropping, split, order, shape = _batch_plan(x.shape, blocks, tuple(crops.ravel().tolist()), False)
+    return _rearranged(x, split, order, shape)[cropping]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from opwright.core.freezing import frozen
 from opwright.core.inference import Spec
 from opwright.core.shapes import Shape
 from opwright.core.values import Handle
+from opwright.kernels import direct
 from opwright.kernels.filling import checked_zeros, zeros, zeros_like
 from opwright.kernels.indices import bounds
 from opwright.kernels.persistent import PersistentArray
@@ -69,36 +69,40 @@ class TensorList(Handle):
         if self.length != other.length:
             raise ValueError(f"lists of {self.length} and {other.length} items cannot be added")
         self._check_dtype(other.spec.dtype)
-        spec = self.spec if self.spec is other.spec else Spec(self.spec.dtype, self._narrowed(other.spec.shape))
+        spec = (
+            self.spec if self.spec is other.spec else Spec(self.spec.dtype, _common(self.spec.shape, other.spec.shape))
+        )
         return TensorList(spec, self.length, self.items.merged(other.items, _sum), self.zeroed or other.zeroed)
 
     def resized(self, length: int) -> TensorList:
-        if length >= self.length:
+        if not 0 <= length < self.length:
             return TensorList(self.spec, length, self.items, self.zeroed, self.capacity)
-        zeroed = tuple([layer.truncated(length) for layer in self.zeroed])
+        zeroed = self.zeroed and tuple([layer.truncated(length) for layer in self.zeroed])
         return TensorList(self.spec, length, self.items.truncated(length), zeroed, self.capacity)
 
     def with_item(self, index: int, item: Any, may_grow: bool) -> TensorList:
         self._check_index(index, may_grow)
         self._check_item(item.dtype, item.shape)
         items = self.items.with_item(index, frozen(item))
-        return TensorList(self.spec, max(self.length, index + 1), items, self.zeroed, self.capacity)
+        return TensorList(
+            self.spec, self.length if index < self.length else index + 1, items, self.zeroed, self.capacity
+        )
 
     def scattered(self, tensor: Array, indices: Array) -> TensorList:
         self._check_item(tensor.dtype, tensor.shape[1:])
-        places, items = indices.tolist(), self.items
+        places, rows, items = indices.tolist(), _rows(tensor), self.items
         least, greatest = bounds(indices)
-        self._check_index(least, may_grow=True)
+        self._check_index(least, True)
         length = max(self.length, greatest + 1)
         if items.root is None and places == list(range(len(places))):
-            items = PersistentArray.of(_rows(tensor))
+            items = PersistentArray.of(rows)
         elif len(places) * _DENSE >= length:
             listed = items.first(length)
-            for index, row in zip(places, _rows(tensor), strict=True):
-                listed[index] = row
+            for at, index in enumerate(places):
+                listed[index] = rows[at]
             items = PersistentArray.of(listed)
         else:
-            for index, row in zip(places, _rows(tensor), strict=True):
+            for index, row in zip(places, rows, strict=True):
                 items = items.with_item(index, row)
         return TensorList(self.spec, length, items, self.zeroed, self.capacity)
 
@@ -110,7 +114,7 @@ class TensorList(Handle):
             return item
         if dtype == VARIANT:
             return _UNSET_LIST
-        shape = self._narrowed(declared_shape(element_shape))
+        shape = _common(self.spec.shape, declared_shape(element_shape))
         if not shapes.is_known(shape):  # the other items may tell
             shape = _common(shape, *{item.shape for item in self.listed() if item is not None})
         return checked_zeros(_complete(shape), dtype)
@@ -121,47 +125,35 @@ class TensorList(Handle):
         return self.resized(self.length - 1), self.item(self.length - 1, element_shape, dtype)
 
     def gathered(self, indices: Array, element_shape: Array, dtype: DType) -> Array:
-        places = indices.ravel().tolist()
-        for index in bounds(indices) if places else ():
-            self._check_index(index)
-        return self._stack(list(map(self._find, places)), element_shape, dtype)
+        places, (least, greatest) = indices.ravel().tolist(), bounds(indices)
+        if places:
+            self._check_index(least if least < 0 else greatest)
+        find = self.listed().__getitem__ if len(places) * _DENSE >= self.length and not self.zeroed else self._find
+        return _stack(list(map(find, places)), self._in_array(declared_shape(element_shape), dtype), dtype)
 
     def stacked(self, element_shape: Array, dtype: DType, expected_length: int) -> Array:
         if expected_length not in (-1, self.length):
             raise ValueError(f"`num_elements` is {expected_length}, but the list has {self.length} items")
-        self._check_dtype(dtype, for_array=True)
-        self._check_room(self._narrowed(declared_shape(element_shape)))
-        return self._stack(self.listed(), element_shape, dtype)
+        shape = self._in_array(declared_shape(element_shape), dtype)
+        self._check_room(shape)
+        return _stack(self.listed(), shape, dtype)
 
     def joined(self, element_shape: Shape, leading_dims: list[int], dtype: DType) -> tuple[Array, Array]:
         """The items joined along their first axis, and the size of each along it."""
-        self._check_dtype(dtype, for_array=True)
-        declared = self._narrowed(element_shape)
+        declared = self._in_array(element_shape, dtype)
         self._check_room(declared)
         items = self.listed()
         found = {item.shape for item in items if item is not None}
-        if declared == () or () in found:
-            raise ValueError("scalars cannot be joined; stack them instead")
-        rest = _complete(_common(declared and declared[1:], *[shape[1:] for shape in found]))
-        first = declared[0] if declared else None
+        rest = _joined_rest(declared, *found)
         for index, item in enumerate(items):
             if item is None:
+                first = declared[0] if declared else None
                 if first is None and index >= len(leading_dims) and len(found) != 1:
                     raise ValueError(f"item {index} is unset, and nothing tells the size of its first axis")
                 rows = first if first is not None else (*leading_dims[index : index + 1], *next(iter(found), ()))[0]
                 items[index] = checked_zeros((rows, *rest), dtype)
-        return np.concatenate(items or [checked_zeros((0, *rest), dtype)]), np.array(list(map(len, items)), np.int64)
-
-    def _stack(self, items: list[Any], element_shape: Array, dtype: DType) -> Array:
-        self._check_dtype(dtype, for_array=True)
-        found = {item.shape for item in items if item is not None}
-        shape = _complete(_common(self._narrowed(declared_shape(element_shape)), *found))
-        shapes.check_size((len(items), *shape), dtype)
-        if not found:
-            return zeros((len(items), *shape), dtype)
-        zero = zeros(shape, dtype)
-        items = [zero if item is None else item for item in items]
-        return np.stack(items) if dtype.hasobject else np.array(items, dtype)
+        lengths = np.fromiter(map(len, items), np.int64, len(items))
+        return direct.concatenate(items or [checked_zeros((0, *rest), dtype)]), lengths
 
     def _find(self, index: int) -> Any:
         item = self.items.get(index)
@@ -176,8 +168,12 @@ class TensorList(Handle):
         items = self.items.first(self.length)
         return [self._find(at) if item is None else item for at, item in enumerate(items)] if self.zeroed else items
 
-    def _narrowed(self, shape: Shape) -> Shape:
-        return _common(self.spec.shape, shape)
+    def _in_array(self, item_shape: Shape, dtype: DType) -> Shape:
+        """All that is known of the shape of items that are to be put in an array."""
+        self._check_dtype(dtype)
+        if dtype.names:
+            raise TypeError("handles cannot be put in an array; take them from the list one by one")
+        return _common(self.spec.shape, item_shape)
 
     def _check_room(self, item_shape: Any) -> None:
         """A reserved list costs nothing until its items are listed, so refuse an impossible result before that."""
@@ -188,12 +184,10 @@ class TensorList(Handle):
         if index < 0 or (index >= self.length and not may_grow):
             raise IndexError(f"index {index} is out of range for a list of {self.length} items")
 
-    def _check_dtype(self, dtype: DType, for_array: bool = False) -> None:
+    def _check_dtype(self, dtype: DType) -> None:
         if dtype != self.spec.dtype:
             held = "nothing: it is an unset item of another list" if self is _UNSET_LIST else name_of(self.spec.dtype)
             raise TypeError(f"the list holds {held}, not {name_of(dtype)}")
-        if for_array and dtype.names:
-            raise TypeError("handles cannot be put in an array; take them from the list one by one")
 
     def _check_item(self, dtype: DType, shape: Shape) -> None:
         self._check_dtype(dtype)
@@ -217,7 +211,33 @@ def _sum(first: Any, second: Any) -> Any:
 
 def _rows(tensor: Array) -> list[Any]:
     tensor = frozen(tensor)
-    return [tensor[index, ...] for index in range(len(tensor))]
+    return list(tensor) if tensor.ndim > 1 else [tensor[index, ...] for index in range(len(tensor))]
+
+
+def _stack(items: list[Any], declared: Shape, dtype: DType) -> Array:
+    found = {None if item is None else item.shape for item in items}
+    shape = _stacked_shape(len(items), dtype, declared, *found)
+    if not found or None in found:
+        if len(found) < 2:
+            return zeros(shape, dtype)
+        zero = zeros(shape[1:], dtype)
+        items = [zero if item is None else item for item in items]
+    return np.stack(items) if dtype.hasobject else np.array(items, dtype)
+
+
+@remembered
+def _stacked_shape(count: int, dtype: DType, *known: Shape) -> tuple[int, ...]:
+    shape = (count, *_complete(_common(*known)))
+    shapes.check_size(shape, dtype)
+    return shape
+
+
+@remembered
+def _joined_rest(declared: Shape, *found: tuple[int, ...]) -> tuple[int, ...]:
+    """The sizes after the first, which all items that are joined share."""
+    if () in (declared, *found):
+        raise ValueError("scalars cannot be joined; stack them instead")
+    return _complete(_common(declared and declared[1:], *[shape[1:] for shape in found]))
 
 
 @remembered
@@ -244,7 +264,7 @@ def partial_shape(sizes: Any) -> Shape:
     return tuple([None if type(size) is not int or size == -1 else size for size in sizes])
 
 
-_partial_shape = remembered(partial_shape)
+_partial_shape, _spec = remembered(partial_shape), remembered(Spec)
 
 
 def declared_shape(element_shape: Array) -> Shape:
@@ -257,13 +277,21 @@ def item_shape(handle: Any, given: Shape) -> Any:
 
 
 def reserved(element_shape: Array, dtype: DType, length: int, capacity: int = -1) -> TensorList:
-    return TensorList(
-        Spec(dtype, declared_shape(element_shape)), length, capacity=_LONGEST if capacity == -1 else capacity
-    )
+    spec = _spec(dtype, declared_shape(element_shape))
+    return TensorList(spec, length, _NOTHING, (), _LONGEST if capacity == -1 else capacity)
 
 
-def from_rows(tensor: Array, element_shape: Array, indices: Array | None = None, length: int = -1) -> TensorList:
-    indices = np.arange(len(tensor)) if indices is None else indices
+def from_rows(tensor: Array, element_shape: Array) -> TensorList:
+    return _of(_spec(tensor.dtype, declared_shape(element_shape)), _rows(tensor), tensor.shape[1:])
+
+
+def _of(spec: Spec, items: list[Any], item_shape: Shape) -> TensorList:
+    result = TensorList(spec, len(items), PersistentArray.of(items))
+    result._check_item(spec.dtype, item_shape)
+    return result
+
+
+def from_scattered_rows(tensor: Array, element_shape: Array, indices: Array, length: int = -1) -> TensorList:
     result = reserved(element_shape, tensor.dtype, 0 if length == -1 else length).scattered(tensor, indices)
     if length not in (-1, result.length):
         raise IndexError(f"index {result.length - 1} is out of range for a list of {length} items")
@@ -272,14 +300,13 @@ def from_rows(tensor: Array, element_shape: Array, indices: Array | None = None,
 
 def split(tensor: Array, element_shape: Array, lengths: Array) -> TensorList:
     sizes, shape = lengths.tolist(), declared_shape(element_shape)
-    if min(sizes, default=0) < 0 or sum(sizes) != len(tensor):
+    if (sizes and min(sizes) < 0) or sum(sizes) != len(tensor):
         raise ValueError(f"`lengths` must be sizes that add up to {len(tensor)}, got {lengths}")
-    if shape and set(sizes) - {shape[0]}:
+    if shape and sizes.count(shape[0]) < len(sizes):
         shape = (None, *shape[1:])
-    empty = TensorList(Spec(tensor.dtype, shape))
-    empty._check_item(tensor.dtype, (None, *tensor.shape[1:]))
-    tensor, cuts = frozen(tensor), itertools.pairwise(itertools.accumulate(sizes, initial=0))
-    return TensorList(empty.spec, len(sizes), PersistentArray.of([tensor[start:stop] for start, stop in cuts]))
+    tensor, start = frozen(tensor), 0
+    items = [tensor[start : (start := start + size)] for size in sizes]
+    return _of(_spec(tensor.dtype, shape), items, (None, *tensor.shape[1:]))
 
 
 def element_shape_of(handle: TensorList, dtype: DType) -> Array:

@@ -73,18 +73,18 @@ class VariableHandle(Handle):
             self.check_shape(value, self._value.shape if validate_shape and self.is_initialized else self._spec.shape)
             self.adopt(value.copy())
 
-    def writable(self, dtype: DType) -> Array:
+    def writable(self, dtype: DType) -> Any:
         """The value, or a copy if anyone can still see it. Hold the lock until it has been given back to `adopt`."""
         if self._value is None or self._value.dtype is not dtype:
             self.read(dtype)
         # A view refers to its base, so any value that was read counts, beside the attribute and the argument.
-        target: Array = self._value.copy() if sys.getrefcount(self._value) > 2 else self._value
-        target.setflags(write=True)
+        target: Any = self._value.copy() if sys.getrefcount(self._value) > 2 else self._value
+        target.setflags(True)
         return target
 
-    def adopt(self, value: Array) -> None:
+    def adopt(self, value: Any) -> None:
         """Hold a C-contiguous array that owns its memory, and that the caller gives up."""
-        value.setflags(write=False)
+        value.setflags(False)  # by keyword, `write` takes twice as long
         self._value = value
 
     def update(self, dtype: DType, write: Callable[..., object], *arguments: Any) -> None:
@@ -97,11 +97,13 @@ class VariableHandle(Handle):
                 self.adopt(target)
 
     def accumulate(self, combine: np.ufunc, value: Array) -> None:
-        def write(target: Array) -> None:
-            self.check_shape(value, target.shape)
-            combine(target, value, target)
-
-        self.update(value.dtype, write)
+        with self.lock:
+            target = self.writable(value.dtype)
+            try:
+                self.check_shape(value, target.shape)
+                combine(target, value, target)
+            finally:
+                self.adopt(target)
 
     def destroy(self, ignore_missing: bool) -> None:
         with self.lock:

@@ -292,7 +292,7 @@ def looked_up(x: Array, table: Array) -> Array:
     """The elements of `x` that a `Windows.table` names, with zeros for padding."""
     elements = np.zeros(x.size + 1, x.dtype)
     elements[:-1] = x.ravel()
-    return elements.take(table)
+    return elements[table]
 
 
 def scattered(values: Array, elements: Array, shape: tuple[int, ...]) -> Array:
