@@ -1,8 +1,12 @@
+import collections
+import dataclasses
+
 import numpy as np
 import pytest
 
 import opwright as ow
 import opwright_ops as ops
+from opwright.core import trees
 
 X = np.linspace(-1, 1, 6).reshape(2, 3)
 
@@ -155,3 +159,56 @@ def test_a_rounded_number_is_still_a_number():
 def test_static_zeros_of_either_sign_are_traced_apart():
     signed = ow.jit(lambda zero, x: np.copysign(1.0, zero) * x, static_argnums=0)
     assert [signed(np.float32(zero), 1.0) for zero in (0.0, -0.0)] == [1, -1]
+
+
+ONE, TWO = np.ones(2), np.full(2, 2.0)
+Pair = collections.namedtuple("Pair", ["first", "second"])
+
+
+@dataclasses.dataclass
+class Box:
+    content: object
+
+
+NEAR_MISSES = [
+    [ONE, TWO],
+    [TWO, ONE],
+    (ONE, TWO),
+    Pair(ONE, TWO),
+    [ONE, TWO, ONE],
+    [ONE, [TWO]],
+    [ONE, None],
+    [ONE, 2.0],
+    [ONE, TWO[:1]],
+    [ONE, TWO.astype(np.float32)],
+    [],
+    {"a": ONE, "b": TWO},
+    {"b": ONE, "a": TWO},
+    {"a": ONE, "'\n": TWO},
+    collections.OrderedDict(a=ONE, b=TWO),
+    Box(ONE),
+    Box([ONE, TWO]),
+]
+
+
+@pytest.mark.parametrize("usual", NEAR_MISSES)
+def test_a_repeated_call_is_not_taken_for_one_that_is_nearly_the_same(usual):
+    def doubled(tree):
+        return trees.map_leaves(lambda x: x * 2, tree)
+
+    jitted = ow.jit(doubled)
+    for other in NEAR_MISSES:
+        for tree in (usual, usual, usual, other):
+            (leaves, structure), (expected, wanted) = (trees.flatten(f(tree)) for f in (jitted, doubled))
+            assert structure == wanted
+            for leaf, value in zip(leaves, expected, strict=True):
+                np.testing.assert_array_equal(leaf, value, strict=True)
+
+
+def test_a_repeated_call_is_traced_anew_once_forgotten():
+    scale = [1]
+    jitted = ow.jit(lambda x: x * scale[0])
+    assert [jitted(ONE)[0] for _ in range(3)] == [1, 1, 1]
+    scale[0] = 3
+    jitted.forget()
+    assert jitted(ONE)[0] == 3

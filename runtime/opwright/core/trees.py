@@ -63,9 +63,12 @@ def _put_together(structure: Structure, leaves: Iterator[Any]) -> Any:
     if structure is None:
         return next(leaves)
     kind, keys, parts = structure
-    if (kind is list or kind is tuple) and not any(parts):
+    is_plain = kind is list or kind is tuple
+    if is_plain and not any(parts):
         return kind(islice(leaves, len(parts)))
     children = [next(leaves) if part is None else _put_together(part, leaves) for part in parts]
+    if is_plain:
+        return kind(children)
     if kind is dict:
         return dict(zip(keys, children, strict=True))
     if issubclass(kind, (tuple, list)):

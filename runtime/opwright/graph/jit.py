@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import inspect
 import operator
@@ -20,7 +21,15 @@ from opwright.core.values import Tracer
 from opwright.graph import running
 from opwright.graph.arguments import Static, is_number, is_traceable, static_parameters
 from opwright.graph.ir import Function, spec_of
+from opwright.graph.matching import Matcher, matcher
 from opwright.graph.tracing import name_of, trace
+
+
+@dataclasses.dataclass(slots=True)
+class _Traced:
+    function: Function
+    match: Matcher | None = None
+    """Made once its signature recurs."""
 
 
 class Jitted:
@@ -36,12 +45,16 @@ class Jitted:
         functools.update_wrapper(self, function, updated=())
         self._function, self._cache_size = function, cache_size
         self._static = static_parameters(function, set(static_argnums), set(static_argnames))
-        self._cache: dict[Any, Function] = {}
+        self._cache: dict[Any, _Traced] = {}
+        self._recent: tuple[Matcher, Function] | None = None
         self._lock = fork_safe_lock()
         forget_on_registration(self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        function, arguments, is_plain = self._prepare(args, kwargs)
+        if (recent := self._recent) and not kwargs and (arguments := recent[0](args)) is not None:
+            function, is_plain = recent[1], True
+        else:
+            function, arguments, is_plain = self._prepare(args, kwargs)
         if is_plain and not function.captured and not function.is_stateful and not watchers:
             results = (function.compiled or running.program_of(function))(*arguments)
         else:
@@ -81,6 +94,7 @@ class Jitted:
         """Drop every trace, so that the next call traces anew."""
         with self._lock:
             self._cache.clear()
+            self._recent = None
 
     def graph(self, *args: Any, **kwargs: Any) -> Function:
         """The graph for these arguments, before any pass."""
@@ -108,9 +122,12 @@ class Jitted:
             kwargs = {name: Static(value) if name in self._static else value for name, value in kwargs.items()}
         leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
         if _ONLY_ARRAYS.issuperset(map(type, leaves)):  # the common case, without a loop in Python
-            function = self._cache.get((structure, bool(kwargs), *map(_dtype_and_shape, leaves)))
-            if function is not None:
-                return function, leaves, True
+            forms = list(map(_dtype_and_shape, leaves))
+            if traced := self._cache.get((structure, bool(kwargs), *forms)):
+                if not kwargs:
+                    traced.match = traced.match or matcher(structure, forms)
+                    self._recent = traced.match, traced.function
+                return traced.function, leaves, True
         key: list[Any] = [structure, bool(kwargs)]
         arguments = []
         for leaf in leaves:
@@ -125,10 +142,10 @@ class Jitted:
                 key.append(leaf if type(leaf) is Static else Static(leaf))
         signature = tuple(key)
         is_plain = not any([isinstance(argument, Tracer) for argument in arguments])  # noqa: C419
-        function = self._cache.get(signature)
-        if function is None:
-            function = self._trace(leaves, structure, bool(kwargs), arguments)
-            self._remember(signature, function)
+        if traced := self._cache.get(signature):
+            return traced.function, arguments, is_plain
+        function = self._trace(leaves, structure, bool(kwargs), arguments)
+        self._remember(signature, function)
         return function, arguments, is_plain
 
     def _trace(self, leaves: list[Any], structure: trees.Structure, has_kwargs: bool, arguments: list[Any]) -> Function:
@@ -147,7 +164,7 @@ class Jitted:
         if any(isinstance(value, Tracer) for value in function.captured):  # they end with their transform
             return
         with self._lock:
-            self._cache[signature] = function
+            self._cache[signature], self._recent = _Traced(function), None
             while len(self._cache) > self._cache_size:
                 del self._cache[next(iter(self._cache))]
 
