@@ -496,6 +496,8 @@ def concat(
     """
     if type(concat_dim) is not rt.ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
+    if type(values) is tuple:
+        values = [*values]
     if (
         type(concat_dim) is rt.ndarray
         and rt.are_alike(values)
@@ -547,6 +549,8 @@ def concat_offset(
     """
     if type(concat_dim) is not rt.ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
+    if type(shape) is tuple:
+        shape = [*shape]
     if (
         type(concat_dim) is rt.ndarray
         and rt.are_alike(shape)
@@ -598,6 +602,8 @@ def concat_v2(
     """
     if type(axis) is not rt.ndarray:
         axis = rt.as_indices(axis, np.int64)
+    if type(values) is tuple:
+        values = [*values]
     if (
         rt.are_alike(values)
         and len(values) >= 2
@@ -1049,6 +1055,10 @@ def dynamic_stitch(
 
     Op `DynamicStitch`, defined at array/partitioning.yaml:27.
     """
+    if type(indices) is tuple:
+        indices = [*indices]
+    if type(data) is tuple:
+        data = [*data]
     if (
         rt.are_alike(indices)
         and rt.are_alike(data)
@@ -2004,6 +2014,8 @@ def identity_n(input: Sequence[rt.Operand], *, name: str | None = None, device: 
 
     Op `IdentityN`, defined at array/identity.yaml:20.
     """
+    if type(input) is tuple:
+        input = [*input]
     if (
         rt.dtypes_of(input) in _defs.IDENTITY_N.direct
         and name is None
@@ -2997,6 +3009,8 @@ def pack(
 
     Op `Pack`, defined at array/joining.yaml:7.
     """
+    if type(values) is tuple:
+        values = [*values]
     if (
         rt.are_alike(values)
         and type(axis) is int
@@ -3139,6 +3153,10 @@ def parallel_dynamic_stitch(
 
     Op `ParallelDynamicStitch`, defined at array/partitioning.yaml:48.
     """
+    if type(indices) is tuple:
+        indices = [*indices]
+    if type(data) is tuple:
+        data = [*data]
     if (
         rt.are_alike(indices)
         and rt.are_alike(data)
@@ -4078,6 +4096,8 @@ def shape_n(
 
     Op `ShapeN`, defined at array/shapes.yaml:174.
     """
+    if type(input) is tuple:
+        input = [*input]
     out_type = rt.as_dtype_if_valid(out_type)
     if (
         rt.are_alike(input)

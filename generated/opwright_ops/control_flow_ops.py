@@ -44,6 +44,8 @@ def assert_(
 
     Op `Assert`, defined at control_flow/effects.yaml:5.
     """
+    if type(data) is tuple:
+        data = [*data]
     if (
         type(condition) is rt.ndarray
         and type(summarize) is int

@@ -191,6 +191,8 @@ def save_v2(
 
     Op `SaveV2`, defined at io/checkpoints.yaml:19.
     """
+    if type(tensors) is tuple:
+        tensors = [*tensors]
     if (
         type(prefix) is rt.ndarray
         and rt.are_strings(prefix)

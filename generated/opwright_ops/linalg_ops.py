@@ -150,6 +150,8 @@ def einsum(
 
     Op `Einsum`, defined at linalg/einsum.yaml:6.
     """
+    if type(inputs) is tuple:
+        inputs = [*inputs]
     if (
         rt.are_alike(inputs)
         and type(equation) is str

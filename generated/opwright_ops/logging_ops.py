@@ -45,6 +45,8 @@ def print(
 
     Op `Print`, defined at logging/printing.yaml:5.
     """
+    if type(data) is tuple:
+        data = [*data]
     if (
         type(input) is rt.ndarray
         and type(message) is str
@@ -144,6 +146,8 @@ def string_format(
 
     Op `StringFormat`, defined at logging/printing.yaml:44.
     """
+    if type(inputs) is tuple:
+        inputs = [*inputs]
     if (
         type(template) is str
         and type(placeholder) is str

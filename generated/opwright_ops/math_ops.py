@@ -90,6 +90,8 @@ def accumulate_nv2(
 
     Op `AccumulateNV2`, defined at math/arithmetic.yaml:171.
     """
+    if type(inputs) is tuple:
+        inputs = [*inputs]
     if (
         rt.are_alike(inputs)
         and rt.is_shape(shape)
@@ -243,6 +245,8 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
 
     Op `AddN`, defined at math/arithmetic.yaml:153.
     """
+    if type(inputs) is tuple:
+        inputs = [*inputs]
     if (
         rt.are_alike(inputs)
         and inputs[0].dtype in _defs.ADD_N.direct

@@ -293,6 +293,8 @@ def string_join(
 
     Op `StringJoin`, defined at string/text.yaml:52.
     """
+    if type(inputs) is tuple:
+        inputs = [*inputs]
     if (
         rt.are_alike(inputs)
         and rt.are_strings(*inputs)

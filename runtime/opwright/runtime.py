@@ -151,8 +151,19 @@ def implements(function: Callable[..., Any], op: Op) -> None:
 
     It is no decorator, because type checkers cannot see through those in a package whose modules import each other.
     """
-    op.bindings.function = function
     vars(function)["op"] = op
+    op.bindings.function = function if function.__code__.co_argcount >= len(op.inputs) else _by_position(function, op)
+
+
+def _by_position(function: Callable[..., Any], op: Op) -> Callable[..., Any]:
+    """An input that follows one with a default is keyword-only, but the runtime passes all inputs by position."""
+    keywords = [argument.keyword for argument in op.inputs]
+
+    @functools.wraps(function)
+    def with_keywords(*inputs: Any, **others: Any) -> Any:
+        return function(**dict(zip(keywords, inputs, strict=False)), **others)
+
+    return with_keywords
 
 
 are_ints = functools.partial(are_all, kind=int)

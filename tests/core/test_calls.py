@@ -8,9 +8,13 @@ import weakref
 import ml_dtypes
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import opwright as ow
 import opwright_ops as ops
+from opwright.core.conversion import convert_inputs
+from opwright.core.fast_paths import as_arrays
 
 X = np.ones((2, 3), np.float32)
 
@@ -188,3 +192,39 @@ def test_an_object_that_gives_its_dtype_is_not_kept():
     assert ops.cast(X, given).dtype == np.int8
     del given
     assert reference() is None
+
+
+NUMBERS = st.one_of(st.integers(), st.integers(-200, 300), st.floats(), st.sampled_from([2**63, 2**64, 10**400, 7e4]))
+DTYPES = ["bool", "int8", "uint8", "int32", "uint64", "float16", "float32", "float64", "complex64", "bfloat16", "int4"]
+OPERANDS = st.one_of(
+    NUMBERS,
+    st.lists(NUMBERS, max_size=2),
+    st.sampled_from(DTYPES).flatmap(lambda name: st.sampled_from([ops.cast([1], name), ops.cast([1], name)[0]])),
+)
+
+
+@given(st.sampled_from([ops.exp, ops.identity, ops.maximum, ops.gather, ops.select_v2]), st.tuples(*[OPERANDS] * 3))
+def test_the_quick_conversion_of_numbers_agrees_with_the_full_one(function, operands):
+    op = ow.op_of(function)
+    inputs = operands[: len(op.inputs)]
+    if quick := as_arrays(op, inputs):
+        for array, given_value, full in zip(quick, inputs, convert_inputs(op, inputs), strict=True):
+            np.testing.assert_array_equal(array, full, strict=True)
+            if type(given_value) is int and array.dtype.kind in "iu":
+                assert array.item() == given_value
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: ops.clip_by_value(np.ones(2, np.float16), 0.0, 7e4),
+        lambda: ops.clip_by_value(np.ones(2, np.uint8), -1, 3),
+        lambda: ops.mul(np.ones(2, np.uint64), (1, -1)),
+        lambda: ops.mul(np.ones(2, np.float32), [1, 1e39]),
+        lambda: ops.mul(np.ones(2), [1.0, 10**400]),
+        lambda: ops.gather(X, [2**64]),
+    ],
+)
+def test_a_number_that_does_not_fit_is_refused_wherever_it_stands(call):
+    with pytest.raises(ow.OpError, match=r"does not fit|too large"):
+        call()

@@ -1,6 +1,7 @@
 """What each part of a definition comes to mean, seen by calling the generated package."""
 
 import inspect
+import pickle
 
 import numpy as np
 import pytest
@@ -180,6 +181,24 @@ def test_an_imported_module_may_have_the_name_of_something_generated(project):
         """)
     for _ in range(3):
         assert (ops.negate(X).tolist(), ops.raw._Flip(X)) == ([-1, 2], -1)
+
+
+def test_an_input_that_is_keyword_only_works_like_any_other(project):
+    scaled = project.build("""
+        ops:
+          Scaled:
+            summary: Scales.
+            inputs: {scale: {type: float64, default: 2.0}, x: float64}
+            outputs: {y: float64}
+            traits: [elementwise]
+            kernel: scale * x
+            derivative: {scale: x, x: scale}
+        """).scaled
+    for _ in range(2):
+        assert scaled(x=X).tolist() == ow.jit(lambda x: scaled(x=x))(X).tolist() == [2, -4]
+        assert ow.vmap(ow.grad(lambda x: scaled(3.0, x=x)))(X).tolist() == [3, 3]
+        assert ow.jvp(lambda x: scaled(x=x), (1.0,), (1.0,)) == (2, 2)
+    assert pickle.loads(pickle.dumps(ow.op_of(scaled))) is ow.op_of(scaled)
 
 
 def test_output_of_another_format_says_to_regenerate(ops, project):

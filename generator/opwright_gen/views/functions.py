@@ -39,6 +39,7 @@ class FunctionView:
         self.conversions = self._index_conversions()
         self.guards = self._guards() if has_fast_path(op) else []
         dtypes = [attr.parameter for attr in op.given_attrs if attr.type == "dtype" and self.guards]
+        self.conversions += self._list_conversions() if self.guards else []
         self.conversions += self._derived_defaults() if self.guards else []
         self.conversions += [f"{name} = rt.as_dtype_if_valid({name})" for name in dtypes]
         self.fast_path = self._fast_path() if self.guards else []
@@ -101,6 +102,14 @@ class FunctionView:
                 call = f"as_indices({names}, {target})" if len(group) == 1 else f"all_as_indices(({names}), {target})"
                 lines.append(f"if {self._builtin('type')}({group[0].parameter}) is not rt.ndarray:")
                 lines.append(f"    {names} = rt.{call}")
+        return lines
+
+    def _list_conversions(self) -> list[str]:
+        """NumPy's users pass several arrays in a tuple as often as in a list."""
+        lines = []
+        for name in (argument.parameter for argument in self._op.inputs if argument.length):
+            lines.append(f"if {self._builtin('type')}({name}) is {self._builtin('tuple')}:")
+            lines.append(f"    {name} = [*{name}]")
         return lines
 
     def _derived_defaults(self) -> list[str]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import math
 import reprlib
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from opwright.core import dtype_names
 from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype, kind_of, limits, name_of
@@ -21,6 +23,7 @@ PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefd
 """The types that kernels take as they are."""
 
 NUMBERS = frozenset({int, float})
+_SEQUENCES = frozenset({list, tuple})
 _LITERALS = frozenset({bool, int, float, complex, str, bytes, list, tuple, range})
 _NUMBER_DTYPES: dict[type, DType] = {kind: np.dtype(kind) for kind in (bool, int, float, complex)}
 # A Python value of each kind may become these kinds, in order of preference.
@@ -33,7 +36,8 @@ _MAY_BECOME = {
 }
 _WIDEST_FIRST = ("int64", "int32", "int16", "int8", "float64", "float32", "complex128")
 _ONLY_BYTES = frozenset({bytes})
-_FITS_EVERY_NUMPY_FLOAT = 65504
+_SURELY_FITTING = {"e": 65504} | dict.fromkeys("fdFD", 2**53)
+"""By the code of a float dtype, a magnitude up to which Python numbers are converted with one rounding."""
 
 
 def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
@@ -88,14 +92,36 @@ def is_literal(value: Any) -> bool:
 def with_number_converted(x: Any, y: Any) -> tuple[Any, Any] | None:
     """The commonest conversion, quickly: a Python number beside floats. `None` if this is another case."""
     number, array = (x, y) if type(x) in NUMBERS else (y, x)
-    is_array = type(array) in PLAIN or isinstance(array, Tracer)
-    if not is_array or not _surely_fits(number, array.dtype):
+    if not (type(array) in PLAIN or isinstance(array, Tracer)) or not _surely_fits(number, dtype := array.dtype):
         return None
-    return (array.dtype.type(x), y) if number is x else (x, array.dtype.type(y))
+    # An array meets another array more quickly than it meets a scalar.
+    converted = np.asarray(number, dtype) if type(array) is ndarray else dtype.type(number)
+    return (converted, y) if number is x else (x, converted)
 
 
 def _surely_fits(number: Any, dtype: DType) -> bool:
-    return dtype.char in "efdFD" and bool(-_FITS_EVERY_NUMPY_FLOAT <= number <= _FITS_EVERY_NUMPY_FLOAT)
+    return bool(abs(number) <= _SURELY_FITTING.get(dtype.char, -1))
+
+
+def number_type(literal: Any) -> type | None:
+    """`int` or `float`, for such a number or a flat list of them."""
+    if type(literal) in NUMBERS:
+        return type(literal)
+    if type(literal) in _SEQUENCES and literal and (types := set(map(type, literal))) <= NUMBERS:
+        return float if float in types else int
+    return None
+
+
+def fitting_array(literal: Any, number: type, dtype: DType) -> Array | None:
+    """A literal whose `number_type` is `number` as `dtype`, unless it takes a closer look to tell whether it fits."""
+    try:
+        if number is int and dtype.kind in "iu":
+            return np.asarray(literal, dtype)
+        if _surely_fits(literal if type(literal) is number else math.hypot(*literal), dtype):
+            return np.asarray(literal, dtype)
+    except OverflowError:
+        pass
+    return None
 
 
 def _as_list(value: Any) -> list[Any]:
@@ -196,9 +222,8 @@ def from_literal(literal: Any, dtype: DType) -> Any:
     """A Python number, string or nested list as `dtype`, unless that would change its kind or overflow."""
     if type(literal) in NUMBERS and _surely_fits(literal, dtype):
         return dtype.type(literal)
-    is_flat = type(literal) is list and literal and NUMBERS.issuperset(map(type, literal))
-    if is_flat and _surely_fits(max(map(abs, literal)), dtype):
-        return np.array(literal, dtype)
+    if (number := number_type(literal)) and (array := fitting_array(literal, number, dtype)) is not None:
+        return array
     natural = _natural_dtype(literal)
     if natural is not None and kind_of(dtype) not in _MAY_BECOME.get(kind_of(natural), ()):
         wanted = "a variable's handle" if dtype == RESOURCE else name_of(dtype)

@@ -8,6 +8,7 @@ from opwright.core.attrs import are_checked, check_attrs
 from opwright.core.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
 from opwright.core.errors import KERNEL_ERRORS, LazyArrayError, OpError, OpTypeError, in_context
 from opwright.core.execution import run
+from opwright.core.fast_paths import as_arrays
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.strays import announced, listeners
 from opwright.core.values import Handle, Trace, Tracer, ambient_traces, flatten, staging, staging_trace
@@ -27,6 +28,8 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: 
             except KERNEL_ERRORS as error:
                 raise failure(op, name, error) from error.__cause__
             return trace.apply_to_pair(op, x, y, attrs)
+    if name is None and device is None and not op.takes_lists and (arrays := as_arrays(op, inputs)):
+        return op.bindings.function(*arrays, **attrs)
     try:
         trace = None
         for value in inputs:

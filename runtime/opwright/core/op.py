@@ -171,11 +171,11 @@ class Op:
         return f"<op {self.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return op_of, (self.function,)
+        return op_of, (getattr(self.function, "__wrapped__", self.function),)
 
     @property
     def function(self) -> Callable[..., Any]:
-        """The generated function."""
+        """The generated function, which here takes every input by position."""
         return self.bindings.function
 
     @property

@@ -275,6 +275,8 @@ def total(terms: Sequence[rt.Operand], *, name: str | None = None, device: str |
 
     Op `Total`, defined at forms.yaml:4.
     """
+    if type(terms) is tuple:
+        terms = [*terms]
     if (
         rt.are_alike(terms)
         and terms[0].dtype in _defs.TOTAL.direct
