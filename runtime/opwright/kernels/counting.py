@@ -12,7 +12,7 @@ from opwright.core.shapes import check_size
 from opwright.kernels import direct
 from opwright.kernels.constants import operands
 from opwright.kernels.indices import bounds, spreading
-from opwright.kernels.masks import anywhere
+from opwright.kernels.masks import has_nan
 from opwright.kernels.segments import total
 
 _COUNTS = np.dtype(np.intp)
@@ -50,7 +50,7 @@ def histogram(values: Array, value_range: Array, nbins: int) -> Any:
     places = values.ravel().astype(np.float64)
     places -= np.array(float(low))
     places /= np.array(high / nbins - low / nbins)
-    if anywhere(np.isnan(places)):
+    if has_nan(places):
         raise ValueError("NaN belongs in no bin")
     direct.clip(places, *operands(places.dtype, 0, nbins - 1), places)
     return direct.bincount(places.astype(_COUNTS), None, nbins)

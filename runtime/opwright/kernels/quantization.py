@@ -11,9 +11,8 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits
 from opwright.kernels import direct
-from opwright.kernels.amending import amended
 from opwright.kernels.constants import HALF, operands
-from opwright.kernels.masks import everywhere
+from opwright.kernels.masks import everywhere, has_nan
 from opwright.kernels.reductions import extremes
 
 _ZERO, _ONE = np.float32(0), np.float32(1)
@@ -152,7 +151,9 @@ def quantize(
             levels = _round_half_away(levels) if first else np.floor(levels, out=levels)
     if dtype.itemsize == 4:  # float32 cannot hold the last level
         levels = levels.astype(np.float64)
-    levels = amended(direct.clip(levels, *operands(levels.dtype, first, last)), np.isnan(levels), lambda: first)
+    levels = clipped(levels, *operands(levels.dtype, first, last))
+    if has_nan(levels):
+        levels[np.isnan(levels)] = first
     return (levels.astype(dtype), low, high) if axis == -1 else (levels.astype(dtype), low.ravel(), high.ravel())
 
 

@@ -15,7 +15,7 @@ from opwright.kernels import direct
 from opwright.kernels.arithmetic import divide, squared_magnitude
 from opwright.kernels.axes import reduced
 from opwright.kernels.constants import HALF, operands
-from opwright.kernels.masks import anywhere, everywhere
+from opwright.kernels.masks import anywhere, everywhere, has_nan
 from opwright.kernels.threaded_reductions import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
 SHORT_SUM = 4096
@@ -47,12 +47,12 @@ def reduce_over(ufunc: Any, x: Array, axes: tuple[int, ...], keep_dims: Any, ini
 def position(find: Callable[..., Any], x: Array, axis: int) -> Any:
     """Where `find`, an array's `argmax` or `argmin`, says that the extreme is. Here a NaN loses, and there it wins."""
     if x.size <= _SHORT_ROW:
-        return find(_with_nan_last(find, x) if x.dtype.kind == "f" and anywhere(np.isnan(x)) else x, axis)
+        return find(_with_nan_last(find, x) if x.dtype.kind == "f" and has_nan(x) else x, axis)
     found = find(x, axis) if x.nbytes < SHARED_BYTES else position_in_pieces(find, x, axis)
     if x.dtype.kind != "f":
         return found
     winners = x[found] if x.ndim == 1 else np.take_along_axis(x, np.expand_dims(found, axis), axis)
-    return position(find, _with_nan_last(find, x), axis) if anywhere(np.isnan(winners)) else found
+    return position(find, _with_nan_last(find, x), axis) if has_nan(winners) else found
 
 
 def _with_nan_last(find: Callable[..., Any], x: Array) -> Array:
@@ -144,7 +144,10 @@ def _sum_along(x: Array, axis: int) -> Any:
 
 
 def is_finite(x: Any) -> Any:
-    return everywhere(np.isfinite(x)) if x.ndim else cmath.isfinite(x)
+    if not x.ndim:
+        return cmath.isfinite(x)
+    # A sum of squares is finite only if every term is, though it may overflow when they are. It raises no warning.
+    return (x.size <= _BLOCK and cmath.isfinite(direct.vdot(x, x))) or everywhere(np.isfinite(x))
 
 
 @functools.cache

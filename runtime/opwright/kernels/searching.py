@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from opwright.core.dtypes import STRING, Array
+from opwright.kernels import direct
 from opwright.kernels.axes import from_front
-from opwright.kernels.masks import anywhere
+from opwright.kernels.masks import has_nan
 
 _QUICKER_IN_PYTHON = 128
 _WORTH_A_CALL_PER_ROW = 64
@@ -46,7 +47,7 @@ def unique(x: Array, axis: int = 0) -> tuple[Array, Array]:
 
 def unique_with_counts(x: Array, axis: int = 0) -> tuple[Array, Array, Array]:
     distinct, groups = unique(x, axis)
-    return distinct, groups, np.bincount(groups)
+    return distinct, groups, direct.bincount(groups)
 
 
 def absent(x: Array, y: Array) -> tuple[Array, Array]:
@@ -69,6 +70,6 @@ def insertion_points(rows: Array, values: Array, side: Literal["left", "right"])
             further = np.minimum(result + (1 << bit), length)
             passed = np.take_along_axis(rows, further - 1, 1)
             result = np.where(passed < values if side == "left" else passed <= values, further, result)
-    if values.dtype.kind == "f" and anywhere(is_nan := np.isnan(values)):  # nothing is less than NaN, nor greater
-        result[is_nan] = 0 if side == "left" else rows.shape[1]
+    if values.dtype.kind == "f" and has_nan(values):  # nothing is less than NaN, nor greater
+        result[np.isnan(values)] = 0 if side == "left" else rows.shape[1]
     return result

@@ -10,7 +10,7 @@ from opwright.core.dtypes import Array
 from opwright.kernels import direct
 from opwright.kernels.constants import ONE
 from opwright.kernels.indices import numbered
-from opwright.kernels.masks import anywhere
+from opwright.kernels.masks import has_nan
 from opwright.kernels.reductions import SHORT_SUM, ones, sum_over
 from opwright.kernels.selection import kept
 from opwright.kernels.shaping import remembered
@@ -74,7 +74,7 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[Any, Array]:
     weights /= totals
     surprise = np.subtract(np.log(totals), shifted, shifted)
     loss = np.vecdot(labels, surprise)
-    if anywhere(np.isnan(loss)):  # a class that is masked with -inf and has no weight adds nothing
+    if has_nan(loss):  # a class that is masked with -inf and has no weight adds nothing
         loss = np.vecdot(labels, kept((labels != 0) | (surprise != np.inf), surprise))
     return loss, np.subtract(weights, labels, order="C")
 
