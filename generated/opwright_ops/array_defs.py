@@ -173,7 +173,7 @@ BITCAST = rt.Op(
 
 # BroadcastArgs, defined at array/shapes.yaml:213
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
-    return np.array(rt.shapes.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
+    return np.array(_shaping.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
 
 def broadcast_args_accepts(s0: Any, s1: Any) -> Any:
@@ -668,7 +668,7 @@ def dequantize_kernel(input: Any, min_range: Any, max_range: Any, mode: Any, nar
 def dequantize_accepts(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
     return (
         (axis == -1 or 0 <= axis < input.ndim)
-        and all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))
+        and (min_range.size == 1 == max_range.size if axis == -1 else min_range.shape == (input.shape[axis],) == max_range.shape)
     )
 
 
@@ -693,7 +693,7 @@ DEQUANTIZE = rt.Op(
     kernel=rt.quiet(dequantize_kernel),
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, min_range, max_range, mode, narrow_range, axis, dtype: axis == -1 or 0 <= axis < input.ndim),
-        rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, mode, narrow_range, axis, dtype: all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))),
+        rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, mode, narrow_range, axis, dtype: min_range.size == 1 == max_range.size if axis == -1 else min_range.shape == (input.shape[axis],) == max_range.shape),
     ),
     shape=dequantize_shape,
     gradient=lambda: _gradients.DEQUANTIZE,
@@ -2503,7 +2503,7 @@ def quantize_and_dequantize_v2_accepts(input: Any, input_min: Any, input_max: An
         (axis == -1 or 0 <= axis < input.ndim)
         and 0 < num_bits < 63 - signed_input
         and (num_bits > 1 or not (signed_input and narrow_range))
-        and (not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max)))
+        and (not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape)
     )
 
 
@@ -2532,7 +2532,7 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
         rt.Requirement("one signed bit with narrow_range leaves only the level zero", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: num_bits > 1 or not (signed_input and narrow_range)),
-        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))),
+        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape),
     ),
     shape=quantize_and_dequantize_v2_shape,
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V2,
@@ -2551,7 +2551,7 @@ def quantize_and_dequantize_v4_accepts(input: Any, input_min: Any, input_max: An
         (axis == -1 or 0 <= axis < input.ndim)
         and 0 < num_bits < 63 - signed_input
         and (num_bits > 1 or not (signed_input and narrow_range))
-        and (not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max)))
+        and (not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape)
     )
 
 
@@ -2580,7 +2580,7 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("num_bits must lie between 1 and 61, or 62 if unsigned", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: 0 < num_bits < 63 - signed_input),
         rt.Requirement("one signed bit with narrow_range leaves only the level zero", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: num_bits > 1 or not (signed_input and narrow_range)),
-        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))),
+        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis: not range_given or input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape),
     ),
     shape=quantize_and_dequantize_v4_shape,
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4,
@@ -2604,7 +2604,7 @@ def quantize_and_dequantize_v4_grad_accepts(gradients: Any, input: Any, input_mi
     return (
         (axis == -1 or 0 <= axis < input.ndim)
         and gradients.shape == input.shape
-        and all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))
+        and input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape
     )
 
 
@@ -2641,7 +2641,7 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda gradients, input, input_min, input_max, axis: axis == -1 or 0 <= axis < input.ndim),
         rt.Requirement("the gradients must have the shape of the input", lambda gradients, input, input_min, input_max, axis: gradients.shape == input.shape),
-        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda gradients, input, input_min, input_max, axis: all(end.shape == (() if axis == -1 else (input.shape[axis],)) for end in (input_min, input_max))),
+        rt.Requirement("input_min and input_max must be scalars, or have one element for each slice along `axis`", lambda gradients, input, input_min, input_max, axis: input_min.shape == (() if axis == -1 else (input.shape[axis],)) == input_max.shape),
     ),
     shape=(quantize_and_dequantize_v4_grad_input_backprop_shape, quantize_and_dequantize_v4_grad_input_min_backprop_shape, quantize_and_dequantize_v4_grad_input_max_backprop_shape),
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4_GRAD,
@@ -2665,7 +2665,7 @@ def quantize_v2_kernel(input: Any, min_range: Any, max_range: Any, T: Any, mode:
 def quantize_v2_accepts(input: Any, min_range: Any, max_range: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> Any:
     return (
         (axis == -1 or 0 <= axis < input.ndim)
-        and all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))
+        and (min_range.size == 1 == max_range.size if axis == -1 else min_range.shape == (input.shape[axis],) == max_range.shape)
         and (round_mode == "HALF_AWAY_FROM_ZERO" or mode == "SCALED")
     )
 
@@ -2708,7 +2708,7 @@ QUANTIZE_V2 = rt.Op(
     kernel=rt.quiet(quantize_v2_kernel),
     requires=(
         rt.Requirement("axis must be -1 or an axis of the input", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: axis == -1 or 0 <= axis < input.ndim),
-        rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: all(end.size == 1 if axis == -1 else end.shape == (input.shape[axis],) for end in (min_range, max_range))),
+        rt.Requirement("min_range and max_range must be scalars, or have one element for each slice along `axis`", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: min_range.size == 1 == max_range.size if axis == -1 else min_range.shape == (input.shape[axis],) == max_range.shape),
         rt.Requirement("only the SCALED mode can round HALF_TO_EVEN", lambda input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range: round_mode == "HALF_AWAY_FROM_ZERO" or mode == "SCALED"),
     ),
     shape=(quantize_v2_output_shape, quantize_v2_output_min_shape, quantize_v2_output_max_shape),

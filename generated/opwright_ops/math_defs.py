@@ -1209,7 +1209,7 @@ DIGAMMA = rt.Op(
 
 # Div, defined at math/division.yaml:24
 def div_kernel(x: Any, y: Any) -> Any:
-    return x / y if x.dtype.kind == "f" else _arithmetic.divide(x, y)
+    return _arithmetic.divide(x, y)
 
 
 DIV = rt.Op(
@@ -2566,7 +2566,7 @@ REAL = rt.Op(
 
 # RealDiv, defined at math/division.yaml:34
 def real_div_kernel(x: Any, y: Any) -> Any:
-    return x / y if x.dtype.kind == "f" else _arithmetic.divide(x, y)
+    return _arithmetic.divide(x, y)
 
 
 REAL_DIV = rt.Op(
@@ -2702,7 +2702,7 @@ def rsqrt_grad_decomposition(y: Any, dy: Any) -> Any:
 
 
 def rsqrt_grad_kernel(y: Any, dy: Any) -> Any:
-    return dy * -0.5 * y.conjugate() * y.conjugate() * y.conjugate()
+    return dy * _constants.MINUS_HALF[y.dtype] * y.conjugate() * y.conjugate() * y.conjugate()
 
 
 def rsqrt_grad_accepts(y: Any, dy: Any) -> Any:

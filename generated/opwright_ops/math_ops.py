@@ -1887,7 +1887,7 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
         and device is None
     ):
         try:
-            return rt.cast(_defs.div_kernel(x, y), x.dtype)
+            return rt.cast(_arithmetic.divide(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DIV, (x, y), {}, name, device)
@@ -4262,7 +4262,7 @@ def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: s
         and device is None
     ):
         try:
-            return rt.cast(_defs.real_div_kernel(x, y), x.dtype)
+            return rt.cast(_arithmetic.divide(x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.REAL_DIV, (x, y), {}, name, device)

@@ -370,6 +370,10 @@ def resource_gather_nd_decomposition(resource: Any, indices: Any, dtype: Any) ->
     return _raw.GatherNd(_raw.ReadVariableOp(resource, dtype), indices)
 
 
+def resource_gather_nd_kernel(resource: Any, indices: Any, dtype: Any) -> Any:
+    return _gathering.gather_nd(resource.read(dtype), indices)
+
+
 def resource_gather_nd_shape(resource: Any, indices: Any, dtype: Any) -> Any:
     return indices.shape[:-1] + rt.contents(resource).shape[indices.shape[-1]:]
 
@@ -385,6 +389,7 @@ RESOURCE_GATHER_ND = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
     traits=("stateful", "reads_state"),
+    kernel=resource_gather_nd_kernel,
     decomposition=resource_gather_nd_decomposition,
     shape=resource_gather_nd_shape,
     gradient=lambda: _gradients.RESOURCE_GATHER_ND,
@@ -393,7 +398,7 @@ RESOURCE_GATHER_ND = rt.Op(
 )
 
 
-# ResourceScatterAdd, defined at resource_variable/parts.yaml:93
+# ResourceScatterAdd, defined at resource_variable/parts.yaml:95
 def resource_scatter_add_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.add)
 
@@ -401,7 +406,7 @@ def resource_scatter_add_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_ADD = rt.Op(
     name="ResourceScatterAdd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:93",
+    location="resource_variable/parts.yaml:95",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -418,7 +423,7 @@ RESOURCE_SCATTER_ADD = rt.Op(
 )
 
 
-# ResourceScatterDiv, defined at resource_variable/parts.yaml:126
+# ResourceScatterDiv, defined at resource_variable/parts.yaml:128
 def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.divide)
 
@@ -426,7 +431,7 @@ def resource_scatter_div_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_DIV = rt.Op(
     name="ResourceScatterDiv",
     category="resource_variable",
-    location="resource_variable/parts.yaml:126",
+    location="resource_variable/parts.yaml:128",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -443,7 +448,7 @@ RESOURCE_SCATTER_DIV = rt.Op(
 )
 
 
-# ResourceScatterMax, defined at resource_variable/parts.yaml:151
+# ResourceScatterMax, defined at resource_variable/parts.yaml:153
 def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.maximum)
 
@@ -451,7 +456,7 @@ def resource_scatter_max_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MAX = rt.Op(
     name="ResourceScatterMax",
     category="resource_variable",
-    location="resource_variable/parts.yaml:151",
+    location="resource_variable/parts.yaml:153",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -468,7 +473,7 @@ RESOURCE_SCATTER_MAX = rt.Op(
 )
 
 
-# ResourceScatterMin, defined at resource_variable/parts.yaml:137
+# ResourceScatterMin, defined at resource_variable/parts.yaml:139
 def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.minimum)
 
@@ -476,7 +481,7 @@ def resource_scatter_min_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MIN = rt.Op(
     name="ResourceScatterMin",
     category="resource_variable",
-    location="resource_variable/parts.yaml:137",
+    location="resource_variable/parts.yaml:139",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -493,7 +498,7 @@ RESOURCE_SCATTER_MIN = rt.Op(
 )
 
 
-# ResourceScatterMul, defined at resource_variable/parts.yaml:115
+# ResourceScatterMul, defined at resource_variable/parts.yaml:117
 def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.multiply)
 
@@ -501,7 +506,7 @@ def resource_scatter_mul_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_MUL = rt.Op(
     name="ResourceScatterMul",
     category="resource_variable",
-    location="resource_variable/parts.yaml:115",
+    location="resource_variable/parts.yaml:117",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -518,7 +523,7 @@ RESOURCE_SCATTER_MUL = rt.Op(
 )
 
 
-# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:177
+# ResourceScatterNdAdd, defined at resource_variable/parts.yaml:180
 def resource_scatter_nd_add_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.add, bad_indices_policy)
 
@@ -530,7 +535,7 @@ def resource_scatter_nd_add_accepts(ref: Any, indices: Any, updates: Any, use_lo
 RESOURCE_SCATTER_ND_ADD = rt.Op(
     name="ResourceScatterNdAdd",
     category="resource_variable",
-    location="resource_variable/parts.yaml:177",
+    location="resource_variable/parts.yaml:180",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number", "bool"), inferred=True),
@@ -548,7 +553,7 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
 )
 
 
-# ResourceScatterNdSub, defined at resource_variable/parts.yaml:191
+# ResourceScatterNdSub, defined at resource_variable/parts.yaml:194
 def resource_scatter_nd_sub_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, np.subtract, bad_indices_policy)
 
@@ -560,7 +565,7 @@ def resource_scatter_nd_sub_accepts(ref: Any, indices: Any, updates: Any, use_lo
 RESOURCE_SCATTER_ND_SUB = rt.Op(
     name="ResourceScatterNdSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:191",
+    location="resource_variable/parts.yaml:194",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", allowed=("number",), inferred=True),
@@ -578,7 +583,7 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
 )
 
 
-# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:163
+# ResourceScatterNdUpdate, defined at resource_variable/parts.yaml:165
 def resource_scatter_nd_update_kernel(ref: Any, indices: Any, updates: Any, use_locking: Any, bad_indices_policy: Any) -> Any:
     return ref.update(updates.dtype, _parts.scatter_nd, indices, updates, None, bad_indices_policy)
 
@@ -590,7 +595,7 @@ def resource_scatter_nd_update_accepts(ref: Any, indices: Any, updates: Any, use
 RESOURCE_SCATTER_ND_UPDATE = rt.Op(
     name="ResourceScatterNdUpdate",
     category="resource_variable",
-    location="resource_variable/parts.yaml:163",
+    location="resource_variable/parts.yaml:165",
     inputs=(rt.Argument("ref", "resource"), rt.Argument("indices", "Tindices"), rt.Argument("updates", "T")),
     attrs=(
         rt.Attr("T", "dtype", default="contents(ref)", inferred=True),
@@ -598,8 +603,8 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
         rt.Attr("use_locking", "bool", default=True),
         rt.Attr("bad_indices_policy", "string", default="", allowed=("", "DEFAULT", "ERROR", "IGNORE")),
     ),
-    traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_scatter_nd_update_kernel),
+    traits=("stateful",),
+    kernel=resource_scatter_nd_update_kernel,
     requires=(
         rt.Requirement("the indices must have at least one axis", lambda ref, indices, updates, use_locking, bad_indices_policy: indices.ndim >= 1),
     ),
@@ -608,7 +613,7 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
 )
 
 
-# ResourceScatterSub, defined at resource_variable/parts.yaml:104
+# ResourceScatterSub, defined at resource_variable/parts.yaml:106
 def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates, np.subtract)
 
@@ -616,7 +621,7 @@ def resource_scatter_sub_kernel(resource: Any, indices: Any, updates: Any) -> An
 RESOURCE_SCATTER_SUB = rt.Op(
     name="ResourceScatterSub",
     category="resource_variable",
-    location="resource_variable/parts.yaml:104",
+    location="resource_variable/parts.yaml:106",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -633,7 +638,7 @@ RESOURCE_SCATTER_SUB = rt.Op(
 )
 
 
-# ResourceScatterUpdate, defined at resource_variable/parts.yaml:79
+# ResourceScatterUpdate, defined at resource_variable/parts.yaml:80
 def resource_scatter_update_kernel(resource: Any, indices: Any, updates: Any) -> Any:
     return resource.update(updates.dtype, _parts.scatter, indices, updates)
 
@@ -641,7 +646,7 @@ def resource_scatter_update_kernel(resource: Any, indices: Any, updates: Any) ->
 RESOURCE_SCATTER_UPDATE = rt.Op(
     name="ResourceScatterUpdate",
     category="resource_variable",
-    location="resource_variable/parts.yaml:79",
+    location="resource_variable/parts.yaml:80",
     inputs=(
         rt.Argument("resource", "resource"),
         rt.Argument("indices", "Tindices"),
@@ -651,8 +656,8 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
         rt.Attr("dtype", "dtype", default="contents(resource)", inferred=True),
         rt.Attr("Tindices", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("stateful", "quiet"),
-    kernel=rt.quiet(resource_scatter_update_kernel),
+    traits=("stateful",),
+    kernel=resource_scatter_update_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[2, 8, 3]"),),
     samples=lambda: _variables.scatter,
 )

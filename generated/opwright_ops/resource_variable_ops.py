@@ -769,7 +769,7 @@ def resource_gather_nd(
         and device is None
     ):
         try:
-            return rt.cast(_defs.resource_gather_nd_decomposition(resource, indices, dtype), dtype)
+            return rt.cast(_defs.resource_gather_nd_kernel(resource, indices, dtype), dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_GATHER_ND, None, error) from error
     return rt.call(_defs.RESOURCE_GATHER_ND, (resource, indices), {"dtype": dtype}, name, device)
@@ -806,7 +806,7 @@ def resource_scatter_add(
         >>> table.numpy().tolist()
         [10, 8, 12]
 
-    Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:93.
+    Op `ResourceScatterAdd`, defined at resource_variable/parts.yaml:95.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -860,7 +860,7 @@ def resource_scatter_div(
         >>> table.numpy().tolist()
         [-2, 8, 2]
 
-    Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:126.
+    Op `ResourceScatterDiv`, defined at resource_variable/parts.yaml:128.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -914,7 +914,7 @@ def resource_scatter_max(
         >>> table.numpy().tolist()
         [9, 8, 8]
 
-    Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:151.
+    Op `ResourceScatterMax`, defined at resource_variable/parts.yaml:153.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -968,7 +968,7 @@ def resource_scatter_min(
         >>> table.numpy().tolist()
         [8, 8, 1]
 
-    Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:137.
+    Op `ResourceScatterMin`, defined at resource_variable/parts.yaml:139.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -1022,7 +1022,7 @@ def resource_scatter_mul(
         >>> table.numpy().tolist()
         [16, 8, 32]
 
-    Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:115.
+    Op `ResourceScatterMul`, defined at resource_variable/parts.yaml:117.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -1083,7 +1083,7 @@ def resource_scatter_nd_add(
         >>> grid.numpy().tolist()
         [[1, 6], [7, 1]]
 
-    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:177.
+    Op `ResourceScatterNdAdd`, defined at resource_variable/parts.yaml:180.
     """
     if (
         isinstance(ref, rt.Handle)
@@ -1148,7 +1148,7 @@ def resource_scatter_nd_sub(
         >>> grid.numpy().tolist()
         [[1, -4], [-5, 1]]
 
-    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:191.
+    Op `ResourceScatterNdSub`, defined at resource_variable/parts.yaml:194.
     """
     if (
         isinstance(ref, rt.Handle)
@@ -1213,7 +1213,7 @@ def resource_scatter_nd_update(
         >>> grid.numpy().tolist()
         [[1, 5], [6, 1]]
 
-    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:163.
+    Op `ResourceScatterNdUpdate`, defined at resource_variable/parts.yaml:165.
     """
     if (
         isinstance(ref, rt.Handle)
@@ -1229,11 +1229,7 @@ def resource_scatter_nd_update(
     ):
         try:
             if _defs.resource_scatter_nd_update_accepts(ref, indices, updates, use_locking, bad_indices_policy):
-                earlier = rt.silence()
-                try:
-                    _defs.resource_scatter_nd_update_kernel(ref, indices, updates, use_locking, bad_indices_policy)
-                finally:
-                    rt.restore_warnings(earlier)
+                _defs.resource_scatter_nd_update_kernel(ref, indices, updates, use_locking, bad_indices_policy)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_ND_UPDATE, None, error) from error
@@ -1271,7 +1267,7 @@ def resource_scatter_sub(
         >>> table.numpy().tolist()
         [6, 8, 4]
 
-    Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:104.
+    Op `ResourceScatterSub`, defined at resource_variable/parts.yaml:106.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -1325,7 +1321,7 @@ def resource_scatter_update(
         >>> table.numpy().tolist()
         [2, 8, 3]
 
-    Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:79.
+    Op `ResourceScatterUpdate`, defined at resource_variable/parts.yaml:80.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -1337,11 +1333,7 @@ def resource_scatter_update(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                _defs.resource_scatter_update_kernel(resource, indices, updates)
-            finally:
-                rt.restore_warnings(earlier)
+            _defs.resource_scatter_update_kernel(resource, indices, updates)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_UPDATE, None, error) from error

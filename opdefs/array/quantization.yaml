@@ -42,7 +42,7 @@ shared:
   - &ranges
     <<: *valid_axis
     ? >-
-      all(size(end) == 1 if axis == -1 else shape(end) == (shape(input)[axis],) for end in (min_range, max_range))
+      size(min_range) == 1 == size(max_range) if axis == -1 else shape(min_range) == (shape(input)[axis],) == shape(max_range)
     : min_range and max_range must be scalars, or have one element for each slice along `axis`
   - &mode
     type: string
@@ -68,7 +68,7 @@ shared:
       0 < num_bits < 63 - signed_input: num_bits must lie between 1 and 61, or 62 if unsigned
       num_bits > 1 or not (signed_input and narrow_range): one signed bit with narrow_range leaves only the level zero
       ? >-
-        not range_given or all(shape(end) == (() if axis == -1 else (shape(input)[axis],)) for end in (input_min, input_max))
+        not range_given or shape(input_min) == (() if axis == -1 else (shape(input)[axis],)) == shape(input_max)
       : input_min and input_max must be scalars, or have one element for each slice along `axis`
     shape: shape(input)
     kernel: >
@@ -204,7 +204,7 @@ ops:
       <<: *valid_axis
       shape(gradients) == shape(input): the gradients must have the shape of the input
       ? >-
-        all(shape(end) == (() if axis == -1 else (shape(input)[axis],)) for end in (input_min, input_max))
+        shape(input_min) == (() if axis == -1 else (shape(input)[axis],)) == shape(input_max)
       : input_min and input_max must be scalars, or have one element for each slice along `axis`
     shape: {input_backprop: shape(input), input_min_backprop: shape(input_min), input_max_backprop: shape(input_max)}
     kernel: >

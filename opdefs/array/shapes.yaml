@@ -220,7 +220,7 @@ ops:
     requires: &two_shapes
       rank(s0) == 1 and rank(s1) == 1: both shapes must be vectors
     shape: (max(size(s0), size(s1)),)
-    kernel: np.array(broadcast(value(s0), value(s1)), T)
+    kernel: np.array(shaping.broadcast(value(s0), value(s1)), T)
     examples:
       - {args: {s0: [2, 1], s1: [3]}, returns: [2, 3]}
     samples: &shape_pairs

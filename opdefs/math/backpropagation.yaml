@@ -44,7 +44,7 @@ ops:
     <<: *from_result
     summary: Carries a cotangent back through `Rsqrt`, given that op's result.
     description: It computes `dy * -0.5 * conj(y)**3`.
-    kernel: dy * -0.5 * y.conjugate() * y.conjugate() * y.conjugate()
+    kernel: dy * constants.MINUS_HALF[T] * y.conjugate() * y.conjugate() * y.conjugate()
     decomposition: dy * -0.5 * conj(y) * conj(y) * conj(y)
     examples:
       - {args: {y: [2.0], dy: [1.0]}, returns: [-4.0]}

@@ -16,7 +16,7 @@ shared:
     T: {type: dtype, allowed: [floating, complex]}
   - &quotient
     <<: *binary
-    kernel: x / y if T.kind == "f" else arithmetic.divide(x, y)
+    kernel: arithmetic.divide(x, y)
     derivative:
       x: 1 / y
       y: -(z / y)

@@ -69,6 +69,7 @@ ops:
       Tindices: *index
     traits: [stateful, reads_state]
     shape: shape(indices)[:-1] + shape(contents(resource))[shape(indices)[-1]:]
+    kernel: gathering.gather_nd(resource.read(dtype), indices)
     decomposition: GatherNd(ReadVariableOp(resource, dtype), indices)
     examples:
       - doctest: |
@@ -82,6 +83,7 @@ ops:
     attrs:
       dtype: {type: dtype, default: contents(resource)}
       Tindices: *index
+    traits: [stateful]
     kernel: resource.update(dtype, parts.scatter, indices, updates)
     examples:
       - doctest: |
@@ -166,6 +168,7 @@ ops:
     attrs:
       <<: *coordinate_attrs
       T: {type: dtype, default: contents(ref)}
+    traits: [stateful]
     kernel: ref.update(T, parts.scatter_nd, indices, updates, None, bad_indices_policy)
     examples:
       - doctest: |

@@ -22,6 +22,7 @@ class Constant(dict[DType, Array]):
 
 
 ZERO, HALF, ONE, SIX, INFINITY, NAN = map(Constant, (0, 0.5, 1, 6, np.inf, np.nan))
+MINUS_HALF = Constant(-0.5)
 
 
 @functools.lru_cache(maxsize=256)

@@ -24,11 +24,9 @@ from opwright.kernels.windows import (
     Patch,
     Span,
     Windows,
-    added_back,
     check_output,
     fill_by_parts,
     lay_out,
-    looked_up,
     parts,
     patch_of,
     ranked,
@@ -77,7 +75,6 @@ def output_shape(input_shape: Any, filter_shape: Any, *settings: Any) -> tuple[A
     return _windows(input_shape, filter_shape, settings).output_shape(filter_shape[-1])
 
 
-@functools.lru_cache(maxsize=512)
 def input_shape(sizes: Any, filter_shape: Any, output_shape: Any, *settings: Any) -> tuple[Any, ...]:
     """The shape that `input_sizes` stands for, checked against the other inputs."""
     data_format = settings[2]
@@ -86,6 +83,11 @@ def input_shape(sizes: Any, filter_shape: Any, output_shape: Any, *settings: Any
         sizes = (batch, depth, *sizes) if data_format[1] == "C" else (batch, *sizes, depth)
     _windows(sizes, filter_shape, settings, output_shape)
     return ranked(sizes, len(data_format), "the input") if isinstance(sizes, Unknown) else sizes
+
+
+@functools.lru_cache(maxsize=512)
+def _input_windows(sizes: Any, filter_shape: Any, output_shape: Any, settings: tuple[Any, ...]) -> Windows:
+    return _windows(input_shape(sizes, filter_shape, output_shape, *settings), filter_shape, settings, output_shape)
 
 
 def filter_shape(input_shape: Any, sizes: Any, output_shape: Any, *settings: Any, depthwise: bool = False) -> Any:
@@ -106,8 +108,12 @@ def convolve(x: Array, filter: Array, *settings: Any, finish: Finish | None = No
 
 def _convolve(x: Array, filter: Array, windows: Windows, finish: Finish | None = None) -> Array:
     depth, outputs = filter.shape[-2:]
-    if (table := _table(windows, depth, outputs)) is not None:
-        out: Array = _convolve_taps(looked_up(x, table), filter)
+    if _is_small(windows, depth, outputs):
+        taps, weights = windows.looked_up(x), filter.reshape(-1, outputs)
+        if depth < windows.channels:
+            out: Array = np.vecdot(taps.mT, weights.T)
+        else:
+            out = taps.reshape(windows.positions, -1).dot(weights).reshape(windows.with_any_channels)
         if finish:
             finish(out)
         return out
@@ -122,17 +128,10 @@ def _convolve(x: Array, filter: Array, windows: Windows, finish: Finish | None =
     return _convolve_dense(x, np.ascontiguousarray(filter), windows, out, finish)
 
 
-def _table(windows: Windows, depth: int, outputs: int) -> Array | None:
-    """For a small convolution that is dense, or maps channels one to one."""
+def _is_small(windows: Windows, depth: int, outputs: int) -> bool:
+    """Whether the windows have a table, and the convolution is dense or maps channels one to one."""
     is_simple = depth == windows.channels or (depth == 1 and outputs == windows.channels)
-    return windows.table if outputs and is_simple else None
-
-
-def _convolve_taps(taps: Array, filter: Array) -> Any:
-    weights = filter.reshape(-1, filter.shape[-1])
-    if filter.shape[-2] < taps.shape[-1]:
-        return np.vecdot(taps.mT, weights.T)
-    return taps.reshape(-1, len(weights)).dot(weights).reshape(*taps.shape[:-2], -1)
+    return outputs > 0 and is_simple and windows.table is not None
 
 
 def _convolve_dense(x: Array, filter: Array, windows: Windows, out: Array, finish: Finish | None) -> Array:
@@ -345,16 +344,17 @@ def _convolve_depthwise(x: Array, filter: Array, windows: Windows, out: Array, f
 
 
 def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings: Any) -> Array:
-    sizes = input_shape(sizes, filter.shape, grad.shape, *settings)
-    windows = _windows(sizes, filter.shape, settings, grad.shape)
+    windows = _input_windows(sizes, filter.shape, grad.shape, settings)
     grad = windows.channels_last(grad)
     channels, (depth, outputs) = windows.channels, filter.shape[-2:]
     if not grad.size:
         return windows.restored(windows.new_input(channels, grad.dtype))
     is_depthwise = depth == 1 < channels
     groups = outputs if is_depthwise else channels // depth
-    if (table := _table(windows, depth, outputs)) is not None:
-        result = added_back(_shares(grad, filter, groups), table, windows.input_shape)
+    if _is_small(windows, depth, outputs):
+        weights = filter.reshape(-1, outputs)
+        shares = grad[..., None, :] * weights if is_depthwise else product(grad.reshape(-1, outputs), weights.T)
+        result = windows.added_back(shares)
     elif depth == channels and _folds_by_planes(windows):
         result = _backprop_by_planes(filter, grad, windows)
     elif all(span.stride == 1 for span in windows.spans):
@@ -421,8 +421,8 @@ def backprop_filter(x: Array, sizes: tuple[int, ...], grad: Array, *settings: An
     x, grad = windows.channels_last(x), windows.channels_last(grad)
     depth, outputs = sizes[-2:]
     check_size(sizes, x.dtype)
-    if (table := _table(windows, depth, outputs)) is not None:
-        read, rows = looked_up(x, table), grad.reshape(-1, outputs)
+    if _is_small(windows, depth, outputs):
+        read, rows = windows.looked_up(x), grad.reshape(-1, outputs)
         if depth == windows.channels:
             return read.reshape(len(rows), -1).T.dot(rows).reshape(sizes)
         return np.vecdot(read.reshape(len(rows), -1, outputs).transpose(1, 2, 0), rows.T).reshape(sizes)

@@ -13,11 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.constants import HALF
+from opwright.kernels.constants import HALF, operands
 from opwright.kernels.indices import spreading
 from opwright.kernels.masks import anywhere
 from opwright.kernels.quantization import clipped, masked, round_half_up
 
+_FLOAT32 = np.dtype(np.float32)
 _LONG_ROW = 2**12
 _MOST_REMEMBERED_CHANNELS = 2**10
 
@@ -54,7 +55,7 @@ def _remembered(low: bytes, high: bytes, shape: tuple[int, ...], num_bits: int, 
 def _levels(low: Any, high: Any, num_bits: int, narrow_range: bool) -> _Levels:
     """A trained model asks for the same few on every run."""
     if type(low) is not np.ndarray:
-        low, high = np.array(low, np.float32), np.array(high, np.float32)
+        low, high = operands(_FLOAT32, low, high)
     if low.size > _MOST_REMEMBERED_CHANNELS:
         return _nudged(low, high, num_bits, narrow_range)
     return _remembered(low.tobytes(), high.tobytes(), low.shape, num_bits, narrow_range)

@@ -61,6 +61,8 @@ def gather(params: Array, indices: Array, axis: int = 0, batch_dims: int = 0) ->
 @remembered
 def _slices(params: tuple[int, ...], indices: tuple[int, ...], dtype: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The shapes of the result, and of `params` with the axes that are indexed as one."""
+    if not (params and indices and indices[-1] <= len(params)):
+        raise ValueError(f"indices of shape {indices} do not fit an array of shape {params}")
     leading, each = params[: indices[-1]], params[indices[-1] :]
     check_size(indices[:-1] + each, dtype)
     return indices[:-1] + each, (math.prod(leading), *each)

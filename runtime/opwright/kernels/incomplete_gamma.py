@@ -11,7 +11,7 @@ from scipy import special
 from opwright.kernels.amending import amended
 from opwright.kernels.constants import INFINITY, NAN, ONE, ZERO, Constant
 from opwright.kernels.gamma import doubles
-from opwright.kernels.masks import everywhere
+from opwright.kernels.masks import all_above, everywhere
 from opwright.kernels.selection import where
 
 _ZERO, _ONE, _LAST_TERM = np.array(0.0), np.array(1.0), np.array(1e-18)
@@ -25,8 +25,7 @@ _NODES_AT_A_TIME = 2**13
 
 
 def positive(x: Any) -> Any:
-    is_positive = x > ZERO[x.dtype]
-    return x if everywhere(is_positive) else where(is_positive, x, NAN[x.dtype])
+    return x if all_above(x, 0) else where(x > ZERO[x.dtype], x, NAN[x.dtype])
 
 
 def upper_tail(a: Any, x: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -15,7 +15,7 @@ from opwright.kernels.masks import anywhere
 
 _FEW = 64
 _VERY_FEW = 12
-_QUICKER_TO_SPREAD = 256
+_QUICKER_BY_INDEX = 256
 
 
 def bounds(indices: Array) -> tuple[int, int]:
@@ -55,9 +55,24 @@ def spreading(shape: tuple[int, ...], axis: int) -> Any:
     For a small array it gives a copy of the whole shape, which takes a fraction of the time that broadcasting would.
     """
     index = (slice(None), *[None] * len(shape[axis:][1:]))
-    if 0 < math.prod(shape) <= _QUICKER_TO_SPREAD:
+    if 0 < math.prod(shape) <= _QUICKER_BY_INDEX:
         return np.arange(shape[axis])[index] + np.zeros(shape, np.intp)
     return index
+
+
+def moved(move: Callable[..., Array], x: Array, size: int, *settings: Any) -> Array:
+    """`move(x, *settings)`, where `move` only copies elements about, and neither array has more than `size`.
+
+    A few are fetched in one call, from where `move` has been seen to take them.
+    """
+    if x.ndim and 0 < size <= _QUICKER_BY_INDEX:
+        return x.ravel()[_sources(move, x.shape, settings)]
+    return move(x, *settings)
+
+
+@functools.lru_cache(maxsize=512)
+def _sources(move: Callable[..., Array], shape: tuple[int, ...], settings: tuple[Any, ...]) -> Array:
+    return move(numbered(shape), *settings).copy()
 
 
 def in_bounds(indices: Array, shape: tuple[int, ...]) -> Array:

@@ -26,3 +26,8 @@ def everywhere(mask: Any) -> Any:
 def has_nan(x: Any) -> Any:
     """For real numbers. `argmax` stops at a NaN."""
     return math.isnan(x.item(x.argmax())) if 0 < x.size <= _VERY_FEW else anywhere(np.isnan(x))
+
+
+def all_above(x: Any, bound: Any) -> Any:
+    """For real numbers. A NaN is not above anything, and `argmin` stops at one."""
+    return x.item(x.argmin()) > bound if x.ndim and 0 < x.size <= _VERY_FEW else everywhere(x > bound)

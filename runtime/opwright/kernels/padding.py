@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, check_size
 from opwright.kernels.filling import fill, zeros
+from opwright.kernels.indices import moved
 from opwright.kernels.shaping import remembered
 
 _QUICKER_TO_FILL_ALL = 2**14
@@ -80,7 +82,12 @@ def pad(x: Array, paddings: Array | tuple[int, ...], value: Array | None = None)
 
 
 def mirror_pad(x: Array, paddings: Array, mode: str) -> Array:
-    shape, interior, borders = _layout(x.shape, x.dtype, tuple(paddings.ravel().tolist()), mode)
+    widths = tuple(paddings.ravel().tolist())
+    return moved(_mirror_pad, x, math.prod(_layout(x.shape, x.dtype, widths, mode)[0]), widths, mode)
+
+
+def _mirror_pad(x: Array, widths: tuple[int, ...], mode: str) -> Array:
+    shape, interior, borders = _layout(x.shape, x.dtype, widths, mode)
     result = np.empty(shape, x.dtype)
     result[interior] = x
     for border, image in borders:

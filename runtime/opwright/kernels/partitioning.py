@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from opwright.kernels.scattering import scatter_rows
 
 _QUICKER_BY_MASKS = 4
 _QUICKER_TO_SORT = 128
+_QUICKER_TO_JOIN = 1024
 
 
 def partition(data: Array, partitions: Array, count: int) -> list[Array]:
@@ -40,15 +42,18 @@ def slice_shape(indices: list[Any], data: list[Any]) -> Any:
 
 
 def stitch(indices: list[Array], data: list[Array]) -> Array:
-    ranges = list(map(bounds, indices))
-    length = max([-1] + [greatest for _, greatest in ranges]) + 1
-    each = data[0].shape[indices[0].ndim :]
+    every_index = direct.concatenate(indices, None)
+    least, greatest = bounds(every_index)
+    length, each = max(greatest + 1, 0), data[0].shape[indices[0].ndim :]
     result = checked_zeros((length, *each), data[0].dtype)
-    for positions, values, (least, _) in zip(indices, data, ranges, strict=True):
+    for positions, values in zip(indices, data, strict=True):
         if values.shape != positions.shape + each:
             raise ValueError(f"expected data of shape {positions.shape + each} for its indices, got {values.shape}")
         if least < 0:
             check_indices(positions, length)
+    if every_index.size * math.prod(each) <= _QUICKER_TO_JOIN:
+        indices, data = [every_index], [direct.concatenate(data, None)]
+    for at, positions in enumerate(indices):
         # NumPy assigns in the order of memory, which is that of the elements only once they are raveled.
-        scatter_rows(result, positions.ravel(), values.reshape((positions.size, *each)))
+        scatter_rows(result, positions.ravel(), data[at].reshape((positions.size, *each)))
     return result

@@ -6,7 +6,7 @@ import functools
 from typing import Any
 
 from opwright.core.dtypes import Array
-from opwright.kernels.windows import Patch, Windows, fill_by_parts, lay_out, looked_up, spatial
+from opwright.kernels.windows import Patch, Windows, fill_by_parts, lay_out, spatial
 
 _COPIED = 2**18
 
@@ -22,12 +22,13 @@ def patches_shape(shape: Any, *settings: Any) -> tuple[Any, ...]:
 
 
 def extract(x: Array, *settings: Any) -> Array:
-    def fill(x: Array, patch: Patch, out: Array) -> None:
-        unfolded = patch.unfold(x)
-        out.reshape(unfolded.shape)[...] = unfolded
-
     windows = _windows(x.shape, *settings)
-    depth = windows.area * windows.channels
     if windows.table is not None:
-        return looked_up(x, windows.table).reshape(windows.output_shape(depth))
-    return fill_by_parts(windows.new_output(depth, x.dtype), x, windows, _COPIED // max(1, depth), fill)
+        return windows.looked_up(x).reshape(windows.with_any_channels)
+    depth = windows.area * windows.channels
+    return fill_by_parts(windows.new_output(depth, x.dtype), x, windows, _COPIED // max(1, depth), _fill)
+
+
+def _fill(x: Array, patch: Patch, out: Array) -> None:
+    unfolded = patch.unfold(x)
+    out.reshape(unfolded.shape)[...] = unfolded

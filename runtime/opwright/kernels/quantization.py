@@ -74,7 +74,9 @@ _ROUNDINGS: dict[str, Any] = {
 
 
 def within_range(gradients: Array, x: Array, low: Array, high: Array, axis: int) -> Any:
-    return masked(gradients, (x >= _along(low, x, axis)) & (x <= _along(high, x, axis)))
+    if axis != -1:
+        low, high = _along(low, x, axis), _along(high, x, axis)
+    return masked(gradients, (x >= low) & (x <= high))
 
 
 def _scale(level: float, end: Any) -> Any:

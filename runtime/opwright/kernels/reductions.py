@@ -15,7 +15,7 @@ from opwright.kernels import direct
 from opwright.kernels.arithmetic import divide, squared_magnitude
 from opwright.kernels.axes import reduced
 from opwright.kernels.constants import HALF, operands
-from opwright.kernels.masks import anywhere, everywhere, has_nan
+from opwright.kernels.masks import all_above, everywhere, has_nan
 from opwright.kernels.threaded_reductions import SHARED_BYTES, position_in_pieces, reduce_in_pieces
 
 SHORT_SUM = 4096
@@ -185,7 +185,7 @@ def sum_of_squares(x: Array, axes: tuple[int, ...]) -> Any:
 
 @functools.cache
 def _least_exact_square(dtype: DType) -> Any:
-    return np.array(np.finfo(dtype).tiny / np.finfo(dtype).eps)
+    return float(np.finfo(dtype).tiny / np.finfo(dtype).eps)
 
 
 def euclidean_norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
@@ -198,7 +198,7 @@ def euclidean_norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
 
 def _norm(x: Array, axes: tuple[int, ...], keep_dims: bool) -> Any:
     squares = sum_of_squares(x, axes)
-    if is_finite(squares) and not anywhere(squares < _least_exact_square(squares.dtype)):
+    if is_finite(squares) and all_above(squares, _least_exact_square(squares.dtype)):
         norm = np.sqrt(squares)
     else:  # squaring may have overflowed or underflowed
         magnitudes = np.abs(x)

@@ -10,7 +10,7 @@ from opwright.core.dtypes import Array
 from opwright.core.shapes import flat
 from opwright.kernels import direct
 from opwright.kernels.axes import from_front
-from opwright.kernels.indices import check_indices, spreading
+from opwright.kernels.indices import check_indices, moved, spreading
 from opwright.kernels.shaping import remembered
 
 
@@ -51,6 +51,10 @@ def _roll_moves(shape: tuple[int, ...], shifts: Any, axes: Any) -> list[tuple[tu
 
 
 def roll(x: Array, shifts: Any, axes: Any) -> Array:
+    return moved(_roll, x, x.size, shifts, axes)
+
+
+def _roll(x: Array, shifts: Any, axes: Any) -> Array:
     result = np.empty(x.shape, x.dtype)
     for destination, source in _roll_moves(x.shape, shifts, axes):
         result[destination] = x[source]

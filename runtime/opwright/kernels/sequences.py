@@ -53,8 +53,8 @@ def linspace(start: Array, stop: Array, num: int) -> Any:
     first, last, steps = float(start), float(stop), max(num - 1, 1)
     values = np.arange(num, dtype=np.float64)
     if math.isfinite(last - first):
-        values *= np.array((last - first) / steps)
-        values += np.array(first)
+        values *= (last - first) / steps
+        values += first
     else:
         values = first * (1 - values / steps) + last * (values / steps)
     values[-1], values[0] = last, first

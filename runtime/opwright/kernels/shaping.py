@@ -13,6 +13,7 @@ from opwright.core import shapes
 from opwright.core.dtypes import Array, DType
 from opwright.core.shapes import Unknown, check_size
 from opwright.kernels.axes import from_front, inserted, resized
+from opwright.kernels.indices import moved
 
 _QUICKER_TO_COPY = 4096
 
@@ -110,6 +111,9 @@ def broadcast_to(x: Array, shape: tuple[int, ...]) -> Array:
     return result
 
 
+broadcast = remembered(shapes.broadcast)
+
+
 @remembered
 def broadcast_axes(first: tuple[int, ...], second: tuple[int, ...]) -> tuple[list[int], ...]:
     rank = len(shapes.broadcast(first, second))
@@ -133,7 +137,12 @@ def _tiling(shape: tuple[int, ...], multiples: tuple[int, ...], dtype: DType) ->
 
 
 def tile(x: Array, multiples: Array) -> Array:
-    shape, steps = _tiling(x.shape, tuple(multiples.tolist()), x.dtype)
+    times = tuple(multiples.tolist())
+    return moved(_tile, x, x.size * math.prod(times), times)
+
+
+def _tile(x: Array, multiples: tuple[int, ...]) -> Array:
+    shape, steps = _tiling(x.shape, multiples, x.dtype)
     if 0 in shape:
         return np.empty(shape, x.dtype)
     for slices, times in steps:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.kernels.indices import moved
 from opwright.kernels.padding import pad, padded
 from opwright.kernels.shaping import remembered
 
@@ -52,11 +53,15 @@ def _depth_plan(shape: tuple[int, ...], block: int, layout: str, to_depth: bool)
 
 
 def space_to_depth(x: Array, block: int, layout: str) -> Array:
-    return _rearranged(x, *_depth_plan(x.shape, block, layout, True))
+    return moved(_by_depth_plan, x, x.size, block, layout, True)
 
 
 def depth_to_space(x: Array, block: int, layout: str) -> Array:
-    return _rearranged(x, *_depth_plan(x.shape, block, layout, False))
+    return moved(_by_depth_plan, x, x.size, block, layout, False)
+
+
+def _by_depth_plan(x: Array, block: int, layout: str, to_depth: bool) -> Array:
+    return _rearranged(x, *_depth_plan(x.shape, block, layout, to_depth))
 
 
 def _rearranged(x: Array, split: tuple[int, ...], order: tuple[int, ...], shape: tuple[int, ...]) -> Array:
@@ -109,9 +114,14 @@ def _batch_plan(shape: tuple[int, ...], blocks: tuple[int, ...], widths: Any, to
 
 def space_to_batch(x: Array, blocks: tuple[int, ...], paddings: Array) -> Array:
     widths, split, order, shape = _batch_plan(x.shape, blocks, tuple(paddings.ravel().tolist()), True)
-    return _rearranged(pad(x, widths), split, order, shape)
+    whole = pad(x, widths)
+    return moved(_rearranged, whole, whole.size, split, order, shape)
 
 
-def batch_to_space(x: Array, blocks: tuple[int, ...], crops: Array) -> Any:
-    cropping, split, order, shape = _batch_plan(x.shape, blocks, tuple(crops.ravel().tolist()), False)
+def batch_to_space(x: Array, blocks: tuple[int, ...], crops: Array) -> Array:
+    return moved(_batch_to_space, x, x.size, blocks, tuple(crops.ravel().tolist()))
+
+
+def _batch_to_space(x: Array, blocks: tuple[int, ...], widths: tuple[int, ...]) -> Any:
+    cropping, split, order, shape = _batch_plan(x.shape, blocks, widths, False)
     return _rearranged(x, split, order, shape)[cropping]

@@ -213,6 +213,30 @@ class Windows:
         unfolded = patch.unfold(np.arange(size).reshape(self.input_shape)[source], -1)
         return np.ascontiguousarray(unfolded).reshape(self.batch, *self.counts, self.area, self.channels)
 
+    @functools.cached_property
+    def _reads_padding(self) -> bool:
+        return self.table is None or bool((self.table < 0).any())
+
+    @functools.cached_property
+    def with_any_channels(self) -> tuple[int, ...]:
+        """The shape to give a result that is not empty, with its channels last."""
+        return (self.batch, *self.counts, -1)
+
+    def looked_up(self, x: Array) -> Array:
+        """The elements of `x` that the `table` names, with zeros for padding."""
+        if not self._reads_padding:
+            return x.ravel()[self.table]
+        elements = np.zeros(x.size + 1, x.dtype)
+        elements[:-1] = x.ravel()
+        return elements[self.table]
+
+    def added_back(self, taps: Array) -> Array:
+        """The transpose of `looked_up`."""
+        table: Any = self.table
+        if not self._reads_padding:
+            return scattered(taps, table, self.input_shape)
+        return scattered(taps, table, (math.prod(self.input_shape) + 1,))[:-1].reshape(self.input_shape)
+
     def output_shape(self, channels: int) -> tuple[int, ...]:
         """In the caller's layout."""
         return (self.batch, channels, *self.counts) if self.channels_first else (self.batch, *self.counts, channels)
@@ -288,23 +312,11 @@ def check_output(windows: Windows, shape: Any, channels: int, name: str) -> None
         raise ValueError(f"{name} must have the shape of the forward result, {expected}, got {shape}")
 
 
-def looked_up(x: Array, table: Array) -> Array:
-    """The elements of `x` that a `Windows.table` names, with zeros for padding."""
-    elements = np.zeros(x.size + 1, x.dtype)
-    elements[:-1] = x.ravel()
-    return elements[table]
-
-
 def scattered(values: Array, elements: Array, shape: tuple[int, ...]) -> Array:
     """Zeros, with each value added at its flat index."""
     result = np.zeros(shape, values.dtype)
     np.add.at(result.ravel(), elements.ravel(), values.ravel())
     return result
-
-
-def added_back(taps: Array, table: Array, shape: tuple[int, ...]) -> Array:
-    """The transpose of `looked_up`."""
-    return scattered(taps, table, (math.prod(shape) + 1,))[:-1].reshape(shape)
 
 
 def ranked(shape: Any, rank: int, name: str) -> tuple[Any, ...]:
