@@ -43,8 +43,8 @@ class PersistentArray(NamedTuple):
         """The items below `count`."""
         nodes, shift = self.root or [], self.shift
         while shift:
+            nodes = [child for node in nodes[: (count >> shift) + 1] for child in node or _VACANT]
             shift -= _BITS
-            nodes = [child for node in nodes for child in node or _VACANT][: (count >> shift) + 1]
         return nodes[:count] + [None] * (count - len(nodes))
 
     def with_item(self, index: int, item: Any) -> PersistentArray:

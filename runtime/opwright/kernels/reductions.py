@@ -71,7 +71,7 @@ def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
         if not (product := _as_product(x.shape, axes, keep_dims, x.dtype)):
             return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
         weights, shape = product
-        return weights.dot(x.reshape(len(weights), -1)).reshape(shape)
+        return weights.dot(x) if shape is None else weights.dot(x.reshape(len(weights), -1)).reshape(shape)
     if x.nbytes < SHARED_BYTES:
         return _long_sum(x, axes, keep_dims)
     return reduce_in_pieces(lambda piece: _long_sum(piece, axes, True), x, axes, keep_dims)
@@ -79,12 +79,13 @@ def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
 
 @functools.lru_cache(maxsize=256)
 def _as_product(shape: tuple[int, ...], axes: tuple[int, ...], keep_dims: Any, dtype: DType) -> tuple[Any, ...] | None:
-    """For a sum over the first axes, the ones to multiply by and the result's shape. A product starts sooner."""
+    """A sum over the first axes starts sooner as a product: the ones, and the result's shape if it needs giving."""
     terms = math.prod(shape[: len(axes)])
     is_pairwise = terms == math.prod(shape) > _BLOCK
     if dtype.char not in "fd" or 0 in shape or is_pairwise or any(axis % len(shape) >= len(axes) for axis in axes):
         return None
-    return ones(terms, dtype), reduced(shape, axes, keep_dims)
+    is_plain = (len(shape), len(axes), keep_dims) == (2, 1, False)
+    return ones(terms, dtype), None if is_plain else reduced(shape, axes, keep_dims)
 
 
 def _long_sum(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:

@@ -13,17 +13,18 @@ from opwright.kernels.constants import ZERO
 from opwright.kernels.masks import everywhere
 
 _WORTH_MASKING = 4096
-_QUICKER_TO_COUNT = 256
+_FEW = 256
+"""Up to this many elements, `putmask` and `count_nonzero` win by starting sooner, whatever the layout."""
 
 
 def where(condition: Any, chosen: Any, other: Any) -> Any:
     """`np.where` branches on each element, which takes several times as long as masking their bits."""
-    if condition.size < _WORTH_MASKING or chosen.itemsize > 8 or chosen.dtype.hasobject:
-        if not condition.shape == chosen.shape == other.shape != ():
-            return direct.where(condition, chosen, other)
+    if condition.size <= _FEW and condition.shape == chosen.shape == other.shape != ():
         selected = other.copy()
         direct.putmask(selected, condition, chosen)
         return selected
+    if condition.size < _WORTH_MASKING or chosen.itemsize > 8 or chosen.dtype.hasobject:
+        return direct.where(condition, chosen, other)
     bits, other_bits = unsigned(chosen), unsigned(other)
     if other.ndim == 0 and other_bits == 0:
         return (bits * condition).view(chosen.dtype)
@@ -34,7 +35,7 @@ def where(condition: Any, chosen: Any, other: Any) -> Any:
 
 def kept(mask: Any, x: Any) -> Any:
     """`x` where `mask` holds and zero elsewhere, even where `x` is not finite."""
-    if mask.size >= _WORTH_MASKING or mask.shape != x.shape:
+    if mask.size > _FEW or mask.shape != x.shape:
         return where(mask, x, ZERO[x.dtype])
     result = np.zeros(x.shape, x.dtype)
     direct.putmask(result, mask, x)
@@ -43,7 +44,7 @@ def kept(mask: Any, x: Any) -> Any:
 
 def zero_with(operand: Any, result: Any) -> Any:
     """`result`, but zero wherever `operand` is."""
-    if operand.size <= _QUICKER_TO_COUNT and direct.count_nonzero(operand) == operand.size:
+    if operand.size <= _FEW and direct.count_nonzero(operand) == operand.size:
         return result
     is_nonzero = operand != ZERO[operand.dtype]
     return result if everywhere(is_nonzero) else kept(is_nonzero, result)
