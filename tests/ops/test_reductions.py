@@ -88,3 +88,10 @@ def test_bad_axes_are_refused(axes):
 def test_an_index_that_its_dtype_cannot_hold_is_refused():
     with pytest.raises(ow.OpError, match="too long"):
         raw.ArgMax(np.arange(40_000), 0, "int16")
+
+
+@pytest.mark.parametrize("shape", [(), (3,), (2, 3), (300,), (100, 100)])
+def test_a_sum_of_everything_is_a_scalar_at_any_size(shape):
+    total = raw.Sum(np.ones(shape), np.arange(len(shape)))
+    assert type(total) is np.float64
+    assert total == np.prod(shape)

@@ -107,4 +107,4 @@ def routed(
     least, most = _limits(x, low, high, num_bits, narrow_range)
     of_low = np.add.reduce(masked(gradients, x < least), axes, np.float64)
     of_high = np.add.reduce(masked(gradients, x > most), axes, np.float64)
-    return masked(gradients, (x >= least) & (x <= most)), np.asarray(of_low, x.dtype), np.asarray(of_high, x.dtype)
+    return masked(gradients, (x >= least) & (x <= most)), of_low.astype(x.dtype), of_high.astype(x.dtype)

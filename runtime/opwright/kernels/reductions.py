@@ -81,8 +81,9 @@ def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
 def _as_product(shape: tuple[int, ...], axes: tuple[int, ...], keep_dims: Any, dtype: DType) -> tuple[Any, ...] | None:
     """A sum over the first axes starts sooner as a product: the ones, and the result's shape if it needs giving."""
     terms = math.prod(shape[: len(axes)])
-    is_pairwise = terms == math.prod(shape) > _BLOCK
-    if dtype.char not in "fd" or 0 in shape or is_pairwise or any(axis % len(shape) >= len(axes) for axis in axes):
+    if dtype.char not in "fd" or 0 in shape or any(axis % len(shape) >= len(axes) for axis in axes):
+        return None
+    if len(axes) == len(shape) or terms == math.prod(shape) > _BLOCK:  # NumPy's own gives a scalar, or adds in pairs
         return None
     is_plain = (len(shape), len(axes), keep_dims) == (2, 1, False)
     return ones(terms, dtype), None if is_plain else reduced(shape, axes, keep_dims)
