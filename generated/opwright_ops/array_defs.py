@@ -49,26 +49,19 @@ _variables = rt.LazyModule("opwright.testing.samples.variables")
 _windows = rt.LazyModule("opwright.kernels.patches")
 
 
-# BatchToSpace, defined at array/blocks.yaml:132
+# BatchToSpace, defined at array/blocks.yaml:129
 def batch_to_space_decomposition(input: Any, crops: Any, block_size: Any) -> Any:
     return _raw.BatchToSpaceND(input, [block_size, block_size], crops)
 
 
-def batch_to_space_kernel(input: Any, crops: Any, block_size: Any) -> Any:
-    return _blocks.batch_to_space(input, (block_size, block_size), crops)
-
-
 def batch_to_space_accepts(input: Any, crops: Any, block_size: Any) -> Any:
-    return (
-        input.ndim == 4
-        and crops.shape == (2, 2)
-    )
+    return input.ndim == 4
 
 
 BATCH_TO_SPACE = rt.Op(
     name="BatchToSpace",
     category="array",
-    location="array/blocks.yaml:132",
+    location="array/blocks.yaml:129",
     inputs=(rt.Argument("input", "T"), rt.Argument("crops", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -76,11 +69,9 @@ BATCH_TO_SPACE = rt.Op(
         rt.Attr("block_size", "int", minimum=2),
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    kernel=batch_to_space_kernel,
     decomposition=batch_to_space_decomposition,
     requires=(
         rt.Requirement("the input must have four axes", lambda input, crops, block_size: input.ndim == 4),
-        rt.Requirement("`crops` must hold a pair for the height and one for the width", lambda input, crops, block_size: crops.shape == (2, 2)),
     ),
     gradient=lambda: _gradients.BATCH_TO_SPACE,
     examples=lambda: (rt.Example({"input": [[[[1]]], [[[2]]], [[[3]]], [[[4]]]], "crops": [[0, 1], [0, 0]], "block_size": 2}, {"output": [[[[1], [2]]]]}),),
@@ -380,14 +371,6 @@ def concat_decomposition(concat_dim: Any, values: Any) -> Any:
     return _raw.ConcatV2(values, concat_dim)
 
 
-def concat_kernel(concat_dim: Any, values: Any) -> Any:
-    return _joining.concatenate(values, concat_dim.item())
-
-
-def concat_accepts(concat_dim: Any, values: Any) -> Any:
-    return concat_dim.size == 1
-
-
 CONCAT = rt.Op(
     name="Concat",
     category="array",
@@ -395,18 +378,14 @@ CONCAT = rt.Op(
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("values", "T", length="N")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("N", "int", minimum=2, inferred=True), rt.Attr("T", "dtype", inferred=True)),
-    kernel=concat_kernel,
     decomposition=concat_decomposition,
-    requires=(
-        rt.Requirement("the axis must be a single number", lambda concat_dim, values: concat_dim.size == 1),
-    ),
     gradient=lambda: _gradients.CONCAT,
     examples=lambda: (rt.Example({"concat_dim": 0, "values": [[1], [2, 3]]}, {"output": [1, 2, 3]}),),
     samples=lambda: [{"concat_dim": {"choices": [1, -1]}, "values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}]}],
 )
 
 
-# ConcatOffset, defined at array/joining.yaml:93
+# ConcatOffset, defined at array/joining.yaml:90
 def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
     return _joining.concat_offsets(tuple(rt.shapes.value_of(shape)), concat_dim.item())
 
@@ -425,7 +404,7 @@ def concat_offset_shape(concat_dim: Any, shape: Any) -> Any:
 CONCAT_OFFSET = rt.Op(
     name="ConcatOffset",
     category="array",
-    location="array/joining.yaml:93",
+    location="array/joining.yaml:90",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("shape", "shape_type", length="N")),
     outputs=(rt.Argument("offset", "shape_type", length="N"),),
     attrs=(
@@ -3205,15 +3184,8 @@ def space_to_batch_decomposition(input: Any, paddings: Any, block_size: Any) -> 
     return _raw.SpaceToBatchND(input, [block_size, block_size], paddings)
 
 
-def space_to_batch_kernel(input: Any, paddings: Any, block_size: Any) -> Any:
-    return _blocks.space_to_batch(input, (block_size, block_size), paddings)
-
-
 def space_to_batch_accepts(input: Any, paddings: Any, block_size: Any) -> Any:
-    return (
-        input.ndim == 4
-        and paddings.shape == (2, 2)
-    )
+    return input.ndim == 4
 
 
 SPACE_TO_BATCH = rt.Op(
@@ -3227,11 +3199,9 @@ SPACE_TO_BATCH = rt.Op(
         rt.Attr("Tpaddings", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("block_size", "int", minimum=2),
     ),
-    kernel=space_to_batch_kernel,
     decomposition=space_to_batch_decomposition,
     requires=(
         rt.Requirement("the input must have four axes", lambda input, paddings, block_size: input.ndim == 4),
-        rt.Requirement("`paddings` must hold a pair for the height and one for the width", lambda input, paddings, block_size: paddings.shape == (2, 2)),
     ),
     gradient=lambda: _gradients.SPACE_TO_BATCH,
     examples=lambda: (rt.Example({"input": [[[[1], [2]]]], "paddings": [[0, 1], [0, 0]], "block_size": 2}, {"output": [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]}),),
@@ -3335,7 +3305,7 @@ SPACE_TO_DEPTH = rt.Op(
 )
 
 
-# Split, defined at array/joining.yaml:113
+# Split, defined at array/joining.yaml:110
 def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), None, num_split)
 
@@ -3355,7 +3325,7 @@ def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
 SPLIT = rt.Op(
     name="Split",
     category="array",
-    location="array/joining.yaml:113",
+    location="array/joining.yaml:110",
     inputs=(rt.Argument("split_dim", "int32", static=True, parameter="axis"), rt.Argument("value", "T")),
     outputs=(rt.Argument("output", "T", length="num_split"),),
     attrs=(rt.Attr("num_split", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
@@ -3371,7 +3341,7 @@ SPLIT = rt.Op(
 )
 
 
-# SplitV, defined at array/joining.yaml:135
+# SplitV, defined at array/joining.yaml:132
 def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
 
@@ -3394,7 +3364,7 @@ def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) ->
 SPLIT_V = rt.Op(
     name="SplitV",
     category="array",
-    location="array/joining.yaml:135",
+    location="array/joining.yaml:132",
     inputs=(
         rt.Argument("value", "T"),
         rt.Argument("size_splits", "Tlen", static=True),

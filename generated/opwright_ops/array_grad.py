@@ -21,7 +21,7 @@ _rules_slicing = rt.LazyModule("opwright.rules.slicing")
 _rules_windows = rt.LazyModule("opwright.rules.windows")
 
 
-# BatchToSpace, defined at array/blocks.yaml:132
+# BatchToSpace, defined at array/blocks.yaml:129
 BATCH_TO_SPACE: rt.Gradient = (
     rt.ByDecomposition(),
     None,
@@ -827,7 +827,7 @@ SPACE_TO_DEPTH: rt.Gradient = (
 )
 
 
-# Split, defined at array/joining.yaml:113
+# Split, defined at array/joining.yaml:110
 def split_vjp_value(grad: Any, axis: Any, value: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 
@@ -838,7 +838,7 @@ SPLIT: rt.Gradient = (
 )
 
 
-# SplitV, defined at array/joining.yaml:135
+# SplitV, defined at array/joining.yaml:132
 def split_v_vjp_value(grad: Any, value: Any, size_splits: Any, axis: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 

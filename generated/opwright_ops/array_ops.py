@@ -59,12 +59,11 @@ def batch_to_space(
 
     Requires:
         the input must have four axes
-        `crops` must hold a pair for the height and one for the width
 
     Examples:
         batch_to_space([[[[1]]], [[[2]]], [[[3]]], [[[4]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1], [2]]]]
 
-    Op `BatchToSpace`, defined at array/blocks.yaml:132.
+    Op `BatchToSpace`, defined at array/blocks.yaml:129.
     """
     if type(crops) is not rt.ndarray:
         crops = rt.as_indices(crops, np.int64)
@@ -79,7 +78,7 @@ def batch_to_space(
     ):
         try:
             if _defs.batch_to_space_accepts(input, crops, block_size):
-                return rt.cast(_defs.batch_to_space_kernel(input, crops, block_size), input.dtype)
+                return rt.cast(_defs.batch_to_space_decomposition(input, crops, block_size), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_TO_SPACE, (input, crops), {"block_size": block_size}, name, device)
@@ -486,9 +485,6 @@ def concat(
     Dtypes:
         T: any dtype
 
-    Requires:
-        the axis must be a single number
-
     Examples:
         concat(0, [[1], [2, 3]])  # [1, 2, 3]
 
@@ -507,8 +503,7 @@ def concat(
         and device is None
     ):
         try:
-            if _defs.concat_accepts(concat_dim, values):
-                return rt.cast(_defs.concat_kernel(concat_dim, values), values[0].dtype)
+            return rt.cast(_defs.concat_decomposition(concat_dim, values), values[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONCAT, (concat_dim, values), {}, name, device)
@@ -545,7 +540,7 @@ def concat_offset(
     Examples:
         concat_offset(1, [[2, 3], [2, 5], [2, 1]])  # [[0, 0], [0, 3], [0, 8]]
 
-    Op `ConcatOffset`, defined at array/joining.yaml:93.
+    Op `ConcatOffset`, defined at array/joining.yaml:90.
     """
     if type(concat_dim) is not rt.ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
@@ -4273,7 +4268,6 @@ def space_to_batch(
 
     Requires:
         the input must have four axes
-        `paddings` must hold a pair for the height and one for the width
 
     Examples:
         space_to_batch([[[[1], [2]]]], [[0, 1], [0, 0]], block_size=2)  # [[[[1]]], [[[2]]], [[[0]]], [[[0]]]]
@@ -4293,7 +4287,7 @@ def space_to_batch(
     ):
         try:
             if _defs.space_to_batch_accepts(input, paddings, block_size):
-                return rt.cast(_defs.space_to_batch_kernel(input, paddings, block_size), input.dtype)
+                return rt.cast(_defs.space_to_batch_decomposition(input, paddings, block_size), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPACE_TO_BATCH, (input, paddings), {"block_size": block_size}, name, device)
@@ -4442,7 +4436,7 @@ def split(
     Examples:
         split(0, [1, 2, 3, 4], num_split=2)  # [[1, 2], [3, 4]]
 
-    Op `Split`, defined at array/joining.yaml:113.
+    Op `Split`, defined at array/joining.yaml:110.
     """
     if type(axis) is not rt.ndarray:
         axis = rt.as_indices(axis, np.int32)
@@ -4500,7 +4494,7 @@ def split_v(
     Examples:
         split_v([1, 2, 3, 4], [1, -1], 0, num_split=2)  # [[1], [2, 3, 4]]
 
-    Op `SplitV`, defined at array/joining.yaml:135.
+    Op `SplitV`, defined at array/joining.yaml:132.
     """
     if type(size_splits) is not rt.ndarray:
         size_splits = rt.as_indices(size_splits, np.int64)

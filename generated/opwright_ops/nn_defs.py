@@ -300,7 +300,7 @@ BIAS_ADD = rt.Op(
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:49
+# BiasAddGrad, defined at nn/bias.yaml:48
 def bias_add_grad_kernel(out_backprop: Any, data_format: Any) -> Any:
     return _channels.channel_sums(out_backprop, data_format)
 
@@ -320,7 +320,7 @@ def bias_add_grad_batching(out_backprop: Any, data_format: Any) -> Any:
 BIAS_ADD_GRAD = rt.Op(
     name="BiasAddGrad",
     category="nn",
-    location="nn/bias.yaml:49",
+    location="nn/bias.yaml:48",
     inputs=(rt.Argument("out_backprop", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -345,10 +345,6 @@ def bias_add_v1_decomposition(value: Any, bias: Any) -> Any:
     return _raw.BiasAdd(value, bias)
 
 
-def bias_add_v1_kernel(value: Any, bias: Any) -> Any:
-    return value + _channels.along_channels(bias, value, "NHWC")
-
-
 def bias_add_v1_accepts(value: Any, bias: Any) -> Any:
     return (
         value.ndim >= 2
@@ -364,7 +360,6 @@ BIAS_ADD_V1 = rt.Op(
     inputs=(rt.Argument("value", "T"), rt.Argument("bias", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
-    kernel=bias_add_v1_kernel,
     decomposition=bias_add_v1_decomposition,
     requires=(
         rt.Requirement("the value needs at least two axes, and the bias exactly one", lambda value, bias: value.ndim >= 2),

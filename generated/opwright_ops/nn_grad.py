@@ -84,7 +84,7 @@ BIAS_ADD: rt.Gradient = (
 )
 
 
-# BiasAddGrad, defined at nn/bias.yaml:49
+# BiasAddGrad, defined at nn/bias.yaml:48
 def bias_add_grad_vjp_out_backprop(grad: Any, out_backprop: Any, output: Any, data_format: Any) -> Any:
     return _raw.BiasAdd(_raw.ZerosLike(out_backprop), grad, data_format)
 

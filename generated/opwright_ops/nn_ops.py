@@ -439,7 +439,7 @@ def bias_add_grad(
     Examples:
         bias_add_grad([[1, 2], [3, 4]])  # [4, 6]
 
-    Op `BiasAddGrad`, defined at nn/bias.yaml:49.
+    Op `BiasAddGrad`, defined at nn/bias.yaml:48.
     """
     if (
         type(out_backprop) is rt.ndarray
@@ -493,7 +493,7 @@ def bias_add_v1(value: rt.Operand, bias: rt.Operand, *, name: str | None = None,
     ):
         try:
             if _defs.bias_add_v1_accepts(value, bias):
-                return rt.cast(_defs.bias_add_v1_kernel(value, bias), value.dtype)
+                return rt.cast(_defs.bias_add_v1_decomposition(value, bias), value.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BIAS_ADD_V1, (value, bias), {}, name, device)

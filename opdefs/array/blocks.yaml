@@ -118,10 +118,7 @@ ops:
       T: {type: dtype}
       Tpaddings: *index
       block_size: *block_size
-    requires:
-      <<: *images
-      shape(paddings) == (2, 2): "`paddings` must hold a pair for the height and one for the width"
-    kernel: blocks.space_to_batch(input, (block_size, block_size), paddings)
+    requires: *images
     decomposition: SpaceToBatchND(input, [block_size, block_size], paddings)
     examples:
       - args: {input: [[[[1], [2]]]], paddings: [[0, 1], [0, 0]], block_size: 2}
@@ -140,10 +137,7 @@ ops:
       T: {type: dtype}
       block_size: *block_size
       Tidx: *index
-    requires:
-      <<: *images
-      shape(crops) == (2, 2): "`crops` must hold a pair for the height and one for the width"
-    kernel: blocks.batch_to_space(input, (block_size, block_size), crops)
+    requires: *images
     decomposition: BatchToSpaceND(input, [block_size, block_size], crops)
     examples:
       - args: {input: [[[[1]]], [[[2]]], [[[3]]], [[[4]]]], crops: [[0, 1], [0, 0]], block_size: 2}

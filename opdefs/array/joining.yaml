@@ -81,9 +81,6 @@ ops:
     attrs:
       N: *at_least_two
       T: {type: dtype}
-    requires:
-      size(concat_dim) == 1: the axis must be a single number
-    kernel: joining.concatenate(values, concat_dim.item())
     decomposition: ConcatV2(values, concat_dim)
     examples:
       - {args: {concat_dim: 0, values: [[1], [2, 3]]}, returns: [1, 2, 3]}

@@ -39,7 +39,6 @@ ops:
     requires:
       rank(value) >= 2 and rank(bias) == 1: the value needs at least two axes, and the bias exactly one
       shape(value)[-1] == shape(bias)[0]: the bias needs one element per channel
-    kernel: value + channels.along_channels(bias, value, "NHWC")
     decomposition: BiasAdd(value, bias)
     examples:
       - {args: {value: [[1, 2], [3, 4]], bias: [10, 20]}, returns: [[11, 22], [13, 24]]}
