@@ -35,7 +35,6 @@ _MAY_BECOME = {
     "string": ("string",),
 }
 _WIDEST_FIRST = ("int64", "int32", "int16", "int8", "float64", "float32", "complex128")
-_ONLY_BYTES = frozenset({bytes})
 _SURELY_FITTING = {"e": 65504} | dict.fromkeys("fdFD", 2**53)
 """By the code of a float dtype, a magnitude up to which Python numbers are converted with one rounding."""
 
@@ -263,8 +262,11 @@ def _bounds(dtype: DType) -> tuple[int, int]:
 def are_strings(*arrays: Array) -> bool:
     """Whether these hold `bytes` and nothing else."""
     for array in arrays:
-        if array.dtype.kind != "O" or not _ONLY_BYTES.issuperset(map(type, array.ravel().tolist())):
+        if array.dtype.kind != "O":
             return False
+        for item in array.ravel().tolist():
+            if type(item) is not bytes:
+                return False
     return True
 
 

@@ -19,7 +19,8 @@ from opwright.core.inference import check_requirements
 from opwright.core.lazy import LazyModule
 from opwright.core.op import Attrs, Formula, Inputs, Op
 from opwright.core.signature import output_dtypes
-from opwright.core.values import Handle, Tracer, flatten, unflatten
+from opwright.core.silence import quiet
+from opwright.core.values import Handle, Tracer, flatten
 
 if TYPE_CHECKING:
     from opwright.core import pointwise
@@ -161,7 +162,7 @@ def is_default_device(device: str | None) -> bool:
 
 
 def kernel_for(op: Op, dtypes: list[DType], device: str | None = None) -> Formula:
-    """The function that computes `op` on inputs of these dtypes."""
+    """The function that computes `op` on inputs of these dtypes, for one choice of its dtype attrs."""
     registered = op.bindings.kernels
     kernel = registered.get(device)
     if kernel is None and is_default_device(device):
@@ -179,15 +180,24 @@ def kernel_for(op: Op, dtypes: list[DType], device: str | None = None) -> Formul
 
 
 def _widening(op: Op, kernel: Formula) -> Formula:
+    """The result serves one signature, so it works out the outputs' dtypes once."""
+    outputs: tuple[Any, ...] = ()
+
     def in_float32(*inputs: Any, **attrs: Any) -> Any:
-        wide = (v if isinstance(v, Handle) else v.astype(widened(v.dtype), copy=False) for v in flatten(inputs))
-        result = kernel(*unflatten(wide, inputs), **attrs)
+        nonlocal outputs
+        result = kernel(*map(_widened, inputs), **attrs)
         if "quiet" not in op.traits:
             return result
-        with np.errstate(all="ignore"):  # rounding to the narrow dtype can overflow too
-            return as_declared(op, result, output_dtypes(op, inputs, attrs))
+        outputs = outputs or output_dtypes(op, inputs, attrs)
+        return _quietly_as_declared(op, result, outputs)
 
     return in_float32
+
+
+def _widened(value: Any) -> Any:
+    if type(value) is list:
+        return list(map(_widened, value))
+    return value if value is None or isinstance(value, Handle) else value.astype(widened(value.dtype), copy=False)
 
 
 def cast(value: Any, dtype: DType) -> Array:
@@ -215,6 +225,9 @@ def as_declared(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
     if len(outputs) != len(dtypes):
         raise OpTypeError(f"the kernel returned {len(outputs)} outputs where the definition declares {len(dtypes)}")
     return op.join([cast_list(v, t) if type(t) is list else cast(v, t) for v, t in zip(outputs, dtypes, strict=True)])
+
+
+_quietly_as_declared = quiet(as_declared)  # rounding to a narrow dtype can overflow too
 
 
 def cast_list(values: Any, dtypes: list[DType]) -> list[Any]:

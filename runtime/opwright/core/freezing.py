@@ -23,7 +23,7 @@ def frozen(value: Any) -> Any:
     """`value` if it can never change, and otherwise a read-only copy."""
     if isinstance(value, np.ndarray) and can_change(value):
         value = value.copy()
-        value.setflags(write=False)
+        value.setflags(False)
     return value
 
 

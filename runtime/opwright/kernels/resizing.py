@@ -122,18 +122,14 @@ _Combine: TypeAlias = Callable[[Array, Array, Array, Array | None], Array]
 """Mixes along the middle axis of three, given the indices and weights of the taps, and perhaps where to write."""
 
 
-def _weighted_sum(lines: Array, indices: Array, weights: Array, out: Array | None) -> Array:
-    mixed: Array = np.einsum(
-        "ltnd,tnd->lnd", lines.take(indices, 1).astype(weights.dtype, copy=False), weights, out=out
-    )
+def _weighted_sum(lines: Array, indices: Array, weights: Array, out: Array | None, finite: bool = True) -> Array:
+    pixels = lines.take(indices, 1).astype(weights.dtype, copy=False)
+    mixed: Array = np.einsum("ltnd,tnd->lnd", pixels if finite else np.where(weights == 0, 0, pixels), weights, out=out)
     return mixed
 
 
-def _weighted_sum_of_any(lines: Array, indices: Array, weights: Array, out: Array | None) -> Array:
-    """For pixels that may not be finite, which must not spread through a weight of zero."""
-    pixels = np.where(weights == 0, 0, lines.take(indices, 1).astype(weights.dtype, copy=False))
-    mixed: Array = np.einsum("ltnd,tnd->lnd", pixels, weights, out=out)
-    return mixed
+_weighted_sum_of_any = functools.partial(_weighted_sum, finite=False)
+"""For pixels that may not be finite, which must not spread through a weight of zero."""
 
 
 def _interpolate(lines: Array, indices: Array, weights: Array, out: Array | None) -> Array:

@@ -41,9 +41,11 @@ def strip(texts: Array) -> Array:
 
 
 def lengths(texts: Array, unit: str) -> Array:
-    return mapped(
-        len if unit == "BYTE" else lambda text: len(text.translate(None, _CONTINUATION_BYTES)), texts, np.int32
-    )
+    return mapped(len if unit == "BYTE" else _count_characters, texts, np.int32)
+
+
+def _count_characters(text: bytes) -> int:
+    return len(text.translate(None, _CONTINUATION_BYTES))
 
 
 def join(arrays: Sequence[Array], separator: str) -> Array:

@@ -61,12 +61,8 @@ def _hard(boxes: Array, order: Array, most: int, threshold: Any) -> Array:
 
 def _soft(table: Array, scores: Array, most: int, least_score: Any, sigma: float) -> tuple[list[int], list[Any]]:
     """A box that is chosen or dropped has a score of NaN in the meantime, which no decay changes."""
-    current, queued, zero, step = (
-        scores.copy(),
-        scores.copy(),
-        ZERO[scores.dtype],
-        max(_PAIRS // max(len(scores), 1), 1),
-    )
+    current, queued, zero = scores.copy(), scores.copy(), ZERO[scores.dtype]
+    step = max(_PAIRS // max(len(scores), 1), 1)
     chosen: list[int] = []
     decayed: list[Any] = []
     rows = range(0)

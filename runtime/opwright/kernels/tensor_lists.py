@@ -84,9 +84,8 @@ class TensorList(Handle):
         self._check_index(index, may_grow)
         self._check_item(item.dtype, item.shape)
         items = self.items.with_item(index, frozen(item))
-        return TensorList(
-            self.spec, self.length if index < self.length else index + 1, items, self.zeroed, self.capacity
-        )
+        length = self.length if index < self.length else index + 1
+        return TensorList(self.spec, length, items, self.zeroed, self.capacity)
 
     def scattered(self, tensor: Array, indices: Array) -> TensorList:
         self._check_item(tensor.dtype, tensor.shape[1:])
