@@ -114,10 +114,16 @@ _pool = _Pool()
 
 
 def share(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`in_turns`, with each floating-point fault reported once, as `np.errstate` says."""
+    with faults_reported_once():
+        return in_turns(work, items)
+
+
+def in_turns(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`[work(item) for item in items]`, on all threads.
 
     The caller works too, and waits only for threads that have begun, so no use of it can deadlock. If items fail,
-    the error is that of the first. Each floating-point fault is reported once, as `np.errstate` says.
+    the error is that of the first.
     """
     results: list[Any] = [None] * len(items)
     failures: dict[int, BaseException] = {}
@@ -137,19 +143,18 @@ def share(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]
 
     copies = 0 if is_sharing.get() else min(get_num_threads(), len(items)) - 1
     futures: list[Future[None]] = []
-    with faults_reported_once():
-        token = is_sharing.set(True)
-        try:
-            futures = _pool.start(take_turns, copies) if copies > 0 else []
-            take_turns()
-        finally:
-            tasks.clear()
-            is_sharing.reset(token)
-            for future in futures:
-                if not future.cancel():
-                    future.result()
-        if failures:
-            raise failures.pop(min(failures))
+    token = is_sharing.set(True)
+    try:
+        futures = _pool.start(take_turns, copies) if copies > 0 else []
+        take_turns()
+    finally:
+        tasks.clear()
+        is_sharing.reset(token)
+        for future in futures:
+            if not future.cancel():
+                future.result()
+    if failures:
+        raise failures.pop(min(failures))
     done, results = results, []  # a cancelled turn stays queued for a while, and must not keep arrays alive
     return done
 

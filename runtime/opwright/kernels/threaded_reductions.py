@@ -5,11 +5,12 @@ The pieces follow from the array alone, so no result depends on the number of th
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
@@ -26,32 +27,36 @@ _LEAST_GAIN = 16
 """Cut along a reduced axis, each piece must shrink this many times, or combining them is as much work again."""
 
 
-def _cut(x: Array, reduced: set[int]) -> tuple[int, list[tuple[slice, ...]]]:
-    """The outermost axis in memory that is long enough to cut, and the index of each piece."""
-    count = min(2 ** (x.nbytes // SHARED_BYTES).bit_length(), _MOST_PIECES)
-    room = {axis: x.shape[axis] // (_LEAST_GAIN if axis in reduced else 1) for axis in range(x.ndim)}
-    axis = max(room, key=lambda axis: (min(room[axis], count, 8), abs(x.strides[axis])))
-    pieces = threads.even_slices(x.shape[axis], max(min(count, room[axis]), 1))
-    return axis, [(*[slice(None)] * axis, piece) for piece in pieces]
+@functools.lru_cache(maxsize=64)
+def _cut(
+    shape: tuple[int, ...], strides: tuple[int, ...], nbytes: int, axes: tuple[int, ...]
+) -> tuple[int, bool, list[tuple[slice, ...]]]:
+    """The outermost axis in memory that is long enough to cut, whether it is reduced, and the index of each piece."""
+    reduced = normalize_axis_tuple(axes, len(shape))
+    count = min(2 ** (nbytes // SHARED_BYTES).bit_length(), _MOST_PIECES)
+    room = {axis: size // (_LEAST_GAIN if axis in reduced else 1) for axis, size in enumerate(shape)}
+    axis = max(room, key=lambda axis: (min(room[axis], count, 8), abs(strides[axis])))
+    pieces = threads.even_slices(shape[axis], max(min(count, room[axis]), 1))
+    return axis, axis in reduced, [(*[slice(None)] * axis, piece) for piece in pieces]
 
 
 def reduce_in_pieces(reduce: Callable[[Array], Any], x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
     """`reduce(x)`, where `reduce` keeps the `axes` that it reduces, and can be applied to its own results."""
-    reduced = set(normalize_axis_tuple(axes, x.ndim))
-    axis, pieces = _cut(x, reduced)
+    axis, is_reduced, pieces = _cut(x.shape, x.strides, x.nbytes, axes)
     with threads.faults_reported_once():
-        total = np.concatenate(threads.share(lambda piece: reduce(x[piece]), pieces), axis)
-        total = reduce(total) if axis in reduced else total
+        total = np.concatenate(threads.in_turns(lambda piece: reduce(x[piece]), pieces), axis)
+        total = reduce(total) if is_reduced else total
     return total if keep_dims else total.squeeze(axes)
 
 
 def position_in_pieces(find: Callable[..., Any], x: Array, along: int) -> Any:
     """`find(x, along)`, where `find` is `argmax` or `argmin`."""
-    along = normalize_axis_index(along, x.ndim)
-    axis, pieces = _cut(x, {along})
-    found = threads.share(lambda piece: find(x[piece], along, keepdims=True), pieces)
-    if axis != along:
+    axis, is_reduced, pieces = _cut(x.shape, x.strides, x.nbytes, (along,))
+    found = threads.in_turns(lambda piece: find(x[piece], along, keepdims=True), pieces)
+    if not is_reduced:
         return np.concatenate(found, axis).squeeze(along)
     finalists = np.concatenate([piece[-1].start + at for piece, at in zip(pieces, found, strict=True)], axis)
+    if x.ndim == 1:
+        return finalists[find(x[finalists])]
     winners = find(np.take_along_axis(x, finalists, axis), axis, keepdims=True)
     return np.take_along_axis(finalists, winners, axis).squeeze(axis)
