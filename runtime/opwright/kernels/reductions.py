@@ -163,7 +163,7 @@ def mean(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
         total = reduce_over(np.add, x, axes, keep_dims, 0, accumulator(x.dtype))
         return divide(total, total.dtype.type(x.size // total.size if x.size else 1)).astype(x.dtype)
     total = sum_over(x, axes, keep_dims)
-    (count,) = operands(x.dtype, x.size // (total.size or 1))
+    count = operands(x.dtype, x.size // (total.size or 1))[0] if total.ndim else x.size  # a scalar prefers a number
     if is_finite(total):
         return total / count
     # The sum may have overflowed where the mean does not.

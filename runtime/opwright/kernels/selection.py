@@ -12,7 +12,7 @@ from opwright.kernels.bits import unsigned
 from opwright.kernels.constants import ZERO
 from opwright.kernels.masks import everywhere
 
-_WORTH_MASKING = 4096
+_WORTH_MASKING = 2048
 _FEW = 256
 """Up to this many elements, `putmask` and `count_nonzero` win by starting sooner, whatever the layout."""
 
@@ -26,7 +26,7 @@ def where(condition: Any, chosen: Any, other: Any) -> Any:
     if condition.size < _WORTH_MASKING or chosen.itemsize > 8 or chosen.dtype.hasobject:
         return direct.where(condition, chosen, other)
     bits, other_bits = unsigned(chosen), unsigned(other)
-    if other.ndim == 0 and other_bits == 0:
+    if other.ndim == 0 and not other_bits:
         return (bits * condition).view(chosen.dtype)
     selected = (bits ^ other_bits) * condition
     selected ^= other_bits
