@@ -70,6 +70,8 @@ def test_any_geometry(taps, strides, dilations, pads, spare, group_shape, data):
         pytest.param((40, 9, 9, 16), (3, 3, 16, 4), (1, 1), (1, 1), id="many images"),
         pytest.param((1, 67, 61, 32), (3, 3, 32, 8), (2, 2), (1, 1), id="strided"),
         pytest.param((2, 151, 140, 3), (5, 5, 3, 4), (2, 2), (1, 1), id="few channels"),
+        pytest.param((1, 60, 61, 3), (7, 2, 3, 32), (1, 2), (1, 3), id="few channels, dilated"),
+        pytest.param((3, 60, 61, 1), (3, 3, 1, 32), (2, 1), (1, 2), id="one channel"),
         pytest.param((1, 1, 9001, 1), (1, 70, 1, 2), (1, 1), (1, 1), id="audio"),
         pytest.param((1, 1, 9001, 1), (1, 300, 1, 2), (1, 7), (1, 1), id="framed audio"),
         pytest.param((1, 45, 45, 32), (3, 3, 32, 2), (1, 1), (18, 18), id="far taps"),

@@ -41,11 +41,13 @@ _UNFOLDED = 2**18
 """How many elements are unfolded at a time: enough to keep BLAS busy, few enough to stay in cache."""
 _SHORT_RUN = 16
 """NumPy copies runs of fewer elements than this at a fraction of its full speed."""
+_FEW_TAPS = 4
+"""A run of fewer numbers is slow to copy even as one element."""
 _LONG_RUN = 256
 """From this many channels on, a loop over them alone is as quick as one over a whole row."""
 _ENOUGH_OUTPUTS = 32
 """BLAS reaches its full speed on products with this many columns."""
-_HEAVY, _HEAVY_DEPTHWISE = 2**23, 2**20
+_HEAVY, _HEAVY_DEPTHWISE = 2**24, 2**20
 """From this many multiplications on, a second thread saves more time than it takes to wake."""
 _WIDEST_SHARE = 512
 _UNPACKED = 10**6
@@ -197,8 +199,7 @@ def _dense_method(windows: Windows, channels: int, depth: int, outputs: int) -> 
     if all(span.taps == span.stride == 1 and span.windows == span.size and not span.before for span in windows.spans):
         return _by_windows, _most_positions(max(width, outputs), outputs)  # nothing is copied
     if windows.positions >= _FEW_POSITIONS:
-        run = channels * (last.taps if last.dilation == 1 else 1)
-        if run < min(_SHORT_RUN, last.windows):
+        if channels == 1 and (last.taps if last.dilation == 1 else 1) < min(_FEW_TAPS, last.windows):
             return _by_planes, _most_positions(2 * width, outputs)
         for count in range(1, max(len(windows.spans), 2)):
             if most := _most_shifted(windows, count, outputs):
@@ -246,14 +247,14 @@ def _multiply(rows: Array, weights: Array, out: Array) -> Array:
 def _by_windows(filter: Array, x: Array, patch: Patch, out: Array) -> None:
     """One product, with a row for each window."""
     weights = filter.reshape(-1, out.shape[-1])
-    rows = np.ascontiguousarray(patch.unfold(x)).reshape(-1, len(weights))
+    rows = patch.copied(x).reshape(-1, len(weights))
     _multiply(rows, weights, out.reshape(len(rows), -1))
 
 
 def _by_columns(filter: Array, x: Array, patch: Patch, out: Array) -> None:
     """The same product, where the filter is the larger factor. Threads share it, so that each part is read once."""
     weights = filter.reshape(-1, out.shape[-1])
-    rows = np.ascontiguousarray(patch.unfold(x)).reshape(-1, len(weights))
+    rows = patch.copied(x).reshape(-1, len(weights))
     total = out.reshape(len(rows), -1)
     columns = threads.even_slices(out.shape[-1], max(2, out.shape[-1] // _WIDEST_SHARE))
     with threads.serial_blas():
@@ -261,13 +262,10 @@ def _by_columns(filter: Array, x: Array, patch: Patch, out: Array) -> None:
 
 
 def _by_planes(filter: Array, x: Array, patch: Patch, out: Array) -> None:
-    """The same product, with a column for each window. With few channels, those are copied in longer runs."""
-    rank = len(patch.spans)
-    planes = patch.unfold(x.transpose(-1, *range(rank + 1)).reshape(x.shape[-1] * len(x), *x.shape[1:-1], 1))
-    planes = planes.reshape(x.shape[-1], len(x), *planes.shape[1:-1])
-    weights = filter.reshape(-1, out.shape[-1])
-    columns = np.ascontiguousarray(planes.transpose(*range(-rank, 0), *range(rank + 2))).reshape(len(weights), -1)
-    np.matmul(columns.T, weights, out.reshape(-1, out.shape[-1]))
+    """The same product, with a column for each window. With one channel, those are copied in longer runs."""
+    rank, weights = len(patch.spans), filter.reshape(-1, out.shape[-1])
+    planes = patch.unfold(x)[..., 0].transpose(*range(-rank, 0), *range(rank + 1))
+    np.matmul(np.ascontiguousarray(planes).reshape(len(weights), -1).T, weights, out.reshape(-1, out.shape[-1]))
 
 
 @functools.lru_cache(maxsize=512)
@@ -282,7 +280,7 @@ def _shifts(patch: Patch, count: int) -> tuple[Patch, list[Index]]:
 def _by_shifts(count: int, filter: Array, x: Array, patch: Patch, out: Array) -> None:
     """A product per tap of the first `count` axes, all over one unfolding of the others. `x` is a single image."""
     patch, reads = _shifts(patch, count)
-    lines = np.ascontiguousarray(patch.unfold(x)[0])
+    lines = patch.copied(x)[0]
     weights = filter.reshape(len(reads), -1, out.shape[-1])
     total = out.reshape(*out.shape[1:count], -1, out.shape[-1])
     shape, term = (*total.shape[:-1], -1), np.empty_like(total)
@@ -303,7 +301,7 @@ def _grouped(x: Array, groups: int) -> Array:
 
 def _grouped_windows(x: Array, patch: Patch, groups: int) -> Array:
     """A matrix per group, with a row for each window."""
-    unfolded = patch.unfold(x)
+    unfolded = patch.unfold(x) if groups > 1 else patch.copied(x)
     split = unfolded.reshape(*unfolded.shape[:-1], groups, -1)
     rows = np.ascontiguousarray(split.transpose(-2, *range(split.ndim - 2), -1))
     return rows.reshape(groups, math.prod(unfolded.shape[: x.ndim - 1]), -1)

@@ -33,6 +33,10 @@ _WORTH_SHARING = 4
 """Fewer slabs are done about as soon as a second thread has woken."""
 _FEW_TAPS = 2048
 """Up to this many elements, fetching each by its index takes less time than setting up views of them."""
+_MANY_TAPS, _LONG_RUN = 2**12, 128
+"""Taking runs as elements pays from this many numbers on, and for runs up to this long."""
+_SHORT_LOOP = 5
+"""NumPy's inner loop is along the last axis. If that is this short, it is quicker to copy one index at a time."""
 
 
 class Span(NamedTuple):
@@ -140,6 +144,19 @@ class Patch:
         for tap, read in self._overlaps:
             filled[tap] = x[read]
         return filled
+
+    def copied(self, x: Array) -> Array:
+        """`unfold(x)`, in C order. NumPy is slow to copy many short runs, unless it takes each for one element."""
+        unfolded, last = self.unfold(x), self.spans[-1]
+        run = x.shape[-1] * (last.taps if last.dilation == 1 else 1)
+        if unfolded.size < _MANY_TAPS or run > _LONG_RUN or unfolded.flags.c_contiguous:
+            return np.ascontiguousarray(unfolded)
+        runs = unfolded.reshape(*unfolded.shape[:-2], -1) if last.dilation == 1 else unfolded
+        runs = runs.view(f"V{run * x.itemsize}")[..., 0]
+        result = np.empty(runs.shape, runs.dtype)
+        for tap in range(runs.shape[-1]) if runs.shape[-1] <= _SHORT_LOOP else (ALL,):
+            result[..., tap] = runs[..., tap]
+        return result.view(x.dtype).reshape(unfolded.shape)
 
     def fold_by_tap(self, unfolded: Array, onto: Array) -> None:
         """The transpose of `unfold`: add each tap to the element that it reads."""
