@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import opwright as ow
+from opwright.kernels import interpolation
 from opwright_ops import raw
 
 BESSEL = [f"Bessel{kind}" for kind in ("I0e", "I1e", "K0", "K1", "K0e", "K1e")]
@@ -41,3 +42,12 @@ def test_any_layout_gives_the_same():
 def test_a_fitted_slope_can_still_be_differentiated():
     x = np.linspace(0.5, 4, 10_000, dtype=np.float32)
     np.testing.assert_allclose(slope_of(slope_of(raw.Digamma))(x), raw.Polygamma(2, x), 1e-6)
+
+
+@pytest.mark.parametrize("name", SLOPES)
+def test_debug_nans_does_not_blame_the_caller_for_a_fit(name):
+    slope, x = slope_of(getattr(raw, name)), np.linspace(0.5, 4, 10_000, dtype=np.float32)
+    interpolation._cubics.cache_clear()
+    with ow.debug_nans():
+        found = slope(x)
+    np.testing.assert_allclose(found, slope(x), 1e-6)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core.execution import is_watched
 from opwright.core.lazy import LazyModule
 from opwright.rules.formulas import in_dtype
 from opwright_ops import raw
@@ -28,7 +29,13 @@ def in_float64(function: Function) -> Function:
 def tabulated(slope: Function) -> Function:
     """`in_float64(slope)`, but from cubics fitted to it if it is given many float32 numbers that nothing traces."""
     exact = in_float64(slope)
-    return functools.wraps(slope)(lambda x: _interpolation.tabulated(exact, x) if type(x) is np.ndarray else exact(x))
+
+    @functools.wraps(slope)
+    def fitted(x: Any) -> Any:
+        # Fitting calls ops at poles and overflows, which `debug_nans` would take for the caller's.
+        return _interpolation.tabulated(exact, x) if type(x) is np.ndarray and not is_watched() else exact(x)
+
+    return fitted
 
 
 def piecewise(x: Any, is_special: Any, special: Function, usual: Function, harmless: float) -> Any:
