@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from opwright_gen.formulas.meanings import NUMPY, Analysis, Module
 from opwright_gen.formulas.vocabulary import OPERATORS
-from opwright_gen.model import Formula, Op
+from opwright_gen.model import Attr, Formula, Op
 
 
 def is_one_numpy_call(op: Op, analyses: Mapping[Formula, Analysis]) -> bool:
@@ -55,6 +55,8 @@ def only_forwards(op: Op, analyses: Mapping[Formula, Analysis]) -> bool:
         return module.path != NUMPY.path and all(map(is_plain, [*node.args, *(item.value for item in node.keywords)]))
 
     def is_plain(node: ast.expr) -> bool:
+        if isinstance(attr := analysis.meanings.get(node), Attr) and attr.inferred and attr.is_list:
+            return False  # it is spelt as a loop over an input
         return isinstance(node, (ast.Name, ast.Constant)) or bool(_module_of(node, analysis)) or forwards(node)
 
     return forwards(_expression(op))

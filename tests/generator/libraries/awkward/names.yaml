@@ -1,4 +1,6 @@
 # Names that Python, YAML or generated code has other uses for.
+imports:
+  operator: operator
 shared:
   - &unary
     summary: Doubles `x`.
@@ -111,6 +113,14 @@ ops:
     inputs: {x: float32}
     outputs: {y: variant}
     kernel: np.add.reduce(x, 0, None, None, True)
+
+  CountTypes:
+    summary: Hands the dtypes of a list to an imported function.
+    inputs: {xs: Ts}
+    outputs: {count: int64}
+    attrs: {Ts: "list[dtype]"}
+    shape: []
+    kernel: operator.length_hint(Ts)
 
   Constant:
     summary: Takes nothing.
