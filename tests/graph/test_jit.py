@@ -212,3 +212,27 @@ def test_a_repeated_call_is_traced_anew_once_forgotten():
     scale[0] = 3
     jitted.forget()
     assert jitted(ONE)[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "dtype"),
+    [
+        (1, 2.5, np.float64),
+        (1.0, 2j, np.complex128),
+        (np.int32(1), 2.5, np.float64),
+        (2, np.float32(1.5), np.float32),
+        (np.int32(1), np.float32(2.5), np.float64),
+        (np.int32(1), np.int64(2**40), np.int64),
+        (np.float32(1), np.float64(1e-50), np.float64),
+    ],
+)
+def test_a_list_of_traced_values_takes_a_dtype_that_holds_them_all(first, second, dtype):
+    expected = np.array([first, second], dtype)
+    np.testing.assert_array_equal(ow.jit(lambda *pair: ops.identity(pair))(first, second), expected, strict=True)
+    np.testing.assert_array_equal(ow.jit(lambda a: ops.identity([a, second]))(first), expected, strict=True)
+
+
+@pytest.mark.parametrize(("number", "cause"), [(256, "does not fit"), (2.5, "cannot become")])
+def test_a_traced_number_in_a_list_is_neither_wrapped_nor_truncated(number, cause):
+    with pytest.raises(ow.OpError, match=cause):
+        ow.jit(lambda *pair: ops.add(np.uint8([1, 1]), pair))(1, number)

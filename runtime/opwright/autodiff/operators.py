@@ -14,7 +14,7 @@ from opwright.core.conversion import as_operand, from_literal
 from opwright.core.dtypes import Array, DType, as_dtype
 from opwright.core.errors import TracerError
 from opwright.core.lazy import LazyModule
-from opwright.core.values import Tracer
+from opwright.core.values import TracedNumber, Tracer
 from opwright_ops import raw
 
 if TYPE_CHECKING:
@@ -184,7 +184,7 @@ class ArrayTracer(ArrayOperators, Tracer):
         def converted(item: Any) -> Any:
             if isinstance(item, (list, tuple, int, float, complex)):
                 return from_literal(item, dtype)
-            item = as_operand(item)
+            item = item.as_dtype(dtype) if isinstance(item, TracedNumber) else as_operand(item)
             return item if item.dtype == dtype else raw.Cast(item, dtype)
 
         return raw.Pack(list(map(converted, items)))

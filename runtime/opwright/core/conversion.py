@@ -184,10 +184,21 @@ def _natural_dtype(literal: Any) -> DType | None:
     try:
         array = np.asarray(literal)
     except TracerError:
-        return next(leaf for leaf in _leaves(literal) if isinstance(leaf, (Tracer, Readable))).dtype  # type: ignore[union-attr]
+        return _dtype_of_traced(list(_leaves(literal)))
     if array.dtype == object and all(isinstance(item, (int, float)) for item in array.flat):  # beyond 64 bits
         return natural_dtype(*array.flat)
     return as_dtype(array.dtype) if array.size else None
+
+
+def _dtype_of_traced(leaves: list[Any]) -> DType:
+    """One that holds all the items of a list. Python numbers take that of the arrays, if their kind allows."""
+    arrays = [
+        leaf.dtype if hasattr(leaf, "dtype") else as_operand(leaf).dtype for leaf in leaves if not is_literal(leaf)
+    ]
+    numbers = natural_dtype(*filter(is_literal, leaves))
+    if numbers is not None and not (arrays and kind_of(np.result_type(*arrays)) in _MAY_BECOME[kind_of(numbers)]):
+        arrays.append(numbers)
+    return np.result_type(*arrays)
 
 
 def _leaves(literal: Any) -> Iterator[Any]:
