@@ -27,6 +27,17 @@ def test_an_empty_batch_has_an_empty_gradient():
     assert pullback(output)[0].shape == (0, 6)
 
 
+@pytest.mark.parametrize("shape", [(0, 4), (3, 0), (4, 6)])
+@pytest.mark.parametrize(("op", "dtype"), [(raw.RFFT2D, "float64"), (raw.IRFFT2D, "complex128")])
+def test_a_signal_of_unknown_size_may_be_empty_or_too_long(op, dtype, shape):
+    root, signal = ow.Scope(), np.ones(shape, dtype)
+    x = root.placeholder(dtype, [None, None])
+    y = op(x, [3, 4])
+    [found] = root.graph.run([ow.gradients([y], [x], [y])[0].name], {x.name: signal})
+    output, pullback = ow.vjp(lambda x: op(x, [3, 4]), signal)
+    assert_allclose(found, pullback(output)[0], atol=1e-12, strict=True)
+
+
 @pytest.mark.parametrize("spoiler", [1.0, np.inf])
 def test_a_short_transform_agrees_with_a_tall_stack_of_them(spoiler):
     x = np.random.default_rng(0).normal(size=(400, 3, 4)).astype(np.float32)

@@ -36,5 +36,7 @@ def padded_like(x: Any, like: Any) -> Any:
         return raw.ZerosLike(like)
     if x.shape == like.shape and shapes.is_known(x.shape):
         return x
-    missing = raw.Sub(raw.Shape(like, np.int64), raw.Shape(x, np.int64))
-    return raw.Pad(x, raw.Pack([raw.ZerosLike(missing), missing], 1))
+    sizes = raw.Shape(like, np.int64)
+    missing, zeros = raw.Maximum(raw.Sub(sizes, raw.Shape(x, np.int64)), 0), raw.ZerosLike(sizes)
+    padded = raw.Pad(x, raw.Pack([zeros, missing], 1))
+    return padded if shapes.is_known(like.shape) else raw.Slice(padded, zeros, sizes)  # it may turn out empty
