@@ -93,3 +93,22 @@ def test_refusals():
         raw.MaxPoolGradWithArgmax(x, row(1), row(-1, dtype=np.int64), along_row(3), ONES, "VALID")
     with pytest.raises(ow.OpError, match="too large"):
         raw.AvgPoolGrad([1, 2**30, 2**30, 1], row(1), [1, 2**30, 2**30, 1], ONES, "VALID")
+
+
+def test_the_second_derivative_of_a_dilation_needs_only_the_size_of_its_window():
+    images, weights = (np.random.default_rng(0).normal(size=shape) for shape in [(1, 3, 4, 2), (2, 2, 2)])
+
+    def routed(filter, grad):
+        return raw.Dilation2DBackpropInput(images, filter, grad, [1] * 4, [1] * 4, "SAME")
+
+    def in_graph(filter_shape):
+        root = ow.Scope()
+        filter, grad = root.placeholder("float64", filter_shape), root.placeholder("float64", images.shape)
+        [slope] = ow.gradients([routed(filter, grad)], [grad], [grad])
+        return root.graph.run([slope.name], {filter.name: weights, grad.name: images})[0]
+
+    expected = ow.vjp(lambda grad: routed(weights, grad), images)[1](images)[0]
+    np.testing.assert_array_equal(in_graph([2, 2, None]), expected, strict=True)
+    for shape in None, [None, 2, 2]:
+        with pytest.raises(ow.TracerError, match="height and width"):
+            in_graph(shape)

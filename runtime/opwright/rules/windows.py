@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core.errors import TracerError
 from opwright.rules import formulas, index_arrays
 from opwright.rules.index_arrays import sizes_of
 from opwright_ops import raw
@@ -42,7 +43,9 @@ def at_maxima_of_volumes(x: Any, tangent: Any, ksize: Any, strides: Any, padding
 
 def at_winning_taps(x: Any, filter: Any, of_x: Any, of_filter: Any, strides: Any, rates: Any, padding: Any) -> Any:
     """The tangent of `Dilation2D`, given those of its inputs."""
-    height, width, channels = filter.shape
+    if filter.shape is None or None in filter.shape[:2]:
+        raise TracerError("this derivative of Dilation2D needs the filter's height and width to be known")
+    height, width, channels = formulas.shape(filter)
 
     def by_tap(images: Any, weights: Any) -> Any:
         patches = raw.ExtractImagePatches(images, (1, height, width, 1), strides, rates, padding)
