@@ -15,7 +15,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.recurrent")
 
 
-# BlockLSTM, defined at rnn/cells.yaml:63
+# BlockLSTM, defined at rnn/cells.yaml:68
 class BlockLSTMOutput(NamedTuple):
     i: rt.Array
     cs: rt.Array
@@ -32,7 +32,8 @@ def block_lstm_decomposition(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any
 
 def block_lstm_accepts(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, forget_bias: Any, cell_clip: Any, use_peephole: Any) -> Any:
     return (
-        x.ndim == 3
+        cs_prev.shape == h_prev.shape
+        and x.ndim == 3
         and h_prev.ndim == 2
         and seq_len_max.ndim == 0
     )
@@ -45,7 +46,7 @@ def block_lstm_shape(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any
 BLOCK_LSTM = rt.Op(
     name="BlockLSTM",
     category="rnn",
-    location="rnn/cells.yaml:63",
+    location="rnn/cells.yaml:68",
     inputs=(
         rt.Argument("seq_len_max", "int64", static=True),
         rt.Argument("x", "T"),
@@ -75,6 +76,7 @@ BLOCK_LSTM = rt.Op(
     traits=("quiet",),
     decomposition=rt.quiet(block_lstm_decomposition),
     requires=(
+        rt.Requirement("`cs_prev` and `h_prev` must have one shape", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: cs_prev.shape == h_prev.shape),
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: x.ndim == 3),
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: h_prev.ndim == 2),
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: seq_len_max.ndim == 0),
@@ -87,7 +89,7 @@ BLOCK_LSTM = rt.Op(
 )
 
 
-# BlockLSTMV2, defined at rnn/cells.yaml:75
+# BlockLSTMV2, defined at rnn/cells.yaml:80
 class BlockLSTMV2Output(NamedTuple):
     i: rt.Array
     cs: rt.Array
@@ -104,7 +106,8 @@ def block_lstmv2_decomposition(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: A
 
 def block_lstmv2_accepts(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, wcf: Any, wco: Any, b: Any, cell_clip: Any, use_peephole: Any) -> Any:
     return (
-        x.ndim == 3
+        cs_prev.shape == h_prev.shape
+        and x.ndim == 3
         and h_prev.ndim == 2
         and seq_len_max.ndim == 0
     )
@@ -117,7 +120,7 @@ def block_lstmv2_shape(seq_len_max: Any, x: Any, cs_prev: Any, h_prev: Any, w: A
 BLOCK_LSTMV2 = rt.Op(
     name="BlockLSTMV2",
     category="rnn",
-    location="rnn/cells.yaml:75",
+    location="rnn/cells.yaml:80",
     inputs=(
         rt.Argument("seq_len_max", "int64", static=True),
         rt.Argument("x", "T"),
@@ -146,6 +149,7 @@ BLOCK_LSTMV2 = rt.Op(
     traits=("quiet",),
     decomposition=rt.quiet(block_lstmv2_decomposition),
     requires=(
+        rt.Requirement("`cs_prev` and `h_prev` must have one shape", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: cs_prev.shape == h_prev.shape),
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: x.ndim == 3),
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: h_prev.ndim == 2),
         rt.Requirement("`x` must be `[time, batch, features]`, the state a matrix and the length a scalar", lambda seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole: seq_len_max.ndim == 0),
@@ -158,7 +162,7 @@ BLOCK_LSTMV2 = rt.Op(
 )
 
 
-# GRUBlockCell, defined at rnn/cells.yaml:90
+# GRUBlockCell, defined at rnn/cells.yaml:95
 class GRUBlockCellOutput(NamedTuple):
     r: rt.Array
     u: rt.Array
@@ -186,7 +190,7 @@ def gru_block_cell_shape(x: Any, h_prev: Any, w_ru: Any, w_c: Any, b_ru: Any, b_
 GRU_BLOCK_CELL = rt.Op(
     name="GRUBlockCell",
     category="rnn",
-    location="rnn/cells.yaml:90",
+    location="rnn/cells.yaml:95",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("h_prev", "T"),
@@ -211,7 +215,7 @@ GRU_BLOCK_CELL = rt.Op(
 )
 
 
-# LSTMBlockCell, defined at rnn/cells.yaml:43
+# LSTMBlockCell, defined at rnn/cells.yaml:48
 class LSTMBlockCellOutput(NamedTuple):
     i: rt.Array
     cs: rt.Array
@@ -230,6 +234,7 @@ def lstm_block_cell_accepts(x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any,
     return (
         x.ndim == 2
         and h_prev.ndim == 2
+        and cs_prev.shape == h_prev.shape
     )
 
 
@@ -240,7 +245,7 @@ def lstm_block_cell_shape(x: Any, cs_prev: Any, h_prev: Any, w: Any, wci: Any, w
 LSTM_BLOCK_CELL = rt.Op(
     name="LSTMBlockCell",
     category="rnn",
-    location="rnn/cells.yaml:43",
+    location="rnn/cells.yaml:48",
     inputs=(
         rt.Argument("x", "T"),
         rt.Argument("cs_prev", "T"),
@@ -271,6 +276,7 @@ LSTM_BLOCK_CELL = rt.Op(
     requires=(
         rt.Requirement("the input and the state must be matrices", lambda x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: x.ndim == 2),
         rt.Requirement("the input and the state must be matrices", lambda x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: h_prev.ndim == 2),
+        rt.Requirement("`cs_prev` and `h_prev` must have one shape", lambda x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole: cs_prev.shape == h_prev.shape),
     ),
     shape=lstm_block_cell_shape,
     gradient=lambda: _gradients.LSTM_BLOCK_CELL,

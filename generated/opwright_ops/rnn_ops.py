@@ -58,6 +58,7 @@ def block_lstm(
         T: float16, float32, float64
 
     Requires:
+        `cs_prev` and `h_prev` must have one shape
         `x` must be `[time, batch, features]`, the state a matrix and the length a scalar
 
     Examples:
@@ -65,7 +66,7 @@ def block_lstm(
         >>> block_lstm(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4), 0.0).cs.ravel()
         array([1. , 0.5, 0. ])
 
-    Op `BlockLSTM`, defined at rnn/cells.yaml:63.
+    Op `BlockLSTM`, defined at rnn/cells.yaml:68.
     """
     if type(seq_len_max) is not rt.ndarray:
         seq_len_max = rt.as_indices(seq_len_max, np.int64)
@@ -149,6 +150,7 @@ def block_lstmv2(
         T: float16, float32, float64
 
     Requires:
+        `cs_prev` and `h_prev` must have one shape
         `x` must be `[time, batch, features]`, the state a matrix and the length a scalar
 
     Examples:
@@ -156,7 +158,7 @@ def block_lstmv2(
         >>> block_lstmv2(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4)).cs.ravel()
         array([1. , 0.5, 0. ])
 
-    Op `BlockLSTMV2`, defined at rnn/cells.yaml:75.
+    Op `BlockLSTMV2`, defined at rnn/cells.yaml:80.
     """
     if type(seq_len_max) is not rt.ndarray:
         seq_len_max = rt.as_indices(seq_len_max, np.int64)
@@ -231,7 +233,7 @@ def gru_block_cell(
     Examples:
         gru_block_cell([[1.0]], [[2.0]], [[0.0, 0.0], [0.0, 0.0]], [[0.0], [0.0]], [0.0, 0.0], [0.0])  # r=[[0.5]], u=[[0.5]], c=[[0.0]], h=[[1.0]]
 
-    Op `GRUBlockCell`, defined at rnn/cells.yaml:90.
+    Op `GRUBlockCell`, defined at rnn/cells.yaml:95.
     """
     if (
         type(x) is rt.ndarray
@@ -308,13 +310,14 @@ def lstm_block_cell(
 
     Requires:
         the input and the state must be matrices
+        `cs_prev` and `h_prev` must have one shape
 
     Examples:
         >>> step = lstm_block_cell([[1.0]], [[2.0]], [[0.0]], np.zeros((2, 4)), [0.0], [0.0], [0.0], np.zeros(4), 0.0)
         >>> step.cs
         array([[1.]])
 
-    Op `LSTMBlockCell`, defined at rnn/cells.yaml:43.
+    Op `LSTMBlockCell`, defined at rnn/cells.yaml:48.
     """
     if (
         type(x) is rt.ndarray

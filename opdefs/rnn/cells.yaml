@@ -29,12 +29,17 @@ shared:
     wcf: {shape: [2]}
     wco: {shape: [2]}
     b: {shape: [8]}
+  - &matrices
+    rank(x) == 2 and rank(h_prev) == 2: the input and the state must be matrices
+  - &one_state
+    shape(cs_prev) == shape(h_prev): "`cs_prev` and `h_prev` must have one shape"
   - &block
     inputs:
       <<: [{seq_len_max: {type: int64, static: true, description: How many steps to take. The results are zero after that.}}, *lstm_inputs]
     outputs: *lstm_outputs
     traits: [quiet]
     requires:
+      <<: *one_state
       rank(x) == 3 and rank(h_prev) == 2 and rank(seq_len_max) == 0: "`x` must be `[time, batch, features]`, the state a matrix and the length a scalar"
     shape: "[(shape(x)[0], *merge(shape(h_prev), shape(cs_prev))) for _ in range(7)]"
     samples:
@@ -49,8 +54,8 @@ ops:
     outputs: *lstm_outputs
     attrs: *lstm_attrs
     traits: [quiet]
-    requires: &matrices
-      rank(x) == 2 and rank(h_prev) == 2: the input and the state must be matrices
+    requires:
+      <<: [*matrices, *one_state]
     shape: "[merge(shape(h_prev), shape(cs_prev)) for _ in range(7)]"
     decomposition: rules.lstm_step(x, cs_prev, h_prev, w, (wci, wcf, wco) if use_peephole else None, b, forget_bias, cell_clip, "icfo")
     examples:
