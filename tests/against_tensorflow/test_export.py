@@ -131,3 +131,13 @@ def test_definitions_say_which_ops_tensorflow_has():
 def test_the_recorded_dtypes_are_current():
     script = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "record_tensorflow_dtypes.py"))
     assert DTYPES_FILE.read_text() == script["recorded"](), "run scripts/record_tensorflow_dtypes.py"
+
+
+def test_an_index_of_unknown_rank_may_be_a_scalar_in_a_gradient(tmp_path):
+    root = ow.Scope()
+    x, index = root.placeholder("float32", [2, 3]), root.placeholder("int32", None)
+    [slope] = ow.gradients(ops.gather(x, index), [x])
+    ow.save(root, tmp_path / "graph.pb")
+    with session_on(tmp_path / "graph.pb") as session:
+        found = session.run(f"{slope.name}:0", {f"{x.name}:0": np.ones((2, 3)), f"{index.name}:0": 1})
+    assert_array_equal(found, [[0, 0, 0], [1, 1, 1]])

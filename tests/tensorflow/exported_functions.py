@@ -7,6 +7,7 @@ import opwright_ops as ops
 
 X = np.float32([[0.5, -1.25, 2.0], [1.5, 0.25, -0.75]])
 WEIGHTS = ow.Variable(X.T / 2, name="weights")
+SCRATCH = ow.Variable(X, name="scratch")
 
 
 def grow(x):
@@ -35,6 +36,12 @@ def quantized(x):
     return ops.dequantize(levels, low, high), ops.cast(levels, "int32"), stored
 
 
+def updated(x):
+    ops.assign_variable_op(SCRATCH, x)
+    ops.resource_scatter_nd_add(SCRATCH, [1], x[0])
+    return SCRATCH * 1
+
+
 FUNCTIONS = {
     "containers": (lambda x: {"same": x, "pair": (x.sum(0), np.float32(3))}, X),
     "variable": (lambda x: x @ WEIGHTS * ops.cast(ops.variable_shape(WEIGHTS), "float32"), X),
@@ -45,6 +52,10 @@ FUNCTIONS = {
     "custom gradient": (ow.value_and_grad(ow.custom_gradient(lambda x: (x.sum(), lambda g: 3 * g * x))), X),
     "linear recurrence": (ow.grad(lambda x: ops.cumprod(x, 1).sum()), X),
     "adjugate": (ow.grad(ops.matrix_determinant), X[:, :2]),
+    "gradient of one row": (ow.grad(lambda x: (ops.gather(x, ops.arg_max(x[:, 0], 0)) ** 2).sum()), X),
+    "gradient of one element": (ow.grad(lambda x: ops.gather_nd(x, [1, 2]) ** 2), X),
+    "one update": (lambda x: ops.tensor_scatter_max(x, [1], x[0]), X),
+    "one update of a variable": (updated, X),
     "wider data": (lambda x: ops.mat_mul(x, x, transpose_b=True), np.uint8([[200, 3], [7, 90]])),
     "wider floats": (ops.matrix_determinant, np.float16(X[:, :2])),
     "wider indices": (lambda x: ops.gather(x, np.int16([1, 0])), X),

@@ -26,6 +26,8 @@ def within_examples(indices: Any, batch_dims: int = 1) -> Any:
 
 
 def scattered_like(params: Any, indices: Any, updates: Any, bad_indices_policy: Any = "") -> Any:
+    if indices.shape is None:  # it may be a lone vector, which TensorFlow would refuse in a saved graph
+        indices, updates = raw.ExpandDims(indices, 0), raw.ExpandDims(updates, 0)
     return raw.ScatterNd(index_arrays.of(indices), updates, index_arrays.shape_of(params), bad_indices_policy)
 
 

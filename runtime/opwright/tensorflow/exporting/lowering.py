@@ -24,6 +24,7 @@ Replacement: TypeAlias = Callable[[Node], Any]
 
 _CAST, _DEQUANTIZE, _FLOAT32 = op_of(raw.Cast), op_of(raw.Dequantize), np.dtype(np.float32)
 _CUSTOM_GRADIENT = op_of(raw.CustomGradient)
+_SCATTERS = "ScatterNd", "TensorScatter", "ResourceScatterNd"
 _BADLY_TRUNCATED = {"complex64": ("float64",), "bfloat16": ("float16", "float64", "complex64", "complex128")}
 
 
@@ -109,7 +110,11 @@ def _without_gradient(node: Node) -> list[Any]:
 
 
 def _detour(node: Node) -> Replacement | None:
-    """The calls that TensorFlow gets wrong or refuses on every device, but does right by way of float32."""
+    """The calls that TensorFlow gets wrong or refuses on every device, but does right in another form."""
+    if node.op.name.startswith(_SCATTERS) and support.is_tensorflows(node.op):
+        place = [argument.name for argument in node.op.inputs].index("indices")
+        if len(node.inputs[place].shape or ()) == 1:
+            return lambda node: _as_batch_of_one(node, place)
     if node.op is _CAST and node.attrs["Truncate"]:
         source, target = name_of(node.inputs[0].dtype), name_of(node.results[0].dtype)
         if source in _BADLY_TRUNCATED.get(target, ()):
@@ -117,6 +122,12 @@ def _detour(node: Node) -> Replacement | None:
     if node.op is _DEQUANTIZE and node.attrs["mode"] != "MIN_COMBINED" and node.results[0].dtype != _FLOAT32:
         return lambda node: _widened(node, {attr: _FLOAT32 for attr in node.op.attrs if attr.name == "dtype"})
     return None
+
+
+def _as_batch_of_one(node: Node, place: int) -> Any:
+    """For a scatter's lone index vector, at this place among the inputs, and the update that follows it."""
+    inputs = [raw.ExpandDims(x, 0) if at in (place, place + 1) else x for at, x in enumerate(node.inputs)]
+    return node.op.function(*inputs, **node.attrs)
 
 
 def _built_list(node: Node) -> Any:
