@@ -59,6 +59,8 @@ FUNCTIONS = {
     "wider data": (lambda x: ops.mat_mul(x, x, transpose_b=True), np.uint8([[200, 3], [7, 90]])),
     "wider floats": (ops.matrix_determinant, np.float16(X[:, :2])),
     "wider indices": (lambda x: ops.gather(x, np.int16([1, 0])), X),
+    "wider sizes": (lambda x: ops.split_v(x, np.int8([1, 2]), 1, 2), X),
+    "wider bounds": (lambda x: ops.strided_slice_grad(*np.int16([[4, 3], [1, 0], [3, 3], [1, 1]]), x), X),
     "mixed dtypes": (lambda x: ops.batch_mat_mul_v3(x, np.int8([[1], [2], [3]]), "float64"), X),
     "quantized": (quantized, X),
 }

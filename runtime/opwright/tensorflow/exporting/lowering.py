@@ -115,6 +115,8 @@ def _detour(node: Node) -> Replacement | None:
         place = [argument.name for argument in node.op.inputs].index("indices")
         if len(node.inputs[place].shape or ()) == 1:
             return lambda node: _as_batch_of_one(node, place)
+    if narrow := _narrow_sizes(node):
+        return lambda node: _widened(node, dict.fromkeys(narrow, np.dtype(np.int32)))
     if node.op is _CAST and node.attrs["Truncate"]:
         source, target = name_of(node.inputs[0].dtype), name_of(node.results[0].dtype)
         if source in _BADLY_TRUNCATED.get(target, ()):
@@ -122,6 +124,15 @@ def _detour(node: Node) -> Replacement | None:
     if node.op is _DEQUANTIZE and node.attrs["mode"] != "MIN_COMBINED" and node.results[0].dtype != _FLOAT32:
         return lambda node: _widened(node, {attr: _FLOAT32 for attr in node.op.attrs if attr.name == "dtype"})
     return None
+
+
+def _narrow_sizes(node: Node) -> list[Attr]:
+    """The dtype attrs that make static inputs narrower than int32. Reading those can abort TensorFlow's import."""
+    given = zip(node.op.inputs, node.inputs, strict=True) if support.is_tensorflows(node.op) else ()
+    dtypes = {argument.type: x.dtype for argument, value in given if argument.static for x in flatten([value])}
+    return [
+        a for a in node.op.attrs if a.name in dtypes and dtypes[a.name].kind in "iu" and dtypes[a.name].itemsize < 4
+    ]
 
 
 def _as_batch_of_one(node: Node, place: int) -> Any:
