@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -74,3 +76,14 @@ def test_the_gradient_of_area_resizing_is_its_transpose(old, new, align_corners)
     resized, pullback = ow.vjp(lambda x: ops.resize_area(x, [new, 2], align_corners), images)
     (gradient,) = pullback(cotangent)
     np.testing.assert_allclose((gradient * images).sum(), (resized * cotangent).sum(), rtol=1e-5)
+
+
+def test_no_crops_cost_nothing_whatever_their_size():
+    tracemalloc.start()
+    try:
+        crops = ops.crop_and_resize(np.ones((1, 2, 2, 1)), np.zeros((0, 4), np.float32), [], [2**20, 1])
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert crops.shape == (0, 2**20, 1, 1)
+    assert peak < 2**23

@@ -64,6 +64,8 @@ def _grids(
     if not is_finite(boxes):
         raise ValueError("the boxes must not hold NaN or infinity")
     check_indices(box_ind, count, "box_ind")
+    if not len(boxes):  # the size may then be too large to lay out
+        return
     places, outside = _places(boxes, size, (height, width))
     before = np.floor(places)
     fractions = places - before
