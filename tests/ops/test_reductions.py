@@ -95,3 +95,14 @@ def test_a_sum_of_everything_is_a_scalar_at_any_size(shape):
     total = raw.Sum(np.ones(shape), np.arange(len(shape)))
     assert type(total) is np.float64
     assert total == np.prod(shape)
+
+
+@pytest.mark.parametrize("shape", [(3, 4), (1, 5), (5, 1), (2, 3, 4), (1, 3, 1), (2, 1, 130), (2, 2, 3, 2)])
+@pytest.mark.parametrize("keep_dims", [False, True])
+def test_a_small_sum_is_right_over_every_set_of_axes(shape, keep_dims):
+    x = np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
+    for chosen in itertools.product([False, True], repeat=len(shape)):
+        axes = tuple(axis - len(shape) for axis in range(len(shape)) if chosen[axis])[::-1]
+        for laid_out in (x, np.asfortranarray(x), x[::-1]):
+            expected = laid_out.sum(axes, keepdims=keep_dims)
+            assert_array_equal(raw.Sum(laid_out, list(axes), keep_dims), expected, strict=True)
