@@ -236,3 +236,18 @@ def test_a_list_of_traced_values_takes_a_dtype_that_holds_them_all(first, second
 def test_a_traced_number_in_a_list_is_neither_wrapped_nor_truncated(number, cause):
     with pytest.raises(ow.OpError, match=cause):
         ow.jit(lambda *pair: ops.add(np.uint8([1, 1]), pair))(1, number)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16, np.int8, np.complex64])
+@pytest.mark.parametrize("shape", [(3, 3), (1, 1), (0, 0), (70, 70), (2, 2, 2)])
+def test_compiled_sums_biases_and_products_equal_the_eager_ones(shape, dtype):
+    def results(x):
+        bias = ops.sum(x, list(range(x.ndim - 1)))
+        sums = [ops.sum(x, axis, keep_dims) for axis in (0, -1, -2) for keep_dims in (False, True)]
+        sums += [ops.bias_add_grad(x, layout) for layout in ("NHWC", "NCHW")]
+        flips = [(True, False), (False, True), (True, True)] * (x.ndim == 2 and dtype != np.int8)
+        return [*sums, ops.bias_add(x, bias), ops.sub(x, bias), *(ops.mat_mul(x, x, *flip) for flip in flips)]
+
+    x = (np.arange(np.prod(shape)) % 5).reshape(shape).astype(dtype)
+    for compiled, eager in zip(ow.jit(results)(x), results(x), strict=True):
+        np.testing.assert_array_equal(compiled, eager, strict=True)

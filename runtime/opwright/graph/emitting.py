@@ -20,7 +20,7 @@ from opwright.core.execution import LARGE, as_declared, cast, kernel_for
 from opwright.core.freezing import unshared
 from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
-from opwright.graph.shortcuts import Shortcut, shortcut_for
+from opwright.graph.shortcuts import Shortcut, Transposed, shortcut_for
 
 Around = Callable[[Node, Callable[..., Any]], Callable[..., Any]]
 
@@ -85,15 +85,17 @@ class _Emitter:
         """By line number."""
         self.namespace: dict[str, Any] = {"__name__": "opwright.graph.emitted", "asarray": np.asarray}
         self._around, self._is_quiet = around, is_quiet
-        self._names: dict[int, str] = {}
+        self._names: dict[tuple[int, str], str] = {}
         self._counts: dict[str, int] = {}
 
     def _bind(self, value: Any, stem: str) -> str:
-        if id(value) not in self._names:
+        """A name for `value`. A graph function has one only, under which its source defines it."""
+        stem = "function" if isinstance(value, Function) else stem
+        if (key := (id(value), stem)) not in self._names:
             count = self._counts[stem] = self._counts.get(stem, -1) + 1
-            self._names[id(value)] = name = f"{stem}__{count}" if count else stem
+            self._names[key] = name = f"{stem}__{count}" if count else stem
             self.namespace[name] = value
-        return self._names[id(value)]
+        return self._names[key]
 
     def define(self, function: Function, name: str | None) -> None:
         variables = _Variables()
@@ -151,8 +153,13 @@ class _Emitter:
     def _short_call(self, node: Node, shortcut: Shortcut, spelt: Callable[[Any], str]) -> str:
         run, *arguments = shortcut
         callee = self._bind(self._around(node, run) if self._around else run, f"{node.op.function.__name__}_kernel")
-        names = (spelt(value) if type(value) in (Tensor, list) else self._bind(value, "decoded") for value in arguments)
-        return f"{callee}({', '.join(names)})"
+
+        def argument(value: Any) -> str:
+            if type(value) is Transposed:
+                return f"{spelt(value.tensor)}.T"
+            return spelt(value) if type(value) in (Tensor, list) else self._bind(value, "decoded")
+
+        return f"{callee}({', '.join(map(argument, arguments))})"
 
     def _call(self, node: Node, inputs: list[str], unbounded: list[str]) -> str:
         """`unbounded` names the operands that may turn out to be large."""

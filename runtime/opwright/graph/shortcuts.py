@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,18 +13,21 @@ from opwright.core.dtypes import Array
 from opwright.core.op import Op, op_of
 from opwright.core.values import flatten
 from opwright.graph.control import LOOPS, Control
-from opwright.graph.ir import Node
-from opwright.kernels import joining, matmul, slicing
+from opwright.graph.ir import Node, Tensor
+from opwright.kernels import joining, matmul, reductions, slicing
+from opwright.kernels.axes import listed
+from opwright.kernels.channels import other_axes
 from opwright.kernels.constants import ONE, ZERO
 from opwright_ops import raw
 
 Shortcut: TypeAlias = tuple[Any, ...]
-"""A function, then its arguments: tensors of the node, lists of them, its functions, or any other values."""
+"""A function, then its arguments: the node's tensors (alone, `Transposed` or in lists), its functions, or values."""
 
 Rule = TypeVar("Rule", bound=Callable[[Node], Shortcut | None])
 
 _rules: dict[Op, Callable[[Node], Shortcut | None]] = {}
 _TRUTHS = ZERO[np.dtype(bool)], ONE[np.dtype(bool)]
+_OPERATORS: dict[Any, np.ufunc] = {operator.add: np.add, operator.sub: np.subtract, operator.mul: np.multiply}
 _ON_INTEGERS: dict[Any, Callable[[Any, Any], bool]] = {
     np.less: operator.lt,
     np.less_equal: operator.le,
@@ -34,6 +36,10 @@ _ON_INTEGERS: dict[Any, Callable[[Any, Any], bool]] = {
     np.equal: operator.eq,
     np.not_equal: operator.ne,
 }
+
+
+class Transposed(NamedTuple):
+    tensor: Tensor
 
 
 def shortcut(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
@@ -57,10 +63,13 @@ def shortcut_for(node: Node) -> Shortcut | None:
     if op in _rules:
         statics = (value for value, argument in zip(node.inputs, op.inputs, strict=True) if argument.static)
         return _rules[op](node) if all(t.constant is not None for t in flatten(statics)) else None
-    return _ufunc(node, op.kernel) if isinstance(op.kernel, np.ufunc) and op.returns_one_value else None
+    return _ufunc(node, op.kernel) if op.returns_one_value else None
 
 
-def _ufunc(node: Node, ufunc: np.ufunc) -> Shortcut | None:
+def _ufunc(node: Node, kernel: Any) -> Shortcut | None:
+    """If the kernel is a ufunc, or the operator for one."""
+    if not isinstance(ufunc := _OPERATORS.get(kernel, kernel), np.ufunc):
+        return None
     operands, result = node.operands, node.results[0]
     dtypes = [tensor.dtype for tensor in operands]
     if result.shape == () and len(operands) == 2 and all(dtype.kind in "biu" for dtype in dtypes):
@@ -71,7 +80,7 @@ def _ufunc(node: Node, ufunc: np.ufunc) -> Shortcut | None:
     loop = f"{''.join(dtype.char for dtype in dtypes)}->{result.dtype.char}"
     is_plain = result.dtype.kind in "biufc" and result.dtype != np.float16 and loop in ufunc.types
     # Without axes, a ufunc returns a scalar.
-    return (ufunc, *operands) if is_plain and result.shape and shapes.is_known(result.shape) else None
+    return (kernel, *operands) if is_plain and result.shape and shapes.is_known(result.shape) else None
 
 
 def _both(x: Array, y: Array) -> Array:
@@ -120,12 +129,24 @@ def _product(node: Node) -> Shortcut | None:
         return None
     flips_a, flips_b = node.attrs["transpose_a"], node.attrs["transpose_b"]
     multiply = matmul.multiplier(a.shape[:: -1 if flips_a else 1], b.shape[:: -1 if flips_b else 1])
-    return _flipping(multiply, flips_a, flips_b) if flips_a or flips_b else multiply, a, b
+    return multiply, Transposed(a) if flips_a else a, Transposed(b) if flips_b else b
 
 
-@functools.cache
-def _flipping(multiply: Callable[[Array, Array], Any], flips_a: bool, flips_b: bool) -> Callable[[Array, Array], Any]:
-    return lambda a, b: multiply(a.T if flips_a else a, b.T if flips_b else b)
+@shortcut(raw.BiasAdd)
+def _bias_of_rows(node: Node) -> Shortcut | None:
+    return _ufunc(node, operator.add) if len(node.inputs[0].shape or ()) == 2 else None
+
+
+@shortcut(raw.Sum, raw.BiasAddGrad)
+def _sum_of_rows(node: Node) -> Shortcut | None:
+    x = node.inputs[0]
+    if not _has_known_shapes(node):
+        return None
+    if node.op is op_of(raw.Sum):
+        product = reductions.as_product(x.shape, listed(node.inputs[1].constant), node.attrs["keep_dims"], x.dtype)
+    else:
+        product = reductions.as_product(x.shape, other_axes(len(x.shape), node.attrs["data_format"]), False, x.dtype)
+    return (np.ndarray.dot, product[0], x) if product and product[1] is None else None
 
 
 @shortcut(raw.While, raw.StatelessWhile, raw.If, raw.StatelessIf)

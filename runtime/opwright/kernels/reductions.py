@@ -68,7 +68,7 @@ def ones(shape: int | tuple[int, ...], dtype: DType) -> Array:
 def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
     """A sum that is accurate along any axis. NumPy's own is so only along the one that is contiguous."""
     if x.size <= SHORT_SUM:
-        if not (product := _as_product(x.shape, axes, keep_dims, x.dtype)):
+        if not (product := as_product(x.shape, axes, keep_dims, x.dtype)):
             return np.add.reduce(x, axes, x.dtype, keepdims=keep_dims)
         weights, shape = product
         return weights.dot(x) if shape is None else weights.dot(x.reshape(len(weights), -1)).reshape(shape)
@@ -78,10 +78,12 @@ def sum_over(x: Array, axes: tuple[int, ...], keep_dims: Any = False) -> Any:
 
 
 @functools.lru_cache(maxsize=256)
-def _as_product(shape: tuple[int, ...], axes: tuple[int, ...], keep_dims: Any, dtype: DType) -> tuple[Any, ...] | None:
-    """A sum over the first axes starts sooner as a product: the ones, and the result's shape if it needs giving."""
+def as_product(shape: tuple[int, ...], axes: tuple[int, ...], keep_dims: Any, dtype: DType) -> tuple[Any, ...] | None:
+    """A short sum over the first axes starts sooner as a product: the ones, and the result's shape if it needs one."""
     terms = math.prod(shape[: len(axes)])
-    if dtype.char not in "fd" or 0 in shape or any(axis % len(shape) >= len(axes) for axis in axes):
+    if dtype.char not in "fd" or not 0 < math.prod(shape) <= SHORT_SUM:
+        return None
+    if any(axis % len(shape) >= len(axes) for axis in axes):
         return None
     if len(axes) == len(shape) or terms == math.prod(shape) > _BLOCK:  # NumPy's own gives a scalar, or adds in pairs
         return None
