@@ -4,6 +4,7 @@ Each op is called beside the same one of `tf.raw_ops`, in float32 where it takes
 definition's samples. Large ones have about 250,000 elements: a 512x512 matrix, or one 56x56 image of 64 channels.
 A gradient is the op and its pullback, with `ow.vjp` and with `tf.GradientTape`. Where a result can be a view of the
 input, Opwright's is one. "Kernel alone" leaves out conversion and checks, to show how much is NumPy's own cost.
+TensorFlow records its caller's stack, so its small calls are a tenth or more quicker from a short script than here.
 `python -m benchmarks.suites.every_op [OP...]` prints every ratio, worst first.
 """
 
