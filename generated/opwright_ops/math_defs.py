@@ -1493,7 +1493,7 @@ FLOOR_DIV = rt.Op(
 
 # FloorMod, defined at math/division.yaml:89
 def floor_mod_kernel(x: Any, y: Any) -> Any:
-    return np.remainder(x, y if x.dtype.kind == "f" else _arithmetic.divisor(x, y))
+    return np.remainder(x, _arithmetic.divisor(x, y))
 
 
 FLOOR_MOD = rt.Op(
@@ -1957,7 +1957,7 @@ LOG = rt.Op(
 
 # Log1p, defined at math/exponentials.yaml:55
 def log1p_kernel(x: Any) -> Any:
-    return _exponentials.complex_log1p(x) if x.dtype.kind == "c" else np.log1p(x)
+    return _exponentials.log1p(x)
 
 
 LOG1P = rt.Op(
@@ -2269,7 +2269,7 @@ MINIMUM = rt.Op(
 
 # Mod, defined at math/division.yaml:114
 def mod_kernel(x: Any, y: Any) -> Any:
-    return np.fmod(x, y if x.dtype.kind == "f" else _arithmetic.divisor(x, y))
+    return np.fmod(x, _arithmetic.divisor(x, y))
 
 
 MOD = rt.Op(
@@ -3819,7 +3819,7 @@ TRUNCATE_DIV = rt.Op(
 
 # TruncateMod, defined at math/division.yaml:102
 def truncate_mod_kernel(x: Any, y: Any) -> Any:
-    return np.fmod(x, y if x.dtype.kind == "f" else _arithmetic.divisor(x, y))
+    return np.fmod(x, _arithmetic.divisor(x, y))
 
 
 TRUNCATE_MOD = rt.Op(
@@ -4069,7 +4069,7 @@ XDIVY = rt.Op(
 
 # Xlog1py, defined at math/exponentials.yaml:79
 def xlog1py_kernel(x: Any, y: Any) -> Any:
-    return _selection.zero_with(x, x * (_exponentials.complex_log1p(y) if x.dtype.kind == "c" else np.log1p(y)))
+    return _selection.zero_with(x, x * _exponentials.log1p(y))
 
 
 XLOG1PY = rt.Op(

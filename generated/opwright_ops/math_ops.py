@@ -3238,7 +3238,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            return rt.cast(_defs.log1p_kernel(x), x.dtype)
+            return rt.cast(_exponentials.log1p(x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOG1P, (x,), {}, name, device)

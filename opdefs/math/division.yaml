@@ -91,7 +91,7 @@ ops:
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `y`.
     description: The inputs broadcast. It is Python's `%`, and pairs with `FloorDiv`. An integer divisor of zero is an error.
     traits: [elementwise, costly]
-    kernel: np.remainder(x, y if T.kind == "f" else arithmetic.divisor(x, y))
+    kernel: np.remainder(x, arithmetic.divisor(x, y))
     derivative:
       x: 1
       y: -FloorDiv(x, y)
@@ -104,7 +104,7 @@ ops:
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `x`.
     description: The inputs broadcast. It is C's `%`, and pairs with `TruncateDiv`. An integer divisor of zero is an error.
     traits: [elementwise, costly]
-    kernel: np.fmod(x, y if T.kind == "f" else arithmetic.divisor(x, y))
+    kernel: np.fmod(x, arithmetic.divisor(x, y))
     derivative:
       x: 1
       y: -TruncateDiv(x, y)

@@ -56,7 +56,7 @@ ops:
     <<: *unary
     summary: Takes the natural logarithm of one plus each element.
     description: It stays accurate for tiny `x`, real or complex, where adding one first would round `x` away.
-    kernel: exponentials.complex_log1p(x) if T.kind == "c" else np.log1p(x)
+    kernel: exponentials.log1p(x)
     derivative:
       x: 1 / (1 + x)
     numpy: log1p
@@ -80,7 +80,7 @@ ops:
     <<: *scaled_logarithm
     summary: Computes `x * log(1 + y)`, giving zero wherever `x` is zero.
     description: The inputs broadcast. It stays accurate for tiny `y`, and masks as `Xlogy` does.
-    kernel: selection.zero_with(x, x * (exponentials.complex_log1p(y) if T.kind == "c" else np.log1p(y)))
+    kernel: selection.zero_with(x, x * exponentials.log1p(y))
     derivative:
       x: Xlog1py(Cast((x != 0) | (y != -1 if T in complex else y > -1), T), y)
       y: Xdivy(x, 1 + y)

@@ -1,11 +1,11 @@
 import functools
-import tracemalloc
 
 import numpy as np
 import pytest
 
 import opwright as ow
 import opwright_ops as ops
+from tests.memory import traced_memory
 
 X = np.array([0.3, -0.7, 1.1])
 
@@ -59,12 +59,9 @@ def test_checkpoint_gives_the_same_derivatives_in_less_memory():
     ow.check_gradients(ow.checkpoint(block), X)
 
     def peak(step):
-        tracemalloc.start()
-        try:
+        with traced_memory() as memory:
             ow.grad(lambda x: ops.sum(step(step(step(step(step(step(x)))))), 0))(np.ones(20_000))
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        return memory.peak
 
     assert peak(ow.checkpoint(block)) < peak(block) / 2
 

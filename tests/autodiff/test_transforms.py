@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import opwright as ow
 import opwright_ops as ops
+from tests.memory import traced_memory
 
 X = np.array([0.3, -0.7, 1.1])
 
@@ -168,11 +169,8 @@ def test_memory_is_released_during_the_backward_pass():
             x = ops.sin(x)
         return total(probe(x))
 
-    tracemalloc.start()
-    try:
+    with traced_memory():
         ow.grad(f)(np.ones(20_000))
-    finally:
-        tracemalloc.stop()
     assert held[1] < held[0] / 5
 
 

@@ -2,7 +2,6 @@
 
 import os
 import textwrap
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -16,6 +15,7 @@ from opwright.core.dtypes import as_dtype
 from opwright.core.inference import Spec
 from opwright.graph import passes
 from opwright.graph.tracing import trace
+from tests.memory import traced_memory
 
 
 def fused(function, *shapes):
@@ -30,12 +30,9 @@ def op_names(function):
 
 def peak_bytes(function, *arguments):
     function(*arguments)
-    tracemalloc.start()
-    try:
+    with traced_memory() as memory:
         function(*arguments)
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    return memory.peak
 
 
 def test_a_run_of_large_nodes_becomes_one_function():

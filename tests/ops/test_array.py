@@ -1,12 +1,11 @@
 """The array ops where other libraries have gone wrong, and on the paths that only large inputs take."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 
 import opwright as ow
 import opwright_ops as ops
+from tests.memory import traced_memory
 
 MATRIX = np.arange(12.0).reshape(3, 4)
 SCATTERS = [getattr(ops, f"tensor_scatter_{kind}") for kind in ("update", "add", "sub", "max", "min")]
@@ -147,11 +146,9 @@ def test_looking_up_a_shared_table_under_vmap_does_not_repeat_it():
     table, rows = np.ones((10_000, 16)), np.zeros((500, 3), np.int32)
     gradient = ow.grad(lambda table: ops.sum(ow.vmap(lambda row: ops.gather_v2(table, row, 0))(rows), [0, 1, 2]))
     assert gradient(table)[0, 0] == rows.size
-    tracemalloc.start()
-    gradient(table)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 4 * table.nbytes
+    with traced_memory() as memory:
+        gradient(table)
+    assert memory.peak < 4 * table.nbytes
 
 
 def test_each_example_of_a_vmap_has_its_own_sequence_lengths():

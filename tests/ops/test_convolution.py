@@ -1,5 +1,4 @@
 import itertools
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -8,6 +7,7 @@ from hypothesis import strategies as st
 
 import opwright as ow
 from opwright_ops import raw
+from tests.memory import traced_memory
 
 ONES = [1, 1, 1, 1]
 
@@ -104,12 +104,12 @@ def test_a_volume_of_wide_planes():
 @pytest.mark.parametrize("dilation", [1, 10**6])
 def test_memory_stays_near_the_input_and_output(dilation):
     x, filter = np.ones((1, 256, 128, 8), np.float32), np.ones((5, 5, 8, 8), np.float32)
-    tracemalloc.start()
-    y, pullback = ow.vjp(lambda *both: raw.Conv2D(*both, ONES, "SAME", dilations=[1, dilation, dilation, 1]), x, filter)
-    pullback(y)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak < 8 * x.nbytes
+    with traced_memory() as memory:
+        y, pullback = ow.vjp(
+            lambda *both: raw.Conv2D(*both, ONES, "SAME", dilations=[1, dilation, dilation, 1]), x, filter
+        )
+        pullback(y)
+    assert memory.peak < 8 * x.nbytes
 
 
 def test_narrow_floats_accumulate_widely():

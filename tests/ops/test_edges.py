@@ -1,7 +1,5 @@
 """Calls at the edge of what an op accepts, where TensorFlow's choice is followed."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from numpy import inf, nan
@@ -9,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import opwright as ow
 from opwright_ops import raw
+from tests.memory import traced_memory
 
 F = np.float32
 IMAGES, BOXES = np.ones((1, 2, 2, 1), F), F([[0, 0, 1, 1]])
@@ -71,13 +70,9 @@ def test_the_index_dtype_of_a_pool_comes_before_its_last_flag():
 def test_a_result_that_the_system_will_not_grant_is_refused_before_any_work(monkeypatch):
     monkeypatch.setattr("opwright.core.shapes._is_available", lambda count: False)
     raw.ResizeBilinear(IMAGES, [3, 3])
-    tracemalloc.start()
-    try:
-        with pytest.raises(MemoryError, match="too large to hold"):
-            raw.ResizeBilinear(IMAGES, [2**20, 2**20])
-        assert tracemalloc.get_traced_memory()[1] < 2**20
-    finally:
-        tracemalloc.stop()
+    with traced_memory() as memory, pytest.raises(MemoryError, match="too large to hold"):
+        raw.ResizeBilinear(IMAGES, [2**20, 2**20])
+    assert memory.peak < 2**20
     assert raw.BroadcastTo(F(1), [2**20, 2**20]).size == 2**40  # a view needs no memory
 
 

@@ -1,10 +1,9 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 
 import opwright as ow
 import opwright_ops as ops
+from tests.memory import traced_memory
 
 RESIZES = [ops.resize_bilinear, ops.resize_bicubic, ops.resize_area, ops.resize_nearest_neighbor]
 WHOLE = np.float32([[0, 0, 1, 1]])
@@ -79,11 +78,7 @@ def test_the_gradient_of_area_resizing_is_its_transpose(old, new, align_corners)
 
 
 def test_no_crops_cost_nothing_whatever_their_size():
-    tracemalloc.start()
-    try:
+    with traced_memory() as memory:
         crops = ops.crop_and_resize(np.ones((1, 2, 2, 1)), np.zeros((0, 4), np.float32), [], [2**20, 1])
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
     assert crops.shape == (0, 2**20, 1, 1)
-    assert peak < 2**23
+    assert memory.peak < 2**23

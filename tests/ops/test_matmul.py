@@ -1,5 +1,4 @@
 import itertools
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -7,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import opwright as ow
 from opwright_ops import raw
+from tests.memory import traced_memory
 
 
 def test_gradient_conjugates():
@@ -42,9 +42,7 @@ def test_gradient_of_a_shared_matrix_is_not_held_per_example():
     weights, examples = np.ones((100, 100)), np.ones((200, 1, 100))
     gradient = ow.grad(lambda w: raw.Sum(ow.vmap(lambda x: raw.MatMul(x, w))(examples), [0, 1, 2]))
     gradient(weights)
-    tracemalloc.start()
-    result = gradient(weights)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    with traced_memory() as memory:
+        result = gradient(weights)
     assert_array_equal(result, 200)
-    assert peak < 30 * weights.nbytes
+    assert memory.peak < 30 * weights.nbytes

@@ -1,6 +1,5 @@
 import concurrent.futures
 import sys
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -11,6 +10,7 @@ import opwright as ow
 import opwright_ops as ops
 from opwright.core.inference import Spec, infer
 from opwright.kernels.persistent import PersistentArray
+from tests.memory import traced_memory
 
 F = np.dtype("float64")
 X = np.random.default_rng(0).normal(size=(3, 2))
@@ -185,10 +185,6 @@ def test_shape_rules_keep_what_is_known_of_the_items():
 @pytest.mark.parametrize("join", [lambda h: ops.tensor_list_stack(h, -1, F), lambda h: ops.tensor_list_concat(h, F)])
 def test_an_impossible_result_is_refused_before_the_items_are_listed(join):
     handle = ops.tensor_list_reserve([2**20, 2**20], 2**24, F)
-    tracemalloc.start()
-    try:
-        with pytest.raises(ow.OpError, match="too large to hold"):
-            join(handle)
-        assert tracemalloc.get_traced_memory()[1] < 2**23
-    finally:
-        tracemalloc.stop()
+    with traced_memory() as memory, pytest.raises(ow.OpError, match="too large to hold"):
+        join(handle)
+    assert memory.peak < 2**23

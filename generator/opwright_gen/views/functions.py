@@ -38,11 +38,10 @@ class FunctionView:
         self.fits_one_line = len(f"def {self.name}({', '.join(self.parameters)}) -> {self.returns}:") <= _WIDEST_LINE
         self.conversions = self._index_conversions()
         self.guards = self._guards() if has_fast_path(op) else []
-        dtypes = [attr.parameter for attr in op.given_attrs if attr.type == "dtype" and self.guards]
-        self.conversions += self._list_conversions() if self.guards else []
-        self.conversions += self._derived_defaults() if self.guards else []
-        self.conversions += [f"{name} = rt.as_dtype_if_valid({name})" for name in dtypes]
-        self.fast_path = self._fast_path() if self.guards else []
+        self.fast_path: list[str] = []
+        if self.guards:
+            self.conversions += [*self._list_conversions(), *self._derived_defaults(), *self._dtype_conversions()]
+            self.fast_path = self._fast_path()
         self.error = self._variables.fresh("error") if "stateful" in op.traits else ""
         """The name of what the fast path raised, if the kernel must not be run a second time."""
         inputs = tuple_of([argument.parameter for argument in op.inputs])
@@ -111,6 +110,10 @@ class FunctionView:
             lines.append(f"if {self._builtin('type')}({name}) is {self._builtin('tuple')}:")
             lines.append(f"    {name} = [*{name}]")
         return lines
+
+    def _dtype_conversions(self) -> list[str]:
+        names = [attr.parameter for attr in self._op.given_attrs if attr.type == "dtype"]
+        return [f"{name} = rt.as_dtype_if_valid({name})" for name in names]
 
     def _derived_defaults(self) -> list[str]:
         """Fill in a default such as `real(T)` from an array of dtype `T`, or the call would miss the fast path."""

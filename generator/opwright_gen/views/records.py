@@ -141,13 +141,13 @@ class RecordView:
 
 def has_fast_path(op: Op) -> bool:
     """Whether a few cheap tests can clear a call. Other ops have work to do in the slow path on every call."""
+    builtins = ("bool", "int", "float", "string")
     return bool(
         (op.kernel or op.decomposition)
         and not any(argument.optional for argument in op.inputs)
         and not any(a.length and (a.type in HANDLES or "elementwise" in op.traits) for a in (*op.inputs, *op.outputs))
         and all(
-            attr.type in ("bool", "int", "float", "string", "dtype", "shape")
-            or (attr.item_type in ("bool", "int", "float", "string") and not attr.allowed)
+            attr.type in (*builtins, "dtype", "shape") or (attr.item_type in builtins and not attr.allowed)
             for attr in op.given_attrs
         )
     )

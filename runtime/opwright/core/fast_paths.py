@@ -77,7 +77,7 @@ def as_arrays(op: Op, inputs: Inputs) -> list[Array] | None:
 
 @functools.lru_cache(maxsize=1024)
 def _dtypes_given(op: Op, *kinds: Any) -> list[DType]:
-    """Those of the converted inputs, given each one's dtype or Python type. None if they would be refused."""
+    """Those of the converted inputs, given each one's dtype or Python type. Empty if they would be refused."""
     zeros = tuple([kind() if kind is int or kind is float else np.zeros((), kind) for kind in kinds])
     try:
         return [value.dtype for value in convert_inputs(op, zeros)]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.kernels.filling import fill
+from opwright.kernels.filling import stretched
 from opwright.kernels.masks import anywhere
 
 
@@ -17,10 +17,6 @@ def amended(result: Any, where: Any, function: Callable[..., Any], *arguments: A
         return result
     result = np.asarray(result)
     shape = result.shape
-    where = _spread(where, shape)
-    result[where] = function(*[_spread(x, shape)[where] for x in arguments])
+    where = stretched(where, shape)
+    result[where] = function(*[stretched(x, shape)[where] for x in arguments])
     return result
-
-
-def _spread(x: Any, shape: tuple[int, ...]) -> Any:
-    return x if x.shape == shape else fill(shape, x)

@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.constants import ONE, SIX, ZERO, Constant
+from opwright.kernels.constants import ONE, SIX, TWO, ZERO
 
 _BLOCK = 2**13
 """Pixels that are worked on at once, so that temporaries stay in the cache."""
 
 _PEAKS = np.array([[3], [2], [4]], np.float32)
 """The hues, in sixths of a turn, of cyan (where red is least), green and blue."""
-_TWO = Constant(2)
 
 
 def _on_planes(function: Callable[..., Any]) -> Callable[..., Array]:
@@ -60,7 +59,7 @@ def _pure_color(sixths: Array) -> Array:
     color: Array = np.abs(sixths - _PEAKS)
     red, others, dtype = color[0], color[1:], color.dtype
     red -= ONE[dtype]
-    np.subtract(_TWO[dtype], others, others)
+    np.subtract(TWO[dtype], others, others)
     return color.clip(ZERO[dtype], ONE[dtype], color)
 
 

@@ -21,7 +21,7 @@ class Constant(dict[DType, Array]):
         return array
 
 
-ZERO, HALF, ONE, SIX, INFINITY, NAN = map(Constant, (0, 0.5, 1, 6, np.inf, np.nan))
+ZERO, HALF, ONE, TWO, SIX, INFINITY, NAN = map(Constant, (0, 0.5, 1, 2, 6, np.inf, np.nan))
 MINUS_HALF = Constant(-0.5)
 
 

@@ -350,9 +350,7 @@ def backprop_input(sizes: tuple[int, ...], filter: Array, grad: Array, *settings
     is_depthwise = depth == 1 < channels
     groups = outputs if is_depthwise else channels // depth
     if _is_small(windows, depth, outputs):
-        weights = filter.reshape(-1, outputs)
-        shares = grad[..., None, :] * weights if is_depthwise else product(grad.reshape(-1, outputs), weights.T)
-        result = windows.added_back(shares)
+        result = windows.added_back(_shares(grad, filter, groups))
     elif depth == channels and _folds_by_planes(windows):
         result = _backprop_by_planes(filter, grad, windows)
     elif all(span.stride == 1 for span in windows.spans):

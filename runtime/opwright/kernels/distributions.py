@@ -10,6 +10,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
+from opwright.kernels.arithmetic import from_parts
 from opwright.kernels.constants import Constant
 from opwright.kernels.masks import everywhere
 from opwright.kernels.reductions import is_finite
@@ -102,15 +103,9 @@ def categorical(source: Source, logits: Array, samples: int) -> Any:
         wide[np.isnan(wide)] = 0  # the infinite classes share the draws
     cumulative = np.add.accumulate(np.exp(wide), 1)
     draws *= cumulative[:, -1:]
+    # Complex numbers sort by real part first, so with the row as that part one search serves all rows.
     row = np.arange(rows)[:, None]
-    return _by_row(row, cumulative).ravel().searchsorted(_by_row(row, draws), "right") - row * classes
-
-
-def _by_row(row: Array, values: Array) -> Array:
-    """Complex numbers sort by real part first, so with the row as that part one search serves all rows."""
-    keys = np.empty(values.shape, np.complex128)
-    keys.real, keys.imag = row, values
-    return keys
+    return from_parts(row, cumulative).ravel().searchsorted(from_parts(row, draws), "right") - row * classes
 
 
 def shuffled(source: Source, x: Array) -> Array:

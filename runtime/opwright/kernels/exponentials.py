@@ -9,7 +9,9 @@ import numpy as np
 from opwright.kernels.constants import ONE
 
 
-def complex_log1p(x: Any) -> Any:
+def log1p(x: Any) -> Any:
+    if x.dtype.kind != "c":
+        return np.log1p(x)
     from scipy import special
 
     return special.log1p(x)

@@ -37,6 +37,11 @@ def fill(shape: tuple[int, ...], value: Array) -> Array:
     return result
 
 
+def stretched(x: Any, shape: tuple[int, ...]) -> Any:
+    """`x`, broadcast. For a small array, a copy takes less time than NumPy's view."""
+    return x if x.shape == shape else fill(shape, x)
+
+
 @functools.lru_cache(maxsize=64)
 def _grid(before: tuple[int, ...], depth: int, after: tuple[int, ...]) -> list[Array]:
     """For each element of a small result, which of the indices it is for, and which class."""

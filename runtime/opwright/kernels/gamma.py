@@ -9,13 +9,13 @@ import numpy as np
 from scipy import special
 
 from opwright.kernels.amending import amended
-from opwright.kernels.constants import INFINITY, ONE, ZERO, Constant
+from opwright.kernels.constants import INFINITY, ONE, TWO, ZERO, Constant
 from opwright.kernels.masks import anywhere
 
 _SMALLEST = float(np.finfo(np.float64).tiny)
 _FAR_POLE = Constant(-1e30)
 """Every number below this is a pole too, though SciPy does not take minus infinity for one."""
-_MINUS_ONE, _TWO, _LEAST_NORMAL, _GAMMA_OVERFLOWS = map(Constant, (-1, 2, _SMALLEST, 171))
+_MINUS_ONE, _LEAST_NORMAL, _GAMMA_OVERFLOWS = map(Constant, (-1, _SMALLEST, 171))
 _FLOAT64 = np.dtype(np.float64)
 _TERMS = 80
 
@@ -67,7 +67,7 @@ def polygamma(order: Any, x: Any) -> Any:
     out_of_range = (total < _LEAST_NORMAL[_FLOAT64]) | (s > _GAMMA_OVERFLOWS[_FLOAT64])
     if anywhere(out_of_range):
         magnitude = amended(magnitude, out_of_range & (x > 0) & (x < np.inf), _gamma_times_zeta, s, x)
-    sign = -(_MINUS_ONE[_FLOAT64] ** np.fmod(order, _TWO[_FLOAT64]))  # NaN for a fractional order
+    sign = -(_MINUS_ONE[_FLOAT64] ** np.fmod(order, TWO[_FLOAT64]))  # NaN for a fractional order
     return amended(sign * magnitude, order == zero, digamma, x)
 
 

@@ -67,14 +67,19 @@ def _by_quadrature(a: Any, x: Any) -> Any:
     end = np.where(offset > _ZERO, twice, -twice) / (abs(gap) + np.hypot(gap, np.sqrt(twice) * np.sqrt(x)))
     for _ in range(6):
         growth = np.expm1(end)
-        end -= (gap * end - x * (growth - end) + _NEGLIGIBLE) / (gap - x * growth)
+        end -= (_log_decay(gap, x, end, growth) + _NEGLIGIBLE) / (gap - x * growth)
     total = np.zeros(x.shape)
     (nodes, weights), step = _gauss_legendre(), max(_NODES_AT_A_TIME // x.size, 1)
     for start in range(0, len(nodes), step):
         u = nodes[start : start + step] * end
-        for term in weights[start : start + step] * (u + offset) * np.exp(gap * u - x * (np.expm1(u) - u)):
+        for term in weights[start : start + step] * (u + offset) * np.exp(_log_decay(gap, x, u, np.expm1(u))):
             total += term
     return -total * end * _density_of_log(a, x)
+
+
+def _log_decay(gap: Any, x: Any, u: Any, growth: Any) -> Any:
+    """`gap` is `a - x`, and `growth` is `expm1(u)`."""
+    return gap * u - x * (growth - u)
 
 
 @functools.cache

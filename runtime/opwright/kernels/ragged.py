@@ -11,7 +11,7 @@ from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.kernels.constants import ZERO
 from opwright.kernels.counting import counted
-from opwright.kernels.filling import fill
+from opwright.kernels.filling import fill, stretched
 from opwright.kernels.indices import bounds, check_indices, is_sorted
 from opwright.kernels.reductions import is_finite
 
@@ -43,7 +43,7 @@ def check_splits(splits: Array, count: int) -> None:
 
 def ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
     shape = np.broadcast(starts, limits, deltas).shape or (1,)
-    starts, limits, deltas = [x if x.shape == shape else fill(shape, x) for x in (starts, limits, deltas)]
+    starts, limits, deltas = [stretched(x, shape) for x in (starts, limits, deltas)]
     if np.count_nonzero(deltas) < deltas.size:
         raise ValueError("a step is zero")
     if starts.dtype.kind == "i":

@@ -149,6 +149,11 @@ def _result_shape(count: int, data: tuple[int, ...], leading: int, dtype: DType)
     return shape
 
 
+def _reduced(reduction: Reduction, rows: Array, ids: Array, shape: tuple[int, ...]) -> Array:
+    # An empty result may still have too many segments to tally.
+    return np.empty(shape, rows.dtype) if 0 in shape else reduction(rows, ids, shape)
+
+
 def unsorted(reduction: Reduction, data: Array, segment_ids: Array, num_segments: Array) -> Array:
     count, ids = num_segments.item(), segment_ids.ravel()
     shape = _result_shape(count, data.shape, segment_ids.ndim, data.dtype)
@@ -159,7 +164,7 @@ def unsorted(reduction: Reduction, data: Array, segment_ids: Array, num_segments
     if least < 0:
         (kept,) = (ids >= ZERO[ids.dtype]).nonzero()
         rows, ids = rows.take(kept, 0), ids[kept]
-    return np.empty(shape, rows.dtype) if 0 in shape else reduction(rows, ids, shape)
+    return _reduced(reduction, rows, ids, shape)
 
 
 def in_order(reduction: Reduction, rows: Array, ids: Array, num_segments: Array | None = None) -> Array:
@@ -172,7 +177,7 @@ def in_order(reduction: Reduction, rows: Array, ids: Array, num_segments: Array 
     if last >= count:
         raise IndexError(f"segment ids must be less than {count}, got {last}")
     shape = _result_shape(count, rows.shape, 1, rows.dtype)
-    return np.empty(shape, rows.dtype) if 0 in shape else reduction(rows, ids, shape)
+    return _reduced(reduction, rows, ids, shape)
 
 
 def picked(reduction: Reduction, data: Array, indices: Array, ids: Array, num_segments: Array | None = None) -> Array:

@@ -97,13 +97,11 @@ class VariableHandle(Handle):
                 self.adopt(target)
 
     def accumulate(self, combine: np.ufunc, value: Array) -> None:
-        with self.lock:
-            target = self.writable(value.dtype)
-            try:
-                self.check_shape(value, target.shape)
-                combine(target, value, target)
-            finally:
-                self.adopt(target)
+        self.update(value.dtype, self._combine, combine, value)
+
+    def _combine(self, target: Array, combine: np.ufunc, value: Array) -> None:
+        self.check_shape(value, target.shape)
+        combine(target, value, target)
 
     def destroy(self, ignore_missing: bool) -> None:
         with self.lock:

@@ -33,7 +33,7 @@ def lstm_step(
 def lstm(steps: Any, x: Any, state: Any, output: Any, *layer: Any) -> tuple[Any, ...]:
     def step(time: Any, state: Any, output: Any, history: Any) -> list[Any]:
         results = lstm_step(raw.GatherV2(x, time, 0), state, output, *layer)
-        return [time + 1, results[1], results[-1], raw.TensorListSetItem(history, time, raw.Pack([*results]))]
+        return [time + 1, results[1], results[-1], raw.TensorListSetItem(history, time, raw.Pack(results))]
 
     sizes, end = raw.Shape(raw.Pack([output] * _RESULTS)), raw.Cast(steps, np.int32)
     empty = raw.TensorListReserve(sizes, raw.Shape(x)[0, ...], x.dtype)

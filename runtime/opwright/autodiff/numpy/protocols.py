@@ -136,7 +136,7 @@ def array_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
         args, kwargs, is_traced = _read(args, kwargs)
         if not is_traced:
             return function(*args, **kwargs)
-    implementation = IMPLEMENTATIONS.get(function) or implementation_of(function)
+    implementation = implementation_of(function)
     if implementation is None:
         return _without_implementation(function, args, kwargs)
     try:
