@@ -2,7 +2,6 @@
 
 One `value_and_grad`, in float32 (the scalar loop in float64), after checking that all give the same gradients. Where a
 library has a fused cross-entropy it is used. "As NumPy code" gives Opwright the very code that autograd runs.
-Times are those of a long loop, in which Opwright has compiled the backward pass; its first hundred calls are slower.
 """
 
 import functools

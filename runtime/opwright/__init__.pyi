@@ -4,6 +4,8 @@ from .autodiff.custom import checkpoint as checkpoint
 from .autodiff.custom import custom_gradient as custom_gradient
 from .autodiff.custom import stop_gradient as stop_gradient
 from .autodiff.debugging import debug_nans as debug_nans
+from .autodiff.grad import grad as grad
+from .autodiff.grad import value_and_grad as value_and_grad
 from .autodiff.jacobians import hessian as hessian
 from .autodiff.jacobians import jacobian as jacobian
 from .autodiff.numpy.protocols import traceable_numpy_functions as traceable_numpy_functions
@@ -32,8 +34,6 @@ from .core.threads import get_num_threads as get_num_threads
 from .core.threads import set_num_threads as set_num_threads
 from .graph.control_flow import cond as cond
 from .graph.control_flow import while_loop as while_loop
-from .graph.grad import grad as grad
-from .graph.grad import value_and_grad as value_and_grad
 from .graph.gradients import gradients as gradients
 from .graph.jit import jit as jit
 from .graph.scan import scan as scan

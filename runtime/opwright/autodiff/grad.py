@@ -1,4 +1,4 @@
-"""`grad` and `value_and_grad`. They run eagerly, and stand in this layer because a tape that recurs gets compiled."""
+"""`grad` and `value_and_grad`: reverse mode for a function that returns a real scalar."""
 
 from __future__ import annotations
 
@@ -15,7 +15,6 @@ from opwright.core.conversion import as_operand
 from opwright.core.dtypes import kind_of
 from opwright.core.errors import OpTypeError
 from opwright.core.inference import Spec
-from opwright.graph.hot_tapes import hot_tapes
 
 
 def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:
@@ -46,10 +45,8 @@ def value_and_grad(
             tracers = [trace.watch(trace.snapshots.borrow(as_primal(leaf))) for leaf in leaves]
             output, aux = split_aux(of_chosen(trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
             output = _real_scalar(output)
-        gradients = hot_tapes.gradients(trace, output, tracers)
-        if gradients is None:
-            found = trace.backward([(output, output.dtype.type(1))], tracers)
-            gradients = finished(found, [tracer.value for tracer in tracers])
+        found = trace.backward([(output, output.dtype.type(1))], tracers)
+        gradients = finished(found, [tracer.value for tracer in tracers])
         gradient = trees.unflatten(structure, [g if type(g) is not ndarray or g.ndim else g[()] for g in gradients])
         value = trace.unwrap(output)
         return (value, aux) if has_aux else value, gradient
