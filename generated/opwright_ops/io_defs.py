@@ -45,7 +45,7 @@ CONFINED_PATH = rt.Op(
 )
 
 
-# MergeV2Checkpoints, defined at io/checkpoints.yaml:51
+# MergeV2Checkpoints, defined at io/checkpoints.yaml:54
 def merge_v2_checkpoints_kernel(checkpoint_prefixes: Any, destination_prefix: Any, delete_old_dirs: Any, allow_missing_files: Any) -> Any:
     return _checkpoints.merge(checkpoint_prefixes, destination_prefix, delete_old_dirs, allow_missing_files)
 
@@ -60,8 +60,11 @@ def merge_v2_checkpoints_accepts(checkpoint_prefixes: Any, destination_prefix: A
 MERGE_V2_CHECKPOINTS = rt.Op(
     name="MergeV2Checkpoints",
     category="io",
-    location="io/checkpoints.yaml:51",
-    inputs=(rt.Argument("checkpoint_prefixes", "string"), rt.Argument("destination_prefix", "string")),
+    location="io/checkpoints.yaml:54",
+    inputs=(
+        rt.Argument("checkpoint_prefixes", "string", path="write"),
+        rt.Argument("destination_prefix", "string", path="write"),
+    ),
     attrs=(
         rt.Attr("delete_old_dirs", "bool", default=True),
         rt.Attr("allow_missing_files", "bool", default=False),
@@ -77,7 +80,7 @@ MERGE_V2_CHECKPOINTS = rt.Op(
 )
 
 
-# RestoreV2, defined at io/checkpoints.yaml:34
+# RestoreV2, defined at io/checkpoints.yaml:37
 def restore_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, dtypes: Any) -> Any:
     return _checkpoints.restore(prefix, tensor_names, shape_and_slices, dtypes)
 
@@ -89,9 +92,9 @@ def restore_v2_shape(prefix: Any, tensor_names: Any, shape_and_slices: Any, dtyp
 RESTORE_V2 = rt.Op(
     name="RestoreV2",
     category="io",
-    location="io/checkpoints.yaml:34",
+    location="io/checkpoints.yaml:37",
     inputs=(
-        rt.Argument("prefix", "string"),
+        rt.Argument("prefix", "string", path="read"),
         rt.Argument("tensor_names", "string"),
         rt.Argument("shape_and_slices", "string", static=True),
     ),
@@ -109,7 +112,7 @@ RESTORE_V2 = rt.Op(
 )
 
 
-# SaveV2, defined at io/checkpoints.yaml:19
+# SaveV2, defined at io/checkpoints.yaml:22
 def save_v2_kernel(prefix: Any, tensor_names: Any, shape_and_slices: Any, tensors: Any) -> Any:
     return _checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
 
@@ -124,9 +127,9 @@ def save_v2_accepts(prefix: Any, tensor_names: Any, shape_and_slices: Any, tenso
 SAVE_V2 = rt.Op(
     name="SaveV2",
     category="io",
-    location="io/checkpoints.yaml:19",
+    location="io/checkpoints.yaml:22",
     inputs=(
-        rt.Argument("prefix", "string"),
+        rt.Argument("prefix", "string", path="write"),
         rt.Argument("tensor_names", "string"),
         rt.Argument("shape_and_slices", "string", static=True),
         rt.Argument("tensors", "dtypes", length="dtypes"),

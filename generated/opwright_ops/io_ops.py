@@ -72,8 +72,8 @@ def merge_v2_checkpoints(
     They may hold different slices of a tensor, but not the same tensor. They are removed afterwards.
 
     Args:
-        checkpoint_prefixes (string)
-        destination_prefix (string): The path that the checkpoint's files start with, before `.index` and `.data-*`.
+        checkpoint_prefixes (string, a path to write)
+        destination_prefix (string, a path to write): The path that the checkpoint's files start with, before `.index` and `.data-*`.
         delete_old_dirs (bool): Whether to remove their folders too, if that leaves them empty.
         allow_missing_files (bool): Whether to skip a prefix that has no checkpoint.
 
@@ -89,7 +89,7 @@ def merge_v2_checkpoints(
         ...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])
         [array([1., 2.])]
 
-    Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:51.
+    Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:54.
     """
     if (
         type(checkpoint_prefixes) is rt.ndarray
@@ -129,7 +129,7 @@ def restore_v2(
     Any slice can be read, however the tensor was sliced when it was saved. Checksums are verified.
 
     Args:
-        prefix (string): The path that the checkpoint's files start with, before `.index` and `.data-*`.
+        prefix (string, a path to read): The path that the checkpoint's files start with, before `.index` and `.data-*`.
         tensor_names (string)
         shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
         dtypes (list[dtype]): The dtypes that the tensors were saved with.
@@ -148,7 +148,7 @@ def restore_v2(
         ...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])
         [array([2., 3.])]
 
-    Op `RestoreV2`, defined at io/checkpoints.yaml:34.
+    Op `RestoreV2`, defined at io/checkpoints.yaml:37.
     """
     return rt.call(_defs.RESTORE_V2, (prefix, tensor_names, shape_and_slices), {"dtypes": dtypes}, name, device)
 
@@ -170,7 +170,7 @@ def save_v2(
     A save that fails or is killed leaves either the earlier checkpoint at that prefix or the new one, whole.
 
     Args:
-        prefix (string): The path that the checkpoint's files start with, before `.index` and `.data-*`.
+        prefix (string, a path to write): The path that the checkpoint's files start with, before `.index` and `.data-*`.
         tensor_names (string)
         shape_and_slices (string): Per tensor, an empty string for all of it, or its whole shape and then per axis `start,length` or `-` for all. So `4 6 0,2:-` is the first two rows of a 4 by 6 matrix.
         tensors (list, of dtypes dtypes)
@@ -189,7 +189,7 @@ def save_v2(
         ...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])
         [array([2., 3.])]
 
-    Op `SaveV2`, defined at io/checkpoints.yaml:19.
+    Op `SaveV2`, defined at io/checkpoints.yaml:22.
     """
     if type(tensors) is tuple:
         tensors = [*tensors]

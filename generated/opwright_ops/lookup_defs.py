@@ -60,7 +60,7 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
     name="InitializeTableFromTextFileV2",
     category="lookup",
     location="lookup/tables.yaml:77",
-    inputs=(rt.Argument("table_handle", "resource"), rt.Argument("filename", "string")),
+    inputs=(rt.Argument("table_handle", "resource"), rt.Argument("filename", "string", path="read")),
     attrs=(
         rt.Attr("key_index", "int", minimum=-2),
         rt.Attr("value_index", "int", minimum=-2),

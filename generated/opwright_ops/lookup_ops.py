@@ -82,12 +82,12 @@ def initialize_table_from_text_file_v2(
 
     Args:
         table_handle (resource)
-        filename (string)
+        filename (string, a path to read)
         key_index (int)
         value_index (int)
         vocab_size (int): How many lines to read; -1 for all.
         delimiter (string): The character between columns.
-        offset (int): The number of the first line.
+        offset (int): What is added to line numbers, and to the numbers in int32 columns.
 
     Requires:
         the file name must be a scalar, and the delimiter one character

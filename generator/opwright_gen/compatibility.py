@@ -27,6 +27,8 @@ _Changes = Iterator[tuple[Op | Declaration, str]]
 def _exposure(old: Op, new: Op) -> _Changes:
     if old.category != new.category:
         yield new, f"it moved from the module `{old.category}_ops` to `{new.category}_ops`"
+    if (graph_name := old.tensorflow_name or old.name) not in (new.tensorflow_name, new.name):
+        yield new, f"graphs that call it `{graph_name}` no longer find it"
     if new.python.hidden and not old.python.hidden:
         yield new, "it is now hidden"
     for name in (old.python.name, *old.python.deprecated_names):
@@ -68,6 +70,8 @@ def _parameter(old: Argument | Attr, new: Argument | Attr) -> _Changes:
         yield new, f"`{name}` lost its default, so it is now required"
     elif old.default is not NO_DEFAULT and literal(old.default) != literal(new.default):
         yield new, f"the default of `{name}` changed from {literal(old.default)} to {literal(new.default)}"
+    if isinstance(old, Argument) and isinstance(new, Argument) and old.path != new.path:
+        yield from _path(old, new)
     if _kind(old) != _kind(new):
         yield new, f"`{name}` changed from {_kind(old)} to {_kind(new)}"
     elif isinstance(old, Argument) and isinstance(new, Argument) and new.static and not old.static:
@@ -80,6 +84,13 @@ def _parameter(old: Argument | Attr, new: Argument | Attr) -> _Changes:
         elif new.allowed and (lost := [value for value in _allowed(old) if value not in _allowed(new)]):
             yield new, f"`{name}` no longer allows {_listed(lost)}"
         yield from _minimum(old, new)
+
+
+def _path(old: Argument, new: Argument) -> _Changes:
+    if new.path is None:
+        yield new, f"`{new.parameter}` is no longer a path, so a loaded model could open any file with it"
+    elif old.path is None or new.path == "write":
+        yield new, f"`{new.parameter}` is now a path to {new.path}, so loaded models may be refused files that they use"
 
 
 def _minimum(old: Attr, new: Attr) -> _Changes:

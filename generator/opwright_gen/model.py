@@ -30,6 +30,7 @@ TRAITS = {
 }
 SCALAR_ATTR_TYPES = ("int", "float", "bool", "string", "dtype", "shape", "tensor", "function")
 ATTR_TYPES = (*SCALAR_ATTR_TYPES, *(f"list[{name}]" for name in SCALAR_ATTR_TYPES))
+PATH_ACCESSES = ("read", "write")
 DERIVED_DTYPE = re.compile(r"(real|complex)\((\w+)\)")
 HELD_DTYPE = re.compile(r"contents\((\w+)\)")
 
@@ -86,6 +87,8 @@ class Argument(Declaration):
     length: str | None = None
     """For a list, the attr that gives its length: an int attr, or the list-of-dtypes attr itself."""
     static: bool = False
+    path: str | None = None
+    """For an input that names a file, what the op does with that file: one of `PATH_ACCESSES`."""
 
     @property
     def optional(self) -> bool:
@@ -157,6 +160,8 @@ class Op:
     examples: tuple[Example, ...] = ()
     samples: tuple[Mapping[str, Any], ...] | Reference = ()
     numpy: tuple[str, ...] = ()
+    tensorflow_name: str | None = None
+    """Its name in TensorFlow's graphs, where that is not `name`."""
 
     @property
     def location(self) -> str:

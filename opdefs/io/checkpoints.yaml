@@ -2,7 +2,10 @@ category: io
 imports:
   checkpoints: opwright.kernels.checkpoints
 shared:
-  - &prefix {type: string, description: "The path that the checkpoint's files start with, before `.index` and `.data-*`."}
+  - &prefix
+    type: string
+    path: write
+    description: The path that the checkpoint's files start with, before `.index` and `.data-*`.
   - &slices
     type: string
     static: true
@@ -34,7 +37,7 @@ ops:
   RestoreV2:
     summary: Reads named tensors from a checkpoint in TensorFlow's format.
     description: Any slice can be read, however the tensor was sliced when it was saved. Checksums are verified.
-    inputs: {prefix: *prefix, tensor_names: string, shape_and_slices: *slices}
+    inputs: {prefix: {<<: *prefix, path: read}, tensor_names: string, shape_and_slices: *slices}
     outputs: {tensors: dtypes}
     attrs:
       dtypes: {type: "list[dtype]", minimum: 1, description: The dtypes that the tensors were saved with.}
@@ -51,7 +54,7 @@ ops:
   MergeV2Checkpoints:
     summary: Joins checkpoints into one, of which their data files become the shards.
     description: They may hold different slices of a tensor, but not the same tensor. They are removed afterwards.
-    inputs: {checkpoint_prefixes: string, destination_prefix: *prefix}
+    inputs: {checkpoint_prefixes: {type: string, path: write}, destination_prefix: *prefix}
     attrs:
       delete_old_dirs: {type: bool, default: true, description: "Whether to remove their folders too, if that leaves them empty."}
       allow_missing_files: {type: bool, default: false, description: Whether to skip a prefix that has no checkpoint.}

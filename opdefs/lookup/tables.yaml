@@ -77,13 +77,13 @@ ops:
   InitializeTableFromTextFileV2:
     summary: Fills a table from the lines of a text file, such as a vocabulary.
     description: A key or a value is a column of its line by number, the whole line for -2, or the line's number for -1.
-    inputs: {table_handle: resource, filename: string}
+    inputs: {table_handle: resource, filename: {type: string, path: read}}
     attrs:
       key_index: {type: int, minimum: -2}
       value_index: {type: int, minimum: -2}
       vocab_size: {type: int, default: -1, minimum: -1, description: How many lines to read; -1 for all.}
       delimiter: {type: string, default: "\t", description: The character between columns.}
-      offset: {type: int, default: 0, description: The number of the first line.}
+      offset: {type: int, default: 0, description: 'What is added to line numbers, and to the numbers in int32 columns.'}
     traits: [stateful]
     requires:
       rank(filename) == 0 and len(delimiter) == 1: the file name must be a scalar, and the delimiter one character

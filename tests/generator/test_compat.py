@@ -78,3 +78,26 @@ def test_a_breaking_change_is_explained(project, old, new, expected):
 )
 def test_additions_pass(project, old, new):
     assert "compatible" in compat(project, old, new, status=0)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("path: read", "static: false", "`file` is no longer a path"),
+        ("static: false", "path: read", "`file` is now a path to read"),
+        ("path: read", "path: write", "`file` is now a path to write"),
+        ("path: write", "path: read", None),
+    ],
+)
+def test_a_change_of_confinement_is_reported(project, old, new, expected):
+    for folder, field in (("old", old), ("new", new)):
+        op = f"summary: Opens., inputs: {{file: {{type: string, {field}}}}}, kernel: none"
+        project.write(f"{folder}/a.yaml", f"ops: {{Open: {{{op}}}}}")
+    assert (expected or "") in project.run("compat", "old", "new", status=1 if expected else 0).output
+
+
+def test_a_lost_tensorflow_name_is_reported(project):
+    project.write("old/a.yaml", f"{OLD}    tensorflow_name: Addons>Pool\n")
+    project.write("new/a.yaml", OLD)
+    assert "graphs that call it `Addons>Pool` no longer find it" in project.run("compat", "old", "new", status=1).output
+    project.run("compat", "new", "old")

@@ -39,6 +39,7 @@ def definition(op: Any, api: Any) -> dict[str, Any]:
         attrs={attr.name: _attr(attr, notes.get(attr.name)) for attr in op.attr},
         traits=[trait for trait, holds in traits.items() if holds],
         kernel="none",
+        tensorflow_name=op.name if op.name != op_name(op) else None,
         python=_filled(hidden=api.visibility in (VISIBILITY["SKIP"], VISIBILITY["HIDDEN"])),
     )
 

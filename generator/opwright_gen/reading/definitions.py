@@ -16,7 +16,7 @@ from opwright_gen.model import TRAITS, Example, Formula, InputGradient, Op, Pyth
 from opwright_gen.reading import values
 from opwright_gen.reading.calls import read_example, read_samples
 from opwright_gen.reading.documents import read_documents, read_source
-from opwright_gen.reading.fields import FILE_FIELDS, OP_FIELDS, OP_NAME, PYTHON_FIELDS
+from opwright_gen.reading.fields import FILE_FIELDS, OP_FIELDS, OP_NAME, PYTHON_FIELDS, TENSORFLOW_NAME
 from opwright_gen.reading.nodes import Mapping, Node, Scalar
 from opwright_gen.reading.signature import Signature, read_signature, with_stand_ins
 
@@ -83,6 +83,7 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
         "decomposition": parse_formula,
         "batching": lambda batching: values.reference(batching) or parse_formula(batching),
         "tracing": _tracing,
+        "tensorflow_name": _tensorflow_name,
         "requires": lambda requires: _requirements(requires, faults),
         "numpy": lambda names: tuple(map(_numpy_name, values.items(names))),
         "python": lambda python: read_python(python, PythonOptions(naming.function_name(key.text)), faults),
@@ -133,6 +134,13 @@ def read_python(node: Node, base: PythonOptions, faults: Faults) -> PythonOption
         values.boolean(fields["hidden"]) if "hidden" in fields else base.hidden,
         tuple(map(function_name, values.items(former))) if former else base.deprecated_names,
     )
+
+
+def _tensorflow_name(node: Node) -> str:
+    name = values.text(node)
+    if not re.fullmatch(TENSORFLOW_NAME, name):
+        raise fault(node.position, f"`{name}` cannot name an op in TensorFlow; write it as in `Addons>Gelu`")
+    return name
 
 
 def _tracing(node: Node) -> Reference:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
 from opwright.core import dtype_names
-from opwright_gen.model import ATTR_TYPES, TRAITS
+from opwright_gen.model import ATTR_TYPES, PATH_ACCESSES, TRAITS
 
 NAME = r"[A-Za-z][A-Za-z0-9_]{0,99}"
 OP_NAME = r"_?[A-Z][A-Za-z0-9_]{0,99}"
+TENSORFLOW_NAME = r"[A-Z_][A-Za-z0-9_>]{0,199}"
 
 Form: TypeAlias = Mapping[str, Any]
 """What a value looks like, in JSON Schema."""
@@ -66,6 +67,10 @@ INPUT_FIELDS = OUTPUT_FIELDS | {
     "default": Field("The value used when the caller gives none; `null` makes the input optional.", _ANY),
     "parameter": _PARAMETER,
     "static": Field("Whether its value decides shapes, so that `shape` and `requires` may read it.", _FLAG),
+    "path": Field(
+        "It names a file that the op reads, or one that it writes or removes, so a loaded model is confined in it.",
+        {"enum": list(PATH_ACCESSES)},
+    ),
 }
 ATTR_FIELDS = {
     "type": Field("int, float, bool, string, dtype, shape, tensor, function, or list[...] of one of them.", _ATTR_TYPE),
@@ -138,6 +143,10 @@ OP_FIELDS = {
         _either(_TEXT, _several(_by_name(_either(record(SAMPLE_FIELDS), {"not": {"type": "object"}})))),
     ),
     "numpy": Field("The NumPy function, or functions, that this op is.", _several({"type": "string"})),
+    "tensorflow_name": Field(
+        "Its name in TensorFlow's graphs, such as `Addons>Gelu`, where that is not the op's own.",
+        {"type": "string", "pattern": f"^{TENSORFLOW_NAME}$"},
+    ),
     "python": Field("How Python exposes the op.", record(PYTHON_FIELDS)),
 }
 OVERRIDE_FIELDS = {name: OP_FIELDS[name] for name in ("summary", "description", "python")}

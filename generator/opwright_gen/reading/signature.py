@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from opwright.core import dtype_names
 from opwright_gen import naming
 from opwright_gen.diagnostics import Faults, Position, fault, nearest, suggestion
-from opwright_gen.model import ATTR_TYPES, DERIVED_DTYPE, HELD_DTYPE, NO_DEFAULT, Argument, Attr
+from opwright_gen.model import ATTR_TYPES, DERIVED_DTYPE, HELD_DTYPE, NO_DEFAULT, PATH_ACCESSES, Argument, Attr
 from opwright_gen.reading import values
 from opwright_gen.reading.fields import ATTR_FIELDS, INPUT_FIELDS, OUTPUT_FIELDS
 from opwright_gen.reading.nodes import Mapping, Node, Scalar
@@ -119,7 +119,10 @@ def _input(key: Scalar, fields: dict[str, Node], attr_types: dict[str, str]) -> 
     if node := fields.get("default"):
         default = None if values.is_null(node) else values.array(node, _type_node(key, fields).text == "string")
     static = "static" in fields and values.boolean(fields["static"])
-    argument = _argument(key, fields, attr_types, default=default, static=static)
+    path = values.choice(fields["path"], PATH_ACCESSES, "kind of path") if "path" in fields else None
+    argument = _argument(key, fields, attr_types, default=default, static=static, path=path)
+    if path and argument.type != "string":
+        raise fault(fields["path"].position, f"`{key.text}` names a file, so its type must be `string`")
     if DERIVED_DTYPE.fullmatch(argument.type):
         raise fault(fields["type"].position, f"give the input a dtype attr of its own, with `default: {argument.type}`")
     return argument

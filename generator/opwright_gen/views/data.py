@@ -28,7 +28,9 @@ def details(op: Op) -> dict[str, Any]:
     fields = {
         "description": op.description,
         "signature": ProseView(op).signature,
-        "inputs": [_argument(op, argument) | {"static": argument.static} for argument in op.inputs],
+        "inputs": [
+            _argument(op, argument) | {"static": argument.static, "path": argument.path} for argument in op.inputs
+        ],
         "outputs": [_argument(op, output) for output in op.outputs],
         "attrs": [_attr(attr) for attr in op.attrs],
         "traits": op.traits,
@@ -43,6 +45,7 @@ def details(op: Op) -> dict[str, Any]:
             {"doctest": e.doctest} if e.doctest else {"args": e.arguments, "returns": e.returns} for e in op.examples
         ],
         "numpy": op.numpy,
+        "tensorflow_name": op.tensorflow_name or op.name,
         "deprecated_names": op.python.deprecated_names,
     }
     return outline(op) | {key: _plain(value) for key, value in fields.items()}

@@ -39,6 +39,7 @@ class ProseView:
             kind = (
                 f"list of {item.type}" if is_counted else f"list, of dtypes {item.type}" if item.length else item.type
             )
+            kind += f", a path to {item.path}" if item.path else ""
         elif item.allowed:
             kind = (
                 f"{item.type}: {', '.join(item.allowed if item.item_type == 'dtype' else map(literal, item.allowed))}"

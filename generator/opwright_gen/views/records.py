@@ -46,6 +46,7 @@ class RecordView:
         decomposition = self._define("decomposition", op.decomposition)
         return {
             "name": literal(op.name),
+            "tensorflow_name": op.tensorflow_name and literal(op.tensorflow_name),
             "category": literal(op.category),
             "location": literal(op.location),
             "inputs": _inline_if_short([_argument(argument) for argument in op.inputs]),
@@ -176,7 +177,12 @@ def _constructor(name: str, item: Argument | Attr, **options: Any) -> str:
 
 
 def _argument(argument: Argument) -> str:
-    options = {"length": argument.length, "static": argument.static, "optional": argument.optional}
+    options = {
+        "length": argument.length,
+        "static": argument.static,
+        "optional": argument.optional,
+        "path": argument.path,
+    }
     return _constructor("Argument", argument, **{key: value for key, value in options.items() if value})
 
 

@@ -30,6 +30,8 @@ class Argument(NamedTuple):
     """Its name in Python, where that differs."""
     static: bool = False
     optional: bool = False
+    path: str | None = None
+    """For an input that names a file, whether the op will `read` or `write` it."""
 
     @property
     def keyword(self) -> str:
@@ -140,6 +142,8 @@ class Op:
     """The named tuple of an op with several outputs."""
     casts: bool = False
     """For an elementwise op, whether its fast path casts the kernel's result. That of one ufunc returns it unseen."""
+    tensorflow_name: str | None = None
+    """Its name in TensorFlow's graphs, where that is not `name`."""
 
     bindings: Bindings = dataclasses.field(default_factory=Bindings, init=False)
     direct: dict[Any, bool] = dataclasses.field(default_factory=dict, init=False)  # quicker to search than a set

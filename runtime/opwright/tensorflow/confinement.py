@@ -9,9 +9,6 @@ from opwright.core.op import Inputs, Op
 from opwright.tensorflow.regions import Region
 from opwright_ops import raw
 
-_PATHS = frozenset(("checkpoint_prefixes", "destination_prefix", "file_pattern", "filename", "filenames", "prefix"))
-_READERS = ("InitializeTableFromTextFile", "ReadFile", "Restore")
-
 
 class Confinement:
     def __init__(self, folders: Iterable[Path]) -> None:
@@ -20,16 +17,15 @@ class Confinement:
         """Whether anything converted so far opens a file."""
 
     def checked(self, region: Region, op: Op, inputs: Inputs) -> Inputs:
-        """An op that takes a path is assumed to write there, unless it is known only to read."""
-        places = [place for place, each in enumerate(op.inputs) if each.name in _PATHS and each.type == "string"]
-        if not places:
-            return inputs
-        self.is_used = True
-        folders = self._folders if op.name.startswith(_READERS) else ()
+        """`inputs`, with a check before each one that the op's definition declares to be a path."""
 
-        def confined(path: object) -> object:
+        def confine(path: object, access: str | None) -> object:
+            if access is None or path is None:
+                return path
             if type(path) is list:
-                return list(map(confined, path))
-            return None if path is None else region.emit(raw.ConfinedPath, path, folders=folders, name=op.name)[0]
+                return [confine(each, access) for each in path]
+            self.is_used = True
+            folders = self._folders if access == "read" else ()
+            return region.emit(raw.ConfinedPath, path, folders=folders, name=op.name)[0]
 
-        return tuple(confined(value) if place in places else value for place, value in enumerate(inputs))
+        return tuple(confine(value, argument.path) for value, argument in zip(inputs, op.inputs, strict=True))

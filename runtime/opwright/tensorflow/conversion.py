@@ -159,7 +159,7 @@ class Converter:
         for attr in op.parameters:
             if "function" in attr.type and attr.keyword in attrs:
                 attrs[attr.keyword] = self._referred(attrs[attr.keyword])
-        is_on_reference = op.name != step.op and any(each.type == "resource" for each in op.inputs)
+        is_on_reference = self.library.is_on_reference(step.op)
         if is_on_reference:
             if not values or not isinstance(values[0], Reference):
                 raise TypeError("its first input must be a variable")

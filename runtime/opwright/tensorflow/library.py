@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import importlib
 from collections.abc import Iterable, Mapping
@@ -56,7 +57,7 @@ class Library:
         self.gradients, self.for_gradients = gradients, for_gradients
         """With `for_gradients`, a function's body also has the steps that only its custom gradients read."""
         self.functions = {function.signature.name: function for function in functions}
-        self._packages = [_ops_of(package) for package in packages]
+        self._supplied = collections.ChainMap(*map(_ops_of, packages))
         self._ops: dict[str, Op | None] = {}
         self._bodies: dict[Callee, Body] = {}
         self._needs: dict[Callee, Needs] = {}
@@ -72,11 +73,15 @@ class Library:
         return self._ops[name]
 
     def _find(self, name: str) -> Op | None:
-        counterpart = ON_RESOURCES.get(name) or (f"Resource{name}" if name.startswith(_CHANGING_REFERENCES) else name)
-        for module, spelling in (*((package, name) for package in self._packages), (raw, name), (raw, counterpart)):
-            if spelling in module.__all__:
-                return op_of(getattr(module, spelling))
-        return None
+        # An op that was defined without `tensorflow_name` has to leave out the `>` of a namespace.
+        if supplied := self._supplied.get(name) or self._supplied.get(name.replace(">", "")):
+            return supplied
+        spelling = _resource_counterpart(name) or name
+        return op_of(getattr(raw, spelling)) if spelling in raw.__all__ else None
+
+    def is_on_reference(self, name: str) -> bool:
+        """Whether a node takes a reference variable, and is computed by the op that does its job on a resource."""
+        return name not in self._supplied and _resource_counterpart(name) is not None and self.op(name) is not None
 
     def is_supported(self, name: str) -> bool:
         op = self.op(name)
@@ -232,7 +237,14 @@ def _instantiated(node: Any, bound: Mapping[str, Any]) -> Any:
     return copy
 
 
-def _ops_of(package: ModuleType) -> Any:
+def _resource_counterpart(name: str) -> str | None:
+    counterpart = ON_RESOURCES.get(name) or (f"Resource{name}" if name.startswith(_CHANGING_REFERENCES) else None)
+    return counterpart if counterpart and name not in raw.__all__ else None
+
+
+def _ops_of(package: ModuleType) -> dict[str, Op]:
+    """A package's ops, by each name that a graph may have for them."""
     if not isinstance(package, ModuleType) or not hasattr(package, "raw"):
         raise OpTypeError(f"`libraries` takes generated packages, as imported; got {package!r}")
-    return package.raw
+    ops = {name: op_of(getattr(package.raw, name)) for name in package.raw.__all__}
+    return ops | {op.tensorflow_name: op for op in ops.values() if op.tensorflow_name}

@@ -209,7 +209,7 @@ class Model:
             op = self.library.op(node.op)
             if op is None and self.library.is_supported(node.op) and "T" in node.attr and not index:
                 return unknown(read_attr(node.attr, "T", "dtype"))
-            dtype = declared_dtype(op if op and op.name == node.op else None, node.attr, index)
+            dtype = declared_dtype(None if self.library.is_on_reference(node.op) else op, node.attr, index)
         return None if dtype is None else unknown(dtype)
 
     @property
@@ -247,7 +247,7 @@ class Model:
         if name in self.library.functions:
             return not self.library.functions[name].signature.output_arg
         op = self.library.op(name)
-        if op is None or op.name != name:
+        if op is None or self.library.is_on_reference(name):
             return name.startswith(_WITHOUT_OUTPUTS)
         return not any(length_of(output, self.nodes[fetch].attr) for output in op.outputs)
 

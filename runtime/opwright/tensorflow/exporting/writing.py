@@ -117,7 +117,7 @@ class _Body:
         inputs = [self.reference(tensor, dtype or self._dtypes[tensor]) for tensor, dtype in _wanted(node)]
         inputs += [f"^{earlier.name}" for earlier in dict.fromkeys(node.control)]
         device = node.device if node.device and node.device.startswith("/") else ""  # others choose a kernel of ours
-        proto = self._protos.add(name=name, op=op.name, input=inputs, device=device)
+        proto = self._protos.add(name=name, op=op.tensorflow_name or op.name, input=inputs, device=device)
         values = all_attrs(op, node.inputs, node.attrs) | self._written_attrs(node)
         for attr in op.attrs:
             if values.get(attr.name) is not None or attr.type == "shape":
