@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from opwright.autodiff.numpy.indexing import getitem
 from opwright.autodiff.numpy.promotion import as_type, promoted, rank_of
-from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
+from opwright.autodiff.numpy.table import implement_all, implements
 from opwright.core import shapes
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpValueError, TracerError
@@ -35,20 +35,20 @@ def _lower(m: Any, k: int) -> Any:
     return np.tri(m.shape[-min(m.ndim, 2)], m.shape[-1], k, bool)
 
 
-@implements(np.array, np.asarray, np.asanyarray)
+@implements("array", "asarray", "asanyarray")
 def as_array(a: Any, dtype: Any = None) -> Any:
     """NumPy hands these over only if they are called with `like=` a traced value."""
     return stack([as_array(item, dtype) for item in a]) if isinstance(a, (list, tuple)) and a else as_type(a, dtype)
 
 
-@implements(np.full_like)
+@implements("full_like")
 def full_like(a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> Any:
     value = as_type(fill_value, a.dtype if dtype is None else dtype)
     filled = raw.BroadcastTo(value, formulas.shape(a) if shape is None else _sizes(shape))
     return filled.copy() if isinstance(filled, np.ndarray) else filled
 
 
-@implements(np.reshape)
+@implements("reshape")
 def reshape(a: Any, shape: Any, order: str = "C") -> Any:
     if order == "F":
         return transpose(raw.Reshape(transpose(a), _sizes(shape)[::-1]))
@@ -57,13 +57,13 @@ def reshape(a: Any, shape: Any, order: str = "C") -> Any:
     return raw.Reshape(a, _sizes(shape))
 
 
-@implements(np.transpose)
+@implements("transpose")
 def transpose(a: Any, axes: Any = None) -> Any:
     rank = rank_of(a)
     return raw.Transpose(a, tuple(range(rank))[::-1] if axes is None else normalize_axis_tuple(axes, rank))
 
 
-@implements(np.swapaxes)
+@implements("swapaxes")
 def swapaxes(a: Any, axis1: int, axis2: int) -> Any:
     order = list(range(rank_of(a)))
     first, second = normalize_axis_tuple((axis1, axis2), len(order), allow_duplicate=True)
@@ -71,20 +71,20 @@ def swapaxes(a: Any, axis1: int, axis2: int) -> Any:
     return raw.Transpose(a, order)
 
 
-@implements(np.moveaxis)
+@implements("moveaxis")
 def moveaxis(a: Any, source: Any, destination: Any) -> Any:
     # An array whose axis `i` has size `i` shows where NumPy would put each, and holds no elements.
     return transpose(a, np.moveaxis(np.empty(range(rank_of(a))), source, destination).shape)
 
 
-@implements(np.expand_dims)
+@implements("expand_dims")
 def expand_dims(a: Any, axis: Any) -> Any:
     for each in sorted(normalize_axis_tuple(axis, rank_of(a) + np.size(axis))):
         a = raw.ExpandDims(a, each)
     return a
 
 
-@implements(np.squeeze)
+@implements("squeeze")
 def squeeze(a: Any, axis: Any = None) -> Any:
     return a if axis == () else raw.Squeeze(a, () if axis is None else normalize_axis_tuple(axis, rank_of(a)))
 
@@ -99,19 +99,19 @@ def _at_least(*axes_to_add: tuple[int, ...]) -> Callable[..., Any]:
     return at_least
 
 
-atleast_1d = implements(np.atleast_1d)(_at_least((0,)))
-atleast_2d = implements(np.atleast_2d)(_at_least((0, 1), (0,)))
-atleast_3d = implements(np.atleast_3d)(_at_least((0, 1, 2), (0, 2), (2,)))
+atleast_1d = implements("atleast_1d")(_at_least((0,)))
+atleast_2d = implements("atleast_2d")(_at_least((0, 1), (0,)))
+atleast_3d = implements("atleast_3d")(_at_least((0, 1, 2), (0, 2), (2,)))
 
 
-@implements(np.broadcast_arrays)
+@implements("broadcast_arrays")
 def broadcast_arrays(*args: Any) -> tuple[Any, ...]:
     arrays = list(map(as_operand, args))
     shape = formulas.broadcast(*map(formulas.shape, arrays))
     return tuple(raw.BroadcastTo(array, shape) for array in arrays)
 
 
-@implements(np.meshgrid)
+@implements("meshgrid")
 def meshgrid(*xi: Any, indexing: str = "xy", sparse: bool = False) -> tuple[Any, ...]:
     axes = [1, 0, *range(2, len(xi))] if indexing == "xy" and len(xi) > 1 else range(len(xi))
     shaped = (
@@ -120,7 +120,7 @@ def meshgrid(*xi: Any, indexing: str = "xy", sparse: bool = False) -> tuple[Any,
     return tuple(shaped) if sparse else broadcast_arrays(*shaped)
 
 
-@implements(np.concatenate)
+@implements("concatenate")
 def concatenate(arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Any:
     parts = promoted(*[as_type(array, dtype) for array in arrays])
     if axis is None:
@@ -128,18 +128,18 @@ def concatenate(arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Any:
     return parts[0] if len(parts) == 1 else raw.ConcatV2(parts, axis)
 
 
-@implements(np.stack)
+@implements("stack")
 def stack(arrays: Any, axis: int = 0, *, dtype: Any = None) -> Any:
     return raw.Pack(promoted(*[as_type(array, dtype) for array in arrays]), axis)
 
 
-@implements(np.hstack)
+@implements("hstack")
 def hstack(tup: Any) -> Any:
     arrays = list(map(atleast_1d, tup))
     return concatenate(arrays, int(arrays[0].ndim > 1))
 
 
-@implements(np.block)
+@implements("block")
 def block(arrays: Any) -> Any:
     def depth(part: Any) -> int:
         return 1 + depth(part[0]) if isinstance(part, list) else 0
@@ -156,7 +156,7 @@ def block(arrays: Any) -> Any:
     return joined(arrays)
 
 
-@implements(np.array_split)
+@implements("array_split")
 def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
     cuts = indices_or_sections
     if np.ndim(cuts) == 0:
@@ -167,25 +167,25 @@ def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
     return [along(axis, ary, slice(*ends)) for ends in itertools.pairwise([0, *cuts, None])]
 
 
-@implements(np.split)
+@implements("split")
 def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
     if np.ndim(indices_or_sections) == 0 and ary.shape[axis] % indices_or_sections:
         raise OpValueError(f"an axis of size {ary.shape[axis]} does not split into {indices_or_sections} equal parts")
     return array_split(ary, indices_or_sections, axis)
 
 
-@implements(np.flip)
+@implements("flip")
 def flip(m: Any, axis: Any = None) -> Any:
     return raw.ReverseV2(m, list(range(rank_of(m))) if axis is None else normalize_axis_tuple(axis, rank_of(m)))
 
 
-@implements(np.tile)
+@implements("tile")
 def tile(A: Any, reps: Any) -> Any:
     counts = _sizes(reps)
     return raw.Tile(expand_dims(A, tuple(range(len(counts) - A.ndim))), [1] * (A.ndim - len(counts)) + counts)
 
 
-@implements(np.take)
+@implements("take")
 def take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise") -> Any:
     if axis is None:
         a, axis = raw.Reshape(a, [-1]), 0
@@ -195,7 +195,7 @@ def take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise") 
     return along(axis, a, indices)
 
 
-@implements(np.take_along_axis)
+@implements("take_along_axis")
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
     if axis is None:
         return take(arr, indices)
@@ -221,12 +221,14 @@ def _by_rearranging(function: Callable[..., Any]) -> Callable[..., Any]:
     return rearrange
 
 
-_REARRANGEMENTS = (np.roll, np.rollaxis, np.repeat, np.rot90, np.delete, np.resize)
-_SHIFTS_AND_WINDOWS = (np.fft.fftshift, np.fft.ifftshift, np.lib.stride_tricks.sliding_window_view)
-IMPLEMENTATIONS.update({function: _by_rearranging(function) for function in _REARRANGEMENTS + _SHIFTS_AND_WINDOWS})
+for _name in ("roll", "rollaxis", "repeat", "rot90", "delete", "resize"):
+    implements(_name)(_by_rearranging(getattr(np, _name)))
+implements("fft.fftshift")(_by_rearranging(np.fft.fftshift))
+implements("fft.ifftshift")(_by_rearranging(np.fft.ifftshift))
+implements("lib.stride_tricks.sliding_window_view")(_by_rearranging(np.lib.stride_tricks.sliding_window_view))
 
 
-@implements(np.insert)
+@implements("insert")
 def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
     arr = as_operand(arr)
     values = as_type(values, arr.dtype)
@@ -234,7 +236,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
     return take(concatenate([arr, values], None), np.insert(own, obj, new + arr.size, axis))
 
 
-@implements(np.apply_along_axis)
+@implements("apply_along_axis")
 def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any, **kwargs: Any) -> Any:
     axis, rows = normalize_axis_index(axis, rank_of(arr)), moveaxis(as_operand(arr), axis, -1)
     results = stack([func1d(row, *args, **kwargs) for row in reshape(rows, (-1, rows.shape[-1]))])
@@ -242,14 +244,14 @@ def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any
     return moveaxis(reshape(results, rows.shape[:-1] + results.shape[1:]), added, range(axis, axis + len(added)))
 
 
-@implements(np.diagonal)
+@implements("diagonal")
 def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
     if a.ndim == 2 and (offset, axis1, axis2) == (0, 0, 1):
         return raw.MatrixDiagPart(a)
     return _rearranged(np.diagonal, a, offset, axis1, axis2)
 
 
-@implements(np.diag)
+@implements("diag")
 def diag(v: Any, k: int = 0) -> Any:
     if v.ndim not in (1, 2):
         raise OpValueError(f"np.diag takes a vector or a matrix, got shape {v.shape}")
@@ -258,7 +260,7 @@ def diag(v: Any, k: int = 0) -> Any:
     return raw.MatrixDiagV3(v, k, -1, -1, np.zeros((), v.dtype)) if k else raw.MatrixDiag(v)
 
 
-@implements(np.pad)
+@implements("pad")
 def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
     if mode in ("edge", "reflect", "symmetric", "wrap"):
         return _rearranged(np.pad, array, pad_width, mode)
@@ -267,31 +269,31 @@ def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: 
     return raw.PadV2(array, np.broadcast_to(pad_width, (rank_of(array), 2)), as_type(constant_values, array.dtype))
 
 
-IMPLEMENTATIONS.update(
+implement_all(
     {
-        np.shape: lambda a: a.shape,
-        np.ndim: lambda a: a.ndim,
-        np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
-        np.ravel: lambda a, order="C": reshape(a, -1, order),
-        np.matrix_transpose: lambda x: swapaxes(x, -1, -2),
-        np.broadcast_to: lambda array, shape: raw.BroadcastTo(array, _sizes(shape)),
-        np.flipud: lambda m: flip(m, 0),
-        np.fliplr: lambda m: flip(m, 1),
-        np.unstack: lambda x, *, axis=0: tuple(raw.Unpack(x, x.shape[axis], axis)),
-        np.zeros_like: lambda a, dtype=None, *, shape=None: full_like(a, 0, dtype, shape=shape),
-        np.empty_like: lambda prototype, dtype=None, *, shape=None: full_like(prototype, 0, dtype, shape=shape),
-        np.ones_like: lambda a, dtype=None, *, shape=None: full_like(a, 1, dtype, shape=shape),
-        np.tril: lambda m, k=0: raw.SelectV2(_lower(m, k), m, np.zeros((), m.dtype)),
-        np.triu: lambda m, k=0: raw.SelectV2(_lower(m, k - 1), np.zeros((), m.dtype), m),
-        np.diagflat: lambda v, k=0: diag(reshape(v, -1), k),
-        np.dsplit: lambda ary, indices_or_sections: split(ary, indices_or_sections, 2),
-        np.vstack: lambda tup: concatenate(list(map(atleast_2d, tup))),
-        np.dstack: lambda tup: concatenate(list(map(atleast_3d, tup)), 2),
-        np.column_stack: lambda tup: concatenate(
+        "shape": lambda a: a.shape,
+        "ndim": lambda a: a.ndim,
+        "size": lambda a, axis=None: a.size if axis is None else a.shape[axis],
+        "ravel": lambda a, order="C": reshape(a, -1, order),
+        "matrix_transpose": lambda x: swapaxes(x, -1, -2),
+        "broadcast_to": lambda array, shape: raw.BroadcastTo(array, _sizes(shape)),
+        "flipud": lambda m: flip(m, 0),
+        "fliplr": lambda m: flip(m, 1),
+        "unstack": lambda x, *, axis=0: tuple(raw.Unpack(x, x.shape[axis], axis)),
+        "zeros_like": lambda a, dtype=None, *, shape=None: full_like(a, 0, dtype, shape=shape),
+        "empty_like": lambda prototype, dtype=None, *, shape=None: full_like(prototype, 0, dtype, shape=shape),
+        "ones_like": lambda a, dtype=None, *, shape=None: full_like(a, 1, dtype, shape=shape),
+        "tril": lambda m, k=0: raw.SelectV2(_lower(m, k), m, np.zeros((), m.dtype)),
+        "triu": lambda m, k=0: raw.SelectV2(_lower(m, k - 1), np.zeros((), m.dtype), m),
+        "diagflat": lambda v, k=0: diag(reshape(v, -1), k),
+        "dsplit": lambda ary, indices_or_sections: split(ary, indices_or_sections, 2),
+        "vstack": lambda tup: concatenate(list(map(atleast_2d, tup))),
+        "dstack": lambda tup: concatenate(list(map(atleast_3d, tup)), 2),
+        "column_stack": lambda tup: concatenate(
             [a if a.ndim > 1 else reshape(a, (-1, 1)) for a in map(as_operand, tup)], 1
         ),
-        np.append: lambda arr, values, axis=None: concatenate([arr, values], axis),
-        np.hsplit: lambda ary, indices_or_sections: split(ary, indices_or_sections, int(ary.ndim > 1)),
-        np.vsplit: lambda ary, indices_or_sections: split(ary, indices_or_sections),
+        "append": lambda arr, values, axis=None: concatenate([arr, values], axis),
+        "hsplit": lambda ary, indices_or_sections: split(ary, indices_or_sections, int(ary.ndim > 1)),
+        "vsplit": lambda ary, indices_or_sections: split(ary, indices_or_sections),
     }
 )

@@ -8,46 +8,59 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, promoted
-from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
+from opwright.autodiff.numpy.table import implement_all, implement_loops, implements
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import limits, widened
 from opwright.rules import formulas
 from opwright_ops import raw
 
-IMPLEMENTATIONS.update(
+implement_all(
     {
-        np.positive: raw.Identity,
-        np.reciprocal: lambda x: as_type(raw.Reciprocal(inexact(x)), x.dtype),
-        np.float_power: raw.Pow,
-        np.logical_xor: raw.NotEqual,
-        np.conjugate: formulas.conj,
-        np.log2: lambda x: raw.Div(raw.Log(x), math.log(2)),
-        np.log10: lambda x: raw.Div(raw.Log(x), math.log(10)),
-        np.exp2: lambda x: raw.Pow(2, x),
-        np.cbrt: lambda x: raw.Mul(raw.Sign(x), raw.Pow(raw.Abs(x), 1 / 3)),
-        np.divmod: lambda x, y: (x // y, x % y),
-        np.isposinf: lambda x: x == np.inf,
-        np.isneginf: lambda x: x == -np.inf,
-        np.fmax: lambda x, y: raw.SelectV2(raw.LogicalOr(raw.GreaterEqual(x, y), raw.NotEqual(y, y)), x, y),
-        np.fmin: lambda x, y: raw.SelectV2(raw.LogicalOr(raw.LessEqual(x, y), raw.NotEqual(y, y)), x, y),
-        np.heaviside: lambda x, at_zero: raw.SelectV2(raw.Equal(x, 0), at_zero, raw.Maximum(raw.Sign(x), 0)),
-        np.left_shift: lambda x, y: raw.SelectV2(_keeps_bits(y), raw.LeftShift(x, y), 0),
-        np.right_shift: lambda x, y: np.where(_keeps_bits(y), raw.RightShift(x, y), np.minimum(np.sign(x), 0)),
-        np.bitwise_and: lambda x, y: (raw.LogicalAnd if x.dtype == bool else raw.BitwiseAnd)(x, y),
-        np.bitwise_or: lambda x, y: (raw.LogicalOr if x.dtype == bool else raw.BitwiseOr)(x, y),
-        np.bitwise_xor: lambda x, y: (raw.NotEqual if x.dtype == bool else raw.BitwiseXor)(x, y),
-        np.invert: lambda x: (raw.LogicalNot if x.dtype == bool else raw.Invert)(x),
-        np.real: lambda val: formulas.real(as_operand(val)),
-        np.imag: lambda val: (raw.Imag if val.dtype.kind == "c" else raw.ZerosLike)(val),
-        np.copy: lambda a: raw.Snapshot(a),
-        np.astype: lambda x, dtype, copy=True: as_type(x, dtype),
-        np.iscomplexobj: lambda x: x.dtype.kind == "c",
-        np.isrealobj: lambda x: x.dtype.kind != "c",
-        np.result_type: lambda *values: np.result_type(*(getattr(value, "dtype", value) for value in values)),
+        "positive": raw.Identity,
+        "reciprocal": lambda x: as_type(raw.Reciprocal(inexact(x)), x.dtype),
+        "float_power": raw.Pow,
+        "logical_xor": raw.NotEqual,
+        "conjugate": formulas.conj,
+        "log2": lambda x: raw.Div(raw.Log(x), math.log(2)),
+        "log10": lambda x: raw.Div(raw.Log(x), math.log(10)),
+        "exp2": lambda x: raw.Pow(2, x),
+        "cbrt": lambda x: raw.Mul(raw.Sign(x), raw.Pow(raw.Abs(x), 1 / 3)),
+        "divmod": lambda x, y: (x // y, x % y),
+        "isposinf": lambda x: x == np.inf,
+        "isneginf": lambda x: x == -np.inf,
+        "fmax": lambda x, y: raw.SelectV2(raw.LogicalOr(raw.GreaterEqual(x, y), raw.NotEqual(y, y)), x, y),
+        "fmin": lambda x, y: raw.SelectV2(raw.LogicalOr(raw.LessEqual(x, y), raw.NotEqual(y, y)), x, y),
+        "heaviside": lambda x, at_zero: raw.SelectV2(raw.Equal(x, 0), at_zero, raw.Maximum(raw.Sign(x), 0)),
+        "left_shift": lambda x, y: raw.SelectV2(_keeps_bits(y), raw.LeftShift(x, y), 0),
+        "right_shift": lambda x, y: np.where(_keeps_bits(y), raw.RightShift(x, y), np.minimum(np.sign(x), 0)),
+        "bitwise_and": lambda x, y: (raw.LogicalAnd if x.dtype == bool else raw.BitwiseAnd)(x, y),
+        "bitwise_or": lambda x, y: (raw.LogicalOr if x.dtype == bool else raw.BitwiseOr)(x, y),
+        "bitwise_xor": lambda x, y: (raw.NotEqual if x.dtype == bool else raw.BitwiseXor)(x, y),
+        "invert": lambda x: (raw.LogicalNot if x.dtype == bool else raw.Invert)(x),
+        "real": lambda val: formulas.real(as_operand(val)),
+        "imag": lambda val: (raw.Imag if val.dtype.kind == "c" else raw.ZerosLike)(val),
+        "copy": lambda a: raw.Snapshot(a),
+        "astype": lambda x, dtype, copy=True: as_type(x, dtype),
+        "iscomplexobj": lambda x: x.dtype.kind == "c",
+        "isrealobj": lambda x: x.dtype.kind != "c",
+        "result_type": lambda *values: np.result_type(*(getattr(value, "dtype", value) for value in values)),
     }
 )
-IMPLEMENTATIONS.update(dict.fromkeys((np.deg2rad, np.radians), lambda x: raw.Mul(x, math.pi / 180)))
-IMPLEMENTATIONS.update(dict.fromkeys((np.rad2deg, np.degrees), lambda x: raw.Mul(x, 180 / math.pi)))
+implements("deg2rad", "radians")(lambda x: raw.Mul(x, math.pi / 180))
+implements("rad2deg", "degrees")(lambda x: raw.Mul(x, 180 / math.pi))
+implement_loops(
+    "b",
+    {
+        "add": raw.LogicalOr,
+        "maximum": raw.LogicalOr,
+        "multiply": raw.LogicalAnd,
+        "minimum": raw.LogicalAnd,
+        "less": lambda x, y: ~x & y,
+        "less_equal": lambda x, y: ~x | y,
+        "greater": lambda x, y: x & ~y,
+        "greater_equal": lambda x, y: x | ~y,
+    },
+)
 
 
 def _keeps_bits(shift: Any) -> Any:
@@ -55,7 +68,7 @@ def _keeps_bits(shift: Any) -> Any:
     return (shift >= 0) & (shift < 8 * shift.dtype.itemsize)
 
 
-@implements(np.floor_divide)
+@implements("floor_divide")
 def floor_divide(x: Any, y: Any) -> Any:
     """`FloorDiv` rounds the quotient first, so for it 1 // 0.1 is 10. NumPy's is 9, which agrees with `%`."""
     if x.dtype.kind in "iu":
@@ -69,12 +82,12 @@ def floor_divide(x: Any, y: Any) -> Any:
     return raw.SelectV2((y == 0) | (whole == 0), raw.FloorDiv(x, y) * as_type(y == 0, x.dtype), whole)
 
 
-@implements(np.trunc, np.fix)
+@implements("trunc", "fix")
 def truncated(x: Any) -> Any:
     return x if x.dtype.kind in "biu" else raw.SelectV2(raw.Less(x, 0), raw.Ceil(x), raw.Floor(x))
 
 
-@implements(np.isclose)
+@implements("isclose")
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
     a, b = map(concrete, map(inexact, promoted(a, b)))
     is_finite = np.isfinite(np.abs(b))
@@ -83,41 +96,41 @@ def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool 
     return is_close | ((a != a) & (b != b)) if equal_nan else is_close  # noqa: PLR0124
 
 
-@implements(np.allclose)
+@implements("allclose")
 def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
     return np.all(isclose(a, b, rtol, atol, equal_nan))
 
 
-@implements(np.absolute, np.fabs)
+@implements("absolute", "fabs")
 def absolute(x: Any) -> Any:
     return raw.ComplexAbs(x) if x.dtype.kind == "c" else x if x.dtype.kind in "bu" else raw.Abs(x)
 
 
-@implements(np.hypot)
+@implements("hypot")
 def hypot(x: Any, y: Any) -> Any:
     wide = np.promote_types(x.dtype, np.float32)
     return as_type(raw.ComplexAbs(raw.Complex(as_type(x, wide), as_type(y, wide))), x.dtype)
 
 
-@implements(np.logaddexp2)
+@implements("logaddexp2")
 def logaddexp2(x: Any, y: Any) -> Any:
     return raw.Div(raw.LogAddExp(raw.Mul(x, math.log(2)), raw.Mul(y, math.log(2))), math.log(2))
 
 
-@implements(np.copysign)
+@implements("copysign")
 def copysign(x: Any, y: Any) -> Any:
     is_negative = raw.Less(raw.Atan2(concrete(y), -1), 0)  # true of -0.0 too
     return raw.SelectV2(is_negative, raw.Neg(raw.Abs(x)), raw.Abs(x))
 
 
-@implements(np.angle)
+@implements("angle")
 def angle(z: Any, deg: bool = False) -> Any:
     z = inexact(z)
     radians = raw.Angle(z) if z.dtype.kind == "c" else raw.Atan2(0, z)
     return raw.Mul(radians, 180 / math.pi) if deg else radians
 
 
-@implements(np.sinc)
+@implements("sinc")
 def sinc(x: Any) -> Any:
     turns = raw.Mul(inexact(x), math.pi)
     # Near zero the quotient's derivatives cancel, so the series takes over.
@@ -126,28 +139,28 @@ def sinc(x: Any) -> Any:
     return raw.SelectV2(is_small, 1 - square / 6 * (1 - square / 20 * (1 - square / 42)), raw.Sin(safe) / safe)
 
 
-@implements(np.where)
+@implements("where")
 def where(condition: Any, *choices: Any) -> Any:
     if not choices:
         return np.nonzero(concrete(condition))
     return raw.SelectV2(as_type(condition, bool), *promoted(*choices))
 
 
-@implements(np.select)
+@implements("select")
 def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
         default = where(condition, choice, default)
     return default
 
 
-@implements(np.clip)
+@implements("clip")
 def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     for bound, limit in ((a_min, np.maximum), (min, np.maximum), (a_max, np.minimum), (max, np.minimum)):
         a = a if bound is None else limit(a, bound)
     return a
 
 
-@implements(np.round, np.around)
+@implements("round", "around")
 def rounded(a: Any, decimals: int = 0) -> Any:
     if a.dtype.kind in "iu" and decimals >= 0:
         return a
@@ -155,7 +168,7 @@ def rounded(a: Any, decimals: int = 0) -> Any:
     return as_type(np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale, a.dtype)
 
 
-@implements(np.nan_to_num)
+@implements("nan_to_num")
 def nan_to_num(x: Any, copy: bool = True, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
     if x.dtype.kind in "biu":
         return x
@@ -166,7 +179,7 @@ def nan_to_num(x: Any, copy: bool = True, nan: float = 0.0, posinf: Any = None, 
     return raw.SelectV2(raw.Equal(x, -np.inf), -largest if neginf is None else neginf, x)
 
 
-@implements(np.polyval)
+@implements("polyval")
 def polyval(p: Any, x: Any) -> Any:
     x = as_operand(x)
     total = np.zeros_like(x)

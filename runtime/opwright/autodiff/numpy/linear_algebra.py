@@ -13,7 +13,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from opwright.autodiff.numpy.arrangement import diagonal, expand_dims, swapaxes
 from opwright.autodiff.numpy.promotion import inexact, promoted, rank_of
 from opwright.autodiff.numpy.reductions import axes_of, total
-from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
+from opwright.autodiff.numpy.table import implement_all, implements
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpValueError, TracerError
 from opwright.core.fast_paths import are_all
@@ -31,7 +31,7 @@ def _adjoint(matrix: Any) -> Any:
     return formulas.conj(swapaxes(matrix, -1, -2))
 
 
-@implements(np.matmul)
+@implements("matmul")
 def matmul(a: Any, b: Any) -> Any:
     ranks = rank_of(a), rank_of(b)
     if ranks == (2, 2):
@@ -56,7 +56,7 @@ def _as_vector(x: Any) -> Any:
     return x if x.ndim == 1 else raw.Reshape(x, (-1,))
 
 
-@implements(np.tensordot)
+@implements("tensordot")
 def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     a, b = _arrays(a, b)
     first, second = (range(-axes, 0), range(axes)) if isinstance(axes, (int, np.integer)) else axes
@@ -74,7 +74,7 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     return _with_shape(raw.MatMul(matrix(a, rows, first), matrix(b, second, columns)), shape)
 
 
-@implements(np.dot)
+@implements("dot")
 def dot(a: Any, b: Any) -> Any:
     a, b = _arrays(a, b)
     if 0 in (a.ndim, b.ndim):
@@ -82,20 +82,20 @@ def dot(a: Any, b: Any) -> Any:
     return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
 
 
-@implements(np.inner)
+@implements("inner")
 def inner(a: Any, b: Any) -> Any:
     a, b = _arrays(a, b)
     return raw.Mul(a, b) if 0 in (a.ndim, b.ndim) else tensordot(a, b, (-1, -1))
 
 
-@implements(np.kron)
+@implements("kron")
 def kron(a: Any, b: Any) -> Any:
     a, b = (expand_dims(x, tuple(range(max(np.ndim(a), np.ndim(b)) - x.ndim))) for x in _arrays(a, b))
     blocks = expand_dims(a, tuple(range(1, 2 * a.ndim, 2))) * expand_dims(b, tuple(range(0, 2 * b.ndim, 2)))
     return raw.Reshape(blocks, [m * n for m, n in zip(a.shape, b.shape, strict=True)])
 
 
-@implements(np.einsum)
+@implements("einsum")
 def einsum(subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
     if not isinstance(subscripts, str):
         raise TracerError("np.einsum can be traced only with its subscripts as a string")
@@ -110,7 +110,7 @@ def einsum(subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
     return raw.Einsum(arrays, f"{','.join(terms)}->{output}")
 
 
-@implements(np.linalg.norm)
+@implements("linalg.norm")
 def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     x = inexact(x)
     axes = axes_of(x, axis)
@@ -137,7 +137,7 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     return expand_dims(result, axes) if keepdims else result
 
 
-@implements(np.linalg.solve)
+@implements("linalg.solve")
 def solve(a: Any, b: Any) -> Any:
     a, b = map(inexact, _arrays(a, b))
     columns = b[:, None] if b.ndim == 1 else b
@@ -158,7 +158,7 @@ def _hermitian(a: Any) -> Any:
     return below + _adjoint(below) + raw.MatrixBandPart(formulas.real(a), 0, 0)
 
 
-@implements(np.linalg.cholesky)
+@implements("linalg.cholesky")
 def cholesky(a: Any, *, upper: bool = False) -> Any:
     factor = raw.Cholesky(_hermitian(_with_triangle_below(a, upper)))
     return _adjoint(factor) if upper else factor
@@ -185,38 +185,38 @@ class SVDResult(NamedTuple):
     Vh: Any
 
 
-@implements(np.linalg.eigh)
+@implements("linalg.eigh")
 def eigh(a: Any, UPLO: str = "L") -> EighResult:
     values, vectors = raw.SelfAdjointEigV2(_with_triangle_below(a, UPLO.upper() == "U"))
     return EighResult(formulas.real(values), vectors)
 
 
-@implements(np.linalg.svd)
+@implements("linalg.svd")
 def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     values, left, right = raw.Svd(inexact(a), compute_uv, full_matrices and compute_uv)
     return SVDResult(left, formulas.real(values), _adjoint(right)) if compute_uv else formulas.real(values)
 
 
-@implements(np.linalg.slogdet)
+@implements("linalg.slogdet")
 def slogdet(a: Any) -> SlogdetResult:
     sign, logarithm = raw.LogMatrixDeterminant(inexact(a))
     return SlogdetResult(sign, formulas.real(logarithm))
 
 
-@implements(np.linalg.qr)
+@implements("linalg.qr")
 def qr(a: Any, mode: str = "reduced") -> Any:
     result = QRResult(*raw.Qr(inexact(a), {"reduced": False, "r": False, "complete": True}[mode]))
     return result.R if mode == "r" else result
 
 
-@implements(np.linalg.pinv)
+@implements("linalg.pinv")
 def pinv(a: Any, rcond: float | None = None, *, rtol: float = 1e-15) -> Any:
     left, values, right = svd(a, full_matrices=False)
     counts = values > (rtol if rcond is None else rcond) * np.max(values, -1, keepdims=True)
     return _adjoint(right) @ (raw.DivNoNan(1, values * counts)[..., None] * _adjoint(left))
 
 
-@implements(np.linalg.matrix_power)
+@implements("linalg.matrix_power")
 def matrix_power(a: Any, n: int) -> Any:
     if n <= 0:
         return matrix_power(np.linalg.inv(a), -n) if n else np.zeros_like(a) + np.eye(a.shape[-1], dtype=a.dtype)
@@ -224,7 +224,7 @@ def matrix_power(a: Any, n: int) -> Any:
     return a if half is None else half @ a if n % 2 else half
 
 
-@implements(np.cov)
+@implements("cov")
 def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: int | None = None) -> Any:
     parts = [promoted(part, np.float64(0))[0] for part in (m, y) if part is not None]
     rows = np.vstack([part if rowvar else part.T for part in parts])
@@ -232,7 +232,7 @@ def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: in
     return np.squeeze(centred @ _adjoint(centred) / (rows.shape[1] - (int(not bias) if ddof is None else ddof)))
 
 
-@implements(np.corrcoef)
+@implements("corrcoef")
 def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     covariances = cov(x, y, rowvar)
     if not covariances.ndim:
@@ -241,34 +241,34 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     return covariances / deviations[:, None] / deviations
 
 
-@implements(np.cross, np.linalg.cross)
+@implements("cross", "linalg.cross")
 def cross(a: Any, b: Any, *, axis: int | None = None) -> Any:
     axis = -1 if axis is None else axis
     return np.moveaxis(raw.Cross(*np.broadcast_arrays(*(np.moveaxis(x, axis, -1) for x in _arrays(a, b)))), -1, axis)
 
 
-@implements(np.vander)
+@implements("vander")
 def vander(x: Any, N: int | None = None, increasing: bool = False) -> Any:
     powers = np.arange(len(x) if N is None else N)
     return x[:, None] ** (powers if increasing else powers[::-1])
 
 
-IMPLEMENTATIONS.update(
+implement_all(
     {
-        np.matvec: lambda a, b: matmul(a, b[..., None])[..., 0],
-        np.vecmat: lambda a, b: matmul(formulas.conj(a)[..., None, :], b)[..., 0, :],
-        np.linalg.matmul: lambda a, b: matmul(*_arrays(a, b)),
-        np.linalg.svdvals: lambda x: svd(x, compute_uv=False),
-        np.linalg.matrix_norm: lambda x, *, keepdims=False, ord="fro": norm(x, ord, (-2, -1), keepdims),
-        np.vdot: lambda a, b: dot(np.conj(np.ravel(a)), np.ravel(b)),
-        np.vecdot: lambda a, b: raw.Sum(raw.Mul(formulas.conj(a), b), -1),
-        np.outer: lambda a, b: raw.Reshape(a, (-1, 1)) * _as_vector(b),
-        np.trace: lambda a, offset=0, axis1=0, axis2=1: total(diagonal(a, offset, axis1, axis2), -1),
-        np.linalg.inv: lambda a: raw.MatrixInverse(inexact(a)),
-        np.linalg.det: lambda a: raw.MatrixDeterminant(inexact(a)),
-        np.linalg.eigvalsh: lambda a, UPLO="L": formulas.real(
+        "matvec": lambda a, b: matmul(a, b[..., None])[..., 0],
+        "vecmat": lambda a, b: matmul(formulas.conj(a)[..., None, :], b)[..., 0, :],
+        "linalg.matmul": lambda a, b: matmul(*_arrays(a, b)),
+        "linalg.svdvals": lambda x: svd(x, compute_uv=False),
+        "linalg.matrix_norm": lambda x, *, keepdims=False, ord="fro": norm(x, ord, (-2, -1), keepdims),
+        "vdot": lambda a, b: dot(np.conj(np.ravel(a)), np.ravel(b)),
+        "vecdot": lambda a, b: raw.Sum(raw.Mul(formulas.conj(a), b), -1),
+        "outer": lambda a, b: raw.Reshape(a, (-1, 1)) * _as_vector(b),
+        "trace": lambda a, offset=0, axis1=0, axis2=1: total(diagonal(a, offset, axis1, axis2), -1),
+        "linalg.inv": lambda a: raw.MatrixInverse(inexact(a)),
+        "linalg.det": lambda a: raw.MatrixDeterminant(inexact(a)),
+        "linalg.eigvalsh": lambda a, UPLO="L": formulas.real(
             raw.SelfAdjointEigV2(_with_triangle_below(a, UPLO.upper() == "U"), False).e
         ),
-        np.linalg.multi_dot: lambda arrays: functools.reduce(dot, arrays),
+        "linalg.multi_dot": lambda arrays: functools.reduce(dot, arrays),
     }
 )

@@ -13,7 +13,7 @@ import numpy as np
 
 from opwright import runtime
 from opwright.autodiff.numpy.promotion import cast, concrete, operand, type_of
-from opwright.autodiff.numpy.table import IMPLEMENTATIONS
+from opwright.autodiff.numpy.table import IMPLEMENTATIONS, LOOPS
 from opwright.core import shapes, trees
 from opwright.core.attrs import with_defaults
 from opwright.core.conversion import NUMBERS, as_operand, with_number_converted
@@ -34,16 +34,6 @@ _WITHOUT_DERIVATIVE = frozenset(
 # These change no value. Wherever `order` does, the implementation takes it.
 _ABOUT_MEMORY = frozenset({"copy", "order", "overwrite_input", "subok"})
 _COMPARISONS = frozenset({np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal})
-_ON_BOOLEANS: dict[Any, Any] = {
-    np.add: np.logical_or,
-    np.maximum: np.logical_or,
-    np.multiply: np.logical_and,
-    np.minimum: np.logical_and,
-    np.less: lambda x, y: ~x & y,
-    np.less_equal: lambda x, y: ~x | y,
-    np.greater: lambda x, y: x & ~y,
-    np.greater_equal: lambda x, y: x | ~y,
-}
 
 _MATMUL = op_of(raw.MatMul)
 _MATMUL_DEFAULTS = with_defaults(_MATMUL, {})
@@ -80,8 +70,8 @@ def _loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tupl
     dtypes = ufunc.resolve_dtypes((*types, *[None] * ufunc.nout))[: ufunc.nin]
     if ufunc.__name__.startswith("logical_"):
         dtypes = (np.dtype(bool),) * ufunc.nin
-    function = _ON_BOOLEANS.get(ufunc, ufunc) if dtypes[0].kind == "b" else ufunc
-    return implementation_of(function) if isinstance(function, np.ufunc) else function, dtypes
+    _load_implementations(with_scipy="scipy.special" in sys.modules)
+    return LOOPS.get((ufunc, dtypes[0].kind)) or implementation_of(ufunc), dtypes
 
 
 def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, promoted, rank_of, summable
-from opwright.autodiff.numpy.table import IMPLEMENTATIONS, implements
+from opwright.autodiff.numpy.table import implement_all, implements
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import kind_of
 from opwright.core.errors import OpValueError
@@ -47,7 +47,7 @@ def _starting_from(initial: Any, combine: np.ufunc, result: Any) -> Any:
     return result if initial is None else combine(result, as_type(initial, result.dtype))
 
 
-@implements(np.sum, np.add.reduce)
+@implements("sum", "add.reduce")
 def total(
     a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
 ) -> Any:
@@ -55,7 +55,7 @@ def total(
     return _starting_from(initial, np.add, _reduced(raw.Sum, _masked(a, where, 0), axis, keepdims))
 
 
-@implements(np.prod, np.multiply.reduce)
+@implements("prod", "multiply.reduce")
 def product(
     a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, initial: Any = None, where: Any = True
 ) -> Any:
@@ -63,7 +63,7 @@ def product(
     return _starting_from(initial, np.multiply, _reduced(raw.Prod, _masked(a, where, 1), axis, keepdims))
 
 
-@implements(np.mean)
+@implements("mean")
 def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
     a = inexact(a) if dtype is None else as_type(a, dtype)
     if where is True:
@@ -71,7 +71,7 @@ def mean(a: Any, axis: Any = None, dtype: Any = None, *, keepdims: bool = False,
     return total(a, axis, keepdims=keepdims, where=where) / as_type(_count(a, axis, keepdims, where), a.dtype)
 
 
-@implements(np.var)
+@implements("var")
 def variance(
     a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False, where: Any = True
 ) -> Any:
@@ -85,14 +85,14 @@ def variance(
     return raw.Div(total(squares, axis, keepdims=keepdims), as_type(freedom, squares.dtype))
 
 
-@implements(np.std)
+@implements("std")
 def deviation(
     a: Any, axis: Any = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False, where: Any = True
 ) -> Any:
     return raw.Sqrt(variance(a, axis, dtype, ddof=ddof, keepdims=keepdims, where=where))
 
 
-@implements(np.average)
+@implements("average")
 def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = False) -> Any:
     if weights is None:
         return mean(a, axis, keepdims=keepdims)
@@ -104,7 +104,7 @@ def average(a: Any, axis: Any = None, weights: Any = None, *, keepdims: bool = F
     return total(a * weights, axis, keepdims=keepdims) / total(weights, axis, keepdims=keepdims)
 
 
-@implements(np.logaddexp.reduce)
+@implements("logaddexp.reduce")
 def log_sum_exp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     a = inexact(a)
     peak = concrete(_reduced(raw.Max, a, axis, True))
@@ -170,26 +170,26 @@ def _running(op: Callable[..., Any]) -> Callable[..., Any]:
     return running
 
 
-largest = implements(np.max, np.amax, np.maximum.reduce)(_extreme(raw.Max, raw.Any, np.maximum))
-smallest = implements(np.min, np.amin, np.minimum.reduce)(_extreme(raw.Min, raw.All, np.minimum))
-implements(np.any, np.logical_or.reduce)(_logical(raw.Any))
-implements(np.all, np.logical_and.reduce)(_logical(raw.All))
-implements(np.cumsum, np.add.accumulate)(_running(raw.Cumsum))
-implements(np.cumprod, np.multiply.accumulate)(_running(raw.Cumprod))
-IMPLEMENTATIONS.update(
+largest = implements("max", "amax", "maximum.reduce")(_extreme(raw.Max, raw.Any, np.maximum))
+smallest = implements("min", "amin", "minimum.reduce")(_extreme(raw.Min, raw.All, np.minimum))
+implements("any", "logical_or.reduce")(_logical(raw.Any))
+implements("all", "logical_and.reduce")(_logical(raw.All))
+implements("cumsum", "add.accumulate")(_running(raw.Cumsum))
+implements("cumprod", "multiply.accumulate")(_running(raw.Cumprod))
+implement_all(
     {
-        np.ptp: lambda a, axis=None, *, keepdims=False: (
+        "ptp": lambda a, axis=None, *, keepdims=False: (
             largest(a, axis, keepdims=keepdims) - smallest(a, axis, keepdims=keepdims)
         ),
-        np.count_nonzero: lambda a, axis=None, *, keepdims=False: total(as_type(a, bool), axis, keepdims=keepdims),
-        np.argmax: _place(raw.ArgMax),
-        np.argmin: _place(raw.ArgMin),
-        np.nansum: _of_numbers(total),
-        np.nanprod: _of_numbers(product),
-        np.nanmean: _of_numbers(mean),
-        np.nanvar: _of_numbers(variance),
-        np.nanstd: _of_numbers(deviation),
-        np.nanmax: _extreme_number(largest, -np.inf),
-        np.nanmin: _extreme_number(smallest, np.inf),
+        "count_nonzero": lambda a, axis=None, *, keepdims=False: total(as_type(a, bool), axis, keepdims=keepdims),
+        "argmax": _place(raw.ArgMax),
+        "argmin": _place(raw.ArgMin),
+        "nansum": _of_numbers(total),
+        "nanprod": _of_numbers(product),
+        "nanmean": _of_numbers(mean),
+        "nanvar": _of_numbers(variance),
+        "nanstd": _of_numbers(deviation),
+        "nanmax": _extreme_number(largest, -np.inf),
+        "nanmin": _extreme_number(smallest, np.inf),
     }
 )

@@ -19,7 +19,7 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 
-@implements(np.argsort)
+@implements("argsort")
 def argsort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: bool | None = None) -> Any:
     a = concrete(a)
     if not isinstance(a, Tracer):
@@ -32,7 +32,7 @@ def argsort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: bool | N
     return order if axis is None else moveaxis(order, -1, axis)
 
 
-@implements(np.sort)
+@implements("sort")
 def sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: bool | None = None) -> Any:
     return take_along_axis(a, argsort(a, axis, stable=True), axis)
 
@@ -46,7 +46,7 @@ def _from_sorted(pick: Callable[[Any], Any], a: Any, axis: Any, keepdims: bool) 
     return np.expand_dims(found, [each - a.ndim for each in axes]) if keepdims else found
 
 
-@implements(np.median)
+@implements("median")
 def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     def middle(ordered: Any) -> Any:
         size = formulas.shape(ordered)[0]
@@ -55,7 +55,7 @@ def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     return _from_sorted(middle, a, axis, keepdims)
 
 
-@implements(np.quantile)
+@implements("quantile")
 def quantile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     fractions = np.asarray(q)
     if not np.all((fractions >= 0) & (fractions <= 1)):
@@ -70,12 +70,12 @@ def quantile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any
     return _from_sorted(interpolated, as_operand(a), axis, keepdims)
 
 
-@implements(np.percentile)
+@implements("percentile")
 def percentile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
     return quantile(a, q / 100 if type(q) in (int, float) else np.divide(q, 100), axis, keepdims=keepdims)
 
 
-@implements(np.diff)
+@implements("diff")
 def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
     a = as_operand(a)
     if n and (prepend is not None or append is not None):
@@ -88,7 +88,7 @@ def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = 
     return a
 
 
-@implements(np.gradient)
+@implements("gradient")
 def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
     f = inexact(f)
     axes = axes_of(f, axis)
@@ -107,7 +107,7 @@ def _slopes(f: Any, spacing: Any, axis: int) -> Any:
     return moveaxis(concatenate([sides[..., :1], inner, sides[..., -1:]], -1), -1, axis)
 
 
-@implements(np.trapezoid)
+@implements("trapezoid")
 def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
     y = moveaxis(as_operand(y), axis, -1)
     if x is not None:
@@ -116,14 +116,14 @@ def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
     return np.sum(dx * (y[..., 1:] + y[..., :-1]) / 2.0, -1)
 
 
-@implements(np.linspace)
+@implements("linspace")
 def linspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True) -> Any:
     start, stop = map(inexact, promoted(start, stop))
     fractions = np.linspace(0, 1, num, endpoint).reshape(-1, *[1] * max(start.ndim, stop.ndim))
     return as_type(start * (1 - fractions) + stop * fractions, start.dtype)
 
 
-@implements(np.interp)
+@implements("interp")
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
     x, xp, fp = as_type(x, float), as_type(xp, float), promoted(fp, np.float64(0))[0]
     after = raw.Reshape(raw.UpperBound(xp[None], raw.Reshape(x, [1, -1])), formulas.shape(x))
@@ -135,7 +135,7 @@ def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any
     return found if right is None else np.where(x > xp[-1], right, found)
 
 
-@implements(np.convolve)
+@implements("convolve")
 def convolve(a: Any, v: Any, mode: str = "full") -> Any:
     long, short = sorted(map(np.atleast_1d, promoted(as_operand(a), as_operand(v))), key=lambda array: -array.size)
     taps = short.size
@@ -146,7 +146,7 @@ def convolve(a: Any, v: Any, mode: str = "full") -> Any:
     return take(padded, np.add.outer(np.arange(padded.size - taps + 1), np.arange(taps))) @ short[::-1]
 
 
-@implements(np.correlate)
+@implements("correlate")
 def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
     a, v = as_operand(a), formulas.conj(as_operand(v))
     return convolve(a, v[::-1], mode) if a.size >= v.size else convolve(v, a[::-1], mode)[::-1]

@@ -1,18 +1,45 @@
-"""Which function stands in for each of NumPy's."""
+"""Which function stands in for each of NumPy's.
+
+Functions are registered by their names under `numpy`, so that one which this version of NumPy lacks is left out.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
+
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 IMPLEMENTATIONS: dict[Any, Callable[..., Any]] = {}
 
+LOOPS: dict[tuple[Any, str], Callable[..., Any]] = {}
+"""By ufunc and kind of dtype, what stands in for a loop that the usual implementation does not cover."""
 
-def implements(*numpy_functions: Any) -> Callable[[Function], Function]:
+
+def _find_functions(names: tuple[str, ...]) -> list[Any]:
+    found = (functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), np) for name in names)
+    return [function for function in found if function is not None]
+
+
+def implements(*names: str) -> Callable[[Function], Function]:
+    """Register the decorated function for NumPy's functions of these names, such as `linalg.solve`."""
+
     def register(function: Function) -> Function:
-        IMPLEMENTATIONS.update(dict.fromkeys(numpy_functions, function))
+        IMPLEMENTATIONS.update(dict.fromkeys(_find_functions(names), function))
         return function
 
     return register
+
+
+def implement_all(functions: Mapping[str, Callable[..., Any]]) -> None:
+    for name, function in functions.items():
+        implements(name)(function)
+
+
+def implement_loops(kinds: str, functions: Mapping[str, Callable[..., Any]]) -> None:
+    """Register functions for the loops of ufuncs whose first operand has one of these kinds of dtype."""
+    for name, function in functions.items():
+        LOOPS.update({(ufunc, kind): function for ufunc in _find_functions((name,)) for kind in kinds})
