@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
@@ -16,10 +17,46 @@ _einsums = rt.LazyModule("opwright.kernels.einsum")
 _factorizations = rt.LazyModule("opwright.kernels.factorizations")
 _functions = rt.LazyModule("opwright.kernels.matrix_functions")
 _gradients = rt.LazyModule(".linalg_grad", __package__)
+_lapack = rt.LazyModule("opwright.kernels.lapack")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.einsum")
 _rules_matrix_functions = rt.LazyModule("opwright.rules.matrix_functions")
 _solves = rt.LazyModule("opwright.kernels.solves")
+
+
+# CheckSvdInput, defined at linalg/lapack.yaml:36
+def check_svd_input_decomposition(input: Any) -> Any:
+    return _raw.Identity(input)
+
+
+def check_svd_input_kernel(input: Any) -> Any:
+    return _lapack.check_svd_input(input)
+
+
+def check_svd_input_accepts(input: Any) -> Any:
+    return input.ndim >= 2
+
+
+def check_svd_input_shape(input: Any) -> Any:
+    return input.shape
+
+
+CHECK_SVD_INPUT = rt.Op(
+    name="CheckSvdInput",
+    category="linalg",
+    location="linalg/lapack.yaml:36",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=rt.quiet(check_svd_input_kernel),
+    decomposition=check_svd_input_decomposition,
+    requires=(
+        rt.Requirement("the input needs at least two axes", lambda input: input.ndim >= 2),
+    ),
+    shape=check_svd_input_shape,
+    gradient=lambda: _gradients.CHECK_SVD_INPUT,
+)
 
 
 # Cholesky, defined at linalg/factorizations.yaml:24
@@ -154,6 +191,97 @@ EINSUM = rt.Op(
     batching=einsum_batching,
     examples=lambda: (rt.Example({"inputs": [[[1, 2], [3, 4]], [1, 10]], "equation": "ij,j->i"}, {"output": [21, 43]}),),
     samples=lambda: [{"inputs": [{"shape": (2, 3)}, {"shape": (3, 2)}], "equation": {"choices": ["ij,jk->ki", "ij,kl->i", "...i,ij->j..."]}}, {"inputs": [{"shape": (2, 1, 3)}, {"shape": (2, 3)}], "equation": {"choices": ["...i,...i->...", "i...,ij->...jj"]}}, {"inputs": [{"shape": (2, 3, 2)}], "equation": {"choices": ["iji->j", "i...i->...i", "ijk->kk"]}}],
+)
+
+
+# LapackEigenvectors, defined at linalg/lapack.yaml:47
+def lapack_eigenvectors_decomposition(input: Any, upper: Any) -> Any:
+    return _raw.SelfAdjointEigV2(_fx.conj(_raw.Einsum([input], "...ij->...ji")) if upper else input).v
+
+
+def lapack_eigenvectors_kernel(input: Any, upper: Any) -> Any:
+    return np.linalg.eigh(input, "U" if upper else "L").eigenvectors
+
+
+def lapack_eigenvectors_accepts(input: Any, upper: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and input.shape[-1] == input.shape[-2]
+    )
+
+
+def lapack_eigenvectors_shape(input: Any, upper: Any) -> Any:
+    return input.shape
+
+
+LAPACK_EIGENVECTORS = rt.Op(
+    name="LapackEigenvectors",
+    category="linalg",
+    location="linalg/lapack.yaml:47",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("v", "T"),),
+    attrs=(
+        rt.Attr("upper", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
+    ),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=rt.quiet(lapack_eigenvectors_kernel),
+    decomposition=lapack_eigenvectors_decomposition,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input, upper: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input, upper: input.shape[-1] == input.shape[-2]),
+    ),
+    shape=lapack_eigenvectors_shape,
+    gradient=lambda: _gradients.LAPACK_EIGENVECTORS,
+    samples=lambda: [{"input": {"value": [[3.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 2.0]]}}],
+)
+
+
+# LapackSingularVectors, defined at linalg/lapack.yaml:62
+class LapackSingularVectorsOutput(NamedTuple):
+    u: rt.Array
+    v: rt.Array
+
+
+def lapack_singular_vectors_decomposition(input: Any, full_matrices: Any) -> Any:
+    factors = _raw.Svd(input, True, full_matrices)
+    return (factors.u, factors.v)
+
+
+def lapack_singular_vectors_kernel(input: Any, full_matrices: Any) -> Any:
+    return _lapack.singular_vectors(input, full_matrices)
+
+
+def lapack_singular_vectors_accepts(input: Any, full_matrices: Any) -> Any:
+    return input.ndim >= 2
+
+
+def lapack_singular_vectors_shape(input: Any, full_matrices: Any) -> Any:
+    batch, sides = (input.shape[:-2], input.shape[-2:])
+    vectors = [batch + (side, side if full_matrices else rt.shapes.minimum(sides)) for side in sides]
+    return (vectors[0], vectors[1])
+
+
+LAPACK_SINGULAR_VECTORS = rt.Op(
+    name="LapackSingularVectors",
+    category="linalg",
+    location="linalg/lapack.yaml:62",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("u", "T"), rt.Argument("v", "T")),
+    attrs=(
+        rt.Attr("full_matrices", "bool", default=False),
+        rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
+    ),
+    traits=("batchwise", "quiet", "extension"),
+    kernel=rt.quiet(lapack_singular_vectors_kernel),
+    decomposition=lapack_singular_vectors_decomposition,
+    requires=(
+        rt.Requirement("the input needs at least two axes", lambda input, full_matrices: input.ndim >= 2),
+    ),
+    shape=lapack_singular_vectors_shape,
+    gradient=lambda: _gradients.LAPACK_SINGULAR_VECTORS,
+    samples=lambda: [{"input": {"value": [[1.0, 0.0], [0.0, 2.0], [0.0, 0.0]]}}],
+    result_type=LapackSingularVectorsOutput,
 )
 
 
@@ -679,6 +807,46 @@ SELF_ADJOINT_EIG_V2 = rt.Op(
     examples=lambda: (rt.Example({"input": [[2.0, 1.0], [1.0, 2.0]], "compute_v": False}, {"e": [1.0, 3.0], "v": []}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"shape": (2, 2, 2)}}],
     result_type=SelfAdjointEigV2Output,
+)
+
+
+# StrictCholesky, defined at linalg/lapack.yaml:21
+def strict_cholesky_decomposition(input: Any) -> Any:
+    return _raw.Cholesky(input)
+
+
+def strict_cholesky_kernel(input: Any) -> Any:
+    return _lapack.cholesky(input)
+
+
+def strict_cholesky_accepts(input: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and input.shape[-1] == input.shape[-2]
+    )
+
+
+def strict_cholesky_shape(input: Any) -> Any:
+    return input.shape
+
+
+STRICT_CHOLESKY = rt.Op(
+    name="StrictCholesky",
+    category="linalg",
+    location="linalg/lapack.yaml:21",
+    inputs=(rt.Argument("input", "T"),),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "surrogate_gradient", "extension"),
+    kernel=rt.quiet(strict_cholesky_kernel),
+    decomposition=strict_cholesky_decomposition,
+    requires=(
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.ndim >= 2),
+        rt.Requirement("the last two axes must form square matrices", lambda input: input.shape[-1] == input.shape[-2]),
+    ),
+    shape=strict_cholesky_shape,
+    gradient=lambda: _gradients.STRICT_CHOLESKY,
+    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}}, {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}}],
 )
 
 

@@ -17,6 +17,16 @@ _rules_matrix_functions = rt.LazyModule("opwright.rules.matrix_functions")
 _solves = rt.LazyModule("opwright.rules.solves")
 
 
+# CheckSvdInput, defined at linalg/lapack.yaml:36
+def check_svd_input_vjp_input(grad: Any, input: Any, output: Any) -> Any:
+    return grad
+
+
+CHECK_SVD_INPUT: rt.Gradient = (
+    rt.Rule(check_svd_input_vjp_input),
+)
+
+
 # Cholesky, defined at linalg/factorizations.yaml:24
 def cholesky_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _rules.cholesky(grad, output)
@@ -44,6 +54,18 @@ def einsum_vjp_inputs(grad: Any, inputs: Any, output: Any, equation: Any) -> Any
 
 EINSUM: rt.Gradient = (
     rt.Rule(einsum_vjp_inputs, reads=(0,)),
+)
+
+
+# LapackEigenvectors, defined at linalg/lapack.yaml:47
+LAPACK_EIGENVECTORS: rt.Gradient = (
+    None,
+)
+
+
+# LapackSingularVectors, defined at linalg/lapack.yaml:62
+LAPACK_SINGULAR_VECTORS: rt.Gradient = (
+    None,
 )
 
 
@@ -163,6 +185,16 @@ def self_adjoint_eig_v2_vjp_input(grad: Any, input: Any, e: Any, v: Any, compute
 
 SELF_ADJOINT_EIG_V2: rt.Gradient = (
     rt.Rule(self_adjoint_eig_v2_vjp_input, reads=(0,)),
+)
+
+
+# StrictCholesky, defined at linalg/lapack.yaml:21
+def strict_cholesky_vjp_input(grad: Any, input: Any, output: Any) -> Any:
+    return _rules.cholesky(grad, output)
+
+
+STRICT_CHOLESKY: rt.Gradient = (
+    rt.Rule(strict_cholesky_vjp_input),
 )
 
 

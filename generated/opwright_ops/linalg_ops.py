@@ -13,7 +13,49 @@ from . import linalg_defs as _defs
 _einsums = rt.LazyModule("opwright.kernels.einsum")
 _factorizations = rt.LazyModule("opwright.kernels.factorizations")
 _functions = rt.LazyModule("opwright.kernels.matrix_functions")
+_lapack = rt.LazyModule("opwright.kernels.lapack")
 _solves = rt.LazyModule("opwright.kernels.solves")
+
+
+def check_svd_input(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Returns its input, but raises `LinAlgError` if that holds NaN.
+
+    It gives `np.linalg.svd` NumPy's error, where `Svd` alone would give NaN.
+
+    Args:
+        input (T): A matrix, or a stack of them along the leading axes.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the input needs at least two axes
+
+    Op `CheckSvdInput`, defined at linalg/lapack.yaml:36.
+    """
+    if (
+        type(input) is rt.ndarray
+        and input.dtype in _defs.CHECK_SVD_INPUT.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.check_svd_input_accepts(input):
+                earlier = rt.silence()
+                try:
+                    output = _lapack.check_svd_input(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CHECK_SVD_INPUT, (input,), {}, name, device)
+
+
+rt.implements(check_svd_input, _defs.CHECK_SVD_INPUT)
 
 
 def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -173,6 +215,105 @@ def einsum(
 
 
 rt.implements(einsum, _defs.EINSUM)
+
+
+def lapack_eigenvectors(
+    input: rt.Operand,
+    upper: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the eigenvectors of a Hermitian matrix, with the signs and phases that `np.linalg.eigh` gives them.
+
+    Its decomposition may choose other signs and phases.
+
+    Args:
+        input (T): A matrix, or a stack of them along the leading axes.
+        upper (bool): Whether to read the upper triangle instead of the lower.
+
+    Returns:
+        v (T)
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:47.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(upper) is bool
+        and input.dtype in _defs.LAPACK_EIGENVECTORS.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.lapack_eigenvectors_accepts(input, upper):
+                earlier = rt.silence()
+                try:
+                    v = _defs.lapack_eigenvectors_kernel(input, upper)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(v, input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LAPACK_EIGENVECTORS, (input,), {"upper": upper}, name, device)
+
+
+rt.implements(lapack_eigenvectors, _defs.LAPACK_EIGENVECTORS)
+
+
+def lapack_singular_vectors(
+    input: rt.Operand,
+    full_matrices: bool = False,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> _defs.LapackSingularVectorsOutput:
+    """Finds the `u` and `v` of `Svd`, with the phases that `np.linalg.svd` gives them.
+
+    Its decomposition may choose other phases.
+
+    Args:
+        input (T): A matrix, or a stack of them along the leading axes.
+        full_matrices (bool): Whether to complete the orthonormal columns to a square matrix.
+
+    Returns:
+        u (T)
+        v (T)
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the input needs at least two axes
+
+    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:62.
+    """
+    if (
+        type(input) is rt.ndarray
+        and type(full_matrices) is bool
+        and input.dtype in _defs.LAPACK_SINGULAR_VECTORS.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.lapack_singular_vectors_accepts(input, full_matrices):
+                earlier = rt.silence()
+                try:
+                    u, v = _lapack.singular_vectors(input, full_matrices)
+                finally:
+                    rt.restore_warnings(earlier)
+                return _defs.LapackSingularVectorsOutput(rt.cast(u, input.dtype), rt.cast(v, input.dtype))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LAPACK_SINGULAR_VECTORS, (input,), {"full_matrices": full_matrices}, name, device)
+
+
+rt.implements(lapack_singular_vectors, _defs.LAPACK_SINGULAR_VECTORS)
 
 
 def log_matrix_determinant(
@@ -801,6 +942,47 @@ def self_adjoint_eig_v2(
 
 
 rt.implements(self_adjoint_eig_v2, _defs.SELF_ADJOINT_EIG_V2)
+
+
+def strict_cholesky(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Is `Cholesky`, but raises `LinAlgError` for a matrix that is not positive definite.
+
+    It is what `np.linalg.cholesky` traces to.
+
+    Args:
+        input (T): A matrix, or a stack of them along the leading axes.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: float32, float64, complex
+
+    Requires:
+        the last two axes must form square matrices
+
+    Op `StrictCholesky`, defined at linalg/lapack.yaml:21.
+    """
+    if (
+        type(input) is rt.ndarray
+        and input.dtype in _defs.STRICT_CHOLESKY.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.strict_cholesky_accepts(input):
+                earlier = rt.silence()
+                try:
+                    output = _lapack.cholesky(input)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.STRICT_CHOLESKY, (input,), {}, name, device)
+
+
+rt.implements(strict_cholesky, _defs.STRICT_CHOLESKY)
 
 
 def svd(

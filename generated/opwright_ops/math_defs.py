@@ -821,7 +821,7 @@ CEIL = rt.Op(
 )
 
 
-# ClipByValue, defined at math/selection.yaml:77
+# ClipByValue, defined at math/selection.yaml:101
 def clip_by_value_kernel(t: Any, clip_value_min: Any, clip_value_max: Any) -> Any:
     return _selection.clip(t, clip_value_min, clip_value_max)
 
@@ -836,7 +836,7 @@ def clip_by_value_accepts(t: Any, clip_value_min: Any, clip_value_max: Any) -> A
 CLIP_BY_VALUE = rt.Op(
     name="ClipByValue",
     category="math",
-    location="math/selection.yaml:77",
+    location="math/selection.yaml:101",
     inputs=(rt.Argument("t", "T"), rt.Argument("clip_value_min", "T"), rt.Argument("clip_value_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
@@ -2143,14 +2143,14 @@ MAX = rt.Op(
 )
 
 
-# Maximum, defined at math/selection.yaml:55
+# Maximum, defined at math/selection.yaml:59
 maximum_kernel: rt.Formula = np.maximum
 
 
 MAXIMUM = rt.Op(
     name="Maximum",
     category="math",
-    location="math/selection.yaml:55",
+    location="math/selection.yaml:59",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2249,14 +2249,14 @@ MIN = rt.Op(
 )
 
 
-# Minimum, defined at math/selection.yaml:66
+# Minimum, defined at math/selection.yaml:69
 minimum_kernel: rt.Formula = np.minimum
 
 
 MINIMUM = rt.Op(
     name="Minimum",
     category="math",
-    location="math/selection.yaml:66",
+    location="math/selection.yaml:69",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2934,7 +2934,7 @@ SEGMENT_SUM = rt.Op(
 )
 
 
-# Select, defined at math/selection.yaml:28
+# Select, defined at math/selection.yaml:32
 def select_kernel(condition: Any, x: Any, y: Any) -> Any:
     return _selection.where(condition.reshape(condition.shape + (1,) * (x.ndim - 1)) if condition.ndim == 1 else condition, x, y)
 
@@ -2957,7 +2957,7 @@ def select_batching(condition: Any, x: Any, y: Any) -> Any:
 SELECT = rt.Op(
     name="Select",
     category="math",
-    location="math/selection.yaml:28",
+    location="math/selection.yaml:32",
     inputs=(
         rt.Argument("condition", "bool"),
         rt.Argument("t", "T", parameter="x"),
@@ -2978,7 +2978,7 @@ SELECT = rt.Op(
 )
 
 
-# SelectV2, defined at math/selection.yaml:13
+# SelectV2, defined at math/selection.yaml:17
 def select_v2_kernel(condition: Any, t: Any, e: Any) -> Any:
     return _selection.where(condition, t, e)
 
@@ -2986,7 +2986,7 @@ def select_v2_kernel(condition: Any, t: Any, e: Any) -> Any:
 SELECT_V2 = rt.Op(
     name="SelectV2",
     category="math",
-    location="math/selection.yaml:13",
+    location="math/selection.yaml:17",
     inputs=(rt.Argument("condition", "bool"), rt.Argument("t", "T"), rt.Argument("e", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
@@ -3697,6 +3697,50 @@ SUM = rt.Op(
     batching=sum_batching,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "axis": 0}, {"output": [4, 6]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# SymmetricMaximum, defined at math/selection.yaml:79
+symmetric_maximum_kernel: rt.Formula = np.maximum
+
+
+def symmetric_maximum_decomposition(x: Any, y: Any) -> Any:
+    return _raw.Maximum(x, y)
+
+
+SYMMETRIC_MAXIMUM = rt.Op(
+    name="SymmetricMaximum",
+    category="math",
+    location="math/selection.yaml:79",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise", "extension"),
+    kernel=symmetric_maximum_kernel,
+    decomposition=symmetric_maximum_decomposition,
+    gradient=lambda: _gradients.SYMMETRIC_MAXIMUM,
+)
+
+
+# SymmetricMinimum, defined at math/selection.yaml:90
+symmetric_minimum_kernel: rt.Formula = np.minimum
+
+
+def symmetric_minimum_decomposition(x: Any, y: Any) -> Any:
+    return _raw.Minimum(x, y)
+
+
+SYMMETRIC_MINIMUM = rt.Op(
+    name="SymmetricMinimum",
+    category="math",
+    location="math/selection.yaml:90",
+    inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
+    outputs=(rt.Argument("z", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
+    traits=("elementwise", "extension"),
+    kernel=symmetric_minimum_kernel,
+    decomposition=symmetric_minimum_decomposition,
+    gradient=lambda: _gradients.SYMMETRIC_MINIMUM,
 )
 
 

@@ -310,7 +310,7 @@ CEIL: rt.Gradient = (
 )
 
 
-# ClipByValue, defined at math/selection.yaml:77
+# ClipByValue, defined at math/selection.yaml:101
 CLIP_BY_VALUE: rt.Gradient = (
     rt.HandWritten(lambda: _selection.clip_by_value),
     rt.HandWritten(lambda: _selection.clip_by_value),
@@ -811,7 +811,7 @@ MAX: rt.Gradient = (
 )
 
 
-# Maximum, defined at math/selection.yaml:55
+# Maximum, defined at math/selection.yaml:59
 def maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.GreaterEqual(x, y), grad, 0), x)
 
@@ -848,7 +848,7 @@ MIN: rt.Gradient = (
 )
 
 
-# Minimum, defined at math/selection.yaml:66
+# Minimum, defined at math/selection.yaml:69
 def minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(_raw.LessEqual(x, y), grad, 0), x)
 
@@ -1163,7 +1163,7 @@ SEGMENT_SUM: rt.Gradient = (
 )
 
 
-# Select, defined at math/selection.yaml:28
+# Select, defined at math/selection.yaml:32
 def select_vjp_t(grad: Any, condition: Any, x: Any, y: Any, output: Any) -> Any:
     return _raw.Select(condition, grad, _raw.ZerosLike(grad))
 
@@ -1179,7 +1179,7 @@ SELECT: rt.Gradient = (
 )
 
 
-# SelectV2, defined at math/selection.yaml:13
+# SelectV2, defined at math/selection.yaml:17
 def select_v2_vjp_t(grad: Any, condition: Any, t: Any, e: Any, output: Any) -> Any:
     return _fx.unbroadcast(_raw.SelectV2(condition, grad, 0), t)
 
@@ -1445,6 +1445,36 @@ def sum_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any)
 SUM: rt.Gradient = (
     rt.Rule(sum_vjp_input, reads=(0, 1)),
     None,
+)
+
+
+# SymmetricMaximum, defined at math/selection.yaml:79
+def symmetric_maximum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.Less(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x)
+
+
+def symmetric_maximum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.Greater(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), y)
+
+
+SYMMETRIC_MAXIMUM: rt.Gradient = (
+    rt.Rule(symmetric_maximum_vjp_x, reads=(0, 1)),
+    rt.Rule(symmetric_maximum_vjp_y, reads=(0, 1)),
+)
+
+
+# SymmetricMinimum, defined at math/selection.yaml:90
+def symmetric_minimum_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.Greater(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), x)
+
+
+def symmetric_minimum_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
+    return _fx.unbroadcast(_raw.SelectV2(_raw.Less(x, y), 0, _raw.SelectV2(_raw.Equal(x, y), _raw.Mul(0.5, grad), grad)), y)
+
+
+SYMMETRIC_MINIMUM: rt.Gradient = (
+    rt.Rule(symmetric_minimum_vjp_x, reads=(0, 1)),
+    rt.Rule(symmetric_minimum_vjp_y, reads=(0, 1)),
 )
 
 

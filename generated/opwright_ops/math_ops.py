@@ -1288,7 +1288,7 @@ def clip_by_value(
     Examples:
         clip_by_value([-5, 1, 5], 0, 2)  # [0, 1, 2]
 
-    Op `ClipByValue`, defined at math/selection.yaml:77.
+    Op `ClipByValue`, defined at math/selection.yaml:101.
     """
     if (
         (type(t) is rt.ndarray or isinstance(t, rt.inexact))
@@ -3531,7 +3531,7 @@ def maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         maximum([1, 5], 3)  # [3, 5]
 
-    Op `Maximum`, defined at math/selection.yaml:55.
+    Op `Maximum`, defined at math/selection.yaml:59.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3683,7 +3683,7 @@ def minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         minimum([1, 5], 3)  # [1, 3]
 
-    Op `Minimum`, defined at math/selection.yaml:66.
+    Op `Minimum`, defined at math/selection.yaml:69.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4818,7 +4818,7 @@ def select(
     Examples:
         select([True, False], [[1, 2], [3, 4]], [[5, 6], [7, 8]])  # [[1, 2], [7, 8]]
 
-    Op `Select`, defined at math/selection.yaml:28.
+    Op `Select`, defined at math/selection.yaml:32.
     """
     if (
         type(condition) is rt.ndarray
@@ -4866,7 +4866,7 @@ def select_v2(
     Examples:
         select_v2([True, False], [1, 2], 0)  # [1, 0]
 
-    Op `SelectV2`, defined at math/selection.yaml:13.
+    Op `SelectV2`, defined at math/selection.yaml:17.
     """
     if (
         (type(condition) is rt.ndarray or isinstance(condition, rt.inexact))
@@ -5925,6 +5925,80 @@ def sum(
 
 
 rt.implements(sum, _defs.SUM)
+
+
+def symmetric_maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Is `Maximum`, but splits the gradient evenly at a tie.
+
+    It is what `np.maximum` traces to.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Op `SymmetricMaximum`, defined at math/selection.yaml:79.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.SYMMETRIC_MAXIMUM.direct
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
+        and name is None
+        and device is None
+    ):
+        try:
+            z: rt.Array = _defs.symmetric_maximum_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SYMMETRIC_MAXIMUM, (x, y), {}, name, device)
+
+
+rt.implements(symmetric_maximum, _defs.SYMMETRIC_MAXIMUM)
+
+
+def symmetric_minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Is `Minimum`, but splits the gradient evenly at a tie.
+
+    It is what `np.minimum` traces to.
+
+    Args:
+        x (T)
+        y (T)
+
+    Returns:
+        z (T)
+
+    Dtypes:
+        T: floating, integer
+
+    Op `SymmetricMinimum`, defined at math/selection.yaml:90.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.SYMMETRIC_MINIMUM.direct
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
+        and name is None
+        and device is None
+    ):
+        try:
+            z: rt.Array = _defs.symmetric_minimum_kernel(x, y)
+            return z
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.SYMMETRIC_MINIMUM, (x, y), {}, name, device)
+
+
+rt.implements(symmetric_minimum, _defs.SYMMETRIC_MINIMUM)
 
 
 def tan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:

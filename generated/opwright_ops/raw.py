@@ -187,9 +187,12 @@ if typing.TYPE_CHECKING:
     MergeV2Checkpoints = io_ops.merge_v2_checkpoints
     RestoreV2 = io_ops.restore_v2
     SaveV2 = io_ops.save_v2
+    CheckSvdInput = linalg_ops.check_svd_input
     Cholesky = linalg_ops.cholesky
     Eig = linalg_ops.eig
     Einsum = linalg_ops.einsum
+    LapackEigenvectors = linalg_ops.lapack_eigenvectors
+    LapackSingularVectors = linalg_ops.lapack_singular_vectors
     LogMatrixDeterminant = linalg_ops.log_matrix_determinant
     Lu = linalg_ops.lu
     MatrixAdjugate = linalg_ops.matrix_adjugate
@@ -202,6 +205,7 @@ if typing.TYPE_CHECKING:
     MatrixTriangularSolve = linalg_ops.matrix_triangular_solve
     Qr = linalg_ops.qr
     SelfAdjointEigV2 = linalg_ops.self_adjoint_eig_v2
+    StrictCholesky = linalg_ops.strict_cholesky
     Svd = linalg_ops.svd
     TridiagonalMatMul = linalg_ops.tridiagonal_mat_mul
     TridiagonalSolve = linalg_ops.tridiagonal_solve
@@ -362,6 +366,8 @@ if typing.TYPE_CHECKING:
     SquaredDifference = math_ops.squared_difference
     Sub = math_ops.sub
     Sum = math_ops.sum
+    SymmetricMaximum = math_ops.symmetric_maximum
+    SymmetricMinimum = math_ops.symmetric_minimum
     Tan = math_ops.tan
     Tanh = math_ops.tanh
     TanhGrad = math_ops.tanh_grad
@@ -698,9 +704,12 @@ else:
             "MergeV2Checkpoints": "io_ops:merge_v2_checkpoints",
             "RestoreV2": "io_ops:restore_v2",
             "SaveV2": "io_ops:save_v2",
+            "CheckSvdInput": "linalg_ops:check_svd_input",
             "Cholesky": "linalg_ops:cholesky",
             "Eig": "linalg_ops:eig",
             "Einsum": "linalg_ops:einsum",
+            "LapackEigenvectors": "linalg_ops:lapack_eigenvectors",
+            "LapackSingularVectors": "linalg_ops:lapack_singular_vectors",
             "LogMatrixDeterminant": "linalg_ops:log_matrix_determinant",
             "Lu": "linalg_ops:lu",
             "MatrixAdjugate": "linalg_ops:matrix_adjugate",
@@ -713,6 +722,7 @@ else:
             "MatrixTriangularSolve": "linalg_ops:matrix_triangular_solve",
             "Qr": "linalg_ops:qr",
             "SelfAdjointEigV2": "linalg_ops:self_adjoint_eig_v2",
+            "StrictCholesky": "linalg_ops:strict_cholesky",
             "Svd": "linalg_ops:svd",
             "TridiagonalMatMul": "linalg_ops:tridiagonal_mat_mul",
             "TridiagonalSolve": "linalg_ops:tridiagonal_solve",
@@ -873,6 +883,8 @@ else:
             "SquaredDifference": "math_ops:squared_difference",
             "Sub": "math_ops:sub",
             "Sum": "math_ops:sum",
+            "SymmetricMaximum": "math_ops:symmetric_maximum",
+            "SymmetricMinimum": "math_ops:symmetric_minimum",
             "Tan": "math_ops:tan",
             "Tanh": "math_ops:tanh",
             "TanhGrad": "math_ops:tanh_grad",

@@ -9,6 +9,10 @@ shared:
     attrs:
       T: {type: dtype, allowed: [floating, integer]}
     traits: [elementwise]
+  - &symmetric_extremum
+    <<: *extremum
+    traits: [elementwise, extension]
+    python: {hidden: true}
 ops:
   SelectV2:
     summary: Takes each element from `t` where `condition` is true, and otherwise from `e`.
@@ -59,7 +63,6 @@ ops:
     gradient:
       x: unbroadcast(SelectV2(x >= y, grad, 0), x)
       y: unbroadcast(SelectV2(x >= y, 0, grad), y)
-    numpy: maximum
     examples:
       - {args: {x: [1, 5], y: 3}, returns: [3, 5]}
 
@@ -70,9 +73,30 @@ ops:
     gradient:
       x: unbroadcast(SelectV2(x <= y, grad, 0), x)
       y: unbroadcast(SelectV2(x <= y, 0, grad), y)
-    numpy: minimum
     examples:
       - {args: {x: [1, 5], y: 3}, returns: [1, 3]}
+
+  SymmetricMaximum:
+    <<: *symmetric_extremum
+    summary: Is `Maximum`, but splits the gradient evenly at a tie.
+    description: It is what `np.maximum` traces to.
+    kernel: np.maximum(x, y)
+    decomposition: Maximum(x, y)
+    gradient:
+      x: unbroadcast(SelectV2(x < y, 0, SelectV2(x == y, 0.5 * grad, grad)), x)
+      y: unbroadcast(SelectV2(x > y, 0, SelectV2(x == y, 0.5 * grad, grad)), y)
+    numpy: maximum
+
+  SymmetricMinimum:
+    <<: *symmetric_extremum
+    summary: Is `Minimum`, but splits the gradient evenly at a tie.
+    description: It is what `np.minimum` traces to.
+    kernel: np.minimum(x, y)
+    decomposition: Minimum(x, y)
+    gradient:
+      x: unbroadcast(SelectV2(x > y, 0, SelectV2(x == y, 0.5 * grad, grad)), x)
+      y: unbroadcast(SelectV2(x < y, 0, SelectV2(x == y, 0.5 * grad, grad)), y)
+    numpy: minimum
 
   ClipByValue:
     summary: Moves each element of `t` into the range between two bounds.

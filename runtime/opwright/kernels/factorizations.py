@@ -6,6 +6,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
+from opwright.core.linalg_errors import OpLinAlgError
 from opwright.core.shapes import check_size
 from opwright.kernels.matrices import adjoint, as_stack, spoilt
 from opwright.kernels.reductions import is_finite
@@ -42,7 +43,7 @@ def _eliminate(stack: Array) -> tuple[Array, Array]:
         for swapped in (factors, rows):
             swapped[each, pivot], swapped[:, step] = swapped[:, step].copy(), swapped[each, pivot]
         if not factors[:, step, step].all():
-            raise ValueError("the matrix is singular")
+            raise OpLinAlgError("the matrix is singular")
         rest = slice(step + 1, None)
         factors[:, rest, step] /= factors[:, step, step, None]
         factors[:, rest, rest] -= factors[:, rest, step, None] * factors[:, None, step, rest]
@@ -55,7 +56,7 @@ def _lu_by_lapack(stack: Array) -> tuple[Array, Array]:
     for index, matrix in enumerate(stack):
         factors[index], swaps, zero_pivot = factorize(matrix)
         if zero_pivot:
-            raise ValueError("the matrix is singular")
+            raise OpLinAlgError("the matrix is singular")
         rows = list(range(len(matrix)))
         for row, other in enumerate(swaps.tolist()):
             rows[row], rows[other] = rows[other], rows[row]
@@ -91,7 +92,7 @@ def _omitted(matrices: Array) -> Array:
 def hermitian_eig(matrices: Array, compute_v: bool) -> tuple[Array, Array]:
     # LAPACK may return finite eigenvalues for a matrix that holds NaN.
     if not is_finite(matrices) and not np.isfinite(np.tril(matrices)).all():
-        raise ValueError("the matrix must not hold NaN or infinity")
+        raise OpLinAlgError("the matrix must not hold NaN or infinity")
     if not compute_v:
         return np.linalg.eigvalsh(matrices), _omitted(matrices)
     values, vectors = np.linalg.eigh(matrices)

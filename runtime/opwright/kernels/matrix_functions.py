@@ -8,6 +8,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
+from opwright.core.linalg_errors import OpLinAlgError
 from opwright.kernels.factorizations import svd
 from opwright.kernels.masks import anywhere
 from opwright.kernels.matrices import adjoint, spoilt
@@ -70,4 +71,7 @@ def square_root(matrices: Array) -> Array:
 
 
 def inverse(matrices: Array, is_adjoint: bool) -> Array:
-    return spoilt(np.linalg.inv(adjoint(matrices) if is_adjoint else matrices), matrices)
+    try:
+        return spoilt(np.linalg.inv(adjoint(matrices) if is_adjoint else matrices), matrices)
+    except np.linalg.LinAlgError:
+        raise OpLinAlgError("the matrix is singular") from None

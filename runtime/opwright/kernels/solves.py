@@ -10,6 +10,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
+from opwright.core.linalg_errors import OpLinAlgError
 from opwright.core.threads import serial_blas
 from opwright.kernels.constants import ZERO
 from opwright.kernels.factorizations import svd
@@ -29,7 +30,10 @@ _MOST_BATCHED_WORK = 2**14
 
 
 def general(matrix: Array, rhs: Array, is_adjoint: bool) -> Array:
-    return spoilt(np.linalg.solve(adjoint(matrix) if is_adjoint else matrix, rhs), matrix)
+    try:
+        return spoilt(np.linalg.solve(adjoint(matrix) if is_adjoint else matrix, rhs), matrix)
+    except np.linalg.LinAlgError:
+        raise OpLinAlgError("the matrix is singular") from None
 
 
 @functools.lru_cache(maxsize=32)
@@ -75,7 +79,7 @@ def _by_normal_equations(matrix: Array, rhs: Array, regularizer: float) -> Array
         np.linalg.cholesky(gram)
         solution: Array = np.linalg.solve(gram, transposed @ rhs if is_tall else rhs)
     except np.linalg.LinAlgError:
-        raise ValueError("the matrix is rank deficient; give a positive l2_regularizer, or fast=False") from None
+        raise OpLinAlgError("the matrix is rank deficient; give a positive l2_regularizer, or fast=False") from None
     return solution if is_tall else transposed @ solution
 
 

@@ -1,0 +1,80 @@
+# What `np.linalg` traces to, where NumPy's errors or signs are not those of TensorFlow's ops.
+category: linalg
+imports:
+  lapack: opwright.kernels.lapack
+  rules: opwright.rules.factorizations
+shared:
+  - &matrices
+    inputs:
+      input: {type: T, description: "A matrix, or a stack of them along the leading axes."}
+    attrs:
+      T: &T {type: dtype, allowed: [float32, float64, complex]}
+    traits: [batchwise, quiet, extension]
+    requires:
+      rank(input) >= 2: the input needs at least two axes
+    python: {hidden: true}
+  - &square
+    <<: *matrices
+    requires:
+      rank(input) >= 2 and shape(input)[-1] == shape(input)[-2]: the last two axes must form square matrices
+ops:
+  StrictCholesky:
+    <<: *square
+    summary: Is `Cholesky`, but raises `LinAlgError` for a matrix that is not positive definite.
+    description: It is what `np.linalg.cholesky` traces to.
+    outputs: {output: T}
+    traits: [batchwise, quiet, surrogate_gradient, extension]
+    shape: shape(input)
+    kernel: lapack.cholesky(input)
+    decomposition: Cholesky(input)
+    gradient:
+      input: rules.cholesky(grad, output)
+    samples:
+      - {input: [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}
+      - {input: [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}
+
+  CheckSvdInput:
+    <<: *matrices
+    summary: Returns its input, but raises `LinAlgError` if that holds NaN.
+    description: It gives `np.linalg.svd` NumPy's error, where `Svd` alone would give NaN.
+    outputs: {output: T}
+    shape: shape(input)
+    kernel: lapack.check_svd_input(input)
+    decomposition: Identity(input)
+    gradient:
+      input: grad
+
+  LapackEigenvectors:
+    <<: *square
+    summary: Finds the eigenvectors of a Hermitian matrix, with the signs and phases that `np.linalg.eigh` gives them.
+    description: Its decomposition may choose other signs and phases.
+    outputs: {v: T}
+    attrs:
+      upper: {type: bool, default: false, description: Whether to read the upper triangle instead of the lower.}
+      T: *T
+    shape: shape(input)
+    kernel: np.linalg.eigh(input, "U" if upper else "L").eigenvectors
+    decomposition: SelfAdjointEigV2(conj(Einsum([input], "...ij->...ji")) if upper else input).v
+    gradient: none
+    samples:
+      - {input: [[3.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 2.0]]}
+
+  LapackSingularVectors:
+    <<: *matrices
+    summary: Finds the `u` and `v` of `Svd`, with the phases that `np.linalg.svd` gives them.
+    description: Its decomposition may choose other phases.
+    outputs: {u: T, v: T}
+    attrs:
+      full_matrices: {type: bool, default: false, description: Whether to complete the orthonormal columns to a square matrix.}
+      T: *T
+    shape: |
+      batch, sides = shape(input)[:-2], shape(input)[-2:]
+      vectors = [batch + (side, side if full_matrices else min(sides)) for side in sides]
+      (vectors[0], vectors[1])
+    kernel: lapack.singular_vectors(input, full_matrices)
+    decomposition: |
+      factors = Svd(input, True, full_matrices)
+      (factors.u, factors.v)
+    gradient: none
+    samples:
+      - {input: [[1.0, 0.0], [0.0, 2.0], [0.0, 0.0]]}
