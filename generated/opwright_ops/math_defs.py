@@ -135,6 +135,29 @@ ADD = rt.Op(
 )
 
 
+# AddInteger, defined at math/casting.yaml:28
+def add_integer_decomposition(x: Any, y: Any) -> Any:
+    return _raw.AddV2(x, y)
+
+
+def add_integer_kernel(x: Any, y: Any) -> Any:
+    return _casting.add_integer(x, y)
+
+
+ADD_INTEGER = rt.Op(
+    name="AddInteger",
+    category="math",
+    location="math/casting.yaml:28",
+    inputs=(rt.Argument("x", "int64"), rt.Argument("y", "int64")),
+    outputs=(rt.Argument("z", "int64"),),
+    traits=("elementwise", "extension"),
+    kernel=add_integer_kernel,
+    decomposition=add_integer_decomposition,
+    examples=lambda: (rt.Example({"x": 100, "y": 1}, {"z": 101}),),
+    casts=True,
+)
+
+
 # AddN, defined at math/arithmetic.yaml:153
 def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
@@ -1416,7 +1439,7 @@ EXPM1 = rt.Op(
 )
 
 
-# FitInteger, defined at math/casting.yaml:28
+# FitInteger, defined at math/casting.yaml:40
 def fit_integer_decomposition(x: Any, estimate: Any, dtype: Any) -> Any:
     return _raw.Cast(x, dtype)
 
@@ -1436,7 +1459,7 @@ def fit_integer_shape(x: Any, estimate: Any, dtype: Any) -> Any:
 FIT_INTEGER = rt.Op(
     name="FitInteger",
     category="math",
-    location="math/casting.yaml:28",
+    location="math/casting.yaml:40",
     inputs=(rt.Argument("x", "int64"), rt.Argument("estimate", "float64")),
     outputs=(rt.Argument("y", "dtype"),),
     attrs=(rt.Attr("dtype", "dtype", allowed=("integer",)),),

@@ -223,6 +223,42 @@ def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
 rt.implements(add, _defs.ADD)
 
 
+def add_integer(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Adds integers, and raises an error where the sum would wrap around.
+
+    This is how a Python integer that `opwright.jit` traces, such as a loop's counter, takes a step.
+
+    Args:
+        x (int64)
+        y (int64)
+
+    Returns:
+        z (int64)
+
+    Examples:
+        add_integer(100, 1)  # 101
+
+    Op `AddInteger`, defined at math/casting.yaml:28.
+    """
+    if (
+        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        and x.dtype is y.dtype in _defs.ADD_INTEGER.direct
+        and x.nbytes < rt.LARGE_BYTES
+        and y.nbytes < rt.LARGE_BYTES
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_casting.add_integer(x, y), rt.as_dtype("int64"))
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.ADD_INTEGER, (x, y), {}, name, device)
+
+
+rt.implements(add_integer, _defs.ADD_INTEGER)
+
+
 def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Adds up a list of arrays of one shape.
 
@@ -2270,7 +2306,7 @@ def fit_integer(
     Examples:
         fit_integer(100, 100.0, dtype="int8")  # 100
 
-    Op `FitInteger`, defined at math/casting.yaml:28.
+    Op `FitInteger`, defined at math/casting.yaml:40.
     """
     dtype = rt.as_dtype_if_valid(dtype)
     if (

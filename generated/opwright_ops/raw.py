@@ -245,6 +245,7 @@ if typing.TYPE_CHECKING:
     Acos = math_ops.acos
     Acosh = math_ops.acosh
     Add = math_ops.add
+    AddInteger = math_ops.add_integer
     AddN = math_ops.add_n
     AddV2 = math_ops.add_v2
     All = math_ops.all
@@ -762,6 +763,7 @@ else:
             "Acos": "math_ops:acos",
             "Acosh": "math_ops:acosh",
             "Add": "math_ops:add",
+            "AddInteger": "math_ops:add_integer",
             "AddN": "math_ops:add_n",
             "AddV2": "math_ops:add_v2",
             "All": "math_ops:all",

@@ -25,6 +25,18 @@ ops:
       - {DstT: {choices: [float64, float32, complex128, int32, bool]}}
       - {x: {dtype: string}, DstT: string}
 
+  AddInteger:
+    summary: Adds integers, and raises an error where the sum would wrap around.
+    description: This is how a Python integer that `opwright.jit` traces, such as a loop's counter, takes a step.
+    inputs: {x: int64, y: int64}
+    outputs: {z: int64}
+    traits: [elementwise, extension]
+    kernel: casting.add_integer(x, y)
+    decomposition: AddV2(x, y)
+    python: {hidden: true}
+    examples:
+      - {args: {x: 100, y: 1}, returns: 101}
+
   FitInteger:
     summary: Converts integers to `dtype`, and raises an error if they do not fit or have already wrapped around.
     description: This is how a Python integer that `opwright.jit` traces is kept from overflowing unnoticed.

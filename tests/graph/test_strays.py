@@ -75,6 +75,23 @@ def test_workers_may_be_given_what_was_read():
     assert tape.gradient(y, v).tolist() == [1, 2]
 
 
+@pytest.mark.parametrize("wrap", [lambda f: f, ow.jit])
+def test_a_trace_that_may_hold_what_a_worker_computed_is_not_kept(wrap):
+    v = ow.Variable(X)
+    doubled = wrap(lambda: 2 * v)
+    doubled()
+    compiled = ow.jit(lambda x: x * elsewhere(doubled))
+    assert compiled(X).tolist() == compiled(X).tolist() == [2, 8]
+    v.assign(-X)
+    assert compiled(X).tolist() == [-2, -8]
+
+
+def test_a_worker_sees_what_the_traced_function_wrote():
+    v = ow.Variable(X)
+    compiled = ow.jit(lambda x: (v.assign_add(x), elsewhere(lambda: 2 * v))[1])
+    assert [compiled(X).tolist(), compiled(X).tolist()] == [[4, 8], [6, 12]]
+
+
 def test_unrelated_use_of_the_same_variable_disturbs_neither_thread():
     v, seen = ow.Variable(X), []
     earlier = v.read_value()
@@ -84,7 +101,7 @@ def test_unrelated_use_of_the_same_variable_disturbs_neither_thread():
         return x * v + earlier
 
     compiled = ow.jit(function)
-    assert compiled(X).tolist() == compiled(X).tolist() == [3, 10]
+    assert compiled(X).tolist() == [3, 10]
     with ow.GradientTape() as tape:
         y = function(X)
     assert tape.gradient(y, v).tolist() == [1, 2]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.autodiff.differentiating import ValueTracer, inferred
+from opwright.autodiff.differentiating import inferred
 from opwright.autodiff.operators import ArrayTracer
+from opwright.autodiff.shared_state import SharedState
 from opwright.core import shapes, trees
 from opwright.core.conversion import as_operand, as_traceable
 from opwright.core.dtypes import RESOURCE, DType
@@ -51,49 +52,14 @@ class BatchTracer(ArrayTracer):
         return f"Batched({self.value!r})"
 
 
-class _Written(Trace):
-    """The variables and tables that examples have changed one by one. Each would read what the last one left."""
-
-    sees_stateful_ops = True
-
-    def __init__(self, level: int) -> None:
-        self.level = level  # that of its `vmap`, beneath whatever the mapped function opens
-        self.handles: dict[int, Any] = {}
-
-    def add(self, handles: Iterable[Any]) -> None:
-        for handle in map(_bare, handles):
-            if not self.handles:
-                self.__enter__()
-            self.handles[id(handle)] = handle
-
-    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-        if op.outputs and any(id(_bare(value)) in self.handles for value in flatten(inputs)):
-            raise TracerError(
-                f"under vmap, {op.name} would give every example what the last one wrote; "
-                "return the values instead of storing them, or use a loop"
-            )
-        with self.beneath():
-            return op.function(*inputs, **attrs, name=name, device=device)
-
-
-def _bare(value: Any) -> Any:
-    """Without the tracers of tapes."""
-    while isinstance(value, ValueTracer):
-        value = value.value
-    return value
-
-
 class BatchTrace(Trace):
+    sees_stateful_ops = True  # Every example makes its own draw or update, even if the inputs are the same for all.
+
     def __init__(self, size: Any) -> None:
         super().__init__()
         self.size = size
         self.is_empty = isinstance(size, int) and size == 0
-        self._written = _Written(self.level)
-
-    def __exit__(self, *exception: object) -> None:
-        if self._written.handles:
-            self._written.__exit__()
-        super().__exit__(*exception)
+        self._state = SharedState()
 
     def batch_of(self, value: Any) -> Any:
         """`value` for every example, whether or not it differs between them."""
@@ -108,6 +74,10 @@ class BatchTrace(Trace):
         def call(*batches: Any) -> Any:
             return op.function(*batches, **attrs, name=name, device=device)
 
+        if op.is_stateful and not any(map(self.owns, flatten(inputs))) and self._state.is_needed_once(op, inputs):
+            self._state.record(op, self._shared_handles(inputs), ())
+            with self.beneath():
+                return self._state.note_creation(op, call(*inputs))
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
         takes_batches = has_rule and self._is_regular(op, inputs)
@@ -181,14 +151,22 @@ class BatchTrace(Trace):
             return [raw.BroadcastTo(value, common) for value in aligned]
         return aligned
 
-    def looped(self, op: Op, inputs: Inputs, call: Callable[..., Any]) -> Any:
+    def looped(self, op: Op, inputs: Inputs, call: Callable[..., Any], written: Collection[Any] | None = None) -> Any:
+        """Call `op` for each example in turn. `written` lists the handles that it changes, if its traits do not say."""
         if not isinstance(self.size, int):
             raise TracerError(f"{op.name} has no batching rule, and cannot be looped over a batch of unknown size")
-        rows = zip(*map(self._examples, flatten(inputs)), strict=True)
-        results = [op.split(call(*unflatten(row, inputs))) for row in rows]
-        if op.is_stateful and not op.outputs:
-            self._written.add(value for value in flatten(inputs) if value.dtype == RESOURCE and not self.owns(value))
+        if op.is_stateful and self.size > 1:
+            handles = self._shared_handles(inputs)
+            if written is None:
+                written = () if "reads_state" in op.traits else handles
+            self._state.record(op, handles, written)
+        columns = list(map(self._examples, flatten(inputs)))
+        with self.beneath():
+            results = [op.split(call(*unflatten([c[i] for c in columns], inputs))) for i in range(self.size)]
         return op.join(unflatten(map(self._gathered, zip(*map(flatten, results), strict=True)), results[0]))
+
+    def _shared_handles(self, inputs: Inputs) -> list[Any]:
+        return [value for value in flatten(inputs) if value.dtype == RESOURCE and not self.owns(value)]
 
     def _examples(self, value: Any) -> Any:
         if not self.owns(value):

@@ -33,6 +33,10 @@ class Stray:
     def handle(self) -> Handle | None:
         return self._handle() if self._handle else None
 
+    @property
+    def is_read(self) -> bool:
+        return "reads_state" in self.op.traits
+
     def __str__(self) -> str:
         return f"{self.op.name} of {self._label}" if self._label else self.op.name
 
@@ -40,7 +44,8 @@ class Stray:
 class Strays:
     """While it is open, it hears of the stateful ops that other threads run."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_for_graph: bool = False) -> None:
+        self.is_for_graph = is_for_graph
         self.by_thread: dict[threading.Thread, dict[Any, Stray]] = {}
         self._by_result: dict[int, tuple[Stray, weakref.ref[Any]]] = {}
         self._used: dict[Any, Stray] = {}
@@ -71,6 +76,10 @@ class Strays:
             if found := self._by_result.get(id(value)):
                 self._used[found[0].key] = found[0]
 
+    def heard(self) -> list[Stray]:
+        """All the calls, whether or not they concern the trace."""
+        return [stray for calls in self.by_thread.copy().values() for stray in calls.copy().values()]
+
     def missed(self) -> list[Stray]:
         """The calls that are known to concern the trace."""
         groups = [self._used, *(self.by_thread.get(thread, {}) for thread in self._users.copy())]
@@ -84,6 +93,11 @@ listeners: dict[Strays, threading.Thread] = {}
 def onlookers() -> Collection[Any]:
     """All that has to see a stateful op of this thread. While there is nothing, the op may take its fast path."""
     return ambient.traces or (listeners and _listening_elsewhere())
+
+
+def tracing_elsewhere() -> bool:
+    """Whether another thread is tracing a graph, which has to hear even of the stateful ops in compiled code."""
+    return any(strays.is_for_graph for strays in _listening_elsewhere())
 
 
 def _listening_elsewhere() -> list[Strays]:

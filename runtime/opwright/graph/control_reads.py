@@ -27,6 +27,24 @@ def only_reads(call: Control) -> bool:
     return passes_handles_on and all(handle.contents is not None for handle in handles)
 
 
+def written_handles(call: Control) -> list[Any]:
+    """The arguments of this staged call that are variables or tables, and that it may change."""
+    return [
+        argument
+        for place, argument in enumerate(call.arguments)
+        if argument.dtype == RESOURCE and any(_may_write(f, f.inputs[place]) for f in call.functions)
+    ]
+
+
+def _may_write(function: Function, handle: Tensor) -> bool:
+    for node in function.nodes:
+        if "reads_state" not in node.op.traits and any(operand is handle for operand in node.operands):
+            inner = Control.at(node)
+            if inner is None or any(written is handle for written in written_handles(inner)):
+                return True
+    return False
+
+
 def run_on_values(call: Control, name: str | None, device: str | None) -> list[Any]:
     """The results of a call that `only_reads`, from a stateless one that takes each variable's value."""
     copies: dict[Function, Function] = {}

@@ -24,7 +24,7 @@ from opwright.core.inference import Spec
 from opwright.core.lazy import LazyModule
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.origins import users_line
-from opwright.core.strays import Strays
+from opwright.core.strays import Stray, Strays
 from opwright.core.trees import Structure
 from opwright.core.values import Handle, Trace, Tracer, flatten, new_level, unflatten
 from opwright_ops import raw
@@ -279,6 +279,8 @@ class Function(Graph):
     stages = True
     strays: Strays | None = None
     """While the user's code is being traced into it."""
+    foreign_calls: Sequence[Stray] = ()
+    """The stateful ops that other threads ran meanwhile."""
 
     def __init__(self, name: str) -> None:
         super().__init__()
@@ -359,7 +361,11 @@ class Function(Graph):
         return running.call(self, [*map(as_operand, arguments), *self.captured])
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"compiled": None, "_captures": list(self._captures.values())}
+        return super().__getstate__() | {
+            "compiled": None,
+            "_captures": list(self._captures.values()),
+            "foreign_calls": (),
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         captures = dict(zip(map(id, state["captured"]), state["_captures"], strict=False))

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import inspect
-import operator
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,22 +12,24 @@ import numpy as np
 
 from opwright.core import trees
 from opwright.core.conversion import as_traceable
+from opwright.core.errors import OpValueError
 from opwright.core.execution import watchers
 from opwright.core.locks import fork_safe_lock
 from opwright.core.registration import forget_on_registration
 from opwright.core.values import Tracer
 from opwright.graph import running
-from opwright.graph.arguments import Static, is_number, is_traceable, static_parameters
-from opwright.graph.ir import Function, spec_of
-from opwright.graph.matching import Matcher, matcher
+from opwright.graph.arguments import (
+    Pattern,
+    Static,
+    is_number,
+    is_traceable,
+    make_pattern,
+    match_pattern,
+    static_parameters,
+)
+from opwright.graph.fingerprints import fingerprint, is_opaque
+from opwright.graph.ir import Function, every_function, spec_of
 from opwright.graph.tracing import name_of, trace
-
-
-@dataclasses.dataclass(slots=True)
-class _Traced:
-    function: Function
-    match: Matcher | None = None
-    """Made once its signature recurs."""
 
 
 class Jitted:
@@ -45,16 +45,21 @@ class Jitted:
         functools.update_wrapper(self, function, updated=())
         self._function, self._cache_size = function, cache_size
         self._static = static_parameters(function, set(static_argnums), set(static_argnames))
-        self._cache: dict[Any, _Traced] = {}
-        self._recent: tuple[Matcher, Function] | None = None
+        self._cache: dict[Any, Function] = {}
+        self._recent: tuple[Pattern, Function] | None = None
+        # A bound method or a callable object has a `self`, which may change as any other argument may.
+        self._has_state = not is_opaque(function) and not isinstance(function, functools.partial)
         self._lock = fork_safe_lock()
         forget_on_registration(self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if (recent := self._recent) and not kwargs and (arguments := recent[0](args)) is not None:
+        if (recent := self._recent) and not kwargs and (arguments := match_pattern(recent[0], args)) is not None:
             function, is_plain = recent[1], True
         else:
             function, arguments, is_plain = self._prepare(args, kwargs)
+            if function.foreign_calls and _writes_what_others_read(function):
+                # The graph would make its writes only after those reads, so this call runs as plain Python.
+                return self._function(*args, **kwargs)
         if is_plain and not function.captured and not function.is_stateful and not watchers:
             results = (function.compiled or running.program_of(function))(*arguments)
         else:
@@ -121,29 +126,28 @@ class Jitted:
             args = self._marked(args)
             kwargs = {name: Static(value) if name in self._static else value for name, value in kwargs.items()}
         leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
-        if _ONLY_ARRAYS.issuperset(map(type, leaves)):  # the common case, without a loop in Python
-            forms = list(map(_dtype_and_shape, leaves))
-            if traced := self._cache.get((structure, bool(kwargs), *forms)):
-                if not kwargs:
-                    traced.match = traced.match or matcher(structure, forms)
-                    self._recent = traced.match, traced.function
-                return traced.function, leaves, True
-        key: list[Any] = [structure, bool(kwargs)]
-        arguments = []
+        key: list[Any] = [structure, bool(kwargs), self._has_state and fingerprint(self._function)]
+        arguments, is_plain, is_simple = [], True, not kwargs and not self._has_state
         for leaf in leaves:
+            if type(leaf) is np.ndarray and leaf.dtype in _COMMON_DTYPES:
+                arguments.append(leaf)
+                key.append((False, leaf.dtype, leaf.shape, None))
+                continue
+            is_simple = False
             if is_traceable(leaf):
-                arguments.append(value := as_traceable(leaf))
-                # Strings, and whatever else has to be converted, must not match the quick look-up above.
-                if value is leaf and type(leaf) is np.ndarray:
-                    key.append(_dtype_and_shape(value))
-                else:
-                    key.append((is_number(leaf), *_dtype_and_shape(value), value.dtype.names and spec_of(value)))
+                try:
+                    arguments.append(value := as_traceable(leaf))
+                except OverflowError as error:
+                    raise OpValueError(f"jit: {error}; pass it as a float, or make the argument static") from None
+                is_plain = is_plain and not isinstance(value, Tracer)
+                key.append((is_number(leaf), value.dtype, value.shape, value.dtype.names and spec_of(value)))
             else:
-                key.append(leaf if type(leaf) is Static else Static(leaf))
+                key.append(leaf if type(leaf) is Static else Static(leaf, is_declared=False))
         signature = tuple(key)
-        is_plain = not any([isinstance(argument, Tracer) for argument in arguments])  # noqa: C419
-        if traced := self._cache.get(signature):
-            return traced.function, arguments, is_plain
+        if function := self._cache.get(signature):
+            if is_simple and (pattern := make_pattern(args)):
+                self._recent = pattern, function
+            return function, arguments, is_plain
         function = self._trace(leaves, structure, bool(kwargs), arguments)
         self._remember(signature, function)
         return function, arguments, is_plain
@@ -163,14 +167,27 @@ class Jitted:
     def _remember(self, signature: Any, function: Function) -> None:
         if any(isinstance(value, Tracer) for value in function.captured):  # they end with their transform
             return
+        if function.foreign_calls:  # One of its constants may come from another thread's read or draw.
+            return
         with self._lock:
-            self._cache[signature], self._recent = _Traced(function), None
+            self._cache[signature], self._recent = function, None
             while len(self._cache) > self._cache_size:
                 del self._cache[next(iter(self._cache))]
 
 
-_ONLY_ARRAYS = frozenset({np.ndarray})
-_dtype_and_shape = operator.attrgetter("dtype", "shape")
+_COMMON_DTYPES = frozenset(map(np.dtype, "?bhilqBHILQefdFD"))
+"""Arrays of these need no conversion."""
+
+
+def _writes_what_others_read(function: Function) -> bool:
+    """Whether it changes state, and uses a variable that other threads read, and only read, while it was traced."""
+    calls = function.foreign_calls
+    nodes = (node for callee in every_function([function]) for node in callee.nodes)
+    return (
+        all(call.is_read for call in calls)
+        and any(call.handle is value for call in calls for value in function.captured)
+        and any(node.op.is_stateful and not node.op.outputs for node in nodes)
+    )
 
 
 def jit(
@@ -181,6 +198,7 @@ def jit(
 ) -> Jitted:
     """`function`, compiled. It is traced once for each combination of dtypes, shapes and static arguments.
 
+    An object that is an argument, such as a method's `self`, leads to a new trace whenever what it holds has changed.
     Arrays that it uses without being passed them are frozen at tracing; variables are not. The most recent
     `cache_size` traces are kept.
     """

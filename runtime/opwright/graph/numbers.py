@@ -15,7 +15,8 @@ from opwright.graph.ir import Tensor
 from opwright_ops import raw
 
 NUMBERS = (bool, int, float, complex)
-_LARGE_STEP = 2**16
+_INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
+_CANNOT_OVERFLOW = ("pos__", "mod__", "rshift__", "and__", "or__")
 
 
 def _staying_a_number(name: str) -> Callable[..., Any]:
@@ -24,24 +25,30 @@ def _staying_a_number(name: str) -> Callable[..., Any]:
     def method(*operands: Any) -> Any:
         if not all(type(operand) in (*NUMBERS, Number) for operand in operands):
             return operate(*operands)
-        result = operate(*(_at_least(operand, np.dtype(np.int64)) for operand in operands))  # True + True is 2
-        if result.dtype.kind == "i" and _may_overflow(name, operands[-1]):
-            estimate = operate(*(_at_least(operand, np.dtype(np.float64)) for operand in operands))
-            result = raw.FitInteger(result, estimate, result.dtype)
+        if not name.endswith(("and__", "or__")):  # True + True is 2, but True & True is True.
+            operands = tuple(map(_as_integer, operands))
+        if name.endswith(("add__", "__sub__")) and operands[0].dtype == _INT64 and type(operands[1]) is int:
+            # This is how a loop counts, and one op takes a fraction of the time that an estimate would.
+            return Number(raw.AddInteger(operands[0], -operands[1] if name == "__sub__" else operands[1]))
+        result = operate(*operands)
+        if result.dtype.kind == "i" and not name.endswith(_CANNOT_OVERFLOW):
+            result = raw.FitInteger(result, _estimate(name, operands), result.dtype)
         return Number(result)
 
     return method
 
 
-def _at_least(number: Any, dtype: DType) -> Any:
-    is_narrower = type(number) is Number and np.can_cast(number.dtype, dtype)
-    return Number(number.as_dtype(dtype)) if is_narrower else number
+def _as_integer(number: Any) -> Any:
+    return Number(number.as_dtype(_INT64)) if type(number) is Number and number.dtype.kind in "bi" else number
 
 
-def _may_overflow(name: str, other: Any) -> bool:
-    """A counter's small step is spared the check, which would slow every loop."""
-    is_step = type(other) is not Number and abs(other) < _LARGE_STEP
-    return name.endswith(("mul__", "pow__")) or (name.endswith(("add__", "sub__")) and not is_step)
+def _estimate(name: str, operands: tuple[Any, ...]) -> Any:
+    """The result in floating point, which does not wrap around."""
+    floats = [operand.as_dtype(_FLOAT64) if type(operand) is Number else np.float64(operand) for operand in operands]
+    if name.endswith("lshift__"):
+        value, count = floats[::-1] if name == "__rlshift__" else floats
+        return value * np.exp2(np.minimum(count, 64))
+    return getattr(ArrayOperators, name)(*floats)
 
 
 class Number(ArrayOperators, TracedNumber):
@@ -62,14 +69,17 @@ class Number(ArrayOperators, TracedNumber):
         if dtype == self.dtype:
             return self.as_operand(False)
         if self.dtype.kind == "i" and dtype.kind in "iu":
-            return raw.FitInteger(self.tensor, raw.Cast(self.tensor, np.float64), dtype)
+            return raw.FitInteger(self.tensor, raw.Cast(self.tensor, _FLOAT64), dtype)
         return raw.Cast(self.tensor, dtype)
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
         return self.tensor.__array__()
 
     def __round__(self, ndigits: int | None = None) -> Number:
-        return Number(round(self.tensor, ndigits))
+        rounded = round(self.tensor, ndigits)
+        if rounded.dtype == _INT64:
+            rounded = raw.FitInteger(rounded, np.round(self.as_dtype(_FLOAT64), ndigits or 0), _INT64)
+        return Number(rounded)
 
     def __bool__(self) -> bool:
         return bool(self.tensor)
@@ -79,7 +89,7 @@ class Number(ArrayOperators, TracedNumber):
 
 
 # Arithmetic among Python numbers gives a Python number.
-for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow"):
+for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor"):
     setattr(Number, f"__{_name}__", _staying_a_number(f"__{_name}__"))
     setattr(Number, f"__r{_name}__", _staying_a_number(f"__r{_name}__"))
 for _name in ("__neg__", "__pos__", "__abs__"):

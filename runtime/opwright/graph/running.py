@@ -10,6 +10,7 @@ from opwright.core.errors import NonFiniteError, OpError, OpTypeError
 from opwright.core.execution import is_watched
 from opwright.core.op import Inputs
 from opwright.core.registration import forget_on_registration
+from opwright.core.strays import listeners, tracing_elsewhere
 from opwright.core.values import Trace, Tracer, ambient_traces, flatten, staging_trace, unflatten
 from opwright.graph.ir import CONST, Function, Node, Tensor, spec_of
 
@@ -33,9 +34,9 @@ def is_traced(function: Function, arguments: Sequence[Any]) -> bool:
     """Whether some trace, or `debug_nans`, has to see the ops inside this call."""
     if is_watched():
         return True
-    return any(isinstance(argument, Tracer) for argument in arguments) or bool(
-        ambient_traces() and function.is_stateful
-    )
+    if (ambient_traces() or (listeners and tracing_elsewhere())) and function.is_stateful:
+        return True
+    return any(isinstance(argument, Tracer) for argument in arguments)
 
 
 def program_of(function: Function) -> Any:

@@ -18,7 +18,7 @@ def trace(
     function: Callable[..., Any], specs: Sequence[Spec], name: str | None = None, numbers: Collection[int] = ()
 ) -> Function:
     """The graph of `function` for arguments like `specs`. Those at the places in `numbers` act as Python numbers."""
-    strays = Strays()
+    strays = Strays(is_for_graph=True)
     with Function(name or name_of(function)) as graph, strays:
         graph.strays = strays
         parameters = [graph.parameter(spec) for spec in specs]
@@ -28,7 +28,7 @@ def trace(
             graph.outputs = [graph.tensor(as_operand(leaf)) for leaf in leaves]
         except TypeError as error:
             raise OpTypeError(f"{graph.name} must return arrays, perhaps in tuples, lists and dicts: {error}") from None
-    graph.strays = None
+    graph.strays, graph.foreign_calls = None, strays.heard()
     if missed := strays.missed():
         raise TracerError(
             f"{missed[0]} ran in another thread while {graph.name} was traced, so the graph would not repeat it; read "

@@ -49,6 +49,15 @@ def fit_integer(x: Any, estimate: Any, dtype: DType) -> Any:
     return fitted
 
 
+def add_integer(x: Any, y: Any) -> Any:
+    if x.ndim or y.ndim:
+        return fit_integer(x + y, x.astype(np.float64) + y, x.dtype)
+    total = int(x) + int(y)
+    if not -(2**63) <= total < 2**63:
+        raise OverflowError(f"the Python integer {total} does not fit in int64")
+    return np.int64(total)
+
+
 def bitcast_shape(shape: Any, source: DType, target: DType) -> Any:
     if source.itemsize >= target.itemsize:
         return shape if source.itemsize == target.itemsize else (*shape, source.itemsize // target.itemsize)
