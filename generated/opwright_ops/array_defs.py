@@ -162,7 +162,7 @@ BITCAST = rt.Op(
 )
 
 
-# BroadcastArgs, defined at array/shapes.yaml:213
+# BroadcastArgs, defined at array/shapes.yaml:217
 def broadcast_args_kernel(s0: Any, s1: Any) -> Any:
     return np.array(_shaping.broadcast(rt.shapes.value_of(s0), rt.shapes.value_of(s1)), s0.dtype)
 
@@ -181,7 +181,7 @@ def broadcast_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_ARGS = rt.Op(
     name="BroadcastArgs",
     category="array",
-    location="array/shapes.yaml:213",
+    location="array/shapes.yaml:217",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"),),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -196,7 +196,7 @@ BROADCAST_ARGS = rt.Op(
 )
 
 
-# BroadcastGradientArgs, defined at array/shapes.yaml:229
+# BroadcastGradientArgs, defined at array/shapes.yaml:233
 class BroadcastGradientArgsOutput(NamedTuple):
     r0: rt.Array
     r1: rt.Array
@@ -221,7 +221,7 @@ def broadcast_gradient_args_shape(s0: Any, s1: Any) -> Any:
 BROADCAST_GRADIENT_ARGS = rt.Op(
     name="BroadcastGradientArgs",
     category="array",
-    location="array/shapes.yaml:229",
+    location="array/shapes.yaml:233",
     inputs=(rt.Argument("s0", "T"), rt.Argument("s1", "T")),
     outputs=(rt.Argument("r0", "T"), rt.Argument("r1", "T")),
     attrs=(rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),),
@@ -237,7 +237,7 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:93
+# BroadcastTo, defined at array/shapes.yaml:94
 def broadcast_to_kernel(input: Any, shape: Any) -> Any:
     return _shaping.broadcast_to(input, tuple(shape.tolist()))
 
@@ -260,7 +260,7 @@ def broadcast_to_batching(input: Any, shape: Any) -> Any:
 BROADCAST_TO = rt.Op(
     name="BroadcastTo",
     category="array",
-    location="array/shapes.yaml:93",
+    location="array/shapes.yaml:94",
     inputs=(rt.Argument("input", "T"), rt.Argument("shape", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -462,7 +462,7 @@ CONCAT_V2 = rt.Op(
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:163
+# ConjugateTranspose, defined at array/shapes.yaml:164
 def conjugate_transpose_kernel(x: Any, perm: Any) -> Any:
     return _shaping.transpose(np.conj(x) if x.dtype.kind == "c" else x, perm)
 
@@ -482,7 +482,7 @@ def conjugate_transpose_batching(x: Any, perm: Any) -> Any:
 CONJUGATE_TRANSPOSE = rt.Op(
     name="ConjugateTranspose",
     category="array",
-    location="array/shapes.yaml:163",
+    location="array/shapes.yaml:164",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -875,7 +875,7 @@ ENSURE_SHAPE = rt.Op(
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:23
+# ExpandDims, defined at array/shapes.yaml:24
 def expand_dims_kernel(input: Any, axis: Any) -> Any:
     return input.reshape(_shaping.with_new_axis(input.shape, axis.item(), 1))
 
@@ -895,7 +895,7 @@ def expand_dims_batching(input: Any, axis: Any) -> Any:
 EXPAND_DIMS = rt.Op(
     name="ExpandDims",
     category="array",
-    location="array/shapes.yaml:23",
+    location="array/shapes.yaml:24",
     inputs=(rt.Argument("input", "T"), rt.Argument("dim", "Tdim", static=True, parameter="axis")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2240,7 +2240,7 @@ ONES_LIKE = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number", "bool"), inferred=True),),
-    traits=("batchwise",),
+    traits=("batchwise", "shape_only"),
     kernel=ones_like_kernel,
     shape=ones_like_shape,
     gradient=lambda: _gradients.ONES_LIKE,
@@ -2698,7 +2698,7 @@ QUANTIZE_V2 = rt.Op(
 )
 
 
-# Rank, defined at array/shapes.yaml:188
+# Rank, defined at array/shapes.yaml:190
 def rank_kernel(input: Any) -> Any:
     return input.ndim
 
@@ -2710,17 +2710,18 @@ def rank_shape(input: Any) -> Any:
 RANK = rt.Op(
     name="Rank",
     category="array",
-    location="array/shapes.yaml:188",
+    location="array/shapes.yaml:190",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
+    traits=("shape_only",),
     kernel=rank_kernel,
     shape=rank_shape,
     examples=lambda: (rt.Example({"input": [[1, 2, 3]]}, {"output": 2}),),
 )
 
 
-# Reshape, defined at array/shapes.yaml:70
+# Reshape, defined at array/shapes.yaml:71
 def reshape_kernel(tensor: Any, shape: Any) -> Any:
     return _shaping.reshape(tensor, shape)
 
@@ -2740,7 +2741,7 @@ def reshape_batching(tensor: Any, shape: Any) -> Any:
 RESHAPE = rt.Op(
     name="Reshape",
     category="array",
-    location="array/shapes.yaml:70",
+    location="array/shapes.yaml:71",
     inputs=(rt.Argument("tensor", "T"), rt.Argument("shape", "Tshape", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3054,13 +3055,14 @@ SHAPE = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),
     ),
+    traits=("shape_only",),
     kernel=shape_kernel,
     shape=shape_shape,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]]}, {"output": [2, 3]}),),
 )
 
 
-# ShapeN, defined at array/shapes.yaml:174
+# ShapeN, defined at array/shapes.yaml:175
 def shape_n_kernel(input: Any, out_type: Any) -> Any:
     return [np.array(item.shape, out_type) for item in input]
 
@@ -3072,7 +3074,7 @@ def shape_n_shape(input: Any, out_type: Any) -> Any:
 SHAPE_N = rt.Op(
     name="ShapeN",
     category="array",
-    location="array/shapes.yaml:174",
+    location="array/shapes.yaml:175",
     inputs=(rt.Argument("input", "T", length="N"),),
     outputs=(rt.Argument("output", "out_type", length="N"),),
     attrs=(
@@ -3080,13 +3082,14 @@ SHAPE_N = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),
     ),
+    traits=("shape_only",),
     kernel=shape_n_kernel,
     shape=shape_n_shape,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [[4], [5]]]}, {"output": [[3], [2, 1]]}),),
 )
 
 
-# Size, defined at array/shapes.yaml:200
+# Size, defined at array/shapes.yaml:203
 def size_kernel(input: Any, out_type: Any) -> Any:
     return input.size
 
@@ -3098,13 +3101,14 @@ def size_shape(input: Any, out_type: Any) -> Any:
 SIZE = rt.Op(
     name="Size",
     category="array",
-    location="array/shapes.yaml:200",
+    location="array/shapes.yaml:203",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),
     ),
+    traits=("shape_only",),
     kernel=size_kernel,
     shape=size_shape,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]]}, {"output": 6}),),
@@ -3389,7 +3393,7 @@ SPLIT_V = rt.Op(
 )
 
 
-# Squeeze, defined at array/shapes.yaml:46
+# Squeeze, defined at array/shapes.yaml:47
 def squeeze_kernel(input: Any, axis: Any) -> Any:
     return _shaping.squeeze(input, axis)
 
@@ -3405,7 +3409,7 @@ def squeeze_batching(input: Any, axis: Any) -> Any:
 SQUEEZE = rt.Op(
     name="Squeeze",
     category="array",
-    location="array/shapes.yaml:46",
+    location="array/shapes.yaml:47",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3851,7 +3855,7 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
 )
 
 
-# Tile, defined at array/shapes.yaml:117
+# Tile, defined at array/shapes.yaml:118
 def tile_kernel(input: Any, multiples: Any) -> Any:
     return _shaping.tile(input, multiples)
 
@@ -3871,7 +3875,7 @@ def tile_batching(input: Any, multiples: Any) -> Any:
 TILE = rt.Op(
     name="Tile",
     category="array",
-    location="array/shapes.yaml:117",
+    location="array/shapes.yaml:118",
     inputs=(rt.Argument("input", "T"), rt.Argument("multiples", "Tmultiples", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -3891,7 +3895,7 @@ TILE = rt.Op(
 )
 
 
-# Transpose, defined at array/shapes.yaml:140
+# Transpose, defined at array/shapes.yaml:141
 def transpose_kernel(x: Any, perm: Any) -> Any:
     return _shaping.transpose(x, perm)
 
@@ -3911,7 +3915,7 @@ def transpose_batching(x: Any, perm: Any) -> Any:
 TRANSPOSE = rt.Op(
     name="Transpose",
     category="array",
-    location="array/shapes.yaml:140",
+    location="array/shapes.yaml:141",
     inputs=(rt.Argument("x", "T"), rt.Argument("perm", "Tperm", static=True)),
     outputs=(rt.Argument("y", "T"),),
     attrs=(
@@ -4291,7 +4295,7 @@ ZEROS_LIKE = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
-    traits=("batchwise",),
+    traits=("batchwise", "shape_only"),
     kernel=zeros_like_kernel,
     shape=zeros_like_shape,
     gradient=lambda: _gradients.ZEROS_LIKE,

@@ -51,7 +51,7 @@ BITCAST: rt.Gradient = (
 )
 
 
-# BroadcastTo, defined at array/shapes.yaml:93
+# BroadcastTo, defined at array/shapes.yaml:94
 def broadcast_to_vjp_input(grad: Any, input: Any, shape: Any, output: Any) -> Any:
     return _fx.unbroadcast(grad, input)
 
@@ -112,7 +112,7 @@ CONCAT_V2: rt.Gradient = (
 )
 
 
-# ConjugateTranspose, defined at array/shapes.yaml:163
+# ConjugateTranspose, defined at array/shapes.yaml:164
 def conjugate_transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.ConjugateTranspose(grad, _rules.inverse_permutation(perm))
 
@@ -229,7 +229,7 @@ ENSURE_SHAPE: rt.Gradient = (
 )
 
 
-# ExpandDims, defined at array/shapes.yaml:23
+# ExpandDims, defined at array/shapes.yaml:24
 def expand_dims_vjp_input(grad: Any, input: Any, axis: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -708,7 +708,7 @@ QUANTIZE_V2: rt.Gradient = (
 )
 
 
-# Reshape, defined at array/shapes.yaml:70
+# Reshape, defined at array/shapes.yaml:71
 def reshape_vjp_tensor(grad: Any, tensor: Any, shape: Any, output: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(tensor))
 
@@ -850,7 +850,7 @@ SPLIT_V: rt.Gradient = (
 )
 
 
-# Squeeze, defined at array/shapes.yaml:46
+# Squeeze, defined at array/shapes.yaml:47
 def squeeze_vjp_input(grad: Any, input: Any, output: Any, axis: Any) -> Any:
     return _raw.Reshape(grad, _fx.shape(input))
 
@@ -976,7 +976,7 @@ TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
 )
 
 
-# Tile, defined at array/shapes.yaml:117
+# Tile, defined at array/shapes.yaml:118
 def tile_vjp_input(grad: Any, input: Any, multiples: Any, output: Any) -> Any:
     return _rules.tile_gradient(grad, input, multiples)
 
@@ -987,7 +987,7 @@ TILE: rt.Gradient = (
 )
 
 
-# Transpose, defined at array/shapes.yaml:140
+# Transpose, defined at array/shapes.yaml:141
 def transpose_vjp_x(grad: Any, x: Any, perm: Any, y: Any) -> Any:
     return _raw.Transpose(grad, _rules.inverse_permutation(perm))
 

@@ -203,7 +203,7 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
     Examples:
         broadcast_args([2, 1], [3])  # [2, 3]
 
-    Op `BroadcastArgs`, defined at array/shapes.yaml:213.
+    Op `BroadcastArgs`, defined at array/shapes.yaml:217.
     """
     if (
         type(s0) is rt.ndarray
@@ -251,7 +251,7 @@ def broadcast_gradient_args(
     Examples:
         broadcast_gradient_args([2, 3], [3])  # r0=[], r1=[0]
 
-    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:229.
+    Op `BroadcastGradientArgs`, defined at array/shapes.yaml:233.
     """
     if (
         type(s0) is rt.ndarray
@@ -301,7 +301,7 @@ def broadcast_to(
     Examples:
         broadcast_to([1, 2], [2, 2])  # [[1, 2], [1, 2]]
 
-    Op `BroadcastTo`, defined at array/shapes.yaml:93.
+    Op `BroadcastTo`, defined at array/shapes.yaml:94.
     """
     if type(shape) is not rt.ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -646,7 +646,7 @@ def conjugate_transpose(
     Examples:
         conjugate_transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `ConjugateTranspose`, defined at array/shapes.yaml:163.
+    Op `ConjugateTranspose`, defined at array/shapes.yaml:164.
     """
     if type(perm) is not rt.ndarray:
         perm = rt.as_indices(perm, np.int64)
@@ -1188,7 +1188,7 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
     Examples:
         expand_dims([1, 2], -1)  # [[1], [2]]
 
-    Op `ExpandDims`, defined at array/shapes.yaml:23.
+    Op `ExpandDims`, defined at array/shapes.yaml:24.
     """
     if type(axis) is not rt.ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -3621,7 +3621,7 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Examples:
         rank([[1, 2, 3]])  # 2
 
-    Op `Rank`, defined at array/shapes.yaml:188.
+    Op `Rank`, defined at array/shapes.yaml:190.
     """
     if (
         type(input) is rt.ndarray
@@ -3661,7 +3661,7 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
     Examples:
         reshape([1, 2, 3, 4], [2, -1])  # [[1, 2], [3, 4]]
 
-    Op `Reshape`, defined at array/shapes.yaml:70.
+    Op `Reshape`, defined at array/shapes.yaml:71.
     """
     if type(shape) is not rt.ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -4089,7 +4089,7 @@ def shape_n(
     Examples:
         shape_n([[1, 2, 3], [[4], [5]]])  # [[3], [2, 1]]
 
-    Op `ShapeN`, defined at array/shapes.yaml:174.
+    Op `ShapeN`, defined at array/shapes.yaml:175.
     """
     if type(input) is tuple:
         input = [*input]
@@ -4134,7 +4134,7 @@ def size(
     Examples:
         size([[1, 2, 3], [4, 5, 6]])  # 6
 
-    Op `Size`, defined at array/shapes.yaml:200.
+    Op `Size`, defined at array/shapes.yaml:203.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -4546,7 +4546,7 @@ def squeeze(
     Examples:
         squeeze([[[1], [2]]], axis=[0])  # [[1], [2]]
 
-    Op `Squeeze`, defined at array/shapes.yaml:46.
+    Op `Squeeze`, defined at array/shapes.yaml:47.
     """
     if (
         type(input) is rt.ndarray
@@ -5161,7 +5161,7 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
     Examples:
         tile([[1, 2]], [2, 2])  # [[1, 2, 1, 2], [1, 2, 1, 2]]
 
-    Op `Tile`, defined at array/shapes.yaml:117.
+    Op `Tile`, defined at array/shapes.yaml:118.
     """
     if type(multiples) is not rt.ndarray:
         multiples = rt.as_indices(multiples, np.int64)
@@ -5205,7 +5205,7 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
     Examples:
         transpose([[1, 2, 3]], [1, 0])  # [[1], [2], [3]]
 
-    Op `Transpose`, defined at array/shapes.yaml:140.
+    Op `Transpose`, defined at array/shapes.yaml:141.
     """
     if type(perm) is not rt.ndarray:
         perm = rt.as_indices(perm, np.int64)

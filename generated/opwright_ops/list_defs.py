@@ -124,7 +124,7 @@ TENSOR_LIST_CONCAT_V2 = rt.Op(
 )
 
 
-# TensorListElementShape, defined at list/items.yaml:79
+# TensorListElementShape, defined at list/items.yaml:80
 def tensor_list_element_shape_kernel(input_handle: Any, shape_type: Any) -> Any:
     return _lists.element_shape_of(input_handle, shape_type)
 
@@ -136,10 +136,11 @@ def tensor_list_element_shape_shape(input_handle: Any, shape_type: Any) -> Any:
 TENSOR_LIST_ELEMENT_SHAPE = rt.Op(
     name="TensorListElementShape",
     category="list",
-    location="list/items.yaml:79",
+    location="list/items.yaml:80",
     inputs=(rt.Argument("input_handle", "variant"),),
     outputs=(rt.Argument("element_shape", "shape_type"),),
     attrs=(rt.Attr("shape_type", "dtype", allowed=("int32", "int64")),),
+    traits=("shape_only",),
     kernel=tensor_list_element_shape_kernel,
     shape=tensor_list_element_shape_shape,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")\narray([-1,  3])'),),
@@ -209,7 +210,7 @@ TENSOR_LIST_GATHER = rt.Op(
 )
 
 
-# TensorListGetItem, defined at list/items.yaml:127
+# TensorListGetItem, defined at list/items.yaml:129
 def tensor_list_get_item_kernel(input_handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
     return input_handle.item(index.item(), element_shape, element_dtype)
 
@@ -225,7 +226,7 @@ def tensor_list_get_item_shape(input_handle: Any, index: Any, element_shape: Any
 TENSOR_LIST_GET_ITEM = rt.Op(
     name="TensorListGetItem",
     category="list",
-    location="list/items.yaml:127",
+    location="list/items.yaml:129",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("index", "int32"),
@@ -262,6 +263,7 @@ TENSOR_LIST_LENGTH = rt.Op(
     location="list/items.yaml:68",
     inputs=(rt.Argument("input_handle", "variant"),),
     outputs=(rt.Argument("length", "int32"),),
+    traits=("shape_only",),
     kernel=tensor_list_length_kernel,
     shape=tensor_list_length_shape,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
@@ -269,7 +271,7 @@ TENSOR_LIST_LENGTH = rt.Op(
 )
 
 
-# TensorListPopBack, defined at list/items.yaml:110
+# TensorListPopBack, defined at list/items.yaml:112
 class TensorListPopBackOutput(NamedTuple):
     output_handle: rt.Handle
     tensor: rt.Array
@@ -290,7 +292,7 @@ def tensor_list_pop_back_tensor_shape(input_handle: Any, element_shape: Any, ele
 TENSOR_LIST_POP_BACK = rt.Op(
     name="TensorListPopBack",
     category="list",
-    location="list/items.yaml:110",
+    location="list/items.yaml:112",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("element_shape", "int32", static=True)),
     outputs=(rt.Argument("output_handle", "variant"), rt.Argument("tensor", "element_dtype")),
     attrs=(rt.Attr("element_dtype", "dtype"),),
@@ -303,7 +305,7 @@ TENSOR_LIST_POP_BACK = rt.Op(
 )
 
 
-# TensorListPushBack, defined at list/items.yaml:94
+# TensorListPushBack, defined at list/items.yaml:96
 def tensor_list_push_back_kernel(input_handle: Any, tensor: Any) -> Any:
     return input_handle.with_item(input_handle.length, tensor, True)
 
@@ -315,7 +317,7 @@ def tensor_list_push_back_shape(input_handle: Any, tensor: Any) -> Any:
 TENSOR_LIST_PUSH_BACK = rt.Op(
     name="TensorListPushBack",
     category="list",
-    location="list/items.yaml:94",
+    location="list/items.yaml:96",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("tensor", "element_dtype")),
     outputs=(rt.Argument("output_handle", "variant"),),
     attrs=(rt.Attr("element_dtype", "dtype", default="contents(input_handle)", inferred=True),),
@@ -360,7 +362,7 @@ TENSOR_LIST_RESERVE = rt.Op(
 )
 
 
-# TensorListResize, defined at list/items.yaml:170
+# TensorListResize, defined at list/items.yaml:172
 def tensor_list_resize_kernel(input_handle: Any, size: Any) -> Any:
     return input_handle.resized(size.item())
 
@@ -376,7 +378,7 @@ def tensor_list_resize_shape(input_handle: Any, size: Any) -> Any:
 TENSOR_LIST_RESIZE = rt.Op(
     name="TensorListResize",
     category="list",
-    location="list/items.yaml:170",
+    location="list/items.yaml:172",
     inputs=(rt.Argument("input_handle", "variant"), rt.Argument("size", "int32")),
     outputs=(rt.Argument("output_handle", "variant"),),
     kernel=tensor_list_resize_kernel,
@@ -522,7 +524,7 @@ TENSOR_LIST_SCATTER_V2 = rt.Op(
 )
 
 
-# TensorListSetItem, defined at list/items.yaml:148
+# TensorListSetItem, defined at list/items.yaml:150
 def tensor_list_set_item_kernel(input_handle: Any, index: Any, item: Any, resize_if_index_out_of_bounds: Any) -> Any:
     return input_handle.with_item(index.item(), item, resize_if_index_out_of_bounds)
 
@@ -538,7 +540,7 @@ def tensor_list_set_item_shape(input_handle: Any, index: Any, item: Any, resize_
 TENSOR_LIST_SET_ITEM = rt.Op(
     name="TensorListSetItem",
     category="list",
-    location="list/items.yaml:148",
+    location="list/items.yaml:150",
     inputs=(
         rt.Argument("input_handle", "variant"),
         rt.Argument("index", "int32"),

@@ -57,7 +57,7 @@ TENSOR_LIST_GATHER: rt.Gradient = (
 )
 
 
-# TensorListGetItem, defined at list/items.yaml:127
+# TensorListGetItem, defined at list/items.yaml:129
 def tensor_list_get_item_vjp_input_handle(grad: Any, input_handle: Any, index: Any, element_shape: Any, item: Any, element_dtype: Any) -> Any:
     return _raw.TensorListSetItem(_raw.ZerosLike(input_handle), index, grad)
 
@@ -69,7 +69,7 @@ TENSOR_LIST_GET_ITEM: rt.Gradient = (
 )
 
 
-# TensorListPopBack, defined at list/items.yaml:110
+# TensorListPopBack, defined at list/items.yaml:112
 def tensor_list_pop_back_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, output_handle: Any, tensor: Any, element_dtype: Any) -> Any:
     return _raw.TensorListPushBack(grad.output_handle, grad.tensor)
 
@@ -80,7 +80,7 @@ TENSOR_LIST_POP_BACK: rt.Gradient = (
 )
 
 
-# TensorListPushBack, defined at list/items.yaml:94
+# TensorListPushBack, defined at list/items.yaml:96
 def tensor_list_push_back_vjp_input_handle(grad: Any, input_handle: Any, tensor: Any, output_handle: Any) -> Any:
     return _raw.TensorListResize(grad, _raw.TensorListLength(input_handle))
 
@@ -95,7 +95,7 @@ TENSOR_LIST_PUSH_BACK: rt.Gradient = (
 )
 
 
-# TensorListResize, defined at list/items.yaml:170
+# TensorListResize, defined at list/items.yaml:172
 def tensor_list_resize_vjp_input_handle(grad: Any, input_handle: Any, size: Any, output_handle: Any) -> Any:
     return _rules.resized_like(grad, input_handle)
 
@@ -148,7 +148,7 @@ TENSOR_LIST_SCATTER_V2: rt.Gradient = (
 )
 
 
-# TensorListSetItem, defined at list/items.yaml:148
+# TensorListSetItem, defined at list/items.yaml:150
 def tensor_list_set_item_vjp_input_handle(grad: Any, input_handle: Any, index: Any, item: Any, output_handle: Any, resize_if_index_out_of_bounds: Any) -> Any:
     return _rules.without_item(grad, input_handle, index, item, resize_if_index_out_of_bounds)
 

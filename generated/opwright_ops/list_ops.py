@@ -195,7 +195,7 @@ def tensor_list_element_shape(
         >>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")
         array([-1,  3])
 
-    Op `TensorListElementShape`, defined at list/items.yaml:79.
+    Op `TensorListElementShape`, defined at list/items.yaml:80.
     """
     shape_type = rt.as_dtype_if_valid(shape_type)
     if (
@@ -356,7 +356,7 @@ def tensor_list_get_item(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListGetItem`, defined at list/items.yaml:127.
+    Op `TensorListGetItem`, defined at list/items.yaml:129.
     """
     if type(element_shape) is not rt.ndarray:
         element_shape = rt.as_indices(element_shape, np.int64)
@@ -448,7 +448,7 @@ def tensor_list_pop_back(
         >>> [int(tensor_list_length(each)) for each in (empty, one, rest)]
         [0, 1, 0]
 
-    Op `TensorListPopBack`, defined at list/items.yaml:110.
+    Op `TensorListPopBack`, defined at list/items.yaml:112.
     """
     if type(element_shape) is not rt.ndarray:
         element_shape = rt.as_indices(element_shape, np.int32)
@@ -501,7 +501,7 @@ def tensor_list_push_back(
         >>> [int(tensor_list_length(each)) for each in (empty, one, rest)]
         [0, 1, 0]
 
-    Op `TensorListPushBack`, defined at list/items.yaml:94.
+    Op `TensorListPushBack`, defined at list/items.yaml:96.
     """
     if (
         isinstance(input_handle, rt.Handle)
@@ -604,7 +604,7 @@ def tensor_list_resize(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListResize`, defined at list/items.yaml:170.
+    Op `TensorListResize`, defined at list/items.yaml:172.
     """
     if (
         isinstance(input_handle, rt.Handle)
@@ -827,7 +827,7 @@ def tensor_list_set_item(
         >>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")
         array([0., 7., 0., 0.])
 
-    Op `TensorListSetItem`, defined at list/items.yaml:148.
+    Op `TensorListSetItem`, defined at list/items.yaml:150.
     """
     if (
         isinstance(input_handle, rt.Handle)

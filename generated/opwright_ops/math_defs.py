@@ -39,14 +39,14 @@ _slopes = rt.LazyModule("opwright.rules.elementary")
 _special = rt.LazyModule("scipy.special")
 
 
-# Abs, defined at math/arithmetic.yaml:117
+# Abs, defined at math/arithmetic.yaml:118
 abs_kernel: rt.Formula = np.absolute
 
 
 ABS = rt.Op(
     name="Abs",
     category="math",
-    location="math/arithmetic.yaml:117",
+    location="math/arithmetic.yaml:118",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "signed"), inferred=True),),
@@ -57,7 +57,7 @@ ABS = rt.Op(
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:171
+# AccumulateNV2, defined at math/arithmetic.yaml:173
 def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
     return _raw.EnsureShape(_raw.AddN(inputs), shape)
 
@@ -65,7 +65,7 @@ def accumulate_nv2_decomposition(inputs: Any, shape: Any) -> Any:
 ACCUMULATE_NV2 = rt.Op(
     name="AccumulateNV2",
     category="math",
-    location="math/arithmetic.yaml:171",
+    location="math/arithmetic.yaml:173",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -158,7 +158,7 @@ ADD_INTEGER = rt.Op(
 )
 
 
-# AddN, defined at math/arithmetic.yaml:153
+# AddN, defined at math/arithmetic.yaml:155
 def add_n_kernel(inputs: Any) -> Any:
     return sum(inputs[1:], inputs[0])
 
@@ -174,7 +174,7 @@ def add_n_shape(inputs: Any) -> Any:
 ADD_N = rt.Op(
     name="AddN",
     category="math",
-    location="math/arithmetic.yaml:153",
+    location="math/arithmetic.yaml:155",
     inputs=(rt.Argument("inputs", "T", length="N"),),
     outputs=(rt.Argument("sum", "T"),),
     attrs=(
@@ -1526,7 +1526,7 @@ FLOOR_MOD = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "costly"),
+    traits=("elementwise", "costly", "discontinuous"),
     kernel=floor_mod_kernel,
     gradient=lambda: _gradients.FLOOR_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, 2]}),),
@@ -1999,7 +1999,7 @@ LOG1P = rt.Op(
 )
 
 
-# LogAddExp, defined at math/exponentials.yaml:128
+# LogAddExp, defined at math/exponentials.yaml:130
 def log_add_exp_decomposition(x: Any, y: Any) -> Any:
     is_first = _raw.GreaterEqual(x, y)
     return _raw.AddV2(_raw.SelectV2(is_first, x, y), _raw.Log1p(_raw.Exp(_raw.SelectV2(is_first, _slopes.gap(y, x), _slopes.gap(x, y)))))
@@ -2012,7 +2012,7 @@ def log_add_exp_kernel(x: Any, y: Any) -> Any:
 LOG_ADD_EXP = rt.Op(
     name="LogAddExp",
     category="math",
-    location="math/exponentials.yaml:128",
+    location="math/exponentials.yaml:130",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2302,7 +2302,7 @@ MOD = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "costly"),
+    traits=("elementwise", "costly", "discontinuous"),
     kernel=mod_kernel,
     gradient=lambda: _gradients.MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
@@ -2370,14 +2370,14 @@ NDTRI = rt.Op(
 )
 
 
-# Neg, defined at math/arithmetic.yaml:141
+# Neg, defined at math/arithmetic.yaml:143
 neg_kernel: rt.Formula = operator.neg
 
 
 NEG = rt.Op(
     name="Neg",
     category="math",
-    location="math/arithmetic.yaml:141",
+    location="math/arithmetic.yaml:143",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
@@ -2698,7 +2698,7 @@ ROUND = rt.Op(
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:115
+# Rsqrt, defined at math/exponentials.yaml:117
 def rsqrt_kernel(x: Any) -> Any:
     return np.reciprocal(np.sqrt(x))
 
@@ -2706,7 +2706,7 @@ def rsqrt_kernel(x: Any) -> Any:
 RSQRT = rt.Op(
     name="Rsqrt",
     category="math",
-    location="math/exponentials.yaml:115",
+    location="math/exponentials.yaml:117",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3021,7 +3021,7 @@ SELECT_V2 = rt.Op(
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:90
+# Sigmoid, defined at math/exponentials.yaml:92
 def sigmoid_kernel(x: Any) -> Any:
     return _exponentials.sigmoid(x)
 
@@ -3029,7 +3029,7 @@ def sigmoid_kernel(x: Any) -> Any:
 SIGMOID = rt.Op(
     name="Sigmoid",
     category="math",
-    location="math/exponentials.yaml:90",
+    location="math/exponentials.yaml:92",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3074,7 +3074,7 @@ SIGMOID_GRAD = rt.Op(
 )
 
 
-# Sign, defined at math/arithmetic.yaml:128
+# Sign, defined at math/arithmetic.yaml:129
 def sign_kernel(x: Any) -> Any:
     return _arithmetic.complex_sign(x) if x.dtype.kind == "c" else np.sign(x)
 
@@ -3082,11 +3082,11 @@ def sign_kernel(x: Any) -> Any:
 SIGN = rt.Op(
     name="Sign",
     category="math",
-    location="math/arithmetic.yaml:128",
+    location="math/arithmetic.yaml:129",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "discontinuous"),
     kernel=sign_kernel,
     gradient=lambda: _gradients.SIGN,
     examples=lambda: (rt.Example({"x": [-2.5, 0.0, 3.0]}, {"y": [-1.0, 0.0, 1.0]}),),
@@ -3571,14 +3571,14 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:102
+# Sqrt, defined at math/exponentials.yaml:104
 sqrt_kernel: rt.Formula = np.sqrt
 
 
 SQRT = rt.Op(
     name="Sqrt",
     category="math",
-    location="math/exponentials.yaml:102",
+    location="math/exponentials.yaml:104",
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -3896,7 +3896,7 @@ TRUNCATE_MOD = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "costly"),
+    traits=("elementwise", "costly", "discontinuous"),
     kernel=truncate_mod_kernel,
     gradient=lambda: _gradients.TRUNCATE_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
@@ -4134,7 +4134,7 @@ XDIVY = rt.Op(
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:79
+# Xlog1py, defined at math/exponentials.yaml:81
 def xlog1py_kernel(x: Any, y: Any) -> Any:
     return _selection.zero_with(x, x * _exponentials.log1p(y))
 
@@ -4142,7 +4142,7 @@ def xlog1py_kernel(x: Any, y: Any) -> Any:
 XLOG1PY = rt.Op(
     name="Xlog1py",
     category="math",
-    location="math/exponentials.yaml:79",
+    location="math/exponentials.yaml:81",
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),

@@ -22,7 +22,7 @@ _selection = rt.LazyModule("opwright.rules.selection")
 _slopes = rt.LazyModule("opwright.rules.elementary")
 
 
-# Abs, defined at math/arithmetic.yaml:117
+# Abs, defined at math/arithmetic.yaml:118
 def abs_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _raw.Sign(x))
 
@@ -32,7 +32,7 @@ ABS: rt.Gradient = (
 )
 
 
-# AccumulateNV2, defined at math/arithmetic.yaml:171
+# AccumulateNV2, defined at math/arithmetic.yaml:173
 ACCUMULATE_NV2: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -89,7 +89,7 @@ ADD: rt.Gradient = (
 )
 
 
-# AddN, defined at math/arithmetic.yaml:153
+# AddN, defined at math/arithmetic.yaml:155
 def add_n_vjp_inputs(grad: Any, inputs: Any, sum: Any) -> Any:
     return [grad] * len(inputs)
 
@@ -762,7 +762,7 @@ LOG1P: rt.Gradient = (
 )
 
 
-# LogAddExp, defined at math/exponentials.yaml:128
+# LogAddExp, defined at math/exponentials.yaml:130
 def log_add_exp_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
     return _fx.unbroadcast(_raw.Mul(grad, _raw.Sigmoid(_slopes.gap(x, y))), x)
 
@@ -934,7 +934,7 @@ NDTRI: rt.Gradient = (
 )
 
 
-# Neg, defined at math/arithmetic.yaml:141
+# Neg, defined at math/arithmetic.yaml:143
 def neg_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Neg(grad)
 
@@ -989,16 +989,16 @@ def pow_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 def pow_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.MulNoNan(_raw.Xlogy(_raw.Cast(_raw.NotEqual(x, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(x, 0), x.dtype), x), z))), y)
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_slopes.power_by_exponent(x, y, z))), y)
 
 
 def pow_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.MulNoNan(_raw.Xlogy(_raw.Cast(_raw.NotEqual(x, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(x, 0), x.dtype), x), z))
+    return _raw.Mul(grad, _slopes.power_by_exponent(x, y, z))
 
 
 POW: rt.Gradient = (
     rt.Rule(pow_vjp_x, pow_jvp_x, reads=(0, 1)),
-    rt.Rule(pow_vjp_y, pow_jvp_y, reads=(0,)),
+    rt.Rule(pow_vjp_y, pow_jvp_y, reads=(0, 1)),
 )
 
 
@@ -1091,7 +1091,7 @@ ROUND: rt.Gradient = (
 )
 
 
-# Rsqrt, defined at math/exponentials.yaml:115
+# Rsqrt, defined at math/exponentials.yaml:117
 def rsqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.RsqrtGrad(y, grad)
 
@@ -1195,7 +1195,7 @@ SELECT_V2: rt.Gradient = (
 )
 
 
-# Sigmoid, defined at math/exponentials.yaml:90
+# Sigmoid, defined at math/exponentials.yaml:92
 def sigmoid_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Mul(grad, _fx.conj(_raw.Mul(y, _raw.Sigmoid(_raw.Neg(x)))))
 
@@ -1216,7 +1216,7 @@ SIGMOID_GRAD: rt.Gradient = (
 )
 
 
-# Sign, defined at math/arithmetic.yaml:128
+# Sign, defined at math/arithmetic.yaml:129
 def sign_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.DivNoNan(_raw.Mul(_raw.Cast(_raw.Imag(_raw.Mul(grad, _fx.conj(y))), x.dtype), 1j), _fx.conj(x)) if rt.among(x.dtype, ("complex",)) else _raw.ZerosLike(grad)
 
@@ -1368,7 +1368,7 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
 )
 
 
-# Sqrt, defined at math/exponentials.yaml:102
+# Sqrt, defined at math/exponentials.yaml:104
 def sqrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.SqrtGrad(y, grad)
 
@@ -1603,11 +1603,11 @@ UNSORTED_SEGMENT_SUM: rt.Gradient = (
 
 # Xdivy, defined at math/division.yaml:56
 def xdivy_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xdivy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.LogicalAnd(_raw.NotEqual(y, 0), _raw.Equal(y, y))), x.dtype), y))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xdivy(1, y))), x)
 
 
 def xdivy_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.Xdivy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.LogicalAnd(_raw.NotEqual(y, 0), _raw.Equal(y, y))), x.dtype), y))
+    return _raw.Mul(grad, _raw.Xdivy(1, y))
 
 
 def xdivy_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
@@ -1619,18 +1619,18 @@ def xdivy_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 XDIVY: rt.Gradient = (
-    rt.Rule(xdivy_vjp_x, xdivy_jvp_x, reads=(0, 1)),
+    rt.Rule(xdivy_vjp_x, xdivy_jvp_x, reads=(1,)),
     rt.Rule(xdivy_vjp_y, xdivy_jvp_y, reads=(1,)),
 )
 
 
-# Xlog1py, defined at math/exponentials.yaml:79
+# Xlog1py, defined at math/exponentials.yaml:81
 def xlog1py_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlog1py(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, -1) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, -1)), x.dtype), y))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlog1py(1, y))), x)
 
 
 def xlog1py_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.Xlog1py(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, -1) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, -1)), x.dtype), y))
+    return _raw.Mul(grad, _raw.Xlog1py(1, y))
 
 
 def xlog1py_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
@@ -1642,18 +1642,18 @@ def xlog1py_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 XLOG1PY: rt.Gradient = (
-    rt.Rule(xlog1py_vjp_x, xlog1py_jvp_x, reads=(0, 1)),
+    rt.Rule(xlog1py_vjp_x, xlog1py_jvp_x, reads=(1,)),
     rt.Rule(xlog1py_vjp_y, xlog1py_jvp_y, reads=(0, 1)),
 )
 
 
 # Xlogy, defined at math/exponentials.yaml:68
 def xlogy_vjp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlogy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, 0)), x.dtype), y))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _fx.conj(_raw.Xlogy(1, y))), x)
 
 
 def xlogy_jvp_x(grad: Any, x: Any, y: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.Xlogy(_raw.Cast(_raw.LogicalOr(_raw.NotEqual(x, 0), _raw.NotEqual(y, 0) if rt.among(x.dtype, ("complex",)) else _raw.Greater(y, 0)), x.dtype), y))
+    return _raw.Mul(grad, _raw.Xlogy(1, y))
 
 
 def xlogy_vjp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
@@ -1665,7 +1665,7 @@ def xlogy_jvp_y(grad: Any, x: Any, y: Any, z: Any) -> Any:
 
 
 XLOGY: rt.Gradient = (
-    rt.Rule(xlogy_vjp_x, xlogy_jvp_x, reads=(0, 1)),
+    rt.Rule(xlogy_vjp_x, xlogy_jvp_x, reads=(1,)),
     rt.Rule(xlogy_vjp_y, xlogy_jvp_y, reads=(0, 1)),
 )
 

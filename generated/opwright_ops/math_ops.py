@@ -44,7 +44,7 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         abs([-2, 3])  # [2, 3]
 
-    Op `Abs`, defined at math/arithmetic.yaml:117.
+    Op `Abs`, defined at math/arithmetic.yaml:118.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -88,7 +88,7 @@ def accumulate_nv2(
     Examples:
         accumulate_nv2([[1, 2], [3, 4]], shape=[2])  # [4, 6]
 
-    Op `AccumulateNV2`, defined at math/arithmetic.yaml:171.
+    Op `AccumulateNV2`, defined at math/arithmetic.yaml:173.
     """
     if type(inputs) is tuple:
         inputs = [*inputs]
@@ -279,7 +279,7 @@ def add_n(inputs: Sequence[rt.Operand], *, name: str | None = None, device: str 
     Examples:
         add_n([[1, 2], [3, 4], [5, 6]])  # [9, 12]
 
-    Op `AddN`, defined at math/arithmetic.yaml:153.
+    Op `AddN`, defined at math/arithmetic.yaml:155.
     """
     if type(inputs) is tuple:
         inputs = [*inputs]
@@ -3301,7 +3301,7 @@ def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
     Examples:
         log_add_exp([0.0, 1000.0], 0.0)  # [0.6931471806, 1000.0]
 
-    Op `LogAddExp`, defined at math/exponentials.yaml:128.
+    Op `LogAddExp`, defined at math/exponentials.yaml:130.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -3921,7 +3921,7 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Examples:
         neg([1, -2])  # [-1, 2]
 
-    Op `Neg`, defined at math/arithmetic.yaml:141.
+    Op `Neg`, defined at math/arithmetic.yaml:143.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4076,7 +4076,8 @@ def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     """Raises `x` to the power `y`, element by element.
 
     The inputs broadcast. Anything to the power zero is one. A negative real number to a fractional power is NaN, and an
-    integer to a negative power is an error. The gradient for `y` is zero where `x` has no logarithm.
+    integer to a negative power is an error. The gradient for `y` is NaN for a negative real `x`. For a zero `x`
+    it is zero if `y` is positive, and otherwise minus infinity.
 
     Args:
         x (T)
@@ -4482,7 +4483,7 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Examples:
         rsqrt([4.0, 0.25])  # [0.5, 2.0]
 
-    Op `Rsqrt`, defined at math/exponentials.yaml:115.
+    Op `Rsqrt`, defined at math/exponentials.yaml:117.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -4943,7 +4944,7 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Examples:
         sigmoid([-1000.0, 0.0, 1000.0])  # [0.0, 0.5, 1.0]
 
-    Op `Sigmoid`, defined at math/exponentials.yaml:90.
+    Op `Sigmoid`, defined at math/exponentials.yaml:92.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5033,7 +5034,7 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sign([-2.5, 0.0, 3.0])  # [-1.0, 0.0, 1.0]
 
-    Op `Sign`, defined at math/arithmetic.yaml:128.
+    Op `Sign`, defined at math/arithmetic.yaml:129.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -5722,7 +5723,7 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Examples:
         sqrt([4.0, 9.0])  # [2.0, 3.0]
 
-    Op `Sqrt`, defined at math/exponentials.yaml:102.
+    Op `Sqrt`, defined at math/exponentials.yaml:104.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -6522,7 +6523,7 @@ rt.implements(unsorted_segment_sum, _defs.UNSORTED_SEGMENT_SUM)
 def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Divides `x` by `y`, giving zero wherever `x` is zero.
 
-    The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`, and the gradients are then zero.
+    The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`. At a zero `y`, the gradient for `x` is infinite.
 
     Args:
         x (T)
@@ -6581,7 +6582,7 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Examples:
         xlog1py([0.0, 2.0], [-1.0, 9.0])  # [0.0, 4.605170186]
 
-    Op `Xlog1py`, defined at math/exponentials.yaml:79.
+    Op `Xlog1py`, defined at math/exponentials.yaml:81.
     """
     if (
         (type(x) is rt.ndarray or isinstance(x, rt.inexact))
@@ -6610,7 +6611,8 @@ rt.implements(xlog1py, _defs.XLOG1PY)
 def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Computes `x * log(y)`, giving zero wherever `x` is zero.
 
-    The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm; the gradients are then zero.
+    The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm. The gradient for `y` is
+    then zero, but that for `x` is still `log(y)`.
 
     Args:
         x (T)

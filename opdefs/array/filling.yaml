@@ -12,7 +12,7 @@ ops:
     outputs: {y: T}
     attrs:
       T: {type: dtype}
-    traits: [batchwise]
+    traits: [batchwise, shape_only]
     shape: holding(dtype(contents(x)), shape(contents(x))) if T == variant else shape(x)
     kernel: filling.zeros_like(x)
     gradient: none
@@ -26,7 +26,7 @@ ops:
     outputs: {y: T}
     attrs:
       T: {type: dtype, allowed: [number, bool]}
-    traits: [batchwise]
+    traits: [batchwise, shape_only]
     shape: shape(x)
     kernel: filling.fill(shape(x), constants.ONE[T])
     gradient: none

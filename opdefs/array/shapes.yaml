@@ -15,6 +15,7 @@ ops:
     attrs:
       T: {type: dtype}
       out_type: *index
+    traits: [shape_only]
     shape: (rank(input),)
     kernel: np.array(shape(input), out_type)
     examples:
@@ -180,6 +181,7 @@ ops:
       N: {type: int, minimum: 1}
       T: {type: dtype}
       out_type: *index
+    traits: [shape_only]
     shape: "[(rank(item),) for item in input]"
     kernel: "[np.array(shape(item), out_type) for item in input]"
     examples:
@@ -192,6 +194,7 @@ ops:
     outputs: {output: int32}
     attrs:
       T: {type: dtype}
+    traits: [shape_only]
     shape: ()
     kernel: rank(input)
     examples:
@@ -205,6 +208,7 @@ ops:
     attrs:
       T: {type: dtype}
       out_type: *index
+    traits: [shape_only]
     shape: ()
     kernel: size(input)
     examples:

@@ -70,6 +70,7 @@ ops:
     description: Unset items count too.
     inputs: {input_handle: variant}
     outputs: {length: int32}
+    traits: [shape_only]
     shape: ()
     kernel: np.array(input_handle.length, int32)
     examples:
@@ -83,6 +84,7 @@ ops:
     outputs: {element_shape: shape_type}
     attrs:
       shape_type: *shape_type
+    traits: [shape_only]
     shape: (len(shape(contents(input_handle))),)
     kernel: lists.element_shape_of(input_handle, shape_type)
     examples:

@@ -103,11 +103,12 @@ ops:
     summary: Raises `x` to the power `y`, element by element.
     description: |
       The inputs broadcast. Anything to the power zero is one. A negative real number to a fractional power is NaN, and an
-      integer to a negative power is an error. The gradient for `y` is zero where `x` has no logarithm.
+      integer to a negative power is an error. The gradient for `y` is NaN for a negative real `x`. For a zero `x`
+      it is zero if `y` is positive, and otherwise minus infinity.
     kernel: np.power(x, y)
     derivative:
       x: slopes.power_by_base(x, y)
-      y: MulNoNan(Xlogy(Cast(x != 0 if T in complex else x > 0, T), x), z)
+      y: slopes.power_by_exponent(x, y, z)
     numpy: power
     examples:
       - {args: {x: [2, 3], y: [3, 2]}, returns: [8, 9]}
@@ -131,6 +132,7 @@ ops:
     description: NaN stays NaN. A complex number other than zero gives `x / |x|`, whose gradient is not zero.
     attrs:
       T: {type: dtype, allowed: [floating, complex, signed]}
+    traits: [elementwise, discontinuous]
     kernel: arithmetic.complex_sign(x) if T.kind == "c" else np.sign(x)
     gradient:
       x: DivNoNan(Cast(Imag(grad * conj(y)), T) * 1j, conj(x)) if T in complex else ZerosLike(grad)

@@ -56,12 +56,12 @@ ops:
   Xdivy:
     <<: *binary
     summary: Divides `x` by `y`, giving zero wherever `x` is zero.
-    description: The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`, and the gradients are then zero.
+    description: The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`. At a zero `y`, the gradient for `x` is infinite.
     attrs: *inexact
     traits: [elementwise, quiet]
     kernel: selection.zero_with(x, arithmetic.divide(x, y))
     derivative:
-      x: Xdivy(Cast((x != 0) | ((y != 0) & (y == y)), T), y)
+      x: Xdivy(1, y)
       y: -Xdivy(z, y)
     examples:
       - {args: {x: [0.0, 3.0], y: [0.0, 2.0]}, returns: [0.0, 1.5]}
@@ -90,7 +90,7 @@ ops:
     <<: *binary
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `y`.
     description: The inputs broadcast. It is Python's `%`, and pairs with `FloorDiv`. An integer divisor of zero is an error.
-    traits: [elementwise, costly]
+    traits: [elementwise, costly, discontinuous]
     kernel: np.remainder(x, arithmetic.divisor(x, y))
     derivative:
       x: 1
@@ -103,7 +103,7 @@ ops:
     <<: *binary
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `x`.
     description: The inputs broadcast. It is C's `%`, and pairs with `TruncateDiv`. An integer divisor of zero is an error.
-    traits: [elementwise, costly]
+    traits: [elementwise, costly, discontinuous]
     kernel: np.fmod(x, arithmetic.divisor(x, y))
     derivative:
       x: 1

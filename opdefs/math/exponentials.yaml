@@ -68,10 +68,12 @@ ops:
   Xlogy:
     <<: *scaled_logarithm
     summary: Computes `x * log(y)`, giving zero wherever `x` is zero.
-    description: The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm; the gradients are then zero.
+    description: |
+      The inputs broadcast. As entropies need, a zero in `x` masks a `y` that has no logarithm. The gradient for `y` is
+      then zero, but that for `x` is still `log(y)`.
     kernel: selection.zero_with(x, x * np.log(y))
     derivative:
-      x: Xlogy(Cast((x != 0) | (y != 0 if T in complex else y > 0), T), y)
+      x: Xlogy(1, y)
       y: Xdivy(x, y)
     examples:
       - {args: {x: [0.0, 2.0], y: [0.0, 10.0]}, returns: [0.0, 4.605170186]}
@@ -82,7 +84,7 @@ ops:
     description: The inputs broadcast. It stays accurate for tiny `y`, and masks as `Xlogy` does.
     kernel: selection.zero_with(x, x * exponentials.log1p(y))
     derivative:
-      x: Xlog1py(Cast((x != 0) | (y != -1 if T in complex else y > -1), T), y)
+      x: Xlog1py(1, y)
       y: Xdivy(x, 1 + y)
     examples:
       - {args: {x: [0.0, 2.0], y: [-1.0, 9.0]}, returns: [0.0, 4.605170186]}

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from numpy import inf, nan
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import special
 
 import opwright as ow
 import opwright_ops as ops
@@ -36,8 +37,33 @@ def test_pow_has_its_mixed_derivative_at_an_exponent_of_zero():
     assert ow.grad(ow.grad(ops.pow), argnums=1)(4.0, 0.0) == 0.25
 
 
-def test_pow_is_flat_in_the_exponent_where_the_base_has_no_logarithm():
-    assert_array_equal(pulled_back(ops.pow, np.array([0, -2, inf]), np.array([2.0, 2, -1]))[1], 0)
+def test_the_slope_of_pow_in_the_exponent_where_the_base_has_no_logarithm():
+    slopes = pulled_back(ops.pow, np.array([0, 0, 0, -2, inf]), np.array([2.0, 1, 0, 2, -1]))[1]
+    assert_array_equal(slopes, [0, 0, -inf, nan, 0])
+
+
+@pytest.mark.parametrize("compiled", [lambda f: f, ow.jit])
+def test_a_power_law_has_second_derivatives_at_a_base_of_zero(compiled):
+    by_exponent = ow.grad(ops.pow, 1)
+    assert [compiled(ow.grad(by_exponent, 1))(0.0, y) for y in (1.0, 2.0)] == [0, 0]
+    assert [compiled(ow.grad(by_exponent, 0))(0.0, y) for y in (1.0, 2.0)] == [-inf, 0]
+
+
+@pytest.mark.parametrize("outer", [lambda f: f, ow.jit, lambda f: lambda p: ow.vmap(f)(np.stack([p, p + 1]))[0]])
+@pytest.mark.parametrize("slope", [ow.grad, lambda f: lambda p: ow.jvp(f, (p,), (1.0,))[1]])
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (lambda p: ops.xlogy(p, p), -inf),
+        (lambda p: special.xlogy(p, p), -inf),
+        (lambda p: special.xlog1py(p, p - 1), -inf),
+        (lambda p: ops.xdivy(p, p), inf),
+        (lambda p: ops.pow(p, p), -inf),
+        (lambda p: p**p, -inf),
+    ],
+)
+def test_an_infinite_slope_at_zero_is_not_masked(function, expected, slope, outer):
+    assert outer(slope(function))(np.float64(0)) == expected
 
 
 def test_the_gradient_of_a_quotient_does_not_square_the_divisor():
@@ -61,10 +87,17 @@ def test_complex_gradients_are_conjugated(op):
     ow.check_gradients(op, np.array([1 + 2j, -0.5j]), np.array([0.3 - 1j, 2 + 1j]), order=2)
 
 
-@pytest.mark.parametrize(("op", "y"), [(ops.xlogy, [0, -1, nan]), (ops.xlog1py, [-1, -2, nan]), (ops.xdivy, [0, nan])])
-def test_a_zero_masks_the_value_and_both_gradients(op, y):
+@pytest.mark.parametrize(
+    ("op", "y", "slopes"),
+    [
+        (ops.xlogy, [0, -1, nan], [-inf, nan, nan]),
+        (ops.xlog1py, [-1.0, -2], [-inf, nan]),
+        (ops.xdivy, [0, nan], [inf, nan]),
+    ],
+)
+def test_a_zero_masks_the_value_and_the_gradient_of_the_other_input(op, y, slopes):
     x, y = np.zeros(len(y)), np.array(y)
-    assert_array_equal([op(x, y), *pulled_back(op, x, y)], 0)
+    assert_array_equal([op(x, y), *pulled_back(op, x, y)], [x, slopes, x])
 
 
 def test_a_zero_that_masks_nothing_keeps_its_gradient():

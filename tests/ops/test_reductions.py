@@ -1,4 +1,5 @@
 import itertools
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -106,3 +107,16 @@ def test_a_small_sum_is_right_over_every_set_of_axes(shape, keep_dims):
         for laid_out in (x, np.asfortranarray(x), x[::-1]):
             expected = laid_out.sum(axes, keepdims=keep_dims)
             assert_array_equal(raw.Sum(laid_out, list(axes), keep_dims), expected, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint64", "int32", "uint8"])
+@pytest.mark.parametrize("length", [1, 2, 3, 7, 5000])
+def test_a_mean_of_integers_is_exact_where_their_sum_would_wrap_around(dtype, length):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    drawn = np.random.default_rng(0).integers(low, high, (6, length), dtype)
+    rows = np.vstack([drawn, np.full((3, length), np.array([[low], [high], [high // 2 + 1]], dtype))])
+    expected = [int(Fraction(sum(row), length)) for row in rows.tolist()]
+    by_segment = raw.SegmentMean(rows.ravel(), np.repeat(np.arange(len(rows)), length))
+    by_row = np.array([raw.Mean(row, 0) for row in rows])
+    for found in (raw.Mean(rows, 1), ow.jit(ow.vmap(lambda row: raw.Mean(row, 0)))(rows), by_row, by_segment):
+        assert (found.dtype, found.tolist()) == (dtype, expected)

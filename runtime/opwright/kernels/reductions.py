@@ -160,10 +160,26 @@ def accumulator(dtype: DType) -> DType:
     return np.dtype(f"{dtype.kind}8") if dtype.kind in "iu" else np.promote_types(dtype, np.float64)
 
 
+def integer_mean(x: Array, add_up: Callable[[Array], Any], divisors: Any, counts: Any) -> Any:
+    """The exact means, rounded toward zero, of the groups that `add_up` sums in 64 bits.
+
+    The size of each group is in `divisors`, which broadcasts to `x`, and in `counts`, which broadcasts to the sums.
+    """
+    if x.itemsize < 8:
+        return divide(add_up(x), counts).astype(x.dtype)
+    # The sum may not fit, but the mean does, so each term is divided first. A sum that wraps around on the way
+    # still ends at the right value.
+    quotients, remainders = np.divmod(x, divisors)
+    carried, rest = np.divmod(add_up(remainders), counts)
+    floor = np.add(add_up(quotients), carried)
+    return floor + ((floor < 0) & (rest != 0))
+
+
 def mean(x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
     if x.dtype.kind in "iu":
-        total = reduce_over(np.add, x, axes, keep_dims, 0, accumulator(x.dtype))
-        return divide(total, total.dtype.type(x.size // total.size if x.size else 1)).astype(x.dtype)
+        wide = accumulator(x.dtype)
+        size = wide.type(math.prod(x.shape[axis] for axis in axes) or 1)
+        return integer_mean(x, lambda terms: reduce_over(np.add, terms, axes, keep_dims, 0, wide), size, size)
     total = sum_over(x, axes, keep_dims)
     count = operands(x.dtype, x.size // (total.size or 1))[0] if total.ndim else x.size  # a scalar prefers a number
     if is_finite(total):

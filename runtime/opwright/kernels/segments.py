@@ -11,10 +11,9 @@ import numpy as np
 from opwright.core.dtypes import Array, DType, limits, widened
 from opwright.core.shapes import check_size
 from opwright.kernels import direct
-from opwright.kernels.arithmetic import divide
 from opwright.kernels.constants import ONE, ZERO
 from opwright.kernels.indices import bounds, check_indices, is_sorted, spreading
-from opwright.kernels.reductions import SHORT_SUM, accumulator, extremes, is_finite
+from opwright.kernels.reductions import SHORT_SUM, accumulator, extremes, integer_mean, is_finite
 from opwright.kernels.scattering import scatter_rows
 from opwright.kernels.shaping import remembered
 
@@ -101,8 +100,9 @@ def _sizes(ids: Array, like: Array) -> Any:
 
 def mean(rows: Array, ids: Array, shape: tuple[int, ...]) -> Any:
     if rows.dtype.kind in "iu":
-        totals = total(rows.astype(accumulator(rows.dtype)), ids, shape)
-        return divide(totals, _sizes(ids, totals)).astype(rows.dtype)
+        wide = accumulator(rows.dtype)
+        sizes = _sizes(ids, np.broadcast_to(wide.type(0), shape))
+        return integer_mean(rows, lambda terms: total(terms.astype(wide, copy=False), ids, shape), sizes[ids], sizes)
     totals = total(rows, ids, shape)
     sizes = _sizes(ids, totals)
     if is_finite(totals):

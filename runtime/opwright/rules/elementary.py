@@ -11,6 +11,7 @@ import numpy as np
 from opwright.core.dtypes import DType, limits, widened
 from opwright.core.values import Tracer
 from opwright.kernels.masks import anywhere
+from opwright.rules.formulas import real
 from opwright_ops import raw
 
 
@@ -26,6 +27,19 @@ def power_by_base(x: Any, y: Any) -> Any:
     is_split = raw.LogicalAnd(is_small, raw.LogicalNot(is_zero))
     factor = raw.Pow(x, raw.SelectV2(is_flat, y, raw.SelectV2(is_split, raw.Mul(exponent, 0.5), exponent)))
     return raw.Mul(raw.Mul(y, factor), raw.SelectV2(is_split, factor, 1))
+
+
+def power_by_exponent(x: Any, y: Any, power: Any) -> Any:
+    """`x**y * log(x)`, or its limit of zero where `x` is zero and `y` is positive."""
+    is_level = raw.LogicalAnd(raw.Equal(x, 0), raw.Greater(real(y), 0))
+    # The infinite logarithm is kept out of the product, where it would turn higher derivatives into NaN.
+    slope = raw.MulNoNan(raw.Xlogy(1, raw.SelectV2(is_level, 1, x)), power)
+    if not isinstance(x, Tracer):
+        return slope
+    # That would hide the infinite slope of `x * log(x)` at zero, so this case is written out.
+    is_steep = raw.LogicalAnd(is_level, raw.Equal(y, 1))
+    base = raw.SelectV2(is_steep, x, 1)
+    return raw.SelectV2(is_steep, raw.Xlogy(base, base), slope)
 
 
 def _magnitude(x: Any) -> Any:
