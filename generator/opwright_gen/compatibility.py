@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from opwright.core import dtype_names
+from opwright_gen.conditions import find_new_conditions
 from opwright_gen.diagnostics import Fault
 from opwright_gen.model import DERIVED_DTYPE, NO_DEFAULT, Argument, Attr, Declaration, Op
 from opwright_gen.views.literals import literal
@@ -17,7 +18,7 @@ def breaking_changes(old: Mapping[str, Op], new: Mapping[str, Op]) -> Iterator[F
         if (after := new.get(name)) is None:
             yield Fault(before.position, f"{name}: the op was removed")
             continue
-        for compare in (_exposure, _parameters, _outputs, _dtypes, _behaviour):
+        for compare in (_exposure, _parameters, _outputs, _dtypes, _conditions, _behaviour):
             yield from (Fault(item.position, f"{name}: {message}") for item, message in compare(before, after))
 
 
@@ -148,6 +149,11 @@ def _dtypes(old: Op, new: Op) -> _Changes:
             yield after, f"`{after.parameter}` must now have the dtype of `{first.parameter}`"
         if before.length and after.length:
             yield from _minimum(old.attr_named[before.length], new.attr_named[after.length])
+
+
+def _conditions(old: Op, new: Op) -> _Changes:
+    for message in find_new_conditions(old, new):
+        yield new, f"a new or changed condition may refuse calls that worked: {message}"
 
 
 def _behaviour(old: Op, new: Op) -> _Changes:

@@ -101,3 +101,26 @@ def test_a_lost_tensorflow_name_is_reported(project):
     project.write("new/a.yaml", OLD)
     assert "graphs that call it `Addons>Pool` no longer find it" in project.run("compat", "old", "new", status=1).output
     project.run("compat", "new", "old")
+
+
+def compat_conditions(project, before, after, status):
+    """The newer op also renames the inferred attr `N`, and has the new parameters `gain` and `depth`."""
+    added = "      gain: {type: float, default: null}\n      depth: {type: int, default: 1}\n"
+    newer = OLD.replace(LAST_ATTR, LAST_ATTR + added).replace("N", "Count")
+    project.write("old/a.yaml", f"{OLD}    requires:\n      {before}: old words\n")
+    project.write("new/a.yaml", f"{newer}    requires:\n      {after}: new words\n")
+    return project.run("compat", "old", "new", status=status).output
+
+
+@pytest.mark.parametrize(
+    "after", ["size > 1", "size > 0 and rank(x) == 2", "depth > 1", "depth > size", "gain is not None or size > 1"]
+)
+def test_a_condition_that_could_refuse_more_calls_breaks(project, after):
+    assert "may refuse calls that worked: new words" in compat_conditions(project, "size > 0", after, status=1)
+
+
+@pytest.mark.parametrize(
+    "after", ["Count<9 and (size>0)", "size > 0", "size > 0 and 0 < depth <= 3", "gain is None or gain > size"]
+)
+def test_conditions_that_old_calls_meet_pass(project, after):
+    assert "compatible" in compat_conditions(project, "size > 0 and N < 9", after, status=0)
