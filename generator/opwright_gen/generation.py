@@ -1,4 +1,4 @@
-"""One run of the generator, from settings to a plan of files."""
+"""One run of the generator, from settings to a plan of files, and from that to the files."""
 
 from __future__ import annotations
 
@@ -6,12 +6,15 @@ import contextlib
 import gc
 from collections.abc import Iterator, Sequence
 
+from opwright.core.files import make_folder
+from opwright.core.folder_locks import lock_folder
 from opwright_gen import selection
 from opwright_gen.library import load_library
-from opwright_gen.manifest import Manifest, read_manifest
-from opwright_gen.output import Plan
+from opwright_gen.manifest import NO_MANIFEST, read_manifest
+from opwright_gen.output import Change, Plan
 from opwright_gen.rendering import render_package
 from opwright_gen.settings import Settings
+from opwright_gen.shadowing import check_shadowing
 from opwright_gen.views.package import PackageView
 
 
@@ -45,7 +48,24 @@ def plan_generation(
     if keep_selection and previous:
         chosen = selection.pruned(previous.selection, library)
     else:
-        previous = previous or Manifest({}, ())
+        previous = previous or NO_MANIFEST
         chosen = selection.updated(previous, library, category, names, replace)
     package = PackageView(library, selection.selected_ops(chosen, library), settings.namespace)
-    return Plan(settings.output_dir, render_package(package, settings.template_dirs), chosen, previous)
+    files = render_package(package, settings.template_dirs)
+    check_shadowing(settings.output_dir, files, {export.name for export in package.exports}, previous.files)
+    return Plan(settings.output_dir, files, chosen, previous)
+
+
+def generate_package(
+    settings: Settings, category: str | None = None, names: Sequence[str] = (), replace: bool = False
+) -> list[Change]:
+    """Plan and write under one lock, so that runs at the same time each build on what the one before wrote."""
+    plan = None
+    if not settings.output_dir.exists():
+        # The lock needs the folder, which a run with faults must not make.
+        plan = plan_generation(settings, category, names, replace)
+        make_folder(settings.output_dir)
+    with lock_folder(settings.output_dir, for_writing=True):
+        if plan is None or plan.previous != (read_manifest(settings.output_dir) or NO_MANIFEST):
+            plan = plan_generation(settings, category, names, replace)
+        return plan.write()

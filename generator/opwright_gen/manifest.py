@@ -31,6 +31,10 @@ class Manifest:
         return json.dumps({**fields, "unmarked": sorted(self.unmarked)}, indent=2) + "\n"
 
 
+NO_MANIFEST = Manifest({}, ())
+"""Stands for the manifest of a package that has not been generated yet."""
+
+
 def read_manifest(package: Path) -> Manifest | None:
     path = package / MANIFEST
     if not path.exists():

@@ -11,11 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from opwright.core.files import PARTIAL_SUFFIX, write_whole
+from opwright.core.files import PARTIAL_SUFFIX, follow_links, make_folder, write_whole
 from opwright_gen.diagnostics import Faults, Position, Source
 from opwright_gen.manifest import MANIFEST, Manifest, Selection, is_marked
-
-_MODULES_AND_PAGES = ("*_ops.py", "*_defs.py", "*_grad.py", "docs/*.md")
 
 
 class Change(NamedTuple):
@@ -48,10 +46,7 @@ class Plan:
 
     def _orphans(self) -> list[str]:
         """What the generator wrote and no longer would. A file that has lost its marker is the user's now."""
-        # A manifest can miss some: it may have been deleted, or merged badly.
-        strays = (path for pattern in _MODULES_AND_PAGES for path in self.directory.glob(pattern) if path.is_file())
-        candidates = {*self.previous.files, *(path.relative_to(self.directory).as_posix() for path in strays)}
-        unwanted = candidates.difference(self.files)
+        unwanted = set(self.previous.files).difference(self.files)
         return [name for name in unwanted if name in self.previous.unmarked or is_marked(self._read(name) or "")]
 
     def _read(self, name: str) -> str | None:
@@ -82,22 +77,37 @@ class Plan:
             # Python would take old bytecode for current after a change of equal size within a second.
             for bytecode in path.parent.glob(f"__pycache__/{glob.escape(path.stem)}.*.pyc"):
                 bytecode.unlink(missing_ok=True)
-        for folder in {(self.directory / name).parent for name in (*self.files, *self.previous.files)}:
-            for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
-                leftover.unlink(missing_ok=True)
+        self._remove_leftovers()
+        return changes
+
+    def _remove_leftovers(self) -> None:
+        """Remove what a killed run left of the listed files, and the folders that are now empty."""
+        paths = {self.directory / name for name in (MANIFEST, *self.files, *self.previous.files)}
+        for folder in {path.parent for path in paths}:
+            for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
+                if folder / partial.stem[1:].rpartition(".")[0] in paths:
+                    partial.unlink(missing_ok=True)
             with contextlib.suppress(OSError):  # only an empty folder goes
                 folder.rmdir()
-        return changes
 
     def _refuse_foreign_files(self, changes: list[Change]) -> None:
         faults = Faults()
-        for name, old, _ in changes:
-            if old and name not in (MANIFEST, *self.previous.files) and not is_marked(old):
+        for name, old, new in changes:
+            if old and new is not None and not self._may_replace(name, old):
                 position = Position(Source(str(self.directory / name), name), 1, 1)
                 faults.add(position, "the generator did not write this file, so it will not replace it; move it away")
         faults.raise_if_any()
 
+    def _may_replace(self, name: str, text: str) -> bool:
+        if name == MANIFEST:
+            return True
+        if name in self.previous.files:
+            # A link is written through, and a manifest from a stranger must not aim that at an unrelated file.
+            return is_marked(text) or follow_links(self.directory / name).is_relative_to(follow_links(self.directory))
+        # A user's copy of a generated file has the marker too, so that counts only if the manifest is lost.
+        return is_marked(text) and not self.previous.files
+
     def _write(self, name: str, text: str) -> None:
         path = self.directory / name
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(path.parent)
         write_whole(path, text.encode())

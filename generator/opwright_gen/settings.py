@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from opwright.core.files import follow_links
 from opwright_gen.diagnostics import suggestion
 from opwright_gen.resources import STANDARD_DEFINITIONS
 
@@ -38,9 +39,8 @@ def resolve_settings(**flags: str | None) -> Settings:
         if not value.strip() and not key.endswith("dirs"):  # most likely an unset shell variable
             raise SettingsError(f"--{key} is empty")
     root, configured = _project_settings()
-    if (
-        "output_dir" in given
-        and Path(given["output_dir"]).resolve() != (root / configured.get("output_dir", "generated")).resolve()
+    if "output_dir" in given and os.path.realpath(given["output_dir"]) != os.path.realpath(
+        root / configured.get("output_dir", "generated")
     ):
         configured.pop("namespace", None)  # it names the configured package, not this one
 
@@ -51,12 +51,13 @@ def resolve_settings(**flags: str | None) -> Settings:
 
     source_dir = (*paths("source_dir"), STANDARD_DEFINITIONS)[0]
     output_dir = (*paths("output_dir"), Path("generated"))[0]
-    namespace = given.get("namespace") or configured.get("namespace") or output_dir.resolve().name
+    real_output_dir = follow_links(output_dir)
+    namespace = given.get("namespace") or configured.get("namespace") or real_output_dir.name
     if not all(part.isidentifier() and not keyword.iskeyword(part) for part in namespace.split(".")):
         raise SettingsError(f"`{namespace}` cannot be imported; rename the output directory, or pass --namespace")
     settings = Settings(source_dir, output_dir, namespace, paths("api_dirs"), paths("template_dirs"))
     for directory in (*settings.input_dirs, *[output_dir] * output_dir.exists()):
-        if not directory.is_dir():
+        if not follow_links(directory).is_dir():
             raise SettingsError(f"{directory} is not a directory")
     return settings
 

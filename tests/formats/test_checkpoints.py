@@ -124,7 +124,7 @@ def test_what_another_program_saves_after_a_kill_wins(tmp_path, monkeypatch):
         assert saved_value(f"{folder}/model") == 3
 
 
-@pytest.mark.skipif(os.name == "nt", reason="folders cannot be locked")
+@pytest.mark.skipif(os.name == "nt", reason="readers take no lock there")
 def test_saves_and_restores_at_once_see_whole_checkpoints(prefix):
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda value: save(prefix, value) or saved_value(prefix), range(20))) <= set(range(20))

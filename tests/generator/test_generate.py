@@ -1,5 +1,7 @@
 """The `generate` command: what it selects, what it writes, and what it leaves alone."""
 
+import concurrent.futures
+import contextlib
 import json
 import os
 import shutil
@@ -9,7 +11,9 @@ import threading
 
 import pytest
 
+from opwright_gen.generation import generate_package
 from opwright_gen.output import Plan
+from opwright_gen.settings import resolve_settings
 
 
 def definitions(*names, rule="kernel: x + 1"):
@@ -99,7 +103,6 @@ def test_an_unchanged_file_is_not_rewritten(project):
         (lambda p: os.remove("my_ops/py.typed"), "my_ops/py.typed: missing"),
         (lambda p: os.remove("my_ops/manifest.json"), "my_ops/manifest.json: missing"),
         (lambda p: shutil.rmtree("defs/nn"), "my_ops/nn_ops.py: orphaned"),
-        (lambda p: shutil.copy("my_ops/nn_ops.py", "my_ops/old_ops.py"), "my_ops/old_ops.py: orphaned"),
     ],
 )
 def test_check_shows_drift_and_writes_nothing(project, change, expected):
@@ -130,6 +133,79 @@ def test_foreign_files_are_neither_replaced_nor_removed(project):
     shutil.rmtree("defs/nn")
     project.generate()
     assert {"mine_ops.py", "docs/notes.md", "nn_grad.py"} <= set(project.files())
+    project.generate("--check")
+
+
+@pytest.mark.parametrize("name", ["mine.py", "mine_ops.py", "mine_defs.py", "docs/mine.md", ".a.0.opwright-partial"])
+@pytest.mark.parametrize("has_manifest", [True, False])
+def test_only_what_a_manifest_listed_is_removed(project, name, has_manifest):
+    project.generate()
+    copy = project.files()["nn_ops.py"] + b"edited = 1\n"
+    project.write(f"my_ops/{name}", copy)
+    if not has_manifest:
+        os.remove("my_ops/manifest.json")
+    project.generate()
+    assert project.files()[name] == copy
+    project.generate("--check")
+
+
+def test_a_copy_of_a_generated_file_is_not_replaced_by_a_new_category(project):
+    project.generate()
+    shutil.copy("my_ops/nn_ops.py", "my_ops/image_ops.py")
+    project.write("defs/image.yaml", definitions("Crop"))
+    before = project.files()
+    assert "image_ops.py:1:1: the generator did not write this" in project.generate(status=1).stderr
+    assert project.files() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("raw/__init__.py", "in place of the generated raw.py; rename raw"),
+        ("nn_defs/__init__.pyc", "in place of the generated nn_defs.py; rename nn_defs"),
+        ("math_ops.cpython-311-x86_64-linux-gnu.so", "in place of the generated math_ops.py"),
+        ("__init__.pyd", "in place of the generated __init__.py"),
+        ("dense.py", "would replace the generated function `dense`; rename dense.py"),
+        ("add/__init__.py", "would replace the generated function `add`; rename add"),
+    ],
+)
+@pytest.mark.parametrize("flags", [[], ["--check"]])
+def test_a_module_that_hides_generated_code_is_a_fault(project, name, expected, flags):
+    project.write(f"my_ops/{name}", "")
+    [fault] = project.generate(*flags, status=1).stderr.splitlines()[:1]
+    assert fault.startswith(f"my_ops/{name}:1:1:")
+    assert expected in fault
+    assert list(project.files()) == [name]
+
+
+def test_a_template_cannot_hide_generated_code(project):
+    project.write("templates/dense.py.jinja", "")
+    assert "the generated function `dense`" in project.generate("--template_dirs=templates", status=1).stderr
+
+
+def test_files_that_hide_nothing_may_stay(project):
+    for name in ("raw/samples.csv", "raw.pyi", "dense.txt", "kernels/__init__.py", "kernels/raw/__init__.py"):
+        project.write(f"my_ops/{name}", "")
+    project.generate()
+    assert project.load().raw.Dense(1.0) == 2
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_runs_at_once_each_add_their_op(project, monkeypatch, exists):
+    if exists:
+        os.mkdir("my_ops")
+    write, both_planned = Plan.write, threading.Barrier(2)
+
+    def write_after_the_other_has_planned(plan):
+        with contextlib.suppress(threading.BrokenBarrierError):  # The lock keeps the other from arriving.
+            both_planned.wait(timeout=0.3)
+        return write(plan)
+
+    monkeypatch.setattr(Plan, "write", write_after_the_other_has_planned)
+    settings = resolve_settings(source_dir="defs", output_dir="my_ops")
+    with concurrent.futures.ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda name: generate_package(settings, names=[name]), ["Add", "Dense"]))
+    assert held(project) == ["Add", "Dense"]
     project.generate("--check")
 
 

@@ -8,14 +8,14 @@ import gc
 
 import click
 
+from opwright.core.folder_locks import lock_folder
 from opwright_gen import progress
 from opwright_gen.cli import HELP_FLAGS, Interruptible
 from opwright_gen.cli._completion import categories, directories, op_names
 from opwright_gen.cli._reporting import reported
 from opwright_gen.diagnostics import amount
-from opwright_gen.generation import plan_generation
-from opwright_gen.output import Plan
-from opwright_gen.settings import resolve_settings
+from opwright_gen.generation import generate_package, plan_generation
+from opwright_gen.settings import Settings, resolve_settings
 from opwright_gen.watching import saves
 
 
@@ -82,11 +82,11 @@ def generate(
     atexit.register(gc.freeze)  # spares a last search for garbage through the whole model
 
     def run() -> None:
-        keep_selection = check and not ops and category is None
         with reported():
-            with progress.shown("Reading definitions"):
-                plan = plan_generation(settings, category, ops, replace, keep_selection)
-            (_check if check else _write)(plan)
+            if check:
+                _check(settings, category, ops, replace)
+            else:
+                _write(settings, category, ops, replace)
 
     if not watch:
         return run()
@@ -101,14 +101,17 @@ def generate(
                 continue  # the faults have been shown
 
 
-def _write(plan: Plan) -> None:
-    count = len(plan.write())
+def _write(settings: Settings, category: str | None, ops: tuple[str, ...], replace: bool) -> None:
+    with progress.shown("Reading definitions"):
+        count = len(generate_package(settings, category, ops, replace))
     outcome = f"{amount(count, 'file')} changed" if count else "up to date"
-    click.echo(f"{plan.directory}: {outcome}")
+    click.echo(f"{settings.output_dir}: {outcome}")
 
 
-def _check(plan: Plan) -> None:
-    changes = plan.changes()
+def _check(settings: Settings, category: str | None, ops: tuple[str, ...], replace: bool) -> None:
+    with progress.shown("Reading definitions"), lock_folder(settings.output_dir):
+        plan = plan_generation(settings, category, ops, replace, keep_selection=not ops and category is None)
+        changes = plan.changes()
     for change in changes:
         click.echo("\n".join(plan.diff(change)))
     if changes:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from opwright.core.files import write_whole
+from opwright.core.files import make_folder, write_whole
 from opwright_gen import progress
 from opwright_gen.cli._reporting import reported
 from opwright_gen.diagnostics import amount
@@ -40,6 +40,6 @@ def import_tf(file: Path, api_defs: tuple[Path, ...], output: Path | None, categ
         if output is None:
             click.echo(text, nl=False)
             return
-        output.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(output.parent)
         write_whole(output, text)
     click.echo(f"{output}: {amount(len(ops), 'op')}")

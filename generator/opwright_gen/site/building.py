@@ -12,7 +12,8 @@ import furo
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-from opwright.core.files import write_whole
+from opwright.core.files import follow_links, make_folder, write_whole
+from opwright.core.folder_locks import lock_folder
 from opwright_gen import progress
 from opwright_gen.library import Library
 from opwright_gen.site.pages import sources
@@ -35,7 +36,7 @@ _CONFIGURATION = {
 
 def check_destination(site: Path) -> None:
     """Refuse a folder that holds something else. Hidden files, such as a checkout's, do not count."""
-    if site.is_dir() and not (site / _RECORD).exists() and any(site.glob("[!.]*")):
+    if follow_links(site).is_dir() and not (site / _RECORD).exists() and any(site.glob("[!.]*")):
         raise FileExistsError(f"{site} holds files that `opwright docs` did not write; give another --output_dir")
 
 
@@ -52,12 +53,14 @@ def build_site(library: Library, namespace: str, plots: Mapping[str, Plot], site
         sphinx.connect("source-read", lambda _, page, *__: progress.begin(f"Reading pages: {page}"))
         sphinx.connect("html-page-context", lambda _, page, *__: progress.begin(f"Writing pages: {page}"))
         sphinx.build()
-        _publish(built, site)
+        make_folder(site)
+        with lock_folder(site, for_writing=True):
+            _publish(built, site)
 
 
 def _publish(built: Path, site: Path) -> None:
     def write(name: str, content: bytes) -> None:
-        (site / name).parent.mkdir(parents=True, exist_ok=True)
+        make_folder((site / name).parent)
         write_whole(site / name, content)
 
     names = {path.relative_to(built).as_posix() for path in built.rglob("*") if path.is_file()}
@@ -74,6 +77,6 @@ def _publish(built: Path, site: Path) -> None:
 def _recorded(site: Path) -> set[str]:
     try:
         names = json.loads((site / _RECORD).read_bytes())
-        return {name for name in names if (site / name).resolve().is_relative_to(site.resolve())}
+        return {name for name in names if follow_links(site / name).is_relative_to(follow_links(site))}
     except (FileNotFoundError, ValueError, TypeError):  # with no record to trust, nothing is removed
         return set()

@@ -11,14 +11,22 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-import sys
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from opwright.core.errors import OpFileError
-from opwright.core.files import PARTIAL_SUFFIX, replacing
+from opwright.core.files import (
+    PARTIAL_SUFFIX,
+    copy_content,
+    copy_permissions,
+    follow_links,
+    make_folder,
+    move_file,
+    replacing,
+)
+from opwright.core.folder_locks import lock_folder
 
 Prefix = str | bytes | os.PathLike[str]
 
@@ -63,24 +71,14 @@ class CheckpointFiles:
                 return f"that is a folder; give a prefix in it, such as {str(inside[-1].with_suffix(''))!r}"
         return f"{self.index} does not exist"
 
-    @contextlib.contextmanager
-    def locked(self, for_writing: bool = False) -> Iterator[None]:
-        """Keep out other threads and processes that save in this folder, where the file system has locks."""
-        with contextlib.ExitStack() as stack:
-            if sys.platform != "win32":
-                import fcntl
-
-                with contextlib.suppress(OSError):
-                    folder = os.open(self.directory, os.O_RDONLY)
-                    stack.callback(os.close, folder)
-                    fcntl.flock(folder, fcntl.LOCK_EX if for_writing else fcntl.LOCK_SH)
-                    stack.callback(fcntl.flock, folder, fcntl.LOCK_UN)  # a forked child may keep the folder open
-            yield
+    def locked(self, for_writing: bool = False) -> contextlib.AbstractContextManager[None]:
+        """Keep out other threads and processes that save in this folder."""
+        return lock_folder(self.directory, for_writing)
 
     @contextlib.contextmanager
     def saving(self) -> Iterator[None]:
         """The block in which to stage shards and then `commit`. If it fails, the old checkpoint stays."""
-        self.directory.mkdir(parents=True, exist_ok=True)
+        make_folder(self.directory)
         with self.locked(for_writing=True):
             self._finish()
             try:
@@ -91,21 +89,29 @@ class CheckpointFiles:
 
     @contextlib.contextmanager
     def staging(self, path: Path) -> Iterator[BinaryIO]:
-        with replacing(_staged(path)) as file:
+        with replacing(_staged(path), like=self._find_predecessor(path)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
 
     def stage_link(self, source: Path, path: Path) -> None:
         try:
-            os.link(source, _staged(path))
+            os.link(follow_links(source), _staged(path))
         except OSError:  # on another device, or one without links
-            import shutil
+            with self.staging(path) as file:
+                copy_content(source, file)
+        else:
+            copy_permissions(self._find_predecessor(path), _staged(path))
 
-            with source.open("rb") as original, self.staging(path) as file:
-                shutil.copyfileobj(original, file)
+    def _find_predecessor(self, path: Path) -> Path:
+        """The file whose permissions `path` takes. If the number of shards changes, that is an earlier shard."""
+        if path.exists():
+            return path
+        is_shard = re.search(rf"{_DATA_SUFFIX}$", path.name)
+        return min(self._matching(_DATA_SUFFIX), default=self.index) if is_shard else self.index
 
     def commit(self, index: bytes, shards: Sequence[Path]) -> None:
+        self._check_links(shards)
         staged = self._staged_index()
         with self.staging(staged.with_suffix("")) as file:
             file.write(index)
@@ -117,6 +123,19 @@ class CheckpointFiles:
             raise
         for path in set(self._matching(_DATA_SUFFIX)).difference(shards):
             path.unlink()
+
+    def _check_links(self, shards: Sequence[Path]) -> None:
+        """Refuse to write through links to only some files of another checkpoint, which would then be unreadable."""
+        targets = {follow_links(path) for path in (self.index, *shards)}
+        for link in filter(Path.is_symlink, (self.index, *shards)):
+            if found := re.fullmatch(rf"(.*)(\.index|{_DATA_SUFFIX})", str(follow_links(link))):
+                other = CheckpointFiles(found[1])
+                wanted = {other.index, *(other.shard(number, len(shards)) for number in range(len(shards)))}
+                if other.index.exists() and other._matching(_DATA_SUFFIX) and set(map(follow_links, wanted)) != targets:
+                    raise OpFileError(
+                        f"{link} is a link into the checkpoint {other.prefix!r}, of which this save would replace "
+                        "only a part; save to that prefix, or remove the link"
+                    )
 
     def remove(self) -> None:
         self._finish()
@@ -131,8 +150,8 @@ class CheckpointFiles:
         index = self._staged_index()
         if index.is_file():
             for path in self._matching(_DATA_SUFFIX + re.escape(_STAGED)):
-                path.replace(path.with_suffix(""))
-            index.replace(self.index)
+                move_file(path, path.with_suffix(""))
+            move_file(index, self.index)
         self._remove_leftovers()
 
     def _remove_leftovers(self) -> None:
