@@ -1,6 +1,6 @@
 """Fits a logistic regression with data-parallel gradients: each worker differentiates the loss of its own rows.
 
-Run it as `python examples/dask_gradients.py`, with `opwright[dask]` installed.
+Run it as `python examples/dask_gradients.py`, with the `dask` extra installed.
 """
 
 import dask.array as da

@@ -1,6 +1,6 @@
 """Classifies more data than the workers can hold, by mapping a compiled model over the chunks of a Dask array.
 
-Run it as `python examples/dask_inference.py`, with `opwright[dask]` installed. A model from `ow.load` is mapped in
+Run it as `python examples/dask_inference.py`, with the `dask` extra installed. A model from `ow.load` is mapped in
 the same way.
 """
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
+from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import array_defs as _defs
@@ -65,11 +66,11 @@ def batch_to_space(
 
     Op `BatchToSpace`, defined at array/blocks.yaml:129.
     """
-    if type(crops) is not rt.ndarray:
+    if type(crops) is not ndarray:
         crops = rt.as_indices(crops, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(crops) is rt.ndarray
+        type(input) is ndarray
+        and type(crops) is ndarray
         and type(block_size) is int
         and block_size >= 2
         and (input.dtype, crops.dtype) in _defs.BATCH_TO_SPACE.direct
@@ -121,14 +122,14 @@ def batch_to_space_nd(
 
     Op `BatchToSpaceND`, defined at array/blocks.yaml:88.
     """
-    if type(block_shape) is not rt.ndarray:
+    if type(block_shape) is not ndarray:
         block_shape = rt.as_indices(block_shape, np.int64)
-    if type(crops) is not rt.ndarray:
+    if type(crops) is not ndarray:
         crops = rt.as_indices(crops, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(block_shape) is rt.ndarray
-        and type(crops) is rt.ndarray
+        type(input) is ndarray
+        and type(block_shape) is ndarray
+        and type(crops) is ndarray
         and (input.dtype, block_shape.dtype, crops.dtype) in _defs.BATCH_TO_SPACE_ND.direct
         and name is None
         and device is None
@@ -167,7 +168,7 @@ def bitcast(input: rt.Operand, type: rt.DTypeLike, *, name: str | None = None, d
     """
     type = rt.as_dtype_if_valid(type)
     if (
-        builtins.type(input) is rt.ndarray
+        builtins.type(input) is ndarray
         and (input.dtype, type) in _defs.BITCAST.direct
         and name is None
         and device is None
@@ -206,8 +207,8 @@ def broadcast_args(s0: rt.Operand, s1: rt.Operand, *, name: str | None = None, d
     Op `BroadcastArgs`, defined at array/shapes.yaml:217.
     """
     if (
-        type(s0) is rt.ndarray
-        and type(s1) is rt.ndarray
+        type(s0) is ndarray
+        and type(s1) is ndarray
         and s0.dtype is s1.dtype in _defs.BROADCAST_ARGS.direct
         and name is None
         and device is None
@@ -254,8 +255,8 @@ def broadcast_gradient_args(
     Op `BroadcastGradientArgs`, defined at array/shapes.yaml:233.
     """
     if (
-        type(s0) is rt.ndarray
-        and type(s1) is rt.ndarray
+        type(s0) is ndarray
+        and type(s1) is ndarray
         and s0.dtype is s1.dtype in _defs.BROADCAST_GRADIENT_ARGS.direct
         and name is None
         and device is None
@@ -303,11 +304,11 @@ def broadcast_to(
 
     Op `BroadcastTo`, defined at array/shapes.yaml:94.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(shape) is rt.ndarray
+        type(input) is ndarray
+        and type(shape) is ndarray
         and (input.dtype, shape.dtype) in _defs.BROADCAST_TO.direct
         and name is None
         and device is None
@@ -357,9 +358,9 @@ def check_agreement(
     Op `CheckAgreement`, defined at array/identity.yaml:213.
     """
     if (
-        type(input) is rt.ndarray
-        and type(first) is rt.ndarray
-        and type(second) is rt.ndarray
+        type(input) is ndarray
+        and type(first) is ndarray
+        and type(second) is ndarray
         and type(message) is str
         and type(noise) is float
         and first.dtype is second.dtype
@@ -403,7 +404,7 @@ def check_numerics(tensor: rt.Operand, message: str, *, name: str | None = None,
     Op `CheckNumerics`, defined at array/identity.yaml:120.
     """
     if (
-        type(tensor) is rt.ndarray
+        type(tensor) is ndarray
         and type(message) is str
         and tensor.dtype in _defs.CHECK_NUMERICS.direct
         and not rt.ambient_traces()
@@ -447,7 +448,7 @@ def check_numerics_v2(
     Op `CheckNumericsV2`, defined at array/identity.yaml:138.
     """
     if (
-        type(tensor) is rt.ndarray
+        type(tensor) is ndarray
         and type(message) is str
         and tensor.dtype in _defs.CHECK_NUMERICS_V2.direct
         and not rt.ambient_traces()
@@ -490,12 +491,12 @@ def concat(
 
     Op `Concat`, defined at array/joining.yaml:74.
     """
-    if type(concat_dim) is not rt.ndarray:
+    if type(concat_dim) is not ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
     if type(values) is tuple:
         values = [*values]
     if (
-        type(concat_dim) is rt.ndarray
+        type(concat_dim) is ndarray
         and rt.are_alike(values)
         and len(values) >= 2
         and (concat_dim.dtype, values[0].dtype) in _defs.CONCAT.direct
@@ -542,12 +543,12 @@ def concat_offset(
 
     Op `ConcatOffset`, defined at array/joining.yaml:90.
     """
-    if type(concat_dim) is not rt.ndarray:
+    if type(concat_dim) is not ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
     if type(shape) is tuple:
         shape = [*shape]
     if (
-        type(concat_dim) is rt.ndarray
+        type(concat_dim) is ndarray
         and rt.are_alike(shape)
         and len(shape) >= 2
         and (concat_dim.dtype, shape[0].dtype) in _defs.CONCAT_OFFSET.direct
@@ -595,14 +596,14 @@ def concat_v2(
 
     Op `ConcatV2`, defined at array/joining.yaml:50.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if type(values) is tuple:
         values = [*values]
     if (
         rt.are_alike(values)
         and len(values) >= 2
-        and type(axis) is rt.ndarray
+        and type(axis) is ndarray
         and (values[0].dtype, axis.dtype) in _defs.CONCAT_V2.direct
         and name is None
         and device is None
@@ -648,11 +649,11 @@ def conjugate_transpose(
 
     Op `ConjugateTranspose`, defined at array/shapes.yaml:164.
     """
-    if type(perm) is not rt.ndarray:
+    if type(perm) is not ndarray:
         perm = rt.as_indices(perm, np.int64)
     if (
-        type(x) is rt.ndarray
-        and type(perm) is rt.ndarray
+        type(x) is ndarray
+        and type(perm) is ndarray
         and (x.dtype, perm.dtype) in _defs.CONJUGATE_TRANSPOSE.direct
         and name is None
         and device is None
@@ -753,7 +754,7 @@ def deep_copy(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `DeepCopy`, defined at array/identity.yaml:79.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and x.dtype in _defs.DEEP_COPY.direct
         and not rt.ambient_traces()
         and name is None
@@ -802,7 +803,7 @@ def depth_to_space(
     Op `DepthToSpace`, defined at array/blocks.yaml:47.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(block_size) is int
         and block_size >= 2
         and type(data_format) is str
@@ -864,9 +865,9 @@ def dequantize(
     """
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(input) is rt.ndarray
-        and type(min_range) is rt.ndarray
-        and type(max_range) is rt.ndarray
+        type(input) is ndarray
+        and type(min_range) is ndarray
+        and type(max_range) is ndarray
         and type(mode) is str
         and mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
         and type(narrow_range) is bool
@@ -915,7 +916,7 @@ def diag(diagonal: rt.Operand, *, name: str | None = None, device: str | None = 
     Op `Diag`, defined at array/diagonals.yaml:221.
     """
     if (
-        type(diagonal) is rt.ndarray
+        type(diagonal) is ndarray
         and diagonal.dtype in _defs.DIAG.direct
         and name is None
         and device is None
@@ -955,7 +956,7 @@ def diag_part(input: rt.Operand, *, name: str | None = None, device: str | None 
     Op `DiagPart`, defined at array/diagonals.yaml:239.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.DIAG_PART.direct
         and name is None
         and device is None
@@ -1003,8 +1004,8 @@ def dynamic_partition(
     Op `DynamicPartition`, defined at array/partitioning.yaml:6.
     """
     if (
-        type(data) is rt.ndarray
-        and type(partitions) is rt.ndarray
+        type(data) is ndarray
+        and type(partitions) is ndarray
         and type(num_partitions) is int
         and num_partitions < rt.LARGE
         and num_partitions >= 1
@@ -1100,11 +1101,11 @@ def empty(
 
     Op `Empty`, defined at array/filling.yaml:59.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int32)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(shape) is rt.ndarray
+        type(shape) is ndarray
         and type(init) is bool
         and (shape.dtype, dtype) in _defs.EMPTY.direct
         and not rt.ambient_traces()
@@ -1149,7 +1150,7 @@ def ensure_shape(
     Op `EnsureShape`, defined at array/identity.yaml:102.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.is_shape(shape)
         and input.dtype in _defs.ENSURE_SHAPE.direct
         and name is None
@@ -1190,11 +1191,11 @@ def expand_dims(input: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
     Op `ExpandDims`, defined at array/shapes.yaml:24.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(axis) is ndarray
         and (input.dtype, axis.dtype) in _defs.EXPAND_DIMS.direct
         and name is None
         and device is None
@@ -1247,7 +1248,7 @@ def extract_image_patches(
     Op `ExtractImagePatches`, defined at array/patches.yaml:13.
     """
     if (
-        type(images) is rt.ndarray
+        type(images) is ndarray
         and rt.are_all(ksizes, int)
         and len(ksizes) >= 4
         and rt.are_all(strides, int)
@@ -1308,7 +1309,7 @@ def extract_volume_patches(
     Op `ExtractVolumePatches`, defined at array/patches.yaml:38.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_all(ksizes, int)
         and len(ksizes) >= 5
         and rt.are_all(strides, int)
@@ -1367,7 +1368,7 @@ def fake_quant_with_min_max_args(
     Op `FakeQuantWithMinMaxArgs`, defined at array/quantization.yaml:88.
     """
     if (
-        type(inputs) is rt.ndarray
+        type(inputs) is ndarray
         and type(min) is float
         and type(max) is float
         and type(num_bits) is int
@@ -1429,8 +1430,8 @@ def fake_quant_with_min_max_args_gradient(
     Op `FakeQuantWithMinMaxArgsGradient`, defined at array/quantization.yaml:132.
     """
     if (
-        type(gradients) is rt.ndarray
-        and type(inputs) is rt.ndarray
+        type(gradients) is ndarray
+        and type(inputs) is ndarray
         and type(min) is float
         and type(max) is float
         and type(num_bits) is int
@@ -1490,9 +1491,9 @@ def fake_quant_with_min_max_vars(
     Op `FakeQuantWithMinMaxVars`, defined at array/quantization.yaml:106.
     """
     if (
-        type(inputs) is rt.ndarray
-        and type(min) is rt.ndarray
-        and type(max) is rt.ndarray
+        type(inputs) is ndarray
+        and type(min) is ndarray
+        and type(max) is ndarray
         and type(num_bits) is int
         and type(narrow_range) is bool
         and inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS.direct
@@ -1554,10 +1555,10 @@ def fake_quant_with_min_max_vars_gradient(
     Op `FakeQuantWithMinMaxVarsGradient`, defined at array/quantization.yaml:151.
     """
     if (
-        type(gradients) is rt.ndarray
-        and type(inputs) is rt.ndarray
-        and type(min) is rt.ndarray
-        and type(max) is rt.ndarray
+        type(gradients) is ndarray
+        and type(inputs) is ndarray
+        and type(min) is ndarray
+        and type(max) is ndarray
         and type(num_bits) is int
         and type(narrow_range) is bool
         and gradients.dtype is inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT.direct
@@ -1615,9 +1616,9 @@ def fake_quant_with_min_max_vars_per_channel(
     Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/quantization.yaml:120.
     """
     if (
-        type(inputs) is rt.ndarray
-        and type(min) is rt.ndarray
-        and type(max) is rt.ndarray
+        type(inputs) is ndarray
+        and type(min) is ndarray
+        and type(max) is ndarray
         and type(num_bits) is int
         and type(narrow_range) is bool
         and inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL.direct
@@ -1680,10 +1681,10 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/quantization.yaml:164.
     """
     if (
-        type(gradients) is rt.ndarray
-        and type(inputs) is rt.ndarray
-        and type(min) is rt.ndarray
-        and type(max) is rt.ndarray
+        type(gradients) is ndarray
+        and type(inputs) is ndarray
+        and type(min) is ndarray
+        and type(max) is ndarray
         and type(num_bits) is int
         and type(narrow_range) is bool
         and gradients.dtype is inputs.dtype is min.dtype is max.dtype in _defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT.direct
@@ -1731,11 +1732,11 @@ def fill(dims: rt.Operand, value: rt.Operand, *, name: str | None = None, device
 
     Op `Fill`, defined at array/filling.yaml:36.
     """
-    if type(dims) is not rt.ndarray:
+    if type(dims) is not ndarray:
         dims = rt.as_indices(dims, np.int64)
     if (
-        type(dims) is rt.ndarray
-        and type(value) is rt.ndarray
+        type(dims) is ndarray
+        and type(value) is ndarray
         and (dims.dtype, value.dtype) in _defs.FILL.direct
         and name is None
         and device is None
@@ -1784,8 +1785,8 @@ def gather(
     Op `Gather`, defined at array/gathering.yaml:41.
     """
     if (
-        type(params) is rt.ndarray
-        and type(indices) is rt.ndarray
+        type(params) is ndarray
+        and type(indices) is ndarray
         and type(validate_indices) is bool
         and (params.dtype, indices.dtype) in _defs.GATHER.direct
         and name is None
@@ -1837,8 +1838,8 @@ def gather_nd(
     Op `GatherNd`, defined at array/gathering.yaml:63.
     """
     if (
-        type(params) is rt.ndarray
-        and type(indices) is rt.ndarray
+        type(params) is ndarray
+        and type(indices) is ndarray
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and (params.dtype, indices.dtype) in _defs.GATHER_ND.direct
@@ -1892,12 +1893,12 @@ def gather_v2(
 
     Op `GatherV2`, defined at array/gathering.yaml:9.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(params) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(params) is ndarray
+        and type(indices) is ndarray
+        and type(axis) is ndarray
         and type(batch_dims) is int
         and (params.dtype, indices.dtype, axis.dtype) in _defs.GATHER_V2.direct
         and name is None
@@ -1937,7 +1938,7 @@ def guarantee_const(input: rt.Operand, *, name: str | None = None, device: str |
     Op `GuaranteeConst`, defined at array/identity.yaml:93.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.GUARANTEE_CONST.direct
         and not rt.ambient_traces()
         and name is None
@@ -1974,7 +1975,7 @@ def identity(input: rt.Operand, *, name: str | None = None, device: str | None =
     Op `Identity`, defined at array/identity.yaml:6.
     """
     if (
-        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        (type(input) is ndarray or isinstance(input, inexact))
         and input.dtype in _defs.IDENTITY.direct
         and input.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2049,7 +2050,7 @@ def invert_permutation(x: rt.Operand, *, name: str | None = None, device: str | 
     Op `InvertPermutation`, defined at array/reordering.yaml:102.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and x.dtype in _defs.INVERT_PERMUTATION.direct
         and name is None
         and device is None
@@ -2099,8 +2100,8 @@ def list_diff(
     """
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
-        type(x) is rt.ndarray
-        and type(y) is rt.ndarray
+        type(x) is ndarray
+        and type(y) is ndarray
         and x.dtype is y.dtype
         and (x.dtype, out_idx) in _defs.LIST_DIFF.direct
         and name is None
@@ -2153,8 +2154,8 @@ def lower_bound(
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
-        type(sorted_inputs) is rt.ndarray
-        and type(values) is rt.ndarray
+        type(sorted_inputs) is ndarray
+        and type(values) is ndarray
         and sorted_inputs.dtype is values.dtype
         and (sorted_inputs.dtype, out_type) in _defs.LOWER_BOUND.direct
         and name is None
@@ -2204,10 +2205,10 @@ def mark_kink(
     Op `MarkKink`, defined at array/identity.yaml:190.
     """
     if (
-        type(input) is rt.ndarray
-        and type(x) is rt.ndarray
-        and type(weight) is rt.ndarray
-        and type(at) is rt.ndarray
+        type(input) is ndarray
+        and type(x) is ndarray
+        and type(weight) is ndarray
+        and type(at) is ndarray
         and type(is_tangent) is bool
         and input.dtype is x.dtype is weight.dtype
         and (input.dtype, at.dtype) in _defs.MARK_KINK.direct
@@ -2258,12 +2259,12 @@ def matrix_band_part(
 
     Op `MatrixBandPart`, defined at array/diagonals.yaml:25.
     """
-    if type(num_lower) is not rt.ndarray:
+    if type(num_lower) is not ndarray:
         num_lower, num_upper = rt.all_as_indices((num_lower, num_upper), np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(num_lower) is rt.ndarray
-        and type(num_upper) is rt.ndarray
+        type(input) is ndarray
+        and type(num_lower) is ndarray
+        and type(num_upper) is ndarray
         and num_lower.dtype is num_upper.dtype
         and (input.dtype, num_lower.dtype) in _defs.MATRIX_BAND_PART.direct
         and name is None
@@ -2303,7 +2304,7 @@ def matrix_diag(diagonal: rt.Operand, *, name: str | None = None, device: str | 
     Op `MatrixDiag`, defined at array/diagonals.yaml:50.
     """
     if (
-        type(diagonal) is rt.ndarray
+        type(diagonal) is ndarray
         and diagonal.dtype in _defs.MATRIX_DIAG.direct
         and name is None
         and device is None
@@ -2342,7 +2343,7 @@ def matrix_diag_part(input: rt.Operand, *, name: str | None = None, device: str 
     Op `MatrixDiagPart`, defined at array/diagonals.yaml:116.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.MATRIX_DIAG_PART.direct
         and name is None
         and device is None
@@ -2391,12 +2392,12 @@ def matrix_diag_part_v2(
 
     Op `MatrixDiagPartV2`, defined at array/diagonals.yaml:156.
     """
-    if type(k) is not rt.ndarray:
+    if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(k) is rt.ndarray
-        and type(padding_value) is rt.ndarray
+        type(input) is ndarray
+        and type(k) is ndarray
+        and type(padding_value) is ndarray
         and input.dtype is padding_value.dtype
         and (input.dtype, k.dtype) in _defs.MATRIX_DIAG_PART_V2.direct
         and name is None
@@ -2448,12 +2449,12 @@ def matrix_diag_part_v3(
 
     Op `MatrixDiagPartV3`, defined at array/diagonals.yaml:133.
     """
-    if type(k) is not rt.ndarray:
+    if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(k) is rt.ndarray
-        and type(padding_value) is rt.ndarray
+        type(input) is ndarray
+        and type(k) is ndarray
+        and type(padding_value) is ndarray
         and type(align) is str
         and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
         and input.dtype is padding_value.dtype
@@ -2509,18 +2510,18 @@ def matrix_diag_v2(
 
     Op `MatrixDiagV2`, defined at array/diagonals.yaml:100.
     """
-    if type(k) is not rt.ndarray:
+    if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
-    if type(num_rows) is not rt.ndarray:
+    if type(num_rows) is not ndarray:
         num_rows = rt.as_indices(num_rows, np.int32)
-    if type(num_cols) is not rt.ndarray:
+    if type(num_cols) is not ndarray:
         num_cols = rt.as_indices(num_cols, np.int32)
     if (
-        type(diagonal) is rt.ndarray
-        and type(k) is rt.ndarray
-        and type(num_rows) is rt.ndarray
-        and type(num_cols) is rt.ndarray
-        and type(padding_value) is rt.ndarray
+        type(diagonal) is ndarray
+        and type(k) is ndarray
+        and type(num_rows) is ndarray
+        and type(num_cols) is ndarray
+        and type(padding_value) is ndarray
         and diagonal.dtype is padding_value.dtype
         and k.dtype is num_rows.dtype is num_cols.dtype
         and (diagonal.dtype, k.dtype) in _defs.MATRIX_DIAG_V2.direct
@@ -2578,18 +2579,18 @@ def matrix_diag_v3(
 
     Op `MatrixDiagV3`, defined at array/diagonals.yaml:70.
     """
-    if type(k) is not rt.ndarray:
+    if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
-    if type(num_rows) is not rt.ndarray:
+    if type(num_rows) is not ndarray:
         num_rows = rt.as_indices(num_rows, np.int32)
-    if type(num_cols) is not rt.ndarray:
+    if type(num_cols) is not ndarray:
         num_cols = rt.as_indices(num_cols, np.int32)
     if (
-        type(diagonal) is rt.ndarray
-        and type(k) is rt.ndarray
-        and type(num_rows) is rt.ndarray
-        and type(num_cols) is rt.ndarray
-        and type(padding_value) is rt.ndarray
+        type(diagonal) is ndarray
+        and type(k) is ndarray
+        and type(num_rows) is ndarray
+        and type(num_cols) is ndarray
+        and type(padding_value) is ndarray
         and type(align) is str
         and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
         and diagonal.dtype is padding_value.dtype
@@ -2639,8 +2640,8 @@ def matrix_set_diag(
     Op `MatrixSetDiag`, defined at array/diagonals.yaml:169.
     """
     if (
-        type(input) is rt.ndarray
-        and type(diagonal) is rt.ndarray
+        type(input) is ndarray
+        and type(diagonal) is ndarray
         and input.dtype is diagonal.dtype in _defs.MATRIX_SET_DIAG.direct
         and name is None
         and device is None
@@ -2688,12 +2689,12 @@ def matrix_set_diag_v2(
 
     Op `MatrixSetDiagV2`, defined at array/diagonals.yaml:208.
     """
-    if type(k) is not rt.ndarray:
+    if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(diagonal) is rt.ndarray
-        and type(k) is rt.ndarray
+        type(input) is ndarray
+        and type(diagonal) is ndarray
+        and type(k) is ndarray
         and input.dtype is diagonal.dtype
         and (input.dtype, k.dtype) in _defs.MATRIX_SET_DIAG_V2.direct
         and name is None
@@ -2744,12 +2745,12 @@ def matrix_set_diag_v3(
 
     Op `MatrixSetDiagV3`, defined at array/diagonals.yaml:187.
     """
-    if type(k) is not rt.ndarray:
+    if type(k) is not ndarray:
         k = rt.as_indices(k, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(diagonal) is rt.ndarray
-        and type(k) is rt.ndarray
+        type(input) is ndarray
+        and type(diagonal) is ndarray
+        and type(k) is ndarray
         and type(align) is str
         and align in ("LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT")
         and input.dtype is diagonal.dtype
@@ -2801,11 +2802,11 @@ def mirror_pad(
 
     Op `MirrorPad`, defined at array/padding.yaml:54.
     """
-    if type(paddings) is not rt.ndarray:
+    if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(paddings) is rt.ndarray
+        type(input) is ndarray
+        and type(paddings) is ndarray
         and type(mode) is str
         and mode in ("REFLECT", "SYMMETRIC")
         and (input.dtype, paddings.dtype) in _defs.MIRROR_PAD.direct
@@ -2855,11 +2856,11 @@ def mirror_pad_grad(
 
     Op `MirrorPadGrad`, defined at array/padding.yaml:73.
     """
-    if type(paddings) is not rt.ndarray:
+    if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(paddings) is rt.ndarray
+        type(input) is ndarray
+        and type(paddings) is ndarray
         and type(mode) is str
         and mode in ("REFLECT", "SYMMETRIC")
         and (input.dtype, paddings.dtype) in _defs.MIRROR_PAD_GRAD.direct
@@ -2919,13 +2920,13 @@ def one_hot(
 
     Op `OneHot`, defined at array/filling.yaml:78.
     """
-    if type(depth) is not rt.ndarray:
+    if type(depth) is not ndarray:
         depth = rt.as_indices(depth, np.int32)
     if (
-        type(indices) is rt.ndarray
-        and type(depth) is rt.ndarray
-        and type(on_value) is rt.ndarray
-        and type(off_value) is rt.ndarray
+        type(indices) is ndarray
+        and type(depth) is ndarray
+        and type(on_value) is ndarray
+        and type(off_value) is ndarray
         and type(axis) is int
         and on_value.dtype is off_value.dtype
         and (indices.dtype, depth.dtype, on_value.dtype) in _defs.ONE_HOT.direct
@@ -2963,7 +2964,7 @@ def ones_like(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `OnesLike`, defined at array/filling.yaml:22.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and x.dtype in _defs.ONES_LIKE.direct
         and name is None
         and device is None
@@ -3047,11 +3048,11 @@ def pad(input: rt.Operand, paddings: rt.Operand, *, name: str | None = None, dev
 
     Op `Pad`, defined at array/padding.yaml:16.
     """
-    if type(paddings) is not rt.ndarray:
+    if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(paddings) is rt.ndarray
+        type(input) is ndarray
+        and type(paddings) is ndarray
         and (input.dtype, paddings.dtype) in _defs.PAD.direct
         and name is None
         and device is None
@@ -3100,12 +3101,12 @@ def pad_v2(
 
     Op `PadV2`, defined at array/padding.yaml:36.
     """
-    if type(paddings) is not rt.ndarray:
+    if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(paddings) is rt.ndarray
-        and type(constant_values) is rt.ndarray
+        type(input) is ndarray
+        and type(paddings) is ndarray
+        and type(constant_values) is ndarray
         and input.dtype is constant_values.dtype
         and (input.dtype, paddings.dtype) in _defs.PAD_V2.direct
         and name is None
@@ -3245,7 +3246,7 @@ def placeholder_with_default(
     Op `PlaceholderWithDefault`, defined at array/sources.yaml:36.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.is_shape(shape)
         and input.dtype in _defs.PLACEHOLDER_WITH_DEFAULT.direct
         and name is None
@@ -3290,7 +3291,7 @@ def prevent_gradient(
     Op `PreventGradient`, defined at array/identity.yaml:48.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(message) is str
         and input.dtype in _defs.PREVENT_GRADIENT.direct
         and name is None
@@ -3354,9 +3355,9 @@ def quantize_and_dequantize_v2(
     Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:177.
     """
     if (
-        type(input) is rt.ndarray
-        and type(input_min) is rt.ndarray
-        and type(input_max) is rt.ndarray
+        type(input) is ndarray
+        and type(input_min) is ndarray
+        and type(input_max) is ndarray
         and type(signed_input) is bool
         and type(num_bits) is int
         and type(range_given) is bool
@@ -3431,9 +3432,9 @@ def quantize_and_dequantize_v4(
     Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:185.
     """
     if (
-        type(input) is rt.ndarray
-        and type(input_min) is rt.ndarray
-        and type(input_max) is rt.ndarray
+        type(input) is ndarray
+        and type(input_min) is ndarray
+        and type(input_max) is ndarray
         and type(signed_input) is bool
         and type(num_bits) is int
         and type(range_given) is bool
@@ -3501,10 +3502,10 @@ def quantize_and_dequantize_v4_grad(
     Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:194.
     """
     if (
-        type(gradients) is rt.ndarray
-        and type(input) is rt.ndarray
-        and type(input_min) is rt.ndarray
-        and type(input_max) is rt.ndarray
+        type(gradients) is ndarray
+        and type(input) is ndarray
+        and type(input_min) is ndarray
+        and type(input_max) is ndarray
         and type(axis) is int
         and gradients.dtype is input.dtype is input_min.dtype is input_max.dtype in _defs.QUANTIZE_AND_DEQUANTIZE_V4_GRAD.direct
         and name is None
@@ -3573,9 +3574,9 @@ def quantize_v2(
     """
     T = rt.as_dtype_if_valid(T)
     if (
-        type(input) is rt.ndarray
-        and type(min_range) is rt.ndarray
-        and type(max_range) is rt.ndarray
+        type(input) is ndarray
+        and type(min_range) is ndarray
+        and type(max_range) is ndarray
         and type(mode) is str
         and mode in ("MIN_COMBINED", "MIN_FIRST", "SCALED")
         and type(round_mode) is str
@@ -3624,7 +3625,7 @@ def rank(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Op `Rank`, defined at array/shapes.yaml:190.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.RANK.direct
         and name is None
         and device is None
@@ -3663,11 +3664,11 @@ def reshape(tensor: rt.Operand, shape: rt.Operand, *, name: str | None = None, d
 
     Op `Reshape`, defined at array/shapes.yaml:71.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     if (
-        type(tensor) is rt.ndarray
-        and type(shape) is rt.ndarray
+        type(tensor) is ndarray
+        and type(shape) is ndarray
         and (tensor.dtype, shape.dtype) in _defs.RESHAPE.direct
         and name is None
         and device is None
@@ -3729,14 +3730,14 @@ def resource_strided_slice_assign(
 
     Op `ResourceStridedSliceAssign`, defined at array/variable_slices.yaml:9.
     """
-    if type(begin) is not rt.ndarray:
+    if type(begin) is not ndarray:
         begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
         isinstance(ref, rt.Handle)
-        and type(begin) is rt.ndarray
-        and type(end) is rt.ndarray
-        and type(strides) is rt.ndarray
-        and type(value) is rt.ndarray
+        and type(begin) is ndarray
+        and type(end) is ndarray
+        and type(strides) is ndarray
+        and type(value) is ndarray
         and type(begin_mask) is int
         and type(end_mask) is int
         and type(ellipsis_mask) is int
@@ -3784,8 +3785,8 @@ def reverse(tensor: rt.Operand, dims: rt.Operand, *, name: str | None = None, de
     Op `Reverse`, defined at array/reordering.yaml:32.
     """
     if (
-        type(tensor) is rt.ndarray
-        and type(dims) is rt.ndarray
+        type(tensor) is ndarray
+        and type(dims) is ndarray
         and (tensor.dtype, dims.dtype) in _defs.REVERSE.direct
         and name is None
         and device is None
@@ -3837,8 +3838,8 @@ def reverse_sequence(
     Op `ReverseSequence`, defined at array/reordering.yaml:53.
     """
     if (
-        type(input) is rt.ndarray
-        and type(seq_lengths) is rt.ndarray
+        type(input) is ndarray
+        and type(seq_lengths) is ndarray
         and type(seq_dim) is int
         and seq_dim >= 0
         and type(batch_dim) is int
@@ -3882,11 +3883,11 @@ def reverse_v2(tensor: rt.Operand, axis: rt.Operand, *, name: str | None = None,
 
     Op `ReverseV2`, defined at array/reordering.yaml:9.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(tensor) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(tensor) is ndarray
+        and type(axis) is ndarray
         and (tensor.dtype, axis.dtype) in _defs.REVERSE_V2.direct
         and name is None
         and device is None
@@ -3936,14 +3937,14 @@ def roll(
 
     Op `Roll`, defined at array/reordering.yaml:77.
     """
-    if type(shift) is not rt.ndarray:
+    if type(shift) is not ndarray:
         shift = rt.as_indices(shift, np.int64)
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(shift) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(shift) is ndarray
+        and type(axis) is ndarray
         and (input.dtype, shift.dtype, axis.dtype) in _defs.ROLL.direct
         and name is None
         and device is None
@@ -3996,9 +3997,9 @@ def scatter_nd(
     Op `ScatterNd`, defined at array/scattering.yaml:43.
     """
     if (
-        type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
-        and type(shape) is rt.ndarray
+        type(indices) is ndarray
+        and type(updates) is ndarray
+        and type(shape) is ndarray
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and indices.dtype is shape.dtype
@@ -4050,7 +4051,7 @@ def shape(
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and (input.dtype, out_type) in _defs.SHAPE.direct
         and name is None
         and device is None
@@ -4138,7 +4139,7 @@ def size(
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and (input.dtype, out_type) in _defs.SIZE.direct
         and name is None
         and device is None
@@ -4185,12 +4186,12 @@ def slice(
 
     Op `Slice`, defined at array/slicing.yaml:22.
     """
-    if type(begin) is not rt.ndarray:
+    if type(begin) is not ndarray:
         begin, size = rt.all_as_indices((begin, size), np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(begin) is rt.ndarray
-        and type(size) is rt.ndarray
+        type(input) is ndarray
+        and type(begin) is ndarray
+        and type(size) is ndarray
         and begin.dtype is size.dtype
         and (input.dtype, begin.dtype) in _defs.SLICE.direct
         and name is None
@@ -4227,7 +4228,7 @@ def snapshot(input: rt.Operand, *, name: str | None = None, device: str | None =
     Op `Snapshot`, defined at array/identity.yaml:64.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.SNAPSHOT.direct
         and name is None
         and device is None
@@ -4274,11 +4275,11 @@ def space_to_batch(
 
     Op `SpaceToBatch`, defined at array/blocks.yaml:112.
     """
-    if type(paddings) is not rt.ndarray:
+    if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(paddings) is rt.ndarray
+        type(input) is ndarray
+        and type(paddings) is ndarray
         and type(block_size) is int
         and block_size >= 2
         and (input.dtype, paddings.dtype) in _defs.SPACE_TO_BATCH.direct
@@ -4331,14 +4332,14 @@ def space_to_batch_nd(
 
     Op `SpaceToBatchND`, defined at array/blocks.yaml:62.
     """
-    if type(block_shape) is not rt.ndarray:
+    if type(block_shape) is not ndarray:
         block_shape = rt.as_indices(block_shape, np.int64)
-    if type(paddings) is not rt.ndarray:
+    if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(block_shape) is rt.ndarray
-        and type(paddings) is rt.ndarray
+        type(input) is ndarray
+        and type(block_shape) is ndarray
+        and type(paddings) is ndarray
         and (input.dtype, block_shape.dtype, paddings.dtype) in _defs.SPACE_TO_BATCH_ND.direct
         and name is None
         and device is None
@@ -4387,7 +4388,7 @@ def space_to_depth(
     Op `SpaceToDepth`, defined at array/blocks.yaml:30.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(block_size) is int
         and block_size >= 2
         and type(data_format) is str
@@ -4438,11 +4439,11 @@ def split(
 
     Op `Split`, defined at array/joining.yaml:110.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int32)
     if (
-        type(axis) is rt.ndarray
-        and type(value) is rt.ndarray
+        type(axis) is ndarray
+        and type(value) is ndarray
         and type(num_split) is int
         and num_split < rt.LARGE
         and num_split >= 1
@@ -4496,14 +4497,14 @@ def split_v(
 
     Op `SplitV`, defined at array/joining.yaml:132.
     """
-    if type(size_splits) is not rt.ndarray:
+    if type(size_splits) is not ndarray:
         size_splits = rt.as_indices(size_splits, np.int64)
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int32)
     if (
-        type(value) is rt.ndarray
-        and type(size_splits) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(value) is ndarray
+        and type(size_splits) is ndarray
+        and type(axis) is ndarray
         and type(num_split) is int
         and num_split < rt.LARGE
         and num_split >= 1
@@ -4549,7 +4550,7 @@ def squeeze(
     Op `Squeeze`, defined at array/shapes.yaml:47.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_all(axis, int)
         and input.dtype in _defs.SQUEEZE.direct
         and name is None
@@ -4586,7 +4587,7 @@ def stop_gradient(input: rt.Operand, *, name: str | None = None, device: str | N
     Op `StopGradient`, defined at array/identity.yaml:35.
     """
     if (
-        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        (type(input) is ndarray or isinstance(input, inexact))
         and input.dtype in _defs.STOP_GRADIENT.direct
         and input.nbytes < rt.LARGE_BYTES
         and name is None
@@ -4649,13 +4650,13 @@ def strided_slice(
 
     Op `StridedSlice`, defined at array/slicing.yaml:46.
     """
-    if type(begin) is not rt.ndarray:
+    if type(begin) is not ndarray:
         begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(begin) is rt.ndarray
-        and type(end) is rt.ndarray
-        and type(strides) is rt.ndarray
+        type(input) is ndarray
+        and type(begin) is ndarray
+        and type(end) is ndarray
+        and type(strides) is ndarray
         and type(begin_mask) is int
         and type(end_mask) is int
         and type(ellipsis_mask) is int
@@ -4724,14 +4725,14 @@ def strided_slice_grad(
 
     Op `StridedSliceGrad`, defined at array/slicing.yaml:71.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape, begin, end, strides = rt.all_as_indices((shape, begin, end, strides), np.int64)
     if (
-        type(shape) is rt.ndarray
-        and type(begin) is rt.ndarray
-        and type(end) is rt.ndarray
-        and type(strides) is rt.ndarray
-        and type(dy) is rt.ndarray
+        type(shape) is ndarray
+        and type(begin) is ndarray
+        and type(end) is ndarray
+        and type(strides) is ndarray
+        and type(dy) is ndarray
         and type(begin_mask) is int
         and type(end_mask) is int
         and type(ellipsis_mask) is int
@@ -4790,9 +4791,9 @@ def tensor_scatter_add(
     Op `TensorScatterAdd`, defined at array/scattering.yaml:88.
     """
     if (
-        type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        type(tensor) is ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
@@ -4853,9 +4854,9 @@ def tensor_scatter_max(
     Op `TensorScatterMax`, defined at array/scattering.yaml:117.
     """
     if (
-        type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        type(tensor) is ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
@@ -4916,9 +4917,9 @@ def tensor_scatter_min(
     Op `TensorScatterMin`, defined at array/scattering.yaml:125.
     """
     if (
-        type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        type(tensor) is ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
@@ -4979,9 +4980,9 @@ def tensor_scatter_sub(
     Op `TensorScatterSub`, defined at array/scattering.yaml:104.
     """
     if (
-        type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        type(tensor) is ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
@@ -5042,9 +5043,9 @@ def tensor_scatter_update(
     Op `TensorScatterUpdate`, defined at array/scattering.yaml:73.
     """
     if (
-        type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        type(tensor) is ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
         and tensor.dtype is updates.dtype
@@ -5109,14 +5110,14 @@ def tensor_strided_slice_update(
 
     Op `TensorStridedSliceUpdate`, defined at array/slicing.yaml:98.
     """
-    if type(begin) is not rt.ndarray:
+    if type(begin) is not ndarray:
         begin, end, strides = rt.all_as_indices((begin, end, strides), np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(begin) is rt.ndarray
-        and type(end) is rt.ndarray
-        and type(strides) is rt.ndarray
-        and type(value) is rt.ndarray
+        type(input) is ndarray
+        and type(begin) is ndarray
+        and type(end) is ndarray
+        and type(strides) is ndarray
+        and type(value) is ndarray
         and type(begin_mask) is int
         and type(end_mask) is int
         and type(ellipsis_mask) is int
@@ -5163,11 +5164,11 @@ def tile(input: rt.Operand, multiples: rt.Operand, *, name: str | None = None, d
 
     Op `Tile`, defined at array/shapes.yaml:118.
     """
-    if type(multiples) is not rt.ndarray:
+    if type(multiples) is not ndarray:
         multiples = rt.as_indices(multiples, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(multiples) is rt.ndarray
+        type(input) is ndarray
+        and type(multiples) is ndarray
         and (input.dtype, multiples.dtype) in _defs.TILE.direct
         and name is None
         and device is None
@@ -5207,11 +5208,11 @@ def transpose(x: rt.Operand, perm: rt.Operand, *, name: str | None = None, devic
 
     Op `Transpose`, defined at array/shapes.yaml:141.
     """
-    if type(perm) is not rt.ndarray:
+    if type(perm) is not ndarray:
         perm = rt.as_indices(perm, np.int64)
     if (
-        type(x) is rt.ndarray
-        and type(perm) is rt.ndarray
+        type(x) is ndarray
+        and type(perm) is ndarray
         and (x.dtype, perm.dtype) in _defs.TRANSPOSE.direct
         and name is None
         and device is None
@@ -5259,7 +5260,7 @@ def unique(
     """
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and (x.dtype, out_idx) in _defs.UNIQUE.direct
         and name is None
         and device is None
@@ -5309,12 +5310,12 @@ def unique_v2(
 
     Op `UniqueV2`, defined at array/searching.yaml:75.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
-        type(x) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(x) is ndarray
+        and type(axis) is ndarray
         and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_V2.direct
         and name is None
         and device is None
@@ -5364,7 +5365,7 @@ def unique_with_counts(
     """
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and (x.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS.direct
         and name is None
         and device is None
@@ -5415,12 +5416,12 @@ def unique_with_counts_v2(
 
     Op `UniqueWithCountsV2`, defined at array/searching.yaml:87.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     out_idx = rt.as_dtype_if_valid(out_idx)
     if (
-        type(x) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(x) is ndarray
+        and type(axis) is ndarray
         and (x.dtype, axis.dtype, out_idx) in _defs.UNIQUE_WITH_COUNTS_V2.direct
         and name is None
         and device is None
@@ -5470,7 +5471,7 @@ def unpack(
     Op `Unpack`, defined at array/joining.yaml:27.
     """
     if (
-        type(value) is rt.ndarray
+        type(value) is ndarray
         and type(num) is int
         and num < rt.LARGE
         and num >= 0
@@ -5521,8 +5522,8 @@ def unravel_index(
     Op `UnravelIndex`, defined at array/searching.yaml:134.
     """
     if (
-        type(indices) is rt.ndarray
-        and type(dims) is rt.ndarray
+        type(indices) is ndarray
+        and type(dims) is ndarray
         and indices.dtype is dims.dtype in _defs.UNRAVEL_INDEX.direct
         and name is None
         and device is None
@@ -5573,8 +5574,8 @@ def upper_bound(
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
-        type(sorted_inputs) is rt.ndarray
-        and type(values) is rt.ndarray
+        type(sorted_inputs) is ndarray
+        and type(values) is ndarray
         and sorted_inputs.dtype is values.dtype
         and (sorted_inputs.dtype, out_type) in _defs.UPPER_BOUND.direct
         and name is None
@@ -5614,7 +5615,7 @@ def where(condition: rt.Operand, *, name: str | None = None, device: str | None 
     Op `Where`, defined at array/gathering.yaml:93.
     """
     if (
-        type(condition) is rt.ndarray
+        type(condition) is ndarray
         and condition.dtype in _defs.WHERE.direct
         and name is None
         and device is None
@@ -5650,7 +5651,7 @@ def zeros_like(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `ZerosLike`, defined at array/filling.yaml:8.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and x.dtype in _defs.ZEROS_LIKE.direct
         and name is None
         and device is None

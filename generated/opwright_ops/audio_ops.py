@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import audio_defs as _defs
@@ -43,7 +44,7 @@ def audio_spectrogram(
     Op `AudioSpectrogram`, defined at audio/features.yaml:43.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(window_size) is int
         and window_size >= 2
         and type(stride) is int
@@ -101,7 +102,7 @@ def decode_wav(
     Op `DecodeWav`, defined at audio/features.yaml:5.
     """
     if (
-        type(contents) is rt.ndarray
+        type(contents) is ndarray
         and rt.are_strings(contents)
         and type(desired_channels) is int
         and desired_channels >= -1
@@ -152,8 +153,8 @@ def encode_wav(
     Op `EncodeWav`, defined at audio/features.yaml:29.
     """
     if (
-        type(audio) is rt.ndarray
-        and type(sample_rate) is rt.ndarray
+        type(audio) is ndarray
+        and type(sample_rate) is ndarray
         and (audio.dtype, sample_rate.dtype) in _defs.ENCODE_WAV.direct
         and name is None
         and device is None
@@ -208,8 +209,8 @@ def mfcc(
     Op `Mfcc`, defined at audio/features.yaml:64.
     """
     if (
-        type(spectrogram) is rt.ndarray
-        and type(sample_rate) is rt.ndarray
+        type(spectrogram) is ndarray
+        and type(sample_rate) is ndarray
         and type(upper_frequency_limit) is float
         and type(lower_frequency_limit) is float
         and type(filterbank_channel_count) is int

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import bitwise_defs as _defs
@@ -30,8 +31,8 @@ def bitwise_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
     Op `BitwiseAnd`, defined at bitwise/bits.yaml:20.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.BITWISE_AND.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -69,8 +70,8 @@ def bitwise_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Op `BitwiseOr`, defined at bitwise/bits.yaml:27.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.BITWISE_OR.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -108,8 +109,8 @@ def bitwise_xor(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
     Op `BitwiseXor`, defined at bitwise/bits.yaml:34.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.BITWISE_XOR.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -146,7 +147,7 @@ def invert(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Op `Invert`, defined at bitwise/bits.yaml:41.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.INVERT.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -184,8 +185,8 @@ def left_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Op `LeftShift`, defined at bitwise/bits.yaml:49.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.LEFT_SHIFT.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -222,7 +223,7 @@ def population_count(x: rt.Operand, *, name: str | None = None, device: str | No
     Op `PopulationCount`, defined at bitwise/bits.yaml:65.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.POPULATION_COUNT.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -259,8 +260,8 @@ def right_shift(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
     Op `RightShift`, defined at bitwise/bits.yaml:57.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.RIGHT_SHIFT.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES

@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import control_flow_defs as _defs
@@ -47,7 +48,7 @@ def assert_(
     if type(data) is tuple:
         data = [*data]
     if (
-        type(condition) is rt.ndarray
+        type(condition) is ndarray
         and type(summarize) is int
         and (condition.dtype, rt.dtypes_of(data)) in _defs.ASSERT.direct
         and not rt.ambient_traces()

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import ctc_defs as _defs
@@ -49,8 +50,8 @@ def ctc_greedy_decoder(
     Op `CTCGreedyDecoder`, defined at ctc/decoding.yaml:5.
     """
     if (
-        type(inputs) is rt.ndarray
-        and type(sequence_length) is rt.ndarray
+        type(inputs) is ndarray
+        and type(sequence_length) is ndarray
         and type(merge_repeated) is bool
         and type(blank_index) is int
         and (inputs.dtype, sequence_length.dtype) in _defs.CTC_GREEDY_DECODER.direct

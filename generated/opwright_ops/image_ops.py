@@ -7,6 +7,7 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import image_defs as _defs
@@ -48,8 +49,8 @@ def adjust_contrastv2(
     Op `AdjustContrastv2`, defined at image/colors.yaml:94.
     """
     if (
-        type(images) is rt.ndarray
-        and type(contrast_factor) is rt.ndarray
+        type(images) is ndarray
+        and type(contrast_factor) is ndarray
         and (images.dtype, contrast_factor.dtype) in _defs.ADJUST_CONTRASTV2.direct
         and name is None
         and device is None
@@ -101,8 +102,8 @@ def adjust_hue(
     Op `AdjustHue`, defined at image/colors.yaml:52.
     """
     if (
-        type(images) is rt.ndarray
-        and type(delta) is rt.ndarray
+        type(images) is ndarray
+        and type(delta) is ndarray
         and (images.dtype, delta.dtype) in _defs.ADJUST_HUE.direct
         and name is None
         and device is None
@@ -154,8 +155,8 @@ def adjust_saturation(
     Op `AdjustSaturation`, defined at image/colors.yaml:72.
     """
     if (
-        type(images) is rt.ndarray
-        and type(scale) is rt.ndarray
+        type(images) is ndarray
+        and type(scale) is ndarray
         and (images.dtype, scale.dtype) in _defs.ADJUST_SATURATION.direct
         and name is None
         and device is None
@@ -221,17 +222,17 @@ def combined_non_max_suppression(
 
     Op `CombinedNonMaxSuppression`, defined at image/suppression.yaml:118.
     """
-    if type(max_output_size_per_class) is not rt.ndarray:
+    if type(max_output_size_per_class) is not ndarray:
         max_output_size_per_class = rt.as_indices(max_output_size_per_class, np.int32)
-    if type(max_total_size) is not rt.ndarray:
+    if type(max_total_size) is not ndarray:
         max_total_size = rt.as_indices(max_total_size, np.int32)
     if (
-        type(boxes) is rt.ndarray
-        and type(scores) is rt.ndarray
-        and type(max_output_size_per_class) is rt.ndarray
-        and type(max_total_size) is rt.ndarray
-        and type(iou_threshold) is rt.ndarray
-        and type(score_threshold) is rt.ndarray
+        type(boxes) is ndarray
+        and type(scores) is ndarray
+        and type(max_output_size_per_class) is ndarray
+        and type(max_total_size) is ndarray
+        and type(iou_threshold) is ndarray
+        and type(score_threshold) is ndarray
         and type(pad_per_class) is bool
         and type(clip_boxes) is bool
         and boxes.dtype is scores.dtype is iou_threshold.dtype is score_threshold.dtype
@@ -298,13 +299,13 @@ def crop_and_resize(
 
     Op `CropAndResize`, defined at image/cropping.yaml:25.
     """
-    if type(crop_size) is not rt.ndarray:
+    if type(crop_size) is not ndarray:
         crop_size = rt.as_indices(crop_size, np.int32)
     if (
-        type(image) is rt.ndarray
-        and type(boxes) is rt.ndarray
-        and type(box_ind) is rt.ndarray
-        and type(crop_size) is rt.ndarray
+        type(image) is ndarray
+        and type(boxes) is ndarray
+        and type(box_ind) is ndarray
+        and type(crop_size) is ndarray
         and type(method) is str
         and method in ("bilinear", "nearest")
         and type(extrapolation_value) is float
@@ -371,10 +372,10 @@ def crop_and_resize_grad_boxes(
     Op `CropAndResizeGradBoxes`, defined at image/cropping.yaml:83.
     """
     if (
-        type(grads) is rt.ndarray
-        and type(image) is rt.ndarray
-        and type(boxes) is rt.ndarray
-        and type(box_ind) is rt.ndarray
+        type(grads) is ndarray
+        and type(image) is ndarray
+        and type(boxes) is ndarray
+        and type(box_ind) is ndarray
         and type(method) is str
         and method in ("bilinear",)
         and grads.dtype is boxes.dtype
@@ -437,14 +438,14 @@ def crop_and_resize_grad_image(
 
     Op `CropAndResizeGradImage`, defined at image/cropping.yaml:55.
     """
-    if type(image_size) is not rt.ndarray:
+    if type(image_size) is not ndarray:
         image_size = rt.as_indices(image_size, np.int32)
     T = rt.as_dtype_if_valid(T)
     if (
-        type(grads) is rt.ndarray
-        and type(boxes) is rt.ndarray
-        and type(box_ind) is rt.ndarray
-        and type(image_size) is rt.ndarray
+        type(grads) is ndarray
+        and type(boxes) is ndarray
+        and type(box_ind) is ndarray
+        and type(image_size) is ndarray
         and type(method) is str
         and method in ("bilinear", "nearest")
         and grads.dtype is boxes.dtype
@@ -492,7 +493,7 @@ def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | Non
     Op `HSVToRGB`, defined at image/colors.yaml:38.
     """
     if (
-        type(images) is rt.ndarray
+        type(images) is ndarray
         and images.dtype in _defs.HSV_TO_RGB.direct
         and name is None
         and device is None
@@ -550,12 +551,12 @@ def image_projective_transform_v2(
 
     Op `ImageProjectiveTransformV2`, defined at image/warping.yaml:42.
     """
-    if type(output_shape) is not rt.ndarray:
+    if type(output_shape) is not ndarray:
         output_shape = rt.as_indices(output_shape, np.int32)
     if (
-        type(images) is rt.ndarray
-        and type(transforms) is rt.ndarray
-        and type(output_shape) is rt.ndarray
+        type(images) is ndarray
+        and type(transforms) is ndarray
+        and type(output_shape) is ndarray
         and type(interpolation) is str
         and interpolation in ("NEAREST", "BILINEAR")
         and type(fill_mode) is str
@@ -619,13 +620,13 @@ def image_projective_transform_v3(
 
     Op `ImageProjectiveTransformV3`, defined at image/warping.yaml:29.
     """
-    if type(output_shape) is not rt.ndarray:
+    if type(output_shape) is not ndarray:
         output_shape = rt.as_indices(output_shape, np.int32)
     if (
-        type(images) is rt.ndarray
-        and type(transforms) is rt.ndarray
-        and type(output_shape) is rt.ndarray
-        and type(fill_value) is rt.ndarray
+        type(images) is ndarray
+        and type(transforms) is ndarray
+        and type(output_shape) is ndarray
+        and type(fill_value) is ndarray
         and type(interpolation) is str
         and interpolation in ("NEAREST", "BILINEAR")
         and type(fill_mode) is str
@@ -683,12 +684,12 @@ def non_max_suppression(
 
     Op `NonMaxSuppression`, defined at image/suppression.yaml:31.
     """
-    if type(max_output_size) is not rt.ndarray:
+    if type(max_output_size) is not ndarray:
         max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
-        type(boxes) is rt.ndarray
-        and type(scores) is rt.ndarray
-        and type(max_output_size) is rt.ndarray
+        type(boxes) is ndarray
+        and type(scores) is ndarray
+        and type(max_output_size) is ndarray
         and type(iou_threshold) is float
         and boxes.dtype is scores.dtype
         and (boxes.dtype, max_output_size.dtype) in _defs.NON_MAX_SUPPRESSION.direct
@@ -748,13 +749,13 @@ def non_max_suppression_v2(
 
     Op `NonMaxSuppressionV2`, defined at image/suppression.yaml:47.
     """
-    if type(max_output_size) is not rt.ndarray:
+    if type(max_output_size) is not ndarray:
         max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
-        type(boxes) is rt.ndarray
-        and type(scores) is rt.ndarray
-        and type(max_output_size) is rt.ndarray
-        and type(iou_threshold) is rt.ndarray
+        type(boxes) is ndarray
+        and type(scores) is ndarray
+        and type(max_output_size) is ndarray
+        and type(iou_threshold) is ndarray
         and boxes.dtype is scores.dtype
         and (boxes.dtype, max_output_size.dtype, iou_threshold.dtype) in _defs.NON_MAX_SUPPRESSION_V2.direct
         and name is None
@@ -815,14 +816,14 @@ def non_max_suppression_v3(
 
     Op `NonMaxSuppressionV3`, defined at image/suppression.yaml:60.
     """
-    if type(max_output_size) is not rt.ndarray:
+    if type(max_output_size) is not ndarray:
         max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
-        type(boxes) is rt.ndarray
-        and type(scores) is rt.ndarray
-        and type(max_output_size) is rt.ndarray
-        and type(iou_threshold) is rt.ndarray
-        and type(score_threshold) is rt.ndarray
+        type(boxes) is ndarray
+        and type(scores) is ndarray
+        and type(max_output_size) is ndarray
+        and type(iou_threshold) is ndarray
+        and type(score_threshold) is ndarray
         and boxes.dtype is scores.dtype
         and iou_threshold.dtype is score_threshold.dtype
         and (boxes.dtype, max_output_size.dtype, iou_threshold.dtype) in _defs.NON_MAX_SUPPRESSION_V3.direct
@@ -887,14 +888,14 @@ def non_max_suppression_v4(
 
     Op `NonMaxSuppressionV4`, defined at image/suppression.yaml:70.
     """
-    if type(max_output_size) is not rt.ndarray:
+    if type(max_output_size) is not ndarray:
         max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
-        type(boxes) is rt.ndarray
-        and type(scores) is rt.ndarray
-        and type(max_output_size) is rt.ndarray
-        and type(iou_threshold) is rt.ndarray
-        and type(score_threshold) is rt.ndarray
+        type(boxes) is ndarray
+        and type(scores) is ndarray
+        and type(max_output_size) is ndarray
+        and type(iou_threshold) is ndarray
+        and type(score_threshold) is ndarray
         and type(pad_to_max_output_size) is bool
         and boxes.dtype is scores.dtype
         and iou_threshold.dtype is score_threshold.dtype
@@ -964,15 +965,15 @@ def non_max_suppression_v5(
 
     Op `NonMaxSuppressionV5`, defined at image/suppression.yaml:88.
     """
-    if type(max_output_size) is not rt.ndarray:
+    if type(max_output_size) is not ndarray:
         max_output_size = rt.as_indices(max_output_size, np.int32)
     if (
-        type(boxes) is rt.ndarray
-        and type(scores) is rt.ndarray
-        and type(max_output_size) is rt.ndarray
-        and type(iou_threshold) is rt.ndarray
-        and type(score_threshold) is rt.ndarray
-        and type(soft_nms_sigma) is rt.ndarray
+        type(boxes) is ndarray
+        and type(scores) is ndarray
+        and type(max_output_size) is ndarray
+        and type(iou_threshold) is ndarray
+        and type(score_threshold) is ndarray
+        and type(soft_nms_sigma) is ndarray
         and type(pad_to_max_output_size) is bool
         and boxes.dtype is scores.dtype is iou_threshold.dtype is score_threshold.dtype is soft_nms_sigma.dtype
         and (boxes.dtype, max_output_size.dtype) in _defs.NON_MAX_SUPPRESSION_V5.direct
@@ -1029,11 +1030,11 @@ def resize_area(
 
     Op `ResizeArea`, defined at image/resizing.yaml:79.
     """
-    if type(size) is not rt.ndarray:
+    if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
     if (
-        type(images) is rt.ndarray
-        and type(size) is rt.ndarray
+        type(images) is ndarray
+        and type(size) is ndarray
         and type(align_corners) is bool
         and (images.dtype, size.dtype) in _defs.RESIZE_AREA.direct
         and name is None
@@ -1093,11 +1094,11 @@ def resize_bicubic(
 
     Op `ResizeBicubic`, defined at image/resizing.yaml:67.
     """
-    if type(size) is not rt.ndarray:
+    if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
     if (
-        type(images) is rt.ndarray
-        and type(size) is rt.ndarray
+        type(images) is ndarray
+        and type(size) is ndarray
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (images.dtype, size.dtype) in _defs.RESIZE_BICUBIC.direct
@@ -1157,8 +1158,8 @@ def resize_bicubic_grad(
     Op `ResizeBicubicGrad`, defined at image/resizing.yaml:118.
     """
     if (
-        type(grads) is rt.ndarray
-        and type(original_image) is rt.ndarray
+        type(grads) is ndarray
+        and type(original_image) is ndarray
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (grads.dtype, original_image.dtype) in _defs.RESIZE_BICUBIC_GRAD.direct
@@ -1218,11 +1219,11 @@ def resize_bilinear(
 
     Op `ResizeBilinear`, defined at image/resizing.yaml:56.
     """
-    if type(size) is not rt.ndarray:
+    if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
     if (
-        type(images) is rt.ndarray
-        and type(size) is rt.ndarray
+        type(images) is ndarray
+        and type(size) is ndarray
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (images.dtype, size.dtype) in _defs.RESIZE_BILINEAR.direct
@@ -1282,8 +1283,8 @@ def resize_bilinear_grad(
     Op `ResizeBilinearGrad`, defined at image/resizing.yaml:106.
     """
     if (
-        type(grads) is rt.ndarray
-        and type(original_image) is rt.ndarray
+        type(grads) is ndarray
+        and type(original_image) is ndarray
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (grads.dtype, original_image.dtype) in _defs.RESIZE_BILINEAR_GRAD.direct
@@ -1343,11 +1344,11 @@ def resize_nearest_neighbor(
 
     Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:93.
     """
-    if type(size) is not rt.ndarray:
+    if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
     if (
-        type(images) is rt.ndarray
-        and type(size) is rt.ndarray
+        type(images) is ndarray
+        and type(size) is ndarray
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (images.dtype, size.dtype) in _defs.RESIZE_NEAREST_NEIGHBOR.direct
@@ -1401,11 +1402,11 @@ def resize_nearest_neighbor_grad(
 
     Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:130.
     """
-    if type(size) is not rt.ndarray:
+    if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
     if (
-        type(grads) is rt.ndarray
-        and type(size) is rt.ndarray
+        type(grads) is ndarray
+        and type(size) is ndarray
         and type(align_corners) is bool
         and type(half_pixel_centers) is bool
         and (grads.dtype, size.dtype) in _defs.RESIZE_NEAREST_NEIGHBOR_GRAD.direct
@@ -1451,7 +1452,7 @@ def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | Non
     Op `RGBToHSV`, defined at image/colors.yaml:27.
     """
     if (
-        type(images) is rt.ndarray
+        type(images) is ndarray
         and images.dtype in _defs.RGB_TO_HSV.direct
         and name is None
         and device is None
@@ -1512,13 +1513,13 @@ def scale_and_translate(
 
     Op `ScaleAndTranslate`, defined at image/warping.yaml:52.
     """
-    if type(size) is not rt.ndarray:
+    if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
     if (
-        type(images) is rt.ndarray
-        and type(size) is rt.ndarray
-        and type(scale) is rt.ndarray
-        and type(translation) is rt.ndarray
+        type(images) is ndarray
+        and type(size) is ndarray
+        and type(scale) is ndarray
+        and type(translation) is ndarray
         and type(kernel_type) is str
         and kernel_type in ("lanczos1", "lanczos3", "lanczos5", "gaussian", "box", "triangle", "keyscubic", "mitchellcubic")
         and type(antialias) is bool

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import io_defs as _defs
@@ -39,7 +40,7 @@ def confined_path(
     Op `ConfinedPath`, defined at io/confinement.yaml:5.
     """
     if (
-        type(path) is rt.ndarray
+        type(path) is ndarray
         and rt.are_strings(path)
         and rt.are_all(folders, str)
         and path.dtype in _defs.CONFINED_PATH.direct
@@ -92,9 +93,9 @@ def merge_v2_checkpoints(
     Op `MergeV2Checkpoints`, defined at io/checkpoints.yaml:54.
     """
     if (
-        type(checkpoint_prefixes) is rt.ndarray
+        type(checkpoint_prefixes) is ndarray
         and rt.are_strings(checkpoint_prefixes)
-        and type(destination_prefix) is rt.ndarray
+        and type(destination_prefix) is ndarray
         and rt.are_strings(destination_prefix)
         and type(delete_old_dirs) is bool
         and type(allow_missing_files) is bool
@@ -194,11 +195,11 @@ def save_v2(
     if type(tensors) is tuple:
         tensors = [*tensors]
     if (
-        type(prefix) is rt.ndarray
+        type(prefix) is ndarray
         and rt.are_strings(prefix)
-        and type(tensor_names) is rt.ndarray
+        and type(tensor_names) is ndarray
         and rt.are_strings(tensor_names)
-        and type(shape_and_slices) is rt.ndarray
+        and type(shape_and_slices) is ndarray
         and rt.are_strings(shape_and_slices)
         and prefix.dtype is tensor_names.dtype is shape_and_slices.dtype
         and (prefix.dtype, rt.dtypes_of(tensors)) in _defs.SAVE_V2.direct

@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import linalg_defs as _defs
@@ -37,7 +38,7 @@ def check_svd_input(input: rt.Operand, *, name: str | None = None, device: str |
     Op `CheckSvdInput`, defined at linalg/lapack.yaml:36.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.CHECK_SVD_INPUT.direct
         and name is None
         and device is None
@@ -82,7 +83,7 @@ def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None =
     Op `Cholesky`, defined at linalg/factorizations.yaml:24.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.CHOLESKY.direct
         and name is None
         and device is None
@@ -139,7 +140,7 @@ def eig(
     """
     Tout = rt.as_dtype_if_valid(Tout)
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(compute_v) is bool
         and (input.dtype, Tout) in _defs.EIG.direct
         and name is None
@@ -244,7 +245,7 @@ def lapack_eigenvectors(
     Op `LapackEigenvectors`, defined at linalg/lapack.yaml:47.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(upper) is bool
         and input.dtype in _defs.LAPACK_EIGENVECTORS.direct
         and name is None
@@ -294,7 +295,7 @@ def lapack_singular_vectors(
     Op `LapackSingularVectors`, defined at linalg/lapack.yaml:62.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(full_matrices) is bool
         and input.dtype in _defs.LAPACK_SINGULAR_VECTORS.direct
         and name is None
@@ -345,7 +346,7 @@ def log_matrix_determinant(
     Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:79.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.LOG_MATRIX_DETERMINANT.direct
         and name is None
         and device is None
@@ -398,7 +399,7 @@ def lu(
     """
     output_idx_type = rt.as_dtype_if_valid(output_idx_type)
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and (input.dtype, output_idx_type) in _defs.LU.direct
         and name is None
         and device is None
@@ -442,7 +443,7 @@ def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str |
     Op `MatrixAdjugate`, defined at linalg/matrix_functions.yaml:45.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.MATRIX_ADJUGATE.direct
         and name is None
         and device is None
@@ -494,8 +495,8 @@ def matrix_adjugate_slope(
     Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:57.
     """
     if (
-        type(input) is rt.ndarray
-        and type(direction) is rt.ndarray
+        type(input) is ndarray
+        and type(direction) is ndarray
         and input.dtype is direction.dtype in _defs.MATRIX_ADJUGATE_SLOPE.direct
         and name is None
         and device is None
@@ -539,7 +540,7 @@ def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: st
     Op `MatrixDeterminant`, defined at linalg/matrix_functions.yaml:34.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.MATRIX_DETERMINANT.direct
         and name is None
         and device is None
@@ -590,7 +591,7 @@ def matrix_inverse(
     Op `MatrixInverse`, defined at linalg/matrix_functions.yaml:21.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(adjoint) is bool
         and input.dtype in _defs.MATRIX_INVERSE.direct
         and name is None
@@ -645,8 +646,8 @@ def matrix_solve(
     Op `MatrixSolve`, defined at linalg/solves.yaml:15.
     """
     if (
-        type(matrix) is rt.ndarray
-        and type(rhs) is rt.ndarray
+        type(matrix) is ndarray
+        and type(rhs) is ndarray
         and type(adjoint) is bool
         and matrix.dtype is rhs.dtype in _defs.MATRIX_SOLVE.direct
         and name is None
@@ -705,9 +706,9 @@ def matrix_solve_ls(
     Op `MatrixSolveLs`, defined at linalg/solves.yaml:56.
     """
     if (
-        type(matrix) is rt.ndarray
-        and type(rhs) is rt.ndarray
-        and type(l2_regularizer) is rt.ndarray
+        type(matrix) is ndarray
+        and type(rhs) is ndarray
+        and type(l2_regularizer) is ndarray
         and type(fast) is bool
         and matrix.dtype is rhs.dtype
         and (matrix.dtype, l2_regularizer.dtype) in _defs.MATRIX_SOLVE_LS.direct
@@ -754,7 +755,7 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
     Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:99.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.MATRIX_SQUARE_ROOT.direct
         and name is None
         and device is None
@@ -812,8 +813,8 @@ def matrix_triangular_solve(
     Op `MatrixTriangularSolve`, defined at linalg/solves.yaml:32.
     """
     if (
-        type(matrix) is rt.ndarray
-        and type(rhs) is rt.ndarray
+        type(matrix) is ndarray
+        and type(rhs) is ndarray
         and type(lower) is bool
         and type(adjoint) is bool
         and matrix.dtype is rhs.dtype in _defs.MATRIX_TRIANGULAR_SOLVE.direct
@@ -868,7 +869,7 @@ def qr(
     Op `Qr`, defined at linalg/factorizations.yaml:66.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(full_matrices) is bool
         and input.dtype in _defs.QR.direct
         and name is None
@@ -922,7 +923,7 @@ def self_adjoint_eig_v2(
     Op `SelfAdjointEigV2`, defined at linalg/factorizations.yaml:88.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(compute_v) is bool
         and input.dtype in _defs.SELF_ADJOINT_EIG_V2.direct
         and name is None
@@ -964,7 +965,7 @@ def strict_cholesky(input: rt.Operand, *, name: str | None = None, device: str |
     Op `StrictCholesky`, defined at linalg/lapack.yaml:21.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.STRICT_CHOLESKY.direct
         and name is None
         and device is None
@@ -1021,7 +1022,7 @@ def svd(
     Op `Svd`, defined at linalg/factorizations.yaml:144.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(compute_uv) is bool
         and type(full_matrices) is bool
         and input.dtype in _defs.SVD.direct
@@ -1080,10 +1081,10 @@ def tridiagonal_mat_mul(
     Op `TridiagonalMatMul`, defined at linalg/solves.yaml:88.
     """
     if (
-        type(superdiag) is rt.ndarray
-        and type(maindiag) is rt.ndarray
-        and type(subdiag) is rt.ndarray
-        and type(rhs) is rt.ndarray
+        type(superdiag) is ndarray
+        and type(maindiag) is ndarray
+        and type(subdiag) is ndarray
+        and type(rhs) is ndarray
         and superdiag.dtype is maindiag.dtype is subdiag.dtype is rhs.dtype in _defs.TRIDIAGONAL_MAT_MUL.direct
         and name is None
         and device is None
@@ -1140,8 +1141,8 @@ def tridiagonal_solve(
     Op `TridiagonalSolve`, defined at linalg/solves.yaml:111.
     """
     if (
-        type(diagonals) is rt.ndarray
-        and type(rhs) is rt.ndarray
+        type(diagonals) is ndarray
+        and type(rhs) is ndarray
         and type(partial_pivoting) is bool
         and type(perturb_singular) is bool
         and diagonals.dtype is rhs.dtype in _defs.TRIDIAGONAL_SOLVE.direct

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import list_defs as _defs
@@ -50,12 +51,12 @@ def empty_tensor_list(
 
     Op `EmptyTensorList`, defined at list/items.yaml:32.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int64)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
-        type(element_shape) is rt.ndarray
-        and type(max_num_elements) is rt.ndarray
+        type(element_shape) is ndarray
+        and type(max_num_elements) is ndarray
         and (element_shape.dtype, max_num_elements.dtype, element_dtype) in _defs.EMPTY_TENSOR_LIST.direct
         and name is None
         and device is None
@@ -151,13 +152,13 @@ def tensor_list_concat_v2(
 
     Op `TensorListConcatV2`, defined at list/arrays.yaml:175.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int64)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
-        and type(element_shape) is rt.ndarray
-        and type(leading_dims) is rt.ndarray
+        and type(element_shape) is ndarray
+        and type(leading_dims) is ndarray
         and (input_handle.dtype, element_shape.dtype, leading_dims.dtype, element_dtype) in _defs.TENSOR_LIST_CONCAT_V2.direct
         and name is None
         and device is None
@@ -248,11 +249,11 @@ def tensor_list_from_tensor(
 
     Op `TensorListFromTensor`, defined at list/arrays.yaml:33.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int64)
     if (
-        type(tensor) is rt.ndarray
-        and type(element_shape) is rt.ndarray
+        type(tensor) is ndarray
+        and type(element_shape) is ndarray
         and (tensor.dtype, element_shape.dtype) in _defs.TENSOR_LIST_FROM_TENSOR.direct
         and name is None
         and device is None
@@ -299,13 +300,13 @@ def tensor_list_gather(
 
     Op `TensorListGather`, defined at list/arrays.yaml:63.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int32)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(element_shape) is rt.ndarray
+        and type(indices) is ndarray
+        and type(element_shape) is ndarray
         and indices.dtype is element_shape.dtype
         and (input_handle.dtype, indices.dtype, element_dtype) in _defs.TENSOR_LIST_GATHER.direct
         and name is None
@@ -358,13 +359,13 @@ def tensor_list_get_item(
 
     Op `TensorListGetItem`, defined at list/items.yaml:129.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int64)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
-        and type(index) is rt.ndarray
-        and type(element_shape) is rt.ndarray
+        and type(index) is ndarray
+        and type(element_shape) is ndarray
         and (input_handle.dtype, index.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_GET_ITEM.direct
         and name is None
         and device is None
@@ -450,12 +451,12 @@ def tensor_list_pop_back(
 
     Op `TensorListPopBack`, defined at list/items.yaml:112.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int32)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
-        and type(element_shape) is rt.ndarray
+        and type(element_shape) is ndarray
         and (input_handle.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_POP_BACK.direct
         and name is None
         and device is None
@@ -505,7 +506,7 @@ def tensor_list_push_back(
     """
     if (
         isinstance(input_handle, rt.Handle)
-        and type(tensor) is rt.ndarray
+        and type(tensor) is ndarray
         and (input_handle.dtype, tensor.dtype) in _defs.TENSOR_LIST_PUSH_BACK.direct
         and name is None
         and device is None
@@ -555,12 +556,12 @@ def tensor_list_reserve(
 
     Op `TensorListReserve`, defined at list/items.yaml:52.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int64)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
-        type(element_shape) is rt.ndarray
-        and type(num_elements) is rt.ndarray
+        type(element_shape) is ndarray
+        and type(num_elements) is ndarray
         and (element_shape.dtype, num_elements.dtype, element_dtype) in _defs.TENSOR_LIST_RESERVE.direct
         and name is None
         and device is None
@@ -608,7 +609,7 @@ def tensor_list_resize(
     """
     if (
         isinstance(input_handle, rt.Handle)
-        and type(size) is rt.ndarray
+        and type(size) is ndarray
         and (input_handle.dtype, size.dtype) in _defs.TENSOR_LIST_RESIZE.direct
         and name is None
         and device is None
@@ -658,12 +659,12 @@ def tensor_list_scatter(
 
     Op `TensorListScatter`, defined at list/arrays.yaml:78.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int64)
     if (
-        type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(element_shape) is rt.ndarray
+        type(tensor) is ndarray
+        and type(indices) is ndarray
+        and type(element_shape) is ndarray
         and (tensor.dtype, indices.dtype, element_shape.dtype) in _defs.TENSOR_LIST_SCATTER.direct
         and name is None
         and device is None
@@ -715,8 +716,8 @@ def tensor_list_scatter_into_existing_list(
     """
     if (
         isinstance(input_handle, rt.Handle)
-        and type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
+        and type(tensor) is ndarray
+        and type(indices) is ndarray
         and (input_handle.dtype, tensor.dtype, indices.dtype) in _defs.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST.direct
         and name is None
         and device is None
@@ -769,13 +770,13 @@ def tensor_list_scatter_v2(
 
     Op `TensorListScatterV2`, defined at list/arrays.yaml:93.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int64)
     if (
-        type(tensor) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(element_shape) is rt.ndarray
-        and type(num_elements) is rt.ndarray
+        type(tensor) is ndarray
+        and type(indices) is ndarray
+        and type(element_shape) is ndarray
+        and type(num_elements) is ndarray
         and indices.dtype is num_elements.dtype
         and (tensor.dtype, indices.dtype, element_shape.dtype) in _defs.TENSOR_LIST_SCATTER_V2.direct
         and name is None
@@ -831,8 +832,8 @@ def tensor_list_set_item(
     """
     if (
         isinstance(input_handle, rt.Handle)
-        and type(index) is rt.ndarray
-        and type(item) is rt.ndarray
+        and type(index) is ndarray
+        and type(item) is ndarray
         and type(resize_if_index_out_of_bounds) is bool
         and (input_handle.dtype, index.dtype, item.dtype) in _defs.TENSOR_LIST_SET_ITEM.direct
         and name is None
@@ -882,12 +883,12 @@ def tensor_list_split(
 
     Op `TensorListSplit`, defined at list/arrays.yaml:135.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int64)
     if (
-        type(tensor) is rt.ndarray
-        and type(element_shape) is rt.ndarray
-        and type(lengths) is rt.ndarray
+        type(tensor) is ndarray
+        and type(element_shape) is ndarray
+        and type(lengths) is ndarray
         and (tensor.dtype, element_shape.dtype, lengths.dtype) in _defs.TENSOR_LIST_SPLIT.direct
         and name is None
         and device is None
@@ -934,12 +935,12 @@ def tensor_list_stack(
 
     Op `TensorListStack`, defined at list/arrays.yaml:47.
     """
-    if type(element_shape) is not rt.ndarray:
+    if type(element_shape) is not ndarray:
         element_shape = rt.as_indices(element_shape, np.int32)
     element_dtype = rt.as_dtype_if_valid(element_dtype)
     if (
         isinstance(input_handle, rt.Handle)
-        and type(element_shape) is rt.ndarray
+        and type(element_shape) is ndarray
         and type(num_elements) is int
         and (input_handle.dtype, element_shape.dtype, element_dtype) in _defs.TENSOR_LIST_STACK.direct
         and name is None

@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import logging_defs as _defs
@@ -48,7 +49,7 @@ def print(
     if type(data) is tuple:
         data = [*data]
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(message) is str
         and type(first_n) is int
         and type(summarize) is int
@@ -94,7 +95,7 @@ def print_v2(
     Op `PrintV2`, defined at logging/printing.yaml:26.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
         and type(output_stream) is str
         and output_stream in ("stdout", "stderr", "log(info)", "log(warning)", "log(error)")

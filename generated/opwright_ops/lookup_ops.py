@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import lookup_defs as _defs
@@ -105,7 +106,7 @@ def initialize_table_from_text_file_v2(
     """
     if (
         isinstance(table_handle, rt.Handle)
-        and type(filename) is rt.ndarray
+        and type(filename) is ndarray
         and rt.are_strings(filename)
         and type(key_index) is int
         and key_index >= -2
@@ -166,8 +167,8 @@ def initialize_table_v2(
     """
     if (
         isinstance(table_handle, rt.Handle)
-        and type(keys) is rt.ndarray
-        and type(values) is rt.ndarray
+        and type(keys) is ndarray
+        and type(values) is ndarray
         and (table_handle.dtype, keys.dtype, values.dtype) in _defs.INITIALIZE_TABLE_V2.direct
         and not rt.ambient_traces()
         and name is None
@@ -272,8 +273,8 @@ def lookup_table_find_v2(
     """
     if (
         isinstance(table_handle, rt.Handle)
-        and type(keys) is rt.ndarray
-        and type(default_value) is rt.ndarray
+        and type(keys) is ndarray
+        and type(default_value) is ndarray
         and (table_handle.dtype, keys.dtype, default_value.dtype) in _defs.LOOKUP_TABLE_FIND_V2.direct
         and not rt.ambient_traces()
         and name is None
@@ -324,8 +325,8 @@ def lookup_table_import_v2(
     """
     if (
         isinstance(table_handle, rt.Handle)
-        and type(keys) is rt.ndarray
-        and type(values) is rt.ndarray
+        and type(keys) is ndarray
+        and type(values) is ndarray
         and (table_handle.dtype, keys.dtype, values.dtype) in _defs.LOOKUP_TABLE_IMPORT_V2.direct
         and not rt.ambient_traces()
         and name is None
@@ -378,8 +379,8 @@ def lookup_table_insert_v2(
     """
     if (
         isinstance(table_handle, rt.Handle)
-        and type(keys) is rt.ndarray
-        and type(values) is rt.ndarray
+        and type(keys) is ndarray
+        and type(values) is ndarray
         and (table_handle.dtype, keys.dtype, values.dtype) in _defs.LOOKUP_TABLE_INSERT_V2.direct
         and not rt.ambient_traces()
         and name is None
@@ -428,7 +429,7 @@ def lookup_table_remove_v2(
     """
     if (
         isinstance(table_handle, rt.Handle)
-        and type(keys) is rt.ndarray
+        and type(keys) is ndarray
         and (table_handle.dtype, keys.dtype) in _defs.LOOKUP_TABLE_REMOVE_V2.direct
         and not rt.ambient_traces()
         and name is None

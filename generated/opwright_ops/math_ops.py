@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
+from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import math_defs as _defs
@@ -47,7 +48,7 @@ def abs(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Abs`, defined at math/arithmetic.yaml:118.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ABS.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -130,7 +131,7 @@ def acos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Acos`, defined at math/trigonometry.yaml:60.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ACOS.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -167,7 +168,7 @@ def acosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Acosh`, defined at math/trigonometry.yaml:161.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ACOSH.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -205,8 +206,8 @@ def add(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Op `Add`, defined at math/arithmetic.yaml:29.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.ADD.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -241,8 +242,8 @@ def add_integer(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
     Op `AddInteger`, defined at math/casting.yaml:28.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.ADD_INTEGER.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -321,8 +322,8 @@ def add_v2(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str
     Op `AddV2`, defined at math/arithmetic.yaml:18.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.ADD_V2.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -370,11 +371,11 @@ def all(
 
     Op `All`, defined at math/reductions.yaml:129.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(axis) is ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.ALL.direct
         and name is None
@@ -420,11 +421,11 @@ def angle(
 
     Op `Angle`, defined at math/complex.yaml:68.
     """
-    if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+    if Tout is None and type(input) is ndarray and input.dtype.kind in "fc":
         Tout = rt.real_dtype(input.dtype)
     Tout = rt.as_dtype_if_valid(Tout)
     if (
-        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        (type(input) is ndarray or isinstance(input, inexact))
         and (input.dtype, Tout) in _defs.ANGLE.direct
         and input.nbytes < rt.LARGE_BYTES
         and name is None
@@ -472,11 +473,11 @@ def any(
 
     Op `Any`, defined at math/reductions.yaml:138.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(axis) is ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.ANY.direct
         and name is None
@@ -525,8 +526,8 @@ def approximate_equal(
     Op `ApproximateEqual`, defined at math/comparisons.yaml:86.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and type(tolerance) is float
         and x.dtype is y.dtype in _defs.APPROXIMATE_EQUAL.direct
         and x.nbytes < rt.LARGE_BYTES
@@ -585,12 +586,12 @@ def arg_max(
 
     Op `ArgMax`, defined at math/reductions.yaml:147.
     """
-    if type(dimension) is not rt.ndarray:
+    if type(dimension) is not ndarray:
         dimension = rt.as_indices(dimension, np.int64)
     output_type = rt.as_dtype_if_valid(output_type)
     if (
-        type(input) is rt.ndarray
-        and type(dimension) is rt.ndarray
+        type(input) is ndarray
+        and type(dimension) is ndarray
         and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MAX.direct
         and name is None
         and device is None
@@ -641,12 +642,12 @@ def arg_min(
 
     Op `ArgMin`, defined at math/reductions.yaml:159.
     """
-    if type(dimension) is not rt.ndarray:
+    if type(dimension) is not ndarray:
         dimension = rt.as_indices(dimension, np.int64)
     output_type = rt.as_dtype_if_valid(output_type)
     if (
-        type(input) is rt.ndarray
-        and type(dimension) is rt.ndarray
+        type(input) is ndarray
+        and type(dimension) is ndarray
         and (input.dtype, dimension.dtype, output_type) in _defs.ARG_MIN.direct
         and name is None
         and device is None
@@ -682,7 +683,7 @@ def asin(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Asin`, defined at math/trigonometry.yaml:47.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ASIN.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -719,7 +720,7 @@ def asinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Asinh`, defined at math/trigonometry.yaml:150.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ASINH.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -756,7 +757,7 @@ def atan(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Atan`, defined at math/trigonometry.yaml:73.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ATAN.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -794,8 +795,8 @@ def atan2(y: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str 
     Op `Atan2`, defined at math/trigonometry.yaml:84.
     """
     if (
-        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
-        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(y) is ndarray or isinstance(y, inexact))
+        and (type(x) is ndarray or isinstance(x, inexact))
         and y.dtype is x.dtype in _defs.ATAN2.direct
         and y.nbytes < rt.LARGE_BYTES
         and x.nbytes < rt.LARGE_BYTES
@@ -833,7 +834,7 @@ def atanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Atanh`, defined at math/trigonometry.yaml:174.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ATANH.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -890,8 +891,8 @@ def batch_mat_mul(
     Op `BatchMatMul`, defined at math/matmul.yaml:70.
     """
     if (
-        type(x) is rt.ndarray
-        and type(y) is rt.ndarray
+        type(x) is ndarray
+        and type(y) is ndarray
         and type(adj_x) is bool
         and type(adj_y) is bool
         and type(grad_x) is bool
@@ -951,8 +952,8 @@ def batch_mat_mul_v2(
     Op `BatchMatMulV2`, defined at math/matmul.yaml:86.
     """
     if (
-        type(x) is rt.ndarray
-        and type(y) is rt.ndarray
+        type(x) is ndarray
+        and type(y) is ndarray
         and type(adj_x) is bool
         and type(adj_y) is bool
         and type(grad_x) is bool
@@ -1017,8 +1018,8 @@ def batch_mat_mul_v3(
     """
     Tout = rt.as_dtype_if_valid(Tout)
     if (
-        type(x) is rt.ndarray
-        and type(y) is rt.ndarray
+        type(x) is ndarray
+        and type(y) is ndarray
         and type(adj_x) is bool
         and type(adj_y) is bool
         and type(grad_x) is bool
@@ -1071,9 +1072,9 @@ def betainc(
     Op `Betainc`, defined at math/gamma.yaml:117.
     """
     if (
-        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
-        and (type(b) is rt.ndarray or isinstance(b, rt.inexact))
-        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(a) is ndarray or isinstance(a, inexact))
+        and (type(b) is ndarray or isinstance(b, inexact))
+        and (type(x) is ndarray or isinstance(x, inexact))
         and a.dtype is b.dtype is x.dtype in _defs.BETAINC.direct
         and a.size < rt.LARGE
         and b.size < rt.LARGE
@@ -1130,12 +1131,12 @@ def bincount(
 
     Op `Bincount`, defined at math/counting.yaml:11.
     """
-    if type(size) is not rt.ndarray:
+    if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
     if (
-        type(arr) is rt.ndarray
-        and type(size) is rt.ndarray
-        and type(weights) is rt.ndarray
+        type(arr) is ndarray
+        and type(size) is ndarray
+        and type(weights) is ndarray
         and arr.dtype is size.dtype
         and (arr.dtype, weights.dtype) in _defs.BINCOUNT.direct
         and name is None
@@ -1187,7 +1188,7 @@ def bucketize(
     Op `Bucketize`, defined at math/comparisons.yaml:155.
     """
     if (
-        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        (type(input) is ndarray or isinstance(input, inexact))
         and rt.are_all(boundaries, float)
         and input.dtype in _defs.BUCKETIZE.direct
         and input.size < rt.LARGE
@@ -1239,7 +1240,7 @@ def cast(
     """
     DstT = rt.as_dtype_if_valid(DstT)
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and type(Truncate) is bool
         and (x.dtype, DstT) in _defs.CAST.direct
         and x.nbytes < rt.LARGE_BYTES
@@ -1276,7 +1277,7 @@ def ceil(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Ceil`, defined at math/rounding.yaml:20.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.CEIL.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -1327,9 +1328,9 @@ def clip_by_value(
     Op `ClipByValue`, defined at math/selection.yaml:101.
     """
     if (
-        (type(t) is rt.ndarray or isinstance(t, rt.inexact))
-        and (type(clip_value_min) is rt.ndarray or isinstance(clip_value_min, rt.inexact))
-        and (type(clip_value_max) is rt.ndarray or isinstance(clip_value_max, rt.inexact))
+        (type(t) is ndarray or isinstance(t, inexact))
+        and (type(clip_value_min) is ndarray or isinstance(clip_value_min, inexact))
+        and (type(clip_value_max) is ndarray or isinstance(clip_value_max, inexact))
         and t.dtype is clip_value_min.dtype is clip_value_max.dtype in _defs.CLIP_BY_VALUE.direct
         and t.nbytes < rt.LARGE_BYTES
         and clip_value_min.nbytes < rt.LARGE_BYTES
@@ -1379,12 +1380,12 @@ def complex(
 
     Op `Complex`, defined at math/complex.yaml:16.
     """
-    if Tout is None and type(imag) is rt.ndarray and imag.dtype.kind in "fc":
+    if Tout is None and type(imag) is ndarray and imag.dtype.kind in "fc":
         Tout = rt.complex_dtype(imag.dtype)
     Tout = rt.as_dtype_if_valid(Tout)
     if (
-        (type(real) is rt.ndarray or isinstance(real, rt.inexact))
-        and (type(imag) is rt.ndarray or isinstance(imag, rt.inexact))
+        (type(real) is ndarray or isinstance(real, inexact))
+        and (type(imag) is ndarray or isinstance(imag, inexact))
         and real.dtype is imag.dtype
         and (real.dtype, Tout) in _defs.COMPLEX.direct
         and real.nbytes < rt.LARGE_BYTES
@@ -1432,11 +1433,11 @@ def complex_abs(
 
     Op `ComplexAbs`, defined at math/complex.yaml:78.
     """
-    if Tout is None and type(x) is rt.ndarray and x.dtype.kind in "fc":
+    if Tout is None and type(x) is ndarray and x.dtype.kind in "fc":
         Tout = rt.real_dtype(x.dtype)
     Tout = rt.as_dtype_if_valid(Tout)
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and (x.dtype, Tout) in _defs.COMPLEX_ABS.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -1474,7 +1475,7 @@ def conj(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Op `Conj`, defined at math/complex.yaml:34.
     """
     if (
-        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        (type(input) is ndarray or isinstance(input, inexact))
         and input.dtype in _defs.CONJ.direct
         and input.nbytes < rt.LARGE_BYTES
         and name is None
@@ -1511,7 +1512,7 @@ def cos(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Cos`, defined at math/trigonometry.yaml:23.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.COS.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -1548,7 +1549,7 @@ def cosh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Cosh`, defined at math/trigonometry.yaml:111.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.COSH.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -1590,8 +1591,8 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
     Op `Cross`, defined at math/matmul.yaml:115.
     """
     if (
-        type(a) is rt.ndarray
-        and type(b) is rt.ndarray
+        type(a) is ndarray
+        and type(b) is ndarray
         and a.dtype is b.dtype in _defs.CROSS.direct
         and name is None
         and device is None
@@ -1647,11 +1648,11 @@ def cumprod(
 
     Op `Cumprod`, defined at math/scans.yaml:41.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(x) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(x) is ndarray
+        and type(axis) is ndarray
         and type(exclusive) is bool
         and type(reverse) is bool
         and (x.dtype, axis.dtype) in _defs.CUMPROD.direct
@@ -1705,11 +1706,11 @@ def cumsum(
 
     Op `Cumsum`, defined at math/scans.yaml:28.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(x) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(x) is ndarray
+        and type(axis) is ndarray
         and type(exclusive) is bool
         and type(reverse) is bool
         and (x.dtype, axis.dtype) in _defs.CUMSUM.direct
@@ -1762,11 +1763,11 @@ def cumulative_logsumexp(
 
     Op `CumulativeLogsumexp`, defined at math/scans.yaml:54.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(x) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(x) is ndarray
+        and type(axis) is ndarray
         and type(exclusive) is bool
         and type(reverse) is bool
         and (x.dtype, axis.dtype) in _defs.CUMULATIVE_LOGSUMEXP.direct
@@ -1826,9 +1827,9 @@ def dense_bincount(
     Op `DenseBincount`, defined at math/counting.yaml:35.
     """
     if (
-        type(input) is rt.ndarray
-        and type(size) is rt.ndarray
-        and type(weights) is rt.ndarray
+        type(input) is ndarray
+        and type(size) is ndarray
+        and type(weights) is ndarray
         and type(binary_output) is bool
         and input.dtype is size.dtype
         and (input.dtype, weights.dtype) in _defs.DENSE_BINCOUNT.direct
@@ -1871,7 +1872,7 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Op `Digamma`, defined at math/gamma.yaml:42.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.DIGAMMA.direct
         and x.size < rt.LARGE
         and name is None
@@ -1914,8 +1915,8 @@ def div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Op `Div`, defined at math/division.yaml:24.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.DIV.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -1953,8 +1954,8 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Op `DivNoNan`, defined at math/division.yaml:43.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.DIV_NO_NAN.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -2006,8 +2007,8 @@ def equal(
     Op `Equal`, defined at math/comparisons.yaml:67.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and type(incompatible_shape_error) is bool
         and x.dtype is y.dtype in _defs.EQUAL.direct
         and x.nbytes < rt.LARGE_BYTES
@@ -2045,7 +2046,7 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Erf`, defined at math/error_functions.yaml:15.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ERF.direct
         and x.size < rt.LARGE
         and name is None
@@ -2086,7 +2087,7 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Erfc`, defined at math/error_functions.yaml:26.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ERFC.direct
         and x.size < rt.LARGE
         and name is None
@@ -2127,7 +2128,7 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Op `Erfinv`, defined at math/error_functions.yaml:37.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ERFINV.direct
         and x.size < rt.LARGE
         and name is None
@@ -2181,11 +2182,11 @@ def euclidean_norm(
 
     Op `EuclideanNorm`, defined at math/reductions.yaml:115.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(axis) is ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.EUCLIDEAN_NORM.direct
         and name is None
@@ -2227,7 +2228,7 @@ def exp(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Exp`, defined at math/exponentials.yaml:22.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.EXP.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2264,7 +2265,7 @@ def expm1(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Expm1`, defined at math/exponentials.yaml:32.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.EXPM1.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2310,8 +2311,8 @@ def fit_integer(
     """
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(x) is rt.ndarray
-        and type(estimate) is rt.ndarray
+        type(x) is ndarray
+        and type(estimate) is ndarray
         and (x.dtype, estimate.dtype, dtype) in _defs.FIT_INTEGER.direct
         and name is None
         and device is None
@@ -2347,7 +2348,7 @@ def floor(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Floor`, defined at math/rounding.yaml:11.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.FLOOR.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2386,8 +2387,8 @@ def floor_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
     Op `FloorDiv`, defined at math/division.yaml:69.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.FLOOR_DIV.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -2425,8 +2426,8 @@ def floor_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: 
     Op `FloorMod`, defined at math/division.yaml:89.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.FLOOR_MOD.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
@@ -2464,8 +2465,8 @@ def greater(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Op `Greater`, defined at math/comparisons.yaml:51.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.GREATER.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -2504,8 +2505,8 @@ def greater_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devi
     Op `GreaterEqual`, defined at math/comparisons.yaml:59.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.GREATER_EQUAL.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -2557,13 +2558,13 @@ def histogram_fixed_width(
 
     Op `HistogramFixedWidth`, defined at math/counting.yaml:65.
     """
-    if type(nbins) is not rt.ndarray:
+    if type(nbins) is not ndarray:
         nbins = rt.as_indices(nbins, np.int32)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(values) is rt.ndarray
-        and type(value_range) is rt.ndarray
-        and type(nbins) is rt.ndarray
+        type(values) is ndarray
+        and type(value_range) is ndarray
+        and type(nbins) is ndarray
         and values.dtype is value_range.dtype
         and (values.dtype, nbins.dtype, dtype) in _defs.HISTOGRAM_FIXED_WIDTH.direct
         and name is None
@@ -2607,8 +2608,8 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
     Op `Igamma`, defined at math/gamma.yaml:82.
     """
     if (
-        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
-        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(a) is ndarray or isinstance(a, inexact))
+        and (type(x) is ndarray or isinstance(x, inexact))
         and a.dtype is x.dtype in _defs.IGAMMA.direct
         and a.size < rt.LARGE
         and x.size < rt.LARGE
@@ -2651,8 +2652,8 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
     Op `IgammaGradA`, defined at math/gamma.yaml:106.
     """
     if (
-        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
-        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(a) is ndarray or isinstance(a, inexact))
+        and (type(x) is ndarray or isinstance(x, inexact))
         and a.dtype is x.dtype in _defs.IGAMMA_GRAD_A.direct
         and a.size < rt.LARGE
         and x.size < rt.LARGE
@@ -2695,8 +2696,8 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
     Op `Igammac`, defined at math/gamma.yaml:95.
     """
     if (
-        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
-        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(a) is ndarray or isinstance(a, inexact))
+        and (type(x) is ndarray or isinstance(x, inexact))
         and a.dtype is x.dtype in _defs.IGAMMAC.direct
         and a.size < rt.LARGE
         and x.size < rt.LARGE
@@ -2747,11 +2748,11 @@ def imag(
 
     Op `Imag`, defined at math/complex.yaml:58.
     """
-    if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+    if Tout is None and type(input) is ndarray and input.dtype.kind in "fc":
         Tout = rt.real_dtype(input.dtype)
     Tout = rt.as_dtype_if_valid(Tout)
     if (
-        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        (type(input) is ndarray or isinstance(input, inexact))
         and (input.dtype, Tout) in _defs.IMAG.direct
         and input.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2788,7 +2789,7 @@ def inv(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Inv`, defined at math/division.yaml:134.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.INV.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2829,8 +2830,8 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
     Op `InvGrad`, defined at math/backpropagation.yaml:30.
     """
     if (
-        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
-        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        (type(y) is ndarray or isinstance(y, inexact))
+        and (type(dy) is ndarray or isinstance(dy, inexact))
         and y.dtype is dy.dtype in _defs.INV_GRAD.direct
         and y.nbytes < rt.LARGE_BYTES
         and dy.nbytes < rt.LARGE_BYTES
@@ -2873,7 +2874,7 @@ def is_finite(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `IsFinite`, defined at math/comparisons.yaml:101.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.IS_FINITE.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2910,7 +2911,7 @@ def is_inf(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Op `IsInf`, defined at math/comparisons.yaml:110.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.IS_INF.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2947,7 +2948,7 @@ def is_nan(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Op `IsNan`, defined at math/comparisons.yaml:119.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.IS_NAN.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -2985,8 +2986,8 @@ def less(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str |
     Op `Less`, defined at math/comparisons.yaml:35.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.LESS.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -3025,8 +3026,8 @@ def less_equal(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Op `LessEqual`, defined at math/comparisons.yaml:43.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.LESS_EQUAL.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -3064,7 +3065,7 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Op `Lgamma`, defined at math/gamma.yaml:29.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.LGAMMA.direct
         and x.size < rt.LARGE
         and name is None
@@ -3118,12 +3119,12 @@ def lin_space(
 
     Op `LinSpace`, defined at math/sequences.yaml:31.
     """
-    if type(num) is not rt.ndarray:
+    if type(num) is not ndarray:
         num = rt.as_indices(num, np.int64)
     if (
-        type(start) is rt.ndarray
-        and type(stop) is rt.ndarray
-        and type(num) is rt.ndarray
+        type(start) is ndarray
+        and type(stop) is ndarray
+        and type(num) is ndarray
         and start.dtype is stop.dtype
         and (start.dtype, num.dtype) in _defs.LIN_SPACE.direct
         and name is None
@@ -3182,12 +3183,12 @@ def linear_recurrence(
 
     Op `LinearRecurrence`, defined at math/scans.yaml:70.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(factors) is rt.ndarray
-        and type(x) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(factors) is ndarray
+        and type(x) is ndarray
+        and type(axis) is ndarray
         and type(reverse) is bool
         and factors.dtype is x.dtype
         and (factors.dtype, axis.dtype) in _defs.LINEAR_RECURRENCE.direct
@@ -3230,7 +3231,7 @@ def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Log`, defined at math/exponentials.yaml:42.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.LOG.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -3267,7 +3268,7 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Log1p`, defined at math/exponentials.yaml:55.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.LOG1P.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -3304,8 +3305,8 @@ def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
     Op `LogAddExp`, defined at math/exponentials.yaml:130.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.LOG_ADD_EXP.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -3345,8 +3346,8 @@ def logical_and(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
     Op `LogicalAnd`, defined at math/comparisons.yaml:128.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.LOGICAL_AND.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -3381,7 +3382,7 @@ def logical_not(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Op `LogicalNot`, defined at math/comparisons.yaml:144.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.LOGICAL_NOT.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -3416,8 +3417,8 @@ def logical_or(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Op `LogicalOr`, defined at math/comparisons.yaml:136.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.LOGICAL_OR.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -3474,8 +3475,8 @@ def mat_mul(
     Op `MatMul`, defined at math/matmul.yaml:39.
     """
     if (
-        type(a) is rt.ndarray
-        and type(b) is rt.ndarray
+        type(a) is ndarray
+        and type(b) is ndarray
         and type(transpose_a) is bool
         and type(transpose_b) is bool
         and type(grad_a) is bool
@@ -3528,11 +3529,11 @@ def max(
 
     Op `Max`, defined at math/reductions.yaml:89.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(axis) is ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.MAX.direct
         and name is None
@@ -3570,8 +3571,8 @@ def maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Op `Maximum`, defined at math/selection.yaml:59.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.MAXIMUM.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -3621,11 +3622,11 @@ def mean(
 
     Op `Mean`, defined at math/reductions.yaml:66.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(axis) is ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.MEAN.direct
         and name is None
@@ -3680,11 +3681,11 @@ def min(
 
     Op `Min`, defined at math/reductions.yaml:102.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(axis) is ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.MIN.direct
         and name is None
@@ -3722,8 +3723,8 @@ def minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Op `Minimum`, defined at math/selection.yaml:69.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.MINIMUM.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -3762,8 +3763,8 @@ def mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Op `Mod`, defined at math/division.yaml:114.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.MOD.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
@@ -3801,8 +3802,8 @@ def mul(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Op `Mul`, defined at math/arithmetic.yaml:50.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.MUL.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -3840,8 +3841,8 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
     Op `MulNoNan`, defined at math/arithmetic.yaml:61.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.MUL_NO_NAN.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -3883,7 +3884,7 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Ndtri`, defined at math/error_functions.yaml:50.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.NDTRI.direct
         and x.size < rt.LARGE
         and name is None
@@ -3924,7 +3925,7 @@ def neg(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Neg`, defined at math/arithmetic.yaml:143.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.NEG.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -3961,8 +3962,8 @@ def next_after(x1: rt.Operand, x2: rt.Operand, *, name: str | None = None, devic
     Op `NextAfter`, defined at math/rounding.yaml:48.
     """
     if (
-        (type(x1) is rt.ndarray or isinstance(x1, rt.inexact))
-        and (type(x2) is rt.ndarray or isinstance(x2, rt.inexact))
+        (type(x1) is ndarray or isinstance(x1, inexact))
+        and (type(x2) is ndarray or isinstance(x2, inexact))
         and x1.dtype is x2.dtype in _defs.NEXT_AFTER.direct
         and x1.size < rt.LARGE
         and x2.size < rt.LARGE
@@ -4009,8 +4010,8 @@ def not_equal(
     Op `NotEqual`, defined at math/comparisons.yaml:77.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and type(incompatible_shape_error) is bool
         and x.dtype is y.dtype in _defs.NOT_EQUAL.direct
         and x.nbytes < rt.LARGE_BYTES
@@ -4049,8 +4050,8 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
     Op `Polygamma`, defined at math/gamma.yaml:55.
     """
     if (
-        (type(a) is rt.ndarray or isinstance(a, rt.inexact))
-        and (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(a) is ndarray or isinstance(a, inexact))
+        and (type(x) is ndarray or isinstance(x, inexact))
         and a.dtype is x.dtype in _defs.POLYGAMMA.direct
         and a.size < rt.LARGE
         and x.size < rt.LARGE
@@ -4095,8 +4096,8 @@ def pow(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Op `Pow`, defined at math/arithmetic.yaml:101.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.POW.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -4146,11 +4147,11 @@ def prod(
 
     Op `Prod`, defined at math/reductions.yaml:78.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(axis) is ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.PROD.direct
         and name is None
@@ -4198,12 +4199,12 @@ def range(
 
     Op `Range`, defined at math/sequences.yaml:6.
     """
-    if type(start) is not rt.ndarray:
+    if type(start) is not ndarray:
         start, limit, delta = rt.all_as_indices((start, limit, delta), np.int64)
     if (
-        type(start) is rt.ndarray
-        and type(limit) is rt.ndarray
-        and type(delta) is rt.ndarray
+        type(start) is ndarray
+        and type(limit) is ndarray
+        and type(delta) is ndarray
         and start.dtype is limit.dtype is delta.dtype in _defs.RANGE.direct
         and name is None
         and device is None
@@ -4248,11 +4249,11 @@ def real(
 
     Op `Real`, defined at math/complex.yaml:48.
     """
-    if Tout is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+    if Tout is None and type(input) is ndarray and input.dtype.kind in "fc":
         Tout = rt.real_dtype(input.dtype)
     Tout = rt.as_dtype_if_valid(Tout)
     if (
-        (type(input) is rt.ndarray or isinstance(input, rt.inexact))
+        (type(input) is ndarray or isinstance(input, inexact))
         and (input.dtype, Tout) in _defs.REAL.direct
         and input.nbytes < rt.LARGE_BYTES
         and name is None
@@ -4290,8 +4291,8 @@ def real_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: s
     Op `RealDiv`, defined at math/division.yaml:34.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.REAL_DIV.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -4328,7 +4329,7 @@ def reciprocal(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `Reciprocal`, defined at math/division.yaml:119.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.RECIPROCAL.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -4369,8 +4370,8 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
     Op `ReciprocalGrad`, defined at math/backpropagation.yaml:21.
     """
     if (
-        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
-        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        (type(y) is ndarray or isinstance(y, inexact))
+        and (type(dy) is ndarray or isinstance(dy, inexact))
         and y.dtype is dy.dtype in _defs.RECIPROCAL_GRAD.direct
         and y.nbytes < rt.LARGE_BYTES
         and dy.nbytes < rt.LARGE_BYTES
@@ -4413,7 +4414,7 @@ def rint(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Rint`, defined at math/rounding.yaml:29.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.RINT.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -4450,7 +4451,7 @@ def round(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Round`, defined at math/rounding.yaml:38.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.ROUND.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -4486,7 +4487,7 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Rsqrt`, defined at math/exponentials.yaml:117.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.RSQRT.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -4531,8 +4532,8 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
     Op `RsqrtGrad`, defined at math/backpropagation.yaml:43.
     """
     if (
-        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
-        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        (type(y) is ndarray or isinstance(y, inexact))
+        and (type(dy) is ndarray or isinstance(dy, inexact))
         and y.dtype is dy.dtype in _defs.RSQRT_GRAD.direct
         and y.nbytes < rt.LARGE_BYTES
         and dy.nbytes < rt.LARGE_BYTES
@@ -4587,8 +4588,8 @@ def segment_max(
     Op `SegmentMax`, defined at math/segments.yaml:83.
     """
     if (
-        type(data) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
+        type(data) is ndarray
+        and type(segment_ids) is ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MAX.direct
         and name is None
         and device is None
@@ -4641,8 +4642,8 @@ def segment_mean(
     Op `SegmentMean`, defined at math/segments.yaml:63.
     """
     if (
-        type(data) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
+        type(data) is ndarray
+        and type(segment_ids) is ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MEAN.direct
         and name is None
         and device is None
@@ -4695,8 +4696,8 @@ def segment_min(
     Op `SegmentMin`, defined at math/segments.yaml:90.
     """
     if (
-        type(data) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
+        type(data) is ndarray
+        and type(segment_ids) is ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_MIN.direct
         and name is None
         and device is None
@@ -4749,8 +4750,8 @@ def segment_prod(
     Op `SegmentProd`, defined at math/segments.yaml:73.
     """
     if (
-        type(data) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
+        type(data) is ndarray
+        and type(segment_ids) is ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_PROD.direct
         and name is None
         and device is None
@@ -4803,8 +4804,8 @@ def segment_sum(
     Op `SegmentSum`, defined at math/segments.yaml:53.
     """
     if (
-        type(data) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
+        type(data) is ndarray
+        and type(segment_ids) is ndarray
         and (data.dtype, segment_ids.dtype) in _defs.SEGMENT_SUM.direct
         and name is None
         and device is None
@@ -4858,9 +4859,9 @@ def select(
     Op `Select`, defined at math/selection.yaml:32.
     """
     if (
-        type(condition) is rt.ndarray
-        and type(x) is rt.ndarray
-        and type(y) is rt.ndarray
+        type(condition) is ndarray
+        and type(x) is ndarray
+        and type(y) is ndarray
         and x.dtype is y.dtype
         and (condition.dtype, x.dtype) in _defs.SELECT.direct
         and name is None
@@ -4906,9 +4907,9 @@ def select_v2(
     Op `SelectV2`, defined at math/selection.yaml:17.
     """
     if (
-        (type(condition) is rt.ndarray or isinstance(condition, rt.inexact))
-        and (type(t) is rt.ndarray or isinstance(t, rt.inexact))
-        and (type(e) is rt.ndarray or isinstance(e, rt.inexact))
+        (type(condition) is ndarray or isinstance(condition, inexact))
+        and (type(t) is ndarray or isinstance(t, inexact))
+        and (type(e) is ndarray or isinstance(e, inexact))
         and t.dtype is e.dtype
         and (condition.dtype, t.dtype) in _defs.SELECT_V2.direct
         and condition.nbytes < rt.LARGE_BYTES
@@ -4947,7 +4948,7 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
     Op `Sigmoid`, defined at math/exponentials.yaml:92.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.SIGMOID.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -4993,8 +4994,8 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
     Op `SigmoidGrad`, defined at math/backpropagation.yaml:52.
     """
     if (
-        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
-        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        (type(y) is ndarray or isinstance(y, inexact))
+        and (type(dy) is ndarray or isinstance(dy, inexact))
         and y.dtype is dy.dtype in _defs.SIGMOID_GRAD.direct
         and y.nbytes < rt.LARGE_BYTES
         and dy.nbytes < rt.LARGE_BYTES
@@ -5037,7 +5038,7 @@ def sign(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Sign`, defined at math/arithmetic.yaml:129.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.SIGN.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -5073,7 +5074,7 @@ def sin(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Sin`, defined at math/trigonometry.yaml:12.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.SIN.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -5110,7 +5111,7 @@ def sinh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Sinh`, defined at math/trigonometry.yaml:100.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.SINH.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -5164,9 +5165,9 @@ def sparse_segment_mean(
     Op `SparseSegmentMean`, defined at math/sparse_segments.yaml:97.
     """
     if (
-        type(data) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
+        type(data) is ndarray
+        and type(indices) is ndarray
+        and type(segment_ids) is ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_MEAN.direct
         and name is None
@@ -5225,13 +5226,13 @@ def sparse_segment_mean_grad(
 
     Op `SparseSegmentMeanGrad`, defined at math/sparse_segments.yaml:115.
     """
-    if type(output_dim0) is not rt.ndarray:
+    if type(output_dim0) is not ndarray:
         output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
-        type(grad) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(output_dim0) is rt.ndarray
+        type(grad) is ndarray
+        and type(indices) is ndarray
+        and type(segment_ids) is ndarray
+        and type(output_dim0) is ndarray
         and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_MEAN_GRAD.direct
         and name is None
         and device is None
@@ -5292,13 +5293,13 @@ def sparse_segment_mean_with_num_segments(
 
     Op `SparseSegmentMeanWithNumSegments`, defined at math/sparse_segments.yaml:106.
     """
-    if type(num_segments) is not rt.ndarray:
+    if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
     if (
-        type(data) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(num_segments) is rt.ndarray
+        type(data) is ndarray
+        and type(indices) is ndarray
+        and type(segment_ids) is ndarray
+        and type(num_segments) is ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS.direct
         and name is None
@@ -5357,9 +5358,9 @@ def sparse_segment_sqrt_n(
     Op `SparseSegmentSqrtN`, defined at math/sparse_segments.yaml:125.
     """
     if (
-        type(data) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
+        type(data) is ndarray
+        and type(indices) is ndarray
+        and type(segment_ids) is ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_SQRT_N.direct
         and name is None
@@ -5418,13 +5419,13 @@ def sparse_segment_sqrt_n_grad(
 
     Op `SparseSegmentSqrtNGrad`, defined at math/sparse_segments.yaml:143.
     """
-    if type(output_dim0) is not rt.ndarray:
+    if type(output_dim0) is not ndarray:
         output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
-        type(grad) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(output_dim0) is rt.ndarray
+        type(grad) is ndarray
+        and type(indices) is ndarray
+        and type(segment_ids) is ndarray
+        and type(output_dim0) is ndarray
         and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_SQRT_N_GRAD.direct
         and name is None
         and device is None
@@ -5485,13 +5486,13 @@ def sparse_segment_sqrt_n_with_num_segments(
 
     Op `SparseSegmentSqrtNWithNumSegments`, defined at math/sparse_segments.yaml:134.
     """
-    if type(num_segments) is not rt.ndarray:
+    if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
     if (
-        type(data) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(num_segments) is rt.ndarray
+        type(data) is ndarray
+        and type(indices) is ndarray
+        and type(segment_ids) is ndarray
+        and type(num_segments) is ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS.direct
         and name is None
@@ -5550,9 +5551,9 @@ def sparse_segment_sum(
     Op `SparseSegmentSum`, defined at math/sparse_segments.yaml:67.
     """
     if (
-        type(data) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
+        type(data) is ndarray
+        and type(indices) is ndarray
+        and type(segment_ids) is ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype) in _defs.SPARSE_SEGMENT_SUM.direct
         and name is None
@@ -5611,13 +5612,13 @@ def sparse_segment_sum_grad(
 
     Op `SparseSegmentSumGrad`, defined at math/sparse_segments.yaml:87.
     """
-    if type(output_dim0) is not rt.ndarray:
+    if type(output_dim0) is not ndarray:
         output_dim0 = rt.as_indices(output_dim0, np.int32)
     if (
-        type(grad) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(output_dim0) is rt.ndarray
+        type(grad) is ndarray
+        and type(indices) is ndarray
+        and type(segment_ids) is ndarray
+        and type(output_dim0) is ndarray
         and (grad.dtype, indices.dtype, segment_ids.dtype, output_dim0.dtype) in _defs.SPARSE_SEGMENT_SUM_GRAD.direct
         and name is None
         and device is None
@@ -5678,13 +5679,13 @@ def sparse_segment_sum_with_num_segments(
 
     Op `SparseSegmentSumWithNumSegments`, defined at math/sparse_segments.yaml:77.
     """
-    if type(num_segments) is not rt.ndarray:
+    if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
     if (
-        type(data) is rt.ndarray
-        and type(indices) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(num_segments) is rt.ndarray
+        type(data) is ndarray
+        and type(indices) is ndarray
+        and type(segment_ids) is ndarray
+        and type(num_segments) is ndarray
         and type(sparse_gradient) is bool
         and (data.dtype, indices.dtype, segment_ids.dtype, num_segments.dtype) in _defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS.direct
         and name is None
@@ -5726,7 +5727,7 @@ def sqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Sqrt`, defined at math/exponentials.yaml:104.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.SQRT.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -5767,8 +5768,8 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     Op `SqrtGrad`, defined at math/backpropagation.yaml:34.
     """
     if (
-        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
-        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        (type(y) is ndarray or isinstance(y, inexact))
+        and (type(dy) is ndarray or isinstance(dy, inexact))
         and y.dtype is dy.dtype in _defs.SQRT_GRAD.direct
         and y.nbytes < rt.LARGE_BYTES
         and dy.nbytes < rt.LARGE_BYTES
@@ -5811,7 +5812,7 @@ def square(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Op `Square`, defined at math/arithmetic.yaml:75.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.SQUARE.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -5849,8 +5850,8 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
     Op `SquaredDifference`, defined at math/arithmetic.yaml:87.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.SQUARED_DIFFERENCE.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -5893,8 +5894,8 @@ def sub(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | 
     Op `Sub`, defined at math/arithmetic.yaml:40.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.SUB.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -5943,11 +5944,11 @@ def sum(
 
     Op `Sum`, defined at math/reductions.yaml:54.
     """
-    if type(axis) is not rt.ndarray:
+    if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
     if (
-        type(input) is rt.ndarray
-        and type(axis) is rt.ndarray
+        type(input) is ndarray
+        and type(axis) is ndarray
         and type(keep_dims) is bool
         and (input.dtype, axis.dtype) in _defs.SUM.direct
         and name is None
@@ -5982,8 +5983,8 @@ def symmetric_maximum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, 
     Op `SymmetricMaximum`, defined at math/selection.yaml:79.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.SYMMETRIC_MAXIMUM.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -6019,8 +6020,8 @@ def symmetric_minimum(x: rt.Operand, y: rt.Operand, *, name: str | None = None, 
     Op `SymmetricMinimum`, defined at math/selection.yaml:90.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.SYMMETRIC_MINIMUM.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -6058,7 +6059,7 @@ def tan(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Tan`, defined at math/trigonometry.yaml:34.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.TAN.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -6095,7 +6096,7 @@ def tanh(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
     Op `Tanh`, defined at math/trigonometry.yaml:122.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.TANH.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -6137,8 +6138,8 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     Op `TanhGrad`, defined at math/backpropagation.yaml:63.
     """
     if (
-        (type(y) is rt.ndarray or isinstance(y, rt.inexact))
-        and (type(dy) is rt.ndarray or isinstance(dy, rt.inexact))
+        (type(y) is ndarray or isinstance(y, inexact))
+        and (type(dy) is ndarray or isinstance(dy, inexact))
         and y.dtype is dy.dtype in _defs.TANH_GRAD.direct
         and y.nbytes < rt.LARGE_BYTES
         and dy.nbytes < rt.LARGE_BYTES
@@ -6181,7 +6182,7 @@ def tanh_slope(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `TanhSlope`, defined at math/trigonometry.yaml:135.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.TANH_SLOPE.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -6223,8 +6224,8 @@ def truncate_div(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
     Op `TruncateDiv`, defined at math/division.yaml:80.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.TRUNCATE_DIV.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -6262,8 +6263,8 @@ def truncate_mod(x: rt.Operand, y: rt.Operand, *, name: str | None = None, devic
     Op `TruncateMod`, defined at math/division.yaml:102.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.TRUNCATE_MOD.direct
         and x.size < rt.LARGE
         and y.size < rt.LARGE
@@ -6314,12 +6315,12 @@ def unsorted_segment_max(
 
     Op `UnsortedSegmentMax`, defined at math/segments.yaml:124.
     """
-    if type(num_segments) is not rt.ndarray:
+    if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
     if (
-        type(data) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(num_segments) is rt.ndarray
+        type(data) is ndarray
+        and type(segment_ids) is ndarray
+        and type(num_segments) is ndarray
         and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_MAX.direct
         and name is None
         and device is None
@@ -6374,12 +6375,12 @@ def unsorted_segment_min(
 
     Op `UnsortedSegmentMin`, defined at math/segments.yaml:135.
     """
-    if type(num_segments) is not rt.ndarray:
+    if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
     if (
-        type(data) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(num_segments) is rt.ndarray
+        type(data) is ndarray
+        and type(segment_ids) is ndarray
+        and type(num_segments) is ndarray
         and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_MIN.direct
         and name is None
         and device is None
@@ -6434,12 +6435,12 @@ def unsorted_segment_prod(
 
     Op `UnsortedSegmentProd`, defined at math/segments.yaml:111.
     """
-    if type(num_segments) is not rt.ndarray:
+    if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
     if (
-        type(data) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(num_segments) is rt.ndarray
+        type(data) is ndarray
+        and type(segment_ids) is ndarray
+        and type(num_segments) is ndarray
         and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_PROD.direct
         and name is None
         and device is None
@@ -6494,12 +6495,12 @@ def unsorted_segment_sum(
 
     Op `UnsortedSegmentSum`, defined at math/segments.yaml:97.
     """
-    if type(num_segments) is not rt.ndarray:
+    if type(num_segments) is not ndarray:
         num_segments = rt.as_indices(num_segments, np.int64)
     if (
-        type(data) is rt.ndarray
-        and type(segment_ids) is rt.ndarray
-        and type(num_segments) is rt.ndarray
+        type(data) is ndarray
+        and type(segment_ids) is ndarray
+        and type(num_segments) is ndarray
         and (data.dtype, segment_ids.dtype, num_segments.dtype) in _defs.UNSORTED_SEGMENT_SUM.direct
         and name is None
         and device is None
@@ -6541,8 +6542,8 @@ def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
     Op `Xdivy`, defined at math/division.yaml:56.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.XDIVY.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -6585,8 +6586,8 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
     Op `Xlog1py`, defined at math/exponentials.yaml:81.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.XLOG1PY.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -6630,8 +6631,8 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
     Op `Xlogy`, defined at math/exponentials.yaml:68.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.XLOGY.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES
@@ -6675,8 +6676,8 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
     Op `Zeta`, defined at math/gamma.yaml:67.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(q) is rt.ndarray or isinstance(q, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(q) is ndarray or isinstance(q, inexact))
         and x.dtype is q.dtype in _defs.ZETA.direct
         and x.size < rt.LARGE
         and q.size < rt.LARGE

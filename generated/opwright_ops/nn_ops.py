@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import nn_defs as _defs
@@ -60,7 +61,7 @@ def avg_pool(
     Op `AvgPool`, defined at nn/pooling.yaml:76.
     """
     if (
-        type(value) is rt.ndarray
+        type(value) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 4
         and rt.are_all(strides, int)
@@ -122,7 +123,7 @@ def avg_pool3d(
     Op `AvgPool3D`, defined at nn/pooling.yaml:110.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 5
         and rt.are_all(strides, int)
@@ -185,11 +186,11 @@ def avg_pool3d_grad(
 
     Op `AvgPool3DGrad`, defined at nn/pooling.yaml:128.
     """
-    if type(orig_input_shape) is not rt.ndarray:
+    if type(orig_input_shape) is not ndarray:
         orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
     if (
-        type(orig_input_shape) is rt.ndarray
-        and type(grad) is rt.ndarray
+        type(orig_input_shape) is ndarray
+        and type(grad) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 5
         and rt.are_all(strides, int)
@@ -257,11 +258,11 @@ def avg_pool_grad(
 
     Op `AvgPoolGrad`, defined at nn/pooling.yaml:95.
     """
-    if type(orig_input_shape) is not rt.ndarray:
+    if type(orig_input_shape) is not ndarray:
         orig_input_shape = rt.as_indices(orig_input_shape, np.int32)
     if (
-        type(orig_input_shape) is rt.ndarray
-        and type(grad) is rt.ndarray
+        type(orig_input_shape) is ndarray
+        and type(grad) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 4
         and rt.are_all(strides, int)
@@ -333,11 +334,11 @@ def batch_norm_with_global_normalization(
     Op `BatchNormWithGlobalNormalization`, defined at nn/fused.yaml:84.
     """
     if (
-        type(t) is rt.ndarray
-        and type(m) is rt.ndarray
-        and type(v) is rt.ndarray
-        and type(beta) is rt.ndarray
-        and type(gamma) is rt.ndarray
+        type(t) is ndarray
+        and type(m) is ndarray
+        and type(v) is ndarray
+        and type(beta) is ndarray
+        and type(gamma) is ndarray
         and type(variance_epsilon) is float
         and type(scale_after_normalization) is bool
         and t.dtype is m.dtype is v.dtype is beta.dtype is gamma.dtype in _defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION.direct
@@ -393,8 +394,8 @@ def bias_add(
     Op `BiasAdd`, defined at nn/bias.yaml:10.
     """
     if (
-        type(value) is rt.ndarray
-        and type(bias) is rt.ndarray
+        type(value) is ndarray
+        and type(bias) is ndarray
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and value.dtype is bias.dtype in _defs.BIAS_ADD.direct
@@ -442,7 +443,7 @@ def bias_add_grad(
     Op `BiasAddGrad`, defined at nn/bias.yaml:48.
     """
     if (
-        type(out_backprop) is rt.ndarray
+        type(out_backprop) is ndarray
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
         and out_backprop.dtype in _defs.BIAS_ADD_GRAD.direct
@@ -485,8 +486,8 @@ def bias_add_v1(value: rt.Operand, bias: rt.Operand, *, name: str | None = None,
     Op `BiasAddV1`, defined at nn/bias.yaml:33.
     """
     if (
-        type(value) is rt.ndarray
-        and type(bias) is rt.ndarray
+        type(value) is ndarray
+        and type(bias) is ndarray
         and value.dtype is bias.dtype in _defs.BIAS_ADD_V1.direct
         and name is None
         and device is None
@@ -546,8 +547,8 @@ def conv2d(
     Op `Conv2D`, defined at nn/convolution.yaml:69.
     """
     if (
-        type(input) is rt.ndarray
-        and type(filter) is rt.ndarray
+        type(input) is ndarray
+        and type(filter) is ndarray
         and rt.are_all(strides, int)
         and type(use_cudnn_on_gpu) is bool
         and type(padding) is str
@@ -623,12 +624,12 @@ def conv2d_backprop_filter(
 
     Op `Conv2DBackpropFilter`, defined at nn/convolution.yaml:124.
     """
-    if type(filter_sizes) is not rt.ndarray:
+    if type(filter_sizes) is not ndarray:
         filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(filter_sizes) is rt.ndarray
-        and type(out_backprop) is rt.ndarray
+        type(input) is ndarray
+        and type(filter_sizes) is ndarray
+        and type(out_backprop) is ndarray
         and rt.are_all(strides, int)
         and type(use_cudnn_on_gpu) is bool
         and type(padding) is str
@@ -706,12 +707,12 @@ def conv2d_backprop_input(
 
     Op `Conv2DBackpropInput`, defined at nn/convolution.yaml:94.
     """
-    if type(input_sizes) is not rt.ndarray:
+    if type(input_sizes) is not ndarray:
         input_sizes = rt.as_indices(input_sizes, np.int32)
     if (
-        type(input_sizes) is rt.ndarray
-        and type(filter) is rt.ndarray
-        and type(out_backprop) is rt.ndarray
+        type(input_sizes) is ndarray
+        and type(filter) is ndarray
+        and type(out_backprop) is ndarray
         and rt.are_all(strides, int)
         and type(use_cudnn_on_gpu) is bool
         and type(padding) is str
@@ -789,10 +790,10 @@ def conv2d_layer(
     Op `Conv2DLayer`, defined at nn/fused.yaml:18.
     """
     if (
-        type(input) is rt.ndarray
-        and type(filter) is rt.ndarray
-        and type(bias) is rt.ndarray
-        and type(slope) is rt.ndarray
+        type(input) is ndarray
+        and type(filter) is ndarray
+        and type(bias) is ndarray
+        and type(slope) is ndarray
         and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
@@ -861,8 +862,8 @@ def conv3d(
     Op `Conv3D`, defined at nn/convolution.yaml:150.
     """
     if (
-        type(input) is rt.ndarray
-        and type(filter) is rt.ndarray
+        type(input) is ndarray
+        and type(filter) is ndarray
         and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
@@ -932,12 +933,12 @@ def conv3d_backprop_filter_v2(
 
     Op `Conv3DBackpropFilterV2`, defined at nn/convolution.yaml:204.
     """
-    if type(filter_sizes) is not rt.ndarray:
+    if type(filter_sizes) is not ndarray:
         filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(filter_sizes) is rt.ndarray
-        and type(out_backprop) is rt.ndarray
+        type(input) is ndarray
+        and type(filter_sizes) is ndarray
+        and type(out_backprop) is ndarray
         and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
@@ -1009,12 +1010,12 @@ def conv3d_backprop_input_v2(
 
     Op `Conv3DBackpropInputV2`, defined at nn/convolution.yaml:171.
     """
-    if type(input_sizes) is not rt.ndarray:
+    if type(input_sizes) is not ndarray:
         input_sizes = rt.as_indices(input_sizes, np.int64)
     if (
-        type(input_sizes) is rt.ndarray
-        and type(filter) is rt.ndarray
-        and type(out_backprop) is rt.ndarray
+        type(input_sizes) is ndarray
+        and type(filter) is ndarray
+        and type(out_backprop) is ndarray
         and rt.are_all(strides, int)
         and len(strides) >= 5
         and type(padding) is str
@@ -1087,8 +1088,8 @@ def depthwise_conv2d_native(
     Op `DepthwiseConv2dNative`, defined at nn/convolution.yaml:229.
     """
     if (
-        type(input) is rt.ndarray
-        and type(filter) is rt.ndarray
+        type(input) is ndarray
+        and type(filter) is ndarray
         and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
@@ -1162,12 +1163,12 @@ def depthwise_conv2d_native_backprop_filter(
 
     Op `DepthwiseConv2dNativeBackpropFilter`, defined at nn/convolution.yaml:287.
     """
-    if type(filter_sizes) is not rt.ndarray:
+    if type(filter_sizes) is not ndarray:
         filter_sizes = rt.as_indices(filter_sizes, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(filter_sizes) is rt.ndarray
-        and type(out_backprop) is rt.ndarray
+        type(input) is ndarray
+        and type(filter_sizes) is ndarray
+        and type(out_backprop) is ndarray
         and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
@@ -1242,12 +1243,12 @@ def depthwise_conv2d_native_backprop_input(
 
     Op `DepthwiseConv2dNativeBackpropInput`, defined at nn/convolution.yaml:256.
     """
-    if type(input_sizes) is not rt.ndarray:
+    if type(input_sizes) is not ndarray:
         input_sizes = rt.as_indices(input_sizes, np.int32)
     if (
-        type(input_sizes) is rt.ndarray
-        and type(filter) is rt.ndarray
-        and type(out_backprop) is rt.ndarray
+        type(input_sizes) is ndarray
+        and type(filter) is ndarray
+        and type(out_backprop) is ndarray
         and rt.are_all(strides, int)
         and type(padding) is str
         and padding in ("SAME", "VALID", "EXPLICIT")
@@ -1317,8 +1318,8 @@ def dilation2d(
     Op `Dilation2D`, defined at nn/morphology.yaml:25.
     """
     if (
-        type(input) is rt.ndarray
-        and type(filter) is rt.ndarray
+        type(input) is ndarray
+        and type(filter) is ndarray
         and rt.are_all(strides, int)
         and len(strides) >= 4
         and rt.are_all(rates, int)
@@ -1386,9 +1387,9 @@ def dilation2d_backprop_filter(
     Op `Dilation2DBackpropFilter`, defined at nn/morphology.yaml:56.
     """
     if (
-        type(input) is rt.ndarray
-        and type(filter) is rt.ndarray
-        and type(out_backprop) is rt.ndarray
+        type(input) is ndarray
+        and type(filter) is ndarray
+        and type(out_backprop) is ndarray
         and rt.are_all(strides, int)
         and len(strides) >= 4
         and rt.are_all(rates, int)
@@ -1456,9 +1457,9 @@ def dilation2d_backprop_input(
     Op `Dilation2DBackpropInput`, defined at nn/morphology.yaml:42.
     """
     if (
-        type(input) is rt.ndarray
-        and type(filter) is rt.ndarray
-        and type(out_backprop) is rt.ndarray
+        type(input) is ndarray
+        and type(filter) is ndarray
+        and type(out_backprop) is ndarray
         and rt.are_all(strides, int)
         and len(strides) >= 4
         and rt.are_all(rates, int)
@@ -1507,7 +1508,7 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `Elu`, defined at nn/activations.yaml:111.
     """
     if (
-        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(features) is ndarray or isinstance(features, inexact))
         and features.dtype in _defs.ELU.direct
         and features.nbytes < rt.LARGE_BYTES
         and name is None
@@ -1553,8 +1554,8 @@ def elu_grad(
     Op `EluGrad`, defined at nn/activations.yaml:122.
     """
     if (
-        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
-        and (type(outputs) is rt.ndarray or isinstance(outputs, rt.inexact))
+        (type(gradients) is ndarray or isinstance(gradients, inexact))
+        and (type(outputs) is ndarray or isinstance(outputs, inexact))
         and gradients.dtype is outputs.dtype in _defs.ELU_GRAD.direct
         and gradients.nbytes < rt.LARGE_BYTES
         and outputs.nbytes < rt.LARGE_BYTES
@@ -1624,11 +1625,11 @@ def fused_batch_norm(
     Op `FusedBatchNorm`, defined at nn/normalization.yaml:85.
     """
     if (
-        type(x) is rt.ndarray
-        and type(scale) is rt.ndarray
-        and type(offset) is rt.ndarray
-        and type(mean) is rt.ndarray
-        and type(variance) is rt.ndarray
+        type(x) is ndarray
+        and type(scale) is ndarray
+        and type(offset) is ndarray
+        and type(mean) is ndarray
+        and type(variance) is ndarray
         and type(epsilon) is float
         and type(exponential_avg_factor) is float
         and type(data_format) is str
@@ -1703,11 +1704,11 @@ def fused_batch_norm_grad(
     Op `FusedBatchNormGrad`, defined at nn/normalization.yaml:120.
     """
     if (
-        type(y_backprop) is rt.ndarray
-        and type(x) is rt.ndarray
-        and type(scale) is rt.ndarray
-        and type(reserve_space_1) is rt.ndarray
-        and type(reserve_space_2) is rt.ndarray
+        type(y_backprop) is ndarray
+        and type(x) is ndarray
+        and type(scale) is ndarray
+        and type(reserve_space_1) is ndarray
+        and type(reserve_space_2) is ndarray
         and type(epsilon) is float
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
@@ -1782,11 +1783,11 @@ def fused_batch_norm_grad_v2(
     Op `FusedBatchNormGradV2`, defined at nn/normalization.yaml:128.
     """
     if (
-        type(y_backprop) is rt.ndarray
-        and type(x) is rt.ndarray
-        and type(scale) is rt.ndarray
-        and type(reserve_space_1) is rt.ndarray
-        and type(reserve_space_2) is rt.ndarray
+        type(y_backprop) is ndarray
+        and type(x) is ndarray
+        and type(scale) is ndarray
+        and type(reserve_space_1) is ndarray
+        and type(reserve_space_2) is ndarray
         and type(epsilon) is float
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW")
@@ -1865,12 +1866,12 @@ def fused_batch_norm_grad_v3(
     Op `FusedBatchNormGradV3`, defined at nn/normalization.yaml:136.
     """
     if (
-        type(y_backprop) is rt.ndarray
-        and type(x) is rt.ndarray
-        and type(scale) is rt.ndarray
-        and type(reserve_space_1) is rt.ndarray
-        and type(reserve_space_2) is rt.ndarray
-        and type(reserve_space_3) is rt.ndarray
+        type(y_backprop) is ndarray
+        and type(x) is ndarray
+        and type(scale) is ndarray
+        and type(reserve_space_1) is ndarray
+        and type(reserve_space_2) is ndarray
+        and type(reserve_space_3) is ndarray
         and type(epsilon) is float
         and type(data_format) is str
         and data_format in ("NHWC", "NCHW", "NDHWC", "NCDHW")
@@ -1949,11 +1950,11 @@ def fused_batch_norm_v2(
     Op `FusedBatchNormV2`, defined at nn/normalization.yaml:104.
     """
     if (
-        type(x) is rt.ndarray
-        and type(scale) is rt.ndarray
-        and type(offset) is rt.ndarray
-        and type(mean) is rt.ndarray
-        and type(variance) is rt.ndarray
+        type(x) is ndarray
+        and type(scale) is ndarray
+        and type(offset) is ndarray
+        and type(mean) is ndarray
+        and type(variance) is ndarray
         and type(epsilon) is float
         and type(exponential_avg_factor) is float
         and type(data_format) is str
@@ -2033,11 +2034,11 @@ def fused_batch_norm_v3(
     Op `FusedBatchNormV3`, defined at nn/normalization.yaml:110.
     """
     if (
-        type(x) is rt.ndarray
-        and type(scale) is rt.ndarray
-        and type(offset) is rt.ndarray
-        and type(mean) is rt.ndarray
-        and type(variance) is rt.ndarray
+        type(x) is ndarray
+        and type(scale) is ndarray
+        and type(offset) is ndarray
+        and type(mean) is ndarray
+        and type(variance) is ndarray
         and type(epsilon) is float
         and type(exponential_avg_factor) is float
         and type(data_format) is str
@@ -2098,12 +2099,12 @@ def fused_pad_conv2d(
 
     Op `FusedPadConv2D`, defined at nn/fused.yaml:52.
     """
-    if type(paddings) is not rt.ndarray:
+    if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(paddings) is rt.ndarray
-        and type(filter) is rt.ndarray
+        type(input) is ndarray
+        and type(paddings) is ndarray
+        and type(filter) is ndarray
         and type(mode) is str
         and mode in ("REFLECT", "SYMMETRIC")
         and rt.are_all(strides, int)
@@ -2163,15 +2164,15 @@ def fused_resize_and_pad_conv2d(
 
     Op `FusedResizeAndPadConv2D`, defined at nn/fused.yaml:63.
     """
-    if type(size) is not rt.ndarray:
+    if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
-    if type(paddings) is not rt.ndarray:
+    if type(paddings) is not ndarray:
         paddings = rt.as_indices(paddings, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(size) is rt.ndarray
-        and type(paddings) is rt.ndarray
-        and type(filter) is rt.ndarray
+        type(input) is ndarray
+        and type(size) is ndarray
+        and type(paddings) is ndarray
+        and type(filter) is ndarray
         and type(resize_align_corners) is bool
         and type(mode) is str
         and mode in ("REFLECT", "SYMMETRIC")
@@ -2229,8 +2230,8 @@ def in_top_k(
     Op `InTopK`, defined at nn/ranking.yaml:84.
     """
     if (
-        type(predictions) is rt.ndarray
-        and type(targets) is rt.ndarray
+        type(predictions) is ndarray
+        and type(targets) is ndarray
         and type(k) is int
         and (predictions.dtype, targets.dtype) in _defs.IN_TOP_K.direct
         and name is None
@@ -2281,9 +2282,9 @@ def in_top_kv2(
     Op `InTopKV2`, defined at nn/ranking.yaml:96.
     """
     if (
-        type(predictions) is rt.ndarray
-        and type(targets) is rt.ndarray
-        and type(k) is rt.ndarray
+        type(predictions) is ndarray
+        and type(targets) is ndarray
+        and type(k) is ndarray
         and targets.dtype is k.dtype
         and (predictions.dtype, targets.dtype) in _defs.IN_TOP_KV2.direct
         and name is None
@@ -2320,7 +2321,7 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
     Op `L2Loss`, defined at nn/normalization.yaml:189.
     """
     if (
-        type(t) is rt.ndarray
+        type(t) is ndarray
         and t.dtype in _defs.L2_LOSS.direct
         and name is None
         and device is None
@@ -2367,7 +2368,7 @@ def leaky_relu(
     Op `LeakyRelu`, defined at nn/activations.yaml:84.
     """
     if (
-        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(features) is ndarray or isinstance(features, inexact))
         and type(alpha) is float
         and features.dtype in _defs.LEAKY_RELU.direct
         and features.nbytes < rt.LARGE_BYTES
@@ -2421,8 +2422,8 @@ def leaky_relu_grad(
     Op `LeakyReluGrad`, defined at nn/activations.yaml:98.
     """
     if (
-        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
-        and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(gradients) is ndarray or isinstance(gradients, inexact))
+        and (type(features) is ndarray or isinstance(features, inexact))
         and type(alpha) is float
         and gradients.dtype is features.dtype in _defs.LEAKY_RELU_GRAD.direct
         and gradients.nbytes < rt.LARGE_BYTES
@@ -2469,7 +2470,7 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
     Op `LogSoftmax`, defined at nn/softmax.yaml:30.
     """
     if (
-        type(logits) is rt.ndarray
+        type(logits) is ndarray
         and logits.dtype in _defs.LOG_SOFTMAX.direct
         and name is None
         and device is None
@@ -2528,7 +2529,7 @@ def lrn(
     Op `LRN`, defined at nn/normalization.yaml:149.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(depth_radius) is int
         and type(bias) is float
         and type(alpha) is float
@@ -2595,9 +2596,9 @@ def lrn_grad(
     Op `LRNGrad`, defined at nn/normalization.yaml:168.
     """
     if (
-        type(input_grads) is rt.ndarray
-        and type(input_image) is rt.ndarray
-        and type(output_image) is rt.ndarray
+        type(input_grads) is ndarray
+        and type(input_image) is ndarray
+        and type(output_image) is ndarray
         and type(depth_radius) is int
         and type(bias) is float
         and type(alpha) is float
@@ -2661,7 +2662,7 @@ def max_pool(
     Op `MaxPool`, defined at nn/pooling.yaml:144.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 4
         and rt.are_all(strides, int)
@@ -2725,7 +2726,7 @@ def max_pool3d(
     Op `MaxPool3D`, defined at nn/pooling.yaml:250.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 5
         and rt.are_all(strides, int)
@@ -2792,9 +2793,9 @@ def max_pool3d_grad(
     Op `MaxPool3DGrad`, defined at nn/pooling.yaml:266.
     """
     if (
-        type(orig_input) is rt.ndarray
-        and type(orig_output) is rt.ndarray
-        and type(grad) is rt.ndarray
+        type(orig_input) is ndarray
+        and type(orig_output) is ndarray
+        and type(grad) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 5
         and rt.are_all(strides, int)
@@ -2868,9 +2869,9 @@ def max_pool_grad(
     Op `MaxPoolGrad`, defined at nn/pooling.yaml:186.
     """
     if (
-        type(orig_input) is rt.ndarray
-        and type(orig_output) is rt.ndarray
-        and type(grad) is rt.ndarray
+        type(orig_input) is ndarray
+        and type(orig_output) is ndarray
+        and type(grad) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 4
         and rt.are_all(strides, int)
@@ -2944,9 +2945,9 @@ def max_pool_grad_grad(
     Op `MaxPoolGradGrad`, defined at nn/pooling.yaml:226.
     """
     if (
-        type(orig_input) is rt.ndarray
-        and type(orig_output) is rt.ndarray
-        and type(grad) is rt.ndarray
+        type(orig_input) is ndarray
+        and type(orig_output) is ndarray
+        and type(grad) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 4
         and rt.are_all(strides, int)
@@ -3017,16 +3018,16 @@ def max_pool_grad_v2(
 
     Op `MaxPoolGradV2`, defined at nn/pooling.yaml:207.
     """
-    if type(ksize) is not rt.ndarray:
+    if type(ksize) is not ndarray:
         ksize = rt.as_indices(ksize, np.int32)
-    if type(strides) is not rt.ndarray:
+    if type(strides) is not ndarray:
         strides = rt.as_indices(strides, np.int32)
     if (
-        type(orig_input) is rt.ndarray
-        and type(orig_output) is rt.ndarray
-        and type(grad) is rt.ndarray
-        and type(ksize) is rt.ndarray
-        and type(strides) is rt.ndarray
+        type(orig_input) is ndarray
+        and type(orig_output) is ndarray
+        and type(grad) is ndarray
+        and type(ksize) is ndarray
+        and type(strides) is ndarray
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and type(data_format) is str
@@ -3094,9 +3095,9 @@ def max_pool_grad_with_argmax(
     Op `MaxPoolGradWithArgmax`, defined at nn/pooling.yaml:316.
     """
     if (
-        type(input) is rt.ndarray
-        and type(grad) is rt.ndarray
-        and type(argmax) is rt.ndarray
+        type(input) is ndarray
+        and type(grad) is ndarray
+        and type(argmax) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 4
         and rt.are_all(strides, int)
@@ -3163,14 +3164,14 @@ def max_pool_v2(
 
     Op `MaxPoolV2`, defined at nn/pooling.yaml:166.
     """
-    if type(ksize) is not rt.ndarray:
+    if type(ksize) is not ndarray:
         ksize = rt.as_indices(ksize, np.int32)
-    if type(strides) is not rt.ndarray:
+    if type(strides) is not ndarray:
         strides = rt.as_indices(strides, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(ksize) is rt.ndarray
-        and type(strides) is rt.ndarray
+        type(input) is ndarray
+        and type(ksize) is ndarray
+        and type(strides) is ndarray
         and type(padding) is str
         and padding in ("SAME", "VALID")
         and type(data_format) is str
@@ -3231,7 +3232,7 @@ def max_pool_with_argmax(
     """
     Targmax = rt.as_dtype_if_valid(Targmax)
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_all(ksize, int)
         and len(ksize) >= 4
         and rt.are_all(strides, int)
@@ -3289,11 +3290,11 @@ def nth_element(
 
     Op `NthElement`, defined at nn/ranking.yaml:61.
     """
-    if type(n) is not rt.ndarray:
+    if type(n) is not ndarray:
         n = rt.as_indices(n, np.int32)
     if (
-        type(input) is rt.ndarray
-        and type(n) is rt.ndarray
+        type(input) is ndarray
+        and type(n) is ndarray
         and type(reverse) is bool
         and (input.dtype, n.dtype) in _defs.NTH_ELEMENT.direct
         and name is None
@@ -3330,7 +3331,7 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Op `Relu`, defined at nn/activations.yaml:38.
     """
     if (
-        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(features) is ndarray or isinstance(features, inexact))
         and features.dtype in _defs.RELU.direct
         and features.nbytes < rt.LARGE_BYTES
         and name is None
@@ -3366,7 +3367,7 @@ def relu6(features: rt.Operand, *, name: str | None = None, device: str | None =
     Op `Relu6`, defined at nn/activations.yaml:61.
     """
     if (
-        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(features) is ndarray or isinstance(features, inexact))
         and features.dtype in _defs.RELU6.direct
         and features.nbytes < rt.LARGE_BYTES
         and name is None
@@ -3412,8 +3413,8 @@ def relu6_grad(
     Op `Relu6Grad`, defined at nn/activations.yaml:72.
     """
     if (
-        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
-        and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(gradients) is ndarray or isinstance(gradients, inexact))
+        and (type(features) is ndarray or isinstance(features, inexact))
         and gradients.dtype is features.dtype in _defs.RELU6_GRAD.direct
         and gradients.nbytes < rt.LARGE_BYTES
         and features.nbytes < rt.LARGE_BYTES
@@ -3461,8 +3462,8 @@ def relu_grad(
     Op `ReluGrad`, defined at nn/activations.yaml:49.
     """
     if (
-        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
-        and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(gradients) is ndarray or isinstance(gradients, inexact))
+        and (type(features) is ndarray or isinstance(features, inexact))
         and gradients.dtype is features.dtype in _defs.RELU_GRAD.direct
         and gradients.nbytes < rt.LARGE_BYTES
         and features.nbytes < rt.LARGE_BYTES
@@ -3500,7 +3501,7 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Op `Selu`, defined at nn/activations.yaml:133.
     """
     if (
-        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(features) is ndarray or isinstance(features, inexact))
         and features.dtype in _defs.SELU.direct
         and features.nbytes < rt.LARGE_BYTES
         and name is None
@@ -3551,8 +3552,8 @@ def selu_grad(
     Op `SeluGrad`, defined at nn/activations.yaml:146.
     """
     if (
-        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
-        and (type(outputs) is rt.ndarray or isinstance(outputs, rt.inexact))
+        (type(gradients) is ndarray or isinstance(gradients, inexact))
+        and (type(outputs) is ndarray or isinstance(outputs, inexact))
         and gradients.dtype is outputs.dtype in _defs.SELU_GRAD.direct
         and gradients.nbytes < rt.LARGE_BYTES
         and outputs.nbytes < rt.LARGE_BYTES
@@ -3598,7 +3599,7 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
     Op `Softmax`, defined at nn/softmax.yaml:19.
     """
     if (
-        type(logits) is rt.ndarray
+        type(logits) is ndarray
         and logits.dtype in _defs.SOFTMAX.direct
         and name is None
         and device is None
@@ -3651,8 +3652,8 @@ def softmax_cross_entropy_with_logits(
     Op `SoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:41.
     """
     if (
-        type(features) is rt.ndarray
-        and type(labels) is rt.ndarray
+        type(features) is ndarray
+        and type(labels) is ndarray
         and features.dtype is labels.dtype in _defs.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.direct
         and name is None
         and device is None
@@ -3693,7 +3694,7 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     Op `Softplus`, defined at nn/activations.yaml:158.
     """
     if (
-        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(features) is ndarray or isinstance(features, inexact))
         and features.dtype in _defs.SOFTPLUS.direct
         and features.nbytes < rt.LARGE_BYTES
         and name is None
@@ -3739,8 +3740,8 @@ def softplus_grad(
     Op `SoftplusGrad`, defined at nn/activations.yaml:168.
     """
     if (
-        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
-        and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(gradients) is ndarray or isinstance(gradients, inexact))
+        and (type(features) is ndarray or isinstance(features, inexact))
         and gradients.dtype is features.dtype in _defs.SOFTPLUS_GRAD.direct
         and gradients.nbytes < rt.LARGE_BYTES
         and features.nbytes < rt.LARGE_BYTES
@@ -3783,7 +3784,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     Op `Softsign`, defined at nn/activations.yaml:180.
     """
     if (
-        (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(features) is ndarray or isinstance(features, inexact))
         and features.dtype in _defs.SOFTSIGN.direct
         and features.nbytes < rt.LARGE_BYTES
         and name is None
@@ -3829,8 +3830,8 @@ def softsign_grad(
     Op `SoftsignGrad`, defined at nn/activations.yaml:190.
     """
     if (
-        (type(gradients) is rt.ndarray or isinstance(gradients, rt.inexact))
-        and (type(features) is rt.ndarray or isinstance(features, rt.inexact))
+        (type(gradients) is ndarray or isinstance(gradients, inexact))
+        and (type(features) is ndarray or isinstance(features, inexact))
         and gradients.dtype is features.dtype in _defs.SOFTSIGN_GRAD.direct
         and gradients.nbytes < rt.LARGE_BYTES
         and features.nbytes < rt.LARGE_BYTES
@@ -3888,8 +3889,8 @@ def sparse_softmax_cross_entropy_with_logits(
     Op `SparseSoftmaxCrossEntropyWithLogits`, defined at nn/softmax.yaml:71.
     """
     if (
-        type(features) is rt.ndarray
-        and type(labels) is rt.ndarray
+        type(features) is ndarray
+        and type(labels) is ndarray
         and (features.dtype, labels.dtype) in _defs.SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS.direct
         and name is None
         and device is None
@@ -3940,7 +3941,7 @@ def top_k(
     Op `TopK`, defined at nn/ranking.yaml:46.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(k) is int
         and k >= 0
         and type(sorted) is bool
@@ -3995,12 +3996,12 @@ def top_kv2(
 
     Op `TopKV2`, defined at nn/ranking.yaml:20.
     """
-    if type(k) is not rt.ndarray:
+    if type(k) is not ndarray:
         k = rt.as_indices(k, np.int64)
     index_type = rt.as_dtype_if_valid(index_type)
     if (
-        type(input) is rt.ndarray
-        and type(k) is rt.ndarray
+        type(input) is ndarray
+        and type(k) is ndarray
         and type(sorted) is bool
         and (input.dtype, k.dtype, index_type) in _defs.TOP_KV2.direct
         and name is None

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import random_defs as _defs
@@ -49,12 +50,12 @@ def multinomial(
 
     Op `Multinomial`, defined at random/stateful.yaml:83.
     """
-    if type(num_samples) is not rt.ndarray:
+    if type(num_samples) is not ndarray:
         num_samples = rt.as_indices(num_samples, np.int32)
     output_dtype = rt.as_dtype_if_valid(output_dtype)
     if (
-        type(logits) is rt.ndarray
-        and type(num_samples) is rt.ndarray
+        type(logits) is ndarray
+        and type(num_samples) is ndarray
         and type(seed) is int
         and type(seed2) is int
         and (logits.dtype, num_samples.dtype, output_dtype) in _defs.MULTINOMIAL.direct
@@ -108,7 +109,7 @@ def random_shuffle(
     Op `RandomShuffle`, defined at random/stateful.yaml:105.
     """
     if (
-        type(value) is rt.ndarray
+        type(value) is ndarray
         and type(seed) is int
         and type(seed2) is int
         and value.dtype in _defs.RANDOM_SHUFFLE.direct
@@ -160,11 +161,11 @@ def random_standard_normal(
 
     Op `RandomStandardNormal`, defined at random/stateful.yaml:42.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(shape) is rt.ndarray
+        type(shape) is ndarray
         and type(seed) is int
         and type(seed2) is int
         and (shape.dtype, dtype) in _defs.RANDOM_STANDARD_NORMAL.direct
@@ -218,11 +219,11 @@ def random_uniform(
 
     Op `RandomUniform`, defined at random/stateful.yaml:31.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(shape) is rt.ndarray
+        type(shape) is ndarray
         and type(seed) is int
         and type(seed2) is int
         and (shape.dtype, dtype) in _defs.RANDOM_UNIFORM.direct
@@ -279,12 +280,12 @@ def random_uniform_int(
 
     Op `RandomUniformInt`, defined at random/stateful.yaml:62.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     if (
-        type(shape) is rt.ndarray
-        and type(minval) is rt.ndarray
-        and type(maxval) is rt.ndarray
+        type(shape) is ndarray
+        and type(minval) is ndarray
+        and type(maxval) is ndarray
         and type(seed) is int
         and type(seed2) is int
         and minval.dtype is maxval.dtype
@@ -361,7 +362,7 @@ def stateless_random_get_key_counter(
     Op `StatelessRandomGetKeyCounter`, defined at random/stateless.yaml:81.
     """
     if (
-        type(seed) is rt.ndarray
+        type(seed) is ndarray
         and seed.dtype in _defs.STATELESS_RANDOM_GET_KEY_COUNTER.direct
         and name is None
         and device is None
@@ -411,12 +412,12 @@ def stateless_random_normal(
 
     Op `StatelessRandomNormal`, defined at random/stateless.yaml:57.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(shape) is rt.ndarray
-        and type(seed) is rt.ndarray
+        type(shape) is ndarray
+        and type(seed) is ndarray
         and (shape.dtype, seed.dtype, dtype) in _defs.STATELESS_RANDOM_NORMAL.direct
         and name is None
         and device is None
@@ -470,14 +471,14 @@ def stateless_random_normal_v2(
 
     Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:111.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(shape) is rt.ndarray
-        and type(key) is rt.ndarray
-        and type(counter) is rt.ndarray
-        and type(alg) is rt.ndarray
+        type(shape) is ndarray
+        and type(key) is ndarray
+        and type(counter) is ndarray
+        and type(alg) is ndarray
         and key.dtype is counter.dtype
         and (shape.dtype, key.dtype, alg.dtype, dtype) in _defs.STATELESS_RANDOM_NORMAL_V2.direct
         and name is None
@@ -527,12 +528,12 @@ def stateless_random_uniform(
 
     Op `StatelessRandomUniform`, defined at random/stateless.yaml:50.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(shape) is rt.ndarray
-        and type(seed) is rt.ndarray
+        type(shape) is ndarray
+        and type(seed) is ndarray
         and (shape.dtype, seed.dtype, dtype) in _defs.STATELESS_RANDOM_UNIFORM.direct
         and name is None
         and device is None
@@ -585,13 +586,13 @@ def stateless_random_uniform_int(
 
     Op `StatelessRandomUniformInt`, defined at random/stateless.yaml:64.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     if (
-        type(shape) is rt.ndarray
-        and type(seed) is rt.ndarray
-        and type(minval) is rt.ndarray
-        and type(maxval) is rt.ndarray
+        type(shape) is ndarray
+        and type(seed) is ndarray
+        and type(minval) is ndarray
+        and type(maxval) is ndarray
         and minval.dtype is maxval.dtype
         and (shape.dtype, seed.dtype, minval.dtype) in _defs.STATELESS_RANDOM_UNIFORM_INT.direct
         and name is None
@@ -650,15 +651,15 @@ def stateless_random_uniform_int_v2(
 
     Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:118.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     if (
-        type(shape) is rt.ndarray
-        and type(key) is rt.ndarray
-        and type(counter) is rt.ndarray
-        and type(alg) is rt.ndarray
-        and type(minval) is rt.ndarray
-        and type(maxval) is rt.ndarray
+        type(shape) is ndarray
+        and type(key) is ndarray
+        and type(counter) is ndarray
+        and type(alg) is ndarray
+        and type(minval) is ndarray
+        and type(maxval) is ndarray
         and key.dtype is counter.dtype
         and minval.dtype is maxval.dtype
         and (shape.dtype, key.dtype, alg.dtype, minval.dtype) in _defs.STATELESS_RANDOM_UNIFORM_INT_V2.direct
@@ -714,14 +715,14 @@ def stateless_random_uniform_v2(
 
     Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:104.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(shape) is rt.ndarray
-        and type(key) is rt.ndarray
-        and type(counter) is rt.ndarray
-        and type(alg) is rt.ndarray
+        type(shape) is ndarray
+        and type(key) is ndarray
+        and type(counter) is ndarray
+        and type(alg) is ndarray
         and key.dtype is counter.dtype
         and (shape.dtype, key.dtype, alg.dtype, dtype) in _defs.STATELESS_RANDOM_UNIFORM_V2.direct
         and name is None
@@ -772,11 +773,11 @@ def truncated_normal(
 
     Op `TruncatedNormal`, defined at random/stateful.yaml:52.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     dtype = rt.as_dtype_if_valid(dtype)
     if (
-        type(shape) is rt.ndarray
+        type(shape) is ndarray
         and type(seed) is int
         and type(seed2) is int
         and (shape.dtype, dtype) in _defs.TRUNCATED_NORMAL.direct

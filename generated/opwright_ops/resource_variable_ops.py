@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import resource_variable_defs as _defs
@@ -43,7 +44,7 @@ def assign_add_variable_op(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(value) is rt.ndarray
+        and type(value) is ndarray
         and (resource.dtype, value.dtype) in _defs.ASSIGN_ADD_VARIABLE_OP.direct
         and not rt.ambient_traces()
         and name is None
@@ -89,7 +90,7 @@ def assign_sub_variable_op(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(value) is rt.ndarray
+        and type(value) is ndarray
         and (resource.dtype, value.dtype) in _defs.ASSIGN_SUB_VARIABLE_OP.direct
         and not rt.ambient_traces()
         and name is None
@@ -136,7 +137,7 @@ def assign_variable_op(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(value) is rt.ndarray
+        and type(value) is ndarray
         and type(validate_shape) is bool
         and (resource.dtype, value.dtype) in _defs.ASSIGN_VARIABLE_OP.direct
         and not rt.ambient_traces()
@@ -284,9 +285,9 @@ def resource_apply_adagrad_v2(
     if (
         isinstance(var, rt.Handle)
         and isinstance(accum, rt.Handle)
-        and type(lr) is rt.ndarray
-        and type(epsilon) is rt.ndarray
-        and type(grad) is rt.ndarray
+        and type(lr) is ndarray
+        and type(epsilon) is ndarray
+        and type(grad) is ndarray
         and type(use_locking) is bool
         and type(update_slots) is bool
         and var.dtype is accum.dtype
@@ -366,13 +367,13 @@ def resource_apply_adam(
         isinstance(var, rt.Handle)
         and isinstance(m, rt.Handle)
         and isinstance(v, rt.Handle)
-        and type(beta1_power) is rt.ndarray
-        and type(beta2_power) is rt.ndarray
-        and type(lr) is rt.ndarray
-        and type(beta1) is rt.ndarray
-        and type(beta2) is rt.ndarray
-        and type(epsilon) is rt.ndarray
-        and type(grad) is rt.ndarray
+        and type(beta1_power) is ndarray
+        and type(beta2_power) is ndarray
+        and type(lr) is ndarray
+        and type(beta1) is ndarray
+        and type(beta2) is ndarray
+        and type(epsilon) is ndarray
+        and type(grad) is ndarray
         and type(use_locking) is bool
         and type(use_nesterov) is bool
         and var.dtype is m.dtype is v.dtype
@@ -433,8 +434,8 @@ def resource_apply_gradient_descent(
     """
     if (
         isinstance(var, rt.Handle)
-        and type(alpha) is rt.ndarray
-        and type(delta) is rt.ndarray
+        and type(alpha) is ndarray
+        and type(delta) is ndarray
         and type(use_locking) is bool
         and alpha.dtype is delta.dtype
         and (var.dtype, alpha.dtype) in _defs.RESOURCE_APPLY_GRADIENT_DESCENT.direct
@@ -500,9 +501,9 @@ def resource_apply_keras_momentum(
     if (
         isinstance(var, rt.Handle)
         and isinstance(accum, rt.Handle)
-        and type(lr) is rt.ndarray
-        and type(grad) is rt.ndarray
-        and type(momentum) is rt.ndarray
+        and type(lr) is ndarray
+        and type(grad) is ndarray
+        and type(momentum) is ndarray
         and type(use_locking) is bool
         and type(use_nesterov) is bool
         and var.dtype is accum.dtype
@@ -570,9 +571,9 @@ def resource_apply_momentum(
     if (
         isinstance(var, rt.Handle)
         and isinstance(accum, rt.Handle)
-        and type(lr) is rt.ndarray
-        and type(grad) is rt.ndarray
-        and type(momentum) is rt.ndarray
+        and type(lr) is ndarray
+        and type(grad) is ndarray
+        and type(momentum) is ndarray
         and type(use_locking) is bool
         and type(use_nesterov) is bool
         and var.dtype is accum.dtype
@@ -646,11 +647,11 @@ def resource_apply_rms_prop(
         isinstance(var, rt.Handle)
         and isinstance(ms, rt.Handle)
         and isinstance(mom, rt.Handle)
-        and type(lr) is rt.ndarray
-        and type(rho) is rt.ndarray
-        and type(momentum) is rt.ndarray
-        and type(epsilon) is rt.ndarray
-        and type(grad) is rt.ndarray
+        and type(lr) is ndarray
+        and type(rho) is ndarray
+        and type(momentum) is ndarray
+        and type(epsilon) is ndarray
+        and type(grad) is ndarray
         and type(use_locking) is bool
         and var.dtype is ms.dtype is mom.dtype
         and lr.dtype is rho.dtype is momentum.dtype is epsilon.dtype is grad.dtype
@@ -711,7 +712,7 @@ def resource_gather(
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         isinstance(resource, rt.Handle)
-        and type(indices) is rt.ndarray
+        and type(indices) is ndarray
         and type(batch_dims) is int
         and batch_dims >= 0
         and type(validate_indices) is bool
@@ -762,7 +763,7 @@ def resource_gather_nd(
     dtype = rt.as_dtype_if_valid(dtype)
     if (
         isinstance(resource, rt.Handle)
-        and type(indices) is rt.ndarray
+        and type(indices) is ndarray
         and (resource.dtype, indices.dtype, dtype) in _defs.RESOURCE_GATHER_ND.direct
         and not rt.ambient_traces()
         and name is None
@@ -810,8 +811,8 @@ def resource_scatter_add(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_ADD.direct
         and not rt.ambient_traces()
         and name is None
@@ -864,8 +865,8 @@ def resource_scatter_div(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_DIV.direct
         and not rt.ambient_traces()
         and name is None
@@ -918,8 +919,8 @@ def resource_scatter_max(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_MAX.direct
         and not rt.ambient_traces()
         and name is None
@@ -972,8 +973,8 @@ def resource_scatter_min(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_MIN.direct
         and not rt.ambient_traces()
         and name is None
@@ -1026,8 +1027,8 @@ def resource_scatter_mul(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_MUL.direct
         and not rt.ambient_traces()
         and name is None
@@ -1087,8 +1088,8 @@ def resource_scatter_nd_add(
     """
     if (
         isinstance(ref, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and type(use_locking) is bool
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
@@ -1152,8 +1153,8 @@ def resource_scatter_nd_sub(
     """
     if (
         isinstance(ref, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and type(use_locking) is bool
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
@@ -1217,8 +1218,8 @@ def resource_scatter_nd_update(
     """
     if (
         isinstance(ref, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and type(use_locking) is bool
         and type(bad_indices_policy) is str
         and bad_indices_policy in ("", "DEFAULT", "ERROR", "IGNORE")
@@ -1271,8 +1272,8 @@ def resource_scatter_sub(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_SUB.direct
         and not rt.ambient_traces()
         and name is None
@@ -1325,8 +1326,8 @@ def resource_scatter_update(
     """
     if (
         isinstance(resource, rt.Handle)
-        and type(indices) is rt.ndarray
-        and type(updates) is rt.ndarray
+        and type(indices) is ndarray
+        and type(updates) is ndarray
         and (resource.dtype, indices.dtype, updates.dtype) in _defs.RESOURCE_SCATTER_UPDATE.direct
         and not rt.ambient_traces()
         and name is None

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import rnn_defs as _defs
@@ -68,18 +69,18 @@ def block_lstm(
 
     Op `BlockLSTM`, defined at rnn/cells.yaml:68.
     """
-    if type(seq_len_max) is not rt.ndarray:
+    if type(seq_len_max) is not ndarray:
         seq_len_max = rt.as_indices(seq_len_max, np.int64)
     if (
-        type(seq_len_max) is rt.ndarray
-        and type(x) is rt.ndarray
-        and type(cs_prev) is rt.ndarray
-        and type(h_prev) is rt.ndarray
-        and type(w) is rt.ndarray
-        and type(wci) is rt.ndarray
-        and type(wcf) is rt.ndarray
-        and type(wco) is rt.ndarray
-        and type(b) is rt.ndarray
+        type(seq_len_max) is ndarray
+        and type(x) is ndarray
+        and type(cs_prev) is ndarray
+        and type(h_prev) is ndarray
+        and type(w) is ndarray
+        and type(wci) is ndarray
+        and type(wcf) is ndarray
+        and type(wco) is ndarray
+        and type(b) is ndarray
         and type(forget_bias) is float
         and type(cell_clip) is float
         and type(use_peephole) is bool
@@ -160,18 +161,18 @@ def block_lstmv2(
 
     Op `BlockLSTMV2`, defined at rnn/cells.yaml:80.
     """
-    if type(seq_len_max) is not rt.ndarray:
+    if type(seq_len_max) is not ndarray:
         seq_len_max = rt.as_indices(seq_len_max, np.int64)
     if (
-        type(seq_len_max) is rt.ndarray
-        and type(x) is rt.ndarray
-        and type(cs_prev) is rt.ndarray
-        and type(h_prev) is rt.ndarray
-        and type(w) is rt.ndarray
-        and type(wci) is rt.ndarray
-        and type(wcf) is rt.ndarray
-        and type(wco) is rt.ndarray
-        and type(b) is rt.ndarray
+        type(seq_len_max) is ndarray
+        and type(x) is ndarray
+        and type(cs_prev) is ndarray
+        and type(h_prev) is ndarray
+        and type(w) is ndarray
+        and type(wci) is ndarray
+        and type(wcf) is ndarray
+        and type(wco) is ndarray
+        and type(b) is ndarray
         and type(cell_clip) is float
         and type(use_peephole) is bool
         and x.dtype is cs_prev.dtype is h_prev.dtype is w.dtype is wci.dtype is wcf.dtype is wco.dtype is b.dtype
@@ -236,12 +237,12 @@ def gru_block_cell(
     Op `GRUBlockCell`, defined at rnn/cells.yaml:95.
     """
     if (
-        type(x) is rt.ndarray
-        and type(h_prev) is rt.ndarray
-        and type(w_ru) is rt.ndarray
-        and type(w_c) is rt.ndarray
-        and type(b_ru) is rt.ndarray
-        and type(b_c) is rt.ndarray
+        type(x) is ndarray
+        and type(h_prev) is ndarray
+        and type(w_ru) is ndarray
+        and type(w_c) is ndarray
+        and type(b_ru) is ndarray
+        and type(b_c) is ndarray
         and x.dtype is h_prev.dtype is w_ru.dtype is w_c.dtype is b_ru.dtype is b_c.dtype in _defs.GRU_BLOCK_CELL.direct
         and name is None
         and device is None
@@ -320,14 +321,14 @@ def lstm_block_cell(
     Op `LSTMBlockCell`, defined at rnn/cells.yaml:48.
     """
     if (
-        type(x) is rt.ndarray
-        and type(cs_prev) is rt.ndarray
-        and type(h_prev) is rt.ndarray
-        and type(w) is rt.ndarray
-        and type(wci) is rt.ndarray
-        and type(wcf) is rt.ndarray
-        and type(wco) is rt.ndarray
-        and type(b) is rt.ndarray
+        type(x) is ndarray
+        and type(cs_prev) is ndarray
+        and type(h_prev) is ndarray
+        and type(w) is ndarray
+        and type(wci) is ndarray
+        and type(wcf) is ndarray
+        and type(wco) is ndarray
+        and type(b) is ndarray
         and type(forget_bias) is float
         and type(cell_clip) is float
         and type(use_peephole) is bool

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import sparse_defs as _defs
@@ -54,10 +55,10 @@ def ragged_bincount(
     Op `RaggedBincount`, defined at sparse/ragged.yaml:27.
     """
     if (
-        type(splits) is rt.ndarray
-        and type(values) is rt.ndarray
-        and type(size) is rt.ndarray
-        and type(weights) is rt.ndarray
+        type(splits) is ndarray
+        and type(values) is ndarray
+        and type(size) is ndarray
+        and type(weights) is ndarray
         and type(binary_output) is bool
         and values.dtype is size.dtype
         and (splits.dtype, values.dtype, weights.dtype) in _defs.RAGGED_BINCOUNT.direct
@@ -116,9 +117,9 @@ def ragged_range(
     """
     Tsplits = rt.as_dtype_if_valid(Tsplits)
     if (
-        type(starts) is rt.ndarray
-        and type(limits) is rt.ndarray
-        and type(deltas) is rt.ndarray
+        type(starts) is ndarray
+        and type(limits) is ndarray
+        and type(deltas) is ndarray
         and starts.dtype is limits.dtype is deltas.dtype
         and (starts.dtype, Tsplits) in _defs.RAGGED_RANGE.direct
         and name is None
@@ -181,7 +182,7 @@ def ragged_tensor_to_tensor(
 
     Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:51.
     """
-    if type(shape) is not rt.ndarray:
+    if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
     return rt.call(_defs.RAGGED_TENSOR_TO_TENSOR, (shape, values, default_value, row_partition_tensors), {"row_partition_types": row_partition_types}, name, device)
 
@@ -227,10 +228,10 @@ def sparse_fill_empty_rows(
     Op `SparseFillEmptyRows`, defined at sparse/arrays.yaml:48.
     """
     if (
-        type(indices) is rt.ndarray
-        and type(values) is rt.ndarray
-        and type(dense_shape) is rt.ndarray
-        and type(default_value) is rt.ndarray
+        type(indices) is ndarray
+        and type(values) is ndarray
+        and type(dense_shape) is ndarray
+        and type(default_value) is ndarray
         and indices.dtype is dense_shape.dtype
         and values.dtype is default_value.dtype
         and (indices.dtype, values.dtype) in _defs.SPARSE_FILL_EMPTY_ROWS.direct
@@ -280,9 +281,9 @@ def sparse_reshape(
     Op `SparseReshape`, defined at sparse/arrays.yaml:35.
     """
     if (
-        type(input_indices) is rt.ndarray
-        and type(input_shape) is rt.ndarray
-        and type(new_shape) is rt.ndarray
+        type(input_indices) is ndarray
+        and type(input_shape) is ndarray
+        and type(new_shape) is ndarray
         and input_indices.dtype is input_shape.dtype is new_shape.dtype in _defs.SPARSE_RESHAPE.direct
         and name is None
         and device is None
@@ -337,10 +338,10 @@ def sparse_to_dense(
     Op `SparseToDense`, defined at sparse/arrays.yaml:8.
     """
     if (
-        type(sparse_indices) is rt.ndarray
-        and type(output_shape) is rt.ndarray
-        and type(sparse_values) is rt.ndarray
-        and type(default_value) is rt.ndarray
+        type(sparse_indices) is ndarray
+        and type(output_shape) is ndarray
+        and type(sparse_values) is ndarray
+        and type(default_value) is ndarray
         and type(validate_indices) is bool
         and sparse_indices.dtype is output_shape.dtype
         and sparse_values.dtype is default_value.dtype

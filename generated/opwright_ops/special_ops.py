@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import special_defs as _defs
@@ -33,7 +34,7 @@ def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `BesselI0`, defined at special/bessel.yaml:20.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_I0.direct
         and x.size < rt.LARGE
         and name is None
@@ -74,7 +75,7 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `BesselI0e`, defined at special/bessel.yaml:42.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_I0E.direct
         and x.size < rt.LARGE
         and name is None
@@ -115,7 +116,7 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `BesselI1`, defined at special/bessel.yaml:31.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_I1.direct
         and x.size < rt.LARGE
         and name is None
@@ -156,7 +157,7 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `BesselI1e`, defined at special/bessel.yaml:53.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_I1E.direct
         and x.size < rt.LARGE
         and name is None
@@ -197,7 +198,7 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `BesselJ0`, defined at special/bessel.yaml:64.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_J0.direct
         and x.size < rt.LARGE
         and name is None
@@ -238,7 +239,7 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `BesselJ1`, defined at special/bessel.yaml:75.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_J1.direct
         and x.size < rt.LARGE
         and name is None
@@ -279,7 +280,7 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `BesselK0`, defined at special/bessel.yaml:86.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_K0.direct
         and x.size < rt.LARGE
         and name is None
@@ -320,7 +321,7 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `BesselK0e`, defined at special/bessel.yaml:106.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_K0E.direct
         and x.size < rt.LARGE
         and name is None
@@ -361,7 +362,7 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `BesselK1`, defined at special/bessel.yaml:96.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_K1.direct
         and x.size < rt.LARGE
         and name is None
@@ -402,7 +403,7 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `BesselK1e`, defined at special/bessel.yaml:116.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_K1E.direct
         and x.size < rt.LARGE
         and name is None
@@ -443,7 +444,7 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `BesselY0`, defined at special/bessel.yaml:126.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_Y0.direct
         and x.size < rt.LARGE
         and name is None
@@ -484,7 +485,7 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `BesselY1`, defined at special/bessel.yaml:136.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.BESSEL_Y1.direct
         and x.size < rt.LARGE
         and name is None
@@ -525,7 +526,7 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Dawsn`, defined at special/integrals.yaml:15.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.DAWSN.direct
         and x.size < rt.LARGE
         and name is None
@@ -566,7 +567,7 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Op `Expint`, defined at special/integrals.yaml:26.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.EXPINT.direct
         and x.size < rt.LARGE
         and name is None
@@ -607,7 +608,7 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Op `FresnelCos`, defined at special/integrals.yaml:38.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.FRESNEL_COS.direct
         and x.size < rt.LARGE
         and name is None
@@ -648,7 +649,7 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
     Op `FresnelSin`, defined at special/integrals.yaml:48.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.FRESNEL_SIN.direct
         and x.size < rt.LARGE
         and name is None
@@ -689,7 +690,7 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
     Op `Spence`, defined at special/integrals.yaml:58.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.SPENCE.direct
         and x.size < rt.LARGE
         and name is None

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import spectral_defs as _defs
@@ -33,7 +34,7 @@ def fft(input: rt.Operand, *, name: str | None = None, device: str | None = None
     Op `FFT`, defined at spectral/fourier.yaml:63.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.FFT.direct
         and name is None
         and device is None
@@ -77,7 +78,7 @@ def fft2d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `FFT2D`, defined at spectral/fourier.yaml:105.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.FFT2D.direct
         and name is None
         and device is None
@@ -121,7 +122,7 @@ def fft3d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     Op `FFT3D`, defined at spectral/fourier.yaml:147.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.FFT3D.direct
         and name is None
         and device is None
@@ -165,7 +166,7 @@ def ifft(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     Op `IFFT`, defined at spectral/fourier.yaml:73.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.IFFT.direct
         and name is None
         and device is None
@@ -209,7 +210,7 @@ def ifft2d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `IFFT2D`, defined at spectral/fourier.yaml:115.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.IFFT2D.direct
         and name is None
         and device is None
@@ -253,7 +254,7 @@ def ifft3d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     Op `IFFT3D`, defined at spectral/fourier.yaml:157.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and input.dtype in _defs.IFFT3D.direct
         and name is None
         and device is None
@@ -307,14 +308,14 @@ def irfft(
 
     Op `IRFFT`, defined at spectral/fourier.yaml:93.
     """
-    if type(fft_length) is not rt.ndarray:
+    if type(fft_length) is not ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+    if Treal is None and type(input) is ndarray and input.dtype.kind in "fc":
         Treal = rt.real_dtype(input.dtype)
     Treal = rt.as_dtype_if_valid(Treal)
     if (
-        type(input) is rt.ndarray
-        and type(fft_length) is rt.ndarray
+        type(input) is ndarray
+        and type(fft_length) is ndarray
         and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT.direct
         and name is None
         and device is None
@@ -368,14 +369,14 @@ def irfft2d(
 
     Op `IRFFT2D`, defined at spectral/fourier.yaml:135.
     """
-    if type(fft_length) is not rt.ndarray:
+    if type(fft_length) is not ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+    if Treal is None and type(input) is ndarray and input.dtype.kind in "fc":
         Treal = rt.real_dtype(input.dtype)
     Treal = rt.as_dtype_if_valid(Treal)
     if (
-        type(input) is rt.ndarray
-        and type(fft_length) is rt.ndarray
+        type(input) is ndarray
+        and type(fft_length) is ndarray
         and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT2D.direct
         and name is None
         and device is None
@@ -429,14 +430,14 @@ def irfft3d(
 
     Op `IRFFT3D`, defined at spectral/fourier.yaml:177.
     """
-    if type(fft_length) is not rt.ndarray:
+    if type(fft_length) is not ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    if Treal is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+    if Treal is None and type(input) is ndarray and input.dtype.kind in "fc":
         Treal = rt.real_dtype(input.dtype)
     Treal = rt.as_dtype_if_valid(Treal)
     if (
-        type(input) is rt.ndarray
-        and type(fft_length) is rt.ndarray
+        type(input) is ndarray
+        and type(fft_length) is ndarray
         and (input.dtype, fft_length.dtype, Treal) in _defs.IRFFT3D.direct
         and name is None
         and device is None
@@ -491,14 +492,14 @@ def rfft(
 
     Op `RFFT`, defined at spectral/fourier.yaml:83.
     """
-    if type(fft_length) is not rt.ndarray:
+    if type(fft_length) is not ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+    if Tcomplex is None and type(input) is ndarray and input.dtype.kind in "fc":
         Tcomplex = rt.complex_dtype(input.dtype)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if (
-        type(input) is rt.ndarray
-        and type(fft_length) is rt.ndarray
+        type(input) is ndarray
+        and type(fft_length) is ndarray
         and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT.direct
         and name is None
         and device is None
@@ -553,14 +554,14 @@ def rfft2d(
 
     Op `RFFT2D`, defined at spectral/fourier.yaml:125.
     """
-    if type(fft_length) is not rt.ndarray:
+    if type(fft_length) is not ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+    if Tcomplex is None and type(input) is ndarray and input.dtype.kind in "fc":
         Tcomplex = rt.complex_dtype(input.dtype)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if (
-        type(input) is rt.ndarray
-        and type(fft_length) is rt.ndarray
+        type(input) is ndarray
+        and type(fft_length) is ndarray
         and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT2D.direct
         and name is None
         and device is None
@@ -615,14 +616,14 @@ def rfft3d(
 
     Op `RFFT3D`, defined at spectral/fourier.yaml:167.
     """
-    if type(fft_length) is not rt.ndarray:
+    if type(fft_length) is not ndarray:
         fft_length = rt.as_indices(fft_length, np.int32)
-    if Tcomplex is None and type(input) is rt.ndarray and input.dtype.kind in "fc":
+    if Tcomplex is None and type(input) is ndarray and input.dtype.kind in "fc":
         Tcomplex = rt.complex_dtype(input.dtype)
     Tcomplex = rt.as_dtype_if_valid(Tcomplex)
     if (
-        type(input) is rt.ndarray
-        and type(fft_length) is rt.ndarray
+        type(input) is ndarray
+        and type(fft_length) is ndarray
         and (input.dtype, fft_length.dtype, Tcomplex) in _defs.RFFT3D.direct
         and name is None
         and device is None

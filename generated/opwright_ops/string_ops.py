@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import string_defs as _defs
@@ -57,7 +58,7 @@ def as_string(
     Op `AsString`, defined at string/text.yaml:183.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and type(precision) is int
         and type(scientific) is bool
         and type(shortest) is bool
@@ -109,12 +110,12 @@ def reduce_join(
 
     Op `ReduceJoin`, defined at string/text.yaml:67.
     """
-    if type(reduction_indices) is not rt.ndarray:
+    if type(reduction_indices) is not ndarray:
         reduction_indices = rt.as_indices(reduction_indices, np.int32)
     if (
-        type(inputs) is rt.ndarray
+        type(inputs) is ndarray
         and rt.are_strings(inputs)
-        and type(reduction_indices) is rt.ndarray
+        and type(reduction_indices) is ndarray
         and type(keep_dims) is bool
         and type(separator) is str
         and (inputs.dtype, reduction_indices.dtype) in _defs.REDUCE_JOIN.direct
@@ -159,10 +160,10 @@ def sharded_filename(
     Op `ShardedFilename`, defined at string/text.yaml:137.
     """
     if (
-        type(basename) is rt.ndarray
+        type(basename) is ndarray
         and rt.are_strings(basename)
-        and type(shard) is rt.ndarray
-        and type(num_shards) is rt.ndarray
+        and type(shard) is ndarray
+        and type(num_shards) is ndarray
         and shard.dtype is num_shards.dtype
         and (basename.dtype, shard.dtype) in _defs.SHARDED_FILENAME.direct
         and name is None
@@ -188,7 +189,7 @@ def static_regex_full_match(
 ) -> rt.Array:
     """Tells which strings match a regular expression from start to end.
 
-    Needs `pip install 'opwright[text]'`.
+    Needs `pip install google-re2`.
 
     Args:
         input (string)
@@ -203,7 +204,7 @@ def static_regex_full_match(
     Op `StaticRegexFullMatch`, defined at string/text.yaml:173.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
         and type(pattern) is str
         and input.dtype in _defs.STATIC_REGEX_FULL_MATCH.direct
@@ -231,7 +232,7 @@ def static_regex_replace(
 ) -> rt.Array:
     """Replaces the matches of a regular expression in each string.
 
-    Needs `pip install 'opwright[text]'`.
+    Needs `pip install google-re2`.
 
     Args:
         input (string)
@@ -248,7 +249,7 @@ def static_regex_replace(
     Op `StaticRegexReplace`, defined at string/text.yaml:161.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
         and type(pattern) is str
         and type(rewrite) is str
@@ -336,7 +337,7 @@ def string_length(
     Op `StringLength`, defined at string/text.yaml:42.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
         and type(unit) is str
         and unit in ("BYTE", "UTF8_CHAR")
@@ -376,7 +377,7 @@ def string_lower(
     Op `StringLower`, defined at string/text.yaml:19.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
         and type(encoding) is str
         and encoding in ("", "utf-8")
@@ -438,9 +439,9 @@ def string_n_grams(
     Op `StringNGrams`, defined at string/text.yaml:114.
     """
     if (
-        type(data) is rt.ndarray
+        type(data) is ndarray
         and rt.are_strings(data)
-        and type(data_splits) is rt.ndarray
+        and type(data_splits) is ndarray
         and type(separator) is str
         and rt.are_all(ngram_widths, int)
         and type(left_pad) is str
@@ -493,9 +494,9 @@ def string_split(
     Op `StringSplit`, defined at string/text.yaml:86.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
-        and type(delimiter) is rt.ndarray
+        and type(delimiter) is ndarray
         and rt.are_strings(delimiter)
         and type(skip_empty) is bool
         and input.dtype is delimiter.dtype in _defs.STRING_SPLIT.direct
@@ -543,9 +544,9 @@ def string_split_v2(
     Op `StringSplitV2`, defined at string/text.yaml:100.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
-        and type(sep) is rt.ndarray
+        and type(sep) is ndarray
         and rt.are_strings(sep)
         and type(maxsplit) is int
         and input.dtype is sep.dtype in _defs.STRING_SPLIT_V2.direct
@@ -579,7 +580,7 @@ def string_strip(input: rt.Operand, *, name: str | None = None, device: str | No
     Op `StringStrip`, defined at string/text.yaml:35.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
         and input.dtype in _defs.STRING_STRIP.direct
         and name is None
@@ -605,7 +606,7 @@ def string_to_hash_bucket_fast(
     """Assigns each string to a bucket by its hash.
 
     The hash is FarmHash's 64-bit fingerprint, which is the same everywhere. It is not cryptographic.
-    Needs `pip install 'opwright[text]'`.
+    Needs `pip install pyfarmhash`.
 
     Args:
         input (string)
@@ -620,7 +621,7 @@ def string_to_hash_bucket_fast(
     Op `StringToHashBucketFast`, defined at string/text.yaml:148.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
         and type(num_buckets) is int
         and num_buckets >= 1
@@ -663,7 +664,7 @@ def string_to_number(
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
-        type(string_tensor) is rt.ndarray
+        type(string_tensor) is ndarray
         and rt.are_strings(string_tensor)
         and (string_tensor.dtype, out_type) in _defs.STRING_TO_NUMBER.direct
         and name is None
@@ -706,7 +707,7 @@ def string_upper(
     Op `StringUpper`, defined at string/text.yaml:27.
     """
     if (
-        type(input) is rt.ndarray
+        type(input) is ndarray
         and rt.are_strings(input)
         and type(encoding) is str
         and encoding in ("", "utf-8")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.metadata
 import keyword
 import os
 import re
@@ -12,9 +11,9 @@ from pathlib import Path
 
 import jinja2
 
-from opwright.core.files import write_whole
+from opwright.core.files import follow_links, make_folder, write_whole
 from opwright_gen import templating
-from opwright_gen.generation import plan_generation
+from opwright_gen.generation import generate_package
 from opwright_gen.resources import STANDARD_PACKAGE, TEMPLATES
 from opwright_gen.settings import Settings, SettingsError
 
@@ -42,7 +41,7 @@ def package_name(directory: Path, given: str | None) -> str:
     """The import name that was given, or else one made from the directory's name."""
     name = given
     if name is None:
-        letters = unicodedata.normalize("NFKD", directory.resolve().name).encode("ascii", "ignore").decode()
+        letters = unicodedata.normalize("NFKD", follow_links(directory).name).encode("ascii", "ignore").decode()
         name = re.sub(r"[^a-z0-9]+", "_", letters.lower()).strip("_") or "my_ops"
         name = f"ops_{name}" if name[0].isdigit() else f"{name}_ops" if name in _TAKEN else name
     if not re.fullmatch(r"[A-Za-z](\w*[A-Za-z0-9])?", name, re.ASCII):
@@ -52,8 +51,12 @@ def package_name(directory: Path, given: str | None) -> str:
     return name
 
 
-def create_project(directory: Path, package: str) -> list[Path]:
-    """Write the project and generate its package. Returns the optional files that were there already."""
+def create_project(directory: Path, package: str, origin: str | None) -> list[Path]:
+    """Write the project and generate its package. Returns the optional files that were there already.
+
+    The project depends on the Opwright at the URL `origin`. On PyPI the bare name could be a stranger's package.
+    """
+    follow_links(directory)  # A loop of links would otherwise be reported as a file in the way.
     paths = {template: directory / name.format(package=package) for template, name in (_ESSENTIAL | _OPTIONAL).items()}
     settings = Settings(directory / "opdefs", directory / package, package, ())
     needed = [*(paths[template] for template in _ESSENTIAL), settings.source_dir, settings.output_dir]
@@ -63,11 +66,11 @@ def create_project(directory: Path, package: str) -> list[Path]:
         raise FileExistsError(f"nothing was written, because these exist already: {', '.join(map(str, in_the_way))}")
 
     environment = templating.environment(jinja2.FileSystemLoader(TEMPLATES / "project"))
-    names = {"package": package, "version": importlib.metadata.version("opwright")}
+    names = {"package": package, "origin": origin}
     kept = [path for path in paths.values() if os.path.lexists(path)]
     for template, path in paths.items():
         if path not in kept:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(path.parent)
             write_whole(path, environment.get_template(f"{template}.jinja").render(names).encode())
-    plan_generation(settings).write()
+    generate_package(settings)
     return kept

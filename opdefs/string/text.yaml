@@ -150,7 +150,7 @@ ops:
     summary: Assigns each string to a bucket by its hash.
     description: |
       The hash is FarmHash's 64-bit fingerprint, which is the same everywhere. It is not cryptographic.
-      Needs `pip install 'opwright[text]'`.
+      Needs `pip install pyfarmhash`.
     outputs: {output: int64}
     attrs:
       num_buckets: {type: int, minimum: 1}
@@ -161,7 +161,7 @@ ops:
   StaticRegexReplace:
     <<: *each
     summary: Replaces the matches of a regular expression in each string.
-    description: &needs_extra Needs `pip install 'opwright[text]'`.
+    description: &needs_extra Needs `pip install google-re2`.
     attrs:
       pattern: *pattern
       rewrite: {type: string, description: 'The replacement, in which `\0` is the match and `\1` to `\9` are its groups.'}

@@ -1,4 +1,7 @@
-"""The one module that generated code imports. Its names are stable for as long as `OLDEST_FORMAT` is."""
+"""All that generated code uses of the runtime. Published packages call these names, so none may go or change.
+
+`tests/release/test_contract.py` lists them, with the members of `shapes` and `formulas` that count.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 
 import numpy as np
-from numpy import inexact, inf, nan, ndarray
+from numpy import inf, nan
 
 from opwright.core import dispatch, fast_paths, shapes
 from opwright.core.conversion import are_strings, from_literal
@@ -24,7 +27,7 @@ from opwright.core.fast_paths import (
     dtypes_of,
     is_shape,
 )
-from opwright.core.generated_format import FORMAT, OLDEST_FORMAT
+from opwright.core.generated_format import require_format, require_version
 from opwright.core.inference import contents
 from opwright.core.lazy import LazyModule, lazy_exports
 from opwright.core.op import (
@@ -82,7 +85,6 @@ __all__ = [
     "among",
     "are_alike",
     "are_all",
-    "are_ints",
     "are_strings",
     "array",
     "as_dtype",
@@ -101,16 +103,15 @@ __all__ = [
     "failure",
     "formulas",
     "implements",
-    "inexact",
     "inf",
     "is_shape",
     "lazy_exports",
     "missing_gradient",
     "nan",
-    "ndarray",
     "quiet",
     "real_dtype",
     "require_format",
+    "require_version",
     "restore_warnings",
     "shapes",
     "silence",
@@ -138,14 +139,6 @@ numpy_equivalents: dict[str, tuple[str, str]] = {}
 """The NumPy functions that definitions claim, each with the package and the name of its op."""
 
 
-def require_format(package: str, version: int) -> None:
-    if not OLDEST_FORMAT <= version <= FORMAT:
-        raise ImportError(
-            f"{package} was generated in format {version}, but this Opwright runs formats {OLDEST_FORMAT} to {FORMAT}; "
-            "run `generate` again to regenerate it"
-        )
-
-
 def implements(function: Callable[..., Any], op: Op) -> None:
     """Tie a generated function and its record to each other.
 
@@ -165,9 +158,6 @@ def _by_position(function: Callable[..., Any], op: Op) -> Callable[..., Any]:
 
     return with_keywords
 
-
-are_ints = functools.partial(are_all, kind=int)
-"""What code in formats 1 and 2 calls."""
 
 ambient_traces = onlookers
 """What generated code calls it, although it counts other threads' traces too."""

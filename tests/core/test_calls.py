@@ -127,14 +127,6 @@ def test_a_first_call_imports_nothing_that_it_does_not_need(imports):
     assert not loaded & {"scipy", "ml_dtypes", "yaml", "jinja2", "click", "google.protobuf", "opwright_ops.nn_ops"}
 
 
-def test_output_of_another_generator_is_refused():
-    from opwright import runtime
-
-    with pytest.raises(ImportError, match="regenerate"):
-        runtime.require_format("my_ops", 0)
-    runtime.require_format("my_ops", 1)
-
-
 def test_a_quiet_op_leaves_the_callers_error_state_as_it_was():
     with np.errstate(all="raise"):
         for _ in range(2):  # through dispatch, then on the fast path

@@ -3,6 +3,8 @@
 import codecs
 import os
 import shutil
+import subprocess
+import sys
 import time
 
 import pytest
@@ -128,3 +130,34 @@ def test_input_past_a_limit_is_refused_at_once(project, make, expected):
     [fault] = project.faults()
     assert time.process_time() - start < 1
     assert expected in fault
+
+
+WITHOUT_LIBYAML = """
+import sys
+sys.modules["yaml._yaml"] = None
+import yaml
+assert not yaml.__with_libyaml__
+from opwright_gen.cli import main
+main()
+"""
+
+
+def run_without_libyaml(*arguments):
+    return subprocess.run(
+        [sys.executable, "-c", WITHOUT_LIBYAML, *arguments], capture_output=True, text=True, check=False
+    )
+
+
+def test_pyyaml_without_libyaml_generates_the_same_package(project):
+    project.copy_library("natural")
+    project.write("defs/clean.yaml", CLEAN)
+    project.generate()
+    result = run_without_libyaml("generate", "--source_dir=defs", "--output_dir=my_ops", "--check")
+    assert result.returncode == 0, result.stdout + result.stderr
+    project.write("defs/clean.yaml", CLEAN.replace("kernel: ", "kernel:\t"))
+    assert "a tab here; use spaces" in run_without_libyaml("generate", "--source_dir=defs").stderr
+
+
+def test_pyyaml_without_libyaml_imports_the_same_definitions(project):
+    project.write("ops.pbtxt", 'op { name: "Noise" summary: "Größe." attr { name: "seed" type: "int" } }')
+    assert run_without_libyaml("import-tf", "ops.pbtxt").stdout == project.run("import-tf", "ops.pbtxt").stdout

@@ -1,11 +1,15 @@
 """`opwright init`."""
 
+import importlib.metadata
+import json
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 
 def test_the_project_builds_and_passes_its_tests_as_written(project, monkeypatch):
@@ -49,3 +53,49 @@ def test_the_package_gets_a_name_that_can_be_imported(project, directory, packag
 def test_a_bad_name_is_refused(project, name):
     project.run("init", "demo", f"--name={name}", status=2)
     assert not (project.root / "demo").exists()
+
+
+def install_from(project, monkeypatch, record):
+    project.write("site/opwright-0.dist-info/METADATA", "Name: opwright\nVersion: 0\n")
+    if record:
+        project.write("site/opwright-0.dist-info/direct_url.json", json.dumps(record))
+    monkeypatch.syspath_prepend(project.root / "site")
+    assert importlib.metadata.version("opwright") == "0"
+
+
+def read_dependencies(project):
+    return tomllib.loads(project.files("demo")["pyproject.toml"].decode())["project"]["dependencies"]
+
+
+GIT = {"vcs_info": {"vcs": "git", "commit_id": "abc123", "requested_revision": "main"}}
+
+
+@pytest.mark.parametrize(
+    ("url", "details", "expected"),
+    [
+        ("file:///src/my%20ops", {"dir_info": {"editable": True}}, "file:///src/my%20ops"),
+        ('file:///src/a "{b}"', {"dir_info": {}}, "file:///src/a%20%22%7Bb%7D%22"),
+        ("https://SECRET@a.example/o.git", GIT, "git+https://a.example/o.git@abc123"),
+        ("ssh://git@a.example:22/o", GIT | {"subdirectory": "b"}, "git+ssh://git@a.example:22/o@abc123#subdirectory=b"),
+        ("ssh://git:SECRET@a.example/o", GIT, "git+ssh://git@a.example/o@abc123"),
+        (
+            "https://me:SECRET@a.example/o.whl?token=SECRET",
+            {"archive_info": {"hashes": {"sha256": "00ff"}}},
+            "https://a.example/o.whl#sha256=00ff",
+        ),
+    ],
+)
+def test_the_project_depends_on_where_opwright_came_from(project, monkeypatch, url, details, expected):
+    install_from(project, monkeypatch, {"url": url, **details})
+    output = project.run("init", "demo").output
+    [requirement] = map(Requirement, read_dependencies(project))
+    assert (requirement.name, requirement.url) == ("opwright", expected)
+    assert ("Before CI or others use it" in output) == url.startswith("file:")
+    assert b"SECRET" not in b"".join([output.encode(), *project.files("demo").values()])
+
+
+@pytest.mark.parametrize("record", [None, ["damaged"], {"dir_info": {}}])
+def test_the_project_never_depends_on_the_bare_name(project, monkeypatch, record):
+    install_from(project, monkeypatch, record)
+    assert "add it to `dependencies`" in project.run("init", "demo").output
+    assert read_dependencies(project) == []

@@ -11,7 +11,7 @@ from opwright_gen.reading.directories import definition_files
 from opwright_gen.resources import STANDARD_DEFINITIONS
 
 
-class EditorLoader(yaml.CSafeLoader):
+class EditorLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
     """Editors take every key for text."""
 
     def construct_mapping(self, node, deep=False):

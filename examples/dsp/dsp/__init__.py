@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from opwright import runtime as rt
 
-rt.require_format(__name__, 3)
+rt.require_format(__name__, 4)
 
 if TYPE_CHECKING:
     from . import raw as raw

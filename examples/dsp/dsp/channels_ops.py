@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import channels_defs as _defs
@@ -39,7 +40,7 @@ def deinterleave(
     Op `Deinterleave`, defined at channels.yaml:20.
     """
     if (
-        type(stream) is rt.ndarray
+        type(stream) is ndarray
         and type(channels) is int
         and channels < rt.LARGE
         and channels >= 1

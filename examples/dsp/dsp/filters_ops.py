@@ -7,6 +7,7 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
+from numpy import ndarray
 from opwright import runtime as rt
 
 from . import filters_defs as _defs
@@ -47,12 +48,12 @@ def correlate(
 
     Op `Correlate`, defined at filters.yaml:41.
     """
-    if type(lags) is not rt.ndarray:
+    if type(lags) is not ndarray:
         lags = rt.as_indices(lags, np.int64)
     if (
-        type(a) is rt.ndarray
-        and type(b) is rt.ndarray
-        and type(lags) is rt.ndarray
+        type(a) is ndarray
+        and type(b) is ndarray
+        and type(lags) is ndarray
         and a.dtype is b.dtype
         and (a.dtype, lags.dtype) in _defs.CORRELATE.direct
         and name is None
@@ -93,8 +94,8 @@ def fir(x: rt.Operand, taps: rt.Operand, *, name: str | None = None, device: str
     Op `Fir`, defined at filters.yaml:24.
     """
     if (
-        type(x) is rt.ndarray
-        and type(taps) is rt.ndarray
+        type(x) is ndarray
+        and type(taps) is ndarray
         and x.dtype is taps.dtype in _defs.FIR.direct
         and name is None
         and device is None
@@ -178,7 +179,7 @@ def taper(
     Op `Taper`, defined at filters.yaml:7.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and type(window) is str
         and window in ("hann", "hamming", "blackman")
         and x.dtype in _defs.TAPER.direct
@@ -219,7 +220,7 @@ def zero_crossings(x: rt.Operand, *, name: str | None = None, device: str | None
     Op `ZeroCrossings`, defined at filters.yaml:87.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and x.dtype in _defs.ZERO_CROSSINGS.direct
         and name is None
         and device is None

@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import levels_defs as _defs
@@ -27,7 +28,7 @@ def decibels(power: rt.Operand, *, name: str | None = None, device: str | None =
     Op `Decibels`, defined at decibels.yaml:3.
     """
     if (
-        (type(power) is rt.ndarray or isinstance(power, rt.inexact))
+        (type(power) is ndarray or isinstance(power, inexact))
         and power.dtype in _defs.DECIBELS.direct
         and power.nbytes < rt.LARGE_BYTES
         and name is None
@@ -64,7 +65,7 @@ def mu_law(x: rt.Operand, mu: float = 255.0, *, name: str | None = None, device:
     Op `MuLaw`, defined at levels.yaml:19.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and type(mu) is float
         and mu >= 1.0
         and x.dtype in _defs.MU_LAW.direct
@@ -101,7 +102,7 @@ def polar(z: rt.Operand, *, name: str | None = None, device: str | None = None) 
     Op `Polar`, defined at levels.yaml:47.
     """
     if (
-        (type(z) is rt.ndarray or isinstance(z, rt.inexact))
+        (type(z) is ndarray or isinstance(z, inexact))
         and z.dtype in _defs.POLAR.direct
         and z.nbytes < rt.LARGE_BYTES
         and name is None
@@ -139,7 +140,7 @@ def rms(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
     Op `Rms`, defined at levels.yaml:34.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and x.dtype in _defs.RMS.direct
         and name is None
         and device is None
@@ -177,7 +178,7 @@ def soft_clip(x: rt.Operand, limit: float = 1.0, *, name: str | None = None, dev
     Op `SoftClip`, defined at levels.yaml:5.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and type(limit) is float
         and x.dtype in _defs.SOFT_CLIP.direct
         and x.nbytes < rt.LARGE_BYTES

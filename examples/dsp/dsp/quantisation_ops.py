@@ -6,6 +6,7 @@ from __future__ import annotations
 
 from typing import Literal
 
+from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import quantisation_defs as _defs
@@ -41,7 +42,7 @@ def fixed_point(
     Op `FixedPoint`, defined at quantisation.yaml:3.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and type(bits) is int
         and bits >= 0
         and type(rounding) is str

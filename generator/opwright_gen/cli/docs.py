@@ -27,12 +27,12 @@ from opwright_gen.cli._reporting import reported
 @click.option("--no_plots", "--no-plots", is_flag=True, help="Draw no plots, and so run none of the library's code.")
 @library_options
 def docs(site: Path, no_plots: bool, **flags: Any) -> None:
-    """Build a searchable static reference site. Needs `pip install 'opwright[docs]'`."""
+    """Build a searchable static reference site. Needs the libraries of the `docs` extra."""
     try:
         from opwright_gen.site.building import build_site, check_destination
         from opwright_gen.site.plots import draw_plots
     except ModuleNotFoundError as error:
-        raise click.ClickException(f"{error.name} is missing; run: pip install 'opwright[docs]'") from None
+        raise click.ClickException(f"{error.name} is missing; run: pip install sphinx furo markdown-it-py") from None
     with reported(), progress.shown("Reading definitions"):
         check_destination(site)
         library, settings = chosen_library(**flags)

@@ -6,8 +6,11 @@ from typing import Any
 
 import yaml
 
+# PyYAML may have been built without libyaml.
+_SafeDumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
-class _Dumper(yaml.CSafeDumper):
+
+class _Dumper(_SafeDumper):  # type: ignore[misc]
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

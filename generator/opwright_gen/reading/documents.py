@@ -16,6 +16,8 @@ LARGEST_FILE_BYTES = 16 * 2**20
 DEEPEST_NESTING = 40
 MOST_NODES_FROM_ALIASES = 2_000_000
 
+# PyYAML may have been built without libyaml. Its own parser gives the same events, more slowly.
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TOO_DEEP = f"nested more than {DEEPEST_NESTING} levels deep"
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "seq", "map", "merge")}
 
@@ -62,6 +64,8 @@ def _explained(error: yaml.MarkedYAMLError, position: Position) -> str:
     line = (*position.source.lines, "", "")[position.line - 1]
     if re.match(r"[ -]*\t", line):
         return "YAML does not allow tabs for indentation; use spaces"
+    if "'\\t'" in (error.problem or ""):
+        return "a PyYAML that was built without libyaml cannot read a tab here; use spaces"
     if "\xa0" in "".join(position.source.lines[max(0, position.line - 2) : position.line]):
         return "this line or the one before holds a no-break space (U+00A0), which is no space to YAML; retype it"
     if "nesting depth" in (error.problem or ""):  # the scanner, which looks ahead, may be the first to notice
@@ -82,7 +86,7 @@ def _compose(source: Source, faults: Faults) -> Iterator[Node]:
     from_aliases = 0
     node: Node
     event: Any
-    for event in iter(yaml.CSafeLoader(source.text).get_event, None):
+    for event in iter(_Loader(source.text).get_event, None):
         kind = type(event)
         if kind is yaml.ScalarEvent:
             node = Scalar(source, event.start_mark, event.value, event.style)

@@ -51,6 +51,12 @@ class FunctionView:
     def _builtin(self, name: str) -> str:
         return self._imports.builtin(name, self._variables.taken)
 
+    def _numpy_class(self, name: str) -> str:
+        return self._imports.numpy_class(name, self._variables.taken)
+
+    def _is_array(self, name: str) -> str:
+        return f"{self._builtin('type')}({name}) is {self._numpy_class('ndarray')}"
+
     def _parameter(self, item: Argument | Attr) -> str:
         default = item.default
         if isinstance(item, Attr):
@@ -99,7 +105,7 @@ class FunctionView:
             if dtype and all(argument.static and not argument.length for argument in group):
                 names, target = ", ".join(argument.parameter for argument in group), self._imports.use(f"np.{dtype}")
                 call = f"as_indices({names}, {target})" if len(group) == 1 else f"all_as_indices(({names}), {target})"
-                lines.append(f"if {self._builtin('type')}({group[0].parameter}) is not rt.ndarray:")
+                lines.append(f"if {self._builtin('type')}({group[0].parameter}) is not {self._numpy_class('ndarray')}:")
                 lines.append(f"    {names} = rt.{call}")
         return lines
 
@@ -122,13 +128,13 @@ class FunctionView:
         for attr in self._op.given_attrs:
             derived = DERIVED_DTYPE.fullmatch(str(attr.default)) if attr.type == "dtype" else None
             if derived and (source := sources.get(derived[2])):
-                is_inexact = f'{self._builtin("type")}({source}) is rt.ndarray and {source}.dtype.kind in "fc"'
+                is_inexact = f'{self._is_array(source)} and {source}.dtype.kind in "fc"'
                 lines.append(f"if {attr.parameter} is None and {is_inexact}:")
                 lines.append(f"    {attr.parameter} = rt.{derived[1]}_dtype({source}.dtype)")
         return lines
 
     def _guards(self) -> list[str]:
-        op, type_of = self._op, self._builtin("type")
+        op = self._op
         # Hand-written kernels are promised arrays. Integer scalars warn on overflow, as arrays do not.
         takes_scalars = "elementwise" in op.traits and (isinstance(op.kernel, Formula) or op.kernel is None)
         guards = []
@@ -142,11 +148,11 @@ class FunctionView:
             if argument.type in dtype_names.HANDLES:
                 guards.append(f"{self._builtin('isinstance')}({name}, rt.Handle)")
                 continue
-            guards += self._list_guards(argument) if argument.length else [f"{type_of}({name}) is rt.ndarray"]
+            guards += self._list_guards(argument) if argument.length else [self._is_array(name)]
             if argument.type == "string":
                 guards.append(f"rt.are_strings({'*' * bool(argument.length)}{name})")
             elif takes_scalars:
-                guards[-1] = f"({guards[-1]} or {self._builtin('isinstance')}({name}, rt.inexact))"
+                guards[-1] = f"({guards[-1]} or {self._builtin('isinstance')}({name}, {self._numpy_class('inexact')}))"
         guards += [guard for attr in op.given_attrs for guard in self._attr_guards(attr)]
         # The key that `Op.direct` holds: one dtype per distinct input type, then the dtype attrs.
         key = [dtypes[0] for dtypes in by_type.values()] + [a.parameter for a in op.given_attrs if a.type == "dtype"]

@@ -21,6 +21,8 @@ _STANDARD = {
 }
 _THIRD_PARTY = {
     "np": "import numpy as np",
+    "inexact": "from numpy import inexact",
+    "ndarray": "from numpy import ndarray",
     "rt": "from opwright import runtime as rt",
     "_fx": "from opwright.runtime import formulas as _fx",
 }
@@ -48,6 +50,10 @@ class Imports:
 
     def builtin(self, name: str, local_names: Collection[str] = ()) -> str:
         return self.use(f"builtins.{name}") if name in self._shadowed or name in local_names else name
+
+    def numpy_class(self, name: str, local_names: Collection[str]) -> str:
+        """Fast paths test for these on every call, and a global is quicker to read than an attribute of `np`."""
+        return self.use(f"np.{name}" if name in self._shadowed or name in local_names else name)
 
     def op(self, op: Op) -> str:
         is_own = self._own_ops is None or op.name in self._own_ops
@@ -80,7 +86,7 @@ class Imports:
             lines: list[str] = []
             for line in (line for name, line in table.items() if name in self._used):
                 start, _, name = line.rpartition("import ")
-                if start and table is _STANDARD and lines and lines[-1].startswith(start):
+                if start and " as " not in name and lines and lines[-1].startswith(start):
                     lines[-1] += f", {name}"
                 else:
                     lines.append(line)

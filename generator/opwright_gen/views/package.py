@@ -6,9 +6,11 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import opwright
 from opwright.core.generated_format import FORMAT
 from opwright_gen.library import Library
 from opwright_gen.model import Op
+from opwright_gen.portability import uses_internals
 from opwright_gen.resources import STANDARD_PACKAGE
 from opwright_gen.views.functions import FunctionView
 from opwright_gen.views.gradients import GradientView
@@ -72,6 +74,12 @@ class PackageView:
         for op in self.ops:
             by_category.setdefault(op.category, []).append(op)
         self.categories = [CategoryView(name, members, self) for name, members in by_category.items()]
+
+    @property
+    def required_version(self) -> str | None:
+        """The only Opwright that may run the package, unless every later one can."""
+        is_tied = self.library.is_standard or any(uses_internals(op, self.library.analyses) for op in self.ops)
+        return opwright.__version__ if is_tied else None
 
     @cached_property
     def exports(self) -> list[Export]:

@@ -12,8 +12,9 @@ class MissingExtraError(MissingKernelError):
     """The kernel is there, but not a library that it needs."""
 
 
-def from_extra(module: str, extra: str) -> Any:
+def from_extra(module: str, distribution: str) -> Any:
+    """The error names the library's own distribution, because on PyPI `opwright` could be a stranger's package."""
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError:
-        raise MissingExtraError(f"this op needs the module {module}; run: pip install 'opwright[{extra}]'") from None
+        raise MissingExtraError(f"this op needs the module {module}; run: pip install {distribution}") from None

@@ -13,7 +13,7 @@ from opwright.kernels.strings import encoded, mapped
 
 @functools.lru_cache(maxsize=64)
 def _compiled(pattern: str) -> Any:
-    re2 = from_extra("re2", "text")
+    re2 = from_extra("re2", "google-re2")
     options = re2.Options()
     options.log_errors = False
     try:

@@ -123,7 +123,7 @@ def shard_name(stem: Array, shard: Array, count: Array) -> bytes:
 
 @functools.cache
 def _fingerprint() -> Any:
-    return from_extra("farmhash", "text").fingerprint64
+    return from_extra("farmhash", "pyfarmhash").fingerprint64
 
 
 def buckets(texts: Array, count: int) -> Array:

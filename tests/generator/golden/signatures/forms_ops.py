@@ -7,6 +7,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
+from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import forms_defs as _defs
@@ -30,7 +31,7 @@ def copies(x: rt.Operand, count: int = 2, *, name: str | None = None, device: st
     Op `Copies`, defined at forms.yaml:14.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and type(count) is int
         and count < rt.LARGE
         and count >= 0
@@ -69,11 +70,11 @@ def magnitude(
 
     Op `Magnitude`, defined at forms.yaml:56.
     """
-    if Tout is None and type(x) is rt.ndarray and x.dtype.kind in "fc":
+    if Tout is None and type(x) is ndarray and x.dtype.kind in "fc":
         Tout = rt.real_dtype(x.dtype)
     Tout = rt.as_dtype_if_valid(Tout)
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and (x.dtype, Tout) in _defs.MAGNITUDE.direct
         and name is None
         and device is None
@@ -171,7 +172,7 @@ def quantize(
     Op `Quantize`, defined at forms.yaml:46.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and type(rounding) is str
         and rounding in ("down", "up")
         and type(step) is float
@@ -242,8 +243,8 @@ def sum_and_difference(
     Op `SumAndDifference`, defined at forms.yaml:23.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
-        and (type(y) is rt.ndarray or isinstance(y, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
+        and (type(y) is ndarray or isinstance(y, inexact))
         and x.dtype is y.dtype in _defs.SUM_AND_DIFFERENCE.direct
         and x.nbytes < rt.LARGE_BYTES
         and y.nbytes < rt.LARGE_BYTES

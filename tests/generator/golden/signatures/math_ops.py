@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+from numpy import inexact, ndarray
 from opwright import runtime as rt
 
 from . import math_defs as _defs
@@ -31,7 +32,7 @@ def logistic(x: rt.Operand, *, name: str | None = None, device: str | None = Non
     Op `Logistic`, defined at design.yaml:5.
     """
     if (
-        (type(x) is rt.ndarray or isinstance(x, rt.inexact))
+        (type(x) is ndarray or isinstance(x, inexact))
         and x.dtype in _defs.LOGISTIC.direct
         and x.nbytes < rt.LARGE_BYTES
         and name is None
@@ -66,8 +67,8 @@ def outer(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
     Op `Outer`, defined at design.yaml:29.
     """
     if (
-        type(a) is rt.ndarray
-        and type(b) is rt.ndarray
+        type(a) is ndarray
+        and type(b) is ndarray
         and a.dtype is b.dtype in _defs.OUTER.direct
         and name is None
         and device is None
@@ -99,7 +100,7 @@ def swish(x: rt.Operand, beta: float = 1.0, *, name: str | None = None, device: 
     Op `Swish`, defined at design.yaml:20.
     """
     if (
-        type(x) is rt.ndarray
+        type(x) is ndarray
         and type(beta) is float
         and x.dtype in _defs.SWISH.direct
         and name is None
