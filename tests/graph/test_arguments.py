@@ -113,6 +113,21 @@ def test_a_checkpoint_holds_a_variable_that_is_an_attribute(base, tmp_path):
     assert tree.scale.numpy() == 4
 
 
+@pytest.mark.parametrize("kind", [collections.deque, collections.UserList, collections.UserDict, collections.ChainMap])
+def test_a_checkpoint_refuses_a_container_that_it_could_not_restore(kind, tmp_path):
+    variable = ow.Variable(X)
+    with pytest.raises(ow.OpTypeError, match=f"'layers'.*{kind.__name__}"):
+        ow.save_checkpoint(
+            tmp_path / "model", {"layers": kind({"w": variable} if hasattr(kind, "keys") else [variable])}
+        )
+
+
+def test_a_comparison_of_python_numbers_is_a_python_bool():
+    assert ow.jit(lambda n: (n > 0) + (n > 1))(3) == 2
+    with pytest.raises(ow.TracerError, match="logical_not"):
+        ow.jit(lambda n: ~(n > 0))(3)
+
+
 def test_a_container_keeps_its_slots_and_its_default():
     class Slotted(collections.defaultdict):
         __slots__ = ("scale",)
@@ -181,6 +196,8 @@ def test_containers_may_be_nested_only_so_deep(transform):
         (lambda n: (n >> 1) * 8, 2**62),
         (lambda n: n + 1, 2**64 - 1),
         (lambda n: np.int8(1) + n, 2**63),
+        (lambda n: ~n * 4, 2**62),
+        (lambda n: divmod(n, 2)[0] * 8, 2**62),
         (round, 1e30),
         (lambda n: ow.while_loop(lambda s: s[1] < 3, lambda s: (s[0] + 1, s[1] + 1), (n, 0))[0], 2**63 - 2),
     ],

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import MutableSequence
 from typing import Any
 
 from opwright.autodiff.variable import Variable
 from opwright.core import shapes, trees
 from opwright.core.conversion import as_operand
-from opwright.core.errors import KERNEL_ERRORS, OpValueError, in_context
+from opwright.core.errors import KERNEL_ERRORS, OpTypeError, OpValueError, in_context
 from opwright_ops import raw
 
 
@@ -42,6 +43,8 @@ def _named(nested: Any) -> tuple[list[str], list[Any], trees.Structure]:
         raise OpValueError("a checkpoint needs a dict or list with variables or arrays in it, such as {'w': w}")
     names = ["/".join(path) for path in trees.paths(structure)]
     for place, leaf in enumerate(leaves):
+        if isinstance(leaf, MutableSequence):  # It would be saved as one array, and its variables never restored.
+            raise OpTypeError(f"{names[place]!r}: a checkpoint cannot hold a {type(leaf).__name__}; pass a list")
         try:
             leaves[place] = leaf if isinstance(leaf, Variable) else as_operand(leaf)
         except KERNEL_ERRORS as error:

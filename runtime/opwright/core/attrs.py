@@ -14,6 +14,7 @@ from opwright.core.conversion import PLAIN, as_operand
 from opwright.core.dtypes import among, as_dtype, name_of
 from opwright.core.errors import in_context
 from opwright.core.fast_paths import are_all
+from opwright.core.foreign_arrays import check_convertible
 from opwright.core.op import REQUIRED, Attr, Attrs, Op
 from opwright.core.shapes import Shape
 from opwright.core.signature import dtype_named
@@ -28,6 +29,7 @@ def _int(value: Any) -> int:
 def _float(value: Any) -> float:
     if type(value) is float:
         return value
+    check_convertible(value)
     if isinstance(value, bool) or not isinstance(np.asarray(value)[()], (numbers.Real, np.floating)):
         raise TypeError
     return float(value)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import math
 import reprlib
-import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +13,8 @@ from numpy import ndarray
 
 from opwright.core import dtype_names
 from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype, kind_of, limits, name_of
-from opwright.core.errors import LazyArrayError, TracerError, in_context
+from opwright.core.errors import TracerError, in_context
+from opwright.core.foreign_arrays import check_convertible
 from opwright.core.op import Argument, Inputs, Op
 from opwright.core.signature import held_dtype
 from opwright.core.values import Handle, Readable, TracedNumber, Tracer, revived
@@ -141,9 +141,7 @@ def as_operand(value: Any, wants_handle: bool = False) -> Any:
         return value.as_operand(wants_handle)
     if type(value) in _LITERALS:
         return from_literal(value, natural_dtype(value) or np.dtype(np.float64))
-    if isinstance(value, np.ndarray) and hasattr(value, "mask"):
-        raise TypeError("a masked array would lose its mask; pass its .filled(...) value")
-    _refuse_lazy(value)
+    check_convertible(value)
     array = np.asarray(value)
     dtype = as_dtype(array.dtype)
     return (
@@ -160,14 +158,6 @@ def as_traceable(value: Any) -> Any:
     return as_operand(value)
 
 
-def _refuse_lazy(value: Any) -> None:
-    if hasattr(type(value), "__dask_graph__") and value.__dask_graph__() is not None:
-        raise LazyArrayError(
-            "only elementwise ops take a Dask array, and this would gather all of it into memory; "
-            "apply the function to each chunk with dask.array.map_blocks, or call .compute() first"
-        )
-
-
 def natural_dtype(*literals: Any) -> DType | None:
     """The dtype that `np.asarray` gives these Python values together; `None` if they hold nothing."""
     found = [dtype for literal in literals if (dtype := _natural_dtype(literal)) is not None]
@@ -179,8 +169,7 @@ def _natural_dtype(literal: Any) -> DType | None:
         return _NUMBER_DTYPES[type(literal)]
     if isinstance(literal, TracedNumber):
         return literal.dtype
-    for leaf in _leaves(literal) if "dask" in sys.modules else ():
-        _refuse_lazy(leaf)
+    check_convertible(literal)
     try:
         array = np.asarray(literal)
     except TracerError:

@@ -10,13 +10,14 @@ import numpy as np
 from opwright.autodiff.operators import ArrayOperators
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import DType
+from opwright.core.errors import TracerError
 from opwright.core.values import TracedNumber
 from opwright.graph.ir import Tensor
 from opwright_ops import raw
 
 NUMBERS = (bool, int, float, complex)
 _INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
-_CANNOT_OVERFLOW = ("pos__", "mod__", "rshift__", "and__", "or__")
+_CANNOT_OVERFLOW = ("pos__", "mod__", "rshift__", "and__", "or__", "invert__")
 
 
 def _staying_a_number(name: str) -> Callable[..., Any]:
@@ -25,6 +26,8 @@ def _staying_a_number(name: str) -> Callable[..., Any]:
     def method(*operands: Any) -> Any:
         if not all(type(operand) in (*NUMBERS, Number) for operand in operands):
             return operate(*operands)
+        if name == "__invert__" and operands[0].dtype == bool:
+            raise TracerError("`~` makes -1 or -2 of a Python bool, and both are true; write np.logical_not")
         if not name.endswith(("and__", "or__")):  # True + True is 2, but True & True is True.
             operands = tuple(map(_as_integer, operands))
         if name.endswith(("add__", "__sub__")) and operands[0].dtype == _INT64 and type(operands[1]) is int:
@@ -81,6 +84,12 @@ class Number(ArrayOperators, TracedNumber):
             rounded = raw.FitInteger(rounded, np.round(self.as_dtype(_FLOAT64), ndigits or 0), _INT64)
         return Number(rounded)
 
+    def __divmod__(self, other: Any) -> Any:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> Any:
+        return other // self, other % self
+
     def __bool__(self) -> bool:
         return bool(self.tensor)
 
@@ -92,5 +101,5 @@ class Number(ArrayOperators, TracedNumber):
 for _name in ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor"):
     setattr(Number, f"__{_name}__", _staying_a_number(f"__{_name}__"))
     setattr(Number, f"__r{_name}__", _staying_a_number(f"__r{_name}__"))
-for _name in ("__neg__", "__pos__", "__abs__"):
-    setattr(Number, _name, _staying_a_number(_name))
+for _name in ("neg", "pos", "abs", "invert", "eq", "ne", "lt", "le", "gt", "ge"):
+    setattr(Number, f"__{_name}__", _staying_a_number(f"__{_name}__"))
