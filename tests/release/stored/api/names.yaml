@@ -1,0 +1,3 @@
+ops:
+  Logistic:
+    python: {name: squash, deprecated_names: [logistic]}
