@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import opwright as ow
 import opwright_ops as ops
 from opwright.core import trees
+from opwright.tensorflow.exporting.naming import unique_function_name
 from opwright.tensorflow.exporting.support import DTYPES_FILE
 from opwright.testing import ops_in
 from tests.tensorflow.exported_functions import FUNCTIONS
@@ -141,3 +142,23 @@ def test_an_index_of_unknown_rank_may_be_a_scalar_in_a_gradient(tmp_path):
     with session_on(tmp_path / "graph.pb") as session:
         found = session.run(f"{slope.name}:0", {f"{x.name}:0": np.ones((2, 3)), f"{index.name}:0": 1})
     assert_array_equal(found, [[0, 0, 0], [1, 1, 1]])
+
+
+@pytest.mark.parametrize("name", ["Batch", "Relu", "_Arg", "double"])
+def test_a_function_may_have_the_name_of_an_op(name, tmp_path):
+    def branch():
+        return np.float32(2)
+
+    branch.__name__ = name
+    ow.save(lambda x: ow.cond(x > 0, branch, lambda: x), tmp_path / "graph.pb", np.float32(0))
+    with session_on(tmp_path / "graph.pb") as session:
+        assert session.run("output:0", {"x:0": 1}) == 2
+
+
+def test_no_function_gets_the_name_of_a_registered_op():
+    from tensorflow.core.framework.op_def_pb2 import OpList
+    from tensorflow.python.client import pywrap_tf_session as client
+
+    names = {op.name for op in OpList.FromString(client.TF_GetBuffer(client.TF_GetAllOpList())).op}
+    assert len(names) > 1000
+    assert names.isdisjoint(unique_function_name(name, ()) for name in names)

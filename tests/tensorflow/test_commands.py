@@ -140,3 +140,53 @@ def test_a_mistake_is_named(command, status, message):
     np.save("pickled.npy", np.array([{}]), allow_pickle=True)
     assert message in opwright(command, status)
     assert not Path("y.npy").exists()
+
+
+def one_line(command):
+    [line] = opwright(command, status=1).splitlines()
+    return line
+
+
+@pytest.mark.parametrize("text", ["[[.5,0,0]]", "[[+5e-1, 0., 0,],]", "((0.5,0,0),)", f"[[0.5,0,{' ' * 300}0]]"])
+def test_a_value_may_be_written_as_in_python(text):
+    opwright(["run", "frozen.pb", f"image={text}", "gain=2.", "-o", "y.npy"])
+    assert np.load("y.npy").tolist() == [[1, 2]]
+
+
+@pytest.mark.parametrize("text", ["[1,,2]", "[1 2]", "[nan]", "{1}", "null", "[" * 5000])
+def test_text_that_is_no_value_is_not_called_a_missing_file(text):
+    assert "is neither a file nor a value" in one_line(["run", "frozen.pb", f"image={text}", "gain=1"])
+
+
+def test_every_damaged_header_gets_one_line():
+    good = Path("x.npy").read_bytes()
+    for old, new in [
+        (b"), }", b"    "),
+        (b"{'descr'", b"{[]     "),
+        (b"'<f8'", b"'<zz'"),
+        (b"{", b"'"),
+        (b"'<f8'", b"[1,2]"),
+    ]:
+        Path("bad.npy").write_bytes(good.replace(old, new, 1))
+        assert one_line("run frozen.pb image=bad.npy gain=1").startswith("Error: cannot read bad.npy: ")
+    Path("bad.npy").write_bytes(good.replace(b"), }", b"    "))
+    assert "the header of an array is damaged" in one_line("run frozen.pb image=bad.npy gain=1")
+
+
+@pytest.mark.parametrize(("offset", "byte", "cause"), [(8, 1, "it is encrypted"), (10, 99, "compression method")])
+def test_an_archive_that_cannot_be_unpacked_gets_one_line(offset, byte, cause):
+    np.savez("inputs.npz", image=np.eye(3))
+    data = bytearray(Path("inputs.npz").read_bytes())
+    data[data.index(b"PK\x01\x02") + offset] = byte  # the flags and the method, in the member's directory entry
+    Path("inputs.npz").write_bytes(data)
+    assert cause in one_line("run frozen.pb inputs.npz gain=1")
+
+
+@pytest.mark.parametrize("command", ["inspect odd.pb", "inspect odd.pb --json", "run odd.pb --fetch=y"])
+@pytest.mark.parametrize("op", ["Const", "Placeholder", "VariableV2", "VarHandleOp"])
+def test_an_unknown_dtype_gets_one_line(command, op):
+    attrs = {"dtype": {"type": 77}, "value": {"tensor": {"dtype": 77}}}
+    nodes = [{"name": "a", "op": op, "attr": attrs}, {"name": "y", "op": "Neg", "input": ["a"]}]
+    Path("odd.pb").write_bytes(messages.GraphDef(node=nodes).SerializeToString())
+    feeds = " a=1" if op == "Placeholder" and command.startswith("run") else ""
+    assert f"{op} 'a': 77 is not a known dtype" in one_line(command + feeds)

@@ -17,6 +17,8 @@ import opwright as ow
 import opwright_ops as ops
 from opwright.formats import messages
 from opwright.formats.checkpoint_reading import CheckpointReader
+from opwright.tensorflow.inspection import describe_model
+from tests.memory import traced_memory
 
 F = np.float32
 FLOAT = "type: DT_FLOAT"
@@ -412,3 +414,87 @@ def test_rewired_graphs_give_only_our_errors(folder, seed, random):
             inputs = [*changed.input[:place], *[source] * (random.random() < 0.8), *changed.input[place + 1 :]]
             changed.input[:] = inputs
     survives(graph.SerializeToString(), folder)
+
+
+FED_UPDATE = VARIABLE + node("after", "Neg", "x", "^add", "^x")
+
+
+def test_a_node_whose_output_is_fed_still_runs_for_its_control_edges(load):
+    model = load(FED_UPDATE)
+    model.run("^init")
+    assert model.run(["after", "add"], {"x": 2.0, "add": F(100)}) == [-2, 100]
+    assert model.run("w") == 3
+    assert model.run(["^add", "^x"], {"x": 2.0, "add": F(100)}) == [None, None]
+    assert model.run("w") == 5
+    model.run("add", {"x": 2.0, "add": F(100)})
+    assert model.run("w") == 5
+
+
+def unpacking(*nodes, result="y:sum:0"):
+    parts = inner("parts", "Unpack", "a", num="i: 3", T=FLOAT)
+    return X + node("y", "f", "x") + library(function("f", result, parts, *nodes))
+
+
+def test_an_output_without_an_index_is_the_whole_list(load):
+    x = F([1, 2, 4])
+    assert load(unpacking(inner("y", "AddN", "parts:output", N="i: 3"))).run("y", {"x": x}) == 7
+    assert (
+        load(unpacking(inner("y", "AddN", "parts:output", "parts:output:2"), result="y:sum")).run("y", {"x": x}) == 11
+    )
+    with pytest.raises(ow.OpError, match="'parts:output' is a list of 3 tensors"):
+        load(unpacking(result="parts:output")).run("y", {"x": x})
+    with pytest.raises(ow.OpError, match="must end in an index"):
+        load(unpacking(result="parts:output:last")).run("y", {"x": x})
+
+
+@pytest.mark.parametrize("separator", [" ", "\n", "\r\n"])
+def test_a_text_saved_model_with_assets_may_be_laid_out_in_any_way(tmp_path, separator):
+    decoy = "[type.googleapis.com/tensorflow.AssetFileDef]"
+    lines = [
+        "meta_graphs { graph_def {", constant("file", "words.txt").strip(), constant("decoy", decoy).strip(), "}",
+        'collection_def { key: "saved_model_assets" value { any_list { value {',
+        f'{decoy} {{ tensor_info {{ name: "file:0" }} filename: "words.txt" }}', "} } } } } # it's the end",
+    ]  # fmt: skip
+    (tmp_path / "saved_model.pbtxt").write_bytes(separator.join(lines).encode())
+    path, text = ow.load(tmp_path).run(["file", "decoy"])
+    assert (path.item(), text.item()) == (os.fsencode(tmp_path.resolve() / "assets/words.txt"), decoy.encode())
+
+
+def test_the_fields_of_a_text_meta_graph_may_come_in_any_order(load):
+    graph, _, rest = META_GRAPH.partition("saver_def")
+    assert list(load(f"saver_def{rest} {graph}").signatures) == ["scale"]
+
+
+GIBIBYTE_OF_FLOATS = 2**28
+
+
+def declared(name, *values, size=GIBIBYTE_OF_FLOATS):
+    listed = " ".join(f"float_val: {value}" for value in values)
+    return node(name, "Const", value=f"tensor {{ dtype: DT_FLOAT tensor_shape {{ dim {{ size: {size} }} }} {listed} }}")
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        declared("huge", 1),
+        declared("huge", 1, 2),
+        declared("a", 1) + node("huge", "Neg", "a"),
+        declared("a", 1, 2) + node("b", "Cast", "a", DstT="type: DT_DOUBLE") + node("huge", "ZerosLike", "b"),
+        node("huge", "Fill", "sizes", "one"),
+        node("huge", "BroadcastTo", "one", "sizes"),
+        declared("a", 1, size=1) + node("huge", "Tile", "a", "sizes"),
+    ],
+)
+def test_a_constant_is_not_built_for_its_shape(load, nodes):
+    sizes = constant("size", GIBIBYTE_OF_FLOATS) + node("sizes", "Pack", "size") + constant("one", 1.0)
+    with traced_memory() as memory:
+        model = load(sizes + nodes + node("shape", "Shape", "huge") + node("y", "Relu", "huge"))
+        assert model.run("shape").tolist() == [GIBIBYTE_OF_FLOATS]
+        assert ow.jit(lambda x: x * model.run("shape"))(np.int32(1)).tolist() == [GIBIBYTE_OF_FLOATS]
+        assert describe_model(model)["outputs"][-1]["shape"] == (GIBIBYTE_OF_FLOATS,)
+    assert memory.peak < 2**25
+
+
+def test_a_large_constant_repeats_its_last_value(load):
+    model = load(declared("a", 1, 2, 3, size=100_000) + node("y", "Neg", "a"))
+    assert model.run("y").tolist() == [-1, -2] + [-3] * 99_998

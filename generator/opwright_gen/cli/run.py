@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
+import ast
+import contextlib
 import json
+import os
+import re
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,8 +44,8 @@ def run(
 ) -> None:
     """Run a TensorFlow model on arrays from files.
 
-    An INPUT is NAME=FILE.npy, NAME=JSON such as rate=0.5, NAME=@FILE for a file's bytes as a string, a FILE.npz of
-    named arrays, or a FILE.npy for a model with one input.
+    An INPUT is NAME=FILE.npy, NAME=VALUE in JSON or Python such as rate=0.5, NAME=@FILE for a file's bytes as a
+    string, a FILE.npz of named arrays, or a FILE.npy for a model with one input.
     """
     from opwright.tensorflow.array_files import write_arrays  # NumPy is too slow to import for `opwright --help`
 
@@ -89,7 +94,7 @@ def _feeds(model: Model, inputs: Sequence[str], takes: Mapping[str, str]) -> dic
 
     given: list[tuple[str, Any]] = []
     for text in inputs:
-        name, _, source = ("", "", text) if "=" not in text or Path(text).is_file() else text.partition("=")
+        name, _, source = ("", "", text) if "=" not in text or os.path.isfile(text) else text.partition("=")
         value = _value(source) if name else read_arrays(Path(source))
         if isinstance(value, dict):
             if name:
@@ -115,10 +120,17 @@ def _value(source: str) -> Any:
 
     if source.startswith("@"):
         return Path(source[1:]).read_bytes()
-    try:
-        return json.loads(source)
-    except ValueError:
-        return read_arrays(Path(source))
+    for parse in (json.loads, ast.literal_eval):
+        with contextlib.suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            with warnings.catch_warnings(action="ignore"):  # Python's parser warns of names such as `1in.npy`
+                value = parse(source)
+            if isinstance(value, (list, tuple, int, float, complex, str, bytes)):
+                return value
+    if not os.path.exists(source) and not re.search(r"\.np[yz]$", source, re.IGNORECASE):
+        raise click.ClickException(
+            f"{source[:60]!r} is neither a file nor a value; write one as in [0.5, NaN, -Infinity] or '\"text\"'"
+        )
+    return read_arrays(Path(source))
 
 
 def _described(value: Any) -> tuple[str, str]:

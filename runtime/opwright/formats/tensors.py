@@ -67,6 +67,11 @@ def shape_to_proto(shape: shapes.Shape) -> Any:
 
 def array_from_proto(proto: Any) -> Array:
     """A `TensorProto` as a read-only array. One value repeated takes no memory."""
+    return expand_values(*read_values(proto))
+
+
+def read_values(proto: Any) -> tuple[Array, tuple[int, ...]]:
+    """The values that a `TensorProto` spells out, and its shape. The last value stands for any that are left out."""
     dtype, shape = dtype_from_enum(proto.dtype), known_shape_from_proto(proto.tensor_shape)
     count = math.prod(shape)
     if dtype.names:
@@ -77,7 +82,12 @@ def array_from_proto(proto: Any) -> Array:
     values = _packed(content, dtype, count) if content else _listed(proto, dtype)[:count]
     if not len(values):
         values = np.full(min(count, 1), b"", STRING) if dtype == STRING else np.zeros(min(count, 1), dtype)
-    if 1 < len(values) < count:  # the last value stands for the rest
+    return values, shape
+
+
+def expand_values(values: Array, shape: tuple[int, ...]) -> Array:
+    count = math.prod(shape)
+    if 1 < len(values) < count:
         values = np.concatenate([values, np.broadcast_to(values[-1:], count - len(values))])
     for array in (values.base, values):
         if isinstance(array, np.ndarray):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import io
+import tokenize
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -24,8 +24,17 @@ def read_arrays(path: Path) -> Array | dict[str, Array]:
         try:
             content = np.load(file, allow_pickle=False)
             return content if isinstance(content, np.ndarray) else {key: np.asarray(content[key]) for key in content}
-        except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
-            raise OpFileError(f"cannot read {path}: {error}") from None
+        # NumPy and zipfile let the errors of their parsers through, and those are of many types.
+        except Exception as error:  # noqa: BLE001
+            raise OpFileError(f"cannot read {path}: {_describe_fault(error)}") from None
+
+
+def _describe_fault(error: Exception) -> str:
+    if isinstance(error, (SyntaxError, TypeError, RecursionError, tokenize.TokenError)):
+        return "the header of an array is damaged"
+    if "password required" in str(error):
+        return "it is encrypted; unpack it with its password, and give the .npy files"
+    return str(error).partition("\n")[0]
 
 
 def fitted(array: Array, dtype: DType) -> Array:

@@ -19,6 +19,7 @@ _FIELDS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "dtype": ("type", dtype_from_enum),
     "shape": ("shape", shape_from_proto),
     "tensor": ("tensor", array_from_proto),
+    "tensor message": ("tensor", lambda message: message),
     "function": ("func", lambda reference: reference),
 }
 

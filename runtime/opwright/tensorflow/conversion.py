@@ -9,25 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import Array
 from opwright.core.errors import KERNEL_ERRORS, in_context
-from opwright.core.inference import Spec
 from opwright.core.locks import fork_safe_lock
 from opwright.core.op import Op
 from opwright.graph.control import CALLS, CASES, IFS, LOOPS, Control
 from opwright.graph.ir import CONST, Function, Tensor
-from opwright.tensorflow.attrs import nested, parameters_of, read_attr
+from opwright.tensorflow.attrs import nested, parameters_of
 from opwright.tensorflow.cases import with_two_way_switches
 from opwright.tensorflow.confinement import Confinement
+from opwright.tensorflow.constants import Constant, add_constant, read_constant
 from opwright.tensorflow.constructs import CONSTRUCTS, passed_on
 from opwright.tensorflow.custom_gradients import CustomGradients, Invocation
 from opwright.tensorflow.frames import Loop, with_loops
 from opwright.tensorflow.guards import ALIVE, Guards, contradicts
-from opwright.tensorflow.library import PLACEHOLDERS, Callee, Library, refuse_missing
+from opwright.tensorflow.library import Callee, Library, refuse_missing
 from opwright.tensorflow.limits import check_size
 from opwright.tensorflow.regions import Key, Reference, Region, Slot, Value, unknown
 from opwright.tensorflow.resources import REFERENCE_VARIABLES, Resources, makes_resource
-from opwright.tensorflow.steps import MERGES, Output, Step, needed_by
+from opwright.tensorflow.steps import MERGES, PLACEHOLDERS, Output, Step, needed_by
 from opwright_ops import raw
 
 _FAMILIES = {op: family for family in (CALLS, IFS, CASES, LOOPS) for op in family}
@@ -39,7 +38,7 @@ class Converter:
     def __init__(self, library: Library, resources: Resources, confinement: Confinement) -> None:
         self.library, self.resources, self.confinement = library, resources, confinement
         self._functions: dict[Callee, Function] = {}
-        self._constants: dict[tuple[Callee | None, str], Array] = {}
+        self._constants: dict[tuple[Callee | None, str], Constant] = {}
         self._callee: Callee | None = None
         self._inside: Invocation | None = None
         self._gradients = CustomGradients(library, resources, self._later) if library.for_gradients else None
@@ -139,10 +138,8 @@ class Converter:
         if op is CONST:
             key = (self._callee, step.name)
             if key not in self._constants:
-                self._constants[key] = read_attr(step.attrs, "value", "tensor")
-            value = self._constants[key]
-            attrs = {"value": value, "dtype": value.dtype}
-            return region.function.add(CONST, (), attrs, [Spec.of(value)], step.name).results
+                self._constants[key] = read_constant(step)
+            return add_constant(region, self._constants[key], step.name)
         if op in _FAMILIES or step.op in self.library.functions:
             return self._call(region, step, CALLS if op is None else _FAMILIES[op])
         if op is not None:

@@ -30,11 +30,13 @@ _OTHER_FORMATS = {
     rb'\s*\{\s*"': "JSON, as Keras and TensorFlow.js write it, not a TensorFlow graph",
     rb"model_checkpoint_path:": "a list of checkpoints; load the .meta file beside it",
 }
+_META_GRAPH_FIELDS = (
+    "meta_info_def", "graph_def", "saver_def", "collection_def", "signature_def", "asset_file_def", "object_graph_def"
+)  # fmt: skip
 _FIRST_FIELDS = {
     "saved_model_schema_version": "SavedModel",
     "meta_graphs": "SavedModel",
-    "meta_info_def": "MetaGraphDef",
-    "graph_def": "MetaGraphDef",
+    **dict.fromkeys(_META_GRAPH_FIELDS, "MetaGraphDef"),
 }
 
 

@@ -18,7 +18,7 @@ from opwright.formats.checkpoint_reading import CheckpointReader
 from opwright.formats.tensors import dtype_from_enum, shape_from_proto
 from opwright.graph.named import split_name
 from opwright.graph.text import dot_label
-from opwright.tensorflow.model import Model
+from opwright.tensorflow.model import Model, blaming
 from opwright.tensorflow.resources import VARIABLES
 from opwright.tensorflow.signatures import Endpoint
 from opwright.tensorflow.steps import EXITS, SWITCHES
@@ -48,6 +48,11 @@ def likely_outputs(model: Model) -> list[str]:
 
 def describe_model(model: Model, fetches: Sequence[str] = ()) -> dict[str, Any]:
     """`fetches` stand in for the signatures' outputs or, where there are none, the likely ones."""
+    with blaming(str(model.path)):
+        return _describe_model(model, fetches)
+
+
+def _describe_model(model: Model, fetches: Sequence[str]) -> dict[str, Any]:
     signatures = {} if fetches else model.signatures
     outputs = list(fetches) or ([] if signatures else likely_outputs(model))
     inputs = model.needed_feeds(outputs)
@@ -111,9 +116,10 @@ def _weights_shape(node: Any) -> shapes.Shape:
     """Constants count as weights if they are arrays of floats or of bytes, which is how quantized ones are held."""
     if node.op != "Const" or "value" not in node.attr or not (tensor := node.attr["value"].tensor).dtype:
         return None
-    dtype = dtype_from_enum(tensor.dtype)
+    with blaming(f"Const {node.name!r}"):
+        dtype, shape = dtype_from_enum(tensor.dtype), shape_from_proto(tensor.tensor_shape)
     is_weight = is_inexact(dtype) or name_of(dtype) in ("int8", "uint8")
-    return (shape_from_proto(tensor.tensor_shape) or None) if is_weight else None
+    return (shape or None) if is_weight else None
 
 
 def _inferred(model: Model, outputs: list[str]) -> list[Spec | None]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from opwright.core.dtypes import DType
 from opwright.core.errors import MissingKernelError, OpTypeError, OpValueError
-from opwright.core.op import Op, op_of
+from opwright.core.op import Argument, Op, op_of
 from opwright.formats import messages
 from opwright.formats.tensors import dtype_from_enum
 from opwright.tensorflow.attrs import length_of, read_attr
@@ -20,14 +20,17 @@ from opwright.tensorflow.constructs import CONSTRUCTS
 from opwright.tensorflow.limits import check_depth, check_size
 from opwright.tensorflow.resources import ON_RESOURCES, REFERENCE_VARIABLES
 from opwright.tensorflow.saved_gradients import SavedGradients
-from opwright.tensorflow.steps import ENTERS, EXITS, MERGES, Given, Linker, Output, Step, by_name
+from opwright.tensorflow.steps import ENTERS, EXITS, MERGES, PLACEHOLDERS, Given, Linker, Output, Step, by_name
 from opwright_ops import raw
-
-PLACEHOLDERS = frozenset(("Placeholder", "PlaceholderV2"))
 
 _STRUCTURAL = ENTERS | EXITS | MERGES | REFERENCE_VARIABLES | PLACEHOLDERS | {MANY_WAY_SWITCH}
 _CHANGING_REFERENCES = ("Apply", "Scatter", "SparseApply", "StridedSliceAssign")
 _SECOND_OUTPUTS = frozenset(("output_true", "value_index", "flow", "lengths"))
+# The constructs whose one output is a list, and so has a length that their attrs give.
+_LIST_OUTPUTS = {
+    MANY_WAY_SWITCH: Argument("outputs", "T", length="num_outs"),
+    "OptionalGetValue": Argument("components", "output_types", length="output_types"),
+}
 
 
 class Callee(NamedTuple):
@@ -195,25 +198,36 @@ class Library:
         op = self.op(name)
         return op is not None and op.is_stateful and "reads_state" not in op.traits
 
-    def _locate(self, text: str, nodes: Mapping[str, Any]) -> tuple[str, int]:
-        """Inside a function an input is `argument`, or `node:output:index` with an index into that output's list."""
+    def _locate(self, text: str, nodes: Mapping[str, Any]) -> list[tuple[str, int]]:
+        """Inside a function an input is `argument`, `node:output` for a whole list, or `node:output:index`."""
         name, _, rest = text.partition(":")
         output, _, number = rest.partition(":")
         if not output or name not in nodes:
-            return name, 0
-        node, index = nodes[name], int(number) if number.isdecimal() and len(number) < 10 else 0
+            return [(name, 0)]
+        if number and not (number.isdecimal() and len(number) < 10):
+            raise OpValueError(f"{text!r} must end in an index")
+        start, length = self._find_output(nodes[name], output)
+        if number:
+            return [(name, start + int(number))]
+        check_size(length)
+        return [(name, start + index) for index in range(length)]
+
+    def _find_output(self, node: Any, output: str) -> tuple[int, int]:
+        """Where an output starts among a node's tensors, and how many it stands for."""
         op = self.op(node.op)
         if node.op in self.functions:
             lengths = {each.name: 1 for each in self.functions[node.op].signature.output_arg}
-        elif op is None:
-            return name, index + (output in _SECOND_OUTPUTS or (output, node.op) == ("flow_out", "TensorArrayGradV3"))
-        elif len(op.outputs) < 2:
-            return name, index
+        elif node.op in _LIST_OUTPUTS:
+            return 0, length_of(_LIST_OUTPUTS[node.op], node.attr)
+        elif op is None or not op.outputs:
+            return int(output in _SECOND_OUTPUTS or (output, node.op) == ("flow_out", "TensorArrayGradV3")), 1
+        elif len(op.outputs) == 1:
+            return 0, length_of(op.outputs[0], node.attr)
         else:
             lengths = {each.name: length_of(each, node.attr) for each in op.outputs}
         if output not in lengths:
-            raise OpValueError(f"{node.op} {name!r} has no output {output!r}")
-        return name, index + sum(list(lengths.values())[: list(lengths).index(output)])
+            raise OpValueError(f"{node.op} {node.name!r} has no output {output!r}")
+        return sum(list(lengths.values())[: list(lengths).index(output)]), lengths[output]
 
 
 def refuse_missing(ops: Iterable[str]) -> None:

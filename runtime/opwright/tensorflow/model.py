@@ -37,12 +37,12 @@ from opwright.tensorflow.confinement import Confinement
 from opwright.tensorflow.conversion import Converter
 from opwright.tensorflow.files import ModelFile, read_model
 from opwright.tensorflow.initialising import INITIALISER, initialise, restore
-from opwright.tensorflow.library import PLACEHOLDERS, Library, refuse_missing
+from opwright.tensorflow.library import Library, refuse_missing
 from opwright.tensorflow.regions import Region, unknown
 from opwright.tensorflow.resources import VARIABLES, Resources, makes_resource
 from opwright.tensorflow.saved_gradients import SavedGradients
 from opwright.tensorflow.signatures import Signature, Signatures
-from opwright.tensorflow.steps import Given, Linker, Output, Step, by_name
+from opwright.tensorflow.steps import PLACEHOLDERS, Given, Linker, Output, Step, by_name
 from opwright_ops import raw
 
 if TYPE_CHECKING:
@@ -68,14 +68,15 @@ def load(
     `custom_gradients`, derivatives are those of the ops that run, whatever gradients the model gives its nodes.
     """
     file = read_model(path, tags)
-    with _blaming(f"cannot load {file.path}"):
+    with blaming(f"cannot load {file.path}"):
         model = Model(file, libraries, custom_gradients)
         model.initialise(checkpoint)
     return model
 
 
 @contextlib.contextmanager
-def _blaming(context: str) -> Iterator[None]:
+def blaming(context: str) -> Iterator[None]:
+    """Within it, a fault in a model's file is an `OpError` that starts with `context`."""
     try:
         yield
     except KERNEL_ERRORS as error:
@@ -198,7 +199,7 @@ class Model:
         """The dtype of a tensor, with its shape if it is a placeholder, as far as its own node tells."""
         node_name, index = self._locate(name)
         node = self.nodes[node_name]
-        with _blaming(f"there is no tensor {name!r}" if index else f"{node.op} {node_name!r}"):
+        with blaming(f"there is no tensor {name!r}" if index else f"{node.op} {node_name!r}"):
             if node.op in PLACEHOLDERS or node.op in ("PlaceholderWithDefault", "Variable", "VariableV2"):
                 if index:
                     raise ValueError(f"{node_name!r} has one output")
@@ -223,7 +224,11 @@ class Model:
         with self._lock:
             steps = ((Step(name, node.op, node.attr), self.library.op(node.op)) for name, node in self.nodes.items())
             makers = [(step, op) for step, op in steps if step.op in VARIABLES or (op and makes_resource(op))]
-            return {step.name: self._converter.resources.of(step, op).handle for step, op in makers}
+            handles = {}
+            for step, op in makers:
+                with blaming(str(step)):
+                    handles[step.name] = self._converter.resources.of(step, op).handle
+            return handles
 
     def needed_nodes(self, fetches: Sequence[str], feeds: Iterable[str] = ()) -> list[str]:
         """The names of the nodes that these fetches need, in an order in which they can run."""
@@ -257,7 +262,7 @@ class Model:
         if len(fed) < len(places):
             raise OpValueError("a tensor is fed twice, under two names")
         assets = {place: Given(place[0]) for place in self._assets}
-        linker = Linker(self.nodes, _place, assets | fed)
+        linker = Linker(self.nodes, lambda text: [_place(text)], assets | fed)
         fetched = [linker.target(_place(name)[0]) if self.is_target(name) else linker.output(name) for name in fetches]
         paths: dict[Output, Array] = {(given, 0): self._assets[place] for place, given in assets.items()}
         return _Part(linker.steps(), fetched, list(fed.values()), paths)
@@ -273,7 +278,7 @@ class Model:
         return found
 
     def _convert(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _Planned:
-        with _blaming(str(self.path)):
+        with blaming(str(self.path)):
             part, region = self._part(fetches, feeds), Region("graph")
             refuse_missing(converter.library.needs(part.steps).missing)
             if unfed := sorted(step.name for step in part.steps if step.op in PLACEHOLDERS):

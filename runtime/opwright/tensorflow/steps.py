@@ -12,6 +12,7 @@ EXITS = frozenset(("Exit", "RefExit"))
 IDENTITIES = frozenset(("Identity", "RefIdentity"))
 MERGES = frozenset(("Merge", "RefMerge"))
 NEXT_ITERATIONS = frozenset(("NextIteration", "RefNextIteration"))
+PLACEHOLDERS = frozenset(("Placeholder", "PlaceholderV2"))
 SWITCHES = frozenset(("Switch", "RefSwitch"))
 
 Output: TypeAlias = "tuple[Step, int]"
@@ -50,24 +51,34 @@ def by_name(nodes: Iterable[Any]) -> dict[str, Any]:
 
 
 class Linker:
-    """Makes steps of `NodeDef`s as they are named. `locate` turns an input's text into a node's name and an index."""
+    """Makes steps of `NodeDef`s as they are named. `locate` turns an input's text into nodes' names and indices."""
 
     def __init__(
         self,
         nodes: Mapping[str, Any],
-        locate: Callable[[str], tuple[str, int]],
+        locate: Callable[[str], list[tuple[str, int]]],
         given: Mapping[tuple[str, int], Given],
     ) -> None:
         self._nodes, self._locate, self._given = nodes, locate, given
         self._steps: dict[str, Step] = {}
         self._unlinked: list[Step] = []
 
+    def outputs(self, text: str) -> list[Output]:
+        return [
+            (self._given[place], 0) if place in self._given else (self._step(place[0]), place[1])
+            for place in self._locate(text)
+        ]
+
     def output(self, text: str) -> Output:
-        place = self._locate(text)
-        return (self._given[place], 0) if place in self._given else (self._step(place[0]), place[1])
+        outputs = self.outputs(text)
+        if len(outputs) != 1:
+            raise OpValueError(f"{text!r} is a list of {len(outputs)} tensors, where one is needed; add its index")
+        return outputs[0]
 
     def target(self, name: str) -> Step:
-        return self._given.get((name, 0)) or self._step(name)
+        """A feed replaces a node's output but not its effects, so only a placeholder need not run once it is fed."""
+        has_nothing_to_run = name not in self._nodes or self._nodes[name].op in PLACEHOLDERS
+        return self._given[name, 0] if has_nothing_to_run and (name, 0) in self._given else self._step(name)
 
     def _step(self, name: str) -> Step:
         if name not in self._steps:
@@ -86,7 +97,7 @@ class Linker:
                 if text.startswith("^"):
                     step.control.append(self.target(text[1:]))
                 else:
-                    step.inputs.append(self.output(text))
+                    step.inputs += self.outputs(text)
         return in_order([self._steps[name] for name in self._nodes if name in self._steps])
 
 

@@ -12,18 +12,24 @@ from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.execution import run
 from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import CONST, Function, Node
+from opwright.graph.passes.dead_code import remove_dead_code
 from opwright.graph.passes.rewriting import rewrite
 from opwright.graph.passes.shapes import reinfer
 
-_ALWAYS_FOLDED_ELEMENTS = 2**16
+ALWAYS_FOLDED_ELEMENTS = 2**16
 
 
 def fold_constants(function: Function) -> None:
     """Compute now what depends only on constants and known shapes, unless the result is much larger than they are."""
-    rewrite(function, _folded)
+    # Large results wait until the shapes are folded, since their shape may be all that is wanted of them.
+    postponed: list[Node] = []
+    rewrite(function, lambda node: _folded(node, postponed))
+    if postponed:
+        remove_dead_code(function)
+        rewrite(function, _folded)
 
 
-def _folded(node: Node) -> list[Any] | None:
+def _folded(node: Node, postponed: list[Node] | None = None) -> list[Any] | None:
     if node.op is CONST or node.op.is_stateful or node.op.tracing or not node.results:
         return None
     operands = [tensor.constant for tensor in node.operands]
@@ -35,7 +41,10 @@ def _folded(node: Node) -> list[Any] | None:
     if not operands or any(value is None for value in operands) or any(tensor.dtype.names for tensor in node.results):
         return None
     size = sum(math.prod(tensor.shape) for tensor in node.results if shapes.is_known(tensor.shape))
-    if size > max(_ALWAYS_FOLDED_ELEMENTS, 2 * sum(tensor.size for tensor in node.operands)):
+    if size > max(ALWAYS_FOLDED_ELEMENTS, 2 * sum(tensor.size for tensor in node.operands)):
+        return None
+    if postponed is not None and size > ALWAYS_FOLDED_ELEMENTS:
+        postponed.append(node)
         return None
     try:
         with np.errstate(all="ignore"):

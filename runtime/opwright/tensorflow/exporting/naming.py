@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from opwright.graph.ir import Graph
+
+# TensorFlow starts the name of an op with a capital, and ends none in a suffix such as `_1`.
+_LIKE_AN_OP = re.compile(r"(?!.*_\d+$)_*[A-Z]\w*")
 
 
 def node_names(wanted: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
@@ -27,3 +31,9 @@ def parameter_names(wanted: Sequence[str]) -> list[str]:
 
 def function_name(wanted: str) -> str:
     return re.sub(r"[^\w./-]", "_", wanted, flags=re.ASCII) or "function"
+
+
+def unique_function_name(stem: str, taken: Container[str]) -> str:
+    """Functions share a namespace with every op that the reader has, so a name that could be an op's is numbered."""
+    names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(1)))
+    return next(name for name in names if name not in taken and not _LIKE_AN_OP.fullmatch(name))

@@ -33,13 +33,14 @@ def graph_def(top: Function) -> Any:
     titles: dict[Function, str] = {}
     library: dict[str, Any] = {}
     by_content: dict[bytes, str] = {}
-    for function in reversed(every_function([top])[1:]):
+    functions = every_function([top])
+    taken = {node.op.tensorflow_name or node.op.name for function in functions for node in function.nodes}
+    for function in reversed(functions[1:]):
         definition = _function_def(function, titles)
         content = definition.SerializeToString(deterministic=True)
         if content not in by_content:  # copies of a function are written once
-            stem = definition.signature.name
-            names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(1)))
-            name = next(name for name in names if name not in library and not hasattr(raw, name))
+            name = naming.unique_function_name(definition.signature.name, taken)
+            taken.add(name)
             definition.signature.name, by_content[content], library[name] = name, name, definition
         titles[function] = by_content[content]
     graph.library.function.extend(library[name] for name in sorted(library))
