@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import opwright as ow
 import opwright_ops as ops
 from opwright.core import trees
-from opwright.tensorflow.exporting.naming import unique_function_name
+from opwright.tensorflow.exporting.naming import function_name, unique_function_name
 from opwright.tensorflow.exporting.support import DTYPES_FILE
 from opwright.testing import ops_in
 from tests.tensorflow.exported_functions import FUNCTIONS
@@ -161,4 +161,45 @@ def test_no_function_gets_the_name_of_a_registered_op():
 
     names = {op.name for op in OpList.FromString(client.TF_GetBuffer(client.TF_GetAllOpList())).op}
     assert len(names) > 1000
-    assert names.isdisjoint(unique_function_name(name, ()) for name in names)
+    assert names.isdisjoint(unique_function_name(function_name(name), ()) for name in names)
+
+
+IMAGES, FILTER = np.arange(18, dtype=np.float32).reshape(2, 3, 3, 1), np.ones((2, 2, 1, 1), np.float32)
+BORDERS = [[0, 0], [1, 1], [1, 1], [0, 0]]
+BAND = np.arange(12.0).reshape(4, 3)
+
+
+@pytest.mark.parametrize("has_sizes", [True, False])
+@pytest.mark.parametrize(
+    ("function", "x"),
+    [
+        (ops.raw.Round, np.int32([3, -7])),
+        (lambda x: ops.raw.Bucketize(x, [2.0**25]), np.int32([2**25 - 1, 2**25])),
+        (lambda x: ops.raw.Mean(x, 0), np.int32([2**30, 2**30, 2**30])),
+        (lambda x: ops.raw.Mean(x, 0), np.uint8([200, 201])),
+        (lambda x: ops.raw.FusedPadConv2D(x, BORDERS, FILTER, "REFLECT", [1] * 4, "VALID"), IMAGES),
+        (lambda x: ops.raw.FusedResizeAndPadConv2D(x, [3, 3], BORDERS, FILTER, "REFLECT", [1] * 4, "VALID"), IMAGES),
+        (lambda x: ops.raw.TopKV2(x, 2, sorted=False).values, np.array([1.34, 0.1, 0.69, 0.2])),
+        (lambda x: ops.raw.TridiagonalSolve(x, np.ones((2, 1)), False), np.array([[1.0, 0], [0, 0], [0, 1]])),
+        (lambda x: ops.raw.MatrixDiagV2(x, [-1, 2], -1, -1, 9.0), BAND),
+        (lambda x: ops.raw.MatrixDiagV3(x, [-1, 2], 3, 4, 9.0), BAND),
+        (lambda x: ops.raw.MatrixSetDiagV2(ops.transpose(x, [1, 0]), x, [-1, 2]), BAND),
+        (lambda x: ops.raw.MatrixSetDiagV3(ops.transpose(x, [1, 0]), BAND, [-1, 2]), BAND),
+        (lambda x: ops.raw.MatrixSetDiagV3(BAND.T, x, [-1, 2]), BAND),
+    ],
+)
+def test_a_call_that_tensorflow_gets_wrong_is_saved_in_another_form(function, x, has_sizes, tmp_path):
+    example = x if has_sizes else ow.Scope().placeholder(x.dtype, [None] * x.ndim)
+    ow.save(lambda x: function(x), tmp_path / "graph.pb", example)
+    with session_on(tmp_path / "graph.pb") as session:
+        assert_array_equal(session.run("output:0", {"x:0": x}), function(x), strict=True)
+
+
+@pytest.mark.parametrize("pool", [ops.raw.AvgPool3D, ops.raw.MaxPool3D])
+def test_windows_that_tensorflow_would_shift_are_refused(pool, tmp_path):
+    x = np.arange(6, dtype=np.float32).reshape(1, 6, 1, 1, 1)
+    with pytest.raises(ow.OpError, match="TensorFlow shifts `SAME` windows"):
+        ow.save(lambda x: pool(x, [1] * 5, [1, 3, 1, 1, 1], "SAME"), tmp_path / "graph.pb", x)
+    ow.save(lambda x: pool(x, [1] * 5, [1, 2, 1, 1, 1], "SAME"), tmp_path / "graph.pb", x)
+    with session_on(tmp_path / "graph.pb") as session:
+        assert session.run("output:0", {"x:0": x}).ravel().tolist() == [0, 2, 4]

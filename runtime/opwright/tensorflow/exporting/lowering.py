@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -17,10 +17,8 @@ from opwright.graph.passes.rewriting import open_function, rewrite
 from opwright.graph.specs import element_shape
 from opwright.kernels.tensor_lists import TensorList
 from opwright.tensorflow.exporting import support
+from opwright.tensorflow.exporting.corrections import CORRECTIONS, Replacement, decomposed
 from opwright_ops import raw
-
-Replacement: TypeAlias = Callable[[Node], Any]
-"""Calls ops in place of a node, and returns what its op would."""
 
 _CAST, _DEQUANTIZE, _FLOAT32 = op_of(raw.Cast), op_of(raw.Dequantize), np.dtype(np.float32)
 _CUSTOM_GRADIENT = op_of(raw.CustomGradient)
@@ -32,11 +30,6 @@ def become(node: Node, function: Callable[..., Any], *inputs: Any, **attrs: Any)
     """Make `node` a call of another op that has as many results."""
     node.op, node.inputs, node.attrs = op_of(function), inputs, attrs
     node.outputs = (node.results,) if node.op.outputs and node.op.outputs[0].length else tuple(node.results)
-
-
-def decomposed(node: Node) -> Any:
-    assert node.op.decomposition is not None
-    return node.op.decomposition(*node.inputs, **node.attrs)
 
 
 def replace(top: Function, choose: Callable[[Node], Replacement | None]) -> bool:
@@ -111,6 +104,8 @@ def _without_gradient(node: Node) -> list[Any]:
 
 def _detour(node: Node) -> Replacement | None:
     """The calls that TensorFlow gets wrong or refuses on every device, but does right in another form."""
+    if node.op in CORRECTIONS and (corrected := CORRECTIONS[node.op](node)):
+        return corrected
     if node.op.name.startswith(_SCATTERS) and support.is_tensorflows(node.op):
         place = [argument.name for argument in node.op.inputs].index("indices")
         if len(node.inputs[place].shape or ()) == 1:

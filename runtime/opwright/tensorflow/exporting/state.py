@@ -16,7 +16,8 @@ from opwright.graph.control import LOOPS, Control
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.kernels.tables import Table
 from opwright.kernels.variables import VariableHandle
-from opwright.tensorflow.exporting.lowering import become, decomposed, replace
+from opwright.tensorflow.exporting.corrections import decomposed
+from opwright.tensorflow.exporting.lowering import become, replace
 from opwright.tensorflow.initialising import INITIALISER
 from opwright.tensorflow.resources import REFERENCE_VARIABLES
 from opwright_ops import raw
