@@ -51,7 +51,7 @@ def _spell(op: Op, formula: Formula, part: ast.expr) -> str:
     hidden = dict(op.imports)
     for argument in reversed(op.inputs):
         for role, name in (("dtype", argument.type), ("len", argument.length)):
-            if name in op.attr_named and op.attr_named[name].inferred:
+            if name and name in op.attr_named and op.attr_named[name].inferred:
                 hidden[name] = f"{role}({argument.name})"
     trees = copy.deepcopy([*formula.assignments, part])
     for node in (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)):

@@ -260,3 +260,17 @@ ops:
     x = ow.Scope().placeholder("float64", [4])
     with pytest.raises(ow.MissingGradientError, match="cannot run again"):
         ow.gradients(noisy(x), x)
+
+
+def test_an_op_or_a_parameter_may_be_named_like_a_numpy_class(project):
+    ops = project.build("""
+        ops:
+          Ndarray:
+            summary: Doubles.
+            inputs: {inexact: float64}
+            outputs: {y: float64}
+            traits: [elementwise]
+            kernel: 2 * inexact
+    """)
+    for _ in range(2):  # through dispatch, then on the fast path
+        assert ops.ndarray(np.float64(1)) == ops.ndarray(np.ones(1)) == 2
