@@ -24,41 +24,6 @@ _rules_matrix_functions = rt.LazyModule("opwright.rules.matrix_functions")
 _solves = rt.LazyModule("opwright.kernels.solves")
 
 
-# CheckSvdInput, defined at linalg/lapack.yaml:36
-def check_svd_input_decomposition(input: Any) -> Any:
-    return _raw.Identity(input)
-
-
-def check_svd_input_kernel(input: Any) -> Any:
-    return _lapack.check_svd_input(input)
-
-
-def check_svd_input_accepts(input: Any) -> Any:
-    return input.ndim >= 2
-
-
-def check_svd_input_shape(input: Any) -> Any:
-    return input.shape
-
-
-CHECK_SVD_INPUT = rt.Op(
-    name="CheckSvdInput",
-    category="linalg",
-    location="linalg/lapack.yaml:36",
-    inputs=(rt.Argument("input", "T"),),
-    outputs=(rt.Argument("output", "T"),),
-    attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),),
-    traits=("batchwise", "quiet", "extension"),
-    kernel=rt.quiet(check_svd_input_kernel),
-    decomposition=check_svd_input_decomposition,
-    requires=(
-        rt.Requirement("the input needs at least two axes", lambda input: input.ndim >= 2),
-    ),
-    shape=check_svd_input_shape,
-    gradient=lambda: _gradients.CHECK_SVD_INPUT,
-)
-
-
 # Cholesky, defined at linalg/factorizations.yaml:24
 def cholesky_kernel(input: Any) -> Any:
     return _factorizations.cholesky(input)
@@ -194,7 +159,7 @@ EINSUM = rt.Op(
 )
 
 
-# LapackEigenvectors, defined at linalg/lapack.yaml:47
+# LapackEigenvectors, defined at linalg/lapack.yaml:35
 def lapack_eigenvectors_decomposition(input: Any, upper: Any) -> Any:
     return _raw.SelfAdjointEigV2(_fx.conj(_raw.Einsum([input], "...ij->...ji")) if upper else input).v
 
@@ -217,14 +182,14 @@ def lapack_eigenvectors_shape(input: Any, upper: Any) -> Any:
 LAPACK_EIGENVECTORS = rt.Op(
     name="LapackEigenvectors",
     category="linalg",
-    location="linalg/lapack.yaml:47",
+    location="linalg/lapack.yaml:35",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("v", "T"),),
     attrs=(
         rt.Attr("upper", "bool", default=False),
         rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
     ),
-    traits=("batchwise", "quiet", "extension"),
+    traits=("batchwise", "quiet", "surrogate_gradient", "extension"),
     kernel=rt.quiet(lapack_eigenvectors_kernel),
     decomposition=lapack_eigenvectors_decomposition,
     requires=(
@@ -237,7 +202,7 @@ LAPACK_EIGENVECTORS = rt.Op(
 )
 
 
-# LapackSingularVectors, defined at linalg/lapack.yaml:62
+# LapackSingularVectors, defined at linalg/lapack.yaml:50
 class LapackSingularVectorsOutput(NamedTuple):
     u: rt.Array
     v: rt.Array
@@ -265,14 +230,14 @@ def lapack_singular_vectors_shape(input: Any, full_matrices: Any) -> Any:
 LAPACK_SINGULAR_VECTORS = rt.Op(
     name="LapackSingularVectors",
     category="linalg",
-    location="linalg/lapack.yaml:62",
+    location="linalg/lapack.yaml:50",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("u", "T"), rt.Argument("v", "T")),
     attrs=(
         rt.Attr("full_matrices", "bool", default=False),
         rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
     ),
-    traits=("batchwise", "quiet", "extension"),
+    traits=("batchwise", "quiet", "surrogate_gradient", "extension"),
     kernel=rt.quiet(lapack_singular_vectors_kernel),
     decomposition=lapack_singular_vectors_decomposition,
     requires=(

@@ -17,16 +17,6 @@ _rules_matrix_functions = rt.LazyModule("opwright.rules.matrix_functions")
 _solves = rt.LazyModule("opwright.rules.solves")
 
 
-# CheckSvdInput, defined at linalg/lapack.yaml:36
-def check_svd_input_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return grad
-
-
-CHECK_SVD_INPUT: rt.Gradient = (
-    rt.Rule(check_svd_input_vjp_input),
-)
-
-
 # Cholesky, defined at linalg/factorizations.yaml:24
 def cholesky_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _rules.cholesky(grad, output)
@@ -57,13 +47,13 @@ EINSUM: rt.Gradient = (
 )
 
 
-# LapackEigenvectors, defined at linalg/lapack.yaml:47
+# LapackEigenvectors, defined at linalg/lapack.yaml:35
 LAPACK_EIGENVECTORS: rt.Gradient = (
     None,
 )
 
 
-# LapackSingularVectors, defined at linalg/lapack.yaml:62
+# LapackSingularVectors, defined at linalg/lapack.yaml:50
 LAPACK_SINGULAR_VECTORS: rt.Gradient = (
     None,
 )

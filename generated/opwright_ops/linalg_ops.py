@@ -18,47 +18,6 @@ _lapack = rt.LazyModule("opwright.kernels.lapack")
 _solves = rt.LazyModule("opwright.kernels.solves")
 
 
-def check_svd_input(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
-    """Returns its input, but raises `LinAlgError` if that holds NaN.
-
-    It gives `np.linalg.svd` NumPy's error, where `Svd` alone would give NaN.
-
-    Args:
-        input (T): A matrix, or a stack of them along the leading axes.
-
-    Returns:
-        output (T)
-
-    Dtypes:
-        T: float32, float64, complex
-
-    Requires:
-        the input needs at least two axes
-
-    Op `CheckSvdInput`, defined at linalg/lapack.yaml:36.
-    """
-    if (
-        type(input) is ndarray
-        and input.dtype in _defs.CHECK_SVD_INPUT.direct
-        and name is None
-        and device is None
-    ):
-        try:
-            if _defs.check_svd_input_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _lapack.check_svd_input(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
-        except rt.KERNEL_ERRORS:
-            pass  # the slow path names the cause
-    return rt.call(_defs.CHECK_SVD_INPUT, (input,), {}, name, device)
-
-
-rt.implements(check_svd_input, _defs.CHECK_SVD_INPUT)
-
-
 def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Finds the lower triangular `L` whose product with its own adjoint is the input.
 
@@ -242,7 +201,7 @@ def lapack_eigenvectors(
     Requires:
         the last two axes must form square matrices
 
-    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:47.
+    Op `LapackEigenvectors`, defined at linalg/lapack.yaml:35.
     """
     if (
         type(input) is ndarray
@@ -292,7 +251,7 @@ def lapack_singular_vectors(
     Requires:
         the input needs at least two axes
 
-    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:62.
+    Op `LapackSingularVectors`, defined at linalg/lapack.yaml:50.
     """
     if (
         type(input) is ndarray

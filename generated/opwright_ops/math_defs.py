@@ -17,6 +17,7 @@ _arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
 _axes = rt.LazyModule("opwright.kernels.axes")
 _batches = rt.LazyModule("opwright.rules.batching")
 _casting = rt.LazyModule("opwright.kernels.casting")
+_checks = rt.LazyModule("opwright.kernels.checks")
 _constants = rt.LazyModule("opwright.kernels.constants")
 _counting = rt.LazyModule("opwright.kernels.counting")
 _exponentials = rt.LazyModule("opwright.kernels.exponentials")
@@ -26,6 +27,8 @@ _gradients = rt.LazyModule(".math_grad", __package__)
 _incomplete = rt.LazyModule("opwright.kernels.incomplete_gamma")
 _interpolation = rt.LazyModule("opwright.kernels.interpolation")
 _matmul = rt.LazyModule("opwright.kernels.matmul")
+_polynomial_rules = rt.LazyModule("opwright.rules.polynomials")
+_polynomials = rt.LazyModule("opwright.kernels.polynomials")
 _raw = rt.LazyModule(".raw", __package__)
 _reductions = rt.LazyModule("opwright.kernels.reductions")
 _rules = rt.LazyModule("opwright.rules.scans")
@@ -826,6 +829,29 @@ CAST = rt.Op(
 )
 
 
+# Cbrt, defined at math/numpy.yaml:36
+cbrt_kernel: rt.Formula = np.cbrt
+
+
+def cbrt_decomposition(x: Any) -> Any:
+    return _raw.Mul(_raw.Sign(x), _raw.Pow(_raw.Abs(x), 1 / 3))
+
+
+CBRT = rt.Op(
+    name="Cbrt",
+    category="math",
+    location="math/numpy.yaml:36",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
+    traits=("elementwise", "extension"),
+    kernel=cbrt_kernel,
+    decomposition=cbrt_decomposition,
+    gradient=lambda: _gradients.CBRT,
+    samples=lambda: [{"x": {"range": (0.2, 3.0)}}, {"x": {"range": (-3.0, -0.2)}}],
+)
+
+
 # Ceil, defined at math/rounding.yaml:20
 ceil_kernel: rt.Formula = np.ceil
 
@@ -950,6 +976,57 @@ CONJ = rt.Op(
     kernel=conj_kernel,
     gradient=lambda: _gradients.CONJ,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [(1-2j)]}),),
+)
+
+
+# Convolve, defined at math/numpy.yaml:50
+def convolve_decomposition(a: Any, v: Any, full: Any) -> Any:
+    return _polynomial_rules.convolve(a, v, full)
+
+
+def convolve_kernel(a: Any, v: Any, full: Any) -> Any:
+    return _polynomials.convolve(a, v, full)
+
+
+def convolve_accepts(a: Any, v: Any, full: Any) -> Any:
+    return (
+        a.ndim >= 1
+        and v.ndim == a.ndim
+        and a.shape[:-1] == v.shape[:-1]
+        and a.shape[-1] >= 1
+        and v.shape[-1] >= 1
+        and (full or a.shape[-1] >= v.shape[-1])
+    )
+
+
+def convolve_shape(a: Any, v: Any, full: Any) -> Any:
+    return a.shape[:-1] + (a.shape[-1] + (v.shape[-1] - 1) * (1 if full else -1),)
+
+
+CONVOLVE = rt.Op(
+    name="Convolve",
+    category="math",
+    location="math/numpy.yaml:50",
+    inputs=(rt.Argument("a", "T"), rt.Argument("v", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("full", "bool", default=True),
+        rt.Attr("T", "dtype", allowed=("floating", "complex", "integer"), inferred=True),
+    ),
+    traits=("batchwise", "quiet", "widen", "extension"),
+    kernel=rt.quiet(convolve_kernel),
+    decomposition=convolve_decomposition,
+    requires=(
+        rt.Requirement("both inputs must have the same number of rows", lambda a, v, full: a.ndim >= 1),
+        rt.Requirement("both inputs must have the same number of rows", lambda a, v, full: v.ndim == a.ndim),
+        rt.Requirement("both inputs must have the same number of rows", lambda a, v, full: a.shape[:-1] == v.shape[:-1]),
+        rt.Requirement("neither input can be empty", lambda a, v, full: a.shape[-1] >= 1),
+        rt.Requirement("neither input can be empty", lambda a, v, full: v.shape[-1] >= 1),
+        rt.Requirement("`v` must not be the longer", lambda a, v, full: full or a.shape[-1] >= v.shape[-1]),
+    ),
+    shape=convolve_shape,
+    gradient=lambda: _gradients.CONVOLVE,
+    samples=lambda: [{"a": {"shape": (5,)}, "v": {"shape": (3,)}}, {"a": {"shape": (2, 4)}, "v": {"shape": (2, 2)}, "full": {"value": False}}, {"a": {"shape": (2,)}, "v": {"shape": (4,)}, "full": {"value": True}}],
 )
 
 
@@ -1978,6 +2055,29 @@ LOG = rt.Op(
 )
 
 
+# Log10, defined at math/numpy.yaml:27
+log10_kernel: rt.Formula = np.log10
+
+
+def log10_decomposition(x: Any) -> Any:
+    return _raw.Div(_raw.Log(x), 2.302585092994046)
+
+
+LOG10 = rt.Op(
+    name="Log10",
+    category="math",
+    location="math/numpy.yaml:27",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise", "extension"),
+    kernel=log10_kernel,
+    decomposition=log10_decomposition,
+    gradient=lambda: _gradients.LOG10,
+    samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
+)
+
+
 # Log1p, defined at math/exponentials.yaml:55
 def log1p_kernel(x: Any) -> Any:
     return _exponentials.log1p(x)
@@ -1996,6 +2096,29 @@ LOG1P = rt.Op(
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
     samples=lambda: [{"x": {"range": (-0.5, 2.0)}}],
     casts=True,
+)
+
+
+# Log2, defined at math/numpy.yaml:18
+log2_kernel: rt.Formula = np.log2
+
+
+def log2_decomposition(x: Any) -> Any:
+    return _raw.Div(_raw.Log(x), 0.6931471805599453)
+
+
+LOG2 = rt.Op(
+    name="Log2",
+    category="math",
+    location="math/numpy.yaml:18",
+    inputs=(rt.Argument("x", "T"),),
+    outputs=(rt.Argument("y", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("elementwise", "extension"),
+    kernel=log2_kernel,
+    decomposition=log2_decomposition,
+    gradient=lambda: _gradients.LOG2,
+    samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
 )
 
 
@@ -2511,6 +2634,39 @@ PROD = rt.Op(
     batching=prod_batching,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "axis": 0}, {"output": [3, 8]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+)
+
+
+# RaiseIf, defined at math/numpy.yaml:76
+def raise_if_decomposition(input: Any, condition: Any, error: Any, message: Any) -> Any:
+    return _raw.Identity(input)
+
+
+def raise_if_kernel(input: Any, condition: Any, error: Any, message: Any) -> Any:
+    return _checks.raise_if(input, condition, error, message)
+
+
+def raise_if_shape(input: Any, condition: Any, error: Any, message: Any) -> Any:
+    return input.shape
+
+
+RAISE_IF = rt.Op(
+    name="RaiseIf",
+    category="math",
+    location="math/numpy.yaml:76",
+    inputs=(rt.Argument("input", "T"), rt.Argument("condition", "bool")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(
+        rt.Attr("error", "string", allowed=("LinAlgError", "ZeroDivisionError")),
+        rt.Attr("message", "string", default=""),
+        rt.Attr("T", "dtype", inferred=True),
+    ),
+    traits=("batchwise", "extension"),
+    kernel=raise_if_kernel,
+    decomposition=raise_if_decomposition,
+    shape=raise_if_shape,
+    gradient=lambda: _gradients.RAISE_IF,
+    samples=lambda: [{"condition": {"value": [False, False]}}],
 )
 
 

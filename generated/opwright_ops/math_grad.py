@@ -304,6 +304,16 @@ CAST: rt.Gradient = (
 )
 
 
+# Cbrt, defined at math/numpy.yaml:36
+def cbrt_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _raw.Mul(_raw.Mul(3, y), y))
+
+
+CBRT: rt.Gradient = (
+    rt.Rule(cbrt_vjp_x, cbrt_vjp_x),
+)
+
+
 # Ceil, defined at math/rounding.yaml:20
 CEIL: rt.Gradient = (
     None,
@@ -351,6 +361,21 @@ def conj_vjp_input(grad: Any, input: Any, output: Any) -> Any:
 
 CONJ: rt.Gradient = (
     rt.Rule(conj_vjp_input),
+)
+
+
+# Convolve, defined at math/numpy.yaml:50
+def convolve_vjp_a(grad: Any, a: Any, v: Any, output: Any, full: Any) -> Any:
+    return _raw.Convolve(grad, _fx.conj(_raw.ReverseV2(v, [-1])), not full)
+
+
+def convolve_vjp_v(grad: Any, a: Any, v: Any, output: Any, full: Any) -> Any:
+    return _raw.Convolve(grad, _fx.conj(_raw.ReverseV2(a, [-1])), False) if full else _raw.Convolve(_fx.conj(_raw.ReverseV2(a, [-1])), grad, False)
+
+
+CONVOLVE: rt.Gradient = (
+    rt.Rule(convolve_vjp_a, reads=(1,)),
+    rt.Rule(convolve_vjp_v, reads=(0,)),
 )
 
 
@@ -748,6 +773,20 @@ LOG: rt.Gradient = (
 )
 
 
+# Log10, defined at math/numpy.yaml:27
+def log10_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _fx.conj(_raw.Mul(x, 2.302585092994046)))
+
+
+def log10_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _raw.Mul(x, 2.302585092994046))
+
+
+LOG10: rt.Gradient = (
+    rt.Rule(log10_vjp_x, log10_jvp_x, reads=(0,)),
+)
+
+
 # Log1p, defined at math/exponentials.yaml:55
 def log1p_vjp_x(grad: Any, x: Any, y: Any) -> Any:
     return _raw.Div(grad, _fx.conj(_raw.AddV2(1, x)))
@@ -759,6 +798,20 @@ def log1p_jvp_x(grad: Any, x: Any, y: Any) -> Any:
 
 LOG1P: rt.Gradient = (
     rt.Rule(log1p_vjp_x, log1p_jvp_x, reads=(0,)),
+)
+
+
+# Log2, defined at math/numpy.yaml:18
+def log2_vjp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _fx.conj(_raw.Mul(x, 0.6931471805599453)))
+
+
+def log2_jvp_x(grad: Any, x: Any, y: Any) -> Any:
+    return _raw.Div(grad, _raw.Mul(x, 0.6931471805599453))
+
+
+LOG2: rt.Gradient = (
+    rt.Rule(log2_vjp_x, log2_jvp_x, reads=(0,)),
 )
 
 
@@ -1009,6 +1062,17 @@ def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any
 
 PROD: rt.Gradient = (
     rt.Rule(prod_vjp_input, reads=(0, 1)),
+    None,
+)
+
+
+# RaiseIf, defined at math/numpy.yaml:76
+def raise_if_vjp_input(grad: Any, input: Any, condition: Any, output: Any, error: Any, message: Any) -> Any:
+    return grad
+
+
+RAISE_IF: rt.Gradient = (
+    rt.Rule(raise_if_vjp_input),
     None,
 )
 

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from numpy import inexact, ndarray
@@ -15,12 +16,14 @@ from . import math_defs as _defs
 _arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
 _axes = rt.LazyModule("opwright.kernels.axes")
 _casting = rt.LazyModule("opwright.kernels.casting")
+_checks = rt.LazyModule("opwright.kernels.checks")
 _exponentials = rt.LazyModule("opwright.kernels.exponentials")
 _functions = rt.LazyModule("opwright.kernels.error_functions")
 _gamma = rt.LazyModule("opwright.kernels.gamma")
 _incomplete = rt.LazyModule("opwright.kernels.incomplete_gamma")
 _interpolation = rt.LazyModule("opwright.kernels.interpolation")
 _matmul = rt.LazyModule("opwright.kernels.matmul")
+_polynomials = rt.LazyModule("opwright.kernels.polynomials")
 _reductions = rt.LazyModule("opwright.kernels.reductions")
 _segments = rt.LazyModule("opwright.kernels.segments")
 _selection = rt.LazyModule("opwright.kernels.selection")
@@ -1257,6 +1260,38 @@ def cast(
 rt.implements(cast, _defs.CAST)
 
 
+def cbrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the real cube root.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating
+
+    Op `Cbrt`, defined at math/numpy.yaml:36.
+    """
+    if (
+        (type(x) is ndarray or isinstance(x, inexact))
+        and x.dtype in _defs.CBRT.direct
+        and x.nbytes < rt.LARGE_BYTES
+        and name is None
+        and device is None
+    ):
+        try:
+            y: rt.Array = _defs.cbrt_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CBRT, (x,), {}, name, device)
+
+
+rt.implements(cbrt, _defs.CBRT)
+
+
 def ceil(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Rounds each element up to a whole number.
 
@@ -1490,6 +1525,60 @@ def conj(input: rt.Operand, *, name: str | None = None, device: str | None = Non
 
 
 rt.implements(conj, _defs.CONJ)
+
+
+def convolve(
+    a: rt.Operand,
+    v: rt.Operand,
+    full: bool = True,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Convolves each row of `a` with that of `v`, as `np.convolve` does.
+
+    Nothing is padded with zeros, so a NaN or an infinity reaches only the sums that it is a term of.
+
+    Args:
+        a (T)
+        v (T)
+        full (bool): Whether to keep every overlap, or only those that cover all of `v`.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, complex, integer
+
+    Requires:
+        both inputs must have the same number of rows
+        neither input can be empty
+        `v` must not be the longer
+
+    Op `Convolve`, defined at math/numpy.yaml:50.
+    """
+    if (
+        type(a) is ndarray
+        and type(v) is ndarray
+        and type(full) is bool
+        and a.dtype is v.dtype in _defs.CONVOLVE.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.convolve_accepts(a, v, full):
+                earlier = rt.silence()
+                try:
+                    output = _polynomials.convolve(a, v, full)
+                finally:
+                    rt.restore_warnings(earlier)
+                return rt.cast(output, a.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.CONVOLVE, (a, v), {"full": full}, name, device)
+
+
+rt.implements(convolve, _defs.CONVOLVE)
 
 
 def cos(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -3248,6 +3337,38 @@ def log(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
 rt.implements(log, _defs.LOG)
 
 
+def log10(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the logarithm to base 10, which is exact for a power of 10.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Op `Log10`, defined at math/numpy.yaml:27.
+    """
+    if (
+        (type(x) is ndarray or isinstance(x, inexact))
+        and x.dtype in _defs.LOG10.direct
+        and x.nbytes < rt.LARGE_BYTES
+        and name is None
+        and device is None
+    ):
+        try:
+            y: rt.Array = _defs.log10_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LOG10, (x,), {}, name, device)
+
+
+rt.implements(log10, _defs.LOG10)
+
+
 def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
     """Takes the natural logarithm of one plus each element.
 
@@ -3282,6 +3403,38 @@ def log1p(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
 
 
 rt.implements(log1p, _defs.LOG1P)
+
+
+def log2(x: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
+    """Takes the logarithm to base 2, which is exact for a power of 2.
+
+    Args:
+        x (T)
+
+    Returns:
+        y (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Op `Log2`, defined at math/numpy.yaml:18.
+    """
+    if (
+        (type(x) is ndarray or isinstance(x, inexact))
+        and x.dtype in _defs.LOG2.direct
+        and x.nbytes < rt.LARGE_BYTES
+        and name is None
+        and device is None
+    ):
+        try:
+            y: rt.Array = _defs.log2_kernel(x)
+            return y
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.LOG2, (x,), {}, name, device)
+
+
+rt.implements(log2, _defs.LOG2)
 
 
 def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:
@@ -4166,6 +4319,53 @@ def prod(
 
 
 rt.implements(prod, _defs.PROD)
+
+
+def raise_if(
+    input: rt.Operand,
+    condition: rt.Operand,
+    error: Literal["LinAlgError", "ZeroDivisionError"],
+    message: str = "",
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Returns its input, unless any element of `condition` is true.
+
+    It raises an error of NumPy's that depends on values, when a compiled function runs.
+
+    Args:
+        input (T)
+        condition (bool)
+        error (string: "LinAlgError", "ZeroDivisionError"): The class of the error.
+        message (string): What the error says.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: any dtype
+
+    Op `RaiseIf`, defined at math/numpy.yaml:76.
+    """
+    if (
+        type(input) is ndarray
+        and type(condition) is ndarray
+        and type(error) is str
+        and error in ("LinAlgError", "ZeroDivisionError")
+        and type(message) is str
+        and (input.dtype, condition.dtype) in _defs.RAISE_IF.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            return rt.cast(_checks.raise_if(input, condition, error, message), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.RAISE_IF, (input, condition), {"error": error, "message": message}, name, device)
+
+
+rt.implements(raise_if, _defs.RAISE_IF)
 
 
 def range(

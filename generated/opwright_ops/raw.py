@@ -187,7 +187,6 @@ if typing.TYPE_CHECKING:
     MergeV2Checkpoints = io_ops.merge_v2_checkpoints
     RestoreV2 = io_ops.restore_v2
     SaveV2 = io_ops.save_v2
-    CheckSvdInput = linalg_ops.check_svd_input
     Cholesky = linalg_ops.cholesky
     Eig = linalg_ops.eig
     Einsum = linalg_ops.einsum
@@ -266,11 +265,13 @@ if typing.TYPE_CHECKING:
     Bincount = math_ops.bincount
     Bucketize = math_ops.bucketize
     Cast = math_ops.cast
+    Cbrt = math_ops.cbrt
     Ceil = math_ops.ceil
     ClipByValue = math_ops.clip_by_value
     Complex = math_ops.complex
     ComplexAbs = math_ops.complex_abs
     Conj = math_ops.conj
+    Convolve = math_ops.convolve
     Cos = math_ops.cos
     Cosh = math_ops.cosh
     Cross = math_ops.cross
@@ -310,7 +311,9 @@ if typing.TYPE_CHECKING:
     LinSpace = math_ops.lin_space
     LinearRecurrence = math_ops.linear_recurrence
     Log = math_ops.log
+    Log10 = math_ops.log10
     Log1p = math_ops.log1p
+    Log2 = math_ops.log2
     LogAddExp = math_ops.log_add_exp
     LogicalAnd = math_ops.logical_and
     LogicalNot = math_ops.logical_not
@@ -331,6 +334,7 @@ if typing.TYPE_CHECKING:
     Polygamma = math_ops.polygamma
     Pow = math_ops.pow
     Prod = math_ops.prod
+    RaiseIf = math_ops.raise_if
     Range = math_ops.range
     Real = math_ops.real
     RealDiv = math_ops.real_div
@@ -705,7 +709,6 @@ else:
             "MergeV2Checkpoints": "io_ops:merge_v2_checkpoints",
             "RestoreV2": "io_ops:restore_v2",
             "SaveV2": "io_ops:save_v2",
-            "CheckSvdInput": "linalg_ops:check_svd_input",
             "Cholesky": "linalg_ops:cholesky",
             "Eig": "linalg_ops:eig",
             "Einsum": "linalg_ops:einsum",
@@ -784,11 +787,13 @@ else:
             "Bincount": "math_ops:bincount",
             "Bucketize": "math_ops:bucketize",
             "Cast": "math_ops:cast",
+            "Cbrt": "math_ops:cbrt",
             "Ceil": "math_ops:ceil",
             "ClipByValue": "math_ops:clip_by_value",
             "Complex": "math_ops:complex",
             "ComplexAbs": "math_ops:complex_abs",
             "Conj": "math_ops:conj",
+            "Convolve": "math_ops:convolve",
             "Cos": "math_ops:cos",
             "Cosh": "math_ops:cosh",
             "Cross": "math_ops:cross",
@@ -828,7 +833,9 @@ else:
             "LinSpace": "math_ops:lin_space",
             "LinearRecurrence": "math_ops:linear_recurrence",
             "Log": "math_ops:log",
+            "Log10": "math_ops:log10",
             "Log1p": "math_ops:log1p",
+            "Log2": "math_ops:log2",
             "LogAddExp": "math_ops:log_add_exp",
             "LogicalAnd": "math_ops:logical_and",
             "LogicalNot": "math_ops:logical_not",
@@ -849,6 +856,7 @@ else:
             "Polygamma": "math_ops:polygamma",
             "Pow": "math_ops:pow",
             "Prod": "math_ops:prod",
+            "RaiseIf": "math_ops:raise_if",
             "Range": "math_ops:range",
             "Real": "math_ops:real",
             "RealDiv": "math_ops:real_div",

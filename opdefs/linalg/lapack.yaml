@@ -9,7 +9,7 @@ shared:
       input: {type: T, description: "A matrix, or a stack of them along the leading axes."}
     attrs:
       T: &T {type: dtype, allowed: [float32, float64, complex]}
-    traits: [batchwise, quiet, extension]
+    traits: [batchwise, quiet, surrogate_gradient, extension]
     requires:
       rank(input) >= 2: the input needs at least two axes
     python: {hidden: true}
@@ -23,7 +23,6 @@ ops:
     summary: Is `Cholesky`, but raises `LinAlgError` for a matrix that is not positive definite.
     description: It is what `np.linalg.cholesky` traces to.
     outputs: {output: T}
-    traits: [batchwise, quiet, surrogate_gradient, extension]
     shape: shape(input)
     kernel: lapack.cholesky(input)
     decomposition: Cholesky(input)
@@ -32,17 +31,6 @@ ops:
     samples:
       - {input: [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}
       - {input: [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}
-
-  CheckSvdInput:
-    <<: *matrices
-    summary: Returns its input, but raises `LinAlgError` if that holds NaN.
-    description: It gives `np.linalg.svd` NumPy's error, where `Svd` alone would give NaN.
-    outputs: {output: T}
-    shape: shape(input)
-    kernel: lapack.check_svd_input(input)
-    decomposition: Identity(input)
-    gradient:
-      input: grad
 
   LapackEigenvectors:
     <<: *square

@@ -13,6 +13,10 @@ class OpValueError(OpError, ValueError):
     """An argument has the wrong shape or value."""
 
 
+class OpZeroDivisionError(OpValueError, ZeroDivisionError):
+    """A divisor is zero where that has no result."""
+
+
 class OpIndexError(OpError, IndexError):
     """An index is out of range."""
 
@@ -53,7 +57,7 @@ _WRAPPERS: dict[type[Exception], type[OpError]] = {
     TypeError: OpTypeError,
     IndexError: OpIndexError,
     ValueError: OpValueError,
-    ZeroDivisionError: OpValueError,
+    ZeroDivisionError: OpZeroDivisionError,
     OverflowError: OpValueError,
     MemoryError: OpMemoryError,
     OSError: OpFileError,

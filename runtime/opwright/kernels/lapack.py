@@ -16,12 +16,6 @@ def cholesky(matrices: Array) -> Array:
         raise OpLinAlgError("the matrix is not positive definite") from None
 
 
-def check_svd_input(matrices: Array) -> Array:
-    if np.isnan(matrices).any():
-        raise OpLinAlgError("the SVD of a matrix that holds NaN does not converge")
-    return matrices
-
-
 def singular_vectors(matrices: Array, full_matrices: bool) -> tuple[Array, Array]:
     # LAPACK may never return from a matrix that holds an infinity.
     is_finite = np.isfinite(matrices).all((-2, -1), keepdims=True)

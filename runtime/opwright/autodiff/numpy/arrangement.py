@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import itertools
 import math
 from collections.abc import Callable
@@ -12,13 +11,28 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from opwright.autodiff.numpy.indexing import getitem
-from opwright.autodiff.numpy.promotion import as_type, promoted, rank_of
+from opwright.autodiff.numpy.promotion import (
+    as_type,
+    axes_of,
+    axes_or_scalar,
+    known_size,
+    look_up_option,
+    promoted,
+    rank_of,
+)
 from opwright.autodiff.numpy.table import implement_all, implements
-from opwright.core import shapes
+from opwright.core import trees
 from opwright.core.conversion import as_operand
-from opwright.core.errors import OpValueError, TracerError
+from opwright.core.errors import OpIndexError, OpTypeError, OpValueError, TracerError
 from opwright.rules import formulas
 from opwright_ops import raw
+
+_INDEX_MODES: dict[str | None, Callable[[Any, Any], Any] | None] = {
+    None: None,
+    "raise": None,
+    "wrap": lambda indices, size: indices % np.maximum(size, 1),
+    "clip": lambda indices, size: np.clip(indices, 0, size - 1),
+}
 
 
 def along(axis: int, array: Any, index: Any) -> Any:
@@ -26,12 +40,19 @@ def along(axis: int, array: Any, index: Any) -> Any:
     return getitem(array, (*[slice(None)] * normalize_axis_index(axis, rank_of(array)), index))
 
 
-def _sizes(shape: Any) -> list[Any]:
+def list_sizes(shape: Any) -> list[Any]:
     return list(shape) if type(shape) is not int and (isinstance(shape, (tuple, list)) or np.ndim(shape)) else [shape]
+
+
+def _count_along(a: Any, axis: Any) -> int | None:
+    sizes = [a.shape[each] for each in axes_of(a, axis)]
+    return None if None in sizes else math.prod(sizes)
 
 
 def _lower(m: Any, k: int) -> Any:
     """True on and below diagonal `k`. NumPy takes a vector for every row of a square."""
+    if not rank_of(m):
+        raise OpTypeError("a scalar has no triangles")
     return np.tri(m.shape[-min(m.ndim, 2)], m.shape[-1], k, bool)
 
 
@@ -44,17 +65,19 @@ def as_array(a: Any, dtype: Any = None) -> Any:
 @implements("full_like")
 def full_like(a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> Any:
     value = as_type(fill_value, a.dtype if dtype is None else dtype)
-    filled = raw.BroadcastTo(value, formulas.shape(a) if shape is None else _sizes(shape))
+    filled = raw.BroadcastTo(value, formulas.shape(a) if shape is None else list_sizes(shape))
     return filled.copy() if isinstance(filled, np.ndarray) else filled
 
 
 @implements("reshape")
 def reshape(a: Any, shape: Any, order: str = "C") -> Any:
+    if a.size == 0 and {-1, 0} <= {size for size in list_sizes(shape) if type(size) is int}:
+        raise OpValueError(f"any size would do for the -1 in {shape}, since the array is empty; give the size")
     if order == "F":
-        return transpose(raw.Reshape(transpose(a), _sizes(shape)[::-1]))
+        return transpose(raw.Reshape(transpose(a), list_sizes(shape)[::-1]))
     if order != "C":
         raise TracerError(f"a traced array has no layout in memory, so order={order!r} means nothing; use 'C' or 'F'")
-    return raw.Reshape(a, _sizes(shape))
+    return raw.Reshape(a, list_sizes(shape))
 
 
 @implements("transpose")
@@ -86,7 +109,10 @@ def expand_dims(a: Any, axis: Any) -> Any:
 
 @implements("squeeze")
 def squeeze(a: Any, axis: Any = None) -> Any:
-    return a if axis == () else raw.Squeeze(a, () if axis is None else normalize_axis_tuple(axis, rank_of(a)))
+    if axis is None:
+        return raw.Squeeze(a, ())
+    axes = axes_or_scalar(a, axis)
+    return raw.Squeeze(a, axes) if axes else a
 
 
 def _at_least(*axes_to_add: tuple[int, ...]) -> Callable[..., Any]:
@@ -113,36 +139,68 @@ def broadcast_arrays(*args: Any) -> tuple[Any, ...]:
 
 @implements("meshgrid")
 def meshgrid(*xi: Any, indexing: str = "xy", sparse: bool = False) -> tuple[Any, ...]:
-    axes = [1, 0, *range(2, len(xi))] if indexing == "xy" and len(xi) > 1 else range(len(xi))
+    is_cartesian = look_up_option("indexing", indexing, {"xy": True, "ij": False})
+    axes = [1, 0, *range(2, len(xi))] if is_cartesian and len(xi) > 1 else range(len(xi))
     shaped = (
         raw.Reshape(x, [-1 if each == axis else 1 for each in range(len(xi))]) for x, axis in zip(xi, axes, strict=True)
     )
     return tuple(shaped) if sparse else broadcast_arrays(*shaped)
 
 
+def _promote_parts(arrays: Any, dtype: Any) -> list[Any]:
+    parts = [as_operand(array) for array in arrays]
+    if not parts:
+        raise OpValueError("there must be at least one array to join")
+    return promoted(*parts) if dtype is None else [as_type(part, dtype) for part in parts]
+
+
+def _check_casting(arrays: Any, dtype: Any) -> None:
+    for array in () if dtype is None else map(as_operand, arrays):
+        if not np.can_cast(array.dtype, dtype, "same_kind"):
+            raise OpTypeError(f"{array.dtype} cannot be joined as {np.dtype(dtype)}; convert it with `astype` first")
+
+
 @implements("concatenate")
 def concatenate(arrays: Any, axis: int | None = 0, *, dtype: Any = None) -> Any:
-    parts = promoted(*[as_type(array, dtype) for array in arrays])
+    parts = _promote_parts(arrays, dtype)
     if axis is None:
         parts, axis = [raw.Reshape(part, [-1]) for part in parts], 0
-    return parts[0] if len(parts) == 1 else raw.ConcatV2(parts, axis)
+    if parts[0].shape == ():
+        raise OpValueError("scalars cannot be concatenated; use np.stack")
+    if parts[0].shape is not None:
+        axis = normalize_axis_index(axis, parts[0].ndim)
+    joined = raw.Identity(parts[0]) if len(parts) == 1 else raw.ConcatV2(parts, axis)
+    _check_casting(arrays, dtype)
+    return joined
 
 
 @implements("stack")
 def stack(arrays: Any, axis: int = 0, *, dtype: Any = None) -> Any:
-    return raw.Pack(promoted(*[as_type(array, dtype) for array in arrays]), axis)
+    parts = _promote_parts(arrays, dtype)
+    if parts[0].shape is not None:
+        axis = normalize_axis_index(axis, parts[0].ndim + 1)
+    stacked = raw.Pack(parts, axis)
+    _check_casting(arrays, dtype)
+    return stacked
 
 
 @implements("hstack")
-def hstack(tup: Any) -> Any:
+def hstack(tup: Any, *, dtype: Any = None) -> Any:
     arrays = list(map(atleast_1d, tup))
-    return concatenate(arrays, int(arrays[0].ndim > 1))
+    return concatenate(arrays, int(bool(arrays) and arrays[0].ndim > 1), dtype=dtype)
 
 
 @implements("block")
 def block(arrays: Any) -> Any:
     def depth(part: Any) -> int:
-        return 1 + depth(part[0]) if isinstance(part, list) else 0
+        if isinstance(part, tuple):
+            raise OpTypeError("np.block takes lists of blocks, not tuples")
+        if not isinstance(part, list):
+            return 0
+        depths = set(map(depth, part))
+        if len(depths) != 1:
+            raise OpValueError("the lists of np.block must not be empty, and must nest every block equally deep")
+        return 1 + depths.pop()
 
     def rank(part: Any) -> int:
         return max(map(rank, part)) if isinstance(part, list) else int(np.ndim(part))
@@ -150,15 +208,16 @@ def block(arrays: Any) -> Any:
     def joined(part: Any) -> Any:
         if isinstance(part, list):
             return concatenate(list(map(joined, part)), -depth(part))
-        return expand_dims(as_operand(part), tuple(range(full_rank - np.ndim(part))))
+        return expand_dims(as_type(part, dtype), tuple(range(full_rank - np.ndim(part))))
 
     full_rank = max(depth(arrays), rank(arrays))
+    dtype = np.result_type(*(as_operand(leaf).dtype for leaf in trees.flatten(arrays)[0]))
     return joined(arrays)
 
 
 @implements("array_split")
 def array_split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
-    cuts = indices_or_sections
+    cuts, axis = indices_or_sections, normalize_axis_index(axis, rank_of(ary))
     if np.ndim(cuts) == 0:
         if int(cuts) < 1:
             raise OpValueError(f"an array cannot be split into {cuts} parts")
@@ -174,6 +233,18 @@ def split(ary: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
     return array_split(ary, indices_or_sections, axis)
 
 
+def _split_along(axis: int, ary: Any, indices_or_sections: Any, least_rank: int = 1) -> list[Any]:
+    if rank_of(ary) < max(axis + 1, least_rank):
+        raise OpValueError(f"an array of shape {ary.shape} has too few axes to be split this way")
+    return split(ary, indices_or_sections, axis)
+
+
+@implements("unstack")
+def unstack(x: Any, *, axis: int = 0) -> tuple[Any, ...]:
+    axis = normalize_axis_index(axis, rank_of(x))
+    return tuple(raw.Unpack(x, known_size(x, axis, "unstack"), axis))
+
+
 @implements("flip")
 def flip(m: Any, axis: Any = None) -> Any:
     return raw.ReverseV2(m, list(range(rank_of(m))) if axis is None else normalize_axis_tuple(axis, rank_of(m)))
@@ -181,74 +252,56 @@ def flip(m: Any, axis: Any = None) -> Any:
 
 @implements("tile")
 def tile(A: Any, reps: Any) -> Any:
-    counts = _sizes(reps)
+    counts = list_sizes(reps)
     return raw.Tile(expand_dims(A, tuple(range(len(counts) - A.ndim))), [1] * (A.ndim - len(counts)) + counts)
 
 
 @implements("take")
-def take(a: Any, indices: Any, axis: int | None = None, *, mode: str = "raise") -> Any:
-    if axis is None:
-        a, axis = raw.Reshape(a, [-1]), 0
-    indices, size = as_type(indices, np.int64), formulas.shape(a)[axis]
-    if mode != "raise":
-        indices = indices % size if mode == "wrap" else np.clip(indices, 0, size - 1)
-    return along(axis, a, indices)
+def take(a: Any, indices: Any, axis: int | None = None, *, mode: str | None = "raise") -> Any:
+    adjust = look_up_option("mode", mode, _INDEX_MODES)
+    a = as_operand(a)
+    if axis is None or a.shape == ():
+        a, axis = raw.Reshape(a, [-1]), axis or 0
+    axis = normalize_axis_index(axis, rank_of(a))
+    if hasattr(indices, "dtype") and indices.dtype.kind not in "biu":
+        raise OpTypeError(f"the indices of np.take must be integers, got {indices.dtype}")
+    indices = as_type(indices, np.int64)
+    return along(axis, a, indices if adjust is None else adjust(indices, formulas.shape(a)[axis]))
 
 
 @implements("take_along_axis")
 def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
+    arr, indices = as_operand(arr), as_operand(indices)
     if axis is None:
-        return take(arr, indices)
+        arr, axis = raw.Reshape(arr, [-1]), 0
+    axis = normalize_axis_index(axis, rank_of(arr))
+    if indices.dtype.kind not in "iu":
+        raise OpIndexError(f"the indices of np.take_along_axis must be integers, got {indices.dtype}")
+    if rank_of(indices) != arr.ndim:
+        raise OpValueError(f"the indices must have as many axes as the array, {arr.ndim}, got shape {indices.shape}")
     ranges = (np.arange(size) if type(size) is int else raw.Range(0, size, 1) for size in formulas.shape(arr))
     key = list(meshgrid(*ranges, indexing="ij", sparse=True))
     key[axis] = indices
     return getitem(arr, tuple(key))
 
 
-def _rearranged(function: Callable[..., Any], array: Any, *args: Any, **kwargs: Any) -> Any:
-    """What `function` does to `array`, found by letting it rearrange the elements' numbers."""
-    if not shapes.is_known(array.shape):
-        raise TracerError(f"NumPy's {function.__name__} needs an array of known shape")
-    places = function(np.arange(math.prod(array.shape)).reshape(array.shape), *args, **kwargs)
-    return raw.GatherV2(raw.Reshape(array, [-1]), places, 0)
-
-
-def _by_rearranging(function: Callable[..., Any]) -> Callable[..., Any]:
-    def rearrange(*args: Any, **kwargs: Any) -> Any:
-        array = args[0] if args else kwargs.pop(next(iter(inspect.signature(function).parameters)))
-        return _rearranged(function, array, *args[1:], **kwargs)
-
-    return rearrange
-
-
-for _name in ("roll", "rollaxis", "repeat", "rot90", "delete", "resize"):
-    implements(_name)(_by_rearranging(getattr(np, _name)))
-implements("fft.fftshift")(_by_rearranging(np.fft.fftshift))
-implements("fft.ifftshift")(_by_rearranging(np.fft.ifftshift))
-implements("lib.stride_tricks.sliding_window_view")(_by_rearranging(np.lib.stride_tricks.sliding_window_view))
-
-
-@implements("insert")
-def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
-    arr = as_operand(arr)
-    values = as_type(values, arr.dtype)
-    own, new = (np.arange(part.size).reshape(part.shape) for part in (arr, values))
-    return take(concatenate([arr, values], None), np.insert(own, obj, new + arr.size, axis))
-
-
 @implements("apply_along_axis")
 def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any, **kwargs: Any) -> Any:
     axis, rows = normalize_axis_index(axis, rank_of(arr)), moveaxis(as_operand(arr), axis, -1)
-    results = stack([func1d(row, *args, **kwargs) for row in reshape(rows, (-1, rows.shape[-1]))])
+    rows_in_turn = reshape(rows, (math.prod(rows.shape[:-1]), rows.shape[-1]))
+    results = stack([func1d(row, *args, **kwargs) for row in rows_in_turn])
     added = range(1 - results.ndim, 0)
     return moveaxis(reshape(results, rows.shape[:-1] + results.shape[1:]), added, range(axis, axis + len(added)))
 
 
 @implements("diagonal")
 def diagonal(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
-    if a.ndim == 2 and (offset, axis1, axis2) == (0, 0, 1):
-        return raw.MatrixDiagPart(a)
-    return _rearranged(np.diagonal, a, offset, axis1, axis2)
+    if rank_of(a) < 2:
+        raise OpValueError(f"a diagonal needs at least two axes, got shape {a.shape}")
+    matrices = a if (a.ndim, axis1, axis2) == (2, 0, 1) else moveaxis(a, (axis1, axis2), (-2, -1))
+    if offset:
+        matrices = matrices[..., max(-offset, 0) :, max(offset, 0) :]
+    return raw.MatrixDiagPart(matrices)
 
 
 @implements("diag")
@@ -260,40 +313,30 @@ def diag(v: Any, k: int = 0) -> Any:
     return raw.MatrixDiagV3(v, k, -1, -1, np.zeros((), v.dtype)) if k else raw.MatrixDiag(v)
 
 
-@implements("pad")
-def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Any:
-    if mode in ("edge", "reflect", "symmetric", "wrap"):
-        return _rearranged(np.pad, array, pad_width, mode)
-    if mode != "constant" or np.ndim(constant_values):
-        raise TracerError("np.pad can be traced with one constant value, or in mode edge, reflect, symmetric or wrap")
-    return raw.PadV2(array, np.broadcast_to(pad_width, (rank_of(array), 2)), as_type(constant_values, array.dtype))
-
-
 implement_all(
     {
         "shape": lambda a: a.shape,
         "ndim": lambda a: a.ndim,
-        "size": lambda a, axis=None: a.size if axis is None else a.shape[axis],
+        "size": lambda a, axis=None: a.size if axis is None else _count_along(a, axis),
         "ravel": lambda a, order="C": reshape(a, -1, order),
         "matrix_transpose": lambda x: swapaxes(x, -1, -2),
-        "broadcast_to": lambda array, shape: raw.BroadcastTo(array, _sizes(shape)),
+        "broadcast_to": lambda array, shape: raw.BroadcastTo(array, list_sizes(shape)),
         "flipud": lambda m: flip(m, 0),
         "fliplr": lambda m: flip(m, 1),
-        "unstack": lambda x, *, axis=0: tuple(raw.Unpack(x, x.shape[axis], axis)),
         "zeros_like": lambda a, dtype=None, *, shape=None: full_like(a, 0, dtype, shape=shape),
         "empty_like": lambda prototype, dtype=None, *, shape=None: full_like(prototype, 0, dtype, shape=shape),
         "ones_like": lambda a, dtype=None, *, shape=None: full_like(a, 1, dtype, shape=shape),
         "tril": lambda m, k=0: raw.SelectV2(_lower(m, k), m, np.zeros((), m.dtype)),
         "triu": lambda m, k=0: raw.SelectV2(_lower(m, k - 1), np.zeros((), m.dtype), m),
         "diagflat": lambda v, k=0: diag(reshape(v, -1), k),
-        "dsplit": lambda ary, indices_or_sections: split(ary, indices_or_sections, 2),
-        "vstack": lambda tup: concatenate(list(map(atleast_2d, tup))),
+        "dsplit": lambda ary, indices_or_sections: _split_along(2, ary, indices_or_sections),
+        "vstack": lambda tup, *, dtype=None: concatenate(list(map(atleast_2d, tup)), dtype=dtype),
         "dstack": lambda tup: concatenate(list(map(atleast_3d, tup)), 2),
         "column_stack": lambda tup: concatenate(
             [a if a.ndim > 1 else reshape(a, (-1, 1)) for a in map(as_operand, tup)], 1
         ),
         "append": lambda arr, values, axis=None: concatenate([arr, values], axis),
-        "hsplit": lambda ary, indices_or_sections: split(ary, indices_or_sections, int(ary.ndim > 1)),
-        "vsplit": lambda ary, indices_or_sections: split(ary, indices_or_sections),
+        "hsplit": lambda ary, indices_or_sections: _split_along(int(ary.ndim > 1), ary, indices_or_sections),
+        "vsplit": lambda ary, indices_or_sections: _split_along(0, ary, indices_or_sections, 2),
     }
 )

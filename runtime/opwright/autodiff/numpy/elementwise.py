@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, promoted
-from opwright.autodiff.numpy.table import implement_all, implement_loops, implements
+from opwright.autodiff.numpy.table import implement_all, implements
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import limits, widened
+from opwright.core.errors import OpTypeError, OpValueError
+from opwright.core.values import Readable, TracedNumber, Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -21,15 +23,8 @@ implement_all(
         "float_power": raw.Pow,
         "logical_xor": raw.NotEqual,
         "conjugate": formulas.conj,
-        "log2": lambda x: raw.Div(raw.Log(x), math.log(2)),
-        "log10": lambda x: raw.Div(raw.Log(x), math.log(10)),
         "exp2": lambda x: raw.Pow(2, x),
-        "cbrt": lambda x: raw.Mul(raw.Sign(x), raw.Pow(raw.Abs(x), 1 / 3)),
         "divmod": lambda x, y: (x // y, x % y),
-        "isposinf": lambda x: x == np.inf,
-        "isneginf": lambda x: x == -np.inf,
-        "fmax": lambda x, y: raw.SelectV2(raw.LogicalOr(raw.GreaterEqual(x, y), raw.NotEqual(y, y)), x, y),
-        "fmin": lambda x, y: raw.SelectV2(raw.LogicalOr(raw.LessEqual(x, y), raw.NotEqual(y, y)), x, y),
         "heaviside": lambda x, at_zero: raw.SelectV2(raw.Equal(x, 0), at_zero, raw.Maximum(raw.Sign(x), 0)),
         "left_shift": lambda x, y: raw.SelectV2(_keeps_bits(y), raw.LeftShift(x, y), 0),
         "right_shift": lambda x, y: np.where(_keeps_bits(y), raw.RightShift(x, y), np.minimum(np.sign(x), 0)),
@@ -42,25 +37,35 @@ implement_all(
         "copy": lambda a: raw.Snapshot(a),
         "astype": lambda x, dtype, copy=True: as_type(x, dtype),
         "iscomplexobj": lambda x: x.dtype.kind == "c",
+        "isposinf": lambda x: _equals_infinity(x, np.inf),
+        "isneginf": lambda x: _equals_infinity(x, -np.inf),
+        "fmax": lambda x, y: np.maximum(_fill_nan(x, y), _fill_nan(y, x)),
+        "fmin": lambda x, y: np.minimum(_fill_nan(x, y), _fill_nan(y, x)),
         "isrealobj": lambda x: x.dtype.kind != "c",
-        "result_type": lambda *values: np.result_type(*(getattr(value, "dtype", value) for value in values)),
     }
 )
 implements("deg2rad", "radians")(lambda x: raw.Mul(x, math.pi / 180))
 implements("rad2deg", "degrees")(lambda x: raw.Mul(x, 180 / math.pi))
-implement_loops(
-    "b",
-    {
-        "add": raw.LogicalOr,
-        "maximum": raw.LogicalOr,
-        "multiply": raw.LogicalAnd,
-        "minimum": raw.LogicalAnd,
-        "less": lambda x, y: ~x & y,
-        "less_equal": lambda x, y: ~x | y,
-        "greater": lambda x, y: x & ~y,
-        "greater_equal": lambda x, y: x | ~y,
-    },
-)
+
+
+def _equals_infinity(x: Any, infinity: float) -> Any:
+    if x.dtype.kind == "c":
+        raise OpTypeError("a complex infinity has no sign; test its `.real` or its `.imag`")
+    return x == infinity
+
+
+def _fill_nan(x: Any, other: Any) -> Any:
+    return raw.SelectV2(raw.NotEqual(x, x), other, x)
+
+
+@implements("result_type")
+def result_type(*values: Any) -> Any:
+    def describe(value: Any) -> Any:
+        if isinstance(value, TracedNumber):  # It stands for a Python number, which adapts to what it meets.
+            return value.dtype.type(0).item()
+        return value.dtype if isinstance(value, (Tracer, Readable)) else value
+
+    return np.result_type(*map(describe, values))
 
 
 def _keeps_bits(shift: Any) -> Any:
@@ -71,8 +76,6 @@ def _keeps_bits(shift: Any) -> Any:
 @implements("floor_divide")
 def floor_divide(x: Any, y: Any) -> Any:
     """`FloorDiv` rounds the quotient first, so for it 1 // 0.1 is 10. NumPy's is 9, which agrees with `%`."""
-    if x.dtype.kind in "iu":
-        return raw.FloorDiv(x, y)
     if (wide := widened(x.dtype)) != x.dtype:
         return as_type(floor_divide(as_type(x, wide), as_type(y, wide)), x.dtype)
     x, y = concrete(x), concrete(y)
@@ -125,8 +128,7 @@ def copysign(x: Any, y: Any) -> Any:
 
 @implements("angle")
 def angle(z: Any, deg: bool = False) -> Any:
-    z = inexact(z)
-    radians = raw.Angle(z) if z.dtype.kind == "c" else raw.Atan2(0, z)
+    radians = raw.Angle(z) if z.dtype.kind == "c" else np.arctan2(0, z)
     return raw.Mul(radians, 180 / math.pi) if deg else radians
 
 
@@ -143,27 +145,54 @@ def sinc(x: Any) -> Any:
 def where(condition: Any, *choices: Any) -> Any:
     if not choices:
         return np.nonzero(concrete(condition))
+    if len(choices) != 2:
+        raise OpValueError("np.where takes either both of its choices or neither")
     return raw.SelectV2(as_type(condition, bool), *promoted(*choices))
 
 
 @implements("select")
 def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
-    for condition, choice in reversed(list(zip(condlist, choicelist, strict=True))):
-        default = where(condition, choice, default)
-    return default
+    if len(condlist) != len(choicelist) or not len(condlist):
+        raise OpValueError(f"np.select needs a choice for each condition, got {len(choicelist)} for {len(condlist)}")
+    conditions = [as_operand(condition) for condition in condlist]
+    *choices, result = promoted(*choicelist, default)
+    # NumPy reports shapes that do not broadcast before it looks at dtypes.
+    for arrays in (conditions, [*choices, result]):
+        formulas.broadcast(*map(formulas.shape, arrays))
+    if any(condition.dtype != bool for condition in conditions):
+        raise OpTypeError("the conditions of np.select must be arrays of booleans")
+    for condition, choice in zip(conditions[::-1], choices[::-1], strict=True):
+        result = raw.SelectV2(condition, choice, result)
+    return result
 
 
 @implements("clip")
 def clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    for bound, limit in ((a_min, np.maximum), (min, np.maximum), (a_max, np.minimum), (max, np.minimum)):
-        a = a if bound is None else limit(a, bound)
-    return a
+    if min is not None or max is not None:
+        if a_min is not None or a_max is not None:
+            raise OpValueError("np.clip takes either `a_min` and `a_max`, or `min` and `max`")
+        a_min, a_max = min, max
+    a = as_operand(a)
+    if a.dtype.kind in "iu":  # A Python integer that the dtype cannot pass is no bound.
+        a_min = None if type(a_min) is int and a_min <= np.iinfo(a.dtype).min else a_min
+        a_max = None if type(a_max) is int and a_max >= np.iinfo(a.dtype).max else a_max
+    given = {limit: bound for limit, bound in ((np.maximum, a_min), (np.minimum, a_max)) if bound is not None}
+    a, *bounds = promoted(a, *given.values())
+    for limit, bound in zip(given, bounds, strict=True):
+        a = limit(a, bound)
+    return a if given else np.positive(a)
 
 
 @implements("round", "around")
 def rounded(a: Any, decimals: int = 0) -> Any:
     if a.dtype.kind in "iu" and decimals >= 0:
         return a
+    if not decimals:
+        return np.rint(a)
+    if a.dtype == bool:
+        raise OpTypeError("booleans cannot be rounded to a number of decimals")
+    if a.dtype.kind == "c":
+        return raw.Complex(rounded(a.real, decimals), rounded(a.imag, decimals))
     scale = 10.0 ** abs(decimals)
     return as_type(np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale, a.dtype)
 
@@ -175,8 +204,14 @@ def nan_to_num(x: Any, copy: bool = True, nan: float = 0.0, posinf: Any = None, 
     if x.dtype.kind == "c":
         return raw.Complex(*(nan_to_num(part, copy, nan, posinf, neginf) for part in (x.real, x.imag)))
     largest = float(limits(x.dtype).max)
-    x = raw.SelectV2(raw.Equal(x, np.inf), largest if posinf is None else posinf, raw.SelectV2(raw.IsNan(x), nan, x))
-    return raw.SelectV2(raw.Equal(x, -np.inf), -largest if neginf is None else neginf, x)
+    replacements = (
+        (raw.IsNan(x), nan),
+        (raw.Equal(x, np.inf), largest if posinf is None else posinf),
+        (raw.Equal(x, -np.inf), -largest if neginf is None else neginf),
+    )
+    for is_replaced, replacement in replacements:
+        x = raw.SelectV2(is_replaced, as_type(replacement, x.dtype), x)
+    return x
 
 
 @implements("polyval")

@@ -6,12 +6,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
-from opwright.autodiff.numpy.arrangement import moveaxis, pad
-from opwright.autodiff.numpy.promotion import as_type, inexact
-from opwright.autodiff.numpy.table import IMPLEMENTATIONS
+from opwright.autodiff.numpy.arrangement import moveaxis
+from opwright.autodiff.numpy.padding import pad
+from opwright.autodiff.numpy.promotion import as_type, inexact, look_up_option
+from opwright.autodiff.numpy.table import implements
 from opwright.core.dtypes import complex_dtype
+from opwright.core.errors import OpIndexError, OpValueError
 from opwright_ops import raw
+
+_POWERS_OF_LENGTH = {None: 0, "backward": 0, "ortho": 0.5, "forward": 1}
 
 
 def _resized(rows: Any, length: int) -> Any:
@@ -22,12 +27,17 @@ def _resized(rows: Any, length: int) -> Any:
 def _fourier(op: Callable[..., Any], is_inverse: bool, is_real: bool) -> Callable[..., Any]:
     def transform(a: Any, n: int | None = None, axis: int = -1, norm: str | None = None) -> Any:
         rows = moveaxis(inexact(a), axis, -1)
-        rows = rows if is_real and not is_inverse else as_type(rows, complex_dtype(rows.dtype))
-        n = n or (2 * (rows.shape[-1] - 1) if is_real and is_inverse else rows.shape[-1])
+        if n is None:
+            n = 2 * (rows.shape[-1] - 1) if is_real and is_inverse else rows.shape[-1]
+        if n < 1:
+            raise OpValueError(f"a Fourier transform needs at least one point, got {n}")
+        power = look_up_option("norm", norm, _POWERS_OF_LENGTH)
+        real_dtype, wide = np.finfo(rows.dtype).dtype, np.promote_types(rows.dtype, np.float32)
+        rows = as_type(rows, wide if is_real and not is_inverse else complex_dtype(wide))
         rows = _resized(rows, n // 2 + 1 if is_real and is_inverse else n)
-        result = op(rows, [n], rows.real.dtype if is_inverse else complex_dtype(rows.dtype)) if is_real else op(rows)
-        power = {None: 0, "backward": 0, "ortho": 0.5, "forward": 1}[norm]
-        return moveaxis(result * n ** (power if is_inverse else -power) if power else result, -1, axis)
+        result = op(rows, [n], np.finfo(wide).dtype if is_inverse else complex_dtype(wide)) if is_real else op(rows)
+        result = moveaxis(result * n ** (power if is_inverse else -power) if power else result, -1, axis)
+        return as_type(result, real_dtype) if is_real and is_inverse else result
 
     return transform
 
@@ -37,10 +47,20 @@ def _over_axes(of_others: Any, of_last: Any, default_axes: tuple[int, ...] | Non
 
     def transform_each(a: Any, s: Any = None, axes: Any = default_axes, norm: str | None = None) -> Any:
         axes = range(-(a.ndim if s is None else len(s)), 0) if axes is None else axes
-        *earlier, last = zip([None] * len(axes) if s is None else s, axes, strict=True)
-        steps = [(of_others, *pair) for pair in earlier]
-        for transform, size, axis in [*steps, (of_last, *last)] if of_others is _ifft else [(of_last, *last), *steps]:
-            a = transform(a, a.shape[axis] if size == -1 else size, axis, norm)
+        if s is not None and len(s) != len(axes):
+            raise OpValueError(f"`s` must have a size for each of the {len(axes)} axes, got {s}")
+        lengths = [a.shape[normalize_axis_index(axis, a.ndim)] for axis in axes]
+        if not lengths:
+            if of_last is not of_others:
+                raise OpIndexError("a real Fourier transform needs at least one axis")
+            return a
+        if s is not None:
+            lengths = [length if size == -1 else size for size, length in zip(s, lengths, strict=True)]
+        elif of_last is _irfft:
+            lengths[-1] = 2 * (lengths[-1] - 1)
+        steps = list(zip([*[of_others] * (len(axes) - 1), of_last], lengths, axes, strict=True))
+        for transform, length, axis in steps if of_last is _irfft else reversed(steps):
+            a = transform(a, length, axis, norm)
         return a
 
     return transform_each
@@ -54,6 +74,6 @@ for _name, _of_others, _of_last in (
     ("rfft", _fft, _rfft),
     ("irfft", _ifft, _irfft),
 ):
-    IMPLEMENTATIONS[getattr(np.fft, _name)] = _of_last
-    IMPLEMENTATIONS[getattr(np.fft, f"{_name}2")] = _over_axes(_of_others, _of_last, (-2, -1))
-    IMPLEMENTATIONS[getattr(np.fft, f"{_name}n")] = _over_axes(_of_others, _of_last, None)
+    implements(f"fft.{_name}")(_of_last)
+    implements(f"fft.{_name}2")(_over_axes(_of_others, _of_last, (-2, -1)))
+    implements(f"fft.{_name}n")(_over_axes(_of_others, _of_last, None))

@@ -1,17 +1,21 @@
-"""NumPy's dtype promotion, made explicit as casts, since ops never promote."""
+"""NumPy's dtype promotion, made explicit as casts since ops never promote, and the reading of other arguments."""
 
 from __future__ import annotations
 
 import functools
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from opwright.core.conversion import as_operand, as_traceable, from_literal
 from opwright.core.dtypes import DType, is_inexact
-from opwright.core.errors import TracerError
+from opwright.core.errors import OpValueError, TracerError
 from opwright.core.values import TracedNumber, Tracer
 from opwright_ops import raw
+
+Meaning = TypeVar("Meaning")
 
 _NUMBERS = frozenset({int, float, complex})
 _PYTHON_TYPES = {"b": bool, "i": int, "f": float, "c": complex}
@@ -47,6 +51,11 @@ def promoted(*values: Any) -> list[Any]:
     return operands if is_alike else [cast(value, dtype) for value in operands]
 
 
+def promote_arrays(*values: Any) -> list[Any]:
+    """`promoted`, for functions that make arrays of Python numbers first."""
+    return promoted(*map(as_operand, values))
+
+
 @functools.lru_cache(maxsize=256, typed=True)
 def _result_type(*types: Any) -> DType:
     return np.result_type(*(kind() if isinstance(kind, type) else kind for kind in types))
@@ -76,6 +85,40 @@ def rank_of(value: Any) -> int:
     if shape is None:
         raise TracerError("this needs the array's rank; give its placeholder a shape, or its op a shape rule")
     return len(shape)
+
+
+def known_size(value: Any, axis: int, function: str) -> int:
+    size: int | None = value.shape[axis]
+    if size is None:
+        raise TracerError(f"NumPy's {function} needs known sizes, got shape {value.shape}")
+    return size
+
+
+def axes_of(x: Any, axis: Any) -> tuple[int, ...]:
+    if type(axis) is int:
+        return (normalize_axis_index(axis, rank_of(x)),)
+    return tuple(range(rank_of(x))) if axis is None else normalize_axis_tuple(axis, rank_of(x))
+
+
+def axes_or_scalar(x: Any, axis: Any) -> tuple[int, ...]:
+    """`axes_of`, for the functions that also take 0 or -1 to mean the whole of a scalar."""
+    return () if x.shape == () and type(axis) is int and axis in (0, -1) else axes_of(x, axis)
+
+
+def look_up_option(name: str, value: Any, meanings: Mapping[Any, Meaning]) -> Meaning:
+    if value not in meanings:
+        raise OpValueError(f"`{name}` must be one of {', '.join(map(repr, meanings))}, got {value!r}")
+    return meanings[value]
+
+
+def refuse_complex_order(*_: Any) -> NoReturn:
+    raise TracerError("NumPy's ordering of complex numbers cannot be traced; compare their `.real` or their `abs`")
+
+
+def as_ordered(value: Any) -> Any:
+    """An operand whose elements can be compared."""
+    value = as_operand(value)
+    return refuse_complex_order() if value.dtype.kind == "c" else value
 
 
 def concrete(value: Any) -> Any:

@@ -43,7 +43,10 @@ _on_equal_dtypes: dict[tuple[Any, ...], Any] = {}
 
 @functools.cache
 def _load_implementations(with_scipy: bool) -> None:
-    families = ["elementwise", "linear_algebra", "reductions", "arrangement", "sequences", "fourier"]
+    families = [
+        *("elementwise", "loops", "products", "linear_algebra", "reductions"),
+        *("arrangement", "reordering", "padding", "sequences", "fourier"),
+    ]
     for family in [*families, "special"] if with_scipy else families:
         importlib.import_module(f"{__package__}.{family}")
 
@@ -77,7 +80,9 @@ def _loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tupl
 def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
     # Most calls are on floats of one dtype, perhaps with a Python number, and need no promotion.
     x, y = inputs[0], inputs[-1]
-    if (type(y) in NUMBERS or type(x) in NUMBERS) and len(inputs) == 2 and (pair := with_number_converted(x, y)):
+    pair = (type(y) in NUMBERS or type(x) in NUMBERS) and len(inputs) == 2 and with_number_converted(x, y)
+    # A ufunc that computes in a wider dtype, as `float_power` does, must get the number unrounded.
+    if pair and _loop(ufunc, type_of(x), type_of(y))[1][0] is pair[0].dtype:
         x, y = inputs = pair
     trace = sole_trace(x, y)
     if trace is not None and (op := _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))):
@@ -87,6 +92,10 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
             return trace.apply_to_pair(_MATMUL, x, y, _MATMUL_DEFAULTS)
         return op(*inputs)
     operands = list(map(operand, inputs))
+    if ufunc in _COMPARISONS and all(np.dtype(type_of(value)).kind in "iu" for value in operands):
+        operands = [
+            np.asarray(value)[()] if type(value) is int and -(2**63) <= value < 2**64 else value for value in operands
+        ]
     types = tuple(map(type_of, operands))
     function, dtypes = _loop(ufunc, *types)
     if function is None and (function := implementation_of(ufunc)) is None:
