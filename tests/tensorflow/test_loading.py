@@ -498,3 +498,10 @@ def test_a_constant_is_not_built_for_its_shape(load, nodes):
 def test_a_large_constant_repeats_its_last_value(load):
     model = load(declared("a", 1, 2, 3, size=100_000) + node("y", "Neg", "a"))
     assert model.run("y").tolist() == [-1, -2] + [-3] * 99_998
+
+
+def test_the_read_of_a_reference_variable_shows_an_update_that_its_user_waits_for(load):
+    users = node("ordered", "Neg", "read", "^add") + node("unordered", "Neg", "read")
+    model = load(node("read", "Identity", "w") + VARIABLE + users)
+    model.run("^init")
+    assert model.run(["ordered", "unordered", "read"], {"x": 2.0}) == [-3, -1, 3]

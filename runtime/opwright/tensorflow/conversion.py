@@ -14,6 +14,7 @@ from opwright.core.locks import fork_safe_lock
 from opwright.core.op import Op
 from opwright.graph.control import CALLS, CASES, IFS, LOOPS, Control
 from opwright.graph.ir import CONST, Function, Tensor
+from opwright.tensorflow.aliases import Aliases
 from opwright.tensorflow.attrs import nested, parameters_of
 from opwright.tensorflow.cases import with_two_way_switches
 from opwright.tensorflow.confinement import Confinement
@@ -41,6 +42,7 @@ class Converter:
         self._constants: dict[tuple[Callee | None, str], Constant] = {}
         self._callee: Callee | None = None
         self._inside: Invocation | None = None
+        self._aliases = Aliases([], library, resources)
         self._gradients = CustomGradients(library, resources, self._later) if library.for_gradients else None
         self.has_met_custom_gradient = False
         self.lock = fork_safe_lock()
@@ -55,11 +57,17 @@ class Converter:
     def convert(self, region: Region, steps: list[Step], results: list[Output], targets: Sequence[Step] = ()) -> None:
         """Fill in a region that has a value for each `Given`."""
         steps, results = with_two_way_switches(steps, results)
+        aliases = Aliases(steps, self.library, self.resources)
         steps = with_loops(steps, [*(step for step, _ in results), *targets])
         guards = Guards(steps)
-        with region.function:
-            self._run(region, guards, steps, _with_predicates(guards, results))
-            region.function.outputs = [region.as_tensor(_alive(region, guards, output)) for output in results]
+        outer, self._aliases = self._aliases, aliases
+        try:
+            with region.function:
+                self._run(region, guards, steps, _with_predicates(guards, results))
+                with aliases.refresh(region, results):
+                    region.function.outputs = [region.as_tensor(_alive(region, guards, each)) for each in results]
+        finally:
+            self._aliases = outer
 
     def function(self, callee: Callee, call: Step | None = None) -> Function:
         if callee not in self._functions:
@@ -116,22 +124,25 @@ class Converter:
             choose(next(iter(put_off)))
 
     def _step(self, region: Region, guards: Guards, step: Step) -> None:
-        values: Sequence[Value]
         try:
-            if isinstance(step, Loop):
-                values = self._loop(region, step)
-            elif step.op in MERGES:
-                values = _merged(region, guards, step)
-            else:
-                values = self._node(region, step)
-                if self.library.has_custom_gradient(step) and _are_computed(step, values):
-                    self.has_met_custom_gradient = True
-                    if self._gradients:
-                        values = self._gradients.attached(region, step, values, self._inside)
+            with self._aliases.before(region, step):
+                values = self._compute(region, guards, step)
         except KERNEL_ERRORS as error:
             raise in_context(error, str(step)) from None
         for index, value in enumerate(values):
             region.values[step, index] = value
+
+    def _compute(self, region: Region, guards: Guards, step: Step) -> Sequence[Value]:
+        if isinstance(step, Loop):
+            return self._loop(region, step)
+        if step.op in MERGES:
+            return _merged(region, guards, step)
+        values = self._node(region, step)
+        if self.library.has_custom_gradient(step) and _are_computed(step, values):
+            self.has_met_custom_gradient = True
+            if self._gradients:
+                return self._gradients.attached(region, step, values, self._inside)
+        return values
 
     def _node(self, region: Region, step: Step) -> Sequence[Value]:
         op = self.library.op(step.op)
@@ -158,6 +169,8 @@ class Converter:
                 attrs[attr.keyword] = self._referred(attrs[attr.keyword])
         is_on_reference = self.library.is_on_reference(step.op)
         if is_on_reference:
+            if step.op == "Assign":  # whose default differs from that of its counterpart
+                attrs.setdefault("validate_shape", True)
             if not values or not isinstance(values[0], Reference):
                 raise TypeError("its first input must be a variable")
             pairs = zip(nested(op, values, step.attrs), op.inputs, strict=True)
