@@ -21,12 +21,14 @@ def run(command, directory):
 def sources(project):
     """What a person writes, without the path that the tutorial puts at the top of each file.
 
-    The line that says where Opwright was installed from is left out too.
+    What the example says about its URL for Opwright is left out too.
     """
     paths = [*project.glob("opdefs/*"), *project.glob("dsp_kernels/*.py"), *project.glob("tests/*.py")]
     names = {path: path.relative_to(project).as_posix() for path in [*paths, project / "pyproject.toml"]}
     texts = {name: path.read_text("utf-8").removeprefix(f"# {name}\n") for path, name in names.items()}
-    return texts | {"pyproject.toml": re.sub(r"(?m)^dependencies = .*", "", texts["pyproject.toml"])}
+    return texts | {
+        "pyproject.toml": re.sub(r"(?m)^dependencies = .*|\n\[tool.ruff.lint]\n.*\n", "", texts["pyproject.toml"])
+    }
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the tutorial's commands are for a POSIX shell")

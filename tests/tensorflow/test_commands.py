@@ -110,6 +110,18 @@ def test_run_feeds_a_file_as_a_string():
     assert "b'HI'" in opwright(["run", "upper.pb", 'text="hi"'])
 
 
+def test_run_writes_no_string_that_the_file_would_cut_short():
+    ow.save(lambda text: ops.string_upper(text), "upper.pb", ow.Scope().placeholder("string"))
+    Path("note.txt").write_bytes(b"hello\0")
+    assert "ends in a zero byte" in opwright("run upper.pb text=@note.txt -o y.npy", status=1)
+    assert not Path("y.npy").exists()
+
+
+def test_run_turns_no_finite_input_into_an_infinity():
+    np.save("x.npy", [[np.inf, 1e300, 0]])
+    assert "1e+300 does not fit in float32" in opwright("run frozen.pb image=x.npy gain=2", status=1)
+
+
 def test_a_profile_counts_the_calls_inside_a_loop():
     ow.save(lambda x: ow.while_loop(lambda v: v < 200, ops.square, x), "loop.pb", 2.0)
     calls = dict(re.findall(r"^(\w+) +(\d+) +[\d.]+ +[\d.]+%$", opwright("run loop.pb x=2 --profile"), re.MULTILINE))

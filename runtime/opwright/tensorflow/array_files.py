@@ -12,7 +12,7 @@ import numpy as np
 
 from opwright.core.dtype_names import FROM_ML_DTYPES
 from opwright.core.dtypes import STRING, Array, DType, kind_of, name_of
-from opwright.core.errors import OpFileError, OpTypeError
+from opwright.core.errors import OpFileError, OpTypeError, OpValueError
 from opwright.core.files import write_whole
 
 
@@ -41,7 +41,11 @@ def fitted(array: Array, dtype: DType) -> Array:
     """Real numbers as floats of any width, and integers in any width that holds them. Anything else stays as it is."""
     kind = kind_of(dtype)
     if kind == "floating" and array.dtype.kind in "fiu":
-        return array.astype(dtype, copy=False)
+        with np.errstate(over="ignore"):
+            converted = array.astype(dtype, copy=False)
+        if (overflowed := array[np.isfinite(array) & ~np.isfinite(converted)]).size:
+            raise OpValueError(f"{overflowed[0]} does not fit in {name_of(dtype)}, which the model takes")
+        return converted
     if kind == "integer" and array.dtype.kind in "iu" and np.array_equal(converted := array.astype(dtype), array):
         return converted
     return array
@@ -67,4 +71,10 @@ def _storable(name: str, array: Array) -> Array:
         raise OpTypeError(f"{name!r} is a {name_of(array.dtype)} handle, which a file cannot hold")
     if name_of(array.dtype) in FROM_ML_DTYPES:  # which the format would store as raw bytes
         return array.astype(np.float32 if kind_of(array.dtype) == "floating" else np.int8)
-    return array.astype(bytes) if array.dtype == STRING else array
+    if array.dtype != STRING:
+        return array
+    if any(string.endswith(b"\0") for string in array.flat):
+        raise OpValueError(
+            f"{name!r} holds a string that ends in a zero byte, which NumPy's files drop; get it from `ow.load` instead"
+        )
+    return array.astype(bytes)
