@@ -45,6 +45,13 @@ def render_package(package: PackageView, template_dirs: Sequence[Path] = ()) -> 
                     raise renderer.fault_in(template, 1, f"the generator already writes {name}; rename this template")
                 files[name] = renderer.render(template, context)
     faults.raise_if_any()
+    if package.required_version and "require_version(" not in files["__init__.py"]:
+        raise renderer.fault_in(
+            "init.py.jinja",
+            1,
+            "this package runs only on the Opwright that generates it, and must check that when it is imported; "
+            'add {% include "opwright/init.py.jinja" %}',
+        )
     return files
 
 

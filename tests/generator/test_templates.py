@@ -20,6 +20,13 @@ def test_a_template_can_be_replaced_or_built_upon(project):
     assert "+Edited" in project.generate("--check", status=1).stdout
 
 
+def test_a_template_cannot_drop_the_check_of_the_version(project):
+    project.write("defs/tied.yaml", "ops: {Tied: {summary: Tied., kernel: 'opwright.kernels.axes:tied'}}")
+    project.write("templates/init.py.jinja", "VERSION = '1.2'\n")
+    [fault] = project.faults()
+    assert fault.startswith("templates/init.py.jinja:1:1: this package runs only on the Opwright that generates it")
+
+
 def test_other_templates_are_outputs_of_their_own(project):
     project.write("templates/_c.jinja", "{% macro declare(op) %}void {{ op.snake_name }}(void);{% endmacro %}")
     project.write(

@@ -47,8 +47,7 @@ class VariableHandle(Handle):
         return self._spec, self.label, self._destroyed, self._value, self.name
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._spec, self.label, self._destroyed, self._value, *name = state
-        self.name = name[0] if name else ""  # 0.1.0 stored none
+        self._spec, self.label, self._destroyed, self._value, self.name = state
         self.lock = fork_safe_lock()
         if self._value is not None:
             self.adopt(self._value.copy())

@@ -139,7 +139,7 @@ class Model:
         path, is_saved_model, has_meta_graph, encoded, packages, state = pickled
         meta_graph = messages.MetaGraphDef.FromString(encoded if has_meta_graph else b"")
         graph_def = meta_graph.graph_def if has_meta_graph else messages.GraphDef.FromString(encoded)
-        made, lacking, restored, custom_gradients = state if len(state) > 2 else (*state, {}, True)  # 0.1.0 stored two
+        made, lacking, restored, custom_gradients = state
         file = ModelFile(path, graph_def, meta_graph, is_saved_model)
         Model.__init__(self, file, map(importlib.import_module, packages), custom_gradients)
         resources = self._converter.resources
