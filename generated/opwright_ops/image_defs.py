@@ -1256,6 +1256,10 @@ def scale_and_translate_decomposition(images: Any, size: Any, scale: Any, transl
     return _resampling.resample(images, size, scale, translation, kernel_type, antialias)
 
 
+def scale_and_translate_kernel(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
+    return _resampling.resample_arrays(images, size, scale, translation, kernel_type, antialias)
+
+
 def scale_and_translate_accepts(images: Any, size: Any, scale: Any, translation: Any, kernel_type: Any, antialias: Any) -> Any:
     return (
         images.ndim == 4
@@ -1288,7 +1292,8 @@ SCALE_AND_TRANSLATE = rt.Op(
         rt.Attr("antialias", "bool", default=True),
     ),
     traits=("quiet",),
-    decomposition=rt.quiet(scale_and_translate_decomposition),
+    kernel=rt.quiet(scale_and_translate_kernel),
+    decomposition=scale_and_translate_decomposition,
     requires=(
         rt.Requirement("the images must have four axes", lambda images, size, scale, translation, kernel_type, antialias: images.ndim == 4),
         rt.Requirement("the size, scale and translation must be pairs", lambda images, size, scale, translation, kernel_type, antialias: size.shape == (2,)),

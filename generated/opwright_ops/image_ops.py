@@ -14,6 +14,7 @@ from . import image_defs as _defs
 
 _colors = rt.LazyModule("opwright.kernels.colors")
 _cropping = rt.LazyModule("opwright.kernels.cropping")
+_resampling = rt.LazyModule("opwright.rules.resampling")
 _resizing = rt.LazyModule("opwright.kernels.resizing")
 _suppression = rt.LazyModule("opwright.kernels.suppression")
 
@@ -1532,7 +1533,7 @@ def scale_and_translate(
             if _defs.scale_and_translate_accepts(images, size, scale, translation, kernel_type, antialias):
                 earlier = rt.silence()
                 try:
-                    resized_images = _defs.scale_and_translate_decomposition(images, size, scale, translation, kernel_type, antialias)
+                    resized_images = _resampling.resample_arrays(images, size, scale, translation, kernel_type, antialias)
                 finally:
                     rt.restore_warnings(earlier)
                 return rt.cast(resized_images, rt.as_dtype("float32"))

@@ -16,9 +16,9 @@ _tables = rt.LazyModule("opwright.kernels.tables")
 _vocabularies = rt.LazyModule("opwright.kernels.vocabularies")
 
 
-# HashTableV2, defined at lookup/tables.yaml:41
+# HashTableV2, defined at lookup/tables.yaml:40
 def hash_table_v2_kernel(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
-    return _tables.Table(key_dtype, value_dtype, is_mutable=False)
+    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False)
 
 
 def hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
@@ -28,7 +28,7 @@ def hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_sharing:
 HASH_TABLE_V2 = rt.Op(
     name="HashTableV2",
     category="lookup",
-    location="lookup/tables.yaml:41",
+    location="lookup/tables.yaml:40",
     outputs=(rt.Argument("table_handle", "resource"),),
     attrs=(
         rt.Attr("container", "string", default=""),
@@ -44,7 +44,7 @@ HASH_TABLE_V2 = rt.Op(
 )
 
 
-# InitializeTableFromTextFileV2, defined at lookup/tables.yaml:77
+# InitializeTableFromTextFileV2, defined at lookup/tables.yaml:76
 def initialize_table_from_text_file_v2_kernel(table_handle: Any, filename: Any, key_index: Any, value_index: Any, vocab_size: Any, delimiter: Any, offset: Any) -> Any:
     return _vocabularies.fill(_tables.of(table_handle), filename.item(), (key_index, value_index), vocab_size, delimiter, offset)
 
@@ -59,7 +59,7 @@ def initialize_table_from_text_file_v2_accepts(table_handle: Any, filename: Any,
 INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
     name="InitializeTableFromTextFileV2",
     category="lookup",
-    location="lookup/tables.yaml:77",
+    location="lookup/tables.yaml:76",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("filename", "string", path="read")),
     attrs=(
         rt.Attr("key_index", "int", minimum=-2),
@@ -79,7 +79,7 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
 )
 
 
-# InitializeTableV2, defined at lookup/tables.yaml:62
+# InitializeTableV2, defined at lookup/tables.yaml:61
 def initialize_table_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.of(table_handle).fill(keys, values)
 
@@ -91,7 +91,7 @@ def initialize_table_v2_accepts(table_handle: Any, keys: Any, values: Any) -> An
 INITIALIZE_TABLE_V2 = rt.Op(
     name="InitializeTableV2",
     category="lookup",
-    location="lookup/tables.yaml:62",
+    location="lookup/tables.yaml:61",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tkey"), rt.Argument("values", "Tval")),
     attrs=(
         rt.Attr("Tkey", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -107,7 +107,7 @@ INITIALIZE_TABLE_V2 = rt.Op(
 )
 
 
-# LookupTableExportV2, defined at lookup/tables.yaml:147
+# LookupTableExportV2, defined at lookup/tables.yaml:146
 class LookupTableExportV2Output(NamedTuple):
     keys: rt.Array
     values: rt.Array
@@ -128,7 +128,7 @@ def lookup_table_export_v2_values_shape(table_handle: Any, Tkeys: Any, Tvalues: 
 LOOKUP_TABLE_EXPORT_V2 = rt.Op(
     name="LookupTableExportV2",
     category="lookup",
-    location="lookup/tables.yaml:147",
+    location="lookup/tables.yaml:146",
     inputs=(rt.Argument("table_handle", "resource"),),
     outputs=(rt.Argument("keys", "Tkeys"), rt.Argument("values", "Tvalues")),
     attrs=(
@@ -145,7 +145,7 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
 )
 
 
-# LookupTableFindV2, defined at lookup/tables.yaml:119
+# LookupTableFindV2, defined at lookup/tables.yaml:118
 def lookup_table_find_v2_kernel(table_handle: Any, keys: Any, default_value: Any) -> Any:
     return _tables.of(table_handle).find(keys, default_value)
 
@@ -161,7 +161,7 @@ def lookup_table_find_v2_shape(table_handle: Any, keys: Any, default_value: Any)
 LOOKUP_TABLE_FIND_V2 = rt.Op(
     name="LookupTableFindV2",
     category="lookup",
-    location="lookup/tables.yaml:119",
+    location="lookup/tables.yaml:118",
     inputs=(
         rt.Argument("table_handle", "resource"),
         rt.Argument("keys", "Tin"),
@@ -184,7 +184,7 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
 )
 
 
-# LookupTableImportV2, defined at lookup/tables.yaml:54
+# LookupTableImportV2, defined at lookup/tables.yaml:53
 def lookup_table_import_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.of(table_handle).fill(keys, values)
 
@@ -196,7 +196,7 @@ def lookup_table_import_v2_accepts(table_handle: Any, keys: Any, values: Any) ->
 LOOKUP_TABLE_IMPORT_V2 = rt.Op(
     name="LookupTableImportV2",
     category="lookup",
-    location="lookup/tables.yaml:54",
+    location="lookup/tables.yaml:53",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
     attrs=(
         rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -212,7 +212,7 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
 )
 
 
-# LookupTableInsertV2, defined at lookup/tables.yaml:102
+# LookupTableInsertV2, defined at lookup/tables.yaml:101
 def lookup_table_insert_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
     return _tables.of(table_handle).insert(keys, values)
 
@@ -224,7 +224,7 @@ def lookup_table_insert_v2_accepts(table_handle: Any, keys: Any, values: Any) ->
 LOOKUP_TABLE_INSERT_V2 = rt.Op(
     name="LookupTableInsertV2",
     category="lookup",
-    location="lookup/tables.yaml:102",
+    location="lookup/tables.yaml:101",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
     attrs=(
         rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -240,7 +240,7 @@ LOOKUP_TABLE_INSERT_V2 = rt.Op(
 )
 
 
-# LookupTableRemoveV2, defined at lookup/tables.yaml:109
+# LookupTableRemoveV2, defined at lookup/tables.yaml:108
 def lookup_table_remove_v2_kernel(table_handle: Any, keys: Any) -> Any:
     return _tables.of(table_handle).remove(keys)
 
@@ -248,7 +248,7 @@ def lookup_table_remove_v2_kernel(table_handle: Any, keys: Any) -> Any:
 LOOKUP_TABLE_REMOVE_V2 = rt.Op(
     name="LookupTableRemoveV2",
     category="lookup",
-    location="lookup/tables.yaml:109",
+    location="lookup/tables.yaml:108",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin")),
     attrs=(rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),),
     traits=("stateful",),
@@ -258,7 +258,7 @@ LOOKUP_TABLE_REMOVE_V2 = rt.Op(
 )
 
 
-# LookupTableSizeV2, defined at lookup/tables.yaml:137
+# LookupTableSizeV2, defined at lookup/tables.yaml:136
 def lookup_table_size_v2_kernel(table_handle: Any) -> Any:
     return len(_tables.of(table_handle))
 
@@ -270,7 +270,7 @@ def lookup_table_size_v2_shape(table_handle: Any) -> Any:
 LOOKUP_TABLE_SIZE_V2 = rt.Op(
     name="LookupTableSizeV2",
     category="lookup",
-    location="lookup/tables.yaml:137",
+    location="lookup/tables.yaml:136",
     inputs=(rt.Argument("table_handle", "resource"),),
     outputs=(rt.Argument("size", "int64"),),
     traits=("stateful", "reads_state"),
@@ -281,9 +281,9 @@ LOOKUP_TABLE_SIZE_V2 = rt.Op(
 )
 
 
-# MutableHashTableV2, defined at lookup/tables.yaml:48
+# MutableHashTableV2, defined at lookup/tables.yaml:47
 def mutable_hash_table_v2_kernel(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
-    return _tables.Table(key_dtype, value_dtype, is_mutable=True)
+    return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True)
 
 
 def mutable_hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
@@ -293,7 +293,7 @@ def mutable_hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_
 MUTABLE_HASH_TABLE_V2 = rt.Op(
     name="MutableHashTableV2",
     category="lookup",
-    location="lookup/tables.yaml:48",
+    location="lookup/tables.yaml:47",
     outputs=(rt.Argument("table_handle", "resource"),),
     attrs=(
         rt.Attr("container", "string", default=""),

@@ -29,9 +29,9 @@ def hash_table_v2(
     Args:
         key_dtype (dtype: int32, int64, string)
         value_dtype (dtype: bool, int32, int64, float32, float64, string)
-        container (string): It has no effect; each call makes a new table.
-        shared_name (string): It has no effect; each call makes a new table.
-        use_node_name_sharing (bool): It has no effect; each call makes a new table.
+        container (string): The namespace of `shared_name`.
+        shared_name (string): Calls with one name give one table; without a name, each makes a new one.
+        use_node_name_sharing (bool): It has no effect.
 
     Returns:
         table_handle (resource)
@@ -42,7 +42,7 @@ def hash_table_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `HashTableV2`, defined at lookup/tables.yaml:41.
+    Op `HashTableV2`, defined at lookup/tables.yaml:40.
     """
     key_dtype = rt.as_dtype_if_valid(key_dtype)
     value_dtype = rt.as_dtype_if_valid(value_dtype)
@@ -56,7 +56,7 @@ def hash_table_v2(
         and device is None
     ):
         try:
-            return rt.cast_handle(_tables.Table(key_dtype, value_dtype, is_mutable=False), rt.as_dtype("resource"))
+            return rt.cast_handle(_tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False), rt.as_dtype("resource"))
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.HASH_TABLE_V2, None, error) from error
     return rt.call(_defs.HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)
@@ -102,7 +102,7 @@ def initialize_table_from_text_file_v2(
         >>> lookup_table_find_v2(table, ["dog"], -1)
         array([1])
 
-    Op `InitializeTableFromTextFileV2`, defined at lookup/tables.yaml:77.
+    Op `InitializeTableFromTextFileV2`, defined at lookup/tables.yaml:76.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -163,7 +163,7 @@ def initialize_table_v2(
         >>> lookup_table_find_v2(table, [1], "?")
         array([b'cat'], dtype=object)
 
-    Op `InitializeTableV2`, defined at lookup/tables.yaml:62.
+    Op `InitializeTableV2`, defined at lookup/tables.yaml:61.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -216,7 +216,7 @@ def lookup_table_export_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableExportV2`, defined at lookup/tables.yaml:147.
+    Op `LookupTableExportV2`, defined at lookup/tables.yaml:146.
     """
     Tkeys = rt.as_dtype_if_valid(Tkeys)
     Tvalues = rt.as_dtype_if_valid(Tvalues)
@@ -269,7 +269,7 @@ def lookup_table_find_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `LookupTableFindV2`, defined at lookup/tables.yaml:119.
+    Op `LookupTableFindV2`, defined at lookup/tables.yaml:118.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -321,7 +321,7 @@ def lookup_table_import_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `LookupTableImportV2`, defined at lookup/tables.yaml:54.
+    Op `LookupTableImportV2`, defined at lookup/tables.yaml:53.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -375,7 +375,7 @@ def lookup_table_insert_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableInsertV2`, defined at lookup/tables.yaml:102.
+    Op `LookupTableInsertV2`, defined at lookup/tables.yaml:101.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -425,7 +425,7 @@ def lookup_table_remove_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:109.
+    Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:108.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -464,7 +464,7 @@ def lookup_table_size_v2(table_handle: rt.Operand, *, name: str | None = None, d
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableSizeV2`, defined at lookup/tables.yaml:137.
+    Op `LookupTableSizeV2`, defined at lookup/tables.yaml:136.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -498,9 +498,9 @@ def mutable_hash_table_v2(
     Args:
         key_dtype (dtype: int32, int64, string)
         value_dtype (dtype: bool, int32, int64, float32, float64, string)
-        container (string): It has no effect; each call makes a new table.
-        shared_name (string): It has no effect; each call makes a new table.
-        use_node_name_sharing (bool): It has no effect; each call makes a new table.
+        container (string): The namespace of `shared_name`.
+        shared_name (string): Calls with one name give one table; without a name, each makes a new one.
+        use_node_name_sharing (bool): It has no effect.
 
     Returns:
         table_handle (resource)
@@ -514,7 +514,7 @@ def mutable_hash_table_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `MutableHashTableV2`, defined at lookup/tables.yaml:48.
+    Op `MutableHashTableV2`, defined at lookup/tables.yaml:47.
     """
     key_dtype = rt.as_dtype_if_valid(key_dtype)
     value_dtype = rt.as_dtype_if_valid(value_dtype)
@@ -528,7 +528,7 @@ def mutable_hash_table_v2(
         and device is None
     ):
         try:
-            return rt.cast_handle(_tables.Table(key_dtype, value_dtype, is_mutable=True), rt.as_dtype("resource"))
+            return rt.cast_handle(_tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True), rt.as_dtype("resource"))
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.MUTABLE_HASH_TABLE_V2, None, error) from error
     return rt.call(_defs.MUTABLE_HASH_TABLE_V2, (), {"container": container, "shared_name": shared_name, "use_node_name_sharing": use_node_name_sharing, "key_dtype": key_dtype, "value_dtype": value_dtype}, name, device)

@@ -73,6 +73,7 @@ ops:
       shape(size) == (2,) and shape(scale) == (2,) and shape(translation) == (2,): the size, scale and translation must be pairs
       size[0] > 0 and size[1] > 0: the size must be positive
     shape: (shape(images)[0], *size, shape(images)[3])
+    kernel: resampling.resample_arrays(images, size, scale, translation, kernel_type, antialias)
     decomposition: resampling.resample(images, size, scale, translation, kernel_type, antialias)
     examples:
       - args: {images: [[[[1.0], [3.0]]]], size: [1, 1], scale: [1.0, 0.5], translation: [0.0, 0.0], kernel_type: triangle}

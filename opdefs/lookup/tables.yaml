@@ -5,13 +5,12 @@ imports:
 shared:
   - &key {type: dtype, allowed: [int32, int64, string]}
   - &value {type: dtype, allowed: [bool, int32, int64, float32, float64, string]}
-  - &label {type: string, default: "", description: It has no effect; each call makes a new table.}
   - &table
     outputs: {table_handle: resource}
     attrs:
-      container: *label
-      shared_name: *label
-      use_node_name_sharing: {<<: *label, type: bool, default: false}
+      container: {type: string, default: "", description: The namespace of `shared_name`.}
+      shared_name: {type: string, default: "", description: "Calls with one name give one table; without a name, each makes a new one."}
+      use_node_name_sharing: {type: bool, default: false, description: It has no effect.}
       key_dtype: *key
       value_dtype: *value
     traits: [stateful]
@@ -42,13 +41,13 @@ ops:
     <<: *table
     summary: Makes a table from keys to values, which is filled once and then only read.
     description: A lookup before it is filled is an error.
-    kernel: tables.Table(key_dtype, value_dtype, is_mutable=False)
+    kernel: tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False)
     examples: *vocabulary
 
   MutableHashTableV2:
     <<: *table
     summary: Makes an empty table from keys to values, which can be changed.
-    kernel: tables.Table(key_dtype, value_dtype, is_mutable=True)
+    kernel: tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True)
     examples: *counts
 
   LookupTableImportV2:

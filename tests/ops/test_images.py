@@ -82,3 +82,17 @@ def test_no_crops_cost_nothing_whatever_their_size():
         crops = ops.crop_and_resize(np.ones((1, 2, 2, 1)), np.zeros((0, 4), np.float32), [], [2**20, 1])
     assert crops.shape == (0, 2**20, 1, 1)
     assert memory.peak < 2**23
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("kernel_type", ["triangle", "lanczos3"])
+def test_resampling_keeps_a_non_finite_pixel_within_its_filter(value, kernel_type):
+    def resample(images):
+        return ops.scale_and_translate(images, [10, 10], [0.5, 0.5], [0.0, 0.0], kernel_type)
+
+    impulse = np.zeros((1, 20, 20, 1), np.float32)
+    impulse[0, 2, 3] = 1
+    weights = resample(impulse)
+    expected = np.where(weights == 0, np.float32(1), np.where(weights > 0, value, -value))
+    for function in (resample, ow.jit(resample)):
+        np.testing.assert_allclose(function(np.where(impulse, value, 1).astype(np.float32)), expected, 1e-5)

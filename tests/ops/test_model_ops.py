@@ -99,3 +99,17 @@ def test_the_state_of_a_cell_does_not_broadcast():
     for call in lambda: ops.lstm_block_cell(x, *rest), lambda: ops.block_lstm(1, x[None], *rest):
         with pytest.raises(ow.OpValueError, match="one shape"):
             call()
+
+
+def test_tables_with_one_shared_name_are_one_table():
+    def make(container, value_dtype="int64"):
+        return ops.mutable_hash_table_v2("int64", value_dtype, container=container, shared_name="one table")
+
+    ops.lookup_table_insert_v2(make("a"), [7], [8])
+    assert [int(ops.lookup_table_find_v2(make(container), 7, -1)) for container in "ab"] == [8, -1]
+    with pytest.raises(ow.OpValueError, match="'one table' belongs to a mutable <table from int64 to int64>"):
+        make("a", "float32")
+
+
+def test_floats_are_formatted_with_tensorflows_digits():
+    assert ops.string_format([np.float32([0.1, 1234567, -2.6902351, np.nan])], "%s") == b"[0.1 1234567 -2.69023514 nan]"

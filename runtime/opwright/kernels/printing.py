@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from opwright.core.dtypes import Array, kind_of
 from opwright.kernels.control import summary
 
@@ -29,7 +31,16 @@ def _shown(array: Any, edge: int, depth: int = 0) -> str:
     kind = kind_of(array.dtype)
     if kind == "string":
         return f'"{array.item().decode(errors="replace")}"'
-    return str(int(array)) if kind == "bool" else str(array).removesuffix(".0")
+    if kind == "floating":
+        return _format_float(array.astype(np.promote_types(array.dtype, np.float32))[()])
+    return str(int(array)) if kind == "bool" else str(array)
+
+
+def _format_float(number: Any) -> str:
+    """Write the digits that the dtype always keeps if they identify `number`, and otherwise enough for any number."""
+    usual, enough = (6, 9) if number.dtype == np.float32 else (15, 17)
+    text = f"{float(number):.{usual}g}"
+    return text if number.dtype.type(text) == number else f"{float(number):.{enough}g}"
 
 
 def formatted(arrays: Sequence[Array], template: str, placeholder: str, edge: int) -> bytes:

@@ -97,6 +97,19 @@ class Table(Handle):
         return self._filled()
 
 
+_shared: dict[tuple[str, str], Table] = {}
+
+
+def open_table(container: str, shared_name: str, key_dtype: DType, value_dtype: DType, is_mutable: bool) -> Table:
+    table = Table(key_dtype, value_dtype, is_mutable)
+    if shared_name:
+        table = _shared.setdefault((container, shared_name), table)
+        if (table.key_dtype, table.value_dtype, table.is_mutable) != (key_dtype, value_dtype, is_mutable):
+            kind = "mutable" if table.is_mutable else "fixed"
+            raise ValueError(f"the shared_name {shared_name!r} belongs to a {kind} {table!r}; choose another name")
+    return table
+
+
 def of(handle: Handle) -> Table:
     if not isinstance(handle, Table):
         raise TypeError(f"expected the handle of a table, got {handle!r}")

@@ -51,8 +51,28 @@ _FILTERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def resample(images: Any, size: Any, scale: Any, translation: Any, kind: str, antialias: bool) -> Any:
-    """Each axis is a product with a matrix of weights, by new pixel and old."""
+def resample(images: Any, *grid: Any) -> Any:
+    return _apply_weights(images, *_compute_weights(images, *grid))
+
+
+def resample_arrays(images: Any, *grid: Any) -> Any:
+    """The kernel. It differs from `resample` in keeping NaN and infinities to the pixels that their filter reaches."""
+    images = images.astype(np.float32, copy=False)
+    weights = _compute_weights(images, *grid)
+    is_finite = np.isfinite(images)
+    if is_finite.all():
+        return _apply_weights(images, *weights)
+    # A product with a matrix would spread such a value over the whole image, since zero times it is NaN. So these
+    # values are counted instead: all that reach a pixel, and the excess of positive infinities over negative ones.
+    signs = [np.sign(matrix) for matrix in weights]
+    count = _apply_weights(~is_finite, *map(np.abs, signs))
+    excess = _apply_weights(np.where(np.isinf(images), np.sign(images), 0), *signs)
+    result = _apply_weights(np.where(is_finite, images, 0), *weights)
+    return np.where(count == 0, result, np.where(np.abs(excess) == count, excess * np.inf, np.nan))
+
+
+def _compute_weights(images: Any, size: Any, scale: Any, translation: Any, kind: str, antialias: bool) -> list[Any]:
+    """A matrix for the height and one for the width, each by new pixel and old."""
 
     def weights(old: Any, new: Any, scale: Any, shift: Any) -> Any:
         places = ((counted(new) + _HALF - shift) / scale)[:, None]
@@ -61,8 +81,10 @@ def resample(images: Any, size: Any, scale: Any, translation: Any, kind: str, an
         is_inside = (places >= _ZERO) & (places <= raw.Cast(old, np.float32))
         return raw.SelectV2(is_inside, raw.DivNoNan(found, raw.Sum(found, 1, True)), _ZERO)
 
-    down, across = map(
-        weights, raw.Unpack(raw.Shape(images), 4)[1:3], *(raw.Unpack(pair, 2) for pair in (size, scale, translation))
-    )
+    pairs = (raw.Unpack(pair, 2) for pair in (size, scale, translation))
+    return list(map(weights, raw.Unpack(raw.Shape(images), 4)[1:3], *pairs))
+
+
+def _apply_weights(images: Any, down: Any, across: Any) -> Any:
     planes = raw.Transpose(in_dtype(images, np.float32), [0, 3, 1, 2])
     return raw.Transpose(raw.BatchMatMulV2(raw.BatchMatMulV2(down, planes), across, adj_y=True), [0, 2, 3, 1])
