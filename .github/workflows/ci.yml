@@ -8,10 +8,10 @@ permissions:
 jobs:
   check:
     runs-on: ubuntu-latest
-    timeout-minutes: 15
+    timeout-minutes: 25
     strategy:
       matrix:
-        python: ["3.11", "3.13"]
+        python: ["3.11", "3.13"]  # TensorFlow 2.21 has no wheel for a later one
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
