@@ -127,6 +127,7 @@ BATCH_TO_SPACE_ND = rt.Op(
     batching=batch_to_space_nd_batching,
     examples=lambda: (rt.Example({"input": [[1, 3], [2, 0]], "block_shape": [2], "crops": [[0, 1]]}, {"output": [[1, 2, 3]]}),),
     samples=lambda: [{"input": {"shape": (6, 2, 1, 2)}, "block_shape": {"value": [2, 3]}, "crops": {"value": [[1, 0], [0, 1]]}}],
+    externals=("opwright.kernels.space_blocks:batch_to_space", "opwright.kernels.space_blocks:unbatched_blocks"),
 )
 
 
@@ -159,6 +160,7 @@ BITCAST = rt.Op(
     batching=bitcast_batching,
     examples=lambda: (rt.Example({"input": rt.array([1.0], "float32"), "type": "int32"}, {"output": [1065353216]}),),
     samples=lambda: [{"input": {"shape": (3, 2), "dtype": "int32"}, "type": {"choices": ["uint8", "uint32", "int64"]}}, {"input": {"shape": (2,), "dtype": "int64"}, "type": {"value": "complex128"}}],
+    externals=("opwright.kernels.casting:bitcast", "opwright.kernels.casting:bitcast_shape"),
 )
 
 
@@ -193,6 +195,7 @@ BROADCAST_ARGS = rt.Op(
     shape=broadcast_args_shape,
     examples=lambda: (rt.Example({"s0": [2, 1], "s1": [3]}, {"r0": [2, 3]}),),
     samples=lambda: [{"s0": {"value": [2, 1]}, "s1": {"choices": [[3], [4, 1, 1], []]}}],
+    externals=("numpy:array", "opwright.kernels.shaping:broadcast"),
 )
 
 
@@ -233,6 +236,7 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
     shape=broadcast_gradient_args_shape,
     examples=lambda: (rt.Example({"s0": [2, 3], "s1": [3]}, {"r0": [], "r1": [0]}),),
     samples=lambda: [{"s0": {"value": [2, 1]}, "s1": {"choices": [[3], [4, 1, 1], []]}}],
+    externals=("numpy:array", "opwright.kernels.shaping:broadcast_axes"),
     result_type=BroadcastGradientArgsOutput,
 )
 
@@ -278,6 +282,11 @@ BROADCAST_TO = rt.Op(
     batching=broadcast_to_batching,
     examples=lambda: (rt.Example({"input": [1, 2], "shape": [2, 2]}, {"output": [[1, 2], [1, 2]]}),),
     samples=lambda: [{"input": {"shape": (2, 1)}, "shape": {"choices": [[2, 3], [3, 2, 1]]}}],
+    externals=(
+        "opwright.kernels.shaping:broadcast_to",
+        "opwright.kernels.shaping:stretched",
+        "opwright.rules.shaping:batched_broadcast",
+    ),
 )
 
 
@@ -313,6 +322,7 @@ CHECK_AGREEMENT = rt.Op(
     gradient=lambda: _gradients.CHECK_AGREEMENT,
     examples=lambda: (rt.Example({"input": [3.0], "first": 0.3, "second": 0.30000001}, {"output": [3.0]}),),
     samples=lambda: [{"first": {"value": [1.0, 2.0]}, "second": {"value": [1.0, 2.0]}}],
+    externals=("opwright.kernels.identities:agreed",),
 )
 
 
@@ -338,6 +348,7 @@ CHECK_NUMERICS = rt.Op(
     gradient=lambda: _gradients.CHECK_NUMERICS,
     examples=lambda: (rt.Example({"tensor": [1.5], "message": "loss"}, {"output": [1.5]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "message": {"value": "loss"}}],
+    externals=("opwright.kernels.identities:checked_finite",),
 )
 
 
@@ -363,6 +374,7 @@ CHECK_NUMERICS_V2 = rt.Op(
     gradient=lambda: _gradients.CHECK_NUMERICS_V2,
     examples=lambda: (rt.Example({"tensor": [1.5], "message": "loss"}, {"output": [1.5]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "message": {"value": "loss"}}],
+    externals=("opwright.kernels.identities:checked_finite",),
 )
 
 
@@ -419,6 +431,7 @@ CONCAT_OFFSET = rt.Op(
     shape=concat_offset_shape,
     examples=lambda: (rt.Example({"concat_dim": 1, "shape": [[2, 3], [2, 5], [2, 1]]}, {"offset": [[0, 0], [0, 3], [0, 8]]}),),
     samples=lambda: [{"concat_dim": {"choices": [1, -1]}, "shape": [{"value": [2, 3]}, {"value": [2, 5]}]}],
+    externals=("opwright.kernels.joining:concat_offsets",),
 )
 
 
@@ -459,6 +472,13 @@ CONCAT_V2 = rt.Op(
     batching=concat_v2_batching,
     examples=lambda: (rt.Example({"values": [[[1], [2]], [[3, 4], [5, 6]]], "axis": 1}, {"output": [[1, 3, 4], [2, 5, 6]]}),),
     samples=lambda: [{"values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}], "axis": {"choices": [1, -1]}}, {"values": [{"shape": (2,)}, {"shape": (3,)}], "axis": {"value": 0}}],
+    externals=(
+        "opwright.kernels.axes:single",
+        "opwright.kernels.joining:concatenate",
+        "opwright.kernels.joining:concatenated",
+        "opwright.rules.index_arrays:narrowed",
+        "opwright.rules.index_arrays:sizes_along",
+    ),
 )
 
 
@@ -499,6 +519,12 @@ CONJUGATE_TRANSPOSE = rt.Op(
     batching=conjugate_transpose_batching,
     examples=lambda: (rt.Example({"x": [[1, 2, 3]], "perm": [1, 0]}, {"y": [[1], [2], [3]]}),),
     samples=lambda: [{"x": {"shape": (2, 3, 4)}, "perm": {"choices": [[1, 2, 0], [0, 2, 1]]}}],
+    externals=(
+        "numpy:conj",
+        "opwright.kernels.shaping:transpose",
+        "opwright.kernels.shaping:transposed",
+        "opwright.rules.shaping:inverse_permutation",
+    ),
 )
 
 
@@ -567,6 +593,7 @@ CUSTOM_GRADIENT = rt.Op(
     batching=custom_gradient_batching,
     examples=lambda: (rt.Example(doctest=">>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()\n3.0"),),
     samples=lambda: _control.custom_gradient,
+    externals=("opwright.autodiff.custom:batched", "opwright.testing.samples.control:custom_gradient"),
 )
 
 
@@ -591,6 +618,7 @@ DEEP_COPY = rt.Op(
     shape=deep_copy_shape,
     gradient=lambda: _gradients.DEEP_COPY,
     examples=lambda: (rt.Example({"x": [1, 2]}, {"y": [1, 2]}),),
+    externals=("opwright.kernels.identities:copied",),
 )
 
 
@@ -636,6 +664,12 @@ DEPTH_TO_SPACE = rt.Op(
     batching=depth_to_space_batching,
     examples=lambda: (rt.Example({"input": [[[[1, 2, 3, 4]]]], "block_size": 2}, {"output": [[[[1], [2]], [[3], [4]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
+    externals=(
+        "opwright.kernels.space_blocks:depth_to_space",
+        "opwright.kernels.space_blocks:widened",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -678,6 +712,7 @@ DEQUANTIZE = rt.Op(
     gradient=lambda: _gradients.DEQUANTIZE,
     examples=lambda: (rt.Example({"input": rt.array([0, 51, 255], "uint8"), "min_range": 0.0, "max_range": 5.0}, {"output": [0.0, 1.0, 5.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "min_range": {"value": -1.0}, "max_range": {"value": 0.5}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "min_range": {"value": [-1.0, -0.2]}, "max_range": {"value": [0.5, 2.0]}, "axis": {"value": 0}}],
+    externals=("opwright.kernels.quantization:dequantize",),
 )
 
 
@@ -715,6 +750,7 @@ DIAG = rt.Op(
     batching=diag_batching,
     examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
+    externals=("opwright.kernels.diagonals:build",),
 )
 
 
@@ -788,6 +824,7 @@ DYNAMIC_PARTITION = rt.Op(
     gradient=lambda: _gradients.DYNAMIC_PARTITION,
     examples=lambda: (rt.Example({"data": [10, 20, 30], "partitions": [1, 0, 1], "num_partitions": 2}, {"outputs": [[20], [10, 30]]}),),
     samples=lambda: [{"data": {"shape": (3, 2)}, "partitions": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2], [0, 0]]]}, "num_partitions": {"choices": [3, 6]}}],
+    externals=("opwright.kernels.partitioning:partition", "opwright.rules.indexing:partition_gradient"),
 )
 
 
@@ -812,6 +849,11 @@ DYNAMIC_STITCH = rt.Op(
     gradient=lambda: _gradients.DYNAMIC_STITCH,
     examples=lambda: (rt.Example({"indices": [[1], [0, 2]], "data": [[20], [10, 30]]}, {"merged": [10, 20, 30]}),),
     samples=lambda: [{"indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}], "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}]}],
+    externals=(
+        "opwright.kernels.partitioning:slice_shape",
+        "opwright.kernels.partitioning:stitch",
+        "opwright.rules.indexing:stitch_gradient",
+    ),
 )
 
 
@@ -843,6 +885,7 @@ EMPTY = rt.Op(
     shape=empty_shape,
     examples=lambda: (rt.Example({"shape": [2], "dtype": "float64", "init": True}, {"output": [0.0, 0.0]}),),
     samples=lambda: [{"shape": {"value": [2, 3]}, "dtype": {"choices": ["float32", "int64"]}}],
+    externals=("opwright.kernels.filling:checked_zeros",),
 )
 
 
@@ -872,6 +915,7 @@ ENSURE_SHAPE = rt.Op(
     batching=ensure_shape_batching,
     examples=lambda: (rt.Example({"input": [[1, 2]], "shape": (None, 2)}, {"output": [[1, 2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "shape": {"choices": [(2, 3), (None, 3)]}}],
+    externals=("opwright.kernels.identities:ensure_shape", "opwright.kernels.identities:ensured"),
 )
 
 
@@ -912,6 +956,11 @@ EXPAND_DIMS = rt.Op(
     batching=expand_dims_batching,
     examples=lambda: (rt.Example({"input": [1, 2], "axis": -1}, {"output": [[1], [2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "axis": {"choices": [-3, -1, 0, 1, 2]}}],
+    externals=(
+        "opwright.kernels.axes:inserted",
+        "opwright.kernels.axes:single",
+        "opwright.kernels.shaping:with_new_axis",
+    ),
 )
 
 
@@ -949,6 +998,12 @@ EXTRACT_IMAGE_PATCHES = rt.Op(
     gradient=lambda: _gradients.EXTRACT_IMAGE_PATCHES,
     examples=lambda: (rt.Example({"images": [[[[1], [2], [3]]]], "ksizes": (1, 1, 2, 1), "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "SAME"}, {"patches": [[[[1, 2], [2, 3], [3, 0]]]]}),),
     samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "ksizes": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}}],
+    externals=(
+        "opwright.kernels.patches:extract",
+        "opwright.kernels.patches:patches_shape",
+        "opwright.rules.windows:folded",
+        "opwright.rules.windows:numbered",
+    ),
 )
 
 
@@ -985,6 +1040,12 @@ EXTRACT_VOLUME_PATCHES = rt.Op(
     gradient=lambda: _gradients.EXTRACT_VOLUME_PATCHES,
     examples=lambda: (rt.Example({"input": [[[[[1], [2], [3]]]]], "ksizes": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"patches": [[[[[1, 2], [2, 3]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "ksizes": {"value": (1, 2, 1, 2, 1)}, "strides": {"value": (1, 2, 1, 1, 1)}}],
+    externals=(
+        "opwright.kernels.patches:extract",
+        "opwright.kernels.patches:patches_shape",
+        "opwright.rules.windows:folded",
+        "opwright.rules.windows:numbered",
+    ),
 )
 
 
@@ -1026,6 +1087,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_ARGS,
     examples=lambda: (rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+    externals=("opwright.kernels.fake_quantization:quantize",),
 )
 
 
@@ -1069,6 +1131,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops": [0.0, 2.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+    externals=("opwright.kernels.fake_quantization:passed",),
 )
 
 
@@ -1107,6 +1170,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS,
     examples=lambda: (rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+    externals=("opwright.kernels.fake_quantization:quantize", "opwright.rules.quantization:fake_quantize"),
 )
 
 
@@ -1170,6 +1234,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops_wrt_input": [0.0, 2.0, 0.0], "backprop_wrt_min": 1.0, "backprop_wrt_max": 3.0}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
+    externals=("opwright.kernels.fake_quantization:routed", "opwright.rules.quantization:fake_gradients"),
     result_type=FakeQuantWithMinMaxVarsGradientOutput,
 )
 
@@ -1211,6 +1276,10 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL,
     examples=lambda: (rt.Example({"inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"outputs": [[1.0, 2.0], [3.0, 0.0]]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
+    externals=(
+        "opwright.kernels.fake_quantization:quantize",
+        "opwright.rules.quantization:fake_quantize_channels",
+    ),
 )
 
 
@@ -1276,6 +1345,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [[1.0, 2.0], [3.0, 4.0]], "inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"backprops_wrt_input": [[1.0, 2.0], [0.0, 0.0]], "backprop_wrt_min": [0.0, 4.0], "backprop_wrt_max": [3.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
+    externals=("opwright.kernels.fake_quantization:routed", "opwright.rules.quantization:fake_channel_gradients"),
     result_type=FakeQuantWithMinMaxVarsPerChannelGradientOutput,
 )
 
@@ -1320,6 +1390,7 @@ FILL = rt.Op(
     batching=fill_batching,
     examples=lambda: (rt.Example({"dims": [2, 3], "value": 7}, {"output": [[7, 7, 7], [7, 7, 7]]}),),
     samples=lambda: [{"dims": {"choices": [[2, 3], [0], [4]]}, "value": {"shape": ()}}],
+    externals=("opwright.kernels.filling:fill", "opwright.rules.shaping:batched_broadcast"),
 )
 
 
@@ -1361,6 +1432,11 @@ GATHER = rt.Op(
     batching=gather_batching,
     examples=lambda: (rt.Example({"params": [10, 20, 30], "indices": [2, 2, 0]}, {"output": [30, 30, 10]}),),
     samples=lambda: [{"params": {"shape": (3, 2)}, "indices": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2]]]}}],
+    externals=(
+        "opwright.kernels.gathering:gather",
+        "opwright.rules.indexing:batched_gather",
+        "opwright.rules.indexing:scattered_like",
+    ),
 )
 
 
@@ -1408,6 +1484,11 @@ GATHER_ND = rt.Op(
     batching=gather_nd_batching,
     examples=lambda: (rt.Example({"params": [[1, 2], [3, 4]], "indices": [[1, 0], [0, 1]]}, {"output": [3, 2]}),),
     samples=lambda: [{"params": {"shape": (3, 4)}, "indices": {"choices": [[2, 1], [[2], [0], [2]], [[[0, 3]], [[1, 1]]]]}}, {"params": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "bad_indices_policy": {"value": "IGNORE"}}],
+    externals=(
+        "opwright.kernels.gathering:gather_nd",
+        "opwright.rules.indexing:batched_gather_nd",
+        "opwright.rules.indexing:scattered_like",
+    ),
 )
 
 
@@ -1454,6 +1535,12 @@ GATHER_V2 = rt.Op(
     batching=gather_v2_batching,
     examples=lambda: (rt.Example({"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1}, {"output": [[3, 1], [6, 4]]}), rt.Example({"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1, "batch_dims": 1}, {"output": [3, 4]})),
     samples=lambda: [{"params": {"shape": (3, 4, 3)}, "indices": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2]]]}, "axis": {"choices": [0, 1, -1]}}, {"params": {"shape": (2, 3, 4)}, "indices": {"value": [[0, 2], [1, 1]]}, "axis": {"choices": [1, 2]}, "batch_dims": {"choices": [1, -1]}}],
+    externals=(
+        "opwright.kernels.gathering:gather",
+        "opwright.kernels.gathering:gathered",
+        "opwright.rules.indexing:batched_gather",
+        "opwright.rules.indexing:gather_gradient",
+    ),
 )
 
 
@@ -1559,6 +1646,7 @@ INVERT_PERMUTATION = rt.Op(
     shape=invert_permutation_shape,
     examples=lambda: (rt.Example({"x": [2, 0, 1]}, {"y": [1, 2, 0]}),),
     samples=lambda: [{"x": {"choices": [[0], [3, 0, 2, 1]]}}],
+    externals=("opwright.kernels.reordering:invert_permutation",),
 )
 
 
@@ -1603,6 +1691,7 @@ LIST_DIFF = rt.Op(
     gradient=lambda: _gradients.LIST_DIFF,
     examples=lambda: (rt.Example({"x": [5, 6, 7, 5], "y": [6]}, {"out": [5, 7, 5], "idx": [0, 2, 3]}),),
     samples=lambda: [{"x": {"shape": (5,), "range": (0.0, 4.0)}, "y": {"shape": (2,), "range": (0.0, 4.0)}}],
+    externals=("opwright.kernels.searching:absent", "opwright.rules.indexing:scattered_like"),
     result_type=ListDiffOutput,
 )
 
@@ -1646,6 +1735,7 @@ LOWER_BOUND = rt.Op(
     shape=lower_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 9]]}, {"output": [[1, 4]]}),),
     samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
+    externals=("opwright.kernels.reductions:longest_indexable", "opwright.kernels.searching:insertion_points"),
 )
 
 
@@ -1684,6 +1774,7 @@ MARK_KINK = rt.Op(
     gradient=lambda: _gradients.MARK_KINK,
     examples=lambda: (rt.Example({"input": [0.0], "x": [0.0], "weight": [0.0], "at": [True]}, {"output": [0.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "weight": {"shape": (2, 3)}, "at": {"shape": (2, 3)}}],
+    externals=("opwright.rules.kinks:gradient",),
 )
 
 
@@ -1733,6 +1824,7 @@ MATRIX_BAND_PART = rt.Op(
     gradient=lambda: _gradients.MATRIX_BAND_PART,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "num_lower": -1, "num_upper": 0}, {"band": [[1, 0], [3, 4]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "num_lower": {"choices": [-1, 0, 1]}, "num_upper": {"choices": [-1, 0, 2]}}],
+    externals=("opwright.kernels.diagonals:band_part",),
 )
 
 
@@ -1765,6 +1857,7 @@ MATRIX_DIAG = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG,
     examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
+    externals=("opwright.kernels.diagonals:build",),
 )
 
 
@@ -1797,6 +1890,7 @@ MATRIX_DIAG_PART = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_PART,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]]}, {"diagonal": [1, 5]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}}],
+    externals=("opwright.kernels.diagonals:packed_shape",),
 )
 
 
@@ -1838,6 +1932,7 @@ MATRIX_DIAG_PART_V2 = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_PART_V2,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[2, 0], [1, 4], [3, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}}],
+    externals=("opwright.kernels.diagonals:extract",),
 )
 
 
@@ -1887,6 +1982,11 @@ MATRIX_DIAG_PART_V3 = rt.Op(
     batching=matrix_diag_part_v3_batching,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[0, 2], [1, 4], [3, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
+    externals=(
+        "opwright.kernels.diagonals:extract",
+        "opwright.kernels.diagonals:packed_shape",
+        "opwright.rules.diagonals:batched_matrix_diag_part",
+    ),
 )
 
 
@@ -1930,6 +2030,7 @@ MATRIX_DIAG_V2 = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_V2,
     examples=lambda: (rt.Example({"diagonal": [[5, 0], [1, 2]], "k": [0, 1], "num_rows": -1, "num_cols": -1, "padding_value": 0}, {"output": [[1, 5], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"value": [-1, 0]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}],
+    externals=("opwright.kernels.diagonals:build",),
 )
 
 
@@ -1981,6 +2082,12 @@ MATRIX_DIAG_V3 = rt.Op(
     batching=matrix_diag_v3_batching,
     examples=lambda: (rt.Example({"diagonal": [1, 2], "k": 1, "num_rows": 2, "num_cols": -1, "padding_value": 9}, {"output": [[9, 1, 9], [9, 9, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"choices": [[-1, 0], [0, 1]]}, "num_rows": {"value": 3}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
+    externals=(
+        "opwright.kernels.diagonals:build",
+        "opwright.kernels.diagonals:matrix_shape",
+        "opwright.rules.diagonals:batched_matrix_diag",
+        "opwright.rules.diagonals:matrix_diag_gradient",
+    ),
 )
 
 
@@ -2013,6 +2120,7 @@ MATRIX_SET_DIAG = rt.Op(
     gradient=lambda: _gradients.MATRIX_SET_DIAG,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [0, 9]}, {"output": [[0, 2], [3, 9]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 3)}}],
+    externals=("opwright.kernels.diagonals:replace", "opwright.kernels.diagonals:with_diagonals"),
 )
 
 
@@ -2048,6 +2156,7 @@ MATRIX_SET_DIAG_V2 = rt.Op(
     gradient=lambda: _gradients.MATRIX_SET_DIAG_V2,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [[7, 0], [8, 9]], "k": [0, 1]}, {"output": [[8, 7], [3, 9]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}}],
+    externals=("opwright.kernels.diagonals:replace",),
 )
 
 
@@ -2087,6 +2196,7 @@ MATRIX_SET_DIAG_V3 = rt.Op(
     gradient=lambda: _gradients.MATRIX_SET_DIAG_V3,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [9], "k": -1}, {"output": [[1, 2], [9, 4]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
+    externals=("opwright.kernels.diagonals:replace", "opwright.kernels.diagonals:with_diagonals"),
 )
 
 
@@ -2127,6 +2237,11 @@ MIRROR_PAD = rt.Op(
     batching=mirror_pad_batching,
     examples=lambda: (rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "REFLECT"}, {"output": [3, 2, 1, 2, 3, 2]}), rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "SYMMETRIC"}, {"output": [2, 1, 1, 2, 3, 3]})),
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
+    externals=(
+        "opwright.kernels.padding:mirror_pad",
+        "opwright.kernels.padding:padded",
+        "opwright.rules.index_arrays:prefixed",
+    ),
 )
 
 
@@ -2143,8 +2258,12 @@ def mirror_pad_grad_shape(input: Any, paddings: Any, mode: Any) -> Any:
     return _padding.unpadded(input.shape, rt.shapes.value_of(paddings), mode)
 
 
-def mirror_pad_grad_batching(input: Any, paddings: Any, mode: Any) -> Any:
+def mirror_pad_grad_wide_batching(input: Any, paddings: Any, mode: Any) -> Any:
     return _raw.MirrorPadGrad(input, _index_arrays.prefixed((0, 0), paddings), mode)
+
+
+def mirror_pad_grad_batching(input: Any, paddings: Any, mode: Any) -> Any:
+    return rt.call_widened(MIRROR_PAD_GRAD, mirror_pad_grad_wide_batching, (input, paddings), {"mode": mode})
 
 
 MIRROR_PAD_GRAD = rt.Op(
@@ -2168,6 +2287,11 @@ MIRROR_PAD_GRAD = rt.Op(
     batching=mirror_pad_grad_batching,
     examples=lambda: (rt.Example({"input": [10, 1, 2, 3], "paddings": [[1, 0]], "mode": "REFLECT"}, {"output": [1, 12, 3]}),),
     samples=lambda: [{"input": {"shape": (3, 6)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
+    externals=(
+        "opwright.kernels.padding:fold_borders",
+        "opwright.kernels.padding:unpadded",
+        "opwright.rules.index_arrays:prefixed",
+    ),
 )
 
 
@@ -2221,6 +2345,11 @@ ONE_HOT = rt.Op(
     batching=one_hot_batching,
     examples=lambda: (rt.Example({"indices": [2, -1], "depth": 3, "on_value": 1, "off_value": 0}, {"output": [[0, 0, 1], [0, 0, 0]]}),),
     samples=lambda: [{"indices": {"shape": (2, 3), "range": (0.0, 5.0)}, "depth": {"value": 4}, "on_value": {"shape": ()}, "off_value": {"shape": ()}, "axis": {"choices": [-1, 0, 1]}}],
+    externals=(
+        "opwright.kernels.axes:inserted",
+        "opwright.kernels.filling:one_hot",
+        "opwright.rules.shaping:batched_one_hot",
+    ),
 )
 
 
@@ -2245,6 +2374,7 @@ ONES_LIKE = rt.Op(
     shape=ones_like_shape,
     gradient=lambda: _gradients.ONES_LIKE,
     examples=lambda: (rt.Example({"x": [3, 4]}, {"y": [1, 1]}),),
+    externals=("opwright.kernels.constants:ONE", "opwright.kernels.filling:fill"),
 )
 
 
@@ -2278,6 +2408,7 @@ PACK = rt.Op(
     batching=pack_batching,
     examples=lambda: (rt.Example({"values": [[1, 2], [3, 4]], "axis": 1}, {"output": [[1, 3], [2, 4]]}),),
     samples=lambda: [{"values": [{"shape": (2, 3)}, {"shape": (2, 3)}], "axis": {"choices": [0, 1, -1]}}, {"values": [{"shape": ()}]}],
+    externals=("opwright.kernels.axes:inserted", "opwright.kernels.joining:pack"),
 )
 
 
@@ -2317,6 +2448,12 @@ PAD = rt.Op(
     batching=pad_batching,
     examples=lambda: (rt.Example({"input": [1, 2], "paddings": [[1, 2]]}, {"output": [0, 1, 2, 0, 0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}}],
+    externals=(
+        "opwright.kernels.padding:pad",
+        "opwright.kernels.padding:padded",
+        "opwright.rules.index_arrays:prefixed",
+        "opwright.rules.slicing:interior",
+    ),
 )
 
 
@@ -2364,6 +2501,12 @@ PAD_V2 = rt.Op(
     batching=pad_v2_batching,
     examples=lambda: (rt.Example({"input": [1, 2], "paddings": [[1, 2]], "constant_values": 9}, {"output": [9, 1, 2, 9, 9]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "constant_values": {"shape": ()}}],
+    externals=(
+        "opwright.kernels.padding:pad",
+        "opwright.kernels.padding:padded",
+        "opwright.rules.slicing:batched_pad",
+        "opwright.rules.slicing:interior",
+    ),
 )
 
 
@@ -2388,6 +2531,11 @@ PARALLEL_DYNAMIC_STITCH = rt.Op(
     gradient=lambda: _gradients.PARALLEL_DYNAMIC_STITCH,
     examples=lambda: (rt.Example({"indices": [[1], [0, 2]], "data": [[20], [10, 30]]}, {"merged": [10, 20, 30]}),),
     samples=lambda: [{"indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}], "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}]}],
+    externals=(
+        "opwright.kernels.partitioning:slice_shape",
+        "opwright.kernels.partitioning:stitch",
+        "opwright.rules.indexing:stitch_gradient",
+    ),
 )
 
 
@@ -2410,6 +2558,7 @@ PLACEHOLDER = rt.Op(
     shape=placeholder_shape,
     examples=lambda: (rt.Example(doctest='>>> root = ow.Scope()\n>>> x = root.placeholder("float64", [None], name="x")\n>>> root.graph.run([neg(x)], {"x": [1.0, 2.0]})\n[array([-1., -2.])]'),),
     samples=lambda: _feeds.placeholder,
+    externals=("opwright.kernels.control:unfed", "opwright.testing.samples.feeds:placeholder"),
 )
 
 
@@ -2469,6 +2618,7 @@ PREVENT_GRADIENT = rt.Op(
     shape=prevent_gradient_shape,
     gradient=lambda: _gradients.PREVENT_GRADIENT,
     examples=lambda: (rt.Example({"input": [1.5]}, {"output": [1.5]}),),
+    externals=("opwright.kernels.identities:refuse_gradient",),
 )
 
 
@@ -2517,6 +2667,7 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V2,
     examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
+    externals=("opwright.kernels.quantization:round_trip",),
 )
 
 
@@ -2565,6 +2716,7 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4,
     examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
+    externals=("opwright.kernels.quantization:round_trip",),
 )
 
 
@@ -2626,6 +2778,7 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4_GRAD,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0], "input": [0.5, 3.0], "input_min": 0.0, "input_max": 1.0}, {"input_backprop": [1.0, 0.0], "input_min_backprop": 0.0, "input_max_backprop": 0.0}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "axis": {"value": -1}}, {"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "axis": {"value": 0}}],
+    externals=("numpy:zeros", "opwright.kernels.quantization:within_range"),
     result_type=QuantizeAndDequantizeV4GradOutput,
 )
 
@@ -2694,6 +2847,7 @@ QUANTIZE_V2 = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_V2,
     examples=lambda: (rt.Example({"input": [0.0, 1.0, 6.0], "min_range": 0.0, "max_range": 5.0, "T": "quint8"}, {"output": [0, 51, 255], "output_min": 0.0, "output_max": 5.0}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "min_range": {"value": -1.0}, "max_range": {"value": 0.5}, "round_mode": {"value": "HALF_AWAY_FROM_ZERO"}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "min_range": {"value": [-1.0, -0.2]}, "max_range": {"value": [0.5, 2.0]}, "mode": {"value": "SCALED"}, "axis": {"value": 0}}],
+    externals=("opwright.kernels.quantization:quantize",),
     result_type=QuantizeV2Output,
 )
 
@@ -2758,6 +2912,11 @@ RESHAPE = rt.Op(
     batching=reshape_batching,
     examples=lambda: (rt.Example({"tensor": [1, 2, 3, 4], "shape": [2, -1]}, {"output": [[1, 2], [3, 4]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "shape": {"choices": [[6], [-1, 2], [3, 1, 2]]}}],
+    externals=(
+        "opwright.kernels.shaping:reshape",
+        "opwright.kernels.shaping:reshaped",
+        "opwright.rules.shaping:batched_reshape",
+    ),
 )
 
 
@@ -2802,6 +2961,11 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> row = ow.Variable([1, 2, 3, 4])\n>>> resource_strided_slice_assign(row, [0], [4], [2], 0)\n>>> row.numpy().tolist()\n[0, 2, 0, 4]"),),
     samples=lambda: _variables.slice_assign,
+    externals=(
+        "opwright.kernels.slicing:strided_index",
+        "opwright.kernels.variable_parts:assign_slice",
+        "opwright.testing.samples.variables:slice_assign",
+    ),
 )
 
 
@@ -2838,6 +3002,7 @@ REVERSE = rt.Op(
     batching=reverse_batching,
     examples=lambda: (rt.Example({"tensor": [[1, 2], [3, 4]], "dims": [True, False]}, {"output": [[3, 4], [1, 2]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "dims": {"choices": [[True, False], [True, True]]}}],
+    externals=("opwright.kernels.reordering:reversing_index",),
 )
 
 
@@ -2887,6 +3052,10 @@ REVERSE_SEQUENCE = rt.Op(
     batching=reverse_sequence_batching,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 0]], "seq_lengths": [3, 2], "seq_dim": 1}, {"output": [[3, 2, 1], [5, 4, 0]]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "seq_lengths": {"value": [4, 0, 2]}, "seq_dim": {"value": 1}}, {"input": {"shape": (3, 2, 2)}, "seq_lengths": {"value": [3, 2]}, "seq_dim": {"value": 0}, "batch_dim": {"value": 2}}],
+    externals=(
+        "opwright.kernels.reordering:reverse_sequences",
+        "opwright.rules.shaping:batched_reverse_sequence",
+    ),
 )
 
 
@@ -2927,6 +3096,7 @@ REVERSE_V2 = rt.Op(
     batching=reverse_v2_batching,
     examples=lambda: (rt.Example({"tensor": [[1, 2], [3, 4]], "axis": [-1]}, {"output": [[2, 1], [4, 3]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "axis": {"choices": [[0], [-1], [1, 0]]}}],
+    externals=("opwright.kernels.reordering:reversing_index",),
 )
 
 
@@ -2977,6 +3147,7 @@ ROLL = rt.Op(
     batching=roll_batching,
     examples=lambda: (rt.Example({"input": [1, 2, 3, 4], "shift": 1, "axis": 0}, {"output": [4, 1, 2, 3]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "shift": {"value": [1, -6]}, "axis": {"choices": [[0, 1], [-1, 1]]}}],
+    externals=("opwright.kernels.reordering:roll", "opwright.rules.index_arrays:of"),
 )
 
 
@@ -2999,9 +3170,13 @@ def scatter_nd_shape(indices: Any, updates: Any, shape: Any, bad_indices_policy:
     return rt.shapes.value_of(shape)
 
 
-def scatter_nd_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
+def scatter_nd_wide_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
     sizes = _index_arrays.prefixed(_fx.shape(updates)[0], shape)
     return _raw.ScatterNd(_rules_indexing.within_examples(indices), updates, sizes, bad_indices_policy)
+
+
+def scatter_nd_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
+    return rt.call_widened(SCATTER_ND, scatter_nd_wide_batching, (indices, updates, shape), {"bad_indices_policy": bad_indices_policy})
 
 
 SCATTER_ND = rt.Op(
@@ -3033,6 +3208,14 @@ SCATTER_ND = rt.Op(
     batching=scatter_nd_batching,
     examples=lambda: (rt.Example({"indices": [[3], [1], [3]], "updates": [1, 2, 4], "shape": [5]}, {"output": [0, 2, 0, 5, 0]}),),
     samples=lambda: [{"indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}, "bad_indices_policy": {"value": "IGNORE"}}],
+    externals=(
+        "numpy:add",
+        "opwright.kernels.filling:checked_zeros",
+        "opwright.kernels.scattering:scatter_nd",
+        "opwright.rules.index_arrays:of",
+        "opwright.rules.index_arrays:prefixed",
+        "opwright.rules.indexing:within_examples",
+    ),
 )
 
 
@@ -3059,6 +3242,7 @@ SHAPE = rt.Op(
     kernel=shape_kernel,
     shape=shape_shape,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]]}, {"output": [2, 3]}),),
+    externals=("numpy:array",),
 )
 
 
@@ -3086,6 +3270,7 @@ SHAPE_N = rt.Op(
     kernel=shape_n_kernel,
     shape=shape_n_shape,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [[4], [5]]]}, {"output": [[3], [2, 1]]}),),
+    externals=("numpy:array",),
 )
 
 
@@ -3156,6 +3341,12 @@ SLICE = rt.Op(
     batching=slice_batching,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]], "begin": [0, 1], "size": [-1, 2]}, {"output": [[2, 3], [5, 6]]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [1, 1]}, "size": {"choices": [[2, 2], [-1, 1], [0, -1]]}}],
+    externals=(
+        "opwright.kernels.slicing:block",
+        "opwright.kernels.slicing:block_shape",
+        "opwright.rules.index_arrays:prefixed",
+        "opwright.rules.slicing:slice_gradient",
+    ),
 )
 
 
@@ -3180,6 +3371,7 @@ SNAPSHOT = rt.Op(
     shape=snapshot_shape,
     gradient=lambda: _gradients.SNAPSHOT,
     examples=lambda: (rt.Example({"input": [1, 2]}, {"output": [1, 2]}),),
+    externals=("opwright.kernels.identities:copied",),
 )
 
 
@@ -3261,6 +3453,7 @@ SPACE_TO_BATCH_ND = rt.Op(
     batching=space_to_batch_nd_batching,
     examples=lambda: (rt.Example({"input": [[1, 2, 3]], "block_shape": [2], "paddings": [[0, 1]]}, {"output": [[1, 3], [2, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2, 2)}, "block_shape": {"value": [2, 3]}, "paddings": {"value": [[1, 0], [0, 1]]}}],
+    externals=("opwright.kernels.space_blocks:batched_blocks", "opwright.kernels.space_blocks:space_to_batch"),
 )
 
 
@@ -3306,6 +3499,12 @@ SPACE_TO_DEPTH = rt.Op(
     batching=space_to_depth_batching,
     examples=lambda: (rt.Example({"input": [[[[1], [2]], [[3], [4]]]], "block_size": 2}, {"output": [[[[1, 2, 3, 4]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
+    externals=(
+        "opwright.kernels.space_blocks:deepened",
+        "opwright.kernels.space_blocks:space_to_depth",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -3342,6 +3541,7 @@ SPLIT = rt.Op(
     batching=split_batching,
     examples=lambda: (rt.Example({"axis": 0, "value": [1, 2, 3, 4], "num_split": 2}, {"output": [[1, 2], [3, 4]]}),),
     samples=lambda: [{"axis": {"choices": [0, 1, -1]}, "value": {"shape": (2, 4)}, "num_split": {"choices": [1, 2]}}],
+    externals=("opwright.kernels.joining:piece_shapes", "opwright.kernels.joining:split"),
 )
 
 
@@ -3390,6 +3590,11 @@ SPLIT_V = rt.Op(
     batching=split_v_batching,
     examples=lambda: (rt.Example({"value": [1, 2, 3, 4], "size_splits": [1, -1], "axis": 0, "num_split": 2}, {"output": [[1], [2, 3, 4]]}),),
     samples=lambda: [{"value": {"shape": (2, 5)}, "size_splits": {"choices": [[1, 0, 4], [2, -1, 1]]}, "axis": {"choices": [1, -1]}, "num_split": {"value": 3}}],
+    externals=(
+        "opwright.kernels.axes:single",
+        "opwright.kernels.joining:piece_shapes",
+        "opwright.kernels.joining:split",
+    ),
 )
 
 
@@ -3423,6 +3628,11 @@ SQUEEZE = rt.Op(
     batching=squeeze_batching,
     examples=lambda: (rt.Example({"input": [[[1], [2]]], "axis": (0,)}, {"output": [[1], [2]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 1)}, "axis": {"choices": [(), (0,), (-1,), (0, 2)]}}],
+    externals=(
+        "opwright.kernels.shaping:squeeze",
+        "opwright.kernels.shaping:squeezed",
+        "opwright.rules.shaping:batched_squeeze",
+    ),
 )
 
 
@@ -3497,6 +3707,12 @@ STRIDED_SLICE = rt.Op(
     batching=strided_slice_batching,
     examples=lambda: (rt.Example({"input": [1, 2, 3, 4, 5], "begin": [-1], "end": [0], "strides": [-2]}, {"output": [5, 3]}), rt.Example({"input": [[1, 2], [3, 4]], "begin": [0, 1], "end": [0, 2], "strides": [1, 1], "end_mask": 1, "shrink_axis_mask": 2}, {"output": [2, 4]})),
     samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
+    externals=(
+        "opwright.kernels.slicing:strided_index",
+        "opwright.kernels.slicing:strided_shape",
+        "opwright.rules.slicing:batched_strided_slice",
+        "opwright.rules.slicing:strided_slice_gradient",
+    ),
 )
 
 
@@ -3554,6 +3770,11 @@ STRIDED_SLICE_GRAD = rt.Op(
     batching=strided_slice_grad_batching,
     examples=lambda: (rt.Example({"shape": [5], "begin": [1], "end": [5], "strides": [2], "dy": [7, 8]}, {"output": [0, 7, 0, 8, 0]}),),
     samples=lambda: [{"shape": {"value": [3, 4]}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "dy": {"shape": (2, 2)}}, {"shape": {"value": [3, 4]}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "dy": {"shape": (1, 3)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"shape": {"value": [3, 4]}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "dy": {"shape": (2, 2)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
+    externals=(
+        "opwright.kernels.slicing:embedded",
+        "opwright.kernels.slicing:strided_index",
+        "opwright.rules.slicing:batched_strided_slice_grad",
+    ),
 )
 
 
@@ -3575,8 +3796,12 @@ def tensor_scatter_add_shape(tensor: Any, indices: Any, updates: Any, bad_indice
     return tensor.shape
 
 
-def tensor_scatter_add_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+def tensor_scatter_add_wide_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _raw.TensorScatterAdd(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
+
+
+def tensor_scatter_add_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return rt.call_widened(TENSOR_SCATTER_ADD, tensor_scatter_add_wide_batching, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy})
 
 
 TENSOR_SCATTER_ADD = rt.Op(
@@ -3603,6 +3828,12 @@ TENSOR_SCATTER_ADD = rt.Op(
     batching=tensor_scatter_add_batching,
     examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [2]], "updates": [10, 20]}, {"output": [1, 2, 33]}),),
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    externals=(
+        "numpy:add",
+        "opwright.kernels.scattering:scatter_nd",
+        "opwright.rules.index_arrays:of",
+        "opwright.rules.indexing:within_examples",
+    ),
 )
 
 
@@ -3652,6 +3883,12 @@ TENSOR_SCATTER_MAX = rt.Op(
     batching=tensor_scatter_max_batching,
     examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[0], [2]], "updates": [2, 2]}, {"output": [2, 2, 3]}),),
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    externals=(
+        "numpy:maximum",
+        "opwright.kernels.scattering:scatter_nd",
+        "opwright.rules.indexing:extremum_gradient",
+        "opwright.rules.indexing:within_examples",
+    ),
 )
 
 
@@ -3701,6 +3938,12 @@ TENSOR_SCATTER_MIN = rt.Op(
     batching=tensor_scatter_min_batching,
     examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[0], [2]], "updates": [2, 2]}, {"output": [1, 2, 2]}),),
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    externals=(
+        "numpy:minimum",
+        "opwright.kernels.scattering:scatter_nd",
+        "opwright.rules.indexing:extremum_gradient",
+        "opwright.rules.indexing:within_examples",
+    ),
 )
 
 
@@ -3722,8 +3965,12 @@ def tensor_scatter_sub_shape(tensor: Any, indices: Any, updates: Any, bad_indice
     return tensor.shape
 
 
-def tensor_scatter_sub_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+def tensor_scatter_sub_wide_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
     return _raw.TensorScatterSub(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
+
+
+def tensor_scatter_sub_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
+    return rt.call_widened(TENSOR_SCATTER_SUB, tensor_scatter_sub_wide_batching, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy})
 
 
 TENSOR_SCATTER_SUB = rt.Op(
@@ -3750,6 +3997,12 @@ TENSOR_SCATTER_SUB = rt.Op(
     batching=tensor_scatter_sub_batching,
     examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [2]], "updates": [10, 20]}, {"output": [1, 2, -27]}),),
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    externals=(
+        "numpy:subtract",
+        "opwright.kernels.scattering:scatter_nd",
+        "opwright.rules.index_arrays:of",
+        "opwright.rules.indexing:within_examples",
+    ),
 )
 
 
@@ -3798,6 +4051,11 @@ TENSOR_SCATTER_UPDATE = rt.Op(
     batching=tensor_scatter_update_batching,
     examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [0]], "updates": [30, 10]}, {"output": [10, 2, 30]}),),
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
+    externals=(
+        "opwright.kernels.scattering:scatter_nd",
+        "opwright.rules.indexing:overwriting_gradient",
+        "opwright.rules.indexing:within_examples",
+    ),
 )
 
 
@@ -3852,6 +4110,12 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
     batching=tensor_strided_slice_update_batching,
     examples=lambda: (rt.Example({"input": [1, 2, 3, 4], "begin": [0], "end": [4], "strides": [2], "value": 0}, {"output": [0, 2, 0, 4]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "value": {"shape": (2, 2)}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "value": {"shape": (3,)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "value": {"shape": (1, 2, 1)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
+    externals=(
+        "opwright.kernels.slicing:strided_index",
+        "opwright.kernels.slicing:updated",
+        "opwright.rules.slicing:assigned_value_gradient",
+        "opwright.rules.slicing:batched_slice_update",
+    ),
 )
 
 
@@ -3892,6 +4156,12 @@ TILE = rt.Op(
     batching=tile_batching,
     examples=lambda: (rt.Example({"input": [[1, 2]], "multiples": [2, 2]}, {"output": [[1, 2, 1, 2], [1, 2, 1, 2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "multiples": {"choices": [[2, 1], [1, 3], [2, 2], [0, 2]]}}],
+    externals=(
+        "opwright.kernels.shaping:tile",
+        "opwright.kernels.shaping:tiled",
+        "opwright.rules.index_arrays:prefixed",
+        "opwright.rules.shaping:tile_gradient",
+    ),
 )
 
 
@@ -3932,6 +4202,11 @@ TRANSPOSE = rt.Op(
     batching=transpose_batching,
     examples=lambda: (rt.Example({"x": [[1, 2, 3]], "perm": [1, 0]}, {"y": [[1], [2], [3]]}),),
     samples=lambda: [{"x": {"shape": (2, 3, 4)}, "perm": {"choices": [[1, 2, 0], [0, 2, 1]]}}],
+    externals=(
+        "opwright.kernels.shaping:transpose",
+        "opwright.kernels.shaping:transposed",
+        "opwright.rules.shaping:inverse_permutation",
+    ),
 )
 
 
@@ -3976,6 +4251,7 @@ UNIQUE = rt.Op(
     gradient=lambda: _gradients.UNIQUE,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0]}),),
     samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
+    externals=("opwright.kernels.searching:unique", "opwright.rules.indexing:unique_gradient"),
     result_type=UniqueOutput,
 )
 
@@ -4022,6 +4298,11 @@ UNIQUE_V2 = rt.Op(
     gradient=lambda: _gradients.UNIQUE_V2,
     examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0]}),),
     samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
+    externals=(
+        "opwright.kernels.axes:resized",
+        "opwright.kernels.searching:unique",
+        "opwright.rules.indexing:unique_gradient",
+    ),
     result_type=UniqueV2Output,
 )
 
@@ -4072,6 +4353,7 @@ UNIQUE_WITH_COUNTS = rt.Op(
     gradient=lambda: _gradients.UNIQUE_WITH_COUNTS,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0], "count": [2, 1]}),),
     samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
+    externals=("opwright.kernels.searching:unique_with_counts", "opwright.rules.indexing:unique_gradient"),
     result_type=UniqueWithCountsOutput,
 )
 
@@ -4123,6 +4405,11 @@ UNIQUE_WITH_COUNTS_V2 = rt.Op(
     gradient=lambda: _gradients.UNIQUE_WITH_COUNTS_V2,
     examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0], "count": [2, 1]}),),
     samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
+    externals=(
+        "opwright.kernels.axes:resized",
+        "opwright.kernels.searching:unique_with_counts",
+        "opwright.rules.indexing:unique_gradient",
+    ),
     result_type=UniqueWithCountsV2Output,
 )
 
@@ -4169,6 +4456,7 @@ UNPACK = rt.Op(
     batching=unpack_batching,
     examples=lambda: (rt.Example({"value": [[1, 2], [3, 4]], "num": 2, "axis": 1}, {"output": [[1, 3], [2, 4]]}),),
     samples=lambda: [{"value": {"shape": (2, 3)}, "num": {"value": 3}, "axis": {"choices": [1, -1]}}],
+    externals=("opwright.kernels.axes:resized", "opwright.kernels.joining:unpack"),
 )
 
 
@@ -4205,6 +4493,7 @@ UNRAVEL_INDEX = rt.Op(
     shape=unravel_index_shape,
     examples=lambda: (rt.Example({"indices": [5, 1], "dims": [2, 3]}, {"output": [[1, 0], [2, 1]]}),),
     samples=lambda: [{"indices": {"choices": [7, [0, 23, 10]]}, "dims": {"value": [2, 3, 4]}}],
+    externals=("opwright.kernels.indices:unravel",),
 )
 
 
@@ -4247,6 +4536,7 @@ UPPER_BOUND = rt.Op(
     shape=upper_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 0]]}, {"output": [[3, 0]]}),),
     samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
+    externals=("opwright.kernels.reductions:longest_indexable", "opwright.kernels.searching:insertion_points"),
 )
 
 
@@ -4276,6 +4566,7 @@ WHERE = rt.Op(
     ),
     shape=where_shape,
     examples=lambda: (rt.Example({"condition": [[True, False], [False, True]]}, {"index": [[0, 0], [1, 1]]}),),
+    externals=("opwright.kernels.indices:nonzero_coordinates",),
 )
 
 
@@ -4300,4 +4591,5 @@ ZEROS_LIKE = rt.Op(
     shape=zeros_like_shape,
     gradient=lambda: _gradients.ZEROS_LIKE,
     examples=lambda: (rt.Example({"x": [3, 4]}, {"y": [0, 0]}),),
+    externals=("opwright.kernels.filling:zeros_like",),
 )

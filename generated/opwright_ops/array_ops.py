@@ -369,12 +369,7 @@ def check_agreement(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                output = _identities.agreed(input, first, second, message, noise)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(output, input.dtype)
+            return rt.cast(rt.silent_context().run(_identities.agreed, input, first, second, message, noise), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CHECK_AGREEMENT, (input, first, second), {"message": message, "noise": noise}, name, device)
@@ -879,12 +874,7 @@ def dequantize(
     ):
         try:
             if _defs.dequantize_accepts(input, min_range, max_range, mode, narrow_range, axis, dtype):
-                earlier = rt.silence()
-                try:
-                    output = _quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, dtype)
+                return rt.cast(rt.silent_context().run(_quantization.dequantize, input, min_range, max_range, mode, narrow_range, axis), dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEQUANTIZE, (input, min_range, max_range), {"mode": mode, "narrow_range": narrow_range, "axis": axis, "dtype": dtype}, name, device)
@@ -1379,12 +1369,7 @@ def fake_quant_with_min_max_args(
     ):
         try:
             if _defs.fake_quant_with_min_max_args_accepts(inputs, min, max, num_bits, narrow_range):
-                earlier = rt.silence()
-                try:
-                    outputs = _fake.quantize(inputs, min, max, num_bits, narrow_range)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(outputs, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_fake.quantize, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS, (inputs,), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1442,12 +1427,7 @@ def fake_quant_with_min_max_args_gradient(
     ):
         try:
             if _defs.fake_quant_with_min_max_args_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                earlier = rt.silence()
-                try:
-                    backprops = _fake.passed(gradients, inputs, min, max, num_bits, narrow_range)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(backprops, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_fake.passed, gradients, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT, (gradients, inputs), {"min": min, "max": max, "num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1502,12 +1482,7 @@ def fake_quant_with_min_max_vars(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_accepts(inputs, min, max, num_bits, narrow_range):
-                earlier = rt.silence()
-                try:
-                    outputs = _fake.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(outputs, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_fake.quantize, inputs, min, max, num_bits, narrow_range, divide=True), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1567,11 +1542,7 @@ def fake_quant_with_min_max_vars_gradient(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                earlier = rt.silence()
-                try:
-                    backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
-                finally:
-                    rt.restore_warnings(earlier)
+                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = rt.silent_context().run(_fake.routed, gradients, inputs, min, max, num_bits, narrow_range)
                 return _defs.FakeQuantWithMinMaxVarsGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1627,12 +1598,7 @@ def fake_quant_with_min_max_vars_per_channel(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_per_channel_accepts(inputs, min, max, num_bits, narrow_range):
-                earlier = rt.silence()
-                try:
-                    outputs = _fake.quantize(inputs, min, max, num_bits, narrow_range)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(outputs, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_fake.quantize, inputs, min, max, num_bits, narrow_range), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL, (inputs, min, max), {"num_bits": num_bits, "narrow_range": narrow_range}, name, device)
@@ -1693,11 +1659,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     ):
         try:
             if _defs.fake_quant_with_min_max_vars_per_channel_gradient_accepts(gradients, inputs, min, max, num_bits, narrow_range):
-                earlier = rt.silence()
-                try:
-                    backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = _fake.routed(gradients, inputs, min, max, num_bits, narrow_range)
-                finally:
-                    rt.restore_warnings(earlier)
+                backprops_wrt_input, backprop_wrt_min, backprop_wrt_max = rt.silent_context().run(_fake.routed, gradients, inputs, min, max, num_bits, narrow_range)
                 return _defs.FakeQuantWithMinMaxVarsPerChannelGradientOutput(rt.cast(backprops_wrt_input, rt.as_dtype("float32")), rt.cast(backprop_wrt_min, rt.as_dtype("float32")), rt.cast(backprop_wrt_max, rt.as_dtype("float32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -2869,12 +2831,7 @@ def mirror_pad_grad(
     ):
         try:
             if _defs.mirror_pad_grad_accepts(input, paddings, mode):
-                earlier = rt.silence()
-                try:
-                    output = _padding.fold_borders(input, paddings, mode)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_padding.fold_borders, input, paddings, mode), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MIRROR_PAD_GRAD, (input, paddings), {"mode": mode}, name, device)
@@ -3371,12 +3328,7 @@ def quantize_and_dequantize_v2(
     ):
         try:
             if _defs.quantize_and_dequantize_v2_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
-                earlier = rt.silence()
-                try:
-                    output = _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_quantization.round_trip, input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V2, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
@@ -3448,12 +3400,7 @@ def quantize_and_dequantize_v4(
     ):
         try:
             if _defs.quantize_and_dequantize_v4_accepts(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis):
-                earlier = rt.silence()
-                try:
-                    output = _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_quantization.round_trip, input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.QUANTIZE_AND_DEQUANTIZE_V4, (input, input_min, input_max), {"signed_input": signed_input, "num_bits": num_bits, "range_given": range_given, "round_mode": round_mode, "narrow_range": narrow_range, "axis": axis}, name, device)
@@ -3513,11 +3460,7 @@ def quantize_and_dequantize_v4_grad(
     ):
         try:
             if _defs.quantize_and_dequantize_v4_grad_accepts(gradients, input, input_min, input_max, axis):
-                earlier = rt.silence()
-                try:
-                    input_backprop, input_min_backprop, input_max_backprop = _defs.quantize_and_dequantize_v4_grad_kernel(gradients, input, input_min, input_max, axis)
-                finally:
-                    rt.restore_warnings(earlier)
+                input_backprop, input_min_backprop, input_max_backprop = rt.silent_context().run(_defs.quantize_and_dequantize_v4_grad_kernel, gradients, input, input_min, input_max, axis)
                 return _defs.QuantizeAndDequantizeV4GradOutput(rt.cast(input_backprop, gradients.dtype), rt.cast(input_min_backprop, gradients.dtype), rt.cast(input_max_backprop, gradients.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -3591,11 +3534,7 @@ def quantize_v2(
     ):
         try:
             if _defs.quantize_v2_accepts(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range):
-                earlier = rt.silence()
-                try:
-                    output, output_min, output_max = _quantization.quantize(input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
-                finally:
-                    rt.restore_warnings(earlier)
+                output, output_min, output_max = rt.silent_context().run(_quantization.quantize, input, min_range, max_range, T, mode, round_mode, narrow_range, axis, ensure_minimum_range)
                 return _defs.QuantizeV2Output(rt.cast(output, T), rt.cast(output_min, rt.as_dtype("float32")), rt.cast(output_max, rt.as_dtype("float32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -4009,12 +3948,7 @@ def scatter_nd(
     ):
         try:
             if _defs.scatter_nd_accepts(indices, updates, shape, bad_indices_policy):
-                earlier = rt.silence()
-                try:
-                    output = _defs.scatter_nd_kernel(indices, updates, shape, bad_indices_policy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, updates.dtype)
+                return rt.cast(rt.silent_context().run(_defs.scatter_nd_kernel, indices, updates, shape, bad_indices_policy), updates.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SCATTER_ND, (indices, updates, shape), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -4803,12 +4737,7 @@ def tensor_scatter_add(
     ):
         try:
             if _defs.tensor_scatter_add_accepts(tensor, indices, updates, bad_indices_policy):
-                earlier = rt.silence()
-                try:
-                    output = _defs.tensor_scatter_add_kernel(tensor, indices, updates, bad_indices_policy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, tensor.dtype)
+                return rt.cast(rt.silent_context().run(_defs.tensor_scatter_add_kernel, tensor, indices, updates, bad_indices_policy), tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_SCATTER_ADD, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -4866,12 +4795,7 @@ def tensor_scatter_max(
     ):
         try:
             if _defs.tensor_scatter_max_accepts(tensor, indices, updates, bad_indices_policy):
-                earlier = rt.silence()
-                try:
-                    output = _defs.tensor_scatter_max_kernel(tensor, indices, updates, bad_indices_policy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, tensor.dtype)
+                return rt.cast(rt.silent_context().run(_defs.tensor_scatter_max_kernel, tensor, indices, updates, bad_indices_policy), tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_SCATTER_MAX, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -4929,12 +4853,7 @@ def tensor_scatter_min(
     ):
         try:
             if _defs.tensor_scatter_min_accepts(tensor, indices, updates, bad_indices_policy):
-                earlier = rt.silence()
-                try:
-                    output = _defs.tensor_scatter_min_kernel(tensor, indices, updates, bad_indices_policy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, tensor.dtype)
+                return rt.cast(rt.silent_context().run(_defs.tensor_scatter_min_kernel, tensor, indices, updates, bad_indices_policy), tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_SCATTER_MIN, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)
@@ -4992,12 +4911,7 @@ def tensor_scatter_sub(
     ):
         try:
             if _defs.tensor_scatter_sub_accepts(tensor, indices, updates, bad_indices_policy):
-                earlier = rt.silence()
-                try:
-                    output = _defs.tensor_scatter_sub_kernel(tensor, indices, updates, bad_indices_policy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, tensor.dtype)
+                return rt.cast(rt.silent_context().run(_defs.tensor_scatter_sub_kernel, tensor, indices, updates, bad_indices_policy), tensor.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TENSOR_SCATTER_SUB, (tensor, indices, updates), {"bad_indices_policy": bad_indices_policy}, name, device)

@@ -56,12 +56,7 @@ def audio_spectrogram(
     ):
         try:
             if _defs.audio_spectrogram_accepts(input, window_size, stride, magnitude_squared):
-                earlier = rt.silence()
-                try:
-                    spectrogram = _audio.spectrogram(input, window_size, stride, magnitude_squared)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(spectrogram, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_audio.spectrogram, input, window_size, stride, magnitude_squared), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.AUDIO_SPECTROGRAM, (input,), {"window_size": window_size, "stride": stride, "magnitude_squared": magnitude_squared}, name, device)
@@ -223,12 +218,7 @@ def mfcc(
     ):
         try:
             if _defs.mfcc_accepts(spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count):
-                earlier = rt.silence()
-                try:
-                    output = _defs.mfcc_kernel(spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_defs.mfcc_kernel, spectrogram, sample_rate, upper_frequency_limit, lower_frequency_limit, filterbank_channel_count, dct_coefficient_count), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MFCC, (spectrogram, sample_rate), {"upper_frequency_limit": upper_frequency_limit, "lower_frequency_limit": lower_frequency_limit, "filterbank_channel_count": filterbank_channel_count, "dct_coefficient_count": dct_coefficient_count}, name, device)

@@ -72,7 +72,7 @@ BITWISE_XOR = rt.Op(
 
 
 # Invert, defined at bitwise/bits.yaml:41
-invert_kernel: rt.Formula = np.invert
+invert_kernel: rt.Formula = rt.numpy_function("invert")
 
 
 INVERT = rt.Op(
@@ -82,9 +82,10 @@ INVERT = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("integer",), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=invert_kernel,
     examples=lambda: (rt.Example({"x": [0, 5]}, {"y": [-1, -6]}),),
+    externals=("numpy:invert",),
 )
 
 
@@ -100,9 +101,10 @@ LEFT_SHIFT = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("integer",), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=left_shift_kernel,
     examples=lambda: (rt.Example({"x": [1, -3], "y": 2}, {"z": [4, -12]}),),
+    externals=("numpy:left_shift", "opwright.kernels.bits:places"),
     casts=True,
 )
 
@@ -119,9 +121,10 @@ POPULATION_COUNT = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "uint8"),),
     attrs=(rt.Attr("T", "dtype", allowed=("integer",), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=population_count_kernel,
     examples=lambda: (rt.Example({"x": rt.array([7, -1], "int16")}, {"y": [3, 16]}),),
+    externals=("numpy:bitwise_count", "opwright.kernels.bits:unsigned"),
     casts=True,
 )
 
@@ -138,8 +141,9 @@ RIGHT_SHIFT = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("integer",), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=right_shift_kernel,
     examples=lambda: (rt.Example({"x": [5, -5], "y": 1}, {"z": [2, -3]}),),
+    externals=("numpy:right_shift", "opwright.kernels.bits:places"),
     casts=True,
 )

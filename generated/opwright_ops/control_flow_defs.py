@@ -38,6 +38,7 @@ ASSERT = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> assert_(False, ["too large:", [7, 8]])\nTraceback (most recent call last):\nopwright.core.errors.OpValueError: Assert: assertion failed: [too large:] [7 8]'),),
     samples=lambda: [{"condition": {"value": True}}],
+    externals=("opwright.kernels.control:check",),
 )
 
 
@@ -67,6 +68,12 @@ CASE = rt.Op(
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> case(-1, [4.0], ["float64"], [neg, sqrt])[0].item()\n2.0'),),
     samples=lambda: _samples_control.case,
+    externals=(
+        "opwright.graph.control_tracing:traced",
+        "opwright.kernels.control:chosen_case",
+        "opwright.kernels.control:results_of",
+        "opwright.testing.samples.control:case",
+    ),
 )
 
 
@@ -95,6 +102,12 @@ IF = rt.Op(
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> if_(False, [0.0], ["float64"], neg, exp)[0].item()\n1.0'),),
     samples=lambda: _samples_control.if_,
+    externals=(
+        "opwright.graph.control_tracing:traced",
+        "opwright.kernels.control:results_of",
+        "opwright.kernels.control:truth",
+        "opwright.testing.samples.control:if_",
+    ),
 )
 
 
@@ -136,6 +149,11 @@ PARTITIONED_CALL = rt.Op(
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
     samples=lambda: _samples_control.call,
+    externals=(
+        "opwright.graph.control_tracing:traced",
+        "opwright.kernels.control:results_of",
+        "opwright.testing.samples.control:call",
+    ),
 )
 
 
@@ -164,6 +182,11 @@ STATEFUL_PARTITIONED_CALL = rt.Op(
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
     samples=lambda: _samples_control.call,
+    externals=(
+        "opwright.graph.control_tracing:traced",
+        "opwright.kernels.control:results_of",
+        "opwright.testing.samples.control:call",
+    ),
 )
 
 
@@ -192,6 +215,12 @@ STATELESS_CASE = rt.Op(
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()\n2.0'),),
     samples=lambda: _samples_control.case,
+    externals=(
+        "opwright.graph.control_tracing:traced",
+        "opwright.kernels.control:chosen_case",
+        "opwright.kernels.control:results_of",
+        "opwright.testing.samples.control:case",
+    ),
 )
 
 
@@ -219,6 +248,12 @@ STATELESS_IF = rt.Op(
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest='>>> stateless_if(True, [2.0], ["float64"], neg, exp)[0].item()\n-2.0'),),
     samples=lambda: _samples_control.if_,
+    externals=(
+        "opwright.graph.control_tracing:traced",
+        "opwright.kernels.control:results_of",
+        "opwright.kernels.control:truth",
+        "opwright.testing.samples.control:if_",
+    ),
 )
 
 
@@ -245,6 +280,11 @@ STATELESS_WHILE = rt.Op(
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest=">>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
     samples=lambda: _samples_control.while_,
+    externals=(
+        "opwright.graph.control_tracing:traced",
+        "opwright.kernels.control:loop",
+        "opwright.testing.samples.control:while_",
+    ),
 )
 
 
@@ -272,4 +312,9 @@ WHILE = rt.Op(
     tracing=lambda: _control_tracing.traced,
     examples=lambda: (rt.Example(doctest=">>> while_([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
     samples=lambda: _samples_control.while_,
+    externals=(
+        "opwright.graph.control_tracing:traced",
+        "opwright.kernels.control:loop",
+        "opwright.testing.samples.control:while_",
+    ),
 )

@@ -77,5 +77,6 @@ CTC_GREEDY_DECODER = rt.Op(
     gradient=lambda: _gradients.CTC_GREEDY_DECODER,
     examples=lambda: (rt.Example({"inputs": [[[2.0, 0.0]], [[1.0, 0.0]], [[0.0, 1.0]]], "sequence_length": [3], "merge_repeated": True}, {"decoded_indices": [[0, 0]], "decoded_values": [0], "decoded_shape": [1, 1], "log_probability": [[-4.0]]}),),
     samples=lambda: [{"inputs": {"shape": (4, 2, 3)}, "sequence_length": {"value": [4, 2]}}],
+    externals=("opwright.kernels.ctc:greedy",),
     result_type=CTCGreedyDecoderOutput,
 )

@@ -60,11 +60,7 @@ def ctc_greedy_decoder(
     ):
         try:
             if _defs.ctc_greedy_decoder_accepts(inputs, sequence_length, merge_repeated, blank_index):
-                earlier = rt.silence()
-                try:
-                    decoded_indices, decoded_values, decoded_shape, log_probability = _ctc.greedy(inputs, sequence_length, merge_repeated, blank_index)
-                finally:
-                    rt.restore_warnings(earlier)
+                decoded_indices, decoded_values, decoded_shape, log_probability = rt.silent_context().run(_ctc.greedy, inputs, sequence_length, merge_repeated, blank_index)
                 return _defs.CTCGreedyDecoderOutput(rt.cast(decoded_indices, rt.as_dtype("int64")), rt.cast(decoded_values, rt.as_dtype("int64")), rt.cast(decoded_shape, rt.as_dtype("int64")), rt.cast(log_probability, inputs.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause

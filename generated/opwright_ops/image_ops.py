@@ -58,12 +58,7 @@ def adjust_contrastv2(
     ):
         try:
             if _defs.adjust_contrastv2_accepts(images, contrast_factor):
-                earlier = rt.silence()
-                try:
-                    output = _colors.adjust_contrast(images, contrast_factor)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, images.dtype)
+                return rt.cast(rt.silent_context().run(_colors.adjust_contrast, images, contrast_factor), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ADJUST_CONTRASTV2, (images, contrast_factor), {}, name, device)
@@ -111,12 +106,7 @@ def adjust_hue(
     ):
         try:
             if _defs.adjust_hue_accepts(images, delta):
-                earlier = rt.silence()
-                try:
-                    output = _colors.adjust_hue(images, delta)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, images.dtype)
+                return rt.cast(rt.silent_context().run(_colors.adjust_hue, images, delta), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ADJUST_HUE, (images, delta), {}, name, device)
@@ -164,12 +154,7 @@ def adjust_saturation(
     ):
         try:
             if _defs.adjust_saturation_accepts(images, scale):
-                earlier = rt.silence()
-                try:
-                    output = _colors.adjust_saturation(images, scale)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, images.dtype)
+                return rt.cast(rt.silent_context().run(_colors.adjust_saturation, images, scale), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ADJUST_SATURATION, (images, scale), {}, name, device)
@@ -244,11 +229,7 @@ def combined_non_max_suppression(
     ):
         try:
             if _defs.combined_non_max_suppression_accepts(boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes):
-                earlier = rt.silence()
-                try:
-                    nmsed_boxes, nmsed_scores, nmsed_classes, valid_detections = _defs.combined_non_max_suppression_kernel(boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes)
-                finally:
-                    rt.restore_warnings(earlier)
+                nmsed_boxes, nmsed_scores, nmsed_classes, valid_detections = rt.silent_context().run(_defs.combined_non_max_suppression_kernel, boxes, scores, max_output_size_per_class, max_total_size, iou_threshold, score_threshold, pad_per_class, clip_boxes)
                 return _defs.CombinedNonMaxSuppressionOutput(rt.cast(nmsed_boxes, rt.as_dtype("float32")), rt.cast(nmsed_scores, rt.as_dtype("float32")), rt.cast(nmsed_classes, rt.as_dtype("float32")), rt.cast(valid_detections, rt.as_dtype("int32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -317,12 +298,7 @@ def crop_and_resize(
     ):
         try:
             if _defs.crop_and_resize_accepts(image, boxes, box_ind, crop_size, method, extrapolation_value):
-                earlier = rt.silence()
-                try:
-                    crops = _defs.crop_and_resize_kernel(image, boxes, box_ind, crop_size, method, extrapolation_value)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(crops, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_defs.crop_and_resize_kernel, image, boxes, box_ind, crop_size, method, extrapolation_value), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CROP_AND_RESIZE, (image, boxes, box_ind, crop_size), {"method": method, "extrapolation_value": extrapolation_value}, name, device)
@@ -386,12 +362,7 @@ def crop_and_resize_grad_boxes(
     ):
         try:
             if _defs.crop_and_resize_grad_boxes_accepts(grads, image, boxes, box_ind, method):
-                earlier = rt.silence()
-                try:
-                    output = _cropping.box_gradient(grads, image, boxes, box_ind)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_cropping.box_gradient, grads, image, boxes, box_ind), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CROP_AND_RESIZE_GRAD_BOXES, (grads, image, boxes, box_ind), {"method": method}, name, device)
@@ -457,12 +428,7 @@ def crop_and_resize_grad_image(
     ):
         try:
             if _defs.crop_and_resize_grad_image_accepts(grads, boxes, box_ind, image_size, T, method):
-                earlier = rt.silence()
-                try:
-                    output = _defs.crop_and_resize_grad_image_kernel(grads, boxes, box_ind, image_size, T, method)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, T)
+                return rt.cast(rt.silent_context().run(_defs.crop_and_resize_grad_image_kernel, grads, boxes, box_ind, image_size, T, method), T)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CROP_AND_RESIZE_GRAD_IMAGE, (grads, boxes, box_ind, image_size), {"T": T, "method": method}, name, device)
@@ -501,12 +467,7 @@ def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | Non
     ):
         try:
             if _defs.hsv_to_rgb_accepts(images):
-                earlier = rt.silence()
-                try:
-                    output = _colors.hsv_to_rgb(images)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, images.dtype)
+                return rt.cast(rt.silent_context().run(_colors.hsv_to_rgb, images), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.HSV_TO_RGB, (images,), {}, name, device)
@@ -568,12 +529,7 @@ def image_projective_transform_v2(
     ):
         try:
             if _defs.image_projective_transform_v2_accepts(images, transforms, output_shape, interpolation, fill_mode):
-                earlier = rt.silence()
-                try:
-                    transformed_images = _defs.image_projective_transform_v2_decomposition(images, transforms, output_shape, interpolation, fill_mode)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(transformed_images, images.dtype)
+                return rt.cast(rt.silent_context().run(_defs.image_projective_transform_v2_decomposition, images, transforms, output_shape, interpolation, fill_mode), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IMAGE_PROJECTIVE_TRANSFORM_V2, (images, transforms, output_shape), {"interpolation": interpolation, "fill_mode": fill_mode}, name, device)
@@ -639,12 +595,7 @@ def image_projective_transform_v3(
     ):
         try:
             if _defs.image_projective_transform_v3_accepts(images, transforms, output_shape, fill_value, interpolation, fill_mode):
-                earlier = rt.silence()
-                try:
-                    transformed_images = _defs.image_projective_transform_v3_decomposition(images, transforms, output_shape, fill_value, interpolation, fill_mode)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(transformed_images, images.dtype)
+                return rt.cast(rt.silent_context().run(_defs.image_projective_transform_v3_decomposition, images, transforms, output_shape, fill_value, interpolation, fill_mode), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IMAGE_PROJECTIVE_TRANSFORM_V3, (images, transforms, output_shape, fill_value), {"interpolation": interpolation, "fill_mode": fill_mode}, name, device)
@@ -699,12 +650,7 @@ def non_max_suppression(
     ):
         try:
             if _defs.non_max_suppression_accepts(boxes, scores, max_output_size, iou_threshold):
-                earlier = rt.silence()
-                try:
-                    selected_indices = _defs.non_max_suppression_kernel(boxes, scores, max_output_size, iou_threshold)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(selected_indices, rt.as_dtype("int32"))
+                return rt.cast(rt.silent_context().run(_defs.non_max_suppression_kernel, boxes, scores, max_output_size, iou_threshold), rt.as_dtype("int32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.NON_MAX_SUPPRESSION, (boxes, scores, max_output_size), {"iou_threshold": iou_threshold}, name, device)
@@ -764,12 +710,7 @@ def non_max_suppression_v2(
     ):
         try:
             if _defs.non_max_suppression_v2_accepts(boxes, scores, max_output_size, iou_threshold):
-                earlier = rt.silence()
-                try:
-                    selected_indices = _defs.non_max_suppression_v2_kernel(boxes, scores, max_output_size, iou_threshold)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(selected_indices, rt.as_dtype("int32"))
+                return rt.cast(rt.silent_context().run(_defs.non_max_suppression_v2_kernel, boxes, scores, max_output_size, iou_threshold), rt.as_dtype("int32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.NON_MAX_SUPPRESSION_V2, (boxes, scores, max_output_size, iou_threshold), {}, name, device)
@@ -833,12 +774,7 @@ def non_max_suppression_v3(
     ):
         try:
             if _defs.non_max_suppression_v3_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold):
-                earlier = rt.silence()
-                try:
-                    selected_indices = _defs.non_max_suppression_v3_kernel(boxes, scores, max_output_size, iou_threshold, score_threshold)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(selected_indices, rt.as_dtype("int32"))
+                return rt.cast(rt.silent_context().run(_defs.non_max_suppression_v3_kernel, boxes, scores, max_output_size, iou_threshold, score_threshold), rt.as_dtype("int32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.NON_MAX_SUPPRESSION_V3, (boxes, scores, max_output_size, iou_threshold, score_threshold), {}, name, device)
@@ -906,11 +842,7 @@ def non_max_suppression_v4(
     ):
         try:
             if _defs.non_max_suppression_v4_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size):
-                earlier = rt.silence()
-                try:
-                    selected_indices, valid_outputs = _defs.non_max_suppression_v4_kernel(boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size)
-                finally:
-                    rt.restore_warnings(earlier)
+                selected_indices, valid_outputs = rt.silent_context().run(_defs.non_max_suppression_v4_kernel, boxes, scores, max_output_size, iou_threshold, score_threshold, pad_to_max_output_size)
                 return _defs.NonMaxSuppressionV4Output(rt.cast(selected_indices, rt.as_dtype("int32")), rt.cast(valid_outputs, rt.as_dtype("int32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -983,11 +915,7 @@ def non_max_suppression_v5(
     ):
         try:
             if _defs.non_max_suppression_v5_accepts(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size):
-                earlier = rt.silence()
-                try:
-                    selected_indices, selected_scores, valid_outputs = _suppression.select(boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
-                finally:
-                    rt.restore_warnings(earlier)
+                selected_indices, selected_scores, valid_outputs = rt.silent_context().run(_suppression.select, boxes, scores, max_output_size, iou_threshold, score_threshold, soft_nms_sigma, pad_to_max_output_size)
                 return _defs.NonMaxSuppressionV5Output(rt.cast(selected_indices, rt.as_dtype("int32")), rt.cast(selected_scores, boxes.dtype), rt.cast(valid_outputs, rt.as_dtype("int32")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1043,12 +971,7 @@ def resize_area(
     ):
         try:
             if _defs.resize_area_accepts(images, size, align_corners):
-                earlier = rt.silence()
-                try:
-                    resized_images = _resizing.resize(_resizing.area, images, size, align_corners, False)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(resized_images, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_resizing.resize, _resizing.area, images, size, align_corners, False), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_AREA, (images, size), {"align_corners": align_corners}, name, device)
@@ -1108,12 +1031,7 @@ def resize_bicubic(
     ):
         try:
             if _defs.resize_bicubic_accepts(images, size, align_corners, half_pixel_centers):
-                earlier = rt.silence()
-                try:
-                    resized_images = _resizing.resize(_resizing.cubic, images, size, align_corners, half_pixel_centers)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(resized_images, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_resizing.resize, _resizing.cubic, images, size, align_corners, half_pixel_centers), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_BICUBIC, (images, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1169,12 +1087,7 @@ def resize_bicubic_grad(
     ):
         try:
             if _defs.resize_bicubic_grad_accepts(grads, original_image, align_corners, half_pixel_centers):
-                earlier = rt.silence()
-                try:
-                    output = _defs.resize_bicubic_grad_kernel(grads, original_image, align_corners, half_pixel_centers)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, original_image.dtype)
+                return rt.cast(rt.silent_context().run(_defs.resize_bicubic_grad_kernel, grads, original_image, align_corners, half_pixel_centers), original_image.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_BICUBIC_GRAD, (grads, original_image), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1233,12 +1146,7 @@ def resize_bilinear(
     ):
         try:
             if _defs.resize_bilinear_accepts(images, size, align_corners, half_pixel_centers):
-                earlier = rt.silence()
-                try:
-                    resized_images = _resizing.resize(_resizing.linear, images, size, align_corners, half_pixel_centers)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(resized_images, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_resizing.resize, _resizing.linear, images, size, align_corners, half_pixel_centers), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_BILINEAR, (images, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1294,12 +1202,7 @@ def resize_bilinear_grad(
     ):
         try:
             if _defs.resize_bilinear_grad_accepts(grads, original_image, align_corners, half_pixel_centers):
-                earlier = rt.silence()
-                try:
-                    output = _defs.resize_bilinear_grad_kernel(grads, original_image, align_corners, half_pixel_centers)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, original_image.dtype)
+                return rt.cast(rt.silent_context().run(_defs.resize_bilinear_grad_kernel, grads, original_image, align_corners, half_pixel_centers), original_image.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_BILINEAR_GRAD, (grads, original_image), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1416,12 +1319,7 @@ def resize_nearest_neighbor_grad(
     ):
         try:
             if _defs.resize_nearest_neighbor_grad_accepts(grads, size, align_corners, half_pixel_centers):
-                earlier = rt.silence()
-                try:
-                    output = _defs.resize_nearest_neighbor_grad_kernel(grads, size, align_corners, half_pixel_centers)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, grads.dtype)
+                return rt.cast(rt.silent_context().run(_defs.resize_nearest_neighbor_grad_kernel, grads, size, align_corners, half_pixel_centers), grads.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RESIZE_NEAREST_NEIGHBOR_GRAD, (grads, size), {"align_corners": align_corners, "half_pixel_centers": half_pixel_centers}, name, device)
@@ -1460,12 +1358,7 @@ def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | Non
     ):
         try:
             if _defs.rgb_to_hsv_accepts(images):
-                earlier = rt.silence()
-                try:
-                    output = _colors.rgb_to_hsv(images)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, images.dtype)
+                return rt.cast(rt.silent_context().run(_colors.rgb_to_hsv, images), images.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RGB_TO_HSV, (images,), {}, name, device)
@@ -1531,12 +1424,7 @@ def scale_and_translate(
     ):
         try:
             if _defs.scale_and_translate_accepts(images, size, scale, translation, kernel_type, antialias):
-                earlier = rt.silence()
-                try:
-                    resized_images = _resampling.resample_arrays(images, size, scale, translation, kernel_type, antialias)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(resized_images, rt.as_dtype("float32"))
+                return rt.cast(rt.silent_context().run(_resampling.resample_arrays, images, size, scale, translation, kernel_type, antialias), rt.as_dtype("float32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SCALE_AND_TRANSLATE, (images, size, scale, translation), {"kernel_type": kernel_type, "antialias": antialias}, name, device)

@@ -42,6 +42,7 @@ CONFINED_PATH = rt.Op(
     shape=confined_path_shape,
     examples=lambda: (rt.Example({"path": ["/models/words.txt"], "folders": ("/models",)}, {"allowed": ["/models/words.txt"]}),),
     samples=lambda: _files.confined_path,
+    externals=("opwright.kernels.confinement:confined", "opwright.testing.samples.files:confined_path"),
 )
 
 
@@ -77,6 +78,7 @@ MERGE_V2_CHECKPOINTS = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/a", ["w"], ["2 0,1"], [[1.0]])\n...     save_v2(f"{folder}/b", ["w"], ["2 1,1"], [[2.0]])\n...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")\n...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])\n[array([1., 2.])]'),),
     samples=lambda: _files.merge,
+    externals=("opwright.kernels.checkpoints:merge", "opwright.testing.samples.files:merge"),
 )
 
 
@@ -109,6 +111,11 @@ RESTORE_V2 = rt.Op(
     shape=restore_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
     samples=lambda: _files.restore,
+    externals=(
+        "opwright.kernels.checkpoints:restore",
+        "opwright.kernels.checkpoints:restored_shapes",
+        "opwright.testing.samples.files:restore",
+    ),
 )
 
 
@@ -143,4 +150,5 @@ SAVE_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
     samples=lambda: _files.save,
+    externals=("opwright.kernels.checkpoints:save", "opwright.testing.samples.files:save"),
 )

@@ -57,6 +57,7 @@ CHOLESKY = rt.Op(
     gradient=lambda: _gradients.CHOLESKY,
     examples=lambda: (rt.Example({"input": [[4.0, 2.0], [2.0, 10.0]]}, {"output": [[2.0, 0.0], [1.0, 3.0]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}}, {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}}],
+    externals=("opwright.kernels.factorizations:cholesky", "opwright.rules.factorizations:cholesky"),
 )
 
 
@@ -114,6 +115,7 @@ EIG = rt.Op(
     batching=eig_batching,
     examples=lambda: (rt.Example({"input": [[3.0, 1.0], [0.0, 2.0]], "Tout": "complex128", "compute_v": False}, {"e": [(3+0j), (2+0j)], "v": []}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, -1.0]]]}}],
+    externals=("opwright.kernels.factorizations:eig", "opwright.rules.factorizations:eig"),
     result_type=EigOutput,
 )
 
@@ -131,8 +133,12 @@ def einsum_shape(inputs: Any, equation: Any) -> Any:
     return _einsums.output_shape(equation, [x.shape for x in inputs])
 
 
-def einsum_batching(inputs: Any, equation: Any) -> Any:
+def einsum_wide_batching(inputs: Any, equation: Any) -> Any:
     return _rules.batched(inputs, equation)
+
+
+def einsum_batching(inputs: Any, equation: Any) -> Any:
+    return rt.call_widened(EINSUM, einsum_wide_batching, (inputs,), {"equation": equation})
 
 
 EINSUM = rt.Op(
@@ -156,6 +162,12 @@ EINSUM = rt.Op(
     batching=einsum_batching,
     examples=lambda: (rt.Example({"inputs": [[[1, 2], [3, 4]], [1, 10]], "equation": "ij,j->i"}, {"output": [21, 43]}),),
     samples=lambda: [{"inputs": [{"shape": (2, 3)}, {"shape": (3, 2)}], "equation": {"choices": ["ij,jk->ki", "ij,kl->i", "...i,ij->j..."]}}, {"inputs": [{"shape": (2, 1, 3)}, {"shape": (2, 3)}], "equation": {"choices": ["...i,...i->...", "i...,ij->...jj"]}}, {"inputs": [{"shape": (2, 3, 2)}], "equation": {"choices": ["iji->j", "i...i->...i", "ijk->kk"]}}],
+    externals=(
+        "opwright.kernels.einsum:einsum",
+        "opwright.kernels.einsum:output_shape",
+        "opwright.rules.einsum:batched",
+        "opwright.rules.einsum:cotangents",
+    ),
 )
 
 
@@ -199,6 +211,7 @@ LAPACK_EIGENVECTORS = rt.Op(
     shape=lapack_eigenvectors_shape,
     gradient=lambda: _gradients.LAPACK_EIGENVECTORS,
     samples=lambda: [{"input": {"value": [[3.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 2.0]]}}],
+    externals=("numpy:linalg.eigh",),
 )
 
 
@@ -246,6 +259,7 @@ LAPACK_SINGULAR_VECTORS = rt.Op(
     shape=lapack_singular_vectors_shape,
     gradient=lambda: _gradients.LAPACK_SINGULAR_VECTORS,
     samples=lambda: [{"input": {"value": [[1.0, 0.0], [0.0, 2.0], [0.0, 0.0]]}}],
+    externals=("opwright.kernels.lapack:singular_vectors",),
     result_type=LapackSingularVectorsOutput,
 )
 
@@ -292,6 +306,12 @@ LOG_MATRIX_DETERMINANT = rt.Op(
     gradient=lambda: _gradients.LOG_MATRIX_DETERMINANT,
     examples=lambda: (rt.Example({"input": [[0.0, 1.0], [1.0, 0.0]]}, {"sign": -1.0, "log_abs_determinant": 0.0}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    externals=(
+        "opwright.kernels.matrix_functions:log_determinant",
+        "opwright.rules.matrices:imaginary_part",
+        "opwright.rules.matrices:real_part",
+        "opwright.rules.matrices:scaled",
+    ),
     result_type=LogMatrixDeterminantOutput,
 )
 
@@ -341,13 +361,18 @@ LU = rt.Op(
     gradient=lambda: _gradients.LU,
     examples=lambda: (rt.Example({"input": [[1.0, 3.0], [2.0, 4.0]]}, {"lu": [[2.0, 4.0], [0.5, 1.0]], "p": [1, 0]}),),
     samples=lambda: [{"input": {"value": [[0.7, -2.0, 0.4], [0.2, 0.6, 1.0], [4.0, 0.5, -0.3]]}}, {"input": {"shape": (2, 2, 2)}}],
+    externals=("opwright.kernels.factorizations:lu", "opwright.rules.factorizations:lu"),
     result_type=LuOutput,
 )
 
 
 # MatrixAdjugate, defined at linalg/matrix_functions.yaml:45
-def matrix_adjugate_decomposition(input: Any) -> Any:
+def matrix_adjugate_wide_decomposition(input: Any) -> Any:
     return _rules_matrix_functions.adjugate(input)
+
+
+def matrix_adjugate_decomposition(input: Any) -> Any:
+    return rt.call_widened(MATRIX_ADJUGATE, matrix_adjugate_wide_decomposition, (input,), {})
 
 
 def matrix_adjugate_kernel(input: Any) -> Any:
@@ -383,6 +408,11 @@ MATRIX_ADJUGATE = rt.Op(
     gradient=lambda: _gradients.MATRIX_ADJUGATE,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 6.0]]}, {"output": [[6.0, -2.0], [-3.0, 1.0]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    externals=(
+        "opwright.kernels.matrix_functions:adjugate",
+        "opwright.rules.matrices:adjoint",
+        "opwright.rules.matrix_functions:adjugate",
+    ),
 )
 
 
@@ -428,6 +458,11 @@ MATRIX_ADJUGATE_SLOPE = rt.Op(
     batching=matrix_adjugate_slope_batching,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 6.0]], "direction": [[1.0, 2.0], [3.0, 4.0]]}, {"output": [[4.0, -2.0], [-3.0, 1.0]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}, "direction": {"shape": (3, 3)}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]]]}, "direction": {"shape": (2, 2, 2)}}],
+    externals=(
+        "opwright.rules.matrices:adjoint",
+        "opwright.rules.matrix_functions:adjugate_curvature",
+        "opwright.rules.matrix_functions:adjugate_slope",
+    ),
 )
 
 
@@ -464,6 +499,11 @@ MATRIX_DETERMINANT = rt.Op(
     gradient=lambda: _gradients.MATRIX_DETERMINANT,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]]}, {"output": -2.0}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    externals=(
+        "opwright.kernels.matrix_functions:determinant",
+        "opwright.rules.matrices:adjoint",
+        "opwright.rules.matrices:scaled",
+    ),
 )
 
 
@@ -503,6 +543,7 @@ MATRIX_INVERSE = rt.Op(
     gradient=lambda: _gradients.MATRIX_INVERSE,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [0.0, 4.0]]}, {"output": [[1.0, -0.5], [0.0, 0.25]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    externals=("opwright.kernels.matrix_functions:inverse",),
 )
 
 
@@ -544,6 +585,7 @@ MATRIX_SOLVE = rt.Op(
     gradient=lambda: _gradients.MATRIX_SOLVE,
     examples=lambda: (rt.Example({"matrix": [[1.0, 1.0], [1.0, -1.0]], "rhs": [[3.0], [1.0]]}, {"output": [[2.0], [1.0]]}),),
     samples=lambda: [{"matrix": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}, "rhs": {"shape": (3, 2)}}, {"matrix": {"shape": (2, 1, 1), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 1, 3)}}],
+    externals=("opwright.kernels.solves:general", "opwright.rules.solves:general"),
 )
 
 
@@ -585,6 +627,7 @@ MATRIX_SOLVE_LS = rt.Op(
     gradient=lambda: _gradients.MATRIX_SOLVE_LS,
     examples=lambda: (rt.Example({"matrix": [[1.0], [1.0]], "rhs": [[1.0], [3.0]], "l2_regularizer": 0.0}, {"output": [[2.0]]}),),
     samples=lambda: [{"matrix": {"shape": (2, 4, 2)}, "rhs": {"shape": (2, 4, 1)}, "l2_regularizer": {"value": 0.5}}, {"matrix": {"shape": (2, 4)}, "rhs": {"shape": (2, 2)}, "l2_regularizer": {"value": 0.25}}],
+    externals=("opwright.kernels.solves:least_squares", "opwright.rules.solves:least_squares"),
 )
 
 
@@ -621,6 +664,7 @@ MATRIX_SQUARE_ROOT = rt.Op(
     gradient=lambda: _gradients.MATRIX_SQUARE_ROOT,
     examples=lambda: (rt.Example({"input": [[4.0, 5.0], [0.0, 9.0]]}, {"output": [[2.0, 1.0], [0.0, 3.0]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
+    externals=("opwright.kernels.matrix_functions:square_root", "opwright.rules.matrix_functions:square_root"),
 )
 
 
@@ -643,8 +687,12 @@ def matrix_triangular_solve_shape(matrix: Any, rhs: Any, lower: Any, adjoint: An
     return rt.shapes.broadcast(matrix.shape[:-2], rhs.shape[:-2]) + rhs.shape[-2:]
 
 
-def matrix_triangular_solve_batching(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
+def matrix_triangular_solve_wide_batching(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
     return _raw.MatrixTriangularSolve(_batches.aligned(matrix, _fx.rank(rhs)), _batches.aligned(rhs, _fx.rank(matrix)), lower, adjoint)
+
+
+def matrix_triangular_solve_batching(matrix: Any, rhs: Any, lower: Any, adjoint: Any) -> Any:
+    return rt.call_widened(MATRIX_TRIANGULAR_SOLVE, matrix_triangular_solve_wide_batching, (matrix, rhs), {"lower": lower, "adjoint": adjoint})
 
 
 MATRIX_TRIANGULAR_SOLVE = rt.Op(
@@ -672,6 +720,11 @@ MATRIX_TRIANGULAR_SOLVE = rt.Op(
     batching=matrix_triangular_solve_batching,
     examples=lambda: (rt.Example({"matrix": [[2.0, 0.0], [1.0, 1.0]], "rhs": [[4.0], [5.0]]}, {"output": [[2.0], [3.0]]}),),
     samples=lambda: [{"matrix": {"shape": (3, 3), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 3, 2)}}, {"matrix": {"shape": (2, 1, 2, 2), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 2, 1)}}],
+    externals=(
+        "opwright.kernels.solves:triangular",
+        "opwright.rules.batching:aligned",
+        "opwright.rules.solves:triangular",
+    ),
 )
 
 
@@ -716,6 +769,7 @@ QR = rt.Op(
     gradient=lambda: _gradients.QR,
     examples=lambda: (rt.Example({"input": [[3.0], [4.0]]}, {"q": [[-0.6], [-0.8]], "r": [[-5.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 4, 2)}, "full_matrices": {"value": False}}, {"input": {"shape": (2, 3)}}, {"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}],
+    externals=("opwright.kernels.factorizations:qr", "opwright.rules.factorizations:qr"),
     result_type=QrOutput,
 )
 
@@ -745,9 +799,13 @@ def self_adjoint_eig_v2_v_shape(input: Any, compute_v: Any) -> Any:
     return input.shape if compute_v else (0,)
 
 
-def self_adjoint_eig_v2_batching(input: Any, compute_v: Any) -> Any:
+def self_adjoint_eig_v2_wide_batching(input: Any, compute_v: Any) -> Any:
     both = _raw.SelfAdjointEigV2(input, compute_v)
     return (both.e, both.v if compute_v else _raw.Reshape(both.v, [_fx.shape(input)[0], 0]))
+
+
+def self_adjoint_eig_v2_batching(input: Any, compute_v: Any) -> Any:
+    return rt.call_widened(SELF_ADJOINT_EIG_V2, self_adjoint_eig_v2_wide_batching, (input,), {"compute_v": compute_v})
 
 
 SELF_ADJOINT_EIG_V2 = rt.Op(
@@ -771,6 +829,7 @@ SELF_ADJOINT_EIG_V2 = rt.Op(
     batching=self_adjoint_eig_v2_batching,
     examples=lambda: (rt.Example({"input": [[2.0, 1.0], [1.0, 2.0]], "compute_v": False}, {"e": [1.0, 3.0], "v": []}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"shape": (2, 2, 2)}}],
+    externals=("opwright.kernels.factorizations:hermitian_eig", "opwright.rules.factorizations:hermitian_eig"),
     result_type=SelfAdjointEigV2Output,
 )
 
@@ -812,6 +871,7 @@ STRICT_CHOLESKY = rt.Op(
     shape=strict_cholesky_shape,
     gradient=lambda: _gradients.STRICT_CHOLESKY,
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}}, {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}}],
+    externals=("opwright.kernels.lapack:cholesky", "opwright.rules.factorizations:cholesky"),
 )
 
 
@@ -836,9 +896,13 @@ def svd_shape(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
     return (batch + (rt.shapes.minimum(sides),), vectors[0], vectors[1])
 
 
-def svd_batching(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
+def svd_wide_batching(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
     factors = _raw.Svd(input, compute_uv, full_matrices)
     return (factors.s, *[x if compute_uv else _raw.Reshape(x, [_fx.shape(input)[0], 0]) for x in (factors.u, factors.v)])
+
+
+def svd_batching(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
+    return rt.call_widened(SVD, svd_wide_batching, (input,), {"compute_uv": compute_uv, "full_matrices": full_matrices})
 
 
 SVD = rt.Op(
@@ -862,6 +926,7 @@ SVD = rt.Op(
     batching=svd_batching,
     examples=lambda: (rt.Example({"input": [[0.0, 2.0], [-3.0, 0.0]], "compute_uv": False}, {"s": [3.0, 2.0], "u": [], "v": []}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"shape": (2, 3, 2)}}, {"input": {"shape": (2, 3)}}, {"input": {"shape": (2, 4)}, "full_matrices": {"value": False}}],
+    externals=("opwright.kernels.factorizations:svd", "opwright.rules.factorizations:svd"),
     result_type=SvdOutput,
 )
 
@@ -908,6 +973,7 @@ TRIDIAGONAL_MAT_MUL = rt.Op(
     gradient=lambda: _gradients.TRIDIAGONAL_MAT_MUL,
     examples=lambda: (rt.Example({"superdiag": [[1.0, 0.0]], "maindiag": [[2.0, 2.0]], "subdiag": [[0.0, 3.0]], "rhs": [[1.0], [10.0]]}, {"output": [[12.0], [23.0]]}),),
     samples=lambda: [{"superdiag": {"shape": (2, 1, 3)}, "maindiag": {"shape": (2, 1, 3)}, "subdiag": {"shape": (2, 1, 3)}, "rhs": {"shape": (2, 3, 2)}}],
+    externals=("opwright.kernels.solves:tridiagonal_product", "opwright.rules.solves:tridiagonal_product"),
 )
 
 
@@ -950,4 +1016,5 @@ TRIDIAGONAL_SOLVE = rt.Op(
     gradient=lambda: _gradients.TRIDIAGONAL_SOLVE,
     examples=lambda: (rt.Example({"diagonals": [[1.0, 0.0], [2.0, 2.0], [0.0, 3.0]], "rhs": [[12.0], [23.0]]}, {"output": [[1.0], [10.0]]}),),
     samples=lambda: [{"diagonals": {"value": [[0.5, -0.3, 0.7], [0.1, -2.0, 3.0], [0.2, 0.9, 1.0]]}, "rhs": {"shape": (3, 2)}, "partial_pivoting": {"value": True}}, {"diagonals": {"shape": (2, 3, 1), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 1, 2)}, "perturb_singular": {"value": False}}],
+    externals=("opwright.kernels.solves:tridiagonal", "opwright.rules.solves:tridiagonal"),
 )

@@ -49,12 +49,7 @@ def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None =
     ):
         try:
             if _defs.cholesky_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _factorizations.cholesky(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_factorizations.cholesky, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CHOLESKY, (input,), {}, name, device)
@@ -107,11 +102,7 @@ def eig(
     ):
         try:
             if _defs.eig_accepts(input, compute_v, Tout):
-                earlier = rt.silence()
-                try:
-                    e, v = _factorizations.eig(input, compute_v)
-                finally:
-                    rt.restore_warnings(earlier)
+                e, v = rt.silent_context().run(_factorizations.eig, input, compute_v)
                 return _defs.EigOutput(rt.cast(e, Tout), rt.cast(v, Tout))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -163,12 +154,7 @@ def einsum(
     ):
         try:
             if _defs.einsum_accepts(inputs, equation):
-                earlier = rt.silence()
-                try:
-                    output = _einsums.einsum(inputs, equation)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, inputs[0].dtype)
+                return rt.cast(rt.silent_context().run(_einsums.einsum, inputs, equation), inputs[0].dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EINSUM, (inputs,), {"equation": equation}, name, device)
@@ -212,12 +198,7 @@ def lapack_eigenvectors(
     ):
         try:
             if _defs.lapack_eigenvectors_accepts(input, upper):
-                earlier = rt.silence()
-                try:
-                    v = _defs.lapack_eigenvectors_kernel(input, upper)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(v, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.lapack_eigenvectors_kernel, input, upper), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LAPACK_EIGENVECTORS, (input,), {"upper": upper}, name, device)
@@ -262,11 +243,7 @@ def lapack_singular_vectors(
     ):
         try:
             if _defs.lapack_singular_vectors_accepts(input, full_matrices):
-                earlier = rt.silence()
-                try:
-                    u, v = _lapack.singular_vectors(input, full_matrices)
-                finally:
-                    rt.restore_warnings(earlier)
+                u, v = rt.silent_context().run(_lapack.singular_vectors, input, full_matrices)
                 return _defs.LapackSingularVectorsOutput(rt.cast(u, input.dtype), rt.cast(v, input.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -312,11 +289,7 @@ def log_matrix_determinant(
     ):
         try:
             if _defs.log_matrix_determinant_accepts(input):
-                earlier = rt.silence()
-                try:
-                    sign, log_abs_determinant = _functions.log_determinant(input)
-                finally:
-                    rt.restore_warnings(earlier)
+                sign, log_abs_determinant = rt.silent_context().run(_functions.log_determinant, input)
                 return _defs.LogMatrixDeterminantOutput(rt.cast(sign, input.dtype), rt.cast(log_abs_determinant, input.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -365,11 +338,7 @@ def lu(
     ):
         try:
             if _defs.lu_accepts(input, output_idx_type):
-                earlier = rt.silence()
-                try:
-                    lu, p = _factorizations.lu(input)
-                finally:
-                    rt.restore_warnings(earlier)
+                lu, p = rt.silent_context().run(_factorizations.lu, input)
                 return _defs.LuOutput(rt.cast(lu, input.dtype), rt.cast(p, output_idx_type))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -409,12 +378,7 @@ def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str |
     ):
         try:
             if _defs.matrix_adjugate_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _functions.adjugate(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_functions.adjugate, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_ADJUGATE, (input,), {}, name, device)
@@ -462,12 +426,7 @@ def matrix_adjugate_slope(
     ):
         try:
             if _defs.matrix_adjugate_slope_accepts(input, direction):
-                earlier = rt.silence()
-                try:
-                    output = _defs.matrix_adjugate_slope_decomposition(input, direction)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.matrix_adjugate_slope_decomposition, input, direction), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_ADJUGATE_SLOPE, (input, direction), {}, name, device)
@@ -506,12 +465,7 @@ def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: st
     ):
         try:
             if _defs.matrix_determinant_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _functions.determinant(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_functions.determinant, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_DETERMINANT, (input,), {}, name, device)
@@ -558,12 +512,7 @@ def matrix_inverse(
     ):
         try:
             if _defs.matrix_inverse_accepts(input, adjoint):
-                earlier = rt.silence()
-                try:
-                    output = _functions.inverse(input, adjoint)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_functions.inverse, input, adjoint), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_INVERSE, (input,), {"adjoint": adjoint}, name, device)
@@ -614,12 +563,7 @@ def matrix_solve(
     ):
         try:
             if _defs.matrix_solve_accepts(matrix, rhs, adjoint):
-                earlier = rt.silence()
-                try:
-                    output = _solves.general(matrix, rhs, adjoint)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, matrix.dtype)
+                return rt.cast(rt.silent_context().run(_solves.general, matrix, rhs, adjoint), matrix.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_SOLVE, (matrix, rhs), {"adjoint": adjoint}, name, device)
@@ -676,12 +620,7 @@ def matrix_solve_ls(
     ):
         try:
             if _defs.matrix_solve_ls_accepts(matrix, rhs, l2_regularizer, fast):
-                earlier = rt.silence()
-                try:
-                    output = _defs.matrix_solve_ls_kernel(matrix, rhs, l2_regularizer, fast)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, matrix.dtype)
+                return rt.cast(rt.silent_context().run(_defs.matrix_solve_ls_kernel, matrix, rhs, l2_regularizer, fast), matrix.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_SOLVE_LS, (matrix, rhs, l2_regularizer), {"fast": fast}, name, device)
@@ -721,12 +660,7 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
     ):
         try:
             if _defs.matrix_square_root_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _functions.square_root(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_functions.square_root, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_SQUARE_ROOT, (input,), {}, name, device)
@@ -782,12 +716,7 @@ def matrix_triangular_solve(
     ):
         try:
             if _defs.matrix_triangular_solve_accepts(matrix, rhs, lower, adjoint):
-                earlier = rt.silence()
-                try:
-                    output = _solves.triangular(matrix, rhs, lower, adjoint)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, matrix.dtype)
+                return rt.cast(rt.silent_context().run(_solves.triangular, matrix, rhs, lower, adjoint), matrix.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MATRIX_TRIANGULAR_SOLVE, (matrix, rhs), {"lower": lower, "adjoint": adjoint}, name, device)
@@ -836,11 +765,7 @@ def qr(
     ):
         try:
             if _defs.qr_accepts(input, full_matrices):
-                earlier = rt.silence()
-                try:
-                    q, r = _factorizations.qr(input, full_matrices)
-                finally:
-                    rt.restore_warnings(earlier)
+                q, r = rt.silent_context().run(_factorizations.qr, input, full_matrices)
                 return _defs.QrOutput(rt.cast(q, input.dtype), rt.cast(r, input.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -890,11 +815,7 @@ def self_adjoint_eig_v2(
     ):
         try:
             if _defs.self_adjoint_eig_v2_accepts(input, compute_v):
-                earlier = rt.silence()
-                try:
-                    e, v = _factorizations.hermitian_eig(input, compute_v)
-                finally:
-                    rt.restore_warnings(earlier)
+                e, v = rt.silent_context().run(_factorizations.hermitian_eig, input, compute_v)
                 return _defs.SelfAdjointEigV2Output(rt.cast(e, input.dtype), rt.cast(v, input.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -931,12 +852,7 @@ def strict_cholesky(input: rt.Operand, *, name: str | None = None, device: str |
     ):
         try:
             if _defs.strict_cholesky_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _lapack.cholesky(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_lapack.cholesky, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRICT_CHOLESKY, (input,), {}, name, device)
@@ -990,11 +906,7 @@ def svd(
     ):
         try:
             if _defs.svd_accepts(input, compute_uv, full_matrices):
-                earlier = rt.silence()
-                try:
-                    s, u, v = _factorizations.svd(input, compute_uv, full_matrices)
-                finally:
-                    rt.restore_warnings(earlier)
+                s, u, v = rt.silent_context().run(_factorizations.svd, input, compute_uv, full_matrices)
                 return _defs.SvdOutput(rt.cast(s, input.dtype), rt.cast(u, input.dtype), rt.cast(v, input.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1050,12 +962,7 @@ def tridiagonal_mat_mul(
     ):
         try:
             if _defs.tridiagonal_mat_mul_accepts(superdiag, maindiag, subdiag, rhs):
-                earlier = rt.silence()
-                try:
-                    output = _solves.tridiagonal_product(superdiag, maindiag, subdiag, rhs)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, superdiag.dtype)
+                return rt.cast(rt.silent_context().run(_solves.tridiagonal_product, superdiag, maindiag, subdiag, rhs), superdiag.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TRIDIAGONAL_MAT_MUL, (superdiag, maindiag, subdiag, rhs), {}, name, device)
@@ -1110,12 +1017,7 @@ def tridiagonal_solve(
     ):
         try:
             if _defs.tridiagonal_solve_accepts(diagonals, rhs, partial_pivoting, perturb_singular):
-                earlier = rt.silence()
-                try:
-                    output = _solves.tridiagonal(diagonals, rhs, perturb_singular)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, diagonals.dtype)
+                return rt.cast(rt.silent_context().run(_solves.tridiagonal, diagonals, rhs, perturb_singular), diagonals.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TRIDIAGONAL_SOLVE, (diagonals, rhs), {"partial_pivoting": partial_pivoting, "perturb_singular": perturb_singular}, name, device)

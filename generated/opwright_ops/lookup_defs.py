@@ -41,6 +41,7 @@ HASH_TABLE_V2 = rt.Op(
     kernel=hash_table_v2_kernel,
     shape=hash_table_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
+    externals=("opwright.kernels.tables:open_table",),
 )
 
 
@@ -76,6 +77,11 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> import pathlib, tempfile\n>>> table = hash_table_v2("string", "int64")\n>>> with tempfile.TemporaryDirectory() as folder:\n...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\\ndog\\n")\n...     initialize_table_from_text_file_v2(table, str(path), -2, -1)\n>>> lookup_table_find_v2(table, ["dog"], -1)\narray([1])'),),
     samples=lambda: _samples_tables.from_file,
+    externals=(
+        "opwright.kernels.tables:of",
+        "opwright.kernels.vocabularies:fill",
+        "opwright.testing.samples.tables:from_file",
+    ),
 )
 
 
@@ -104,6 +110,7 @@ INITIALIZE_TABLE_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("int64", "string")\n>>> initialize_table_v2(table, [1], ["cat"])\n>>> lookup_table_find_v2(table, [1], "?")\narray([b\'cat\'], dtype=object)'),),
     samples=lambda: _samples_tables.fill,
+    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:fill"),
 )
 
 
@@ -141,6 +148,7 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
     gradient=lambda: _gradients.LOOKUP_TABLE_EXPORT_V2,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.export,
+    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:export"),
     result_type=LookupTableExportV2Output,
 )
 
@@ -181,6 +189,7 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
     gradient=lambda: _gradients.LOOKUP_TABLE_FIND_V2,
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
     samples=lambda: _samples_tables.find,
+    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:find"),
 )
 
 
@@ -209,6 +218,7 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
     samples=lambda: _samples_tables.fill,
+    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:fill"),
 )
 
 
@@ -237,6 +247,7 @@ LOOKUP_TABLE_INSERT_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.insert,
+    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:insert"),
 )
 
 
@@ -255,6 +266,7 @@ LOOKUP_TABLE_REMOVE_V2 = rt.Op(
     kernel=lookup_table_remove_v2_kernel,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.remove,
+    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:remove"),
 )
 
 
@@ -278,6 +290,7 @@ LOOKUP_TABLE_SIZE_V2 = rt.Op(
     shape=lookup_table_size_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.size,
+    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:size"),
 )
 
 
@@ -306,4 +319,5 @@ MUTABLE_HASH_TABLE_V2 = rt.Op(
     kernel=mutable_hash_table_v2_kernel,
     shape=mutable_hash_table_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
+    externals=("opwright.kernels.tables:open_table",),
 )

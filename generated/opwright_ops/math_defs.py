@@ -43,7 +43,7 @@ _special = rt.LazyModule("scipy.special")
 
 
 # Abs, defined at math/arithmetic.yaml:118
-abs_kernel: rt.Formula = np.absolute
+abs_kernel: rt.Formula = rt.numpy_function("absolute")
 
 
 ABS = rt.Op(
@@ -57,6 +57,7 @@ ABS = rt.Op(
     kernel=abs_kernel,
     gradient=lambda: _gradients.ABS,
     examples=lambda: (rt.Example({"x": [-2, 3]}, {"y": [2, 3]}),),
+    externals=("numpy:absolute",),
 )
 
 
@@ -83,7 +84,7 @@ ACCUMULATE_NV2 = rt.Op(
 
 
 # Acos, defined at math/trigonometry.yaml:60
-acos_kernel: rt.Formula = np.arccos
+acos_kernel: rt.Formula = rt.numpy_function("arccos")
 
 
 ACOS = rt.Op(
@@ -98,11 +99,12 @@ ACOS = rt.Op(
     gradient=lambda: _gradients.ACOS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.570796327, 0.0]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
+    externals=("numpy.arccos", "numpy:arccos", "opwright.rules.elementary:cosine_from_sine"),
 )
 
 
 # Acosh, defined at math/trigonometry.yaml:161
-acosh_kernel: rt.Formula = np.arccosh
+acosh_kernel: rt.Formula = rt.numpy_function("arccosh")
 
 
 ACOSH = rt.Op(
@@ -117,6 +119,7 @@ ACOSH = rt.Op(
     gradient=lambda: _gradients.ACOSH,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.0, 1.316957897]}),),
     samples=lambda: [{"x": {"range": (1.2, 3.0)}}],
+    externals=("numpy.arccosh", "numpy:arccosh", "opwright.rules.elementary:plus_one"),
 )
 
 
@@ -157,6 +160,7 @@ ADD_INTEGER = rt.Op(
     kernel=add_integer_kernel,
     decomposition=add_integer_decomposition,
     examples=lambda: (rt.Example({"x": 100, "y": 1}, {"z": 101}),),
+    externals=("opwright.kernels.casting:add_integer",),
     casts=True,
 )
 
@@ -210,6 +214,7 @@ ADD_V2 = rt.Op(
     kernel=add_v2_kernel,
     gradient=lambda: _gradients.ADD_V2,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 10}, {"z": [11, 12]}),),
+    externals=("numpy.add",),
 )
 
 
@@ -251,6 +256,13 @@ ALL = rt.Op(
     batching=all_batching,
     examples=lambda: (rt.Example({"input": [[True, True], [True, False]], "axis": 1}, {"output": [True, False]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+    externals=(
+        "numpy:logical_and",
+        "opwright.kernels.axes:are_distinct",
+        "opwright.kernels.axes:listed",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:reduce_over",
+    ),
 )
 
 
@@ -273,13 +285,14 @@ ANGLE = rt.Op(
         rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),
         rt.Attr("Tout", "dtype", default="real(T)", allowed=("float32", "float64")),
     ),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=angle_kernel,
     requires=(
         rt.Requirement("Tout must be as precise as the input", lambda input, Tout: Tout == rt.real_dtype(input.dtype)),
     ),
     gradient=lambda: _gradients.ANGLE,
     examples=lambda: (rt.Example({"input": [(1+0j), 1j]}, {"output": [0.0, 1.570796327]}),),
+    externals=("numpy:arctan2",),
     casts=True,
 )
 
@@ -322,6 +335,13 @@ ANY = rt.Op(
     batching=any_batching,
     examples=lambda: (rt.Example({"input": [[False, False], [True, False]], "axis": 1}, {"output": [False, True]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+    externals=(
+        "numpy:logical_or",
+        "opwright.kernels.axes:are_distinct",
+        "opwright.kernels.axes:listed",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:reduce_over",
+    ),
 )
 
 
@@ -344,12 +364,13 @@ APPROXIMATE_EQUAL = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
         rt.Attr("tolerance", "float", default=1e-05),
     ),
-    traits=("elementwise", "commutative", "quiet", "widen"),
+    traits=("elementwise", "commutative", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(approximate_equal_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda x, y, tolerance: x.shape == y.shape),
     ),
     examples=lambda: (rt.Example({"x": [1.0, 2.0], "y": [1.05, 2.5], "tolerance": 0.1}, {"z": [True, False]}),),
+    externals=("numpy:absolute",),
     casts=True,
 )
 
@@ -372,8 +393,12 @@ def arg_max_shape(input: Any, dimension: Any, output_type: Any) -> Any:
     return _axes.reduced(input.shape, rt.shapes.value_of(dimension), False)
 
 
-def arg_max_batching(input: Any, dimension: Any, output_type: Any) -> Any:
+def arg_max_wide_batching(input: Any, dimension: Any, output_type: Any) -> Any:
     return _raw.ArgMax(input, _fx.shifted(dimension), output_type)
+
+
+def arg_max_batching(input: Any, dimension: Any, output_type: Any) -> Any:
+    return rt.call_widened(ARG_MAX, arg_max_wide_batching, (input, dimension), {"output_type": output_type})
 
 
 ARG_MAX = rt.Op(
@@ -399,6 +424,12 @@ ARG_MAX = rt.Op(
     batching=arg_max_batching,
     examples=lambda: (rt.Example({"input": [[1, 9, 9], [7, 2, 3]], "dimension": 1}, {"output": [1, 0]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "dimension": {"choices": [0, 1, -1]}}],
+    externals=(
+        "numpy:ndarray.argmax",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:longest_indexable",
+        "opwright.kernels.reductions:position",
+    ),
 )
 
 
@@ -420,8 +451,12 @@ def arg_min_shape(input: Any, dimension: Any, output_type: Any) -> Any:
     return _axes.reduced(input.shape, rt.shapes.value_of(dimension), False)
 
 
-def arg_min_batching(input: Any, dimension: Any, output_type: Any) -> Any:
+def arg_min_wide_batching(input: Any, dimension: Any, output_type: Any) -> Any:
     return _raw.ArgMin(input, _fx.shifted(dimension), output_type)
+
+
+def arg_min_batching(input: Any, dimension: Any, output_type: Any) -> Any:
+    return rt.call_widened(ARG_MIN, arg_min_wide_batching, (input, dimension), {"output_type": output_type})
 
 
 ARG_MIN = rt.Op(
@@ -447,11 +482,17 @@ ARG_MIN = rt.Op(
     batching=arg_min_batching,
     examples=lambda: (rt.Example({"input": [[1, 9, 1], [7, 2, 3]], "dimension": 1}, {"output": [0, 1]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "dimension": {"choices": [0, 1, -1]}}],
+    externals=(
+        "numpy:ndarray.argmin",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:longest_indexable",
+        "opwright.kernels.reductions:position",
+    ),
 )
 
 
 # Asin, defined at math/trigonometry.yaml:47
-asin_kernel: rt.Formula = np.arcsin
+asin_kernel: rt.Formula = rt.numpy_function("arcsin")
 
 
 ASIN = rt.Op(
@@ -466,11 +507,12 @@ ASIN = rt.Op(
     gradient=lambda: _gradients.ASIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.570796327]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
+    externals=("numpy.arcsin", "numpy:arcsin", "opwright.rules.elementary:cosine_from_sine"),
 )
 
 
 # Asinh, defined at math/trigonometry.yaml:150
-asinh_kernel: rt.Formula = np.arcsinh
+asinh_kernel: rt.Formula = rt.numpy_function("arcsinh")
 
 
 ASINH = rt.Op(
@@ -484,11 +526,12 @@ ASINH = rt.Op(
     kernel=asinh_kernel,
     gradient=lambda: _gradients.ASINH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.881373587]}),),
+    externals=("numpy.arcsinh", "numpy:arcsinh", "opwright.rules.elementary:cosh_from_sinh"),
 )
 
 
 # Atan, defined at math/trigonometry.yaml:73
-atan_kernel: rt.Formula = np.arctan
+atan_kernel: rt.Formula = rt.numpy_function("arctan")
 
 
 ATAN = rt.Op(
@@ -502,11 +545,18 @@ ATAN = rt.Op(
     kernel=atan_kernel,
     gradient=lambda: _gradients.ATAN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.785398163]}),),
+    externals=(
+        "numpy.arctan",
+        "numpy:arctan",
+        "opwright.rules.elementary:atanh",
+        "opwright.rules.elementary:cosh_from_sinh",
+        "opwright.rules.elementary:times_i",
+    ),
 )
 
 
 # Atan2, defined at math/trigonometry.yaml:84
-atan2_kernel: rt.Formula = np.arctan2
+atan2_kernel: rt.Formula = rt.numpy_function("arctan2")
 
 
 ATAN2 = rt.Op(
@@ -520,11 +570,12 @@ ATAN2 = rt.Op(
     kernel=atan2_kernel,
     gradient=lambda: _gradients.ATAN2,
     examples=lambda: (rt.Example({"y": [1.0, 1.0], "x": [1.0, -1.0]}, {"z": [0.785398163, 2.35619449]}),),
+    externals=("numpy.arctan2", "numpy:arctan2", "opwright.rules.elementary:over_squared_radius"),
 )
 
 
 # Atanh, defined at math/trigonometry.yaml:174
-atanh_kernel: rt.Formula = np.arctanh
+atanh_kernel: rt.Formula = rt.numpy_function("arctanh")
 
 
 ATANH = rt.Op(
@@ -539,6 +590,7 @@ ATANH = rt.Op(
     gradient=lambda: _gradients.ATANH,
     examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.549306144]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
+    externals=("numpy.arctanh", "numpy:arctanh", "opwright.rules.elementary:atanh"),
 )
 
 
@@ -560,8 +612,12 @@ def batch_mat_mul_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, gra
     return _matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
 
 
-def batch_mat_mul_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+def batch_mat_mul_wide_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
     return _raw.BatchMatMulV2(_batches.aligned(x, _fx.rank(y)), _batches.aligned(y, _fx.rank(x)), adj_x, adj_y)
+
+
+def batch_mat_mul_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return rt.call_widened(BATCH_MAT_MUL, batch_mat_mul_wide_batching, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y})
 
 
 BATCH_MAT_MUL = rt.Op(
@@ -590,6 +646,13 @@ BATCH_MAT_MUL = rt.Op(
     batching=batch_mat_mul_batching,
     examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[[1], [10]], [[1], [0]]]}, {"output": [[[21]], [[3]]]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
+    externals=(
+        "opwright.kernels.matmul:batch_product",
+        "opwright.kernels.matmul:product_shape",
+        "opwright.rules.batching:aligned",
+        "opwright.rules.matmul:left_gradient",
+        "opwright.rules.matmul:right_gradient",
+    ),
 )
 
 
@@ -611,8 +674,12 @@ def batch_mat_mul_v2_shape(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, 
     return _matmul.product_shape(x.shape, y.shape, adj_x, adj_y)
 
 
-def batch_mat_mul_v2_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+def batch_mat_mul_v2_wide_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
     return _raw.BatchMatMulV2(_batches.aligned(x, _fx.rank(y)), _batches.aligned(y, _fx.rank(x)), adj_x, adj_y)
+
+
+def batch_mat_mul_v2_batching(x: Any, y: Any, adj_x: Any, adj_y: Any, grad_x: Any, grad_y: Any) -> Any:
+    return rt.call_widened(BATCH_MAT_MUL_V2, batch_mat_mul_v2_wide_batching, (x, y), {"adj_x": adj_x, "adj_y": adj_y, "grad_x": grad_x, "grad_y": grad_y})
 
 
 BATCH_MAT_MUL_V2 = rt.Op(
@@ -641,6 +708,14 @@ BATCH_MAT_MUL_V2 = rt.Op(
     batching=batch_mat_mul_v2_batching,
     examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[1], [10]]}, {"output": [[[21]], [[43]]]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
+    externals=(
+        "opwright.kernels.matmul:batch_product",
+        "opwright.kernels.matmul:batches_broadcast",
+        "opwright.kernels.matmul:product_shape",
+        "opwright.rules.batching:aligned",
+        "opwright.rules.matmul:left_gradient",
+        "opwright.rules.matmul:right_gradient",
+    ),
 )
 
 
@@ -699,6 +774,14 @@ BATCH_MAT_MUL_V3 = rt.Op(
     batching=batch_mat_mul_v3_batching,
     examples=lambda: (rt.Example({"x": rt.array([[100, 100]], "int8"), "y": rt.array([[2], [3]], "int8"), "Tout": "int32"}, {"output": [[500]]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
+    externals=(
+        "opwright.kernels.matmul:batches_broadcast",
+        "opwright.kernels.matmul:mixed_product",
+        "opwright.kernels.matmul:product_shape",
+        "opwright.rules.batching:aligned",
+        "opwright.rules.matmul:left_gradient",
+        "opwright.rules.matmul:right_gradient",
+    ),
 )
 
 
@@ -722,7 +805,7 @@ BETAINC = rt.Op(
     inputs=(rt.Argument("a", "T"), rt.Argument("b", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
-    traits=("elementwise", "costly", "quiet"),
+    traits=("elementwise", "costly", "quiet", "thread_safe"),
     kernel=rt.quiet(betainc_kernel),
     requires=(
         rt.Requirement("the inputs that are not scalars must have one shape", lambda a, b, x: a.ndim == 0 or b.ndim == 0 or a.shape == b.shape),
@@ -732,6 +815,11 @@ BETAINC = rt.Op(
     gradient=lambda: _gradients.BETAINC,
     examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "x": [0.5, 1.0]}, {"z": [0.25, 1.0]}),),
     samples=lambda: [{"a": {"shape": (3,), "range": (0.5, 4.0)}, "b": {"shape": (3,), "range": (0.5, 4.0)}, "x": {"shape": (3,), "range": (0.1, 0.9)}}, {"a": {"shape": (), "range": (0.5, 4.0)}, "b": {"shape": (2, 3), "range": (0.5, 4.0)}, "x": {"shape": (), "range": (0.1, 0.9)}}],
+    externals=(
+        "opwright.kernels.incomplete_gamma:positive",
+        "opwright.rules.special:beta_density",
+        "scipy.special:betainc",
+    ),
     casts=True,
 )
 
@@ -771,6 +859,7 @@ BINCOUNT = rt.Op(
     gradient=lambda: _gradients.BINCOUNT,
     examples=lambda: (rt.Example({"arr": [1, 1, 3], "size": 4, "weights": []}, {"bins": [0.0, 2.0, 0.0, 1.0]}), rt.Example({"arr": [1, 1, 3], "size": 3, "weights": [0.5, 2.0, 9.0]}, {"bins": [0.0, 2.5, 0.0]})),
     samples=lambda: [{"arr": {"value": [[0, 2], [2, 5]]}, "size": {"value": 4}, "weights": {"shape": (2, 2)}}, {"arr": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}}],
+    externals=("opwright.kernels.counting:bincount", "opwright.rules.counting:weights_gradient"),
 )
 
 
@@ -793,13 +882,14 @@ BUCKETIZE = rt.Op(
         rt.Attr("T", "dtype", allowed=("int32", "int64", "float32", "float64"), inferred=True),
         rt.Attr("boundaries", "list[float]"),
     ),
-    traits=("elementwise", "costly"),
+    traits=("elementwise", "costly", "thread_safe"),
     kernel=bucketize_kernel,
     requires=(
         rt.Requirement("the boundaries must be in ascending order", lambda input, boundaries: list(boundaries) == sorted(boundaries)),
     ),
     examples=lambda: (rt.Example({"input": [-5, 0, 50, 500], "boundaries": (0.0, 10.0, 100.0)}, {"output": [0, 1, 2, 3]}),),
     samples=lambda: [{"boundaries": {"value": (-1.0, 0.0, 0.5)}}, {"boundaries": {"value": ()}}],
+    externals=("numpy:array",),
     casts=True,
 )
 
@@ -820,17 +910,18 @@ CAST = rt.Op(
         rt.Attr("DstT", "dtype"),
         rt.Attr("Truncate", "bool", default=False),
     ),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=cast_kernel,
     gradient=lambda: _gradients.CAST,
     examples=lambda: (rt.Example({"x": [1.7, -1.7], "DstT": "int32"}, {"y": [1, -1]}), rt.Example({"x": [2047.9], "DstT": "float16", "Truncate": True}, {"y": [2047.0]})),
     samples=lambda: [{"DstT": {"choices": ["float64", "float32", "complex128", "int32", "bool"]}}, {"x": {"dtype": "string"}, "DstT": {"value": "string"}}],
+    externals=("opwright.kernels.casting:cast",),
     casts=True,
 )
 
 
 # Cbrt, defined at math/numpy.yaml:36
-cbrt_kernel: rt.Formula = np.cbrt
+cbrt_kernel: rt.Formula = rt.numpy_function("cbrt")
 
 
 def cbrt_decomposition(x: Any) -> Any:
@@ -849,11 +940,12 @@ CBRT = rt.Op(
     decomposition=cbrt_decomposition,
     gradient=lambda: _gradients.CBRT,
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}, {"x": {"range": (-3.0, -0.2)}}],
+    externals=("numpy.cbrt", "numpy:cbrt"),
 )
 
 
 # Ceil, defined at math/rounding.yaml:20
-ceil_kernel: rt.Formula = np.ceil
+ceil_kernel: rt.Formula = rt.numpy_function("ceil")
 
 
 CEIL = rt.Op(
@@ -867,6 +959,7 @@ CEIL = rt.Op(
     kernel=ceil_kernel,
     gradient=lambda: _gradients.CEIL,
     examples=lambda: (rt.Example({"x": [1.5, -1.5]}, {"y": [2.0, -1.0]}),),
+    externals=("numpy.ceil", "numpy:ceil"),
 )
 
 
@@ -889,7 +982,7 @@ CLIP_BY_VALUE = rt.Op(
     inputs=(rt.Argument("t", "T"), rt.Argument("clip_value_min", "T"), rt.Argument("clip_value_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=clip_by_value_kernel,
     requires=(
         rt.Requirement("the lower bound must be a scalar or have the shape of `t`", lambda t, clip_value_min, clip_value_max: clip_value_min.ndim == 0 or clip_value_min.shape == t.shape),
@@ -898,6 +991,7 @@ CLIP_BY_VALUE = rt.Op(
     gradient=lambda: _gradients.CLIP_BY_VALUE,
     examples=lambda: (rt.Example({"t": [-5, 1, 5], "clip_value_min": 0, "clip_value_max": 2}, {"output": [0, 1, 2]}),),
     samples=lambda: [{"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (), "range": (0.0, 0.5)}, "clip_value_max": {"shape": (), "range": (1.0, 2.0)}}, {"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (2, 3)}, "clip_value_max": {"shape": (2, 3)}}],
+    externals=("opwright.kernels.selection:clip", "opwright.rules.selection:clip_by_value"),
     casts=True,
 )
 
@@ -921,13 +1015,14 @@ COMPLEX = rt.Op(
         rt.Attr("T", "dtype", default="float32", allowed=("float32", "float64"), inferred=True),
         rt.Attr("Tout", "dtype", default="complex(T)", allowed=("complex",)),
     ),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=complex_kernel,
     requires=(
         rt.Requirement("Tout must be as precise as the inputs", lambda real, imag, Tout: Tout == rt.complex_dtype(real.dtype)),
     ),
     gradient=lambda: _gradients.COMPLEX,
     examples=lambda: (rt.Example({"real": [1.0, 2.0], "imag": 3.0}, {"out": [(1+3j), (2+3j)]}),),
+    externals=("opwright.kernels.arithmetic:from_parts",),
     casts=True,
 )
 
@@ -951,18 +1046,19 @@ COMPLEX_ABS = rt.Op(
         rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),
         rt.Attr("Tout", "dtype", default="real(T)", allowed=("float32", "float64")),
     ),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=complex_abs_kernel,
     requires=(
         rt.Requirement("Tout must be as precise as the input", lambda x, Tout: Tout == rt.real_dtype(x.dtype)),
     ),
     gradient=lambda: _gradients.COMPLEX_ABS,
     examples=lambda: (rt.Example({"x": [(3+4j)]}, {"y": [5.0]}),),
+    externals=("numpy:absolute", "opwright.rules.kinks:marked"),
 )
 
 
 # Conj, defined at math/complex.yaml:34
-conj_kernel: rt.Formula = np.conjugate
+conj_kernel: rt.Formula = rt.numpy_function("conjugate")
 
 
 CONJ = rt.Op(
@@ -976,12 +1072,17 @@ CONJ = rt.Op(
     kernel=conj_kernel,
     gradient=lambda: _gradients.CONJ,
     examples=lambda: (rt.Example({"input": [(1+2j)]}, {"output": [(1-2j)]}),),
+    externals=("numpy:conjugate",),
 )
 
 
 # Convolve, defined at math/numpy.yaml:50
-def convolve_decomposition(a: Any, v: Any, full: Any) -> Any:
+def convolve_wide_decomposition(a: Any, v: Any, full: Any) -> Any:
     return _polynomial_rules.convolve(a, v, full)
+
+
+def convolve_decomposition(a: Any, v: Any, full: Any) -> Any:
+    return rt.call_widened(CONVOLVE, convolve_wide_decomposition, (a, v), {"full": full})
 
 
 def convolve_kernel(a: Any, v: Any, full: Any) -> Any:
@@ -1027,11 +1128,12 @@ CONVOLVE = rt.Op(
     shape=convolve_shape,
     gradient=lambda: _gradients.CONVOLVE,
     samples=lambda: [{"a": {"shape": (5,)}, "v": {"shape": (3,)}}, {"a": {"shape": (2, 4)}, "v": {"shape": (2, 2)}, "full": {"value": False}}, {"a": {"shape": (2,)}, "v": {"shape": (4,)}, "full": {"value": True}}],
+    externals=("opwright.kernels.polynomials:convolve", "opwright.rules.polynomials:convolve"),
 )
 
 
 # Cos, defined at math/trigonometry.yaml:23
-cos_kernel: rt.Formula = np.cos
+cos_kernel: rt.Formula = rt.numpy_function("cos")
 
 
 COS = rt.Op(
@@ -1045,11 +1147,12 @@ COS = rt.Op(
     kernel=cos_kernel,
     gradient=lambda: _gradients.COS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.540302306]}),),
+    externals=("numpy.cos", "numpy:cos"),
 )
 
 
 # Cosh, defined at math/trigonometry.yaml:111
-cosh_kernel: rt.Formula = np.cosh
+cosh_kernel: rt.Formula = rt.numpy_function("cosh")
 
 
 COSH = rt.Op(
@@ -1063,6 +1166,7 @@ COSH = rt.Op(
     kernel=cosh_kernel,
     gradient=lambda: _gradients.COSH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 1.543080635]}),),
+    externals=("numpy.cosh", "numpy:cosh"),
 )
 
 
@@ -1101,6 +1205,7 @@ CROSS = rt.Op(
     gradient=lambda: _gradients.CROSS,
     examples=lambda: (rt.Example({"a": [1, 0, 0], "b": [0, 1, 0]}, {"product": [0, 0, 1]}),),
     samples=lambda: [{"a": {"shape": (2, 3)}, "b": {"shape": (2, 3)}}],
+    externals=("opwright.kernels.matmul:cross",),
 )
 
 
@@ -1120,8 +1225,12 @@ def cumprod_shape(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return x.shape
 
 
-def cumprod_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+def cumprod_wide_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _raw.Cumprod(x, _fx.shifted(axis), exclusive, reverse)
+
+
+def cumprod_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return rt.call_widened(CUMPROD, cumprod_wide_batching, (x, axis), {"exclusive": exclusive, "reverse": reverse})
 
 
 CUMPROD = rt.Op(
@@ -1147,6 +1256,7 @@ CUMPROD = rt.Op(
     batching=cumprod_batching,
     examples=lambda: (rt.Example({"x": [2, 3, 4], "axis": 0}, {"out": [2, 6, 24]}),),
     samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
+    externals=("numpy:multiply", "opwright.kernels.scans:accumulate", "opwright.rules.scans:through_scan"),
 )
 
 
@@ -1166,8 +1276,12 @@ def cumsum_shape(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return x.shape
 
 
-def cumsum_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+def cumsum_wide_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _raw.Cumsum(x, _fx.shifted(axis), exclusive, reverse)
+
+
+def cumsum_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return rt.call_widened(CUMSUM, cumsum_wide_batching, (x, axis), {"exclusive": exclusive, "reverse": reverse})
 
 
 CUMSUM = rt.Op(
@@ -1193,6 +1307,7 @@ CUMSUM = rt.Op(
     batching=cumsum_batching,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "axis": 0}, {"out": [1, 3, 6]}), rt.Example({"x": [1, 2, 3], "axis": 0, "exclusive": True, "reverse": True}, {"out": [5, 3, 0]})),
     samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
+    externals=("numpy:add", "opwright.kernels.scans:accumulate"),
 )
 
 
@@ -1212,8 +1327,12 @@ def cumulative_logsumexp_shape(x: Any, axis: Any, exclusive: Any, reverse: Any) 
     return x.shape
 
 
-def cumulative_logsumexp_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+def cumulative_logsumexp_wide_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
     return _raw.CumulativeLogsumexp(x, _fx.shifted(axis), exclusive, reverse)
+
+
+def cumulative_logsumexp_batching(x: Any, axis: Any, exclusive: Any, reverse: Any) -> Any:
+    return rt.call_widened(CUMULATIVE_LOGSUMEXP, cumulative_logsumexp_wide_batching, (x, axis), {"exclusive": exclusive, "reverse": reverse})
 
 
 CUMULATIVE_LOGSUMEXP = rt.Op(
@@ -1239,6 +1358,7 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
     batching=cumulative_logsumexp_batching,
     examples=lambda: (rt.Example({"x": [1000.0, 1000.0], "axis": 0}, {"out": [1000.0, 1000.6931471805599]}),),
     samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
+    externals=("numpy:logaddexp", "opwright.kernels.scans:accumulate", "opwright.rules.scans:logsumexp_gradient"),
 )
 
 
@@ -1283,6 +1403,7 @@ DENSE_BINCOUNT = rt.Op(
     gradient=lambda: _gradients.DENSE_BINCOUNT,
     examples=lambda: (rt.Example({"input": [[0, 0], [1, 2]], "size": 3, "weights": []}, {"output": [[2.0, 0.0, 0.0], [0.0, 1.0, 1.0]]}),),
     samples=lambda: [{"input": {"value": [[0, 2, 2], [1, 5, 0]]}, "size": {"value": 3}, "weights": {"shape": (2, 3)}}, {"input": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}}],
+    externals=("opwright.kernels.counting:bincount", "opwright.rules.counting:weights_gradient"),
 )
 
 
@@ -1298,11 +1419,17 @@ DIGAMMA = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(digamma_kernel),
     gradient=lambda: _gradients.DIGAMMA,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.577215665, 0.422784335]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    externals=(
+        "opwright.kernels.gamma:digamma",
+        "opwright.kernels.interpolation:tabulated",
+        "opwright.rules.special:digamma",
+        "scipy.special.digamma",
+    ),
     casts=True,
 )
 
@@ -1319,11 +1446,12 @@ DIV = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("number",), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=div_kernel,
     gradient=lambda: _gradients.DIV,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}), rt.Example({"x": [7, -7], "y": 2}, {"z": [3, -3]})),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    externals=("opwright.kernels.arithmetic:divide",),
     casts=True,
 )
 
@@ -1340,11 +1468,12 @@ DIV_NO_NAN = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet"),
+    traits=("elementwise", "quiet", "thread_safe"),
     kernel=rt.quiet(div_no_nan_kernel),
     gradient=lambda: _gradients.DIV_NO_NAN,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    externals=("opwright.kernels.arithmetic:divide", "opwright.kernels.selection:zero_with"),
     casts=True,
 )
 
@@ -1365,10 +1494,11 @@ EQUAL = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "bool"),),
     attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("incompatible_shape_error", "bool", default=True)),
-    traits=("elementwise", "commutative"),
+    traits=("elementwise", "commutative", "thread_safe"),
     kernel=equal_kernel,
     shape=equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [False, True]}), rt.Example({"x": [1, 2], "y": [1, 2, 3], "incompatible_shape_error": False}, {"z": False})),
+    externals=("numpy.equal", "numpy:equal", "opwright.kernels.shaping:line_up"),
     casts=True,
 )
 
@@ -1385,10 +1515,11 @@ ERF = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(erf_kernel),
     gradient=lambda: _gradients.ERF,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.842700793]}),),
+    externals=("opwright.kernels.error_functions:erf", "opwright.rules.special:erf", "scipy.special.erf"),
     casts=True,
 )
 
@@ -1405,10 +1536,11 @@ ERFC = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(erfc_kernel),
     gradient=lambda: _gradients.ERFC,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.157299207]}),),
+    externals=("opwright.kernels.error_functions:erfc", "opwright.rules.special:erf", "scipy.special.erfc"),
     casts=True,
 )
 
@@ -1425,11 +1557,12 @@ ERFINV = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(erfinv_kernel),
     gradient=lambda: _gradients.ERFINV,
     examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.476936276]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
+    externals=("opwright.kernels.interpolation:tabulated", "scipy.special.erfinv", "scipy.special:erfinv"),
     casts=True,
 )
 
@@ -1447,8 +1580,12 @@ def euclidean_norm_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def euclidean_norm_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+def euclidean_norm_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _raw.EuclideanNorm(input, _fx.shifted(axis), keep_dims)
+
+
+def euclidean_norm_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return rt.call_widened(EUCLIDEAN_NORM, euclidean_norm_wide_batching, (input, axis), {"keep_dims": keep_dims})
 
 
 EUCLIDEAN_NORM = rt.Op(
@@ -1475,11 +1612,18 @@ EUCLIDEAN_NORM = rt.Op(
     batching=euclidean_norm_batching,
     examples=lambda: (rt.Example({"input": [[3.0, 4.0], [5.0, 12.0]], "axis": 1}, {"output": [5.0, 13.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+    externals=(
+        "opwright.kernels.axes:are_distinct",
+        "opwright.kernels.axes:listed",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:euclidean_norm",
+        "opwright.rules.reductions:norm_gradient",
+    ),
 )
 
 
 # Exp, defined at math/exponentials.yaml:22
-exp_kernel: rt.Formula = np.exp
+exp_kernel: rt.Formula = rt.numpy_function("exp")
 
 
 EXP = rt.Op(
@@ -1489,10 +1633,11 @@ EXP = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=exp_kernel,
     gradient=lambda: _gradients.EXP,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 2.718281828]}),),
+    externals=("numpy.exp", "numpy:exp"),
 )
 
 
@@ -1508,10 +1653,11 @@ EXPM1 = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=expm1_kernel,
     gradient=lambda: _gradients.EXPM1,
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
+    externals=("numpy.expm1", "numpy:expm1", "opwright.kernels.exponentials:complex_expm1"),
     casts=True,
 )
 
@@ -1549,11 +1695,12 @@ FIT_INTEGER = rt.Op(
     shape=fit_integer_shape,
     examples=lambda: (rt.Example({"x": 100, "estimate": 100.0, "dtype": "int8"}, {"y": 100}),),
     samples=lambda: [{"x": {"value": 100}, "estimate": {"value": 100.0}, "dtype": {"choices": ["int8", "uint32", "int64"]}}],
+    externals=("opwright.kernels.casting:fit_integer",),
 )
 
 
 # Floor, defined at math/rounding.yaml:11
-floor_kernel: rt.Formula = np.floor
+floor_kernel: rt.Formula = rt.numpy_function("floor")
 
 
 FLOOR = rt.Op(
@@ -1567,6 +1714,7 @@ FLOOR = rt.Op(
     kernel=floor_kernel,
     gradient=lambda: _gradients.FLOOR,
     examples=lambda: (rt.Example({"x": [1.5, -1.5]}, {"y": [1.0, -2.0]}),),
+    externals=("numpy.floor", "numpy:floor"),
 )
 
 
@@ -1582,11 +1730,12 @@ FLOOR_DIV = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=floor_div_kernel,
     gradient=lambda: _gradients.FLOOR_DIV,
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    externals=("numpy:floor", "opwright.kernels.arithmetic:divisor"),
     casts=True,
 )
 
@@ -1603,17 +1752,18 @@ FLOOR_MOD = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "costly", "discontinuous"),
+    traits=("elementwise", "costly", "discontinuous", "thread_safe"),
     kernel=floor_mod_kernel,
     gradient=lambda: _gradients.FLOOR_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, 2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    externals=("numpy.remainder", "numpy:remainder", "opwright.kernels.arithmetic:divisor"),
     casts=True,
 )
 
 
 # Greater, defined at math/comparisons.yaml:51
-greater_kernel: rt.Formula = np.greater
+greater_kernel: rt.Formula = rt.numpy_function("greater")
 
 
 GREATER = rt.Op(
@@ -1626,11 +1776,12 @@ GREATER = rt.Op(
     traits=("elementwise",),
     kernel=greater_kernel,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [False, False, True]}),),
+    externals=("numpy.greater", "numpy:greater"),
 )
 
 
 # GreaterEqual, defined at math/comparisons.yaml:59
-greater_equal_kernel: rt.Formula = np.greater_equal
+greater_equal_kernel: rt.Formula = rt.numpy_function("greater_equal")
 
 
 GREATER_EQUAL = rt.Op(
@@ -1643,6 +1794,7 @@ GREATER_EQUAL = rt.Op(
     traits=("elementwise",),
     kernel=greater_equal_kernel,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [False, True, True]}),),
+    externals=("numpy.greater_equal", "numpy:greater_equal"),
 )
 
 
@@ -1687,6 +1839,7 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
     shape=histogram_fixed_width_shape,
     examples=lambda: (rt.Example({"values": [-1.0, 0.5, 1.0, 9.0], "value_range": [0.0, 3.0], "nbins": 3}, {"out": [2, 1, 1]}),),
     samples=lambda: [{"values": {"shape": (3, 4)}, "value_range": {"value": [-1, 2]}, "nbins": {"choices": [1, 4]}}],
+    externals=("opwright.kernels.counting:histogram",),
 )
 
 
@@ -1702,11 +1855,17 @@ IGAMMA = rt.Op(
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(igamma_kernel),
     gradient=lambda: _gradients.IGAMMA,
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, 0.632120559]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
+    externals=(
+        "opwright.kernels.incomplete_gamma:positive",
+        "opwright.rules.special:gamma_density",
+        "opwright.rules.special:igamma_by_shape",
+        "scipy.special:gammainc",
+    ),
     casts=True,
 )
 
@@ -1723,11 +1882,16 @@ IGAMMA_GRAD_A = rt.Op(
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
-    traits=("elementwise", "costly", "quiet"),
+    traits=("elementwise", "costly", "quiet", "thread_safe"),
     kernel=rt.quiet(igamma_grad_a_kernel),
     gradient=lambda: _gradients.IGAMMA_GRAD_A,
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, -0.431729711]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
+    externals=(
+        "opwright.kernels.incomplete_gamma:igamma_by_shape",
+        "opwright.rules.special:gamma_density",
+        "opwright.rules.special:igamma_by_shape_twice",
+    ),
     casts=True,
 )
 
@@ -1744,11 +1908,17 @@ IGAMMAC = rt.Op(
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(igammac_kernel),
     gradient=lambda: _gradients.IGAMMAC,
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [1.0, 0.367879441]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
+    externals=(
+        "opwright.kernels.incomplete_gamma:positive",
+        "opwright.kernels.incomplete_gamma:upper_tail",
+        "opwright.rules.special:gamma_density",
+        "opwright.rules.special:igamma_by_shape",
+    ),
     casts=True,
 )
 
@@ -1772,7 +1942,7 @@ IMAG = rt.Op(
         rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),
         rt.Attr("Tout", "dtype", default="real(T)", allowed=("float32", "float64")),
     ),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=imag_kernel,
     requires=(
         rt.Requirement("Tout must be as precise as the input", lambda input, Tout: Tout == rt.real_dtype(input.dtype)),
@@ -1784,7 +1954,7 @@ IMAG = rt.Op(
 
 
 # Inv, defined at math/division.yaml:134
-inv_kernel: rt.Formula = np.reciprocal
+inv_kernel: rt.Formula = rt.numpy_function("reciprocal")
 
 
 INV = rt.Op(
@@ -1799,6 +1969,7 @@ INV = rt.Op(
     gradient=lambda: _gradients.INV,
     examples=lambda: (rt.Example({"x": [2.0, -4.0]}, {"y": [0.5, -0.25]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=("numpy:reciprocal",),
 )
 
 
@@ -1822,7 +1993,7 @@ INV_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet"),
+    traits=("elementwise", "quiet", "thread_safe"),
     kernel=rt.quiet(inv_grad_kernel),
     decomposition=inv_grad_decomposition,
     requires=(
@@ -1836,7 +2007,7 @@ INV_GRAD = rt.Op(
 
 
 # IsFinite, defined at math/comparisons.yaml:101
-is_finite_kernel: rt.Formula = np.isfinite
+is_finite_kernel: rt.Formula = rt.numpy_function("isfinite")
 
 
 IS_FINITE = rt.Op(
@@ -1849,11 +2020,12 @@ IS_FINITE = rt.Op(
     traits=("elementwise",),
     kernel=is_finite_kernel,
     examples=lambda: (rt.Example({"x": [1.0, rt.inf, rt.nan]}, {"y": [True, False, False]}),),
+    externals=("numpy.isfinite", "numpy:isfinite"),
 )
 
 
 # IsInf, defined at math/comparisons.yaml:110
-is_inf_kernel: rt.Formula = np.isinf
+is_inf_kernel: rt.Formula = rt.numpy_function("isinf")
 
 
 IS_INF = rt.Op(
@@ -1866,11 +2038,12 @@ IS_INF = rt.Op(
     traits=("elementwise",),
     kernel=is_inf_kernel,
     examples=lambda: (rt.Example({"x": [1.0, -rt.inf, rt.nan]}, {"y": [False, True, False]}),),
+    externals=("numpy.isinf", "numpy:isinf"),
 )
 
 
 # IsNan, defined at math/comparisons.yaml:119
-is_nan_kernel: rt.Formula = np.isnan
+is_nan_kernel: rt.Formula = rt.numpy_function("isnan")
 
 
 IS_NAN = rt.Op(
@@ -1883,11 +2056,12 @@ IS_NAN = rt.Op(
     traits=("elementwise",),
     kernel=is_nan_kernel,
     examples=lambda: (rt.Example({"x": [1.0, rt.inf, rt.nan]}, {"y": [False, False, True]}),),
+    externals=("numpy.isnan", "numpy:isnan"),
 )
 
 
 # Less, defined at math/comparisons.yaml:35
-less_kernel: rt.Formula = np.less
+less_kernel: rt.Formula = rt.numpy_function("less")
 
 
 LESS = rt.Op(
@@ -1900,11 +2074,12 @@ LESS = rt.Op(
     traits=("elementwise",),
     kernel=less_kernel,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [True, False, False]}),),
+    externals=("numpy.less", "numpy:less"),
 )
 
 
 # LessEqual, defined at math/comparisons.yaml:43
-less_equal_kernel: rt.Formula = np.less_equal
+less_equal_kernel: rt.Formula = rt.numpy_function("less_equal")
 
 
 LESS_EQUAL = rt.Op(
@@ -1917,6 +2092,7 @@ LESS_EQUAL = rt.Op(
     traits=("elementwise",),
     kernel=less_equal_kernel,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [True, True, False]}),),
+    externals=("numpy.less_equal", "numpy:less_equal"),
 )
 
 
@@ -1932,11 +2108,16 @@ LGAMMA = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(lgamma_kernel),
     gradient=lambda: _gradients.LGAMMA,
     examples=lambda: (rt.Example({"x": [1.0, 5.0]}, {"y": [0.0, 3.17805383]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    externals=(
+        "opwright.kernels.gamma:log_gamma",
+        "opwright.kernels.interpolation:tabulated",
+        "scipy.special.gammaln",
+    ),
     casts=True,
 )
 
@@ -1981,12 +2162,17 @@ LIN_SPACE = rt.Op(
     gradient=lambda: _gradients.LIN_SPACE,
     examples=lambda: (rt.Example({"start": 0.0, "stop": 1.0, "num": 5}, {"output": [0.0, 0.25, 0.5, 0.75, 1.0]}),),
     samples=lambda: [{"start": {"shape": ()}, "stop": {"shape": ()}, "num": {"choices": [1, 2, 5]}}],
+    externals=("opwright.kernels.sequences:linspace",),
 )
 
 
 # LinearRecurrence, defined at math/scans.yaml:70
-def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+def linear_recurrence_wide_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
     return _rules.recurrence_by_loop(factors, x, axis, reverse)
+
+
+def linear_recurrence_decomposition(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+    return rt.call_widened(LINEAR_RECURRENCE, linear_recurrence_wide_decomposition, (factors, x, axis), {"reverse": reverse})
 
 
 def linear_recurrence_kernel(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
@@ -2005,8 +2191,12 @@ def linear_recurrence_shape(factors: Any, x: Any, axis: Any, reverse: Any) -> An
     return x.shape
 
 
-def linear_recurrence_batching(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+def linear_recurrence_wide_batching(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
     return _raw.LinearRecurrence(factors, x, _fx.shifted(axis), reverse)
+
+
+def linear_recurrence_batching(factors: Any, x: Any, axis: Any, reverse: Any) -> Any:
+    return rt.call_widened(LINEAR_RECURRENCE, linear_recurrence_wide_batching, (factors, x, axis), {"reverse": reverse})
 
 
 LINEAR_RECURRENCE = rt.Op(
@@ -2033,11 +2223,12 @@ LINEAR_RECURRENCE = rt.Op(
     batching=linear_recurrence_batching,
     examples=lambda: (rt.Example({"factors": [10.0, 10.0, 10.0], "x": [1.0, 2.0, 3.0], "axis": 0}, {"out": [0.0, 1.0, 12.0]}),),
     samples=lambda: [{"factors": {"shape": (2, 6)}, "x": {"shape": (2, 6)}, "axis": {"choices": [0, 1, -1]}}],
+    externals=("opwright.kernels.scans:linear_recurrence", "opwright.rules.scans:recurrence_by_loop"),
 )
 
 
 # Log, defined at math/exponentials.yaml:42
-log_kernel: rt.Formula = np.log
+log_kernel: rt.Formula = rt.numpy_function("log")
 
 
 LOG = rt.Op(
@@ -2047,16 +2238,17 @@ LOG = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=log_kernel,
     gradient=lambda: _gradients.LOG,
     examples=lambda: (rt.Example({"x": [1.0, 10.0]}, {"y": [0.0, 2.302585093]}),),
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
+    externals=("numpy.log", "numpy:log"),
 )
 
 
 # Log10, defined at math/numpy.yaml:27
-log10_kernel: rt.Formula = np.log10
+log10_kernel: rt.Formula = rt.numpy_function("log10")
 
 
 def log10_decomposition(x: Any) -> Any:
@@ -2075,6 +2267,7 @@ LOG10 = rt.Op(
     decomposition=log10_decomposition,
     gradient=lambda: _gradients.LOG10,
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
+    externals=("numpy.log10", "numpy:log10"),
 )
 
 
@@ -2090,17 +2283,18 @@ LOG1P = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=log1p_kernel,
     gradient=lambda: _gradients.LOG1P,
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
     samples=lambda: [{"x": {"range": (-0.5, 2.0)}}],
+    externals=("numpy.log1p", "opwright.kernels.exponentials:log1p"),
     casts=True,
 )
 
 
 # Log2, defined at math/numpy.yaml:18
-log2_kernel: rt.Formula = np.log2
+log2_kernel: rt.Formula = rt.numpy_function("log2")
 
 
 def log2_decomposition(x: Any) -> Any:
@@ -2119,13 +2313,18 @@ LOG2 = rt.Op(
     decomposition=log2_decomposition,
     gradient=lambda: _gradients.LOG2,
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
+    externals=("numpy.log2", "numpy:log2"),
 )
 
 
 # LogAddExp, defined at math/exponentials.yaml:130
-def log_add_exp_decomposition(x: Any, y: Any) -> Any:
+def log_add_exp_wide_decomposition(x: Any, y: Any) -> Any:
     is_first = _raw.GreaterEqual(x, y)
     return _raw.AddV2(_raw.SelectV2(is_first, x, y), _raw.Log1p(_raw.Exp(_raw.SelectV2(is_first, _slopes.gap(y, x), _slopes.gap(x, y)))))
+
+
+def log_add_exp_decomposition(x: Any, y: Any) -> Any:
+    return rt.call_widened(LOG_ADD_EXP, log_add_exp_wide_decomposition, (x, y), {})
 
 
 def log_add_exp_kernel(x: Any, y: Any) -> Any:
@@ -2139,17 +2338,27 @@ LOG_ADD_EXP = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "quiet", "widen", "extension"),
+    traits=("elementwise", "quiet", "widen", "extension", "thread_safe"),
     kernel=rt.quiet(log_add_exp_kernel),
     decomposition=log_add_exp_decomposition,
     gradient=lambda: _gradients.LOG_ADD_EXP,
     examples=lambda: (rt.Example({"x": [0.0, 1000.0], "y": 0.0}, {"z": [0.6931471806, 1000.0]}),),
+    externals=(
+        "numpy.logaddexp",
+        "numpy:abs",
+        "numpy:exp",
+        "numpy:fmin",
+        "numpy:log1p",
+        "numpy:maximum",
+        "opwright.kernels.constants:ZERO",
+        "opwright.rules.elementary:gap",
+    ),
     casts=True,
 )
 
 
 # LogicalAnd, defined at math/comparisons.yaml:128
-logical_and_kernel: rt.Formula = np.logical_and
+logical_and_kernel: rt.Formula = rt.numpy_function("logical_and")
 
 
 LOGICAL_AND = rt.Op(
@@ -2161,11 +2370,12 @@ LOGICAL_AND = rt.Op(
     traits=("elementwise", "commutative"),
     kernel=logical_and_kernel,
     examples=lambda: (rt.Example({"x": [True, True], "y": [True, False]}, {"z": [True, False]}),),
+    externals=("numpy.logical_and", "numpy:logical_and"),
 )
 
 
 # LogicalNot, defined at math/comparisons.yaml:144
-logical_not_kernel: rt.Formula = np.logical_not
+logical_not_kernel: rt.Formula = rt.numpy_function("logical_not")
 
 
 LOGICAL_NOT = rt.Op(
@@ -2177,11 +2387,12 @@ LOGICAL_NOT = rt.Op(
     traits=("elementwise",),
     kernel=logical_not_kernel,
     examples=lambda: (rt.Example({"x": [True, False]}, {"y": [False, True]}),),
+    externals=("numpy.logical_not", "numpy:logical_not"),
 )
 
 
 # LogicalOr, defined at math/comparisons.yaml:136
-logical_or_kernel: rt.Formula = np.logical_or
+logical_or_kernel: rt.Formula = rt.numpy_function("logical_or")
 
 
 LOGICAL_OR = rt.Op(
@@ -2193,6 +2404,7 @@ LOGICAL_OR = rt.Op(
     traits=("elementwise", "commutative"),
     kernel=logical_or_kernel,
     examples=lambda: (rt.Example({"x": [False, False], "y": [True, False]}, {"z": [True, False]}),),
+    externals=("numpy.logical_or", "numpy:logical_or"),
 )
 
 
@@ -2213,8 +2425,12 @@ def mat_mul_shape(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: An
     return (a.shape[transpose_a], b.shape[not transpose_b])
 
 
-def mat_mul_batching(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
+def mat_mul_wide_batching(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
     return _raw.BatchMatMulV2(_fx.conj(a) if transpose_a else a, _fx.conj(b) if transpose_b else b, transpose_a, transpose_b)
+
+
+def mat_mul_batching(a: Any, b: Any, transpose_a: Any, transpose_b: Any, grad_a: Any, grad_b: Any) -> Any:
+    return rt.call_widened(MAT_MUL, mat_mul_wide_batching, (a, b), {"transpose_a": transpose_a, "transpose_b": transpose_b, "grad_a": grad_a, "grad_b": grad_b})
 
 
 MAT_MUL = rt.Op(
@@ -2242,6 +2458,7 @@ MAT_MUL = rt.Op(
     batching=mat_mul_batching,
     examples=lambda: (rt.Example({"a": [[1, 2]], "b": [[3], [4]]}, {"product": [[11]]}),),
     samples=lambda: [{"a": {"shape": (2, 3)}, "b": {"shape": (3, 4)}, "transpose_a": {"value": False}, "transpose_b": {"value": False}}, {"a": {"shape": (3, 3)}, "b": {"shape": (3, 3)}}],
+    externals=("opwright.kernels.matmul:product",),
 )
 
 
@@ -2258,8 +2475,12 @@ def max_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def max_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+def max_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _raw.Max(input, _fx.shifted(axis), keep_dims)
+
+
+def max_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return rt.call_widened(MAX, max_wide_batching, (input, axis), {"keep_dims": keep_dims})
 
 
 MAX = rt.Op(
@@ -2286,11 +2507,20 @@ MAX = rt.Op(
     batching=max_batching,
     examples=lambda: (rt.Example({"input": [[1, 5], [3, 4]], "axis": 0}, {"output": [3, 5]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+    externals=(
+        "numpy:maximum",
+        "opwright.kernels.axes:are_distinct",
+        "opwright.kernels.axes:listed",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:extremes",
+        "opwright.kernels.reductions:reduce_over",
+        "opwright.rules.reductions:extreme_gradient",
+    ),
 )
 
 
 # Maximum, defined at math/selection.yaml:59
-maximum_kernel: rt.Formula = np.maximum
+maximum_kernel: rt.Formula = rt.numpy_function("maximum")
 
 
 MAXIMUM = rt.Op(
@@ -2304,6 +2534,7 @@ MAXIMUM = rt.Op(
     kernel=maximum_kernel,
     gradient=lambda: _gradients.MAXIMUM,
     examples=lambda: (rt.Example({"x": [1, 5], "y": 3}, {"z": [3, 5]}),),
+    externals=("numpy:maximum",),
 )
 
 
@@ -2320,8 +2551,12 @@ def mean_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def mean_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+def mean_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _raw.Mean(input, _fx.shifted(axis), keep_dims)
+
+
+def mean_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return rt.call_widened(MEAN, mean_wide_batching, (input, axis), {"keep_dims": keep_dims})
 
 
 MEAN = rt.Op(
@@ -2348,6 +2583,13 @@ MEAN = rt.Op(
     batching=mean_batching,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]], "axis": 1}, {"output": [1.5, 3.5]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+    externals=(
+        "opwright.kernels.axes:are_distinct",
+        "opwright.kernels.axes:listed",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:mean",
+        "opwright.rules.reductions:mean_gradient",
+    ),
 )
 
 
@@ -2364,8 +2606,12 @@ def min_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def min_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+def min_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _raw.Min(input, _fx.shifted(axis), keep_dims)
+
+
+def min_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return rt.call_widened(MIN, min_wide_batching, (input, axis), {"keep_dims": keep_dims})
 
 
 MIN = rt.Op(
@@ -2392,11 +2638,20 @@ MIN = rt.Op(
     batching=min_batching,
     examples=lambda: (rt.Example({"input": [[1, 5], [3, 4]], "axis": 0}, {"output": [1, 4]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+    externals=(
+        "numpy:minimum",
+        "opwright.kernels.axes:are_distinct",
+        "opwright.kernels.axes:listed",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:extremes",
+        "opwright.kernels.reductions:reduce_over",
+        "opwright.rules.reductions:extreme_gradient",
+    ),
 )
 
 
 # Minimum, defined at math/selection.yaml:69
-minimum_kernel: rt.Formula = np.minimum
+minimum_kernel: rt.Formula = rt.numpy_function("minimum")
 
 
 MINIMUM = rt.Op(
@@ -2410,6 +2665,7 @@ MINIMUM = rt.Op(
     kernel=minimum_kernel,
     gradient=lambda: _gradients.MINIMUM,
     examples=lambda: (rt.Example({"x": [1, 5], "y": 3}, {"z": [1, 3]}),),
+    externals=("numpy:minimum",),
 )
 
 
@@ -2425,11 +2681,12 @@ MOD = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "costly", "discontinuous"),
+    traits=("elementwise", "costly", "discontinuous", "thread_safe"),
     kernel=mod_kernel,
     gradient=lambda: _gradients.MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    externals=("numpy.fmod", "numpy:fmod", "opwright.kernels.arithmetic:divisor"),
     casts=True,
 )
 
@@ -2449,6 +2706,7 @@ MUL = rt.Op(
     kernel=mul_kernel,
     gradient=lambda: _gradients.MUL,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "y": 2}, {"z": [2, 4, 6]}),),
+    externals=("numpy.multiply",),
 )
 
 
@@ -2464,10 +2722,11 @@ MUL_NO_NAN = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet"),
+    traits=("elementwise", "quiet", "thread_safe"),
     kernel=rt.quiet(mul_no_nan_kernel),
     gradient=lambda: _gradients.MUL_NO_NAN,
     examples=lambda: (rt.Example({"x": [rt.inf, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 6.0]}),),
+    externals=("opwright.kernels.selection:zero_with",),
     casts=True,
 )
 
@@ -2484,11 +2743,12 @@ NDTRI = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(ndtri_kernel),
     gradient=lambda: _gradients.NDTRI,
     examples=lambda: (rt.Example({"x": [0.5, 0.975]}, {"y": [0.0, 1.959963985]}),),
     samples=lambda: [{"x": {"range": (0.1, 0.9)}}],
+    externals=("scipy.special.ndtri", "scipy.special:ndtri"),
     casts=True,
 )
 
@@ -2508,11 +2768,12 @@ NEG = rt.Op(
     kernel=neg_kernel,
     gradient=lambda: _gradients.NEG,
     examples=lambda: (rt.Example({"x": [1, -2]}, {"y": [-1, 2]}),),
+    externals=("numpy.negative",),
 )
 
 
 # NextAfter, defined at math/rounding.yaml:48
-next_after_kernel: rt.Formula = np.nextafter
+next_after_kernel: rt.Formula = rt.numpy_function("nextafter")
 
 
 NEXT_AFTER = rt.Op(
@@ -2526,6 +2787,7 @@ NEXT_AFTER = rt.Op(
     kernel=next_after_kernel,
     gradient=lambda: _gradients.NEXT_AFTER,
     examples=lambda: (rt.Example({"x1": rt.array([16777216.0], "float32"), "x2": rt.inf}, {"output": [16777218.0]}),),
+    externals=("numpy.nextafter", "numpy:nextafter"),
 )
 
 
@@ -2545,10 +2807,11 @@ NOT_EQUAL = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "bool"),),
     attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("incompatible_shape_error", "bool", default=True)),
-    traits=("elementwise", "commutative"),
+    traits=("elementwise", "commutative", "thread_safe"),
     kernel=not_equal_kernel,
     shape=not_equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [True, False]}),),
+    externals=("numpy.not_equal", "numpy:not_equal", "opwright.kernels.shaping:line_up"),
     casts=True,
 )
 
@@ -2565,17 +2828,18 @@ POLYGAMMA = rt.Op(
     inputs=(rt.Argument("a", "T"), rt.Argument("x", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
-    traits=("elementwise", "costly", "quiet"),
+    traits=("elementwise", "costly", "quiet", "thread_safe"),
     kernel=rt.quiet(polygamma_kernel),
     gradient=lambda: _gradients.POLYGAMMA,
     examples=lambda: (rt.Example({"a": [0.0, 1.0], "x": 1.0}, {"z": [-0.577215665, 1.644934067]}),),
     samples=lambda: [{"a": {"value": [0.0, 1.0, 2.0]}, "x": {"shape": (2, 3), "range": (1.0, 4.0)}}],
+    externals=("opwright.kernels.gamma:polygamma",),
     casts=True,
 )
 
 
 # Pow, defined at math/arithmetic.yaml:101
-pow_kernel: rt.Formula = np.power
+pow_kernel: rt.Formula = rt.numpy_function("power")
 
 
 POW = rt.Op(
@@ -2590,6 +2854,12 @@ POW = rt.Op(
     gradient=lambda: _gradients.POW,
     examples=lambda: (rt.Example({"x": [2, 3], "y": [3, 2]}, {"z": [8, 9]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}, "y": {"range": (0.0, 3.0)}}],
+    externals=(
+        "numpy.power",
+        "numpy:power",
+        "opwright.rules.elementary:power_by_base",
+        "opwright.rules.elementary:power_by_exponent",
+    ),
 )
 
 
@@ -2606,8 +2876,12 @@ def prod_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def prod_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+def prod_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _raw.Prod(input, _fx.shifted(axis), keep_dims)
+
+
+def prod_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return rt.call_widened(PROD, prod_wide_batching, (input, axis), {"keep_dims": keep_dims})
 
 
 PROD = rt.Op(
@@ -2634,6 +2908,14 @@ PROD = rt.Op(
     batching=prod_batching,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "axis": 0}, {"output": [3, 8]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+    externals=(
+        "numpy:multiply",
+        "opwright.kernels.axes:are_distinct",
+        "opwright.kernels.axes:listed",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:reduce_over",
+        "opwright.rules.reductions:product_gradient",
+    ),
 )
 
 
@@ -2667,6 +2949,7 @@ RAISE_IF = rt.Op(
     shape=raise_if_shape,
     gradient=lambda: _gradients.RAISE_IF,
     samples=lambda: [{"condition": {"value": [False, False]}}],
+    externals=("opwright.kernels.checks:raise_if",),
 )
 
 
@@ -2710,6 +2993,11 @@ RANGE = rt.Op(
     gradient=lambda: _gradients.RANGE,
     examples=lambda: (rt.Example({"start": 3, "limit": 12, "delta": 4}, {"output": [3, 7, 11]}),),
     samples=lambda: [{"start": {"value": 1}, "limit": {"value": 8}, "delta": {"choices": [2, 3]}}, {"start": {"value": [1]}, "limit": {"value": [8]}, "delta": {"value": [2]}}],
+    externals=(
+        "opwright.kernels.axes:single",
+        "opwright.kernels.sequences:arange",
+        "opwright.kernels.sequences:range_length",
+    ),
 )
 
 
@@ -2732,7 +3020,7 @@ REAL = rt.Op(
         rt.Attr("T", "dtype", default="complex64", allowed=("complex",), inferred=True),
         rt.Attr("Tout", "dtype", default="real(T)", allowed=("float32", "float64")),
     ),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=real_kernel,
     requires=(
         rt.Requirement("Tout must be as precise as the input", lambda input, Tout: Tout == rt.real_dtype(input.dtype)),
@@ -2755,17 +3043,18 @@ REAL_DIV = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=real_div_kernel,
     gradient=lambda: _gradients.REAL_DIV,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    externals=("numpy.divide", "opwright.kernels.arithmetic:divide"),
     casts=True,
 )
 
 
 # Reciprocal, defined at math/division.yaml:119
-reciprocal_kernel: rt.Formula = np.reciprocal
+reciprocal_kernel: rt.Formula = rt.numpy_function("reciprocal")
 
 
 RECIPROCAL = rt.Op(
@@ -2780,6 +3069,7 @@ RECIPROCAL = rt.Op(
     gradient=lambda: _gradients.RECIPROCAL,
     examples=lambda: (rt.Example({"x": [2.0, -4.0]}, {"y": [0.5, -0.25]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=("numpy:reciprocal",),
 )
 
 
@@ -2803,7 +3093,7 @@ RECIPROCAL_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet"),
+    traits=("elementwise", "quiet", "thread_safe"),
     kernel=rt.quiet(reciprocal_grad_kernel),
     decomposition=reciprocal_grad_decomposition,
     requires=(
@@ -2817,7 +3107,7 @@ RECIPROCAL_GRAD = rt.Op(
 
 
 # Rint, defined at math/rounding.yaml:29
-rint_kernel: rt.Formula = np.rint
+rint_kernel: rt.Formula = rt.numpy_function("rint")
 
 
 RINT = rt.Op(
@@ -2831,6 +3121,7 @@ RINT = rt.Op(
     kernel=rint_kernel,
     gradient=lambda: _gradients.RINT,
     examples=lambda: (rt.Example({"x": [0.5, 1.5, -2.6]}, {"y": [0.0, 2.0, -3.0]}),),
+    externals=("numpy.rint", "numpy:rint"),
 )
 
 
@@ -2850,6 +3141,7 @@ ROUND = rt.Op(
     kernel=round_kernel,
     gradient=lambda: _gradients.ROUND,
     examples=lambda: (rt.Example({"x": [0.5, 1.5, -2.6]}, {"y": [0.0, 2.0, -3.0]}),),
+    externals=("numpy:rint",),
     casts=True,
 )
 
@@ -2866,11 +3158,12 @@ RSQRT = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet", "widen"),
+    traits=("elementwise", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(rsqrt_kernel),
     gradient=lambda: _gradients.RSQRT,
     examples=lambda: (rt.Example({"x": [4.0, 0.25]}, {"y": [0.5, 2.0]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=("numpy:reciprocal", "numpy:sqrt"),
     casts=True,
 )
 
@@ -2895,7 +3188,7 @@ RSQRT_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet"),
+    traits=("elementwise", "quiet", "thread_safe"),
     kernel=rt.quiet(rsqrt_grad_kernel),
     decomposition=rsqrt_grad_decomposition,
     requires=(
@@ -2904,6 +3197,7 @@ RSQRT_GRAD = rt.Op(
     gradient=lambda: _gradients.RSQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    externals=("opwright.kernels.constants:MINUS_HALF",),
     casts=True,
 )
 
@@ -2946,6 +3240,11 @@ SEGMENT_MAX = rt.Op(
     gradient=lambda: _gradients.SEGMENT_MAX,
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [2, 0, 4]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
+    externals=(
+        "opwright.kernels.segments:in_order",
+        "opwright.kernels.segments:maximum_or_zero",
+        "opwright.rules.segments:extreme_gradient",
+    ),
 )
 
 
@@ -2987,6 +3286,12 @@ SEGMENT_MEAN = rt.Op(
     gradient=lambda: _gradients.SEGMENT_MEAN,
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 3.0, 4.0], "segment_ids": [0, 0, 2, 2]}, {"output": [1.5, 0.0, 3.5]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
+    externals=(
+        "opwright.kernels.segments:in_order",
+        "opwright.kernels.segments:mean",
+        "opwright.rules.segments:over_size",
+        "opwright.rules.segments:per_row",
+    ),
 )
 
 
@@ -3028,6 +3333,11 @@ SEGMENT_MIN = rt.Op(
     gradient=lambda: _gradients.SEGMENT_MIN,
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [1, 0, 3]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
+    externals=(
+        "opwright.kernels.segments:in_order",
+        "opwright.kernels.segments:minimum_or_zero",
+        "opwright.rules.segments:extreme_gradient",
+    ),
 )
 
 
@@ -3069,6 +3379,11 @@ SEGMENT_PROD = rt.Op(
     gradient=lambda: _gradients.SEGMENT_PROD,
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [2, 1, 12]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
+    externals=(
+        "opwright.kernels.segments:in_order",
+        "opwright.kernels.segments:product",
+        "opwright.rules.segments:product_gradient",
+    ),
 )
 
 
@@ -3110,6 +3425,11 @@ SEGMENT_SUM = rt.Op(
     gradient=lambda: _gradients.SEGMENT_SUM,
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [3, 0, 7]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
+    externals=(
+        "opwright.kernels.segments:in_order",
+        "opwright.kernels.segments:total",
+        "opwright.rules.segments:per_row",
+    ),
 )
 
 
@@ -3154,6 +3474,7 @@ SELECT = rt.Op(
     batching=select_batching,
     examples=lambda: (rt.Example({"condition": [True, False], "x": [[1, 2], [3, 4]], "y": [[5, 6], [7, 8]]}, {"output": [[1, 2], [7, 8]]}),),
     samples=lambda: [{"condition": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": (2,)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": ()}, "x": {"shape": (3,)}, "y": {"shape": (3,)}}],
+    externals=("opwright.kernels.selection:where",),
 )
 
 
@@ -3169,10 +3490,11 @@ SELECT_V2 = rt.Op(
     inputs=(rt.Argument("condition", "bool"), rt.Argument("t", "T"), rt.Argument("e", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=select_v2_kernel,
     gradient=lambda: _gradients.SELECT_V2,
     examples=lambda: (rt.Example({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}),),
+    externals=("opwright.kernels.selection:where",),
     casts=True,
 )
 
@@ -3189,10 +3511,11 @@ SIGMOID = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet", "widen"),
+    traits=("elementwise", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(sigmoid_kernel),
     gradient=lambda: _gradients.SIGMOID,
     examples=lambda: (rt.Example({"x": [-1000.0, 0.0, 1000.0]}, {"y": [0.0, 0.5, 1.0]}),),
+    externals=("opwright.kernels.exponentials:sigmoid", "scipy.special.expit"),
     casts=True,
 )
 
@@ -3217,7 +3540,7 @@ SIGMOID_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet"),
+    traits=("elementwise", "quiet", "thread_safe"),
     kernel=rt.quiet(sigmoid_grad_kernel),
     decomposition=sigmoid_grad_decomposition,
     requires=(
@@ -3226,6 +3549,7 @@ SIGMOID_GRAD = rt.Op(
     gradient=lambda: _gradients.SIGMOID_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.25]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    externals=("opwright.kernels.constants:ONE",),
     casts=True,
 )
 
@@ -3242,16 +3566,17 @@ SIGN = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "signed"), inferred=True),),
-    traits=("elementwise", "discontinuous"),
+    traits=("elementwise", "discontinuous", "thread_safe"),
     kernel=sign_kernel,
     gradient=lambda: _gradients.SIGN,
     examples=lambda: (rt.Example({"x": [-2.5, 0.0, 3.0]}, {"y": [-1.0, 0.0, 1.0]}),),
+    externals=("numpy.sign", "numpy:sign", "opwright.kernels.arithmetic:complex_sign"),
     casts=True,
 )
 
 
 # Sin, defined at math/trigonometry.yaml:12
-sin_kernel: rt.Formula = np.sin
+sin_kernel: rt.Formula = rt.numpy_function("sin")
 
 
 SIN = rt.Op(
@@ -3265,11 +3590,12 @@ SIN = rt.Op(
     kernel=sin_kernel,
     gradient=lambda: _gradients.SIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.841470985]}),),
+    externals=("numpy.sin", "numpy:sin"),
 )
 
 
 # Sinh, defined at math/trigonometry.yaml:100
-sinh_kernel: rt.Formula = np.sinh
+sinh_kernel: rt.Formula = rt.numpy_function("sinh")
 
 
 SINH = rt.Op(
@@ -3283,6 +3609,7 @@ SINH = rt.Op(
     kernel=sinh_kernel,
     gradient=lambda: _gradients.SINH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.175201194]}),),
+    externals=("numpy.sinh", "numpy:sinh"),
 )
 
 
@@ -3326,6 +3653,12 @@ SPARSE_SEGMENT_MEAN = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_MEAN,
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [1.75]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
+    externals=(
+        "opwright.kernels.segments:mean",
+        "opwright.kernels.segments:picked",
+        "opwright.rules.segments:over_size",
+        "opwright.rules.segments:regrouped",
+    ),
 )
 
 
@@ -3377,6 +3710,11 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_MEAN_GRAD,
     examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [1.0, 1.0, 0.0]}),),
     samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
+    externals=(
+        "opwright.kernels.segments:spread",
+        "opwright.rules.segments:over_size",
+        "opwright.rules.segments:regrouped",
+    ),
 )
 
 
@@ -3430,6 +3768,12 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS,
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [1.75, 0.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
+    externals=(
+        "opwright.kernels.segments:mean",
+        "opwright.kernels.segments:picked",
+        "opwright.rules.segments:over_size",
+        "opwright.rules.segments:regrouped",
+    ),
 )
 
 
@@ -3473,6 +3817,12 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_SQRT_N,
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [3.5]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
+    externals=(
+        "opwright.kernels.segments:picked",
+        "opwright.kernels.segments:root_scaled_total",
+        "opwright.rules.segments:over_size",
+        "opwright.rules.segments:regrouped",
+    ),
 )
 
 
@@ -3524,6 +3874,11 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_SQRT_N_GRAD,
     examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [2.0, 2.0, 0.0]}),),
     samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
+    externals=(
+        "opwright.kernels.segments:spread",
+        "opwright.rules.segments:over_size",
+        "opwright.rules.segments:regrouped",
+    ),
 )
 
 
@@ -3577,6 +3932,12 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS,
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [3.5, 0.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
+    externals=(
+        "opwright.kernels.segments:picked",
+        "opwright.kernels.segments:root_scaled_total",
+        "opwright.rules.segments:over_size",
+        "opwright.rules.segments:regrouped",
+    ),
 )
 
 
@@ -3620,6 +3981,11 @@ SPARSE_SEGMENT_SUM = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_SUM,
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [7.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
+    externals=(
+        "opwright.kernels.segments:picked",
+        "opwright.kernels.segments:total",
+        "opwright.rules.segments:regrouped",
+    ),
 )
 
 
@@ -3671,6 +4037,7 @@ SPARSE_SEGMENT_SUM_GRAD = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_SUM_GRAD,
     examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [4.0, 4.0, 0.0]}),),
     samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
+    externals=("opwright.kernels.segments:spread", "opwright.rules.segments:regrouped"),
 )
 
 
@@ -3724,11 +4091,16 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS,
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [7.0, 0.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
+    externals=(
+        "opwright.kernels.segments:picked",
+        "opwright.kernels.segments:total",
+        "opwright.rules.segments:regrouped",
+    ),
 )
 
 
 # Sqrt, defined at math/exponentials.yaml:104
-sqrt_kernel: rt.Formula = np.sqrt
+sqrt_kernel: rt.Formula = rt.numpy_function("sqrt")
 
 
 SQRT = rt.Op(
@@ -3738,11 +4110,12 @@ SQRT = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=sqrt_kernel,
     gradient=lambda: _gradients.SQRT,
     examples=lambda: (rt.Example({"x": [4.0, 9.0]}, {"y": [2.0, 3.0]}),),
     samples=lambda: [{"x": {"range": (0.2, 3.0)}}],
+    externals=("numpy.sqrt", "numpy:sqrt"),
 )
 
 
@@ -3766,7 +4139,7 @@ SQRT_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet"),
+    traits=("elementwise", "quiet", "thread_safe"),
     kernel=rt.quiet(sqrt_grad_kernel),
     decomposition=sqrt_grad_decomposition,
     requires=(
@@ -3775,12 +4148,13 @@ SQRT_GRAD = rt.Op(
     gradient=lambda: _gradients.SQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [0.25]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    externals=("opwright.kernels.arithmetic:divide",),
     casts=True,
 )
 
 
 # Square, defined at math/arithmetic.yaml:75
-square_kernel: rt.Formula = np.square
+square_kernel: rt.Formula = rt.numpy_function("square")
 
 
 SQUARE = rt.Op(
@@ -3794,6 +4168,7 @@ SQUARE = rt.Op(
     kernel=square_kernel,
     gradient=lambda: _gradients.SQUARE,
     examples=lambda: (rt.Example({"x": [-2, 3]}, {"y": [4, 9]}),),
+    externals=("numpy.square", "numpy:square"),
 )
 
 
@@ -3809,10 +4184,11 @@ SQUARED_DIFFERENCE = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex", "int32", "int64"), inferred=True),),
-    traits=("elementwise", "commutative", "quiet"),
+    traits=("elementwise", "commutative", "quiet", "thread_safe"),
     kernel=rt.quiet(squared_difference_kernel),
     gradient=lambda: _gradients.SQUARED_DIFFERENCE,
     examples=lambda: (rt.Example({"x": [1.0, 5.0], "y": 2.0}, {"z": [1.0, 9.0]}),),
+    externals=("opwright.kernels.arithmetic:squared_magnitude",),
     casts=True,
 )
 
@@ -3832,6 +4208,7 @@ SUB = rt.Op(
     kernel=sub_kernel,
     gradient=lambda: _gradients.SUB,
     examples=lambda: (rt.Example({"x": [5, 7], "y": 2}, {"z": [3, 5]}),),
+    externals=("numpy.subtract",),
 )
 
 
@@ -3848,8 +4225,12 @@ def sum_shape(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _axes.reduced(input.shape, rt.shapes.value_of(axis), keep_dims)
 
 
-def sum_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+def sum_wide_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
     return _raw.Sum(input, _fx.shifted(axis), keep_dims)
+
+
+def sum_batching(input: Any, axis: Any, keep_dims: Any) -> Any:
+    return rt.call_widened(SUM, sum_wide_batching, (input, axis), {"keep_dims": keep_dims})
 
 
 SUM = rt.Op(
@@ -3876,11 +4257,19 @@ SUM = rt.Op(
     batching=sum_batching,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "axis": 0}, {"output": [4, 6]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
+    externals=(
+        "opwright.kernels.axes:are_distinct",
+        "opwright.kernels.axes:listed",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.reductions:sum_over",
+        "opwright.rules.formulas:broadcast_like",
+        "opwright.rules.formulas:with_axes_kept",
+    ),
 )
 
 
 # SymmetricMaximum, defined at math/selection.yaml:79
-symmetric_maximum_kernel: rt.Formula = np.maximum
+symmetric_maximum_kernel: rt.Formula = rt.numpy_function("maximum")
 
 
 def symmetric_maximum_decomposition(x: Any, y: Any) -> Any:
@@ -3898,11 +4287,12 @@ SYMMETRIC_MAXIMUM = rt.Op(
     kernel=symmetric_maximum_kernel,
     decomposition=symmetric_maximum_decomposition,
     gradient=lambda: _gradients.SYMMETRIC_MAXIMUM,
+    externals=("numpy.maximum", "numpy:maximum"),
 )
 
 
 # SymmetricMinimum, defined at math/selection.yaml:90
-symmetric_minimum_kernel: rt.Formula = np.minimum
+symmetric_minimum_kernel: rt.Formula = rt.numpy_function("minimum")
 
 
 def symmetric_minimum_decomposition(x: Any, y: Any) -> Any:
@@ -3920,11 +4310,12 @@ SYMMETRIC_MINIMUM = rt.Op(
     kernel=symmetric_minimum_kernel,
     decomposition=symmetric_minimum_decomposition,
     gradient=lambda: _gradients.SYMMETRIC_MINIMUM,
+    externals=("numpy.minimum", "numpy:minimum"),
 )
 
 
 # Tan, defined at math/trigonometry.yaml:34
-tan_kernel: rt.Formula = np.tan
+tan_kernel: rt.Formula = rt.numpy_function("tan")
 
 
 TAN = rt.Op(
@@ -3939,11 +4330,12 @@ TAN = rt.Op(
     gradient=lambda: _gradients.TAN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.557407725]}),),
     samples=lambda: [{"x": {"range": (-1.0, 1.0)}}],
+    externals=("numpy.tan", "numpy:tan", "opwright.rules.elementary:tanh", "opwright.rules.elementary:times_i"),
 )
 
 
 # Tanh, defined at math/trigonometry.yaml:122
-tanh_kernel: rt.Formula = np.tanh
+tanh_kernel: rt.Formula = rt.numpy_function("tanh")
 
 
 TANH = rt.Op(
@@ -3958,6 +4350,7 @@ TANH = rt.Op(
     gradient=lambda: _gradients.TANH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.761594156]}),),
     samples=lambda: [{"x": {"range": (-1.0, 1.0)}}],
+    externals=("numpy.tanh", "numpy:tanh", "opwright.rules.elementary:tanh"),
 )
 
 
@@ -3981,7 +4374,7 @@ TANH_GRAD = rt.Op(
     inputs=(rt.Argument("y", "T"), rt.Argument("dy", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet"),
+    traits=("elementwise", "quiet", "thread_safe"),
     kernel=rt.quiet(tanh_grad_kernel),
     decomposition=tanh_grad_decomposition,
     requires=(
@@ -3990,13 +4383,18 @@ TANH_GRAD = rt.Op(
     gradient=lambda: _gradients.TANH_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.75]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
+    externals=("opwright.kernels.constants:ONE",),
     casts=True,
 )
 
 
 # TanhSlope, defined at math/trigonometry.yaml:135
-def tanh_slope_decomposition(x: Any) -> Any:
+def tanh_slope_wide_decomposition(x: Any) -> Any:
     return _slopes.tanh(x)
+
+
+def tanh_slope_decomposition(x: Any) -> Any:
+    return rt.call_widened(TANH_SLOPE, tanh_slope_wide_decomposition, (x,), {})
 
 
 def tanh_slope_kernel(x: Any) -> Any:
@@ -4010,11 +4408,12 @@ TANH_SLOPE = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "quiet", "widen", "extension"),
+    traits=("elementwise", "quiet", "widen", "extension", "thread_safe"),
     kernel=rt.quiet(tanh_slope_kernel),
     decomposition=tanh_slope_decomposition,
     gradient=lambda: _gradients.TANH_SLOPE,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [1.0]}),),
+    externals=("numpy:cosh", "numpy:reciprocal", "numpy:square", "opwright.rules.elementary:tanh"),
     casts=True,
 )
 
@@ -4031,11 +4430,12 @@ TRUNCATE_DIV = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise",),
+    traits=("elementwise", "thread_safe"),
     kernel=truncate_div_kernel,
     gradient=lambda: _gradients.TRUNCATE_DIV,
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    externals=("numpy:trunc", "opwright.kernels.arithmetic:divide"),
     casts=True,
 )
 
@@ -4052,11 +4452,12 @@ TRUNCATE_MOD = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "costly", "discontinuous"),
+    traits=("elementwise", "costly", "discontinuous", "thread_safe"),
     kernel=truncate_mod_kernel,
     gradient=lambda: _gradients.TRUNCATE_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    externals=("numpy:fmod", "opwright.kernels.arithmetic:divisor"),
     casts=True,
 )
 
@@ -4110,6 +4511,13 @@ UNSORTED_SEGMENT_MAX = rt.Op(
     batching=unsorted_segment_max_batching,
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 5]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+    externals=(
+        "opwright.kernels.segments:maximum",
+        "opwright.kernels.segments:unsorted",
+        "opwright.rules.segments:batch_ids",
+        "opwright.rules.segments:by_example",
+        "opwright.rules.segments:extreme_gradient",
+    ),
 )
 
 
@@ -4162,6 +4570,13 @@ UNSORTED_SEGMENT_MIN = rt.Op(
     batching=unsorted_segment_min_batching,
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 3]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+    externals=(
+        "opwright.kernels.segments:minimum",
+        "opwright.kernels.segments:unsorted",
+        "opwright.rules.segments:batch_ids",
+        "opwright.rules.segments:by_example",
+        "opwright.rules.segments:extreme_gradient",
+    ),
 )
 
 
@@ -4182,9 +4597,13 @@ def unsorted_segment_prod_shape(data: Any, segment_ids: Any, num_segments: Any) 
     return (rt.shapes.value_of(num_segments),) + data.shape[int(segment_ids.ndim):]
 
 
-def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+def unsorted_segment_prod_wide_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
     return _rules_segments.by_example(_raw.UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
+
+
+def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return rt.call_widened(UNSORTED_SEGMENT_PROD, unsorted_segment_prod_wide_batching, (data, segment_ids, num_segments), {})
 
 
 UNSORTED_SEGMENT_PROD = rt.Op(
@@ -4214,6 +4633,13 @@ UNSORTED_SEGMENT_PROD = rt.Op(
     batching=unsorted_segment_prod_batching,
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 15]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+    externals=(
+        "opwright.kernels.segments:product",
+        "opwright.kernels.segments:unsorted",
+        "opwright.rules.segments:batch_ids",
+        "opwright.rules.segments:by_example",
+        "opwright.rules.segments:product_gradient",
+    ),
 )
 
 
@@ -4234,9 +4660,13 @@ def unsorted_segment_sum_shape(data: Any, segment_ids: Any, num_segments: Any) -
     return (rt.shapes.value_of(num_segments),) + data.shape[int(segment_ids.ndim):]
 
 
-def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+def unsorted_segment_sum_wide_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
     ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
     return _rules_segments.by_example(_raw.UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
+
+
+def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
+    return rt.call_widened(UNSORTED_SEGMENT_SUM, unsorted_segment_sum_wide_batching, (data, segment_ids, num_segments), {})
 
 
 UNSORTED_SEGMENT_SUM = rt.Op(
@@ -4266,6 +4696,13 @@ UNSORTED_SEGMENT_SUM = rt.Op(
     batching=unsorted_segment_sum_batching,
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 8]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
+    externals=(
+        "opwright.kernels.segments:total",
+        "opwright.kernels.segments:unsorted",
+        "opwright.rules.segments:batch_ids",
+        "opwright.rules.segments:by_example",
+        "opwright.rules.segments:per_row",
+    ),
 )
 
 
@@ -4281,11 +4718,12 @@ XDIVY = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet"),
+    traits=("elementwise", "quiet", "thread_safe"),
     kernel=rt.quiet(xdivy_kernel),
     gradient=lambda: _gradients.XDIVY,
     examples=lambda: (rt.Example({"x": [0.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
+    externals=("opwright.kernels.arithmetic:divide", "opwright.kernels.selection:zero_with"),
     casts=True,
 )
 
@@ -4302,11 +4740,12 @@ XLOG1PY = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet", "widen"),
+    traits=("elementwise", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(xlog1py_kernel),
     gradient=lambda: _gradients.XLOG1PY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [-1.0, 9.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
+    externals=("opwright.kernels.exponentials:log1p", "opwright.kernels.selection:zero_with"),
     casts=True,
 )
 
@@ -4323,11 +4762,12 @@ XLOGY = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("y", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
-    traits=("elementwise", "quiet", "widen"),
+    traits=("elementwise", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(xlogy_kernel),
     gradient=lambda: _gradients.XLOGY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [0.0, 10.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
+    externals=("numpy:log", "opwright.kernels.selection:zero_with"),
     casts=True,
 )
 
@@ -4344,10 +4784,11 @@ ZETA = rt.Op(
     inputs=(rt.Argument("x", "T"), rt.Argument("q", "T")),
     outputs=(rt.Argument("z", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("float32", "float64"), inferred=True),),
-    traits=("elementwise", "costly", "quiet"),
+    traits=("elementwise", "costly", "quiet", "thread_safe"),
     kernel=rt.quiet(zeta_kernel),
     gradient=lambda: _gradients.ZETA,
     examples=lambda: (rt.Example({"x": [2.0, 4.0], "q": 1.0}, {"z": [1.644934067, 1.082323234]}),),
     samples=lambda: [{"x": {"range": (1.5, 4.0)}, "q": {"range": (1.0, 3.0)}}],
+    externals=("opwright.kernels.gamma:zeta",),
     casts=True,
 )

@@ -540,12 +540,7 @@ def approximate_equal(
     ):
         try:
             if _defs.approximate_equal_accepts(x, y, tolerance):
-                earlier = rt.silence()
-                try:
-                    z = _defs.approximate_equal_kernel(x, y, tolerance)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(z, rt.as_dtype("bool"))
+                return rt.cast(rt.silent_context().run(_defs.approximate_equal_kernel, x, y, tolerance), rt.as_dtype("bool"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.APPROXIMATE_EQUAL, (x, y), {"tolerance": tolerance}, name, device)
@@ -1087,12 +1082,7 @@ def betainc(
     ):
         try:
             if _defs.betainc_accepts(a, b, x):
-                earlier = rt.silence()
-                try:
-                    z = _special.betainc(_incomplete.positive(a), _incomplete.positive(b), x)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(z, a.dtype)
+                return rt.cast(rt.silent_context().run(_defs.betainc_kernel, a, b, x), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BETAINC, (a, b, x), {}, name, device)
@@ -1147,12 +1137,7 @@ def bincount(
     ):
         try:
             if _defs.bincount_accepts(arr, size, weights):
-                earlier = rt.silence()
-                try:
-                    bins = _defs.bincount_kernel(arr, size, weights)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(bins, weights.dtype)
+                return rt.cast(rt.silent_context().run(_defs.bincount_kernel, arr, size, weights), weights.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BINCOUNT, (arr, size, weights), {}, name, device)
@@ -1567,12 +1552,7 @@ def convolve(
     ):
         try:
             if _defs.convolve_accepts(a, v, full):
-                earlier = rt.silence()
-                try:
-                    output = _polynomials.convolve(a, v, full)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, a.dtype)
+                return rt.cast(rt.silent_context().run(_polynomials.convolve, a, v, full), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONVOLVE, (a, v), {"full": full}, name, device)
@@ -1688,12 +1668,7 @@ def cross(a: rt.Operand, b: rt.Operand, *, name: str | None = None, device: str 
     ):
         try:
             if _defs.cross_accepts(a, b):
-                earlier = rt.silence()
-                try:
-                    product = _matmul.cross(a, b)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(product, a.dtype)
+                return rt.cast(rt.silent_context().run(_matmul.cross, a, b), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CROSS, (a, b), {}, name, device)
@@ -1865,12 +1840,7 @@ def cumulative_logsumexp(
     ):
         try:
             if _defs.cumulative_logsumexp_accepts(x, axis, exclusive, reverse):
-                earlier = rt.silence()
-                try:
-                    out = _defs.cumulative_logsumexp_kernel(x, axis, exclusive, reverse)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(out, x.dtype)
+                return rt.cast(rt.silent_context().run(_defs.cumulative_logsumexp_kernel, x, axis, exclusive, reverse), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CUMULATIVE_LOGSUMEXP, (x, axis), {"exclusive": exclusive, "reverse": reverse}, name, device)
@@ -1927,12 +1897,7 @@ def dense_bincount(
     ):
         try:
             if _defs.dense_bincount_accepts(input, size, weights, binary_output):
-                earlier = rt.silence()
-                try:
-                    output = _defs.dense_bincount_kernel(input, size, weights, binary_output)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, weights.dtype)
+                return rt.cast(rt.silent_context().run(_defs.dense_bincount_kernel, input, size, weights, binary_output), weights.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DENSE_BINCOUNT, (input, size, weights), {"binary_output": binary_output}, name, device)
@@ -1968,12 +1933,7 @@ def digamma(x: rt.Operand, *, name: str | None = None, device: str | None = None
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_gamma.digamma, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _gamma.digamma, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DIGAMMA, (x,), {}, name, device)
@@ -2052,12 +2012,7 @@ def div_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _selection.zero_with(y, _arithmetic.divide(x, y))
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.div_no_nan_kernel, x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DIV_NO_NAN, (x, y), {}, name, device)
@@ -2142,12 +2097,7 @@ def erf(x: rt.Operand, *, name: str | None = None, device: str | None = None) ->
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _functions.erf(x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_functions.erf, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ERF, (x,), {}, name, device)
@@ -2183,12 +2133,7 @@ def erfc(x: rt.Operand, *, name: str | None = None, device: str | None = None) -
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _functions.erfc(x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_functions.erfc, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ERFC, (x,), {}, name, device)
@@ -2224,12 +2169,7 @@ def erfinv(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_special.erfinv, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.erfinv, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ERFINV, (x,), {}, name, device)
@@ -2283,12 +2223,7 @@ def euclidean_norm(
     ):
         try:
             if _defs.euclidean_norm_accepts(input, axis, keep_dims):
-                earlier = rt.silence()
-                try:
-                    output = _reductions.euclidean_norm(input, _axes.listed(axis), keep_dims)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.euclidean_norm_kernel, input, axis, keep_dims), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EUCLIDEAN_NORM, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -2661,12 +2596,7 @@ def histogram_fixed_width(
     ):
         try:
             if _defs.histogram_fixed_width_accepts(values, value_range, nbins, dtype):
-                earlier = rt.silence()
-                try:
-                    out = _defs.histogram_fixed_width_kernel(values, value_range, nbins, dtype)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(out, dtype)
+                return rt.cast(rt.silent_context().run(_defs.histogram_fixed_width_kernel, values, value_range, nbins, dtype), dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.HISTOGRAM_FIXED_WIDTH, (values, value_range, nbins), {"dtype": dtype}, name, device)
@@ -2706,12 +2636,7 @@ def igamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: str
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _special.gammainc(_incomplete.positive(a), x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, a.dtype)
+            return rt.cast(rt.silent_context().run(_defs.igamma_kernel, a, x), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IGAMMA, (a, x), {}, name, device)
@@ -2750,12 +2675,7 @@ def igamma_grad_a(a: rt.Operand, x: rt.Operand, *, name: str | None = None, devi
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _incomplete.igamma_by_shape(a, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, a.dtype)
+            return rt.cast(rt.silent_context().run(_incomplete.igamma_by_shape, a, x), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IGAMMA_GRAD_A, (a, x), {}, name, device)
@@ -2794,12 +2714,7 @@ def igammac(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: st
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _incomplete.upper_tail(_incomplete.positive(a), x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, a.dtype)
+            return rt.cast(rt.silent_context().run(_defs.igammac_kernel, a, x), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IGAMMAC, (a, x), {}, name, device)
@@ -2929,12 +2844,7 @@ def inv_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device: 
     ):
         try:
             if _defs.inv_grad_accepts(y, dy):
-                earlier = rt.silence()
-                try:
-                    z = _defs.inv_grad_kernel(y, dy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(z, y.dtype)
+                return rt.cast(rt.silent_context().run(_defs.inv_grad_kernel, y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.INV_GRAD, (y, dy), {}, name, device)
@@ -3161,12 +3071,7 @@ def lgamma(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_gamma.log_gamma, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _gamma.log_gamma, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LGAMMA, (x,), {}, name, device)
@@ -3221,12 +3126,7 @@ def lin_space(
     ):
         try:
             if _defs.lin_space_accepts(start, stop, num):
-                earlier = rt.silence()
-                try:
-                    output = _defs.lin_space_kernel(start, stop, num)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, start.dtype)
+                return rt.cast(rt.silent_context().run(_defs.lin_space_kernel, start, stop, num), start.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LIN_SPACE, (start, stop, num), {}, name, device)
@@ -3286,12 +3186,7 @@ def linear_recurrence(
     ):
         try:
             if _defs.linear_recurrence_accepts(factors, x, axis, reverse):
-                earlier = rt.silence()
-                try:
-                    out = _defs.linear_recurrence_kernel(factors, x, axis, reverse)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(out, factors.dtype)
+                return rt.cast(rt.silent_context().run(_defs.linear_recurrence_kernel, factors, x, axis, reverse), factors.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LINEAR_RECURRENCE, (factors, x, axis), {"reverse": reverse}, name, device)
@@ -3467,12 +3362,7 @@ def log_add_exp(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _defs.log_add_exp_kernel(x, y)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.log_add_exp_kernel, x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOG_ADD_EXP, (x, y), {}, name, device)
@@ -3787,12 +3677,7 @@ def mean(
     ):
         try:
             if _defs.mean_accepts(input, axis, keep_dims):
-                earlier = rt.silence()
-                try:
-                    output = _reductions.mean(input, _axes.listed(axis), keep_dims)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.mean_kernel, input, axis, keep_dims), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MEAN, (input, axis), {"keep_dims": keep_dims}, name, device)
@@ -4003,12 +3888,7 @@ def mul_no_nan(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device:
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _defs.mul_no_nan_kernel(x, y)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.mul_no_nan_kernel, x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MUL_NO_NAN, (x, y), {}, name, device)
@@ -4044,12 +3924,7 @@ def ndtri(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _special.ndtri(x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_special.ndtri, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.NDTRI, (x,), {}, name, device)
@@ -4212,12 +4087,7 @@ def polygamma(a: rt.Operand, x: rt.Operand, *, name: str | None = None, device: 
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _gamma.polygamma(a, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, a.dtype)
+            return rt.cast(rt.silent_context().run(_gamma.polygamma, a, x), a.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.POLYGAMMA, (a, x), {}, name, device)
@@ -4580,12 +4450,7 @@ def reciprocal_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, d
     ):
         try:
             if _defs.reciprocal_grad_accepts(y, dy):
-                earlier = rt.silence()
-                try:
-                    z = _defs.reciprocal_grad_kernel(y, dy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(z, y.dtype)
+                return rt.cast(rt.silent_context().run(_defs.reciprocal_grad_kernel, y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RECIPROCAL_GRAD, (y, dy), {}, name, device)
@@ -4694,12 +4559,7 @@ def rsqrt(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _defs.rsqrt_kernel(x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.rsqrt_kernel, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RSQRT, (x,), {}, name, device)
@@ -4742,12 +4602,7 @@ def rsqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device
     ):
         try:
             if _defs.rsqrt_grad_accepts(y, dy):
-                earlier = rt.silence()
-                try:
-                    z = _defs.rsqrt_grad_kernel(y, dy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(z, y.dtype)
+                return rt.cast(rt.silent_context().run(_defs.rsqrt_grad_kernel, y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RSQRT_GRAD, (y, dy), {}, name, device)
@@ -4796,12 +4651,7 @@ def segment_max(
     ):
         try:
             if _defs.segment_max_accepts(data, segment_ids):
-                earlier = rt.silence()
-                try:
-                    output = _segments.in_order(_segments.maximum_or_zero, data, segment_ids)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.maximum_or_zero, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_MAX, (data, segment_ids), {}, name, device)
@@ -4850,12 +4700,7 @@ def segment_mean(
     ):
         try:
             if _defs.segment_mean_accepts(data, segment_ids):
-                earlier = rt.silence()
-                try:
-                    output = _segments.in_order(_segments.mean, data, segment_ids)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.mean, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_MEAN, (data, segment_ids), {}, name, device)
@@ -4904,12 +4749,7 @@ def segment_min(
     ):
         try:
             if _defs.segment_min_accepts(data, segment_ids):
-                earlier = rt.silence()
-                try:
-                    output = _segments.in_order(_segments.minimum_or_zero, data, segment_ids)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.minimum_or_zero, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_MIN, (data, segment_ids), {}, name, device)
@@ -4958,12 +4798,7 @@ def segment_prod(
     ):
         try:
             if _defs.segment_prod_accepts(data, segment_ids):
-                earlier = rt.silence()
-                try:
-                    output = _segments.in_order(_segments.product, data, segment_ids)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.product, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_PROD, (data, segment_ids), {}, name, device)
@@ -5012,12 +4847,7 @@ def segment_sum(
     ):
         try:
             if _defs.segment_sum_accepts(data, segment_ids):
-                earlier = rt.silence()
-                try:
-                    output = _segments.in_order(_segments.total, data, segment_ids)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.in_order, _segments.total, data, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SEGMENT_SUM, (data, segment_ids), {}, name, device)
@@ -5155,12 +4985,7 @@ def sigmoid(x: rt.Operand, *, name: str | None = None, device: str | None = None
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _exponentials.sigmoid(x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_exponentials.sigmoid, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SIGMOID, (x,), {}, name, device)
@@ -5204,12 +5029,7 @@ def sigmoid_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, devi
     ):
         try:
             if _defs.sigmoid_grad_accepts(y, dy):
-                earlier = rt.silence()
-                try:
-                    z = _defs.sigmoid_grad_kernel(y, dy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(z, y.dtype)
+                return rt.cast(rt.silent_context().run(_defs.sigmoid_grad_kernel, y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SIGMOID_GRAD, (y, dy), {}, name, device)
@@ -5375,12 +5195,7 @@ def sparse_segment_mean(
     ):
         try:
             if _defs.sparse_segment_mean_accepts(data, indices, segment_ids, sparse_gradient):
-                earlier = rt.silence()
-                try:
-                    output = _segments.picked(_segments.mean, data, indices, segment_ids)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.picked, _segments.mean, data, indices, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_MEAN, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5439,12 +5254,7 @@ def sparse_segment_mean_grad(
     ):
         try:
             if _defs.sparse_segment_mean_grad_accepts(grad, indices, segment_ids, output_dim0):
-                earlier = rt.silence()
-                try:
-                    output = _segments.spread(grad, indices, segment_ids, output_dim0, 1)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, grad.dtype)
+                return rt.cast(rt.silent_context().run(_segments.spread, grad, indices, segment_ids, output_dim0, 1), grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_MEAN_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
@@ -5507,12 +5317,7 @@ def sparse_segment_mean_with_num_segments(
     ):
         try:
             if _defs.sparse_segment_mean_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                earlier = rt.silence()
-                try:
-                    output = _segments.picked(_segments.mean, data, indices, segment_ids, num_segments)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.picked, _segments.mean, data, indices, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5568,12 +5373,7 @@ def sparse_segment_sqrt_n(
     ):
         try:
             if _defs.sparse_segment_sqrt_n_accepts(data, indices, segment_ids, sparse_gradient):
-                earlier = rt.silence()
-                try:
-                    output = _segments.picked(_segments.root_scaled_total, data, indices, segment_ids)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.picked, _segments.root_scaled_total, data, indices, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SQRT_N, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5632,12 +5432,7 @@ def sparse_segment_sqrt_n_grad(
     ):
         try:
             if _defs.sparse_segment_sqrt_n_grad_accepts(grad, indices, segment_ids, output_dim0):
-                earlier = rt.silence()
-                try:
-                    output = _segments.spread(grad, indices, segment_ids, output_dim0, 0.5)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, grad.dtype)
+                return rt.cast(rt.silent_context().run(_segments.spread, grad, indices, segment_ids, output_dim0, 0.5), grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
@@ -5700,12 +5495,7 @@ def sparse_segment_sqrt_n_with_num_segments(
     ):
         try:
             if _defs.sparse_segment_sqrt_n_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                earlier = rt.silence()
-                try:
-                    output = _segments.picked(_segments.root_scaled_total, data, indices, segment_ids, num_segments)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.picked, _segments.root_scaled_total, data, indices, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5761,12 +5551,7 @@ def sparse_segment_sum(
     ):
         try:
             if _defs.sparse_segment_sum_accepts(data, indices, segment_ids, sparse_gradient):
-                earlier = rt.silence()
-                try:
-                    output = _segments.picked(_segments.total, data, indices, segment_ids)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.picked, _segments.total, data, indices, segment_ids), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SUM, (data, indices, segment_ids), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5825,12 +5610,7 @@ def sparse_segment_sum_grad(
     ):
         try:
             if _defs.sparse_segment_sum_grad_accepts(grad, indices, segment_ids, output_dim0):
-                earlier = rt.silence()
-                try:
-                    output = _segments.spread(grad, indices, segment_ids, output_dim0, 0)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, grad.dtype)
+                return rt.cast(rt.silent_context().run(_segments.spread, grad, indices, segment_ids, output_dim0, 0), grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SUM_GRAD, (grad, indices, segment_ids, output_dim0), {}, name, device)
@@ -5893,12 +5673,7 @@ def sparse_segment_sum_with_num_segments(
     ):
         try:
             if _defs.sparse_segment_sum_with_num_segments_accepts(data, indices, segment_ids, num_segments, sparse_gradient):
-                earlier = rt.silence()
-                try:
-                    output = _segments.picked(_segments.total, data, indices, segment_ids, num_segments)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.picked, _segments.total, data, indices, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS, (data, indices, segment_ids, num_segments), {"sparse_gradient": sparse_gradient}, name, device)
@@ -5978,12 +5753,7 @@ def sqrt_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     ):
         try:
             if _defs.sqrt_grad_accepts(y, dy):
-                earlier = rt.silence()
-                try:
-                    z = _defs.sqrt_grad_kernel(y, dy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(z, y.dtype)
+                return rt.cast(rt.silent_context().run(_defs.sqrt_grad_kernel, y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SQRT_GRAD, (y, dy), {}, name, device)
@@ -6059,12 +5829,7 @@ def squared_difference(x: rt.Operand, y: rt.Operand, *, name: str | None = None,
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _defs.squared_difference_kernel(x, y)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.squared_difference_kernel, x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SQUARED_DIFFERENCE, (x, y), {}, name, device)
@@ -6348,12 +6113,7 @@ def tanh_grad(y: rt.Operand, dy: rt.Operand, *, name: str | None = None, device:
     ):
         try:
             if _defs.tanh_grad_accepts(y, dy):
-                earlier = rt.silence()
-                try:
-                    z = _defs.tanh_grad_kernel(y, dy)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(z, y.dtype)
+                return rt.cast(rt.silent_context().run(_defs.tanh_grad_kernel, y, dy), y.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TANH_GRAD, (y, dy), {}, name, device)
@@ -6389,12 +6149,7 @@ def tanh_slope(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _defs.tanh_slope_kernel(x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.tanh_slope_kernel, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.TANH_SLOPE, (x,), {}, name, device)
@@ -6527,12 +6282,7 @@ def unsorted_segment_max(
     ):
         try:
             if _defs.unsorted_segment_max_accepts(data, segment_ids, num_segments):
-                earlier = rt.silence()
-                try:
-                    output = _segments.unsorted(_segments.maximum, data, segment_ids, num_segments)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.unsorted, _segments.maximum, data, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_MAX, (data, segment_ids, num_segments), {}, name, device)
@@ -6587,12 +6337,7 @@ def unsorted_segment_min(
     ):
         try:
             if _defs.unsorted_segment_min_accepts(data, segment_ids, num_segments):
-                earlier = rt.silence()
-                try:
-                    output = _segments.unsorted(_segments.minimum, data, segment_ids, num_segments)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.unsorted, _segments.minimum, data, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_MIN, (data, segment_ids, num_segments), {}, name, device)
@@ -6647,12 +6392,7 @@ def unsorted_segment_prod(
     ):
         try:
             if _defs.unsorted_segment_prod_accepts(data, segment_ids, num_segments):
-                earlier = rt.silence()
-                try:
-                    output = _segments.unsorted(_segments.product, data, segment_ids, num_segments)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.unsorted, _segments.product, data, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_PROD, (data, segment_ids, num_segments), {}, name, device)
@@ -6707,12 +6447,7 @@ def unsorted_segment_sum(
     ):
         try:
             if _defs.unsorted_segment_sum_accepts(data, segment_ids, num_segments):
-                earlier = rt.silence()
-                try:
-                    output = _segments.unsorted(_segments.total, data, segment_ids, num_segments)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, data.dtype)
+                return rt.cast(rt.silent_context().run(_segments.unsorted, _segments.total, data, segment_ids, num_segments), data.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.UNSORTED_SEGMENT_SUM, (data, segment_ids, num_segments), {}, name, device)
@@ -6751,12 +6486,7 @@ def xdivy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _selection.zero_with(x, _arithmetic.divide(x, y))
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.xdivy_kernel, x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.XDIVY, (x, y), {}, name, device)
@@ -6795,12 +6525,7 @@ def xlog1py(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: st
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _defs.xlog1py_kernel(x, y)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.xlog1py_kernel, x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.XLOG1PY, (x, y), {}, name, device)
@@ -6840,12 +6565,7 @@ def xlogy(x: rt.Operand, y: rt.Operand, *, name: str | None = None, device: str 
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _defs.xlogy_kernel(x, y)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.xlogy_kernel, x, y), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.XLOGY, (x, y), {}, name, device)
@@ -6885,12 +6605,7 @@ def zeta(x: rt.Operand, q: rt.Operand, *, name: str | None = None, device: str |
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                z = _gamma.zeta(x, q)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(z, x.dtype)
+            return rt.cast(rt.silent_context().run(_gamma.zeta, x, q), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.ZETA, (x, q), {}, name, device)

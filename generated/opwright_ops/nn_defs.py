@@ -45,8 +45,12 @@ def avg_pool_shape(value: Any, ksize: Any, strides: Any, padding: Any, data_form
     return _pooling.pooled_shape(value.shape, ksize, strides, padding, data_format)
 
 
-def avg_pool_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool_wide_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _batches.split(_raw.AvgPool(_batches.joined(value), ksize, strides, padding, data_format), value)
+
+
+def avg_pool_batching(value: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.call_widened(AVG_POOL, avg_pool_wide_batching, (value,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
 
 
 AVG_POOL = rt.Op(
@@ -72,6 +76,12 @@ AVG_POOL = rt.Op(
     batching=avg_pool_batching,
     examples=lambda: (rt.Example({"value": [[[[1.0], [3.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[2.0], [5.0]]]]}),),
     samples=lambda: [{"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    externals=(
+        "opwright.kernels.pooling:average_pool",
+        "opwright.kernels.pooling:pooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -88,8 +98,12 @@ def avg_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_fo
     return _pooling.pooled_shape(input.shape, ksize, strides, padding, data_format)
 
 
-def avg_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool3d_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _batches.split(_raw.AvgPool3D(_batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+
+
+def avg_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.call_widened(AVG_POOL3D, avg_pool3d_wide_batching, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
 
 
 AVG_POOL3D = rt.Op(
@@ -115,6 +129,12 @@ AVG_POOL3D = rt.Op(
     batching=avg_pool3d_batching,
     examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[2.0], [5.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+    externals=(
+        "opwright.kernels.pooling:average_pool",
+        "opwright.kernels.pooling:pooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -131,9 +151,13 @@ def avg_pool3d_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides:
     return _pooling.unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
 
 
-def avg_pool3d_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool3d_grad_wide_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     joined = _batches.joined(grad, 5)
     return _batches.split(_raw.AvgPool3DGrad(_batches.resized(orig_input_shape, joined, 5), joined, ksize, strides, padding, data_format), grad, 5)
+
+
+def avg_pool3d_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.call_widened(AVG_POOL3D_GRAD, avg_pool3d_grad_wide_batching, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
 
 
 AVG_POOL3D_GRAD = rt.Op(
@@ -159,6 +183,13 @@ AVG_POOL3D_GRAD = rt.Op(
     batching=avg_pool3d_grad_batching,
     examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 1, 3, 1], "grad": [[[[[2.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[1.0], [1.0], [5.0]]]]]}),),
     samples=lambda: [{"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+    externals=(
+        "opwright.kernels.pooling:average_pool_grad",
+        "opwright.kernels.pooling:unpooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:resized",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -175,9 +206,13 @@ def avg_pool_grad_shape(orig_input_shape: Any, grad: Any, ksize: Any, strides: A
     return _pooling.unpooled_shape(rt.shapes.value_of(orig_input_shape), [grad.shape], ksize, strides, padding, data_format)
 
 
-def avg_pool_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def avg_pool_grad_wide_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     joined = _batches.joined(grad)
     return _batches.split(_raw.AvgPoolGrad(_batches.resized(orig_input_shape, joined), joined, ksize, strides, padding, data_format), grad)
+
+
+def avg_pool_grad_batching(orig_input_shape: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.call_widened(AVG_POOL_GRAD, avg_pool_grad_wide_batching, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
 
 
 AVG_POOL_GRAD = rt.Op(
@@ -203,6 +238,13 @@ AVG_POOL_GRAD = rt.Op(
     batching=avg_pool_grad_batching,
     examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 3, 1], "grad": [[[[2.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[1.0], [1.0], [5.0]]]]}),),
     samples=lambda: [{"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    externals=(
+        "opwright.kernels.pooling:average_pool_grad",
+        "opwright.kernels.pooling:unpooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:resized",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -297,6 +339,7 @@ BIAS_ADD = rt.Op(
     batching=bias_add_batching,
     examples=lambda: (rt.Example({"value": [[1, 2], [3, 4]], "bias": [10, 20]}, {"output": [[11, 22], [13, 24]]}),),
     samples=lambda: [{"value": {"shape": (2, 3, 3)}, "bias": {"shape": (3,)}}],
+    externals=("opwright.kernels.channels:along_channels",),
 )
 
 
@@ -313,8 +356,12 @@ def bias_add_grad_shape(out_backprop: Any, data_format: Any) -> Any:
     return (out_backprop.shape[1 if data_format == "NCHW" else -1],)
 
 
-def bias_add_grad_batching(out_backprop: Any, data_format: Any) -> Any:
+def bias_add_grad_wide_batching(out_backprop: Any, data_format: Any) -> Any:
     return _raw.Sum(out_backprop, _fx.shifted(_channels.other_axes(_fx.rank(out_backprop) - 1, data_format)))
+
+
+def bias_add_grad_batching(out_backprop: Any, data_format: Any) -> Any:
+    return rt.call_widened(BIAS_ADD_GRAD, bias_add_grad_wide_batching, (out_backprop,), {"data_format": data_format})
 
 
 BIAS_ADD_GRAD = rt.Op(
@@ -337,6 +384,7 @@ BIAS_ADD_GRAD = rt.Op(
     batching=bias_add_grad_batching,
     examples=lambda: (rt.Example({"out_backprop": [[1, 2], [3, 4]]}, {"output": [4, 6]}),),
     samples=lambda: [{"out_backprop": {"shape": (2, 3, 4)}}],
+    externals=("opwright.kernels.channels:channel_sums", "opwright.kernels.channels:other_axes"),
 )
 
 
@@ -388,8 +436,12 @@ def conv2d_shape(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, p
     return _convolution.output_shape(input.shape, filter.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
-def conv2d_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def conv2d_wide_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _rules_convolution.conv2d(input, filter, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+
+
+def conv2d_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return rt.call_widened(CONV2D, conv2d_wide_batching, (input, filter), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations})
 
 
 CONV2D = rt.Op(
@@ -418,6 +470,11 @@ CONV2D = rt.Op(
     batching=conv2d_batching,
     examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter": [[[[-1.0]], [[1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0], [2.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    externals=(
+        "opwright.kernels.convolution:convolve",
+        "opwright.kernels.convolution:output_shape",
+        "opwright.rules.convolution:conv2d",
+    ),
 )
 
 
@@ -468,6 +525,7 @@ CONV2D_BACKPROP_FILTER = rt.Op(
     gradient=lambda: _gradients.CONV2D_BACKPROP_FILTER,
     examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter_sizes": [1, 2, 1, 1], "out_backprop": [[[[1.0], [1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0]], [[6.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter_sizes": {"value": [2, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    externals=("opwright.kernels.convolution:backprop_filter", "opwright.kernels.convolution:filter_shape"),
 )
 
 
@@ -488,8 +546,12 @@ def conv2d_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any
     return _convolution.input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
-def conv2d_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def conv2d_backprop_input_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _rules_convolution.conv2d_to_input(input_sizes, filter, out_backprop, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+
+
+def conv2d_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return rt.call_widened(CONV2D_BACKPROP_INPUT, conv2d_backprop_input_wide_batching, (input_sizes, filter, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations})
 
 
 CONV2D_BACKPROP_INPUT = rt.Op(
@@ -523,6 +585,11 @@ CONV2D_BACKPROP_INPUT = rt.Op(
     batching=conv2d_backprop_input_batching,
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 3, 1], "filter": [[[[-1.0]], [[1.0]]]], "out_backprop": [[[[1.0], [3.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[-1.0], [-2.0], [3.0]]]]}),),
     samples=lambda: [{"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 4, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    externals=(
+        "opwright.kernels.convolution:backprop_input",
+        "opwright.kernels.convolution:input_shape",
+        "opwright.rules.convolution:conv2d_to_input",
+    ),
 )
 
 
@@ -579,6 +646,7 @@ CONV2D_LAYER = rt.Op(
     gradient=lambda: _gradients.CONV2D_LAYER,
     examples=lambda: (rt.Example({"input": [[[[1.0], [-3.0]]]], "filter": [[[[2.0]]]], "bias": [1.0], "slope": [0.5], "strides": (1, 1, 1, 1), "padding": "VALID", "activation": "LeakyRelu"}, {"output": [[[[3.0], [-2.5]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 2, 1, 0, 0)}, "dilations": {"value": (1, 1, 2, 1)}}],
+    externals=("opwright.kernels.convolution:output_shape", "opwright.kernels.layers:layer"),
 )
 
 
@@ -598,8 +666,12 @@ def conv3d_shape(input: Any, filter: Any, strides: Any, padding: Any, data_forma
     return _convolution.output_shape(input.shape, filter.shape, strides, padding, data_format, dilations)
 
 
-def conv3d_batching(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+def conv3d_wide_batching(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _rules_convolution.conv3d(input, filter, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
+
+
+def conv3d_batching(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return rt.call_widened(CONV3D, conv3d_wide_batching, (input, filter), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations})
 
 
 CONV3D = rt.Op(
@@ -626,6 +698,11 @@ CONV3D = rt.Op(
     batching=conv3d_batching,
     examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter": [[[[[-1.0]], [[1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[1.0], [2.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter": {"shape": (2, 1, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter": {"shape": (2, 1, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
+    externals=(
+        "opwright.kernels.convolution:convolve",
+        "opwright.kernels.convolution:output_shape",
+        "opwright.rules.convolution:conv3d",
+    ),
 )
 
 
@@ -674,6 +751,7 @@ CONV3D_BACKPROP_FILTER_V2 = rt.Op(
     gradient=lambda: _gradients.CONV3D_BACKPROP_FILTER_V2,
     examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter_sizes": [1, 1, 2, 1, 1], "out_backprop": [[[[[1.0], [1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[3.0]], [[6.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter_sizes": {"value": [2, 1, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter_sizes": {"value": [2, 1, 2, 2, 1]}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
+    externals=("opwright.kernels.convolution:backprop_filter", "opwright.kernels.convolution:filter_shape"),
 )
 
 
@@ -694,8 +772,12 @@ def conv3d_backprop_input_v2_shape(input_sizes: Any, filter: Any, out_backprop: 
     return _convolution.input_shape(rt.shapes.value_of(input_sizes), filter.shape, out_backprop.shape, strides, padding, data_format, dilations)
 
 
-def conv3d_backprop_input_v2_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+def conv3d_backprop_input_v2_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     return _rules_convolution.conv3d_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
+
+
+def conv3d_backprop_input_v2_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
+    return rt.call_widened(CONV3D_BACKPROP_INPUT_V2, conv3d_backprop_input_v2_wide_batching, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations})
 
 
 CONV3D_BACKPROP_INPUT_V2 = rt.Op(
@@ -728,6 +810,11 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
     batching=conv3d_backprop_input_v2_batching,
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 3, 1], "filter": [[[[[-1.0]], [[1.0]]]]], "out_backprop": [[[[[1.0], [3.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[-1.0], [-2.0], [3.0]]]]]}),),
     samples=lambda: [{"input_sizes": {"value": [1, 3, 2, 3, 2]}, "filter": {"shape": (2, 1, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 3, 2, 3]}, "filter": {"shape": (2, 1, 2, 2, 1)}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
+    externals=(
+        "opwright.kernels.convolution:backprop_input",
+        "opwright.kernels.convolution:input_shape",
+        "opwright.rules.convolution:conv3d_to_input",
+    ),
 )
 
 
@@ -749,8 +836,12 @@ def depthwise_conv2d_native_shape(input: Any, filter: Any, strides: Any, padding
     return _convolution.output_shape(input.shape, _convolution.as_grouped(filter.shape), strides, padding, data_format, dilations, explicit_paddings)
 
 
-def depthwise_conv2d_native_batching(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def depthwise_conv2d_native_wide_batching(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _rules_convolution.depthwise(input, filter, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+
+
+def depthwise_conv2d_native_batching(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return rt.call_widened(DEPTHWISE_CONV2D_NATIVE, depthwise_conv2d_native_wide_batching, (input, filter), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations})
 
 
 DEPTHWISE_CONV2D_NATIVE = rt.Op(
@@ -779,6 +870,12 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
     batching=depthwise_conv2d_native_batching,
     examples=lambda: (rt.Example({"input": [[[[1.0, 2.0]]]], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0, 2.0, 6.0, 8.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    externals=(
+        "opwright.kernels.convolution:as_grouped",
+        "opwright.kernels.convolution:convolve",
+        "opwright.kernels.convolution:output_shape",
+        "opwright.rules.convolution:depthwise",
+    ),
 )
 
 
@@ -831,6 +928,11 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
     gradient=lambda: _gradients.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER,
     examples=lambda: (rt.Example({"input": [[[[1.0, 2.0]]]], "filter_sizes": [1, 1, 2, 2], "out_backprop": [[[[1.0, 2.0, 3.0, 4.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0, 2.0], [6.0, 8.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 1]}, "out_backprop": {"shape": (2, 3, 3, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 1]}, "out_backprop": {"shape": (2, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 4, 3)}, "filter_sizes": {"value": [2, 2, 2, 2]}, "out_backprop": {"shape": (1, 4, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    externals=(
+        "opwright.kernels.convolution:as_grouped",
+        "opwright.kernels.convolution:backprop_filter",
+        "opwright.kernels.convolution:filter_shape",
+    ),
 )
 
 
@@ -853,8 +955,12 @@ def depthwise_conv2d_native_backprop_input_shape(input_sizes: Any, filter: Any, 
     return _convolution.input_shape(rt.shapes.value_of(input_sizes), _convolution.as_grouped(filter.shape), out_backprop.shape, strides, padding, data_format, dilations, explicit_paddings)
 
 
-def depthwise_conv2d_native_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+def depthwise_conv2d_native_backprop_input_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
     return _rules_convolution.depthwise_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+
+
+def depthwise_conv2d_native_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
+    return rt.call_widened(DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT, depthwise_conv2d_native_backprop_input_wide_batching, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations})
 
 
 DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
@@ -888,6 +994,12 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
     batching=depthwise_conv2d_native_backprop_input_batching,
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 2], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "out_backprop": [[[[1.0, 1.0, 1.0, 1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0, 7.0]]]]}),),
     samples=lambda: [{"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 3, 3, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 4, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
+    externals=(
+        "opwright.kernels.convolution:as_grouped",
+        "opwright.kernels.convolution:backprop_input",
+        "opwright.kernels.convolution:input_shape",
+        "opwright.rules.convolution:depthwise_to_input",
+    ),
 )
 
 
@@ -931,6 +1043,7 @@ DILATION2D = rt.Op(
     gradient=lambda: _gradients.DILATION2D,
     examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[6.0], [5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+    externals=("opwright.kernels.morphology:dilate", "opwright.kernels.morphology:dilated_shape"),
 )
 
 
@@ -974,6 +1087,7 @@ DILATION2D_BACKPROP_FILTER = rt.Op(
     gradient=lambda: _gradients.DILATION2D_BACKPROP_FILTER,
     examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"filter_backprop": [[[2.0], [1.0]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+    externals=("opwright.kernels.morphology:backprop_filter", "opwright.rules.windows:at_winning_taps"),
 )
 
 
@@ -1017,6 +1131,7 @@ DILATION2D_BACKPROP_INPUT = rt.Op(
     gradient=lambda: _gradients.DILATION2D_BACKPROP_INPUT,
     examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"in_backprop": [[[[0.0], [3.0], [0.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+    externals=("opwright.kernels.morphology:backprop_input", "opwright.rules.windows:at_winning_taps"),
 )
 
 
@@ -1032,10 +1147,11 @@ ELU = rt.Op(
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "thread_safe"),
     kernel=elu_kernel,
     gradient=lambda: _gradients.ELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-0.632120559, 2.0]}),),
+    externals=("numpy:expm1", "numpy:maximum", "opwright.kernels.activations:negative_part"),
     casts=True,
 )
 
@@ -1056,7 +1172,7 @@ ELU_GRAD = rt.Op(
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "thread_safe"),
     kernel=elu_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, outputs: gradients.shape == outputs.shape),
@@ -1064,6 +1180,7 @@ ELU_GRAD = rt.Op(
     gradient=lambda: _gradients.ELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "outputs": [-0.75, 2.0]}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
+    externals=("numpy:fmin", "opwright.kernels.constants:ONE", "opwright.kernels.constants:ZERO"),
     casts=True,
 )
 
@@ -1131,6 +1248,7 @@ FUSED_BATCH_NORM = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM,
     examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
+    externals=("opwright.kernels.normalization:batch_norm", "opwright.rules.normalization:batch_norm_gradient"),
     result_type=FusedBatchNormOutput,
 )
 
@@ -1144,8 +1262,12 @@ class FusedBatchNormGradOutput(NamedTuple):
     reserve_space_4: rt.Array
 
 
-def fused_batch_norm_grad_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_grad_wide_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
     return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return rt.call_widened(FUSED_BATCH_NORM_GRAD, fused_batch_norm_grad_wide_decomposition, (y_backprop, x, scale, reserve_space_1, reserve_space_2), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training})
 
 
 def fused_batch_norm_grad_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1202,6 +1324,7 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD,
     examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_3": [], "reserve_space_4": []}),),
     samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}}],
+    externals=("opwright.kernels.normalization:batch_norm_grad", "opwright.rules.normalization:batch_norm_grad"),
     result_type=FusedBatchNormGradOutput,
 )
 
@@ -1215,8 +1338,12 @@ class FusedBatchNormGradV2Output(NamedTuple):
     reserve_space_4: rt.Array
 
 
-def fused_batch_norm_grad_v2_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_grad_v2_wide_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
     return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_v2_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return rt.call_widened(FUSED_BATCH_NORM_GRAD_V2, fused_batch_norm_grad_v2_wide_decomposition, (y_backprop, x, scale, reserve_space_1, reserve_space_2), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training})
 
 
 def fused_batch_norm_grad_v2_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1274,6 +1401,7 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD_V2,
     examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_3": [], "reserve_space_4": []}),),
     samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}}],
+    externals=("opwright.kernels.normalization:batch_norm_grad", "opwright.rules.normalization:batch_norm_grad"),
     result_type=FusedBatchNormGradV2Output,
 )
 
@@ -1287,8 +1415,12 @@ class FusedBatchNormGradV3Output(NamedTuple):
     reserve_space_5: rt.Array
 
 
-def fused_batch_norm_grad_v3_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+def fused_batch_norm_grad_v3_wide_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
     return _rules.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
+
+
+def fused_batch_norm_grad_v3_decomposition(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
+    return rt.call_widened(FUSED_BATCH_NORM_GRAD_V3, fused_batch_norm_grad_v3_wide_decomposition, (y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3), {"epsilon": epsilon, "data_format": data_format, "is_training": is_training})
 
 
 def fused_batch_norm_grad_v3_kernel(y_backprop: Any, x: Any, scale: Any, reserve_space_1: Any, reserve_space_2: Any, reserve_space_3: Any, epsilon: Any, data_format: Any, is_training: Any) -> Any:
@@ -1347,6 +1479,7 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD_V3,
     examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "reserve_space_3": 0.0, "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_4": [], "reserve_space_5": []}),),
     samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}, "reserve_space_3": {"shape": ()}}],
+    externals=("opwright.kernels.normalization:batch_norm_grad", "opwright.rules.normalization:batch_norm_grad"),
     result_type=FusedBatchNormGradV3Output,
 )
 
@@ -1415,6 +1548,7 @@ FUSED_BATCH_NORM_V2 = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM_V2,
     examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
+    externals=("opwright.kernels.normalization:batch_norm", "opwright.rules.normalization:batch_norm_gradient"),
     result_type=FusedBatchNormV2Output,
 )
 
@@ -1485,6 +1619,11 @@ FUSED_BATCH_NORM_V3 = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM_V3,
     examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "reserve_space_3": 0.0}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
+    externals=(
+        "numpy:zeros",
+        "opwright.kernels.normalization:batch_norm",
+        "opwright.rules.normalization:batch_norm_gradient",
+    ),
     result_type=FusedBatchNormV3Output,
 )
 
@@ -1583,6 +1722,7 @@ IN_TOP_K = rt.Op(
     shape=in_top_k_shape,
     examples=lambda: (rt.Example({"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}),),
     samples=lambda: [{"predictions": {"shape": (3, 4)}, "targets": {"value": [0, 3, 1]}, "k": {"choices": [1, 2]}}],
+    externals=("opwright.kernels.ranking:in_top_k",),
 )
 
 
@@ -1621,6 +1761,7 @@ IN_TOP_KV2 = rt.Op(
     shape=in_top_kv2_shape,
     examples=lambda: (rt.Example({"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}),),
     samples=lambda: [{"predictions": {"shape": (3, 4)}, "targets": {"value": [0, 3, 1]}, "k": {"choices": [1, 2]}}],
+    externals=("opwright.kernels.ranking:in_top_k",),
 )
 
 
@@ -1645,6 +1786,7 @@ L2_LOSS = rt.Op(
     shape=l2_loss_shape,
     gradient=lambda: _gradients.L2_LOSS,
     examples=lambda: (rt.Example({"t": [3.0, 4.0]}, {"output": 12.5}),),
+    externals=("opwright.kernels.reductions:half_sum_of_squares",),
 )
 
 
@@ -1663,11 +1805,12 @@ LEAKY_RELU = rt.Op(
         rt.Attr("alpha", "float", default=0.2),
         rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),
     ),
-    traits=("elementwise", "widen", "quiet"),
+    traits=("elementwise", "widen", "quiet", "thread_safe"),
     kernel=rt.quiet(leaky_relu_kernel),
     gradient=lambda: _gradients.LEAKY_RELU,
     examples=lambda: (rt.Example({"features": [-4.0, 2.0], "alpha": 0.25}, {"activations": [-1.0, 2.0]}),),
     samples=lambda: [{"alpha": {"choices": [0.2, 0.0, 2.5, -0.5]}}],
+    externals=("opwright.kernels.activations:leaky_relu",),
     casts=True,
 )
 
@@ -1691,7 +1834,7 @@ LEAKY_RELU_GRAD = rt.Op(
         rt.Attr("alpha", "float", default=0.2),
         rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),
     ),
-    traits=("elementwise", "widen", "quiet"),
+    traits=("elementwise", "widen", "quiet", "thread_safe"),
     kernel=rt.quiet(leaky_relu_grad_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features, alpha: gradients.shape == features.shape),
@@ -1699,6 +1842,7 @@ LEAKY_RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.LEAKY_RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "features": [-1.0, 2.0], "alpha": 0.25}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    externals=("numpy:array", "opwright.kernels.constants:ZERO", "opwright.kernels.selection:where"),
     casts=True,
 )
 
@@ -1732,6 +1876,7 @@ LOG_SOFTMAX = rt.Op(
     gradient=lambda: _gradients.LOG_SOFTMAX,
     examples=lambda: (rt.Example({"logits": [0.0, -1000.0]}, {"logsoftmax": [0.0, -1000.0]}),),
     samples=lambda: [{"logits": {"shape": (4,)}}, {"logits": {"shape": (2, 2, 3)}}],
+    externals=("opwright.kernels.softmax:log_softmax",),
 )
 
 
@@ -1774,14 +1919,19 @@ LRN = rt.Op(
     gradient=lambda: _gradients.LRN,
     examples=lambda: (rt.Example({"input": [[[[3.0, 4.0]]]], "bias": 0.0}, {"output": [[[[0.6, 0.8]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [0, 1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
+    externals=("opwright.kernels.normalization:local_response",),
 )
 
 
 # LRNGrad, defined at nn/normalization.yaml:168
-def lrn_grad_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+def lrn_grad_wide_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
     response = _raw.AddV2(bias, _raw.Mul(alpha, _rules.neighbourhood_sums(_raw.Mul(input_image, input_image), depth_radius)))
     shared = _rules.neighbourhood_sums(_raw.Div(_raw.Mul(input_grads, output_image), response), depth_radius)
     return _raw.Sub(_raw.Div(input_grads, _raw.Pow(response, beta)), _raw.Mul(_raw.Mul(2 * alpha * beta, input_image), shared))
+
+
+def lrn_grad_decomposition(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
+    return rt.call_widened(LRN_GRAD, lrn_grad_wide_decomposition, (input_grads, input_image, output_image), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta})
 
 
 def lrn_grad_kernel(input_grads: Any, input_image: Any, output_image: Any, depth_radius: Any, bias: Any, alpha: Any, beta: Any) -> Any:
@@ -1825,6 +1975,10 @@ LRN_GRAD = rt.Op(
     gradient=lambda: _gradients.LRN_GRAD,
     examples=lambda: (rt.Example({"input_grads": [[[[1.0, 0.0]]]], "input_image": [[[[3.0, 4.0]]]], "output_image": [[[[0.6, 0.8]]]], "bias": 0.0}, {"output": [[[[0.128, -0.096]]]]}),),
     samples=lambda: [{"input_grads": {"shape": (1, 2, 1, 5)}, "input_image": {"shape": (1, 2, 1, 5)}, "output_image": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
+    externals=(
+        "opwright.kernels.normalization:local_response_grad",
+        "opwright.rules.normalization:neighbourhood_sums",
+    ),
 )
 
 
@@ -1841,8 +1995,12 @@ def max_pool_shape(input: Any, ksize: Any, strides: Any, padding: Any, explicit_
     return _pooling.max_pooled_shape(input.shape, ksize, strides, padding, data_format, explicit_paddings)
 
 
-def max_pool_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+def max_pool_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     return _batches.split(_raw.MaxPool(_batches.joined(input), ksize, strides, padding, explicit_paddings, data_format), input)
+
+
+def max_pool_batching(input: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return rt.call_widened(MAX_POOL, max_pool_wide_batching, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format})
 
 
 MAX_POOL = rt.Op(
@@ -1869,6 +2027,12 @@ MAX_POOL = rt.Op(
     batching=max_pool_batching,
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 1, 2)}, "strides": {"value": (1, 1, 1, 2)}, "padding": {"value": "VALID"}, "data_format": {"value": "NHWC"}}],
+    externals=(
+        "opwright.kernels.pooling:max_pool",
+        "opwright.kernels.pooling:max_pooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -1885,8 +2049,12 @@ def max_pool3d_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_fo
     return _pooling.pooled_shape(input.shape, ksize, strides, padding, data_format)
 
 
-def max_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool3d_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _batches.split(_raw.MaxPool3D(_batches.joined(input, 5), ksize, strides, padding, data_format), input, 5)
+
+
+def max_pool3d_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.call_widened(MAX_POOL3D, max_pool3d_wide_batching, (input,), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
 
 
 MAX_POOL3D = rt.Op(
@@ -1912,6 +2080,12 @@ MAX_POOL3D = rt.Op(
     batching=max_pool3d_batching,
     examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [-5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[3.0], [-5.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+    externals=(
+        "opwright.kernels.pooling:max_pool",
+        "opwright.kernels.pooling:pooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -1928,9 +2102,13 @@ def max_pool3d_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: A
     return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format)
 
 
-def max_pool3d_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool3d_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     x, y, dy = [_batches.joined(each, 5) for each in (orig_input, orig_output, grad)]
     return _batches.split(_raw.MaxPool3DGrad(x, y, dy, ksize, strides, padding, data_format), grad, 5)
+
+
+def max_pool3d_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.call_widened(MAX_POOL3D_GRAD, max_pool3d_grad_wide_batching, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
 
 
 MAX_POOL3D_GRAD = rt.Op(
@@ -1957,6 +2135,13 @@ MAX_POOL3D_GRAD = rt.Op(
     batching=max_pool3d_grad_batching,
     examples=lambda: (rt.Example({"orig_input": [[[[[1.0], [3.0]]]]], "orig_output": [[[[[3.0]]]]], "grad": [[[[[7.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[0.0], [7.0]]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 1, 2)}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 2, 1)}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
+    externals=(
+        "opwright.kernels.pooling:max_pool_grad",
+        "opwright.kernels.pooling:unpooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+        "opwright.rules.windows:at_maxima_of_volumes",
+    ),
 )
 
 
@@ -1973,9 +2158,13 @@ def max_pool_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: Any
     return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], ksize, strides, padding, data_format, explicit_paddings)
 
 
-def max_pool_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+def max_pool_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
     x, y, dy = [_batches.joined(each) for each in (orig_input, orig_output, grad)]
     return _batches.split(_raw.MaxPoolGrad(x, y, dy, ksize, strides, padding, explicit_paddings, data_format), grad)
+
+
+def max_pool_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any) -> Any:
+    return rt.call_widened(MAX_POOL_GRAD, max_pool_grad_wide_batching, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format})
 
 
 MAX_POOL_GRAD = rt.Op(
@@ -2002,6 +2191,13 @@ MAX_POOL_GRAD = rt.Op(
     batching=max_pool_grad_batching,
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 2, 3, 2)}, "grad": {"shape": (1, 2, 3, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}],
+    externals=(
+        "opwright.kernels.pooling:max_pool_grad",
+        "opwright.kernels.pooling:unpooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+        "opwright.rules.windows:at_maxima",
+    ),
 )
 
 
@@ -2021,9 +2217,13 @@ def max_pool_grad_grad_shape(orig_input: Any, orig_output: Any, grad: Any, ksize
     return rt.shapes.merge(_pooling.max_pooled_shape(orig_input.shape, ksize, strides, padding, data_format), orig_output.shape)
 
 
-def max_pool_grad_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool_grad_grad_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     x, y, dy = [_batches.joined(each) for each in (orig_input, orig_output, grad)]
     return _batches.split(_raw.MaxPoolGradGrad(x, y, dy, ksize, strides, padding, data_format), grad)
+
+
+def max_pool_grad_grad_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.call_widened(MAX_POOL_GRAD_GRAD, max_pool_grad_grad_wide_batching, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format})
 
 
 MAX_POOL_GRAD_GRAD = rt.Op(
@@ -2050,6 +2250,12 @@ MAX_POOL_GRAD_GRAD = rt.Op(
     batching=max_pool_grad_grad_batching,
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[6.0], [7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    externals=(
+        "opwright.kernels.pooling:max_pool_grad_grad",
+        "opwright.kernels.pooling:max_pooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -2070,9 +2276,13 @@ def max_pool_grad_v2_shape(orig_input: Any, orig_output: Any, grad: Any, ksize: 
     return _pooling.unpooled_shape(orig_input.shape, [orig_output.shape, grad.shape], rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
 
-def max_pool_grad_v2_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool_grad_v2_wide_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     x, y, dy = [_batches.joined(each) for each in (orig_input, orig_output, grad)]
     return _batches.split(_raw.MaxPoolGradV2(x, y, dy, ksize, strides, padding, data_format), grad)
+
+
+def max_pool_grad_v2_batching(orig_input: Any, orig_output: Any, grad: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.call_widened(MAX_POOL_GRAD_V2, max_pool_grad_v2_wide_batching, (orig_input, orig_output, grad, ksize, strides), {"padding": padding, "data_format": data_format})
 
 
 MAX_POOL_GRAD_V2 = rt.Op(
@@ -2104,6 +2314,13 @@ MAX_POOL_GRAD_V2 = rt.Op(
     batching=max_pool_grad_v2_batching,
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    externals=(
+        "opwright.kernels.pooling:max_pool_grad",
+        "opwright.kernels.pooling:unpooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+        "opwright.rules.windows:at_maxima_v2",
+    ),
 )
 
 
@@ -2143,6 +2360,7 @@ MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
     gradient=lambda: _gradients.MAX_POOL_GRAD_WITH_ARGMAX,
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0]]]], "grad": [[[[7.0]]]], "argmax": [[[[1]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 1)}, "grad": {"shape": (2, 1, 2, 1)}, "argmax": {"value": [[[[1], [2]]], [[[0], [2]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 1, 3, 1)}, "grad": {"shape": (1, 1, 1, 1)}, "argmax": {"value": [[[[1]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
+    externals=("opwright.kernels.pooling:max_pool_grad_with_argmax", "opwright.kernels.pooling:unpooled_shape"),
 )
 
 
@@ -2163,8 +2381,12 @@ def max_pool_v2_shape(input: Any, ksize: Any, strides: Any, padding: Any, data_f
     return _pooling.max_pooled_shape(input.shape, rt.shapes.value_of(ksize), rt.shapes.value_of(strides), padding, data_format)
 
 
-def max_pool_v2_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+def max_pool_v2_wide_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
     return _batches.split(_raw.MaxPoolV2(_batches.joined(input), ksize, strides, padding, data_format), input)
+
+
+def max_pool_v2_batching(input: Any, ksize: Any, strides: Any, padding: Any, data_format: Any) -> Any:
+    return rt.call_widened(MAX_POOL_V2, max_pool_v2_wide_batching, (input, ksize, strides), {"padding": padding, "data_format": data_format})
 
 
 MAX_POOL_V2 = rt.Op(
@@ -2194,6 +2416,12 @@ MAX_POOL_V2 = rt.Op(
     batching=max_pool_v2_batching,
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
+    externals=(
+        "opwright.kernels.pooling:max_pool",
+        "opwright.kernels.pooling:max_pooled_shape",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+    ),
 )
 
 
@@ -2242,6 +2470,7 @@ MAX_POOL_WITH_ARGMAX = rt.Op(
     gradient=lambda: _gradients.MAX_POOL_WITH_ARGMAX,
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]], "argmax": [[[[1], [2]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"choices": ["SAME", "VALID"]}}],
+    externals=("opwright.kernels.pooling:max_pool_with_argmax", "opwright.kernels.pooling:pooled_shape"),
     result_type=MaxPoolWithArgmaxOutput,
 )
 
@@ -2284,6 +2513,7 @@ NTH_ELEMENT = rt.Op(
     gradient=lambda: _gradients.NTH_ELEMENT,
     examples=lambda: (rt.Example({"input": [3, 9, 1, 7], "n": 1}, {"values": 3}),),
     samples=lambda: [{"input": {"shape": (2, 4)}, "n": {"choices": [0, 2]}}],
+    externals=("opwright.kernels.ranking:nth",),
 )
 
 
@@ -2299,10 +2529,11 @@ RELU = rt.Op(
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "thread_safe"),
     kernel=relu_kernel,
     gradient=lambda: _gradients.RELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [0.0, 2.0]}),),
+    externals=("opwright.kernels.activations:positive_part",),
     casts=True,
 )
 
@@ -2319,10 +2550,11 @@ RELU6 = rt.Op(
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "thread_safe"),
     kernel=relu6_kernel,
     gradient=lambda: _gradients.RELU6,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0, 9.0]}, {"activations": [0.0, 2.0, 6.0]}),),
+    externals=("opwright.kernels.constants:SIX", "opwright.kernels.constants:ZERO", "opwright.kernels.direct:clip"),
     casts=True,
 )
 
@@ -2343,7 +2575,7 @@ RELU6_GRAD = rt.Op(
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "thread_safe"),
     kernel=relu6_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
@@ -2351,6 +2583,11 @@ RELU6_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU6_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0, 5.0], "features": [-1.0, 2.0, 6.0]}, {"backprops": [0.0, 5.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    externals=(
+        "opwright.kernels.constants:SIX",
+        "opwright.kernels.constants:ZERO",
+        "opwright.kernels.selection:kept",
+    ),
     casts=True,
 )
 
@@ -2371,7 +2608,7 @@ RELU_GRAD = rt.Op(
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "thread_safe"),
     kernel=relu_grad_kernel,
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
@@ -2379,6 +2616,7 @@ RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0], "features": [-1.0, 2.0]}, {"backprops": [0.0, 5.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    externals=("opwright.kernels.constants:ZERO", "opwright.kernels.selection:kept"),
     casts=True,
 )
 
@@ -2395,10 +2633,15 @@ SELU = rt.Op(
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen", "quiet"),
+    traits=("elementwise", "widen", "quiet", "thread_safe"),
     kernel=rt.quiet(selu_kernel),
     gradient=lambda: _gradients.SELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-1.111330738, 2.101401975]}),),
+    externals=(
+        "opwright.kernels.activations:SELU_FLOOR",
+        "opwright.kernels.activations:SELU_SCALE",
+        "opwright.kernels.activations:selu",
+    ),
     casts=True,
 )
 
@@ -2419,7 +2662,7 @@ SELU_GRAD = rt.Op(
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen", "quiet"),
+    traits=("elementwise", "widen", "quiet", "thread_safe"),
     kernel=rt.quiet(selu_grad_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, outputs: gradients.shape == outputs.shape),
@@ -2427,6 +2670,7 @@ SELU_GRAD = rt.Op(
     gradient=lambda: _gradients.SELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [1.0, 1.0], "outputs": [-1.0, 2.0]}, {"backprops": [0.758099341, 1.050700987]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
+    externals=("opwright.kernels.activations:selu_slope",),
     casts=True,
 )
 
@@ -2460,6 +2704,7 @@ SOFTMAX = rt.Op(
     gradient=lambda: _gradients.SOFTMAX,
     examples=lambda: (rt.Example({"logits": [0.0, 0.0]}, {"softmax": [0.5, 0.5]}),),
     samples=lambda: [{"logits": {"shape": (4,)}}, {"logits": {"shape": (2, 2, 3)}}],
+    externals=("opwright.kernels.softmax:softmax", "opwright.rules.softmax:through_softmax"),
 )
 
 
@@ -2501,6 +2746,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     gradient=lambda: _gradients.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
     examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [[0.0, 1.0]]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
     samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}}, {"features": {"shape": (2, 3)}, "labels": {"shape": (2, 1), "range": (0.0, 1.0)}}, {"features": {"shape": (3,)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}}],
+    externals=("opwright.kernels.softmax:cross_entropy", "opwright.rules.softmax:cross_entropy_gradient"),
     result_type=SoftmaxCrossEntropyWithLogitsOutput,
 )
 
@@ -2517,10 +2763,11 @@ SOFTPLUS = rt.Op(
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "thread_safe"),
     kernel=softplus_kernel,
     gradient=lambda: _gradients.SOFTPLUS,
     examples=lambda: (rt.Example({"features": [0.0, 1000.0]}, {"activations": [0.693147181, 1000.0]}),),
+    externals=("numpy:abs", "numpy:exp", "numpy:log1p", "opwright.kernels.activations:positive_part"),
     casts=True,
 )
 
@@ -2541,7 +2788,7 @@ SOFTPLUS_GRAD = rt.Op(
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen", "quiet"),
+    traits=("elementwise", "widen", "quiet", "thread_safe"),
     kernel=rt.quiet(softplus_grad_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
@@ -2549,6 +2796,12 @@ SOFTPLUS_GRAD = rt.Op(
     gradient=lambda: _gradients.SOFTPLUS_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0], "features": [0.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    externals=(
+        "numpy:abs",
+        "numpy:exp",
+        "opwright.kernels.activations:negative_part",
+        "opwright.kernels.constants:ONE",
+    ),
     casts=True,
 )
 
@@ -2565,10 +2818,11 @@ SOFTSIGN = rt.Op(
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen"),
+    traits=("elementwise", "widen", "thread_safe"),
     kernel=softsign_kernel,
     gradient=lambda: _gradients.SOFTSIGN,
     examples=lambda: (rt.Example({"features": [-1.0, 3.0]}, {"activations": [-0.5, 0.75]}),),
+    externals=("opwright.kernels.activations:softsign",),
     casts=True,
 )
 
@@ -2590,7 +2844,7 @@ SOFTSIGN_GRAD = rt.Op(
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "widen", "quiet"),
+    traits=("elementwise", "widen", "quiet", "thread_safe"),
     kernel=rt.quiet(softsign_grad_kernel),
     requires=(
         rt.Requirement("the inputs must have one shape", lambda gradients, features: gradients.shape == features.shape),
@@ -2598,6 +2852,7 @@ SOFTSIGN_GRAD = rt.Op(
     gradient=lambda: _gradients.SOFTSIGN_GRAD,
     examples=lambda: (rt.Example({"gradients": [8.0], "features": [-1.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
+    externals=("numpy:abs", "opwright.kernels.constants:ONE"),
     casts=True,
 )
 
@@ -2629,9 +2884,13 @@ def sparse_softmax_cross_entropy_with_logits_backprop_shape(features: Any, label
     return (features.shape[0], features.shape[1])
 
 
-def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any) -> Any:
+def sparse_softmax_cross_entropy_with_logits_wide_batching(features: Any, labels: Any) -> Any:
     both = _raw.SparseSoftmaxCrossEntropyWithLogits(_batches.joined(features, 2), _batches.joined(labels, 1))
     return (_batches.split(both.loss, labels, 1), _batches.split(both.backprop, features, 2))
+
+
+def sparse_softmax_cross_entropy_with_logits_batching(features: Any, labels: Any) -> Any:
+    return rt.call_widened(SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS, sparse_softmax_cross_entropy_with_logits_wide_batching, (features, labels), {})
 
 
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
@@ -2657,6 +2916,12 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     batching=sparse_softmax_cross_entropy_with_logits_batching,
     examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [1]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
     samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"value": [2, 0]}}],
+    externals=(
+        "opwright.kernels.softmax:sparse_cross_entropy",
+        "opwright.rules.batching:joined",
+        "opwright.rules.batching:split",
+        "opwright.rules.softmax:through_softmax",
+    ),
     result_type=SparseSoftmaxCrossEntropyWithLogitsOutput,
 )
 
@@ -2739,5 +3004,6 @@ TOP_KV2 = rt.Op(
     gradient=lambda: _gradients.TOP_KV2,
     examples=lambda: (rt.Example({"input": [3, 9, 1, 9], "k": 3}, {"values": [9, 9, 3], "indices": [1, 3, 0]}),),
     samples=lambda: [{"input": {"shape": (2, 2, 4)}, "k": {"choices": [1, 3]}}, {"input": {"shape": (4,)}, "k": {"value": 2}}],
+    externals=("opwright.kernels.ranking:top_k", "opwright.rules.ranking:placed_in_rows"),
     result_type=TopKV2Output,
 )

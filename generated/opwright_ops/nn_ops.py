@@ -207,12 +207,7 @@ def avg_pool3d_grad(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.avg_pool3d_grad_accepts(orig_input_shape, grad, ksize, strides, padding, data_format):
-                earlier = rt.silence()
-                try:
-                    output = _defs.avg_pool3d_grad_kernel(orig_input_shape, grad, ksize, strides, padding, data_format)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, grad.dtype)
+                return rt.cast(rt.silent_context().run(_defs.avg_pool3d_grad_kernel, orig_input_shape, grad, ksize, strides, padding, data_format), grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.AVG_POOL3D_GRAD, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -279,12 +274,7 @@ def avg_pool_grad(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.avg_pool_grad_accepts(orig_input_shape, grad, ksize, strides, padding, data_format):
-                earlier = rt.silence()
-                try:
-                    output = _defs.avg_pool_grad_kernel(orig_input_shape, grad, ksize, strides, padding, data_format)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, grad.dtype)
+                return rt.cast(rt.silent_context().run(_defs.avg_pool_grad_kernel, orig_input_shape, grad, ksize, strides, padding, data_format), grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.AVG_POOL_GRAD, (orig_input_shape, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -347,12 +337,7 @@ def batch_norm_with_global_normalization(
     ):
         try:
             if _defs.batch_norm_with_global_normalization_accepts(t, m, v, beta, gamma, variance_epsilon, scale_after_normalization):
-                earlier = rt.silence()
-                try:
-                    result = _defs.batch_norm_with_global_normalization_decomposition(t, m, v, beta, gamma, variance_epsilon, scale_after_normalization)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(result, t.dtype)
+                return rt.cast(rt.silent_context().run(_defs.batch_norm_with_global_normalization_decomposition, t, m, v, beta, gamma, variance_epsilon, scale_after_normalization), t.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BATCH_NORM_WITH_GLOBAL_NORMALIZATION, (t, m, v, beta, gamma), {"variance_epsilon": variance_epsilon, "scale_after_normalization": scale_after_normalization}, name, device)
@@ -566,12 +551,7 @@ def conv2d(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.conv2d_accepts(input, filter, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
-                earlier = rt.silence()
-                try:
-                    output = _convolution.convolve(input, filter, strides, padding, data_format, dilations, explicit_paddings)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_convolution.convolve, input, filter, strides, padding, data_format, dilations, explicit_paddings), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV2D, (input, filter), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -648,12 +628,7 @@ def conv2d_backprop_filter(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.conv2d_backprop_filter_accepts(input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
-                earlier = rt.silence()
-                try:
-                    output = _defs.conv2d_backprop_filter_kernel(input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.conv2d_backprop_filter_kernel, input, filter_sizes, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV2D_BACKPROP_FILTER, (input, filter_sizes, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -731,12 +706,7 @@ def conv2d_backprop_input(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.conv2d_backprop_input_accepts(input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations):
-                earlier = rt.silence()
-                try:
-                    output = _defs.conv2d_backprop_input_kernel(input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, filter.dtype)
+                return rt.cast(rt.silent_context().run(_defs.conv2d_backprop_input_kernel, input_sizes, filter, out_backprop, strides, use_cudnn_on_gpu, padding, explicit_paddings, data_format, dilations), filter.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV2D_BACKPROP_INPUT, (input_sizes, filter, out_backprop), {"strides": strides, "use_cudnn_on_gpu": use_cudnn_on_gpu, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -810,12 +780,7 @@ def conv2d_layer(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.conv2d_layer_accepts(input, filter, bias, slope, strides, padding, explicit_paddings, dilations, activation):
-                earlier = rt.silence()
-                try:
-                    output = _layers.layer(input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_layers.layer, input, filter, bias, slope, activation, strides, padding, "NHWC", dilations, explicit_paddings), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV2D_LAYER, (input, filter, bias, slope), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "dilations": dilations, "activation": activation}, name, device)
@@ -879,12 +844,7 @@ def conv3d(
             strides = tuple(strides)
             dilations = tuple(dilations)
             if _defs.conv3d_accepts(input, filter, strides, padding, data_format, dilations):
-                earlier = rt.silence()
-                try:
-                    output = _convolution.convolve(input, filter, strides, padding, data_format, dilations)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_convolution.convolve, input, filter, strides, padding, data_format, dilations), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV3D, (input, filter), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
@@ -955,12 +915,7 @@ def conv3d_backprop_filter_v2(
             strides = tuple(strides)
             dilations = tuple(dilations)
             if _defs.conv3d_backprop_filter_v2_accepts(input, filter_sizes, out_backprop, strides, padding, data_format, dilations):
-                earlier = rt.silence()
-                try:
-                    output = _defs.conv3d_backprop_filter_v2_kernel(input, filter_sizes, out_backprop, strides, padding, data_format, dilations)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.conv3d_backprop_filter_v2_kernel, input, filter_sizes, out_backprop, strides, padding, data_format, dilations), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV3D_BACKPROP_FILTER_V2, (input, filter_sizes, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
@@ -1032,12 +987,7 @@ def conv3d_backprop_input_v2(
             strides = tuple(strides)
             dilations = tuple(dilations)
             if _defs.conv3d_backprop_input_v2_accepts(input_sizes, filter, out_backprop, strides, padding, data_format, dilations):
-                earlier = rt.silence()
-                try:
-                    output = _defs.conv3d_backprop_input_v2_kernel(input_sizes, filter, out_backprop, strides, padding, data_format, dilations)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, filter.dtype)
+                return rt.cast(rt.silent_context().run(_defs.conv3d_backprop_input_v2_kernel, input_sizes, filter, out_backprop, strides, padding, data_format, dilations), filter.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.CONV3D_BACKPROP_INPUT_V2, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "data_format": data_format, "dilations": dilations}, name, device)
@@ -1106,12 +1056,7 @@ def depthwise_conv2d_native(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.depthwise_conv2d_native_accepts(input, filter, strides, padding, explicit_paddings, data_format, dilations):
-                earlier = rt.silence()
-                try:
-                    output = _defs.depthwise_conv2d_native_kernel(input, filter, strides, padding, explicit_paddings, data_format, dilations)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.depthwise_conv2d_native_kernel, input, filter, strides, padding, explicit_paddings, data_format, dilations), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE, (input, filter), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -1186,12 +1131,7 @@ def depthwise_conv2d_native_backprop_filter(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.depthwise_conv2d_native_backprop_filter_accepts(input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations):
-                earlier = rt.silence()
-                try:
-                    output = _defs.depthwise_conv2d_native_backprop_filter_kernel(input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.depthwise_conv2d_native_backprop_filter_kernel, input, filter_sizes, out_backprop, strides, padding, explicit_paddings, data_format, dilations), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER, (input, filter_sizes, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -1266,12 +1206,7 @@ def depthwise_conv2d_native_backprop_input(
             explicit_paddings = tuple(explicit_paddings)
             dilations = tuple(dilations)
             if _defs.depthwise_conv2d_native_backprop_input_accepts(input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations):
-                earlier = rt.silence()
-                try:
-                    output = _defs.depthwise_conv2d_native_backprop_input_kernel(input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, filter.dtype)
+                return rt.cast(rt.silent_context().run(_defs.depthwise_conv2d_native_backprop_input_kernel, input_sizes, filter, out_backprop, strides, padding, explicit_paddings, data_format, dilations), filter.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT, (input_sizes, filter, out_backprop), {"strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format, "dilations": dilations}, name, device)
@@ -1334,12 +1269,7 @@ def dilation2d(
             strides = tuple(strides)
             rates = tuple(rates)
             if _defs.dilation2d_accepts(input, filter, strides, rates, padding):
-                earlier = rt.silence()
-                try:
-                    output = _morphology.dilate(input, filter, strides, rates, padding)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_morphology.dilate, input, filter, strides, rates, padding), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DILATION2D, (input, filter), {"strides": strides, "rates": rates, "padding": padding}, name, device)
@@ -1404,12 +1334,7 @@ def dilation2d_backprop_filter(
             strides = tuple(strides)
             rates = tuple(rates)
             if _defs.dilation2d_backprop_filter_accepts(input, filter, out_backprop, strides, rates, padding):
-                earlier = rt.silence()
-                try:
-                    filter_backprop = _morphology.backprop_filter(input, filter, out_backprop, strides, rates, padding)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(filter_backprop, input.dtype)
+                return rt.cast(rt.silent_context().run(_morphology.backprop_filter, input, filter, out_backprop, strides, rates, padding), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DILATION2D_BACKPROP_FILTER, (input, filter, out_backprop), {"strides": strides, "rates": rates, "padding": padding}, name, device)
@@ -1474,12 +1399,7 @@ def dilation2d_backprop_input(
             strides = tuple(strides)
             rates = tuple(rates)
             if _defs.dilation2d_backprop_input_accepts(input, filter, out_backprop, strides, rates, padding):
-                earlier = rt.silence()
-                try:
-                    in_backprop = _morphology.backprop_input(input, filter, out_backprop, strides, rates, padding)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(in_backprop, input.dtype)
+                return rt.cast(rt.silent_context().run(_morphology.backprop_input, input, filter, out_backprop, strides, rates, padding), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DILATION2D_BACKPROP_INPUT, (input, filter, out_backprop), {"strides": strides, "rates": rates, "padding": padding}, name, device)
@@ -1641,11 +1561,7 @@ def fused_batch_norm(
     ):
         try:
             if _defs.fused_batch_norm_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
-                earlier = rt.silence()
-                try:
-                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-                finally:
-                    rt.restore_warnings(earlier)
+                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = rt.silent_context().run(_normalization.batch_norm, x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
                 return _defs.FusedBatchNormOutput(rt.cast(y, x.dtype), rt.cast(batch_mean, x.dtype), rt.cast(batch_variance, x.dtype), rt.cast(reserve_space_1, x.dtype), rt.cast(reserve_space_2, x.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1719,11 +1635,7 @@ def fused_batch_norm_grad(
     ):
         try:
             if _defs.fused_batch_norm_grad_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
-                earlier = rt.silence()
-                try:
-                    x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-                finally:
-                    rt.restore_warnings(earlier)
+                x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = rt.silent_context().run(_normalization.batch_norm_grad, y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
                 return _defs.FusedBatchNormGradOutput(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, y_backprop.dtype), rt.cast(offset_backprop, y_backprop.dtype), rt.cast(reserve_space_3, y_backprop.dtype), rt.cast(reserve_space_4, y_backprop.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1800,11 +1712,7 @@ def fused_batch_norm_grad_v2(
     ):
         try:
             if _defs.fused_batch_norm_grad_v2_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training):
-                earlier = rt.silence()
-                try:
-                    x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-                finally:
-                    rt.restore_warnings(earlier)
+                x_backprop, scale_backprop, offset_backprop, reserve_space_3, reserve_space_4 = rt.silent_context().run(_normalization.batch_norm_grad, y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
                 return _defs.FusedBatchNormGradV2Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_3, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1884,11 +1792,7 @@ def fused_batch_norm_grad_v3(
     ):
         try:
             if _defs.fused_batch_norm_grad_v3_accepts(y_backprop, x, scale, reserve_space_1, reserve_space_2, reserve_space_3, epsilon, data_format, is_training):
-                earlier = rt.silence()
-                try:
-                    x_backprop, scale_backprop, offset_backprop, reserve_space_4, reserve_space_5 = _normalization.batch_norm_grad(y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
-                finally:
-                    rt.restore_warnings(earlier)
+                x_backprop, scale_backprop, offset_backprop, reserve_space_4, reserve_space_5 = rt.silent_context().run(_normalization.batch_norm_grad, y_backprop, x, scale, reserve_space_1, reserve_space_2, epsilon, data_format, is_training)
                 return _defs.FusedBatchNormGradV3Output(rt.cast(x_backprop, y_backprop.dtype), rt.cast(scale_backprop, reserve_space_1.dtype), rt.cast(offset_backprop, reserve_space_1.dtype), rt.cast(reserve_space_4, reserve_space_1.dtype), rt.cast(reserve_space_5, reserve_space_1.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -1967,11 +1871,7 @@ def fused_batch_norm_v2(
     ):
         try:
             if _defs.fused_batch_norm_v2_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
-                earlier = rt.silence()
-                try:
-                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = _normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-                finally:
-                    rt.restore_warnings(earlier)
+                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2 = rt.silent_context().run(_normalization.batch_norm, x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
                 return _defs.FusedBatchNormV2Output(rt.cast(y, x.dtype), rt.cast(batch_mean, scale.dtype), rt.cast(batch_variance, scale.dtype), rt.cast(reserve_space_1, scale.dtype), rt.cast(reserve_space_2, scale.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -2051,11 +1951,7 @@ def fused_batch_norm_v3(
     ):
         try:
             if _defs.fused_batch_norm_v3_accepts(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training):
-                earlier = rt.silence()
-                try:
-                    y, batch_mean, batch_variance, reserve_space_1, reserve_space_2, reserve_space_3 = _defs.fused_batch_norm_v3_kernel(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-                finally:
-                    rt.restore_warnings(earlier)
+                y, batch_mean, batch_variance, reserve_space_1, reserve_space_2, reserve_space_3 = rt.silent_context().run(_defs.fused_batch_norm_v3_kernel, x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
                 return _defs.FusedBatchNormV3Output(rt.cast(y, x.dtype), rt.cast(batch_mean, scale.dtype), rt.cast(batch_variance, scale.dtype), rt.cast(reserve_space_1, scale.dtype), rt.cast(reserve_space_2, scale.dtype), rt.cast(reserve_space_3, scale.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -2327,12 +2223,7 @@ def l2_loss(t: rt.Operand, *, name: str | None = None, device: str | None = None
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                output = _reductions.half_sum_of_squares(t)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(output, t.dtype)
+            return rt.cast(rt.silent_context().run(_reductions.half_sum_of_squares, t), t.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.L2_LOSS, (t,), {}, name, device)
@@ -2376,12 +2267,7 @@ def leaky_relu(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                activations = _pieces.leaky_relu(features, alpha)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(activations, features.dtype)
+            return rt.cast(rt.silent_context().run(_pieces.leaky_relu, features, alpha), features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LEAKY_RELU, (features,), {"alpha": alpha}, name, device)
@@ -2433,12 +2319,7 @@ def leaky_relu_grad(
     ):
         try:
             if _defs.leaky_relu_grad_accepts(gradients, features, alpha):
-                earlier = rt.silence()
-                try:
-                    backprops = _defs.leaky_relu_grad_kernel(gradients, features, alpha)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(backprops, gradients.dtype)
+                return rt.cast(rt.silent_context().run(_defs.leaky_relu_grad_kernel, gradients, features, alpha), gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LEAKY_RELU_GRAD, (gradients, features), {"alpha": alpha}, name, device)
@@ -2477,12 +2358,7 @@ def log_softmax(logits: rt.Operand, *, name: str | None = None, device: str | No
     ):
         try:
             if _defs.log_softmax_accepts(logits):
-                earlier = rt.silence()
-                try:
-                    logsoftmax = _softmaxes.log_softmax(logits)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(logsoftmax, logits.dtype)
+                return rt.cast(rt.silent_context().run(_softmaxes.log_softmax, logits), logits.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOG_SOFTMAX, (logits,), {}, name, device)
@@ -2540,12 +2416,7 @@ def lrn(
     ):
         try:
             if _defs.lrn_accepts(input, depth_radius, bias, alpha, beta):
-                earlier = rt.silence()
-                try:
-                    output = _normalization.local_response(input, depth_radius, bias, alpha, beta)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_normalization.local_response, input, depth_radius, bias, alpha, beta), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LRN, (input,), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
@@ -2609,12 +2480,7 @@ def lrn_grad(
     ):
         try:
             if _defs.lrn_grad_accepts(input_grads, input_image, output_image, depth_radius, bias, alpha, beta):
-                earlier = rt.silence()
-                try:
-                    output = _normalization.local_response_grad(input_grads, input_image, output_image, depth_radius, bias, alpha, beta)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input_grads.dtype)
+                return rt.cast(rt.silent_context().run(_normalization.local_response_grad, input_grads, input_image, output_image, depth_radius, bias, alpha, beta), input_grads.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LRN_GRAD, (input_grads, input_image, output_image), {"depth_radius": depth_radius, "bias": bias, "alpha": alpha, "beta": beta}, name, device)
@@ -2813,12 +2679,7 @@ def max_pool3d_grad(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.max_pool3d_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
-                earlier = rt.silence()
-                try:
-                    output = _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, grad.dtype)
+                return rt.cast(rt.silent_context().run(_pooling.max_pool_grad, orig_input, orig_output, grad, ksize, strides, padding, data_format), grad.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL3D_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -2890,12 +2751,7 @@ def max_pool_grad(
             strides = tuple(strides)
             explicit_paddings = tuple(explicit_paddings)
             if _defs.max_pool_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, explicit_paddings, data_format):
-                earlier = rt.silence()
-                try:
-                    output = _pooling.max_pool_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, orig_input.dtype)
+                return rt.cast(rt.silent_context().run(_pooling.max_pool_grad, orig_input, orig_output, grad, ksize, strides, padding, data_format, explicit_paddings), orig_input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "explicit_paddings": explicit_paddings, "data_format": data_format}, name, device)
@@ -2964,12 +2820,7 @@ def max_pool_grad_grad(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.max_pool_grad_grad_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
-                earlier = rt.silence()
-                try:
-                    output = _pooling.max_pool_grad_grad(orig_input, orig_output, grad, ksize, strides, padding, data_format)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, orig_input.dtype)
+                return rt.cast(rt.silent_context().run(_pooling.max_pool_grad_grad, orig_input, orig_output, grad, ksize, strides, padding, data_format), orig_input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL_GRAD_GRAD, (orig_input, orig_output, grad), {"ksize": ksize, "strides": strides, "padding": padding, "data_format": data_format}, name, device)
@@ -3040,12 +2891,7 @@ def max_pool_grad_v2(
     ):
         try:
             if _defs.max_pool_grad_v2_accepts(orig_input, orig_output, grad, ksize, strides, padding, data_format):
-                earlier = rt.silence()
-                try:
-                    output = _defs.max_pool_grad_v2_kernel(orig_input, orig_output, grad, ksize, strides, padding, data_format)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, orig_input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.max_pool_grad_v2_kernel, orig_input, orig_output, grad, ksize, strides, padding, data_format), orig_input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL_GRAD_V2, (orig_input, orig_output, grad, ksize, strides), {"padding": padding, "data_format": data_format}, name, device)
@@ -3114,12 +2960,7 @@ def max_pool_grad_with_argmax(
             ksize = tuple(ksize)
             strides = tuple(strides)
             if _defs.max_pool_grad_with_argmax_accepts(input, grad, argmax, ksize, strides, padding, include_batch_in_index):
-                earlier = rt.silence()
-                try:
-                    output = _pooling.max_pool_grad_with_argmax(input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC")
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_pooling.max_pool_grad_with_argmax, input, grad, argmax, include_batch_in_index, ksize, strides, padding, "NHWC"), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.MAX_POOL_GRAD_WITH_ARGMAX, (input, grad, argmax), {"ksize": ksize, "strides": strides, "padding": padding, "include_batch_in_index": include_batch_in_index}, name, device)
@@ -3508,12 +3349,7 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                activations = _pieces.selu(features)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(activations, features.dtype)
+            return rt.cast(rt.silent_context().run(_pieces.selu, features), features.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SELU, (features,), {}, name, device)
@@ -3562,12 +3398,7 @@ def selu_grad(
     ):
         try:
             if _defs.selu_grad_accepts(gradients, outputs):
-                earlier = rt.silence()
-                try:
-                    backprops = _defs.selu_grad_kernel(gradients, outputs)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(backprops, gradients.dtype)
+                return rt.cast(rt.silent_context().run(_defs.selu_grad_kernel, gradients, outputs), gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SELU_GRAD, (gradients, outputs), {}, name, device)
@@ -3606,12 +3437,7 @@ def softmax(logits: rt.Operand, *, name: str | None = None, device: str | None =
     ):
         try:
             if _defs.softmax_accepts(logits):
-                earlier = rt.silence()
-                try:
-                    softmax = _softmaxes.softmax(logits)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(softmax, logits.dtype)
+                return rt.cast(rt.silent_context().run(_softmaxes.softmax, logits), logits.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SOFTMAX, (logits,), {}, name, device)
@@ -3660,11 +3486,7 @@ def softmax_cross_entropy_with_logits(
     ):
         try:
             if _defs.softmax_cross_entropy_with_logits_accepts(features, labels):
-                earlier = rt.silence()
-                try:
-                    loss, backprop = _softmaxes.cross_entropy(features, labels)
-                finally:
-                    rt.restore_warnings(earlier)
+                loss, backprop = rt.silent_context().run(_softmaxes.cross_entropy, features, labels)
                 return _defs.SoftmaxCrossEntropyWithLogitsOutput(rt.cast(loss, features.dtype), rt.cast(backprop, features.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -3750,12 +3572,7 @@ def softplus_grad(
     ):
         try:
             if _defs.softplus_grad_accepts(gradients, features):
-                earlier = rt.silence()
-                try:
-                    backprops = _defs.softplus_grad_kernel(gradients, features)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(backprops, gradients.dtype)
+                return rt.cast(rt.silent_context().run(_defs.softplus_grad_kernel, gradients, features), gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SOFTPLUS_GRAD, (gradients, features), {}, name, device)
@@ -3840,12 +3657,7 @@ def softsign_grad(
     ):
         try:
             if _defs.softsign_grad_accepts(gradients, features):
-                earlier = rt.silence()
-                try:
-                    backprops = _defs.softsign_grad_kernel(gradients, features)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(backprops, gradients.dtype)
+                return rt.cast(rt.silent_context().run(_defs.softsign_grad_kernel, gradients, features), gradients.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SOFTSIGN_GRAD, (gradients, features), {}, name, device)
@@ -3897,11 +3709,7 @@ def sparse_softmax_cross_entropy_with_logits(
     ):
         try:
             if _defs.sparse_softmax_cross_entropy_with_logits_accepts(features, labels):
-                earlier = rt.silence()
-                try:
-                    loss, backprop = _softmaxes.sparse_cross_entropy(features, labels)
-                finally:
-                    rt.restore_warnings(earlier)
+                loss, backprop = rt.silent_context().run(_softmaxes.sparse_cross_entropy, features, labels)
                 return _defs.SparseSoftmaxCrossEntropyWithLogitsOutput(rt.cast(loss, features.dtype), rt.cast(backprop, features.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause

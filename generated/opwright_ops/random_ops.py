@@ -65,12 +65,7 @@ def multinomial(
     ):
         try:
             if _defs.multinomial_accepts(logits, num_samples, seed, seed2, output_dtype):
-                earlier = rt.silence()
-                try:
-                    output = _defs.multinomial_kernel(logits, num_samples, seed, seed2, output_dtype)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, output_dtype)
+                return rt.cast(rt.silent_context().run(_defs.multinomial_kernel, logits, num_samples, seed, seed2, output_dtype), output_dtype)
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.MULTINOMIAL, None, error) from error
     return rt.call(_defs.MULTINOMIAL, (logits, num_samples), {"seed": seed, "seed2": seed2, "output_dtype": output_dtype}, name, device)

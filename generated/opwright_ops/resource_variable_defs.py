@@ -35,6 +35,7 @@ ASSIGN_ADD_VARIABLE_OP = rt.Op(
     kernel=assign_add_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
     samples=lambda: _variables.accumulate,
+    externals=("numpy:add", "opwright.testing.samples.variables:accumulate"),
 )
 
 
@@ -53,6 +54,7 @@ ASSIGN_SUB_VARIABLE_OP = rt.Op(
     kernel=assign_sub_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
     samples=lambda: _variables.accumulate,
+    externals=("numpy:subtract", "opwright.testing.samples.variables:accumulate"),
 )
 
 
@@ -74,6 +76,7 @@ ASSIGN_VARIABLE_OP = rt.Op(
     kernel=assign_variable_op_kernel,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
     samples=lambda: _variables.assign,
+    externals=("opwright.testing.samples.variables:assign",),
 )
 
 
@@ -92,6 +95,7 @@ DESTROY_RESOURCE_OP = rt.Op(
     kernel=destroy_resource_op_kernel,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [])\n>>> assign_variable_op(handle, 1.0)\n>>> destroy_resource_op(handle)\n>>> read_variable_op(handle, "float64")\nTraceback (most recent call last):\nopwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed'),),
     samples=lambda: _variables.destroy,
+    externals=("opwright.testing.samples.variables:destroy",),
 )
 
 
@@ -117,6 +121,7 @@ READ_VARIABLE_OP = rt.Op(
     gradient=lambda: _gradients.READ_VARIABLE_OP,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
     samples=lambda: _variables.read,
+    externals=("opwright.testing.samples.variables:read",),
 )
 
 
@@ -152,6 +157,11 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(12.0)\n>>> resource_apply_adagrad_v2(weight, accum, lr=1, epsilon=0, grad=2)\n>>> float(weight), float(accum)\n(0.5, 16.0)"),),
     samples=lambda: _variables.adagrad,
+    externals=(
+        "opwright.kernels.optimizers:adagrad",
+        "opwright.kernels.optimizers:step",
+        "opwright.testing.samples.variables:adagrad",
+    ),
 )
 
 
@@ -192,6 +202,11 @@ RESOURCE_APPLY_ADAM = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, m, v = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)\n>>> float(weight)\n0.75"),),
     samples=lambda: _variables.adam,
+    externals=(
+        "opwright.kernels.optimizers:adam",
+        "opwright.kernels.optimizers:step",
+        "opwright.testing.samples.variables:adam",
+    ),
 )
 
 
@@ -220,6 +235,11 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> weight = ow.Variable(1.0)\n>>> resource_apply_gradient_descent(weight, 0.25, 2)\n>>> float(weight)\n0.5"),),
     samples=lambda: _variables.gradient_descent,
+    externals=(
+        "opwright.kernels.optimizers:gradient_descent",
+        "opwright.kernels.optimizers:step",
+        "opwright.testing.samples.variables:gradient_descent",
+    ),
 )
 
 
@@ -255,6 +275,11 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(-1.0)\n>>> resource_apply_keras_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, -0.75)"),),
     samples=lambda: _variables.momentum,
+    externals=(
+        "opwright.kernels.optimizers:keras_momentum",
+        "opwright.kernels.optimizers:step",
+        "opwright.testing.samples.variables:momentum",
+    ),
 )
 
 
@@ -290,6 +315,11 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(4.0)\n>>> resource_apply_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, 3.0)"),),
     samples=lambda: _variables.momentum,
+    externals=(
+        "opwright.kernels.optimizers:momentum",
+        "opwright.kernels.optimizers:step",
+        "opwright.testing.samples.variables:momentum",
+    ),
 )
 
 
@@ -327,6 +357,11 @@ RESOURCE_APPLY_RMS_PROP = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> weight, ms, mom = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)\n>>> float(weight), float(ms)\n(0.5, 1.0)"),),
     samples=lambda: _variables.rms_prop,
+    externals=(
+        "opwright.kernels.optimizers:rms_prop",
+        "opwright.kernels.optimizers:step",
+        "opwright.testing.samples.variables:rms_prop",
+    ),
 )
 
 
@@ -362,6 +397,11 @@ RESOURCE_GATHER = rt.Op(
     gradient=lambda: _gradients.RESOURCE_GATHER,
     examples=lambda: (rt.Example(doctest='>>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()\n[30, 10]'),),
     samples=lambda: _variables.gather,
+    externals=(
+        "opwright.kernels.gathering:gather",
+        "opwright.kernels.gathering:gathered",
+        "opwright.testing.samples.variables:gather",
+    ),
 )
 
 
@@ -395,6 +435,7 @@ RESOURCE_GATHER_ND = rt.Op(
     gradient=lambda: _gradients.RESOURCE_GATHER_ND,
     examples=lambda: (rt.Example(doctest='>>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()\n[3, 2]'),),
     samples=lambda: _variables.gather_nd,
+    externals=("opwright.kernels.gathering:gather_nd", "opwright.testing.samples.variables:gather_nd"),
 )
 
 
@@ -420,6 +461,11 @@ RESOURCE_SCATTER_ADD = rt.Op(
     kernel=rt.quiet(resource_scatter_add_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_add(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[10, 8, 12]"),),
     samples=lambda: _variables.scatter,
+    externals=(
+        "numpy:add",
+        "opwright.kernels.variable_parts:scatter",
+        "opwright.testing.samples.variables:scatter",
+    ),
 )
 
 
@@ -445,6 +491,11 @@ RESOURCE_SCATTER_DIV = rt.Op(
     kernel=rt.quiet(resource_scatter_div_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_div(table, [2, 0, 2], [2, -3, 2])\n>>> table.numpy().tolist()\n[-2, 8, 2]"),),
     samples=lambda: _variables.scatter,
+    externals=(
+        "numpy:divide",
+        "opwright.kernels.variable_parts:scatter",
+        "opwright.testing.samples.variables:scatter",
+    ),
 )
 
 
@@ -470,6 +521,11 @@ RESOURCE_SCATTER_MAX = rt.Op(
     kernel=rt.quiet(resource_scatter_max_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_max(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[9, 8, 8]"),),
     samples=lambda: _variables.scatter,
+    externals=(
+        "numpy:maximum",
+        "opwright.kernels.variable_parts:scatter",
+        "opwright.testing.samples.variables:scatter",
+    ),
 )
 
 
@@ -495,6 +551,11 @@ RESOURCE_SCATTER_MIN = rt.Op(
     kernel=rt.quiet(resource_scatter_min_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_min(table, [2, 0, 2], [1, 9, 3])\n>>> table.numpy().tolist()\n[8, 8, 1]"),),
     samples=lambda: _variables.scatter,
+    externals=(
+        "numpy:minimum",
+        "opwright.kernels.variable_parts:scatter",
+        "opwright.testing.samples.variables:scatter",
+    ),
 )
 
 
@@ -520,6 +581,11 @@ RESOURCE_SCATTER_MUL = rt.Op(
     kernel=rt.quiet(resource_scatter_mul_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_mul(table, [2, 0, 2], 2)\n>>> table.numpy().tolist()\n[16, 8, 32]"),),
     samples=lambda: _variables.scatter,
+    externals=(
+        "numpy:multiply",
+        "opwright.kernels.variable_parts:scatter",
+        "opwright.testing.samples.variables:scatter",
+    ),
 )
 
 
@@ -550,6 +616,11 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_add(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 6], [7, 1]]"),),
     samples=lambda: _variables.scatter_nd,
+    externals=(
+        "numpy:add",
+        "opwright.kernels.variable_parts:scatter_nd",
+        "opwright.testing.samples.variables:scatter_nd",
+    ),
 )
 
 
@@ -580,6 +651,11 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_sub(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, -4], [-5, 1]]"),),
     samples=lambda: _variables.scatter_nd,
+    externals=(
+        "numpy:subtract",
+        "opwright.kernels.variable_parts:scatter_nd",
+        "opwright.testing.samples.variables:scatter_nd",
+    ),
 )
 
 
@@ -610,6 +686,7 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_update(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 5], [6, 1]]"),),
     samples=lambda: _variables.scatter_nd,
+    externals=("opwright.kernels.variable_parts:scatter_nd", "opwright.testing.samples.variables:scatter_nd"),
 )
 
 
@@ -635,6 +712,11 @@ RESOURCE_SCATTER_SUB = rt.Op(
     kernel=rt.quiet(resource_scatter_sub_kernel),
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_sub(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[6, 8, 4]"),),
     samples=lambda: _variables.scatter,
+    externals=(
+        "numpy:subtract",
+        "opwright.kernels.variable_parts:scatter",
+        "opwright.testing.samples.variables:scatter",
+    ),
 )
 
 
@@ -660,6 +742,7 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
     kernel=resource_scatter_update_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[2, 8, 3]"),),
     samples=lambda: _variables.scatter,
+    externals=("opwright.kernels.variable_parts:scatter", "opwright.testing.samples.variables:scatter"),
 )
 
 
@@ -689,6 +772,7 @@ VAR_HANDLE_OP = rt.Op(
     kernel=var_handle_op_kernel,
     shape=var_handle_op_shape,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
+    externals=("opwright.kernels.variables:open_handle",),
 )
 
 
@@ -712,6 +796,7 @@ VAR_IS_INITIALIZED_OP = rt.Op(
     shape=var_is_initialized_op_shape,
     examples=lambda: (rt.Example(doctest='>>> bool(var_is_initialized_op(var_handle_op("float32", [])))\nFalse'),),
     samples=lambda: _variables.handle,
+    externals=("numpy:array", "opwright.testing.samples.variables:handle"),
 )
 
 
@@ -736,4 +821,5 @@ VARIABLE_SHAPE = rt.Op(
     shape=variable_shape_shape,
     examples=lambda: (rt.Example(doctest=">>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()\n[1, 2]"),),
     samples=lambda: _variables.variable_shape,
+    externals=("numpy:array", "opwright.testing.samples.variables:variable_shape"),
 )

@@ -299,11 +299,7 @@ def resource_apply_adagrad_v2(
     ):
         try:
             if _defs.resource_apply_adagrad_v2_accepts(var, accum, lr, epsilon, grad, use_locking, update_slots):
-                earlier = rt.silence()
-                try:
-                    _defs.resource_apply_adagrad_v2_kernel(var, accum, lr, epsilon, grad, use_locking, update_slots)
-                finally:
-                    rt.restore_warnings(earlier)
+                rt.silent_context().run(_defs.resource_apply_adagrad_v2_kernel, var, accum, lr, epsilon, grad, use_locking, update_slots)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_ADAGRAD_V2, None, error) from error
@@ -385,11 +381,7 @@ def resource_apply_adam(
     ):
         try:
             if _defs.resource_apply_adam_accepts(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov):
-                earlier = rt.silence()
-                try:
-                    _defs.resource_apply_adam_kernel(var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov)
-                finally:
-                    rt.restore_warnings(earlier)
+                rt.silent_context().run(_defs.resource_apply_adam_kernel, var, m, v, beta1_power, beta2_power, lr, beta1, beta2, epsilon, grad, use_locking, use_nesterov)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_ADAM, None, error) from error
@@ -445,11 +437,7 @@ def resource_apply_gradient_descent(
     ):
         try:
             if _defs.resource_apply_gradient_descent_accepts(var, alpha, delta, use_locking):
-                earlier = rt.silence()
-                try:
-                    _defs.resource_apply_gradient_descent_kernel(var, alpha, delta, use_locking)
-                finally:
-                    rt.restore_warnings(earlier)
+                rt.silent_context().run(_defs.resource_apply_gradient_descent_kernel, var, alpha, delta, use_locking)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_GRADIENT_DESCENT, None, error) from error
@@ -515,11 +503,7 @@ def resource_apply_keras_momentum(
     ):
         try:
             if _defs.resource_apply_keras_momentum_accepts(var, accum, lr, grad, momentum, use_locking, use_nesterov):
-                earlier = rt.silence()
-                try:
-                    _defs.resource_apply_keras_momentum_kernel(var, accum, lr, grad, momentum, use_locking, use_nesterov)
-                finally:
-                    rt.restore_warnings(earlier)
+                rt.silent_context().run(_defs.resource_apply_keras_momentum_kernel, var, accum, lr, grad, momentum, use_locking, use_nesterov)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_KERAS_MOMENTUM, None, error) from error
@@ -585,11 +569,7 @@ def resource_apply_momentum(
     ):
         try:
             if _defs.resource_apply_momentum_accepts(var, accum, lr, grad, momentum, use_locking, use_nesterov):
-                earlier = rt.silence()
-                try:
-                    _defs.resource_apply_momentum_kernel(var, accum, lr, grad, momentum, use_locking, use_nesterov)
-                finally:
-                    rt.restore_warnings(earlier)
+                rt.silent_context().run(_defs.resource_apply_momentum_kernel, var, accum, lr, grad, momentum, use_locking, use_nesterov)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_MOMENTUM, None, error) from error
@@ -662,11 +642,7 @@ def resource_apply_rms_prop(
     ):
         try:
             if _defs.resource_apply_rms_prop_accepts(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking):
-                earlier = rt.silence()
-                try:
-                    _defs.resource_apply_rms_prop_kernel(var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking)
-                finally:
-                    rt.restore_warnings(earlier)
+                rt.silent_context().run(_defs.resource_apply_rms_prop_kernel, var, ms, mom, lr, rho, momentum, epsilon, grad, use_locking)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_APPLY_RMS_PROP, None, error) from error
@@ -819,11 +795,7 @@ def resource_scatter_add(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                _defs.resource_scatter_add_kernel(resource, indices, updates)
-            finally:
-                rt.restore_warnings(earlier)
+            rt.silent_context().run(_defs.resource_scatter_add_kernel, resource, indices, updates)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_ADD, None, error) from error
@@ -873,11 +845,7 @@ def resource_scatter_div(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                _defs.resource_scatter_div_kernel(resource, indices, updates)
-            finally:
-                rt.restore_warnings(earlier)
+            rt.silent_context().run(_defs.resource_scatter_div_kernel, resource, indices, updates)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_DIV, None, error) from error
@@ -927,11 +895,7 @@ def resource_scatter_max(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                _defs.resource_scatter_max_kernel(resource, indices, updates)
-            finally:
-                rt.restore_warnings(earlier)
+            rt.silent_context().run(_defs.resource_scatter_max_kernel, resource, indices, updates)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_MAX, None, error) from error
@@ -981,11 +945,7 @@ def resource_scatter_min(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                _defs.resource_scatter_min_kernel(resource, indices, updates)
-            finally:
-                rt.restore_warnings(earlier)
+            rt.silent_context().run(_defs.resource_scatter_min_kernel, resource, indices, updates)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_MIN, None, error) from error
@@ -1035,11 +995,7 @@ def resource_scatter_mul(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                _defs.resource_scatter_mul_kernel(resource, indices, updates)
-            finally:
-                rt.restore_warnings(earlier)
+            rt.silent_context().run(_defs.resource_scatter_mul_kernel, resource, indices, updates)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_MUL, None, error) from error
@@ -1100,11 +1056,7 @@ def resource_scatter_nd_add(
     ):
         try:
             if _defs.resource_scatter_nd_add_accepts(ref, indices, updates, use_locking, bad_indices_policy):
-                earlier = rt.silence()
-                try:
-                    _defs.resource_scatter_nd_add_kernel(ref, indices, updates, use_locking, bad_indices_policy)
-                finally:
-                    rt.restore_warnings(earlier)
+                rt.silent_context().run(_defs.resource_scatter_nd_add_kernel, ref, indices, updates, use_locking, bad_indices_policy)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_ND_ADD, None, error) from error
@@ -1165,11 +1117,7 @@ def resource_scatter_nd_sub(
     ):
         try:
             if _defs.resource_scatter_nd_sub_accepts(ref, indices, updates, use_locking, bad_indices_policy):
-                earlier = rt.silence()
-                try:
-                    _defs.resource_scatter_nd_sub_kernel(ref, indices, updates, use_locking, bad_indices_policy)
-                finally:
-                    rt.restore_warnings(earlier)
+                rt.silent_context().run(_defs.resource_scatter_nd_sub_kernel, ref, indices, updates, use_locking, bad_indices_policy)
                 return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_ND_SUB, None, error) from error
@@ -1280,11 +1228,7 @@ def resource_scatter_sub(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                _defs.resource_scatter_sub_kernel(resource, indices, updates)
-            finally:
-                rt.restore_warnings(earlier)
+            rt.silent_context().run(_defs.resource_scatter_sub_kernel, resource, indices, updates)
             return
         except rt.KERNEL_ERRORS as error:
             raise rt.failure(_defs.RESOURCE_SCATTER_SUB, None, error) from error

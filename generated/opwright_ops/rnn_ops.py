@@ -91,11 +91,7 @@ def block_lstm(
     ):
         try:
             if _defs.block_lstm_accepts(seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole):
-                earlier = rt.silence()
-                try:
-                    i, cs, f, o, ci, co, h = _defs.block_lstm_decomposition(seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole)
-                finally:
-                    rt.restore_warnings(earlier)
+                i, cs, f, o, ci, co, h = rt.silent_context().run(_defs.block_lstm_decomposition, seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole)
                 return _defs.BlockLSTMOutput(rt.cast(i, x.dtype), rt.cast(cs, x.dtype), rt.cast(f, x.dtype), rt.cast(o, x.dtype), rt.cast(ci, x.dtype), rt.cast(co, x.dtype), rt.cast(h, x.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -182,11 +178,7 @@ def block_lstmv2(
     ):
         try:
             if _defs.block_lstmv2_accepts(seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole):
-                earlier = rt.silence()
-                try:
-                    i, cs, f, o, ci, co, h = _defs.block_lstmv2_decomposition(seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole)
-                finally:
-                    rt.restore_warnings(earlier)
+                i, cs, f, o, ci, co, h = rt.silent_context().run(_defs.block_lstmv2_decomposition, seq_len_max, x, cs_prev, h_prev, w, wci, wcf, wco, b, cell_clip, use_peephole)
                 return _defs.BlockLSTMV2Output(rt.cast(i, x.dtype), rt.cast(cs, x.dtype), rt.cast(f, x.dtype), rt.cast(o, x.dtype), rt.cast(ci, x.dtype), rt.cast(co, x.dtype), rt.cast(h, x.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -249,11 +241,7 @@ def gru_block_cell(
     ):
         try:
             if _defs.gru_block_cell_accepts(x, h_prev, w_ru, w_c, b_ru, b_c):
-                earlier = rt.silence()
-                try:
-                    r, u, c, h = _defs.gru_block_cell_decomposition(x, h_prev, w_ru, w_c, b_ru, b_c)
-                finally:
-                    rt.restore_warnings(earlier)
+                r, u, c, h = rt.silent_context().run(_defs.gru_block_cell_decomposition, x, h_prev, w_ru, w_c, b_ru, b_c)
                 return _defs.GRUBlockCellOutput(rt.cast(r, x.dtype), rt.cast(u, x.dtype), rt.cast(c, x.dtype), rt.cast(h, x.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -338,11 +326,7 @@ def lstm_block_cell(
     ):
         try:
             if _defs.lstm_block_cell_accepts(x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole):
-                earlier = rt.silence()
-                try:
-                    i, cs, f, o, ci, co, h = _defs.lstm_block_cell_decomposition(x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole)
-                finally:
-                    rt.restore_warnings(earlier)
+                i, cs, f, o, ci, co, h = rt.silent_context().run(_defs.lstm_block_cell_decomposition, x, cs_prev, h_prev, w, wci, wcf, wco, b, forget_bias, cell_clip, use_peephole)
                 return _defs.LSTMBlockCellOutput(rt.cast(i, x.dtype), rt.cast(cs, x.dtype), rt.cast(f, x.dtype), rt.cast(o, x.dtype), rt.cast(ci, x.dtype), rt.cast(co, x.dtype), rt.cast(h, x.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause

@@ -67,12 +67,7 @@ def ragged_bincount(
     ):
         try:
             if _defs.ragged_bincount_accepts(splits, values, size, weights, binary_output):
-                earlier = rt.silence()
-                try:
-                    output = _defs.ragged_bincount_kernel(splits, values, size, weights, binary_output)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, weights.dtype)
+                return rt.cast(rt.silent_context().run(_defs.ragged_bincount_kernel, splits, values, size, weights, binary_output), weights.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RAGGED_BINCOUNT, (splits, values, size, weights), {"binary_output": binary_output}, name, device)
@@ -127,11 +122,7 @@ def ragged_range(
     ):
         try:
             if _defs.ragged_range_accepts(starts, limits, deltas, Tsplits):
-                earlier = rt.silence()
-                try:
-                    rt_nested_splits, rt_dense_values = _ragged.ranges(starts, limits, deltas)
-                finally:
-                    rt.restore_warnings(earlier)
+                rt_nested_splits, rt_dense_values = rt.silent_context().run(_ragged.ranges, starts, limits, deltas)
                 return _defs.RaggedRangeOutput(rt.cast(rt_nested_splits, Tsplits), rt.cast(rt_dense_values, starts.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause

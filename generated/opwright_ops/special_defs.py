@@ -30,10 +30,16 @@ BESSEL_I0 = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_i0_kernel),
     gradient=lambda: _gradients.BESSEL_I0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 1.266065878]}),),
+    externals=(
+        "opwright.kernels.asymptotics:unscaled",
+        "opwright.kernels.interpolation:tabulated",
+        "scipy.special.i0",
+        "scipy.special:i0e",
+    ),
     casts=True,
 )
 
@@ -50,10 +56,16 @@ BESSEL_I0E = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_i0e_kernel),
     gradient=lambda: _gradients.BESSEL_I0E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.465759608]}),),
+    externals=(
+        "opwright.kernels.interpolation:tabulated",
+        "opwright.rules.bessel:i0e",
+        "scipy.special.i0e",
+        "scipy.special:i0e",
+    ),
     casts=True,
 )
 
@@ -70,10 +82,17 @@ BESSEL_I1 = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_i1_kernel),
     gradient=lambda: _gradients.BESSEL_I1,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.565159104]}),),
+    externals=(
+        "opwright.kernels.asymptotics:unscaled",
+        "opwright.kernels.interpolation:tabulated",
+        "opwright.rules.bessel:i1",
+        "scipy.special.i1",
+        "scipy.special:i1e",
+    ),
     casts=True,
 )
 
@@ -90,10 +109,16 @@ BESSEL_I1E = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_i1e_kernel),
     gradient=lambda: _gradients.BESSEL_I1E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.207910415]}),),
+    externals=(
+        "opwright.kernels.interpolation:tabulated",
+        "opwright.rules.bessel:i1e",
+        "scipy.special.i1e",
+        "scipy.special:i1e",
+    ),
     casts=True,
 )
 
@@ -110,10 +135,17 @@ BESSEL_J0 = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_j0_kernel),
     gradient=lambda: _gradients.BESSEL_J0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.765197687]}),),
+    externals=(
+        "numpy:isinf",
+        "numpy:zeros_like",
+        "opwright.kernels.amending:amended",
+        "scipy.special.j0",
+        "scipy.special:j0",
+    ),
     casts=True,
 )
 
@@ -130,10 +162,18 @@ BESSEL_J1 = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_j1_kernel),
     gradient=lambda: _gradients.BESSEL_J1,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.440050586]}),),
+    externals=(
+        "numpy:isinf",
+        "numpy:zeros_like",
+        "opwright.kernels.amending:amended",
+        "opwright.rules.bessel:j1",
+        "scipy.special.j1",
+        "scipy.special:j1",
+    ),
     casts=True,
 )
 
@@ -150,11 +190,12 @@ BESSEL_K0 = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_k0_kernel),
     gradient=lambda: _gradients.BESSEL_K0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.421024438, 0.113893873]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    externals=("opwright.kernels.interpolation:tabulated", "scipy.special:k0"),
     casts=True,
 )
 
@@ -171,11 +212,12 @@ BESSEL_K0E = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_k0e_kernel),
     gradient=lambda: _gradients.BESSEL_K0E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.14446308, 0.841568215]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    externals=("opwright.kernels.interpolation:tabulated", "opwright.rules.bessel:k0e", "scipy.special:k0e"),
     casts=True,
 )
 
@@ -192,11 +234,12 @@ BESSEL_K1 = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_k1_kernel),
     gradient=lambda: _gradients.BESSEL_K1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.60190723, 0.139865882]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    externals=("opwright.kernels.interpolation:tabulated", "scipy.special:k1"),
     casts=True,
 )
 
@@ -213,11 +256,12 @@ BESSEL_K1E = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_k1e_kernel),
     gradient=lambda: _gradients.BESSEL_K1E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.636153486, 1.033476847]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    externals=("opwright.kernels.interpolation:tabulated", "opwright.rules.bessel:k1e", "scipy.special:k1e"),
     casts=True,
 )
 
@@ -234,11 +278,12 @@ BESSEL_Y0 = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_y0_kernel),
     gradient=lambda: _gradients.BESSEL_Y0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.088256964, 0.510375673]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    externals=("opwright.kernels.asymptotics:damped", "scipy.special:y0"),
     casts=True,
 )
 
@@ -255,11 +300,12 @@ BESSEL_Y1 = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(bessel_y1_kernel),
     gradient=lambda: _gradients.BESSEL_Y1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.781212821, -0.107032432]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
+    externals=("opwright.kernels.asymptotics:damped", "scipy.special:y1"),
     casts=True,
 )
 
@@ -276,10 +322,16 @@ DAWSN = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(dawsn_kernel),
     gradient=lambda: _gradients.DAWSN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.538079507]}),),
+    externals=(
+        "opwright.kernels.interpolation:tabulated",
+        "opwright.rules.special:dawson",
+        "scipy.special.dawsn",
+        "scipy.special:dawsn",
+    ),
     casts=True,
 )
 
@@ -296,11 +348,16 @@ EXPINT = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(expint_kernel),
     gradient=lambda: _gradients.EXPINT,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.895117816, 4.954234356]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
+    externals=(
+        "opwright.kernels.asymptotics:exponential_integral",
+        "opwright.kernels.interpolation:tabulated",
+        "opwright.rules.special:exponential_integral",
+    ),
     casts=True,
 )
 
@@ -317,10 +374,15 @@ FRESNEL_COS = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(fresnel_cos_kernel),
     gradient=lambda: _gradients.FRESNEL_COS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.7798934]}),),
+    externals=(
+        "opwright.kernels.asymptotics:fresnel_cos",
+        "opwright.kernels.interpolation:tabulated",
+        "opwright.rules.special:fresnel_cos",
+    ),
     casts=True,
 )
 
@@ -337,10 +399,15 @@ FRESNEL_SIN = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(fresnel_sin_kernel),
     gradient=lambda: _gradients.FRESNEL_SIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.438259147]}),),
+    externals=(
+        "opwright.kernels.asymptotics:fresnel_sin",
+        "opwright.kernels.interpolation:tabulated",
+        "opwright.rules.special:fresnel_sin",
+    ),
     casts=True,
 )
 
@@ -357,10 +424,15 @@ SPENCE = rt.Op(
     inputs=(rt.Argument("x", "T"),),
     outputs=(rt.Argument("y", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
-    traits=("elementwise", "costly", "quiet", "widen"),
+    traits=("elementwise", "costly", "quiet", "widen", "thread_safe"),
     kernel=rt.quiet(spence_kernel),
     gradient=lambda: _gradients.SPENCE,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.644934067, 0.0]}),),
     samples=lambda: [{"x": {"range": (0.3, 3.0)}}],
+    externals=(
+        "opwright.kernels.asymptotics:spence",
+        "opwright.kernels.interpolation:tabulated",
+        "opwright.rules.special:spence",
+    ),
     casts=True,
 )

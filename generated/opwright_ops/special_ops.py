@@ -41,12 +41,7 @@ def bessel_i0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _asymptotics.unscaled(_interpolation.tabulated(_special.i0e, x), x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.bessel_i0_kernel, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I0, (x,), {}, name, device)
@@ -82,12 +77,7 @@ def bessel_i0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_special.i0e, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.i0e, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I0E, (x,), {}, name, device)
@@ -123,12 +113,7 @@ def bessel_i1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _asymptotics.unscaled(_interpolation.tabulated(_special.i1e, x), x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.bessel_i1_kernel, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I1, (x,), {}, name, device)
@@ -164,12 +149,7 @@ def bessel_i1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_special.i1e, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.i1e, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_I1E, (x,), {}, name, device)
@@ -205,12 +185,7 @@ def bessel_j0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _defs.bessel_j0_kernel(x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.bessel_j0_kernel, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_J0, (x,), {}, name, device)
@@ -246,12 +221,7 @@ def bessel_j1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _defs.bessel_j1_kernel(x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.bessel_j1_kernel, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_J1, (x,), {}, name, device)
@@ -287,12 +257,7 @@ def bessel_k0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_special.k0, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.k0, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K0, (x,), {}, name, device)
@@ -328,12 +293,7 @@ def bessel_k0e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_special.k0e, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.k0e, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K0E, (x,), {}, name, device)
@@ -369,12 +329,7 @@ def bessel_k1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_special.k1, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.k1, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K1, (x,), {}, name, device)
@@ -410,12 +365,7 @@ def bessel_k1e(x: rt.Operand, *, name: str | None = None, device: str | None = N
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_special.k1e, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.k1e, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_K1E, (x,), {}, name, device)
@@ -451,12 +401,7 @@ def bessel_y0(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _asymptotics.damped(_special.y0(x), x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.bessel_y0_kernel, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_Y0, (x,), {}, name, device)
@@ -492,12 +437,7 @@ def bessel_y1(x: rt.Operand, *, name: str | None = None, device: str | None = No
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _asymptotics.damped(_special.y1(x), x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_defs.bessel_y1_kernel, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.BESSEL_Y1, (x,), {}, name, device)
@@ -533,12 +473,7 @@ def dawsn(x: rt.Operand, *, name: str | None = None, device: str | None = None) 
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_special.dawsn, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _special.dawsn, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.DAWSN, (x,), {}, name, device)
@@ -574,12 +509,7 @@ def expint(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_asymptotics.exponential_integral, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _asymptotics.exponential_integral, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.EXPINT, (x,), {}, name, device)
@@ -615,12 +545,7 @@ def fresnel_cos(x: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_asymptotics.fresnel_cos, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _asymptotics.fresnel_cos, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FRESNEL_COS, (x,), {}, name, device)
@@ -656,12 +581,7 @@ def fresnel_sin(x: rt.Operand, *, name: str | None = None, device: str | None = 
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_asymptotics.fresnel_sin, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _asymptotics.fresnel_sin, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FRESNEL_SIN, (x,), {}, name, device)
@@ -697,12 +617,7 @@ def spence(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _interpolation.tabulated(_asymptotics.spence, x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_interpolation.tabulated, _asymptotics.spence, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SPENCE, (x,), {}, name, device)

@@ -43,6 +43,7 @@ FFT = rt.Op(
     gradient=lambda: _gradients.FFT,
     examples=lambda: (rt.Example({"input": [1.0, 2.0]}, {"output": [3.0, -1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
+    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
 )
 
 
@@ -75,6 +76,7 @@ FFT2D = rt.Op(
     gradient=lambda: _gradients.FFT2D,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]]}, {"output": [[10.0, -2.0], [-4.0, 0.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
+    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
 )
 
 
@@ -107,6 +109,7 @@ FFT3D = rt.Op(
     gradient=lambda: _gradients.FFT3D,
     examples=lambda: (rt.Example({"input": [[[1.0, 2.0]], [[3.0, 4.0]]]}, {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
+    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
 )
 
 
@@ -139,6 +142,7 @@ IFFT = rt.Op(
     gradient=lambda: _gradients.IFFT,
     examples=lambda: (rt.Example({"input": [3.0, -1.0]}, {"output": [1.0, 2.0]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
+    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
 )
 
 
@@ -171,6 +175,7 @@ IFFT2D = rt.Op(
     gradient=lambda: _gradients.IFFT2D,
     examples=lambda: (rt.Example({"input": [[10.0, -2.0], [-4.0, 0.0]]}, {"output": [[1.0, 2.0], [3.0, 4.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
+    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
 )
 
 
@@ -203,6 +208,7 @@ IFFT3D = rt.Op(
     gradient=lambda: _gradients.IFFT3D,
     examples=lambda: (rt.Example({"input": [[[10.0, -2.0]], [[-4.0, 0.0]]]}, {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
+    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
 )
 
 
@@ -244,6 +250,12 @@ IRFFT = rt.Op(
     gradient=lambda: _gradients.IRFFT,
     examples=lambda: (rt.Example({"input": [3.0, -1.0], "fft_length": [2]}, {"output": [1.0, 2.0]}),),
     samples=lambda: [{"input": {"shape": (2, 5)}, "fft_length": {"choices": [[1], [4], [5]]}}],
+    externals=(
+        "opwright.kernels.fourier:real_transform",
+        "opwright.kernels.fourier:real_transform_shape",
+        "opwright.rules.fourier:bin_weights",
+        "opwright.rules.fourier:padded_like",
+    ),
 )
 
 
@@ -285,6 +297,12 @@ IRFFT2D = rt.Op(
     gradient=lambda: _gradients.IRFFT2D,
     examples=lambda: (rt.Example({"input": [[10.0, -2.0], [-4.0, 0.0]], "fft_length": [2, 2]}, {"output": [[1.0, 2.0], [3.0, 4.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
+    externals=(
+        "opwright.kernels.fourier:real_transform",
+        "opwright.kernels.fourier:real_transform_shape",
+        "opwright.rules.fourier:bin_weights",
+        "opwright.rules.fourier:padded_like",
+    ),
 )
 
 
@@ -326,6 +344,12 @@ IRFFT3D = rt.Op(
     gradient=lambda: _gradients.IRFFT3D,
     examples=lambda: (rt.Example({"input": [[[10.0, -2.0]], [[-4.0, 0.0]]], "fft_length": [2, 1, 2]}, {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
+    externals=(
+        "opwright.kernels.fourier:real_transform",
+        "opwright.kernels.fourier:real_transform_shape",
+        "opwright.rules.fourier:bin_weights",
+        "opwright.rules.fourier:padded_like",
+    ),
 )
 
 
@@ -367,6 +391,12 @@ RFFT = rt.Op(
     gradient=lambda: _gradients.RFFT,
     examples=lambda: (rt.Example({"input": [1.0, 2.0], "fft_length": [2]}, {"output": [3.0, -1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 5)}, "fft_length": {"choices": [[1], [4], [5]]}}],
+    externals=(
+        "opwright.kernels.fourier:real_transform",
+        "opwright.kernels.fourier:real_transform_shape",
+        "opwright.rules.fourier:bin_weights",
+        "opwright.rules.fourier:padded_like",
+    ),
 )
 
 
@@ -408,6 +438,12 @@ RFFT2D = rt.Op(
     gradient=lambda: _gradients.RFFT2D,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]], "fft_length": [2, 2]}, {"output": [[10.0, -2.0], [-4.0, 0.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
+    externals=(
+        "opwright.kernels.fourier:real_transform",
+        "opwright.kernels.fourier:real_transform_shape",
+        "opwright.rules.fourier:bin_weights",
+        "opwright.rules.fourier:padded_like",
+    ),
 )
 
 
@@ -449,4 +485,10 @@ RFFT3D = rt.Op(
     gradient=lambda: _gradients.RFFT3D,
     examples=lambda: (rt.Example({"input": [[[1.0, 2.0]], [[3.0, 4.0]]], "fft_length": [2, 1, 2]}, {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
+    externals=(
+        "opwright.kernels.fourier:real_transform",
+        "opwright.kernels.fourier:real_transform_shape",
+        "opwright.rules.fourier:bin_weights",
+        "opwright.rules.fourier:padded_like",
+    ),
 )

@@ -41,12 +41,7 @@ def fft(input: rt.Operand, *, name: str | None = None, device: str | None = None
     ):
         try:
             if _defs.fft_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _defs.fft_kernel(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.fft_kernel, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FFT, (input,), {}, name, device)
@@ -85,12 +80,7 @@ def fft2d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     ):
         try:
             if _defs.fft2d_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _defs.fft2d_kernel(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.fft2d_kernel, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FFT2D, (input,), {}, name, device)
@@ -129,12 +119,7 @@ def fft3d(input: rt.Operand, *, name: str | None = None, device: str | None = No
     ):
         try:
             if _defs.fft3d_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _defs.fft3d_kernel(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.fft3d_kernel, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.FFT3D, (input,), {}, name, device)
@@ -173,12 +158,7 @@ def ifft(input: rt.Operand, *, name: str | None = None, device: str | None = Non
     ):
         try:
             if _defs.ifft_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _defs.ifft_kernel(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.ifft_kernel, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IFFT, (input,), {}, name, device)
@@ -217,12 +197,7 @@ def ifft2d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     ):
         try:
             if _defs.ifft2d_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _defs.ifft2d_kernel(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.ifft2d_kernel, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IFFT2D, (input,), {}, name, device)
@@ -261,12 +236,7 @@ def ifft3d(input: rt.Operand, *, name: str | None = None, device: str | None = N
     ):
         try:
             if _defs.ifft3d_accepts(input):
-                earlier = rt.silence()
-                try:
-                    output = _defs.ifft3d_kernel(input)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, input.dtype)
+                return rt.cast(rt.silent_context().run(_defs.ifft3d_kernel, input), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IFFT3D, (input,), {}, name, device)
@@ -322,12 +292,7 @@ def irfft(
     ):
         try:
             if _defs.irfft_accepts(input, fft_length, Treal):
-                earlier = rt.silence()
-                try:
-                    output = _defs.irfft_kernel(input, fft_length, Treal)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, Treal)
+                return rt.cast(rt.silent_context().run(_defs.irfft_kernel, input, fft_length, Treal), Treal)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IRFFT, (input, fft_length), {"Treal": Treal}, name, device)
@@ -383,12 +348,7 @@ def irfft2d(
     ):
         try:
             if _defs.irfft2d_accepts(input, fft_length, Treal):
-                earlier = rt.silence()
-                try:
-                    output = _defs.irfft2d_kernel(input, fft_length, Treal)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, Treal)
+                return rt.cast(rt.silent_context().run(_defs.irfft2d_kernel, input, fft_length, Treal), Treal)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IRFFT2D, (input, fft_length), {"Treal": Treal}, name, device)
@@ -444,12 +404,7 @@ def irfft3d(
     ):
         try:
             if _defs.irfft3d_accepts(input, fft_length, Treal):
-                earlier = rt.silence()
-                try:
-                    output = _defs.irfft3d_kernel(input, fft_length, Treal)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, Treal)
+                return rt.cast(rt.silent_context().run(_defs.irfft3d_kernel, input, fft_length, Treal), Treal)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.IRFFT3D, (input, fft_length), {"Treal": Treal}, name, device)
@@ -506,12 +461,7 @@ def rfft(
     ):
         try:
             if _defs.rfft_accepts(input, fft_length, Tcomplex):
-                earlier = rt.silence()
-                try:
-                    output = _defs.rfft_kernel(input, fft_length, Tcomplex)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, Tcomplex)
+                return rt.cast(rt.silent_context().run(_defs.rfft_kernel, input, fft_length, Tcomplex), Tcomplex)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RFFT, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)
@@ -568,12 +518,7 @@ def rfft2d(
     ):
         try:
             if _defs.rfft2d_accepts(input, fft_length, Tcomplex):
-                earlier = rt.silence()
-                try:
-                    output = _defs.rfft2d_kernel(input, fft_length, Tcomplex)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, Tcomplex)
+                return rt.cast(rt.silent_context().run(_defs.rfft2d_kernel, input, fft_length, Tcomplex), Tcomplex)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RFFT2D, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)
@@ -630,12 +575,7 @@ def rfft3d(
     ):
         try:
             if _defs.rfft3d_accepts(input, fft_length, Tcomplex):
-                earlier = rt.silence()
-                try:
-                    output = _defs.rfft3d_kernel(input, fft_length, Tcomplex)
-                finally:
-                    rt.restore_warnings(earlier)
-                return rt.cast(output, Tcomplex)
+                return rt.cast(rt.silent_context().run(_defs.rfft3d_kernel, input, fft_length, Tcomplex), Tcomplex)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.RFFT3D, (input, fft_length), {"Tcomplex": Tcomplex}, name, device)

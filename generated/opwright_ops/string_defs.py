@@ -54,6 +54,7 @@ AS_STRING = rt.Op(
     ),
     shape=as_string_shape,
     examples=lambda: (rt.Example({"input": [3.14159], "precision": 2}, {"output": ["3.14"]}),),
+    externals=("opwright.kernels.numerals:written",),
 )
 
 
@@ -84,6 +85,12 @@ REDUCE_JOIN = rt.Op(
     shape=reduce_join_shape,
     examples=lambda: (rt.Example({"inputs": [["a", "b"], ["c", "d"]], "reduction_indices": 1, "separator": " "}, {"output": ["a b", "c d"]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "reduction_indices": {"choices": [0, [-1], [1, 0]]}}],
+    externals=(
+        "opwright.kernels.axes:are_distinct",
+        "opwright.kernels.axes:listed",
+        "opwright.kernels.axes:reduced",
+        "opwright.kernels.strings:join_along",
+    ),
 )
 
 
@@ -122,6 +129,7 @@ SHARDED_FILENAME = rt.Op(
     ),
     shape=sharded_filename_shape,
     examples=lambda: (rt.Example({"basename": "part", "shard": 0, "num_shards": 2}, {"filename": "part-00000-of-00002"}),),
+    externals=("opwright.kernels.strings:shard_name",),
 )
 
 
@@ -145,6 +153,7 @@ STATIC_REGEX_FULL_MATCH = rt.Op(
     kernel=static_regex_full_match_kernel,
     shape=static_regex_full_match_shape,
     examples=lambda: (rt.Example({"input": ["ab", "abc"], "pattern": "a."}, {"output": [True, False]}),),
+    externals=("opwright.kernels.regexes:matches",),
 )
 
 
@@ -172,6 +181,7 @@ STATIC_REGEX_REPLACE = rt.Op(
     kernel=static_regex_replace_kernel,
     shape=static_regex_replace_shape,
     examples=lambda: (rt.Example({"input": ["Hi, you!"], "pattern": "[[:punct:]]", "rewrite": ""}, {"output": ["Hi you"]}),),
+    externals=("opwright.kernels.regexes:replace",),
 )
 
 
@@ -201,6 +211,7 @@ STRING_JOIN = rt.Op(
     ),
     shape=string_join_shape,
     examples=lambda: (rt.Example({"inputs": [["a", "b"], "c"], "separator": "-"}, {"output": ["a-c", "b-c"]}),),
+    externals=("opwright.kernels.strings:join",),
 )
 
 
@@ -224,6 +235,7 @@ STRING_LENGTH = rt.Op(
     kernel=string_length_kernel,
     shape=string_length_shape,
     examples=lambda: (rt.Example({"input": ["naïve"], "unit": "UTF8_CHAR"}, {"output": [5]}),),
+    externals=("opwright.kernels.strings:lengths",),
 )
 
 
@@ -247,6 +259,7 @@ STRING_LOWER = rt.Op(
     kernel=string_lower_kernel,
     shape=string_lower_shape,
     examples=lambda: (rt.Example({"input": ["Mixed CASE"]}, {"output": ["mixed case"]}),),
+    externals=("opwright.kernels.strings:recased",),
 )
 
 
@@ -300,6 +313,7 @@ STRING_N_GRAMS = rt.Op(
     shape=(string_n_grams_ngrams_shape, string_n_grams_ngrams_splits_shape),
     examples=lambda: (rt.Example({"data": ["a", "b", "c"], "data_splits": [0, 2, 3], "separator": " ", "ngram_widths": (2,), "left_pad": "^", "right_pad": "$", "pad_width": 1, "preserve_short_sequences": False}, {"ngrams": ["^ a", "a b", "b $", "^ c", "c $"], "ngrams_splits": [0, 3, 5]}),),
     samples=lambda: [{"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 1}, "preserve_short_sequences": {"value": False}}, {"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 0}, "preserve_short_sequences": {"value": True}}],
+    externals=("opwright.kernels.strings:ngrams",),
     result_type=StringNGramsOutput,
 )
 
@@ -348,6 +362,7 @@ STRING_SPLIT = rt.Op(
     ),
     shape=(string_split_indices_shape, string_split_values_shape, string_split_shape_shape),
     examples=lambda: (rt.Example({"input": ["a,b;"], "delimiter": ",;"}, {"indices": [[0, 0], [0, 1]], "values": ["a", "b"], "shape": [1, 2]}),),
+    externals=("opwright.kernels.strings:split_at_any",),
     result_type=StringSplitOutput,
 )
 
@@ -396,6 +411,7 @@ STRING_SPLIT_V2 = rt.Op(
     ),
     shape=(string_split_v2_indices_shape, string_split_v2_values_shape, string_split_v2_shape_shape),
     examples=lambda: (rt.Example({"input": ["a b", "c"], "sep": ""}, {"indices": [[0, 0], [0, 1], [1, 0]], "values": ["a", "b", "c"], "shape": [2, 2]}),),
+    externals=("opwright.kernels.strings:split",),
     result_type=StringSplitV2Output,
 )
 
@@ -419,6 +435,7 @@ STRING_STRIP = rt.Op(
     kernel=string_strip_kernel,
     shape=string_strip_shape,
     examples=lambda: (rt.Example({"input": ["  a b "]}, {"output": ["a b"]}),),
+    externals=("opwright.kernels.strings:strip",),
 )
 
 
@@ -442,6 +459,7 @@ STRING_TO_HASH_BUCKET_FAST = rt.Op(
     kernel=string_to_hash_bucket_fast_kernel,
     shape=string_to_hash_bucket_fast_shape,
     examples=lambda: (rt.Example({"input": ["Hello", "TensorFlow", "2.x"], "num_buckets": 3}, {"output": [0, 2, 2]}),),
+    externals=("opwright.kernels.strings:buckets",),
 )
 
 
@@ -468,6 +486,7 @@ STRING_TO_NUMBER = rt.Op(
     shape=string_to_number_shape,
     examples=lambda: (rt.Example({"string_tensor": ["1.5", "-2e3"]}, {"output": [1.5, -2000.0]}),),
     samples=lambda: [{"string_tensor": {"value": ["12", " 7"]}}],
+    externals=("opwright.kernels.numerals:read",),
 )
 
 
@@ -491,4 +510,5 @@ STRING_UPPER = rt.Op(
     kernel=string_upper_kernel,
     shape=string_upper_shape,
     examples=lambda: (rt.Example({"input": ["Mixed CASE"]}, {"output": ["MIXED CASE"]}),),
+    externals=("opwright.kernels.strings:recased",),
 )

@@ -671,12 +671,7 @@ def string_to_number(
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                output = _numerals.read(string_tensor, out_type)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(output, out_type)
+            return rt.cast(rt.silent_context().run(_numerals.read, string_tensor, out_type), out_type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_TO_NUMBER, (string_tensor,), {"out_type": out_type}, name, device)

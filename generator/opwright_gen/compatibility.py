@@ -159,6 +159,8 @@ def _conditions(old: Op, new: Op) -> _Changes:
 def _behaviour(old: Op, new: Op) -> _Changes:
     if (old.kernel or old.decomposition) and not (new.kernel or new.decomposition):
         yield new, "its kernel was removed"
+    if "thread_safe" in old.traits and "thread_safe" not in new.traits:
+        yield new, "it is no longer `thread_safe`, so callers that use it from several threads need a lock"
     had_gradient = {argument.name for argument in old.differentiable_inputs if argument not in old.gradient_stubs}
     for argument in new.gradient_stubs:
         if argument.name in had_gradient:

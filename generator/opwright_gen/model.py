@@ -17,6 +17,7 @@ from opwright_gen.diagnostics import Position
 TRAITS = {
     "elementwise": "Each output element depends only on the matching input elements, after broadcasting.",
     "costly": "Beside `elementwise`: its kernel takes many times as long as `np.exp`, so threads share smaller calls.",
+    "thread_safe": "Its kernel may run on several threads at once. NumPy's and SciPy's own ufuncs need not say so.",
     "batchwise": "Leading axes are batch axes: given one more on every non-static input, it returns one more.",
     "broadcasts_batch": "Its batching rule takes an input that all examples share as a batch of one, not repeated.",
     "linear": "It is linear in each differentiable input, so forward mode is the op itself.",
@@ -27,7 +28,7 @@ TRAITS = {
     "stateful": "It reads or changes state, so calls are never merged, dropped or reordered.",
     "reads_state": "Beside `stateful`: it changes nothing, so a call may be dropped, or moved past other reads.",
     "quiet": "NumPy's floating-point warnings are off in its kernel, or if it has none in its decomposition.",
-    "widen": "Its kernel is given float32 in place of narrower floats, and the result is rounded once.",
+    "widen": "Its kernel or decomposition is given float32 in place of narrower floats; the result is rounded once.",
     "surrogate_gradient": "Its gradient is deliberately not the true one.",
     "extension": "In the standard library: TensorFlow has no such op, so a saved graph holds its decomposition.",
 }

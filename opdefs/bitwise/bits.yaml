@@ -7,7 +7,7 @@ shared:
     outputs: {y: T}
     attrs:
       T: {type: dtype, allowed: [integer]}
-    traits: [elementwise]
+    traits: [elementwise, thread_safe]
   - &binary
     <<: *unary
     inputs: {x: T, y: T}

@@ -64,7 +64,7 @@ ops:
     description: The inputs broadcast. A zero in `y` masks even an infinity or NaN in `x`, but not the other way round.
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
-    traits: [elementwise, quiet]
+    traits: [elementwise, quiet, thread_safe]
     kernel: selection.zero_with(y, x * y)
     gradient:
       x: unbroadcast(MulNoNan(grad, conj(y)), x)
@@ -90,7 +90,7 @@ ops:
     description: The inputs broadcast. For complex inputs it is `|x - y|**2`, held in a complex dtype.
     attrs:
       T: {type: dtype, allowed: [floating, complex, int32, int64]}
-    traits: [elementwise, commutative, quiet]
+    traits: [elementwise, commutative, quiet, thread_safe]
     kernel: arithmetic.squared_magnitude(x - y)
     gradient:
       x: unbroadcast((grad + conj(grad)) * (x - y), x)
@@ -132,7 +132,7 @@ ops:
     description: NaN stays NaN. A complex number other than zero gives `x / |x|`, whose gradient is not zero.
     attrs:
       T: {type: dtype, allowed: [floating, complex, signed]}
-    traits: [elementwise, discontinuous]
+    traits: [elementwise, discontinuous, thread_safe]
     kernel: arithmetic.complex_sign(x) if T.kind == "c" else np.sign(x)
     gradient:
       x: DivNoNan(Cast(Imag(grad * conj(y)), T) * 1j, conj(x)) if T in complex else ZerosLike(grad)

@@ -10,7 +10,7 @@ shared:
     outputs: {z: T}
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
-    traits: [elementwise, quiet]
+    traits: [elementwise, quiet, thread_safe]
     requires:
       shape(y) == shape(dy): the inputs must have one shape
     samples:

@@ -14,7 +14,7 @@ ops:
       SrcT: {type: dtype}
       DstT: {type: dtype}
       Truncate: {type: bool, default: false, description: "Between floating-point dtypes, drop the digits that do not fit instead of rounding."}
-    traits: [elementwise]
+    traits: [elementwise, thread_safe]
     kernel: casting.cast(x, DstT, Truncate)
     gradient:
       x: Cast(grad, SrcT)

@@ -18,7 +18,7 @@ shared:
         type: bool
         default: true
         description: If false, arrays whose shapes do not broadcast count as unequal, and the result is one scalar.
-    traits: [elementwise, commutative]
+    traits: [elementwise, commutative, thread_safe]
     shape: broadcast(shape(x), shape(y)) if incompatible_shape_error or shaping.line_up(shape(x), shape(y)) else ()
   - &classification
     inputs: {x: T}
@@ -91,7 +91,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
       tolerance: {type: float, default: 1e-5}
-    traits: [elementwise, commutative, quiet, widen]
+    traits: [elementwise, commutative, quiet, widen, thread_safe]
     requires:
       shape(x) == shape(y): the inputs must have one shape
     kernel: np.absolute(x - y) <= tolerance
@@ -160,7 +160,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [int32, int64, float32, float64]}
       boundaries: {type: "list[float]", description: "In ascending order. They are rounded to float32, as a saved model holds them."}
-    traits: [elementwise, costly]
+    traits: [elementwise, costly, thread_safe]
     requires:
       list(boundaries) == sorted(boundaries): the boundaries must be in ascending order
     kernel: np.array(boundaries, float32).searchsorted(input, "right")

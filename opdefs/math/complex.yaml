@@ -9,7 +9,7 @@ shared:
     attrs:
       T: {type: dtype, allowed: [complex], default: complex64}
       Tout: {type: dtype, allowed: [float32, float64], default: real(T)}
-    traits: [elementwise]
+    traits: [elementwise, thread_safe]
     requires:
       Tout == real(T): Tout must be as precise as the input
 ops:
@@ -21,7 +21,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [float32, float64], default: float32}
       Tout: {type: dtype, allowed: [complex], default: complex(T)}
-    traits: [elementwise]
+    traits: [elementwise, thread_safe]
     requires:
       Tout == complex(T): Tout must be as precise as the inputs
     kernel: arithmetic.from_parts(real, imag)

@@ -8,7 +8,7 @@ shared:
     outputs: {z: T}
     attrs:
       T: {type: dtype, allowed: [floating, integer]}
-    traits: [elementwise]
+    traits: [elementwise, thread_safe]
     samples:
       - {y: {range: [1, 3]}}
       - {x: {range: [1, 9]}, y: {range: [2, 3]}}
@@ -45,7 +45,7 @@ ops:
     summary: Divides `x` by `y`, giving zero wherever `y` is zero.
     description: The inputs broadcast. Where `y` is zero the gradients are zero too.
     attrs: *inexact
-    traits: [elementwise, quiet]
+    traits: [elementwise, quiet, thread_safe]
     kernel: selection.zero_with(y, arithmetic.divide(x, y))
     gradient:
       x: unbroadcast(DivNoNan(grad, conj(y)), x)
@@ -58,7 +58,7 @@ ops:
     summary: Divides `x` by `y`, giving zero wherever `x` is zero.
     description: The inputs broadcast. A zero in `x` masks even a zero or NaN in `y`. At a zero `y`, the gradient for `x` is infinite.
     attrs: *inexact
-    traits: [elementwise, quiet]
+    traits: [elementwise, quiet, thread_safe]
     kernel: selection.zero_with(x, arithmetic.divide(x, y))
     derivative:
       x: Xdivy(1, y)
@@ -90,7 +90,7 @@ ops:
     <<: *binary
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `y`.
     description: The inputs broadcast. It is Python's `%`, and pairs with `FloorDiv`. An integer divisor of zero is an error.
-    traits: [elementwise, costly, discontinuous]
+    traits: [elementwise, costly, discontinuous, thread_safe]
     kernel: np.remainder(x, arithmetic.divisor(x, y))
     derivative:
       x: 1
@@ -103,7 +103,7 @@ ops:
     <<: *binary
     summary: Takes the remainder of dividing `x` by `y`, with the sign of `x`.
     description: The inputs broadcast. It is C's `%`, and pairs with `TruncateDiv`. An integer divisor of zero is an error.
-    traits: [elementwise, costly, discontinuous]
+    traits: [elementwise, costly, discontinuous, thread_safe]
     kernel: np.fmod(x, arithmetic.divisor(x, y))
     derivative:
       x: 1

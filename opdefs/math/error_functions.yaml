@@ -10,7 +10,7 @@ shared:
     outputs: {y: T}
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [elementwise, costly, quiet, widen]
+    traits: [elementwise, costly, quiet, widen, thread_safe]
 ops:
   Erf:
     <<: *unary

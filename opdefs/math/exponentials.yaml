@@ -10,12 +10,12 @@ shared:
     outputs: {y: T}
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
-    traits: [elementwise]
+    traits: [elementwise, thread_safe]
   - &scaled_logarithm
     <<: *unary
     inputs: {x: T, y: T}
     outputs: {z: T}
-    traits: [elementwise, quiet, widen]
+    traits: [elementwise, quiet, widen, thread_safe]
     samples:
       - {y: {range: [0.5, 3]}}
 ops:
@@ -93,7 +93,7 @@ ops:
     <<: *unary
     summary: Computes the logistic function, `1 / (1 + exp(-x))`, of each element.
     description: Real results lie from 0 to 1. Values and gradients keep their relative accuracy in both tails.
-    traits: [elementwise, quiet, widen]
+    traits: [elementwise, quiet, widen, thread_safe]
     kernel: exponentials.sigmoid(x)
     derivative:
       x: y * Sigmoid(-x)
@@ -118,7 +118,7 @@ ops:
     <<: *unary
     summary: Divides one by the square root of each element.
     description: Zero gives infinity, and a negative real number NaN.
-    traits: [elementwise, quiet, widen]
+    traits: [elementwise, quiet, widen, thread_safe]
     kernel: np.reciprocal(np.sqrt(x))
     gradient:
       x: RsqrtGrad(y, grad)
@@ -134,7 +134,7 @@ ops:
     outputs: {z: T}
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [elementwise, quiet, widen, extension]
+    traits: [elementwise, quiet, widen, extension, thread_safe]
     # `fmin` drops the NaN that two equal infinities leave.
     kernel: np.maximum(x, y) + np.log1p(np.exp(np.fmin(-np.abs(x - y), constants.ZERO[T])))
     decomposition: |

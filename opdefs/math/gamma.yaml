@@ -11,20 +11,20 @@ shared:
     outputs: {y: T}
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [elementwise, costly, quiet, widen]
+    traits: [elementwise, costly, quiet, widen, thread_safe]
   - &binary
     inputs: {a: T, x: T}
     outputs: {z: T}
     attrs:
       T: {type: dtype, allowed: [float32, float64]}
-    traits: [elementwise, costly, quiet]
+    traits: [elementwise, costly, quiet, thread_safe]
     samples:
       - {a: {range: [0.5, 4]}, x: {range: [0.5, 4]}}
   - &incomplete
     <<: *binary
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [elementwise, costly, quiet, widen]
+    traits: [elementwise, costly, quiet, widen, thread_safe]
 ops:
   Lgamma:
     <<: *unary

@@ -21,7 +21,7 @@ ops:
     outputs: {output: T}
     attrs:
       T: {type: dtype}
-    traits: [elementwise]
+    traits: [elementwise, thread_safe]
     kernel: selection.where(condition, t, e)
     gradient:
       t: unbroadcast(SelectV2(condition, grad, 0), t)
@@ -107,7 +107,7 @@ ops:
     outputs: {output: T}
     attrs:
       T: {type: dtype, allowed: [number]}
-    traits: [elementwise]
+    traits: [elementwise, thread_safe]
     requires:
       rank(clip_value_min) == 0 or shape(clip_value_min) == shape(t): the lower bound must be a scalar or have the shape of `t`
       rank(clip_value_max) == 0 or shape(clip_value_max) == shape(t): the upper bound must be a scalar or have the shape of `t`

@@ -138,7 +138,7 @@ ops:
     description: It is the one step of that op's gradient, and stays accurate where `1 - tanh(x)**2` cancels.
     attrs:
       T: {type: dtype, allowed: [floating]}
-    traits: [elementwise, quiet, widen, extension]
+    traits: [elementwise, quiet, widen, extension, thread_safe]
     kernel: np.square(np.reciprocal(np.cosh(x)))
     decomposition: slopes.tanh(x)
     derivative:

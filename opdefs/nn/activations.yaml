@@ -17,12 +17,12 @@ shared:
     inputs: {features: T}
     outputs: {activations: T}
     attrs: {T: *floats}
-    traits: [elementwise, widen]
+    traits: [elementwise, widen, thread_safe]
   - &from_features
     inputs: {gradients: T, features: T}
     outputs: {backprops: T}
     attrs: {T: *floats}
-    traits: [elementwise, widen]
+    traits: [elementwise, widen, thread_safe]
     requires:
       shape(gradients) == shape(features): the inputs must have one shape
     samples:
@@ -86,7 +86,7 @@ ops:
     summary: Scales each negative element by `alpha`.
     description: Any slope is allowed, including negative ones and those above one. The derivative at zero is `alpha`.
     attrs: *leak
-    traits: [elementwise, widen, quiet]
+    traits: [elementwise, widen, quiet, thread_safe]
     kernel: pieces.leaky_relu(features, alpha)
     gradient:
       features: LeakyReluGrad(grad, features, alpha)
@@ -100,7 +100,7 @@ ops:
     summary: Carries a cotangent back through `LeakyRelu`.
     description: It keeps `gradients` where `features` is positive, and scales it by `alpha` elsewhere.
     attrs: *leak
-    traits: [elementwise, widen, quiet]
+    traits: [elementwise, widen, quiet, thread_safe]
     kernel: selection.where(features > constants.ZERO[T], gradients, gradients * np.array(alpha, float32))
     gradient:
       gradients: LeakyReluGrad(grad, features, alpha)
@@ -134,7 +134,7 @@ ops:
     <<: *activation
     summary: Applies the self-normalizing variant of `Elu`.
     description: A positive `x` gives `1.0507 * x` and a negative one `1.7581 * (exp(x) - 1)`, to four decimals.
-    traits: [elementwise, widen, quiet]
+    traits: [elementwise, widen, quiet, thread_safe]
     kernel: pieces.selu(features)
     derivative:
       features: |
@@ -147,7 +147,7 @@ ops:
     <<: *from_outputs
     summary: Carries a cotangent back through `Selu`, given its result.
     description: It scales `gradients` by `outputs + 1.7581` where `outputs` is negative, and by `1.0507` elsewhere.
-    traits: [elementwise, widen, quiet]
+    traits: [elementwise, widen, quiet, thread_safe]
     kernel: gradients * pieces.selu_slope(outputs)
     gradient:
       gradients: SeluGrad(grad, outputs)
@@ -169,7 +169,7 @@ ops:
     <<: *from_features
     summary: Carries a cotangent back through `Softplus`.
     description: It scales `gradients` by the sigmoid of `features`.
-    traits: [elementwise, widen, quiet]
+    traits: [elementwise, widen, quiet, thread_safe]
     kernel: gradients * np.exp(pieces.negative_part(features)) / (constants.ONE[T] + np.exp(-np.abs(features)))
     gradient:
       gradients: SoftplusGrad(grad, features)
@@ -191,7 +191,7 @@ ops:
     <<: *from_features
     summary: Carries a cotangent back through `Softsign`.
     description: It divides `gradients` by the square of `1 + abs(features)`, which need not be representable itself.
-    traits: [elementwise, widen, quiet]
+    traits: [elementwise, widen, quiet, thread_safe]
     kernel: |
       divisor = constants.ONE[T] + np.abs(features)
       gradients / divisor / divisor

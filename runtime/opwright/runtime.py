@@ -18,7 +18,7 @@ from opwright.core.conversion import are_strings, from_literal
 from opwright.core.dispatch import failure
 from opwright.core.dtypes import Array, DType, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
-from opwright.core.execution import LARGE, LARGE_BYTES, cast, cast_list
+from opwright.core.execution import LARGE, LARGE_BYTES, call_widened, cast, cast_list
 from opwright.core.fast_paths import (
     all_as_indices,
     are_alike,
@@ -42,7 +42,7 @@ from opwright.core.op import (
     Requirement,
     Rule,
 )
-from opwright.core.silence import quiet, restore_warnings, silence
+from opwright.core.silence import quiet, silent_context
 from opwright.core.strays import onlookers
 from opwright.core.values import Handle
 
@@ -91,6 +91,7 @@ __all__ = [
     "as_dtype_if_valid",
     "as_indices",
     "call",
+    "call_widened",
     "cast",
     "cast_handle",
     "cast_list",
@@ -108,13 +109,13 @@ __all__ = [
     "lazy_exports",
     "missing_gradient",
     "nan",
+    "numpy_function",
     "quiet",
     "real_dtype",
     "require_format",
     "require_version",
-    "restore_warnings",
     "shapes",
-    "silence",
+    "silent_context",
 ]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -166,6 +167,11 @@ ambient_traces = onlookers
 def array(literal: Any, dtype: str) -> Any:
     """A literal of a stated dtype."""
     return np.asarray(from_literal(literal, as_dtype(dtype)))
+
+
+def numpy_function(name: str) -> Formula:
+    """NumPy's function of this name. If it has none, only the op that calls it fails, and not its whole module."""
+    return getattr(np, name, lambda *inputs: getattr(np, name)(*inputs))
 
 
 def deprecated(function: Function, old_name: str) -> Function:

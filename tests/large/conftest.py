@@ -23,7 +23,7 @@ def small_blocks(monkeypatch):
         "runtime.LARGE_BYTES": 64,
         "core.blocks._BLOCK_BYTES": 256,
         "core.blocks._RUN_BYTES": 512,
-        "core.blocks._WORTH_SHARING": 1,
+        "core.blocks.WORTH_SHARING": 1,
         "core.blocks._LONG_ROW": 16,
         "kernels.threaded_reductions.SHARED_BYTES": 256,
         "kernels.reductions.SHARED_BYTES": 256,

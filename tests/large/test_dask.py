@@ -112,3 +112,13 @@ def test_a_later_write_to_a_plain_operand_changes_nothing(shape):
     product = ops.mul(da.ones(2, chunks=1), factor)
     factor[...] = 0
     assert product.compute().tolist() == [2, 2]
+
+
+def test_the_same_call_has_the_same_name():
+    x = da.ones(8, chunks=4)
+    first = ops.relu(x).name
+    ops.relu(np.ones(2, np.int8))  # which fills the op's caches
+    assert ops.relu(x).name == first
+    assert ops.add_v2(x, np.ones(8)).name == ops.add_v2(x, np.ones(8)).name
+    others = [ops.relu(x + 1), ops.leaky_relu(x, 0.1), ops.leaky_relu(x, 0.2), ops.mul(x, 2), ops.mul(x, 3)]
+    assert len({first, *(array.name for array in others)}) == 6

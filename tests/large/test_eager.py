@@ -133,7 +133,7 @@ def users_op(kernel, outputs=1):
         (Argument("x", "T"),),
         tuple(Argument(f"y{place}", "T") for place in range(outputs)),
         (Attr("T", "dtype", inferred=True), Attr("gain", "float")),
-        ("elementwise",),
+        ("elementwise", "thread_safe"),
         kernel,
         result_type=(lambda *results: results) if outputs > 1 else None,
     )

@@ -135,7 +135,7 @@ def test_threads_start_late_and_work_after_a_fork_and_at_exit():
         report()
         atexit.register(report)
     """
-    assert python(script, OPWRIGHT_NUM_THREADS="2") == ["[]", *["True", "2"] * 3, "True", "1"]
+    assert python(script, OPWRIGHT_NUM_THREADS="2") == ["[]", *["True", "2"] * 4]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork")

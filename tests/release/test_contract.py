@@ -30,11 +30,11 @@ CONTRACT = {
     """,
     "records": """
         Op(name, category, location, inputs, outputs, attrs, traits, kernel, decomposition, requires, shape, gradient,
-           batching, tracing, examples, samples, result_type, casts, tensorflow_name)
+           batching, tracing, examples, samples, result_type, casts, externals, tensorflow_name)
         Argument(_, _, length, parameter, static, optional, path)
         Attr(_, _, default, allowed, minimum, parameter, inferred)
         Requirement(_, _)  Example(_, _, doctest)  Rule(_, _, reads, stub)  HandWritten(_)  ByDecomposition()
-        missing_gradient(_, _, _, _)  quiet(_)
+        missing_gradient(_, _, _, _)  quiet(_)  numpy_function(_)  call_widened(_, _, _, _)
     """,
     "annotations": "Array  DTypeLike  Formula  Gradient  Handle  Operand  ShapeLike",
     "literals": "array(_, _)  complex_number(_, _)  inf  nan",
@@ -42,7 +42,7 @@ CONTRACT = {
         call(_, _, _, _, _)  Op.direct  KERNEL_ERRORS  failure(_, _, _)  LARGE  LARGE_BYTES  ambient_traces()
         as_indices(_, _)  all_as_indices(_, _)  as_dtype_if_valid(_)  dtypes_of(_)
         are_alike(_)  are_all(_, _)  are_strings(*_)  is_shape(_)
-        cast(_, _)  cast_handle(_, _)  cast_list(_, _)  silence()  restore_warnings(_)
+        cast(_, _)  cast_handle(_, _)  cast_list(_, _)  silent_context()
     """,
     "the built-ins of formulas": """
         as_dtype(_)  real_dtype(_)  complex_dtype(_)  among(_, _)  contents(_)

@@ -54,6 +54,7 @@ CORRELATE = rt.Op(
     gradient=lambda: _gradients.CORRELATE,
     examples=lambda: (rt.Example({"a": [0.0, 1.0, 2.0], "b": [1.0, 2.0, 0.0], "lags": 2}, {"correlation": [2.0, 5.0]}),),
     samples=lambda: [{"a": {"shape": (2, 4)}, "b": {"shape": (2, 4)}, "lags": {"choices": [0, 3, 6]}}],
+    externals=("dsp_kernels.filters:correlate",),
 )
 
 
@@ -88,6 +89,7 @@ FIR = rt.Op(
     shape=fir_shape,
     gradient=lambda: _gradients.FIR,
     examples=lambda: (rt.Example({"x": [1.0, 0.0, 2.0], "taps": [1.0, 0.5]}, {"y": [1.0, 0.5, 2.0]}),),
+    externals=("dsp_kernels.filters:fir",),
 )
 
 
@@ -129,6 +131,7 @@ ONE_POLE = rt.Op(
     shape=(one_pole_y_shape, one_pole_carry_shape),
     gradient=lambda: _gradients.ONE_POLE,
     examples=lambda: (rt.Example({"x": [1.0, 0.0, 0.0]}, {"y": [1.0, 0.5, 0.25], "carry": 0.125}),),
+    externals=("dsp_kernels.filters:one_pole", "dsp_kernels.gradients:one_pole"),
     result_type=OnePoleOutput,
 )
 
@@ -164,6 +167,7 @@ TAPER = rt.Op(
     shape=taper_shape,
     gradient=lambda: _gradients.TAPER,
     examples=lambda: (rt.Example({"x": [2.0, 2.0, 2.0, 2.0, 2.0]}, {"y": [0.0, 1.0, 2.0, 1.0, 0.0]}),),
+    externals=("dsp_kernels.filters:taper",),
 )
 
 
@@ -194,4 +198,5 @@ ZERO_CROSSINGS = rt.Op(
     ),
     shape=zero_crossings_shape,
     examples=lambda: (rt.Example({"x": [1.0, -1.0, -2.0, 3.0]}, {"count": 2}),),
+    externals=("numpy:count_nonzero", "numpy:diff"),
 )

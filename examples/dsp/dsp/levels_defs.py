@@ -31,6 +31,7 @@ DECIBELS = rt.Op(
     kernel=decibels_kernel,
     gradient=lambda: _gradients.DECIBELS,
     examples=lambda: (rt.Example({"power": [1.0, 100.0]}, {"level": [0.0, 20.0]}),),
+    externals=("numpy:log10",),
     casts=True,
 )
 
@@ -54,6 +55,7 @@ MU_LAW = rt.Op(
     kernel=mu_law_kernel,
     gradient=lambda: _gradients.MU_LAW,
     examples=lambda: (rt.Example({"x": [-1.0, 0.0, 0.2], "mu": 15.0}, {"y": [-1.0, 0.0, 0.5]}),),
+    externals=("numpy:abs", "numpy:log1p", "numpy:sign"),
     casts=True,
 )
 
@@ -79,6 +81,7 @@ POLAR = rt.Op(
     kernel=polar_kernel,
     gradient=lambda: _gradients.POLAR,
     examples=lambda: (rt.Example({"z": [(3+4j)]}, {"magnitude": [5.0], "phase": [0.927295]}),),
+    externals=("numpy:abs", "numpy:angle"),
     result_type=PolarOutput,
     casts=True,
 )

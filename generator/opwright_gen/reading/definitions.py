@@ -20,6 +20,8 @@ from opwright_gen.reading.fields import FILE_FIELDS, OP_FIELDS, OP_NAME, PYTHON_
 from opwright_gen.reading.nodes import Mapping, Node, Scalar
 from opwright_gen.reading.signature import Signature, read_signature, with_stand_ins
 
+_NUMPY_SUBMODULES = ("char", "emath", "fft", "lib", "linalg", "ma", "polynomial", "random", "rec", "strings")
+
 
 class Sketch(NamedTuple):
     """An op whose signature or traits have faults."""
@@ -85,7 +87,7 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
         "tracing": _tracing,
         "tensorflow_name": _tensorflow_name,
         "requires": lambda requires: _requirements(requires, faults),
-        "numpy": lambda names: tuple(map(_numpy_name, values.items(names))),
+        "numpy": lambda names: tuple(_numpy_name(name, _imports(file_fields)) for name in values.items(names)),
         "python": lambda python: read_python(python, PythonOptions(naming.function_name(key.text)), faults),
     }
     if has_all_names:
@@ -102,9 +104,7 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
         return Sketch(key.text)
     with faults:
         read["gradient"] = _gradient(fields, signature, faults)
-    imports = {
-        values.name(alias): values.dotted_name(module) for alias, module in values.entries(file_fields.get("imports"))
-    }
+    imports = _imports(file_fields)
     op = Op(key.text, key.position, _category(file_fields, key), imports, **signature._asdict(), **read)
     return op if is_whole and has_all_fields and ("traits" in read) == ("traits" in fields) else Sketch(op.name, op)
 
@@ -150,9 +150,26 @@ def _tracing(node: Node) -> Reference:
     return function
 
 
-def _numpy_name(node: Node) -> str:
-    name = values.dotted_name(node).removeprefix("np.")
-    return name if name.startswith(("numpy.", "scipy.")) else f"numpy.{name}"
+def _imports(file_fields: dict[str, Node]) -> dict[str, str]:
+    return {
+        values.name(alias): values.dotted_name(module) for alias, module in values.entries(file_fields.get("imports"))
+    }
+
+
+def _numpy_name(node: Node, imports: dict[str, str]) -> str:
+    """The function's full name. Whether its module has it is for `verify` to say, since that takes an import."""
+    name = values.dotted_name(node)
+    first, _, rest = name.partition(".")
+    modules = {"numpy": "numpy", "scipy": "scipy"} | imports | {"np": "numpy"}
+    if rest and first in modules:
+        return f"{modules[first]}.{rest}"
+    if rest and first not in _NUMPY_SUBMODULES:
+        raise fault(
+            node.position,
+            f"`{first}` is not a module of NumPy or an alias in `imports`; "
+            "write a name such as `tanh`, `linalg.det` or `scipy.special.erf`",
+        )
+    return f"numpy.{name}"
 
 
 def _requirements(node: Node, faults: Faults) -> tuple[Requirement, ...]:

@@ -136,7 +136,7 @@ OP_FIELDS = {
         _either(_by_name(_RULE), _RULE),
     ),
     "batching": Field("The op over a leading batch axis, for `vmap`.", _FORMULA),
-    "tracing": Field("For an op that calls its function attrs, a function that takes over every traced call.", _TEXT),
+    "tracing": Field("A function that takes over every traced call, as control flow needs.", _TEXT),
     "examples": Field("Calls and their results, shown in the docs and run as tests.", _several(record(EXAMPLE_FIELDS))),
     "samples": Field(
         "The shapes, ranges and attr values that `opwright verify` should try.",

@@ -200,37 +200,35 @@ class FunctionView:
         kernel = self._op.kernel
         if isinstance(kernel, Reference):
             return self._variables.call(kernel)
-        if kernel and only_forwards(self._op, self._analyses):
+        # The arguments of a silenced call are evaluated before the silence begins, so they must not be calls.
+        if kernel and only_forwards(self._op, self._analyses, may_nest="quiet" not in self._op.traits):
             return Speller(kernel, self._analyses[kernel], self._variables).text(kernel.result)
         return self._call_of("kernel" if kernel else "decomposition")
 
     def _fast_path(self) -> list[str]:
         op, call, results = self._op, self._kernel_call(), self._results
+        if "quiet" in op.traits:
+            call = self._silenced(call)
         if not results:
-            lines = [*self._silenced(call), "return"]
+            lines = [call, "return"]
         elif len(results) > 1:
             casts = ", ".join(map(self._cast, results, op.outputs))
-            lines = [*self._silenced(f"{', '.join(results)} = {call}"), f"return {self.returns}({casts})"]
-        elif operator := inline_operator(op):
+            lines = [f"{', '.join(results)} = {call}", f"return {self.returns}({casts})"]
+        elif "quiet" not in op.traits and (operator := inline_operator(op)):
             # The guards leave a union of arrays and scalars, on which NumPy's stubs cannot follow an operator.
-            unchecked = "# type: ignore[operator, return-value, no-any-return, unused-ignore]"
-            lines = self._silenced(f"return {operator}  {unchecked}")
+            lines = [f"return {operator}  # type: ignore[operator, return-value, no-any-return, unused-ignore]"]
         elif is_one_numpy_call(op, self._analyses):
-            lines = [*self._silenced(f"{results[0]}: rt.Array = {call}"), f"return {results[0]}"]
-        elif "quiet" in op.traits:
-            lines = [*self._silenced(f"{results[0]} = {call}"), f"return {self._cast(results[0], op.outputs[0])}"]
+            lines = [f"{results[0]}: rt.Array = {call}", f"return {results[0]}"]
         else:
             lines = [f"return {self._cast(call, op.outputs[0])}"]
         if op.requires:
             lines = [f"if {self._call_of('accepts')}:", *(f"    {line}" for line in lines)]
         return [self._as_tuple(attr) for attr in op.given_attrs if attr.is_list or attr.type == "shape"] + lines
 
-    def _silenced(self, statement: str) -> list[str]:
+    def _silenced(self, call: str) -> str:
         """What `rt.quiet` does, without the time of its call."""
-        if "quiet" not in self._op.traits:
-            return [statement]
-        state = self._variables.fresh("earlier")
-        return [f"{state} = rt.silence()", "try:", f"    {statement}", "finally:", f"    rt.restore_warnings({state})"]
+        function, _, arguments = call.partition("(")
+        return f"rt.silent_context().run({function}{', ' * (arguments != ')')}{arguments}"
 
     def _as_tuple(self, attr: Attr) -> str:
         name, may_be_none = attr.parameter, attr.type == "shape"

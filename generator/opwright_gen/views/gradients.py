@@ -26,7 +26,7 @@ class GradientView:
 
     def _rule(self, argument: Argument) -> str:
         op = self._op
-        if argument not in op.differentiable_inputs or op.tracing:
+        if argument not in op.differentiable_inputs:
             return "None"
         if isinstance(op.gradient, Reference):
             return f"rt.HandWritten(lambda: {self._imports.function(op.gradient)})"

@@ -40,7 +40,7 @@ def inline_operator(op: Op) -> str | None:
     return f" {symbol} ".join(names) if len(names) > 1 else symbol + names[0]
 
 
-def only_forwards(op: Op, analyses: Mapping[Formula, Analysis]) -> bool:
+def only_forwards(op: Op, analyses: Mapping[Formula, Analysis], may_nest: bool) -> bool:
     """Whether the kernel's formula just hands names and numbers to imported functions.
 
     A type checker can fault nothing in that, even where the inputs have their real types.
@@ -57,7 +57,9 @@ def only_forwards(op: Op, analyses: Mapping[Formula, Analysis]) -> bool:
     def is_plain(node: ast.expr) -> bool:
         if isinstance(attr := analysis.meanings.get(node), Attr) and attr.inferred and attr.is_list:
             return False  # it is spelt as a loop over an input
-        return isinstance(node, (ast.Name, ast.Constant)) or bool(_module_of(node, analysis)) or forwards(node)
+        if isinstance(node, ast.Call):
+            return may_nest and forwards(node)
+        return isinstance(node, (ast.Name, ast.Constant)) or bool(_module_of(node, analysis))
 
     return forwards(_expression(op))
 

@@ -78,7 +78,7 @@ class ProseView:
         found = []
         for argument in op.differentiable_inputs:
             label = f"gradient of {argument.name}"
-            if isinstance(rules, Reference) or op.tracing:
+            if isinstance(rules, Reference) or (op.tracing and not any(rule.formula for rule in rules.values())):
                 found.append((label, str(op.tracing or rules)))
             elif rule := rules.get(argument.name):
                 label = f"d{op.outputs[0].name}/d{argument.name}" if rule.is_derivative else label

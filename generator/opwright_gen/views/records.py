@@ -8,6 +8,7 @@ from typing import Any
 
 from opwright.core.dtype_names import HANDLES
 from opwright_gen.diagnostics import printable
+from opwright_gen.formulas.externals import find_external_names
 from opwright_gen.formulas.meanings import Analysis
 from opwright_gen.formulas.vocabulary import NOT
 from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, Reference
@@ -43,7 +44,7 @@ class RecordView:
     def _fields(self) -> dict[str, Any]:
         op = self._op
         has_gradient = op.differentiable_inputs and self._imports.module(f".{op.category}_grad", "gradients")
-        decomposition = self._define("decomposition", op.decomposition)
+        decomposition = self._define_in_ops("decomposition", op.decomposition)
         return {
             "name": literal(op.name),
             "tensorflow_name": op.tensorflow_name and literal(op.tensorflow_name),
@@ -58,10 +59,11 @@ class RecordView:
             "requires": self._requirements(),
             "shape": self._shape(),
             "gradient": has_gradient and f"lambda: {has_gradient}.{self.name}",
-            "batching": self._define("batching", op.batching),
+            "batching": self._define_in_ops("batching", op.batching),
             "tracing": op.tracing and f"lambda: {self._imports.function(op.tracing)}",
             "examples": op.examples and f"lambda: {tuple_of(self._examples())}",
             "samples": self._samples(),
+            "externals": _inline_if_short(list(map(literal, find_external_names(op, self._analyses)))),
             "result_type": self.result_type,
             "casts": "True" * ("elementwise" in op.traits and not is_one_numpy_call(op, self._analyses)),
         }
@@ -82,6 +84,15 @@ class RecordView:
             return self._add(role, self._speller(rule).body())
         return self._add(role, [f"return {self._variables.call(rule, reads_static_inputs=role == 'shape')}"])
 
+    def _define_in_ops(self, role: str, rule: Formula | Reference | None) -> str:
+        """A rule that stands in for the kernel has to compute in the dtype that the kernel would."""
+        if rule is None or "widen" not in self._op.traits:
+            return self._define(role, rule)
+        wide = self._define(f"wide_{role}", rule)
+        inputs = tuple_of(list(self._variables.inputs.values()))
+        attrs = ", ".join(f'"{attr.parameter}": {self._variables.attr(attr)}' for attr in self._op.given_attrs)
+        return self._add(role, [f"return rt.call_widened({self.name}, {wide}, {inputs}, {{{attrs}}})"])
+
     def _silenced(self, function: str) -> str:
         return f"rt.quiet({function})" if function and "quiet" in self._op.traits else function
 
@@ -92,7 +103,8 @@ class RecordView:
         elif is_one_numpy_call(op, self._analyses) and not op.given_attrs:
             assert isinstance(op.kernel, Formula)
             assert isinstance(op.kernel.result, ast.Call)
-            function = self._speller(op.kernel).text(op.kernel.result.func)
+            assert isinstance(op.kernel.result.func, ast.Attribute)
+            function = f"rt.numpy_function({literal(op.kernel.result.func.attr)})"
         else:
             return self._define("kernel", op.kernel)
         name = f"{op.snake_name}_kernel"

@@ -12,6 +12,7 @@ from opwright.core import trees
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import Array, is_inexact, limits
 from opwright.core.errors import GradientMismatchError, OpValueError
+from opwright.core.interrupts import in_own_context
 
 Flat: TypeAlias = Callable[..., list[Any]]
 """A function from real or complex arrays to a list of them."""
@@ -113,6 +114,7 @@ class _Checker:
             (4 * fine - coarse) / 3 for fine, coarse in zip(central(self._step / 2), central(self._step), strict=True)
         ]
 
+    @in_own_context
     def _excess(self, actual: Any, expected: Any, scale: float, magnitude: float) -> Array:
         """The error as a multiple of what rounding and the tolerance allow."""
         allowed = self._tolerance * (np.abs(expected) + scale / 10) + 8 * self._precision * magnitude / self._step

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ import numpy as np
 from opwright.core.dtypes import is_inexact
 from opwright.core.errors import NonFiniteError
 from opwright.core.execution import watching
+from opwright.core.interrupts import TemporaryChange
 from opwright.core.op import Inputs, Op
 from opwright.core.origins import users_line
 from opwright.core.values import Tracer, flatten
@@ -38,8 +37,7 @@ def _holds(test: np.ufunc, values: list[Any]) -> bool:
     return any(is_inexact(value.dtype) and test(value).any() for value in values)
 
 
-@contextlib.contextmanager
-def debug_nans() -> Iterator[None]:
+def debug_nans() -> TemporaryChange:
     """Raise `NonFiniteError` at the first op in this thread that makes a NaN or an infinity of its own.
 
     It is slow, and keeps every result alive until the block ends.
@@ -57,5 +55,7 @@ def debug_nans() -> Iterator[None]:
         if _holds(np.isinf, results) and not _holds(np.isinf, operands):
             raise ForwardNonFiniteError(op, "an infinity", lines)
 
-    with watching(check), np.errstate(all="ignore"):
-        yield
+    watch, modes = watching(check), np.geterr()
+    return TemporaryChange(
+        lambda: (watch.change(), np.seterr(all="ignore")), lambda: (watch.restore(), np.seterr(**modes))
+    )

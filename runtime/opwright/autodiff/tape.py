@@ -18,6 +18,7 @@ from opwright.core import trees
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.freezing import unshared
+from opwright.core.interrupts import Restore, TemporaryChange, restores_if_interrupted
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.strays import Strays
 from opwright.core.values import Tracer, flatten
@@ -130,9 +131,16 @@ class GradientTape:
         self._recorded().__enter__()
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def _stop(self) -> None:
         if self._trace is not None:
             self._trace.__exit__()
+
+    def _save_state(self) -> Restore | None:
+        return None if self._trace is not None and self._trace.active else self._stop
+
+    @restores_if_interrupted(_save_state)
+    def __exit__(self, *exception: object) -> None:
+        self._stop()
 
     def __del__(self) -> None:
         if trace := getattr(self, "_trace", None):
@@ -163,16 +171,15 @@ class GradientTape:
         """The variables that it has watched, in the order in which it met them."""
         return tuple(self._trace.variables) if self._trace else ()
 
-    @contextlib.contextmanager
-    def stop_recording(self) -> Iterator[None]:
+    def stop_recording(self) -> TemporaryChange:
         """A block whose results are constants to this tape."""
         if not self._recorded().active:
             raise OpValueError("this tape is not recording")
-        self.__exit__()
-        try:
-            yield
-        finally:
-            self.__enter__()
+        return TemporaryChange(self._stop, self._resume)
+
+    def _resume(self) -> None:
+        self._stop()  # an interrupt may have left it half open
+        self.__enter__()
 
     def gradient(
         self,

@@ -25,7 +25,7 @@ _BLOCK_BYTES = 2**18
 """Small enough that a few stay in a core's cache, large enough that threads seldom want the interpreter at once."""
 _RUN_BYTES = 2**24
 """The most that a thread takes at a time. Where two runs meet, both threads may clear the same new huge page."""
-_WORTH_SHARING = 2**24
+WORTH_SHARING = 2**24
 """In bytes written by all the steps. Less is done about as soon as a second thread has woken."""
 _COSTLY_STEP = 32
 _QUICK_STEPS = frozenset(
@@ -76,7 +76,7 @@ class Plan:
         size = math.prod(shape)
         is_broadcast = any(1 < x.size < size for x in inputs)
         row_starts = size // shape[-1] * _ROW_START * self._itemsize if is_broadcast else 0
-        return size * self._weight + row_starts >= _WORTH_SHARING
+        return size * self._weight + row_starts >= WORTH_SHARING
 
     def run(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array]:
         """The outputs, of the `shape` that `inputs` broadcast to. An input that only this list holds may become one."""

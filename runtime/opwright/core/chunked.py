@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 import operator
@@ -9,14 +10,22 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.tokenize import normalize_token
 
-from opwright.core import shapes
+from opwright.core import pointwise, shapes
 from opwright.core.attrs import check_attrs
 from opwright.core.conversion import convert_inputs
 from opwright.core.errors import OpTypeError
 from opwright.core.inference import Spec, infer
+from opwright.core.locks import fork_safe_lock
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.values import Handle, Tracer, flatten, unflatten
+
+# Dask would hash every field of the record, including caches that change from call to call.
+normalize_token.register(Op, lambda op: (op.package, op.name))
+
+_unsafe_kernel_lock = fork_safe_lock()
+"""Dask's threads take turns at kernels that are not thread-safe. One lock serves all, as two may share a buffer."""
 
 
 def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
@@ -37,7 +46,8 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | N
     specs = [Spec(x.dtype, _shape(v)) for v, x in zip(operands, flatten(converted), strict=True)]
     outputs = infer(op, unflatten(specs, nesting), attrs)
     rank = len(shapes.broadcast(*(shapes.with_unknowns(spec.shape) for spec in specs)))
-    on_chunks = functools.partial(_on_chunks, op, nesting, attrs | {"name": name, "device": device})
+    is_safe = pointwise.is_thread_safe(op, converted, attrs)
+    on_chunks = functools.partial(_on_chunks, op, nesting, attrs | {"name": name, "device": device}, is_safe)
     metas = [np.empty((0,) * rank, spec.dtype) for spec in flatten(outputs)]
     pairs = [item for operand in operands for item in _indexed(operand, rank)]
     together = da.blockwise(on_chunks, tuple(range(rank)), *pairs, meta=metas[0], token=op.function.__name__)
@@ -60,6 +70,9 @@ def _shape(value: Any) -> shapes.Shape:
     return tuple(None if math.isnan(size) else size for size in value.shape)
 
 
-def _on_chunks(op: Op, nesting: Inputs, keywords: Attrs, *chunks: Any) -> Any:
-    results = flatten(op.split(op.function(*unflatten(chunks, nesting), **keywords)))
+def _on_chunks(op: Op, nesting: Inputs, keywords: Attrs, is_thread_safe: bool, *chunks: Any) -> Any:
+    # The trait speaks of the definition's own kernel. If it has none, the registered one is all that it can mean.
+    is_replaced = op.bindings.kernels and (op.kernel or op.decomposition)
+    with contextlib.nullcontext() if is_thread_safe and not is_replaced else _unsafe_kernel_lock:
+        results = flatten(op.split(op.function(*unflatten(chunks, nesting), **keywords)))
     return results[0] if len(results) == 1 else tuple(results)

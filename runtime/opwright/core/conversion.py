@@ -16,7 +16,8 @@ from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype
 from opwright.core.errors import TracerError, in_context
 from opwright.core.foreign_arrays import check_convertible
 from opwright.core.op import Argument, Inputs, Op
-from opwright.core.signature import held_dtype
+from opwright.core.signature import DERIVED_DTYPES, held_dtype
+from opwright.core.silence import silent_context
 from opwright.core.values import Handle, Readable, TracedNumber, Tracer, revived
 
 PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefdFD")})
@@ -59,6 +60,8 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
                 else:
                     values[place] = value = as_operand(values[place], argument.type == "resource")
                     fixed.setdefault(argument.type, value.dtype)
+        if len(literals) > 1:  # a dtype that follows from another waits for it
+            literals.sort(key=lambda literal: _followed_dtype(op, literal[0].type) is not None)
         for argument, values, place in literals:
             if argument.length == argument.type:  # each item of such a list has a dtype of its own
                 dtype = _nearest_dtype(op, argument.type, natural_dtype(values[place]))
@@ -70,7 +73,7 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
                 dtype = fixed[argument.type] = held
             else:
                 peers = [holder[at] for other, holder, at in literals if other.type == argument.type]
-                dtype = fixed[argument.type] = _nearest_dtype(op, argument.type, natural_dtype(*peers))
+                dtype = fixed[argument.type] = _choose_dtype(op, argument.type, natural_dtype(*peers), fixed)
             values[place] = from_literal(values[place], dtype)
     except (TypeError, ValueError, OverflowError) as error:
         assert argument is not None
@@ -81,6 +84,26 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
 @functools.lru_cache(maxsize=4096)
 def _default_of(op: Op, attr_name: str) -> Any:
     return next(attr.default for attr in op.attrs if attr.name == attr_name)
+
+
+@functools.lru_cache(maxsize=4096)
+def _followed_dtype(op: Op, attr_name: str) -> tuple[str, str] | None:
+    """For a dtype attr whose default is `real(T)`, `complex(T)` or `T`: the function, which may be empty, and `T`."""
+    defaults = {attr.name: attr.default for attr in op.attrs}
+    function, _, source = str(defaults.get(attr_name)).rstrip(")").rpartition("(")
+    return (function, source) if source in defaults else None
+
+
+def _choose_dtype(op: Op, attr_name: str, natural: DType | None, fixed: dict[str, DType]) -> DType:
+    """The dtype of Python values that no array shares an attr with: the attr's default, if it follows from another."""
+    function, source = _followed_dtype(op, attr_name) or ("", "")
+    if source in fixed:
+        dtype = DERIVED_DTYPES[function](fixed[source]) if function else fixed[source]
+        allowed = next(attr.allowed for attr in op.attrs if attr.name == attr_name)
+        keeps_kind = natural is None or kind_of(dtype) in _MAY_BECOME.get(kind_of(natural), ())
+        if keeps_kind and (not allowed or among(dtype, allowed)):
+            return dtype
+    return _nearest_dtype(op, attr_name, natural)
 
 
 def is_literal(value: Any) -> bool:
@@ -246,8 +269,7 @@ def _numbers(literal: Any, dtype: DType) -> Array:
         array = exact.astype(dtype) if fits else exact
     else:
         exact = exact.astype(np.float64) if exact.dtype == object else exact
-        with np.errstate(over="ignore"):
-            array = exact.astype(dtype)
+        array = silent_context().run(exact.astype, dtype)
         fits = np.array_equal(np.isfinite(array), np.isfinite(exact))
     if not fits:
         raise OverflowError(f"{reprlib.repr(literal)} does not fit in {name_of(dtype)}")

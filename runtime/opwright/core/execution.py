@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,11 +15,12 @@ from opwright.core.conversion import PLAIN, as_operand, convert_inputs
 from opwright.core.dtypes import STRING, Array, DType, name_of, widened
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError, OpTypeError
 from opwright.core.inference import check_requirements
+from opwright.core.interrupts import TemporaryChange
 from opwright.core.lazy import LazyModule
 from opwright.core.op import Attrs, Formula, Inputs, Op
 from opwright.core.signature import output_dtypes
 from opwright.core.silence import quiet
-from opwright.core.values import Handle, Tracer, flatten
+from opwright.core.values import Handle, Tracer, flatten, unflatten
 
 if TYPE_CHECKING:
     from opwright.core import pointwise
@@ -44,20 +44,22 @@ watchers: dict[int, tuple[Watcher, ...]] = {}
 _remembered: set[Op] = set()
 
 
-@contextlib.contextmanager
-def watching(watcher: Watcher) -> Iterator[None]:
+def watching(watcher: Watcher) -> TemporaryChange:
     """Show `watcher` every call that this thread computes. Fast paths stay closed for as long as any thread watches."""
     thread = threading.get_ident()
     earlier = watchers.get(thread, ())
-    watchers[thread] = (*earlier, watcher)
-    for op in list(_remembered):
-        forget_signatures(op)
-    try:
-        yield
-    finally:
+
+    def watch() -> None:
+        watchers[thread] = (*earlier, watcher)
+        for op in list(_remembered):
+            forget_signatures(op)
+
+    def restore() -> None:
         watchers[thread] = earlier
         if not earlier:
             del watchers[thread]
+
+    return TemporaryChange(watch, restore)
 
 
 def is_watched() -> bool:
@@ -197,7 +199,19 @@ def _widening(op: Op, kernel: Formula) -> Formula:
 def _widened(value: Any) -> Any:
     if type(value) is list:
         return list(map(_widened, value))
-    return value if value is None or isinstance(value, Handle) else value.astype(widened(value.dtype), copy=False)
+    return value if value is None else _converted(value, widened(value.dtype))
+
+
+def _converted(value: Any, dtype: DType) -> Any:
+    return value if value.dtype == dtype else value.astype(dtype)
+
+
+def call_widened(op: Op, rule: Formula, inputs: Inputs, attrs: Attrs) -> Any:
+    """Call the decomposition or batching rule of a `widen` op in float32, and round its results once."""
+    if all(widened(value.dtype) == value.dtype for value in flatten(inputs)):
+        return rule(*inputs, **attrs)
+    results, dtypes = flatten(op.split(rule(*map(_widened, inputs), **attrs))), output_dtypes(op, inputs, attrs)
+    return op.join(unflatten(map(_converted, map(as_operand, results), flatten(dtypes)), dtypes))
 
 
 def cast(value: Any, dtype: DType) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, NoReturn
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from opwright.core.dtypes import Array, DType
+from opwright.core.interrupts import in_own_context
 
 
 class Value:
@@ -30,6 +32,8 @@ class Step(NamedTuple):
     results: tuple[Value, ...]
     is_whole_kernel: bool = False
     is_costly: bool = False
+    is_thread_safe: bool = False
+    """Whether it is NumPy's or SciPy's own code. Another library's ufunc may keep state between calls."""
     explain: Callable[[Exception], Exception] | None = None
 
 
@@ -37,6 +41,7 @@ def store(source: Any, out: Array) -> None:
     np.copyto(out, source, "unsafe")
 
 
+@in_own_context
 def steps_of(
     kernel: Callable[..., Sequence[Any]],
     checked: Callable[..., Sequence[Any]],
@@ -64,6 +69,14 @@ def steps_of(
 
 _UNCHANGED: Any = "print"
 """A mode that no kernel chooses, which shows the ones that it does."""
+
+
+def _is_from_numpy_or_scipy(function: Callable[..., Any]) -> bool:
+    if not isinstance(function, np.ufunc):  # a method of arrays that the probe chose
+        return True
+    return any(
+        getattr(sys.modules.get(home), function.__name__, None) is function for home in ("numpy", "scipy.special")
+    )
 
 
 class _Opaque(BaseException):
@@ -105,7 +118,8 @@ class _Probe(NDArrayOperatorsMixin):
             raise _Opaque
         results = tuple(map(Value, dtypes))
         values = tuple([x.value if type(x) is _Probe else x for x in operands])
-        self._steps.append(Step(np.errstate(**changed)(function) if changed else function, values, results))
+        run = np.errstate(**changed)(function) if changed else function
+        self._steps.append(Step(run, values, results, is_thread_safe=_is_from_numpy_or_scipy(function)))
         probes = tuple([_Probe(value, self._steps) for value in results])
         return probes if len(probes) > 1 else probes[0]
 

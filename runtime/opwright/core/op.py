@@ -138,6 +138,8 @@ class Op:
     examples: Callable[[], Sequence[Example]] = tuple
     samples: Callable[[], Any] = tuple
     """Returns the `samples` of the definition: a list of cases, or the function that yields calls."""
+    externals: tuple[str, ...] = ()
+    """The names that the definition takes from other modules, as `pkgutil.resolve_name` reads them."""
     result_type: Callable[..., Any] | None = None
     """The named tuple of an op with several outputs."""
     casts: bool = False

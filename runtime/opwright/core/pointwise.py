@@ -9,9 +9,11 @@ import numpy as np
 
 from opwright.core import threads
 from opwright.core.blocks import MOST_ARRAYS, Plan, can_hold
-from opwright.core.execution import Signature, as_declared, is_watched
+from opwright.core.execution import Signature, as_declared, is_watched, kernel_for
 from opwright.core.expressions import Step, Value, steps_of
 from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.signature import output_dtypes
+from opwright.core.silence import quiet
 from opwright.core.values import flatten, unflatten
 
 _MOST_PLANS = 256
@@ -34,6 +36,18 @@ def steps_of_call(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) ->
     if len(steps) == 1 and "costly" in op.traits:  # several steps show their own cost
         steps = [steps[0]._replace(is_costly=True)]
     return steps, results
+
+
+def is_thread_safe(op: Op, inputs: Inputs, attrs: Attrs) -> bool:
+    """Whether the definition's kernel may run on several threads at once, given inputs of these dtypes."""
+    if "thread_safe" in op.traits:
+        return True
+    if op.kernel is None:
+        return False
+    dtypes = [value.dtype for value in flatten(inputs)]
+    signature = Signature(kernel_for(op, dtypes), output_dtypes(op, inputs, attrs))
+    steps, _ = steps_of_call(op, signature, unflatten(map(Value, dtypes), inputs), attrs)
+    return all(step.is_thread_safe for step in steps)
 
 
 def shared(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
@@ -69,17 +83,18 @@ def _exactly(attr: Any) -> Any:
 
 
 def _plan(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> Plan | None:
-    """`None` for values that are no numbers, and for a kernel that only returns views, which costs nothing."""
+    """`None` for values that are no numbers, and for a kernel that is not thread-safe or only returns views."""
     arrays = flatten(inputs)
     dtypes = [*(array.dtype for array in arrays), *flatten(signature.outputs)]
-    if not (len(arrays) < len(dtypes) <= MOST_ARRAYS and all(map(can_hold, dtypes))):
+    if not (
+        len(arrays) < len(dtypes) <= MOST_ARRAYS and all(map(can_hold, dtypes)) and is_thread_safe(op, inputs, attrs)
+    ):
         return None
     values = [Value(array.dtype) for array in arrays]
     steps, results = steps_of_call(op, signature, unflatten(values, inputs), dict(attrs))
     if steps and steps[0].is_whole_kernel:
         corners = [array[(slice(1),) * array.ndim + (...,)] for array in arrays]
-        with np.errstate(all="ignore"):
-            sample = flatten(op.split(signature.kernel(*unflatten(corners, inputs), **attrs)))
+        sample = flatten(op.split(quiet(signature.kernel)(*unflatten(corners, inputs), **attrs)))
         if all(any(np.may_share_memory(y, x) for x in corners) for y in sample):
             return None
     return Plan(values, steps, results) if steps else None

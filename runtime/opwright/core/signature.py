@@ -10,7 +10,7 @@ from opwright.core.dtypes import DType, among, as_dtype, complex_dtype, name_of,
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.op import Argument, Attr, Attrs, Inputs, Op
 
-_DERIVED = {"real": real_dtype, "complex": complex_dtype}
+DERIVED_DTYPES = {"real": real_dtype, "complex": complex_dtype}
 
 
 def all_attrs(op: Op, inputs: Inputs, attrs: Attrs) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def dtype_named(op: Op, text: str, inputs: Inputs, attrs: Attrs) -> DType:
             raise OpTypeError(f"the dtype that `{operand}` holds is not known here, so it must be given")
         return held
     if operand:
-        return _DERIVED[function](dtype_named(op, operand, inputs, attrs))
+        return DERIVED_DTYPES[function](dtype_named(op, operand, inputs, attrs))
     attr = next((attr for attr in op.attrs if attr.name == text), None)
     if attr is None:
         return as_dtype(text)

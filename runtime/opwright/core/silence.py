@@ -11,15 +11,19 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# NumPy keeps its error state in one context variable. `np.errstate` builds a new state on each use, which takes as
-# long as a small kernel does; this one is built once.
-_context = contextvars.Context()
-_context.run(np.seterr, all="ignore")
-[(_error_state, _SILENT)] = _context.items()
+# `np.errstate` is local to a context, and takes as long as a small kernel does. So the settings are made once, in an
+# empty context, and whatever that then holds is copied for each call.
+_silent = contextvars.Context()
+_silent.run(np.seterr, all="ignore")
+_SETTINGS = [(variable.set, value) for variable, value in _silent.items()]
 
-silence = functools.partial(_error_state.set, _SILENT)
-"""Turns the warnings off, and returns what `restore_warnings` takes."""
-restore_warnings = _error_state.reset
+
+def silent_context() -> contextvars.Context:
+    """A copy of the caller's context with the warnings off. The caller's own is never changed."""
+    context = contextvars.copy_context()
+    for assign, value in _SETTINGS:
+        context.run(assign, value)
+    return context
 
 
 def quiet(function: Function) -> Function:
@@ -27,10 +31,6 @@ def quiet(function: Function) -> Function:
 
     @functools.wraps(function)
     def quietly(*arguments: Any, **keywords: Any) -> Any:
-        earlier = silence()
-        try:
-            return function(*arguments, **keywords) if keywords else function(*arguments)
-        finally:
-            restore_warnings(earlier)
+        return silent_context().run(function, *arguments, **keywords)
 
     return quietly  # type: ignore[return-value]

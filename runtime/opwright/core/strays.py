@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core.interrupts import restores_if_interrupted
 from opwright.core.op import Inputs, Op
 from opwright.core.values import Handle, ambient, flatten, unflatten
 
@@ -54,6 +55,7 @@ class Strays:
     def __enter__(self) -> None:
         listeners[self] = threading.current_thread()
 
+    @restores_if_interrupted(lambda self: functools.partial(listeners.pop, self, None))
     def __exit__(self, *exception: object) -> None:
         listeners.pop(self, None)
 

@@ -8,18 +8,18 @@ import ctypes
 import functools
 import operator
 import os
+import queue
 import sys
+import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
+from opwright.core.blas import serial_blas
 from opwright.core.errors import OpValueError
-from opwright.core.locks import fork_safe_lock
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future, ThreadPoolExecutor
+from opwright.core.interrupts import in_own_context
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -78,49 +78,60 @@ def _away_from(core: int, context: contextvars.Context, task: Callable[[], None]
 
 
 class _Pool:
+    """Threads that take tasks from a queue.
+
+    `concurrent.futures` takes its locks in Python code, so Ctrl-C can leave one held and a worker blocked for good.
+    """
+
     def __init__(self) -> None:
-        self._executor: ThreadPoolExecutor | None = None
-        self._minds_forks = False
+        self._forget_workers()
 
-    def start(self, task: Callable[[], None], copies: int) -> list[Future[None]]:
-        futures = []
-        # Once the interpreter is exiting, or the pool is closing, the caller works alone.
+    def _forget_workers(self) -> None:
+        self._tasks: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        self._workers: list[threading.Thread] = []
+
+    def start(self, tasks: Sequence[Callable[[], None]]) -> None:
+        """Have each task run by some thread. If the system refuses new threads, some may never run."""
+        waiting, workers = self._tasks, self._workers
         with contextlib.suppress(RuntimeError):
-            executor = self._executor or self._open()
-            for _ in range(copies):
-                futures.append(executor.submit(_away_from, _core_finder()(), contextvars.copy_context(), task))
-        return futures
+            while len(workers) < len(tasks):
+                worker = threading.Thread(target=self._serve, args=(waiting,), name="opwright", daemon=True)
+                worker.start()
+                workers.append(worker)
+        for task in tasks if workers else ():
+            waiting.put(functools.partial(_away_from, _core_finder()(), contextvars.copy_context(), task))
 
-    def _open(self) -> ThreadPoolExecutor:
-        from concurrent.futures import ThreadPoolExecutor
-
-        if not self._minds_forks and sys.platform != "win32":
-            self._minds_forks = True
-            # A child has none of its parent's threads, and must not inherit a lock that one of them held.
-            os.register_at_fork(
-                before=lambda: self.close(wait=not is_sharing.get()),
-                after_in_child=lambda: setattr(self, "_executor", None),
-            )
-        executor = self._executor = ThreadPoolExecutor(max(get_num_threads() - 1, 1), "opwright")
-        return executor
+    @staticmethod
+    def _serve(tasks: queue.SimpleQueue[Callable[[], None] | None]) -> None:
+        while task := tasks.get():
+            task()
+            del task  # an idle thread must not keep arrays alive
+        tasks.put(None)  # for the next worker
 
     def close(self, wait: bool) -> None:
-        executor, self._executor = self._executor, None
-        if executor is not None:
-            executor.shutdown(wait)
+        tasks, workers = self._tasks, self._workers
+        self._forget_workers()
+        tasks.put(None)
+        for worker in workers if wait else ():
+            worker.join()
 
 
 _pool = _Pool()
+if sys.platform != "win32":
+    # A child has none of its parent's threads, and must not inherit a lock that one of them held.
+    os.register_at_fork(
+        before=lambda: _pool.close(wait=not is_sharing.get()), after_in_child=lambda: _pool.close(wait=False)
+    )
 
 
-def share(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def share(work: Callable[[Item], Result], items: Sequence[Item], uses_blas: bool = False) -> list[Result]:
     """`in_turns`, with each floating-point fault reported once, as `np.errstate` says."""
-    with faults_reported_once():
-        return in_turns(work, items)
+    return report_faults_once(lambda: in_turns(work, items, uses_blas))
 
 
-def in_turns(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`[work(item) for item in items]`, on all threads.
+@in_own_context
+def in_turns(work: Callable[[Item], Result], items: Sequence[Item], uses_blas: bool = False) -> list[Result]:
+    """`[work(item) for item in items]`, on all threads. With `uses_blas`, each keeps BLAS to itself meanwhile.
 
     The caller works too, and waits only for threads that have begun, so no use of it can deadlock. If items fail,
     the error is that of the first.
@@ -128,6 +139,7 @@ def in_turns(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
     results: list[Any] = [None] * len(items)
     failures: dict[int, BaseException] = {}
     tasks = [(place, work, items[place]) for place in reversed(range(len(items)))]
+    limit_blas = serial_blas if uses_blas else contextlib.nullcontext
 
     def take_turns() -> None:
         while tasks:
@@ -141,21 +153,29 @@ def in_turns(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Resu
                 failures[place] = error
                 tasks.clear()
 
-    copies = 0 if is_sharing.get() else min(get_num_threads(), len(items)) - 1
-    futures: list[Future[None]] = []
-    token = is_sharing.set(True)
-    try:
-        futures = _pool.start(take_turns, copies) if copies > 0 else []
-        take_turns()
-    finally:
-        tasks.clear()
-        is_sharing.reset(token)
-        for future in futures:
-            if not future.cancel():
-                future.result()
+    def assist(busy: threading.Lock) -> None:
+        with busy:
+            try:
+                with limit_blas() if tasks else contextlib.nullcontext():
+                    take_turns()
+            except BaseException as error:  # noqa: BLE001 (the caller raises it)
+                failures[-1] = error
+
+    helpers = 0 if is_sharing.get() else min(get_num_threads(), len(items)) - 1
+    locks = [threading.Lock() for _ in range(helpers)]
+    is_sharing.set(True)
+    with limit_blas():
+        try:
+            _pool.start([functools.partial(assist, busy) for busy in locks])
+            take_turns()
+        finally:
+            tasks.clear()
+            for busy in locks:
+                with busy:  # a thread that takes the lock after this finds nothing to do
+                    pass
     if failures:
         raise failures.pop(min(failures))
-    done, results = results, []  # a cancelled turn stays queued for a while, and must not keep arrays alive
+    done, results = results, []  # a turn that no thread began stays queued for a while, and must not keep arrays alive
     return done
 
 
@@ -165,74 +185,27 @@ def even_slices(length: int, count: int) -> list[slice]:
     return [slice(start, start + step) for start in range(0, length, step)]
 
 
-class faults_reported_once:
-    """Holds NumPy's floating-point faults back, then reports each once, in the way that `np.errstate` asks for."""
+class _FaultLog(set[str]):
+    """The distinct lines that NumPy writes in its `log` mode."""
 
-    def __enter__(self) -> None:
-        self._modes: dict[str, Any] = dict(np.geterr())
-        self._lines: set[str] = set()
-        logged: dict[str, Any] = {key: "log" for key, mode in self._modes.items() if mode not in ("ignore", "raise")}
-        self._state: Any = np.errstate(call=self, **logged)
-        self._state.__enter__()
-
-    def write(self, line: str, /) -> None:
-        self._lines.add(line)
-
-    def __exit__(self, *exception: object) -> None:
-        self._state.__exit__(*exception)
-        for line in sorted(self._lines) if exception[0] is None else ():
-            message = line.removeprefix("Warning: ").strip()
-            fault = message.partition(" encountered")[0]
-            key, flag = _FAULTS[fault]
-            handler: Any = np.geterrcall()
-            if self._modes[key] == "call":
-                handler(fault, flag)
-            elif self._modes[key] == "warn":
-                warnings.warn(message, RuntimeWarning, stacklevel=3)
-            else:
-                (handler if self._modes[key] == "log" else sys.stderr).write(line)
+    write = set.add
 
 
-_blas_lock = fork_safe_lock()
-_blas_users = 0
-_blas_limit: Any = None
-
-
-@functools.cache
-def _blas(has_scipy: bool) -> Any:
-    """The libraries that are loaded. SciPy brings a BLAS of its own, so they are looked for again once it has come."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
-
-
-def _free_blas() -> None:
-    """In a child, which lacks the threads that were holding BLAS back."""
-    global _blas_users
-    if _blas_users:
-        _blas_users = 0
-        _blas_limit.restore_original_limits()
-
-
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_free_blas)
-
-
-@contextlib.contextmanager
-def serial_blas() -> Iterator[None]:
-    """Keep BLAS to the thread that calls it, so that its threads and ours do not compete for the cores.
-
-    The setting belongs to the process, so the first caller makes it and the last one undoes it.
-    """
-    global _blas_users, _blas_limit
-    with _blas_lock:
-        if not _blas_users:
-            _blas_limit = _blas("scipy.linalg" in sys.modules).limit(limits=1)
-        _blas_users += 1
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_users -= 1
-            if not _blas_users:
-                _blas_limit.restore_original_limits()
+def report_faults_once(compute: Callable[[], Result]) -> Result:
+    """Hold the floating-point faults of `compute` back, then report each once, as `np.errstate` asks."""
+    modes: dict[str, Any] = dict(np.geterr())
+    logged: dict[str, Any] = {key: "log" for key, mode in modes.items() if mode not in ("ignore", "raise")}
+    lines: Any = _FaultLog()
+    result = contextvars.copy_context().run(np.errstate(call=lines, **logged)(compute))
+    for line in sorted(lines):
+        message = line.removeprefix("Warning: ").strip()
+        fault = message.partition(" encountered")[0]
+        key, flag = _FAULTS[fault]
+        handler: Any = np.geterrcall()
+        if modes[key] == "call":
+            handler(fault, flag)
+        elif modes[key] == "warn":
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
+        else:
+            (handler if modes[key] == "log" else sys.stderr).write(line)
+    return result

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from opwright.core.dtypes import Array, DType
 from opwright.core.errors import TracerError
+from opwright.core.interrupts import Restore, TemporaryChange, restores_if_interrupted
 
 if TYPE_CHECKING:
     from opwright.core.op import Attrs, Inputs, Op
@@ -90,6 +90,26 @@ ambient = _Ambient()
 new_level = itertools.count().__next__
 
 
+def save_open_traces(entered: Trace) -> Restore | None:
+    """A function that closes the traces that this thread opens from now on, and reopens those that it closes."""
+    if not entered.sees_stateful_ops:  # nothing but its own tracers refers to it
+        return None
+    saved = ambient.traces
+
+    def restore() -> None:
+        for trace in set(ambient.traces).difference(saved):
+            trace.__exit__(KeyboardInterrupt, None, None)
+        for trace in set(saved).difference(ambient.traces):
+            trace.__enter__()
+        ambient.traces = saved
+
+    return restore
+
+
+closes_if_interrupted = restores_if_interrupted(save_open_traces)
+"""Decorates the `__exit__` of a trace, so that Ctrl-C cannot leave the trace open."""
+
+
 class Trace:
     """One run of a transform, or one graph being built: the hook through which both see op calls.
 
@@ -111,12 +131,14 @@ class Trace:
 
     def __enter__(self) -> Self:
         self.active = True
-        if self.stages:
-            staging.add(self)
+        # A trace is listed first and unlisted last, so `save_open_traces` finds one that is only half open.
         if self.sees_stateful_ops:
             ambient.traces = tuple(sorted((*ambient.traces, self), key=lambda trace: trace.level))
+        if self.stages:
+            staging.add(self)
         return self
 
+    @closes_if_interrupted
     def __exit__(self, *exception: object) -> None:
         self.active = False
         staging.discard(self)
@@ -128,15 +150,18 @@ class Trace:
         if exception and type(error := exception[1]) is ValueError and isinstance(error.__cause__, TracerError):
             raise error.__cause__.with_traceback(error.__traceback__) from None
 
-    @contextlib.contextmanager
-    def beneath(self) -> Iterator[None]:
+    def beneath(self) -> TemporaryChange:
         """Let stateful ops pass this trace by, so that it can hand one on to the traces below."""
-        traces = ambient.traces
-        ambient.traces = below = tuple([trace for trace in traces if trace.level < self.level])
-        try:
-            yield
-        finally:
-            ambient.traces += traces[len(below) :]  # one below may have opened meanwhile
+        hidden = [trace for trace in ambient.traces if trace.level >= self.level]
+
+        def hide() -> None:
+            ambient.traces = tuple([trace for trace in ambient.traces if trace not in hidden])
+
+        def restore() -> None:
+            hide()
+            ambient.traces += tuple(hidden)  # one below may have opened meanwhile
+
+        return TemporaryChange(hide, restore)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         """Handle a call whose attrs are checked, and whose inputs are arrays, handles or tracers."""

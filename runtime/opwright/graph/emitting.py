@@ -18,6 +18,7 @@ from opwright.core.dtypes import STRING, name_of
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError
 from opwright.core.execution import LARGE, as_declared, cast, kernel_for
 from opwright.core.freezing import unshared
+from opwright.core.silence import quiet
 from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.shortcuts import Shortcut, Transposed, shortcut_for
@@ -143,6 +144,11 @@ class _Emitter:
                 self.lines.append(f"    del {', '.join(sorted(dead))}")
         self.lines += [f"    return {spelt(function.outputs)}", ""]
 
+    def _wrap(self, node: Node, run: Callable[..., Any]) -> Callable[..., Any]:
+        if node.is_quiet and not self._is_quiet:
+            run = quiet(run)
+        return self._around(node, run) if self._around else run
+
     def _fused_call(self, node: Node, function: Function) -> str:
         from opwright.graph.fused import Fused  # which small programs need not load
 
@@ -152,7 +158,7 @@ class _Emitter:
 
     def _short_call(self, node: Node, shortcut: Shortcut, spelt: Callable[[Any], str]) -> str:
         run, *arguments = shortcut
-        callee = self._bind(self._around(node, run) if self._around else run, f"{node.op.function.__name__}_kernel")
+        callee = self._bind(self._wrap(node, run), f"{node.op.function.__name__}_kernel")
 
         def argument(value: Any) -> str:
             if type(value) is Transposed:
@@ -184,12 +190,13 @@ class _Emitter:
         if kernel is None:
             kernel, stem = op.function, f"{op.function.__name__}_checked"
             arguments += [f"device={self._bind(node.device, 'device')}"] if node.device else []
-        callee = self._bind(self._around(node, kernel) if self._around else kernel, stem)
+        callee = self._bind(self._wrap(node, kernel), stem)
         if chooses:  # the op's own function shares a large call among threads
             is_small = " and ".join(f"{name}.size < {LARGE}" for name in unbounded)
-            callee = f"({callee} if {is_small} else {self._bind(op.function, f'{op.function.__name__}_checked')})"
+            checked = self._bind(self._wrap(node, op.function), f"{op.function.__name__}_checked")
+            callee = f"({callee} if {is_small} else {checked})"
         call = f"{callee}({', '.join(arguments)})"
-        if op.tracing or not node.results:  # the functions that it calls have held their results to their dtypes
+        if node.functions or not node.results:  # the functions that it calls have held their results to their dtypes
             return call
         if not op.returns_one_value:
             return f"{self._bind(_flattener(node), 'flat')}({call})"

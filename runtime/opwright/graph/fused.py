@@ -8,6 +8,7 @@ from opwright.core.errors import OpError
 from opwright.core.execution import Signature, kernel_for
 from opwright.core.expressions import Step, Value
 from opwright.core.pointwise import steps_of_call
+from opwright.core.silence import quiet
 from opwright.core.values import unflatten
 from opwright.graph.ir import CONST, Function
 
@@ -21,6 +22,7 @@ class Fused:
         for node in function.nodes:
             if node.op is not CONST:
                 kernel = kernel_for(node.op, [tensor.dtype for tensor in node.operands])
+                kernel = quiet(kernel) if node.is_quiet else kernel
                 signature = Signature(kernel, unflatten([tensor.dtype for tensor in node.results], node.outputs))
                 operands = unflatten([values[tensor] for tensor in node.operands], node.inputs)
                 own, results = steps_of_call(node.op, signature, operands, node.attrs)

@@ -13,6 +13,7 @@ from opwright.core.dtypes import Array, kind_of
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.execution import run
 from opwright.core.inference import Spec, infer
+from opwright.core.interrupts import in_own_context
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.values import flatten, unflatten
 from opwright.graph import control
@@ -37,7 +38,7 @@ def infer_call(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> tupl
     results: list[Spec] = flatten(outputs)
     if op is CONST and attrs["value"].dtype == attrs["dtype"]:
         results = [Spec.of(attrs["value"])]
-    elif op.tracing:
+    elif op.tracing and any("function" in attr.type for attr in op.parameters):
         results = control.result_specs(op, inputs, attrs)
     elif op.shape is None and op.decomposition and not op.is_elementwise:
         decomposition = op.decomposition
@@ -92,6 +93,7 @@ def _split(spec: Spec) -> tuple[Array, Array]:
     return np.where(known, spec.value, 1).astype(spec.dtype), known
 
 
+@in_own_context
 def _with_values(op: Op, specs: Inputs, attrs: Attrs, results: list[Spec], device: str | None) -> list[Spec]:
     values, masks = zip(*map(_split, flatten(specs)), strict=True)
 

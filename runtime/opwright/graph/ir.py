@@ -6,8 +6,8 @@ can run, and that order is also the one that stateful nodes keep.
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
@@ -21,12 +21,13 @@ from opwright.core.dtypes import RESOURCE, Array, DType
 from opwright.core.errors import KERNEL_ERRORS, OpError, TracerError, in_context
 from opwright.core.execution import is_default_device
 from opwright.core.inference import Spec
+from opwright.core.interrupts import TemporaryChange
 from opwright.core.lazy import LazyModule
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.origins import users_line
 from opwright.core.strays import Stray, Strays
 from opwright.core.trees import Structure
-from opwright.core.values import Handle, Trace, Tracer, flatten, new_level, unflatten
+from opwright.core.values import Handle, Trace, Tracer, closes_if_interrupted, flatten, new_level, unflatten
 from opwright_ops import raw
 
 if TYPE_CHECKING:
@@ -91,13 +92,26 @@ class Tensor(ArrayTracer):
 class Node:
     """One call of an op. `inputs` and `outputs` are nested as it declares them; `operands` and `results` are flat."""
 
-    __slots__ = ("attrs", "control", "device", "inputs", "is_checked", "name", "op", "origin", "outputs", "results")
+    __slots__ = (
+        "attrs",
+        "control",
+        "device",
+        "inputs",
+        "is_checked",
+        "is_quiet",
+        "name",
+        "op",
+        "origin",
+        "outputs",
+        "results",
+    )
     outputs: tuple[Any, ...]
     results: list[Tensor]
 
     def __init__(self, op: Op, inputs: Inputs, attrs: Attrs, name: str, context: Context) -> None:
         self.op, self.inputs, self.attrs, self.name = op, inputs, attrs, name
         self.device, self.control, self.origin = context.device, context.control, context.origin
+        self.is_quiet = context.is_quiet
         self.is_checked = False
         """Whether the op's `requires` are known to hold, so that its kernel can be called directly."""
 
@@ -112,7 +126,8 @@ class Node:
 
     @property
     def is_stateful(self) -> bool:
-        return any(function.is_stateful for function in self.functions) if self.op.tracing else self.op.is_stateful
+        functions = self.op.tracing and self.functions
+        return any(function.is_stateful for function in functions) if functions else self.op.is_stateful
 
     @property
     def runs_own_kernel(self) -> bool:
@@ -150,7 +165,7 @@ class Node:
         return {name: getattr(self, name) for name in ("results", *self.__slots__)}  # the results lead to the graph
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():
+        for name, value in ({"is_quiet": False} | state).items():
             setattr(self, name, value)
         for value in self.attrs.values():
             if type(value) is np.ndarray:
@@ -168,6 +183,8 @@ class Context(NamedTuple):
     control: tuple[Node, ...] = ()
     origin: str | None = None
     """`None` means the user's current line."""
+    is_quiet: bool = False
+    """Whether they stand in for a `quiet` op, and so must not warn."""
 
 
 class Graph(Trace):
@@ -213,7 +230,8 @@ class Graph(Trace):
 
     def adopt(self, node: Node, tensors: dict[Tensor, Tensor]) -> Node:
         """Append a copy of another graph's node. `tensors` maps its operands to ours, and gains its results."""
-        context, self.context = self.context, Context(self.context.prefix, node.device, (), node.origin)
+        context = self.context
+        self.context = Context(context.prefix, node.device, (), node.origin, context.is_quiet or node.is_quiet)
         inputs = unflatten([tensors[operand] for operand in node.operands], node.inputs)
         copy = self.add(node.op, inputs, node.attrs, unflatten([t.spec for t in node.results], node.outputs), node.name)
         self.context, copy.is_checked = context, node.is_checked
@@ -245,13 +263,9 @@ class Graph(Trace):
         kept.setflags(write=False)
         return kept
 
-    @contextlib.contextmanager
-    def in_context(self, context: Context) -> Iterator[None]:
-        outer, self.context = self.context, context
-        try:
-            yield
-        finally:
-            self.context = outer
+    def in_context(self, context: Context) -> TemporaryChange:
+        assign = functools.partial(setattr, self, "context")
+        return TemporaryChange(functools.partial(assign, context), functools.partial(assign, self.context))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_snapshots": Snapshots()}
@@ -301,6 +315,7 @@ class Function(Graph):
         self.level, self.compiled, self._is_stateful = new_level(), None, None
         return super().__enter__()
 
+    @closes_if_interrupted
     def __exit__(self, *exception: object) -> None:
         self._is_stateful, self._snapshots = None, Snapshots()
         super().__exit__(*exception)

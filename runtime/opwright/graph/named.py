@@ -16,6 +16,7 @@ from opwright.core.execution import run
 from opwright.core.inference import Spec
 from opwright.core.locks import fork_safe_lock
 from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.values import closes_if_interrupted
 from opwright.graph import running
 from opwright.graph.ir import CONST, PLACEHOLDER, Function, Graph, Node, Tensor, spec_of
 from opwright.graph.specs import covers, joined
@@ -38,6 +39,7 @@ class NamedGraph(Graph):
         """Constants, with the nodes that were built for their values and so cannot run if they are fed."""
         self._lock = fork_safe_lock()
 
+    @closes_if_interrupted
     def __exit__(self, *exception: object) -> None:
         super().__exit__()
         self.active = True  # unlike a transform's, its tensors stay usable

@@ -10,7 +10,9 @@ from typing import Any, Self
 from opwright.core.conversion import as_operand, from_literal, is_literal
 from opwright.core.dtypes import as_dtype
 from opwright.core.errors import OpValueError
+from opwright.core.interrupts import Restore, restores_if_interrupted
 from opwright.core.op import op_of
+from opwright.core.values import save_open_traces
 from opwright.graph.ir import PLACEHOLDER, Context, Node, Tensor
 from opwright.graph.named import NamedGraph
 from opwright_ops import raw
@@ -63,5 +65,17 @@ class Scope:
             self._exits.append(stack.pop_all())
         return self
 
+    def _save_state(self) -> Restore:
+        depth, context, close_traces = len(self._exits), self.graph.context, save_open_traces(self.graph)
+
+        def restore() -> None:
+            del self._exits[depth:]
+            self.graph.context = context
+            if close_traces:
+                close_traces()
+
+        return restore
+
+    @restores_if_interrupted(_save_state)
     def __exit__(self, *exception: object) -> None:
         self._exits.pop().close()

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from opwright.core import threads
+from opwright.core.blas import serial_blas
 from opwright.core.op import op_of
+from opwright.core.silence import quiet
 from opwright.graph import compiler, passes
 from opwright.graph.emitting import emit
 from opwright.graph.ir import Function, every_function
@@ -60,6 +60,11 @@ def _is_better_with_serial_blas(function: Function) -> bool:
     return modest > heavy
 
 
+def _run_with_serial_blas(program: Callable[..., list[Any]], *arguments: Any) -> list[Any]:
+    with serial_blas():
+        return program(*arguments)
+
+
 def _size(shape: Any) -> int:
     return math.prod(_GUESSED_SIZE if size is None else size for size in shape)
 
@@ -76,9 +81,9 @@ class TunedProgram:
 
     def _compiled(self, may_freeze: bool) -> tuple[Callable[..., list[Any]], list[Any], list[Any]]:
         function, frozen = tuned(self._function, may_freeze)
-        program: Callable[..., list[Any]] = np.errstate(all="ignore")(emit(function, is_quiet=True))
+        program: Callable[..., list[Any]] = quiet(emit(function, is_quiet=True))
         if _is_better_with_serial_blas(function):
-            program = threads.serial_blas()(program)
+            program = functools.partial(_run_with_serial_blas, program)
         return program, list(frozen), list(frozen.values())
 
     def __call__(self, *arguments: Any) -> list[Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core.interrupts import in_own_context
 from opwright.kernels import direct
 
 _COMPLEX64 = np.dtype(np.complex64)
@@ -28,6 +29,7 @@ def divide(x: Any, y: Any) -> Any:
     return (x - np.fmod(x, divisor(x, y))) // y
 
 
+@in_own_context
 def _divide_complex(x: Any, y: Any) -> Any:
     try:
         with np.errstate(over="raise"):

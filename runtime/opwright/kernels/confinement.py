@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import contextlib
 import contextvars
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from opwright.core.dtypes import Array
+from opwright.core.interrupts import TemporaryChange
 
 _granted: contextvars.ContextVar[frozenset[bytes]] = contextvars.ContextVar("granted", default=frozenset())
 # What TensorFlow's savers add to a prefix, for the shards that they then merge.
 _SHARD = re.compile(rb"_temp(_[0-9a-f]+)?/part(-\d+-of-\d+)?\Z")
 
 
-@contextlib.contextmanager
-def granting(paths: Iterable[bytes]) -> Iterator[None]:
-    token = _granted.set(frozenset(paths) - {b""})
-    try:
-        yield
-    finally:
-        _granted.reset(token)
+def granting(paths: Iterable[bytes]) -> TemporaryChange:
+    granted, earlier = frozenset(paths) - {b""}, _granted.get()
+    return TemporaryChange(lambda: _granted.set(granted), lambda: _granted.set(earlier))
 
 
 def is_inside(path: str | os.PathLike[str], folders: Iterable[str | Path]) -> bool:

@@ -257,8 +257,7 @@ def _by_columns(filter: Array, x: Array, patch: Patch, out: Array) -> None:
     rows = patch.copied(x).reshape(-1, len(weights))
     total = out.reshape(len(rows), -1)
     columns = threads.even_slices(out.shape[-1], max(2, out.shape[-1] // _WIDEST_SHARE))
-    with threads.serial_blas():
-        threads.share(lambda part: np.matmul(rows, weights[:, part], total[:, part]), columns)
+    threads.share(lambda part: np.matmul(rows, weights[:, part], total[:, part]), columns, uses_blas=True)
 
 
 def _by_planes(filter: Array, x: Array, patch: Patch, out: Array) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from scipy import special
 
 from opwright.core.dtypes import Array
+from opwright.core.interrupts import in_own_context
 from opwright.kernels.amending import amended
 
 _MANY = 2**13
@@ -39,6 +40,7 @@ def tabulated(function: Callable[[Any], Any], x: Any) -> Any:
 
 
 @functools.cache
+@in_own_context
 @np.errstate(all="ignore")
 def _cubics(function: Callable[[Any], Any]) -> Array:
     """A row for each power, from the highest. A piece without a cubic has zeros."""

@@ -17,11 +17,19 @@ _BLOCK = 2**14  # elements at a time, so that a rule's temporaries stay in cache
 
 def step(rule: Rule, handles: Sequence[VariableHandle], grad: Array, *settings: Any) -> None:
     """Apply `rule` to all of the variables at once, or if one does not fit to none."""
-    dtype, locks, values = grad.dtype, [], []
-    try:
-        for handle in sorted(handles, key=id):  # in one order, so that two steps cannot wait for each other
-            handle.lock.acquire()
-            locks.append(handle.lock)
+    # The locks are taken in one order, so that two steps cannot wait for each other.
+    _lock_and_step(sorted(handles, key=id), rule, handles, grad, settings)
+
+
+def _lock_and_step(
+    unlocked: list[VariableHandle], rule: Rule, handles: Sequence[VariableHandle], grad: Array, settings: Sequence[Any]
+) -> None:
+    """It recurses because only a `with` statement releases a lock wherever Ctrl-C strikes."""
+    with unlocked.pop().lock:
+        if unlocked:
+            _lock_and_step(unlocked, rule, handles, grad, settings)
+            return
+        dtype, values = grad.dtype, []
         for handle in handles:
             values.append(handle.read(dtype))
             handle.check_shape(grad, values[-1].shape)
@@ -31,9 +39,6 @@ def step(rule: Rule, handles: Sequence[VariableHandle], grad: Array, *settings: 
         else:
             for place, result in enumerate(rule(*values, grad, *settings)):
                 handles[place].adopt(np.asarray(result, order="C"))
-    finally:
-        for lock in locks:
-            lock.release()
 
 
 def _step_in_blocks(rule: Rule, handles: Sequence[VariableHandle], grad: Array, settings: Sequence[Any]) -> None:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.core.dtypes import Array
+from opwright.core.interrupts import in_own_context
 from opwright.core.shapes import Unknown, check_size, merge
 from opwright.kernels.indices import check_indices, spreading
 from opwright.kernels.masks import anywhere
@@ -213,6 +214,7 @@ def _populations(windows: Windows, dtype: np.dtype[Any]) -> Array:
     return populations[..., None].astype(dtype)
 
 
+@in_own_context
 @np.errstate(over="raise", invalid="ignore")
 def _sums(x: Array, windows: Windows) -> Any:
     return _pool(np.add, 0, x, windows)

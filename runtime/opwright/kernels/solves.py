@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from opwright.core.blas import serial_blas
 from opwright.core.dtypes import Array
 from opwright.core.lazy import LazyModule
 from opwright.core.linalg_errors import OpLinAlgError
-from opwright.core.threads import serial_blas
 from opwright.kernels.constants import ZERO
 from opwright.kernels.factorizations import svd
 from opwright.kernels.masks import everywhere

@@ -43,9 +43,12 @@ def _cut(
 def reduce_in_pieces(reduce: Callable[[Array], Any], x: Array, axes: tuple[int, ...], keep_dims: Any) -> Any:
     """`reduce(x)`, where `reduce` keeps the `axes` that it reduces, and can be applied to its own results."""
     axis, is_reduced, pieces = _cut(x.shape, x.strides, x.nbytes, axes)
-    with threads.faults_reported_once():
-        total = np.concatenate(threads.in_turns(lambda piece: reduce(x[piece]), pieces), axis)
-        total = reduce(total) if is_reduced else total
+
+    def reduce_all() -> Any:
+        partial = np.concatenate(threads.in_turns(lambda piece: reduce(x[piece]), pieces), axis)
+        return reduce(partial) if is_reduced else partial
+
+    total = threads.report_faults_once(reduce_all)
     return total if keep_dims else total.squeeze(axes)
 
 

@@ -317,8 +317,7 @@ def fill_by_parts(
         for part in slabs:
             compute(part)
     else:
-        with threads.serial_blas():
-            threads.share(compute, slabs)
+        threads.share(compute, slabs, uses_blas=True)
     return out
 
 

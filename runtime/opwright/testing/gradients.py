@@ -31,7 +31,7 @@ _REPEATS = 24
 
 
 def stubs_of(op: Op) -> list[str]:
-    if op.gradient is None or op.bindings.gradient is not None:
+    if op.tracing or op.gradient is None or op.bindings.gradient is not None:
         return []
     return [a.name for a, rule in zip(op.inputs, op.gradient(), strict=True) if isinstance(rule, Rule) and rule.stub]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import warnings
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
@@ -22,6 +23,12 @@ from opwright.testing.sampling import Sample
 
 Check: TypeAlias = Callable[[Sample, np.random.Generator], None]
 
+_LAYOUTS: dict[str, Callable[[Any], Any]] = {
+    "in Fortran order": np.asfortranarray,
+    "strided": lambda x: np.repeat(x, 2, -1)[..., ::2],
+    "stored backwards": lambda x: np.flip(np.flip(x).copy()),
+}
+
 
 def checks_for(op: Op) -> dict[str, Check]:
     is_pure = not op.is_stateful
@@ -29,6 +36,7 @@ def checks_for(op: Op) -> dict[str, Check]:
     applies = {
         "shape rule": (check_shapes, True),
         "repeatability": (check_repeatable, is_pure),
+        "memory layout": (check_layouts, is_pure),
         "jit": (check_compiled, True),
         "decomposition": (check_decomposition, is_pure and op.kernel and op.decomposition),
         "trait elementwise": (check_elementwise, is_pure and op.is_elementwise),
@@ -83,18 +91,23 @@ def _knowledge(call: Call, specs: list[Spec]) -> str:
 
 
 def check_repeatable(sample: Sample, random: np.random.Generator) -> None:
-    """An op that is not `stateful` gives the same again, also when its inputs are read-only and not contiguous."""
-    again = sample.call.with_values(map(_strided, sample.call.values)).run()
-    names = ("a second call, on read-only strided inputs", "the first; is the op `stateful`?")
-    require_same(again, sample.outputs, names, sample.call.values)
+    """An op that is not `stateful` gives the same again."""
+    names = ("a second call", "the first; is the op `stateful`?")
+    require_same(sample.call.copy().run(), sample.outputs, names, sample.call.values)
 
 
-def _strided(value: Any) -> Any:
-    if not is_array(value):
-        return value
-    view = np.stack([value.T, value.T], -1)[..., 0].T
-    view.flags.writeable = False
-    return view
+def check_layouts(sample: Sample, random: np.random.Generator) -> None:
+    """The result is the same however the inputs lie in memory, and when they are read-only."""
+    call = sample.call
+    places = [place for place, value in enumerate(call.values) if is_array(value)]
+    groups = [places, *([place] for place in places[:4] if sample.is_thorough and len(places) > 1)]
+    for (layout, arrange), group in itertools.product(_LAYOUTS.items(), groups):
+        arrays = [arrange(value) if (value := call.values[place].copy()).ndim else value for place in group]
+        for array in arrays:
+            array.flags.writeable = False
+        which = "the inputs" if group is places else f"`{call.owners[group[0]].keyword}`"
+        names = (f"a call with {which} {layout}", "one in C order")
+        require_same(call.replacing(group, arrays).run(), sample.outputs, names, call.values)
 
 
 def check_decomposition(sample: Sample, random: np.random.Generator) -> None:

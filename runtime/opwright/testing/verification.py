@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import io
+import pkgutil
 import tempfile
 import warnings
 import zlib
@@ -18,8 +19,9 @@ from opwright.testing.calls import Call
 from opwright.testing.examples import check_doctest, check_results
 from opwright.testing.feeding import check_fed
 from opwright.testing.gradients import check_derivatives, stubs_of
+from opwright.testing.large import check_large, choose_sample_to_enlarge
 from opwright.testing.properties import checks_for
-from opwright.testing.reports import Report, Status
+from opwright.testing.reports import Mismatch, Report, Status
 from opwright.testing.sampling import Sample, Sampler, is_opaque
 
 
@@ -33,6 +35,7 @@ def verify_op(function: Callable[..., Any] | Op, seed: int = 0) -> Report:
     with _isolated(), report.checking("definition"):
         report.stubs = stubs_of(op)
         try:
+            _check_externals(op)
             _verify(op, report, np.random.default_rng([seed, zlib.crc32(op.name.encode())]))
         except MissingExtraError as error:
             report.gap(str(error), Status.NO_KERNEL)
@@ -51,6 +54,20 @@ def _isolated() -> Iterator[None]:
         np.errstate(all="ignore"),
     ):
         yield
+
+
+def _check_externals(op: Op) -> None:
+    """Every name that the definition takes from a module exists, even one in a branch that no sample reaches."""
+    missing = []
+    for name in op.externals:
+        try:
+            pkgutil.resolve_name(name)
+        except MissingExtraError:
+            raise
+        except (ImportError, AttributeError) as error:
+            missing.append(f"`{name}` cannot be found: {error}")
+    if missing:
+        raise Mismatch("; ".join(missing))
 
 
 def _verify(op: Op, report: Report, random: np.random.Generator) -> None:
@@ -79,6 +96,9 @@ def _verify(op: Op, report: Report, random: np.random.Generator) -> None:
             if not report.has_failed(name):
                 with report.checking(name, sample.call):
                     check(sample, random)
+    if large := choose_sample_to_enlarge(samples):
+        with report.checking("large arrays", large.call):
+            check_large(large)
     check_derivatives(report, sampler.samples, random)
 
 

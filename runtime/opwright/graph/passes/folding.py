@@ -10,6 +10,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.execution import run
+from opwright.core.interrupts import in_own_context
 from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import CONST, Function, Node
 from opwright.graph.passes.dead_code import remove_dead_code
@@ -19,6 +20,7 @@ from opwright.graph.passes.shapes import reinfer
 ALWAYS_FOLDED_ELEMENTS = 2**16
 
 
+@in_own_context
 def fold_constants(function: Function) -> None:
     """Compute now what depends only on constants and known shapes, unless the result is much larger than they are."""
     # Large results wait until the shapes are folded, since their shape may be all that is wanted of them.

@@ -6,7 +6,7 @@ import math
 from collections.abc import Hashable
 from typing import Any
 
-from opwright.core import execution, shapes
+from opwright.core import execution, pointwise, shapes
 from opwright.graph.control import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.dead_code import remove_dead_code
@@ -48,6 +48,7 @@ def _is_fusable(node: Node) -> bool:
         and len(tensors) <= _MOST_TENSORS
         and all(shapes.is_known(t.shape) and not t.dtype.hasobject and not t.dtype.names for t in tensors)
         and any(tensor.node.op is not CONST for tensor in node.operands)
+        and pointwise.is_thread_safe(op, node.inputs, node.attrs)
     )
 
 

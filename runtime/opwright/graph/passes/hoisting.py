@@ -20,7 +20,7 @@ def hoist_invariants(function: Function) -> None:
 def _writes_variables(functions: tuple[Function, ...]) -> bool:
     """Two handles may be one variable, so any write counts against every read."""
     return any(
-        node.op.is_stateful and not node.op.tracing and "reads_state" not in node.op.traits
+        node.op.is_stateful and not node.functions and "reads_state" not in node.op.traits
         for function in every_function(functions)
         for node in function.nodes
         if any(tensor.dtype == RESOURCE for tensor in node.operands)

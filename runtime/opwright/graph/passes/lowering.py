@@ -9,7 +9,7 @@ from opwright.core.errors import OpError, OpValueError
 from opwright.core.op import Op, op_of
 from opwright.core.values import flatten
 from opwright.graph.ir import CONST, Function, Node, every_function
-from opwright.graph.passes.rewriting import rewrite
+from opwright.graph.passes.rewriting import open_function, rewrite
 
 
 def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = None) -> None:
@@ -28,6 +28,8 @@ def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = Non
             return None
         if kept is None and not node.is_checked:  # its own `requires` still have to be tested at run time
             return None
+        if "quiet" in op.traits:
+            open_function().context = open_function().context._replace(is_quiet=True)
         try:
             results = flatten(op.split(op.decomposition(*node.inputs, **node.attrs)))
         except OpError as error:
@@ -41,6 +43,6 @@ def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = Non
         changed = False
         rewrite(function, decomposed)
     if kept is not None:
-        left = {node.op for each in every_function([function]) for node in each.nodes if not node.op.tracing} - kept
+        left = {node.op for each in every_function([function]) for node in each.nodes if not node.functions} - kept
         if left:
             raise OpValueError(f"these ops have no decomposition: {', '.join(sorted(op.name for op in left))}")

@@ -26,7 +26,7 @@ def rewrite_one(function: Function, visit: Visitor) -> None:
         for node in nodes:
             if replaced and not replaced.keys().isdisjoint(operands := node.operands):
                 node.inputs = unflatten([replaced.get(tensor, tensor) for tensor in operands], node.inputs)
-            function.context = Context(f"{node.name}/", node.device, (), node.origin)
+            function.context = Context(f"{node.name}/", node.device, (), node.origin, node.is_quiet)
             values = visit(node)
             if values is None:
                 function.nodes.append(node)

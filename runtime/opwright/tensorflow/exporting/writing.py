@@ -139,7 +139,7 @@ class _Body:
         if node.op is _VARIABLE and not node.attrs["shared_name"]:
             return {"shared_name": ANONYMOUS}
         # Told nothing, TensorFlow takes a loop to keep the shapes that it starts with.
-        return {"output_shapes": [tensor.shape for tensor in node.results]} if node.op.tracing else {}
+        return {"output_shapes": [tensor.shape for tensor in node.results]} if node.functions else {}
 
     def _attr_value(self, attr: Attr, value: Any) -> Any:
         kind = attr.type.removeprefix("list[").removesuffix("]")

@@ -53,6 +53,7 @@ MAGNITUDE = rt.Op(
     ),
     kernel=magnitude_kernel,
     gradient=lambda: _gradients.MAGNITUDE,
+    externals=("numpy:abs",),
 )
 
 
@@ -85,6 +86,7 @@ PING = rt.Op(
     location="forms.yaml:66",
     traits=("stateful",),
     kernel=ping_kernel,
+    externals=("builtins:tuple",),
 )
 
 
@@ -106,6 +108,7 @@ QUANTIZE = rt.Op(
     ),
     kernel=quantize_kernel,
     gradient=lambda: _gradients.QUANTIZE,
+    externals=("numpy:ceil", "numpy:floor"),
 )
 
 

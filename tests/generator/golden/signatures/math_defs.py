@@ -33,6 +33,7 @@ LOGISTIC = rt.Op(
     kernel=logistic_kernel,
     gradient=lambda: _gradients.LOGISTIC,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [0.5]}),),
+    externals=("scipy.special:expit",),
     casts=True,
 )
 
@@ -67,6 +68,7 @@ OUTER = rt.Op(
     ),
     shape=outer_shape,
     gradient=lambda: _gradients.OUTER,
+    externals=("numpy:outer",),
 )
 
 

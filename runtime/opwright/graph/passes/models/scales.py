@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core import shapes
+from opwright.core.interrupts import in_own_context
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.graph.passes.models.chains import SUMS, Users, is_ordinary, keeps_channels, per_channel
@@ -22,6 +23,7 @@ _MOST_WEIGHTS_PER_RESULT = 4
 """Beyond this, scaling the result takes no time beside the product, and a second copy of the weights takes room."""
 
 
+@in_own_context
 def fold_scales(function: Function) -> None:
     """Make one scale and one shift of all that follow a product or a batch norm, and put the scale in the weights."""
     for each in every_function([function]):
