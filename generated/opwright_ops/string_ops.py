@@ -646,9 +646,9 @@ def string_to_number(
     name: str | None = None,
     device: str | None = None,
 ) -> rt.Array:
-    """Reads each string as a decimal number.
+    """Reads each string as a number.
 
-    White space around it is ignored. Text that is no number of the dtype is an error.
+    A float may be hexadecimal, as in `0x1p3`. White space around it is ignored. Text that is no number of the dtype is an error.
 
     Args:
         string_tensor (string)

@@ -200,8 +200,9 @@ ops:
       - {args: {input: [3.14159], precision: 2}, returns: ["3.14"]}
 
   StringToNumber:
-    summary: Reads each string as a decimal number.
-    description: White space around it is ignored. Text that is no number of the dtype is an error.
+    summary: Reads each string as a number.
+    description: |
+      A float may be hexadecimal, as in `0x1p3`. White space around it is ignored. Text that is no number of the dtype is an error.
     inputs: {string_tensor: string}
     outputs: {output: out_type}
     attrs:
