@@ -59,6 +59,14 @@ def test_a_tape_refuses_only_the_gradient_that_would_lack_a_term(name):
         tape.gradient(y, v)
 
 
+def test_a_tape_refuses_a_source_that_only_another_thread_read():
+    v = ow.Variable(X, name="v")
+    with ow.GradientTape() as tape:
+        y = tape.watch(X) * elsewhere(lambda: np.tanh(2 * v) + 1)
+    with pytest.raises(ow.TracerError, match="of variable 'v' ran in another thread"):
+        tape.gradient(y, v)
+
+
 def test_workers_may_be_given_what_was_read():
     v = ow.Variable(X)
 

@@ -284,3 +284,11 @@ def test_large_layers_match_a_sum_over_taps(image, filter, stride, fault):
     expected = np.maximum(np.einsum("nyxcij,ijco->nyxo", windows, weights) + bias, 0)
     result = ops.conv2d_layer(x, weights, bias, bias, [1, 1, stride, 1], "VALID", activation="Relu")
     np.testing.assert_allclose(result, expected, rtol=1e-3, atol=1e-3)
+
+
+def test_a_model_that_has_run_follows_later_registrations(borrowed, tmp_path):
+    ow.save(lambda x: ops.softsign(x), tmp_path / "model.pb", np.ones(1))
+    model = ow.load(tmp_path / "model.pb")
+    assert model.run("output", {"x": [1.0]}) == 0.5
+    ow.register_kernel(borrowed(ops.softsign))(lambda x: x + 7)
+    assert model.run("output", {"x": [1.0]}) == 8

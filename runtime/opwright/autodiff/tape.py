@@ -47,7 +47,9 @@ class _Recording(ReverseTrace):
 
     def check_reads(self, sources: list[Any]) -> None:
         """Refuse a gradient that would lack the terms of another thread's reads."""
-        for stray in self.strays.missed():
+        # If only other threads read a source, then they may have handed over what they computed from it.
+        unseen = [s for s in self.strays.heard() if id(s.handle) not in self.handles and not s.is_recorded]
+        for stray in (*self.strays.missed(), *unseen):
             variable = variable_of(stray.handle)
             is_watched = variable is not None and (
                 id(stray.handle) in self.handles or (self._watches_trainable and variable.trainable)

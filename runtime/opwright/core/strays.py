@@ -27,6 +27,8 @@ class Stray:
 
     def __init__(self, op: Op, handle: Handle | None) -> None:
         self.op, self.key = op, (op, id(handle))
+        self.is_recorded = threading.current_thread() in listeners.copy().values()
+        """Whether its own thread has a tape or a traced function open, which it is then taken to be for."""
         self._label = getattr(handle, "label", "")
         self._handle = weakref.ref(handle) if hasattr(handle, "__weakref__") else None
 

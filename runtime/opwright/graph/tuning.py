@@ -10,6 +10,7 @@ from typing import Any
 
 from opwright.core.blas import serial_blas
 from opwright.core.op import op_of
+from opwright.core.registration import forget_on_registration
 from opwright.core.silence import quiet
 from opwright.graph import compiler, passes
 from opwright.graph.emitting import emit
@@ -77,6 +78,7 @@ class TunedProgram:
 
     def __init__(self, function: Function) -> None:
         self._function = function
+        forget_on_registration(function)
         self._current = self._compiled(may_freeze=True)
 
     def _compiled(self, may_freeze: bool) -> tuple[Callable[..., list[Any]], list[Any], list[Any]]:
