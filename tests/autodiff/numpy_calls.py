@@ -96,6 +96,8 @@ class Draw:
 
     def plain(self, shape, dtypes=DTYPES):
         dtype = np.dtype(self.usual_dtype if self.usual_dtype in dtypes and self.chance(0.8) else self.choice(*dtypes))
+        if self.values == "extreme" and dtype.kind in "iuf":
+            return self.extreme(shape, dtype)
         if dtype.kind in "biu":
             return self.generator.integers(-4 * (dtype.kind == "i"), 2 if dtype.kind == "b" else 6, shape).astype(dtype)
         array = np.empty(shape, dtype)
@@ -107,13 +109,28 @@ class Draw:
             np.copyto(array, special, where=self.generator.random(shape) < 0.3)
         return array
 
+    def extreme(self, shape, dtype):
+        """Numbers from the whole range of the dtype."""
+        if dtype.kind == "f":
+            widest = self.choice(4, 10, np.finfo(dtype).maxexp - 2)
+            scales = 2 ** self.generator.uniform(-widest, widest, shape)
+            return np.asarray(self.generator.choice([-1, 1], shape) * scales, dtype)
+        least, most = np.iinfo(dtype).min, np.iinfo(dtype).max
+        return np.asarray(self.generator.choice(np.array([least, least + 1, 0, 1, 2, 7, most - 1, most], dtype), shape))
+
+    def widely(self):
+        """Allow extreme numbers, for a function that does not add up errors of rounding."""
+        self.values = self.choice(self.values, self.values, "extreme")
+        return self
+
     def array(self, shape=None, dtypes=DTYPES):
         return Traced(self.plain(self.shape() if shape is None else shape, dtypes))
 
     def operand(self, shape, dtypes=DTYPES):
         """A tracer, a plain array, or Python's numbers."""
         array = self.plain(shape, dtypes)
-        return self.choice(Traced(array), Traced(array), array, array.tolist() if array.size else array)
+        is_listable = array.size and not (array.dtype.kind == "u" and array.max() > np.iinfo(np.int64).max)
+        return self.choice(Traced(array), Traced(array), array, array.tolist() if is_listable else array)
 
     def mask(self, shape):
         return self.operand(shape, ["bool"])
@@ -174,20 +191,22 @@ row("""
     absolute arccos arccosh arcsin arcsinh arctan arctanh cbrt ceil conjugate cos cosh deg2rad degrees exp exp2 expm1
     fabs floor isfinite isinf isnan log log10 log1p log2 logical_not negative positive rad2deg radians reciprocal rint
     sign sin sinh sqrt square tan tanh trunc
-""")(lambda d: call(d.array(), dtype=d.dtype()))
+""")(lambda d: call(d.widely().array(), dtype=d.dtype()))
 row("""
     add arctan2 copysign divide equal float_power floor_divide fmax fmin fmod greater greater_equal heaviside hypot
     less less_equal logaddexp logaddexp2 logical_and logical_or logical_xor maximum minimum multiply nextafter
     not_equal power remainder subtract divmod
-""")(lambda d: call(*pair(d), dtype=d.dtype()))
-row("bitwise_and bitwise_or bitwise_xor left_shift right_shift")(lambda d: call(*pair(d, [*INTEGER, "float32"])))
+""")(lambda d: call(*pair(d.widely()), dtype=d.dtype()))
+row("bitwise_and bitwise_or bitwise_xor left_shift right_shift")(
+    lambda d: call(*pair(d.widely(), [*INTEGER, "float32"]))
+)
 row("invert")(lambda d: call(d.array(None, [*INTEGER, "float32"])))
-row("fix imag real iscomplexobj isrealobj isneginf isposinf sinc ndim shape")(lambda d: call(d.array()))
+row("fix imag real iscomplexobj isrealobj isneginf isposinf sinc ndim shape")(lambda d: call(d.widely().array()))
 row("result_type")(lambda d: call(d.array(), d.choice(d.array(), 1, 1.0, 1j, np.float32, "int16")))
 row(
     "dawsn digamma erf erfc erfinv expit expm1 gammaln i0 i0e i1 i1e j0 j1 log1p log_expit logit ndtr ndtri",
     "scipy.special.",
-)(lambda d: call(d.array()))
+)(lambda d: call(d.widely().array()))
 row("xlog1py xlogy", "scipy.special.")(lambda d: call(*pair(d)))
 row("isclose allclose")(lambda d: call(*pair(d), rtol=d.maybe(0, 0.5), atol=d.maybe(0, 1), equal_nan=d.flag()))
 rows(
@@ -304,7 +323,7 @@ def diagonal_options(d, shape):
 rows(
     {
         "array asarray asanyarray": lambda d, x, s: call(
-            d.choice(x, [x, d.finite().operand(s)]), dtype=d.dtype(), like=x
+            d.choice(x, [x, d.finite().operand(s, REAL)]), dtype=d.dtype(), like=x
         ),
         "copy ravel": lambda d, x, s: call(x, order=d.maybe("C", "F")),
         "atleast_1d atleast_2d atleast_3d": lambda d, x, s: call(x, *[d.operand(d.shape())] * d.integer(0, 1)),
@@ -459,14 +478,19 @@ NORMS = (None, "backward", "ortho", "ortho", "forward", "forward", "unit")
 @row("fft ifft rfft irfft", "numpy.fft.")
 def fourier(d):
     shape = d.finite().shape(1)
-    return call(d.array(shape), n=d.maybe(0, 1, 2, 3, 6, 7), axis=d.maybe(d.axis(shape)), norm=d.maybe(*NORMS))
+    n = d.maybe(0, 1, 2, 3, 6, 7) if all(shape) else OMITTED  # NumPy's irfft pads an empty row with stray memory.
+    return call(d.array(shape), n=n, axis=d.maybe(d.axis(shape)), norm=d.maybe(*NORMS))
 
 
 @row("fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn", "numpy.fft.")
 def fourier_over_axes(d):
     shape = d.finite().shape(2)
     axes = d.maybe(d.axes(shape, d.integer(1, 2)))
-    sizes = OMITTED if axes is OMITTED else d.maybe([d.choice(-1, 1, 2, 3, 4, 5) for _ in range(d.near(len(axes)))])
+    sizes = (
+        OMITTED
+        if axes is OMITTED or not all(shape)
+        else d.maybe([d.choice(-1, 1, 2, 3, 4, 5) for _ in range(d.near(len(axes)))])
+    )
     return call(d.array(shape), s=sizes, axes=axes, norm=d.maybe(*NORMS))
 
 

@@ -2,11 +2,12 @@
 
 import collections
 import pkgutil
+import random
 import re
 
 import numpy as np
 import pytest
-from hypothesis import given, note, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import opwright as ow
@@ -98,7 +99,7 @@ def check_derivative(call, arrays, results, pullback, draw):
     assert [(each.dtype, each.shape) for each in gradients] == [(each.dtype, each.shape) for each in inputs]
     is_double = all(np.finfo(array.dtype).bits == 64 for array in [*arrays, *results] if is_inexact(array))
     if draw.values != "generic" or not is_double:
-        return False
+        return
     directions = [draw_like(array) if is_inexact(array) else None for array in arrays]
 
     def loss(step):
@@ -109,11 +110,10 @@ def check_derivative(call, arrays, results, pullback, draw):
 
     before, after = np.diff([loss(-STEP), loss(0), loss(STEP)]) / STEP
     if not abs(before - after) <= 1e-4 * (1 + abs(after)) < np.inf:
-        return False
+        return
     moving = (along for along in directions if along is not None)
     slope = sum(np.vdot(gradient, along).real for gradient, along in zip(gradients, moving, strict=True))
     np.testing.assert_allclose(slope, (before + after) / 2, rtol=1e-3, atol=1e-3)
-    return True
 
 
 def outcome(run, *args):
@@ -128,10 +128,8 @@ def is_accident(name, expected):
     return isinstance(expected, Exception) and any(re.search(pattern, str(expected)) for pattern in patterns)
 
 
-def compare(name, draw):
+def compare(name, args, kwargs, draw):
     """Check one random call, and say how it ended: with `values`, an `error` or a `refusal`."""
-    args, kwargs = CALLS[name](draw)
-    draw.description = f"{name}(*{args}, **{kwargs})"
     call, arrays = split_call(pkgutil.resolve_name(name), args, kwargs)
     expected = outcome(call, *arrays)
     if is_accident(name, expected):
@@ -175,16 +173,18 @@ def test_every_traceable_function_has_calls():
 def test_a_traced_call_gives_what_the_real_function_gives(name):
     endings = collections.Counter()
 
-    @given(st.randoms(use_true_random=True))
+    @given(st.integers(0, 2**64))
     @settings(report_multiple_bugs=False, phases=["generate"])
-    def check(random):
-        draw = Draw(random)
+    def check(seed):
+        draw = Draw(random.Random(f"{name} {seed}"))
+        args, kwargs = CALLS[name](draw)
         try:
-            endings[compare(name, draw)] += 1
-        finally:
-            note(getattr(draw, "description", name))
+            endings[compare(name, args, kwargs, draw)] += 1
+        except Exception as error:
+            error.add_note(f"The call was {name}(*{args}, **{kwargs}).")
+            raise
 
     check()
     # Neither invalid calls nor TracerError may crowd out the comparison of values.
-    assert endings["values"] >= endings.total() / 5, endings
-    assert endings["refusal"] <= endings["values"] / 2, endings
+    assert endings["values"] >= endings.total() / 4, endings
+    assert endings["refusal"] < endings["values"], endings

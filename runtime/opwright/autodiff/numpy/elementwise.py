@@ -63,7 +63,7 @@ def result_type(*values: Any) -> Any:
     def describe(value: Any) -> Any:
         if isinstance(value, TracedNumber):  # It stands for a Python number, which adapts to what it meets.
             return value.dtype.type(0).item()
-        return value.dtype if isinstance(value, (Tracer, Readable)) else value
+        return as_operand(value).dtype if isinstance(value, (Tracer, Readable)) else value
 
     return np.result_type(*map(describe, values))
 

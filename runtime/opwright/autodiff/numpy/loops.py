@@ -26,7 +26,7 @@ def _compare_integers(op: Callable[..., Any], x: Any, y: Any) -> Any:
     """No dtype holds both int64 and uint64, so NumPy hands those over as they are."""
     if x.dtype == y.dtype:
         return op(x, y)
-    signs = [raw.Minimum(each, 0) if each.dtype.kind == "i" else np.int64(0) for each in (x, y)]
+    signs: list[Any] = [raw.Minimum(each, 0) if each.dtype.kind == "i" else np.int64(0) for each in (x, y)]
     return raw.SelectV2(raw.Equal(*signs), op(as_type(x, np.uint64), as_type(y, np.uint64)), op(*signs))
 
 
@@ -55,7 +55,8 @@ implement_loops(
 implement_loops(
     "biu",
     {
-        **dict.fromkeys(("floor", "ceil"), raw.Identity),
+        "floor": raw.Identity,
+        "ceil": raw.Identity,
         **dict.fromkeys(("isnan", "isinf"), lambda x: np.zeros_like(x, bool)),
         "isfinite": lambda x: np.ones_like(x, bool),
     },
@@ -63,10 +64,10 @@ implement_loops(
 implement_loops("iu", {name: functools.partial(_compare_integers, op) for name, op in _COMPARISONS.items()})
 implement_loops("iu", {name: functools.partial(_divide_integers, op) for name, op in _DIVISIONS.items()})
 implement_loops("u", {"negative": lambda x: raw.Sub(0, x), "sign": lambda x: raw.Minimum(x, 1)})
+implement_loops("c", dict.fromkeys(_ORDERINGS, refuse_complex_order))
 implement_loops(
     "c",
     {
-        **dict.fromkeys(_ORDERINGS, refuse_complex_order),
         "isnan": lambda z: np.isnan(z.real) | np.isnan(z.imag),
         "isinf": lambda z: np.isinf(z.real) | np.isinf(z.imag),
         "isfinite": lambda z: np.isfinite(z.real) & np.isfinite(z.imag),

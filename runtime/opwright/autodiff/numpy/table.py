@@ -5,7 +5,8 @@ Functions are registered by their names under `numpy`, so that one which this ve
 
 from __future__ import annotations
 
-import functools
+import contextlib
+import operator
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -20,8 +21,11 @@ LOOPS: dict[tuple[Any, str], Callable[..., Any]] = {}
 
 
 def _find_functions(names: tuple[str, ...]) -> list[Any]:
-    found = (functools.reduce(lambda owner, part: getattr(owner, part, None), name.split("."), np) for name in names)
-    return [function for function in found if function is not None]
+    found = []
+    for name in names:
+        with contextlib.suppress(AttributeError):
+            found.append(operator.attrgetter(name)(np))
+    return found
 
 
 def implements(*names: str) -> Callable[[Function], Function]:
