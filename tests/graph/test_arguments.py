@@ -45,6 +45,7 @@ ROUTES = {
     "bound argument": lambda model: functools.partial(ow.jit(lambda g, x: g(x)), model.__call__),
     "bound method": lambda model: ow.jit(model.__call__),
     "callable": ow.jit,
+    "transformed": lambda model: ow.jit(ow.checkpoint(functools.partial(model.forward))),
 }
 
 
@@ -56,6 +57,21 @@ def test_a_change_to_an_object_is_seen(change, route):
     assert [compiled(X).tolist() for _ in range(3)] == [[1, 1]] * 3
     CHANGES[change](model)
     assert compiled(X).tolist() == model(X).tolist() != [1, 1]
+
+
+def test_state_that_pickle_leaves_out_is_seen_too():
+    class Layer:
+        scale = 1.0
+
+        def __getstate__(self):
+            return {}
+
+    layer, compiled = Layer(), ow.jit(lambda layer: layer.scale * X)
+    assert compiled(layer)[0] == 1
+    Layer.scale = 2.0
+    assert compiled(layer)[0] == 2
+    layer.scale = 3.0
+    assert compiled(layer)[0] == 3
 
 
 def test_an_object_is_traced_once_while_only_its_variables_change():

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import inspect
+import numbers
 import pickle
 import threading
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -22,6 +24,15 @@ def is_opaque(value: Any) -> bool:
     """Whether a trace depends only on which object this is: it is code, a lock, or state that the graph reads anew."""
     is_function = inspect.isroutine(value) and getattr(value, "__self__", None) is None
     return isinstance(value, _OPAQUE) or is_function or str(type(value).__module__).startswith("opwright.")
+
+
+def find_owner(function: Any) -> Any:
+    """The `self` of a bound method or a callable object, even beneath transforms; `None` if there is none to watch."""
+    function = inspect.unwrap(function, stop=inspect.ismethod)
+    if isinstance(function, functools.partial):
+        return find_owner(function.func)
+    owner = function.__self__ if inspect.ismethod(function) else function
+    return None if is_opaque(owner) or inspect.isbuiltin(owner) else owner
 
 
 class Identity:
@@ -48,10 +59,24 @@ class _StateHasher(pickle.Pickler):
         super().__init__(SimpleNamespace(write=self.digest.update), pickle.HIGHEST_PROTOCOL)
 
     def reducer_override(self, value: Any) -> Any:
-        if value is Identity or not is_opaque(value):
+        if value is Identity:
+            return NotImplemented
+        # Pickle leaves out a class's attributes, and those that an object's `__getstate__` withholds.
+        if isinstance(value, type):
+            for base in value.__mro__:
+                if base.__module__ not in ("builtins", "numpy"):
+                    self._add_plain_data(vars(base))
+        if not is_opaque(value):
+            if type(value).__getstate__ is not object.__getstate__:
+                self._add_plain_data(getattr(value, "__dict__", {}))
             return NotImplemented
         self.opaque.append(Identity(value))
         return Identity, (len(self.opaque),)
+
+    def _add_plain_data(self, attributes: Mapping[str, Any]) -> None:
+        for name, value in attributes.items():
+            if isinstance(value, (numbers.Number, str, np.ndarray)) and not name.startswith("__"):
+                self.digest.update(pickle.dumps((name, value)))
 
 
 def fingerprint(value: Any) -> Hashable:

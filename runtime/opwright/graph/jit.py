@@ -6,6 +6,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterable
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from opwright.graph.arguments import (
     match_pattern,
     static_parameters,
 )
-from opwright.graph.fingerprints import fingerprint, is_opaque
+from opwright.graph.fingerprints import find_owner, fingerprint
 from opwright.graph.ir import Function, every_function, spec_of
 from opwright.graph.tracing import name_of, trace
 
@@ -47,8 +48,7 @@ class Jitted:
         self._static = static_parameters(function, set(static_argnums), set(static_argnames))
         self._cache: dict[Any, Function] = {}
         self._recent: tuple[Pattern, Function] | None = None
-        # A bound method or a callable object has a `self`, which may change as any other argument may.
-        self._has_state = not is_opaque(function) and not isinstance(function, functools.partial)
+        self._owner = find_owner(function)
         self._lock = fork_safe_lock()
         forget_on_registration(self)
 
@@ -69,7 +69,7 @@ class Jitted:
         return trees.unflatten(function.structure, results)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
-        return self if instance is None else functools.partial(self, instance)
+        return self if instance is None else MethodType(self, instance)
 
     def __reduce__(self) -> tuple[Any, ...] | str:
         """Traces stay behind. Whoever receives it compiles for the arguments that they have."""
@@ -126,8 +126,8 @@ class Jitted:
             args = self._marked(args)
             kwargs = {name: Static(value) if name in self._static else value for name, value in kwargs.items()}
         leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
-        key: list[Any] = [structure, bool(kwargs), self._has_state and fingerprint(self._function)]
-        arguments, is_plain, is_simple = [], True, not kwargs and not self._has_state
+        key: list[Any] = [structure, bool(kwargs), self._owner is None or fingerprint(self._owner)]
+        arguments, is_plain, is_simple = [], True, not kwargs and self._owner is None
         for leaf in leaves:
             if type(leaf) is np.ndarray and leaf.dtype in _COMMON_DTYPES:
                 arguments.append(leaf)
