@@ -291,15 +291,15 @@ BROADCAST_TO = rt.Op(
 
 
 # CheckAgreement, defined at array/identity.yaml:213
-def check_agreement_decomposition(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
+def check_agreement_decomposition(input: Any, first: Any, second: Any, message: Any) -> Any:
     return input
 
 
-def check_agreement_kernel(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
-    return _identities.agreed(input, first, second, message, noise)
+def check_agreement_kernel(input: Any, first: Any, second: Any, message: Any) -> Any:
+    return _identities.agreed(input, first, second, message)
 
 
-def check_agreement_shape(input: Any, first: Any, second: Any, message: Any, noise: Any) -> Any:
+def check_agreement_shape(input: Any, first: Any, second: Any, message: Any) -> Any:
     return input.shape
 
 
@@ -313,14 +313,13 @@ CHECK_AGREEMENT = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("U", "dtype", allowed=("floating", "complex"), inferred=True),
         rt.Attr("message", "string", default="the arrays differ"),
-        rt.Attr("noise", "float", default=0.0),
     ),
     traits=("batchwise", "quiet", "extension"),
     kernel=rt.quiet(check_agreement_kernel),
     decomposition=check_agreement_decomposition,
     shape=check_agreement_shape,
     gradient=lambda: _gradients.CHECK_AGREEMENT,
-    examples=lambda: (rt.Example({"input": [3.0], "first": 0.3, "second": 0.30000001}, {"output": [3.0]}),),
+    examples=lambda: (rt.Example({"input": [3.0], "first": 0.3, "second": 0.3}, {"output": [3.0]}),),
     samples=lambda: [{"first": {"value": [1.0, 2.0]}, "second": {"value": [1.0, 2.0]}}],
     externals=("opwright.kernels.identities:agreed",),
 )

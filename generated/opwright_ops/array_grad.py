@@ -63,12 +63,12 @@ BROADCAST_TO: rt.Gradient = (
 
 
 # CheckAgreement, defined at array/identity.yaml:213
-def check_agreement_vjp_input(grad: Any, input: Any, first: Any, second: Any, output: Any, message: Any, noise: Any) -> Any:
-    return grad
+def check_agreement_vjp_input(grad: Any, input: Any, first: Any, second: Any, output: Any, message: Any) -> Any:
+    return _raw.CheckAgreement(grad, first, second, message)
 
 
 CHECK_AGREEMENT: rt.Gradient = (
-    rt.Rule(check_agreement_vjp_input),
+    rt.Rule(check_agreement_vjp_input, reads=(1, 2)),
     None,
     None,
 )

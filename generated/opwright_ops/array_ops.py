@@ -329,7 +329,6 @@ def check_agreement(
     first: rt.Operand,
     second: rt.Operand,
     message: str = "the arrays differ",
-    noise: float = 0.0,
     *,
     name: str | None = None,
     device: str | None = None,
@@ -343,7 +342,6 @@ def check_agreement(
         first (U)
         second (U)
         message (string): What the error says.
-        noise (float): A difference that passes however small the arrays are.
 
     Returns:
         output (T)
@@ -353,7 +351,7 @@ def check_agreement(
         U: floating, complex
 
     Examples:
-        check_agreement([3.0], 0.3, 0.30000001)  # [3.0]
+        check_agreement([3.0], 0.3, 0.3)  # [3.0]
 
     Op `CheckAgreement`, defined at array/identity.yaml:213.
     """
@@ -362,17 +360,16 @@ def check_agreement(
         and type(first) is ndarray
         and type(second) is ndarray
         and type(message) is str
-        and type(noise) is float
         and first.dtype is second.dtype
         and (input.dtype, first.dtype) in _defs.CHECK_AGREEMENT.direct
         and name is None
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_identities.agreed, input, first, second, message, noise), input.dtype)
+            return rt.cast(rt.silent_context().run(_identities.agreed, input, first, second, message), input.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
-    return rt.call(_defs.CHECK_AGREEMENT, (input, first, second), {"message": message, "noise": noise}, name, device)
+    return rt.call(_defs.CHECK_AGREEMENT, (input, first, second), {"message": message}, name, device)
 
 
 rt.implements(check_agreement, _defs.CHECK_AGREEMENT)

@@ -877,7 +877,7 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
 )
 
 
-# ResizeArea, defined at image/resizing.yaml:79
+# ResizeArea, defined at image/resizing.yaml:81
 def resize_area_kernel(images: Any, size: Any, align_corners: Any) -> Any:
     return _resizing.resize(_resizing.area, images, size, align_corners, False)
 
@@ -901,7 +901,7 @@ def resize_area_shape(images: Any, size: Any, align_corners: Any) -> Any:
 RESIZE_AREA = rt.Op(
     name="ResizeArea",
     category="image",
-    location="image/resizing.yaml:79",
+    location="image/resizing.yaml:81",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -931,7 +931,7 @@ RESIZE_AREA = rt.Op(
 )
 
 
-# ResizeBicubic, defined at image/resizing.yaml:67
+# ResizeBicubic, defined at image/resizing.yaml:68
 def resize_bicubic_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize(_resizing.cubic, images, size, align_corners, half_pixel_centers)
 
@@ -956,7 +956,7 @@ def resize_bicubic_shape(images: Any, size: Any, align_corners: Any, half_pixel_
 RESIZE_BICUBIC = rt.Op(
     name="ResizeBicubic",
     category="image",
-    location="image/resizing.yaml:67",
+    location="image/resizing.yaml:68",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "float32"),),
     attrs=(
@@ -964,7 +964,7 @@ RESIZE_BICUBIC = rt.Op(
         rt.Attr("align_corners", "bool", default=False),
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
-    traits=("quiet",),
+    traits=("quiet", "linear"),
     kernel=rt.quiet(resize_bicubic_kernel),
     requires=(
         rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
@@ -984,7 +984,7 @@ RESIZE_BICUBIC = rt.Op(
 )
 
 
-# ResizeBicubicGrad, defined at image/resizing.yaml:118
+# ResizeBicubicGrad, defined at image/resizing.yaml:120
 def resize_bicubic_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.cubic, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
 
@@ -1009,7 +1009,7 @@ def resize_bicubic_grad_shape(grads: Any, original_image: Any, align_corners: An
 RESIZE_BICUBIC_GRAD = rt.Op(
     name="ResizeBicubicGrad",
     category="image",
-    location="image/resizing.yaml:118",
+    location="image/resizing.yaml:120",
     inputs=(rt.Argument("grads", "float32"), rt.Argument("original_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1074,7 +1074,7 @@ RESIZE_BILINEAR = rt.Op(
         rt.Attr("align_corners", "bool", default=False),
         rt.Attr("half_pixel_centers", "bool", default=False),
     ),
-    traits=("quiet",),
+    traits=("quiet", "linear"),
     kernel=rt.quiet(resize_bilinear_kernel),
     requires=(
         rt.Requirement("the images must have shape [batch, height, width, channels]", lambda images, size, align_corners, half_pixel_centers: images.ndim == 4),
@@ -1100,7 +1100,7 @@ RESIZE_BILINEAR = rt.Op(
 )
 
 
-# ResizeBilinearGrad, defined at image/resizing.yaml:106
+# ResizeBilinearGrad, defined at image/resizing.yaml:108
 def resize_bilinear_grad_kernel(grads: Any, original_image: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.linear, grads, original_image.shape[1:3], align_corners, half_pixel_centers)
 
@@ -1125,7 +1125,7 @@ def resize_bilinear_grad_shape(grads: Any, original_image: Any, align_corners: A
 RESIZE_BILINEAR_GRAD = rt.Op(
     name="ResizeBilinearGrad",
     category="image",
-    location="image/resizing.yaml:106",
+    location="image/resizing.yaml:108",
     inputs=(rt.Argument("grads", "float32"), rt.Argument("original_image", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -1153,7 +1153,7 @@ RESIZE_BILINEAR_GRAD = rt.Op(
 )
 
 
-# ResizeNearestNeighbor, defined at image/resizing.yaml:93
+# ResizeNearestNeighbor, defined at image/resizing.yaml:95
 def resize_nearest_neighbor_kernel(images: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_nearest(images, size, align_corners, half_pixel_centers)
 
@@ -1182,7 +1182,7 @@ def resize_nearest_neighbor_batching(images: Any, size: Any, align_corners: Any,
 RESIZE_NEAREST_NEIGHBOR = rt.Op(
     name="ResizeNearestNeighbor",
     category="image",
-    location="image/resizing.yaml:93",
+    location="image/resizing.yaml:95",
     inputs=(rt.Argument("images", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("resized_images", "T"),),
     attrs=(
@@ -1214,7 +1214,7 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
 )
 
 
-# ResizeNearestNeighborGrad, defined at image/resizing.yaml:130
+# ResizeNearestNeighborGrad, defined at image/resizing.yaml:132
 def resize_nearest_neighbor_grad_kernel(grads: Any, size: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _resizing.resize_back(_resizing.nearest, grads, rt.shapes.value_of(size), align_corners, half_pixel_centers)
 
@@ -1236,7 +1236,7 @@ def resize_nearest_neighbor_grad_shape(grads: Any, size: Any, align_corners: Any
 RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
     name="ResizeNearestNeighborGrad",
     category="image",
-    location="image/resizing.yaml:130",
+    location="image/resizing.yaml:132",
     inputs=(rt.Argument("grads", "T"), rt.Argument("size", "int32", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(

@@ -176,7 +176,7 @@ NON_MAX_SUPPRESSION_V5: rt.Gradient = (
 )
 
 
-# ResizeArea, defined at image/resizing.yaml:79
+# ResizeArea, defined at image/resizing.yaml:81
 def resize_area_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any) -> Any:
     return _rules.resize_area(grad, images, align_corners)
 
@@ -187,7 +187,7 @@ RESIZE_AREA: rt.Gradient = (
 )
 
 
-# ResizeBicubic, defined at image/resizing.yaml:67
+# ResizeBicubic, defined at image/resizing.yaml:68
 def resize_bicubic_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBicubicGrad(grad, images, align_corners, half_pixel_centers)
 
@@ -198,7 +198,7 @@ RESIZE_BICUBIC: rt.Gradient = (
 )
 
 
-# ResizeBicubicGrad, defined at image/resizing.yaml:118
+# ResizeBicubicGrad, defined at image/resizing.yaml:120
 def resize_bicubic_grad_vjp_grads(grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBicubic(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 
@@ -220,7 +220,7 @@ RESIZE_BILINEAR: rt.Gradient = (
 )
 
 
-# ResizeBilinearGrad, defined at image/resizing.yaml:106
+# ResizeBilinearGrad, defined at image/resizing.yaml:108
 def resize_bilinear_grad_vjp_grads(grad: Any, grads: Any, original_image: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeBilinear(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 
@@ -231,7 +231,7 @@ RESIZE_BILINEAR_GRAD: rt.Gradient = (
 )
 
 
-# ResizeNearestNeighbor, defined at image/resizing.yaml:93
+# ResizeNearestNeighbor, defined at image/resizing.yaml:95
 def resize_nearest_neighbor_vjp_images(grad: Any, images: Any, size: Any, resized_images: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeNearestNeighborGrad(grad, [_fx.shape(images)[1], _fx.shape(images)[2]], align_corners, half_pixel_centers)
 
@@ -242,7 +242,7 @@ RESIZE_NEAREST_NEIGHBOR: rt.Gradient = (
 )
 
 
-# ResizeNearestNeighborGrad, defined at image/resizing.yaml:130
+# ResizeNearestNeighborGrad, defined at image/resizing.yaml:132
 def resize_nearest_neighbor_grad_vjp_grads(grad: Any, grads: Any, size: Any, output: Any, align_corners: Any, half_pixel_centers: Any) -> Any:
     return _raw.ResizeNearestNeighbor(grad, [_fx.shape(grads)[1], _fx.shape(grads)[2]], align_corners, half_pixel_centers)
 

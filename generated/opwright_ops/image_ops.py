@@ -957,7 +957,7 @@ def resize_area(
     Examples:
         resize_area([[[[0.0], [3.0], [6.0]]]], [1, 2])  # [[[[1.0], [5.0]]]]
 
-    Op `ResizeArea`, defined at image/resizing.yaml:79.
+    Op `ResizeArea`, defined at image/resizing.yaml:81.
     """
     if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
@@ -1016,7 +1016,7 @@ def resize_bicubic(
     Examples:
         resize_bicubic([[[[0.0], [4.0]]]], [1, 4])  # [[[[0.0], [2.0], [4.0], [4.375]]]]
 
-    Op `ResizeBicubic`, defined at image/resizing.yaml:67.
+    Op `ResizeBicubic`, defined at image/resizing.yaml:68.
     """
     if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
@@ -1074,7 +1074,7 @@ def resize_bicubic_grad(
     Examples:
         resize_bicubic_grad([[[[1.0], [2.0], [4.0]]]], [[[[0.0], [0.0]]]], align_corners=True)  # [[[[2.0], [5.0]]]]
 
-    Op `ResizeBicubicGrad`, defined at image/resizing.yaml:118.
+    Op `ResizeBicubicGrad`, defined at image/resizing.yaml:120.
     """
     if (
         type(grads) is ndarray
@@ -1189,7 +1189,7 @@ def resize_bilinear_grad(
     Examples:
         resize_bilinear_grad([[[[1.0], [2.0], [4.0]]]], [[[[0.0], [0.0]]]], align_corners=True)  # [[[[2.0], [5.0]]]]
 
-    Op `ResizeBilinearGrad`, defined at image/resizing.yaml:106.
+    Op `ResizeBilinearGrad`, defined at image/resizing.yaml:108.
     """
     if (
         type(grads) is ndarray
@@ -1246,7 +1246,7 @@ def resize_nearest_neighbor(
     Examples:
         resize_nearest_neighbor([[[[1], [2]]]], [1, 4])  # [[[[1], [1], [2], [2]]]]
 
-    Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:93.
+    Op `ResizeNearestNeighbor`, defined at image/resizing.yaml:95.
     """
     if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)
@@ -1304,7 +1304,7 @@ def resize_nearest_neighbor_grad(
     Examples:
         resize_nearest_neighbor_grad([[[[1.0], [2.0], [3.0], [4.0]]]], [1, 2])  # [[[[3.0], [7.0]]]]
 
-    Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:130.
+    Op `ResizeNearestNeighborGrad`, defined at image/resizing.yaml:132.
     """
     if type(size) is not ndarray:
         size = rt.as_indices(size, np.int32)

@@ -18,6 +18,7 @@ _factorizations = rt.LazyModule("opwright.kernels.factorizations")
 _functions = rt.LazyModule("opwright.kernels.matrix_functions")
 _gradients = rt.LazyModule(".linalg_grad", __package__)
 _lapack = rt.LazyModule("opwright.kernels.lapack")
+_pseudoinverse = rt.LazyModule("opwright.rules.pseudoinverse")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.einsum")
 _rules_matrix_functions = rt.LazyModule("opwright.rules.matrix_functions")
@@ -103,7 +104,7 @@ EIG = rt.Op(
         rt.Attr("T", "dtype", allowed=("float32", "float64", "complex"), inferred=True),
         rt.Attr("Tout", "dtype", allowed=("complex",)),
     ),
-    traits=("quiet",),
+    traits=("quiet", "tracks_usage"),
     kernel=rt.quiet(eig_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input, compute_v, Tout: input.ndim >= 2),
@@ -264,7 +265,7 @@ LAPACK_SINGULAR_VECTORS = rt.Op(
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:79
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:104
 class LogMatrixDeterminantOutput(NamedTuple):
     sign: rt.Array
     log_abs_determinant: rt.Array
@@ -292,7 +293,7 @@ def log_matrix_determinant_log_abs_determinant_shape(input: Any) -> Any:
 LOG_MATRIX_DETERMINANT = rt.Op(
     name="LogMatrixDeterminant",
     category="linalg",
-    location="linalg/matrix_functions.yaml:79",
+    location="linalg/matrix_functions.yaml:104",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("sign", "T"), rt.Argument("log_abs_determinant", "T")),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -366,7 +367,7 @@ LU = rt.Op(
 )
 
 
-# MatrixAdjugate, defined at linalg/matrix_functions.yaml:45
+# MatrixAdjugate, defined at linalg/matrix_functions.yaml:70
 def matrix_adjugate_wide_decomposition(input: Any) -> Any:
     return _rules_matrix_functions.adjugate(input)
 
@@ -393,7 +394,7 @@ def matrix_adjugate_shape(input: Any) -> Any:
 MATRIX_ADJUGATE = rt.Op(
     name="MatrixAdjugate",
     category="linalg",
-    location="linalg/matrix_functions.yaml:45",
+    location="linalg/matrix_functions.yaml:70",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -416,7 +417,7 @@ MATRIX_ADJUGATE = rt.Op(
 )
 
 
-# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:57
+# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:82
 def matrix_adjugate_slope_decomposition(input: Any, direction: Any) -> Any:
     return _rules_matrix_functions.adjugate_slope(input, direction)
 
@@ -441,7 +442,7 @@ def matrix_adjugate_slope_batching(input: Any, direction: Any) -> Any:
 MATRIX_ADJUGATE_SLOPE = rt.Op(
     name="MatrixAdjugateSlope",
     category="linalg",
-    location="linalg/matrix_functions.yaml:57",
+    location="linalg/matrix_functions.yaml:82",
     inputs=(rt.Argument("input", "T"), rt.Argument("direction", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -466,7 +467,7 @@ MATRIX_ADJUGATE_SLOPE = rt.Op(
 )
 
 
-# MatrixDeterminant, defined at linalg/matrix_functions.yaml:34
+# MatrixDeterminant, defined at linalg/matrix_functions.yaml:59
 def matrix_determinant_kernel(input: Any) -> Any:
     return _functions.determinant(input)
 
@@ -485,7 +486,7 @@ def matrix_determinant_shape(input: Any) -> Any:
 MATRIX_DETERMINANT = rt.Op(
     name="MatrixDeterminant",
     category="linalg",
-    location="linalg/matrix_functions.yaml:34",
+    location="linalg/matrix_functions.yaml:59",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -507,7 +508,7 @@ MATRIX_DETERMINANT = rt.Op(
 )
 
 
-# MatrixInverse, defined at linalg/matrix_functions.yaml:21
+# MatrixInverse, defined at linalg/matrix_functions.yaml:22
 def matrix_inverse_kernel(input: Any, adjoint: Any) -> Any:
     return _functions.inverse(input, adjoint)
 
@@ -526,7 +527,7 @@ def matrix_inverse_shape(input: Any, adjoint: Any) -> Any:
 MATRIX_INVERSE = rt.Op(
     name="MatrixInverse",
     category="linalg",
-    location="linalg/matrix_functions.yaml:21",
+    location="linalg/matrix_functions.yaml:22",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -544,6 +545,43 @@ MATRIX_INVERSE = rt.Op(
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [0.0, 4.0]]}, {"output": [[1.0, -0.5], [0.0, 0.25]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
     externals=("opwright.kernels.matrix_functions:inverse",),
+)
+
+
+# MatrixPseudoInverse, defined at linalg/matrix_functions.yaml:35
+def matrix_pseudo_inverse_decomposition(input: Any, rtol: Any) -> Any:
+    return _pseudoinverse.invert(input, rtol)
+
+
+def matrix_pseudo_inverse_accepts(input: Any, rtol: Any) -> Any:
+    return (
+        input.ndim >= 2
+        and rtol.shape == input.shape[:-2]
+    )
+
+
+def matrix_pseudo_inverse_shape(input: Any, rtol: Any) -> Any:
+    return input.shape[:-2] + (input.shape[-1], input.shape[-2])
+
+
+MATRIX_PSEUDO_INVERSE = rt.Op(
+    name="MatrixPseudoInverse",
+    category="linalg",
+    location="linalg/matrix_functions.yaml:35",
+    inputs=(rt.Argument("input", "T"), rt.Argument("rtol", "T")),
+    outputs=(rt.Argument("output", "T"),),
+    attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
+    traits=("batchwise", "quiet", "extension"),
+    decomposition=rt.quiet(matrix_pseudo_inverse_decomposition),
+    requires=(
+        rt.Requirement("the input needs at least two axes", lambda input, rtol: input.ndim >= 2),
+        rt.Requirement("rtol must have the shape of the input's leading axes", lambda input, rtol: rtol.shape == input.shape[:-2]),
+    ),
+    shape=matrix_pseudo_inverse_shape,
+    gradient=lambda: _gradients.MATRIX_PSEUDO_INVERSE,
+    examples=lambda: (rt.Example({"input": [[1.0, 1.0]], "rtol": 0.0}, {"output": [[0.5], [0.5]]}),),
+    samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 0.1]]}, "rtol": {"choices": [0.01, 0.25]}}, {"input": {"value": [[[1.0, -3.0, 0.5], [1.0, 0.5, 2.0]]]}, "rtol": {"value": [0.01]}}],
+    externals=("opwright.rules.pseudoinverse:gradient", "opwright.rules.pseudoinverse:invert"),
 )
 
 
@@ -631,7 +669,7 @@ MATRIX_SOLVE_LS = rt.Op(
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:99
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:124
 def matrix_square_root_kernel(input: Any) -> Any:
     return _functions.square_root(input)
 
@@ -650,7 +688,7 @@ def matrix_square_root_shape(input: Any) -> Any:
 MATRIX_SQUARE_ROOT = rt.Op(
     name="MatrixSquareRoot",
     category="linalg",
-    location="linalg/matrix_functions.yaml:99",
+    location="linalg/matrix_functions.yaml:124",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),),
@@ -818,7 +856,7 @@ SELF_ADJOINT_EIG_V2 = rt.Op(
         rt.Attr("compute_v", "bool", default=True),
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "tracks_usage"),
     kernel=rt.quiet(self_adjoint_eig_v2_kernel),
     requires=(
         rt.Requirement("the last two axes must form square matrices", lambda input, compute_v: input.ndim >= 2),
@@ -916,7 +954,7 @@ SVD = rt.Op(
         rt.Attr("full_matrices", "bool", default=False),
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
     ),
-    traits=("widen", "quiet"),
+    traits=("widen", "quiet", "tracks_usage"),
     kernel=rt.quiet(svd_kernel),
     requires=(
         rt.Requirement("the input needs at least two axes", lambda input, compute_uv, full_matrices: input.ndim >= 2),

@@ -10,6 +10,7 @@ from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
 _matrices = rt.LazyModule("opwright.rules.matrices")
+_pseudoinverse = rt.LazyModule("opwright.rules.pseudoinverse")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.factorizations")
 _rules_einsum = rt.LazyModule("opwright.rules.einsum")
@@ -59,7 +60,7 @@ LAPACK_SINGULAR_VECTORS: rt.Gradient = (
 )
 
 
-# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:79
+# LogMatrixDeterminant, defined at linalg/matrix_functions.yaml:104
 def log_matrix_determinant_vjp_input(grad: Any, input: Any, sign: Any, log_abs_determinant: Any) -> Any:
     of_size = _matrices.real_part(grad.log_abs_determinant)
     of_log = _raw.AddV2(of_size, _matrices.imaginary_part(_raw.Mul(_fx.conj(sign), grad.sign))) if rt.among(input.dtype, ("complex",)) else of_size
@@ -81,7 +82,7 @@ LU: rt.Gradient = (
 )
 
 
-# MatrixAdjugate, defined at linalg/matrix_functions.yaml:45
+# MatrixAdjugate, defined at linalg/matrix_functions.yaml:70
 def matrix_adjugate_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _matrices.adjoint(_raw.MatrixAdjugateSlope(input, _matrices.adjoint(grad)))
 
@@ -91,7 +92,7 @@ MATRIX_ADJUGATE: rt.Gradient = (
 )
 
 
-# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:57
+# MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:82
 def matrix_adjugate_slope_vjp_input(grad: Any, input: Any, direction: Any, output: Any) -> Any:
     return _fx.unbroadcast(_matrices.adjoint(_rules_matrix_functions.adjugate_curvature(input, direction, _matrices.adjoint(grad))), input)
 
@@ -106,7 +107,7 @@ MATRIX_ADJUGATE_SLOPE: rt.Gradient = (
 )
 
 
-# MatrixDeterminant, defined at linalg/matrix_functions.yaml:34
+# MatrixDeterminant, defined at linalg/matrix_functions.yaml:59
 def matrix_determinant_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _matrices.scaled(_matrices.adjoint(_raw.MatrixAdjugate(input)), grad)
 
@@ -116,13 +117,24 @@ MATRIX_DETERMINANT: rt.Gradient = (
 )
 
 
-# MatrixInverse, defined at linalg/matrix_functions.yaml:21
+# MatrixInverse, defined at linalg/matrix_functions.yaml:22
 def matrix_inverse_vjp_input(grad: Any, input: Any, output: Any, adjoint: Any) -> Any:
     return _raw.Neg(_raw.BatchMatMulV2(output, _raw.BatchMatMulV2(grad, output, adjoint, not adjoint), not adjoint))
 
 
 MATRIX_INVERSE: rt.Gradient = (
     rt.Rule(matrix_inverse_vjp_input),
+)
+
+
+# MatrixPseudoInverse, defined at linalg/matrix_functions.yaml:35
+def matrix_pseudo_inverse_vjp_input(grad: Any, input: Any, rtol: Any, output: Any) -> Any:
+    return _pseudoinverse.gradient(grad, input, rtol, output)
+
+
+MATRIX_PSEUDO_INVERSE: rt.Gradient = (
+    rt.Rule(matrix_pseudo_inverse_vjp_input, reads=(0, 1)),
+    None,
 )
 
 
@@ -141,7 +153,7 @@ MATRIX_SOLVE_LS: rt.Gradient = (
 )
 
 
-# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:99
+# MatrixSquareRoot, defined at linalg/matrix_functions.yaml:124
 def matrix_square_root_vjp_input(grad: Any, input: Any, output: Any) -> Any:
     return _rules_matrix_functions.square_root(grad, input)
 

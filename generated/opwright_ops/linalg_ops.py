@@ -69,7 +69,7 @@ def eig(
     """Finds the eigenvalues and right eigenvectors of any square matrix.
 
     Each eigenvector has length one, and its largest element is real and positive.
-    The gradient needs the eigenvectors to be independent.
+    The gradient needs the eigenvectors to be independent. That of an eigenvector is NaN if its eigenvalue is repeated.
 
     Args:
         input (T): A matrix, or a stack of them along the leading axes.
@@ -279,7 +279,7 @@ def log_matrix_determinant(
     Examples:
         log_matrix_determinant([[0.0, 1.0], [1.0, 0.0]])  # sign=-1.0, log_abs_determinant=0.0
 
-    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:79.
+    Op `LogMatrixDeterminant`, defined at linalg/matrix_functions.yaml:104.
     """
     if (
         type(input) is ndarray
@@ -368,7 +368,7 @@ def matrix_adjugate(input: rt.Operand, *, name: str | None = None, device: str |
     Examples:
         matrix_adjugate([[1.0, 2.0], [3.0, 6.0]])  # [[6.0, -2.0], [-3.0, 1.0]]
 
-    Op `MatrixAdjugate`, defined at linalg/matrix_functions.yaml:45.
+    Op `MatrixAdjugate`, defined at linalg/matrix_functions.yaml:70.
     """
     if (
         type(input) is ndarray
@@ -415,7 +415,7 @@ def matrix_adjugate_slope(
     Examples:
         matrix_adjugate_slope([[1.0, 2.0], [3.0, 6.0]], [[1.0, 2.0], [3.0, 4.0]])  # [[4.0, -2.0], [-3.0, 1.0]]
 
-    Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:57.
+    Op `MatrixAdjugateSlope`, defined at linalg/matrix_functions.yaml:82.
     """
     if (
         type(input) is ndarray
@@ -455,7 +455,7 @@ def matrix_determinant(input: rt.Operand, *, name: str | None = None, device: st
     Examples:
         matrix_determinant([[1.0, 2.0], [3.0, 4.0]])  # -2.0
 
-    Op `MatrixDeterminant`, defined at linalg/matrix_functions.yaml:34.
+    Op `MatrixDeterminant`, defined at linalg/matrix_functions.yaml:59.
     """
     if (
         type(input) is ndarray
@@ -501,7 +501,7 @@ def matrix_inverse(
     Examples:
         matrix_inverse([[1.0, 2.0], [0.0, 4.0]])  # [[1.0, -0.5], [0.0, 0.25]]
 
-    Op `MatrixInverse`, defined at linalg/matrix_functions.yaml:21.
+    Op `MatrixInverse`, defined at linalg/matrix_functions.yaml:22.
     """
     if (
         type(input) is ndarray
@@ -519,6 +519,54 @@ def matrix_inverse(
 
 
 rt.implements(matrix_inverse, _defs.MATRIX_INVERSE)
+
+
+def matrix_pseudo_inverse(
+    input: rt.Operand,
+    rtol: rt.Operand,
+    *,
+    name: str | None = None,
+    device: str | None = None,
+) -> rt.Array:
+    """Finds the Moore-Penrose inverse of a matrix of any shape and rank.
+
+    It is what `np.linalg.pinv` traces to. Unlike the singular vectors, it has a derivative at repeated singular values.
+
+    Args:
+        input (T): A matrix, or a stack of them along the leading axes.
+        rtol (T): For each matrix, the fraction of its largest singular value up to which one counts as zero.
+
+    Returns:
+        output (T)
+
+    Dtypes:
+        T: floating, complex
+
+    Requires:
+        the input needs at least two axes
+        rtol must have the shape of the input's leading axes
+
+    Examples:
+        matrix_pseudo_inverse([[1.0, 1.0]], 0.0)  # [[0.5], [0.5]]
+
+    Op `MatrixPseudoInverse`, defined at linalg/matrix_functions.yaml:35.
+    """
+    if (
+        type(input) is ndarray
+        and type(rtol) is ndarray
+        and input.dtype is rtol.dtype in _defs.MATRIX_PSEUDO_INVERSE.direct
+        and name is None
+        and device is None
+    ):
+        try:
+            if _defs.matrix_pseudo_inverse_accepts(input, rtol):
+                return rt.cast(rt.silent_context().run(_defs.matrix_pseudo_inverse_decomposition, input, rtol), input.dtype)
+        except rt.KERNEL_ERRORS:
+            pass  # the slow path names the cause
+    return rt.call(_defs.MATRIX_PSEUDO_INVERSE, (input, rtol), {}, name, device)
+
+
+rt.implements(matrix_pseudo_inverse, _defs.MATRIX_PSEUDO_INVERSE)
 
 
 def matrix_solve(
@@ -650,7 +698,7 @@ def matrix_square_root(input: rt.Operand, *, name: str | None = None, device: st
     Examples:
         matrix_square_root([[4.0, 5.0], [0.0, 9.0]])  # [[2.0, 1.0], [0.0, 3.0]]
 
-    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:99.
+    Op `MatrixSquareRoot`, defined at linalg/matrix_functions.yaml:124.
     """
     if (
         type(input) is ndarray
@@ -785,7 +833,7 @@ def self_adjoint_eig_v2(
     """Finds the eigenvalues and eigenvectors of a symmetric or Hermitian matrix.
 
     Only the lower triangle is read. The sign of a real eigenvector is arbitrary; a complex one has its largest
-    element real and positive. The gradient ignores rotations among the eigenvectors of equal eigenvalues.
+    element real and positive. The derivative of an eigenvector is NaN if its eigenvalue is repeated.
 
     Args:
         input (T): A matrix, or a stack of them along the leading axes.
@@ -874,6 +922,7 @@ def svd(
     The input is `u @ diag(s) @ adjoint(v)`: unlike NumPy's, `v` is not transposed. A matrix that holds NaN or
     infinity gives NaN. The sign of a real pair of vectors is arbitrary; a complex column of `v` has its largest
     element real and positive. The gradient is refused for a full `u` or `v` with more than one added column.
+    The derivative of a vector is NaN if its value is repeated, or is a zero that leaves the vector undetermined.
 
     Args:
         input (T): A matrix, or a stack of them along the leading axes.

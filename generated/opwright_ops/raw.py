@@ -198,6 +198,7 @@ if typing.TYPE_CHECKING:
     MatrixAdjugateSlope = linalg_ops.matrix_adjugate_slope
     MatrixDeterminant = linalg_ops.matrix_determinant
     MatrixInverse = linalg_ops.matrix_inverse
+    MatrixPseudoInverse = linalg_ops.matrix_pseudo_inverse
     MatrixSolve = linalg_ops.matrix_solve
     MatrixSolveLs = linalg_ops.matrix_solve_ls
     MatrixSquareRoot = linalg_ops.matrix_square_root
@@ -720,6 +721,7 @@ else:
             "MatrixAdjugateSlope": "linalg_ops:matrix_adjugate_slope",
             "MatrixDeterminant": "linalg_ops:matrix_determinant",
             "MatrixInverse": "linalg_ops:matrix_inverse",
+            "MatrixPseudoInverse": "linalg_ops:matrix_pseudo_inverse",
             "MatrixSolve": "linalg_ops:matrix_solve",
             "MatrixSolveLs": "linalg_ops:matrix_solve_ls",
             "MatrixSquareRoot": "linalg_ops:matrix_square_root",

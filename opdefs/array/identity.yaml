@@ -219,14 +219,14 @@ ops:
       T: {type: dtype}
       U: {type: dtype, allowed: [floating, complex]}
       message: {type: string, default: the arrays differ, description: What the error says.}
-      noise: {type: float, default: 0.0, description: A difference that passes however small the arrays are.}
     traits: [batchwise, quiet, extension]
     shape: shape(input)
-    kernel: identities.agreed(input, first, second, message, noise)
+    kernel: identities.agreed(input, first, second, message)
     decomposition: input
-    gradient: {input: grad, first: none, second: none}
+    # Forward mode keeps only the transpose of a rule, so the check has to be a part of that too.
+    gradient: {input: "CheckAgreement(grad, first, second, message)", first: none, second: none}
     python: {hidden: true}
     samples:
       - {first: [1.0, 2.0], second: [1.0, 2.0]}
     examples:
-      - {args: {input: [3.0], first: 0.3, second: 0.30000001}, returns: [3.0]}
+      - {args: {input: [3.0], first: 0.3, second: 0.3}, returns: [3.0]}

@@ -57,6 +57,7 @@ ops:
     <<: *resize
     summary: Resizes images by interpolating between the four nearest pixels.
     description: The result is float32. Nothing is smoothed first, so shrinking by much aliases; `ResizeArea` does not.
+    traits: [quiet, linear]
     kernel: resizing.resize(resizing.linear, images, size, align_corners, half_pixel_centers)
     gradient:
       images: ResizeBilinearGrad(grad, images, align_corners, half_pixel_centers)
@@ -70,6 +71,7 @@ ops:
     description: |
       The result is float32, and may overshoot the input's range. With `half_pixel_centers` the cubic is Catmull-Rom's
       and pixels beyond the edge are left out; otherwise it is a sharper one (a = -0.75) and the edge is repeated.
+    traits: [quiet, linear]
     kernel: resizing.resize(resizing.cubic, images, size, align_corners, half_pixel_centers)
     gradient:
       images: ResizeBicubicGrad(grad, images, align_corners, half_pixel_centers)

@@ -90,7 +90,7 @@ ops:
     summary: Finds the eigenvalues and eigenvectors of a symmetric or Hermitian matrix.
     description: |
       Only the lower triangle is read. The sign of a real eigenvector is arbitrary; a complex one has its largest
-      element real and positive. The gradient ignores rotations among the eigenvectors of equal eigenvalues.
+      element real and positive. The derivative of an eigenvector is NaN if its eigenvalue is repeated.
     outputs:
       e: {type: T, description: "The eigenvalues, in ascending order."}
       v: {type: T, description: "The eigenvectors, as orthonormal columns."}
@@ -99,7 +99,7 @@ ops:
     kernel: factorizations.hermitian_eig(input, compute_v)
     gradient:
       input: rules.hermitian_eig(grad, input, e, v, compute_v)
-    traits: [widen, quiet]
+    traits: [widen, quiet, tracks_usage]
     batching: |
       both = SelfAdjointEigV2(input, compute_v)
       (both.e, both.v if compute_v else Reshape(both.v, [shape(input)[0], 0]))
@@ -115,7 +115,7 @@ ops:
     summary: Finds the eigenvalues and right eigenvectors of any square matrix.
     description: |
       Each eigenvector has length one, and its largest element is real and positive.
-      The gradient needs the eigenvectors to be independent.
+      The gradient needs the eigenvectors to be independent. That of an eigenvector is NaN if its eigenvalue is repeated.
     outputs:
       e: {type: Tout, description: "The eigenvalues: by ascending magnitude for a complex input, and in no set order for a real one."}
       v: {type: Tout, description: "The eigenvectors, as columns."}
@@ -130,7 +130,7 @@ ops:
     kernel: factorizations.eig(input, compute_v)
     gradient:
       input: rules.eig(grad, input, e, v, compute_v)
-    traits: [quiet]
+    traits: [quiet, tracks_usage]
     batching: |
       both = Eig(input, Tout, compute_v)
       (both.e, both.v if compute_v else Reshape(both.v, [shape(input)[0], 0]))
@@ -148,6 +148,7 @@ ops:
       The input is `u @ diag(s) @ adjoint(v)`: unlike NumPy's, `v` is not transposed. A matrix that holds NaN or
       infinity gives NaN. The sign of a real pair of vectors is arbitrary; a complex column of `v` has its largest
       element real and positive. The gradient is refused for a full `u` or `v` with more than one added column.
+      The derivative of a vector is NaN if its value is repeated, or is a zero that leaves the vector undetermined.
     outputs:
       s: {type: T, description: "The singular values, in descending order."}
       u: {type: T, description: The left singular vectors.}
@@ -163,7 +164,7 @@ ops:
     kernel: factorizations.svd(input, compute_uv, full_matrices)
     gradient:
       input: rules.svd(grad, input, s, u, v, compute_uv, full_matrices)
-    traits: [widen, quiet]
+    traits: [widen, quiet, tracks_usage]
     batching: |
       factors = Svd(input, compute_uv, full_matrices)
       (factors.s, *[x if compute_uv else Reshape(x, [shape(input)[0], 0]) for x in (factors.u, factors.v)])

@@ -2,6 +2,7 @@ category: linalg
 imports:
   functions: opwright.kernels.matrix_functions
   matrices: opwright.rules.matrices
+  pseudoinverse: opwright.rules.pseudoinverse
   rules: opwright.rules.matrix_functions
 shared:
   - &T {type: dtype, allowed: [floating, complex]}
@@ -30,6 +31,30 @@ ops:
       input: -BatchMatMulV2(output, BatchMatMulV2(grad, output, adjoint, not adjoint), not adjoint)
     examples:
       - {args: {input: [[1.0, 2.0], [0.0, 4.0]]}, returns: [[1.0, -0.5], [0.0, 0.25]]}
+
+  MatrixPseudoInverse:
+    summary: Finds the Moore-Penrose inverse of a matrix of any shape and rank.
+    description: It is what `np.linalg.pinv` traces to. Unlike the singular vectors, it has a derivative at repeated singular values.
+    inputs:
+      input: {type: T, description: "A matrix, or a stack of them along the leading axes."}
+      rtol: {type: T, description: "For each matrix, the fraction of its largest singular value up to which one counts as zero."}
+    outputs: {output: T}
+    attrs: {T: *T}
+    traits: [batchwise, quiet, extension]
+    requires:
+      rank(input) >= 2: the input needs at least two axes
+      shape(rtol) == shape(input)[:-2]: rtol must have the shape of the input's leading axes
+    shape: shape(input)[:-2] + (shape(input)[-1], shape(input)[-2])
+    decomposition: pseudoinverse.invert(input, rtol)
+    gradient:
+      input: pseudoinverse.gradient(grad, input, rtol, output)
+      rtol: none
+    python: {hidden: true}
+    examples:
+      - {args: {input: [[1.0, 1.0]], rtol: 0.0}, returns: [[0.5], [0.5]]}
+    samples:
+      - {input: [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 0.1]], rtol: {choices: [0.01, 0.25]}}
+      - {input: [[[1.0, -3.0, 0.5], [1.0, 0.5, 2.0]]], rtol: [0.01]}
 
   MatrixDeterminant:
     <<: *function

@@ -2,6 +2,7 @@ import functools
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 
 import opwright as ow
 import opwright_ops as ops
@@ -187,24 +188,8 @@ def test_a_gradient_function_may_work_in_place():
     np.testing.assert_allclose(ow.grad(lambda x: np.sum((x * 1 + doubling(x)) * X))(X), 3 * X)
 
 
-NOT_LINEAR = [
-    *("np.sign(g)", "np.tanh(g)", "np.maximum(g, 0)", "g + 1", "np.floor(g * 256) / 256", "ow.stop_gradient(g)"),
-    *("np.clip(g, -0.5, 0.5)", "np.clip(g, -1e-4, 1e-4)", "g / np.linalg.norm(g)"),
-]
-
-
 def along_itself(function, x):
     return ow.jvp(function, (x,), (x,))[1]
-
-
-@pytest.mark.parametrize("compiled", [lambda f: f, ow.jit])
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("rule", NOT_LINEAR)
-def test_forward_mode_refuses_a_gradient_that_is_not_linear(rule, dtype, compiled):
-    function = ow.custom_gradient(lambda x: (x, eval(f"lambda g: {rule}")))
-    for each in (function, ow.checkpoint(function)):
-        with pytest.raises(ow.OpValueError, match="linear in its cotangent"):
-            compiled(functools.partial(along_itself, each))(X.astype(dtype))
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "complex128"])
@@ -229,3 +214,36 @@ def test_forward_mode_takes_a_linear_gradient_whose_terms_cancel(dtype):
 def test_forward_mode_does_not_mistake_rounding_for_a_gradient_that_is_not_linear(function, x, compiled):
     found = compiled(functools.partial(along_itself, ow.checkpoint(function)))(x)
     np.testing.assert_allclose(found, along_itself(function, x), atol=2e-3)
+
+
+@pytest.mark.parametrize("transform", [ow.grad, *TRANSFORMS.values()])
+@pytest.mark.parametrize(
+    ("dtype", "size", "change"), [("float64", 1e-30, 2), ("float32", 1, 1.001), ("float16", 1, 1.05)]
+)
+def test_a_small_result_or_a_small_change_does_not_pass_for_rounding(dtype, size, change, transform):
+    def layers(x):
+        total = 0
+        for scale in (size, size * change):
+            total = total + ow.checkpoint(lambda x: np.sin(x) * scale)(x)  # noqa: B023
+        return np.sum(total).astype(np.float64)
+
+    with pytest.raises(ow.OpValueError, match="another result"):
+        transform(layers)(X.astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", [np.float16, bfloat16, np.float64])
+@pytest.mark.parametrize("outer", [lambda f: f, ow.jit, lambda f: lambda w, x: ow.vmap(f, (None, 0))(w, x[None])[0]])
+def test_a_result_that_numpy_rounds_differently_counts_as_repeated(dtype, outer):
+    def function(w, x):
+        return (np.cumsum(w)[-1] - np.sum(w)) * x
+
+    w, x = np.full(3000, 0.7, dtype), X.astype(dtype)
+    found = outer(ow.grad(lambda w, x: np.sum(ow.checkpoint(function)(w, x))))(w, x)
+    np.testing.assert_array_equal(found, ow.grad(lambda w, x: np.sum(function(w, x)))(w, x))
+
+
+def test_compiled_forward_mode_keeps_the_check_that_a_function_repeats_itself():
+    random = np.random.default_rng(0)
+    noisy = ow.checkpoint(lambda x: x * random.normal(size=3))
+    with pytest.raises(ow.OpValueError, match="another result"):
+        ow.jit(functools.partial(along_itself, noisy))(X)

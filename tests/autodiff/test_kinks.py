@@ -77,3 +77,36 @@ def test_piecewise_functions_of_a_real_magnitude_are_exact_at_zero(mode):
     assert_allclose(HESSIANS[mode](lambda x: np.log1p(np.sum(huber(x))))(x), [[0.4, 0], [0, -0.16]])
     assert_allclose(HESSIANS[mode](lambda x: np.sum(np.maximum(abs(x) - 1, 0) ** 2))(x), [[0, 0], [0, 2]])
     assert_allclose(HESSIANS[mode](lambda x: np.sum(abs(x) ** 3))(x), [[0, 0], [0, 12]])
+
+
+SQUARES = [
+    *("abs(x) ** 2", "np.abs(x) ** 2.0", "np.square(np.fabs(x))", "abs(x) * abs(x)", "(r := abs(x)) * r"),
+    *("np.power(abs(x), 2)", "abs(x) ** np.full(2, 2)", "ops.square(ops.abs(x))", "ops.pow(ops.abs(x), 2, name='p')"),
+    *("abs(-x) ** 2", "ow.vmap(lambda x: abs(x) ** 2)(x)", "ow.jit(lambda x: abs(x) ** 2)(x)"),
+    "ow.checkpoint(lambda x: abs(x) ** 2)(x)",
+    "np.where((r := abs(x)) < 5, r**2, r)",
+]
+
+
+@pytest.mark.parametrize("mode", HESSIANS)
+@pytest.mark.parametrize("square", SQUARES)
+def test_the_square_of_a_real_magnitude_has_its_curvature_at_zero(square, mode):
+    function = eval(f"lambda x: np.sum({square})")
+    assert_array_equal(HESSIANS[mode](function)(np.array([0.0, -3.0])), 2 * np.eye(2))
+
+
+@pytest.mark.parametrize("mode", HESSIANS)
+def test_other_products_of_magnitudes_are_not_taken_for_squares(mode):
+    assert_allclose(HESSIANS[mode](lambda x: abs(x[0]) * abs(x[1]))(np.array([2.0, -3.0])), [[0, -1], [-1, 0]])
+    expected = HESSIANS[mode](lambda x: (-x[0]) ** x[1])(np.array([-3.0, 2.0]))
+    assert_allclose(HESSIANS[mode](lambda x: abs(x[0]) ** x[1])(np.array([-3.0, 2.0])), expected)
+
+
+def test_a_magnitude_that_is_squared_keeps_its_own_gradient():
+    x = ow.Variable(-3.0)
+    with ow.GradientTape() as outer:
+        with ow.GradientTape() as tape:
+            magnitude = abs(x)
+            square = magnitude**2
+        slope = tape.gradient(square, magnitude)
+    assert outer.gradient(slope, x) == -2

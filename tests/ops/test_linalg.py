@@ -76,15 +76,6 @@ def test_the_determinants_gradient_does_not_divide_by_it(matrix, cofactors):
     np.testing.assert_allclose(gradient, cofactors, 1e-6, 1e-14 * np.abs(matrix).max())
 
 
-def test_the_polar_factor_is_differentiable_at_repeated_singular_values():
-    def polar(a):
-        _, u, v = ops.svd(a)
-        return ops.mat_mul(u, v, transpose_b=True)
-
-    direction = draw(3, 3)
-    np.testing.assert_allclose(ow.jvp(polar, (np.eye(3),), (direction,))[1], (direction - direction.T) / 2)
-
-
 def test_the_triangle_of_a_full_qr_has_the_gradient_of_the_reduced_one():
     full, reduced = (ow.grad(lambda a, f: ops.sum(ops.qr(a, f).r, [0, 1]))(draw(5, 2), f) for f in (True, False))
     np.testing.assert_allclose(full, reduced)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from opwright.autodiff.batching import vmap
+from opwright.autodiff.derivatives import apply_rule, guarding_rules
 from opwright.autodiff.replaying import FirstRun, SecondRun
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.autodiff.transforms import as_tangent
@@ -19,8 +20,11 @@ from opwright.core.dtypes import is_differentiable, is_inexact
 from opwright.core.errors import OpTypeError
 from opwright.core.freezing import frozen
 from opwright.core.values import Readable, Tracer
-from opwright.kernels.identities import rounding
+from opwright.kernels.identities import agree
 from opwright_ops import raw
+
+_Rerun: TypeAlias = Callable[[Sequence[Any]], list[Any]]
+"""Runs a function again, from its arguments and then its closure to its flattened results."""
 
 _UNREPEATABLE = (
     "a checkpoint or custom_gradient function gave another result when it ran again; draw random numbers with ops, "
@@ -106,29 +110,36 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
             values, earlier = values[: count + closed], results.with_values(values[count + closed :])
             # An outer transform has to see how the gradient depends on the arguments, so then it is made anew.
             is_anew = closed or first.saw_tracers or any(isinstance(value, Tracer) for value in values)
+            gradient, later = first_gradient, None
             with SecondRun(first, values[count:]) if is_anew else contextlib.nullcontext():
-                gradient = first_gradient
                 if is_anew:
-                    again, gradient = run(values[:count])
-                    cotangents = _if_repeated(cotangents, earlier, _results(again))
-                # The function may work in place, and other values may share their cotangent with these.
-                seed = trees.unflatten(output_structure, (c.copy() if type(c) is np.ndarray else c for c in cotangents))
-                result = gradient(*seed) if is_several else gradient(seed)
-                is_wrapped = len(args) > 1 or (isinstance(result, tuple) and not isinstance(args[0], (tuple, list)))
-                found = trees.leaves_like(
-                    arguments.structure, result if is_wrapped else (result,), "the custom gradient", True
-                )
-                return [
-                    as_tangent(found[place], value, "custom gradient") if is_differentiable(value.dtype) else None
-                    for place, value in zip(arguments.places, values, strict=False)
-                ]
+                    with guarding_rules(None):
+                        later, gradient = run(values[:count])
+                    later = _results(later)
+                rule = functools.partial(pull_back, gradient, values)
+                found = apply_rule(rule, cotangents, "the custom gradient")
+            return found if later is None else _check_repeated(found, earlier, later, again, values, first)
+
+        def pull_back(gradient: Callable[..., Any], values: list[Any], cotangents: Sequence[Any]) -> list[Any]:
+            # The function may work in place, and other values may share their cotangent with these.
+            seed = trees.unflatten(output_structure, (c.copy() if type(c) is np.ndarray else c for c in cotangents))
+            result = gradient(*seed) if is_several else gradient(seed)
+            is_wrapped = len(args) > 1 or (isinstance(result, tuple) and not isinstance(args[0], (tuple, list)))
+            found = trees.leaves_like(
+                arguments.structure, result if is_wrapped else (result,), "the custom gradient", True
+            )
+            return [
+                as_tangent(found[place], value, "custom gradient") if is_differentiable(value.dtype) else None
+                for place, value in zip(arguments.places, values, strict=False)
+            ]
+
+        def again(inputs: Sequence[Any]) -> list[Any]:
+            with SecondRun(first, inputs[count:]), guarding_rules(None):
+                return _results(run(inputs[:count])[0])
 
         def to_closure(values: list[Any], cotangents: list[Any]) -> list[Any]:
-            def again(*closure: Any) -> list[Any]:
-                with SecondRun(first, closure):
-                    return _results(run(values[closed : closed + count])[0])
-
-            return _pull_back_again(again, values[:closed], results.with_values(values[closed + count :]), cotangents)
+            inputs, earlier = values[closed : closed + count] + values[:closed], values[closed + count :]
+            return _pull_back_again(again, inputs, count, results.with_values(earlier), cotangents, first)
 
         if not (count or closed):
             return output
@@ -155,12 +166,12 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
         output, first = _first_run(run, arguments)
         count, total = len(arguments.values), len(arguments.values) + len(first.closure)
 
-        def backward(values: list[Any], cotangents: list[Any]) -> list[Any]:
-            def again(*inputs: Any) -> list[Any]:
-                with SecondRun(first, inputs[count:]):
-                    return _results(run(inputs[:count]))
+        def again(inputs: Sequence[Any]) -> list[Any]:
+            with SecondRun(first, inputs[count:]), guarding_rules(None):
+                return _results(run(inputs[:count]))
 
-            return _pull_back_again(again, values[:total], results.with_values(values[total:]), cotangents)
+        def backward(values: list[Any], cotangents: list[Any]) -> list[Any]:
+            return _pull_back_again(again, values[:total], 0, results.with_values(values[total:]), cotangents, first)
 
         if not total:
             return output
@@ -175,24 +186,42 @@ def _results(output: Any) -> list[Any]:
 
 
 def _pull_back_again(
-    again: Callable[..., list[Any]], primals: list[Any], earlier: list[Any], cotangents: list[Any]
+    again: _Rerun, inputs: list[Any], start: int, earlier: list[Any], cotangents: list[Any], first: FirstRun
 ) -> list[Any]:
+    """The cotangents of `inputs[start:]`."""
     with ReverseTrace() as trace:
-        tracers = [trace.watch(primal) if is_differentiable(primal.dtype) else primal for primal in primals]
-        results = again(*tracers)
-    seeds = _if_repeated(cotangents, earlier, list(map(trace.unwrap, results)))
-    return trace.backward(zip(results, seeds, strict=True), tracers)
+        tracers = [trace.watch(value) if is_differentiable(value.dtype) else value for value in inputs[start:]]
+        results = again(inputs[:start] + tracers)
+    later = list(map(trace.unwrap, results))
+    return _check_repeated(
+        trace.backward(zip(results, cotangents, strict=True), tracers), earlier, later, again, inputs, first
+    )
 
 
-def _if_repeated(cotangents: list[Any], earlier: list[Any], results: list[Any]) -> list[Any]:
-    """The gradient is that of the second run, so refuse one that computed something else."""
-    # The first run may have used NumPy's own functions, which round differently.
-    return [
-        raw.CheckAgreement(cotangent, first, second, _UNREPEATABLE, noise=rounding(first.dtype))
-        if is_inexact(first.dtype)
-        else cotangent
-        for cotangent, first, second in zip(cotangents, earlier, results, strict=True)
-    ]
+def _check_repeated(
+    found: list[Any], earlier: list[Any], later: list[Any], again: _Rerun, inputs: list[Any], first: FirstRun
+) -> list[Any]:
+    """The cotangents `found` are those of the second run, so refuse them if that computed something else."""
+    earlier, later = stop_gradient(earlier), stop_gradient(later)
+    places = [place for place, value in enumerate(earlier) if is_inexact(value.dtype)]
+    is_known = not any(isinstance(value, Tracer) for value in (*earlier, *later))
+    if is_known and all(agree(earlier[place], later[place]) for place in places):
+        return found
+    if not all(first.were_traced):
+        # The first run gave plain arrays to NumPy's own functions, which round differently from ops. No tolerance
+        # can tell that from a real change, so the function runs once more, in the way that it did then.
+        with ReverseTrace() as trace:
+            constants = zip(stop_gradient(inputs), first.were_traced, strict=True)
+            later = stop_gradient(again([trace.watch(value) if is_traced else value for value, is_traced in constants]))
+    return _guard_cotangents(found, [(earlier[place], later[place]) for place in places])
+
+
+def _guard_cotangents(found: list[Any], pairs: list[tuple[Any, Any]]) -> list[Any]:
+    """`found`, once each pair is known to agree. In a graph, every cotangent waits for every pair."""
+    passed = outcome = np.zeros((), np.float32)
+    for pair in pairs:
+        outcome = raw.CheckAgreement(outcome, *pair, _UNREPEATABLE)
+    return [None if cotangent is None else raw.CheckAgreement(cotangent, outcome, passed) for cotangent in found]
 
 
 def batched(outputs: list[Any], inputs: list[Any], context: list[Any] | None, backward: Callable[..., Any]) -> Any:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import contextvars
 import functools
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, name_of
@@ -14,7 +16,37 @@ from opwright.core.op import Attrs, ByDecomposition, Gradient, HandWritten, Inpu
 from opwright.core.registration import identifier
 from opwright.core.signature import all_attrs
 from opwright.core.values import flatten, unflatten
-from opwright.rules.formulas import Cotangents, filled
+from opwright.rules.formulas import Cotangents, Usage, filled
+from opwright_ops import raw
+
+Pullback: TypeAlias = Callable[[Sequence[Any]], list[Any]]
+"""From the cotangents of some results to those of some inputs. On both sides `None` is zero."""
+
+RuleGuard: TypeAlias = Callable[[Pullback, Sequence[Any], str], list[Any]]
+"""Takes the place of `apply_rule`, to check the rule first."""
+
+rule_guard = contextvars.ContextVar[RuleGuard | None]("rule_guard", default=None)
+
+
+@contextlib.contextmanager
+def guarding_rules(guard: RuleGuard | None) -> Iterator[None]:
+    token = rule_guard.set(guard)
+    try:
+        yield
+    finally:
+        rule_guard.reset(token)
+
+
+def apply_rule(rule: Pullback, cotangents: Sequence[Any], name: str) -> list[Any]:
+    """Run a gradient rule that nothing has verified. `name` is what an error calls it."""
+    guard = rule_guard.get()
+    return guard(rule, cotangents, name) if guard else rule(cotangents)
+
+
+def has_unverified_rules(op: Op) -> bool:
+    """Whether it has a rule that was not verified along with the transforms. A decomposition's ops have their own."""
+    is_ours = op.package == raw.__package__ and op.bindings.gradient is None
+    return not is_ours and any(isinstance(rule, (Rule, HandWritten)) for rule in rules_of(op).by_input)
 
 
 class Rules(NamedTuple):
@@ -53,15 +85,21 @@ class Call(NamedTuple):
     attrs: Attrs
     outputs: tuple[Any, ...]
 
-    def pull_back(self, cotangents: Sequence[Any], wanted: Sequence[int]) -> list[Any]:
+    def pull_back(self, cotangents: Sequence[Any], wanted: Sequence[int], usage: Usage | None = None) -> list[Any]:
         """The cotangents at the `wanted` places of the flattened inputs, from those of the flattened outputs.
 
         On both sides `None` is zero.
         """
+        if rule_guard.get() and has_unverified_rules(self.op):
+            rule = functools.partial(self._apply_rules, wanted=wanted, usage=usage)
+            return apply_rule(rule, cotangents, f"the gradient of {self.op.name}")
+        return self._apply_rules(cotangents, wanted, usage)
+
+    def _apply_rules(self, cotangents: Sequence[Any], wanted: Sequence[int], usage: Usage | None) -> list[Any]:
         op, inputs, attrs, outputs = self
         remaining = iter(cotangents)
         by_output = [[next(remaining) for _ in o] if type(o) is list else next(remaining) for o in outputs]
-        grad = filled(by_output[0], outputs[0]) if len(outputs) == 1 else Cotangents(op, outputs, by_output)
+        grad = filled(by_output[0], outputs[0]) if len(outputs) == 1 else Cotangents(op, outputs, by_output, usage)
         owner = owners(inputs)
         pending = {owner[place] for place in wanted}
         found: dict[int, Any] = {}

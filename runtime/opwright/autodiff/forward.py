@@ -6,24 +6,25 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from opwright.autodiff.derivatives import Call, owners, rules_of
+from opwright.autodiff.derivatives import Call, Pullback, owners, rules_of
 from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
-from opwright.autodiff.linearity import LinearityCheck
-from opwright.autodiff.reverse import Pullback, pull_back_through
+from opwright.autodiff.linearity import transposing
+from opwright.autodiff.reverse import pull_back_through
+from opwright.autodiff.squares import ABS, is_square
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
-from opwright.core.op import Attrs, Inputs, Op, Rule, op_of
+from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.values import Trace, flatten, unflatten
-from opwright.rules.formulas import add_cotangents, broadcast_like, filled
+from opwright.rules.formulas import add_cotangents, broadcast_like
 from opwright_ops import raw
-
-_CUSTOM_GRADIENT = op_of(raw.CustomGradient)
 
 
 class ForwardTracer(ValueTracer):
-    __slots__ = ("tangent",)
+    __slots__ = ("signed", "tangent")
 
     def __init__(self, trace: Trace, value: Any, tangent: Any) -> None:
         self.trace, self.value, self.dtype, self.tangent = trace, value, value.dtype, tangent
+        self.signed: ForwardTracer | None = None
+        """What it is the absolute value of, if `Abs` made it."""
 
 
 class ForwardTrace(ValueTrace):
@@ -31,14 +32,21 @@ class ForwardTrace(ValueTrace):
         if op.is_stateful and must_decompose(op):
             return decomposed(op, inputs, attrs, name)
         call, active = call_beneath(self, op, inputs, attrs, name, device)
+        if is_square(op, inputs, {place: tracer.signed for place, tracer in active.items()}):
+            direct = tuple(active[place].signed if place in active else value for place, value in enumerate(inputs))
+            call, active = call_beneath(self, op, direct, attrs, name, device)
         outputs = flatten(call.outputs)
         if active and any(is_differentiable(output.dtype) for output in outputs):
             tangents = _push_forward(call, {place: tracer.tangent for place, tracer in active.items()})
             outputs = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
+            if op is ABS:
+                outputs[0].signed = active[0]
         return op.join(unflatten(outputs, call.outputs))
 
     def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
         """The quick cases: an op that is linear, or has a `derivative`."""
+        if op is ABS or (type(x) is ForwardTracer and x.signed is not None):
+            return super().apply_to_pair(op, x, y, attrs)
         rules = (op.bindings.rules or rules_of(op)).by_input
         inputs, is_linear = (x, y)[: len(rules)], _is_linear(op)
         values: list[Any] = []
@@ -93,11 +101,7 @@ def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
     outputs = flatten(call.outputs)
     places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]
     pullback = functools.partial(call.pull_back, wanted=list(tangents))
-    if op is not _CUSTOM_GRADIENT:
-        return transposed(pullback, outputs, places, list(tangents.values()))
-    check = LinearityCheck(pullback)
-    pushed = transposed(check, outputs, places, list(tangents.values()))
-    return [check.if_passed(filled(pushed[p], output)) if p in places else None for p, output in enumerate(outputs)]
+    return transposed(pullback, outputs, places, list(tangents.values()))
 
 
 def transposed(pullback: Pullback, outputs: list[Any], places: list[int], tangents: list[Any]) -> list[Any]:
@@ -108,5 +112,9 @@ def transposed(pullback: Pullback, outputs: list[Any], places: list[int], tangen
         given = dict(zip(places, values, strict=True))
         return [given.get(place) for place in range(len(outputs))]
 
+    def pull_back(*cotangents: Any) -> list[Any]:
+        with transposing():
+            return pullback(spread(cotangents))
+
     point = [raw.ZerosLike(outputs[p]) if outputs[p].dtype == VARIANT else raw.OnesLike(outputs[p]) for p in places]
-    return spread(pull_back_through(lambda *cotangents: pullback(spread(cotangents)), point, tangents))
+    return spread(pull_back_through(pull_back, point, tangents))

@@ -1,54 +1,131 @@
-"""Forward mode transposes a pullback, which has to be linear for that. One that a user wrote may not be.
+"""Proving that a gradient rule which a user wrote is linear in its cotangent, as forward mode needs to transpose it.
 
-A linear one commutes with scaling by a power of two, to the last bit, whatever cancels or is rounded inside it.
+The rule runs once on cotangents of zero, and each op that it applies to them is judged by its definition. An op whose
+own gradient does not depend on them is affine in them. A chain of affine ops that maps zero to zero is linear.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.autodiff.reverse import Pullback
-from opwright.core.dtypes import is_inexact, limits
+from opwright.autodiff.derivatives import Call, Pullback, guarding_rules, owners, rules_of
+from opwright.autodiff.differentiating import ValueTrace, ValueTracer, decomposed
+from opwright.core.dtypes import RESOURCE, is_differentiable, is_inexact
+from opwright.core.errors import OpValueError
+from opwright.core.op import Attrs, ByDecomposition, Inputs, Op
+from opwright.core.values import Trace, Tracer, flatten, unflatten
+from opwright.rules.formulas import zero_cotangent
 from opwright_ops import raw
 
-_FACTOR = -0.5
-_UNDERFLOW = 2.0**-20
-"""A few of float16's smallest steps, since a pullback of any dtype may compute in that."""
-_PASSED = np.zeros((), np.float32)
-_NOT_LINEAR = (
-    "forward mode needs a custom gradient that is linear in its cotangent and written in ops, and this one is not; "
-    "use grad, vjp or jacobian"
-)
+
+def transposing() -> AbstractContextManager[None]:
+    """Inside, each rule that a user wrote must be linear, however deep in loops or checkpoints it is."""
+    return guarding_rules(_apply_if_linear)
 
 
-class LinearityCheck:
-    """Stands in for a pullback while that is transposed, and tries it on scaled cotangents too."""
-
-    def __init__(self, pullback: Pullback) -> None:
-        self._pullback = pullback
-        self._outcome: Any = _PASSED
-
-    def __call__(self, cotangents: Sequence[Any]) -> list[Any]:
-        found = self._pullback(cotangents)
-        if not (seeds := list(filter(_is_scalable, cotangents))):
-            return found
-        trace = seeds[0].trace
-        of_scaled = self._pullback([raw.Mul(c, _FACTOR) if _is_scalable(c) else c for c in cotangents])
-        for value, other in zip(found, of_scaled, strict=True):
-            if _is_scalable(value) and _is_scalable(other):
-                # Transposing takes a value that has lost its trace to be zero.
-                expected = raw.Mul(trace.unwrap(value), _FACTOR) if trace.owns(value) else raw.ZerosLike(value)
-                noise = max(_UNDERFLOW, float(limits(value.dtype).smallest_normal))
-                self._outcome = raw.CheckAgreement(self._outcome, expected, trace.unwrap(other), _NOT_LINEAR, noise)
-        return found
-
-    def if_passed(self, tangent: Any) -> Any:
-        """`tangent`, which in a graph then waits for the check."""
-        return raw.CheckAgreement(tangent, self._outcome, _PASSED, _NOT_LINEAR)
+def _apply_if_linear(rule: Pullback, cotangents: Sequence[Any], name: str) -> list[Any]:
+    with guarding_rules(None):
+        with LinearityProof(name) as proof, np.errstate(all="ignore"):
+            zeros = [None if cotangent is None else zero_cotangent(cotangent) for cotangent in cotangents]
+            at_zero = rule([proof.mark(z) if z is not None and is_differentiable(z.dtype) else z for z in zeros])
+        for result in at_zero:
+            if proof.owns(result) and result.fault:
+                raise OpValueError(proof.describe(result.fault))
+        return [_check_offset(*pair, cotangents, proof) for pair in zip(rule(cotangents), at_zero, strict=True)]
 
 
-def _is_scalable(cotangent: Any) -> bool:
-    return cotangent is not None and is_inexact(cotangent.dtype)
+def _check_offset(result: Any, at_zero: Any, cotangents: Sequence[Any], proof: LinearityProof) -> Any:
+    """`result`, once its rule is known to give zero for zero. In a graph that is known only when it runs."""
+    if result is None or at_zero is None or not is_inexact(at_zero.dtype):
+        return result
+    offset = raw.StopGradient(proof.unwrap(at_zero))
+    offset = raw.SelectV2(raw.Equal(offset, offset), offset, 0)  # an infinite slope turns zero into NaN
+    message = proof.describe("it is not zero for a cotangent of zero")
+    if proof.owns(at_zero):
+        return raw.CheckAgreement(result, raw.ZerosLike(offset), offset, message)
+    never = raw.CheckAgreement(False, raw.ZerosLike(offset), offset, message)
+    seeds = [cotangent for cotangent in cotangents if isinstance(cotangent, Tracer) and is_inexact(cotangent.dtype)]
+    if not isinstance(never, Tracer) or not seeds:
+        return result
+    # A graph drops a check that no tangent depends on, so the result is tied to a cotangent without being changed.
+    return raw.SelectV2(never, raw.Cast(raw.Sum(raw.Reshape(seeds[0], [-1]), 0), result.dtype), result)
+
+
+class DependentTracer(ValueTracer):
+    """A value that depends on the cotangent. `fault` says why it may not be affine in it, or else is empty."""
+
+    __slots__ = ("fault",)
+    trace: LinearityProof
+
+    def __init__(self, trace: Trace, value: Any, fault: str) -> None:
+        self.trace, self.value, self.dtype, self.fault = trace, value, value.dtype, fault
+
+    def __bool__(self) -> NoReturn:
+        raise OpValueError(self.trace.describe("it branches on the cotangent"))
+
+
+class LinearityProof(ValueTrace):
+    """Follows what depends on a rule's cotangents. A fault matters only if it reaches what the rule returns.
+
+    Args:
+        name: What an error calls the rule.
+        judges: Whether to look for faults, or only for dependence.
+    """
+
+    def __init__(self, name: str, judges: bool = True) -> None:
+        super().__init__()
+        self.name, self.judges = name, judges
+
+    def mark(self, value: Any, fault: str = "") -> DependentTracer:
+        return DependentTracer(self, value, fault)
+
+    def describe(self, fault: str) -> str:
+        return (
+            f"forward mode needs a gradient rule that is linear in its cotangent and written in ops, but {self.name} "
+            f"is not known to be: {fault}. Use grad or vjp"
+        )
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        given = flatten(inputs)
+        places = [place for place, value in enumerate(given) if self.owns(value)]
+        if op.is_stateful and any(value.dtype == RESOURCE for value in given):
+            raise OpValueError(self.describe(f"it passes the cotangent to {op.name}"))
+        if self.judges and _is_judged_by_parts(op):
+            return decomposed(op, inputs, attrs, name)
+        values = unflatten(map(self.unwrap, given), inputs)
+        result = op.function(*values, **attrs, name=name, device=device)
+        if "shape_only" in op.traits:
+            return result
+        call = Call(op, values, attrs, op.split(result))
+        fault = next((given[place].fault for place in places if given[place].fault), "")
+        if self.judges and not fault and not self._is_affine(call, places):
+            fault = f"it applies {op.name} to the cotangent"
+        return op.join(unflatten((self.mark(output, fault) for output in flatten(call.outputs)), call.outputs))
+
+    def _is_affine(self, call: Call, places: list[int]) -> bool:
+        """Whether the op's results are affine in the inputs at these places, taken together."""
+        op, outputs, rules = call.op, flatten(call.outputs), rules_of(call.op).by_input
+        if {"discontinuous", "surrogate_gradient"} & set(op.traits):
+            return False
+        owner = owners(call.inputs)
+        if any(rules[owner[place]] is None for place in places) or not all(is_differentiable(o.dtype) for o in outputs):
+            return False
+        if "linear" in op.traits and len(places) == 1:
+            return True
+        with LinearityProof(self.name, judges=False) as dependence:
+            marked = (dependence.mark(v) if place in places else v for place, v in enumerate(flatten(call.inputs)))
+            results = unflatten(map(dependence.mark, outputs), call.outputs)
+            traced = Call(op, unflatten(marked, call.inputs), call.attrs, results)
+            slopes = traced.pull_back(list(map(zero_cotangent, outputs)), places)
+        return not any(slope is None or dependence.owns(slope) for slope in slopes)
+
+
+def _is_judged_by_parts(op: Op) -> bool:
+    """Whether the op's decomposition says more about its results than its gradient does."""
+    rules = rules_of(op).by_input
+    is_derived = any(isinstance(rule, ByDecomposition) for rule in rules)
+    return op.decomposition is not None and (is_derived or "surrogate_gradient" in op.traits)

@@ -29,7 +29,9 @@ class FirstRun(Trace):
         """Each stateful op, other than a read, with its result."""
         self.reads: dict[tuple[int, Handle], Any] = {}
         """By the number of earlier effects and the variable, since a loop reads less often if it is staged."""
-        self.saw_tracers = any(isinstance(value, Tracer) for value in arguments)
+        self.were_traced = [isinstance(value, Tracer) for value in arguments]
+        """For each argument and then each value of the closure, whether it was still traced as a constant."""
+        self.saw_tracers = any(self.were_traced)
         # It may itself be part of another function's second run.
         self.inherited = {key: value for trace in ambient_traces() for key, value in trace.stand_ins.items()}
         self._known: dict[int, Any] = {id(value): value for value in arguments}
@@ -58,6 +60,7 @@ class FirstRun(Trace):
         if id(value) not in self._known:
             self.closure.append(value)
             self._known[id(value)] = raw.StopGradient(value)
+            self.were_traced.append(isinstance(self._known[id(value)], Tracer))
         return self._known[id(value)]
 
 

@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from opwright.autodiff.debugging import ForwardNonFiniteError
-from opwright.autodiff.derivatives import Call, check_cotangent, owners, rules_of
+from opwright.autodiff.derivatives import (
+    Call,
+    Pullback,
+    check_cotangent,
+    has_unverified_rules,
+    owners,
+    rule_guard,
+    rules_of,
+)
 from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
 from opwright.autodiff.snapshots import Snapshots
+from opwright.autodiff.squares import ABS, bypass_abs
+from opwright.autodiff.usage import track_usage, tracks_usage
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.values import Trace, flatten, unflatten
 from opwright.rules.formulas import Cotangents, add_cotangents
-
-Pullback: TypeAlias = Callable[[Sequence[Any]], list[Any]]
-"""From the cotangents of some results to those of some inputs. On both sides `None` is zero."""
 
 
 class ReverseTracer(ValueTracer):
@@ -205,7 +212,12 @@ def accumulate(cotangents: dict[Any, Any], slot: Any, cotangent: Any) -> None:
 
 def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: set[Any]) -> dict[Any, Any]:
     """Run the backward pass. It empties `steps` as it goes, which frees the values that they hold."""
-    take = cotangents.pop
+    ops = {step[0] for step in steps if step[1] is not None}
+    if ABS in ops:
+        bypass_abs(steps, wanted)
+    if any(map(tracks_usage, ops)):
+        track_usage(steps, cotangents)
+    take, is_guarded = cotangents.pop, rule_guard.get() is not None
     try:
         while steps:
             op, inputs, attrs, outputs, parents, slots = steps.pop()
@@ -221,7 +233,7 @@ def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: 
                     continue
                 grads = [grad]
                 rules, are_formulas = op.bindings.rules or rules_of(op)
-            if not are_formulas:
+            if not are_formulas or (is_guarded and has_unverified_rules(op)):
                 call = Call(op, tuple(inputs or ()), attrs, outputs)
                 found = call.pull_back(grads, [place for place, _ in parents]) if type(op) is Op else op(grads)
                 for (_, slot), cotangent in zip(parents, found, strict=True):

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.core.dtypes import Array, DType, limits
+from opwright.core.dtypes import Array, limits
 from opwright.core.errors import MissingGradientError
 from opwright.core.shapes import merge, with_unknowns
 from opwright.core.values import Handle
@@ -25,18 +25,17 @@ def checked_finite(x: Array, message: str) -> Array:
     return x
 
 
-def rounding(dtype: DType) -> float:
-    """How far two ways to compute one array may differ, relative to its largest element."""
-    return float(float(limits(dtype).eps) ** (1 / 3))
-
-
-def agreed(x: Any, first: Any, second: Any, message: str, noise: float) -> Any:
+def agree(first: Any, second: Any) -> bool:
+    """Whether two arrays differ by no more than a few roundings of their largest element."""
     if first is second:
-        return x
+        return True
     largest = float(np.max(np.abs(first), initial=0, where=np.isfinite(first)))
-    slack = max(rounding(first.dtype) * largest, noise)
-    # The first may have overflowed where the second did not.
-    if first.shape != second.shape or not everywhere(np.isclose(first, second, 0, slack, True) | np.isinf(first)):
+    slack = 4 * float(limits(first.dtype).eps) * largest
+    return first.shape == second.shape and bool(everywhere(np.isclose(first, second, 0, slack, equal_nan=True)))
+
+
+def agreed(x: Any, first: Any, second: Any, message: str) -> Any:
+    if not agree(first, second):
         raise ValueError(message)
     return x
 

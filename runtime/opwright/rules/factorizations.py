@@ -4,8 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
+from opwright.core.dtypes import limits, widened
 from opwright.core.errors import MissingGradientError, TracerError
-from opwright.rules.formulas import Cotangents, conj, real, shape, used
+from opwright.core.values import Tracer
+from opwright.rules.formulas import Cotangents, absolute, conj, real, shape, used, used_elements
 from opwright.rules.matrices import (
     adjoint,
     as_column,
@@ -91,18 +95,55 @@ def _phase_correction(vectors: Any, overlaps: Any) -> Any:
     return anchors * (imaginary_part(overlaps) / raw.Sum(anchors * vectors, -2, True))
 
 
+def _resolution(values: Any) -> Any:
+    """The gap within which two computed values may be equal but for rounding."""
+    return raw.Max(absolute(values), -1, True) * (8 * float(limits(widened(values.dtype)).eps))
+
+
+def _are_equal(values: Any) -> Any:
+    """For each pair of values, whether they are equal but for rounding."""
+    values = raw.StopGradient(values)
+    return absolute(as_row(values) - as_column(values)) <= as_column(_resolution(values))
+
+
+def _is_repeated(values: Any) -> Any:
+    return raw.Greater(raw.Sum(raw.Cast(_are_equal(values), np.int32), -1), 1)
+
+
 def _over_gaps(x: Any, values: Any) -> Any:
-    """Element (i, j) over `values[j] - values[i]`, or zero where the two are equal."""
-    return raw.DivNoNan(x, as_row(values) - as_column(values))
+    """Element (i, j) over `values[j] - values[i]`. Where the two are equal it is zero, unless it was NaN."""
+    are_equal = _are_equal(values)
+    gaps = raw.SelectV2(are_equal, 1, as_row(values) - as_column(values))
+    return raw.Div(x * raw.Cast(raw.LogicalNot(are_equal), x.dtype), gaps)
+
+
+def _cotangent_of_vectors(grad: Cotangents, output: str, is_undefined: Any) -> Any:
+    """The cotangent of some columns, with NaN for each that has no derivative and is not known to be unused."""
+    cotangent = getattr(grad, output)
+    if not used(grad, output) or not (isinstance(is_undefined, Tracer) or is_undefined.any()):
+        return cotangent
+    is_lost = raw.LogicalAnd(as_row(is_undefined), used_elements(grad, output))
+    # As a factor, it gives forward mode NaN in just these columns.
+    return cotangent * raw.SelectV2(is_lost, np.array(np.nan, cotangent.dtype), 1)
+
+
+def _of_used_values(vectors: Any, grad: Cotangents, output: str) -> Any:
+    """The vectors whose values are used, and zeros, so that a second derivative knows that the rest are unused."""
+    if not isinstance(vectors, Tracer) or (is_used := used_elements(grad, output)).shape == ():
+        return vectors
+    return raw.SelectV2(as_row(is_used), vectors, 0)
 
 
 def hermitian_eig(grad: Cotangents, matrix: Any, e: Any, v: Any, compute_v: bool) -> Any:
     if not compute_v:
         v = raw.SelfAdjointEigV2(matrix).v
-    left = v * as_row(real_part(grad.e))
     if compute_v and used(grad, "v"):
-        of_v = grad.v - _phase_correction(v, _overlaps(v, grad.v)) if v.dtype.kind == "c" else grad.v
-        left = left + product(v, _over_gaps(product(v, of_v, adj_x=True), e))
+        of_v = _cotangent_of_vectors(grad, "v", _is_repeated(e))
+        of_v = of_v - _phase_correction(v, _overlaps(v, of_v)) if v.dtype.kind == "c" else of_v
+        left = v * as_row(real_part(grad.e)) + product(v, _over_gaps(product(v, of_v, adj_x=True), e))
+    else:
+        v = _of_used_values(v, grad, "e")
+        left = v * as_row(real_part(grad.e))
     return halved_diagonal(lower(plus_adjoint(product(left, v, adj_y=True))))
 
 
@@ -111,25 +152,43 @@ def eig(grad: Cotangents, matrix: Any, e: Any, v: Any, compute_v: bool) -> Any:
         v = raw.Eig(matrix, e.dtype).v
     middle = raw.MatrixDiag(grad.e)
     if compute_v and used(grad, "v"):
-        overlaps = _overlaps(v, grad.v)
-        tangential = grad.v - _phase_correction(v, overlaps) - v * real_part(overlaps)  # the length is fixed too
+        of_v = _cotangent_of_vectors(grad, "v", _is_repeated(e))
+        overlaps = _overlaps(v, of_v)
+        tangential = of_v - _phase_correction(v, overlaps) - v * real_part(overlaps)  # the length is fixed too
         middle = middle + _over_gaps(product(v, tangential, adj_x=True), conj(e))
     return raw.Cast(raw.MatrixSolve(v, product(middle, v, adj_y=True), adjoint=True), matrix.dtype)
+
+
+def _cotangent_of_singular_vectors(grad: Cotangents, output: str, basis: Any, s: Any, is_full: bool) -> Any:
+    if not used(grad, output):
+        return getattr(grad, output)
+    s, paired = raw.StopGradient(s), shape(s)[-1]
+    is_zero = absolute(s) <= _resolution(s)
+    # A value of zero is shared with the directions that a tall basis leaves out, and does not fix a complex phase.
+    is_free = raw.LogicalOr(raw.Greater(shape(basis)[-2], paired), basis.dtype.kind == "c")
+    is_undefined = _is_repeated(s) | (is_zero & is_free)
+    if is_full:
+        _check_unique("Svd", basis, paired, most_spare=1)
+        if basis.shape[-1] > paired:
+            is_undefined = raw.ConcatV2([is_undefined, raw.Any(is_zero, -1, True)], -1)
+    return _cotangent_of_vectors(grad, output, is_undefined)
 
 
 def svd(grad: Cotangents, matrix: Any, s: Any, u: Any, v: Any, compute_uv: bool, full_matrices: bool) -> Any:
     if not compute_uv or not (used(grad, "u") or used(grad, "v")):
         if not compute_uv or full_matrices:
             _, u, v = raw.Svd(matrix)
+        u, v = _of_used_values(u, grad, "s"), _of_used_values(v, grad, "s")
         return product(u * as_row(real_part(grad.s)), v, adj_y=True)
-    of_u, of_v = grad.u, grad.v
+    of_u = _cotangent_of_singular_vectors(grad, "u", u, s, full_matrices)
+    of_v = _cotangent_of_singular_vectors(grad, "v", v, s, full_matrices)
     if full_matrices:
         u, of_u = _paired_vectors(u, of_u, shape(s)[-1], used(grad, "u"))
         v, of_v = _paired_vectors(v, of_v, shape(s)[-1], used(grad, "v"))
     if v.dtype.kind == "c":
         of_v = of_v - _phase_correction(v, _overlaps(u, of_u) + _overlaps(v, of_v))
     within_u, within_v = product(u, of_u, adj_x=True), product(v, of_v, adj_x=True)
-    # Turning u against v is kept apart from turning them together, as it is well defined at repeated values too.
+    # Turning u against v is kept apart from turning them together, as only the latter divides by the gaps.
     together = _over_gaps(minus_adjoint(within_u + within_v), s)
     against = raw.DivNoNan(minus_adjoint(within_u - within_v), as_row(s) + as_column(s))
     left = product(u, raw.MatrixDiag(real_part(grad.s)) + raw.Mul(together + against, 0.5))
@@ -146,8 +205,6 @@ def _may_be_tall(vectors: Any) -> bool:
 
 
 def _paired_vectors(basis: Any, cotangent: Any, paired: Any, is_used: bool) -> tuple[Any, Any]:
-    if is_used:
-        _check_unique("Svd", basis, paired, most_spare=1)
     if is_used and basis.dtype.kind == "c" and basis.shape[-1] > paired:
         (_, spare), (of_leading, of_spare) = split(basis, paired, -1), split(cotangent, paired, -1)
         cotangent = raw.ConcatV2([of_leading, of_spare - _phase_correction(spare, _overlaps(spare, of_spare))], -1)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from opwright.core.fast_paths import shared_indices
 from opwright.core.op import Op
 from opwright.core.values import Tracer
 from opwright_ops import raw
+
+Usage: TypeAlias = Callable[[int], Any]
+"""From the index of an output to a mask, which broadcasts to it, of the elements that anything may depend on."""
 
 
 def shape(x: Any) -> Any:
@@ -195,9 +198,9 @@ def add_cotangents(first: Any, second: Any) -> Any:
 class Cotangents:
     """`grad` for an op with several outputs: like their named tuple, with zeros made on demand for unused ones."""
 
-    def __init__(self, op: Op, outputs: Sequence[Any], cotangents: Sequence[Any]) -> None:
+    def __init__(self, op: Op, outputs: Sequence[Any], cotangents: Sequence[Any], usage: Usage | None = None) -> None:
         self._names: tuple[str, ...] = getattr(op.result_type, "_fields", ())
-        self._outputs, self._cotangents = outputs, cotangents
+        self._outputs, self._cotangents, self._usage = outputs, cotangents, usage
 
     def __getitem__(self, index: int) -> Any:
         return filled(self._cotangents[index], self._outputs[index])
@@ -221,3 +224,12 @@ def used(grad: Cotangents, output: str) -> bool:
     """Whether anything depends on this output, so that a rule can skip the work of a zero term."""
     cotangent = grad._cotangents[grad._names.index(output)]
     return any(item is not None for item in cotangent) if type(cotangent) is list else cotangent is not None
+
+
+def used_elements(grad: Cotangents, output: str) -> Any:
+    """A mask that broadcasts to this output, and is false at the elements that nothing depends on.
+
+    It can tell the elements apart only for an op with the trait `tracks_usage`, in reverse mode.
+    """
+    is_used = used(grad, output)
+    return grad._usage(grad._names.index(output)) if is_used and grad._usage else np.bool_(is_used)

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, TypeAlias
 
+from opwright.autodiff.derivatives import apply_rule
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
 from opwright.graph.ir import Function, Tensor
@@ -18,7 +19,7 @@ from opwright.tensorflow.saved_gradients import Captured
 from opwright.tensorflow.steps import Output, Step, origin
 from opwright_ops import raw
 
-Backward: TypeAlias = Callable[[list[Any], list[Any]], list[Any]]
+Backward: TypeAlias = Callable[[list[Any], Any], list[Any]]
 """From a node's inputs and context, and the cotangents of its results, to those of its inputs."""
 
 _TENSORS_PER_GRADIENT = {"none_value": 0, "tensor_spec_value": 1, "type_spec_value": 3}
@@ -121,10 +122,11 @@ class _Deferred:
             return functools.partial(_refuse, self._node, str(error))
 
     def __call__(self, values: list[Any], cotangents: list[Any]) -> list[Any]:
-        return self._backward(values, cotangents)
+        rule = functools.partial(self._backward, values)
+        return apply_rule(rule, cotangents, f"the custom gradient of {self._node}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial, (self._backward,)
+        return _Deferred, (self._node, None), {"_backward": self._backward}
 
 
 def _refuse(node: str, reason: str, *_: object) -> NoReturn:

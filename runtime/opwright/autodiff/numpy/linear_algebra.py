@@ -232,14 +232,8 @@ def pinv(a: Any, rcond: Any = None, *, rtol: Any = _NOT_GIVEN) -> Any:
         rcond = 1e-15 if rtol is _NOT_GIVEN else rtol
     if rank_of(a) > 1 and 0 in a.shape[-2:]:
         return swapaxes(a, -1, -2)
-    return _pseudo_inverse(_as_svd_input(a), as_operand(rcond))
-
-
-def _pseudo_inverse(a: Any, rcond: Any) -> Any:
-    values, left, right = raw.Svd(a)
-    values = formulas.real(values)
-    counts = values > rcond[..., None] * values[..., :1]
-    return right @ (raw.DivNoNan(1, values * counts)[..., None] * _adjoint(left))
+    a = _as_svd_input(a)
+    return raw.MatrixPseudoInverse(a, raw.BroadcastTo(raw.Cast(as_operand(rcond), a.dtype), formulas.shape(a)[:-2]))
 
 
 @implements("linalg.matrix_power")
