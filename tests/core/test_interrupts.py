@@ -1,5 +1,6 @@
 """Ctrl-C at any moment leaves the process as it was."""
 
+import functools
 import itertools
 import sys
 import threading
@@ -162,3 +163,24 @@ def test_overlapping_blocks_restore_blas_whatever_the_scope_of_its_limit(monkeyp
     thread.join()
     assert inside == [1, 1]
     assert set(limits.values()) == {4}
+
+
+@pytest.mark.parametrize("kind", ["jit", "model"])
+def test_a_first_call_that_is_interrupted_can_be_repeated(tmp_path, kind):
+    def function(x):
+        return ow.cond(x.sum() > 0, ops.sigmoid, ops.neg, x)
+
+    ow.save(function, tmp_path / "model.pb", X)
+
+    def prepare():
+        if kind == "jit":
+            return functools.partial(ow.jit(function), X)
+        return functools.partial(ow.load(tmp_path / "model.pb").run, "output", {"x": X})
+
+    prepare()()
+    before, (_, count) = process_state(), interrupt(prepare(), -1)
+    for point in range(0, count, count // 100):
+        call = prepare()
+        interrupt(call, point)
+        assert process_state() == before, f"at point {point} of {count}"
+        np.testing.assert_array_equal(call(), ops.sigmoid(X))

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, op_of
-from opwright.core.values import Handle, Trace, Tracer, ambient_traces, flatten, unflatten
+from opwright.core.values import Handle, Trace, Tracer, ambient_traces, closes_if_interrupted, flatten, unflatten
 from opwright_ops import raw
 
 _READ = op_of(raw.ReadVariableOp)
@@ -36,6 +36,7 @@ class FirstRun(Trace):
         self.inherited = {key: value for trace in ambient_traces() for key, value in trace.stand_ins.items()}
         self._known: dict[int, Any] = {id(value): value for value in arguments}
 
+    @closes_if_interrupted
     def __exit__(self, *exception: object) -> None:
         self._known = {}
         super().__exit__(*exception)
@@ -73,6 +74,7 @@ class SecondRun(Trace):
         own = {id(old): new for old, new in zip(first.closure, closure, strict=True)}
         self.stand_ins = {key: own.get(id(value), value) for key, value in first.inherited.items()} | own
 
+    @closes_if_interrupted
     def __exit__(self, *exception: object) -> None:
         super().__exit__(*exception)
         if exception[0] is None and any(op.tracing for op, _ in self._first.effects[self._replayed :]):
