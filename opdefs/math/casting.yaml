@@ -30,7 +30,7 @@ ops:
     description: This is how a Python integer that `opwright.jit` traces, such as a loop's counter, takes a step.
     inputs: {x: int64, y: int64}
     outputs: {z: int64}
-    traits: [elementwise, extension]
+    traits: [elementwise, extension, thread_safe]
     kernel: casting.add_integer(x, y)
     decomposition: AddV2(x, y)
     python: {hidden: true}

@@ -16,6 +16,7 @@ from opwright.autodiff.derivatives import Call, Pullback, guarding_rules, owners
 from opwright.autodiff.differentiating import ValueTrace, ValueTracer, decomposed
 from opwright.core.dtypes import RESOURCE, is_differentiable, is_inexact
 from opwright.core.errors import OpValueError
+from opwright.core.interrupts import in_own_context
 from opwright.core.op import Attrs, ByDecomposition, Inputs, Op
 from opwright.core.values import Trace, Tracer, flatten, unflatten
 from opwright.rules.formulas import zero_cotangent
@@ -27,6 +28,7 @@ def transposing() -> AbstractContextManager[None]:
     return guarding_rules(_apply_if_linear)
 
 
+@in_own_context
 def _apply_if_linear(rule: Pullback, cotangents: Sequence[Any], name: str) -> list[Any]:
     with guarding_rules(None):
         with LinearityProof(name) as proof, np.errstate(all="ignore"):

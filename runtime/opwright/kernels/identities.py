@@ -8,6 +8,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, limits
 from opwright.core.errors import MissingGradientError
+from opwright.core.interrupts import in_own_context
 from opwright.core.shapes import merge, with_unknowns
 from opwright.core.values import Handle
 from opwright.kernels.masks import everywhere
@@ -25,6 +26,7 @@ def checked_finite(x: Array, message: str) -> Array:
     return x
 
 
+@in_own_context  # `np.isclose` changes the error state
 def agree(first: Any, second: Any) -> bool:
     """Whether two arrays differ by no more than a few roundings of their largest element."""
     if first is second:

@@ -133,12 +133,13 @@ class Library:
             if any(callee.name == caller.name for caller in self._open):
                 raise OpValueError(f"the function {callee.name!r} calls itself, and recursion is not supported")
             check_depth(len(self._open))
-            self._open.append(callee)
+            callers = self._open
             try:
+                self._open = [*callers, callee]
                 self._bodies[callee] = body = self._read(callee)
                 self._needs[callee] = self.needs(body.steps)
             finally:
-                self._open.pop()
+                self._open = callers
         return self._needs[callee]
 
     def body(self, callee: Callee) -> Body:
