@@ -84,7 +84,11 @@ TENSOR_LIST_CONCAT = rt.Op(
     gradient=lambda: _gradients.TENSOR_LIST_CONCAT,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor\narray([1, 2, 3, 4])'),),
     samples=lambda: _tensor_lists.concat,
-    externals=("opwright.kernels.tensor_lists:item_shape", "opwright.testing.samples.tensor_lists:concat"),
+    externals=(
+        "opwright.kernels.tensor_lists:item_shape",
+        "opwright.rules.tensor_lists:element_shape",
+        "opwright.testing.samples.tensor_lists:concat",
+    ),
     result_type=TensorListConcatOutput,
 )
 
@@ -130,6 +134,7 @@ TENSOR_LIST_CONCAT_V2 = rt.Op(
         "opwright.kernels.tensor_lists:declared_shape",
         "opwright.kernels.tensor_lists:item_shape",
         "opwright.kernels.tensor_lists:partial_shape",
+        "opwright.rules.tensor_lists:element_shape",
         "opwright.testing.samples.tensor_lists:concat_v2",
     ),
     result_type=TensorListConcatV2Output,
@@ -277,6 +282,7 @@ TENSOR_LIST_GET_ITEM = rt.Op(
     externals=(
         "opwright.kernels.tensor_lists:item_shape",
         "opwright.kernels.tensor_lists:partial_shape",
+        "opwright.rules.tensor_lists:zeros_like_list",
         "opwright.testing.samples.tensor_lists:get_item",
     ),
 )
@@ -699,6 +705,7 @@ TENSOR_LIST_STACK = rt.Op(
     externals=(
         "opwright.kernels.tensor_lists:item_shape",
         "opwright.kernels.tensor_lists:partial_shape",
+        "opwright.rules.tensor_lists:element_shape",
         "opwright.testing.samples.tensor_lists:whole_list",
     ),
 )

@@ -14,7 +14,7 @@ _rules = rt.LazyModule("opwright.rules.tensor_lists")
 
 # TensorListConcat, defined at list/arrays.yaml:157
 def tensor_list_concat_vjp_input_handle(grad: Any, input_handle: Any, tensor: Any, lengths: Any, element_dtype: Any, element_shape: Any) -> Any:
-    return _raw.TensorListSplit(grad.tensor, _raw.TensorListElementShape(input_handle, rt.as_dtype("int64")), lengths)
+    return _raw.TensorListSplit(grad.tensor, _rules.element_shape(input_handle), lengths)
 
 
 TENSOR_LIST_CONCAT: rt.Gradient = (
@@ -24,7 +24,7 @@ TENSOR_LIST_CONCAT: rt.Gradient = (
 
 # TensorListConcatV2, defined at list/arrays.yaml:175
 def tensor_list_concat_v2_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, leading_dims: Any, tensor: Any, lengths: Any, element_dtype: Any) -> Any:
-    return _raw.TensorListSplit(grad.tensor, _raw.TensorListElementShape(input_handle, rt.as_dtype("int64")), lengths)
+    return _raw.TensorListSplit(grad.tensor, _rules.element_shape(input_handle), lengths)
 
 
 TENSOR_LIST_CONCAT_V2: rt.Gradient = (
@@ -59,7 +59,7 @@ TENSOR_LIST_GATHER: rt.Gradient = (
 
 # TensorListGetItem, defined at list/items.yaml:129
 def tensor_list_get_item_vjp_input_handle(grad: Any, input_handle: Any, index: Any, element_shape: Any, item: Any, element_dtype: Any) -> Any:
-    return _raw.TensorListSetItem(_raw.ZerosLike(input_handle), index, grad)
+    return _raw.TensorListSetItem(_rules.zeros_like_list(input_handle), index, grad)
 
 
 TENSOR_LIST_GET_ITEM: rt.Gradient = (
@@ -178,7 +178,7 @@ TENSOR_LIST_SPLIT: rt.Gradient = (
 
 # TensorListStack, defined at list/arrays.yaml:47
 def tensor_list_stack_vjp_input_handle(grad: Any, input_handle: Any, element_shape: Any, tensor: Any, element_dtype: Any, num_elements: Any) -> Any:
-    return _raw.TensorListFromTensor(grad, _raw.TensorListElementShape(input_handle, rt.as_dtype("int64")))
+    return _raw.TensorListFromTensor(grad, _rules.element_shape(input_handle))
 
 
 TENSOR_LIST_STACK: rt.Gradient = (

@@ -28,7 +28,7 @@ shared:
       tensor: element_dtype
       lengths: {type: int64, description: The size of each item along that axis.}
     gradient:
-      input_handle: TensorListSplit(grad.tensor, TensorListElementShape(input_handle, int64), lengths)
+      input_handle: TensorListSplit(grad.tensor, rules.element_shape(input_handle), lengths)
 ops:
   TensorListFromTensor:
     <<: *from_array
@@ -55,7 +55,7 @@ ops:
     shape: (None if num_elements == -1 else num_elements,) + lists.item_shape(input_handle, lists.partial_shape(element_shape))
     kernel: input_handle.stacked(element_shape, element_dtype, num_elements)
     gradient:
-      input_handle: TensorListFromTensor(grad, TensorListElementShape(input_handle, int64))
+      input_handle: TensorListFromTensor(grad, rules.element_shape(input_handle))
     examples:
       - doctest: *rows_example
     samples: opwright.testing.samples.tensor_lists:whole_list

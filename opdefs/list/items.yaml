@@ -142,7 +142,7 @@ ops:
     shape: *item_shape
     kernel: input_handle.item(index.item(), element_shape, element_dtype)
     gradient:
-      input_handle: TensorListSetItem(ZerosLike(input_handle), index, grad)
+      input_handle: TensorListSetItem(rules.zeros_like_list(input_handle), index, grad)
     examples:
       - doctest: *slots_example
     samples: opwright.testing.samples.tensor_lists:get_item

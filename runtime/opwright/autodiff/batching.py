@@ -8,17 +8,19 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from opwright.autodiff import list_batching
 from opwright.autodiff.differentiating import inferred
 from opwright.autodiff.operators import ArrayTracer
 from opwright.autodiff.shared_state import SharedState
 from opwright.core import shapes, trees
 from opwright.core.conversion import as_operand, as_traceable
-from opwright.core.dtypes import RESOURCE, DType
+from opwright.core.dtypes import RESOURCE, VARIANT, DType
 from opwright.core.errors import OpValueError, TracerError
 from opwright.core.inference import Spec
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.values import Handle, Trace, Tracer, flatten, unflatten
 from opwright.rules import formulas
+from opwright.rules.tensor_lists import holds_known_arrays
 from opwright_ops import raw
 
 _valid_calls: set[tuple[Any, ...]] = set()
@@ -42,7 +44,9 @@ class BatchTracer(ArrayTracer):
 
     @property
     def contents(self) -> Spec | None:
-        found = {example.contents for example in self.value} if type(self.value) is tuple else set()
+        if type(self.value) is not tuple:
+            return list_batching.example_contents(self.value.contents) if self.dtype == VARIANT else None
+        found = {example.contents for example in self.value}
         return found.pop() if len(found) == 1 else None
 
     def __bool__(self) -> NoReturn:
@@ -50,6 +54,16 @@ class BatchTracer(ArrayTracer):
 
     def __repr__(self) -> str:
         return f"Batched({self.value!r})"
+
+
+class _OpaqueListTracer(BatchTracer):
+    """A list of batches whose items are not known well enough to take it apart. `recompute` gives the examples'."""
+
+    __slots__ = ("recompute",)
+
+    def __init__(self, trace: Trace, value: Any, recompute: Callable[[], Any]) -> None:
+        super().__init__(trace, value)
+        self.recompute = recompute
 
 
 class BatchTrace(Trace):
@@ -65,6 +79,8 @@ class BatchTrace(Trace):
         """`value` for every example, whether or not it differs between them."""
         if self.owns(value):
             return value.value
+        if value.dtype == VARIANT:
+            return list_batching.broadcast_list(value, self.size)
         return raw.BroadcastTo(value, joined_shape([self.size], value))
 
     def _batch_or_one(self, value: Any) -> Any:
@@ -78,6 +94,8 @@ class BatchTrace(Trace):
             self._state.record(op, self._shared_handles(inputs), ())
             with self.beneath():
                 return self._state.note_creation(op, call(*inputs))
+        if list_batching.can_batch(op, inputs, self.owns, self.is_ragged):
+            return self._apply_to_lists(op, inputs, attrs, call)
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
         takes_batches = has_rule and self._is_regular(op, inputs)
@@ -101,6 +119,32 @@ class BatchTrace(Trace):
         outputs = op.split(result)
         return op.join(unflatten((BatchTracer(self, value) for value in flatten(outputs)), outputs))
 
+    def _apply_to_lists(self, op: Op, inputs: Inputs, attrs: Attrs, call: Callable[..., Any]) -> Any:
+        try:
+            result = list_batching.apply_to_batches(op, inputs, attrs, self.size, self.batch_of)
+        except TracerError:  # The graph knows too little of the items.
+            return self.looped(op, inputs, call)
+        if op in list_batching.SIZE_OPS:
+            return result
+        outputs = op.split(result)
+        batches = flatten(outputs)
+        tracers = self.trace_batches(
+            batches, lambda: flatten(op.split(self.looped(op, inputs, call))), [True] * len(batches)
+        )
+        return op.join(unflatten(tracers, outputs))
+
+    def trace_batches(self, values: list[Any], run_looped: Callable[[], Any], are_batches: list[bool]) -> list[Any]:
+        """Tracers for the results of a stateless call on batches. `run_looped` repeats it example by example."""
+        run_once = functools.cache(run_looped)
+
+        def wrap(place: int, value: Any) -> BatchTracer:
+            tracer = BatchTracer(self, value)
+            if value.dtype != VARIANT or holds_known_arrays(tracer):
+                return tracer
+            return _OpaqueListTracer(self, value, lambda: run_once()[place])
+
+        return [wrap(place, value) if are_batches[place] else value for place, value in enumerate(values)]
+
     def _is_regular(self, op: Op, inputs: Inputs) -> bool:
         """Whether the call differs between examples only in the elements of its arrays."""
         statics = flatten(value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
@@ -119,8 +163,12 @@ class BatchTrace(Trace):
         return BatchTracer(self, op.function(*self._aligned(inputs, fully=False), **attrs))
 
     def is_loose(self, value: Any) -> bool:
-        """Whether its examples cannot be stacked: they are handles, of unknown rank, or may differ in shape."""
-        return bool(value.dtype.names) or value.shape is None or (self.owns(value) and type(value.value) is tuple)
+        """Whether its examples cannot be stacked in an array: they are handles, or ragged."""
+        return bool(value.dtype.names) or self.is_ragged(value)
+
+    def is_ragged(self, value: Any) -> bool:
+        """Whether its examples are of unknown rank, or are held apart because they may differ in shape."""
+        return value.shape is None or (self.owns(value) and type(value.value) is tuple)
 
     def _check(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> None:
         """A batch may pass conditions that its examples fail, so test one example, unless its like has passed."""
@@ -171,7 +219,15 @@ class BatchTrace(Trace):
     def _examples(self, value: Any) -> Any:
         if not self.owns(value):
             return [value] * self.size
-        return value.value if type(value.value) is tuple else raw.Unpack(value.value, self.size)
+        if type(value.value) is tuple:
+            return value.value
+        if isinstance(value, _OpaqueListTracer):
+            return value.recompute().value
+        if value.dtype != VARIANT:
+            return raw.Unpack(value.value, self.size)
+        if not holds_known_arrays(value):
+            raise TracerError("vmap cannot take apart a tensor list whose items' shape is unknown")
+        return list_batching.split_list(value.value, value.contents, self.size)
 
     def _gathered(self, examples: tuple[Any, ...]) -> BatchTracer:
         first = examples[0]

@@ -10,7 +10,7 @@ from opwright.core.dtypes import DType, name_of
 from opwright.core.errors import OpTypeError
 from opwright.core.inference import Spec
 from opwright.core.op import Attrs, Inputs, Op, op_of
-from opwright.graph.ir import Function, Node, spec_of
+from opwright.graph.ir import Function, Node, Tensor, spec_of
 from opwright.graph.specs import covers, joined, without_value
 from opwright.graph.tracing import trace
 from opwright_ops import raw
@@ -91,7 +91,7 @@ def _loop_body(body: Callable[..., Any], arguments: Sequence[Any]) -> Function:
     specs = list(map(spec_of, arguments))
     while True:
         traced = _fitted(body, arguments, specs)
-        check_dtypes(traced, [spec.dtype for spec in specs], "the loop's body")
+        check_dtypes(traced.outputs, [spec.dtype for spec in specs], "the loop's body")
         specs = [without_value(tensor.spec) for tensor in traced.inputs[: len(specs)]]
         widened = [joined(spec, tensor.spec) for spec, tensor in zip(specs, traced.outputs, strict=True)]
         if widened == specs:
@@ -99,8 +99,8 @@ def _loop_body(body: Callable[..., Any], arguments: Sequence[Any]) -> Function:
         specs = widened
 
 
-def check_dtypes(function: Function, dtypes: Sequence[DType], what: str) -> None:
-    found = [tensor.dtype for tensor in function.outputs]
+def check_dtypes(results: Sequence[Tensor], dtypes: Sequence[DType], what: str) -> None:
+    found = [tensor.dtype for tensor in results]
     if found != list(dtypes):
         got, wanted = (", ".join(map(name_of, each)) for each in (found, dtypes))
         raise OpTypeError(f"{what} returns [{got}], but must return [{wanted}]")
@@ -113,7 +113,7 @@ def result_specs(op: Op, inputs: Inputs, attrs: Attrs) -> list[Spec]:
             raise OpTypeError(f"the loop's condition must return one value, got {len(functions[0].outputs)}")
         return [tensor.spec for tensor in functions[1].inputs]
     for function in functions:
-        check_dtypes(function, attrs["Tout"], f"function {function.name!r}")
+        check_dtypes(function.outputs, attrs["Tout"], f"function {function.name!r}")
     by_result = zip(*(function.outputs for function in functions), strict=True)
     return [functools.reduce(joined, (tensor.spec for tensor in tensors)) for tensors in by_result]
 

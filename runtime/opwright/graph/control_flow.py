@@ -6,15 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from opwright.core import trees
-from opwright.core.conversion import as_operand, is_literal
+from opwright.core.conversion import as_operand
 from opwright.core.dtypes import kind_of
 from opwright.core.errors import OpTypeError
 from opwright.core.inference import Spec
 from opwright.graph.abstraction import is_building, is_concrete
 from opwright.graph.control import IFS, LOOPS, Control
 from opwright.graph.numbers import Number
-from opwright.graph.settling import Settling, settled_state
-from opwright.graph.tracing import name_of, trace
+from opwright.graph.settling import trace_branches, trace_step
+from opwright.graph.tracing import name_of
 
 
 def cond(pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *operands: Any) -> Any:
@@ -22,16 +22,9 @@ def cond(pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *
     pred = _predicate(pred, "cond's predicate")
     if is_concrete(pred):
         return trees.map_leaves(as_operand, (true_fn if pred else false_fn)(*operands))
-    branches = [Settling(lambda function=function: function(*operands)) for function in (true_fn, false_fn)]
     names = name_of(true_fn, "if_true"), name_of(false_fn, "if_false")
-    functions = [trace(branch, [], name) for branch, name in zip(branches, names, strict=True)]
-    if branches[0].structure != branches[1].structure:
-        branches[1].structure = branches[0].structure  # dicts may differ in order; anything else is refused
-        functions[1] = trace(branches[1], [], names[1])
-    for index, (branch, other) in enumerate(zip(branches, branches[::-1], strict=True)):
-        if branch.settle_on(other):
-            functions[index] = trace(branch, [], functions[index].name)
-    return trees.unflatten(branches[0].structure, Control(IFS, pred, [], tuple(functions)).staged().run())
+    branches, structure = trace_branches([lambda: true_fn(*operands), lambda: false_fn(*operands)], names)
+    return trees.unflatten(structure, Control(IFS, pred, [], branches).staged().run())
 
 
 def _predicate(value: Any, what: str) -> Any:
@@ -51,26 +44,17 @@ def while_loop(cond_fn: Callable[[Any], Any], body_fn: Callable[[Any], Any], ini
     def holds(*state: Any) -> Any:
         return _predicate(cond_fn(trees.unflatten(structure, state)), "the loop's condition")
 
-    def step(*state: Any) -> Any:
-        return body_fn(trees.unflatten(structure, state))
-
     while not is_building(leaves) and is_concrete(goes_on := holds(*leaves)):
         if not goes_on:
             return trees.unflatten(structure, map(as_operand, leaves))
-        leaves = trees.leaves_like(structure, step(*leaves), "the loop's next state")
+        leaves = trees.leaves_like(structure, body_fn(trees.unflatten(structure, leaves)), "the loop's next state")
 
-    body = Settling(step, structure)
-    values = settled_state(body, leaves)
-    # Where the body returns a Python number for one, the loop's functions go on seeing it as one.
-    numbers = [place for place in body.numbers if is_literal(leaves[place])]
-    names = name_of(cond_fn, "while_cond"), name_of(body_fn, "while_body")
-    functions = (_with_numbers(holds, numbers, names[0]), _with_numbers(body, numbers, names[1]))
-    return trees.unflatten(structure, Control(LOOPS, None, values, functions).staged().run())
+    body = trace_step(
+        lambda state, _: (body_fn(state), None), trees.unflatten(structure, leaves), [], name_of(body_fn, "while_body")
+    )
 
+    def condition(*state: Any) -> Any:
+        return holds(*(Number(value) if place in body.numbers else value for place, value in enumerate(state)))
 
-def _with_numbers(function: Callable[..., Any], places: list[int], name: str) -> Callable[..., Any]:
-    def call(*state: Any) -> Any:
-        return function(*(Number(value) if place in places else value for place, value in enumerate(state)))
-
-    call.__name__ = name
-    return call
+    condition.__name__ = name_of(cond_fn, "while_cond")
+    return trees.unflatten(structure, Control(LOOPS, None, body.start, (condition, body.graph)).staged().run())

@@ -8,18 +8,22 @@ be differentiated again.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright.autodiff.derivatives import owners, rules_of
 from opwright.autodiff.reverse import Pullback, ReverseTrace
-from opwright.core.dtypes import RESOURCE, VARIANT
+from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.inference import Spec
 from opwright.graph.control import LOOPS, Control, is_invariant
-from opwright.graph.ir import Function, Tensor, spec_of
+from opwright.graph.dependence import Dependence
+from opwright.graph.ir import Function, Node, Tensor, spec_of
 from opwright.graph.running import interpret
 from opwright.graph.specs import element_shape, without_value
+from opwright.rules.tensor_lists import zeros_like_list
 from opwright_ops import raw
 
 
@@ -70,6 +74,8 @@ def _cotangent_spec(value: Any) -> Spec:
 def _or_zero(cotangent: Any, primal: Any) -> Any:
     if cotangent is not None:
         return cotangent
+    if primal.dtype == VARIANT:
+        return zeros_like_list(primal)
     return raw.ZerosLike(
         raw.ReadVariableOp(primal, _cotangent_spec(primal).dtype) if primal.dtype == RESOURCE else primal
     )
@@ -119,7 +125,10 @@ def _linearize_choice(call: Control, places: Sequence[int]) -> tuple[list[Any], 
 
 
 def _blank(like: Tensor) -> Any:
-    return _empty_list(Spec(np.dtype(np.float32))) if like.dtype == VARIANT else np.zeros((), like.dtype)
+    """A stand-in that costs nothing. It has the rank of `like`, which `vmap` needs to know of a branch's result."""
+    if like.dtype == VARIANT:
+        return _empty_list(like.contents or Spec(np.dtype(np.float32)))
+    return np.zeros((0,) * len(like.shape or ()), like.dtype)
 
 
 def _shaped_like(value: Any, like: Tensor) -> Any:
@@ -130,16 +139,20 @@ def _empty_list(spec: Spec) -> Any:
     return raw.EmptyTensorList(element_shape(spec), -1, spec.dtype)
 
 
+def _differentiated_results(node: Node, marked: set[Tensor]) -> list[Tensor]:
+    """The results that a tape traces, if it traces the `marked` operands."""
+    rules, operands = rules_of(node.op).by_input, zip(node.operands, owners(node.inputs), strict=True)
+    is_traced = any(tensor in marked and rules[index] is not None for tensor, index in operands)
+    return [tensor for tensor in node.results if is_traced and is_differentiable(tensor.dtype)]
+
+
 def _linearize_loop(call: Control, places: Sequence[int]) -> tuple[list[Any], list[bool], Pullback]:
     condition, body = call.functions
     count = len(call.arguments)
-    carried = list(places)
-    while True:  # dependence spreads from one loop variable to another
-        split = _split(body, carried, is_loop=True)
-        spread = sorted({*carried, *(place for place, flag in enumerate(split.depends) if flag)})
-        if spread == carried:
-            break
-        carried = spread
+    dependence = Dependence(_differentiated_results, follows_predicates=False)
+    depends = dependence.of_call(call, [place in places for place in range(count)])
+    carried = list(compress(range(count), depends))
+    split = _split(body, carried, is_loop=True)
 
     def forward(*state: Any) -> list[Any]:
         outputs = interpret(split.forward, state[:count])
@@ -166,4 +179,4 @@ def _linearize_loop(call: Control, places: Sequence[int]) -> tuple[list[Any], li
         found = Control(LOOPS, None, end, (lambda steps, *_: raw.Greater(steps, 0), backward)).staged().run()
         return [found[1 + carried.index(place)] for place in places]
 
-    return results, [place in carried for place in range(count)], pullback
+    return results, depends, pullback

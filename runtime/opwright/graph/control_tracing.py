@@ -39,7 +39,7 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
     try:
         staged = call.staged()
         for function in staged.functions if "Tout" in attrs else ():
-            check_dtypes(function, attrs["Tout"], f"function {function.name!r}")
+            check_dtypes(function.outputs, attrs["Tout"], f"function {function.name!r}")
     except KERNEL_ERRORS as error:
         raise failure(op, name, error) from error
     if len(staged.arguments) > len(call.arguments):  # what was captured may belong to a later trace
@@ -56,7 +56,11 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
         return trace.apply(op, inputs, attrs, name, device)
     if trace.is_empty:
         return trace.no_examples(op, [result_specs(op, inputs, attrs)])
-    return run_on_batches(trace, staged) or trace.looped(op, inputs, lambda *example: op.function(*example, **attrs))
+
+    def run_looped() -> Any:
+        return trace.looped(op, inputs, lambda *example: op.function(*example, **attrs))
+
+    return run_on_batches(trace, staged, run_looped) or run_looped()
 
 
 def _reverse(trace: ReverseTrace, call: Control) -> list[Any]:

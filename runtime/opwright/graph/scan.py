@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.batching import BatchTrace
 from opwright.core import trees
-from opwright.core.conversion import as_operand, from_literal, is_literal
-from opwright.core.dispatch import innermost_trace
+from opwright.core.conversion import as_operand
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.inference import Spec
-from opwright.core.values import ambient_traces
 from opwright.graph.abstraction import is_building, is_concrete
-from opwright.graph.control_batching import scan_on_batches
-from opwright.graph.control_flow import while_loop
-from opwright.graph.ir import spec_of
+from opwright.graph.control import LOOPS, Control
+from opwright.graph.running import interpret
+from opwright.graph.settling import trace_step
 from opwright.graph.specs import element_shape
-from opwright.graph.tracing import trace
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -64,81 +59,32 @@ def scan(
     return trees.map_leaves(as_operand, carry), trees.unflatten(y_structure, map(raw.Pack, stacks))
 
 
-class _Trial(NamedTuple):
-    """What a step takes and gives, once the carry's dtypes and shapes have settled."""
-
-    carry: list[Any]
-    y_structure: trees.Structure
-    ys: list[Spec]
-
-
 def _staged_scan(
     step: Callable[..., Any], init: Any, sequences: list[Any], length: Any, reverse: bool
 ) -> tuple[Any, Any]:
     count = raw.Cast(length, np.int32)
     items = [Spec(s.dtype, None if s.shape is None else s.shape[1:]) for s in sequences]
     sources = [raw.TensorListFromTensor(s, element_shape(item)) for s, item in zip(sequences, items, strict=True)]
+    # The lists of results have to exist before the loop, so the step is traced first, to find what they will hold.
+    graph, start, _ = trace_step(step, init, items, "scan_step")
+    carried = len(start)
+    specs = [tensor.spec for tensor in graph.outputs[carried:]]
 
-    def advance(done: Any, carry: Any) -> tuple[Any, Any, Any]:
+    def scan_cond(done: Any, *_: Any) -> Any:
+        return raw.Less(done, count)
+
+    def scan_body(done: Any, *state: Any) -> list[Any]:
         index = count - 1 - done if reverse else done
-        pairs = zip(sources, items, strict=True)
-        return index, *step(carry, [raw.TensorListGetItem(s, index, element_shape(i), i.dtype) for s, i in pairs])
-
-    # The lists of results have to exist before the loop, so a trial finds what they will hold.
-    trials: list[_Trial] = []
-
-    def attempt(state: tuple[Any, Any]) -> tuple[Any, Any]:
-        given = trees.flatten(state[1])[0]
-        _, carry, y = advance(*state)
-        leaves, structure = trees.flatten(y)
-        trials.append(_Trial(given, structure, [spec_of(as_operand(leaf)) for leaf in leaves]))
-        return state[0], carry
-
-    used = trace(lambda done: while_loop(lambda _: False, attempt, (done, init)), [Spec(count.dtype, ())]).captured
-    _, y_structure, specs = trial = trials[-1]
-    batch = innermost_trace([*used, *sequences])
-    if isinstance(batch, BatchTrace) and all(other.level < batch.level for other in ambient_traces()):
-        again = functools.partial(_staged_scan, length=length, reverse=reverse)
-        if isinstance(length, int) and (found := _batched(batch, step, init, sequences, items, trial, again)):
-            return found
-
-    def body(state: tuple[Any, Any, list[Any]]) -> tuple[Any, Any, list[Any]]:
-        done, carry, lists = state
-        index, carry, y = advance(done, carry)
-        pairs = zip(lists, trees.leaves_like(y_structure, y, "each y"), strict=True)
-        return done + 1, carry, [raw.TensorListSetItem(results, index, as_operand(item)) for results, item in pairs]
+        xs = [raw.TensorListGetItem(s, index, element_shape(i), i.dtype) for s, i in zip(sources, items, strict=True)]
+        results = interpret(graph, [*state[:carried], *xs, *graph.captured])
+        pairs = zip(state[carried:], results[carried:], strict=True)
+        return [done + 1, *results[:carried], *(raw.TensorListSetItem(ys, index, y) for ys, y in pairs)]
 
     empty = [raw.TensorListReserve(element_shape(spec), count, spec.dtype) for spec in specs]
-    _, carry, lists = while_loop(lambda state: raw.Less(state[0], count), body, (np.int32(0), init, empty))
+    start = [np.int32(0), *start, *empty]
+    _, *state = Control(LOOPS, None, start, (scan_cond, scan_body)).staged().run()
     known = length if isinstance(length, int) else -1
-    stacked = (raw.TensorListStack(ys, element_shape(s), s.dtype, known) for ys, s in zip(lists, specs, strict=True))
-    return carry, trees.unflatten(y_structure, stacked)
-
-
-def _batched(
-    batch: BatchTrace,
-    step: Callable[..., Any],
-    init: Any,
-    sequences: list[Any],
-    items: list[Spec],
-    trial: _Trial,
-    scan_again: Callable[..., Any],
-) -> tuple[Any, Any] | None:
-    """One scan for all the examples of a `vmap`, if that can be done."""
-    leaves, structure = trees.flatten(init)
-    count, dtypes = len(leaves), [value.dtype for value in trial.carry]
-
-    def settled(carry: Any) -> list[Any]:
-        pairs = zip(trees.leaves_like(structure, carry, "the carry"), dtypes, strict=True)
-        return [from_literal(leaf, dtype) if is_literal(leaf) else as_operand(leaf) for leaf, dtype in pairs]
-
-    def flat_step(*values: Any) -> list[Any]:
-        carry, y = step(trees.unflatten(structure, values[:count]), values[count:])
-        return settled(carry) + trees.leaves_like(trial.y_structure, y, "each y")
-
-    numbers = [place for place, value in enumerate(trial.carry) if is_literal(value)]
-    function = trace(flat_step, [*map(spec_of, trial.carry), *items], numbers=numbers)
-    results = scan_on_batches(batch, function, settled(init), sequences, scan_again)
-    if results is None:
-        return None
-    return trees.unflatten(structure, results[:count]), trees.unflatten(trial.y_structure, results[count:])
+    lists = zip(state[carried:], specs, strict=False)
+    stacked = [raw.TensorListStack(ys, element_shape(spec), spec.dtype, known) for ys, spec in lists]
+    carry, ys = trees.unflatten(graph.structure, [*state[:carried], *stacked])
+    return trees.unflatten(trees.flatten(init)[1], carry), ys

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from opwright.core import shapes
-from opwright.core.dtypes import VARIANT
 from opwright_ops import raw
 
 
@@ -33,14 +32,33 @@ def row_count(tensor: Any) -> int:
     return -1 if tensor.shape is None or tensor.shape[0] is None else int(tensor.shape[0])
 
 
+def holds_known_arrays(handle: Any) -> bool:
+    """Whether this list's items are known to be arrays of one shape."""
+    contents = getattr(handle, "contents", None)
+    return contents is not None and not contents.dtype.names and shapes.is_known(contents.shape)
+
+
+def element_shape(handle: Any) -> Any:
+    """The shape of the items, as a constant where it is known. A list that a loop has saved no longer knows it."""
+    if holds_known_arrays(handle):
+        return np.array(handle.contents.shape, np.int64)
+    return raw.TensorListElementShape(handle, np.int64)
+
+
+def zeros_like_list(handle: Any) -> Any:
+    """`ZerosLike`, in a form that keeps what is known of the items' shape."""
+    if not holds_known_arrays(handle):
+        return raw.ZerosLike(handle)
+    return raw.TensorListReserve(element_shape(handle), raw.TensorListLength(handle), handle.contents.dtype)
+
+
 def resized_like(cotangent: Any, handle: Any) -> Any:
-    return raw.AddN([raw.ZerosLike(handle), raw.TensorListResize(cotangent, raw.TensorListLength(handle))])
+    return raw.AddN([zeros_like_list(handle), raw.TensorListResize(cotangent, raw.TensorListLength(handle))])
 
 
 def without_item(grad: Any, handle: Any, index: Any, item: Any, may_grow: bool) -> Any:
     """The cotangent of a list whose item was overwritten. The old item may have had a shape other than the new one."""
-    contents = getattr(handle, "contents", None)
-    if item.dtype != VARIANT and contents is not None and shapes.is_known(contents.shape):
+    if holds_known_arrays(handle):
         zero = raw.ZerosLike(item)
     else:
         zeros: Any = raw.ZerosLike(handle)

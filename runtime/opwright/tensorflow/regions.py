@@ -145,7 +145,7 @@ class Region:
             if [tensor.dtype for tensor in function.inputs] != dtypes:
                 raise TypeError(f"its inputs are not those that the function {function.name!r} takes")
         if call.family is LOOPS:
-            check_dtypes(call.functions[1], dtypes, "the loop's body")
+            check_dtypes(call.functions[1].outputs, dtypes, "the loop's body")
         op, inputs, attrs = call.spelt()
         attrs = with_defaults(op, attrs)
         if call.selector is not None:

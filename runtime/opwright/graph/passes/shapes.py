@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import collections
+from typing import TypeAlias
 
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec
 from opwright.core.values import flatten
-from opwright.graph.control import LOOPS, Control
+from opwright.graph.control import LOOPS, Control, is_invariant
 from opwright.graph.inference import infer_call
 from opwright.graph.ir import CONST, Function, Node, every_function
-from opwright.graph.specs import covers, joined
+from opwright.graph.specs import covers, joined, without_value
+
+_Private: TypeAlias = dict[Function, list[Spec] | None]
+"""The functions with a single use. For a loop's body that has been visited, the specs on which it settled."""
 
 
 def infer_shapes(function: Function) -> None:
     """Work out every tensor's spec from the parameters'. A function with a single use is specialised to that use."""
     uses = collections.Counter(f for each in every_function([function]) for node in each.nodes for f in node.functions)
-    _infer(function, {callee for callee, count in uses.items() if count == 1})
+    _infer(function, {callee: None for callee, count in uses.items() if count == 1})
 
 
 def reinfer(node: Node) -> None:
@@ -33,7 +37,7 @@ def reinfer(node: Node) -> None:
         tensor.spec = spec
 
 
-def _infer(function: Function, private: set[Function]) -> None:
+def _infer(function: Function, private: _Private) -> None:
     function.compiled = None
     for node in function.nodes:
         if node.op is CONST:
@@ -47,18 +51,28 @@ def _infer(function: Function, private: set[Function]) -> None:
         reinfer(node)
 
 
-def _specialise(function: Function, specs: list[Spec], private: set[Function]) -> None:
+def _specialise(function: Function, specs: list[Spec], private: _Private) -> None:
     if function in private:
         for tensor, spec in zip(function.inputs, specs, strict=True):
             tensor.spec = spec
         _infer(function, private)
 
 
-def _settled(body: Function, specs: list[Spec], private: set[Function]) -> list[Spec]:
+def _settled(body: Function, specs: list[Spec], private: _Private) -> list[Spec]:
     """What holds of a loop's variables at every iteration."""
+    # An inner loop is visited once for each try at the loop around it. Were it to start from scratch every time,
+    # the work would double with each level of nesting.
+    if earlier := private.get(body):
+        specs = [
+            spec if is_invariant(body, place) else joined(spec, earlier[place]) for place, spec in enumerate(specs)
+        ]
+    specs = [spec if is_invariant(body, place) else without_value(spec) for place, spec in enumerate(specs)]
     while True:
         _specialise(body, specs, private)
         results = [tensor.spec for tensor in body.outputs]
         if all(map(covers, specs, results)):
-            return specs
+            break
         specs = list(map(joined, specs, results))
+    if body in private:
+        private[body] = specs
+    return specs

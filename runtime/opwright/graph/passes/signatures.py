@@ -3,61 +3,79 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
+from opwright.core.values import flatten
 from opwright.graph.control import LOOPS, Control
 from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.cloning import clone_functions
 from opwright.graph.passes.dead_code import live_part
 
 Item = TypeVar("Item")
+Places: TypeAlias = tuple[int, ...]
+_Known: TypeAlias = dict[tuple[Function, Places], Places]
+"""The answers of `_needed_parameters`, without which nested loops would take time exponential in their depth."""
 
 
 def prune_signatures(function: Function) -> None:
     """Narrow each call, choice and loop to what is used, and drop the nodes that this leaves dead."""
     clone_functions(function)
-    _prune(function)
+    _prune(function, {})
 
 
-def _prune(function: Function) -> set[Tensor]:
-    """Returns the tensors that are still used."""
+def _prune(function: Function, known: _Known) -> None:
     used = set(function.outputs)
     for node in reversed(function.nodes):
         if node.is_stateful or not used.isdisjoint(node.results):
             if call := Control.at(node):
-                _narrow(node, call, [place for place, tensor in enumerate(node.results) if tensor in used])
+                _narrow(node, call, _places(node.results, used), known)
             used.update(node.operands)
     function.nodes, function.compiled = live_part(function, function.outputs)[0], None
-    return used
 
 
-def _only(items: Sequence[Item], places: Sequence[int]) -> list[Item]:
+def _places(tensors: Sequence[Tensor], used: set[Tensor]) -> Places:
+    return tuple(place for place, tensor in enumerate(tensors) if tensor in used)
+
+
+def _only(items: Sequence[Item], places: Places) -> list[Item]:
     return [items[place] for place in places]
 
 
-def _narrow(node: Node, call: Control, results: list[int]) -> None:
+def _needed_parameters(function: Function, results: Places, known: _Known) -> Places:
+    """The parameters that these results, and the function's stateful nodes, are computed from."""
+    if (function, results) not in known:
+        used = set(_only(function.outputs, results))
+        for node in reversed(function.nodes):
+            if not node.is_stateful and used.isdisjoint(node.results):
+                continue
+            if call := Control.at(node):
+                used.update(_only(call.arguments, _needed_arguments(call, _places(node.results, used), known)))
+                used.update(flatten([call.selector]))
+            else:
+                used.update(node.operands)
+        known[function, results] = _places(function.inputs, used)
+    return known[function, results]
+
+
+def _needed_arguments(call: Control, results: Places, known: _Known) -> Places:
+    if call.family is not LOOPS:
+        return tuple(sorted({p for callee in call.functions for p in _needed_parameters(callee, results, known)}))
+    condition, body = call.functions
+    needed = tuple(sorted({*results, *_needed_parameters(condition, (0,), known)}))
+    # A variable is needed if a needed one is computed from it.
+    while (spread := tuple(sorted({*needed, *_needed_parameters(body, needed, known)}))) != needed:
+        needed = spread
+    return needed
+
+
+def _narrow(node: Node, call: Control, results: Places, known: _Known) -> None:
+    arguments = _needed_arguments(call, results, known)
     if call.family is LOOPS:
-        condition, body = call.functions
-        read = _prune(condition)
-        results = sorted({*results, *(place for place, tensor in enumerate(condition.inputs) if tensor in read)})
-        while True:  # a variable is needed if a needed one is computed from it
-            trial = body.copy()
-            trial.outputs = _only(trial.outputs, results)
-            read = _prune(trial)
-            arguments = sorted({*results, *(place for place, tensor in enumerate(trial.inputs) if tensor in read)})
-            if arguments == results:
-                break
-            results = arguments
-        call = call._replace(functions=(condition, trial))
-    else:
-        read = set()
-        for callee in call.functions:
-            callee.outputs = _only(callee.outputs, results)
-            read |= _prune(callee)
-        arguments = [
-            p for p in range(len(call.arguments)) if any(callee.inputs[p] in read for callee in call.functions)
-        ]
+        results = arguments
+    for callee in call.functions[1:] if call.family is LOOPS else call.functions:
+        callee.outputs = _only(callee.outputs, results)
     for callee in call.functions:
+        _prune(callee, known)
         callee.inputs = _only(callee.inputs, arguments)
     _, node.inputs, changed = call._replace(arguments=_only(call.arguments, arguments)).spelt()
     node.attrs = node.attrs | changed | ({"output_shapes": ()} if "output_shapes" in node.attrs else {})
