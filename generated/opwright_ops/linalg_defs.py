@@ -913,7 +913,7 @@ STRICT_CHOLESKY = rt.Op(
 )
 
 
-# Svd, defined at linalg/factorizations.yaml:144
+# Svd, defined at linalg/factorizations.yaml:145
 class SvdOutput(NamedTuple):
     s: rt.Array
     u: rt.Array
@@ -946,7 +946,7 @@ def svd_batching(input: Any, compute_uv: Any, full_matrices: Any) -> Any:
 SVD = rt.Op(
     name="Svd",
     category="linalg",
-    location="linalg/factorizations.yaml:144",
+    location="linalg/factorizations.yaml:145",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("s", "T"), rt.Argument("u", "T"), rt.Argument("v", "T")),
     attrs=(

@@ -200,7 +200,7 @@ STRICT_CHOLESKY: rt.Gradient = (
 )
 
 
-# Svd, defined at linalg/factorizations.yaml:144
+# Svd, defined at linalg/factorizations.yaml:145
 def svd_vjp_input(grad: Any, input: Any, s: Any, u: Any, v: Any, compute_uv: Any, full_matrices: Any) -> Any:
     return _rules.svd(grad, input, s, u, v, compute_uv, full_matrices)
 

@@ -69,7 +69,8 @@ def eig(
     """Finds the eigenvalues and right eigenvectors of any square matrix.
 
     Each eigenvector has length one, and its largest element is real and positive.
-    The gradient needs the eigenvectors to be independent. That of an eigenvector is NaN if its eigenvalue is repeated.
+    The derivative of an eigenvector is NaN if its eigenvalue is repeated. So is that of an eigenvalue whose vector
+    is not independent of the others.
 
     Args:
         input (T): A matrix, or a stack of them along the leading axes.
@@ -943,7 +944,7 @@ def svd(
     Examples:
         svd([[0.0, 2.0], [-3.0, 0.0]], compute_uv=False)  # s=[3.0, 2.0], u=[], v=[]
 
-    Op `Svd`, defined at linalg/factorizations.yaml:144.
+    Op `Svd`, defined at linalg/factorizations.yaml:145.
     """
     if (
         type(input) is ndarray

@@ -115,7 +115,8 @@ ops:
     summary: Finds the eigenvalues and right eigenvectors of any square matrix.
     description: |
       Each eigenvector has length one, and its largest element is real and positive.
-      The gradient needs the eigenvectors to be independent. That of an eigenvector is NaN if its eigenvalue is repeated.
+      The derivative of an eigenvector is NaN if its eigenvalue is repeated. So is that of an eigenvalue whose vector
+      is not independent of the others.
     outputs:
       e: {type: Tout, description: "The eigenvalues: by ascending magnitude for a complex input, and in no set order for a real one."}
       v: {type: Tout, description: "The eigenvectors, as columns."}

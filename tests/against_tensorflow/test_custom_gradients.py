@@ -110,6 +110,16 @@ def test_the_saved_gradient_is_used(saved, name):
     assert_allclose(ow.grad(lambda x: np.sum(ow.grad(loss)(x)))(X), second, rtol=1e-4)
 
 
+def test_forward_mode_refuses_a_saved_gradient_that_clips(tmp_path):
+    clipped = tf.custom_gradient(lambda x: (tf.identity(x), lambda grad: tf.clip_by_value(grad, -2.0, 2.0)))
+    function = tf.function(lambda x: {"y": clipped(x)}, autograph=False)
+    tf.saved_model.save(tf.Module(), str(tmp_path), function.get_concrete_function(tf.TensorSpec([None])))
+    loss = loss_of(ow.load(tmp_path), "serving_default")
+    assert_allclose(ow.grad(loss)(X), np.clip(WEIGHTS, -2, 2))
+    with pytest.raises(ow.OpValueError, match="linear in its cotangent"):
+        ow.jvp(loss, (X,), (X,))
+
+
 def test_pickling_keeps_the_gradient(saved):
     functions, model = saved
     expected, signature = their_derivatives(functions["with_state"])[1], model.signatures["with_state"]

@@ -142,3 +142,13 @@ def test_the_pseudoinverse_of_a_complex_matrix(shape, rcond):
 )
 def test_other_smooth_functions_of_a_matrix_are_smooth_at_the_identity(function):
     ow.check_gradients(function, EYE, order=2)
+
+
+@pytest.mark.parametrize("mode", GRADIENTS)
+def test_the_values_of_a_jordan_block_have_no_derivative(mode):
+    def values(a):
+        return ops.eig(a, np.complex128, False).e.real
+
+    jordan = np.array([[1.0, 1, 0], [0, 1, 0], [0, 0, 3]])
+    assert np.isnan(GRADIENTS[mode](lambda a: np.sum(values(a) ** 2))(jordan)[1, 0])
+    assert_allclose(GRADIENTS[mode](lambda a: values(a)[2])(jordan), np.diag([0, 0, 1]), atol=1e-12)

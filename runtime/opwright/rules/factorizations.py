@@ -117,13 +117,13 @@ def _over_gaps(x: Any, values: Any) -> Any:
     return raw.Div(x * raw.Cast(raw.LogicalNot(are_equal), x.dtype), gaps)
 
 
-def _cotangent_of_vectors(grad: Cotangents, output: str, is_undefined: Any) -> Any:
-    """The cotangent of some columns, with NaN for each that has no derivative and is not known to be unused."""
+def _mark_lost(grad: Cotangents, output: str, is_undefined: Any) -> Any:
+    """An output's cotangent, with NaN for each element that has no derivative and is not known to be unused."""
     cotangent = getattr(grad, output)
     if not used(grad, output) or not (isinstance(is_undefined, Tracer) or is_undefined.any()):
         return cotangent
-    is_lost = raw.LogicalAnd(as_row(is_undefined), used_elements(grad, output))
-    # As a factor, it gives forward mode NaN in just these columns.
+    is_lost = raw.LogicalAnd(is_undefined, used_elements(grad, output))
+    # As a factor, it gives forward mode NaN in just these elements.
     return cotangent * raw.SelectV2(is_lost, np.array(np.nan, cotangent.dtype), 1)
 
 
@@ -138,7 +138,7 @@ def hermitian_eig(grad: Cotangents, matrix: Any, e: Any, v: Any, compute_v: bool
     if not compute_v:
         v = raw.SelfAdjointEigV2(matrix).v
     if compute_v and used(grad, "v"):
-        of_v = _cotangent_of_vectors(grad, "v", _is_repeated(e))
+        of_v = _mark_lost(grad, "v", as_row(_is_repeated(e)))
         of_v = of_v - _phase_correction(v, _overlaps(v, of_v)) if v.dtype.kind == "c" else of_v
         left = v * as_row(real_part(grad.e)) + product(v, _over_gaps(product(v, of_v, adj_x=True), e))
     else:
@@ -147,12 +147,19 @@ def hermitian_eig(grad: Cotangents, matrix: Any, e: Any, v: Any, compute_v: bool
     return halved_diagonal(lower(plus_adjoint(product(left, v, adj_y=True))))
 
 
+def _is_defective(vectors: Any) -> Any:
+    """For each eigenvector, whether it lies so near the span of the others that rounding would spoil a gradient."""
+    conditions = real(raw.EuclideanNorm(raw.MatrixInverse(raw.StopGradient(vectors)), -1))
+    return raw.Greater(conditions, float(limits(vectors.dtype).eps) ** (-2 / 3))
+
+
 def eig(grad: Cotangents, matrix: Any, e: Any, v: Any, compute_v: bool) -> Any:
     if not compute_v:
         v = raw.Eig(matrix, e.dtype).v
-    middle = raw.MatrixDiag(grad.e)
+    is_defective = _is_defective(v)
+    middle = raw.MatrixDiag(_mark_lost(grad, "e", is_defective))
     if compute_v and used(grad, "v"):
-        of_v = _cotangent_of_vectors(grad, "v", _is_repeated(e))
+        of_v = _mark_lost(grad, "v", as_row(_is_repeated(e) | is_defective))
         overlaps = _overlaps(v, of_v)
         tangential = of_v - _phase_correction(v, overlaps) - v * real_part(overlaps)  # the length is fixed too
         middle = middle + _over_gaps(product(v, tangential, adj_x=True), conj(e))
@@ -171,7 +178,7 @@ def _cotangent_of_singular_vectors(grad: Cotangents, output: str, basis: Any, s:
         _check_unique("Svd", basis, paired, most_spare=1)
         if basis.shape[-1] > paired:
             is_undefined = raw.ConcatV2([is_undefined, raw.Any(is_zero, -1, True)], -1)
-    return _cotangent_of_vectors(grad, output, is_undefined)
+    return _mark_lost(grad, output, as_row(is_undefined))
 
 
 def svd(grad: Cotangents, matrix: Any, s: Any, u: Any, v: Any, compute_uv: bool, full_matrices: bool) -> Any:
