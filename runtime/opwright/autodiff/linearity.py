@@ -18,7 +18,7 @@ from opwright.core.dtypes import RESOURCE, is_differentiable, is_inexact
 from opwright.core.errors import OpValueError
 from opwright.core.interrupts import in_own_context
 from opwright.core.op import Attrs, ByDecomposition, Inputs, Op
-from opwright.core.values import Trace, Tracer, flatten, unflatten
+from opwright.core.values import Tracer, flatten, unflatten
 from opwright.rules.formulas import zero_cotangent
 from opwright_ops import raw
 
@@ -63,7 +63,7 @@ class DependentTracer(ValueTracer):
     __slots__ = ("fault",)
     trace: LinearityProof
 
-    def __init__(self, trace: Trace, value: Any, fault: str) -> None:
+    def __init__(self, trace: LinearityProof, value: Any, fault: str) -> None:
         self.trace, self.value, self.dtype, self.fault = trace, value, value.dtype, fault
 
     def __bool__(self) -> NoReturn:

@@ -12,9 +12,9 @@ from typing import Any, NoReturn
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.values import Handle, Trace, Tracer, ambient_traces, closes_if_interrupted, flatten, unflatten
-from opwright_ops import raw
+from opwright_ops import raw, resource_variable_ops
 
-_READ = op_of(raw.ReadVariableOp)
+_READ = op_of(resource_variable_ops.read_variable_op)
 
 
 class FirstRun(Trace):

@@ -11,11 +11,11 @@ from typing import Any
 
 from opwright.core.op import op_of
 from opwright.core.values import Tracer
-from opwright_ops import raw
+from opwright_ops import math_ops
 
-ABS = op_of(raw.Abs)
-_POW = op_of(raw.Pow)
-_FACTORS = {op_of(raw.Square): 1, op_of(raw.Mul): 2, _POW: 1}
+ABS = op_of(math_ops.abs)
+_POW = op_of(math_ops.pow)
+_FACTORS = {op_of(math_ops.square): 1, op_of(math_ops.mul): 2, _POW: 1}
 """The ops that can square a value, each with the number of its leading inputs that must be that value."""
 
 
