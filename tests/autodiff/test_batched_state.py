@@ -65,6 +65,17 @@ def test_what_depends_on_the_order_of_examples_is_refused(function, outer):
         outer(ow.vmap(lambda x: (function(v, x), x)[1]))(X)
 
 
+@compiled_or_not
+def test_a_variable_that_a_stateful_branch_only_reads_may_be_read_again(outer):
+    counter, w = ow.Variable(0), ow.Variable(2.0)
+
+    def layer(x):
+        return w * ow.cond(x > 1, lambda: (counter.assign_add(1), w * x)[1], lambda: x)
+
+    assert outer(ow.vmap(layer))(X).tolist() == [0, 2, 8, 12]
+    assert counter.numpy() == 2
+
+
 def test_a_variable_may_be_made_on_first_use():
     made = []
 

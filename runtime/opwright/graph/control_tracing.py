@@ -16,7 +16,7 @@ from opwright.graph.abstraction import is_building, is_concrete
 from opwright.graph.control import CALLS, LOOPS, Control, check_dtypes, result_specs
 from opwright.graph.control_batching import run_on_batches
 from opwright.graph.control_gradients import linearize
-from opwright.graph.control_reads import only_reads, run_on_values
+from opwright.graph.control_reads import only_reads, run_on_values, written_handles
 from opwright.graph.ir import Graph
 from opwright.kernels import control as kernels
 
@@ -58,7 +58,7 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
         return trace.no_examples(op, [result_specs(op, inputs, attrs)])
 
     def run_looped() -> Any:
-        return trace.looped(op, inputs, lambda *example: op.function(*example, **attrs))
+        return trace.looped(op, inputs, lambda *example: op.function(*example, **attrs), written_handles(staged))
 
     return run_on_batches(trace, staged, run_looped) or run_looped()
 
