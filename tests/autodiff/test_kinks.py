@@ -110,3 +110,10 @@ def test_a_magnitude_that_is_squared_keeps_its_own_gradient():
             square = magnitude**2
         slope = tape.gradient(square, magnitude)
     assert outer.gradient(slope, x) == -2
+
+
+def test_a_graph_finds_the_curvature_of_a_squared_magnitude():
+    root = ow.Scope()
+    x = root.placeholder("float64", name="x")
+    [curvature] = ow.gradients(ow.gradients(ops.square(ops.abs(x)), x), x)
+    assert root.graph.run(curvature, {"x:0": 0.0}) == 2

@@ -274,3 +274,20 @@ def test_an_op_or_a_parameter_may_be_named_like_a_numpy_class(project):
     """)
     for _ in range(2):  # through dispatch, then on the fast path
         assert ops.ndarray(np.float64(1)) == ops.ndarray(np.ones(1)) == 2
+
+
+def test_forward_mode_refuses_a_gradient_formula_that_is_not_linear(project):
+    clip = project.build("""
+        ops:
+          Clip:
+            summary: Clips its cotangent.
+            inputs: {x: float64}
+            outputs: {y: float64}
+            traits: [elementwise]
+            kernel: x
+            gradient: {x: "ClipByValue(grad, -2, 2)"}
+        """).clip
+    assert ow.grad(lambda x: 5 * clip(x))(1.0) == 2
+    for function in (clip, ow.checkpoint(clip)):
+        with pytest.raises(ow.OpValueError, match="the gradient of Clip is not known to be"):
+            ow.jvp(function, (1.0,), (1.0,))

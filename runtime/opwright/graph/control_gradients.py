@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright.autodiff.derivatives import owners, rules_of
-from opwright.autodiff.reverse import Pullback, ReverseTrace
+from opwright.autodiff.derivatives import Pullback, owners, rules_of
+from opwright.autodiff.reverse import ReverseTrace
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.inference import Spec

@@ -6,6 +6,7 @@ from typing import Any
 
 from opwright.autodiff.batching import BatchTrace
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer, transposed
+from opwright.autodiff.linearity import LinearityProof, transposing
 from opwright.autodiff.replaying import FirstRun, SecondRun
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.core.dispatch import failure
@@ -16,6 +17,7 @@ from opwright.graph.abstraction import is_building, is_concrete
 from opwright.graph.control import CALLS, LOOPS, Control, check_dtypes, result_specs
 from opwright.graph.control_batching import run_on_batches
 from opwright.graph.control_gradients import linearize
+from opwright.graph.control_linearity import prove_call
 from opwright.graph.control_reads import only_reads, run_on_values, written_handles
 from opwright.graph.ir import Graph
 from opwright.kernels import control as kernels
@@ -48,6 +50,8 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
         return _reverse(trace, staged)
     if isinstance(trace, ForwardTrace):
         return _forward(trace, staged)
+    if isinstance(trace, LinearityProof):
+        return prove_call(trace, staged)
     if op.is_stateful and isinstance(trace, (BatchTrace, FirstRun, SecondRun)) and only_reads(staged):
         return run_on_values(staged, name, device)
     _, inputs, changed = staged.spelt()
@@ -77,7 +81,8 @@ def _reverse(trace: ReverseTrace, call: Control) -> list[Any]:
 def _forward(trace: ForwardTrace, call: Control) -> list[Any]:
     tracers = {place: argument for place, argument in enumerate(call.arguments) if trace.owns(argument)}
     beneath = call._replace(selector=trace.unwrap(call.selector), arguments=list(map(trace.unwrap, call.arguments)))
-    results, depends, pullback = linearize(beneath, list(tracers))
+    with transposing():
+        results, depends, pullback = linearize(beneath, list(tracers))
     places = [place for place, flag in enumerate(depends) if flag]
     tangents = transposed(pullback, results, places, [tracer.tangent for tracer in tracers.values()])
     return [v if t is None else ForwardTracer(trace, v, t) for v, t in zip(results, tangents, strict=True)]
