@@ -3,8 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tests.against_tensorflow.every_op.judging import LARGEST, Pair, case
-from tests.against_tensorflow.every_op.math_cases import FINITE, NO_NAN
+from tests.against_tensorflow.every_op.judging import FINITE, LARGEST, NO_NAN, Pair, case
 
 ANY = "float32 float64 int32 complex64 float16 bfloat16 int64 uint8 bool string"
 NUMBERS = "float32 float64 int32 complex64 float16 int64 uint8"
@@ -132,6 +131,7 @@ def list_coordinates(draw):
 def gather_nd(op, draw):
     for indices, _ in list_coordinates(draw):
         op(draw(), indices)
+        op(draw(), indices * 2 - 1, bad_indices_policy="IGNORE")
 
 
 @case("ScatterNd", ulps=4, floor=LARGEST, dtypes=NUMBERS)
@@ -146,6 +146,7 @@ def scatter_nd(op, draw):
 def scatter_into(op, draw):
     for indices, updates in list_coordinates(draw):
         op(draw(), indices, updates)
+        op(draw(), indices * 2 - 1, updates, bad_indices_policy="IGNORE")
 
 
 @case("Where", dtypes="bool float32 int32 complex64")

@@ -6,8 +6,7 @@ neighbouring pixels it is the error of an interpolated value; hence the wide bou
 
 import numpy as np
 
-from tests.against_tensorflow.every_op.judging import LARGEST, case
-from tests.against_tensorflow.every_op.math_cases import NO_INFINITY
+from tests.against_tensorflow.every_op.judging import LARGEST, NO_INFINITY, case
 
 PIXELS = "float32 float64 float16 uint8 int32"
 ALIGNMENTS = [{}, {"align_corners": True}, {"half_pixel_centers": True}]

@@ -14,8 +14,10 @@ import opwright as ow
 from opwright_ops import raw
 
 HALVES = (np.dtype(np.float16), np.dtype(ml_dtypes.bfloat16))
-NON_FINITE = (np.nan, np.inf, -np.inf)
-SPECIAL = (*NON_FINITE, 0.0, -0.0, 1.0, -1.0)
+FINITE = (0.0, -0.0, 1.0, -1.0)
+NO_INFINITY = (np.nan, *FINITE)
+NO_NAN = (np.inf, -np.inf, *FINITE)
+SPECIAL = (np.nan, *NO_NAN)
 _NO_KERNEL = re.compile("Could not find device for node|is not in the list of allowed values|No registered")
 
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from tests.against_tensorflow.every_op.judging import LARGEST, case
-from tests.against_tensorflow.every_op.math_cases import FINITE
+from tests.against_tensorflow.every_op.judging import FINITE, LARGEST, case
 
 FULL = "float32 float64 complex64 complex128"
 # The matrices are well conditioned, so errors stay within a small multiple of their order.
@@ -34,6 +33,7 @@ def einsum(op, draw):
     op([draw(2, draw.rows, 3), draw(3, draw.side, 2)], "...ij,jkl->...lik")
     op([draw(draw.rows, draw.rows)], "ii->i")
     op([draw(), draw()], "ij,ij->j")
+    op([draw(draw.rows, 3)], "ij->ii")
 
 
 @case("Cross", ulps=2, floor=16)

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from tests.against_tensorflow.every_op.judging import LARGEST, case
-
-FINITE = (0.0, -0.0, 1.0, -1.0)
-NO_INFINITY = (np.nan, *FINITE)
-NO_NAN = (np.inf, -np.inf, *FINITE)
+from tests.against_tensorflow.every_op.drawing import MEDIUM
+from tests.against_tensorflow.every_op.judging import FINITE, LARGEST, NO_INFINITY, NO_NAN, case
 
 
-def unary(low=-4, high=4):
-    return lambda op, draw: op(draw(low=low, high=high))
+def unary(low=-4, high=4, has_negatives=True):
+    def run(op, draw):
+        op(draw(low=low, high=high))
+        if draw.dtype in (np.float32, np.float64) and draw.size is MEDIUM:
+            # Tiny numbers show a loss of relative accuracy, and those outside the domain must give NaN.
+            op(draw.plain(low=-4 if has_negatives else 0) * 10 ** draw.plain(low=-9, high=0))
+
+    return run
 
 
 def binary(low=-4, high=4):
@@ -46,8 +49,8 @@ case("Erfc", ulps=32)(unary())
 case("Lgamma Digamma", ulps=16, floor=1)(unary(0.05, 20))
 case("BesselI0 BesselI1 BesselI0e BesselI1e", ulps=16, special=NO_INFINITY)(unary(-12, 12))
 case("BesselJ0 BesselJ1 Dawsn FresnelCos FresnelSin", ulps=16, floor=1, special=NO_INFINITY)(unary(-9, 9))
-case("BesselK0 BesselK1 BesselK0e BesselK1e", ulps=16, special=(np.nan, 0.0))(unary(0.05, 12))
-case("BesselY0 BesselY1 Expint Spence", ulps=16, floor=1, special=(np.nan, 1.0))(unary(0.05, 12))
+case("BesselK0 BesselK1 BesselK0e BesselK1e", ulps=16, special=(np.nan, 0.0))(unary(0.05, 12, has_negatives=False))
+case("BesselY0 BesselY1 Expint Spence", ulps=16, floor=1, special=(np.nan, 1.0))(unary(0.05, 12, has_negatives=False))
 
 case("AddV2 Maximum Less", huge=True)(binary())
 case("Add Sub Minimum LessEqual Greater GreaterEqual Equal NotEqual LogicalAnd LogicalOr NextAfter")(binary())
@@ -201,6 +204,9 @@ def scan(op, draw):
     x = factors(draw) if op.name == "Cumprod" else draw()
     op(x, 0, reverse=True)
     op(x, 1, exclusive=True)
+    op(x, 0)
+    if op.name == "Cumsum":
+        op(x.reshape(-1)[:9001], 0)
 
 
 def make_segment_data(op, draw, width):
@@ -224,6 +230,8 @@ def reduce_segments(op, draw):
 def reduce_unsorted_segments(op, draw):
     for width, count in zip(list_widths(draw), (draw.rows, draw.rows // 8 + 1, draw.rows * 4), strict=True):
         op(make_segment_data(op, draw, width), draw.indices(count + 1, draw.rows * 4) - 1, count + 1)
+    if op.name == "UnsortedSegmentSum":
+        op(draw(), draw.indices(draw.rows * 8, draw.rows, draw.columns), draw.rows * 8)
 
 
 @case("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", ulps=8, floor=LARGEST)

@@ -3,8 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tests.against_tensorflow.every_op.judging import LARGEST, case
-from tests.against_tensorflow.every_op.math_cases import FINITE, NO_INFINITY, NO_NAN
+from tests.against_tensorflow.every_op.judging import FINITE, LARGEST, NO_INFINITY, NO_NAN, case
 
 CONVOLVED = {"ulps": 32, "floor": LARGEST, "dtypes": "float32 float64 float16 bfloat16"}
 
@@ -42,6 +41,7 @@ def convolve_images(op, draw):
         ((depth, depth), (1, 1), 1, "VALID"),
         ((3, depth // 2), (5, 3), 2, "SAME"),
         ((depth // 2, 2), (2, 3), 2, "VALID"),
+        ((1, 4), (3, 3), 1, "SAME"),
     ]:
         x, weights = draw.images(channels[0]), draw.plain(*window, *channels)
         convolve(op, "Conv2D", draw, x, weights, strides=(1, stride, stride, 1), padding=padding)
@@ -49,6 +49,8 @@ def convolve_images(op, draw):
     convolve(op, "Conv2D", draw, draw.images(2), draw.plain(3, 2, 2, 3), strides=(1, 1, 2, 1), **explicit)
     if op.name == "Conv2D":
         op(draw.images(), draw.plain(2, 2, depth, 4), (1, 1, 1, 1), "SAME", dilations=(1, 2, 3, 1))
+        op(draw.images(), draw.plain(3, 3, depth // 2, 6), (1, 1, 1, 1), "SAME")  # There are two groups.
+        op(draw(1, 7, 7, depth * 4), draw.plain(3, 3, depth * 4, depth * 4), (1, 1, 1, 1), "SAME")
 
 
 @case("Conv3D Conv3DBackpropInputV2 Conv3DBackpropFilterV2", **CONVOLVED)
@@ -68,8 +70,12 @@ def convolve_volumes(op, draw):
 @case("DepthwiseConv2dNative DepthwiseConv2dNativeBackpropInput", **CONVOLVED)
 @case("DepthwiseConv2dNativeBackpropFilter", **CONVOLVED, empty=False)
 def convolve_channels(op, draw):
-    for multiplier, stride, padding in [(1, 1, "SAME"), (2, 2, "VALID")]:
-        x, weights = draw.images(), draw.plain(3, 3, draw.depth, multiplier)
+    for x, multiplier, stride, padding in [
+        (draw.images(), 1, 1, "SAME"),
+        (draw.images(), 2, 2, "VALID"),
+        (draw(draw.batch, 7, 7, draw.depth * 5), 1, 1, "SAME"),
+    ]:
+        weights = draw.plain(3, 3, x.shape[-1], multiplier)
         convolve(op, "DepthwiseConv2dNative", draw, x, weights, strides=(1, stride, stride, 1), padding=padding)
 
 
@@ -108,12 +114,15 @@ def pool(op, draw):
     for window in list_windows(x.ndim - 2):
         op(x, **window)
     op(x, (1, *x.shape[1:-1], 1), (1,) * x.ndim, "VALID")
+    if op.name == "MaxPool":
+        op(x, (1, 1, 1, 2), (1, 1, 1, 2), "VALID")
 
 
 @case("AvgPoolGrad AvgPool3DGrad", ulps=8, floor=4)
 def spread_averages(op, draw):
     x, forward = (draw.volumes(), op.AvgPool3D) if "3D" in op.name else (draw.images(), op.AvgPool)
-    for window in list_windows(x.ndim - 2):
+    whole = {"ksize": (1, *x.shape[1:-1], 1), "strides": (1,) * x.ndim, "padding": "VALID"}
+    for window in (*list_windows(x.ndim - 2), whole):
         op(x.shape, draw(*forward(np.zeros_like(x), **window).shape), **window)
 
 
@@ -213,7 +222,7 @@ def nth_element(op, draw):
 
 @case("InTopK InTopKV2", dtypes="float32")
 def in_top_k(op, draw):
-    op(draw(), draw.indices(draw.columns, draw.rows), draw.columns // 2)
+    op(draw(), draw.indices(draw.columns + 2, draw.rows) - 1, draw.columns // 2)
 
 
 # The rounding of a difference of logits, which is up to 8, becomes a relative error of its exponential.

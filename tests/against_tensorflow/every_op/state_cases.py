@@ -9,8 +9,8 @@ from tensorflow.python.eager import context
 import opwright as ow
 from opwright_ops import raw
 from tests.against_tensorflow.every_op.array_cases import list_coordinates, list_slices
-from tests.against_tensorflow.every_op.judging import LARGEST, Pair, case
-from tests.against_tensorflow.every_op.math_cases import FINITE, NO_NAN, factors
+from tests.against_tensorflow.every_op.judging import FINITE, LARGEST, NO_NAN, Pair, case
+from tests.against_tensorflow.every_op.math_cases import factors
 
 NUMBERS = "float32 float64 int32 complex64 int64"
 ITEMS = "float32 float64 int32 float16 bool"

@@ -3,8 +3,7 @@
 import numpy as np
 import tensorflow as tf
 
-from tests.against_tensorflow.every_op.judging import LARGEST, case
-from tests.against_tensorflow.every_op.math_cases import FINITE
+from tests.against_tensorflow.every_op.judging import FINITE, LARGEST, case
 
 WORDS = np.array([word.encode() for word in ("  Hello,  Wörld! ", "", "a,b;;c,", "ÉCOLE", "x" * 70, "\tb")], object)
 
