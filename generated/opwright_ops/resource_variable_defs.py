@@ -20,7 +20,7 @@ _raw = rt.LazyModule(".raw", __package__)
 _variables = rt.LazyModule("opwright.testing.samples.variables")
 
 
-# AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:73
+# AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:75
 def assign_add_variable_op_kernel(resource: Any, value: Any) -> Any:
     return resource.accumulate(np.add, value)
 
@@ -28,7 +28,7 @@ def assign_add_variable_op_kernel(resource: Any, value: Any) -> Any:
 ASSIGN_ADD_VARIABLE_OP = rt.Op(
     name="AssignAddVariableOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:73",
+    location="resource_variable/lifecycle.yaml:75",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
     traits=("stateful",),
@@ -39,7 +39,7 @@ ASSIGN_ADD_VARIABLE_OP = rt.Op(
 )
 
 
-# AssignSubVariableOp, defined at resource_variable/lifecycle.yaml:91
+# AssignSubVariableOp, defined at resource_variable/lifecycle.yaml:93
 def assign_sub_variable_op_kernel(resource: Any, value: Any) -> Any:
     return resource.accumulate(np.subtract, value)
 
@@ -47,7 +47,7 @@ def assign_sub_variable_op_kernel(resource: Any, value: Any) -> Any:
 ASSIGN_SUB_VARIABLE_OP = rt.Op(
     name="AssignSubVariableOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:91",
+    location="resource_variable/lifecycle.yaml:93",
     inputs=(rt.Argument("resource", "resource"), rt.Argument("value", "dtype")),
     attrs=(rt.Attr("dtype", "dtype", default="contents(resource)", allowed=("number",), inferred=True),),
     traits=("stateful",),
@@ -80,7 +80,7 @@ ASSIGN_VARIABLE_OP = rt.Op(
 )
 
 
-# DestroyResourceOp, defined at resource_variable/lifecycle.yaml:55
+# DestroyResourceOp, defined at resource_variable/lifecycle.yaml:57
 def destroy_resource_op_kernel(resource: Any, ignore_lookup_error: Any) -> Any:
     return resource.destroy(ignore_lookup_error)
 
@@ -88,7 +88,7 @@ def destroy_resource_op_kernel(resource: Any, ignore_lookup_error: Any) -> Any:
 DESTROY_RESOURCE_OP = rt.Op(
     name="DestroyResourceOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:55",
+    location="resource_variable/lifecycle.yaml:57",
     inputs=(rt.Argument("resource", "resource"),),
     attrs=(rt.Attr("ignore_lookup_error", "bool", default=True),),
     traits=("stateful",),
@@ -776,7 +776,7 @@ VAR_HANDLE_OP = rt.Op(
 )
 
 
-# VarIsInitializedOp, defined at resource_variable/lifecycle.yaml:97
+# VarIsInitializedOp, defined at resource_variable/lifecycle.yaml:99
 def var_is_initialized_op_kernel(resource: Any) -> Any:
     return np.array(resource.is_initialized)
 
@@ -788,7 +788,7 @@ def var_is_initialized_op_shape(resource: Any) -> Any:
 VAR_IS_INITIALIZED_OP = rt.Op(
     name="VarIsInitializedOp",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:97",
+    location="resource_variable/lifecycle.yaml:99",
     inputs=(rt.Argument("resource", "resource"),),
     outputs=(rt.Argument("is_initialized", "bool"),),
     traits=("stateful", "reads_state"),
@@ -800,7 +800,7 @@ VAR_IS_INITIALIZED_OP = rt.Op(
 )
 
 
-# VariableShape, defined at resource_variable/lifecycle.yaml:111
+# VariableShape, defined at resource_variable/lifecycle.yaml:113
 def variable_shape_kernel(input: Any, out_type: Any) -> Any:
     return np.array(input.read(input.contents.dtype).shape, out_type)
 
@@ -812,7 +812,7 @@ def variable_shape_shape(input: Any, out_type: Any) -> Any:
 VARIABLE_SHAPE = rt.Op(
     name="VariableShape",
     category="resource_variable",
-    location="resource_variable/lifecycle.yaml:111",
+    location="resource_variable/lifecycle.yaml:113",
     inputs=(rt.Argument("input", "resource"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(rt.Attr("out_type", "dtype", default="int32", allowed=("int32", "int64")),),

@@ -40,7 +40,7 @@ def assign_add_variable_op(
         >>> float(total)
         4.0
 
-    Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:73.
+    Op `AssignAddVariableOp`, defined at resource_variable/lifecycle.yaml:75.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -86,7 +86,7 @@ def assign_sub_variable_op(
         >>> float(total)
         4.0
 
-    Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:91.
+    Op `AssignSubVariableOp`, defined at resource_variable/lifecycle.yaml:93.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -117,7 +117,8 @@ def assign_variable_op(
 ) -> None:
     """Gives a variable a new value.
 
-    The variable keeps a copy, so later writes to `value` do not reach it.
+    The variable keeps a copy, so later writes to `value` do not reach it. Without `validate_shape`, the value may have
+    any shape. But a `Variable` keeps to its declared shape, and so does a handle that `jit` or a `Scope` has used.
 
     Args:
         resource (resource)
@@ -178,7 +179,7 @@ def destroy_resource_op(
         Traceback (most recent call last):
         opwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed
 
-    Op `DestroyResourceOp`, defined at resource_variable/lifecycle.yaml:55.
+    Op `DestroyResourceOp`, defined at resource_variable/lifecycle.yaml:57.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -1305,7 +1306,7 @@ def var_handle_op(
 
     Args:
         dtype (dtype)
-        shape (shape): What every value's shape must fit.
+        shape (shape): The shape of its values, with `None` for what may change.
         container (string)
         shared_name (string)
         debug_name (string): What errors call the variable.
@@ -1361,7 +1362,7 @@ def var_is_initialized_op(resource: rt.Operand, *, name: str | None = None, devi
         >>> bool(var_is_initialized_op(var_handle_op("float32", [])))
         False
 
-    Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:97.
+    Op `VarIsInitializedOp`, defined at resource_variable/lifecycle.yaml:99.
     """
     if (
         isinstance(resource, rt.Handle)
@@ -1402,7 +1403,7 @@ def variable_shape(
         >>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()
         [1, 2]
 
-    Op `VariableShape`, defined at resource_variable/lifecycle.yaml:111.
+    Op `VariableShape`, defined at resource_variable/lifecycle.yaml:113.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (

@@ -11,7 +11,7 @@ ops:
       shared_name: {type: string, default: ""}
       debug_name: {type: string, default: "", description: What errors call the variable.}
       dtype: {type: dtype}
-      shape: {type: shape, description: What every value's shape must fit.}
+      shape: {type: shape, description: 'The shape of its values, with `None` for what may change.'}
       allowed_devices: {type: "list[string]", default: [], description: It has no effect.}
     traits: [stateful]
     shape: holding(dtype, shape)
@@ -41,7 +41,9 @@ ops:
 
   AssignVariableOp:
     summary: Gives a variable a new value.
-    description: The variable keeps a copy, so later writes to `value` do not reach it.
+    description: |
+      The variable keeps a copy, so later writes to `value` do not reach it. Without `validate_shape`, the value may have
+      any shape. But a `Variable` keeps to its declared shape, and so does a handle that `jit` or a `Scope` has used.
     inputs: {resource: resource, value: dtype}
     attrs:
       dtype: {type: dtype, default: contents(resource)}

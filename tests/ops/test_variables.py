@@ -163,3 +163,28 @@ def test_a_read_that_has_run_eagerly_is_still_traced():
     assert read() == 1
     ops.assign_variable_op(handle, np.zeros((), np.float32))
     assert read() == 0
+
+
+def test_a_handle_takes_a_new_shape_unless_that_is_validated():
+    handle = ops.var_handle_op("float64", [2])
+    ops.assign_variable_op(handle, [1.0, 2.0])
+    with pytest.raises(ow.OpError, match="has shape"):
+        ops.assign_variable_op(handle, [1.0, 2.0, 3.0], validate_shape=True)
+    ops.assign_variable_op(handle, [1.0, 2.0, 3.0])
+    assert ow.jit(lambda: ops.shape(ops.read_variable_op(handle, "float64")))().tolist() == [3]
+
+
+def test_a_shape_that_a_graph_relies_on_cannot_change():
+    def resize(handle, value):
+        ops.assign_variable_op(handle, value)
+        return ops.shape(ops.read_variable_op(handle, "float64"))
+
+    captured, passed = (ops.var_handle_op("float64", [2]) for _ in range(2))
+    for call in (
+        ow.jit(lambda value: resize(captured, value)),
+        lambda value: ow.jit(resize)(passed, value),
+        ow.jit(lambda value: resize(ops.var_handle_op("float64", [2]), value)),
+    ):
+        assert call(np.ones(2)).tolist() == [2]
+        with pytest.raises(ow.OpError, match="shape"):
+            call(np.ones(3))

@@ -505,3 +505,24 @@ def test_the_read_of_a_reference_variable_shows_an_update_that_its_user_waits_fo
     model = load(node("read", "Identity", "w") + VARIABLE + users)
     model.run("^init")
     assert model.run(["ordered", "unordered", "read"], {"x": 2.0}) == [-3, -1, 3]
+
+
+@pytest.mark.parametrize("is_called", [False, True])
+def test_a_resource_variable_takes_a_new_shape(load, is_called):
+    signature = (
+        f'name: "f" input_arg {{ name: "v" type: DT_RESOURCE }} input_arg {{ name: "a" {FLOAT} }} is_stateful: true'
+    )
+    setter = library(f"function {{ signature {{ {signature} }} {inner('set', 'AssignVariableOp', 'v', 'a')} }}")
+    model = load("".join([
+        X, node("v", "VarHandleOp", dtype=FLOAT, shape="shape { dim { size: 2 } }"),
+        node("set", "f" if is_called else "AssignVariableOp", "v", "x"),
+        node("new", "ReadVariableOp", "v", "^set", dtype=FLOAT), node("new_shape", "Shape", "new"),
+        node("read", "ReadVariableOp", "v", dtype=FLOAT), node("shape", "Shape", "read"), setter,
+    ]))  # fmt: skip
+    for shape in [(2,), (2,), (3,), (2, 2), (2,)]:
+        assert tuple(model.run("new_shape", {"x": np.ones(shape, F)})) == tuple(model.run("shape")) == shape
+
+
+def test_a_reference_variable_keeps_its_shape_by_default(load):
+    with pytest.raises(ow.OpError, match="has shape"):
+        load(VARIABLE + node("set", "Assign", "w", "x")).run("set", {"x": [1.0, 2.0]})

@@ -14,7 +14,7 @@ from opwright.core.conversion import as_operand, from_literal
 from opwright.core.dtypes import Array, DType, as_dtype
 from opwright.core.errors import OpTypeError, TracerError, in_context
 from opwright.core.inference import Spec
-from opwright.core.values import Readable
+from opwright.core.values import Handle, Readable
 from opwright_ops import raw
 
 _by_handle: weakref.WeakValueDictionary[int, Variable] = weakref.WeakValueDictionary()
@@ -49,6 +49,8 @@ class Variable(ArrayOperators, Readable):
         self.name, self.trainable = name, trainable
         self._spec = Spec(value.dtype, value.shape if shape is None else tuple(shape))
         self._handle = raw.VarHandleOp(value.dtype, self._spec.shape, debug_name=name or "")
+        if isinstance(self._handle, Handle):
+            self._handle.fix_shape()
         _by_handle[id(self._handle)] = self
         self.assign(value)
 

@@ -30,6 +30,9 @@ class Handle:
         """A `Spec` of the array, or of each of the arrays, that it holds."""
         raise NotImplementedError
 
+    def fix_shape(self) -> None:
+        """From now on, refuse to hold an array that does not fit `contents`, since something relies on that."""
+
     def zeros_like(self) -> Handle:
         """The zero of its kind. A handle that has one also has `+`."""
         raise TypeError("this kind of handle has no zero")

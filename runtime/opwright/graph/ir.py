@@ -392,6 +392,8 @@ class Function(Graph):
 
 def spec_of(value: Any) -> Spec:
     """What a parameter may assume of this argument: its dtype and shape, not its value."""
+    if isinstance(value, Handle):
+        value.fix_shape()
     contents = getattr(value, "contents", None) if value.dtype.names else None
     return Spec(value.dtype, shapes.with_nones(value.shape), contents=contents)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,19 +18,24 @@ from opwright.core.values import Handle
 class VariableHandle(Handle):
     """Holds a read-only array, which reads share. It is written to only while none of them is alive."""
 
-    __slots__ = ("__weakref__", "_destroyed", "_spec", "_value", "label", "lock", "name")
+    __slots__ = ("__weakref__", "_destroyed", "_is_shape_fixed", "_spec", "_value", "label", "lock", "name")
     dtype = RESOURCE
+    reshape_count: ClassVar[int] = 0
+    """How often any variable has outgrown its declared shape. While it stays the same, so do all `contents`."""
 
     def __init__(self, spec: Spec, name: str) -> None:
         self._spec, self.label = spec, f"variable {name!r}" if name else "the variable"
         self.name = name
         self._value: Any = None
-        self._destroyed = False
+        self._destroyed = self._is_shape_fixed = False
         self.lock = fork_safe_lock()
 
     @property
     def contents(self) -> Spec:
         return self._spec
+
+    def fix_shape(self) -> None:
+        self._is_shape_fixed = True
 
     @property
     def value(self) -> Array | None:
@@ -44,10 +49,11 @@ class VariableHandle(Handle):
         return self._value is not None
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self._spec, self.label, self._destroyed, self._value, self.name
+        return self._spec, self.label, self._destroyed, self._value, self.name, self._is_shape_fixed
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._spec, self.label, self._destroyed, self._value, self.name = state
+        self._spec, self.label, self._destroyed, self._value, self.name, *is_shape_fixed = state
+        self._is_shape_fixed = all(is_shape_fixed)  # a pickle from 0.1.0 does not say, and there every shape was
         self.lock = fork_safe_lock()
         if self._value is not None:
             self.adopt(self._value.copy())
@@ -69,8 +75,20 @@ class VariableHandle(Handle):
     def assign(self, value: Array, validate_shape: bool = False) -> None:
         self._check_dtype(value.dtype)
         with self.lock:
-            self.check_shape(value, self._value.shape if validate_shape and self.is_initialized else self._spec.shape)
+            if validate_shape:
+                self.check_shape(value, self._value.shape if self.is_initialized else self._spec.shape)
+            elif value.shape != self._spec.shape and not shapes.compatible(value.shape, self._spec.shape):
+                self._relax_shape(value.shape)
             self.adopt(value.copy())
+
+    def _relax_shape(self, shape: tuple[int, ...]) -> None:
+        if self._is_shape_fixed:
+            raise ValueError(
+                f"{self.label} has shape {self._spec.shape}, but the value has {shape}; the shape of a `Variable`, and "
+                "one that a graph was built for, can change only where it was declared as `None`"
+            )
+        self._spec = Spec(self._spec.dtype, shapes.common(self._spec.shape, shape))
+        VariableHandle.reshape_count += 1
 
     def writable(self, dtype: DType) -> Any:
         """The value, or a copy if anyone can still see it. Hold the lock until it has been given back to `adopt`."""

@@ -43,6 +43,7 @@ from opwright.tensorflow.resources import VARIABLES, Resources, makes_resource
 from opwright.tensorflow.saved_gradients import SavedGradients
 from opwright.tensorflow.signatures import Signature, Signatures
 from opwright.tensorflow.steps import PLACEHOLDERS, Given, Linker, Output, Step, by_name
+from opwright.tensorflow.variable_shapes import assumes_old_shape, forget_changeable_shapes
 from opwright_ops import raw
 
 if TYPE_CHECKING:
@@ -120,6 +121,7 @@ class Model:
         # Custom gradients add nodes to convert and compile, so only a call that is traced gets them.
         self._for_traces = self._converter.twin(library(for_gradients=True)) if custom_gradients else self._converter
         self._plans: dict[Any, _Planned] = {}
+        self._reshape_count = VariableHandle.reshape_count
         self._lock = self._converter.lock
 
     def __repr__(self) -> str:
@@ -268,6 +270,8 @@ class Model:
         return _Part(linker.steps(), fetched, list(fed.values()), paths)
 
     def _planned(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _Planned:
+        if self._reshape_count != VariableHandle.reshape_count:
+            self._drop_stale_plans()
         key = (converter, tuple(fetches), tuple(feeds))
         if found := self._plans.get(key):
             return found
@@ -276,6 +280,12 @@ class Model:
             while len(self._plans) > MOST_PLANS:
                 del self._plans[next(iter(self._plans))]
         return found
+
+    def _drop_stale_plans(self) -> None:
+        with self._lock:
+            count = VariableHandle.reshape_count
+            self._plans = {key: each for key, each in self._plans.items() if not assumes_old_shape(each[0].general)}
+            self._reshape_count = count
 
     def _convert(self, converter: Converter, fetches: Sequence[str], feeds: Mapping[str, Any]) -> _Planned:
         with blaming(str(self.path)):
@@ -293,6 +303,7 @@ class Model:
             function, lacking = region.function, converter.resources.lacking
             refuse_missing({op for handle in function.captured for op in lacking.get(handle, ())})
             function.outputs = [_named(region, *pair) for pair in zip(function.outputs, results, strict=True)]
+            forget_changeable_shapes(function)
         plans = Plans(function, function.inputs[: len(feeds)], TunedProgram)
         return plans, [isinstance(each, tuple) for each in part.fetched]
 

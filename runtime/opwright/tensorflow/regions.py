@@ -14,7 +14,7 @@ from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.signature import output_dtypes
 from opwright.core.values import Handle, flatten, unflatten
 from opwright.graph.control import LOOPS, Control, check_dtypes, result_specs
-from opwright.graph.ir import CONST, Context, Function, Tensor, spec_of
+from opwright.graph.ir import CONST, Context, Function, Tensor
 from opwright.tensorflow.limits import check_depth
 from opwright.tensorflow.steps import Output, Step
 from opwright_ops import raw
@@ -95,7 +95,7 @@ class Region:
         if not self.captures_resources:
             return self.function.constant(key.handle, key.name)
         self.function.captured.append(key.handle)
-        return self.function.parameter(spec_of(key.handle), key.name)
+        return self.function.parameter(Spec.of(key.handle), key.name)
 
     def __getitem__(self, key: Key) -> Value:
         value = self.find(key)

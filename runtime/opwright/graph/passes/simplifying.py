@@ -86,6 +86,24 @@ def _same_dtype(node: Node) -> list[Tensor] | None:
     return node.operands if node.inputs[0].dtype == node.results[0].dtype else None
 
 
+@simplifies(raw.AssignVariableOp)
+def _keep_declared_shape(node: Node) -> list[Tensor] | None:
+    """A graph takes a variable that it makes to have its declared shape, so it must not be given another."""
+    handle, value = node.inputs
+    if made_by(handle, raw.VarHandleOp) is None or not can_reshape_variable(node):
+        return None
+    raw.AssignVariableOp(handle, raw.EnsureShape(value, handle.node.attrs["shape"]), **node.attrs)
+    return []
+
+
+def can_reshape_variable(node: Node) -> bool:
+    """Whether this node may give a variable a value that does not fit what is known of its shape."""
+    if node.op is not op_of(raw.AssignVariableOp) or node.attrs["validate_shape"]:
+        return False
+    handle, value = node.inputs
+    return handle.contents is None or shapes.common(handle.contents.shape, value.shape) != handle.contents.shape
+
+
 @simplifies(raw.Neg, raw.Conj, raw.LogicalNot)
 def _involution(node: Node) -> list[Tensor] | None:
     earlier = made_by(node.inputs[0], node.op.function)
