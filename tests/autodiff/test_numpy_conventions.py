@@ -137,9 +137,28 @@ def test_the_square_of_a_deviation_of_zero_is_not_called_level():
     assert not (ow.hessian(lambda x: np.std(x) ** 2)(np.ones(2)) == 0).any()
 
 
+@pytest.mark.parametrize(
+    "expression",
+    [
+        *("np.roll(x, 1, 0)", "np.repeat(x, 2, 0)", "np.std(x, 0)", "np.vecdot(x, x)", "np.median(x, 0)"),
+        *("np.einsum('ij,ik,il->j', x, np.eye(3), x)", "np.tensordot(x, np.eye(3), (0, 0))", "np.corrcoef(x.T)"),
+        "np.interp(0.5, [0, 1, 2], x[:, 0])",
+    ],
+)
+def test_an_axis_may_have_an_unknown_size(expression):
+    scope, function = ow.Scope(), parse(expression)
+    result = function(scope.placeholder(np.float64, (None, 3), name="x"))
+    np.testing.assert_allclose(scope.graph.run(result, {"x:0": X}), function(X))
+
+
+def test_correlations_of_an_unknown_number_of_variables_are_refused():
+    with pytest.raises(ow.TracerError, match="rank"):
+        np.corrcoef(ow.Scope().placeholder(np.float64, (None, 3)))
+
+
 def test_a_numpy_that_lacks_some_functions_still_traces():
     program = """
-import numpy as np, opwright as ow
+import numpy as np, opwright as ow, scipy.special
 del np.fix, np.rollaxis, np.fft.rfft2
 assert ow.grad(lambda x: np.sum(np.trunc(x) * x))(np.array([2.5])) == 2
 assert "numpy.fix" not in ow.traceable_numpy_functions()

@@ -288,7 +288,8 @@ def take_along_axis(arr: Any, indices: Any, axis: int | None = -1) -> Any:
 @implements("apply_along_axis")
 def apply_along_axis(func1d: Callable[..., Any], axis: int, arr: Any, *args: Any, **kwargs: Any) -> Any:
     axis, rows = normalize_axis_index(axis, rank_of(arr)), moveaxis(as_operand(arr), axis, -1)
-    rows_in_turn = reshape(rows, (math.prod(rows.shape[:-1]), rows.shape[-1]))
+    *others, length = (known_size(rows, each, "apply_along_axis") for each in range(rows.ndim))
+    rows_in_turn = reshape(rows, (math.prod(others), length))
     results = stack([func1d(row, *args, **kwargs) for row in rows_in_turn])
     added = range(1 - results.ndim, 0)
     return moveaxis(reshape(results, rows.shape[:-1] + results.shape[1:]), added, range(axis, axis + len(added)))

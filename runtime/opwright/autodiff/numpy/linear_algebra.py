@@ -92,6 +92,11 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     return expand_dims(result, axes) if keepdims else result
 
 
+@implements("linalg.matrix_norm")
+def matrix_norm(x: Any, *, keepdims: bool = False, ord: Any = "fro") -> Any:
+    return norm(x, ord, (-2, -1), keepdims)
+
+
 @implements("linalg.solve")
 def solve(a: Any, b: Any) -> Any:
     a, b = promoted(_as_matrices(a), _in_lapack_dtype(b))
@@ -207,6 +212,11 @@ def svd(a: Any, full_matrices: bool = True, compute_uv: bool = True) -> Any:
     return SVDResult(left, formulas.real(values), _adjoint(right))
 
 
+@implements("linalg.svdvals")
+def svdvals(x: Any) -> Any:
+    return svd(x, compute_uv=False)
+
+
 @implements("linalg.slogdet")
 def slogdet(a: Any) -> SlogdetResult:
     sign, logarithm = raw.LogMatrixDeterminant(_as_matrices(a))
@@ -265,7 +275,7 @@ def cov(m: Any, y: Any = None, rowvar: bool = True, bias: bool = False, ddof: in
 @implements("corrcoef")
 def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
     covariances = cov(x, y, rowvar)
-    if not covariances.ndim:
+    if not rank_of(covariances):
         return covariances / covariances
     deviations = np.sqrt(np.diagonal(covariances).real)
     correlations = covariances / deviations[:, None] / deviations
@@ -276,8 +286,6 @@ def corrcoef(x: Any, y: Any = None, rowvar: bool = True) -> Any:
 
 implement_all(
     {
-        "linalg.svdvals": lambda x: svd(x, compute_uv=False),
-        "linalg.matrix_norm": lambda x, *, keepdims=False, ord="fro": norm(x, ord, (-2, -1), keepdims),
         "linalg.inv": lambda a: raw.MatrixInverse(_as_matrices(a)),
         "linalg.det": lambda a: raw.MatrixDeterminant(_as_matrices(a)),
     }

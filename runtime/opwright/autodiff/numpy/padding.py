@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from opwright.autodiff.numpy.arrangement import concatenate, take
+from opwright.autodiff.numpy.arrangement import take
 from opwright.autodiff.numpy.promotion import as_type, known_size, rank_of
 from opwright.autodiff.numpy.table import implements
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
@@ -45,9 +45,8 @@ def pad(array: Any, pad_width: Any, mode: Any = "constant", *, constant_values: 
         return _pad_with_constants(array, widths, as_type(constant_values, array.dtype))
     if mode not in ("edge", "reflect", "symmetric", "wrap"):
         raise TracerError(f"np.pad can be traced in mode constant, edge, reflect, symmetric or wrap, got {mode!r}")
-    for axis, (before, after) in enumerate(widths.tolist()):
-        if before or after:  # Only the borders are gathered, from the places that NumPy would copy.
-            places = np.pad(np.arange(known_size(array, axis, "pad")), (before, after), mode)
-            first, last = (take(array, border, axis) for border in (places[:before], places[len(places) - after :]))
-            array = concatenate([first, array, last], axis)
-    return array
+    if not widths.any():
+        return raw.Identity(array)
+    sizes = [known_size(array, axis, "pad") for axis in range(array.ndim)]
+    # Padding an array of the elements' numbers shows which element NumPy would copy to each place.
+    return take(array, np.pad(np.arange(array.size).reshape(sizes), widths, mode))

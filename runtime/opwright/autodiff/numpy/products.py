@@ -23,8 +23,7 @@ from opwright.rules import formulas
 from opwright_ops import raw
 
 _SHORT_VECTOR = 4096
-_GUESSED_SIZE = 128
-"""What the order of a contraction is planned with, for an axis whose size is not known yet."""
+_GUESSED_SIZE = 8
 
 
 def _is_narrow(dtype: Any) -> bool:
@@ -61,8 +60,12 @@ def _check_ranks(name: str, a: Any, b: Any, least: tuple[int, int]) -> None:
 
 @implements("vecdot")
 def vecdot(a: Any, b: Any) -> Any:
-    _check_ranks("vecdot", a, b, (1, 1))
-    return matmul(formulas.conj(a)[..., None, :], b[..., None])[..., 0, 0]
+    lengths = {x.shape[-1] if x.shape else None for x in (a, b)}
+    if () in (a.shape, b.shape) or len(lengths - {None}) > 1:
+        raise OpValueError(f"np.vecdot takes vectors of one length, got shapes {a.shape} and {b.shape}")
+    if None in lengths:  # Unlike Mul, Einsum will check the lengths.
+        return _contract([formulas.conj(a), b], ["...i", "...i"], "...")
+    return np.sum(formulas.conj(a) * b, -1, a.dtype)
 
 
 @implements("matvec")
@@ -92,7 +95,8 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Any:
     a, b = promote_arrays(a, b)
     first, second = (range(-axes, 0), range(axes)) if isinstance(axes, (int, np.integer)) else axes
     first, second = normalize_axis_tuple(first, a.ndim), normalize_axis_tuple(second, b.ndim)
-    if [a.shape[axis] for axis in first] != [b.shape[axis] for axis in second]:
+    pairs = ({a.shape[i], b.shape[j]} - {None} for i, j in zip(first, second, strict=True))
+    if len(first) != len(second) or any(len(sizes) > 1 for sizes in pairs):
         raise OpValueError(f"the summed axes of shapes {a.shape} and {b.shape} differ in size")
     rows, columns = ([axis for axis in range(x.ndim) if axis not in summed] for x, summed in ((a, first), (b, second)))
 
@@ -124,7 +128,7 @@ def multi_dot(arrays: Any) -> Any:
     if len(arrays) < 2:
         raise OpValueError(f"np.linalg.multi_dot needs at least two arrays, got {len(arrays)}")
     first, *middle, last = arrays = [as_operand(array) for array in arrays]
-    if middle and not (all(array.ndim == 2 for array in middle) and {first.ndim, last.ndim} <= {1, 2}):
+    if middle and not (all(x.ndim in (2, None) for x in middle) and {first.ndim, last.ndim} <= {1, 2, None}):
         raise OpLinAlgError("np.linalg.multi_dot takes matrices, with perhaps a vector at either end")
     return functools.reduce(dot, arrays)
 
@@ -189,9 +193,11 @@ def _drop_broadcast_axes(terms: list[str], arrays: list[Any]) -> None:
 
 
 @functools.lru_cache(maxsize=256)
-def _plan_contraction(equation: str, *shapes: tuple[int | None, ...]) -> list[Any]:
+def _plan_contraction(equation: str, *shapes: Any) -> list[Any]:
     """The places of the operands to contract at each step. The result of a step goes to the end of the list."""
-    stand_ins = [np.broadcast_to(0.0, [_GUESSED_SIZE if size is None else size for size in shape]) for shape in shapes]
+    if any(None in shape for shape in shapes):  # The labels alone then decide, as if all sizes were alike.
+        shapes = tuple((_GUESSED_SIZE,) * len(shape) for shape in shapes)
+    stand_ins = [np.broadcast_to(0.0, shape) for shape in shapes]
     return list(np.einsum_path(equation, *stand_ins, optimize=("greedy", 2**62))[0][1:])
 
 
@@ -218,7 +224,7 @@ def einsum(subscripts: Any, *operands: Any, optimize: Any = False) -> Any:
     path = [(0, 1)] * len(terms)
     if all(array.shape is not None for array in arrays):
         _drop_broadcast_axes(terms, arrays)
-        if len(terms) > 2 and not any(None in x.shape and "..." in t for x, t in zip(arrays, terms, strict=True)):
+        if len(terms) > 2:
             path = _plan_contraction(f"{','.join(terms)}->{output}", *(array.shape for array in arrays)) + path
     for step in path:
         if len(terms) <= 2:  # The op takes no more operands than this.

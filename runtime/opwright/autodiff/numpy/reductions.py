@@ -26,6 +26,7 @@ from opwright.core.conversion import as_operand
 from opwright.core.dtypes import is_inexact, kind_of, real_dtype, widened
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.fast_paths import shared_indices
+from opwright.core.values import Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
 
@@ -47,13 +48,25 @@ def _masked(a: Any, where: Any, neutral: Any) -> Any:
 
 def _count(a: Any, axis: Any, keepdims: bool, where: Any) -> Any:
     sizes = formulas.shape(a)
+    if where is True and axis is None:
+        return formulas.size(a)
     if where is True:
         return math.prod([sizes[each] for each in axes_of(a, axis)])
     return total(raw.BroadcastTo(where, sizes), axis, keepdims=keepdims)
 
 
+def _as_initial(initial: Any, dtype: Any) -> Any:
+    """NumPy raises an error for a starting value that does not fit, where a cast would wrap it."""
+    initial = as_operand(initial)
+    if not isinstance(initial, Tracer):
+        return np.array(initial.item(), dtype)
+    if dtype.kind == "u" and initial.dtype.kind in "if":
+        raise TracerError(f"a traced `initial` of {initial.dtype} may not fit in {dtype}; convert it with `astype`")
+    return as_type(initial, dtype)
+
+
 def _starting_from(initial: Any, combine: np.ufunc, result: Any) -> Any:
-    return result if initial is None else combine(result, as_type(initial, result.dtype))
+    return result if initial is None else combine(result, _as_initial(initial, result.dtype))
 
 
 @implements("sum", "add.reduce")

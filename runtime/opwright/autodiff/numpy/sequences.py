@@ -190,7 +190,7 @@ def linspace(
 @implements("interp")
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
     x, xp, fp = as_type(x, float), as_type(xp, float), promote_arrays(fp, np.float64(0))[0]
-    if xp.ndim != 1 or fp.shape != xp.shape or xp.size == 0:
+    if {xp.ndim, fp.ndim} - {1, None} or len({xp.size, fp.size} - {None}) > 1 or xp.size == 0:
         raise OpValueError(f"`xp` and `fp` must be vectors of one length, not 0, got shapes {xp.shape} and {fp.shape}")
     if xp.size == 1:
         found = formulas.broadcast_like(fp[0], x)
@@ -232,6 +232,6 @@ def convolve(a: Any, v: Any, mode: str = "full") -> Any:
 @implements("correlate")
 def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
     a, v = as_operand(a), formulas.conj(as_operand(v))
-    if a.ndim != 1 or v.ndim != 1:
+    if rank_of(a) != 1 or rank_of(v) != 1:
         raise OpValueError(f"np.correlate takes vectors, got shapes {a.shape} and {v.shape}")
     return convolve(a, v[::-1], mode) if a.size >= v.size else convolve(v, a[::-1], mode)[::-1]
