@@ -24,7 +24,7 @@ def invert(matrix: Any, rtol: Any) -> Any:
 
 
 def gradient(grad: Any, matrix: Any, rtol: Any, inverse: Any) -> Any:
-    sides = (None, None) if matrix.shape is None else matrix.shape[-2:]
+    sides: Any = (None, None) if matrix.shape is None else matrix.shape[-2:]
     if None not in sides and sides[0] < sides[1]:  # the products below are small only for a tall matrix
         return adjoint(gradient(adjoint(grad), adjoint(matrix), rtol, adjoint(inverse)))
     found = _at_constant_rank(grad, matrix, inverse)
