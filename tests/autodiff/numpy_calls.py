@@ -545,7 +545,12 @@ def multi_dot(d):
     return call([d.finite().array(shape, ["float64", "complex128"]) for shape in shapes])
 
 
-row("inner")(lambda d: call(*factors(d, *[d.shape(0, 1)] * 2)))
+@row("inner")
+def inner(d):
+    core = d.shape(0, 1)
+    return call(*factors(d if core else d.finite(), core, core))  # BLAS skips a product with a scalar zero.
+
+
 row("vecdot")(lambda d: call(*factors(d, *[(d.size(),)] * 2)))
 row("matvec")(lambda d: call(*factors(d, (d.size(), 3), (3,))))
 row("vecmat")(lambda d: call(*factors(d, (3,), (3, d.size()))))

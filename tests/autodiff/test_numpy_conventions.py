@@ -87,6 +87,7 @@ def test_a_failed_factorization_can_be_retried_with_jitter():
         ("np.gradient(x)", np.array([1, 2, np.nan, 4, 8])),
         ("np.convolve(x[:3], x[3:])", np.array([1, 2, 3, 4, np.nan])),
         ("np.floor(np.log10(x)) + np.ceil(np.log2(x)) + np.floor(np.cbrt(x))", np.array([64, 1000, 2.0**29])),
+        ("np.full_like(x, x[:1, :1, None])", X),
         ("np.float_power(x, 2.1)", np.float32([3])),
         ("x.astype(np.uint64) > -1", np.array([0.0, 2.0**63])),
     ],
@@ -94,6 +95,12 @@ def test_a_failed_factorization_can_be_retried_with_jitter():
 def test_values_are_numpys(transform, expression, x):
     function = parse(expression)
     np.testing.assert_allclose(transform(function)(x), function(x), rtol=1e-12, atol=1e-14, strict=True)
+
+
+@TRANSFORMS
+def test_a_number_too_large_for_the_dtype_is_an_infinity(transform):
+    with pytest.warns(RuntimeWarning, match="overflow"):
+        assert transform(lambda x: np.minimum(x, 1e300))(np.float32([2])).tolist() == [2]
 
 
 @TRANSFORMS

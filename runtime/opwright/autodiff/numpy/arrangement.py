@@ -62,10 +62,19 @@ def as_array(a: Any, dtype: Any = None) -> Any:
     return stack([as_array(item, dtype) for item in a]) if isinstance(a, (list, tuple)) and a else as_type(a, dtype)
 
 
+def broadcast_as_assigned(value: Any, sizes: Any) -> Any:
+    """Unlike other broadcasts, that of an assignment may drop leading axes of size 1."""
+    if value.ndim and isinstance(sizes, (list, tuple)) and value.ndim > len(sizes):
+        value = raw.Squeeze(value, tuple(range(value.ndim - len(sizes))))
+    return raw.BroadcastTo(value, sizes)
+
+
 @implements("full_like")
 def full_like(a: Any, fill_value: Any, dtype: Any = None, *, shape: Any = None) -> Any:
-    value = as_type(fill_value, a.dtype if dtype is None else dtype)
-    filled = raw.BroadcastTo(value, formulas.shape(a) if shape is None else list_sizes(shape))
+    value = as_type(
+        fill_value if type(fill_value) is int else as_operand(fill_value), a.dtype if dtype is None else dtype
+    )
+    filled = broadcast_as_assigned(value, formulas.shape(a) if shape is None else list_sizes(shape))
     return filled.copy() if isinstance(filled, np.ndarray) else filled
 
 

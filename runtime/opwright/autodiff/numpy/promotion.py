@@ -9,7 +9,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from opwright.core.conversion import as_operand, as_traceable, from_literal
+from opwright.core.conversion import as_operand, as_traceable, from_literal, is_literal
 from opwright.core.dtypes import DType, is_inexact
 from opwright.core.errors import OpValueError, TracerError
 from opwright.core.values import TracedNumber, Tracer
@@ -36,6 +36,8 @@ def type_of(value: Any) -> Any:
 
 
 def cast(value: Any, dtype: Any) -> Any:
+    if type(value) in _NUMBERS and dtype.kind in "fc":  # As in NumPy, one that is too large becomes an infinity.
+        return dtype.type(value)
     if isinstance(type_of(value), type):
         return from_literal(value, dtype) if dtype.kind != "b" else raw.NotEqual(value, 0)
     if value.dtype.kind == "c" and dtype.kind == "b":  # `Cast` looks at the real part alone
@@ -68,8 +70,12 @@ def inexact(value: Any) -> Any:
 
 
 def as_type(value: Any, dtype: Any) -> Any:
-    value = as_operand(value)
-    return value if dtype is None else cast(value, np.dtype(dtype))
+    """As in `np.asarray`, an array is cast whatever it holds, and Python's numbers must fit."""
+    array = as_operand(value)
+    if dtype is None:
+        return array
+    is_plain_literal = is_literal(value) and not isinstance(array, Tracer)
+    return np.asarray(value, dtype) if is_plain_literal else cast(array, np.dtype(dtype))
 
 
 def summable(value: Any, dtype: DType | None) -> Any:

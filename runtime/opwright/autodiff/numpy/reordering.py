@@ -14,6 +14,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from opwright.autodiff.numpy.arrangement import (
     along,
+    broadcast_as_assigned,
     concatenate,
     expand_dims,
     flip,
@@ -122,9 +123,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: int | None = None) -> Any:
         values = moveaxis(values, 0, axis) if np.ndim(obj) == 0 and not isinstance(obj, slice) else values
     sizes = list(formulas.shape(arr))
     sizes[axis] = values.shape[axis] if count == 1 else count
-    # As in an assignment, leading axes of size 1 are dropped.
-    values = np.squeeze(values, tuple(range(values.ndim - arr.ndim)))
-    values = raw.BroadcastTo(values, sizes)
+    values = broadcast_as_assigned(values, sizes)
     if count == 1:
         place = int(is_new.argmax())
         return concatenate([along(axis, arr, slice(place)), values, along(axis, arr, slice(place, None))], axis)
