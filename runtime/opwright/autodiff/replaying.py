@@ -12,9 +12,11 @@ from typing import Any, NoReturn
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.values import Handle, Trace, Tracer, ambient_traces, closes_if_interrupted, flatten, unflatten
-from opwright_ops import raw, resource_variable_ops
+from opwright_ops import raw
 
-_READ = op_of(resource_variable_ops.read_variable_op)
+# A type checker reaches this module before it has worked out the types in `raw`.
+_raw: Any = raw
+_READ = op_of(_raw.ReadVariableOp)
 
 
 class FirstRun(Trace):

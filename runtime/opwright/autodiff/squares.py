@@ -11,11 +11,13 @@ from typing import Any
 
 from opwright.core.op import op_of
 from opwright.core.values import Tracer
-from opwright_ops import math_ops
+from opwright_ops import raw
 
-ABS = op_of(math_ops.abs)
-_POW = op_of(math_ops.pow)
-_FACTORS = {op_of(math_ops.square): 1, op_of(math_ops.mul): 2, _POW: 1}
+# A type checker reaches this module before it has worked out the types in `raw`.
+_raw: Any = raw
+ABS = op_of(_raw.Abs)
+_POW = op_of(_raw.Pow)
+_FACTORS = {op_of(_raw.Square): 1, op_of(_raw.Mul): 2, _POW: 1}
 """The ops that can square a value, each with the number of its leading inputs that must be that value."""
 
 
