@@ -93,7 +93,7 @@ def _read_again(region: Region, alias: _Alias, first: Tensor) -> Tensor:
     can_resize = not shapes.is_known(alias.variable.handle.contents.shape)
     if can_resize:
         # A value of another size gets new memory, and leaves the old to its aliases.
-        old, new = (region.emit(raw.Reshape, each, np.int32([-1]))[0] for each in (first, value))
+        old, new = (region.emit(raw.Reshape, each, np.array([-1], np.int32))[0] for each in (first, value))
         old_size, new_size = (region.emit(raw.Shape, each)[0] for each in (old, new))
         [is_same_size] = region.emit(raw.Equal, old_size, new_size)
         [start] = region.emit(raw.SelectV2, is_same_size, old_size, np.int32(0))

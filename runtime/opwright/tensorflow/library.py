@@ -23,6 +23,7 @@ from opwright.tensorflow.saved_gradients import SavedGradients
 from opwright.tensorflow.steps import ENTERS, EXITS, MERGES, PLACEHOLDERS, Given, Linker, Output, Step, by_name
 from opwright_ops import raw
 
+_STANDARD_OPS = frozenset(vars(raw)["__all__"])
 _STRUCTURAL = ENTERS | EXITS | MERGES | REFERENCE_VARIABLES | PLACEHOLDERS | {MANY_WAY_SWITCH}
 _CHANGING_REFERENCES = ("Apply", "Scatter", "SparseApply", "StridedSliceAssign")
 _SECOND_OUTPUTS = frozenset(("output_true", "value_index", "flow", "lengths"))
@@ -80,7 +81,7 @@ class Library:
         if supplied := self._supplied.get(name) or self._supplied.get(name.replace(">", "")):
             return supplied
         spelling = _resource_counterpart(name) or name
-        return op_of(getattr(raw, spelling)) if spelling in raw.__all__ else None
+        return op_of(getattr(raw, spelling)) if spelling in _STANDARD_OPS else None
 
     def is_on_reference(self, name: str) -> bool:
         """Whether a node takes a reference variable, and is computed by the op that does its job on a resource."""
@@ -254,7 +255,7 @@ def _instantiated(node: Any, bound: Mapping[str, Any]) -> Any:
 
 def _resource_counterpart(name: str) -> str | None:
     counterpart = ON_RESOURCES.get(name) or (f"Resource{name}" if name.startswith(_CHANGING_REFERENCES) else None)
-    return counterpart if counterpart and name not in raw.__all__ else None
+    return counterpart if counterpart and name not in _STANDARD_OPS else None
 
 
 def _ops_of(package: ModuleType) -> dict[str, Op]:
