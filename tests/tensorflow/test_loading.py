@@ -495,6 +495,14 @@ def test_a_constant_is_not_built_for_its_shape(load, nodes):
     assert memory.peak < 2**25
 
 
+def test_a_constant_is_not_built_for_a_branch_that_takes_its_shape(load):
+    branch = node("gate", "Switch", "huge", "p") + node("size", "Size", "gate:1")
+    model = load(BRANCH + declared("huge", 1, 2) + branch)
+    with traced_memory() as memory:
+        assert model.run("size", {"x": 1.0}) == GIBIBYTE_OF_FLOATS
+    assert memory.peak < 2**25
+
+
 def test_a_large_constant_repeats_its_last_value(load):
     model = load(declared("a", 1, 2, 3, size=100_000) + node("y", "Neg", "a"))
     assert model.run("y").tolist() == [-1, -2] + [-3] * 99_998

@@ -13,9 +13,9 @@ from opwright.core.execution import run
 from opwright.core.interrupts import in_own_context
 from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import CONST, Function, Node
-from opwright.graph.passes.dead_code import remove_dead_code
 from opwright.graph.passes.rewriting import rewrite
 from opwright.graph.passes.shapes import reinfer
+from opwright.graph.passes.signatures import prune_signatures
 
 ALWAYS_FOLDED_ELEMENTS = 2**16
 
@@ -27,7 +27,7 @@ def fold_constants(function: Function) -> None:
     postponed: list[Node] = []
     rewrite(function, lambda node: _folded(node, postponed))
     if postponed:
-        remove_dead_code(function)
+        prune_signatures(function)
         rewrite(function, _folded)
 
 
