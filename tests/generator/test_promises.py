@@ -187,6 +187,7 @@ def test_a_tracing_function_may_just_apply_the_op(project):
     ops = build(
         project,
         Double=DOUBLE | {"kernel": "2 * x", "tracing": "by_hand:apply"},
+        Run=UNARY | {"attrs": {"T": FLOATING, "f": "function"}, "kernel": "f(x)", "tracing": "by_hand:apply"},
         Count=UNARY | {"traits": ["stateful"], "kernel": "by_hand:count", "tracing": "by_hand:apply"},
     )
     import by_hand
@@ -195,5 +196,8 @@ def test_a_tracing_function_may_just_apply_the_op(project):
     for route in (ow.jit, ow.vmap, lambda f: ow.jit(ow.vmap(f))):
         np.testing.assert_array_equal(route(ops.double)(x), 2 * x, strict=True)
     assert ow.jit(ow.grad(ops.double))(1.0) == 2
+    np.testing.assert_array_equal(ow.jit(lambda x: ops.run(x, np.negative))(x), -x)
+    with pytest.raises(ow.MissingGradientError):
+        ow.grad(ops.run)(1.0, np.negative)
     np.testing.assert_array_equal(ow.jit(lambda x: [ops.count(x), ops.count(x)][1])(x), x, strict=True)
     assert len(by_hand.calls) == 2

@@ -21,6 +21,11 @@ CASES = (op_of(raw.StatelessCase), op_of(raw.Case))
 LOOPS = (op_of(raw.StatelessWhile), op_of(raw.While))
 
 
+def is_control(op: Op) -> bool:
+    """Whether `op` is a call, a choice or a loop. A user's op may have `tracing` without being one."""
+    return op.tracing is not None and any(op in family for family in (CALLS, IFS, CASES, LOOPS))
+
+
 class Control(NamedTuple):
     """A call of a control-flow op."""
 
@@ -40,8 +45,7 @@ class Control(NamedTuple):
 
     @staticmethod
     def at(node: Node) -> Control | None:
-        is_control = node.op.tracing and any(node.op in family for family in (CALLS, IFS, CASES, LOOPS))
-        return Control.of(node.op, node.inputs, node.attrs) if is_control else None
+        return Control.of(node.op, node.inputs, node.attrs) if is_control(node.op) else None
 
     def spelt(self) -> tuple[Op, Inputs, Attrs]:
         """The inverse of `of`, for graph functions."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 import heapq
 import math
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from opwright.core.dtypes import STRING, name_of
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError
 from opwright.core.execution import LARGE, as_declared, cast, kernel_for
 from opwright.core.freezing import unshared
-from opwright.core.silence import quiet
+from opwright.core.silence import silent_context
 from opwright.core.values import flatten, unflatten
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.shortcuts import Shortcut, Transposed, shortcut_for
@@ -114,6 +114,8 @@ class _Emitter:
         for tensor in function.inputs if name else ():
             if _may_be_scalar(tensor):
                 self.lines.append(f"    {spelt(tensor)} = asarray({spelt(tensor)})")
+        if any(map(self._needs_silence, function.nodes)):
+            self.lines.append(f"    silent = {self._bind(silent_context, 'silent_context')}()")
         for node in function.nodes:
             if node.op is CONST:
                 continue
@@ -144,10 +146,13 @@ class _Emitter:
                 self.lines.append(f"    del {', '.join(sorted(dead))}")
         self.lines += [f"    return {spelt(function.outputs)}", ""]
 
-    def _wrap(self, node: Node, run: Callable[..., Any]) -> Callable[..., Any]:
-        if node.is_quiet and not self._is_quiet:
-            run = quiet(run)
-        return self._around(node, run) if self._around else run
+    def _needs_silence(self, node: Node) -> bool:
+        return node.is_quiet and not self._is_quiet
+
+    def _spell_call(self, node: Node, callee: str, arguments: Iterable[str]) -> str:
+        if self._needs_silence(node):
+            return f"silent.run({', '.join([callee, *arguments])})"
+        return f"{callee}({', '.join(arguments)})"
 
     def _fused_call(self, node: Node, function: Function) -> str:
         from opwright.graph.fused import Fused  # which small programs need not load
@@ -158,14 +163,14 @@ class _Emitter:
 
     def _short_call(self, node: Node, shortcut: Shortcut, spelt: Callable[[Any], str]) -> str:
         run, *arguments = shortcut
-        callee = self._bind(self._wrap(node, run), f"{node.op.function.__name__}_kernel")
+        callee = self._bind(self._around(node, run) if self._around else run, f"{node.op.function.__name__}_kernel")
 
         def argument(value: Any) -> str:
             if type(value) is Transposed:
                 return f"{spelt(value.tensor)}.T"
             return spelt(value) if type(value) in (Tensor, list) else self._bind(value, "decoded")
 
-        return f"{callee}({', '.join(map(argument, arguments))})"
+        return self._spell_call(node, callee, map(argument, arguments))
 
     def _call(self, node: Node, inputs: list[str], unbounded: list[str]) -> str:
         """`unbounded` names the operands that may turn out to be large."""
@@ -180,7 +185,7 @@ class _Emitter:
         attrs = {attr.keyword: self._attr(node.attrs[attr.keyword], attr.allowed) for attr in op.parameters}
         chooses = bool(kernel and op.is_elementwise and unbounded and not node.device and not self._around)
         is_own = kernel is op.kernel is not None
-        if is_own and self._is_quiet and "quiet" in op.traits:
+        if is_own and (self._is_quiet or node.is_quiet) and "quiet" in op.traits:
             kernel = getattr(kernel, "__wrapped__", kernel)
         is_bare = is_own and getattr(kernel, "__wrapped__", None) is None
         if is_bare and not self._around and not chooses:
@@ -190,12 +195,12 @@ class _Emitter:
         if kernel is None:
             kernel, stem = op.function, f"{op.function.__name__}_checked"
             arguments += [f"device={self._bind(node.device, 'device')}"] if node.device else []
-        callee = self._bind(self._wrap(node, kernel), stem)
+        callee = self._bind(self._around(node, kernel) if self._around else kernel, stem)
         if chooses:  # the op's own function shares a large call among threads
             is_small = " and ".join(f"{name}.size < {LARGE}" for name in unbounded)
-            checked = self._bind(self._wrap(node, op.function), f"{op.function.__name__}_checked")
+            checked = self._bind(op.function, f"{op.function.__name__}_checked")
             callee = f"({callee} if {is_small} else {checked})"
-        call = f"{callee}({', '.join(arguments)})"
+        call = self._spell_call(node, callee, arguments)
         if node.functions or not node.results:  # the functions that it calls have held their results to their dtypes
             return call
         if not op.returns_one_value:

@@ -38,7 +38,7 @@ def infer_call(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> tupl
     results: list[Spec] = flatten(outputs)
     if op is CONST and attrs["value"].dtype == attrs["dtype"]:
         results = [Spec.of(attrs["value"])]
-    elif op.tracing and any("function" in attr.type for attr in op.parameters):
+    elif control.is_control(op):
         results = control.result_specs(op, inputs, attrs)
     elif op.shape is None and op.decomposition and not op.is_elementwise:
         decomposition = op.decomposition
