@@ -1434,7 +1434,7 @@ GATHER = rt.Op(
     externals=(
         "opwright.kernels.gathering:gather",
         "opwright.rules.indexing:batched_gather",
-        "opwright.rules.indexing:scattered_like",
+        "opwright.rules.indexing:gather_nd_gradient",
     ),
 )
 
@@ -1486,7 +1486,7 @@ GATHER_ND = rt.Op(
     externals=(
         "opwright.kernels.gathering:gather_nd",
         "opwright.rules.indexing:batched_gather_nd",
-        "opwright.rules.indexing:scattered_like",
+        "opwright.rules.indexing:gather_nd_gradient",
     ),
 )
 
@@ -1690,7 +1690,7 @@ LIST_DIFF = rt.Op(
     gradient=lambda: _gradients.LIST_DIFF,
     examples=lambda: (rt.Example({"x": [5, 6, 7, 5], "y": [6]}, {"out": [5, 7, 5], "idx": [0, 2, 3]}),),
     samples=lambda: [{"x": {"shape": (5,), "range": (0.0, 4.0)}, "y": {"shape": (2,), "range": (0.0, 4.0)}}],
-    externals=("opwright.kernels.searching:absent", "opwright.rules.indexing:scattered_like"),
+    externals=("opwright.kernels.searching:absent", "opwright.rules.indexing:gather_nd_gradient"),
     result_type=ListDiffOutput,
 )
 

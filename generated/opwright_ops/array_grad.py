@@ -328,33 +328,33 @@ FILL: rt.Gradient = (
 
 # Gather, defined at array/gathering.yaml:41
 def gather_vjp_params(grad: Any, params: Any, indices: Any, output: Any, validate_indices: Any) -> Any:
-    return _rules_indexing.scattered_like(params, _raw.ExpandDims(indices, -1), grad)
+    return _rules_indexing.gather_nd_gradient(grad, _fx.shape(params), _raw.ExpandDims(indices, -1))
 
 
 GATHER: rt.Gradient = (
-    rt.Rule(gather_vjp_params, reads=(0, 1)),
+    rt.Rule(gather_vjp_params, reads=(1,)),
     None,
 )
 
 
 # GatherNd, defined at array/gathering.yaml:63
 def gather_nd_vjp_params(grad: Any, params: Any, indices: Any, output: Any, bad_indices_policy: Any) -> Any:
-    return _rules_indexing.scattered_like(params, indices, grad, bad_indices_policy)
+    return _rules_indexing.gather_nd_gradient(grad, _fx.shape(params), indices, bad_indices_policy)
 
 
 GATHER_ND: rt.Gradient = (
-    rt.Rule(gather_nd_vjp_params, reads=(0, 1)),
+    rt.Rule(gather_nd_vjp_params, reads=(1,)),
     None,
 )
 
 
 # GatherV2, defined at array/gathering.yaml:9
 def gather_v2_vjp_params(grad: Any, params: Any, indices: Any, axis: Any, output: Any, batch_dims: Any) -> Any:
-    return _rules_indexing.gather_gradient(grad, params, indices, axis, batch_dims)
+    return _rules_indexing.gather_gradient(grad, _fx.shape(params), indices, axis, batch_dims)
 
 
 GATHER_V2: rt.Gradient = (
-    rt.Rule(gather_v2_vjp_params, reads=(0, 1, 2)),
+    rt.Rule(gather_v2_vjp_params, reads=(1, 2)),
     None,
     None,
 )
@@ -392,11 +392,11 @@ IDENTITY_N: rt.Gradient = (
 
 # ListDiff, defined at array/searching.yaml:99
 def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any) -> Any:
-    return _rules_indexing.scattered_like(x, _raw.ExpandDims(idx, -1), grad.out)
+    return _rules_indexing.gather_nd_gradient(grad.out, _fx.shape(x), _raw.ExpandDims(idx, -1))
 
 
 LIST_DIFF: rt.Gradient = (
-    rt.Rule(list_diff_vjp_x, reads=(0,)),
+    rt.Rule(list_diff_vjp_x),
     None,
 )
 
@@ -778,11 +778,11 @@ SCATTER_ND: rt.Gradient = (
 
 # Slice, defined at array/slicing.yaml:22
 def slice_vjp_input(grad: Any, input: Any, begin: Any, size: Any, output: Any) -> Any:
-    return _rules_slicing.slice_gradient(grad, input, begin)
+    return _rules_slicing.slice_gradient(grad, _fx.shape(input), begin)
 
 
 SLICE: rt.Gradient = (
-    rt.Rule(slice_vjp_input, reads=(0, 1)),
+    rt.Rule(slice_vjp_input, reads=(1,)),
     None,
     None,
 )
@@ -868,11 +868,11 @@ STOP_GRADIENT: rt.Gradient = (
 
 # StridedSlice, defined at array/slicing.yaml:46
 def strided_slice_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_slicing.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _rules_slicing.strided_slice_gradient(grad, _fx.shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE: rt.Gradient = (
-    rt.Rule(strided_slice_vjp_input, reads=(0, 1, 2, 3)),
+    rt.Rule(strided_slice_vjp_input, reads=(1, 2, 3)),
     None,
     None,
     None,

@@ -29,7 +29,7 @@ ops:
     shape: gathering.gathered(shape(params), shape(indices), axis, batch_dims)
     kernel: gathering.gather(params, indices, axis.item(), batch_dims)
     gradient:
-      params: rules.gather_gradient(grad, params, indices, axis, batch_dims)
+      params: rules.gather_gradient(grad, shape(params), indices, axis, batch_dims)
     batching: rules.batched_gather(params, indices, value(axis), batch_dims)
     examples:
       - {args: {params: [[1, 2, 3], [4, 5, 6]], indices: [2, 0], axis: 1}, returns: [[3, 1], [6, 4]]}
@@ -53,7 +53,7 @@ ops:
     shape: shape(indices) + shape(params)[1:]
     kernel: gathering.gather(params, indices)
     gradient:
-      params: rules.scattered_like(params, ExpandDims(indices, -1), grad)
+      params: rules.gather_nd_gradient(grad, shape(params), ExpandDims(indices, -1))
     batching: rules.batched_gather(params, indices, 0, 0)
     examples:
       - {args: {params: [10, 20, 30], indices: [2, 2, 0]}, returns: [30, 30, 10]}
@@ -82,7 +82,7 @@ ops:
     shape: shape(indices)[:-1] + shape(params)[shape(indices)[-1]:]
     kernel: gathering.gather_nd(params, indices, bad_indices_policy)
     gradient:
-      params: rules.scattered_like(params, indices, grad, bad_indices_policy)
+      params: rules.gather_nd_gradient(grad, shape(params), indices, bad_indices_policy)
     batching: rules.batched_gather_nd(params, indices, bad_indices_policy)
     examples:
       - {args: {params: [[1, 2], [3, 4]], indices: [[1, 0], [0, 1]]}, returns: [3, 2]}

@@ -108,7 +108,7 @@ ops:
     shape: ((None,), (None,))
     kernel: searching.absent(x, y)
     gradient:
-      x: rules.scattered_like(x, ExpandDims(idx, -1), grad.out)
+      x: rules.gather_nd_gradient(grad.out, shape(x), ExpandDims(idx, -1))
       y: none
     examples:
       - {args: {x: [5, 6, 7, 5], y: [6]}, returns: [[5, 7, 5], [0, 2, 3]]}

@@ -36,7 +36,7 @@ ops:
     shape: slicing.block_shape(shape(input), begin, size)
     kernel: slicing.block(input, begin, size)
     gradient:
-      input: rules.slice_gradient(grad, input, begin)
+      input: rules.slice_gradient(grad, shape(input), begin)
     batching: Slice(input, index_arrays.prefixed(0, begin), index_arrays.prefixed(-1, size))
     examples:
       - {args: {input: [[1, 2, 3], [4, 5, 6]], begin: [0, 1], size: [-1, 2]}, returns: [[2, 3], [5, 6]]}
@@ -57,7 +57,7 @@ ops:
     shape: slicing.strided_shape(shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     kernel: input[slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)]
     gradient:
-      input: rules.strided_slice_gradient(grad, input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+      input: rules.strided_slice_gradient(grad, shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     batching: rules.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     examples:
       - {args: {input: [1, 2, 3, 4, 5], begin: [-1], end: [0], strides: [-2]}, returns: [5, 3]}

@@ -39,6 +39,7 @@ from .graph.jit import jit as jit
 from .graph.scan import scan as scan
 from .graph.scope import Scope as Scope
 from .kernels.streams import restart_random_streams as restart_random_streams
+from .rules.sparse_cotangents import SparseCotangent as SparseCotangent
 from .tensorflow.exporting.saving import save as save
 from .tensorflow.model import load as load
 

@@ -15,6 +15,7 @@ from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.values import Trace, flatten, unflatten
 from opwright.rules.formulas import add_cotangents, broadcast_like
+from opwright.rules.sparse_cotangents import densify
 from opwright_ops import raw
 
 
@@ -114,7 +115,7 @@ def transposed(pullback: Pullback, outputs: list[Any], places: list[int], tangen
 
     def pull_back(*cotangents: Any) -> list[Any]:
         with transposing():
-            return pullback(spread(cotangents))
+            return list(map(densify, pullback(spread(cotangents))))
 
     point = [raw.ZerosLike(outputs[p]) if outputs[p].dtype == VARIANT else raw.OnesLike(outputs[p]) for p in places]
     return spread(pull_back_through(pull_back, point, tangents))

@@ -20,6 +20,7 @@ from opwright.core.interrupts import in_own_context
 from opwright.core.op import Attrs, ByDecomposition, Inputs, Op
 from opwright.core.values import Tracer, flatten, unflatten
 from opwright.rules.formulas import zero_cotangent
+from opwright.rules.sparse_cotangents import densify
 from opwright_ops import raw
 
 
@@ -30,14 +31,17 @@ def transposing() -> AbstractContextManager[None]:
 
 @in_own_context
 def _apply_if_linear(rule: Pullback, cotangents: Sequence[Any], name: str) -> list[Any]:
+    def dense_rule(given: Sequence[Any]) -> list[Any]:
+        return list(map(densify, rule(given)))
+
     with guarding_rules(None):
         with LinearityProof(name) as proof, np.errstate(all="ignore"):
             zeros = [None if cotangent is None else zero_cotangent(cotangent) for cotangent in cotangents]
-            at_zero = rule([proof.mark(z) if z is not None and is_differentiable(z.dtype) else z for z in zeros])
+            at_zero = dense_rule([proof.mark(z) if z is not None and is_differentiable(z.dtype) else z for z in zeros])
         for result in at_zero:
             if proof.owns(result) and result.fault:
                 raise OpValueError(proof.describe(result.fault))
-        return [_check_offset(*pair, cotangents, proof) for pair in zip(rule(cotangents), at_zero, strict=True)]
+        return [_check_offset(*pair, cotangents, proof) for pair in zip(dense_rule(cotangents), at_zero, strict=True)]
 
 
 def _check_offset(result: Any, at_zero: Any, cotangents: Sequence[Any], proof: LinearityProof) -> Any:
@@ -122,7 +126,7 @@ class LinearityProof(ValueTrace):
             marked = (dependence.mark(v) if place in places else v for place, v in enumerate(flatten(call.inputs)))
             results = unflatten(map(dependence.mark, outputs), call.outputs)
             traced = Call(op, unflatten(marked, call.inputs), call.attrs, results)
-            slopes = traced.pull_back(list(map(zero_cotangent, outputs)), places)
+            slopes = list(map(densify, traced.pull_back(list(map(zero_cotangent, outputs)), places)))
         return not any(slope is None or dependence.owns(slope) for slope in slopes)
 
 

@@ -24,9 +24,13 @@ from opwright.autodiff.squares import ABS, bypass_abs
 from opwright.autodiff.usage import track_usage, tracks_usage
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import MissingGradientError
-from opwright.core.op import Attrs, Inputs, Op, Rule
+from opwright.core.op import Attrs, Inputs, Op, Rule, op_of
 from opwright.core.values import Trace, flatten, unflatten
 from opwright.rules.formulas import Cotangents, add_cotangents
+from opwright.rules.sparse_cotangents import SparseCotangent, SparseSum
+from opwright_ops import raw
+
+_READ = op_of(raw.ReadVariableOp)
 
 
 class ReverseTracer(ValueTracer):
@@ -210,6 +214,33 @@ def accumulate(cotangents: dict[Any, Any], slot: Any, cotangent: Any) -> None:
     cotangents[slot] = cotangent if earlier is None else add_cotangents(earlier, cotangent)
 
 
+class _SparseCotangents(dict[Any, SparseSum]):
+    """By slot, the sparse cotangents that have yet to be added to the `dense` ones."""
+
+    def __init__(self, dense: dict[Any, Any]) -> None:
+        self._dense = dense
+
+    def collect(self, slot: Any, cotangent: SparseCotangent) -> None:
+        if slot not in self:
+            self[slot] = SparseSum()
+        if self[slot].add(cotangent):
+            self.add_up([slot])
+
+    def add_up(self, slots: Iterable[Any]) -> None:
+        for slot in slots:
+            for term in self.pop(slot).to_dense_terms() if slot in self else ():
+                accumulate(self._dense, slot, term)
+
+    def prepare_step(self, op: Any, parents: Any, slots: Any, wanted: set[Any]) -> None:
+        """Complete the cotangents of a step's outputs, for its rules to read."""
+        slots = [slots] if type(slots) is int else slots
+        # Each `variable[i]` reads the variable anew, so the slices have to stay sparse until they reach its handle.
+        if op is _READ and parents and op.bindings.gradient is None and slots[0] in self and slots[0] not in wanted:
+            for part in self.pop(slots[0]).parts:
+                self.collect(parents[0][1], part)
+        self.add_up(slots)
+
+
 def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: set[Any]) -> dict[Any, Any]:
     """Run the backward pass. It empties `steps` as it goes, which frees the values that they hold."""
     ops = {step[0] for step in steps if step[1] is not None}
@@ -218,9 +249,12 @@ def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: 
     if any(map(tracks_usage, ops)):
         track_usage(steps, cotangents)
     take, is_guarded = cotangents.pop, rule_guard.get() is not None
+    sparse = _SparseCotangents(cotangents)
     try:
         while steps:
             op, inputs, attrs, outputs, parents, slots = steps.pop()
+            if sparse and (type(slots) is not int or slots in sparse):
+                sparse.prepare_step(op, parents, slots, wanted)
             if type(slots) is not int:
                 grads = [cotangents.get(slot) if slot in wanted else take(slot, None) for slot in slots]
                 if not [grad for grad in grads if grad is not None]:
@@ -237,7 +271,9 @@ def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: 
                 call = Call(op, tuple(inputs or ()), attrs, outputs)
                 found = call.pull_back(grads, [place for place, _ in parents]) if type(op) is Op else op(grads)
                 for (_, slot), cotangent in zip(parents, found, strict=True):
-                    if cotangent is not None:
+                    if type(cotangent) is SparseCotangent:
+                        sparse.collect(slot, cotangent)
+                    elif cotangent is not None:
                         accumulate(cotangents, slot, cotangent)
                 del call, found  # or they would last until the next such step
                 continue
@@ -251,7 +287,11 @@ def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: 
                     primal = inputs[index]
                     if getattr(cotangent, "dtype", None) is not primal.dtype or cotangent.shape != primal.shape:
                         check_cotangent(op, index, cotangent, primal)
+                    if type(cotangent) is SparseCotangent:
+                        sparse.collect(slot, cotangent)
+                        continue
                 cotangents[slot] = add_cotangents(cotangents[slot], cotangent) if slot in cotangents else cotangent
+        sparse.add_up(list(sparse))
     except ForwardNonFiniteError as error:
         raise error.in_backward_pass(op, outputs) from None
     return cotangents

@@ -18,6 +18,7 @@ from opwright.core.dtypes import is_inexact
 from opwright.core.op import Op, Rule
 from opwright.core.values import flatten
 from opwright.rules.formulas import broadcast_like
+from opwright.rules.sparse_cotangents import densify
 from opwright_ops import raw
 
 
@@ -41,7 +42,7 @@ class _Uses:
             for call, place, results in self.selections
             if any(result.marks is not None for result in results)
         ]
-        found = [marks for marks in found if marks is not None]
+        found = [densify(marks) for marks in found if marks is not None]
         return functools.reduce(raw.AddV2, found) if found else None
 
 

@@ -64,7 +64,12 @@ def moved_back(grad: Any, x: Any, move: Callable[[Any], Any]) -> Any:
 
     `move` applies that op to the elements' numbers, with -1 for any that it fills in.
     """
-    sizes = shape_of(x)
+    return scatter_back(grad, formulas.shape(x), move)
+
+
+def scatter_back(grad: Any, sizes: Any, move: Callable[[Any], Any]) -> Any:
+    """`moved_back`, given only the shape of the array."""
+    sizes = of(sizes)
     return raw.Reshape(raw.UnsortedSegmentSum(grad, move(numbered(sizes)), raw.Prod(sizes, 0)), sizes)
 
 

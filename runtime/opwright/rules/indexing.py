@@ -10,6 +10,7 @@ from opwright.core import shapes
 from opwright.kernels.gathering import gather_axes
 from opwright.rules import formulas, index_arrays
 from opwright.rules.shaping import inverse_permutation
+from opwright.rules.sparse_cotangents import is_small_part, place_picks
 from opwright_ops import raw
 
 
@@ -25,29 +26,33 @@ def within_examples(indices: Any, batch_dims: int = 1) -> Any:
     return raw.ConcatV2([raw.BroadcastTo(positions, index_arrays.of([*sizes, batch_dims])), indices], -1)
 
 
-def scattered_like(params: Any, indices: Any, updates: Any, bad_indices_policy: Any = "") -> Any:
+def gather_nd_gradient(grad: Any, sizes: Any, indices: Any, bad_indices_policy: Any = "") -> Any:
+    """The cotangent of an array of shape `sizes`. A rule that took the array would make each read check its copy."""
+    if is_small_part(grad, sizes) and shapes.is_known(indices.shape) and bad_indices_policy != "IGNORE":
+        return place_picks(grad, sizes, indices)
     if indices.shape is None:  # it may be a lone vector, which TensorFlow would refuse in a saved graph
-        indices, updates = raw.ExpandDims(indices, 0), raw.ExpandDims(updates, 0)
-    return raw.ScatterNd(index_arrays.of(indices), updates, index_arrays.shape_of(params), bad_indices_policy)
+        indices, grad = raw.ExpandDims(indices, 0), raw.ExpandDims(grad, 0)
+    return raw.ScatterNd(index_arrays.of(indices), grad, index_arrays.of(sizes), bad_indices_policy)
 
 
-def gather_gradient(grad: Any, params: Any, indices: Any, axis: Any, batch_dims: int) -> Any:
+def gather_gradient(grad: Any, sizes: Any, indices: Any, axis: Any, batch_dims: int) -> Any:
     known = shapes.flat(formulas.value(axis))[0] if formulas.is_constant(axis) else None
     vectors = raw.ExpandDims(indices, -1)
     if known == batch_dims == 0:
-        return scattered_like(params, vectors, grad)
-    if known is None or params.shape is None or indices.shape is None:
-        return index_arrays.moved_back(grad, params, lambda numbers: raw.GatherV2(numbers, indices, axis, batch_dims))
-    axis, batch = gather_axes(len(params.shape), len(indices.shape), known, batch_dims)
+        return gather_nd_gradient(grad, sizes, vectors)
+    if known is None or not isinstance(sizes, tuple) or indices.shape is None:
+        return index_arrays.scatter_back(grad, sizes, lambda numbers: raw.GatherV2(numbers, indices, axis, batch_dims))
+    axis, batch = gather_axes(len(sizes), len(indices.shape), known, batch_dims)
     if axis == batch:
-        return scattered_like(params, within_examples(vectors, batch), grad)
+        return gather_nd_gradient(grad, sizes, within_examples(vectors, batch))
+    if not batch and is_small_part(grad, sizes) and shapes.is_known(indices.shape):
+        return place_picks(grad, sizes, vectors, axis)
 
     def order(count: int) -> list[int]:
         """Brings `count` axes forward from `axis`, to follow the batch axes."""
-        rank = len(params.shape) - 1 + count
+        rank = len(sizes) - 1 + count
         return [*range(batch), *range(axis, axis + count), *range(batch, axis), *range(axis + count, rank)]
 
-    sizes = formulas.shape(params)
     updates = raw.Transpose(grad, order(len(indices.shape) - batch))
     total = raw.ScatterNd(within_examples(vectors, batch), updates, index_arrays.of([sizes[at] for at in order(1)]))
     return raw.Transpose(total, inverse_permutation(order(1)))
@@ -135,4 +140,4 @@ def unique_gradient(grad: Any, x: Any, groups: Any, axis: Any) -> Any:
     axis = raw.Sum(index_arrays.of(axis), 0)
     count = raw.Reshape(index_arrays.sizes_along([grad], axis), [])
     firsts = raw.UnsortedSegmentMin(index_arrays.numbered(formulas.shape(groups)), groups, count)
-    return gather_gradient(grad, x, firsts, axis, 0)
+    return gather_gradient(grad, formulas.shape(x), firsts, axis, 0)

@@ -6,19 +6,34 @@ from typing import Any
 
 import numpy as np
 
+from opwright.kernels.slicing import Index, strided_index
 from opwright.rules import batching, formulas, index_arrays
+from opwright.rules.sparse_cotangents import is_small_part, place_block
 from opwright_ops import raw
 
 
-def slice_gradient(grad: Any, input: Any, begin: Any) -> Any:
+def slice_gradient(grad: Any, sizes: Any, begin: Any) -> Any:
     start = index_arrays.of(begin)
+    if is_small_part(grad, sizes):
+        return place_block(grad, sizes, list(map(range, grad.shape)), start)
     end = raw.AddV2(start, index_arrays.shape_of(grad))
-    return raw.StridedSliceGrad(index_arrays.shape_of(input), start, end, raw.OnesLike(start), grad)
+    return raw.StridedSliceGrad(index_arrays.of(sizes), start, end, raw.OnesLike(start), grad)
 
 
-def strided_slice_gradient(grad: Any, input: Any, begin: Any, end: Any, strides: Any, *masks: int) -> Any:
-    of = index_arrays.of
-    return raw.StridedSliceGrad(index_arrays.shape_of(input), of(begin), of(end), of(strides), grad, *masks)
+def strided_slice_gradient(grad: Any, sizes: Any, begin: Any, end: Any, strides: Any, *masks: int) -> Any:
+    begin, end, strides = map(index_arrays.of, (begin, end, strides))
+    if is_small_part(grad, sizes) and all(isinstance(vector, np.ndarray) for vector in (begin, end, strides)):
+        return place_block(grad, sizes, _ranges(sizes, strided_index(begin, end, strides, *masks)))
+    return raw.StridedSliceGrad(index_arrays.of(sizes), begin, end, strides, grad, *masks)
+
+
+def _ranges(shape: tuple[int, ...], index: Index) -> list[range]:
+    """The positions that `index` selects along each axis."""
+    entries = [entry for entry in index if entry is not None]
+    ellipsis = entries.index(...)
+    entries[ellipsis : ellipsis + 1] = [slice(None)] * (len(shape) - len(entries) + 1)
+    selected = (range(size)[entry] for size, entry in zip(shape, entries, strict=True))
+    return [part if isinstance(part, range) else range(part, part + 1) for part in selected]
 
 
 def assigned_value_gradient(part: Any, value: Any) -> Any:

@@ -1,0 +1,129 @@
+"""Many small reads of a large array have the right gradient, at the cost of a few arrays of its size."""
+
+import numpy as np
+import pytest
+
+import opwright as ow
+import opwright_ops as ops
+from opwright.autodiff.snapshots import Snapshots
+from opwright.core.execution import watching
+from opwright.core.values import flatten
+
+SHAPE = (64, 70, 2)
+X = np.random.default_rng(0).normal(size=SHAPE)
+READS = {
+    "row": lambda x, i: x[i],
+    "element": lambda x, i: x[-i, i, 1],
+    "column": lambda x, i: x[:, i],
+    "rows": lambda x, i: x[i : i + 2],
+    "block": lambda x, i: x[None, i + 9 : i : -4, 2:9:3, ..., :1],
+    "strided": lambda x, i: x[:, None, i + 5 : i : -3],
+    "listed rows": lambda x, i: x[[i, 3]],
+    "listed columns": lambda x, i: x[:, [[i], [0]]],
+    "coordinates": lambda x, i: x[[i, 0, i], [1, i, 1]],
+    "gather": lambda x, i: ops.gather(x, np.int32(i)),
+    "gather in batches": lambda x, i: ops.gather_v2(x, np.full(64, i), 1, batch_dims=1),
+    "gather_nd": lambda x, i: ops.gather_nd(x, np.array([i, 2], np.int32)),
+    "slice": lambda x, i: ops.slice(x, [0, i, 0], [-1, 2, 1]),
+    "mixed": lambda x, i: list(READS.values())[i % 4](x, i),
+}
+
+
+def make_loss(read, count):
+    def loss(x):
+        parts = [read(x, i) for i in range(count)]
+        return sum(np.sum(part * part * np.arange(part.size).reshape(part.shape)) for part in parts) / 2
+
+    return loss
+
+
+def find_curvature(read, count):
+    """The loss's Hessian, which is diagonal."""
+    numbers, total = np.arange(X.size).reshape(SHAPE), np.zeros(X.size)
+    for i in range(count):
+        places = np.ravel(read(numbers, i))
+        np.add.at(total, places, np.arange(places.size))
+    return total.reshape(SHAPE)
+
+
+def differentiate_variable(loss):
+    def gradient(x):
+        variable = ow.Variable(x)
+        with ow.GradientTape() as tape:
+            value = loss(variable)
+        return tape.gradient(value, variable)
+
+    return gradient
+
+
+GRADIENTS = {
+    "grad": ow.grad,
+    "variable": differentiate_variable,
+    "reshaped": lambda f: lambda x: ow.grad(lambda v: f(v.reshape(SHAPE)))(x.ravel()).reshape(SHAPE),
+    "second order": lambda f: ow.grad(lambda x: np.sum(ow.grad(f)(x) * X)),
+    "forward over reverse": lambda f: lambda x: ow.jvp(ow.grad(f), (x,), (X,))[1],
+    "vmap": lambda f: lambda x: ow.vmap(ow.grad(f))(x[None])[0],
+    "through vmap": lambda f: lambda x: ow.grad(lambda xs: ow.vmap(f)(xs).sum())(x[None])[0],
+    "jit": lambda f: ow.jit(ow.grad(f)),
+}
+
+
+@pytest.mark.parametrize(
+    ("read", "transform"), [*((read, "grad") for read in READS), *(("mixed", name) for name in GRADIENTS)]
+)
+def test_few_arrays_of_the_whole_size_are_made(read, transform):
+    count, large = 56, []
+
+    def watch(op, inputs, result):
+        large.extend(op for y in flatten(op.split(result)) if np.size(y) >= X.size and "reads_state" not in op.traits)
+
+    gradient = GRADIENTS[transform](make_loss(READS[read], count))
+    with watching(watch):
+        found = gradient(X)
+    np.testing.assert_allclose(found, find_curvature(READS[read], count) * X, atol=1e-9)
+    assert 0 < len(large) < count * 0.75
+
+
+def test_reads_do_not_copy_or_compare_the_array(monkeypatch):
+    sizes, snapshot = [], Snapshots.of
+    monkeypatch.setattr(Snapshots, "of", lambda self, value: sizes.append(np.size(value)) or snapshot(self, value))
+    for read in READS.values():
+        ow.grad(make_loss(read, 2))(X)
+    assert max(sizes) < X.size
+
+
+def test_indices_may_be_traced():
+    def loss(x, rows):
+        return sum(x[i].sum() + x[:, i].sum() + ops.slice(x, ops.pack([i, i, 0]), [1, 1, 2]).sum() for i in rows)
+
+    rows = np.array([[5, 7, 5], [0, 63, 1]])
+    expected = np.zeros((2, *SHAPE))
+    for example, row in zip([0, 0, 0, 1, 1, 1], rows.ravel(), strict=True):
+        for key in (row, np.s_[:, row], (row, row)):
+            expected[example][key] += 1
+    np.testing.assert_array_equal(ow.jit(ow.grad(loss))(X, rows[0]), expected[0])
+    np.testing.assert_array_equal(ow.vmap(ow.grad(loss), (None, 0))(X, rows), expected)
+
+
+def test_a_registered_rule_may_return_one(borrowed):
+    gather = borrowed(ops.gather)
+    ow.register_gradient(ops.gather)(
+        lambda grad, params, indices: {"params": ow.SparseCotangent(2 * grad, indices[:, None], params.shape)}
+    )
+    rows = np.array([2, 0, 2])
+    np.testing.assert_array_equal(ow.grad(lambda x: gather(x, rows).sum())(np.ones(3)), [2, 0, 4])
+    np.testing.assert_array_equal(ow.jvp(lambda x: gather(x, rows), (np.ones(3),), (np.arange(3.0),))[1], [4, 0, 4])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((np.ones(1), [[0.5]], (3,)), "must be integers"),
+        ((np.ones(1), [0], (3,)), "a matrix of coordinates"),
+        ((np.ones(1), [[0, 1]], (3, 3), (1, 0)), "increasing axes"),
+        ((np.ones((1, 2)), [[0]], (3, 3)), r"must have shape \(1, 3\)"),
+    ],
+)
+def test_a_malformed_one_is_refused(arguments, message):
+    with pytest.raises(ow.OpError, match=message):
+        ow.SparseCotangent(*arguments)
