@@ -35,6 +35,7 @@ APPLY = rt.Op(
     kernel=apply_kernel,
     gradient=lambda: _gradients.APPLY,
     tracing=lambda: _stored_kernels.trace_body,
+    externals=("stored_kernels:trace_body",),
 )
 
 
@@ -83,6 +84,7 @@ COPIES = rt.Op(
     traits=("surrogate_gradient",),
     kernel=copies_kernel,
     gradient=lambda: _gradients.COPIES,
+    externals=("stored_kernels:copy_all",),
 )
 
 
@@ -102,6 +104,7 @@ LOGISTIC = rt.Op(
     kernel=rt.quiet(logistic_kernel),
     gradient=lambda: _gradients.LOGISTIC,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [0.5]}), rt.Example(doctest=">>> float(squash(0.0))\n0.5")),
+    externals=("scipy.special.expit", "scipy.special:expit"),
     casts=True,
 )
 
@@ -135,6 +138,7 @@ POLAR = rt.Op(
     kernel=polar_kernel,
     shape=(polar_magnitude_shape, polar_phase_shape),
     gradient=lambda: _gradients.POLAR,
+    externals=("numpy:abs", "numpy:angle"),
     result_type=PolarOutput,
 )
 
@@ -193,6 +197,7 @@ REVERSE = rt.Op(
     gradient=lambda: _gradients.REVERSE,
     batching=reverse_batching,
     samples=lambda: [{"x": {"shape": (2, 3), "range": (-1.0, 1.0)}, "axis": {"choices": [0, -1]}}],
+    externals=("numpy:flip", "stored_kernels:infer_shape", "stored_kernels:reverse_gradient"),
 )
 
 
@@ -212,6 +217,7 @@ ROUNDED = rt.Op(
     kernel=rounded_kernel,
     gradient=lambda: _gradients.ROUNDED,
     samples=lambda: _stored_kernels.draw_samples,
+    externals=("stored_kernels:draw_samples", "stored_kernels:round_values"),
     casts=True,
 )
 

@@ -4,7 +4,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NoReturn
 
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
@@ -15,8 +15,13 @@ _stored_kernels = rt.LazyModule("stored_kernels")
 
 
 # Apply, defined at signals.yaml:100
+def apply_vjp_x(grad: Any, x: Any, y: Any, body: Any) -> NoReturn:
+    """A stub: the definition gives no gradient for `x`."""
+    rt.missing_gradient("Apply", "x", "signals.yaml:100", "stored_ops.apply")
+
+
 APPLY: rt.Gradient = (
-    None,
+    rt.Rule(apply_vjp_x, stub=True),
 )
 
 

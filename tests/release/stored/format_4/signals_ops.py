@@ -130,12 +130,7 @@ def squash(x: rt.Operand, *, name: str | None = None, device: str | None = None)
         and device is None
     ):
         try:
-            earlier = rt.silence()
-            try:
-                y = _special.expit(x)
-            finally:
-                rt.restore_warnings(earlier)
-            return rt.cast(y, x.dtype)
+            return rt.cast(rt.silent_context().run(_special.expit, x), x.dtype)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.LOGISTIC, (x,), {}, name, device)
