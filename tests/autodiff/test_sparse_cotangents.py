@@ -8,6 +8,7 @@ import opwright_ops as ops
 from opwright.autodiff.snapshots import Snapshots
 from opwright.core.execution import watching
 from opwright.core.values import flatten
+from opwright.graph.ir import every_function
 
 SHAPE = (64, 70, 2)
 X = np.random.default_rng(0).normal(size=SHAPE)
@@ -103,6 +104,25 @@ def test_indices_may_be_traced():
             expected[example][key] += 1
     np.testing.assert_array_equal(ow.jit(ow.grad(loss))(X, rows[0]), expected[0])
     np.testing.assert_array_equal(ow.vmap(ow.grad(loss), (None, 0))(X, rows), expected)
+
+
+@pytest.mark.parametrize("transform", [name for name in GRADIENTS if name != "variable"])
+@pytest.mark.parametrize("count", [0, 56])
+def test_reads_in_a_staged_loop_are_added_up_once(transform, count):
+    def loss(x):
+        def step(total, i):
+            return total + np.sum(x[i] ** 2) + np.sum(x[:, i] ** 2) + x[3, 4, 1] ** 2, None
+
+        return ow.scan(step, 0.0, np.arange(count))[0] / 2
+
+    curvature, large = np.zeros(SHAPE), []
+    for key in (np.s_[:count], np.s_[:, :count], *[(3, 4, 1)] * count):
+        curvature[key] += 1
+    gradient = ow.jit(GRADIENTS[transform](loss))
+    np.testing.assert_allclose(gradient(X), curvature * X, atol=1e-9)
+    for function in every_function([gradient.graph(X)])[1:]:
+        large += [node for node in function.nodes if node.op is ow.op_of(ops.scatter_nd)]
+    assert not large
 
 
 def test_a_registered_rule_may_return_one(borrowed):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -31,6 +31,9 @@ from opwright.rules.sparse_cotangents import SparseCotangent, SparseSum
 from opwright_ops import raw
 
 _READ = op_of(raw.ReadVariableOp)
+
+Unsummed: TypeAlias = dict[Any, list[SparseCotangent]]
+"""For the slots of some sources, a list that takes the sparse part of the cotangent, for the caller to add up."""
 
 
 class ReverseTracer(ValueTracer):
@@ -169,7 +172,13 @@ class ReverseTrace(ValueTrace):
             self.steps.append((op, unflatten(kept, inputs), attrs, unflatten(outputs, call.outputs), parents, slots))
         return op.join(unflatten(self._traced(outputs, slots), call.outputs))
 
-    def backward(self, seeds: Iterable[tuple[Any, Any]], sources: Sequence[Any], keep_steps: bool = False) -> list[Any]:
+    def backward(
+        self,
+        seeds: Iterable[tuple[Any, Any]],
+        sources: Sequence[Any],
+        keep_steps: bool = False,
+        unsummed: Unsummed | None = None,
+    ) -> list[Any]:
         """The cotangent of each source, `None` where it is unconnected, given pairs of an output and its cotangent."""
         cotangents: dict[int, Any] = {}
         for output, seed in seeds:
@@ -179,7 +188,7 @@ class ReverseTrace(ValueTrace):
         if self.active:  # so that this pass is recorded in its turn
             steps = list(map(self._traced_again, steps))
         wanted = [s.slot if type(s) is ReverseTracer and s.trace is self else None for s in sources]
-        found = propagate(steps, cotangents, set(wanted))
+        found = propagate(steps, cotangents, set(wanted), unsummed)
         return list(map(found.get, wanted))
 
     def _traced_again(self, step: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -241,7 +250,9 @@ class _SparseCotangents(dict[Any, SparseSum]):
         self.add_up(slots)
 
 
-def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: set[Any]) -> dict[Any, Any]:
+def propagate(
+    steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: set[Any], unsummed: Unsummed | None = None
+) -> dict[Any, Any]:
     """Run the backward pass. It empties `steps` as it goes, which frees the values that they hold."""
     ops = {step[0] for step in steps if step[1] is not None}
     if ABS in ops:
@@ -291,6 +302,8 @@ def propagate(steps: list[tuple[Any, ...]], cotangents: dict[Any, Any], wanted: 
                         sparse.collect(slot, cotangent)
                         continue
                 cotangents[slot] = add_cotangents(cotangents[slot], cotangent) if slot in cotangents else cotangent
+        for slot, parts in (unsummed or {}).items():
+            parts += sparse.pop(slot).parts if slot in sparse else ()
         sparse.add_up(list(sparse))
     except ForwardNonFiniteError as error:
         raise error.in_backward_pass(op, outputs) from None

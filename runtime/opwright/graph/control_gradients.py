@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.autodiff.derivatives import Pullback, owners, rules_of
-from opwright.autodiff.reverse import ReverseTrace
+from opwright.autodiff.reverse import ReverseTrace, Unsummed
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.inference import Spec
@@ -23,6 +23,7 @@ from opwright.graph.dependence import Dependence
 from opwright.graph.ir import Function, Node, Tensor, spec_of
 from opwright.graph.running import interpret
 from opwright.graph.specs import element_shape, without_value
+from opwright.rules.sparse_cotangents import SparseCotangent, scatter_slices
 from opwright.rules.tensor_lists import zeros_like_list
 from opwright_ops import raw
 
@@ -36,6 +37,8 @@ class _Split(NamedTuple):
     reads: list[Tensor]
     saved: list[Tensor]
     """Those of `reads` that the caller does not have already."""
+    sparse: list[tuple[int, SparseCotangent]]
+    """The small reads of a loop's invariants, by place. `backward` returns their values and coordinates last."""
 
     def pull_back(self, cotangents: Sequence[Any], arguments: Sequence[Any], saved: Sequence[Any]) -> list[Any]:
         values = dict(zip(self.forward.inputs, arguments, strict=True)) | dict(zip(self.saved, saved, strict=True))
@@ -52,14 +55,18 @@ def _split(function: Function, places: Collection[int], is_loop: bool) -> _Split
         forward.outputs = [forward.tensor(tape.unwrap(output)) for output in outputs]
         with Function(f"{function.name}_backward") as backward:
             seeds = [(output, backward.parameter(_cotangent_spec(output))) for output in outputs if tape.owns(output)]
-            found = tape.backward(seeds, [traced[place] for place in places])
+            invariants = [place for place in places if is_loop and is_invariant(forward, place)]
+            unsummed: Unsummed = {traced[place].slot: [] for place in invariants}
+            found = tape.backward(seeds, [traced[place] for place in places], unsummed=unsummed)
+            sparse = [(place, part) for place in invariants for part in unsummed[traced[place].slot]]
             backward.outputs = [backward.tensor(_or_zero(c, parameters[p])) for c, p in zip(found, places, strict=True)]
+            backward.outputs += [backward.tensor(v) for _, part in sparse for v in (part.values, part.coordinates)]
     reads = backward.captured
     backward.share_captures(reads)
     at_hand = {tensor for place, tensor in enumerate(parameters) if not is_loop or is_invariant(forward, place)}
     saved = [tensor for tensor in reads if tensor not in at_hand]
     forward.outputs += saved
-    return _Split(forward, backward, list(map(tape.owns, outputs)), reads, saved)
+    return _Split(forward, backward, list(map(tape.owns, outputs)), reads, saved, sparse)
 
 
 def _cotangent_spec(value: Any) -> Spec:
@@ -162,21 +169,33 @@ def _linearize_loop(call: Control, places: Sequence[int]) -> tuple[list[Any], li
     outputs = Control(LOOPS, None, start, (lambda *state: interpret(condition, state[:count]), forward)).staged().run()
     results = outputs[:count]
 
+    # Adding a step's slices to the cotangent of a whole array would cost the array's size at every step. So they
+    # are gathered in lists, and added up after the loop.
+    slice_specs = [without_value(tensor.spec) for tensor in split.backward.outputs[len(carried) :]]
+    gathering = len(carried) + len(split.saved)
+
     def backward(steps: Any, *state: Any) -> list[Any]:
         cotangents = dict(zip(carried, state, strict=False))
-        lists = zip(state[len(carried) :], split.saved, strict=True)
+        lists = zip(state[len(carried) : gathering], split.saved, strict=True)
         popped = [raw.TensorListPopBack(stack, element_shape(like.spec), like.dtype) for stack, like in lists]
         saved = [_shaped_like(item, like) for (_, item), like in zip(popped, split.saved, strict=True)]
         earlier = split.pull_back([cotangents.get(place) for place in range(count)], call.arguments, saved)
-        return [steps - 1, *earlier, *(stack for stack, _ in popped)]
+        slices = map(raw.TensorListPushBack, state[gathering:], earlier[len(carried) :])
+        return [steps - 1, *earlier[: len(carried)], *(stack for stack, _ in popped), *slices]
 
     def pullback(cotangents: Sequence[Any]) -> list[Any]:
         end = [
             outputs[count],
             *(_or_zero(cotangents[place], results[place]) for place in carried),
-            *outputs[count + 1 :],
+            *outputs[count + 1 : len(start)],
+            *map(_empty_list, slice_specs),
         ]
-        found = Control(LOOPS, None, end, (lambda steps, *_: raw.Greater(steps, 0), backward)).staged().run()
-        return [found[1 + carried.index(place)] for place in places]
+        _, *state = Control(LOOPS, None, end, (lambda steps, *_: raw.Greater(steps, 0), backward)).staged().run()
+        found, lists = dict(zip(carried, state, strict=False)), zip(state[gathering:], slice_specs, strict=False)
+        stacks = (raw.TensorListStack(items, element_shape(spec), spec.dtype) for items, spec in lists)
+        for place, part in split.sparse:
+            values, coordinates = next(stacks), next(stacks)
+            found[place] = raw.AddV2(found[place], scatter_slices(values, coordinates, part.shape, part.axes))
+        return [found[place] for place in places]
 
     return results, depends, pullback

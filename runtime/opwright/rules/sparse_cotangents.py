@@ -72,6 +72,11 @@ def _scatter(parts: list[SparseCotangent]) -> Any:
     if len(parts) > 1:
         values = raw.ConcatV2([part.values for part in parts], 0)
         coordinates = raw.ConcatV2([part.coordinates for part in parts], 0)
+    return scatter_slices(values, coordinates, shape, axes)
+
+
+def scatter_slices(values: Any, coordinates: Any, shape: tuple[int, ...], axes: Sequence[int]) -> Any:
+    """The array for these fields of a `SparseCotangent`, except that the slices may be stacked along several axes."""
     order = _order_with_first(axes, len(shape))
     total = raw.ScatterNd(coordinates, values, index_arrays.of([shape[axis] for axis in order]))
     return total if order == sorted(order) else raw.Transpose(total, np.argsort(order))
