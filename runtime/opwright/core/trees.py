@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -52,7 +52,7 @@ class _Keys(tuple[Any, ...]):
     __hash__ = tuple.__hash__
 
 
-def exact_key(value: Any) -> Hashable:
+def exact_key(value: Any) -> tuple[Any, ...]:
     """A key that tells apart what Python calls equal but NumPy does not: `1`, `1.0` and `True`, or `0.0` and `-0.0`."""
     if isinstance(value, (tuple, frozenset)):
         return type(value), *map(exact_key, value)

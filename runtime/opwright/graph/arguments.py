@@ -81,8 +81,9 @@ def match_pattern(pattern: Pattern, arguments: tuple[Any, ...]) -> list[Any] | N
     """The arrays among `arguments`, if those fit. This takes half the time of flattening and hashing them."""
     arrays, pending = [], list(arguments)
     for kind, dtype, form in pattern:
-        if not pending or type(node := pending.pop()) is not kind:
+        if not pending or type(pending[-1]) is not kind:
             return None
+        node = pending.pop()
         if kind is ndarray:
             if node.dtype is not dtype or node.shape != form:
                 return None

@@ -67,7 +67,7 @@ class _StateHasher(pickle.Pickler):
                 if base.__module__ not in ("builtins", "numpy"):
                     self._add_plain_data(vars(base))
         if not is_opaque(value):
-            if type(value).__getstate__ is not object.__getstate__:
+            if any("__getstate__" in vars(base) for base in type(value).__mro__[:-1]):
                 self._add_plain_data(getattr(value, "__dict__", {}))
             return NotImplemented
         self.opaque.append(Identity(value))
