@@ -56,7 +56,7 @@ def test_compiling_does_not_grow_exponentially_with_the_depth(level):
     x = np.float64(-0.3)
     assert ow.jit(ow.grad(nest(level, 4)))(x) == pytest.approx(ow.grad(nest(level, 4))(x))
     # Each level saves values for all the levels inside it, so a gradient's graph is itself quadratic.
-    for transform, growth in ((lambda f: f, 3.5), (ow.grad, 6)):
+    for transform, growth in ((lambda f: f, 2.6), (ow.grad, 5)):
         shallow, deep = (count_calls(ow.jit(transform(nest(level, depth))), x) for depth in (4, 8))
         assert deep < growth * shallow
 
@@ -94,7 +94,7 @@ TRANSFORMS = {
     "second order": lambda f: ow.grad(lambda x: np.sum(ow.grad(f)(x) ** 2)),
 }
 # These save tensor lists whose items' shape the graph does not know.
-LOOPED = {("reversed", "second order"), ("nested", "second order"), ("rows", "second order"), ("rows", "jvp")}
+LOOPED = {("reversed", "second order"), ("rows", "second order"), ("rows", "jvp")}
 
 
 def count_nodes(jitted, *args):

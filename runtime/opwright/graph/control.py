@@ -83,7 +83,9 @@ class Control(NamedTuple):
 def _fitted(function: Callable[..., Any], arguments: Sequence[Any], specs: list[Spec]) -> Function:
     """A graph function that takes arguments like `specs`: the one given if it does, or else a new trace."""
     if isinstance(function, Function) and not function.captured and len(function.inputs) == len(specs):
-        known = [getattr(argument, "spec", spec) for argument, spec in zip(arguments, specs, strict=True)]
+        known = [
+            value.spec if isinstance(value, Tensor) else spec for value, spec in zip(arguments, specs, strict=True)
+        ]
         parameters = [tensor.spec for tensor in function.inputs]
         if all(map(covers, parameters, known)) and all(map(covers, map(without_value, parameters), specs)):
             return function

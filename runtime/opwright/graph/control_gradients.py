@@ -50,7 +50,9 @@ def _split(function: Function, places: Collection[int], is_loop: bool) -> _Split
     with Function(f"{function.name}_forward") as forward:
         parameters = [forward.parameter(without_value(tensor.spec)) for tensor in function.inputs]
         with ReverseTrace() as tape:
-            traced = [tape.watch(tensor) if place in places else tensor for place, tensor in enumerate(parameters)]
+            traced: list[Any] = [
+                tape.watch(tensor) if place in places else tensor for place, tensor in enumerate(parameters)
+            ]
             outputs = interpret(function, traced)
         forward.outputs = [forward.tensor(tape.unwrap(output)) for output in outputs]
         with Function(f"{function.name}_backward") as backward:

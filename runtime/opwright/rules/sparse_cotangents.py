@@ -37,7 +37,7 @@ class SparseCotangent:
 
     __slots__ = ("axes", "coordinates", "shape", "values")
 
-    def __init__(self, values: Any, coordinates: Any, shape: Sequence[int], axes: Sequence[int] | None = None) -> None:
+    def __init__(self, values: Any, coordinates: Any, shape: Any, axes: Sequence[int] | None = None) -> None:
         values, coordinates = as_operand(values), as_operand(coordinates)
         if coordinates.dtype.kind not in "iu":
             raise OpTypeError(f"the coordinates of a SparseCotangent must be integers, got {coordinates.dtype}")
@@ -116,7 +116,7 @@ def is_small_part(part: Any, sizes: Any) -> bool:
     """Whether a sparse cotangent pays for a read of `part` from an array of shape `sizes`, which may be traced."""
     if type(sizes) is not tuple or not are_all(sizes, int) or (size := math.prod(sizes)) < _SMALLEST_ARRAY:
         return False
-    return shapes.is_known(part.shape) and 0 < math.prod(part.shape) <= size * _LARGEST_SHARE
+    return bool(shapes.is_known(part.shape) and 0 < math.prod(part.shape) <= size * _LARGEST_SHARE)
 
 
 def place_block(grad: Any, shape: tuple[int, ...], ranges: Sequence[range], offsets: Any = None) -> SparseCotangent:
