@@ -146,7 +146,9 @@ def implements(function: Callable[..., Any], op: Op) -> None:
     It is no decorator, because type checkers cannot see through those in a package whose modules import each other.
     """
     vars(function)["op"] = op
-    op.bindings.function = function if function.__code__.co_argcount >= len(op.inputs) else _by_position(function, op)
+    if function.__code__.co_argcount < len(op.inputs):
+        function = _by_position(function, op)
+    op.bindings.function = dispatch.returning_bare_tracers(function) if op.is_stateful else function
 
 
 def _by_position(function: Callable[..., Any], op: Op) -> Callable[..., Any]:

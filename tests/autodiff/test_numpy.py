@@ -192,10 +192,6 @@ def accumulate_in_place(x):
     total += x[0]
 
 
-def assign_into_traced(x):
-    x[0] = 1
-
-
 @pytest.mark.parametrize(
     ("function", "advice"),
     [
@@ -208,9 +204,8 @@ def assign_into_traced(x):
         (lambda x: x.trace(), "np.trace"),
         (special.logsumexp, "logaddexp.reduce"),
         (special.airy, "airy cannot be traced"),
-        (assign_into_plain, "assigning into"),
+        (assign_into_plain, "zeros_like"),
         (accumulate_in_place, r"total = total \+ x"),
-        (assign_into_traced, "np.where"),
     ],
 )
 def test_what_would_lose_the_trace_says_what_to_write(function, advice):
@@ -284,7 +279,7 @@ def test_the_degrees_of_freedom_of_a_variance_may_be_traced():
 @pytest.mark.parametrize(
     ("expression", "message"),
     [
-        ("np.array_split(x, 0)", "cannot be split into 0 parts"),
+        ("np.array_split(x, 0)", "array_split.*larger than 0"),
         ("np.diag(x[None])", "a vector or a matrix"),
         ("ops.leaky_relu(x, alpha='steep')", "LeakyRelu.*`alpha`: expected float"),
     ],

@@ -180,7 +180,7 @@ def test_a_kept_loss_does_not_keep_the_record():
         with ow.GradientTape(persistent=True) as tape:
             hidden = ops.exp(w)
             loss = ops.sum(hidden, 0)
-        alive = weakref.ref(hidden.value)
+        alive = weakref.ref(hidden.read().value)
         del tape, hidden
         assert alive() is None
     finally:

@@ -95,7 +95,7 @@ def one_variable(rng, dtype):
     yield {"v": ow.Variable(rng.uniform(1, 2, 3)).handle}
 
 def twice_unless_traced(grad, x):
-    return {"x": raw.Mul(grad, x) * (3 if hasattr(x, "node") else 2)}
+    return {"x": raw.Mul(grad, x) * (3 if "Tensor" in repr(x) else 2)}
 
 def one_sample(rng, dtype):
     yield {"x": rng.uniform(1, 2, 3).astype(dtype)}

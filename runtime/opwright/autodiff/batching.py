@@ -10,8 +10,10 @@ import numpy as np
 
 from opwright.autodiff import list_batching
 from opwright.autodiff.differentiating import inferred
-from opwright.autodiff.operators import ArrayTracer
+from opwright.autodiff.mutation.boundaries import WriteScope, stand_in
+from opwright.autodiff.mutation.state import wrap
 from opwright.autodiff.shared_state import SharedState
+from opwright.autodiff.tracer import ArrayTracer
 from opwright.core import shapes, trees
 from opwright.core.conversion import as_operand, as_traceable
 from opwright.core.dtypes import RESOURCE, VARIANT, DType
@@ -263,13 +265,20 @@ def vmap(function: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> C
         sizes = {batch.shape[0] for batch in batches.values()} - {None}
         if not batches or len(sizes) > 1:
             raise OpValueError(f"vmap needs mapped arguments that agree in size, got sizes {sorted(sizes)}")
-        with BatchTrace(sizes.pop() if sizes else formulas.shape(next(iter(batches.values())))[0]) as trace:
-            traced = (BatchTracer(trace, batches[i]) if i in batches else leaf for i, leaf in enumerate(leaves))
+        with (
+            BatchTrace(sizes.pop() if sizes else formulas.shape(next(iter(batches.values())))[0]) as trace,
+            WriteScope(),
+        ):
+            traced = list(leaves)
+            for place, batch in batches.items():
+                example = BatchTracer(trace, batch)
+                # The examples of a vector are scalars, and only the rows of an array are laid out as it is.
+                traced[place] = stand_in(example, leaves[place] if example.shape and axes[place] == 0 else None)
             traced_args, traced_kwargs = trees.unflatten(structure, traced)
             outputs, output_structure = trees.flatten(function(*traced_args, **traced_kwargs))
             places = trees.leaves_like(output_structure, out_axes, "out_axes", spread=True)
             results = [_unbatched(trace, as_operand(o), axis) for o, axis in zip(outputs, places, strict=True)]
-        return trees.unflatten(output_structure, results)
+        return trees.unflatten(output_structure, map(wrap, results))
 
     return mapped
 

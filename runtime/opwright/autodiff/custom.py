@@ -11,8 +11,19 @@ import numpy as np
 
 from opwright.autodiff.batching import vmap
 from opwright.autodiff.derivatives import apply_rule, guarding_rules
+from opwright.autodiff.mutation.boundaries import (
+    call_on_arrays,
+    check_written,
+    find_written,
+    lend,
+    on_bare_tracers,
+    wrap_all,
+    write_back,
+)
+from opwright.autodiff.mutation.state import read_all, wrap
 from opwright.autodiff.replaying import FirstRun, SecondRun
 from opwright.autodiff.reverse import ReverseTrace
+from opwright.autodiff.snapshots import have_same_bits
 from opwright.autodiff.transforms import as_tangent
 from opwright.core import trees
 from opwright.core.conversion import as_operand
@@ -51,6 +62,7 @@ class _Arguments:
         self._leaves, self.structure = trees.flatten(tree)
         candidates = {i: as_operand(v) for i, v in enumerate(self._leaves) if isinstance(v, (Tracer, Readable))}
         self.places = list(candidates)
+        self.originals = [self._leaves[place] for place in self.places]
         self.values = list(candidates.values())
         if candidates:  # before the first run, whose own closures may keep them
             self.freeze()
@@ -70,16 +82,15 @@ def _attached(
     outputs, structure = trees.flatten(output)
     if not inputs:
         return output
-    return trees.unflatten(
-        structure, raw.CustomGradient(list(map(as_operand, outputs)), inputs, context, backward=backward)
-    )
+    attached = raw.CustomGradient(list(map(as_operand, outputs)), inputs, context, backward=backward)
+    return trees.unflatten(structure, map(wrap, attached))
 
 
-def _first_run(run: Callable[[Sequence[Any]], Any], arguments: _Arguments) -> tuple[Any, FirstRun]:
+def _first_run(run: Callable[[Sequence[Any], bool], Any], arguments: _Arguments) -> tuple[Any, FirstRun]:
     """Call `run` with every traced value that it is given, or closes over, as a constant."""
     constants = stop_gradient(arguments.values)
     with FirstRun(constants) as first:
-        result = run(constants)
+        result = run(constants, True)
     if first.closure:
         arguments.freeze()
     return result, first
@@ -95,11 +106,17 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
 
     @functools.wraps(function, updated=())
     def with_gradient(*args: Any, **kwargs: Any) -> Any:
-        def run(values: Sequence[Any]) -> tuple[Any, Callable[..., Any]]:
-            pair = function(*arguments.with_values(values), **kwargs)
+        def run(values: Sequence[Any], is_first: bool = False) -> tuple[Any, Callable[..., Any]]:
+            with lend(arguments.originals, values, "a custom_gradient function", is_first) as arrays:
+                # Plain values stay plain, for code that cannot be traced, so a write shows only in a comparison.
+                plain = {place: value for place, value in enumerate(values) if type(value) is np.ndarray}
+                pair = function(*arguments.with_values([plain.get(*item) for item in enumerate(arrays)]), **kwargs)
+                for place, value in plain.items():
+                    if value.ndim and not have_same_bits(value, arrays[place].read()):
+                        arrays[place][...] = value
             if not isinstance(pair, tuple) or len(pair) != 2 or not callable(pair[1]):
                 raise OpTypeError("a custom_gradient function must return its result and its gradient function")
-            return pair
+            return read_all(pair[0]), pair[1]
 
         arguments = _Arguments(args)
         (output, first_gradient), first = _first_run(run, arguments)
@@ -123,7 +140,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
         def pull_back(gradient: Callable[..., Any], values: list[Any], cotangents: Sequence[Any]) -> list[Any]:
             # The function may work in place, and other values may share their cotangent with these.
             seed = trees.unflatten(output_structure, (c.copy() if type(c) is np.ndarray else c for c in cotangents))
-            result = gradient(*seed) if is_several else gradient(seed)
+            result = call_on_arrays(gradient, *(seed if is_several else [seed]))
             is_wrapped = len(args) > 1 or (isinstance(result, tuple) and not isinstance(args[0], (tuple, list)))
             found = trees.leaves_like(
                 arguments.structure, result if is_wrapped else (result,), "the custom gradient", True
@@ -142,7 +159,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
             return _pull_back_again(again, inputs, count, results.with_values(earlier), cotangents, first)
 
         if not (count or closed):
-            return output
+            return wrap_all(output)
         results = _Arguments(_results(output))
         output = _attached(output, first.closure, to_closure, arguments.values + results.values)
         return _attached(output, arguments.values, to_arguments, first.closure + results.values)
@@ -158,9 +175,10 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function, updated=())
     def recomputed(*args: Any, **kwargs: Any) -> Any:
-        def run(values: Sequence[Any]) -> Any:
-            positional, keywords = arguments.with_values(values)
-            return function(*positional, **keywords)
+        def run(values: Sequence[Any], is_first: bool = False) -> tuple[Any, dict[int, Any]]:
+            with lend(arguments.originals, values, "a checkpoint", is_first) as arrays:
+                positional, keywords = arguments.with_values(arrays)
+                return read_all(function(*positional, **keywords)), find_written(arrays)
 
         arguments = _Arguments((args, kwargs))
         output, first = _first_run(run, arguments)
@@ -173,10 +191,12 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
         def backward(values: list[Any], cotangents: list[Any]) -> list[Any]:
             return _pull_back_again(again, values[:total], 0, results.with_values(values[total:]), cotangents, first)
 
-        if not total:
-            return output
-        results = _Arguments(_results(output))
-        return _attached(output, arguments.values + first.closure, backward, results.values)
+        if total:
+            results = _Arguments(_results(output))
+            output = _attached(output, arguments.values + first.closure, backward, results.values)
+        check_written(arguments.originals, list(output[1]), "a checkpoint")
+        write_back(arguments.originals, output[1])
+        return wrap_all(output[0])
 
     return recomputed
 
@@ -226,4 +246,4 @@ def _guard_cotangents(found: list[Any], pairs: list[tuple[Any, Any]]) -> list[An
 
 def batched(outputs: list[Any], inputs: list[Any], context: list[Any] | None, backward: Callable[..., Any]) -> Any:
     """The batching rule of `CustomGradient`."""
-    return raw.CustomGradient(outputs, inputs, context, backward=vmap(backward))
+    return raw.CustomGradient(outputs, inputs, context, backward=on_bare_tracers(vmap(on_bare_tracers(backward))))

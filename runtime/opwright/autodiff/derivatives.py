@@ -9,6 +9,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from opwright.autodiff.mutation.boundaries import call_on_arrays
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, name_of
 from opwright.core.errors import MissingGradientError, OpTypeError, OpValueError
@@ -154,7 +155,8 @@ class Call(NamedTuple):
             raise OpTypeError(
                 f"the gradient function of {op.name} takes `{unknown[0]}`; it may take {', '.join(available)}"
             )
-        result = function(grad, **(available if parameters is None else {name: available[name] for name in parameters}))
+        keywords = available if parameters is None else {name: available[name] for name in parameters}
+        result = call_on_arrays(function, grad, **keywords)
         indices = {name: index for index, a in enumerate(op.inputs) for name in (a.keyword, f"{a.name}_", a.name)}
         if not isinstance(result, Mapping) or not result.keys() <= indices.keys():
             names = ", ".join(argument.name for argument in op.inputs)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from opwright.autodiff.derivatives import Call, owners, rules_of
-from opwright.autodiff.operators import ArrayTracer
+from opwright.autodiff.tracer import ArrayTracer
 from opwright.core.dispatch import failure
 from opwright.core.dtypes import DType
 from opwright.core.errors import KERNEL_ERRORS

@@ -8,6 +8,8 @@ from typing import Any
 
 from numpy import ndarray
 
+from opwright.autodiff.mutation.boundaries import WriteScope, stand_in
+from opwright.autodiff.mutation.state import read, wrap
 from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
 from opwright.autodiff.transforms import COMMON_FLOATS, as_primal, finished, select_arguments, split_aux
 from opwright.core import trees
@@ -41,20 +43,24 @@ def value_and_grad(
     def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         chosen, of_chosen = select_arguments(function, argnums, args, kwargs)
         leaves, structure = trees.flatten(chosen)
-        with ReverseTrace() as trace:
+        with ReverseTrace() as trace, WriteScope():
             tracers = [trace.watch(trace.snapshots.borrow(as_primal(leaf))) for leaf in leaves]
-            output, aux = split_aux(of_chosen(trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
+            output = of_chosen(trees.unflatten(structure, map(stand_in, tracers, leaves)))
+            output, aux = split_aux(output, has_aux, trace.unwrap)
             output = _real_scalar(output)
         found = trace.backward([(output, output.dtype.type(1))], tracers)
         gradients = finished(found, [tracer.value for tracer in tracers])
-        gradient = trees.unflatten(structure, [g if type(g) is not ndarray or g.ndim else g[()] for g in gradients])
-        value = trace.unwrap(output)
+        gradient = trees.unflatten(
+            structure, [g[()] if type(g) is ndarray and not g.ndim else wrap(g) for g in gradients]
+        )
+        value = wrap(trace.unwrap(output))
         return (value, aux) if has_aux else value, gradient
 
     return value_and_gradient
 
 
 def _real_scalar(output: Any) -> Any:
+    output = read(output)
     if type(output) is ReverseTracer and output.dtype in COMMON_FLOATS and output.shape == () and output.trace.active:
         return output
     if output is None or isinstance(output, (tuple, list, dict)):

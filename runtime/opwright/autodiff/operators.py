@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from opwright.core.conversion import as_operand, from_literal
-from opwright.core.dtypes import Array, DType, as_dtype
+from opwright.core.dtypes import as_dtype
 from opwright.core.errors import TracerError
 from opwright.core.lazy import LazyModule
-from opwright.core.values import TracedNumber, Tracer
 from opwright_ops import raw
 
 if TYPE_CHECKING:
@@ -24,27 +22,31 @@ else:
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Any], Any]:
-    return lambda self: protocols.apply_ufunc(ufunc, self)
+    return lambda self: self._apply_ufunc(ufunc, self)
 
 
 def _binary(ufunc: np.ufunc) -> tuple[Callable[[Any, Any], Any], ...]:
     """An operator and its reflection."""
-    return (
-        lambda self, other: protocols.apply_ufunc(ufunc, self, other),
-        lambda self, other: protocols.apply_ufunc(ufunc, other, self),
-    )
+
+    def operate(self: Any, other: Any) -> Any:
+        # An object that sets `__array_ufunc__` to `None` asks to handle the operator itself, as NEP 13 lays down.
+        return NotImplemented if getattr(other, "__array_ufunc__", 0) is None else self._apply_ufunc(ufunc, self, other)
+
+    return operate, lambda self, other: self._apply_ufunc(ufunc, other, self)
 
 
 def _comparison(ufunc: np.ufunc) -> Any:
+    operate = _binary(ufunc)[0]
+
     def compare(self: Any, other: Any) -> Any:
         is_comparable = other is not None and not isinstance(other, (str, slice, type, EllipsisType))
-        return protocols.apply_ufunc(ufunc, self, other) if is_comparable else NotImplemented
+        return operate(self, other) if is_comparable else NotImplemented
 
     return compare
 
 
 def _method(function: Any) -> Callable[..., Any]:
-    return lambda self, *args, **kwargs: protocols.array_function(function, (self, *args), kwargs)
+    return lambda self, *args, **kwargs: self._apply_function(function, (self, *args), kwargs)
 
 
 class ArrayOperators:
@@ -54,13 +56,19 @@ class ArrayOperators:
     __array_priority__ = 100
     __hash__ = object.__hash__
 
+    @staticmethod
+    def _apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
+        return protocols.apply_ufunc(ufunc, *inputs)
+
+    @staticmethod
+    def _apply_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return protocols.array_function(function, args, kwargs)
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
-        if method == "__call__" and not kwargs:
-            return protocols.apply_ufunc(ufunc, *inputs)
         return protocols.array_ufunc(ufunc, method, inputs, kwargs)
 
     def __array_function__(self, function: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        return protocols.array_function(function, args, kwargs)
+        return self._apply_function(function, args, kwargs)
 
     __add__, __radd__ = _binary(np.add)
     __sub__, __rsub__ = _binary(np.subtract)
@@ -69,7 +77,7 @@ class ArrayOperators:
     __floordiv__, __rfloordiv__ = _binary(np.floor_divide)
     __mod__, __rmod__ = _binary(np.remainder)
     __divmod__, __rdivmod__ = _binary(np.divmod)
-    __rpow__ = _binary(np.power)[1]
+    _power, __rpow__ = _binary(np.power)
     __matmul__, __rmatmul__ = _binary(np.matmul)
     __and__, __rand__ = _binary(np.bitwise_and)
     __or__, __ror__ = _binary(np.bitwise_or)
@@ -90,26 +98,26 @@ class ArrayOperators:
 
     def __pow__(self: Any, exponent: Any) -> Any:
         if type(exponent) is int and exponent == 2 and self.dtype.kind in "fc":  # the shortcut that arrays take too
-            return protocols.apply_ufunc(np.square, self)
-        return protocols.apply_ufunc(np.power, self, exponent)
+            return self._apply_ufunc(np.square, self)
+        return self._power(exponent)
 
     def astype(self: Any, dtype: Any, copy: bool = True) -> Any:
         is_test = self.dtype.kind == "c" and as_dtype(dtype).kind == "b"  # `Cast` looks at the real part alone
         return raw.NotEqual(self, 0) if is_test else raw.Cast(self, dtype)
 
     def reshape(self, *shape: Any, order: str = "C") -> Any:
-        return protocols.array_function(np.reshape, (self, shape[0] if len(shape) == 1 else shape, order), {})
+        return self._apply_function(np.reshape, (self, shape[0] if len(shape) == 1 else shape, order), {})
 
     def transpose(self, *axes: Any) -> Any:
-        return protocols.array_function(np.transpose, (self, axes[0] if len(axes) == 1 else axes or None), {})
+        return self._apply_function(np.transpose, (self, axes[0] if len(axes) == 1 else axes or None), {})
 
     def __getitem__(self, key: Any) -> Any:
         return indexing.getitem(self, key)
 
     def __setitem__(self, key: Any, value: Any) -> None:
         raise TracerError(
-            "a traced array cannot be assigned into; build a new array with np.where, np.concatenate, "
-            "np.stack or opwright_ops.tensor_scatter_update"
+            "a graph's tensor, or a value in a formula, cannot be assigned into; build a new one with np.where, "
+            "np.concatenate, np.stack or opwright_ops.tensor_scatter_update"
         )
 
     def __contains__(self, value: Any) -> bool:
@@ -159,32 +167,3 @@ class ArrayOperators:
     @property
     def size(self: Any) -> Any:
         return None if self.shape is None or None in self.shape else math.prod(self.shape)
-
-
-class ArrayTracer(ArrayOperators, Tracer):
-    """The base of every transform's tracer, and of a graph's tensors."""
-
-    __slots__ = ()
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
-        if self.trace.active:
-            raise TracerError(
-                "a traced value cannot become a plain array or number, as that would lose its trace. Use it as it is; "
-                "write np.stack([...]) for a list of them, np.exp for math.exp and np.logaddexp.reduce for SciPy's "
-                "logsumexp; build arrays instead of assigning into them; or, for a constant, use opwright.stop_gradient"
-            )
-        return np.array(as_operand(self), dtype, copy=copy)  # a tape's values outlive it
-
-    def numpy(self) -> Array:
-        """A copy of a value that was computed under a tape, once the tape has closed."""
-        return np.array(self)
-
-    @staticmethod
-    def stack(items: Sequence[Any], dtype: DType) -> Any:
-        def converted(item: Any) -> Any:
-            if isinstance(item, (list, tuple, int, float, complex)):
-                return from_literal(item, dtype)
-            item = item.as_dtype(dtype) if isinstance(item, TracedNumber) else as_operand(item)
-            return item if item.dtype == dtype else raw.Cast(item, dtype)
-
-        return raw.Pack(list(map(converted, items)))

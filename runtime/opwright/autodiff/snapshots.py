@@ -45,7 +45,7 @@ class Snapshots:
                 self.of(value[tuple(slice(None if step else 1) for step in value.strides)]), value.shape
             )
         copy = self._latest.get(id(value))
-        if copy is None or not _same_bits(copy, value):
+        if copy is None or not have_same_bits(copy, value):
             copy = self._latest[id(value)] = value.copy(order="K")
         return copy
 
@@ -56,10 +56,10 @@ def _owner(array: Array) -> int:
     return id(array)
 
 
-def _same_bits(first: Array, second: Array) -> bool:
+def have_same_bits(first: Array, second: Array) -> bool:
     if first.dtype != second.dtype or first.shape != second.shape or first.dtype.hasobject:
         return False
     if first.dtype.kind == "c":
-        return _same_bits(first.real, second.real) and _same_bits(first.imag, second.imag)
+        return have_same_bits(first.real, second.real) and have_same_bits(first.imag, second.imag)
     bits = f"u{first.itemsize}"
     return bool((first.view(bits) == second.view(bits)).all())

@@ -10,6 +10,8 @@ import numpy as np
 
 from opwright.autodiff.differentiating import ValueTracer
 from opwright.autodiff.jacobians import by_rows
+from opwright.autodiff.mutation.boundaries import on_bare_tracers, stand_in
+from opwright.autodiff.mutation.state import read, wrap
 from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
 from opwright.autodiff.snapshots import Snapshots
 from opwright.autodiff.transforms import as_primal, as_tangent
@@ -28,7 +30,7 @@ from opwright_ops import raw
 class _Recording(ReverseTrace):
     """A variable has one slot, that of its handle, in which the cotangents of all its reads gather."""
 
-    sees_stateful_ops = True
+    sees_stateful_ops = can_reopen = True
 
     def __init__(self, watches_trainable: bool) -> None:
         super().__init__()
@@ -98,6 +100,7 @@ class _Recording(ReverseTrace):
         """`value` as this trace knows it: without the tracers of tapes that were opened later."""
         if isinstance(value, Variable):
             return self.handles.get(id(value.handle), value)
+        value = read(value)
         while isinstance(value, ValueTracer) and value.trace.level > self.level:
             value = value.value
         return value
@@ -123,6 +126,8 @@ class GradientTape:
         self._persistent, self._watches_trainable = persistent, watch_accessed_variables
         self._trace: _Recording | None = None  # made on entry, since its place among other traces depends on when
         self._originals: dict[int, Any] = {}
+        self._watched_values: dict[int, tuple[Any, Any]] = {}
+        """By id, each array that `watch` returned, with the value that it had before any write."""
         self._is_spent = False
 
     def __enter__(self) -> Self:
@@ -153,7 +158,15 @@ class GradientTape:
         trace = self._recorded()
         if not trace.active:
             raise OpValueError("a tape can watch a value only inside its `with` block")
-        return trees.map_leaves(lambda leaf: self._watched(trace, leaf), value)
+        return trees.map_leaves(lambda leaf: self._watch_leaf(trace, leaf), value)
+
+    def _watch_leaf(self, trace: _Recording, leaf: Any) -> Any:
+        watched = self._watched(trace, leaf)
+        if isinstance(watched, Variable):
+            return watched
+        array = leaf if watched is read(leaf) else stand_in(watched, leaf)
+        self._watched_values.setdefault(id(array), (array, watched))
+        return array
 
     def _watched(self, trace: _Recording, value: Any) -> Any:
         if isinstance(value, Variable):
@@ -204,38 +217,41 @@ class GradientTape:
         weights = trees.leaves_like(structure, output_gradients, "output_gradients", spread=output_gradients is None)
         leaves, source_structure = self._sources(sources, unconnected_gradients)
         trace = self._recorded()
+        targets = list(map(read, targets))
         seeds = [_seed(value, weight) for value, weight in zip(targets, weights, strict=True)]
         with self._backward_pass():
             outputs = zip(map(trace.own_layer, targets), seeds, strict=True)
             found = trace.backward(outputs, list(map(trace.own_layer, leaves)), keep_steps=self._persistent)
-        return trees.unflatten(source_structure, _finished(found, leaves, seeds, unconnected_gradients))
+        return trees.unflatten(source_structure, map(wrap, _finished(found, leaves, seeds, unconnected_gradients)))
 
     def jacobian(self, target: Any, sources: Any, unconnected_gradients: Literal["none", "zero"] = "none") -> Any:
         """The derivative of each element of `target`: per source, an array of shape `target.shape + source.shape`."""
         leaves, structure = self._sources(sources, unconnected_gradients)
-        trace, like = self._recorded(), as_operand(target)
+        trace, target = self._recorded(), read(target)
+        like = as_operand(target)
 
         def row(seed: Any) -> list[Any]:
             found = trace.backward([(trace.own_layer(target), seed)], list(map(trace.own_layer, leaves)), True)
             return _finished(found, leaves, [seed], unconnected_gradients)
 
         with self._backward_pass():
-            return trees.unflatten(structure, by_rows(row, like.dtype, like.shape))
+            return trees.unflatten(structure, map(wrap, by_rows(on_bare_tracers(row), like.dtype, like.shape)))
 
     def _sources(self, sources: Any, unconnected_gradients: str) -> tuple[list[Any], trees.Structure]:
         if unconnected_gradients not in ("none", "zero"):
             raise OpValueError(f"unconnected_gradients is 'none' or 'zero', got {unconnected_gradients!r}")
         leaves, structure = trees.flatten(sources)
         trace = self._recorded()
+        given, leaves = leaves, [self._watched_values.get(id(leaf), (leaf, leaf))[1] for leaf in leaves]
         if trace.strays.by_thread:
             trace.check_reads(leaves)
-        for leaf in leaves:
-            if id(leaf) in self._originals and not trace.owns(trace.own_layer(leaf)):
+        for original, leaf in zip(given, leaves, strict=True):
+            if id(original) in self._originals and not trace.owns(trace.own_layer(leaf)):
                 raise OpTypeError(
                     "this source was passed to `watch`, but the tape follows only what `watch` returns; "
                     "write `x = tape.watch(x)`"
                 )
-        return leaves, structure
+        return list(map(read, leaves)), structure
 
     def _recorded(self) -> _Recording:
         if self._trace is None:
@@ -257,6 +273,7 @@ class GradientTape:
         finally:
             trace.release()
             self._originals.clear()
+            self._watched_values.clear()
 
 
 def _seed(target: Any, weight: Any) -> Any:

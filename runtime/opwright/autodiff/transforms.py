@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer
+from opwright.autodiff.mutation.boundaries import WriteScope, stand_in
+from opwright.autodiff.mutation.state import wrap
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.core import shapes, trees
 from opwright.core.conversion import PLAIN, as_operand, as_traceable, from_literal
@@ -15,6 +17,7 @@ from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.freezing import unshared
 from opwright.core.inference import Spec
+from opwright.core.values import MutableTracer
 from opwright.rules.formulas import filled, zero_cotangent
 
 COMMON_FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))
@@ -26,9 +29,10 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
     The pullback maps a cotangent nested like the output to a tuple with one cotangent per primal.
     """
     leaves, structure = trees.flatten(primals)
-    with ReverseTrace() as trace:
+    with ReverseTrace() as trace, WriteScope():
         tracers = [trace.watch(trace.snapshots.of(as_primal(leaf))) for leaf in leaves]
-        output, aux = split_aux(function(*trees.unflatten(structure, tracers)), has_aux, lambda v: _released(trace, v))
+        output = function(*trees.unflatten(structure, map(stand_in, tracers, leaves)))
+        output, aux = split_aux(output, has_aux, lambda value: _released(trace, value))
         outputs, output_structure = trees.flatten(output)
         outputs = list(map(as_operand, outputs))
 
@@ -39,10 +43,11 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
             for seed, o in zip(given, outputs, strict=True)
         ]
         cotangents = trace.backward(zip(outputs, seeds, strict=True), tracers, keep_steps=True)
-        result: tuple[Any, ...] = trees.unflatten(structure, finished(cotangents, [t.value for t in tracers], seeds))
+        cotangents = finished(cotangents, [tracer.value for tracer in tracers], seeds)
+        result: tuple[Any, ...] = trees.unflatten(structure, map(wrap, cotangents))
         return result
 
-    value = trees.unflatten(output_structure, (_released(trace, output) for output in outputs))
+    value = trees.unflatten(output_structure, (wrap(_released(trace, output)) for output in outputs))
     return (value, pullback, aux) if has_aux else (value, pullback)
 
 
@@ -54,19 +59,22 @@ def jvp(
         raise OpTypeError("jvp takes its primals and tangents as tuples, as in jvp(f, (x,), (dx,))")
     leaves, structure = trees.flatten(tuple(primals))
     tracers, seeds, results, derivatives = [], [], [], []
-    with ForwardTrace() as trace:
+    with ForwardTrace() as trace, WriteScope():
         for place, tangent in enumerate(trees.leaves_like(structure, tangents, "the tangents")):
             value = as_primal(leaves[place])
             seeds.append(as_tangent(tangent, value, "tangent"))
             tracers.append(ForwardTracer(trace, value, seeds[-1]))
-        output, aux = split_aux(function(*trees.unflatten(structure, tracers)), has_aux, trace.unwrap)
+        output = function(*trees.unflatten(structure, map(stand_in, tracers, leaves)))
+        output, aux = split_aux(output, has_aux, trace.unwrap)
         outputs, output_structure = trees.flatten(output)
         for output in map(as_operand, outputs):
             is_traced = trace.owns(output)
             results.append(output.value if is_traced else output)
             derivatives.append(output.tangent if is_traced else None)
     derivatives = finished(derivatives, results, seeds)
-    answer = trees.unflatten(output_structure, results), trees.unflatten(output_structure, derivatives)
+    # Two arrays that are equal may hold one value, and an array may still hold the caller's argument.
+    results = unshared(results, [tracer.value for tracer in tracers])
+    answer = tuple(trees.unflatten(output_structure, map(wrap, values)) for values in (results, derivatives))
     return (*answer, aux) if has_aux else answer
 
 
@@ -143,4 +151,11 @@ def split_aux(result: Any, has_aux: bool, unwrap: Callable[[Any], Any]) -> tuple
         return result, None
     if not isinstance(result, (tuple, list)) or len(result) != 2:
         raise OpTypeError("with has_aux=True, the function must return a pair, (value, aux)")
-    return result[0], trees.map_leaves(unwrap, result[1])
+    return result[0], trees.map_leaves(lambda leaf: _return_aux(leaf, unwrap), result[1])
+
+
+def _return_aux(leaf: Any, unwrap: Callable[[Any], Any]) -> Any:
+    if not isinstance(leaf, MutableTracer):
+        return leaf
+    value = unwrap(leaf.read())
+    return value.copy() if type(value) is np.ndarray else wrap(value)  # Other arrays may hold the same value.

@@ -8,8 +8,9 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
+from opwright.autodiff.mutation.array import UserOperators
+from opwright.autodiff.mutation.state import read, wrap
 from opwright.autodiff.numpy.indexing import assign_item
-from opwright.autodiff.operators import ArrayOperators
 from opwright.core.conversion import as_operand, from_literal
 from opwright.core.dtypes import Array, DType, as_dtype
 from opwright.core.errors import OpTypeError, TracerError, in_context
@@ -20,7 +21,7 @@ from opwright_ops import raw
 _by_handle: weakref.WeakValueDictionary[int, Variable] = weakref.WeakValueDictionary()
 
 
-class Variable(ArrayOperators, Readable):
+class Variable(UserOperators, Readable):
     """An array that can be assigned to. Ops and operators read its current value; resource ops take it as a handle.
 
     Args:
@@ -48,7 +49,7 @@ class Variable(ArrayOperators, Readable):
             raise in_context(error, "Variable: `initial_value`") from None
         self.name, self.trainable = name, trainable
         self._spec = Spec(value.dtype, value.shape if shape is None else tuple(shape))
-        self._handle = raw.VarHandleOp(value.dtype, self._spec.shape, debug_name=name or "")
+        self._handle = read(raw.VarHandleOp(value.dtype, self._spec.shape, debug_name=name or ""))
         if isinstance(self._handle, Handle):
             self._handle.fix_shape()
         _by_handle[id(self._handle)] = self
@@ -67,11 +68,11 @@ class Variable(ArrayOperators, Readable):
         return self._spec.shape
 
     def as_operand(self, wants_handle: bool) -> Any:
-        return self._handle if wants_handle else raw.ReadVariableOp(self._handle, self._spec.dtype)
+        return self._handle if wants_handle else read(raw.ReadVariableOp(self._handle, self._spec.dtype))
 
     def read_value(self) -> Any:
         """The current value, which no later assignment changes. It is read-only, and traced under a tape."""
-        return self.as_operand(wants_handle=False)
+        return wrap(self.as_operand(wants_handle=False))
 
     def numpy(self) -> Array:
         """A copy of the current value, which is a constant to every tape."""

@@ -18,7 +18,7 @@ from opwright.core.foreign_arrays import check_convertible
 from opwright.core.op import Argument, Inputs, Op
 from opwright.core.signature import DERIVED_DTYPES, held_dtype
 from opwright.core.silence import silent_context
-from opwright.core.values import Handle, Readable, TracedNumber, Tracer, revived
+from opwright.core.values import Handle, MutableTracer, Readable, TracedNumber, Tracer, revived
 
 PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefdFD")})
 """The types that kernels take as they are."""
@@ -156,6 +156,8 @@ def as_operand(value: Any, wants_handle: bool = False) -> Any:
     """`value` as an array, a handle or a live tracer, in the dtype that it has of itself."""
     if type(value) in PLAIN and value.dtype.kind in "biufc" and value.dtype.isnative:
         return value
+    if isinstance(value, MutableTracer):
+        return as_operand(value.read(), wants_handle)
     if isinstance(value, Tracer):
         return value if value.trace.active else as_operand(revived(value), wants_handle)
     if isinstance(value, Handle):
@@ -255,8 +257,8 @@ def from_literal(literal: Any, dtype: DType) -> Any:
     try:
         return _strings(literal) if dtype == STRING else _numbers(literal, dtype)
     except TracerError:
-        traced = next(as_operand(leaf) for leaf in _leaves(literal) if isinstance(leaf, (Tracer, Readable)))
-        return traced.stack(literal, dtype)
+        operands = (as_operand(leaf) for leaf in _leaves(literal) if isinstance(leaf, (Tracer, Readable)))
+        return next(value for value in operands if isinstance(value, Tracer)).stack(literal, dtype)
 
 
 def _numbers(literal: Any, dtype: DType) -> Array:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
+from opwright.core import trees
 from opwright.core.attrs import are_checked, check_attrs
 from opwright.core.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
 from opwright.core.errors import KERNEL_ERRORS, LazyArrayError, OpError, OpTypeError, in_context
@@ -11,11 +14,60 @@ from opwright.core.execution import run
 from opwright.core.fast_paths import as_arrays
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.strays import announced, listeners
-from opwright.core.values import Handle, Trace, Tracer, ambient_traces, flatten, staging, staging_trace
+from opwright.core.values import (
+    Handle,
+    MutableTracer,
+    Trace,
+    Tracer,
+    ambient_traces,
+    flatten,
+    is_bare_tracer,
+    staging,
+    staging_trace,
+)
 
 
 def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
-    """Call `op`. `attrs` is a fresh dict with every attr that is a parameter; it is checked in place."""
+    """Call `op`. `attrs` is a fresh dict with every attr that is a parameter; it is checked in place.
+
+    The runtime calls ops on bare tracers, and gets those back. User code holds mutable ones, or none at all.
+    """
+    is_internal = False
+    for value in inputs:
+        if isinstance(value, Tracer):
+            if isinstance(value, MutableTracer):
+                inputs = tuple([each.read() if isinstance(each, MutableTracer) else each for each in inputs])
+                return _for_user(_dispatch(op, inputs, attrs, name, device))
+            is_internal = True
+    result = _dispatch(op, inputs, attrs, name, device)
+    return result if is_internal or type(result) in PLAIN or _holds_bare_tracer(inputs) else _for_user(result)
+
+
+def _holds_bare_tracer(values: Any) -> bool:
+    return any(_holds_bare_tracer(v) if type(v) in (list, tuple) else is_bare_tracer(v) for v in values)
+
+
+def _for_user(result: Any) -> Any:
+    if isinstance(result, Tracer):
+        return result.for_user()
+    return trees.map_leaves(_for_user, result) if isinstance(result, (tuple, list)) else result
+
+
+def returning_bare_tracers(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A stateful op's function, for the runtime to call. With no traced input, `call` cannot tell who is calling."""
+
+    def read(value: Any) -> Any:
+        return value.read() if isinstance(value, MutableTracer) else value
+
+    @functools.wraps(function)
+    def call_internally(*inputs: Any, **attrs: Any) -> Any:
+        result = function(*inputs, **attrs)
+        return trees.map_leaves(read, result) if isinstance(result, (tuple, list)) else read(result)
+
+    return call_internally
+
+
+def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
     if op.is_simple and name is None and device is None:
         x, y = inputs[0], inputs[-1]
         if (type(y) in NUMBERS or type(x) in NUMBERS) and op.is_binary and (pair := with_number_converted(x, y)):

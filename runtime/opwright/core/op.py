@@ -177,11 +177,13 @@ class Op:
         return f"<op {self.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return op_of, (getattr(self.function, "__wrapped__", self.function),)
+        import inspect  # It is slow to import, and only pickling needs it.
+
+        return op_of, (inspect.unwrap(self.function),)
 
     @property
     def function(self) -> Callable[..., Any]:
-        """The generated function, which here takes every input by position."""
+        """The generated function, which here takes every input by position, and returns bare tracers."""
         return self.bindings.function
 
     @property

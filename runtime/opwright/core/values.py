@@ -79,6 +79,10 @@ class Tracer:
         """Its value, if that is fixed whatever the trace's inputs are."""
         return None
 
+    def for_user(self, is_ordered: bool = False) -> Any:
+        """What user code holds in its place. `is_ordered` says that NumPy's result would be C-contiguous."""
+        return self
+
     @staticmethod
     def stack(items: Sequence[Any], dtype: DType) -> Any:
         """One value of `dtype` from nested lists that hold tracers."""
@@ -87,6 +91,10 @@ class Tracer:
 
 class _Ambient(threading.local):
     traces: tuple[Trace, ...] = ()
+    write_scope = -1
+    """The level at which the innermost transform, branch or loop began. Older traced arrays may not be written to."""
+    write_count = 0
+    """How many writes to traced arrays there have been."""
 
 
 ambient = _Ambient()
@@ -124,6 +132,11 @@ class Trace:
     sees_stateful_ops: ClassVar[bool] = False
     # One that stages also takes the calls on outer tracers, so that a branch's ops, say, run only if it does.
     stages: ClassVar[bool] = False
+
+    # A tape's values outlive it, so it may have to record work that was put off while it was open.
+    can_reopen: ClassVar[bool] = False
+    # A graph that is built by hand, or by a pass, hands out its tensors as they are.
+    has_mutable_arrays = True
 
     stand_ins: Mapping[int, Any] = MappingProxyType({})
     """While it is open, what to use in place of these tracers, by id, although their own traces have ended."""
@@ -186,6 +199,38 @@ class Trace:
             "a traced value was used after its transform had ended; return it from the transformed function "
             "(with has_aux=True, say) instead of storing it outside"
         )
+
+
+class MutableTracer(Tracer):
+    """What user code holds in place of a tracer: an array that can be written to, whose value is a tracer for now.
+
+    It belongs to no open trace, so that no trace can mistake it for one of its own immutable values.
+    """
+
+    __slots__ = ()
+    trace = Trace()
+    trace.active = False
+
+    def read(self) -> Any:
+        """Its present value."""
+        raise NotImplementedError
+
+
+def is_bare_tracer(value: Any) -> bool:
+    return isinstance(value, Tracer) and not isinstance(value, MutableTracer)
+
+
+def as_when_open(traces: tuple[Trace, ...]) -> TemporaryChange:
+    """A block in which ops go to the traces that they would have gone to while just these were open."""
+    present, closed = ambient.traces, [trace for trace in traces if trace.can_reopen and not trace.active]
+
+    def switch(open_traces: tuple[Trace, ...], is_active: bool) -> None:
+        ambient.traces = open_traces
+        for trace in closed:
+            trace.active = is_active
+
+    earlier = tuple([trace for trace in traces if trace.active or trace.can_reopen])
+    return TemporaryChange(lambda: switch(earlier, True), lambda: switch(present, False))
 
 
 def revived(tracer: Tracer) -> Any:

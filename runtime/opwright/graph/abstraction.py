@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from opwright.autodiff.batching import BatchTracer
+from opwright.autodiff.mutation.state import read
 from opwright.core.values import TracedNumber, Tracer, ambient_traces
 from opwright.graph.ir import Function, Tensor
 
 
 def _layers(value: Any) -> Iterator[Any]:
+    value = read(value)
     while isinstance(value, (Tracer, TracedNumber)):
         yield value
         value = getattr(value, "value", None)

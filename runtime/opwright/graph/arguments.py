@@ -38,7 +38,10 @@ class Static:
     def __init__(self, value: Any, is_declared: bool = True) -> None:
         leaves, structure = trees.flatten(value)
         self.value = value
-        self._key = (structure, *(Identity(v) if isinstance(v, Readable) else trees.exact_key(v) for v in leaves))
+        self._key: tuple[Any, ...] = (
+            structure,
+            *(Identity(v) if isinstance(v, Readable) else trees.exact_key(v) for v in leaves),
+        )
         try:
             self._hash = hash(self._key)  # It is kept, since the object's own hash may change while it is in a cache.
         except TypeError:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from opwright.autodiff.batching import BatchTrace
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer, transposed
 from opwright.autodiff.linearity import LinearityProof, transposing
+from opwright.autodiff.mutation.boundaries import call_on_arrays
 from opwright.autodiff.replaying import FirstRun, SecondRun
 from opwright.autodiff.reverse import ReverseTrace
+from opwright.core import trees
 from opwright.core.dispatch import failure
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.op import Attrs, Inputs, Op
@@ -19,11 +22,12 @@ from opwright.graph.control_batching import run_on_batches
 from opwright.graph.control_gradients import linearize
 from opwright.graph.control_linearity import prove_call
 from opwright.graph.control_reads import only_reads, run_on_values, written_handles
-from opwright.graph.ir import Graph
+from opwright.graph.ir import Function, Graph
 from opwright.kernels import control as kernels
 
 
 def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+    attrs = trees.map_leaves(_on_arrays, attrs)
     call = Control.of(op, inputs, attrs)
     if not isinstance(trace, Graph):
         # Where Python can steer, the ops inside are traced like any others.
@@ -65,6 +69,13 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
         return trace.looped(op, inputs, lambda *example: op.function(*example, **attrs), written_handles(staged))
 
     return run_on_batches(trace, staged, run_looped) or run_looped()
+
+
+def _on_arrays(attr: Any) -> Any:
+    """A user's Python function, as one that the runtime can call on bare tracers."""
+    if not callable(attr) or isinstance(attr, Function):
+        return attr
+    return functools.wraps(attr, updated=())(functools.partial(call_on_arrays, attr))
 
 
 def _reverse(trace: ReverseTrace, call: Control) -> list[Any]:

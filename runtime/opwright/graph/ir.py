@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 
-from opwright.autodiff.operators import ArrayTracer
+from opwright.autodiff.mutation.state import wrap
 from opwright.autodiff.snapshots import Snapshots
+from opwright.autodiff.tracer import ArrayTracer
 from opwright.core import shapes
 from opwright.core.conversion import as_operand, convert_inputs
 from opwright.core.dispatch import failure
@@ -27,7 +28,16 @@ from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.origins import users_line
 from opwright.core.strays import Stray, Strays
 from opwright.core.trees import Structure
-from opwright.core.values import Handle, Trace, Tracer, closes_if_interrupted, flatten, new_level, unflatten
+from opwright.core.values import (
+    Handle,
+    Trace,
+    Tracer,
+    closes_if_interrupted,
+    flatten,
+    is_bare_tracer,
+    new_level,
+    unflatten,
+)
 from opwright_ops import raw
 
 if TYPE_CHECKING:
@@ -189,6 +199,7 @@ class Context(NamedTuple):
 
 class Graph(Trace):
     sees_stateful_ops = True
+    has_mutable_arrays = False
     takes_feeds: ClassVar[bool] = False
     """Whether a run may replace any tensor, even a constant."""
 
@@ -373,7 +384,8 @@ class Function(Graph):
         return copies[self]
 
     def __call__(self, *arguments: Any) -> list[Any]:
-        return running.call(self, [*map(as_operand, arguments), *self.captured])
+        results = running.call(self, [*map(as_operand, arguments), *self.captured])
+        return results if any(map(is_bare_tracer, arguments)) else list(map(wrap, results))
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {

@@ -7,17 +7,27 @@ import inspect
 import sys
 from collections.abc import Callable, Iterable
 from types import MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright.autodiff.mutation.boundaries import (
+    check_written,
+    find_written,
+    is_c_contiguous,
+    is_scalar,
+    lend,
+    write_back,
+)
+from opwright.autodiff.mutation.state import read_all, wrap
 from opwright.core import trees
 from opwright.core.conversion import as_traceable
 from opwright.core.errors import OpValueError
 from opwright.core.execution import watchers
+from opwright.core.freezing import unshared
 from opwright.core.locks import fork_safe_lock
 from opwright.core.registration import forget_on_registration
-from opwright.core.values import Tracer
+from opwright.core.values import Tracer, ambient
 from opwright.graph import running
 from opwright.graph.arguments import (
     Pattern,
@@ -33,6 +43,14 @@ from opwright.graph.ir import Function, every_function, spec_of
 from opwright.graph.tracing import name_of, trace
 
 
+class _Traced(NamedTuple):
+    function: Function
+    written: tuple[int, ...]
+    """The arguments that it writes to. Their final values follow its own results."""
+    layouts: tuple[bool, ...] | None
+    """Which arguments were C-contiguous, if it makes any write, as a write to a reshaped array depends on that."""
+
+
 class Jitted:
     """A function that is traced and compiled on its first call with each signature."""
 
@@ -46,7 +64,7 @@ class Jitted:
         functools.update_wrapper(self, function, updated=())
         self._function, self._cache_size = function, cache_size
         self._static = static_parameters(function, set(static_argnums), set(static_argnames))
-        self._cache: dict[Any, Function] = {}
+        self._cache: dict[Any, _Traced] = {}
         self._recent: tuple[Pattern, Function] | None = None
         self._owner = find_owner(function)
         self._lock = fork_safe_lock()
@@ -54,19 +72,16 @@ class Jitted:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if (recent := self._recent) and not kwargs and (arguments := match_pattern(recent[0], args)) is not None:
-            function, is_plain = recent[1], True
-        else:
-            function, arguments, is_plain = self._prepare(args, kwargs)
-            if function.foreign_calls and _writes_what_others_read(function):
-                # The graph would make its writes only after those reads, so this call runs as plain Python.
-                return self._function(*args, **kwargs)
-        if is_plain and not function.captured and not function.is_stateful and not watchers:
-            results = (function.compiled or running.program_of(function))(*arguments)
-        else:
-            arguments += function.captured
-            is_traced = running.is_traced(function, arguments)
-            results = running.interpret(function, arguments) if is_traced else running.program_of(function)(*arguments)
-        return trees.unflatten(function.structure, results)
+            return _run(recent[1], arguments, True)[0]
+        (function, written, _), given, arguments = self._prepare(args, kwargs)
+        if function.foreign_calls and _writes_what_others_read(function):
+            # The graph would make its writes only after those reads, so this call runs as plain Python.
+            return self._function(*args, **kwargs)
+        check_written(given, written, function.name)
+        result, outputs = _run(function, arguments, not any([isinstance(value, Tracer) for value in arguments]))  # noqa: C419
+        if written:
+            write_back(given, dict(zip(written, outputs[-len(written) :], strict=True)))
+        return result
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -103,7 +118,7 @@ class Jitted:
 
     def graph(self, *args: Any, **kwargs: Any) -> Function:
         """The graph for these arguments, before any pass."""
-        return self._prepare(args, kwargs)[0]
+        return self._prepare(args, kwargs)[0].function
 
     def source(self, *args: Any, **kwargs: Any) -> str:
         """The Python that runs for these arguments."""
@@ -121,15 +136,17 @@ class Jitted:
             [Static(a) if i in self._static or i - len(args) in self._static else a for i, a in enumerate(args)]
         )
 
-    def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Function, list[Any], bool]:
+    def _prepare(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[_Traced, list[Any], list[Any]]:
+        """The trace for a call, the arguments that it traces, and their values."""
         if self._static:
             args = self._marked(args)
             kwargs = {name: Static(value) if name in self._static else value for name, value in kwargs.items()}
         leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
         key: list[Any] = [structure, bool(kwargs), self._owner is None or fingerprint(self._owner)]
-        arguments, is_plain, is_simple = [], True, not kwargs and self._owner is None
+        given, arguments, is_simple = [], [], not kwargs and self._owner is None
         for leaf in leaves:
             if type(leaf) is np.ndarray and leaf.dtype in _COMMON_DTYPES:
+                given.append(leaf)
                 arguments.append(leaf)
                 key.append((False, leaf.dtype, leaf.shape, None))
                 continue
@@ -139,44 +156,70 @@ class Jitted:
                     arguments.append(value := as_traceable(leaf))
                 except OverflowError as error:
                     raise OpValueError(f"jit: {error}; pass it as a float, or make the argument static") from None
-                is_plain = is_plain and not isinstance(value, Tracer)
-                key.append((is_number(leaf), value.dtype, value.shape, value.dtype.names and spec_of(value)))
+                given.append(leaf)
+                kind = "number" if is_number(leaf) else value.shape == () and is_scalar(leaf)
+                key.append((kind, value.dtype, value.shape, value.dtype.names and spec_of(value)))
             else:
                 key.append(leaf if type(leaf) is Static else Static(leaf, is_declared=False))
         signature = tuple(key)
-        if function := self._cache.get(signature):
-            if is_simple and (pattern := make_pattern(args)):
-                self._recent = pattern, function
-            return function, arguments, is_plain
-        function = self._trace(leaves, structure, bool(kwargs), arguments)
-        self._remember(signature, function)
-        return function, arguments, is_plain
+        traced = self._cache.get(signature)
+        if traced and traced.layouts is not None:
+            ambient.write_count += 1  # A jitted caller now depends on layouts too.
+            if traced.layouts != (layouts := tuple(map(is_c_contiguous, given))):
+                signature += layouts
+                traced = self._cache.get(signature)
+        if traced is None:
+            traced = self._trace(leaves, structure, bool(kwargs), arguments)
+            self._remember(signature, traced)
+        elif is_simple and traced.layouts is None and (pattern := make_pattern(args)):
+            self._recent = pattern, traced.function
+        return traced, given, arguments
 
-    def _trace(self, leaves: list[Any], structure: trees.Structure, has_kwargs: bool, arguments: list[Any]) -> Function:
+    def _trace(self, leaves: list[Any], structure: trees.Structure, has_kwargs: bool, arguments: list[Any]) -> _Traced:
         places = [place for place, leaf in enumerate(leaves) if is_traceable(leaf)]
+        given, name = [leaves[place] for place in places], name_of(self._function)
 
         def on_tensors(*tensors: Any) -> Any:
-            given = dict(zip(places, tensors, strict=True))
-            values = (given.get(p, leaf.value if type(leaf) is Static else leaf) for p, leaf in enumerate(leaves))
-            tree = trees.unflatten(structure, values)
-            return self._function(*tree[0], **tree[1]) if has_kwargs else self._function(*tree)
+            with lend(given, tensors, name) as arrays:
+                by_place = dict(zip(places, arrays, strict=True))
+                values = (by_place.get(p, v.value if type(v) is Static else v) for p, v in enumerate(leaves))
+                tree = trees.unflatten(structure, values)
+                result = self._function(*tree[0], **tree[1]) if has_kwargs else self._function(*tree)
+                return read_all(result), find_written(arrays)
 
-        numbers = [index for index, place in enumerate(places) if is_number(leaves[place])]
-        return trace(on_tensors, list(map(spec_of, arguments)), name_of(self._function), numbers)
+        numbers, write_count = [index for index, leaf in enumerate(given) if is_number(leaf)], ambient.write_count
+        function = trace(on_tensors, list(map(spec_of, arguments)), name, numbers)
+        assert function.structure is not None
+        function.structure, written = function.structure[2]
+        layouts = tuple(map(is_c_contiguous, given)) if ambient.write_count > write_count else None
+        return _Traced(function, written[1] if written else (), layouts)
 
-    def _remember(self, signature: Any, function: Function) -> None:
+    def _remember(self, signature: Any, traced: _Traced) -> None:
+        function = traced.function
         if any(isinstance(value, Tracer) for value in function.captured):  # they end with their transform
             return
         if function.foreign_calls:  # One of its constants may come from another thread's read or draw.
             return
         with self._lock:
-            self._cache[signature], self._recent = function, None
+            self._cache[signature], self._recent = traced, None
             while len(self._cache) > self._cache_size:
                 del self._cache[next(iter(self._cache))]
 
 
 _COMMON_DTYPES = frozenset(map(np.dtype, "?bhilqBHILQefdFD"))
 """Arrays of these need no conversion."""
+
+
+def _run(function: Function, arguments: list[Any], is_plain: bool) -> tuple[Any, list[Any]]:
+    """The result of a call, and all the outputs of its graph."""
+    if is_plain and not function.captured and not function.is_stateful and not watchers:
+        outputs = (function.compiled or running.program_of(function))(*arguments)
+    elif running.is_traced(function, arguments := arguments + function.captured):
+        outputs = unshared(running.interpret(function, arguments), arguments)
+        return trees.unflatten(function.structure, map(wrap, outputs)), outputs
+    else:
+        outputs = running.program_of(function)(*arguments)
+    return trees.unflatten(function.structure, outputs), outputs
 
 
 def _writes_what_others_read(function: Function) -> bool:

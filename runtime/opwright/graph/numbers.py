@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.operators import ArrayOperators
+from opwright.autodiff.mutation.array import UserOperators
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import DType
 from opwright.core.errors import TracerError
@@ -21,7 +21,7 @@ _CANNOT_OVERFLOW = ("pos__", "mod__", "rshift__", "and__", "or__", "invert__")
 
 
 def _staying_a_number(name: str) -> Callable[..., Any]:
-    operate = getattr(ArrayOperators, name)
+    operate = getattr(UserOperators, name)
 
     def method(*operands: Any) -> Any:
         if not all(type(operand) in (*NUMBERS, Number) for operand in operands):
@@ -32,8 +32,8 @@ def _staying_a_number(name: str) -> Callable[..., Any]:
             operands = tuple(map(_as_integer, operands))
         if name.endswith(("add__", "__sub__")) and operands[0].dtype == _INT64 and type(operands[1]) is int:
             # This is how a loop counts, and one op takes a fraction of the time that an estimate would.
-            return Number(raw.AddInteger(operands[0], -operands[1] if name == "__sub__" else operands[1]))
-        result = operate(*operands)
+            return Number(as_operand(raw.AddInteger(operands[0], -operands[1] if name == "__sub__" else operands[1])))
+        result = as_operand(operate(*operands))
         if result.dtype.kind == "i" and not name.endswith(_CANNOT_OVERFLOW):
             result = raw.FitInteger(result, _estimate(name, operands), result.dtype)
         return Number(result)
@@ -51,10 +51,10 @@ def _estimate(name: str, operands: tuple[Any, ...]) -> Any:
     if name.endswith("lshift__"):
         value, count = floats[::-1] if name == "__rlshift__" else floats
         return value * np.exp2(np.minimum(count, 64))
-    return getattr(ArrayOperators, name)(*floats)
+    return getattr(UserOperators, name)(*floats)
 
 
-class Number(ArrayOperators, TracedNumber):
+class Number(UserOperators, TracedNumber):
     __slots__ = ("tensor",)
     shape = ()
 

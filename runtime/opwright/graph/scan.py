@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from opwright.autodiff.mutation.boundaries import carry_over, nested_write_scope, own_copy, wrap_all
+from opwright.autodiff.mutation.state import read, wrap
 from opwright.core import trees
 from opwright.core.conversion import as_operand
 from opwright.core.errors import OpTypeError, OpValueError
@@ -49,14 +51,28 @@ def scan(
         return result[0], result[1]
 
     if not count or is_building([*sequences, *trees.flatten(init)[0]]):
-        return _staged_scan(step, init, sequences, formulas.shape(sequences[0])[0] if count is None else count, reverse)
+        count = formulas.shape(sequences[0])[0] if count is None else count
+        return wrap_all(_staged_scan(step, init, sequences, count, reverse))
     columns = [raw.Unpack(sequence, count) for sequence in sequences]
-    carry, ys = init, [None] * count
-    for index in reversed(range(count)) if reverse else range(count):
-        carry, ys[index] = step(carry, [column[index] for column in columns])
+    (carry, carry_structure), ys = trees.flatten(init), [None] * count
+    with nested_write_scope():
+        carry = list(map(own_copy, carry))
+        for index in reversed(range(count)) if reverse else range(count):
+            returned, y = step(trees.unflatten(carry_structure, carry), [wrap(_snapshot(c[index])) for c in columns])
+            ys[index] = trees.map_leaves(_snapshot, y)
+            leaves, nesting = trees.flatten(returned)
+            carry = carry_over(carry if nesting == carry_structure else [None] * len(leaves), leaves)
+            carry_structure = nesting
     y_structure = trees.flatten(ys[0])[1]
     stacks = zip(*(trees.leaves_like(y_structure, y, "each y") for y in ys), strict=True)
-    return trees.map_leaves(as_operand, carry), trees.unflatten(y_structure, map(raw.Pack, stacks))
+    last = trees.unflatten(carry_structure, [_snapshot(as_operand(leaf)) for leaf in carry])
+    return wrap_all((last, trees.unflatten(y_structure, map(raw.Pack, stacks))))
+
+
+def _snapshot(leaf: Any) -> Any:
+    """Its present value, apart from any array that a step may write to."""
+    value = read(leaf)
+    return value.copy() if type(value) is np.ndarray else value
 
 
 def _staged_scan(

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from opwright.autodiff.mutation.boundaries import call_on_arrays
 from opwright.core import trees
 from opwright.core.conversion import as_operand, from_literal, is_literal
 from opwright.core.dtypes import DType
@@ -114,7 +115,7 @@ def trace_step(
     returned: list[Any] = []
 
     def flat_step(*values: Any) -> tuple[list[Any], Any]:
-        state, y = step(trees.unflatten(structure, values[:count]), values[count:])
+        state, y = call_on_arrays(step, trees.unflatten(structure, values[:count]), values[count:])
         returned[:] = _leaves_of(structure, state)
         return _as_operands(returned, {p: spec.dtype for p, spec in enumerate(specs) if p not in numbers}), y
 

@@ -20,7 +20,7 @@ def trace(
     """The graph of `function` for arguments like `specs`. Those at the places in `numbers` act as Python numbers."""
     strays = Strays(is_for_graph=True)
     with Function(name or name_of(function)) as graph, strays:
-        graph.strays = strays
+        graph.strays, graph.has_mutable_arrays = strays, True
         parameters = [graph.parameter(spec) for spec in specs]
         result = function(*(Number(tensor) if place in numbers else tensor for place, tensor in enumerate(parameters)))
         leaves, graph.structure = trees.flatten(result)
@@ -28,7 +28,7 @@ def trace(
             graph.outputs = [graph.tensor(as_operand(leaf)) for leaf in leaves]
         except TypeError as error:
             raise OpTypeError(f"{graph.name} must return arrays, perhaps in tuples, lists and dicts: {error}") from None
-    graph.strays, graph.foreign_calls = None, strays.heard()
+    graph.strays, graph.foreign_calls, graph.has_mutable_arrays = None, strays.heard(), False
     if missed := strays.missed():
         raise TracerError(
             f"{missed[0]} ran in another thread while {graph.name} was traced, so the graph would not repeat it; read "

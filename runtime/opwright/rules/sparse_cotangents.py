@@ -102,7 +102,7 @@ class SparseSum:
         self.parts.append(part)
         slice_size = math.prod(size for axis, size in enumerate(part.shape) if axis not in part.axes)
         self._size += part.coordinates.shape[0] * slice_size
-        return self._size >= math.prod(part.shape)
+        return bool(self._size >= math.prod(part.shape))
 
     def to_dense_terms(self) -> list[Any]:
         """One array for each way in which the value was indexed."""

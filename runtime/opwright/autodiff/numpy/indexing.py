@@ -32,11 +32,49 @@ def getitem(x: Any, key: Any) -> Any:
         return raw.StridedSlice(x, *_fixed_slicing(fixed))
     if isinstance(x, Tracer) and (coordinates := _as_coordinates(key, x.shape)):
         return raw.GatherV2(x, coordinates[0], _ZERO) if len(coordinates) == 1 else _picked(x, coordinates)
-    items = _items(key)
-    if not isinstance(x, Tracer) and not any(map(_is_traced, items)):
+    items = normalize(key)
+    if not isinstance(x, Tracer) and not is_traced(items):
         return x[tuple(items)]
     # A traced scalar selects as an integer does, but is batched better as an array.
-    return _sliced(x, items) if _are_basic(items) else _gathered(x, items)
+    return _sliced(x, items) if is_basic(items) else _gathered(x, items)
+
+
+def index(x: Any, items: list[Any]) -> Any:
+    """`getitem` for a key that has been through `normalize`."""
+    return x[tuple(items)] if type(x) is np.ndarray and not is_traced(items) else getitem(x, tuple(items))
+
+
+def update_slice(x: Any, items: list[Any], value: Any) -> Any:
+    """A copy of `x` with `value` in place of `x[*items]`, for a key that `is_basic`."""
+    (begin, end, strides), masks = _strided(items)
+    return raw.TensorStridedSliceUpdate(x, begin, end, strides, value, *masks)
+
+
+def gives_view(items: list[Any], shape: Any) -> bool:
+    """Whether NumPy would return a view, and neither a copy nor a scalar."""
+    integers = 0
+    for item in items:
+        if type(item) is int or (isinstance(item, Tracer) and item.shape == () and not is_mask(item)):
+            integers += 1
+        elif item is not None and item is not ... and type(item) is not slice:
+            return False
+    return integers < len(items) or shape is None or integers < len(shape)
+
+
+def is_whole(items: list[Any], shape: Any) -> bool:
+    """Whether the key picks every element, in the array's own shape."""
+    slices = [item for item in items if item is not ...]
+    if len(items) - len(slices) > 1 or (slices and (shape is None or len(slices) > len(shape))):
+        return False
+    return all(type(item) is slice and item.start is item.stop is item.step is None for item in slices)
+
+
+def are_same_keys(first: list[Any] | None, second: list[Any]) -> bool:
+    return first is not None and is_basic(second) and not is_traced(first + second) and first == second
+
+
+def mask_mismatch(shape: Any) -> OpIndexError:
+    return OpIndexError(f"a boolean index does not match the shape of the array, {shape}")
 
 
 def _as_coordinates(key: Any, shape: Any) -> list[Any]:
@@ -46,9 +84,9 @@ def _as_coordinates(key: Any, shape: Any) -> list[Any]:
         return []
     first = arrays[0]
     if first.dtype.kind == "i":
-        return [wrapped(index, shape[axis]) for axis, index in enumerate(arrays)]
-    is_mask = first.dtype.kind == "b" and len(arrays) == 1 and first.ndim > 0
-    return list(first.nonzero()) if is_mask and first.shape == shape[: first.ndim] else []
+        return [wrapped(array, shape[axis]) for axis, array in enumerate(arrays)]
+    is_lone_mask = first.dtype.kind == "b" and len(arrays) == 1 and first.ndim > 0
+    return list(first.nonzero()) if is_lone_mask and first.shape == shape[: first.ndim] else []
 
 
 def _as_fixed_key(key: Any) -> tuple[Any, ...] | None:
@@ -70,8 +108,8 @@ def _fixed_slicing(fixed: tuple[Any, ...]) -> tuple[Any, ...]:
 
 def assign_item(handle: Any, key: Any, value: Any) -> None:
     """`variable[key] = value`."""
-    items = _items(key)
-    if not _are_basic(items):
+    items = normalize(key)
+    if not is_basic(items):
         raise OpIndexError(
             "a variable is assigned into by integers and slices; for index arrays, use "
             "opwright_ops.resource_scatter_update or resource_scatter_nd_update"
@@ -80,28 +118,40 @@ def assign_item(handle: Any, key: Any, value: Any) -> None:
     raw.ResourceStridedSliceAssign(handle, begin, end, strides, value, *masks)
 
 
-def _items(key: Any) -> list[Any]:
+def normalize(key: Any) -> list[Any]:
+    """The items of a key, each an int, a slice, `None`, `...`, or the present value of an array."""
     return [_item(item) for item in (key if isinstance(key, tuple) else (key,))]
 
 
-def _are_basic(items: list[Any]) -> bool:
+def is_basic(items: list[Any]) -> bool:
     return all(item is None or item is ... or type(item) in (int, slice) for item in items)
 
 
-def _is_traced(item: Any) -> bool:
-    parts = (item.start, item.stop, item.step) if type(item) is slice else (item,)
-    return any(isinstance(part, (Tracer, Readable)) for part in parts)
+def is_traced(items: list[Any]) -> bool:
+    for item in items:
+        for part in (item.start, item.stop, item.step) if type(item) is slice else (item,):
+            if isinstance(part, (Tracer, Readable)):
+                return True
+    return False
 
 
 def _item(item: Any) -> Any:
-    if item is None or item is ... or type(item) in (int, slice):
+    if item is None or item is ... or type(item) is int:
         return item
+    if type(item) is slice:
+        bounds = item.start, item.stop, item.step
+        return item if _FIXED_TYPES.issuperset(map(type, bounds)) else slice(*map(_bound, bounds))
     if isinstance(item, np.integer):
         return int(item)
     array = np.zeros(0, np.int64) if isinstance(item, list) and not item else as_operand(item)
     if array.dtype.kind not in "biu":
         raise OpIndexError(f"an index must hold integers or booleans, got {array.dtype}")
     return array
+
+
+def _bound(value: Any) -> Any:
+    value = as_operand(value) if isinstance(value, (Tracer, Readable)) else value
+    return value if value is None or isinstance(value, Tracer) else operator.index(value)
 
 
 def _sliced(x: Any, items: list[Any]) -> Any:
@@ -135,13 +185,13 @@ def _strided(items: list[Any]) -> tuple[list[Any], list[int]]:
     ]
 
 
-def _is_mask(item: Any) -> bool:
+def is_mask(item: Any) -> bool:
     return hasattr(item, "dtype") and item.dtype.kind == "b"
 
 
 def _gathered(x: Any, items: list[Any]) -> Any:
     """Slice first, leaving whole the axes that arrays index. Then bring those to the front, and gather."""
-    consumed = sum(rank_of(item) if _is_mask(item) else item is not None and item is not ... for item in items)
+    consumed = sum(rank_of(item) if is_mask(item) else item is not None and item is not ... for item in items)
     if consumed > rank_of(x) or sum(item is ... for item in items) > 1:
         raise OpIndexError(f"too many indices for an array of shape {x.shape}")
     basic: list[Any] = []
@@ -152,7 +202,7 @@ def _gathered(x: Any, items: list[Any]) -> Any:
             basic += [_WHOLE] * (rank_of(x) - consumed)
         elif item is None or type(item) is slice:
             basic.append(item)
-        elif _is_mask(item):
+        elif is_mask(item):
             mask = item if item.shape else raw.Reshape(item, [1])
             for size, column in zip(mask.shape, raw.Unpack(raw.Where(mask), rank_of(mask), 1), strict=True):
                 arrays[len(basic)], mask_sizes[len(basic)] = column, size
@@ -160,10 +210,10 @@ def _gathered(x: Any, items: list[Any]) -> Any:
         else:
             arrays[len(basic)] = item
             basic.append(_WHOLE)
-    if any(item is not _WHOLE and (_is_traced(item) or item != _WHOLE) for item in basic):
+    if any(item is not _WHOLE and (is_traced([item]) or item != _WHOLE) for item in basic):
         x = _sliced(x, basic)
     if any(None not in (size, x.shape[axis]) and size != x.shape[axis] for axis, size in mask_sizes.items()):
-        raise OpIndexError(f"a boolean index does not match the shape of the array, {x.shape}")
+        raise mask_mismatch(x.shape)
     indices = [wrapped(index, formulas.shape(x)[axis]) for axis, index in arrays.items()]
     axes = list(arrays)
     places = [place for place, item in enumerate(items) if not (item is None or item is ... or type(item) is slice)]

@@ -107,7 +107,8 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Any use of a ufunc but a plain call."""
+    if method == "__call__" and not kwargs:
+        return apply_ufunc(ufunc, *inputs)
     if method in ("reduce", "accumulate") and implementation_of(getattr(ufunc, method)):
         return array_function(getattr(ufunc, method), inputs, {"axis": 0} | kwargs)
     if method == "outer" and not kwargs:
@@ -122,10 +123,7 @@ def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: d
     if not is_traced:
         return getattr(ufunc, method)(*inputs, **kwargs)
     if "out" in kwargs or method == "at":
-        raise TracerError(
-            "a traced value cannot be written into an array; write `total = total + x` instead of `total += x`, "
-            "and leave out `out=`"
-        )
+        raise TracerError("a graph's tensor, or a value in a formula, cannot be written into an array")
     detail = f".{method}" if method != "__call__" else f" with `{next(iter(kwargs))}=`"
     raise _unsupported(f"{ufunc.__name__}{detail}")
 

@@ -20,7 +20,8 @@ LOOPS: dict[tuple[Any, str], Callable[..., Any]] = {}
 """By ufunc and kind of dtype, what stands in for a loop that the usual implementation does not cover."""
 
 
-def _find_functions(names: tuple[str, ...]) -> list[Any]:
+def find_functions(*names: str) -> list[Any]:
+    """Those of these functions that this version of NumPy has."""
     found = []
     for name in names:
         with contextlib.suppress(AttributeError):
@@ -32,7 +33,7 @@ def implements(*names: str) -> Callable[[Function], Function]:
     """Register the decorated function for NumPy's functions of these names, such as `linalg.solve`."""
 
     def register(function: Function) -> Function:
-        IMPLEMENTATIONS.update(dict.fromkeys(_find_functions(names), function))
+        IMPLEMENTATIONS.update(dict.fromkeys(find_functions(*names), function))
         return function
 
     return register
@@ -46,4 +47,4 @@ def implement_all(functions: Mapping[str, Callable[..., Any]]) -> None:
 def implement_loops(kinds: str, functions: Mapping[str, Callable[..., Any]]) -> None:
     """Register functions for the loops of ufuncs whose first operand has one of these kinds of dtype."""
     for name, function in functions.items():
-        LOOPS.update({(ufunc, kind): function for ufunc in _find_functions((name,)) for kind in kinds})
+        LOOPS.update({(ufunc, kind): function for ufunc in find_functions(name) for kind in kinds})

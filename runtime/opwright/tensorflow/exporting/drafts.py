@@ -38,7 +38,8 @@ def of_graph(graph: NamedGraph, fetches: Sequence[Fetch] | None) -> Draft:
 
 def of_function(function: Jitted, examples: Sequence[Any]) -> Draft:
     top = function.graph(*examples).copy()
-    paths = ("/".join(("output", *path)) for path in trees.paths(top.structure))
+    paths = ["/".join(("output", *path)) for path in trees.paths(top.structure)]
+    del top.outputs[len(paths) :]  # A saved graph cannot write to its arguments.
     results = {path: [tensor] for path, tensor in zip(paths, top.outputs, strict=True)}
     return _of_call(top, function.input_names(*examples), results or {"output": []})
 
