@@ -11,6 +11,7 @@ import threadpoolctl
 
 import opwright as ow
 import opwright_ops as ops
+from opwright.autodiff.derivatives import rule_guard
 from opwright.core import blas, execution, strays, threads, values
 from opwright.core.inference import Spec
 from opwright.graph.tracing import trace
@@ -48,6 +49,7 @@ def process_state():
         "error state": (np.geterr(), np.geterrcall()),
         "traces": (values.ambient_traces(), set(values.staging), list(strays.listeners)),
         "watchers": dict(execution.watchers),
+        "rule guard": rule_guard.get(),
         "sharing": threads.is_sharing.get(),
         "BLAS": [library.num_threads for library in BLAS.lib_controllers],
         "locks": [repr(variable.handle.lock).split()[0] for variable in (V, M)],
@@ -96,6 +98,7 @@ ACTIONS = {
     "debug_nans": debugging,
     "scope": scope,
     "grad": lambda: ow.grad(lambda x: (x * V).sum())(X),
+    "jvp": lambda: ow.jvp(ow.checkpoint(ops.sin), (X,), (X,)),
     "vmap": lambda: ow.vmap(lambda x: x * V)(X),
     "jit": lambda: ow.jit(lambda x: x * V)(X),
     "checkpoint": lambda: ow.grad(lambda x: ow.checkpoint(ops.sin)(x).sum())(X),

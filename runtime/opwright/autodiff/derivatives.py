@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
 import contextvars
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from opwright.autodiff.mutation.boundaries import call_on_arrays
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, name_of
 from opwright.core.errors import MissingGradientError, OpTypeError, OpValueError
+from opwright.core.interrupts import TemporaryChange
 from opwright.core.op import Attrs, ByDecomposition, Gradient, HandWritten, Inputs, Op, Rule
 from opwright.core.registration import identifier
 from opwright.core.signature import all_attrs
@@ -29,13 +29,9 @@ RuleGuard: TypeAlias = Callable[[Pullback, Sequence[Any], str], list[Any]]
 rule_guard = contextvars.ContextVar[RuleGuard | None]("rule_guard", default=None)
 
 
-@contextlib.contextmanager
-def guarding_rules(guard: RuleGuard | None) -> Iterator[None]:
-    token = rule_guard.set(guard)
-    try:
-        yield
-    finally:
-        rule_guard.reset(token)
+def guarding_rules(guard: RuleGuard | None) -> TemporaryChange:
+    earlier = rule_guard.get()
+    return TemporaryChange(lambda: rule_guard.set(guard), lambda: rule_guard.set(earlier))
 
 
 def apply_rule(rule: Pullback, cotangents: Sequence[Any], name: str) -> list[Any]:
