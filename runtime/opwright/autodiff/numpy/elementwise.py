@@ -92,7 +92,7 @@ def truncated(x: Any) -> Any:
 
 @implements("isclose")
 def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Any:
-    a, b = map(concrete, map(inexact, promoted(a, b)))
+    a, b = map(concrete, promoted(a, b, 1.0)[:2])
     is_finite = np.isfinite(np.abs(b))
     finite = np.where(is_finite, b, 0)
     is_close = ((np.abs(a - finite) <= atol + rtol * np.abs(finite)) & is_finite) | (a == b)

@@ -253,7 +253,7 @@ def matrix_power(a: Any, n: int) -> Any:
     if n <= 0:
         return matrix_power(np.linalg.inv(a), -n) if n else np.zeros_like(a) + np.eye(a.shape[-1], dtype=a.dtype)
     half = matrix_power(a @ a, n // 2) if n > 1 else None
-    return a if half is None else half @ a if n % 2 else half
+    return a if half is None else a @ half if n % 2 else half
 
 
 @implements("cov")

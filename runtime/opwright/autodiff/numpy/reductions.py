@@ -26,15 +26,16 @@ from opwright.core.conversion import as_operand
 from opwright.core.dtypes import is_inexact, kind_of, real_dtype, widened
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.fast_paths import shared_indices
-from opwright.core.values import Tracer
 from opwright.rules import formulas
 from opwright_ops import raw
 
 
-def _reduced(op: Callable[..., Any], a: Any, axis: Any, keepdims: bool) -> Any:
+def _reduced(op: Callable[..., Any], a: Any, axis: Any, keepdims: bool, where: Any = True, neutral: Any = None) -> Any:
     if a.shape is None:
-        return op(a, raw.Range(0, raw.Rank(a), 1) if axis is None else axis, bool(keepdims))
-    return op(a, shared_indices(axes_or_scalar(a, axis), np.int64), bool(keepdims))
+        axes = raw.Range(0, raw.Rank(a), 1) if axis is None else axis
+    else:
+        axes = shared_indices(axes_or_scalar(a, axis), np.int64)
+    return op(_masked(a, where, neutral), axes, bool(keepdims))
 
 
 def _fit_mask(where: Any, a: Any) -> Any:
@@ -55,18 +56,8 @@ def _count(a: Any, axis: Any, keepdims: bool, where: Any) -> Any:
     return total(raw.BroadcastTo(where, sizes), axis, keepdims=keepdims)
 
 
-def _as_initial(initial: Any, dtype: Any) -> Any:
-    """NumPy raises an error for a starting value that does not fit, where a cast would wrap it."""
-    initial = as_operand(initial)
-    if not isinstance(initial, Tracer):
-        return np.array(initial.item(), dtype)
-    if dtype.kind == "u" and initial.dtype.kind in "if":
-        raise TracerError(f"a traced `initial` of {initial.dtype} may not fit in {dtype}; convert it with `astype`")
-    return as_type(initial, dtype)
-
-
 def _starting_from(initial: Any, combine: np.ufunc, result: Any) -> Any:
-    return result if initial is None else combine(result, _as_initial(initial, result.dtype))
+    return result if initial is None else combine(result, as_type(initial, result.dtype))
 
 
 @implements("sum", "add.reduce")
@@ -76,7 +67,7 @@ def total(
     a = summable(a, dtype)
     if a.dtype == bool:
         return _starting_from(initial, np.add, any_true(a, axis, keepdims=keepdims, where=where))
-    return _starting_from(initial, np.add, _reduced(raw.Sum, _masked(a, where, 0), axis, keepdims))
+    return _starting_from(initial, np.add, _reduced(raw.Sum, a, axis, keepdims, where, 0))
 
 
 @implements("prod", "multiply.reduce")
@@ -86,7 +77,7 @@ def product(
     a = summable(a, dtype)
     if a.dtype == bool:
         return _starting_from(initial, np.multiply, all_true(a, axis, keepdims=keepdims, where=where))
-    return _starting_from(initial, np.multiply, _reduced(raw.Prod, _masked(a, where, 1), axis, keepdims))
+    return _starting_from(initial, np.multiply, _reduced(raw.Prod, a, axis, keepdims, where, 1))
 
 
 @implements("mean")
@@ -163,11 +154,12 @@ def average(a: Any, axis: Any = None, weights: Any = None, returned: bool = Fals
 
 @implements("logaddexp.reduce")
 def log_sum_exp(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    axes = axis if a.shape is None and keepdims else axes_or_scalar(a, axis)
     a = as_type(a, np.logaddexp.resolve_dtypes((a.dtype, a.dtype, None))[0])
     peak = concrete(_reduced(raw.Max, a, axis, True))
     shift = raw.SelectV2(raw.IsFinite(peak), peak, 0)
     result = raw.AddV2(raw.Log(total(raw.Exp(a - shift), axis, keepdims=True)), shift)
-    return result if keepdims else np.squeeze(result, axes_or_scalar(a, axis))
+    return result if keepdims else np.squeeze(result, axes)
 
 
 def _extreme(op: Callable[..., Any], on_booleans: Callable[..., Any], pairwise: np.ufunc) -> Callable[..., Any]:
@@ -176,7 +168,7 @@ def _extreme(op: Callable[..., Any], on_booleans: Callable[..., Any], pairwise: 
         is_empty = a.shape is not None and any(a.shape[each] == 0 for each in axes_or_scalar(a, axis))
         if initial is None and (is_empty or where is not True):
             raise OpValueError("a maximum or minimum that may be of no elements needs `initial`")
-        found = _reduced(on_booleans if a.dtype == bool else op, _masked(a, where, initial), axis, keepdims)
+        found = _reduced(on_booleans if a.dtype == bool else op, a, axis, keepdims, where, initial)
         return _starting_from(initial, pairwise, found)
 
     return extreme
@@ -192,6 +184,8 @@ def _of_numbers(reduce: Callable[..., Any], is_moment: bool = False) -> Callable
             return reduce(a, axis, dtype, where=where, **options)
         if is_moment and dtype is not None and not is_inexact(np.dtype(dtype)):
             raise OpTypeError(f"a mean of {a.dtype} that passes over NaN cannot be taken in {np.dtype(dtype)}")
+        if where is not True and not is_moment and a.shape is not None:
+            axes_or_scalar(a, axis)  # NumPy reports a wrong axis before a wrong mask.
         where = raw.Equal(a, a) if where is True else raw.LogicalAnd(raw.Equal(a, a), _fit_mask(where, a))
         result = reduce(a, axis, dtype, where=where, **options)
         if "ddof" not in options:
@@ -216,7 +210,7 @@ def _extreme_number(extreme: Callable[..., Any], loser: float) -> Callable[..., 
 
 def _logical(op: Callable[..., Any], neutral: bool) -> Callable[..., Any]:
     def logical(a: Any, axis: Any = None, *, keepdims: bool = False, where: Any = True) -> Any:
-        return _reduced(op, _masked(as_type(a, bool), where, neutral), axis, keepdims)
+        return _reduced(op, as_type(a, bool), axis, keepdims, where, neutral)
 
     return logical
 
