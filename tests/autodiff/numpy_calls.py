@@ -204,7 +204,7 @@ row("invert")(lambda d: call(d.array(None, [*INTEGER, "float32"])))
 row("fix imag real iscomplexobj isrealobj isneginf isposinf sinc ndim shape")(lambda d: call(d.widely().array()))
 row("result_type")(lambda d: call(d.array(), d.choice(d.array(), 1, 1.0, 1j, np.float32, "int16")))
 row(
-    "dawsn digamma erf erfc erfinv expit expm1 gammaln i0 i0e i1 i1e j0 j1 log1p log_expit logit ndtr ndtri",
+    "dawsn digamma erf erfc erfinv expit expm1 gammaln i0e i1e j0 j1 log1p log_expit logit ndtr ndtri",
     "scipy.special.",
 )(lambda d: call(d.widely().array()))
 row("xlog1py xlogy", "scipy.special.")(lambda d: call(*pair(d)))
@@ -227,6 +227,15 @@ rows(
         ),
     }
 )
+
+
+@row("i0 i1", "scipy.special.")
+def modified_bessel(d):
+    x = d.widely().array()
+    if x.array.dtype.kind == "f":  # In this band SciPy overflows early, and the ops give the true value.
+        np.copyto(x.array, 700, where=(abs(x.array) > 709) & (abs(x.array) < 715))
+    return call(x)
+
 
 # Reductions
 
