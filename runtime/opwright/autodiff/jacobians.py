@@ -1,20 +1,18 @@
-"""Whole Jacobians and Hessians, from one batched backward pass per output."""
+"""Whole Jacobians and Hessians, from one run of the function."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
-
-from opwright.autodiff.batching import joined_shape, vmap
-from opwright.autodiff.transforms import select_arguments, vjp
-from opwright.core import shapes, trees
-from opwright.core.dtypes import DType, kind_of, name_of
-from opwright.core.errors import OpTypeError, OpValueError
-from opwright_ops import raw
+from opwright.autodiff.derivatives import Pullback, apply_rule, guarding_rules, rule_guard
+from opwright.autodiff.jacobian_blocks import compute_blocks
+from opwright.autodiff.transforms import as_primal, select_arguments, vjp
+from opwright.core import trees
+from opwright.core.dtypes import kind_of, name_of
+from opwright.core.errors import OpTypeError
 
 
 def jacobian(
@@ -29,11 +27,14 @@ def jacobian(
     @functools.wraps(function, updated=())
     def all_derivatives(*args: Any, **kwargs: Any) -> Any:
         chosen, of_chosen = select_arguments(function, argnums, args, kwargs)
-        output, pullback, *aux = vjp(of_chosen, chosen, has_aux=has_aux)
+        # A staged loop applies its gradient rules now, where transposing the pullback could not check them later.
+        with _noting_rules() as unchecked_rules:
+            output, pullback, *aux = vjp(of_chosen, chosen, has_aux=has_aux)
+        sources = list(map(as_primal, trees.flatten(chosen)[0]))
         outputs, structure = trees.flatten(output)
 
         def blocks(index: int) -> Any:
-            dtype, shape = outputs[index].dtype, outputs[index].shape
+            dtype = outputs[index].dtype
             if kind_of(dtype) != "floating":
                 raise OpTypeError(
                     f"jacobian needs real outputs, got {name_of(dtype)}; return real and imaginary parts apart"
@@ -43,7 +44,7 @@ def jacobian(
                 seeds = (seed if place == index else None for place in range(len(outputs)))
                 return pullback(trees.unflatten(structure, seeds))[0]
 
-            return by_rows(row, dtype, shape)
+            return compute_blocks(row, outputs[index], sources, may_transpose=not unchecked_rules)
 
         result = trees.unflatten(structure, map(blocks, range(len(outputs))))
         return (result, *aux) if has_aux else result
@@ -51,15 +52,19 @@ def jacobian(
     return all_derivatives
 
 
-def by_rows(row: Callable[[Any], Any], dtype: DType, shape: Any) -> Any:
-    """A Jacobian's blocks, given the pullback of an output of this dtype and shape."""
-    if not shapes.is_known(shape):
-        raise OpValueError(f"a Jacobian needs an output of known shape, got {shape}")
-    if not shape:
-        return row(dtype.type(1))
-    size = math.prod(shape)
-    rows = vmap(row)(np.eye(size, dtype=dtype).reshape(size, *shape))
-    return trees.map_leaves(lambda block: raw.Reshape(block, joined_shape(shape, block, 1)), rows)
+@contextlib.contextmanager
+def _noting_rules() -> Iterator[list[str]]:
+    """Gives a list, which gains the name of each gradient rule of the user's that is applied inside."""
+    names: list[str] = []
+    outer = rule_guard.get()
+
+    def note(rule: Pullback, cotangents: Sequence[Any], name: str) -> list[Any]:
+        names.append(name)
+        with guarding_rules(outer):
+            return apply_rule(rule, cotangents, name)
+
+    with guarding_rules(note):
+        yield names
 
 
 def hessian(

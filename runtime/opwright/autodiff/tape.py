@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from opwright.autodiff.differentiating import ValueTracer
-from opwright.autodiff.jacobians import by_rows
+from opwright.autodiff.jacobian_blocks import compute_blocks
 from opwright.autodiff.mutation.boundaries import on_bare_tracers, stand_in
 from opwright.autodiff.mutation.state import read, wrap
 from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
@@ -235,7 +235,9 @@ class GradientTape:
             return _finished(found, leaves, [seed], unconnected_gradients)
 
         with self._backward_pass():
-            return trees.unflatten(structure, map(wrap, by_rows(on_bare_tracers(row), like.dtype, like.shape)))
+            has_staged_steps = any(inputs is None for _, inputs, *_ in trace.steps)
+            blocks = compute_blocks(on_bare_tracers(row), like, leaves, may_transpose=not has_staged_steps)
+            return trees.unflatten(structure, map(wrap, blocks))
 
     def _sources(self, sources: Any, unconnected_gradients: str) -> tuple[list[Any], trees.Structure]:
         if unconnected_gradients not in ("none", "zero"):
