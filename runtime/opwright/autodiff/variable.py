@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import weakref
 from collections.abc import Sequence
 from typing import Any, NoReturn, Self
@@ -66,6 +67,11 @@ class Variable(UserOperators, Readable):
     @property
     def shape(self) -> Any:
         return self._spec.shape
+
+    @property
+    def size(self) -> Any:
+        """That of the current value, where `shape` leaves it open."""
+        return self.read_value().size if None in self.shape else math.prod(self.shape)
 
     def as_operand(self, wants_handle: bool) -> Any:
         return self._handle if wants_handle else read(raw.ReadVariableOp(self._handle, self._spec.dtype))

@@ -58,8 +58,8 @@ class Number(UserOperators, TracedNumber):
     __slots__ = ("tensor",)
     shape = ()
 
-    def __init__(self, tensor: Tensor) -> None:
-        self.tensor = tensor
+    def __init__(self, tensor: Any) -> None:
+        self.tensor: Tensor = tensor
 
     @property
     def dtype(self) -> DType:

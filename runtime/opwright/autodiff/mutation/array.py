@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from opwright.autodiff.mutation import new_arrays, writing
 from opwright.autodiff.mutation.state import ArrayState, is_ordered, read_all, wrap
+from opwright.autodiff.mutation.unknown_sizes import guard_shape
 from opwright.autodiff.mutation.view_functions import VIEW_FUNCTIONS
 from opwright.autodiff.numpy import indexing, protocols
 from opwright.autodiff.operators import ArrayOperators
 from opwright.core.conversion import PLAIN
 from opwright.core.errors import TracerError
 from opwright.core.values import Tracer
-
-_ATTRIBUTES = {np.shape: "shape", np.ndim: "ndim"}
 
 
 class UserOperators(ArrayOperators):
@@ -67,8 +68,8 @@ class UserOperators(ArrayOperators):
         if not args and (names := writing.parameter_names(function)) and names[0] in kwargs:
             kwargs = dict(kwargs)
             args = (kwargs.pop(names[0]),)
-        if function in _ATTRIBUTES and type(args[0]) is TracedArray:  # These need not apply deferred writes.
-            return getattr(args[0], _ATTRIBUTES[function])
+        if function in _SHAPE_FUNCTIONS and type(args[0]) is TracedArray:  # These need not apply deferred writes.
+            return _SHAPE_FUNCTIONS[function](*args, **kwargs)
         if function in writing.IN_PLACE:
             return writing.write_into(args[0], writing.IN_PLACE[function], *args[1:], **kwargs)
         if function is np.nan_to_num and not kwargs.get("copy", (*args, True)[1]) and not np.isscalar(args[0]):
@@ -90,6 +91,18 @@ class UserOperators(ArrayOperators):
         return map(wrap, super().__iter__())
 
 
+def _count(a: TracedArray, axis: Any = None) -> int:
+    axes = range(a.ndim) if axis is None else normalize_axis_tuple(axis, a.ndim)
+    return int(math.prod([a.shape[each] for each in axes]))
+
+
+_SHAPE_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    np.shape: lambda a: a.shape,
+    np.ndim: lambda a: a.ndim,
+    np.size: _count,
+}
+
+
 def _store(out: Any, result: Any, where: Any = True, broadcasts: bool = False) -> Any:
     """What a function returns, once its result is in `out` if that was given."""
     if out is None:
@@ -107,6 +120,14 @@ class TracedArray(UserOperators, ArrayState):
     """An array that is written to and viewed as NumPy's is, around the immutable values that traces record."""
 
     __slots__ = ()
+
+    @property
+    def shape(self) -> Any:
+        return guard_shape(self._value.shape)
+
+    @property
+    def size(self) -> int:
+        return int(math.prod(self.shape))
 
     def __getitem__(self, key: Any) -> Any:
         items = indexing.normalize(key)
