@@ -74,6 +74,16 @@ def test_state_that_pickle_leaves_out_is_seen_too():
     assert compiled(layer)[0] == 3
 
 
+def test_a_write_to_an_array_that_was_made_under_a_transform_is_seen():
+    def total(x):
+        model = Model(np.ones_like(x))
+        before = model.forward(x)
+        model.w *= 3
+        return np.sum(before + model.forward(x))
+
+    assert ow.grad(total)(X).tolist() == [4, 4]
+
+
 def test_an_object_is_traced_once_while_only_its_variables_change():
     traces, model = [], Model(ow.Variable(X))
     model.activation = lambda x: traces.append(1) or x

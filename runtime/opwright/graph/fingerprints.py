@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.errors import OpTypeError
-from opwright.core.values import Handle, Readable, Tracer
+from opwright.core.values import Handle, MutableTracer, Readable, Tracer
 
 _OPAQUE = (Handle, Readable, Tracer, type, ModuleType, np.ufunc, type(threading.Lock()), type(threading.RLock()))
 
@@ -61,6 +61,8 @@ class _StateHasher(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if value is Identity:
             return NotImplemented
+        if isinstance(value, MutableTracer):  # A write changes what it holds, but not which object it is.
+            return Identity, (value.read(),)
         # Pickle leaves out a class's attributes, and those that an object's `__getstate__` withholds.
         if isinstance(value, type):
             for base in value.__mro__:
