@@ -506,11 +506,16 @@ def fourier_over_axes(d):
 # Products
 
 
+def finite_if_scalar(d, shapes):
+    """BLAS skips a product with a factor that is a single zero, whatever the other factor holds."""
+    return d.finite() if any(np.prod(shape) == 1 for shape in shapes) else d
+
+
 def factors(d, *core_shapes):
     """A traced array and another operand, whose shapes end in these and broadcast before them."""
     batch = d.shape(0, 1)
     shapes = [(*d.like(batch), *map(d.near, core)) for core in core_shapes]
-    traced = d.integer(0, len(shapes) - 1)
+    traced, d = d.integer(0, len(shapes) - 1), finite_if_scalar(d, shapes)
     return [d.array(shape) if place == traced else d.operand(shape) for place, shape in enumerate(shapes)]
 
 
@@ -542,7 +547,8 @@ def tensordot(d):
     shared = d.shape(0, 2)
     count = len(shared)
     axes = d.choice(count, (list(range(-count, 0)), list(range(count))), (-1, 0))
-    return call(d.array((*d.shape(0, 1), *shared)), d.operand((*map(d.near, shared), *d.shape(0, 1))), axes)
+    shapes = (*d.shape(0, 1), *shared), (*map(d.near, shared), *d.shape(0, 1))
+    return call(finite_if_scalar(d, shapes).array(shapes[0]), d.operand(shapes[1]), axes)
 
 
 @row("linalg.multi_dot")
@@ -554,10 +560,7 @@ def multi_dot(d):
     return call([d.finite().array(shape, ["float64", "complex128"]) for shape in shapes])
 
 
-@row("inner")
-def inner(d):
-    core = d.shape(0, 1)
-    return call(*factors(d if core else d.finite(), core, core))  # BLAS skips a product with a scalar zero.
+row("inner")(lambda d: call(*factors(d, *[d.shape(0, 1)] * 2)))
 
 
 row("vecdot")(lambda d: call(*factors(d, *[(d.size(),)] * 2)))

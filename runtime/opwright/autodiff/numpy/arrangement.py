@@ -275,7 +275,8 @@ def take(a: Any, indices: Any, axis: int | None = None, *, mode: str | None = "r
     if hasattr(indices, "dtype") and indices.dtype.kind not in "biu":
         raise OpTypeError(f"the indices of np.take must be integers, got {indices.dtype}")
     indices = as_type(indices, np.int64)
-    if 0 in a.shape[:axis]:  # NumPy looks at no index then, since there is no row to take from.
+    # NumPy checks no index if there is no row to take from, and no index needs adjusting for an empty result.
+    if 0 in a.shape[:axis] or (adjust is not None and 0 in a.shape[axis + 1 :]):
         sizes = formulas.shape(a)
         return raw.Reshape(a, [*sizes[:axis], *formulas.shape(indices), *sizes[axis + 1 :]])
     return along(axis, a, indices if adjust is None else adjust(indices, formulas.shape(a)[axis]))

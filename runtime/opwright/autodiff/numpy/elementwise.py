@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, promoted
+from opwright.autodiff.numpy.promotion import as_type, concrete, inexact, operand, promoted
 from opwright.autodiff.numpy.table import implement_all, implements
 from opwright.core.conversion import as_operand
 from opwright.core.dtypes import limits, widened
@@ -155,7 +155,8 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
     if len(condlist) != len(choicelist) or not len(condlist):
         raise OpValueError(f"np.select needs a choice for each condition, got {len(choicelist)} for {len(condlist)}")
     conditions = [as_operand(condition) for condition in condlist]
-    *choices, result = promoted(*choicelist, default)
+    dtype = result_type(*map(operand, (*choicelist, default)))
+    *choices, result = (as_type(as_operand(choice), dtype) for choice in (*choicelist, default))
     # NumPy reports shapes that do not broadcast before it looks at dtypes.
     for arrays in (conditions, [*choices, result]):
         formulas.broadcast(*map(formulas.shape, arrays))

@@ -184,7 +184,7 @@ def _of_numbers(reduce: Callable[..., Any], is_moment: bool = False) -> Callable
             return reduce(a, axis, dtype, where=where, **options)
         if is_moment and dtype is not None and not is_inexact(np.dtype(dtype)):
             raise OpTypeError(f"a mean of {a.dtype} that passes over NaN cannot be taken in {np.dtype(dtype)}")
-        if where is not True and not is_moment and a.shape is not None:
+        if where is not True and a.shape is not None:
             axes_or_scalar(a, axis)  # NumPy reports a wrong axis before a wrong mask.
         where = raw.Equal(a, a) if where is True else raw.LogicalAnd(raw.Equal(a, a), _fit_mask(where, a))
         result = reduce(a, axis, dtype, where=where, **options)
