@@ -23,7 +23,7 @@ ACCIDENTS = {
     "median|percentile|quantile": r"cannot reshape array of size 0 into shape \(.*newaxis",
     "average": "^division by zero",
     "gradient": "index 0 is out of bounds",
-    "select": "Cannot cast array data",
+    "select": r"Cannot cast .* from dtype\('int64'\) to dtype\('uint",
 }
 """By function, the errors with which NumPy trips over its own code, mostly on empty arrays. They are not copied."""
 

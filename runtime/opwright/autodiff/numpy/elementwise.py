@@ -156,7 +156,7 @@ def select(condlist: Any, choicelist: Any, default: Any = 0) -> Any:
         raise OpValueError(f"np.select needs a choice for each condition, got {len(choicelist)} for {len(condlist)}")
     conditions = [as_operand(condition) for condition in condlist]
     dtype = result_type(*map(operand, (*choicelist, default)))
-    *choices, result = (as_type(as_operand(choice), dtype) for choice in (*choicelist, default))
+    choices, result = [as_type(choice, dtype) for choice in choicelist], as_type(as_operand(default), dtype)
     # NumPy reports shapes that do not broadcast before it looks at dtypes.
     for arrays in (conditions, [*choices, result]):
         formulas.broadcast(*map(formulas.shape, arrays))
