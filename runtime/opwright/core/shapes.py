@@ -91,6 +91,16 @@ class Holding(NamedTuple):
     shape: Any
 
 
+def known_true(condition: Any) -> bool:
+    """Whether `condition` certainly holds. A comparison with an `Unknown` is neither known true nor known false."""
+    return condition is True
+
+
+def known_false(condition: Any) -> bool:
+    """Whether `condition` certainly fails."""
+    return condition is False
+
+
 def with_unknowns(shape: Shape) -> Any:
     """`shape` as rules take it: each `None` replaced by an `Unknown`."""
     if shape is None:
@@ -186,7 +196,7 @@ def merge(*shapes: Any) -> Any:
     merged = PartialShape(
         next((size for size in sizes if not isinstance(size, Unknown)), sizes[0]) for sizes in columns
     )
-    if any((merged == shape) is False for shape in ranked):
+    if any(known_false(merged == shape) for shape in ranked):
         raise ValueError(f"shapes {' and '.join(map(str, ranked))} differ")
     return merged
 
