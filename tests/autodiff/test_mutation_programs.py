@@ -80,7 +80,7 @@ def programs(draw):
         made = st.sampled_from(DERIVED).map("new = {}".format)
         code = draw(st.one_of(st.sampled_from(WRITES), st.sampled_from(WRITES), made, st.just("new = a[key]")))
         step = (code, first, second, draw_key(draw, np.shape(arrays[first]), draw(st.booleans())))
-        if np.isscalar(arrays[first]) and code.startswith("a."):  # NumPy writes to a temporary array, to no effect.
+        if np.isscalar(arrays[first]) and code.startswith(("a.", "np.")):  # NumPy would write to a temporary array.
             continue
         try:
             with np.errstate(all="raise"):

@@ -136,6 +136,8 @@ class TracedArray(UserOperators, ArrayState):
             return TracedArray(view.spec, self.is_ordered, view)
         value = indexing.index(self._value, items) if self._view is None else self._view.get(items)
         keeps_order = self.is_ordered and len(items) == 1 and is_ordered(items[0])
+        if self.is_scalar and any(item is ... for item in items):
+            return self.array_of(value, True)
         if isinstance(value, Tracer):
             return TracedArray(value, keeps_order)
         return self.adopt_plain(np.array(value), keeps_order) if value.ndim else value[()]
