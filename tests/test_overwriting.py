@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.core.files import replacing, write_whole
+from opwright.system.atomic_files import replacing, write_whole
 from opwright_gen.cli import main
 
 fcntl = pytest.importorskip("fcntl", reason="modes and links are POSIX's")

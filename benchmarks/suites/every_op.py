@@ -28,11 +28,11 @@ import opwright_ops as ops
 from benchmarks import report
 from benchmarks.measuring import Result, best_times
 from benchmarks.op_calls import Arguments, InList, InVariable, large_calls, small_calls
-from opwright.core.attrs import check_attrs
-from opwright.core.conversion import convert_inputs
-from opwright.core.execution import kernel_for
 from opwright.core.op import Op, op_of
-from opwright.core.values import flatten, unflatten
+from opwright.core.tracers import flatten, unflatten
+from opwright.dispatch.attrs import check_attrs
+from opwright.dispatch.conversion import convert_inputs
+from opwright.dispatch.execution import kernel_for
 from opwright.testing.calls import is_array, is_continuous
 
 PEER = "tf.raw_ops"

@@ -12,41 +12,41 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_axes = rt.LazyModule("opwright.kernels.axes")
-_batches = rt.LazyModule("opwright.rules.batching")
-_blocks = rt.LazyModule("opwright.kernels.space_blocks")
-_casting = rt.LazyModule("opwright.kernels.casting")
-_constants = rt.LazyModule("opwright.kernels.constants")
-_control = rt.LazyModule("opwright.testing.samples.control")
+_array_diagonals = rt.LazyModule("opwright.rules.array.diagonals")
+_array_gathering = rt.LazyModule("opwright.rules.array.gathering")
+_array_slicing = rt.LazyModule("opwright.rules.array.slicing")
+_axes = rt.LazyModule("opwright.kernels.shared.axes")
+_batches = rt.LazyModule("opwright.rules.shared.batching")
+_blocks = rt.LazyModule("opwright.kernels.array.blocks")
+_casting = rt.LazyModule("opwright.kernels.math.casting")
+_constants = rt.LazyModule("opwright.kernels.shared.constants")
+_control = rt.LazyModule("opwright.samples.control")
+_control_flow_functional = rt.LazyModule("opwright.kernels.control_flow.functional")
 _custom = rt.LazyModule("opwright.autodiff.custom")
-_diagonals = rt.LazyModule("opwright.kernels.diagonals")
-_fake = rt.LazyModule("opwright.kernels.fake_quantization")
-_feeds = rt.LazyModule("opwright.testing.samples.feeds")
-_filling = rt.LazyModule("opwright.kernels.filling")
-_gathering = rt.LazyModule("opwright.kernels.gathering")
+_diagonals = rt.LazyModule("opwright.kernels.array.diagonals")
+_fake = rt.LazyModule("opwright.kernels.array.fake_quantization")
+_feeds = rt.LazyModule("opwright.samples.feeds")
+_filling = rt.LazyModule("opwright.kernels.array.filling")
+_gathering = rt.LazyModule("opwright.kernels.array.gathering")
 _gradients = rt.LazyModule(".array_grad", __package__)
-_identities = rt.LazyModule("opwright.kernels.identities")
-_index_arrays = rt.LazyModule("opwright.rules.index_arrays")
-_joining = rt.LazyModule("opwright.kernels.joining")
-_kernels_control = rt.LazyModule("opwright.kernels.control")
-_padding = rt.LazyModule("opwright.kernels.padding")
-_partitioning = rt.LazyModule("opwright.kernels.partitioning")
-_parts = rt.LazyModule("opwright.kernels.variable_parts")
-_positions = rt.LazyModule("opwright.kernels.indices")
-_quantization = rt.LazyModule("opwright.kernels.quantization")
+_identities = rt.LazyModule("opwright.kernels.array.identity")
+_index_arrays = rt.LazyModule("opwright.rules.shared.index_arrays")
+_joining = rt.LazyModule("opwright.kernels.array.joining")
+_padding = rt.LazyModule("opwright.kernels.array.padding")
+_partitioning = rt.LazyModule("opwright.kernels.array.partitioning")
+_parts = rt.LazyModule("opwright.kernels.resource_variable.parts")
+_positions = rt.LazyModule("opwright.kernels.shared.indices")
+_quantization = rt.LazyModule("opwright.kernels.array.quantization")
 _raw = rt.LazyModule(".raw", __package__)
-_reductions = rt.LazyModule("opwright.kernels.reductions")
-_reordering = rt.LazyModule("opwright.kernels.reordering")
-_rules = rt.LazyModule("opwright.rules.shaping")
-_rules_diagonals = rt.LazyModule("opwright.rules.diagonals")
-_rules_indexing = rt.LazyModule("opwright.rules.indexing")
-_rules_slicing = rt.LazyModule("opwright.rules.slicing")
-_scattering = rt.LazyModule("opwright.kernels.scattering")
-_searching = rt.LazyModule("opwright.kernels.searching")
-_shaping = rt.LazyModule("opwright.kernels.shaping")
-_slicing = rt.LazyModule("opwright.kernels.slicing")
-_variables = rt.LazyModule("opwright.testing.samples.variables")
-_windows = rt.LazyModule("opwright.kernels.patches")
+_reductions = rt.LazyModule("opwright.kernels.math.reductions")
+_reordering = rt.LazyModule("opwright.kernels.array.reordering")
+_rules = rt.LazyModule("opwright.rules.array.shapes")
+_scattering = rt.LazyModule("opwright.kernels.array.scattering")
+_searching = rt.LazyModule("opwright.kernels.array.searching")
+_shaping = rt.LazyModule("opwright.kernels.array.shapes")
+_slicing = rt.LazyModule("opwright.kernels.array.slicing")
+_variables = rt.LazyModule("opwright.samples.variables")
+_windows = rt.LazyModule("opwright.kernels.array.patches")
 
 
 # BatchToSpace, defined at array/blocks.yaml:129
@@ -127,7 +127,7 @@ BATCH_TO_SPACE_ND = rt.Op(
     batching=batch_to_space_nd_batching,
     examples=lambda: (rt.Example({"input": [[1, 3], [2, 0]], "block_shape": [2], "crops": [[0, 1]]}, {"output": [[1, 2, 3]]}),),
     samples=lambda: [{"input": {"shape": (6, 2, 1, 2)}, "block_shape": {"value": [2, 3]}, "crops": {"value": [[1, 0], [0, 1]]}}],
-    externals=("opwright.kernels.space_blocks:batch_to_space", "opwright.kernels.space_blocks:unbatched_blocks"),
+    externals=("opwright.kernels.array.blocks:batch_to_space", "opwright.kernels.array.blocks:unbatched_blocks"),
 )
 
 
@@ -160,7 +160,7 @@ BITCAST = rt.Op(
     batching=bitcast_batching,
     examples=lambda: (rt.Example({"input": rt.array([1.0], "float32"), "type": "int32"}, {"output": [1065353216]}),),
     samples=lambda: [{"input": {"shape": (3, 2), "dtype": "int32"}, "type": {"choices": ["uint8", "uint32", "int64"]}}, {"input": {"shape": (2,), "dtype": "int64"}, "type": {"value": "complex128"}}],
-    externals=("opwright.kernels.casting:bitcast", "opwright.kernels.casting:bitcast_shape"),
+    externals=("opwright.kernels.math.casting:bitcast", "opwright.kernels.math.casting:bitcast_shape"),
 )
 
 
@@ -195,7 +195,7 @@ BROADCAST_ARGS = rt.Op(
     shape=broadcast_args_shape,
     examples=lambda: (rt.Example({"s0": [2, 1], "s1": [3]}, {"r0": [2, 3]}),),
     samples=lambda: [{"s0": {"value": [2, 1]}, "s1": {"choices": [[3], [4, 1, 1], []]}}],
-    externals=("numpy:array", "opwright.kernels.shaping:broadcast"),
+    externals=("numpy:array", "opwright.kernels.array.shapes:broadcast"),
 )
 
 
@@ -236,7 +236,7 @@ BROADCAST_GRADIENT_ARGS = rt.Op(
     shape=broadcast_gradient_args_shape,
     examples=lambda: (rt.Example({"s0": [2, 3], "s1": [3]}, {"r0": [], "r1": [0]}),),
     samples=lambda: [{"s0": {"value": [2, 1]}, "s1": {"choices": [[3], [4, 1, 1], []]}}],
-    externals=("numpy:array", "opwright.kernels.shaping:broadcast_axes"),
+    externals=("numpy:array", "opwright.kernels.array.shapes:broadcast_axes"),
     result_type=BroadcastGradientArgsOutput,
 )
 
@@ -283,9 +283,9 @@ BROADCAST_TO = rt.Op(
     examples=lambda: (rt.Example({"input": [1, 2], "shape": [2, 2]}, {"output": [[1, 2], [1, 2]]}),),
     samples=lambda: [{"input": {"shape": (2, 1)}, "shape": {"choices": [[2, 3], [3, 2, 1]]}}],
     externals=(
-        "opwright.kernels.shaping:broadcast_to",
-        "opwright.kernels.shaping:stretched",
-        "opwright.rules.shaping:batched_broadcast",
+        "opwright.kernels.array.shapes:broadcast_to",
+        "opwright.kernels.array.shapes:stretched",
+        "opwright.rules.array.shapes:batched_broadcast",
     ),
 )
 
@@ -321,7 +321,7 @@ CHECK_AGREEMENT = rt.Op(
     gradient=lambda: _gradients.CHECK_AGREEMENT,
     examples=lambda: (rt.Example({"input": [3.0], "first": 0.3, "second": 0.3}, {"output": [3.0]}),),
     samples=lambda: [{"first": {"value": [1.0, 2.0]}, "second": {"value": [1.0, 2.0]}}],
-    externals=("opwright.kernels.identities:agreed",),
+    externals=("opwright.kernels.array.identity:agreed",),
 )
 
 
@@ -347,7 +347,7 @@ CHECK_NUMERICS = rt.Op(
     gradient=lambda: _gradients.CHECK_NUMERICS,
     examples=lambda: (rt.Example({"tensor": [1.5], "message": "loss"}, {"output": [1.5]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "message": {"value": "loss"}}],
-    externals=("opwright.kernels.identities:checked_finite",),
+    externals=("opwright.kernels.array.identity:checked_finite",),
 )
 
 
@@ -373,7 +373,7 @@ CHECK_NUMERICS_V2 = rt.Op(
     gradient=lambda: _gradients.CHECK_NUMERICS_V2,
     examples=lambda: (rt.Example({"tensor": [1.5], "message": "loss"}, {"output": [1.5]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "message": {"value": "loss"}}],
-    externals=("opwright.kernels.identities:checked_finite",),
+    externals=("opwright.kernels.array.identity:checked_finite",),
 )
 
 
@@ -430,7 +430,7 @@ CONCAT_OFFSET = rt.Op(
     shape=concat_offset_shape,
     examples=lambda: (rt.Example({"concat_dim": 1, "shape": [[2, 3], [2, 5], [2, 1]]}, {"offset": [[0, 0], [0, 3], [0, 8]]}),),
     samples=lambda: [{"concat_dim": {"choices": [1, -1]}, "shape": [{"value": [2, 3]}, {"value": [2, 5]}]}],
-    externals=("opwright.kernels.joining:concat_offsets",),
+    externals=("opwright.kernels.array.joining:concat_offsets",),
 )
 
 
@@ -472,11 +472,11 @@ CONCAT_V2 = rt.Op(
     examples=lambda: (rt.Example({"values": [[[1], [2]], [[3, 4], [5, 6]]], "axis": 1}, {"output": [[1, 3, 4], [2, 5, 6]]}),),
     samples=lambda: [{"values": [{"shape": (2, 1)}, {"shape": (2, 3)}, {"shape": (2, 0)}], "axis": {"choices": [1, -1]}}, {"values": [{"shape": (2,)}, {"shape": (3,)}], "axis": {"value": 0}}],
     externals=(
-        "opwright.kernels.axes:single",
-        "opwright.kernels.joining:concatenate",
-        "opwright.kernels.joining:concatenated",
-        "opwright.rules.index_arrays:narrowed",
-        "opwright.rules.index_arrays:sizes_along",
+        "opwright.kernels.array.joining:concatenate",
+        "opwright.kernels.array.joining:concatenated",
+        "opwright.kernels.shared.axes:single",
+        "opwright.rules.shared.index_arrays:narrowed",
+        "opwright.rules.shared.index_arrays:sizes_along",
     ),
 )
 
@@ -520,9 +520,9 @@ CONJUGATE_TRANSPOSE = rt.Op(
     samples=lambda: [{"x": {"shape": (2, 3, 4)}, "perm": {"choices": [[1, 2, 0], [0, 2, 1]]}}],
     externals=(
         "numpy:conj",
-        "opwright.kernels.shaping:transpose",
-        "opwright.kernels.shaping:transposed",
-        "opwright.rules.shaping:inverse_permutation",
+        "opwright.kernels.array.shapes:transpose",
+        "opwright.kernels.array.shapes:transposed",
+        "opwright.rules.array.shapes:inverse_permutation",
     ),
 )
 
@@ -592,7 +592,7 @@ CUSTOM_GRADIENT = rt.Op(
     batching=custom_gradient_batching,
     examples=lambda: (rt.Example(doctest=">>> ow.grad(ow.custom_gradient(lambda x: (x, lambda grad: 3 * grad)))(1.0).item()\n3.0"),),
     samples=lambda: _control.custom_gradient,
-    externals=("opwright.autodiff.custom:batched", "opwright.testing.samples.control:custom_gradient"),
+    externals=("opwright.autodiff.custom:batched", "opwright.samples.control:custom_gradient"),
 )
 
 
@@ -617,7 +617,7 @@ DEEP_COPY = rt.Op(
     shape=deep_copy_shape,
     gradient=lambda: _gradients.DEEP_COPY,
     examples=lambda: (rt.Example({"x": [1, 2]}, {"y": [1, 2]}),),
-    externals=("opwright.kernels.identities:copied",),
+    externals=("opwright.kernels.array.identity:copied",),
 )
 
 
@@ -664,10 +664,10 @@ DEPTH_TO_SPACE = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1, 2, 3, 4]]]], "block_size": 2}, {"output": [[[[1], [2]], [[3], [4]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
     externals=(
-        "opwright.kernels.space_blocks:depth_to_space",
-        "opwright.kernels.space_blocks:widened",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.array.blocks:depth_to_space",
+        "opwright.kernels.array.blocks:widened",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -711,7 +711,7 @@ DEQUANTIZE = rt.Op(
     gradient=lambda: _gradients.DEQUANTIZE,
     examples=lambda: (rt.Example({"input": rt.array([0, 51, 255], "uint8"), "min_range": 0.0, "max_range": 5.0}, {"output": [0.0, 1.0, 5.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "min_range": {"value": -1.0}, "max_range": {"value": 0.5}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "min_range": {"value": [-1.0, -0.2]}, "max_range": {"value": [0.5, 2.0]}, "axis": {"value": 0}}],
-    externals=("opwright.kernels.quantization:dequantize",),
+    externals=("opwright.kernels.array.quantization:dequantize",),
 )
 
 
@@ -749,7 +749,7 @@ DIAG = rt.Op(
     batching=diag_batching,
     examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.diagonals:build",),
+    externals=("opwright.kernels.array.diagonals:build",),
 )
 
 
@@ -823,7 +823,10 @@ DYNAMIC_PARTITION = rt.Op(
     gradient=lambda: _gradients.DYNAMIC_PARTITION,
     examples=lambda: (rt.Example({"data": [10, 20, 30], "partitions": [1, 0, 1], "num_partitions": 2}, {"outputs": [[20], [10, 30]]}),),
     samples=lambda: [{"data": {"shape": (3, 2)}, "partitions": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2], [0, 0]]]}, "num_partitions": {"choices": [3, 6]}}],
-    externals=("opwright.kernels.partitioning:partition", "opwright.rules.indexing:partition_gradient"),
+    externals=(
+        "opwright.kernels.array.partitioning:partition",
+        "opwright.rules.array.gathering:partition_gradient",
+    ),
 )
 
 
@@ -849,9 +852,9 @@ DYNAMIC_STITCH = rt.Op(
     examples=lambda: (rt.Example({"indices": [[1], [0, 2]], "data": [[20], [10, 30]]}, {"merged": [10, 20, 30]}),),
     samples=lambda: [{"indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}], "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}]}],
     externals=(
-        "opwright.kernels.partitioning:slice_shape",
-        "opwright.kernels.partitioning:stitch",
-        "opwright.rules.indexing:stitch_gradient",
+        "opwright.kernels.array.partitioning:slice_shape",
+        "opwright.kernels.array.partitioning:stitch",
+        "opwright.rules.array.gathering:stitch_gradient",
     ),
 )
 
@@ -884,7 +887,7 @@ EMPTY = rt.Op(
     shape=empty_shape,
     examples=lambda: (rt.Example({"shape": [2], "dtype": "float64", "init": True}, {"output": [0.0, 0.0]}),),
     samples=lambda: [{"shape": {"value": [2, 3]}, "dtype": {"choices": ["float32", "int64"]}}],
-    externals=("opwright.kernels.filling:checked_zeros",),
+    externals=("opwright.kernels.array.filling:checked_zeros",),
 )
 
 
@@ -914,7 +917,7 @@ ENSURE_SHAPE = rt.Op(
     batching=ensure_shape_batching,
     examples=lambda: (rt.Example({"input": [[1, 2]], "shape": (None, 2)}, {"output": [[1, 2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "shape": {"choices": [(2, 3), (None, 3)]}}],
-    externals=("opwright.kernels.identities:ensure_shape", "opwright.kernels.identities:ensured"),
+    externals=("opwright.kernels.array.identity:ensure_shape", "opwright.kernels.array.identity:ensured"),
 )
 
 
@@ -956,9 +959,9 @@ EXPAND_DIMS = rt.Op(
     examples=lambda: (rt.Example({"input": [1, 2], "axis": -1}, {"output": [[1], [2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "axis": {"choices": [-3, -1, 0, 1, 2]}}],
     externals=(
-        "opwright.kernels.axes:inserted",
-        "opwright.kernels.axes:single",
-        "opwright.kernels.shaping:with_new_axis",
+        "opwright.kernels.array.shapes:with_new_axis",
+        "opwright.kernels.shared.axes:inserted",
+        "opwright.kernels.shared.axes:single",
     ),
 )
 
@@ -998,10 +1001,10 @@ EXTRACT_IMAGE_PATCHES = rt.Op(
     examples=lambda: (rt.Example({"images": [[[[1], [2], [3]]]], "ksizes": (1, 1, 2, 1), "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "SAME"}, {"patches": [[[[1, 2], [2, 3], [3, 0]]]]}),),
     samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "ksizes": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}}],
     externals=(
-        "opwright.kernels.patches:extract",
-        "opwright.kernels.patches:patches_shape",
-        "opwright.rules.windows:folded",
-        "opwright.rules.windows:numbered",
+        "opwright.kernels.array.patches:extract",
+        "opwright.kernels.array.patches:patches_shape",
+        "opwright.rules.nn.pooling:folded",
+        "opwright.rules.nn.pooling:numbered",
     ),
 )
 
@@ -1040,10 +1043,10 @@ EXTRACT_VOLUME_PATCHES = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[[1], [2], [3]]]]], "ksizes": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"patches": [[[[[1, 2], [2, 3]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "ksizes": {"value": (1, 2, 1, 2, 1)}, "strides": {"value": (1, 2, 1, 1, 1)}}],
     externals=(
-        "opwright.kernels.patches:extract",
-        "opwright.kernels.patches:patches_shape",
-        "opwright.rules.windows:folded",
-        "opwright.rules.windows:numbered",
+        "opwright.kernels.array.patches:extract",
+        "opwright.kernels.array.patches:patches_shape",
+        "opwright.rules.nn.pooling:folded",
+        "opwright.rules.nn.pooling:numbered",
     ),
 )
 
@@ -1086,7 +1089,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_ARGS,
     examples=lambda: (rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
-    externals=("opwright.kernels.fake_quantization:quantize",),
+    externals=("opwright.kernels.array.fake_quantization:quantize",),
 )
 
 
@@ -1130,7 +1133,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops": [0.0, 2.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
-    externals=("opwright.kernels.fake_quantization:passed",),
+    externals=("opwright.kernels.array.fake_quantization:passed",),
 )
 
 
@@ -1169,7 +1172,10 @@ FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS,
     examples=lambda: (rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
-    externals=("opwright.kernels.fake_quantization:quantize", "opwright.rules.quantization:fake_quantize"),
+    externals=(
+        "opwright.kernels.array.fake_quantization:quantize",
+        "opwright.rules.array.quantization:fake_quantize",
+    ),
 )
 
 
@@ -1233,7 +1239,10 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops_wrt_input": [0.0, 2.0, 0.0], "backprop_wrt_min": 1.0, "backprop_wrt_max": 3.0}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
-    externals=("opwright.kernels.fake_quantization:routed", "opwright.rules.quantization:fake_gradients"),
+    externals=(
+        "opwright.kernels.array.fake_quantization:routed",
+        "opwright.rules.array.quantization:fake_gradients",
+    ),
     result_type=FakeQuantWithMinMaxVarsGradientOutput,
 )
 
@@ -1276,8 +1285,8 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
     examples=lambda: (rt.Example({"inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"outputs": [[1.0, 2.0], [3.0, 0.0]]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
     externals=(
-        "opwright.kernels.fake_quantization:quantize",
-        "opwright.rules.quantization:fake_quantize_channels",
+        "opwright.kernels.array.fake_quantization:quantize",
+        "opwright.rules.array.quantization:fake_quantize_channels",
     ),
 )
 
@@ -1344,7 +1353,10 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [[1.0, 2.0], [3.0, 4.0]], "inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"backprops_wrt_input": [[1.0, 2.0], [0.0, 0.0]], "backprop_wrt_min": [0.0, 4.0], "backprop_wrt_max": [3.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
-    externals=("opwright.kernels.fake_quantization:routed", "opwright.rules.quantization:fake_channel_gradients"),
+    externals=(
+        "opwright.kernels.array.fake_quantization:routed",
+        "opwright.rules.array.quantization:fake_channel_gradients",
+    ),
     result_type=FakeQuantWithMinMaxVarsPerChannelGradientOutput,
 )
 
@@ -1389,7 +1401,7 @@ FILL = rt.Op(
     batching=fill_batching,
     examples=lambda: (rt.Example({"dims": [2, 3], "value": 7}, {"output": [[7, 7, 7], [7, 7, 7]]}),),
     samples=lambda: [{"dims": {"choices": [[2, 3], [0], [4]]}, "value": {"shape": ()}}],
-    externals=("opwright.kernels.filling:fill", "opwright.rules.shaping:batched_broadcast"),
+    externals=("opwright.kernels.array.filling:fill", "opwright.rules.array.shapes:batched_broadcast"),
 )
 
 
@@ -1407,7 +1419,7 @@ def gather_shape(params: Any, indices: Any, validate_indices: Any) -> Any:
 
 
 def gather_batching(params: Any, indices: Any, validate_indices: Any) -> Any:
-    return _rules_indexing.batched_gather(params, indices, 0, 0)
+    return _array_gathering.batched_gather(params, indices, 0, 0)
 
 
 GATHER = rt.Op(
@@ -1432,9 +1444,9 @@ GATHER = rt.Op(
     examples=lambda: (rt.Example({"params": [10, 20, 30], "indices": [2, 2, 0]}, {"output": [30, 30, 10]}),),
     samples=lambda: [{"params": {"shape": (3, 2)}, "indices": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2]]]}}],
     externals=(
-        "opwright.kernels.gathering:gather",
-        "opwright.rules.indexing:batched_gather",
-        "opwright.rules.indexing:gather_nd_gradient",
+        "opwright.kernels.array.gathering:gather",
+        "opwright.rules.array.gathering:batched_gather",
+        "opwright.rules.array.gathering:gather_nd_gradient",
     ),
 )
 
@@ -1457,7 +1469,7 @@ def gather_nd_shape(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
 
 
 def gather_nd_batching(params: Any, indices: Any, bad_indices_policy: Any) -> Any:
-    return _rules_indexing.batched_gather_nd(params, indices, bad_indices_policy)
+    return _array_gathering.batched_gather_nd(params, indices, bad_indices_policy)
 
 
 GATHER_ND = rt.Op(
@@ -1484,9 +1496,9 @@ GATHER_ND = rt.Op(
     examples=lambda: (rt.Example({"params": [[1, 2], [3, 4]], "indices": [[1, 0], [0, 1]]}, {"output": [3, 2]}),),
     samples=lambda: [{"params": {"shape": (3, 4)}, "indices": {"choices": [[2, 1], [[2], [0], [2]], [[[0, 3]], [[1, 1]]]]}}, {"params": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "bad_indices_policy": {"value": "IGNORE"}}],
     externals=(
-        "opwright.kernels.gathering:gather_nd",
-        "opwright.rules.indexing:batched_gather_nd",
-        "opwright.rules.indexing:gather_nd_gradient",
+        "opwright.kernels.array.gathering:gather_nd",
+        "opwright.rules.array.gathering:batched_gather_nd",
+        "opwright.rules.array.gathering:gather_nd_gradient",
     ),
 )
 
@@ -1505,7 +1517,7 @@ def gather_v2_shape(params: Any, indices: Any, axis: Any, batch_dims: Any) -> An
 
 
 def gather_v2_batching(params: Any, indices: Any, axis: Any, batch_dims: Any) -> Any:
-    return _rules_indexing.batched_gather(params, indices, _fx.value(axis), batch_dims)
+    return _array_gathering.batched_gather(params, indices, _fx.value(axis), batch_dims)
 
 
 GATHER_V2 = rt.Op(
@@ -1535,10 +1547,10 @@ GATHER_V2 = rt.Op(
     examples=lambda: (rt.Example({"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1}, {"output": [[3, 1], [6, 4]]}), rt.Example({"params": [[1, 2, 3], [4, 5, 6]], "indices": [2, 0], "axis": 1, "batch_dims": 1}, {"output": [3, 4]})),
     samples=lambda: [{"params": {"shape": (3, 4, 3)}, "indices": {"choices": [1, [2, 0, 2], [[0, 1], [1, 2]]]}, "axis": {"choices": [0, 1, -1]}}, {"params": {"shape": (2, 3, 4)}, "indices": {"value": [[0, 2], [1, 1]]}, "axis": {"choices": [1, 2]}, "batch_dims": {"choices": [1, -1]}}],
     externals=(
-        "opwright.kernels.gathering:gather",
-        "opwright.kernels.gathering:gathered",
-        "opwright.rules.indexing:batched_gather",
-        "opwright.rules.indexing:gather_gradient",
+        "opwright.kernels.array.gathering:gather",
+        "opwright.kernels.array.gathering:gathered",
+        "opwright.rules.array.gathering:batched_gather",
+        "opwright.rules.array.gathering:gather_gradient",
     ),
 )
 
@@ -1645,7 +1657,7 @@ INVERT_PERMUTATION = rt.Op(
     shape=invert_permutation_shape,
     examples=lambda: (rt.Example({"x": [2, 0, 1]}, {"y": [1, 2, 0]}),),
     samples=lambda: [{"x": {"choices": [[0], [3, 0, 2, 1]]}}],
-    externals=("opwright.kernels.reordering:invert_permutation",),
+    externals=("opwright.kernels.array.reordering:invert_permutation",),
 )
 
 
@@ -1690,7 +1702,7 @@ LIST_DIFF = rt.Op(
     gradient=lambda: _gradients.LIST_DIFF,
     examples=lambda: (rt.Example({"x": [5, 6, 7, 5], "y": [6]}, {"out": [5, 7, 5], "idx": [0, 2, 3]}),),
     samples=lambda: [{"x": {"shape": (5,), "range": (0.0, 4.0)}, "y": {"shape": (2,), "range": (0.0, 4.0)}}],
-    externals=("opwright.kernels.searching:absent", "opwright.rules.indexing:gather_nd_gradient"),
+    externals=("opwright.kernels.array.searching:absent", "opwright.rules.array.gathering:gather_nd_gradient"),
     result_type=ListDiffOutput,
 )
 
@@ -1734,7 +1746,10 @@ LOWER_BOUND = rt.Op(
     shape=lower_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 9]]}, {"output": [[1, 4]]}),),
     samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
-    externals=("opwright.kernels.reductions:longest_indexable", "opwright.kernels.searching:insertion_points"),
+    externals=(
+        "opwright.kernels.array.searching:insertion_points",
+        "opwright.kernels.math.reductions:longest_indexable",
+    ),
 )
 
 
@@ -1773,7 +1788,7 @@ MARK_KINK = rt.Op(
     gradient=lambda: _gradients.MARK_KINK,
     examples=lambda: (rt.Example({"input": [0.0], "x": [0.0], "weight": [0.0], "at": [True]}, {"output": [0.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "weight": {"shape": (2, 3)}, "at": {"shape": (2, 3)}}],
-    externals=("opwright.rules.kinks:gradient",),
+    externals=("opwright.rules.shared.kinks:gradient",),
 )
 
 
@@ -1823,7 +1838,7 @@ MATRIX_BAND_PART = rt.Op(
     gradient=lambda: _gradients.MATRIX_BAND_PART,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "num_lower": -1, "num_upper": 0}, {"band": [[1, 0], [3, 4]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "num_lower": {"choices": [-1, 0, 1]}, "num_upper": {"choices": [-1, 0, 2]}}],
-    externals=("opwright.kernels.diagonals:band_part",),
+    externals=("opwright.kernels.array.diagonals:band_part",),
 )
 
 
@@ -1856,7 +1871,7 @@ MATRIX_DIAG = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG,
     examples=lambda: (rt.Example({"diagonal": [1, 2]}, {"output": [[1, 0], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (3,)}}, {"diagonal": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.diagonals:build",),
+    externals=("opwright.kernels.array.diagonals:build",),
 )
 
 
@@ -1889,7 +1904,7 @@ MATRIX_DIAG_PART = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_PART,
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]]}, {"diagonal": [1, 5]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}}],
-    externals=("opwright.kernels.diagonals:packed_shape",),
+    externals=("opwright.kernels.array.diagonals:packed_shape",),
 )
 
 
@@ -1931,7 +1946,7 @@ MATRIX_DIAG_PART_V2 = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_PART_V2,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[2, 0], [1, 4], [3, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}}],
-    externals=("opwright.kernels.diagonals:extract",),
+    externals=("opwright.kernels.array.diagonals:extract",),
 )
 
 
@@ -1953,7 +1968,7 @@ def matrix_diag_part_v3_shape(input: Any, k: Any, padding_value: Any, align: Any
 
 
 def matrix_diag_part_v3_batching(input: Any, k: Any, padding_value: Any, align: Any) -> Any:
-    return _rules_diagonals.batched_matrix_diag_part(input, k, padding_value, align)
+    return _array_diagonals.batched_matrix_diag_part(input, k, padding_value, align)
 
 
 MATRIX_DIAG_PART_V3 = rt.Op(
@@ -1982,9 +1997,9 @@ MATRIX_DIAG_PART_V3 = rt.Op(
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "k": [-1, 1], "padding_value": 0}, {"diagonal": [[0, 2], [1, 4], [3, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "k": {"choices": [0, -2, [-1, 2], [1, 3]]}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
     externals=(
-        "opwright.kernels.diagonals:extract",
-        "opwright.kernels.diagonals:packed_shape",
-        "opwright.rules.diagonals:batched_matrix_diag_part",
+        "opwright.kernels.array.diagonals:extract",
+        "opwright.kernels.array.diagonals:packed_shape",
+        "opwright.rules.array.diagonals:batched_matrix_diag_part",
     ),
 )
 
@@ -2029,7 +2044,7 @@ MATRIX_DIAG_V2 = rt.Op(
     gradient=lambda: _gradients.MATRIX_DIAG_V2,
     examples=lambda: (rt.Example({"diagonal": [[5, 0], [1, 2]], "k": [0, 1], "num_rows": -1, "num_cols": -1, "padding_value": 0}, {"output": [[1, 5], [0, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"value": [-1, 0]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}],
-    externals=("opwright.kernels.diagonals:build",),
+    externals=("opwright.kernels.array.diagonals:build",),
 )
 
 
@@ -2051,7 +2066,7 @@ def matrix_diag_v3_shape(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, pa
 
 
 def matrix_diag_v3_batching(diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, align: Any) -> Any:
-    return _rules_diagonals.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
+    return _array_diagonals.batched_matrix_diag(diagonal, k, num_rows, num_cols, padding_value, align)
 
 
 MATRIX_DIAG_V3 = rt.Op(
@@ -2082,10 +2097,10 @@ MATRIX_DIAG_V3 = rt.Op(
     examples=lambda: (rt.Example({"diagonal": [1, 2], "k": 1, "num_rows": 2, "num_cols": -1, "padding_value": 9}, {"output": [[9, 1, 9], [9, 9, 2]]}),),
     samples=lambda: [{"diagonal": {"shape": (2, 3)}, "k": {"choices": [0, -1, 2]}, "num_rows": {"value": -1}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}}, {"diagonal": {"shape": (2, 3)}, "k": {"choices": [[-1, 0], [0, 1]]}, "num_rows": {"value": 3}, "num_cols": {"value": -1}, "padding_value": {"shape": ()}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
     externals=(
-        "opwright.kernels.diagonals:build",
-        "opwright.kernels.diagonals:matrix_shape",
-        "opwright.rules.diagonals:batched_matrix_diag",
-        "opwright.rules.diagonals:matrix_diag_gradient",
+        "opwright.kernels.array.diagonals:build",
+        "opwright.kernels.array.diagonals:matrix_shape",
+        "opwright.rules.array.diagonals:batched_matrix_diag",
+        "opwright.rules.array.diagonals:matrix_diag_gradient",
     ),
 )
 
@@ -2119,7 +2134,7 @@ MATRIX_SET_DIAG = rt.Op(
     gradient=lambda: _gradients.MATRIX_SET_DIAG,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [0, 9]}, {"output": [[0, 2], [3, 9]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.diagonals:replace", "opwright.kernels.diagonals:with_diagonals"),
+    externals=("opwright.kernels.array.diagonals:replace", "opwright.kernels.array.diagonals:with_diagonals"),
 )
 
 
@@ -2155,7 +2170,7 @@ MATRIX_SET_DIAG_V2 = rt.Op(
     gradient=lambda: _gradients.MATRIX_SET_DIAG_V2,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [[7, 0], [8, 9]], "k": [0, 1]}, {"output": [[8, 7], [3, 9]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}}],
-    externals=("opwright.kernels.diagonals:replace",),
+    externals=("opwright.kernels.array.diagonals:replace",),
 )
 
 
@@ -2195,7 +2210,7 @@ MATRIX_SET_DIAG_V3 = rt.Op(
     gradient=lambda: _gradients.MATRIX_SET_DIAG_V3,
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "diagonal": [9], "k": -1}, {"output": [[1, 2], [9, 4]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "diagonal": {"shape": (2, 2)}, "k": {"choices": [-1, 2]}}, {"input": {"shape": (3, 4)}, "diagonal": {"shape": (4, 3)}, "k": {"value": [-1, 2]}, "align": {"choices": ["LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]}}],
-    externals=("opwright.kernels.diagonals:replace", "opwright.kernels.diagonals:with_diagonals"),
+    externals=("opwright.kernels.array.diagonals:replace", "opwright.kernels.array.diagonals:with_diagonals"),
 )
 
 
@@ -2237,9 +2252,9 @@ MIRROR_PAD = rt.Op(
     examples=lambda: (rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "REFLECT"}, {"output": [3, 2, 1, 2, 3, 2]}), rt.Example({"input": [1, 2, 3], "paddings": [[2, 1]], "mode": "SYMMETRIC"}, {"output": [2, 1, 1, 2, 3, 3]})),
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
     externals=(
-        "opwright.kernels.padding:mirror_pad",
-        "opwright.kernels.padding:padded",
-        "opwright.rules.index_arrays:prefixed",
+        "opwright.kernels.array.padding:mirror_pad",
+        "opwright.kernels.array.padding:padded",
+        "opwright.rules.shared.index_arrays:prefixed",
     ),
 )
 
@@ -2287,9 +2302,9 @@ MIRROR_PAD_GRAD = rt.Op(
     examples=lambda: (rt.Example({"input": [10, 1, 2, 3], "paddings": [[1, 0]], "mode": "REFLECT"}, {"output": [1, 12, 3]}),),
     samples=lambda: [{"input": {"shape": (3, 6)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "mode": {"choices": ["REFLECT", "SYMMETRIC"]}}],
     externals=(
-        "opwright.kernels.padding:fold_borders",
-        "opwright.kernels.padding:unpadded",
-        "opwright.rules.index_arrays:prefixed",
+        "opwright.kernels.array.padding:fold_borders",
+        "opwright.kernels.array.padding:unpadded",
+        "opwright.rules.shared.index_arrays:prefixed",
     ),
 )
 
@@ -2345,9 +2360,9 @@ ONE_HOT = rt.Op(
     examples=lambda: (rt.Example({"indices": [2, -1], "depth": 3, "on_value": 1, "off_value": 0}, {"output": [[0, 0, 1], [0, 0, 0]]}),),
     samples=lambda: [{"indices": {"shape": (2, 3), "range": (0.0, 5.0)}, "depth": {"value": 4}, "on_value": {"shape": ()}, "off_value": {"shape": ()}, "axis": {"choices": [-1, 0, 1]}}],
     externals=(
-        "opwright.kernels.axes:inserted",
-        "opwright.kernels.filling:one_hot",
-        "opwright.rules.shaping:batched_one_hot",
+        "opwright.kernels.array.filling:one_hot",
+        "opwright.kernels.shared.axes:inserted",
+        "opwright.rules.array.shapes:batched_one_hot",
     ),
 )
 
@@ -2373,7 +2388,7 @@ ONES_LIKE = rt.Op(
     shape=ones_like_shape,
     gradient=lambda: _gradients.ONES_LIKE,
     examples=lambda: (rt.Example({"x": [3, 4]}, {"y": [1, 1]}),),
-    externals=("opwright.kernels.constants:ONE", "opwright.kernels.filling:fill"),
+    externals=("opwright.kernels.array.filling:fill", "opwright.kernels.shared.constants:ONE"),
 )
 
 
@@ -2407,7 +2422,7 @@ PACK = rt.Op(
     batching=pack_batching,
     examples=lambda: (rt.Example({"values": [[1, 2], [3, 4]], "axis": 1}, {"output": [[1, 3], [2, 4]]}),),
     samples=lambda: [{"values": [{"shape": (2, 3)}, {"shape": (2, 3)}], "axis": {"choices": [0, 1, -1]}}, {"values": [{"shape": ()}]}],
-    externals=("opwright.kernels.axes:inserted", "opwright.kernels.joining:pack"),
+    externals=("opwright.kernels.array.joining:pack", "opwright.kernels.shared.axes:inserted"),
 )
 
 
@@ -2448,10 +2463,10 @@ PAD = rt.Op(
     examples=lambda: (rt.Example({"input": [1, 2], "paddings": [[1, 2]]}, {"output": [0, 1, 2, 0, 0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}}],
     externals=(
-        "opwright.kernels.padding:pad",
-        "opwright.kernels.padding:padded",
-        "opwright.rules.index_arrays:prefixed",
-        "opwright.rules.slicing:interior",
+        "opwright.kernels.array.padding:pad",
+        "opwright.kernels.array.padding:padded",
+        "opwright.rules.array.slicing:interior",
+        "opwright.rules.shared.index_arrays:prefixed",
     ),
 )
 
@@ -2473,7 +2488,7 @@ def pad_v2_shape(input: Any, paddings: Any, constant_values: Any) -> Any:
 
 
 def pad_v2_batching(input: Any, paddings: Any, constant_values: Any) -> Any:
-    return _rules_slicing.batched_pad(input, paddings, constant_values)
+    return _array_slicing.batched_pad(input, paddings, constant_values)
 
 
 PAD_V2 = rt.Op(
@@ -2501,10 +2516,10 @@ PAD_V2 = rt.Op(
     examples=lambda: (rt.Example({"input": [1, 2], "paddings": [[1, 2]], "constant_values": 9}, {"output": [9, 1, 2, 9, 9]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "paddings": {"choices": [[[1, 0], [2, 1]], [[0, 0], [0, 2]]]}, "constant_values": {"shape": ()}}],
     externals=(
-        "opwright.kernels.padding:pad",
-        "opwright.kernels.padding:padded",
-        "opwright.rules.slicing:batched_pad",
-        "opwright.rules.slicing:interior",
+        "opwright.kernels.array.padding:pad",
+        "opwright.kernels.array.padding:padded",
+        "opwright.rules.array.slicing:batched_pad",
+        "opwright.rules.array.slicing:interior",
     ),
 )
 
@@ -2531,16 +2546,16 @@ PARALLEL_DYNAMIC_STITCH = rt.Op(
     examples=lambda: (rt.Example({"indices": [[1], [0, 2]], "data": [[20], [10, 30]]}, {"merged": [10, 20, 30]}),),
     samples=lambda: [{"indices": [{"value": 1}, {"value": [0, 4]}, {"value": [[2, 0]]}], "data": [{"shape": (2,)}, {"shape": (2, 2)}, {"shape": (1, 2, 2)}]}],
     externals=(
-        "opwright.kernels.partitioning:slice_shape",
-        "opwright.kernels.partitioning:stitch",
-        "opwright.rules.indexing:stitch_gradient",
+        "opwright.kernels.array.partitioning:slice_shape",
+        "opwright.kernels.array.partitioning:stitch",
+        "opwright.rules.array.gathering:stitch_gradient",
     ),
 )
 
 
 # Placeholder, defined at array/sources.yaml:19
 def placeholder_kernel(dtype: Any, shape: Any) -> Any:
-    return _kernels_control.unfed()
+    return _control_flow_functional.unfed()
 
 
 def placeholder_shape(dtype: Any, shape: Any) -> Any:
@@ -2557,7 +2572,7 @@ PLACEHOLDER = rt.Op(
     shape=placeholder_shape,
     examples=lambda: (rt.Example(doctest='>>> root = ow.Scope()\n>>> x = root.placeholder("float64", [None], name="x")\n>>> root.graph.run([neg(x)], {"x": [1.0, 2.0]})\n[array([-1., -2.])]'),),
     samples=lambda: _feeds.placeholder,
-    externals=("opwright.kernels.control:unfed", "opwright.testing.samples.feeds:placeholder"),
+    externals=("opwright.kernels.control_flow.functional:unfed", "opwright.samples.feeds:placeholder"),
 )
 
 
@@ -2617,7 +2632,7 @@ PREVENT_GRADIENT = rt.Op(
     shape=prevent_gradient_shape,
     gradient=lambda: _gradients.PREVENT_GRADIENT,
     examples=lambda: (rt.Example({"input": [1.5]}, {"output": [1.5]}),),
-    externals=("opwright.kernels.identities:refuse_gradient",),
+    externals=("opwright.kernels.array.identity:refuse_gradient",),
 )
 
 
@@ -2666,7 +2681,7 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V2,
     examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
-    externals=("opwright.kernels.quantization:round_trip",),
+    externals=("opwright.kernels.array.quantization:round_trip",),
 )
 
 
@@ -2715,7 +2730,7 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4,
     examples=lambda: (rt.Example({"input": [-3.0, 0.4, 0.6], "input_min": -2.0, "input_max": 1.0, "num_bits": 2, "range_given": True}, {"output": [-2.0, 0.0, 1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "num_bits": {"choices": [3, 8]}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "num_bits": {"value": 4}, "axis": {"value": 0}}],
-    externals=("opwright.kernels.quantization:round_trip",),
+    externals=("opwright.kernels.array.quantization:round_trip",),
 )
 
 
@@ -2777,7 +2792,7 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_AND_DEQUANTIZE_V4_GRAD,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0], "input": [0.5, 3.0], "input_min": 0.0, "input_max": 1.0}, {"input_backprop": [1.0, 0.0], "input_min_backprop": 0.0, "input_max_backprop": 0.0}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": -1.0}, "input_max": {"value": 0.5}, "axis": {"value": -1}}, {"gradients": {"shape": (2, 3)}, "input": {"shape": (2, 3)}, "input_min": {"value": [-1.0, 0.0]}, "input_max": {"value": [0.5, 2.0]}, "axis": {"value": 0}}],
-    externals=("numpy:zeros", "opwright.kernels.quantization:within_range"),
+    externals=("numpy:zeros", "opwright.kernels.array.quantization:within_range"),
     result_type=QuantizeAndDequantizeV4GradOutput,
 )
 
@@ -2846,7 +2861,7 @@ QUANTIZE_V2 = rt.Op(
     gradient=lambda: _gradients.QUANTIZE_V2,
     examples=lambda: (rt.Example({"input": [0.0, 1.0, 6.0], "min_range": 0.0, "max_range": 5.0, "T": "quint8"}, {"output": [0, 51, 255], "output_min": 0.0, "output_max": 5.0}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "min_range": {"value": -1.0}, "max_range": {"value": 0.5}, "round_mode": {"value": "HALF_AWAY_FROM_ZERO"}, "axis": {"value": -1}}, {"input": {"shape": (2, 3)}, "min_range": {"value": [-1.0, -0.2]}, "max_range": {"value": [0.5, 2.0]}, "mode": {"value": "SCALED"}, "axis": {"value": 0}}],
-    externals=("opwright.kernels.quantization:quantize",),
+    externals=("opwright.kernels.array.quantization:quantize",),
     result_type=QuantizeV2Output,
 )
 
@@ -2912,9 +2927,9 @@ RESHAPE = rt.Op(
     examples=lambda: (rt.Example({"tensor": [1, 2, 3, 4], "shape": [2, -1]}, {"output": [[1, 2], [3, 4]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "shape": {"choices": [[6], [-1, 2], [3, 1, 2]]}}],
     externals=(
-        "opwright.kernels.shaping:reshape",
-        "opwright.kernels.shaping:reshaped",
-        "opwright.rules.shaping:batched_reshape",
+        "opwright.kernels.array.shapes:reshape",
+        "opwright.kernels.array.shapes:reshaped",
+        "opwright.rules.array.shapes:batched_reshape",
     ),
 )
 
@@ -2961,9 +2976,9 @@ RESOURCE_STRIDED_SLICE_ASSIGN = rt.Op(
     examples=lambda: (rt.Example(doctest=">>> row = ow.Variable([1, 2, 3, 4])\n>>> resource_strided_slice_assign(row, [0], [4], [2], 0)\n>>> row.numpy().tolist()\n[0, 2, 0, 4]"),),
     samples=lambda: _variables.slice_assign,
     externals=(
-        "opwright.kernels.slicing:strided_index",
-        "opwright.kernels.variable_parts:assign_slice",
-        "opwright.testing.samples.variables:slice_assign",
+        "opwright.kernels.array.slicing:strided_index",
+        "opwright.kernels.resource_variable.parts:assign_slice",
+        "opwright.samples.variables:slice_assign",
     ),
 )
 
@@ -3001,7 +3016,7 @@ REVERSE = rt.Op(
     batching=reverse_batching,
     examples=lambda: (rt.Example({"tensor": [[1, 2], [3, 4]], "dims": [True, False]}, {"output": [[3, 4], [1, 2]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "dims": {"choices": [[True, False], [True, True]]}}],
-    externals=("opwright.kernels.reordering:reversing_index",),
+    externals=("opwright.kernels.array.reordering:reversing_index",),
 )
 
 
@@ -3052,8 +3067,8 @@ REVERSE_SEQUENCE = rt.Op(
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 0]], "seq_lengths": [3, 2], "seq_dim": 1}, {"output": [[3, 2, 1], [5, 4, 0]]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "seq_lengths": {"value": [4, 0, 2]}, "seq_dim": {"value": 1}}, {"input": {"shape": (3, 2, 2)}, "seq_lengths": {"value": [3, 2]}, "seq_dim": {"value": 0}, "batch_dim": {"value": 2}}],
     externals=(
-        "opwright.kernels.reordering:reverse_sequences",
-        "opwright.rules.shaping:batched_reverse_sequence",
+        "opwright.kernels.array.reordering:reverse_sequences",
+        "opwright.rules.array.shapes:batched_reverse_sequence",
     ),
 )
 
@@ -3095,7 +3110,7 @@ REVERSE_V2 = rt.Op(
     batching=reverse_v2_batching,
     examples=lambda: (rt.Example({"tensor": [[1, 2], [3, 4]], "axis": [-1]}, {"output": [[2, 1], [4, 3]]}),),
     samples=lambda: [{"tensor": {"shape": (2, 3)}, "axis": {"choices": [[0], [-1], [1, 0]]}}],
-    externals=("opwright.kernels.reordering:reversing_index",),
+    externals=("opwright.kernels.array.reordering:reversing_index",),
 )
 
 
@@ -3146,7 +3161,7 @@ ROLL = rt.Op(
     batching=roll_batching,
     examples=lambda: (rt.Example({"input": [1, 2, 3, 4], "shift": 1, "axis": 0}, {"output": [4, 1, 2, 3]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "shift": {"value": [1, -6]}, "axis": {"choices": [[0, 1], [-1, 1]]}}],
-    externals=("opwright.kernels.reordering:roll", "opwright.rules.index_arrays:of"),
+    externals=("opwright.kernels.array.reordering:roll", "opwright.rules.shared.index_arrays:of"),
 )
 
 
@@ -3171,7 +3186,7 @@ def scatter_nd_shape(indices: Any, updates: Any, shape: Any, bad_indices_policy:
 
 def scatter_nd_wide_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
     sizes = _index_arrays.prefixed(_fx.shape(updates)[0], shape)
-    return _raw.ScatterNd(_rules_indexing.within_examples(indices), updates, sizes, bad_indices_policy)
+    return _raw.ScatterNd(_array_gathering.within_examples(indices), updates, sizes, bad_indices_policy)
 
 
 def scatter_nd_batching(indices: Any, updates: Any, shape: Any, bad_indices_policy: Any) -> Any:
@@ -3209,11 +3224,11 @@ SCATTER_ND = rt.Op(
     samples=lambda: [{"indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}, "shape": {"value": [3, 4]}}, {"indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "shape": {"value": [3, 4]}, "bad_indices_policy": {"value": "IGNORE"}}],
     externals=(
         "numpy:add",
-        "opwright.kernels.filling:checked_zeros",
-        "opwright.kernels.scattering:scatter_nd",
-        "opwright.rules.index_arrays:of",
-        "opwright.rules.index_arrays:prefixed",
-        "opwright.rules.indexing:within_examples",
+        "opwright.kernels.array.filling:checked_zeros",
+        "opwright.kernels.array.scattering:scatter_nd",
+        "opwright.rules.array.gathering:within_examples",
+        "opwright.rules.shared.index_arrays:of",
+        "opwright.rules.shared.index_arrays:prefixed",
     ),
 )
 
@@ -3341,10 +3356,10 @@ SLICE = rt.Op(
     examples=lambda: (rt.Example({"input": [[1, 2, 3], [4, 5, 6]], "begin": [0, 1], "size": [-1, 2]}, {"output": [[2, 3], [5, 6]]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [1, 1]}, "size": {"choices": [[2, 2], [-1, 1], [0, -1]]}}],
     externals=(
-        "opwright.kernels.slicing:block",
-        "opwright.kernels.slicing:block_shape",
-        "opwright.rules.index_arrays:prefixed",
-        "opwright.rules.slicing:slice_gradient",
+        "opwright.kernels.array.slicing:block",
+        "opwright.kernels.array.slicing:block_shape",
+        "opwright.rules.array.slicing:slice_gradient",
+        "opwright.rules.shared.index_arrays:prefixed",
     ),
 )
 
@@ -3370,7 +3385,7 @@ SNAPSHOT = rt.Op(
     shape=snapshot_shape,
     gradient=lambda: _gradients.SNAPSHOT,
     examples=lambda: (rt.Example({"input": [1, 2]}, {"output": [1, 2]}),),
-    externals=("opwright.kernels.identities:copied",),
+    externals=("opwright.kernels.array.identity:copied",),
 )
 
 
@@ -3452,7 +3467,7 @@ SPACE_TO_BATCH_ND = rt.Op(
     batching=space_to_batch_nd_batching,
     examples=lambda: (rt.Example({"input": [[1, 2, 3]], "block_shape": [2], "paddings": [[0, 1]]}, {"output": [[1, 3], [2, 0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2, 2)}, "block_shape": {"value": [2, 3]}, "paddings": {"value": [[1, 0], [0, 1]]}}],
-    externals=("opwright.kernels.space_blocks:batched_blocks", "opwright.kernels.space_blocks:space_to_batch"),
+    externals=("opwright.kernels.array.blocks:batched_blocks", "opwright.kernels.array.blocks:space_to_batch"),
 )
 
 
@@ -3499,10 +3514,10 @@ SPACE_TO_DEPTH = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1], [2]], [[3], [4]]]], "block_size": 2}, {"output": [[[[1, 2, 3, 4]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 4, 2, 4)}, "block_size": {"value": 2}, "data_format": {"choices": ["NHWC", "NCHW"]}}, {"input": {"shape": (1, 4, 2, 2, 4)}, "block_size": {"value": 2}, "data_format": {"value": "NCHW_VECT_C"}}],
     externals=(
-        "opwright.kernels.space_blocks:deepened",
-        "opwright.kernels.space_blocks:space_to_depth",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.array.blocks:deepened",
+        "opwright.kernels.array.blocks:space_to_depth",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -3540,7 +3555,7 @@ SPLIT = rt.Op(
     batching=split_batching,
     examples=lambda: (rt.Example({"axis": 0, "value": [1, 2, 3, 4], "num_split": 2}, {"output": [[1, 2], [3, 4]]}),),
     samples=lambda: [{"axis": {"choices": [0, 1, -1]}, "value": {"shape": (2, 4)}, "num_split": {"choices": [1, 2]}}],
-    externals=("opwright.kernels.joining:piece_shapes", "opwright.kernels.joining:split"),
+    externals=("opwright.kernels.array.joining:piece_shapes", "opwright.kernels.array.joining:split"),
 )
 
 
@@ -3590,9 +3605,9 @@ SPLIT_V = rt.Op(
     examples=lambda: (rt.Example({"value": [1, 2, 3, 4], "size_splits": [1, -1], "axis": 0, "num_split": 2}, {"output": [[1], [2, 3, 4]]}),),
     samples=lambda: [{"value": {"shape": (2, 5)}, "size_splits": {"choices": [[1, 0, 4], [2, -1, 1]]}, "axis": {"choices": [1, -1]}, "num_split": {"value": 3}}],
     externals=(
-        "opwright.kernels.axes:single",
-        "opwright.kernels.joining:piece_shapes",
-        "opwright.kernels.joining:split",
+        "opwright.kernels.array.joining:piece_shapes",
+        "opwright.kernels.array.joining:split",
+        "opwright.kernels.shared.axes:single",
     ),
 )
 
@@ -3628,9 +3643,9 @@ SQUEEZE = rt.Op(
     examples=lambda: (rt.Example({"input": [[[1], [2]]], "axis": (0,)}, {"output": [[1], [2]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 1)}, "axis": {"choices": [(), (0,), (-1,), (0, 2)]}}],
     externals=(
-        "opwright.kernels.shaping:squeeze",
-        "opwright.kernels.shaping:squeezed",
-        "opwright.rules.shaping:batched_squeeze",
+        "opwright.kernels.array.shapes:squeeze",
+        "opwright.kernels.array.shapes:squeezed",
+        "opwright.rules.array.shapes:batched_squeeze",
     ),
 )
 
@@ -3672,7 +3687,7 @@ def strided_slice_shape(input: Any, begin: Any, end: Any, strides: Any, begin_ma
 
 
 def strided_slice_batching(input: Any, begin: Any, end: Any, strides: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_slicing.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _array_slicing.batched_strided_slice(input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE = rt.Op(
@@ -3707,10 +3722,10 @@ STRIDED_SLICE = rt.Op(
     examples=lambda: (rt.Example({"input": [1, 2, 3, 4, 5], "begin": [-1], "end": [0], "strides": [-2]}, {"output": [5, 3]}), rt.Example({"input": [[1, 2], [3, 4]], "begin": [0, 1], "end": [0, 2], "strides": [1, 1], "end_mask": 1, "shrink_axis_mask": 2}, {"output": [2, 4]})),
     samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
     externals=(
-        "opwright.kernels.slicing:strided_index",
-        "opwright.kernels.slicing:strided_shape",
-        "opwright.rules.slicing:batched_strided_slice",
-        "opwright.rules.slicing:strided_slice_gradient",
+        "opwright.kernels.array.slicing:strided_index",
+        "opwright.kernels.array.slicing:strided_shape",
+        "opwright.rules.array.slicing:batched_strided_slice",
+        "opwright.rules.array.slicing:strided_slice_gradient",
     ),
 )
 
@@ -3733,7 +3748,7 @@ def strided_slice_grad_shape(shape: Any, begin: Any, end: Any, strides: Any, dy:
 
 
 def strided_slice_grad_batching(shape: Any, begin: Any, end: Any, strides: Any, dy: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_slicing.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _array_slicing.batched_strided_slice_grad(shape, begin, end, strides, dy, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE_GRAD = rt.Op(
@@ -3770,9 +3785,9 @@ STRIDED_SLICE_GRAD = rt.Op(
     examples=lambda: (rt.Example({"shape": [5], "begin": [1], "end": [5], "strides": [2], "dy": [7, 8]}, {"output": [0, 7, 0, 8, 0]}),),
     samples=lambda: [{"shape": {"value": [3, 4]}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "dy": {"shape": (2, 2)}}, {"shape": {"value": [3, 4]}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "dy": {"shape": (1, 3)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"shape": {"value": [3, 4]}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "dy": {"shape": (2, 2)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
     externals=(
-        "opwright.kernels.slicing:embedded",
-        "opwright.kernels.slicing:strided_index",
-        "opwright.rules.slicing:batched_strided_slice_grad",
+        "opwright.kernels.array.slicing:embedded",
+        "opwright.kernels.array.slicing:strided_index",
+        "opwright.rules.array.slicing:batched_strided_slice_grad",
     ),
 )
 
@@ -3796,7 +3811,7 @@ def tensor_scatter_add_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_add_wide_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterAdd(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterAdd(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
 
 
 def tensor_scatter_add_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3829,9 +3844,9 @@ TENSOR_SCATTER_ADD = rt.Op(
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
     externals=(
         "numpy:add",
-        "opwright.kernels.scattering:scatter_nd",
-        "opwright.rules.index_arrays:of",
-        "opwright.rules.indexing:within_examples",
+        "opwright.kernels.array.scattering:scatter_nd",
+        "opwright.rules.array.gathering:within_examples",
+        "opwright.rules.shared.index_arrays:of",
     ),
 )
 
@@ -3855,7 +3870,7 @@ def tensor_scatter_max_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_max_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterMax(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterMax(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_MAX = rt.Op(
@@ -3884,9 +3899,9 @@ TENSOR_SCATTER_MAX = rt.Op(
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
     externals=(
         "numpy:maximum",
-        "opwright.kernels.scattering:scatter_nd",
-        "opwright.rules.indexing:extremum_gradient",
-        "opwright.rules.indexing:within_examples",
+        "opwright.kernels.array.scattering:scatter_nd",
+        "opwright.rules.array.gathering:extremum_gradient",
+        "opwright.rules.array.gathering:within_examples",
     ),
 )
 
@@ -3910,7 +3925,7 @@ def tensor_scatter_min_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_min_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterMin(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterMin(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_MIN = rt.Op(
@@ -3939,9 +3954,9 @@ TENSOR_SCATTER_MIN = rt.Op(
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
     externals=(
         "numpy:minimum",
-        "opwright.kernels.scattering:scatter_nd",
-        "opwright.rules.indexing:extremum_gradient",
-        "opwright.rules.indexing:within_examples",
+        "opwright.kernels.array.scattering:scatter_nd",
+        "opwright.rules.array.gathering:extremum_gradient",
+        "opwright.rules.array.gathering:within_examples",
     ),
 )
 
@@ -3965,7 +3980,7 @@ def tensor_scatter_sub_shape(tensor: Any, indices: Any, updates: Any, bad_indice
 
 
 def tensor_scatter_sub_wide_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterSub(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterSub(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
 
 
 def tensor_scatter_sub_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
@@ -3998,9 +4013,9 @@ TENSOR_SCATTER_SUB = rt.Op(
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
     externals=(
         "numpy:subtract",
-        "opwright.kernels.scattering:scatter_nd",
-        "opwright.rules.index_arrays:of",
-        "opwright.rules.indexing:within_examples",
+        "opwright.kernels.array.scattering:scatter_nd",
+        "opwright.rules.array.gathering:within_examples",
+        "opwright.rules.shared.index_arrays:of",
     ),
 )
 
@@ -4024,7 +4039,7 @@ def tensor_scatter_update_shape(tensor: Any, indices: Any, updates: Any, bad_ind
 
 
 def tensor_scatter_update_batching(tensor: Any, indices: Any, updates: Any, bad_indices_policy: Any) -> Any:
-    return _raw.TensorScatterUpdate(tensor, _rules_indexing.within_examples(indices), updates, bad_indices_policy)
+    return _raw.TensorScatterUpdate(tensor, _array_gathering.within_examples(indices), updates, bad_indices_policy)
 
 
 TENSOR_SCATTER_UPDATE = rt.Op(
@@ -4051,9 +4066,9 @@ TENSOR_SCATTER_UPDATE = rt.Op(
     examples=lambda: (rt.Example({"tensor": [1, 2, 3], "indices": [[2], [0]], "updates": [30, 10]}, {"output": [10, 2, 30]}),),
     samples=lambda: [{"tensor": {"shape": (3, 4)}, "indices": {"value": [[2], [0], [2]]}, "updates": {"shape": (3, 4)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[[0, 3]], [[1, 1]]]}, "updates": {"shape": (2, 1)}}, {"tensor": {"shape": (3, 4)}, "indices": {"value": [[1], [-1], [3]]}, "updates": {"shape": (3, 4)}, "bad_indices_policy": {"value": "IGNORE"}}],
     externals=(
-        "opwright.kernels.scattering:scatter_nd",
-        "opwright.rules.indexing:overwriting_gradient",
-        "opwright.rules.indexing:within_examples",
+        "opwright.kernels.array.scattering:scatter_nd",
+        "opwright.rules.array.gathering:overwriting_gradient",
+        "opwright.rules.array.gathering:within_examples",
     ),
 )
 
@@ -4075,7 +4090,7 @@ def tensor_strided_slice_update_shape(input: Any, begin: Any, end: Any, strides:
 
 
 def tensor_strided_slice_update_batching(input: Any, begin: Any, end: Any, strides: Any, value: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_slicing.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _array_slicing.batched_slice_update(input, begin, end, strides, value, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
@@ -4110,10 +4125,10 @@ TENSOR_STRIDED_SLICE_UPDATE = rt.Op(
     examples=lambda: (rt.Example({"input": [1, 2, 3, 4], "begin": [0], "end": [4], "strides": [2], "value": 0}, {"output": [0, 2, 0, 4]}),),
     samples=lambda: [{"input": {"shape": (3, 4)}, "begin": {"value": [0, 3]}, "end": {"value": [2, 0]}, "strides": {"value": [1, -2]}, "value": {"shape": (2, 2)}}, {"input": {"shape": (3, 4)}, "begin": {"value": [0, 0, -1]}, "end": {"value": [0, 0, 0]}, "strides": {"value": [1, 1, 1]}, "value": {"shape": (3,)}, "ellipsis_mask": {"value": 2}, "new_axis_mask": {"value": 1}, "shrink_axis_mask": {"value": 4}}, {"input": {"shape": (3, 4)}, "begin": {"value": [1, 0]}, "end": {"value": [0, 2]}, "strides": {"value": [1, 1]}, "value": {"shape": (1, 2, 1)}, "begin_mask": {"value": 2}, "end_mask": {"value": 1}}],
     externals=(
-        "opwright.kernels.slicing:strided_index",
-        "opwright.kernels.slicing:updated",
-        "opwright.rules.slicing:assigned_value_gradient",
-        "opwright.rules.slicing:batched_slice_update",
+        "opwright.kernels.array.slicing:strided_index",
+        "opwright.kernels.array.slicing:updated",
+        "opwright.rules.array.slicing:assigned_value_gradient",
+        "opwright.rules.array.slicing:batched_slice_update",
     ),
 )
 
@@ -4156,10 +4171,10 @@ TILE = rt.Op(
     examples=lambda: (rt.Example({"input": [[1, 2]], "multiples": [2, 2]}, {"output": [[1, 2, 1, 2], [1, 2, 1, 2]]}),),
     samples=lambda: [{"input": {"shape": (2, 3)}, "multiples": {"choices": [[2, 1], [1, 3], [2, 2], [0, 2]]}}],
     externals=(
-        "opwright.kernels.shaping:tile",
-        "opwright.kernels.shaping:tiled",
-        "opwright.rules.index_arrays:prefixed",
-        "opwright.rules.shaping:tile_gradient",
+        "opwright.kernels.array.shapes:tile",
+        "opwright.kernels.array.shapes:tiled",
+        "opwright.rules.array.shapes:tile_gradient",
+        "opwright.rules.shared.index_arrays:prefixed",
     ),
 )
 
@@ -4202,9 +4217,9 @@ TRANSPOSE = rt.Op(
     examples=lambda: (rt.Example({"x": [[1, 2, 3]], "perm": [1, 0]}, {"y": [[1], [2], [3]]}),),
     samples=lambda: [{"x": {"shape": (2, 3, 4)}, "perm": {"choices": [[1, 2, 0], [0, 2, 1]]}}],
     externals=(
-        "opwright.kernels.shaping:transpose",
-        "opwright.kernels.shaping:transposed",
-        "opwright.rules.shaping:inverse_permutation",
+        "opwright.kernels.array.shapes:transpose",
+        "opwright.kernels.array.shapes:transposed",
+        "opwright.rules.array.shapes:inverse_permutation",
     ),
 )
 
@@ -4250,7 +4265,7 @@ UNIQUE = rt.Op(
     gradient=lambda: _gradients.UNIQUE,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0]}),),
     samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
-    externals=("opwright.kernels.searching:unique", "opwright.rules.indexing:unique_gradient"),
+    externals=("opwright.kernels.array.searching:unique", "opwright.rules.array.gathering:unique_gradient"),
     result_type=UniqueOutput,
 )
 
@@ -4298,9 +4313,9 @@ UNIQUE_V2 = rt.Op(
     examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0]}),),
     samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
     externals=(
-        "opwright.kernels.axes:resized",
-        "opwright.kernels.searching:unique",
-        "opwright.rules.indexing:unique_gradient",
+        "opwright.kernels.array.searching:unique",
+        "opwright.kernels.shared.axes:resized",
+        "opwright.rules.array.gathering:unique_gradient",
     ),
     result_type=UniqueV2Output,
 )
@@ -4352,7 +4367,10 @@ UNIQUE_WITH_COUNTS = rt.Op(
     gradient=lambda: _gradients.UNIQUE_WITH_COUNTS,
     examples=lambda: (rt.Example({"x": [7, 3, 7]}, {"y": [7, 3], "idx": [0, 1, 0], "count": [2, 1]}),),
     samples=lambda: [{"x": {"shape": (5,)}}, {"x": {"shape": (8,), "range": (0.0, 4.0), "dtype": "int32"}}, {"x": {"shape": (200,), "range": (0.0, 20.0), "dtype": "int64"}, "out_idx": {"value": "int64"}}],
-    externals=("opwright.kernels.searching:unique_with_counts", "opwright.rules.indexing:unique_gradient"),
+    externals=(
+        "opwright.kernels.array.searching:unique_with_counts",
+        "opwright.rules.array.gathering:unique_gradient",
+    ),
     result_type=UniqueWithCountsOutput,
 )
 
@@ -4405,9 +4423,9 @@ UNIQUE_WITH_COUNTS_V2 = rt.Op(
     examples=lambda: (rt.Example({"x": [[1, 2], [0, 5], [1, 2]], "axis": [0]}, {"y": [[1, 2], [0, 5]], "idx": [0, 1, 0], "count": [2, 1]}),),
     samples=lambda: [{"x": {"shape": (3, 2)}, "axis": {"choices": [[0], [-1]]}}, {"x": {"shape": (5, 2), "range": (0.0, 2.0), "dtype": "int32"}, "axis": {"choices": [[0], [-1]]}}],
     externals=(
-        "opwright.kernels.axes:resized",
-        "opwright.kernels.searching:unique_with_counts",
-        "opwright.rules.indexing:unique_gradient",
+        "opwright.kernels.array.searching:unique_with_counts",
+        "opwright.kernels.shared.axes:resized",
+        "opwright.rules.array.gathering:unique_gradient",
     ),
     result_type=UniqueWithCountsV2Output,
 )
@@ -4455,7 +4473,7 @@ UNPACK = rt.Op(
     batching=unpack_batching,
     examples=lambda: (rt.Example({"value": [[1, 2], [3, 4]], "num": 2, "axis": 1}, {"output": [[1, 3], [2, 4]]}),),
     samples=lambda: [{"value": {"shape": (2, 3)}, "num": {"value": 3}, "axis": {"choices": [1, -1]}}],
-    externals=("opwright.kernels.axes:resized", "opwright.kernels.joining:unpack"),
+    externals=("opwright.kernels.array.joining:unpack", "opwright.kernels.shared.axes:resized"),
 )
 
 
@@ -4492,7 +4510,7 @@ UNRAVEL_INDEX = rt.Op(
     shape=unravel_index_shape,
     examples=lambda: (rt.Example({"indices": [5, 1], "dims": [2, 3]}, {"output": [[1, 0], [2, 1]]}),),
     samples=lambda: [{"indices": {"choices": [7, [0, 23, 10]]}, "dims": {"value": [2, 3, 4]}}],
-    externals=("opwright.kernels.indices:unravel",),
+    externals=("opwright.kernels.shared.indices:unravel",),
 )
 
 
@@ -4535,7 +4553,10 @@ UPPER_BOUND = rt.Op(
     shape=upper_bound_shape,
     examples=lambda: (rt.Example({"sorted_inputs": [[1, 3, 3, 5]], "values": [[3, 0]]}, {"output": [[3, 0]]}),),
     samples=lambda: [{"sorted_inputs": {"value": [[-1.0, 0.0, 0.0, 1.0], [0.5, 1.0, 2.0, 3.0]]}, "values": {"shape": (2, 3), "dtype": "float64"}}, {"sorted_inputs": {"value": [["ash", "elm", "oak"]]}, "values": {"value": [["elm", "yew"]]}}],
-    externals=("opwright.kernels.reductions:longest_indexable", "opwright.kernels.searching:insertion_points"),
+    externals=(
+        "opwright.kernels.array.searching:insertion_points",
+        "opwright.kernels.math.reductions:longest_indexable",
+    ),
 )
 
 
@@ -4565,7 +4586,7 @@ WHERE = rt.Op(
     ),
     shape=where_shape,
     examples=lambda: (rt.Example({"condition": [[True, False], [False, True]]}, {"index": [[0, 0], [1, 1]]}),),
-    externals=("opwright.kernels.indices:nonzero_coordinates",),
+    externals=("opwright.kernels.shared.indices:nonzero_coordinates",),
 )
 
 
@@ -4590,5 +4611,5 @@ ZEROS_LIKE = rt.Op(
     shape=zeros_like_shape,
     gradient=lambda: _gradients.ZEROS_LIKE,
     examples=lambda: (rt.Example({"x": [3, 4]}, {"y": [0, 0]}),),
-    externals=("opwright.kernels.filling:zeros_like",),
+    externals=("opwright.kernels.array.filling:zeros_like",),
 )

@@ -9,16 +9,16 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_identities = rt.LazyModule("opwright.kernels.identities")
-_index_arrays = rt.LazyModule("opwright.rules.index_arrays")
-_kinks = rt.LazyModule("opwright.rules.kinks")
-_quantization = rt.LazyModule("opwright.rules.quantization")
+_array_diagonals = rt.LazyModule("opwright.rules.array.diagonals")
+_array_gathering = rt.LazyModule("opwright.rules.array.gathering")
+_array_slicing = rt.LazyModule("opwright.rules.array.slicing")
+_identities = rt.LazyModule("opwright.kernels.array.identity")
+_index_arrays = rt.LazyModule("opwright.rules.shared.index_arrays")
+_kinks = rt.LazyModule("opwright.rules.shared.kinks")
+_nn_pooling = rt.LazyModule("opwright.rules.nn.pooling")
+_quantization = rt.LazyModule("opwright.rules.array.quantization")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.shaping")
-_rules_diagonals = rt.LazyModule("opwright.rules.diagonals")
-_rules_indexing = rt.LazyModule("opwright.rules.indexing")
-_rules_slicing = rt.LazyModule("opwright.rules.slicing")
-_rules_windows = rt.LazyModule("opwright.rules.windows")
+_rules = rt.LazyModule("opwright.rules.array.shapes")
 
 
 # BatchToSpace, defined at array/blocks.yaml:129
@@ -199,7 +199,7 @@ DIAG_PART: rt.Gradient = (
 
 # DynamicPartition, defined at array/partitioning.yaml:6
 def dynamic_partition_vjp_data(grad: Any, data: Any, partitions: Any, outputs: Any, num_partitions: Any) -> Any:
-    return _rules_indexing.partition_gradient(grad, data, partitions)
+    return _array_gathering.partition_gradient(grad, data, partitions)
 
 
 DYNAMIC_PARTITION: rt.Gradient = (
@@ -210,7 +210,7 @@ DYNAMIC_PARTITION: rt.Gradient = (
 
 # DynamicStitch, defined at array/partitioning.yaml:27
 def dynamic_stitch_vjp_data(grad: Any, indices: Any, data: Any, merged: Any) -> Any:
-    return _rules_indexing.stitch_gradient(grad, indices)
+    return _array_gathering.stitch_gradient(grad, indices)
 
 
 DYNAMIC_STITCH: rt.Gradient = (
@@ -242,7 +242,7 @@ EXPAND_DIMS: rt.Gradient = (
 
 # ExtractImagePatches, defined at array/patches.yaml:13
 def extract_image_patches_vjp_images(grad: Any, images: Any, patches: Any, ksizes: Any, strides: Any, rates: Any, padding: Any) -> Any:
-    return _rules_windows.folded(grad, images, _raw.ExtractImagePatches(_rules_windows.numbered(images, 2), ksizes, strides, rates, padding))
+    return _nn_pooling.folded(grad, images, _raw.ExtractImagePatches(_nn_pooling.numbered(images, 2), ksizes, strides, rates, padding))
 
 
 EXTRACT_IMAGE_PATCHES: rt.Gradient = (
@@ -252,7 +252,7 @@ EXTRACT_IMAGE_PATCHES: rt.Gradient = (
 
 # ExtractVolumePatches, defined at array/patches.yaml:38
 def extract_volume_patches_vjp_input(grad: Any, input: Any, patches: Any, ksizes: Any, strides: Any, padding: Any) -> Any:
-    return _rules_windows.folded(grad, input, _raw.ExtractVolumePatches(_rules_windows.numbered(input, 3), ksizes, strides, padding))
+    return _nn_pooling.folded(grad, input, _raw.ExtractVolumePatches(_nn_pooling.numbered(input, 3), ksizes, strides, padding))
 
 
 EXTRACT_VOLUME_PATCHES: rt.Gradient = (
@@ -328,7 +328,7 @@ FILL: rt.Gradient = (
 
 # Gather, defined at array/gathering.yaml:41
 def gather_vjp_params(grad: Any, params: Any, indices: Any, output: Any, validate_indices: Any) -> Any:
-    return _rules_indexing.gather_nd_gradient(grad, _fx.shape(params), _raw.ExpandDims(indices, -1))
+    return _array_gathering.gather_nd_gradient(grad, _fx.shape(params), _raw.ExpandDims(indices, -1))
 
 
 GATHER: rt.Gradient = (
@@ -339,7 +339,7 @@ GATHER: rt.Gradient = (
 
 # GatherNd, defined at array/gathering.yaml:63
 def gather_nd_vjp_params(grad: Any, params: Any, indices: Any, output: Any, bad_indices_policy: Any) -> Any:
-    return _rules_indexing.gather_nd_gradient(grad, _fx.shape(params), indices, bad_indices_policy)
+    return _array_gathering.gather_nd_gradient(grad, _fx.shape(params), indices, bad_indices_policy)
 
 
 GATHER_ND: rt.Gradient = (
@@ -350,7 +350,7 @@ GATHER_ND: rt.Gradient = (
 
 # GatherV2, defined at array/gathering.yaml:9
 def gather_v2_vjp_params(grad: Any, params: Any, indices: Any, axis: Any, output: Any, batch_dims: Any) -> Any:
-    return _rules_indexing.gather_gradient(grad, _fx.shape(params), indices, axis, batch_dims)
+    return _array_gathering.gather_gradient(grad, _fx.shape(params), indices, axis, batch_dims)
 
 
 GATHER_V2: rt.Gradient = (
@@ -392,7 +392,7 @@ IDENTITY_N: rt.Gradient = (
 
 # ListDiff, defined at array/searching.yaml:99
 def list_diff_vjp_x(grad: Any, x: Any, y: Any, out: Any, idx: Any, out_idx: Any) -> Any:
-    return _rules_indexing.gather_nd_gradient(grad.out, _fx.shape(x), _raw.ExpandDims(idx, -1))
+    return _array_gathering.gather_nd_gradient(grad.out, _fx.shape(x), _raw.ExpandDims(idx, -1))
 
 
 LIST_DIFF: rt.Gradient = (
@@ -479,7 +479,7 @@ MATRIX_DIAG_V2: rt.Gradient = (
 
 # MatrixDiagV3, defined at array/diagonals.yaml:70
 def matrix_diag_v3_vjp_diagonal(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
-    return _rules_diagonals.matrix_diag_gradient(grad, diagonal, k, num_rows, num_cols, align)
+    return _array_diagonals.matrix_diag_gradient(grad, diagonal, k, num_rows, num_cols, align)
 
 
 def matrix_diag_v3_vjp_padding_value(grad: Any, diagonal: Any, k: Any, num_rows: Any, num_cols: Any, padding_value: Any, output: Any, align: Any) -> Any:
@@ -592,7 +592,7 @@ PACK: rt.Gradient = (
 
 # Pad, defined at array/padding.yaml:16
 def pad_vjp_input(grad: Any, input: Any, paddings: Any, output: Any) -> Any:
-    return _rules_slicing.interior(grad, input, paddings)
+    return _array_slicing.interior(grad, input, paddings)
 
 
 PAD: rt.Gradient = (
@@ -603,7 +603,7 @@ PAD: rt.Gradient = (
 
 # PadV2, defined at array/padding.yaml:36
 def pad_v2_vjp_input(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
-    return _rules_slicing.interior(grad, input, paddings)
+    return _array_slicing.interior(grad, input, paddings)
 
 
 def pad_v2_vjp_constant_values(grad: Any, input: Any, paddings: Any, constant_values: Any, output: Any) -> Any:
@@ -619,7 +619,7 @@ PAD_V2: rt.Gradient = (
 
 # ParallelDynamicStitch, defined at array/partitioning.yaml:48
 def parallel_dynamic_stitch_vjp_data(grad: Any, indices: Any, data: Any, merged: Any) -> Any:
-    return _rules_indexing.stitch_gradient(grad, indices)
+    return _array_gathering.stitch_gradient(grad, indices)
 
 
 PARALLEL_DYNAMIC_STITCH: rt.Gradient = (
@@ -778,7 +778,7 @@ SCATTER_ND: rt.Gradient = (
 
 # Slice, defined at array/slicing.yaml:22
 def slice_vjp_input(grad: Any, input: Any, begin: Any, size: Any, output: Any) -> Any:
-    return _rules_slicing.slice_gradient(grad, _fx.shape(input), begin)
+    return _array_slicing.slice_gradient(grad, _fx.shape(input), begin)
 
 
 SLICE: rt.Gradient = (
@@ -868,7 +868,7 @@ STOP_GRADIENT: rt.Gradient = (
 
 # StridedSlice, defined at array/slicing.yaml:46
 def strided_slice_vjp_input(grad: Any, input: Any, begin: Any, end: Any, strides: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
-    return _rules_slicing.strided_slice_gradient(grad, _fx.shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
+    return _array_slicing.strided_slice_gradient(grad, _fx.shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 STRIDED_SLICE: rt.Gradient = (
@@ -911,17 +911,17 @@ TENSOR_SCATTER_ADD: rt.Gradient = (
 
 # TensorScatterMax, defined at array/scattering.yaml:117
 TENSOR_SCATTER_MAX: rt.Gradient = (
-    rt.HandWritten(lambda: _rules_indexing.extremum_gradient),
+    rt.HandWritten(lambda: _array_gathering.extremum_gradient),
     None,
-    rt.HandWritten(lambda: _rules_indexing.extremum_gradient),
+    rt.HandWritten(lambda: _array_gathering.extremum_gradient),
 )
 
 
 # TensorScatterMin, defined at array/scattering.yaml:125
 TENSOR_SCATTER_MIN: rt.Gradient = (
-    rt.HandWritten(lambda: _rules_indexing.extremum_gradient),
+    rt.HandWritten(lambda: _array_gathering.extremum_gradient),
     None,
-    rt.HandWritten(lambda: _rules_indexing.extremum_gradient),
+    rt.HandWritten(lambda: _array_gathering.extremum_gradient),
 )
 
 
@@ -947,7 +947,7 @@ def tensor_scatter_update_vjp_tensor(grad: Any, tensor: Any, indices: Any, updat
 
 
 def tensor_scatter_update_vjp_updates(grad: Any, tensor: Any, indices: Any, updates: Any, output: Any, bad_indices_policy: Any) -> Any:
-    return _rules_indexing.overwriting_gradient(grad, indices, bad_indices_policy)
+    return _array_gathering.overwriting_gradient(grad, indices, bad_indices_policy)
 
 
 TENSOR_SCATTER_UPDATE: rt.Gradient = (
@@ -964,7 +964,7 @@ def tensor_strided_slice_update_vjp_input(grad: Any, input: Any, begin: Any, end
 
 def tensor_strided_slice_update_vjp_value(grad: Any, input: Any, begin: Any, end: Any, strides: Any, value: Any, output: Any, begin_mask: Any, end_mask: Any, ellipsis_mask: Any, new_axis_mask: Any, shrink_axis_mask: Any) -> Any:
     part = _raw.StridedSlice(grad, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
-    return _rules_slicing.assigned_value_gradient(part, value)
+    return _array_slicing.assigned_value_gradient(part, value)
 
 
 TENSOR_STRIDED_SLICE_UPDATE: rt.Gradient = (
@@ -1000,7 +1000,7 @@ TRANSPOSE: rt.Gradient = (
 
 # Unique, defined at array/searching.yaml:55
 def unique_vjp_x(grad: Any, x: Any, y: Any, idx: Any, out_idx: Any) -> Any:
-    return _rules_indexing.unique_gradient(grad.y, x, idx, [0])
+    return _array_gathering.unique_gradient(grad.y, x, idx, [0])
 
 
 UNIQUE: rt.Gradient = (
@@ -1010,7 +1010,7 @@ UNIQUE: rt.Gradient = (
 
 # UniqueV2, defined at array/searching.yaml:75
 def unique_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, out_idx: Any) -> Any:
-    return _rules_indexing.unique_gradient(grad.y, x, idx, axis)
+    return _array_gathering.unique_gradient(grad.y, x, idx, axis)
 
 
 UNIQUE_V2: rt.Gradient = (
@@ -1021,7 +1021,7 @@ UNIQUE_V2: rt.Gradient = (
 
 # UniqueWithCounts, defined at array/searching.yaml:65
 def unique_with_counts_vjp_x(grad: Any, x: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> Any:
-    return _rules_indexing.unique_gradient(grad.y, x, idx, [0])
+    return _array_gathering.unique_gradient(grad.y, x, idx, [0])
 
 
 UNIQUE_WITH_COUNTS: rt.Gradient = (
@@ -1031,7 +1031,7 @@ UNIQUE_WITH_COUNTS: rt.Gradient = (
 
 # UniqueWithCountsV2, defined at array/searching.yaml:87
 def unique_with_counts_v2_vjp_x(grad: Any, x: Any, axis: Any, y: Any, idx: Any, count: Any, out_idx: Any) -> Any:
-    return _rules_indexing.unique_gradient(grad.y, x, idx, axis)
+    return _array_gathering.unique_gradient(grad.y, x, idx, axis)
 
 
 UNIQUE_WITH_COUNTS_V2: rt.Gradient = (

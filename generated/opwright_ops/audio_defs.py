@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
-_audio = rt.LazyModule("opwright.kernels.audio")
+_audio = rt.LazyModule("opwright.kernels.audio.features")
 _gradients = rt.LazyModule(".audio_grad", __package__)
 
 
@@ -47,7 +47,7 @@ AUDIO_SPECTROGRAM = rt.Op(
     gradient=lambda: _gradients.AUDIO_SPECTROGRAM,
     examples=lambda: (rt.Example({"input": [[1.0], [1.0], [1.0], [1.0]], "window_size": 4, "stride": 1}, {"spectrogram": [[[2.0, 1.0, 0.0]]]}),),
     samples=lambda: [{"input": {"shape": (12, 2)}, "window_size": {"choices": [3, 4, 13]}, "stride": {"value": 2}}],
-    externals=("opwright.kernels.audio:fft_length", "opwright.kernels.audio:spectrogram"),
+    externals=("opwright.kernels.audio.features:fft_length", "opwright.kernels.audio.features:spectrogram"),
 )
 
 
@@ -90,7 +90,7 @@ DECODE_WAV = rt.Op(
     shape=(decode_wav_audio_shape, decode_wav_sample_rate_shape),
     examples=lambda: (rt.Example(doctest=">>> samples, rate = decode_wav(encode_wav([[0.5], [-0.25]], 8000))\n>>> samples.tolist(), int(rate)\n([[0.5], [-0.25]], 8000)"),),
     samples=lambda: [{"contents": {"value": "RIFF(\x00\x00\x00WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x10\x10\x00\x00  \x00\x00\x02\x00\x10\x00data\x04\x00\x00\x00\x00@\x00 "}, "desired_channels": {"choices": [-1, 2]}, "desired_samples": {"choices": [-1, 1, 3]}}],
-    externals=("opwright.kernels.audio:decode_wav",),
+    externals=("opwright.kernels.audio.features:decode_wav",),
     result_type=DecodeWavOutput,
 )
 
@@ -125,7 +125,7 @@ ENCODE_WAV = rt.Op(
     shape=encode_wav_shape,
     examples=lambda: (rt.Example(doctest=">>> samples, rate = decode_wav(encode_wav([[0.5], [-0.25]], 8000))\n>>> samples.tolist(), int(rate)\n([[0.5], [-0.25]], 8000)"),),
     samples=lambda: [{"audio": {"shape": (4, 2)}, "sample_rate": {"value": 8000}}],
-    externals=("opwright.kernels.audio:encode_wav",),
+    externals=("opwright.kernels.audio.features:encode_wav",),
 )
 
 
@@ -173,5 +173,5 @@ MFCC = rt.Op(
     gradient=lambda: _gradients.MFCC,
     examples=lambda: (rt.Example({"spectrogram": [[[0.0, 0.0, 0.0]]], "sample_rate": 8000, "filterbank_channel_count": 2, "dct_coefficient_count": 1}, {"output": [[[-55.262043]]]}),),
     samples=lambda: [{"spectrogram": {"shape": (1, 2, 65), "range": (0.5, 2.0)}, "sample_rate": {"value": 16000}}],
-    externals=("opwright.kernels.audio:mfcc",),
+    externals=("opwright.kernels.audio.features:mfcc",),
 )

@@ -9,7 +9,7 @@ from opwright import runtime as rt
 
 from . import audio_defs as _defs
 
-_audio = rt.LazyModule("opwright.kernels.audio")
+_audio = rt.LazyModule("opwright.kernels.audio.features")
 
 
 def audio_spectrogram(

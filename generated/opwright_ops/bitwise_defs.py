@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from opwright import runtime as rt
 
-_bits = rt.LazyModule("opwright.kernels.bits")
+_bits = rt.LazyModule("opwright.kernels.bitwise.bits")
 
 
 # BitwiseAnd, defined at bitwise/bits.yaml:20
@@ -104,7 +104,7 @@ LEFT_SHIFT = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=left_shift_kernel,
     examples=lambda: (rt.Example({"x": [1, -3], "y": 2}, {"z": [4, -12]}),),
-    externals=("numpy:left_shift", "opwright.kernels.bits:places"),
+    externals=("numpy:left_shift", "opwright.kernels.bitwise.bits:places"),
     casts=True,
 )
 
@@ -124,7 +124,7 @@ POPULATION_COUNT = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=population_count_kernel,
     examples=lambda: (rt.Example({"x": rt.array([7, -1], "int16")}, {"y": [3, 16]}),),
-    externals=("numpy:bitwise_count", "opwright.kernels.bits:unsigned"),
+    externals=("numpy:bitwise_count", "opwright.kernels.bitwise.bits:unsigned"),
     casts=True,
 )
 
@@ -144,6 +144,6 @@ RIGHT_SHIFT = rt.Op(
     traits=("elementwise", "thread_safe"),
     kernel=right_shift_kernel,
     examples=lambda: (rt.Example({"x": [5, -5], "y": 1}, {"z": [2, -3]}),),
-    externals=("numpy:right_shift", "opwright.kernels.bits:places"),
+    externals=("numpy:right_shift", "opwright.kernels.bitwise.bits:places"),
     casts=True,
 )

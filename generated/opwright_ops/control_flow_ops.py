@@ -12,7 +12,7 @@ from opwright import runtime as rt
 
 from . import control_flow_defs as _defs
 
-_control = rt.LazyModule("opwright.kernels.control")
+_control = rt.LazyModule("opwright.kernels.control_flow.functional")
 
 
 def assert_(

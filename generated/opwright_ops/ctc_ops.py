@@ -9,7 +9,7 @@ from opwright import runtime as rt
 
 from . import ctc_defs as _defs
 
-_ctc = rt.LazyModule("opwright.kernels.ctc")
+_ctc = rt.LazyModule("opwright.kernels.ctc.decoding")
 
 
 def ctc_greedy_decoder(

@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_batches = rt.LazyModule("opwright.rules.batching")
-_colors = rt.LazyModule("opwright.kernels.colors")
-_cropping = rt.LazyModule("opwright.kernels.cropping")
+_batches = rt.LazyModule("opwright.rules.shared.batching")
+_colors = rt.LazyModule("opwright.kernels.image.colors")
+_cropping = rt.LazyModule("opwright.kernels.image.cropping")
 _gradients = rt.LazyModule(".image_grad", __package__)
 _raw = rt.LazyModule(".raw", __package__)
-_resampling = rt.LazyModule("opwright.rules.resampling")
-_resizing = rt.LazyModule("opwright.kernels.resizing")
-_rules = rt.LazyModule("opwright.rules.cropping")
-_suppression = rt.LazyModule("opwright.kernels.suppression")
-_warping = rt.LazyModule("opwright.rules.warping")
+_resampling = rt.LazyModule("opwright.rules.image.resampling")
+_resizing = rt.LazyModule("opwright.kernels.image.resizing")
+_rules = rt.LazyModule("opwright.rules.image.cropping")
+_suppression = rt.LazyModule("opwright.kernels.image.suppression")
+_warping = rt.LazyModule("opwright.rules.image.warping")
 
 
 # AdjustContrastv2, defined at image/colors.yaml:94
@@ -56,7 +56,7 @@ ADJUST_CONTRASTV2 = rt.Op(
     gradient=lambda: _gradients.ADJUST_CONTRASTV2,
     examples=lambda: (rt.Example({"images": [[[1.0], [3.0]]], "contrast_factor": 2.0}, {"output": [[[0.0], [4.0]]]}),),
     samples=lambda: [{"images": {"shape": (2, 2, 3, 2)}, "contrast_factor": {"shape": ()}}],
-    externals=("opwright.kernels.colors:adjust_contrast",),
+    externals=("opwright.kernels.image.colors:adjust_contrast",),
 )
 
 
@@ -106,7 +106,7 @@ ADJUST_HUE = rt.Op(
     gradient=lambda: _gradients.ADJUST_HUE,
     examples=lambda: (rt.Example({"images": [[[1.0, 0.0, 0.0]]], "delta": 0.5}, {"output": [[[0.0, 1.0, 1.0]]]}),),
     samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}, "delta": {"choices": [0.2, -0.45]}}],
-    externals=("opwright.kernels.colors:adjust_hue",),
+    externals=("opwright.kernels.image.colors:adjust_hue",),
 )
 
 
@@ -158,7 +158,7 @@ ADJUST_SATURATION = rt.Op(
     gradient=lambda: _gradients.ADJUST_SATURATION,
     examples=lambda: (rt.Example({"images": [[[1.0, 0.5, 0.0]]], "scale": 0.5}, {"output": [[[1.0, 0.75, 0.5]]]}),),
     samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}, "scale": {"choices": [0.5, 1.45]}}],
-    externals=("opwright.kernels.colors:adjust_saturation",),
+    externals=("opwright.kernels.image.colors:adjust_saturation",),
 )
 
 
@@ -233,7 +233,7 @@ COMBINED_NON_MAX_SUPPRESSION = rt.Op(
     gradient=lambda: _gradients.COMBINED_NON_MAX_SUPPRESSION,
     examples=lambda: (rt.Example({"boxes": [[[[0.0, 0.0, 1.0, 2.0]]]], "scores": [[[0.25, 0.5]]], "max_output_size_per_class": 1, "max_total_size": 1, "iou_threshold": 0.5, "score_threshold": 0.0}, {"nmsed_boxes": [[[0.0, 0.0, 1.0, 1.0]]], "nmsed_scores": [[0.5]], "nmsed_classes": [[1.0]], "valid_detections": [1]}),),
     samples=lambda: [{"boxes": {"shape": (2, 5, 1, 4)}, "scores": {"shape": (2, 5, 2)}, "max_output_size_per_class": {"value": 2}, "max_total_size": {"value": 5}, "iou_threshold": {"value": 0.25}, "score_threshold": {"value": 0.0}}],
-    externals=("opwright.kernels.suppression:select_by_class",),
+    externals=("opwright.kernels.image.suppression:select_by_class",),
     result_type=CombinedNonMaxSuppressionOutput,
 )
 
@@ -294,7 +294,7 @@ CROP_AND_RESIZE = rt.Op(
     gradient=lambda: _gradients.CROP_AND_RESIZE,
     examples=lambda: (rt.Example({"image": [[[[0.0], [4.0], [8.0]]]], "boxes": [[0.0, 0.25, 0.0, 1.0]], "box_ind": [0], "crop_size": [1, 2]}, {"crops": [[[[2.0], [8.0]]]]}),),
     samples=lambda: [{"image": {"shape": (2, 3, 4, 2)}, "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]}, "box_ind": {"value": [1, 0]}, "crop_size": {"choices": [[2, 3], [1, 2]]}}],
-    externals=("opwright.kernels.cropping:crop",),
+    externals=("opwright.kernels.image.cropping:crop",),
 )
 
 
@@ -362,7 +362,7 @@ CROP_AND_RESIZE_GRAD_BOXES = rt.Op(
     gradient=lambda: _gradients.CROP_AND_RESIZE_GRAD_BOXES,
     examples=lambda: (rt.Example({"grads": [[[[1.0], [2.0]]]], "image": [[[[0.0], [4.0]]]], "boxes": [[0.0, 0.25, 0.0, 0.75]], "box_ind": [0]}, {"output": [[0.0, 4.0, 0.0, 8.0]]}),),
     samples=lambda: [{"grads": {"shape": (2, 2, 3, 2)}, "image": {"shape": (2, 3, 4, 2)}, "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]}, "box_ind": {"value": [1, 0]}}, {"grads": {"shape": (2, 1, 2, 1)}, "image": {"shape": (1, 3, 4, 1)}, "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]}, "box_ind": {"value": [0, 0]}}],
-    externals=("opwright.kernels.cropping:box_gradient", "opwright.rules.cropping:box_gradient"),
+    externals=("opwright.kernels.image.cropping:box_gradient", "opwright.rules.image.cropping:box_gradient"),
 )
 
 
@@ -425,7 +425,7 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
     gradient=lambda: _gradients.CROP_AND_RESIZE_GRAD_IMAGE,
     examples=lambda: (rt.Example({"grads": [[[[2.0], [5.0]]]], "boxes": [[0.0, 0.25, 0.0, 1.0]], "box_ind": [0], "image_size": [1, 1, 3, 1], "T": "float32"}, {"output": [[[[1.0], [1.0], [5.0]]]]}),),
     samples=lambda: [{"grads": {"shape": (2, 2, 3, 2)}, "boxes": {"value": [[0.11, 0.23, 0.82, 0.94], [0.93, -0.31, 0.17, 0.58]]}, "box_ind": {"value": [1, 0]}, "image_size": {"value": [2, 3, 4, 2]}}],
-    externals=("opwright.kernels.cropping:image_gradient",),
+    externals=("opwright.kernels.image.cropping:image_gradient",),
 )
 
 
@@ -474,7 +474,7 @@ HSV_TO_RGB = rt.Op(
     gradient=lambda: _gradients.HSV_TO_RGB,
     examples=lambda: (rt.Example({"images": [0.5, 1.0, 0.5]}, {"output": [0.0, 0.5, 0.5]}),),
     samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}}],
-    externals=("opwright.kernels.colors:hsv_to_rgb",),
+    externals=("opwright.kernels.image.colors:hsv_to_rgb",),
 )
 
 
@@ -576,7 +576,7 @@ IMAGE_PROJECTIVE_TRANSFORM_V3 = rt.Op(
     gradient=lambda: _gradients.IMAGE_PROJECTIVE_TRANSFORM_V3,
     examples=lambda: (rt.Example({"images": [[[[1.0], [3.0]]]], "transforms": [[1.0, 0.0, 0.5, 0.0, 1.0, 0.0, 0.0, 0.0]], "output_shape": [1, 2], "fill_value": 7.0, "interpolation": "BILINEAR"}, {"transformed_images": [[[[2.0], [5.0]]]]}),),
     samples=lambda: [{"images": {"shape": (2, 3, 3, 2)}, "transforms": {"value": [[1.13, 0.21, -0.83, 0.17, 0.94, 0.29, 0.01, 0.02]]}, "output_shape": {"value": [2, 3]}, "fill_value": {"shape": ()}}],
-    externals=("opwright.rules.warping:warp",),
+    externals=("opwright.rules.image.warping:warp",),
 )
 
 
@@ -622,7 +622,7 @@ NON_MAX_SUPPRESSION = rt.Op(
     shape=non_max_suppression_shape,
     examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5}, {"selected_indices": [1, 2]}),),
     samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}}],
-    externals=("opwright.kernels.suppression:select",),
+    externals=("opwright.kernels.image.suppression:select",),
 )
 
 
@@ -674,7 +674,7 @@ NON_MAX_SUPPRESSION_V2 = rt.Op(
     shape=non_max_suppression_v2_shape,
     examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5}, {"selected_indices": [1, 2]}),),
     samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}}],
-    externals=("opwright.kernels.suppression:select",),
+    externals=("opwright.kernels.image.suppression:select",),
 )
 
 
@@ -729,7 +729,7 @@ NON_MAX_SUPPRESSION_V3 = rt.Op(
     shape=non_max_suppression_v3_shape,
     examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5, "score_threshold": 0.3}, {"selected_indices": [1]}),),
     samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}, "score_threshold": {"value": -0.5}}],
-    externals=("opwright.kernels.suppression:select",),
+    externals=("opwright.kernels.image.suppression:select",),
 )
 
 
@@ -794,7 +794,7 @@ NON_MAX_SUPPRESSION_V4 = rt.Op(
     shape=(non_max_suppression_v4_selected_indices_shape, non_max_suppression_v4_valid_outputs_shape),
     examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5, "score_threshold": 0.0, "pad_to_max_output_size": True}, {"selected_indices": [1, 2, 0], "valid_outputs": 2}),),
     samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}, "score_threshold": {"value": -0.5}}],
-    externals=("opwright.kernels.suppression:select",),
+    externals=("opwright.kernels.image.suppression:select",),
     result_type=NonMaxSuppressionV4Output,
 )
 
@@ -872,7 +872,7 @@ NON_MAX_SUPPRESSION_V5 = rt.Op(
     gradient=lambda: _gradients.NON_MAX_SUPPRESSION_V5,
     examples=lambda: (rt.Example({"boxes": [[0.0, 0.0, 1.0, 1.0], [0.0, 0.0, 1.0, 0.75], [2.0, 2.0, 3.0, 3.0]], "scores": [0.5, 0.75, 0.25], "max_output_size": 3, "iou_threshold": 0.5, "score_threshold": 0.0, "soft_nms_sigma": 0.28125}, {"selected_indices": [1, 2, 0], "selected_scores": [0.75, 0.25, 0.18393972], "valid_outputs": 3}),),
     samples=lambda: [{"boxes": {"shape": (6, 4)}, "scores": {"shape": (6,)}, "max_output_size": {"value": 4}, "iou_threshold": {"value": 0.25}, "score_threshold": {"value": -0.5}, "soft_nms_sigma": {"choices": [0.0, 0.5]}}],
-    externals=("opwright.kernels.suppression:select",),
+    externals=("opwright.kernels.image.suppression:select",),
     result_type=NonMaxSuppressionV5Output,
 )
 
@@ -924,9 +924,9 @@ RESIZE_AREA = rt.Op(
     examples=lambda: (rt.Example({"images": [[[[0.0], [3.0], [6.0]]]], "size": [1, 2]}, {"resized_images": [[[[1.0], [5.0]]]]}),),
     samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}}],
     externals=(
-        "opwright.kernels.resizing:area",
-        "opwright.kernels.resizing:resize",
-        "opwright.rules.resizing:resize_area",
+        "opwright.kernels.image.resizing:area",
+        "opwright.kernels.image.resizing:resize",
+        "opwright.rules.image.resizing:resize_area",
     ),
 )
 
@@ -980,7 +980,7 @@ RESIZE_BICUBIC = rt.Op(
     gradient=lambda: _gradients.RESIZE_BICUBIC,
     examples=lambda: (rt.Example({"images": [[[[0.0], [4.0]]]], "size": [1, 4]}, {"resized_images": [[[[0.0], [2.0], [4.0], [4.375]]]]}),),
     samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "half_pixel_centers": {"value": False}}, {"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
-    externals=("opwright.kernels.resizing:cubic", "opwright.kernels.resizing:resize"),
+    externals=("opwright.kernels.image.resizing:cubic", "opwright.kernels.image.resizing:resize"),
 )
 
 
@@ -1033,7 +1033,7 @@ RESIZE_BICUBIC_GRAD = rt.Op(
     gradient=lambda: _gradients.RESIZE_BICUBIC_GRAD,
     examples=lambda: (rt.Example({"grads": [[[[1.0], [2.0], [4.0]]]], "original_image": [[[[0.0], [0.0]]]], "align_corners": True}, {"output": [[[[2.0], [5.0]]]]}),),
     samples=lambda: [{"grads": {"shape": (2, 5, 3, 2)}, "original_image": {"shape": (2, 3, 4, 2)}, "half_pixel_centers": {"value": False}}, {"grads": {"shape": (2, 5, 3, 2)}, "original_image": {"shape": (2, 3, 4, 2)}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
-    externals=("opwright.kernels.resizing:cubic", "opwright.kernels.resizing:resize_back"),
+    externals=("opwright.kernels.image.resizing:cubic", "opwright.kernels.image.resizing:resize_back"),
 )
 
 
@@ -1092,10 +1092,10 @@ RESIZE_BILINEAR = rt.Op(
     examples=lambda: (rt.Example({"images": [[[[0.0], [4.0]]]], "size": [1, 3], "align_corners": True}, {"resized_images": [[[[0.0], [2.0], [4.0]]]]}),),
     samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "half_pixel_centers": {"value": False}}, {"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
     externals=(
-        "opwright.kernels.resizing:linear",
-        "opwright.kernels.resizing:resize",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.image.resizing:linear",
+        "opwright.kernels.image.resizing:resize",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -1149,7 +1149,7 @@ RESIZE_BILINEAR_GRAD = rt.Op(
     gradient=lambda: _gradients.RESIZE_BILINEAR_GRAD,
     examples=lambda: (rt.Example({"grads": [[[[1.0], [2.0], [4.0]]]], "original_image": [[[[0.0], [0.0]]]], "align_corners": True}, {"output": [[[[2.0], [5.0]]]]}),),
     samples=lambda: [{"grads": {"shape": (2, 5, 3, 2)}, "original_image": {"shape": (2, 3, 4, 2)}, "half_pixel_centers": {"value": False}}, {"grads": {"shape": (2, 5, 3, 2)}, "original_image": {"shape": (2, 3, 4, 2)}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
-    externals=("opwright.kernels.resizing:linear", "opwright.kernels.resizing:resize_back"),
+    externals=("opwright.kernels.image.resizing:linear", "opwright.kernels.image.resizing:resize_back"),
 )
 
 
@@ -1207,9 +1207,9 @@ RESIZE_NEAREST_NEIGHBOR = rt.Op(
     examples=lambda: (rt.Example({"images": [[[[1], [2]]]], "size": [1, 4]}, {"resized_images": [[[[1], [1], [2], [2]]]]}),),
     samples=lambda: [{"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "half_pixel_centers": {"value": False}}, {"images": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
     externals=(
-        "opwright.kernels.resizing:resize_nearest",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.image.resizing:resize_nearest",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -1257,7 +1257,7 @@ RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
     gradient=lambda: _gradients.RESIZE_NEAREST_NEIGHBOR_GRAD,
     examples=lambda: (rt.Example({"grads": [[[[1.0], [2.0], [3.0], [4.0]]]], "size": [1, 2]}, {"output": [[[[3.0], [7.0]]]]}),),
     samples=lambda: [{"grads": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "half_pixel_centers": {"value": False}}, {"grads": {"shape": (2, 3, 4, 2)}, "size": {"choices": [[5, 3], [1, 7]]}, "align_corners": {"value": False}, "half_pixel_centers": {"value": True}}],
-    externals=("opwright.kernels.resizing:nearest", "opwright.kernels.resizing:resize_back"),
+    externals=("opwright.kernels.image.resizing:nearest", "opwright.kernels.image.resizing:resize_back"),
 )
 
 
@@ -1294,7 +1294,7 @@ RGB_TO_HSV = rt.Op(
     gradient=lambda: _gradients.RGB_TO_HSV,
     examples=lambda: (rt.Example({"images": [0.0, 0.5, 0.5]}, {"output": [0.5, 1.0, 0.5]}),),
     samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}}],
-    externals=("opwright.kernels.colors:rgb_to_hsv", "opwright.rules.colors:rgb_to_hsv"),
+    externals=("opwright.kernels.image.colors:rgb_to_hsv", "opwright.rules.image.colors:rgb_to_hsv"),
 )
 
 
@@ -1353,5 +1353,5 @@ SCALE_AND_TRANSLATE = rt.Op(
     gradient=lambda: _gradients.SCALE_AND_TRANSLATE,
     examples=lambda: (rt.Example({"images": [[[[1.0], [3.0]]]], "size": [1, 1], "scale": [1.0, 0.5], "translation": [0.0, 0.0], "kernel_type": "triangle"}, {"resized_images": [[[[2.0]]]]}),),
     samples=lambda: [{"images": {"shape": (1, 4, 3, 2)}, "size": {"value": [2, 4]}, "scale": {"value": [0.55, 1.3]}, "translation": {"value": [0.1, -0.2]}}],
-    externals=("opwright.rules.resampling:resample", "opwright.rules.resampling:resample_arrays"),
+    externals=("opwright.rules.image.resampling:resample", "opwright.rules.image.resampling:resample_arrays"),
 )

@@ -9,9 +9,9 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
+_image_colors = rt.LazyModule("opwright.rules.image.colors")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.resizing")
-_rules_colors = rt.LazyModule("opwright.rules.colors")
+_rules = rt.LazyModule("opwright.rules.image.resizing")
 
 
 # AdjustContrastv2, defined at image/colors.yaml:94
@@ -255,7 +255,7 @@ RESIZE_NEAREST_NEIGHBOR_GRAD: rt.Gradient = (
 
 # RGBToHSV, defined at image/colors.yaml:27
 def rgb_to_hsv_vjp_images(grad: Any, images: Any, output: Any) -> Any:
-    return _rules_colors.rgb_to_hsv(grad, images)
+    return _image_colors.rgb_to_hsv(grad, images)
 
 
 RGB_TO_HSV: rt.Gradient = (

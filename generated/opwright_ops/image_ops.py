@@ -12,11 +12,11 @@ from opwright import runtime as rt
 
 from . import image_defs as _defs
 
-_colors = rt.LazyModule("opwright.kernels.colors")
-_cropping = rt.LazyModule("opwright.kernels.cropping")
-_resampling = rt.LazyModule("opwright.rules.resampling")
-_resizing = rt.LazyModule("opwright.kernels.resizing")
-_suppression = rt.LazyModule("opwright.kernels.suppression")
+_colors = rt.LazyModule("opwright.kernels.image.colors")
+_cropping = rt.LazyModule("opwright.kernels.image.cropping")
+_resampling = rt.LazyModule("opwright.rules.image.resampling")
+_resizing = rt.LazyModule("opwright.kernels.image.resizing")
+_suppression = rt.LazyModule("opwright.kernels.image.suppression")
 
 
 def adjust_contrastv2(

@@ -10,9 +10,9 @@ from typing import Any
 
 from opwright import runtime as rt
 
-_checkpoints = rt.LazyModule("opwright.kernels.checkpoints")
-_confinement = rt.LazyModule("opwright.kernels.confinement")
-_files = rt.LazyModule("opwright.testing.samples.files")
+_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
+_confinement = rt.LazyModule("opwright.kernels.io.confinement")
+_files = rt.LazyModule("opwright.samples.files")
 _raw = rt.LazyModule(".raw", __package__)
 
 
@@ -42,7 +42,7 @@ CONFINED_PATH = rt.Op(
     shape=confined_path_shape,
     examples=lambda: (rt.Example({"path": ["/models/words.txt"], "folders": ("/models",)}, {"allowed": ["/models/words.txt"]}),),
     samples=lambda: _files.confined_path,
-    externals=("opwright.kernels.confinement:confined", "opwright.testing.samples.files:confined_path"),
+    externals=("opwright.kernels.io.confinement:confined", "opwright.samples.files:confined_path"),
 )
 
 
@@ -78,7 +78,7 @@ MERGE_V2_CHECKPOINTS = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/a", ["w"], ["2 0,1"], [[1.0]])\n...     save_v2(f"{folder}/b", ["w"], ["2 1,1"], [[2.0]])\n...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")\n...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])\n[array([1., 2.])]'),),
     samples=lambda: _files.merge,
-    externals=("opwright.kernels.checkpoints:merge", "opwright.testing.samples.files:merge"),
+    externals=("opwright.kernels.io.checkpoints:merge", "opwright.samples.files:merge"),
 )
 
 
@@ -112,9 +112,9 @@ RESTORE_V2 = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
     samples=lambda: _files.restore,
     externals=(
-        "opwright.kernels.checkpoints:restore",
-        "opwright.kernels.checkpoints:restored_shapes",
-        "opwright.testing.samples.files:restore",
+        "opwright.kernels.io.checkpoints:restore",
+        "opwright.kernels.io.checkpoints:restored_shapes",
+        "opwright.samples.files:restore",
     ),
 )
 
@@ -150,5 +150,5 @@ SAVE_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> import tempfile\n>>> with tempfile.TemporaryDirectory() as folder:\n...     save_v2(f"{folder}/model", ["w"], [""], [[1.0, 2.0, 3.0]])\n...     restore_v2(f"{folder}/model", ["w"], ["3 1,2"], ["float64"])\n[array([2., 3.])]'),),
     samples=lambda: _files.save,
-    externals=("opwright.kernels.checkpoints:save", "opwright.testing.samples.files:save"),
+    externals=("opwright.kernels.io.checkpoints:save", "opwright.samples.files:save"),
 )

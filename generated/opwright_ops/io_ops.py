@@ -11,8 +11,8 @@ from opwright import runtime as rt
 
 from . import io_defs as _defs
 
-_checkpoints = rt.LazyModule("opwright.kernels.checkpoints")
-_confinement = rt.LazyModule("opwright.kernels.confinement")
+_checkpoints = rt.LazyModule("opwright.kernels.io.checkpoints")
+_confinement = rt.LazyModule("opwright.kernels.io.confinement")
 
 
 def confined_path(

@@ -12,17 +12,17 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_batches = rt.LazyModule("opwright.rules.batching")
-_einsums = rt.LazyModule("opwright.kernels.einsum")
-_factorizations = rt.LazyModule("opwright.kernels.factorizations")
-_functions = rt.LazyModule("opwright.kernels.matrix_functions")
+_batches = rt.LazyModule("opwright.rules.shared.batching")
+_einsums = rt.LazyModule("opwright.kernels.linalg.einsum")
+_factorizations = rt.LazyModule("opwright.kernels.linalg.factorizations")
+_functions = rt.LazyModule("opwright.kernels.linalg.matrix_functions")
 _gradients = rt.LazyModule(".linalg_grad", __package__)
-_lapack = rt.LazyModule("opwright.kernels.lapack")
-_pseudoinverse = rt.LazyModule("opwright.rules.pseudoinverse")
+_lapack = rt.LazyModule("opwright.kernels.linalg.lapack")
+_linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
+_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.einsum")
-_rules_matrix_functions = rt.LazyModule("opwright.rules.matrix_functions")
-_solves = rt.LazyModule("opwright.kernels.solves")
+_rules = rt.LazyModule("opwright.rules.linalg.einsum")
+_solves = rt.LazyModule("opwright.kernels.linalg.solves")
 
 
 # Cholesky, defined at linalg/factorizations.yaml:24
@@ -58,7 +58,10 @@ CHOLESKY = rt.Op(
     gradient=lambda: _gradients.CHOLESKY,
     examples=lambda: (rt.Example({"input": [[4.0, 2.0], [2.0, 10.0]]}, {"output": [[2.0, 0.0], [1.0, 3.0]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}}, {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}}],
-    externals=("opwright.kernels.factorizations:cholesky", "opwright.rules.factorizations:cholesky"),
+    externals=(
+        "opwright.kernels.linalg.factorizations:cholesky",
+        "opwright.rules.linalg.factorizations:cholesky",
+    ),
 )
 
 
@@ -116,7 +119,7 @@ EIG = rt.Op(
     batching=eig_batching,
     examples=lambda: (rt.Example({"input": [[3.0, 1.0], [0.0, 2.0]], "Tout": "complex128", "compute_v": False}, {"e": [(3+0j), (2+0j)], "v": []}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, -1.0]]]}}],
-    externals=("opwright.kernels.factorizations:eig", "opwright.rules.factorizations:eig"),
+    externals=("opwright.kernels.linalg.factorizations:eig", "opwright.rules.linalg.factorizations:eig"),
     result_type=EigOutput,
 )
 
@@ -164,10 +167,10 @@ EINSUM = rt.Op(
     examples=lambda: (rt.Example({"inputs": [[[1, 2], [3, 4]], [1, 10]], "equation": "ij,j->i"}, {"output": [21, 43]}),),
     samples=lambda: [{"inputs": [{"shape": (2, 3)}, {"shape": (3, 2)}], "equation": {"choices": ["ij,jk->ki", "ij,kl->i", "...i,ij->j..."]}}, {"inputs": [{"shape": (2, 1, 3)}, {"shape": (2, 3)}], "equation": {"choices": ["...i,...i->...", "i...,ij->...jj"]}}, {"inputs": [{"shape": (2, 3, 2)}], "equation": {"choices": ["iji->j", "i...i->...i", "ijk->kk"]}}],
     externals=(
-        "opwright.kernels.einsum:einsum",
-        "opwright.kernels.einsum:output_shape",
-        "opwright.rules.einsum:batched",
-        "opwright.rules.einsum:cotangents",
+        "opwright.kernels.linalg.einsum:einsum",
+        "opwright.kernels.linalg.einsum:output_shape",
+        "opwright.rules.linalg.einsum:batched",
+        "opwright.rules.linalg.einsum:cotangents",
     ),
 )
 
@@ -260,7 +263,7 @@ LAPACK_SINGULAR_VECTORS = rt.Op(
     shape=lapack_singular_vectors_shape,
     gradient=lambda: _gradients.LAPACK_SINGULAR_VECTORS,
     samples=lambda: [{"input": {"value": [[1.0, 0.0], [0.0, 2.0], [0.0, 0.0]]}}],
-    externals=("opwright.kernels.lapack:singular_vectors",),
+    externals=("opwright.kernels.linalg.lapack:singular_vectors",),
     result_type=LapackSingularVectorsOutput,
 )
 
@@ -308,10 +311,10 @@ LOG_MATRIX_DETERMINANT = rt.Op(
     examples=lambda: (rt.Example({"input": [[0.0, 1.0], [1.0, 0.0]]}, {"sign": -1.0, "log_abs_determinant": 0.0}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
     externals=(
-        "opwright.kernels.matrix_functions:log_determinant",
-        "opwright.rules.matrices:imaginary_part",
-        "opwright.rules.matrices:real_part",
-        "opwright.rules.matrices:scaled",
+        "opwright.kernels.linalg.matrix_functions:log_determinant",
+        "opwright.rules.shared.matrices:imaginary_part",
+        "opwright.rules.shared.matrices:real_part",
+        "opwright.rules.shared.matrices:scaled",
     ),
     result_type=LogMatrixDeterminantOutput,
 )
@@ -362,14 +365,14 @@ LU = rt.Op(
     gradient=lambda: _gradients.LU,
     examples=lambda: (rt.Example({"input": [[1.0, 3.0], [2.0, 4.0]]}, {"lu": [[2.0, 4.0], [0.5, 1.0]], "p": [1, 0]}),),
     samples=lambda: [{"input": {"value": [[0.7, -2.0, 0.4], [0.2, 0.6, 1.0], [4.0, 0.5, -0.3]]}}, {"input": {"shape": (2, 2, 2)}}],
-    externals=("opwright.kernels.factorizations:lu", "opwright.rules.factorizations:lu"),
+    externals=("opwright.kernels.linalg.factorizations:lu", "opwright.rules.linalg.factorizations:lu"),
     result_type=LuOutput,
 )
 
 
 # MatrixAdjugate, defined at linalg/matrix_functions.yaml:70
 def matrix_adjugate_wide_decomposition(input: Any) -> Any:
-    return _rules_matrix_functions.adjugate(input)
+    return _linalg_matrix_functions.adjugate(input)
 
 
 def matrix_adjugate_decomposition(input: Any) -> Any:
@@ -410,16 +413,16 @@ MATRIX_ADJUGATE = rt.Op(
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 6.0]]}, {"output": [[6.0, -2.0], [-3.0, 1.0]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
     externals=(
-        "opwright.kernels.matrix_functions:adjugate",
-        "opwright.rules.matrices:adjoint",
-        "opwright.rules.matrix_functions:adjugate",
+        "opwright.kernels.linalg.matrix_functions:adjugate",
+        "opwright.rules.linalg.matrix_functions:adjugate",
+        "opwright.rules.shared.matrices:adjoint",
     ),
 )
 
 
 # MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:82
 def matrix_adjugate_slope_decomposition(input: Any, direction: Any) -> Any:
-    return _rules_matrix_functions.adjugate_slope(input, direction)
+    return _linalg_matrix_functions.adjugate_slope(input, direction)
 
 
 def matrix_adjugate_slope_accepts(input: Any, direction: Any) -> Any:
@@ -460,9 +463,9 @@ MATRIX_ADJUGATE_SLOPE = rt.Op(
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 6.0]], "direction": [[1.0, 2.0], [3.0, 4.0]]}, {"output": [[4.0, -2.0], [-3.0, 1.0]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}, "direction": {"shape": (3, 3)}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]]]}, "direction": {"shape": (2, 2, 2)}}],
     externals=(
-        "opwright.rules.matrices:adjoint",
-        "opwright.rules.matrix_functions:adjugate_curvature",
-        "opwright.rules.matrix_functions:adjugate_slope",
+        "opwright.rules.linalg.matrix_functions:adjugate_curvature",
+        "opwright.rules.linalg.matrix_functions:adjugate_slope",
+        "opwright.rules.shared.matrices:adjoint",
     ),
 )
 
@@ -501,9 +504,9 @@ MATRIX_DETERMINANT = rt.Op(
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]]}, {"output": -2.0}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
     externals=(
-        "opwright.kernels.matrix_functions:determinant",
-        "opwright.rules.matrices:adjoint",
-        "opwright.rules.matrices:scaled",
+        "opwright.kernels.linalg.matrix_functions:determinant",
+        "opwright.rules.shared.matrices:adjoint",
+        "opwright.rules.shared.matrices:scaled",
     ),
 )
 
@@ -544,7 +547,7 @@ MATRIX_INVERSE = rt.Op(
     gradient=lambda: _gradients.MATRIX_INVERSE,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [0.0, 4.0]]}, {"output": [[1.0, -0.5], [0.0, 0.25]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
-    externals=("opwright.kernels.matrix_functions:inverse",),
+    externals=("opwright.kernels.linalg.matrix_functions:inverse",),
 )
 
 
@@ -581,7 +584,7 @@ MATRIX_PSEUDO_INVERSE = rt.Op(
     gradient=lambda: _gradients.MATRIX_PSEUDO_INVERSE,
     examples=lambda: (rt.Example({"input": [[1.0, 1.0]], "rtol": 0.0}, {"output": [[0.5], [0.5]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 0.1]]}, "rtol": {"choices": [0.01, 0.25]}}, {"input": {"value": [[[1.0, -3.0, 0.5], [1.0, 0.5, 2.0]]]}, "rtol": {"value": [0.01]}}],
-    externals=("opwright.rules.pseudoinverse:gradient", "opwright.rules.pseudoinverse:invert"),
+    externals=("opwright.rules.linalg.pseudoinverse:gradient", "opwright.rules.linalg.pseudoinverse:invert"),
 )
 
 
@@ -623,7 +626,7 @@ MATRIX_SOLVE = rt.Op(
     gradient=lambda: _gradients.MATRIX_SOLVE,
     examples=lambda: (rt.Example({"matrix": [[1.0, 1.0], [1.0, -1.0]], "rhs": [[3.0], [1.0]]}, {"output": [[2.0], [1.0]]}),),
     samples=lambda: [{"matrix": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}, "rhs": {"shape": (3, 2)}}, {"matrix": {"shape": (2, 1, 1), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 1, 3)}}],
-    externals=("opwright.kernels.solves:general", "opwright.rules.solves:general"),
+    externals=("opwright.kernels.linalg.solves:general", "opwright.rules.linalg.solves:general"),
 )
 
 
@@ -665,7 +668,7 @@ MATRIX_SOLVE_LS = rt.Op(
     gradient=lambda: _gradients.MATRIX_SOLVE_LS,
     examples=lambda: (rt.Example({"matrix": [[1.0], [1.0]], "rhs": [[1.0], [3.0]], "l2_regularizer": 0.0}, {"output": [[2.0]]}),),
     samples=lambda: [{"matrix": {"shape": (2, 4, 2)}, "rhs": {"shape": (2, 4, 1)}, "l2_regularizer": {"value": 0.5}}, {"matrix": {"shape": (2, 4)}, "rhs": {"shape": (2, 2)}, "l2_regularizer": {"value": 0.25}}],
-    externals=("opwright.kernels.solves:least_squares", "opwright.rules.solves:least_squares"),
+    externals=("opwright.kernels.linalg.solves:least_squares", "opwright.rules.linalg.solves:least_squares"),
 )
 
 
@@ -702,7 +705,10 @@ MATRIX_SQUARE_ROOT = rt.Op(
     gradient=lambda: _gradients.MATRIX_SQUARE_ROOT,
     examples=lambda: (rt.Example({"input": [[4.0, 5.0], [0.0, 9.0]]}, {"output": [[2.0, 1.0], [0.0, 3.0]]}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, 2.0, 0.4], [0.2, -0.6, 1.0]]}}, {"input": {"value": [[[1.0, -3.0], [1.0, 0.5]], [[2.0, 0.3], [0.1, 1.0]]]}}],
-    externals=("opwright.kernels.matrix_functions:square_root", "opwright.rules.matrix_functions:square_root"),
+    externals=(
+        "opwright.kernels.linalg.matrix_functions:square_root",
+        "opwright.rules.linalg.matrix_functions:square_root",
+    ),
 )
 
 
@@ -759,9 +765,9 @@ MATRIX_TRIANGULAR_SOLVE = rt.Op(
     examples=lambda: (rt.Example({"matrix": [[2.0, 0.0], [1.0, 1.0]], "rhs": [[4.0], [5.0]]}, {"output": [[2.0], [3.0]]}),),
     samples=lambda: [{"matrix": {"shape": (3, 3), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 3, 2)}}, {"matrix": {"shape": (2, 1, 2, 2), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 2, 1)}}],
     externals=(
-        "opwright.kernels.solves:triangular",
-        "opwright.rules.batching:aligned",
-        "opwright.rules.solves:triangular",
+        "opwright.kernels.linalg.solves:triangular",
+        "opwright.rules.linalg.solves:triangular",
+        "opwright.rules.shared.batching:aligned",
     ),
 )
 
@@ -807,7 +813,7 @@ QR = rt.Op(
     gradient=lambda: _gradients.QR,
     examples=lambda: (rt.Example({"input": [[3.0], [4.0]]}, {"q": [[-0.6], [-0.8]], "r": [[-5.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 4, 2)}, "full_matrices": {"value": False}}, {"input": {"shape": (2, 3)}}, {"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}],
-    externals=("opwright.kernels.factorizations:qr", "opwright.rules.factorizations:qr"),
+    externals=("opwright.kernels.linalg.factorizations:qr", "opwright.rules.linalg.factorizations:qr"),
     result_type=QrOutput,
 )
 
@@ -867,7 +873,10 @@ SELF_ADJOINT_EIG_V2 = rt.Op(
     batching=self_adjoint_eig_v2_batching,
     examples=lambda: (rt.Example({"input": [[2.0, 1.0], [1.0, 2.0]], "compute_v": False}, {"e": [1.0, 3.0], "v": []}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"shape": (2, 2, 2)}}],
-    externals=("opwright.kernels.factorizations:hermitian_eig", "opwright.rules.factorizations:hermitian_eig"),
+    externals=(
+        "opwright.kernels.linalg.factorizations:hermitian_eig",
+        "opwright.rules.linalg.factorizations:hermitian_eig",
+    ),
     result_type=SelfAdjointEigV2Output,
 )
 
@@ -909,7 +918,7 @@ STRICT_CHOLESKY = rt.Op(
     shape=strict_cholesky_shape,
     gradient=lambda: _gradients.STRICT_CHOLESKY,
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.5, 2.0, 0.4], [-0.3, 0.4, 1.0]]}}, {"input": {"value": [[[2.0, 0.5], [0.5, 1.0]], [[3.0, -1.0], [-1.0, 2.0]]]}}],
-    externals=("opwright.kernels.lapack:cholesky", "opwright.rules.factorizations:cholesky"),
+    externals=("opwright.kernels.linalg.lapack:cholesky", "opwright.rules.linalg.factorizations:cholesky"),
 )
 
 
@@ -964,7 +973,7 @@ SVD = rt.Op(
     batching=svd_batching,
     examples=lambda: (rt.Example({"input": [[0.0, 2.0], [-3.0, 0.0]], "compute_uv": False}, {"s": [3.0, 2.0], "u": [], "v": []}),),
     samples=lambda: [{"input": {"value": [[4.0, 0.5, -0.3], [0.7, -2.0, 0.4], [0.2, 0.6, 1.0]]}}, {"input": {"shape": (2, 3, 2)}}, {"input": {"shape": (2, 3)}}, {"input": {"shape": (2, 4)}, "full_matrices": {"value": False}}],
-    externals=("opwright.kernels.factorizations:svd", "opwright.rules.factorizations:svd"),
+    externals=("opwright.kernels.linalg.factorizations:svd", "opwright.rules.linalg.factorizations:svd"),
     result_type=SvdOutput,
 )
 
@@ -1011,7 +1020,10 @@ TRIDIAGONAL_MAT_MUL = rt.Op(
     gradient=lambda: _gradients.TRIDIAGONAL_MAT_MUL,
     examples=lambda: (rt.Example({"superdiag": [[1.0, 0.0]], "maindiag": [[2.0, 2.0]], "subdiag": [[0.0, 3.0]], "rhs": [[1.0], [10.0]]}, {"output": [[12.0], [23.0]]}),),
     samples=lambda: [{"superdiag": {"shape": (2, 1, 3)}, "maindiag": {"shape": (2, 1, 3)}, "subdiag": {"shape": (2, 1, 3)}, "rhs": {"shape": (2, 3, 2)}}],
-    externals=("opwright.kernels.solves:tridiagonal_product", "opwright.rules.solves:tridiagonal_product"),
+    externals=(
+        "opwright.kernels.linalg.solves:tridiagonal_product",
+        "opwright.rules.linalg.solves:tridiagonal_product",
+    ),
 )
 
 
@@ -1054,5 +1066,5 @@ TRIDIAGONAL_SOLVE = rt.Op(
     gradient=lambda: _gradients.TRIDIAGONAL_SOLVE,
     examples=lambda: (rt.Example({"diagonals": [[1.0, 0.0], [2.0, 2.0], [0.0, 3.0]], "rhs": [[12.0], [23.0]]}, {"output": [[1.0], [10.0]]}),),
     samples=lambda: [{"diagonals": {"value": [[0.5, -0.3, 0.7], [0.1, -2.0, 3.0], [0.2, 0.9, 1.0]]}, "rhs": {"shape": (3, 2)}, "partial_pivoting": {"value": True}}, {"diagonals": {"shape": (2, 3, 1), "range": (1.0, 2.0)}, "rhs": {"shape": (2, 1, 2)}, "perturb_singular": {"value": False}}],
-    externals=("opwright.kernels.solves:tridiagonal", "opwright.rules.solves:tridiagonal"),
+    externals=("opwright.kernels.linalg.solves:tridiagonal", "opwright.rules.linalg.solves:tridiagonal"),
 )

@@ -9,13 +9,13 @@ from typing import Any
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_matrices = rt.LazyModule("opwright.rules.matrices")
-_pseudoinverse = rt.LazyModule("opwright.rules.pseudoinverse")
+_linalg_einsum = rt.LazyModule("opwright.rules.linalg.einsum")
+_linalg_matrix_functions = rt.LazyModule("opwright.rules.linalg.matrix_functions")
+_matrices = rt.LazyModule("opwright.rules.shared.matrices")
+_pseudoinverse = rt.LazyModule("opwright.rules.linalg.pseudoinverse")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.factorizations")
-_rules_einsum = rt.LazyModule("opwright.rules.einsum")
-_rules_matrix_functions = rt.LazyModule("opwright.rules.matrix_functions")
-_solves = rt.LazyModule("opwright.rules.solves")
+_rules = rt.LazyModule("opwright.rules.linalg.factorizations")
+_solves = rt.LazyModule("opwright.rules.linalg.solves")
 
 
 # Cholesky, defined at linalg/factorizations.yaml:24
@@ -40,7 +40,7 @@ EIG: rt.Gradient = (
 
 # Einsum, defined at linalg/einsum.yaml:6
 def einsum_vjp_inputs(grad: Any, inputs: Any, output: Any, equation: Any) -> Any:
-    return _rules_einsum.cotangents(grad, inputs, equation)
+    return _linalg_einsum.cotangents(grad, inputs, equation)
 
 
 EINSUM: rt.Gradient = (
@@ -94,7 +94,7 @@ MATRIX_ADJUGATE: rt.Gradient = (
 
 # MatrixAdjugateSlope, defined at linalg/matrix_functions.yaml:82
 def matrix_adjugate_slope_vjp_input(grad: Any, input: Any, direction: Any, output: Any) -> Any:
-    return _fx.unbroadcast(_matrices.adjoint(_rules_matrix_functions.adjugate_curvature(input, direction, _matrices.adjoint(grad))), input)
+    return _fx.unbroadcast(_matrices.adjoint(_linalg_matrix_functions.adjugate_curvature(input, direction, _matrices.adjoint(grad))), input)
 
 
 def matrix_adjugate_slope_vjp_direction(grad: Any, input: Any, direction: Any, output: Any) -> Any:
@@ -155,7 +155,7 @@ MATRIX_SOLVE_LS: rt.Gradient = (
 
 # MatrixSquareRoot, defined at linalg/matrix_functions.yaml:124
 def matrix_square_root_vjp_input(grad: Any, input: Any, output: Any) -> Any:
-    return _rules_matrix_functions.square_root(grad, input)
+    return _linalg_matrix_functions.square_root(grad, input)
 
 
 MATRIX_SQUARE_ROOT: rt.Gradient = (

@@ -11,11 +11,11 @@ from opwright import runtime as rt
 
 from . import linalg_defs as _defs
 
-_einsums = rt.LazyModule("opwright.kernels.einsum")
-_factorizations = rt.LazyModule("opwright.kernels.factorizations")
-_functions = rt.LazyModule("opwright.kernels.matrix_functions")
-_lapack = rt.LazyModule("opwright.kernels.lapack")
-_solves = rt.LazyModule("opwright.kernels.solves")
+_einsums = rt.LazyModule("opwright.kernels.linalg.einsum")
+_factorizations = rt.LazyModule("opwright.kernels.linalg.factorizations")
+_functions = rt.LazyModule("opwright.kernels.linalg.matrix_functions")
+_lapack = rt.LazyModule("opwright.kernels.linalg.lapack")
+_solves = rt.LazyModule("opwright.kernels.linalg.solves")
 
 
 def cholesky(input: rt.Operand, *, name: str | None = None, device: str | None = None) -> rt.Array:

@@ -12,8 +12,8 @@ import numpy as np
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".list_grad", __package__)
-_lists = rt.LazyModule("opwright.kernels.tensor_lists")
-_tensor_lists = rt.LazyModule("opwright.testing.samples.tensor_lists")
+_lists = rt.LazyModule("opwright.kernels.list.items")
+_tensor_lists = rt.LazyModule("opwright.samples.tensor_lists")
 
 
 # EmptyTensorList, defined at list/items.yaml:32
@@ -47,9 +47,9 @@ EMPTY_TENSOR_LIST = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
     samples=lambda: _tensor_lists.empty_list,
     externals=(
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.kernels.tensor_lists:reserved",
-        "opwright.testing.samples.tensor_lists:empty_list",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.kernels.list.items:reserved",
+        "opwright.samples.tensor_lists:empty_list",
     ),
 )
 
@@ -85,9 +85,9 @@ TENSOR_LIST_CONCAT = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor\narray([1, 2, 3, 4])'),),
     samples=lambda: _tensor_lists.concat,
     externals=(
-        "opwright.kernels.tensor_lists:item_shape",
-        "opwright.rules.tensor_lists:element_shape",
-        "opwright.testing.samples.tensor_lists:concat",
+        "opwright.kernels.list.items:item_shape",
+        "opwright.rules.list.items:element_shape",
+        "opwright.samples.tensor_lists:concat",
     ),
     result_type=TensorListConcatOutput,
 )
@@ -131,11 +131,11 @@ TENSOR_LIST_CONCAT_V2 = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> pieces = tensor_list_set_item(tensor_list_reserve([-1], 2, "int64"), 1, [7])\n>>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor\narray([0, 0, 7])'),),
     samples=lambda: _tensor_lists.concat_v2,
     externals=(
-        "opwright.kernels.tensor_lists:declared_shape",
-        "opwright.kernels.tensor_lists:item_shape",
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.rules.tensor_lists:element_shape",
-        "opwright.testing.samples.tensor_lists:concat_v2",
+        "opwright.kernels.list.items:declared_shape",
+        "opwright.kernels.list.items:item_shape",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.rules.list.items:element_shape",
+        "opwright.samples.tensor_lists:concat_v2",
     ),
     result_type=TensorListConcatV2Output,
 )
@@ -162,10 +162,7 @@ TENSOR_LIST_ELEMENT_SHAPE = rt.Op(
     shape=tensor_list_element_shape_shape,
     examples=lambda: (rt.Example(doctest='>>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")\narray([-1,  3])'),),
     samples=lambda: _tensor_lists.element_shape,
-    externals=(
-        "opwright.kernels.tensor_lists:element_shape_of",
-        "opwright.testing.samples.tensor_lists:element_shape",
-    ),
+    externals=("opwright.kernels.list.items:element_shape_of", "opwright.samples.tensor_lists:element_shape"),
 )
 
 
@@ -201,11 +198,11 @@ TENSOR_LIST_FROM_TENSOR = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
     samples=lambda: _tensor_lists.from_tensor,
     externals=(
-        "opwright.kernels.tensor_lists:from_rows",
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.rules.tensor_lists:row_count",
-        "opwright.rules.tensor_lists:row_shape",
-        "opwright.testing.samples.tensor_lists:from_tensor",
+        "opwright.kernels.list.items:from_rows",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.rules.list.items:row_count",
+        "opwright.rules.list.items:row_shape",
+        "opwright.samples.tensor_lists:from_tensor",
     ),
 )
 
@@ -236,10 +233,10 @@ TENSOR_LIST_GATHER = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
     samples=lambda: _tensor_lists.list_gather,
     externals=(
-        "opwright.kernels.tensor_lists:item_shape",
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.rules.tensor_lists:gathered",
-        "opwright.testing.samples.tensor_lists:list_gather",
+        "opwright.kernels.list.items:item_shape",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.rules.list.items:gathered",
+        "opwright.samples.tensor_lists:list_gather",
     ),
 )
 
@@ -280,10 +277,10 @@ TENSOR_LIST_GET_ITEM = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
     samples=lambda: _tensor_lists.get_item,
     externals=(
-        "opwright.kernels.tensor_lists:item_shape",
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.rules.tensor_lists:zeros_like_list",
-        "opwright.testing.samples.tensor_lists:get_item",
+        "opwright.kernels.list.items:item_shape",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.rules.list.items:zeros_like_list",
+        "opwright.samples.tensor_lists:get_item",
     ),
 )
 
@@ -308,7 +305,7 @@ TENSOR_LIST_LENGTH = rt.Op(
     shape=tensor_list_length_shape,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
     samples=lambda: _tensor_lists.length,
-    externals=("numpy:array", "opwright.testing.samples.tensor_lists:length"),
+    externals=("numpy:array", "opwright.samples.tensor_lists:length"),
 )
 
 
@@ -343,9 +340,9 @@ TENSOR_LIST_POP_BACK = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
     samples=lambda: _tensor_lists.whole_list,
     externals=(
-        "opwright.kernels.tensor_lists:item_shape",
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.testing.samples.tensor_lists:whole_list",
+        "opwright.kernels.list.items:item_shape",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.samples.tensor_lists:whole_list",
     ),
     result_type=TensorListPopBackOutput,
 )
@@ -372,7 +369,7 @@ TENSOR_LIST_PUSH_BACK = rt.Op(
     gradient=lambda: _gradients.TENSOR_LIST_PUSH_BACK,
     examples=lambda: (rt.Example(doctest='>>> empty = empty_tensor_list([2], -1, "float32")\n>>> one = tensor_list_push_back(empty, [1, 2])\n>>> rest, last = tensor_list_pop_back(one, -1, "float32")\n>>> last\narray([1., 2.], dtype=float32)\n>>> [int(tensor_list_length(each)) for each in (empty, one, rest)]\n[0, 1, 0]'),),
     samples=lambda: _tensor_lists.push_back,
-    externals=("opwright.testing.samples.tensor_lists:push_back",),
+    externals=("opwright.samples.tensor_lists:push_back",),
 )
 
 
@@ -407,9 +404,9 @@ TENSOR_LIST_RESERVE = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
     samples=lambda: _tensor_lists.reserve,
     externals=(
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.kernels.tensor_lists:reserved",
-        "opwright.testing.samples.tensor_lists:reserve",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.kernels.list.items:reserved",
+        "opwright.samples.tensor_lists:reserve",
     ),
 )
 
@@ -441,7 +438,7 @@ TENSOR_LIST_RESIZE = rt.Op(
     gradient=lambda: _gradients.TENSOR_LIST_RESIZE,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
     samples=lambda: _tensor_lists.resize,
-    externals=("opwright.rules.tensor_lists:resized_like", "opwright.testing.samples.tensor_lists:resize"),
+    externals=("opwright.rules.list.items:resized_like", "opwright.samples.tensor_lists:resize"),
 )
 
 
@@ -487,10 +484,10 @@ TENSOR_LIST_SCATTER = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")\narray([6, 0, 5])'),),
     samples=lambda: _tensor_lists.list_scatter,
     externals=(
-        "opwright.kernels.tensor_lists:from_scattered_rows",
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.rules.tensor_lists:scattered",
-        "opwright.testing.samples.tensor_lists:list_scatter",
+        "opwright.kernels.list.items:from_scattered_rows",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.rules.list.items:scattered",
+        "opwright.samples.tensor_lists:list_scatter",
     ),
 )
 
@@ -533,10 +530,7 @@ TENSOR_LIST_SCATTER_INTO_EXISTING_LIST = rt.Op(
     gradient=lambda: _gradients.TENSOR_LIST_SCATTER_INTO_EXISTING_LIST,
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([1, 2, 3], -1)\n>>> tensor_list_stack(tensor_list_scatter_into_existing_list(rows, [9], [1]), -1, "int64")\narray([1, 9, 3])'),),
     samples=lambda: _tensor_lists.scatter_into_list,
-    externals=(
-        "opwright.rules.tensor_lists:scattered",
-        "opwright.testing.samples.tensor_lists:scatter_into_list",
-    ),
+    externals=("opwright.rules.list.items:scattered", "opwright.samples.tensor_lists:scatter_into_list"),
 )
 
 
@@ -585,10 +579,10 @@ TENSOR_LIST_SCATTER_V2 = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> tensor_list_stack(tensor_list_scatter_v2([5, 6], [2, 0], -1, 4), -1, "int64")\narray([6, 0, 5, 0])'),),
     samples=lambda: _tensor_lists.list_scatter_v2,
     externals=(
-        "opwright.kernels.tensor_lists:from_scattered_rows",
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.rules.tensor_lists:scattered",
-        "opwright.testing.samples.tensor_lists:list_scatter_v2",
+        "opwright.kernels.list.items:from_scattered_rows",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.rules.list.items:scattered",
+        "opwright.samples.tensor_lists:list_scatter_v2",
     ),
 )
 
@@ -628,7 +622,7 @@ TENSOR_LIST_SET_ITEM = rt.Op(
     gradient=lambda: _gradients.TENSOR_LIST_SET_ITEM,
     examples=lambda: (rt.Example(doctest='>>> slots = tensor_list_set_item(tensor_list_reserve([], 3, "float64"), 1, 7.0)\n>>> float(tensor_list_get_item(slots, 1, -1, "float64"))\n7.0\n>>> tensor_list_stack(tensor_list_resize(slots, 4), -1, "float64")\narray([0., 7., 0., 0.])'),),
     samples=lambda: _tensor_lists.set_item,
-    externals=("opwright.rules.tensor_lists:without_item", "opwright.testing.samples.tensor_lists:set_item"),
+    externals=("opwright.rules.list.items:without_item", "opwright.samples.tensor_lists:set_item"),
 )
 
 
@@ -673,10 +667,10 @@ TENSOR_LIST_SPLIT = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")\narray([2, 3])'),),
     samples=lambda: _tensor_lists.split,
     externals=(
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.kernels.tensor_lists:split",
-        "opwright.rules.tensor_lists:piece_shape",
-        "opwright.testing.samples.tensor_lists:split",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.kernels.list.items:split",
+        "opwright.rules.list.items:piece_shape",
+        "opwright.samples.tensor_lists:split",
     ),
 )
 
@@ -703,9 +697,9 @@ TENSOR_LIST_STACK = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> rows = tensor_list_from_tensor([[1, 2], [3, 4]], -1)\n>>> tensor_list_stack(rows, -1, "int64").tolist()\n[[1, 2], [3, 4]]\n>>> tensor_list_gather(rows, [1, 1], -1, "int64").tolist()\n[[3, 4], [3, 4]]'),),
     samples=lambda: _tensor_lists.whole_list,
     externals=(
-        "opwright.kernels.tensor_lists:item_shape",
-        "opwright.kernels.tensor_lists:partial_shape",
-        "opwright.rules.tensor_lists:element_shape",
-        "opwright.testing.samples.tensor_lists:whole_list",
+        "opwright.kernels.list.items:item_shape",
+        "opwright.kernels.list.items:partial_shape",
+        "opwright.rules.list.items:element_shape",
+        "opwright.samples.tensor_lists:whole_list",
     ),
 )

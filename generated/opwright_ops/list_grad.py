@@ -9,7 +9,7 @@ from typing import Any
 from opwright import runtime as rt
 
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.tensor_lists")
+_rules = rt.LazyModule("opwright.rules.list.items")
 
 
 # TensorListConcat, defined at list/arrays.yaml:157

@@ -10,7 +10,7 @@ from opwright import runtime as rt
 
 from . import list_defs as _defs
 
-_lists = rt.LazyModule("opwright.kernels.tensor_lists")
+_lists = rt.LazyModule("opwright.kernels.list.items")
 
 
 def empty_tensor_list(

@@ -11,7 +11,7 @@ from typing import Any
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".logging_grad", __package__)
-_printing = rt.LazyModule("opwright.kernels.printing")
+_printing = rt.LazyModule("opwright.kernels.logging.printing")
 
 
 # Print, defined at logging/printing.yaml:5
@@ -42,7 +42,7 @@ PRINT = rt.Op(
     gradient=lambda: _gradients.PRINT,
     examples=lambda: (rt.Example({"input": [1.5], "data": [[7, 8]], "first_n": 0}, {"output": [1.5]}),),
     samples=lambda: [{"first_n": {"value": 0}}],
-    externals=("opwright.kernels.printing:passed",),
+    externals=("opwright.kernels.logging.printing:passed",),
 )
 
 
@@ -71,7 +71,7 @@ PRINT_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> print_v2(string_format([[1, 2]], "sizes: %s"), "stdout")\nsizes: [1 2]'),),
     samples=lambda: [{"input": {"value": ""}, "end": {"value": ""}}],
-    externals=("opwright.kernels.printing:write",),
+    externals=("opwright.kernels.logging.printing:write",),
 )
 
 
@@ -100,5 +100,5 @@ STRING_FORMAT = rt.Op(
     shape=string_format_shape,
     examples=lambda: (rt.Example({"inputs": [[1, 2, 3, 4]], "template": "x = %s", "summarize": 1}, {"output": "x = [1 ... 4]"}),),
     samples=lambda: [{"inputs": [{"shape": (2, 3)}]}],
-    externals=("opwright.kernels.printing:formatted",),
+    externals=("opwright.kernels.logging.printing:formatted",),
 )

@@ -12,7 +12,7 @@ from opwright import runtime as rt
 
 from . import logging_defs as _defs
 
-_printing = rt.LazyModule("opwright.kernels.printing")
+_printing = rt.LazyModule("opwright.kernels.logging.printing")
 
 
 def print(

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".lookup_grad", __package__)
-_samples_tables = rt.LazyModule("opwright.testing.samples.tables")
-_tables = rt.LazyModule("opwright.kernels.tables")
-_vocabularies = rt.LazyModule("opwright.kernels.vocabularies")
+_samples_tables = rt.LazyModule("opwright.samples.tables")
+_tables = rt.LazyModule("opwright.kernels.lookup.tables")
+_vocabularies = rt.LazyModule("opwright.kernels.lookup.vocabularies")
 
 
 # HashTableV2, defined at lookup/tables.yaml:40
@@ -41,7 +41,7 @@ HASH_TABLE_V2 = rt.Op(
     kernel=hash_table_v2_kernel,
     shape=hash_table_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
-    externals=("opwright.kernels.tables:open_table",),
+    externals=("opwright.kernels.lookup.tables:open_table",),
 )
 
 
@@ -78,9 +78,9 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> import pathlib, tempfile\n>>> table = hash_table_v2("string", "int64")\n>>> with tempfile.TemporaryDirectory() as folder:\n...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\\ndog\\n")\n...     initialize_table_from_text_file_v2(table, str(path), -2, -1)\n>>> lookup_table_find_v2(table, ["dog"], -1)\narray([1])'),),
     samples=lambda: _samples_tables.from_file,
     externals=(
-        "opwright.kernels.tables:of",
-        "opwright.kernels.vocabularies:fill",
-        "opwright.testing.samples.tables:from_file",
+        "opwright.kernels.lookup.tables:of",
+        "opwright.kernels.lookup.vocabularies:fill",
+        "opwright.samples.tables:from_file",
     ),
 )
 
@@ -110,7 +110,7 @@ INITIALIZE_TABLE_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("int64", "string")\n>>> initialize_table_v2(table, [1], ["cat"])\n>>> lookup_table_find_v2(table, [1], "?")\narray([b\'cat\'], dtype=object)'),),
     samples=lambda: _samples_tables.fill,
-    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:fill"),
+    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:fill"),
 )
 
 
@@ -148,7 +148,7 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
     gradient=lambda: _gradients.LOOKUP_TABLE_EXPORT_V2,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.export,
-    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:export"),
+    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:export"),
     result_type=LookupTableExportV2Output,
 )
 
@@ -189,7 +189,7 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
     gradient=lambda: _gradients.LOOKUP_TABLE_FIND_V2,
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
     samples=lambda: _samples_tables.find,
-    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:find"),
+    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:find"),
 )
 
 
@@ -218,7 +218,7 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
     samples=lambda: _samples_tables.fill,
-    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:fill"),
+    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:fill"),
 )
 
 
@@ -247,7 +247,7 @@ LOOKUP_TABLE_INSERT_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.insert,
-    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:insert"),
+    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:insert"),
 )
 
 
@@ -266,7 +266,7 @@ LOOKUP_TABLE_REMOVE_V2 = rt.Op(
     kernel=lookup_table_remove_v2_kernel,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.remove,
-    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:remove"),
+    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:remove"),
 )
 
 
@@ -290,7 +290,7 @@ LOOKUP_TABLE_SIZE_V2 = rt.Op(
     shape=lookup_table_size_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.size,
-    externals=("opwright.kernels.tables:of", "opwright.testing.samples.tables:size"),
+    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:size"),
 )
 
 
@@ -319,5 +319,5 @@ MUTABLE_HASH_TABLE_V2 = rt.Op(
     kernel=mutable_hash_table_v2_kernel,
     shape=mutable_hash_table_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
-    externals=("opwright.kernels.tables:open_table",),
+    externals=("opwright.kernels.lookup.tables:open_table",),
 )

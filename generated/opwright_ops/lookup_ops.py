@@ -9,7 +9,7 @@ from opwright import runtime as rt
 
 from . import lookup_defs as _defs
 
-_tables = rt.LazyModule("opwright.kernels.tables")
+_tables = rt.LazyModule("opwright.kernels.lookup.tables")
 
 
 def hash_table_v2(

@@ -13,32 +13,32 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_arithmetic = rt.LazyModule("opwright.kernels.arithmetic")
-_axes = rt.LazyModule("opwright.kernels.axes")
-_batches = rt.LazyModule("opwright.rules.batching")
-_casting = rt.LazyModule("opwright.kernels.casting")
-_checks = rt.LazyModule("opwright.kernels.checks")
-_constants = rt.LazyModule("opwright.kernels.constants")
-_counting = rt.LazyModule("opwright.kernels.counting")
-_exponentials = rt.LazyModule("opwright.kernels.exponentials")
-_functions = rt.LazyModule("opwright.kernels.error_functions")
-_gamma = rt.LazyModule("opwright.kernels.gamma")
+_arithmetic = rt.LazyModule("opwright.kernels.math.arithmetic")
+_axes = rt.LazyModule("opwright.kernels.shared.axes")
+_batches = rt.LazyModule("opwright.rules.shared.batching")
+_casting = rt.LazyModule("opwright.kernels.math.casting")
+_checks = rt.LazyModule("opwright.kernels.math.numpy")
+_constants = rt.LazyModule("opwright.kernels.shared.constants")
+_counting = rt.LazyModule("opwright.kernels.math.counting")
+_exponentials = rt.LazyModule("opwright.kernels.math.exponentials")
+_functions = rt.LazyModule("opwright.kernels.math.error_functions")
+_gamma = rt.LazyModule("opwright.kernels.math.gamma")
 _gradients = rt.LazyModule(".math_grad", __package__)
-_incomplete = rt.LazyModule("opwright.kernels.incomplete_gamma")
-_interpolation = rt.LazyModule("opwright.kernels.interpolation")
-_matmul = rt.LazyModule("opwright.kernels.matmul")
-_polynomial_rules = rt.LazyModule("opwright.rules.polynomials")
-_polynomials = rt.LazyModule("opwright.kernels.polynomials")
+_incomplete = rt.LazyModule("opwright.kernels.math.incomplete_gamma")
+_interpolation = rt.LazyModule("opwright.kernels.shared.interpolation")
+_math_segments = rt.LazyModule("opwright.rules.math.segments")
+_matmul = rt.LazyModule("opwright.kernels.math.matmul")
+_polynomial_rules = rt.LazyModule("opwright.rules.math.polynomials")
+_polynomials = rt.LazyModule("opwright.kernels.math.polynomials")
 _raw = rt.LazyModule(".raw", __package__)
-_reductions = rt.LazyModule("opwright.kernels.reductions")
-_rules = rt.LazyModule("opwright.rules.scans")
-_rules_segments = rt.LazyModule("opwright.rules.segments")
-_scans = rt.LazyModule("opwright.kernels.scans")
-_segments = rt.LazyModule("opwright.kernels.segments")
-_selection = rt.LazyModule("opwright.kernels.selection")
-_sequences = rt.LazyModule("opwright.kernels.sequences")
-_shaping = rt.LazyModule("opwright.kernels.shaping")
-_slopes = rt.LazyModule("opwright.rules.elementary")
+_reductions = rt.LazyModule("opwright.kernels.math.reductions")
+_rules = rt.LazyModule("opwright.rules.math.scans")
+_scans = rt.LazyModule("opwright.kernels.math.scans")
+_segments = rt.LazyModule("opwright.kernels.math.segments")
+_selection = rt.LazyModule("opwright.kernels.math.selection")
+_sequences = rt.LazyModule("opwright.kernels.math.sequences")
+_shaping = rt.LazyModule("opwright.kernels.array.shapes")
+_slopes = rt.LazyModule("opwright.rules.math.exponentials")
 _special = rt.LazyModule("scipy.special")
 
 
@@ -99,7 +99,7 @@ ACOS = rt.Op(
     gradient=lambda: _gradients.ACOS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.570796327, 0.0]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
-    externals=("numpy.arccos", "numpy:arccos", "opwright.rules.elementary:cosine_from_sine"),
+    externals=("numpy.arccos", "numpy:arccos", "opwright.rules.math.exponentials:cosine_from_sine"),
 )
 
 
@@ -119,7 +119,7 @@ ACOSH = rt.Op(
     gradient=lambda: _gradients.ACOSH,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.0, 1.316957897]}),),
     samples=lambda: [{"x": {"range": (1.2, 3.0)}}],
-    externals=("numpy.arccosh", "numpy:arccosh", "opwright.rules.elementary:plus_one"),
+    externals=("numpy.arccosh", "numpy:arccosh", "opwright.rules.math.exponentials:plus_one"),
 )
 
 
@@ -160,7 +160,7 @@ ADD_INTEGER = rt.Op(
     kernel=add_integer_kernel,
     decomposition=add_integer_decomposition,
     examples=lambda: (rt.Example({"x": 100, "y": 1}, {"z": 101}),),
-    externals=("opwright.kernels.casting:add_integer",),
+    externals=("opwright.kernels.math.casting:add_integer",),
     casts=True,
 )
 
@@ -258,10 +258,10 @@ ALL = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
         "numpy:logical_and",
-        "opwright.kernels.axes:are_distinct",
-        "opwright.kernels.axes:listed",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:reduce_over",
+        "opwright.kernels.math.reductions:reduce_over",
+        "opwright.kernels.shared.axes:are_distinct",
+        "opwright.kernels.shared.axes:listed",
+        "opwright.kernels.shared.axes:reduced",
     ),
 )
 
@@ -337,10 +337,10 @@ ANY = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
         "numpy:logical_or",
-        "opwright.kernels.axes:are_distinct",
-        "opwright.kernels.axes:listed",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:reduce_over",
+        "opwright.kernels.math.reductions:reduce_over",
+        "opwright.kernels.shared.axes:are_distinct",
+        "opwright.kernels.shared.axes:listed",
+        "opwright.kernels.shared.axes:reduced",
     ),
 )
 
@@ -426,9 +426,9 @@ ARG_MAX = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "dimension": {"choices": [0, 1, -1]}}],
     externals=(
         "numpy:ndarray.argmax",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:longest_indexable",
-        "opwright.kernels.reductions:position",
+        "opwright.kernels.math.reductions:longest_indexable",
+        "opwright.kernels.math.reductions:position",
+        "opwright.kernels.shared.axes:reduced",
     ),
 )
 
@@ -484,9 +484,9 @@ ARG_MIN = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "dimension": {"choices": [0, 1, -1]}}],
     externals=(
         "numpy:ndarray.argmin",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:longest_indexable",
-        "opwright.kernels.reductions:position",
+        "opwright.kernels.math.reductions:longest_indexable",
+        "opwright.kernels.math.reductions:position",
+        "opwright.kernels.shared.axes:reduced",
     ),
 )
 
@@ -507,7 +507,7 @@ ASIN = rt.Op(
     gradient=lambda: _gradients.ASIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.570796327]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
-    externals=("numpy.arcsin", "numpy:arcsin", "opwright.rules.elementary:cosine_from_sine"),
+    externals=("numpy.arcsin", "numpy:arcsin", "opwright.rules.math.exponentials:cosine_from_sine"),
 )
 
 
@@ -526,7 +526,7 @@ ASINH = rt.Op(
     kernel=asinh_kernel,
     gradient=lambda: _gradients.ASINH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.881373587]}),),
-    externals=("numpy.arcsinh", "numpy:arcsinh", "opwright.rules.elementary:cosh_from_sinh"),
+    externals=("numpy.arcsinh", "numpy:arcsinh", "opwright.rules.math.exponentials:cosh_from_sinh"),
 )
 
 
@@ -548,9 +548,9 @@ ATAN = rt.Op(
     externals=(
         "numpy.arctan",
         "numpy:arctan",
-        "opwright.rules.elementary:atanh",
-        "opwright.rules.elementary:cosh_from_sinh",
-        "opwright.rules.elementary:times_i",
+        "opwright.rules.math.exponentials:atanh",
+        "opwright.rules.math.exponentials:cosh_from_sinh",
+        "opwright.rules.math.exponentials:times_i",
     ),
 )
 
@@ -570,7 +570,7 @@ ATAN2 = rt.Op(
     kernel=atan2_kernel,
     gradient=lambda: _gradients.ATAN2,
     examples=lambda: (rt.Example({"y": [1.0, 1.0], "x": [1.0, -1.0]}, {"z": [0.785398163, 2.35619449]}),),
-    externals=("numpy.arctan2", "numpy:arctan2", "opwright.rules.elementary:over_squared_radius"),
+    externals=("numpy.arctan2", "numpy:arctan2", "opwright.rules.math.exponentials:over_squared_radius"),
 )
 
 
@@ -590,7 +590,7 @@ ATANH = rt.Op(
     gradient=lambda: _gradients.ATANH,
     examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.549306144]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
-    externals=("numpy.arctanh", "numpy:arctanh", "opwright.rules.elementary:atanh"),
+    externals=("numpy.arctanh", "numpy:arctanh", "opwright.rules.math.exponentials:atanh"),
 )
 
 
@@ -647,11 +647,11 @@ BATCH_MAT_MUL = rt.Op(
     examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[[1], [10]], [[1], [0]]]}, {"output": [[[21]], [[3]]]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
     externals=(
-        "opwright.kernels.matmul:batch_product",
-        "opwright.kernels.matmul:product_shape",
-        "opwright.rules.batching:aligned",
-        "opwright.rules.matmul:left_gradient",
-        "opwright.rules.matmul:right_gradient",
+        "opwright.kernels.math.matmul:batch_product",
+        "opwright.kernels.math.matmul:product_shape",
+        "opwright.rules.math.matmul:left_gradient",
+        "opwright.rules.math.matmul:right_gradient",
+        "opwright.rules.shared.batching:aligned",
     ),
 )
 
@@ -709,12 +709,12 @@ BATCH_MAT_MUL_V2 = rt.Op(
     examples=lambda: (rt.Example({"x": [[[1, 2]], [[3, 4]]], "y": [[1], [10]]}, {"output": [[[21]], [[43]]]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
     externals=(
-        "opwright.kernels.matmul:batch_product",
-        "opwright.kernels.matmul:batches_broadcast",
-        "opwright.kernels.matmul:product_shape",
-        "opwright.rules.batching:aligned",
-        "opwright.rules.matmul:left_gradient",
-        "opwright.rules.matmul:right_gradient",
+        "opwright.kernels.math.matmul:batch_product",
+        "opwright.kernels.math.matmul:batches_broadcast",
+        "opwright.kernels.math.matmul:product_shape",
+        "opwright.rules.math.matmul:left_gradient",
+        "opwright.rules.math.matmul:right_gradient",
+        "opwright.rules.shared.batching:aligned",
     ),
 )
 
@@ -775,12 +775,12 @@ BATCH_MAT_MUL_V3 = rt.Op(
     examples=lambda: (rt.Example({"x": rt.array([[100, 100]], "int8"), "y": rt.array([[2], [3]], "int8"), "Tout": "int32"}, {"output": [[500]]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3)}, "y": {"shape": (2, 3, 1)}, "adj_x": {"value": False}, "adj_y": {"value": False}}, {"x": {"shape": (2, 1, 2, 2)}, "y": {"shape": (3, 2, 2)}}, {"x": {"shape": (3, 2, 2)}, "y": {"shape": (2, 2)}}, {"x": {"shape": (1, 2, 2)}, "y": {"shape": (3, 2, 2)}}],
     externals=(
-        "opwright.kernels.matmul:batches_broadcast",
-        "opwright.kernels.matmul:mixed_product",
-        "opwright.kernels.matmul:product_shape",
-        "opwright.rules.batching:aligned",
-        "opwright.rules.matmul:left_gradient",
-        "opwright.rules.matmul:right_gradient",
+        "opwright.kernels.math.matmul:batches_broadcast",
+        "opwright.kernels.math.matmul:mixed_product",
+        "opwright.kernels.math.matmul:product_shape",
+        "opwright.rules.math.matmul:left_gradient",
+        "opwright.rules.math.matmul:right_gradient",
+        "opwright.rules.shared.batching:aligned",
     ),
 )
 
@@ -816,8 +816,8 @@ BETAINC = rt.Op(
     examples=lambda: (rt.Example({"a": 2.0, "b": 1.0, "x": [0.5, 1.0]}, {"z": [0.25, 1.0]}),),
     samples=lambda: [{"a": {"shape": (3,), "range": (0.5, 4.0)}, "b": {"shape": (3,), "range": (0.5, 4.0)}, "x": {"shape": (3,), "range": (0.1, 0.9)}}, {"a": {"shape": (), "range": (0.5, 4.0)}, "b": {"shape": (2, 3), "range": (0.5, 4.0)}, "x": {"shape": (), "range": (0.1, 0.9)}}],
     externals=(
-        "opwright.kernels.incomplete_gamma:positive",
-        "opwright.rules.special:beta_density",
+        "opwright.kernels.math.incomplete_gamma:positive",
+        "opwright.rules.math.gamma:beta_density",
         "scipy.special:betainc",
     ),
     casts=True,
@@ -859,7 +859,7 @@ BINCOUNT = rt.Op(
     gradient=lambda: _gradients.BINCOUNT,
     examples=lambda: (rt.Example({"arr": [1, 1, 3], "size": 4, "weights": []}, {"bins": [0.0, 2.0, 0.0, 1.0]}), rt.Example({"arr": [1, 1, 3], "size": 3, "weights": [0.5, 2.0, 9.0]}, {"bins": [0.0, 2.5, 0.0]})),
     samples=lambda: [{"arr": {"value": [[0, 2], [2, 5]]}, "size": {"value": 4}, "weights": {"shape": (2, 2)}}, {"arr": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}}],
-    externals=("opwright.kernels.counting:bincount", "opwright.rules.counting:weights_gradient"),
+    externals=("opwright.kernels.math.counting:bincount", "opwright.rules.math.counting:weights_gradient"),
 )
 
 
@@ -915,7 +915,7 @@ CAST = rt.Op(
     gradient=lambda: _gradients.CAST,
     examples=lambda: (rt.Example({"x": [1.7, -1.7], "DstT": "int32"}, {"y": [1, -1]}), rt.Example({"x": [2047.9], "DstT": "float16", "Truncate": True}, {"y": [2047.0]})),
     samples=lambda: [{"DstT": {"choices": ["float64", "float32", "complex128", "int32", "bool"]}}, {"x": {"dtype": "string"}, "DstT": {"value": "string"}}],
-    externals=("opwright.kernels.casting:cast",),
+    externals=("opwright.kernels.math.casting:cast",),
     casts=True,
 )
 
@@ -991,7 +991,7 @@ CLIP_BY_VALUE = rt.Op(
     gradient=lambda: _gradients.CLIP_BY_VALUE,
     examples=lambda: (rt.Example({"t": [-5, 1, 5], "clip_value_min": 0, "clip_value_max": 2}, {"output": [0, 1, 2]}),),
     samples=lambda: [{"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (), "range": (0.0, 0.5)}, "clip_value_max": {"shape": (), "range": (1.0, 2.0)}}, {"t": {"shape": (2, 3)}, "clip_value_min": {"shape": (2, 3)}, "clip_value_max": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.selection:clip", "opwright.rules.selection:clip_by_value"),
+    externals=("opwright.kernels.math.selection:clip", "opwright.rules.math.selection:clip_by_value"),
     casts=True,
 )
 
@@ -1022,7 +1022,7 @@ COMPLEX = rt.Op(
     ),
     gradient=lambda: _gradients.COMPLEX,
     examples=lambda: (rt.Example({"real": [1.0, 2.0], "imag": 3.0}, {"out": [(1+3j), (2+3j)]}),),
-    externals=("opwright.kernels.arithmetic:from_parts",),
+    externals=("opwright.kernels.math.arithmetic:from_parts",),
     casts=True,
 )
 
@@ -1053,7 +1053,7 @@ COMPLEX_ABS = rt.Op(
     ),
     gradient=lambda: _gradients.COMPLEX_ABS,
     examples=lambda: (rt.Example({"x": [(3+4j)]}, {"y": [5.0]}),),
-    externals=("numpy:absolute", "opwright.rules.kinks:marked"),
+    externals=("numpy:absolute", "opwright.rules.shared.kinks:marked"),
 )
 
 
@@ -1128,7 +1128,7 @@ CONVOLVE = rt.Op(
     shape=convolve_shape,
     gradient=lambda: _gradients.CONVOLVE,
     samples=lambda: [{"a": {"shape": (5,)}, "v": {"shape": (3,)}}, {"a": {"shape": (2, 4)}, "v": {"shape": (2, 2)}, "full": {"value": False}}, {"a": {"shape": (2,)}, "v": {"shape": (4,)}, "full": {"value": True}}],
-    externals=("opwright.kernels.polynomials:convolve", "opwright.rules.polynomials:convolve"),
+    externals=("opwright.kernels.math.polynomials:convolve", "opwright.rules.math.polynomials:convolve"),
 )
 
 
@@ -1205,7 +1205,7 @@ CROSS = rt.Op(
     gradient=lambda: _gradients.CROSS,
     examples=lambda: (rt.Example({"a": [1, 0, 0], "b": [0, 1, 0]}, {"product": [0, 0, 1]}),),
     samples=lambda: [{"a": {"shape": (2, 3)}, "b": {"shape": (2, 3)}}],
-    externals=("opwright.kernels.matmul:cross",),
+    externals=("opwright.kernels.math.matmul:cross",),
 )
 
 
@@ -1256,7 +1256,11 @@ CUMPROD = rt.Op(
     batching=cumprod_batching,
     examples=lambda: (rt.Example({"x": [2, 3, 4], "axis": 0}, {"out": [2, 6, 24]}),),
     samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
-    externals=("numpy:multiply", "opwright.kernels.scans:accumulate", "opwright.rules.scans:through_scan"),
+    externals=(
+        "numpy:multiply",
+        "opwright.kernels.math.scans:accumulate",
+        "opwright.rules.math.scans:through_scan",
+    ),
 )
 
 
@@ -1307,7 +1311,7 @@ CUMSUM = rt.Op(
     batching=cumsum_batching,
     examples=lambda: (rt.Example({"x": [1, 2, 3], "axis": 0}, {"out": [1, 3, 6]}), rt.Example({"x": [1, 2, 3], "axis": 0, "exclusive": True, "reverse": True}, {"out": [5, 3, 0]})),
     samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
-    externals=("numpy:add", "opwright.kernels.scans:accumulate"),
+    externals=("numpy:add", "opwright.kernels.math.scans:accumulate"),
 )
 
 
@@ -1358,7 +1362,11 @@ CUMULATIVE_LOGSUMEXP = rt.Op(
     batching=cumulative_logsumexp_batching,
     examples=lambda: (rt.Example({"x": [1000.0, 1000.0], "axis": 0}, {"out": [1000.0, 1000.6931471805599]}),),
     samples=lambda: [{"x": {"shape": (2, 5)}, "axis": {"choices": [0, 1, -1]}}],
-    externals=("numpy:logaddexp", "opwright.kernels.scans:accumulate", "opwright.rules.scans:logsumexp_gradient"),
+    externals=(
+        "numpy:logaddexp",
+        "opwright.kernels.math.scans:accumulate",
+        "opwright.rules.math.scans:logsumexp_gradient",
+    ),
 )
 
 
@@ -1403,7 +1411,7 @@ DENSE_BINCOUNT = rt.Op(
     gradient=lambda: _gradients.DENSE_BINCOUNT,
     examples=lambda: (rt.Example({"input": [[0, 0], [1, 2]], "size": 3, "weights": []}, {"output": [[2.0, 0.0, 0.0], [0.0, 1.0, 1.0]]}),),
     samples=lambda: [{"input": {"value": [[0, 2, 2], [1, 5, 0]]}, "size": {"value": 3}, "weights": {"shape": (2, 3)}}, {"input": {"value": [0, 2, 2]}, "size": {"value": 3}, "weights": {"shape": (0,)}}],
-    externals=("opwright.kernels.counting:bincount", "opwright.rules.counting:weights_gradient"),
+    externals=("opwright.kernels.math.counting:bincount", "opwright.rules.math.counting:weights_gradient"),
 )
 
 
@@ -1425,9 +1433,9 @@ DIGAMMA = rt.Op(
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.577215665, 0.422784335]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=(
-        "opwright.kernels.gamma:digamma",
-        "opwright.kernels.interpolation:tabulated",
-        "opwright.rules.special:digamma",
+        "opwright.kernels.math.gamma:digamma",
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.math.gamma:digamma",
         "scipy.special.digamma",
     ),
     casts=True,
@@ -1451,7 +1459,7 @@ DIV = rt.Op(
     gradient=lambda: _gradients.DIV,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}), rt.Example({"x": [7, -7], "y": 2}, {"z": [3, -3]})),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("opwright.kernels.arithmetic:divide",),
+    externals=("opwright.kernels.math.arithmetic:divide",),
     casts=True,
 )
 
@@ -1473,7 +1481,7 @@ DIV_NO_NAN = rt.Op(
     gradient=lambda: _gradients.DIV_NO_NAN,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("opwright.kernels.arithmetic:divide", "opwright.kernels.selection:zero_with"),
+    externals=("opwright.kernels.math.arithmetic:divide", "opwright.kernels.math.selection:zero_with"),
     casts=True,
 )
 
@@ -1498,7 +1506,7 @@ EQUAL = rt.Op(
     kernel=equal_kernel,
     shape=equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [False, True]}), rt.Example({"x": [1, 2], "y": [1, 2, 3], "incompatible_shape_error": False}, {"z": False})),
-    externals=("numpy.equal", "numpy:equal", "opwright.kernels.shaping:line_up"),
+    externals=("numpy.equal", "numpy:equal", "opwright.kernels.array.shapes:line_up"),
     casts=True,
 )
 
@@ -1519,7 +1527,7 @@ ERF = rt.Op(
     kernel=rt.quiet(erf_kernel),
     gradient=lambda: _gradients.ERF,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.842700793]}),),
-    externals=("opwright.kernels.error_functions:erf", "opwright.rules.special:erf", "scipy.special.erf"),
+    externals=("opwright.kernels.math.error_functions:erf", "opwright.rules.math.gamma:erf", "scipy.special.erf"),
     casts=True,
 )
 
@@ -1540,7 +1548,7 @@ ERFC = rt.Op(
     kernel=rt.quiet(erfc_kernel),
     gradient=lambda: _gradients.ERFC,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.157299207]}),),
-    externals=("opwright.kernels.error_functions:erfc", "opwright.rules.special:erf", "scipy.special.erfc"),
+    externals=("opwright.kernels.math.error_functions:erfc", "opwright.rules.math.gamma:erf", "scipy.special.erfc"),
     casts=True,
 )
 
@@ -1562,7 +1570,7 @@ ERFINV = rt.Op(
     gradient=lambda: _gradients.ERFINV,
     examples=lambda: (rt.Example({"x": [0.0, 0.5]}, {"y": [0.0, 0.476936276]}),),
     samples=lambda: [{"x": {"range": (-0.8, 0.8)}}],
-    externals=("opwright.kernels.interpolation:tabulated", "scipy.special.erfinv", "scipy.special:erfinv"),
+    externals=("opwright.kernels.shared.interpolation:tabulated", "scipy.special.erfinv", "scipy.special:erfinv"),
     casts=True,
 )
 
@@ -1613,11 +1621,11 @@ EUCLIDEAN_NORM = rt.Op(
     examples=lambda: (rt.Example({"input": [[3.0, 4.0], [5.0, 12.0]], "axis": 1}, {"output": [5.0, 13.0]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
-        "opwright.kernels.axes:are_distinct",
-        "opwright.kernels.axes:listed",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:euclidean_norm",
-        "opwright.rules.reductions:norm_gradient",
+        "opwright.kernels.math.reductions:euclidean_norm",
+        "opwright.kernels.shared.axes:are_distinct",
+        "opwright.kernels.shared.axes:listed",
+        "opwright.kernels.shared.axes:reduced",
+        "opwright.rules.math.reductions:norm_gradient",
     ),
 )
 
@@ -1657,7 +1665,7 @@ EXPM1 = rt.Op(
     kernel=expm1_kernel,
     gradient=lambda: _gradients.EXPM1,
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
-    externals=("numpy.expm1", "numpy:expm1", "opwright.kernels.exponentials:complex_expm1"),
+    externals=("numpy.expm1", "numpy:expm1", "opwright.kernels.math.exponentials:complex_expm1"),
     casts=True,
 )
 
@@ -1695,7 +1703,7 @@ FIT_INTEGER = rt.Op(
     shape=fit_integer_shape,
     examples=lambda: (rt.Example({"x": 100, "estimate": 100.0, "dtype": "int8"}, {"y": 100}),),
     samples=lambda: [{"x": {"value": 100}, "estimate": {"value": 100.0}, "dtype": {"choices": ["int8", "uint32", "int64"]}}],
-    externals=("opwright.kernels.casting:fit_integer",),
+    externals=("opwright.kernels.math.casting:fit_integer",),
 )
 
 
@@ -1735,7 +1743,7 @@ FLOOR_DIV = rt.Op(
     gradient=lambda: _gradients.FLOOR_DIV,
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy:floor", "opwright.kernels.arithmetic:divisor"),
+    externals=("numpy:floor", "opwright.kernels.math.arithmetic:divisor"),
     casts=True,
 )
 
@@ -1757,7 +1765,7 @@ FLOOR_MOD = rt.Op(
     gradient=lambda: _gradients.FLOOR_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, 2]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy.remainder", "numpy:remainder", "opwright.kernels.arithmetic:divisor"),
+    externals=("numpy.remainder", "numpy:remainder", "opwright.kernels.math.arithmetic:divisor"),
     casts=True,
 )
 
@@ -1839,7 +1847,7 @@ HISTOGRAM_FIXED_WIDTH = rt.Op(
     shape=histogram_fixed_width_shape,
     examples=lambda: (rt.Example({"values": [-1.0, 0.5, 1.0, 9.0], "value_range": [0.0, 3.0], "nbins": 3}, {"out": [2, 1, 1]}),),
     samples=lambda: [{"values": {"shape": (3, 4)}, "value_range": {"value": [-1, 2]}, "nbins": {"choices": [1, 4]}}],
-    externals=("opwright.kernels.counting:histogram",),
+    externals=("opwright.kernels.math.counting:histogram",),
 )
 
 
@@ -1861,9 +1869,9 @@ IGAMMA = rt.Op(
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, 0.632120559]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
     externals=(
-        "opwright.kernels.incomplete_gamma:positive",
-        "opwright.rules.special:gamma_density",
-        "opwright.rules.special:igamma_by_shape",
+        "opwright.kernels.math.incomplete_gamma:positive",
+        "opwright.rules.math.gamma:gamma_density",
+        "opwright.rules.math.gamma:igamma_by_shape",
         "scipy.special:gammainc",
     ),
     casts=True,
@@ -1888,9 +1896,9 @@ IGAMMA_GRAD_A = rt.Op(
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [0.0, -0.431729711]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
     externals=(
-        "opwright.kernels.incomplete_gamma:igamma_by_shape",
-        "opwright.rules.special:gamma_density",
-        "opwright.rules.special:igamma_by_shape_twice",
+        "opwright.kernels.math.incomplete_gamma:igamma_by_shape",
+        "opwright.rules.math.gamma:gamma_density",
+        "opwright.rules.math.gamma:igamma_by_shape_twice",
     ),
     casts=True,
 )
@@ -1914,10 +1922,10 @@ IGAMMAC = rt.Op(
     examples=lambda: (rt.Example({"a": 1.0, "x": [0.0, 1.0]}, {"z": [1.0, 0.367879441]}),),
     samples=lambda: [{"a": {"range": (0.5, 4.0)}, "x": {"range": (0.5, 4.0)}}],
     externals=(
-        "opwright.kernels.incomplete_gamma:positive",
-        "opwright.kernels.incomplete_gamma:upper_tail",
-        "opwright.rules.special:gamma_density",
-        "opwright.rules.special:igamma_by_shape",
+        "opwright.kernels.math.incomplete_gamma:positive",
+        "opwright.kernels.math.incomplete_gamma:upper_tail",
+        "opwright.rules.math.gamma:gamma_density",
+        "opwright.rules.math.gamma:igamma_by_shape",
     ),
     casts=True,
 )
@@ -2114,8 +2122,8 @@ LGAMMA = rt.Op(
     examples=lambda: (rt.Example({"x": [1.0, 5.0]}, {"y": [0.0, 3.17805383]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
     externals=(
-        "opwright.kernels.gamma:log_gamma",
-        "opwright.kernels.interpolation:tabulated",
+        "opwright.kernels.math.gamma:log_gamma",
+        "opwright.kernels.shared.interpolation:tabulated",
         "scipy.special.gammaln",
     ),
     casts=True,
@@ -2162,7 +2170,7 @@ LIN_SPACE = rt.Op(
     gradient=lambda: _gradients.LIN_SPACE,
     examples=lambda: (rt.Example({"start": 0.0, "stop": 1.0, "num": 5}, {"output": [0.0, 0.25, 0.5, 0.75, 1.0]}),),
     samples=lambda: [{"start": {"shape": ()}, "stop": {"shape": ()}, "num": {"choices": [1, 2, 5]}}],
-    externals=("opwright.kernels.sequences:linspace",),
+    externals=("opwright.kernels.math.sequences:linspace",),
 )
 
 
@@ -2223,7 +2231,7 @@ LINEAR_RECURRENCE = rt.Op(
     batching=linear_recurrence_batching,
     examples=lambda: (rt.Example({"factors": [10.0, 10.0, 10.0], "x": [1.0, 2.0, 3.0], "axis": 0}, {"out": [0.0, 1.0, 12.0]}),),
     samples=lambda: [{"factors": {"shape": (2, 6)}, "x": {"shape": (2, 6)}, "axis": {"choices": [0, 1, -1]}}],
-    externals=("opwright.kernels.scans:linear_recurrence", "opwright.rules.scans:recurrence_by_loop"),
+    externals=("opwright.kernels.math.scans:linear_recurrence", "opwright.rules.math.scans:recurrence_by_loop"),
 )
 
 
@@ -2288,7 +2296,7 @@ LOG1P = rt.Op(
     gradient=lambda: _gradients.LOG1P,
     examples=lambda: (rt.Example({"x": [0.0, 1e-20]}, {"y": [0.0, 1e-20]}),),
     samples=lambda: [{"x": {"range": (-0.5, 2.0)}}],
-    externals=("numpy.log1p", "opwright.kernels.exponentials:log1p"),
+    externals=("numpy.log1p", "opwright.kernels.math.exponentials:log1p"),
     casts=True,
 )
 
@@ -2350,8 +2358,8 @@ LOG_ADD_EXP = rt.Op(
         "numpy:fmin",
         "numpy:log1p",
         "numpy:maximum",
-        "opwright.kernels.constants:ZERO",
-        "opwright.rules.elementary:gap",
+        "opwright.kernels.shared.constants:ZERO",
+        "opwright.rules.math.exponentials:gap",
     ),
     casts=True,
 )
@@ -2458,7 +2466,7 @@ MAT_MUL = rt.Op(
     batching=mat_mul_batching,
     examples=lambda: (rt.Example({"a": [[1, 2]], "b": [[3], [4]]}, {"product": [[11]]}),),
     samples=lambda: [{"a": {"shape": (2, 3)}, "b": {"shape": (3, 4)}, "transpose_a": {"value": False}, "transpose_b": {"value": False}}, {"a": {"shape": (3, 3)}, "b": {"shape": (3, 3)}}],
-    externals=("opwright.kernels.matmul:product",),
+    externals=("opwright.kernels.math.matmul:product",),
 )
 
 
@@ -2509,12 +2517,12 @@ MAX = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
         "numpy:maximum",
-        "opwright.kernels.axes:are_distinct",
-        "opwright.kernels.axes:listed",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:extremes",
-        "opwright.kernels.reductions:reduce_over",
-        "opwright.rules.reductions:extreme_gradient",
+        "opwright.kernels.math.reductions:extremes",
+        "opwright.kernels.math.reductions:reduce_over",
+        "opwright.kernels.shared.axes:are_distinct",
+        "opwright.kernels.shared.axes:listed",
+        "opwright.kernels.shared.axes:reduced",
+        "opwright.rules.math.reductions:extreme_gradient",
     ),
 )
 
@@ -2584,11 +2592,11 @@ MEAN = rt.Op(
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]], "axis": 1}, {"output": [1.5, 3.5]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
-        "opwright.kernels.axes:are_distinct",
-        "opwright.kernels.axes:listed",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:mean",
-        "opwright.rules.reductions:mean_gradient",
+        "opwright.kernels.math.reductions:mean",
+        "opwright.kernels.shared.axes:are_distinct",
+        "opwright.kernels.shared.axes:listed",
+        "opwright.kernels.shared.axes:reduced",
+        "opwright.rules.math.reductions:mean_gradient",
     ),
 )
 
@@ -2640,12 +2648,12 @@ MIN = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
         "numpy:minimum",
-        "opwright.kernels.axes:are_distinct",
-        "opwright.kernels.axes:listed",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:extremes",
-        "opwright.kernels.reductions:reduce_over",
-        "opwright.rules.reductions:extreme_gradient",
+        "opwright.kernels.math.reductions:extremes",
+        "opwright.kernels.math.reductions:reduce_over",
+        "opwright.kernels.shared.axes:are_distinct",
+        "opwright.kernels.shared.axes:listed",
+        "opwright.kernels.shared.axes:reduced",
+        "opwright.rules.math.reductions:extreme_gradient",
     ),
 )
 
@@ -2686,7 +2694,7 @@ MOD = rt.Op(
     gradient=lambda: _gradients.MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy.fmod", "numpy:fmod", "opwright.kernels.arithmetic:divisor"),
+    externals=("numpy.fmod", "numpy:fmod", "opwright.kernels.math.arithmetic:divisor"),
     casts=True,
 )
 
@@ -2726,7 +2734,7 @@ MUL_NO_NAN = rt.Op(
     kernel=rt.quiet(mul_no_nan_kernel),
     gradient=lambda: _gradients.MUL_NO_NAN,
     examples=lambda: (rt.Example({"x": [rt.inf, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 6.0]}),),
-    externals=("opwright.kernels.selection:zero_with",),
+    externals=("opwright.kernels.math.selection:zero_with",),
     casts=True,
 )
 
@@ -2811,7 +2819,7 @@ NOT_EQUAL = rt.Op(
     kernel=not_equal_kernel,
     shape=not_equal_shape,
     examples=lambda: (rt.Example({"x": [1, 2], "y": 2}, {"z": [True, False]}),),
-    externals=("numpy.not_equal", "numpy:not_equal", "opwright.kernels.shaping:line_up"),
+    externals=("numpy.not_equal", "numpy:not_equal", "opwright.kernels.array.shapes:line_up"),
     casts=True,
 )
 
@@ -2833,7 +2841,7 @@ POLYGAMMA = rt.Op(
     gradient=lambda: _gradients.POLYGAMMA,
     examples=lambda: (rt.Example({"a": [0.0, 1.0], "x": 1.0}, {"z": [-0.577215665, 1.644934067]}),),
     samples=lambda: [{"a": {"value": [0.0, 1.0, 2.0]}, "x": {"shape": (2, 3), "range": (1.0, 4.0)}}],
-    externals=("opwright.kernels.gamma:polygamma",),
+    externals=("opwright.kernels.math.gamma:polygamma",),
     casts=True,
 )
 
@@ -2857,8 +2865,8 @@ POW = rt.Op(
     externals=(
         "numpy.power",
         "numpy:power",
-        "opwright.rules.elementary:power_by_base",
-        "opwright.rules.elementary:power_by_exponent",
+        "opwright.rules.math.exponentials:power_by_base",
+        "opwright.rules.math.exponentials:power_by_exponent",
     ),
 )
 
@@ -2910,11 +2918,11 @@ PROD = rt.Op(
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
         "numpy:multiply",
-        "opwright.kernels.axes:are_distinct",
-        "opwright.kernels.axes:listed",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:reduce_over",
-        "opwright.rules.reductions:product_gradient",
+        "opwright.kernels.math.reductions:reduce_over",
+        "opwright.kernels.shared.axes:are_distinct",
+        "opwright.kernels.shared.axes:listed",
+        "opwright.kernels.shared.axes:reduced",
+        "opwright.rules.math.reductions:product_gradient",
     ),
 )
 
@@ -2949,7 +2957,7 @@ RAISE_IF = rt.Op(
     shape=raise_if_shape,
     gradient=lambda: _gradients.RAISE_IF,
     samples=lambda: [{"condition": {"value": [False, False]}}],
-    externals=("opwright.kernels.checks:raise_if",),
+    externals=("opwright.kernels.math.numpy:raise_if",),
 )
 
 
@@ -2994,9 +3002,9 @@ RANGE = rt.Op(
     examples=lambda: (rt.Example({"start": 3, "limit": 12, "delta": 4}, {"output": [3, 7, 11]}),),
     samples=lambda: [{"start": {"value": 1}, "limit": {"value": 8}, "delta": {"choices": [2, 3]}}, {"start": {"value": [1]}, "limit": {"value": [8]}, "delta": {"value": [2]}}],
     externals=(
-        "opwright.kernels.axes:single",
-        "opwright.kernels.sequences:arange",
-        "opwright.kernels.sequences:range_length",
+        "opwright.kernels.math.sequences:arange",
+        "opwright.kernels.math.sequences:range_length",
+        "opwright.kernels.shared.axes:single",
     ),
 )
 
@@ -3048,7 +3056,7 @@ REAL_DIV = rt.Op(
     gradient=lambda: _gradients.REAL_DIV,
     examples=lambda: (rt.Example({"x": [1.0, 3.0], "y": 2.0}, {"z": [0.5, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy.divide", "opwright.kernels.arithmetic:divide"),
+    externals=("numpy.divide", "opwright.kernels.math.arithmetic:divide"),
     casts=True,
 )
 
@@ -3197,7 +3205,7 @@ RSQRT_GRAD = rt.Op(
     gradient=lambda: _gradients.RSQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [-4.0]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    externals=("opwright.kernels.constants:MINUS_HALF",),
+    externals=("opwright.kernels.shared.constants:MINUS_HALF",),
     casts=True,
 )
 
@@ -3241,9 +3249,9 @@ SEGMENT_MAX = rt.Op(
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [2, 0, 4]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.segments:in_order",
-        "opwright.kernels.segments:maximum_or_zero",
-        "opwright.rules.segments:extreme_gradient",
+        "opwright.kernels.math.segments:in_order",
+        "opwright.kernels.math.segments:maximum_or_zero",
+        "opwright.rules.math.segments:extreme_gradient",
     ),
 )
 
@@ -3287,10 +3295,10 @@ SEGMENT_MEAN = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 3.0, 4.0], "segment_ids": [0, 0, 2, 2]}, {"output": [1.5, 0.0, 3.5]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.segments:in_order",
-        "opwright.kernels.segments:mean",
-        "opwright.rules.segments:over_size",
-        "opwright.rules.segments:per_row",
+        "opwright.kernels.math.segments:in_order",
+        "opwright.kernels.math.segments:mean",
+        "opwright.rules.math.segments:over_size",
+        "opwright.rules.math.segments:per_row",
     ),
 )
 
@@ -3334,9 +3342,9 @@ SEGMENT_MIN = rt.Op(
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [1, 0, 3]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.segments:in_order",
-        "opwright.kernels.segments:minimum_or_zero",
-        "opwright.rules.segments:extreme_gradient",
+        "opwright.kernels.math.segments:in_order",
+        "opwright.kernels.math.segments:minimum_or_zero",
+        "opwright.rules.math.segments:extreme_gradient",
     ),
 )
 
@@ -3380,9 +3388,9 @@ SEGMENT_PROD = rt.Op(
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [2, 1, 12]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.segments:in_order",
-        "opwright.kernels.segments:product",
-        "opwright.rules.segments:product_gradient",
+        "opwright.kernels.math.segments:in_order",
+        "opwright.kernels.math.segments:product",
+        "opwright.rules.math.segments:product_gradient",
     ),
 )
 
@@ -3426,9 +3434,9 @@ SEGMENT_SUM = rt.Op(
     examples=lambda: (rt.Example({"data": [1, 2, 3, 4], "segment_ids": [0, 0, 2, 2]}, {"output": [3, 0, 7]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"choices": [[0, 0, 1, 1, 1], [1, 1, 3, 3, 4]]}}],
     externals=(
-        "opwright.kernels.segments:in_order",
-        "opwright.kernels.segments:total",
-        "opwright.rules.segments:per_row",
+        "opwright.kernels.math.segments:in_order",
+        "opwright.kernels.math.segments:total",
+        "opwright.rules.math.segments:per_row",
     ),
 )
 
@@ -3474,7 +3482,7 @@ SELECT = rt.Op(
     batching=select_batching,
     examples=lambda: (rt.Example({"condition": [True, False], "x": [[1, 2], [3, 4]], "y": [[5, 6], [7, 8]]}, {"output": [[1, 2], [7, 8]]}),),
     samples=lambda: [{"condition": {"shape": (2, 3)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": (2,)}, "x": {"shape": (2, 3)}, "y": {"shape": (2, 3)}}, {"condition": {"shape": ()}, "x": {"shape": (3,)}, "y": {"shape": (3,)}}],
-    externals=("opwright.kernels.selection:where",),
+    externals=("opwright.kernels.math.selection:where",),
 )
 
 
@@ -3494,7 +3502,7 @@ SELECT_V2 = rt.Op(
     kernel=select_v2_kernel,
     gradient=lambda: _gradients.SELECT_V2,
     examples=lambda: (rt.Example({"condition": [True, False], "t": [1, 2], "e": 0}, {"output": [1, 0]}),),
-    externals=("opwright.kernels.selection:where",),
+    externals=("opwright.kernels.math.selection:where",),
     casts=True,
 )
 
@@ -3515,7 +3523,7 @@ SIGMOID = rt.Op(
     kernel=rt.quiet(sigmoid_kernel),
     gradient=lambda: _gradients.SIGMOID,
     examples=lambda: (rt.Example({"x": [-1000.0, 0.0, 1000.0]}, {"y": [0.0, 0.5, 1.0]}),),
-    externals=("opwright.kernels.exponentials:sigmoid", "scipy.special.expit"),
+    externals=("opwright.kernels.math.exponentials:sigmoid", "scipy.special.expit"),
     casts=True,
 )
 
@@ -3549,7 +3557,7 @@ SIGMOID_GRAD = rt.Op(
     gradient=lambda: _gradients.SIGMOID_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.25]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    externals=("opwright.kernels.constants:ONE",),
+    externals=("opwright.kernels.shared.constants:ONE",),
     casts=True,
 )
 
@@ -3570,7 +3578,7 @@ SIGN = rt.Op(
     kernel=sign_kernel,
     gradient=lambda: _gradients.SIGN,
     examples=lambda: (rt.Example({"x": [-2.5, 0.0, 3.0]}, {"y": [-1.0, 0.0, 1.0]}),),
-    externals=("numpy.sign", "numpy:sign", "opwright.kernels.arithmetic:complex_sign"),
+    externals=("numpy.sign", "numpy:sign", "opwright.kernels.math.arithmetic:complex_sign"),
     casts=True,
 )
 
@@ -3654,10 +3662,10 @@ SPARSE_SEGMENT_MEAN = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [1.75]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
     externals=(
-        "opwright.kernels.segments:mean",
-        "opwright.kernels.segments:picked",
-        "opwright.rules.segments:over_size",
-        "opwright.rules.segments:regrouped",
+        "opwright.kernels.math.segments:mean",
+        "opwright.kernels.math.segments:picked",
+        "opwright.rules.math.segments:over_size",
+        "opwright.rules.math.segments:regrouped",
     ),
 )
 
@@ -3711,9 +3719,9 @@ SPARSE_SEGMENT_MEAN_GRAD = rt.Op(
     examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [1.0, 1.0, 0.0]}),),
     samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
     externals=(
-        "opwright.kernels.segments:spread",
-        "opwright.rules.segments:over_size",
-        "opwright.rules.segments:regrouped",
+        "opwright.kernels.math.segments:spread",
+        "opwright.rules.math.segments:over_size",
+        "opwright.rules.math.segments:regrouped",
     ),
 )
 
@@ -3769,10 +3777,10 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [1.75, 0.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
     externals=(
-        "opwright.kernels.segments:mean",
-        "opwright.kernels.segments:picked",
-        "opwright.rules.segments:over_size",
-        "opwright.rules.segments:regrouped",
+        "opwright.kernels.math.segments:mean",
+        "opwright.kernels.math.segments:picked",
+        "opwright.rules.math.segments:over_size",
+        "opwright.rules.math.segments:regrouped",
     ),
 )
 
@@ -3818,10 +3826,10 @@ SPARSE_SEGMENT_SQRT_N = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [3.5]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
     externals=(
-        "opwright.kernels.segments:picked",
-        "opwright.kernels.segments:root_scaled_total",
-        "opwright.rules.segments:over_size",
-        "opwright.rules.segments:regrouped",
+        "opwright.kernels.math.segments:picked",
+        "opwright.kernels.math.segments:root_scaled_total",
+        "opwright.rules.math.segments:over_size",
+        "opwright.rules.math.segments:regrouped",
     ),
 )
 
@@ -3875,9 +3883,9 @@ SPARSE_SEGMENT_SQRT_N_GRAD = rt.Op(
     examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [2.0, 2.0, 0.0]}),),
     samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
     externals=(
-        "opwright.kernels.segments:spread",
-        "opwright.rules.segments:over_size",
-        "opwright.rules.segments:regrouped",
+        "opwright.kernels.math.segments:spread",
+        "opwright.rules.math.segments:over_size",
+        "opwright.rules.math.segments:regrouped",
     ),
 )
 
@@ -3933,10 +3941,10 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [3.5, 0.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
     externals=(
-        "opwright.kernels.segments:picked",
-        "opwright.kernels.segments:root_scaled_total",
-        "opwright.rules.segments:over_size",
-        "opwright.rules.segments:regrouped",
+        "opwright.kernels.math.segments:picked",
+        "opwright.kernels.math.segments:root_scaled_total",
+        "opwright.rules.math.segments:over_size",
+        "opwright.rules.math.segments:regrouped",
     ),
 )
 
@@ -3982,9 +3990,9 @@ SPARSE_SEGMENT_SUM = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0]}, {"output": [7.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"choices": [[0, 0, 0, 1], [1, 1, 3, 3]]}}],
     externals=(
-        "opwright.kernels.segments:picked",
-        "opwright.kernels.segments:total",
-        "opwright.rules.segments:regrouped",
+        "opwright.kernels.math.segments:picked",
+        "opwright.kernels.math.segments:total",
+        "opwright.rules.math.segments:regrouped",
     ),
 )
 
@@ -4037,7 +4045,7 @@ SPARSE_SEGMENT_SUM_GRAD = rt.Op(
     gradient=lambda: _gradients.SPARSE_SEGMENT_SUM_GRAD,
     examples=lambda: (rt.Example({"grad": [2.0], "indices": [0, 0, 1, 1], "segment_ids": [0, 0, 0, 0], "output_dim0": 3}, {"output": [4.0, 4.0, 0.0]}),),
     samples=lambda: [{"grad": {"shape": (3, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "output_dim0": {"value": 5}}],
-    externals=("opwright.kernels.segments:spread", "opwright.rules.segments:regrouped"),
+    externals=("opwright.kernels.math.segments:spread", "opwright.rules.math.segments:regrouped"),
 )
 
 
@@ -4092,9 +4100,9 @@ SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS = rt.Op(
     examples=lambda: (rt.Example({"data": [1.0, 2.0, 9.0], "indices": [0, 1, 1, 1], "segment_ids": [0, 0, 0, 0], "num_segments": 2}, {"output": [7.0, 0.0]}),),
     samples=lambda: [{"data": {"shape": (4, 2)}, "indices": {"value": [3, 0, 0, 2]}, "segment_ids": {"value": [0, 0, 0, 2]}, "num_segments": {"value": 4}}],
     externals=(
-        "opwright.kernels.segments:picked",
-        "opwright.kernels.segments:total",
-        "opwright.rules.segments:regrouped",
+        "opwright.kernels.math.segments:picked",
+        "opwright.kernels.math.segments:total",
+        "opwright.rules.math.segments:regrouped",
     ),
 )
 
@@ -4148,7 +4156,7 @@ SQRT_GRAD = rt.Op(
     gradient=lambda: _gradients.SQRT_GRAD,
     examples=lambda: (rt.Example({"y": [2.0], "dy": [1.0]}, {"z": [0.25]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    externals=("opwright.kernels.arithmetic:divide",),
+    externals=("opwright.kernels.math.arithmetic:divide",),
     casts=True,
 )
 
@@ -4188,7 +4196,7 @@ SQUARED_DIFFERENCE = rt.Op(
     kernel=rt.quiet(squared_difference_kernel),
     gradient=lambda: _gradients.SQUARED_DIFFERENCE,
     examples=lambda: (rt.Example({"x": [1.0, 5.0], "y": 2.0}, {"z": [1.0, 9.0]}),),
-    externals=("opwright.kernels.arithmetic:squared_magnitude",),
+    externals=("opwright.kernels.math.arithmetic:squared_magnitude",),
     casts=True,
 )
 
@@ -4258,10 +4266,10 @@ SUM = rt.Op(
     examples=lambda: (rt.Example({"input": [[1, 2], [3, 4]], "axis": 0}, {"output": [4, 6]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 2)}, "axis": {"choices": [0, -1, [0, 2], [], [0, 1, 2]]}}],
     externals=(
-        "opwright.kernels.axes:are_distinct",
-        "opwright.kernels.axes:listed",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.reductions:sum_over",
+        "opwright.kernels.math.reductions:sum_over",
+        "opwright.kernels.shared.axes:are_distinct",
+        "opwright.kernels.shared.axes:listed",
+        "opwright.kernels.shared.axes:reduced",
         "opwright.rules.formulas:broadcast_like",
         "opwright.rules.formulas:with_axes_kept",
     ),
@@ -4330,7 +4338,12 @@ TAN = rt.Op(
     gradient=lambda: _gradients.TAN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 1.557407725]}),),
     samples=lambda: [{"x": {"range": (-1.0, 1.0)}}],
-    externals=("numpy.tan", "numpy:tan", "opwright.rules.elementary:tanh", "opwright.rules.elementary:times_i"),
+    externals=(
+        "numpy.tan",
+        "numpy:tan",
+        "opwright.rules.math.exponentials:tanh",
+        "opwright.rules.math.exponentials:times_i",
+    ),
 )
 
 
@@ -4350,7 +4363,7 @@ TANH = rt.Op(
     gradient=lambda: _gradients.TANH,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.761594156]}),),
     samples=lambda: [{"x": {"range": (-1.0, 1.0)}}],
-    externals=("numpy.tanh", "numpy:tanh", "opwright.rules.elementary:tanh"),
+    externals=("numpy.tanh", "numpy:tanh", "opwright.rules.math.exponentials:tanh"),
 )
 
 
@@ -4383,7 +4396,7 @@ TANH_GRAD = rt.Op(
     gradient=lambda: _gradients.TANH_GRAD,
     examples=lambda: (rt.Example({"y": [0.5], "dy": [1.0]}, {"z": [0.75]}),),
     samples=lambda: [{"y": {"shape": (2, 3), "range": (0.2, 2.0)}, "dy": {"shape": (2, 3)}}, {"y": {"shape": (), "range": (0.2, 2.0)}, "dy": {"shape": ()}}],
-    externals=("opwright.kernels.constants:ONE",),
+    externals=("opwright.kernels.shared.constants:ONE",),
     casts=True,
 )
 
@@ -4413,7 +4426,7 @@ TANH_SLOPE = rt.Op(
     decomposition=tanh_slope_decomposition,
     gradient=lambda: _gradients.TANH_SLOPE,
     examples=lambda: (rt.Example({"x": [0.0]}, {"y": [1.0]}),),
-    externals=("numpy:cosh", "numpy:reciprocal", "numpy:square", "opwright.rules.elementary:tanh"),
+    externals=("numpy:cosh", "numpy:reciprocal", "numpy:square", "opwright.rules.math.exponentials:tanh"),
     casts=True,
 )
 
@@ -4435,7 +4448,7 @@ TRUNCATE_DIV = rt.Op(
     gradient=lambda: _gradients.TRUNCATE_DIV,
     examples=lambda: (rt.Example({"x": [3, -3], "y": 2}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy:trunc", "opwright.kernels.arithmetic:divide"),
+    externals=("numpy:trunc", "opwright.kernels.math.arithmetic:divide"),
     casts=True,
 )
 
@@ -4457,7 +4470,7 @@ TRUNCATE_MOD = rt.Op(
     gradient=lambda: _gradients.TRUNCATE_MOD,
     examples=lambda: (rt.Example({"x": [7, -7], "y": 3}, {"z": [1, -1]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("numpy:fmod", "opwright.kernels.arithmetic:divisor"),
+    externals=("numpy:fmod", "opwright.kernels.math.arithmetic:divisor"),
     casts=True,
 )
 
@@ -4480,8 +4493,8 @@ def unsorted_segment_max_shape(data: Any, segment_ids: Any, num_segments: Any) -
 
 
 def unsorted_segment_max_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
-    return _rules_segments.by_example(_raw.UnsortedSegmentMax(data, ids, count), segment_ids, num_segments)
+    ids, count = _math_segments.batch_ids(segment_ids, num_segments)
+    return _math_segments.by_example(_raw.UnsortedSegmentMax(data, ids, count), segment_ids, num_segments)
 
 
 UNSORTED_SEGMENT_MAX = rt.Op(
@@ -4512,11 +4525,11 @@ UNSORTED_SEGMENT_MAX = rt.Op(
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 5]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
     externals=(
-        "opwright.kernels.segments:maximum",
-        "opwright.kernels.segments:unsorted",
-        "opwright.rules.segments:batch_ids",
-        "opwright.rules.segments:by_example",
-        "opwright.rules.segments:extreme_gradient",
+        "opwright.kernels.math.segments:maximum",
+        "opwright.kernels.math.segments:unsorted",
+        "opwright.rules.math.segments:batch_ids",
+        "opwright.rules.math.segments:by_example",
+        "opwright.rules.math.segments:extreme_gradient",
     ),
 )
 
@@ -4539,8 +4552,8 @@ def unsorted_segment_min_shape(data: Any, segment_ids: Any, num_segments: Any) -
 
 
 def unsorted_segment_min_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
-    return _rules_segments.by_example(_raw.UnsortedSegmentMin(data, ids, count), segment_ids, num_segments)
+    ids, count = _math_segments.batch_ids(segment_ids, num_segments)
+    return _math_segments.by_example(_raw.UnsortedSegmentMin(data, ids, count), segment_ids, num_segments)
 
 
 UNSORTED_SEGMENT_MIN = rt.Op(
@@ -4571,11 +4584,11 @@ UNSORTED_SEGMENT_MIN = rt.Op(
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 3]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
     externals=(
-        "opwright.kernels.segments:minimum",
-        "opwright.kernels.segments:unsorted",
-        "opwright.rules.segments:batch_ids",
-        "opwright.rules.segments:by_example",
-        "opwright.rules.segments:extreme_gradient",
+        "opwright.kernels.math.segments:minimum",
+        "opwright.kernels.math.segments:unsorted",
+        "opwright.rules.math.segments:batch_ids",
+        "opwright.rules.math.segments:by_example",
+        "opwright.rules.math.segments:extreme_gradient",
     ),
 )
 
@@ -4598,8 +4611,8 @@ def unsorted_segment_prod_shape(data: Any, segment_ids: Any, num_segments: Any) 
 
 
 def unsorted_segment_prod_wide_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
-    return _rules_segments.by_example(_raw.UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
+    ids, count = _math_segments.batch_ids(segment_ids, num_segments)
+    return _math_segments.by_example(_raw.UnsortedSegmentProd(data, ids, count), segment_ids, num_segments)
 
 
 def unsorted_segment_prod_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4634,11 +4647,11 @@ UNSORTED_SEGMENT_PROD = rt.Op(
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 15]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
     externals=(
-        "opwright.kernels.segments:product",
-        "opwright.kernels.segments:unsorted",
-        "opwright.rules.segments:batch_ids",
-        "opwright.rules.segments:by_example",
-        "opwright.rules.segments:product_gradient",
+        "opwright.kernels.math.segments:product",
+        "opwright.kernels.math.segments:unsorted",
+        "opwright.rules.math.segments:batch_ids",
+        "opwright.rules.math.segments:by_example",
+        "opwright.rules.math.segments:product_gradient",
     ),
 )
 
@@ -4661,8 +4674,8 @@ def unsorted_segment_sum_shape(data: Any, segment_ids: Any, num_segments: Any) -
 
 
 def unsorted_segment_sum_wide_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
-    ids, count = _rules_segments.batch_ids(segment_ids, num_segments)
-    return _rules_segments.by_example(_raw.UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
+    ids, count = _math_segments.batch_ids(segment_ids, num_segments)
+    return _math_segments.by_example(_raw.UnsortedSegmentSum(data, ids, count), segment_ids, num_segments)
 
 
 def unsorted_segment_sum_batching(data: Any, segment_ids: Any, num_segments: Any) -> Any:
@@ -4697,11 +4710,11 @@ UNSORTED_SEGMENT_SUM = rt.Op(
     examples=lambda: (rt.Example({"data": [5, 2, 3, 4], "segment_ids": [1, 0, 1, -1], "num_segments": 2}, {"output": [2, 8]}),),
     samples=lambda: [{"data": {"shape": (5, 2)}, "segment_ids": {"value": [2, 0, -1, 2, 0]}, "num_segments": {"value": 3}}, {"data": {"shape": (2, 2)}, "segment_ids": {"value": [[1, 0], [1, 1]]}, "num_segments": {"value": 2}}],
     externals=(
-        "opwright.kernels.segments:total",
-        "opwright.kernels.segments:unsorted",
-        "opwright.rules.segments:batch_ids",
-        "opwright.rules.segments:by_example",
-        "opwright.rules.segments:per_row",
+        "opwright.kernels.math.segments:total",
+        "opwright.kernels.math.segments:unsorted",
+        "opwright.rules.math.segments:batch_ids",
+        "opwright.rules.math.segments:by_example",
+        "opwright.rules.math.segments:per_row",
     ),
 )
 
@@ -4723,7 +4736,7 @@ XDIVY = rt.Op(
     gradient=lambda: _gradients.XDIVY,
     examples=lambda: (rt.Example({"x": [0.0, 3.0], "y": [0.0, 2.0]}, {"z": [0.0, 1.5]}),),
     samples=lambda: [{"y": {"range": (1.0, 3.0)}}, {"x": {"range": (1.0, 9.0)}, "y": {"range": (2.0, 3.0)}}],
-    externals=("opwright.kernels.arithmetic:divide", "opwright.kernels.selection:zero_with"),
+    externals=("opwright.kernels.math.arithmetic:divide", "opwright.kernels.math.selection:zero_with"),
     casts=True,
 )
 
@@ -4745,7 +4758,7 @@ XLOG1PY = rt.Op(
     gradient=lambda: _gradients.XLOG1PY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [-1.0, 9.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
-    externals=("opwright.kernels.exponentials:log1p", "opwright.kernels.selection:zero_with"),
+    externals=("opwright.kernels.math.exponentials:log1p", "opwright.kernels.math.selection:zero_with"),
     casts=True,
 )
 
@@ -4767,7 +4780,7 @@ XLOGY = rt.Op(
     gradient=lambda: _gradients.XLOGY,
     examples=lambda: (rt.Example({"x": [0.0, 2.0], "y": [0.0, 10.0]}, {"z": [0.0, 4.605170186]}),),
     samples=lambda: [{"y": {"range": (0.5, 3.0)}}],
-    externals=("numpy:log", "opwright.kernels.selection:zero_with"),
+    externals=("numpy:log", "opwright.kernels.math.selection:zero_with"),
     casts=True,
 )
 
@@ -4789,6 +4802,6 @@ ZETA = rt.Op(
     gradient=lambda: _gradients.ZETA,
     examples=lambda: (rt.Example({"x": [2.0, 4.0], "q": 1.0}, {"z": [1.644934067, 1.082323234]}),),
     samples=lambda: [{"x": {"range": (1.5, 4.0)}, "q": {"range": (1.0, 3.0)}}],
-    externals=("opwright.kernels.gamma:zeta",),
+    externals=("opwright.kernels.math.gamma:zeta",),
     casts=True,
 )

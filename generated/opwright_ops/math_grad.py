@@ -10,16 +10,16 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_kinks = rt.LazyModule("opwright.rules.kinks")
+_kinks = rt.LazyModule("opwright.rules.shared.kinks")
+_math_counting = rt.LazyModule("opwright.rules.math.counting")
+_math_gamma = rt.LazyModule("opwright.rules.math.gamma")
+_math_reductions = rt.LazyModule("opwright.rules.math.reductions")
+_math_scans = rt.LazyModule("opwright.rules.math.scans")
+_math_segments = rt.LazyModule("opwright.rules.math.segments")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.matmul")
-_rules_counting = rt.LazyModule("opwright.rules.counting")
-_rules_reductions = rt.LazyModule("opwright.rules.reductions")
-_rules_scans = rt.LazyModule("opwright.rules.scans")
-_rules_segments = rt.LazyModule("opwright.rules.segments")
-_rules_special = rt.LazyModule("opwright.rules.special")
-_selection = rt.LazyModule("opwright.rules.selection")
-_slopes = rt.LazyModule("opwright.rules.elementary")
+_rules = rt.LazyModule("opwright.rules.math.matmul")
+_selection = rt.LazyModule("opwright.rules.math.selection")
+_slopes = rt.LazyModule("opwright.rules.math.exponentials")
 
 
 # Abs, defined at math/arithmetic.yaml:118
@@ -268,11 +268,11 @@ def betainc_vjp_b(grad: Any, a: Any, b: Any, x: Any, z: Any) -> NoReturn:
 
 
 def betainc_vjp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _rules_special.beta_density(a, b, x)), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _math_gamma.beta_density(a, b, x)), x)
 
 
 def betainc_jvp_x(grad: Any, a: Any, b: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.beta_density(a, b, x))
+    return _raw.Mul(grad, _math_gamma.beta_density(a, b, x))
 
 
 BETAINC: rt.Gradient = (
@@ -284,7 +284,7 @@ BETAINC: rt.Gradient = (
 
 # Bincount, defined at math/counting.yaml:11
 def bincount_vjp_weights(grad: Any, arr: Any, size: Any, weights: Any, bins: Any) -> Any:
-    return _rules_counting.weights_gradient(grad, _raw.Reshape(arr, [-1]), size, weights)
+    return _math_counting.weights_gradient(grad, _raw.Reshape(arr, [-1]), size, weights)
 
 
 BINCOUNT: rt.Gradient = (
@@ -425,7 +425,7 @@ CROSS: rt.Gradient = (
 # Cumprod, defined at math/scans.yaml:41
 def cumprod_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
     before = out if exclusive else _raw.Cumprod(x, axis, True, reverse)
-    return _raw.Mul(_fx.conj(before), _rules_scans.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
+    return _raw.Mul(_fx.conj(before), _math_scans.through_scan(grad, _fx.conj(x), axis, exclusive, reverse))
 
 
 CUMPROD: rt.Gradient = (
@@ -447,7 +447,7 @@ CUMSUM: rt.Gradient = (
 
 # CumulativeLogsumexp, defined at math/scans.yaml:54
 def cumulative_logsumexp_vjp_x(grad: Any, x: Any, axis: Any, out: Any, exclusive: Any, reverse: Any) -> Any:
-    return _rules_scans.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
+    return _math_scans.logsumexp_gradient(grad, x, out, axis, exclusive, reverse)
 
 
 CUMULATIVE_LOGSUMEXP: rt.Gradient = (
@@ -458,7 +458,7 @@ CUMULATIVE_LOGSUMEXP: rt.Gradient = (
 
 # DenseBincount, defined at math/counting.yaml:35
 def dense_bincount_vjp_weights(grad: Any, input: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> Any:
-    return _raw.ZerosLike(weights) if binary_output else _rules_counting.weights_gradient(grad, input, size, weights)
+    return _raw.ZerosLike(weights) if binary_output else _math_counting.weights_gradient(grad, input, size, weights)
 
 
 DENSE_BINCOUNT: rt.Gradient = (
@@ -470,7 +470,7 @@ DENSE_BINCOUNT: rt.Gradient = (
 
 # Digamma, defined at math/gamma.yaml:42
 def digamma_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.digamma(x))
+    return _raw.Mul(grad, _math_gamma.digamma(x))
 
 
 DIGAMMA: rt.Gradient = (
@@ -518,7 +518,7 @@ DIV_NO_NAN: rt.Gradient = (
 
 # Erf, defined at math/error_functions.yaml:15
 def erf_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.erf(x))
+    return _raw.Mul(grad, _math_gamma.erf(x))
 
 
 ERF: rt.Gradient = (
@@ -528,7 +528,7 @@ ERF: rt.Gradient = (
 
 # Erfc, defined at math/error_functions.yaml:26
 def erfc_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _rules_special.erf(x)))
+    return _raw.Neg(_raw.Mul(grad, _math_gamma.erf(x)))
 
 
 ERFC: rt.Gradient = (
@@ -548,7 +548,7 @@ ERFINV: rt.Gradient = (
 
 # EuclideanNorm, defined at math/reductions.yaml:115
 def euclidean_norm_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_reductions.norm_gradient(grad, input, output, axis, keep_dims)
+    return _math_reductions.norm_gradient(grad, input, output, axis, keep_dims)
 
 
 EUCLIDEAN_NORM: rt.Gradient = (
@@ -623,19 +623,19 @@ FLOOR_MOD: rt.Gradient = (
 
 # Igamma, defined at math/gamma.yaml:82
 def igamma_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x)), a)
+    return _fx.unbroadcast(_raw.Mul(grad, _math_gamma.igamma_by_shape(a, x)), a)
 
 
 def igamma_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.igamma_by_shape(a, x))
+    return _raw.Mul(grad, _math_gamma.igamma_by_shape(a, x))
 
 
 def igamma_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _rules_special.gamma_density(a, x)), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _math_gamma.gamma_density(a, x)), x)
 
 
 def igamma_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.gamma_density(a, x))
+    return _raw.Mul(grad, _math_gamma.gamma_density(a, x))
 
 
 IGAMMA: rt.Gradient = (
@@ -646,19 +646,19 @@ IGAMMA: rt.Gradient = (
 
 # IgammaGradA, defined at math/gamma.yaml:106
 def igamma_grad_a_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _rules_special.igamma_by_shape_twice(a, x)), a)
+    return _fx.unbroadcast(_raw.Mul(grad, _math_gamma.igamma_by_shape_twice(a, x)), a)
 
 
 def igamma_grad_a_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.igamma_by_shape_twice(a, x))
+    return _raw.Mul(grad, _math_gamma.igamma_by_shape_twice(a, x))
 
 
 def igamma_grad_a_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _rules_special.gamma_density(a, x))), x)
+    return _fx.unbroadcast(_raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_gamma.gamma_density(a, x))), x)
 
 
 def igamma_grad_a_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _rules_special.gamma_density(a, x)))
+    return _raw.Mul(grad, _raw.MulNoNan(_raw.Sub(_raw.Xlogy(1, x), _raw.Digamma(a)), _math_gamma.gamma_density(a, x)))
 
 
 IGAMMA_GRAD_A: rt.Gradient = (
@@ -669,19 +669,19 @@ IGAMMA_GRAD_A: rt.Gradient = (
 
 # Igammac, defined at math/gamma.yaml:95
 def igammac_vjp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x))), a)
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _math_gamma.igamma_by_shape(a, x))), a)
 
 
 def igammac_jvp_a(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _rules_special.igamma_by_shape(a, x)))
+    return _raw.Neg(_raw.Mul(grad, _math_gamma.igamma_by_shape(a, x)))
 
 
 def igammac_vjp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _rules_special.gamma_density(a, x))), x)
+    return _fx.unbroadcast(_raw.Neg(_raw.Mul(grad, _math_gamma.gamma_density(a, x))), x)
 
 
 def igammac_jvp_x(grad: Any, a: Any, x: Any, z: Any) -> Any:
-    return _raw.Neg(_raw.Mul(grad, _rules_special.gamma_density(a, x)))
+    return _raw.Neg(_raw.Mul(grad, _math_gamma.gamma_density(a, x)))
 
 
 IGAMMAC: rt.Gradient = (
@@ -855,7 +855,7 @@ MAT_MUL: rt.Gradient = (
 
 # Max, defined at math/reductions.yaml:89
 def max_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
+    return _math_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
 
 MAX: rt.Gradient = (
@@ -881,7 +881,7 @@ MAXIMUM: rt.Gradient = (
 
 # Mean, defined at math/reductions.yaml:66
 def mean_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_reductions.mean_gradient(grad, input, axis, keep_dims)
+    return _math_reductions.mean_gradient(grad, input, axis, keep_dims)
 
 
 MEAN: rt.Gradient = (
@@ -892,7 +892,7 @@ MEAN: rt.Gradient = (
 
 # Min, defined at math/reductions.yaml:102
 def min_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
+    return _math_reductions.extreme_gradient(grad, input, output, axis, keep_dims)
 
 
 MIN: rt.Gradient = (
@@ -1057,7 +1057,7 @@ POW: rt.Gradient = (
 
 # Prod, defined at math/reductions.yaml:78
 def prod_vjp_input(grad: Any, input: Any, axis: Any, output: Any, keep_dims: Any) -> Any:
-    return _rules_reductions.product_gradient(grad, input, axis, keep_dims)
+    return _math_reductions.product_gradient(grad, input, axis, keep_dims)
 
 
 PROD: rt.Gradient = (
@@ -1174,7 +1174,7 @@ RSQRT_GRAD: rt.Gradient = (
 
 # SegmentMax, defined at math/segments.yaml:83
 def segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
+    return _math_segments.extreme_gradient(grad, data, segment_ids, output)
 
 
 SEGMENT_MAX: rt.Gradient = (
@@ -1185,7 +1185,7 @@ SEGMENT_MAX: rt.Gradient = (
 
 # SegmentMean, defined at math/segments.yaml:63
 def segment_mean_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_segments.per_row(_rules_segments.over_size(grad, segment_ids, 1), segment_ids)
+    return _math_segments.per_row(_math_segments.over_size(grad, segment_ids, 1), segment_ids)
 
 
 SEGMENT_MEAN: rt.Gradient = (
@@ -1196,7 +1196,7 @@ SEGMENT_MEAN: rt.Gradient = (
 
 # SegmentMin, defined at math/segments.yaml:90
 def segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
+    return _math_segments.extreme_gradient(grad, data, segment_ids, output)
 
 
 SEGMENT_MIN: rt.Gradient = (
@@ -1207,7 +1207,7 @@ SEGMENT_MIN: rt.Gradient = (
 
 # SegmentProd, defined at math/segments.yaml:73
 def segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_segments.product_gradient(grad, data, segment_ids)
+    return _math_segments.product_gradient(grad, data, segment_ids)
 
 
 SEGMENT_PROD: rt.Gradient = (
@@ -1218,7 +1218,7 @@ SEGMENT_PROD: rt.Gradient = (
 
 # SegmentSum, defined at math/segments.yaml:53
 def segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, output: Any) -> Any:
-    return _rules_segments.per_row(grad, segment_ids)
+    return _math_segments.per_row(grad, segment_ids)
 
 
 SEGMENT_SUM: rt.Gradient = (
@@ -1320,7 +1320,7 @@ SINH: rt.Gradient = (
 
 # SparseSegmentMean, defined at math/sparse_segments.yaml:97
 def sparse_segment_mean_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 1), segment_ids, indices, data)
+    return _math_segments.regrouped(_math_segments.over_size(grad, segment_ids, 1), segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_MEAN: rt.Gradient = (
@@ -1332,7 +1332,7 @@ SPARSE_SEGMENT_MEAN: rt.Gradient = (
 
 # SparseSegmentMeanGrad, defined at math/sparse_segments.yaml:115
 def sparse_segment_mean_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
-    return _rules_segments.over_size(_rules_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 1)
+    return _math_segments.over_size(_math_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 1)
 
 
 SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
@@ -1345,7 +1345,7 @@ SPARSE_SEGMENT_MEAN_GRAD: rt.Gradient = (
 
 # SparseSegmentMeanWithNumSegments, defined at math/sparse_segments.yaml:106
 def sparse_segment_mean_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 1), segment_ids, indices, data)
+    return _math_segments.regrouped(_math_segments.over_size(grad, segment_ids, 1), segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
@@ -1358,7 +1358,7 @@ SPARSE_SEGMENT_MEAN_WITH_NUM_SEGMENTS: rt.Gradient = (
 
 # SparseSegmentSqrtN, defined at math/sparse_segments.yaml:125
 def sparse_segment_sqrt_n_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
+    return _math_segments.regrouped(_math_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
@@ -1370,7 +1370,7 @@ SPARSE_SEGMENT_SQRT_N: rt.Gradient = (
 
 # SparseSegmentSqrtNGrad, defined at math/sparse_segments.yaml:143
 def sparse_segment_sqrt_n_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
-    return _rules_segments.over_size(_rules_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 0.5)
+    return _math_segments.over_size(_math_segments.regrouped(grad, indices, segment_ids, grad_), segment_ids, 0.5)
 
 
 SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
@@ -1383,7 +1383,7 @@ SPARSE_SEGMENT_SQRT_N_GRAD: rt.Gradient = (
 
 # SparseSegmentSqrtNWithNumSegments, defined at math/sparse_segments.yaml:134
 def sparse_segment_sqrt_n_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_segments.regrouped(_rules_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
+    return _math_segments.regrouped(_math_segments.over_size(grad, segment_ids, 0.5), segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS: rt.Gradient = (
@@ -1396,7 +1396,7 @@ SPARSE_SEGMENT_SQRT_N_WITH_NUM_SEGMENTS: rt.Gradient = (
 
 # SparseSegmentSum, defined at math/sparse_segments.yaml:67
 def sparse_segment_sum_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_segments.regrouped(grad, segment_ids, indices, data)
+    return _math_segments.regrouped(grad, segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_SUM: rt.Gradient = (
@@ -1408,7 +1408,7 @@ SPARSE_SEGMENT_SUM: rt.Gradient = (
 
 # SparseSegmentSumGrad, defined at math/sparse_segments.yaml:87
 def sparse_segment_sum_grad_vjp_grad(grad: Any, grad_: Any, indices: Any, segment_ids: Any, output_dim0: Any, output: Any) -> Any:
-    return _rules_segments.regrouped(grad, indices, segment_ids, grad_)
+    return _math_segments.regrouped(grad, indices, segment_ids, grad_)
 
 
 SPARSE_SEGMENT_SUM_GRAD: rt.Gradient = (
@@ -1421,7 +1421,7 @@ SPARSE_SEGMENT_SUM_GRAD: rt.Gradient = (
 
 # SparseSegmentSumWithNumSegments, defined at math/sparse_segments.yaml:77
 def sparse_segment_sum_with_num_segments_vjp_data(grad: Any, data: Any, indices: Any, segment_ids: Any, num_segments: Any, output: Any, sparse_gradient: Any) -> Any:
-    return _rules_segments.regrouped(grad, segment_ids, indices, data)
+    return _math_segments.regrouped(grad, segment_ids, indices, data)
 
 
 SPARSE_SEGMENT_SUM_WITH_NUM_SEGMENTS: rt.Gradient = (
@@ -1619,7 +1619,7 @@ TRUNCATE_MOD: rt.Gradient = (
 
 # UnsortedSegmentMax, defined at math/segments.yaml:124
 def unsorted_segment_max_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
+    return _math_segments.extreme_gradient(grad, data, segment_ids, output)
 
 
 UNSORTED_SEGMENT_MAX: rt.Gradient = (
@@ -1631,7 +1631,7 @@ UNSORTED_SEGMENT_MAX: rt.Gradient = (
 
 # UnsortedSegmentMin, defined at math/segments.yaml:135
 def unsorted_segment_min_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_segments.extreme_gradient(grad, data, segment_ids, output)
+    return _math_segments.extreme_gradient(grad, data, segment_ids, output)
 
 
 UNSORTED_SEGMENT_MIN: rt.Gradient = (
@@ -1643,7 +1643,7 @@ UNSORTED_SEGMENT_MIN: rt.Gradient = (
 
 # UnsortedSegmentProd, defined at math/segments.yaml:111
 def unsorted_segment_prod_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_segments.product_gradient(grad, data, segment_ids)
+    return _math_segments.product_gradient(grad, data, segment_ids)
 
 
 UNSORTED_SEGMENT_PROD: rt.Gradient = (
@@ -1655,7 +1655,7 @@ UNSORTED_SEGMENT_PROD: rt.Gradient = (
 
 # UnsortedSegmentSum, defined at math/segments.yaml:97
 def unsorted_segment_sum_vjp_data(grad: Any, data: Any, segment_ids: Any, num_segments: Any, output: Any) -> Any:
-    return _rules_segments.per_row(grad, segment_ids)
+    return _math_segments.per_row(grad, segment_ids)
 
 
 UNSORTED_SEGMENT_SUM: rt.Gradient = (

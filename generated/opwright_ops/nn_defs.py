@@ -12,24 +12,24 @@ import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_batches = rt.LazyModule("opwright.rules.batching")
-_channels = rt.LazyModule("opwright.kernels.channels")
-_constants = rt.LazyModule("opwright.kernels.constants")
-_convolution = rt.LazyModule("opwright.kernels.convolution")
-_direct = rt.LazyModule("opwright.kernels.direct")
+_batches = rt.LazyModule("opwright.rules.shared.batching")
+_channels = rt.LazyModule("opwright.kernels.nn.bias")
+_constants = rt.LazyModule("opwright.kernels.shared.constants")
+_convolution = rt.LazyModule("opwright.kernels.nn.convolution")
+_direct = rt.LazyModule("opwright.kernels.shared.direct")
 _gradients = rt.LazyModule(".nn_grad", __package__)
-_layers = rt.LazyModule("opwright.kernels.layers")
-_morphology = rt.LazyModule("opwright.kernels.morphology")
-_normalization = rt.LazyModule("opwright.kernels.normalization")
-_pieces = rt.LazyModule("opwright.kernels.activations")
-_pooling = rt.LazyModule("opwright.kernels.pooling")
-_ranking = rt.LazyModule("opwright.kernels.ranking")
+_layers = rt.LazyModule("opwright.kernels.nn.fused")
+_morphology = rt.LazyModule("opwright.kernels.nn.morphology")
+_nn_convolution = rt.LazyModule("opwright.rules.nn.convolution")
+_normalization = rt.LazyModule("opwright.kernels.nn.normalization")
+_pieces = rt.LazyModule("opwright.kernels.nn.activations")
+_pooling = rt.LazyModule("opwright.kernels.nn.pooling")
+_ranking = rt.LazyModule("opwright.kernels.nn.ranking")
 _raw = rt.LazyModule(".raw", __package__)
-_reductions = rt.LazyModule("opwright.kernels.reductions")
-_rules = rt.LazyModule("opwright.rules.normalization")
-_rules_convolution = rt.LazyModule("opwright.rules.convolution")
-_selection = rt.LazyModule("opwright.kernels.selection")
-_softmaxes = rt.LazyModule("opwright.kernels.softmax")
+_reductions = rt.LazyModule("opwright.kernels.math.reductions")
+_rules = rt.LazyModule("opwright.rules.nn.normalization")
+_selection = rt.LazyModule("opwright.kernels.math.selection")
+_softmaxes = rt.LazyModule("opwright.kernels.nn.softmax")
 
 
 # AvgPool, defined at nn/pooling.yaml:76
@@ -77,10 +77,10 @@ AVG_POOL = rt.Op(
     examples=lambda: (rt.Example({"value": [[[[1.0], [3.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[2.0], [5.0]]]]}),),
     samples=lambda: [{"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"value": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
-        "opwright.kernels.pooling:average_pool",
-        "opwright.kernels.pooling:pooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.nn.pooling:average_pool",
+        "opwright.kernels.nn.pooling:pooled_shape",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -130,10 +130,10 @@ AVG_POOL3D = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[2.0], [5.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
     externals=(
-        "opwright.kernels.pooling:average_pool",
-        "opwright.kernels.pooling:pooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.nn.pooling:average_pool",
+        "opwright.kernels.nn.pooling:pooled_shape",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -184,11 +184,11 @@ AVG_POOL3D_GRAD = rt.Op(
     examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 1, 3, 1], "grad": [[[[[2.0], [5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[1.0], [1.0], [5.0]]]]]}),),
     samples=lambda: [{"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input_shape": {"value": [1, 2, 3, 2, 2]}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
     externals=(
-        "opwright.kernels.pooling:average_pool_grad",
-        "opwright.kernels.pooling:unpooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:resized",
-        "opwright.rules.batching:split",
+        "opwright.kernels.nn.pooling:average_pool_grad",
+        "opwright.kernels.nn.pooling:unpooled_shape",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:resized",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -239,11 +239,11 @@ AVG_POOL_GRAD = rt.Op(
     examples=lambda: (rt.Example({"orig_input_shape": [1, 1, 3, 1], "grad": [[[[2.0], [5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[1.0], [1.0], [5.0]]]]}),),
     samples=lambda: [{"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input_shape": {"value": [1, 3, 4, 2]}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
-        "opwright.kernels.pooling:average_pool_grad",
-        "opwright.kernels.pooling:unpooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:resized",
-        "opwright.rules.batching:split",
+        "opwright.kernels.nn.pooling:average_pool_grad",
+        "opwright.kernels.nn.pooling:unpooled_shape",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:resized",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -339,7 +339,7 @@ BIAS_ADD = rt.Op(
     batching=bias_add_batching,
     examples=lambda: (rt.Example({"value": [[1, 2], [3, 4]], "bias": [10, 20]}, {"output": [[11, 22], [13, 24]]}),),
     samples=lambda: [{"value": {"shape": (2, 3, 3)}, "bias": {"shape": (3,)}}],
-    externals=("opwright.kernels.channels:along_channels",),
+    externals=("opwright.kernels.nn.bias:along_channels",),
 )
 
 
@@ -384,7 +384,7 @@ BIAS_ADD_GRAD = rt.Op(
     batching=bias_add_grad_batching,
     examples=lambda: (rt.Example({"out_backprop": [[1, 2], [3, 4]]}, {"output": [4, 6]}),),
     samples=lambda: [{"out_backprop": {"shape": (2, 3, 4)}}],
-    externals=("opwright.kernels.channels:channel_sums", "opwright.kernels.channels:other_axes"),
+    externals=("opwright.kernels.nn.bias:channel_sums", "opwright.kernels.nn.bias:other_axes"),
 )
 
 
@@ -437,7 +437,7 @@ def conv2d_shape(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, p
 
 
 def conv2d_wide_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _rules_convolution.conv2d(input, filter, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+    return _nn_convolution.conv2d(input, filter, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
 
 
 def conv2d_batching(input: Any, filter: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
@@ -471,9 +471,9 @@ CONV2D = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter": [[[[-1.0]], [[1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0], [2.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
     externals=(
-        "opwright.kernels.convolution:convolve",
-        "opwright.kernels.convolution:output_shape",
-        "opwright.rules.convolution:conv2d",
+        "opwright.kernels.nn.convolution:convolve",
+        "opwright.kernels.nn.convolution:output_shape",
+        "opwright.rules.nn.convolution:conv2d",
     ),
 )
 
@@ -525,7 +525,7 @@ CONV2D_BACKPROP_FILTER = rt.Op(
     gradient=lambda: _gradients.CONV2D_BACKPROP_FILTER,
     examples=lambda: (rt.Example({"input": [[[[1.0], [2.0], [4.0]]]], "filter_sizes": [1, 2, 1, 1], "out_backprop": [[[[1.0], [1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0]], [[6.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 3]}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 4, 4, 3)}, "filter_sizes": {"value": [2, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
-    externals=("opwright.kernels.convolution:backprop_filter", "opwright.kernels.convolution:filter_shape"),
+    externals=("opwright.kernels.nn.convolution:backprop_filter", "opwright.kernels.nn.convolution:filter_shape"),
 )
 
 
@@ -547,7 +547,7 @@ def conv2d_backprop_input_shape(input_sizes: Any, filter: Any, out_backprop: Any
 
 
 def conv2d_backprop_input_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _rules_convolution.conv2d_to_input(input_sizes, filter, out_backprop, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+    return _nn_convolution.conv2d_to_input(input_sizes, filter, out_backprop, strides=strides, use_cudnn_on_gpu=use_cudnn_on_gpu, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
 
 
 def conv2d_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, use_cudnn_on_gpu: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
@@ -586,9 +586,9 @@ CONV2D_BACKPROP_INPUT = rt.Op(
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 3, 1], "filter": [[[[-1.0]], [[1.0]]]], "out_backprop": [[[[1.0], [3.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[-1.0], [-2.0], [3.0]]]]}),),
     samples=lambda: [{"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 3, 3, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"choices": [[2, 3, 3, 2], [3, 3]]}, "filter": {"shape": (2, 3, 2, 3)}, "out_backprop": {"shape": (2, 2, 1, 3)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 4, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
     externals=(
-        "opwright.kernels.convolution:backprop_input",
-        "opwright.kernels.convolution:input_shape",
-        "opwright.rules.convolution:conv2d_to_input",
+        "opwright.kernels.nn.convolution:backprop_input",
+        "opwright.kernels.nn.convolution:input_shape",
+        "opwright.rules.nn.convolution:conv2d_to_input",
     ),
 )
 
@@ -646,7 +646,7 @@ CONV2D_LAYER = rt.Op(
     gradient=lambda: _gradients.CONV2D_LAYER,
     examples=lambda: (rt.Example({"input": [[[[1.0], [-3.0]]]], "filter": [[[[2.0]]]], "bias": [1.0], "slope": [0.5], "strides": (1, 1, 1, 1), "padding": "VALID", "activation": "LeakyRelu"}, {"output": [[[[3.0], [-2.5]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 3, 3, 2)}, "filter": {"shape": (2, 2, 2, 3)}, "bias": {"shape": (3,)}, "slope": {"shape": (3,)}, "strides": {"value": (1, 2, 1, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 2, 1, 0, 0)}, "dilations": {"value": (1, 1, 2, 1)}}],
-    externals=("opwright.kernels.convolution:output_shape", "opwright.kernels.layers:layer"),
+    externals=("opwright.kernels.nn.convolution:output_shape", "opwright.kernels.nn.fused:layer"),
 )
 
 
@@ -667,7 +667,7 @@ def conv3d_shape(input: Any, filter: Any, strides: Any, padding: Any, data_forma
 
 
 def conv3d_wide_batching(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _rules_convolution.conv3d(input, filter, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
+    return _nn_convolution.conv3d(input, filter, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
 
 
 def conv3d_batching(input: Any, filter: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
@@ -699,9 +699,9 @@ CONV3D = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter": [[[[[-1.0]], [[1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[1.0], [2.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter": {"shape": (2, 1, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter": {"shape": (2, 1, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
     externals=(
-        "opwright.kernels.convolution:convolve",
-        "opwright.kernels.convolution:output_shape",
-        "opwright.rules.convolution:conv3d",
+        "opwright.kernels.nn.convolution:convolve",
+        "opwright.kernels.nn.convolution:output_shape",
+        "opwright.rules.nn.convolution:conv3d",
     ),
 )
 
@@ -751,7 +751,7 @@ CONV3D_BACKPROP_FILTER_V2 = rt.Op(
     gradient=lambda: _gradients.CONV3D_BACKPROP_FILTER_V2,
     examples=lambda: (rt.Example({"input": [[[[[1.0], [2.0], [4.0]]]]], "filter_sizes": [1, 1, 2, 1, 1], "out_backprop": [[[[[1.0], [1.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[3.0]], [[6.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 2, 3, 2)}, "filter_sizes": {"value": [2, 1, 2, 2, 2]}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 3, 2, 3)}, "filter_sizes": {"value": [2, 1, 2, 2, 1]}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
-    externals=("opwright.kernels.convolution:backprop_filter", "opwright.kernels.convolution:filter_shape"),
+    externals=("opwright.kernels.nn.convolution:backprop_filter", "opwright.kernels.nn.convolution:filter_shape"),
 )
 
 
@@ -773,7 +773,7 @@ def conv3d_backprop_input_v2_shape(input_sizes: Any, filter: Any, out_backprop: 
 
 
 def conv3d_backprop_input_v2_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    return _rules_convolution.conv3d_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
+    return _nn_convolution.conv3d_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, data_format=data_format, dilations=dilations)
 
 
 def conv3d_backprop_input_v2_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
@@ -811,9 +811,9 @@ CONV3D_BACKPROP_INPUT_V2 = rt.Op(
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 3, 1], "filter": [[[[[-1.0]], [[1.0]]]]], "out_backprop": [[[[[1.0], [3.0]]]]], "strides": (1, 1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[[-1.0], [-2.0], [3.0]]]]]}),),
     samples=lambda: [{"input_sizes": {"value": [1, 3, 2, 3, 2]}, "filter": {"shape": (2, 1, 2, 2, 2)}, "out_backprop": {"shape": (1, 2, 2, 2, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NDHWC"}, "dilations": {"value": (1, 1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 3, 2, 3]}, "filter": {"shape": (2, 1, 2, 2, 1)}, "out_backprop": {"shape": (1, 1, 2, 2, 3)}, "strides": {"value": (1, 1, 2, 1, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NCDHW"}, "dilations": {"value": (1, 1, 1, 1, 2)}}],
     externals=(
-        "opwright.kernels.convolution:backprop_input",
-        "opwright.kernels.convolution:input_shape",
-        "opwright.rules.convolution:conv3d_to_input",
+        "opwright.kernels.nn.convolution:backprop_input",
+        "opwright.kernels.nn.convolution:input_shape",
+        "opwright.rules.nn.convolution:conv3d_to_input",
     ),
 )
 
@@ -837,7 +837,7 @@ def depthwise_conv2d_native_shape(input: Any, filter: Any, strides: Any, padding
 
 
 def depthwise_conv2d_native_wide_batching(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _rules_convolution.depthwise(input, filter, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+    return _nn_convolution.depthwise(input, filter, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
 
 
 def depthwise_conv2d_native_batching(input: Any, filter: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
@@ -871,10 +871,10 @@ DEPTHWISE_CONV2D_NATIVE = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1.0, 2.0]]]], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0, 2.0, 6.0, 8.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter": {"shape": (2, 3, 2, 1)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 4, 3)}, "filter": {"shape": (2, 2, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
     externals=(
-        "opwright.kernels.convolution:as_grouped",
-        "opwright.kernels.convolution:convolve",
-        "opwright.kernels.convolution:output_shape",
-        "opwright.rules.convolution:depthwise",
+        "opwright.kernels.nn.convolution:as_grouped",
+        "opwright.kernels.nn.convolution:convolve",
+        "opwright.kernels.nn.convolution:output_shape",
+        "opwright.rules.nn.convolution:depthwise",
     ),
 )
 
@@ -929,9 +929,9 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1.0, 2.0]]]], "filter_sizes": [1, 1, 2, 2], "out_backprop": [[[[1.0, 2.0, 3.0, 4.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[1.0, 2.0], [6.0, 8.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 1]}, "out_backprop": {"shape": (2, 3, 3, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (2, 3, 3, 2)}, "filter_sizes": {"value": [2, 3, 2, 1]}, "out_backprop": {"shape": (2, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input": {"shape": (1, 2, 4, 3)}, "filter_sizes": {"value": [2, 2, 2, 2]}, "out_backprop": {"shape": (1, 4, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
     externals=(
-        "opwright.kernels.convolution:as_grouped",
-        "opwright.kernels.convolution:backprop_filter",
-        "opwright.kernels.convolution:filter_shape",
+        "opwright.kernels.nn.convolution:as_grouped",
+        "opwright.kernels.nn.convolution:backprop_filter",
+        "opwright.kernels.nn.convolution:filter_shape",
     ),
 )
 
@@ -956,7 +956,7 @@ def depthwise_conv2d_native_backprop_input_shape(input_sizes: Any, filter: Any, 
 
 
 def depthwise_conv2d_native_backprop_input_wide_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
-    return _rules_convolution.depthwise_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
+    return _nn_convolution.depthwise_to_input(input_sizes, filter, out_backprop, strides=strides, padding=padding, explicit_paddings=explicit_paddings, data_format=data_format, dilations=dilations)
 
 
 def depthwise_conv2d_native_backprop_input_batching(input_sizes: Any, filter: Any, out_backprop: Any, strides: Any, padding: Any, explicit_paddings: Any, data_format: Any, dilations: Any) -> Any:
@@ -995,10 +995,10 @@ DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT = rt.Op(
     examples=lambda: (rt.Example({"input_sizes": [1, 1, 1, 2], "filter": [[[[1.0, 2.0], [3.0, 4.0]]]], "out_backprop": [[[[1.0, 1.0, 1.0, 1.0]]]], "strides": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[3.0, 7.0]]]]}),),
     samples=lambda: [{"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 3, 3, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "SAME"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [2, 3, 3, 2]}, "filter": {"shape": (2, 3, 2, 1)}, "out_backprop": {"shape": (2, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1)}, "padding": {"value": "VALID"}, "explicit_paddings": {"value": ()}, "data_format": {"value": "NHWC"}, "dilations": {"value": (1, 1, 1, 1)}}, {"input_sizes": {"value": [1, 2, 4, 3]}, "filter": {"shape": (2, 2, 2, 2)}, "out_backprop": {"shape": (1, 4, 2, 4)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 0, 0, 1, 0, 2, 1)}, "data_format": {"value": "NCHW"}, "dilations": {"value": (1, 1, 1, 2)}}],
     externals=(
-        "opwright.kernels.convolution:as_grouped",
-        "opwright.kernels.convolution:backprop_input",
-        "opwright.kernels.convolution:input_shape",
-        "opwright.rules.convolution:depthwise_to_input",
+        "opwright.kernels.nn.convolution:as_grouped",
+        "opwright.kernels.nn.convolution:backprop_input",
+        "opwright.kernels.nn.convolution:input_shape",
+        "opwright.rules.nn.convolution:depthwise_to_input",
     ),
 )
 
@@ -1043,7 +1043,7 @@ DILATION2D = rt.Op(
     gradient=lambda: _gradients.DILATION2D,
     examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"output": [[[[6.0], [5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
-    externals=("opwright.kernels.morphology:dilate", "opwright.kernels.morphology:dilated_shape"),
+    externals=("opwright.kernels.nn.morphology:dilate", "opwright.kernels.nn.morphology:dilated_shape"),
 )
 
 
@@ -1087,7 +1087,7 @@ DILATION2D_BACKPROP_FILTER = rt.Op(
     gradient=lambda: _gradients.DILATION2D_BACKPROP_FILTER,
     examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"filter_backprop": [[[2.0], [1.0]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
-    externals=("opwright.kernels.morphology:backprop_filter", "opwright.rules.windows:at_winning_taps"),
+    externals=("opwright.kernels.nn.morphology:backprop_filter", "opwright.rules.nn.pooling:at_winning_taps"),
 )
 
 
@@ -1131,7 +1131,7 @@ DILATION2D_BACKPROP_INPUT = rt.Op(
     gradient=lambda: _gradients.DILATION2D_BACKPROP_INPUT,
     examples=lambda: (rt.Example({"input": [[[[1.0], [5.0], [2.0]]]], "filter": [[[0.0], [1.0]]], "out_backprop": [[[[1.0], [2.0]]]], "strides": (1, 1, 1, 1), "rates": (1, 1, 1, 1), "padding": "VALID"}, {"in_backprop": [[[[0.0], [3.0], [0.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 2, 4, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 3, 4, 2)}, "filter": {"shape": (2, 2, 2)}, "out_backprop": {"shape": (1, 1, 2, 2)}, "strides": {"value": (1, 2, 1, 1)}, "rates": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
-    externals=("opwright.kernels.morphology:backprop_input", "opwright.rules.windows:at_winning_taps"),
+    externals=("opwright.kernels.nn.morphology:backprop_input", "opwright.rules.nn.pooling:at_winning_taps"),
 )
 
 
@@ -1151,7 +1151,7 @@ ELU = rt.Op(
     kernel=elu_kernel,
     gradient=lambda: _gradients.ELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-0.632120559, 2.0]}),),
-    externals=("numpy:expm1", "numpy:maximum", "opwright.kernels.activations:negative_part"),
+    externals=("numpy:expm1", "numpy:maximum", "opwright.kernels.nn.activations:negative_part"),
     casts=True,
 )
 
@@ -1180,7 +1180,7 @@ ELU_GRAD = rt.Op(
     gradient=lambda: _gradients.ELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "outputs": [-0.75, 2.0]}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
-    externals=("numpy:fmin", "opwright.kernels.constants:ONE", "opwright.kernels.constants:ZERO"),
+    externals=("numpy:fmin", "opwright.kernels.shared.constants:ONE", "opwright.kernels.shared.constants:ZERO"),
     casts=True,
 )
 
@@ -1248,7 +1248,10 @@ FUSED_BATCH_NORM = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM,
     examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
-    externals=("opwright.kernels.normalization:batch_norm", "opwright.rules.normalization:batch_norm_gradient"),
+    externals=(
+        "opwright.kernels.nn.normalization:batch_norm",
+        "opwright.rules.nn.normalization:batch_norm_gradient",
+    ),
     result_type=FusedBatchNormOutput,
 )
 
@@ -1324,7 +1327,10 @@ FUSED_BATCH_NORM_GRAD = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD,
     examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_3": [], "reserve_space_4": []}),),
     samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}}],
-    externals=("opwright.kernels.normalization:batch_norm_grad", "opwright.rules.normalization:batch_norm_grad"),
+    externals=(
+        "opwright.kernels.nn.normalization:batch_norm_grad",
+        "opwright.rules.nn.normalization:batch_norm_grad",
+    ),
     result_type=FusedBatchNormGradOutput,
 )
 
@@ -1401,7 +1407,10 @@ FUSED_BATCH_NORM_GRAD_V2 = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD_V2,
     examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_3": [], "reserve_space_4": []}),),
     samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}}],
-    externals=("opwright.kernels.normalization:batch_norm_grad", "opwright.rules.normalization:batch_norm_grad"),
+    externals=(
+        "opwright.kernels.nn.normalization:batch_norm_grad",
+        "opwright.rules.nn.normalization:batch_norm_grad",
+    ),
     result_type=FusedBatchNormGradV2Output,
 )
 
@@ -1479,7 +1488,10 @@ FUSED_BATCH_NORM_GRAD_V3 = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM_GRAD_V3,
     examples=lambda: (rt.Example({"y_backprop": [[[[1.0], [3.0]]]], "x": [[[[1.0], [5.0]]]], "scale": [4.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0], "reserve_space_3": 0.0, "epsilon": 0.0, "is_training": False}, {"x_backprop": [[[[2.0], [6.0]]]], "scale_backprop": [2.0], "offset_backprop": [4.0], "reserve_space_4": [], "reserve_space_5": []}),),
     samples=lambda: [{"y_backprop": {"shape": (2, 2, 3, 2)}, "x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "reserve_space_1": {"shape": (2,)}, "reserve_space_2": {"shape": (2,), "range": (1.0, 2.0)}, "reserve_space_3": {"shape": ()}}],
-    externals=("opwright.kernels.normalization:batch_norm_grad", "opwright.rules.normalization:batch_norm_grad"),
+    externals=(
+        "opwright.kernels.nn.normalization:batch_norm_grad",
+        "opwright.rules.nn.normalization:batch_norm_grad",
+    ),
     result_type=FusedBatchNormGradV3Output,
 )
 
@@ -1548,7 +1560,10 @@ FUSED_BATCH_NORM_V2 = rt.Op(
     gradient=lambda: _gradients.FUSED_BATCH_NORM_V2,
     examples=lambda: (rt.Example({"x": [[[[1.0], [5.0]]]], "scale": [2.0], "offset": [10.0], "mean": [0.0], "variance": [1.0], "epsilon": 0.0}, {"y": [[[[8.0], [12.0]]]], "batch_mean": [3.0], "batch_variance": [8.0], "reserve_space_1": [3.0], "reserve_space_2": [4.0]}),),
     samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
-    externals=("opwright.kernels.normalization:batch_norm", "opwright.rules.normalization:batch_norm_gradient"),
+    externals=(
+        "opwright.kernels.nn.normalization:batch_norm",
+        "opwright.rules.nn.normalization:batch_norm_gradient",
+    ),
     result_type=FusedBatchNormV2Output,
 )
 
@@ -1621,8 +1636,8 @@ FUSED_BATCH_NORM_V3 = rt.Op(
     samples=lambda: [{"x": {"shape": (2, 2, 3, 2)}, "scale": {"shape": (2,)}, "offset": {"shape": (2,)}, "mean": {"shape": (2,)}, "variance": {"shape": (2,), "range": (1.0, 2.0)}, "exponential_avg_factor": {"choices": [1.0, 0.25]}}],
     externals=(
         "numpy:zeros",
-        "opwright.kernels.normalization:batch_norm",
-        "opwright.rules.normalization:batch_norm_gradient",
+        "opwright.kernels.nn.normalization:batch_norm",
+        "opwright.rules.nn.normalization:batch_norm_gradient",
     ),
     result_type=FusedBatchNormV3Output,
 )
@@ -1722,7 +1737,7 @@ IN_TOP_K = rt.Op(
     shape=in_top_k_shape,
     examples=lambda: (rt.Example({"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}),),
     samples=lambda: [{"predictions": {"shape": (3, 4)}, "targets": {"value": [0, 3, 1]}, "k": {"choices": [1, 2]}}],
-    externals=("opwright.kernels.ranking:in_top_k",),
+    externals=("opwright.kernels.nn.ranking:in_top_k",),
 )
 
 
@@ -1761,7 +1776,7 @@ IN_TOP_KV2 = rt.Op(
     shape=in_top_kv2_shape,
     examples=lambda: (rt.Example({"predictions": [[0.1, 0.6, 0.3], [0.5, 0.1, 0.4]], "targets": [2, 1], "k": 2}, {"precision": [True, False]}),),
     samples=lambda: [{"predictions": {"shape": (3, 4)}, "targets": {"value": [0, 3, 1]}, "k": {"choices": [1, 2]}}],
-    externals=("opwright.kernels.ranking:in_top_k",),
+    externals=("opwright.kernels.nn.ranking:in_top_k",),
 )
 
 
@@ -1786,7 +1801,7 @@ L2_LOSS = rt.Op(
     shape=l2_loss_shape,
     gradient=lambda: _gradients.L2_LOSS,
     examples=lambda: (rt.Example({"t": [3.0, 4.0]}, {"output": 12.5}),),
-    externals=("opwright.kernels.reductions:half_sum_of_squares",),
+    externals=("opwright.kernels.math.reductions:half_sum_of_squares",),
 )
 
 
@@ -1810,7 +1825,7 @@ LEAKY_RELU = rt.Op(
     gradient=lambda: _gradients.LEAKY_RELU,
     examples=lambda: (rt.Example({"features": [-4.0, 2.0], "alpha": 0.25}, {"activations": [-1.0, 2.0]}),),
     samples=lambda: [{"alpha": {"choices": [0.2, 0.0, 2.5, -0.5]}}],
-    externals=("opwright.kernels.activations:leaky_relu",),
+    externals=("opwright.kernels.nn.activations:leaky_relu",),
     casts=True,
 )
 
@@ -1842,7 +1857,7 @@ LEAKY_RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.LEAKY_RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "features": [-1.0, 2.0], "alpha": 0.25}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("numpy:array", "opwright.kernels.constants:ZERO", "opwright.kernels.selection:where"),
+    externals=("numpy:array", "opwright.kernels.math.selection:where", "opwright.kernels.shared.constants:ZERO"),
     casts=True,
 )
 
@@ -1876,7 +1891,7 @@ LOG_SOFTMAX = rt.Op(
     gradient=lambda: _gradients.LOG_SOFTMAX,
     examples=lambda: (rt.Example({"logits": [0.0, -1000.0]}, {"logsoftmax": [0.0, -1000.0]}),),
     samples=lambda: [{"logits": {"shape": (4,)}}, {"logits": {"shape": (2, 2, 3)}}],
-    externals=("opwright.kernels.softmax:log_softmax",),
+    externals=("opwright.kernels.nn.softmax:log_softmax",),
 )
 
 
@@ -1919,7 +1934,7 @@ LRN = rt.Op(
     gradient=lambda: _gradients.LRN,
     examples=lambda: (rt.Example({"input": [[[[3.0, 4.0]]]], "bias": 0.0}, {"output": [[[[0.6, 0.8]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [0, 1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
-    externals=("opwright.kernels.normalization:local_response",),
+    externals=("opwright.kernels.nn.normalization:local_response",),
 )
 
 
@@ -1976,8 +1991,8 @@ LRN_GRAD = rt.Op(
     examples=lambda: (rt.Example({"input_grads": [[[[1.0, 0.0]]]], "input_image": [[[[3.0, 4.0]]]], "output_image": [[[[0.6, 0.8]]]], "bias": 0.0}, {"output": [[[[0.128, -0.096]]]]}),),
     samples=lambda: [{"input_grads": {"shape": (1, 2, 1, 5)}, "input_image": {"shape": (1, 2, 1, 5)}, "output_image": {"shape": (1, 2, 1, 5)}, "depth_radius": {"choices": [1, 5]}, "alpha": {"value": 0.5}, "beta": {"value": 0.75}}],
     externals=(
-        "opwright.kernels.normalization:local_response_grad",
-        "opwright.rules.normalization:neighbourhood_sums",
+        "opwright.kernels.nn.normalization:local_response_grad",
+        "opwright.rules.nn.normalization:neighbourhood_sums",
     ),
 )
 
@@ -2028,10 +2043,10 @@ MAX_POOL = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 1, 2)}, "strides": {"value": (1, 1, 1, 2)}, "padding": {"value": "VALID"}, "data_format": {"value": "NHWC"}}],
     externals=(
-        "opwright.kernels.pooling:max_pool",
-        "opwright.kernels.pooling:max_pooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.nn.pooling:max_pool",
+        "opwright.kernels.nn.pooling:max_pooled_shape",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -2081,10 +2096,10 @@ MAX_POOL3D = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[[1.0], [3.0], [-5.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[3.0], [-5.0]]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"input": {"shape": (1, 2, 3, 2, 2)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
     externals=(
-        "opwright.kernels.pooling:max_pool",
-        "opwright.kernels.pooling:pooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.nn.pooling:max_pool",
+        "opwright.kernels.nn.pooling:pooled_shape",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -2136,11 +2151,11 @@ MAX_POOL3D_GRAD = rt.Op(
     examples=lambda: (rt.Example({"orig_input": [[[[[1.0], [3.0]]]]], "orig_output": [[[[[3.0]]]]], "grad": [[[[[7.0]]]]], "ksize": (1, 1, 1, 2, 1), "strides": (1, 1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[[0.0], [7.0]]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 1, 2)}, "grad": {"shape": (1, 2, 2, 1, 2)}, "ksize": {"value": (1, 2, 2, 2, 1)}, "strides": {"value": (1, 1, 2, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NDHWC"}}, {"orig_input": {"shape": (1, 2, 3, 2, 2)}, "orig_output": {"shape": (1, 2, 2, 2, 1)}, "grad": {"shape": (1, 2, 2, 2, 1)}, "ksize": {"value": (1, 1, 2, 1, 2)}, "strides": {"value": (1, 1, 1, 1, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCDHW"}}],
     externals=(
-        "opwright.kernels.pooling:max_pool_grad",
-        "opwright.kernels.pooling:unpooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
-        "opwright.rules.windows:at_maxima_of_volumes",
+        "opwright.kernels.nn.pooling:max_pool_grad",
+        "opwright.kernels.nn.pooling:unpooled_shape",
+        "opwright.rules.nn.pooling:at_maxima_of_volumes",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -2192,11 +2207,11 @@ MAX_POOL_GRAD = rt.Op(
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 2, 3, 2)}, "grad": {"shape": (1, 2, 3, 2)}, "ksize": {"value": (1, 2, 2, 1)}, "strides": {"value": (1, 2, 2, 1)}, "padding": {"value": "EXPLICIT"}, "explicit_paddings": {"value": (0, 0, 1, 0, 1, 1, 0, 0)}, "data_format": {"value": "NHWC"}}],
     externals=(
-        "opwright.kernels.pooling:max_pool_grad",
-        "opwright.kernels.pooling:unpooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
-        "opwright.rules.windows:at_maxima",
+        "opwright.kernels.nn.pooling:max_pool_grad",
+        "opwright.kernels.nn.pooling:unpooled_shape",
+        "opwright.rules.nn.pooling:at_maxima",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -2251,10 +2266,10 @@ MAX_POOL_GRAD_GRAD = rt.Op(
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[6.0], [7.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 4, 2)}, "ksize": {"value": (1, 1, 2, 2)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
-        "opwright.kernels.pooling:max_pool_grad_grad",
-        "opwright.kernels.pooling:max_pooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.nn.pooling:max_pool_grad_grad",
+        "opwright.kernels.nn.pooling:max_pooled_shape",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -2315,11 +2330,11 @@ MAX_POOL_GRAD_V2 = rt.Op(
     examples=lambda: (rt.Example({"orig_input": [[[[1.0], [3.0]]]], "orig_output": [[[[3.0]]]], "grad": [[[[7.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 2)}, "grad": {"shape": (1, 3, 2, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"orig_input": {"shape": (1, 3, 4, 2)}, "orig_output": {"shape": (1, 3, 2, 1)}, "grad": {"shape": (1, 3, 2, 1)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
-        "opwright.kernels.pooling:max_pool_grad",
-        "opwright.kernels.pooling:unpooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
-        "opwright.rules.windows:at_maxima_v2",
+        "opwright.kernels.nn.pooling:max_pool_grad",
+        "opwright.kernels.nn.pooling:unpooled_shape",
+        "opwright.rules.nn.pooling:at_maxima_v2",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -2360,7 +2375,10 @@ MAX_POOL_GRAD_WITH_ARGMAX = rt.Op(
     gradient=lambda: _gradients.MAX_POOL_GRAD_WITH_ARGMAX,
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0]]]], "grad": [[[[7.0]]]], "argmax": [[[[1]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[0.0], [7.0]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 1)}, "grad": {"shape": (2, 1, 2, 1)}, "argmax": {"value": [[[[1], [2]]], [[[0], [2]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "SAME"}}, {"input": {"shape": (1, 1, 3, 1)}, "grad": {"shape": (1, 1, 1, 1)}, "argmax": {"value": [[[[1]]]]}, "ksize": {"value": (1, 1, 2, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"value": "VALID"}}],
-    externals=("opwright.kernels.pooling:max_pool_grad_with_argmax", "opwright.kernels.pooling:unpooled_shape"),
+    externals=(
+        "opwright.kernels.nn.pooling:max_pool_grad_with_argmax",
+        "opwright.kernels.nn.pooling:unpooled_shape",
+    ),
 )
 
 
@@ -2417,10 +2435,10 @@ MAX_POOL_V2 = rt.Op(
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": [1, 1, 2, 1], "strides": [1, 1, 2, 1], "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]]}),),
     samples=lambda: [{"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 2, 3, 1]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "SAME"}, "data_format": {"value": "NHWC"}}, {"input": {"shape": (1, 3, 4, 2)}, "ksize": {"value": [1, 1, 2, 2]}, "strides": {"value": [1, 1, 2, 1]}, "padding": {"value": "VALID"}, "data_format": {"value": "NCHW"}}],
     externals=(
-        "opwright.kernels.pooling:max_pool",
-        "opwright.kernels.pooling:max_pooled_shape",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
+        "opwright.kernels.nn.pooling:max_pool",
+        "opwright.kernels.nn.pooling:max_pooled_shape",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
 )
 
@@ -2470,7 +2488,7 @@ MAX_POOL_WITH_ARGMAX = rt.Op(
     gradient=lambda: _gradients.MAX_POOL_WITH_ARGMAX,
     examples=lambda: (rt.Example({"input": [[[[1.0], [3.0], [-5.0]]]], "ksize": (1, 1, 2, 1), "strides": (1, 1, 2, 1), "padding": "SAME"}, {"output": [[[[3.0], [-5.0]]]], "argmax": [[[[1], [2]]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4, 2)}, "ksize": {"value": (1, 2, 3, 1)}, "strides": {"value": (1, 1, 2, 1)}, "padding": {"choices": ["SAME", "VALID"]}}],
-    externals=("opwright.kernels.pooling:max_pool_with_argmax", "opwright.kernels.pooling:pooled_shape"),
+    externals=("opwright.kernels.nn.pooling:max_pool_with_argmax", "opwright.kernels.nn.pooling:pooled_shape"),
     result_type=MaxPoolWithArgmaxOutput,
 )
 
@@ -2513,7 +2531,7 @@ NTH_ELEMENT = rt.Op(
     gradient=lambda: _gradients.NTH_ELEMENT,
     examples=lambda: (rt.Example({"input": [3, 9, 1, 7], "n": 1}, {"values": 3}),),
     samples=lambda: [{"input": {"shape": (2, 4)}, "n": {"choices": [0, 2]}}],
-    externals=("opwright.kernels.ranking:nth",),
+    externals=("opwright.kernels.nn.ranking:nth",),
 )
 
 
@@ -2533,7 +2551,7 @@ RELU = rt.Op(
     kernel=relu_kernel,
     gradient=lambda: _gradients.RELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [0.0, 2.0]}),),
-    externals=("opwright.kernels.activations:positive_part",),
+    externals=("opwright.kernels.nn.activations:positive_part",),
     casts=True,
 )
 
@@ -2554,7 +2572,11 @@ RELU6 = rt.Op(
     kernel=relu6_kernel,
     gradient=lambda: _gradients.RELU6,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0, 9.0]}, {"activations": [0.0, 2.0, 6.0]}),),
-    externals=("opwright.kernels.constants:SIX", "opwright.kernels.constants:ZERO", "opwright.kernels.direct:clip"),
+    externals=(
+        "opwright.kernels.shared.constants:SIX",
+        "opwright.kernels.shared.constants:ZERO",
+        "opwright.kernels.shared.direct:clip",
+    ),
     casts=True,
 )
 
@@ -2584,9 +2606,9 @@ RELU6_GRAD = rt.Op(
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0, 5.0], "features": [-1.0, 2.0, 6.0]}, {"backprops": [0.0, 5.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
     externals=(
-        "opwright.kernels.constants:SIX",
-        "opwright.kernels.constants:ZERO",
-        "opwright.kernels.selection:kept",
+        "opwright.kernels.math.selection:kept",
+        "opwright.kernels.shared.constants:SIX",
+        "opwright.kernels.shared.constants:ZERO",
     ),
     casts=True,
 )
@@ -2616,7 +2638,7 @@ RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0], "features": [-1.0, 2.0]}, {"backprops": [0.0, 5.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("opwright.kernels.constants:ZERO", "opwright.kernels.selection:kept"),
+    externals=("opwright.kernels.math.selection:kept", "opwright.kernels.shared.constants:ZERO"),
     casts=True,
 )
 
@@ -2638,9 +2660,9 @@ SELU = rt.Op(
     gradient=lambda: _gradients.SELU,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0]}, {"activations": [-1.111330738, 2.101401975]}),),
     externals=(
-        "opwright.kernels.activations:SELU_FLOOR",
-        "opwright.kernels.activations:SELU_SCALE",
-        "opwright.kernels.activations:selu",
+        "opwright.kernels.nn.activations:SELU_FLOOR",
+        "opwright.kernels.nn.activations:SELU_SCALE",
+        "opwright.kernels.nn.activations:selu",
     ),
     casts=True,
 )
@@ -2670,7 +2692,7 @@ SELU_GRAD = rt.Op(
     gradient=lambda: _gradients.SELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [1.0, 1.0], "outputs": [-1.0, 2.0]}, {"backprops": [0.758099341, 1.050700987]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
-    externals=("opwright.kernels.activations:selu_slope",),
+    externals=("opwright.kernels.nn.activations:selu_slope",),
     casts=True,
 )
 
@@ -2704,7 +2726,7 @@ SOFTMAX = rt.Op(
     gradient=lambda: _gradients.SOFTMAX,
     examples=lambda: (rt.Example({"logits": [0.0, 0.0]}, {"softmax": [0.5, 0.5]}),),
     samples=lambda: [{"logits": {"shape": (4,)}}, {"logits": {"shape": (2, 2, 3)}}],
-    externals=("opwright.kernels.softmax:softmax", "opwright.rules.softmax:through_softmax"),
+    externals=("opwright.kernels.nn.softmax:softmax", "opwright.rules.nn.softmax:through_softmax"),
 )
 
 
@@ -2746,7 +2768,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     gradient=lambda: _gradients.SOFTMAX_CROSS_ENTROPY_WITH_LOGITS,
     examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [[0.0, 1.0]]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
     samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}}, {"features": {"shape": (2, 3)}, "labels": {"shape": (2, 1), "range": (0.0, 1.0)}}, {"features": {"shape": (3,)}, "labels": {"shape": (2, 3), "range": (0.0, 1.0)}}],
-    externals=("opwright.kernels.softmax:cross_entropy", "opwright.rules.softmax:cross_entropy_gradient"),
+    externals=("opwright.kernels.nn.softmax:cross_entropy", "opwright.rules.nn.softmax:cross_entropy_gradient"),
     result_type=SoftmaxCrossEntropyWithLogitsOutput,
 )
 
@@ -2767,7 +2789,7 @@ SOFTPLUS = rt.Op(
     kernel=softplus_kernel,
     gradient=lambda: _gradients.SOFTPLUS,
     examples=lambda: (rt.Example({"features": [0.0, 1000.0]}, {"activations": [0.693147181, 1000.0]}),),
-    externals=("numpy:abs", "numpy:exp", "numpy:log1p", "opwright.kernels.activations:positive_part"),
+    externals=("numpy:abs", "numpy:exp", "numpy:log1p", "opwright.kernels.nn.activations:positive_part"),
     casts=True,
 )
 
@@ -2799,8 +2821,8 @@ SOFTPLUS_GRAD = rt.Op(
     externals=(
         "numpy:abs",
         "numpy:exp",
-        "opwright.kernels.activations:negative_part",
-        "opwright.kernels.constants:ONE",
+        "opwright.kernels.nn.activations:negative_part",
+        "opwright.kernels.shared.constants:ONE",
     ),
     casts=True,
 )
@@ -2822,7 +2844,7 @@ SOFTSIGN = rt.Op(
     kernel=softsign_kernel,
     gradient=lambda: _gradients.SOFTSIGN,
     examples=lambda: (rt.Example({"features": [-1.0, 3.0]}, {"activations": [-0.5, 0.75]}),),
-    externals=("opwright.kernels.activations:softsign",),
+    externals=("opwright.kernels.nn.activations:softsign",),
     casts=True,
 )
 
@@ -2852,7 +2874,7 @@ SOFTSIGN_GRAD = rt.Op(
     gradient=lambda: _gradients.SOFTSIGN_GRAD,
     examples=lambda: (rt.Example({"gradients": [8.0], "features": [-1.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("numpy:abs", "opwright.kernels.constants:ONE"),
+    externals=("numpy:abs", "opwright.kernels.shared.constants:ONE"),
     casts=True,
 )
 
@@ -2917,10 +2939,10 @@ SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
     examples=lambda: (rt.Example({"features": [[0.0, 0.0]], "labels": [1]}, {"loss": [0.693147181], "backprop": [[0.5, -0.5]]}),),
     samples=lambda: [{"features": {"shape": (2, 3)}, "labels": {"value": [2, 0]}}],
     externals=(
-        "opwright.kernels.softmax:sparse_cross_entropy",
-        "opwright.rules.batching:joined",
-        "opwright.rules.batching:split",
-        "opwright.rules.softmax:through_softmax",
+        "opwright.kernels.nn.softmax:sparse_cross_entropy",
+        "opwright.rules.nn.softmax:through_softmax",
+        "opwright.rules.shared.batching:joined",
+        "opwright.rules.shared.batching:split",
     ),
     result_type=SparseSoftmaxCrossEntropyWithLogitsOutput,
 )
@@ -3004,6 +3026,6 @@ TOP_KV2 = rt.Op(
     gradient=lambda: _gradients.TOP_KV2,
     examples=lambda: (rt.Example({"input": [3, 9, 1, 9], "k": 3}, {"values": [9, 9, 3], "indices": [1, 3, 0]}),),
     samples=lambda: [{"input": {"shape": (2, 2, 4)}, "k": {"choices": [1, 3]}}, {"input": {"shape": (4,)}, "k": {"value": 2}}],
-    externals=("opwright.kernels.ranking:top_k", "opwright.rules.ranking:placed_in_rows"),
+    externals=("opwright.kernels.nn.ranking:top_k", "opwright.rules.nn.ranking:placed_in_rows"),
     result_type=TopKV2Output,
 )

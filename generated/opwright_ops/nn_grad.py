@@ -9,12 +9,12 @@ from typing import Any
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_normalization = rt.LazyModule("opwright.rules.normalization")
-_pieces = rt.LazyModule("opwright.kernels.activations")
+_nn_ranking = rt.LazyModule("opwright.rules.nn.ranking")
+_nn_softmax = rt.LazyModule("opwright.rules.nn.softmax")
+_normalization = rt.LazyModule("opwright.rules.nn.normalization")
+_pieces = rt.LazyModule("opwright.kernels.nn.activations")
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.windows")
-_rules_ranking = rt.LazyModule("opwright.rules.ranking")
-_rules_softmax = rt.LazyModule("opwright.rules.softmax")
+_rules = rt.LazyModule("opwright.rules.nn.pooling")
 
 
 # AvgPool, defined at nn/pooling.yaml:76
@@ -640,7 +640,7 @@ SELU_GRAD: rt.Gradient = (
 
 # Softmax, defined at nn/softmax.yaml:19
 def softmax_vjp_logits(grad: Any, logits: Any, softmax: Any) -> Any:
-    return _rules_softmax.through_softmax(grad, softmax)
+    return _nn_softmax.through_softmax(grad, softmax)
 
 
 SOFTMAX: rt.Gradient = (
@@ -650,8 +650,8 @@ SOFTMAX: rt.Gradient = (
 
 # SoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:41
 SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
-    rt.HandWritten(lambda: _rules_softmax.cross_entropy_gradient),
-    rt.HandWritten(lambda: _rules_softmax.cross_entropy_gradient),
+    rt.HandWritten(lambda: _nn_softmax.cross_entropy_gradient),
+    rt.HandWritten(lambda: _nn_softmax.cross_entropy_gradient),
 )
 
 
@@ -708,7 +708,7 @@ SOFTSIGN_GRAD: rt.Gradient = (
 # SparseSoftmaxCrossEntropyWithLogits, defined at nn/softmax.yaml:71
 def sparse_softmax_cross_entropy_with_logits_vjp_features(grad: Any, features: Any, labels: Any, loss: Any, backprop: Any) -> Any:
     of_loss = _raw.Mul(_raw.ExpandDims(grad.loss, 1), backprop)
-    return _raw.AddV2(of_loss, _rules_softmax.through_softmax(grad.backprop, _raw.Softmax(features))) if _fx.used(grad, "backprop") else of_loss
+    return _raw.AddV2(of_loss, _nn_softmax.through_softmax(grad.backprop, _raw.Softmax(features))) if _fx.used(grad, "backprop") else of_loss
 
 
 SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
@@ -725,7 +725,7 @@ TOP_K: rt.Gradient = (
 
 # TopKV2, defined at nn/ranking.yaml:20
 def top_kv2_vjp_input(grad: Any, input: Any, k: Any, values: Any, indices: Any, sorted: Any, index_type: Any) -> Any:
-    return _rules_ranking.placed_in_rows(grad.values, indices, input)
+    return _nn_ranking.placed_in_rows(grad.values, indices, input)
 
 
 TOP_KV2: rt.Gradient = (

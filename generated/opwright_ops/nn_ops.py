@@ -13,16 +13,16 @@ from opwright import runtime as rt
 
 from . import nn_defs as _defs
 
-_channels = rt.LazyModule("opwright.kernels.channels")
-_convolution = rt.LazyModule("opwright.kernels.convolution")
-_layers = rt.LazyModule("opwright.kernels.layers")
-_morphology = rt.LazyModule("opwright.kernels.morphology")
-_normalization = rt.LazyModule("opwright.kernels.normalization")
-_pieces = rt.LazyModule("opwright.kernels.activations")
-_pooling = rt.LazyModule("opwright.kernels.pooling")
-_ranking = rt.LazyModule("opwright.kernels.ranking")
-_reductions = rt.LazyModule("opwright.kernels.reductions")
-_softmaxes = rt.LazyModule("opwright.kernels.softmax")
+_channels = rt.LazyModule("opwright.kernels.nn.bias")
+_convolution = rt.LazyModule("opwright.kernels.nn.convolution")
+_layers = rt.LazyModule("opwright.kernels.nn.fused")
+_morphology = rt.LazyModule("opwright.kernels.nn.morphology")
+_normalization = rt.LazyModule("opwright.kernels.nn.normalization")
+_pieces = rt.LazyModule("opwright.kernels.nn.activations")
+_pooling = rt.LazyModule("opwright.kernels.nn.pooling")
+_ranking = rt.LazyModule("opwright.kernels.nn.ranking")
+_reductions = rt.LazyModule("opwright.kernels.math.reductions")
+_softmaxes = rt.LazyModule("opwright.kernels.nn.softmax")
 
 
 def avg_pool(

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".parsing_grad", __package__)
-_parsing = rt.LazyModule("opwright.kernels.parsing")
+_parsing = rt.LazyModule("opwright.kernels.parsing.examples")
 
 
 # ParseExample, defined at parsing/examples.yaml:64
@@ -76,7 +76,7 @@ PARSE_EXAMPLE = rt.Op(
     gradient=lambda: _gradients.PARSE_EXAMPLE,
     examples=lambda: (rt.Example(doctest='>>> record = b"\\n\\x0e\\n\\x0c\\n\\x01x\\x12\\x07\\x1a\\x05\\n\\x03\\x01\\x02\\x03"  # {"x": [1, 2, 3]}\n>>> parse_example([record], [], ["x"], [], [], ["int64"], []).sparse_values\n[array([1, 2, 3])]'),),
     samples=lambda: [{"serialized": {"value": ["\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03", ""]}, "names": {"value": ["a", "b"]}, "sparse_keys": [{"value": "z"}], "dense_keys": [{"value": "y"}], "dense_defaults": [{"shape": (2,)}], "sparse_types": {"value": ("int64",)}, "dense_shapes": {"value": ((2,),)}}],
-    externals=("opwright.kernels.parsing:parse",),
+    externals=("opwright.kernels.parsing.examples:parse",),
     result_type=ParseExampleOutput,
 )
 
@@ -158,6 +158,6 @@ PARSE_EXAMPLE_V2 = rt.Op(
     gradient=lambda: _gradients.PARSE_EXAMPLE_V2,
     examples=lambda: (rt.Example(doctest='>>> record = b"\\n\\x0e\\n\\x0c\\n\\x01x\\x12\\x07\\x1a\\x05\\n\\x03\\x01\\x02\\x03"  # {"x": [1, 2, 3]}\n>>> parse_example_v2([record], [], [], ["x"], [], [np.int64([])], 0, [], [], [], [[3]]).dense_values\n[array([[1, 2, 3]])]'),),
     samples=lambda: [{"serialized": {"value": ["\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03", ""]}, "names": {"value": ["a", "b"]}, "sparse_keys": {"value": ["z"]}, "dense_keys": {"value": ["y"]}, "ragged_keys": {"value": ["z"]}, "dense_defaults": [{"shape": (2,)}], "num_sparse": {"value": 1}, "sparse_types": {"value": ("int64",)}, "ragged_value_types": {"value": ("int64",)}, "ragged_split_types": {"value": ("int32",)}, "dense_shapes": {"value": ((2,),)}}],
-    externals=("opwright.kernels.parsing:parse",),
+    externals=("opwright.kernels.parsing.examples:parse",),
     result_type=ParseExampleV2Output,
 )

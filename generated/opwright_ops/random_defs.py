@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
-_distributions = rt.LazyModule("opwright.kernels.distributions")
+_distributions = rt.LazyModule("opwright.kernels.random.stateless")
 _gradients = rt.LazyModule(".random_grad", __package__)
-_streams = rt.LazyModule("opwright.kernels.streams")
+_streams = rt.LazyModule("opwright.kernels.random.stateful")
 
 
 # Multinomial, defined at random/stateful.yaml:83
@@ -56,7 +56,7 @@ MULTINOMIAL = rt.Op(
     shape=multinomial_shape,
     examples=lambda: (rt.Example({"logits": [[0.0, 1000.0], [1000.0, 0.0]], "num_samples": 3}, {"output": [[1, 1, 1], [0, 0, 0]]}),),
     samples=lambda: [{"logits": {"shape": (2, 3)}, "num_samples": {"choices": [0, 4]}}],
-    externals=("opwright.kernels.distributions:categorical", "opwright.kernels.streams:stateful"),
+    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:categorical"),
 )
 
 
@@ -87,9 +87,9 @@ RANDOM_SHUFFLE = rt.Op(
     examples=lambda: (rt.Example(doctest=">>> sorted(random_shuffle([3, 1, 2]).tolist())\n[1, 2, 3]"),),
     samples=lambda: [{"value": {"shape": (5,)}, "seed": {"value": 1}}, {"value": {"shape": (4, 2, 3)}, "seed": {"value": 2}, "seed2": {"value": 3}}],
     externals=(
-        "opwright.kernels.distributions:shuffled",
-        "opwright.kernels.streams:stateful",
-        "opwright.rules.shuffling:unshuffled",
+        "opwright.kernels.random.stateful:stateful",
+        "opwright.kernels.random.stateless:shuffled",
+        "opwright.rules.random.stateful:unshuffled",
     ),
 )
 
@@ -127,7 +127,7 @@ RANDOM_STANDARD_NORMAL = rt.Op(
     shape=random_standard_normal_shape,
     examples=lambda: (rt.Example(doctest='>>> bool(0.9 < random_standard_normal([10000], "float64").std() < 1.1)\nTrue'),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}}],
-    externals=("opwright.kernels.distributions:normal", "opwright.kernels.streams:stateful"),
+    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:normal"),
 )
 
 
@@ -164,7 +164,7 @@ RANDOM_UNIFORM = rt.Op(
     shape=random_uniform_shape,
     examples=lambda: (rt.Example(doctest='>>> draws = random_uniform([100], "float32")\n>>> bool(0 <= draws.min() < draws.max() < 1)\nTrue'),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}}],
-    externals=("opwright.kernels.distributions:uniform", "opwright.kernels.streams:stateful"),
+    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:uniform"),
 )
 
 
@@ -211,7 +211,7 @@ RANDOM_UNIFORM_INT = rt.Op(
     shape=random_uniform_int_shape,
     examples=lambda: (rt.Example(doctest=">>> sorted(set(random_uniform_int([1000], 1, 4).tolist()))\n[1, 2, 3]"),),
     samples=lambda: [{"shape": {"value": [2, 3]}, "minval": {"value": -3}, "maxval": {"value": 9}}],
-    externals=("opwright.kernels.distributions:integers", "opwright.kernels.streams:stateful"),
+    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:integers"),
 )
 
 
@@ -271,7 +271,7 @@ STATELESS_RANDOM_GET_KEY_COUNTER = rt.Op(
     shape=(stateless_random_get_key_counter_key_shape, stateless_random_get_key_counter_counter_shape),
     examples=lambda: (rt.Example({"seed": [1, 2]}, {"key": [10413732777507651514], "counter": [0, 17830669156045600267]}),),
     samples=lambda: [{"seed": {"shape": (2,)}}],
-    externals=("opwright.kernels.streams:key_and_counter",),
+    externals=("opwright.kernels.random.stateful:key_and_counter",),
     result_type=StatelessRandomGetKeyCounterOutput,
 )
 
@@ -311,7 +311,7 @@ STATELESS_RANDOM_NORMAL = rt.Op(
     shape=stateless_random_normal_shape,
     examples=lambda: (rt.Example({"shape": [2], "seed": [1, 2]}, {"output": [0.5441101, 0.20738031]}),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}, "seed": {"value": [1, 2]}}],
-    externals=("opwright.kernels.distributions:normal", "opwright.kernels.streams:from_seed"),
+    externals=("opwright.kernels.random.stateful:from_seed", "opwright.kernels.random.stateless:normal"),
 )
 
 
@@ -360,7 +360,7 @@ STATELESS_RANDOM_NORMAL_V2 = rt.Op(
     shape=stateless_random_normal_v2_shape,
     examples=lambda: (rt.Example({"shape": [2], "key": [7], "counter": [0, 0], "alg": 1}, {"output": [0.3536911, 0.6635877]}),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}, "key": {"value": [7]}, "counter": {"value": [0, 1]}, "alg": {"choices": [1, 3]}}],
-    externals=("opwright.kernels.distributions:normal", "opwright.kernels.streams:from_key"),
+    externals=("opwright.kernels.random.stateful:from_key", "opwright.kernels.random.stateless:normal"),
 )
 
 
@@ -399,7 +399,7 @@ STATELESS_RANDOM_UNIFORM = rt.Op(
     shape=stateless_random_uniform_shape,
     examples=lambda: (rt.Example({"shape": [2], "seed": [1, 2]}, {"output": [0.8440604, 0.19204533]}),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}, "seed": {"value": [1, 2]}}],
-    externals=("opwright.kernels.distributions:uniform", "opwright.kernels.streams:from_seed"),
+    externals=("opwright.kernels.random.stateful:from_seed", "opwright.kernels.random.stateless:uniform"),
 )
 
 
@@ -447,7 +447,7 @@ STATELESS_RANDOM_UNIFORM_INT = rt.Op(
     shape=stateless_random_uniform_int_shape,
     examples=lambda: (rt.Example({"shape": [4], "seed": [1, 2], "minval": 1, "maxval": 7}, {"output": [1, 1, 6, 4]}),),
     samples=lambda: [{"shape": {"value": [2, 3]}, "seed": {"value": [1, 2]}, "minval": {"value": -3}, "maxval": {"value": 9}}],
-    externals=("opwright.kernels.distributions:integers", "opwright.kernels.streams:from_seed"),
+    externals=("opwright.kernels.random.stateful:from_seed", "opwright.kernels.random.stateless:integers"),
 )
 
 
@@ -502,7 +502,7 @@ STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
     shape=stateless_random_uniform_int_v2_shape,
     examples=lambda: (rt.Example({"shape": [4], "key": [7], "counter": [0, 0], "alg": 1, "minval": 1, "maxval": 7}, {"output": [2, 3, 4, 2]}),),
     samples=lambda: [{"shape": {"value": [2, 3]}, "key": {"value": [7]}, "counter": {"value": [0, 1]}, "alg": {"value": 1}, "minval": {"value": 3}, "maxval": {"value": 9}}],
-    externals=("opwright.kernels.distributions:integers", "opwright.kernels.streams:from_key"),
+    externals=("opwright.kernels.random.stateful:from_key", "opwright.kernels.random.stateless:integers"),
 )
 
 
@@ -551,7 +551,7 @@ STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
     shape=stateless_random_uniform_v2_shape,
     examples=lambda: (rt.Example({"shape": [2], "key": [7], "counter": [0, 0], "alg": 1}, {"output": [0.7537285, 0.0779376]}),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}, "key": {"value": [7]}, "counter": {"value": [0, 1]}, "alg": {"choices": [1, 3]}}],
-    externals=("opwright.kernels.distributions:uniform", "opwright.kernels.streams:from_key"),
+    externals=("opwright.kernels.random.stateful:from_key", "opwright.kernels.random.stateless:uniform"),
 )
 
 
@@ -588,5 +588,5 @@ TRUNCATED_NORMAL = rt.Op(
     shape=truncated_normal_shape,
     examples=lambda: (rt.Example(doctest='>>> bool(abs(truncated_normal([1000], "float32")).max() < 2)\nTrue'),),
     samples=lambda: [{"shape": {"choices": [[], [5], [2, 3]]}}],
-    externals=("opwright.kernels.distributions:truncated_normal", "opwright.kernels.streams:stateful"),
+    externals=("opwright.kernels.random.stateful:stateful", "opwright.kernels.random.stateless:truncated_normal"),
 )

@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright import runtime as rt
 
-_rules = rt.LazyModule("opwright.rules.shuffling")
+_rules = rt.LazyModule("opwright.rules.random.stateful")
 
 
 # RandomShuffle, defined at random/stateful.yaml:105

@@ -10,8 +10,8 @@ from opwright import runtime as rt
 
 from . import random_defs as _defs
 
-_distributions = rt.LazyModule("opwright.kernels.distributions")
-_streams = rt.LazyModule("opwright.kernels.streams")
+_distributions = rt.LazyModule("opwright.kernels.random.stateless")
+_streams = rt.LazyModule("opwright.kernels.random.stateful")
 
 
 def multinomial(

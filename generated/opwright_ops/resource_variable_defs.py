@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 from opwright import runtime as rt
 
-_gathering = rt.LazyModule("opwright.kernels.gathering")
+_gathering = rt.LazyModule("opwright.kernels.array.gathering")
 _gradients = rt.LazyModule(".resource_variable_grad", __package__)
-_kernels_variables = rt.LazyModule("opwright.kernels.variables")
-_optimizers = rt.LazyModule("opwright.kernels.optimizers")
-_parts = rt.LazyModule("opwright.kernels.variable_parts")
+_optimizers = rt.LazyModule("opwright.kernels.resource_variable.optimizers")
+_parts = rt.LazyModule("opwright.kernels.resource_variable.parts")
 _raw = rt.LazyModule(".raw", __package__)
-_variables = rt.LazyModule("opwright.testing.samples.variables")
+_resource_variable_lifecycle = rt.LazyModule("opwright.kernels.resource_variable.lifecycle")
+_variables = rt.LazyModule("opwright.samples.variables")
 
 
 # AssignAddVariableOp, defined at resource_variable/lifecycle.yaml:75
@@ -35,7 +35,7 @@ ASSIGN_ADD_VARIABLE_OP = rt.Op(
     kernel=assign_add_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
     samples=lambda: _variables.accumulate,
-    externals=("numpy:add", "opwright.testing.samples.variables:accumulate"),
+    externals=("numpy:add", "opwright.samples.variables:accumulate"),
 )
 
 
@@ -54,7 +54,7 @@ ASSIGN_SUB_VARIABLE_OP = rt.Op(
     kernel=assign_sub_variable_op_kernel,
     examples=lambda: (rt.Example(doctest=">>> total = ow.Variable(1.0)\n>>> assign_add_variable_op(total, 5)\n>>> assign_sub_variable_op(total, 2)\n>>> float(total)\n4.0"),),
     samples=lambda: _variables.accumulate,
-    externals=("numpy:subtract", "opwright.testing.samples.variables:accumulate"),
+    externals=("numpy:subtract", "opwright.samples.variables:accumulate"),
 )
 
 
@@ -76,7 +76,7 @@ ASSIGN_VARIABLE_OP = rt.Op(
     kernel=assign_variable_op_kernel,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
     samples=lambda: _variables.assign,
-    externals=("opwright.testing.samples.variables:assign",),
+    externals=("opwright.samples.variables:assign",),
 )
 
 
@@ -95,7 +95,7 @@ DESTROY_RESOURCE_OP = rt.Op(
     kernel=destroy_resource_op_kernel,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [])\n>>> assign_variable_op(handle, 1.0)\n>>> destroy_resource_op(handle)\n>>> read_variable_op(handle, "float64")\nTraceback (most recent call last):\nopwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed'),),
     samples=lambda: _variables.destroy,
-    externals=("opwright.testing.samples.variables:destroy",),
+    externals=("opwright.samples.variables:destroy",),
 )
 
 
@@ -121,7 +121,7 @@ READ_VARIABLE_OP = rt.Op(
     gradient=lambda: _gradients.READ_VARIABLE_OP,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
     samples=lambda: _variables.read,
-    externals=("opwright.testing.samples.variables:read",),
+    externals=("opwright.samples.variables:read",),
 )
 
 
@@ -158,9 +158,9 @@ RESOURCE_APPLY_ADAGRAD_V2 = rt.Op(
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(12.0)\n>>> resource_apply_adagrad_v2(weight, accum, lr=1, epsilon=0, grad=2)\n>>> float(weight), float(accum)\n(0.5, 16.0)"),),
     samples=lambda: _variables.adagrad,
     externals=(
-        "opwright.kernels.optimizers:adagrad",
-        "opwright.kernels.optimizers:step",
-        "opwright.testing.samples.variables:adagrad",
+        "opwright.kernels.resource_variable.optimizers:adagrad",
+        "opwright.kernels.resource_variable.optimizers:step",
+        "opwright.samples.variables:adagrad",
     ),
 )
 
@@ -203,9 +203,9 @@ RESOURCE_APPLY_ADAM = rt.Op(
     examples=lambda: (rt.Example(doctest=">>> weight, m, v = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_adam(weight, m, v, 0.5, 0.75, lr=0.25, beta1=0.5, beta2=0.75, epsilon=0, grad=2)\n>>> float(weight)\n0.75"),),
     samples=lambda: _variables.adam,
     externals=(
-        "opwright.kernels.optimizers:adam",
-        "opwright.kernels.optimizers:step",
-        "opwright.testing.samples.variables:adam",
+        "opwright.kernels.resource_variable.optimizers:adam",
+        "opwright.kernels.resource_variable.optimizers:step",
+        "opwright.samples.variables:adam",
     ),
 )
 
@@ -236,9 +236,9 @@ RESOURCE_APPLY_GRADIENT_DESCENT = rt.Op(
     examples=lambda: (rt.Example(doctest=">>> weight = ow.Variable(1.0)\n>>> resource_apply_gradient_descent(weight, 0.25, 2)\n>>> float(weight)\n0.5"),),
     samples=lambda: _variables.gradient_descent,
     externals=(
-        "opwright.kernels.optimizers:gradient_descent",
-        "opwright.kernels.optimizers:step",
-        "opwright.testing.samples.variables:gradient_descent",
+        "opwright.kernels.resource_variable.optimizers:gradient_descent",
+        "opwright.kernels.resource_variable.optimizers:step",
+        "opwright.samples.variables:gradient_descent",
     ),
 )
 
@@ -276,9 +276,9 @@ RESOURCE_APPLY_KERAS_MOMENTUM = rt.Op(
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(-1.0)\n>>> resource_apply_keras_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, -0.75)"),),
     samples=lambda: _variables.momentum,
     externals=(
-        "opwright.kernels.optimizers:keras_momentum",
-        "opwright.kernels.optimizers:step",
-        "opwright.testing.samples.variables:momentum",
+        "opwright.kernels.resource_variable.optimizers:keras_momentum",
+        "opwright.kernels.resource_variable.optimizers:step",
+        "opwright.samples.variables:momentum",
     ),
 )
 
@@ -316,9 +316,9 @@ RESOURCE_APPLY_MOMENTUM = rt.Op(
     examples=lambda: (rt.Example(doctest=">>> weight, accum = ow.Variable(1.0), ow.Variable(4.0)\n>>> resource_apply_momentum(weight, accum, lr=0.25, grad=1, momentum=0.5)\n>>> float(weight), float(accum)\n(0.25, 3.0)"),),
     samples=lambda: _variables.momentum,
     externals=(
-        "opwright.kernels.optimizers:momentum",
-        "opwright.kernels.optimizers:step",
-        "opwright.testing.samples.variables:momentum",
+        "opwright.kernels.resource_variable.optimizers:momentum",
+        "opwright.kernels.resource_variable.optimizers:step",
+        "opwright.samples.variables:momentum",
     ),
 )
 
@@ -358,9 +358,9 @@ RESOURCE_APPLY_RMS_PROP = rt.Op(
     examples=lambda: (rt.Example(doctest=">>> weight, ms, mom = ow.Variable(1.0), ow.Variable(0.0), ow.Variable(0.0)\n>>> resource_apply_rms_prop(weight, ms, mom, lr=0.25, rho=0.75, momentum=0, epsilon=0, grad=2)\n>>> float(weight), float(ms)\n(0.5, 1.0)"),),
     samples=lambda: _variables.rms_prop,
     externals=(
-        "opwright.kernels.optimizers:rms_prop",
-        "opwright.kernels.optimizers:step",
-        "opwright.testing.samples.variables:rms_prop",
+        "opwright.kernels.resource_variable.optimizers:rms_prop",
+        "opwright.kernels.resource_variable.optimizers:step",
+        "opwright.samples.variables:rms_prop",
     ),
 )
 
@@ -398,9 +398,9 @@ RESOURCE_GATHER = rt.Op(
     examples=lambda: (rt.Example(doctest='>>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()\n[30, 10]'),),
     samples=lambda: _variables.gather,
     externals=(
-        "opwright.kernels.gathering:gather",
-        "opwright.kernels.gathering:gathered",
-        "opwright.testing.samples.variables:gather",
+        "opwright.kernels.array.gathering:gather",
+        "opwright.kernels.array.gathering:gathered",
+        "opwright.samples.variables:gather",
     ),
 )
 
@@ -435,7 +435,7 @@ RESOURCE_GATHER_ND = rt.Op(
     gradient=lambda: _gradients.RESOURCE_GATHER_ND,
     examples=lambda: (rt.Example(doctest='>>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()\n[3, 2]'),),
     samples=lambda: _variables.gather_nd,
-    externals=("opwright.kernels.gathering:gather_nd", "opwright.testing.samples.variables:gather_nd"),
+    externals=("opwright.kernels.array.gathering:gather_nd", "opwright.samples.variables:gather_nd"),
 )
 
 
@@ -463,8 +463,8 @@ RESOURCE_SCATTER_ADD = rt.Op(
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:add",
-        "opwright.kernels.variable_parts:scatter",
-        "opwright.testing.samples.variables:scatter",
+        "opwright.kernels.resource_variable.parts:scatter",
+        "opwright.samples.variables:scatter",
     ),
 )
 
@@ -493,8 +493,8 @@ RESOURCE_SCATTER_DIV = rt.Op(
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:divide",
-        "opwright.kernels.variable_parts:scatter",
-        "opwright.testing.samples.variables:scatter",
+        "opwright.kernels.resource_variable.parts:scatter",
+        "opwright.samples.variables:scatter",
     ),
 )
 
@@ -523,8 +523,8 @@ RESOURCE_SCATTER_MAX = rt.Op(
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:maximum",
-        "opwright.kernels.variable_parts:scatter",
-        "opwright.testing.samples.variables:scatter",
+        "opwright.kernels.resource_variable.parts:scatter",
+        "opwright.samples.variables:scatter",
     ),
 )
 
@@ -553,8 +553,8 @@ RESOURCE_SCATTER_MIN = rt.Op(
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:minimum",
-        "opwright.kernels.variable_parts:scatter",
-        "opwright.testing.samples.variables:scatter",
+        "opwright.kernels.resource_variable.parts:scatter",
+        "opwright.samples.variables:scatter",
     ),
 )
 
@@ -583,8 +583,8 @@ RESOURCE_SCATTER_MUL = rt.Op(
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:multiply",
-        "opwright.kernels.variable_parts:scatter",
-        "opwright.testing.samples.variables:scatter",
+        "opwright.kernels.resource_variable.parts:scatter",
+        "opwright.samples.variables:scatter",
     ),
 )
 
@@ -618,8 +618,8 @@ RESOURCE_SCATTER_ND_ADD = rt.Op(
     samples=lambda: _variables.scatter_nd,
     externals=(
         "numpy:add",
-        "opwright.kernels.variable_parts:scatter_nd",
-        "opwright.testing.samples.variables:scatter_nd",
+        "opwright.kernels.resource_variable.parts:scatter_nd",
+        "opwright.samples.variables:scatter_nd",
     ),
 )
 
@@ -653,8 +653,8 @@ RESOURCE_SCATTER_ND_SUB = rt.Op(
     samples=lambda: _variables.scatter_nd,
     externals=(
         "numpy:subtract",
-        "opwright.kernels.variable_parts:scatter_nd",
-        "opwright.testing.samples.variables:scatter_nd",
+        "opwright.kernels.resource_variable.parts:scatter_nd",
+        "opwright.samples.variables:scatter_nd",
     ),
 )
 
@@ -686,7 +686,7 @@ RESOURCE_SCATTER_ND_UPDATE = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest=">>> grid = ow.Variable([[1, 1], [1, 1]])\n>>> resource_scatter_nd_update(grid, [[0, 1], [1, 0]], [5, 6])\n>>> grid.numpy().tolist()\n[[1, 5], [6, 1]]"),),
     samples=lambda: _variables.scatter_nd,
-    externals=("opwright.kernels.variable_parts:scatter_nd", "opwright.testing.samples.variables:scatter_nd"),
+    externals=("opwright.kernels.resource_variable.parts:scatter_nd", "opwright.samples.variables:scatter_nd"),
 )
 
 
@@ -714,8 +714,8 @@ RESOURCE_SCATTER_SUB = rt.Op(
     samples=lambda: _variables.scatter,
     externals=(
         "numpy:subtract",
-        "opwright.kernels.variable_parts:scatter",
-        "opwright.testing.samples.variables:scatter",
+        "opwright.kernels.resource_variable.parts:scatter",
+        "opwright.samples.variables:scatter",
     ),
 )
 
@@ -742,13 +742,13 @@ RESOURCE_SCATTER_UPDATE = rt.Op(
     kernel=resource_scatter_update_kernel,
     examples=lambda: (rt.Example(doctest=">>> table = ow.Variable([8, 8, 8])\n>>> resource_scatter_update(table, [2, 0, 2], [1, 2, 3])\n>>> table.numpy().tolist()\n[2, 8, 3]"),),
     samples=lambda: _variables.scatter,
-    externals=("opwright.kernels.variable_parts:scatter", "opwright.testing.samples.variables:scatter"),
+    externals=("opwright.kernels.resource_variable.parts:scatter", "opwright.samples.variables:scatter"),
 )
 
 
 # VarHandleOp, defined at resource_variable/lifecycle.yaml:5
 def var_handle_op_kernel(container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any) -> Any:
-    return _kernels_variables.open_handle(dtype, shape, container, shared_name, debug_name)
+    return _resource_variable_lifecycle.open_handle(dtype, shape, container, shared_name, debug_name)
 
 
 def var_handle_op_shape(container: Any, shared_name: Any, debug_name: Any, dtype: Any, shape: Any, allowed_devices: Any) -> Any:
@@ -772,7 +772,7 @@ VAR_HANDLE_OP = rt.Op(
     kernel=var_handle_op_kernel,
     shape=var_handle_op_shape,
     examples=lambda: (rt.Example(doctest='>>> handle = var_handle_op("float64", [2])\n>>> assign_variable_op(handle, [1.0, 2.0])\n>>> read_variable_op(handle, "float64")\narray([1., 2.])'),),
-    externals=("opwright.kernels.variables:open_handle",),
+    externals=("opwright.kernels.resource_variable.lifecycle:open_handle",),
 )
 
 
@@ -796,7 +796,7 @@ VAR_IS_INITIALIZED_OP = rt.Op(
     shape=var_is_initialized_op_shape,
     examples=lambda: (rt.Example(doctest='>>> bool(var_is_initialized_op(var_handle_op("float32", [])))\nFalse'),),
     samples=lambda: _variables.handle,
-    externals=("numpy:array", "opwright.testing.samples.variables:handle"),
+    externals=("numpy:array", "opwright.samples.variables:handle"),
 )
 
 
@@ -821,5 +821,5 @@ VARIABLE_SHAPE = rt.Op(
     shape=variable_shape_shape,
     examples=lambda: (rt.Example(doctest=">>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()\n[1, 2]"),),
     samples=lambda: _variables.variable_shape,
-    externals=("numpy:array", "opwright.testing.samples.variables:variable_shape"),
+    externals=("numpy:array", "opwright.samples.variables:variable_shape"),
 )

@@ -12,7 +12,7 @@ from opwright import runtime as rt
 
 from . import resource_variable_defs as _defs
 
-_variables = rt.LazyModule("opwright.kernels.variables")
+_variables = rt.LazyModule("opwright.kernels.resource_variable.lifecycle")
 
 
 def assign_add_variable_op(

@@ -12,7 +12,7 @@ from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".rnn_grad", __package__)
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.recurrent")
+_rules = rt.LazyModule("opwright.rules.rnn.cells")
 
 
 # BlockLSTM, defined at rnn/cells.yaml:68
@@ -85,7 +85,7 @@ BLOCK_LSTM = rt.Op(
     gradient=lambda: _gradients.BLOCK_LSTM,
     examples=lambda: (rt.Example(doctest=">>> x, unused = np.ones((3, 1, 1)), [[0.0]] * 3\n>>> block_lstm(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4), 0.0).cs.ravel()\narray([1. , 0.5, 0. ])"),),
     samples=lambda: [{"seq_len_max": {"value": 2}, "x": {"shape": (3, 2, 3)}, "cs_prev": {"shape": (2, 2), "range": (-0.5, 0.5)}, "h_prev": {"shape": (2, 2)}, "w": {"shape": (5, 8), "range": (-0.5, 0.5)}, "wci": {"shape": (2,)}, "wcf": {"shape": (2,)}, "wco": {"shape": (2,)}, "b": {"shape": (8,)}}],
-    externals=("opwright.rules.recurrent:lstm",),
+    externals=("opwright.rules.rnn.cells:lstm",),
     result_type=BlockLSTMOutput,
 )
 
@@ -159,7 +159,7 @@ BLOCK_LSTMV2 = rt.Op(
     gradient=lambda: _gradients.BLOCK_LSTMV2,
     examples=lambda: (rt.Example(doctest=">>> x, unused = np.ones((3, 1, 1)), [[0.0]] * 3\n>>> block_lstmv2(2, x, [[2.0]], [[0.0]], np.zeros((2, 4)), *unused, np.zeros(4)).cs.ravel()\narray([1. , 0.5, 0. ])"),),
     samples=lambda: [{"seq_len_max": {"value": 2}, "x": {"shape": (3, 2, 3)}, "cs_prev": {"shape": (2, 2), "range": (-0.5, 0.5)}, "h_prev": {"shape": (2, 2)}, "w": {"shape": (5, 8), "range": (-0.5, 0.5)}, "wci": {"shape": (2,)}, "wcf": {"shape": (2,)}, "wco": {"shape": (2,)}, "b": {"shape": (8,)}}],
-    externals=("opwright.rules.recurrent:lstm",),
+    externals=("opwright.rules.rnn.cells:lstm",),
     result_type=BlockLSTMV2Output,
 )
 
@@ -284,6 +284,6 @@ LSTM_BLOCK_CELL = rt.Op(
     gradient=lambda: _gradients.LSTM_BLOCK_CELL,
     examples=lambda: (rt.Example(doctest=">>> step = lstm_block_cell([[1.0]], [[2.0]], [[0.0]], np.zeros((2, 4)), [0.0], [0.0], [0.0], np.zeros(4), 0.0)\n>>> step.cs\narray([[1.]])"),),
     samples=lambda: [{"x": {"shape": (2, 3)}, "cs_prev": {"shape": (2, 2), "range": (-0.5, 0.5)}, "h_prev": {"shape": (2, 2)}, "w": {"shape": (5, 8), "range": (-0.5, 0.5)}, "wci": {"shape": (2,)}, "wcf": {"shape": (2,)}, "wco": {"shape": (2,)}, "b": {"shape": (8,)}}],
-    externals=("opwright.rules.recurrent:lstm_step",),
+    externals=("opwright.rules.rnn.cells:lstm_step",),
     result_type=LSTMBlockCellOutput,
 )

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from opwright import runtime as rt
 
 _gradients = rt.LazyModule(".sparse_grad", __package__)
-_ragged = rt.LazyModule("opwright.kernels.ragged")
-_sparse = rt.LazyModule("opwright.kernels.sparse")
+_ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
+_sparse = rt.LazyModule("opwright.kernels.sparse.arrays")
 
 
 # RaggedBincount, defined at sparse/ragged.yaml:27
@@ -63,7 +63,7 @@ RAGGED_BINCOUNT = rt.Op(
     gradient=lambda: _gradients.RAGGED_BINCOUNT,
     examples=lambda: (rt.Example({"splits": [0, 3, 4], "values": [1, 1, 0, 2], "size": 3, "weights": []}, {"output": [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]}),),
     samples=lambda: [{"splits": {"value": [0, 3, 4]}, "values": {"value": [1, 1, 5, 2]}, "size": {"value": 3}, "weights": {"shape": (4,)}}],
-    externals=("opwright.kernels.ragged:bincount",),
+    externals=("opwright.kernels.sparse.ragged:bincount",),
 )
 
 
@@ -114,7 +114,7 @@ RAGGED_RANGE = rt.Op(
     gradient=lambda: _gradients.RAGGED_RANGE,
     examples=lambda: (rt.Example({"starts": [0, 5], "limits": [2, 8], "deltas": 1}, {"rt_nested_splits": [0, 2, 5], "rt_dense_values": [0, 1, 5, 6, 7]}),),
     samples=lambda: [{"starts": {"value": [0, 5, 3]}, "limits": {"value": [3, 0, 3]}, "deltas": {"value": [2, -2, 1]}}],
-    externals=("opwright.kernels.ragged:ranges",),
+    externals=("opwright.kernels.sparse.ragged:ranges",),
     result_type=RaggedRangeOutput,
 )
 
@@ -157,9 +157,9 @@ RAGGED_TENSOR_TO_TENSOR = rt.Op(
     examples=lambda: (rt.Example({"shape": -1, "values": [1, 2, 3], "default_value": 0, "row_partition_tensors": [[0, 1, 3]], "row_partition_types": ("ROW_SPLITS",)}, {"result": [[1, 0], [2, 3]]}),),
     samples=lambda: [{"shape": {"value": [3, 2, -1]}, "values": {"shape": (4, 2)}, "default_value": {"shape": (2,)}, "row_partition_tensors": [{"value": [0, 1, 4]}], "row_partition_types": {"value": ("ROW_SPLITS",)}}, {"shape": {"value": -1}, "values": {"shape": (3,)}, "default_value": {"shape": ()}, "row_partition_tensors": [{"value": 3}, {"value": [0, 2]}, {"value": [0, 1, 3]}], "row_partition_types": {"value": ("FIRST_DIM_SIZE", "VALUE_ROWIDS", "ROW_SPLITS")}}],
     externals=(
-        "opwright.kernels.ragged:dense_shape",
-        "opwright.kernels.ragged:to_dense",
-        "opwright.rules.ragged:to_dense_gradient",
+        "opwright.kernels.sparse.ragged:dense_shape",
+        "opwright.kernels.sparse.ragged:to_dense",
+        "opwright.rules.sparse.ragged:to_dense_gradient",
     ),
 )
 
@@ -229,7 +229,7 @@ SPARSE_FILL_EMPTY_ROWS = rt.Op(
     gradient=lambda: _gradients.SPARSE_FILL_EMPTY_ROWS,
     examples=lambda: (rt.Example({"indices": [[1, 2]], "values": [7], "dense_shape": [2, 3], "default_value": -1}, {"output_indices": [[0, 0], [1, 2]], "output_values": [-1, 7], "empty_row_indicator": [True, False], "reverse_index_map": [1]}),),
     samples=lambda: [{"indices": {"value": [[2, 1], [0, 1], [2, 0]]}, "values": {"shape": (3,)}, "dense_shape": {"value": [4, 2]}, "default_value": {"shape": ()}}],
-    externals=("opwright.kernels.sparse:fill_empty_rows",),
+    externals=("opwright.kernels.sparse.arrays:fill_empty_rows",),
     result_type=SparseFillEmptyRowsOutput,
 )
 
@@ -278,7 +278,7 @@ SPARSE_RESHAPE = rt.Op(
     ),
     shape=(sparse_reshape_output_indices_shape, sparse_reshape_output_shape_shape),
     examples=lambda: (rt.Example({"input_indices": [[1, 0]], "input_shape": [2, 3], "new_shape": [-1, 2]}, {"output_indices": [[1, 1]], "output_shape": [3, 2]}),),
-    externals=("opwright.kernels.sparse:reshape",),
+    externals=("opwright.kernels.sparse.arrays:reshape",),
     result_type=SparseReshapeOutput,
 )
 
@@ -326,5 +326,5 @@ SPARSE_TO_DENSE = rt.Op(
     gradient=lambda: _gradients.SPARSE_TO_DENSE,
     examples=lambda: (rt.Example({"sparse_indices": [[0, 1], [1, 0]], "output_shape": [2, 2], "sparse_values": [5, 7], "default_value": 0}, {"dense": [[0, 5], [7, 0]]}),),
     samples=lambda: [{"sparse_indices": {"value": [[0, 1], [1, 0]]}, "output_shape": {"value": [2, 3]}, "sparse_values": {"shape": (2,)}, "default_value": {"shape": ()}}, {"sparse_indices": {"value": [0, 2]}, "output_shape": {"value": [4]}, "sparse_values": {"shape": ()}, "default_value": {"shape": ()}}],
-    externals=("opwright.kernels.sparse:to_dense",),
+    externals=("opwright.kernels.sparse.arrays:to_dense",),
 )

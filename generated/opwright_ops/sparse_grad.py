@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_ragged = rt.LazyModule("opwright.rules.ragged")
+_ragged = rt.LazyModule("opwright.rules.sparse.ragged")
 _raw = rt.LazyModule(".raw", __package__)
 
 

@@ -13,8 +13,8 @@ from opwright import runtime as rt
 
 from . import sparse_defs as _defs
 
-_ragged = rt.LazyModule("opwright.kernels.ragged")
-_sparse = rt.LazyModule("opwright.kernels.sparse")
+_ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
+_sparse = rt.LazyModule("opwright.kernels.sparse.arrays")
 
 
 def ragged_bincount(

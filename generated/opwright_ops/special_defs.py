@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from opwright import runtime as rt
 
-_amending = rt.LazyModule("opwright.kernels.amending")
-_asymptotics = rt.LazyModule("opwright.kernels.asymptotics")
+_amending = rt.LazyModule("opwright.kernels.shared.piecewise")
+_asymptotics = rt.LazyModule("opwright.kernels.shared.asymptotics")
 _gradients = rt.LazyModule(".special_grad", __package__)
-_interpolation = rt.LazyModule("opwright.kernels.interpolation")
+_interpolation = rt.LazyModule("opwright.kernels.shared.interpolation")
 _special = rt.LazyModule("scipy.special")
 
 
@@ -35,8 +35,8 @@ BESSEL_I0 = rt.Op(
     gradient=lambda: _gradients.BESSEL_I0,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 1.266065878]}),),
     externals=(
-        "opwright.kernels.asymptotics:unscaled",
-        "opwright.kernels.interpolation:tabulated",
+        "opwright.kernels.shared.asymptotics:unscaled",
+        "opwright.kernels.shared.interpolation:tabulated",
         "scipy.special.i0",
         "scipy.special:i0e",
     ),
@@ -61,8 +61,8 @@ BESSEL_I0E = rt.Op(
     gradient=lambda: _gradients.BESSEL_I0E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.0, 0.465759608]}),),
     externals=(
-        "opwright.kernels.interpolation:tabulated",
-        "opwright.rules.bessel:i0e",
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.special.bessel:i0e",
         "scipy.special.i0e",
         "scipy.special:i0e",
     ),
@@ -87,9 +87,9 @@ BESSEL_I1 = rt.Op(
     gradient=lambda: _gradients.BESSEL_I1,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.565159104]}),),
     externals=(
-        "opwright.kernels.asymptotics:unscaled",
-        "opwright.kernels.interpolation:tabulated",
-        "opwright.rules.bessel:i1",
+        "opwright.kernels.shared.asymptotics:unscaled",
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.special.bessel:i1",
         "scipy.special.i1",
         "scipy.special:i1e",
     ),
@@ -114,8 +114,8 @@ BESSEL_I1E = rt.Op(
     gradient=lambda: _gradients.BESSEL_I1E,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.207910415]}),),
     externals=(
-        "opwright.kernels.interpolation:tabulated",
-        "opwright.rules.bessel:i1e",
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.special.bessel:i1e",
         "scipy.special.i1e",
         "scipy.special:i1e",
     ),
@@ -142,7 +142,7 @@ BESSEL_J0 = rt.Op(
     externals=(
         "numpy:isinf",
         "numpy:zeros_like",
-        "opwright.kernels.amending:amended",
+        "opwright.kernels.shared.piecewise:amended",
         "scipy.special.j0",
         "scipy.special:j0",
     ),
@@ -169,8 +169,8 @@ BESSEL_J1 = rt.Op(
     externals=(
         "numpy:isinf",
         "numpy:zeros_like",
-        "opwright.kernels.amending:amended",
-        "opwright.rules.bessel:j1",
+        "opwright.kernels.shared.piecewise:amended",
+        "opwright.rules.special.bessel:j1",
         "scipy.special.j1",
         "scipy.special:j1",
     ),
@@ -195,7 +195,7 @@ BESSEL_K0 = rt.Op(
     gradient=lambda: _gradients.BESSEL_K0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.421024438, 0.113893873]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.interpolation:tabulated", "scipy.special:k0"),
+    externals=("opwright.kernels.shared.interpolation:tabulated", "scipy.special:k0"),
     casts=True,
 )
 
@@ -217,7 +217,11 @@ BESSEL_K0E = rt.Op(
     gradient=lambda: _gradients.BESSEL_K0E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.14446308, 0.841568215]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.interpolation:tabulated", "opwright.rules.bessel:k0e", "scipy.special:k0e"),
+    externals=(
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.special.bessel:k0e",
+        "scipy.special:k0e",
+    ),
     casts=True,
 )
 
@@ -239,7 +243,7 @@ BESSEL_K1 = rt.Op(
     gradient=lambda: _gradients.BESSEL_K1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.60190723, 0.139865882]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.interpolation:tabulated", "scipy.special:k1"),
+    externals=("opwright.kernels.shared.interpolation:tabulated", "scipy.special:k1"),
     casts=True,
 )
 
@@ -261,7 +265,11 @@ BESSEL_K1E = rt.Op(
     gradient=lambda: _gradients.BESSEL_K1E,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.636153486, 1.033476847]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.interpolation:tabulated", "opwright.rules.bessel:k1e", "scipy.special:k1e"),
+    externals=(
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.special.bessel:k1e",
+        "scipy.special:k1e",
+    ),
     casts=True,
 )
 
@@ -283,7 +291,7 @@ BESSEL_Y0 = rt.Op(
     gradient=lambda: _gradients.BESSEL_Y0,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [0.088256964, 0.510375673]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.asymptotics:damped", "scipy.special:y0"),
+    externals=("opwright.kernels.shared.asymptotics:damped", "scipy.special:y0"),
     casts=True,
 )
 
@@ -305,7 +313,7 @@ BESSEL_Y1 = rt.Op(
     gradient=lambda: _gradients.BESSEL_Y1,
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [-0.781212821, -0.107032432]}),),
     samples=lambda: [{"x": {"range": (0.5, 4.0)}}],
-    externals=("opwright.kernels.asymptotics:damped", "scipy.special:y1"),
+    externals=("opwright.kernels.shared.asymptotics:damped", "scipy.special:y1"),
     casts=True,
 )
 
@@ -327,8 +335,8 @@ DAWSN = rt.Op(
     gradient=lambda: _gradients.DAWSN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.538079507]}),),
     externals=(
-        "opwright.kernels.interpolation:tabulated",
-        "opwright.rules.special:dawson",
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.math.gamma:dawson",
         "scipy.special.dawsn",
         "scipy.special:dawsn",
     ),
@@ -354,9 +362,9 @@ EXPINT = rt.Op(
     examples=lambda: (rt.Example({"x": [1.0, 2.0]}, {"y": [1.895117816, 4.954234356]}),),
     samples=lambda: [{"x": {"range": (0.5, 3.0)}}],
     externals=(
-        "opwright.kernels.asymptotics:exponential_integral",
-        "opwright.kernels.interpolation:tabulated",
-        "opwright.rules.special:exponential_integral",
+        "opwright.kernels.shared.asymptotics:exponential_integral",
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.math.gamma:exponential_integral",
     ),
     casts=True,
 )
@@ -379,9 +387,9 @@ FRESNEL_COS = rt.Op(
     gradient=lambda: _gradients.FRESNEL_COS,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.7798934]}),),
     externals=(
-        "opwright.kernels.asymptotics:fresnel_cos",
-        "opwright.kernels.interpolation:tabulated",
-        "opwright.rules.special:fresnel_cos",
+        "opwright.kernels.shared.asymptotics:fresnel_cos",
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.math.gamma:fresnel_cos",
     ),
     casts=True,
 )
@@ -404,9 +412,9 @@ FRESNEL_SIN = rt.Op(
     gradient=lambda: _gradients.FRESNEL_SIN,
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [0.0, 0.438259147]}),),
     externals=(
-        "opwright.kernels.asymptotics:fresnel_sin",
-        "opwright.kernels.interpolation:tabulated",
-        "opwright.rules.special:fresnel_sin",
+        "opwright.kernels.shared.asymptotics:fresnel_sin",
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.math.gamma:fresnel_sin",
     ),
     casts=True,
 )
@@ -430,9 +438,9 @@ SPENCE = rt.Op(
     examples=lambda: (rt.Example({"x": [0.0, 1.0]}, {"y": [1.644934067, 0.0]}),),
     samples=lambda: [{"x": {"range": (0.3, 3.0)}}],
     externals=(
-        "opwright.kernels.asymptotics:spence",
-        "opwright.kernels.interpolation:tabulated",
-        "opwright.rules.special:spence",
+        "opwright.kernels.shared.asymptotics:spence",
+        "opwright.kernels.shared.interpolation:tabulated",
+        "opwright.rules.math.gamma:spence",
     ),
     casts=True,
 )

@@ -8,9 +8,9 @@ from typing import Any
 
 from opwright import runtime as rt
 
+_math_gamma = rt.LazyModule("opwright.rules.math.gamma")
 _raw = rt.LazyModule(".raw", __package__)
-_rules_special = rt.LazyModule("opwright.rules.special")
-_slopes = rt.LazyModule("opwright.rules.bessel")
+_slopes = rt.LazyModule("opwright.rules.special.bessel")
 
 
 # BesselI0, defined at special/bessel.yaml:20
@@ -135,7 +135,7 @@ BESSEL_Y1: rt.Gradient = (
 
 # Dawsn, defined at special/integrals.yaml:15
 def dawsn_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.dawson(x))
+    return _raw.Mul(grad, _math_gamma.dawson(x))
 
 
 DAWSN: rt.Gradient = (
@@ -145,7 +145,7 @@ DAWSN: rt.Gradient = (
 
 # Expint, defined at special/integrals.yaml:26
 def expint_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.exponential_integral(x))
+    return _raw.Mul(grad, _math_gamma.exponential_integral(x))
 
 
 EXPINT: rt.Gradient = (
@@ -155,7 +155,7 @@ EXPINT: rt.Gradient = (
 
 # FresnelCos, defined at special/integrals.yaml:38
 def fresnel_cos_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.fresnel_cos(x))
+    return _raw.Mul(grad, _math_gamma.fresnel_cos(x))
 
 
 FRESNEL_COS: rt.Gradient = (
@@ -165,7 +165,7 @@ FRESNEL_COS: rt.Gradient = (
 
 # FresnelSin, defined at special/integrals.yaml:48
 def fresnel_sin_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.fresnel_sin(x))
+    return _raw.Mul(grad, _math_gamma.fresnel_sin(x))
 
 
 FRESNEL_SIN: rt.Gradient = (
@@ -175,7 +175,7 @@ FRESNEL_SIN: rt.Gradient = (
 
 # Spence, defined at special/integrals.yaml:58
 def spence_vjp_x(grad: Any, x: Any, y: Any) -> Any:
-    return _raw.Mul(grad, _rules_special.spence(x))
+    return _raw.Mul(grad, _math_gamma.spence(x))
 
 
 SPENCE: rt.Gradient = (

@@ -9,8 +9,8 @@ from opwright import runtime as rt
 
 from . import special_defs as _defs
 
-_asymptotics = rt.LazyModule("opwright.kernels.asymptotics")
-_interpolation = rt.LazyModule("opwright.kernels.interpolation")
+_asymptotics = rt.LazyModule("opwright.kernels.shared.asymptotics")
+_interpolation = rt.LazyModule("opwright.kernels.shared.interpolation")
 _special = rt.LazyModule("scipy.special")
 
 

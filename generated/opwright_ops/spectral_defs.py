@@ -10,7 +10,7 @@ from typing import Any
 
 from opwright import runtime as rt
 
-_fourier = rt.LazyModule("opwright.kernels.fourier")
+_fourier = rt.LazyModule("opwright.kernels.spectral.fourier")
 _gradients = rt.LazyModule(".spectral_grad", __package__)
 
 
@@ -43,7 +43,7 @@ FFT = rt.Op(
     gradient=lambda: _gradients.FFT,
     examples=lambda: (rt.Example({"input": [1.0, 2.0]}, {"output": [3.0, -1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
 )
 
 
@@ -76,7 +76,7 @@ FFT2D = rt.Op(
     gradient=lambda: _gradients.FFT2D,
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]]}, {"output": [[10.0, -2.0], [-4.0, 0.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
 )
 
 
@@ -109,7 +109,7 @@ FFT3D = rt.Op(
     gradient=lambda: _gradients.FFT3D,
     examples=lambda: (rt.Example({"input": [[[1.0, 2.0]], [[3.0, 4.0]]]}, {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
 )
 
 
@@ -142,7 +142,7 @@ IFFT = rt.Op(
     gradient=lambda: _gradients.IFFT,
     examples=lambda: (rt.Example({"input": [3.0, -1.0]}, {"output": [1.0, 2.0]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
 )
 
 
@@ -175,7 +175,7 @@ IFFT2D = rt.Op(
     gradient=lambda: _gradients.IFFT2D,
     examples=lambda: (rt.Example({"input": [[10.0, -2.0], [-4.0, 0.0]]}, {"output": [[1.0, 2.0], [3.0, 4.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
 )
 
 
@@ -208,7 +208,7 @@ IFFT3D = rt.Op(
     gradient=lambda: _gradients.IFFT3D,
     examples=lambda: (rt.Example({"input": [[[10.0, -2.0]], [[-4.0, 0.0]]]}, {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]}),),
     samples=lambda: [{"input": {"shape": (2, 1, 3, 2)}}],
-    externals=("opwright.kernels.fourier:transform", "opwright.rules.fourier:points"),
+    externals=("opwright.kernels.spectral.fourier:transform", "opwright.rules.spectral.fourier:points"),
 )
 
 
@@ -251,10 +251,10 @@ IRFFT = rt.Op(
     examples=lambda: (rt.Example({"input": [3.0, -1.0], "fft_length": [2]}, {"output": [1.0, 2.0]}),),
     samples=lambda: [{"input": {"shape": (2, 5)}, "fft_length": {"choices": [[1], [4], [5]]}}],
     externals=(
-        "opwright.kernels.fourier:real_transform",
-        "opwright.kernels.fourier:real_transform_shape",
-        "opwright.rules.fourier:bin_weights",
-        "opwright.rules.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:real_transform",
+        "opwright.kernels.spectral.fourier:real_transform_shape",
+        "opwright.rules.spectral.fourier:bin_weights",
+        "opwright.rules.spectral.fourier:padded_like",
     ),
 )
 
@@ -298,10 +298,10 @@ IRFFT2D = rt.Op(
     examples=lambda: (rt.Example({"input": [[10.0, -2.0], [-4.0, 0.0]], "fft_length": [2, 2]}, {"output": [[1.0, 2.0], [3.0, 4.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
     externals=(
-        "opwright.kernels.fourier:real_transform",
-        "opwright.kernels.fourier:real_transform_shape",
-        "opwright.rules.fourier:bin_weights",
-        "opwright.rules.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:real_transform",
+        "opwright.kernels.spectral.fourier:real_transform_shape",
+        "opwright.rules.spectral.fourier:bin_weights",
+        "opwright.rules.spectral.fourier:padded_like",
     ),
 )
 
@@ -345,10 +345,10 @@ IRFFT3D = rt.Op(
     examples=lambda: (rt.Example({"input": [[[10.0, -2.0]], [[-4.0, 0.0]]], "fft_length": [2, 1, 2]}, {"output": [[[1.0, 2.0]], [[3.0, 4.0]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
     externals=(
-        "opwright.kernels.fourier:real_transform",
-        "opwright.kernels.fourier:real_transform_shape",
-        "opwright.rules.fourier:bin_weights",
-        "opwright.rules.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:real_transform",
+        "opwright.kernels.spectral.fourier:real_transform_shape",
+        "opwright.rules.spectral.fourier:bin_weights",
+        "opwright.rules.spectral.fourier:padded_like",
     ),
 )
 
@@ -392,10 +392,10 @@ RFFT = rt.Op(
     examples=lambda: (rt.Example({"input": [1.0, 2.0], "fft_length": [2]}, {"output": [3.0, -1.0]}),),
     samples=lambda: [{"input": {"shape": (2, 5)}, "fft_length": {"choices": [[1], [4], [5]]}}],
     externals=(
-        "opwright.kernels.fourier:real_transform",
-        "opwright.kernels.fourier:real_transform_shape",
-        "opwright.rules.fourier:bin_weights",
-        "opwright.rules.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:real_transform",
+        "opwright.kernels.spectral.fourier:real_transform_shape",
+        "opwright.rules.spectral.fourier:bin_weights",
+        "opwright.rules.spectral.fourier:padded_like",
     ),
 )
 
@@ -439,10 +439,10 @@ RFFT2D = rt.Op(
     examples=lambda: (rt.Example({"input": [[1.0, 2.0], [3.0, 4.0]], "fft_length": [2, 2]}, {"output": [[10.0, -2.0], [-4.0, 0.0]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[3, 4], [2, 3]]}}],
     externals=(
-        "opwright.kernels.fourier:real_transform",
-        "opwright.kernels.fourier:real_transform_shape",
-        "opwright.rules.fourier:bin_weights",
-        "opwright.rules.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:real_transform",
+        "opwright.kernels.spectral.fourier:real_transform_shape",
+        "opwright.rules.spectral.fourier:bin_weights",
+        "opwright.rules.spectral.fourier:padded_like",
     ),
 )
 
@@ -486,9 +486,9 @@ RFFT3D = rt.Op(
     examples=lambda: (rt.Example({"input": [[[1.0, 2.0]], [[3.0, 4.0]]], "fft_length": [2, 1, 2]}, {"output": [[[10.0, -2.0]], [[-4.0, 0.0]]]}),),
     samples=lambda: [{"input": {"shape": (2, 3, 4)}, "fft_length": {"choices": [[2, 3, 4], [2, 2, 3]]}}],
     externals=(
-        "opwright.kernels.fourier:real_transform",
-        "opwright.kernels.fourier:real_transform_shape",
-        "opwright.rules.fourier:bin_weights",
-        "opwright.rules.fourier:padded_like",
+        "opwright.kernels.spectral.fourier:real_transform",
+        "opwright.kernels.spectral.fourier:real_transform_shape",
+        "opwright.rules.spectral.fourier:bin_weights",
+        "opwright.rules.spectral.fourier:padded_like",
     ),
 )

@@ -9,7 +9,7 @@ from typing import Any
 from opwright import runtime as rt
 
 _raw = rt.LazyModule(".raw", __package__)
-_rules = rt.LazyModule("opwright.rules.fourier")
+_rules = rt.LazyModule("opwright.rules.spectral.fourier")
 
 
 # FFT, defined at spectral/fourier.yaml:63

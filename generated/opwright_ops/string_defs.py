@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
-_axes = rt.LazyModule("opwright.kernels.axes")
-_numerals = rt.LazyModule("opwright.kernels.numerals")
-_regexes = rt.LazyModule("opwright.kernels.regexes")
-_strings = rt.LazyModule("opwright.kernels.strings")
+_axes = rt.LazyModule("opwright.kernels.shared.axes")
+_numerals = rt.LazyModule("opwright.kernels.string.numerals")
+_regexes = rt.LazyModule("opwright.kernels.string.regexes")
+_strings = rt.LazyModule("opwright.kernels.string.text")
 
 
 # AsString, defined at string/text.yaml:183
@@ -54,7 +54,7 @@ AS_STRING = rt.Op(
     ),
     shape=as_string_shape,
     examples=lambda: (rt.Example({"input": [3.14159], "precision": 2}, {"output": ["3.14"]}),),
-    externals=("opwright.kernels.numerals:written",),
+    externals=("opwright.kernels.string.numerals:written",),
 )
 
 
@@ -86,10 +86,10 @@ REDUCE_JOIN = rt.Op(
     examples=lambda: (rt.Example({"inputs": [["a", "b"], ["c", "d"]], "reduction_indices": 1, "separator": " "}, {"output": ["a b", "c d"]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "reduction_indices": {"choices": [0, [-1], [1, 0]]}}],
     externals=(
-        "opwright.kernels.axes:are_distinct",
-        "opwright.kernels.axes:listed",
-        "opwright.kernels.axes:reduced",
-        "opwright.kernels.strings:join_along",
+        "opwright.kernels.shared.axes:are_distinct",
+        "opwright.kernels.shared.axes:listed",
+        "opwright.kernels.shared.axes:reduced",
+        "opwright.kernels.string.text:join_along",
     ),
 )
 
@@ -129,7 +129,7 @@ SHARDED_FILENAME = rt.Op(
     ),
     shape=sharded_filename_shape,
     examples=lambda: (rt.Example({"basename": "part", "shard": 0, "num_shards": 2}, {"filename": "part-00000-of-00002"}),),
-    externals=("opwright.kernels.strings:shard_name",),
+    externals=("opwright.kernels.string.text:shard_name",),
 )
 
 
@@ -153,7 +153,7 @@ STATIC_REGEX_FULL_MATCH = rt.Op(
     kernel=static_regex_full_match_kernel,
     shape=static_regex_full_match_shape,
     examples=lambda: (rt.Example({"input": ["ab", "abc"], "pattern": "a."}, {"output": [True, False]}),),
-    externals=("opwright.kernels.regexes:matches",),
+    externals=("opwright.kernels.string.regexes:matches",),
 )
 
 
@@ -181,7 +181,7 @@ STATIC_REGEX_REPLACE = rt.Op(
     kernel=static_regex_replace_kernel,
     shape=static_regex_replace_shape,
     examples=lambda: (rt.Example({"input": ["Hi, you!"], "pattern": "[[:punct:]]", "rewrite": ""}, {"output": ["Hi you"]}),),
-    externals=("opwright.kernels.regexes:replace",),
+    externals=("opwright.kernels.string.regexes:replace",),
 )
 
 
@@ -211,7 +211,7 @@ STRING_JOIN = rt.Op(
     ),
     shape=string_join_shape,
     examples=lambda: (rt.Example({"inputs": [["a", "b"], "c"], "separator": "-"}, {"output": ["a-c", "b-c"]}),),
-    externals=("opwright.kernels.strings:join",),
+    externals=("opwright.kernels.string.text:join",),
 )
 
 
@@ -235,7 +235,7 @@ STRING_LENGTH = rt.Op(
     kernel=string_length_kernel,
     shape=string_length_shape,
     examples=lambda: (rt.Example({"input": ["naïve"], "unit": "UTF8_CHAR"}, {"output": [5]}),),
-    externals=("opwright.kernels.strings:lengths",),
+    externals=("opwright.kernels.string.text:lengths",),
 )
 
 
@@ -259,7 +259,7 @@ STRING_LOWER = rt.Op(
     kernel=string_lower_kernel,
     shape=string_lower_shape,
     examples=lambda: (rt.Example({"input": ["Mixed CASE"]}, {"output": ["mixed case"]}),),
-    externals=("opwright.kernels.strings:recased",),
+    externals=("opwright.kernels.string.text:recased",),
 )
 
 
@@ -313,7 +313,7 @@ STRING_N_GRAMS = rt.Op(
     shape=(string_n_grams_ngrams_shape, string_n_grams_ngrams_splits_shape),
     examples=lambda: (rt.Example({"data": ["a", "b", "c"], "data_splits": [0, 2, 3], "separator": " ", "ngram_widths": (2,), "left_pad": "^", "right_pad": "$", "pad_width": 1, "preserve_short_sequences": False}, {"ngrams": ["^ a", "a b", "b $", "^ c", "c $"], "ngrams_splits": [0, 3, 5]}),),
     samples=lambda: [{"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 1}, "preserve_short_sequences": {"value": False}}, {"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 0}, "preserve_short_sequences": {"value": True}}],
-    externals=("opwright.kernels.strings:ngrams",),
+    externals=("opwright.kernels.string.text:ngrams",),
     result_type=StringNGramsOutput,
 )
 
@@ -362,7 +362,7 @@ STRING_SPLIT = rt.Op(
     ),
     shape=(string_split_indices_shape, string_split_values_shape, string_split_shape_shape),
     examples=lambda: (rt.Example({"input": ["a,b;"], "delimiter": ",;"}, {"indices": [[0, 0], [0, 1]], "values": ["a", "b"], "shape": [1, 2]}),),
-    externals=("opwright.kernels.strings:split_at_any",),
+    externals=("opwright.kernels.string.text:split_at_any",),
     result_type=StringSplitOutput,
 )
 
@@ -411,7 +411,7 @@ STRING_SPLIT_V2 = rt.Op(
     ),
     shape=(string_split_v2_indices_shape, string_split_v2_values_shape, string_split_v2_shape_shape),
     examples=lambda: (rt.Example({"input": ["a b", "c"], "sep": ""}, {"indices": [[0, 0], [0, 1], [1, 0]], "values": ["a", "b", "c"], "shape": [2, 2]}),),
-    externals=("opwright.kernels.strings:split",),
+    externals=("opwright.kernels.string.text:split",),
     result_type=StringSplitV2Output,
 )
 
@@ -435,7 +435,7 @@ STRING_STRIP = rt.Op(
     kernel=string_strip_kernel,
     shape=string_strip_shape,
     examples=lambda: (rt.Example({"input": ["  a b "]}, {"output": ["a b"]}),),
-    externals=("opwright.kernels.strings:strip",),
+    externals=("opwright.kernels.string.text:strip",),
 )
 
 
@@ -459,7 +459,7 @@ STRING_TO_HASH_BUCKET_FAST = rt.Op(
     kernel=string_to_hash_bucket_fast_kernel,
     shape=string_to_hash_bucket_fast_shape,
     examples=lambda: (rt.Example({"input": ["Hello", "TensorFlow", "2.x"], "num_buckets": 3}, {"output": [0, 2, 2]}),),
-    externals=("opwright.kernels.strings:buckets",),
+    externals=("opwright.kernels.string.text:buckets",),
 )
 
 
@@ -486,7 +486,7 @@ STRING_TO_NUMBER = rt.Op(
     shape=string_to_number_shape,
     examples=lambda: (rt.Example({"string_tensor": ["1.5", "-2e3"]}, {"output": [1.5, -2000.0]}),),
     samples=lambda: [{"string_tensor": {"value": ["12", " 7"]}}],
-    externals=("opwright.kernels.numerals:read",),
+    externals=("opwright.kernels.string.numerals:read",),
 )
 
 
@@ -510,5 +510,5 @@ STRING_UPPER = rt.Op(
     kernel=string_upper_kernel,
     shape=string_upper_shape,
     examples=lambda: (rt.Example({"input": ["Mixed CASE"]}, {"output": ["MIXED CASE"]}),),
-    externals=("opwright.kernels.strings:recased",),
+    externals=("opwright.kernels.string.text:recased",),
 )

@@ -13,10 +13,10 @@ from opwright import runtime as rt
 
 from . import string_defs as _defs
 
-_axes = rt.LazyModule("opwright.kernels.axes")
-_numerals = rt.LazyModule("opwright.kernels.numerals")
-_regexes = rt.LazyModule("opwright.kernels.regexes")
-_strings = rt.LazyModule("opwright.kernels.strings")
+_axes = rt.LazyModule("opwright.kernels.shared.axes")
+_numerals = rt.LazyModule("opwright.kernels.string.numerals")
+_regexes = rt.LazyModule("opwright.kernels.string.regexes")
+_strings = rt.LazyModule("opwright.kernels.string.text")
 
 
 def as_string(

@@ -6,8 +6,8 @@ import contextlib
 import gc
 from collections.abc import Iterator, Sequence
 
-from opwright.core.files import make_folder
-from opwright.core.folder_locks import lock_folder
+from opwright.system.atomic_files import make_folder
+from opwright.system.folder_locks import lock_folder
 from opwright_gen import selection
 from opwright_gen.library import load_library
 from opwright_gen.manifest import NO_MANIFEST, read_manifest

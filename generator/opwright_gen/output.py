@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from opwright.core.files import PARTIAL_SUFFIX, follow_links, make_folder, write_whole
+from opwright.system.atomic_files import PARTIAL_SUFFIX, follow_links, make_folder, write_whole
 from opwright_gen.diagnostics import Faults, Position, Source
 from opwright_gen.manifest import MANIFEST, Manifest, Selection, is_marked
 

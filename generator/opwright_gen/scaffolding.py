@@ -11,7 +11,7 @@ from pathlib import Path
 
 import jinja2
 
-from opwright.core.files import follow_links, make_folder, write_whole
+from opwright.system.atomic_files import follow_links, make_folder, write_whole
 from opwright_gen import templating
 from opwright_gen.generation import generate_package
 from opwright_gen.resources import STANDARD_PACKAGE, TEMPLATES

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from opwright.core.files import follow_links
+from opwright.system.atomic_files import follow_links
 from opwright_gen.diagnostics import suggestion
 from opwright_gen.resources import STANDARD_DEFINITIONS
 

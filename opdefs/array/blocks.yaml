@@ -1,7 +1,7 @@
 category: array
 imports:
-  batches: opwright.rules.batching
-  blocks: opwright.kernels.space_blocks
+  batches: opwright.rules.shared.batching
+  blocks: opwright.kernels.array.blocks
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
   - &block_size {type: int, minimum: 2, description: The height and width of a block.}

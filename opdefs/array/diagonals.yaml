@@ -1,7 +1,7 @@
 category: array
 imports:
-  diagonals: opwright.kernels.diagonals
-  rules: opwright.rules.diagonals
+  diagonals: opwright.kernels.array.diagonals
+  rules: opwright.rules.array.diagonals
 shared:
   - &k
     type: int32

@@ -1,9 +1,9 @@
 category: array
 imports:
-  constants: opwright.kernels.constants
-  axes: opwright.kernels.axes
-  filling: opwright.kernels.filling
-  rules: opwright.rules.shaping
+  constants: opwright.kernels.shared.constants
+  axes: opwright.kernels.shared.axes
+  filling: opwright.kernels.array.filling
+  rules: opwright.rules.array.shapes
 ops:
   ZerosLike:
     summary: Makes an array of zeros with the shape and dtype of `x`.

@@ -1,8 +1,8 @@
 category: array
 imports:
-  positions: opwright.kernels.indices
-  gathering: opwright.kernels.gathering
-  rules: opwright.rules.indexing
+  positions: opwright.kernels.shared.indices
+  gathering: opwright.kernels.array.gathering
+  rules: opwright.rules.array.gathering
 shared:
   - &index {type: dtype, allowed: [int16, int32, int64]}
 ops:

@@ -1,7 +1,7 @@
 category: array
 imports:
-  casting: opwright.kernels.casting
-  identities: opwright.kernels.identities
+  casting: opwright.kernels.math.casting
+  identities: opwright.kernels.array.identity
 ops:
   Identity:
     summary: Returns its input unchanged.
@@ -180,7 +180,7 @@ ops:
       inputs: backward([*inputs, *([] if context is None else context)], grad)
       context: none
     batching: opwright.autodiff.custom:batched
-    samples: opwright.testing.samples.control:custom_gradient
+    samples: opwright.samples.control:custom_gradient
     python: {hidden: true}
     examples:
       - doctest: |
@@ -203,7 +203,7 @@ ops:
     shape: shape(input)
     kernel: input
     decomposition: input
-    gradient: opwright.rules.kinks:gradient
+    gradient: opwright.rules.shared.kinks:gradient
     python: {hidden: true}
     samples:
       - {input: {shape: [2, 3]}, x: {shape: [2, 3]}, weight: {shape: [2, 3]}, at: {shape: [2, 3]}}

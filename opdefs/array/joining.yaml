@@ -1,8 +1,8 @@
 category: array
 imports:
-  axes: opwright.kernels.axes
-  joining: opwright.kernels.joining
-  index_arrays: opwright.rules.index_arrays
+  axes: opwright.kernels.shared.axes
+  joining: opwright.kernels.array.joining
+  index_arrays: opwright.rules.shared.index_arrays
 ops:
   Pack:
     summary: Stacks arrays of one shape along a new axis.

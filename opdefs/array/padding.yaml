@@ -1,8 +1,8 @@
 category: array
 imports:
-  padding: opwright.kernels.padding
-  rules: opwright.rules.slicing
-  index_arrays: opwright.rules.index_arrays
+  padding: opwright.kernels.array.padding
+  rules: opwright.rules.array.slicing
+  index_arrays: opwright.rules.shared.index_arrays
 shared:
   - &paddings {type: Tpaddings, static: true, description: "Per axis, the width of the border before it and after it."}
   - &index {type: dtype, allowed: [int32, int64], default: int32}

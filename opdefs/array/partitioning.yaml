@@ -1,7 +1,7 @@
 category: array
 imports:
-  partitioning: opwright.kernels.partitioning
-  rules: opwright.rules.indexing
+  partitioning: opwright.kernels.array.partitioning
+  rules: opwright.rules.array.gathering
 ops:
   DynamicPartition:
     summary: Deals the slices of `data` out to `num_partitions` arrays, by a label on each.

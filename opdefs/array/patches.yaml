@@ -1,7 +1,7 @@
 category: array
 imports:
-  windows: opwright.kernels.patches
-  rules: opwright.rules.windows
+  windows: opwright.kernels.array.patches
+  rules: opwright.rules.nn.pooling
 shared:
   - &ksizes {type: "list[int]", minimum: 4, description: The size of a patch along each axis; 1 for the batch and channels.}
   - &strides {type: "list[int]", minimum: 4, description: The step between patches along each axis; 1 for the batch and channels.}

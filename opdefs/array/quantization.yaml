@@ -1,7 +1,7 @@
 category: array
 imports:
-  fake: opwright.kernels.fake_quantization
-  quantization: opwright.kernels.quantization
+  fake: opwright.kernels.array.fake_quantization
+  quantization: opwright.kernels.array.quantization
 shared:
   - &narrow_range {type: bool, default: false, description: Whether to leave out the lowest level.}
   - &levels
@@ -112,7 +112,7 @@ ops:
     requires:
       <<: [*bits, *one_range]
     kernel: fake.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
-    gradient: opwright.rules.quantization:fake_quantize
+    gradient: opwright.rules.array.quantization:fake_quantize
     examples:
       - {args: *four_levels, returns: [0.0, 1.0, 3.0]}
     samples: [*scalar_sample]
@@ -124,7 +124,7 @@ ops:
     requires:
       <<: [*bits, *channel_ranges]
     kernel: fake.quantize(inputs, min, max, num_bits, narrow_range)
-    gradient: opwright.rules.quantization:fake_quantize_channels
+    gradient: opwright.rules.array.quantization:fake_quantize_channels
     examples:
       - {args: *two_channels, returns: [[1.0, 2.0], [3.0, 0.0]]}
     samples: [*channel_sample]
@@ -154,7 +154,7 @@ ops:
     description: Each element of `gradients` goes to the input, to `min` or to `max`, as its input lies inside, below or above the range.
     requires:
       <<: [*bits, *one_range, *paired]
-    gradient: opwright.rules.quantization:fake_gradients
+    gradient: opwright.rules.array.quantization:fake_gradients
     examples:
       - args: {<<: *four_levels, gradients: [1.0, 2.0, 3.0]}
         returns: {backprops_wrt_input: [0.0, 2.0, 0.0], backprop_wrt_min: 1.0, backprop_wrt_max: 3.0}
@@ -167,7 +167,7 @@ ops:
     description: Each channel is treated as by `FakeQuantWithMinMaxVarsGradient`.
     requires:
       <<: [*bits, *channel_ranges, *paired]
-    gradient: opwright.rules.quantization:fake_channel_gradients
+    gradient: opwright.rules.array.quantization:fake_channel_gradients
     examples:
       - args: {<<: *two_channels, gradients: [[1.0, 2.0], [3.0, 4.0]]}
         returns: {backprops_wrt_input: [[1.0, 2.0], [0.0, 0.0]], backprop_wrt_min: [0.0, 4.0], backprop_wrt_max: [3.0, 0.0]}

@@ -1,8 +1,8 @@
 category: array
 imports:
-  reordering: opwright.kernels.reordering
-  rules: opwright.rules.shaping
-  index_arrays: opwright.rules.index_arrays
+  reordering: opwright.kernels.array.reordering
+  rules: opwright.rules.array.shapes
+  index_arrays: opwright.rules.shared.index_arrays
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
 ops:

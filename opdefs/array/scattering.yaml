@@ -1,9 +1,9 @@
 category: array
 imports:
-  filling: opwright.kernels.filling
-  scattering: opwright.kernels.scattering
-  rules: opwright.rules.indexing
-  index_arrays: opwright.rules.index_arrays
+  filling: opwright.kernels.array.filling
+  scattering: opwright.kernels.array.scattering
+  rules: opwright.rules.array.gathering
+  index_arrays: opwright.rules.shared.index_arrays
 shared:
   - &indices {type: Tindices, description: Each vector along the last axis holds coordinates in the leading axes.}
   - &updates {type: T, description: An element or slice for each of those vectors.}
@@ -38,7 +38,7 @@ shared:
       <<: *attrs
       T: {type: dtype, allowed: [floating, integer, bool]}
     traits: [quiet]
-    gradient: opwright.rules.indexing:extremum_gradient
+    gradient: opwright.rules.array.gathering:extremum_gradient
 ops:
   ScatterNd:
     summary: Adds `updates` into an array of zeros, at given coordinates.

@@ -1,10 +1,10 @@
 category: array
 imports:
-  axes: opwright.kernels.axes
-  searching: opwright.kernels.searching
-  reductions: opwright.kernels.reductions
-  positions: opwright.kernels.indices
-  rules: opwright.rules.indexing
+  axes: opwright.kernels.shared.axes
+  searching: opwright.kernels.array.searching
+  reductions: opwright.kernels.math.reductions
+  positions: opwright.kernels.shared.indices
+  rules: opwright.rules.array.gathering
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
   - &comparable {type: dtype, allowed: [floating, integer, bool, string]}

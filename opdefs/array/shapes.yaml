@@ -1,9 +1,9 @@
 category: array
 imports:
-  axes: opwright.kernels.axes
-  shaping: opwright.kernels.shaping
-  rules: opwright.rules.shaping
-  index_arrays: opwright.rules.index_arrays
+  axes: opwright.kernels.shared.axes
+  shaping: opwright.kernels.array.shapes
+  rules: opwright.rules.array.shapes
+  index_arrays: opwright.rules.shared.index_arrays
 shared:
   - &index {type: dtype, allowed: [int32, int64], default: int32}
 ops:

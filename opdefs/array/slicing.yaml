@@ -1,8 +1,8 @@
 category: array
 imports:
-  slicing: opwright.kernels.slicing
-  rules: opwright.rules.slicing
-  index_arrays: opwright.rules.index_arrays
+  slicing: opwright.kernels.array.slicing
+  rules: opwright.rules.array.slicing
+  index_arrays: opwright.rules.shared.index_arrays
 shared:
   - &vector {type: Index, static: true}
   - &strided_attrs

@@ -1,6 +1,6 @@
 category: array
 imports:
-  control: opwright.kernels.control
+  control: opwright.kernels.control_flow.functional
 ops:
   Const:
     summary: Gives a fixed array.
@@ -25,7 +25,7 @@ ops:
       shape: {type: shape, default: null, description: What the shape of a feed must fit.}
     shape: shape
     kernel: control.unfed()
-    samples: opwright.testing.samples.feeds:placeholder
+    samples: opwright.samples.feeds:placeholder
     examples:
       - doctest: |
           >>> root = ow.Scope()

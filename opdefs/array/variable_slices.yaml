@@ -1,7 +1,7 @@
 category: array
 imports:
-  parts: opwright.kernels.variable_parts
-  slicing: opwright.kernels.slicing
+  parts: opwright.kernels.resource_variable.parts
+  slicing: opwright.kernels.array.slicing
 shared:
   - &vector {type: Index, static: true}
   - &mask {type: int, default: 0}
@@ -30,4 +30,4 @@ ops:
           >>> resource_strided_slice_assign(row, [0], [4], [2], 0)
           >>> row.numpy().tolist()
           [0, 2, 0, 4]
-    samples: opwright.testing.samples.variables:slice_assign
+    samples: opwright.samples.variables:slice_assign

@@ -1,6 +1,6 @@
 category: audio
 imports:
-  audio: opwright.kernels.audio
+  audio: opwright.kernels.audio.features
 ops:
   DecodeWav:
     summary: Reads the bytes of a 16-bit PCM WAV file as samples in [-1, 1).
@@ -34,7 +34,7 @@ ops:
     requires:
       rank(audio) == 2 and rank(sample_rate) == 0: the audio must be a matrix, and the rate a scalar
     shape: ()
-    kernel: opwright.kernels.audio:encode_wav
+    kernel: opwright.kernels.audio.features:encode_wav
     examples:
       - doctest: *round_trip
     samples:

@@ -1,6 +1,6 @@
 category: bitwise
 imports:
-  bits: opwright.kernels.bits
+  bits: opwright.kernels.bitwise.bits
 shared:
   - &unary
     inputs: {x: T}

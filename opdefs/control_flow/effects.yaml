@@ -1,6 +1,6 @@
 category: control_flow
 imports:
-  control: opwright.kernels.control
+  control: opwright.kernels.control_flow.functional
 ops:
   Assert:
     summary: Raises an error that shows `data`, unless `condition` holds.

@@ -1,11 +1,11 @@
 category: control_flow
 imports:
-  control: opwright.kernels.control
+  control: opwright.kernels.control_flow.functional
 shared:
   - &output_shapes {type: "list[shape]", default: [], description: A hint for other back ends; shapes are inferred.}
   - &results {type: "list[dtype]", description: The dtypes of the results.}
   - &hint {type: string, default: "", description: A hint for other back ends; it has no effect.}
-  - &traced {tracing: "opwright.graph.control_tracing:traced", gradient: none}  # `traced` differentiates them itself
+  - &traced {tracing: "opwright.graph.control.tracing:traced", gradient: none}  # `traced` differentiates them itself
   - &call
     <<: *traced
     inputs: {args: Tin}
@@ -18,7 +18,7 @@ shared:
       config_proto: *hint
       executor_type: *hint
     kernel: control.results_of(f, args, Tout)
-    samples: opwright.testing.samples.control:call
+    samples: opwright.samples.control:call
   - &if
     <<: *traced
     inputs:
@@ -33,7 +33,7 @@ shared:
       else_branch: {type: function}
       output_shapes: *output_shapes
     kernel: control.results_of(then_branch if control.truth(cond) else else_branch, input, Tout)
-    samples: opwright.testing.samples.control:if_
+    samples: opwright.samples.control:if_
   - &case
     <<: *traced
     inputs:
@@ -48,7 +48,7 @@ shared:
     requires:
       rank(branch_index) == 0: the index must be a scalar
     kernel: control.results_of(control.chosen_case(branch_index, branches), input, Tout)
-    samples: opwright.testing.samples.control:case
+    samples: opwright.samples.control:case
   - &while
     <<: *traced
     inputs:
@@ -61,7 +61,7 @@ shared:
       output_shapes: *output_shapes
       parallel_iterations: {type: int, default: 10, description: A hint for other back ends; iterations run in turn.}
     kernel: control.loop(input, cond, body)
-    samples: opwright.testing.samples.control:while_
+    samples: opwright.samples.control:while_
 ops:
   PartitionedCall:
     <<: *call

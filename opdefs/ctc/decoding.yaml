@@ -1,6 +1,6 @@
 category: ctc
 imports:
-  ctc: opwright.kernels.ctc
+  ctc: opwright.kernels.ctc.decoding
 ops:
   CTCGreedyDecoder:
     summary: Reads off the best class at each step of each sequence, leaving out blanks.

@@ -1,7 +1,7 @@
 category: image
 imports:
-  colors: opwright.kernels.colors
-  rules: opwright.rules.colors
+  colors: opwright.kernels.image.colors
+  rules: opwright.rules.image.colors
 shared:
   - &colors
     outputs: {output: T}

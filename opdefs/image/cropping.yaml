@@ -1,7 +1,7 @@
 category: image
 imports:
-  cropping: opwright.kernels.cropping
-  rules: opwright.rules.cropping
+  cropping: opwright.kernels.image.cropping
+  rules: opwright.rules.image.cropping
 shared:
   - &image {type: T, description: "Shape `[batch, height, width, channels]`."}
   - &grads {type: float32, description: The gradient of the crops.}

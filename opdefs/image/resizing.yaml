@@ -1,8 +1,8 @@
 category: image
 imports:
-  batches: opwright.rules.batching
-  resizing: opwright.kernels.resizing
-  rules: opwright.rules.resizing
+  batches: opwright.rules.shared.batching
+  resizing: opwright.kernels.image.resizing
+  rules: opwright.rules.image.resizing
 shared:
   - &align_corners
     type: bool

@@ -1,6 +1,6 @@
 category: image
 imports:
-  suppression: opwright.kernels.suppression
+  suppression: opwright.kernels.image.suppression
 shared:
   - &boxes {type: T, description: "A row `[y1, x1, y2, x2]` for each box: any two opposite corners."}
   - &most {type: int32, static: true, description: The most boxes to choose.}

@@ -1,7 +1,7 @@
 category: image
 imports:
-  resampling: opwright.rules.resampling
-  warping: opwright.rules.warping
+  resampling: opwright.rules.image.resampling
+  warping: opwright.rules.image.warping
 shared:
   - &inputs
     images: dtype

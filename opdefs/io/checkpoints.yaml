@@ -1,6 +1,6 @@
 category: io
 imports:
-  checkpoints: opwright.kernels.checkpoints
+  checkpoints: opwright.kernels.io.checkpoints
 shared:
   - &prefix
     type: string
@@ -32,7 +32,7 @@ ops:
     kernel: checkpoints.save(prefix, tensor_names, shape_and_slices, tensors)
     examples:
       - doctest: *round_trip
-    samples: opwright.testing.samples.files:save
+    samples: opwright.samples.files:save
 
   RestoreV2:
     summary: Reads named tensors from a checkpoint in TensorFlow's format.
@@ -49,7 +49,7 @@ ops:
     kernel: checkpoints.restore(prefix, tensor_names, shape_and_slices, dtypes)
     examples:
       - doctest: *round_trip
-    samples: opwright.testing.samples.files:restore
+    samples: opwright.samples.files:restore
 
   MergeV2Checkpoints:
     summary: Joins checkpoints into one, of which their data files become the shards.
@@ -71,4 +71,4 @@ ops:
           ...     merge_v2_checkpoints([f"{folder}/a", f"{folder}/b"], f"{folder}/model")
           ...     restore_v2(f"{folder}/model", ["w"], [""], ["float64"])
           [array([1., 2.])]
-    samples: opwright.testing.samples.files:merge
+    samples: opwright.samples.files:merge

@@ -1,6 +1,6 @@
 category: io
 imports:
-  confinement: opwright.kernels.confinement
+  confinement: opwright.kernels.io.confinement
 ops:
   ConfinedPath:
     summary: Returns `path` if a loaded model may open it, and otherwise fails.
@@ -15,7 +15,7 @@ ops:
     shape: shape(path)
     kernel: confinement.confined(path, folders)
     decomposition: Identity(path)
-    samples: opwright.testing.samples.files:confined_path
+    samples: opwright.samples.files:confined_path
     python: {hidden: true}
     examples:
       - {args: {path: [/models/words.txt], folders: [/models]}, returns: [/models/words.txt]}

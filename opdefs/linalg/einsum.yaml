@@ -1,7 +1,7 @@
 category: linalg
 imports:
-  einsums: opwright.kernels.einsum
-  rules: opwright.rules.einsum
+  einsums: opwright.kernels.linalg.einsum
+  rules: opwright.rules.linalg.einsum
 ops:
   Einsum:
     summary: Multiplies, sums and rearranges one or two arrays as an equation over their axes says.

@@ -1,7 +1,7 @@
 category: linalg
 imports:
-  factorizations: opwright.kernels.factorizations
-  rules: opwright.rules.factorizations
+  factorizations: opwright.kernels.linalg.factorizations
+  rules: opwright.rules.linalg.factorizations
 shared:
   - &matrices
     inputs:

@@ -1,8 +1,8 @@
 # What `np.linalg` traces to, where NumPy's errors or signs are not those of TensorFlow's ops.
 category: linalg
 imports:
-  lapack: opwright.kernels.lapack
-  rules: opwright.rules.factorizations
+  lapack: opwright.kernels.linalg.lapack
+  rules: opwright.rules.linalg.factorizations
 shared:
   - &matrices
     inputs:

@@ -1,9 +1,9 @@
 category: linalg
 imports:
-  functions: opwright.kernels.matrix_functions
-  matrices: opwright.rules.matrices
-  pseudoinverse: opwright.rules.pseudoinverse
-  rules: opwright.rules.matrix_functions
+  functions: opwright.kernels.linalg.matrix_functions
+  matrices: opwright.rules.shared.matrices
+  pseudoinverse: opwright.rules.linalg.pseudoinverse
+  rules: opwright.rules.linalg.matrix_functions
 shared:
   - &T {type: dtype, allowed: [floating, complex]}
   - &function

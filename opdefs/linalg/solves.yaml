@@ -1,7 +1,7 @@
 category: linalg
 imports:
-  batches: opwright.rules.batching
-  solves: opwright.kernels.solves
+  batches: opwright.rules.shared.batching
+  solves: opwright.kernels.linalg.solves
 shared:
   - &T {type: dtype, allowed: [floating, complex]}
   - &adjoint {type: bool, default: false, description: Whether to use the conjugate transpose of `matrix`.}
@@ -22,7 +22,7 @@ ops:
       shape(matrix)[:-1] == shape(rhs)[:-1]: both inputs must have the same leading axes and number of rows
     shape: merge(shape(matrix)[:-1], shape(rhs)[:-1]) + (shape(rhs)[-1],)
     kernel: solves.general(matrix, rhs, adjoint)
-    gradient: opwright.rules.solves:general
+    gradient: opwright.rules.linalg.solves:general
     examples:
       - {args: {matrix: [[1.0, 1.0], [1.0, -1.0]], rhs: [[3.0], [1.0]]}, returns: [[2.0], [1.0]]}
     samples:
@@ -45,7 +45,7 @@ ops:
       rank(matrix) == 2 or broadcasts(shape(matrix)[:-2], shape(rhs)[:-2]): the leading axes must broadcast
     shape: broadcast(shape(matrix)[:-2], shape(rhs)[:-2]) + shape(rhs)[-2:]
     kernel: solves.triangular(matrix, rhs, lower, adjoint)
-    gradient: opwright.rules.solves:triangular
+    gradient: opwright.rules.linalg.solves:triangular
     batching: MatrixTriangularSolve(batches.aligned(matrix, rank(rhs)), batches.aligned(rhs, rank(matrix)), lower, adjoint)
     examples:
       - {args: {matrix: [[2.0, 0.0], [1.0, 1.0]], rhs: [[4.0], [5.0]]}, returns: [[2.0], [3.0]]}
@@ -78,7 +78,7 @@ ops:
       rank(l2_regularizer) == 0: l2_regularizer must be a scalar
     shape: merge(shape(matrix)[:-2], shape(rhs)[:-2]) + (shape(matrix)[-1], shape(rhs)[-1])
     kernel: solves.least_squares(matrix, rhs, float(l2_regularizer), fast)
-    gradient: opwright.rules.solves:least_squares
+    gradient: opwright.rules.linalg.solves:least_squares
     examples:
       - {args: {matrix: [[1.0], [1.0]], rhs: [[1.0], [3.0]], l2_regularizer: 0.0}, returns: [[2.0]]}
     samples:
@@ -101,7 +101,7 @@ ops:
       shape(superdiag) == shape(maindiag) and shape(subdiag) == shape(maindiag): the three diagonals must have one shape
     shape: shape(rhs)
     kernel: solves.tridiagonal_product(superdiag, maindiag, subdiag, rhs)
-    gradient: opwright.rules.solves:tridiagonal_product
+    gradient: opwright.rules.linalg.solves:tridiagonal_product
     examples:
       - args: {superdiag: [[1.0, 0.0]], maindiag: [[2.0, 2.0]], subdiag: [[0.0, 3.0]], rhs: [[1.0], [10.0]]}
         returns: [[12.0], [23.0]]
@@ -132,7 +132,7 @@ ops:
       partial_pivoting or not perturb_singular: perturb_singular needs partial_pivoting
     shape: shape(rhs)
     kernel: solves.tridiagonal(diagonals, rhs, perturb_singular)
-    gradient: opwright.rules.solves:tridiagonal
+    gradient: opwright.rules.linalg.solves:tridiagonal
     examples:
       - {args: {diagonals: [[1.0, 0.0], [2.0, 2.0], [0.0, 3.0]], rhs: [[12.0], [23.0]]}, returns: [[1.0], [10.0]]}
     samples:

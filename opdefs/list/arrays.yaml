@@ -1,7 +1,7 @@
 category: list
 imports:
-  lists: opwright.kernels.tensor_lists
-  rules: opwright.rules.tensor_lists
+  lists: opwright.kernels.list.items
+  rules: opwright.rules.list.items
 shared:
   - &shape_type {type: dtype, allowed: [int32, int64]}
   - &element_shape
@@ -42,7 +42,7 @@ ops:
       tensor: TensorListStack(grad, rules.row_shape(tensor), element_dtype, rules.row_count(tensor))
     examples:
       - doctest: *rows_example
-    samples: opwright.testing.samples.tensor_lists:from_tensor
+    samples: opwright.samples.tensor_lists:from_tensor
 
   TensorListStack:
     summary: Makes an array whose rows are the items of a tensor list.
@@ -58,7 +58,7 @@ ops:
       input_handle: TensorListFromTensor(grad, rules.element_shape(input_handle))
     examples:
       - doctest: *rows_example
-    samples: opwright.testing.samples.tensor_lists:whole_list
+    samples: opwright.samples.tensor_lists:whole_list
 
   TensorListGather:
     summary: Makes an array whose rows are chosen items of a tensor list.
@@ -73,7 +73,7 @@ ops:
       input_handle: rules.gathered(grad, input_handle, indices)
     examples:
       - doctest: *rows_example
-    samples: opwright.testing.samples.tensor_lists:list_gather
+    samples: opwright.samples.tensor_lists:list_gather
 
   TensorListScatter:
     <<: *from_array
@@ -88,7 +88,7 @@ ops:
       - doctest: |
           >>> tensor_list_stack(tensor_list_scatter([5, 6], [2, 0], -1), -1, "int64")
           array([6, 0, 5])
-    samples: opwright.testing.samples.tensor_lists:list_scatter
+    samples: opwright.samples.tensor_lists:list_scatter
 
   TensorListScatterV2:
     <<: *from_array
@@ -108,7 +108,7 @@ ops:
       - doctest: |
           >>> tensor_list_stack(tensor_list_scatter_v2([5, 6], [2, 0], -1, 4), -1, "int64")
           array([6, 0, 5, 0])
-    samples: opwright.testing.samples.tensor_lists:list_scatter_v2
+    samples: opwright.samples.tensor_lists:list_scatter_v2
 
   TensorListScatterIntoExistingList:
     summary: Gives a tensor list with item `indices[i]` replaced by row `i` of an array.
@@ -130,7 +130,7 @@ ops:
           >>> rows = tensor_list_from_tensor([1, 2, 3], -1)
           >>> tensor_list_stack(tensor_list_scatter_into_existing_list(rows, [9], [1]), -1, "int64")
           array([1, 9, 3])
-    samples: opwright.testing.samples.tensor_lists:scatter_into_list
+    samples: opwright.samples.tensor_lists:scatter_into_list
 
   TensorListSplit:
     <<: *from_array
@@ -152,7 +152,7 @@ ops:
       - doctest: |
           >>> tensor_list_get_item(tensor_list_split([1, 2, 3], -1, [1, 2]), 1, -1, "int64")
           array([2, 3])
-    samples: opwright.testing.samples.tensor_lists:split
+    samples: opwright.samples.tensor_lists:split
 
   TensorListConcat:
     <<: *concat
@@ -170,7 +170,7 @@ ops:
       - doctest: |
           >>> tensor_list_concat(tensor_list_from_tensor([[1, 2], [3, 4]], -1), "int64").tensor
           array([1, 2, 3, 4])
-    samples: opwright.testing.samples.tensor_lists:concat
+    samples: opwright.samples.tensor_lists:concat
 
   TensorListConcatV2:
     <<: *concat
@@ -192,4 +192,4 @@ ops:
           >>> pieces = tensor_list_set_item(tensor_list_reserve([-1], 2, "int64"), 1, [7])
           >>> tensor_list_concat_v2(pieces, -1, [2, 1], "int64").tensor
           array([0, 0, 7])
-    samples: opwright.testing.samples.tensor_lists:concat_v2
+    samples: opwright.samples.tensor_lists:concat_v2

@@ -1,7 +1,7 @@
 category: list
 imports:
-  lists: opwright.kernels.tensor_lists
-  rules: opwright.rules.tensor_lists
+  lists: opwright.kernels.list.items
+  rules: opwright.rules.list.items
 shared:
   - &shape_type {type: dtype, allowed: [int32, int64]}
   - &held {type: dtype, default: contents(input_handle)}
@@ -47,7 +47,7 @@ ops:
     kernel: lists.reserved(element_shape, element_dtype, 0, max_num_elements.item())
     examples:
       - doctest: *stack_example
-    samples: opwright.testing.samples.tensor_lists:empty_list
+    samples: opwright.samples.tensor_lists:empty_list
 
   TensorListReserve:
     summary: Makes a tensor list of unset items.
@@ -63,7 +63,7 @@ ops:
     kernel: lists.reserved(element_shape, element_dtype, num_elements.item())
     examples:
       - doctest: *slots_example
-    samples: opwright.testing.samples.tensor_lists:reserve
+    samples: opwright.samples.tensor_lists:reserve
 
   TensorListLength:
     summary: Counts the items of a tensor list.
@@ -75,7 +75,7 @@ ops:
     kernel: np.array(input_handle.length, int32)
     examples:
       - doctest: *stack_example
-    samples: opwright.testing.samples.tensor_lists:length
+    samples: opwright.samples.tensor_lists:length
 
   TensorListElementShape:
     summary: Gives the shape that a tensor list's items were declared to have.
@@ -91,7 +91,7 @@ ops:
       - doctest: |
           >>> tensor_list_element_shape(empty_tensor_list([-1, 3], -1, "float32"), "int64")
           array([-1,  3])
-    samples: opwright.testing.samples.tensor_lists:element_shape
+    samples: opwright.samples.tensor_lists:element_shape
 
   TensorListPushBack:
     summary: Gives a tensor list with one more item at its end.
@@ -107,7 +107,7 @@ ops:
       tensor: TensorListGetItem(grad, TensorListLength(input_handle), Shape(tensor), element_dtype)
     examples:
       - doctest: *stack_example
-    samples: opwright.testing.samples.tensor_lists:push_back
+    samples: opwright.samples.tensor_lists:push_back
 
   TensorListPopBack:
     summary: Gives a tensor list without its last item, and that item.
@@ -124,7 +124,7 @@ ops:
       input_handle: TensorListPushBack(grad.output_handle, grad.tensor)
     examples:
       - doctest: *stack_example
-    samples: opwright.testing.samples.tensor_lists:whole_list
+    samples: opwright.samples.tensor_lists:whole_list
 
   TensorListGetItem:
     summary: Gives one item of a tensor list.
@@ -145,7 +145,7 @@ ops:
       input_handle: TensorListSetItem(rules.zeros_like_list(input_handle), index, grad)
     examples:
       - doctest: *slots_example
-    samples: opwright.testing.samples.tensor_lists:get_item
+    samples: opwright.samples.tensor_lists:get_item
 
   TensorListSetItem:
     summary: Gives a tensor list with one item replaced.
@@ -167,7 +167,7 @@ ops:
       item: TensorListGetItem(grad, index, Shape(item), element_dtype)
     examples:
       - doctest: *slots_example
-    samples: opwright.testing.samples.tensor_lists:set_item
+    samples: opwright.samples.tensor_lists:set_item
 
   TensorListResize:
     summary: Gives a tensor list cut or lengthened to `size` items.
@@ -182,4 +182,4 @@ ops:
       input_handle: rules.resized_like(grad, input_handle)
     examples:
       - doctest: *slots_example
-    samples: opwright.testing.samples.tensor_lists:resize
+    samples: opwright.samples.tensor_lists:resize

@@ -1,6 +1,6 @@
 category: logging
 imports:
-  printing: opwright.kernels.printing
+  printing: opwright.kernels.logging.printing
 ops:
   Print:
     summary: Returns `input`, and writes a line that shows `data` to standard error.

@@ -1,7 +1,7 @@
 category: lookup
 imports:
-  tables: opwright.kernels.tables
-  vocabularies: opwright.kernels.vocabularies
+  tables: opwright.kernels.lookup.tables
+  vocabularies: opwright.kernels.lookup.vocabularies
 shared:
   - &key {type: dtype, allowed: [int32, int64, string]}
   - &value {type: dtype, allowed: [bool, int32, int64, float32, float64, string]}
@@ -56,7 +56,7 @@ ops:
     description: A table from `HashTableV2` takes the same contents again, but no others.
     kernel: tables.of(table_handle).fill(keys, values)
     examples: *vocabulary
-    samples: opwright.testing.samples.tables:fill
+    samples: opwright.samples.tables:fill
 
   InitializeTableV2:
     <<: *write
@@ -71,7 +71,7 @@ ops:
           >>> initialize_table_v2(table, [1], ["cat"])
           >>> lookup_table_find_v2(table, [1], "?")
           array([b'cat'], dtype=object)
-    samples: opwright.testing.samples.tables:fill
+    samples: opwright.samples.tables:fill
 
   InitializeTableFromTextFileV2:
     summary: Fills a table from the lines of a text file, such as a vocabulary.
@@ -96,14 +96,14 @@ ops:
           ...     initialize_table_from_text_file_v2(table, str(path), -2, -1)
           >>> lookup_table_find_v2(table, ["dog"], -1)
           array([1])
-    samples: opwright.testing.samples.tables:from_file
+    samples: opwright.samples.tables:from_file
 
   LookupTableInsertV2:
     <<: *write
     summary: Sets the values of some keys in a mutable table.
     kernel: tables.of(table_handle).insert(keys, values)
     examples: *counts
-    samples: opwright.testing.samples.tables:insert
+    samples: opwright.samples.tables:insert
 
   LookupTableRemoveV2:
     summary: Takes some keys out of a mutable table.
@@ -113,7 +113,7 @@ ops:
     traits: [stateful]
     kernel: tables.of(table_handle).remove(keys)
     examples: *counts
-    samples: opwright.testing.samples.tables:remove
+    samples: opwright.samples.tables:remove
 
   LookupTableFindV2:
     summary: Gives a table's value for each key, or a default where it has none.
@@ -131,7 +131,7 @@ ops:
     gradient:
       table_handle: none
     examples: *vocabulary
-    samples: opwright.testing.samples.tables:find
+    samples: opwright.samples.tables:find
 
   LookupTableSizeV2:
     summary: Counts the keys of a table.
@@ -141,7 +141,7 @@ ops:
     shape: ()
     kernel: len(tables.of(table_handle))
     examples: *counts
-    samples: opwright.testing.samples.tables:size
+    samples: opwright.samples.tables:size
 
   LookupTableExportV2:
     summary: Lists the keys and the values of a table.
@@ -154,4 +154,4 @@ ops:
     kernel: tables.of(table_handle).export(Tkeys, Tvalues)
     gradient: none
     examples: *counts
-    samples: opwright.testing.samples.tables:export
+    samples: opwright.samples.tables:export

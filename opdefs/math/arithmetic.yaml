@@ -1,8 +1,8 @@
 category: math
 imports:
-  selection: opwright.kernels.selection
-  arithmetic: opwright.kernels.arithmetic
-  slopes: opwright.rules.elementary
+  selection: opwright.kernels.math.selection
+  arithmetic: opwright.kernels.math.arithmetic
+  slopes: opwright.rules.math.exponentials
 shared:
   - &binary
     inputs: {x: T, y: T}

@@ -1,7 +1,7 @@
 category: math
 imports:
-  constants: opwright.kernels.constants
-  arithmetic: opwright.kernels.arithmetic
+  constants: opwright.kernels.shared.constants
+  arithmetic: opwright.kernels.math.arithmetic
 shared:
   - &from_result
     inputs:

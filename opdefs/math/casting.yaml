@@ -1,6 +1,6 @@
 category: math
 imports:
-  casting: opwright.kernels.casting
+  casting: opwright.kernels.math.casting
 ops:
   Cast:
     summary: Converts each element to another dtype.

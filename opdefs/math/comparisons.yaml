@@ -1,6 +1,6 @@
 category: math
 imports:
-  shaping: opwright.kernels.shaping
+  shaping: opwright.kernels.array.shapes
 shared:
   - &ordering
     description: The inputs broadcast. Any comparison with NaN is false.

@@ -1,7 +1,7 @@
 category: math
 imports:
-  arithmetic: opwright.kernels.arithmetic
-  kinks: opwright.rules.kinks
+  arithmetic: opwright.kernels.math.arithmetic
+  kinks: opwright.rules.shared.kinks
 shared:
   - &part
     inputs: {input: T}

@@ -1,7 +1,7 @@
 category: math
 imports:
-  counting: opwright.kernels.counting
-  rules: opwright.rules.counting
+  counting: opwright.kernels.math.counting
+  rules: opwright.rules.math.counting
 shared:
   - &counted {type: dtype, allowed: [int32, int64, float32, float64]}
   - &weights {type: T, description: "What each value adds to its bin. If this is empty, each adds one."}

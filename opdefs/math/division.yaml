@@ -1,7 +1,7 @@
 category: math
 imports:
-  selection: opwright.kernels.selection
-  arithmetic: opwright.kernels.arithmetic
+  selection: opwright.kernels.math.selection
+  arithmetic: opwright.kernels.math.arithmetic
 shared:
   - &binary
     inputs: {x: T, y: T}

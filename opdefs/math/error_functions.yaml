@@ -1,9 +1,9 @@
 category: math
 imports:
-  functions: opwright.kernels.error_functions
-  interpolation: opwright.kernels.interpolation
+  functions: opwright.kernels.math.error_functions
+  interpolation: opwright.kernels.shared.interpolation
   special: scipy.special
-  slopes: opwright.rules.special
+  slopes: opwright.rules.math.gamma
 shared:
   - &unary
     inputs: {x: T}

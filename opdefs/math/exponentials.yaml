@@ -1,9 +1,9 @@
 category: math
 imports:
-  selection: opwright.kernels.selection
-  constants: opwright.kernels.constants
-  exponentials: opwright.kernels.exponentials
-  slopes: opwright.rules.elementary
+  selection: opwright.kernels.math.selection
+  constants: opwright.kernels.shared.constants
+  exponentials: opwright.kernels.math.exponentials
+  slopes: opwright.rules.math.exponentials
 shared:
   - &unary
     inputs: {x: T}

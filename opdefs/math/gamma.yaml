@@ -1,10 +1,10 @@
 category: math
 imports:
-  incomplete: opwright.kernels.incomplete_gamma
-  gamma: opwright.kernels.gamma
-  interpolation: opwright.kernels.interpolation
+  incomplete: opwright.kernels.math.incomplete_gamma
+  gamma: opwright.kernels.math.gamma
+  interpolation: opwright.kernels.shared.interpolation
   special: scipy.special
-  slopes: opwright.rules.special
+  slopes: opwright.rules.math.gamma
 shared:
   - &unary
     inputs: {x: T}

@@ -1,8 +1,8 @@
 category: math
 imports:
-  batches: opwright.rules.batching
-  matmul: opwright.kernels.matmul
-  rules: opwright.rules.matmul
+  batches: opwright.rules.shared.batching
+  matmul: opwright.kernels.math.matmul
+  rules: opwright.rules.math.matmul
 shared:
   - &stack_attrs
     adj_x: {type: bool, default: false, description: Whether to take the conjugate transpose of each matrix of `x`.}

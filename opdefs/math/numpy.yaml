@@ -1,9 +1,9 @@
 # What NumPy's functions trace to, where no composition of TensorFlow's ops gives the same values and errors.
 category: math
 imports:
-  checks: opwright.kernels.checks
-  polynomials: opwright.kernels.polynomials
-  polynomial_rules: opwright.rules.polynomials
+  checks: opwright.kernels.math.numpy
+  polynomials: opwright.kernels.math.polynomials
+  polynomial_rules: opwright.rules.math.polynomials
 shared:
   - &unary
     inputs: {x: T}

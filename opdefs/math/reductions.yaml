@@ -1,8 +1,8 @@
 category: math
 imports:
-  axes: opwright.kernels.axes
-  reductions: opwright.kernels.reductions
-  rules: opwright.rules.reductions
+  axes: opwright.kernels.shared.axes
+  reductions: opwright.kernels.math.reductions
+  rules: opwright.rules.math.reductions
   fx: opwright.rules.formulas
 shared:
   - &axes {type: Tidx, parameter: axis, static: true, description: "The axis, or axes, to reduce."}

@@ -1,7 +1,7 @@
 category: math
 imports:
-  scans: opwright.kernels.scans
-  rules: opwright.rules.scans
+  scans: opwright.kernels.math.scans
+  rules: opwright.rules.math.scans
 shared:
   - &axis {type: Tidx, static: true, description: The axis to run along.}
   - &index_type {type: dtype, allowed: [int32, int64], default: int32}

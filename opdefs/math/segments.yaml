@@ -1,7 +1,7 @@
 category: math
 imports:
-  segments: opwright.kernels.segments
-  rules: opwright.rules.segments
+  segments: opwright.kernels.math.segments
+  rules: opwright.rules.math.segments
 shared:
   - &numbers {type: dtype, allowed: [number]}
   - &ordered {type: dtype, allowed: [floating, integer]}

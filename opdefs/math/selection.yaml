@@ -1,6 +1,6 @@
 category: math
 imports:
-  selection: opwright.kernels.selection
+  selection: opwright.kernels.math.selection
 shared:
   - &extremum
     description: The inputs broadcast. NaN in either gives NaN. At a tie, the gradient goes to `x`.
@@ -112,7 +112,7 @@ ops:
       rank(clip_value_min) == 0 or shape(clip_value_min) == shape(t): the lower bound must be a scalar or have the shape of `t`
       rank(clip_value_max) == 0 or shape(clip_value_max) == shape(t): the upper bound must be a scalar or have the shape of `t`
     kernel: selection.clip(t, clip_value_min, clip_value_max)
-    gradient: opwright.rules.selection:clip_by_value
+    gradient: opwright.rules.math.selection:clip_by_value
     examples:
       - {args: {t: [-5, 1, 5], clip_value_min: 0, clip_value_max: 2}, returns: [0, 1, 2]}
     samples:

@@ -1,7 +1,7 @@
 category: math
 imports:
-  axes: opwright.kernels.axes
-  sequences: opwright.kernels.sequences
+  axes: opwright.kernels.shared.axes
+  sequences: opwright.kernels.math.sequences
 ops:
   Range:
     summary: Counts from `start` towards `limit` in steps of `delta`.

@@ -1,7 +1,7 @@
 category: math
 imports:
-  segments: opwright.kernels.segments
-  rules: opwright.rules.segments
+  segments: opwright.kernels.math.segments
+  rules: opwright.rules.math.segments
 shared:
   - &index_type {type: dtype, allowed: [int32, int64], default: int32}
   - &picked_inputs

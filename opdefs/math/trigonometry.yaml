@@ -1,6 +1,6 @@
 category: math
 imports:
-  slopes: opwright.rules.elementary
+  slopes: opwright.rules.math.exponentials
 shared:
   - &unary
     inputs: {x: T}

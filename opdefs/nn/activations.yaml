@@ -1,9 +1,9 @@
 category: nn
 imports:
-  direct: opwright.kernels.direct
-  constants: opwright.kernels.constants
-  selection: opwright.kernels.selection
-  pieces: opwright.kernels.activations
+  direct: opwright.kernels.shared.direct
+  constants: opwright.kernels.shared.constants
+  selection: opwright.kernels.math.selection
+  pieces: opwright.kernels.nn.activations
 shared:
   - &floats {type: dtype, allowed: [floating]}
   - &reals {type: dtype, allowed: [floating, integer]}

@@ -1,6 +1,6 @@
 category: nn
 imports:
-  channels: opwright.kernels.channels
+  channels: opwright.kernels.nn.bias
 shared:
   - &numbers {type: dtype, allowed: [number]}
   - &attrs

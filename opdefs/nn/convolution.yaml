@@ -1,6 +1,6 @@
 category: nn
 imports:
-  convolution: opwright.kernels.convolution
+  convolution: opwright.kernels.nn.convolution
 shared:
   - &floats {type: dtype, allowed: [floating]}
   - &strides {type: "list[int]", description: The step between windows along each axis; 1 for the batch and channels.}
@@ -82,7 +82,7 @@ ops:
     gradient:
       input: Conv2DBackpropInput(Shape(input), filter, grad, strides, padding, True, explicit_paddings, data_format, dilations)
       filter: Conv2DBackpropFilter(input, Shape(filter), grad, strides, padding, True, explicit_paddings, data_format, dilations)
-    batching: opwright.rules.convolution:conv2d
+    batching: opwright.rules.nn.convolution:conv2d
     examples:
       - args: {input: [[[[1.0], [2.0], [4.0]]]], filter: [[[[-1.0]], [[1.0]]]], strides: [1, 1, 1, 1], padding: VALID}
         returns: [[[[1.0], [2.0]]]]
@@ -107,7 +107,7 @@ ops:
     gradient:
       filter: Conv2DBackpropFilter(grad, Shape(filter), out_backprop, strides, padding, True, explicit_paddings, data_format, dilations)
       out_backprop: Conv2D(grad, filter, strides, padding, True, explicit_paddings, data_format, dilations)
-    batching: opwright.rules.convolution:conv2d_to_input
+    batching: opwright.rules.nn.convolution:conv2d_to_input
     examples:
       - args:
           input_sizes: [1, 1, 3, 1]
@@ -160,7 +160,7 @@ ops:
     gradient:
       input: Conv3DBackpropInputV2(Shape(input), filter, grad, strides, padding, data_format, dilations)
       filter: Conv3DBackpropFilterV2(input, Shape(filter), grad, strides, padding, data_format, dilations)
-    batching: opwright.rules.convolution:conv3d
+    batching: opwright.rules.nn.convolution:conv3d
     examples:
       - args: {input: [[[[[1.0], [2.0], [4.0]]]]], filter: [[[[[-1.0]], [[1.0]]]]], strides: [1, 1, 1, 1, 1], padding: VALID}
         returns: [[[[[1.0], [2.0]]]]]
@@ -188,7 +188,7 @@ ops:
     gradient:
       filter: Conv3DBackpropFilterV2(grad, Shape(filter), out_backprop, strides, padding, data_format, dilations)
       out_backprop: Conv3D(grad, filter, strides, padding, data_format, dilations)
-    batching: opwright.rules.convolution:conv3d_to_input
+    batching: opwright.rules.nn.convolution:conv3d_to_input
     examples:
       - args:
           input_sizes: [1, 1, 1, 3, 1]
@@ -244,7 +244,7 @@ ops:
     gradient:
       input: DepthwiseConv2dNativeBackpropInput(Shape(input), filter, grad, strides, padding, explicit_paddings, data_format, dilations)
       filter: DepthwiseConv2dNativeBackpropFilter(input, Shape(filter), grad, strides, padding, explicit_paddings, data_format, dilations)
-    batching: opwright.rules.convolution:depthwise
+    batching: opwright.rules.nn.convolution:depthwise
     examples:
       - args: {input: [[[[1.0, 2.0]]]], filter: [[[[1.0, 2.0], [3.0, 4.0]]]], strides: [1, 1, 1, 1], padding: VALID}
         returns: [[[[1.0, 2.0, 6.0, 8.0]]]]
@@ -270,7 +270,7 @@ ops:
     gradient:
       filter: DepthwiseConv2dNativeBackpropFilter(grad, Shape(filter), out_backprop, strides, padding, explicit_paddings, data_format, dilations)
       out_backprop: DepthwiseConv2dNative(grad, filter, strides, padding, explicit_paddings, data_format, dilations)
-    batching: opwright.rules.convolution:depthwise_to_input
+    batching: opwright.rules.nn.convolution:depthwise_to_input
     examples:
       - args:
           input_sizes: [1, 1, 1, 2]

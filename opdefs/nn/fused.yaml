@@ -1,7 +1,7 @@
 category: nn
 imports:
-  convolution: opwright.kernels.convolution
-  layers: opwright.kernels.layers
+  convolution: opwright.kernels.nn.convolution
+  layers: opwright.kernels.nn.fused
 shared:
   - &floats {type: dtype, allowed: [floating]}
   - &paddings {type: int32, static: true, description: How many elements to mirror before and after each of the four axes.}

@@ -1,7 +1,7 @@
 category: nn
 imports:
-  morphology: opwright.kernels.morphology
-  rules: opwright.rules.windows
+  morphology: opwright.kernels.nn.morphology
+  rules: opwright.rules.nn.pooling
 shared:
   - &dilation
     attrs:

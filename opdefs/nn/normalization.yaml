@@ -1,8 +1,8 @@
 category: nn
 imports:
-  reductions: opwright.kernels.reductions
-  normalization: opwright.kernels.normalization
-  rules: opwright.rules.normalization
+  reductions: opwright.kernels.math.reductions
+  normalization: opwright.kernels.nn.normalization
+  rules: opwright.rules.nn.normalization
 shared:
   - &single {type: dtype, allowed: [float32]}
   - &narrow {type: dtype, allowed: [float16, bfloat16, float32]}
@@ -29,7 +29,7 @@ shared:
       rank(mean) == rank(variance) == 1: the mean and the variance must be vectors
     shape: (shape(x), *[(shape(scale)[0],)] * 4)
     kernel: normalization.batch_norm(x, scale, offset, mean, variance, epsilon, exponential_avg_factor, data_format, is_training)
-    gradient: opwright.rules.normalization:batch_norm_gradient
+    gradient: opwright.rules.nn.normalization:batch_norm_gradient
     examples:
       - args: &two_pixels {x: [[[[1.0], [5.0]]]], scale: [2.0], offset: [10.0], mean: [0.0], variance: [1.0], epsilon: 0.0}
         returns: &normalized

@@ -1,8 +1,8 @@
 category: nn
 imports:
-  batches: opwright.rules.batching
-  pooling: opwright.kernels.pooling
-  rules: opwright.rules.windows
+  batches: opwright.rules.shared.batching
+  pooling: opwright.kernels.nn.pooling
+  rules: opwright.rules.nn.pooling
 shared:
   - &floats {type: dtype, allowed: [floating]}
   - &reals {type: dtype, allowed: [floating, integer], default: float32}

@@ -1,7 +1,7 @@
 category: nn
 imports:
-  ranking: opwright.kernels.ranking
-  rules: opwright.rules.ranking
+  ranking: opwright.kernels.nn.ranking
+  rules: opwright.rules.nn.ranking
 shared:
   - &reals {type: dtype, allowed: [floating, integer]}
   - &index {type: dtype, allowed: [int32, int64], default: int32}

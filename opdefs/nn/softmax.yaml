@@ -1,8 +1,8 @@
 category: nn
 imports:
-  batches: opwright.rules.batching
-  softmaxes: opwright.kernels.softmax
-  rules: opwright.rules.softmax
+  batches: opwright.rules.shared.batching
+  softmaxes: opwright.kernels.nn.softmax
+  rules: opwright.rules.nn.softmax
 shared:
   - &floats {type: dtype, allowed: [floating]}
   - &by_row
@@ -59,7 +59,7 @@ ops:
       loss: (broadcast(shape(features), shape(labels))[0],)
       backprop: broadcast(shape(features), shape(labels))
     kernel: softmaxes.cross_entropy(features, labels)
-    gradient: opwright.rules.softmax:cross_entropy_gradient
+    gradient: opwright.rules.nn.softmax:cross_entropy_gradient
     examples:
       - args: {features: [[0.0, 0.0]], labels: [[0.0, 1.0]]}
         returns: {loss: [0.693147181], backprop: [[0.5, -0.5]]}

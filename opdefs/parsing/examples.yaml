@@ -1,6 +1,6 @@
 category: parsing
 imports:
-  parsing: opwright.kernels.parsing
+  parsing: opwright.kernels.parsing.examples
 shared:
   - &dtypes {type: "list[dtype]", allowed: [float32, int64, string]}
   - &names {type: string, description: Labels for the records; they have no effect.}

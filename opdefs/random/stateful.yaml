@@ -1,8 +1,8 @@
 category: random
 imports:
-  distributions: opwright.kernels.distributions
-  streams: opwright.kernels.streams
-  rules: opwright.rules.shuffling
+  distributions: opwright.kernels.random.stateless
+  streams: opwright.kernels.random.stateful
+  rules: opwright.rules.random.stateful
 shared:
   - &integer_type {type: dtype, allowed: [int32, int64]}
   - &seeds

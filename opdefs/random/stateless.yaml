@@ -1,7 +1,7 @@
 category: random
 imports:
-  distributions: opwright.kernels.distributions
-  streams: opwright.kernels.streams
+  distributions: opwright.kernels.random.stateless
+  streams: opwright.kernels.random.stateful
 shared:
   - &float_type {type: dtype, allowed: [floating], default: float32}
   - &size_type {type: dtype, allowed: [int32, int64], default: int32}

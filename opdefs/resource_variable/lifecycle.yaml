@@ -1,6 +1,6 @@
 category: resource_variable
 imports:
-  variables: opwright.kernels.variables
+  variables: opwright.kernels.resource_variable.lifecycle
 ops:
   VarHandleOp:
     summary: Makes the handle of a variable, which has no value until one is assigned.
@@ -37,7 +37,7 @@ ops:
       resource: grad
     examples:
       - doctest: *round_trip
-    samples: opwright.testing.samples.variables:read
+    samples: opwright.samples.variables:read
 
   AssignVariableOp:
     summary: Gives a variable a new value.
@@ -52,7 +52,7 @@ ops:
     kernel: resource.assign(value, validate_shape)
     examples:
       - doctest: *round_trip
-    samples: opwright.testing.samples.variables:assign
+    samples: opwright.samples.variables:assign
 
   DestroyResourceOp:
     summary: Frees a variable's value.
@@ -70,7 +70,7 @@ ops:
           >>> read_variable_op(handle, "float64")
           Traceback (most recent call last):
           opwright.core.errors.OpValueError: ReadVariableOp: the variable has been destroyed
-    samples: opwright.testing.samples.variables:destroy
+    samples: opwright.samples.variables:destroy
 
   AssignAddVariableOp:
     <<: &accumulation
@@ -88,13 +88,13 @@ ops:
             4.0
     summary: Adds `value` to a variable.
     kernel: resource.accumulate(np.add, value)
-    samples: opwright.testing.samples.variables:accumulate
+    samples: opwright.samples.variables:accumulate
 
   AssignSubVariableOp:
     <<: *accumulation
     summary: Subtracts `value` from a variable.
     kernel: resource.accumulate(np.subtract, value)
-    samples: opwright.testing.samples.variables:accumulate
+    samples: opwright.samples.variables:accumulate
 
   VarIsInitializedOp:
     summary: Tells whether a variable has a value.
@@ -108,7 +108,7 @@ ops:
       - doctest: |
           >>> bool(var_is_initialized_op(var_handle_op("float32", [])))
           False
-    samples: opwright.testing.samples.variables:handle
+    samples: opwright.samples.variables:handle
 
   VariableShape:
     summary: Gives the shape of a variable's current value, as a vector.
@@ -124,4 +124,4 @@ ops:
       - doctest: |
           >>> variable_shape(ow.Variable([[1.0, 2.0]])).tolist()
           [1, 2]
-    samples: opwright.testing.samples.variables:variable_shape
+    samples: opwright.samples.variables:variable_shape

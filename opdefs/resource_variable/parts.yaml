@@ -1,7 +1,7 @@
 category: resource_variable
 imports:
-  parts: opwright.kernels.variable_parts
-  gathering: opwright.kernels.gathering
+  parts: opwright.kernels.resource_variable.parts
+  gathering: opwright.kernels.array.gathering
 shared:
   - &index {type: dtype, allowed: [int32, int64]}
   - &by_rows
@@ -16,7 +16,7 @@ shared:
       dtype: {type: dtype, allowed: [number], default: contents(resource)}
       Tindices: *index
     traits: [stateful, quiet]
-    samples: opwright.testing.samples.variables:scatter
+    samples: opwright.samples.variables:scatter
   - &by_coordinates
     description: |
       Where coordinates repeat, their updates take effect in order.
@@ -37,7 +37,7 @@ shared:
     traits: [stateful, quiet]
     requires:
       rank(indices) >= 1: the indices must have at least one axis
-    samples: opwright.testing.samples.variables:scatter_nd
+    samples: opwright.samples.variables:scatter_nd
 ops:
   ResourceGather:
     summary: Picks rows of a variable by index.
@@ -57,7 +57,7 @@ ops:
       - doctest: |
           >>> resource_gather(ow.Variable([10, 20, 30]), [2, 0], "int64").tolist()
           [30, 10]
-    samples: opwright.testing.samples.variables:gather
+    samples: opwright.samples.variables:gather
 
   ResourceGatherNd:
     summary: Picks elements or slices of a variable by their coordinates.
@@ -75,7 +75,7 @@ ops:
       - doctest: |
           >>> resource_gather_nd(ow.Variable([[1, 2], [3, 4]]), [[1, 0], [0, 1]], "int64").tolist()
           [3, 2]
-    samples: opwright.testing.samples.variables:gather_nd
+    samples: opwright.samples.variables:gather_nd
 
   ResourceScatterUpdate:
     <<: *by_rows

@@ -1,6 +1,6 @@
 category: rnn
 imports:
-  rules: opwright.rules.recurrent
+  rules: opwright.rules.rnn.cells
 shared:
   - &floats {type: dtype, allowed: [float16, float32, float64]}
   - &peephole {type: T, description: The weight of the cell's state in one gate; used only with `use_peephole`.}

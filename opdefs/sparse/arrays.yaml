@@ -1,6 +1,6 @@
 category: sparse
 imports:
-  sparse: opwright.kernels.sparse
+  sparse: opwright.kernels.sparse.arrays
 shared:
   - &index {type: dtype, allowed: [int32, int64]}
   - &indices {type: int64, description: A row of coordinates for each value.}

@@ -1,6 +1,6 @@
 category: sparse
 imports:
-  ragged: opwright.kernels.ragged
+  ragged: opwright.kernels.sparse.ragged
 shared:
   - &index {type: dtype, allowed: [int32, int64]}
 ops:
@@ -72,7 +72,7 @@ ops:
       rank(shape) == 0 or shape(shape) == (len(row_partition_types) - (row_partition_types[0] == "FIRST_DIM_SIZE") + rank(values),): the shape must have a size for each axis
     shape: ragged.dense_shape(shape, shape(values), row_partition_types)
     kernel: ragged.to_dense(value(shape), values, default_value, row_partition_tensors, row_partition_types)
-    gradient: opwright.rules.ragged:to_dense_gradient
+    gradient: opwright.rules.sparse.ragged:to_dense_gradient
     examples:
       - args: {shape: -1, values: [1, 2, 3], default_value: 0, row_partition_tensors: [[0, 1, 3]], row_partition_types: [ROW_SPLITS]}
         returns: [[1, 0], [2, 3]]

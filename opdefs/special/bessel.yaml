@@ -1,9 +1,9 @@
 category: special
 imports:
-  amending: opwright.kernels.amending
-  asymptotics: opwright.kernels.asymptotics
-  slopes: opwright.rules.bessel
-  interpolation: opwright.kernels.interpolation
+  amending: opwright.kernels.shared.piecewise
+  asymptotics: opwright.kernels.shared.asymptotics
+  slopes: opwright.rules.special.bessel
+  interpolation: opwright.kernels.shared.interpolation
   special: scipy.special
 shared:
   - &unary

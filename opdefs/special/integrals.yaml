@@ -1,9 +1,9 @@
 category: special
 imports:
-  asymptotics: opwright.kernels.asymptotics
-  interpolation: opwright.kernels.interpolation
+  asymptotics: opwright.kernels.shared.asymptotics
+  interpolation: opwright.kernels.shared.interpolation
   special: scipy.special
-  slopes: opwright.rules.special
+  slopes: opwright.rules.math.gamma
 shared:
   - &unary
     inputs: {x: T}

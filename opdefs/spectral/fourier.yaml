@@ -1,7 +1,7 @@
 category: spectral
 imports:
-  fourier: opwright.kernels.fourier
-  rules: opwright.rules.fourier
+  fourier: opwright.kernels.spectral.fourier
+  rules: opwright.rules.spectral.fourier
 shared:
   - &complex_type {type: dtype, allowed: [complex], default: complex64}
   - &real_type {type: dtype, allowed: [float32, float64], default: float32}

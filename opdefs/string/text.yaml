@@ -1,9 +1,9 @@
 category: string
 imports:
-  axes: opwright.kernels.axes
-  strings: opwright.kernels.strings
-  regexes: opwright.kernels.regexes
-  numerals: opwright.kernels.numerals
+  axes: opwright.kernels.shared.axes
+  strings: opwright.kernels.string.text
+  regexes: opwright.kernels.string.regexes
+  numerals: opwright.kernels.string.numerals
 shared:
   - &each
     inputs: {input: string}
@@ -35,7 +35,7 @@ ops:
   StringStrip:
     <<: *each
     summary: Removes ASCII white space from both ends of each string.
-    kernel: opwright.kernels.strings:strip
+    kernel: opwright.kernels.string.text:strip
     examples:
       - {args: {input: ["  a b "]}, returns: [a b]}
 
@@ -141,7 +141,7 @@ ops:
     requires:
       rank(basename) == 0 and rank(shard) == 0 and rank(num_shards) == 0: the inputs must be scalars
     shape: ()
-    kernel: opwright.kernels.strings:shard_name
+    kernel: opwright.kernels.string.text:shard_name
     examples:
       - {args: {basename: part, shard: 0, num_shards: 2}, returns: part-00000-of-00002}
 

@@ -13,23 +13,11 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias, TypeVar
 import numpy as np
 from numpy import inf, nan
 
-from opwright.core import dispatch, fast_paths, shapes
-from opwright.core.conversion import are_strings, from_literal
-from opwright.core.dispatch import failure
+from opwright.core import shapes
 from opwright.core.dtypes import Array, DType, among, as_dtype, complex_dtype, real_dtype
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
-from opwright.core.execution import LARGE, LARGE_BYTES, call_widened, cast, cast_list
-from opwright.core.fast_paths import (
-    all_as_indices,
-    are_alike,
-    are_all,
-    as_indices,
-    dtypes_of,
-    is_shape,
-)
 from opwright.core.generated_format import require_format, require_version
 from opwright.core.inference import contents
-from opwright.core.lazy import LazyModule, lazy_exports
 from opwright.core.op import (
     Argument,
     Attr,
@@ -42,16 +30,30 @@ from opwright.core.op import (
     Requirement,
     Rule,
 )
-from opwright.core.silence import quiet, silent_context
-from opwright.core.strays import onlookers
-from opwright.core.values import Handle
+from opwright.core.tracers import Handle
+from opwright.dispatch import calls as dispatch
+from opwright.dispatch import fast_paths
+from opwright.dispatch.calls import failure
+from opwright.dispatch.conversion import are_strings, from_literal
+from opwright.dispatch.cross_thread import onlookers
+from opwright.dispatch.execution import LARGE, LARGE_BYTES, call_widened, cast, cast_list
+from opwright.dispatch.fast_paths import (
+    all_as_indices,
+    are_alike,
+    are_all,
+    as_indices,
+    dtypes_of,
+    is_shape,
+)
+from opwright.system.float_warnings import quiet, silent_context
+from opwright.system.lazy_imports import LazyModule, lazy_exports
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from numpy.typing import ArrayLike, DTypeLike
 
-    from opwright.core.values import Readable, Tracer
+    from opwright.core.tracers import Readable, Tracer
     from opwright.rules import formulas
 
     Operand: TypeAlias = ArrayLike | Tracer | Readable | Handle | Sequence[Any]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import opwright as ow
-from opwright.core.values import flatten
+from opwright.core.tracers import flatten
 from opwright_ops import raw
 from tests.ops.array_calls import OPS, Calls
 

@@ -6,7 +6,7 @@ from hypothesis import event, given
 from hypothesis import strategies as st
 
 import opwright as ow
-from opwright.autodiff.mutation import storage
+from opwright.arrays import storage
 
 
 def draw_slice(draw, size):

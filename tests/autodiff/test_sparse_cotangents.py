@@ -5,9 +5,9 @@ import pytest
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.autodiff.snapshots import Snapshots
-from opwright.core.execution import watching
-from opwright.core.values import flatten
+from opwright.arrays.snapshots import Snapshots
+from opwright.core.tracers import flatten
+from opwright.dispatch.execution import watching
 from opwright.graph.ir import every_function
 
 SHAPE = (64, 70, 2)

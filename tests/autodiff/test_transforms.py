@@ -139,7 +139,7 @@ def test_gradients_are_writable_and_distinct():
 
 
 def test_only_needed_cotangents_are_computed():
-    from opwright.core.execution import watching
+    from opwright.dispatch.execution import watching
 
     calls = []
     with watching(lambda op, *_: calls.append(op.name)):

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.core.conversion import convert_inputs
-from opwright.core.fast_paths import as_arrays
+from opwright.dispatch.conversion import convert_inputs
+from opwright.dispatch.fast_paths import as_arrays
 
 X = np.ones((2, 3), np.float32)
 

@@ -11,11 +11,14 @@ import threadpoolctl
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.autodiff.derivatives import rule_guard
-from opwright.core import blas, execution, strays, threads, values
+from opwright.autodiff.op_rules import rule_guard
+from opwright.backends.numpy.model_compiler import TunedProgram
+from opwright.core import tracers as values
 from opwright.core.inference import Spec
+from opwright.dispatch import cross_thread as strays
+from opwright.dispatch import execution
 from opwright.graph.tracing import trace
-from opwright.graph.tuning import TunedProgram
+from opwright.parallel import blas, threads
 
 # Python itself drops an interrupt that strikes in a finaliser.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")

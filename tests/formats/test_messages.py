@@ -4,7 +4,7 @@ from google.protobuf import text_format
 
 from opwright.core import dtype_names
 from opwright.core.dtypes import as_dtype
-from opwright.core.freezing import can_change
+from opwright.core.ownership import can_change
 from opwright.formats import messages, tensors
 from opwright.formats.schema import compile_schema
 

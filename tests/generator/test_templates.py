@@ -21,7 +21,7 @@ def test_a_template_can_be_replaced_or_built_upon(project):
 
 
 def test_a_template_cannot_drop_the_check_of_the_version(project):
-    project.write("defs/tied.yaml", "ops: {Tied: {summary: Tied., kernel: 'opwright.kernels.axes:tied'}}")
+    project.write("defs/tied.yaml", "ops: {Tied: {summary: Tied., kernel: 'opwright.kernels.shared.axes:tied'}}")
     project.write("templates/init.py.jinja", "VERSION = '1.2'\n")
     [fault] = project.faults()
     assert fault.startswith("templates/init.py.jinja:1:1: this package runs only on the Opwright that generates it")

@@ -115,7 +115,7 @@ def writing(x):
 BOXES = """
 import my_ops
 from opwright.core.dtypes import VARIANT
-from opwright.core.values import Handle
+from opwright.core.tracers import Handle
 from opwright.testing import Packing, packing_of
 
 class Box(Handle):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import opwright as ow
 import opwright_ops as ops
+from opwright.backends.numpy.emitter import emit
 from opwright.graph import passes
-from opwright.graph.emitting import emit
 
 UNARY = [
     ops.neg,

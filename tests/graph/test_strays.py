@@ -11,7 +11,7 @@ import pytest
 import opwright as ow
 import opwright_ops as ops
 from opwright.core.inference import Spec
-from opwright.kernels.variables import VariableHandle
+from opwright.kernels.resource_variable.lifecycle import VariableHandle
 
 X = np.array([1.0, 2.0])
 

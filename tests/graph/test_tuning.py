@@ -5,12 +5,13 @@ import pytest
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.graph import compiler, passes
+from opwright.backends.numpy import compiler
+from opwright.backends.numpy.model_compiler import TunedProgram
+from opwright.graph import passes
 from opwright.graph.ir import every_function, spec_of
 from opwright.graph.passes import models
 from opwright.graph.shortcuts import shortcut
 from opwright.graph.tracing import trace
-from opwright.graph.tuning import TunedProgram
 
 
 def normal(*shape):

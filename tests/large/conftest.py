@@ -1,8 +1,8 @@
 import pytest
 
 import opwright as ow
-import opwright.graph.emitting  # before a test changes the limits that it and the kernels copy
-import opwright.kernels.reductions
+import opwright.backends.numpy.emitter  # before a test changes the limits that it and the kernels copy
+import opwright.kernels.math.reductions
 
 
 @pytest.fixture(autouse=True)
@@ -18,14 +18,14 @@ def three_threads():
 def small_blocks(monkeypatch):
     """Arrays of a few hundred elements count as large, and are cut into many blocks."""
     for name, value in {
-        "core.execution.LARGE": 64,
+        "dispatch.execution.LARGE": 64,
         "runtime.LARGE": 64,
         "runtime.LARGE_BYTES": 64,
-        "core.blocks._BLOCK_BYTES": 256,
-        "core.blocks._RUN_BYTES": 512,
-        "core.blocks.WORTH_SHARING": 1,
-        "core.blocks._LONG_ROW": 16,
-        "kernels.threaded_reductions.SHARED_BYTES": 256,
-        "kernels.reductions.SHARED_BYTES": 256,
+        "parallel.blocked_executor._BLOCK_BYTES": 256,
+        "parallel.blocked_executor._RUN_BYTES": 512,
+        "parallel.blocked_executor.WORTH_SHARING": 1,
+        "parallel.blocked_executor._LONG_ROW": 16,
+        "parallel.reductions.SHARED_BYTES": 256,
+        "kernels.math.reductions.SHARED_BYTES": 256,
     }.items():
         monkeypatch.setattr(f"opwright.{name}", value)

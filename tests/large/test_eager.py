@@ -10,10 +10,12 @@ from hypothesis.extra import numpy as arrays
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.core import blocks, dispatch, threads
-from opwright.core.attrs import with_defaults
 from opwright.core.dtypes import as_dtype
 from opwright.core.op import Argument, Attr, Op
+from opwright.dispatch import calls as dispatch
+from opwright.dispatch.attrs import with_defaults
+from opwright.parallel import blocked_executor as blocks
+from opwright.parallel import threads
 
 ELEMENTWISE = [op for name in dir(ops.raw) if (op := ow.op_of(getattr(ops.raw, name))).is_elementwise]
 ATTRS = {"Cast": {"DstT": np.dtype("f2")}, "Bucketize": {"boundaries": [0.0, 1.0]}}
@@ -76,7 +78,7 @@ def test_any_layout_and_broadcast(small_blocks):
 
 def test_reductions_in_pieces(small_blocks, monkeypatch):
     ops.cumsum([0], 0)  # which copies the limit when it loads
-    monkeypatch.setattr("opwright.kernels.reductions.SHORT_SUM", 16)
+    monkeypatch.setattr("opwright.kernels.math.reductions.SHORT_SUM", 16)
 
     @given(st.data(), SHAPES, st.booleans())
     def check(data, shape, keep):

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.core import blocks, freezing
+from opwright.core import ownership as freezing
 from opwright.core.dtypes import as_dtype
 from opwright.core.inference import Spec
 from opwright.graph import passes
 from opwright.graph.tracing import trace
+from opwright.parallel import blocked_executor as blocks
 from tests.memory import traced_memory
 
 

@@ -13,7 +13,7 @@ import threadpoolctl
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.core import threads
+from opwright.parallel import threads
 
 
 def python(script, **variables):
@@ -121,7 +121,7 @@ def test_threads_start_late_and_work_after_a_fork_and_at_exit():
         import numpy as np, opwright_ops as ops
 
         ops.sum(ops.exp(np.ones(8)), 0)
-        print(sorted({"opwright.core.threads", "concurrent.futures", "threadpoolctl", "dask"} & set(sys.modules)))
+        print(sorted({"opwright.parallel.threads", "concurrent.futures", "threadpoolctl", "dask"} & set(sys.modules)))
         x = np.zeros(2**21)
 
         def report():

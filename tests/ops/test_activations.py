@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import opwright as ow
-from opwright.kernels.activations import SELU_FLOOR, SELU_SCALE
+from opwright.kernels.nn.activations import SELU_FLOOR, SELU_SCALE
 from opwright_ops import raw
 
 ALPHA = float(np.float32(0.2))

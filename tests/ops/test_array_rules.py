@@ -7,9 +7,9 @@ import pytest
 
 import opwright as ow
 from opwright.core import shapes
-from opwright.core.attrs import check_attrs, with_defaults
 from opwright.core.inference import Spec, infer
-from opwright.core.values import flatten, unflatten
+from opwright.core.tracers import flatten, unflatten
+from opwright.dispatch.attrs import check_attrs, with_defaults
 from opwright_ops import raw
 from tests.ops.array_calls import OPS, Calls
 

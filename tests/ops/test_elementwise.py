@@ -16,7 +16,7 @@ import opwright as ow
 import opwright_ops as ops
 from opwright.core import dtype_names
 from opwright.core.dtypes import as_dtype
-from opwright.core.execution import LARGE
+from opwright.dispatch.execution import LARGE
 
 
 def pulled_back(function, *arguments):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import opwright as ow
-from opwright.kernels import interpolation
+from opwright.kernels.shared import interpolation
 from opwright_ops import raw
 
 BESSEL = [f"Bessel{kind}" for kind in ("I0e", "I1e", "K0", "K1", "K0e", "K1e")]

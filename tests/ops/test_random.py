@@ -6,7 +6,7 @@ from ml_dtypes import bfloat16
 from numpy.testing import assert_allclose, assert_array_equal
 
 import opwright as ow
-from opwright.kernels import philox
+from opwright.kernels.shared import philox
 from opwright_ops import raw
 
 DRAWS = {

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import opwright as ow
 import opwright_ops as ops
 from opwright.core.inference import Spec, infer
-from opwright.kernels.persistent import PersistentArray
+from opwright.kernels.shared.immutable_trie import PersistentArray
 from tests.memory import traced_memory
 
 F = np.dtype("float64")

@@ -130,7 +130,7 @@ def test_generated_code_uses_nothing_else(package):
         "rt.Rule(f, g, colour=1)",
         "rt.cast(x, dtype, 1)",
         "from opwright.core import op",
-        "rt.LazyModule('opwright.kernels.axes')",
+        "rt.LazyModule('opwright.kernels.shared.axes')",
     ],
 )
 def test_an_unlisted_use_is_found(tmp_path, code):

@@ -119,10 +119,10 @@ def generate_one_op(project, imported, fields):
 @pytest.mark.parametrize(
     ("imported", "fields"),
     [
-        ("math", "kernel: 'opwright.kernels.arithmetic:twice'"),
-        ("math", "kernel: x, gradient: 'opwright.rules.elementary:twice'"),
-        ("math", "kernel: x, samples: 'opwright.testing.samples.feeds:twice'"),
-        ("opwright.kernels.axes", "kernel: other.twice(x)"),
+        ("math", "kernel: 'opwright.kernels.math.arithmetic:twice'"),
+        ("math", "kernel: x, gradient: 'opwright.rules.math.exponentials:twice'"),
+        ("math", "kernel: x, samples: 'opwright.samples.feeds:twice'"),
+        ("opwright.kernels.shared.axes", "kernel: other.twice(x)"),
         ("opwright.rules.formulas", "decomposition: other.conj(x)"),
         ("opwright", "kernel: other.kernels.axes.twice(x)"),
         ("opwright_ops.math_defs", "kernel: other.mul_kernel(x)"),
@@ -144,7 +144,7 @@ def test_a_package_from_the_standard_definitions_is_refused_by_another_version(p
 @pytest.mark.parametrize(
     ("imported", "fields"),
     [
-        ("opwright.kernels.axes", "decomposition: 2 * Identity(x)"),
+        ("opwright.kernels.shared.axes", "decomposition: 2 * Identity(x)"),
         ("opwright", "decomposition: 2 * other.stop_gradient(x)"),
         ("opwright_ops", "kernel: 'other.add(x, x)'"),
     ],

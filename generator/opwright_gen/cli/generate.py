@@ -8,7 +8,7 @@ import gc
 
 import click
 
-from opwright.core.folder_locks import lock_folder
+from opwright.system.folder_locks import lock_folder
 from opwright_gen import progress
 from opwright_gen.cli import HELP_FLAGS, Interruptible
 from opwright_gen.cli._completion import categories, directories, op_names

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from opwright.core.files import make_folder, write_whole
+from opwright.system.atomic_files import make_folder, write_whole
 from opwright_gen import progress
 from opwright_gen.cli._reporting import reported
 from opwright_gen.diagnostics import amount

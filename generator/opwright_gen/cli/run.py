@@ -89,7 +89,7 @@ def _ends(model: Model, name: str | None, fetches: Sequence[str]) -> tuple[dict[
 
 
 def _feeds(model: Model, inputs: Sequence[str], takes: Mapping[str, str]) -> dict[str, Any]:
-    from opwright.graph.named import split_name, unknown_name
+    from opwright.graph.named_graph import split_name, unknown_name
     from opwright.tensorflow.array_files import fitted, read_arrays
 
     given: list[tuple[str, Any]] = []
@@ -142,8 +142,8 @@ def _described(value: Any) -> tuple[str, str]:
 
 
 def _profile(model: Model, fetches: list[str], feeds: Mapping[str, Any]) -> str:
-    from opwright.graph.named import as_feed
-    from opwright.graph.profiling import profile
+    from opwright.backends.numpy.profiling import profile
+    from opwright.graph.named_graph import as_feed
 
     function = model.function(fetches, feeds)
     values = [

@@ -12,8 +12,8 @@ import furo
 from sphinx.application import Sphinx
 from sphinx.util.docutils import docutils_namespace, patch_docutils
 
-from opwright.core.files import follow_links, make_folder, write_whole
-from opwright.core.folder_locks import lock_folder
+from opwright.system.atomic_files import follow_links, make_folder, write_whole
+from opwright.system.folder_locks import lock_folder
 from opwright_gen import progress
 from opwright_gen.library import Library
 from opwright_gen.site.pages import sources

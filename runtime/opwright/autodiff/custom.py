@@ -9,9 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwright.autodiff.batching import vmap
-from opwright.autodiff.derivatives import apply_rule, guarding_rules
-from opwright.autodiff.mutation.boundaries import (
+from opwright.arrays.boundaries import (
     call_on_arrays,
     check_written,
     find_written,
@@ -20,18 +18,20 @@ from opwright.autodiff.mutation.boundaries import (
     wrap_all,
     write_back,
 )
-from opwright.autodiff.mutation.state import read_all, wrap
-from opwright.autodiff.replaying import FirstRun, SecondRun
+from opwright.arrays.snapshots import have_same_bits
+from opwright.arrays.state import read_all, wrap
+from opwright.autodiff.batching.vmap import vmap
+from opwright.autodiff.op_rules import apply_rule, guarding_rules
+from opwright.autodiff.recomputation import FirstRun, SecondRun
 from opwright.autodiff.reverse import ReverseTrace
-from opwright.autodiff.snapshots import have_same_bits
 from opwright.autodiff.transforms import as_tangent
 from opwright.core import trees
-from opwright.core.conversion import as_operand
 from opwright.core.dtypes import is_differentiable, is_inexact
 from opwright.core.errors import OpTypeError
-from opwright.core.freezing import frozen
-from opwright.core.values import Readable, Tracer
-from opwright.kernels.identities import agree
+from opwright.core.ownership import frozen
+from opwright.core.tracers import Readable, Tracer
+from opwright.dispatch.conversion import as_operand
+from opwright.kernels.array.identity import agree
 from opwright_ops import raw
 
 _Rerun: TypeAlias = Callable[[Sequence[Any]], list[Any]]

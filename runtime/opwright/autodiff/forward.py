@@ -6,14 +6,14 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from opwright.autodiff.derivatives import Call, Pullback, owners, rules_of
-from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
 from opwright.autodiff.linearity import transposing
+from opwright.autodiff.op_rules import Call, Pullback, owners, rules_of
 from opwright.autodiff.reverse import pull_back_through
 from opwright.autodiff.squares import ABS, is_square
+from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.op import Attrs, Inputs, Op, Rule
-from opwright.core.values import Trace, flatten, unflatten
+from opwright.core.tracers import Trace, flatten, unflatten
 from opwright.rules.formulas import add_cotangents, broadcast_like
 from opwright.rules.sparse_cotangents import densify
 from opwright_ops import raw

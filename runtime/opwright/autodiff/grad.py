@@ -8,15 +8,15 @@ from typing import Any
 
 from numpy import ndarray
 
-from opwright.autodiff.mutation.boundaries import WriteScope, stand_in
-from opwright.autodiff.mutation.state import read, wrap
+from opwright.arrays.boundaries import WriteScope, stand_in
+from opwright.arrays.state import read, wrap
 from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
 from opwright.autodiff.transforms import COMMON_FLOATS, as_primal, finished, select_arguments, split_aux
 from opwright.core import trees
-from opwright.core.conversion import as_operand
 from opwright.core.dtypes import kind_of
 from opwright.core.errors import OpTypeError
 from opwright.core.inference import Spec
+from opwright.dispatch.conversion import as_operand
 
 
 def grad(function: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:

@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.batching import joined_shape, vmap
-from opwright.autodiff.derivatives import Pullback, guarding_rules, rule_guard
+from opwright.autodiff.batching.vmap import joined_shape, vmap
 from opwright.autodiff.linearity import transposing
+from opwright.autodiff.op_rules import Pullback, guarding_rules, rule_guard
 from opwright.autodiff.transforms import vjp
 from opwright.core import shapes, trees
 from opwright.core.dtypes import Array, DType, kind_of
 from opwright.core.errors import OpError, OpValueError, TracerError
-from opwright.core.values import staging_trace
+from opwright.core.tracers import staging_trace
 from opwright_ops import raw
 
 _FEWEST_ROWS_TO_TRANSPOSE = 128

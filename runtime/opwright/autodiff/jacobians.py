@@ -7,8 +7,8 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from opwright.autodiff.derivatives import Pullback, apply_rule, guarding_rules, rule_guard
 from opwright.autodiff.jacobian_blocks import compute_blocks
+from opwright.autodiff.op_rules import Pullback, apply_rule, guarding_rules, rule_guard
 from opwright.autodiff.transforms import as_primal, select_arguments, vjp
 from opwright.core import trees
 from opwright.core.dtypes import kind_of, name_of

@@ -12,15 +12,15 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.autodiff.derivatives import Call, Pullback, guarding_rules, owners, rules_of
-from opwright.autodiff.differentiating import ValueTrace, ValueTracer, decomposed
+from opwright.autodiff.op_rules import Call, Pullback, guarding_rules, owners, rules_of
+from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, decomposed
 from opwright.core.dtypes import RESOURCE, is_differentiable, is_inexact
 from opwright.core.errors import OpValueError
-from opwright.core.interrupts import in_own_context
 from opwright.core.op import Attrs, ByDecomposition, Inputs, Op
-from opwright.core.values import Tracer, flatten, unflatten
+from opwright.core.tracers import Tracer, flatten, unflatten
 from opwright.rules.formulas import zero_cotangent
 from opwright.rules.sparse_cotangents import densify
+from opwright.system.interrupts import in_own_context
 from opwright_ops import raw
 
 

@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwright.autodiff.debugging import ForwardNonFiniteError
-from opwright.autodiff.derivatives import (
+from opwright.arrays.snapshots import Snapshots
+from opwright.autodiff.nan_debugging import ForwardNonFiniteError
+from opwright.autodiff.op_rules import (
     Call,
     Pullback,
     check_cotangent,
@@ -18,14 +19,13 @@ from opwright.autodiff.derivatives import (
     rule_guard,
     rules_of,
 )
-from opwright.autodiff.differentiating import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
-from opwright.autodiff.snapshots import Snapshots
 from opwright.autodiff.squares import ABS, bypass_abs
 from opwright.autodiff.usage import track_usage, tracks_usage
+from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule, op_of
-from opwright.core.values import Trace, flatten, unflatten
+from opwright.core.tracers import Trace, flatten, unflatten
 from opwright.rules.formulas import Cotangents, add_cotangents
 from opwright.rules.sparse_cotangents import SparseCotangent, SparseSum
 from opwright_ops import raw

@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from opwright.core.op import op_of
-from opwright.core.values import Tracer
+from opwright.core.tracers import Tracer
 from opwright_ops import raw
 
 # A type checker reaches this module before it has worked out the types in `raw`.

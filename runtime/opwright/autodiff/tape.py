@@ -8,22 +8,22 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from opwright.autodiff.differentiating import ValueTracer
+from opwright.arrays.boundaries import on_bare_tracers, stand_in
+from opwright.arrays.snapshots import Snapshots
+from opwright.arrays.state import read, wrap
 from opwright.autodiff.jacobian_blocks import compute_blocks
-from opwright.autodiff.mutation.boundaries import on_bare_tracers, stand_in
-from opwright.autodiff.mutation.state import read, wrap
 from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
-from opwright.autodiff.snapshots import Snapshots
 from opwright.autodiff.transforms import as_primal, as_tangent
+from opwright.autodiff.value_tracers import ValueTracer
 from opwright.autodiff.variable import Variable, variable_of
 from opwright.core import trees
-from opwright.core.conversion import as_operand
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
-from opwright.core.freezing import unshared
-from opwright.core.interrupts import Restore, TemporaryChange, restores_if_interrupted
 from opwright.core.op import Attrs, Inputs, Op
-from opwright.core.strays import Strays
-from opwright.core.values import Tracer, flatten
+from opwright.core.ownership import unshared
+from opwright.core.tracers import Tracer, flatten
+from opwright.dispatch.conversion import as_operand
+from opwright.dispatch.cross_thread import Strays
+from opwright.system.interrupts import Restore, TemporaryChange, restores_if_interrupted
 from opwright_ops import raw
 
 

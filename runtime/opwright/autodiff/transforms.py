@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from opwright.arrays.boundaries import WriteScope, stand_in
+from opwright.arrays.state import wrap
 from opwright.autodiff.forward import ForwardTrace, ForwardTracer
-from opwright.autodiff.mutation.boundaries import WriteScope, stand_in
-from opwright.autodiff.mutation.state import wrap
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.core import shapes, trees
-from opwright.core.conversion import PLAIN, as_operand, as_traceable, from_literal
 from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
-from opwright.core.freezing import unshared
 from opwright.core.inference import Spec
-from opwright.core.values import MutableTracer
+from opwright.core.ownership import unshared
+from opwright.core.tracers import MutableTracer
+from opwright.dispatch.conversion import PLAIN, as_operand, as_traceable, from_literal
 from opwright.rules.formulas import filled, zero_cotangent
 
 COMMON_FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.derivatives import Call, rules_of
+from opwright.autodiff.op_rules import Call, rules_of
 from opwright.core.dtypes import is_inexact
 from opwright.core.op import Op, Rule
-from opwright.core.values import flatten
+from opwright.core.tracers import flatten
 from opwright.rules.formulas import broadcast_like
 from opwright.rules.sparse_cotangents import densify
 from opwright_ops import raw

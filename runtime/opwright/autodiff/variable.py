@@ -9,14 +9,14 @@ from typing import Any, NoReturn, Self
 
 import numpy as np
 
-from opwright.autodiff.mutation.array import UserOperators
-from opwright.autodiff.mutation.state import read, wrap
-from opwright.autodiff.numpy.indexing import assign_item
-from opwright.core.conversion import as_operand, from_literal
+from opwright.arrays.numpy.indexing import assign_item
+from opwright.arrays.state import read, wrap
+from opwright.arrays.traced_array import UserOperators
 from opwright.core.dtypes import Array, DType, as_dtype
 from opwright.core.errors import OpTypeError, TracerError, in_context
 from opwright.core.inference import Spec
-from opwright.core.values import Handle, Readable
+from opwright.core.tracers import Handle, Readable
+from opwright.dispatch.conversion import as_operand, from_literal
 from opwright_ops import raw
 
 _by_handle: weakref.WeakValueDictionary[int, Variable] = weakref.WeakValueDictionary()

@@ -13,7 +13,7 @@ from opwright.core.errors import OpValueError
 from opwright.core.op import Attrs, Formula, Inputs, Op
 from opwright.core.shapes import Holding, Shape, Undecided, Unknown
 from opwright.core.signature import output_dtypes
-from opwright.core.values import Handle, flatten, unflatten
+from opwright.core.tracers import Handle, flatten, unflatten
 
 
 @dataclasses.dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opwright.core.errors import OpValueError
-from opwright.core.values import Handle
+from opwright.core.tracers import Handle
 
 Structure: TypeAlias = "tuple[type, tuple[Any, ...], tuple[Structure, ...]] | None"
 """Hashable. `None` is a leaf; otherwise a container's type, its keys or fields if it has any, and its children."""

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from opwright.core.errors import OpFileError
-from opwright.core.files import (
+from opwright.system.atomic_files import (
     PARTIAL_SUFFIX,
     copy_content,
     copy_permissions,
@@ -26,7 +26,7 @@ from opwright.core.files import (
     move_file,
     replacing,
 )
-from opwright.core.folder_locks import lock_folder
+from opwright.system.folder_locks import lock_folder
 
 Prefix = str | bytes | os.PathLike[str]
 

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from opwright.autodiff.derivatives import owners, rules_of
+from opwright.autodiff.op_rules import owners, rules_of
 from opwright.autodiff.reverse import accumulate, propagate
 from opwright.autodiff.transforms import as_tangent
 from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.op import op_of
-from opwright.core.values import flatten
-from opwright.graph.control import CALLS, IFS, Control
-from opwright.graph.control_gradients import linearize
+from opwright.core.tracers import flatten
+from opwright.graph.control.forms import CALLS, IFS, Control
+from opwright.graph.control.gradients import linearize
 from opwright.graph.ir import Context, Node, Tensor
-from opwright.graph.named import NamedGraph
+from opwright.graph.named_graph import NamedGraph
 from opwright_ops import raw
 
 

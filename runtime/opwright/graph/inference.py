@@ -11,14 +11,14 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import Array, kind_of
 from opwright.core.errors import KERNEL_ERRORS
-from opwright.core.execution import run
 from opwright.core.inference import Spec, infer
-from opwright.core.interrupts import in_own_context
 from opwright.core.op import Attrs, Inputs, Op, op_of
-from opwright.core.values import flatten, unflatten
-from opwright.graph import control
+from opwright.core.tracers import flatten, unflatten
+from opwright.dispatch.execution import run
+from opwright.graph.control import forms as control
 from opwright.graph.ir import CONST
 from opwright.graph.tracing import trace
+from opwright.system.interrupts import in_own_context
 from opwright_ops import raw
 
 _MOST_TRACKED_ELEMENTS = 64

@@ -12,23 +12,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 
-from opwright.autodiff.mutation.state import wrap
-from opwright.autodiff.snapshots import Snapshots
-from opwright.autodiff.tracer import ArrayTracer
+from opwright.arrays.snapshots import Snapshots
+from opwright.arrays.state import wrap
+from opwright.arrays.tracer import ArrayTracer
 from opwright.core import shapes
-from opwright.core.conversion import as_operand, convert_inputs
-from opwright.core.dispatch import failure
 from opwright.core.dtypes import RESOURCE, Array, DType
 from opwright.core.errors import KERNEL_ERRORS, OpError, TracerError, in_context
-from opwright.core.execution import is_default_device
 from opwright.core.inference import Spec
-from opwright.core.interrupts import TemporaryChange
-from opwright.core.lazy import LazyModule
 from opwright.core.op import Attrs, Inputs, Op, op_of
-from opwright.core.origins import users_line
-from opwright.core.strays import Stray, Strays
-from opwright.core.trees import Structure
-from opwright.core.values import (
+from opwright.core.tracers import (
     Handle,
     Trace,
     Tracer,
@@ -38,6 +30,14 @@ from opwright.core.values import (
     new_level,
     unflatten,
 )
+from opwright.core.trees import Structure
+from opwright.dispatch.calls import failure
+from opwright.dispatch.conversion import as_operand, convert_inputs
+from opwright.dispatch.cross_thread import Stray, Strays
+from opwright.dispatch.execution import is_default_device
+from opwright.system.call_sites import users_line
+from opwright.system.interrupts import TemporaryChange
+from opwright.system.lazy_imports import LazyModule
 from opwright_ops import raw
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.mutation.array import UserOperators
-from opwright.core.conversion import as_operand
+from opwright.arrays.traced_array import UserOperators
 from opwright.core.dtypes import DType
 from opwright.core.errors import TracerError
-from opwright.core.values import TracedNumber
+from opwright.core.tracers import TracedNumber
+from opwright.dispatch.conversion import as_operand
 from opwright.graph.ir import Tensor
 from opwright_ops import raw
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from opwright.core import shapes
 from opwright.core.errors import NonFiniteError, OpError, OpTypeError
-from opwright.core.execution import is_watched
 from opwright.core.op import Inputs
-from opwright.core.registration import forget_on_registration
-from opwright.core.strays import listeners, tracing_elsewhere
-from opwright.core.values import Trace, Tracer, ambient_traces, flatten, staging_trace, unflatten
+from opwright.core.tracers import Trace, Tracer, ambient_traces, flatten, staging_trace, unflatten
+from opwright.dispatch.cross_thread import listeners, tracing_elsewhere
+from opwright.dispatch.execution import is_watched
+from opwright.dispatch.registration import forget_on_registration
 from opwright.graph.ir import CONST, Function, Node, Tensor, spec_of
 
 
@@ -42,7 +42,7 @@ def is_traced(function: Function, arguments: Sequence[Any]) -> bool:
 def program_of(function: Function) -> Any:
     program = function.compiled
     if program is None:
-        from opwright.graph.compiler import compile_function  # whose passes call back into this module
+        from opwright.backends.numpy.compiler import compile_function  # whose passes call back into this module
 
         forget_on_registration(function)
         program = function.compiled = compile_function(function)

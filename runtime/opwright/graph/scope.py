@@ -7,14 +7,14 @@ import re
 from collections.abc import Sequence
 from typing import Any, Self
 
-from opwright.core.conversion import as_operand, from_literal, is_literal
 from opwright.core.dtypes import as_dtype
 from opwright.core.errors import OpValueError
-from opwright.core.interrupts import Restore, restores_if_interrupted
 from opwright.core.op import op_of
-from opwright.core.values import save_open_traces
+from opwright.core.tracers import save_open_traces
+from opwright.dispatch.conversion import as_operand, from_literal, is_literal
 from opwright.graph.ir import PLACEHOLDER, Context, Node, Tensor
-from opwright.graph.named import NamedGraph
+from opwright.graph.named_graph import NamedGraph
+from opwright.system.interrupts import Restore, restores_if_interrupted
 from opwright_ops import raw
 
 

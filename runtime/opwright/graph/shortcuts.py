@@ -11,13 +11,14 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.core.op import Op, op_of
-from opwright.core.values import flatten
-from opwright.graph.control import LOOPS, Control
+from opwright.core.tracers import flatten
+from opwright.graph.control.forms import LOOPS, Control
 from opwright.graph.ir import Node, Tensor
-from opwright.kernels import joining, matmul, reductions, slicing
-from opwright.kernels.axes import listed
-from opwright.kernels.channels import other_axes
-from opwright.kernels.constants import ONE, ZERO
+from opwright.kernels.array import joining, slicing
+from opwright.kernels.math import matmul, reductions
+from opwright.kernels.nn.bias import other_axes
+from opwright.kernels.shared.axes import listed
+from opwright.kernels.shared.constants import ONE, ZERO
 from opwright_ops import raw
 
 Shortcut: TypeAlias = tuple[Any, ...]

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from opwright.core import trees
-from opwright.core.conversion import as_operand
 from opwright.core.errors import OpTypeError, TracerError
 from opwright.core.inference import Spec
-from opwright.core.strays import Strays
+from opwright.dispatch.conversion import as_operand
+from opwright.dispatch.cross_thread import Strays
 from opwright.graph.ir import Function
 from opwright.graph.numbers import Number
 

@@ -15,9 +15,9 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, VARIANT, kind_of
 from opwright.core.errors import TracerError
-from opwright.core.fast_paths import shared_indices
 from opwright.core.op import Op
-from opwright.core.values import Tracer
+from opwright.core.tracers import Tracer
+from opwright.dispatch.fast_paths import shared_indices
 from opwright_ops import raw
 
 Usage: TypeAlias = Callable[[int], Any]

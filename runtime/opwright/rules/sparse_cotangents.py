@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from opwright.core import shapes
-from opwright.core.conversion import as_operand
 from opwright.core.dtypes import DType
 from opwright.core.errors import OpTypeError, OpValueError
-from opwright.core.fast_paths import are_all
-from opwright.rules import index_arrays
+from opwright.dispatch.conversion import as_operand
+from opwright.dispatch.fast_paths import are_all
+from opwright.rules.shared import index_arrays
 from opwright_ops import raw
 
 # Below this size, or for a larger share of the array, filling in the zeros is quicker than keeping coordinates.

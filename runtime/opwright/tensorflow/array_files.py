@@ -13,7 +13,7 @@ import numpy as np
 from opwright.core.dtype_names import FROM_ML_DTYPES
 from opwright.core.dtypes import STRING, Array, DType, kind_of, name_of
 from opwright.core.errors import OpFileError, OpTypeError, OpValueError
-from opwright.core.files import write_whole
+from opwright.system.atomic_files import write_whole
 
 
 def read_arrays(path: Path) -> Array | dict[str, Array]:

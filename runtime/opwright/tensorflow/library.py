@@ -14,13 +14,23 @@ from opwright.core.errors import MissingKernelError, OpTypeError, OpValueError
 from opwright.core.op import Argument, Op, op_of
 from opwright.formats import messages
 from opwright.formats.tensors import dtype_from_enum
-from opwright.tensorflow.attrs import length_of, read_attr
-from opwright.tensorflow.cases import MANY_WAY_SWITCH
-from opwright.tensorflow.constructs import CONSTRUCTS
+from opwright.tensorflow.converting.attrs import length_of, read_attr
+from opwright.tensorflow.converting.cases import MANY_WAY_SWITCH
+from opwright.tensorflow.converting.constructs import CONSTRUCTS
+from opwright.tensorflow.converting.saved_gradients import SavedGradients
+from opwright.tensorflow.converting.steps import (
+    ENTERS,
+    EXITS,
+    MERGES,
+    PLACEHOLDERS,
+    Given,
+    Linker,
+    Output,
+    Step,
+    by_name,
+)
 from opwright.tensorflow.limits import check_depth, check_size
 from opwright.tensorflow.resources import ON_RESOURCES, REFERENCE_VARIABLES
-from opwright.tensorflow.saved_gradients import SavedGradients
-from opwright.tensorflow.steps import ENTERS, EXITS, MERGES, PLACEHOLDERS, Given, Linker, Output, Step, by_name
 from opwright_ops import raw
 
 _STANDARD_OPS = frozenset(vars(raw)["__all__"])
@@ -71,7 +81,7 @@ class Library:
         """The op that computes a node. The caller's libraries come before the standard one."""
         if name not in self._ops:
             if name.startswith(("TensorArray", "Stack")):
-                importlib.import_module("opwright.tensorflow.tensor_arrays")  # which adds its constructs
+                importlib.import_module("opwright.tensorflow.converting.tensor_arrays")  # which adds its constructs
             is_plain = name not in CONSTRUCTS and name not in _STRUCTURAL and name not in self.functions
             self._ops[name] = self._find(name) if is_plain else None
         return self._ops[name]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from opwright.core.conversion import as_operand, is_literal
+from opwright.backends.numpy.model_compiler import TunedProgram
 from opwright.core.dtypes import STRING, Array
 from opwright.core.errors import (
     KERNEL_ERRORS,
@@ -24,26 +24,26 @@ from opwright.core.errors import (
     in_context,
 )
 from opwright.core.inference import Spec
-from opwright.core.values import Handle
+from opwright.core.tracers import Handle
+from opwright.dispatch.conversion import as_operand, is_literal
 from opwright.formats import messages
 from opwright.graph import passes, running
 from opwright.graph.ir import Function, Tensor
-from opwright.graph.named import MOST_PLANS, Plans, split_name, unknown_name
-from opwright.graph.tuning import TunedProgram
-from opwright.kernels.confinement import granting, is_inside
-from opwright.kernels.variables import VariableHandle
-from opwright.tensorflow.attrs import declared_dtype, length_of, read_attr
-from opwright.tensorflow.confinement import Confinement
-from opwright.tensorflow.conversion import Converter
+from opwright.graph.named_graph import MOST_PLANS, Plans, split_name, unknown_name
+from opwright.kernels.io.confinement import granting, is_inside
+from opwright.kernels.resource_variable.lifecycle import VariableHandle
+from opwright.tensorflow.converting.attrs import declared_dtype, length_of, read_attr
+from opwright.tensorflow.converting.confinement import Confinement
+from opwright.tensorflow.converting.conversion import Converter
+from opwright.tensorflow.converting.regions import Region, unknown
+from opwright.tensorflow.converting.saved_gradients import SavedGradients
+from opwright.tensorflow.converting.steps import PLACEHOLDERS, Given, Linker, Output, Step, by_name
+from opwright.tensorflow.converting.variable_shapes import assumes_old_shape, forget_changeable_shapes
 from opwright.tensorflow.files import ModelFile, read_model
 from opwright.tensorflow.initialising import INITIALISER, initialise, restore
 from opwright.tensorflow.library import Library, refuse_missing
-from opwright.tensorflow.regions import Region, unknown
 from opwright.tensorflow.resources import VARIABLES, Resources, makes_resource
-from opwright.tensorflow.saved_gradients import SavedGradients
 from opwright.tensorflow.signatures import Signature, Signatures
-from opwright.tensorflow.steps import PLACEHOLDERS, Given, Linker, Output, Step, by_name
-from opwright.tensorflow.variable_shapes import assumes_old_shape, forget_changeable_shapes
 from opwright_ops import raw
 
 if TYPE_CHECKING:

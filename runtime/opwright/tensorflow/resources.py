@@ -6,15 +6,15 @@ import functools
 from collections.abc import Mapping
 from typing import Any
 
-from opwright.core.attrs import check_attrs, with_defaults
-from opwright.core.execution import run
 from opwright.core.op import Op
-from opwright.core.values import Handle
-from opwright.graph.named import split_name
-from opwright.kernels.variables import ANONYMOUS, open_handle
-from opwright.tensorflow.attrs import parameters_of, read_attr
-from opwright.tensorflow.regions import Reference
-from opwright.tensorflow.steps import Step
+from opwright.core.tracers import Handle
+from opwright.dispatch.attrs import check_attrs, with_defaults
+from opwright.dispatch.execution import run
+from opwright.graph.named_graph import split_name
+from opwright.kernels.resource_variable.lifecycle import ANONYMOUS, open_handle
+from opwright.tensorflow.converting.attrs import parameters_of, read_attr
+from opwright.tensorflow.converting.regions import Reference
+from opwright.tensorflow.converting.steps import Step
 
 REFERENCE_VARIABLES = frozenset(("Variable", "VariableV2"))
 VARIABLES = REFERENCE_VARIABLES | {"VarHandleOp"}

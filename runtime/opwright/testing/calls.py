@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from opwright.core import dtype_names
-from opwright.core.attrs import check_attrs, with_defaults
-from opwright.core.conversion import convert_inputs
 from opwright.core.dtypes import RESOURCE, is_inexact, name_of
 from opwright.core.op import Argument, Attrs, Inputs, Op
-from opwright.core.values import flatten, unflatten
-from opwright.kernels.streams import restart_random_streams
+from opwright.core.tracers import flatten, unflatten
+from opwright.dispatch.attrs import check_attrs, with_defaults
+from opwright.dispatch.conversion import convert_inputs
+from opwright.kernels.random.stateful import restart_random_streams
 from opwright.testing.handles import repacked, unpacked
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.transforms import vjp
+from opwright.compilation.jit import jit
 from opwright.core.dtypes import RESOURCE
 from opwright.core.errors import OpError
 from opwright.core.inference import Spec
-from opwright.graph.jit import jit
 from opwright.testing.calls import Call, is_array
 from opwright.testing.comparing import require_same
 from opwright.testing.handles import packing_of

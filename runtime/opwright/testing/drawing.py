@@ -9,9 +9,9 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from opwright.core import dtype_names
-from opwright.core.conversion import from_literal, natural_dtype
 from opwright.core.dtypes import STRING, Array, DType, among, as_dtype, is_inexact, kind_of, limits, name_of
 from opwright.core.op import REQUIRED, Argument, Attr, Op
+from opwright.dispatch.conversion import from_literal, natural_dtype
 from opwright.testing.calls import Call, is_array
 
 Case: TypeAlias = Mapping[str, Any]

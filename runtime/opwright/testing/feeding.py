@@ -9,8 +9,8 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.errors import OpError
-from opwright.core.values import flatten
-from opwright.graph.named import NamedGraph
+from opwright.core.tracers import flatten
+from opwright.graph.named_graph import NamedGraph
 from opwright.testing.calls import Call
 from opwright.testing.comparing import require_same
 from opwright.testing.reports import Mismatch

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from opwright.autodiff.checking import check_gradients
-from opwright.autodiff.derivatives import rules_of
+from opwright.autodiff.gradient_checks import check_gradients
+from opwright.autodiff.op_rules import rules_of
 from opwright.autodiff.transforms import vjp
 from opwright.core.dtypes import RESOURCE
 from opwright.core.errors import GradientMismatchError, MissingGradientError, OpError
 from opwright.core.op import Op, Rule
-from opwright.core.values import flatten
+from opwright.core.tracers import flatten
 from opwright.testing.calls import Call, UnpackedCall, is_array, is_continuous
 from opwright.testing.comparing import are_finite, precision_of
 from opwright.testing.compiled import check_compiled_gradient

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from opwright.autodiff.custom import stop_gradient
-from opwright.core.values import Handle
-from opwright.kernels.tensor_lists import TensorList
-from opwright.kernels.variables import VariableHandle
+from opwright.core.tracers import Handle
+from opwright.kernels.list.items import TensorList
+from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright_ops import raw
 
 

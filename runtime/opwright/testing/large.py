@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from opwright.compilation.jit import jit
 from opwright.core import shapes
-from opwright.core.blocks import WORTH_SHARING, can_hold
 from opwright.core.errors import OpValueError
-from opwright.core.execution import LARGE
 from opwright.core.inference import check_requirements
-from opwright.graph.jit import jit
+from opwright.dispatch.execution import LARGE
+from opwright.parallel.blocked_executor import WORTH_SHARING, can_hold
 from opwright.testing.calls import Call, is_array
 from opwright.testing.comparing import require_same
 from opwright.testing.sampling import Sample

@@ -9,12 +9,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwright.autodiff.batching import vmap
+from opwright.autodiff.batching.vmap import vmap
 from opwright.core import shapes
 from opwright.core.errors import OpError
 from opwright.core.inference import Spec, infer
 from opwright.core.op import Op
-from opwright.core.values import flatten
+from opwright.core.tracers import flatten
 from opwright.testing.calls import Call, is_array, is_continuous
 from opwright.testing.comparing import are_finite, require_same
 from opwright.testing.compiled import check_compiled

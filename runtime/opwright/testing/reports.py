@@ -10,8 +10,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from opwright.core.extras import MissingExtraError
 from opwright.core.op import Op
+from opwright.system.optional_imports import MissingExtraError
 
 
 class Status(enum.Enum):

@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
 
-from opwright.core.lazy import LazyModule
 from opwright.core.op import Op, op_of
+from opwright.system.lazy_imports import LazyModule
 from opwright.testing.reports import Status
 from opwright.testing.verification import verify_op
 

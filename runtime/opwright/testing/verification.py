@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.extras import MissingExtraError
 from opwright.core.op import Op, op_of
+from opwright.system.optional_imports import MissingExtraError
 from opwright.testing.calls import Call
 from opwright.testing.examples import check_doctest, check_results
 from opwright.testing.feeding import check_fed

@@ -2,9 +2,9 @@
 
 from opwright.graph.passes.channels import broadcast_channels
 from opwright.graph.passes.cloning import clone_functions
+from opwright.graph.passes.common_subexpressions import merge_duplicates
+from opwright.graph.passes.constant_folding import fold_constants
 from opwright.graph.passes.dead_code import remove_dead_code
-from opwright.graph.passes.duplicates import merge_duplicates
-from opwright.graph.passes.folding import fold_constants
 from opwright.graph.passes.fusion import fuse_pointwise
 from opwright.graph.passes.grouping import by_device, by_library, group
 from opwright.graph.passes.hoisting import hoist_invariants

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core import execution
 from opwright.core.op import Op, op_of
+from opwright.dispatch import execution
 from opwright.graph.ir import Function, Node, every_function
-from opwright.graph.passes.folding import fold_constants
+from opwright.graph.passes.constant_folding import fold_constants
 from opwright.graph.passes.fusion import has_at_least
 from opwright.graph.passes.rewriting import rewrite, with_own_kernels
 from opwright_ops import raw

@@ -8,7 +8,7 @@ import heapq
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
-from opwright.graph.control import CALLS, Control
+from opwright.graph.control.forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.rewriting import rewrite_one, splice
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from opwright.core.dtypes import RESOURCE
-from opwright.core.values import unflatten
-from opwright.graph.control import IFS, LOOPS, Control, is_invariant
+from opwright.core.tracers import unflatten
+from opwright.graph.control.forms import IFS, LOOPS, Control, is_invariant
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.dead_code import live_part
 from opwright.graph.passes.rewriting import open_function, rewrite, splice

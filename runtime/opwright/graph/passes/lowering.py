@@ -7,7 +7,7 @@ from typing import Any
 
 from opwright.core.errors import OpError, OpValueError
 from opwright.core.op import Op, op_of
-from opwright.core.values import flatten
+from opwright.core.tracers import flatten
 from opwright.graph.ir import CONST, Function, Node, every_function
 from opwright.graph.passes.rewriting import open_function, rewrite
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from opwright.core.conversion import as_operand
-from opwright.core.values import staging_trace, unflatten
+from opwright.core.tracers import staging_trace, unflatten
+from opwright.dispatch.conversion import as_operand
 from opwright.graph.ir import Context, Function, Node, Tensor, every_function
 
 Visitor: TypeAlias = Callable[[Node], Sequence[Any] | None]

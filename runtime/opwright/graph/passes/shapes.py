@@ -7,8 +7,8 @@ from typing import TypeAlias
 
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec
-from opwright.core.values import flatten
-from opwright.graph.control import LOOPS, Control, is_invariant
+from opwright.core.tracers import flatten
+from opwright.graph.control.forms import LOOPS, Control, is_invariant
 from opwright.graph.inference import infer_call
 from opwright.graph.ir import CONST, Function, Node, every_function
 from opwright.graph.specs import covers, joined, without_value

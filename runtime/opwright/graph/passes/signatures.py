@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TypeAlias, TypeVar
 
-from opwright.core.values import flatten
-from opwright.graph.control import LOOPS, Control
+from opwright.core.tracers import flatten
+from opwright.graph.control.forms import LOOPS, Control
 from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.cloning import clone_functions
 from opwright.graph.passes.dead_code import live_part

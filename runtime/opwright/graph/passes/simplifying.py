@@ -9,7 +9,7 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.op import Op, op_of
-from opwright.core.values import flatten, unflatten
+from opwright.core.tracers import flatten, unflatten
 from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.rewriting import Visitor, rewrite, with_own_kernels
 from opwright_ops import raw

@@ -6,11 +6,11 @@ import collections
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from opwright.compilation.jit import Jitted
 from opwright.core import trees
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor
-from opwright.graph.jit import Jitted
-from opwright.graph.named import Fetch, NamedGraph, split_name
+from opwright.graph.named_graph import Fetch, NamedGraph, split_name
 from opwright.graph.passes import remove_dead_code
 from opwright.tensorflow.model import Model
 from opwright_ops import raw

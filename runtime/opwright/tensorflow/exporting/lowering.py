@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.conversion import as_operand
 from opwright.core.dtypes import DType, is_differentiable, name_of
 from opwright.core.errors import OpError, OpValueError
 from opwright.core.op import Attr, op_of
-from opwright.core.values import flatten, unflatten
+from opwright.core.tracers import flatten, unflatten
+from opwright.dispatch.conversion import as_operand
 from opwright.graph.ir import CONST, Function, Node, Tensor
 from opwright.graph.passes.rewriting import open_function, rewrite
 from opwright.graph.specs import element_shape
-from opwright.kernels.tensor_lists import TensorList
+from opwright.kernels.list.items import TensorList
 from opwright.tensorflow.exporting import support
 from opwright.tensorflow.exporting.corrections import CORRECTIONS, Replacement, decomposed
 from opwright_ops import raw

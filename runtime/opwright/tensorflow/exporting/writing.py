@@ -11,11 +11,11 @@ from opwright.core.dtypes import name_of
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.op import Argument, Attr, op_of
 from opwright.core.signature import all_attrs
-from opwright.core.values import Handle, flatten
+from opwright.core.tracers import Handle, flatten
 from opwright.formats import messages
 from opwright.formats.tensors import array_to_proto, dtype_to_enum, shape_to_proto
 from opwright.graph.ir import CONST, PLACEHOLDER, Function, Node, Tensor, every_function
-from opwright.kernels.variables import ANONYMOUS
+from opwright.kernels.resource_variable.lifecycle import ANONYMOUS
 from opwright.tensorflow.exporting import naming
 from opwright.tensorflow.exporting.support import spelling
 from opwright_ops import raw

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from opwright.core.execution import run
 from opwright.core.op import op_of
+from opwright.dispatch.execution import run
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.graph.passes.models.chains import SUMS, Users, is_ordinary, keeps_channels, per_channel
 from opwright.graph.passes.rewriting import rewrite_one

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from opwright.core import shapes
-from opwright.core.interrupts import in_own_context
 from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.graph.passes.models.chains import SUMS, Users, is_ordinary, keeps_channels, per_channel
 from opwright.graph.passes.rewriting import rewrite_one
+from opwright.system.interrupts import in_own_context
 from opwright_ops import raw
 
 _NORMS = frozenset(map(op_of, (raw.FusedBatchNorm, raw.FusedBatchNormV2, raw.FusedBatchNormV3)))

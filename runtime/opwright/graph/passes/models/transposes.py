@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from opwright.core.op import op_of
-from opwright.core.values import unflatten
+from opwright.core.tracers import unflatten
 from opwright.graph.ir import Function, Node, every_function
 from opwright.graph.passes.rewriting import rewrite_one
 from opwright.graph.passes.simplifying import made_by, one_transpose

@@ -7,7 +7,7 @@ from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node
 from opwright.graph.passes.models.handles import families
 from opwright.graph.passes.rewriting import rewrite
-from opwright.kernels.variables import VariableHandle
+from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright_ops import raw
 
 _READ = op_of(raw.ReadVariableOp)

@@ -1,0 +1,73 @@
+"""Calling the NumPy functions that return new arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from opwright.arrays.numpy import protocols
+from opwright.arrays.numpy.table import find_functions
+from opwright.arrays.state import ArrayState, is_ordered, read
+from opwright.core import trees
+from opwright.core.dtypes import is_inexact
+from opwright.core.tracers import Readable, Tracer
+
+_CREATORS = frozenset(find_functions("zeros_like", "ones_like", "empty_like", "full_like"))
+
+_NEVER_SCALARS = _CREATORS.union(
+    find_functions("array", "asarray", "asanyarray", "copy", "where", "select", "tensordot")
+)
+"""A result of theirs that has no axes is an array, where most functions give a scalar."""
+
+_KEEP_ORDER = _CREATORS.union(
+    find_functions("array", "astype", "copy", "where", "clip", "round", "sort", "roll", "pad", "diag", "tril", "triu"),
+    find_functions("concatenate", "stack", "vstack", "hstack", "take", "tile", "repeat", "kron", "dot", "outer"),
+    find_functions("sum", "prod", "mean", "max", "min", "cumsum", "cumprod", "diff"),
+)
+"""Like ufuncs, they return a C-contiguous array if the strides of each argument fall from first axis to last."""
+
+
+def is_any_traced(values: Iterable[Any]) -> bool:
+    return any(isinstance(value, (Tracer, Readable)) for value in values)
+
+
+def call(function: Any, args: Sequence[Any], kwargs: dict[str, Any], method: str | None = None) -> Any:
+    """Call a function, or a `method` of a ufunc, on the present values of its arguments."""
+    leaves, structure = trees.flatten((args, kwargs))
+    values = list(map(read, leaves))
+    args, kwargs = trees.unflatten(structure, values)
+    if not is_any_traced(values):
+        result = (getattr(function, method) if method else function)(*args, **kwargs)
+    elif method is None:
+        result = protocols.array_function(function, tuple(args), kwargs)
+    else:
+        result = protocols.array_ufunc(function, method, tuple(args), kwargs)
+    keeps_order = (method == "__call__" or function in _KEEP_ORDER) and kwargs.get("order", "K") in ("K", "C")
+    return wrap_results(result, leaves, keeps_order and all(map(is_ordered, leaves)), function)
+
+
+def wrap_results(result: Any, inputs: Sequence[Any], are_ordered: bool, function: Any = None) -> Any:
+    if isinstance(result, (tuple, list)):
+        return trees.map_leaves(lambda leaf: wrap_results(leaf, inputs, are_ordered, function), result)
+    arrays = [value for value in inputs if isinstance(value, ArrayState)]
+    if isinstance(result, Tracer):
+        if not arrays and any(isinstance(value, Tracer) for value in inputs):  # The caller is the runtime itself.
+            return result
+        array = result.for_user(are_ordered)
+        if function in _NEVER_SCALARS and isinstance(array, ArrayState) and array.is_scalar:
+            array.get_view()
+        return array
+    if type(result) is not ndarray or not arrays:
+        return result
+    if not result.ndim and function not in _NEVER_SCALARS:
+        return result[()]
+    for array in arrays:
+        if type(value := array.read()) is ndarray and np.may_share_memory(result, value):
+            return array.get_view().storage.export(result)
+    if function not in _CREATORS and not is_inexact(result.dtype):  # Masks and indices have no derivative.
+        return result
+    is_shared = any(isinstance(value, ndarray) and np.may_share_memory(result, value) for value in inputs)
+    return result if is_shared or not result.flags.writeable else arrays[0].adopt_plain(result, are_ordered)

@@ -1,0 +1,237 @@
+"""Functions of values in order: sorting, differences, interpolation and convolution."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from opwright.arrays.numpy.arrangement import along, concatenate, moveaxis, take, take_along_axis
+from opwright.arrays.numpy.indexing import getitem
+from opwright.arrays.numpy.promotion import (
+    as_ordered,
+    as_type,
+    axes_of,
+    concrete,
+    inexact,
+    known_size,
+    look_up_option,
+    promote_arrays,
+    promoted,
+    rank_of,
+)
+from opwright.arrays.numpy.table import implements
+from opwright.core.dtypes import is_inexact
+from opwright.core.errors import OpIndexError, OpTypeError, OpValueError
+from opwright.core.tracers import Tracer
+from opwright.dispatch.conversion import as_operand
+from opwright.rules import formulas
+from opwright_ops import raw
+
+
+@implements("argsort")
+def argsort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: bool | None = None) -> Any:
+    a = concrete(a)
+    if not isinstance(a, Tracer):
+        return np.argsort(a, axis, kind=kind, stable=stable)
+    np.argsort([], kind=kind, stable=stable)  # NumPy checks the options, although every sort here is stable.
+    a = as_type(a, np.int8) if a.dtype == bool else as_ordered(a)
+    rows = raw.Reshape(a, [-1]) if axis is None else moveaxis(np.atleast_1d(a), axis, -1)
+    # TopKV2 puts the first of equals first, so on the reversed row, reversed again, it sorts stably upwards.
+    last = formulas.shape(rows)[-1] - 1
+    order = last - as_type(raw.TopKV2(getitem(rows, (..., slice(None, None, -1))), last + 1).indices, np.int64)
+    order = getitem(order, (..., slice(None, None, -1)))
+    return order if axis is None else moveaxis(order, -1, axis)
+
+
+@implements("sort")
+def sort(a: Any, axis: int | None = -1, kind: Any = None, *, stable: bool | None = None) -> Any:
+    np.sort([], kind=kind, stable=stable)  # NumPy checks the options, although every sort here is stable.
+    if axis is not None:
+        axis = normalize_axis_index(axis, rank_of(a))
+    return take_along_axis(a, argsort(as_ordered(a), axis, stable=True), axis)
+
+
+def _from_sorted(pick: Callable[[Any], Any], a: Any, axis: Any, keepdims: bool) -> Any:
+    """What `pick` finds along the first axis, where the elements of `axis` stand sorted; NaN if one of those is."""
+    axes = axes_of(a, axis)
+    moved = moveaxis(a, axes, range(len(axes)))
+    sizes = formulas.shape(moved)
+    ordered = sort(raw.Reshape(moved, [math.prod(sizes[: len(axes)]), *sizes[len(axes) :]]), 0)
+    found = pick(ordered)
+    if is_inexact(a.dtype) and ordered.shape[0] != 0:
+        found = raw.SelectV2(raw.IsNan(ordered[-1]), np.nan, found)
+    return np.expand_dims(found, [each - a.ndim for each in axes]) if keepdims else found
+
+
+@implements("median")
+def median(a: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    def middle(ordered: Any) -> Any:
+        size = formulas.shape(ordered)[0]
+        return np.mean(ordered[(size - 1) // 2 : size // 2 + 1], 0)
+
+    return _from_sorted(middle, a, axis, keepdims)
+
+
+@implements("quantile")
+def quantile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    a, fractions = as_operand(a), np.asarray(q)
+    if a.dtype.kind == "c":
+        raise OpTypeError("complex numbers have no quantiles")
+    if not np.all((fractions >= 0) & (fractions <= 1)):
+        raise OpValueError(f"quantiles must lie between 0 and 1, got {q}")
+
+    def interpolate(ordered: Any) -> Any:
+        last = known_size(ordered, 0, "quantile") - 1
+        if last < 0:
+            raise OpIndexError("an empty array has no quantiles")
+        places = fractions * last
+        if places.dtype.kind in "iu":
+            return take(ordered, places, 0)
+        below = np.floor(places).astype(np.int64)
+        low, high = take(ordered, below, 0), take(ordered, np.minimum(below + 1, last), 0)
+        weights = np.reshape(places % 1, fractions.shape + (1,) * (ordered.ndim - 1))
+        weight = weights.item() if type(q) is float else weights
+        # Starting from the nearer end keeps the result monotonic, and decides what an infinity gives.
+        gap = high - low
+        return np.where(weight < 0.5, low + gap * weight, high - gap * (1 - weight))
+
+    return _from_sorted(interpolate, a, axis, keepdims)
+
+
+@implements("percentile")
+def percentile(a: Any, q: Any, axis: Any = None, *, keepdims: bool = False) -> Any:
+    return quantile(a, q / 100 if type(q) in (int, float) else np.divide(q, 100), axis, keepdims=keepdims)
+
+
+@implements("diff")
+def diff(a: Any, n: int = 1, axis: int = -1, prepend: Any = None, append: Any = None) -> Any:
+    a = as_operand(a)
+    if n < 0:
+        raise OpValueError(f"the order of a difference must not be negative, got {n}")
+    if n and (prepend is not None or append is not None):
+        edge = formulas.shape(along(axis, a, slice(1)))
+        parts = (as_operand(part) for part in (prepend, a, append) if part is not None)
+        a = concatenate([part if part.ndim else raw.BroadcastTo(part, edge) for part in parts], axis)
+    subtract = np.not_equal if a.dtype == bool else np.subtract
+    for _ in range(n):
+        a = subtract(along(axis, a, slice(1, None)), along(axis, a, slice(-1)))
+    return a
+
+
+@implements("gradient")
+def gradient(f: Any, *spacings: Any, axis: Any = None) -> Any:
+    f = as_operand(f)
+    axes = axes_of(f, axis)
+    if not spacings or (len(spacings) == 1 and np.ndim(spacings[0]) == 0):
+        spacings = (spacings or (1.0,)) * len(axes)
+    if len(spacings) != len(axes):
+        raise OpTypeError(f"np.gradient takes one spacing, or one for each of {len(axes)} axes, got {len(spacings)}")
+    for spacing, each in zip(spacings, axes, strict=True):
+        if np.ndim(spacing) and np.shape(spacing) != (f.shape[each],):
+            raise OpValueError(
+                f"there must be a coordinate for each of {f.shape[each]} points, got {np.shape(spacing)}"
+            )
+    slopes = tuple(_slopes(f, spacing, each) for spacing, each in zip(spacings, axes, strict=True))
+    return slopes[0] if len(slopes) == 1 else slopes
+
+
+def _slopes(f: Any, spacing: Any, axis: int) -> Any:
+    """Inside, the mean of the slopes on either side, in which the shorter step counts for more."""
+    if f.shape[axis] in (0, 1):
+        raise OpValueError(f"a slope needs at least two points along axis {axis}, got shape {f.shape}")
+    rows = moveaxis(f if f.dtype == bool else inexact(f), axis, -1)
+    before, middle, after = rows[..., :-2], rows[..., 1:-1], rows[..., 2:]
+    if np.ndim(spacing):
+        steps = diff(inexact(spacing))
+        first, last, left, right = steps[0], steps[-1], steps[:-1], steps[1:]
+        # Between even steps the middle value has no part, even if it is NaN.
+        middle = np.where(np.all(steps == first) & ~np.isfinite(middle), 0, middle)
+        outer = (after * (left / right) - before * (right / left)) / (left + right)
+        inner = outer + middle * ((right - left) / (left * right))
+    else:
+        first = last = spacing
+        inner = (after - before) / (2.0 * spacing)
+    start, end = (rows[..., 1:2] - rows[..., :1]) / first, (rows[..., -1:] - rows[..., -2:-1]) / last
+    return moveaxis(as_type(concatenate([start, inner, end], -1), rows.dtype), -1, axis)
+
+
+@implements("trapezoid")
+def trapezoid(y: Any, x: Any = None, dx: Any = 1.0, axis: int = -1) -> Any:
+    y = as_operand(y)
+    if x is not None:
+        x = as_operand(x)
+        dx = diff(x, axis=-1 if x.ndim == 1 else axis)
+        if x.ndim == 1:
+            dx = np.expand_dims(dx, tuple(range(1, y.ndim - normalize_axis_index(axis, y.ndim))))
+    return np.sum(np.multiply(dx, along(axis, y, slice(1, None)) + along(axis, y, slice(-1))) / 2.0, axis)
+
+
+@implements("linspace")
+def linspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, retstep: bool = False, dtype: Any = None, axis: int = 0
+) -> Any:
+    if num < 0:
+        raise OpValueError(f"the number of samples must not be negative, got {num}")
+    start, stop = np.broadcast_arrays(*map(inexact, promoted(start, stop)))
+    gaps = num - 1 if endpoint else num
+    step = (stop - start) / max(gaps, 1)
+    samples = np.arange(num, dtype=step.dtype).reshape(-1, *[1] * step.ndim) * step + start
+    if endpoint and num > 1:
+        samples = concatenate([samples[:-1], stop[None]])
+    samples = moveaxis(samples, 0, axis)
+    samples = as_type(np.floor(samples) if np.dtype(dtype).kind in "iu" else samples, dtype)
+    return (samples, step if gaps > 0 else np.nan) if retstep else samples
+
+
+@implements("interp")
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Any:
+    x, xp, fp = as_type(x, float), as_type(xp, float), promote_arrays(fp, np.float64(0))[0]
+    if {xp.ndim, fp.ndim} - {1, None} or len({xp.size, fp.size} - {None}) > 1 or xp.size == 0:
+        raise OpValueError(f"`xp` and `fp` must be vectors of one length, not 0, got shapes {xp.shape} and {fp.shape}")
+    if xp.size == 1:
+        found = formulas.broadcast_like(fp[0], x)
+    elif fp.dtype.kind == "c":
+        found = raw.Complex(_interpolate(x, xp, fp.real), _interpolate(x, xp, fp.imag))
+    else:
+        found = _interpolate(x, xp, fp)
+    found = np.where(x < xp[0], fp[0] if left is None else as_type(left, fp.dtype), found)
+    return np.where(x > xp[-1], fp[-1] if right is None else as_type(right, fp.dtype), found)
+
+
+def _interpolate(x: Any, xp: Any, fp: Any) -> Any:
+    """A knot takes the slope of the segment that it starts, and the last knot that of the segment that it ends."""
+    x = np.where((x < xp[0]) | (x > xp[-1]), concrete(xp[0]), x)
+    after = raw.Reshape(raw.UpperBound(xp[None], raw.Reshape(x, [1, -1])), formulas.shape(x))
+    low = np.clip(after - 1, 0, formulas.shape(xp)[0] - 2)
+    x0, x1, f0, f1 = take(xp, low), take(xp, low + 1), take(fp, low), take(fp, low + 1)
+    slope = raw.DivNoNan(f1 - f0, x1 - x0)
+    # NumPy works from the right end of a segment if the left end gives NaN, as an infinite one does.
+    from_right = (x == x1) | ((x != x0) & (np.isinf(f0) | np.isinf(x0)))
+    found = raw.MulNoNan(slope, x - np.where(from_right, x1, x0)) + np.where(from_right, f1, f0)
+    return np.where(np.isnan(found) & (f0 == f1) & ~np.isnan(x), f0, found)
+
+
+@implements("convolve")
+def convolve(a: Any, v: Any, mode: str = "full") -> Any:
+    long, short = sorted(map(np.atleast_1d, promote_arrays(a, v)), key=lambda array: -array.size)
+    if long.ndim != 1 or short.ndim != 1 or not short.size:
+        raise OpValueError(
+            f"a convolution takes vectors that are not empty, got shapes {np.shape(a)} and {np.shape(v)}"
+        )
+    is_full = look_up_option("mode", mode, {"full": True, "same": True, "valid": False})
+    wide = np.int64 if long.dtype == bool else long.dtype
+    sums = as_type(raw.Convolve(as_type(long, wide), as_type(short, wide), is_full), long.dtype)
+    start = (short.size - 1) // 2
+    return sums[start : start + long.size] if mode == "same" else sums
+
+
+@implements("correlate")
+def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
+    a, v = as_operand(a), formulas.conj(as_operand(v))
+    if rank_of(a) != 1 or rank_of(v) != 1:
+        raise OpValueError(f"np.correlate takes vectors, got shapes {a.shape} and {v.shape}")
+    return convolve(a, v[::-1], mode) if a.size >= v.size else convolve(v, a[::-1], mode)[::-1]

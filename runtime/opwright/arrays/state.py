@@ -1,0 +1,133 @@
+"""What a traced array holds, apart from its operators: a value, and its place in a storage."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+from numpy import ndarray
+
+from opwright.arrays.storage import Storage
+from opwright.arrays.views import View
+from opwright.core import trees
+from opwright.core.dtypes import DType
+from opwright.core.errors import OpTypeError, OpValueError, TracerError
+from opwright.core.tracers import MutableTracer, Tracer, ambient, new_level
+
+
+class ArrayState(MutableTracer):
+    """The value is a tracer, or a plain array that traced values may yet be written into.
+
+    With no axes and no view it stands for a NumPy scalar, which cannot be written to.
+    """
+
+    __slots__ = ("_level", "_value", "_view", "is_ordered")
+
+    def __init__(self, value: Any, is_ordered: bool = False, view: View | None = None) -> None:
+        self._value = value
+        self._view = view
+        """Made once the array is viewed or written to, which most never are."""
+        self._level = new_level()
+        self.is_ordered = is_ordered or (value.shape is not None and len(value.shape) <= 1)
+        """Whether NumPy's strides are known to fall from the first axis to the last."""
+
+    @classmethod
+    def array_of(cls, value: Any, is_ordered: bool) -> Self:
+        """An array, even if it has no axes, around a tracer or a plain array that nobody else holds."""
+        if isinstance(value, (ndarray, np.generic)):
+            value = np.asarray(value, order="C")
+        array = cls(value, is_ordered)
+        if value.shape == ():
+            array.get_view()
+        return array
+
+    def read(self) -> Any:
+        return self._value if self._view is None else self._view.read()
+
+    @property
+    def dtype(self) -> DType:
+        dtype: DType = self._value.dtype
+        return dtype
+
+    @property
+    def shape(self) -> Any:
+        return self._value.shape
+
+    @property
+    def contents(self) -> Any:
+        return self._value.contents
+
+    @property
+    def constant(self) -> Any:
+        return value.constant if isinstance(value := self.read(), Tracer) else value
+
+    @property
+    def is_scalar(self) -> bool:
+        return self._view is None and self._value.shape == ()
+
+    @property
+    def is_c_contiguous(self) -> bool:
+        """Whether NumPy's array is known to be."""
+        if self._view is None:
+            return self.is_ordered
+        layout = self._view.layout()
+        return layout is not None and self._view.part is None and layout.flags.c_contiguous
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether its storage has been written to, or may have been."""
+        return self._view is not None and self._view.storage.version > 0
+
+    def get_view(self) -> View:
+        if self._view is None:
+            self._view = View(Storage(self._value, self._level, self.is_ordered), self._value)
+        return self._view
+
+    def get_writable_view(self) -> View:
+        if self.is_scalar:
+            raise OpTypeError("a traced scalar, like NumPy's, cannot be assigned into; bind the name to a new value")
+        view = self.get_view()
+        if not view.is_writable:
+            raise OpValueError("assignment destination is read-only")
+        if view.storage.refusal:
+            raise TracerError(view.storage.refusal)
+        if view.storage.level < ambient.write_scope:
+            raise TracerError(
+                "an array from outside a cond, a loop's body, a checkpoint or an inner transform cannot be written to "
+                "inside it; write to a .copy() and return that, or carry the array in the loop's state"
+            )
+        view.storage.release_from_tape()
+        return view
+
+    def with_view(self, view: View, is_ordered: bool) -> Self:
+        return type(self)(view.spec, is_ordered, view)
+
+    def adopt_plain(self, value: Any, is_ordered: bool) -> Any:
+        """A new plain result that was computed from this array. Under a transform, traced values can fill it."""
+        return self.array_of(value, is_ordered) if is_transforming() else value
+
+
+def is_transforming() -> bool:
+    """Whether this thread is inside a transform or a tape."""
+    return ambient.write_scope >= 0 or bool(ambient.traces)
+
+
+def is_ordered(value: Any) -> bool:
+    """`ArrayState.is_ordered`, for any argument of a NumPy function."""
+    if isinstance(value, ndarray):
+        return value.ndim <= 1 or value.flags.c_contiguous
+    return value.is_ordered if isinstance(value, ArrayState) else getattr(value, "ndim", 0) in (0, 1)
+
+
+def read(value: Any) -> Any:
+    return value.read() if isinstance(value, ArrayState) else value
+
+
+def read_all(tree: Any) -> Any:
+    """`tree` with the present value of each traced array in its place."""
+    return trees.map_leaves(read, tree) if isinstance(tree, (tuple, list, dict)) else read(tree)
+
+
+def wrap(value: Any, is_ordered: bool = False) -> Any:
+    """A value that a trace has made, for user code to hold."""
+    return value.for_user(is_ordered) if isinstance(value, Tracer) else value

@@ -1,0 +1,49 @@
+"""The base class of the immutable values that traces record."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.arrays.operators import ArrayOperators
+from opwright.arrays.traced_array import TracedArray
+from opwright.core.dtypes import Array, DType
+from opwright.core.errors import TracerError
+from opwright.core.tracers import TracedNumber, Tracer
+from opwright.dispatch.conversion import as_operand, from_literal
+from opwright_ops import raw
+
+
+class ArrayTracer(ArrayOperators, Tracer):
+    """The base of every transform's tracer, and of a graph's tensors."""
+
+    __slots__ = ()
+
+    def for_user(self, is_ordered: bool = False) -> Any:
+        return TracedArray(self, is_ordered) if self.trace.has_mutable_arrays else self
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
+        if self.trace.active:
+            raise TracerError(
+                "a traced value cannot become a plain array or number, as that would lose its trace. Use it as it is; "
+                "write np.stack([...]) for a list of them, np.exp for math.exp and np.logaddexp.reduce for SciPy's "
+                "logsumexp; make an array to assign into with np.zeros_like(x, shape=...); or, for a constant, use "
+                "opwright.stop_gradient"
+            )
+        return np.array(as_operand(self), dtype, copy=copy)  # a tape's values outlive it
+
+    def numpy(self) -> Array:
+        """A copy of a value that was computed under a tape, once the tape has closed."""
+        return np.array(self)
+
+    @staticmethod
+    def stack(items: Sequence[Any], dtype: DType) -> Any:
+        def converted(item: Any) -> Any:
+            if isinstance(item, (list, tuple, int, float, complex)):
+                return from_literal(item, dtype)
+            item = item.as_dtype(dtype) if isinstance(item, TracedNumber) else as_operand(item)
+            return item if item.dtype == dtype else raw.Cast(item, dtype)
+
+        return raw.Pack(list(map(converted, items)))

@@ -1,0 +1,61 @@
+"""Finding where a NaN or an infinity comes from."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import is_inexact
+from opwright.core.errors import NonFiniteError
+from opwright.core.op import Inputs, Op
+from opwright.core.tracers import Tracer, flatten
+from opwright.dispatch.execution import watching
+from opwright.system.call_sites import users_line
+from opwright.system.interrupts import TemporaryChange
+
+
+class ForwardNonFiniteError(NonFiniteError):
+    """What an op raises. If a gradient rule called that op, the backward pass then says whose rule it was."""
+
+    def __init__(self, op: Op, found: str, lines: dict[int, tuple[Any, str]]) -> None:
+        super().__init__(f"{op.name} produced {found} in the forward pass, at {users_line()}")
+        self._op, self._found, self._lines = op, found, lines
+
+    def in_backward_pass(self, op: Any, outputs: Any) -> NonFiniteError:
+        output = outputs and flatten(outputs)[0]
+        while isinstance(output, Tracer):
+            output = getattr(output, "value", None)
+        _, line = self._lines.get(id(output), (None, users_line()))
+        return NonFiniteError(
+            f"the gradient of {getattr(op, 'name', 'a branch or loop')} produced {self._found} in the backward pass "
+            f"(in {self._op.name}); its forward call was at {line}"
+        )
+
+
+def _holds(test: np.ufunc, values: list[Any]) -> bool:
+    return any(is_inexact(value.dtype) and test(value).any() for value in values)
+
+
+def debug_nans() -> TemporaryChange:
+    """Raise `NonFiniteError` at the first op in this thread that makes a NaN or an infinity of its own.
+
+    It is slow, and keeps every result alive until the block ends.
+    """
+    lines: dict[int, tuple[Any, str]] = {}
+
+    def check(op: Op, inputs: Inputs, result: Any) -> None:
+        operands, results = flatten(inputs), flatten(op.split(result))
+        for value in results:
+            lines.setdefault(id(value), (value, users_line()))
+        if op.is_stateful or _holds(np.isnan, operands):  # what a variable holds was made earlier
+            return
+        if _holds(np.isnan, results):
+            raise ForwardNonFiniteError(op, "a NaN", lines)
+        if _holds(np.isinf, results) and not _holds(np.isinf, operands):
+            raise ForwardNonFiniteError(op, "an infinity", lines)
+
+    watch, modes = watching(check), np.geterr()
+    return TemporaryChange(
+        lambda: (watch.change(), np.seterr(all="ignore")), lambda: (watch.restore(), np.seterr(**modes))
+    )

@@ -1,0 +1,207 @@
+"""One op's derivative, from whichever kind of rule its definition gives."""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from opwright.arrays.boundaries import call_on_arrays
+from opwright.core import shapes
+from opwright.core.dtypes import RESOURCE, name_of
+from opwright.core.errors import MissingGradientError, OpTypeError, OpValueError
+from opwright.core.op import Attrs, ByDecomposition, Gradient, HandWritten, Inputs, Op, Rule
+from opwright.core.signature import all_attrs
+from opwright.core.tracers import flatten, unflatten
+from opwright.dispatch.registration import identifier
+from opwright.rules.formulas import Cotangents, Usage, filled
+from opwright.system.interrupts import TemporaryChange
+from opwright_ops import raw
+
+Pullback: TypeAlias = Callable[[Sequence[Any]], list[Any]]
+"""From the cotangents of some results to those of some inputs. On both sides `None` is zero."""
+
+RuleGuard: TypeAlias = Callable[[Pullback, Sequence[Any], str], list[Any]]
+"""Takes the place of `apply_rule`, to check the rule first."""
+
+rule_guard = contextvars.ContextVar[RuleGuard | None]("rule_guard", default=None)
+
+
+def guarding_rules(guard: RuleGuard | None) -> TemporaryChange:
+    earlier = rule_guard.get()
+    return TemporaryChange(lambda: rule_guard.set(guard), lambda: rule_guard.set(earlier))
+
+
+def apply_rule(rule: Pullback, cotangents: Sequence[Any], name: str) -> list[Any]:
+    """Run a gradient rule that nothing has verified. `name` is what an error calls it."""
+    guard = rule_guard.get()
+    return guard(rule, cotangents, name) if guard else rule(cotangents)
+
+
+def has_unverified_rules(op: Op) -> bool:
+    """Whether it has a rule that was not verified along with the transforms. A decomposition's ops have their own."""
+    is_ours = op.package == raw.__package__ and op.bindings.gradient is None
+    return not is_ours and any(isinstance(rule, (Rule, HandWritten)) for rule in rules_of(op).by_input)
+
+
+class Rules(NamedTuple):
+    by_input: tuple[Any, ...]
+    are_formulas: bool
+    """Whether the op has no lists, and a formula or nothing for each input: the common, quick case."""
+
+
+def rules_of(op: Op) -> Rules:
+    rules: Rules | None = op.bindings.rules
+    if rules is None:
+        by_input = _declared(op) if op.bindings.gradient is None else (op.bindings.gradient,) * len(op.inputs)
+        is_plain = not any(a.length or a.optional for a in (*op.inputs, *op.outputs))
+        rules = Rules(by_input, is_plain and all(rule is None or isinstance(rule, Rule) for rule in by_input))
+        op.bindings.rules = rules
+    return rules
+
+
+def _declared(op: Op) -> Gradient:
+    return op.gradient() if op.gradient else (None,) * len(op.inputs)
+
+
+def owners(inputs: Inputs) -> list[int]:
+    """For each value in `flatten(inputs)`, the index of its input."""
+    indices: list[int] = []
+    for index, value in enumerate(inputs):
+        indices += [index] * (len(value) if type(value) is list else value is not None)
+    return indices
+
+
+class Call(NamedTuple):
+    """An op call that has been made."""
+
+    op: Op
+    inputs: Inputs
+    attrs: Attrs
+    outputs: tuple[Any, ...]
+
+    def pull_back(self, cotangents: Sequence[Any], wanted: Sequence[int], usage: Usage | None = None) -> list[Any]:
+        """The cotangents at the `wanted` places of the flattened inputs, from those of the flattened outputs.
+
+        On both sides `None` is zero.
+        """
+        if rule_guard.get() and has_unverified_rules(self.op):
+            rule = functools.partial(self._apply_rules, wanted=wanted, usage=usage)
+            return apply_rule(rule, cotangents, f"the gradient of {self.op.name}")
+        return self._apply_rules(cotangents, wanted, usage)
+
+    def _apply_rules(self, cotangents: Sequence[Any], wanted: Sequence[int], usage: Usage | None) -> list[Any]:
+        op, inputs, attrs, outputs = self
+        remaining = iter(cotangents)
+        by_output = [[next(remaining) for _ in o] if type(o) is list else next(remaining) for o in outputs]
+        grad = filled(by_output[0], outputs[0]) if len(outputs) == 1 else Cotangents(op, outputs, by_output, usage)
+        owner = owners(inputs)
+        pending = {owner[place] for place in wanted}
+        found: dict[int, Any] = {}
+        # A registered function comes first, and what it leaves out falls to the definition.
+        for rules in (rules_of(op).by_input, _declared(op))[: 1 + (op.bindings.gradient is not None)]:
+            for index in sorted(pending - found.keys()):
+                rule = rules[index]
+                if index in found:
+                    continue
+                if isinstance(rule, Rule):
+                    found[index] = rule.vjp(grad, *inputs, *outputs, **attrs)
+                elif isinstance(rule, ByDecomposition):
+                    places = [
+                        p for p in wanted if owner[p] not in found and isinstance(rules[owner[p]], ByDecomposition)
+                    ]
+                    found |= self._by_decomposition(cotangents, places)
+                elif rule is None:
+                    found[index] = None
+                else:
+                    found = self._by_hand(rule, grad, pending - found.keys()) | found
+            if pending <= found.keys():
+                break
+        else:
+            name = op.inputs[min(pending - found.keys())].name
+            raise MissingGradientError(
+                f"the gradient function of {op.name} ({op.location}) returned nothing for `{name}`"
+            )
+        return [self._checked(found[owner[place]], owner[place], place - owner.index(owner[place])) for place in wanted]
+
+    def _checked(self, cotangent: Any, index: int, item: int) -> Any:
+        primal = self.inputs[index]
+        if cotangent is not None and type(primal) is list:
+            if len(cotangent) != len(primal):
+                raise OpValueError(f"{_rule_name(self.op, index)} has {len(cotangent)} items for {len(primal)} inputs")
+            cotangent, primal = cotangent[item], primal[item]
+        if cotangent is not None:
+            check_cotangent(self.op, index, cotangent, primal)
+        return cotangent
+
+    def _by_hand(self, rule: HandWritten, grad: Any, needed: set[int]) -> dict[int, Any]:
+        op, function = self.op, rule.load()
+        named = {argument.name: value for argument, value in zip(op.inputs, self.inputs, strict=True)}
+        parameters = _keywords(function)
+        if parameters is None or any(attr.inferred and attr.name in parameters for attr in op.attrs):
+            named |= all_attrs(op, self.inputs, self.attrs)
+        named |= {attr.name: self.attrs[attr.keyword] for attr in op.parameters}
+        for output, value in zip(op.outputs, self.outputs, strict=True):
+            named[f"output_{output.name}" if output.name in named else output.name] = value
+        available = {"grad_" if name == "grad" else identifier(name): value for name, value in named.items()}
+        available.setdefault("needs", {op.inputs[index].name for index in needed})
+        if unknown := sorted(set(parameters or ()) - available.keys()):
+            raise OpTypeError(
+                f"the gradient function of {op.name} takes `{unknown[0]}`; it may take {', '.join(available)}"
+            )
+        keywords = available if parameters is None else {name: available[name] for name in parameters}
+        result = call_on_arrays(function, grad, **keywords)
+        indices = {name: index for index, a in enumerate(op.inputs) for name in (a.keyword, f"{a.name}_", a.name)}
+        if not isinstance(result, Mapping) or not result.keys() <= indices.keys():
+            names = ", ".join(argument.name for argument in op.inputs)
+            raise OpTypeError(f"the gradient function of {op.name} must return a dict whose keys are among: {names}")
+        return {indices[name]: cotangent for name, cotangent in result.items()}
+
+    def _by_decomposition(self, cotangents: Sequence[Any], places: list[int]) -> dict[int, Any]:
+        from opwright.autodiff.reverse import pull_back_through  # which is built on this module
+
+        op, values, owner = self.op, flatten(self.inputs), owners(self.inputs)
+        if op.is_stateful and "reads_state" not in op.traits:  # which the transforms decompose beforehand
+            raise MissingGradientError(
+                f"{op.name} is stateful, so its decomposition cannot run again for its gradient; "
+                f"give its definition ({op.location}) a gradient, or use opwright.grad"
+            )
+
+        def decomposed(*chosen: Any) -> list[Any]:
+            assert op.decomposition is not None
+            replaced = dict(enumerate(values)) | dict(zip(places, chosen, strict=True))
+            return flatten(op.split(op.decomposition(*unflatten(replaced.values(), self.inputs), **self.attrs)))
+
+        found = dict(zip(places, pull_back_through(decomposed, [values[p] for p in places], cotangents), strict=True))
+        by_input = unflatten((found.get(place) for place in range(len(values))), self.inputs)
+        return {owner[place]: by_input[owner[place]] for place in places}
+
+
+@functools.cache
+def _keywords(function: Callable[..., Any]) -> tuple[str, ...] | None:
+    """The parameters after `grad`, or `None` if it takes any keyword."""
+    parameters = list(inspect.signature(function).parameters.values())[1:]
+    return None if any(p.kind is p.VAR_KEYWORD for p in parameters) else tuple(p.name for p in parameters)
+
+
+def _rule_name(op: Op, index: int) -> str:
+    return f"the gradient of {op.name} ({op.location}) for `{op.inputs[index].name}`"
+
+
+def check_cotangent(op: Op, index: int, cotangent: Any, primal: Any) -> None:
+    """Refuse what a wrong rule returned, before broadcasting can hide it."""
+    if not hasattr(cotangent, "dtype"):
+        raise OpTypeError(f"{_rule_name(op, index)} is a {type(cotangent).__name__}, not an array")
+    if primal.dtype == RESOURCE:  # a variable's cotangent has its value's type
+        return
+    if cotangent.dtype != primal.dtype:
+        raise OpTypeError(
+            f"{_rule_name(op, index)} is {name_of(cotangent.dtype)}, but the input is {name_of(primal.dtype)}"
+        )
+    if not shapes.compatible(cotangent.shape, primal.shape):
+        raise OpValueError(
+            f"{_rule_name(op, index)} has shape {cotangent.shape}, but the input has {primal.shape}; "
+            "if the input is broadcast, wrap the formula in `unbroadcast(..., input)`"
+        )

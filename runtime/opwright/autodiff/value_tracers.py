@@ -1,0 +1,94 @@
+"""What forward and reverse mode share: a tracer around a concrete value, and calling an op one level down."""
+
+from __future__ import annotations
+
+from operator import attrgetter
+from typing import Any, Self
+
+import numpy as np
+
+from opwright.arrays.tracer import ArrayTracer
+from opwright.autodiff.op_rules import Call, owners, rules_of
+from opwright.core.dtypes import DType
+from opwright.core.errors import KERNEL_ERRORS
+from opwright.core.inference import Spec, infer
+from opwright.core.op import Attrs, ByDecomposition, Inputs, Op
+from opwright.core.tracers import Trace, Tracer, flatten, unflatten
+from opwright.dispatch.calls import failure
+
+
+class ValueTracer(ArrayTracer):
+    """A value whose derivative is being followed. `value` is an array, or a tracer of an earlier trace."""
+
+    __slots__ = ("dtype", "trace", "value")
+    dtype: DType
+    value: Any
+
+    shape: Any = property(attrgetter("value.shape"))
+    ndim: Any = property(attrgetter("value.ndim"))
+    contents: Any = property(attrgetter("value.contents"))
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __str__(self) -> str:
+        return repr(self) if self.trace.active else str(self.value)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
+    def __copy__(self, memo: object = None) -> Self:
+        return self
+
+    __deepcopy__ = __copy__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.array, (np.asarray(self),)  # refused, except for a value that has outlived its tape
+
+    def __repr__(self) -> str:
+        return f"Traced({self.value!r})"
+
+
+class ValueTrace(Trace):
+    def unwrap(self, value: Any) -> Any:
+        return value.value if self.owns(value) else value
+
+
+def inferred(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> tuple[Any, ...]:
+    """The specs of a call's results. Raises if the call is known to be invalid."""
+    specs = (Spec(v.dtype, v.shape, v.constant) if isinstance(v, Tracer) else Spec.of(v) for v in flatten(inputs))
+    try:
+        return infer(op, unflatten(specs, inputs), attrs)
+    except KERNEL_ERRORS as error:
+        raise failure(op, name, error) from None
+
+
+def must_decompose(op: Op) -> bool:
+    """Whether a stateful op has the gradient of its decomposition, which would draw or read anew if it ran later."""
+    return any(isinstance(rule, ByDecomposition) for rule in rules_of(op).by_input)
+
+
+def decomposed(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> Any:
+    assert op.decomposition is not None
+    inferred(op, inputs, attrs, name)
+    return op.join(op.split(op.decomposition(*inputs, **attrs)))
+
+
+def call_beneath(
+    trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None
+) -> tuple[Call, dict[int, Any]]:
+    """Call `op` on what the tracers of `trace` wrap. Also returns, by place, those that have a derivative."""
+    values, rules, active = flatten(inputs), rules_of(op).by_input, {}
+    for place, index in enumerate(owners(inputs)):
+        value = values[place]
+        if isinstance(value, ValueTracer) and value.trace is trace:
+            values[place] = value.value
+            if rules[index] is not None:
+                active[place] = value
+    unwrapped = unflatten(values, inputs)
+    if op.is_stateful:
+        with trace.beneath():
+            result = op.function(*unwrapped, **attrs, name=name, device=device)
+    else:
+        result = op.function(*unwrapped, **attrs, name=name, device=device)
+    return Call(op, unwrapped, attrs, op.split(result)), active

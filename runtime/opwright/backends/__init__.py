@@ -1,0 +1,1 @@
+"""What a graph is lowered to, in order to run."""

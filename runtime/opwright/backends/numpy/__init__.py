@@ -1,0 +1,1 @@
+"""The default back end: straight-line Python that calls NumPy kernels."""

@@ -1,0 +1,1 @@
+"""`jit`, and the cache of its traces."""

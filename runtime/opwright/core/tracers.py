@@ -1,0 +1,277 @@
+"""What can stand where an array does: handles, tracers, and objects such as variables that are read on use."""
+
+from __future__ import annotations
+
+import itertools
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from opwright.core.dtypes import Array, DType
+from opwright.core.errors import TracerError
+from opwright.system.interrupts import Restore, TemporaryChange, restores_if_interrupted
+
+if TYPE_CHECKING:
+    from opwright.core.op import Attrs, Inputs, Op
+
+
+class Handle:
+    """An opaque resource or variant: to ops, a scalar of that dtype."""
+
+    __slots__ = ()
+    dtype: ClassVar[DType]
+    shape: ClassVar[tuple[()]] = ()
+    ndim: ClassVar[int] = 0
+    size: ClassVar[int] = 1
+
+    @property
+    def contents(self) -> Any:
+        """A `Spec` of the array, or of each of the arrays, that it holds."""
+        raise NotImplementedError
+
+    def fix_shape(self) -> None:
+        """From now on, refuse to hold an array that does not fit `contents`, since something relies on that."""
+
+    def zeros_like(self) -> Handle:
+        """The zero of its kind. A handle that has one also has `+`."""
+        raise TypeError("this kind of handle has no zero")
+
+
+class Readable:
+    """An object that gives its current value when it is passed to an op."""
+
+    __slots__ = ()
+
+    def as_operand(self, wants_handle: bool) -> Any:
+        raise NotImplementedError
+
+
+class TracedNumber(Readable):
+    """A traced Python number. As the number would, it takes the dtype of the array that it meets."""
+
+    __slots__ = ()
+
+    @property
+    def dtype(self) -> DType:
+        raise NotImplementedError
+
+    def as_dtype(self, dtype: DType) -> Any:
+        raise NotImplementedError
+
+
+class Tracer:
+    """Stands for an array inside a transform or a graph. An op that is given one hands the call to its trace."""
+
+    __slots__ = ()
+    trace: Trace
+
+    @property
+    def dtype(self) -> DType:
+        raise NotImplementedError
+
+    @property
+    def shape(self) -> Any:
+        raise NotImplementedError
+
+    @property
+    def constant(self) -> Array | None:
+        """Its value, if that is fixed whatever the trace's inputs are."""
+        return None
+
+    def for_user(self, is_ordered: bool = False) -> Any:
+        """What user code holds in its place. `is_ordered` says that NumPy's result would be C-contiguous."""
+        return self
+
+    @staticmethod
+    def stack(items: Sequence[Any], dtype: DType) -> Any:
+        """One value of `dtype` from nested lists that hold tracers."""
+        raise NotImplementedError
+
+
+class _Ambient(threading.local):
+    traces: tuple[Trace, ...] = ()
+    write_scope = -1
+    """The level at which the innermost transform, branch or loop began. Older traced arrays may not be written to."""
+    write_count = 0
+    """How many writes to traced arrays there have been."""
+
+
+ambient = _Ambient()
+new_level = itertools.count().__next__
+
+
+def save_open_traces(entered: Trace) -> Restore | None:
+    """A function that closes the traces that this thread opens from now on, and reopens those that it closes."""
+    if not entered.sees_stateful_ops:  # nothing but its own tracers refers to it
+        return None
+    saved = ambient.traces
+
+    def restore() -> None:
+        for trace in set(ambient.traces).difference(saved):
+            trace.__exit__(KeyboardInterrupt, None, None)
+        for trace in set(saved).difference(ambient.traces):
+            trace.__enter__()
+        ambient.traces = saved
+
+    return restore
+
+
+closes_if_interrupted = restores_if_interrupted(save_open_traces)
+"""Decorates the `__exit__` of a trace, so that Ctrl-C cannot leave the trace open."""
+
+
+class Trace:
+    """One run of a transform, or one graph being built: the hook through which both see op calls.
+
+    A later trace has a higher level and sees a call first. Its tracers wrap those of earlier traces,
+    which is what keeps an inner and an outer perturbation apart.
+    """
+
+    # Stateful ops may have no traced input, so a trace that must see them asks for them.
+    sees_stateful_ops: ClassVar[bool] = False
+    # One that stages also takes the calls on outer tracers, so that a branch's ops, say, run only if it does.
+    stages: ClassVar[bool] = False
+
+    # A tape's values outlive it, so it may have to record work that was put off while it was open.
+    can_reopen: ClassVar[bool] = False
+    # A graph that is built by hand, or by a pass, hands out its tensors as they are.
+    has_mutable_arrays = True
+
+    stand_ins: Mapping[int, Any] = MappingProxyType({})
+    """While it is open, what to use in place of these tracers, by id, although their own traces have ended."""
+
+    def __init__(self) -> None:
+        self.level = new_level()
+        self.active = True
+
+    def __enter__(self) -> Self:
+        self.active = True
+        # A trace is listed first and unlisted last, so `save_open_traces` finds one that is only half open.
+        if self.sees_stateful_ops:
+            ambient.traces = tuple(sorted((*ambient.traces, self), key=lambda trace: trace.level))
+        if self.stages:
+            staging.add(self)
+        return self
+
+    @closes_if_interrupted
+    def __exit__(self, *exception: object) -> None:
+        self.active = False
+        staging.discard(self)
+        if self.sees_stateful_ops and self in ambient.traces:
+            traces = list(ambient.traces)
+            traces.remove(self)
+            ambient.traces = tuple(traces)
+        # On `array[i] = tracer`, NumPy puts an error of its own in front of ours, which says what to do.
+        if exception and type(error := exception[1]) is ValueError and isinstance(error.__cause__, TracerError):
+            raise error.__cause__.with_traceback(error.__traceback__) from None
+
+    def beneath(self) -> TemporaryChange:
+        """Let stateful ops pass this trace by, so that it can hand one on to the traces below."""
+        hidden = [trace for trace in ambient.traces if trace.level >= self.level]
+
+        def hide() -> None:
+            ambient.traces = tuple([trace for trace in ambient.traces if trace not in hidden])
+
+        def restore() -> None:
+            hide()
+            ambient.traces += tuple(hidden)  # one below may have opened meanwhile
+
+        return TemporaryChange(hide, restore)
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        """Handle a call whose attrs are checked, and whose inputs are arrays, handles or tracers."""
+        raise NotImplementedError
+
+    def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
+        """`apply` for the commonest call: two inputs, each plain or ours, or one input given twice; no labels."""
+        return self.apply(op, (x, y)[: len(op.inputs)], attrs, None, None)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise TracerError("a traced array has no method `trace`; write np.trace(x)")
+
+    def owns(self, value: Any) -> bool:
+        return isinstance(value, Tracer) and value.trace is self
+
+    def outlived_by(self, tracer: Any) -> Any:
+        """What to use in place of a tracer of this trace, now that the trace has ended."""
+        raise TracerError(
+            "a traced value was used after its transform had ended; return it from the transformed function "
+            "(with has_aux=True, say) instead of storing it outside"
+        )
+
+
+class MutableTracer(Tracer):
+    """What user code holds in place of a tracer: an array that can be written to, whose value is a tracer for now.
+
+    It belongs to no open trace, so that no trace can mistake it for one of its own immutable values.
+    """
+
+    __slots__ = ()
+    trace = Trace()
+    trace.active = False
+
+    def read(self) -> Any:
+        """Its present value."""
+        raise NotImplementedError
+
+
+def is_bare_tracer(value: Any) -> bool:
+    return isinstance(value, Tracer) and not isinstance(value, MutableTracer)
+
+
+def as_when_open(traces: tuple[Trace, ...]) -> TemporaryChange:
+    """A block in which ops go to the traces that they would have gone to while just these were open."""
+    present, closed = ambient.traces, [trace for trace in traces if trace.can_reopen and not trace.active]
+
+    def switch(open_traces: tuple[Trace, ...], is_active: bool) -> None:
+        ambient.traces = open_traces
+        for trace in closed:
+            trace.active = is_active
+
+    earlier = tuple([trace for trace in traces if trace.active or trace.can_reopen])
+    return TemporaryChange(lambda: switch(earlier, True), lambda: switch(present, False))
+
+
+def revived(tracer: Tracer) -> Any:
+    """What to use for a tracer whose trace has ended."""
+    for trace in reversed(ambient.traces):
+        if id(tracer) in trace.stand_ins:
+            return trace.stand_ins[id(tracer)]
+    return tracer.trace.outlived_by(tracer)
+
+
+def ambient_traces() -> tuple[Trace, ...]:
+    """This thread's open traces that see stateful ops, outermost first."""
+    return ambient.traces
+
+
+staging: set[Trace] = set()
+"""The open traces that stage, in any thread. While there are none, dispatch need not ask its own thread."""
+
+
+def staging_trace() -> Trace | None:
+    """This thread's innermost open trace that stages."""
+    return next((trace for trace in reversed(ambient.traces) if trace.stages), None)
+
+
+def flatten(arguments: Iterable[Any]) -> list[Any]:
+    """The values among an op's inputs or outputs: lists spread out, and absent optional inputs left out."""
+    values: list[Any] = []
+    for argument in arguments:
+        if type(argument) is list:
+            values += argument
+        elif argument is not None:
+            values.append(argument)
+    return values
+
+
+def unflatten(values: Iterable[Any], like: Iterable[Any]) -> tuple[Any, ...]:
+    """The inverse of `flatten`."""
+    remaining = iter(values)
+    return tuple(
+        [
+            [next(remaining) for _ in model] if type(model) is list else None if model is None else next(remaining)
+            for model in like
+        ]
+    )

@@ -1,0 +1,152 @@
+"""The slow path that all generated functions share: convert, check, then trace or run."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from opwright.core import trees
+from opwright.core.errors import KERNEL_ERRORS, LazyArrayError, OpError, OpTypeError, in_context
+from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.tracers import (
+    Handle,
+    MutableTracer,
+    Trace,
+    Tracer,
+    ambient_traces,
+    flatten,
+    is_bare_tracer,
+    staging,
+    staging_trace,
+)
+from opwright.dispatch.attrs import are_checked, check_attrs
+from opwright.dispatch.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
+from opwright.dispatch.cross_thread import announced, listeners
+from opwright.dispatch.execution import run
+from opwright.dispatch.fast_paths import as_arrays
+
+
+def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
+    """Call `op`. `attrs` is a fresh dict with every attr that is a parameter; it is checked in place.
+
+    The runtime calls ops on bare tracers, and gets those back. User code holds mutable ones, or none at all.
+    """
+    is_internal = False
+    for value in inputs:
+        if isinstance(value, Tracer):
+            if isinstance(value, MutableTracer):
+                inputs = tuple([each.read() if isinstance(each, MutableTracer) else each for each in inputs])
+                return _for_user(_dispatch(op, inputs, attrs, name, device))
+            is_internal = True
+    result = _dispatch(op, inputs, attrs, name, device)
+    return result if is_internal or type(result) in PLAIN or _holds_bare_tracer(inputs) else _for_user(result)
+
+
+def _holds_bare_tracer(values: Any) -> bool:
+    return any(_holds_bare_tracer(v) if type(v) in (list, tuple) else is_bare_tracer(v) for v in values)
+
+
+def _for_user(result: Any) -> Any:
+    if isinstance(result, Tracer):
+        return result.for_user()
+    return trees.map_leaves(_for_user, result) if isinstance(result, (tuple, list)) else result
+
+
+def returning_bare_tracers(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A stateful op's function, for the runtime to call. With no traced input, `call` cannot tell who is calling."""
+
+    def read(value: Any) -> Any:
+        return value.read() if isinstance(value, MutableTracer) else value
+
+    @functools.wraps(function)
+    def call_internally(*inputs: Any, **attrs: Any) -> Any:
+        result = function(*inputs, **attrs)
+        return trees.map_leaves(read, result) if isinstance(result, (tuple, list)) else read(result)
+
+    return call_internally
+
+
+def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+    if op.is_simple and name is None and device is None:
+        x, y = inputs[0], inputs[-1]
+        if (type(y) in NUMBERS or type(x) in NUMBERS) and op.is_binary and (pair := with_number_converted(x, y)):
+            return op.bindings.function(*pair, **attrs)  # which can now take its fast path
+        trace = sole_trace(x, y)
+        if trace is not None:
+            try:
+                if attrs and not are_checked(op, attrs):
+                    check_attrs(op, attrs, inputs)
+            except KERNEL_ERRORS as error:
+                raise failure(op, name, error) from error.__cause__
+            return trace.apply_to_pair(op, x, y, attrs)
+    if name is None and device is None and not op.takes_lists and (arrays := as_arrays(op, inputs)):
+        return op.bindings.function(*arrays, **attrs)
+    try:
+        trace = None
+        for value in inputs:
+            if type(value) in PLAIN and not op.takes_lists:
+                continue
+            if isinstance(value, Tracer) and value.trace.active and not op.takes_lists:
+                if trace is None or value.trace.level > trace.level:
+                    trace = value.trace
+            elif op.takes_lists or not isinstance(value, Handle):
+                try:
+                    inputs = convert_inputs(op, inputs)
+                except LazyArrayError:
+                    if not op.is_elementwise or op.is_stateful:
+                        raise
+                    from opwright.parallel import dask as chunked
+
+                    return chunked.call(op, inputs, attrs, name, device)
+                trace = innermost_trace(flatten(inputs))
+                break
+        if attrs:
+            check_attrs(op, attrs, inputs)
+        if name is not None or device is not None:
+            _check_labels(name=name, device=device)
+        if op.is_stateful and (ambient := ambient_traces()) and (trace is None or ambient[-1].level > trace.level):
+            trace = ambient[-1]
+        if trace is None:
+            if listeners and op.is_stateful:
+                return announced(op, inputs, run(op, inputs, attrs, device))
+            return run(op, inputs, attrs, device)
+        if staging and (stager := staging_trace()) and stager.level > trace.level:
+            trace = stager
+    except KERNEL_ERRORS as error:
+        raise failure(op, name, error) from (error.__cause__ if isinstance(error, OpError) else error)
+    if op.tracing:
+        return op.tracing()(trace, op, inputs, attrs, name, device)
+    return trace.apply(op, inputs, attrs, name, device)
+
+
+def sole_trace(x: Any, y: Any) -> Trace | None:
+    """The trace that takes a call on two values, in the common case that there is no choice to make."""
+    if isinstance(x, Tracer):
+        trace = x.trace
+        if x is not y and type(y) not in PLAIN and not (isinstance(y, Tracer) and y.trace is trace):
+            return None
+    elif isinstance(y, Tracer) and type(x) in PLAIN:
+        trace = y.trace
+    else:
+        return None
+    return trace if trace.active and not staging else None
+
+
+def innermost_trace(values: list[Any]) -> Trace | None:
+    trace = None
+    for value in values:
+        if isinstance(value, Tracer) and (trace is None or value.trace.level > trace.level):
+            trace = value.trace
+    return trace
+
+
+def failure(op: Op, name: str | None, error: Exception) -> OpError:
+    """`error` as an `OpError` that names the op and the call."""
+    return in_context(error, op.name if name is None else f"{op.name} {name!r}")
+
+
+def _check_labels(**labels: Any) -> None:
+    for keyword, value in labels.items():
+        if value is not None and not isinstance(value, str):
+            raise OpTypeError(f"`{keyword}`: expected a string, got {type(value).__name__}")

@@ -1,0 +1,144 @@
+"""The quick conversions and tests with which generated functions keep common calls off the slow path.
+
+None of them raises: what one cannot take, it leaves as it is, for dispatch to convert or refuse.
+"""
+
+from __future__ import annotations
+
+import functools
+import reprlib
+from collections.abc import Sequence
+from typing import Any, TypeGuard, TypeVar
+
+import numpy as np
+from numpy import ndarray
+
+from opwright.core.dtypes import Array, DType, as_dtype
+from opwright.core.errors import OpError
+from opwright.core.op import Inputs, Op
+from opwright.dispatch.conversion import PLAIN, convert_inputs, fitting_array, is_literal, number_type
+
+Item = TypeVar("Item")
+
+_MOST_AXES = 8
+
+
+def as_indices(value: Any, dtype: Any) -> Any:
+    """Python ints as an array, so that an axis or a shape typed as a literal keeps to the fast path."""
+    try:
+        if type(value) is int:
+            return shared_indices(value, dtype)
+        if are_all(value, int):
+            return shared_indices(tuple(value), dtype) if len(value) <= _MOST_AXES else np.array(value, dtype)
+        if type(value) in (tuple, list) and _are_int_pairs(value):
+            return np.array(value, dtype)
+    except OverflowError:
+        pass  # `convert_inputs` says what does not fit
+    return np.asarray(value) if isinstance(value, np.integer) else value
+
+
+@functools.lru_cache(maxsize=1024)
+def shared_indices(value: int | tuple[int, ...], dtype: Any) -> Array:
+    """A few ints as a read-only array, made once."""
+    indices = np.array(value, dtype)
+    indices.setflags(write=False)
+    return indices
+
+
+def all_as_indices(values: tuple[Any, ...], dtype: type[np.integer[Any]]) -> Any:
+    """`as_indices` for inputs that share a dtype, unless one of them has a dtype of its own to give the others."""
+    for value in values:
+        if not is_literal(value):
+            return values
+    converted = [as_indices(value, dtype) for value in values]
+    return converted if are_alike(converted) else values
+
+
+def as_arrays(op: Op, inputs: Inputs) -> list[Array] | None:
+    """What `convert_inputs` would give, if some inputs are numbers or flat lists of them, and the rest arrays."""
+    kinds: list[Any] = []
+    places = []
+    for value in inputs:
+        if type(value) is not ndarray:
+            places.append(len(kinds))
+        if (kind := value.dtype if type(value) in PLAIN else number_type(value)) is None:
+            return None
+        kinds.append(kind)
+    if not places or not (dtypes := _dtypes_given(op, *kinds)):
+        return None
+    arrays = list(inputs)
+    for place in places:
+        value = inputs[place]
+        arrays[place] = np.asarray(value) if type(value) in PLAIN else fitting_array(value, kinds[place], dtypes[place])
+        if arrays[place] is None:
+            return None
+    return arrays
+
+
+@functools.lru_cache(maxsize=1024)
+def _dtypes_given(op: Op, *kinds: Any) -> list[DType]:
+    """Those of the converted inputs, given each one's dtype or Python type. Empty if they would be refused."""
+    zeros = tuple([kind() if kind is int or kind is float else np.zeros((), kind) for kind in kinds])
+    try:
+        return [value.dtype for value in convert_inputs(op, zeros)]
+    except OpError:
+        return []
+
+
+class _NoDType:
+    """Holds a value, which may have no hash, until `check_attrs` refuses it."""
+
+    def __init__(self, value: Any) -> None:
+        self._value = value
+
+    def __repr__(self) -> str:
+        return reprlib.repr(self._value)
+
+
+def as_dtype_if_valid(value: Any) -> Any:
+    """So that a dtype given by its name or its class keeps to the fast path. The result always has a hash."""
+    try:
+        return None if value is None else as_dtype(value)
+    except (TypeError, ValueError):
+        return _NoDType(value)
+
+
+def _are_int_pairs(rows: Sequence[Any]) -> bool:
+    return all(are_all(row, int) and len(row) == 2 for row in rows)
+
+
+# These guard fast paths, where a loop takes half the time of `all`.
+def are_all(items: Any, kind: type[Item]) -> TypeGuard[Sequence[Item]]:
+    if type(items) is not tuple and type(items) is not list:
+        return False
+    for item in items:  # noqa: SIM110
+        if type(item) is not kind:
+            return False
+    return True
+
+
+def is_shape(sizes: Any) -> bool:
+    if type(sizes) is not tuple and type(sizes) is not list:
+        return sizes is None
+    for size in sizes:  # noqa: SIM110
+        if size is not None and (type(size) is not int or size < 0):
+            return False
+    return True
+
+
+def are_alike(items: Any) -> TypeGuard[list[Array]]:
+    """Whether `items` is a list of one or more plain arrays of one dtype."""
+    if type(items) is not list or not items:
+        return False
+    for item in items:  # noqa: SIM110
+        if type(item) is not ndarray or item.dtype is not items[0].dtype:
+            return False
+    return True
+
+
+def dtypes_of(items: Any) -> Any:
+    """The dtypes in a list of plain arrays, as a tuple; `None` for anything else."""
+    if type(items) is not list:
+        return None
+    dtypes = [item.dtype for item in items if type(item) is ndarray]
+    return tuple(dtypes) if len(dtypes) == len(items) else None

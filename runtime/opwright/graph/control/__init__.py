@@ -1,0 +1,1 @@
+"""Branches, loops and calls, and how each transform treats them."""

@@ -1,0 +1,57 @@
+"""`vmap` of a staged choice or loop in which all examples go the same way."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from opwright.autodiff.batching.tensor_lists import SIZE_OPS
+from opwright.autodiff.batching.vmap import BatchTrace, BatchTracer
+from opwright.core.dtypes import RESOURCE
+from opwright.core.errors import OpError, TracerError
+from opwright.graph.control.dependence import Dependence
+from opwright.graph.control.forms import LOOPS, Control
+from opwright.graph.ir import Function
+from opwright.graph.running import interpret
+
+
+def run_on_batches(trace: BatchTrace, call: Control, run_looped: Callable[[], Any]) -> list[Any] | None:
+    """The results from one call on whole batches; `None` if the examples have to run one by one.
+
+    `run_looped` does that. It is kept for an op that later needs each example's own tensor list.
+    """
+    if trace.owns(call.selector) or any(function.is_stateful for function in call.functions):
+        return None
+    dependence = Dependence(lambda node, _: () if node.op in SIZE_OPS else node.results, follows_predicates=True)
+    takes = list(map(trace.owns, call.arguments))
+    gives = dependence.of_call(call, takes)
+    by_function = [gives] * len(call.functions)
+    if call.family is LOOPS:
+        takes, by_function = gives, [[False], gives]
+        if any(dependence.of_function(call.functions[0], takes)):
+            return None
+    try:
+        pairs = zip(call.functions, by_function, strict=True)
+        functions = tuple(_map_function(function, trace.size, takes, flags) for function, flags in pairs)
+        staged = call._replace(arguments=_stack_examples(trace, call.arguments, takes), functions=functions).staged()
+    except (OpError, TracerError):
+        return None
+    return trace.trace_batches(staged.run()[: len(gives)], run_looped, gives)
+
+
+def _stack_examples(trace: BatchTrace, values: Sequence[Any], differ: Sequence[bool]) -> list[Any]:
+    """A batch in place of each value that may differ between examples."""
+    for value, flag in zip(values, differ, strict=True):
+        if trace.is_ragged(value) or value.dtype == RESOURCE if flag else trace.owns(value):
+            raise TracerError("the examples cannot be stacked")
+    return [trace.batch_of(value) if flag else value for value, flag in zip(values, differ, strict=True)]
+
+
+def _map_function(function: Function, size: Any, takes: list[bool], gives: list[bool]) -> Callable[..., Any]:
+    def on_batches(*arguments: Any) -> list[Any]:
+        with BatchTrace(size) as trace:
+            examples = [BatchTracer(trace, v) if flag else v for v, flag in zip(arguments, takes, strict=True)]
+            return _stack_examples(trace, interpret(function, examples), gives)
+
+    on_batches.__name__ = function.name
+    return on_batches

@@ -1,0 +1,29 @@
+"""Telling values that Python can branch on from those that only a graph can."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from opwright.arrays.state import read
+from opwright.autodiff.batching.vmap import BatchTracer
+from opwright.core.tracers import TracedNumber, Tracer, ambient_traces
+from opwright.graph.ir import Function, Tensor
+
+
+def _layers(value: Any) -> Iterator[Any]:
+    value = read(value)
+    while isinstance(value, (Tracer, TracedNumber)):
+        yield value
+        value = getattr(value, "value", None)
+
+
+def is_concrete(value: Any) -> bool:
+    """Whether it has one value now, perhaps beneath the tracers of derivatives."""
+    return not any(isinstance(layer, (Tensor, TracedNumber, BatchTracer)) for layer in _layers(value))
+
+
+def is_building(values: Iterable[Any]) -> bool:
+    """Whether ops on these values end up in a graph."""
+    is_staging = any(isinstance(trace, Function) for trace in ambient_traces())
+    return is_staging or any(isinstance(layer, Tensor) for v in values for layer in _layers(v))

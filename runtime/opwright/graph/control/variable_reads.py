@@ -1,0 +1,74 @@
+"""Taking the state out of control flow that only reads variables, by reading them before it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.core.dtypes import RESOURCE
+from opwright.core.op import op_of
+from opwright.graph.control.forms import LOOPS, Control, is_invariant
+from opwright.graph.ir import Function, Tensor, every_function
+from opwright_ops import raw
+
+_READ, _IDENTITY = op_of(raw.ReadVariableOp), op_of(raw.Identity)
+
+
+def only_reads(call: Control) -> bool:
+    """Whether this staged call does nothing stateful but read variables, whose types are known."""
+    functions = every_function(call.functions)
+    nodes = (node for function in functions for node in function.nodes)
+    if any(node.op.is_stateful and node.op is not _READ and not Control.at(node) for node in nodes):
+        return False
+    handles = [value for value in call.arguments if value.dtype == RESOURCE]
+    handles += [tensor for function in functions for tensor in _handles(function)]
+    last = call.functions[-1]
+    returned = [place for place, tensor in enumerate(last.outputs) if tensor.dtype == RESOURCE]
+    passes_handles_on = all(call.family is LOOPS and is_invariant(last, place) for place in returned)
+    return passes_handles_on and all(handle.contents is not None for handle in handles)
+
+
+def written_handles(call: Control) -> list[Any]:
+    """The arguments of this staged call that are variables or tables, and that it may change."""
+    return [
+        argument
+        for place, argument in enumerate(call.arguments)
+        if argument.dtype == RESOURCE and any(_may_write(f, f.inputs[place]) for f in call.functions)
+    ]
+
+
+def _may_write(function: Function, handle: Tensor) -> bool:
+    for node in function.nodes:
+        if "reads_state" not in node.op.traits and any(operand is handle for operand in node.operands):
+            inner = Control.at(node)
+            if inner is None or any(written is handle for written in written_handles(inner)):
+                return True
+    return False
+
+
+def run_on_values(call: Control, name: str | None, device: str | None) -> list[Any]:
+    """The results of a call that `only_reads`, from a stateless one that takes each variable's value."""
+    copies: dict[Function, Function] = {}
+    functions = tuple(function.copy(copies) for function in call.functions)
+    for function in reversed(every_function(functions)):
+        _take_values(function)
+    handles = {place: value for place, value in enumerate(call.arguments) if value.dtype == RESOURCE}
+    values = [raw.ReadVariableOp(v, v.contents.dtype) if p in handles else v for p, v in enumerate(call.arguments)]
+    results = call._replace(arguments=values, functions=functions).run(name, device)
+    return [handles.get(place, result) for place, result in enumerate(results)] if call.family is LOOPS else results
+
+
+def _handles(function: Function) -> list[Tensor]:
+    tensors = [*function.inputs, *(tensor for node in function.nodes for tensor in node.results)]
+    return [tensor for tensor in tensors if tensor.dtype == RESOURCE]
+
+
+def _take_values(function: Function) -> None:
+    for tensor in _handles(function):
+        assert tensor.contents is not None
+        tensor.spec = tensor.contents
+    for node in function.nodes:
+        if node.op is _READ:
+            node.op, node.attrs = _IDENTITY, {}
+        elif inner := Control.at(node):
+            node.op, _, attrs = inner.spelt()
+            node.attrs = {attr.keyword: (node.attrs | attrs)[attr.keyword] for attr in node.op.parameters}

@@ -1,0 +1,232 @@
+"""A graph whose tensors are fetched and fed by name: what a `Scope` builds."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from opwright.core import shapes
+from opwright.core.dtypes import RESOURCE
+from opwright.core.errors import KERNEL_ERRORS, OpTypeError, OpValueError, in_context
+from opwright.core.inference import Spec
+from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.tracers import closes_if_interrupted
+from opwright.dispatch.attrs import check_attrs, with_defaults
+from opwright.dispatch.calls import failure
+from opwright.dispatch.conversion import as_operand, from_literal, is_literal
+from opwright.dispatch.execution import run
+from opwright.graph import running
+from opwright.graph.ir import CONST, PLACEHOLDER, Function, Graph, Node, Tensor, spec_of
+from opwright.graph.specs import covers, joined
+from opwright.system.fork_safety import fork_safe_lock
+
+Fetch: TypeAlias = str | Tensor | Node
+
+MOST_PLANS = 64
+_MOST_SHAPES_SPECIALISED = 4
+
+
+class NamedGraph(Graph):
+    takes_feeds = True
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._by_name: dict[str, Node] = {}
+        self._plans: dict[Any, tuple[Plans, list[Tensor | Node]]] = {}
+        self._resources: dict[Node, Any] = {}
+        self.assumptions: list[tuple[set[Tensor], set[Node]]] = []
+        """Constants, with the nodes that were built for their values and so cannot run if they are fed."""
+        self._lock = fork_safe_lock()
+
+    @closes_if_interrupted
+    def __exit__(self, *exception: object) -> None:
+        super().__exit__()
+        self.active = True  # unlike a transform's, its tensors stay usable
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_plans": {}, "_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"_lock": fork_safe_lock()})
+
+    def add(self, *arguments: Any, **keywords: Any) -> Node:
+        node = super().add(*arguments, **keywords)
+        self._by_name[node.name] = node
+        return node
+
+    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+        if name and split_name(name) != (name, None):
+            raise OpValueError(f"{name!r} cannot name a node, as it would be read as another node's output")
+        return super().apply(op, inputs, attrs, name, device)
+
+    def source(self, op: Op, attrs: Attrs, name: str | None = None) -> Any:
+        """Add a node that has no inputs, which the op's own function would compute at once."""
+        attrs = with_defaults(op, attrs)
+        try:
+            check_attrs(op, attrs, ())
+        except KERNEL_ERRORS as error:
+            raise failure(op, name, error) from None
+        return self.apply(op, (), attrs, name, None)
+
+    def node(self, key: Fetch) -> Node:
+        """The node with this name, or the one that makes this tensor."""
+        node = key.node if isinstance(key, Tensor) else key if isinstance(key, Node) else None
+        name = node.name if node else split_name(key)[0]
+        if name not in self._by_name:
+            raise unknown_name(name, self._by_name)
+        if node not in (None, self._by_name[name]):
+            raise OpValueError(f"{key!r} belongs to another graph")
+        return self._by_name[name]
+
+    def __getitem__(self, key: Fetch) -> Tensor:
+        """The tensor named `node:index`, or `node` for its first."""
+        node = self.node(key)
+        index = key.index if isinstance(key, Tensor) else 0 if isinstance(key, Node) else split_name(key)[1] or 0
+        if index >= len(node.results):
+            raise OpValueError(f"there is no tensor {key!r}: {node.name!r} has {len(node.results)} outputs")
+        return node.results[index]
+
+    def _fetched(self, key: Fetch) -> Tensor | Node:
+        is_target = isinstance(key, Node) or (
+            isinstance(key, str) and (key.startswith("^") or not self.node(key).results)
+        )
+        return self.node(key) if is_target and split_name(getattr(key, "name", key))[1] is None else self[key]
+
+    def run(self, fetches: Fetch | Sequence[Fetch], feeds: Mapping[Any, Any] | None = None) -> Any:
+        """Compute a list of fetches, running only the nodes that they need. Any tensor can be fed.
+
+        A fetch is a tensor or its name; a node, or the name of one with no outputs, runs and gives `None`.
+        """
+        if isinstance(fetches, (str, Tensor, Node)):
+            return self.run([fetches], feeds)[0]
+        feeds = feeds or {}
+        key = tuple([_hashable(k) for k in fetches]), tuple([_hashable(k) for k in feeds])
+        plans, fetched = self._plans.get(key) or self._new_plans(key, fetches, feeds)
+        results = iter(plans.run(plans.checked(feeds.values())))
+        return [next(results) if isinstance(fetch, Tensor) else None for fetch in fetched]
+
+    def _new_plans(
+        self, key: Any, fetches: Sequence[Fetch], feeds: Iterable[Fetch]
+    ) -> tuple[Plans, list[Tensor | Node]]:
+        with self._lock:
+            fetched, fed = list(map(self._fetched, fetches)), [self[name] for name in feeds]
+            if len(set(fed)) < len(fed):
+                raise OpValueError("a tensor is fed twice, under two names")
+            plans = self._plans[key] = Plans(self.extract(fetched, fed), fed), fetched
+            while len(self._plans) > MOST_PLANS:
+                del self._plans[next(iter(self._plans))]
+        return plans
+
+    def needed_by(self, fetches: Sequence[Tensor | Node], fed: Collection[Tensor] = frozenset()) -> list[Node]:
+        """The nodes that run for these fetches, in order."""
+        needed: set[Node] = set()
+        pending = [fetch.node if isinstance(fetch, Tensor) else fetch for fetch in fetches if fetch not in fed]
+        while pending:
+            node = pending.pop()
+            if node not in needed and not (node.results and all(tensor in fed for tensor in node.results)):
+                needed.add(node)
+                pending += [*(tensor.node for tensor in node.operands if tensor not in fed), *node.control]
+        return list(filter(needed.__contains__, self.nodes))
+
+    def extract(self, fetches: Sequence[Tensor | Node], feeds: Sequence[Tensor] = (), name: str = "graph") -> Function:
+        """The part of the graph that computes `fetches` from `feeds`, as a function that passes can work on."""
+        fed = set(feeds)
+        needed = self.needed_by(fetches, fed)
+        if unfed := sorted(node.name for node in needed if node.op is PLACEHOLDER):
+            raise OpValueError(f"these placeholders have to be fed: {', '.join(map(repr, unfed))}")
+        for constants, nodes in self.assumptions:
+            if (stale := constants & fed) and not nodes.isdisjoint(needed):
+                raise OpValueError(f"{stale.pop().name!r} cannot be fed: a gradient was built for its constant value")
+        with Function(name) as function:
+            given = {t: function.parameter(Spec(t.dtype, t.shape, contents=t.contents), t.node.name) for t in feeds}
+            tensors = dict(given)
+            for node in needed:
+                if node.makes_resource:
+                    tensors[node.results[0]] = function.tensor(self.resource(node))
+                else:
+                    function.adopt(node, tensors)
+                    tensors.update((tensor, given[tensor]) for tensor in node.results if tensor in given)
+            function.outputs = [tensors[fetch] for fetch in fetches if isinstance(fetch, Tensor)]
+        return function
+
+    def resource(self, node: Node) -> Any:
+        """A node that makes a variable makes it once, and all runs share it."""
+        if node not in self._resources:
+            self._resources[node] = node.attrs["value"] if node.op is CONST else run(node.op, (), node.attrs)
+        return self._resources[node]
+
+    def forget_plans(self) -> None:
+        self._plans.clear()
+
+
+class Plans:
+    """The functions for one set of fetches and feeds: one per shape of the feeds, until shapes prove to vary."""
+
+    def __init__(self, general: Function, fed: list[Tensor], compile: Callable[[Function], Any] | None = None) -> None:
+        self._compile = compile
+        self.general, self._fed = general, [(tensor.spec, tensor.name) for tensor in fed]
+        self._by_shapes: dict[Any, Function] = {}
+        self._widest: Function | None = None
+        self._lock = fork_safe_lock()
+
+    def checked(self, feeds: Iterable[Any]) -> list[Any]:
+        return [as_feed(value, spec, name) for value, (spec, name) in zip(feeds, self._fed, strict=True)]
+
+    def run(self, values: list[Any]) -> list[Any]:
+        function = self.function_for(values)
+        values = values + function.captured
+        if running.is_traced(function, values):
+            return running.interpret(function, values)
+        if function.compiled is None and self._compile:
+            function.compiled = self._compile(function)
+        results: list[Any] = running.program_of(function)(*values)
+        return results
+
+    def function_for(self, values: list[Any]) -> Function:
+        key = tuple([value.shape for value in values])
+        function = self._by_shapes.get(key)
+        if function is not None:
+            return function
+        specs = [Spec(value.dtype, value.shape) for value in values]
+        with self._lock:
+            if len(self._by_shapes) < _MOST_SHAPES_SPECIALISED:
+                return self._by_shapes.setdefault(key, self._specialised(specs))
+            known = [tensor.spec for tensor in (self._widest or next(iter(self._by_shapes.values()))).inputs]
+            if self._widest is None or not all(map(covers, known, specs)):
+                self._widest = self._specialised(list(map(joined, known, specs)))
+            return self._widest
+
+    def _specialised(self, specs: list[Spec]) -> Function:
+        function = self.general.copy()
+        for tensor, spec in zip(function.inputs, specs, strict=False):
+            tensor.spec = spec
+        return function
+
+
+def _hashable(key: Any) -> Any:
+    return id(key) if isinstance(key, Tensor) else key  # comparing tensors would build a node
+
+
+def split_name(name: Any) -> tuple[str, int | None]:
+    """`^node`, `node` or `node:index` as the node's name and the index, if there is one."""
+    if not isinstance(name, str):
+        raise OpTypeError(f"expected a tensor or its name, got {type(name).__name__}")
+    node, _, index = name.removeprefix("^").rpartition(":")
+    return (node, int(index)) if node and index.isdecimal() else (name.removeprefix("^"), None)
+
+
+def unknown_name(name: str, known: Iterable[str]) -> OpValueError:
+    nearest = ", ".join(map(repr, difflib.get_close_matches(name, known, cutoff=0.4)))
+    return OpValueError(f"the graph has no node {name!r}{f'; the nearest names are {nearest}' if nearest else ''}")
+
+
+def as_feed(value: Any, spec: Spec, name: str) -> Any:
+    try:
+        value = from_literal(value, spec.dtype) if is_literal(value) else as_operand(value, spec.dtype == RESOURCE)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise in_context(error, f"the feed for {name!r}") from None
+    if value.dtype != spec.dtype or not shapes.compatible(value.shape, spec.shape):
+        error_type = OpValueError if value.dtype == spec.dtype else OpTypeError
+        raise error_type(f"{name!r} takes {spec}, but was fed {spec_of(value)}")
+    return value

@@ -1,0 +1,107 @@
+"""Conversions and adjustments of colors, which lie along the last axis."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.kernels.shared.constants import ONE, SIX, TWO, ZERO
+
+_BLOCK = 2**13
+"""Pixels that are worked on at once, so that temporaries stay in the cache."""
+
+_PEAKS = np.array([[3], [2], [4]], np.float32)
+"""The hues, in sixths of a turn, of cyan (where red is least), green and blue."""
+
+
+def _on_planes(function: Callable[..., Any]) -> Callable[..., Array]:
+    """Make a kernel of a function of three contiguous rows, one for each channel. NumPy is slow along an axis of 3."""
+
+    @functools.wraps(function)
+    def kernel(images: Array, *arguments: Array) -> Array:
+        pixels = images.reshape(-1, 3)
+        result = np.empty(pixels.shape, images.dtype)
+        for start in range(0, len(pixels), _BLOCK):
+            part = slice(start, start + _BLOCK)
+            planes = function(pixels[part].T.copy(), *arguments)
+            result[part, 0], result[part, 1], result[part, 2] = planes[0], planes[1], planes[2]
+        return result.reshape(images.shape)
+
+    return kernel
+
+
+def _extremes(rgb: Array) -> tuple[Array, Array]:
+    """The largest channel, and how far below it the smallest is."""
+    value = np.maximum.reduce(rgb)
+    return value, value - np.minimum.reduce(rgb)
+
+
+def _nonzero(chroma: Array) -> Any:
+    """A divisor that is one for greys."""
+    return chroma + (chroma == ZERO[chroma.dtype]).astype(chroma.dtype)
+
+
+def _sixths(rgb: Array, value: Array, chroma: Array) -> Array:
+    """The hue, from -1 to 5."""
+    red, green, blue, double = rgb[0], rgb[1], rgb[2], chroma + chroma
+    rise: Array = red - green + (double + double)
+    np.putmask(rise, green == value, blue - red + double)
+    np.putmask(rise, red == value, green - blue)
+    rise /= _nonzero(chroma)
+    return rise
+
+
+def _pure_color(sixths: Array) -> Array:
+    color: Array = np.abs(sixths - _PEAKS)
+    red, others, dtype = color[0], color[1:], color.dtype
+    red -= ONE[dtype]
+    np.subtract(TWO[dtype], others, others)
+    return color.clip(ZERO[dtype], ONE[dtype], color)
+
+
+@_on_planes
+def rgb_to_hsv(rgb: Array) -> tuple[Array, Array, Array]:
+    (value, chroma), zero = _extremes(rgb), ZERO[rgb.dtype]
+    hue, saturation = _sixths(rgb, value, chroma) / SIX[rgb.dtype], chroma / value
+    hue += (hue < zero).astype(rgb.dtype)
+    np.putmask(saturation, value <= zero, zero)
+    return hue, saturation, value
+
+
+@_on_planes
+def hsv_to_rgb(hsv: Array) -> Any:
+    hue, saturation, value = hsv[0], hsv[1], hsv[2]
+    return (ONE[hsv.dtype] - saturation + saturation * _pure_color(SIX[hsv.dtype] * hue)) * value
+
+
+@_on_planes
+def adjust_hue(rgb: Array, delta: Array) -> Any:
+    value, chroma = _extremes(rgb)
+    sixths, six = _sixths(rgb, value, chroma) + 6 * (float(delta) % 1), SIX[rgb.dtype]
+    sixths -= six * np.floor(sixths / six)
+    return value - chroma + chroma * _pure_color(sixths)
+
+
+@_on_planes
+def adjust_saturation(rgb: Array, scale: Array) -> Any:
+    value, chroma = _extremes(rgb)
+    zero = ZERO[rgb.dtype]
+    most = np.maximum(value, zero) / _nonzero(chroma)  # the factor that saturates fully
+    return value - (value - rgb) * np.minimum(most, np.maximum(scale, zero))
+
+
+def adjust_contrast(images: Array, factor: Array) -> Array:
+    if not images.size:
+        return images
+    height, width, channels = images.shape[-3:]
+    rows = images.reshape(-1, height, width * channels)
+    totals = np.add.reduce(np.add.reduce(rows, 1, np.float64).reshape(-1, 1, width, channels), 2)
+    means = (totals / float(height * width)).astype(images.dtype).repeat(width, 1).reshape(-1, 1, width * channels)
+    result: Array = rows - means
+    result *= factor
+    result += means
+    return result.reshape(images.shape)

@@ -1,0 +1,153 @@
+"""Sampling a regular grid of points inside each of several boxes, and the gradients of that."""
+
+from __future__ import annotations
+
+import functools
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.core.shapes import check_size
+from opwright.kernels.math.reductions import is_finite
+from opwright.kernels.shared.constants import HALF, ONE, ZERO
+from opwright.kernels.shared.indices import check_indices
+from opwright.kernels.shared.masks import anywhere
+from opwright.system.lazy_imports import LazyModule
+
+_sparse = LazyModule("scipy.sparse")
+
+_FLOAT32 = np.dtype(np.float32)
+_BLOCK = 2**15
+"""Elements of the crops that are worked on at once, so that temporaries stay in the cache."""
+
+
+@functools.lru_cache(maxsize=64)
+def _spacing(size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, ...]:
+    """For the rows of a crop and then its columns: the axis, the number, and the last sample and pixel of each."""
+    axes, numbers = np.arange(2).repeat(size), np.concatenate([np.arange(count, dtype=_FLOAT32) for count in size])
+    last_samples, last_pixels = np.array([np.maximum(size, 2), extents])[:, axes, None] - 1
+    return axes, numbers[:, None], last_samples.astype(_FLOAT32), last_pixels.astype(_FLOAT32)
+
+
+def _places(boxes: Array, size: tuple[int, ...], extents: tuple[int, int]) -> tuple[Array, Array]:
+    """Where in the image the rows and then the columns lie, with a column for each box; and which lie outside it."""
+    axes, numbers, last_samples, last_pixels = _spacing(size, extents)
+    starts, stops = boxes.T[:2].take(axes, 0), boxes.T[2:].take(axes, 0)
+    for axis, only in enumerate((0, -1)):
+        if size[axis] == 1:
+            starts[only] = stops[only] = (starts[only] + stops[only]) * HALF[boxes.dtype]
+    places = starts * last_pixels + numbers * ((stops - starts) * last_pixels / last_samples)
+    outside = ~((places >= ZERO[places.dtype]) & (places <= last_pixels))
+    np.putmask(places, outside, ZERO[places.dtype])
+    return places, outside
+
+
+class _Grid(NamedTuple):
+    """The samples of some of the boxes. Each array broadcasts against their crops."""
+
+    boxes: slice
+    corners: Array
+    """The pixels around each sample, numbered through the whole batch; the leading axes are horizontal and vertical."""
+    down: Array
+    across: Array
+    outside: Array
+
+
+def _grids(
+    boxes: Array, box_ind: Array, image_shape: Sequence[int], size: tuple[int, ...], method: str, block: int = _BLOCK
+) -> Iterator[_Grid]:
+    (count, height, width, channels), rows = image_shape, size[0]
+    if not is_finite(boxes):
+        raise ValueError("the boxes must not hold NaN or infinity")
+    check_indices(box_ind, count, "box_ind")
+    if not len(boxes):  # the size may then be too large to lay out
+        return
+    places, outside = _places(boxes, size, (height, width))
+    before = np.floor(places)
+    fractions = places - before
+    pixels = np.array([before + (fractions >= 0.5)] if method == "nearest" else [before, np.ceil(places)], np.intp)
+    row_starts = (pixels[:, :rows] + box_ind.astype(np.intp) * height) * width
+    row_starts, columns, fractions, outside = [x.mT.copy() for x in (row_starts, pixels[:, rows:], fractions, outside)]
+    step = max(block // max(rows * size[1] * channels, 1), 1)
+    for start in range(0, len(boxes), step):
+        part = slice(start, start + step)
+        yield _Grid(
+            part,
+            row_starts[:, part, :, None] + columns[:, None, part, None],
+            fractions[part, :rows, None, None],
+            fractions[part, None, rows:, None].repeat(channels, 3),
+            outside[part, :rows, None] | outside[part, None, rows:],
+        )
+
+
+def _pixels(image: Array) -> Array:
+    count, height, width, channels = image.shape
+    return np.ascontiguousarray(image).reshape(count * height * width, channels)
+
+
+def _between(ends: Array, fractions: Array) -> Array:
+    """It overwrites the second end."""
+    start = ends[0]
+    result: Array = ends[1]
+    result -= start
+    result *= fractions
+    result += start
+    return result
+
+
+def crop(image: Array, boxes: Array, box_ind: Array, size: tuple[int, int], method: str, fill: float) -> Array:
+    shape = len(boxes), *size, image.shape[3]
+    check_size(shape, _FLOAT32)
+    crops, pixels = np.empty(shape, _FLOAT32), _pixels(image)
+    for grid in _grids(boxes, box_ind, image.shape, size, method):
+        corners, values = pixels.take(grid.corners, 0).astype(_FLOAT32, copy=False), crops[grid.boxes]
+        values[...] = corners[0, 0] if method == "nearest" else _between(_between(corners, grid.across), grid.down)
+        if anywhere(grid.outside):
+            values[grid.outside] = fill
+        del corners  # with two blocks held at once, the allocator keeps giving pages back and faulting them in
+    return crops
+
+
+def image_gradient(grads: Array, boxes: Array, box_ind: Array, image_shape: tuple[int, ...], method: str) -> Array:
+    check_size(image_shape, grads.dtype)
+    *pixels, channels = image_shape
+    whole = next(_grids(boxes, box_ind, (*pixels, 1), grads.shape[1:3], method, block=sys.maxsize), None)
+    if whole is None:
+        return np.zeros(image_shape, grads.dtype)
+    taps, samples, (inside,) = len(whole.corners) ** 2, whole.outside.size, (~whole.outside).ravel().nonzero()
+    if method == "nearest":
+        weights = np.ones(samples, grads.dtype)
+    else:
+        one = ONE[whole.down.dtype]
+        weights = np.array([one - whole.across, whole.across])[:, None] * np.array([one - whole.down, whole.down])
+    weights, corners = (x.reshape(taps, samples).T.take(inside, 0).ravel() for x in (weights, whole.corners))
+    column_ends = np.zeros(samples + 1, np.intp)
+    np.add.accumulate(~whole.outside.ravel() * taps, out=column_ends[1:])
+    spread = _sparse.csc_array((weights, corners, column_ends), (math.prod(pixels), samples))
+    image: Array = spread @ grads.reshape(samples, channels)
+    return image.reshape(image_shape)
+
+
+@functools.lru_cache(maxsize=64)
+def _leverage(count: int, extent: int) -> Array:
+    """How far each of so many samples moves with the start of its box, and with the end."""
+    along = np.arange(count) / (count - 1) if count > 1 else np.full(count, 0.5)
+    leverage: Array = np.stack([1 - along, along], 1) * (extent - 1)
+    return leverage
+
+
+def box_gradient(grads: Array, image: Array, boxes: Array, box_ind: Array) -> Array:
+    result, pixels = np.empty(boxes.shape, _FLOAT32), _pixels(image)
+    for grid in _grids(boxes, box_ind, image.shape, grads.shape[1:3], "bilinear"):
+        corners = pixels.take(grid.corners, 0).astype(_FLOAT32, copy=False)
+        slopes = _between(corners[:, 1] - corners[:, 0], grid.across), _between(corners[1] - corners[0], grid.down)
+        for axis, slope in enumerate(slopes):
+            pulls = np.vecdot(slope, grads[grid.boxes])
+            np.putmask(pulls, grid.outside, ZERO[pulls.dtype])
+            leverage = _leverage(grads.shape[1 + axis], image.shape[1 + axis])
+            result[grid.boxes, axis::2] = np.add.reduce(pulls, 2 - axis).dot(leverage)
+    return result

@@ -1,0 +1,151 @@
+"""Linear systems: general, triangular, tridiagonal and least squares."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.core.linalg_errors import OpLinAlgError
+from opwright.kernels.linalg.factorizations import svd
+from opwright.kernels.math.reductions import is_finite
+from opwright.kernels.math.scans import solve_recurrence
+from opwright.kernels.shared.constants import ZERO
+from opwright.kernels.shared.masks import everywhere
+from opwright.kernels.shared.matrices import adjoint, as_stack, spoilt
+from opwright.parallel.blas import serial_blas
+from opwright.system.lazy_imports import LazyModule
+
+_blas = LazyModule("scipy.linalg.blas")
+_lapack = LazyModule("scipy.linalg.lapack")
+
+_MOST_SERIAL_WORK = 2**28
+"""SciPy's BLAS threads and NumPy's spin against each other, which costs milliseconds at each change of hands."""
+_MANY_COLUMNS, _WORTH_RECURRENCES = 16, 2**14
+_MOST_BATCHED_WORK = 2**14
+"""Multiplications per system up to which NumPy's batched solver beats a BLAS call for each."""
+
+
+def general(matrix: Array, rhs: Array, is_adjoint: bool) -> Array:
+    try:
+        return spoilt(np.linalg.solve(adjoint(matrix) if is_adjoint else matrix, rhs), matrix)
+    except np.linalg.LinAlgError:
+        raise OpLinAlgError("the matrix is singular") from None
+
+
+@functools.lru_cache(maxsize=32)
+def _upper_triangle(size: int) -> Array:
+    return ~np.tri(size, k=-1, dtype=bool)
+
+
+def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Array:
+    if is_adjoint:
+        matrix, lower = adjoint(matrix), not lower
+    size, columns = rhs.shape[-2:]
+    if size * size * (size + columns) <= _MOST_BATCHED_WORK:
+        # Elimination leaves an upper triangle as it is, so the general solver only substitutes.
+        order = slice(None, None, -1 if lower else 1)
+        upper = np.where(_upper_triangle(size), matrix[..., order, order], ZERO[matrix.dtype])
+        with contextlib.suppress(np.linalg.LinAlgError):  # a zero on the diagonal, which BLAS divides by
+            solution: Array = np.linalg.solve(upper, rhs[..., order, :])
+            if is_finite(solution):  # otherwise NaN may have spread through the zeros
+                return solution[..., order, :]
+    batch = np.broadcast_shapes(matrix.shape[:-2], rhs.shape[:-2])
+    matrix, rhs = (np.broadcast_to(x, batch + x.shape[-2:]) for x in (matrix, rhs))
+    solution = np.empty(rhs.shape, rhs.dtype)
+    substitute = _blas.get_blas_funcs("trsm", dtype=rhs.dtype)
+    with serial_blas() if size * size * columns <= _MOST_SERIAL_WORK else contextlib.nullcontext():
+        for index in np.ndindex(batch) if solution.size else ():
+            # The transposed system has BLAS's column-major layout.
+            solution[index] = substitute(1, matrix[index].T, rhs[index].T, side=1, lower=not lower).T
+    return solution
+
+
+def least_squares(matrix: Array, rhs: Array, regularizer: float, fast: bool) -> Array:
+    if not regularizer >= 0:
+        raise ValueError(f"l2_regularizer must not be negative, got {regularizer}")
+    return _by_normal_equations(matrix, rhs, regularizer) if fast else _least_norm(matrix, rhs)
+
+
+def _by_normal_equations(matrix: Array, rhs: Array, regularizer: float) -> Array:
+    is_tall, transposed = matrix.shape[-2] >= matrix.shape[-1], adjoint(matrix)
+    gram = transposed @ matrix if is_tall else matrix @ transposed
+    if regularizer:
+        gram += regularizer * np.eye(gram.shape[-1], dtype=gram.dtype)
+    try:
+        np.linalg.cholesky(gram)
+        solution: Array = np.linalg.solve(gram, transposed @ rhs if is_tall else rhs)
+    except np.linalg.LinAlgError:
+        raise OpLinAlgError("the matrix is rank deficient; give a positive l2_regularizer, or fast=False") from None
+    return solution if is_tall else transposed @ solution
+
+
+def _least_norm(matrix: Array, rhs: Array) -> Array:
+    values, left, right = svd(matrix, compute_uv=True, full_matrices=False)
+    negligible = values[..., :1] * (np.finfo(matrix.dtype).eps * values.shape[-1])
+    solution: Array = right @ (adjoint(left) @ rhs / np.where(values <= negligible, np.inf, values)[..., None])
+    return solution
+
+
+def tridiagonal_product(superdiag: Array, maindiag: Array, subdiag: Array, rhs: Array) -> Array:
+    product: Array = maindiag.mT * rhs
+    upper, lower = product[..., :-1, :], product[..., 1:, :]
+    upper += superdiag[..., :-1].mT * rhs[..., 1:, :]
+    lower += subdiag[..., 1:].mT * rhs[..., :-1, :]
+    return product
+
+
+def tridiagonal(diagonals: Array, rhs: Array, perturb_singular: bool) -> Array:
+    if not rhs.size:
+        return rhs
+    systems, sides = as_stack(diagonals), as_stack(rhs)
+    solutions = _solve_joined(systems, sides, perturb_singular)
+    if len(systems) > 1 and not is_finite(solutions):  # NaN crosses from one system to the next
+        for index in np.flatnonzero(~np.isfinite(solutions).all((1, 2))):
+            solutions[index] = _solve_joined(systems[index, None], sides[index, None], perturb_singular)[0]
+    return solutions.reshape(rhs.shape)
+
+
+def _solve_joined(systems: Array, sides: Array, perturb_singular: bool) -> Array:
+    """Solve all the systems as one, which has them along its diagonal."""
+    count, size, columns = sides.shape
+    rows = count * size
+    # SciPy wants at least three equations, so two of the form x = 0 follow.
+    bands = np.zeros((3, rows + 2), sides.dtype)
+    each = bands[:, :rows].reshape(3, count, size)
+    each[:] = systems.swapaxes(0, 1)
+    each[0, :, -1] = each[2, :, 0] = 0
+    bands[1, rows:] = 1
+    factorize, substitute = _lapack.get_lapack_funcs(("gttrf", "gttrs"), dtype=sides.dtype)
+    *factors, zero_pivot = factorize(bands[2, 1:], bands[1], bands[0, :-1])
+    pivots = factors[1][:rows].reshape(count, size)
+    if perturb_singular:
+        largest = np.abs(each).max((0, 2))[:, None]
+        least = np.finfo(sides.dtype).eps * np.where(largest == 0, 1, largest)
+        np.copyto(pivots, least * np.where(pivots == 0, 1, np.sign(pivots)), where=np.abs(pivots) < least)
+    elif zero_pivot:
+        pivots[pivots == 0] = np.nan
+    solutions: Array = _substitute(substitute, factors, sides.reshape(rows, columns)).reshape(sides.shape)
+    if zero_pivot:
+        solutions[np.isnan(pivots).any(1)] = np.nan
+    return solutions
+
+
+def _substitute(by_lapack: Any, factors: list[Array], sides: Array) -> Any:
+    """LAPACK takes one element at a time. Two recurrences take whole rows, and are as stable if neither grows."""
+    rows, columns = sides.shape
+    if columns >= _MANY_COLUMNS and sides.size >= _WORTH_RECURRENCES:
+        below, pivots, above, _, swaps = (factor[:rows, None] for factor in factors)
+        if everywhere((swaps.ravel() == np.arange(1, rows + 1)) & (abs(above) <= abs(pivots)).ravel()):
+            halfway, solutions = np.empty(sides.shape, sides.dtype), np.empty(sides.shape, sides.dtype)
+            solve_recurrence(-np.roll(below, 1), sides, halfway)
+            halfway /= pivots
+            solve_recurrence((-above / pivots)[::-1], halfway[::-1], solutions[::-1])
+            if is_finite(solutions):  # otherwise an infinity may have met a product that underflowed
+                return solutions
+    joined = np.zeros((rows + 2, columns), sides.dtype, order="F")
+    joined[:rows] = sides
+    return by_lapack(*factors, joined, overwrite_b=True)[0][:rows]

@@ -1,0 +1,313 @@
+"""Tensor lists: immutable sequences of arrays, in which loops gather their results and what their gradients need."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.dtypes import VARIANT, Array, DType, name_of
+from opwright.core.inference import Spec
+from opwright.core.ownership import frozen
+from opwright.core.shapes import Shape
+from opwright.core.tracers import Handle
+from opwright.kernels.array.filling import checked_zeros, zeros, zeros_like
+from opwright.kernels.array.shapes import remembered
+from opwright.kernels.shared import direct
+from opwright.kernels.shared.immutable_trie import PersistentArray
+from opwright.kernels.shared.indices import bounds
+
+_NOTHING = PersistentArray()
+_LONGEST = 2**31 - 1
+_MOST_LAYERS = 4
+_QUICKLY_LISTED = 2**12
+_DENSE = 4
+"""To set at least one item in this many, building the list anew is quicker."""
+
+
+class TensorList(Handle):
+    """A list whose items may be unset. Those read as zeros, of a shape that the reader may have to supply.
+
+    An item that `items` lacks but a layer of `zeroed` has is a zero of that one's shape. So a list's zero takes no
+    time to make, and adding one item to it touches one item: that keeps the gradient of a loop linear.
+    """
+
+    __slots__ = ("capacity", "items", "length", "spec", "zeroed")
+    dtype = VARIANT
+
+    def __init__(
+        self,
+        spec: Spec,
+        length: int = 0,
+        items: PersistentArray = _NOTHING,
+        zeroed: tuple[PersistentArray, ...] = (),
+        capacity: int = _LONGEST,
+    ) -> None:
+        if not 0 <= length <= capacity:
+            raise ValueError(f"the list holds from 0 to {capacity} items, so it cannot have {length}")
+        self.spec, self.length, self.items, self.zeroed, self.capacity = spec, length, items, zeroed, capacity
+
+    @property
+    def contents(self) -> Spec | None:
+        return None if self is _UNSET_LIST else self.spec
+
+    def __repr__(self) -> str:
+        return f"<tensor list of {self.length} x {self.spec}>"
+
+    def zeros_like(self) -> TensorList:
+        if self.items.root is None and self.capacity == _LONGEST:
+            return self
+        layers = (self.items, *self.zeroed)
+        if len(layers) > _MOST_LAYERS:
+            layers = (layers[0].merged(layers[1], lambda newer, _: newer), *layers[2:])
+        return TensorList(self.spec, self.length, zeroed=layers)
+
+    def __add__(self, other: TensorList) -> TensorList:
+        if self is _UNSET_LIST or other is _UNSET_LIST:
+            return other if self is _UNSET_LIST else self
+        if self.length != other.length:
+            raise ValueError(f"lists of {self.length} and {other.length} items cannot be added")
+        self._check_dtype(other.spec.dtype)
+        spec = (
+            self.spec if self.spec is other.spec else Spec(self.spec.dtype, _common(self.spec.shape, other.spec.shape))
+        )
+        return TensorList(spec, self.length, self.items.merged(other.items, _sum), self.zeroed or other.zeroed)
+
+    def resized(self, length: int) -> TensorList:
+        if not 0 <= length < self.length:
+            return TensorList(self.spec, length, self.items, self.zeroed, self.capacity)
+        zeroed = self.zeroed and tuple([layer.truncated(length) for layer in self.zeroed])
+        return TensorList(self.spec, length, self.items.truncated(length), zeroed, self.capacity)
+
+    def with_item(self, index: int, item: Any, may_grow: bool) -> TensorList:
+        self._check_index(index, may_grow)
+        self._check_item(item.dtype, item.shape)
+        items = self.items.with_item(index, frozen(item))
+        length = self.length if index < self.length else index + 1
+        return TensorList(self.spec, length, items, self.zeroed, self.capacity)
+
+    def scattered(self, tensor: Array, indices: Array) -> TensorList:
+        self._check_item(tensor.dtype, tensor.shape[1:])
+        places, rows, items = indices.tolist(), _rows(tensor), self.items
+        least, greatest = bounds(indices)
+        self._check_index(least, True)
+        length = max(self.length, greatest + 1)
+        if items.root is None and places == list(range(len(places))):
+            items = PersistentArray.of(rows)
+        elif len(places) * _DENSE >= length:
+            listed = items.first(length)
+            for at, index in enumerate(places):
+                listed[index] = rows[at]
+            items = PersistentArray.of(listed)
+        else:
+            for index, row in zip(places, rows, strict=True):
+                items = items.with_item(index, row)
+        return TensorList(self.spec, length, items, self.zeroed, self.capacity)
+
+    def item(self, index: int, element_shape: Array, dtype: DType) -> Any:
+        self._check_dtype(dtype)
+        self._check_index(index)
+        item = self._find(index)
+        if item is not None:
+            return item
+        if dtype == VARIANT:
+            return _UNSET_LIST
+        shape = _common(self.spec.shape, declared_shape(element_shape))
+        if not shapes.is_known(shape):  # the other items may tell
+            shape = _common(shape, *{item.shape for item in self.listed() if item is not None})
+        return checked_zeros(_complete(shape), dtype)
+
+    def popped(self, element_shape: Array, dtype: DType) -> tuple[TensorList, Any]:
+        if not self.length:
+            raise IndexError("the list is empty")
+        return self.resized(self.length - 1), self.item(self.length - 1, element_shape, dtype)
+
+    def gathered(self, indices: Array, element_shape: Array, dtype: DType) -> Array:
+        places, (least, greatest) = indices.ravel().tolist(), bounds(indices)
+        if places:
+            self._check_index(least if least < 0 else greatest)
+        find = self.listed().__getitem__ if len(places) * _DENSE >= self.length and not self.zeroed else self._find
+        return _stack(list(map(find, places)), self._in_array(declared_shape(element_shape), dtype), dtype)
+
+    def stacked(self, element_shape: Array, dtype: DType, expected_length: int) -> Array:
+        if expected_length not in (-1, self.length):
+            raise ValueError(f"`num_elements` is {expected_length}, but the list has {self.length} items")
+        shape = self._in_array(declared_shape(element_shape), dtype)
+        self._check_room(shape)
+        return _stack(self.listed(), shape, dtype)
+
+    def joined(self, element_shape: Shape, leading_dims: list[int], dtype: DType) -> tuple[Array, Array]:
+        """The items joined along their first axis, and the size of each along it."""
+        declared = self._in_array(element_shape, dtype)
+        self._check_room(declared)
+        items = self.listed()
+        found = {item.shape for item in items if item is not None}
+        rest = _joined_rest(declared, *found)
+        for index, item in enumerate(items):
+            if item is None:
+                first = declared[0] if declared else None
+                if first is None and index >= len(leading_dims) and len(found) != 1:
+                    raise ValueError(f"item {index} is unset, and nothing tells the size of its first axis")
+                rows = first if first is not None else (*leading_dims[index : index + 1], *next(iter(found), ()))[0]
+                items[index] = checked_zeros((rows, *rest), dtype)
+        lengths = np.fromiter(map(len, items), np.int64, len(items))
+        return direct.concatenate(items or [checked_zeros((0, *rest), dtype)]), lengths
+
+    def _find(self, index: int) -> Any:
+        item = self.items.get(index)
+        if item is None:
+            for layer in self.zeroed:
+                if (model := layer.get(index)) is not None:
+                    return zeros_like(model)
+        return item
+
+    def listed(self) -> list[Any]:
+        """The items, with `None` for one that is unset."""
+        items = self.items.first(self.length)
+        return [self._find(at) if item is None else item for at, item in enumerate(items)] if self.zeroed else items
+
+    def _in_array(self, item_shape: Shape, dtype: DType) -> Shape:
+        """All that is known of the shape of items that are to be put in an array."""
+        self._check_dtype(dtype)
+        if dtype.names:
+            raise TypeError("handles cannot be put in an array; take them from the list one by one")
+        return _common(self.spec.shape, item_shape)
+
+    def _check_room(self, item_shape: Any) -> None:
+        """A reserved list costs nothing until its items are listed, so refuse an impossible result before that."""
+        if self.length > _QUICKLY_LISTED and shapes.is_known(item_shape):
+            shapes.check_size((self.length, *item_shape), self.spec.dtype)
+
+    def _check_index(self, index: int, may_grow: bool = False) -> None:
+        if index < 0 or (index >= self.length and not may_grow):
+            raise IndexError(f"index {index} is out of range for a list of {self.length} items")
+
+    def _check_dtype(self, dtype: DType) -> None:
+        if dtype != self.spec.dtype:
+            held = "nothing: it is an unset item of another list" if self is _UNSET_LIST else name_of(self.spec.dtype)
+            raise TypeError(f"the list holds {held}, not {name_of(dtype)}")
+
+    def _check_item(self, dtype: DType, shape: Shape) -> None:
+        self._check_dtype(dtype)
+        if shape != self.spec.shape and not shapes.compatible(shape, self.spec.shape):
+            raise ValueError(f"the list's items have shape {self.spec.shape}, but this one has {shape}")
+
+
+_UNSET_LIST = TensorList(Spec(VARIANT))
+"""What an unset item of a list of lists reads as. Added to any list, it gives that list."""
+
+
+def _sum(first: Any, second: Any) -> Any:
+    if first.shape != second.shape:
+        raise ValueError(f"items of shapes {first.shape} and {second.shape} cannot be added")
+    total = first + second
+    if not isinstance(total, Handle):
+        total = np.asarray(total, first.dtype)
+        total.setflags(write=False)
+    return total
+
+
+def _rows(tensor: Array) -> list[Any]:
+    tensor = frozen(tensor)
+    return list(tensor) if tensor.ndim > 1 else [tensor[index, ...] for index in range(len(tensor))]
+
+
+def _stack(items: list[Any], declared: Shape, dtype: DType) -> Array:
+    found = {None if item is None else item.shape for item in items}
+    shape = _stacked_shape(len(items), dtype, declared, *found)
+    if not found or None in found:
+        if len(found) < 2:
+            return zeros(shape, dtype)
+        zero = zeros(shape[1:], dtype)
+        items = [zero if item is None else item for item in items]
+    return np.stack(items) if dtype.hasobject else np.array(items, dtype)
+
+
+@remembered
+def _stacked_shape(count: int, dtype: DType, *known: Shape) -> tuple[int, ...]:
+    shape = (count, *_complete(_common(*known)))
+    shapes.check_size(shape, dtype)
+    return shape
+
+
+@remembered
+def _joined_rest(declared: Shape, *found: tuple[int, ...]) -> tuple[int, ...]:
+    """The sizes after the first, which all items that are joined share."""
+    if () in (declared, *found):
+        raise ValueError("scalars cannot be joined; stack them instead")
+    return _complete(_common(declared and declared[1:], *[shape[1:] for shape in found]))
+
+
+@remembered
+def _common(*known: Shape) -> Shape:
+    """All that is known of a shape that equals each of these."""
+    ranked = {shape for shape in known if shape is not None}
+    if len(ranked) < 2:
+        return next(iter(ranked), None)
+    return shapes.with_nones(shapes.merge(*(shapes.with_unknowns(shape) for shape in known if shape is not None)))
+
+
+def _complete(shape: Any) -> tuple[int, ...]:
+    if not shapes.is_known(shape):
+        raise ValueError(f"no item is set that tells the shape, so `element_shape` must give all of it; got {shape}")
+    return tuple(shape)
+
+
+def partial_shape(sizes: Any) -> Shape:
+    """What the value of an `element_shape` input says: -1 is an unknown size, or alone an unknown rank."""
+    if isinstance(sizes, shapes.Unknown) or sizes == -1:
+        return None
+    if not isinstance(sizes, tuple) or any(type(size) is tuple or (size < -1) is True for size in sizes):
+        raise ValueError(f"`element_shape` must be -1, or a vector of sizes with -1 for an unknown one; got {sizes}")
+    return tuple([None if type(size) is not int or size == -1 else size for size in sizes])
+
+
+_partial_shape, _spec = remembered(partial_shape), remembered(Spec)
+
+
+def declared_shape(element_shape: Array) -> Shape:
+    return _partial_shape(shapes.value_of(element_shape))
+
+
+def item_shape(handle: Any, given: Shape) -> Any:
+    """For shape rules: what the list and the shape given together tell of an item's."""
+    return shapes.merge(shapes.with_unknowns(handle.contents and handle.contents.shape), shapes.with_unknowns(given))
+
+
+def reserved(element_shape: Array, dtype: DType, length: int, capacity: int = -1) -> TensorList:
+    spec = _spec(dtype, declared_shape(element_shape))
+    return TensorList(spec, length, _NOTHING, (), _LONGEST if capacity == -1 else capacity)
+
+
+def from_rows(tensor: Array, element_shape: Array) -> TensorList:
+    return _of(_spec(tensor.dtype, declared_shape(element_shape)), _rows(tensor), tensor.shape[1:])
+
+
+def _of(spec: Spec, items: list[Any], item_shape: Shape) -> TensorList:
+    result = TensorList(spec, len(items), PersistentArray.of(items))
+    result._check_item(spec.dtype, item_shape)
+    return result
+
+
+def from_scattered_rows(tensor: Array, element_shape: Array, indices: Array, length: int = -1) -> TensorList:
+    result = reserved(element_shape, tensor.dtype, 0 if length == -1 else length).scattered(tensor, indices)
+    if length not in (-1, result.length):
+        raise IndexError(f"index {result.length - 1} is out of range for a list of {length} items")
+    return result
+
+
+def split(tensor: Array, element_shape: Array, lengths: Array) -> TensorList:
+    sizes, shape = lengths.tolist(), declared_shape(element_shape)
+    if (sizes and min(sizes) < 0) or sum(sizes) != len(tensor):
+        raise ValueError(f"`lengths` must be sizes that add up to {len(tensor)}, got {lengths}")
+    if shape and sizes.count(shape[0]) < len(sizes):
+        shape = (None, *shape[1:])
+    tensor, start = frozen(tensor), 0
+    items = [tensor[start : (start := start + size)] for size in sizes]
+    return _of(_spec(tensor.dtype, shape), items, (None, *tensor.shape[1:]))
+
+
+def element_shape_of(handle: TensorList, dtype: DType) -> Array:
+    shape = handle.spec.shape
+    return np.array(-1 if shape is None else [-1 if size is None else size for size in shape], dtype)

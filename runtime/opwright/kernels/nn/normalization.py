@@ -1,0 +1,99 @@
+"""Batch normalization and local response normalization."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.kernels.nn.bias import along_channels, channel_sums
+from opwright.kernels.nn.pooling import reduce_along, runs
+from opwright.kernels.shared.constants import operands
+from opwright.kernels.shared.windows import Span, Windows
+
+
+def batch_norm(
+    x: Array,
+    scale: Array,
+    offset: Array,
+    mean: Array,
+    variance: Array,
+    epsilon: float,
+    factor: float,
+    data_format: str,
+    is_training: bool,
+) -> tuple[Array, ...]:
+    """The result, the updated running mean and variance, and the mean and variance that were used."""
+    count = x.size // (len(scale) or 1)
+    terms, floor, correction, old, new = operands(
+        x.dtype, count, epsilon, count / max(count - 1, 1), 1 - factor, factor
+    )
+    used_mean = channel_sums(x, data_format) / terms if is_training else mean
+    y = x - along_channels(used_mean, x, data_format)
+    used_variance = channel_sums(y * y, data_format) / terms if is_training else variance
+    y *= along_channels(scale / np.sqrt(used_variance + floor), x, data_format)
+    y += along_channels(offset, x, data_format)
+    if is_training:
+        unbiased = used_variance * correction
+        mean = used_mean if factor == 1 else old * mean + new * used_mean
+        variance = unbiased if factor == 1 else old * variance + new * unbiased
+    return y, mean, variance, used_mean, used_variance
+
+
+def batch_norm_grad(
+    grad: Array,
+    x: Array,
+    scale: Array,
+    mean: Array,
+    variance: Array,
+    epsilon: float,
+    data_format: str,
+    is_training: bool,
+) -> tuple[Array, ...]:
+    count, floor = operands(x.dtype, x.size // (len(scale) or 1), epsilon)
+    inverse_deviation = np.reciprocal(np.sqrt(variance + floor))
+    centred = x - along_channels(mean, x, data_format)
+    of_offset = channel_sums(grad, data_format)
+    of_scale = channel_sums(grad * centred, data_format) * inverse_deviation
+    if is_training:
+        centred *= along_channels(of_scale * inverse_deviation / count, x, data_format)
+        centred += along_channels(of_offset / count, x, data_format)
+        grad = np.subtract(grad, centred, centred)
+    of_x = np.multiply(grad, along_channels(scale * inverse_deviation, x, data_format), centred)
+    return of_x, of_scale, of_offset, np.zeros(0, np.float32), np.zeros(0, np.float32)
+
+
+@functools.lru_cache(maxsize=128)
+def _neighbourhoods(shape: tuple[int, ...], radius: int) -> Windows:
+    return Windows(math.prod(shape[:-1]), (Span(shape[-1], 2 * radius + 1, 1, 1, radius, shape[-1]),), 1)
+
+
+def _neighbourhood_sums(x: Array, radius: int) -> Array:
+    depth = x.shape[-1]
+    radius = min(radius, depth)
+    if few := runs(_neighbourhoods(x.shape, radius)):
+        return np.add.reduceat(x.ravel()[few.elements], few.starts).reshape(x.shape)
+    # With `radius` zeros after each pixel's channels, the whole array can be summed as one long row.
+    spaced = np.zeros((*x.shape[:-1], depth + radius), x.dtype)
+    spaced[..., :depth] = x
+    span = Span(spaced.size, 2 * radius + 1, 1, 1, radius, spaced.size)
+    return reduce_along(np.add, 0, spaced.ravel(), 0, span).reshape(spaced.shape)[..., :depth]
+
+
+def _response(x: Array, radius: int, bias: float, alpha: float) -> Array:
+    weight, floor = operands(x.dtype, alpha, bias)
+    response = _neighbourhood_sums(x * x, radius) * weight
+    response += floor
+    return response
+
+
+def local_response(x: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
+    return x / _response(x, radius, bias, alpha) ** beta
+
+
+def local_response_grad(grad: Array, x: Array, y: Array, radius: int, bias: float, alpha: float, beta: float) -> Any:
+    response = _response(x, radius, bias, alpha)
+    return grad / response**beta - 2 * alpha * beta * x * _neighbourhood_sums(grad * y / response, radius)

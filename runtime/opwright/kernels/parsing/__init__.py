@@ -1,0 +1,1 @@
+"""The kernels of the ops in `opdefs/parsing/`, a module for each family."""

@@ -1,0 +1,88 @@
+"""Reading the features of serialized `tf.train.Example` records into arrays."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from google.protobuf.message import DecodeError
+
+from opwright.core.dtypes import STRING, Array, DType, name_of
+from opwright.core.shapes import check_size
+from opwright.formats.examples import Example
+from opwright.kernels.sparse.ragged import left_aligned
+
+_LISTS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
+
+
+class _Records:
+    def __init__(self, serialized: Array) -> None:
+        self._shape = serialized.shape
+        try:
+            self._features = [Example.FromString(record).features.feature for record in serialized.ravel().tolist()]
+        except DecodeError:
+            raise ValueError("a record is not a serialized tf.train.Example") from None
+
+    def _column(self, key: bytes, dtype: DType) -> list[Any]:
+        """Each record's values, or `None` where it lacks the feature."""
+        name, wanted = key.decode(errors="replace"), _LISTS[name_of(dtype)]
+        kinds = [features[name].WhichOneof("kind") if name in features else None for features in self._features]
+        if others := set(kinds) - {None, wanted}:
+            raise ValueError(f"the feature {name!r} is read as {name_of(dtype)}, but a record has a {others.pop()}")
+        return [kind and getattr(f[name], kind).value for f, kind in zip(self._features, kinds, strict=True)]
+
+    def _joined(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
+        rows = [row or () for row in self._column(key, dtype)]
+        return np.array([value for row in rows for value in row], dtype), np.array(list(map(len, rows)), np.int64)
+
+    def sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
+        values, lengths = self._joined(key, dtype)
+        indices, shape = left_aligned(lengths)
+        return (indices, values, shape) if self._shape else (indices[:, 1:], values, shape[1:])
+
+    def ragged(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
+        values, lengths = self._joined(key, dtype)
+        return values, np.append(0, np.cumsum(lengths)) if self._shape else lengths[:0]
+
+    def dense(self, key: bytes, default: Array, shape: Any) -> Array:
+        if shape is None or None in shape[1:]:
+            raise ValueError(f"only the first size of the feature {key!r} may be unknown, got {shape}")
+        if None in shape:
+            return self._padded(key, default, shape[1:])
+        size, rows = math.prod(shape), self._column(key, default.dtype)
+        for place, row in enumerate(rows):
+            if row is None and size and not default.size:
+                raise ValueError(f"record {place} lacks the feature {key!r}, which has no default")
+            rows[place] = default.ravel().tolist() if row is None else list(row)
+            if len(rows[place]) != size:
+                raise ValueError(f"record {place} has {len(rows[place])} values of {key!r}, whose shape is {shape}")
+        return np.array(rows, default.dtype).reshape(self._shape + shape)
+
+    def _padded(self, key: bytes, padding: Array, item_shape: tuple[int, ...]) -> Array:
+        values, lengths = self._joined(key, padding.dtype)
+        size, longest = math.prod(item_shape), int(lengths.max(initial=0))
+        if not size or (lengths % size).any() or padding.size != 1:
+            raise ValueError(f"the feature {key!r} needs whole items of shape {item_shape}, and one value to pad with")
+        check_size((len(lengths), longest), STRING)
+        padded = np.full((len(lengths), longest), padding.reshape(()), padding.dtype)
+        padded[np.arange(longest) < lengths[:, None]] = values
+        return padded.reshape(*self._shape, longest // size, *item_shape)
+
+
+def parse(
+    serialized: Array, sparse: Sequence[Sequence[Any]], dense: Sequence[Sequence[Any]], ragged: Sequence[Sequence[Any]]
+) -> tuple[list[Array], ...]:
+    """Each kind of feature is given as its keys, and then its dtypes, or its defaults and shapes."""
+    records = _Records(serialized)
+    readers: list[tuple[Any, Any]] = [(records.sparse, sparse), (records.dense, dense), (records.ragged, ragged)]
+    sparse_features, dense_features, ragged_features = (
+        [read(np.asarray(key, STRING).item(), *rest) for key, *rest in zip(*wanted, strict=True)]
+        for read, wanted in readers
+    )
+    return (
+        *([feature[part] for feature in sparse_features] for part in range(3)),
+        dense_features,
+        *([feature[part] for feature in ragged_features] for part in range(2)),
+    )

@@ -1,0 +1,116 @@
+"""Turning random words into draws from a distribution. Uniform and normal draws use the bits as TensorFlow does."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array, DType, limits, widened
+from opwright.core.shapes import check_size
+from opwright.kernels.math.arithmetic import from_parts
+from opwright.kernels.math.reductions import is_finite
+from opwright.kernels.random.stateful import Source
+from opwright.kernels.shared.constants import Constant
+from opwright.kernels.shared.masks import everywhere
+
+_FLOAT64 = np.dtype(np.float64)
+_SIGNED = {4: np.dtype(np.int32), 8: np.dtype(np.int64)}
+_LEAST_UNIFORM, _MINUS_TWO, _TURN, _HALF_BITS, _TRUNCATION = map(Constant, (1e-7, -2, 2 * math.pi, 32, 2))
+_FEW = 128
+_QUICKER_TO_SORT = 1024
+
+
+def _count(shape: tuple[int, ...], dtype: DType) -> int:
+    check_size(shape, dtype)
+    return math.prod(shape)
+
+
+@functools.cache
+def _mantissa(dtype: DType) -> tuple[Any, Any]:
+    """A mask for the bits of the mantissa, and what the last of them is worth between 1 and 2."""
+    bits = limits(dtype).nmant
+    return np.array(2**bits - 1, np.uint64 if bits > 32 else np.uint32), np.array(2.0**-bits, widened(dtype))
+
+
+def _fractions(source: Source, count: int, dtype: DType) -> Any:
+    """Numbers in [0, 1) that `dtype` holds exactly, so that narrowing cannot round one up to 1."""
+    mask, unit = _mantissa(dtype)
+    if dtype.itemsize == 8:
+        pairs = source(2 * count).view("<u8")
+        bits = pairs << _HALF_BITS[pairs.dtype] | pairs >> _HALF_BITS[pairs.dtype]
+    else:
+        bits = source(count)
+    bits &= mask
+    fractions = bits.view(_SIGNED[bits.itemsize]).astype(unit.dtype)  # signed integers convert faster
+    fractions *= unit
+    return fractions
+
+
+def uniform(source: Source, shape: tuple[int, ...], dtype: DType) -> Any:
+    return _fractions(source, _count(shape, dtype), dtype).reshape(shape)
+
+
+def integers(source: Source, shape: tuple[int, ...], minval: Array, maxval: Array) -> Any:
+    dtype, low, high = minval.dtype, minval.item(), maxval.item()
+    count = _count(shape, dtype)
+    if not count:
+        return np.empty(shape, dtype)
+    if low >= high:
+        raise ValueError(f"`minval` must be less than `maxval`, got {low} and {high}")
+    bits = source(count * dtype.itemsize // 4).view(f"<u{dtype.itemsize}")
+    span = np.array(high - low, bits.dtype)
+    # NumPy divides by a constant far faster than it takes a remainder.
+    bits = bits % span if count <= _FEW else bits - bits // span * span
+    return (bits.view(dtype) + minval).reshape(shape)
+
+
+def _box_muller(source: Source, count: int, dtype: DType) -> Any:
+    values = _fractions(source, count + count % 2, widened(dtype))
+    even, odd, wide = values[::2], values[1::2], values.dtype
+    radii = np.sqrt(_MINUS_TWO[wide] * np.log(np.maximum(even, _LEAST_UNIFORM[wide])))
+    angles = _TURN[wide] * odd
+    np.multiply(np.sin(angles), radii, even)
+    np.multiply(np.cos(angles), radii, odd)
+    return values[:count]
+
+
+def normal(source: Source, shape: tuple[int, ...], dtype: DType) -> Any:
+    return _box_muller(source, _count(shape, dtype), dtype).reshape(shape)
+
+
+def truncated_normal(source: Source, shape: tuple[int, ...], dtype: DType) -> Any:
+    """`source` must move on between calls."""
+    count = _count(shape, dtype)
+    while True:  # 4.6% are rejected, so this many spares nearly always suffice
+        draws = _box_muller(source, count + count // 16 + 16, dtype)
+        draws = draws[np.abs(draws) < _TRUNCATION[draws.dtype]]
+        if len(draws) >= count:
+            return draws[:count].reshape(shape)
+
+
+def categorical(source: Source, logits: Array, samples: int) -> Any:
+    rows, classes = logits.shape
+    draws = uniform(source, (rows, samples), _FLOAT64)
+    wide = logits.astype(_FLOAT64)
+    largest = np.maximum.reduce(wide, 1)[:, None]
+    wide -= largest
+    if not is_finite(largest):
+        if not everywhere(largest > -np.inf):
+            raise ValueError("each row of logits needs a class above minus infinity, and no NaN")
+        wide[np.isnan(wide)] = 0  # the infinite classes share the draws
+    cumulative = np.add.accumulate(np.exp(wide), 1)
+    draws *= cumulative[:, -1:]
+    # Complex numbers sort by real part first, so with the row as that part one search serves all rows.
+    row = np.arange(rows)[:, None]
+    return from_parts(row, cumulative).ravel().searchsorted(from_parts(row, draws), "right") - row * classes
+
+
+def shuffled(source: Source, x: Array) -> Array:
+    if not x.ndim:
+        return x
+    if len(x) <= _QUICKER_TO_SORT:
+        return x.take(source(2 * len(x)).view("<u8").argsort(), 0)
+    return x.take(np.random.default_rng(source(4)).permutation(len(x)), 0)

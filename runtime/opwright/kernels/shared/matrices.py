@@ -1,0 +1,27 @@
+"""Stacks of matrices, which lie along the last two axes."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from opwright.core.dtypes import Array
+from opwright.kernels.shared.masks import anywhere
+
+
+def adjoint(matrices: Array) -> Array:
+    transposed: Array = matrices.mT
+    return transposed.conj() if matrices.dtype.kind == "c" else transposed
+
+
+def as_stack(matrices: Array) -> Array:
+    """The matrices along one leading axis."""
+    shape = matrices.shape
+    return matrices.reshape(math.prod(shape[:-2]), shape[-2], shape[-1])
+
+
+def spoilt(results: Array, matrices: Array) -> Array:
+    """`results`, all NaN for each matrix that holds one. LAPACK skips a NaN pivot, which leaves wrong numbers."""
+    nans = np.isnan(matrices)
+    return np.where(nans.any((-2, -1), keepdims=True), np.nan, results) if anywhere(nans) else results

@@ -1,0 +1,48 @@
+"""Sparse arrays, which are a matrix of indices, a vector of values and a shape."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from opwright.core import shapes
+from opwright.core.dtypes import Array
+from opwright.kernels.array.filling import fill
+from opwright.kernels.shared.indices import check_indices, coordinates, row_numbers
+from opwright.kernels.shared.masks import anywhere
+
+
+def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Array, must_be_sorted: bool) -> Array:
+    dense = fill(shape, default)
+    indices = indices if indices.ndim == 2 else indices.reshape(-1, 1)
+    if indices.shape[1] != len(shape) or values.shape not in ((), (len(indices),)):
+        raise ValueError(f"indices of shape {indices.shape} do not fit values {values.shape} and a result {shape}")
+    places = row_numbers(indices, shape)
+    if must_be_sorted and anywhere(places[1:] <= places[:-1]):
+        raise ValueError("the indices are repeated or out of order")
+    dense.reshape(-1)[places] = values
+    return dense
+
+
+def reshape(indices: Array, old: Array, new: Array) -> tuple[Array, list[int]]:
+    count, sizes = math.prod(old.tolist()), new.tolist()
+    if sizes.count(-1) == 1 and (others := -math.prod(sizes)) > 0:
+        sizes[sizes.index(-1)] = count // others
+    if min(sizes, default=0) < 0 or math.prod(sizes) != count or count >= 2**63:
+        raise ValueError(f"a sparse array of shape {old.tolist()} cannot take the shape {new.tolist()}")
+    positions = row_numbers(indices, tuple(old.tolist()))
+    return coordinates(positions, sizes).T if count else np.empty((0, len(sizes))), sizes
+
+
+def fill_empty_rows(indices: Array, values: Array, shape: Array, default: Array) -> tuple[Array, ...]:
+    height = shape.item(0)
+    shapes.check_size((height, len(shape)), indices.dtype)
+    check_indices(indices[:, 0], height)
+    is_empty = np.logical_not(np.bincount(indices[:, 0], None, height))
+    (empty_rows,) = is_empty.nonzero()
+    added = np.zeros((len(empty_rows), len(shape)), indices.dtype)
+    added[:, 0] = empty_rows
+    every_index, every_value = np.concatenate([indices, added]), np.concatenate([values, default.repeat(len(added))])
+    order = every_index[:, 0].argsort(kind="stable")
+    return every_index.take(order, 0), every_value.take(order), is_empty, order.argsort()[: len(values)]

@@ -1,0 +1,96 @@
+"""Numbers as text, and back."""
+
+from __future__ import annotations
+
+import decimal
+import math
+import re
+from fractions import Fraction
+
+import numpy as np
+
+from opwright.core.dtypes import Array, DType, kind_of, limits, name_of
+from opwright.core.shapes import check_size
+from opwright.kernels.string.text import mapped
+
+_HEXADECIMAL = re.compile(rb"\s*([+-]?)0x(?=\.?[0-9a-f])([0-9a-f]*)\.?([0-9a-f]*)(?:p([+-]?\d+))?\s*", re.IGNORECASE)
+_NAN_WITH_PAYLOAD = re.compile(rb"(\s*[+-]?nan)\(\w*\)\s*", re.IGNORECASE)
+_LEADING_ZEROS = re.compile(rb"^(\s*[+-]?)0+(?=\d)")
+
+
+def written(values: Array, precision: int, style: str, width: int, flag: str) -> Array:
+    check_size((values.size, max(width, precision, 0)), np.dtype(np.uint8))
+    kind = kind_of(values.dtype)
+    if kind == "bool":
+        return mapped(lambda value: b"true" if value else b"false", values)
+    conversion = {"integer": "d", "string": "s"}.get(kind, style)
+    if values.dtype.kind == "u" and flag in " +":  # C gives an unsigned number no sign
+        flag = ""
+    padding = str(width) if width > 0 else ""
+    form = f"%{flag}{padding}{f'.{precision}' if precision >= 0 else ''}{conversion}".encode()
+    if kind in ("integer", "string"):
+        return mapped(form.__mod__, values)
+    word_form = f"%{'-' * (flag == '-')}{padding}s".encode()
+
+    def write_float(value: float) -> bytes:
+        if math.isfinite(value):
+            return form % value
+        # Unlike Python, C pads these words with spaces only, and shows the sign of a NaN.
+        sign = "-" if math.copysign(1, value) < 0 else flag if flag in " +" else ""
+        return word_form % f"{sign}{abs(value)}".encode()
+
+    if kind == "complex":
+        return mapped(lambda value: b"(%s,%s)" % (write_float(value.real), write_float(value.imag)), values)
+    return mapped(write_float, values)
+
+
+def number(text: bytes, dtype: DType) -> int | float:
+    try:
+        return _read_float(text, dtype) if dtype.kind == "f" else _read_integer(text, dtype)
+    except ValueError:
+        raise ValueError(f"{text[:50]!r} is not a number of dtype {name_of(dtype)}") from None
+
+
+def _read_integer(text: bytes, dtype: DType) -> int:
+    value = int(_LEADING_ZEROS.sub(rb"\1", text))  # Python limits the number of digits, and counts zeros among them
+    if b"_" in text or (dtype.kind == "u" and b"-" in text) or not limits(dtype).min <= value <= limits(dtype).max:
+        raise ValueError(text)
+    return value
+
+
+def _read_float(text: bytes, dtype: DType) -> float:
+    """Reads what C's `strtod` does, which includes hexadecimal numbers and `nan(...)`."""
+    try:
+        value = float(text)
+        if b"_" in text:
+            raise ValueError(text)
+    except ValueError:
+        if found := _NAN_WITH_PAYLOAD.fullmatch(text):
+            return float(found[1])
+        if not _HEXADECIMAL.fullmatch(text):
+            raise
+        try:
+            value = float.fromhex(text.decode())
+        except OverflowError:
+            return -math.inf if text.lstrip().startswith(b"-") else math.inf
+    if dtype.itemsize == 4 and _is_float32_tie(value) and (exact := _read_exactly(text)) != value:
+        # Rounding to float64 made a tie of a number that is nearer to one float32 than to the other.
+        return math.nextafter(value, math.inf if exact > value else -math.inf)
+    return value
+
+
+def _is_float32_tie(value: float) -> bool:
+    """Whether `value` is halfway between two neighbouring float32 numbers, which are 2**-149 apart at the least."""
+    spacing_exponent = max(math.frexp(value)[1] - 24, -149)
+    return math.ldexp(value, -spacing_exponent) % 1 == 0.5
+
+
+def _read_exactly(text: bytes) -> Fraction:
+    if found := _HEXADECIMAL.fullmatch(text):
+        sign, whole, part, exponent = found.groups(b"0")
+        return int(sign + whole + part, 16) * Fraction(2) ** (int(exponent) - 4 * len(part))
+    return Fraction(decimal.Decimal(text.decode().strip()))
+
+
+def read(texts: Array, dtype: DType) -> Array:
+    return mapped(lambda text: number(text, dtype), texts, dtype)

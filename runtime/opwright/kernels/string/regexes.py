@@ -1,0 +1,60 @@
+"""Regular expressions. RE2 has TensorFlow's syntax, and no pattern in a model can make it take exponential time."""
+
+from __future__ import annotations
+
+import functools
+import re
+from typing import Any
+
+from opwright.core.dtypes import Array
+from opwright.kernels.string.text import encoded, mapped
+from opwright.system.optional_imports import from_extra
+
+
+@functools.lru_cache(maxsize=64)
+def _compiled(pattern: str) -> Any:
+    re2 = from_extra("re2", "google-re2")
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(encoded(pattern), options)
+    except re2.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error.args[0].decode(errors='replace')}") from None
+
+
+def matches(texts: Array, pattern: str) -> Array:
+    expression = _compiled(pattern)
+    return mapped(expression.fullmatch, texts, bool)
+
+
+@functools.lru_cache(maxsize=64)
+def _template(rewrite: str, groups: int) -> list[bytes | int]:
+    """Literal text, and the numbers of groups."""
+    parts: list[Any] = re.split(rb"\\(.?)", encoded(rewrite), flags=re.DOTALL)
+    if not all(escape == b"\\" or (escape.isdigit() and int(escape) <= groups) for escape in parts[1::2]):
+        raise ValueError(f"in {rewrite!r}, a backslash must come before another or before a group from 0 to {groups}")
+    parts[1::2] = [escape if escape == b"\\" else int(escape) for escape in parts[1::2]]
+    return parts
+
+
+def replace(texts: Array, pattern: str, rewrite: str, everywhere: bool) -> Array:
+    expression = _compiled(pattern)
+    template = _template(rewrite, expression.groups)
+
+    def replaced(text: bytes) -> bytes:
+        pieces: list[bytes] = []
+        done = 0
+        for match in expression.finditer(text):
+            start, end = match.span()
+            # An empty match does not count straight after another match, or inside a character.
+            if start == end and ((pieces and start == done) or b"\x80" <= text[start : start + 1] < b"\xc0"):
+                continue
+            pieces.append(text[done:start])
+            for part in template:
+                pieces.append(part if isinstance(part, bytes) else match[part] or b"")
+            done = end
+            if not everywhere:
+                break
+        return b"".join(pieces) + text[done:]
+
+    return mapped(replaced, texts)

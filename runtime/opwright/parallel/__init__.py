@@ -1,0 +1,1 @@
+"""Sharing a large call among threads, or among Dask's workers."""

@@ -1,0 +1,248 @@
+"""The blocked executor: elementwise steps over large arrays, a cache-sized block at a time, on all threads."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import itertools
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.core.dtypes import Array, DType
+from opwright.core.errors import KERNEL_ERRORS
+from opwright.core.ownership import is_spare
+from opwright.parallel import threads
+from opwright.parallel.ufunc_tracing import Step, Value, store
+
+MOST_ARRAYS = 64
+"""NumPy's iterator takes no more, inputs and outputs together."""
+
+_BLOCK_BYTES = 2**18
+"""Small enough that a few stay in a core's cache, large enough that threads seldom want the interpreter at once."""
+_RUN_BYTES = 2**24
+"""The most that a thread takes at a time. Where two runs meet, both threads may clear the same new huge page."""
+WORTH_SHARING = 2**24
+"""In bytes written by all the steps. Less is done about as soon as a second thread has woken."""
+_COSTLY_STEP = 32
+_QUICK_STEPS = frozenset(
+    "absolute add bitwise_and bitwise_or bitwise_xor ceil clip conjugate divide equal floor greater greater_equal "  # noqa: SIM905
+    "invert isfinite isinf isnan less less_equal logical_and logical_not logical_or maximum minimum multiply "
+    "negative not_equal rint square store subtract".split()
+)
+"""These run at the speed of memory."""
+_LONG_ROW = 2**13
+_ROW_START = 80
+"""Broadcasting makes NumPy start its loop anew for each row, which takes as long as this many elements do."""
+
+# glibc keeps freed memory for reuse up to twice the size of the largest mapping that it has freed. Until that is
+# this much, it hands a kernel's temporaries back to the system after each block, and faults them in for the next.
+np.empty(32 * _BLOCK_BYTES, np.uint8)
+
+
+def can_hold(dtype: DType) -> bool:
+    """Whether values of this dtype are numbers, not strings or handles."""
+    return not dtype.hasobject and not dtype.names
+
+
+class Plan:
+    """Steps, with a register for each value: first the inputs, then the outputs, then scratch space and numbers."""
+
+    def __init__(self, inputs: Sequence[Value], steps: Sequence[Step], outputs: Sequence[Value]) -> None:
+        steps, outputs = _storing_each(steps, outputs)
+        places, self._scratch = _allocate(inputs, steps, outputs)
+        self._dtypes = [value.dtype for value in outputs]
+        self._numbers: list[Any] = []
+        self._calls = []
+        for step in steps:
+            operands = []
+            for operand in step.operands:
+                if type(operand) is Value:
+                    operands.append(places[operand])
+                else:
+                    operands.append(len(inputs) + len(outputs) + len(self._scratch) + len(self._numbers))
+                    self._numbers.append(operand)
+            fetch = operator.itemgetter(*operands if len(operands) > 1 else [slice(operands[0], operands[0] + 1)])
+            self._calls.append((step.function, fetch, operator.itemgetter(*map(places.get, step.results)), step))
+        self._donors = _donors(inputs, steps, outputs, places)
+        self._itemsize = max(value.dtype.itemsize for value in places)
+        self._weight = self._itemsize * sum(map(_weight, steps))
+        self._is_one_ufunc = len(steps) == 1 and not steps[0].is_whole_kernel
+
+    def is_worth_sharing(self, inputs: Sequence[Array], shape: tuple[int, ...]) -> bool:
+        size = math.prod(shape)
+        is_broadcast = any(1 < x.size < size for x in inputs)
+        row_starts = size // shape[-1] * _ROW_START * self._itemsize if is_broadcast else 0
+        return size * self._weight + row_starts >= WORTH_SHARING
+
+    def run(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array]:
+        """The outputs, of the `shape` that `inputs` broadcast to. An input that only this list holds may become one."""
+        outputs, views = _lined_up(inputs, self._spare_inputs(inputs, shape), self._dtypes, shape)
+        size = math.prod(shape)
+        is_shared = self.is_worth_sharing(inputs, shape)
+        most = _BLOCK_BYTES // self._itemsize
+        if self._is_one_ufunc:  # which has nothing to keep in cache
+            most = most * min(size // (8 * most) or 1, 8) if is_shared else size
+        blocks = _blocks(views[-1].shape, most)
+        runs = _runs(blocks, _RUN_BYTES // self._itemsize // most or 1) if is_shared else [blocks]
+        if self._is_one_ufunc and views[-1].ndim == 1:  # cut at multiples of any vector's length, so no digit changes
+            runs = [[slice(run[0].start, run[-1].stop)] for run in runs]
+        threads.share(functools.partial(self._compute, views), runs)
+        return outputs
+
+    def _spare_inputs(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array | None]:
+        taken: list[int | None] = []
+        for donors in self._donors:
+            spare = (at for at in donors if at not in taken and inputs[at].shape == shape and is_spare(inputs, at))
+            taken.append(next(spare, None))
+        return [None if at is None else inputs[at] for at in taken]
+
+    def _compute(self, views: list[Array], blocks: Sequence[Any]) -> None:
+        registers: list[Any] = [*views, *self._scratch, *self._numbers]
+        cut = [(place, view) for place, view in enumerate(views) if view.ndim]
+        last, shape = len(views) - 1, None
+        try:
+            for block in blocks:
+                for place, view in cut:
+                    registers[place] = view[block]
+                if self._scratch and registers[last].shape != shape:
+                    shape = registers[last].shape
+                    for place, dtype in enumerate(self._scratch, len(views)):
+                        registers[place] = np.empty(shape, dtype)
+                for function, operands, results, step in self._calls:  # noqa: B007
+                    function(*operands(registers), out=results(registers))
+        except KERNEL_ERRORS as error:
+            if step.explain is None:
+                raise
+            raise step.explain(error) from error
+
+
+def _weight(step: Step) -> int:
+    """How many quick steps take as long. Nothing is known of a whole kernel, whose result has to be copied too."""
+    if step.is_costly:
+        return _COSTLY_STEP
+    if step.is_whole_kernel or step.function.__name__ in _QUICK_STEPS:
+        return 1
+    return max(step.results[0].dtype.itemsize, 4)  # more digits take more terms
+
+
+def _storing_each(steps: Sequence[Step], outputs: Sequence[Value]) -> tuple[list[Step], list[Value]]:
+    """The same computation, in which each output is a result of its own."""
+    unclaimed = {value for step in steps for value in step.results}
+    steps, distinct = list(steps), []
+    for value in outputs:
+        distinct.append(value if value in unclaimed else Value(value.dtype))
+        if value not in unclaimed:
+            steps.append(Step(store, (value,), (distinct[-1],)))
+        unclaimed.discard(value)
+    return steps, distinct
+
+
+def _allocate(
+    inputs: Sequence[Value], steps: Sequence[Step], outputs: Sequence[Value]
+) -> tuple[dict[Value, int], list[DType]]:
+    """Each value's register, and the dtypes of the scratch ones.
+
+    Going backwards, a register is free before the step that fills it. So a chain works in place, in its output.
+    """
+    places = {value: place for place, value in enumerate((*inputs, *outputs))}
+    free: dict[DType, list[int]] = collections.defaultdict(list)
+    scratch: list[DType] = []
+
+    def claim(values: Sequence[Any]) -> None:
+        for value in values:
+            if type(value) is Value and value not in places:
+                if not free[value.dtype]:
+                    free[value.dtype].append(len(inputs) + len(outputs) + len(scratch))
+                    scratch.append(value.dtype)
+                places[value] = free[value.dtype].pop()
+
+    for step in reversed(steps):
+        claim(step.results)
+        if len(step.results) > 1:  # one result may be written before another has been read from an operand
+            claim(step.operands)
+        for value in step.results:
+            free[value.dtype].append(places[value])
+        claim(step.operands)
+    return places, scratch
+
+
+def _donors(
+    inputs: Sequence[Value], steps: Sequence[Step], outputs: Sequence[Value], places: dict[Value, int]
+) -> list[list[int]]:
+    """For each output, the inputs that are last read no later than its register is first written."""
+    read, written = {}, dict[int, int]()
+    for time, step in enumerate(steps):
+        read.update({value: time + (len(step.results) > 1) for value in step.operands if type(value) is Value})
+        for value in step.results:
+            written.setdefault(places[value], time)
+    return [
+        [at for at, x in enumerate(inputs) if x.dtype == y.dtype and read.get(x, 0) <= written[places[y]]]
+        for y in outputs
+    ]
+
+
+def _lined_up(
+    inputs: Sequence[Array], outputs: Sequence[Any], dtypes: Sequence[DType], shape: tuple[int, ...]
+) -> tuple[list[Array], list[Array]]:
+    """The outputs, made where they are `None`; and views of inputs and outputs that have one shape, or none.
+
+    The views' axes are in the order of memory, and as few as can be.
+    """
+    arrays = [x for x in inputs if x.size > 1]
+    if all(x.shape == shape and x.flags.c_contiguous for x in arrays):
+        outputs = [np.empty(shape, dtype) if y is None else y for y, dtype in zip(outputs, dtypes, strict=True)]
+        views = [x.reshape(-1) for x in (*arrays, *outputs)]
+    else:
+        flags: Any = [["readonly"]] * len(arrays) + [["writeonly", "allocate"]] * len(outputs)
+        kinds: Any = [*(x.dtype for x in arrays), *dtypes]
+        sizes: Any = [(1,) * (len(shape) - x.ndim) + x.shape for x in arrays]
+        iterator = np.nditer([*map(np.ndarray.reshape, arrays, sizes), *outputs], op_flags=flags, op_dtypes=kinds)
+        outputs, views = iterator.operands[len(arrays) :], _with_long_rows(list(iterator.itviews))
+    remaining = iter(views)
+    return list(outputs), [*(next(remaining) if x.size > 1 else x.reshape(()) for x in inputs), *remaining]
+
+
+def _with_long_rows(views: list[Array]) -> list[Array]:
+    """NumPy pays for each row, so where a short one is broadcast, as a bias is, several are made into one."""
+    if views[0].ndim != 2 or not all(view.flags.c_contiguous or not view.strides[0] for view in views):
+        return views
+    rows, width = views[0].shape
+    joined = _rows_to_join(rows, width)
+    return (
+        [
+            view.reshape(-1, joined * width)
+            if view.strides[0]
+            else np.ndarray((rows // joined, joined * width), view.dtype, view[:joined].copy(), 0, (0, view.itemsize))
+            for view in views
+        ]
+        if joined > 1
+        else views
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _rows_to_join(rows: int, width: int) -> int:
+    enough = math.ceil(_LONG_ROW / width)
+    counts: list[int] = [*range(enough, 2 * enough), *range(enough - 1, 0, -1)]
+    return next(count for count in counts if rows % count == 0)
+
+
+def _blocks(shape: tuple[int, ...], most: int) -> list[Any]:
+    """Indices that cut an array into blocks of at most `most` elements."""
+    axis = next(axis for axis in range(len(shape)) if math.prod(shape[axis + 1 :]) <= most)
+    step = most // math.prod(shape[axis + 1 :])
+    slices = [slice(start, start + step) for start in range(0, shape[axis], step)]
+    return list(itertools.product(*map(range, shape[:axis]), slices)) if axis else slices
+
+
+def _runs(blocks: list[Any], longest: int) -> list[list[Any]]:
+    """The blocks that a thread takes at a time: fewer towards the end, so that all threads finish together."""
+    runs, start, parts = [], 0, 2 * threads.get_num_threads()
+    while start < len(blocks):
+        runs.append(blocks[start : start + min(-(-(len(blocks) - start) // parts), longest)])
+        start += len(runs[-1])
+    return runs

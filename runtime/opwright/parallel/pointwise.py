@@ -1,0 +1,100 @@
+"""Calls of elementwise ops as steps of the blocked executor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from opwright.core.op import Attrs, Inputs, Op
+from opwright.core.signature import output_dtypes
+from opwright.core.tracers import flatten, unflatten
+from opwright.dispatch.execution import Signature, as_declared, is_watched, kernel_for
+from opwright.parallel import threads
+from opwright.parallel.blocked_executor import MOST_ARRAYS, Plan, can_hold
+from opwright.parallel.ufunc_tracing import Step, Value, steps_of
+from opwright.system.float_warnings import quiet
+
+_MOST_PLANS = 256
+_UNSEEN: Any = object()
+_plans: dict[Any, Plan | None] = {}
+
+
+def steps_of_call(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[list[Step], list[Value]]:
+    """The steps and the results of a call whose inputs are `Value`s."""
+
+    def call(operands: Sequence[Any]) -> Any:
+        return signature.kernel(*unflatten(operands, inputs), **attrs)
+
+    steps, results = steps_of(
+        lambda *probes: flatten(op.split(call(probes))),
+        lambda *blocks: flatten(op.split(as_declared(op, call(blocks), signature.outputs))),
+        flatten(inputs),
+        flatten(signature.outputs),
+    )
+    if len(steps) == 1 and "costly" in op.traits:  # several steps show their own cost
+        steps = [steps[0]._replace(is_costly=True)]
+    return steps, results
+
+
+def is_thread_safe(op: Op, inputs: Inputs, attrs: Attrs) -> bool:
+    """Whether the definition's kernel may run on several threads at once, given inputs of these dtypes."""
+    if "thread_safe" in op.traits:
+        return True
+    if op.kernel is None:
+        return False
+    dtypes = [value.dtype for value in flatten(inputs)]
+    signature = Signature(kernel_for(op, dtypes), output_dtypes(op, inputs, attrs))
+    steps, _ = steps_of_call(op, signature, unflatten(map(Value, dtypes), inputs), attrs)
+    return all(step.is_thread_safe for step in steps)
+
+
+def shared(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
+    """The outputs of a large call, computed on all threads; or none, if the kernel is better called as it is."""
+    # A registered kernel may drive a device, or be unsafe in threads: it gets whole arrays.
+    if op.is_stateful or op.bindings.kernels or threads.is_sharing.get() or is_watched():
+        return ()
+    arrays = flatten(inputs)
+    try:
+        together = np.broadcast(*arrays)
+    except ValueError:  # what follows from that is for the kernel to say
+        return ()
+    key = (op, *[x.dtype if type(x) is np.ndarray else _form(x) for x in inputs], *map(_exactly, attrs.values()))
+    plan = _plans.get(key, _UNSEEN)
+    if plan is _UNSEEN:
+        plan = _plan(op, signature, inputs, attrs)
+        if not any(attr.type in ("tensor", "function") for attr in op.parameters):  # which may change, or be large
+            if len(_plans) >= _MOST_PLANS:
+                _plans.clear()
+            _plans[key] = plan
+    if plan is None or not plan.is_worth_sharing(arrays, together.shape):
+        return ()
+    return unflatten(plan.run(arrays, together.shape), signature.outputs)
+
+
+def _form(value: Any) -> Any:
+    return tuple([item.dtype for item in value]) if type(value) is list else value and (value.dtype,)
+
+
+def _exactly(attr: Any) -> Any:
+    """0.0 and -0.0 are equal, but are different attrs."""
+    return attr if isinstance(attr, np.dtype) else repr(attr)
+
+
+def _plan(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> Plan | None:
+    """`None` for values that are no numbers, and for a kernel that is not thread-safe or only returns views."""
+    arrays = flatten(inputs)
+    dtypes = [*(array.dtype for array in arrays), *flatten(signature.outputs)]
+    if not (
+        len(arrays) < len(dtypes) <= MOST_ARRAYS and all(map(can_hold, dtypes)) and is_thread_safe(op, inputs, attrs)
+    ):
+        return None
+    values = [Value(array.dtype) for array in arrays]
+    steps, results = steps_of_call(op, signature, unflatten(values, inputs), dict(attrs))
+    if steps and steps[0].is_whole_kernel:
+        corners = [array[(slice(1),) * array.ndim + (...,)] for array in arrays]
+        sample = flatten(op.split(quiet(signature.kernel)(*unflatten(corners, inputs), **attrs)))
+        if all(any(np.may_share_memory(y, x) for x in corners) for y in sample):
+            return None
+    return Plan(values, steps, results) if steps else None

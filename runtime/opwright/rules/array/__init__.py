@@ -1,0 +1,1 @@
+"""The rules of the ops in `opdefs/array/`, a module for each family."""

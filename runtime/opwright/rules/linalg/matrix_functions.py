@@ -1,0 +1,75 @@
+"""Derivatives of functions of square matrices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from opwright.core.dtypes import limits
+from opwright.core.errors import OpError
+from opwright.core.tracers import Tracer
+from opwright.rules.formulas import conj
+from opwright.rules.math.reductions import product_of_others
+from opwright.rules.shared.matrices import adjoint, as_column, as_row, product, scaled
+from opwright_ops import raw
+
+
+def _unrotated(middle: Any, u: Any, v: Any) -> Any:
+    """The adjugate of `u @ s @ adjoint(v)`, or a derivative of it, given that of `s`."""
+    return scaled(product(product(v, middle), u, adj_y=True), raw.MatrixDeterminant(u) * conj(raw.MatrixDeterminant(v)))
+
+
+def adjugate(matrices: Any) -> Any:
+    s, u, v = raw.Svd(matrices)
+    return _unrotated(raw.MatrixDiag(product_of_others(s, -1)), u, v)
+
+
+def _trace(x: Any) -> Any:
+    return raw.Sum(raw.MatrixDiagPart(x), -1)
+
+
+def _accurate_inverse(matrices: Any) -> Any:
+    """`None` if they are not known yet, or if any is near to singular or has a determinant that is out of range."""
+    if isinstance(matrices, Tracer):
+        return None
+    try:
+        inverse = raw.MatrixInverse(matrices)
+    except OpError:
+        return None
+    condition = raw.EuclideanNorm(matrices, [-2, -1]) * raw.EuclideanNorm(inverse, [-2, -1])
+    floats, size = limits(matrices.dtype), abs(raw.MatrixDeterminant(matrices))
+    is_sound = abs(condition) <= matrices.shape[-1] * floats.eps**-0.25
+    return inverse if (is_sound & (size >= floats.tiny) & (size <= floats.max)).all() else None
+
+
+def adjugate_slope(matrices: Any, direction: Any) -> Any:
+    if (inverse := _accurate_inverse(matrices)) is None:
+        return _slope_without_division(matrices, direction)
+    relative, adjugates = product(inverse, direction), scaled(inverse, raw.MatrixDeterminant(matrices))
+    return scaled(adjugates, _trace(relative)) - product(relative, adjugates)
+
+
+def _slope_without_division(matrices: Any, direction: Any) -> Any:
+    s, u, v = raw.Svd(matrices)
+    ones = raw.OnesLike(s)
+    # Element (i, j) is the product of all the singular values but those two.
+    minors = product_of_others(raw.MatrixSetDiag(as_column(ones) * as_row(s), ones), -1)
+    minors = raw.MatrixSetDiag(minors, raw.ZerosLike(s))
+    turned = product(u, product(direction, v), adj_x=True)
+    diagonal = raw.Sum(minors * as_row(raw.MatrixDiagPart(turned)), -1)
+    return _unrotated(raw.MatrixDiag(diagonal) - minors * turned, u, v)
+
+
+def adjugate_curvature(matrices: Any, first: Any, second: Any) -> Any:
+    """The second derivative of the adjugate of invertible matrices, along two directions."""
+    inverse, adjugates = raw.MatrixInverse(matrices), raw.MatrixAdjugate(matrices)
+    a, b = product(inverse, first), product(inverse, second)
+    both = product(a, b)
+    mixed = both + product(b, a) - scaled(a, _trace(b)) - scaled(b, _trace(a))
+    return product(mixed, adjugates) + scaled(adjugates, _trace(a) * _trace(b) - _trace(both))
+
+
+def square_root(grad: Any, matrix: Any) -> Any:
+    """The root of `[[A, E], [0, A]]` has the derivative along `E` in its corner, which takes only cubic time."""
+    top, bottom = raw.ConcatV2([matrix, adjoint(grad)], -1), raw.ConcatV2([raw.ZerosLike(matrix), matrix], -1)
+    root = raw.MatrixSquareRoot(raw.ConcatV2([top, bottom], -2))
+    return adjoint(raw.Split(-1, raw.Split(-2, root, 2)[0], 2)[1])

@@ -1,0 +1,1 @@
+"""What any program needs of the interpreter and the operating system: imports, files, locks and interrupts."""

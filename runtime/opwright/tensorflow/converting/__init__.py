@@ -1,0 +1,1 @@
+"""From the nodes of a TensorFlow model to a graph function."""
