@@ -35,7 +35,7 @@ from opwright.dispatch import calls as dispatch
 from opwright.dispatch import fast_paths
 from opwright.dispatch.calls import failure
 from opwright.dispatch.conversion import are_strings, from_literal
-from opwright.dispatch.cross_thread import onlookers
+from opwright.dispatch.cross_thread import get_state_observers
 from opwright.dispatch.execution import LARGE, LARGE_BYTES, call_widened, cast, cast_list
 from opwright.dispatch.fast_paths import (
     all_as_indices,
@@ -164,7 +164,7 @@ def _by_position(function: Callable[..., Any], op: Op) -> Callable[..., Any]:
     return with_keywords
 
 
-ambient_traces = onlookers
+ambient_traces = get_state_observers
 """What generated code calls it, although it counts other threads' traces too."""
 
 

@@ -201,7 +201,6 @@ def accumulate_in_place(x):
         (lambda x: math.exp(x[0, 0]), "np.exp"),
         (lambda x: np.histogram(x), "histogram cannot be traced.*custom_gradient"),
         (lambda x: np.percentile(x, 10, method="lower"), "with these arguments"),
-        (lambda x: x.trace(), "np.trace"),
         (special.logsumexp, "logaddexp.reduce"),
         (special.airy, "airy cannot be traced"),
         (assign_into_plain, "zeros_like"),
@@ -292,3 +291,10 @@ def test_a_bad_call_on_a_traced_value_names_its_cause(expression, message):
 def test_a_zero_element_adds_no_curvature_to_a_higher_norm_of_complex_numbers():
     found = ow.hessian(lambda x: np.linalg.norm(x * 1j, 4))(np.array([0.0, 1.0, 2.0]))
     np.testing.assert_allclose(found, ow.hessian(lambda x: np.sum(x**4) ** 0.25)(np.array([0.0, 1.0, 2.0])))
+
+
+def test_traced_arrays_have_the_method_trace():
+    x = np.arange(9.0).reshape(3, 3)
+    for transform in (lambda f: f, ow.jit):
+        np.testing.assert_array_equal(transform(ow.grad(lambda x: x.trace(1)))(x), np.eye(3, k=1))
+    assert ow.Variable(x).trace() == 12

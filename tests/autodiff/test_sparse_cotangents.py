@@ -7,7 +7,7 @@ import opwright as ow
 import opwright_ops as ops
 from opwright.arrays.snapshots import Snapshots
 from opwright.core.tracers import flatten
-from opwright.dispatch.execution import watching
+from opwright.dispatch.execution import watch_calls
 from opwright.graph.ir import every_function
 
 SHAPE = (64, 70, 2)
@@ -79,7 +79,7 @@ def test_few_arrays_of_the_whole_size_are_made(read, transform):
         large.extend(op for y in flatten(op.split(result)) if np.size(y) >= X.size and "reads_state" not in op.traits)
 
     gradient = GRADIENTS[transform](make_loss(READS[read], count))
-    with watching(watch):
+    with watch_calls(watch):
         found = gradient(X)
     np.testing.assert_allclose(found, find_curvature(READS[read], count) * X, atol=1e-9)
     assert 0 < len(large) < count * 0.75

@@ -139,10 +139,10 @@ def test_gradients_are_writable_and_distinct():
 
 
 def test_only_needed_cotangents_are_computed():
-    from opwright.dispatch.execution import watching
+    from opwright.dispatch.execution import watch_calls
 
     calls = []
-    with watching(lambda op, *_: calls.append(op.name)):
+    with watch_calls(lambda op, *_: calls.append(op.name)):
         ow.grad(lambda w: total(ops.mat_mul(np.ones((2, 2)), w)))(np.ones((2, 2)))
     assert calls.count("MatMul") == 2
 

@@ -15,8 +15,7 @@ from opwright.autodiff.op_rules import rule_guard
 from opwright.backends.numpy.model_compiler import TunedProgram
 from opwright.core import tracers as values
 from opwright.core.inference import Spec
-from opwright.dispatch import cross_thread as strays
-from opwright.dispatch import execution
+from opwright.dispatch import cross_thread, execution
 from opwright.graph.tracing import trace
 from opwright.parallel import blas, threads
 
@@ -50,7 +49,7 @@ def interrupt(action, point):
 def process_state():
     return {
         "error state": (np.geterr(), np.geterrcall()),
-        "traces": (values.ambient_traces(), set(values.staging), list(strays.listeners)),
+        "traces": (values.get_open_traces(), set(values.staging), list(cross_thread.open_monitors)),
         "watchers": dict(execution.watchers),
         "rule guard": rule_guard.get(),
         "sharing": threads.is_sharing.get(),

@@ -158,7 +158,7 @@ def test_only_memory_that_nothing_else_reaches_is_spare():
     read_only[0].setflags(write=False)
     arrays = [np.ones(8), np.ones(8).reshape(2, 4).T, held, held.reshape(2, 4), np.ones(8)[:4], read_only.pop()]
     arrays += [np.frombuffer(bytearray(8)), *[np.ones(8)] * 2]
-    assert [freezing.is_spare(arrays, place) for place in range(9)] == [True, True, *[False] * 7]
+    assert [freezing.is_sole_reference(arrays, place) for place in range(9)] == [True, True, *[False] * 7]
 
 
 def test_variables_and_loop_inputs_are_not_written_over(small_blocks):

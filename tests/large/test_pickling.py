@@ -61,7 +61,7 @@ def test_a_long_graph_does_not_recurse_per_node():
     root.graph.run(y, {"x": X})
     np.testing.assert_array_equal(sent(function)(X), [-X])
     for tensor in (sent(y), sent(y.node).results[0], sent(root.graph)[y.name]):
-        np.testing.assert_array_equal(tensor.trace.run(tensor, {"x": X}), -X)
+        np.testing.assert_array_equal(tensor.owner.run(tensor, {"x": X}), -X)
 
 
 @pytest.mark.parametrize("protocol", [2, 4, 5])

@@ -14,7 +14,7 @@ from opwright.arrays.traced_array import TracedArray
 from opwright.core import trees
 from opwright.core.dtypes import is_inexact
 from opwright.core.errors import OpValueError, TracerError
-from opwright.core.tracers import Tracer, ambient, new_level
+from opwright.core.tracers import Tracer, new_level, thread_state
 
 Tree = TypeVar("Tree")
 
@@ -25,10 +25,10 @@ class WriteScope:
     __slots__ = ("_outer",)
 
     def __enter__(self) -> None:
-        self._outer, ambient.write_scope = ambient.write_scope, new_level()
+        self._outer, thread_state.write_scope = thread_state.write_scope, new_level()
 
     def __exit__(self, *exception: object) -> None:
-        ambient.write_scope = self._outer
+        thread_state.write_scope = self._outer
 
 
 def nested_write_scope() -> contextlib.AbstractContextManager[None]:
@@ -49,7 +49,7 @@ def is_c_contiguous(argument: Any) -> bool:
 
 def stand_in(value: Any, argument: Any) -> Any:
     """An array of its own for the function to be given, with this value, and laid out as `argument` is."""
-    if isinstance(value, Tracer) and not value.trace.has_mutable_arrays:
+    if isinstance(value, Tracer) and not value.owner.has_mutable_arrays:
         return value
     if not isinstance(value, (Tracer, ndarray)) or (value.shape == () and is_scalar(argument)):
         return value[()] if isinstance(value, ndarray) else wrap(value)

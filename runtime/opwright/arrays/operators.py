@@ -93,6 +93,7 @@ class ArrayOperators:
     cumsum, cumprod, dot, clip, round = map(_method, (np.cumsum, np.cumprod, np.dot, np.clip, np.round))
     ravel, flatten, squeeze, swapaxes, copy = map(_method, (np.ravel, np.ravel, np.squeeze, np.swapaxes, np.copy))
     take, repeat, diagonal, argsort, nonzero = map(_method, (np.take, np.repeat, np.diagonal, np.argsort, np.nonzero))
+    trace = _method(np.trace)
     conj = conjugate = _unary(np.conjugate)
     T, mT, real, imag = map(property, map(_method, (np.transpose, np.matrix_transpose, np.real, np.imag)))
 

@@ -20,7 +20,7 @@ class Snapshots:
         """The owners, by id, of large arguments that are copied only if a rule turns out to read them."""
 
     def borrow(self, value: Any) -> Any:
-        """Like `of`, but leaves a large array uncopied until it is needed."""
+        """Like `take`, but leaves a large array uncopied until it is needed."""
         if type(value) is not ndarray:
             return value
         if value.nbytes <= _CHEAPER_TO_COPY_BYTES:
@@ -31,7 +31,7 @@ class Snapshots:
     def is_borrowed(self, value: Any) -> bool:
         return type(value) is np.ndarray and _owner(value) in self.borrowed
 
-    def of(self, value: Any) -> Any:
+    def take(self, value: Any) -> Any:
         """A copy of `value` if anyone could write to it. An array used at every step of a loop is kept once."""
         if type(value) is not ndarray:
             return value
@@ -42,7 +42,7 @@ class Snapshots:
         if any(size > 1 and not step for size, step in zip(value.shape, value.strides, strict=True)):
             # Copy only what a broadcast view repeats.
             return np.broadcast_to(
-                self.of(value[tuple(slice(None if step else 1) for step in value.strides)]), value.shape
+                self.take(value[tuple(slice(None if step else 1) for step in value.strides)]), value.shape
             )
         copy = self._latest.get(id(value))
         if copy is None or not have_same_bits(copy, value):

@@ -12,7 +12,7 @@ from opwright.arrays.views import View
 from opwright.core import trees
 from opwright.core.dtypes import DType
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
-from opwright.core.tracers import MutableTracer, Tracer, ambient, new_level
+from opwright.core.tracers import MutableTracer, Tracer, new_level, thread_state
 
 
 class ArrayState(MutableTracer):
@@ -91,7 +91,7 @@ class ArrayState(MutableTracer):
             raise OpValueError("assignment destination is read-only")
         if view.storage.refusal:
             raise TracerError(view.storage.refusal)
-        if view.storage.level < ambient.write_scope:
+        if view.storage.level < thread_state.write_scope:
             raise TracerError(
                 "an array from outside a cond, a loop's body, a checkpoint or an inner transform cannot be written to "
                 "inside it; write to a .copy() and return that, or carry the array in the loop's state"
@@ -109,7 +109,7 @@ class ArrayState(MutableTracer):
 
 def is_transforming() -> bool:
     """Whether this thread is inside a transform or a tape."""
-    return ambient.write_scope >= 0 or bool(ambient.traces)
+    return thread_state.write_scope >= 0 or bool(thread_state.traces)
 
 
 def is_ordered(value: Any) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.errors import TracerError
-from opwright.core.tracers import Trace, Tracer, ambient, as_when_open, staging_trace
+from opwright.core.tracers import Trace, Tracer, reopen_traces, staging_trace, thread_state
 from opwright.dispatch.conversion import as_operand
 from opwright.rules import formulas
 from opwright_ops import raw
@@ -80,9 +80,9 @@ class Storage:
         """
         if self.refusal:
             raise TracerError(self.refusal)
-        if not self.version or ambient.traces == self._traces:
+        if not self.version or thread_state.traces == self._traces:
             return compute()
-        with as_when_open(self._traces):
+        with reopen_traces(self._traces):
             return compute()
 
     def read(self) -> Any:
@@ -123,8 +123,8 @@ class Storage:
                 self.read()
 
     def record_write(self) -> None:
-        self.version, self._traces = self.version + 1, ambient.traces
-        ambient.write_count += 1
+        self.version, self._traces = self.version + 1, thread_state.traces
+        thread_state.write_count += 1
         if self._possible_aliases:
             others, refusal = self._possible_aliases
             for other in others:
@@ -149,7 +149,7 @@ class Storage:
 
     def release_from_tape(self) -> None:
         """Become a plain array, if the tape that followed the value has closed."""
-        has_ended = isinstance(self._value, Tracer) and not self._value.trace.active
+        has_ended = isinstance(self._value, Tracer) and not self._value.owner.active
         if has_ended and type(value := as_operand(self.read())) is np.ndarray:
             self.replace(value)
 

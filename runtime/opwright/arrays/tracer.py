@@ -22,10 +22,10 @@ class ArrayTracer(ArrayOperators, Tracer):
     __slots__ = ()
 
     def for_user(self, is_ordered: bool = False) -> Any:
-        return TracedArray(self, is_ordered) if self.trace.has_mutable_arrays else self
+        return TracedArray(self, is_ordered) if self.owner.has_mutable_arrays else self
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> Array:
-        if self.trace.active:
+        if self.owner.active:
             raise TracerError(
                 "a traced value cannot become a plain array or number, as that would lose its trace. Use it as it is; "
                 "write np.stack([...]) for a list of them, np.exp for math.exp and np.logaddexp.reduce for SciPy's "

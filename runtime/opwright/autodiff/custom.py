@@ -21,14 +21,14 @@ from opwright.arrays.boundaries import (
 from opwright.arrays.snapshots import have_same_bits
 from opwright.arrays.state import read_all, wrap
 from opwright.autodiff.batching.vmap import vmap
-from opwright.autodiff.op_rules import apply_rule, guarding_rules
+from opwright.autodiff.op_rules import apply_rule, guard_rules
 from opwright.autodiff.recomputation import FirstRun, SecondRun
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.autodiff.transforms import as_tangent
 from opwright.core import trees
 from opwright.core.dtypes import is_differentiable, is_inexact
 from opwright.core.errors import OpTypeError
-from opwright.core.ownership import frozen
+from opwright.core.ownership import freeze_array
 from opwright.core.tracers import Readable, Tracer
 from opwright.dispatch.conversion import as_operand
 from opwright.kernels.array.identity import agree
@@ -69,7 +69,7 @@ class _Arguments:
 
     def freeze(self) -> None:
         """The other arguments are read again in the backward pass, by when the caller may have written to them."""
-        self._leaves = [None if place in self.places else frozen(leaf) for place, leaf in enumerate(self._leaves)]
+        self._leaves = [None if place in self.places else freeze_array(leaf) for place, leaf in enumerate(self._leaves)]
 
     def with_values(self, values: Sequence[Any]) -> Any:
         given = dict(zip(self.places, values, strict=True))
@@ -130,7 +130,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
             gradient, later = first_gradient, None
             with SecondRun(first, values[count:]) if is_anew else contextlib.nullcontext():
                 if is_anew:
-                    with guarding_rules(None):
+                    with guard_rules(None):
                         later, gradient = run(values[:count])
                     later = _results(later)
                 rule = functools.partial(pull_back, gradient, values)
@@ -151,7 +151,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
             ]
 
         def again(inputs: Sequence[Any]) -> list[Any]:
-            with SecondRun(first, inputs[count:]), guarding_rules(None):
+            with SecondRun(first, inputs[count:]), guard_rules(None):
                 return _results(run(inputs[:count])[0])
 
         def to_closure(values: list[Any], cotangents: list[Any]) -> list[Any]:
@@ -185,7 +185,7 @@ def checkpoint(function: Callable[..., Any]) -> Callable[..., Any]:
         count, total = len(arguments.values), len(arguments.values) + len(first.closure)
 
         def again(inputs: Sequence[Any]) -> list[Any]:
-            with SecondRun(first, inputs[count:]), guarding_rules(None):
+            with SecondRun(first, inputs[count:]), guard_rules(None):
                 return _results(run(inputs[:count]))
 
         def backward(values: list[Any], cotangents: list[Any]) -> list[Any]:

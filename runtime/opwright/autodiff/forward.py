@@ -6,11 +6,11 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
-from opwright.autodiff.linearity import transposing
-from opwright.autodiff.op_rules import Call, Pullback, owners, rules_of
+from opwright.autodiff.linearity import require_linear_rules
+from opwright.autodiff.op_rules import Call, Pullback, input_indices, rules_of
 from opwright.autodiff.reverse import pull_back_through
 from opwright.autodiff.squares import ABS, is_square
-from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
+from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.tracers import Trace, flatten, unflatten
@@ -23,7 +23,7 @@ class ForwardTracer(ValueTracer):
     __slots__ = ("signed", "tangent")
 
     def __init__(self, trace: Trace, value: Any, tangent: Any) -> None:
-        self.trace, self.value, self.dtype, self.tangent = trace, value, value.dtype, tangent
+        self.owner, self.value, self.dtype, self.tangent = trace, value, value.dtype, tangent
         self.signed: ForwardTracer | None = None
         """What it is the absolute value of, if `Abs` made it."""
 
@@ -31,11 +31,11 @@ class ForwardTracer(ValueTracer):
 class ForwardTrace(ValueTrace):
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         if op.is_stateful and must_decompose(op):
-            return decomposed(op, inputs, attrs, name)
-        call, active = call_beneath(self, op, inputs, attrs, name, device)
+            return apply_decomposition(op, inputs, attrs, name)
+        call, active = call_unwrapped(self, op, inputs, attrs, name, device)
         if is_square(op, inputs, {place: tracer.signed for place, tracer in active.items()}):
             direct = tuple(active[place].signed if place in active else value for place, value in enumerate(inputs))
-            call, active = call_beneath(self, op, direct, attrs, name, device)
+            call, active = call_unwrapped(self, op, direct, attrs, name, device)
         outputs = flatten(call.outputs)
         if active and any(is_differentiable(output.dtype) for output in outputs):
             tangents = _push_forward(call, {place: tracer.tangent for place, tracer in active.items()})
@@ -95,17 +95,17 @@ def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
     if _is_linear(op) and not op.takes_lists and len(flatten(inputs)) == len(inputs):
         terms = [flatten(op.split(result)) for result in _varied(op, inputs, tangents, attrs)]
         return [functools.reduce(add_cotangents, each) for each in zip(*terms, strict=True)]
-    rules = [rules_of(op).by_input[index] for index in owners(inputs)]
+    rules = [rules_of(op).by_input[index] for index in input_indices(inputs)]
     if all(_has_derivative(rules[place]) for place in tangents):
         return [_by_derivatives(rules, inputs, tangents, call.outputs[0], attrs)]
 
     outputs = flatten(call.outputs)
     places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]
     pullback = functools.partial(call.pull_back, wanted=list(tangents))
-    return transposed(pullback, outputs, places, list(tangents.values()))
+    return transpose_pullback(pullback, outputs, places, list(tangents.values()))
 
 
-def transposed(pullback: Pullback, outputs: list[Any], places: list[int], tangents: list[Any]) -> list[Any]:
+def transpose_pullback(pullback: Pullback, outputs: list[Any], places: list[int], tangents: list[Any]) -> list[Any]:
     """The outputs' tangents. A pullback is linear, so its own pullback, at any point, is the push-forward."""
     places = [place for place in places if outputs[place].dtype != RESOURCE]
 
@@ -114,7 +114,7 @@ def transposed(pullback: Pullback, outputs: list[Any], places: list[int], tangen
         return [given.get(place) for place in range(len(outputs))]
 
     def pull_back(*cotangents: Any) -> list[Any]:
-        with transposing():
+        with require_linear_rules():
             return list(map(densify, pullback(spread(cotangents))))
 
     point = [raw.ZerosLike(outputs[p]) if outputs[p].dtype == VARIANT else raw.OnesLike(outputs[p]) for p in places]

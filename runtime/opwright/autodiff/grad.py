@@ -11,7 +11,7 @@ from numpy import ndarray
 from opwright.arrays.boundaries import WriteScope, stand_in
 from opwright.arrays.state import read, wrap
 from opwright.autodiff.reverse import ReverseTrace, ReverseTracer
-from opwright.autodiff.transforms import COMMON_FLOATS, as_primal, finished, select_arguments, split_aux
+from opwright.autodiff.transforms import COMMON_FLOATS, as_primal, finalize_derivatives, select_arguments, split_aux
 from opwright.core import trees
 from opwright.core.dtypes import kind_of
 from opwright.core.errors import OpTypeError
@@ -49,7 +49,7 @@ def value_and_grad(
             output, aux = split_aux(output, has_aux, trace.unwrap)
             output = _real_scalar(output)
         found = trace.backward([(output, output.dtype.type(1))], tracers)
-        gradients = finished(found, [tracer.value for tracer in tracers])
+        gradients = finalize_derivatives(found, [tracer.value for tracer in tracers])
         gradient = trees.unflatten(
             structure, [g[()] if type(g) is ndarray and not g.ndim else wrap(g) for g in gradients]
         )
@@ -61,7 +61,7 @@ def value_and_grad(
 
 def _real_scalar(output: Any) -> Any:
     output = read(output)
-    if type(output) is ReverseTracer and output.dtype in COMMON_FLOATS and output.shape == () and output.trace.active:
+    if type(output) is ReverseTracer and output.dtype in COMMON_FLOATS and output.shape == () and output.owner.active:
         return output
     if output is None or isinstance(output, (tuple, list, dict)):
         raise OpTypeError(f"grad needs a function that returns one scalar, got {type(output).__name__}; see has_aux")

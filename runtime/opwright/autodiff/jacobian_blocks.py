@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from opwright.autodiff.batching.vmap import joined_shape, vmap
-from opwright.autodiff.linearity import transposing
-from opwright.autodiff.op_rules import Pullback, guarding_rules, rule_guard
+from opwright.autodiff.linearity import require_linear_rules
+from opwright.autodiff.op_rules import Pullback, guard_rules, rule_guard
 from opwright.autodiff.transforms import vjp
 from opwright.core import shapes, trees
 from opwright.core.dtypes import Array, DType, kind_of
@@ -52,7 +52,7 @@ def compute_blocks(row: Callable[[Any], Any], output: Any, sources: Sequence[Any
 
 def _by_columns(row: Callable[[Any], Any], dtype: DType, shape: tuple[int, ...]) -> Any:
     """Forward mode without running the function again: a pullback is linear, so its own is the push-forward."""
-    with transposing(), guarding_rules(_refuse_rule if staging_trace() else rule_guard.get()):
+    with require_linear_rules(), guard_rules(_refuse_rule if staging_trace() else rule_guard.get()):
         cotangents, push_forward = vjp(row, np.ones(shape, dtype))
     leaves, structure = trees.flatten(cotangents)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from opwright.autodiff.jacobian_blocks import compute_blocks
-from opwright.autodiff.op_rules import Pullback, apply_rule, guarding_rules, rule_guard
+from opwright.autodiff.op_rules import Pullback, apply_rule, guard_rules, rule_guard
 from opwright.autodiff.transforms import as_primal, select_arguments, vjp
 from opwright.core import trees
 from opwright.core.dtypes import kind_of, name_of
@@ -60,10 +60,10 @@ def _noting_rules() -> Iterator[list[str]]:
 
     def note(rule: Pullback, cotangents: Sequence[Any], name: str) -> list[Any]:
         names.append(name)
-        with guarding_rules(outer):
+        with guard_rules(outer):
             return apply_rule(rule, cotangents, name)
 
-    with guarding_rules(note):
+    with guard_rules(note):
         yield names
 
 

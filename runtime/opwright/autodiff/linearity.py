@@ -12,8 +12,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.autodiff.op_rules import Call, Pullback, guarding_rules, owners, rules_of
-from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, decomposed
+from opwright.autodiff.op_rules import Call, Pullback, guard_rules, input_indices, rules_of
+from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition
 from opwright.core.dtypes import RESOURCE, is_differentiable, is_inexact
 from opwright.core.errors import OpValueError
 from opwright.core.op import Attrs, ByDecomposition, Inputs, Op
@@ -24,9 +24,9 @@ from opwright.system.interrupts import in_own_context
 from opwright_ops import raw
 
 
-def transposing() -> AbstractContextManager[None]:
+def require_linear_rules() -> AbstractContextManager[None]:
     """Inside, each rule that a user wrote must be linear, however deep in loops or checkpoints it is."""
-    return guarding_rules(_apply_if_linear)
+    return guard_rules(_apply_if_linear)
 
 
 @in_own_context
@@ -34,7 +34,7 @@ def _apply_if_linear(rule: Pullback, cotangents: Sequence[Any], name: str) -> li
     def dense_rule(given: Sequence[Any]) -> list[Any]:
         return list(map(densify, rule(given)))
 
-    with guarding_rules(None):
+    with guard_rules(None):
         with LinearityProof(name) as proof, np.errstate(all="ignore"):
             zeros = [None if cotangent is None else zero_cotangent(cotangent) for cotangent in cotangents]
             at_zero = dense_rule([proof.mark(z) if z is not None and is_differentiable(z.dtype) else z for z in zeros])
@@ -65,13 +65,13 @@ class DependentTracer(ValueTracer):
     """A value that depends on the cotangent. `fault` says why it may not be affine in it, or else is empty."""
 
     __slots__ = ("fault",)
-    trace: LinearityProof
+    owner: LinearityProof
 
     def __init__(self, trace: LinearityProof, value: Any, fault: str) -> None:
-        self.trace, self.value, self.dtype, self.fault = trace, value, value.dtype, fault
+        self.owner, self.value, self.dtype, self.fault = trace, value, value.dtype, fault
 
     def __bool__(self) -> NoReturn:
-        raise OpValueError(self.trace.describe("it branches on the cotangent"))
+        raise OpValueError(self.owner.describe("it branches on the cotangent"))
 
 
 class LinearityProof(ValueTrace):
@@ -101,7 +101,7 @@ class LinearityProof(ValueTrace):
         if op.is_stateful and any(value.dtype == RESOURCE for value in given):
             raise OpValueError(self.describe(f"it passes the cotangent to {op.name}"))
         if self.judges and _is_judged_by_parts(op):
-            return decomposed(op, inputs, attrs, name)
+            return apply_decomposition(op, inputs, attrs, name)
         values = unflatten(map(self.unwrap, given), inputs)
         result = op.function(*values, **attrs, name=name, device=device)
         if "shape_only" in op.traits:
@@ -117,7 +117,7 @@ class LinearityProof(ValueTrace):
         op, outputs, rules = call.op, flatten(call.outputs), rules_of(call.op).by_input
         if {"discontinuous", "surrogate_gradient"} & set(op.traits):
             return False
-        owner = owners(call.inputs)
+        owner = input_indices(call.inputs)
         if any(rules[owner[place]] is None for place in places) or not all(is_differentiable(o.dtype) for o in outputs):
             return False
         if "linear" in op.traits and len(places) == 1:

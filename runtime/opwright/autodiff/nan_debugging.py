@@ -10,8 +10,8 @@ from opwright.core.dtypes import is_inexact
 from opwright.core.errors import NonFiniteError
 from opwright.core.op import Inputs, Op
 from opwright.core.tracers import Tracer, flatten
-from opwright.dispatch.execution import watching
-from opwright.system.call_sites import users_line
+from opwright.dispatch.execution import watch_calls
+from opwright.system.call_sites import find_call_site
 from opwright.system.interrupts import TemporaryChange
 
 
@@ -19,14 +19,14 @@ class ForwardNonFiniteError(NonFiniteError):
     """What an op raises. If a gradient rule called that op, the backward pass then says whose rule it was."""
 
     def __init__(self, op: Op, found: str, lines: dict[int, tuple[Any, str]]) -> None:
-        super().__init__(f"{op.name} produced {found} in the forward pass, at {users_line()}")
+        super().__init__(f"{op.name} produced {found} in the forward pass, at {find_call_site()}")
         self._op, self._found, self._lines = op, found, lines
 
     def in_backward_pass(self, op: Any, outputs: Any) -> NonFiniteError:
         output = outputs and flatten(outputs)[0]
         while isinstance(output, Tracer):
             output = getattr(output, "value", None)
-        _, line = self._lines.get(id(output), (None, users_line()))
+        _, line = self._lines.get(id(output), (None, find_call_site()))
         return NonFiniteError(
             f"the gradient of {getattr(op, 'name', 'a branch or loop')} produced {self._found} in the backward pass "
             f"(in {self._op.name}); its forward call was at {line}"
@@ -47,7 +47,7 @@ def debug_nans() -> TemporaryChange:
     def check(op: Op, inputs: Inputs, result: Any) -> None:
         operands, results = flatten(inputs), flatten(op.split(result))
         for value in results:
-            lines.setdefault(id(value), (value, users_line()))
+            lines.setdefault(id(value), (value, find_call_site()))
         if op.is_stateful or _holds(np.isnan, operands):  # what a variable holds was made earlier
             return
         if _holds(np.isnan, results):
@@ -55,7 +55,7 @@ def debug_nans() -> TemporaryChange:
         if _holds(np.isinf, results) and not _holds(np.isinf, operands):
             raise ForwardNonFiniteError(op, "an infinity", lines)
 
-    watch, modes = watching(check), np.geterr()
+    watch, modes = watch_calls(check), np.geterr()
     return TemporaryChange(
         lambda: (watch.change(), np.seterr(all="ignore")), lambda: (watch.restore(), np.seterr(**modes))
     )

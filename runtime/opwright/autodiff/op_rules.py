@@ -16,7 +16,7 @@ from opwright.core.op import Attrs, ByDecomposition, Gradient, HandWritten, Inpu
 from opwright.core.signature import all_attrs
 from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.registration import identifier
-from opwright.rules.formulas import Cotangents, Usage, filled
+from opwright.rules.formulas import Cotangents, Usage, instantiate_zeros
 from opwright.system.interrupts import TemporaryChange
 from opwright_ops import raw
 
@@ -29,7 +29,7 @@ RuleGuard: TypeAlias = Callable[[Pullback, Sequence[Any], str], list[Any]]
 rule_guard = contextvars.ContextVar[RuleGuard | None]("rule_guard", default=None)
 
 
-def guarding_rules(guard: RuleGuard | None) -> TemporaryChange:
+def guard_rules(guard: RuleGuard | None) -> TemporaryChange:
     earlier = rule_guard.get()
     return TemporaryChange(lambda: rule_guard.set(guard), lambda: rule_guard.set(earlier))
 
@@ -66,7 +66,7 @@ def _declared(op: Op) -> Gradient:
     return op.gradient() if op.gradient else (None,) * len(op.inputs)
 
 
-def owners(inputs: Inputs) -> list[int]:
+def input_indices(inputs: Inputs) -> list[int]:
     """For each value in `flatten(inputs)`, the index of its input."""
     indices: list[int] = []
     for index, value in enumerate(inputs):
@@ -96,8 +96,12 @@ class Call(NamedTuple):
         op, inputs, attrs, outputs = self
         remaining = iter(cotangents)
         by_output = [[next(remaining) for _ in o] if type(o) is list else next(remaining) for o in outputs]
-        grad = filled(by_output[0], outputs[0]) if len(outputs) == 1 else Cotangents(op, outputs, by_output, usage)
-        owner = owners(inputs)
+        grad = (
+            instantiate_zeros(by_output[0], outputs[0])
+            if len(outputs) == 1
+            else Cotangents(op, outputs, by_output, usage)
+        )
+        owner = input_indices(inputs)
         pending = {owner[place] for place in wanted}
         found: dict[int, Any] = {}
         # A registered function comes first, and what it leaves out falls to the definition.
@@ -162,7 +166,7 @@ class Call(NamedTuple):
     def _by_decomposition(self, cotangents: Sequence[Any], places: list[int]) -> dict[int, Any]:
         from opwright.autodiff.reverse import pull_back_through  # which is built on this module
 
-        op, values, owner = self.op, flatten(self.inputs), owners(self.inputs)
+        op, values, owner = self.op, flatten(self.inputs), input_indices(self.inputs)
         if op.is_stateful and "reads_state" not in op.traits:  # which the transforms decompose beforehand
             raise MissingGradientError(
                 f"{op.name} is stateful, so its decomposition cannot run again for its gradient; "

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, op_of
-from opwright.core.tracers import Handle, Trace, Tracer, ambient_traces, closes_if_interrupted, flatten, unflatten
+from opwright.core.tracers import Handle, Trace, Tracer, closes_if_interrupted, flatten, get_open_traces, unflatten
 from opwright_ops import raw
 
 # A type checker reaches this module before it has worked out the types in `raw`.
@@ -35,7 +35,7 @@ class FirstRun(Trace):
         """For each argument and then each value of the closure, whether it was still traced as a constant."""
         self.saw_tracers = any(self.were_traced)
         # It may itself be part of another function's second run.
-        self.inherited = {key: value for trace in ambient_traces() for key, value in trace.stand_ins.items()}
+        self.inherited = {key: value for trace in get_open_traces() for key, value in trace.stand_ins.items()}
         self._known: dict[int, Any] = {id(value): value for value in arguments}
 
     @closes_if_interrupted
@@ -44,7 +44,7 @@ class FirstRun(Trace):
         super().__exit__(*exception)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-        with self.beneath():
+        with self.suspend():
             result = op.function(
                 *unflatten(map(self._used, flatten(inputs)), inputs), **attrs, name=name, device=device
             )
@@ -89,7 +89,7 @@ class SecondRun(Trace):
                 return result
         elif op.is_stateful and self._replayed < len(self._first.effects):
             return self._replay(op, values)
-        with self.beneath():
+        with self.suspend():
             return op.function(*unflatten(values, inputs), **attrs, name=name, device=device)
 
     def _replay(self, op: Op, operands: list[Any]) -> Any:

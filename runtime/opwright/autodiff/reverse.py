@@ -15,13 +15,13 @@ from opwright.autodiff.op_rules import (
     Pullback,
     check_cotangent,
     has_unverified_rules,
-    owners,
+    input_indices,
     rule_guard,
     rules_of,
 )
 from opwright.autodiff.squares import ABS, bypass_abs
 from opwright.autodiff.usage import track_usage, tracks_usage
-from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, call_beneath, decomposed, must_decompose
+from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
 from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule, op_of
@@ -40,7 +40,7 @@ class ReverseTracer(ValueTracer):
     __slots__ = ("slot",)
 
     def __init__(self, trace: Trace, value: Any, slot: int) -> None:
-        self.trace = trace
+        self.owner = trace
         self.value = value
         self.dtype = value.dtype
         self.slot = slot
@@ -63,7 +63,7 @@ class ReverseTrace(ValueTrace):
     def watch(self, value: Any) -> ReverseTracer:
         return ReverseTracer(self, value, self._new_slot())
 
-    def watched(self, value: Any) -> Any:
+    def watch_handle(self, value: Any) -> Any:
         """`value` as an input of a stateful op. A tape starts to watch a variable here."""
         return value
 
@@ -80,7 +80,7 @@ class ReverseTrace(ValueTrace):
         values: list[Any] = []
         parents, has_constants = [], False
         for value in inputs:
-            if type(value) is ReverseTracer and value.trace is self:
+            if type(value) is ReverseTracer and value.owner is self:
                 if rules[len(values)]:
                     parents.append((len(values), value.slot))
                 value = value.value
@@ -90,7 +90,7 @@ class ReverseTrace(ValueTrace):
         if has_constants or self.snapshots.borrowed:
             for index, _ in parents:
                 for read in rules[index].reads:
-                    values[read] = self._kept(values[read], inputs[read])
+                    values[read] = self._save_for_backward(values[read], inputs[read])
         return self._call_and_record(op, values, attrs, tuple(parents))
 
     def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
@@ -105,12 +105,12 @@ class ReverseTrace(ValueTrace):
             values, parents = (x.value,), first and ((0, x.slot),)
         elif type(y) is not ReverseTracer:
             values, parents = (
-                (x.value, self.snapshots.of(y) if first and 1 in first.reads else y),
+                (x.value, self.snapshots.take(y) if first and 1 in first.reads else y),
                 first and ((0, x.slot),),
             )
         elif type(x) is not ReverseTracer:
             values, parents = (
-                (self.snapshots.of(x) if last and 0 in last.reads else x, y.value),
+                (self.snapshots.take(x) if last and 0 in last.reads else x, y.value),
                 last and ((1, y.slot),),
             )
         elif first and last:
@@ -139,28 +139,30 @@ class ReverseTrace(ValueTrace):
         self.steps.append((op, values, attrs, result, parents, tuple(slots)))
         return op.result_type(*traced)
 
-    def _kept(self, value: Any, given: Any) -> Any:
+    def _save_for_backward(self, value: Any, given: Any) -> Any:
         """An input for a rule to read later: a copy, if the caller can still write to it."""
         snapshots = self.snapshots
-        return snapshots.of(value) if value is given or (snapshots.borrowed and snapshots.is_borrowed(value)) else value
+        return (
+            snapshots.take(value) if value is given or (snapshots.borrowed and snapshots.is_borrowed(value)) else value
+        )
 
     def _traced(self, values: Sequence[Any], slots: Sequence[int | None]) -> list[Any]:
         return [values[at] if slot is None else ReverseTracer(self, values[at], slot) for at, slot in enumerate(slots)]
 
     def _apply_in_general(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         if op.is_stateful and must_decompose(op):
-            return decomposed(op, inputs, attrs, name)
-        call, active = call_beneath(self, op, inputs, attrs, name, device)
+            return apply_decomposition(op, inputs, attrs, name)
+        call, active = call_unwrapped(self, op, inputs, attrs, name, device)
         if not active:
             return op.join(call.outputs)
         given, outputs, slots = flatten(inputs), flatten(call.outputs), []
         constants = set(map(id, given))
         for place, value in enumerate(outputs):
             if id(value) in constants:  # an op may hand one of the caller's arrays straight back
-                outputs[place] = self.snapshots.of(value)
+                outputs[place] = self.snapshots.take(value)
             slots.append(self._new_slot() if is_differentiable(value.dtype) else None)
         if slots.count(None) < len(slots):
-            rules, owner, kept = rules_of(op).by_input, owners(inputs), flatten(call.inputs)
+            rules, owner, kept = rules_of(op).by_input, input_indices(inputs), flatten(call.inputs)
             reads, parents = set[int](), []
             for place, tracer in active.items():
                 rule = rules[owner[place]]
@@ -168,7 +170,7 @@ class ReverseTrace(ValueTrace):
                 parents.append((place, tracer.slot))
             for place, index in enumerate(owner):
                 if index in reads:
-                    kept[place] = self._kept(kept[place], given[place])
+                    kept[place] = self._save_for_backward(kept[place], given[place])
             self.steps.append((op, unflatten(kept, inputs), attrs, unflatten(outputs, call.outputs), parents, slots))
         return op.join(unflatten(self._traced(outputs, slots), call.outputs))
 
@@ -187,7 +189,7 @@ class ReverseTrace(ValueTrace):
         steps = list(self.steps) if keep_steps else self.steps
         if self.active:  # so that this pass is recorded in its turn
             steps = list(map(self._traced_again, steps))
-        wanted = [s.slot if type(s) is ReverseTracer and s.trace is self else None for s in sources]
+        wanted = [s.slot if type(s) is ReverseTracer and s.owner is self else None for s in sources]
         found = propagate(steps, cotangents, set(wanted), unsummed)
         return list(map(found.get, wanted))
 

@@ -19,10 +19,10 @@ from opwright.autodiff.variable import Variable, variable_of
 from opwright.core import trees
 from opwright.core.errors import OpTypeError, OpValueError, TracerError
 from opwright.core.op import Attrs, Inputs, Op
-from opwright.core.ownership import unshared
+from opwright.core.ownership import copy_if_shared
 from opwright.core.tracers import Tracer, flatten
 from opwright.dispatch.conversion import as_operand
-from opwright.dispatch.cross_thread import Strays
+from opwright.dispatch.cross_thread import ThreadMonitor
 from opwright.system.interrupts import Restore, TemporaryChange, restores_if_interrupted
 from opwright_ops import raw
 
@@ -37,28 +37,28 @@ class _Recording(ReverseTrace):
         self._watches_trainable = watches_trainable
         self.handles: dict[int, ReverseTracer] = {}
         self.variables: list[Variable] = []
-        self.strays = Strays()
+        self.monitor = ThreadMonitor()
 
     def __enter__(self) -> Self:
-        self.strays.__enter__()
+        self.monitor.__enter__()
         return super().__enter__()
 
     def __exit__(self, *exception: object) -> None:
-        self.strays.__exit__()
+        self.monitor.__exit__()
         super().__exit__(*exception)
 
     def check_reads(self, sources: list[Any]) -> None:
         """Refuse a gradient that would lack the terms of another thread's reads."""
         # If only other threads read a source, then they may have handed over what they computed from it.
-        unseen = [s for s in self.strays.heard() if id(s.handle) not in self.handles and not s.is_recorded]
-        for stray in (*self.strays.missed(), *unseen):
-            variable = variable_of(stray.handle)
+        unseen = [s for s in self.monitor.list_calls() if id(s.handle) not in self.handles and not s.is_recorded]
+        for call in (*self.monitor.list_missed_calls(), *unseen):
+            variable = variable_of(call.handle)
             is_watched = variable is not None and (
-                id(stray.handle) in self.handles or (self._watches_trainable and variable.trainable)
+                id(call.handle) in self.handles or (self._watches_trainable and variable.trainable)
             )
-            if is_watched and stray.op.outputs and any(source is variable for source in sources):
+            if is_watched and call.op.outputs and any(source is variable for source in sources):
                 raise TracerError(
-                    f"{stray} ran in another thread, where this tape could not record it; "
+                    f"{call} ran in another thread, where this tape could not record it; "
                     "call `read_value()` in the tape's own thread, and pass the result to the others"
                 )
 
@@ -68,20 +68,20 @@ class _Recording(ReverseTrace):
             self.variables.append(variable)
 
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-        if self.strays.by_thread:
-            self.strays.meet(flatten(inputs))
+        if self.monitor.by_thread:
+            self.monitor.record_use(flatten(inputs))
         if not op.is_stateful:
             return super().apply(op, inputs, attrs, name, device)
-        inputs = tuple([list(map(self.watched, v)) if type(v) is list else self.watched(v) for v in inputs])
-        with self.beneath():
+        inputs = tuple([list(map(self.watch_handle, v)) if type(v) is list else self.watch_handle(v) for v in inputs])
+        with self.suspend():
             return super().apply(op, inputs, attrs, name, device)
 
     def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
-        if self.strays.by_thread:
-            self.strays.meet((x, y))
+        if self.monitor.by_thread:
+            self.monitor.record_use((x, y))
         return ReverseTrace.apply_to_pair(self, op, x, y, attrs)
 
-    def watched(self, value: Any) -> Any:
+    def watch_handle(self, value: Any) -> Any:
         tracer = self.handles.get(id(value))
         if tracer is None and self._watches_trainable and (variable := variable_of(value)) is not None:
             if variable.trainable:
@@ -89,7 +89,7 @@ class _Recording(ReverseTrace):
             tracer = self.handles.get(id(value))
         return value if tracer is None else tracer
 
-    def outlived_by(self, tracer: Any) -> Any:
+    def on_escaped_tracer(self, tracer: Any) -> Any:
         value = tracer.value
         if self.steps and type(value) is np.ndarray:  # a backward pass may still read it
             value = value.view()
@@ -101,14 +101,14 @@ class _Recording(ReverseTrace):
         if isinstance(value, Variable):
             return self.handles.get(id(value.handle), value)
         value = read(value)
-        while isinstance(value, ValueTracer) and value.trace.level > self.level:
+        while isinstance(value, ValueTracer) and value.owner.level > self.level:
             value = value.value
         return value
 
     def release(self) -> None:
         """Free what was recorded, although traced values that the caller keeps still refer to this trace."""
         self.steps, self.handles, self.snapshots = [], {}, Snapshots()
-        self.strays.forget()
+        self.monitor.forget()
 
 
 class GradientTape:
@@ -173,14 +173,14 @@ class GradientTape:
             trace.watch_variable(value)
             return value
         primal = as_primal(value)
-        if not isinstance(primal, Tracer) or primal.trace.level < trace.level:
+        if not isinstance(primal, Tracer) or primal.owner.level < trace.level:
             self._originals[id(value)] = value
-            return trace.watch(trace.snapshots.of(primal))
+            return trace.watch(trace.snapshots.take(primal))
         if trace.owns(primal):
             return primal
         if not isinstance(primal, ReverseTracer):
             raise TracerError("a tape cannot watch a value of a transform that began inside it; open the tape there")
-        return ReverseTracer(primal.trace, self._watched(trace, primal.value), primal.slot)
+        return ReverseTracer(primal.owner, self._watched(trace, primal.value), primal.slot)
 
     def watched_variables(self) -> tuple[Variable, ...]:
         """The variables that it has watched, in the order in which it met them."""
@@ -245,7 +245,7 @@ class GradientTape:
         leaves, structure = trees.flatten(sources)
         trace = self._recorded()
         given, leaves = leaves, [self._watched_values.get(id(leaf), (leaf, leaf))[1] for leaf in leaves]
-        if trace.strays.by_thread:
+        if trace.monitor.by_thread:
             trace.check_reads(leaves)
         for original, leaf in zip(given, leaves, strict=True):
             if id(original) in self._originals and not trace.owns(trace.own_layer(leaf)):
@@ -288,4 +288,4 @@ def _seed(target: Any, weight: Any) -> Any:
 def _finished(found: list[Any], sources: list[Any], seeds: list[Any], unconnected_gradients: str) -> list[Any]:
     if unconnected_gradients == "zero":
         found = [raw.ZerosLike(source) if g is None else g for g, source in zip(found, sources, strict=True)]
-    return unshared(found, seeds)
+    return copy_if_shared(found, seeds)

@@ -15,10 +15,10 @@ from opwright.core import shapes, trees
 from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.inference import Spec
-from opwright.core.ownership import unshared
+from opwright.core.ownership import copy_if_shared
 from opwright.core.tracers import MutableTracer
 from opwright.dispatch.conversion import PLAIN, as_operand, as_traceable, from_literal
-from opwright.rules.formulas import filled, zero_cotangent
+from opwright.rules.formulas import instantiate_zeros, zero_cotangent
 
 COMMON_FLOATS = frozenset(map(np.dtype, (np.float32, np.float64)))
 
@@ -30,7 +30,7 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
     """
     leaves, structure = trees.flatten(primals)
     with ReverseTrace() as trace, WriteScope():
-        tracers = [trace.watch(trace.snapshots.of(as_primal(leaf))) for leaf in leaves]
+        tracers = [trace.watch(trace.snapshots.take(as_primal(leaf))) for leaf in leaves]
         output = function(*trees.unflatten(structure, map(stand_in, tracers, leaves)))
         output, aux = split_aux(output, has_aux, lambda value: _released(trace, value))
         outputs, output_structure = trees.flatten(output)
@@ -43,7 +43,7 @@ def vjp(function: Callable[..., Any], *primals: Any, has_aux: bool = False) -> t
             for seed, o in zip(given, outputs, strict=True)
         ]
         cotangents = trace.backward(zip(outputs, seeds, strict=True), tracers, keep_steps=True)
-        cotangents = finished(cotangents, [tracer.value for tracer in tracers], seeds)
+        cotangents = finalize_derivatives(cotangents, [tracer.value for tracer in tracers], seeds)
         result: tuple[Any, ...] = trees.unflatten(structure, map(wrap, cotangents))
         return result
 
@@ -71,9 +71,9 @@ def jvp(
             is_traced = trace.owns(output)
             results.append(output.value if is_traced else output)
             derivatives.append(output.tangent if is_traced else None)
-    derivatives = finished(derivatives, results, seeds)
+    derivatives = finalize_derivatives(derivatives, results, seeds)
     # Two arrays that are equal may hold one value, and an array may still hold the caller's argument.
-    results = unshared(results, [tracer.value for tracer in tracers])
+    results = copy_if_shared(results, [tracer.value for tracer in tracers])
     answer = tuple(trees.unflatten(output_structure, map(wrap, values)) for values in (results, derivatives))
     return (*answer, aux) if has_aux else answer
 
@@ -134,9 +134,9 @@ def as_tangent(given: Any, primal: Any, what: str) -> Any:
     return value
 
 
-def finished(derivatives: list[Any], primals: list[Any], seeds: Sequence[Any] = ()) -> list[Any]:
+def finalize_derivatives(derivatives: list[Any], primals: list[Any], seeds: Sequence[Any] = ()) -> list[Any]:
     """Derivatives as callers expect them: zeros for `None`, and arrays that are writable and share no memory."""
-    return unshared(list(map(filled, derivatives, primals)), seeds)
+    return copy_if_shared(list(map(instantiate_zeros, derivatives, primals)), seeds)
 
 
 def _released(trace: ReverseTrace, value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from opwright.arrays.tracer import ArrayTracer
-from opwright.autodiff.op_rules import Call, owners, rules_of
+from opwright.autodiff.op_rules import Call, input_indices, rules_of
 from opwright.core.dtypes import DType
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec, infer
@@ -20,7 +20,7 @@ from opwright.dispatch.calls import failure
 class ValueTracer(ArrayTracer):
     """A value whose derivative is being followed. `value` is an array, or a tracer of an earlier trace."""
 
-    __slots__ = ("dtype", "trace", "value")
+    __slots__ = ("dtype", "owner", "value")
     dtype: DType
     value: Any
 
@@ -32,7 +32,7 @@ class ValueTracer(ArrayTracer):
         return bool(self.value)
 
     def __str__(self) -> str:
-        return repr(self) if self.trace.active else str(self.value)
+        return repr(self) if self.owner.active else str(self.value)
 
     def __format__(self, spec: str) -> str:
         return format(self.value, spec) if spec else str(self)
@@ -54,7 +54,7 @@ class ValueTrace(Trace):
         return value.value if self.owns(value) else value
 
 
-def inferred(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> tuple[Any, ...]:
+def infer_call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> tuple[Any, ...]:
     """The specs of a call's results. Raises if the call is known to be invalid."""
     specs = (Spec(v.dtype, v.shape, v.constant) if isinstance(v, Tracer) else Spec.of(v) for v in flatten(inputs))
     try:
@@ -68,26 +68,26 @@ def must_decompose(op: Op) -> bool:
     return any(isinstance(rule, ByDecomposition) for rule in rules_of(op).by_input)
 
 
-def decomposed(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> Any:
+def apply_decomposition(op: Op, inputs: Inputs, attrs: Attrs, name: str | None) -> Any:
     assert op.decomposition is not None
-    inferred(op, inputs, attrs, name)
+    infer_call(op, inputs, attrs, name)
     return op.join(op.split(op.decomposition(*inputs, **attrs)))
 
 
-def call_beneath(
+def call_unwrapped(
     trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None
 ) -> tuple[Call, dict[int, Any]]:
     """Call `op` on what the tracers of `trace` wrap. Also returns, by place, those that have a derivative."""
     values, rules, active = flatten(inputs), rules_of(op).by_input, {}
-    for place, index in enumerate(owners(inputs)):
+    for place, index in enumerate(input_indices(inputs)):
         value = values[place]
-        if isinstance(value, ValueTracer) and value.trace is trace:
+        if isinstance(value, ValueTracer) and value.owner is trace:
             values[place] = value.value
             if rules[index] is not None:
                 active[place] = value
     unwrapped = unflatten(values, inputs)
     if op.is_stateful:
-        with trace.beneath():
+        with trace.suspend():
             result = op.function(*unwrapped, **attrs, name=name, device=device)
     else:
         result = op.function(*unwrapped, **attrs, name=name, device=device)

@@ -32,8 +32,8 @@ from opwright.compilation.arguments import (
 from opwright.compilation.fingerprints import find_owner, fingerprint
 from opwright.core import trees
 from opwright.core.errors import OpValueError
-from opwright.core.ownership import unshared
-from opwright.core.tracers import Tracer, ambient
+from opwright.core.ownership import copy_if_shared
+from opwright.core.tracers import Tracer, thread_state
 from opwright.dispatch.conversion import as_traceable
 from opwright.dispatch.execution import watchers
 from opwright.dispatch.registration import forget_on_registration
@@ -164,7 +164,7 @@ class Jitted:
         signature = tuple(key)
         traced = self._cache.get(signature)
         if traced and traced.layouts is not None:
-            ambient.write_count += 1  # A jitted caller now depends on layouts too.
+            thread_state.write_count += 1  # A jitted caller now depends on layouts too.
             if traced.layouts != (layouts := tuple(map(is_c_contiguous, given))):
                 signature += layouts
                 traced = self._cache.get(signature)
@@ -187,11 +187,11 @@ class Jitted:
                 result = self._function(*tree[0], **tree[1]) if has_kwargs else self._function(*tree)
                 return read_all(result), find_written(arrays)
 
-        numbers, write_count = [index for index, leaf in enumerate(given) if is_number(leaf)], ambient.write_count
+        numbers, write_count = [index for index, leaf in enumerate(given) if is_number(leaf)], thread_state.write_count
         function = trace(on_tensors, list(map(spec_of, arguments)), name, numbers)
         assert function.structure is not None
         function.structure, written = function.structure[2]
-        layouts = tuple(map(is_c_contiguous, given)) if ambient.write_count > write_count else None
+        layouts = tuple(map(is_c_contiguous, given)) if thread_state.write_count > write_count else None
         return _Traced(function, written[1] if written else (), layouts)
 
     def _remember(self, signature: Any, traced: _Traced) -> None:
@@ -215,7 +215,7 @@ def _run(function: Function, arguments: list[Any], is_plain: bool) -> tuple[Any,
     if is_plain and not function.captured and not function.is_stateful and not watchers:
         outputs = (function.compiled or running.program_of(function))(*arguments)
     elif running.is_traced(function, arguments := arguments + function.captured):
-        outputs = unshared(running.interpret(function, arguments), arguments)
+        outputs = copy_if_shared(running.interpret(function, arguments), arguments)
         return trees.unflatten(function.structure, map(wrap, outputs)), outputs
     else:
         outputs = running.program_of(function)(*arguments)

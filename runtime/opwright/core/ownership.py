@@ -19,7 +19,7 @@ def can_change(array: Any) -> bool:
     return array is not None and not isinstance(array, bytes)
 
 
-def frozen(value: Any) -> Any:
+def freeze_array(value: Any) -> Any:
     """`value` if it can never change, and otherwise a read-only copy."""
     if isinstance(value, np.ndarray) and can_change(value):
         value = value.copy()
@@ -27,7 +27,7 @@ def frozen(value: Any) -> Any:
     return value
 
 
-def unshared(results: list[Any], others: Sequence[Any]) -> list[Any]:
+def copy_if_shared(results: list[Any], others: Sequence[Any]) -> list[Any]:
     """`results`, copied where need be so that each is writable and shares no memory with another, or with `others`."""
     owners = set(map(id, others))
     for place, value in enumerate(results):
@@ -43,7 +43,7 @@ def unshared(results: list[Any], others: Sequence[Any]) -> list[Any]:
     return results
 
 
-def is_spare(arrays: list[Any], place: int) -> bool:
+def is_sole_reference(arrays: list[Any], place: int) -> bool:
     """Whether this list is the only way to reach the memory of `arrays[place]`, so that its holder may write there."""
     # Two references are the holder's and the argument's. A view refers to the array that owns its memory.
     if sys.getrefcount(arrays[place]) > 2 or not arrays[place].flags.writeable:

@@ -64,7 +64,8 @@ class Tracer:
     """Stands for an array inside a transform or a graph. An op that is given one hands the call to its trace."""
 
     __slots__ = ()
-    trace: Trace
+    owner: Trace
+    """The trace that made it. It is not called `trace`, because arrays have a method of that name."""
 
     @property
     def dtype(self) -> DType:
@@ -89,7 +90,7 @@ class Tracer:
         raise NotImplementedError
 
 
-class _Ambient(threading.local):
+class _ThreadState(threading.local):
     traces: tuple[Trace, ...] = ()
     write_scope = -1
     """The level at which the innermost transform, branch or loop began. Older traced arrays may not be written to."""
@@ -97,7 +98,7 @@ class _Ambient(threading.local):
     """How many writes to traced arrays there have been."""
 
 
-ambient = _Ambient()
+thread_state = _ThreadState()
 new_level = itertools.count().__next__
 
 
@@ -105,14 +106,14 @@ def save_open_traces(entered: Trace) -> Restore | None:
     """A function that closes the traces that this thread opens from now on, and reopens those that it closes."""
     if not entered.sees_stateful_ops:  # nothing but its own tracers refers to it
         return None
-    saved = ambient.traces
+    saved = thread_state.traces
 
     def restore() -> None:
-        for trace in set(ambient.traces).difference(saved):
+        for trace in set(thread_state.traces).difference(saved):
             trace.__exit__(KeyboardInterrupt, None, None)
-        for trace in set(saved).difference(ambient.traces):
+        for trace in set(saved).difference(thread_state.traces):
             trace.__enter__()
-        ambient.traces = saved
+        thread_state.traces = saved
 
     return restore
 
@@ -149,7 +150,7 @@ class Trace:
         self.active = True
         # A trace is listed first and unlisted last, so `save_open_traces` finds one that is only half open.
         if self.sees_stateful_ops:
-            ambient.traces = tuple(sorted((*ambient.traces, self), key=lambda trace: trace.level))
+            thread_state.traces = tuple(sorted((*thread_state.traces, self), key=lambda trace: trace.level))
         if self.stages:
             staging.add(self)
         return self
@@ -158,24 +159,24 @@ class Trace:
     def __exit__(self, *exception: object) -> None:
         self.active = False
         staging.discard(self)
-        if self.sees_stateful_ops and self in ambient.traces:
-            traces = list(ambient.traces)
+        if self.sees_stateful_ops and self in thread_state.traces:
+            traces = list(thread_state.traces)
             traces.remove(self)
-            ambient.traces = tuple(traces)
+            thread_state.traces = tuple(traces)
         # On `array[i] = tracer`, NumPy puts an error of its own in front of ours, which says what to do.
         if exception and type(error := exception[1]) is ValueError and isinstance(error.__cause__, TracerError):
             raise error.__cause__.with_traceback(error.__traceback__) from None
 
-    def beneath(self) -> TemporaryChange:
+    def suspend(self) -> TemporaryChange:
         """Let stateful ops pass this trace by, so that it can hand one on to the traces below."""
-        hidden = [trace for trace in ambient.traces if trace.level >= self.level]
+        hidden = [trace for trace in thread_state.traces if trace.level >= self.level]
 
         def hide() -> None:
-            ambient.traces = tuple([trace for trace in ambient.traces if trace not in hidden])
+            thread_state.traces = tuple([trace for trace in thread_state.traces if trace not in hidden])
 
         def restore() -> None:
             hide()
-            ambient.traces += tuple(hidden)  # one below may have opened meanwhile
+            thread_state.traces += tuple(hidden)  # one below may have opened meanwhile
 
         return TemporaryChange(hide, restore)
 
@@ -187,13 +188,10 @@ class Trace:
         """`apply` for the commonest call: two inputs, each plain or ours, or one input given twice; no labels."""
         return self.apply(op, (x, y)[: len(op.inputs)], attrs, None, None)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        raise TracerError("a traced array has no method `trace`; write np.trace(x)")
-
     def owns(self, value: Any) -> bool:
-        return isinstance(value, Tracer) and value.trace is self
+        return isinstance(value, Tracer) and value.owner is self
 
-    def outlived_by(self, tracer: Any) -> Any:
+    def on_escaped_tracer(self, tracer: Any) -> Any:
         """What to use in place of a tracer of this trace, now that the trace has ended."""
         raise TracerError(
             "a traced value was used after its transform had ended; return it from the transformed function "
@@ -208,8 +206,8 @@ class MutableTracer(Tracer):
     """
 
     __slots__ = ()
-    trace = Trace()
-    trace.active = False
+    owner = Trace()
+    owner.active = False
 
     def read(self) -> Any:
         """Its present value."""
@@ -220,12 +218,12 @@ def is_bare_tracer(value: Any) -> bool:
     return isinstance(value, Tracer) and not isinstance(value, MutableTracer)
 
 
-def as_when_open(traces: tuple[Trace, ...]) -> TemporaryChange:
+def reopen_traces(traces: tuple[Trace, ...]) -> TemporaryChange:
     """A block in which ops go to the traces that they would have gone to while just these were open."""
-    present, closed = ambient.traces, [trace for trace in traces if trace.can_reopen and not trace.active]
+    present, closed = thread_state.traces, [trace for trace in traces if trace.can_reopen and not trace.active]
 
-    def switch(open_traces: tuple[Trace, ...], is_active: bool) -> None:
-        ambient.traces = open_traces
+    def switch(visible: tuple[Trace, ...], is_active: bool) -> None:
+        thread_state.traces = visible
         for trace in closed:
             trace.active = is_active
 
@@ -233,17 +231,17 @@ def as_when_open(traces: tuple[Trace, ...]) -> TemporaryChange:
     return TemporaryChange(lambda: switch(earlier, True), lambda: switch(present, False))
 
 
-def revived(tracer: Tracer) -> Any:
+def resolve_escaped_tracer(tracer: Tracer) -> Any:
     """What to use for a tracer whose trace has ended."""
-    for trace in reversed(ambient.traces):
+    for trace in reversed(thread_state.traces):
         if id(tracer) in trace.stand_ins:
             return trace.stand_ins[id(tracer)]
-    return tracer.trace.outlived_by(tracer)
+    return tracer.owner.on_escaped_tracer(tracer)
 
 
-def ambient_traces() -> tuple[Trace, ...]:
+def get_open_traces() -> tuple[Trace, ...]:
     """This thread's open traces that see stateful ops, outermost first."""
-    return ambient.traces
+    return thread_state.traces
 
 
 staging: set[Trace] = set()
@@ -252,7 +250,7 @@ staging: set[Trace] = set()
 
 def staging_trace() -> Trace | None:
     """This thread's innermost open trace that stages."""
-    return next((trace for trace in reversed(ambient.traces) if trace.stages), None)
+    return next((trace for trace in reversed(thread_state.traces) if trace.stages), None)
 
 
 def flatten(arguments: Iterable[Any]) -> list[Any]:

@@ -14,15 +14,15 @@ from opwright.core.tracers import (
     MutableTracer,
     Trace,
     Tracer,
-    ambient_traces,
     flatten,
+    get_open_traces,
     is_bare_tracer,
     staging,
     staging_trace,
 )
 from opwright.dispatch.attrs import are_checked, check_attrs
 from opwright.dispatch.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
-from opwright.dispatch.cross_thread import announced, listeners
+from opwright.dispatch.cross_thread import notify_monitors, open_monitors
 from opwright.dispatch.execution import run
 from opwright.dispatch.fast_paths import as_arrays
 
@@ -87,9 +87,9 @@ def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: st
         for value in inputs:
             if type(value) in PLAIN and not op.takes_lists:
                 continue
-            if isinstance(value, Tracer) and value.trace.active and not op.takes_lists:
-                if trace is None or value.trace.level > trace.level:
-                    trace = value.trace
+            if isinstance(value, Tracer) and value.owner.active and not op.takes_lists:
+                if trace is None or value.owner.level > trace.level:
+                    trace = value.owner
             elif op.takes_lists or not isinstance(value, Handle):
                 try:
                     inputs = convert_inputs(op, inputs)
@@ -105,11 +105,11 @@ def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: st
             check_attrs(op, attrs, inputs)
         if name is not None or device is not None:
             _check_labels(name=name, device=device)
-        if op.is_stateful and (ambient := ambient_traces()) and (trace is None or ambient[-1].level > trace.level):
-            trace = ambient[-1]
+        if op.is_stateful and (traces := get_open_traces()) and (trace is None or traces[-1].level > trace.level):
+            trace = traces[-1]
         if trace is None:
-            if listeners and op.is_stateful:
-                return announced(op, inputs, run(op, inputs, attrs, device))
+            if open_monitors and op.is_stateful:
+                return notify_monitors(op, inputs, run(op, inputs, attrs, device))
             return run(op, inputs, attrs, device)
         if staging and (stager := staging_trace()) and stager.level > trace.level:
             trace = stager
@@ -123,11 +123,11 @@ def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: st
 def sole_trace(x: Any, y: Any) -> Trace | None:
     """The trace that takes a call on two values, in the common case that there is no choice to make."""
     if isinstance(x, Tracer):
-        trace = x.trace
-        if x is not y and type(y) not in PLAIN and not (isinstance(y, Tracer) and y.trace is trace):
+        trace = x.owner
+        if x is not y and type(y) not in PLAIN and not (isinstance(y, Tracer) and y.owner is trace):
             return None
     elif isinstance(y, Tracer) and type(x) in PLAIN:
-        trace = y.trace
+        trace = y.owner
     else:
         return None
     return trace if trace.active and not staging else None
@@ -136,8 +136,8 @@ def sole_trace(x: Any, y: Any) -> Trace | None:
 def innermost_trace(values: list[Any]) -> Trace | None:
     trace = None
     for value in values:
-        if isinstance(value, Tracer) and (trace is None or value.trace.level > trace.level):
-            trace = value.trace
+        if isinstance(value, Tracer) and (trace is None or value.owner.level > trace.level):
+            trace = value.owner
     return trace
 
 

@@ -16,7 +16,7 @@ from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype
 from opwright.core.errors import TracerError, in_context
 from opwright.core.op import Argument, Inputs, Op
 from opwright.core.signature import DERIVED_DTYPES, held_dtype
-from opwright.core.tracers import Handle, MutableTracer, Readable, TracedNumber, Tracer, revived
+from opwright.core.tracers import Handle, MutableTracer, Readable, TracedNumber, Tracer, resolve_escaped_tracer
 from opwright.dispatch.foreign_arrays import check_convertible
 from opwright.system.float_warnings import silent_context
 
@@ -159,7 +159,7 @@ def as_operand(value: Any, wants_handle: bool = False) -> Any:
     if isinstance(value, MutableTracer):
         return as_operand(value.read(), wants_handle)
     if isinstance(value, Tracer):
-        return value if value.trace.active else as_operand(revived(value), wants_handle)
+        return value if value.owner.active else as_operand(resolve_escaped_tracer(value), wants_handle)
     if isinstance(value, Handle):
         return value
     if isinstance(value, Readable):

@@ -15,19 +15,19 @@ from typing import Any
 import numpy as np
 
 from opwright.core.op import Inputs, Op
-from opwright.core.tracers import Handle, ambient, flatten, unflatten
+from opwright.core.tracers import Handle, flatten, thread_state, unflatten
 from opwright.system.interrupts import restores_if_interrupted
 
 _LARGEST_COPIED_BYTES = 8192
 """A trace would copy a view as small as this, and the copy would not be recognised."""
 
 
-class Stray:
+class ForeignCall:
     """A call. It does not keep its handle alive, since the thread that made it may be done with that."""
 
     def __init__(self, op: Op, handle: Handle | None) -> None:
         self.op, self.key = op, (op, id(handle))
-        self.is_recorded = threading.current_thread() in listeners.copy().values()
+        self.is_recorded = threading.current_thread() in open_monitors.copy().values()
         """Whether its own thread has a tape or a traced function open, which it is then taken to be for."""
         self._label = getattr(handle, "label", "")
         self._handle = weakref.ref(handle) if hasattr(handle, "__weakref__") else None
@@ -44,85 +44,85 @@ class Stray:
         return f"{self.op.name} of {self._label}" if self._label else self.op.name
 
 
-class Strays:
+class ThreadMonitor:
     """While it is open, it hears of the stateful ops that other threads run."""
 
     def __init__(self, is_for_graph: bool = False) -> None:
         self.is_for_graph = is_for_graph
-        self.by_thread: dict[threading.Thread, dict[Any, Stray]] = {}
-        self._by_result: dict[int, tuple[Stray, weakref.ref[Any]]] = {}
-        self._used: dict[Any, Stray] = {}
+        self.by_thread: dict[threading.Thread, dict[Any, ForeignCall]] = {}
+        self._by_result: dict[int, tuple[ForeignCall, weakref.ref[Any]]] = {}
+        self._used: dict[Any, ForeignCall] = {}
         self._users: set[threading.Thread] = set()
 
     def __enter__(self) -> None:
-        listeners[self] = threading.current_thread()
+        open_monitors[self] = threading.current_thread()
 
-    @restores_if_interrupted(lambda self: functools.partial(listeners.pop, self, None))
+    @restores_if_interrupted(lambda self: functools.partial(open_monitors.pop, self, None))
     def __exit__(self, *exception: object) -> None:
-        listeners.pop(self, None)
+        open_monitors.pop(self, None)
 
     def forget(self) -> None:
         """Stop listening, and drop all that was heard."""
         self.__exit__()
         self.by_thread, self._by_result, self._used, self._users = {}, {}, {}, set()
 
-    def hear(self, stray: Stray, results: Iterable[Any]) -> None:
-        self.by_thread.setdefault(threading.current_thread(), {})[stray.key] = stray
+    def record_call(self, call: ForeignCall, results: Iterable[Any]) -> None:
+        self.by_thread.setdefault(threading.current_thread(), {})[call.key] = call
         for array in results:
             if type(array) is np.ndarray:
                 forget = functools.partial(self._by_result.pop, id(array))
-                self._by_result[id(array)] = stray, weakref.ref(array, forget)
+                self._by_result[id(array)] = call, weakref.ref(array, forget)
 
-    def meet(self, values: Iterable[Any]) -> None:
+    def record_use(self, values: Iterable[Any]) -> None:
         """Note that the present thread gives these values to the trace."""
         self._users.add(threading.current_thread())
         for value in values if self._by_result else ():
             if found := self._by_result.get(id(value)):
                 self._used[found[0].key] = found[0]
 
-    def heard(self) -> list[Stray]:
+    def list_calls(self) -> list[ForeignCall]:
         """All the calls, whether or not they concern the trace."""
-        return [stray for calls in self.by_thread.copy().values() for stray in calls.copy().values()]
+        return [call for calls in self.by_thread.copy().values() for call in calls.copy().values()]
 
-    def missed(self) -> list[Stray]:
+    def list_missed_calls(self) -> list[ForeignCall]:
         """The calls that are known to concern the trace."""
         groups = [self._used, *(self.by_thread.get(thread, {}) for thread in self._users.copy())]
-        return [stray for group in groups for stray in group.copy().values()]  # copies, as others may be adding to them
+        return [call for group in groups for call in group.copy().values()]  # copies, as others may be adding to them
 
 
-listeners: dict[Strays, threading.Thread] = {}
+open_monitors: dict[ThreadMonitor, threading.Thread] = {}
 """Those that are open, each with its own thread."""
 
 
-def onlookers() -> Collection[Any]:
+def get_state_observers() -> Collection[Any]:
     """All that has to see a stateful op of this thread. While there is nothing, the op may take its fast path."""
-    return ambient.traces or (listeners and _listening_elsewhere())
+    return thread_state.traces or (open_monitors and _find_other_monitors())
 
 
-def tracing_elsewhere() -> bool:
+def is_tracing_elsewhere() -> bool:
     """Whether another thread is tracing a graph, which has to hear even of the stateful ops in compiled code."""
-    return any(strays.is_for_graph for strays in _listening_elsewhere())
+    return any(monitor.is_for_graph for monitor in _find_other_monitors())
 
 
-def _listening_elsewhere() -> list[Strays]:
+def _find_other_monitors() -> list[ThreadMonitor]:
     thread = threading.current_thread()
-    return [strays for strays, owner in listeners.copy().items() if owner is not thread]
+    return [monitor for monitor, owner in open_monitors.copy().items() if owner is not thread]
 
 
-def announced(op: Op, inputs: Inputs, result: Any) -> Any:
+def notify_monitors(op: Op, inputs: Inputs, result: Any) -> Any:
     """The result of a stateful op that has just run, once the listeners of other threads have heard of it."""
-    others = _listening_elsewhere()
+    others = _find_other_monitors()
     handle = next((value for value in flatten(inputs) if isinstance(value, Handle)), None)
     if not others or (handle is None and not op.outputs):
         return result
     outputs = op.split(result)
-    stray, values = Stray(op, handle), list(map(_distinct, flatten(outputs)))
-    for strays in others:
-        strays.hear(stray, values)
+    call, values = ForeignCall(op, handle), list(map(_make_distinct, flatten(outputs)))
+    for monitor in others:
+        monitor.record_call(call, values)
     return op.join(unflatten(values, outputs))
 
 
-def _distinct(value: Any) -> Any:
+def _make_distinct(value: Any) -> Any:
     """Every read of a variable gives the same array, and this one has to be told from the rest."""
     if isinstance(value, np.generic):  # which can have no weak reference
         return np.asarray(value)

@@ -44,7 +44,7 @@ watchers: dict[int, tuple[Watcher, ...]] = {}
 _remembered: set[Op] = set()
 
 
-def watching(watcher: Watcher) -> TemporaryChange:
+def watch_calls(watcher: Watcher) -> TemporaryChange:
     """Show `watcher` every call that this thread computes. Fast paths stay closed for as long as any thread watches."""
     thread = threading.get_ident()
     earlier = watchers.get(thread, ())
@@ -102,7 +102,7 @@ def run(op: Op, inputs: Inputs, attrs: Attrs, device: str | None = None) -> Any:
         if op.is_elementwise:  # say it in our words if the cause is this one
             shapes.broadcast(*(value.shape for value in flatten(inputs)))
         raise
-    declared = as_declared(op, result, signature.outputs)
+    declared = cast_outputs(op, result, signature.outputs)
     if watchers:
         for watch in watchers.get(threading.get_ident(), ()):
             watch(op, inputs, declared)
@@ -191,7 +191,7 @@ def _widening(op: Op, kernel: Formula) -> Formula:
         if "quiet" not in op.traits:
             return result
         outputs = outputs or output_dtypes(op, inputs, attrs)
-        return _quietly_as_declared(op, result, outputs)
+        return _cast_outputs_quietly(op, result, outputs)
 
     return in_float32
 
@@ -231,7 +231,7 @@ def cast(value: Any, dtype: DType) -> Array:
     return np.asarray(as_operand(value)) if dtype.kind == "O" and type(value) is not bytes else np.asarray(value, dtype)
 
 
-def as_declared(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
+def cast_outputs(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
     """What a kernel returned, as the op's function returns it."""
     if op.returns_one_value:
         return cast(result, dtypes[0])
@@ -241,7 +241,7 @@ def as_declared(op: Op, result: Any, dtypes: tuple[Any, ...]) -> Any:
     return op.join([cast_list(v, t) if type(t) is list else cast(v, t) for v, t in zip(outputs, dtypes, strict=True)])
 
 
-_quietly_as_declared = quiet(as_declared)  # rounding to a narrow dtype can overflow too
+_cast_outputs_quietly = quiet(cast_outputs)  # rounding to a narrow dtype can overflow too
 
 
 def cast_list(values: Any, dtypes: list[DType]) -> list[Any]:

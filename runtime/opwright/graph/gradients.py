@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from opwright.autodiff.op_rules import owners, rules_of
+from opwright.autodiff.op_rules import input_indices, rules_of
 from opwright.autodiff.reverse import accumulate, propagate
 from opwright.autodiff.transforms import as_tangent
 from opwright.core.dtypes import is_differentiable, name_of
@@ -27,14 +27,14 @@ def gradients(ys: Tensor | Sequence[Tensor], xs: Tensor | Sequence[Tensor], grad
     targets, sources = ([t] if isinstance(t, Tensor) else list(t) for t in (ys, xs))
     seeds = [None] * len(targets) if grad_ys is None else [grad_ys] if isinstance(ys, Tensor) else list(grad_ys)
     tensors = [*targets, *sources]
-    if not targets or not all(isinstance(t, Tensor) and t.trace is tensors[0].trace for t in tensors):
+    if not targets or not all(isinstance(t, Tensor) and t.owner is tensors[0].owner for t in tensors):
         raise OpTypeError("gradients takes tensors of one graph")
     if len(seeds) != len(targets):
         raise OpValueError(f"gradients got {len(seeds)} grad_ys for {len(targets)} ys")
     for tensor in tensors:
         if not is_differentiable(tensor.dtype):
             raise OpTypeError(f"cannot differentiate {tensor.name!r}, which is {name_of(tensor.dtype)}")
-    graph = targets[0].trace
+    graph = targets[0].owner
     if not isinstance(graph, NamedGraph):
         raise OpTypeError("gradients is for the tensors of a Scope; inside jit, use opwright.grad")
     with graph, graph.in_context(graph.context._replace(prefix=f"{graph.context.prefix}gradients/")):
@@ -77,7 +77,7 @@ def _steps(graph: NamedGraph, targets: list[Tensor], sources: list[Tensor]) -> l
                 parents = [(place, tensor) for place, tensor in enumerate(call.arguments) if tensor in reached]
                 steps.append((_keep_for_gradient(graph, node, call, parents), None, None, None, parents, node.results))
             elif parents:
-                rules, owner = rules_of(node.op).by_input, owners(node.inputs)
+                rules, owner = rules_of(node.op).by_input, input_indices(node.inputs)
                 parents = [(place, tensor) for place, tensor in parents if rules[owner[place]] is not None]
                 steps.append((node.op, node.inputs, node.attrs, node.outputs, parents, node.results))
             graph.nodes.append(node)

@@ -33,9 +33,9 @@ from opwright.core.tracers import (
 from opwright.core.trees import Structure
 from opwright.dispatch.calls import failure
 from opwright.dispatch.conversion import as_operand, convert_inputs
-from opwright.dispatch.cross_thread import Stray, Strays
+from opwright.dispatch.cross_thread import ForeignCall, ThreadMonitor
 from opwright.dispatch.execution import is_default_device
-from opwright.system.call_sites import users_line
+from opwright.system.call_sites import find_call_site
 from opwright.system.interrupts import TemporaryChange
 from opwright.system.lazy_imports import LazyModule
 from opwright_ops import raw
@@ -52,11 +52,11 @@ PLACEHOLDER = op_of(raw.Placeholder)
 class Tensor(ArrayTracer):
     """One output of a node. In its shape, `None` is an unknown size, or in place of the tuple an unknown rank."""
 
-    __slots__ = ("index", "node", "spec", "trace")
-    trace: Graph
+    __slots__ = ("index", "node", "owner", "spec")
+    owner: Graph
 
     def __init__(self, graph: Graph, node: Node, index: int, spec: Spec) -> None:
-        self.trace, self.node, self.index, self.spec = graph, node, index, spec
+        self.owner, self.node, self.index, self.spec = graph, node, index, spec
 
     @property
     def name(self) -> str:
@@ -93,7 +93,7 @@ class Tensor(ArrayTracer):
 
     def __getstate__(self) -> Any:
         # With the graph first, pickle meets the nodes in their order, and never follows a chain of them.
-        return None, {name: getattr(self, name) for name in ("trace", "node", "index", "spec")}
+        return None, {name: getattr(self, name) for name in ("owner", "node", "index", "spec")}
 
     def __repr__(self) -> str:
         return f"<Tensor {self.name!r} {self.spec}>"
@@ -233,7 +233,7 @@ class Graph(Trace):
         """Append a node whose outputs have these specs, checking nothing."""
         node = Node(op, inputs, attrs, self.unique_name(self.context.prefix + (name or op.name)), self.context)
         node.device = device or node.device
-        node.origin = users_line() if node.origin is None else node.origin
+        node.origin = find_call_site() if node.origin is None else node.origin
         node.results = [Tensor(self, node, index, spec) for index, spec in enumerate(flatten(specs))]
         node.outputs = unflatten(node.results, specs)
         self.nodes.append(node)
@@ -259,7 +259,7 @@ class Graph(Trace):
 
     def tensor(self, value: Any) -> Tensor:
         """`value` as a tensor of this graph."""
-        if isinstance(value, Tensor) and value.trace is self:
+        if isinstance(value, Tensor) and value.owner is self:
             return value
         if isinstance(value, Tracer):
             raise TracerError(f"{value!r} belongs to another graph or transform")
@@ -270,7 +270,7 @@ class Graph(Trace):
         return self.add(CONST, (), {"value": value, "dtype": value.dtype}, [Spec.of(value)], name).results[0]
 
     def _frozen(self, array: Array) -> Array:
-        kept: Array = self._snapshots.of(array)
+        kept: Array = self._snapshots.take(array)
         kept.setflags(write=False)
         return kept
 
@@ -302,9 +302,9 @@ class Function(Graph):
     """
 
     stages = True
-    strays: Strays | None = None
+    monitor: ThreadMonitor | None = None
     """While the user's code is being traced into it."""
-    foreign_calls: Sequence[Stray] = ()
+    foreign_calls: Sequence[ForeignCall] = ()
     """The stateful ops that other threads ran meanwhile."""
 
     def __init__(self, name: str) -> None:
@@ -342,11 +342,11 @@ class Function(Graph):
         return self.inputs[-1]
 
     def tensor(self, value: Any) -> Tensor:
-        if self.strays:
-            self.strays.meet((value,))
-        if isinstance(value, Tensor) and value.trace is self:
+        if self.monitor:
+            self.monitor.record_use((value,))
+        if isinstance(value, Tensor) and value.owner is self:
             return value
-        if isinstance(value, Tensor) and value.constant is not None and not value.trace.takes_feeds:
+        if isinstance(value, Tensor) and value.constant is not None and not value.owner.takes_feeds:
             value = value.constant
         # A variable stays an argument, so that a tape outside can tell that the function uses it.
         if not isinstance(value, Tracer) and value.dtype != RESOURCE:

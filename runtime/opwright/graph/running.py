@@ -8,8 +8,8 @@ from typing import Any
 from opwright.core import shapes
 from opwright.core.errors import NonFiniteError, OpError, OpTypeError
 from opwright.core.op import Inputs
-from opwright.core.tracers import Trace, Tracer, ambient_traces, flatten, staging_trace, unflatten
-from opwright.dispatch.cross_thread import listeners, tracing_elsewhere
+from opwright.core.tracers import Trace, Tracer, flatten, get_open_traces, staging_trace, unflatten
+from opwright.dispatch.cross_thread import is_tracing_elsewhere, open_monitors
 from opwright.dispatch.execution import is_watched
 from opwright.dispatch.registration import forget_on_registration
 from opwright.graph.ir import CONST, Function, Node, Tensor, spec_of
@@ -34,7 +34,7 @@ def is_traced(function: Function, arguments: Sequence[Any]) -> bool:
     """Whether some trace, or `debug_nans`, has to see the ops inside this call."""
     if is_watched():
         return True
-    if (ambient_traces() or (listeners and tracing_elsewhere())) and function.is_stateful:
+    if (get_open_traces() or (open_monitors and is_tracing_elsewhere())) and function.is_stateful:
         return True
     return any(isinstance(argument, Tracer) for argument in arguments)
 

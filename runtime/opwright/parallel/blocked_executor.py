@@ -14,7 +14,7 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType
 from opwright.core.errors import KERNEL_ERRORS
-from opwright.core.ownership import is_spare
+from opwright.core.ownership import is_sole_reference
 from opwright.parallel import threads
 from opwright.parallel.ufunc_tracing import Step, Value, store
 
@@ -96,7 +96,9 @@ class Plan:
     def _spare_inputs(self, inputs: list[Array], shape: tuple[int, ...]) -> list[Array | None]:
         taken: list[int | None] = []
         for donors in self._donors:
-            spare = (at for at in donors if at not in taken and inputs[at].shape == shape and is_spare(inputs, at))
+            spare = (
+                at for at in donors if at not in taken and inputs[at].shape == shape and is_sole_reference(inputs, at)
+            )
             taken.append(next(spare, None))
         return [None if at is None else inputs[at] for at in taken]
 

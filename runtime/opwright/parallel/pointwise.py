@@ -10,7 +10,7 @@ import numpy as np
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.signature import output_dtypes
 from opwright.core.tracers import flatten, unflatten
-from opwright.dispatch.execution import Signature, as_declared, is_watched, kernel_for
+from opwright.dispatch.execution import Signature, cast_outputs, is_watched, kernel_for
 from opwright.parallel import threads
 from opwright.parallel.blocked_executor import MOST_ARRAYS, Plan, can_hold
 from opwright.parallel.ufunc_tracing import Step, Value, steps_of
@@ -29,7 +29,7 @@ def steps_of_call(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) ->
 
     steps, results = steps_of(
         lambda *probes: flatten(op.split(call(probes))),
-        lambda *blocks: flatten(op.split(as_declared(op, call(blocks), signature.outputs))),
+        lambda *blocks: flatten(op.split(cast_outputs(op, call(blocks), signature.outputs))),
         flatten(inputs),
         flatten(signature.outputs),
     )

@@ -203,7 +203,7 @@ class Cotangents:
         self._outputs, self._cotangents, self._usage = outputs, cotangents, usage
 
     def __getitem__(self, index: int) -> Any:
-        return filled(self._cotangents[index], self._outputs[index])
+        return instantiate_zeros(self._cotangents[index], self._outputs[index])
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._names:
@@ -211,12 +211,12 @@ class Cotangents:
         return self[self._names.index(name)]
 
     def __iter__(self) -> Iterator[Any]:
-        return map(filled, self._cotangents, self._outputs)
+        return map(instantiate_zeros, self._cotangents, self._outputs)
 
 
-def filled(cotangent: Any, output: Any) -> Any:
+def instantiate_zeros(cotangent: Any, output: Any) -> Any:
     if type(cotangent) is list:
-        return list(map(filled, cotangent, output))
+        return list(map(instantiate_zeros, cotangent, output))
     return zero_cotangent(output) if cotangent is None else cotangent
 
 

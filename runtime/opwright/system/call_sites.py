@@ -6,7 +6,7 @@ import sys
 from types import FrameType
 
 
-def users_line() -> str:
+def find_call_site() -> str:
     """`file:line` of the innermost frame that is neither Opwright's, generated nor NumPy's."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:

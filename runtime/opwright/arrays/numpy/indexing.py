@@ -11,7 +11,7 @@ import numpy as np
 from opwright.arrays.numpy.promotion import as_type, rank_of
 from opwright.core import shapes
 from opwright.core.errors import OpIndexError
-from opwright.core.ownership import frozen
+from opwright.core.ownership import freeze_array
 from opwright.core.tracers import Readable, Tracer
 from opwright.dispatch.conversion import as_operand
 from opwright.dispatch.fast_paths import are_alike
@@ -103,7 +103,7 @@ def _as_fixed_key(key: Any) -> tuple[Any, ...] | None:
 @functools.lru_cache(maxsize=4096)
 def _fixed_slicing(fixed: tuple[Any, ...]) -> tuple[Any, ...]:
     vectors, masks = _strided([slice(*parts) if len(parts) > 1 else parts[0] for parts in fixed])
-    return *(frozen(np.array(vector, np.int64)) for vector in vectors), *masks
+    return *(freeze_array(np.array(vector, np.int64)) for vector in vectors), *masks
 
 
 def assign_item(handle: Any, key: Any, value: Any) -> None:

@@ -23,7 +23,7 @@ _PYTHON_TYPES = {"b": bool, "i": int, "f": float, "c": complex}
 
 def operand(value: Any) -> Any:
     """An array or a tracer; but a Python number stays one, since it adapts to what it meets."""
-    if isinstance(value, Tracer) and value.trace.active:
+    if isinstance(value, Tracer) and value.owner.active:
         return value
     return value if type(value) in _NUMBERS or isinstance(value, TracedNumber) else as_traceable(value)
 

@@ -153,7 +153,7 @@ def _leads_with_tracer(args: Any) -> bool:
     """Whether a live tracer comes first, but for plain arrays or text. It may be in a list."""
     for value in args:
         if isinstance(value, Tracer):
-            return value.trace.active
+            return value.owner.active
         if type(value) is not np.ndarray and type(value) is not str:
             return (type(value) is list or type(value) is tuple) and _leads_with_tracer(value)
     return False

@@ -13,7 +13,7 @@ from opwright.arrays.state import wrap
 from opwright.arrays.tracer import ArrayTracer
 from opwright.autodiff.batching import tensor_lists as list_batching
 from opwright.autodiff.batching.shared_state import SharedState
-from opwright.autodiff.value_tracers import inferred
+from opwright.autodiff.value_tracers import infer_call
 from opwright.core import shapes, trees
 from opwright.core.dtypes import RESOURCE, VARIANT, DType
 from opwright.core.errors import OpValueError, TracerError
@@ -32,12 +32,12 @@ _MOST_VALID_CALLS = 4096
 class BatchTracer(ArrayTracer):
     """One example. `value` holds all of them along its first axis, or in a tuple if they cannot be stacked."""
 
-    __slots__ = ("dtype", "shape", "trace", "value")
+    __slots__ = ("dtype", "owner", "shape", "value")
     dtype: DType
     shape: Any
 
     def __init__(self, trace: Trace, value: Any) -> None:
-        self.trace, self.value = trace, value
+        self.owner, self.value = trace, value
         if type(value) is tuple:
             self.dtype = value[0].dtype
             self.shape = functools.reduce(shapes.common, (example.shape for example in value))
@@ -94,7 +94,7 @@ class BatchTrace(Trace):
 
         if op.is_stateful and not any(map(self.owns, flatten(inputs))) and self._state.is_needed_once(op, inputs):
             self._state.record(op, self._shared_handles(inputs), ())
-            with self.beneath():
+            with self.suspend():
                 return self._state.note_creation(op, call(*inputs))
         if list_batching.can_batch(op, inputs, self.owns, self.is_ragged):
             return self._apply_to_lists(op, inputs, attrs, call)
@@ -107,8 +107,8 @@ class BatchTrace(Trace):
             if op.decomposition and is_generated and "surrogate_gradient" not in op.traits:
                 return op.join(op.split(op.decomposition(*inputs, **attrs)))
             if self.is_empty:
-                return self.no_examples(op, inferred(op, inputs, attrs, name))
-            return self.looped(op, inputs, call)
+                return self.no_examples(op, infer_call(op, inputs, attrs, name))
+            return self.loop_over_batch(op, inputs, call)
         if op.is_elementwise:
             result = call(*unflatten(self._aligned(flatten(inputs), fully=bool(op.requires)), inputs))
         else:
@@ -125,13 +125,13 @@ class BatchTrace(Trace):
         try:
             result = list_batching.apply_to_batches(op, inputs, attrs, self.size, self.batch_of)
         except TracerError:  # The graph knows too little of the items.
-            return self.looped(op, inputs, call)
+            return self.loop_over_batch(op, inputs, call)
         if op in list_batching.SIZE_OPS:
             return result
         outputs = op.split(result)
         batches = flatten(outputs)
         tracers = self.trace_batches(
-            batches, lambda: flatten(op.split(self.looped(op, inputs, call))), [True] * len(batches)
+            batches, lambda: flatten(op.split(self.loop_over_batch(op, inputs, call))), [True] * len(batches)
         )
         return op.join(unflatten(tracers, outputs))
 
@@ -181,7 +181,7 @@ class BatchTrace(Trace):
                 fixed = argument.static and constant is not None and constant.tobytes()
                 key += argument.name, value.dtype, value.shape, fixed
         if (signature := tuple(key)) not in _valid_calls:
-            inferred(op, inputs, attrs, name)
+            infer_call(op, inputs, attrs, name)
             if len(_valid_calls) >= _MOST_VALID_CALLS:
                 _valid_calls.clear()
             _valid_calls.add(signature)
@@ -201,7 +201,9 @@ class BatchTrace(Trace):
             return [raw.BroadcastTo(value, common) for value in aligned]
         return aligned
 
-    def looped(self, op: Op, inputs: Inputs, call: Callable[..., Any], written: Collection[Any] | None = None) -> Any:
+    def loop_over_batch(
+        self, op: Op, inputs: Inputs, call: Callable[..., Any], written: Collection[Any] | None = None
+    ) -> Any:
         """Call `op` for each example in turn. `written` lists the handles that it changes, if its traits do not say."""
         if not isinstance(self.size, int):
             raise TracerError(f"{op.name} has no batching rule, and cannot be looped over a batch of unknown size")
@@ -211,7 +213,7 @@ class BatchTrace(Trace):
                 written = () if "reads_state" in op.traits else handles
             self._state.record(op, handles, written)
         columns = list(map(self._examples, flatten(inputs)))
-        with self.beneath():
+        with self.suspend():
             results = [op.split(call(*unflatten([c[i] for c in columns], inputs))) for i in range(self.size)]
         return op.join(unflatten(map(self._gathered, zip(*map(flatten, results), strict=True)), results[0]))
 

@@ -16,9 +16,9 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import STRING, name_of
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError
-from opwright.core.ownership import unshared
+from opwright.core.ownership import copy_if_shared
 from opwright.core.tracers import flatten, unflatten
-from opwright.dispatch.execution import LARGE, as_declared, cast, kernel_for
+from opwright.dispatch.execution import LARGE, cast, cast_outputs, kernel_for
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.shortcuts import Shortcut, Transposed, shortcut_for
 from opwright.system.float_warnings import silent_context
@@ -36,7 +36,7 @@ class Program:
 
     def __call__(self, *arguments: Any) -> list[Any]:
         try:
-            return unshared(self._main(*arguments), arguments)
+            return copy_if_shared(self._main(*arguments), arguments)
         except KERNEL_ERRORS as error:
             explained = self._explained(error)
             raise explained from (error.__cause__ if explained is error else error)
@@ -225,7 +225,7 @@ def _flattener(node: Node) -> Callable[[Any], list[Any]]:
     if any(dtype == STRING or dtype.names for dtype in flat_dtypes) or any(output.length for output in op.outputs):
         return lambda result: [
             np.asarray(value) if isinstance(value, np.generic) else value
-            for value in flatten(op.split(as_declared(op, result, dtypes)))
+            for value in flatten(op.split(cast_outputs(op, result, dtypes)))
         ]
     return lambda result: list(map(np.asarray, result, flat_dtypes))
 

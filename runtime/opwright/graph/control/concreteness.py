@@ -7,7 +7,7 @@ from typing import Any
 
 from opwright.arrays.state import read
 from opwright.autodiff.batching.vmap import BatchTracer
-from opwright.core.tracers import TracedNumber, Tracer, ambient_traces
+from opwright.core.tracers import TracedNumber, Tracer, get_open_traces
 from opwright.graph.ir import Function, Tensor
 
 
@@ -25,5 +25,5 @@ def is_concrete(value: Any) -> bool:
 
 def is_building(values: Iterable[Any]) -> bool:
     """Whether ops on these values end up in a graph."""
-    is_staging = any(isinstance(trace, Function) for trace in ambient_traces())
+    is_staging = any(isinstance(trace, Function) for trace in get_open_traces())
     return is_staging or any(isinstance(layer, Tensor) for v in values for layer in _layers(v))

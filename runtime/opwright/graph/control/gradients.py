@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opwright.autodiff.op_rules import Pullback, owners, rules_of
+from opwright.autodiff.op_rules import Pullback, input_indices, rules_of
 from opwright.autodiff.reverse import ReverseTrace, Unsummed
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.errors import MissingGradientError
@@ -150,7 +150,7 @@ def _empty_list(spec: Spec) -> Any:
 
 def _differentiated_results(node: Node, marked: set[Tensor]) -> list[Tensor]:
     """The results that a tape traces, if it traces the `marked` operands."""
-    rules, operands = rules_of(node.op).by_input, zip(node.operands, owners(node.inputs), strict=True)
+    rules, operands = rules_of(node.op).by_input, zip(node.operands, input_indices(node.inputs), strict=True)
     is_traced = any(tensor in marked and rules[index] is not None for tensor, index in operands)
     return [tensor for tensor in node.results if is_traced and is_differentiable(tensor.dtype)]
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from opwright.arrays.boundaries import call_on_arrays
 from opwright.autodiff.batching.vmap import BatchTrace
-from opwright.autodiff.forward import ForwardTrace, ForwardTracer, transposed
-from opwright.autodiff.linearity import LinearityProof, transposing
+from opwright.autodiff.forward import ForwardTrace, ForwardTracer, transpose_pullback
+from opwright.autodiff.linearity import LinearityProof, require_linear_rules
 from opwright.autodiff.recomputation import FirstRun, SecondRun
 from opwright.autodiff.reverse import ReverseTrace
 from opwright.core import trees
@@ -66,7 +66,9 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
         return trace.no_examples(op, [result_specs(op, inputs, attrs)])
 
     def run_looped() -> Any:
-        return trace.looped(op, inputs, lambda *example: op.function(*example, **attrs), written_handles(staged))
+        return trace.loop_over_batch(
+            op, inputs, lambda *example: op.function(*example, **attrs), written_handles(staged)
+        )
 
     return run_on_batches(trace, staged, run_looped) or run_looped()
 
@@ -79,10 +81,10 @@ def _on_arrays(attr: Any) -> Any:
 
 
 def _reverse(trace: ReverseTrace, call: Control) -> list[Any]:
-    arguments = [trace.watched(argument) for argument in call.arguments]
-    values = [trace.unwrap(value) if trace.owns(value) else trace.snapshots.of(value) for value in arguments]
+    arguments = [trace.watch_handle(argument) for argument in call.arguments]
+    values = [trace.unwrap(value) if trace.owns(value) else trace.snapshots.take(value) for value in arguments]
     places = [place for place, argument in enumerate(arguments) if trace.owns(argument)]
-    with trace.beneath():
+    with trace.suspend():
         results, depends, pullback = linearize(
             call._replace(selector=trace.unwrap(call.selector), arguments=values), places
         )
@@ -92,8 +94,8 @@ def _reverse(trace: ReverseTrace, call: Control) -> list[Any]:
 def _forward(trace: ForwardTrace, call: Control) -> list[Any]:
     tracers = {place: argument for place, argument in enumerate(call.arguments) if trace.owns(argument)}
     beneath = call._replace(selector=trace.unwrap(call.selector), arguments=list(map(trace.unwrap, call.arguments)))
-    with transposing():
+    with require_linear_rules():
         results, depends, pullback = linearize(beneath, list(tracers))
     places = [place for place, flag in enumerate(depends) if flag]
-    tangents = transposed(pullback, results, places, [tracer.tangent for tracer in tracers.values()])
+    tangents = transpose_pullback(pullback, results, places, [tracer.tangent for tracer in tracers.values()])
     return [v if t is None else ForwardTracer(trace, v, t) for v, t in zip(results, tangents, strict=True)]

@@ -9,7 +9,7 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import VARIANT, Array, DType, name_of
 from opwright.core.inference import Spec
-from opwright.core.ownership import frozen
+from opwright.core.ownership import freeze_array
 from opwright.core.shapes import Shape
 from opwright.core.tracers import Handle
 from opwright.kernels.array.filling import checked_zeros, zeros, zeros_like
@@ -83,7 +83,7 @@ class TensorList(Handle):
     def with_item(self, index: int, item: Any, may_grow: bool) -> TensorList:
         self._check_index(index, may_grow)
         self._check_item(item.dtype, item.shape)
-        items = self.items.with_item(index, frozen(item))
+        items = self.items.with_item(index, freeze_array(item))
         length = self.length if index < self.length else index + 1
         return TensorList(self.spec, length, items, self.zeroed, self.capacity)
 
@@ -209,7 +209,7 @@ def _sum(first: Any, second: Any) -> Any:
 
 
 def _rows(tensor: Array) -> list[Any]:
-    tensor = frozen(tensor)
+    tensor = freeze_array(tensor)
     return list(tensor) if tensor.ndim > 1 else [tensor[index, ...] for index in range(len(tensor))]
 
 
@@ -303,7 +303,7 @@ def split(tensor: Array, element_shape: Array, lengths: Array) -> TensorList:
         raise ValueError(f"`lengths` must be sizes that add up to {len(tensor)}, got {lengths}")
     if shape and sizes.count(shape[0]) < len(sizes):
         shape = (None, *shape[1:])
-    tensor, start = frozen(tensor), 0
+    tensor, start = freeze_array(tensor), 0
     items = [tensor[start : (start := start + size)] for size in sizes]
     return _of(_spec(tensor.dtype, shape), items, (None, *tensor.shape[1:]))
 
