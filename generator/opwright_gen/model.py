@@ -153,6 +153,7 @@ class Op:
     outputs: tuple[Argument, ...]
     attrs: tuple[Attr, ...]
     python: PythonOptions
+    references: tuple[str, ...] = ()
     traits: tuple[str, ...] = ()
     kernel: Formula | Reference | None = None
     decomposition: Formula | None = None

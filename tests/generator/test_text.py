@@ -19,7 +19,7 @@ PIECES = [
     *("<script>", "<img src=x onerror=a>", "<!--", "<javascript:a>", "<", ">", "&", "\\", "|", '"', '"""', "'"),
     *("`", "``", "```", "~~~", "\n", "\n\n", "\n```\n", "    ", "> ", "- ", "\r", "\0", "\u2028", "\t", " ", "a"),
     *("[a]", "![a]", "[", "]", "(", ")", ":", "(javascript:a)", ": javascript:a", "(JaVa&#115;cript:a)", "(data:a)"),
-    *("(https://a.org", "(a.md)", "{", "}", "{onclick=a}"),
+    *("(https://a.org", "(a.md)", "{", "}", "{onclick=a}", "$", "$$"),
 ]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map("".join)
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from opwright.formats import messages, tensors
 from opwright.formats.op_defs import VISIBILITY
+from opwright_gen.mathematics import escape_bad_formulas
 from opwright_gen.model import SCALAR_ATTR_TYPES
 
 _TYPES = {"type": "dtype", "func": "function"}
@@ -32,8 +33,8 @@ def definition(op: Any, api: Any) -> dict[str, Any]:
     traits = {"stateful": op.is_stateful, "commutative": op.is_commutative and len(types) == 2 and len(set(types)) == 1}
     notes = _merged(api.attr)
     return _filled(
-        summary=(api.summary or op.summary).strip() or f"TensorFlow's `{op.name}` op.",
-        description="\n\n".join(filter(None, map(str.strip, description))),
+        summary=escape_bad_formulas((api.summary or op.summary).strip()) or f"TensorFlow's `{op.name}` op.",
+        description=escape_bad_formulas("\n\n".join(filter(None, map(str.strip, description)))),
         inputs=_arguments(op.input_arg, api.in_arg, renamed=True),
         outputs=_arguments(op.output_arg, api.out_arg, renamed=False),
         attrs={attr.name: _attr(attr, notes.get(attr.name)) for attr in op.attr},
@@ -66,7 +67,7 @@ def _merged(notes: Any) -> dict[str, Any]:
 def _wording(item: Any, note: Any, renamed: bool = True) -> dict[str, Any]:
     description = (note and note.description) or item.description
     new_name = renamed and note and note.rename_to != item.name and note.rename_to
-    return _filled(parameter=new_name, description=" ".join(description.split()))
+    return _filled(parameter=new_name, description=escape_bad_formulas(" ".join(description.split())))
 
 
 def _arguments(arguments: Any, notes: Any, renamed: bool) -> dict[str, Any]:

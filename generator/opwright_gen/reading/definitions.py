@@ -18,6 +18,7 @@ from opwright_gen.reading.calls import read_example, read_samples
 from opwright_gen.reading.documents import read_documents, read_source
 from opwright_gen.reading.fields import FILE_FIELDS, OP_FIELDS, OP_NAME, PYTHON_FIELDS, TENSORFLOW_NAME
 from opwright_gen.reading.nodes import Mapping, Node, Scalar
+from opwright_gen.reading.prose import read_description, read_references, read_summary
 from opwright_gen.reading.signature import Signature, read_signature, with_stand_ins
 
 _NUMPY_SUBMODULES = ("char", "emath", "fft", "lib", "linalg", "ma", "polynomial", "random", "rec", "strings")
@@ -80,6 +81,7 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
     readers: dict[str, Callable[[Node], Any]] = {
         "summary": read_summary,
         "description": read_description,
+        "references": read_references,
         "traits": lambda traits: tuple(dict.fromkeys(values.choice(t, TRAITS, "trait") for t in values.items(traits))),
         "kernel": lambda kernel: None if values.is_none(kernel) else values.reference(kernel) or parse_formula(kernel),
         "decomposition": parse_formula,
@@ -107,17 +109,6 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
     imports = _imports(file_fields)
     op = Op(key.text, key.position, _category(file_fields, key), imports, **signature._asdict(), **read)
     return op if is_whole and has_all_fields and ("traits" in read) == ("traits" in fields) else Sketch(op.name, op)
-
-
-def read_summary(node: Node) -> str:
-    summary = " ".join(values.text(node).split())
-    if not summary:
-        raise fault(node.position, "the summary is empty")
-    return summary
-
-
-def read_description(node: Node) -> str:
-    return "" if values.is_null(node) else values.text(node).strip()
 
 
 def read_python(node: Node, base: PythonOptions, faults: Faults) -> PythonOptions:

@@ -13,8 +13,9 @@ from typing import Any
 from opwright_gen.diagnostics import Faults, printable, suggestion
 from opwright_gen.model import Op
 from opwright_gen.reading import values
-from opwright_gen.reading.definitions import Sketch, op_entries, read_description, read_file, read_python, read_summary
+from opwright_gen.reading.definitions import Sketch, op_entries, read_file, read_python
 from opwright_gen.reading.fields import OVERRIDE_FIELDS
+from opwright_gen.reading.prose import read_description, read_references, read_summary
 from opwright_gen.resources import STANDARD_DEFINITIONS
 
 _OP_KEY = re.compile(r"^[ \t]*(_?[A-Z]\w+):", re.MULTILINE)
@@ -80,6 +81,8 @@ def apply_overrides(found: Definitions, directory: Path, faults: Faults) -> None
                     changes["summary"] = read_summary(fields["summary"])
                 if "description" in fields:
                     changes["description"] = read_description(fields["description"])
+                if "references" in fields:
+                    changes["references"] = read_references(fields["references"])
                 if "python" in fields:
                     changes["python"] = read_python(fields["python"], op.python, faults)
                 ops[op.name] = dataclasses.replace(op, **changes)

@@ -106,7 +106,8 @@ PYTHON_FIELDS = {
 }
 OP_FIELDS = {
     "summary": Field("One sentence that says what the op computes.", _TEXT),
-    "description": Field("More about it, in Markdown.", _TEXT),
+    "description": Field("More about it, in Markdown, with LaTeX between `$` or `$$`.", _TEXT),
+    "references": Field("The sources that it follows, one citation each.", _several(_TEXT)),
     "inputs": Field("The inputs in order, each with its type.", _by_name(_either(_TYPE, record(INPUT_FIELDS)))),
     "outputs": Field("The outputs in order, each with its type.", _by_name(_either(_TYPE, record(OUTPUT_FIELDS)))),
     "attrs": Field(
@@ -149,7 +150,7 @@ OP_FIELDS = {
     ),
     "python": Field("How Python exposes the op.", record(PYTHON_FIELDS)),
 }
-OVERRIDE_FIELDS = {name: OP_FIELDS[name] for name in ("summary", "description", "python")}
+OVERRIDE_FIELDS = {name: OP_FIELDS[name] for name in ("summary", "description", "references", "python")}
 
 # What is required may come in through a merge key, which not every editor resolves.
 _OP = record(

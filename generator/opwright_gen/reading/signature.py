@@ -14,6 +14,7 @@ from opwright_gen.model import ATTR_TYPES, DERIVED_DTYPE, HELD_DTYPE, NO_DEFAULT
 from opwright_gen.reading import values
 from opwright_gen.reading.fields import ATTR_FIELDS, INPUT_FIELDS, OUTPUT_FIELDS
 from opwright_gen.reading.nodes import Mapping, Node, Scalar
+from opwright_gen.reading.prose import read_description
 
 MOST_DECLARATIONS = 256
 
@@ -89,7 +90,7 @@ def _type_node(key: Scalar, fields: dict[str, Node]) -> Scalar:
 
 
 def _description(fields: dict[str, Node]) -> str:
-    return values.text(fields["description"]).strip() if "description" in fields else ""
+    return read_description(fields["description"]) if "description" in fields else ""
 
 
 def _attrs_of_type(attr_types: dict[str, str], *wanted: str) -> list[str]:

@@ -10,7 +10,6 @@ from collections.abc import Mapping
 
 import jinja2
 import pygments
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 from pygments.formatters import HtmlFormatter
 from pygments.lexers.python import PythonConsoleLexer, PythonLexer
@@ -18,11 +17,9 @@ from pygments.lexers.python import PythonConsoleLexer, PythonLexer
 from opwright_gen import templating
 from opwright_gen.library import Library
 from opwright_gen.resources import TEMPLATES
+from opwright_gen.site import markup
 from opwright_gen.site.plots import Plot
 from opwright_gen.views.prose import ProseView
-
-# With HTML off, a tag is shown as text. An image would have readers' browsers fetch any address.
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 
 def _highlighted(code: str) -> Markup:
@@ -34,8 +31,9 @@ def sources(library: Library, namespace: str, plots: Mapping[str, Plot]) -> dict
     """The text of each file in Sphinx's source directory, by its path."""
     environment = templating.environment(jinja2.FileSystemLoader(TEMPLATES / "site"), escapes_html=True)
     environment.filters |= {
-        "markdown": lambda text: Markup(_MARKDOWN.render(text)),
-        "inline": lambda text: Markup(_MARKDOWN.renderInline(text)),
+        "markdown": markup.render_blocks,
+        "inline": markup.render_line,
+        "citation": markup.render_reference,
         "highlighted": _highlighted,
     }
     categories: dict[str, list[ProseView]] = {}

@@ -27,6 +27,7 @@ def details(op: Op) -> dict[str, Any]:
     gradient = {name: rule.formula or "none" for name, rule in rules.items() if not rule.is_derivative}
     fields = {
         "description": op.description,
+        "references": op.references,
         "signature": ProseView(op).signature,
         "inputs": [
             _argument(op, argument) | {"static": argument.static, "path": argument.path} for argument in op.inputs

@@ -7,13 +7,17 @@ every other backtick is ours, and what goes between backticks would be harmless 
 import re
 
 from opwright_gen.diagnostics import printable
+from opwright_gen.mathematics import FORMULA
 
 _BLOCK = re.compile(
     r"^(?P<indent>[ \t]*+)(?P<fence>`{3,}+|~{3,}+) *+(?P<language>[\w+-]*+)[^`\n]*+\n"
     r"(?P<text>.*?)(?:^[ \t]*+(?P=fence)[`~]*+[ \t]*+$|\Z)",
     re.MULTILINE | re.DOTALL,
 )
-_SPAN_OR_ESCAPE = re.compile(r"\\[\\`<{]|(?<!`)(`{1,2})(?!`)((?:[^\n]|\n(?!\s*\n)){1,500}?)(?<!`)\1(?!`)")
+_SPAN_OR_ESCAPE = re.compile(
+    r"\\[\\`<{]|(?<!`)(`{1,2})(?!`)((?:[^\n]|\n(?!\s*\n)){1,500}?)(?<!`)\1(?!`)|" + FORMULA.pattern
+)
+_HARMLESS_INDEX = re.compile(r"\{[A-Za-z]=[\w+-]*\}")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _SAFE_ADDRESS = r"(?:(?:https?://|mailto:)[^\s<>()\\`]{1,2000}+|[\w./#?=%~-]{1,2000}+)"
 _HAZARD = re.compile(
@@ -41,7 +45,10 @@ def prose(text: str) -> str:
 def _paragraphs(text: str) -> str:
     text, parts, end = _visible(text.strip("\n")), [], 0
     for found in _SPAN_OR_ESCAPE.finditer(text):
-        spelt = code(found[2]) if found[1] else found[0] if found[0] == "\\\\" else _entity(found[0][1])
+        if found[0].startswith("$"):
+            spelt = _defuse_formula(" ".join(found[0].split()))
+        else:
+            spelt = code(found[2]) if found[1] else found[0] if found[0] == "\\\\" else _entity(found[0][1])
         parts += [_defused(text[end : found.start()]), spelt]
         end = found.end()
     return "".join([*parts, _defused(text[end:])])
@@ -49,6 +56,17 @@ def _paragraphs(text: str) -> str:
 
 def _defused(text: str) -> str:
     return _HAZARD.sub(lambda hazard: _entity(hazard[0]), text)
+
+
+def _defuse_formula(formula: str) -> str:
+    """A typesetter would not decode entities, so each hazard is broken by a space, which means nothing in LaTeX."""
+
+    def add_space(hazard: re.Match[str]) -> str:
+        if _HARMLESS_INDEX.match(hazard.string, hazard.start()):
+            return hazard[0]
+        return "< " if hazard[0] == "<" else f" {hazard[0]}"
+
+    return _HAZARD.sub(add_space, re.sub(r"(?<!\\)((?:\\\\)*+)\\\{", r"\1\\lbrace ", formula))
 
 
 def _entity(character: str) -> str:

@@ -22,6 +22,7 @@ class ProseView:
         self._op = op
         self.name, self.function, self.location = op.name, op.python.name, op.location
         self.summary, self.description, self.traits = op.summary, op.description, op.traits
+        self.references = op.references
         self.parameters = [self._entry(parameter) for parameter in op.parameters]
         self.outputs = [self._entry(output) for output in op.outputs]
         self.dtypes = [
@@ -97,6 +98,7 @@ class ProseView:
             "Returns": map(line, self.outputs),
             "Dtypes": (f"{name}: {allowed}" for name, allowed in self.dtypes),
             "Requires": dict.fromkeys(message for _, message in self.requirements),
+            "References": self.references,
             "Examples": "\n".join(f"{example}\n" if ">>>" in example else example for example in self.examples)
             .strip()
             .splitlines(),

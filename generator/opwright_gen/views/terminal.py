@@ -37,6 +37,7 @@ def page(op: Op) -> str:
         "Decomposition": view.decomposition.splitlines(),
         "Gradient": [_labelled(label, formula) for label, formula in view.gradients],
         "Examples": view.examples,
+        "References": [_wrapped(reference, "    ") for reference in view.references],
     }
     blocks = [
         f"{click.style(op.name, bold=True)}  ({op.category}, {printable(op.location)})",
