@@ -11,9 +11,9 @@ from typing import Any
 from opwright import runtime as rt
 
 _control = rt.LazyModule("opwright.kernels.control_flow.functional")
+_control_ops = rt.LazyModule("opwright.compilation.control_ops")
 _gradients = rt.LazyModule(".control_flow_grad", __package__)
 _samples_control = rt.LazyModule("opwright.samples.control")
-_tracing = rt.LazyModule("opwright.graph.control.tracing")
 
 
 # Assert, defined at control_flow/effects.yaml:5
@@ -65,11 +65,11 @@ CASE = rt.Op(
         rt.Requirement("the index must be a scalar", lambda branch_index, input, Tout, branches, output_shapes: branch_index.ndim == 0),
     ),
     gradient=lambda: _gradients.CASE,
-    tracing=lambda: _tracing.traced,
+    tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> case(-1, [4.0], ["float64"], [neg, sqrt])[0].item()\n2.0'),),
     samples=lambda: _samples_control.case,
     externals=(
-        "opwright.graph.control.tracing:traced",
+        "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:chosen_case",
         "opwright.kernels.control_flow.functional:results_of",
         "opwright.samples.control:case",
@@ -99,11 +99,11 @@ IF = rt.Op(
     traits=("stateful",),
     kernel=if_kernel,
     gradient=lambda: _gradients.IF,
-    tracing=lambda: _tracing.traced,
+    tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> if_(False, [0.0], ["float64"], neg, exp)[0].item()\n1.0'),),
     samples=lambda: _samples_control.if_,
     externals=(
-        "opwright.graph.control.tracing:traced",
+        "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:results_of",
         "opwright.kernels.control_flow.functional:truth",
         "opwright.samples.control:if_",
@@ -146,11 +146,11 @@ PARTITIONED_CALL = rt.Op(
     ),
     kernel=partitioned_call_kernel,
     gradient=lambda: _gradients.PARTITIONED_CALL,
-    tracing=lambda: _tracing.traced,
+    tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
     samples=lambda: _samples_control.call,
     externals=(
-        "opwright.graph.control.tracing:traced",
+        "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:results_of",
         "opwright.samples.control:call",
     ),
@@ -179,11 +179,11 @@ STATEFUL_PARTITIONED_CALL = rt.Op(
     traits=("stateful",),
     kernel=stateful_partitioned_call_kernel,
     gradient=lambda: _gradients.STATEFUL_PARTITIONED_CALL,
-    tracing=lambda: _tracing.traced,
+    tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> stateful_partitioned_call([2.0], ["float64"], lambda x: x * x)[0].item()\n4.0'),),
     samples=lambda: _samples_control.call,
     externals=(
-        "opwright.graph.control.tracing:traced",
+        "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:results_of",
         "opwright.samples.control:call",
     ),
@@ -212,11 +212,11 @@ STATELESS_CASE = rt.Op(
         rt.Requirement("the index must be a scalar", lambda branch_index, input, Tout, branches, output_shapes: branch_index.ndim == 0),
     ),
     gradient=lambda: _gradients.STATELESS_CASE,
-    tracing=lambda: _tracing.traced,
+    tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> stateless_case(1, [4.0], ["float64"], [neg, sqrt, exp])[0].item()\n2.0'),),
     samples=lambda: _samples_control.case,
     externals=(
-        "opwright.graph.control.tracing:traced",
+        "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:chosen_case",
         "opwright.kernels.control_flow.functional:results_of",
         "opwright.samples.control:case",
@@ -245,11 +245,11 @@ STATELESS_IF = rt.Op(
     ),
     kernel=stateless_if_kernel,
     gradient=lambda: _gradients.STATELESS_IF,
-    tracing=lambda: _tracing.traced,
+    tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest='>>> stateless_if(True, [2.0], ["float64"], neg, exp)[0].item()\n-2.0'),),
     samples=lambda: _samples_control.if_,
     externals=(
-        "opwright.graph.control.tracing:traced",
+        "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:results_of",
         "opwright.kernels.control_flow.functional:truth",
         "opwright.samples.control:if_",
@@ -277,11 +277,11 @@ STATELESS_WHILE = rt.Op(
     ),
     kernel=stateless_while_kernel,
     gradient=lambda: _gradients.STATELESS_WHILE,
-    tracing=lambda: _tracing.traced,
+    tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest=">>> stateless_while([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
     samples=lambda: _samples_control.while_,
     externals=(
-        "opwright.graph.control.tracing:traced",
+        "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:loop",
         "opwright.samples.control:while_",
     ),
@@ -309,11 +309,11 @@ WHILE = rt.Op(
     traits=("stateful",),
     kernel=while_kernel,
     gradient=lambda: _gradients.WHILE,
-    tracing=lambda: _tracing.traced,
+    tracing=lambda: _control_ops.trace_control_op,
     examples=lambda: (rt.Example(doctest=">>> while_([1], lambda n: n < 100, lambda n: n * 3)[0].item()\n243"),),
     samples=lambda: _samples_control.while_,
     externals=(
-        "opwright.graph.control.tracing:traced",
+        "opwright.compilation.control_ops:trace_control_op",
         "opwright.kernels.control_flow.functional:loop",
         "opwright.samples.control:while_",
     ),

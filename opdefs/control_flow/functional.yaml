@@ -5,7 +5,7 @@ shared:
   - &output_shapes {type: "list[shape]", default: [], description: A hint for other back ends; shapes are inferred.}
   - &results {type: "list[dtype]", description: The dtypes of the results.}
   - &hint {type: string, default: "", description: A hint for other back ends; it has no effect.}
-  - &traced {tracing: "opwright.graph.control.tracing:traced", gradient: none}  # `traced` differentiates them itself
+  - &traced {tracing: "opwright.compilation.control_ops:trace_control_op", gradient: none}  # The hook differentiates them.
   - &call
     <<: *traced
     inputs: {args: Tin}

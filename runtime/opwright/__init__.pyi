@@ -16,6 +16,7 @@ from .autodiff.variable import Variable as Variable
 from .autodiff.variable_checkpoints import restore_checkpoint as restore_checkpoint
 from .autodiff.variable_checkpoints import save_checkpoint as save_checkpoint
 from .compilation.jit import jit as jit
+from .compilation.scope import Scope as Scope
 from .core.errors import GradientMismatchError as GradientMismatchError
 from .core.errors import MissingGradientError as MissingGradientError
 from .core.errors import MissingKernelError as MissingKernelError
@@ -35,7 +36,6 @@ from .graph.control.cond_and_while import cond as cond
 from .graph.control.cond_and_while import while_loop as while_loop
 from .graph.control.scan import scan as scan
 from .graph.gradients import gradients as gradients
-from .graph.scope import Scope as Scope
 from .kernels.random.stateful import restart_random_streams as restart_random_streams
 from .parallel.threads import get_num_threads as get_num_threads
 from .parallel.threads import set_num_threads as set_num_threads

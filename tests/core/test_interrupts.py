@@ -12,7 +12,7 @@ import threadpoolctl
 import opwright as ow
 import opwright_ops as ops
 from opwright.autodiff.op_rules import rule_guard
-from opwright.backends.numpy.model_compiler import TunedProgram
+from opwright.backends.numpy.model_compiler import ModelProgram
 from opwright.core import tracers as values
 from opwright.core.inference import Spec
 from opwright.dispatch import cross_thread, execution
@@ -131,7 +131,7 @@ def two_threads_each():
 
 def test_an_interrupted_model_gives_blas_back(two_threads_each):
     weights = np.ones((64, 64))
-    program = TunedProgram(trace(lambda x: ops.sigmoid(x @ weights), [Spec(weights.dtype, (128, 64))]))
+    program = ModelProgram(trace(lambda x: ops.sigmoid(x @ weights), [Spec(weights.dtype, (128, 64))]))
     check_every_point(lambda: program(np.ones((128, 64))))
 
 

@@ -6,7 +6,7 @@ import pytest
 import opwright as ow
 import opwright_ops as ops
 from opwright.backends.numpy import compiler
-from opwright.backends.numpy.model_compiler import TunedProgram
+from opwright.backends.numpy.model_compiler import ModelProgram
 from opwright.graph import passes
 from opwright.graph.ir import every_function, spec_of
 from opwright.graph.passes import models
@@ -36,14 +36,14 @@ def op_names(function):
 
 def after(apply, f, x=IMAGE):
     """The ops that a pass leaves. Alone and among the others, it has to keep the values."""
-    function = compiler.opened(trace(f, [spec_of(x)]))
+    function = compiler.copy_and_inline(trace(f, [spec_of(x)]))
     compiler.simplify_fully(function)
     passes.remove_dead_code(function)
     apply(function)
     passes.remove_dead_code(function)
     with np.errstate(all="ignore"):
         expected = f(x)
-        for results in (function(x), TunedProgram(trace(f, [spec_of(x)]))(x)):
+        for results in (function(x), ModelProgram(trace(f, [spec_of(x)]))(x)):
             for result, value in zip(results, expected if type(expected) is list else [expected], strict=True):
                 np.testing.assert_allclose(result, value, rtol=1e-4, atol=1e-4, strict=True)
     return op_names(function)
@@ -203,7 +203,7 @@ def test_item_shapes_are_inferred_through_loops():
 
     x = normal(3, 5)
     for f, shape in ((doubled, (3, 5)), (lambda x: doubled(x, VECTOR), None)):
-        function = compiler.opened(trace(f, [spec_of(x)]))
+        function = compiler.copy_and_inline(trace(f, [spec_of(x)]))
         assert function.outputs[0].shape is None
         models.infer_item_shapes(function)
         assert function.outputs[0].shape == shape
@@ -223,11 +223,11 @@ def test_only_variables_that_are_never_written_are_frozen():
 
     x = np.ones((), np.float32)
     traced = trace(f, [spec_of(x)])
-    function = compiler.opened(traced)
+    function = compiler.copy_and_inline(traced)
     assert op_names(function).count("ReadVariableOp") == 3
     assert list(models.freeze_variables(function).values()) == [2]
     assert op_names(function).count("ReadVariableOp") == 1
-    program = TunedProgram(traced)
+    program = ModelProgram(traced)
     assert [program(x, *traced.captured)[0] for _ in range(2)] == [12, 24]
     weight.assign_add(1)
     assert program(x, *traced.captured)[0] == 63
@@ -247,7 +247,7 @@ def test_a_write_to_a_variable_that_is_passed_in_may_be_to_any():
 
 def test_a_model_reports_no_floating_point_fault():
     x = np.float32([-1000, 1000])
-    program = TunedProgram(trace(lambda x: [ops.sigmoid(x), x * 1e38], [spec_of(x)]))
+    program = ModelProgram(trace(lambda x: [ops.sigmoid(x), x * 1e38], [spec_of(x)]))
     with np.errstate(all="raise"):
         np.testing.assert_array_equal(program(x), [[0, 1], [-np.inf, np.inf]])
 

@@ -20,6 +20,7 @@ from opwright.arrays.boundaries import (
     write_back,
 )
 from opwright.arrays.state import read_all, wrap
+from opwright.backends.numpy.compiler import compile_function
 from opwright.compilation.arguments import (
     Pattern,
     Static,
@@ -38,13 +39,13 @@ from opwright.dispatch.conversion import as_traceable
 from opwright.dispatch.execution import watchers
 from opwright.dispatch.registration import forget_on_registration
 from opwright.graph import running
-from opwright.graph.ir import Function, every_function, spec_of
-from opwright.graph.tracing import name_of, trace
+from opwright.graph.ir import Function, every_function, set_compiler, spec_of
+from opwright.graph.tracing import TracedFunction, name_of, trace
 from opwright.system.fork_safety import fork_safe_lock
 
 
 class _Traced(NamedTuple):
-    function: Function
+    function: TracedFunction
     written: tuple[int, ...]
     """The arguments that it writes to. Their final values follow its own results."""
     layouts: tuple[bool, ...] | None
@@ -116,13 +117,13 @@ class Jitted:
             self._cache.clear()
             self._recent = None
 
-    def graph(self, *args: Any, **kwargs: Any) -> Function:
+    def graph(self, *args: Any, **kwargs: Any) -> TracedFunction:
         """The graph for these arguments, before any pass."""
         return self._prepare(args, kwargs)[0].function
 
     def source(self, *args: Any, **kwargs: Any) -> str:
         """The Python that runs for these arguments."""
-        source: str = running.program_of(self.graph(*args, **kwargs)).source
+        source: str = running.get_program(self.graph(*args, **kwargs)).source
         return source
 
     def input_names(self, *args: Any) -> list[str]:
@@ -189,6 +190,7 @@ class Jitted:
 
         numbers, write_count = [index for index, leaf in enumerate(given) if is_number(leaf)], thread_state.write_count
         function = trace(on_tensors, list(map(spec_of, arguments)), name, numbers)
+        set_compiler([function], compile_function)
         assert function.structure is not None
         function.structure, written = function.structure[2]
         layouts = tuple(map(is_c_contiguous, given)) if thread_state.write_count > write_count else None
@@ -213,12 +215,12 @@ _COMMON_DTYPES = frozenset(map(np.dtype, "?bhilqBHILQefdFD"))
 def _run(function: Function, arguments: list[Any], is_plain: bool) -> tuple[Any, list[Any]]:
     """The result of a call, and all the outputs of its graph."""
     if is_plain and not function.captured and not function.is_stateful and not watchers:
-        outputs = (function.compiled or running.program_of(function))(*arguments)
+        outputs = (function.compiled or running.get_program(function))(*arguments)
     elif running.is_traced(function, arguments := arguments + function.captured):
         outputs = copy_if_shared(running.interpret(function, arguments), arguments)
         return trees.unflatten(function.structure, map(wrap, outputs)), outputs
     else:
-        outputs = running.program_of(function)(*arguments)
+        outputs = running.get_program(function)(*arguments)
     return trees.unflatten(function.structure, outputs), outputs
 
 

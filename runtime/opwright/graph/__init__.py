@@ -1,1 +1,1 @@
-"""One graph representation and one compiler, for `jit`, hand-built graphs and loaded models."""
+"""The one graph representation behind `jit`, `Scope` and loaded models, with its control flow and passes."""

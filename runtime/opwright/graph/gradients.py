@@ -12,8 +12,8 @@ from opwright.core.dtypes import is_differentiable, name_of
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.op import op_of
 from opwright.core.tracers import flatten
-from opwright.graph.control.forms import CALLS, IFS, Control
 from opwright.graph.control.gradients import linearize
+from opwright.graph.control_forms import CALLS, IFS, Control
 from opwright.graph.ir import Context, Node, Tensor
 from opwright.graph.named_graph import NamedGraph
 from opwright_ops import raw

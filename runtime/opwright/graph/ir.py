@@ -1,23 +1,22 @@
 """The graph representation: tensors, nodes, graphs and functions.
 
-A graph is a trace: an op that is given one of its tensors adds a node. Nodes stand in an order in which they
-can run, and that order is also the one that stateful nodes keep.
+Nodes are listed in an order in which they can run, and stateful nodes always run in that order. This module only
+holds the data. `tracing.py` has the subclasses that turn op calls into nodes, and that can be printed and called.
 """
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, NoReturn, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple, NoReturn, Self, TypeAlias, cast
 
 import numpy as np
 
 from opwright.arrays.snapshots import Snapshots
-from opwright.arrays.state import wrap
 from opwright.arrays.tracer import ArrayTracer
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, Array, DType
-from opwright.core.errors import KERNEL_ERRORS, OpError, TracerError, in_context
+from opwright.core.errors import OpError, TracerError, in_context
 from opwright.core.inference import Spec
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.tracers import (
@@ -26,27 +25,21 @@ from opwright.core.tracers import (
     Tracer,
     closes_if_interrupted,
     flatten,
-    is_bare_tracer,
     new_level,
     unflatten,
 )
 from opwright.core.trees import Structure
-from opwright.dispatch.calls import failure
-from opwright.dispatch.conversion import as_operand, convert_inputs
 from opwright.dispatch.cross_thread import ForeignCall, ThreadMonitor
 from opwright.dispatch.execution import is_default_device
 from opwright.system.call_sites import find_call_site
 from opwright.system.interrupts import TemporaryChange
-from opwright.system.lazy_imports import LazyModule
 from opwright_ops import raw
-
-if TYPE_CHECKING:
-    from opwright.graph import inference, running, text
-else:  # each of these is built on this module
-    inference, running, text = (LazyModule(f"opwright.graph.{name}") for name in ("inference", "running", "text"))
 
 CONST = op_of(raw.Const)
 PLACEHOLDER = op_of(raw.Placeholder)
+
+Compiler: TypeAlias = Callable[["Function"], Callable[..., list[Any]]]
+"""A back end: it turns a function into a program, which takes an array for each input and returns the outputs."""
 
 
 class Tensor(ArrayTracer):
@@ -210,17 +203,6 @@ class Graph(Trace):
         self._names: dict[str, int] = {}
         self._snapshots = Snapshots()
 
-    def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-        try:
-            inputs = unflatten(map(self.tensor, flatten(convert_inputs(op, inputs))), inputs)
-            attrs = {key: self._frozen(value) if type(value) is np.ndarray else value for key, value in attrs.items()}
-            specs, is_checked = inference.infer_call(op, inputs, attrs, device or self.context.device)
-        except KERNEL_ERRORS as error:
-            raise failure(op, name, error) from None
-        node = self.add(op, inputs, attrs, specs, name, device)
-        node.is_checked = is_checked
-        return op.join(unflatten(node.results, node.outputs))
-
     def add(
         self,
         op: Op,
@@ -266,10 +248,10 @@ class Graph(Trace):
         return self.constant(value)
 
     def constant(self, value: Any, name: str | None = None) -> Tensor:
-        value = value if isinstance(value, Handle) else self._frozen(np.asarray(value))
+        value = value if isinstance(value, Handle) else self._freeze(np.asarray(value))
         return self.add(CONST, (), {"value": value, "dtype": value.dtype}, [Spec.of(value)], name).results[0]
 
-    def _frozen(self, array: Array) -> Array:
+    def _freeze(self, array: Array) -> Array:
         kept: Array = self._snapshots.take(array)
         kept.setflags(write=False)
         return kept
@@ -284,19 +266,9 @@ class Graph(Trace):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, level=new_level())
 
-    def __str__(self) -> str:
-        return text.as_text(self)
-
-    def to_dot(self) -> str:
-        """The graph in Graphviz's language."""
-        return text.as_dot(self)
-
-    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
-        return text.as_notebook_output(self)
-
 
 class Function(Graph):
-    """A graph with parameters and results. All its stateful nodes run, in order. It can be called like any function.
+    """A graph with parameters and results. All its stateful nodes run, in order.
 
     What it uses from outside (tracers and variables) becomes further parameters, whose values are `captured`.
     """
@@ -317,6 +289,8 @@ class Function(Graph):
         """How the outputs were nested, if a Python function returned them."""
         self.is_pointwise = False
         """Whether fusion made it, so that compiled callers run it block by block."""
+        self.compiler: Compiler | None = None
+        """The back end that runs it on arrays. Its maker chooses one; without one it is interpreted."""
         self.compiled: Any = None
         self._captures: dict[int, Tensor] = {}
         self._is_stateful: bool | None = None
@@ -370,22 +344,18 @@ class Function(Graph):
             self._is_stateful = any(node.is_stateful for node in self.nodes)
         return self._is_stateful
 
-    def copy(self, copies: dict[Function, Function] | None = None) -> Function:
+    def copy(self, copies: dict[Function, Any] | None = None) -> Self:
         """A copy that passes can change. Functions that it calls are copied too, and stay shared where they were."""
         copies = {} if copies is None else copies
         if self not in copies:
-            copy = copies[self] = Function(self.name)
+            copy = copies[self] = type(self)(self.name)
             tensors = {tensor: copy.parameter(tensor.spec, tensor.name) for tensor in self.inputs}
             for node in self.nodes:
                 copy.adopt(node, tensors).map_functions(lambda function: function.copy(copies))
             copy.outputs = [tensors[tensor] for tensor in self.outputs]
             copy.captured, copy.structure, copy.active = list(self.captured), self.structure, False
-            copy.is_pointwise = self.is_pointwise
-        return copies[self]
-
-    def __call__(self, *arguments: Any) -> list[Any]:
-        results = running.call(self, [*map(as_operand, arguments), *self.captured])
-        return results if any(map(is_bare_tracer, arguments)) else list(map(wrap, results))
+            copy.is_pointwise, copy.compiler = self.is_pointwise, self.compiler
+        return cast(Self, copies[self])
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {
@@ -424,3 +394,9 @@ def every_function(roots: Iterable[Function]) -> list[Function]:
     for root in roots:
         visit(root)
     return list(reversed(found))
+
+
+def set_compiler(roots: Iterable[Function], compiler: Compiler | None) -> None:
+    """Choose the back end for `roots` and their callees, which are called one by one when a root is interpreted."""
+    for function in every_function(roots):
+        function.compiler = function.compiler or compiler

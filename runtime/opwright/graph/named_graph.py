@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from opwright.core import shapes
@@ -17,8 +17,9 @@ from opwright.dispatch.calls import failure
 from opwright.dispatch.conversion import as_operand, from_literal, is_literal
 from opwright.dispatch.execution import run
 from opwright.graph import running
-from opwright.graph.ir import CONST, PLACEHOLDER, Function, Graph, Node, Tensor, spec_of
-from opwright.graph.specs import covers, joined
+from opwright.graph.ir import CONST, PLACEHOLDER, Compiler, Function, Node, Tensor, set_compiler, spec_of
+from opwright.graph.specs import covers, join_specs
+from opwright.graph.tracing import GraphBuilder, TracedFunction
 from opwright.system.fork_safety import fork_safe_lock
 
 Fetch: TypeAlias = str | Tensor | Node
@@ -27,11 +28,12 @@ MOST_PLANS = 64
 _MOST_SHAPES_SPECIALISED = 4
 
 
-class NamedGraph(Graph):
+class NamedGraph(GraphBuilder):
     takes_feeds = True
 
-    def __init__(self) -> None:
+    def __init__(self, compiler: Compiler) -> None:
         super().__init__()
+        self._compiler = compiler
         self._by_name: dict[str, Node] = {}
         self._plans: dict[Any, tuple[Plans, list[Tensor | Node]]] = {}
         self._resources: dict[Node, Any] = {}
@@ -113,7 +115,7 @@ class NamedGraph(Graph):
             fetched, fed = list(map(self._fetched, fetches)), [self[name] for name in feeds]
             if len(set(fed)) < len(fed):
                 raise OpValueError("a tensor is fed twice, under two names")
-            plans = self._plans[key] = Plans(self.extract(fetched, fed), fed), fetched
+            plans = self._plans[key] = Plans(self.extract(fetched, fed), fed, self._compiler), fetched
             while len(self._plans) > MOST_PLANS:
                 del self._plans[next(iter(self._plans))]
         return plans
@@ -129,7 +131,9 @@ class NamedGraph(Graph):
                 pending += [*(tensor.node for tensor in node.operands if tensor not in fed), *node.control]
         return list(filter(needed.__contains__, self.nodes))
 
-    def extract(self, fetches: Sequence[Tensor | Node], feeds: Sequence[Tensor] = (), name: str = "graph") -> Function:
+    def extract(
+        self, fetches: Sequence[Tensor | Node], feeds: Sequence[Tensor] = (), name: str = "graph"
+    ) -> TracedFunction:
         """The part of the graph that computes `fetches` from `feeds`, as a function that passes can work on."""
         fed = set(feeds)
         needed = self.needed_by(fetches, fed)
@@ -138,7 +142,7 @@ class NamedGraph(Graph):
         for constants, nodes in self.assumptions:
             if (stale := constants & fed) and not nodes.isdisjoint(needed):
                 raise OpValueError(f"{stale.pop().name!r} cannot be fed: a gradient was built for its constant value")
-        with Function(name) as function:
+        with TracedFunction(name) as function:
             given = {t: function.parameter(Spec(t.dtype, t.shape, contents=t.contents), t.node.name) for t in feeds}
             tensors = dict(given)
             for node in needed:
@@ -148,6 +152,7 @@ class NamedGraph(Graph):
                     function.adopt(node, tensors)
                     tensors.update((tensor, given[tensor]) for tensor in node.results if tensor in given)
             function.outputs = [tensors[fetch] for fetch in fetches if isinstance(fetch, Tensor)]
+        set_compiler([function], self._compiler)
         return function
 
     def resource(self, node: Node) -> Any:
@@ -163,8 +168,8 @@ class NamedGraph(Graph):
 class Plans:
     """The functions for one set of fetches and feeds: one per shape of the feeds, until shapes prove to vary."""
 
-    def __init__(self, general: Function, fed: list[Tensor], compile: Callable[[Function], Any] | None = None) -> None:
-        self._compile = compile
+    def __init__(self, general: Function, fed: list[Tensor], compiler: Compiler) -> None:
+        self._compiler = compiler
         self.general, self._fed = general, [(tensor.spec, tensor.name) for tensor in fed]
         self._by_shapes: dict[Any, Function] = {}
         self._widest: Function | None = None
@@ -178,9 +183,7 @@ class Plans:
         values = values + function.captured
         if running.is_traced(function, values):
             return running.interpret(function, values)
-        if function.compiled is None and self._compile:
-            function.compiled = self._compile(function)
-        results: list[Any] = running.program_of(function)(*values)
+        results: list[Any] = running.get_program(function)(*values)
         return results
 
     def function_for(self, values: list[Any]) -> Function:
@@ -194,11 +197,12 @@ class Plans:
                 return self._by_shapes.setdefault(key, self._specialised(specs))
             known = [tensor.spec for tensor in (self._widest or next(iter(self._by_shapes.values()))).inputs]
             if self._widest is None or not all(map(covers, known, specs)):
-                self._widest = self._specialised(list(map(joined, known, specs)))
+                self._widest = self._specialised(list(map(join_specs, known, specs)))
             return self._widest
 
     def _specialised(self, specs: list[Spec]) -> Function:
         function = self.general.copy()
+        function.compiler = self._compiler
         for tensor, spec in zip(function.inputs, specs, strict=False):
             tensor.spec = spec
         return function

@@ -8,6 +8,7 @@ from typing import Any
 from opwright.core import shapes
 from opwright.core.errors import NonFiniteError, OpError, OpTypeError
 from opwright.core.op import Inputs
+from opwright.core.ownership import copy_if_shared
 from opwright.core.tracers import Trace, Tracer, flatten, get_open_traces, staging_trace, unflatten
 from opwright.dispatch.cross_thread import is_tracing_elsewhere, open_monitors
 from opwright.dispatch.execution import is_watched
@@ -26,7 +27,9 @@ def call(function: Function, arguments: Sequence[Any]) -> list[Any]:
             )
     if is_traced(function, arguments):
         return interpret(function, arguments)
-    results: list[Any] = program_of(function)(*arguments)
+    if function.compiler is None:
+        return copy_if_shared(interpret(function, arguments), arguments)
+    results: list[Any] = get_program(function)(*arguments)
     return results
 
 
@@ -39,13 +42,13 @@ def is_traced(function: Function, arguments: Sequence[Any]) -> bool:
     return any(isinstance(argument, Tracer) for argument in arguments)
 
 
-def program_of(function: Function) -> Any:
+def get_program(function: Function) -> Any:
+    """Return the function as its back end compiled it, compiling it on first use."""
     program = function.compiled
     if program is None:
-        from opwright.backends.numpy.compiler import compile_function  # whose passes call back into this module
-
+        assert function.compiler is not None
         forget_on_registration(function)
-        program = function.compiled = compile_function(function)
+        program = function.compiled = function.compiler(function)
     return program
 
 

@@ -12,7 +12,7 @@ from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.core.op import Op, op_of
 from opwright.core.tracers import flatten
-from opwright.graph.control.forms import LOOPS, Control
+from opwright.graph.control_forms import LOOPS, Control
 from opwright.graph.ir import Node, Tensor
 from opwright.kernels.array import joining, slicing
 from opwright.kernels.math import matmul, reductions

@@ -11,16 +11,16 @@ from opwright.core import shapes
 from opwright.core.inference import Spec
 
 
-def joined(first: Spec, second: Spec) -> Spec:
+def join_specs(first: Spec, second: Spec) -> Spec:
     """What is known of a value that may be either."""
     shape = shapes.common(first.shape, second.shape)
-    contents = first.contents and second.contents and joined(first.contents, second.contents)
+    contents = first.contents and second.contents and join_specs(first.contents, second.contents)
     return Spec(first.dtype, shape, first.value if first.value is second.value else None, contents)
 
 
 def covers(general: Spec, special: Spec) -> bool:
     """Whether all that `general` says also holds of `special`."""
-    both = joined(general, special)
+    both = join_specs(general, special)
     return general.dtype == special.dtype and both == general and both.value is general.value
 
 

@@ -12,15 +12,15 @@ from typing import TYPE_CHECKING
 from opwright.core.dtypes import Array, name_of
 from opwright.core.errors import OpFileError, OpValueError
 from opwright.graph import running
-from opwright.graph.control.forms import CALLS
+from opwright.graph.control_forms import CALLS
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright.tensorflow.converting.attrs import read_attr
 from opwright.tensorflow.converting.conversion import Converter
+from opwright.tensorflow.converting.library import Library
+from opwright.tensorflow.converting.limits import MOST_NODES
 from opwright.tensorflow.converting.regions import Reference, Region
+from opwright.tensorflow.converting.resources import VARIABLES, makes_resource
 from opwright.tensorflow.converting.steps import SWITCHES, Output, Step, needed_by, origin
-from opwright.tensorflow.library import Library
-from opwright.tensorflow.limits import MOST_NODES
-from opwright.tensorflow.resources import VARIABLES, makes_resource
 
 if TYPE_CHECKING:
     from opwright.formats.checkpoint_reading import CheckpointReader

@@ -18,9 +18,9 @@ from opwright.formats.checkpoint_reading import CheckpointReader
 from opwright.formats.tensors import dtype_from_enum, shape_from_proto
 from opwright.graph.named_graph import split_name
 from opwright.graph.text import dot_label
+from opwright.tensorflow.converting.resources import VARIABLES
 from opwright.tensorflow.converting.steps import EXITS, SWITCHES
 from opwright.tensorflow.model import Model, blaming
-from opwright.tensorflow.resources import VARIABLES
 from opwright.tensorflow.signatures import Endpoint
 
 _HOUSEKEEPING = re.compile(r"(^|/)(save|gradients|Initializer|report_uninitialized_\w+)(_\d+)?/")

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from google.protobuf.message import DecodeError
 
-from opwright.backends.numpy.model_compiler import TunedProgram
+from opwright.backends.numpy.compiler import compile_function
+from opwright.backends.numpy.model_compiler import ModelProgram
 from opwright.core.dtypes import STRING, Array
 from opwright.core.errors import (
     KERNEL_ERRORS,
@@ -28,21 +29,21 @@ from opwright.core.tracers import Handle
 from opwright.dispatch.conversion import as_operand, is_literal
 from opwright.formats import messages
 from opwright.graph import passes, running
-from opwright.graph.ir import Function, Tensor
+from opwright.graph.ir import Function, Tensor, set_compiler
 from opwright.graph.named_graph import MOST_PLANS, Plans, split_name, unknown_name
 from opwright.kernels.io.confinement import granting, is_inside
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
 from opwright.tensorflow.converting.attrs import declared_dtype, length_of, read_attr
 from opwright.tensorflow.converting.confinement import Confinement
 from opwright.tensorflow.converting.conversion import Converter
+from opwright.tensorflow.converting.library import Library, refuse_missing
 from opwright.tensorflow.converting.regions import Region, unknown
+from opwright.tensorflow.converting.resources import VARIABLES, Resources, makes_resource
 from opwright.tensorflow.converting.saved_gradients import SavedGradients
 from opwright.tensorflow.converting.steps import PLACEHOLDERS, Given, Linker, Output, Step, by_name
 from opwright.tensorflow.converting.variable_shapes import assumes_old_shape, forget_changeable_shapes
 from opwright.tensorflow.files import ModelFile, read_model
 from opwright.tensorflow.initialising import INITIALISER, initialise, restore
-from opwright.tensorflow.library import Library, refuse_missing
-from opwright.tensorflow.resources import VARIABLES, Resources, makes_resource
 from opwright.tensorflow.signatures import Signature, Signatures
 from opwright_ops import raw
 
@@ -304,7 +305,8 @@ class Model:
             refuse_missing({op for handle in function.captured for op in lacking.get(handle, ())})
             function.outputs = [_named(region, *pair) for pair in zip(function.outputs, results, strict=True)]
             forget_changeable_shapes(function)
-        plans = Plans(function, function.inputs[: len(feeds)], TunedProgram)
+        set_compiler([function], compile_function)
+        plans = Plans(function, function.inputs[: len(feeds)], ModelProgram)
         return plans, [isinstance(each, tuple) for each in part.fetched]
 
     def initialise(self, checkpoint: str | os.PathLike[str] | None = None) -> None:

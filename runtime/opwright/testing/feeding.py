@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from opwright.backends.numpy.compiler import compile_function
 from opwright.core import shapes
 from opwright.core.errors import OpError
 from opwright.core.tracers import flatten
@@ -27,7 +28,7 @@ class Fed(NamedTuple):
 
 
 def check_fed(call: Call, sample: Fed) -> None:
-    graph = NamedGraph()
+    graph = NamedGraph(compile_function)
     tensors = flatten(call.op.split(graph.apply(call.op, call.inputs, call.attrs, None, None)))
     names = [tensor.name for tensor in tensors]
     for tensor, value in zip(tensors, map(np.asarray, sample.results), strict=True):

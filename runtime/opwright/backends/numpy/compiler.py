@@ -7,15 +7,15 @@ from opwright.graph import passes
 from opwright.graph.ir import Function, every_function
 
 
-def optimised(function: Function) -> Function:
+def optimise(function: Function) -> Function:
     """A copy that computes the same values, faster. It is for running, not for differentiating."""
-    function = opened(function)
+    function = copy_and_inline(function)
     simplify_fully(function)
-    finish(function)
+    merge_and_fuse(function)
     return function
 
 
-def opened(function: Function) -> Function:
+def copy_and_inline(function: Function) -> Function:
     """A copy with its calls inlined, in which each function that is left has one use."""
     function = function.copy()
     passes.inline_calls(function)
@@ -45,7 +45,7 @@ def simplify_fully(function: Function) -> None:
     passes.simplify(function)
 
 
-def finish(function: Function) -> None:
+def merge_and_fuse(function: Function) -> None:
     """The passes that leave nothing for others to match."""
     passes.broadcast_channels(function)
     passes.merge_duplicates(function)
@@ -54,4 +54,4 @@ def finish(function: Function) -> None:
 
 
 def compile_function(function: Function) -> Program:
-    return emit(optimised(function))
+    return emit(optimise(function))

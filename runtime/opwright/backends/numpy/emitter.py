@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.backends.numpy.fused import Fused
 from opwright.core import shapes
 from opwright.core.dtypes import STRING, name_of
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError
@@ -155,8 +156,6 @@ class _Emitter:
         return f"{callee}({', '.join(arguments)})"
 
     def _fused_call(self, node: Node, function: Function) -> str:
-        from opwright.backends.numpy.fused import Fused  # which small programs need not load
-
         run: Callable[..., Any] = Fused(function)
         names = ", ".join(member.op.function.__name__ for member in function.nodes if member.op is not CONST)
         return f"{self._bind(self._around(node, run) if self._around else run, 'fused')}(operands)  # {names}"

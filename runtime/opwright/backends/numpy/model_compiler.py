@@ -11,7 +11,6 @@ from typing import Any
 from opwright.backends.numpy import compiler
 from opwright.backends.numpy.emitter import emit
 from opwright.core.op import op_of
-from opwright.dispatch.registration import forget_on_registration
 from opwright.graph import passes
 from opwright.graph.ir import Function, every_function
 from opwright.graph.passes import models
@@ -28,9 +27,9 @@ _HEAVY_WORK, _HEAVY_WEIGHTS = 2**22, 2**20
 _GUESSED_SIZE = 64
 
 
-def tuned(function: Function, may_freeze: bool = True) -> tuple[Function, dict[Any, Any]]:
-    """As `compiler.optimised`, with the passes for models; and the values that its variables have to keep."""
-    function = compiler.opened(function)
+def optimise_model(function: Function, may_freeze: bool = True) -> tuple[Function, dict[Any, Any]]:
+    """As `compiler.optimise`, with the passes for models; and the values that its variables have to keep."""
+    function = compiler.copy_and_inline(function)
     frozen = models.freeze_variables(function) if may_freeze else {}
     compiler.simplify_fully(function)
     models.infer_item_shapes(function)
@@ -40,7 +39,7 @@ def tuned(function: Function, may_freeze: bool = True) -> tuple[Function, dict[A
         passes.remove_dead_code(function)  # a dead node would count as a use
         apply(function)
     models.spread_constants(function)
-    compiler.finish(function)
+    compiler.merge_and_fuse(function)
     return function, frozen
 
 
@@ -71,7 +70,7 @@ def _size(shape: Any) -> int:
     return math.prod(_GUESSED_SIZE if size is None else size for size in shape)
 
 
-class TunedProgram:
+class ModelProgram:
     """Runs as a `Program` does, but like TensorFlow reports no floating-point fault.
 
     Once a variable that it took for constant has changed, it takes none for constant.
@@ -79,11 +78,10 @@ class TunedProgram:
 
     def __init__(self, function: Function) -> None:
         self._function = function
-        forget_on_registration(function)
         self._current = self._compiled(may_freeze=True)
 
     def _compiled(self, may_freeze: bool) -> tuple[Callable[..., list[Any]], list[Any], list[Any]]:
-        function, frozen = tuned(self._function, may_freeze)
+        function, frozen = optimise_model(self._function, may_freeze)
         program: Callable[..., list[Any]] = quiet(emit(function, is_quiet=True))
         if _is_better_with_serial_blas(function):
             program = functools.partial(_run_with_serial_blas, program)

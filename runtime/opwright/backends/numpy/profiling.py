@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from opwright.backends.numpy.emitter import emit
-from opwright.backends.numpy.model_compiler import tuned
+from opwright.backends.numpy.model_compiler import optimise_model
 from opwright.graph.ir import Function, Node
 
 
@@ -39,7 +39,7 @@ def profile(function: Function, arguments: Sequence[Any]) -> dict[str, Cost]:
 
         return timed
 
-    emit(tuned(function)[0], around)(*arguments, *function.captured)
+    emit(optimise_model(function)[0], around)(*arguments, *function.captured)
     return dict(sorted((item for item in costs.items() if item[1].calls), key=lambda item: -item[1].seconds))
 
 

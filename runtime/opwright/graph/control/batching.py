@@ -10,8 +10,9 @@ from opwright.autodiff.batching.vmap import BatchTrace, BatchTracer
 from opwright.core.dtypes import RESOURCE
 from opwright.core.errors import OpError, TracerError
 from opwright.graph.control.dependence import Dependence
-from opwright.graph.control.forms import LOOPS, Control
-from opwright.graph.ir import Function
+from opwright.graph.control.staging import stage
+from opwright.graph.control_forms import LOOPS, Control
+from opwright.graph.ir import Function, set_compiler
 from opwright.graph.running import interpret
 
 
@@ -33,9 +34,10 @@ def run_on_batches(trace: BatchTrace, call: Control, run_looped: Callable[[], An
     try:
         pairs = zip(call.functions, by_function, strict=True)
         functions = tuple(_map_function(function, trace.size, takes, flags) for function, flags in pairs)
-        staged = call._replace(arguments=_stack_examples(trace, call.arguments, takes), functions=functions).staged()
+        staged = stage(call._replace(arguments=_stack_examples(trace, call.arguments, takes), functions=functions))
     except (OpError, TracerError):
         return None
+    set_compiler(staged.functions, call.functions[0].compiler)
     return trace.trace_batches(staged.run()[: len(gives)], run_looped, gives)
 
 

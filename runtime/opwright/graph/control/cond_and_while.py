@@ -16,8 +16,9 @@ from opwright.core.inference import Spec
 from opwright.core.tracers import MutableTracer
 from opwright.dispatch.conversion import as_operand
 from opwright.graph.control.concreteness import is_building, is_concrete
-from opwright.graph.control.forms import IFS, LOOPS, Control
+from opwright.graph.control.staging import stage
 from opwright.graph.control.type_unification import trace_branches, trace_step
+from opwright.graph.control_forms import IFS, LOOPS, Control
 from opwright.graph.numbers import Number
 from opwright.graph.tracing import name_of
 
@@ -42,7 +43,7 @@ def cond(pred: Any, true_fn: Callable[..., Any], false_fn: Callable[..., Any], *
         return trees.map_leaves(_as_result, run(true_fn if pred else false_fn))
     names = name_of(true_fn, "if_true"), name_of(false_fn, "if_false")
     branches, nesting = trace_branches([lambda: run(true_fn), lambda: run(false_fn)], names)
-    return trees.unflatten(nesting, map(wrap, Control(IFS, pred, [], branches).staged().run()))
+    return trees.unflatten(nesting, map(wrap, stage(Control(IFS, pred, [], branches)).run()))
 
 
 def _read_only(leaf: Any) -> Any:
@@ -90,5 +91,5 @@ def while_loop(cond_fn: Callable[[Any], Any], body_fn: Callable[[Any], Any], ini
         return holds(*(Number(value) if place in body.numbers else value for place, value in enumerate(state)))
 
     condition.__name__ = name_of(cond_fn, "while_cond")
-    results = Control(LOOPS, None, body.start, (condition, body.graph)).staged().run()
+    results = stage(Control(LOOPS, None, body.start, (condition, body.graph))).run()
     return trees.unflatten(structure, map(wrap, results))

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
 
-from opwright.graph.control.forms import LOOPS, Control
+from opwright.graph.control_forms import LOOPS, Control
 from opwright.graph.ir import Function, Node, Tensor
 
 

@@ -19,10 +19,12 @@ from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.inference import Spec
 from opwright.graph.control.dependence import Dependence
-from opwright.graph.control.forms import LOOPS, Control, is_invariant
+from opwright.graph.control.staging import stage
+from opwright.graph.control_forms import LOOPS, Control, is_invariant
 from opwright.graph.ir import Function, Node, Tensor, spec_of
 from opwright.graph.running import interpret
 from opwright.graph.specs import element_shape, without_value
+from opwright.graph.tracing import TracedFunction
 from opwright.rules.list.items import zeros_like_list
 from opwright.rules.sparse_cotangents import SparseCotangent, scatter_slices
 from opwright_ops import raw
@@ -47,7 +49,7 @@ class _Split(NamedTuple):
 
 
 def _split(function: Function, places: Collection[int], is_loop: bool) -> _Split:
-    with Function(f"{function.name}_forward") as forward:
+    with TracedFunction(f"{function.name}_forward") as forward:
         parameters = [forward.parameter(without_value(tensor.spec)) for tensor in function.inputs]
         with ReverseTrace() as tape:
             traced: list[Any] = [
@@ -55,7 +57,7 @@ def _split(function: Function, places: Collection[int], is_loop: bool) -> _Split
             ]
             outputs = interpret(function, traced)
         forward.outputs = [forward.tensor(tape.unwrap(output)) for output in outputs]
-        with Function(f"{function.name}_backward") as backward:
+        with TracedFunction(f"{function.name}_backward") as backward:
             seeds = [(output, backward.parameter(_cotangent_spec(output))) for output in outputs if tape.owns(output)]
             invariants = [place for place in places if is_loop and is_invariant(forward, place)]
             unsummed: Unsummed = {traced[place].slot: [] for place in invariants}
@@ -116,7 +118,7 @@ def _linearize_choice(call: Control, places: Sequence[int]) -> tuple[list[Any], 
 
         return branch
 
-    outputs = call._replace(functions=tuple(map(forward, splits))).staged().run()
+    outputs = stage(call._replace(functions=tuple(map(forward, splits)))).run()
     results, remaining = outputs[:count], iter(outputs[count:])
     saved = [[next(remaining) for _ in split.saved] for split in splits]
 
@@ -128,7 +130,7 @@ def _linearize_choice(call: Control, places: Sequence[int]) -> tuple[list[Any], 
         def backward(split: _Split, values: list[Any]) -> Callable[[], list[Any]]:
             return lambda: split.pull_back(seeds, call.arguments, list(map(_shaped_like, values, split.saved)))
 
-        return call._replace(arguments=[], functions=tuple(map(backward, splits, saved))).staged().run()
+        return stage(call._replace(arguments=[], functions=tuple(map(backward, splits, saved)))).run()
 
     return results, depends, pullback
 
@@ -168,7 +170,7 @@ def _linearize_loop(call: Control, places: Sequence[int]) -> tuple[list[Any], li
         return [*outputs[:count], state[count] + 1, *map(raw.TensorListPushBack, state[count + 1 :], outputs[count:])]
 
     start = [*call.arguments, np.int64(0), *(_empty_list(tensor.spec) for tensor in split.saved)]
-    outputs = Control(LOOPS, None, start, (lambda *state: interpret(condition, state[:count]), forward)).staged().run()
+    outputs = stage(Control(LOOPS, None, start, (lambda *state: interpret(condition, state[:count]), forward))).run()
     results = outputs[:count]
 
     # Adding a step's slices to the cotangent of a whole array would cost the array's size at every step. So they
@@ -192,7 +194,7 @@ def _linearize_loop(call: Control, places: Sequence[int]) -> tuple[list[Any], li
             *outputs[count + 1 : len(start)],
             *map(_empty_list, slice_specs),
         ]
-        _, *state = Control(LOOPS, None, end, (lambda steps, *_: raw.Greater(steps, 0), backward)).staged().run()
+        _, *state = stage(Control(LOOPS, None, end, (lambda steps, *_: raw.Greater(steps, 0), backward))).run()
         found, lists = dict(zip(carried, state, strict=False)), zip(state[gathering:], slice_specs, strict=False)
         stacks = (raw.TensorListStack(items, element_shape(spec), spec.dtype) for items, spec in lists)
         for place, part in split.sparse:

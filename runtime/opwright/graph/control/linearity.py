@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from opwright.autodiff.linearity import LinearityProof
-from opwright.graph.control.forms import LOOPS, Control
+from opwright.graph.control_forms import LOOPS, Control
 from opwright.graph.ir import Function
 from opwright.graph.running import interpret
 from opwright.graph.specs import without_value
+from opwright.graph.tracing import TracedFunction
 
 Faults: TypeAlias = list[str | None]
 """For each value, `None` if it does not depend on the cotangent, and otherwise its tracer's `fault`."""
@@ -33,7 +34,7 @@ def prove_call(proof: LinearityProof, call: Control) -> list[Any]:
 
 
 def _prove_function(outer: LinearityProof, function: Function, faults: Faults) -> Faults:
-    with Function("proof") as scratch:
+    with TracedFunction("proof") as scratch:
         parameters = [scratch.parameter(without_value(tensor.spec)) for tensor in function.inputs]
         with LinearityProof(outer.name, outer.judges) as proof:
             return _read_faults(proof, interpret(function, _mark(proof, parameters, faults)))

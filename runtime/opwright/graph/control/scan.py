@@ -14,8 +14,9 @@ from opwright.core.errors import OpTypeError, OpValueError
 from opwright.core.inference import Spec
 from opwright.dispatch.conversion import as_operand
 from opwright.graph.control.concreteness import is_building, is_concrete
-from opwright.graph.control.forms import LOOPS, Control
+from opwright.graph.control.staging import stage
 from opwright.graph.control.type_unification import trace_step
+from opwright.graph.control_forms import LOOPS, Control
 from opwright.graph.running import interpret
 from opwright.graph.specs import element_shape
 from opwright.rules import formulas
@@ -98,7 +99,7 @@ def _staged_scan(
 
     empty = [raw.TensorListReserve(element_shape(spec), count, spec.dtype) for spec in specs]
     start = [np.int32(0), *start, *empty]
-    _, *state = Control(LOOPS, None, start, (scan_cond, scan_body)).staged().run()
+    _, *state = stage(Control(LOOPS, None, start, (scan_cond, scan_body))).run()
     known = length if isinstance(length, int) else -1
     lists = zip(state[carried:], specs, strict=False)
     stacked = [raw.TensorListStack(ys, element_shape(spec), spec.dtype, known) for ys, spec in lists]

@@ -18,15 +18,19 @@ from opwright.core.tracers import Trace, flatten
 from opwright.dispatch.calls import failure
 from opwright.graph.control.batching import run_on_batches
 from opwright.graph.control.concreteness import is_building, is_concrete
-from opwright.graph.control.forms import CALLS, LOOPS, Control, check_dtypes, result_specs
 from opwright.graph.control.gradients import linearize
 from opwright.graph.control.linearity import prove_call
+from opwright.graph.control.staging import stage
 from opwright.graph.control.variable_reads import only_reads, run_on_values, written_handles
-from opwright.graph.ir import Function, Graph
+from opwright.graph.control_forms import CALLS, LOOPS, Control, check_dtypes, result_specs
+from opwright.graph.ir import Compiler, Function, Graph, set_compiler
 from opwright.kernels.control_flow import functional as kernels
 
 
-def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
+def apply_control_op(
+    compiler: Compiler, trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None
+) -> Any:
+    """Handle a call of a control-flow op for `trace`. `compiler` is for the functions that `vmap` runs on arrays."""
     attrs = trees.map_leaves(_on_arrays, attrs)
     call = Control.of(op, inputs, attrs)
     if not isinstance(trace, Graph):
@@ -43,7 +47,7 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
                 state = kernels.next_state(body, state)
             call = call._replace(arguments=state)
     try:
-        staged = call.staged()
+        staged = stage(call)
         for function in staged.functions if "Tout" in attrs else ():
             check_dtypes(function.outputs, attrs["Tout"], f"function {function.name!r}")
     except KERNEL_ERRORS as error:
@@ -58,12 +62,14 @@ def traced(trace: Trace, op: Op, inputs: Inputs, attrs: Attrs, name: str | None,
         return prove_call(trace, staged)
     if op.is_stateful and isinstance(trace, (BatchTrace, FirstRun, SecondRun)) and only_reads(staged):
         return run_on_values(staged, name, device)
-    _, inputs, changed = staged.spelt()
+    _, inputs, changed = staged.to_op_call()
     attrs = attrs | changed
     if not isinstance(trace, BatchTrace):
         return trace.apply(op, inputs, attrs, name, device)
     if trace.is_empty:
         return trace.no_examples(op, [result_specs(op, inputs, attrs)])
+
+    set_compiler(staged.functions, compiler)
 
     def run_looped() -> Any:
         return trace.loop_over_batch(

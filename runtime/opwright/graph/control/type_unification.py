@@ -16,11 +16,11 @@ from opwright.core.errors import OpValueError
 from opwright.core.inference import Spec
 from opwright.core.op import op_of
 from opwright.dispatch.conversion import as_operand, from_literal, is_literal
-from opwright.graph.control.forms import check_dtypes
+from opwright.graph.control_forms import check_dtypes
 from opwright.graph.ir import Function, Tensor, every_function, spec_of
 from opwright.graph.numbers import Number
 from opwright.graph.running import interpret
-from opwright.graph.specs import joined
+from opwright.graph.specs import join_specs
 from opwright.graph.tracing import trace
 from opwright_ops import raw
 
@@ -129,7 +129,7 @@ def trace_step(
         check_dtypes(state, [spec.dtype for spec in specs], "the loop's body")
         arrays = {p for p in numbers if not is_literal(returned[p]) or (p in retyped and specs[p].dtype.kind == "i")}
         numbers -= arrays
-        widened = [joined(spec, tensor.spec) for spec, tensor in zip(specs, state, strict=True)]
+        widened = [join_specs(spec, tensor.spec) for spec, tensor in zip(specs, state, strict=True)]
         if widened == specs and retyped <= arrays and all(_can_be_array(graph, p, state) for p in arrays):
             for place in retyped:
                 graph.inputs[place].spec = specs[place]

@@ -6,7 +6,7 @@ from typing import Any
 
 from opwright.core.dtypes import RESOURCE
 from opwright.core.op import op_of
-from opwright.graph.control.forms import LOOPS, Control, is_invariant
+from opwright.graph.control_forms import LOOPS, Control, is_invariant
 from opwright.graph.ir import Function, Tensor, every_function
 from opwright_ops import raw
 
@@ -70,5 +70,5 @@ def _take_values(function: Function) -> None:
         if node.op is _READ:
             node.op, node.attrs = _IDENTITY, {}
         elif inner := Control.at(node):
-            node.op, _, attrs = inner.spelt()
+            node.op, _, attrs = inner.to_op_call()
             node.attrs = {attr.keyword: (node.attrs | attrs)[attr.keyword] for attr in node.op.parameters}

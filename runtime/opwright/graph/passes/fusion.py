@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright.core import shapes
 from opwright.dispatch import execution
-from opwright.graph.control.forms import CALLS, Control
+from opwright.graph.control_forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.dead_code import remove_dead_code
 from opwright.graph.passes.grouping import replace_groups

@@ -8,9 +8,10 @@ import heapq
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
-from opwright.graph.control.forms import CALLS, Control
+from opwright.graph.control_forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.rewriting import rewrite_one, splice
+from opwright.graph.tracing import TracedFunction
 
 Key: TypeAlias = Callable[[Node], Hashable | None]
 """The kind of a node, or `None` to leave it where it is."""
@@ -130,7 +131,7 @@ def _outlined(nodes: list[Node], exported: set[Tensor], name: str) -> tuple[Func
     outer = dict.fromkeys(tensor for node in nodes for tensor in node.operands if tensor.node not in inside)
     arguments = [tensor for tensor in outer if tensor.node.op is not CONST]
     results = [tensor for node in nodes for tensor in node.results if tensor in exported]
-    with Function(name) as callee:
+    with TracedFunction(name) as callee:
         tensors = {tensor: callee.parameter(tensor.spec, tensor.node.name) for tensor in arguments}
         constants = [tensor.node for tensor in outer if tensor.node.op is CONST]
         callee.outputs = splice(callee, constants + nodes, tensors, results)

@@ -6,10 +6,11 @@ from typing import Any
 
 from opwright.core.dtypes import RESOURCE
 from opwright.core.tracers import unflatten
-from opwright.graph.control.forms import IFS, LOOPS, Control, is_invariant
+from opwright.graph.control_forms import IFS, LOOPS, Control, is_invariant
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.dead_code import live_part
 from opwright.graph.passes.rewriting import open_function, rewrite, splice
+from opwright.graph.tracing import TracedFunction
 
 
 def hoist_invariants(function: Function) -> None:
@@ -54,7 +55,7 @@ def _hoisted(node: Node) -> list[Any] | None:
         tensor for invariant in invariants if invariant in moved for tensor in invariant.results if tensor in used
     ]
 
-    with Function(f"{body.name}_entered") as entered:
+    with TracedFunction(f"{body.name}_entered") as entered:
         state = [entered.parameter(tensor.spec, tensor.node.name) for tensor in call.arguments]
         values = splice(entered, invariants, dict(zip(body.inputs, state, strict=True)), passed)
         parameters: dict[Tensor, Tensor] = {tensor: body.parameter(tensor.spec, tensor.node.name) for tensor in passed}
@@ -64,7 +65,7 @@ def _hoisted(node: Node) -> list[Any] | None:
             kept.inputs = unflatten([parameters.get(tensor, tensor) for tensor in kept.operands], kept.inputs)
         body.outputs = [parameters.get(tensor, tensor) for tensor in (*body.outputs, *passed)]
         entered.outputs = Control(LOOPS, None, state + values, (condition, body)).run(node.name)[:count]
-    with Function(f"{body.name}_skipped") as skipped:
+    with TracedFunction(f"{body.name}_skipped") as skipped:
         skipped.outputs = [skipped.parameter(tensor.spec, tensor.node.name) for tensor in call.arguments]
     first = call.functions[0].copy()
     [runs] = splice(open_function(), first.nodes, dict(zip(first.inputs, call.arguments, strict=True)), first.outputs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from opwright.graph.control.forms import CALLS, IFS, LOOPS, Control
+from opwright.graph.control_forms import CALLS, IFS, LOOPS, Control
 from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.rewriting import open_function, rewrite, splice
 from opwright.kernels.control_flow.functional import chosen_case, truth

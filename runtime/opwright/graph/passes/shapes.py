@@ -8,10 +8,10 @@ from typing import TypeAlias
 from opwright.core.errors import KERNEL_ERRORS
 from opwright.core.inference import Spec
 from opwright.core.tracers import flatten
-from opwright.graph.control.forms import LOOPS, Control, is_invariant
-from opwright.graph.inference import infer_call
+from opwright.graph.control_forms import LOOPS, Control, is_invariant
 from opwright.graph.ir import CONST, Function, Node, every_function
-from opwright.graph.specs import covers, joined, without_value
+from opwright.graph.specs import covers, join_specs, without_value
+from opwright.graph.tracing import infer_call
 
 _Private: TypeAlias = dict[Function, list[Spec] | None]
 """The functions with a single use. For a loop's body that has been visited, the specs on which it settled."""
@@ -64,7 +64,7 @@ def _settled(body: Function, specs: list[Spec], private: _Private) -> list[Spec]
     # the work would double with each level of nesting.
     if earlier := private.get(body):
         specs = [
-            spec if is_invariant(body, place) else joined(spec, earlier[place]) for place, spec in enumerate(specs)
+            spec if is_invariant(body, place) else join_specs(spec, earlier[place]) for place, spec in enumerate(specs)
         ]
     specs = [spec if is_invariant(body, place) else without_value(spec) for place, spec in enumerate(specs)]
     while True:
@@ -72,7 +72,7 @@ def _settled(body: Function, specs: list[Spec], private: _Private) -> list[Spec]
         results = [tensor.spec for tensor in body.outputs]
         if all(map(covers, specs, results)):
             break
-        specs = list(map(joined, specs, results))
+        specs = list(map(join_specs, specs, results))
     if body in private:
         private[body] = specs
     return specs

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TypeAlias, TypeVar
 
 from opwright.core.tracers import flatten
-from opwright.graph.control.forms import LOOPS, Control
+from opwright.graph.control_forms import LOOPS, Control
 from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.passes.cloning import clone_functions
 from opwright.graph.passes.dead_code import live_part
@@ -77,7 +77,7 @@ def _narrow(node: Node, call: Control, results: Places, known: _Known) -> None:
     for callee in call.functions:
         _prune(callee, known)
         callee.inputs = _only(callee.inputs, arguments)
-    _, node.inputs, changed = call._replace(arguments=_only(call.arguments, arguments)).spelt()
+    _, node.inputs, changed = call._replace(arguments=_only(call.arguments, arguments)).to_op_call()
     node.attrs = node.attrs | changed | ({"output_shapes": ()} if "output_shapes" in node.attrs else {})
     node.results = _only(node.results, results)
     node.outputs = (list(node.results),)

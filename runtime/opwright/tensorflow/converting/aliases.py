@@ -16,10 +16,10 @@ import numpy as np
 from opwright.core import shapes
 from opwright.graph.ir import Tensor
 from opwright.tensorflow.converting.frames import Loop
+from opwright.tensorflow.converting.library import Library
 from opwright.tensorflow.converting.regions import Reference, Region
+from opwright.tensorflow.converting.resources import REFERENCE_VARIABLES, Resources
 from opwright.tensorflow.converting.steps import ENTERS, IDENTITIES, NEXT_ITERATIONS, SWITCHES, Output, Step
-from opwright.tensorflow.library import Library
-from opwright.tensorflow.resources import REFERENCE_VARIABLES, Resources
 from opwright_ops import raw
 
 _FORWARDS = IDENTITIES | SWITCHES | ENTERS | {"RefExit", "StopGradient"}

@@ -8,9 +8,9 @@ from opwright.core.errors import OpValueError
 from opwright.formats import messages
 from opwright.tensorflow.converting.attrs import read_attr
 from opwright.tensorflow.converting.constructs import converts, inputs_of
+from opwright.tensorflow.converting.limits import check_depth
 from opwright.tensorflow.converting.regions import Region, Value
 from opwright.tensorflow.converting.steps import Output, Step
-from opwright.tensorflow.limits import check_depth
 from opwright_ops import raw
 
 MANY_WAY_SWITCH = "_SwitchN"

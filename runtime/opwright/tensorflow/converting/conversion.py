@@ -11,7 +11,7 @@ import numpy as np
 
 from opwright.core.errors import KERNEL_ERRORS, in_context
 from opwright.core.op import Op
-from opwright.graph.control.forms import CALLS, CASES, IFS, LOOPS, Control
+from opwright.graph.control_forms import CALLS, CASES, IFS, LOOPS, Control
 from opwright.graph.ir import CONST, Function, Tensor
 from opwright.system.fork_safety import fork_safe_lock
 from opwright.tensorflow.converting.aliases import Aliases
@@ -23,11 +23,11 @@ from opwright.tensorflow.converting.constructs import CONSTRUCTS, passed_on
 from opwright.tensorflow.converting.custom_gradients import CustomGradients, Invocation
 from opwright.tensorflow.converting.frames import Loop, with_loops
 from opwright.tensorflow.converting.guards import ALIVE, Guards, contradicts
+from opwright.tensorflow.converting.library import Callee, Library, refuse_missing
+from opwright.tensorflow.converting.limits import check_size
 from opwright.tensorflow.converting.regions import Key, Reference, Region, Slot, Value, unknown
+from opwright.tensorflow.converting.resources import REFERENCE_VARIABLES, Resources, makes_resource
 from opwright.tensorflow.converting.steps import MERGES, PLACEHOLDERS, Output, Step, needed_by
-from opwright.tensorflow.library import Callee, Library, refuse_missing
-from opwright.tensorflow.limits import check_size
-from opwright.tensorflow.resources import REFERENCE_VARIABLES, Resources, makes_resource
 from opwright_ops import raw
 
 _FAMILIES = {op: family for family in (CALLS, IFS, CASES, LOOPS) for op in family}

@@ -12,11 +12,11 @@ from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import KERNEL_ERRORS, MissingGradientError
 from opwright.graph.ir import Function, Tensor
 from opwright.tensorflow.converting.attrs import read_attr
+from opwright.tensorflow.converting.library import Body, Library
 from opwright.tensorflow.converting.regions import Region
+from opwright.tensorflow.converting.resources import Resources
 from opwright.tensorflow.converting.saved_gradients import Captured
 from opwright.tensorflow.converting.steps import Output, Step, origin
-from opwright.tensorflow.library import Body, Library
-from opwright.tensorflow.resources import Resources
 from opwright_ops import raw
 
 Backward: TypeAlias = Callable[[list[Any], Any], list[Any]]

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 from opwright.core.errors import OpValueError
+from opwright.tensorflow.converting.limits import check_depth
 from opwright.tensorflow.converting.steps import ENTERS, IDENTITIES, MERGES, SWITCHES, Output, Step
-from opwright.tensorflow.limits import check_depth
 
 Guard: TypeAlias = dict[Output, bool] | None
 """The value that each predicate must have, or `None` for never. A predicate exists if those before it are as listed."""

@@ -13,10 +13,11 @@ from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.signature import output_dtypes
 from opwright.core.tracers import Handle, flatten, unflatten
 from opwright.dispatch.attrs import check_attrs, with_defaults
-from opwright.graph.control.forms import LOOPS, Control, check_dtypes, result_specs
-from opwright.graph.ir import CONST, Context, Function, Tensor
+from opwright.graph.control_forms import LOOPS, Control, check_dtypes, result_specs
+from opwright.graph.ir import CONST, Context, Tensor
+from opwright.graph.tracing import TracedFunction
+from opwright.tensorflow.converting.limits import check_depth
 from opwright.tensorflow.converting.steps import Output, Step
-from opwright.tensorflow.limits import check_depth
 from opwright_ops import raw
 
 ANY_SHAPE = np.array(-1, np.int32)
@@ -55,7 +56,7 @@ class Region:
     """What it lacks, it takes from the region around it, as a new parameter."""
 
     def __init__(self, name: str, parent: Region | None = None, is_loop: bool = False) -> None:
-        self.function, self.parent = Function(name), parent
+        self.function, self.parent = TracedFunction(name), parent
         self.function.context = Context(origin="")
         self.depth: int = parent.depth + 1 if parent else 0
         self.loop_depth: int = parent.loop_depth + is_loop if parent else 0
@@ -146,7 +147,7 @@ class Region:
                 raise TypeError(f"its inputs are not those that the function {function.name!r} takes")
         if call.family is LOOPS:
             check_dtypes(call.functions[1].outputs, dtypes, "the loop's body")
-        op, inputs, attrs = call.spelt()
+        op, inputs, attrs = call.to_op_call()
         attrs = with_defaults(op, attrs)
         if call.selector is not None:
             output_dtypes(op, inputs, attrs)

@@ -12,6 +12,7 @@ from opwright.core.op import op_of
 from opwright.graph.ir import Function, Node, Tensor
 from opwright.graph.named_graph import Fetch, NamedGraph, split_name
 from opwright.graph.passes import remove_dead_code
+from opwright.graph.tracing import TracedFunction
 from opwright.tensorflow.model import Model
 from opwright_ops import raw
 
@@ -27,7 +28,7 @@ class Draft(NamedTuple):
 
 def of_graph(graph: NamedGraph, fetches: Sequence[Fetch] | None) -> Draft:
     nodes = graph.nodes if fetches is None else graph.needed_by(list(map(graph.node, fetches)))
-    top, tensors, callees = Function("graph"), dict[Tensor, Tensor](), dict[Function, Function]()
+    top, tensors, callees = TracedFunction("graph"), dict[Tensor, Tensor](), dict[Function, Function]()
     copies: dict[Node, Node] = {}
     for node in nodes:
         copy = copies[node] = top.adopt(node, tensors)

@@ -13,10 +13,10 @@ from google.protobuf import text_format
 from google.protobuf.message import EncodeError
 
 from opwright.compilation.jit import Jitted, jit
+from opwright.compilation.scope import Scope
 from opwright.core.errors import OpTypeError, OpValueError
 from opwright.formats.tensors import LARGEST_CONSTANT_BYTES
 from opwright.graph.named_graph import Fetch, NamedGraph
-from opwright.graph.scope import Scope
 from opwright.system.atomic_files import write_whole
 from opwright.tensorflow.exporting import drafts, lowering, state, writing
 from opwright.tensorflow.model import Model

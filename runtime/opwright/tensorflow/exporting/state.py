@@ -12,14 +12,14 @@ from opwright.core.inference import Spec
 from opwright.core.op import op_of
 from opwright.formats.tensors import array_to_proto, dtype_to_enum
 from opwright.graph import passes
-from opwright.graph.control.forms import LOOPS, Control
+from opwright.graph.control_forms import LOOPS, Control
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.kernels.lookup.tables import Table
 from opwright.kernels.resource_variable.lifecycle import VariableHandle
+from opwright.tensorflow.converting.resources import REFERENCE_VARIABLES
 from opwright.tensorflow.exporting.corrections import decomposed
 from opwright.tensorflow.exporting.lowering import become, replace
 from opwright.tensorflow.initialising import INITIALISER
-from opwright.tensorflow.resources import REFERENCE_VARIABLES
 from opwright_ops import raw
 
 _ON_VALUES = {op_of(raw.ReadVariableOp): raw.Identity, op_of(raw.VariableShape): raw.Shape}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from opwright.core.dtypes import DType
-from opwright.graph.control.forms import LOOPS, Control
+from opwright.graph.control_forms import LOOPS, Control
 from opwright.graph.ir import Function, Node, Tensor, every_function
 
 

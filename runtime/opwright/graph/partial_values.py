@@ -1,4 +1,4 @@
-"""What a node's outputs will be: dtypes and shapes from the op's rules, and the values of shape arithmetic."""
+"""Computing shape arithmetic while a graph is built, even where only some of the sizes are known."""
 
 from __future__ import annotations
 
@@ -11,13 +11,10 @@ import numpy as np
 from opwright.core import shapes
 from opwright.core.dtypes import Array, kind_of
 from opwright.core.errors import KERNEL_ERRORS
-from opwright.core.inference import Spec, infer
+from opwright.core.inference import Spec
 from opwright.core.op import Attrs, Inputs, Op, op_of
 from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.execution import run
-from opwright.graph.control import forms as control
-from opwright.graph.ir import CONST
-from opwright.graph.tracing import trace
 from opwright.system.interrupts import in_own_context
 from opwright_ops import raw
 
@@ -30,31 +27,14 @@ _MOVERS = frozenset(
 ) | frozenset(map(op_of, (raw.Split, raw.SplitV, raw.Squeeze, raw.StridedSlice, raw.Unpack)))
 
 
-def infer_call(op: Op, inputs: Inputs, attrs: Attrs, device: str | None) -> tuple[tuple[Any, ...], bool]:
-    """The specs of a call on these tensors, and whether its `requires` are known to hold. Raises if it must fail."""
-    operands = [tensor.spec for tensor in flatten(inputs)]
-    specs = unflatten(operands, inputs)
-    outputs = infer(op, specs, attrs)
-    results: list[Spec] = flatten(outputs)
-    if op is CONST and attrs["value"].dtype == attrs["dtype"]:
-        results = [Spec.of(attrs["value"])]
-    elif control.is_control(op):
-        results = control.result_specs(op, inputs, attrs)
-    elif op.shape is None and op.decomposition and not op.is_elementwise:
-        decomposition = op.decomposition
-        traced = trace(lambda *values: decomposition(*unflatten(values, inputs), **attrs), operands)
-        results = [tensor.spec for tensor in traced.outputs]
-    elif op in _SIZES and not op.bindings.kernels:
-        results = [_with_sizes(op, result, operand.shape) for result, operand in zip(results, operands, strict=True)]
-    elif operands and not op.is_stateful and _is_small_arithmetic(results, operands):
-        results = _with_values(op, specs, attrs, results, device if device in op.bindings.kernels else None)
-    if op.is_elementwise and len(operands) == 1 and operands[0].contents and results[0].dtype == operands[0].dtype:
-        results = operands  # a handle passing through
-    statics = (value for value, argument in zip(inputs, op.inputs, strict=True) if argument.static)
-    is_checked = not op.requires or (
-        all(shapes.is_known(spec.shape) for spec in operands) and all(t.constant is not None for t in flatten(statics))
-    )
-    return unflatten(results, outputs), is_checked
+def propagate_values(op: Op, specs: Inputs, attrs: Attrs, results: list[Spec], device: str | None) -> list[Spec]:
+    """Return `results` with whatever elements can be computed from the known shapes and elements of `specs`."""
+    operands = flatten(specs)
+    if op in _SIZES and not op.bindings.kernels:
+        return [_with_sizes(op, result, operand.shape) for result, operand in zip(results, operands, strict=True)]
+    if operands and not op.is_stateful and _is_small_arithmetic(results, operands):
+        return _with_values(op, specs, attrs, results, device if device in op.bindings.kernels else None)
+    return results
 
 
 def _with_sizes(op: Op, result: Spec, shape: shapes.Shape) -> Spec:

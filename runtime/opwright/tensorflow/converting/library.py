@@ -17,6 +17,8 @@ from opwright.formats.tensors import dtype_from_enum
 from opwright.tensorflow.converting.attrs import length_of, read_attr
 from opwright.tensorflow.converting.cases import MANY_WAY_SWITCH
 from opwright.tensorflow.converting.constructs import CONSTRUCTS
+from opwright.tensorflow.converting.limits import check_depth, check_size
+from opwright.tensorflow.converting.resources import ON_RESOURCES, REFERENCE_VARIABLES
 from opwright.tensorflow.converting.saved_gradients import SavedGradients
 from opwright.tensorflow.converting.steps import (
     ENTERS,
@@ -29,8 +31,6 @@ from opwright.tensorflow.converting.steps import (
     Step,
     by_name,
 )
-from opwright.tensorflow.limits import check_depth, check_size
-from opwright.tensorflow.resources import ON_RESOURCES, REFERENCE_VARIABLES
 from opwright_ops import raw
 
 _STANDARD_OPS = frozenset(vars(raw)["__all__"])

@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, Self
 
+from opwright.backends.numpy.compiler import compile_function
 from opwright.core.dtypes import as_dtype
 from opwright.core.errors import OpValueError
 from opwright.core.op import op_of
@@ -26,7 +27,7 @@ class Scope:
     """
 
     def __init__(self, graph: NamedGraph | None = None, context: Context = Context()) -> None:  # noqa: B008
-        self.graph = NamedGraph() if graph is None else graph
+        self.graph = NamedGraph(compile_function) if graph is None else graph
         self._context = context
         self._exits: list[contextlib.ExitStack] = []
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from opwright.core.dtypes import DType, name_of
 from opwright.core.errors import OpTypeError
 from opwright.core.inference import Spec
 from opwright.core.op import Attrs, Inputs, Op, op_of
-from opwright.graph.ir import Function, Node, Tensor, spec_of
-from opwright.graph.specs import covers, joined, without_value
-from opwright.graph.tracing import trace
+from opwright.graph.ir import Function, Node, Tensor
+from opwright.graph.specs import join_specs
 from opwright_ops import raw
 
 CALLS = (op_of(raw.PartitionedCall), op_of(raw.StatefulPartitionedCall))
@@ -47,7 +46,7 @@ class Control(NamedTuple):
     def at(node: Node) -> Control | None:
         return Control.of(node.op, node.inputs, node.attrs) if is_control(node.op) else None
 
-    def spelt(self) -> tuple[Op, Inputs, Attrs]:
+    def to_op_call(self) -> tuple[Op, Inputs, Attrs]:
         """The inverse of `of`, for graph functions."""
         op = self.family[any(function.is_stateful for function in self.functions)]
         keywords = [attr.keyword for attr in op.parameters if attr.type == "function"]
@@ -57,52 +56,9 @@ class Control(NamedTuple):
         return op, (self.arguments,) if self.selector is None else (self.selector, self.arguments), attrs
 
     def run(self, name: str | None = None, device: str | None = None) -> list[Any]:
-        op, inputs, attrs = self.spelt()
+        op, inputs, attrs = self.to_op_call()
         results: list[Any] = op.function(*inputs, **attrs, name=name, device=device)
         return results
-
-    def staged(self) -> Control:
-        """The same call with graph functions, and with what they use from outside as further arguments."""
-        specs = list(map(spec_of, self.arguments))
-        if self.family is LOOPS:
-            body = _loop_body(self.functions[1], self.arguments)
-            specs = [tensor.spec for tensor in body.inputs[: len(specs)]]
-            functions = [_fitted(self.functions[0], self.arguments, specs), body]
-        else:
-            functions = [_fitted(function, self.arguments, specs) for function in self.functions]
-        captured = list({id(value): value for function in functions for value in function.captured}.values())
-        if captured:
-            functions = [f.copy() if f is given else f for f, given in zip(functions, self.functions, strict=True)]
-            for function in functions:
-                function.share_captures(captured)
-            if self.family is LOOPS:
-                functions[1].outputs += functions[1].inputs[len(specs) :]
-        return self._replace(arguments=[*self.arguments, *captured], functions=tuple(functions))
-
-
-def _fitted(function: Callable[..., Any], arguments: Sequence[Any], specs: list[Spec]) -> Function:
-    """A graph function that takes arguments like `specs`: the one given if it does, or else a new trace."""
-    if isinstance(function, Function) and not function.captured and len(function.inputs) == len(specs):
-        known = [
-            value.spec if isinstance(value, Tensor) else spec for value, spec in zip(arguments, specs, strict=True)
-        ]
-        parameters = [tensor.spec for tensor in function.inputs]
-        if all(map(covers, parameters, known)) and all(map(covers, map(without_value, parameters), specs)):
-            return function
-    return trace(function, specs)
-
-
-def _loop_body(body: Callable[..., Any], arguments: Sequence[Any]) -> Function:
-    """Trace the body until its parameters cover what it returns."""
-    specs = list(map(spec_of, arguments))
-    while True:
-        traced = _fitted(body, arguments, specs)
-        check_dtypes(traced.outputs, [spec.dtype for spec in specs], "the loop's body")
-        specs = [without_value(tensor.spec) for tensor in traced.inputs[: len(specs)]]
-        widened = [joined(spec, tensor.spec) for spec, tensor in zip(specs, traced.outputs, strict=True)]
-        if widened == specs:
-            return traced
-        specs = widened
 
 
 def check_dtypes(results: Sequence[Tensor], dtypes: Sequence[DType], what: str) -> None:
@@ -121,7 +77,7 @@ def result_specs(op: Op, inputs: Inputs, attrs: Attrs) -> list[Spec]:
     for function in functions:
         check_dtypes(function.outputs, attrs["Tout"], f"function {function.name!r}")
     by_result = zip(*(function.outputs for function in functions), strict=True)
-    return [functools.reduce(joined, (tensor.spec for tensor in tensors)) for tensors in by_result]
+    return [functools.reduce(join_specs, (tensor.spec for tensor in tensors)) for tensors in by_result]
 
 
 def is_invariant(body: Function, place: int) -> bool:
