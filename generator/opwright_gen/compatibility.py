@@ -161,6 +161,10 @@ def _behaviour(old: Op, new: Op) -> _Changes:
         yield new, "its kernel was removed"
     if "thread_safe" in old.traits and "thread_safe" not in new.traits:
         yield new, "it is no longer `thread_safe`, so callers that use it from several threads need a lock"
+    if "promotes" in old.traits and "promotes" not in new.traits:
+        yield new, "it no longer `promotes`, so calls that mix dtypes, or pass one that it does not allow, are refused"
+    if "contiguous" in old.traits and "contiguous" not in new.traits:
+        yield new, "it is no longer `contiguous`, so kernels that others registered for it may get strided arrays"
     had_gradient = {argument.name for argument in old.differentiable_inputs if argument not in old.gradient_stubs}
     for argument in new.gradient_stubs:
         if argument.name in had_gradient:

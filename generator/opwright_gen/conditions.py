@@ -1,4 +1,4 @@
-"""Comparing the `requires` conditions of two versions of an op, without running them."""
+"""Comparing the `requires` and `domain` conditions of two versions of an op, without running them."""
 
 from __future__ import annotations
 
@@ -30,10 +30,11 @@ def find_new_conditions(old: Op, new: Op) -> Iterator[str]:
 
     Whether one formula implies another cannot be decided in general, so a reworded condition counts too.
     """
-    known = {_spell(old, formula, part) for formula, _ in old.requires for part in _split_conjuncts(formula.result)}
+    conditions = (*old.requires, *old.domain)
+    known = {_spell(old, formula, part) for formula, _ in conditions for part in _split_conjuncts(formula.result)}
     old_names = {item.name for item in old.parameters}
     defaults = {item.name: item.default for item in new.parameters if item.name not in old_names}
-    for formula, message in new.requires:
+    for formula, message in (*new.requires, *new.domain):
         unknown = (part for part in _split_conjuncts(formula.result) if _spell(new, formula, part) not in known)
         # An assignment could give a new parameter's name another meaning.
         if not all(not formula.assignments and _holds_by_default(part, defaults) for part in unknown):
@@ -43,6 +44,9 @@ def find_new_conditions(old: Op, new: Op) -> Iterator[str]:
 def _split_conjuncts(node: ast.expr) -> list[ast.expr]:
     if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
         return [part for value in node.values for part in _split_conjuncts(value)]
+    if isinstance(node, ast.Compare) and len(node.ops) > 1:
+        pairs = zip(node.ops, itertools.pairwise([node.left, *node.comparators]), strict=True)
+        return [ast.Compare(left, [test], [right]) for test, (left, right) in pairs]
     return [node]
 
 

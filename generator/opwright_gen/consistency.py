@@ -7,6 +7,7 @@ import graphlib
 from collections.abc import Mapping
 
 from opwright_gen.diagnostics import Faults
+from opwright_gen.formulas.domains import check_condition
 from opwright_gen.formulas.meanings import Analysis, Kind, formulas_of
 from opwright_gen.model import Formula, Op, Reference
 
@@ -16,6 +17,10 @@ def check_traits(op: Op, faults: Faults) -> None:
         faults.add(op.position, "an elementwise op needs an input, and cannot have a list output")
     if "commutative" in op.traits and (len(op.inputs) != 2 or op.inputs[0].type != op.inputs[1].type):
         faults.add(op.position, "a commutative op has two inputs of one type")
+    if "promotes" in op.traits and not any(a.type in op.attr_named and a.type != a.length for a in op.inputs):
+        faults.add(op.position, "`promotes` needs an input whose type is a dtype attr; add one, or remove the trait")
+    if "contiguous" in op.traits and (not op.inputs or (op.decomposition and not op.kernel)):
+        faults.add(op.position, "`contiguous` is about a kernel's inputs; add a `kernel` and inputs, or remove it")
 
 
 def check_rules(op: Op, analyses: Mapping[Formula, Analysis], faults: Faults) -> None:
@@ -28,6 +33,8 @@ def check_rules(op: Op, analyses: Mapping[Formula, Analysis], faults: Faults) ->
             )
         if role in ("shape", "requires") and found is Kind.ARRAY:
             faults.add(formula.locate(result), "this is an array; use its `shape(...)`, or mark it `static: true`")
+        if role == "domain":
+            check_condition(op, formula, analysis, faults)
         if role == "decomposition" and "stateful" not in op.traits:
             for callee in (callee for callee in analysis.callees.values() if "stateful" in callee.traits):
                 faults.add(formula.locate(result), f"`{callee.name}` is stateful, so `{op.name}` needs that trait too")

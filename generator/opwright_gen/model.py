@@ -18,6 +18,8 @@ TRAITS = {
     "elementwise": "Each output element depends only on the matching input elements, after broadcasting.",
     "costly": "Beside `elementwise`: its kernel takes many times as long as `np.exp`, so threads share smaller calls.",
     "thread_safe": "Its kernel may run on several threads at once. NumPy's and SciPy's own ufuncs need not say so.",
+    "contiguous": "Its kernel gets aligned, C-ordered arrays; if it is also `elementwise`, all of one shape.",
+    "promotes": "Inputs that share a dtype attr are promoted as in NumPy, then to the nearest allowed dtype.",
     "batchwise": "Leading axes are batch axes: given one more on every non-static input, it returns one more.",
     "broadcasts_batch": "Its batching rule takes an input that all examples share as a batch of one, not repeated.",
     "linear": "It is linear in each differentiable input, so forward mode is the op itself.",
@@ -132,6 +134,8 @@ class PythonOptions(NamedTuple):
     name: str
     hidden: bool = False
     deprecated_names: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
+    """The names of the inputs and attrs that come first in the function's signature."""
 
 
 class InputGradient(NamedTuple):
@@ -158,6 +162,7 @@ class Op:
     kernel: Formula | Reference | None = None
     decomposition: Formula | None = None
     requires: tuple[Requirement, ...] = ()
+    domain: tuple[Requirement, ...] = ()
     shape: Formula | Reference | Mapping[str, Formula] | None = None
     gradient: Mapping[str, InputGradient] | Reference = field(default_factory=dict)
     batching: Formula | Reference | None = None
@@ -187,8 +192,10 @@ class Op:
 
     @cached_property
     def parameters(self) -> tuple[Argument | Attr, ...]:
-        """Inputs, then required attrs, then the rest."""
-        return (*self.inputs, *sorted(self.given_attrs, key=lambda attr: attr.default is not NO_DEFAULT))
+        """Those that `python.parameters` lists, then the other inputs, the required attrs and the rest."""
+        usual = (*self.inputs, *sorted(self.given_attrs, key=lambda attr: attr.default is not NO_DEFAULT))
+        places = {name: place for place, name in enumerate(self.python.parameters)}
+        return tuple(sorted(usual, key=lambda item: places.get(item.name, len(places))))
 
     @cached_property
     def keyword_only_from(self) -> int:

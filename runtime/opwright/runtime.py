@@ -22,6 +22,7 @@ from opwright.core.op import (
     Argument,
     Attr,
     ByDecomposition,
+    Condition,
     Example,
     Formula,
     Gradient,
@@ -70,6 +71,7 @@ __all__ = [
     "Array",
     "Attr",
     "ByDecomposition",
+    "Condition",
     "DTypeLike",
     "Example",
     "Formula",
@@ -148,13 +150,14 @@ def implements(function: Callable[..., Any], op: Op) -> None:
     It is no decorator, because type checkers cannot see through those in a package whose modules import each other.
     """
     vars(function)["op"] = op
-    if function.__code__.co_argcount < len(op.inputs):
+    positional = function.__code__.co_varnames[: function.__code__.co_argcount]
+    if positional[: len(op.inputs)] != tuple([argument.keyword for argument in op.inputs]):
         function = _by_position(function, op)
     op.bindings.function = dispatch.returning_bare_tracers(function) if op.is_stateful else function
 
 
 def _by_position(function: Callable[..., Any], op: Op) -> Callable[..., Any]:
-    """An input that follows one with a default is keyword-only, but the runtime passes all inputs by position."""
+    """An input may be keyword-only or follow an attr, but the runtime passes all inputs by position."""
     keywords = [argument.keyword for argument in op.inputs]
 
     @functools.wraps(function)

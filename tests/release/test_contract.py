@@ -30,9 +30,11 @@ CONTRACT = {
     """,
     "records": """
         Op(name, category, location, inputs, outputs, attrs, traits, kernel, decomposition, requires, shape, gradient,
+           domain,
            batching, tracing, examples, samples, result_type, casts, externals, tensorflow_name)
         Argument(_, _, length, parameter, static, optional, path)
         Attr(_, _, default, allowed, minimum, parameter, inferred)
+        Condition(_, _, inputs, bounds)
         Requirement(_, _)  Example(_, _, doctest)  Rule(_, _, reads, stub)  HandWritten(_)  ByDecomposition()
         missing_gradient(_, _, _, _)  quiet(_)  numpy_function(_)  call_widened(_, _, _, _)
     """,

@@ -108,6 +108,8 @@ def formulas_of(op: Op) -> Iterator[tuple[Formula, Context, str]]:
         yield op.batching, Context.OPS, "batching"
     for requirement in op.requires:
         yield requirement.condition, Context.SHAPE, "requires"
+    for condition, _ in op.domain:
+        yield condition, Context.KERNEL, "domain"
     for shape in op.shape.values() if isinstance(op.shape, dict) else (op.shape,):
         if isinstance(shape, Formula):
             yield shape, Context.SHAPE, "shape"

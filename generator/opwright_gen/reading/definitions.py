@@ -5,14 +5,25 @@ from __future__ import annotations
 import ast
 import keyword
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from opwright_gen import naming
-from opwright_gen.diagnostics import Faults, fault
+from opwright_gen.diagnostics import Faults, fault, suggestion
 from opwright_gen.formulas.syntax import parse_formula
-from opwright_gen.model import TRAITS, Example, Formula, InputGradient, Op, PythonOptions, Reference, Requirement
+from opwright_gen.model import (
+    TRAITS,
+    Argument,
+    Attr,
+    Example,
+    Formula,
+    InputGradient,
+    Op,
+    PythonOptions,
+    Reference,
+    Requirement,
+)
 from opwright_gen.reading import values
 from opwright_gen.reading.calls import read_example, read_samples
 from opwright_gen.reading.documents import read_documents, read_source
@@ -78,6 +89,7 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
     if not is_whole:
         signature = with_stand_ins(signature, fields)
 
+    parameters = [*signature.inputs, *signature.attrs] if has_all_names and is_whole else None
     readers: dict[str, Callable[[Node], Any]] = {
         "summary": read_summary,
         "description": read_description,
@@ -89,8 +101,9 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
         "tracing": _tracing,
         "tensorflow_name": _tensorflow_name,
         "requires": lambda requires: _requirements(requires, faults),
+        "domain": lambda domain: _requirements(domain, faults),
         "numpy": lambda names: tuple(_numpy_name(name, _imports(file_fields)) for name in values.items(names)),
-        "python": lambda python: read_python(python, PythonOptions(naming.function_name(key.text)), faults),
+        "python": lambda python: read_python(python, PythonOptions(naming.function_name(key.text)), parameters, faults),
     }
     if has_all_names:
         readers["shape"] = lambda shape: _shape(shape, signature, faults)
@@ -111,7 +124,11 @@ def _op(key: Scalar, node: Node, file_fields: dict[str, Node], faults: Faults) -
     return op if is_whole and has_all_fields and ("traits" in read) == ("traits" in fields) else Sketch(op.name, op)
 
 
-def read_python(node: Node, base: PythonOptions, faults: Faults) -> PythonOptions:
+def read_python(
+    node: Node, base: PythonOptions, declared: Sequence[Argument | Attr] | None, faults: Faults
+) -> PythonOptions:
+    """`declared` holds the op's inputs and attrs, or is `None` if they could not all be read."""
+
     def function_name(name_node: Node) -> str:
         name = values.name(name_node)
         if naming.is_reserved(name):
@@ -119,12 +136,29 @@ def read_python(node: Node, base: PythonOptions, faults: Faults) -> PythonOption
         return name
 
     fields = values.fields(node, PYTHON_FIELDS, faults)
-    former = fields.get("deprecated_names")
+    former, order = fields.get("deprecated_names"), fields.get("parameters")
     return PythonOptions(
         function_name(fields["name"]) if "name" in fields else base.name,
         values.boolean(fields["hidden"]) if "hidden" in fields else base.hidden,
         tuple(map(function_name, values.items(former))) if former else base.deprecated_names,
+        _read_parameter_order(order, declared, faults) if order and declared is not None else base.parameters,
     )
+
+
+def _read_parameter_order(node: Node, declared: Sequence[Argument | Attr], faults: Faults) -> tuple[str, ...]:
+    known = {item.parameter: item for item in declared} | {item.name: item for item in declared}
+    order: list[str] = []
+    for entry in values.items(node):
+        name = values.name(entry)
+        if (item := known.get(name)) is None:
+            faults.add(entry.position, f"`{name}` is not an input or an attr of this op{suggestion(name, known)}")
+        elif isinstance(item, Attr) and item.inferred:
+            faults.add(entry.position, f"`{name}` follows from the inputs, so it is not a parameter; remove it")
+        elif item.name in order:
+            faults.add(entry.position, f"`{name}` is listed twice; remove one")
+        else:
+            order.append(item.name)
+    return tuple(order)
 
 
 def _tensorflow_name(node: Node) -> str:

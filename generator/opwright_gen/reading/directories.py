@@ -84,7 +84,7 @@ def apply_overrides(found: Definitions, directory: Path, faults: Faults) -> None
                 if "references" in fields:
                     changes["references"] = read_references(fields["references"])
                 if "python" in fields:
-                    changes["python"] = read_python(fields["python"], op.python, faults)
+                    changes["python"] = read_python(fields["python"], op.python, [*op.inputs, *op.attrs], faults)
                 ops[op.name] = dataclasses.replace(op, **changes)
 
 

@@ -102,6 +102,9 @@ SAMPLE_FIELDS = {
 PYTHON_FIELDS = {
     "name": Field("The function's name, in place of the op's name in snake case.", _NAME),
     "hidden": Field("Leave it out of the package's top level and its docs.", _FLAG),
+    "parameters": Field(
+        "The order of the function's parameters, inputs and attrs mixed. Those left out follow.", _several(_NAME)
+    ),
     "deprecated_names": Field("Former names that still work, with a warning.", _several(_NAME)),
 }
 OP_FIELDS = {
@@ -123,6 +126,10 @@ OP_FIELDS = {
     ),
     "requires": Field(
         "Conditions on shapes, attrs and static inputs, each with its message.",
+        _several({"type": "object"}),
+    ),
+    "domain": Field(
+        "Conditions on the values of inputs, element by element, each with its message. NaN passes.",
         _several({"type": "object"}),
     ),
     "shape": Field(

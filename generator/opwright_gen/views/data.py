@@ -36,6 +36,7 @@ def details(op: Op) -> dict[str, Any]:
         "attrs": [_attr(attr) for attr in op.attrs],
         "traits": op.traits,
         "requires": [requirement._asdict() for requirement in op.requires],
+        "domain": [condition._asdict() for condition in op.domain],
         "kernel": op.kernel,
         "decomposition": op.decomposition,
         "shape": op.shape,

@@ -32,6 +32,7 @@ class ProseView:
         ]
         """Each dtype that the inputs determine, with what it may be."""
         self.requirements = [(requirement.condition.text, requirement.message) for requirement in op.requires]
+        self.domain = [(condition.text, message) for condition, message in op.domain]
         self.examples = [self._example(example) for example in op.examples]
 
     def _entry(self, item: Argument | Attr) -> Entry:
@@ -99,6 +100,7 @@ class ProseView:
             "Dtypes": (f"{name}: {allowed}" for name, allowed in self.dtypes),
             "Requires": dict.fromkeys(message for _, message in self.requirements),
             "References": self.references,
+            "Domain": (f"{' '.join(condition.split())}: {message}" for condition, message in self.domain),
             "Examples": "\n".join(f"{example}\n" if ">>>" in example else example for example in self.examples)
             .strip()
             .splitlines(),

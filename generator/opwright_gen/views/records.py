@@ -12,6 +12,7 @@ from opwright_gen.formulas.externals import find_external_names
 from opwright_gen.formulas.meanings import Analysis
 from opwright_gen.formulas.vocabulary import NOT
 from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, Reference
+from opwright_gen.views.domains import ConditionView
 from opwright_gen.views.expressions import Definition, Speller, Variables
 from opwright_gen.views.imports import Imports
 from opwright_gen.views.kernels import is_one_numpy_call, operator_function
@@ -57,6 +58,7 @@ class RecordView:
             "kernel": self._silenced(self._kernel()),
             "decomposition": decomposition if op.kernel else self._silenced(decomposition),
             "requires": self._requirements(),
+            "domain": [self._condition(*condition) for condition in op.domain],
             "shape": self._shape(),
             "gradient": has_gradient and f"lambda: {has_gradient}.{self.name}",
             "batching": self._define_in_ops("batching", op.batching),
@@ -128,6 +130,12 @@ class RecordView:
             self._add("accepts", ["return (", *lines, ")"] if len(lines) > 1 else [f"return {code.text}"])
         return requirements
 
+    def _condition(self, formula: Formula, message: str) -> str:
+        view = ConditionView(formula, self._analyses[formula], self._variables)
+        function = self._add("outside_domain", [f"return {view.violation}"])
+        positions = literal(tuple(map(self._op.inputs.index, view.inputs)))
+        return f"rt.Condition({literal(message)}, {function}, inputs={positions}, bounds={literal(view.bounds)})"
+
     def _shape(self) -> str:
         rule = self._op.shape
         if isinstance(rule, (Formula, Reference)) or rule is None:
@@ -157,6 +165,7 @@ def has_fast_path(op: Op) -> bool:
     builtins = ("bool", "int", "float", "string")
     return bool(
         (op.kernel or op.decomposition)
+        and not (op.domain or "contiguous" in op.traits)
         and not any(argument.optional for argument in op.inputs)
         and not any(a.length and (a.type in HANDLES or "elementwise" in op.traits) for a in (*op.inputs, *op.outputs))
         and all(

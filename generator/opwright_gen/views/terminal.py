@@ -33,6 +33,7 @@ def page(op: Op) -> str:
         "Returns": _table(view.outputs),
         "Dtypes": [f"{name}: {allowed}" for name, allowed in view.dtypes],
         "Requires": [_wrapped(f"{message}: {condition}", "    ") for condition, message in view.requirements],
+        "Domain": [_wrapped(f"{message}: {condition}", "    ") for condition, message in view.domain],
         "Traits": [", ".join(view.traits)] * bool(view.traits),
         "Decomposition": view.decomposition.splitlines(),
         "Gradient": [_labelled(label, formula) for label, formula in view.gradients],

@@ -67,6 +67,18 @@ class Requirement(NamedTuple):
     holds: Formula
 
 
+class Condition(NamedTuple):
+    """One condition of an op's `domain`."""
+
+    message: str
+    is_broken: Formula
+    """Marks the elements that break it, of arrays or of tracers. It gives a plain `False` where none can."""
+    inputs: tuple[int, ...] = ()
+    """The positions of the inputs whose elements it reads."""
+    bounds: tuple[float, ...] = ()
+    """The numbers that it mentions, which tell `verify` where to draw."""
+
+
 class Example(NamedTuple):
     """A call by keyword with the result of each output, or else a doctest."""
 
@@ -129,6 +141,7 @@ class Op:
     kernel: Formula | None = None
     decomposition: Formula | None = None
     requires: tuple[Requirement, ...] = ()
+    domain: tuple[Condition, ...] = ()
     shape: Formula | tuple[Formula | None, ...] | None = None
     """One rule for all outputs, or one for each."""
     gradient: Callable[[], Gradient] | None = None
@@ -154,8 +167,9 @@ class Op:
     """The attrs that callers give."""
     is_stateful: bool = dataclasses.field(init=False)
     is_elementwise: bool = dataclasses.field(init=False)
+    promotes: bool = dataclasses.field(init=False)
     is_simple: bool = dataclasses.field(init=False)
-    """Whether it has one or two inputs, neither a list, and neither state nor tracing of its own."""
+    """Whether it has one or two inputs, neither a list, and no state, promotion or tracing of its own."""
     is_binary: bool = dataclasses.field(init=False)
     """Whether it has just two inputs, arrays of one dtype."""
     takes_lists: bool = dataclasses.field(init=False)
@@ -166,11 +180,12 @@ class Op:
         derive(self, "parameters", tuple([attr for attr in self.attrs if not attr.inferred]))
         derive(self, "is_stateful", "stateful" in self.traits)
         derive(self, "is_elementwise", "elementwise" in self.traits)
+        derive(self, "promotes", "promotes" in self.traits)
         derive(self, "takes_lists", any([argument.length for argument in self.inputs]))  # noqa: C419
         is_pair = len(self.inputs) == 2 and not self.takes_lists
         derive(self, "is_binary", is_pair and self.inputs[0].type == self.inputs[1].type)
         is_small = is_pair or (len(self.inputs) == 1 and not self.takes_lists)
-        derive(self, "is_simple", is_small and not self.is_stateful and not self.tracing)
+        derive(self, "is_simple", is_small and not self.is_stateful and not self.tracing and not self.promotes)
         derive(self, "returns_one_value", len(self.outputs) == 1 and not self.outputs[0].length)
 
     def __repr__(self) -> str:

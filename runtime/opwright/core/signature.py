@@ -38,9 +38,7 @@ def all_attrs(op: Op, inputs: Inputs, attrs: Attrs) -> dict[str, Any]:
         attr = declared.get(argument.type)
         allowed = attr.allowed if attr else (argument.type,)
         for dtype in dtypes:
-            if not among(dtype, allowed or dtype_names.NAMES):
-                accepted = ", ".join(allowed or dtype_names.NAMES)
-                raise OpTypeError(f"`{argument.keyword}` is {name_of(dtype)}; it accepts {accepted}")
+            check_dtype(argument, allowed, dtype)
             if attr and argument.length != argument.type:
                 agree(attr, dtype, argument)
         if argument.length:
@@ -49,6 +47,12 @@ def all_attrs(op: Op, inputs: Inputs, attrs: Attrs) -> dict[str, Any]:
             if len(dtypes) < (least := counter.minimum or 0):
                 raise OpValueError(f"`{argument.keyword}` needs at least {least} items, got {len(dtypes)}")
     return values
+
+
+def check_dtype(argument: Argument, allowed: tuple[str, ...], dtype: DType) -> None:
+    if not among(dtype, allowed or dtype_names.NAMES):
+        accepted = ", ".join(allowed or dtype_names.NAMES)
+        raise OpTypeError(f"`{argument.keyword}` is {name_of(dtype)}; it accepts {accepted}")
 
 
 def _spelt(value: DType | tuple[DType, ...]) -> str:

@@ -1,4 +1,4 @@
-"""Turning what callers pass as inputs into arrays, without ever promoting one."""
+"""Turning what callers pass as inputs into arrays. Only an op with the trait `promotes` changes their dtypes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import functools
 import math
 import reprlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy import ndarray
@@ -15,9 +15,10 @@ from opwright.core import dtype_names
 from opwright.core.dtypes import RESOURCE, STRING, Array, DType, among, as_dtype, kind_of, limits, name_of
 from opwright.core.errors import TracerError, in_context
 from opwright.core.op import Argument, Inputs, Op
-from opwright.core.signature import DERIVED_DTYPES, held_dtype
+from opwright.core.signature import DERIVED_DTYPES, check_dtype, held_dtype
 from opwright.core.tracers import Handle, MutableTracer, Readable, TracedNumber, Tracer, resolve_escaped_tracer
 from opwright.dispatch.foreign_arrays import check_convertible
+from opwright.dispatch.promotion import choose_promoted_dtype
 from opwright.system.float_warnings import silent_context
 
 PLAIN = frozenset({np.ndarray, *(np.dtype(code).type for code in "?bhilqBHILQefdFD")})
@@ -39,12 +40,16 @@ _WIDEST_FIRST = ("int64", "int32", "int16", "int8", "float64", "float32", "compl
 _SURELY_FITTING = {"e": 65504} | dict.fromkeys("fdFD", 2**53)
 """By the code of a float dtype, a magnitude up to which Python numbers are converted with one rounding."""
 
+_Slot: TypeAlias = tuple[Argument, list[Any], int]
+"""An input, and the list and the index at which one of its values is held."""
+
 
 def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
     """Make every input an array, a handle or a tracer. Python values take the dtype that the other inputs fix."""
     converted = list(inputs)
     fixed: dict[str, DType] = {}
-    literals: list[tuple[Argument, list[Any], int]] = []
+    literals: list[_Slot] = []
+    arrays: list[_Slot] = []
     argument = None
     try:
         for position, argument in enumerate(op.inputs):
@@ -60,6 +65,17 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
                 else:
                     values[place] = value = as_operand(values[place], argument.type == "resource")
                     fixed.setdefault(argument.type, value.dtype)
+                    arrays.append((argument, values, place))
+        for argument in _list_promoted_inputs(op) if op.promotes else ():
+            if (promoted := _promote(op, argument.type, arrays, literals)) is not None:
+                fixed[argument.type] = promoted
+    except (TypeError, ValueError, OverflowError) as error:
+        assert argument is not None
+        raise in_context(error, f"`{argument.keyword}`") from None
+    # Otherwise a Python number would take an array's wrong dtype, and then be blamed for it.
+    for argument, values, place in arrays if literals else ():
+        check_dtype(argument, _get_allowed_dtypes(op, argument.type), values[place].dtype)
+    try:
         if len(literals) > 1:  # a dtype that follows from another waits for it
             literals.sort(key=lambda literal: _followed_dtype(op, literal[0].type) is not None)
         for argument, values, place in literals:
@@ -79,6 +95,32 @@ def convert_inputs(op: Op, inputs: Inputs) -> Inputs:
         assert argument is not None
         raise in_context(error, f"`{argument.keyword}`") from None
     return tuple(converted)
+
+
+def _list_promoted_inputs(op: Op) -> list[Argument]:
+    """The first input of each dtype attr."""
+    attrs = {attr.name for attr in op.attrs if attr.type == "dtype"}
+    return list({a.type: a for a in reversed(op.inputs) if a.type in attrs}.values())
+
+
+def _promote(op: Op, attr_name: str, arrays: list[_Slot], literals: list[_Slot]) -> DType | None:
+    """Convert the arrays of one dtype attr in place, and return their new dtype; `None` if there are no arrays."""
+    slots = [(values, place) for argument, values, place in arrays if argument.type == attr_name]
+    if not slots:
+        return None
+    dtypes, numbers = [values[place].dtype for values, place in slots], []
+    for literal in (values[place] for argument, values, place in literals if argument.type == attr_name):
+        if (natural := _natural_dtype(literal)) is not None:
+            (dtypes if type(literal) in (list, tuple, range) else numbers).append(natural)
+    dtype = choose_promoted_dtype(_get_allowed_dtypes(op, attr_name), tuple(dtypes), tuple(numbers))
+    for values, place in slots:
+        if values[place].dtype != dtype:
+            values[place] = values[place].astype(dtype)
+    return dtype
+
+
+def _get_allowed_dtypes(op: Op, declared_type: str) -> tuple[str, ...]:
+    return next((attr.allowed for attr in op.attrs if attr.name == declared_type), (declared_type,))
 
 
 @functools.lru_cache(maxsize=4096)

@@ -140,7 +140,7 @@ class Node:
     @property
     def is_rewritable(self) -> bool:
         """Whether a pass may replace it by anything with the same values, since no error would be lost either."""
-        return self.is_checked and self.runs_own_kernel
+        return self.is_checked and self.runs_own_kernel and not self.op.domain
 
     @property
     def makes_resource(self) -> bool:

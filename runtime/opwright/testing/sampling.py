@@ -17,6 +17,7 @@ from opwright.core.signature import all_attrs
 from opwright.testing.calls import Call, is_array
 from opwright.testing.cases import exactly, is_open, refitted, resembling, without_shape
 from opwright.testing.comparing import are_finite
+from opwright.testing.domains import move_into_domain
 from opwright.testing.drawing import FLOAT_RANGES, PLAIN_STYLES, Case, Draw, dtype_attrs, dtypes_allowed
 from opwright.testing.feeding import Fed
 from opwright.testing.reports import Report, described
@@ -267,11 +268,13 @@ class Sampler:
         return found
 
     def _drawn(self, case: Case, dtypes: Mapping[str, DType], style: int, attempt: int) -> Call | None:
-        """A call that meets `requires`, if this attempt gives one."""
+        """A call that meets `requires` and `domain`, if this attempt gives one."""
         try:
             call = Draw(self._op, case, dtypes, self._random, style, attempt).call()
             all_attrs(self._op, call.inputs, call.attrs)
             check_requirements(self._op, call.inputs, call.attrs)
+            if self._op.domain:
+                call = move_into_domain(call, case, self._random)
         except KERNEL_ERRORS as error:
             self.refusal = self.refusal if self.refusal.call else Refusal(str(error))
             return None

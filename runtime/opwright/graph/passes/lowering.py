@@ -15,7 +15,7 @@ from opwright.graph.passes.rewriting import open_function, rewrite
 def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = None) -> None:
     """Decompose until only the ops in `to`, constants and control flow are left; raises if that cannot be done.
 
-    Without `to`, decompose just the ops that have no kernel.
+    Without `to`, decompose just the ops that have no kernel, and no `domain` to check.
     """
     kept = None if to is None else {CONST, *map(op_of, to)}
     changed = True
@@ -23,7 +23,7 @@ def lower(function: Function, to: Iterable[Callable[..., Any] | Op] | None = Non
     def decomposed(node: Node) -> list[Any] | None:
         nonlocal changed
         op = node.op
-        stays = op.kernel or op.bindings.kernels or node.device if kept is None else op in kept
+        stays = op.kernel or op.domain or op.bindings.kernels or node.device if kept is None else op in kept
         if stays or op.decomposition is None:
             return None
         if kept is None and not node.is_checked:  # its own `requires` still have to be tested at run time
