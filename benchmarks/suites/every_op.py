@@ -32,7 +32,7 @@ from opwright.core.op import Op, op_of
 from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.attrs import check_attrs
 from opwright.dispatch.conversion import convert_inputs
-from opwright.dispatch.execution import kernel_for
+from opwright.dispatch.kernels import kernel_for
 from opwright.testing.calls import is_array, is_continuous
 
 PEER = "tf.raw_ops"

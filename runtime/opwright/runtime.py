@@ -37,7 +37,7 @@ from opwright.dispatch import fast_paths
 from opwright.dispatch.calls import failure
 from opwright.dispatch.conversion import are_strings, from_literal
 from opwright.dispatch.cross_thread import get_state_observers
-from opwright.dispatch.execution import LARGE, LARGE_BYTES, call_widened, cast, cast_list
+from opwright.dispatch.execution import LARGE, LARGE_BYTES
 from opwright.dispatch.fast_paths import (
     all_as_indices,
     are_alike,
@@ -46,6 +46,7 @@ from opwright.dispatch.fast_paths import (
     dtypes_of,
     is_shape,
 )
+from opwright.dispatch.kernels import call_widened, cast, cast_list
 from opwright.system.float_warnings import quiet, silent_context
 from opwright.system.lazy_imports import LazyModule, lazy_exports
 

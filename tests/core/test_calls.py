@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 
 import opwright as ow
 import opwright_ops as ops
-from opwright.dispatch.conversion import convert_inputs
-from opwright.dispatch.fast_paths import as_arrays
+from opwright.dispatch.conversion import convert_inputs, with_number_converted
 
 X = np.ones((2, 3), np.float32)
 
@@ -195,15 +194,11 @@ OPERANDS = st.one_of(
 )
 
 
-@given(st.sampled_from([ops.exp, ops.identity, ops.maximum, ops.gather, ops.select_v2]), st.tuples(*[OPERANDS] * 3))
-def test_the_quick_conversion_of_numbers_agrees_with_the_full_one(function, operands):
-    op = ow.op_of(function)
-    inputs = operands[: len(op.inputs)]
-    if quick := as_arrays(op, inputs):
-        for array, given_value, full in zip(quick, inputs, convert_inputs(op, inputs), strict=True):
-            np.testing.assert_array_equal(array, full, strict=True)
-            if type(given_value) is int and array.dtype.kind in "iu":
-                assert array.item() == given_value
+@given(st.tuples(OPERANDS, NUMBERS).flatmap(st.permutations))
+def test_the_quick_conversion_of_numbers_agrees_with_the_full_one(operands):
+    if quick := with_number_converted(*operands):
+        for value, full in zip(quick, convert_inputs(ow.op_of(ops.mul), tuple(operands)), strict=True):
+            np.testing.assert_array_equal(value, full, strict=True)
 
 
 @pytest.mark.parametrize(

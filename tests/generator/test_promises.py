@@ -6,7 +6,7 @@ import yaml
 from scipy import special
 
 import opwright as ow
-from opwright.parallel.pointwise import is_thread_safe
+from opwright.dispatch.pointwise import is_thread_safe
 from opwright.testing import verify_op
 
 FLOATING = {"type": "dtype", "allowed": ["floating"]}

@@ -51,16 +51,6 @@ def test_as_many_threads_work_as_were_asked_for():
     assert set(threads.share(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a thread its core")
-def test_a_thread_that_leaves_the_callers_core_may_use_all_again(monkeypatch):
-    allowed, choices, choose = os.sched_getaffinity(0), [], os.sched_setaffinity
-    monkeypatch.setattr(threads, "_core_finder", lambda: lambda: min(allowed))
-    monkeypatch.setattr(os, "sched_setaffinity", lambda thread, cores: (choices.append(cores), choose(thread, cores)))
-    barrier = threading.Barrier(3, timeout=30)
-    assert threads.share(lambda _: (barrier.wait(), os.sched_getaffinity(0))[1], range(3)) == [allowed] * 3
-    assert allowed - {min(allowed)} in choices
-
-
 def test_nested_use_finishes_even_from_new_threads():
     def outer(item):
         found = []

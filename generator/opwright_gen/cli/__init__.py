@@ -5,27 +5,13 @@ from __future__ import annotations
 import importlib
 import pkgutil
 import sys
-from typing import Any
 
 import click
 
+from opwright_gen.cli._command import HELP_FLAGS, INTERRUPTED, Interruptible
 from opwright_gen.cli._shells import register_shells
 
-HELP_FLAGS = {"help_option_names": ["-h", "--help"]}
-_INTERRUPTED = 130
-
 register_shells()
-
-
-class Interruptible(click.Command):
-    """Ends on Ctrl-C with the status that shells expect; click's own, 1, would read as a fault in the definitions."""
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except KeyboardInterrupt:
-            click.echo("\nInterrupted.", err=True)
-            ctx.exit(_INTERRUPTED)
 
 
 class _Commands(Interruptible, click.Group):
@@ -64,5 +50,5 @@ def generate_alone() -> None:
     try:
         from opwright_gen.cli.generate import generate
     except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
     generate()

@@ -10,7 +10,7 @@ import click
 
 from opwright.system.folder_locks import lock_folder
 from opwright_gen import progress
-from opwright_gen.cli import HELP_FLAGS, Interruptible
+from opwright_gen.cli._command import HELP_FLAGS, Interruptible
 from opwright_gen.cli._completion import categories, directories, op_names
 from opwright_gen.cli._reporting import reported
 from opwright_gen.diagnostics import amount

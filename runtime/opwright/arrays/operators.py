@@ -6,19 +6,14 @@ import math
 import operator
 from collections.abc import Callable, Iterator
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from opwright.arrays.numpy import indexing, protocols
 from opwright.core.dtypes import as_dtype
 from opwright.core.errors import TracerError
-from opwright.system.lazy_imports import LazyModule
 from opwright_ops import raw
-
-if TYPE_CHECKING:
-    from opwright.arrays.numpy import indexing, protocols
-else:
-    indexing, protocols = (LazyModule(f"opwright.arrays.numpy.{name}") for name in ("indexing", "protocols"))
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Any], Any]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright.autodiff.linearity import require_linear_rules
 from opwright.autodiff.op_rules import Call, Pullback, input_indices, rules_of
-from opwright.autodiff.reverse import pull_back_through
+from opwright.autodiff.reverse import pull_back_call, pull_back_through
 from opwright.autodiff.squares import ABS, is_square
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
@@ -43,28 +43,6 @@ class ForwardTrace(ValueTrace):
             if op is ABS:
                 outputs[0].signed = active[0]
         return op.join(unflatten(outputs, call.outputs))
-
-    def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
-        """The quick cases: an op that is linear, or has a `derivative`."""
-        if op is ABS or (type(x) is ForwardTracer and x.signed is not None):
-            return super().apply_to_pair(op, x, y, attrs)
-        rules = (op.bindings.rules or rules_of(op)).by_input
-        inputs, is_linear = (x, y)[: len(rules)], _is_linear(op)
-        values: list[Any] = []
-        tangents = {}
-        for value in inputs:
-            if type(value) is ForwardTracer:
-                rule = rules[len(values)]
-                if not (op.returns_one_value and rule is not None and (is_linear or _has_derivative(rule))):
-                    return self.apply(op, inputs, attrs, None, None)
-                tangents[len(values)], value = value.tangent, value.value
-            values.append(value)
-        result = op.bindings.function(*values, **attrs)
-        if not is_linear:
-            return ForwardTracer(self, result, _by_derivatives(rules, values, tangents, result, attrs))
-        if not is_differentiable(result.dtype):
-            return result
-        return ForwardTracer(self, result, functools.reduce(add_cotangents, _varied(op, values, tangents, attrs)))
 
 
 def _is_linear(op: Op) -> bool:
@@ -101,7 +79,7 @@ def _push_forward(call: Call, tangents: dict[int, Any]) -> list[Any]:
 
     outputs = flatten(call.outputs)
     places = [place for place, output in enumerate(outputs) if is_differentiable(output.dtype)]
-    pullback = functools.partial(call.pull_back, wanted=list(tangents))
+    pullback = functools.partial(pull_back_call, call, wanted=list(tangents))
     return transpose_pullback(pullback, outputs, places, list(tangents.values()))
 
 

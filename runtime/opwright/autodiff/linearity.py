@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from opwright.autodiff.op_rules import Call, Pullback, guard_rules, input_indices, rules_of
+from opwright.autodiff.reverse import pull_back_call
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition
 from opwright.core.dtypes import RESOURCE, is_differentiable, is_inexact
 from opwright.core.errors import OpValueError
@@ -126,7 +127,7 @@ class LinearityProof(ValueTrace):
             marked = (dependence.mark(v) if place in places else v for place, v in enumerate(flatten(call.inputs)))
             results = unflatten(map(dependence.mark, outputs), call.outputs)
             traced = Call(op, unflatten(marked, call.inputs), call.attrs, results)
-            slopes = list(map(densify, traced.pull_back(list(map(zero_cotangent, outputs)), places)))
+            slopes = list(map(densify, pull_back_call(traced, list(map(zero_cotangent, outputs)), places)))
         return not any(slope is None or dependence.owns(slope) for slope in slopes)
 
 

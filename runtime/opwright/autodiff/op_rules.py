@@ -23,6 +23,9 @@ from opwright_ops import raw
 Pullback: TypeAlias = Callable[[Sequence[Any]], list[Any]]
 """From the cotangents of some results to those of some inputs. On both sides `None` is zero."""
 
+Differentiate: TypeAlias = Callable[[Callable[..., Sequence[Any]], Sequence[Any], Sequence[Any]], list[Any]]
+"""Reverse mode: from a function, its arguments and its results' cotangents to the arguments' cotangents."""
+
 RuleGuard: TypeAlias = Callable[[Pullback, Sequence[Any], str], list[Any]]
 """Takes the place of `apply_rule`, to check the rule first."""
 
@@ -82,17 +85,13 @@ class Call(NamedTuple):
     attrs: Attrs
     outputs: tuple[Any, ...]
 
-    def pull_back(self, cotangents: Sequence[Any], wanted: Sequence[int], usage: Usage | None = None) -> list[Any]:
+    def apply_rules(
+        self, cotangents: Sequence[Any], wanted: Sequence[int], usage: Usage | None, differentiate: Differentiate
+    ) -> list[Any]:
         """The cotangents at the `wanted` places of the flattened inputs, from those of the flattened outputs.
 
-        On both sides `None` is zero.
+        On both sides `None` is zero. `differentiate` serves the inputs whose rule is the op's decomposition.
         """
-        if rule_guard.get() and has_unverified_rules(self.op):
-            rule = functools.partial(self._apply_rules, wanted=wanted, usage=usage)
-            return apply_rule(rule, cotangents, f"the gradient of {self.op.name}")
-        return self._apply_rules(cotangents, wanted, usage)
-
-    def _apply_rules(self, cotangents: Sequence[Any], wanted: Sequence[int], usage: Usage | None) -> list[Any]:
         op, inputs, attrs, outputs = self
         remaining = iter(cotangents)
         by_output = [[next(remaining) for _ in o] if type(o) is list else next(remaining) for o in outputs]
@@ -116,7 +115,7 @@ class Call(NamedTuple):
                     places = [
                         p for p in wanted if owner[p] not in found and isinstance(rules[owner[p]], ByDecomposition)
                     ]
-                    found |= self._by_decomposition(cotangents, places)
+                    found |= self._by_decomposition(cotangents, places, differentiate)
                 elif rule is None:
                     found[index] = None
                 else:
@@ -163,9 +162,9 @@ class Call(NamedTuple):
             raise OpTypeError(f"the gradient function of {op.name} must return a dict whose keys are among: {names}")
         return {indices[name]: cotangent for name, cotangent in result.items()}
 
-    def _by_decomposition(self, cotangents: Sequence[Any], places: list[int]) -> dict[int, Any]:
-        from opwright.autodiff.reverse import pull_back_through  # which is built on this module
-
+    def _by_decomposition(
+        self, cotangents: Sequence[Any], places: list[int], differentiate: Differentiate
+    ) -> dict[int, Any]:
         op, values, owner = self.op, flatten(self.inputs), input_indices(self.inputs)
         if op.is_stateful and "reads_state" not in op.traits:  # which the transforms decompose beforehand
             raise MissingGradientError(
@@ -178,7 +177,7 @@ class Call(NamedTuple):
             replaced = dict(enumerate(values)) | dict(zip(places, chosen, strict=True))
             return flatten(op.split(op.decomposition(*unflatten(replaced.values(), self.inputs), **self.attrs)))
 
-        found = dict(zip(places, pull_back_through(decomposed, [values[p] for p in places], cotangents), strict=True))
+        found = dict(zip(places, differentiate(decomposed, [values[p] for p in places], cotangents), strict=True))
         by_input = unflatten((found.get(place) for place in range(len(values))), self.inputs)
         return {owner[place]: by_input[owner[place]] for place in places}
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
@@ -13,6 +14,7 @@ from opwright.autodiff.nan_debugging import ForwardNonFiniteError
 from opwright.autodiff.op_rules import (
     Call,
     Pullback,
+    apply_rule,
     check_cotangent,
     has_unverified_rules,
     input_indices,
@@ -26,7 +28,7 @@ from opwright.core.dtypes import is_differentiable
 from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule, op_of
 from opwright.core.tracers import Trace, flatten, unflatten
-from opwright.rules.formulas import Cotangents, add_cotangents
+from opwright.rules.formulas import Cotangents, Usage, add_cotangents
 from opwright.rules.sparse_cotangents import SparseCotangent, SparseSum
 from opwright_ops import raw
 
@@ -91,38 +93,7 @@ class ReverseTrace(ValueTrace):
             for index, _ in parents:
                 for read in rules[index].reads:
                     values[read] = self._save_for_backward(values[read], inputs[read])
-        return self._call_and_record(op, values, attrs, tuple(parents))
-
-    def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
-        """`apply` with its loops unrolled, which takes a third off the cost of a gradient of small arrays."""
-        rules, are_formulas = op.bindings.rules or rules_of(op)
-        first, last = rules[0], rules[-1]
-        if not are_formulas or self.snapshots.borrowed:
-            return super().apply_to_pair(op, x, y, attrs)
-        values: Any
-        parents: Any
-        if len(rules) == 1:
-            values, parents = (x.value,), first and ((0, x.slot),)
-        elif type(y) is not ReverseTracer:
-            values, parents = (
-                (x.value, self.snapshots.take(y) if first and 1 in first.reads else y),
-                first and ((0, x.slot),),
-            )
-        elif type(x) is not ReverseTracer:
-            values, parents = (
-                (self.snapshots.take(x) if last and 0 in last.reads else x, y.value),
-                last and ((1, y.slot),),
-            )
-        elif first and last:
-            values, parents = (x.value, y.value), ((0, x.slot), (1, y.slot))
-        else:
-            return super().apply_to_pair(op, x, y, attrs)
-        return self._call_and_record(op, values, attrs, parents)
-
-    def _call_and_record(self, op: Op, values: Sequence[Any], attrs: Attrs, parents: Any) -> Any:
-        """Call an op whose rules are formulas on what its tracers wrap, and trace its results."""
-        function = op.bindings.function
-        result = function(*values, **attrs) if attrs else function(*values)
+        result = op.bindings.function(*values, **attrs)
         if not parents:
             return result
         if op.result_type is None:
@@ -260,7 +231,7 @@ def propagate(
     if ABS in ops:
         bypass_abs(steps, wanted)
     if any(map(tracks_usage, ops)):
-        track_usage(steps, cotangents)
+        track_usage(steps, cotangents, pull_back_call)
     take, is_guarded = cotangents.pop, rule_guard.get() is not None
     sparse = _SparseCotangents(cotangents)
     try:
@@ -282,7 +253,7 @@ def propagate(
                 rules, are_formulas = op.bindings.rules or rules_of(op)
             if not are_formulas or (is_guarded and has_unverified_rules(op)):
                 call = Call(op, tuple(inputs or ()), attrs, outputs)
-                found = call.pull_back(grads, [place for place, _ in parents]) if type(op) is Op else op(grads)
+                found = pull_back_call(call, grads, [place for place, _ in parents]) if type(op) is Op else op(grads)
                 for (_, slot), cotangent in zip(parents, found, strict=True):
                     if type(cotangent) is SparseCotangent:
                         sparse.collect(slot, cotangent)
@@ -310,6 +281,16 @@ def propagate(
     except ForwardNonFiniteError as error:
         raise error.in_backward_pass(op, outputs) from None
     return cotangents
+
+
+def pull_back_call(
+    call: Call, cotangents: Sequence[Any], wanted: Sequence[int], usage: Usage | None = None
+) -> list[Any]:
+    """The cotangents at the `wanted` places of a call's flattened inputs, from those of its flattened outputs."""
+    rule = functools.partial(call.apply_rules, wanted=wanted, usage=usage, differentiate=pull_back_through)
+    if rule_guard.get() and has_unverified_rules(call.op):
+        return apply_rule(rule, cotangents, f"the gradient of {call.op.name}")
+    return rule(cotangents)
 
 
 def pull_back_through(

@@ -76,11 +76,6 @@ class _Recording(ReverseTrace):
         with self.suspend():
             return super().apply(op, inputs, attrs, name, device)
 
-    def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
-        if self.monitor.by_thread:
-            self.monitor.record_use((x, y))
-        return ReverseTrace.apply_to_pair(self, op, x, y, attrs)
-
     def watch_handle(self, value: Any) -> Any:
         tracer = self.handles.get(id(value))
         if tracer is None and self._watches_trainable and (variable := variable_of(value)) is not None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ class _Uses:
 
     value: Any
     is_whole: bool
+    pull_back_call: Callable[..., list[Any]]
     selections: list[tuple[Call, int, list[_Uses]]] = dataclasses.field(default_factory=list)
     """Each call that may drop some of its elements, with its place among the inputs and the uses of the results."""
 
@@ -38,7 +39,7 @@ class _Uses:
             dtype = self.value.dtype
             return broadcast_like(np.array(complex(np.nan, np.nan) if dtype.kind == "c" else np.nan, dtype), self.value)
         found = [
-            call.pull_back([result.marks for result in results], [place])[0]
+            self.pull_back_call(call, [result.marks for result in results], [place])[0]
             for call, place, results in self.selections
             if any(result.marks is not None for result in results)
         ]
@@ -50,12 +51,16 @@ _LONGEST_CHAIN = 16
 """A value that has passed through this many selections counts as used, which bounds the work and the recursion."""
 
 
-def track_usage(steps: list[tuple[Any, ...]], seeded: Collection[Any]) -> None:
+def track_usage(
+    steps: list[tuple[Any, ...]], seeded: Collection[Any], pull_back_call: Callable[..., list[Any]]
+) -> None:
     """Give each step whose op tracks usage a pullback that knows it. `seeded` has the slots of the tape's results."""
     followed: dict[Any, tuple[_Uses, int]] = {}
 
     def follow(outputs: Any, slots: Sequence[Any], depth: int) -> list[_Uses]:
-        results = [_Uses(value, slot in seeded) for value, slot in zip(flatten(outputs), slots, strict=True)]
+        results = [
+            _Uses(value, slot in seeded, pull_back_call) for value, slot in zip(flatten(outputs), slots, strict=True)
+        ]
         followed.update((slot, (uses, depth)) for slot, uses in zip(slots, results, strict=True))
         return results
 
@@ -74,7 +79,7 @@ def track_usage(steps: list[tuple[Any, ...]], seeded: Collection[Any]) -> None:
             uses.is_whole = True
         if tracks_usage(op):
             usage = functools.partial(_find_used, follow(outputs, slots, 0))
-            pullback = functools.partial(call.pull_back, wanted=[place for place, _ in parents], usage=usage)
+            pullback = functools.partial(pull_back_call, call, wanted=[place for place, _ in parents], usage=usage)
             steps[index] = (pullback, None, None, None, parents, slots)
 
 

@@ -184,10 +184,6 @@ class Trace:
         """Handle a call whose attrs are checked, and whose inputs are arrays, handles or tracers."""
         raise NotImplementedError
 
-    def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
-        """`apply` for the commonest call: two inputs, each plain or ours, or one input given twice; no labels."""
-        return self.apply(op, (x, y)[: len(op.inputs)], attrs, None, None)
-
     def owns(self, value: Any) -> bool:
         return isinstance(value, Tracer) and value.owner is self
 

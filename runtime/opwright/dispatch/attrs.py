@@ -75,17 +75,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 _PYTHON_TYPES: dict[str, type] = {"int": int, "float": float, "bool": bool, "string": str}
 
 
-def are_checked(op: Op, attrs: Attrs) -> bool:
-    """Whether these are the very objects that passed last time."""
-    known = op.bindings.checked_attrs
-    return bool(known) and all(map(operator.is_, attrs.values(), known))
-
-
 def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
     """Replace each value in `attrs` by its checked form: lists become tuples, dtypes `np.dtype`s, and so on."""
-    if are_checked(op, attrs):
-        return
-    is_plain = True
     for attr in op.parameters:
         keyword = attr.parameter or attr.name
         value = attrs[keyword]
@@ -102,7 +93,6 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
             continue
         if attr.type == "list[int]" and type(value) is tuple and _are_plain_ints(attr, value):
             continue
-        is_plain = False
         if value is None and attr.type != "shape" and attr.default is not REQUIRED:
             if attr.default is None:
                 continue
@@ -111,8 +101,6 @@ def check_attrs(op: Op, attrs: Attrs, inputs: tuple[Any, ...]) -> None:
             attrs[keyword] = checked(attr, value)
         except (TypeError, ValueError) as error:
             raise in_context(error, f"`{keyword}`") from None
-    if is_plain:
-        op.bindings.checked_attrs = tuple(attrs.values())
 
 
 def _are_plain_ints(attr: Attr, items: tuple[Any, ...]) -> bool:

@@ -20,11 +20,10 @@ from opwright.core.tracers import (
     staging,
     staging_trace,
 )
-from opwright.dispatch.attrs import are_checked, check_attrs
+from opwright.dispatch.attrs import check_attrs
 from opwright.dispatch.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
 from opwright.dispatch.cross_thread import notify_monitors, open_monitors
 from opwright.dispatch.execution import run
-from opwright.dispatch.fast_paths import as_arrays
 
 
 def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: str | None = None) -> Any:
@@ -68,20 +67,11 @@ def returning_bare_tracers(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
-    if op.is_simple and name is None and device is None:
-        x, y = inputs[0], inputs[-1]
-        if (type(y) in NUMBERS or type(x) in NUMBERS) and op.is_binary and (pair := with_number_converted(x, y)):
-            return op.bindings.function(*pair, **attrs)  # which can now take its fast path
-        trace = sole_trace(x, y)
-        if trace is not None:
-            try:
-                if attrs and not are_checked(op, attrs):
-                    check_attrs(op, attrs, inputs)
-            except KERNEL_ERRORS as error:
-                raise failure(op, name, error) from error.__cause__
-            return trace.apply_to_pair(op, x, y, attrs)
-    if name is None and device is None and not op.takes_lists and (arrays := as_arrays(op, inputs)):
-        return op.bindings.function(*arrays, **attrs)
+    if op.is_binary and name is None and device is None:
+        x, y = inputs
+        # Without this shortcut `mul(x, 2.0)` takes 2.9 times as long.
+        if (type(y) in NUMBERS or type(x) in NUMBERS) and (pair := with_number_converted(x, y)):
+            return op.bindings.function(*pair, **attrs)
     try:
         trace = None
         for value in inputs:
@@ -96,9 +86,9 @@ def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: st
                 except LazyArrayError:
                     if not op.is_elementwise or op.is_stateful:
                         raise
-                    from opwright.parallel import dask as chunked
+                    from opwright.dispatch import dask
 
-                    return chunked.call(op, inputs, attrs, name, device)
+                    return dask.call(op, inputs, attrs, name, device)
                 trace = innermost_trace(flatten(inputs))
                 break
         if attrs:
@@ -118,19 +108,6 @@ def _dispatch(op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: st
     if op.tracing:
         return op.tracing()(trace, op, inputs, attrs, name, device)
     return trace.apply(op, inputs, attrs, name, device)
-
-
-def sole_trace(x: Any, y: Any) -> Trace | None:
-    """The trace that takes a call on two values, in the common case that there is no choice to make."""
-    if isinstance(x, Tracer):
-        trace = x.owner
-        if x is not y and type(y) not in PLAIN and not (isinstance(y, Tracer) and y.owner is trace):
-            return None
-    elif isinstance(y, Tracer) and type(x) in PLAIN:
-        trace = y.owner
-    else:
-        return None
-    return trace if trace.active and not staging else None
 
 
 def innermost_trace(values: list[Any]) -> Trace | None:

@@ -13,10 +13,8 @@ from typing import Any, TypeGuard, TypeVar
 import numpy as np
 from numpy import ndarray
 
-from opwright.core.dtypes import Array, DType, as_dtype
-from opwright.core.errors import OpError
-from opwright.core.op import Inputs, Op
-from opwright.dispatch.conversion import PLAIN, convert_inputs, fitting_array, is_literal, number_type
+from opwright.core.dtypes import Array, as_dtype
+from opwright.dispatch.conversion import is_literal
 
 Item = TypeVar("Item")
 
@@ -52,37 +50,6 @@ def all_as_indices(values: tuple[Any, ...], dtype: type[np.integer[Any]]) -> Any
             return values
     converted = [as_indices(value, dtype) for value in values]
     return converted if are_alike(converted) else values
-
-
-def as_arrays(op: Op, inputs: Inputs) -> list[Array] | None:
-    """What `convert_inputs` would give, if some inputs are numbers or flat lists of them, and the rest arrays."""
-    kinds: list[Any] = []
-    places = []
-    for value in inputs:
-        if type(value) is not ndarray:
-            places.append(len(kinds))
-        if (kind := value.dtype if type(value) in PLAIN else number_type(value)) is None:
-            return None
-        kinds.append(kind)
-    if not places or not (dtypes := _dtypes_given(op, *kinds)):
-        return None
-    arrays = list(inputs)
-    for place in places:
-        value = inputs[place]
-        arrays[place] = np.asarray(value) if type(value) in PLAIN else fitting_array(value, kinds[place], dtypes[place])
-        if arrays[place] is None:
-            return None
-    return arrays
-
-
-@functools.lru_cache(maxsize=1024)
-def _dtypes_given(op: Op, *kinds: Any) -> list[DType]:
-    """Those of the converted inputs, given each one's dtype or Python type. Empty if they would be refused."""
-    zeros = tuple([kind() if kind is int or kind is float else np.zeros((), kind) for kind in kinds])
-    try:
-        return [value.dtype for value in convert_inputs(op, zeros)]
-    except OpError:
-        return []
 
 
 class _NoDType:

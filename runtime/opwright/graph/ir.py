@@ -30,7 +30,7 @@ from opwright.core.tracers import (
 )
 from opwright.core.trees import Structure
 from opwright.dispatch.cross_thread import ForeignCall, ThreadMonitor
-from opwright.dispatch.execution import is_default_device
+from opwright.dispatch.kernels import is_default_device
 from opwright.system.call_sites import find_call_site
 from opwright.system.interrupts import TemporaryChange
 from opwright_ops import raw

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
-import ctypes
 import functools
 import operator
 import os
@@ -61,22 +60,6 @@ def set_num_threads(count: int) -> None:
     _pool.close(wait=False)
 
 
-@functools.cache
-def _core_finder() -> Callable[[], int]:
-    """Gives the core that a thread runs on, or -1 if the system does not tell."""
-    return ctypes.PyDLL(None).sched_getcpu if sys.platform == "linux" else lambda: -1
-
-
-def _away_from(core: int, context: contextvars.Context, task: Callable[[], None]) -> None:
-    """Run `task` off the caller's core. In a virtual machine, Linux may wake a thread there while others are idle."""
-    if sys.platform == "linux" and _core_finder()() == core:
-        with contextlib.suppress(OSError):  # there is no other core, or no right to choose one
-            allowed = os.sched_getaffinity(0)
-            os.sched_setaffinity(0, allowed - {core})
-            os.sched_setaffinity(0, allowed)
-    context.run(task)
-
-
 class _Pool:
     """Threads that take tasks from a queue.
 
@@ -99,7 +82,7 @@ class _Pool:
                 worker.start()
                 workers.append(worker)
         for task in tasks if workers else ():
-            waiting.put(functools.partial(_away_from, _core_finder()(), contextvars.copy_context(), task))
+            waiting.put(functools.partial(contextvars.copy_context().run, task))
 
     @staticmethod
     def _serve(tasks: queue.SimpleQueue[Callable[[], None] | None]) -> None:

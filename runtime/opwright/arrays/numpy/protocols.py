@@ -17,10 +17,9 @@ from opwright.arrays.numpy.table import IMPLEMENTATIONS, LOOPS
 from opwright.core import shapes, trees
 from opwright.core.errors import TracerError
 from opwright.core.op import Op, op_of
-from opwright.core.tracers import Readable, TracedNumber, Tracer
+from opwright.core.tracers import Readable, Trace, TracedNumber, Tracer, staging
 from opwright.dispatch.attrs import with_defaults
-from opwright.dispatch.calls import sole_trace
-from opwright.dispatch.conversion import NUMBERS, as_operand, with_number_converted
+from opwright.dispatch.conversion import NUMBERS, PLAIN, as_operand, with_number_converted
 from opwright_ops import raw
 
 # Their results are discrete or constant, so under a derivative they can simply run on the values.
@@ -38,17 +37,30 @@ _COMPARISONS = frozenset({np.equal, np.not_equal, np.less, np.less_equal, np.gre
 _MATMUL = op_of(raw.MatMul)
 _MATMUL_DEFAULTS = with_defaults(_MATMUL, {})
 _on_equal_dtypes: dict[tuple[Any, ...], Any] = {}
-"""By ufunc and dtypes, the op or function that takes the operands as they are."""
+"""By ufunc and dtypes, the op or function that needs no promotion of its operands.
+
+Without it, small eager gradients take 1.4 to 1.7 times as long.
+"""
 
 
 @functools.cache
 def _load_implementations(with_scipy: bool) -> None:
-    families = [
-        *("elementwise", "loops", "products", "linear_algebra", "reductions"),
-        *("arrangement", "reordering", "padding", "sequences", "fourier"),
-    ]
-    for family in [*families, "special"] if with_scipy else families:
-        importlib.import_module(f"{__package__}.{family}")
+    """Import the modules that register implementations. A program that never calls NumPy on a tracer skips this."""
+    from opwright.arrays.numpy import (  # noqa: F401
+        arrangement,
+        elementwise,
+        fourier,
+        linear_algebra,
+        loops,
+        padding,
+        products,
+        reductions,
+        reordering,
+        sequences,
+    )
+
+    if with_scipy:
+        from opwright.arrays.numpy import special  # noqa: F401
 
 
 def implementation_of(function: Any) -> Callable[..., Any] | None:
@@ -84,12 +96,12 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
     # A ufunc that computes in a wider dtype, as `float_power` does, must get the number unrounded.
     if pair and _loop(ufunc, type_of(x), type_of(y))[1][0] is pair[0].dtype:
         x, y = inputs = pair
-    trace = sole_trace(x, y)
+    trace = _find_sole_trace(x, y)
     if trace is not None and (op := _on_equal_dtypes.get((ufunc, x.dtype, y.dtype))):
         if type(op) is Op:
-            return trace.apply_to_pair(op, x, y, {})
+            return trace.apply(op, inputs, {}, None, None)
         if ufunc is np.matmul and x.ndim == 2 == y.ndim:
-            return trace.apply_to_pair(_MATMUL, x, y, _MATMUL_DEFAULTS)
+            return trace.apply(_MATMUL, inputs, _MATMUL_DEFAULTS, None, None)
         return op(*inputs)
     operands = list(map(operand, inputs))
     if ufunc in _COMPARISONS and all(np.dtype(type_of(value)).kind in "iu" for value in operands):
@@ -104,6 +116,19 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
         op = getattr(function, "op", None)
         _on_equal_dtypes[ufunc, types[0], types[-1]] = op if op and not op.parameters else function
     return function(*map(cast, operands, dtypes))
+
+
+def _find_sole_trace(x: Any, y: Any) -> Trace | None:
+    """The trace that takes a call on two values, in the common case that there is no choice to make."""
+    if isinstance(x, Tracer):
+        trace = x.owner
+        if x is not y and type(y) not in PLAIN and not (isinstance(y, Tracer) and y.owner is trace):
+            return None
+    elif isinstance(y, Tracer) and type(x) in PLAIN:
+        trace = y.owner
+    else:
+        return None
+    return trace if trace.active and not staging else None
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

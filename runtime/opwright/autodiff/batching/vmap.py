@@ -156,14 +156,6 @@ class BatchTrace(Trace):
             return shapes.broadcasts(*(shapes.with_unknowns(value.shape) for value in flatten(inputs)))
         return True
 
-    def apply_to_pair(self, op: Op, x: Any, y: Any, attrs: Attrs) -> Any:
-        """The quick case of an elementwise op that only broadcasts."""
-        inputs = (x, y)[: len(op.inputs)]
-        only_broadcasts = op.is_elementwise and op.returns_one_value and not op.requires and not op.shape
-        if not only_broadcasts or self.is_loose(x) or self.is_loose(y) or any([a.static for a in op.inputs]):  # noqa: C419
-            return self.apply(op, inputs, attrs, None, None)
-        return BatchTracer(self, op.function(*self._aligned(inputs, fully=False), **attrs))
-
     def is_loose(self, value: Any) -> bool:
         """Whether its examples cannot be stacked in an array: they are handles, or ragged."""
         return bool(value.dtype.names) or self.is_ragged(value)

@@ -19,7 +19,8 @@ from opwright.core.dtypes import STRING, name_of
 from opwright.core.errors import KERNEL_ERRORS, MissingKernelError
 from opwright.core.ownership import copy_if_shared
 from opwright.core.tracers import flatten, unflatten
-from opwright.dispatch.execution import LARGE, cast, cast_outputs, kernel_for
+from opwright.dispatch.execution import LARGE
+from opwright.dispatch.kernels import cast, cast_outputs, kernel_for
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.shortcuts import Shortcut, Transposed, shortcut_for
 from opwright.system.float_warnings import silent_context

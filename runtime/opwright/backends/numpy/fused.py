@@ -5,10 +5,10 @@ from __future__ import annotations
 from opwright.core.dtypes import Array
 from opwright.core.errors import OpError
 from opwright.core.tracers import unflatten
-from opwright.dispatch.execution import Signature, kernel_for
+from opwright.dispatch.kernels import Signature, kernel_for
+from opwright.dispatch.pointwise import steps_of_call
 from opwright.graph.ir import CONST, Function
 from opwright.parallel.blocked_executor import Plan
-from opwright.parallel.pointwise import steps_of_call
 from opwright.parallel.ufunc_tracing import Step, Value
 from opwright.system.float_warnings import quiet
 

@@ -7,12 +7,11 @@ from collections.abc import Hashable
 from typing import Any
 
 from opwright.core import shapes
-from opwright.dispatch import execution
+from opwright.dispatch import execution, pointwise
 from opwright.graph.control_forms import CALLS, Control
 from opwright.graph.ir import CONST, Function, Node, Tensor, every_function
 from opwright.graph.passes.dead_code import remove_dead_code
 from opwright.graph.passes.grouping import replace_groups
-from opwright.parallel import pointwise
 
 _LONE_FACTOR = 8
 """A node by itself gains only from threads, which take this much more to pay off unless it is `costly`."""

@@ -10,7 +10,7 @@ import numpy as np
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.signature import output_dtypes
 from opwright.core.tracers import flatten, unflatten
-from opwright.dispatch.execution import Signature, cast_outputs, is_watched, kernel_for
+from opwright.dispatch.kernels import Signature, cast_outputs, kernel_for
 from opwright.parallel import threads
 from opwright.parallel.blocked_executor import MOST_ARRAYS, Plan, can_hold
 from opwright.parallel.ufunc_tracing import Step, Value, steps_of
@@ -50,10 +50,10 @@ def is_thread_safe(op: Op, inputs: Inputs, attrs: Attrs) -> bool:
     return all(step.is_thread_safe for step in steps)
 
 
-def shared(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
+def run_in_parallel(op: Op, signature: Signature, inputs: Inputs, attrs: Attrs) -> tuple[Any, ...]:
     """The outputs of a large call, computed on all threads; or none, if the kernel is better called as it is."""
     # A registered kernel may drive a device, or be unsafe in threads: it gets whole arrays.
-    if op.is_stateful or op.bindings.kernels or threads.is_sharing.get() or is_watched():
+    if op.is_stateful or op.bindings.kernels or threads.is_sharing.get():
         return ()
     arrays = flatten(inputs)
     try:

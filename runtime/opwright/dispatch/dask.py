@@ -17,9 +17,9 @@ from opwright.core.errors import OpTypeError
 from opwright.core.inference import Spec, infer
 from opwright.core.op import Attrs, Inputs, Op
 from opwright.core.tracers import Handle, Tracer, flatten, unflatten
+from opwright.dispatch import pointwise
 from opwright.dispatch.attrs import check_attrs
 from opwright.dispatch.conversion import convert_inputs
-from opwright.parallel import pointwise
 from opwright.system.fork_safety import fork_safe_lock
 
 # Dask would hash every field of the record, including caches that change from call to call.
