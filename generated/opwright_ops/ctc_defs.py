@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
-_ctc = rt.LazyModule("opwright.kernels.ctc.decoding")
+_decoding = rt.LazyModule("opwright.kernels.ctc.decoding")
 _gradients = rt.LazyModule(".ctc_grad", __package__)
 
 
@@ -23,7 +23,7 @@ class CTCGreedyDecoderOutput(NamedTuple):
 
 
 def ctc_greedy_decoder_kernel(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:
-    return _ctc.greedy(inputs, sequence_length, merge_repeated, blank_index)
+    return _decoding.decode_greedily(inputs, sequence_length, merge_repeated, blank_index)
 
 
 def ctc_greedy_decoder_accepts(inputs: Any, sequence_length: Any, merge_repeated: Any, blank_index: Any) -> Any:
@@ -77,6 +77,6 @@ CTC_GREEDY_DECODER = rt.Op(
     gradient=lambda: _gradients.CTC_GREEDY_DECODER,
     examples=lambda: (rt.Example({"inputs": [[[2.0, 0.0]], [[1.0, 0.0]], [[0.0, 1.0]]], "sequence_length": [3], "merge_repeated": True}, {"decoded_indices": [[0, 0]], "decoded_values": [0], "decoded_shape": [1, 1], "log_probability": [[-4.0]]}),),
     samples=lambda: [{"inputs": {"shape": (4, 2, 3)}, "sequence_length": {"value": [4, 2]}}],
-    externals=("opwright.kernels.ctc.decoding:greedy",),
+    externals=("opwright.kernels.ctc.decoding:decode_greedily",),
     result_type=CTCGreedyDecoderOutput,
 )

@@ -9,7 +9,7 @@ from opwright import runtime as rt
 
 from . import ctc_defs as _defs
 
-_ctc = rt.LazyModule("opwright.kernels.ctc.decoding")
+_decoding = rt.LazyModule("opwright.kernels.ctc.decoding")
 
 
 def ctc_greedy_decoder(
@@ -23,19 +23,19 @@ def ctc_greedy_decoder(
 ) -> _defs.CTCGreedyDecoderOutput:
     """Reads off the best class at each step of each sequence, leaving out blanks.
 
-    The labels come as a sparse matrix with a row for each sequence. `log_probability` is minus the sum of the best scores.
+    The labels come as a sparse matrix with a row for each sequence.
 
     Args:
         inputs (T): The scores, `[time, batch, classes]`.
-        sequence_length (int32): How many steps of each sequence count.
+        sequence_length (int32): How many steps of each sequence count, `[batch]`.
         merge_repeated (bool): Whether a run of one class gives a single label.
         blank_index (int): The class that means no label. A negative one counts from the end.
 
     Returns:
-        decoded_indices (int64)
-        decoded_values (int64)
-        decoded_shape (int64)
-        log_probability (T)
+        decoded_indices (int64): The sequence and the position of each label, `[labels, 2]`.
+        decoded_values (int64): The labels, `[labels]`.
+        decoded_shape (int64): The batch size, and the most labels in one sequence.
+        log_probability (T): Minus the sum of each sequence's best scores, `[batch, 1]`.
 
     Dtypes:
         T: float32, float64
@@ -60,7 +60,7 @@ def ctc_greedy_decoder(
     ):
         try:
             if _defs.ctc_greedy_decoder_accepts(inputs, sequence_length, merge_repeated, blank_index):
-                decoded_indices, decoded_values, decoded_shape, log_probability = rt.silent_context().run(_ctc.greedy, inputs, sequence_length, merge_repeated, blank_index)
+                decoded_indices, decoded_values, decoded_shape, log_probability = rt.silent_context().run(_decoding.decode_greedily, inputs, sequence_length, merge_repeated, blank_index)
                 return _defs.CTCGreedyDecoderOutput(rt.cast(decoded_indices, rt.as_dtype("int64")), rt.cast(decoded_values, rt.as_dtype("int64")), rt.cast(decoded_shape, rt.as_dtype("int64")), rt.cast(log_probability, inputs.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause

@@ -16,7 +16,7 @@ _tables = rt.LazyModule("opwright.kernels.lookup.tables")
 _vocabularies = rt.LazyModule("opwright.kernels.lookup.vocabularies")
 
 
-# HashTableV2, defined at lookup/tables.yaml:40
+# HashTableV2, defined at lookup/tables.yaml:45
 def hash_table_v2_kernel(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
     return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=False)
 
@@ -28,7 +28,7 @@ def hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_sharing:
 HASH_TABLE_V2 = rt.Op(
     name="HashTableV2",
     category="lookup",
-    location="lookup/tables.yaml:40",
+    location="lookup/tables.yaml:45",
     outputs=(rt.Argument("table_handle", "resource"),),
     attrs=(
         rt.Attr("container", "string", default=""),
@@ -45,9 +45,9 @@ HASH_TABLE_V2 = rt.Op(
 )
 
 
-# InitializeTableFromTextFileV2, defined at lookup/tables.yaml:76
+# InitializeTableFromTextFileV2, defined at lookup/vocabularies.yaml:5
 def initialize_table_from_text_file_v2_kernel(table_handle: Any, filename: Any, key_index: Any, value_index: Any, vocab_size: Any, delimiter: Any, offset: Any) -> Any:
-    return _vocabularies.fill(_tables.of(table_handle), filename.item(), (key_index, value_index), vocab_size, delimiter, offset)
+    return _vocabularies.fill_from_file(table_handle, filename.item(), (key_index, value_index), vocab_size, delimiter, offset)
 
 
 def initialize_table_from_text_file_v2_accepts(table_handle: Any, filename: Any, key_index: Any, value_index: Any, vocab_size: Any, delimiter: Any, offset: Any) -> Any:
@@ -60,7 +60,7 @@ def initialize_table_from_text_file_v2_accepts(table_handle: Any, filename: Any,
 INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
     name="InitializeTableFromTextFileV2",
     category="lookup",
-    location="lookup/tables.yaml:76",
+    location="lookup/vocabularies.yaml:5",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("filename", "string", path="read")),
     attrs=(
         rt.Attr("key_index", "int", minimum=-2),
@@ -77,17 +77,13 @@ INITIALIZE_TABLE_FROM_TEXT_FILE_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> import pathlib, tempfile\n>>> table = hash_table_v2("string", "int64")\n>>> with tempfile.TemporaryDirectory() as folder:\n...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\\ndog\\n")\n...     initialize_table_from_text_file_v2(table, str(path), -2, -1)\n>>> lookup_table_find_v2(table, ["dog"], -1)\narray([1])'),),
     samples=lambda: _samples_tables.from_file,
-    externals=(
-        "opwright.kernels.lookup.tables:of",
-        "opwright.kernels.lookup.vocabularies:fill",
-        "opwright.samples.tables:from_file",
-    ),
+    externals=("opwright.kernels.lookup.vocabularies:fill_from_file", "opwright.samples.tables:from_file"),
 )
 
 
-# InitializeTableV2, defined at lookup/tables.yaml:61
+# InitializeTableV2, defined at lookup/tables.yaml:66
 def initialize_table_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
-    return _tables.of(table_handle).fill(keys, values)
+    return _tables.as_table(table_handle).fill(keys, values)
 
 
 def initialize_table_v2_accepts(table_handle: Any, keys: Any, values: Any) -> Any:
@@ -97,7 +93,7 @@ def initialize_table_v2_accepts(table_handle: Any, keys: Any, values: Any) -> An
 INITIALIZE_TABLE_V2 = rt.Op(
     name="InitializeTableV2",
     category="lookup",
-    location="lookup/tables.yaml:61",
+    location="lookup/tables.yaml:66",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tkey"), rt.Argument("values", "Tval")),
     attrs=(
         rt.Attr("Tkey", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -110,18 +106,18 @@ INITIALIZE_TABLE_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("int64", "string")\n>>> initialize_table_v2(table, [1], ["cat"])\n>>> lookup_table_find_v2(table, [1], "?")\narray([b\'cat\'], dtype=object)'),),
     samples=lambda: _samples_tables.fill,
-    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:fill"),
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:fill"),
 )
 
 
-# LookupTableExportV2, defined at lookup/tables.yaml:146
+# LookupTableExportV2, defined at lookup/tables.yaml:131
 class LookupTableExportV2Output(NamedTuple):
     keys: rt.Array
     values: rt.Array
 
 
 def lookup_table_export_v2_kernel(table_handle: Any, Tkeys: Any, Tvalues: Any) -> Any:
-    return _tables.of(table_handle).export(Tkeys, Tvalues)
+    return _tables.as_table(table_handle).export(Tkeys, Tvalues)
 
 
 def lookup_table_export_v2_keys_shape(table_handle: Any, Tkeys: Any, Tvalues: Any) -> Any:
@@ -135,7 +131,7 @@ def lookup_table_export_v2_values_shape(table_handle: Any, Tkeys: Any, Tvalues: 
 LOOKUP_TABLE_EXPORT_V2 = rt.Op(
     name="LookupTableExportV2",
     category="lookup",
-    location="lookup/tables.yaml:146",
+    location="lookup/tables.yaml:131",
     inputs=(rt.Argument("table_handle", "resource"),),
     outputs=(rt.Argument("keys", "Tkeys"), rt.Argument("values", "Tvalues")),
     attrs=(
@@ -148,14 +144,14 @@ LOOKUP_TABLE_EXPORT_V2 = rt.Op(
     gradient=lambda: _gradients.LOOKUP_TABLE_EXPORT_V2,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.export,
-    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:export"),
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:export"),
     result_type=LookupTableExportV2Output,
 )
 
 
-# LookupTableFindV2, defined at lookup/tables.yaml:118
+# LookupTableFindV2, defined at lookup/tables.yaml:101
 def lookup_table_find_v2_kernel(table_handle: Any, keys: Any, default_value: Any) -> Any:
-    return _tables.of(table_handle).find(keys, default_value)
+    return _tables.as_table(table_handle).find(keys, default_value)
 
 
 def lookup_table_find_v2_accepts(table_handle: Any, keys: Any, default_value: Any) -> Any:
@@ -169,7 +165,7 @@ def lookup_table_find_v2_shape(table_handle: Any, keys: Any, default_value: Any)
 LOOKUP_TABLE_FIND_V2 = rt.Op(
     name="LookupTableFindV2",
     category="lookup",
-    location="lookup/tables.yaml:118",
+    location="lookup/tables.yaml:101",
     inputs=(
         rt.Argument("table_handle", "resource"),
         rt.Argument("keys", "Tin"),
@@ -189,13 +185,13 @@ LOOKUP_TABLE_FIND_V2 = rt.Op(
     gradient=lambda: _gradients.LOOKUP_TABLE_FIND_V2,
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
     samples=lambda: _samples_tables.find,
-    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:find"),
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:find"),
 )
 
 
-# LookupTableImportV2, defined at lookup/tables.yaml:53
+# LookupTableImportV2, defined at lookup/tables.yaml:58
 def lookup_table_import_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
-    return _tables.of(table_handle).fill(keys, values)
+    return _tables.as_table(table_handle).fill(keys, values)
 
 
 def lookup_table_import_v2_accepts(table_handle: Any, keys: Any, values: Any) -> Any:
@@ -205,7 +201,7 @@ def lookup_table_import_v2_accepts(table_handle: Any, keys: Any, values: Any) ->
 LOOKUP_TABLE_IMPORT_V2 = rt.Op(
     name="LookupTableImportV2",
     category="lookup",
-    location="lookup/tables.yaml:53",
+    location="lookup/tables.yaml:58",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
     attrs=(
         rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -218,13 +214,13 @@ LOOKUP_TABLE_IMPORT_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> table = hash_table_v2("string", "int64")\n>>> lookup_table_import_v2(table, ["cat", "dog"], [1, 2])\n>>> lookup_table_find_v2(table, ["dog", "eel"], -1)\narray([ 2, -1])'),),
     samples=lambda: _samples_tables.fill,
-    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:fill"),
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:fill"),
 )
 
 
-# LookupTableInsertV2, defined at lookup/tables.yaml:101
+# LookupTableInsertV2, defined at lookup/tables.yaml:84
 def lookup_table_insert_v2_kernel(table_handle: Any, keys: Any, values: Any) -> Any:
-    return _tables.of(table_handle).insert(keys, values)
+    return _tables.as_table(table_handle).insert(keys, values)
 
 
 def lookup_table_insert_v2_accepts(table_handle: Any, keys: Any, values: Any) -> Any:
@@ -234,7 +230,7 @@ def lookup_table_insert_v2_accepts(table_handle: Any, keys: Any, values: Any) ->
 LOOKUP_TABLE_INSERT_V2 = rt.Op(
     name="LookupTableInsertV2",
     category="lookup",
-    location="lookup/tables.yaml:101",
+    location="lookup/tables.yaml:84",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin"), rt.Argument("values", "Tout")),
     attrs=(
         rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),
@@ -247,32 +243,32 @@ LOOKUP_TABLE_INSERT_V2 = rt.Op(
     ),
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.insert,
-    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:insert"),
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:insert"),
 )
 
 
-# LookupTableRemoveV2, defined at lookup/tables.yaml:108
+# LookupTableRemoveV2, defined at lookup/tables.yaml:91
 def lookup_table_remove_v2_kernel(table_handle: Any, keys: Any) -> Any:
-    return _tables.of(table_handle).remove(keys)
+    return _tables.as_table(table_handle).remove(keys)
 
 
 LOOKUP_TABLE_REMOVE_V2 = rt.Op(
     name="LookupTableRemoveV2",
     category="lookup",
-    location="lookup/tables.yaml:108",
+    location="lookup/tables.yaml:91",
     inputs=(rt.Argument("table_handle", "resource"), rt.Argument("keys", "Tin")),
     attrs=(rt.Attr("Tin", "dtype", allowed=("int32", "int64", "string"), inferred=True),),
     traits=("stateful",),
     kernel=lookup_table_remove_v2_kernel,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.remove,
-    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:remove"),
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:remove"),
 )
 
 
-# LookupTableSizeV2, defined at lookup/tables.yaml:136
+# LookupTableSizeV2, defined at lookup/tables.yaml:120
 def lookup_table_size_v2_kernel(table_handle: Any) -> Any:
-    return len(_tables.of(table_handle))
+    return len(_tables.as_table(table_handle))
 
 
 def lookup_table_size_v2_shape(table_handle: Any) -> Any:
@@ -282,7 +278,7 @@ def lookup_table_size_v2_shape(table_handle: Any) -> Any:
 LOOKUP_TABLE_SIZE_V2 = rt.Op(
     name="LookupTableSizeV2",
     category="lookup",
-    location="lookup/tables.yaml:136",
+    location="lookup/tables.yaml:120",
     inputs=(rt.Argument("table_handle", "resource"),),
     outputs=(rt.Argument("size", "int64"),),
     traits=("stateful", "reads_state"),
@@ -290,11 +286,11 @@ LOOKUP_TABLE_SIZE_V2 = rt.Op(
     shape=lookup_table_size_v2_shape,
     examples=lambda: (rt.Example(doctest='>>> table = mutable_hash_table_v2("int64", "float64")\n>>> lookup_table_insert_v2(table, [7, 8], [0.5, 1.5])\n>>> lookup_table_remove_v2(table, [7])\n>>> int(lookup_table_size_v2(table))\n1\n>>> lookup_table_export_v2(table, "int64", "float64").values\narray([1.5])'),),
     samples=lambda: _samples_tables.size,
-    externals=("opwright.kernels.lookup.tables:of", "opwright.samples.tables:size"),
+    externals=("opwright.kernels.lookup.tables:as_table", "opwright.samples.tables:size"),
 )
 
 
-# MutableHashTableV2, defined at lookup/tables.yaml:47
+# MutableHashTableV2, defined at lookup/tables.yaml:52
 def mutable_hash_table_v2_kernel(container: Any, shared_name: Any, use_node_name_sharing: Any, key_dtype: Any, value_dtype: Any) -> Any:
     return _tables.open_table(container, shared_name, key_dtype, value_dtype, is_mutable=True)
 
@@ -306,7 +302,7 @@ def mutable_hash_table_v2_shape(container: Any, shared_name: Any, use_node_name_
 MUTABLE_HASH_TABLE_V2 = rt.Op(
     name="MutableHashTableV2",
     category="lookup",
-    location="lookup/tables.yaml:47",
+    location="lookup/tables.yaml:52",
     outputs=(rt.Argument("table_handle", "resource"),),
     attrs=(
         rt.Attr("container", "string", default=""),

@@ -34,7 +34,7 @@ def hash_table_v2(
         use_node_name_sharing (bool): It has no effect.
 
     Returns:
-        table_handle (resource)
+        table_handle (resource): The handle by which other ops use the table.
 
     Examples:
         >>> table = hash_table_v2("string", "int64")
@@ -42,7 +42,7 @@ def hash_table_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `HashTableV2`, defined at lookup/tables.yaml:40.
+    Op `HashTableV2`, defined at lookup/tables.yaml:45.
     """
     key_dtype = rt.as_dtype_if_valid(key_dtype)
     value_dtype = rt.as_dtype_if_valid(value_dtype)
@@ -82,8 +82,8 @@ def initialize_table_from_text_file_v2(
     A key or a value is a column of its line by number, the whole line for -2, or the line's number for -1.
 
     Args:
-        table_handle (resource)
-        filename (string, a path to read)
+        table_handle (resource): The table to fill.
+        filename (string, a path to read): The path of the file, a scalar.
         key_index (int)
         value_index (int)
         vocab_size (int): How many lines to read; -1 for all.
@@ -102,7 +102,7 @@ def initialize_table_from_text_file_v2(
         >>> lookup_table_find_v2(table, ["dog"], -1)
         array([1])
 
-    Op `InitializeTableFromTextFileV2`, defined at lookup/tables.yaml:76.
+    Op `InitializeTableFromTextFileV2`, defined at lookup/vocabularies.yaml:5.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -146,9 +146,9 @@ def initialize_table_v2(
     It is `LookupTableImportV2` under the name that older graphs use.
 
     Args:
-        table_handle (resource)
-        keys (Tkey)
-        values (Tval)
+        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        keys (Tkey): The keys, in any shape.
+        values (Tval): A value for each key, in the shape of `keys`.
 
     Dtypes:
         Tkey: int32, int64, string
@@ -163,7 +163,7 @@ def initialize_table_v2(
         >>> lookup_table_find_v2(table, [1], "?")
         array([b'cat'], dtype=object)
 
-    Op `InitializeTableV2`, defined at lookup/tables.yaml:61.
+    Op `InitializeTableV2`, defined at lookup/tables.yaml:66.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -199,13 +199,13 @@ def lookup_table_export_v2(
     They come in the order in which the keys were added.
 
     Args:
-        table_handle (resource)
+        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
         Tkeys (dtype: int32, int64, string)
         Tvalues (dtype: bool, int32, int64, float32, float64, string)
 
     Returns:
-        keys (Tkeys)
-        values (Tvalues)
+        keys (Tkeys): Every key, `[size]`.
+        values (Tvalues): The value of each key, `[size]`.
 
     Examples:
         >>> table = mutable_hash_table_v2("int64", "float64")
@@ -216,7 +216,7 @@ def lookup_table_export_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableExportV2`, defined at lookup/tables.yaml:146.
+    Op `LookupTableExportV2`, defined at lookup/tables.yaml:131.
     """
     Tkeys = rt.as_dtype_if_valid(Tkeys)
     Tvalues = rt.as_dtype_if_valid(Tvalues)
@@ -249,12 +249,12 @@ def lookup_table_find_v2(
     """Gives a table's value for each key, or a default where it has none.
 
     Args:
-        table_handle (resource)
-        keys (Tin)
+        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        keys (Tin): The keys, in any shape.
         default_value (Tout): The value of a key that the table lacks: one for all, or one for each.
 
     Returns:
-        values (Tout)
+        values (Tout): The value of each key, in the shape of `keys`.
 
     Dtypes:
         Tin: int32, int64, string
@@ -269,7 +269,7 @@ def lookup_table_find_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `LookupTableFindV2`, defined at lookup/tables.yaml:118.
+    Op `LookupTableFindV2`, defined at lookup/tables.yaml:101.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -304,9 +304,9 @@ def lookup_table_import_v2(
     A table from `HashTableV2` takes the same contents again, but no others.
 
     Args:
-        table_handle (resource)
-        keys (Tin)
-        values (Tout)
+        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        keys (Tin): The keys, in any shape.
+        values (Tout): A value for each key, in the shape of `keys`.
 
     Dtypes:
         Tin: int32, int64, string
@@ -321,7 +321,7 @@ def lookup_table_import_v2(
         >>> lookup_table_find_v2(table, ["dog", "eel"], -1)
         array([ 2, -1])
 
-    Op `LookupTableImportV2`, defined at lookup/tables.yaml:53.
+    Op `LookupTableImportV2`, defined at lookup/tables.yaml:58.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -355,9 +355,9 @@ def lookup_table_insert_v2(
     """Sets the values of some keys in a mutable table.
 
     Args:
-        table_handle (resource)
-        keys (Tin)
-        values (Tout)
+        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        keys (Tin): The keys, in any shape.
+        values (Tout): A value for each key, in the shape of `keys`.
 
     Dtypes:
         Tin: int32, int64, string
@@ -375,7 +375,7 @@ def lookup_table_insert_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableInsertV2`, defined at lookup/tables.yaml:101.
+    Op `LookupTableInsertV2`, defined at lookup/tables.yaml:84.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -410,8 +410,8 @@ def lookup_table_remove_v2(
     A key that it lacks is ignored.
 
     Args:
-        table_handle (resource)
-        keys (Tin)
+        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
+        keys (Tin): The keys, in any shape.
 
     Dtypes:
         Tin: int32, int64, string
@@ -425,7 +425,7 @@ def lookup_table_remove_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:108.
+    Op `LookupTableRemoveV2`, defined at lookup/tables.yaml:91.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -450,10 +450,10 @@ def lookup_table_size_v2(table_handle: rt.Operand, *, name: str | None = None, d
     """Counts the keys of a table.
 
     Args:
-        table_handle (resource)
+        table_handle (resource): The table, from `HashTableV2` or `MutableHashTableV2`.
 
     Returns:
-        size (int64)
+        size (int64): The number of keys, a scalar.
 
     Examples:
         >>> table = mutable_hash_table_v2("int64", "float64")
@@ -464,7 +464,7 @@ def lookup_table_size_v2(table_handle: rt.Operand, *, name: str | None = None, d
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `LookupTableSizeV2`, defined at lookup/tables.yaml:136.
+    Op `LookupTableSizeV2`, defined at lookup/tables.yaml:120.
     """
     if (
         isinstance(table_handle, rt.Handle)
@@ -503,7 +503,7 @@ def mutable_hash_table_v2(
         use_node_name_sharing (bool): It has no effect.
 
     Returns:
-        table_handle (resource)
+        table_handle (resource): The handle by which other ops use the table.
 
     Examples:
         >>> table = mutable_hash_table_v2("int64", "float64")
@@ -514,7 +514,7 @@ def mutable_hash_table_v2(
         >>> lookup_table_export_v2(table, "int64", "float64").values
         array([1.5])
 
-    Op `MutableHashTableV2`, defined at lookup/tables.yaml:47.
+    Op `MutableHashTableV2`, defined at lookup/tables.yaml:52.
     """
     key_dtype = rt.as_dtype_if_valid(key_dtype)
     value_dtype = rt.as_dtype_if_valid(value_dtype)

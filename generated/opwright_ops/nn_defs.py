@@ -14,9 +14,7 @@ from opwright.runtime import formulas as _fx
 
 _batches = rt.LazyModule("opwright.rules.shared.batching")
 _channels = rt.LazyModule("opwright.kernels.nn.bias")
-_constants = rt.LazyModule("opwright.kernels.shared.constants")
 _convolution = rt.LazyModule("opwright.kernels.nn.convolution")
-_direct = rt.LazyModule("opwright.kernels.shared.direct")
 _gradients = rt.LazyModule(".nn_grad", __package__)
 _layers = rt.LazyModule("opwright.kernels.nn.fused")
 _morphology = rt.LazyModule("opwright.kernels.nn.morphology")
@@ -1135,7 +1133,7 @@ DILATION2D_BACKPROP_INPUT = rt.Op(
 )
 
 
-# Elu, defined at nn/activations.yaml:111
+# Elu, defined at nn/activations.yaml:109
 def elu_kernel(features: Any) -> Any:
     return np.maximum(features, np.expm1(_pieces.negative_part(features)))
 
@@ -1143,7 +1141,7 @@ def elu_kernel(features: Any) -> Any:
 ELU = rt.Op(
     name="Elu",
     category="nn",
-    location="nn/activations.yaml:111",
+    location="nn/activations.yaml:109",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1156,9 +1154,9 @@ ELU = rt.Op(
 )
 
 
-# EluGrad, defined at nn/activations.yaml:122
+# EluGrad, defined at nn/activations.yaml:120
 def elu_grad_kernel(gradients: Any, outputs: Any) -> Any:
-    return gradients * (np.fmin(outputs, _constants.ZERO[gradients.dtype]) + _constants.ONE[gradients.dtype])
+    return gradients * (np.fmin(outputs, 0) + 1)
 
 
 def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
@@ -1168,7 +1166,7 @@ def elu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 ELU_GRAD = rt.Op(
     name="EluGrad",
     category="nn",
-    location="nn/activations.yaml:122",
+    location="nn/activations.yaml:120",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -1180,7 +1178,7 @@ ELU_GRAD = rt.Op(
     gradient=lambda: _gradients.ELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "outputs": [-0.75, 2.0]}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "outputs": {"shape": (2, 3), "range": (-1.0, 1.0)}}],
-    externals=("numpy:fmin", "opwright.kernels.shared.constants:ONE", "opwright.kernels.shared.constants:ZERO"),
+    externals=("numpy:fmin",),
     casts=True,
 )
 
@@ -1805,7 +1803,7 @@ L2_LOSS = rt.Op(
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:84
+# LeakyRelu, defined at nn/activations.yaml:82
 def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
     return _pieces.leaky_relu(features, alpha)
 
@@ -1813,7 +1811,7 @@ def leaky_relu_kernel(features: Any, alpha: Any) -> Any:
 LEAKY_RELU = rt.Op(
     name="LeakyRelu",
     category="nn",
-    location="nn/activations.yaml:84",
+    location="nn/activations.yaml:82",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(
@@ -1830,9 +1828,9 @@ LEAKY_RELU = rt.Op(
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:98
+# LeakyReluGrad, defined at nn/activations.yaml:96
 def leaky_relu_grad_kernel(gradients: Any, features: Any, alpha: Any) -> Any:
-    return _selection.where(features > _constants.ZERO[gradients.dtype], gradients, gradients * np.array(alpha, rt.as_dtype("float32")))
+    return _selection.where(features > 0, gradients, gradients * np.array(alpha, rt.as_dtype("float32")))
 
 
 def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
@@ -1842,7 +1840,7 @@ def leaky_relu_grad_accepts(gradients: Any, features: Any, alpha: Any) -> Any:
 LEAKY_RELU_GRAD = rt.Op(
     name="LeakyReluGrad",
     category="nn",
-    location="nn/activations.yaml:98",
+    location="nn/activations.yaml:96",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(
@@ -1857,7 +1855,7 @@ LEAKY_RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.LEAKY_RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0, 4.0], "features": [-1.0, 2.0], "alpha": 0.25}, {"backprops": [1.0, 4.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("numpy:array", "opwright.kernels.math.selection:where", "opwright.kernels.shared.constants:ZERO"),
+    externals=("numpy:array", "opwright.kernels.math.selection:where"),
     casts=True,
 )
 
@@ -2535,7 +2533,7 @@ NTH_ELEMENT = rt.Op(
 )
 
 
-# Relu, defined at nn/activations.yaml:38
+# Relu, defined at nn/activations.yaml:36
 def relu_kernel(features: Any) -> Any:
     return _pieces.positive_part(features)
 
@@ -2543,7 +2541,7 @@ def relu_kernel(features: Any) -> Any:
 RELU = rt.Op(
     name="Relu",
     category="nn",
-    location="nn/activations.yaml:38",
+    location="nn/activations.yaml:36",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2556,15 +2554,15 @@ RELU = rt.Op(
 )
 
 
-# Relu6, defined at nn/activations.yaml:61
+# Relu6, defined at nn/activations.yaml:59
 def relu6_kernel(features: Any) -> Any:
-    return _direct.clip(features, _constants.ZERO[features.dtype], _constants.SIX[features.dtype])
+    return features.clip(0, 6)
 
 
 RELU6 = rt.Op(
     name="Relu6",
     category="nn",
-    location="nn/activations.yaml:61",
+    location="nn/activations.yaml:59",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2572,18 +2570,13 @@ RELU6 = rt.Op(
     kernel=relu6_kernel,
     gradient=lambda: _gradients.RELU6,
     examples=lambda: (rt.Example({"features": [-1.0, 2.0, 9.0]}, {"activations": [0.0, 2.0, 6.0]}),),
-    externals=(
-        "opwright.kernels.shared.constants:SIX",
-        "opwright.kernels.shared.constants:ZERO",
-        "opwright.kernels.shared.direct:clip",
-    ),
     casts=True,
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:72
+# Relu6Grad, defined at nn/activations.yaml:70
 def relu6_grad_kernel(gradients: Any, features: Any) -> Any:
-    return _selection.kept((features > _constants.ZERO[gradients.dtype]) & (features < _constants.SIX[gradients.dtype]), gradients)
+    return _selection.kept((features > 0) & (features < 6), gradients)
 
 
 def relu6_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -2593,7 +2586,7 @@ def relu6_grad_accepts(gradients: Any, features: Any) -> Any:
 RELU6_GRAD = rt.Op(
     name="Relu6Grad",
     category="nn",
-    location="nn/activations.yaml:72",
+    location="nn/activations.yaml:70",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2605,18 +2598,14 @@ RELU6_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU6_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0, 5.0], "features": [-1.0, 2.0, 6.0]}, {"backprops": [0.0, 5.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=(
-        "opwright.kernels.math.selection:kept",
-        "opwright.kernels.shared.constants:SIX",
-        "opwright.kernels.shared.constants:ZERO",
-    ),
+    externals=("opwright.kernels.math.selection:kept",),
     casts=True,
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:49
+# ReluGrad, defined at nn/activations.yaml:47
 def relu_grad_kernel(gradients: Any, features: Any) -> Any:
-    return _selection.kept(features > _constants.ZERO[gradients.dtype], gradients)
+    return _selection.kept(features > 0, gradients)
 
 
 def relu_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -2626,7 +2615,7 @@ def relu_grad_accepts(gradients: Any, features: Any) -> Any:
 RELU_GRAD = rt.Op(
     name="ReluGrad",
     category="nn",
-    location="nn/activations.yaml:49",
+    location="nn/activations.yaml:47",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),),
@@ -2638,12 +2627,12 @@ RELU_GRAD = rt.Op(
     gradient=lambda: _gradients.RELU_GRAD,
     examples=lambda: (rt.Example({"gradients": [5.0, 5.0], "features": [-1.0, 2.0]}, {"backprops": [0.0, 5.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("opwright.kernels.math.selection:kept", "opwright.kernels.shared.constants:ZERO"),
+    externals=("opwright.kernels.math.selection:kept",),
     casts=True,
 )
 
 
-# Selu, defined at nn/activations.yaml:133
+# Selu, defined at nn/activations.yaml:131
 def selu_kernel(features: Any) -> Any:
     return _pieces.selu(features)
 
@@ -2651,7 +2640,7 @@ def selu_kernel(features: Any) -> Any:
 SELU = rt.Op(
     name="Selu",
     category="nn",
-    location="nn/activations.yaml:133",
+    location="nn/activations.yaml:131",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2668,7 +2657,7 @@ SELU = rt.Op(
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:146
+# SeluGrad, defined at nn/activations.yaml:144
 def selu_grad_kernel(gradients: Any, outputs: Any) -> Any:
     return gradients * _pieces.selu_slope(outputs)
 
@@ -2680,7 +2669,7 @@ def selu_grad_accepts(gradients: Any, outputs: Any) -> Any:
 SELU_GRAD = rt.Op(
     name="SeluGrad",
     category="nn",
-    location="nn/activations.yaml:146",
+    location="nn/activations.yaml:144",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("outputs", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2773,7 +2762,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS = rt.Op(
 )
 
 
-# Softplus, defined at nn/activations.yaml:158
+# Softplus, defined at nn/activations.yaml:156
 def softplus_kernel(features: Any) -> Any:
     return _pieces.positive_part(features) + np.log1p(np.exp(-np.abs(features)))
 
@@ -2781,7 +2770,7 @@ def softplus_kernel(features: Any) -> Any:
 SOFTPLUS = rt.Op(
     name="Softplus",
     category="nn",
-    location="nn/activations.yaml:158",
+    location="nn/activations.yaml:156",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2794,9 +2783,9 @@ SOFTPLUS = rt.Op(
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:168
+# SoftplusGrad, defined at nn/activations.yaml:166
 def softplus_grad_kernel(gradients: Any, features: Any) -> Any:
-    return gradients * np.exp(_pieces.negative_part(features)) / (_constants.ONE[gradients.dtype] + np.exp(-np.abs(features)))
+    return gradients * np.exp(_pieces.negative_part(features)) / (1 + np.exp(-np.abs(features)))
 
 
 def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
@@ -2806,7 +2795,7 @@ def softplus_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTPLUS_GRAD = rt.Op(
     name="SoftplusGrad",
     category="nn",
-    location="nn/activations.yaml:168",
+    location="nn/activations.yaml:166",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2818,17 +2807,12 @@ SOFTPLUS_GRAD = rt.Op(
     gradient=lambda: _gradients.SOFTPLUS_GRAD,
     examples=lambda: (rt.Example({"gradients": [4.0], "features": [0.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=(
-        "numpy:abs",
-        "numpy:exp",
-        "opwright.kernels.nn.activations:negative_part",
-        "opwright.kernels.shared.constants:ONE",
-    ),
+    externals=("numpy:abs", "numpy:exp", "opwright.kernels.nn.activations:negative_part"),
     casts=True,
 )
 
 
-# Softsign, defined at nn/activations.yaml:180
+# Softsign, defined at nn/activations.yaml:178
 def softsign_kernel(features: Any) -> Any:
     return _pieces.softsign(features)
 
@@ -2836,7 +2820,7 @@ def softsign_kernel(features: Any) -> Any:
 SOFTSIGN = rt.Op(
     name="Softsign",
     category="nn",
-    location="nn/activations.yaml:180",
+    location="nn/activations.yaml:178",
     inputs=(rt.Argument("features", "T"),),
     outputs=(rt.Argument("activations", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2849,9 +2833,9 @@ SOFTSIGN = rt.Op(
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:190
+# SoftsignGrad, defined at nn/activations.yaml:188
 def softsign_grad_kernel(gradients: Any, features: Any) -> Any:
-    divisor = _constants.ONE[gradients.dtype] + np.abs(features)
+    divisor = 1 + np.abs(features)
     return gradients / divisor / divisor
 
 
@@ -2862,7 +2846,7 @@ def softsign_grad_accepts(gradients: Any, features: Any) -> Any:
 SOFTSIGN_GRAD = rt.Op(
     name="SoftsignGrad",
     category="nn",
-    location="nn/activations.yaml:190",
+    location="nn/activations.yaml:188",
     inputs=(rt.Argument("gradients", "T"), rt.Argument("features", "T")),
     outputs=(rt.Argument("backprops", "T"),),
     attrs=(rt.Attr("T", "dtype", allowed=("floating",), inferred=True),),
@@ -2874,7 +2858,7 @@ SOFTSIGN_GRAD = rt.Op(
     gradient=lambda: _gradients.SOFTSIGN_GRAD,
     examples=lambda: (rt.Example({"gradients": [8.0], "features": [-1.0]}, {"backprops": [2.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "features": {"shape": (2, 3), "range": (-3.0, 8.0)}}],
-    externals=("numpy:abs", "opwright.kernels.shared.constants:ONE"),
+    externals=("numpy:abs",),
     casts=True,
 )
 

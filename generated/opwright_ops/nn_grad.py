@@ -290,7 +290,7 @@ DILATION2D_BACKPROP_INPUT: rt.Gradient = (
 )
 
 
-# Elu, defined at nn/activations.yaml:111
+# Elu, defined at nn/activations.yaml:109
 def elu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Mul(grad, _raw.Exp(_raw.Minimum(0, features)))
 
@@ -300,7 +300,7 @@ ELU: rt.Gradient = (
 )
 
 
-# EluGrad, defined at nn/activations.yaml:122
+# EluGrad, defined at nn/activations.yaml:120
 def elu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.EluGrad(grad, outputs)
 
@@ -403,7 +403,7 @@ L2_LOSS: rt.Gradient = (
 )
 
 
-# LeakyRelu, defined at nn/activations.yaml:84
+# LeakyRelu, defined at nn/activations.yaml:82
 def leaky_relu_vjp_features(grad: Any, features: Any, activations: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -413,7 +413,7 @@ LEAKY_RELU: rt.Gradient = (
 )
 
 
-# LeakyReluGrad, defined at nn/activations.yaml:98
+# LeakyReluGrad, defined at nn/activations.yaml:96
 def leaky_relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any, alpha: Any) -> Any:
     return _raw.LeakyReluGrad(grad, features, alpha)
 
@@ -570,7 +570,7 @@ NTH_ELEMENT: rt.Gradient = (
 )
 
 
-# Relu, defined at nn/activations.yaml:38
+# Relu, defined at nn/activations.yaml:36
 def relu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.ReluGrad(grad, activations)
 
@@ -580,7 +580,7 @@ RELU: rt.Gradient = (
 )
 
 
-# Relu6, defined at nn/activations.yaml:61
+# Relu6, defined at nn/activations.yaml:59
 def relu6_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.Relu6Grad(grad, activations)
 
@@ -590,7 +590,7 @@ RELU6: rt.Gradient = (
 )
 
 
-# Relu6Grad, defined at nn/activations.yaml:72
+# Relu6Grad, defined at nn/activations.yaml:70
 def relu6_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.Relu6Grad(grad, features)
 
@@ -601,7 +601,7 @@ RELU6_GRAD: rt.Gradient = (
 )
 
 
-# ReluGrad, defined at nn/activations.yaml:49
+# ReluGrad, defined at nn/activations.yaml:47
 def relu_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.ReluGrad(grad, features)
 
@@ -612,7 +612,7 @@ RELU_GRAD: rt.Gradient = (
 )
 
 
-# Selu, defined at nn/activations.yaml:133
+# Selu, defined at nn/activations.yaml:131
 def selu_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     step = _raw.Mul(_pieces.SELU_FLOOR - _pieces.SELU_SCALE, _raw.Cast(_raw.Less(features, 0), features.dtype))
     return _raw.Mul(grad, _raw.Mul(_raw.Exp(_raw.Minimum(0, features)), _raw.AddV2(step, _pieces.SELU_SCALE)))
@@ -623,7 +623,7 @@ SELU: rt.Gradient = (
 )
 
 
-# SeluGrad, defined at nn/activations.yaml:146
+# SeluGrad, defined at nn/activations.yaml:144
 def selu_grad_vjp_gradients(grad: Any, gradients: Any, outputs: Any, backprops: Any) -> Any:
     return _raw.SeluGrad(grad, outputs)
 
@@ -655,7 +655,7 @@ SOFTMAX_CROSS_ENTROPY_WITH_LOGITS: rt.Gradient = (
 )
 
 
-# Softplus, defined at nn/activations.yaml:158
+# Softplus, defined at nn/activations.yaml:156
 def softplus_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -665,7 +665,7 @@ SOFTPLUS: rt.Gradient = (
 )
 
 
-# SoftplusGrad, defined at nn/activations.yaml:168
+# SoftplusGrad, defined at nn/activations.yaml:166
 def softplus_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftplusGrad(grad, features)
 
@@ -680,7 +680,7 @@ SOFTPLUS_GRAD: rt.Gradient = (
 )
 
 
-# Softsign, defined at nn/activations.yaml:180
+# Softsign, defined at nn/activations.yaml:178
 def softsign_vjp_features(grad: Any, features: Any, activations: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 
@@ -690,7 +690,7 @@ SOFTSIGN: rt.Gradient = (
 )
 
 
-# SoftsignGrad, defined at nn/activations.yaml:190
+# SoftsignGrad, defined at nn/activations.yaml:188
 def softsign_grad_vjp_gradients(grad: Any, gradients: Any, features: Any, backprops: Any) -> Any:
     return _raw.SoftsignGrad(grad, features)
 

@@ -1425,7 +1425,7 @@ def elu(features: rt.Operand, *, name: str | None = None, device: str | None = N
     Examples:
         elu([-1.0, 2.0])  # [-0.632120559, 2.0]
 
-    Op `Elu`, defined at nn/activations.yaml:111.
+    Op `Elu`, defined at nn/activations.yaml:109.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -1471,7 +1471,7 @@ def elu_grad(
     Examples:
         elu_grad([4.0, 4.0], [-0.75, 2.0])  # [1.0, 4.0]
 
-    Op `EluGrad`, defined at nn/activations.yaml:122.
+    Op `EluGrad`, defined at nn/activations.yaml:120.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -2256,7 +2256,7 @@ def leaky_relu(
     Examples:
         leaky_relu([-4.0, 2.0], alpha=0.25)  # [-1.0, 2.0]
 
-    Op `LeakyRelu`, defined at nn/activations.yaml:84.
+    Op `LeakyRelu`, defined at nn/activations.yaml:82.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -2305,7 +2305,7 @@ def leaky_relu_grad(
     Examples:
         leaky_relu_grad([4.0, 4.0], [-1.0, 2.0], alpha=0.25)  # [1.0, 4.0]
 
-    Op `LeakyReluGrad`, defined at nn/activations.yaml:98.
+    Op `LeakyReluGrad`, defined at nn/activations.yaml:96.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3169,7 +3169,7 @@ def relu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         relu([-1.0, 2.0])  # [0.0, 2.0]
 
-    Op `Relu`, defined at nn/activations.yaml:38.
+    Op `Relu`, defined at nn/activations.yaml:36.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3205,7 +3205,7 @@ def relu6(features: rt.Operand, *, name: str | None = None, device: str | None =
     Examples:
         relu6([-1.0, 2.0, 9.0])  # [0.0, 2.0, 6.0]
 
-    Op `Relu6`, defined at nn/activations.yaml:61.
+    Op `Relu6`, defined at nn/activations.yaml:59.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3251,7 +3251,7 @@ def relu6_grad(
     Examples:
         relu6_grad([5.0, 5.0, 5.0], [-1.0, 2.0, 6.0])  # [0.0, 5.0, 0.0]
 
-    Op `Relu6Grad`, defined at nn/activations.yaml:72.
+    Op `Relu6Grad`, defined at nn/activations.yaml:70.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3300,7 +3300,7 @@ def relu_grad(
     Examples:
         relu_grad([5.0, 5.0], [-1.0, 2.0])  # [0.0, 5.0]
 
-    Op `ReluGrad`, defined at nn/activations.yaml:49.
+    Op `ReluGrad`, defined at nn/activations.yaml:47.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3339,7 +3339,7 @@ def selu(features: rt.Operand, *, name: str | None = None, device: str | None = 
     Examples:
         selu([-1.0, 2.0])  # [-1.111330738, 2.101401975]
 
-    Op `Selu`, defined at nn/activations.yaml:133.
+    Op `Selu`, defined at nn/activations.yaml:131.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3385,7 +3385,7 @@ def selu_grad(
     Examples:
         selu_grad([1.0, 1.0], [-1.0, 2.0])  # [0.758099341, 1.050700987]
 
-    Op `SeluGrad`, defined at nn/activations.yaml:146.
+    Op `SeluGrad`, defined at nn/activations.yaml:144.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3513,7 +3513,7 @@ def softplus(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softplus([0.0, 1000.0])  # [0.693147181, 1000.0]
 
-    Op `Softplus`, defined at nn/activations.yaml:158.
+    Op `Softplus`, defined at nn/activations.yaml:156.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3559,7 +3559,7 @@ def softplus_grad(
     Examples:
         softplus_grad([4.0], [0.0])  # [2.0]
 
-    Op `SoftplusGrad`, defined at nn/activations.yaml:168.
+    Op `SoftplusGrad`, defined at nn/activations.yaml:166.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))
@@ -3598,7 +3598,7 @@ def softsign(features: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         softsign([-1.0, 3.0])  # [-0.5, 0.75]
 
-    Op `Softsign`, defined at nn/activations.yaml:180.
+    Op `Softsign`, defined at nn/activations.yaml:178.
     """
     if (
         (type(features) is ndarray or isinstance(features, inexact))
@@ -3644,7 +3644,7 @@ def softsign_grad(
     Examples:
         softsign_grad([8.0], [-1.0])  # [2.0]
 
-    Op `SoftsignGrad`, defined at nn/activations.yaml:190.
+    Op `SoftsignGrad`, defined at nn/activations.yaml:188.
     """
     if (
         (type(gradients) is ndarray or isinstance(gradients, inexact))

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
+_examples = rt.LazyModule("opwright.kernels.parsing.examples")
 _gradients = rt.LazyModule(".parsing_grad", __package__)
-_parsing = rt.LazyModule("opwright.kernels.parsing.examples")
 
 
-# ParseExample, defined at parsing/examples.yaml:64
+# ParseExample, defined at parsing/examples.yaml:72
 class ParseExampleOutput(NamedTuple):
     sparse_indices: list[rt.Array]
     sparse_values: list[rt.Array]
@@ -23,7 +23,7 @@ class ParseExampleOutput(NamedTuple):
 
 
 def parse_example_kernel(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, dense_defaults: Any, sparse_types: Any, dense_shapes: Any) -> Any:
-    return _parsing.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
+    return _examples.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
 
 
 def parse_example_sparse_indices_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, dense_defaults: Any, sparse_types: Any, dense_shapes: Any) -> Any:
@@ -45,7 +45,7 @@ def parse_example_dense_values_shape(serialized: Any, names: Any, sparse_keys: A
 PARSE_EXAMPLE = rt.Op(
     name="ParseExample",
     category="parsing",
-    location="parsing/examples.yaml:64",
+    location="parsing/examples.yaml:72",
     inputs=(
         rt.Argument("serialized", "string"),
         rt.Argument("names", "string"),
@@ -81,7 +81,7 @@ PARSE_EXAMPLE = rt.Op(
 )
 
 
-# ParseExampleV2, defined at parsing/examples.yaml:18
+# ParseExampleV2, defined at parsing/examples.yaml:20
 class ParseExampleV2Output(NamedTuple):
     sparse_indices: list[rt.Array]
     sparse_values: list[rt.Array]
@@ -92,7 +92,7 @@ class ParseExampleV2Output(NamedTuple):
 
 
 def parse_example_v2_kernel(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
-    return _parsing.parse(serialized, (sparse_keys.ravel(), sparse_types), (dense_keys.ravel(), dense_defaults, dense_shapes), (ragged_keys.ravel(), ragged_value_types))
+    return _examples.parse(serialized, (sparse_keys.ravel(), sparse_types), (dense_keys.ravel(), dense_defaults, dense_shapes), (ragged_keys.ravel(), ragged_value_types))
 
 
 def parse_example_v2_sparse_indices_shape(serialized: Any, names: Any, sparse_keys: Any, dense_keys: Any, ragged_keys: Any, dense_defaults: Any, num_sparse: Any, sparse_types: Any, ragged_value_types: Any, ragged_split_types: Any, dense_shapes: Any) -> Any:
@@ -122,7 +122,7 @@ def parse_example_v2_ragged_row_splits_shape(serialized: Any, names: Any, sparse
 PARSE_EXAMPLE_V2 = rt.Op(
     name="ParseExampleV2",
     category="parsing",
-    location="parsing/examples.yaml:18",
+    location="parsing/examples.yaml:20",
     inputs=(
         rt.Argument("serialized", "string"),
         rt.Argument("names", "string"),

@@ -28,19 +28,19 @@ def parse_example(
     It is the older form of `ParseExampleV2`, which takes each key as an input of its own.
 
     Args:
-        serialized (string)
+        serialized (string): The records, `[batch]`.
         names (string): Labels for the records; they have no effect.
-        sparse_keys (list of string)
-        dense_keys (list of string)
+        sparse_keys (list of string): The name of each feature to read as a sparse array.
+        dense_keys (list of string): The name of each feature to read as a dense array.
         dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it; empty if it is required.
         sparse_types (list[dtype]: float32, int64, string)
         dense_shapes (list[shape]): The shape of each dense feature. If the first size is `None`, records are padded with the default to the longest.
 
     Returns:
-        sparse_indices (list of int64)
-        sparse_values (list, of dtypes sparse_types)
-        sparse_shapes (list of int64)
-        dense_values (list, of dtypes Tdense)
+        sparse_indices (list of int64): For each sparse feature, the coordinates of its values, `[values, rank(serialized) + 1]`.
+        sparse_values (list, of dtypes sparse_types): For each sparse feature, its values as a vector.
+        sparse_shapes (list of int64): For each sparse feature, the shape of `serialized` and then the most values in a record.
+        dense_values (list, of dtypes Tdense): For each dense feature, an array with the axes of `serialized` and then those in `dense_shapes`.
 
     Dtypes:
         Tdense: float32, int64, string
@@ -55,7 +55,7 @@ def parse_example(
         >>> parse_example([record], [], ["x"], [], [], ["int64"], []).sparse_values
         [array([1, 2, 3])]
 
-    Op `ParseExample`, defined at parsing/examples.yaml:64.
+    Op `ParseExample`, defined at parsing/examples.yaml:72.
     """
     return rt.call(_defs.PARSE_EXAMPLE, (serialized, names, sparse_keys, dense_keys, dense_defaults), {"sparse_types": sparse_types, "dense_shapes": dense_shapes}, name, device)
 
@@ -84,11 +84,11 @@ def parse_example_v2(
     A feature comes as a dense array, as the three parts of a sparse one, or as the two parts of a ragged one.
 
     Args:
-        serialized (string)
+        serialized (string): The records, `[batch]`, or one record as a scalar.
         names (string): Labels for the records; they have no effect.
-        sparse_keys (string)
-        dense_keys (string)
-        ragged_keys (string)
+        sparse_keys (string): The name of each feature to read as a sparse array.
+        dense_keys (string): The name of each feature to read as a dense array.
+        ragged_keys (string): The name of each feature to read as a ragged array.
         dense_defaults (list, of dtypes Tdense): For each dense feature, the value of a record that lacks it; empty if it is required.
         num_sparse (int)
         sparse_types (list[dtype]: float32, int64, string)
@@ -97,12 +97,12 @@ def parse_example_v2(
         dense_shapes (list[shape]): The shape of each dense feature. If the first size is `None`, records are padded with the default to the longest.
 
     Returns:
-        sparse_indices (list of int64)
-        sparse_values (list, of dtypes sparse_types)
-        sparse_shapes (list of int64)
-        dense_values (list, of dtypes Tdense)
-        ragged_values (list, of dtypes ragged_value_types)
-        ragged_row_splits (list, of dtypes ragged_split_types)
+        sparse_indices (list of int64): For each sparse feature, the coordinates of its values, `[values, rank(serialized) + 1]`.
+        sparse_values (list, of dtypes sparse_types): For each sparse feature, its values as a vector.
+        sparse_shapes (list of int64): For each sparse feature, the shape of `serialized` and then the most values in a record.
+        dense_values (list, of dtypes Tdense): For each dense feature, an array with the axes of `serialized` and then those in `dense_shapes`.
+        ragged_values (list, of dtypes ragged_value_types): For each ragged feature, the values of all records as a vector.
+        ragged_row_splits (list, of dtypes ragged_split_types): For each ragged feature, where each record's values start, and then the end. Empty for a scalar record.
 
     Dtypes:
         Tdense: float32, int64, string
@@ -118,7 +118,7 @@ def parse_example_v2(
         >>> parse_example_v2([record], [], [], ["x"], [], [np.int64([])], 0, [], [], [], [[3]]).dense_values
         [array([[1, 2, 3]])]
 
-    Op `ParseExampleV2`, defined at parsing/examples.yaml:18.
+    Op `ParseExampleV2`, defined at parsing/examples.yaml:20.
     """
     return rt.call(_defs.PARSE_EXAMPLE_V2, (serialized, names, sparse_keys, dense_keys, ragged_keys, dense_defaults), {"num_sparse": num_sparse, "sparse_types": sparse_types, "ragged_value_types": ragged_value_types, "ragged_split_types": ragged_split_types, "dense_shapes": dense_shapes}, name, device)
 

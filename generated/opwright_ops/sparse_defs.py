@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from opwright import runtime as rt
 
+_arrays = rt.LazyModule("opwright.kernels.sparse.arrays")
 _gradients = rt.LazyModule(".sparse_grad", __package__)
 _ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
-_sparse = rt.LazyModule("opwright.kernels.sparse.arrays")
 
 
-# RaggedBincount, defined at sparse/ragged.yaml:27
+# RaggedBincount, defined at sparse/ragged.yaml:32
 def ragged_bincount_kernel(splits: Any, values: Any, size: Any, weights: Any, binary_output: Any) -> Any:
     return _ragged.bincount(splits, values, int(size), weights, binary_output)
 
@@ -37,7 +37,7 @@ def ragged_bincount_shape(splits: Any, values: Any, size: Any, weights: Any, bin
 RAGGED_BINCOUNT = rt.Op(
     name="RaggedBincount",
     category="sparse",
-    location="sparse/ragged.yaml:27",
+    location="sparse/ragged.yaml:32",
     inputs=(
         rt.Argument("splits", "int64"),
         rt.Argument("values", "Tidx"),
@@ -74,7 +74,7 @@ class RaggedRangeOutput(NamedTuple):
 
 
 def ragged_range_kernel(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
-    return _ragged.ranges(starts, limits, deltas)
+    return _ragged.make_ranges(starts, limits, deltas)
 
 
 def ragged_range_accepts(starts: Any, limits: Any, deltas: Any, Tsplits: Any) -> Any:
@@ -114,24 +114,24 @@ RAGGED_RANGE = rt.Op(
     gradient=lambda: _gradients.RAGGED_RANGE,
     examples=lambda: (rt.Example({"starts": [0, 5], "limits": [2, 8], "deltas": 1}, {"rt_nested_splits": [0, 2, 5], "rt_dense_values": [0, 1, 5, 6, 7]}),),
     samples=lambda: [{"starts": {"value": [0, 5, 3]}, "limits": {"value": [3, 0, 3]}, "deltas": {"value": [2, -2, 1]}}],
-    externals=("opwright.kernels.sparse.ragged:ranges",),
+    externals=("opwright.kernels.sparse.ragged:make_ranges",),
     result_type=RaggedRangeOutput,
 )
 
 
-# RaggedTensorToTensor, defined at sparse/ragged.yaml:51
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:57
 def ragged_tensor_to_tensor_kernel(shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any) -> Any:
     return _ragged.to_dense(rt.shapes.value_of(shape), values, default_value, row_partition_tensors, row_partition_types)
 
 
 def ragged_tensor_to_tensor_shape(shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any) -> Any:
-    return _ragged.dense_shape(rt.shapes.value_of(shape), values.shape, row_partition_types)
+    return _ragged.infer_dense_shape(rt.shapes.value_of(shape), values.shape, row_partition_types)
 
 
 RAGGED_TENSOR_TO_TENSOR = rt.Op(
     name="RaggedTensorToTensor",
     category="sparse",
-    location="sparse/ragged.yaml:51",
+    location="sparse/ragged.yaml:57",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("values", "T"),
@@ -157,14 +157,14 @@ RAGGED_TENSOR_TO_TENSOR = rt.Op(
     examples=lambda: (rt.Example({"shape": -1, "values": [1, 2, 3], "default_value": 0, "row_partition_tensors": [[0, 1, 3]], "row_partition_types": ("ROW_SPLITS",)}, {"result": [[1, 0], [2, 3]]}),),
     samples=lambda: [{"shape": {"value": [3, 2, -1]}, "values": {"shape": (4, 2)}, "default_value": {"shape": (2,)}, "row_partition_tensors": [{"value": [0, 1, 4]}], "row_partition_types": {"value": ("ROW_SPLITS",)}}, {"shape": {"value": -1}, "values": {"shape": (3,)}, "default_value": {"shape": ()}, "row_partition_tensors": [{"value": 3}, {"value": [0, 2]}, {"value": [0, 1, 3]}], "row_partition_types": {"value": ("FIRST_DIM_SIZE", "VALUE_ROWIDS", "ROW_SPLITS")}}],
     externals=(
-        "opwright.kernels.sparse.ragged:dense_shape",
+        "opwright.kernels.sparse.ragged:infer_dense_shape",
         "opwright.kernels.sparse.ragged:to_dense",
         "opwright.rules.sparse.ragged:to_dense_gradient",
     ),
 )
 
 
-# SparseFillEmptyRows, defined at sparse/arrays.yaml:48
+# SparseFillEmptyRows, defined at sparse/arrays.yaml:55
 class SparseFillEmptyRowsOutput(NamedTuple):
     output_indices: rt.Array
     output_values: rt.Array
@@ -173,7 +173,7 @@ class SparseFillEmptyRowsOutput(NamedTuple):
 
 
 def sparse_fill_empty_rows_kernel(indices: Any, values: Any, dense_shape: Any, default_value: Any) -> Any:
-    return _sparse.fill_empty_rows(indices, values, dense_shape, default_value)
+    return _arrays.fill_empty_rows(indices, values, dense_shape, default_value)
 
 
 def sparse_fill_empty_rows_accepts(indices: Any, values: Any, dense_shape: Any, default_value: Any) -> Any:
@@ -204,7 +204,7 @@ def sparse_fill_empty_rows_reverse_index_map_shape(indices: Any, values: Any, de
 SPARSE_FILL_EMPTY_ROWS = rt.Op(
     name="SparseFillEmptyRows",
     category="sparse",
-    location="sparse/arrays.yaml:48",
+    location="sparse/arrays.yaml:55",
     inputs=(
         rt.Argument("indices", "int64"),
         rt.Argument("values", "T"),
@@ -234,14 +234,14 @@ SPARSE_FILL_EMPTY_ROWS = rt.Op(
 )
 
 
-# SparseReshape, defined at sparse/arrays.yaml:35
+# SparseReshape, defined at sparse/arrays.yaml:37
 class SparseReshapeOutput(NamedTuple):
     output_indices: rt.Array
     output_shape: rt.Array
 
 
 def sparse_reshape_kernel(input_indices: Any, input_shape: Any, new_shape: Any) -> Any:
-    return _sparse.reshape(input_indices, input_shape, new_shape)
+    return _arrays.reshape(input_indices, input_shape, new_shape)
 
 
 def sparse_reshape_accepts(input_indices: Any, input_shape: Any, new_shape: Any) -> Any:
@@ -263,7 +263,7 @@ def sparse_reshape_output_shape_shape(input_indices: Any, input_shape: Any, new_
 SPARSE_RESHAPE = rt.Op(
     name="SparseReshape",
     category="sparse",
-    location="sparse/arrays.yaml:35",
+    location="sparse/arrays.yaml:37",
     inputs=(
         rt.Argument("input_indices", "int64"),
         rt.Argument("input_shape", "int64"),
@@ -283,9 +283,9 @@ SPARSE_RESHAPE = rt.Op(
 )
 
 
-# SparseToDense, defined at sparse/arrays.yaml:8
+# SparseToDense, defined at sparse/arrays.yaml:9
 def sparse_to_dense_kernel(sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, validate_indices: Any) -> Any:
-    return _sparse.to_dense(sparse_indices, rt.shapes.value_of(output_shape), sparse_values, default_value, validate_indices)
+    return _arrays.to_dense(sparse_indices, rt.shapes.value_of(output_shape), sparse_values, default_value, validate_indices)
 
 
 def sparse_to_dense_accepts(sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, validate_indices: Any) -> Any:
@@ -303,7 +303,7 @@ def sparse_to_dense_shape(sparse_indices: Any, output_shape: Any, sparse_values:
 SPARSE_TO_DENSE = rt.Op(
     name="SparseToDense",
     category="sparse",
-    location="sparse/arrays.yaml:8",
+    location="sparse/arrays.yaml:9",
     inputs=(
         rt.Argument("sparse_indices", "Tindices"),
         rt.Argument("output_shape", "Tindices", static=True),

@@ -13,10 +13,10 @@ _ragged = rt.LazyModule("opwright.rules.sparse.ragged")
 _raw = rt.LazyModule(".raw", __package__)
 
 
-# RaggedBincount, defined at sparse/ragged.yaml:27
+# RaggedBincount, defined at sparse/ragged.yaml:32
 def ragged_bincount_vjp_weights(grad: Any, splits: Any, values: Any, size: Any, weights: Any, output: Any, binary_output: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `weights`."""
-    rt.missing_gradient("RaggedBincount", "weights", "sparse/ragged.yaml:27", "opwright_ops.ragged_bincount")
+    rt.missing_gradient("RaggedBincount", "weights", "sparse/ragged.yaml:32", "opwright_ops.ragged_bincount")
 
 
 RAGGED_BINCOUNT: rt.Gradient = (
@@ -50,7 +50,7 @@ RAGGED_RANGE: rt.Gradient = (
 )
 
 
-# RaggedTensorToTensor, defined at sparse/ragged.yaml:51
+# RaggedTensorToTensor, defined at sparse/ragged.yaml:57
 RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
     None,
     rt.HandWritten(lambda: _ragged.to_dense_gradient),
@@ -59,7 +59,7 @@ RAGGED_TENSOR_TO_TENSOR: rt.Gradient = (
 )
 
 
-# SparseFillEmptyRows, defined at sparse/arrays.yaml:48
+# SparseFillEmptyRows, defined at sparse/arrays.yaml:55
 def sparse_fill_empty_rows_vjp_values(grad: Any, indices: Any, values: Any, dense_shape: Any, default_value: Any, output_indices: Any, output_values: Any, empty_row_indicator: Any, reverse_index_map: Any) -> Any:
     return _raw.GatherV2(grad.output_values, reverse_index_map, 0)
 
@@ -76,7 +76,7 @@ SPARSE_FILL_EMPTY_ROWS: rt.Gradient = (
 )
 
 
-# SparseToDense, defined at sparse/arrays.yaml:8
+# SparseToDense, defined at sparse/arrays.yaml:9
 def sparse_to_dense_vjp_sparse_values(grad: Any, sparse_indices: Any, output_shape: Any, sparse_values: Any, default_value: Any, dense: Any, validate_indices: Any) -> Any:
     return _fx.unbroadcast(_raw.GatherNd(grad, _raw.Reshape(sparse_indices, [-1, _raw.Size(output_shape)])), sparse_values)
 

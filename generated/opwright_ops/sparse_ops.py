@@ -13,8 +13,8 @@ from opwright import runtime as rt
 
 from . import sparse_defs as _defs
 
+_arrays = rt.LazyModule("opwright.kernels.sparse.arrays")
 _ragged = rt.LazyModule("opwright.kernels.sparse.ragged")
-_sparse = rt.LazyModule("opwright.kernels.sparse.arrays")
 
 
 def ragged_bincount(
@@ -33,13 +33,13 @@ def ragged_bincount(
 
     Args:
         splits (int64): Where each row starts in `values`, and then the end.
-        values (Tidx)
-        size (Tidx)
+        values (Tidx): The numbers of all rows, one row after another, as a vector.
+        size (Tidx): The number of bins, a scalar.
         weights (T): What each value counts for. If it is empty, each counts once.
         binary_output (bool): Whether to give 1 for every number that occurs.
 
     Returns:
-        output (T)
+        output (T): The count of each number in each row, `[rows, size]`.
 
     Dtypes:
         Tidx: int32, int64
@@ -52,7 +52,7 @@ def ragged_bincount(
     Examples:
         ragged_bincount([0, 3, 4], [1, 1, 0, 2], 3, [])  # [[1.0, 2.0, 0.0], [0.0, 0.0, 1.0]]
 
-    Op `RaggedBincount`, defined at sparse/ragged.yaml:27.
+    Op `RaggedBincount`, defined at sparse/ragged.yaml:32.
     """
     if (
         type(splits) is ndarray
@@ -90,14 +90,14 @@ def ragged_range(
     Row `i` is `rt_dense_values[rt_nested_splits[i]:rt_nested_splits[i + 1]]`. A scalar input serves every row.
 
     Args:
-        starts (T)
-        limits (T)
-        deltas (T)
+        starts (T): The first number of each row, `[rows]` or a scalar.
+        limits (T): The number that each row stops short of, `[rows]` or a scalar.
+        deltas (T): The step of each row, `[rows]` or a scalar.
         Tsplits (dtype: int32, int64)
 
     Returns:
-        rt_nested_splits (Tsplits)
-        rt_dense_values (T)
+        rt_nested_splits (Tsplits): Where each row starts in `rt_dense_values`, and then the end, `[rows + 1]`.
+        rt_dense_values (T): The numbers of all rows, one row after another.
 
     Dtypes:
         T: float32, float64, int32, int64
@@ -122,7 +122,7 @@ def ragged_range(
     ):
         try:
             if _defs.ragged_range_accepts(starts, limits, deltas, Tsplits):
-                rt_nested_splits, rt_dense_values = rt.silent_context().run(_ragged.ranges, starts, limits, deltas)
+                rt_nested_splits, rt_dense_values = rt.silent_context().run(_ragged.make_ranges, starts, limits, deltas)
                 return _defs.RaggedRangeOutput(rt.cast(rt_nested_splits, Tsplits), rt.cast(rt_dense_values, starts.dtype))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -150,13 +150,13 @@ def ragged_tensor_to_tensor(
 
     Args:
         shape (Tshape): The result's shape. A size of -1, or -1 for the whole, is the least that holds every value.
-        values (T)
+        values (T): The items of the innermost rows, one after another along the first axis.
         default_value (T): The padding. It broadcasts to the shape of one value.
-        row_partition_tensors (list of Tindex)
+        row_partition_tensors (list of Tindex): The partitions, outermost first, each of the kind that `row_partition_types` names.
         row_partition_types (list[string]: "FIRST_DIM_SIZE", "VALUE_ROWIDS", "ROW_SPLITS")
 
     Returns:
-        result (T)
+        result (T): The dense array. Its last axes are those of one value.
 
     Dtypes:
         T: any dtype
@@ -171,7 +171,7 @@ def ragged_tensor_to_tensor(
     Examples:
         ragged_tensor_to_tensor(-1, [1, 2, 3], 0, [[0, 1, 3]], row_partition_types=["ROW_SPLITS"])  # [[1, 0], [2, 3]]
 
-    Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:51.
+    Op `RaggedTensorToTensor`, defined at sparse/ragged.yaml:57.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -192,19 +192,19 @@ def sparse_fill_empty_rows(
 ) -> _defs.SparseFillEmptyRowsOutput:
     """Puts `default_value` at the start of each row of a sparse array that has no value.
 
-    The result is ordered by row. `reverse_index_map` says where each of `values` went.
+    The result is ordered by row.
 
     Args:
-        indices (int64): A row of coordinates for each value.
-        values (T)
-        dense_shape (int64)
-        default_value (T)
+        indices (int64): A row of coordinates for each value, `[values, rank]`.
+        values (T): The value at each index, `[values]`.
+        dense_shape (int64): The sparse array's shape, `[rank]`.
+        default_value (T): The scalar to put in each empty row.
 
     Returns:
-        output_indices (int64)
-        output_values (T)
-        empty_row_indicator (bool)
-        reverse_index_map (int64)
+        output_indices (int64): The old and the added indices, `[values + empty rows, rank]`.
+        output_values (T): The value at each of those indices.
+        empty_row_indicator (bool): Whether each row was empty, `[dense_shape[0]]`.
+        reverse_index_map (int64): Where each of `values` is in `output_values`, `[values]`.
 
     Dtypes:
         T: any dtype
@@ -216,7 +216,7 @@ def sparse_fill_empty_rows(
     Examples:
         sparse_fill_empty_rows([[1, 2]], [7], [2, 3], -1)  # output_indices=[[0, 0], [1, 2]], output_values=[-1, 7], empty_row_indicator=[True, False], reverse_index_map=[1]
 
-    Op `SparseFillEmptyRows`, defined at sparse/arrays.yaml:48.
+    Op `SparseFillEmptyRows`, defined at sparse/arrays.yaml:55.
     """
     if (
         type(indices) is ndarray
@@ -231,7 +231,7 @@ def sparse_fill_empty_rows(
     ):
         try:
             if _defs.sparse_fill_empty_rows_accepts(indices, values, dense_shape, default_value):
-                output_indices, output_values, empty_row_indicator, reverse_index_map = _sparse.fill_empty_rows(indices, values, dense_shape, default_value)
+                output_indices, output_values, empty_row_indicator, reverse_index_map = _arrays.fill_empty_rows(indices, values, dense_shape, default_value)
                 return _defs.SparseFillEmptyRowsOutput(rt.cast(output_indices, rt.as_dtype("int64")), rt.cast(output_values, values.dtype), rt.cast(empty_row_indicator, rt.as_dtype("bool")), rt.cast(reverse_index_map, rt.as_dtype("int64")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -254,13 +254,13 @@ def sparse_reshape(
     The values keep their order. One size in `new_shape` may be -1, and is then worked out.
 
     Args:
-        input_indices (int64): A row of coordinates for each value.
-        input_shape (int64)
-        new_shape (int64)
+        input_indices (int64): A row of coordinates for each value, `[values, rank]`.
+        input_shape (int64): The sparse array's shape, `[rank]`.
+        new_shape (int64): The shape to give it, `[new rank]`.
 
     Returns:
-        output_indices (int64)
-        output_shape (int64)
+        output_indices (int64): The coordinates of each value in the new shape, `[values, new rank]`.
+        output_shape (int64): `new_shape`, with any -1 worked out.
 
     Requires:
         the indices must be a matrix, and the new shape a vector
@@ -269,7 +269,7 @@ def sparse_reshape(
     Examples:
         sparse_reshape([[1, 0]], [2, 3], [-1, 2])  # output_indices=[[1, 1]], output_shape=[3, 2]
 
-    Op `SparseReshape`, defined at sparse/arrays.yaml:35.
+    Op `SparseReshape`, defined at sparse/arrays.yaml:37.
     """
     if (
         type(input_indices) is ndarray
@@ -281,7 +281,7 @@ def sparse_reshape(
     ):
         try:
             if _defs.sparse_reshape_accepts(input_indices, input_shape, new_shape):
-                output_indices, output_shape = _sparse.reshape(input_indices, input_shape, new_shape)
+                output_indices, output_shape = _arrays.reshape(input_indices, input_shape, new_shape)
                 return _defs.SparseReshapeOutput(rt.cast(output_indices, rt.as_dtype("int64")), rt.cast(output_shape, rt.as_dtype("int64")))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
@@ -307,13 +307,13 @@ def sparse_to_dense(
 
     Args:
         sparse_indices (Tindices): A row of coordinates for each value; for a vector, a number will do.
-        output_shape (Tindices)
-        sparse_values (T)
-        default_value (T)
+        output_shape (Tindices): The shape of the result, `[rank]`.
+        sparse_values (T): A value for each index, `[values]`, or one scalar for all.
+        default_value (T): The scalar that goes everywhere else.
         validate_indices (bool): Whether to refuse indices that are repeated or out of order.
 
     Returns:
-        dense (T)
+        dense (T): An array of shape `output_shape`.
 
     Dtypes:
         T: any dtype
@@ -326,7 +326,7 @@ def sparse_to_dense(
     Examples:
         sparse_to_dense([[0, 1], [1, 0]], [2, 2], [5, 7], 0)  # [[0, 5], [7, 0]]
 
-    Op `SparseToDense`, defined at sparse/arrays.yaml:8.
+    Op `SparseToDense`, defined at sparse/arrays.yaml:9.
     """
     if (
         type(sparse_indices) is ndarray

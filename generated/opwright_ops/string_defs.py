@@ -13,12 +13,12 @@ from opwright import runtime as rt
 _axes = rt.LazyModule("opwright.kernels.shared.axes")
 _numerals = rt.LazyModule("opwright.kernels.string.numerals")
 _regexes = rt.LazyModule("opwright.kernels.string.regexes")
-_strings = rt.LazyModule("opwright.kernels.string.text")
+_text = rt.LazyModule("opwright.kernels.string.text")
 
 
-# AsString, defined at string/text.yaml:183
+# AsString, defined at string/numerals.yaml:5
 def as_string_kernel(input: Any, precision: Any, scientific: Any, shortest: Any, width: Any, fill: Any) -> Any:
-    return _numerals.written(input, precision, "e" if scientific else "g" if shortest else "f", width, fill)
+    return _numerals.format_numbers(input, precision, "e" if scientific else "g" if shortest else "f", width, fill)
 
 
 def as_string_accepts(input: Any, precision: Any, scientific: Any, shortest: Any, width: Any, fill: Any) -> Any:
@@ -35,7 +35,7 @@ def as_string_shape(input: Any, precision: Any, scientific: Any, shortest: Any, 
 AS_STRING = rt.Op(
     name="AsString",
     category="string",
-    location="string/text.yaml:183",
+    location="string/numerals.yaml:5",
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -54,13 +54,13 @@ AS_STRING = rt.Op(
     ),
     shape=as_string_shape,
     examples=lambda: (rt.Example({"input": [3.14159], "precision": 2}, {"output": ["3.14"]}),),
-    externals=("opwright.kernels.string.numerals:written",),
+    externals=("opwright.kernels.string.numerals:format_numbers",),
 )
 
 
-# ReduceJoin, defined at string/text.yaml:67
+# ReduceJoin, defined at string/text.yaml:73
 def reduce_join_kernel(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
-    return _strings.join_along(inputs, _axes.listed(reduction_indices), keep_dims, separator)
+    return _text.join_along(inputs, _axes.listed(reduction_indices), keep_dims, separator)
 
 
 def reduce_join_accepts(inputs: Any, reduction_indices: Any, keep_dims: Any, separator: Any) -> Any:
@@ -74,7 +74,7 @@ def reduce_join_shape(inputs: Any, reduction_indices: Any, keep_dims: Any, separ
 REDUCE_JOIN = rt.Op(
     name="ReduceJoin",
     category="string",
-    location="string/text.yaml:67",
+    location="string/text.yaml:73",
     inputs=(rt.Argument("inputs", "string"), rt.Argument("reduction_indices", "int32", static=True)),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("keep_dims", "bool", default=False), rt.Attr("separator", "string", default="")),
@@ -94,9 +94,9 @@ REDUCE_JOIN = rt.Op(
 )
 
 
-# ShardedFilename, defined at string/text.yaml:137
+# ShardedFilename, defined at string/text.yaml:148
 def sharded_filename_kernel(basename: Any, shard: Any, num_shards: Any) -> Any:
-    return _strings.shard_name(basename, shard, num_shards)
+    return _text.name_shard(basename, shard, num_shards)
 
 
 def sharded_filename_accepts(basename: Any, shard: Any, num_shards: Any) -> Any:
@@ -114,7 +114,7 @@ def sharded_filename_shape(basename: Any, shard: Any, num_shards: Any) -> Any:
 SHARDED_FILENAME = rt.Op(
     name="ShardedFilename",
     category="string",
-    location="string/text.yaml:137",
+    location="string/text.yaml:148",
     inputs=(
         rt.Argument("basename", "string"),
         rt.Argument("shard", "int32"),
@@ -129,13 +129,13 @@ SHARDED_FILENAME = rt.Op(
     ),
     shape=sharded_filename_shape,
     examples=lambda: (rt.Example({"basename": "part", "shard": 0, "num_shards": 2}, {"filename": "part-00000-of-00002"}),),
-    externals=("opwright.kernels.string.text:shard_name",),
+    externals=("opwright.kernels.string.text:name_shard",),
 )
 
 
-# StaticRegexFullMatch, defined at string/text.yaml:173
+# StaticRegexFullMatch, defined at string/regexes.yaml:26
 def static_regex_full_match_kernel(input: Any, pattern: Any) -> Any:
-    return _regexes.matches(input, pattern)
+    return _regexes.match_whole(input, pattern)
 
 
 def static_regex_full_match_shape(input: Any, pattern: Any) -> Any:
@@ -145,7 +145,7 @@ def static_regex_full_match_shape(input: Any, pattern: Any) -> Any:
 STATIC_REGEX_FULL_MATCH = rt.Op(
     name="StaticRegexFullMatch",
     category="string",
-    location="string/text.yaml:173",
+    location="string/regexes.yaml:26",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "bool"),),
     attrs=(rt.Attr("pattern", "string"),),
@@ -153,11 +153,11 @@ STATIC_REGEX_FULL_MATCH = rt.Op(
     kernel=static_regex_full_match_kernel,
     shape=static_regex_full_match_shape,
     examples=lambda: (rt.Example({"input": ["ab", "abc"], "pattern": "a."}, {"output": [True, False]}),),
-    externals=("opwright.kernels.string.regexes:matches",),
+    externals=("opwright.kernels.string.regexes:match_whole",),
 )
 
 
-# StaticRegexReplace, defined at string/text.yaml:161
+# StaticRegexReplace, defined at string/regexes.yaml:14
 def static_regex_replace_kernel(input: Any, pattern: Any, rewrite: Any, replace_global: Any) -> Any:
     return _regexes.replace(input, pattern, rewrite, replace_global)
 
@@ -169,7 +169,7 @@ def static_regex_replace_shape(input: Any, pattern: Any, rewrite: Any, replace_g
 STATIC_REGEX_REPLACE = rt.Op(
     name="StaticRegexReplace",
     category="string",
-    location="string/text.yaml:161",
+    location="string/regexes.yaml:14",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(
@@ -185,9 +185,9 @@ STATIC_REGEX_REPLACE = rt.Op(
 )
 
 
-# StringJoin, defined at string/text.yaml:52
+# StringJoin, defined at string/text.yaml:56
 def string_join_kernel(inputs: Any, separator: Any) -> Any:
-    return _strings.join(inputs, separator)
+    return _text.join(inputs, separator)
 
 
 def string_join_accepts(inputs: Any, separator: Any) -> Any:
@@ -201,7 +201,7 @@ def string_join_shape(inputs: Any, separator: Any) -> Any:
 STRING_JOIN = rt.Op(
     name="StringJoin",
     category="string",
-    location="string/text.yaml:52",
+    location="string/text.yaml:56",
     inputs=(rt.Argument("inputs", "string", length="N"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("N", "int", minimum=1, inferred=True), rt.Attr("separator", "string", default="")),
@@ -215,9 +215,9 @@ STRING_JOIN = rt.Op(
 )
 
 
-# StringLength, defined at string/text.yaml:42
+# StringLength, defined at string/text.yaml:45
 def string_length_kernel(input: Any, unit: Any) -> Any:
-    return _strings.lengths(input, unit)
+    return _text.measure_lengths(input, unit)
 
 
 def string_length_shape(input: Any, unit: Any) -> Any:
@@ -227,7 +227,7 @@ def string_length_shape(input: Any, unit: Any) -> Any:
 STRING_LENGTH = rt.Op(
     name="StringLength",
     category="string",
-    location="string/text.yaml:42",
+    location="string/text.yaml:45",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "int32"),),
     attrs=(rt.Attr("unit", "string", default="BYTE", allowed=("BYTE", "UTF8_CHAR")),),
@@ -235,13 +235,13 @@ STRING_LENGTH = rt.Op(
     kernel=string_length_kernel,
     shape=string_length_shape,
     examples=lambda: (rt.Example({"input": ["naïve"], "unit": "UTF8_CHAR"}, {"output": [5]}),),
-    externals=("opwright.kernels.string.text:lengths",),
+    externals=("opwright.kernels.string.text:measure_lengths",),
 )
 
 
-# StringLower, defined at string/text.yaml:19
+# StringLower, defined at string/text.yaml:22
 def string_lower_kernel(input: Any, encoding: Any) -> Any:
-    return _strings.recased(input, "lower", encoding)
+    return _text.change_case(input, "lower", encoding)
 
 
 def string_lower_shape(input: Any, encoding: Any) -> Any:
@@ -251,7 +251,7 @@ def string_lower_shape(input: Any, encoding: Any) -> Any:
 STRING_LOWER = rt.Op(
     name="StringLower",
     category="string",
-    location="string/text.yaml:19",
+    location="string/text.yaml:22",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("encoding", "string", default="", allowed=("", "utf-8")),),
@@ -259,18 +259,18 @@ STRING_LOWER = rt.Op(
     kernel=string_lower_kernel,
     shape=string_lower_shape,
     examples=lambda: (rt.Example({"input": ["Mixed CASE"]}, {"output": ["mixed case"]}),),
-    externals=("opwright.kernels.string.text:recased",),
+    externals=("opwright.kernels.string.text:change_case",),
 )
 
 
-# StringNGrams, defined at string/text.yaml:114
+# StringNGrams, defined at string/text.yaml:121
 class StringNGramsOutput(NamedTuple):
     ngrams: rt.Array
     ngrams_splits: rt.Array
 
 
 def string_n_grams_kernel(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
-    return _strings.ngrams(data, data_splits, ngram_widths, (separator, left_pad, right_pad), pad_width, preserve_short_sequences)
+    return _text.make_ngrams(data, data_splits, ngram_widths, (separator, left_pad, right_pad), pad_width, preserve_short_sequences)
 
 
 def string_n_grams_accepts(data: Any, data_splits: Any, separator: Any, ngram_widths: Any, left_pad: Any, right_pad: Any, pad_width: Any, preserve_short_sequences: Any) -> Any:
@@ -292,7 +292,7 @@ def string_n_grams_ngrams_splits_shape(data: Any, data_splits: Any, separator: A
 STRING_N_GRAMS = rt.Op(
     name="StringNGrams",
     category="string",
-    location="string/text.yaml:114",
+    location="string/text.yaml:121",
     inputs=(rt.Argument("data", "string"), rt.Argument("data_splits", "Tsplits")),
     outputs=(rt.Argument("ngrams", "string"), rt.Argument("ngrams_splits", "Tsplits")),
     attrs=(
@@ -313,12 +313,12 @@ STRING_N_GRAMS = rt.Op(
     shape=(string_n_grams_ngrams_shape, string_n_grams_ngrams_splits_shape),
     examples=lambda: (rt.Example({"data": ["a", "b", "c"], "data_splits": [0, 2, 3], "separator": " ", "ngram_widths": (2,), "left_pad": "^", "right_pad": "$", "pad_width": 1, "preserve_short_sequences": False}, {"ngrams": ["^ a", "a b", "b $", "^ c", "c $"], "ngrams_splits": [0, 3, 5]}),),
     samples=lambda: [{"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 1}, "preserve_short_sequences": {"value": False}}, {"data": {"value": ["a", "b", "c"]}, "data_splits": {"value": [0, 2, 3]}, "separator": {"value": " "}, "ngram_widths": {"value": (2,)}, "left_pad": {"value": "^"}, "right_pad": {"value": "$"}, "pad_width": {"value": 0}, "preserve_short_sequences": {"value": True}}],
-    externals=("opwright.kernels.string.text:ngrams",),
+    externals=("opwright.kernels.string.text:make_ngrams",),
     result_type=StringNGramsOutput,
 )
 
 
-# StringSplit, defined at string/text.yaml:86
+# StringSplit, defined at string/text.yaml:93
 class StringSplitOutput(NamedTuple):
     indices: rt.Array
     values: rt.Array
@@ -326,7 +326,7 @@ class StringSplitOutput(NamedTuple):
 
 
 def string_split_kernel(input: Any, delimiter: Any, skip_empty: Any) -> Any:
-    return _strings.split_at_any(input, delimiter.item(), skip_empty)
+    return _text.split_at_any(input, delimiter.item(), skip_empty)
 
 
 def string_split_accepts(input: Any, delimiter: Any, skip_empty: Any) -> Any:
@@ -351,7 +351,7 @@ def string_split_shape_shape(input: Any, delimiter: Any, skip_empty: Any) -> Any
 STRING_SPLIT = rt.Op(
     name="StringSplit",
     category="string",
-    location="string/text.yaml:86",
+    location="string/text.yaml:93",
     inputs=(rt.Argument("input", "string"), rt.Argument("delimiter", "string")),
     outputs=(rt.Argument("indices", "int64"), rt.Argument("values", "string"), rt.Argument("shape", "int64")),
     attrs=(rt.Attr("skip_empty", "bool", default=True),),
@@ -367,7 +367,7 @@ STRING_SPLIT = rt.Op(
 )
 
 
-# StringSplitV2, defined at string/text.yaml:100
+# StringSplitV2, defined at string/text.yaml:107
 class StringSplitV2Output(NamedTuple):
     indices: rt.Array
     values: rt.Array
@@ -375,7 +375,7 @@ class StringSplitV2Output(NamedTuple):
 
 
 def string_split_v2_kernel(input: Any, sep: Any, maxsplit: Any) -> Any:
-    return _strings.split(input, sep.item(), maxsplit)
+    return _text.split(input, sep.item(), maxsplit)
 
 
 def string_split_v2_accepts(input: Any, sep: Any, maxsplit: Any) -> Any:
@@ -400,7 +400,7 @@ def string_split_v2_shape_shape(input: Any, sep: Any, maxsplit: Any) -> Any:
 STRING_SPLIT_V2 = rt.Op(
     name="StringSplitV2",
     category="string",
-    location="string/text.yaml:100",
+    location="string/text.yaml:107",
     inputs=(rt.Argument("input", "string"), rt.Argument("sep", "string")),
     outputs=(rt.Argument("indices", "int64"), rt.Argument("values", "string"), rt.Argument("shape", "int64")),
     attrs=(rt.Attr("maxsplit", "int", default=-1),),
@@ -416,9 +416,9 @@ STRING_SPLIT_V2 = rt.Op(
 )
 
 
-# StringStrip, defined at string/text.yaml:35
+# StringStrip, defined at string/text.yaml:38
 def string_strip_kernel(input: Any) -> Any:
-    return _strings.strip(input)
+    return _text.strip(input)
 
 
 def string_strip_shape(input: Any) -> Any:
@@ -428,7 +428,7 @@ def string_strip_shape(input: Any) -> Any:
 STRING_STRIP = rt.Op(
     name="StringStrip",
     category="string",
-    location="string/text.yaml:35",
+    location="string/text.yaml:38",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     traits=("batchwise",),
@@ -439,9 +439,9 @@ STRING_STRIP = rt.Op(
 )
 
 
-# StringToHashBucketFast, defined at string/text.yaml:148
+# StringToHashBucketFast, defined at string/text.yaml:162
 def string_to_hash_bucket_fast_kernel(input: Any, num_buckets: Any) -> Any:
-    return _strings.buckets(input, num_buckets)
+    return _text.hash_to_buckets(input, num_buckets)
 
 
 def string_to_hash_bucket_fast_shape(input: Any, num_buckets: Any) -> Any:
@@ -451,7 +451,7 @@ def string_to_hash_bucket_fast_shape(input: Any, num_buckets: Any) -> Any:
 STRING_TO_HASH_BUCKET_FAST = rt.Op(
     name="StringToHashBucketFast",
     category="string",
-    location="string/text.yaml:148",
+    location="string/text.yaml:162",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "int64"),),
     attrs=(rt.Attr("num_buckets", "int", minimum=1),),
@@ -459,13 +459,13 @@ STRING_TO_HASH_BUCKET_FAST = rt.Op(
     kernel=string_to_hash_bucket_fast_kernel,
     shape=string_to_hash_bucket_fast_shape,
     examples=lambda: (rt.Example({"input": ["Hello", "TensorFlow", "2.x"], "num_buckets": 3}, {"output": [0, 2, 2]}),),
-    externals=("opwright.kernels.string.text:buckets",),
+    externals=("opwright.kernels.string.text:hash_to_buckets",),
 )
 
 
-# StringToNumber, defined at string/text.yaml:202
+# StringToNumber, defined at string/numerals.yaml:28
 def string_to_number_kernel(string_tensor: Any, out_type: Any) -> Any:
-    return _numerals.read(string_tensor, out_type)
+    return _numerals.parse_numbers(string_tensor, out_type)
 
 
 def string_to_number_shape(string_tensor: Any, out_type: Any) -> Any:
@@ -475,7 +475,7 @@ def string_to_number_shape(string_tensor: Any, out_type: Any) -> Any:
 STRING_TO_NUMBER = rt.Op(
     name="StringToNumber",
     category="string",
-    location="string/text.yaml:202",
+    location="string/numerals.yaml:28",
     inputs=(rt.Argument("string_tensor", "string"),),
     outputs=(rt.Argument("output", "out_type"),),
     attrs=(
@@ -486,13 +486,13 @@ STRING_TO_NUMBER = rt.Op(
     shape=string_to_number_shape,
     examples=lambda: (rt.Example({"string_tensor": ["1.5", "-2e3"]}, {"output": [1.5, -2000.0]}),),
     samples=lambda: [{"string_tensor": {"value": ["12", " 7"]}}],
-    externals=("opwright.kernels.string.numerals:read",),
+    externals=("opwright.kernels.string.numerals:parse_numbers",),
 )
 
 
-# StringUpper, defined at string/text.yaml:27
+# StringUpper, defined at string/text.yaml:30
 def string_upper_kernel(input: Any, encoding: Any) -> Any:
-    return _strings.recased(input, "upper", encoding)
+    return _text.change_case(input, "upper", encoding)
 
 
 def string_upper_shape(input: Any, encoding: Any) -> Any:
@@ -502,7 +502,7 @@ def string_upper_shape(input: Any, encoding: Any) -> Any:
 STRING_UPPER = rt.Op(
     name="StringUpper",
     category="string",
-    location="string/text.yaml:27",
+    location="string/text.yaml:30",
     inputs=(rt.Argument("input", "string"),),
     outputs=(rt.Argument("output", "string"),),
     attrs=(rt.Attr("encoding", "string", default="", allowed=("", "utf-8")),),
@@ -510,5 +510,5 @@ STRING_UPPER = rt.Op(
     kernel=string_upper_kernel,
     shape=string_upper_shape,
     examples=lambda: (rt.Example({"input": ["Mixed CASE"]}, {"output": ["MIXED CASE"]}),),
-    externals=("opwright.kernels.string.text:recased",),
+    externals=("opwright.kernels.string.text:change_case",),
 )

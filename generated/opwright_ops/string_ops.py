@@ -16,7 +16,7 @@ from . import string_defs as _defs
 _axes = rt.LazyModule("opwright.kernels.shared.axes")
 _numerals = rt.LazyModule("opwright.kernels.string.numerals")
 _regexes = rt.LazyModule("opwright.kernels.string.regexes")
-_strings = rt.LazyModule("opwright.kernels.string.text")
+_text = rt.LazyModule("opwright.kernels.string.text")
 
 
 def as_string(
@@ -35,7 +35,7 @@ def as_string(
     Numbers are written as by C's `printf`, a complex one as `(real,imaginary)`, and a bool as `true` or `false`.
 
     Args:
-        input (T)
+        input (T): The values to write, in any shape.
         precision (int): The digits after a float's point; -1 for six.
         scientific (bool): Whether a float gets an exponent.
         shortest (bool): Whether a float gets an exponent where that is shorter.
@@ -43,7 +43,7 @@ def as_string(
         fill (string: "", " ", "0", "+", "-", "#"): A flag of `printf`.
 
     Returns:
-        output (string)
+        output (string): The text of each value, in the shape of `input`.
 
     Dtypes:
         T: number, bool, string
@@ -55,7 +55,7 @@ def as_string(
     Examples:
         as_string([3.14159], precision=2)  # ["3.14"]
 
-    Op `AsString`, defined at string/text.yaml:183.
+    Op `AsString`, defined at string/numerals.yaml:5.
     """
     if (
         type(input) is ndarray
@@ -94,13 +94,13 @@ def reduce_join(
     The axis that is listed first is joined first.
 
     Args:
-        inputs (string)
-        reduction_indices (int32)
+        inputs (string): Strings, in any shape.
+        reduction_indices (int32): The axis to join along, or a vector of axes. A negative one counts from the end.
         keep_dims (bool)
         separator (string)
 
     Returns:
-        output (string)
+        output (string): The joined strings. The joined axes are gone, or have size 1 with `keep_dims`.
 
     Requires:
         no axis may be out of range or repeated
@@ -108,7 +108,7 @@ def reduce_join(
     Examples:
         reduce_join([["a", "b"], ["c", "d"]], 1, separator=" ")  # ["a b", "c d"]
 
-    Op `ReduceJoin`, defined at string/text.yaml:67.
+    Op `ReduceJoin`, defined at string/text.yaml:73.
     """
     if type(reduction_indices) is not ndarray:
         reduction_indices = rt.as_indices(reduction_indices, np.int32)
@@ -124,7 +124,7 @@ def reduce_join(
     ):
         try:
             if _defs.reduce_join_accepts(inputs, reduction_indices, keep_dims, separator):
-                return rt.cast(_strings.join_along(inputs, _axes.listed(reduction_indices), keep_dims, separator), rt.as_dtype("string"))
+                return rt.cast(_text.join_along(inputs, _axes.listed(reduction_indices), keep_dims, separator), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.REDUCE_JOIN, (inputs, reduction_indices), {"keep_dims": keep_dims, "separator": separator}, name, device)
@@ -144,9 +144,9 @@ def sharded_filename(
     """Names one of the files that a checkpoint is written in.
 
     Args:
-        basename (string)
-        shard (int32)
-        num_shards (int32)
+        basename (string): The start of the name, a scalar.
+        shard (int32): The number of this file, a scalar.
+        num_shards (int32): The number of files, a scalar.
 
     Returns:
         filename (string)
@@ -157,7 +157,7 @@ def sharded_filename(
     Examples:
         sharded_filename("part", 0, 2)  # "part-00000-of-00002"
 
-    Op `ShardedFilename`, defined at string/text.yaml:137.
+    Op `ShardedFilename`, defined at string/text.yaml:148.
     """
     if (
         type(basename) is ndarray
@@ -171,7 +171,7 @@ def sharded_filename(
     ):
         try:
             if _defs.sharded_filename_accepts(basename, shard, num_shards):
-                return rt.cast(_strings.shard_name(basename, shard, num_shards), rt.as_dtype("string"))
+                return rt.cast(_text.name_shard(basename, shard, num_shards), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.SHARDED_FILENAME, (basename, shard, num_shards), {}, name, device)
@@ -192,16 +192,16 @@ def static_regex_full_match(
     Needs `pip install google-re2`.
 
     Args:
-        input (string)
+        input (string): Strings, in any shape.
         pattern (string): A regular expression in RE2's syntax, which is matched in linear time.
 
     Returns:
-        output (bool)
+        output (bool): Whether each string matches, in the shape of `input`.
 
     Examples:
         static_regex_full_match(["ab", "abc"], pattern="a.")  # [True, False]
 
-    Op `StaticRegexFullMatch`, defined at string/text.yaml:173.
+    Op `StaticRegexFullMatch`, defined at string/regexes.yaml:26.
     """
     if (
         type(input) is ndarray
@@ -212,7 +212,7 @@ def static_regex_full_match(
         and device is None
     ):
         try:
-            return rt.cast(_regexes.matches(input, pattern), rt.as_dtype("bool"))
+            return rt.cast(_regexes.match_whole(input, pattern), rt.as_dtype("bool"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STATIC_REGEX_FULL_MATCH, (input,), {"pattern": pattern}, name, device)
@@ -235,18 +235,18 @@ def static_regex_replace(
     Needs `pip install google-re2`.
 
     Args:
-        input (string)
+        input (string): Strings, in any shape.
         pattern (string): A regular expression in RE2's syntax, which is matched in linear time.
         rewrite (string): The replacement, in which `\\0` is the match and `\\1` to `\\9` are its groups.
         replace_global (bool): Whether to replace every match or only the first.
 
     Returns:
-        output (string)
+        output (string): The strings after replacement, in the shape of `input`.
 
     Examples:
         static_regex_replace(["Hi, you!"], pattern="[[:punct:]]", rewrite="")  # ["Hi you"]
 
-    Op `StaticRegexReplace`, defined at string/text.yaml:161.
+    Op `StaticRegexReplace`, defined at string/regexes.yaml:14.
     """
     if (
         type(input) is ndarray
@@ -280,11 +280,11 @@ def string_join(
     The arrays have one shape, except that any of them may be a scalar.
 
     Args:
-        inputs (list of string)
+        inputs (list of string): The arrays, in the order in which their strings are joined.
         separator (string)
 
     Returns:
-        output (string)
+        output (string): The joined strings, in the shape that the arrays share.
 
     Requires:
         the arrays must be scalars or have one shape
@@ -292,7 +292,7 @@ def string_join(
     Examples:
         string_join([["a", "b"], "c"], separator="-")  # ["a-c", "b-c"]
 
-    Op `StringJoin`, defined at string/text.yaml:52.
+    Op `StringJoin`, defined at string/text.yaml:56.
     """
     if type(inputs) is tuple:
         inputs = [*inputs]
@@ -306,7 +306,7 @@ def string_join(
     ):
         try:
             if _defs.string_join_accepts(inputs, separator):
-                return rt.cast(_strings.join(inputs, separator), rt.as_dtype("string"))
+                return rt.cast(_text.join(inputs, separator), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_JOIN, (inputs,), {"separator": separator}, name, device)
@@ -325,16 +325,16 @@ def string_length(
     """Counts the bytes or the characters of each string.
 
     Args:
-        input (string)
+        input (string): Strings, in any shape.
         unit (string: "BYTE", "UTF8_CHAR")
 
     Returns:
-        output (int32)
+        output (int32): The length of each string, in the shape of `input`.
 
     Examples:
         string_length(["naïve"], unit="UTF8_CHAR")  # [5]
 
-    Op `StringLength`, defined at string/text.yaml:42.
+    Op `StringLength`, defined at string/text.yaml:45.
     """
     if (
         type(input) is ndarray
@@ -346,7 +346,7 @@ def string_length(
         and device is None
     ):
         try:
-            return rt.cast(_strings.lengths(input, unit), rt.as_dtype("int32"))
+            return rt.cast(_text.measure_lengths(input, unit), rt.as_dtype("int32"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_LENGTH, (input,), {"unit": unit}, name, device)
@@ -365,16 +365,16 @@ def string_lower(
     """Puts text in lower case.
 
     Args:
-        input (string)
+        input (string): Strings, in any shape.
         encoding (string: "", "utf-8"): Without one only ASCII letters change.
 
     Returns:
-        output (string)
+        output (string): The changed strings, in the shape of `input`.
 
     Examples:
         string_lower(["Mixed CASE"])  # ["mixed case"]
 
-    Op `StringLower`, defined at string/text.yaml:19.
+    Op `StringLower`, defined at string/text.yaml:22.
     """
     if (
         type(input) is ndarray
@@ -386,7 +386,7 @@ def string_lower(
         and device is None
     ):
         try:
-            return rt.cast(_strings.recased(input, "lower", encoding), rt.as_dtype("string"))
+            return rt.cast(_text.change_case(input, "lower", encoding), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_LOWER, (input,), {"encoding": encoding}, name, device)
@@ -410,11 +410,11 @@ def string_n_grams(
 ) -> _defs.StringNGramsOutput:
     """Joins each run of neighbouring words in the rows of a ragged array.
 
-    A row's runs come width by width. `data_splits` and `ngrams_splits` list where each row starts, and then the end.
+    A row's runs come width by width.
 
     Args:
-        data (string)
-        data_splits (Tsplits)
+        data (string): The words of all rows, one row after another, `[words]`.
+        data_splits (Tsplits): Where each row starts in `data`, and then the end, `[rows + 1]`.
         separator (string)
         ngram_widths (list[int])
         left_pad (string)
@@ -423,8 +423,8 @@ def string_n_grams(
         preserve_short_sequences (bool): Whether a row that has words, but too few for any width, gives one run.
 
     Returns:
-        ngrams (string)
-        ngrams_splits (Tsplits)
+        ngrams (string): The runs of all rows, one row after another, as a vector.
+        ngrams_splits (Tsplits): Where each row starts in `ngrams`, and then the end, `[rows + 1]`.
 
     Dtypes:
         Tsplits: int32, int64
@@ -436,7 +436,7 @@ def string_n_grams(
     Examples:
         string_n_grams(["a", "b", "c"], [0, 2, 3], separator=" ", ngram_widths=[2], left_pad="^", right_pad="$", pad_width=1, preserve_short_sequences=False)  # ngrams=["^ a", "a b", "b $", "^ c", "c $"], ngrams_splits=[0, 3, 5]
 
-    Op `StringNGrams`, defined at string/text.yaml:114.
+    Op `StringNGrams`, defined at string/text.yaml:121.
     """
     if (
         type(data) is ndarray
@@ -476,14 +476,14 @@ def string_split(
     """Cuts each string at any of some bytes, giving a row of a sparse matrix.
 
     Args:
-        input (string)
+        input (string): The strings to cut, `[rows]`.
         delimiter (string): The bytes to cut at. If there are none, each byte is a piece.
         skip_empty (bool): Whether to leave out empty pieces.
 
     Returns:
-        indices (int64)
-        values (string)
-        shape (int64)
+        indices (int64): The row and the column of each piece, `[pieces, 2]`.
+        values (string): The pieces, `[pieces]`.
+        shape (int64): The number of rows, and the most pieces in one of them.
 
     Requires:
         the input must be a vector, and the delimiter a scalar
@@ -491,7 +491,7 @@ def string_split(
     Examples:
         string_split(["a,b;"], ",;")  # indices=[[0, 0], [0, 1]], values=["a", "b"], shape=[1, 2]
 
-    Op `StringSplit`, defined at string/text.yaml:86.
+    Op `StringSplit`, defined at string/text.yaml:93.
     """
     if (
         type(input) is ndarray
@@ -526,14 +526,14 @@ def string_split_v2(
     """Cuts each string at a separator, giving a row of a sparse matrix.
 
     Args:
-        input (string)
+        input (string): The strings to cut, `[rows]`.
         sep (string): If it is empty, any run of white space separates.
         maxsplit (int): The most cuts in one string, unless it is negative.
 
     Returns:
-        indices (int64)
-        values (string)
-        shape (int64)
+        indices (int64): The row and the column of each piece, `[pieces, 2]`.
+        values (string): The pieces, `[pieces]`.
+        shape (int64): The number of rows, and the most pieces in one of them.
 
     Requires:
         the input must be a vector, and the separator a scalar
@@ -541,7 +541,7 @@ def string_split_v2(
     Examples:
         string_split_v2(["a b", "c"], "")  # indices=[[0, 0], [0, 1], [1, 0]], values=["a", "b", "c"], shape=[2, 2]
 
-    Op `StringSplitV2`, defined at string/text.yaml:100.
+    Op `StringSplitV2`, defined at string/text.yaml:107.
     """
     if (
         type(input) is ndarray
@@ -569,15 +569,15 @@ def string_strip(input: rt.Operand, *, name: str | None = None, device: str | No
     """Removes ASCII white space from both ends of each string.
 
     Args:
-        input (string)
+        input (string): Strings, in any shape.
 
     Returns:
-        output (string)
+        output (string): The changed strings, in the shape of `input`.
 
     Examples:
         string_strip(["  a b "])  # ["a b"]
 
-    Op `StringStrip`, defined at string/text.yaml:35.
+    Op `StringStrip`, defined at string/text.yaml:38.
     """
     if (
         type(input) is ndarray
@@ -587,7 +587,7 @@ def string_strip(input: rt.Operand, *, name: str | None = None, device: str | No
         and device is None
     ):
         try:
-            return rt.cast(_strings.strip(input), rt.as_dtype("string"))
+            return rt.cast(_text.strip(input), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_STRIP, (input,), {}, name, device)
@@ -609,16 +609,16 @@ def string_to_hash_bucket_fast(
     Needs `pip install pyfarmhash`.
 
     Args:
-        input (string)
+        input (string): Strings, in any shape.
         num_buckets (int)
 
     Returns:
-        output (int64)
+        output (int64): The bucket of each string, from 0 to `num_buckets - 1`, in the shape of `input`.
 
     Examples:
         string_to_hash_bucket_fast(["Hello", "TensorFlow", "2.x"], num_buckets=3)  # [0, 2, 2]
 
-    Op `StringToHashBucketFast`, defined at string/text.yaml:148.
+    Op `StringToHashBucketFast`, defined at string/text.yaml:162.
     """
     if (
         type(input) is ndarray
@@ -630,7 +630,7 @@ def string_to_hash_bucket_fast(
         and device is None
     ):
         try:
-            return rt.cast(_strings.buckets(input, num_buckets), rt.as_dtype("int64"))
+            return rt.cast(_text.hash_to_buckets(input, num_buckets), rt.as_dtype("int64"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_TO_HASH_BUCKET_FAST, (input,), {"num_buckets": num_buckets}, name, device)
@@ -651,16 +651,16 @@ def string_to_number(
     A float may be hexadecimal, as in `0x1p3`. White space around it is ignored. Text that is no number of the dtype is an error.
 
     Args:
-        string_tensor (string)
+        string_tensor (string): The text of each number, in any shape.
         out_type (dtype: float32, float64, int32, int64, uint32, uint64)
 
     Returns:
-        output (out_type)
+        output (out_type): The numbers, in the shape of `string_tensor`.
 
     Examples:
         string_to_number(["1.5", "-2e3"])  # [1.5, -2000.0]
 
-    Op `StringToNumber`, defined at string/text.yaml:202.
+    Op `StringToNumber`, defined at string/numerals.yaml:28.
     """
     out_type = rt.as_dtype_if_valid(out_type)
     if (
@@ -671,7 +671,7 @@ def string_to_number(
         and device is None
     ):
         try:
-            return rt.cast(rt.silent_context().run(_numerals.read, string_tensor, out_type), out_type)
+            return rt.cast(rt.silent_context().run(_numerals.parse_numbers, string_tensor, out_type), out_type)
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_TO_NUMBER, (string_tensor,), {"out_type": out_type}, name, device)
@@ -690,16 +690,16 @@ def string_upper(
     """Puts text in upper case.
 
     Args:
-        input (string)
+        input (string): Strings, in any shape.
         encoding (string: "", "utf-8"): Without one only ASCII letters change.
 
     Returns:
-        output (string)
+        output (string): The changed strings, in the shape of `input`.
 
     Examples:
         string_upper(["Mixed CASE"])  # ["MIXED CASE"]
 
-    Op `StringUpper`, defined at string/text.yaml:27.
+    Op `StringUpper`, defined at string/text.yaml:30.
     """
     if (
         type(input) is ndarray
@@ -711,7 +711,7 @@ def string_upper(
         and device is None
     ):
         try:
-            return rt.cast(_strings.recased(input, "upper", encoding), rt.as_dtype("string"))
+            return rt.cast(_text.change_case(input, "upper", encoding), rt.as_dtype("string"))
         except rt.KERNEL_ERRORS:
             pass  # the slow path names the cause
     return rt.call(_defs.STRING_UPPER, (input,), {"encoding": encoding}, name, device)

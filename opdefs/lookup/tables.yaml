@@ -1,12 +1,14 @@
 category: lookup
 imports:
   tables: opwright.kernels.lookup.tables
-  vocabularies: opwright.kernels.lookup.vocabularies
 shared:
+  - &table_handle {type: resource, description: "The table, from `HashTableV2` or `MutableHashTableV2`."}
+  - &keys {type: Tin, description: "The keys, in any shape."}
   - &key {type: dtype, allowed: [int32, int64, string]}
   - &value {type: dtype, allowed: [bool, int32, int64, float32, float64, string]}
   - &table
-    outputs: {table_handle: resource}
+    outputs:
+      table_handle: {type: resource, description: The handle by which other ops use the table.}
     attrs:
       container: {type: string, default: "", description: The namespace of `shared_name`.}
       shared_name: {type: string, default: "", description: "Calls with one name give one table; without a name, each makes a new one."}
@@ -16,7 +18,10 @@ shared:
     traits: [stateful]
     shape: holding(value_dtype, ())
   - &write
-    inputs: {table_handle: resource, keys: Tin, values: Tout}
+    inputs:
+      table_handle: *table_handle
+      keys: *keys
+      values: {type: Tout, description: "A value for each key, in the shape of `keys`."}
     attrs: {Tin: *key, Tout: *value}
     traits: [stateful]
     requires:
@@ -54,7 +59,7 @@ ops:
     <<: *write
     summary: Makes these keys and values the whole of a table.
     description: A table from `HashTableV2` takes the same contents again, but no others.
-    kernel: tables.of(table_handle).fill(keys, values)
+    kernel: tables.as_table(table_handle).fill(keys, values)
     examples: *vocabulary
     samples: opwright.samples.tables:fill
 
@@ -62,9 +67,12 @@ ops:
     <<: *write
     summary: Fills a table with these keys and values.
     description: It is `LookupTableImportV2` under the name that older graphs use.
-    inputs: {table_handle: resource, keys: Tkey, values: Tval}
+    inputs:
+      table_handle: *table_handle
+      keys: {type: Tkey, description: "The keys, in any shape."}
+      values: {type: Tval, description: "A value for each key, in the shape of `keys`."}
     attrs: {Tkey: *key, Tval: *value}
-    kernel: tables.of(table_handle).fill(keys, values)
+    kernel: tables.as_table(table_handle).fill(keys, values)
     examples:
       - doctest: |
           >>> table = hash_table_v2("int64", "string")
@@ -73,61 +81,37 @@ ops:
           array([b'cat'], dtype=object)
     samples: opwright.samples.tables:fill
 
-  InitializeTableFromTextFileV2:
-    summary: Fills a table from the lines of a text file, such as a vocabulary.
-    description: A key or a value is a column of its line by number, the whole line for -2, or the line's number for -1.
-    inputs: {table_handle: resource, filename: {type: string, path: read}}
-    attrs:
-      key_index: {type: int, minimum: -2}
-      value_index: {type: int, minimum: -2}
-      vocab_size: {type: int, default: -1, minimum: -1, description: How many lines to read; -1 for all.}
-      delimiter: {type: string, default: "\t", description: The character between columns.}
-      offset: {type: int, default: 0, description: 'What is added to line numbers, and to the numbers in int32 columns.'}
-    traits: [stateful]
-    requires:
-      rank(filename) == 0 and len(delimiter) == 1: the file name must be a scalar, and the delimiter one character
-    kernel: vocabularies.fill(tables.of(table_handle), filename.item(), (key_index, value_index), vocab_size, delimiter, offset)
-    examples:
-      - doctest: |
-          >>> import pathlib, tempfile
-          >>> table = hash_table_v2("string", "int64")
-          >>> with tempfile.TemporaryDirectory() as folder:
-          ...     _ = (path := pathlib.Path(folder, "words.txt")).write_text("cat\ndog\n")
-          ...     initialize_table_from_text_file_v2(table, str(path), -2, -1)
-          >>> lookup_table_find_v2(table, ["dog"], -1)
-          array([1])
-    samples: opwright.samples.tables:from_file
-
   LookupTableInsertV2:
     <<: *write
     summary: Sets the values of some keys in a mutable table.
-    kernel: tables.of(table_handle).insert(keys, values)
+    kernel: tables.as_table(table_handle).insert(keys, values)
     examples: *counts
     samples: opwright.samples.tables:insert
 
   LookupTableRemoveV2:
     summary: Takes some keys out of a mutable table.
     description: A key that it lacks is ignored.
-    inputs: {table_handle: resource, keys: Tin}
+    inputs: {table_handle: *table_handle, keys: *keys}
     attrs: {Tin: *key}
     traits: [stateful]
-    kernel: tables.of(table_handle).remove(keys)
+    kernel: tables.as_table(table_handle).remove(keys)
     examples: *counts
     samples: opwright.samples.tables:remove
 
   LookupTableFindV2:
     summary: Gives a table's value for each key, or a default where it has none.
     inputs:
-      table_handle: resource
-      keys: Tin
+      table_handle: *table_handle
+      keys: *keys
       default_value: {type: Tout, description: "The value of a key that the table lacks: one for all, or one for each."}
-    outputs: {values: Tout}
+    outputs:
+      values: {type: Tout, description: "The value of each key, in the shape of `keys`."}
     attrs: {Tin: *key, Tout: {<<: *value, default: contents(table_handle)}}
     traits: [stateful, reads_state]
     requires:
       rank(default_value) == 0 or shape(default_value) == shape(keys): the default must be a scalar or have the shape of the keys
     shape: shape(keys)
-    kernel: tables.of(table_handle).find(keys, default_value)
+    kernel: tables.as_table(table_handle).find(keys, default_value)
     gradient:
       table_handle: none
     examples: *vocabulary
@@ -135,23 +119,26 @@ ops:
 
   LookupTableSizeV2:
     summary: Counts the keys of a table.
-    inputs: {table_handle: resource}
-    outputs: {size: int64}
+    inputs: {table_handle: *table_handle}
+    outputs:
+      size: {type: int64, description: "The number of keys, a scalar."}
     traits: [stateful, reads_state]
     shape: ()
-    kernel: len(tables.of(table_handle))
+    kernel: len(tables.as_table(table_handle))
     examples: *counts
     samples: opwright.samples.tables:size
 
   LookupTableExportV2:
     summary: Lists the keys and the values of a table.
     description: They come in the order in which the keys were added.
-    inputs: {table_handle: resource}
-    outputs: {keys: Tkeys, values: Tvalues}
+    inputs: {table_handle: *table_handle}
+    outputs:
+      keys: {type: Tkeys, description: "Every key, `[size]`."}
+      values: {type: Tvalues, description: "The value of each key, `[size]`."}
     attrs: {Tkeys: *key, Tvalues: *value}
     traits: [stateful, reads_state]
     shape: {keys: "(None,)", values: "(None,)"}
-    kernel: tables.of(table_handle).export(Tkeys, Tvalues)
+    kernel: tables.as_table(table_handle).export(Tkeys, Tvalues)
     gradient: none
     examples: *counts
     samples: opwright.samples.tables:export

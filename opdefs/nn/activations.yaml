@@ -1,7 +1,5 @@
 category: nn
 imports:
-  direct: opwright.kernels.shared.direct
-  constants: opwright.kernels.shared.constants
   selection: opwright.kernels.math.selection
   pieces: opwright.kernels.nn.activations
 shared:
@@ -51,7 +49,7 @@ ops:
     summary: Carries a cotangent back through `Relu`.
     description: It keeps `gradients` where `features` is positive. Elsewhere it gives zero, even for an infinite cotangent.
     attrs: {T: *reals}
-    kernel: selection.kept(features > constants.ZERO[T], gradients)
+    kernel: selection.kept(features > 0, gradients)
     gradient:
       gradients: ReluGrad(grad, features)
       features: none
@@ -63,7 +61,7 @@ ops:
     summary: Clips each element to the range from 0 to 6.
     description: NaN stays NaN. The derivative at both corners is zero.
     attrs: {T: *reals}
-    kernel: direct.clip(features, constants.ZERO[T], constants.SIX[T])
+    kernel: features.clip(0, 6)
     gradient:
       features: Relu6Grad(grad, activations)
     examples:
@@ -74,7 +72,7 @@ ops:
     summary: Carries a cotangent back through `Relu6`.
     description: It keeps `gradients` where `features` lies strictly between 0 and 6, and gives zero elsewhere.
     attrs: {T: *reals}
-    kernel: selection.kept((features > constants.ZERO[T]) & (features < constants.SIX[T]), gradients)
+    kernel: selection.kept((features > 0) & (features < 6), gradients)
     gradient:
       gradients: Relu6Grad(grad, features)
       features: none
@@ -101,7 +99,7 @@ ops:
     description: It keeps `gradients` where `features` is positive, and scales it by `alpha` elsewhere.
     attrs: *leak
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: selection.where(features > constants.ZERO[T], gradients, gradients * np.array(alpha, float32))
+    kernel: selection.where(features > 0, gradients, gradients * np.array(alpha, float32))
     gradient:
       gradients: LeakyReluGrad(grad, features, alpha)
       features: none
@@ -123,7 +121,7 @@ ops:
     <<: *from_outputs
     summary: Carries a cotangent back through `Elu`, given its result.
     description: It scales `gradients` by `outputs + 1` where `outputs` is negative, and keeps it elsewhere.
-    kernel: gradients * (np.fmin(outputs, constants.ZERO[T]) + constants.ONE[T])
+    kernel: gradients * (np.fmin(outputs, 0) + 1)
     gradient:
       gradients: EluGrad(grad, outputs)
       outputs: ReluGrad(grad * gradients, -outputs)
@@ -170,7 +168,7 @@ ops:
     summary: Carries a cotangent back through `Softplus`.
     description: It scales `gradients` by the sigmoid of `features`.
     traits: [elementwise, widen, quiet, thread_safe]
-    kernel: gradients * np.exp(pieces.negative_part(features)) / (constants.ONE[T] + np.exp(-np.abs(features)))
+    kernel: gradients * np.exp(pieces.negative_part(features)) / (1 + np.exp(-np.abs(features)))
     gradient:
       gradients: SoftplusGrad(grad, features)
       features: grad * SoftplusGrad(backprops, -features)
@@ -193,7 +191,7 @@ ops:
     description: It divides `gradients` by the square of `1 + abs(features)`, which need not be representable itself.
     traits: [elementwise, widen, quiet, thread_safe]
     kernel: |
-      divisor = constants.ONE[T] + np.abs(features)
+      divisor = 1 + np.abs(features)
       gradients / divisor / divisor
     gradient:
       gradients: SoftsignGrad(grad, features)

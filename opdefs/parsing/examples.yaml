@@ -1,7 +1,9 @@
 category: parsing
 imports:
-  parsing: opwright.kernels.parsing.examples
+  examples: opwright.kernels.parsing.examples
 shared:
+  - &sparse_values {type: sparse_types, description: "For each sparse feature, its values as a vector."}
+  - &dense_values {type: Tdense, description: "For each dense feature, an array with the axes of `serialized` and then those in `dense_shapes`."}
   - &dtypes {type: "list[dtype]", allowed: [float32, int64, string]}
   - &names {type: string, description: Labels for the records; they have no effect.}
   - &defaults {type: Tdense, description: "For each dense feature, the value of a record that lacks it; empty if it is required."}
@@ -18,14 +20,20 @@ ops:
   ParseExampleV2:
     summary: Reads features out of serialized `tf.train.Example` records.
     description: A feature comes as a dense array, as the three parts of a sparse one, or as the two parts of a ragged one.
-    inputs: {serialized: string, names: *names, sparse_keys: string, dense_keys: string, ragged_keys: string, dense_defaults: *defaults}
+    inputs:
+      serialized: {type: string, description: "The records, `[batch]`, or one record as a scalar."}
+      names: *names
+      sparse_keys: {type: string, description: The name of each feature to read as a sparse array.}
+      dense_keys: {type: string, description: The name of each feature to read as a dense array.}
+      ragged_keys: {type: string, description: The name of each feature to read as a ragged array.}
+      dense_defaults: *defaults
     outputs:
-      sparse_indices: num_sparse * int64
-      sparse_values: sparse_types
-      sparse_shapes: num_sparse * int64
-      dense_values: Tdense
-      ragged_values: ragged_value_types
-      ragged_row_splits: ragged_split_types
+      sparse_indices: {type: num_sparse * int64, description: "For each sparse feature, the coordinates of its values, `[values, rank(serialized) + 1]`."}
+      sparse_values: *sparse_values
+      sparse_shapes: {type: num_sparse * int64, description: "For each sparse feature, the shape of `serialized` and then the most values in a record."}
+      dense_values: *dense_values
+      ragged_values: {type: ragged_value_types, description: "For each ragged feature, the values of all records as a vector."}
+      ragged_row_splits: {type: ragged_split_types, description: "For each ragged feature, where each record's values start, and then the end. Empty for a scalar record."}
     attrs:
       Tdense: *dtypes
       num_sparse: {type: int, minimum: 0}
@@ -42,7 +50,7 @@ ops:
       <<: *shape
       ragged_values: (None,)
       ragged_row_splits: (size(serialized) + 1 if rank(serialized) else 0,)
-    kernel: parsing.parse(serialized, (sparse_keys.ravel(), sparse_types), (dense_keys.ravel(), dense_defaults, dense_shapes), (ragged_keys.ravel(), ragged_value_types))
+    kernel: examples.parse(serialized, (sparse_keys.ravel(), sparse_types), (dense_keys.ravel(), dense_defaults, dense_shapes), (ragged_keys.ravel(), ragged_value_types))
     examples:
       - doctest: |
           >>> record = b"\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03"  # {"x": [1, 2, 3]}
@@ -64,8 +72,17 @@ ops:
   ParseExample:
     summary: Reads dense and sparse features out of serialized `tf.train.Example` records.
     description: It is the older form of `ParseExampleV2`, which takes each key as an input of its own.
-    inputs: {serialized: string, names: *names, sparse_keys: Nsparse * string, dense_keys: Ndense * string, dense_defaults: *defaults}
-    outputs: {sparse_indices: Nsparse * int64, sparse_values: sparse_types, sparse_shapes: Nsparse * int64, dense_values: Tdense}
+    inputs:
+      serialized: {type: string, description: "The records, `[batch]`."}
+      names: *names
+      sparse_keys: {type: Nsparse * string, description: The name of each feature to read as a sparse array.}
+      dense_keys: {type: Ndense * string, description: The name of each feature to read as a dense array.}
+      dense_defaults: *defaults
+    outputs:
+      sparse_indices: {type: Nsparse * int64, description: "For each sparse feature, the coordinates of its values, `[values, rank(serialized) + 1]`."}
+      sparse_values: *sparse_values
+      sparse_shapes: {type: Nsparse * int64, description: "For each sparse feature, the shape of `serialized` and then the most values in a record."}
+      dense_values: *dense_values
     attrs:
       Nsparse: {type: int, minimum: 0}
       Ndense: {type: int, minimum: 0}
@@ -77,7 +94,7 @@ ops:
       Nsparse == len(sparse_types): each sparse feature needs a key and a dtype
       Ndense == len(dense_defaults) == len(dense_shapes): each dense feature needs a key, a default and a shape
     shape: *shape
-    kernel: parsing.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
+    kernel: examples.parse(serialized, (sparse_keys, sparse_types), (dense_keys, dense_defaults, dense_shapes), ())[:4]
     examples:
       - doctest: |
           >>> record = b"\n\x0e\n\x0c\n\x01x\x12\x07\x1a\x05\n\x03\x01\x02\x03"  # {"x": [1, 2, 3]}

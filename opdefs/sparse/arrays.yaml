@@ -1,19 +1,21 @@
 category: sparse
 imports:
-  sparse: opwright.kernels.sparse.arrays
+  arrays: opwright.kernels.sparse.arrays
 shared:
+  - &input_shape {type: int64, description: "The sparse array's shape, `[rank]`."}
   - &index {type: dtype, allowed: [int32, int64]}
-  - &indices {type: int64, description: A row of coordinates for each value.}
+  - &indices {type: int64, description: "A row of coordinates for each value, `[values, rank]`."}
 ops:
   SparseToDense:
     summary: Makes an array that holds `default_value` everywhere but at the given indices.
     description: A single value goes to every index.
     inputs:
       sparse_indices: {type: Tindices, description: "A row of coordinates for each value; for a vector, a number will do."}
-      output_shape: {type: Tindices, static: true}
-      sparse_values: T
-      default_value: T
-    outputs: {dense: T}
+      output_shape: {type: Tindices, static: true, description: "The shape of the result, `[rank]`."}
+      sparse_values: {type: T, description: "A value for each index, `[values]`, or one scalar for all."}
+      default_value: {type: T, description: The scalar that goes everywhere else.}
+    outputs:
+      dense: {type: T, description: An array of shape `output_shape`.}
     attrs:
       validate_indices: {type: bool, default: true, description: Whether to refuse indices that are repeated or out of order.}
       T: {type: dtype}
@@ -22,7 +24,7 @@ ops:
       rank(output_shape) == 1 and rank(default_value) == 0: the shape must be a vector, and the default a scalar
       rank(sparse_indices) <= 2: the indices must have at most two axes
     shape: output_shape
-    kernel: sparse.to_dense(sparse_indices, value(output_shape), sparse_values, default_value, validate_indices)
+    kernel: arrays.to_dense(sparse_indices, value(output_shape), sparse_values, default_value, validate_indices)
     gradient:
       sparse_values: unbroadcast(GatherNd(grad, Reshape(sparse_indices, [-1, Size(output_shape)])), sparse_values)
       default_value: Sum(Reshape(grad * SparseToDense(sparse_indices, output_shape, Cast(0, T), Cast(1, T), False), [-1]), 0)
@@ -35,21 +37,34 @@ ops:
   SparseReshape:
     summary: Renumbers the indices of a sparse array for another shape of as many elements.
     description: The values keep their order. One size in `new_shape` may be -1, and is then worked out.
-    inputs: {input_indices: *indices, input_shape: int64, new_shape: int64}
-    outputs: {output_indices: int64, output_shape: int64}
+    inputs:
+      input_indices: *indices
+      input_shape: *input_shape
+      new_shape: {type: int64, description: "The shape to give it, `[new rank]`."}
+    outputs:
+      output_indices: {type: int64, description: "The coordinates of each value in the new shape, `[values, new rank]`."}
+      output_shape: {type: int64, description: "`new_shape`, with any -1 worked out."}
     requires:
       rank(input_indices) == 2 and rank(new_shape) == 1: the indices must be a matrix, and the new shape a vector
       shape(input_shape) == (shape(input_indices)[1],): there must be a size for each column of the indices
     shape: {output_indices: "(shape(input_indices)[0], shape(new_shape)[0])", output_shape: shape(new_shape)}
-    kernel: sparse.reshape(input_indices, input_shape, new_shape)
+    kernel: arrays.reshape(input_indices, input_shape, new_shape)
     examples:
       - {args: {input_indices: [[1, 0]], input_shape: [2, 3], new_shape: [-1, 2]}, returns: {output_indices: [[1, 1]], output_shape: [3, 2]}}
 
   SparseFillEmptyRows:
     summary: Puts `default_value` at the start of each row of a sparse array that has no value.
-    description: The result is ordered by row. `reverse_index_map` says where each of `values` went.
-    inputs: {indices: *indices, values: T, dense_shape: int64, default_value: T}
-    outputs: {output_indices: int64, output_values: T, empty_row_indicator: bool, reverse_index_map: int64}
+    description: The result is ordered by row.
+    inputs:
+      indices: *indices
+      values: {type: T, description: "The value at each index, `[values]`."}
+      dense_shape: *input_shape
+      default_value: {type: T, description: The scalar to put in each empty row.}
+    outputs:
+      output_indices: {type: int64, description: "The old and the added indices, `[values + empty rows, rank]`."}
+      output_values: {type: T, description: The value at each of those indices.}
+      empty_row_indicator: {type: bool, description: "Whether each row was empty, `[dense_shape[0]]`."}
+      reverse_index_map: {type: int64, description: "Where each of `values` is in `output_values`, `[values]`."}
     attrs:
       T: {type: dtype}
     requires:
@@ -60,7 +75,7 @@ ops:
       output_values: (None,)
       empty_row_indicator: (None,)
       reverse_index_map: shape(values)
-    kernel: sparse.fill_empty_rows(indices, values, dense_shape, default_value)
+    kernel: arrays.fill_empty_rows(indices, values, dense_shape, default_value)
     gradient:
       values: GatherV2(grad.output_values, reverse_index_map, 0)
       default_value: Sum(TensorScatterUpdate(grad.output_values, ExpandDims(reverse_index_map, 1), ZerosLike(values)), 0)

@@ -7,8 +7,13 @@ ops:
   RaggedRange:
     summary: Makes a range for each start, limit and step, as the rows of a ragged array.
     description: Row `i` is `rt_dense_values[rt_nested_splits[i]:rt_nested_splits[i + 1]]`. A scalar input serves every row.
-    inputs: {starts: T, limits: T, deltas: T}
-    outputs: {rt_nested_splits: Tsplits, rt_dense_values: T}
+    inputs:
+      starts: {type: T, description: "The first number of each row, `[rows]` or a scalar."}
+      limits: {type: T, description: "The number that each row stops short of, `[rows]` or a scalar."}
+      deltas: {type: T, description: "The step of each row, `[rows]` or a scalar."}
+    outputs:
+      rt_nested_splits: {type: Tsplits, description: "Where each row starts in `rt_dense_values`, and then the end, `[rows + 1]`."}
+      rt_dense_values: {type: T, description: "The numbers of all rows, one row after another."}
     attrs:
       T: {type: dtype, allowed: [float32, float64, int32, int64], default: int32}
       Tsplits: {<<: *index, default: int64}
@@ -18,7 +23,7 @@ ops:
     shape:
       rt_nested_splits: (prod(broadcast(shape(starts), shape(limits), shape(deltas))) + 1,)
       rt_dense_values: (None,)
-    kernel: ragged.ranges(starts, limits, deltas)
+    kernel: ragged.make_ranges(starts, limits, deltas)
     examples:
       - {args: {starts: [0, 5], limits: [2, 8], deltas: 1}, returns: {rt_nested_splits: [0, 2, 5], rt_dense_values: [0, 1, 5, 6, 7]}}
     samples:
@@ -29,10 +34,11 @@ ops:
     description: Numbers from `size` on are left out.
     inputs:
       splits: {type: int64, description: "Where each row starts in `values`, and then the end."}
-      values: Tidx
-      size: {type: Tidx, static: true}
+      values: {type: Tidx, description: "The numbers of all rows, one row after another, as a vector."}
+      size: {type: Tidx, static: true, description: "The number of bins, a scalar."}
       weights: {type: T, description: "What each value counts for. If it is empty, each counts once."}
-    outputs: {output: T}
+    outputs:
+      output: {type: T, description: "The count of each number in each row, `[rows, size]`."}
     attrs:
       Tidx: *index
       T: {type: dtype, allowed: [int32, int64, float32, float64]}
@@ -56,10 +62,11 @@ ops:
       `FIRST_DIM_SIZE`, which is the number of rows.
     inputs:
       shape: {type: Tshape, static: true, description: "The result's shape. A size of -1, or -1 for the whole, is the least that holds every value."}
-      values: T
+      values: {type: T, description: "The items of the innermost rows, one after another along the first axis."}
       default_value: {type: T, description: The padding. It broadcasts to the shape of one value.}
-      row_partition_tensors: num_row_partition_tensors * Tindex
-    outputs: {result: T}
+      row_partition_tensors: {type: num_row_partition_tensors * Tindex, description: "The partitions, outermost first, each of the kind that `row_partition_types` names."}
+    outputs:
+      result: {type: T, description: The dense array. Its last axes are those of one value.}
     attrs:
       T: {type: dtype}
       Tindex: *index
@@ -70,7 +77,7 @@ ops:
       len(row_partition_types) == num_row_partition_tensors: each partition needs a type
       rank(default_value) < rank(values): the default must have fewer axes than the values
       rank(shape) == 0 or shape(shape) == (len(row_partition_types) - (row_partition_types[0] == "FIRST_DIM_SIZE") + rank(values),): the shape must have a size for each axis
-    shape: ragged.dense_shape(shape, shape(values), row_partition_types)
+    shape: ragged.infer_dense_shape(shape, shape(values), row_partition_types)
     kernel: ragged.to_dense(value(shape), values, default_value, row_partition_tensors, row_partition_types)
     gradient: opwright.rules.sparse.ragged:to_dense_gradient
     examples:

@@ -1,26 +1,29 @@
 category: string
 imports:
   axes: opwright.kernels.shared.axes
-  strings: opwright.kernels.string.text
-  regexes: opwright.kernels.string.regexes
-  numerals: opwright.kernels.string.numerals
+  text: opwright.kernels.string.text
 shared:
+  - &input {type: string, description: "Strings, in any shape."}
+  - &input_array {type: string, description: "The strings to cut, `[rows]`."}
   - &each
-    inputs: {input: string}
-    outputs: {output: string}
+    inputs: {input: *input}
+    outputs:
+      output: {type: string, description: "The changed strings, in the shape of `input`."}
     traits: [batchwise]
     shape: shape(input)
   - &encoding {type: string, allowed: ["", utf-8], default: "", description: Without one only ASCII letters change.}
-  - &pattern {type: string, description: "A regular expression in RE2's syntax, which is matched in linear time."}
   - &split
-    outputs: {indices: int64, values: string, shape: int64}
+    outputs:
+      indices: {type: int64, description: "The row and the column of each piece, `[pieces, 2]`."}
+      values: {type: string, description: "The pieces, `[pieces]`."}
+      shape: {type: int64, description: "The number of rows, and the most pieces in one of them."}
     shape: {indices: "(None, 2)", values: "(None,)", shape: "(2,)"}
 ops:
   StringLower:
     <<: *each
     summary: Puts text in lower case.
     attrs: {encoding: *encoding}
-    kernel: strings.recased(input, "lower", encoding)
+    kernel: text.change_case(input, "lower", encoding)
     examples:
       - {args: {input: [Mixed CASE]}, returns: [mixed case]}
 
@@ -28,7 +31,7 @@ ops:
     <<: *each
     summary: Puts text in upper case.
     attrs: {encoding: *encoding}
-    kernel: strings.recased(input, "upper", encoding)
+    kernel: text.change_case(input, "upper", encoding)
     examples:
       - {args: {input: [Mixed CASE]}, returns: [MIXED CASE]}
 
@@ -42,25 +45,28 @@ ops:
   StringLength:
     <<: *each
     summary: Counts the bytes or the characters of each string.
-    outputs: {output: int32}
+    outputs:
+      output: {type: int32, description: "The length of each string, in the shape of `input`."}
     attrs:
       unit: {type: string, allowed: [BYTE, UTF8_CHAR], default: BYTE}
-    kernel: strings.lengths(input, unit)
+    kernel: text.measure_lengths(input, unit)
     examples:
       - {args: {input: [naïve], unit: UTF8_CHAR}, returns: [5]}
 
   StringJoin:
     summary: Joins the matching strings of several arrays.
     description: The arrays have one shape, except that any of them may be a scalar.
-    inputs: {inputs: N * string}
-    outputs: {output: string}
+    inputs:
+      inputs: {type: N * string, description: "The arrays, in the order in which their strings are joined."}
+    outputs:
+      output: {type: string, description: "The joined strings, in the shape that the arrays share."}
     attrs:
       N: {type: int, minimum: 1}
       separator: {type: string, default: ""}
     requires:
       all(shape(a) == shape(b) for a in inputs for b in inputs if rank(a) and rank(b)): the arrays must be scalars or have one shape
     shape: broadcast(*[shape(item) for item in inputs])
-    kernel: strings.join(inputs, separator)
+    kernel: text.join(inputs, separator)
     examples:
       - {args: {inputs: [[a, b], c], separator: "-"}, returns: [a-c, b-c]}
 
@@ -68,16 +74,17 @@ ops:
     summary: Joins strings along some axes.
     description: The axis that is listed first is joined first.
     inputs:
-      inputs: string
-      reduction_indices: {type: int32, static: true}
-    outputs: {output: string}
+      inputs: *input
+      reduction_indices: {type: int32, static: true, description: "The axis to join along, or a vector of axes. A negative one counts from the end."}
+    outputs:
+      output: {type: string, description: "The joined strings. The joined axes are gone, or have size 1 with `keep_dims`."}
     attrs:
       keep_dims: {type: bool, default: false}
       separator: {type: string, default: ""}
     requires:
       axes.are_distinct(reduction_indices, rank(inputs)): no axis may be out of range or repeated
     shape: axes.reduced(shape(inputs), reduction_indices, keep_dims)
-    kernel: strings.join_along(inputs, axes.listed(reduction_indices), keep_dims, separator)
+    kernel: text.join_along(inputs, axes.listed(reduction_indices), keep_dims, separator)
     examples:
       - {args: {inputs: [[a, b], [c, d]], reduction_indices: 1, separator: " "}, returns: [a b, c d]}
     samples:
@@ -87,13 +94,13 @@ ops:
     <<: *split
     summary: Cuts each string at any of some bytes, giving a row of a sparse matrix.
     inputs:
-      input: string
+      input: *input_array
       delimiter: {type: string, description: "The bytes to cut at. If there are none, each byte is a piece."}
     attrs:
       skip_empty: {type: bool, default: true, description: Whether to leave out empty pieces.}
     requires:
       rank(input) == 1 and rank(delimiter) == 0: the input must be a vector, and the delimiter a scalar
-    kernel: strings.split_at_any(input, delimiter.item(), skip_empty)
+    kernel: text.split_at_any(input, delimiter.item(), skip_empty)
     examples:
       - {args: {input: ["a,b;"], delimiter: ",;"}, returns: {indices: [[0, 0], [0, 1]], values: [a, b], shape: [1, 2]}}
 
@@ -101,21 +108,25 @@ ops:
     <<: *split
     summary: Cuts each string at a separator, giving a row of a sparse matrix.
     inputs:
-      input: string
+      input: *input_array
       sep: {type: string, description: "If it is empty, any run of white space separates."}
     attrs:
       maxsplit: {type: int, default: -1, description: "The most cuts in one string, unless it is negative."}
     requires:
       rank(input) == 1 and rank(sep) == 0: the input must be a vector, and the separator a scalar
-    kernel: strings.split(input, sep.item(), maxsplit)
+    kernel: text.split(input, sep.item(), maxsplit)
     examples:
       - {args: {input: [a b, c], sep: ""}, returns: {indices: [[0, 0], [0, 1], [1, 0]], values: [a, b, c], shape: [2, 2]}}
 
   StringNGrams:
     summary: Joins each run of neighbouring words in the rows of a ragged array.
-    description: A row's runs come width by width. `data_splits` and `ngrams_splits` list where each row starts, and then the end.
-    inputs: {data: string, data_splits: Tsplits}
-    outputs: {ngrams: string, ngrams_splits: Tsplits}
+    description: A row's runs come width by width.
+    inputs:
+      data: {type: string, description: "The words of all rows, one row after another, `[words]`."}
+      data_splits: {type: Tsplits, description: "Where each row starts in `data`, and then the end, `[rows + 1]`."}
+    outputs:
+      ngrams: {type: string, description: "The runs of all rows, one row after another, as a vector."}
+      ngrams_splits: {type: Tsplits, description: "Where each row starts in `ngrams`, and then the end, `[rows + 1]`."}
     attrs:
       separator: {type: string}
       ngram_widths: {type: "list[int]"}
@@ -128,7 +139,7 @@ ops:
       rank(data) == 1 and rank(data_splits) == 1: the words and the splits must be vectors
       all(width > 0 for width in ngram_widths): the widths must be positive
     shape: {ngrams: "(None,)", ngrams_splits: shape(data_splits)}
-    kernel: strings.ngrams(data, data_splits, ngram_widths, (separator, left_pad, right_pad), pad_width, preserve_short_sequences)
+    kernel: text.make_ngrams(data, data_splits, ngram_widths, (separator, left_pad, right_pad), pad_width, preserve_short_sequences)
     examples:
       - args: &pairs {data: [a, b, c], data_splits: [0, 2, 3], separator: " ", ngram_widths: [2], left_pad: ^, right_pad: $, pad_width: 1, preserve_short_sequences: false}
         returns: {ngrams: [^ a, a b, b $, ^ c, c $], ngrams_splits: [0, 3, 5]}
@@ -136,12 +147,15 @@ ops:
 
   ShardedFilename:
     summary: Names one of the files that a checkpoint is written in.
-    inputs: {basename: string, shard: int32, num_shards: int32}
+    inputs:
+      basename: {type: string, description: "The start of the name, a scalar."}
+      shard: {type: int32, description: "The number of this file, a scalar."}
+      num_shards: {type: int32, description: "The number of files, a scalar."}
     outputs: {filename: string}
     requires:
       rank(basename) == 0 and rank(shard) == 0 and rank(num_shards) == 0: the inputs must be scalars
     shape: ()
-    kernel: opwright.kernels.string.text:shard_name
+    kernel: opwright.kernels.string.text:name_shard
     examples:
       - {args: {basename: part, shard: 0, num_shards: 2}, returns: part-00000-of-00002}
 
@@ -151,66 +165,10 @@ ops:
     description: |
       The hash is FarmHash's 64-bit fingerprint, which is the same everywhere. It is not cryptographic.
       Needs `pip install pyfarmhash`.
-    outputs: {output: int64}
+    outputs:
+      output: {type: int64, description: "The bucket of each string, from 0 to `num_buckets - 1`, in the shape of `input`."}
     attrs:
       num_buckets: {type: int, minimum: 1}
-    kernel: strings.buckets(input, num_buckets)
+    kernel: text.hash_to_buckets(input, num_buckets)
     examples:
       - {args: {input: [Hello, TensorFlow, 2.x], num_buckets: 3}, returns: [0, 2, 2]}
-
-  StaticRegexReplace:
-    <<: *each
-    summary: Replaces the matches of a regular expression in each string.
-    description: &needs_extra Needs `pip install google-re2`.
-    attrs:
-      pattern: *pattern
-      rewrite: {type: string, description: 'The replacement, in which `\0` is the match and `\1` to `\9` are its groups.'}
-      replace_global: {type: bool, default: true, description: Whether to replace every match or only the first.}
-    kernel: regexes.replace(input, pattern, rewrite, replace_global)
-    examples:
-      - {args: {input: ["Hi, you!"], pattern: "[[:punct:]]", rewrite: ""}, returns: [Hi you]}
-
-  StaticRegexFullMatch:
-    <<: *each
-    summary: Tells which strings match a regular expression from start to end.
-    description: *needs_extra
-    outputs: {output: bool}
-    attrs: {pattern: *pattern}
-    kernel: regexes.matches(input, pattern)
-    examples:
-      - {args: {input: [ab, abc], pattern: a.}, returns: [true, false]}
-
-  AsString:
-    <<: *each
-    summary: Writes each element as text.
-    description: Numbers are written as by C's `printf`, a complex one as `(real,imaginary)`, and a bool as `true` or `false`.
-    inputs: {input: T}
-    attrs:
-      T: {type: dtype, allowed: [number, bool, string]}
-      precision: {type: int, default: -1, description: The digits after a float's point; -1 for six.}
-      scientific: {type: bool, default: false, description: Whether a float gets an exponent.}
-      shortest: {type: bool, default: false, description: Whether a float gets an exponent where that is shorter.}
-      width: {type: int, default: -1, description: The least length of a number or a string.}
-      fill: {type: string, default: "", allowed: ["", " ", "0", "+", "-", "#"], description: A flag of `printf`.}
-    requires:
-      T in floating or T in complex or not (scientific or shortest or precision >= 0): only floats have a precision or an exponent
-      not (scientific and shortest): "`scientific` and `shortest` exclude each other"
-    kernel: numerals.written(input, precision, "e" if scientific else "g" if shortest else "f", width, fill)
-    examples:
-      - {args: {input: [3.14159], precision: 2}, returns: ["3.14"]}
-
-  StringToNumber:
-    summary: Reads each string as a number.
-    description: |
-      A float may be hexadecimal, as in `0x1p3`. White space around it is ignored. Text that is no number of the dtype is an error.
-    inputs: {string_tensor: string}
-    outputs: {output: out_type}
-    attrs:
-      out_type: {type: dtype, allowed: [float32, float64, int32, int64, uint32, uint64], default: float32}
-    traits: [batchwise, quiet]
-    shape: shape(string_tensor)
-    kernel: numerals.read(string_tensor, out_type)
-    examples:
-      - {args: {string_tensor: ["1.5", "-2e3"]}, returns: [1.5, -2000.0]}
-    samples:
-      - {string_tensor: ["12", " 7"]}

@@ -11,7 +11,6 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
 from opwright.kernels.math.arithmetic import squared_magnitude
-from opwright.kernels.shared.constants import HALF, ZERO
 
 _FULL_SCALE = 32768.0
 _LEAST_LEVEL, _GREATEST_LEVEL = np.array(-_FULL_SCALE), np.array(_FULL_SCALE - 1)
@@ -43,8 +42,8 @@ def encode_wav(audio: Array, sample_rate: Array) -> bytes:
     if not (0 < 2 * channels < 2**16 and 0 < 2 * channels * rate < 2**32):
         raise ValueError(f"a WAV file cannot hold {channels} channels at a rate of {rate}")
     scaled = (audio.astype(_FLOAT64) * _FULL_SCALE).clip(_LEAST_LEVEL, _GREATEST_LEVEL)
-    scaled += np.copysign(HALF[_FLOAT64], scaled)  # so that halves are cut to the level further from zero
-    np.putmask(scaled, np.isnan(scaled), ZERO[_FLOAT64])
+    scaled += np.copysign(0.5, scaled)  # so that halves are cut to the level further from zero
+    np.putmask(scaled, np.isnan(scaled), 0)
     contents = io.BytesIO()
     with wave.open(contents, "wb") as file:
         file.setparams((channels, 2, rate, len(audio), "NONE", ""))

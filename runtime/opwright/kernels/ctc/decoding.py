@@ -1,4 +1,4 @@
-"""From a recogniser's scores at each step to its labels."""
+"""Decoders that turn a recogniser's scores at each time step into a sequence of labels."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.kernels.shared.indices import check_indices
-from opwright.kernels.sparse.ragged import left_aligned
+from opwright.kernels.sparse.ragged import index_ragged_rows
 
 
-def greedy(scores: Array, lengths: Array, merges: bool, blank: int) -> tuple[Array, ...]:
+def decode_greedily(scores: Array, lengths: Array, merges: bool, blank: int) -> tuple[Array, ...]:
+    """Return the labels as the three parts of a sparse matrix, and the negated score of each sequence."""
     steps, _, classes = scores.shape
     check_indices(lengths, steps + 1, "sequence_length")
-    best, counts = scores.argmax(2).T, np.arange(steps) < lengths[:, None]
-    is_label = counts & (best != blank % classes)
+    best, in_sequence = scores.argmax(2).T, np.arange(steps) < lengths[:, None]
+    is_label = in_sequence & (best != blank % classes)
     if merges:
         is_label[:, 1:] &= best[:, 1:] != best[:, :-1]
-    indices, shape = left_aligned(np.add.reduce(is_label, 1))
-    totals = np.add.reduce(np.maximum.reduce(scores, 2).T, 1, keepdims=True, where=counts)
+    indices, shape = index_ragged_rows(np.add.reduce(is_label, 1))
+    totals = np.add.reduce(np.maximum.reduce(scores, 2).T, 1, keepdims=True, where=in_sequence)
     return indices, best[is_label], shape, -totals

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.shared.constants import ONE, SIX, TWO, ZERO
 
 _BLOCK = 2**13
 """Pixels that are worked on at once, so that temporaries stay in the cache."""
@@ -42,7 +41,7 @@ def _extremes(rgb: Array) -> tuple[Array, Array]:
 
 def _nonzero(chroma: Array) -> Any:
     """A divisor that is one for greys."""
-    return chroma + (chroma == ZERO[chroma.dtype]).astype(chroma.dtype)
+    return chroma + (chroma == 0).astype(chroma.dtype)
 
 
 def _sixths(rgb: Array, value: Array, chroma: Array) -> Array:
@@ -57,41 +56,40 @@ def _sixths(rgb: Array, value: Array, chroma: Array) -> Array:
 
 def _pure_color(sixths: Array) -> Array:
     color: Array = np.abs(sixths - _PEAKS)
-    red, others, dtype = color[0], color[1:], color.dtype
-    red -= ONE[dtype]
-    np.subtract(TWO[dtype], others, others)
-    return color.clip(ZERO[dtype], ONE[dtype], color)
+    red, others = color[0], color[1:]
+    red -= 1
+    np.subtract(2, others, others)
+    return color.clip(0, 1, color)
 
 
 @_on_planes
 def rgb_to_hsv(rgb: Array) -> tuple[Array, Array, Array]:
-    (value, chroma), zero = _extremes(rgb), ZERO[rgb.dtype]
-    hue, saturation = _sixths(rgb, value, chroma) / SIX[rgb.dtype], chroma / value
-    hue += (hue < zero).astype(rgb.dtype)
-    np.putmask(saturation, value <= zero, zero)
+    value, chroma = _extremes(rgb)
+    hue, saturation = _sixths(rgb, value, chroma) / 6, chroma / value
+    hue += (hue < 0).astype(rgb.dtype)
+    np.putmask(saturation, value <= 0, 0)
     return hue, saturation, value
 
 
 @_on_planes
 def hsv_to_rgb(hsv: Array) -> Any:
     hue, saturation, value = hsv[0], hsv[1], hsv[2]
-    return (ONE[hsv.dtype] - saturation + saturation * _pure_color(SIX[hsv.dtype] * hue)) * value
+    return (1 - saturation + saturation * _pure_color(6 * hue)) * value
 
 
 @_on_planes
 def adjust_hue(rgb: Array, delta: Array) -> Any:
     value, chroma = _extremes(rgb)
-    sixths, six = _sixths(rgb, value, chroma) + 6 * (float(delta) % 1), SIX[rgb.dtype]
-    sixths -= six * np.floor(sixths / six)
+    sixths = _sixths(rgb, value, chroma) + 6 * (float(delta) % 1)
+    sixths -= 6 * np.floor(sixths / 6)
     return value - chroma + chroma * _pure_color(sixths)
 
 
 @_on_planes
 def adjust_saturation(rgb: Array, scale: Array) -> Any:
     value, chroma = _extremes(rgb)
-    zero = ZERO[rgb.dtype]
-    most = np.maximum(value, zero) / _nonzero(chroma)  # the factor that saturates fully
-    return value - (value - rgb) * np.minimum(most, np.maximum(scale, zero))
+    most = np.maximum(value, 0) / _nonzero(chroma)  # the factor that saturates fully
+    return value - (value - rgb) * np.minimum(most, np.maximum(scale, 0))
 
 
 def adjust_contrast(images: Array, factor: Array) -> Array:

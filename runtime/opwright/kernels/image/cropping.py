@@ -13,9 +13,7 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
 from opwright.kernels.math.reductions import is_finite
-from opwright.kernels.shared.constants import HALF, ONE, ZERO
 from opwright.kernels.shared.indices import check_indices
-from opwright.kernels.shared.masks import anywhere
 from opwright.system.lazy_imports import LazyModule
 
 _sparse = LazyModule("scipy.sparse")
@@ -39,10 +37,10 @@ def _places(boxes: Array, size: tuple[int, ...], extents: tuple[int, int]) -> tu
     starts, stops = boxes.T[:2].take(axes, 0), boxes.T[2:].take(axes, 0)
     for axis, only in enumerate((0, -1)):
         if size[axis] == 1:
-            starts[only] = stops[only] = (starts[only] + stops[only]) * HALF[boxes.dtype]
+            starts[only] = stops[only] = (starts[only] + stops[only]) * 0.5
     places = starts * last_pixels + numbers * ((stops - starts) * last_pixels / last_samples)
-    outside = ~((places >= ZERO[places.dtype]) & (places <= last_pixels))
-    np.putmask(places, outside, ZERO[places.dtype])
+    outside = ~((places >= 0) & (places <= last_pixels))
+    np.putmask(places, outside, 0)
     return places, outside
 
 
@@ -106,7 +104,7 @@ def crop(image: Array, boxes: Array, box_ind: Array, size: tuple[int, int], meth
     for grid in _grids(boxes, box_ind, image.shape, size, method):
         corners, values = pixels.take(grid.corners, 0).astype(_FLOAT32, copy=False), crops[grid.boxes]
         values[...] = corners[0, 0] if method == "nearest" else _between(_between(corners, grid.across), grid.down)
-        if anywhere(grid.outside):
+        if grid.outside.any():
             values[grid.outside] = fill
         del corners  # with two blocks held at once, the allocator keeps giving pages back and faulting them in
     return crops
@@ -122,8 +120,7 @@ def image_gradient(grads: Array, boxes: Array, box_ind: Array, image_shape: tupl
     if method == "nearest":
         weights = np.ones(samples, grads.dtype)
     else:
-        one = ONE[whole.down.dtype]
-        weights = np.array([one - whole.across, whole.across])[:, None] * np.array([one - whole.down, whole.down])
+        weights = np.array([1 - whole.across, whole.across])[:, None] * np.array([1 - whole.down, whole.down])
     weights, corners = (x.reshape(taps, samples).T.take(inside, 0).ravel() for x in (weights, whole.corners))
     column_ends = np.zeros(samples + 1, np.intp)
     np.add.accumulate(~whole.outside.ravel() * taps, out=column_ends[1:])
@@ -147,7 +144,7 @@ def box_gradient(grads: Array, image: Array, boxes: Array, box_ind: Array) -> Ar
         slopes = _between(corners[:, 1] - corners[:, 0], grid.across), _between(corners[1] - corners[0], grid.down)
         for axis, slope in enumerate(slopes):
             pulls = np.vecdot(slope, grads[grid.boxes])
-            np.putmask(pulls, grid.outside, ZERO[pulls.dtype])
+            np.putmask(pulls, grid.outside, 0)
             leverage = _leverage(grads.shape[1 + axis], image.shape[1 + axis])
             result[grid.boxes, axis::2] = np.add.reduce(pulls, 2 - axis).dot(leverage)
     return result

@@ -9,14 +9,11 @@ import numpy as np
 
 from opwright.core.dtypes import Array
 from opwright.core.shapes import check_size
-from opwright.kernels.shared.constants import NAN, ONE, ZERO, Constant
-from opwright.kernels.shared.masks import anywhere
 
 _BLOCK = 128
 """Candidates that are compared with each other at once."""
 _PAIRS = 512
 """Decays that are worked out at once, which costs little more than one row of a few."""
-_LAST = Constant(-np.inf)
 
 
 def _measured(boxes: Array, chosen: Array) -> Array:
@@ -32,7 +29,7 @@ def _overlaps(first: Array, second: Array) -> Array:
     """Intersection over union of each box in one table with each in the other. It is NaN if neither has an area."""
     corners = np.minimum(first[:4, :, None], second[:4, None])
     sides = corners[:2] + corners[2:]
-    np.maximum(sides, ZERO[sides.dtype], out=sides)
+    np.maximum(sides, 0, out=sides)
     shared = sides[0] * sides[1]
     overlaps: Array = shared / (first[4, :, None] + second[4] - shared)
     return overlaps
@@ -61,22 +58,22 @@ def _hard(boxes: Array, order: Array, most: int, threshold: Any) -> Array:
 
 def _soft(table: Array, scores: Array, most: int, least_score: Any, sigma: float) -> tuple[list[int], list[Any]]:
     """A box that is chosen or dropped has a score of NaN in the meantime, which no decay changes."""
-    current, queued, zero = scores.copy(), scores.copy(), ZERO[scores.dtype]
+    current, queued = scores.copy(), scores.copy()
     step = max(_PAIRS // max(len(scores), 1), 1)
     chosen: list[int] = []
     decayed: list[Any] = []
     rows = range(0)
-    while len(chosen) < most and anywhere(is_left := current > least_score):
+    while len(chosen) < most and (is_left := current > least_score).any():
         # TensorFlow updates a score only when it heads the queue, which shows when decay raises a negative one.
-        np.putmask(current, ~is_left, NAN[scores.dtype])
-        priority = np.fmax(np.minimum(queued, current), _LAST[scores.dtype])
+        np.putmask(current, ~is_left, np.nan)
+        priority = np.fmax(np.minimum(queued, current), -np.inf)
         best = int(priority.argmax())
         np.putmask(queued, queued > priority[best, ...], current)
         chosen.append(best)
         decayed.append(current[best])
         if best not in rows:
             rows = range(best - best % step, best - best % step + step)
-            decays = np.exp(-0.5 / sigma * np.fmax(_overlaps(table[:, rows.start : rows.stop], table), zero) ** 2)
+            decays = np.exp(-0.5 / sigma * np.fmax(_overlaps(table[:, rows.start : rows.stop], table), 0) ** 2)
         current *= decays[best % step]
         current[best] = np.nan
     return chosen, decayed
@@ -133,5 +130,5 @@ def select_by_class(
         best_boxes[used] = boxes[image, np.concatenate(rows)[best], labels if kinds > 1 else 0]
         best_scores[used], best_labels[used] = every_score[best], labels
     if clips:
-        best_boxes.clip(ZERO[scores.dtype], ONE[scores.dtype], best_boxes)
+        best_boxes.clip(0, 1, best_boxes)
     return best_boxes, best_scores, best_labels, counts

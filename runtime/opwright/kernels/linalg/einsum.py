@@ -14,6 +14,7 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.dtypes import Array
+from opwright.core.shapes import known_false
 from opwright.kernels.array.filling import checked_zeros
 from opwright.kernels.math.reductions import sum_over
 
@@ -60,7 +61,7 @@ def _resolve(equation: str, operand_shapes: Sequence[Any]) -> tuple[list[list[La
         for label, size in zip(labels, shape, strict=True):
             if isinstance(label, int) or isinstance(sizes.setdefault(label, size), shapes.Unknown):
                 sizes[label] = size
-            elif (sizes[label] == size) is False:
+            elif known_false(sizes[label] == size):
                 raise ValueError(f"label `{label}` of {equation!r} has both size {sizes[label]} and size {size}")
     unnamed = shapes.broadcast(*map(tuple, unnamed_shapes))
     if unnamed and ELLIPSIS not in output:

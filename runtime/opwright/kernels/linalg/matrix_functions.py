@@ -10,7 +10,6 @@ from opwright.core.dtypes import Array
 from opwright.core.linalg_errors import OpLinAlgError
 from opwright.kernels.linalg.factorizations import svd
 from opwright.kernels.math.reductions import is_finite
-from opwright.kernels.shared.masks import anywhere
 from opwright.kernels.shared.matrices import adjoint, spoilt
 from opwright.system.lazy_imports import LazyModule
 
@@ -19,7 +18,7 @@ _scipy = LazyModule("scipy.linalg")
 
 def _unless_undefined(result: Array, is_singular: Array, matrices: Array) -> Array:
     """LAPACK calls a matrix singular at its first zero pivot, whatever NaN or infinity the rest holds."""
-    if not anywhere(is_singular):
+    if not is_singular.any():
         return result
     return np.where(is_singular & ~np.isfinite(matrices).all((-2, -1)), np.nan, result)
 

@@ -13,8 +13,6 @@ from opwright.core.linalg_errors import OpLinAlgError
 from opwright.kernels.linalg.factorizations import svd
 from opwright.kernels.math.reductions import is_finite
 from opwright.kernels.math.scans import solve_recurrence
-from opwright.kernels.shared.constants import ZERO
-from opwright.kernels.shared.masks import everywhere
 from opwright.kernels.shared.matrices import adjoint, as_stack, spoilt
 from opwright.parallel.blas import serial_blas
 from opwright.system.lazy_imports import LazyModule
@@ -48,7 +46,7 @@ def triangular(matrix: Array, rhs: Array, lower: bool, is_adjoint: bool) -> Arra
     if size * size * (size + columns) <= _MOST_BATCHED_WORK:
         # Elimination leaves an upper triangle as it is, so the general solver only substitutes.
         order = slice(None, None, -1 if lower else 1)
-        upper = np.where(_upper_triangle(size), matrix[..., order, order], ZERO[matrix.dtype])
+        upper = np.where(_upper_triangle(size), matrix[..., order, order], 0)
         with contextlib.suppress(np.linalg.LinAlgError):  # a zero on the diagonal, which BLAS divides by
             solution: Array = np.linalg.solve(upper, rhs[..., order, :])
             if is_finite(solution):  # otherwise NaN may have spread through the zeros
@@ -139,7 +137,7 @@ def _substitute(by_lapack: Any, factors: list[Array], sides: Array) -> Any:
     rows, columns = sides.shape
     if columns >= _MANY_COLUMNS and sides.size >= _WORTH_RECURRENCES:
         below, pivots, above, _, swaps = (factor[:rows, None] for factor in factors)
-        if everywhere((swaps.ravel() == np.arange(1, rows + 1)) & (abs(above) <= abs(pivots)).ravel()):
+        if ((swaps.ravel() == np.arange(1, rows + 1)) & (abs(above) <= abs(pivots)).ravel()).all():
             halfway, solutions = np.empty(sides.shape, sides.dtype), np.empty(sides.shape, sides.dtype)
             solve_recurrence(-np.roll(below, 1), sides, halfway)
             halfway /= pivots

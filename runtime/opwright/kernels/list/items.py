@@ -10,11 +10,10 @@ from opwright.core import shapes
 from opwright.core.dtypes import VARIANT, Array, DType, name_of
 from opwright.core.inference import Spec
 from opwright.core.ownership import freeze_array
-from opwright.core.shapes import Shape
+from opwright.core.shapes import Shape, known_true
 from opwright.core.tracers import Handle
 from opwright.kernels.array.filling import checked_zeros, zeros, zeros_like
 from opwright.kernels.array.shapes import remembered
-from opwright.kernels.shared import direct
 from opwright.kernels.shared.immutable_trie import PersistentArray
 from opwright.kernels.shared.indices import bounds
 
@@ -152,7 +151,7 @@ class TensorList(Handle):
                 rows = first if first is not None else (*leading_dims[index : index + 1], *next(iter(found), ()))[0]
                 items[index] = checked_zeros((rows, *rest), dtype)
         lengths = np.fromiter(map(len, items), np.int64, len(items))
-        return direct.concatenate(items or [checked_zeros((0, *rest), dtype)]), lengths
+        return np.concatenate(items or [checked_zeros((0, *rest), dtype)]), lengths
 
     def _find(self, index: int) -> Any:
         item = self.items.get(index)
@@ -258,7 +257,7 @@ def partial_shape(sizes: Any) -> Shape:
     """What the value of an `element_shape` input says: -1 is an unknown size, or alone an unknown rank."""
     if isinstance(sizes, shapes.Unknown) or sizes == -1:
         return None
-    if not isinstance(sizes, tuple) or any(type(size) is tuple or (size < -1) is True for size in sizes):
+    if not isinstance(sizes, tuple) or any(type(size) is tuple or known_true(size < -1) for size in sizes):
         raise ValueError(f"`element_shape` must be -1, or a vector of sizes with -1 for an unknown one; got {sizes}")
     return tuple([None if type(size) is not int or size == -1 else size for size in sizes])
 

@@ -1,4 +1,4 @@
-"""Lookup tables."""
+"""Lookup tables, which map integer or string keys to values."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from opwright.system.fork_safety import fork_safe_lock
 
 
 class Table(Handle):
+    """A dictionary behind a handle. A fixed table is filled once; a mutable one starts empty and can change."""
+
     __slots__ = ("_items", "_lock", "is_mutable", "key_dtype", "value_dtype")
     dtype = RESOURCE
 
@@ -45,7 +47,7 @@ class Table(Handle):
         return len(self._items or ())
 
     def fill(self, keys: Array, values: Array) -> None:
-        pairs = self._pairs(keys, values)
+        pairs = self._pair_up(keys, values)
         items = dict(pairs)
         if not self.is_mutable:
             for key, value in pairs if len(items) < len(pairs) else ():
@@ -57,28 +59,28 @@ class Table(Handle):
 
     def insert(self, keys: Array, values: Array) -> None:
         with self._lock:
-            self._changeable().update(self._pairs(keys, values))
+            self._get_mutable_items().update(self._pair_up(keys, values))
 
     def remove(self, keys: Array) -> None:
         self._check_dtypes(keys.dtype, self.value_dtype)
         with self._lock:
-            items = self._changeable()
+            items = self._get_mutable_items()
             for key in keys.ravel().tolist():
                 items.pop(key, None)
 
     def find(self, keys: Array, default: Array) -> Array:
-        pairs = self._pairs(keys, np.broadcast_to(default, keys.shape))
+        pairs = self._pair_up(keys, np.broadcast_to(default, keys.shape))
         with self._lock:
-            get = self._filled().get
+            get = self._get_items().get
             return np.array([get(*pair) for pair in pairs], self.value_dtype).reshape(keys.shape)
 
     def export(self, key_dtype: DType, value_dtype: DType) -> tuple[Array, Array]:
         self._check_dtypes(key_dtype, value_dtype)
         with self._lock:
-            items = self._filled()
+            items = self._get_items()
             return np.array(list(items), key_dtype), np.array(list(items.values()), value_dtype)
 
-    def _pairs(self, keys: Array, values: Array) -> list[tuple[Any, Any]]:
+    def _pair_up(self, keys: Array, values: Array) -> list[tuple[Any, Any]]:
         self._check_dtypes(keys.dtype, values.dtype)
         return list(zip(keys.ravel().tolist(), values.ravel().tolist(), strict=True))
 
@@ -86,21 +88,22 @@ class Table(Handle):
         if (key_dtype, value_dtype) != (self.key_dtype, self.value_dtype):
             raise TypeError(f"a {self!r} cannot map {name_of(key_dtype)} to {name_of(value_dtype)}")
 
-    def _filled(self) -> dict[Any, Any]:
+    def _get_items(self) -> dict[Any, Any]:
         if self._items is None:
             raise ValueError("the table has not been filled; run its initialiser first")
         return self._items
 
-    def _changeable(self) -> dict[Any, Any]:
+    def _get_mutable_items(self) -> dict[Any, Any]:
         if not self.is_mutable:
             raise TypeError("the table cannot be changed; make it with MutableHashTableV2")
-        return self._filled()
+        return self._get_items()
 
 
 _shared: dict[tuple[str, str], Table] = {}
 
 
 def open_table(container: str, shared_name: str, key_dtype: DType, value_dtype: DType, is_mutable: bool) -> Table:
+    """Make a table, or find the one that already has this `shared_name`."""
     table = Table(key_dtype, value_dtype, is_mutable)
     if shared_name:
         table = _shared.setdefault((container, shared_name), table)
@@ -110,7 +113,7 @@ def open_table(container: str, shared_name: str, key_dtype: DType, value_dtype: 
     return table
 
 
-def of(handle: Handle) -> Table:
+def as_table(handle: Handle) -> Table:
     if not isinstance(handle, Table):
         raise TypeError(f"expected the handle of a table, got {handle!r}")
     return handle

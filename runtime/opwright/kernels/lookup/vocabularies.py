@@ -9,13 +9,18 @@ from pathlib import Path
 import numpy as np
 
 from opwright.core.dtypes import STRING, Array, DType
-from opwright.kernels.lookup.tables import Table
+from opwright.core.tracers import Handle
+from opwright.kernels.lookup.tables import as_table
 from opwright.kernels.string import numerals
 
 _WHOLE_LINE, _LINE_NUMBER = -2, -1
 
 
-def fill(table: Table, filename: bytes, indices: tuple[int, int], count: int, delimiter: str, offset: int) -> None:
+def fill_from_file(
+    handle: Handle, filename: bytes, indices: tuple[int, int], count: int, delimiter: str, offset: int
+) -> None:
+    """Fill `table` from the first `count` lines. `indices` are the columns of the keys and of the values."""
+    table = as_table(handle)
     path = Path(os.fsdecode(filename))
     # A carriage return ends a line only together with the line feed, or the end of the file, that follows it.
     lines = [line.removesuffix(b"\r") for line in path.read_bytes().removeprefix(codecs.BOM_UTF8).split(b"\n")]
@@ -27,7 +32,7 @@ def fill(table: Table, filename: bytes, indices: tuple[int, int], count: int, de
     if not all(lines):
         raise ValueError(f"line {lines.index(b'') + 1} of {path} is empty")
 
-    def column(index: int, dtype: DType) -> Array:
+    def read_column(index: int, dtype: DType) -> Array:
         if index == _LINE_NUMBER:
             texts = [b"%d" % number for number in range(offset, offset + len(lines))]
         elif index == _WHOLE_LINE:
@@ -39,8 +44,8 @@ def fill(table: Table, filename: bytes, indices: tuple[int, int], count: int, de
             texts = [row[index] for row in rows]
         if dtype == STRING:
             return np.array(texts, STRING)
-        numbers = numerals.read(np.array(texts, STRING), dtype)
+        numbers = numerals.parse_numbers(np.array(texts, STRING), dtype)
         # TensorFlow shifts the numbers that it reads as int32, and those of no other dtype.
         return numbers + np.array(offset).astype(dtype) if dtype == np.int32 and index != _LINE_NUMBER else numbers
 
-    table.fill(column(indices[0], table.key_dtype), column(indices[1], table.value_dtype))
+    table.fill(read_column(indices[0], table.key_dtype), read_column(indices[1], table.value_dtype))

@@ -7,38 +7,35 @@ from typing import Any
 import numpy as np
 
 from opwright.kernels.math.selection import where
-from opwright.kernels.shared import direct
-from opwright.kernels.shared.constants import ONE, ZERO, Constant
 
 # The constants that make the activation preserve a mean of 0 and a variance of 1 (Klambauer et al., 2017).
 SELU_SCALE = 1.0507009873554804934193349852946
 SELU_FLOOR = 1.7580993408473768599402175208123
 
-_SCALE, _FLOOR, _LEAST, _MOST = map(Constant, (SELU_SCALE, SELU_FLOOR, -1e30, 1e30))
 _VECTOR_CLIP = 2048
 """Against a scalar NumPy vectorises `clip` but not `maximum`. From this size on that repays its slower call."""
 
 
 def positive_part(x: Any) -> Any:
-    return np.maximum(x, ZERO[x.dtype]) if x.size < _VECTOR_CLIP or x.dtype.kind != "f" else x.clip(0, np.inf)
+    return np.maximum(x, 0) if x.size < _VECTOR_CLIP or x.dtype.kind != "f" else x.clip(0, np.inf)
 
 
 def negative_part(x: Any) -> Any:
-    return np.minimum(x, ZERO[x.dtype]) if x.size < _VECTOR_CLIP else x.clip(-np.inf, 0)
+    return np.minimum(x, 0) if x.size < _VECTOR_CLIP else x.clip(-np.inf, 0)
 
 
 def selu(x: Any) -> Any:
-    return _FLOOR[x.dtype] * np.expm1(negative_part(x)) + _SCALE[x.dtype] * positive_part(x)
+    return SELU_FLOOR * np.expm1(negative_part(x)) + SELU_SCALE * positive_part(x)
 
 
 def selu_slope(y: Any) -> Any:
     """The derivative, given the result."""
-    return where(y < ZERO[y.dtype], y + _FLOOR[y.dtype], _SCALE[y.dtype])
+    return where(y < 0, y + SELU_FLOOR, np.array(SELU_SCALE, y.dtype))
 
 
 def softsign(x: Any) -> Any:
-    finite = direct.clip(x, _LEAST[x.dtype], _MOST[x.dtype])
-    return finite / (ONE[x.dtype] + abs(finite))
+    finite = x.clip(-1e30, 1e30)
+    return finite / (1 + abs(finite))
 
 
 def leaky_relu(x: Any, alpha: float) -> Any:

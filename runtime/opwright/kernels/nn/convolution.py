@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, check_size
+from opwright.core.shapes import Unknown, check_size, known_true
 from opwright.kernels.math.matmul import product
 from opwright.kernels.math.reductions import is_finite
 from opwright.kernels.shared.windows import (
@@ -63,10 +63,10 @@ def _windows(input_shape: Any, filter_shape: Any, settings: tuple[Any, ...], out
     *taps, depth, outputs = ranked(filter_shape, len(settings[2]), "the filter")
     windows = lay_out(input_shape, tuple(taps), *settings)
     channels = windows.channels
-    if (depth == 0) is True or (channels % depth != 0) is True:
+    if known_true(depth == 0) or known_true(channels % depth != 0):
         raise ValueError(f"the input's {channels} channels must be a multiple of the filter's depth, {depth}")
     groups = channels // depth
-    if ((outputs if (groups == 0) is True else outputs % groups) != 0) is True:
+    if known_true((outputs if known_true(groups == 0) else outputs % groups) != 0):
         raise ValueError(f"the filter's {outputs} outputs must divide evenly among {groups} groups")
     if output_shape is not None:
         check_output(windows, output_shape, outputs, "out_backprop")

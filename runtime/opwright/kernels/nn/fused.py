@@ -9,11 +9,9 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.kernels.nn.bias import along_channels
 from opwright.kernels.nn.convolution import convolve
-from opwright.kernels.shared.constants import INFINITY, SIX, ZERO
 
 
 def layer(x: Array, filter: Array, bias: Array, slope: Array, activation: str, *settings: Any) -> Array:
-    zero = ZERO[x.dtype]
     # With these slopes, the greater of a value and its multiple is the right one on both sides of zero.
     is_gentle = activation == "LeakyRelu" and bool(((slope <= 1) & (slope != 0)).all())
 
@@ -22,11 +20,11 @@ def layer(x: Array, filter: Array, bias: Array, slope: Array, activation: str, *
         if is_gentle:
             np.maximum(y, y * along_channels(slope, y, "NHWC"), out=y)
         elif activation == "LeakyRelu":
-            negative = y.clip(-np.inf, zero)
+            negative = y.clip(-np.inf, 0)
             negative *= along_channels(slope, y, "NHWC")
-            y.clip(zero, np.inf, y)
+            y.clip(0, np.inf, y)
             y += negative
         elif activation != "Linear":
-            y.clip(zero, (SIX if activation == "Relu6" else INFINITY)[y.dtype], y)
+            y.clip(0, 6 if activation == "Relu6" else np.inf, y)
 
     return convolve(x, filter, *settings, finish=finish)

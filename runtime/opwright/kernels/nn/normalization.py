@@ -11,7 +11,6 @@ import numpy as np
 from opwright.core.dtypes import Array
 from opwright.kernels.nn.bias import along_channels, channel_sums
 from opwright.kernels.nn.pooling import reduce_along, runs
-from opwright.kernels.shared.constants import operands
 from opwright.kernels.shared.windows import Span, Windows
 
 
@@ -28,18 +27,15 @@ def batch_norm(
 ) -> tuple[Array, ...]:
     """The result, the updated running mean and variance, and the mean and variance that were used."""
     count = x.size // (len(scale) or 1)
-    terms, floor, correction, old, new = operands(
-        x.dtype, count, epsilon, count / max(count - 1, 1), 1 - factor, factor
-    )
-    used_mean = channel_sums(x, data_format) / terms if is_training else mean
+    used_mean = channel_sums(x, data_format) / count if is_training else mean
     y = x - along_channels(used_mean, x, data_format)
-    used_variance = channel_sums(y * y, data_format) / terms if is_training else variance
-    y *= along_channels(scale / np.sqrt(used_variance + floor), x, data_format)
+    used_variance = channel_sums(y * y, data_format) / count if is_training else variance
+    y *= along_channels(scale / np.sqrt(used_variance + epsilon), x, data_format)
     y += along_channels(offset, x, data_format)
     if is_training:
-        unbiased = used_variance * correction
-        mean = used_mean if factor == 1 else old * mean + new * used_mean
-        variance = unbiased if factor == 1 else old * variance + new * unbiased
+        unbiased = used_variance * (count / max(count - 1, 1))
+        mean = used_mean if factor == 1 else (1 - factor) * mean + factor * used_mean
+        variance = unbiased if factor == 1 else (1 - factor) * variance + factor * unbiased
     return y, mean, variance, used_mean, used_variance
 
 
@@ -53,8 +49,8 @@ def batch_norm_grad(
     data_format: str,
     is_training: bool,
 ) -> tuple[Array, ...]:
-    count, floor = operands(x.dtype, x.size // (len(scale) or 1), epsilon)
-    inverse_deviation = np.reciprocal(np.sqrt(variance + floor))
+    count = x.size // (len(scale) or 1)
+    inverse_deviation = np.reciprocal(np.sqrt(variance + epsilon))
     centred = x - along_channels(mean, x, data_format)
     of_offset = channel_sums(grad, data_format)
     of_scale = channel_sums(grad * centred, data_format) * inverse_deviation
@@ -84,9 +80,8 @@ def _neighbourhood_sums(x: Array, radius: int) -> Array:
 
 
 def _response(x: Array, radius: int, bias: float, alpha: float) -> Array:
-    weight, floor = operands(x.dtype, alpha, bias)
-    response = _neighbourhood_sums(x * x, radius) * weight
-    response += floor
+    response = _neighbourhood_sums(x * x, radius) * alpha
+    response += bias
     return response
 
 

@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, check_size, merge
+from opwright.core.shapes import Unknown, check_size, known_true, merge
 from opwright.kernels.math.reductions import extremes, longest_indexable
 from opwright.kernels.shared.indices import check_indices, spreading
-from opwright.kernels.shared.masks import anywhere
 from opwright.kernels.shared.windows import (
     ALL,
     Patch,
@@ -41,18 +40,18 @@ _LONG_WINDOW = 2048
 def _windows(shape: Any, ksize: Any, strides: Any, padding: str, data_format: str, explicit: Any = ()) -> Windows:
     taps = spatial(ksize, data_format, "ksize")
     windows = lay_out(shape, taps, strides, padding, data_format, None, explicit)
-    if any((size >= ksize[at // 2]) is True for at, size in enumerate(explicit)):
+    if any(known_true(size >= ksize[at // 2]) for at, size in enumerate(explicit)):
         raise ValueError(f"the padding must be smaller than the window {ksize}, got {explicit}")
     return windows
 
 
 def _spans_channels(ksize: Any, data_format: str) -> bool:
-    return not isinstance(ksize, Unknown) and len(ksize) == 4 and (ksize[3] > 1) is True and data_format == "NHWC"
+    return not isinstance(ksize, Unknown) and len(ksize) == 4 and known_true(ksize[3] > 1) and data_format == "NHWC"
 
 
 def _across_channels(shape: Any, ksize: Any, strides: Any, padding: str, _: str, explicit: Any = ()) -> tuple[Any, ...]:
     """The settings that pool across channels, once a new last axis has made a spatial axis of them."""
-    if ksize[:3] != (1, 1, 1) or tuple(strides) != ksize or (shape[3] % ksize[3] != 0) is True or any(explicit):
+    if ksize[:3] != (1, 1, 1) or tuple(strides) != ksize or known_true(shape[3] % ksize[3] != 0) or any(explicit):
         raise ValueError(
             "a window across channels must divide them evenly, equal the strides, and be unpadded and 1 elsewhere; "
             f"got ksize {ksize} and strides {strides} for {shape[3]} channels"
@@ -279,7 +278,7 @@ def first_greatest(values: Array, eligible: Array | None) -> Array:
     """
     greatest = np.maximum.reduce(values, 0)
     wins = values == greatest
-    if anywhere(np.isnan(greatest)):
+    if (np.isnan(greatest)).any():
         wins |= np.isnan(values)
     if eligible is not None:
         wins &= eligible

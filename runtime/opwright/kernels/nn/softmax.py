@@ -10,10 +10,7 @@ from opwright.core.dtypes import Array
 from opwright.kernels.array.shapes import remembered
 from opwright.kernels.math.reductions import SHORT_SUM, ones, sum_over
 from opwright.kernels.math.selection import kept
-from opwright.kernels.shared import direct
-from opwright.kernels.shared.constants import ONE
 from opwright.kernels.shared.indices import numbered
-from opwright.kernels.shared.masks import has_nan
 
 _SHORT_ROW = 32
 _MANY_ROWS = 16
@@ -74,7 +71,7 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[Any, Array]:
     weights /= totals
     surprise = np.subtract(np.log(totals), shifted, shifted)
     loss = np.vecdot(labels, surprise)
-    if has_nan(loss):  # a class that is masked with -inf and has no weight adds nothing
+    if np.isnan(loss).any():  # a class that is masked with -inf and has no weight adds nothing
         loss = np.vecdot(labels, kept((labels != 0) | (surprise != np.inf), surprise))
     return loss, np.subtract(weights, labels, order="C")
 
@@ -84,7 +81,7 @@ def sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
     shifted = _shifted(logits)
     step = -1 if shifted.flags.fnc else 1  # stored by column, the axes count in reverse
     try:
-        chosen = direct.ravel_multi_index((np.arange(rows), labels)[::step], (rows, classes)[::step])
+        chosen = np.ravel_multi_index((np.arange(rows), labels)[::step], (rows, classes)[::step])
     except ValueError:
         raise IndexError(f"labels must lie in [0, {classes}), got {labels.min()} to {labels.max()}") from None
     stored = shifted.ravel("K")
@@ -92,5 +89,5 @@ def sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
     weights = np.exp(shifted, shifted)
     totals = _totals(weights)
     weights /= totals
-    stored[chosen] -= ONE[logits.dtype]
+    stored[chosen] -= 1
     return np.log(totals[:, 0]) - scores, weights

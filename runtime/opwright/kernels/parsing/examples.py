@@ -12,12 +12,14 @@ from google.protobuf.message import DecodeError
 from opwright.core.dtypes import STRING, Array, DType, name_of
 from opwright.core.shapes import check_size
 from opwright.formats.examples import Example
-from opwright.kernels.sparse.ragged import left_aligned
+from opwright.kernels.sparse.ragged import index_ragged_rows
 
 _LISTS = {"string": "bytes_list", "float32": "float_list", "int64": "int64_list"}
 
 
 class _Records:
+    """A batch of parsed records, from which one feature is read at a time."""
+
     def __init__(self, serialized: Array) -> None:
         self._shape = serialized.shape
         try:
@@ -25,33 +27,34 @@ class _Records:
         except DecodeError:
             raise ValueError("a record is not a serialized tf.train.Example") from None
 
-    def _column(self, key: bytes, dtype: DType) -> list[Any]:
-        """Each record's values, or `None` where it lacks the feature."""
+    def _read_rows(self, key: bytes, dtype: DType) -> list[Any]:
+        """Return each record's values of a feature, or `None` where the record lacks it."""
         name, wanted = key.decode(errors="replace"), _LISTS[name_of(dtype)]
         kinds = [features[name].WhichOneof("kind") if name in features else None for features in self._features]
         if others := set(kinds) - {None, wanted}:
             raise ValueError(f"the feature {name!r} is read as {name_of(dtype)}, but a record has a {others.pop()}")
         return [kind and getattr(f[name], kind).value for f, kind in zip(self._features, kinds, strict=True)]
 
-    def _joined(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
-        rows = [row or () for row in self._column(key, dtype)]
+    def _read_flat(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
+        """Return the values of all records in one vector, and how many each record has."""
+        rows = [row or () for row in self._read_rows(key, dtype)]
         return np.array([value for row in rows for value in row], dtype), np.array(list(map(len, rows)), np.int64)
 
-    def sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
-        values, lengths = self._joined(key, dtype)
-        indices, shape = left_aligned(lengths)
+    def read_sparse(self, key: bytes, dtype: DType) -> tuple[Array, Array, Array]:
+        values, lengths = self._read_flat(key, dtype)
+        indices, shape = index_ragged_rows(lengths)
         return (indices, values, shape) if self._shape else (indices[:, 1:], values, shape[1:])
 
-    def ragged(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
-        values, lengths = self._joined(key, dtype)
+    def read_ragged(self, key: bytes, dtype: DType) -> tuple[Array, Array]:
+        values, lengths = self._read_flat(key, dtype)
         return values, np.append(0, np.cumsum(lengths)) if self._shape else lengths[:0]
 
-    def dense(self, key: bytes, default: Array, shape: Any) -> Array:
+    def read_dense(self, key: bytes, default: Array, shape: Any) -> Array:
         if shape is None or None in shape[1:]:
             raise ValueError(f"only the first size of the feature {key!r} may be unknown, got {shape}")
         if None in shape:
-            return self._padded(key, default, shape[1:])
-        size, rows = math.prod(shape), self._column(key, default.dtype)
+            return self._read_padded(key, default, shape[1:])
+        size, rows = math.prod(shape), self._read_rows(key, default.dtype)
         for place, row in enumerate(rows):
             if row is None and size and not default.size:
                 raise ValueError(f"record {place} lacks the feature {key!r}, which has no default")
@@ -60,8 +63,8 @@ class _Records:
                 raise ValueError(f"record {place} has {len(rows[place])} values of {key!r}, whose shape is {shape}")
         return np.array(rows, default.dtype).reshape(self._shape + shape)
 
-    def _padded(self, key: bytes, padding: Array, item_shape: tuple[int, ...]) -> Array:
-        values, lengths = self._joined(key, padding.dtype)
+    def _read_padded(self, key: bytes, padding: Array, item_shape: tuple[int, ...]) -> Array:
+        values, lengths = self._read_flat(key, padding.dtype)
         size, longest = math.prod(item_shape), int(lengths.max(initial=0))
         if not size or (lengths % size).any() or padding.size != 1:
             raise ValueError(f"the feature {key!r} needs whole items of shape {item_shape}, and one value to pad with")
@@ -74,9 +77,16 @@ class _Records:
 def parse(
     serialized: Array, sparse: Sequence[Sequence[Any]], dense: Sequence[Sequence[Any]], ragged: Sequence[Sequence[Any]]
 ) -> tuple[list[Array], ...]:
-    """Each kind of feature is given as its keys, and then its dtypes, or its defaults and shapes."""
+    """Return the outputs of `ParseExampleV2`.
+
+    `sparse` and `ragged` are each a pair of keys and dtypes; `dense` is keys, defaults and shapes.
+    """
     records = _Records(serialized)
-    readers: list[tuple[Any, Any]] = [(records.sparse, sparse), (records.dense, dense), (records.ragged, ragged)]
+    readers: list[tuple[Any, Any]] = [
+        (records.read_sparse, sparse),
+        (records.read_dense, dense),
+        (records.read_ragged, ragged),
+    ]
     sparse_features, dense_features, ragged_features = (
         [read(np.asarray(key, STRING).item(), *rest) for key, *rest in zip(*wanted, strict=True)]
         for read, wanted in readers

@@ -13,12 +13,9 @@ from opwright.core.shapes import check_size
 from opwright.kernels.math.arithmetic import from_parts
 from opwright.kernels.math.reductions import is_finite
 from opwright.kernels.random.stateful import Source
-from opwright.kernels.shared.constants import Constant
-from opwright.kernels.shared.masks import everywhere
 
 _FLOAT64 = np.dtype(np.float64)
 _SIGNED = {4: np.dtype(np.int32), 8: np.dtype(np.int64)}
-_LEAST_UNIFORM, _MINUS_TWO, _TURN, _HALF_BITS, _TRUNCATION = map(Constant, (1e-7, -2, 2 * math.pi, 32, 2))
 _FEW = 128
 _QUICKER_TO_SORT = 1024
 
@@ -40,7 +37,7 @@ def _fractions(source: Source, count: int, dtype: DType) -> Any:
     mask, unit = _mantissa(dtype)
     if dtype.itemsize == 8:
         pairs = source(2 * count).view("<u8")
-        bits = pairs << _HALF_BITS[pairs.dtype] | pairs >> _HALF_BITS[pairs.dtype]
+        bits = pairs << 32 | pairs >> 32
     else:
         bits = source(count)
     bits &= mask
@@ -69,9 +66,9 @@ def integers(source: Source, shape: tuple[int, ...], minval: Array, maxval: Arra
 
 def _box_muller(source: Source, count: int, dtype: DType) -> Any:
     values = _fractions(source, count + count % 2, widened(dtype))
-    even, odd, wide = values[::2], values[1::2], values.dtype
-    radii = np.sqrt(_MINUS_TWO[wide] * np.log(np.maximum(even, _LEAST_UNIFORM[wide])))
-    angles = _TURN[wide] * odd
+    even, odd = values[::2], values[1::2]
+    radii = np.sqrt(-2 * np.log(np.maximum(even, 1e-7)))
+    angles = 2 * math.pi * odd
     np.multiply(np.sin(angles), radii, even)
     np.multiply(np.cos(angles), radii, odd)
     return values[:count]
@@ -86,7 +83,7 @@ def truncated_normal(source: Source, shape: tuple[int, ...], dtype: DType) -> An
     count = _count(shape, dtype)
     while True:  # 4.6% are rejected, so this many spares nearly always suffice
         draws = _box_muller(source, count + count // 16 + 16, dtype)
-        draws = draws[np.abs(draws) < _TRUNCATION[draws.dtype]]
+        draws = draws[np.abs(draws) < 2]
         if len(draws) >= count:
             return draws[:count].reshape(shape)
 
@@ -98,7 +95,7 @@ def categorical(source: Source, logits: Array, samples: int) -> Any:
     largest = np.maximum.reduce(wide, 1)[:, None]
     wide -= largest
     if not is_finite(largest):
-        if not everywhere(largest > -np.inf):
+        if not (largest > -np.inf).all():
             raise ValueError("each row of logits needs a class above minus infinity, and no NaN")
         wide[np.isnan(wide)] = 0  # the infinite classes share the draws
     cumulative = np.add.accumulate(np.exp(wide), 1)

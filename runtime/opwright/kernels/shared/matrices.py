@@ -7,7 +7,6 @@ import math
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.kernels.shared.masks import anywhere
 
 
 def adjoint(matrices: Array) -> Array:
@@ -24,4 +23,4 @@ def as_stack(matrices: Array) -> Array:
 def spoilt(results: Array, matrices: Array) -> Array:
     """`results`, all NaN for each matrix that holds one. LAPACK skips a NaN pivot, which leaves wrong numbers."""
     nans = np.isnan(matrices)
-    return np.where(nans.any((-2, -1), keepdims=True), np.nan, results) if anywhere(nans) else results
+    return np.where(nans.any((-2, -1), keepdims=True), np.nan, results) if nans.any() else results

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from opwright.core.dtypes import Array
-from opwright.core.shapes import Unknown, check_size, maximum, minimum
+from opwright.core.shapes import Unknown, check_size, known_true, maximum, minimum
 from opwright.system.lazy_imports import LazyModule
 
 if TYPE_CHECKING:
@@ -324,7 +324,7 @@ def fill_by_parts(
 @functools.lru_cache(maxsize=512)
 def check_output(windows: Windows, shape: Any, channels: int, name: str) -> None:
     expected = windows.output_shape(channels)
-    if any((a != b) is True for a, b in zip(ranked(shape, len(expected), name), expected, strict=True)):
+    if any(known_true(a != b) for a, b in zip(ranked(shape, len(expected), name), expected, strict=True)):
         raise ValueError(f"{name} must have the shape of the forward result, {expected}, got {shape}")
 
 
@@ -341,7 +341,7 @@ def ranked(shape: Any, rank: int, name: str) -> tuple[Any, ...]:
         return tuple(Unknown() for _ in range(rank))
     if len(shape) != rank:
         raise ValueError(f"{name} must have {rank} axes, got {len(shape)}")
-    if any((size < 0) is True for size in shape):
+    if any(known_true(size < 0) for size in shape):
         raise ValueError(f"{name} cannot have negative sizes, got {shape}")
     return tuple(shape)
 
@@ -358,9 +358,9 @@ def spatial(values: Any, data_format: str, name: str) -> tuple[Any, ...]:
     if not isinstance(values, Unknown) and len(values) != len(data_format):
         raise ValueError(f"{name} must have {len(data_format)} items, got {values}")
     batch, items, channel = _by_role([values[axis] for axis in range(len(data_format))], data_format)
-    if (batch != 1) is True or (channel != 1) is True:
+    if known_true(batch != 1) or known_true(channel != 1):
         raise ValueError(f"{name} must be 1 for the batch and channel axes of {data_format}, got {values}")
-    if any((item < 1) is True for item in items):
+    if any(known_true(item < 1) for item in items):
         raise ValueError(f"{name} must be positive, got {values}")
     return items
 
@@ -385,7 +385,7 @@ def _span(size: Any, taps: Any, stride: Any, dilation: int, same: bool, padding:
         return Span(size, taps, stride, dilation, maximum((count - 1) * stride + extent - size, 0) // 2, count)
     room = size + sum(padding) - extent + stride
     # A window that overshoots by less than two strides gives an empty result, as in TensorFlow.
-    if (room <= -stride) is True:
+    if known_true(room <= -stride):
         raise ValueError(f"a window that spans {extent} elements does not fit in {size + sum(padding)}")
     return Span(size, taps, stride, dilation, padding[0], (room - minimum(room, 0)) // stride)
 
@@ -402,7 +402,7 @@ def lay_out(
 ) -> Windows:
     """The windows on an input of this shape. `taps` has the spatial axes only; the rest are as ops take them."""
     batch, sizes, channels = _by_role(ranked(shape, len(data_format), "the input"), data_format)
-    if any((length < 1) is True for length in taps):
+    if any(known_true(length < 1) for length in taps):
         raise ValueError(f"a window cannot be empty, got one of shape {taps}")
     axes = zip(
         sizes,

@@ -10,7 +10,6 @@ from opwright.core import shapes
 from opwright.core.dtypes import Array
 from opwright.kernels.array.filling import fill
 from opwright.kernels.shared.indices import check_indices, coordinates, row_numbers
-from opwright.kernels.shared.masks import anywhere
 
 
 def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Array, must_be_sorted: bool) -> Array:
@@ -19,7 +18,7 @@ def to_dense(indices: Array, shape: tuple[int, ...], values: Array, default: Arr
     if indices.shape[1] != len(shape) or values.shape not in ((), (len(indices),)):
         raise ValueError(f"indices of shape {indices.shape} do not fit values {values.shape} and a result {shape}")
     places = row_numbers(indices, shape)
-    if must_be_sorted and anywhere(places[1:] <= places[:-1]):
+    if must_be_sorted and (places[1:] <= places[:-1]).any():
         raise ValueError("the indices are repeated or out of order")
     dense.reshape(-1)[places] = values
     return dense

@@ -9,31 +9,30 @@ import numpy as np
 
 from opwright.core import shapes
 from opwright.core.dtypes import Array
+from opwright.core.shapes import known_true
 from opwright.kernels.array.filling import fill, stretched
 from opwright.kernels.math.counting import counted
-from opwright.kernels.math.reductions import is_finite
-from opwright.kernels.shared.constants import ZERO
 from opwright.kernels.shared.indices import bounds, check_indices, is_sorted
 
 
-def _places(lengths: Array) -> tuple[Array, Array]:
-    """The row and the column of each item of rows of these lengths."""
+def _locate_items(lengths: Array) -> tuple[Array, Array]:
+    """Return the row and the column of each item in rows of these lengths."""
     rows = np.arange(len(lengths)).repeat(lengths)
     return rows, np.arange(len(rows)) - (np.add.accumulate(lengths) - lengths).take(rows)
 
 
-def _longest(lengths: Array) -> int:
+def _find_longest(lengths: Array) -> int:
     return max(bounds(lengths)[1], 0)
 
 
-def _gaps(splits: Array) -> Array:
+def _lengths_from_splits(splits: Array) -> Array:
     gaps: Array = splits[1:] - splits[:-1]
     return gaps
 
 
-def left_aligned(lengths: Array) -> tuple[Array, Array]:
-    """The indices and the shape of a sparse matrix whose rows start with this many values."""
-    return np.array(_places(lengths)).T.copy(), np.array([len(lengths), _longest(lengths)])
+def index_ragged_rows(lengths: Array) -> tuple[Array, Array]:
+    """Return the indices and the shape of a sparse matrix whose rows start with this many values each."""
+    return np.array(_locate_items(lengths)).T.copy(), np.array([len(lengths), _find_longest(lengths)])
 
 
 def check_splits(splits: Array, count: int) -> None:
@@ -41,7 +40,7 @@ def check_splits(splits: Array, count: int) -> None:
         raise ValueError(f"the splits must rise from 0 to {count}, the number of values")
 
 
-def ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
+def make_ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
     shape = np.broadcast(starts, limits, deltas).shape or (1,)
     starts, limits, deltas = [stretched(x, shape) for x in (starts, limits, deltas)]
     if np.count_nonzero(deltas) < deltas.size:
@@ -49,12 +48,12 @@ def ranges(starts: Array, limits: Array, deltas: Array) -> tuple[Array, Array]:
     if starts.dtype.kind == "i":
         lengths = np.maximum(-((starts.astype(object) - limits) // deltas), 0)  # Python's integers cannot overflow
     else:
-        lengths = np.maximum(np.ceil((limits - starts) / deltas), ZERO[deltas.dtype])
-        if not is_finite(lengths):
+        lengths = np.maximum(np.ceil((limits - starts) / deltas), 0)
+        if not np.isfinite(lengths).all():
             raise ValueError("a range has no end")
     shapes.check_size((int(np.add.reduce(lengths)),), starts.dtype)
     lengths = lengths.astype(np.int64)
-    rows, columns = _places(lengths)
+    rows, columns = _locate_items(lengths)
     splits = np.zeros(len(lengths) + 1, np.int64)
     np.add.accumulate(lengths, out=splits[1:])
     return splits, starts.take(rows) + columns * deltas.take(rows)
@@ -65,28 +64,29 @@ def bincount(splits: Array, values: Array, size: int, weights: Array, is_binary:
     if weights.size not in (0, len(values)):
         raise ValueError("the weights must be empty or match the values")
     height = len(splits) - 1
-    return counted(values, np.arange(height).repeat(_gaps(splits)), (height, size), weights, is_binary)
+    return counted(values, np.arange(height).repeat(_lengths_from_splits(splits)), (height, size), weights, is_binary)
 
 
-def _row_lengths(kind: str, partition: Array, rows: int | None) -> Array:
+def _count_per_row(kind: str, partition: Array, rows: int | None) -> Array:
+    """Return the length of each row that a partition describes. `rows` is their number, if known."""
     if partition.ndim != 1:
         raise ValueError(f"a partition must be a vector, got shape {partition.shape}")
     if not is_sorted(partition):
         raise ValueError("a partition must not decrease")
     if kind == "ROW_SPLITS" and partition[:1].tolist() == [0] and rows in (None, len(partition) - 1):
-        return _gaps(partition)
+        return _lengths_from_splits(partition)
     if kind == "VALUE_ROWIDS" and rows is not None:
         check_indices(partition, rows, "the row numbers")
         return np.bincount(partition, minlength=rows)
     raise ValueError(f"a {kind} partition of {len(partition)} numbers does not fit the axis before it")
 
 
-def dense_shape(wanted: Any, values: Any, kinds: Sequence[str]) -> tuple[Any, ...]:
-    """What is known of the dense shape before the partitions are read."""
+def infer_dense_shape(wanted: Any, values: Any, kinds: Sequence[str]) -> tuple[Any, ...]:
+    """Return what is known of the dense shape before the partitions are read."""
     outer = len(kinds) + (kinds[0] != "FIRST_DIM_SIZE")
     sizes = wanted if isinstance(wanted, tuple) else (-1,) * (outer + len(values) - 1)
     own = (*[None] * outer, *values[1:])
-    return tuple([mine if (size < 0) is True else size for size, mine in zip(sizes, own, strict=True)])
+    return tuple([mine if known_true(size < 0) else size for size, mine in zip(sizes, own, strict=True)])
 
 
 def to_dense(wanted: Any, values: Array, default: Array, partitions: Sequence[Array], kinds: Sequence[str]) -> Array:
@@ -95,16 +95,16 @@ def to_dense(wanted: Any, values: Array, default: Array, partitions: Sequence[Ar
     sizes: list[int] = []
     indices: list[Array] = []
     for kind, partition in list(zip(kinds, partitions, strict=True))[rows is not None :]:
-        lengths = _row_lengths(kind, partition, rows)
+        lengths = _count_per_row(kind, partition, rows)
         rows = int(np.add.reduce(lengths))
         shapes.check_size((rows,), lengths.dtype)
-        parents, columns = _places(lengths)
+        parents, columns = _locate_items(lengths)
         indices = [*([index[parents] for index in indices] or [parents]), columns]
-        sizes = [*(sizes or [len(lengths)]), _longest(lengths)]
+        sizes = [*(sizes or [len(lengths)]), _find_longest(lengths)]
     if not indices or rows != len(values):
         raise ValueError(f"the partitions must divide the {len(values)} values into rows")
     sizes += values.shape[1:]
-    known = dense_shape(wanted, values.shape, kinds)
+    known = infer_dense_shape(wanted, values.shape, kinds)
     shape = tuple([own if size is None else size for size, own in zip(known, sizes, strict=True)])
     dense = fill(shape, default)
     for axis in range(len(indices)):

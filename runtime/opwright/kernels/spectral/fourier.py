@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from opwright.core.dtypes import Array, DType
-from opwright.core.shapes import Unknown
+from opwright.core.shapes import Unknown, known_true
 from opwright.kernels.array.filling import checked_zeros
 from opwright.kernels.math.reductions import is_finite
 
@@ -74,10 +74,10 @@ def transform(shape: tuple[int, ...], dtype: DType, rank: int, inverse: bool) ->
 
 def real_transform_shape(shape: Any, lengths: Any, inverse: bool) -> tuple[Any, ...]:
     *outer, last = lengths
-    bins = (*outer, 0 if (last == 0) is True else last // 2 + 1)
+    bins = (*outer, 0 if known_true(last == 0) else last // 2 + 1)
     needed, produced = (bins, lengths) if inverse else (lengths, bins)
     for size, least, length in zip(shape[-len(lengths) :], needed, lengths, strict=True):
-        if (length < 0) is True:
+        if known_true(length < 0):
             raise ValueError(f"a length cannot be negative, got {list(lengths)}")
         if Unknown not in (type(size), type(least)) and 0 < size < least:
             raise ValueError(

@@ -11,25 +11,26 @@ import numpy as np
 
 from opwright.core.dtypes import Array, DType, kind_of, limits, name_of
 from opwright.core.shapes import check_size
-from opwright.kernels.string.text import mapped
+from opwright.kernels.string.text import map_elements
 
 _HEXADECIMAL = re.compile(rb"\s*([+-]?)0x(?=\.?[0-9a-f])([0-9a-f]*)\.?([0-9a-f]*)(?:p([+-]?\d+))?\s*", re.IGNORECASE)
 _NAN_WITH_PAYLOAD = re.compile(rb"(\s*[+-]?nan)\(\w*\)\s*", re.IGNORECASE)
 _LEADING_ZEROS = re.compile(rb"^(\s*[+-]?)0+(?=\d)")
 
 
-def written(values: Array, precision: int, style: str, width: int, flag: str) -> Array:
+def format_numbers(values: Array, precision: int, style: str, width: int, flag: str) -> Array:
+    """Write each value as C's `printf` does. `style` is the conversion letter for floats."""
     check_size((values.size, max(width, precision, 0)), np.dtype(np.uint8))
     kind = kind_of(values.dtype)
     if kind == "bool":
-        return mapped(lambda value: b"true" if value else b"false", values)
+        return map_elements(lambda value: b"true" if value else b"false", values)
     conversion = {"integer": "d", "string": "s"}.get(kind, style)
     if values.dtype.kind == "u" and flag in " +":  # C gives an unsigned number no sign
         flag = ""
     padding = str(width) if width > 0 else ""
     form = f"%{flag}{padding}{f'.{precision}' if precision >= 0 else ''}{conversion}".encode()
     if kind in ("integer", "string"):
-        return mapped(form.__mod__, values)
+        return map_elements(form.__mod__, values)
     word_form = f"%{'-' * (flag == '-')}{padding}s".encode()
 
     def write_float(value: float) -> bytes:
@@ -40,11 +41,11 @@ def written(values: Array, precision: int, style: str, width: int, flag: str) ->
         return word_form % f"{sign}{abs(value)}".encode()
 
     if kind == "complex":
-        return mapped(lambda value: b"(%s,%s)" % (write_float(value.real), write_float(value.imag)), values)
-    return mapped(write_float, values)
+        return map_elements(lambda value: b"(%s,%s)" % (write_float(value.real), write_float(value.imag)), values)
+    return map_elements(write_float, values)
 
 
-def number(text: bytes, dtype: DType) -> int | float:
+def _read_number(text: bytes, dtype: DType) -> int | float:
     try:
         return _read_float(text, dtype) if dtype.kind == "f" else _read_integer(text, dtype)
     except ValueError:
@@ -59,7 +60,7 @@ def _read_integer(text: bytes, dtype: DType) -> int:
 
 
 def _read_float(text: bytes, dtype: DType) -> float:
-    """Reads what C's `strtod` does, which includes hexadecimal numbers and `nan(...)`."""
+    """Read what C's `strtod` reads, which includes hexadecimal numbers and `nan(...)`."""
     try:
         value = float(text)
         if b"_" in text:
@@ -92,5 +93,5 @@ def _read_exactly(text: bytes) -> Fraction:
     return Fraction(decimal.Decimal(text.decode().strip()))
 
 
-def read(texts: Array, dtype: DType) -> Array:
-    return mapped(lambda text: number(text, dtype), texts, dtype)
+def parse_numbers(texts: Array, dtype: DType) -> Array:
+    return map_elements(lambda text: _read_number(text, dtype), texts, dtype)

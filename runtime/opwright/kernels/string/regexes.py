@@ -2,35 +2,32 @@
 
 from __future__ import annotations
 
-import functools
 import re
 from typing import Any
 
 from opwright.core.dtypes import Array
-from opwright.kernels.string.text import encoded, mapped
+from opwright.kernels.string.text import encode_attr, map_elements
 from opwright.system.optional_imports import from_extra
 
 
-@functools.lru_cache(maxsize=64)
-def _compiled(pattern: str) -> Any:
+def _compile(pattern: str) -> Any:
     re2 = from_extra("re2", "google-re2")
     options = re2.Options()
     options.log_errors = False
     try:
-        return re2.compile(encoded(pattern), options)
+        return re2.compile(encode_attr(pattern), options)
     except re2.error as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error.args[0].decode(errors='replace')}") from None
 
 
-def matches(texts: Array, pattern: str) -> Array:
-    expression = _compiled(pattern)
-    return mapped(expression.fullmatch, texts, bool)
+def match_whole(texts: Array, pattern: str) -> Array:
+    expression = _compile(pattern)
+    return map_elements(expression.fullmatch, texts, bool)
 
 
-@functools.lru_cache(maxsize=64)
-def _template(rewrite: str, groups: int) -> list[bytes | int]:
-    """Literal text, and the numbers of groups."""
-    parts: list[Any] = re.split(rb"\\(.?)", encoded(rewrite), flags=re.DOTALL)
+def _parse_rewrite(rewrite: str, groups: int) -> list[bytes | int]:
+    """Split a replacement into literal text and the numbers of the groups that it refers to."""
+    parts: list[Any] = re.split(rb"\\(.?)", encode_attr(rewrite), flags=re.DOTALL)
     if not all(escape == b"\\" or (escape.isdigit() and int(escape) <= groups) for escape in parts[1::2]):
         raise ValueError(f"in {rewrite!r}, a backslash must come before another or before a group from 0 to {groups}")
     parts[1::2] = [escape if escape == b"\\" else int(escape) for escape in parts[1::2]]
@@ -38,10 +35,10 @@ def _template(rewrite: str, groups: int) -> list[bytes | int]:
 
 
 def replace(texts: Array, pattern: str, rewrite: str, everywhere: bool) -> Array:
-    expression = _compiled(pattern)
-    template = _template(rewrite, expression.groups)
+    expression = _compile(pattern)
+    template = _parse_rewrite(rewrite, expression.groups)
 
-    def replaced(text: bytes) -> bytes:
+    def replace_in(text: bytes) -> bytes:
         pieces: list[bytes] = []
         done = 0
         for match in expression.finditer(text):
@@ -57,4 +54,4 @@ def replace(texts: Array, pattern: str, rewrite: str, everywhere: bool) -> Array
                 break
         return b"".join(pieces) + text[done:]
 
-    return mapped(replaced, texts)
+    return map_elements(replace_in, texts)

@@ -12,6 +12,7 @@ from opwright_ops import raw
 def to_dense_gradient(
     grad: Any, shape: Any, values: Any, default_value: Any, row_partition_tensors: Any, row_partition_types: Any
 ) -> dict[str, Any]:
+    """Find where each value and each pad went, by padding integers in place of the values."""
 
     def pad(numbers: Any) -> Any:
         return raw.RaggedTensorToTensor(shape, numbers, -1, row_partition_tensors, row_partition_types)
