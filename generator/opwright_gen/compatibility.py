@@ -101,6 +101,7 @@ def _minimum(old: Attr, new: Attr) -> _Changes:
 
 
 def _outputs(old: Op, new: Op) -> _Changes:
+    old, new = old.without_saved_outputs, new.without_saved_outputs
     names = [output.name for output in new.outputs]
     for index, before in enumerate(old.outputs):
         if before.name not in names:
@@ -111,6 +112,8 @@ def _outputs(old: Op, new: Op) -> _Changes:
             yield after, f"the output `{after.name}` was reordered"
         if bool(before.length) != bool(after.length) or not _same_dtype(old, before, new, after):
             yield after, f"the type of the output `{after.name}` changed"
+        if before in old.differentiable_outputs and not after.differentiable:
+            yield after, f"the output `{after.name}` is no longer differentiable"
     if 0 < len(old.outputs) < len(names):
         yield new.outputs[-1], f"it returns {len(names)} outputs, where callers unpack {len(old.outputs)}"
 

@@ -6,10 +6,11 @@ import ast
 import graphlib
 from collections.abc import Mapping
 
+from opwright.core import dtype_names
 from opwright_gen.diagnostics import Faults
 from opwright_gen.formulas.domains import check_condition
 from opwright_gen.formulas.meanings import Analysis, Kind, formulas_of
-from opwright_gen.model import Formula, Op, Reference
+from opwright_gen.model import Argument, Formula, Op, Reference
 
 
 def check_traits(op: Op, faults: Faults) -> None:
@@ -38,8 +39,12 @@ def check_rules(op: Op, analyses: Mapping[Formula, Analysis], faults: Faults) ->
         if role == "decomposition" and "stateful" not in op.traits:
             for callee in (callee for callee in analysis.callees.values() if "stateful" in callee.traits):
                 faults.add(formula.locate(result), f"`{callee.name}` is stateful, so `{op.name}` needs that trait too")
-        if role == "decomposition" and isinstance(result, ast.Tuple) and len(op.outputs) not in (1, len(result.elts)):
-            faults.add(formula.locate(result), f"expected {len(op.outputs)} results, one per output")
+        if role == "decomposition" or (role == "batching" and op.saved_outputs):
+            count = _count_results(result, analysis)
+            is_checked = isinstance(result, ast.Tuple) or op.saved_outputs
+            if is_checked and count is not None and len(op.outputs) not in (1, count):
+                saved = ", the saved ones included" * bool(op.saved_outputs)
+                faults.add(formula.locate(result), f"expected {len(op.outputs)} results, one per output{saved}")
     if isinstance(op.gradient, Reference):
         return
     for argument in op.inputs:
@@ -49,12 +54,39 @@ def check_rules(op: Op, analyses: Mapping[Formula, Analysis], faults: Faults) ->
         problem = None
         if argument not in op.differentiable_inputs:
             problem = f"`{argument.name}` cannot be differentiated: it, or every output, is discrete"
+            if op.is_continuous(argument) and any(not output.differentiable for output in op.outputs):
+                problem = f"no output is differentiable, so `{argument.name}` needs no rule; remove it"
+        elif rule.joint_inputs:
+            count = _count_results(rule.formula.result, analyses[rule.formula])
+            if argument.name == rule.joint_inputs[0] and count not in (None, len(rule.joint_inputs)):
+                problem = f"expected a tuple of one cotangent for each of {', '.join(rule.joint_inputs)}"
         elif rule.is_derivative and "elementwise" not in op.traits:
             problem = "`derivative` is for ops with the trait `elementwise`; add that, or write a `gradient`"
-        elif rule.is_derivative and (argument.length or [output.type for output in op.outputs] != [argument.type]):
-            problem = f"`derivative` needs a single output of the same type as `{argument.name}`; write a `gradient`"
+        elif rule.is_derivative and not _suits_derivative(op, argument):
+            problem = (
+                f"`derivative` needs a single output of the same type as `{argument.name}`, or a complex one; "
+                "write a `gradient`"
+            )
         if problem:
             faults.add(rule.formula.locate(rule.formula.result), problem)
+
+
+def _count_results(result: ast.expr, analysis: Analysis) -> int | None:
+    """How many values a formula returns, if its last line shows that."""
+    if isinstance(result, ast.Tuple):
+        return None if any(isinstance(item, ast.Starred) for item in result.elts) else len(result.elts)
+    found = analysis.types.get(result)
+    if isinstance(found, Op):
+        return len(found.outputs)
+    is_op_call = isinstance(result, ast.Call) and isinstance(analysis.meanings.get(result.func), Op)
+    return 1 if found is Kind.ARRAY and (is_op_call or isinstance(result, (ast.BinOp, ast.UnaryOp))) else None
+
+
+def _suits_derivative(op: Op, argument: Argument) -> bool:
+    if argument.length or len(op.differentiable_outputs) != 1:
+        return False
+    [output] = op.differentiable_outputs
+    return output.type == argument.type or set(op.dtypes_of(output)) <= set(dtype_names.COMPLEX)
 
 
 def check_python_names(ops: Mapping[str, Op], faults: Faults) -> None:

@@ -41,7 +41,7 @@ def load_library(source_dir: Path, api_dirs: Sequence[Path] = ()) -> Library:
             names = names_in_formulas(op, in_gradient=True) if role in ("gradient", "derivative") else own_names
             if role == "gradient":
                 names["grad"] = Word.COTANGENT
-            analyses[formula] = Analyser(op, context, names, lookup, faults).analyse(formula)
+            analyses[formula] = Analyser(op, context, names, lookup, faults, role).analyse(formula)
     for op in found.ops.values():
         consistency.check_traits(op, faults)
         consistency.check_rules(op, analyses, faults)

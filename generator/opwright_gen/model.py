@@ -6,7 +6,7 @@ import ast
 import enum
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -95,6 +95,10 @@ class Argument(Declaration):
     static: bool = False
     path: str | None = None
     """For an input that names a file, what the op does with that file: one of `PATH_ACCESSES`."""
+    saved: bool = False
+    """Whether it is an output that gradient rules read and callers never see."""
+    differentiable: bool = True
+    """False for an output that every transform takes for a constant."""
 
     @property
     def optional(self) -> bool:
@@ -143,6 +147,8 @@ class InputGradient(NamedTuple):
 
     formula: Formula | None
     is_derivative: bool = False
+    joint_inputs: tuple[str, ...] = ()
+    """If the formula returns the cotangents of several inputs at once, their names in that order."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,11 +217,28 @@ class Op:
         return (argument.type,) if attr is None else dtype_names.expand(attr.allowed or dtype_names.NAMES)
 
     @cached_property
-    def differentiable_inputs(self) -> tuple[Argument, ...]:
-        def is_continuous(argument: Argument) -> bool:
-            return not dtype_names.DIFFERENTIABLE.isdisjoint(self.dtypes_of(argument))
+    def visible_outputs(self) -> tuple[Argument, ...]:
+        return tuple(output for output in self.outputs if not output.saved)
 
-        return tuple(filter(is_continuous, self.inputs)) if any(map(is_continuous, self.outputs)) else ()
+    @cached_property
+    def saved_outputs(self) -> tuple[Argument, ...]:
+        return tuple(output for output in self.outputs if output.saved)
+
+    @cached_property
+    def without_saved_outputs(self) -> Op:
+        """The op as its callers see it."""
+        return replace(self, outputs=self.visible_outputs) if self.saved_outputs else self
+
+    def is_continuous(self, argument: Argument) -> bool:
+        return not dtype_names.DIFFERENTIABLE.isdisjoint(self.dtypes_of(argument))
+
+    @cached_property
+    def differentiable_outputs(self) -> tuple[Argument, ...]:
+        return tuple(output for output in self.visible_outputs if output.differentiable and self.is_continuous(output))
+
+    @cached_property
+    def differentiable_inputs(self) -> tuple[Argument, ...]:
+        return tuple(filter(self.is_continuous, self.inputs)) if self.differentiable_outputs else ()
 
     @cached_property
     def gradient_stubs(self) -> tuple[Argument, ...]:

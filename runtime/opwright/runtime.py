@@ -149,8 +149,11 @@ def implements(function: Callable[..., Any], op: Op) -> None:
     """Tie a generated function and its record to each other.
 
     It is no decorator, because type checkers cannot see through those in a package whose modules import each other.
+    An op with saved outputs has two functions: first the public one, and then the one that returns every output.
     """
     vars(function)["op"] = op
+    if not hasattr(op.bindings, "public_function"):
+        op.bindings.public_function = function
     positional = function.__code__.co_varnames[: function.__code__.co_argcount]
     if positional[: len(op.inputs)] != tuple([argument.keyword for argument in op.inputs]):
         function = _by_position(function, op)

@@ -33,7 +33,7 @@ def op(name="Scale", **fields):
         ({"gradient": '{x: "§Neg(grad, y)"}'}, "too many arguments"),
         ({"gradient": '{x: "Mul(grad, §yy=y)"}'}, "no parameter `yy`; did you mean `y`?"),
         ({"gradient": "{x: §grad.z}"}, "has no output `z`"),
-        ({"gradient": "{x: §np.exp(grad)}"}, "only kernels call NumPy"),
+        ({"shape": "§np.shape(x)"}, "`np` cannot be used here"),
         ({"gradient": "{x: grad if §x else grad}"}, "cannot depend on an array's value"),
         ({"kernel": "§Exp(x)"}, "can call an op such as `Exp`"),
         ({"kernel": "x + §xx"}, "unknown name `xx`; did you mean `x`?"),

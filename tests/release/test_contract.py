@@ -31,12 +31,13 @@ CONTRACT = {
     "records": """
         Op(name, category, location, inputs, outputs, attrs, traits, kernel, decomposition, requires, shape, gradient,
            domain,
-           batching, tracing, examples, samples, result_type, casts, externals, tensorflow_name)
-        Argument(_, _, length, parameter, static, optional, path)
+           batching, tracing, examples, samples, result_type, casts, externals, traced_functions, tensorflow_name)
+        Argument(_, _, length, parameter, static, optional, path, saved, constant)
         Attr(_, _, default, allowed, minimum, parameter, inferred)
         Condition(_, _, inputs, bounds)
-        Requirement(_, _)  Example(_, _, doctest)  Rule(_, _, reads, stub)  HandWritten(_)  ByDecomposition()
-        missing_gradient(_, _, _, _)  quiet(_)  numpy_function(_)  call_widened(_, _, _, _)
+        Requirement(_, _)  Example(_, _, doctest)  Rule(_, _, reads, stub, joint, covers)
+        HandWritten(_)  ByDecomposition()  missing_gradient(_, _, _, _)  quiet(_)  numpy_function(_)
+        call_widened(_, _, _, _)
     """,
     "annotations": "Array  DTypeLike  Formula  Gradient  Handle  Operand  ShapeLike",
     "literals": "array(_, _)  complex_number(_, _)  inf  nan",
@@ -53,7 +54,8 @@ CONTRACT = {
         formulas.shape(_)  formulas.rank(_)  formulas.size(_)  formulas.broadcast(*_)  formulas.value(_)
         formulas.conj(_)  formulas.real(_)  formulas.absolute(_)  formulas.maximum(*_)  formulas.minimum(*_)
         formulas.total(_, _)  formulas.unbroadcast(_, _)  formulas.shifted(_)  formulas.used(_, _)
-        formulas.like(_, _)  formulas.fitted(_, _)
+        formulas.like(_, _)  formulas.fitted(_, _)  formulas.fitted_floats(_, _)  formulas.dispatched(_)
+        formulas.Indexable(_)  formulas.cast_results(_, _)  formulas.project(_, _)  formulas.stop_gradients(_, _)
     """,
 }
 LISTED = {

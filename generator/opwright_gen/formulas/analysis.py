@@ -6,6 +6,7 @@ import ast
 
 from opwright.core import dtype_names
 from opwright_gen.diagnostics import Faults, amount, fault, suggestion
+from opwright_gen.formulas import numpy_names
 from opwright_gen.formulas.calls import bind_arguments
 from opwright_gen.formulas.meanings import (
     NUMPY,
@@ -19,6 +20,7 @@ from opwright_gen.formulas.meanings import (
     Type,
     Word,
     argument_type,
+    find_dotted_name,
     global_meaning,
     item_type,
     result_type,
@@ -33,10 +35,14 @@ DEEPEST_FORMULA = 100
 class Analyser:
     """Walks one formula. Faults go to `faults`, and the walk carries on where it can."""
 
-    def __init__(self, op: Op, context: Context, names: dict[str, Meaning], ops: OpLookup, faults: Faults) -> None:
+    def __init__(
+        self, op: Op, context: Context, names: dict[str, Meaning], ops: OpLookup, faults: Faults, role: str = ""
+    ) -> None:
+        self._role = role
         self._op, self._context, self._names, self._ops, self._faults = op, context, names, ops, faults
         self._locals: dict[str, Type] = {}
         self._depth = 0
+        self._called: ast.expr | None = None
         self._analysis = Analysis(context)
 
     def analyse(self, formula: Formula) -> Analysis:
@@ -46,7 +52,7 @@ class Analyser:
                 self._bind(assignment.targets[0], self._visit(assignment.value))
             self._visit(formula.result)
             if self._context is Context.OPS:
-                find_numbers(formula, self._analysis)
+                find_numbers(formula, self._analysis, self._op)
         return self._analysis
 
     def _complain(self, node: ast.AST, message: str) -> None:
@@ -99,14 +105,10 @@ class Analyser:
         if meaning is None:
             self._complain(node, f"unknown name `{name}`{suggestion(name, [*self._names, *self._locals, *CONSTANTS])}")
             return Kind.MODULE  # which fits anywhere, so no further fault follows
-        if meaning is Word.DTYPE_GROUP or (
-            isinstance(meaning, Module) and meaning.alias == "np" and self._context is not Context.KERNEL
-        ):
-            self._complain(
-                node,
-                f"`{name}` cannot be used here"
-                + ("; only kernels call NumPy" if name == "np" else f"; write `T in {name}`"),
-            )
+        if meaning is Word.DTYPE_GROUP:
+            self._complain(node, f"`{name}` cannot be used here; write `T in {name}`")
+        if isinstance(meaning, Module) and meaning.alias == "np" and self._context is Context.SHAPE:
+            self._complain(node, "`np` cannot be used here, where sizes may be unknown; use built-ins such as `prod`")
         if isinstance(meaning, Argument) and meaning.static and self._context is Context.SHAPE:
             meaning = StaticValue(meaning)
         self._analysis.meanings[node] = meaning
@@ -118,30 +120,62 @@ class Analyser:
         if isinstance(meaning, Attr) and meaning.type == "tensor" and self._context is not Context.KERNEL:
             return Kind.ARRAY
         if meaning is Word.COTANGENT:
-            return result_type(self._op)
+            return result_type(self._op.without_saved_outputs)
         return self._locals.get(name, Kind.MODULE if isinstance(meaning, Module) else Kind.PLAIN)
 
     def _attribute(self, node: ast.Attribute) -> Type:
         if node.attr.startswith("_"):
             self._complain(node, f"a formula cannot use the private name `{node.attr}`")
-        if isinstance(node.value, ast.Name) and node.value.id == "np" and self._context is Context.KERNEL:
+        if isinstance(node.value, ast.Name) and node.value.id == "np" and self._context is not Context.SHAPE:
             self._analysis.meanings[node.value] = NUMPY  # even if an input has that name
+            self._analysis.uses_numpy |= self._context is Context.OPS
             return Kind.MODULE
         owner = self._visit(node.value)
-        if self._analysis.meanings.get(node.value) is Word.COTANGENT:
-            owner = self._op
+        is_cotangent = self._analysis.meanings.get(node.value) is Word.COTANGENT
+        if is_cotangent and (output := _outputs_by_spelling(self._op).get(node.attr)):
+            if not output.differentiable:
+                self._complain(node, f"`{node.attr}` has `differentiable: false`, so it has no cotangent; remove this")
+            self._analysis.meanings[node] = Output(output)
+            self._analysis.cotangents.add(output.name)
+            return argument_type(output)
         if isinstance(owner, Op):
-            outputs = {spelling: output for output in owner.outputs for spelling in (output.name, output.parameter)}
+            outputs = _outputs_by_spelling(owner)
             if node.attr in outputs:
                 self._analysis.meanings[node] = Output(outputs[node.attr])
                 return argument_type(outputs[node.attr])
             self._complain(node, f"`{owner.name}` has no output `{node.attr}`{suggestion(node.attr, outputs)}")
+        elif owner is Kind.ARRAY and self._context is Context.OPS:
+            return self._array_attribute(node, is_cotangent)
         elif owner in (Kind.ARRAY, Kind.ARRAYS) and self._context is not Context.KERNEL:
             self._complain(
                 node,
                 f"arrays have no attributes here; use `shape(x)`, `rank(x)`, `dtype(x)` or an op, not `.{node.attr}`",
             )
         return Kind.PLAIN if owner is Kind.PLAIN else Kind.MODULE
+
+    def _array_attribute(self, node: ast.Attribute, is_cotangent: bool) -> Type:
+        name = node.attr
+        self._analysis.uses_numpy = True
+        if name in numpy_names.SHAPE_ATTRIBUTES:
+            self._analysis.meanings[node] = BUILTINS[Context.OPS][numpy_names.SHAPE_ATTRIBUTES[name]]
+            return Kind.PLAIN
+        is_result = name in numpy_names.RESULT_FIELDS and not isinstance(
+            self._analysis.meanings.get(node.value), (Argument, Output)
+        )
+        if name in numpy_names.ARRAY_ATTRIBUTES or (is_result and not is_cotangent):
+            return Kind.ARRAY
+        if name in numpy_names.ARRAY_METHODS:
+            if node is not self._called:
+                self._complain(node, f"`{name}` is a method; call it, as in `.{name}()`")
+        elif name in numpy_names.IN_PLACE_METHODS:
+            self._complain(node, f"`.{name}` changes its array, which a formula cannot; call a function of `np.`")
+        elif not name.startswith("_"):
+            outputs = _outputs_by_spelling(self._op) if is_cotangent else {}
+            known = [*outputs, *numpy_names.ARRAY_METHODS, *numpy_names.ARRAY_ATTRIBUTES, *numpy_names.SHAPE_ATTRIBUTES]
+            what = f"`{self._op.name}` has no output" if is_cotangent else "a traced array has no attribute"
+            hint = suggestion(name, sorted(known)) or suggestion(name, outputs) or "; call a function of `np.` or an op"
+            self._complain(node, f"{what} `{name}`{hint}")
+        return Kind.MODULE
 
     def _operation(self, node: ast.expr, operator: ast.AST, *operands: ast.expr) -> Type:
         if self._context is not Context.OPS or OPERATORS[type(operator)].op is None:
@@ -248,10 +282,40 @@ class Analyser:
                 return self._builtin(node, name)
             if not (isinstance(meaning, Attr) and meaning.item_type == "function"):
                 return self._op_call(node, name)
+        outer, self._called = self._called, node.func
         self._visit(node.func)
-        self._arguments(node)
+        self._called = outer
+        types = self._arguments(node)
+        if self._context is Context.OPS and isinstance(node.func, ast.Attribute):
+            return self._attribute_call(node, node.func, types)
         # What a hand-written function returns is taken for an array, unless it is part of a shape rule.
         return Kind.ARRAY if self._context is Context.OPS else Kind.PLAIN
+
+    def _attribute_call(self, node: ast.Call, function: ast.Attribute, types: list[Type]) -> Type:
+        """Among ops, a call of a module's function or of a method."""
+        if isinstance(self._analysis.meanings.get(function), Output):
+            name, owner = function.attr, ast.unparse(function.value)
+            way_out = f"write `np.{name}({owner}.{name})`" if name in numpy_names.ARRAY_METHODS else "drop the brackets"
+            self._complain(function, f"`{owner}.{name}` is the output `{name}`, so it cannot be called; {way_out}")
+            return Kind.MODULE
+        owner_type = self._analysis.types.get(function.value)
+        if owner_type is Kind.ARRAY and self._analysis.types[function] is not Kind.MODULE:
+            self._complain(function, f"`.{function.attr}` is not a method; drop the brackets")
+        name = find_dotted_name(function, self._analysis)
+        has_arrays = any(found in (Kind.ARRAY, Kind.ARRAYS) for found in (owner_type, *types))
+        is_method = owner_type is Kind.ARRAY or (owner_type is Kind.PLAIN and self._analysis.uses_numpy)
+        if not is_method and name.partition(".")[0] not in ("numpy", "scipy"):
+            return Kind.ARRAY
+        if name.startswith("numpy.random.") and self._analysis.uses_numpy:
+            self._complain(node, "a trace would draw from `np.random` only once; call an op such as `RandomUniform`")
+        for keyword in (keyword for keyword in node.keywords if keyword.arg == "out"):
+            self._complain(keyword, "a formula cannot write into an array; remove `out=`, and use the result")
+        if any(isinstance(found, Op) for found in types):
+            self._complain(node, "an argument has several outputs; pick one by name, as in `grad.output`")
+        if name.removeprefix("numpy.") in numpy_names.INSPECTING_FUNCTIONS:
+            return Kind.PLAIN
+        self._analysis.numpy_calls[node] = name
+        return Kind.ARRAY if has_arrays or not self._analysis.uses_numpy else Kind.PLAIN
 
     def _arguments(self, node: ast.Call) -> list[Type]:
         return [self._visit(value) for value in (*node.args, *(keyword.value for keyword in node.keywords))]
@@ -295,7 +359,11 @@ class Analyser:
         if callee is not None:
             self._analysis.meanings[node.func] = self._analysis.callees[name] = callee
             self._analysis.meanings.update(bind_arguments(node, callee, self._complain))
-            return result_type(callee)
+            # A batching rule has to return the saved outputs too, and only the op itself can compute them.
+            if callee is self._op and self._role == "batching" and callee.saved_outputs:
+                self._analysis.complete_calls.add(node)
+                return result_type(callee)
+            return result_type(callee.without_saved_outputs)
         if self._context is Context.OPS:
             if not self._ops.is_broken(name):
                 candidates = [*BUILTINS[self._context], *self._ops.names()]
@@ -305,6 +373,10 @@ class Analyser:
         else:
             self._complain(node, f"unknown function `{name}`{suggestion(name, BUILTINS[self._context])}")
         return Kind.MODULE
+
+
+def _outputs_by_spelling(op: Op) -> dict[str, Argument]:
+    return {spelling: output for output in op.outputs for spelling in (output.name, output.parameter)}
 
 
 def _suits_arrays(builtin: str, types: list[Type]) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping
 
-from opwright_gen.formulas.meanings import Analysis, Module, formulas_of
+from opwright_gen.formulas.meanings import Analysis, Kind, Module, formulas_of
 from opwright_gen.model import Formula, Op, Reference
 
 
@@ -16,6 +16,21 @@ def find_external_names(op: Op, analyses: Mapping[Formula, Analysis]) -> tuple[s
     for formula, _, _ in formulas_of(op):
         names.update(_names_in(analyses[formula]))
     return tuple(sorted(names.union(op.numpy)))
+
+
+def find_traced_functions(op: Op, analyses: Mapping[Formula, Analysis]) -> tuple[str, ...]:
+    """The functions of NumPy and SciPy that the op's formulas may give a tracer."""
+    names = set()
+    for analysis in (analyses[formula] for formula, _, _ in formulas_of(op)):
+        for call, name in analysis.numpy_calls.items():
+            arguments = (*call.args, *(keyword.value for keyword in call.keywords))
+            if name and any(_may_be_traced(argument, analysis) for argument in arguments):
+                names.add(name)
+    return tuple(sorted(names))
+
+
+def _may_be_traced(node: ast.expr, analysis: Analysis) -> bool:
+    return analysis.types.get(node) in (Kind.ARRAY, Kind.ARRAYS)
 
 
 def _names_in(analysis: Analysis) -> Iterator[str]:

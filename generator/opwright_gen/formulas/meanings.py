@@ -77,6 +77,14 @@ class Analysis:
     """The ops that it calls by name."""
     reads: set[str] = field(default_factory=set)
     """The inputs whose values it needs."""
+    cotangents: set[str] = field(default_factory=set)
+    """The outputs whose cotangents it names, as in `grad.output`."""
+    numpy_calls: dict[ast.Call, str] = field(default_factory=dict)
+    """Among ops, each call of NumPy or SciPy, with the function's full name. An array's method has an empty name."""
+    complete_calls: set[ast.AST] = field(default_factory=set)
+    """The calls of an op that return its saved outputs too."""
+    uses_numpy: bool = False
+    """Whether a formula among ops says `np.` or uses an array's method, which makes its operators NumPy's."""
     numbers: set[ast.AST] = field(default_factory=set)
     """The arrays that are made of Python numbers alone."""
     meetings: dict[ast.AST, dict[Place, Place]] = field(default_factory=dict)
@@ -113,7 +121,7 @@ def formulas_of(op: Op) -> Iterator[tuple[Formula, Context, str]]:
     for shape in op.shape.values() if isinstance(op.shape, dict) else (op.shape,):
         if isinstance(shape, Formula):
             yield shape, Context.SHAPE, "shape"
-    for rule in () if isinstance(op.gradient, Reference) else op.gradient.values():
+    for rule in () if isinstance(op.gradient, Reference) else dict.fromkeys(op.gradient.values()):
         if rule.formula:
             yield rule.formula, Context.OPS, "derivative" if rule.is_derivative else "gradient"
 
@@ -129,6 +137,15 @@ def global_meaning(name: str, context: Context) -> Meaning | None:
     if name in dtype_names.NAMES:
         return Word.DTYPE
     return Word.DTYPE_GROUP if name in dtype_names.GROUPS else NUMPY if name == "np" else None
+
+
+def find_dotted_name(node: ast.expr, analysis: Analysis) -> str:
+    """The full name of what `node` takes from a module, such as `numpy.linalg.det`, or else an empty string."""
+    if isinstance(node, ast.Attribute):
+        owner = find_dotted_name(node.value, analysis)
+        return owner and f"{owner}.{node.attr}"
+    module = analysis.meanings.get(node)
+    return module.path if isinstance(module, Module) else ""
 
 
 def argument_type(argument: Argument) -> Kind:

@@ -1,7 +1,8 @@
 """Finding the arrays in a formula that have no dtype of their own, and the array whose dtype each is to take.
 
 A number takes the dtype of the array that it meets. So does what an elementwise op makes of numbers alone, such as
-`Sqrt(2 / pi)` or `SelectV2(x > 0, 1, alpha)`, and a comparison that is used as a factor.
+`Sqrt(2 / pi)` or `SelectV2(x > 0, 1, alpha)`, and a comparison that is used as a factor. So does what NumPy
+makes of numbers, masks and integers alone, such as `np.eye(n)`, which would otherwise turn float32 into float64.
 """
 
 from __future__ import annotations
@@ -9,11 +10,14 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Mapping
 
-from opwright_gen.formulas.meanings import Analysis, Kind, Place
+from opwright_gen.formulas.meanings import Analysis, Kind, Output, Place
+from opwright_gen.formulas.vocabulary import Builtin
 from opwright_gen.model import Argument, Formula, Op
 
+_WITHOUT_DTYPE = (Kind.PLAIN, Kind.MODULE)
 
-def find_numbers(formula: Formula, analysis: Analysis) -> None:
+
+def find_numbers(formula: Formula, analysis: Analysis, op: Op) -> None:
     """Fill in `analysis.numbers` and `analysis.meetings`."""
     numbers, types = analysis.numbers, analysis.types
     assigned: dict[ast.AST, ast.expr] = {line.value: line.targets[0] for line in formula.assignments}
@@ -23,6 +27,14 @@ def find_numbers(formula: Formula, analysis: Analysis) -> None:
 
     def are_numbers(nodes: Iterable[ast.AST]) -> bool:
         return all(node in numbers or types.get(node) is Kind.PLAIN for node in nodes)
+
+    def is_loose_call(call: ast.Call) -> bool:
+        """Whether no operand, and no explicit dtype, decides the precision of a NumPy call."""
+        assert isinstance(call.func, ast.Attribute)
+        method = [] if analysis.numpy_calls[call] else [call.func.value]
+        is_cast = call.func.attr == "astype" or any(item.arg == "dtype" for item in call.keywords)
+        operands = [*method, *call.args, *(keyword.value for keyword in call.keywords)]
+        return not is_cast and all(each in numbers or types.get(each) in _WITHOUT_DTYPE for each in operands)
 
     def meet(node: ast.AST, operands: Mapping[Place, ast.expr], is_product: bool = False) -> None:
         loose = [place for place, item in operands.items() if item in numbers or (is_product and is_mask(item))]
@@ -38,21 +50,37 @@ def find_numbers(formula: Formula, analysis: Analysis) -> None:
         match node:
             case ast.Name():
                 is_number = node.id in named_numbers and node.id not in looped
+                meaning = analysis.meanings.get(node)
+                argument = meaning.argument if isinstance(meaning, Output) else meaning
+                is_number |= analysis.uses_numpy and isinstance(argument, Argument) and not op.is_continuous(argument)
+            case ast.Attribute() | ast.Subscript() if analysis.uses_numpy:
+                is_number = node.value in numbers and not isinstance(analysis.meanings.get(node), Builtin)
+            case ast.List() | ast.Tuple() if analysis.uses_numpy:
+                meet(node, dict(enumerate(node.elts)))
+                is_number = are_numbers(node.elts) and any(item in numbers for item in node.elts)
+            case ast.Call() if node in analysis.numpy_calls:
+                if analysis.numpy_calls[node] and not any(isinstance(item, ast.Starred) for item in node.args):
+                    meet(node, dict(enumerate(node.args)))
+                is_number = is_loose_call(node)
             case ast.UnaryOp():
                 is_number = node.operand in numbers
             case ast.BinOp():
                 meet(node, {0: node.left, 1: node.right}, isinstance(node.op, ast.Mult))
                 is_number = are_numbers((node.left, node.right))
-            case ast.Compare(comparators=[right]):
-                meet(node, {0: node.left, 1: right})
+                is_number &= found is Kind.ARRAY or not numbers.isdisjoint((node.left, node.right))
+            case ast.Compare(comparators=[right, *others]):
+                if not others:
+                    meet(node, {0: node.left, 1: right})
+                is_number = analysis.uses_numpy and found is Kind.ARRAY
             case ast.IfExp():
                 is_number = are_numbers((node.body, node.orelse))
+                is_number &= found is Kind.ARRAY or not numbers.isdisjoint((node.body, node.orelse))
             case ast.Call() if isinstance(callee := analysis.meanings.get(node.func), Op):
                 for dtype, operands in _operands_by_dtype(node, callee, analysis).items():
                     meet(node, operands)
                     if "elementwise" in callee.traits and [output.type for output in callee.outputs] == [dtype]:
                         is_number = are_numbers(operands.values())
-        if is_number := is_number and found is Kind.ARRAY:
+        if is_number := is_number and (found is Kind.ARRAY or analysis.uses_numpy):
             numbers.add(node)
         if isinstance(target := assigned.get(node), ast.Name) and is_number:
             named_numbers.add(target.id)

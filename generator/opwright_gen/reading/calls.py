@@ -47,7 +47,8 @@ def read_example(node: Node, signature: Signature, faults: Faults) -> Example:
     missing += ["`returns`"] * (bool(signature.outputs) and "returns" not in fields)
     if missing and len(faults.found) == count:
         raise fault(node.position, f"the example lacks {', '.join(missing)}")
-    returns = _results(fields["returns"], signature.outputs, faults) if "returns" in fields else {}
+    visible = tuple(output for output in signature.outputs if not output.saved) or signature.outputs
+    returns = _results(fields["returns"], visible, faults) if "returns" in fields else {}
     return Example(node.position, arguments, returns)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from opwright_gen import naming
-from opwright_gen.diagnostics import Faults, fault, suggestion
+from opwright_gen.diagnostics import Faults, fault, nearest, suggestion
 from opwright_gen.formulas.syntax import parse_formula
 from opwright_gen.model import (
     TRAITS,
@@ -237,13 +237,32 @@ def _gradient(fields: dict[str, Node], signature: Signature, faults: Faults) -> 
         if values.is_none(node):
             rules = dict.fromkeys(names, InputGradient(None)) | rules
             continue
-        known = names + [f"{name}_" for name in names if name == "grad" or keyword.iskeyword(name)]
-        for spelling, item in values.fields(node, known, faults, "input").items():
-            name = spelling if spelling in names else spelling[:-1]
-            if name in rules:
-                faults.add(item.position, f"`{name}` has both a derivative and a gradient")
+        for key, item in values.entries(node):
             with faults:
-                rules[name] = InputGradient(
-                    None if values.is_none(item) else parse_formula(item), field == "derivative"
-                )
+                inputs = _named_inputs(key, names, faults)
+                if len(inputs) > 1 and field == "derivative":
+                    raise fault(key.position, "a derivative is by one input; give each its own, or write a `gradient`")
+                for name in (name for name in inputs if name in rules):
+                    is_mixed = rules[name].is_derivative != (field == "derivative")
+                    problem = "both a derivative and a gradient" if is_mixed else "two rules; remove one"
+                    faults.add(item.position, f"`{name}` has {problem}")
+                formula = None if values.is_none(item) else parse_formula(item)
+                joint_inputs = inputs if len(inputs) > 1 else ()
+                rules |= dict.fromkeys(inputs, InputGradient(formula, field == "derivative", joint_inputs))
     return rules
+
+
+def _named_inputs(key: Scalar, names: list[str], faults: Faults) -> tuple[str, ...]:
+    """The inputs that a rule is for. Its key is one name, or several with commas between them."""
+    known = {name: name for name in names}
+    known = {f"{name}_": name for name in names if name == "grad" or keyword.iskeyword(name)} | known
+    inputs = []
+    for part in re.finditer(r"(?:^|(?<=,))\s*([^,]*)", key.text):
+        position, spelling = key.position_at(part.start(1)), part[1].strip()
+        if spelling not in known:
+            faults.add(position, f"unknown input `{spelling}`{suggestion(spelling, known)}")
+        name = known.get(spelling) or known.get(nearest(spelling, known, likeness=0.75) or "", spelling)
+        if name in inputs:
+            raise fault(position, f"`{spelling}` is listed twice; remove one")
+        inputs.append(name)
+    return tuple(inputs)

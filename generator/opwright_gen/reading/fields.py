@@ -57,13 +57,17 @@ _RULE = _suggesting(["none"], _FORMULA)
 _DESCRIPTION = Field("What it is, in Markdown.", _TEXT)
 _PARAMETER = Field("Its name in Python.", _NAME)
 
-OUTPUT_FIELDS = {
+_ARGUMENT_FIELDS = {
     "type": Field(
         "A dtype, a dtype attr, `real(T)`, `complex(T)`, `N * T` for a list, or a list-of-dtypes attr.", _TYPE
     ),
     "description": _DESCRIPTION,
 }
-INPUT_FIELDS = OUTPUT_FIELDS | {
+OUTPUT_FIELDS = _ARGUMENT_FIELDS | {
+    "saved": Field("The kernel returns it and gradient rules read it, but callers never see it.", _FLAG),
+    "differentiable": Field("`false` makes it a constant under every transform, as a residual should be.", _FLAG),
+}
+INPUT_FIELDS = _ARGUMENT_FIELDS | {
     "default": Field("The value used when the caller gives none; `null` makes the input optional.", _ANY),
     "parameter": _PARAMETER,
     "static": Field("Whether its value decides shapes, so that `shape` and `requires` may read it.", _FLAG),
@@ -140,8 +144,9 @@ OP_FIELDS = {
         "For an elementwise op, the derivative by each input.", _either(_by_name(_RULE), {"const": "none"})
     ),
     "gradient": Field(
-        "The vector-Jacobian product for each input, `none`, or one `package.module:function`.",
-        _either(_by_name(_RULE), _RULE),
+        "The vector-Jacobian product for each input, or for several at once as in `x, y:`; `none`; "
+        "or one `package.module:function`.",
+        _either(_by_name(_RULE, f"{NAME}( *, *{NAME})*"), _RULE),
     ),
     "batching": Field("The op over a leading batch axis, for `vmap`.", _FORMULA),
     "tracing": Field("A function that takes over every traced call, as control flow needs.", _TEXT),

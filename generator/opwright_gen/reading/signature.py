@@ -43,10 +43,13 @@ def read_signature(op_fields: dict[str, Node], faults: Faults) -> Signature:
             attrs.append(_attr(key, fields, attr_types, faults))
     for key, node in values.entries(op_fields.get("inputs")):
         with faults:
+            _refuse_output_fields(node)
             inputs.append(_input(key, _long_form(node, INPUT_FIELDS, faults), attr_types))
     for key, node in values.entries(op_fields.get("outputs")):
         with faults:
-            outputs.append(_argument(key, _long_form(node, OUTPUT_FIELDS, faults), attr_types))
+            outputs.append(_output(key, _long_form(node, OUTPUT_FIELDS, faults), attr_types))
+    if outputs and sum(output.saved for output in outputs) == len(values.entries(op_fields.get("outputs"))):
+        faults.add(outputs[0].position, "every output is saved, so callers would get nothing; remove one `saved: true`")
 
     inferred = {name for argument in inputs for name in (argument.type, argument.length)}
     attrs = [dataclasses.replace(attr, inferred=True) if attr.name in inferred else attr for attr in attrs]
@@ -127,6 +130,28 @@ def _input(key: Scalar, fields: dict[str, Node], attr_types: dict[str, str]) -> 
     if DERIVED_DTYPE.fullmatch(argument.type):
         raise fault(fields["type"].position, f"give the input a dtype attr of its own, with `default: {argument.type}`")
     return argument
+
+
+def _refuse_output_fields(input_node: Node) -> None:
+    hints = {
+        "saved": "gradient rules can read every input already, so remove it",
+        "differentiable": "write `none` as this input's `gradient`",
+    }
+    for key, _ in values.entries(input_node) if isinstance(input_node, Mapping) else ():
+        if key.text in hints:
+            raise fault(key.position, f"`{key.text}` is for outputs; {hints[key.text]}")
+
+
+def _output(key: Scalar, fields: dict[str, Node], attr_types: dict[str, str]) -> Argument:
+    saved = "saved" in fields and values.boolean(fields["saved"])
+    differentiable = "differentiable" not in fields or values.boolean(fields["differentiable"])
+    if saved and not differentiable:
+        raise fault(
+            fields["differentiable"].position,
+            "`differentiable: false` is for an output that callers see, not a `saved` one; remove one of the two, "
+            f"and write `StopGradient({key.text})` in a rule that may take a saved output for a constant",
+        )
+    return _argument(key, fields, attr_types, saved=saved, differentiable=differentiable)
 
 
 def _attr(key: Scalar, fields: dict[str, Node], attr_types: dict[str, str], faults: Faults) -> Attr:

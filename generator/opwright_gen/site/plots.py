@@ -67,7 +67,7 @@ def draw_plots(library: Library, settings: Settings, warn: Callable[[str], None]
 
 def _dtype_to_plot(op: Op) -> str | None:
     required = [parameter for parameter in op.parameters if parameter.default is NO_DEFAULT]
-    is_unary = len(op.outputs) == 1 and op.inputs and required == [op.inputs[0]] and not op.inputs[0].length
+    is_unary = len(op.visible_outputs) == 1 and op.inputs and required == [op.inputs[0]] and not op.inputs[0].length
     if not (is_unary and "elementwise" in op.traits and (op.kernel or op.decomposition)) or op.python.hidden:
         return None
     return next((dtype for dtype in ("float64", "float32") if dtype in op.dtypes_of(op.inputs[0])), None)

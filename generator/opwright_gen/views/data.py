@@ -24,7 +24,11 @@ def outline(op: Op) -> dict[str, Any]:
 
 def details(op: Op) -> dict[str, Any]:
     rules = {} if isinstance(op.gradient, Reference) else op.gradient
-    gradient = {name: rule.formula or "none" for name, rule in rules.items() if not rule.is_derivative}
+    gradient = {
+        ", ".join(rule.joint_inputs) or name: rule.formula or "none"
+        for name, rule in rules.items()
+        if not rule.is_derivative
+    }
     fields = {
         "description": op.description,
         "references": op.references,
@@ -32,7 +36,10 @@ def details(op: Op) -> dict[str, Any]:
         "inputs": [
             _argument(op, argument) | {"static": argument.static, "path": argument.path} for argument in op.inputs
         ],
-        "outputs": [_argument(op, output) for output in op.outputs],
+        "outputs": [
+            _argument(op, output) | {"saved": output.saved, "differentiable": output.differentiable}
+            for output in op.outputs
+        ],
         "attrs": [_attr(attr) for attr in op.attrs],
         "traits": op.traits,
         "requires": [requirement._asdict() for requirement in op.requires],

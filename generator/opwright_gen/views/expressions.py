@@ -5,12 +5,12 @@ from __future__ import annotations
 import ast
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from keyword import iskeyword
 from typing import NamedTuple
 
 from opwright_gen import naming
-from opwright_gen.formulas import vocabulary
+from opwright_gen.formulas import numpy_names, vocabulary
 from opwright_gen.formulas.meanings import Analysis, Kind, Module, Output, StaticValue, Word
 from opwright_gen.formulas.numbers import is_comparison
 from opwright_gen.formulas.vocabulary import ATOM, CONDITIONAL, CONSTANTS, OPERATORS, OR, Builtin, Context
@@ -107,8 +107,12 @@ class Speller:
     def assignments(self) -> list[str]:
         return [f"{self._target(line.targets[0])} = {self.text(line.value)}" for line in self._formula.assignments]
 
-    def body(self) -> list[str]:
-        return [*self.assignments(), f"return {self.text(self._formula.result)}"]
+    def body(self, dtypes: Callable[[], str] | None = None) -> list[str]:
+        """`dtypes` spells those that the result should have, which NumPy's promotion may have left."""
+        result = self.text(self._formula.result)
+        if dtypes and self._analysis.uses_numpy:
+            result = f"{self._imports.use('_fx.cast_results')}({result}, {dtypes()})"
+        return [*self.assignments(), f"return {result}"]
 
     def text(self, node: ast.expr) -> str:
         return self.code(node).text
@@ -121,16 +125,24 @@ class Speller:
         return Code(f"{self._imports.standard_op(OPERATORS[operator].op or '')}({', '.join(operands)})")
 
     def _operator_call(self, node: ast.expr, operator: ast.AST, *operands: ast.expr) -> Code:
-        function = self._fitted(node, self._imports.standard_op(OPERATORS[type(operator)].op or ""))
-        return Code(f"{function}({', '.join(map(self.text, operands))})")
+        spellings = OPERATORS[type(operator)]
+        if self._analysis.uses_numpy:
+            function = self._imports.use(f"np.{numpy_names.UFUNCS[spellings.symbol]}")
+        else:
+            function = self._imports.standard_op(spellings.op or "")
+        return Code(f"{self._fitted(node, function)}({', '.join(map(self.text, operands))})")
 
     def _fitted(self, node: ast.expr, function: str) -> str:
         meetings = self._analysis.meetings.get(node)
-        return f"{self._imports.use('_fx.fitted')}({function}, {literal(meetings)})" if meetings else function
+        # A NumPy function may want its integers as indices and its masks as conditions, so they are left alone.
+        keeps_discrete = node in self._analysis.numpy_calls or isinstance(node, (ast.List, ast.Tuple))
+        fit = "_fx.fitted_floats" if keeps_discrete else "_fx.fitted"
+        return f"{self._imports.use(fit)}({function}, {literal(meetings)})" if meetings else function
 
-    def factor(self, node: ast.expr) -> str:
-        """`node`, in a dtype that can multiply `grad`."""
+    def factor(self, node: ast.expr, is_complex: bool = False) -> str:
+        """`node`, in a dtype that can multiply `grad`, which `is_complex` although the op's input may be real."""
         is_loose = node in self._analysis.numbers or (is_comparison(node) and self._is_op(node))
+        is_loose |= self._analysis.uses_numpy or is_complex
         return f"{self._imports.use('_fx.like')}({self.text(node)}, grad)" if is_loose else self.text(node)
 
     def _target(self, node: ast.expr) -> str:
@@ -138,7 +150,11 @@ class Speller:
         return text[1:-1] if isinstance(node, ast.Tuple) and len(node.elts) > 1 else text
 
     def _is_op(self, node: ast.expr) -> bool:
-        return self._analysis.context is Context.OPS and self._analysis.types[node] is Kind.ARRAY
+        """Whether an operator is spelt as a call. NumPy's need that only to fit a dtype, or to chain comparisons."""
+        if self._analysis.context is not Context.OPS or self._analysis.types[node] is not Kind.ARRAY:
+            return False
+        is_chain = isinstance(node, ast.Compare) and len(node.ops) > 1
+        return not self._analysis.uses_numpy or node in self._analysis.meetings or is_chain
 
     def _constant(self, node: ast.Constant) -> Code:
         is_number = isinstance(node.value, (int, float, complex))
@@ -166,11 +182,17 @@ class Speller:
                 return Code(f"rt.as_dtype({literal(node.id)})")
             case Word.LOCAL:
                 return Code(self._locals.get(node.id, "_"))
+            case Word.COTANGENT if self._variables.op.saved_outputs and len(self._variables.op.visible_outputs) == 1:
+                return Code(f"grad.{self._variables.op.visible_outputs[0].parameter}")
         return Code(node.id)
 
     def _attribute(self, node: ast.Attribute) -> Code:
         output = self._analysis.meanings.get(node)
         owner = self.code(node.value)
+        if isinstance(output, Builtin) and not output.spelling.startswith("."):
+            return Code(f"{self._imports.use(output.spelling)}({owner.text})")
+        if self._analysis.meanings.get(node.value) is Word.COTANGENT and isinstance(output, Output):
+            owner = Code("grad")
         if not isinstance(output, Output):
             return Code(f"{owner.at_least(ATOM)}.{node.attr}")
         if self._analysis.meanings.get(node.value) is Word.COTANGENT and len(self._variables.op.outputs) == 1:
@@ -181,7 +203,8 @@ class Speller:
         if self._is_op(node):
             return self._operator_call(node, node.op, node.left, node.right)
         left, right = self.code(node.left), self.code(node.right)
-        if isinstance(node.op, ast.Add) and self._analysis.context is not Context.KERNEL:
+        is_array = self._analysis.types[node] is Kind.ARRAY or node in self._analysis.numbers
+        if isinstance(node.op, ast.Add) and self._analysis.context is not Context.KERNEL and not is_array:
             # Shapes are tuples, so `shape(x) + [1]` would fail as Python.
             if isinstance(node.right, ast.List) and isinstance(node.left, (ast.Call, ast.Subscript)):
                 return Code(f"[*{left.text}, {right.text[1:]}")
@@ -225,16 +248,26 @@ class Speller:
         return Code(f"{then.at_least(OR)} if {self.code(test).at_least(OR)} else {otherwise.text}", CONDITIONAL)
 
     def _tuple(self, node: ast.Tuple) -> Code:
-        return Code(tuple_of([self.text(item) for item in node.elts]))
+        return self._fitted_items(node) or Code(tuple_of([self.text(item) for item in node.elts]))
 
     def _list(self, node: ast.List) -> Code:
-        return Code(f"[{', '.join(map(self.text, node.elts))}]")
+        return self._fitted_items(node) or Code(f"[{', '.join(map(self.text, node.elts))}]")
+
+    def _fitted_items(self, node: ast.List | ast.Tuple) -> Code | None:
+        if node not in self._analysis.meetings:
+            return None
+        return Code(f"{self._fitted(node, 'lambda *items: [*items]')}({', '.join(map(self.text, node.elts))})")
 
     def _starred(self, node: ast.Starred) -> Code:
         return Code(f"*{self.code(node.value).at_least(vocabulary.BIT_OR)}")
 
     def _subscript(self, node: ast.Subscript) -> Code:
+        types = self._analysis.types
+        items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        is_array = types.get(node.value) is Kind.ARRAY or node.value in self._analysis.numbers
         index = self._target(node.slice)
+        if self._analysis.uses_numpy and is_array and any(types.get(item) is Kind.ARRAY for item in items):
+            return Code(f"{self._imports.use('_fx.Indexable')}({self.text(node.value)})[{index}]")
         if isinstance(node.slice, ast.Tuple) and len(node.slice.elts) == 1:
             index = index[1:-1]
         return Code(f"{self.code(node.value).at_least(ATOM)}[{index}]")
@@ -259,7 +292,12 @@ class Speller:
     def _call(self, node: ast.Call) -> Code:
         callee = self._analysis.meanings.get(node.func)
         if isinstance(callee, Op):
-            return Code(f"{self._fitted(node, self._imports.op(callee))}({self._arguments(node)})")
+            function = self._imports.op(callee)
+            if node in self._analysis.complete_calls:
+                function = f"{callee.snake_name.upper()}.function"
+            return Code(f"{self._fitted(node, function)}({self._arguments(node)})")
+        if node in self._analysis.numpy_calls:
+            return self._numpy_call(node)
         if not isinstance(callee, Builtin):
             return Code(f"{self.code(node.func).at_least(ATOM)}({self._arguments(node)})")
         if callee.spelling.startswith("."):
@@ -279,6 +317,16 @@ class Speller:
                 return Code(f"{self._imports.builtin(callee.spelling, self._in_scope)}({self._loops(items)})")
         strict = ["strict=True"] * (callee.spelling == "zip" and not node.keywords)
         return Code(f"{self._imports.builtin(callee.spelling, self._in_scope)}({self._arguments(node, strict)})")
+
+    def _numpy_call(self, node: ast.Call) -> Code:
+        assert isinstance(node.func, ast.Attribute)
+        name, function, arguments = node.func.attr, self.text(node.func), self._arguments(node)
+        if not self._analysis.numpy_calls[node] and name in numpy_names.METHODS_WITH_ARRAY_ARGUMENTS:
+            function = self._imports.use(f"np.{name}")
+            arguments = ", ".join(filter(None, [self.text(node.func.value), arguments]))
+        if name in numpy_names.PARTLY_DISPATCHED and self._analysis.types[node] is Kind.ARRAY:
+            function = f"{self._imports.use('_fx.dispatched')}({function})"
+        return Code(f"{self._fitted(node, function)}({arguments})")
 
     def _shape(self, node: ast.expr) -> str:
         """A shape, for which an array may stand; so may a list of arrays, spread."""

@@ -11,7 +11,7 @@ from opwright_gen.formulas.meanings import Analysis
 from opwright_gen.model import Argument, Formula, Op, Reference
 from opwright_gen.views.expressions import Code, Definition, Speller, Variables
 from opwright_gen.views.imports import Imports
-from opwright_gen.views.literals import docstring, literal
+from opwright_gen.views.literals import docstring, literal, tuple_of
 from opwright_gen.views.records import record_name
 
 
@@ -22,6 +22,7 @@ class GradientView:
         self.name = record_name(op)
         self.heading = printable(f"{op.name}, defined at {op.location}")
         self.definitions: list[Definition] = []
+        self._joint_functions: dict[Formula, str] = {}
         self.rules = [self._rule(argument) for argument in op.inputs]
 
     def _rule(self, argument: Argument) -> str:
@@ -32,16 +33,31 @@ class GradientView:
             return f"rt.HandWritten(lambda: {self._imports.function(op.gradient)})"
         if argument.name not in op.gradient:
             return "rt.ByDecomposition()" if op.decomposition else self._stub(argument)
-        formula, is_derivative = op.gradient[argument.name]
+        formula, is_derivative, joint_inputs = op.gradient[argument.name]
         if formula is None:
             return "None"
         speller = Speller(formula, self._analyses[formula], self._variables)
         if is_derivative:
             functions = self._both_modes(argument, formula, speller)
+        elif formula in self._joint_functions:
+            functions = [self._joint_functions[formula]]
         else:
-            functions = [self._define("vjp", argument, speller.body())]
-        reads = tuple(index for index, other in enumerate(op.inputs) if other.name in self._analyses[formula].reads)
-        return f"rt.Rule({', '.join(functions + [f'reads={literal(reads)}'] * bool(reads))})"
+            body = speller.body(lambda: self._dtypes_of(joint_inputs or (argument.name,)))
+            functions = [self._define("vjp", argument, body)]
+            self._joint_functions[formula] = functions[0]
+        analysis, names = self._analyses[formula], [other.name for other in op.inputs]
+        indices = {
+            "reads": [index for index, name in enumerate(names) if name in analysis.reads],
+            "joint": list(map(names.index, joint_inputs)),
+            "covers": [index for index, o in enumerate(op.outputs) if o.saved and o.name in analysis.cotangents],
+        }
+        options = [f"{key}={literal(tuple(value))}" for key, value in indices.items() if value]
+        return f"rt.Rule({', '.join(functions + options)})"
+
+    def _dtypes_of(self, names: tuple[str, ...]) -> str:
+        """The inputs that a formula returns cotangents for, since each stands for its own dtype."""
+        inputs = [self._variables.inputs[name] for name in names]
+        return tuple_of(inputs) if len(inputs) > 1 else inputs[0]
 
     def _define(self, mode: str, argument: Argument, body: list[str], **more: str) -> str:
         name = self._imports.unique(f"{self._op.snake_name}_{mode}_{argument.name}")
@@ -50,20 +66,31 @@ class GradientView:
         return name
 
     def _both_modes(self, argument: Argument, formula: Formula, speller: Speller) -> list[str]:
-        may_be_complex = not set(dtype_names.COMPLEX).isdisjoint(self._op.dtypes_of(argument))
+        [output] = self._op.differentiable_outputs
+        may_be_complex = not set(dtype_names.COMPLEX).isdisjoint(self._op.dtypes_of(output))
+        changes_dtype, value = output.type != argument.type, self._variables.inputs[argument.name]
+
+        def factor(node: ast.expr) -> str:
+            return speller.factor(node, is_complex=changes_dtype)
 
         def conjugated(node: ast.expr) -> str:
             is_real = not may_be_complex or (isinstance(node, ast.Constant) and not isinstance(node.value, complex))
-            return speller.factor(node) if is_real else f"{self._imports.use('_fx.conj')}({speller.factor(node)})"
+            return factor(node) if is_real else f"{self._imports.use('_fx.conj')}({factor(node)})"
 
         cotangent = _scaled(formula.result, speller, conjugated).text
+        if changes_dtype:
+            cotangent = f"{self._imports.use('_fx.project')}({cotangent}, {value})"
         if len(self._op.inputs) > 1:
-            cotangent = f"{self._imports.use('_fx.unbroadcast')}({cotangent}, {self._variables.inputs[argument.name]})"
-        tangent = _scaled(formula.result, speller, speller.factor).text
+            cotangent = f"{self._imports.use('_fx.unbroadcast')}({cotangent}, {value})"
+        if len(self._op.outputs) > 1:  # Forward mode then transposes this rule, as it does a `gradient`.
+            body = [f"grad = grad.{output.parameter}", *speller.assignments(), f"return {cotangent}"]
+            return [self._define("vjp", argument, body)]
+        tangent = _scaled(formula.result, speller, factor).text
         vjp = self._define("vjp", argument, [*speller.assignments(), f"return {cotangent}"])
         if tangent == cotangent:
             return [vjp, vjp]
-        return [vjp, self._define("jvp", argument, [*speller.assignments(), f"return {tangent}"])]
+        widening = [f"grad = _fx.like(grad, {self._variables.outputs[output.name]})"] * changes_dtype
+        return [vjp, self._define("jvp", argument, [*widening, *speller.assignments(), f"return {tangent}"])]
 
     def _stub(self, argument: Argument) -> str:
         op = self._op

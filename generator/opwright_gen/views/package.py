@@ -17,6 +17,7 @@ from opwright_gen.views.gradients import GradientView
 from opwright_gen.views.imports import Imports
 from opwright_gen.views.prose import ProseView
 from opwright_gen.views.records import RecordView
+from opwright_gen.views.saved_outputs import make_function_views
 
 
 class ModuleView(NamedTuple):
@@ -49,7 +50,8 @@ class CategoryView:
         names = {name for op in self.definitions for name in (op.python.name, *op.python.deprecated_names)}
         imports = Imports(self._package.own_ops, shadowed=names)
         pairs = zip(self.definitions, self._prose, strict=True)
-        return ModuleView(imports, [FunctionView(op, prose, self._analyses, imports) for op, prose in pairs])
+        views = [view for op, prose in pairs for view in make_function_views(op, prose, self._analyses, imports)]
+        return ModuleView(imports, views)
 
     @property
     def records(self) -> ModuleView:

@@ -24,7 +24,7 @@ class ProseView:
         self.summary, self.description, self.traits = op.summary, op.description, op.traits
         self.references = op.references
         self.parameters = [self._entry(parameter) for parameter in op.parameters]
-        self.outputs = [self._entry(output) for output in op.outputs]
+        self.outputs = [self._entry(output) for output in op.visible_outputs]
         self.dtypes = [
             (attr.name, ", ".join(attr.allowed) or "any dtype")
             for attr in op.attrs
@@ -42,6 +42,7 @@ class ProseView:
                 f"list of {item.type}" if is_counted else f"list, of dtypes {item.type}" if item.length else item.type
             )
             kind += f", a path to {item.path}" if item.path else ""
+            kind += ", not differentiable" * (not item.differentiable)
         elif item.allowed:
             kind = (
                 f"{item.type}: {', '.join(item.allowed if item.item_type == 'dtype' else map(literal, item.allowed))}"
@@ -59,7 +60,7 @@ class ProseView:
             if item.name in example.arguments:
                 by_position = isinstance(item, Argument) and index == len(arguments) < self._op.keyword_only_from
                 arguments.append(f"{f'{item.parameter}=' * (not by_position)}{_shown(example.arguments[item.name])}")
-        several = len(self._op.outputs) > 1
+        several = len(self._op.visible_outputs) > 1
         results = ", ".join(f"{f'{name}=' * several}{_shown(value)}" for name, value in example.returns.items())
         return f"{self.function}({', '.join(arguments)}){f'  # {results}' if results else ''}"
 
@@ -75,15 +76,19 @@ class ProseView:
 
     @property
     def gradients(self) -> list[tuple[str, str]]:
-        """For each differentiable input, a label and its formula."""
+        """What the rules may read of saved outputs, and then a label and a formula for each differentiable input."""
         op, rules = self._op, self._op.gradient
-        found = []
+        found = [(f"saved output {o.name}", " ".join(o.description.split()) or o.type) for o in op.saved_outputs]
         for argument in op.differentiable_inputs:
             label = f"gradient of {argument.name}"
             if isinstance(rules, Reference) or (op.tracing and not any(rule.formula for rule in rules.values())):
                 found.append((label, str(op.tracing or rules)))
             elif rule := rules.get(argument.name):
-                label = f"d{op.outputs[0].name}/d{argument.name}" if rule.is_derivative else label
+                label = f"d{op.differentiable_outputs[0].name}/d{argument.name}" if rule.is_derivative else label
+                if rule.joint_inputs:
+                    if argument.name != rule.joint_inputs[0]:
+                        continue
+                    label = f"gradient of {', '.join(rule.joint_inputs)}"
                 found.append((label, rule.formula.text if rule.formula else "0"))
             else:
                 found.append((label, "that of the decomposition" if op.decomposition else "not defined"))

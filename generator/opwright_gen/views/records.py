@@ -8,7 +8,7 @@ from typing import Any
 
 from opwright.core.dtype_names import HANDLES
 from opwright_gen.diagnostics import printable
-from opwright_gen.formulas.externals import find_external_names
+from opwright_gen.formulas.externals import find_external_names, find_traced_functions
 from opwright_gen.formulas.meanings import Analysis
 from opwright_gen.formulas.vocabulary import NOT
 from opwright_gen.model import NO_DEFAULT, Argument, Attr, Formula, Op, Reference
@@ -24,7 +24,7 @@ def record_name(op: Op) -> str:
 
 
 def result_type_name(op: Op) -> str:
-    return f"{op.name}Output"
+    return f"{op.name}OutputWithSaved" if op.saved_outputs else f"{op.name}Output"
 
 
 class RecordView:
@@ -34,7 +34,11 @@ class RecordView:
         self.name = record_name(op)
         self.heading = printable(f"{op.name}, defined at {op.location}")
         self.result_type = result_type_name(op) if len(op.outputs) > 1 else ""
-        self.result_fields = [_result_field(op, output, imports) for output in op.outputs if self.result_type]
+        self.result_classes = {
+            result_type_name(each): [_result_field(each, output, imports) for output in each.outputs]
+            for each in (op.without_saved_outputs, op)
+            if len(each.outputs) > 1
+        }
         self.aliases: list[str] = []
         self.definitions: list[Definition] = []
         self.fields: dict[str, str | list[str]] = {key: value for key, value in self._fields().items() if value}
@@ -66,6 +70,7 @@ class RecordView:
             "examples": op.examples and f"lambda: {tuple_of(self._examples())}",
             "samples": self._samples(),
             "externals": _inline_if_short(list(map(literal, find_external_names(op, self._analyses)))),
+            "traced_functions": _inline_if_short(list(map(literal, find_traced_functions(op, self._analyses)))),
             "result_type": self.result_type,
             "casts": "True" * ("elementwise" in op.traits and not is_one_numpy_call(op, self._analyses)),
         }
@@ -88,12 +93,26 @@ class RecordView:
 
     def _define_in_ops(self, role: str, rule: Formula | Reference | None) -> str:
         """A rule that stands in for the kernel has to compute in the dtype that the kernel would."""
-        if rule is None or "widen" not in self._op.traits:
-            return self._define(role, rule)
-        wide = self._define(f"wide_{role}", rule)
+        if rule is None:
+            return ""
+        is_widened = "widen" in self._op.traits
+        if isinstance(rule, Formula):
+            *lines, last = self._speller(rule).body(self._output_dtypes)
+        else:
+            lines, last = [], f"return {self._variables.call(rule)}"
+        if constants := tuple(index for index, output in enumerate(self._op.outputs) if not output.differentiable):
+            indices = f", {literal(constants)}" * (len(self._op.outputs) > 1)
+            last = f"return {self._imports.use('_fx.stop_gradients')}({last.removeprefix('return ')}{indices})"
+        wide = self._add(f"wide_{role}" if is_widened else role, [*lines, last])
+        if not is_widened:
+            return wide
         inputs = tuple_of(list(self._variables.inputs.values()))
         attrs = ", ".join(f'"{attr.parameter}": {self._variables.attr(attr)}' for attr in self._op.given_attrs)
         return self._add(role, [f"return rt.call_widened({self.name}, {wide}, {inputs}, {{{attrs}}})"])
+
+    def _output_dtypes(self) -> str:
+        dtypes = [self._variables.dtype(output.type) for output in self._op.outputs]
+        return dtypes[0] if len(dtypes) == 1 else tuple_of(dtypes)
 
     def _silenced(self, function: str) -> str:
         return f"rt.quiet({function})" if function and "quiet" in self._op.traits else function
@@ -203,6 +222,8 @@ def _argument(argument: Argument) -> str:
         "static": argument.static,
         "optional": argument.optional,
         "path": argument.path,
+        "saved": argument.saved,
+        "constant": not argument.differentiable,
     }
     return _constructor("Argument", argument, **{key: value for key, value in options.items() if value})
 

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from opwright.autodiff.linearity import require_linear_rules
-from opwright.autodiff.op_rules import Call, Pullback, input_indices, rules_of
+from opwright.autodiff.op_rules import (
+    Call,
+    Pullback,
+    covers_output,
+    input_indices,
+    missing_slope,
+    output_declarations,
+    rules_of,
+)
 from opwright.autodiff.reverse import pull_back_call, pull_back_through
 from opwright.autodiff.squares import ABS, is_square
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition, call_unwrapped, must_decompose
 from opwright.core.dtypes import RESOURCE, VARIANT, is_differentiable
+from opwright.core.errors import MissingGradientError
 from opwright.core.op import Attrs, Inputs, Op, Rule
 from opwright.core.tracers import Trace, flatten, unflatten
 from opwright.rules.formulas import add_cotangents, broadcast_like
@@ -28,6 +37,19 @@ class ForwardTracer(ValueTracer):
         """What it is the absolute value of, if `Abs` made it."""
 
 
+class MissingTangentTracer(ForwardTracer):
+    """A saved output whose tangent no rule gives, or what is computed from one. Only reading the tangent raises."""
+
+    __slots__ = ("error",)
+
+    def __init__(self, trace: Trace, value: Any, error: MissingGradientError) -> None:
+        self.owner, self.value, self.dtype, self.signed, self.error = trace, value, value.dtype, None, error
+
+    @property
+    def tangent(self) -> NoReturn:  # type: ignore[override]
+        raise self.error
+
+
 class ForwardTrace(ValueTrace):
     def apply(self, op: Op, inputs: Inputs, attrs: Attrs, name: str | None, device: str | None) -> Any:
         if op.is_stateful and must_decompose(op):
@@ -37,12 +59,38 @@ class ForwardTrace(ValueTrace):
             direct = tuple(active[place].signed if place in active else value for place, value in enumerate(inputs))
             call, active = call_unwrapped(self, op, direct, attrs, name, device)
         outputs = flatten(call.outputs)
-        if active and any(is_differentiable(output.dtype) for output in outputs):
+        if errors := [tracer.error for tracer in active.values() if type(tracer) is MissingTangentTracer]:
+            outputs = [
+                MissingTangentTracer(self, v, errors[0]) if is_differentiable(v.dtype) and not output.constant else v
+                for v, output in zip(outputs, output_declarations(op, call.outputs), strict=True)
+            ]
+        elif active and op.has_auxiliary_outputs:
+            outputs = self._trace_with_auxiliary_outputs(call, active)
+        elif active and any(is_differentiable(output.dtype) for output in outputs):
             tangents = _push_forward(call, {place: tracer.tangent for place, tracer in active.items()})
             outputs = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
             if op is ABS:
                 outputs[0].signed = active[0]
         return op.join(unflatten(outputs, call.outputs))
+
+    def _trace_with_auxiliary_outputs(self, call: Call, active: dict[int, Any]) -> list[Any]:
+        op, outputs, owner = call.op, flatten(call.outputs), input_indices(call.inputs)
+        rules, places, errors = rules_of(op).by_input, [], {}
+        for place, index in enumerate(input_indices(call.outputs)):
+            output = op.outputs[index]
+            if output.constant or not is_differentiable(outputs[place].dtype):
+                continue
+            lacking = [owner[at] for at in active if output.saved and not covers_output(rules[owner[at]], index)]
+            if lacking:
+                errors[place] = missing_slope(op, output, op.inputs[lacking[0]])
+            else:
+                places.append(place)
+        pullback = functools.partial(pull_back_call, call, wanted=list(active))
+        tangents = transpose_pullback(pullback, outputs, places, [tracer.tangent for tracer in active.values()])
+        traced = [v if t is None else ForwardTracer(self, v, t) for v, t in zip(outputs, tangents, strict=True)]
+        for place, error in errors.items():
+            traced[place] = MissingTangentTracer(self, outputs[place], error)
+        return traced
 
 
 def _is_linear(op: Op) -> bool:

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.autodiff.op_rules import Call, Pullback, guard_rules, input_indices, rules_of
+from opwright.autodiff.op_rules import Call, Pullback, guard_rules, input_indices, output_declarations, rules_of
 from opwright.autodiff.reverse import pull_back_call
 from opwright.autodiff.value_tracers import ValueTrace, ValueTracer, apply_decomposition
 from opwright.core.dtypes import RESOURCE, is_differentiable, is_inexact
@@ -111,7 +111,11 @@ class LinearityProof(ValueTrace):
         fault = next((given[place].fault for place in places if given[place].fault), "")
         if self.judges and not fault and not self._is_affine(call, places):
             fault = f"it applies {op.name} to the cotangent"
-        return op.join(unflatten((self.mark(output, fault) for output in flatten(call.outputs)), call.outputs))
+        marked = []
+        for output, declared in zip(flatten(call.outputs), output_declarations(op, call.outputs), strict=True):
+            is_unknown = self.judges and not fault and (declared.saved or declared.constant)
+            marked.append(self.mark(output, f"it uses `{declared.name}` of {op.name}" if is_unknown else fault))
+        return op.join(unflatten(marked, call.outputs))
 
     def _is_affine(self, call: Call, places: list[int]) -> bool:
         """Whether the op's results are affine in the inputs at these places, taken together."""
@@ -119,7 +123,11 @@ class LinearityProof(ValueTrace):
         if {"discontinuous", "surrogate_gradient"} & set(op.traits):
             return False
         owner = input_indices(call.inputs)
-        if any(rules[owner[place]] is None for place in places) or not all(is_differentiable(o.dtype) for o in outputs):
+        are_auxiliary = [output.saved or output.constant for output in output_declarations(op, call.outputs)]
+        pairs = list(zip(outputs, are_auxiliary, strict=True))
+        if any(rules[owner[place]] is None for place in places):
+            return False
+        if not all(is_auxiliary or is_differentiable(output.dtype) for output, is_auxiliary in pairs):
             return False
         if "linear" in op.traits and len(places) == 1:
             return True
@@ -127,7 +135,8 @@ class LinearityProof(ValueTrace):
             marked = (dependence.mark(v) if place in places else v for place, v in enumerate(flatten(call.inputs)))
             results = unflatten(map(dependence.mark, outputs), call.outputs)
             traced = Call(op, unflatten(marked, call.inputs), call.attrs, results)
-            slopes = list(map(densify, pull_back_call(traced, list(map(zero_cotangent, outputs)), places)))
+            zeros = [None if is_auxiliary else zero_cotangent(output) for output, is_auxiliary in pairs]
+            slopes = list(map(densify, pull_back_call(traced, zeros, places)))
         return not any(slope is None or dependence.owns(slope) for slope in slopes)
 
 

@@ -12,7 +12,7 @@ from opwright.arrays.boundaries import call_on_arrays
 from opwright.core import shapes
 from opwright.core.dtypes import RESOURCE, name_of
 from opwright.core.errors import MissingGradientError, OpTypeError, OpValueError
-from opwright.core.op import Attrs, ByDecomposition, Gradient, HandWritten, Inputs, Op, Rule
+from opwright.core.op import Argument, Attrs, ByDecomposition, Gradient, HandWritten, Inputs, Op, Rule
 from opwright.core.signature import all_attrs
 from opwright.core.tracers import flatten, unflatten
 from opwright.dispatch.registration import identifier
@@ -59,8 +59,9 @@ def rules_of(op: Op) -> Rules:
     rules: Rules | None = op.bindings.rules
     if rules is None:
         by_input = _declared(op) if op.bindings.gradient is None else (op.bindings.gradient,) * len(op.inputs)
-        is_plain = not any(a.length or a.optional for a in (*op.inputs, *op.outputs))
-        rules = Rules(by_input, is_plain and all(rule is None or isinstance(rule, Rule) for rule in by_input))
+        is_plain = not op.has_auxiliary_outputs and not any(a.length or a.optional for a in (*op.inputs, *op.outputs))
+        are_formulas = all(rule is None or (isinstance(rule, Rule) and not rule.joint) for rule in by_input)
+        rules = Rules(by_input, is_plain and are_formulas)
         op.bindings.rules = rules
     return rules
 
@@ -75,6 +76,24 @@ def input_indices(inputs: Inputs) -> list[int]:
     for index, value in enumerate(inputs):
         indices += [index] * (len(value) if type(value) is list else value is not None)
     return indices
+
+
+def output_declarations(op: Op, outputs: Sequence[Any]) -> list[Argument]:
+    """For each value in `flatten(outputs)`, the output that it belongs to."""
+    return [op.outputs[index] for index in input_indices(tuple(outputs))]
+
+
+def covers_output(rule: Any, index: int) -> bool:
+    """Whether an input's rule accounts for the derivative of the saved output at `index`."""
+    return rule is None or isinstance(rule, ByDecomposition) or (isinstance(rule, Rule) and index in rule.covers)
+
+
+def missing_slope(op: Op, output: Argument, argument: Argument) -> MissingGradientError:
+    return MissingGradientError(
+        f"this derivative of {op.name} needs the slope of its saved output `{output.name}` by `{argument.name}`. "
+        f"Add a term in `grad.{output.name}` to the gradient formula for `{argument.name}` ({op.location}), or have "
+        f"the rules compute `{output.name}` from the inputs and the other outputs"
+    )
 
 
 class Call(NamedTuple):
@@ -93,6 +112,12 @@ class Call(NamedTuple):
         On both sides `None` is zero. `differentiate` serves the inputs whose rule is the op's decomposition.
         """
         op, inputs, attrs, outputs = self
+        if op.has_auxiliary_outputs:
+            declared = output_declarations(op, outputs)
+            cotangents = [None if o.constant else c for o, c in zip(declared, cotangents, strict=True)]
+            if all(cotangent is None for cotangent in cotangents):
+                return [None] * len(wanted)
+            self._check_saved_outputs(cotangents, wanted)
         remaining = iter(cotangents)
         by_output = [[next(remaining) for _ in o] if type(o) is list else next(remaining) for o in outputs]
         grad = (
@@ -109,7 +134,9 @@ class Call(NamedTuple):
                 rule = rules[index]
                 if index in found:
                     continue
-                if isinstance(rule, Rule):
+                if isinstance(rule, Rule) and rule.joint:
+                    found = self._by_joint_rule(rule, grad) | found
+                elif isinstance(rule, Rule):
                     found[index] = rule.vjp(grad, *inputs, *outputs, **attrs)
                 elif isinstance(rule, ByDecomposition):
                     places = [
@@ -128,6 +155,23 @@ class Call(NamedTuple):
                 f"the gradient function of {op.name} ({op.location}) returned nothing for `{name}`"
             )
         return [self._checked(found[owner[place]], owner[place], place - owner.index(owner[place])) for place in wanted]
+
+    def _check_saved_outputs(self, cotangents: Sequence[Any], wanted: Sequence[int]) -> None:
+        """Refuse a cotangent that a rule would drop. Only a higher derivative gives a saved output one."""
+        op, owner, rules = self.op, input_indices(self.inputs), rules_of(self.op).by_input
+        for index, cotangent in zip(input_indices(tuple(self.outputs)), cotangents, strict=True):
+            for place in wanted if op.outputs[index].saved and cotangent is not None else ():
+                if not covers_output(rules[owner[place]], index):
+                    raise missing_slope(op, op.outputs[index], op.inputs[owner[place]])
+
+    def _by_joint_rule(self, rule: Rule, grad: Any) -> dict[int, Any]:
+        results = rule.vjp(grad, *self.inputs, *self.outputs, **self.attrs)
+        if not isinstance(results, (tuple, list)) or len(results) != len(rule.joint):
+            names = ", ".join(self.op.inputs[index].name for index in rule.joint)
+            raise OpTypeError(
+                f"the gradient of {self.op.name} ({self.op.location}) must be a tuple with one item for each of {names}"
+            )
+        return dict(zip(rule.joint, results, strict=True))
 
     def _checked(self, cotangent: Any, index: int, item: int) -> Any:
         primal = self.inputs[index]
@@ -155,6 +199,8 @@ class Call(NamedTuple):
                 f"the gradient function of {op.name} takes `{unknown[0]}`; it may take {', '.join(available)}"
             )
         keywords = available if parameters is None else {name: available[name] for name in parameters}
+        if len(op.outputs) > 1 and sum(not output.saved for output in op.outputs) == 1:
+            grad = grad[0]
         result = call_on_arrays(function, grad, **keywords)
         indices = {name: index for index, a in enumerate(op.inputs) for name in (a.keyword, f"{a.name}_", a.name)}
         if not isinstance(result, Mapping) or not result.keys() <= indices.keys():

@@ -18,6 +18,7 @@ from opwright.autodiff.op_rules import (
     check_cotangent,
     has_unverified_rules,
     input_indices,
+    output_declarations,
     rule_guard,
     rules_of,
 )
@@ -132,6 +133,9 @@ class ReverseTrace(ValueTrace):
             if id(value) in constants:  # an op may hand one of the caller's arrays straight back
                 outputs[place] = self.snapshots.take(value)
             slots.append(self._new_slot() if is_differentiable(value.dtype) else None)
+        if op.has_auxiliary_outputs:
+            declared = output_declarations(op, call.outputs)
+            slots = [None if output.constant else slot for output, slot in zip(declared, slots, strict=True)]
         if slots.count(None) < len(slots):
             rules, owner, kept = rules_of(op).by_input, input_indices(inputs), flatten(call.inputs)
             reads, parents = set[int](), []

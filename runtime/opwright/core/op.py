@@ -32,6 +32,10 @@ class Argument(NamedTuple):
     optional: bool = False
     path: str | None = None
     """For an input that names a file, whether the op will `read` or `write` it."""
+    saved: bool = False
+    """Whether it is an output that gradient rules read and callers never see."""
+    constant: bool = False
+    """Whether it is an output whose definition says `differentiable: false`."""
 
     @property
     def keyword(self) -> str:
@@ -96,6 +100,10 @@ class Rule(NamedTuple):
     reads: tuple[int, ...] = ()
     """The inputs whose values, not just shapes, the rule needs."""
     stub: bool = False
+    joint: tuple[int, ...] = ()
+    """If `vjp` returns a tuple with the cotangents of several inputs, those inputs."""
+    covers: tuple[int, ...] = ()
+    """The saved outputs whose cotangents `vjp` reads. Through any other, no derivative can be taken."""
 
 
 class HandWritten(NamedTuple):
@@ -115,8 +123,9 @@ Gradient: TypeAlias = tuple[Rule | HandWritten | ByDecomposition | None, ...]
 class Bindings:
     """The part of an op that changes after generation: what users register, and what dispatch has learnt."""
 
-    __slots__ = ("checked_attrs", "function", "gradient", "kernels", "rules", "signatures")
+    __slots__ = ("checked_attrs", "function", "gradient", "kernels", "public_function", "rules", "signatures")
     function: Callable[..., Any]
+    public_function: Callable[..., Any]
 
     def __init__(self) -> None:
         self.kernels: dict[str | None, Formula] = {}
@@ -153,6 +162,8 @@ class Op:
     """Returns the `samples` of the definition: a list of cases, or the function that yields calls."""
     externals: tuple[str, ...] = ()
     """The names that the definition takes from other modules, as `pkgutil.resolve_name` reads them."""
+    traced_functions: tuple[str, ...] = ()
+    """The functions of NumPy and SciPy that its formulas may give a tracer."""
     result_type: Callable[..., Any] | None = None
     """The named tuple of an op with several outputs."""
     casts: bool = False
@@ -174,6 +185,8 @@ class Op:
     """Whether it has just two inputs, arrays of one dtype."""
     takes_lists: bool = dataclasses.field(init=False)
     returns_one_value: bool = dataclasses.field(init=False)
+    has_auxiliary_outputs: bool = dataclasses.field(init=False)
+    """Whether an output is saved or constant."""
 
     def __post_init__(self) -> None:
         derive = object.__setattr__
@@ -186,6 +199,7 @@ class Op:
         derive(self, "is_binary", is_pair and self.inputs[0].type == self.inputs[1].type)
         is_small = is_pair or (len(self.inputs) == 1 and not self.takes_lists)
         derive(self, "is_simple", is_small and not self.is_stateful and not self.tracing and not self.promotes)
+        derive(self, "has_auxiliary_outputs", any([o.saved or o.constant for o in self.outputs]))  # noqa: C419
         derive(self, "returns_one_value", len(self.outputs) == 1 and not self.outputs[0].length)
 
     def __repr__(self) -> str:
@@ -200,6 +214,11 @@ class Op:
     def function(self) -> Callable[..., Any]:
         """The generated function, which here takes every input by position, and returns bare tracers."""
         return self.bindings.function
+
+    @property
+    def public_function(self) -> Callable[..., Any]:
+        """The function that users call. Unlike `function`, it does not return the saved outputs."""
+        return self.bindings.public_function
 
     @property
     def package(self) -> str:

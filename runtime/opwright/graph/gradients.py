@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from opwright.autodiff.op_rules import input_indices, rules_of
+from opwright.autodiff.op_rules import input_indices, output_declarations, rules_of
 from opwright.autodiff.reverse import accumulate, propagate
 from opwright.autodiff.transforms import as_tangent
 from opwright.core.dtypes import is_differentiable, name_of
@@ -83,6 +83,9 @@ def _steps(graph: NamedGraph, targets: list[Tensor], sources: list[Tensor]) -> l
             graph.nodes.append(node)
             if parents:
                 reached.update(tensor for tensor in node.results if is_differentiable(tensor.dtype))
+                if node.op.has_auxiliary_outputs:
+                    declared = zip(node.results, output_declarations(node.op, node.outputs), strict=True)
+                    reached -= {tensor for tensor, output in declared if output.constant} - set(sources)
     finally:
         placed = set(graph.nodes)
         graph.nodes += [node for node in nodes if node not in placed]

@@ -12,8 +12,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from opwright.core import shapes
-from opwright.core.dtypes import RESOURCE, VARIANT, kind_of
+from opwright.core import shapes, trees
+from opwright.core.dtypes import RESOURCE, VARIANT, is_inexact, kind_of
 from opwright.core.errors import TracerError
 from opwright.core.op import Op
 from opwright.core.tracers import Tracer
@@ -130,6 +130,74 @@ def fitted(op: Callable[..., Any], meetings: Mapping[Any, Any]) -> Callable[...,
     return call
 
 
+def fitted_floats(function: Callable[..., Any], meetings: Mapping[int, int]) -> Callable[..., Any]:
+    """Like `fitted`, but it leaves masks and integers as they are."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        floats = {place: other for place, other in meetings.items() if _is_inexact_array(arguments[place])}
+        return fitted(function, floats)(*arguments, **keywords)
+
+    return call
+
+
+def _is_inexact_array(value: Any) -> bool:
+    return hasattr(value, "dtype") and is_inexact(value.dtype)
+
+
+def dispatched(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A NumPy function that goes to a tracer in any argument, even one that NumPy itself would overlook."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        for argument in trees.flatten((arguments, keywords))[0]:
+            if isinstance(argument, Tracer):
+                return argument.__array_function__(function, (), arguments, keywords)  # type: ignore[attr-defined]
+        return function(*arguments, **keywords)
+
+    return call
+
+
+class Indexable:
+    """An array that a tracer can index even if it is plain, in which case NumPy would ask for the tracer's value."""
+
+    def __init__(self, array: Any) -> None:
+        self._array = array
+
+    def __getitem__(self, key: Any) -> Any:
+        for item in key if type(key) is tuple else (key,):
+            if isinstance(item, Tracer):
+                return type(item).__getitem__(self._array, key)  # type: ignore[attr-defined]
+        return self._array[key]
+
+
+def cast_results(results: Any, dtypes: Any) -> Any:
+    """What a formula in NumPy returned, in the declared dtypes. An array stands for its own dtype.
+
+    A complex result is not made real, since that would hide a mistake in the formula.
+    """
+    if results is None or dtypes is None:
+        return results
+    if isinstance(dtypes, (tuple, list)):
+        return type(dtypes)(cast_results(*pair) for pair in zip(results, dtypes, strict=True))
+    if isinstance(results, (tuple, list)):
+        return [cast_results(item, dtypes) for item in results]
+    dtype = getattr(dtypes, "dtype", dtypes)
+    if not hasattr(results, "dtype"):
+        return np.asarray(results, dtype)
+    return results if results.dtype.kind == "c" != dtype.kind else in_dtype(results, dtype)
+
+
+def project(cotangent: Any, primal: Any) -> Any:
+    """A complex cotangent as one for `primal`, which may be real."""
+    return in_dtype(cotangent if primal.dtype.kind == "c" else real(cotangent), primal.dtype)
+
+
+def stop_gradients(results: Any, indices: Sequence[int] | None = None) -> Any:
+    """An op's results, as constants. If it has several outputs, only those at `indices` become constants."""
+    if indices is not None:
+        return tuple(stop_gradients(result) if index in indices else result for index, result in enumerate(results))
+    return list(map(raw.StopGradient, results)) if isinstance(results, (list, tuple)) else raw.StopGradient(results)
+
+
 def unbroadcast(grad: Any, like: Any) -> Any:
     """Sum `grad` over the axes along which `like` was broadcast."""
     target, source = like.shape, grad.shape
@@ -196,22 +264,32 @@ def add_cotangents(first: Any, second: Any) -> Any:
 
 
 class Cotangents:
-    """`grad` for an op with several outputs: like their named tuple, with zeros made on demand for unused ones."""
+    """`grad` for an op with several outputs: like their named tuple, with zeros made on demand for unused ones.
+
+    Positions count the outputs that callers see, so a saved output's cotangent is reached only by its name.
+    """
 
     def __init__(self, op: Op, outputs: Sequence[Any], cotangents: Sequence[Any], usage: Usage | None = None) -> None:
         self._names: tuple[str, ...] = getattr(op.result_type, "_fields", ())
         self._outputs, self._cotangents, self._usage = outputs, cotangents, usage
+        self._op = op
 
     def __getitem__(self, index: int) -> Any:
+        return self._find_cotangent(self._find_visible()[index])
+
+    def _find_visible(self) -> list[int]:
+        return [index for index, output in enumerate(self._op.outputs) if not output.saved]
+
+    def _find_cotangent(self, index: int) -> Any:
         return instantiate_zeros(self._cotangents[index], self._outputs[index])
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._names:
             raise AttributeError(f"the op has no output `{name}`")
-        return self[self._names.index(name)]
+        return self._find_cotangent(self._names.index(name))
 
     def __iter__(self) -> Iterator[Any]:
-        return map(instantiate_zeros, self._cotangents, self._outputs)
+        return map(self._find_cotangent, self._find_visible())
 
 
 def instantiate_zeros(cotangent: Any, output: Any) -> Any:

@@ -74,9 +74,19 @@ class Call:
 
     def run(self) -> list[Any]:
         """The outputs, with lists spread out. A seeded draw is the same every time."""
+        return flatten(self._run_by_output())
+
+    def _run_by_output(self) -> tuple[Any, ...]:
         if self.op.is_stateful:
             restart_random_streams()
-        return flatten(self.op.split(self.op.function(*self.inputs, **self.attrs)))
+        return self.op.split(self.op.function(*self.inputs, **self.attrs))
+
+    def run_differentiable(self) -> list[Any]:
+        """The outputs that have derivatives: those of a continuous dtype that are neither saved nor constant."""
+        if not self.op.has_auxiliary_outputs:
+            return list(filter(is_continuous, self.run()))
+        pairs = zip(self._run_by_output(), self.op.outputs, strict=True)
+        return list(filter(is_continuous, flatten(v for v, output in pairs if not (output.saved or output.constant))))
 
     def __str__(self) -> str:
         return self.script(self.expression())

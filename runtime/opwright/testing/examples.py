@@ -50,4 +50,4 @@ def _scope(op: Op, text: str) -> dict[str, Any]:
     package = importlib.import_module(op.package)
     mentioned = set(re.findall(r"\w+", text)).intersection(package.__all__)
     functions = {name: getattr(package, name) for name in mentioned}
-    return {**functions, op.function.__name__: op.function, "np": np, "ow": opwright}
+    return {**functions, op.public_function.__name__: op.public_function, "np": np, "ow": opwright}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,7 +13,7 @@ from opwright.autodiff.op_rules import rules_of
 from opwright.autodiff.transforms import vjp
 from opwright.core.dtypes import RESOURCE
 from opwright.core.errors import GradientMismatchError, MissingGradientError, OpError
-from opwright.core.op import Op, Rule
+from opwright.core.op import REQUIRED, Op, Rule
 from opwright.core.tracers import flatten
 from opwright.testing.calls import Call, UnpackedCall, is_array, is_continuous
 from opwright.testing.comparing import are_finite, precision_of
@@ -101,8 +102,7 @@ def _precision(sample: Sample) -> float:
 
 def _function_of(call: Call, places: list[int]) -> Callable[..., list[Any]]:
     def function(*values: Any) -> list[Any]:
-        given = call.replacing(places, values)
-        return [output for output in given.run() if is_continuous(output)]
+        return call.replacing(places, values).run_differentiable()
 
     return function
 
@@ -165,7 +165,35 @@ def _check_numerically(sample: Sample, report: Report, random: np.random.Generat
     names = ", ".join(f"input {index} is `{call.owners[place].keyword}`" for index, place in enumerate(places))
     template = f"ow.check_gradients({{function}}, {{values}}, seed={seed})"
     code = call.transformed(template, places, [call.values[place] for place in places])
-    raise Mismatch(f"{described(error)} ({names})", code)
+    advice = _advise_on_drawn_attrs(sample, lambda other: error_at(other) is None)
+    raise Mismatch(f"{described(error)} ({names}){advice}", code)
+
+
+def _advise_on_drawn_attrs(sample: Sample, passes: Callable[[Call], bool]) -> str:
+    """How to pin the numeric attrs that were drawn, if the gradient is right at their defaults.
+
+    An iterative op's gradient usually holds only once it has converged, which it has not at `max_iter=1`.
+    """
+    call, cases = sample.call, sample.call.op.samples()
+    if callable(cases):
+        return ""
+    drawn = [
+        attr
+        for attr in call.op.parameters
+        if attr.type in ("int", "float")
+        and attr.default not in (REQUIRED, None, call.attrs[attr.keyword])
+        and not (cases and all(attr.keyword in case for case in cases))
+    ]
+    for attrs in [*([attr] for attr in drawn), *[drawn] * (len(drawn) > 1)]:
+        pinned = dataclasses.replace(call, attrs=call.attrs | {attr.keyword: attr.default for attr in attrs})
+        if _is_valid(pinned) and passes(pinned):
+            values = ", ".join(f"{attr.name}={call.attrs[attr.keyword]}" for attr in attrs)
+            pins = ", ".join(f"{attr.name}: {attr.default}" for attr in attrs)
+            return (
+                f". It fails at the drawn {values}, but passes at the default. If the gradient is not meant to hold "
+                f"there, pin the value in every case of `samples`, as in `samples: [{{{pins}}}]`"
+            )
+    return ""
 
 
 def _compare(call: Call, places: list[int], seed: int, report: Report) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from opwright.arrays.numpy.protocols import is_traceable
 from opwright.core.op import Op, op_of
 from opwright.system.optional_imports import MissingExtraError
 from opwright.testing.calls import Call
@@ -36,6 +37,7 @@ def verify_op(function: Callable[..., Any] | Op, seed: int = 0) -> Report:
         report.stubs = stubs_of(op)
         try:
             _check_externals(op)
+            _check_traceable(op)
             _verify(op, report, np.random.default_rng([seed, zlib.crc32(op.name.encode())]))
         except MissingExtraError as error:
             report.gap(str(error), Status.NO_KERNEL)
@@ -68,6 +70,15 @@ def _check_externals(op: Op) -> None:
             missing.append(f"`{name}` cannot be found: {error}")
     if missing:
         raise Mismatch("; ".join(missing))
+
+
+def _check_traceable(op: Op) -> None:
+    """Every function that a formula gives an array to can take a tracer, even in a branch that no sample reaches."""
+    if names := [f"`{name}`" for name in op.traced_functions if not is_traceable(pkgutil.resolve_name(name))]:
+        raise Mismatch(
+            f"a formula calls {', '.join(names)}, which cannot be traced; use those in "
+            "opwright.traceable_numpy_functions(), or move the call into the kernel of an op"
+        )
 
 
 def _verify(op: Op, report: Report, random: np.random.Generator) -> None:

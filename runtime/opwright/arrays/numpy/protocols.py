@@ -75,6 +75,13 @@ def implementation_of(function: Any) -> Callable[..., Any] | None:
     return IMPLEMENTATIONS.get(function)
 
 
+def is_traceable(function: Any) -> bool:
+    """Whether a function of NumPy or SciPy, or a ufunc's method, takes tracers of some dtype."""
+    if function.__name__ == "outer" and isinstance(getattr(function, "__self__", None), np.ufunc):
+        function = function.__self__
+    return implementation_of(function) is not None or any(ufunc is function for ufunc, _ in LOOPS)
+
+
 @functools.lru_cache(maxsize=4096)
 def _loop(ufunc: np.ufunc, *types: Any) -> tuple[Callable[..., Any] | None, tuple[Any, ...]]:
     """What computes `ufunc` on operands of these types, and the dtypes that NumPy would convert them to."""
@@ -114,7 +121,9 @@ def apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
         return _without_implementation(ufunc, operands, {})
     if len(types) <= 2 and all(kind is dtypes[0] for kind in (*types, *dtypes)) and dtypes[0].kind in "fc":
         op = getattr(function, "op", None)
-        _on_equal_dtypes[ufunc, types[0], types[-1]] = op if op and not op.parameters else function
+        _on_equal_dtypes[ufunc, types[0], types[-1]] = (
+            op if op and op.returns_one_value and not op.parameters else function
+        )
     return function(*map(cast, operands, dtypes))
 
 
