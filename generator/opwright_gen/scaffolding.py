@@ -7,6 +7,7 @@ import os
 import re
 import sys
 import unicodedata
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import jinja2
@@ -23,6 +24,13 @@ _ESSENTIAL = {
     "ops.yaml": "opdefs/basics.yaml",
     "kernels.py": "{package}_kernels/__init__.py",
     "test_ops.py": "tests/test_ops.py",
+}
+# ...and one with a compiled kernel needs these as well...
+_NATIVE = {
+    "hatch_build.py": "hatch_build.py",
+    "native.yaml": "opdefs/native.yaml",
+    "native.py": "{package}_kernels/native.py",
+    "native.c": "{package}_kernels/native.c",
 }
 # ...while a repository may well have its own of these.
 _OPTIONAL = {
@@ -51,26 +59,33 @@ def package_name(directory: Path, given: str | None) -> str:
     return name
 
 
-def create_project(directory: Path, package: str, origin: str | None) -> list[Path]:
+def create_project(directory: Path, package: str, origin: str | None, is_native: bool) -> list[Path]:
     """Write the project and generate its package. Returns the optional files that were there already.
 
     The project depends on the Opwright at the URL `origin`. On PyPI the bare name could be a stranger's package.
     """
     follow_links(directory)  # A loop of links would otherwise be reported as a file in the way.
-    paths = {template: directory / name.format(package=package) for template, name in (_ESSENTIAL | _OPTIONAL).items()}
+    essential = _ESSENTIAL | _NATIVE if is_native else _ESSENTIAL
+    paths = {template: directory / name.format(package=package) for template, name in (essential | _OPTIONAL).items()}
     settings = Settings(directory / "opdefs", directory / package, package, ())
-    needed = [*(paths[template] for template in _ESSENTIAL), settings.source_dir, settings.output_dir]
-    folders = {directory / folder for path in paths.values() for folder in path.relative_to(directory).parents}
-    in_the_way = [path for path in (*needed, *sorted(f for f in folders if not f.is_dir())) if os.path.lexists(path)]
-    if in_the_way:
-        raise FileExistsError(f"nothing was written, because these exist already: {', '.join(map(str, in_the_way))}")
-
-    environment = templating.environment(jinja2.FileSystemLoader(TEMPLATES / "project"))
-    names = {"package": package, "origin": origin}
+    needed = [*(paths[template] for template in essential), settings.source_dir, settings.output_dir]
+    check_paths_are_free(needed, paths.values())
     kept = [path for path in paths.values() if os.path.lexists(path)]
-    for template, path in paths.items():
-        if path not in kept:
-            make_folder(path.parent)
-            write_whole(path, environment.get_template(f"{template}.jinja").render(names).encode())
+    missing = {template: path for template, path in paths.items() if path not in kept}
+    write_templates(missing, package=package, kernels=f"{package}_kernels", origin=origin, is_native=is_native)
     generate_package(settings)
     return kept
+
+
+def check_paths_are_free(needed: Iterable[Path], files: Iterable[Path]) -> None:
+    """Raise if one of `needed` exists, or if something other than a folder stands where `files` need one."""
+    folders = sorted({folder for path in files for folder in path.parents if not folder.is_dir()})
+    if in_the_way := [path for path in (*needed, *folders) if os.path.lexists(path)]:
+        raise FileExistsError(f"nothing was written, because these exist already: {', '.join(map(str, in_the_way))}")
+
+
+def write_templates(paths: Mapping[str, Path], **names: object) -> None:
+    environment = templating.environment(jinja2.FileSystemLoader(TEMPLATES / "project"))
+    for template, path in paths.items():
+        make_folder(path.parent)
+        write_whole(path, environment.get_template(f"{template}.jinja").render(names).encode())

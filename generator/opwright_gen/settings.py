@@ -70,6 +70,11 @@ def _project_settings() -> tuple[Path, dict[str, Any]]:
             break
     else:
         return Path(), {}
+    return path.parent, read_configuration(path)
+
+
+def read_configuration(path: Path) -> dict[str, Any]:
+    """The checked `[tool.opwright]` of a pyproject.toml."""
     try:
         table = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {}).get("opwright", {})
         settings = {key.replace("-", "_"): value for key, value in table.items()}
@@ -82,4 +87,4 @@ def _project_settings() -> tuple[Path, dict[str, Any]]:
             isinstance(item, str) for item in (value if key.endswith("dirs") and isinstance(value, list) else [value])
         ):
             raise SettingsError(f"{path}: `{key}` in [tool.opwright] must be text")
-    return path.parent, settings
+    return settings

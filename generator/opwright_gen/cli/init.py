@@ -7,24 +7,36 @@ from pathlib import Path
 
 import click
 
+from opwright_gen.adoption import adopt_project, is_existing_project
 from opwright_gen.cli._reporting import reported
 from opwright_gen.installation import find_origin
 from opwright_gen.scaffolding import create_project, package_name
 
 
-@click.command(short_help="Start an op library of your own.")
-@click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--name", metavar="NAME", help="The package's import name.  [default: from the name of DIR]")
-def init(directory: Path, name: str | None) -> None:
+@click.command(short_help="Start an op library, or add one to a project.")
+@click.argument("directory", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--name", metavar="NAME", help="The generated package's import name.  [default: from the project's]")
+@click.option("--native", is_flag=True, help="Include a kernel in C, and a build that makes a wheel for its platform.")
+def init(directory: Path, name: str | None, native: bool) -> None:
     """Start an op library: a small project that installs and passes its tests as written.
 
-    No file is ever overwritten.
+    In an existing project it adds only what is missing. No line of yours is ever changed.
     """
     with reported():
-        package = package_name(directory, name)
-        origin = find_origin()
-        kept = create_project(directory, package, origin)
-    for path in kept:
+        if not is_existing_project(directory):
+            _start(directory, package_name(directory, name), native)
+        elif native:
+            raise click.UsageError(
+                "--native would change how this project is built. Run `opwright init` here without it, and "
+                "`opwright init --native` in an empty folder for a build to copy"
+            )
+        else:
+            _move_in(directory, name)
+
+
+def _start(directory: Path, package: str, is_native: bool) -> None:
+    origin = find_origin()
+    for path in create_project(directory, package, origin, is_native):
         click.echo(f"Kept your own {path}")
     click.echo(f"Created the package {package}. Next:\n")
     click.echo(f"  cd {shlex.quote(str(directory))}\n  pip install --editable '.[test]'\n  pytest\n")
@@ -33,3 +45,11 @@ def init(directory: Path, name: str | None) -> None:
     elif origin.startswith(("file:", "git+file:")):
         click.echo(f"The project takes Opwright from {origin}. Before CI or others use it, put a URL that they")
         click.echo("can reach in pyproject.toml.")
+
+
+def _move_in(directory: Path, name: str | None) -> None:
+    added, advice = adopt_project(directory, name, find_origin())
+    click.echo("\n".join(f"Added {item}" for item in added) or "Nothing was missing.")
+    if advice:
+        click.echo("\nThese lines are yours to change:\n")
+        click.echo("\n".join(f"  - {step}" for step in advice))

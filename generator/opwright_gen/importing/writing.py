@@ -24,6 +24,6 @@ _Dumper.add_representer(bytes, lambda dumper, data: _text(dumper, data.decode(er
 _Dumper.add_representer(complex, lambda dumper, number: _text(dumper, repr(number)))
 
 
-def as_yaml(category: str, ops: dict[str, Any]) -> str:
-    document = {"category": category, "ops": ops}
+def as_yaml(category: str, ops: dict[str, Any], imports: dict[str, str] | None = None) -> str:
+    document = {"category": category, **({"imports": imports} if imports else {}), "ops": ops}
     return yaml.dump(document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=120)
