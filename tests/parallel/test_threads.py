@@ -15,6 +15,8 @@ import opwright as ow
 import opwright_ops as ops
 from opwright.parallel import threads
 
+pytestmark = pytest.mark.usefixtures("three_threads")
+
 
 def python(script, **variables):
     environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}

@@ -9,6 +9,7 @@ import opwright_ops as ops
 from opwright.core.op import Argument, Attr, Op
 from opwright.runtime import call, implements
 
+pytestmark = pytest.mark.usefixtures("three_threads")
 X = np.arange(24, dtype="f").reshape(4, 6) - 7
 
 

@@ -17,6 +17,7 @@ from opwright.dispatch.attrs import with_defaults
 from opwright.parallel import blocked_executor as blocks
 from opwright.parallel import threads
 
+pytestmark = pytest.mark.usefixtures("three_threads")
 ELEMENTWISE = [op for name in dir(ops.raw) if (op := ow.op_of(getattr(ops.raw, name))).is_elementwise]
 ATTRS = {"Cast": {"DstT": np.dtype("f2")}, "Bucketize": {"boundaries": [0.0, 1.0]}}
 DTYPES = ["float16", "bfloat16", "float32", "float64", "complex64", "int8", "int64", "bool"]

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.arrays.numpy_calls import CALLS, Draw, Traced
 
 import opwright as ow
+from tests.arrays.numpy_calls import CALLS, Draw, Traced
 
 # NumPy warns of much that is drawn here, such as the mean of nothing.
 pytestmark = pytest.mark.filterwarnings("ignore")

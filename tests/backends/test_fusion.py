@@ -18,6 +18,8 @@ from opwright.graph.tracing import trace
 from opwright.parallel import blocked_executor as blocks
 from tests.memory import traced_memory
 
+pytestmark = pytest.mark.usefixtures("three_threads")
+
 
 def fused(function, *shapes):
     graph = trace(function, [Spec(np.dtype("f"), shape) for shape in shapes], "f")

@@ -12,6 +12,7 @@ import pytest
 import opwright as ow
 import opwright_ops as ops
 
+pytestmark = pytest.mark.usefixtures("three_threads")
 X = np.arange(3.0)
 
 
