@@ -1,4 +1,5 @@
 from .arrays.numpy.protocols import traceable_numpy_functions as traceable_numpy_functions
+from .autodiff.batching.registered_rules import register_batching as register_batching
 from .autodiff.batching.vmap import vmap as vmap
 from .autodiff.custom import checkpoint as checkpoint
 from .autodiff.custom import custom_gradient as custom_gradient

@@ -67,6 +67,24 @@ def test_a_tape_refuses_a_source_that_only_another_thread_read():
         tape.gradient(y, v)
 
 
+@pytest.mark.parametrize("initial", [X, 3.0])
+@pytest.mark.parametrize(
+    "work",
+    [lambda v, w: 2 * v, lambda v, w: v * w, lambda v, w: ops.mul(w, v), lambda v, w: np.sum(v), lambda v, w: v[...]],
+)
+def test_a_tape_that_read_a_source_itself_refuses_what_a_worker_computed_from_it(work, initial):
+    v, w = ow.Variable(initial, name="v"), ow.Variable(initial)
+    with ow.GradientTape() as tape:
+        y = v * v + elsewhere(lambda: work(v, w))
+    with pytest.raises(ow.TracerError, match="of variable 'v' ran in another thread"):
+        tape.gradient(y, v)
+    with ow.GradientTape() as tape:
+        unrelated = elsewhere(lambda: work(v, w))
+        y = v * v
+    np.testing.assert_array_equal(tape.gradient(y, v), 2 * v)
+    np.testing.assert_array_equal(unrelated, work(v, w), strict=True)
+
+
 def test_workers_may_be_given_what_was_read():
     v = ow.Variable(X)
 

@@ -36,9 +36,14 @@ def is_any_traced(values: Iterable[Any]) -> bool:
 
 def call(function: Any, args: Sequence[Any], kwargs: dict[str, Any], method: str | None = None) -> Any:
     """Call a function, or a `method` of a ufunc, on the present values of its arguments."""
-    leaves, structure = trees.flatten((args, kwargs))
-    values = list(map(read, leaves))
-    args, kwargs = trees.unflatten(structure, values)
+    leaves: list[Any] = [*args, *kwargs.values()]
+    if any([isinstance(leaf, (tuple, list, dict)) for leaf in leaves]):  # noqa: C419
+        leaves, structure = trees.flatten((args, kwargs))
+        values = list(map(read, leaves))
+        args, kwargs = trees.unflatten(structure, values)
+    else:  # Taking the arguments apart as a tree would cost more than a small op does.
+        values = list(map(read, leaves))
+        args, kwargs = values[: len(args)], dict(zip(kwargs, values[len(args) :], strict=True))
     if not is_any_traced(values):
         result = (getattr(function, method) if method else function)(*args, **kwargs)
     elif method is None:

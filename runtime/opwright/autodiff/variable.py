@@ -17,6 +17,7 @@ from opwright.core.errors import OpTypeError, TracerError, in_context
 from opwright.core.inference import Spec
 from opwright.core.tracers import Handle, Readable
 from opwright.dispatch.conversion import as_operand, from_literal
+from opwright.dispatch.cross_thread import follow_result
 from opwright_ops import raw
 
 _by_handle: weakref.WeakValueDictionary[int, Variable] = weakref.WeakValueDictionary()
@@ -95,6 +96,17 @@ class Variable(UserOperators, Readable):
     def assign_sub(self, delta: Any) -> Self:
         raw.AssignSubVariableOp(self._handle, delta)
         return self
+
+    @staticmethod
+    def _apply_ufunc(ufunc: np.ufunc, *inputs: Any) -> Any:
+        return follow_result(inputs, UserOperators._apply_ufunc(ufunc, *inputs))
+
+    @staticmethod
+    def _apply_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return follow_result((args, kwargs), UserOperators._apply_function(function, args, kwargs))
+
+    def __getitem__(self, key: Any) -> Any:
+        return follow_result(self, super().__getitem__(key))
 
     def __setitem__(self, key: Any, value: Any) -> None:
         assign_item(self._handle, key, value)

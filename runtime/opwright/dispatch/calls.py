@@ -22,7 +22,7 @@ from opwright.core.tracers import (
 )
 from opwright.dispatch.attrs import check_attrs
 from opwright.dispatch.conversion import NUMBERS, PLAIN, convert_inputs, with_number_converted
-from opwright.dispatch.cross_thread import notify_monitors, open_monitors
+from opwright.dispatch.cross_thread import follow_result, notify_monitors, open_monitors
 from opwright.dispatch.execution import run
 
 
@@ -39,6 +39,8 @@ def call(op: Op, inputs: Inputs, attrs: Attrs, name: str | None = None, device: 
                 return _for_user(_dispatch(op, inputs, attrs, name, device))
             is_internal = True
     result = _dispatch(op, inputs, attrs, name, device)
+    if open_monitors and not is_internal:
+        follow_result(inputs, result)
     return result if is_internal or type(result) in PLAIN or _holds_bare_tracer(inputs) else _for_user(result)
 
 

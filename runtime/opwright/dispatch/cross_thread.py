@@ -9,17 +9,21 @@ from __future__ import annotations
 import functools
 import threading
 import weakref
-from collections.abc import Collection, Iterable
+from collections import deque
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from opwright.core import trees
 from opwright.core.op import Inputs, Op
-from opwright.core.tracers import Handle, flatten, thread_state, unflatten
+from opwright.core.tracers import Handle, Readable, flatten, thread_state, unflatten
 from opwright.system.interrupts import restores_if_interrupted
 
 _LARGEST_COPIED_BYTES = 8192
 """A trace would copy a view as small as this, and the copy would not be recognised."""
+_MOST_SCALARS = 4096
+"""A NumPy scalar has no weak references, so a monitor keeps the latest ones alive in order to recognise them."""
 
 
 class ForeignCall:
@@ -50,7 +54,9 @@ class ThreadMonitor:
     def __init__(self, is_for_graph: bool = False) -> None:
         self.is_for_graph = is_for_graph
         self.by_thread: dict[threading.Thread, dict[Any, ForeignCall]] = {}
-        self._by_result: dict[int, tuple[ForeignCall, weakref.ref[Any]]] = {}
+        self._by_result: dict[int, tuple[Sequence[ForeignCall], Any]] = {}
+        """By id, the calls that a value came from, and a reference that ends the entry or keeps the id in use."""
+        self._scalars: deque[int] = deque()
         self._used: dict[Any, ForeignCall] = {}
         self._users: set[threading.Thread] = set()
 
@@ -65,20 +71,30 @@ class ThreadMonitor:
         """Stop listening, and drop all that was heard."""
         self.__exit__()
         self.by_thread, self._by_result, self._used, self._users = {}, {}, {}, set()
+        self._scalars = deque()
 
     def record_call(self, call: ForeignCall, results: Iterable[Any]) -> None:
         self.by_thread.setdefault(threading.current_thread(), {})[call.key] = call
-        for array in results:
-            if type(array) is np.ndarray:
-                forget = functools.partial(self._by_result.pop, id(array))
-                self._by_result[id(array)] = call, weakref.ref(array, forget)
+        self.record_results([call], results)
+
+    def record_results(self, calls: Sequence[ForeignCall], results: Iterable[Any]) -> None:
+        """Note that these values came from `calls`, or were computed from what those returned."""
+        for value in results:
+            if type(value) is np.ndarray:
+                forget = functools.partial(self._by_result.pop, id(value))
+                self._by_result[id(value)] = calls, weakref.ref(value, forget)
+            elif isinstance(value, np.generic):
+                self._by_result[id(value)] = calls, value
+                self._scalars.append(id(value))
+                if len(self._scalars) > _MOST_SCALARS:
+                    self._by_result.pop(self._scalars.popleft(), None)
 
     def record_use(self, values: Iterable[Any]) -> None:
         """Note that the present thread gives these values to the trace."""
         self._users.add(threading.current_thread())
         for value in values if self._by_result else ():
             if found := self._by_result.get(id(value)):
-                self._used[found[0].key] = found[0]
+                self._used.update({call.key: call for call in found[0]})
 
     def list_calls(self) -> list[ForeignCall]:
         """All the calls, whether or not they concern the trace."""
@@ -120,6 +136,20 @@ def notify_monitors(op: Op, inputs: Inputs, result: Any) -> Any:
     for monitor in others:
         monitor.record_call(call, values)
     return op.join(unflatten(values, outputs))
+
+
+def follow_result(arguments: Any, result: Any) -> Any:
+    """Tell the tapes of other threads that `result` was computed from the variables among `arguments`. Returns it."""
+    if not open_monitors or not isinstance(result, (np.ndarray, np.generic, tuple, list)):
+        return result
+    for monitor in _find_other_monitors():
+        # A graph needs no such help, as it is traced anew if any other thread has read a variable.
+        if not monitor.is_for_graph and (earlier := monitor.by_thread.get(threading.current_thread())):
+            variables = (value for value in trees.flatten(arguments)[0] if isinstance(value, Readable))
+            handles = {id(getattr(variable, "handle", variable)) for variable in variables}
+            if calls := [call for (_, handle), call in earlier.items() if handle in handles and call.is_read]:
+                monitor.record_results(calls, trees.flatten(result)[0])
+    return result
 
 
 def _make_distinct(value: Any) -> Any:

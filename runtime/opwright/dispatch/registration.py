@@ -30,7 +30,7 @@ def forget_on_registration(cache: Cache) -> None:
         _caches.add(cache)
 
 
-def _forget_all() -> None:
+def invalidate_caches() -> None:
     with _caches_lock:
         caches = list(_caches)
     for cache in caches:
@@ -53,7 +53,7 @@ def register_kernel(op_function: Callable[..., Any], device: str | None = None) 
     def register(kernel: Kernel) -> Kernel:
         op.bindings.kernels[device] = lambda *inputs, **attrs: kernel(*inputs, **{names[k]: attrs[k] for k in attrs})
         forget_signatures(op)
-        _forget_all()
+        invalidate_caches()
         return kernel
 
     return register
@@ -70,7 +70,7 @@ def register_gradient(op_function: Callable[..., Any]) -> Callable[[GradientFunc
     def register(function: GradientFunction) -> GradientFunction:
         op.bindings.gradient = HandWritten(lambda: function)
         op.bindings.rules = None
-        _forget_all()
+        invalidate_caches()
         return function
 
     return register

@@ -6,63 +6,49 @@ uses the same index, as it does in a loop that all of them go through alike.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from opwright.core.dtypes import RESOURCE, VARIANT
+from opwright.core.dtypes import VARIANT
 from opwright.core.errors import TracerError
 from opwright.core.inference import Spec
-from opwright.core.op import Attrs, Inputs, Op, op_of
-from opwright.core.tracers import Tracer, flatten, unflatten
+from opwright.core.op import op_of
+from opwright.core.tracers import Tracer
 from opwright.kernels.list.items import TensorList
 from opwright.rules import formulas
 from opwright.rules.list.items import holds_known_arrays
 from opwright.rules.shared import index_arrays
 from opwright_ops import raw
 
-_FROM_TENSOR, _STACK, _RESERVE = map(op_of, (raw.TensorListFromTensor, raw.TensorListStack, raw.TensorListReserve))
-_ELEMENT_SHAPE, _SHAPE, _LENGTH = map(op_of, (raw.TensorListElementShape, raw.Shape, raw.TensorListLength))
-_ITEM_BY_ITEM = (raw.TensorListGetItem, raw.TensorListSetItem, raw.TensorListPushBack, raw.TensorListPopBack)
-_LIST_BY_LIST = (raw.TensorListResize, raw.ZerosLike, raw.AddN, raw.Identity, raw.IdentityN, raw.StopGradient)
-
-SIZE_OPS = frozenset({_ELEMENT_SHAPE, _SHAPE, _LENGTH})
-"""Ops whose result is the same for all the examples of a batch."""
-_OPS = SIZE_OPS | {_FROM_TENSOR, _STACK, *map(op_of, (*_ITEM_BY_ITEM, *_LIST_BY_LIST))}
-_SHARED_INPUTS = frozenset({"index", "size", "element_shape"})
+_RESERVE = op_of(raw.TensorListReserve)
+SIZE_OPS = frozenset(map(op_of, (raw.TensorListElementShape, raw.Shape, raw.TensorListLength)))
 
 
-def can_batch(op: Op, inputs: Inputs, is_mapped: Callable[[Any], bool], is_ragged: Callable[[Any], bool]) -> bool:
-    """Whether `apply_to_batches` can make this call for all the examples at once."""
-    if op not in _OPS or not (op in (_FROM_TENSOR, _SHAPE) or any(v.dtype == VARIANT for v in flatten(inputs))):
-        return False
-    for argument, given in zip(op.inputs, inputs, strict=True):
-        for value in flatten([given]):
-            if is_ragged(value) or (argument.name in _SHARED_INPUTS and is_mapped(value)):
-                return False
-            if value.dtype == VARIANT and not is_mapped(value) and not holds_known_arrays(value):
-                return False
-    if op is _FROM_TENSOR:  # A wrong rank is for each example's own call to report.
-        return bool(inputs[0].shape)
-    return not op.bindings.kernels and not op.bindings.gradient and not (op is _SHAPE and inputs[0].dtype == RESOURCE)
+def get_item(size: Any, handle: Any, index: Any, element_shape: Any, element_dtype: Any) -> Any:
+    return raw.TensorListGetItem(handle, index, _batch_element_shape(size, element_shape, element_dtype), element_dtype)
 
 
-def apply_to_batches(op: Op, inputs: Inputs, attrs: Attrs, size: Any, batch_of: Callable[[Any], Any]) -> Any:
-    """The result for all the examples: batches, or for one of `SIZE_OPS` the value that the examples share."""
-    batches = []
-    for argument, value in zip(op.inputs, inputs, strict=True):
-        if argument.name == "element_shape":
-            value = value if _holds_lists(op, inputs, attrs) else _prefix_element_shape(size, value)
-        elif argument.name not in _SHARED_INPUTS:
-            [value] = unflatten(map(batch_of, flatten([value])), [value])
-        batches.append(value)
-    if op is _FROM_TENSOR:
-        batches[0] = _swap_leading_axes(batches[0])
-    result = op.function(*batches, **attrs)
-    if op is _STACK:
-        return _swap_leading_axes(result)
-    return _drop_batch_size(result) if op in (_SHAPE, _ELEMENT_SHAPE) else result
+def pop_back(size: Any, handle: Any, element_shape: Any, element_dtype: Any) -> Any:
+    return raw.TensorListPopBack(handle, _batch_element_shape(size, element_shape, element_dtype), element_dtype)
+
+
+def from_tensor(size: Any, tensor: Any, element_shape: Any) -> Any:
+    return raw.TensorListFromTensor(_swap_leading_axes(tensor), _prefix_element_shape(size, element_shape))
+
+
+def stack(size: Any, handle: Any, element_shape: Any, element_dtype: Any, num_elements: int) -> Any:
+    shape = _batch_element_shape(size, element_shape, element_dtype)
+    return _swap_leading_axes(raw.TensorListStack(handle, shape, element_dtype, num_elements))
+
+
+def get_element_shape(size: Any, handle: Any, shape_type: Any) -> Any:
+    return _drop_batch_size(raw.TensorListElementShape(handle, shape_type))
+
+
+def get_shape(size: Any, batch: Any, out_type: Any) -> Any:
+    return _drop_batch_size(raw.Shape(batch, out_type))
 
 
 def broadcast_list(handle: Any, size: Any) -> Any:
@@ -98,8 +84,9 @@ def example_contents(contents: Spec | None) -> Spec | None:
     return Spec(contents.dtype, contents.shape[1:])
 
 
-def _holds_lists(op: Op, inputs: Inputs, attrs: Attrs) -> bool:
-    return op is not _FROM_TENSOR and bool(attrs["element_dtype"] == VARIANT)
+def _batch_element_shape(size: Any, shape: Any, element_dtype: Any) -> Any:
+    """The `element_shape` of a list of batches. Items that are lists themselves stay scalars."""
+    return shape if element_dtype == VARIANT else _prefix_element_shape(size, shape)
 
 
 def _prefix_element_shape(size: Any, shape: Any) -> Any:
@@ -119,6 +106,6 @@ def _drop_batch_size(shape: Any) -> Any:
 
 def _swap_leading_axes(value: Any) -> Any:
     """A batch has its examples first, and a list its items."""
-    if value.shape is None:
+    if value.shape is None or len(value.shape) < 2:
         raise TracerError("vmap needs to know the rank of a tensor list's items")
     return raw.Transpose(value, [1, 0, *range(2, len(value.shape))])

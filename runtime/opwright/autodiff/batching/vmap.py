@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
-from opwright.arrays.boundaries import WriteScope, stand_in
+from opwright.arrays.boundaries import WriteScope, call_on_arrays, stand_in
 from opwright.arrays.state import wrap
 from opwright.arrays.tracer import ArrayTracer
-from opwright.autodiff.batching import tensor_lists as list_batching
+from opwright.autodiff.batching import tensor_lists
+from opwright.autodiff.batching.registered_rules import BatchingRule, find_rule
 from opwright.autodiff.batching.shared_state import SharedState
 from opwright.autodiff.value_tracers import infer_call
 from opwright.core import shapes, trees
@@ -26,6 +28,7 @@ from opwright.rules.list.items import holds_known_arrays
 from opwright_ops import raw
 
 _valid_calls: set[tuple[Any, ...]] = set()
+"""The signatures that `BatchTrace._check` has passed. Without it, `vmap(grad(f))` can take 1.5 times as long."""
 _MOST_VALID_CALLS = 4096
 
 
@@ -47,7 +50,7 @@ class BatchTracer(ArrayTracer):
     @property
     def contents(self) -> Spec | None:
         if type(self.value) is not tuple:
-            return list_batching.example_contents(self.value.contents) if self.dtype == VARIANT else None
+            return tensor_lists.example_contents(self.value.contents) if self.dtype == VARIANT else None
         found = {example.contents for example in self.value}
         return found.pop() if len(found) == 1 else None
 
@@ -82,7 +85,7 @@ class BatchTrace(Trace):
         if self.owns(value):
             return value.value
         if value.dtype == VARIANT:
-            return list_batching.broadcast_list(value, self.size)
+            return tensor_lists.broadcast_list(value, self.size)
         return raw.BroadcastTo(value, joined_shape([self.size], value))
 
     def _batch_or_one(self, value: Any) -> Any:
@@ -96,8 +99,11 @@ class BatchTrace(Trace):
             self._state.record(op, self._shared_handles(inputs), ())
             with self.suspend():
                 return self._state.note_creation(op, call(*inputs))
-        if list_batching.can_batch(op, inputs, self.owns, self.is_ragged):
-            return self._apply_to_lists(op, inputs, attrs, call)
+        if (rule := find_rule(op)) and self._fits_rule(rule, op, inputs):
+            if op.requires:
+                self._check(op, inputs, attrs, name)
+            with contextlib.suppress(TracerError):
+                return self._apply_rule(rule, op, inputs, attrs, call)
         is_generated = device is None and not op.bindings.kernels and not op.bindings.gradient
         has_rule = op.is_elementwise or "batchwise" in op.traits or (op.batching and is_generated)
         takes_batches = has_rule and self._is_regular(op, inputs)
@@ -121,12 +127,26 @@ class BatchTrace(Trace):
         outputs = op.split(result)
         return op.join(unflatten((BatchTracer(self, value) for value in flatten(outputs)), outputs))
 
-    def _apply_to_lists(self, op: Op, inputs: Inputs, attrs: Attrs, call: Callable[..., Any]) -> Any:
-        try:
-            result = list_batching.apply_to_batches(op, inputs, attrs, self.size, self.batch_of)
-        except TracerError:  # The graph knows too little of the items.
-            return self.loop_over_batch(op, inputs, call)
-        if op in list_batching.SIZE_OPS:
+    def _fits_rule(self, rule: BatchingRule, op: Op, inputs: Inputs) -> bool:
+        """Whether each input can be given to a registered rule in the form that the rule expects."""
+        if rule.only_lists and all(value.dtype != VARIANT for value in flatten(inputs)):
+            return False
+        for argument, given in zip(op.inputs, inputs, strict=True):
+            for value in flatten([given]):
+                is_mapped = self.owns(value)
+                if self.is_ragged(value) or value.dtype == RESOURCE or (is_mapped and argument.keyword in rule.shared):
+                    return False
+                if value.dtype == VARIANT and not is_mapped and not holds_known_arrays(value):
+                    return False
+        return True
+
+    def _apply_rule(self, rule: BatchingRule, op: Op, inputs: Inputs, attrs: Attrs, call: Callable[..., Any]) -> Any:
+        operands = [
+            value if argument.keyword in rule.shared else unflatten(map(self.batch_of, flatten([value])), [value])[0]
+            for argument, value in zip(op.inputs, inputs, strict=True)
+        ]
+        result = op.join(op.split(call_on_arrays(rule.function, self.size, *operands, **attrs)))
+        if not rule.returns_batches:
             return result
         outputs = op.split(result)
         batches = flatten(outputs)
@@ -223,7 +243,7 @@ class BatchTrace(Trace):
             return raw.Unpack(value.value, self.size)
         if not holds_known_arrays(value):
             raise TracerError("vmap cannot take apart a tensor list whose items' shape is unknown")
-        return list_batching.split_list(value.value, value.contents, self.size)
+        return tensor_lists.split_list(value.value, value.contents, self.size)
 
     def _gathered(self, examples: tuple[Any, ...]) -> BatchTracer:
         first = examples[0]
