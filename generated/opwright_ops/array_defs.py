@@ -377,7 +377,7 @@ CHECK_NUMERICS_V2 = rt.Op(
 )
 
 
-# Concat, defined at array/joining.yaml:74
+# Concat, defined at array/joining.yaml:76
 def concat_decomposition(concat_dim: Any, values: Any) -> Any:
     return _raw.ConcatV2(values, concat_dim)
 
@@ -385,7 +385,7 @@ def concat_decomposition(concat_dim: Any, values: Any) -> Any:
 CONCAT = rt.Op(
     name="Concat",
     category="array",
-    location="array/joining.yaml:74",
+    location="array/joining.yaml:76",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("values", "T", length="N")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("N", "int", minimum=2, inferred=True), rt.Attr("T", "dtype", inferred=True)),
@@ -396,7 +396,7 @@ CONCAT = rt.Op(
 )
 
 
-# ConcatOffset, defined at array/joining.yaml:90
+# ConcatOffset, defined at array/joining.yaml:92
 def concat_offset_kernel(concat_dim: Any, shape: Any) -> Any:
     return _joining.concat_offsets(tuple(rt.shapes.value_of(shape)), concat_dim.item())
 
@@ -415,7 +415,7 @@ def concat_offset_shape(concat_dim: Any, shape: Any) -> Any:
 CONCAT_OFFSET = rt.Op(
     name="ConcatOffset",
     category="array",
-    location="array/joining.yaml:90",
+    location="array/joining.yaml:92",
     inputs=(rt.Argument("concat_dim", "int32", static=True), rt.Argument("shape", "shape_type", length="N")),
     outputs=(rt.Argument("offset", "shape_type", length="N"),),
     attrs=(
@@ -434,7 +434,7 @@ CONCAT_OFFSET = rt.Op(
 )
 
 
-# ConcatV2, defined at array/joining.yaml:50
+# ConcatV2, defined at array/joining.yaml:51
 def concat_v2_kernel(values: Any, axis: Any) -> Any:
     return _joining.concatenate(values, axis.item())
 
@@ -454,7 +454,7 @@ def concat_v2_batching(values: Any, axis: Any) -> Any:
 CONCAT_V2 = rt.Op(
     name="ConcatV2",
     category="array",
-    location="array/joining.yaml:50",
+    location="array/joining.yaml:51",
     inputs=(rt.Argument("values", "T", length="N"), rt.Argument("axis", "Tidx", static=True)),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -462,6 +462,7 @@ CONCAT_V2 = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("moves_elements",),
     kernel=concat_v2_kernel,
     requires=(
         rt.Requirement("the axis must be a single number", lambda values, axis: axis.size == 1),
@@ -584,7 +585,7 @@ CUSTOM_GRADIENT = rt.Op(
         rt.Attr("Tcontext", "list[dtype]", inferred=True),
         rt.Attr("backward", "function"),
     ),
-    traits=("surrogate_gradient", "extension"),
+    traits=("surrogate_gradient", "extension", "gradient_only"),
     kernel=custom_gradient_kernel,
     decomposition=custom_gradient_decomposition,
     shape=custom_gradient_shape,
@@ -948,7 +949,7 @@ EXPAND_DIMS = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tdim", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("linear",),
+    traits=("linear", "moves_elements"),
     kernel=expand_dims_kernel,
     requires=(
         rt.Requirement("the axis must be a single number", lambda input, axis: axis.size == 1),
@@ -1536,7 +1537,7 @@ GATHER_V2 = rt.Op(
         rt.Attr("Tindices", "dtype", allowed=("int16", "int32", "int64"), inferred=True),
         rt.Attr("Taxis", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("broadcasts_batch", "linear"),
+    traits=("broadcasts_batch", "linear", "moves_elements"),
     kernel=gather_v2_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda params, indices, axis, batch_dims: axis.ndim == 0),
@@ -1781,7 +1782,7 @@ MARK_KINK = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "complex"), inferred=True),
         rt.Attr("is_tangent", "bool", default=False),
     ),
-    traits=("batchwise", "surrogate_gradient", "extension"),
+    traits=("batchwise", "surrogate_gradient", "extension", "gradient_only"),
     kernel=mark_kink_kernel,
     decomposition=mark_kink_decomposition,
     shape=mark_kink_shape,
@@ -2416,6 +2417,7 @@ PACK = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("axis", "int", default=0),
     ),
+    traits=("moves_elements",),
     kernel=pack_kernel,
     shape=pack_shape,
     gradient=lambda: _gradients.PACK,
@@ -2627,7 +2629,7 @@ PREVENT_GRADIENT = rt.Op(
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True), rt.Attr("message", "string", default="")),
-    traits=("batchwise", "surrogate_gradient"),
+    traits=("batchwise", "surrogate_gradient", "gradient_only"),
     kernel=prevent_gradient_kernel,
     shape=prevent_gradient_shape,
     gradient=lambda: _gradients.PREVENT_GRADIENT,
@@ -2916,7 +2918,7 @@ RESHAPE = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tshape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("linear",),
+    traits=("linear", "moves_elements"),
     kernel=reshape_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda tensor, shape: shape.ndim <= 1),
@@ -3100,7 +3102,7 @@ REVERSE_V2 = rt.Op(
         rt.Attr("Tidx", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("T", "dtype", inferred=True),
     ),
-    traits=("linear",),
+    traits=("linear", "moves_elements"),
     kernel=reverse_v2_kernel,
     requires=(
         rt.Requirement("the axes must be a vector", lambda tensor, axis: axis.ndim == 1),
@@ -3345,7 +3347,7 @@ SLICE = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Index", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("linear",),
+    traits=("linear", "moves_elements"),
     kernel=slice_kernel,
     requires=(
         rt.Requirement("begin and size must have one entry per axis", lambda input, begin, size: begin.shape == size.shape == (input.ndim,)),
@@ -3522,7 +3524,7 @@ SPACE_TO_DEPTH = rt.Op(
 )
 
 
-# Split, defined at array/joining.yaml:110
+# Split, defined at array/joining.yaml:112
 def split_kernel(axis: Any, value: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), None, num_split)
 
@@ -3542,10 +3544,11 @@ def split_batching(axis: Any, value: Any, num_split: Any) -> Any:
 SPLIT = rt.Op(
     name="Split",
     category="array",
-    location="array/joining.yaml:110",
+    location="array/joining.yaml:112",
     inputs=(rt.Argument("split_dim", "int32", static=True, parameter="axis"), rt.Argument("value", "T")),
     outputs=(rt.Argument("output", "T", length="num_split"),),
     attrs=(rt.Attr("num_split", "int", minimum=1), rt.Attr("T", "dtype", inferred=True)),
+    traits=("moves_elements",),
     kernel=split_kernel,
     requires=(
         rt.Requirement("the axis must be a scalar", lambda axis, value, num_split: axis.ndim == 0),
@@ -3559,7 +3562,7 @@ SPLIT = rt.Op(
 )
 
 
-# SplitV, defined at array/joining.yaml:132
+# SplitV, defined at array/joining.yaml:135
 def split_v_kernel(value: Any, size_splits: Any, axis: Any, num_split: Any) -> Any:
     return _joining.split(value, axis.item(), tuple(size_splits.tolist()), num_split)
 
@@ -3582,7 +3585,7 @@ def split_v_batching(value: Any, size_splits: Any, axis: Any, num_split: Any) ->
 SPLIT_V = rt.Op(
     name="SplitV",
     category="array",
-    location="array/joining.yaml:132",
+    location="array/joining.yaml:135",
     inputs=(
         rt.Argument("value", "T"),
         rt.Argument("size_splits", "Tlen", static=True),
@@ -3594,6 +3597,7 @@ SPLIT_V = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("Tlen", "dtype", default="int64", allowed=("int8", "int32", "int64"), inferred=True),
     ),
+    traits=("moves_elements",),
     kernel=split_v_kernel,
     requires=(
         rt.Requirement("the axis must be a single number", lambda value, size_splits, axis, num_split: axis.size == 1),
@@ -3635,7 +3639,7 @@ SQUEEZE = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("squeeze_dims", "list[int]", default=(), minimum=0, parameter="axis"),
     ),
-    traits=("linear",),
+    traits=("linear", "moves_elements"),
     kernel=squeeze_kernel,
     shape=squeeze_shape,
     gradient=lambda: _gradients.SQUEEZE,
@@ -3662,7 +3666,7 @@ STOP_GRADIENT = rt.Op(
     inputs=(rt.Argument("input", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", inferred=True),),
-    traits=("elementwise", "surrogate_gradient"),
+    traits=("elementwise", "surrogate_gradient", "gradient_only"),
     kernel=stop_gradient_kernel,
     gradient=lambda: _gradients.STOP_GRADIENT,
     examples=lambda: (rt.Example({"input": [1.5]}, {"output": [1.5]}),),
@@ -3710,7 +3714,7 @@ STRIDED_SLICE = rt.Op(
         rt.Attr("new_axis_mask", "int", default=0),
         rt.Attr("shrink_axis_mask", "int", default=0),
     ),
-    traits=("linear",),
+    traits=("linear", "moves_elements"),
     kernel=strided_slice_kernel,
     requires=(
         rt.Requirement("begin, end and strides must be vectors of one length", lambda input, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask: begin.ndim == 1),
@@ -4431,7 +4435,7 @@ UNIQUE_WITH_COUNTS_V2 = rt.Op(
 )
 
 
-# Unpack, defined at array/joining.yaml:27
+# Unpack, defined at array/joining.yaml:28
 def unpack_kernel(value: Any, num: Any, axis: Any) -> Any:
     return _joining.unpack(value, axis)
 
@@ -4454,7 +4458,7 @@ def unpack_batching(value: Any, num: Any, axis: Any) -> Any:
 UNPACK = rt.Op(
     name="Unpack",
     category="array",
-    location="array/joining.yaml:27",
+    location="array/joining.yaml:28",
     inputs=(rt.Argument("value", "T"),),
     outputs=(rt.Argument("output", "T", length="num"),),
     attrs=(
@@ -4462,7 +4466,7 @@ UNPACK = rt.Op(
         rt.Attr("T", "dtype", inferred=True),
         rt.Attr("axis", "int", default=0),
     ),
-    traits=("linear",),
+    traits=("linear", "moves_elements"),
     kernel=unpack_kernel,
     requires=(
         rt.Requirement("the axis must be in range", lambda value, num, axis: -value.ndim <= axis < value.ndim),

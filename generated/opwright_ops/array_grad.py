@@ -94,14 +94,14 @@ CHECK_NUMERICS_V2: rt.Gradient = (
 )
 
 
-# Concat, defined at array/joining.yaml:74
+# Concat, defined at array/joining.yaml:76
 CONCAT: rt.Gradient = (
     None,
     rt.ByDecomposition(),
 )
 
 
-# ConcatV2, defined at array/joining.yaml:50
+# ConcatV2, defined at array/joining.yaml:51
 def concat_v2_vjp_values(grad: Any, values: Any, axis: Any, output: Any) -> Any:
     return _raw.SplitV(grad, _index_arrays.sizes_along(values, axis), _index_arrays.narrowed(axis), len(values))
 
@@ -827,7 +827,7 @@ SPACE_TO_DEPTH: rt.Gradient = (
 )
 
 
-# Split, defined at array/joining.yaml:110
+# Split, defined at array/joining.yaml:112
 def split_vjp_value(grad: Any, axis: Any, value: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 
@@ -838,7 +838,7 @@ SPLIT: rt.Gradient = (
 )
 
 
-# SplitV, defined at array/joining.yaml:132
+# SplitV, defined at array/joining.yaml:135
 def split_v_vjp_value(grad: Any, value: Any, size_splits: Any, axis: Any, output: Any, num_split: Any) -> Any:
     return _raw.ConcatV2(grad, axis) if num_split > 1 else grad[0]
 
@@ -1040,7 +1040,7 @@ UNIQUE_WITH_COUNTS_V2: rt.Gradient = (
 )
 
 
-# Unpack, defined at array/joining.yaml:27
+# Unpack, defined at array/joining.yaml:28
 def unpack_vjp_value(grad: Any, value: Any, output: Any, num: Any, axis: Any) -> Any:
     return _raw.Pack(grad, axis) if num else _raw.ZerosLike(value)
 

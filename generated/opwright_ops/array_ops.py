@@ -481,7 +481,7 @@ def concat(
     Examples:
         concat(0, [[1], [2, 3]])  # [1, 2, 3]
 
-    Op `Concat`, defined at array/joining.yaml:74.
+    Op `Concat`, defined at array/joining.yaml:76.
     """
     if type(concat_dim) is not ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
@@ -533,7 +533,7 @@ def concat_offset(
     Examples:
         concat_offset(1, [[2, 3], [2, 5], [2, 1]])  # [[0, 0], [0, 3], [0, 8]]
 
-    Op `ConcatOffset`, defined at array/joining.yaml:90.
+    Op `ConcatOffset`, defined at array/joining.yaml:92.
     """
     if type(concat_dim) is not ndarray:
         concat_dim = rt.as_indices(concat_dim, np.int32)
@@ -586,7 +586,7 @@ def concat_v2(
     Examples:
         concat_v2([[[1], [2]], [[3, 4], [5, 6]]], 1)  # [[1, 3, 4], [2, 5, 6]]
 
-    Op `ConcatV2`, defined at array/joining.yaml:50.
+    Op `ConcatV2`, defined at array/joining.yaml:51.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int64)
@@ -4368,7 +4368,7 @@ def split(
     Examples:
         split(0, [1, 2, 3, 4], num_split=2)  # [[1, 2], [3, 4]]
 
-    Op `Split`, defined at array/joining.yaml:110.
+    Op `Split`, defined at array/joining.yaml:112.
     """
     if type(axis) is not ndarray:
         axis = rt.as_indices(axis, np.int32)
@@ -4426,7 +4426,7 @@ def split_v(
     Examples:
         split_v([1, 2, 3, 4], [1, -1], 0, num_split=2)  # [[1], [2, 3, 4]]
 
-    Op `SplitV`, defined at array/joining.yaml:132.
+    Op `SplitV`, defined at array/joining.yaml:135.
     """
     if type(size_splits) is not ndarray:
         size_splits = rt.as_indices(size_splits, np.int64)
@@ -5379,7 +5379,7 @@ def unpack(
     Examples:
         unpack([[1, 2], [3, 4]], num=2, axis=1)  # [[1, 3], [2, 4]]
 
-    Op `Unpack`, defined at array/joining.yaml:27.
+    Op `Unpack`, defined at array/joining.yaml:28.
     """
     if (
         type(value) is ndarray

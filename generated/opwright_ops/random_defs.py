@@ -45,7 +45,7 @@ MULTINOMIAL = rt.Op(
         rt.Attr("T", "dtype", allowed=("floating", "integer"), inferred=True),
         rt.Attr("output_dtype", "dtype", default="int64", allowed=("int32", "int64")),
     ),
-    traits=("stateful", "quiet"),
+    traits=("random", "stateful", "quiet"),
     kernel=rt.quiet(multinomial_kernel),
     requires=(
         rt.Requirement("the logits must be a matrix with at least one class", lambda logits, num_samples, seed, seed2, output_dtype: logits.ndim == 2),
@@ -80,7 +80,7 @@ RANDOM_SHUFFLE = rt.Op(
         rt.Attr("seed2", "int", default=0),
         rt.Attr("T", "dtype", inferred=True),
     ),
-    traits=("stateful",),
+    traits=("random", "stateful"),
     kernel=random_shuffle_kernel,
     shape=random_shuffle_shape,
     gradient=lambda: _gradients.RANDOM_SHUFFLE,
@@ -119,7 +119,7 @@ RANDOM_STANDARD_NORMAL = rt.Op(
         rt.Attr("dtype", "dtype", allowed=("floating",)),
         rt.Attr("T", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("stateful",),
+    traits=("random", "stateful"),
     kernel=random_standard_normal_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, seed, seed2, dtype: shape.ndim == 1),
@@ -156,7 +156,7 @@ RANDOM_UNIFORM = rt.Op(
         rt.Attr("dtype", "dtype", allowed=("floating",)),
         rt.Attr("T", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("stateful",),
+    traits=("random", "stateful"),
     kernel=random_uniform_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, seed, seed2, dtype: shape.ndim == 1),
@@ -201,7 +201,7 @@ RANDOM_UNIFORM_INT = rt.Op(
         rt.Attr("Tout", "dtype", allowed=("int32", "int64"), inferred=True),
         rt.Attr("T", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("stateful",),
+    traits=("random", "stateful"),
     kernel=random_uniform_int_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, minval, maxval, seed, seed2: shape.ndim == 1),
@@ -215,7 +215,7 @@ RANDOM_UNIFORM_INT = rt.Op(
 )
 
 
-# StatelessRandomGetAlg, defined at random/stateless.yaml:95
+# StatelessRandomGetAlg, defined at random/stateless.yaml:97
 def stateless_random_get_alg_kernel() -> Any:
     return 1
 
@@ -227,7 +227,7 @@ def stateless_random_get_alg_shape() -> Any:
 STATELESS_RANDOM_GET_ALG = rt.Op(
     name="StatelessRandomGetAlg",
     category="random",
-    location="random/stateless.yaml:95",
+    location="random/stateless.yaml:97",
     outputs=(rt.Argument("alg", "int32"),),
     kernel=stateless_random_get_alg_kernel,
     shape=stateless_random_get_alg_shape,
@@ -235,7 +235,7 @@ STATELESS_RANDOM_GET_ALG = rt.Op(
 )
 
 
-# StatelessRandomGetKeyCounter, defined at random/stateless.yaml:81
+# StatelessRandomGetKeyCounter, defined at random/stateless.yaml:83
 class StatelessRandomGetKeyCounterOutput(NamedTuple):
     key: rt.Array
     counter: rt.Array
@@ -260,7 +260,7 @@ def stateless_random_get_key_counter_counter_shape(seed: Any) -> Any:
 STATELESS_RANDOM_GET_KEY_COUNTER = rt.Op(
     name="StatelessRandomGetKeyCounter",
     category="random",
-    location="random/stateless.yaml:81",
+    location="random/stateless.yaml:83",
     inputs=(rt.Argument("seed", "Tseed"),),
     outputs=(rt.Argument("key", "uint64"), rt.Argument("counter", "uint64")),
     attrs=(rt.Attr("Tseed", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),),
@@ -276,7 +276,7 @@ STATELESS_RANDOM_GET_KEY_COUNTER = rt.Op(
 )
 
 
-# StatelessRandomNormal, defined at random/stateless.yaml:57
+# StatelessRandomNormal, defined at random/stateless.yaml:59
 def stateless_random_normal_kernel(shape: Any, seed: Any, dtype: Any) -> Any:
     return _distributions.normal(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
 
@@ -295,7 +295,7 @@ def stateless_random_normal_shape(shape: Any, seed: Any, dtype: Any) -> Any:
 STATELESS_RANDOM_NORMAL = rt.Op(
     name="StatelessRandomNormal",
     category="random",
-    location="random/stateless.yaml:57",
+    location="random/stateless.yaml:59",
     inputs=(rt.Argument("shape", "T", static=True), rt.Argument("seed", "Tseed")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -303,6 +303,7 @@ STATELESS_RANDOM_NORMAL = rt.Op(
         rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("Tseed", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("random",),
     kernel=stateless_random_normal_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, seed, dtype: shape.ndim == 1),
@@ -315,7 +316,7 @@ STATELESS_RANDOM_NORMAL = rt.Op(
 )
 
 
-# StatelessRandomNormalV2, defined at random/stateless.yaml:111
+# StatelessRandomNormalV2, defined at random/stateless.yaml:113
 def stateless_random_normal_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
     return _distributions.normal(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
 
@@ -337,7 +338,7 @@ def stateless_random_normal_v2_shape(shape: Any, key: Any, counter: Any, alg: An
 STATELESS_RANDOM_NORMAL_V2 = rt.Op(
     name="StatelessRandomNormalV2",
     category="random",
-    location="random/stateless.yaml:111",
+    location="random/stateless.yaml:113",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("key", "uint64"),
@@ -349,6 +350,7 @@ STATELESS_RANDOM_NORMAL_V2 = rt.Op(
         rt.Attr("dtype", "dtype", default="float32", allowed=("floating",)),
         rt.Attr("Tshape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("random",),
     kernel=stateless_random_normal_v2_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, key, counter, alg, dtype: shape.ndim == 1),
@@ -364,7 +366,7 @@ STATELESS_RANDOM_NORMAL_V2 = rt.Op(
 )
 
 
-# StatelessRandomUniform, defined at random/stateless.yaml:50
+# StatelessRandomUniform, defined at random/stateless.yaml:52
 def stateless_random_uniform_kernel(shape: Any, seed: Any, dtype: Any) -> Any:
     return _distributions.uniform(_streams.from_seed(seed), rt.shapes.value_of(shape), dtype)
 
@@ -383,7 +385,7 @@ def stateless_random_uniform_shape(shape: Any, seed: Any, dtype: Any) -> Any:
 STATELESS_RANDOM_UNIFORM = rt.Op(
     name="StatelessRandomUniform",
     category="random",
-    location="random/stateless.yaml:50",
+    location="random/stateless.yaml:52",
     inputs=(rt.Argument("shape", "T", static=True), rt.Argument("seed", "Tseed")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -391,6 +393,7 @@ STATELESS_RANDOM_UNIFORM = rt.Op(
         rt.Attr("T", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
         rt.Attr("Tseed", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("random",),
     kernel=stateless_random_uniform_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, seed, dtype: shape.ndim == 1),
@@ -403,7 +406,7 @@ STATELESS_RANDOM_UNIFORM = rt.Op(
 )
 
 
-# StatelessRandomUniformInt, defined at random/stateless.yaml:64
+# StatelessRandomUniformInt, defined at random/stateless.yaml:66
 def stateless_random_uniform_int_kernel(shape: Any, seed: Any, minval: Any, maxval: Any) -> Any:
     return _distributions.integers(_streams.from_seed(seed), rt.shapes.value_of(shape), minval, maxval)
 
@@ -424,7 +427,7 @@ def stateless_random_uniform_int_shape(shape: Any, seed: Any, minval: Any, maxva
 STATELESS_RANDOM_UNIFORM_INT = rt.Op(
     name="StatelessRandomUniformInt",
     category="random",
-    location="random/stateless.yaml:64",
+    location="random/stateless.yaml:66",
     inputs=(
         rt.Argument("shape", "T", static=True),
         rt.Argument("seed", "Tseed"),
@@ -437,6 +440,7 @@ STATELESS_RANDOM_UNIFORM_INT = rt.Op(
         rt.Attr("T", "dtype", allowed=("int32", "int64"), inferred=True),
         rt.Attr("Tseed", "dtype", default="int64", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("random",),
     kernel=stateless_random_uniform_int_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, seed, minval, maxval: shape.ndim == 1),
@@ -451,7 +455,7 @@ STATELESS_RANDOM_UNIFORM_INT = rt.Op(
 )
 
 
-# StatelessRandomUniformIntV2, defined at random/stateless.yaml:118
+# StatelessRandomUniformIntV2, defined at random/stateless.yaml:120
 def stateless_random_uniform_int_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, minval: Any, maxval: Any) -> Any:
     return _distributions.integers(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), minval, maxval)
 
@@ -475,7 +479,7 @@ def stateless_random_uniform_int_v2_shape(shape: Any, key: Any, counter: Any, al
 STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
     name="StatelessRandomUniformIntV2",
     category="random",
-    location="random/stateless.yaml:118",
+    location="random/stateless.yaml:120",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("key", "uint64"),
@@ -489,6 +493,7 @@ STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
         rt.Attr("dtype", "dtype", allowed=("int32", "int64", "uint32", "uint64"), inferred=True),
         rt.Attr("Tshape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("random",),
     kernel=stateless_random_uniform_int_v2_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, key, counter, alg, minval, maxval: shape.ndim == 1),
@@ -506,7 +511,7 @@ STATELESS_RANDOM_UNIFORM_INT_V2 = rt.Op(
 )
 
 
-# StatelessRandomUniformV2, defined at random/stateless.yaml:104
+# StatelessRandomUniformV2, defined at random/stateless.yaml:106
 def stateless_random_uniform_v2_kernel(shape: Any, key: Any, counter: Any, alg: Any, dtype: Any) -> Any:
     return _distributions.uniform(_streams.from_key(key, counter, alg), rt.shapes.value_of(shape), dtype)
 
@@ -528,7 +533,7 @@ def stateless_random_uniform_v2_shape(shape: Any, key: Any, counter: Any, alg: A
 STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
     name="StatelessRandomUniformV2",
     category="random",
-    location="random/stateless.yaml:104",
+    location="random/stateless.yaml:106",
     inputs=(
         rt.Argument("shape", "Tshape", static=True),
         rt.Argument("key", "uint64"),
@@ -540,6 +545,7 @@ STATELESS_RANDOM_UNIFORM_V2 = rt.Op(
         rt.Attr("dtype", "dtype", default="float32", allowed=("floating",)),
         rt.Attr("Tshape", "dtype", default="int32", allowed=("int32", "int64"), inferred=True),
     ),
+    traits=("random",),
     kernel=stateless_random_uniform_v2_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, key, counter, alg, dtype: shape.ndim == 1),
@@ -580,7 +586,7 @@ TRUNCATED_NORMAL = rt.Op(
         rt.Attr("dtype", "dtype", allowed=("floating",)),
         rt.Attr("T", "dtype", allowed=("int32", "int64"), inferred=True),
     ),
-    traits=("stateful",),
+    traits=("random", "stateful"),
     kernel=truncated_normal_kernel,
     requires=(
         rt.Requirement("the shape must be a vector", lambda shape, seed, seed2, dtype: shape.ndim == 1),

@@ -311,7 +311,7 @@ def stateless_random_get_alg(*, name: str | None = None, device: str | None = No
     Examples:
         stateless_random_get_alg()  # 1
 
-    Op `StatelessRandomGetAlg`, defined at random/stateless.yaml:95.
+    Op `StatelessRandomGetAlg`, defined at random/stateless.yaml:97.
     """
     if (
         () in _defs.STATELESS_RANDOM_GET_ALG.direct
@@ -354,7 +354,7 @@ def stateless_random_get_key_counter(
     Examples:
         stateless_random_get_key_counter([1, 2])  # key=[10413732777507651514], counter=[0, 17830669156045600267]
 
-    Op `StatelessRandomGetKeyCounter`, defined at random/stateless.yaml:81.
+    Op `StatelessRandomGetKeyCounter`, defined at random/stateless.yaml:83.
     """
     if (
         type(seed) is ndarray
@@ -405,7 +405,7 @@ def stateless_random_normal(
     Examples:
         stateless_random_normal([2], [1, 2])  # [0.5441101, 0.20738031]
 
-    Op `StatelessRandomNormal`, defined at random/stateless.yaml:57.
+    Op `StatelessRandomNormal`, defined at random/stateless.yaml:59.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -464,7 +464,7 @@ def stateless_random_normal_v2(
     Examples:
         stateless_random_normal_v2([2], [7], [0, 0], 1)  # [0.3536911, 0.6635877]
 
-    Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:111.
+    Op `StatelessRandomNormalV2`, defined at random/stateless.yaml:113.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -521,7 +521,7 @@ def stateless_random_uniform(
     Examples:
         stateless_random_uniform([2], [1, 2])  # [0.8440604, 0.19204533]
 
-    Op `StatelessRandomUniform`, defined at random/stateless.yaml:50.
+    Op `StatelessRandomUniform`, defined at random/stateless.yaml:52.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -579,7 +579,7 @@ def stateless_random_uniform_int(
     Examples:
         stateless_random_uniform_int([4], [1, 2], 1, 7)  # [1, 1, 6, 4]
 
-    Op `StatelessRandomUniformInt`, defined at random/stateless.yaml:64.
+    Op `StatelessRandomUniformInt`, defined at random/stateless.yaml:66.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -644,7 +644,7 @@ def stateless_random_uniform_int_v2(
     Examples:
         stateless_random_uniform_int_v2([4], [7], [0, 0], 1, 1, 7)  # [2, 3, 4, 2]
 
-    Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:118.
+    Op `StatelessRandomUniformIntV2`, defined at random/stateless.yaml:120.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)
@@ -708,7 +708,7 @@ def stateless_random_uniform_v2(
     Examples:
         stateless_random_uniform_v2([2], [7], [0, 0], 1)  # [0.7537285, 0.0779376]
 
-    Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:104.
+    Op `StatelessRandomUniformV2`, defined at random/stateless.yaml:106.
     """
     if type(shape) is not ndarray:
         shape = rt.as_indices(shape, np.int64)

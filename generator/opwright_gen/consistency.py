@@ -18,6 +18,12 @@ def check_traits(op: Op, faults: Faults) -> None:
         faults.add(op.position, "an elementwise op needs an input, and cannot have a list output")
     if "commutative" in op.traits and (len(op.inputs) != 2 or op.inputs[0].type != op.inputs[1].type):
         faults.add(op.position, "a commutative op has two inputs of one type")
+    output_types = [output.type for output in op.outputs]
+    if "gradient_only" in op.traits and (not op.inputs or output_types != [op.inputs[0].type]):
+        faults.add(op.position, "a `gradient_only` op has one output, of the type of its first input")
+    moved_types = {argument.type for argument in op.inputs if not argument.static}
+    if "moves_elements" in op.traits and (len(set(output_types)) != 1 or output_types[0] not in moved_types):
+        faults.add(op.position, "the outputs of a `moves_elements` op have one type, that of a non-static input")
     if "promotes" in op.traits and not any(a.type in op.attr_named and a.type != a.length for a in op.inputs):
         faults.add(op.position, "`promotes` needs an input whose type is a dtype attr; add one, or remove the trait")
     if "contiguous" in op.traits and (not op.inputs or (op.decomposition and not op.kernel)):

@@ -32,7 +32,10 @@ TRAITS = {
     "quiet": "NumPy's floating-point warnings are off in its kernel, or if it has none in its decomposition.",
     "widen": "Its kernel or decomposition is given float32 in place of narrower floats; the result is rounded once.",
     "surrogate_gradient": "Its gradient is deliberately not the true one.",
-    "extension": "In the standard library: TensorFlow has no such op, so a saved graph holds its decomposition.",
+    "gradient_only": "It returns its first input unchanged, and exists only for its gradient. Compiled code omits it.",
+    "moves_elements": "Its outputs are copies of elements of the non-static inputs that have their type.",
+    "random": "It draws random numbers, which differ by dtype, so a saved graph never computes it in a wider one.",
+    "extension": "TensorFlow has no such op, so a saved graph holds its decomposition.",
 }
 SCALAR_ATTR_TYPES = ("int", "float", "bool", "string", "dtype", "shape", "tensor", "function")
 ATTR_TYPES = (*SCALAR_ATTR_TYPES, *(f"list[{name}]" for name in SCALAR_ATTR_TYPES))

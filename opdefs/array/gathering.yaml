@@ -23,7 +23,7 @@ ops:
       Tparams: {type: dtype}
       Tindices: *index
       Taxis: {type: dtype, allowed: [int32, int64]}
-    traits: [broadcasts_batch, linear]
+    traits: [broadcasts_batch, linear, moves_elements]
     requires:
       rank(axis) == 0: the axis must be a scalar
     shape: gathering.gathered(shape(params), shape(indices), axis, batch_dims)

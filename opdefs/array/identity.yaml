@@ -39,7 +39,7 @@ ops:
     outputs: {output: T}
     attrs:
       T: {type: dtype}
-    traits: [elementwise, surrogate_gradient]
+    traits: [elementwise, surrogate_gradient, gradient_only]
     kernel: input
     gradient: none
     examples:
@@ -53,7 +53,7 @@ ops:
     attrs:
       T: {type: dtype}
       message: {type: string, default: "", description: The reason that the error gives.}
-    traits: [batchwise, surrogate_gradient]
+    traits: [batchwise, surrogate_gradient, gradient_only]
     shape: shape(input)
     kernel: input
     gradient:
@@ -171,7 +171,7 @@ ops:
       Tin: {type: "list[dtype]"}
       Tcontext: {type: "list[dtype]"}
       backward: {type: function, description: "Maps a list of inputs and context, and one of cotangents, to the inputs' cotangents."}
-    traits: [surrogate_gradient, extension]
+    traits: [surrogate_gradient, extension, gradient_only]
     shape: "[shape(item) for item in outputs]"
     kernel: outputs
     decomposition: outputs
@@ -199,7 +199,7 @@ ops:
     attrs:
       T: {type: dtype, allowed: [floating, complex]}
       is_tangent: {type: bool, default: false, description: Whether `input` is instead the tangent of `x`.}
-    traits: [batchwise, surrogate_gradient, extension]
+    traits: [batchwise, surrogate_gradient, extension, gradient_only]
     shape: shape(input)
     kernel: input
     decomposition: input

@@ -13,6 +13,7 @@ ops:
       N: {type: int, minimum: 1}
       T: {type: dtype}
       axis: {type: int, default: 0, description: Where the new axis goes.}
+    traits: [moves_elements]
     shape: axes.inserted(merge(*[shape(item) for item in values]), axis, N)
     kernel: joining.pack(values, axis)
     gradient:
@@ -33,7 +34,7 @@ ops:
       num: {type: int, minimum: 0, description: The size of that axis.}
       T: {type: dtype}
       axis: {type: int, default: 0}
-    traits: [linear]
+    traits: [linear, moves_elements]
     requires:
       -rank(value) <= axis < rank(value): the axis must be in range
       shape(value)[axis] == num: num must be the size of the axis
@@ -58,6 +59,7 @@ ops:
       N: &at_least_two {type: int, minimum: 2}
       T: {type: dtype}
       Tidx: &index {type: dtype, allowed: [int32, int64], default: int32}
+    traits: [moves_elements]
     requires:
       size(axis) == 1: the axis must be a single number
     shape: joining.concatenated([shape(item) for item in values], axes.single(axis))
@@ -117,6 +119,7 @@ ops:
     attrs:
       num_split: {type: int, minimum: 1}
       T: {type: dtype}
+    traits: [moves_elements]
     requires:
       rank(split_dim) == 0: the axis must be a scalar
     shape: joining.piece_shapes(shape(value), split_dim, None, num_split)
@@ -141,6 +144,7 @@ ops:
       num_split: {type: int, minimum: 1}
       T: {type: dtype}
       Tlen: {type: dtype, allowed: [int8, int32, int64], default: int64}
+    traits: [moves_elements]
     requires:
       size(split_dim) == 1: the axis must be a single number
       shape(size_splits) == (num_split,): size_splits must have num_split entries

@@ -16,7 +16,7 @@ ops:
     attrs:
       Tidx: *index
       T: {type: dtype}
-    traits: [linear]
+    traits: [linear, moves_elements]
     requires:
       rank(axis) == 1: the axes must be a vector
     shape: shape(tensor)

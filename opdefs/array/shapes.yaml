@@ -31,7 +31,7 @@ ops:
     attrs:
       T: {type: dtype}
       Tdim: *index
-    traits: [linear]
+    traits: [linear, moves_elements]
     requires:
       size(dim) == 1: the axis must be a single number
     shape: axes.inserted(shape(input), axes.single(dim), 1)
@@ -57,7 +57,7 @@ ops:
         minimum: 0
         parameter: axis
         description: The axes to remove. If there are none, every axis of size one goes.
-    traits: [linear]
+    traits: [linear, moves_elements]
     shape: shaping.squeezed(shape(input), squeeze_dims)
     kernel: shaping.squeeze(input, squeeze_dims)
     gradient:
@@ -78,7 +78,7 @@ ops:
     attrs:
       T: {type: dtype}
       Tshape: *index
-    traits: [linear]
+    traits: [linear, moves_elements]
     requires:
       rank(shape) <= 1: the shape must be a vector
     shape: shaping.reshaped(shape(tensor), flat(shape))

@@ -30,7 +30,7 @@ ops:
     attrs:
       T: {type: dtype}
       Index: {type: dtype, allowed: [int32, int64]}
-    traits: [linear]
+    traits: [linear, moves_elements]
     requires:
       shape(begin) == shape(size) == (rank(input),): begin and size must have one entry per axis
     shape: slicing.block_shape(shape(input), begin, size)
@@ -52,7 +52,7 @@ ops:
     inputs: {input: T, begin: *vector, end: *vector, strides: *vector}
     outputs: {output: T}
     attrs: *strided_attrs
-    traits: [linear]
+    traits: [linear, moves_elements]
     requires: *three_vectors
     shape: slicing.strided_shape(shape(input), begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
     kernel: input[slicing.strided_index(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)]

@@ -22,7 +22,7 @@ shared:
       <<: *seeds
       dtype: {type: dtype, allowed: [floating]}
       T: *integer_type
-    traits: [stateful]
+    traits: [random, stateful]
     requires: *shape_condition
     shape: shape
     samples:
@@ -91,7 +91,7 @@ ops:
       <<: *seeds
       T: {type: dtype, allowed: [floating, integer]}
       output_dtype: {type: dtype, allowed: [int32, int64], default: int64}
-    traits: [stateful, quiet]
+    traits: [random, stateful, quiet]
     requires:
       rank(logits) == 2 and shape(logits)[1] > 0: the logits must be a matrix with at least one class
       rank(num_samples) == 0 and num_samples >= 0: "`num_samples` must be a scalar, and not negative"
@@ -110,7 +110,7 @@ ops:
     attrs:
       <<: *seeds
       T: {type: dtype}
-    traits: [stateful]
+    traits: [random, stateful]
     shape: shape(value)
     kernel: distributions.shuffled(streams.stateful(seed, seed2, "shuffle"), value)
     gradient:

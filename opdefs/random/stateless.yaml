@@ -33,6 +33,7 @@ shared:
     inputs: *seeded_inputs
     outputs: {output: dtype}
     attrs: {dtype: *float_type, T: *size_type, Tseed: *seed_type}
+    traits: [random]
     requires: *seeded_conditions
     shape: shape
     samples:
@@ -42,6 +43,7 @@ shared:
     inputs: *keyed_inputs
     outputs: {output: dtype}
     attrs: {dtype: *float_type, Tshape: *size_type}
+    traits: [random]
     requires: *keyed_conditions
     shape: shape
     samples:

@@ -59,6 +59,25 @@ def test_a_change_to_an_object_is_seen(change, route):
     assert compiled(X).tolist() == model(X).tolist() != [1, 1]
 
 
+@pytest.mark.parametrize("nest", [lambda key: key, lambda key: ("layer", key)])
+def test_a_change_to_a_dict_key_is_seen(nest):
+    class Settings:
+        scale = 2.0
+
+    settings, traces = Settings(), []
+
+    @ow.jit
+    def scaled(tables):
+        [(key, x)] = tables[0].items()
+        traces.append(key)
+        return (key[1] if type(key) is tuple else key).scale * x
+
+    assert [scaled([{nest(settings): np.ones(())}]) for _ in range(2)] == [2, 2]
+    assert len(traces) == 1
+    settings.scale = 3.0
+    assert scaled([{nest(settings): np.ones(())}]) == 3
+
+
 def test_state_that_pickle_leaves_out_is_seen_too():
     class Layer:
         scale = 1.0

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
-from typing import Any, TypeAlias
-
-from numpy import ndarray
+from collections.abc import Callable, Hashable
+from typing import Any
 
 from opwright.compilation.fingerprints import Identity, fingerprint, is_opaque
 from opwright.core import trees
@@ -57,45 +55,14 @@ class Static:
         return isinstance(other, Static) and self._key == other._key
 
 
-Pattern: TypeAlias = list[tuple[type, Any, Any]]
-"""Each node of a tree, depth first: its type, then its dtype and shape, or its keys, or its length."""
-
-
-def make_pattern(arguments: tuple[Any, ...]) -> Pattern | None:
-    """The pattern of arrays in plain tuples, lists and dicts. Other arguments have none."""
-    pattern: Pattern = []
-    pending = list(arguments)
-    while pending:
-        kind = type(node := pending.pop())
-        if kind is ndarray:
-            pattern.append((kind, node.dtype, node.shape))
-        elif kind is tuple or kind is list:
-            pattern.append((kind, None, len(node)))
-            pending += node
-        elif kind is dict and all(type(key) is str for key in node):
-            pattern.append((kind, None, list(node)))
-            pending += node.values()
-        else:
-            return None
-    return pattern
-
-
-def match_pattern(pattern: Pattern, arguments: tuple[Any, ...]) -> list[Any] | None:
-    """The arrays among `arguments`, if those fit. This takes half the time of flattening and hashing them."""
-    arrays, pending = [], list(arguments)
-    for kind, dtype, form in pattern:
-        if not pending or type(pending[-1]) is not kind:
-            return None
-        node = pending.pop()
-        if kind is ndarray:
-            if node.dtype is not dtype or node.shape != form:
-                return None
-            arrays.append(node)
-        elif (list(node) if kind is dict else len(node)) == form:
-            pending += node.values() if kind is dict else node
-        else:
-            return None
-    return None if pending else arrays[::-1]
+def fingerprint_keys(structure: trees.Structure) -> list[Hashable]:
+    """Return the state of each object that is a dict key in `structure`, since a trace may have read that too."""
+    assert structure is not None
+    _, keys, children = structure
+    found = [fingerprint(key) for key in keys if type(key) not in (str, int) and not is_opaque(key)]
+    for child in filter(None, children):
+        found += fingerprint_keys(child)
+    return found
 
 
 def static_parameters(function: Callable[..., Any], numbers: set[int], names: set[str]) -> set[int | str]:

@@ -22,12 +22,10 @@ from opwright.arrays.boundaries import (
 from opwright.arrays.state import read_all, wrap
 from opwright.backends.numpy.compiler import compile_function
 from opwright.compilation.arguments import (
-    Pattern,
     Static,
+    fingerprint_keys,
     is_number,
     is_traceable,
-    make_pattern,
-    match_pattern,
     static_parameters,
 )
 from opwright.compilation.fingerprints import find_owner, fingerprint
@@ -66,14 +64,11 @@ class Jitted:
         self._function, self._cache_size = function, cache_size
         self._static = static_parameters(function, set(static_argnums), set(static_argnames))
         self._cache: dict[Any, _Traced] = {}
-        self._recent: tuple[Pattern, Function] | None = None
         self._owner = find_owner(function)
         self._lock = fork_safe_lock()
         forget_on_registration(self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if (recent := self._recent) and not kwargs and (arguments := match_pattern(recent[0], args)) is not None:
-            return _run(recent[1], arguments, True)[0]
         (function, written, _), given, arguments = self._prepare(args, kwargs)
         if function.foreign_calls and _writes_what_others_read(function):
             # The graph would make its writes only after those reads, so this call runs as plain Python.
@@ -115,7 +110,6 @@ class Jitted:
         """Drop every trace, so that the next call traces anew."""
         with self._lock:
             self._cache.clear()
-            self._recent = None
 
     def graph(self, *args: Any, **kwargs: Any) -> TracedFunction:
         """The graph for these arguments, before any pass."""
@@ -144,14 +138,14 @@ class Jitted:
             kwargs = {name: Static(value) if name in self._static else value for name, value in kwargs.items()}
         leaves, structure = trees.flatten((args, kwargs) if kwargs else args)
         key: list[Any] = [structure, bool(kwargs), self._owner is None or fingerprint(self._owner)]
-        given, arguments, is_simple = [], [], not kwargs and self._owner is None
+        key += fingerprint_keys(structure)
+        given, arguments = [], []
         for leaf in leaves:
             if type(leaf) is np.ndarray and leaf.dtype in _COMMON_DTYPES:
                 given.append(leaf)
                 arguments.append(leaf)
                 key.append((False, leaf.dtype, leaf.shape, None))
                 continue
-            is_simple = False
             if is_traceable(leaf):
                 try:
                     arguments.append(value := as_traceable(leaf))
@@ -172,8 +166,6 @@ class Jitted:
         if traced is None:
             traced = self._trace(leaves, structure, bool(kwargs), arguments)
             self._remember(signature, traced)
-        elif is_simple and traced.layouts is None and (pattern := make_pattern(args)):
-            self._recent = pattern, traced.function
         return traced, given, arguments
 
     def _trace(self, leaves: list[Any], structure: trees.Structure, has_kwargs: bool, arguments: list[Any]) -> _Traced:
@@ -203,7 +195,7 @@ class Jitted:
         if function.foreign_calls:  # One of its constants may come from another thread's read or draw.
             return
         with self._lock:
-            self._cache[signature], self._recent = traced, None
+            self._cache[signature] = traced
             while len(self._cache) > self._cache_size:
                 del self._cache[next(iter(self._cache))]
 

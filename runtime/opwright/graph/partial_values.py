@@ -1,10 +1,14 @@
-"""Computing shape arithmetic while a graph is built, even where only some of the sizes are known."""
+"""Computing shape arithmetic while a graph is built, even where only some of the sizes are known.
+
+A partly known value is an array of dtype `object`, with `None` for each unknown element.
+"""
 
 from __future__ import annotations
 
 import functools
 import math
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,33 +22,49 @@ from opwright.dispatch.execution import run
 from opwright.system.interrupts import in_own_context
 from opwright_ops import raw
 
+Rule = TypeVar("Rule", bound=Callable[..., Sequence[Any]])
+
 _MOST_TRACKED_ELEMENTS = 64
+"""Only arrays that could be shapes are followed. Larger ones are left to constant folding."""
 _UNKNOWN = np.array(None)
-_SIZES = {op_of(raw.Shape): tuple, op_of(raw.ShapeN): tuple, op_of(raw.Rank): len, op_of(raw.Size): math.prod}
-# These only move elements about, so one that is known stays known beside others that are not.
-_MOVERS = frozenset(
-    map(op_of, (raw.ConcatV2, raw.ExpandDims, raw.GatherV2, raw.Pack, raw.Reshape, raw.ReverseV2, raw.Slice))
-) | frozenset(map(op_of, (raw.Split, raw.SplitV, raw.Squeeze, raw.StridedSlice, raw.Unpack)))
+_size_rules: dict[Op, Callable[..., Sequence[Any]]] = {}
+
+
+def infers_sizes(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
+    """Register how the results of these ops follow from the shapes of their inputs, so that graphs know them early.
+
+    The rule takes the shape of each input array, in which `None` is an unknown size. It returns one value for each
+    result: an integer or a sequence of integers, again with `None` for an unknown one. It is not called if a rank is
+    unknown.
+    """
+
+    def register(rule: Rule) -> Rule:
+        _size_rules.update(dict.fromkeys(map(op_of, op_functions), rule))
+        return rule
+
+    return register
+
+
+infers_sizes(raw.Shape, raw.ShapeN)(lambda *given: given)
+infers_sizes(raw.Rank)(lambda shape: [len(shape)])
+infers_sizes(raw.Size)(lambda shape: [None if None in shape else math.prod(shape)])
 
 
 def propagate_values(op: Op, specs: Inputs, attrs: Attrs, results: list[Spec], device: str | None) -> list[Spec]:
     """Return `results` with whatever elements can be computed from the known shapes and elements of `specs`."""
     operands = flatten(specs)
-    if op in _SIZES and not op.bindings.kernels:
-        return [_with_sizes(op, result, operand.shape) for result, operand in zip(results, operands, strict=True)]
-    if operands and not op.is_stateful and _is_small_arithmetic(results, operands):
-        return _with_values(op, specs, attrs, results, device if device in op.bindings.kernels else None)
+    if op in _size_rules and not op.bindings.kernels:
+        if any(operand.shape is None for operand in operands):
+            return results
+        values = (np.array(value, object) for value in _size_rules[op](*(operand.shape for operand in operands)))
+        return [_with_value(spec, value, value != _UNKNOWN) for spec, value in zip(results, values, strict=True)]
+    if operands and not op.is_stateful and _is_shape_arithmetic(results, operands):
+        return _evaluate(op, specs, attrs, results, device if device in op.bindings.kernels else None)
     return results
 
 
-def _with_sizes(op: Op, result: Spec, shape: shapes.Shape) -> Spec:
-    if shape is None or (_SIZES[op] is math.prod and None in shape):
-        return result
-    value = np.array(_SIZES[op](shape), _UNKNOWN.dtype)  # type: ignore[operator]
-    return _holding(result, value, value != _UNKNOWN)
-
-
-def _holding(spec: Spec, value: Array, known: Array) -> Spec:
+def _with_value(spec: Spec, value: Array, known: Array) -> Spec:
+    """Return `spec` with the elements of `value` that the mask `known` selects."""
     if not known.any() and known.size:
         return spec
     value = np.asarray(value, spec.dtype) if known.all() else np.where(known, value.astype(object), _UNKNOWN)
@@ -52,7 +72,7 @@ def _holding(spec: Spec, value: Array, known: Array) -> Spec:
     return Spec(spec.dtype, value.shape, value)
 
 
-def _is_small_arithmetic(results: list[Spec], operands: list[Spec]) -> bool:
+def _is_shape_arithmetic(results: list[Spec], operands: list[Spec]) -> bool:
     """Whether this is worth working out while building: few elements, something known, and no floats."""
     return any(spec.value is not None for spec in operands) and all(
         shapes.is_known(spec.shape)
@@ -62,8 +82,8 @@ def _is_small_arithmetic(results: list[Spec], operands: list[Spec]) -> bool:
     )
 
 
-def _split(spec: Spec) -> tuple[Array, Array]:
-    """The value with ones for its unknown elements, and which elements are known."""
+def _fill_unknowns(spec: Spec) -> tuple[Array, Array]:
+    """Return the value with ones in place of its unknown elements, and the mask of the known ones."""
     if spec.value is None:
         shape: Any = spec.shape
         return np.ones(shape, spec.dtype), np.zeros(shape, bool)
@@ -74,10 +94,10 @@ def _split(spec: Spec) -> tuple[Array, Array]:
 
 
 @in_own_context
-def _with_values(op: Op, specs: Inputs, attrs: Attrs, results: list[Spec], device: str | None) -> list[Spec]:
-    values, masks = zip(*map(_split, flatten(specs)), strict=True)
+def _evaluate(op: Op, specs: Inputs, attrs: Attrs, results: list[Spec], device: str | None) -> list[Spec]:
+    values, masks = zip(*map(_fill_unknowns, flatten(specs)), strict=True)
 
-    def computed(operands: Any) -> list[Any]:
+    def run_on(operands: Any) -> list[Any]:
         return flatten(op.split(run(op, unflatten(operands, specs), attrs, device)))
 
     try:
@@ -85,17 +105,22 @@ def _with_values(op: Op, specs: Inputs, attrs: Attrs, results: list[Spec], devic
             known = [np.array(True)] * len(results)
         elif op.is_elementwise:
             known = [np.asarray(functools.reduce(np.logical_and, masks))] * len(results)
-        elif op in _MOVERS:
+        elif "moves_elements" in op.traits:
+            # Running the op on the masks shows where the known elements end up.
             moves = [
-                a.type == op.outputs[0].type for a, spec in zip(op.inputs, specs, strict=True) for _ in flatten([spec])
+                a.type == op.outputs[0].type and not a.static
+                for a, spec in zip(op.inputs, specs, strict=True)
+                for _ in flatten([spec])
             ]
             if not all(is_moved or mask.all() for is_moved, mask in zip(moves, masks, strict=True)):
                 return results
-            known = computed(m if is_moved else v for is_moved, m, v in zip(moves, masks, values, strict=True))
+            known = run_on(
+                m.astype(v.dtype) if is_moved else v for is_moved, m, v in zip(moves, masks, values, strict=True)
+            )
         else:
             return results
         with np.errstate(all="ignore"):
-            found = computed(values)
-    except KERNEL_ERRORS:  # it is for the run to raise this, if it gets here
+            found = run_on(values)
+    except KERNEL_ERRORS:  # The node may never run, so the error is left for run time.
         return results
-    return [_holding(r, np.array(v), np.asarray(k)) for r, v, k in zip(results, found, known, strict=True)]
+    return [_with_value(r, np.array(v), np.asarray(k, bool)) for r, v, k in zip(results, found, known, strict=True)]

@@ -187,6 +187,7 @@ class Model:
             plans, _ = self._convert(self._for_traces, fetches, examples)
         is_shaped = all(value is not None for value in examples.values())
         function = (plans.function_for(plans.checked(examples.values())) if is_shaped else plans.general).copy()
+        function.compiler = compile_function  # The caller may change it, so it gets no passes for models.
         passes.infer_shapes(function)
         return function
 

@@ -1,6 +1,7 @@
 """Passes. Each changes a function, and those that it calls, in place; `function.copy()` keeps the original."""
 
-from opwright.graph.passes.channels import broadcast_channels
+from opwright.graph.partial_values import infers_sizes
+from opwright.graph.passes.channels import broadcast_channels, elementwise_form
 from opwright.graph.passes.cloning import clone_functions
 from opwright.graph.passes.common_subexpressions import merge_duplicates
 from opwright.graph.passes.constant_folding import fold_constants
@@ -20,12 +21,14 @@ __all__ = [
     "by_device",
     "by_library",
     "clone_functions",
+    "elementwise_form",
     "fold_constants",
     "forget_gradients",
     "fuse_pointwise",
     "group",
     "hoist_invariants",
     "infer_shapes",
+    "infers_sizes",
     "inline_calls",
     "lower",
     "merge_duplicates",

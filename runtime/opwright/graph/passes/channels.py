@@ -1,9 +1,9 @@
-"""Spelling out the ops that are elementwise but for a vector per channel, so that they fuse with what follows."""
+"""Rewriting ops that apply one vector per channel as broadcasts, so that they fuse with their neighbours."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,20 +12,37 @@ from opwright.dispatch import execution
 from opwright.graph.ir import Function, Node, every_function
 from opwright.graph.passes.constant_folding import fold_constants
 from opwright.graph.passes.fusion import has_at_least
-from opwright.graph.passes.rewriting import rewrite, with_own_kernels
+from opwright.graph.passes.rewriting import Visitor, rewrite, with_own_kernels
 from opwright_ops import raw
+
+Rule = TypeVar("Rule", bound=Visitor)
+
+_rules: dict[Op, Visitor] = {}
+
+
+def elementwise_form(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
+    """Register how `broadcast_channels` writes these ops as elementwise ones.
+
+    The rule takes a valid node whose first operand is large. It returns a value for each result, or `None` to keep
+    the node. The ops that it calls should round as the kernel does.
+    """
+
+    def register(rule: Rule) -> Rule:
+        _rules.update(dict.fromkeys(map(op_of, op_functions), rule))
+        return rule
+
+    return register
 
 
 def broadcast_channels(function: Function) -> None:
-    """Rewrite each large bias and inference batch norm as elementwise ops that round as its kernel does."""
+    """Rewrite each large node that has an `elementwise_form`, such as a bias or a batch norm, so that it can fuse."""
     if any(_applies(node) for each in every_function([function]) for node in each.nodes):
-        rewrite(function, with_own_kernels(lambda node: _RULES[node.op](node) if _applies(node) else None))
+        rewrite(function, with_own_kernels(lambda node: _rules[node.op](node) if _applies(node) else None))
         fold_constants(function)
 
 
 def _applies(node: Node) -> bool:
-    is_large = node.op in _RULES and has_at_least(node.inputs[0], execution.LARGE)
-    return is_large and node.is_rewritable and not node.attrs.get("is_training")
+    return node.op in _rules and node.is_rewritable and has_at_least(node.operands[0], execution.LARGE)
 
 
 def _along_channels(vector: Any, node: Node) -> Any:
@@ -33,21 +50,19 @@ def _along_channels(vector: Any, node: Node) -> Any:
     return raw.Reshape(vector, (-1, *[1] * (node.inputs[0].ndim - 2))) if is_first else vector
 
 
+@elementwise_form(raw.BiasAdd, raw.BiasAddV1)
 def _bias(node: Node) -> list[Any]:
     value, bias = node.inputs
     return [raw.AddV2(value, _along_channels(bias, node))]
 
 
-def _batch_norm(node: Node) -> list[Any]:
+@elementwise_form(raw.FusedBatchNorm, raw.FusedBatchNormV2, raw.FusedBatchNormV3)
+def _batch_norm(node: Node) -> list[Any] | None:
+    if node.attrs["is_training"]:
+        return None
     x, scale, offset, mean, variance = node.inputs
     factor = raw.RealDiv(scale, raw.Sqrt(raw.AddV2(variance, node.attrs["epsilon"])))
     y = raw.Sub(x if x.dtype == mean.dtype else raw.Cast(x, mean.dtype), _along_channels(mean, node))
     y = raw.AddV2(raw.Mul(y, _along_channels(factor, node)), _along_channels(offset, node))
     results = [y if y.dtype == x.dtype else raw.Cast(y, x.dtype), mean, variance, mean, variance, np.zeros((), y.dtype)]
     return results[: len(node.results)]
-
-
-_RULES: dict[Op, Callable[[Node], list[Any]]] = {
-    **dict.fromkeys(map(op_of, (raw.BiasAdd, raw.BiasAddV1)), _bias),
-    **dict.fromkeys(map(op_of, (raw.FusedBatchNorm, raw.FusedBatchNormV2, raw.FusedBatchNormV3)), _batch_norm),
-}

@@ -17,7 +17,6 @@ from opwright_ops import raw
 Rule = TypeVar("Rule", bound=Visitor)
 
 _rules: dict[Op, list[Visitor]] = {}
-_ONLY_FOR_GRADIENTS = frozenset(map(op_of, (raw.StopGradient, raw.PreventGradient, raw.CustomGradient, raw.MarkKink)))
 _LARGEST_INSPECTED = 4096
 
 
@@ -47,9 +46,16 @@ def simplify(function: Function) -> None:
 
 
 def forget_gradients(function: Function) -> None:
-    """Drop the nodes that only steer derivatives. The function then gives the same values, but other gradients."""
-    dropped = {op for op in _ONLY_FOR_GRADIENTS if not op.bindings.kernels}  # no device needs a kernel for them
-    rewrite(function, lambda node: flatten(node.inputs[:1]) if node.op in dropped else None)
+    """Drop the nodes of ops with the trait `gradient_only`, such as `StopGradient`.
+
+    The function then gives the same values but other gradients, so this is for a function that will only be run.
+    """
+
+    def skip(node: Node) -> list[Tensor] | None:
+        is_dropped = "gradient_only" in node.op.traits and not node.op.bindings.kernels
+        return flatten(node.inputs[:1]) if is_dropped and (node.is_checked or not node.op.requires) else None
+
+    rewrite(function, skip)
 
 
 def made_by(tensor: Tensor, op_function: Callable[..., Any]) -> Node | None:

@@ -12,6 +12,7 @@ from typing import Any
 from google.protobuf import text_format
 from google.protobuf.message import EncodeError
 
+import opwright_ops
 from opwright.compilation.jit import Jitted, jit
 from opwright.compilation.scope import Scope
 from opwright.core.errors import OpTypeError, OpValueError
@@ -50,7 +51,8 @@ def save(
     if isinstance(source, Model) and fetches is None:
         graph_def, handles = copy.deepcopy(source.graph_def), source.resources
     else:
-        graph_def, handles = _converted(_draft(source, examples, fetches), {library.__name__ for library in libraries})
+        packages = {library.__name__ for library in (opwright_ops, *libraries)}
+        graph_def, handles = _converted(_draft(source, examples, fetches), packages)
     state.add_initialiser(graph_def, handles)
     write_whole(path, _encoded(graph_def, path.suffix.lower() in _TEXT_SUFFIXES))
 

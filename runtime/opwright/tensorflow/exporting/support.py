@@ -12,15 +12,11 @@ from opwright.core import dtype_names
 from opwright.core.dtypes import DType, as_dtype, kind_of, name_of
 from opwright.core.op import Attr, Op
 from opwright.core.signature import all_attrs
-from opwright.graph.ir import CONST, Node
+from opwright.graph.ir import Node
 
 DTYPES_FILE = Path(__file__).with_name("dtypes.json")
 """By `Op.attr`, the dtypes that TensorFlow has CPU kernels for, where they are fewer than ours; by `Op`, their
 combinations, where it does not have all. `scripts/record_tensorflow_dtypes.py` writes it."""
-
-
-def is_tensorflows(op: Op) -> bool:
-    return op.package == CONST.package and "extension" not in op.traits
 
 
 @functools.cache
@@ -42,7 +38,7 @@ def unsupported_dtypes(node: Node) -> dict[Attr, DType]:
     lacking = {
         a: given[a] for a, name in names.items() if (taken := _names(node.op, a)) is not None and name not in taken
     }
-    combinations = _recorded().get(node.op.name)
+    combinations = _recorded().get(node.op.tensorflow_name or node.op.name)
     return lacking or ({} if combinations is None or ",".join(names.values()) in combinations else given)
 
 
@@ -58,4 +54,4 @@ def wider_dtype(op: Op, attr: Attr, dtype: DType) -> DType | None:
 
 
 def _names(op: Op, attr: Attr) -> list[str] | None:
-    return _recorded().get(f"{op.name}.{attr.name}")
+    return _recorded().get(f"{op.tensorflow_name or op.name}.{attr.name}")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
 from opwright.core import shapes
-from opwright.core.op import op_of
+from opwright.core.op import Op, op_of
 from opwright.graph.ir import Function, Node, Tensor, every_function
 from opwright.graph.passes.models.chains import SUMS, Users, is_ordinary, keeps_channels, per_channel
 from opwright.graph.passes.rewriting import rewrite_one
@@ -16,18 +17,42 @@ from opwright.system.interrupts import in_own_context
 from opwright_ops import raw
 
 _NORMS = frozenset(map(op_of, (raw.FusedBatchNorm, raw.FusedBatchNormV2, raw.FusedBatchNormV3)))
-_PRODUCTS = frozenset(map(op_of, (raw.Conv2D, raw.Conv3D, raw.DepthwiseConv2dNative, raw.MatMul, raw.BatchMatMulV2)))
-_MUL, _SUB, _DIV, _DEPTHWISE = map(op_of, (raw.Mul, raw.Sub, raw.RealDiv, raw.DepthwiseConv2dNative))
+_MUL, _SUB, _DIV = map(op_of, (raw.Mul, raw.Sub, raw.RealDiv))
 _FEW_WEIGHTS = 2**17
 _MOST_WEIGHTS_PER_RESULT = 4
 """Beyond this, scaling the result takes no time beside the product, and a second copy of the weights takes room."""
+
+
+Rule = TypeVar("Rule", bound=Callable[[Node], Sequence[int]])
+
+_products: dict[Op, Callable[[Node], Sequence[int]]] = {}
+
+
+def weighted_product(*op_functions: Callable[..., Any]) -> Callable[[Rule], Rule]:
+    """Register ops of two inputs, data and weights, whose weights `fold_scales` may scale in place of their result.
+
+    The rule takes a node. It returns the shape to give a vector with one factor for each channel (the last axis of the
+    result), so that multiplying the weights by it scales those channels.
+    """
+
+    def register(rule: Rule) -> Rule:
+        _products.update(dict.fromkeys(map(op_of, op_functions), rule))
+        return rule
+
+    return register
+
+
+weighted_product(raw.Conv2D, raw.Conv3D)(lambda _: (-1,))
+weighted_product(raw.DepthwiseConv2dNative)(lambda node: node.inputs[1].shape[2:])
+weighted_product(raw.MatMul)(lambda node: (-1, 1) if node.attrs["transpose_b"] else (-1,))
+weighted_product(raw.BatchMatMulV2)(lambda node: (-1, 1) if node.attrs["adj_y"] else (-1,))
 
 
 @in_own_context
 def fold_scales(function: Function) -> None:
     """Make one scale and one shift of all that follow a product or a batch norm, and put the scale in the weights."""
     for each in every_function([function]):
-        if any(node.op in _PRODUCTS or node.op in _NORMS for node in each.nodes):
+        if any(node.op in _products or node.op in _NORMS for node in each.nodes):
             with np.errstate(all="ignore"):
                 _fold(each)
 
@@ -40,7 +65,7 @@ def _fold(function: Function) -> None:
     def folded(node: Node) -> list[Any] | None:
         if node in absorbed:
             return [node.inputs[absorbed[node]], *node.inputs[1:2] * (len(node.results) - 1)]
-        if (node.op not in _PRODUCTS and node.op not in _NORMS) or not is_ordinary(node):
+        if (node.op not in _products and node.op not in _NORMS) or not is_ordinary(node):
             return None
         result = node.results[0]
         own = _affine(node, 0, users) if node.op in _NORMS else (np.ones(result.shape[-1]), np.zeros(result.shape[-1]))
@@ -107,8 +132,7 @@ def _scaled_product(node: Node, scale: Any, copies: dict[Any, Any]) -> Any:
         return node.op.function(x, weights, **node.attrs)
     most = max(_FEW_WEIGHTS, _MOST_WEIGHTS_PER_RESULT * math.prod(shape)) if shapes.is_known(shape) else math.inf
     if value is not None and value.size <= most:
-        is_transposed = node.attrs.get("transpose_b") or node.attrs.get("adj_y")
-        factors = scale.reshape(value.shape[2:] if node.op is _DEPTHWISE else (-1, 1) if is_transposed else -1)
+        factors = scale.reshape(_products[node.op](node))
         key = id(value), factors.shape, factors.tobytes()
         if key not in copies:
             copies[key] = _as_weights(value * factors)
