@@ -12,11 +12,21 @@ import opwright as ow
 from opwright.testing import verify_op
 
 X = np.array([0.3, 1.1, 2.0])
+KEPLER = """
+import numpy as np
+
+def kepler(mean, ecc):
+    anomaly = mean + 0.85 * ecc * np.sign(np.sin(mean))
+    for _ in range(50):
+        anomaly = anomaly - (anomaly - ecc * np.sin(anomaly) - mean) / (1 - ecc * np.cos(anomaly))
+    return anomaly, 1 / (1 - ecc * np.cos(anomaly))
+"""
 
 
 @pytest.fixture
 def ops(project):
     project.copy_library("scientific")
+    project.write("orbits/native.py", KEPLER)
     project.generate()
     return project.load()
 
@@ -85,6 +95,47 @@ def test_a_plain_array_in_a_formula_takes_a_traced_index_or_argument(project):
     )
     at = np.array([2, 0])
     assert_allclose(ow.vmap(lambda i: ops.sample(X, i))(at), 2 * X[at] + at + np.maximum(X[0], at))
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "Mul(x, x * np.argmax(x) / np.maximum(np.sum(x > 0), 1))",
+        "Mul(x, max(x, np.sqrt(0.3)) + np.finfo(x.dtype).eps)",
+        "Mul(x, np.where(np.isnan(x), 0.0, 2.0))",
+        "Mul(x, x @ np.eye(x.size, k=1) + np.arange(1, size(x) + 1) + np.ones(shape(x)))",
+        "Mul(x, np.zeros(x.size) + np.full(x.shape, x[0]))",
+    ],
+)
+def test_float32_stays_float32_between_ops_even_where_sizes_are_unknown(project, formula):
+    ops, x = project.build(define(decomposition=formula)), X.astype(np.float32)
+    scope = ow.Scope()
+    fed = scope.placeholder("float32", shape=[None], name="x")
+    [slope] = ow.gradients(ops.sample(fed), [fed])
+    found = scope.graph.run(slope, {"x:0": x})
+    assert found.dtype == np.float32
+    assert_allclose(found, by_grad(ops.sample)(X), rtol=1e-5)
+
+
+def test_a_saved_graph_holds_formulas_in_numpy_and_constant_outputs(ops):
+    ow.save(lambda x: ops.rms_norm(x) + x * ops.squares(x).constant, "graph.pb", X)
+    model = ow.load("graph.pb")
+    assert_allclose(model.run("output", {"x": X}), X / np.sqrt(np.mean(X**2) + 1e-6) + X**3)
+    assert_allclose(by_grad(lambda x: model.run("output", {"x": x}))(X), by_grad(ops.rms_norm)(X) + X**2)
+
+
+def test_keplers_equation_has_a_first_derivative_and_no_second(ops):
+    anomaly = ops.kepler(X, 0.3)
+    assert_allclose(anomaly - 0.3 * np.sin(anomaly), X)
+    slope = 1 / (1 - 0.3 * np.cos(anomaly))
+    cases = [
+        (lambda mean: ops.kepler(mean, 0.3), X, slope),
+        (lambda ecc: ops.kepler(X, ecc), np.full(3, 0.3), slope * np.sin(anomaly)),
+    ]
+    for (function, point, expected), inner, outer in itertools.product(cases, MODES, MODES):
+        assert_allclose(inner(function)(point), expected)
+        with pytest.raises(ow.MissingGradientError, match="saved output `slope`"):
+            outer(inner(function))(point)
 
 
 def test_operators_keep_their_meaning_in_a_formula_without_numpy(project):
@@ -219,6 +270,11 @@ PAIR = "{x: T, w: T}"
         (define(SAVED, decomposition="x * x"), "the saved ones included"),
         (define("{y: {type: T, differentiable: false}}", kernel="x", gradient="{x: grad}"), "needs no rule"),
         (define("{y: T, n: {type: T, differentiable: false}}", kernel="x, x", gradient="{x: grad.n}"), "no cotangent"),
+        (define(SAVED, kernel="x, x", gradient="{x: grad.maen}"), "did you mean `mean`?"),
+        (define(SAVED, kernel="x, x", gradient="{x: Sample(grad).s}"), "remove its `saved: true`"),
+        (define(SAVED, kernel="x, x", examples="[{args: {x: 1}, returns: {s: 1}}]"), "`s` is saved"),
+        (define(inputs=PAIR, kernel="x", gradient="grad, grad"), "as in `x, w: ...`"),
+        (define(inputs=PAIR, kernel="x", gradient='{x, w: "grad, grad"}'), "quote a key"),
         (define(decomposition="x.summ()"), "did you mean `sum`?"),
         (define(decomposition="x.sum"), "call it"),
         (define(decomposition="x.T()"), "drop the brackets"),

@@ -26,7 +26,7 @@ reveal_type(ops.translate(x, None))
 """
 WRONG = [("caller.py", number) for number, line in enumerate(CALLER.splitlines(), 1) if "# wrong" in line]
 REVEALED = ["ndarray", "ndarray", "list", "ndarray"]
-PACKAGES = ["signatures", "awkward", "natural"]
+PACKAGES = ["signatures", "awkward", "natural", "scientific"]
 # Checkers cannot follow every kind of editable install.
 SEARCH_PATH = [str(Path(__file__).parents[2] / folder) for folder in ("runtime", "generated")]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from opwright.core import dtype_names
-from opwright_gen.diagnostics import Faults, amount, fault, suggestion
+from opwright_gen.diagnostics import Faults, amount, fault, nearest, suggestion
 from opwright_gen.formulas import numpy_names
 from opwright_gen.formulas.calls import bind_arguments
 from opwright_gen.formulas.meanings import (
@@ -138,6 +138,11 @@ class Analyser:
             self._analysis.meanings[node] = Output(output)
             self._analysis.cotangents.add(output.name)
             return argument_type(output)
+        callee = self._analysis.meanings.get(node.value.func) if isinstance(node.value, ast.Call) else None
+        is_saved = isinstance(callee, Op) and any(output.name == node.attr for output in callee.saved_outputs)
+        if is_saved and node.value not in self._analysis.complete_calls:
+            self._complain(node, f"only the op's own rules can read `{node.attr}`; remove its `saved: true`")
+            return Kind.MODULE
         if isinstance(owner, Op):
             outputs = _outputs_by_spelling(owner)
             if node.attr in outputs:
@@ -174,6 +179,8 @@ class Analyser:
             known = [*outputs, *numpy_names.ARRAY_METHODS, *numpy_names.ARRAY_ATTRIBUTES, *numpy_names.SHAPE_ATTRIBUTES]
             what = f"`{self._op.name}` has no output" if is_cotangent else "a traced array has no attribute"
             hint = suggestion(name, sorted(known)) or suggestion(name, outputs) or "; call a function of `np.` or an op"
+            if nearest(name, outputs):
+                hint = suggestion(name, outputs)
             self._complain(node, f"{what} `{name}`{hint}")
         return Kind.MODULE
 

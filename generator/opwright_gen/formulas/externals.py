@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator, Mapping
 
+from opwright_gen.formulas import numpy_names
 from opwright_gen.formulas.meanings import Analysis, Kind, Module, formulas_of
 from opwright_gen.model import Formula, Op, Reference
 
@@ -24,7 +25,8 @@ def find_traced_functions(op: Op, analyses: Mapping[Formula, Analysis]) -> tuple
     for analysis in (analyses[formula] for formula, _, _ in formulas_of(op)):
         for call, name in analysis.numpy_calls.items():
             arguments = (*call.args, *(keyword.value for keyword in call.keywords))
-            if name and any(_may_be_traced(argument, analysis) for argument in arguments):
+            is_creation = name.removeprefix("numpy.") in numpy_names.CREATION_FUNCTIONS
+            if name and not is_creation and any(_may_be_traced(argument, analysis) for argument in arguments):
                 names.add(name)
     return tuple(sorted(names))
 

@@ -10,8 +10,9 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterable, Mapping
 
+from opwright_gen.formulas import numpy_names
 from opwright_gen.formulas.meanings import Analysis, Kind, Output, Place
-from opwright_gen.formulas.vocabulary import Builtin
+from opwright_gen.formulas.vocabulary import ON_ARRAYS, Builtin
 from opwright_gen.model import Argument, Formula, Op
 
 _WITHOUT_DTYPE = (Kind.PLAIN, Kind.MODULE)
@@ -34,6 +35,8 @@ def find_numbers(formula: Formula, analysis: Analysis, op: Op) -> None:
         method = [] if analysis.numpy_calls[call] else [call.func.value]
         is_cast = call.func.attr == "astype" or any(item.arg == "dtype" for item in call.keywords)
         operands = [*method, *call.args, *(keyword.value for keyword in call.keywords)]
+        if call.func.attr in numpy_names.DISCRETE_FUNCTIONS:
+            return True
         return not is_cast and all(each in numbers or types.get(each) in _WITHOUT_DTYPE for each in operands)
 
     def meet(node: ast.AST, operands: Mapping[Place, ast.expr], is_product: bool = False) -> None:
@@ -62,6 +65,9 @@ def find_numbers(formula: Formula, analysis: Analysis, op: Op) -> None:
                 if analysis.numpy_calls[node] and not any(isinstance(item, ast.Starred) for item in node.args):
                     meet(node, dict(enumerate(node.args)))
                 is_number = is_loose_call(node)
+            case ast.Call() if analysis.uses_numpy and analysis.meanings.get(node.func) in ON_ARRAYS.values():
+                meet(node, dict(enumerate(node.args)))
+                is_number = are_numbers(node.args)
             case ast.UnaryOp():
                 is_number = node.operand in numbers
             case ast.BinOp():

@@ -21,7 +21,18 @@ SHAPE_ATTRIBUTES = {"shape": "shape", "ndim": "rank", "size": "size", "dtype": "
 INSPECTING_FUNCTIONS = frozenset({"iscomplexobj", "isrealobj", "ndim", "result_type", "shape", "size"})
 """They read only shapes and dtypes, so a condition may use them."""
 
-PARTLY_DISPATCHED = frozenset({"array", "asanyarray", "asarray", "full", "repeat", "take"})
+DISCRETE_FUNCTIONS = frozenset(
+    {
+        *("all", "any", "argmax", "argmin", "argsort", "count_nonzero", "equal", "greater", "greater_equal"),
+        *("isclose", "isfinite", "isinf", "isnan", "less", "less_equal", "not_equal", "searchsorted"),
+    }
+)
+"""These functions and methods return masks or integers, whatever they are given."""
+
+CREATION_FUNCTIONS = frozenset({"arange", "eye", "full", "ones", "zeros"})
+"""They make an array from sizes, which are tracers wherever a graph does not know them."""
+
+PARTLY_DISPATCHED = frozenset({"array", "asanyarray", "asarray", "repeat", "take"})
 """NumPy would not notice a tracer in some or all of the arguments of these functions."""
 
 METHODS_WITH_ARRAY_ARGUMENTS = frozenset({"clip", "dot", "repeat", "take"})

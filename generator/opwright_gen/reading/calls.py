@@ -47,6 +47,10 @@ def read_example(node: Node, signature: Signature, faults: Faults) -> Example:
     missing += ["`returns`"] * (bool(signature.outputs) and "returns" not in fields)
     if missing and len(faults.found) == count:
         raise fault(node.position, f"the example lacks {', '.join(missing)}")
+    saved = {output.name for output in signature.outputs if output.saved}
+    for key, _ in values.entries(fields["returns"]) if isinstance(fields.get("returns"), Mapping) else ():
+        if key.text in saved - {"value", "dtype"}:
+            raise fault(key.position, f"`{key.text}` is saved, so a call does not return it; remove it")
     visible = tuple(output for output in signature.outputs if not output.saved) or signature.outputs
     returns = _results(fields["returns"], visible, faults) if "returns" in fields else {}
     return Example(node.position, arguments, returns)

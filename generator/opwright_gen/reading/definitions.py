@@ -237,8 +237,14 @@ def _gradient(fields: dict[str, Node], signature: Signature, faults: Faults) -> 
         if values.is_none(node):
             rules = dict.fromkeys(names, InputGradient(None)) | rules
             continue
+        if isinstance(node, Scalar) and not values.is_null(node):
+            key_text = ", ".join(names) if field == "gradient" else names[0] if names else "x"
+            raise fault(node.position, f"expected a mapping from inputs to formulas, as in `{key_text}: ...`")
         for key, item in values.entries(node):
             with faults:
+                if isinstance(item, Scalar) and not item.text:
+                    way_out = "write one or `none`, and inside `{...}` quote a key that lists several inputs"
+                    raise fault(key.position, f"`{key.text}` has no formula; {way_out}")
                 inputs = _named_inputs(key, names, faults)
                 if len(inputs) > 1 and field == "derivative":
                     raise fault(key.position, "a derivative is by one input; give each its own, or write a `gradient`")

@@ -307,7 +307,7 @@ class Speller:
         if callee.spelling.endswith(".broadcast") and self._analysis.context is Context.SHAPE and not node.keywords:
             return Code(f"{self._imports.use(callee.spelling)}({', '.join(map(self._shape, node.args))})")
         if "." in callee.spelling:
-            return Code(f"{self._imports.use(callee.spelling)}({self._arguments(node)})")
+            return Code(f"{self._fitted(node, self._imports.use(callee.spelling))}({self._arguments(node)})")
         match callee.spelling, node.args, node.keywords:  # spelt as linters want them
             case "list", [ast.ListComp() | ast.GeneratorExp() as items], []:
                 return Code(f"[{self._loops(items)}]")
@@ -324,7 +324,8 @@ class Speller:
         if not self._analysis.numpy_calls[node] and name in numpy_names.METHODS_WITH_ARRAY_ARGUMENTS:
             function = self._imports.use(f"np.{name}")
             arguments = ", ".join(filter(None, [self.text(node.func.value), arguments]))
-        if name in numpy_names.PARTLY_DISPATCHED and self._analysis.types[node] is Kind.ARRAY:
+        is_creation = self._analysis.numpy_calls[node].removeprefix("numpy.") in numpy_names.CREATION_FUNCTIONS
+        if is_creation or (name in numpy_names.PARTLY_DISPATCHED and self._analysis.types[node] is Kind.ARRAY):
             function = f"{self._imports.use('_fx.dispatched')}({function})"
         return Code(f"{self._fitted(node, function)}({arguments})")
 

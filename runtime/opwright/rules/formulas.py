@@ -18,6 +18,7 @@ from opwright.core.errors import TracerError
 from opwright.core.op import Op
 from opwright.core.tracers import Tracer
 from opwright.dispatch.fast_paths import shared_indices
+from opwright.rules.shared.creation import CREATION_FUNCTIONS
 from opwright_ops import raw
 
 Usage: TypeAlias = Callable[[int], Any]
@@ -149,6 +150,8 @@ def dispatched(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def call(*arguments: Any, **keywords: Any) -> Any:
         for argument in trees.flatten((arguments, keywords))[0]:
+            if isinstance(argument, Tracer) and function in CREATION_FUNCTIONS:
+                return CREATION_FUNCTIONS[function](*arguments, **keywords)
             if isinstance(argument, Tracer):
                 return argument.__array_function__(function, (), arguments, keywords)  # type: ignore[attr-defined]
         return function(*arguments, **keywords)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -204,6 +205,9 @@ def _compare(call: Call, places: list[int], seed: int, report: Report) -> None:
         check_gradients(function, *values, modes=["reverse"] if has_variables else ["reverse", "forward"], seed=seed)
     except MissingGradientError as error:
         check_gradients(function, *values, order=1, modes=["reverse"], seed=seed)
+        with contextlib.suppress(MissingGradientError):  # Forward mode needs the gradients of the rule's own ops.
+            if not has_variables:
+                check_gradients(function, *values, order=1, modes=["forward"], seed=seed)
         if len(places) == 1:
             report.gap(f"second derivatives for `{call.owners[places[0]].name}`: {str(error).partition('. ')[0]}")
         for place in places if len(places) > 1 else ():

@@ -5,7 +5,8 @@ shared:
   real: &real {T: {type: dtype, allowed: [float32, float64]}}
 ops:
   RmsNorm:
-    summary: Scales each row to a root mean square of 1.
+    summary: Scales each row to a root mean square of 1, as $x / \sqrt{\overline{x^2} + \epsilon}$.
+    references: ["Zhang and Sennrich (2019), https://arxiv.org/abs/1910.07467"]
     inputs: {x: T}
     outputs: {y: T}
     attrs:
@@ -13,6 +14,22 @@ ops:
       eps: {type: float, default: 1e-6}
     traits: [widen]
     decomposition: x / np.sqrt(np.mean(x * x, axis=-1, keepdims=True) + eps)
+
+  Kepler:
+    summary: Solves Kepler's equation for the eccentric anomaly.
+    inputs: {mean: T, ecc: T}
+    outputs:
+      anomaly: T
+      slope: {type: T, saved: true}
+    attrs:
+      T: {type: dtype, allowed: [float64]}
+    traits: [elementwise, contiguous, thread_safe, promotes]
+    domain:
+      0 <= ecc < 1: the orbit must be closed
+    kernel: orbits.native:kepler
+    gradient:
+      mean: unbroadcast(grad * slope, mean)
+      ecc: unbroadcast(grad * slope * np.sin(anomaly), ecc)
 
   Rotate:
     summary: Turns each element by an angle that depends on its position.
