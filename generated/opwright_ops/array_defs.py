@@ -673,7 +673,7 @@ DEPTH_TO_SPACE = rt.Op(
 )
 
 
-# Dequantize, defined at array/quantization.yaml:259
+# Dequantize, defined at array/quantization.yaml:273
 def dequantize_kernel(input: Any, min_range: Any, max_range: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> Any:
     return _quantization.dequantize(input, min_range, max_range, mode, narrow_range, axis)
 
@@ -692,7 +692,7 @@ def dequantize_shape(input: Any, min_range: Any, max_range: Any, mode: Any, narr
 DEQUANTIZE = rt.Op(
     name="Dequantize",
     category="array",
-    location="array/quantization.yaml:259",
+    location="array/quantization.yaml:273",
     inputs=(rt.Argument("input", "T"), rt.Argument("min_range", "float32"), rt.Argument("max_range", "float32")),
     outputs=(rt.Argument("output", "dtype"),),
     attrs=(
@@ -1094,7 +1094,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS = rt.Op(
 )
 
 
-# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:132
+# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:134
 def fake_quant_with_min_max_args_gradient_kernel(gradients: Any, inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _fake.passed(gradients, inputs, min, max, num_bits, narrow_range)
 
@@ -1114,7 +1114,7 @@ def fake_quant_with_min_max_args_gradient_shape(gradients: Any, inputs: Any, min
 FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxArgsGradient",
     category="array",
-    location="array/quantization.yaml:132",
+    location="array/quantization.yaml:134",
     inputs=(rt.Argument("gradients", "float32"), rt.Argument("inputs", "float32")),
     outputs=(rt.Argument("backprops", "float32"),),
     attrs=(
@@ -1173,14 +1173,11 @@ FAKE_QUANT_WITH_MIN_MAX_VARS = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS,
     examples=lambda: (rt.Example({"inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"outputs": [0.0, 1.0, 3.0]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
-    externals=(
-        "opwright.kernels.array.fake_quantization:quantize",
-        "opwright.rules.array.quantization:fake_quantize",
-    ),
+    externals=("opwright.kernels.array.fake_quantization:quantize",),
 )
 
 
-# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:151
+# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:153
 class FakeQuantWithMinMaxVarsGradientOutput(NamedTuple):
     backprops_wrt_input: rt.Array
     backprop_wrt_min: rt.Array
@@ -1215,7 +1212,7 @@ def fake_quant_with_min_max_vars_gradient_backprop_wrt_max_shape(gradients: Any,
 FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxVarsGradient",
     category="array",
-    location="array/quantization.yaml:151",
+    location="array/quantization.yaml:153",
     inputs=(
         rt.Argument("gradients", "float32"),
         rt.Argument("inputs", "float32"),
@@ -1240,15 +1237,12 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [1.0, 2.0, 3.0], "inputs": [-1.0, 1.4, 5.0], "min": 0.0, "max": 3.0, "num_bits": 2}, {"backprops_wrt_input": [0.0, 2.0, 0.0], "backprop_wrt_min": 1.0, "backprop_wrt_max": 3.0}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": -0.6}, "max": {"value": 0.9}, "num_bits": {"choices": [3, 8]}}],
-    externals=(
-        "opwright.kernels.array.fake_quantization:routed",
-        "opwright.rules.array.quantization:fake_gradients",
-    ),
+    externals=("opwright.kernels.array.fake_quantization:routed",),
     result_type=FakeQuantWithMinMaxVarsGradientOutput,
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:120
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:121
 def fake_quant_with_min_max_vars_per_channel_kernel(inputs: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _fake.quantize(inputs, min, max, num_bits, narrow_range)
 
@@ -1269,7 +1263,7 @@ def fake_quant_with_min_max_vars_per_channel_shape(inputs: Any, min: Any, max: A
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
     name="FakeQuantWithMinMaxVarsPerChannel",
     category="array",
-    location="array/quantization.yaml:120",
+    location="array/quantization.yaml:121",
     inputs=(rt.Argument("inputs", "float32"), rt.Argument("min", "float32"), rt.Argument("max", "float32")),
     outputs=(rt.Argument("outputs", "float32"),),
     attrs=(rt.Attr("num_bits", "int", default=8), rt.Attr("narrow_range", "bool", default=False)),
@@ -1285,14 +1279,11 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL,
     examples=lambda: (rt.Example({"inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"outputs": [[1.0, 2.0], [3.0, 0.0]]}),),
     samples=lambda: [{"inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
-    externals=(
-        "opwright.kernels.array.fake_quantization:quantize",
-        "opwright.rules.array.quantization:fake_quantize_channels",
-    ),
+    externals=("opwright.kernels.array.fake_quantization:quantize",),
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:164
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:172
 class FakeQuantWithMinMaxVarsPerChannelGradientOutput(NamedTuple):
     backprops_wrt_input: rt.Array
     backprop_wrt_min: rt.Array
@@ -1328,7 +1319,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient_backprop_wrt_max_shape(gra
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     name="FakeQuantWithMinMaxVarsPerChannelGradient",
     category="array",
-    location="array/quantization.yaml:164",
+    location="array/quantization.yaml:172",
     inputs=(
         rt.Argument("gradients", "float32"),
         rt.Argument("inputs", "float32"),
@@ -1354,10 +1345,7 @@ FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT = rt.Op(
     gradient=lambda: _gradients.FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT,
     examples=lambda: (rt.Example({"gradients": [[1.0, 2.0], [3.0, 4.0]], "inputs": [[1.4, 1.4], [5.0, -1.0]], "min": [0.0, 0.0], "max": [3.0, 6.0], "num_bits": 2}, {"backprops_wrt_input": [[1.0, 2.0], [0.0, 0.0]], "backprop_wrt_min": [0.0, 4.0], "backprop_wrt_max": [3.0, 0.0]}),),
     samples=lambda: [{"gradients": {"shape": (2, 3)}, "inputs": {"shape": (2, 3)}, "min": {"value": [-0.6, 0.1, -2.0]}, "max": {"value": [0.9, 1.0, -0.5]}, "num_bits": {"choices": [3, 8]}}],
-    externals=(
-        "opwright.kernels.array.fake_quantization:routed",
-        "opwright.rules.array.quantization:fake_channel_gradients",
-    ),
+    externals=("opwright.kernels.array.fake_quantization:routed",),
     result_type=FakeQuantWithMinMaxVarsPerChannelGradientOutput,
 )
 
@@ -2638,7 +2626,7 @@ PREVENT_GRADIENT = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV2, defined at array/quantization.yaml:177
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:191
 def quantize_and_dequantize_v2_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
 
@@ -2659,7 +2647,7 @@ def quantize_and_dequantize_v2_shape(input: Any, input_min: Any, input_max: Any,
 QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
     name="QuantizeAndDequantizeV2",
     category="array",
-    location="array/quantization.yaml:177",
+    location="array/quantization.yaml:191",
     inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2687,7 +2675,7 @@ QUANTIZE_AND_DEQUANTIZE_V2 = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV4, defined at array/quantization.yaml:185
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:199
 def quantize_and_dequantize_v4_kernel(input: Any, input_min: Any, input_max: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _quantization.round_trip(input, input_min, input_max, signed_input, num_bits, range_given, round_mode, narrow_range, axis)
 
@@ -2708,7 +2696,7 @@ def quantize_and_dequantize_v4_shape(input: Any, input_min: Any, input_max: Any,
 QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
     name="QuantizeAndDequantizeV4",
     category="array",
-    location="array/quantization.yaml:185",
+    location="array/quantization.yaml:199",
     inputs=(rt.Argument("input", "T"), rt.Argument("input_min", "T"), rt.Argument("input_max", "T")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(
@@ -2736,7 +2724,7 @@ QUANTIZE_AND_DEQUANTIZE_V4 = rt.Op(
 )
 
 
-# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:194
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:208
 class QuantizeAndDequantizeV4GradOutput(NamedTuple):
     input_backprop: rt.Array
     input_min_backprop: rt.Array
@@ -2770,7 +2758,7 @@ def quantize_and_dequantize_v4_grad_input_max_backprop_shape(gradients: Any, inp
 QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
     name="QuantizeAndDequantizeV4Grad",
     category="array",
-    location="array/quantization.yaml:194",
+    location="array/quantization.yaml:208",
     inputs=(
         rt.Argument("gradients", "T"),
         rt.Argument("input", "T"),
@@ -2799,7 +2787,7 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD = rt.Op(
 )
 
 
-# QuantizeV2, defined at array/quantization.yaml:225
+# QuantizeV2, defined at array/quantization.yaml:239
 class QuantizeV2Output(NamedTuple):
     output: rt.Array
     output_min: rt.Array
@@ -2833,7 +2821,7 @@ def quantize_v2_output_max_shape(input: Any, min_range: Any, max_range: Any, T: 
 QUANTIZE_V2 = rt.Op(
     name="QuantizeV2",
     category="array",
-    location="array/quantization.yaml:225",
+    location="array/quantization.yaml:239",
     inputs=(
         rt.Argument("input", "float32"),
         rt.Argument("min_range", "float32"),

@@ -16,7 +16,6 @@ _identities = rt.LazyModule("opwright.kernels.array.identity")
 _index_arrays = rt.LazyModule("opwright.rules.shared.index_arrays")
 _kinks = rt.LazyModule("opwright.rules.shared.kinks")
 _nn_pooling = rt.LazyModule("opwright.rules.nn.pooling")
-_quantization = rt.LazyModule("opwright.rules.array.quantization")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.array.shapes")
 
@@ -159,15 +158,15 @@ DEPTH_TO_SPACE: rt.Gradient = (
 )
 
 
-# Dequantize, defined at array/quantization.yaml:259
+# Dequantize, defined at array/quantization.yaml:273
 def dequantize_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
-    rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:259", "opwright_ops.dequantize")
+    rt.missing_gradient("Dequantize", "min_range", "array/quantization.yaml:273", "opwright_ops.dequantize")
 
 
 def dequantize_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, mode: Any, narrow_range: Any, axis: Any, dtype: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
-    rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:259", "opwright_ops.dequantize")
+    rt.missing_gradient("Dequantize", "max_range", "array/quantization.yaml:273", "opwright_ops.dequantize")
 
 
 DEQUANTIZE: rt.Gradient = (
@@ -270,7 +269,7 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS: rt.Gradient = (
 )
 
 
-# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:132
+# FakeQuantWithMinMaxArgsGradient, defined at array/quantization.yaml:134
 def fake_quant_with_min_max_args_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, backprops: Any, min: Any, max: Any, num_bits: Any, narrow_range: Any) -> Any:
     return _raw.FakeQuantWithMinMaxArgsGradient(grad, inputs, min, max, num_bits, narrow_range)
 
@@ -282,36 +281,56 @@ FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT: rt.Gradient = (
 
 
 # FakeQuantWithMinMaxVars, defined at array/quantization.yaml:106
+def fake_quant_with_min_max_vars_vjp_inputs(grad: Any, inputs: Any, min: Any, max: Any, outputs: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _raw.FakeQuantWithMinMaxVarsGradient(grad, inputs, min, max, num_bits, narrow_range)
+
+
 FAKE_QUANT_WITH_MIN_MAX_VARS: rt.Gradient = (
-    rt.HandWritten(lambda: _quantization.fake_quantize),
-    rt.HandWritten(lambda: _quantization.fake_quantize),
-    rt.HandWritten(lambda: _quantization.fake_quantize),
+    rt.Rule(fake_quant_with_min_max_vars_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
+    rt.Rule(fake_quant_with_min_max_vars_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
+    rt.Rule(fake_quant_with_min_max_vars_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
 )
 
 
-# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:151
+# FakeQuantWithMinMaxVarsGradient, defined at array/quantization.yaml:153
+def fake_quant_with_min_max_vars_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, min: Any, max: Any, backprops_wrt_input: Any, backprop_wrt_min: Any, backprop_wrt_max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    inside = _raw.FakeQuantWithMinMaxVarsGradient(_raw.OnesLike(inputs), inputs, min, max, num_bits, narrow_range)[0]
+    needs_ends = _fx.used(grad, "backprop_wrt_min") or _fx.used(grad, "backprop_wrt_max")
+    return _raw.AddV2(_raw.Mul(inside, grad[0]), _raw.Mul(_raw.Sub(1, inside), _raw.SelectV2(_raw.Less(inputs, 0), grad[1], grad[2]))) if needs_ends else _raw.Mul(inside, grad[0])
+
+
 FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT: rt.Gradient = (
-    rt.HandWritten(lambda: _quantization.fake_gradients),
-    rt.HandWritten(lambda: _quantization.fake_gradients),
-    rt.HandWritten(lambda: _quantization.fake_gradients),
-    rt.HandWritten(lambda: _quantization.fake_gradients),
+    rt.Rule(fake_quant_with_min_max_vars_gradient_vjp_gradients, reads=(1, 2, 3)),
+    None,
+    None,
+    None,
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:120
+# FakeQuantWithMinMaxVarsPerChannel, defined at array/quantization.yaml:121
+def fake_quant_with_min_max_vars_per_channel_vjp_inputs(grad: Any, inputs: Any, min: Any, max: Any, outputs: Any, num_bits: Any, narrow_range: Any) -> Any:
+    return _raw.FakeQuantWithMinMaxVarsPerChannelGradient(grad, inputs, min, max, num_bits, narrow_range)
+
+
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL: rt.Gradient = (
-    rt.HandWritten(lambda: _quantization.fake_quantize_channels),
-    rt.HandWritten(lambda: _quantization.fake_quantize_channels),
-    rt.HandWritten(lambda: _quantization.fake_quantize_channels),
+    rt.Rule(fake_quant_with_min_max_vars_per_channel_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
+    rt.Rule(fake_quant_with_min_max_vars_per_channel_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
+    rt.Rule(fake_quant_with_min_max_vars_per_channel_vjp_inputs, reads=(0, 1, 2), joint=(0, 1, 2)),
 )
 
 
-# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:164
+# FakeQuantWithMinMaxVarsPerChannelGradient, defined at array/quantization.yaml:172
+def fake_quant_with_min_max_vars_per_channel_gradient_vjp_gradients(grad: Any, gradients: Any, inputs: Any, min: Any, max: Any, backprops_wrt_input: Any, backprop_wrt_min: Any, backprop_wrt_max: Any, num_bits: Any, narrow_range: Any) -> Any:
+    inside = _raw.FakeQuantWithMinMaxVarsPerChannelGradient(_raw.OnesLike(inputs), inputs, min, max, num_bits, narrow_range)[0]
+    needs_ends = _fx.used(grad, "backprop_wrt_min") or _fx.used(grad, "backprop_wrt_max")
+    return _raw.AddV2(_raw.Mul(inside, grad[0]), _raw.Mul(_raw.Sub(1, inside), _raw.SelectV2(_raw.Less(inputs, 0), grad[1], grad[2]))) if needs_ends else _raw.Mul(inside, grad[0])
+
+
 FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT: rt.Gradient = (
-    rt.HandWritten(lambda: _quantization.fake_channel_gradients),
-    rt.HandWritten(lambda: _quantization.fake_channel_gradients),
-    rt.HandWritten(lambda: _quantization.fake_channel_gradients),
-    rt.HandWritten(lambda: _quantization.fake_channel_gradients),
+    rt.Rule(fake_quant_with_min_max_vars_per_channel_gradient_vjp_gradients, reads=(1, 2, 3)),
+    None,
+    None,
+    None,
 )
 
 
@@ -648,7 +667,7 @@ PREVENT_GRADIENT: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV2, defined at array/quantization.yaml:177
+# QuantizeAndDequantizeV2, defined at array/quantization.yaml:191
 def quantize_and_dequantize_v2_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return grad
 
@@ -660,7 +679,7 @@ QUANTIZE_AND_DEQUANTIZE_V2: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV4, defined at array/quantization.yaml:185
+# QuantizeAndDequantizeV4, defined at array/quantization.yaml:199
 def quantize_and_dequantize_v4_vjp_input(grad: Any, input: Any, input_min: Any, input_max: Any, output: Any, signed_input: Any, num_bits: Any, range_given: Any, round_mode: Any, narrow_range: Any, axis: Any) -> Any:
     return _raw.QuantizeAndDequantizeV4Grad(grad, input, input_min, input_max, axis).input_backprop if range_given else grad
 
@@ -672,7 +691,7 @@ QUANTIZE_AND_DEQUANTIZE_V4: rt.Gradient = (
 )
 
 
-# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:194
+# QuantizeAndDequantizeV4Grad, defined at array/quantization.yaml:208
 def quantize_and_dequantize_v4_grad_vjp_gradients(grad: Any, gradients: Any, input: Any, input_min: Any, input_max: Any, input_backprop: Any, input_min_backprop: Any, input_max_backprop: Any, axis: Any) -> Any:
     return _raw.QuantizeAndDequantizeV4Grad(grad.input_backprop, input, input_min, input_max, axis).input_backprop
 
@@ -685,20 +704,20 @@ QUANTIZE_AND_DEQUANTIZE_V4_GRAD: rt.Gradient = (
 )
 
 
-# QuantizeV2, defined at array/quantization.yaml:225
+# QuantizeV2, defined at array/quantization.yaml:239
 def quantize_v2_vjp_input(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `input`."""
-    rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:225", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "input", "array/quantization.yaml:239", "opwright_ops.quantize_v2")
 
 
 def quantize_v2_vjp_min_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `min_range`."""
-    rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:225", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "min_range", "array/quantization.yaml:239", "opwright_ops.quantize_v2")
 
 
 def quantize_v2_vjp_max_range(grad: Any, input: Any, min_range: Any, max_range: Any, output: Any, output_min: Any, output_max: Any, T: Any, mode: Any, round_mode: Any, narrow_range: Any, axis: Any, ensure_minimum_range: Any) -> NoReturn:
     """A stub: the definition gives no gradient for `max_range`."""
-    rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:225", "opwright_ops.quantize_v2")
+    rt.missing_gradient("QuantizeV2", "max_range", "array/quantization.yaml:239", "opwright_ops.quantize_v2")
 
 
 QUANTIZE_V2: rt.Gradient = (

@@ -853,7 +853,7 @@ def dequantize(
     Examples:
         dequantize(np.array([0, 51, 255], "uint8"), 0.0, 5.0)  # [0.0, 1.0, 5.0]
 
-    Op `Dequantize`, defined at array/quantization.yaml:259.
+    Op `Dequantize`, defined at array/quantization.yaml:273.
     """
     dtype = rt.as_dtype_if_valid(dtype)
     if (
@@ -1409,7 +1409,7 @@ def fake_quant_with_min_max_args_gradient(
     Examples:
         fake_quant_with_min_max_args_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], min=0.0, max=3.0, num_bits=2)  # [0.0, 2.0, 0.0]
 
-    Op `FakeQuantWithMinMaxArgsGradient`, defined at array/quantization.yaml:132.
+    Op `FakeQuantWithMinMaxArgsGradient`, defined at array/quantization.yaml:134.
     """
     if (
         type(gradients) is ndarray
@@ -1524,7 +1524,7 @@ def fake_quant_with_min_max_vars_gradient(
     Examples:
         fake_quant_with_min_max_vars_gradient([1.0, 2.0, 3.0], [-1.0, 1.4, 5.0], 0.0, 3.0, num_bits=2)  # backprops_wrt_input=[0.0, 2.0, 0.0], backprop_wrt_min=1.0, backprop_wrt_max=3.0
 
-    Op `FakeQuantWithMinMaxVarsGradient`, defined at array/quantization.yaml:151.
+    Op `FakeQuantWithMinMaxVarsGradient`, defined at array/quantization.yaml:153.
     """
     if (
         type(gradients) is ndarray
@@ -1581,7 +1581,7 @@ def fake_quant_with_min_max_vars_per_channel(
     Examples:
         fake_quant_with_min_max_vars_per_channel([[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # [[1.0, 2.0], [3.0, 0.0]]
 
-    Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/quantization.yaml:120.
+    Op `FakeQuantWithMinMaxVarsPerChannel`, defined at array/quantization.yaml:121.
     """
     if (
         type(inputs) is ndarray
@@ -1641,7 +1641,7 @@ def fake_quant_with_min_max_vars_per_channel_gradient(
     Examples:
         fake_quant_with_min_max_vars_per_channel_gradient([[1.0, 2.0], [3.0, 4.0]], [[1.4, 1.4], [5.0, -1.0]], [0.0, 0.0], [3.0, 6.0], num_bits=2)  # backprops_wrt_input=[[1.0, 2.0], [0.0, 0.0]], backprop_wrt_min=[0.0, 4.0], backprop_wrt_max=[3.0, 0.0]
 
-    Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/quantization.yaml:164.
+    Op `FakeQuantWithMinMaxVarsPerChannelGradient`, defined at array/quantization.yaml:172.
     """
     if (
         type(gradients) is ndarray
@@ -3306,7 +3306,7 @@ def quantize_and_dequantize_v2(
     Examples:
         quantize_and_dequantize_v2([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
 
-    Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:177.
+    Op `QuantizeAndDequantizeV2`, defined at array/quantization.yaml:191.
     """
     if (
         type(input) is ndarray
@@ -3378,7 +3378,7 @@ def quantize_and_dequantize_v4(
     Examples:
         quantize_and_dequantize_v4([-3.0, 0.4, 0.6], -2.0, 1.0, num_bits=2, range_given=True)  # [-2.0, 0.0, 1.0]
 
-    Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:185.
+    Op `QuantizeAndDequantizeV4`, defined at array/quantization.yaml:199.
     """
     if (
         type(input) is ndarray
@@ -3443,7 +3443,7 @@ def quantize_and_dequantize_v4_grad(
     Examples:
         quantize_and_dequantize_v4_grad([1.0, 2.0], [0.5, 3.0], 0.0, 1.0)  # input_backprop=[1.0, 0.0], input_min_backprop=0.0, input_max_backprop=0.0
 
-    Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:194.
+    Op `QuantizeAndDequantizeV4Grad`, defined at array/quantization.yaml:208.
     """
     if (
         type(gradients) is ndarray
@@ -3510,7 +3510,7 @@ def quantize_v2(
     Examples:
         quantize_v2([0.0, 1.0, 6.0], 0.0, 5.0, T="quint8")  # output=[0, 51, 255], output_min=0.0, output_max=5.0
 
-    Op `QuantizeV2`, defined at array/quantization.yaml:225.
+    Op `QuantizeV2`, defined at array/quantization.yaml:239.
     """
     T = rt.as_dtype_if_valid(T)
     if (

@@ -23,7 +23,7 @@ _suppression = rt.LazyModule("opwright.kernels.image.suppression")
 _warping = rt.LazyModule("opwright.rules.image.warping")
 
 
-# AdjustContrastv2, defined at image/colors.yaml:94
+# AdjustContrastv2, defined at image/colors.yaml:103
 def adjust_contrastv2_kernel(images: Any, contrast_factor: Any) -> Any:
     return _colors.adjust_contrast(images, contrast_factor)
 
@@ -42,7 +42,7 @@ def adjust_contrastv2_shape(images: Any, contrast_factor: Any) -> Any:
 ADJUST_CONTRASTV2 = rt.Op(
     name="AdjustContrastv2",
     category="image",
-    location="image/colors.yaml:94",
+    location="image/colors.yaml:103",
     inputs=(rt.Argument("images", "T"), rt.Argument("contrast_factor", "float32")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
@@ -60,7 +60,7 @@ ADJUST_CONTRASTV2 = rt.Op(
 )
 
 
-# AdjustHue, defined at image/colors.yaml:52
+# AdjustHue, defined at image/colors.yaml:61
 def adjust_hue_wide_decomposition(images: Any, delta: Any) -> Any:
     hue = _raw.FloorMod(_raw.AddV2(_raw.Split(-1, _raw.RGBToHSV(images), 3)[0], _raw.Cast(delta, images.dtype)), 1)
     least = _raw.Min(images, -1, True)
@@ -90,7 +90,7 @@ def adjust_hue_shape(images: Any, delta: Any) -> Any:
 ADJUST_HUE = rt.Op(
     name="AdjustHue",
     category="image",
-    location="image/colors.yaml:52",
+    location="image/colors.yaml:61",
     inputs=(rt.Argument("images", "T"), rt.Argument("delta", "float32")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
@@ -110,7 +110,7 @@ ADJUST_HUE = rt.Op(
 )
 
 
-# AdjustSaturation, defined at image/colors.yaml:72
+# AdjustSaturation, defined at image/colors.yaml:81
 def adjust_saturation_wide_decomposition(images: Any, scale: Any) -> Any:
     brightest = _raw.Max(images, -1, True)
     chroma = _raw.Sub(brightest, _raw.Min(images, -1, True))
@@ -142,7 +142,7 @@ def adjust_saturation_shape(images: Any, scale: Any) -> Any:
 ADJUST_SATURATION = rt.Op(
     name="AdjustSaturation",
     category="image",
-    location="image/colors.yaml:72",
+    location="image/colors.yaml:81",
     inputs=(rt.Argument("images", "T"), rt.Argument("scale", "float32")),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("float16", "float32"), inferred=True),),
@@ -429,7 +429,7 @@ CROP_AND_RESIZE_GRAD_IMAGE = rt.Op(
 )
 
 
-# HSVToRGB, defined at image/colors.yaml:38
+# HSVToRGB, defined at image/colors.yaml:47
 def hsv_to_rgb_wide_decomposition(images: Any) -> Any:
     hue, saturation, brightness = _raw.Split(-1, images, 3)
     sixths = _raw.Mul(6, hue)
@@ -459,7 +459,7 @@ def hsv_to_rgb_shape(images: Any) -> Any:
 HSV_TO_RGB = rt.Op(
     name="HSVToRGB",
     category="image",
-    location="image/colors.yaml:38",
+    location="image/colors.yaml:47",
     inputs=(rt.Argument("images", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
@@ -1261,7 +1261,7 @@ RESIZE_NEAREST_NEIGHBOR_GRAD = rt.Op(
 )
 
 
-# RGBToHSV, defined at image/colors.yaml:27
+# RGBToHSV, defined at image/colors.yaml:26
 def rgb_to_hsv_kernel(images: Any) -> Any:
     return _colors.rgb_to_hsv(images)
 
@@ -1280,7 +1280,7 @@ def rgb_to_hsv_shape(images: Any) -> Any:
 RGB_TO_HSV = rt.Op(
     name="RGBToHSV",
     category="image",
-    location="image/colors.yaml:27",
+    location="image/colors.yaml:26",
     inputs=(rt.Argument("images", "T"),),
     outputs=(rt.Argument("output", "T"),),
     attrs=(rt.Attr("T", "dtype", default="float32", allowed=("floating",), inferred=True),),
@@ -1294,7 +1294,7 @@ RGB_TO_HSV = rt.Op(
     gradient=lambda: _gradients.RGB_TO_HSV,
     examples=lambda: (rt.Example({"images": [0.0, 0.5, 0.5]}, {"output": [0.5, 1.0, 0.5]}),),
     samples=lambda: [{"images": {"value": [[[0.9, 0.2, 0.5], [0.1, 0.7, 0.4]], [[0.3, 0.45, 0.8], [0.6, 0.35, 0.15]]]}}],
-    externals=("opwright.kernels.image.colors:rgb_to_hsv", "opwright.rules.image.colors:rgb_to_hsv"),
+    externals=("numpy:arange", "opwright.kernels.image.colors:rgb_to_hsv"),
 )
 
 

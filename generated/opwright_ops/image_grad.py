@@ -6,15 +6,15 @@ from __future__ import annotations
 
 from typing import Any, NoReturn
 
+import numpy as np
 from opwright import runtime as rt
 from opwright.runtime import formulas as _fx
 
-_image_colors = rt.LazyModule("opwright.rules.image.colors")
 _raw = rt.LazyModule(".raw", __package__)
 _rules = rt.LazyModule("opwright.rules.image.resizing")
 
 
-# AdjustContrastv2, defined at image/colors.yaml:94
+# AdjustContrastv2, defined at image/colors.yaml:103
 def adjust_contrastv2_vjp_images(grad: Any, images: Any, contrast_factor: Any, output: Any) -> Any:
     return _raw.AdjustContrastv2(grad, contrast_factor)
 
@@ -29,14 +29,14 @@ ADJUST_CONTRASTV2: rt.Gradient = (
 )
 
 
-# AdjustHue, defined at image/colors.yaml:52
+# AdjustHue, defined at image/colors.yaml:61
 ADJUST_HUE: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
 )
 
 
-# AdjustSaturation, defined at image/colors.yaml:72
+# AdjustSaturation, defined at image/colors.yaml:81
 ADJUST_SATURATION: rt.Gradient = (
     rt.ByDecomposition(),
     rt.ByDecomposition(),
@@ -117,7 +117,7 @@ CROP_AND_RESIZE_GRAD_IMAGE: rt.Gradient = (
 )
 
 
-# HSVToRGB, defined at image/colors.yaml:38
+# HSVToRGB, defined at image/colors.yaml:47
 HSV_TO_RGB: rt.Gradient = (
     rt.ByDecomposition(),
 )
@@ -253,9 +253,17 @@ RESIZE_NEAREST_NEIGHBOR_GRAD: rt.Gradient = (
 )
 
 
-# RGBToHSV, defined at image/colors.yaml:27
+# RGBToHSV, defined at image/colors.yaml:26
 def rgb_to_hsv_vjp_images(grad: Any, images: Any, output: Any) -> Any:
-    return _image_colors.rgb_to_hsv(grad, images)
+    channels = (_raw.ArgMax(images, -1), _raw.ArgMin(images, -1))
+    largest, smallest = [_fx.fitted(np.equal, {1: 0})(_raw.ExpandDims(channel, -1), _fx.dispatched(np.arange)(3)).astype(images.dtype) for channel in channels]
+    turning = _raw.Roll(largest, 1, -1) - _raw.Roll(largest, 2, -1)
+    brightest, least, rise = [_raw.Sum(images * weights, -1, True) for weights in (largest, smallest, turning)]
+    chroma, positive = (brightest - least, _raw.Relu(brightest))
+    hue = _raw.DivNoNan(turning - _raw.DivNoNan(rise, chroma) * (largest - smallest), _raw.Mul(chroma, 6))
+    saturation = _raw.DivNoNan(_raw.DivNoNan(least, positive) * largest - smallest, positive)
+    of_hue, of_saturation, of_value = _raw.Split(-1, grad, 3)
+    return _fx.cast_results(of_hue * hue + of_saturation * saturation + of_value * largest, images)
 
 
 RGB_TO_HSV: rt.Gradient = (

@@ -47,7 +47,7 @@ def adjust_contrastv2(
     Examples:
         adjust_contrastv2([[[1.0], [3.0]]], 2.0)  # [[[0.0], [4.0]]]
 
-    Op `AdjustContrastv2`, defined at image/colors.yaml:94.
+    Op `AdjustContrastv2`, defined at image/colors.yaml:103.
     """
     if (
         type(images) is ndarray
@@ -95,7 +95,7 @@ def adjust_hue(
     Examples:
         adjust_hue([[[1.0, 0.0, 0.0]]], 0.5)  # [[[0.0, 1.0, 1.0]]]
 
-    Op `AdjustHue`, defined at image/colors.yaml:52.
+    Op `AdjustHue`, defined at image/colors.yaml:61.
     """
     if (
         type(images) is ndarray
@@ -143,7 +143,7 @@ def adjust_saturation(
     Examples:
         adjust_saturation([[[1.0, 0.5, 0.0]]], 0.5)  # [[[1.0, 0.75, 0.5]]]
 
-    Op `AdjustSaturation`, defined at image/colors.yaml:72.
+    Op `AdjustSaturation`, defined at image/colors.yaml:81.
     """
     if (
         type(images) is ndarray
@@ -457,7 +457,7 @@ def hsv_to_rgb(images: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         hsv_to_rgb([0.5, 1.0, 0.5])  # [0.0, 0.5, 0.5]
 
-    Op `HSVToRGB`, defined at image/colors.yaml:38.
+    Op `HSVToRGB`, defined at image/colors.yaml:47.
     """
     if (
         type(images) is ndarray
@@ -1348,7 +1348,7 @@ def rgb_to_hsv(images: rt.Operand, *, name: str | None = None, device: str | Non
     Examples:
         rgb_to_hsv([0.0, 0.5, 0.5])  # [0.5, 1.0, 0.5]
 
-    Op `RGBToHSV`, defined at image/colors.yaml:27.
+    Op `RGBToHSV`, defined at image/colors.yaml:26.
     """
     if (
         type(images) is ndarray

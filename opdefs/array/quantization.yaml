@@ -112,7 +112,8 @@ ops:
     requires:
       <<: [*bits, *one_range]
     kernel: fake.quantize(inputs, min, max, num_bits, narrow_range, divide=True)
-    gradient: opwright.rules.array.quantization:fake_quantize
+    gradient:
+      inputs, min, max: FakeQuantWithMinMaxVarsGradient(grad, inputs, min, max, num_bits, narrow_range)
     examples:
       - {args: *four_levels, returns: [0.0, 1.0, 3.0]}
     samples: [*scalar_sample]
@@ -124,7 +125,8 @@ ops:
     requires:
       <<: [*bits, *channel_ranges]
     kernel: fake.quantize(inputs, min, max, num_bits, narrow_range)
-    gradient: opwright.rules.array.quantization:fake_quantize_channels
+    gradient:
+      inputs, min, max: FakeQuantWithMinMaxVarsPerChannelGradient(grad, inputs, min, max, num_bits, narrow_range)
     examples:
       - {args: *two_channels, returns: [[1.0, 2.0], [3.0, 0.0]]}
     samples: [*channel_sample]
@@ -154,7 +156,13 @@ ops:
     description: Each element of `gradients` goes to the input, to `min` or to `max`, as its input lies inside, below or above the range.
     requires:
       <<: [*bits, *one_range, *paired]
-    gradient: opwright.rules.array.quantization:fake_gradients
+    gradient:
+      gradients: |
+        inside = FakeQuantWithMinMaxVarsGradient(OnesLike(inputs), inputs, min, max, num_bits, narrow_range)[0]
+        # The moved range holds zero, so the sign of an element outside it tells its side.
+        needs_ends = used(grad.backprop_wrt_min) or used(grad.backprop_wrt_max)
+        inside * grad[0] + (1 - inside) * SelectV2(inputs < 0, grad[1], grad[2]) if needs_ends else inside * grad[0]
+      inputs, min, max: none
     examples:
       - args: {<<: *four_levels, gradients: [1.0, 2.0, 3.0]}
         returns: {backprops_wrt_input: [0.0, 2.0, 0.0], backprop_wrt_min: 1.0, backprop_wrt_max: 3.0}
@@ -167,7 +175,13 @@ ops:
     description: Each channel is treated as by `FakeQuantWithMinMaxVarsGradient`.
     requires:
       <<: [*bits, *channel_ranges, *paired]
-    gradient: opwright.rules.array.quantization:fake_channel_gradients
+    gradient:
+      gradients: |
+        inside = FakeQuantWithMinMaxVarsPerChannelGradient(OnesLike(inputs), inputs, min, max, num_bits, narrow_range)[0]
+        # The moved range holds zero, so the sign of an element outside it tells its side.
+        needs_ends = used(grad.backprop_wrt_min) or used(grad.backprop_wrt_max)
+        inside * grad[0] + (1 - inside) * SelectV2(inputs < 0, grad[1], grad[2]) if needs_ends else inside * grad[0]
+      inputs, min, max: none
     examples:
       - args: {<<: *two_channels, gradients: [[1.0, 2.0], [3.0, 4.0]]}
         returns: {backprops_wrt_input: [[1.0, 2.0], [0.0, 0.0]], backprop_wrt_min: [0.0, 4.0], backprop_wrt_max: [3.0, 0.0]}

@@ -1,7 +1,6 @@
 category: image
 imports:
   colors: opwright.kernels.image.colors
-  rules: opwright.rules.image.colors
 shared:
   - &colors
     outputs: {output: T}
@@ -31,7 +30,17 @@ ops:
     python: {name: rgb_to_hsv}
     kernel: colors.rgb_to_hsv(images)
     gradient:
-      images: rules.rgb_to_hsv(grad, images)
+      images: |
+        # Among equal channels the first counts as the largest, or the smallest.
+        channels = ArgMax(images, -1), ArgMin(images, -1)
+        largest, smallest = [(ExpandDims(channel, -1) == np.arange(3)).astype(T) for channel in channels]
+        turning = Roll(largest, 1, -1) - Roll(largest, 2, -1)
+        brightest, least, rise = [Sum(images * weights, -1, True) for weights in (largest, smallest, turning)]
+        chroma, positive = brightest - least, Relu(brightest)
+        hue = DivNoNan(turning - DivNoNan(rise, chroma) * (largest - smallest), Mul(chroma, 6))
+        saturation = DivNoNan(DivNoNan(least, positive) * largest - smallest, positive)
+        of_hue, of_saturation, of_value = Split(-1, grad, 3)
+        of_hue * hue + of_saturation * saturation + of_value * largest
     examples:
       - {args: {images: [0.0, 0.5, 0.5]}, returns: [0.5, 1.0, 0.5]}
 
